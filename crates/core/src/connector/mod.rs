@@ -1,0 +1,150 @@
+//! The boundary between the engine, which names no country, and a network's connector, which
+//! holds no SQL.
+//!
+//! Work is done for one [`Account`] at a time, under a lease, so no two workers use one account's
+//! tokens and sessions together, unless one has been paused past its lease. Whatever such a stale
+//! worker saves is refused, but a call that it was about to make can still reach the network.
+//!
+//! A step may be dropped at any `await` and never sleeps for long: it returns a [`Halt`] or a
+//! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
+
+mod outcome;
+mod plan;
+mod ports;
+mod shipment;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+pub use self::{
+    outcome::{Acceptance, Halt, Outcome, Receipt, ReceiptFind, Report},
+    plan::{Backlog, Load, Lot, Pile, Plan},
+    ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota},
+    shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
+};
+use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement};
+
+/// A credential's channel-specific fields, as the user gave them.
+pub type Material = Secret<serde_json::Value>;
+
+/// One client's dealings for one seller on one network, and the ports that serve it.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub seller: &'a TaxId,
+    pub credential: &'a Material,
+    /// Differs whenever the credential, or one that it borrows from, has been replaced. Tokens
+    /// saved under another stamp belong to the old one.
+    pub credential_stamp: &'a str,
+    pub journal: &'a dyn Journal,
+    pub quota: &'a dyn Quota,
+    pub documents: &'a dyn Documents,
+    pub random: &'a dyn Random,
+}
+
+impl Account<'_> {
+    /// The store's time, which all nodes share.
+    pub fn now(&self) -> Timestamp {
+        self.journal.now()
+    }
+}
+
+/// What may be shown of a credential.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CredentialFacts {
+    /// The seller that it files for.
+    pub seller: TaxId,
+    /// How it logs in, such as `token` or `certificate`.
+    pub kind: &'static str,
+    /// The earliest expiry of its certificates.
+    pub expires_at: Option<Timestamp>,
+    /// Whether it can sign for invoices issued offline.
+    pub signs_offline: bool,
+}
+
+/// What a network can establish about an attempt whose answer was lost.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Proves {
+    /// It can be asked in a way that shows that the invoice is not there and never will be.
+    pub absence: bool,
+    /// It recognises a second copy of an invoice and files only the first.
+    pub duplicates: bool,
+}
+
+/// One network.
+#[async_trait]
+pub trait Connector: Send + Sync {
+    fn channel(&self) -> Channel;
+
+    fn proves(&self) -> Proves;
+
+    /// Chooses which waiting invoices go now, and how. Files nothing.
+    async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt>;
+
+    /// Does all that can be done without filing: logs in, opens a session, uploads.
+    ///
+    /// The engine may drop the result, and then nothing prepared may ever be filed.
+    async fn prepare(&self, account: Account<'_>, method: &str, members: &[Member])
+    -> Result<Prepared, Halt>;
+
+    /// Makes the one irreversible call, once, and reports on every member.
+    ///
+    /// A member left out of the report counts as [`Outcome::Unknown`].
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report;
+
+    /// Asks for the verdicts on a shipment that the network is known to have.
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
+
+    /// Finds out what became of a shipment in which some member's outcome is unknown. Reports
+    /// [`Outcome::Failed`] only with proof that the attempt is dead, or where the network will
+    /// detect the copy.
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
+
+    /// Fetches receipts of accepted invoices. Those left out are asked for again later.
+    async fn fetch_receipts(
+        &self,
+        account: Account<'_>,
+        wanted: &[WantedReceipt],
+    ) -> Result<Vec<ReceiptFind>, Halt>;
+
+    /// Does the account's chores, such as closing an idle session, and says when the next is due.
+    /// It is called after every turn, so it must cost nothing when nothing is due.
+    ///
+    /// With `leaving`, no worker may come back for a long time, so idle means now.
+    async fn upkeep(&self, account: Account<'_>, leaving: bool) -> Result<Option<Timestamp>, Halt>;
+
+    /// When the last of `waiting` can be expected to have been handed over.
+    async fn forecast(
+        &self,
+        seller: &TaxId,
+        quota: &dyn Quota,
+        waiting: &[(Lot, u64)],
+    ) -> Result<Timestamp, Halt>;
+
+    /// Checks a credential's fields without calling anyone. The error is for the user, and must
+    /// quote no secret.
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String>;
+
+    /// Fills in a credential that names its own taxpayer and uses another's certificate.
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String>;
+
+    /// A credential that the sandbox accepts for `seller`.
+    fn sandbox_credential(&self, seller: &TaxId) -> Material;
+
+    /// Logs in afresh. [`Halt::Credential`] means that the network refuses it.
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt>;
+
+    /// The links for a printed copy. Calls no one, so it works during an outage.
+    /// `offline_signer` is given for an invoice issued offline, if its seller has a credential.
+    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr;
+}
+
+/// A network's official announcements of outages, which can extend legal deadlines.
+#[async_trait]
+pub trait OutageFeed: Send + Sync {
+    fn channel(&self) -> Channel;
+
+    /// Whether its announcements have legal effect on the invoices of this environment.
+    fn is_binding(&self) -> bool;
+
+    async fn announcements(&self, quota: &dyn Quota) -> Result<Vec<Announcement>, Halt>;
+}

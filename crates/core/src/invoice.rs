@@ -1,0 +1,107 @@
+//! The invoice as users see it.
+
+use std::collections::BTreeMap;
+
+use jiff::{Timestamp, civil::Date};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Amount, Channel, ClientId, Corrected, Finding, Id, InvoiceId, Party, Problem, Sha256, State};
+
+/// The caller's own labels.
+pub type Metadata = BTreeMap<String, String>;
+
+words! {
+    /// How an invoice travels, on a network that has more than one way.
+    #[derive(Default)]
+    pub enum Mode {
+        #[default]
+        Auto = "auto",
+        Online = "online",
+        Batch = "batch",
+    }
+}
+
+words! {
+    /// What `accepted` rests on.
+    pub enum Proof {
+        Clearance = "clearance",
+        Platform = "platform",
+        AccessPoint = "access_point",
+        MailRelay = "mail_relay",
+        Operator = "operator",
+    }
+}
+
+/// The links that a printed copy carries as QR codes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Qr {
+    /// Verifies the invoice (KSeF's code I).
+    pub invoice: Option<String>,
+    /// Verifies the issuer of an offline invoice (KSeF's code II).
+    pub certificate: Option<String>,
+}
+
+/// An invoice and how far its delivery has got.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Invoice {
+    pub id: InvoiceId,
+    /// Grows with each change.
+    pub version: u32,
+    pub client: ClientId,
+    pub external_id: Option<String>,
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub metadata: Metadata,
+    pub upload_id: Option<Id>,
+    pub channel: Channel,
+    pub state: State,
+    pub number: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub issue_date: Date,
+    pub seller: Party,
+    pub buyer: Party,
+    pub currency: String,
+    pub total: Amount,
+    pub corrects: Vec<Corrected>,
+    /// Of the bytes sent. Null while a correction waits for its original's number.
+    pub sha256: Option<Sha256>,
+    /// The network's number for the invoice, such as the KSeF number.
+    pub network_id: Option<String>,
+    pub proof: Option<Proof>,
+    pub accepted_at: Option<Timestamp>,
+    /// Whether the invoice's own receipt has been archived.
+    pub receipt_ready: bool,
+    pub mode: Mode,
+    pub issued_offline: bool,
+    /// Whether the network itself recorded the invoice as offline, as KSeF does when it arrives
+    /// after its issue day.
+    pub marked_offline: bool,
+    /// The rejected offline invoice that this one replaces as a technical correction.
+    pub technical_correction_of: Option<InvoiceId>,
+    pub qr: Qr,
+    /// The instant at which the last day ends. Null on a channel with no deadline.
+    pub deadline_at: Option<Timestamp>,
+    /// The legal deadline after an announced outage.
+    pub extended_deadline_at: Option<Timestamp>,
+    pub late: bool,
+    pub problem: Option<Problem>,
+    pub warnings: Vec<Finding>,
+    pub next_attempt_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+impl Invoice {
+    /// Whether the deadline was missed, or has been by `now`.
+    pub fn is_late(&self, now: Timestamp) -> bool {
+        let Some(deadline) = self.extended_deadline_at.or(self.deadline_at) else {
+            return false;
+        };
+        match self.state {
+            State::Accepted => self.accepted_at.is_some_and(|at| at >= deadline),
+            State::Cancelled | State::Resolved => false,
+            _ => now >= deadline,
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Kwit's domain: states, outcomes, quota windows, calendars and the connector's ports.
+//!
+//! Nothing here does I/O or reads a clock. Time and randomness are passed in, which is what lets
+//! the simulation replay a run from its seed.
+
+#[macro_use]
+mod words;
+
+pub mod breaker;
+pub mod connector;
+pub mod deadline;
+pub mod quota;
+pub mod waits;
+
+mod channel;
+mod facts;
+mod finding;
+mod ids;
+mod invoice;
+mod money;
+mod problem;
+mod secret;
+mod sources;
+mod state;
+
+pub use channel::{Channel, Environment};
+pub use facts::{Corrected, Facts, Party};
+pub use finding::{Finding, Severity};
+pub use ids::{BadId, ClientId, Id, InvoiceId, Sha256, TaxId};
+pub use invoice::{Invoice, Metadata, Mode, Proof, Qr};
+pub use money::{Amount, BadAmount};
+pub use problem::Problem;
+pub use secret::Secret;
+pub use sources::{Clock, Random};
+pub use state::State;
+pub use words::UnknownWord;

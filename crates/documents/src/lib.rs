@@ -1,0 +1,1 @@
+//! Reading, checking and writing the invoice formats that Kwit delivers.

@@ -1,0 +1,1 @@
+//! Kwit's intake, workers, quota, alerts and webhooks.

@@ -1,0 +1,1 @@
+//! Kwit's connectors and the transport that meters their calls.

@@ -1,0 +1,1 @@
+//! Readable copies of invoices, with their QR codes.

@@ -1,0 +1,1 @@
+//! Simulated e-invoice networks, with scripted faults and a ledger.

@@ -1,0 +1,1 @@
+//! Kwit's HTTP API and console.

@@ -1,0 +1,1 @@
+//! Kwit's store, on SQLite or PostgreSQL.

@@ -1,0 +1,79 @@
+//! Takes a file as a user hands it over, and gives the document to send or the reasons why not.
+
+mod kind;
+
+use jiff::Timestamp;
+use kwit_core::{Channel, Facts, Finding};
+
+use crate::{
+    fa3,
+    report::Report,
+    xml::{Reader, Saved},
+};
+
+/// No file above this can come under a network's limit, even when converted from UTF-16.
+const MAX_FILE_BYTES: usize = 2 * fa3::MAX_BYTES_WITH_ATTACHMENT + 2;
+
+/// An invoice that passed every check.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Document {
+    /// What is sent: the file itself, unless a finding says that it was mended.
+    pub bytes: Vec<u8>,
+    pub facts: Facts,
+}
+
+/// The verdict on one file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reading {
+    /// The channel that the document itself names, or else the one asked for.
+    pub channel: Option<Channel>,
+    pub findings: Vec<Finding>,
+    /// Present exactly when no finding is an error.
+    pub document: Option<Document>,
+}
+
+/// Checks an XML invoice. `channel` is the one the user asked for, and `now` bounds the issue date.
+pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Reading {
+    let mut report = Report::default();
+    let Saved { text, body, mut mends } = match open(&bytes, &mut report) {
+        Ok(saved) => saved,
+        Err(finding) => return Reading { channel, findings: vec![finding], document: None },
+    };
+    if let Some(refusal) = kind::other_xml(&text, body) {
+        return Reading {
+            channel: refusal.channel.or(channel),
+            findings: vec![refusal.finding],
+            document: None,
+        };
+    }
+    if let Some(asked) = channel.filter(|asked| *asked != Channel::PlKsef) {
+        let message = format!("found an FA(3) invoice, which goes to {}, not to {asked}", Channel::PlKsef);
+        report.file(Finding::error("channel-mismatch", message));
+    }
+
+    let read = fa3::read(&text, Reader::new(&text, body), now, &mut mends, &mut report);
+    let mended = mends.apply(&text);
+    report_size(mended.as_ref().map_or(bytes.len(), Vec::len), read.has_attachment, &mut report);
+
+    let facts = read.facts.filter(|_| !report.has_errors());
+    let findings = report.finish(&text);
+    let document = facts.map(|facts| Document { bytes: mended.unwrap_or(bytes), facts });
+    Reading { channel: Some(Channel::PlKsef), findings, document }
+}
+
+fn report_size(size: usize, has_attachment: bool, report: &mut Report) {
+    if let Some(finding) = fa3::oversize(size, has_attachment) {
+        report.file(finding);
+    }
+}
+
+fn open<'a>(bytes: &'a [u8], report: &mut Report) -> Result<Saved<'a>, Finding> {
+    if let Some(finding) = kind::binary(bytes) {
+        return Err(finding);
+    }
+    if let Some(finding) = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FILE_BYTES) {
+        return Err(finding);
+    }
+    let saved = Saved::decode(bytes, report)?;
+    kind::other_text(&saved.text).map_or(Ok(saved), Err)
+}

@@ -1,0 +1,178 @@
+//! Turns an FA(3) document into a view.
+//!
+//! Each section takes the elements that it presents. Whatever none has taken ends up under "Other
+//! data", so an element can be shown plainly but cannot be lost.
+
+mod attachment;
+mod codes;
+mod element;
+mod glossary;
+mod lines;
+mod parties;
+mod payment;
+mod sums;
+mod terms;
+
+use quick_xml::events::Event;
+use roxmltree::Document;
+
+use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View};
+use crate::{Error, Language};
+use element::{Element, Source};
+
+const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";
+/// FA(3) itself goes seven elements deep.
+const DEEPEST: usize = 32;
+
+pub fn read(xml: &str, language: Language) -> Result<View, Error> {
+    let document = parse(xml)?;
+    let source = Source::new(&document, language);
+    let root = source.root();
+    let fa = root.child("Fa");
+    if !fa.exists() {
+        return Err(Error::Format("it has no `Fa` element".to_owned()));
+    }
+
+    let (title, number, facts) = (fa.child("RodzajFaktury").value(), fa.child("P_2").text(), facts(fa));
+    let mut remarks = lines::Remarks::of(fa);
+    let mut sections = vec![
+        parties::section(root),
+        correction(fa),
+        parties::before_correction(fa),
+        lines::invoice(fa, &mut remarks),
+        lines::order(fa, &mut remarks),
+        sums::vat(fa),
+        sums::settlement(fa),
+        payment::advance_invoices(fa),
+        payment::advances_received(fa),
+        annotations(fa),
+        payment::section(fa),
+        remarks.section(),
+        terms::section(fa),
+        terms::transport(fa),
+        footer(root),
+    ];
+    sections.extend(attachment::sections(root));
+    let origin = origin(root.child("Naglowek"));
+    sections.push(Section::new(language.pick("Pozostałe dane", "Other data"), [Block::Fields(root.rest())]));
+    sections.push(origin);
+    Ok(View { title, number, facts, sections })
+}
+
+fn parse(xml: &str) -> Result<Document<'_>, Error> {
+    refuse_deep_nesting(xml)?;
+    let document = Document::parse(xml).map_err(|error| Error::Xml(error.to_string()))?;
+    let root = document.root_element().tag_name();
+    if (root.namespace(), root.name()) != (Some(NAMESPACE), "Faktura") {
+        let namespace = root.namespace().unwrap_or("no namespace");
+        return Err(Error::Format(format!("its root is `{}` in {namespace}", root.name())));
+    }
+    Ok(document)
+}
+
+/// The tree parser recurses, so enough nesting would overflow the stack.
+fn refuse_deep_nesting(xml: &str) -> Result<(), Error> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut depth = 0;
+    loop {
+        match reader.read_event().map_err(|error| Error::Xml(error.to_string()))? {
+            Event::Start(_) if depth == DEEPEST => {
+                return Err(Error::Format(format!("its elements nest more than {DEEPEST} deep")));
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return Ok(()),
+            _ => {}
+        }
+    }
+}
+
+fn facts(fa: Element) -> Vec<Field> {
+    let mut facts = fa.fields(&["P_1", "P_1M"]);
+    let supplied = fa.child("P_6");
+    if supplied.exists() && fa.child("RodzajFaktury").peek().ends_with("ZAL") {
+        facts.push(Field::new(fa.say("Data otrzymania zapłaty", "Payment received"), supplied.text()));
+    }
+    facts.extend(supplied.rest());
+    let period = fa.child("OkresFa");
+    if period.exists() {
+        let dates = format!("{} – {}", period.child("P_6_Od").text(), period.child("P_6_Do").text());
+        facts.push(Field::new(fa.say("Okres", "Period"), dates));
+    }
+    facts.extend(fa.fields(&["KodWaluty", "KursWalutyZ"]));
+    facts.extend(lines::common_exchange_rate(fa));
+    facts
+}
+
+fn correction(fa: Element) -> Section {
+    let about =
+        ["PrzyczynaKorekty", "TypKorekty", "OkresFaKorygowanej", "NrFaKorygowany", "P_15ZK", "KursWalutyZK"];
+    let columns = [
+        ("NrFaKorygowanej", Content::Text),
+        ("DataWystFaKorygowanej", Content::Text),
+        ("NrKSeFFaKorygowanej", Content::Description),
+    ];
+    let mut corrected = table(fa.language(), &columns, fa.children("DaneFaKorygowanej"));
+    for (row, invoice) in corrected.rows.iter_mut().zip(fa.children("DaneFaKorygowanej")) {
+        if let Row::Item(cells) = row
+            && let Some(number) = cells.last_mut()
+            && invoice.child("NrKSeFN").exists()
+        {
+            number.text += fa.say("wystawiona poza KSeF", "issued outside KSeF");
+        }
+    }
+    let blocks = [Block::Fields(fa.fields(&about)), Block::Table(corrected.without_empty_columns())];
+    Section::new(fa.say("Korekta", "Correction"), blocks)
+}
+
+fn annotations(fa: Element) -> Section {
+    let vehicles = fa.child("Adnotacje").child("NoweSrodkiTransportu").children("NowySrodekTransportu");
+    let title = fa.say("Nowy środek transportu", "New means of transport");
+    let vehicles = vehicles.map(|vehicle| parties::plain_card(title, vehicle.rest())).collect();
+    let statements = fa.fields(&["Adnotacje", "FP", "TP", "ZwrotAkcyzy"]);
+    Section::new(fa.say("Adnotacje", "Annotations"), [Block::Fields(statements), Block::Cards(vehicles)])
+}
+
+fn footer(root: Element) -> Section {
+    let footer = root.child("Stopka");
+    let texts =
+        footer.children("Informacje").map(|each| Block::Paragraph(each.child("StopkaFaktury").lines()));
+    let registers = footer.children("Rejestry").map(|each| Block::Paragraph(inline(&each.rest())));
+    Section::new(root.say("Stopka", "Footer"), texts.chain(registers))
+}
+
+fn origin(header: Element) -> Section {
+    let form =
+        format!("{}({})", header.child("KodFormularza").text(), header.child("WariantFormularza").text());
+    let mut fields = vec![Field::new(
+        header.say("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"),
+        form,
+    )];
+    fields.extend(header.rest());
+    Section::untitled([Block::SmallPrint(inline(&fields))])
+}
+
+/// Fields as running text.
+fn inline(fields: &[Field]) -> String {
+    fields.iter().map(Field::inline).collect::<Vec<_>>().join(" · ")
+}
+
+/// A row for each item and a column for each named child.
+fn table<'a>(
+    language: Language,
+    columns: &[(&str, Content)],
+    items: impl Iterator<Item = Element<'a>>,
+) -> Table {
+    Table {
+        columns: heads(language, columns),
+        rows: items.map(|item| Row::Item(cells(item, columns))).collect(),
+    }
+}
+
+fn heads(language: Language, columns: &[(&str, Content)]) -> Vec<Column> {
+    columns.iter().map(|&(name, content)| Column::new(glossary::term(name, language).1, content)).collect()
+}
+
+fn cells(item: Element, columns: &[(&str, Content)]) -> Vec<Cell> {
+    columns.iter().map(|(name, _)| item.child(name).value().into()).collect()
+}

@@ -95,8 +95,7 @@ pub trait Connector: Send + Sync {
     async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
 
     /// Finds out what became of a shipment in which some member's outcome is unknown. Reports
-    /// [`Outcome::Failed`] only with proof that the attempt is dead, or where the network will
-    /// detect the copy.
+    /// [`Outcome::Failed`] only with proof that the attempt is dead.
     async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
 
     /// Fetches receipts of accepted invoices. Those left out are asked for again later.

@@ -20,6 +20,9 @@ pub enum Outcome {
     Refused(Problem),
     /// The attempt is dead. It counts towards `dead_letter`.
     Failed(Problem),
+    /// The attempt is over and may have filed the invoice. No proof can be had, but the network
+    /// will detect a copy, so it is treated as failed, except that it can never be cancelled.
+    Doubtful(Problem),
     /// The call did not file anything and its cause can be mended, so it goes again at once. A
     /// few in a row count as a failure.
     NotSent(Problem),

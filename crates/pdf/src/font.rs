@@ -29,7 +29,7 @@ impl Weight {
         }
     }
 
-    /// A character that the typeface lacks gets its placeholder box.
+    /// A character that the typeface lacks is drawn as the replacement character.
     pub fn glyph(self, character: char) -> Glyph {
         static REGULAR: LazyLock<Glyphs> = LazyLock::new(|| Glyphs::of(Weight::Regular).unwrap_or_default());
         static BOLD: LazyLock<Glyphs> = LazyLock::new(|| Glyphs::of(Weight::Bold).unwrap_or_default());
@@ -59,7 +59,8 @@ impl Glyphs {
         let metrics = font.glyph_metrics(Size::unscaled(), LocationRef::default());
         let em = f32::from(font.metrics(Size::unscaled(), LocationRef::default()).units_per_em);
         let glyph = |id| Some(Glyph { advance: metrics.advance_width(id)? / em, id: id.to_u32() });
-        let placeholder = glyph(skrifa::GlyphId::NOTDEF)?;
+        // Not glyph 0: a PDF cannot map that one back to text.
+        let placeholder = glyph(font.charmap().map(char::REPLACEMENT_CHARACTER)?)?;
         let mut by_character = vec![placeholder; 0x1_0000];
         for (character, id) in font.charmap().mappings() {
             if let Some(slot) = by_character.get_mut(character as usize) {

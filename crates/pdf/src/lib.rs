@@ -5,6 +5,8 @@
 //! writes the pages as PDF.
 
 mod fa3;
+#[cfg(test)]
+mod fixture;
 mod font;
 mod language;
 mod layout;

@@ -145,7 +145,7 @@ pub enum Content {
 pub enum Row {
     Item(Vec<Cell>),
     Sum(Vec<Cell>),
-    /// Text across all columns.
+    /// Text across all columns, which stays with the row that follows.
     Wide(String),
     /// Names the rows up to the next heading, on every page that they reach.
     Heading(String),

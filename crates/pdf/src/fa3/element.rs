@@ -154,8 +154,12 @@ impl<'a> Element<'a> {
         let country = self.child("KodKraju").text();
         let country = codes::country(&country).map_or(country, |(pl, en)| self.say(pl, en).to_owned());
         let gln = self.child("GLN").field().map(|field| field.inline()).unwrap_or_default();
-        let lines = [self.child("AdresL1").text(), self.child("AdresL2").text(), country, gln];
-        lines.into_iter().filter(|line| !line.is_empty()).collect()
+        let town = [self.child("AdresL2").text(), country];
+        let town: Vec<_> = town.into_iter().filter(|part| !part.is_empty()).collect();
+        [self.child("AdresL1").text(), town.join(", "), gln]
+            .into_iter()
+            .filter(|line| !line.is_empty())
+            .collect()
     }
 }
 

@@ -12,6 +12,8 @@ mod parties;
 mod payment;
 mod sums;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 use quick_xml::events::Event;
 use roxmltree::Document;
@@ -53,9 +55,9 @@ pub fn read(xml: &str, language: Language) -> Result<View, Error> {
         footer(root),
     ];
     sections.extend(attachment::sections(root));
-    let origin = origin(root.child("Naglowek"));
+
     sections.push(Section::new(language.pick("Pozostałe dane", "Other data"), [Block::Fields(root.rest())]));
-    sections.push(origin);
+
     Ok(View { title, number, facts, sections })
 }
 
@@ -110,7 +112,7 @@ fn correction(fa: Element) -> Section {
     let columns = [
         ("NrFaKorygowanej", Content::Text),
         ("DataWystFaKorygowanej", Content::Text),
-        ("NrKSeFFaKorygowanej", Content::Description),
+        ("NrKSeFFaKorygowanej", Content::Text),
     ];
     let mut corrected = table(fa.language(), &columns, fa.children("DaneFaKorygowanej"));
     for (row, invoice) in corrected.rows.iter_mut().zip(fa.children("DaneFaKorygowanej")) {
@@ -133,23 +135,20 @@ fn annotations(fa: Element) -> Section {
     Section::new(fa.say("Adnotacje", "Annotations"), [Block::Fields(statements), Block::Cards(vehicles)])
 }
 
+/// The issuer's small print, closed by a line on how the document was made.
 fn footer(root: Element) -> Section {
-    let footer = root.child("Stopka");
-    let texts =
-        footer.children("Informacje").map(|each| Block::Paragraph(each.child("StopkaFaktury").lines()));
-    let registers = footer.children("Rejestry").map(|each| Block::Paragraph(inline(&each.rest())));
-    Section::new(root.say("Stopka", "Footer"), texts.chain(registers))
-}
+    let (footer, header) = (root.child("Stopka"), root.child("Naglowek"));
+    let texts = footer.children("Informacje").map(|each| each.child("StopkaFaktury").lines());
+    let registers = footer.children("Rejestry").map(|each| inline(&each.rest()));
 
-fn origin(header: Element) -> Section {
     let form =
         format!("{}({})", header.child("KodFormularza").text(), header.child("WariantFormularza").text());
-    let mut fields = vec![Field::new(
-        header.say("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"),
-        form,
-    )];
-    fields.extend(header.rest());
-    Section::untitled([Block::SmallPrint(inline(&fields))])
+    let copy =
+        Field::new(root.say("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"), form);
+    let origin = inline(&[vec![copy], header.rest()].concat());
+
+    let lines: Vec<_> = texts.chain(registers).chain([origin]).filter(|line| !line.is_empty()).collect();
+    Section::untitled([Block::SmallPrint(lines.join("\n"))])
 }
 
 /// Fields as running text.

@@ -3,8 +3,8 @@
 use super::element::Element;
 use super::parties::plain_card;
 use super::table;
-use crate::view::Content::{Figures, Text};
-use crate::view::{Block, Field, Section};
+use crate::view::Content::{self, Figures, Text};
+use crate::view::{Block, Card, Field, Section, Table};
 
 pub fn section(fa: Element) -> Section {
     let payment = fa.child("Platnosc");
@@ -14,14 +14,17 @@ pub fn section(fa: Element) -> Section {
         ("OpisPlatnosci", Text),
         ("KwotaZaplatyCzesciowej", Figures),
     ];
-    let parts = table(fa.language(), &columns, payment.children("ZaplataCzesciowa")).without_empty_columns();
+    let parts = payments(payment, "ZaplataCzesciowa", &columns);
 
     let mut cards = Vec::new();
     for (name, title) in [
         ("RachunekBankowy", fa.say("Rachunek bankowy", "Bank account")),
         ("RachunekBankowyFaktora", fa.say("Rachunek bankowy faktora", "Factor's bank account")),
     ] {
-        cards.extend(payment.children(name).map(|account| plain_card(title, account.rest())));
+        cards.extend(payment.children(name).map(|account| {
+            let name = Some(account.child("NrRB").value());
+            Card { name, ..plain_card(title, account.rest()) }
+        }));
     }
 
     let mut terms = payment.fields(&["Zaplacono", "DataZaplaty", "ZnacznikZaplatyCzesciowej"]);
@@ -53,6 +56,15 @@ pub fn advance_invoices(fa: Element) -> Section {
 
 pub fn advances_received(fa: Element) -> Section {
     let columns = [("P_6Z", Text), ("KursWalutyZW", Figures), ("P_15Z", Figures)];
-    let payments = table(fa.language(), &columns, fa.children("ZaliczkaCzesciowa")).without_empty_columns();
-    Section::new(fa.say("Otrzymane zaliczki", "Advances received"), [Block::Table(payments)])
+    let received = payments(fa, "ZaliczkaCzesciowa", &columns);
+    Section::new(fa.say("Otrzymane zaliczki", "Advances received"), [Block::Table(received)])
+}
+
+/// A list of payments, whose last column is the amount.
+fn payments(parent: Element, name: &str, columns: &[(&str, Content)]) -> Table {
+    let mut table = table(parent.language(), columns, parent.children(name));
+    if let Some(amount) = table.columns.last_mut() {
+        amount.title += &format!(" ({})", parent.currency());
+    }
+    table.without_empty_columns()
 }

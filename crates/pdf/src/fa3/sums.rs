@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rust_decimal::Decimal;
 
 use super::element::Element;
-use crate::view::Content::{Description, Figures};
+use crate::view::Content::{Description, Figures, Text};
 use crate::view::{Block, Cell, Column, Field, Row, Section, Table};
 
 /// What the sums `P_13_x`, `P_14_x` and `P_14_xW` are for.
@@ -64,14 +64,18 @@ pub fn vat(fa: Element) -> Section {
         all.push(amounts);
     }
     if all.len() > 1 {
-        // The gross total is the document's own, shown below; a sum could differ from it by rounding.
-        let [net, vat, in_pln] = [0, 1, 3].map(|column| sum(all.iter().map(|amounts| &amounts[column])));
-        rows.push(Row::Sum(row(fa.say("Razem", "Total"), &[net, vat, String::new(), in_pln])));
+        let [net, vat, mut gross, in_pln] =
+            [0, 1, 2, 3].map(|column| sum(all.iter().map(|amounts| &amounts[column])));
+        // Rounding may set the document's own total apart from this sum, and a copy must not offer two.
+        if Decimal::from_str_exact(&gross).ok() != Decimal::from_str_exact(&fa.child("P_15").peek()).ok() {
+            gross.clear();
+        }
+        rows.push(Row::Sum(row(fa.say("Razem", "Total"), &[net, vat, gross, in_pln])));
     }
 
     let figures = |title: &str, currency: &str| Column::new(format!("{title} ({currency})"), Figures);
     let columns = vec![
-        Column::new(fa.say("Stawka VAT", "VAT rate"), Description),
+        Column::new(fa.say("Stawka VAT", "VAT rate"), Text),
         figures(fa.say("Netto", "Net"), fa.currency()),
         figures("VAT", fa.currency()),
         figures(fa.say("Brutto", "Gross"), fa.currency()),

@@ -6,17 +6,44 @@ use super::style::{GUTTER, HALF, Ink, PADDING, Style, WIDTH};
 use super::table;
 use crate::view::{Block, Card, Field, Section};
 
-const BETWEEN_SECTIONS: f32 = 13.0;
+const BETWEEN_SECTIONS: f32 = 12.0;
 const BETWEEN_BLOCKS: f32 = 6.0;
 const AFTER_LABEL: f32 = 10.0;
 
-pub fn section(flow: &mut Flow, section: &Section) {
-    let Some(first) = section.blocks.first() else { return };
-    flow.gap(BETWEEN_SECTIONS);
+/// A section taller than this is easier to read across the whole page.
+const TALLEST_HALF: f32 = 100.0;
+
+/// Two brief sections in a row stand side by side, which keeps most invoices to one page.
+pub fn sections(flow: &mut Flow, sections: &[Section]) {
+    let shown = sections.iter().filter(|section| !section.blocks.is_empty());
+    let mut shown = shown.map(|section| (section, as_half(section))).peekable();
+    while let Some((each, half)) = shown.next() {
+        flow.gap(BETWEEN_SECTIONS);
+        flow.open_section();
+        if let Some(left) = half
+            && let Some((_, Some(right))) = shown.next_if(|(_, half)| half.is_some())
+        {
+            flow.put(left.with(HALF + GUTTER, 0.0, right));
+        } else {
+            section(flow, each);
+        }
+    }
+}
+
+fn as_half(section: &Section) -> Option<Piece> {
+    let piece = match (&section.title, section.blocks.as_slice()) {
+        (Some(title), [Block::Fields(each)]) => heading(title, HALF).then(fields(each, HALF)),
+        (None, [Block::Cards(cards)]) if cards.len() == 1 => card(&cards[0]),
+        _ => return None,
+    };
+    (piece.height <= TALLEST_HALF).then_some(piece)
+}
+
+fn section(flow: &mut Flow, section: &Section) {
     if let Some(title) = &section.title {
-        flow.hold(match first {
+        flow.hold(match section.blocks.first() {
             // A table's head is line enough.
-            Block::Table(_) => Piece::text(title, Style::HEADING, WIDTH).gap(3.0),
+            Some(Block::Table(_)) => Piece::text(title, Style::HEADING, WIDTH).gap(3.0),
             _ => heading(title, WIDTH),
         });
     }
@@ -66,10 +93,12 @@ pub fn fields(fields: &[Field], width: f32) -> Piece {
     field_rows(fields, width).fold(Piece::default(), Piece::then)
 }
 
-/// Values line up after the longest label.
+/// Values line up after the longest label, which wraps only if the values need its room.
 fn field_rows(fields: &[Field], width: f32) -> impl Iterator<Item = Piece> {
-    let labels = fields.iter().filter_map(|field| field.label.as_deref());
-    let label_width = labels.map(|label| Style::LABEL.width(label)).fold(0.0, f32::max).min(width * 0.42);
+    let labelled = || fields.iter().filter_map(|field| Some((field.label.as_deref()?, field.value.as_str())));
+    let labels = labelled().map(|(label, _)| Style::LABEL.width(label)).fold(0.0, f32::max);
+    let values = labelled().map(|(_, value)| Style::BODY.width(value)).fold(0.0, f32::max);
+    let label_width = labels.min((width - AFTER_LABEL - values).max(width * 0.42));
     let indent = label_width + AFTER_LABEL;
     fields.iter().map(move |field| {
         let row = match &field.label {

@@ -15,11 +15,25 @@ pub struct Flow {
     page: Page,
     y: f32,
     held: Piece,
+    /// Where the current section began, if that was on this page: its first mark and its top.
+    opening: Option<(usize, f32)>,
 }
 
 impl Flow {
     pub fn new() -> Self {
-        Self { full: Vec::new(), page: Page::new(), y: MARGIN, held: Piece::default() }
+        Self { full: Vec::new(), page: Page::new(), y: MARGIN, held: Piece::default(), opening: None }
+    }
+
+    /// A section that is still short when the page ends moves whole, so a total stays with its table.
+    pub fn open_section(&mut self) {
+        self.opening = Some((self.page.len(), self.y));
+    }
+
+    /// Places what is held although nothing follows it.
+    pub fn release(&mut self, if_moved: &Piece) {
+        if !self.held.marks.is_empty() {
+            self.put_row(Piece::default(), if_moved, if_moved);
+        }
     }
 
     /// Keeps a heading back, to go on the same page as whatever is put next.
@@ -44,7 +58,12 @@ impl Flow {
     pub fn put_row(&mut self, row: Piece, if_moved: &Piece, if_cut: &Piece) {
         let piece = take(&mut self.held).then(row);
         if self.y + piece.height.min(KEPT_WHOLE) > BOTTOM {
-            self.turn(if_moved);
+            match self.opening {
+                Some((first, top)) if self.y - top + piece.height <= KEPT_WHOLE => {
+                    self.carry_over(first, top)
+                }
+                _ => self.turn(if_moved),
+            }
         }
         if self.y + piece.height <= BOTTOM {
             self.place(piece);
@@ -54,9 +73,7 @@ impl Flow {
     }
 
     pub fn finish(mut self) -> Vec<Page> {
-        if !self.held.marks.is_empty() {
-            self.put(Piece::default());
-        }
+        self.release(&Piece::default());
         self.full.push(self.page);
         self.full
     }
@@ -86,7 +103,15 @@ impl Flow {
         self.y = shift + piece.height;
     }
 
+    fn carry_over(&mut self, first: usize, top: f32) {
+        let (marks, height) = (self.page.split_off(first), self.y - top);
+        self.turn(&Piece::default());
+        self.page.extend(marks.into_iter().map(|mark| Mark { y: mark.y - top + MARGIN, ..mark }));
+        self.y += height;
+    }
+
     fn turn(&mut self, head: &Piece) {
+        self.opening = None;
         self.full.push(take(&mut self.page));
         self.y = MARGIN;
         if head.height <= KEPT_WHOLE {

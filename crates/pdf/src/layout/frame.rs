@@ -7,7 +7,7 @@ use super::blocks::fields;
 use super::piece::{Align, Piece, Shape};
 use super::style::{BOTTOM, GUTTER, HALF, Ink, MARGIN, PADDING, Style, WIDTH};
 use super::{Page, wrap};
-use crate::view::{Field, View};
+use crate::view::View;
 use crate::{Error, Language, Stamp};
 
 /// 0.44 mm, which office printers and phone cameras manage.
@@ -18,17 +18,21 @@ const LARGEST_CODE: f32 = 140.0;
 const QUIET_ZONE: f32 = 8.5;
 
 pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece, Error> {
-    let number = stamp.network_id.iter().map(|id| Field::new(language.pick("Numer KSeF", "KSeF number"), id));
-    let facts: Vec<_> = number.chain(view.facts.iter().cloned()).collect();
-    let title = |style, width| {
-        Piece::text(&view.title, style, width).then(Piece::text(&view.number, Style::NUMBER, width))
+    let title = |width| {
+        let mut title = Piece::text(&view.title, Style::TITLE, width);
+        if title.marks.len() > 1 {
+            title = Piece::text(&view.title, Style::TITLE.scaled(0.75), width);
+        }
+        let id = stamp.network_id.iter().map(|id| format!("{}: {id}", language.pick("Nr KSeF", "KSeF no.")));
+        let id = id.map(|id| Piece::text(&id, Style::BODY, width));
+        id.fold(title.then(Piece::text(&view.number, Style::NUMBER, width)), Piece::then)
     };
     let (codes, codes_width) = codes(stamp)?;
     let masthead = if codes.marks.is_empty() {
-        title(Style::TITLE, HALF).with(HALF + GUTTER, 6.0, fields(&facts, HALF))
+        title(HALF).with(HALF + GUTTER, 6.0, fields(&view.facts, HALF))
     } else {
-        let width = WIDTH - codes_width - GUTTER;
-        title(Style::TITLE, width).gap(7.0).then(fields(&facts, width)).with(WIDTH - codes_width, 5.0, codes)
+        let width = WIDTH - codes_width - 2.0 * QUIET_ZONE;
+        title(width).gap(6.0).then(fields(&view.facts, width)).with(WIDTH - codes_width, 5.0, codes)
     };
     let banner = warning(stamp, language).map(|text| {
         Piece::aligned(&text, Style::WARNING, WIDTH, Align::Centre)

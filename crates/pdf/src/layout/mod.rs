@@ -6,6 +6,8 @@ mod frame;
 mod piece;
 mod style;
 mod table;
+#[cfg(test)]
+mod tests;
 mod wrap;
 
 pub use piece::{Mark, Shape};
@@ -20,9 +22,7 @@ pub type Page = Vec<Mark>;
 pub fn pages(view: &View, stamp: &Stamp, language: Language) -> Result<Vec<Page>, Error> {
     let mut flow = flow::Flow::new();
     flow.put(frame::masthead(view, stamp, language)?);
-    for section in &view.sections {
-        blocks::section(&mut flow, section);
-    }
+    blocks::sections(&mut flow, &view.sections);
     let mut pages = flow.finish();
     frame::add_feet(&mut pages, view, stamp, language);
     Ok(pages)

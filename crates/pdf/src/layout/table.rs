@@ -3,7 +3,7 @@
 use super::flow::Flow;
 use super::piece::{Align, Piece};
 use super::style::{Ink, PADDING, Style, WIDTH};
-use crate::view::{Cell, Content, Row, Table};
+use crate::view::{Cell, Column, Content, Row, Table};
 
 /// Type shrinks by these steps before a table is dealt into parts.
 const SCALES: [f32; 3] = [1.0, 0.9, 0.8];
@@ -43,7 +43,7 @@ impl Need {
 }
 
 fn measure(table: &Table) -> Vec<Need> {
-    let need = |(index, column): (usize, &crate::view::Column)| {
+    let need = |(index, column): (usize, &Column)| {
         let (mut word, mut wide) = (Style::BODY.size, Style::BODY.size);
         let mut see = |text: &str, style: Style| {
             word = text.split(' ').map(|word| style.width(word)).fold(word, f32::max);
@@ -134,17 +134,17 @@ impl Grid {
         let mut context = head.clone();
         for row in &table.rows {
             let piece = self.row(row);
-            if let Row::Heading(_) = row {
-                if_moved.get_or_insert_with(|| head.clone());
-                context = head.clone().then(piece.clone());
-                flow.hold(piece);
-            } else {
-                flow.put_row(piece, if_moved.take().as_ref().unwrap_or(&context), &context);
+            match row {
+                Row::Heading(_) => {
+                    if_moved.get_or_insert_with(|| head.clone());
+                    context = head.clone().then(piece.clone());
+                    flow.hold(piece);
+                }
+                Row::Wide(_) => flow.hold(piece),
+                _ => flow.put_row(piece, if_moved.take().as_ref().unwrap_or(&context), &context),
             }
         }
-        if table.rows.is_empty() {
-            flow.put(Piece::default());
-        }
+        flow.release(if_moved.as_ref().unwrap_or(&context));
     }
 
     fn head(&self, table: &Table) -> Piece {

@@ -1,0 +1,8 @@
+#![allow(clippy::unwrap_used)]
+
+mod completeness;
+mod input;
+mod poppler;
+mod printed;
+
+const PLAIN: &str = include_str!("../documents/plain.xml");

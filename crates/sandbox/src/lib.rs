@@ -1,1 +1,30 @@
-//! Simulated e-invoice networks, with scripted faults and a ledger.
+//! Simulated e-invoice networks, written from their contracts and sharing no code with Kwit.
+//!
+//! A [`Sandbox`] answers over real HTTP ([`Sandbox::serve`]) or in-process ([`Sandbox::call`]).
+//! [`Fault`]s make it misbehave, and its [`Ledger`] tells what really happened.
+//!
+//! Each call is one SQLite transaction. Nothing runs in the background: a verdict is settled when
+//! the document is taken in, and shows once the clock has reached it.
+
+mod control;
+mod dispatch;
+mod error;
+mod faults;
+mod ksef;
+mod ledger;
+mod moment;
+mod route;
+mod sandbox;
+mod server;
+mod store;
+mod wire;
+
+pub use error::Error;
+pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
+pub use ksef::{Announcement, Group, Outage};
+pub use ledger::{
+    Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
+};
+pub use route::Route;
+pub use sandbox::{Clock, Options, Sandbox};
+pub use wire::Dropped;

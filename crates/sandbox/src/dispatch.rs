@@ -1,0 +1,108 @@
+//! The way between a caller and a network, and what can go wrong on it.
+
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::faults::{Armed, Effect};
+use crate::ksef::{self, Keyring, Visit};
+use crate::ledger::{self, Call};
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Dropped, Incoming, Reply};
+
+/// What the caller gets, and how long it waits for that.
+pub(crate) struct Delivery {
+    pub wait: Duration,
+    pub result: Result<Reply, Dropped>,
+}
+
+impl From<Reply> for Delivery {
+    fn from(reply: Reply) -> Self {
+        Self { wait: Duration::ZERO, result: Ok(reply) }
+    }
+}
+
+pub(crate) fn dispatch(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming) -> Result<Delivery> {
+    carry(tx, keyring, now, request, false)
+}
+
+/// Lets the requests that were held up arrive, each at the moment it was due.
+pub(crate) fn catch_up(tx: &Tx, keyring: &Keyring, now: Moment) -> Result<()> {
+    const NEXT: &str =
+        "SELECT id, due, record, body FROM late_requests WHERE due <= ? ORDER BY due, id LIMIT 1";
+    while let Some((id, due, record, body)) = tx.row::<(i64, Moment, String, Vec<u8>)>(NEXT, [now])? {
+        tx.execute("DELETE FROM late_requests WHERE id = ?", [id])?;
+        let request = Incoming { body: body.into(), ..serde_json::from_str(&record)? };
+        carry(tx, keyring, due, &request, true)?;
+    }
+    Ok(())
+}
+
+fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool) -> Result<Delivery> {
+    let Some(target) = ksef::resolve(request) else {
+        let reply = wire::problem(404, "The sandbox has no such route.");
+        if tx.recording {
+            ledger::note_exchange(tx, request, &reply)?;
+        }
+        return Ok(reply.into());
+    };
+    let (route, group) = (target.route, target.group);
+    let mut visit = Visit::begin(tx, keyring, now, request, target, Armed::load(tx, now, route)?)?;
+    let mishap = match late {
+        true => None,
+        false => visit.faults.fire(|effect| Some((effect.lets_request_through()?, effect.clone()))),
+    };
+    let answer = match mishap {
+        Some((false, _)) => None,
+        _ => Some(visit.answer(!late && mishap.is_none())?),
+    };
+    if let Some(reply) = answer.as_ref().filter(|_| tx.recording) {
+        ledger::note_exchange(tx, request, reply)?;
+    }
+    let true_status = answer.as_ref().map(|reply| reply.status().as_u16());
+    let answer = answer.ok_or(Dropped::Reset);
+    let delivery = match mishap {
+        Some((_, effect)) => distort(&visit, &effect, answer)?,
+        None => Delivery { wait: Duration::ZERO, result: answer },
+    };
+    let call = Call {
+        at: now.timestamp(),
+        route,
+        context: visit.faults.context.clone(),
+        address: request.address,
+        group,
+        status: delivery.result.as_ref().ok().filter(|_| !late).map(|reply| reply.status().as_u16()),
+        true_status,
+        throttle: visit.throttle,
+        late,
+        faults: visit.faults.save(tx)?,
+    };
+    ledger::note_call(tx, &call)?;
+    Ok(delivery)
+}
+
+fn distort(visit: &Visit, effect: &Effect, answer: Result<Reply, Dropped>) -> Result<Delivery> {
+    let result = match *effect {
+        Effect::Refuse => Err(Dropped::Refused),
+        Effect::LoseRequest | Effect::LoseReply | Effect::Hang { .. } => Err(Dropped::Reset),
+        Effect::LateRequest { by } => {
+            let request = visit.request;
+            let row = (visit.now + by, serde_json::to_string(request)?, request.body.as_ref());
+            visit.tx.execute("INSERT INTO late_requests (due, record, body) VALUES (?, ?, ?)", row)?;
+            Err(Dropped::Reset)
+        }
+        Effect::TruncateReply => answer.map(|reply| reply.map(|body| body.slice(..body.len() / 2))),
+        Effect::HttpError { status, html: true, .. } => Ok(wire::html(status, "The service is unavailable")),
+        Effect::HttpError { status, .. } => Ok(wire::problem(status, "Wystąpił nieoczekiwany błąd.")),
+        Effect::FirewallPage { .. } => Ok(wire::html(200, "Request rejected")),
+        Effect::FirewallBlock => Ok(wire::html(403, "Access denied")),
+        Effect::Exception { code, .. } => Ok(visit.exception(code)?),
+        _ => answer,
+    };
+    let wait = match *effect {
+        Effect::Hang { duration, .. } => duration.unsigned_abs(),
+        Effect::LateRequest { by } | Effect::SlowReply { by } => by.unsigned_abs(),
+        _ => Duration::ZERO,
+    };
+    Ok(Delivery { wait, result })
+}

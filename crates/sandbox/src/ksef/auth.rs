@@ -1,0 +1,287 @@
+//! Logging in, by KSeF token or by XAdES signature.
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::crypto::{Binary, Hash, sha256};
+use super::keys::{self, Usage};
+use super::refusal::{Answer, Refusal, exception, invalid, refused};
+use super::tokens::{self, Purpose};
+use super::visit::Visit;
+use super::{ids, words, xades};
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::{Effect, Route, wire};
+
+const CHALLENGE_LIFE: SignedDuration = SignedDuration::from_mins(10);
+const AUTHENTICATION_LIFE: SignedDuration = SignedDuration::from_mins(45);
+const ACCESS_LIFE: SignedDuration = SignedDuration::from_mins(15);
+const REFRESH_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// The taxpayer in whose name a caller acts.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Context {
+    #[serde(rename = "type")]
+    pub kind: ContextKind,
+    pub value: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum ContextKind {
+    Nip,
+    InternalId,
+    NipVatUe,
+    PeppolId,
+}
+
+impl Context {
+    pub fn nip(&self) -> &str {
+        self.value.split('-').next().unwrap_or_default()
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        let digits =
+            |text: &str, length| text.len() == length && text.bytes().all(|byte| byte.is_ascii_digit());
+        match (self.kind, self.value.split_once('-')) {
+            (ContextKind::Nip, None) => ids::is_nip(&self.value),
+            (ContextKind::InternalId, Some((nip, unit))) => ids::is_nip(nip) && digits(unit, 5),
+            (ContextKind::NipVatUe, Some((nip, vat))) => ids::is_nip(nip) && (4..=14).contains(&vat.len()),
+            (ContextKind::PeppolId, None) => {
+                self.value.starts_with('P') && self.value.get(3..).is_some_and(|id| digits(id, 6))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// How a login was made, as its UPOs state it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Proof {
+    Token { reference: String },
+    Signature { document_hash: String, seal: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Challenge {
+    text: String,
+    issued: Moment,
+    timestamp_ms: i64,
+    used: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Login {
+    pub id: i64,
+    reference: String,
+    pub context: Context,
+    pub proof: Proof,
+    started: Moment,
+    decided: Moment,
+    code: u16,
+    detail: Option<String>,
+    refresh_until: Option<Moment>,
+    pub revoked: bool,
+    pub tokens_issued: u32,
+    /// Access tokens up to this serial no longer work.
+    pub tokens_void: u32,
+}
+
+impl Login {
+    pub fn get(tx: &Tx, id: i64) -> Result<Option<Self>> {
+        tx.get("ksef_logins", id)
+    }
+
+    pub fn save(&self, tx: &Tx) -> Result<()> {
+        tx.put("ksef_logins", self.id, self)
+    }
+
+    fn status(&self, now: Moment) -> u16 {
+        match self.revoked {
+            true => 425,
+            false if now < self.decided => 100,
+            false => self.code,
+        }
+    }
+}
+
+/// A login's final status other than 200, and its reason.
+pub(super) type Denial = (u16, &'static str);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TokenRequest {
+    challenge: String,
+    context_identifier: Context,
+    encrypted_token: Binary,
+    public_key_id: Option<Hash>,
+}
+
+pub(super) fn claimed_context(visit: &Visit) -> Option<String> {
+    let context = match visit.target.route {
+        Route::TokenLogin => visit.body::<TokenRequest>().ok()?.context_identifier,
+        _ => xades::claimed_context(&visit.request.body)?,
+    };
+    Some(context.value)
+}
+
+pub(super) fn public_keys(visit: &mut Visit) -> Answer {
+    let describe = |usage| visit.keyring.describe(visit.tx, usage);
+    Ok(wire::json(
+        200,
+        json!([describe(Usage::KsefTokenEncryption)?, describe(Usage::SymmetricKeyEncryption)?]),
+    ))
+}
+
+pub(super) fn challenge(visit: &mut Visit) -> Answer {
+    let id = visit.tx.next_id("ksef_challenges")?;
+    let timestamp = visit.stamp(visit.now);
+    let text = ids::reference(visit.tx, "CR", visit.now, id);
+    let challenge =
+        Challenge { text, issued: visit.now, timestamp_ms: timestamp.as_millisecond(), used: false };
+    visit.tx.put("ksef_challenges", id, &challenge)?;
+    Ok(wire::json(
+        200,
+        json!({
+            "challenge": challenge.text,
+            "timestamp": timestamp,
+            "timestampMs": challenge.timestamp_ms,
+            "clientIp": visit.request.address,
+        }),
+    ))
+}
+
+pub(super) fn by_token(visit: &mut Visit) -> Answer {
+    let request: TokenRequest = visit.body()?;
+    if !request.context_identifier.is_well_formed() {
+        return Err(invalid("'contextIdentifier.value' does not fit its type."));
+    }
+    let plain = keys::unwrap(
+        visit,
+        Usage::KsefTokenEncryption,
+        request.public_key_id.as_ref(),
+        &request.encrypted_token.0,
+    )?;
+    let challenge = spend_challenge(visit, &request.challenge)?;
+    let plain = plain.and_then(|bytes| String::from_utf8(bytes).ok());
+    let denial = match plain.as_deref().map(|text| text.rsplit_once('|')) {
+        None => Some("The token is not wrapped with RSA-OAEP and SHA-256 under the current key."),
+        Some(None) => Some("The plaintext is not token|timestampMs."),
+        Some(Some((_, time))) if time.parse() != Ok(challenge.timestamp_ms) => {
+            Some("The time is not the challenge's timestampMs.")
+        }
+        Some(Some((token, _))) if token.is_empty() || token.starts_with("bad") => {
+            Some("The token is not valid.")
+        }
+        Some(Some(_)) => None,
+    };
+    let reference = ids::reference(visit.tx, "EC", visit.now, visit.tx.next_id("ksef_logins")?);
+    start(visit, request.context_identifier, Proof::Token { reference }, denial.map(|reason| (450, reason)))
+}
+
+pub(super) fn by_signature(visit: &mut Visit) -> Answer {
+    let signed = xades::verify(&visit.request.body, visit.stamp(visit.now))?;
+    spend_challenge(visit, &signed.challenge)?;
+    let proof = Proof::Signature { document_hash: sha256(&visit.request.body), seal: signed.seal };
+    start(visit, signed.context, proof, signed.denial)
+}
+
+fn spend_challenge(visit: &Visit, text: &str) -> Result<Challenge, Refusal> {
+    let id = ids::row(text).ok_or(refused(21111))?;
+    let good = |challenge: &Challenge| {
+        challenge.text == text && !challenge.used && visit.now < challenge.issued + CHALLENGE_LIFE
+    };
+    let mut challenge = visit.tx.get("ksef_challenges", id)?.filter(good).ok_or(refused(21111))?;
+    challenge.used = true;
+    visit.tx.put("ksef_challenges", id, &challenge)?;
+    Ok(challenge)
+}
+
+fn start(visit: &mut Visit, context: Context, proof: Proof, denial: Option<Denial>) -> Answer {
+    let scripted = visit.faults.fire(|effect| match effect {
+        Effect::LoginStatus { code } => Some((*code, "Scripted in the sandbox.")),
+        _ => None,
+    });
+    let delay = visit.faults.fire(|effect| match effect {
+        Effect::SlowLogin { duration } => Some(*duration),
+        _ => None,
+    });
+    let denial = scripted.or(denial);
+    let id = visit.tx.next_id("ksef_logins")?;
+    let login = Login {
+        id,
+        reference: ids::reference(visit.tx, "AU", visit.now, id),
+        context,
+        proof,
+        started: visit.now,
+        decided: visit.now + delay.unwrap_or_default(),
+        code: denial.map_or(200, |(code, _)| code),
+        detail: denial.map(|(_, reason)| reason.to_owned()),
+        refresh_until: None,
+        revoked: false,
+        tokens_issued: 0,
+        tokens_void: 0,
+    };
+    login.save(visit.tx)?;
+    let token = tokens::issue(visit, &login, Purpose::Authentication, visit.now + AUTHENTICATION_LIFE);
+    Ok(wire::json(202, json!({ "referenceNumber": login.reference, "authenticationToken": token })))
+}
+
+pub(super) fn status(visit: &mut Visit) -> Answer {
+    let login = visit.login()?;
+    if login.reference != visit.target.ids[0] {
+        return Err(refused(21304));
+    }
+    let (method, category, method_code) = match login.proof {
+        Proof::Token { .. } => ("Token", "Token", "token.ksef"),
+        Proof::Signature { seal: true, .. } => ("QualifiedSeal", "XadesSignature", "xades.qualified-seal"),
+        Proof::Signature { .. } => ("QualifiedSignature", "XadesSignature", "xades.qualified-signature"),
+    };
+    let code = login.status(visit.now);
+    let details = login.detail.as_ref().filter(|_| code == login.code).map(|detail| [detail]);
+    Ok(wire::json(
+        200,
+        json!({
+            "startDate": visit.stamp(login.started),
+            "authenticationMethod": method,
+            "authenticationMethodInfo": { "category": category, "code": method_code, "displayName": method },
+            "status": { "code": code, "description": words::login(code), "details": details },
+            "isTokenRedeemed": login.refresh_until.is_some(),
+            "refreshTokenValidUntil": login.refresh_until.map(|until| visit.stamp(until)),
+        }),
+    ))
+}
+
+pub(super) fn redeem(visit: &mut Visit) -> Answer {
+    let mut login = visit.login()?.clone();
+    if login.refresh_until.is_some() {
+        return Err(exception(21301, "The tokens of this login have been redeemed already."));
+    }
+    let until = *login.refresh_until.insert(visit.now + REFRESH_LIFE);
+    let access = access_token(visit, &mut login)?;
+    Ok(wire::json(
+        200,
+        json!({ "accessToken": access, "refreshToken": tokens::issue(visit, &login, Purpose::Refresh, until) }),
+    ))
+}
+
+pub(super) fn refresh(visit: &mut Visit) -> Answer {
+    Ok(wire::json(200, json!({ "accessToken": access_token(visit, &mut visit.login()?.clone())? })))
+}
+
+/// The access tokens outlive this, as they do on KSeF.
+pub(super) fn logout(visit: &mut Visit) -> Answer {
+    Login { revoked: true, ..visit.login()?.clone() }.save(visit.tx)?;
+    Ok(wire::empty(204))
+}
+
+fn access_token(visit: &Visit, login: &mut Login) -> Result<serde_json::Value, Refusal> {
+    let status = login.status(visit.now);
+    if status != 200 {
+        return Err(exception(21301, format!("The login's status is {status}.")));
+    }
+    login.tokens_issued += 1;
+    login.save(visit.tx)?;
+    Ok(tokens::issue(visit, login, Purpose::Access, visit.now + ACCESS_LIFE))
+}

@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+
+/// An operation of a simulated network, as faults select it and the ledger names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    PublicKeys,
+    Challenge,
+    TokenLogin,
+    XadesLogin,
+    LoginStatus,
+    Redeem,
+    Refresh,
+    Logout,
+    OpenOnline,
+    SendInvoice,
+    CloseOnline,
+    OpenBatch,
+    UploadPart,
+    CloseBatch,
+    Sessions,
+    SessionStatus,
+    SessionInvoices,
+    FailedInvoices,
+    InvoiceStatus,
+    InvoiceUpo,
+    InvoiceUpoByNumber,
+    SessionUpo,
+    /// The signed link to an invoice's or a session's UPO.
+    UpoLink,
+    DownloadInvoice,
+    QueryMetadata,
+    RateLimits,
+    ContextLimits,
+    AttachmentStatus,
+    SetRateLimits,
+    ResetRateLimits,
+    ProductionRateLimits,
+    SetContextLimits,
+    ResetContextLimits,
+    GrantAttachments,
+    RevokeAttachments,
+    LatarniaStatus,
+    LatarniaMessages,
+}
+
+impl Route {
+    /// Whether it opens, fills or closes a session.
+    pub fn is_write(self) -> bool {
+        use Route::*;
+        matches!(self, OpenOnline | SendInvoice | CloseOnline | OpenBatch | UploadPart | CloseBatch)
+    }
+
+    /// An outage feed runs apart from its network, so only a fault that names it reaches it.
+    pub(crate) fn is_feed(self) -> bool {
+        matches!(self, Self::LatarniaStatus | Self::LatarniaMessages)
+    }
+}

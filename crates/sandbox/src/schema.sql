@@ -1,0 +1,28 @@
+-- A `record` is JSON. The columns beside it repeat what queries select by.
+CREATE TABLE world (salt BLOB NOT NULL, recording INTEGER NOT NULL);
+CREATE TABLE keys (slot INTEGER PRIMARY KEY, private_key BLOB NOT NULL, certificate BLOB NOT NULL);
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE faults (id INTEGER PRIMARY KEY, starts INTEGER NOT NULL, ends INTEGER NOT NULL, record TEXT NOT NULL);
+CREATE TABLE late_requests (id INTEGER PRIMARY KEY, due INTEGER NOT NULL, record TEXT NOT NULL, body BLOB NOT NULL);
+CREATE TABLE calls (id INTEGER PRIMARY KEY, throttled INTEGER NOT NULL, record TEXT NOT NULL);
+CREATE TABLE exchanges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+
+CREATE TABLE ksef_hits (counter TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
+CREATE INDEX ksef_hits_by_counter ON ksef_hits (counter, at, own);
+CREATE TABLE ksef_challenges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE ksef_logins (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE ksef_sessions (id INTEGER PRIMARY KEY, context TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE ksef_parts (session INTEGER NOT NULL, ordinal INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (session, ordinal));
+CREATE TABLE ksef_invoices (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    final_at INTEGER NOT NULL,
+    shown INTEGER NOT NULL,
+    -- The duplicate key, held by accepted invoices only.
+    claim TEXT UNIQUE,
+    record TEXT NOT NULL
+);
+CREATE INDEX ksef_invoices_by_session ON ksef_invoices (session, id, final_at, shown);
+CREATE TABLE ksef_bodies (invoice INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE ksef_announcements (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

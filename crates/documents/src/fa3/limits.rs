@@ -4,7 +4,7 @@ use kwit_core::Finding;
 
 use crate::xml;
 
-const MAX_BYTES: usize = 1_000_000;
+pub(super) const MAX_BYTES: usize = 1_000_000;
 pub(crate) const MAX_BYTES_WITH_ATTACHMENT: usize = 3_000_000;
 
 pub(crate) fn oversize(size: usize, has_attachment: bool) -> Option<Finding> {

@@ -6,6 +6,8 @@ mod nip;
 mod read;
 mod rules;
 
+pub(crate) mod write;
+
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
 pub(crate) use read::read;
 

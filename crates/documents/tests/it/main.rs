@@ -1,3 +1,4 @@
 #![allow(clippy::unwrap_used)]
 
+mod json;
 mod xml;

@@ -1,0 +1,137 @@
+//! Writes FA(3) from a JSON invoice.
+//!
+//! Lengths, patterns and code lists are described once, in the checks that every XML invoice gets.
+//! What is written here goes through those, and their findings are traced back to the JSON.
+
+mod annotations;
+mod earlier;
+mod lines;
+mod notes;
+mod parties;
+mod payment;
+mod rates;
+mod rules;
+mod xml;
+
+use jiff::Timestamp;
+use kwit_core::{Channel, Finding};
+
+use self::xml::{Origin, Xml};
+use super::limits::MAX_BYTES;
+use crate::{
+    Document,
+    model::{Invoice, InvoiceType, Originals, Report, Sums, field_name},
+    read_xml,
+};
+
+/// The document is fit to send only if `report` holds no error afterwards.
+pub(crate) fn document(
+    invoice: &Invoice,
+    sums: &Sums<'_>,
+    originals: &Originals,
+    now: Timestamp,
+    report: &mut Report,
+) -> Option<Document> {
+    rules::check(invoice, sums, report);
+    let written = Xml::document(|xml| {
+        header(xml, now);
+        parties::write(xml, invoice, sums);
+        xml.group("Fa", |xml| body(xml, invoice, sums, originals));
+        notes::footer(xml, invoice);
+    });
+    let Some((text, origins)) = written else {
+        let message =
+            format!("as FA(3) this invoice has more than the {MAX_BYTES} bytes that KSeF takes; split it");
+        report.error("too-large", "", message);
+        return None;
+    };
+    let reading = read_xml(text.into_bytes(), Some(Channel::PlKsef), now);
+    trace(reading.findings, &origins, report);
+    reading.document
+}
+
+fn header(xml: &mut Xml, now: Timestamp) {
+    xml.group("Naglowek", |xml| {
+        xml.markup(r#"<KodFormularza kodSystemowy="FA (3)" wersjaSchemy="1-0E">FA</KodFormularza>"#);
+        xml.fixed("WariantFormularza", "3");
+        xml.markup(format_args!("<DataWytworzeniaFa>{now:.0}</DataWytworzeniaFa>"));
+        xml.fixed("SystemInfo", "Kwit");
+    });
+}
+
+fn body(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, originals: &Originals) {
+    let kind = invoice.kind();
+    xml.copy("KodWaluty", "currency", Some(&invoice.currency));
+    xml.copy("P_1", "issue_date", Some(invoice.issue_date));
+    xml.copy("P_1M", "poland/issue_place", invoice.poland.issue_place.as_ref());
+    xml.copy("P_2", "number", Some(&invoice.number));
+    for (index, number) in invoice.delivery_notes.iter().enumerate() {
+        xml.copy("WZ", &format!("delivery_notes/{index}"), Some(number));
+    }
+    supply_date(xml, invoice);
+    rates::summary(xml, invoice, sums);
+    xml.amount("P_15", sums.invoiced.total().gross());
+    xml.number("KursWalutyZ", rates::exchange_rate(invoice, &sums.after).filter(|_| kind.is_advance()));
+    annotations::write(xml, invoice, sums);
+    let word = match kind {
+        InvoiceType::Invoice => "VAT",
+        InvoiceType::Simplified => "UPR",
+        InvoiceType::Advance => "ZAL",
+        InvoiceType::Settlement => "ROZ",
+        InvoiceType::Correction => "KOR",
+        InvoiceType::AdvanceCorrection => "KOR_ZAL",
+        InvoiceType::SettlementCorrection => "KOR_ROZ",
+    };
+    xml.fixed("RodzajFaktury", word);
+    if kind.is_correction() {
+        earlier::correction(xml, invoice, sums, originals);
+    }
+    earlier::advance_payments(xml, invoice);
+    xml.mark("FP", invoice.poland.for_receipt);
+    xml.mark("TP", invoice.poland.related_parties);
+    notes::descriptions(xml, invoice, sums);
+    earlier::advance_invoices(xml, originals);
+    if !kind.is_advance() {
+        lines::supplied(xml, invoice, sums);
+    }
+    payment::write(xml, &invoice.payment, sums);
+    notes::terms(xml, invoice);
+    if kind.is_advance() {
+        lines::ordered(xml, invoice, sums);
+    }
+}
+
+/// On an advance invoice, the day of payment stands where others have the day of supply.
+fn supply_date(xml: &mut Xml, invoice: &Invoice) {
+    if let [payment] = invoice.advance_payments.as_slice() {
+        xml.copy("P_6", "advance_payments/0/date", Some(payment.date));
+    } else if let Some(period) = &invoice.period {
+        xml.group_at("OkresFa", "/period", |xml| {
+            xml.copy("P_6_Od", "start", Some(period.start));
+            xml.copy("P_6_Do", "end", Some(period.end));
+        });
+    } else {
+        xml.copy("P_6", "delivery_date", invoice.delivery_date);
+    }
+}
+
+/// Moves findings about the XML to the JSON values that they stem from.
+fn trace(findings: Vec<Finding>, origins: &[Origin], report: &mut Report) {
+    let was_faulty = report.error_count() > 0;
+    // Totals were worked out exactly here, with more to go on than the XML shows.
+    for finding in findings.into_iter().filter(|finding| !finding.rule.starts_with("total-")) {
+        let origin = finding.line.and_then(|line| origins.get(usize::try_from(line).ok()?.checked_sub(1)?));
+        let path = origin.map_or("", |origin| &origin.path);
+        // A gap that an earlier error left in the XML is no news to the user.
+        let is_own_value = origin.is_some_and(|origin| origin.is_copy) && !finding.rule.contains("element");
+        if was_faulty && (!is_own_value || report.has_error_at(path)) {
+            continue;
+        }
+        let message = if path.is_empty() {
+            finding.message
+        } else {
+            format!("in {}, {}", field_name(path), finding.message)
+        };
+        report.add(Finding { message, path: path.to_owned(), line: None, ..finding });
+    }
+}

@@ -1,0 +1,117 @@
+//! A client's standing details, which fill in what its invoices leave out.
+
+use kwit_core::TaxId;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde_json::Value;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{RefOr, schema::Schema},
+};
+
+use super::{
+    Account, Address, Exemption, Invoice, PaymentMethod, PolandSeller, Seller, TaxNumber,
+    json::{Code, Definitions, Field, Reader, Record, Text},
+};
+
+record! {
+    /// The fields behind [`SellerDefaults`].
+    struct Defaults {
+        /// Whose details these are. An invoice with another seller's tax id gets none of them.
+        tax_id: TaxNumber,
+        /// The legal name.
+        name: Option<Text>,
+        /// The registered address.
+        address: Option<Address>,
+        /// A contact address.
+        email: Option<Text>,
+        /// A contact number.
+        phone: Option<Text>,
+        /// The customs id.
+        eori: Option<Code>,
+        /// What only Polish law asks for.
+        poland: PolandSeller,
+        /// Shown on an invoice that names no account and no method but transfer.
+        accounts: Vec<Account>,
+        /// The ground for exempt lines, on an invoice that gives none.
+        vat_exemption: Option<Exemption>,
+    }
+    then with_full_tax_id
+}
+
+impl Defaults {
+    fn with_full_tax_id(self) -> Self {
+        Self { tax_id: self.tax_id.completed(self.address.as_ref()), ..self }
+    }
+}
+
+/// A client's seller details and bank accounts. As JSON they are an invoice's `seller`, with a
+/// required `tax_id`, plus `accounts` and `vat_exemption`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SellerDefaults(Defaults);
+
+impl SellerDefaults {
+    /// The seller that these details belong to.
+    pub fn tax_id(&self) -> TaxId {
+        self.0.tax_id.to_tax_id()
+    }
+
+    pub(super) fn fill(&self, invoice: &mut Invoice) {
+        if invoice.seller.tax_id.as_ref().is_some_and(|id| *id != self.0.tax_id) {
+            return;
+        }
+        let (own, standing) = (invoice.seller.clone(), self.0.clone());
+        invoice.seller = Seller {
+            tax_id: Some(standing.tax_id),
+            name: own.name.or(standing.name),
+            address: own.address.or(standing.address),
+            email: own.email.or(standing.email),
+            phone: own.phone.or(standing.phone),
+            eori: own.eori.or(standing.eori),
+            poland: PolandSeller {
+                krs: own.poland.krs.or(standing.poland.krs),
+                regon: own.poland.regon.or(standing.poland.regon),
+                bdo: own.poland.bdo.or(standing.poland.bdo),
+            },
+        };
+        invoice.vat_exemption = invoice.vat_exemption.take().or(standing.vat_exemption);
+        let payment = &mut invoice.payment;
+        if payment.accounts.is_empty() && matches!(payment.method, None | Some(PaymentMethod::Transfer)) {
+            let fits =
+                |account: &Account| account.currency.as_ref().is_none_or(|own| *own == invoice.currency);
+            payment.accounts = standing.accounts.into_iter().filter(fits).collect();
+        }
+    }
+}
+
+impl Serialize for SellerDefaults {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.canonical().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SellerDefaults {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // There are no amounts here, so passing through `Value` costs no precision.
+        let raw =
+            serde_json::value::to_raw_value(&Value::deserialize(deserializer)?).map_err(D::Error::custom)?;
+        let mut reader = Reader::default();
+        match Defaults::read(&raw, &mut reader) {
+            Some(defaults) if reader.report.error_count() == 0 => Ok(Self(defaults)),
+            _ => Err(D::Error::custom(format_args!("in the seller defaults, {}", reader.report.in_words()))),
+        }
+    }
+}
+
+const ABOUT: &str = "A client's seller details, which fill in what its JSON invoices leave out.";
+
+impl PartialSchema for SellerDefaults {
+    fn schema() -> RefOr<Schema> {
+        Definitions::openapi(ABOUT, Defaults::properties).0
+    }
+}
+
+impl ToSchema for SellerDefaults {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        schemas.extend(Definitions::openapi(ABOUT, Defaults::properties).1);
+    }
+}

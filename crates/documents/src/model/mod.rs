@@ -1,0 +1,46 @@
+//! The JSON invoice: one model for every channel, along EN 16931, with sections for Poland.
+//!
+//! `json` reads it, `rules` and `sums` check it and work out its amounts, and a format's writer
+//! does the rest. Field names and words here are public, and stay.
+
+#[macro_use]
+mod json;
+
+mod defaults;
+mod draft;
+mod earlier;
+mod example;
+mod invoice;
+mod line;
+mod options;
+mod originals;
+mod party;
+mod payment;
+mod poland;
+mod report;
+mod rules;
+mod sums;
+mod tax_number;
+mod vat;
+
+pub use self::{
+    defaults::SellerDefaults,
+    draft::{Draft, RenderContext, json_schema},
+    example::example_json,
+    options::{IntakeOptions, Route},
+    originals::{Original, OriginalRef},
+};
+pub(crate) use self::{
+    earlier::{Advance, AdvanceInvoice, Correction, Effective, RatePart, Reference},
+    invoice::{Attribute, Invoice, InvoiceType},
+    json::Text,
+    line::{Allowance, Line},
+    originals::Originals,
+    party::{Address, Buyer, FormerParty, Role, Seller, ThirdParty},
+    payment::{Account, Payment, PaymentMethod},
+    poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
+    report::{Report, field_name},
+    sums::{Item, Row, State, Sum, Sums},
+    tax_number::{Registration, TaxNumber},
+    vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatCategory, VatRate},
+};

@@ -1,0 +1,144 @@
+//! Who takes part in an invoice.
+
+use kwit_core::words;
+
+use super::{
+    PolandSeller, PolandThirdParty, TaxNumber,
+    json::{Code, Country, Percent, Text},
+};
+
+record! {
+    /// The seller.
+    struct Seller {
+        /// The legal name (BT-27).
+        name: Option<Text>,
+        /// The VAT or tax id, with its country in front (BT-31).
+        tax_id: Option<TaxNumber>,
+        /// The registered address (BG-5).
+        address: Option<Address>,
+        /// A contact address (BT-43).
+        email: Option<Text>,
+        /// A contact number (BT-42).
+        phone: Option<Text>,
+        /// The customs id.
+        eori: Option<Code>,
+        /// What only Polish law asks for.
+        poland: PolandSeller,
+    }
+    then with_full_tax_id
+}
+
+record! {
+    /// The buyer. One without a tax id is a consumer.
+    struct Buyer {
+        /// The legal name (BT-44).
+        name: Option<Text>,
+        /// The VAT or tax id; one from the EU has its country in front (BT-48).
+        tax_id: Option<TaxNumber>,
+        /// The address (BG-8).
+        address: Option<Address>,
+        /// A contact address (BT-58).
+        email: Option<Text>,
+        /// A contact number (BT-57).
+        phone: Option<Text>,
+        /// The customs id.
+        eori: Option<Code>,
+        /// The seller's number for this customer (BT-46).
+        customer_number: Option<Text>,
+    }
+    then with_full_tax_id
+}
+
+record! {
+    /// Someone other than the seller and the buyer.
+    struct ThirdParty {
+        /// The part that they play.
+        role: Role,
+        /// What the role is, when it is `other`.
+        role_description: Option<Text>,
+        /// An additional buyer's share of the purchase.
+        share_percent: Option<Percent>,
+        /// The legal name.
+        name: Text,
+        /// The VAT or tax id; one from the EU has its country in front.
+        tax_id: Option<TaxNumber>,
+        /// The address.
+        address: Option<Address>,
+        /// A contact address.
+        email: Option<Text>,
+        /// A contact number.
+        phone: Option<Text>,
+        /// The customs id.
+        eori: Option<Code>,
+        /// The seller's number for this customer.
+        customer_number: Option<Text>,
+        /// What only Polish law asks for.
+        poland: PolandThirdParty,
+    }
+    then with_full_tax_id
+}
+
+record! {
+    /// A party as the corrected invoice showed it. What is left out has not changed.
+    struct FormerParty {
+        /// The name that was shown.
+        name: Option<Text>,
+        /// The address that was shown.
+        address: Option<Address>,
+    }
+}
+
+record! {
+    /// A postal address.
+    struct Address {
+        /// The street and number (BT-35).
+        street: Option<Text>,
+        /// A second line (BT-36).
+        street_2: Option<Text>,
+        /// The postal code (BT-38).
+        postal_code: Option<Text>,
+        /// The town or city (BT-37).
+        city: Option<Text>,
+        /// The state or province (BT-39).
+        region: Option<Text>,
+        /// The ISO 3166-1 code of the country (BT-40).
+        country: Country,
+    }
+}
+
+words! {
+    pub(crate) enum Role {
+        Recipient = "recipient",
+        Payer = "payer",
+        Factor = "factor",
+        AdditionalBuyer = "additional_buyer",
+        Issuer = "issuer",
+        Predecessor = "predecessor",
+        LocalGovernmentIssuer = "local_government_issuer",
+        LocalGovernmentRecipient = "local_government_recipient",
+        VatGroupIssuer = "vat_group_issuer",
+        VatGroupRecipient = "vat_group_recipient",
+        Employee = "employee",
+        Other = "other",
+    }
+}
+
+word_fields!(Role);
+
+impl Seller {
+    fn with_full_tax_id(self) -> Self {
+        Self { tax_id: self.tax_id.map(|id| id.completed(self.address.as_ref())), ..self }
+    }
+}
+
+impl Buyer {
+    fn with_full_tax_id(self) -> Self {
+        Self { tax_id: self.tax_id.map(|id| id.completed(self.address.as_ref())), ..self }
+    }
+}
+
+impl ThirdParty {
+    fn with_full_tax_id(self) -> Self {
+        Self { tax_id: self.tax_id.map(|id| id.completed(self.address.as_ref())), ..self }
+    }
+}

@@ -1,0 +1,96 @@
+//! The findings about one JSON invoice, each at a JSON Pointer.
+
+use std::fmt::Display;
+
+use kwit_core::Finding;
+
+use super::json::Source;
+
+/// Past this, more findings of one severity would only repeat a fault line after line.
+const MAX_FINDINGS: usize = 100;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    findings: Vec<Finding>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl Report {
+    pub(crate) fn error(&mut self, rule: &str, path: &str, message: impl Into<String>) {
+        self.add(Finding::error(rule, message).at(path, None));
+    }
+
+    pub(crate) fn warning(&mut self, rule: &str, path: &str, message: impl Into<String>) {
+        self.add(Finding::warning(rule, message).at(path, None));
+    }
+
+    /// `fault` continues a sentence that starts with the field's name.
+    pub(crate) fn field_error(&mut self, rule: &str, path: &str, fault: impl Display) {
+        self.error(rule, path, format!("{} {fault}", field_name(path)));
+    }
+
+    /// Reports a field that this invoice needs, though others may do without it.
+    pub(crate) fn missing(&mut self, path: &str, why: &str) {
+        self.field_error("json-required", path, format_args!("is missing; {why}"));
+    }
+
+    /// Reports a field that contradicts another, or does not belong on this type of invoice.
+    pub(crate) fn conflict(&mut self, path: &str, fault: impl Display) {
+        self.field_error("json-conflict", path, fault);
+    }
+
+    pub(crate) fn add(&mut self, finding: Finding) {
+        let count = if finding.is_error() { &mut self.errors } else { &mut self.warnings };
+        *count += 1;
+        if *count <= MAX_FINDINGS && !self.findings.contains(&finding) {
+            self.findings.push(finding);
+        }
+    }
+
+    pub(crate) fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.errors > MAX_FINDINGS
+    }
+
+    pub(crate) fn has_error_at(&self, path: &str) -> bool {
+        self.findings.iter().any(|finding| finding.is_error() && finding.path == path)
+    }
+
+    /// Every message in one text, for callers that have no place for a list.
+    pub(crate) fn in_words(&self) -> String {
+        self.findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>().join("; ")
+    }
+
+    /// The findings in the order of their lines.
+    pub(crate) fn finish(mut self, source: &Source) -> Vec<Finding> {
+        source.locate(&mut self.findings);
+        self.findings.sort_by_key(|finding| finding.line);
+        if self.is_full() {
+            let message = format!("only the first {MAX_FINDINGS} errors are listed");
+            self.findings.push(Finding::error("too-many-findings", message));
+        }
+        self.findings
+    }
+}
+
+/// How a message names the value at a path: `/lines/0/name` is `lines[0].name`.
+pub(crate) fn field_name(path: &str) -> String {
+    if path.is_empty() {
+        return "the JSON".to_owned();
+    }
+    let step =
+        |step: &str| if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") };
+    let name: String = path.split('/').skip(1).map(step).collect();
+    format!("`{}`", name.trim_start_matches('.'))
+}
+
+/// The start of a user's value, safe to show on one line of a terminal.
+pub(crate) fn quoted(text: &str) -> String {
+    const SHOWN: usize = 40;
+    let start: String = text.chars().take(SHOWN).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    format!("`{start}{}`", if text.chars().nth(SHOWN).is_some() { "…" } else { "" })
+}

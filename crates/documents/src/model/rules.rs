@@ -1,0 +1,163 @@
+//! Which fields go together, on any channel.
+
+use super::{
+    Invoice, InvoiceType, PaymentMethod, Role,
+    json::{Field, Text},
+    report::Report,
+};
+
+pub(super) fn check(invoice: &Invoice, report: &mut Report) {
+    fields_of_the_type(invoice, report);
+    state_before(invoice, report);
+    parties(invoice, report);
+    payment(invoice, report);
+    if let Some(period) = invoice.period.as_ref().filter(|period| period.end < period.start) {
+        report.conflict("/period/end", format_args!("is before the period's start, {}", period.start));
+    }
+}
+
+fn fields_of_the_type(invoice: &Invoice, report: &mut Report) {
+    let kind = invoice.kind();
+    let corrections = "correction, advance_correction or settlement_correction";
+    let before = &invoice.correction.before;
+    let placed = [
+        ("/corrects", !invoice.corrects.is_empty(), kind.is_correction(), corrections),
+        ("/correction", !kind.is_correction() && invoice.correction.is_given(), false, corrections),
+        (
+            "/advance_payments",
+            !invoice.advance_payments.is_empty(),
+            kind.is_advance(),
+            "advance or advance_correction",
+        ),
+        (
+            "/advance_invoices",
+            !invoice.advance_invoices.is_empty(),
+            kind.is_advance() || kind.is_settlement(),
+            "settlement, advance or a correction of those",
+        ),
+        (
+            "/correction/order_total",
+            invoice.correction.order_total.is_some(),
+            kind.is_advance() && before.lines.is_empty(),
+            "advance_correction, given as differences",
+        ),
+        (
+            "/correction/before/advance_payments",
+            !before.advance_payments.is_empty(),
+            kind.is_advance(),
+            "advance_correction",
+        ),
+        (
+            "/correction/before/advance_invoices",
+            !before.advance_invoices.is_empty(),
+            kind.is_settlement(),
+            "settlement_correction",
+        ),
+    ];
+    for (path, _, _, types) in placed.into_iter().filter(|(_, given, belongs, _)| *given && !belongs) {
+        report.conflict(path, format_args!("belongs only where `type` is {types}; here it is {kind}"));
+    }
+
+    if kind.is_correction() && invoice.corrects.is_empty() {
+        report.missing("/corrects", "a correction names the invoice that it corrects");
+    }
+    if !kind.is_correction() && invoice.lines.is_empty() {
+        report.missing("/lines", "an invoice has at least one line");
+    }
+    let shows_advance = kind == InvoiceType::Advance || (kind.is_advance() && !before.lines.is_empty());
+    if shows_advance && invoice.advance_payments.is_empty() {
+        report.missing("/advance_payments", "give the amount received and its date");
+    }
+    if kind == InvoiceType::Settlement && invoice.advance_invoices.is_empty() {
+        report.missing("/advance_invoices", "a settlement invoice names the advances that it deducts");
+    }
+    let differs_in_order =
+        kind == InvoiceType::AdvanceCorrection && before.lines.is_empty() && !invoice.lines.is_empty();
+    if differs_in_order && invoice.correction.order_total.is_none() {
+        let why = "give the order's new value, or the whole order as it was in `correction.before.lines`";
+        report.missing("/correction/order_total", why);
+    }
+}
+
+/// Without the former lines, the invoice's figures would be taken for differences.
+fn state_before(invoice: &Invoice, report: &mut Report) {
+    let before = &invoice.correction.before;
+    let has_figures = before.exchange_rate.is_some()
+        || !(before.discounts.is_empty() && before.charges.is_empty())
+        || !(before.advance_payments.is_empty() && before.advance_invoices.is_empty());
+    if has_figures && before.lines.is_empty() {
+        report
+            .missing("/correction/before/lines", "the former figures need their lines, even unchanged ones");
+    }
+}
+
+fn parties(invoice: &Invoice, report: &mut Report) {
+    let seller = &invoice.seller;
+    let needed = [
+        ("/seller/name", seller.name.is_some()),
+        ("/seller/tax_id", seller.tax_id.is_some()),
+        ("/seller/address", seller.address.is_some()),
+    ];
+    for (path, _) in needed.into_iter().filter(|(_, given)| !given) {
+        report.missing(path, "give it here or in the client's seller defaults");
+    }
+    if invoice.kind() != InvoiceType::Simplified && invoice.buyer.name.is_none() {
+        // What corrects a simplified invoice knows no more of the buyer than that did.
+        if !(invoice.kind().is_correction() && invoice.buyer.tax_id.is_some()) {
+            report.missing("/buyer/name", "only a simplified invoice may do without it");
+        }
+    }
+    for (index, party) in invoice.third_parties.iter().enumerate() {
+        let at = format!("/third_parties/{index}");
+        described(party.role == Role::Other, party.role_description.as_ref(), &at, "role", report);
+        if party.share_percent.is_some() && party.role != Role::AdditionalBuyer {
+            report.conflict(&format!("{at}/share_percent"), "belongs only where `role` is additional_buyer");
+        }
+        if party.tax_id.is_some() && party.poland.internal_id.is_some() {
+            report.conflict(
+                &format!("{at}/poland/internal_id"),
+                "stands in place of `tax_id`; give one of them",
+            );
+        }
+    }
+}
+
+fn payment(invoice: &Invoice, report: &mut Report) {
+    let payment = &invoice.payment;
+    let is_other = |method| method == Some(PaymentMethod::Other);
+    described(is_other(payment.method), payment.method_description.as_ref(), "/payment", "method", report);
+    for (index, part) in payment.partial_payments.iter().enumerate() {
+        let at = format!("/payment/partial_payments/{index}");
+        described(is_other(part.method), part.method_description.as_ref(), &at, "method", report);
+    }
+    if payment.paid_date.is_some() && !payment.partial_payments.is_empty() {
+        report.conflict("/payment/paid_date", "stands in place of `partial_payments`; give one of them");
+    }
+    for (index, account) in payment.accounts.iter().enumerate() {
+        if has_wrong_check_digits(&account.number.0) {
+            let message = "the account number's check digits are wrong; look for a typing mistake";
+            report.warning("account-check-digits", &format!("/payment/accounts/{index}/number"), message);
+        }
+    }
+}
+
+/// The word `other` comes with a description, and no other word does.
+fn described(is_other: bool, description: Option<&Text>, at: &str, field: &str, report: &mut Report) {
+    let path = || format!("{at}/{field}_description");
+    match (is_other, description) {
+        (true, None) => report.missing(&path(), &format!("say what the other {field} is")),
+        (false, Some(_)) => report.conflict(&path(), format_args!("belongs only where `{field}` is other")),
+        _ => {}
+    }
+}
+
+/// Judges IBANs, and Polish numbers of 26 digits, which are IBANs without their `PL`.
+fn has_wrong_check_digits(number: &str) -> bool {
+    let is_polish = number.len() == 26 && number.bytes().all(|byte| byte.is_ascii_digit());
+    let iban = if is_polish { format!("PL{number}") } else { number.to_owned() };
+    let [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..] = iban.as_bytes() else { return false };
+    let remainder = iban.chars().skip(4).chain(iban.chars().take(4)).try_fold(0, |remainder, c| {
+        c.to_digit(36).map(|value| (remainder * if value < 10 { 10 } else { 100 } + value) % 97)
+    });
+    remainder != Some(1)
+}

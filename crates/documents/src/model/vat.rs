@@ -1,0 +1,148 @@
+//! How a supply is taxed.
+
+use std::fmt;
+
+use kwit_core::words;
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
+
+use super::{
+    PolishRate,
+    json::{Percent, Scalar, Text},
+    report::{Report, quoted},
+};
+
+words! {
+    pub(crate) enum VatCategory {
+        Standard = "standard",
+        Zero = "zero",
+        Exempt = "exempt",
+        IntraEuSupply = "intra_eu_supply",
+        Export = "export",
+        /// The buyer owes the VAT. Which kind of reverse charge it is follows from who the buyer is.
+        ReverseCharge = "reverse_charge",
+        DomesticReverseCharge = "domestic_reverse_charge",
+        EuServices = "eu_services",
+        OutOfScope = "out_of_scope",
+        Margin = "margin",
+        OneStopShop = "one_stop_shop",
+    }
+}
+
+words! {
+    pub(crate) enum MarginScheme {
+        TravelAgents = "travel_agents",
+        SecondHandGoods = "second_hand_goods",
+        WorksOfArt = "works_of_art",
+        CollectorsItems = "collectors_items",
+    }
+}
+
+words! {
+    pub(crate) enum ExemptionBasis {
+        NationalLaw = "national_law",
+        EuDirective = "eu_directive",
+        Other = "other",
+    }
+}
+
+word_fields!(VatCategory, MarginScheme, ExemptionBasis);
+
+record! {
+    /// Why a supply is exempt from VAT.
+    struct Exemption {
+        /// The provision that grants the exemption (BT-120).
+        reason: Text,
+        /// Where that provision stands; `national_law` if left out.
+        basis: Option<ExemptionBasis>,
+    }
+}
+
+/// What may be written as a `vat_rate`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum VatRate {
+    Percent(Percent),
+    Polish(PolishRate),
+}
+
+impl Scalar for VatRate {
+    const EXPECTED: &'static str = "a percentage such as 23";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        if !text.contains(char::is_alphabetic) {
+            return Percent::parse(text).map(Self::Percent);
+        }
+        let code = text.replace(['%', '.'], "");
+        if code.eq_ignore_ascii_case("np") {
+            return Err("is `np`, which could mean `np I` or `np II` (services to an EU business)".to_owned());
+        }
+        PolishRate::parse(&code).map(Self::Polish).map_err(|_| {
+            let codes: Vec<_> = PolishRate::ALL.iter().map(|code| code.as_str()).collect();
+            format!("is {}, which is neither a percentage nor one of: {}", quoted(text), codes.join(", "))
+        })
+    }
+
+    fn describe() -> Value {
+        let codes: Vec<_> = PolishRate::ALL.iter().map(|code| code.as_str()).collect();
+        json!({"type": ["string", "number"], "pattern": format!(r"^([0-9]+(\.[0-9]+)?|{})$", codes.join("|"))})
+    }
+}
+
+impl fmt::Display for VatRate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Percent(percent) => percent.fmt(f),
+            Self::Polish(code) => code.fmt(f),
+        }
+    }
+}
+
+/// A category with its rate: the unit that VAT is summed by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Vat {
+    pub(crate) category: VatCategory,
+    /// Zero in a category where the invoice shows no VAT.
+    pub(crate) percent: Decimal,
+}
+
+impl Vat {
+    /// Reconciles the `vat_rate` and `vat_category` of the object at `at`.
+    pub(crate) fn of(
+        rate: Option<VatRate>,
+        category: Option<VatCategory>,
+        at: &str,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let (percent, implied) = match rate {
+            Some(VatRate::Percent(Percent(percent))) if percent.is_zero() => {
+                (percent, Some(VatCategory::Zero))
+            }
+            Some(VatRate::Percent(Percent(percent))) => (percent, Some(VatCategory::Standard)),
+            Some(VatRate::Polish(code)) => (Decimal::ZERO, Some(code.category())),
+            None => (Decimal::ZERO, None),
+        };
+        let category = category.or(implied);
+        let taxed = matches!(category, Some(VatCategory::Standard | VatCategory::OneStopShop));
+        let Some(category) = category.filter(|_| rate.is_some() || !taxed) else {
+            report.missing(
+                &format!("{at}/vat_rate"),
+                "give a percentage, or a `vat_category` that bears no VAT",
+            );
+            return None;
+        };
+        match rate {
+            Some(rate @ VatRate::Polish(code)) if code.category() != category => {
+                clash(rate, category, at, report)
+            }
+            Some(rate) if taxed == percent.is_zero() => clash(rate, category, at, report),
+            _ => Some(Self { category, percent }),
+        }
+    }
+}
+
+fn clash(rate: VatRate, category: VatCategory, at: &str, report: &mut Report) -> Option<Vat> {
+    let fault =
+        format!("is {rate}, which does not go with the `vat_category` {category}; leave one of them out");
+    report.conflict(&format!("{at}/vat_rate"), fault);
+    None
+}

@@ -4,6 +4,7 @@ mod fa3;
 mod intake;
 mod model;
 mod report;
+mod structure;
 mod xml;
 
 pub use intake::{Document, Reading, read_xml};

@@ -23,7 +23,9 @@ impl KeyFields {
     /// Takes the value of the element at `path`, which starts below the root.
     pub fn take(&mut self, path: &[&str], value: &str) {
         let text = || Some(value.to_owned());
-        let tax_id = |country: &str| Some(TaxId::new(&[country, value].concat()));
+        let tax_id = |country: &str| {
+            Some(TaxId::new(&[country, value].concat())).filter(|id| !id.national().is_empty())
+        };
         match path {
             ["Podmiot1", "DaneIdentyfikacyjne", "NIP"] => self.seller.tax_id = tax_id("PL"),
             ["Podmiot1", "DaneIdentyfikacyjne", "Nazwa"] => self.seller.name = text(),

@@ -1,14 +1,16 @@
 //! FA(3), the form that Poland's KSeF takes.
 
 mod facts;
+mod form;
 mod limits;
 mod nip;
 mod read;
 mod rules;
+mod totals;
 
 pub(crate) mod write;
 
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
-pub(crate) use read::read;
+pub(crate) use read::{Read, read};
 
 pub(crate) const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";

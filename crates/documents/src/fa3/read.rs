@@ -1,68 +1,105 @@
 //! The one pass over an FA(3) invoice that feeds every check.
 
-use jiff::Timestamp;
-use kwit_core::{Facts, Finding};
+use std::ops::Range;
 
-use super::{facts::KeyFields, limits, rules};
+use jiff::Timestamp;
+use kwit_core::Facts;
+
+use super::{NAMESPACE, facts::KeyFields, form, limits, rules, totals::Totals};
 use crate::{
     report::{Report, Shown},
-    xml::{self, Event, Mends, Reader},
+    structure::Checker,
+    xml::{self, Event, Reader, Saved},
 };
 
 pub(crate) struct Read {
+    /// Present exactly when the report has no error.
     pub facts: Option<Facts>,
-    pub has_attachment: bool,
+    /// What to send, if not the file itself.
+    pub mended: Option<Vec<u8>>,
 }
 
-pub(crate) fn read(
-    text: &str,
-    mut reader: Reader<'_>,
-    now: Timestamp,
-    mends: &mut Mends,
-    report: &mut Report,
-) -> Read {
-    let (mut fields, mut names, mut value) = (KeyFields::default(), Vec::new(), String::new());
+/// Checks a file whose root is known to be FA(3)'s.
+pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -> Read {
+    let Saved { text, body, mends } = saved;
+    let mut reader = Reader::new(text, *body);
+    let mut checker = Checker::new(&form::INVOICE, NAMESPACE);
+    let mut forbidden = limits::forbidden_characters(text).peekable();
+    let (mut fields, mut totals) = (KeyFields::default(), Totals::default());
     let mut has_attachment = false;
-    for (at, c) in limits::forbidden_characters(text) {
-        report.error("forbidden-character", at, || (String::new(), format!("found U+{:04X}", u32::from(c))));
-    }
-    loop {
+
+    let is_whole = loop {
         let event = reader.next();
-        let at = reader.span().start;
-        let path = || format!("/{}", names.join("/"));
+        let Range { start: at, end } = reader.span();
+        while let Some((at, c)) = forbidden.next_if(|(at, _)| *at < end) {
+            forbid(c, at, &checker, report);
+        }
         match event {
-            Ok(None) => break,
-            Err(fault) => {
-                report.error(fault.rule, fault.at, || (path(), fault.message));
-                break;
-            }
             Ok(Some(Event::Open)) => {
-                names.push(reader.tag().name);
-                has_attachment |= names == ["Faktura", "Zalacznik"];
-                value.clear();
+                checker.enter(&reader, report);
+                has_attachment |= checker.names() == ["Zalacznik"];
             }
-            Ok(Some(Event::Close)) => {
-                let value = xml::collapse(&value);
-                fields.take(&names[1..], &value);
-                if let Some((rule, message)) = rules::broken(&names[1..], &value, now) {
-                    report.error(rule, at, || (path(), message));
+            Ok(Some(Event::Close)) => checker.leave(at, report, |checker, value, report| {
+                fields.take(checker.names(), value);
+                totals.take(checker.names(), value, checker.start());
+                if let Some((rule, message)) = rules::broken(checker.names(), value, now) {
+                    report.error(rule, checker.start(), || (checker.path(), message));
                 }
-                names.pop();
+            }),
+            Ok(Some(Event::Text(text))) => checker.text(text, at, report),
+            Ok(Some(Event::Escaped(c))) => {
+                if limits::is_forbidden(c) {
+                    forbid(c, at, &checker, report);
+                }
+                checker.escaped(c, at, report);
             }
-            Ok(Some(Event::Text(text) | Event::Cdata(text))) => value.push_str(text),
-            Ok(Some(Event::Escaped(c))) => value.push(c),
+            Ok(Some(Event::BadReference(found))) => {
+                report.error("xml-syntax", at, || {
+                    let expected =
+                        "expected `&amp;` for an ampersand, or a character itself in place of its name";
+                    (checker.path(), format!("found `{}`; {expected}", Shown(found)))
+                });
+                checker.text(found, at, report);
+            }
             Ok(Some(Event::Comment)) => {}
             Ok(Some(Event::Instruction("xml-stylesheet"))) if reader.depth() == 0 => {
-                mends.drop_stylesheet(text, reader.span(), report);
+                mends.drop_stylesheet(text, at..end, report);
             }
-            Ok(Some(Event::Instruction(found) | Event::BadReference(found))) => {
-                report.error("xml-syntax", at, || (path(), format!("`{}` is not allowed", Shown(found))));
+            Ok(Some(Event::Instruction(target))) => report.error("processing-instruction", at, || {
+                (checker.path(), format!("found the instruction `<?{}`; KSeF takes none", Shown(target)))
+            }),
+            Ok(None) => break true,
+            Err(fault) => {
+                report.error(fault.rule, fault.at, || (checker.path(), fault.message));
+                break false;
             }
         }
+    };
+
+    let mended = mends.apply(text);
+    // The part that could not be read may hold an attachment.
+    if let Some(finding) =
+        limits::oversize(mended.as_ref().map_or(text.len(), Vec::len), has_attachment || !is_whole)
+    {
+        report.file(finding);
     }
-    let facts = fields.finish(has_attachment);
-    if facts.is_none() && !report.has_errors() {
-        report.file(Finding::error("missing-element", "a key field is missing or unreadable"));
+    let facts = fields.finish(has_attachment).filter(|_| !report.has_errors());
+    if let Some(facts) = &facts {
+        totals.check(&facts.kind, report);
     }
-    Read { facts, has_attachment }
+    Read { facts, mended }
+}
+
+fn forbid(c: char, at: usize, checker: &Checker<'_>, report: &mut Report) {
+    let (rule, who) = if xml::is_char(c) { ("forbidden-character", "KSeF") } else { ("xml-syntax", "XML") };
+    report.error(rule, at, || {
+        let cause = match c {
+            '\u{80}'..='\u{9F}' => "; it often comes from Windows-1250 text read as another encoding",
+            _ => "",
+        };
+        (
+            checker.path(),
+            format!("found the character U+{:04X}, which {who} does not allow{cause}", u32::from(c)),
+        )
+    });
 }

@@ -5,11 +5,7 @@ mod kind;
 use jiff::Timestamp;
 use kwit_core::{Channel, Facts, Finding};
 
-use crate::{
-    fa3,
-    report::Report,
-    xml::{Reader, Saved},
-};
+use crate::{fa3, report::Report, xml::Saved};
 
 /// No file above this can come under a network's limit, even when converted from UTF-16.
 const MAX_FILE_BYTES: usize = 2 * fa3::MAX_BYTES_WITH_ATTACHMENT + 2;
@@ -35,11 +31,11 @@ pub struct Reading {
 /// Checks an XML invoice. `channel` is the one the user asked for, and `now` bounds the issue date.
 pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Reading {
     let mut report = Report::default();
-    let Saved { text, body, mut mends } = match open(&bytes, &mut report) {
+    let mut saved = match open(&bytes, &mut report) {
         Ok(saved) => saved,
         Err(finding) => return Reading { channel, findings: vec![finding], document: None },
     };
-    if let Some(refusal) = kind::other_xml(&text, body) {
+    if let Some(refusal) = kind::other_xml(&saved.text, saved.body) {
         return Reading {
             channel: refusal.channel.or(channel),
             findings: vec![refusal.finding],
@@ -51,20 +47,10 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
         report.file(Finding::error("channel-mismatch", message));
     }
 
-    let read = fa3::read(&text, Reader::new(&text, body), now, &mut mends, &mut report);
-    let mended = mends.apply(&text);
-    report_size(mended.as_ref().map_or(bytes.len(), Vec::len), read.has_attachment, &mut report);
-
-    let facts = read.facts.filter(|_| !report.has_errors());
-    let findings = report.finish(&text);
+    let fa3::Read { facts, mended } = fa3::read(&mut saved, now, &mut report);
+    let findings = report.finish(&saved.text);
     let document = facts.map(|facts| Document { bytes: mended.unwrap_or(bytes), facts });
     Reading { channel: Some(Channel::PlKsef), findings, document }
-}
-
-fn report_size(size: usize, has_attachment: bool, report: &mut Report) {
-    if let Some(finding) = fa3::oversize(size, has_attachment) {
-        report.file(finding);
-    }
 }
 
 fn open<'a>(bytes: &'a [u8], report: &mut Report) -> Result<Saved<'a>, Finding> {

@@ -4,6 +4,6 @@ mod reader;
 mod saved;
 mod syntax;
 
-pub(crate) use reader::{Event, Fault, Reader, Tag};
-pub(crate) use saved::{Mends, Saved};
-pub(crate) use syntax::{collapse, is_char};
+pub(crate) use reader::{Event, Reader};
+pub(crate) use saved::Saved;
+pub(crate) use syntax::{collapse, is_blank, is_char, is_space};

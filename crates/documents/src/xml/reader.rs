@@ -22,9 +22,8 @@ pub(crate) enum Event<'a> {
     /// An element begins; [`Reader::tag`] describes it.
     Open,
     Close,
-    /// Character data as written, so its line breaks may still be CR LF.
+    /// Character data or a CDATA section as written, so its line breaks may still be CR LF.
     Text(&'a str),
-    Cdata(&'a str),
     /// What a reference such as `&amp;` or `&#321;` stands for.
     Escaped(char),
     /// An `&` that begins no known reference. Not well-formed, but reading can go on.
@@ -152,7 +151,7 @@ impl<'a> Reader<'a> {
                 return Err(self.syntax("found `]]>` in text; expected `]]&gt;`".to_owned()));
             }
             Ok(Piece::Text(_)) => Event::Text(raw),
-            Ok(Piece::CData(_)) => Event::Cdata(inner("<![CDATA[".len(), "]]>".len())),
+            Ok(Piece::CData(_)) => Event::Text(inner("<![CDATA[".len(), "]]>".len())),
             Ok(Piece::GeneralRef(_)) => {
                 referenced(inner(1, 1)).map_or(Event::BadReference(raw), Event::Escaped)
             }

@@ -59,8 +59,7 @@ fn whatever_is_taken_is_well_formed_and_needs_no_more_mending() {
         let was_mended = findings.iter().any(|finding| finding.rule.starts_with("mended-"));
         assert_eq!(was_mended, document.bytes != file, "seed {seed}");
         // roxmltree takes only a space after `<?xml`, where any white space is right.
-        let text = str::from_utf8(&document.bytes).unwrap().replace(['', '
-', '	'], " ");
+        let text = str::from_utf8(&document.bytes).unwrap().replace(['\r', '\n', '\t'], " ");
         assert_eq!(roxmltree::Document::parse(&text).err(), None, "seed {seed}");
         assert_eq!(read(&document.bytes).document, Some(document), "seed {seed}");
     }

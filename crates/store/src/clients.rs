@@ -1,0 +1,107 @@
+//! The tenants.
+
+use jiff::Timestamp;
+use kwit_core::{Channel, ClientId, TaxId};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{Page, Paging, Result, Tx, sql::Json};
+
+/// The tenant that owns invoices, credentials and webhooks.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Client {
+    /// The same as `name`.
+    pub id: ClientId,
+    pub name: ClientId,
+    /// The sellers that `route=seller` leads to this client, besides those of its credentials.
+    pub tax_ids: Vec<TaxId>,
+    /// What fills in the seller of a JSON invoice.
+    #[schema(value_type = Option<Object>)]
+    pub seller_defaults: Option<serde_json::Value>,
+    /// Its keys and new invoices are refused. What was taken in before is still delivered.
+    pub disabled: bool,
+    /// Null for `local`, which always exists.
+    pub created_at: Option<Timestamp>,
+}
+
+impl Tx<'_> {
+    /// Says whether it is new.
+    pub fn ensure_client(&mut self, name: &ClientId) -> Result<bool> {
+        self.any(
+            "INSERT INTO clients (name, disabled, created_at) VALUES (?1, 0, ?2) ON CONFLICT DO NOTHING RETURNING name",
+            params![name, self.now()],
+        )
+    }
+
+    pub fn client(&mut self, name: &ClientId) -> Result<Option<Client>> {
+        let found = self.row(
+            "SELECT seller_defaults, disabled, created_at FROM clients WHERE name = ?1",
+            params![name],
+            |row| {
+                Ok(Client {
+                    id: name.clone(),
+                    name: name.clone(),
+                    tax_ids: Vec::new(),
+                    seller_defaults: row.json()?,
+                    disabled: row.take()?,
+                    created_at: Some(row.take()?).filter(|&at| at != Timestamp::UNIX_EPOCH),
+                })
+            },
+        )?;
+        let Some(client) = found else { return Ok(None) };
+        let tax_ids = self
+            .column("SELECT tax_id FROM client_tax_ids WHERE client = ?1 ORDER BY tax_id", params![name])?;
+        Ok(Some(Client { tax_ids, ..client }))
+    }
+
+    pub fn clients(&mut self, only: Option<&ClientId>, paging: &Paging) -> Result<Page<Client>> {
+        let names: Vec<ClientId> = self.column(
+            "SELECT name FROM clients WHERE name = COALESCE(?1, name) AND name > ?2 ORDER BY name LIMIT ?3",
+            params![only, paging.after_text(), paging.rows()],
+        )?;
+        let clients = names.iter().filter_map(|name| self.client(name).transpose()).collect::<Result<_>>()?;
+        Ok(paging.page(clients, |client: &Client| client.name.to_string()))
+    }
+
+    pub fn save_client(&mut self, client: &Client) -> Result<()> {
+        self.run(
+            "UPDATE clients SET seller_defaults = ?2, disabled = ?3 WHERE name = ?1",
+            params![client.name, Json(&client.seller_defaults), client.disabled],
+        )?;
+        self.run("DELETE FROM client_tax_ids WHERE client = ?1", params![client.name])?;
+        client.tax_ids.iter().try_for_each(|tax_id| {
+            self.run(
+                "INSERT INTO client_tax_ids VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                params![client.name, tax_id],
+            )
+        })
+    }
+
+    /// Whether it has invoices, or a certificate that another client borrows.
+    pub fn client_is_needed(&mut self, name: &ClientId) -> Result<bool> {
+        Ok(self.any("SELECT 1 FROM invoices WHERE client = ?1 LIMIT 1", params![name])?
+            || self.any(
+                "SELECT 1 FROM credentials lender JOIN credentials borrower ON borrower.uses = lender.id
+                 WHERE lender.client = ?1 AND borrower.client <> ?1 LIMIT 1",
+                params![name],
+            )?)
+    }
+
+    /// Its keys and credentials go with it.
+    pub fn remove_client(&mut self, name: &ClientId) -> Result<()> {
+        self.run("DELETE FROM accounts WHERE client = ?1", params![name])?;
+        self.run("DELETE FROM clients WHERE name = ?1", params![name])
+    }
+
+    /// The enabled clients that list the seller or hold a credential for it.
+    pub fn clients_of_seller(&mut self, channel: Option<Channel>, seller: &TaxId) -> Result<Vec<ClientId>> {
+        // A client's tax id may have been typed without its country.
+        self.column(
+            "SELECT name FROM clients WHERE disabled = 0 AND name IN (
+                 SELECT client FROM client_tax_ids WHERE tax_id IN (?1, ?2)
+                 UNION SELECT client FROM credentials WHERE seller = ?1 AND channel = COALESCE(?3, channel)
+             ) ORDER BY name",
+            params![seller, seller.national(), channel],
+        )
+    }
+}

@@ -1,0 +1,165 @@
+//! Credentials for the networks. Their secret part is sealed.
+
+use jiff::Timestamp;
+use kwit_core::{Channel, ClientId, Id, Problem, TaxId, connector::Material, words};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    AccountName, Error, Page, Paging, Result, Tx,
+    sql::{Json, Row},
+};
+
+words! {
+    /// What the network last said to a credential.
+    pub enum CredentialStatus {
+        Working = "working",
+        /// The network could not be asked.
+        Untested = "untested",
+        Refused = "refused",
+    }
+}
+stored_as_text!(CredentialStatus);
+
+/// A credential, without its secrets.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Credential {
+    pub id: Id,
+    pub client: ClientId,
+    pub channel: Channel,
+    /// The seller that it files for.
+    pub seller: TaxId,
+    /// How it logs in, such as `token` or `certificate`.
+    pub kind: String,
+    /// The credential whose certificate it borrows.
+    pub uses: Option<Id>,
+    pub sync: bool,
+    /// Whether it has a certificate for invoices issued offline.
+    pub signs_offline: bool,
+    pub expires_at: Option<Timestamp>,
+    /// Grows each time it is replaced.
+    pub version: u32,
+    pub status: CredentialStatus,
+    pub problem: Option<Problem>,
+    pub tested_at: Option<Timestamp>,
+    /// When a refused credential is next tried.
+    pub retest_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+impl Credential {
+    pub fn account(&self) -> AccountName {
+        AccountName { client: self.client.clone(), channel: self.channel, seller: self.seller.clone() }
+    }
+}
+
+/// A credential with its secrets.
+#[derive(Debug, Clone)]
+pub struct CredentialRecord {
+    pub credential: Credential,
+    pub material: Material,
+}
+
+const PURPOSE: &str = "credential";
+
+const COLUMNS: &str =
+    "id, client, channel, seller, kind, uses, sync, signs_offline, expires_at, version, status,
+    problem, tested_at, retest_at, created_at, updated_at";
+
+fn read(row: &mut Row<'_>) -> Result<Credential> {
+    Ok(Credential {
+        id: row.take()?,
+        client: row.take()?,
+        channel: row.take()?,
+        seller: row.take()?,
+        kind: row.take()?,
+        uses: row.take()?,
+        sync: row.take()?,
+        signs_offline: row.take()?,
+        expires_at: row.take()?,
+        version: row.take()?,
+        status: row.take()?,
+        problem: row.json()?,
+        tested_at: row.take()?,
+        retest_at: row.take()?,
+        created_at: row.take()?,
+        updated_at: row.take()?,
+    })
+}
+
+impl Tx<'_> {
+    pub fn credential(&mut self, id: Id) -> Result<Option<Credential>> {
+        self.row(&format!("SELECT {COLUMNS} FROM credentials WHERE id = ?1"), params![id], read)
+    }
+
+    pub fn credential_of(&mut self, account: &AccountName) -> Result<Option<Credential>> {
+        let sql =
+            format!("SELECT {COLUMNS} FROM credentials WHERE seller = ?1 AND channel = ?2 AND client = ?3");
+        self.row(&sql, params![account.seller, account.channel, account.client], read)
+    }
+
+    pub fn credentials(&mut self, only: Option<&ClientId>, paging: &Paging) -> Result<Page<Credential>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM credentials WHERE client = COALESCE(?1, client) AND id > ?2 ORDER BY id LIMIT ?3"
+        );
+        let credentials = self.rows(&sql, params![only, paging.after_text(), paging.rows()], read)?;
+        Ok(paging.page(credentials, |credential| credential.id.to_string()))
+    }
+
+    /// Those that use this one's certificate.
+    pub fn borrowers(&mut self, lender: Id) -> Result<Vec<Credential>> {
+        self.rows(
+            &format!("SELECT {COLUMNS} FROM credentials WHERE uses = ?1 ORDER BY id"),
+            params![lender],
+            read,
+        )
+    }
+
+    pub fn credential_material(&mut self, id: Id) -> Result<Material> {
+        let sealed = self.sure_value("SELECT material FROM credentials WHERE id = ?1", params![id])?;
+        serde_json::from_slice(self.vault.open(PURPOSE, sealed)?.expose())
+            .map_err(|_| Error::Corrupt("a credential"))
+    }
+
+    /// Adds or replaces it, by id.
+    pub fn put_credential(&mut self, record: &CredentialRecord) -> Result<()> {
+        let CredentialRecord { credential: it, material } = record;
+        let sealed = self.vault.seal(PURPOSE, material.expose().to_string().as_bytes())?;
+        self.run(
+            "INSERT INTO credentials (id, client, channel, seller, material, uses, sync, version, created_at,
+                 updated_at, kind, signs_offline, status)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, '', 0, '')
+             ON CONFLICT (id) DO UPDATE SET material = ?5, uses = ?6, sync = ?7",
+            params![
+                it.id,
+                it.client,
+                it.channel,
+                it.seller,
+                sealed,
+                it.uses,
+                it.sync,
+                it.version,
+                it.created_at
+            ],
+        )?;
+        self.save_credential(it)
+    }
+
+    /// Saves what is known about it, and leaves its secrets as they are.
+    pub fn save_credential(&mut self, it: &Credential) -> Result<()> {
+        self.run(
+            "UPDATE credentials SET kind = ?2, signs_offline = ?3, expires_at = ?4, version = ?5, status = ?6,
+                 problem = ?7, tested_at = ?8, retest_at = ?9, updated_at = ?10
+             WHERE id = ?1",
+            params![
+                it.id, it.kind, it.signs_offline, it.expires_at, it.version, it.status,
+                Json(&it.problem), it.tested_at, it.retest_at, it.updated_at,
+            ],
+        )
+    }
+
+    pub fn remove_credential(&mut self, id: Id) -> Result<()> {
+        self.run("DELETE FROM credentials WHERE id = ?1", params![id])
+    }
+}

@@ -1,0 +1,28 @@
+//! What can go wrong in the store. No message quotes a stored value.
+
+use kwit_core::{Environment, State};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    /// The disk is full, the server is down, or the like. The transaction may be tried again.
+    #[error("the database failed: {0}")]
+    Database(String),
+    #[error("the store holds a value that cannot be read as {0}")]
+    Corrupt(&'static str),
+    #[error("this store belongs to the `{stored}` environment and cannot be opened as `{asked}`")]
+    WrongEnvironment { stored: String, asked: Environment },
+    #[error("`secret_key` is not the key that this store's secrets were encrypted with")]
+    WrongSecretKey,
+    #[error("this store was written by a newer Kwit (format {0}); upgrade Kwit to open it")]
+    TooNew(i64),
+    /// Another worker has taken the account over.
+    #[error("the lease is lost")]
+    LeaseLost,
+    /// A bug, stopped before it could be stored.
+    #[error("an invoice cannot go from {0} to {1}")]
+    IllegalMove(State, State),
+    #[error("the cursor is not one that this list gave out")]
+    BadCursor,
+}

@@ -1,0 +1,225 @@
+//! Invoices: their record, their bytes, and the one way in which they change.
+
+mod list;
+mod queue;
+mod record;
+mod tallies;
+
+use bytes::Bytes;
+use kwit_core::{InvoiceId, Sha256, State, TaxId};
+
+use self::record::{Details, SELECT, read};
+pub use self::{
+    list::InvoiceFilter,
+    record::{Delivery, Hold, InvoiceKey, InvoiceRecord},
+    tallies::Tally,
+};
+use crate::{
+    AccountKey, AccountName, Action, Change, Error, EventKind, Result, Tx,
+    sql::{Json, Value},
+};
+
+impl Tx<'_> {
+    /// Stores a new invoice and gives `record` its key. Its account must be locked.
+    pub fn add_invoice(
+        &mut self,
+        record: &mut InvoiceRecord,
+        bytes: Option<&[u8]>,
+        source: Option<&[u8]>,
+    ) -> Result<()> {
+        let InvoiceRecord { invoice: it, delivery, .. } = &*record;
+        let seller = it.seller.tax_id.as_ref().map_or("", TaxId::as_str);
+        record.key = self.sure_value(
+            "INSERT INTO invoices (id, account, client, channel, seller, kind, number, issue_date, external_id,
+                 upload_id, lot, content_hash, deadline_at, created_at, sha256, size, details, state, problem,
+                 extended_deadline_at, hold, awaits, updated_at, version, marked_offline, receipt_ready, attempts,
+                 failures, unsent_rounds, maybe_filed, holds_number, superseded)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20,
+                 ?21, ?22, ?14, 1, 0, 0, 0, 0, 0, 0, 1, 0)
+             RETURNING key",
+            params![
+                it.id, record.account, it.client, it.channel, seller, it.kind, it.number, it.issue_date,
+                it.external_id, it.upload_id, record.lot, record.content_hash, it.deadline_at, it.created_at,
+                it.sha256, record.size, Json(Details::of(record)), it.state, Json(&it.problem),
+                it.extended_deadline_at, delivery.hold, delivery.awaits,
+            ],
+        )?;
+        self.run("INSERT INTO documents VALUES (?1, ?2, ?3)", params![record.key, bytes, source])?;
+        self.tally(record, record.invoice.state, 1);
+        self.chronicle(record, &Action::Received.into(), true)
+    }
+
+    /// Moves the invoice to `state` and saves it with its history row and its event. Its account
+    /// must have been locked before it was read.
+    pub fn change_invoice(
+        &mut self,
+        record: &mut InvoiceRecord,
+        state: State,
+        change: impl Into<Change>,
+    ) -> Result<()> {
+        let from = record.invoice.state;
+        if from != state && !from.may_become(state) {
+            return Err(Error::IllegalMove(from, state));
+        }
+        // What belongs to one state only is dropped here, so that no caller can leave it behind.
+        let InvoiceRecord { invoice, delivery, .. } = record;
+        invoice.state = state;
+        invoice.version += 1;
+        invoice.updated_at = self.now();
+        invoice.late = invoice.is_late(self.now());
+        invoice.next_attempt_at = invoice.next_attempt_at.filter(|_| state == State::Queued);
+        delivery.hold = delivery.hold.filter(|_| state == State::Blocked);
+        delivery.awaits = delivery.awaits.filter(|_| matches!(state, State::Queued | State::Blocked));
+        delivery.trouble_since = delivery.trouble_since.filter(|_| state.is_under_way());
+        delivery.holds_number &= !matches!(state, State::Rejected | State::Cancelled);
+        self.save_invoice(record)?;
+        self.tally(record, from, -1);
+        self.tally(record, state, 1);
+        self.chronicle(record, &change.into(), from != state)
+    }
+
+    /// Saves bookkeeping that is no change of state and needs no history.
+    pub fn save_invoice(&mut self, record: &InvoiceRecord) -> Result<()> {
+        let InvoiceRecord { invoice: it, delivery: d, .. } = record;
+        self.run(
+            "UPDATE invoices SET state = ?2, version = ?3, network_id = ?4, proof = ?5, accepted_at = ?6,
+                 marked_offline = ?7, receipt_ready = ?8, extended_deadline_at = ?9, problem = ?10,
+                 next_attempt_at = ?11, updated_at = ?12, hold = ?13, awaits = ?14, shipment = ?15, session = ?16,
+                 attempts = ?17, failures = ?18, unsent_rounds = ?19, handed_at = ?20, trouble_since = ?21,
+                 maybe_filed = ?22, holds_number = ?23, superseded = ?24
+             WHERE key = ?1",
+            params![
+                record.key, it.state, it.version, it.network_id, it.proof, it.accepted_at, it.marked_offline,
+                it.receipt_ready, it.extended_deadline_at, Json(&it.problem), it.next_attempt_at, it.updated_at,
+                d.hold, d.awaits, d.shipment, d.session, d.attempts, d.failures, d.unsent_rounds, d.handed_at,
+                d.trouble_since, d.maybe_filed, d.holds_number, d.superseded,
+            ],
+        )
+    }
+
+    /// Stores the bytes of a correction that has waited for its original. They never change again.
+    pub fn freeze_document(&mut self, record: &InvoiceRecord, bytes: &[u8]) -> Result<()> {
+        self.run(
+            "UPDATE invoices SET sha256 = ?2, size = ?3, details = ?4 WHERE key = ?1 AND sha256 IS NULL",
+            params![record.key, record.invoice.sha256, record.size, Json(Details::of(record))],
+        )?;
+        self.run(
+            "UPDATE documents SET bytes = ?2 WHERE invoice = ?1 AND bytes IS NULL",
+            params![record.key, bytes],
+        )
+    }
+
+    fn chronicle(&mut self, record: &InvoiceRecord, change: &Change, entered: bool) -> Result<()> {
+        self.add_history(record, change)?;
+        let announced = match record.invoice.state {
+            _ if change.action == Action::ReceiptArchived => Some(EventKind::InvoiceReceiptReady),
+            _ if !entered => None,
+            State::Accepted => Some(EventKind::InvoiceAccepted),
+            State::Rejected => Some(EventKind::InvoiceRejected),
+            State::Blocked => Some(EventKind::InvoiceBlocked),
+            State::DeadLetter => Some(EventKind::InvoiceDeadLetter),
+            State::Cancelled => Some(EventKind::InvoiceCancelled),
+            State::Resolved => Some(EventKind::InvoiceResolved),
+            State::Queued | State::Sending | State::Submitted | State::Reconciling => None,
+        };
+        let it = &record.invoice;
+        announced.map_or(Ok(()), |kind| {
+            self.publish(format!("{}-{}", it.id, it.version), Some(&it.client), kind, it)
+        })
+    }
+
+    /// The invoices that the end of a `SELECT`, from its condition on, picks.
+    pub(crate) fn invoices_where(
+        &mut self,
+        condition: &str,
+        params: &[Value<'_>],
+    ) -> Result<Vec<InvoiceRecord>> {
+        let now = self.now();
+        self.rows(&format!("{SELECT} WHERE {condition}"), params, |row| read(row, now))
+    }
+
+    pub fn invoice(&mut self, id: InvoiceId) -> Result<Option<InvoiceRecord>> {
+        Ok(self.invoices_where("id = ?1", params![id])?.pop())
+    }
+
+    pub fn invoice_at(&mut self, key: InvoiceKey) -> Result<InvoiceRecord> {
+        self.invoices_where("key = ?1", params![key])?.pop().ok_or(Error::Corrupt("an invoice's key"))
+    }
+
+    /// Locks the invoice's account, and then reads it.
+    pub fn lock_invoice(&mut self, id: InvoiceId) -> Result<Option<InvoiceRecord>> {
+        self.any(
+            "SELECT 1 FROM accounts WHERE key = (SELECT account FROM invoices WHERE id = ?1) {lock}",
+            params![id],
+        )?;
+        self.invoice(id)
+    }
+
+    /// The account's invoices under one number, of any type, oldest first.
+    pub fn invoices_numbered(&mut self, account: AccountKey, number: &str) -> Result<Vec<InvoiceRecord>> {
+        self.invoices_where("number = ?1 AND account = ?2 ORDER BY key", params![number, account])
+    }
+
+    /// The same, for an account that may not exist.
+    pub fn invoices_named(&mut self, name: &AccountName, number: &str) -> Result<Vec<InvoiceRecord>> {
+        self.invoices_where(
+            "number = ?1 AND account = (SELECT key FROM accounts WHERE seller = ?2 AND channel = ?3 AND client = ?4)
+             ORDER BY key",
+            params![number, name.seller, name.channel, name.client],
+        )
+    }
+
+    /// Whether another client has an unsettled attempt under this invoice's number.
+    pub fn number_is_in_flight(&mut self, key: InvoiceKey) -> Result<bool> {
+        self.any(
+            "SELECT 1 FROM invoices own JOIN invoices other ON other.number = own.number
+             WHERE own.key = ?1 AND other.account <> own.account AND other.shipment IS NOT NULL
+                 AND other.kind = own.kind AND other.channel = own.channel AND other.account IN (
+                     SELECT key FROM accounts WHERE seller = own.seller AND channel = own.channel)
+             LIMIT 1",
+            params![key],
+        )
+    }
+
+    /// The bytes that are sent, once they exist.
+    pub fn document(&mut self, id: InvoiceId) -> Result<Option<Bytes>> {
+        let sql = "SELECT bytes FROM documents WHERE invoice = (SELECT key FROM invoices WHERE id = ?1)";
+        Ok(self.value::<Vec<u8>>(sql, params![id])?.map(Bytes::from))
+    }
+
+    /// The JSON that the invoice was made from, if it was.
+    pub fn source(&mut self, key: InvoiceKey) -> Result<Option<Vec<u8>>> {
+        self.value("SELECT source FROM documents WHERE invoice = ?1", params![key])
+    }
+
+    pub fn invoice_keys(&mut self, ids: &[InvoiceId]) -> Result<Vec<InvoiceKey>> {
+        ids.iter().map(|id| self.sure_value("SELECT key FROM invoices WHERE id = ?1", params![id])).collect()
+    }
+
+    /// Those of `keys` that are queued.
+    pub fn still_queued(&mut self, keys: &[InvoiceKey]) -> Result<Vec<InvoiceKey>> {
+        self.those_where("SELECT key FROM invoices WHERE key = ?1 AND state = 'queued'", keys)
+    }
+
+    /// Those of `keys` that are under way or, `with_receipts`, whose receipt is still to fetch.
+    pub fn unfinished(&mut self, keys: &[InvoiceKey], with_receipts: bool) -> Result<Vec<InvoiceKey>> {
+        let receipts =
+            if with_receipts { "OR EXISTS (SELECT 1 FROM wanted_receipts WHERE invoice = ?1)" } else { "" };
+        let sql = format!(
+            "SELECT key FROM invoices WHERE key = ?1
+             AND (state IN ('queued', 'sending', 'submitted', 'reconciling') {receipts})"
+        );
+        self.those_where(&sql, keys)
+    }
+
+    fn those_where(&mut self, sql: &str, keys: &[InvoiceKey]) -> Result<Vec<InvoiceKey>> {
+        keys.iter().filter_map(|key| self.value(sql, params![key]).transpose()).collect()
+    }
+}
+
+impl InvoiceRecord {
+    /// Whether it was handed in as these bytes, or as JSON that made them.
+    pub fn has_content(&self, hash: Sha256) -> bool {
+        self.content_hash == hash || self.invoice.sha256 == Some(hash)
+    }
+}

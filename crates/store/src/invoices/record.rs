@@ -1,0 +1,210 @@
+//! An invoice's row.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Amount, Corrected, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256, connector::Lot, words,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AccountKey, Result, ShipmentKey,
+    sql::{FromValue, Row, ToValue, Value},
+};
+
+row_key! {
+    /// An invoice's row. Keys grow in the order of intake.
+    InvoiceKey
+}
+
+words! {
+    /// What a `blocked` invoice waits for.
+    pub enum Hold {
+        /// A credential that works.
+        Credential = "credential",
+        /// A permission at the network, which a new credential may bring.
+        Permission = "permission",
+        /// The network, after `retry.budget` was spent.
+        Network = "network",
+        /// An original that the network accepts.
+        Original = "original",
+        Person = "person",
+    }
+}
+stored_as_text!(Hold);
+
+/// An invoice with all that users do not see.
+#[derive(Debug, Clone)]
+pub struct InvoiceRecord {
+    pub key: InvoiceKey,
+    pub account: AccountKey,
+    pub lot: Lot,
+    /// Of what was handed in: the XML, or the JSON in its canonical form.
+    pub content_hash: Sha256,
+    pub size: u32,
+    /// For a technical correction, the hash of the rejected bytes.
+    pub replaces: Option<Sha256>,
+    pub invoice: Invoice,
+    pub delivery: Delivery,
+}
+
+/// The engine's bookkeeping for one invoice.
+#[derive(Debug, Clone, Default)]
+pub struct Delivery {
+    pub hold: Option<Hold>,
+    /// The original whose number this correction waits for.
+    pub awaits: Option<InvoiceKey>,
+    /// Where its unsettled attempt is. This outlives every state.
+    pub shipment: Option<ShipmentKey>,
+    /// The session of its latest attempt or, once accepted, of the accepted copy.
+    pub session: Option<String>,
+    pub attempts: u32,
+    /// Since it was taken in or a person retried it.
+    pub failures: u32,
+    /// Calls in a row that sent nothing.
+    pub unsent_rounds: u32,
+    /// When its latest attempt began.
+    pub handed_at: Option<Timestamp>,
+    /// Its first 429 or unknown outcome, from which `retry.budget` runs.
+    pub trouble_since: Option<Timestamp>,
+    /// An attempt ended without proof that it filed nothing.
+    pub maybe_filed: bool,
+    /// False once it has been rejected or cancelled.
+    pub holds_number: bool,
+    /// It was rejected, and another invoice has taken its place.
+    pub superseded: bool,
+}
+
+/// What is only ever shown, kept as one JSON column.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Details<'a> {
+    seller_name: Cow<'a, Option<String>>,
+    buyer: Cow<'a, Party>,
+    currency: Cow<'a, str>,
+    total: Amount,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    corrects: Cow<'a, [Corrected]>,
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    metadata: Cow<'a, Metadata>,
+    qr: Cow<'a, Qr>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    warnings: Cow<'a, [Finding]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    technical_correction_of: Option<(InvoiceId, Sha256)>,
+}
+
+impl<'a> Details<'a> {
+    pub fn of(record: &'a InvoiceRecord) -> Self {
+        let it = &record.invoice;
+        Self {
+            seller_name: Cow::Borrowed(&it.seller.name),
+            buyer: Cow::Borrowed(&it.buyer),
+            currency: Cow::Borrowed(&it.currency),
+            total: it.total,
+            corrects: Cow::Borrowed(&it.corrects),
+            metadata: Cow::Borrowed(&it.metadata),
+            qr: Cow::Borrowed(&it.qr),
+            warnings: Cow::Borrowed(&it.warnings),
+            technical_correction_of: it.technical_correction_of.zip(record.replaces),
+        }
+    }
+}
+
+pub(super) const SELECT: &str = "SELECT key, account, lot, content_hash, size, details,
+    id, version, client, external_id, upload_id, channel, state, number, kind, issue_date, seller, sha256,
+    network_id, proof, accepted_at, receipt_ready, marked_offline, deadline_at, extended_deadline_at, problem,
+    next_attempt_at, created_at, updated_at,
+    hold, awaits, shipment, session, attempts, failures, unsent_rounds, handed_at, trouble_since, maybe_filed,
+    holds_number, superseded
+    FROM invoices";
+
+pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
+    let (key, account, lot, content_hash, size): (_, _, Lot, _, _) =
+        (row.take()?, row.take()?, row.take()?, row.take()?, row.take()?);
+    let details: Details<'_> = row.json()?;
+    let (technical_correction_of, replaces) = details.technical_correction_of.unzip();
+    let mut invoice = Invoice {
+        id: row.take()?,
+        version: row.take()?,
+        client: row.take()?,
+        external_id: row.take()?,
+        upload_id: row.take()?,
+        channel: row.take()?,
+        state: row.take()?,
+        number: row.take()?,
+        kind: row.take()?,
+        issue_date: row.take()?,
+        seller: Party { tax_id: row.take()?, name: details.seller_name.into_owned() },
+        sha256: row.take()?,
+        network_id: row.take()?,
+        proof: row.take()?,
+        accepted_at: row.take()?,
+        receipt_ready: row.take()?,
+        marked_offline: row.take()?,
+        deadline_at: row.take()?,
+        extended_deadline_at: row.take()?,
+        problem: row.json()?,
+        next_attempt_at: row.take()?,
+        created_at: row.take()?,
+        updated_at: row.take()?,
+        buyer: details.buyer.into_owned(),
+        currency: details.currency.into_owned(),
+        total: details.total,
+        corrects: details.corrects.into_owned(),
+        metadata: details.metadata.into_owned(),
+        qr: details.qr.into_owned(),
+        warnings: details.warnings.into_owned(),
+        technical_correction_of,
+        mode: lot.mode,
+        issued_offline: lot.offline,
+        late: false,
+    };
+    invoice.late = invoice.is_late(now);
+    let delivery = Delivery {
+        hold: row.take()?,
+        awaits: row.take()?,
+        shipment: row.take()?,
+        session: row.take()?,
+        attempts: row.take()?,
+        failures: row.take()?,
+        unsent_rounds: row.take()?,
+        handed_at: row.take()?,
+        trouble_since: row.take()?,
+        maybe_filed: row.take()?,
+        holds_number: row.take()?,
+        superseded: row.take()?,
+    };
+    Ok(InvoiceRecord { key, account, lot, content_hash, size, replaces, invoice, delivery })
+}
+
+/// A lot as one number: the mode in the low two bits, then one bit for each flag.
+pub(super) fn lot_code(lot: Lot) -> i64 {
+    let mode = match lot.mode {
+        Mode::Auto => 0,
+        Mode::Online => 1,
+        Mode::Batch => 2,
+    };
+    mode | i64::from(lot.offline) << 2
+        | i64::from(lot.attachment) << 3
+        | i64::from(lot.technical_correction) << 4
+}
+
+impl ToValue for Lot {
+    fn to_value(&self) -> Value<'_> {
+        Value::Int(lot_code(*self))
+    }
+}
+
+impl FromValue for Lot {
+    fn from_value(value: Value<'_>) -> Option<Self> {
+        let code = usize::from_value(value)?;
+        let mode = *[Mode::Auto, Mode::Online, Mode::Batch].get(code & 3)?;
+        Some(Self {
+            mode,
+            offline: code & 4 != 0,
+            attachment: code & 8 != 0,
+            technical_correction: code & 16 != 0,
+        })
+    }
+}

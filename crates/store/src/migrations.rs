@@ -1,0 +1,45 @@
+//! The store's format, and whose store it is.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use kwit_core::Environment;
+
+use crate::{Error, Result, Tx};
+
+/// In order. A released migration is never edited; a change is a new file.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_delivery.sql")];
+
+const KEY_CHECK: &str = "secret_key_check";
+
+impl Tx<'_> {
+    pub(crate) fn migrate(&mut self) -> Result<()> {
+        self.connection.exclude("migrations")?;
+        self.connection.script(
+            "CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)",
+        )?;
+        let applied: i64 = self.value("SELECT MAX(version) FROM migrations", &[])?.unwrap_or(0);
+        if applied > MIGRATIONS.len() as i64 {
+            return Err(Error::TooNew(applied));
+        }
+        for (version, migration) in (1_i64..).zip(MIGRATIONS).filter(|&(version, _)| version > applied) {
+            self.connection.script(migration)?;
+            self.run("INSERT INTO migrations VALUES (?1, ?2)", params![version, self.now()])?;
+        }
+        Ok(())
+    }
+
+    /// A new store takes on the environment and key; any other must match them.
+    pub(crate) fn check_identity(&mut self, environment: Environment) -> Result<()> {
+        let stored = self.setting_or("environment", environment.as_str())?;
+        if stored != environment.as_str() {
+            return Err(Error::WrongEnvironment { stored, asked: environment });
+        }
+        let check = self.setting_or(KEY_CHECK, &STANDARD.encode(self.vault.seal(KEY_CHECK, b"kwit")?))?;
+        let sealed = STANDARD.decode(check).map_err(|_| Error::Corrupt("the secret key's check"))?;
+        self.vault.open(KEY_CHECK, sealed).map(drop)
+    }
+
+    fn setting_or(&mut self, name: &str, first: &str) -> Result<String> {
+        self.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO NOTHING", params![name, first])?;
+        self.sure_value("SELECT value FROM settings WHERE name = ?1", params![name])
+    }
+}

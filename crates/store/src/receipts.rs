@@ -1,0 +1,114 @@
+//! The networks' proofs, and the list of those still to fetch.
+
+use jiff::Timestamp;
+use kwit_core::{
+    Secret, Sha256,
+    connector::{Receipt, WantedReceipt},
+};
+
+use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, sql::Row};
+
+const PURPOSE: &str = "receipt hint";
+
+fn read(row: &mut Row<'_>) -> Result<Receipt> {
+    Ok(Receipt { media_type: row.take()?, bytes: row.take::<Vec<u8>>()?.into() })
+}
+
+impl Tx<'_> {
+    pub fn add_receipt(&mut self, invoice: InvoiceKey, receipt: &Receipt) -> Result<()> {
+        self.run("DELETE FROM wanted_receipts WHERE invoice = ?1", params![invoice])?;
+        self.run(
+            "INSERT INTO receipts VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+            params![invoice, receipt.media_type, &*receipt.bytes],
+        )
+    }
+
+    pub fn receipt(&mut self, invoice: InvoiceKey) -> Result<Option<Receipt>> {
+        self.row("SELECT media_type, bytes FROM receipts WHERE invoice = ?1", params![invoice], read)
+    }
+
+    pub fn add_session_receipt(
+        &mut self,
+        account: AccountKey,
+        session: &str,
+        receipt: &Receipt,
+    ) -> Result<()> {
+        self.run(
+            "INSERT INTO session_receipts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+            params![account, session, receipt.media_type, &*receipt.bytes],
+        )
+    }
+
+    /// Of the session that holds the invoice.
+    pub fn session_receipt(&mut self, record: &InvoiceRecord) -> Result<Option<Receipt>> {
+        let sql = "SELECT media_type, bytes FROM session_receipts WHERE account = ?1 AND session = ?2";
+        self.row(sql, params![record.account, record.delivery.session], read)
+    }
+
+    pub fn want_receipt(&mut self, record: &InvoiceRecord, hint: Option<&Secret<String>>) -> Result<()> {
+        let sealed = hint.map(|hint| self.vault.seal(PURPOSE, hint.expose().as_bytes())).transpose()?;
+        self.run(
+            "INSERT INTO wanted_receipts VALUES (?1, ?2, ?3, ?4, 0, ?5) ON CONFLICT DO NOTHING",
+            params![record.key, record.account, record.invoice.sha256, sealed, self.now()],
+        )
+    }
+
+    /// Those that are due, the longest due first.
+    pub fn wanted_receipts(
+        &mut self,
+        account: AccountKey,
+        limit: u32,
+    ) -> Result<Vec<(InvoiceKey, WantedReceipt)>> {
+        let vault = self.vault;
+        self.rows(
+            "SELECT invoice, id, wanted.sha256, network_id, session, hint, tries
+             FROM (
+                 SELECT * FROM wanted_receipts WHERE account = ?1 AND due_at <= ?2 ORDER BY due_at, invoice LIMIT ?3
+             ) wanted JOIN invoices ON key = invoice ORDER BY due_at, invoice",
+            params![account, self.now(), limit],
+            |row| {
+                let open = |sealed| vault.open(PURPOSE, sealed);
+                let text = |hint: Secret<Vec<u8>>| Secret::new(String::from_utf8_lossy(hint.expose()).into_owned());
+                let key = row.take()?;
+                let wanted = WantedReceipt {
+                    id: row.take()?,
+                    sha256: row.take()?,
+                    network_id: row.take()?,
+                    session: row.take()?,
+                    hint: row.take::<Option<Vec<u8>>>()?.map(open).transpose()?.map(text),
+                    tries: row.take()?,
+                };
+                Ok((key, wanted))
+            },
+        )
+    }
+
+    pub fn next_receipt_due(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
+        self.value("SELECT MIN(due_at) FROM wanted_receipts WHERE account = ?1", params![account])
+    }
+
+    pub fn postpone_receipt(&mut self, invoice: InvoiceKey, until: Timestamp, tries: u32) -> Result<()> {
+        self.run(
+            "UPDATE wanted_receipts SET due_at = ?2, tries = ?3 WHERE invoice = ?1",
+            params![invoice, until, tries],
+        )
+    }
+
+    /// Notes where the receipt for these bytes is.
+    pub fn hint_receipt(&mut self, account: AccountKey, sha256: Sha256, hint: &Secret<String>) -> Result<()> {
+        let sealed = self.vault.seal(PURPOSE, hint.expose().as_bytes())?;
+        // It goes ahead of those with no hint, which would each cost a call to look up.
+        self.run(
+            "UPDATE wanted_receipts SET hint = ?3, due_at = 1 WHERE sha256 = ?2 AND account + 0 = ?1",
+            params![account, sha256, sealed],
+        )
+    }
+
+    /// Puts it first in line, and says whether it is wanted at all.
+    pub fn hasten_receipt(&mut self, invoice: InvoiceKey) -> Result<bool> {
+        self.any(
+            "UPDATE wanted_receipts SET due_at = 0 WHERE invoice = ?1 RETURNING invoice",
+            params![invoice],
+        )
+    }
+}

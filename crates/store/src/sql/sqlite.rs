@@ -1,0 +1,130 @@
+//! The embedded engine.
+
+use std::{borrow::Cow, path::Path, time::Duration};
+
+use jiff::Timestamp;
+use rusqlite::types::{Assign, ValueRef};
+
+use super::{Connection, Intent, Row, Value};
+use crate::{Error, Result};
+
+/// Another process's transaction is waited for in this many steps of a millisecond. SQLite's own
+/// longer sleeps would starve this process beside a busy one.
+const BUSY_STEPS: i32 = 30_000;
+
+pub(crate) struct Sqlite(rusqlite::Connection);
+
+impl Sqlite {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut connection = rusqlite::Connection::open(path)?;
+        connection.busy_handler(Some(wait_while_busy))?;
+        // A change of journal mode does not call the busy handler, and two processes may well
+        // create the file together.
+        let mut step = 0;
+        while let Err(error) = connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+        {
+            step += 1;
+            if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) || !wait_while_busy(step)
+            {
+                return Err(error.into());
+            }
+        }
+        // FULL syncs the log at every commit, which is what a 202 promises.
+        connection.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;
+             PRAGMA journal_size_limit = 67108864",
+        )?;
+        Self::configured(connection)
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        Self::configured(rusqlite::Connection::open_in_memory()?)
+    }
+
+    fn configured(connection: rusqlite::Connection) -> Result<Self> {
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
+        // Plans then do not depend on the values bound, so a statement is compiled only once.
+        connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        connection.set_prepared_statement_cache_capacity(256);
+        Ok(Self(connection))
+    }
+}
+
+impl Connection for Sqlite {
+    fn begin(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
+        self.run(if intent == Intent::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
+        Ok(None)
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        // AUTOINCREMENT, so that the key of a deleted row is never given out again.
+        let sql = sql.replace("{key}", "INTEGER PRIMARY KEY AUTOINCREMENT").replace("{bytes}", "BLOB");
+        // Only this spelling makes the key the row's own, without a second index.
+        Ok(self.0.execute_batch(&sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"))?)
+    }
+
+    fn run(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<()> {
+        self.0.prepare_cached(sql)?.execute(rusqlite::params_from_iter(params))?;
+        Ok(())
+    }
+
+    fn query(
+        &mut self,
+        sql: &str,
+        params: &[Value<'_>],
+        each: &mut dyn FnMut(Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        // The one writer needs no row locks.
+        let sql = sql.trim_end_matches("{lock}").trim_end_matches("{skip_locked}");
+        let mut statement = self.0.prepare_cached(sql)?;
+        let mut rows = statement.query(rusqlite::params_from_iter(params))?;
+        while let Some(row) = rows.next()? {
+            each(Row::new(&|column| match row.get_ref(column).ok()? {
+                ValueRef::Null => Some(Value::Null),
+                ValueRef::Integer(number) => Some(Value::Int(number)),
+                ValueRef::Text(text) => {
+                    str::from_utf8(text).ok().map(|text| Value::Text(Cow::Borrowed(text)))
+                }
+                ValueRef::Blob(bytes) => Some(Value::Bytes(Cow::Borrowed(bytes))),
+                ValueRef::Real(_) => None,
+            }))?;
+        }
+        Ok(())
+    }
+
+    fn exclude(&mut self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.run("COMMIT", &[])
+    }
+
+    fn roll_back(&mut self) {
+        // After a full disk SQLite has rolled back by itself, and says so with an error.
+        let _ = self.run("ROLLBACK", &[]);
+    }
+}
+
+fn wait_while_busy(step: i32) -> bool {
+    std::thread::sleep(Duration::from_millis(1));
+    step < BUSY_STEPS
+}
+
+impl rusqlite::ToSql for Value<'_> {
+    fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        let value = match self {
+            Self::Null => ValueRef::Null,
+            Self::Int(number) => ValueRef::Integer(*number),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+            Self::Bytes(bytes) => ValueRef::Blob(bytes),
+        };
+        value.to_sql(assign)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error.to_string())
+    }
+}

@@ -1,1 +1,35 @@
 //! Kwit's intake, workers, quota, alerts and webhooks.
+//!
+//! The engine names no country and holds no SQL: it is handed a store and its connectors. All
+//! that the API, the console and the command line can do is a method of [`Engine`].
+
+mod admin;
+mod config;
+mod decisions;
+mod delivery;
+mod engine;
+mod error;
+mod holds;
+mod intake;
+mod invoices;
+mod limiter;
+mod reach;
+mod standing;
+mod system;
+
+pub use admin::{ClientSettings, NewCredential, NewKey, ShownKey};
+pub use config::Config;
+pub use decisions::{Decision, Resolution};
+pub use delivery::Role;
+pub use engine::{Engine, Networks};
+pub use error::{Error, Result};
+pub use intake::{CheckedChunk, Format, Intake, Submission, Taken, Upload, Validation, check_alone};
+pub use invoices::{InvoiceDetail, Watch};
+pub use kwit_documents::{IntakeOptions, Route};
+pub use kwit_store::{
+    Action, ApiKey, Attempt, AttemptOutcome, AttemptReason, Client, Credential, CredentialStatus,
+    HistoryEntry, InvoiceFilter, Page, Paging, Scope,
+};
+pub use reach::Reach;
+pub use standing::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding};
+pub use system::{SystemClock, SystemRandom};

@@ -107,9 +107,7 @@ pub trait Connector: Send + Sync {
 
     /// Does the account's chores, such as closing an idle session, and says when the next is due.
     /// It is called after every turn, so it must cost nothing when nothing is due.
-    ///
-    /// With `leaving`, no worker may come back for a long time, so idle means now.
-    async fn upkeep(&self, account: Account<'_>, leaving: bool) -> Result<Option<Timestamp>, Halt>;
+    async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt>;
 
     /// When the last of `waiting` can be expected to have been handed over.
     async fn forecast(

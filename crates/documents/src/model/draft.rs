@@ -86,8 +86,13 @@ impl Draft {
 
     /// Like [`Draft::render`], where there is no store. Each of [`Draft::originals`] gets a warning
     /// and a stand-in; if there are any, the bytes must not be sent.
-    pub fn preview(&self, now: Timestamp, channel: Option<Channel>) -> Reading {
-        self.write(now, channel, None, None)
+    pub fn preview(
+        &self,
+        now: Timestamp,
+        channel: Option<Channel>,
+        defaults: Option<&SellerDefaults>,
+    ) -> Reading {
+        self.write(now, channel, defaults, None)
     }
 
     fn write(

@@ -1,0 +1,99 @@
+//! Clients.
+
+use kwit_core::{ClientId, TaxId};
+use kwit_documents::SellerDefaults;
+use kwit_store::{Client, Page, Paging, Tx};
+
+use crate::{Engine, Error, Reach, Result};
+
+const MAX_TAX_IDS: usize = 100;
+const MAX_TAX_ID: usize = 50;
+
+/// All that can be set on a client.
+#[derive(Debug, Clone, Default)]
+pub struct ClientSettings {
+    pub tax_ids: Vec<TaxId>,
+    pub seller_defaults: Option<SellerDefaults>,
+    pub disabled: bool,
+}
+
+impl Engine {
+    pub async fn create_client(
+        &self,
+        reach: &Reach,
+        name: ClientId,
+        settings: ClientSettings,
+    ) -> Result<Client> {
+        reach.require_operator()?;
+        self.write(move |_, tx| {
+            if !tx.ensure_client(&name)? {
+                return Err(Error::conflict("client-exists", format!("There is a client `{name}` already.")));
+            }
+            apply(tx, &Reach::Operator, &name, settings)
+        })
+        .await
+    }
+
+    /// A client's own key may change its seller defaults only, since its tax ids decide where the
+    /// operator's uploads are routed.
+    pub async fn replace_client(
+        &self,
+        reach: &Reach,
+        name: ClientId,
+        settings: ClientSettings,
+    ) -> Result<Client> {
+        let reach = reach.clone();
+        self.write(move |_, tx| apply(tx, &reach, &name, settings)).await
+    }
+
+    pub async fn client(&self, reach: &Reach, name: ClientId) -> Result<Client> {
+        let reach = reach.clone();
+        self.read(move |_, tx| find(tx, &reach, &name)).await
+    }
+
+    pub async fn clients(&self, reach: &Reach, paging: Paging) -> Result<Page<Client>> {
+        let only = reach.narrow(None)?;
+        self.read(move |_, tx| Ok(tx.clients(only.as_ref(), &paging)?)).await
+    }
+
+    /// Removes a client that has no invoices, with its keys and credentials.
+    pub async fn remove_client(&self, reach: &Reach, name: ClientId) -> Result<()> {
+        let reach = reach.clone();
+        self.write(move |_, tx| {
+            find(tx, &reach, &name)?;
+            reach.require_operator()?;
+            if name == ClientId::local() || tx.client_is_needed(&name)? {
+                let message = "`local`, a client with invoices and one whose certificate others use cannot be removed. Disable it instead.";
+                return Err(Error::conflict("client-in-use", message));
+            }
+            Ok(tx.remove_client(&name)?)
+        })
+        .await
+    }
+}
+
+fn find(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId) -> Result<Client> {
+    tx.client(name)?.filter(|_| reach.covers(name)).ok_or(Error::NotFound("client"))
+}
+
+fn apply(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId, settings: ClientSettings) -> Result<Client> {
+    let ClientSettings { mut tax_ids, seller_defaults, disabled } = settings;
+    let client = find(tx, reach, name)?;
+    if tax_ids.len() > MAX_TAX_IDS || tax_ids.iter().any(|id| !(1..=MAX_TAX_ID).contains(&id.as_str().len()))
+    {
+        let message =
+            format!("A client has at most {MAX_TAX_IDS} tax ids, each of 1 to {MAX_TAX_ID} characters.");
+        return Err(Error::invalid("invalid-request", message));
+    }
+    tax_ids.sort();
+    tax_ids.dedup();
+    if disabled != client.disabled || tax_ids.iter().any(|id| !client.tax_ids.contains(id)) {
+        reach.require_operator()?;
+    }
+    let seller_defaults = seller_defaults.map(serde_json::to_value).transpose();
+    let seller_defaults =
+        seller_defaults.map_err(|_| Error::Internal("seller defaults cannot be written"))?;
+    let client = Client { tax_ids, seller_defaults, disabled, ..client };
+    tx.save_client(&client)?;
+    Ok(client)
+}

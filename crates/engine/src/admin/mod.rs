@@ -1,0 +1,11 @@
+//! What an administrator sets up: clients, their credentials, and API keys.
+
+mod clients;
+mod credentials;
+mod keys;
+
+pub use self::{
+    clients::ClientSettings,
+    credentials::NewCredential,
+    keys::{NewKey, ShownKey},
+};

@@ -1,0 +1,46 @@
+//! What an operator can tune.
+
+use std::time::Duration;
+
+use kwit_core::{Environment, deadline::Deadlines};
+
+/// The engine's settings. [`Config::new`] gives the defaults.
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub environment: Environment,
+    /// The transport's timeout. A call with no reply is charged to its quota for this long.
+    pub network_timeout: Duration,
+    /// How long after a worker's death its account is taken over. A live worker renews it, and a
+    /// frozen one is fenced off, so a short lease costs reconciling but never a duplicate.
+    pub lease: Duration,
+    /// The wait after each failure. The failure after the last one is `dead_letter`.
+    pub retry_waits: Vec<Duration>,
+    /// How long an invoice may meet 429s and unknown outcomes before it is `blocked`.
+    pub retry_budget: Duration,
+    /// The part of each limit that is left unused, from 0 up to but not including 1.
+    pub headroom: f64,
+    /// A label for the outgoing address. Nodes with one label share their quotas.
+    pub egress: String,
+    /// How many accounts this node works on at once.
+    pub concurrency: usize,
+    /// How often an idle node looks for work that another process has queued.
+    pub idle_poll: Duration,
+    pub deadlines: Deadlines,
+}
+
+impl Config {
+    pub fn new(environment: Environment) -> Self {
+        Self {
+            environment,
+            network_timeout: Duration::from_secs(30),
+            lease: Duration::from_secs(60),
+            retry_waits: [30, 120, 600, 1800, 3600].map(Duration::from_secs).to_vec(),
+            retry_budget: Duration::from_secs(24 * 3600),
+            headroom: 0.1,
+            egress: "default".to_owned(),
+            concurrency: 32,
+            idle_poll: Duration::from_millis(250),
+            deadlines: Deadlines::default(),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `retry.budget`: how long an invoice may be in trouble before a person is told.
+
+use std::time::Duration;
+
+use kwit_core::{
+    Problem, State,
+    connector::Halt,
+    waits::{after, before},
+};
+use kwit_store::{AccountKey, Hold, InvoiceKey, Tx};
+
+use super::turn::Turn;
+use crate::{Result, holds, limiter::Limiter};
+
+/// How often the network is tried for invoices that have nothing else to ask it.
+const PROBE: Duration = Duration::from_secs(60);
+
+impl Turn<'_> {
+    pub async fn mind_budget(&mut self) -> Result<(), Halt> {
+        self.probe().await?;
+
+        let (account, limiter, faulting) =
+            (self.lease().account, self.desk.limiter.clone(), self.account.faults > 0);
+        let context = self.account.name.seller.as_str().to_owned();
+        let seen = self.engine.read(move |engine, tx| {
+            let since = before(tx.now(), engine.config.retry_budget);
+            let mut spent = tx.troubled_invoices(account, since)?;
+            // A queued invoice that waits only for Kwit's own limiter is in no trouble.
+            if !spent.is_empty() && !faulting && !is_held_off(tx, &limiter, &context)? {
+                spent.retain(|record| record.invoice.state == State::Reconciling);
+            }
+            let next = tx.next_trouble(account, since)?.map(|at| after(at, engine.config.retry_budget));
+            Ok((spent.iter().map(|record| record.key).collect::<Vec<_>>(), next))
+        });
+        let (spent, next) = seen.await?;
+        self.due(next);
+        if !spent.is_empty() {
+            self.commit(move |_, tx| spent.into_iter().try_for_each(|key| block(tx, key))).await?;
+            self.account.probe_at.get_or_insert(after(self.engine.now(), PROBE));
+        }
+        self.due(self.account.probe_at);
+        Ok(())
+    }
+
+    /// Those with an unsettled attempt come back through their shipment, which is still followed.
+    /// The rest come back here, once no pause is running and a login works.
+    async fn probe(&mut self) -> Result<(), Halt> {
+        if self.account.probe_at.is_none_or(|at| at > self.engine.now()) {
+            return Ok(());
+        }
+        let (account, name) = (self.lease().account, self.account.name.clone());
+        let seen = self.engine.read(move |engine, tx| {
+            Ok((
+                unsent(tx, account)?,
+                tx.is_paused(name.channel, name.seller.as_str(), &engine.config.egress)?,
+            ))
+        });
+        let (waiting, paused) = seen.await?;
+        self.account.probe_at = (!waiting.is_empty()).then(|| after(self.engine.now(), PROBE));
+        if waiting.is_empty() || paused {
+            return Ok(());
+        }
+        if let Err(halt) = self.connector.test_credential(self.desk.account()).await {
+            return self.wait_after(halt, PROBE).map(drop);
+        }
+        let resumed = self.commit(move |_, tx| {
+            for key in unsent(tx, account)? {
+                let mut record = tx.invoice_at(key)?;
+                holds::resume(tx, &mut record, kwit_store::Action::Resumed)?;
+            }
+            Ok(())
+        });
+        Ok(resumed.await?)
+    }
+}
+
+fn is_held_off(tx: &mut Tx<'_>, limiter: &Limiter, context: &str) -> Result<bool> {
+    Ok(limiter.is_outage(tx)? || tx.is_paused(limiter.channel, context, &limiter.engine.config.egress)?)
+}
+
+fn unsent(tx: &mut Tx<'_>, account: AccountKey) -> Result<Vec<InvoiceKey>> {
+    let held = tx.held_invoices(account, Hold::Network, u32::MAX)?;
+    Ok(held.iter().filter(|record| record.delivery.shipment.is_none()).map(|record| record.key).collect())
+}
+
+fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {
+    let mut record = tx.invoice_at(key)?;
+    let message = match record.invoice.state {
+        State::Queued => "The network has been refusing or ignoring calls for longer than `retry.budget`.",
+        State::Reconciling => {
+            "Whether the network has this invoice has been unknown for longer than `retry.budget`."
+        }
+        _ => return Ok(()),
+    };
+    let next_step = "Check the network's status and this host's connection. Kwit keeps asking, and goes on by itself once the network answers.";
+    holds::block(tx, &mut record, Hold::Network, Problem::new("budget-spent", message, next_step))
+}

@@ -1,0 +1,107 @@
+//! What the network's word on a credential does to its account.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Problem,
+    connector::Halt,
+    waits::{after, after_fault, between},
+};
+use kwit_store::{AccountKey, Credential, CredentialStatus, Hold, Tx};
+
+use super::turn::Turn;
+use crate::{Result, holds};
+
+/// A refused credential is tried again after half the time that it has been refused for, within
+/// these bounds, since a network may take repeated bad logins for an attack.
+const RETEST: (Duration, Duration) = (Duration::from_secs(300), Duration::from_secs(6 * 3600));
+
+impl Turn<'_> {
+    /// Tries a refused credential again if it is time to.
+    pub async fn credential_is_usable(&mut self) -> Result<bool, Halt> {
+        let account = self.lease().account;
+        let retest_at = match &self.desk.login.credential {
+            Some(credential) if credential.status == CredentialStatus::Refused => credential.retest_at,
+            Some(_) => return Ok(true),
+            None => {
+                let held =
+                    self.engine.read(move |_, tx| Ok(tx.held_invoices(account, Hold::Credential, 1)?));
+                let Some(record) = held.await?.pop() else { return Ok(true) };
+                Some(after(record.invoice.updated_at, RETEST.0))
+            }
+        };
+        if retest_at.is_none_or(|at| at > self.engine.now()) {
+            self.due(retest_at);
+            return Ok(false);
+        }
+        match self.connector.test_credential(self.desk.account()).await {
+            Ok(()) if self.desk.login.credential.is_some() => self.credential_works().await.map(|()| true),
+            Ok(()) => Ok(self
+                .commit(move |_, tx| holds::resume_all(tx, account, Hold::Credential))
+                .await
+                .map(|()| true)?),
+            Err(halt) => {
+                self.due(Some(self.wait_after(halt, after_fault(u32::MAX, self.engine.jitter()))?));
+                Ok(false)
+            }
+        }
+    }
+
+    /// Notes that the network has taken the credential, if that is news.
+    pub async fn credential_works(&mut self) -> Result<(), Halt> {
+        let doubted = self.desk.login.credential.as_mut().filter(|it| it.status != CredentialStatus::Working);
+        let Some(used) = doubted else { return Ok(()) };
+        used.status = CredentialStatus::Working;
+        let (used, account) = (used.clone(), self.lease().account);
+        Ok(self.commit(move |_, tx| record_test(tx, account, &used, Ok(())).map(drop)).await?)
+    }
+
+    pub async fn refuse_credential(&self, problem: Problem, retest: bool) -> Result<Option<Timestamp>, Halt> {
+        tracing::warn!(code = problem.code, network_code = problem.network_code, "the credential is refused");
+        let (used, account) = (self.desk.login.credential.clone(), self.lease().account);
+        let retest_at = self.commit(move |_, tx| match used {
+            Some(used) => {
+                Ok(record_test(tx, account, &used, Err((problem, retest)))?.and_then(|it| it.retest_at))
+            }
+            // The sandbox's stand-in has no row to mark, so its next turn simply tries again.
+            None => holds::block_account(tx, account, &problem).map(|()| Some(after(tx.now(), RETEST.0))),
+        });
+        Ok(retest_at.await?)
+    }
+}
+
+/// Stores the network's word on a credential, and blocks or frees its invoices. The word is
+/// dropped if the credential has been replaced meanwhile. The account must be locked.
+pub(crate) fn record_test(
+    tx: &mut Tx<'_>,
+    account: AccountKey,
+    used: &Credential,
+    verdict: Result<(), (Problem, bool)>,
+) -> Result<Option<Credential>> {
+    let Some(mut credential) = tx.credential(used.id)?.filter(|it| it.version == used.version) else {
+        return Ok(None);
+    };
+    let now = tx.now();
+    let status = if verdict.is_ok() { CredentialStatus::Working } else { CredentialStatus::Refused };
+    if credential.status != status {
+        credential.updated_at = now;
+    }
+    credential.status = status;
+    credential.tested_at = Some(now);
+    match verdict {
+        Ok(()) => {
+            (credential.problem, credential.retest_at) = (None, None);
+            holds::resume_all(tx, account, Hold::Credential)?;
+        }
+        Err((problem, retest)) => {
+            let wait = (between(credential.updated_at, now) / 2).clamp(RETEST.0, RETEST.1);
+            credential.retest_at = retest.then(|| after(now, wait));
+            holds::block_account(tx, account, &problem)?;
+            credential.problem = Some(problem);
+        }
+    }
+    tx.wake_account(account, credential.retest_at.unwrap_or(now))?;
+    tx.save_credential(&credential)?;
+    Ok(Some(credential))
+}

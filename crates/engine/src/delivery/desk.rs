@@ -1,0 +1,95 @@
+//! The ports that a connector is lent for one account.
+
+use std::sync::{Mutex, PoisonError};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Secret, TaxId,
+    connector::{Account, Documents, Halt, Journal, Receipt},
+};
+use kwit_store::{AccountName, AccountRecord, Lease, ShipmentKey, Tx};
+
+use crate::{Engine, Error, holds::Login, limiter::Limiter};
+
+pub(crate) struct Desk {
+    pub limiter: Limiter,
+    pub login: Login,
+    seller: TaxId,
+    state: Mutex<Secret<Vec<u8>>>,
+}
+
+impl Desk {
+    pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
+        let limiter =
+            Limiter { lease: Some(account.lease), ..Limiter::unleased(engine, account.name.channel) };
+        Self { limiter, login, seller: account.name.seller.clone(), state: Mutex::new(account.state.clone()) }
+    }
+
+    /// For trying a credential out: its calls are metered, but nothing is saved.
+    pub fn scratch(engine: &Engine, name: &AccountName, login: Login) -> Self {
+        let limiter = Limiter::unleased(engine, name.channel);
+        Self { limiter, login, seller: name.seller.clone(), state: Mutex::new(Secret::new(Vec::new())) }
+    }
+
+    pub fn account(&self) -> Account<'_> {
+        Account {
+            seller: &self.seller,
+            credential: &self.login.material,
+            credential_stamp: &self.login.stamp,
+            journal: self,
+            quota: &self.limiter,
+            documents: self,
+            random: &*self.limiter.engine.random,
+        }
+    }
+
+    async fn save(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>, Lease) -> kwit_store::Result<()> + Send + 'static,
+    ) -> Result<(), Halt> {
+        let Some(lease) = self.limiter.lease else { return Ok(()) };
+        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.hold(lease).and_then(|()| work(tx, lease))?)).await?)
+    }
+}
+
+#[async_trait]
+impl Journal for Desk {
+    fn now(&self) -> Timestamp {
+        self.limiter.engine.now()
+    }
+
+    fn state(&self) -> Secret<Vec<u8>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    async fn save_state(&self, state: Secret<Vec<u8>>) -> Result<(), Halt> {
+        let saved = state.clone();
+        self.save(move |tx, lease| tx.save_account_state(lease.account, &saved)).await?;
+        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = state;
+        Ok(())
+    }
+
+    async fn save_progress(&self, shipment: i64, progress: Secret<Vec<u8>>) -> Result<(), Halt> {
+        self.save(move |tx, _| tx.save_progress(ShipmentKey(shipment), &progress)).await
+    }
+
+    async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt> {
+        let session = session.to_owned();
+        self.save(move |tx, lease| tx.add_session_receipt(lease.account, &session, &receipt)).await
+    }
+}
+
+#[async_trait]
+impl Documents for Desk {
+    async fn load(&self, ids: &[InvoiceId]) -> Result<Vec<Bytes>, Halt> {
+        let ids = ids.to_vec();
+        let loaded = self.limiter.engine.read(move |_, tx| {
+            ids.iter()
+                .map(|&id| tx.document(id)?.ok_or(Error::Internal("a shipped invoice has no document")))
+                .collect()
+        });
+        Ok(loaded.await?)
+    }
+}

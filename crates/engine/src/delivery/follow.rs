@@ -1,0 +1,63 @@
+//! Following shipments to their verdicts: polling the known, reconciling the unknown.
+
+use kwit_core::{
+    connector::{Halt, Report},
+    waits::{after_fault, between, poll},
+};
+use kwit_store::ShipmentRecord;
+
+use super::{outcomes::Followed, send::add_unknowns, turn::Turn};
+
+const SHIPMENTS_A_TURN: u32 = 16;
+
+/// A shipment whose reads keep failing is looked at no more often than one that is pending, so
+/// that it cannot eat the quota of the rest.
+const FAULTS_BEFORE_SLOWING: u32 = 10;
+
+impl Turn<'_> {
+    pub async fn follow(&mut self) -> Result<(), Halt> {
+        let account = self.lease().account;
+        let due =
+            self.engine.read(move |_, tx| Ok(tx.due_shipments(account, tx.now(), SHIPMENTS_A_TURN)?)).await?;
+        for record in due {
+            if !self.stop.is_cancelled() {
+                self.follow_one(record).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn follow_one(&self, record: ShipmentRecord) -> Result<(), Halt> {
+        let (key, in_flight, faults) = (record.key, record.in_flight, record.faults);
+        let (members, unknown) =
+            self.engine.read(move |_, tx| Ok((tx.members(key)?, tx.has_unknown_outcome(key)?))).await?;
+        let followed = Followed::new(record, members);
+        let (account, shipment) = (self.desk.account(), &followed.shipment);
+
+        let report = if in_flight {
+            // Its worker died, or is frozen and may still make the call.
+            let mut report = Report::default();
+            add_unknowns(&mut report, shipment);
+            Ok(report)
+        } else if shipment.unsettled().next().is_none() {
+            Ok(Report::default())
+        } else if unknown {
+            self.connector.reconcile(account, shipment).await
+        } else {
+            self.connector.poll(account, shipment).await
+        };
+
+        match report {
+            Ok(report) => self.record(followed, report).await,
+            // A failed read gives no verdict. It only moves the next look.
+            Err(halt) => {
+                let faults = faults + u32::from(matches!(halt, Halt::Unavailable(_)));
+                let jitter = self.engine.jitter();
+                let by_age = poll(between(shipment.dispatched_at, self.engine.now()), jitter);
+                let wait = if faults > FAULTS_BEFORE_SLOWING { by_age } else { std::time::Duration::ZERO };
+                let again_at = self.wait_after(halt, wait.max(after_fault(faults, jitter)))?;
+                Ok(self.commit(move |_, tx| Ok(tx.schedule_shipment(key, again_at, faults)?)).await?)
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! From a connector's report to invoices' states.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use kwit_core::{
+    InvoiceId, Problem, State,
+    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
+    waits::{self, after, between},
+};
+use kwit_store::{Action, AttemptOutcome, Hold, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
+
+use super::turn::Turn;
+use crate::{Engine, Error, Result};
+
+/// This many calls in a row that send nothing count as one failure.
+const UNSENT_ROUNDS: u32 = 4;
+
+/// The one refusal that no new credential can mend.
+const NUMBER_CLASH: &str = "number-clash";
+
+/// A shipment as its connector sees it, and the rows behind it.
+pub(super) struct Followed {
+    pub shipment: Shipment,
+    keys: BTreeMap<InvoiceId, InvoiceKey>,
+    probe: bool,
+}
+
+impl Followed {
+    pub fn new(record: ShipmentRecord, members: Vec<(InvoiceKey, Member)>) -> Self {
+        let keys = members
+            .iter()
+            .filter(|(_, member)| !member.settled)
+            .map(|(key, member)| (member.id, *key))
+            .collect();
+        let ShipmentRecord { key, method, session, progress, dispatched_at, probe, .. } = record;
+        let members = members.into_iter().map(|(_, member)| member).collect();
+        Self {
+            shipment: Shipment { key: key.0, method, session, progress, members, dispatched_at },
+            keys,
+            probe,
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// Commits a report as a whole, and schedules the next look at what it leaves unsettled.
+    pub async fn record(&self, followed: Followed, report: Report) -> Result<(), Halt> {
+        let Followed { shipment: Shipment { key, dispatched_at, .. }, keys, probe } = followed;
+        let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.desk.limiter.clone());
+        let now = self.engine.now();
+        let by_age = after(now, waits::poll(between(dispatched_at, now), self.engine.jitter()));
+        let again_at = self.not_too_soon(report.again_at.unwrap_or(by_age));
+        let mut outcomes: Vec<_> = report
+            .outcomes
+            .into_iter()
+            .filter_map(|(id, outcome)| Some((*keys.get(&id)?, outcome)))
+            .collect();
+        outcomes.sort_by_key(|&(key, _)| key);
+
+        let held = self.engine.write(move |engine, tx| {
+            match tx.hold(lease) {
+                Err(kwit_store::Error::LeaseLost) => {
+                    for (key, outcome) in &outcomes {
+                        tx.note_late_reply(shipment, *key, &describe(outcome))?;
+                    }
+                    return Ok(false);
+                }
+                held => held?,
+            }
+            // An outage is not the invoice's fault, so it uses up none of its tries.
+            let excused = probe || limiter.is_outage(tx)?;
+            for (key, outcome) in outcomes {
+                let mut record = tx.invoice_at(key)?;
+                // A person may have settled it meanwhile.
+                if record.delivery.shipment == Some(shipment) {
+                    Judge { engine, tx, record: &mut record, excused }.apply(outcome)?;
+                }
+            }
+            report.progress.map_or(Ok(()), |progress| tx.save_progress(shipment, &progress))?;
+            tx.schedule_shipment(shipment, again_at, 0)?;
+            Ok(true)
+        });
+        if !held.await? {
+            return Err(Error::Store(kwit_store::Error::LeaseLost).into());
+        }
+        self.engine.changed.send_replace(());
+        Ok(())
+    }
+}
+
+struct Judge<'a, 'tx> {
+    engine: &'a Engine,
+    tx: &'a mut Tx<'tx>,
+    record: &'a mut InvoiceRecord,
+    excused: bool,
+}
+
+impl Judge<'_, '_> {
+    fn apply(mut self, outcome: Outcome) -> Result<()> {
+        match outcome {
+            Outcome::Pending { reference } => self.pending(reference.as_deref()),
+            Outcome::Accepted(acceptance) => self.accept(*acceptance),
+            Outcome::Rejected(problem) => self.conclude(AttemptOutcome::Rejected, problem, State::Rejected),
+            Outcome::Refused(problem) => {
+                self.record.delivery.hold =
+                    Some(if problem.code == NUMBER_CLASH { Hold::Person } else { Hold::Permission });
+                self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
+            }
+            Outcome::Failed(problem) => self.fail(AttemptOutcome::Failed, problem),
+            Outcome::Doubtful(problem) => {
+                self.record.delivery.maybe_filed = true;
+                self.fail(AttemptOutcome::Doubtful, problem)
+            }
+            Outcome::NotSent(problem) => self.not_sent(problem),
+            Outcome::Throttled => {
+                self.record.delivery.trouble_since.get_or_insert(self.tx.now());
+                self.conclude(AttemptOutcome::Throttled, throttled(), State::Queued)
+            }
+            Outcome::Unknown(problem) => self.unknown(problem),
+            Outcome::Unsettleable(problem) => {
+                self.record.delivery.hold = Some(Hold::Person);
+                self.conclude(AttemptOutcome::Unknown, problem, State::Blocked)
+            }
+        }
+    }
+
+    fn pending(&mut self, reference: Option<&str>) -> Result<()> {
+        self.tx.note_outcome(self.record, AttemptOutcome::Pending, reference, None)?;
+        if self.record.invoice.state == State::Submitted {
+            return Ok(());
+        }
+        // Time alone never turns pending into anything else, so the budget stops here.
+        self.record.delivery.trouble_since = None;
+        self.record.delivery.unsent_rounds = 0;
+        self.record.invoice.problem = None;
+        self.enter(State::Submitted)
+    }
+
+    fn accept(&mut self, yes: Acceptance) -> Result<()> {
+        self.tx.note_outcome(self.record, AttemptOutcome::Accepted, yes.reference.as_deref(), None)?;
+        let InvoiceRecord { invoice, delivery, .. } = self.record;
+        invoice.network_id = Some(yes.network_id);
+        invoice.accepted_at = Some(yes.at);
+        invoice.proof = Some(yes.proof);
+        invoice.marked_offline = yes.marked_offline;
+        invoice.problem = None;
+        delivery.session = yes.session.or(delivery.session.take());
+        self.enter(State::Accepted)?;
+        match yes.receipt {
+            Some(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
+            None => Ok(self.tx.want_receipt(self.record, yes.receipt_hint.as_ref())?),
+        }
+    }
+
+    fn unknown(&mut self, problem: Problem) -> Result<()> {
+        let InvoiceRecord { invoice, delivery, .. } = self.record;
+        let known = invoice.state == State::Reconciling
+            && invoice.problem.as_ref().is_some_and(|it| it.code == problem.code);
+        if known || delivery.hold == Some(Hold::Network) {
+            return Ok(self.tx.note_outcome(self.record, AttemptOutcome::Unknown, None, None)?);
+        }
+        delivery.trouble_since.get_or_insert(self.tx.now());
+        self.conclude(AttemptOutcome::Unknown, problem, State::Reconciling)
+    }
+
+    fn not_sent(&mut self, problem: Problem) -> Result<()> {
+        let rounds = self.record.delivery.unsent_rounds + u32::from(!self.excused);
+        if rounds >= UNSENT_ROUNDS {
+            return self.fail(AttemptOutcome::NotSent, problem);
+        }
+        self.record.delivery.unsent_rounds = rounds;
+        // The first repeat is immediate, since the connector has mended the cause.
+        let wait = Duration::from_secs(rounds.saturating_sub(1).into());
+        self.record.invoice.next_attempt_at = (!wait.is_zero()).then(|| after(self.tx.now(), wait));
+        self.conclude(AttemptOutcome::NotSent, problem, State::Queued)
+    }
+
+    fn fail(&mut self, outcome: AttemptOutcome, problem: Problem) -> Result<()> {
+        let (waits, jitter) = (&self.engine.config.retry_waits, self.engine.jitter());
+        let delivery = &mut self.record.delivery;
+        delivery.unsent_rounds = 0;
+        delivery.failures += u32::from(!self.excused);
+        let wait = if self.excused {
+            // Its cause may outlast the outage, so it still rests.
+            Some(waits::retry(waits, 1, jitter).unwrap_or_default())
+        } else {
+            waits::retry(waits, delivery.failures, jitter)
+        };
+        self.record.invoice.next_attempt_at = wait.map(|wait| after(self.tx.now(), wait));
+        match wait {
+            Some(_) => self.conclude(outcome, problem, State::Queued),
+            None => {
+                let message =
+                    format!("All {} tries have failed. The last: {}", delivery.failures, problem.message);
+                let next_step =
+                    "Retry it once the cause is gone, or file it another way and resolve it.".to_owned();
+                self.conclude(outcome, Problem { message, next_step, ..problem }, State::DeadLetter)
+            }
+        }
+    }
+
+    fn conclude(&mut self, outcome: AttemptOutcome, problem: Problem, state: State) -> Result<()> {
+        self.tx.note_outcome(self.record, outcome, None, Some(&problem))?;
+        self.record.invoice.problem = Some(problem);
+        self.enter(state)
+    }
+
+    fn enter(&mut self, state: State) -> Result<()> {
+        self.tx.change_invoice(self.record, state, Action::Answered)?;
+        let invoice = &self.record.invoice;
+        match &invoice.problem {
+            Some(Problem { code, network_code, trace_id, .. }) => {
+                tracing::info!(invoice = %invoice.id, %state, code, network_code, trace_id, "answered");
+            }
+            None => tracing::debug!(invoice = %invoice.id, %state, "answered"),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn throttled() -> Problem {
+    Problem::new(
+        "throttled",
+        "The network asked Kwit to wait. Other software behind this address may be using the same quota.",
+        "Nothing: it goes by itself when the wait is over.",
+    )
+}
+
+/// For the record of a reply that came too late to count.
+fn describe(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Pending { reference } => {
+            format!("pending {}", reference.as_deref().unwrap_or("with no reference"))
+        }
+        Outcome::Accepted(yes) => format!("accepted {}", yes.network_id),
+        Outcome::Throttled => "throttled".to_owned(),
+        Outcome::Rejected(problem)
+        | Outcome::Refused(problem)
+        | Outcome::Failed(problem)
+        | Outcome::Doubtful(problem)
+        | Outcome::NotSent(problem)
+        | Outcome::Unknown(problem)
+        | Outcome::Unsettleable(problem) => format!("{}: {}", problem.code, problem.message),
+    }
+}

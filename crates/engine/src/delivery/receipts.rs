@@ -1,0 +1,78 @@
+//! Archiving each invoice's own receipt, after everything more urgent.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::Timestamp;
+use kwit_core::{
+    connector::{Halt, Receipt, ReceiptFind},
+    waits::{after, jittered},
+};
+use kwit_store::{Action, InvoiceRecord, Tx};
+
+use super::turn::Turn;
+use crate::Result;
+
+/// Few enough that an invoice which arrives meanwhile does not wait long.
+const RECEIPTS_A_TURN: u32 = 100;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+impl Turn<'_> {
+    pub async fn archive_receipts(&mut self) -> Result<(), Halt> {
+        if self.stop.is_cancelled() {
+            return Ok(());
+        }
+        let account = self.lease().account;
+        let due = self.engine.read(move |_, tx| Ok(tx.wanted_receipts(account, RECEIPTS_A_TURN)?)).await?;
+        if due.is_empty() {
+            return Ok(());
+        }
+        let mut left: BTreeMap<_, _> =
+            due.iter().map(|(key, wanted)| (wanted.id, (*key, wanted.tries))).collect();
+        let wanted: Vec<_> = due.into_iter().map(|(_, wanted)| wanted).collect();
+
+        let finds = match self.connector.fetch_receipts(self.desk.account(), &wanted).await {
+            Ok(finds) => finds,
+            Err(halt @ Halt::Unavailable(_)) => self.wait_after(halt, Duration::ZERO).map(|_| Vec::new())?,
+            Err(halt) => {
+                let until = self.wait_after(halt, Duration::ZERO)?;
+                wanted.iter().map(|wanted| ReceiptFind::Later(wanted.id, until)).collect()
+            }
+        };
+
+        let soonest = self.not_too_soon(Timestamp::MIN);
+        let archived = self.commit(move |engine, tx| {
+            let mut hints = Vec::new();
+            for find in finds {
+                match find {
+                    ReceiptFind::Found(id, receipt) => {
+                        if let Some((key, _)) = left.remove(&id) {
+                            let mut record = tx.invoice_at(key)?;
+                            archive(tx, &mut record, &receipt)?;
+                        }
+                    }
+                    ReceiptFind::Later(id, until) => {
+                        left.remove(&id).map_or(Ok(()), |(key, tries)| {
+                            tx.postpone_receipt(key, until.max(soonest), tries)
+                        })?;
+                    }
+                    ReceiptFind::Hint(sha256, hint) => hints.push((sha256, hint)),
+                }
+            }
+            for (key, tries) in left.into_values() {
+                // A round that only brought hints was progress, not a try.
+                let tries = tries + u32::from(hints.is_empty());
+                let wait = Duration::from_secs(1 << tries.min(16)).min(LONGEST_WAIT);
+                tx.postpone_receipt(key, after(tx.now(), jittered(wait, engine.jitter())), tries)?;
+            }
+            Ok(hints.iter().try_for_each(|(sha256, hint)| tx.hint_receipt(account, *sha256, hint))?)
+        });
+        Ok(archived.await?)
+    }
+}
+
+pub(super) fn archive(tx: &mut Tx<'_>, record: &mut InvoiceRecord, receipt: &Receipt) -> Result<()> {
+    tx.add_receipt(record.key, receipt)?;
+    record.invoice.receipt_ready = true;
+    Ok(tx.change_invoice(record, record.invoice.state, Action::ReceiptArchived)?)
+}

@@ -1,0 +1,256 @@
+//! Sending: plan, prepare, commit the attempts, dispatch, record.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Problem, State,
+    breaker::Access,
+    connector::{Backlog, Halt, Load, Member, Outcome, Permit, Plan, Prepared, Report, Shipment},
+    waits::{after, after_fault},
+};
+use kwit_store::{
+    AccountKey, AccountName, Action, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx,
+};
+
+use super::{
+    outcomes::{Followed, throttled},
+    turn::Turn,
+};
+use crate::{
+    Error, Result,
+    limiter::{Leave, Limiter},
+};
+
+/// Then the account goes to the back of the line.
+const INVOICES_A_TURN: usize = 8;
+
+/// How long an invoice stands aside while another client's attempt under its number is unsettled.
+const RIVAL_WAIT: Duration = Duration::from_secs(5);
+
+enum Commit {
+    Done(ShipmentRecord, Permit),
+    WaitUntil(Timestamp),
+    /// A member was cancelled or met a rival since it was picked.
+    Stale,
+}
+
+impl Turn<'_> {
+    pub async fn send(&mut self) -> Result<(), Halt> {
+        if let Some(at) = self.account.send_at.filter(|&at| at > self.engine.now()) {
+            self.due(Some(at));
+            return Ok(());
+        }
+        let mut sent = 0;
+        while sent < INVOICES_A_TURN && !self.stop.is_cancelled() {
+            match self.send_one().await {
+                Ok(None) => return Ok(()),
+                Ok(Some(invoices)) => {
+                    (self.account.faults, self.account.send_at) = (0, None);
+                    sent += invoices.max(1);
+                }
+                Err(halt) => {
+                    let fault = matches!(halt, Halt::Unavailable(_));
+                    self.account.faults += u32::from(fault);
+                    let at = self.wait_after(halt, after_fault(self.account.faults, self.engine.jitter()))?;
+                    // Otherwise each new arrival would cut the back-off short.
+                    self.account.send_at = fault.then_some(at);
+                    self.due(Some(at));
+                    return Ok(());
+                }
+            }
+        }
+        self.due_now();
+        Ok(())
+    }
+
+    /// How many invoices went, or `None` if none is ready.
+    async fn send_one(&mut self) -> Result<Option<usize>, Halt> {
+        let Some(load) = self.plan().await? else { return Ok(None) };
+        let (keys, members) = self.pick(load.clone()).await?;
+        if members.is_empty() {
+            return Ok(Some(0));
+        }
+        let prepared = match self.connector.prepare(self.desk.account(), load.method, &members).await {
+            Ok(prepared) => prepared,
+            Err(halt) => return self.note_setback(&keys, &halt).await.and(Err(halt)),
+        };
+        self.credential_works().await?;
+        let Some((record, permit)) = self.record_attempts(&keys, load.method, prepared).await? else {
+            return Ok(Some(0));
+        };
+
+        tracing::info!(
+            shipment = record.key.0,
+            method = load.method,
+            session = record.session,
+            invoices = keys.len(),
+            "dispatching"
+        );
+        let shipment = Followed::new(record, keys.iter().copied().zip(members).collect());
+        let mut report = self.connector.dispatch(self.desk.account(), &shipment.shipment, permit).await;
+        add_unknowns(&mut report, &shipment.shipment);
+        self.record(shipment, report).await?;
+        Ok(Some(keys.len()))
+    }
+
+    async fn plan(&self) -> Result<Option<Load>, Halt> {
+        let (account, circuit) = (self.lease().account, self.desk.limiter.circuit_name(Access::Dispatch));
+        let seen = self.engine.read(move |_, tx| {
+            let backlog = Backlog { piles: tx.piles(account)?, last_arrival: tx.last_arrival(account)? };
+            Ok((backlog, tx.circuit(&circuit)?.holds_until(tx.now())))
+        });
+        match seen.await? {
+            (backlog, _) if backlog.piles.is_empty() => Ok(None),
+            // Nothing is prepared, and no quota spent, for a call that could not go.
+            (_, Some(until)) => Err(Halt::WaitUntil(until)),
+            (backlog, None) => match self.connector.plan(self.desk.account(), &backlog).await? {
+                Plan::Ship(load) => Ok(Some(load)),
+                Plan::WaitUntil(until) => Err(Halt::WaitUntil(until)),
+            },
+        }
+    }
+
+    async fn pick(&self, load: Load) -> Result<(Arc<[InvoiceKey]>, Vec<Member>)> {
+        let (account, name) = (self.lease().account, self.account.name.clone());
+        self.commit(move |_, tx| {
+            let mut keys = tx.pick(account, &load)?;
+            set_rivals_aside(tx, &name, &mut keys)?;
+            let members = keys.iter().map(|&key| member(tx.invoice_at(key)?)).collect::<Result<_>>()?;
+            Ok((keys.into(), members))
+        })
+        .await
+    }
+
+    /// Shows on the waiting invoices why they have not gone, and starts their budget after a 429.
+    async fn note_setback(&self, keys: &Arc<[InvoiceKey]>, halt: &Halt) -> Result<(), Halt> {
+        let (problem, is_429) = match halt {
+            Halt::Throttled(_) => (throttled(), true),
+            Halt::Unavailable(problem) => (Problem::clone(problem), false),
+            _ => return Ok(()),
+        };
+        let keys = Arc::clone(keys);
+        let noted = self.commit(move |_, tx| {
+            for &key in keys.iter() {
+                let mut record = tx.invoice_at(key)?;
+                let known = record.invoice.problem.as_ref().is_some_and(|known| known.code == problem.code);
+                if record.invoice.state == State::Queued && !known {
+                    record.invoice.problem = Some(problem.clone());
+                    record.delivery.trouble_since =
+                        record.delivery.trouble_since.or(is_429.then_some(tx.now()));
+                    tx.change_invoice(&mut record, State::Queued, Action::Held)?;
+                }
+            }
+            Ok(())
+        });
+        Ok(noted.await?)
+    }
+
+    /// The commit between prepare and dispatch. `None` abandons what was prepared.
+    async fn record_attempts(
+        &self,
+        keys: &Arc<[InvoiceKey]>,
+        method: &'static str,
+        prepared: Prepared,
+    ) -> Result<Option<(ShipmentRecord, Permit)>, Halt> {
+        let prepared = Arc::new(prepared);
+        let mut round = 0;
+        loop {
+            let (limiter, keys, prepared) =
+                (self.desk.limiter.clone(), Arc::clone(keys), Arc::clone(&prepared));
+            let (account, name) = (self.lease().account, self.account.name.clone());
+            let commit = self.commit(move |_, tx| {
+                let mut clear = tx.still_queued(&keys)?;
+                set_rivals_aside(tx, &name, &mut clear)?;
+                if clear.len() < keys.len() {
+                    return Ok(Commit::Stale);
+                }
+                commit_attempts(tx, &limiter, account, &keys, method, &prepared)
+            });
+            match commit.await? {
+                Commit::Done(record, permit) => return Ok(Some((record, permit))),
+                Commit::Stale => return Ok(None),
+                Commit::WaitUntil(until) if self.desk.limiter.slept_until(until, round).await => round += 1,
+                Commit::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
+            }
+        }
+    }
+}
+
+fn commit_attempts(
+    tx: &mut Tx<'_>,
+    limiter: &Limiter,
+    account: AccountKey,
+    keys: &[InvoiceKey],
+    method: &str,
+    prepared: &Prepared,
+) -> Result<Commit> {
+    let (grant, probe) = match limiter.take_in(tx, prepared.meter.clone())? {
+        Leave::Granted { grant, probe } => (grant, probe),
+        Leave::WaitUntil(until) => return Ok(Commit::WaitUntil(until)),
+    };
+    let mut shipment = ShipmentRecord {
+        key: ShipmentKey::default(),
+        method: method.to_owned(),
+        session: prepared.session.clone(),
+        progress: prepared.progress.clone(),
+        in_flight: true,
+        probe,
+        faults: 0,
+        dispatched_at: tx.now(),
+    };
+    tx.add_shipment(account, &mut shipment)?;
+    for &key in keys {
+        let mut record = tx.invoice_at(key)?;
+        tx.add_attempt(shipment.key, &mut record)?;
+        record.delivery.session.clone_from(&shipment.session);
+        record.delivery.handed_at = Some(tx.now());
+        record.invoice.problem = None;
+        tx.change_invoice(&mut record, State::Sending, Action::Attempted)?;
+    }
+    #[expect(clippy::disallowed_methods, reason = "this is the commit that records the attempts")]
+    Ok(Commit::Done(shipment, Permit::issue(grant)))
+}
+
+/// Two clients may file for one seller. Under one number, the second waits for the first's verdict.
+fn set_rivals_aside(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceKey>) -> Result<()> {
+    if !tx.lock_seller(name)? {
+        return Ok(());
+    }
+    for key in std::mem::take(keys) {
+        if tx.number_is_in_flight(key)? {
+            let mut record = tx.invoice_at(key)?;
+            record.invoice.next_attempt_at = Some(after(tx.now(), RIVAL_WAIT));
+            tx.save_invoice(&record)?;
+        } else {
+            keys.push(key);
+        }
+    }
+    Ok(())
+}
+
+fn member(record: InvoiceRecord) -> Result<Member> {
+    Ok(Member {
+        id: record.invoice.id,
+        sha256: record.invoice.sha256.ok_or(Error::Internal("an invoice with no document was picked"))?,
+        size: record.size,
+        lot: record.lot,
+        replaces: record.replaces,
+        last_session: record.delivery.session,
+        reference: None,
+        settled: false,
+    })
+}
+
+/// Whoever a dispatch says nothing about may have been filed.
+pub(super) fn add_unknowns(report: &mut Report, shipment: &Shipment) {
+    let mut reported: Vec<InvoiceId> = report.outcomes.iter().map(|&(id, _)| id).collect();
+    reported.sort_unstable();
+    let unknown = Problem::new(
+        "outcome-unknown",
+        "The call that hands the invoice over was cut short, so it may or may not have arrived.",
+        "Nothing: Kwit asks the network before it sends anything again.",
+    );
+    let silent = shipment.unsettled().filter(|member| reported.binary_search(&member.id).is_err());
+    report.outcomes.extend(silent.map(|member| (member.id, Outcome::Unknown(unknown.clone()))));
+}

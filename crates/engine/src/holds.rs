@@ -1,0 +1,99 @@
+//! Blocking invoices on an outside cause, and letting them go when it clears.
+
+use kwit_core::{Environment, Problem, State, connector::Material};
+use kwit_store::{
+    AccountKey, AccountName, Action, Change, Credential, CredentialStatus, Hold, InvoiceRecord, Tx,
+};
+
+use crate::{Engine, Error, Result};
+
+/// Invoices are changed this many at a time, to bound memory.
+const CHUNK: u32 = 500;
+
+/// What an account logs in with.
+#[derive(Clone)]
+pub(crate) struct Login {
+    /// `None` for the sandbox's stand-in.
+    pub credential: Option<Credential>,
+    pub material: Material,
+    pub stamp: String,
+}
+
+impl Engine {
+    /// `None` if the seller has no credential.
+    pub(crate) fn login(&self, tx: &mut Tx<'_>, name: &AccountName) -> Result<Option<Login>> {
+        let connector = self.connector(name.channel)?;
+        let Some(credential) = tx.credential_of(name)? else {
+            return Ok((self.config.environment == Environment::Sandbox).then(|| Login {
+                credential: None,
+                material: connector.sandbox_credential(&name.seller),
+                stamp: "sandbox".to_owned(),
+            }));
+        };
+        let mut material = tx.credential_material(credential.id)?;
+        if let Some(lender) = credential.uses {
+            let borrowed = connector.borrow_credential(&material, &tx.credential_material(lender)?);
+            material = borrowed.map_err(|message| Error::invalid("invalid-credential", message))?;
+        }
+        let stamp = format!("{}-{}", credential.id, credential.version);
+        Ok(Some(Login { credential: Some(credential), material, stamp }))
+    }
+
+    /// Why the account cannot log in, if that is known without trying.
+    pub(crate) fn credential_problem(&self, tx: &mut Tx<'_>, name: &AccountName) -> Result<Option<Problem>> {
+        Ok(match tx.credential_of(name)? {
+            Some(credential) => credential.problem.filter(|_| credential.status == CredentialStatus::Refused),
+            None if self.config.environment == Environment::Sandbox => None,
+            None => Some(Problem::new(
+                "no-credential",
+                format!(
+                    "Client `{}` has no {} credential for the seller {}.",
+                    name.client, name.channel, name.seller
+                ),
+                "Add one. The invoice then goes by itself.",
+            )),
+        })
+    }
+}
+
+pub(crate) fn block(tx: &mut Tx<'_>, record: &mut InvoiceRecord, hold: Hold, problem: Problem) -> Result<()> {
+    record.delivery.hold = Some(hold);
+    record.invoice.problem = Some(problem);
+    Ok(tx.change_invoice(record, State::Blocked, Action::Held)?)
+}
+
+/// Blocks all that the account has under way, for want of a credential.
+pub(crate) fn block_account(tx: &mut Tx<'_>, account: AccountKey, problem: &Problem) -> Result<()> {
+    loop {
+        let records = tx.invoices_under_way(account, CHUNK)?;
+        if records.is_empty() {
+            return Ok(());
+        }
+        records
+            .into_iter()
+            .try_for_each(|mut record| block(tx, &mut record, Hold::Credential, problem.clone()))?;
+    }
+}
+
+/// Sets an invoice going again. While an attempt is unsettled, that means asking about it, and
+/// never sending.
+pub(crate) fn resume(tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: impl Into<Change>) -> Result<()> {
+    record.invoice.problem = None;
+    record.invoice.next_attempt_at = None;
+    let state = match record.delivery.shipment {
+        Some(shipment) => tx.hasten_shipment(shipment).map(|()| State::Reconciling)?,
+        None => State::Queued,
+    };
+    tx.change_invoice(record, state, change)?;
+    Ok(tx.wake_account(record.account, tx.now())?)
+}
+
+pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, hold: Hold) -> Result<()> {
+    loop {
+        let records = tx.held_invoices(account, hold, CHUNK)?;
+        if records.is_empty() {
+            return Ok(());
+        }
+        records.into_iter().try_for_each(|mut record| resume(tx, &mut record, Action::Resumed))?;
+    }
+}

@@ -1,0 +1,168 @@
+//! Taking invoices in: `check` reads them on a bounded pool, and `admit` stores them.
+
+mod admit;
+mod check;
+mod labels;
+mod originals;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{Channel, Finding, Id, Invoice};
+use kwit_documents::IntakeOptions;
+use kwit_store::AccountKey;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use self::check::check_alone;
+pub(crate) use self::originals::{Source, render};
+use self::{admit::Admission, check::Pool};
+use crate::{Engine, Error, Reach, Result};
+
+/// While an upload is still coming in, its invoices wait this long for the rest, so that they
+/// travel together. It bounds the wait if the upload is cut off.
+const GATHERING: Duration = Duration::from_secs(10);
+
+/// What an invoice is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Xml,
+    Json,
+}
+
+impl Format {
+    /// JSON if it opens with a brace or bracket, past any byte-order mark. Anything else goes to
+    /// the XML reader, which names what it finds.
+    pub fn of(bytes: &[u8]) -> Self {
+        match bytes.iter().find(|byte| byte.is_ascii_graphic()) {
+            Some(b'{' | b'[') => Self::Json,
+            _ => Self::Xml,
+        }
+    }
+}
+
+/// One invoice as it was handed in.
+#[derive(Debug, Clone)]
+pub struct Submission {
+    pub bytes: Vec<u8>,
+    pub format: Format,
+    /// From the query or the flags. They beat a JSON invoice's own.
+    pub options: IntakeOptions,
+    /// Its file's name, the default for `external_id`.
+    pub name: Option<String>,
+}
+
+/// An invoice that is on disk.
+#[derive(Debug, Clone)]
+pub struct Taken {
+    pub invoice: Invoice,
+    /// The same content was there already, and this is that invoice.
+    pub repeated: bool,
+}
+
+/// What became of one submission: taken, or refused for a cause of its own.
+pub type Intake = Result<Taken>;
+
+/// The result of a dry run.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Validation {
+    pub valid: bool,
+    pub channel: Option<Channel>,
+    pub findings: Vec<Finding>,
+    pub deadline_at: Option<Timestamp>,
+}
+
+/// Many invoices that are handed in together, a chunk at a time.
+pub struct Upload {
+    engine: Engine,
+    reach: Reach,
+    id: Id,
+    dry_run: bool,
+    accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
+}
+
+impl Engine {
+    /// Checks one invoice and stores it. `Ok` means that it is on disk.
+    pub async fn submit(
+        &self,
+        reach: &Reach,
+        submission: Submission,
+        idempotency_key: Option<String>,
+    ) -> Intake {
+        let checked = self.check(reach, vec![submission], Pool::Wait).await?;
+        let admission = Admission { upload: None, due_in: Duration::ZERO, idempotency_key };
+        let mut admitted = self.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
+        admitted.results.pop().ok_or(Error::Internal("a submission had no result"))?
+    }
+
+    /// Checks one invoice and stores nothing.
+    pub async fn validate(&self, reach: &Reach, submission: Submission) -> Result<Validation> {
+        let checked = self.check(reach, vec![submission], Pool::RefuseWhenBusy).await?.pop();
+        let (channel, outcome) = match checked.ok_or(Error::Internal("a submission had no result"))? {
+            Ok(checked) => {
+                let channel = Some(checked.document.facts.channel);
+                (channel, self.read(move |engine, tx| engine.foresee(tx, checked)).await)
+            }
+            Err(refusal) => (refusal.channel, Err(refusal.error)),
+        };
+        match outcome {
+            Ok((findings, deadline_at)) => Ok(Validation { valid: true, channel, findings, deadline_at }),
+            Err(Error::InvalidInvoice(findings)) => {
+                Ok(Validation { valid: false, channel, findings, deadline_at: None })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A dry run gives the results that a real one would, and stores nothing.
+    pub fn begin_upload(&self, reach: &Reach, dry_run: bool) -> Upload {
+        let id = Id::new(self.now(), &*self.random);
+        Upload { engine: self.clone(), reach: reach.clone(), id, dry_run, accounts: Default::default() }
+    }
+}
+
+/// A chunk that has been checked and is ready to store.
+pub struct CheckedChunk(Vec<check::Outcome>);
+
+impl Upload {
+    /// A chunk of about this many invoices or bytes keeps memory small and commits few.
+    pub const CHUNK_INVOICES: usize = 500;
+    pub const CHUNK_BYTES: usize = 4_000_000;
+
+    pub fn id(&self) -> Id {
+        self.id
+    }
+
+    /// Checks a chunk. The next may be checked while this one is stored.
+    pub async fn check(&self, submissions: Vec<Submission>) -> Result<CheckedChunk> {
+        let pool = if self.dry_run { Pool::RefuseWhenBusy } else { Pool::Wait };
+        self.engine.check(&self.reach, submissions, pool).await.map(CheckedChunk)
+    }
+
+    /// Stores a chunk in one commit, and gives a result for each submission, in order. After an
+    /// error, none of the chunk is stored.
+    pub async fn store(&self, chunk: CheckedChunk) -> Result<Vec<Intake>> {
+        let admission = Admission { upload: Some(self.id), due_in: GATHERING, idempotency_key: None };
+        if self.dry_run {
+            let engine = self.engine.clone();
+            let rehearsal = self.engine.store.rehearse(move |tx| engine.admit(tx, chunk.0, &admission));
+            return Ok(rehearsal.await?.results);
+        }
+        let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
+        self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);
+        Ok(admitted.results)
+    }
+
+    /// Lets the upload's invoices go at once.
+    pub async fn finish(self) -> Result<()> {
+        let accounts = self.accounts.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
+        for account in accounts {
+            self.engine
+                .change(move |_, tx| {
+                    Ok(tx.end_arrivals(account).and_then(|()| tx.wake_account(account, tx.now()))?)
+                })
+                .await?;
+        }
+        Ok(())
+    }
+}

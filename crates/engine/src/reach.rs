@@ -1,0 +1,53 @@
+//! The walls between clients.
+
+use kwit_core::ClientId;
+use kwit_store::ApiKey;
+
+use crate::{Error, Result};
+
+/// Whose objects a caller may touch.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reach {
+    /// Every client's. The command line has this reach too.
+    Operator,
+    Client(ClientId),
+}
+
+impl Reach {
+    pub fn of(key: &ApiKey) -> Self {
+        key.client.clone().map_or(Self::Operator, Self::Client)
+    }
+
+    pub fn covers(&self, client: &ClientId) -> bool {
+        match self {
+            Self::Operator => true,
+            Self::Client(own) => own == client,
+        }
+    }
+
+    /// The client that a list is narrowed to, if any. Naming another's is refused in the same
+    /// words whether or not it exists.
+    pub fn narrow(&self, named: Option<ClientId>) -> Result<Option<ClientId>> {
+        match (self, named) {
+            (Self::Operator, named) => Ok(named),
+            (Self::Client(own), Some(other)) if *own != other => {
+                Err(Error::Forbidden("This key is bound to another client."))
+            }
+            (Self::Client(own), _) => Ok(Some(own.clone())),
+        }
+    }
+
+    /// The client that a new object belongs to.
+    pub fn owner(&self, named: Option<ClientId>) -> Result<ClientId> {
+        Ok(self.narrow(named)?.unwrap_or_else(ClientId::local))
+    }
+
+    pub fn require_operator(&self) -> Result<()> {
+        match self {
+            Self::Operator => Ok(()),
+            Self::Client(_) => {
+                Err(Error::Forbidden("This needs the operator's key, which is bound to no client."))
+            }
+        }
+    }
+}

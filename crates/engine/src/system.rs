@@ -1,0 +1,32 @@
+//! The machine's own clock, randomness and threads.
+
+use jiff::Timestamp;
+use kwit_core::{Clock, Random};
+use tokio::runtime::{Handle, RuntimeFlavor};
+
+use crate::{Error, Result};
+
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+}
+
+pub struct SystemRandom;
+
+impl Random for SystemRandom {
+    fn fill(&self, bytes: &mut [u8]) {
+        fastrand::fill(bytes);
+    }
+}
+
+/// Runs CPU-bound work off the runtime's threads. A simulation has one thread and must replay in
+/// order, so there it runs in place.
+pub(crate) async fn offload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::CurrentThread => Ok(work()),
+        _ => tokio::task::spawn_blocking(work).await.map_err(|_| Error::Internal("a check was cut short")),
+    }
+}

@@ -73,7 +73,10 @@ impl SellerDefaults {
                 bdo: own.poland.bdo.or(standing.poland.bdo),
             },
         };
-        invoice.vat_exemption = invoice.vat_exemption.take().or(standing.vat_exemption);
+        // With no lines to judge by, a writer shows any exemption that it is given.
+        if !(invoice.lines.is_empty() && invoice.correction.before.lines.is_empty()) {
+            invoice.vat_exemption = invoice.vat_exemption.take().or(standing.vat_exemption);
+        }
         let payment = &mut invoice.payment;
         if payment.accounts.is_empty() && matches!(payment.method, None | Some(PaymentMethod::Transfer)) {
             let fits =

@@ -111,9 +111,9 @@ record! {
 
 words! {
     pub(crate) enum Effective {
-        OriginalDate = "original_date",
-        CorrectionDate = "correction_date",
-        OtherDate = "other_date",
+        WithOriginal = "original_date",
+        OnIssue = "correction_date",
+        Otherwise = "other_date",
     }
 }
 

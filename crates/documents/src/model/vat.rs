@@ -70,7 +70,12 @@ impl Scalar for VatRate {
 
     fn parse(text: &str) -> Result<Self, String> {
         if !text.contains(char::is_alphabetic) {
-            return Percent::parse(text).map(Self::Percent);
+            let Percent(percent) = Percent::parse(text)?;
+            // No country's rate is this low, so it can only be a fraction.
+            if percent > Decimal::ZERO && percent < Decimal::new(5, 1) {
+                return Err(format!("is {percent}, but must be a percentage: 23, not 0.23"));
+            }
+            return Ok(Self::Percent(Percent(percent)));
         }
         let code = text.replace(['%', '.'], "");
         if code.eq_ignore_ascii_case("np") {

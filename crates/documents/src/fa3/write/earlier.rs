@@ -7,9 +7,9 @@ pub(super) fn correction(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, orig
     let correction = &invoice.correction;
     xml.copy("PrzyczynaKorekty", "correction/reason", correction.reason.as_ref());
     let effect = correction.effective.map(|effective| match effective {
-        Effective::OriginalDate => "1",
-        Effective::CorrectionDate => "2",
-        Effective::OtherDate => "3",
+        Effective::WithOriginal => "1",
+        Effective::OnIssue => "2",
+        Effective::Otherwise => "3",
     });
     xml.copy("TypKorekty", "correction/effective", effect);
     for original in &originals.corrected {

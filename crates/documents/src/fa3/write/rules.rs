@@ -9,6 +9,7 @@ use crate::model::{Invoice, InvoiceType, Line, Registration, Report, Sums, VatCa
 pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
     tax_ids(invoice, report);
     list_lengths(invoice, report);
+    ksef_numbers(invoice, report);
     rates(invoice, sums, report);
     grounds(invoice, sums, report);
     currency(invoice, sums, report);
@@ -56,6 +57,32 @@ fn list_lengths(invoice: &Invoice, report: &mut Report) {
             format_args!("has {length} entries; the limit for FA(3) is {limit}"),
         );
     }
+}
+
+/// A mistyped number fits the form as well as the right one, and would tie the invoice to nothing.
+fn ksef_numbers(invoice: &Invoice, report: &mut Report) {
+    let corrected = invoice.corrects.iter().enumerate().map(|(i, each)| ("corrects", i, &each.network_id));
+    let advances = invoice
+        .advance_invoices
+        .iter()
+        .enumerate()
+        .map(|(i, each)| ("advance_invoices", i, &each.network_id));
+    for (list, index, number) in corrected.chain(advances) {
+        if number.as_ref().is_some_and(|number| has_wrong_checksum(&number.0.to_ascii_uppercase())) {
+            let message =
+                "the KSeF number's last two characters do not match the rest; look for a typing mistake";
+            report.warning("ksef-number-checksum", &format!("/{list}/{index}/network_id"), message);
+        }
+    }
+}
+
+/// The checksum is a CRC-8 of the first 32 characters. The older, longer form is not judged.
+fn has_wrong_checksum(number: &str) -> bool {
+    let Some((body, stated)) = number.rsplit_once('-').filter(|(body, _)| body.len() == 32) else {
+        return false;
+    };
+    let shift = |crc: u8, _| if crc & 0x80 == 0 { crc << 1 } else { (crc << 1) ^ 0x07 };
+    u8::from_str_radix(stated, 16) != Ok(body.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ byte, shift)))
 }
 
 fn rates(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {

@@ -14,6 +14,8 @@ use serde_json::value::RawValue;
 use super::Field;
 use crate::model::report::{Report, quoted};
 
+const HALF_CHARACTER: &str = "has a \\u escape that is only half of a character";
+
 /// Where the walk is, and what it has found.
 #[derive(Default)]
 pub(crate) struct Reader {
@@ -51,7 +53,7 @@ impl Reader {
             Some(b'-' | b'0'..=b'9') => Some(raw.get().into()),
             Some(b'"') => serde_json::from_str::<String>(raw.get())
                 .map(Cow::Owned)
-                .map_err(|_| self.fault("json-value", "has a \\u escape that is only half of a character"))
+                .map_err(|_| self.fault("json-value", HALF_CHARACTER))
                 .ok(),
             _ => self.wrong_type(raw, expected),
         }
@@ -64,6 +66,10 @@ impl Reader {
         take: impl FnOnce(&mut Members<'_>, &mut Self) -> Option<T>,
     ) -> Option<T> {
         let Some(entries) = entries(raw) else {
+            if raw.get().starts_with('{') {
+                self.fault("json-value", HALF_CHARACTER);
+                return None;
+            }
             return self.wrong_type(raw, "an object in curly braces");
         };
         let mut members = Members { entries, known: Vec::new() };
@@ -92,7 +98,7 @@ impl Members<'_> {
         let first = found.next();
         let repeats = found.count();
         // Exports write null or an empty string for what they do not have.
-        let is_blank = |raw: &RawValue| raw.get() == "null" || raw.get().trim_matches(['"', ' ']).is_empty();
+        let is_blank = |raw: &RawValue| raw.get() == "null" || raw.get().trim_matches('"').trim().is_empty();
         reader.within(name, |reader| {
             if repeats > 0 {
                 reader.fault("json-repeated-field", "is given more than once; keep one");

@@ -46,6 +46,7 @@ impl Source {
             let cause = match rest.chars().next() {
                 _ if error.classify() == Category::Eof => "; the text stops before the invoice is closed",
                 Some('{') if error.to_string().starts_with("trailing") => &format!("; {several}"),
+                Some('`') => "; remove the Markdown fence around it",
                 Some('/' | '#') => "; JSON has no comments",
                 Some('\'' | '“' | '”' | '„') => "; JSON needs straight double quotes",
                 Some('0'..='9') if read.ends_with(',') => "; a number takes a decimal point, not a comma",

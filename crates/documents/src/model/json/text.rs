@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Scalar;
 use crate::model::report::quoted;
@@ -17,7 +18,7 @@ macro_rules! texts {
             const EXPECTED: &'static str = "text in quotes";
 
             fn parse(text: &str) -> Result<Self, String> {
-                printable(text).and_then($parse).map(Self)
+                printable(text).and_then(|text| $parse(text.trim())).map(Self)
             }
 
             fn describe() -> Value {
@@ -37,7 +38,7 @@ texts! {
     /// One line: any run of spaces and line breaks is a single space.
     Text, one_line, {"type": "string"};
     /// Text that keeps its line breaks.
-    Paragraph, |text| Ok(text.replace("\r\n", "\n").replace('\r', "\n")), {"type": "string"};
+    Paragraph, paragraph, {"type": "string"};
     /// A number such as an account's, which people type in groups.
     Code, code, {"type": "string"};
     /// An ISO 3166-1 code.
@@ -48,22 +49,28 @@ texts! {
         {"type": "string", "pattern": "^[A-Z]{3}$"};
 }
 
-/// Refuses what no invoice format can carry, rather than dropping it unseen.
-fn printable(text: &str) -> Result<&str, String> {
+/// Text that looks the same is made the same: two spellings of one number would be two invoices.
+/// What no invoice format can carry is refused, rather than dropped unseen.
+fn printable(text: &str) -> Result<String, String> {
+    let text: String = text.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).nfc().collect();
     let is_noncharacter = |c: char| matches!(c, '\u{fdd0}'..='\u{fdef}') || u32::from(c) & 0xfffe == 0xfffe;
     match text.chars().find(|c| (c.is_control() && !matches!(c, '\t' | '\n' | '\r')) || is_noncharacter(*c)) {
         Some(c) => Err(format!("holds the unprintable character U+{:04X}; remove it", u32::from(c))),
-        None if text.is_empty() => Err("is empty".to_owned()),
+        None if text.trim().is_empty() => Err("is empty".to_owned()),
         None => Ok(text),
     }
 }
 
 fn one_line(text: &str) -> Result<String, String> {
-    Ok(text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+    Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+fn paragraph(text: &str) -> Result<String, String> {
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 fn code(text: &str) -> Result<String, String> {
-    let code = text.replace(|c: char| c.is_whitespace() || c == '-', "").to_uppercase();
+    let code = text.replace(|c: char| c.is_whitespace() || c == '-', "").to_ascii_uppercase();
     if code.is_empty() { Err("has no letters or digits".to_owned()) } else { Ok(code) }
 }
 

@@ -6,7 +6,7 @@ use kwit_documents::{IntakeOptions, Original, OriginalRef, Route, SellerDefaults
 
 use super::*;
 
-const KSEF_NUMBER: &str = "9999999999-20261201-0100001AF629-AF";
+const KSEF_NUMBER: &str = "9999999999-20261201-0100001AF629-83";
 const ID: &str = "019b5600-0000-7000-8000-000000000001";
 
 #[test]

@@ -1,6 +1,16 @@
 //! JSON invoices, from their bytes to FA(3).
 
+mod amounts;
 mod api;
+mod examples;
+mod faults;
+mod fields;
+mod generator;
+mod official;
+mod properties;
+mod spellings;
+
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use kwit_core::Finding;
@@ -87,4 +97,8 @@ fn line(price: &str, rate: &str) -> Value {
 
 fn outside() -> Value {
     json!([{"number": "FV/0/2026", "issue_date": "2026-01-05", "outside_network": true}])
+}
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }

@@ -1,0 +1,82 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Faktura xmlns="http://crd.gov.pl/wzor/2025/06/25/13775/">
+	<Naglowek>
+		<KodFormularza kodSystemowy="FA (3)" wersjaSchemy="1-0E">FA</KodFormularza>
+		<WariantFormularza>3</WariantFormularza>
+		<DataWytworzeniaFa>2026-12-23T12:00:00Z</DataWytworzeniaFa>
+		<SystemInfo>Kwit</SystemInfo>
+	</Naglowek>
+	<Podmiot1>
+		<DaneIdentyfikacyjne>
+			<NIP>9999999999</NIP>
+			<Nazwa>Przykładowy Sprzedawca sp. z o.o.</Nazwa>
+		</DaneIdentyfikacyjne>
+		<Adres>
+			<KodKraju>PL</KodKraju>
+			<AdresL1>ul. Przykładowa 1</AdresL1>
+			<AdresL2>00-001 Warszawa</AdresL2>
+		</Adres>
+	</Podmiot1>
+	<Podmiot2>
+		<DaneIdentyfikacyjne>
+			<BrakID>1</BrakID>
+			<Nazwa>Przykładowy Konsument</Nazwa>
+		</DaneIdentyfikacyjne>
+		<Adres>
+			<KodKraju>PL</KodKraju>
+			<AdresL1>ul. Testowa 3 m. 4</AdresL1>
+			<AdresL2>80-001 Gdańsk</AdresL2>
+		</Adres>
+		<JST>2</JST>
+		<GV>2</GV>
+	</Podmiot2>
+	<Fa>
+		<KodWaluty>PLN</KodWaluty>
+		<P_1>2026-12-08</P_1>
+		<P_2>FM/101/2026</P_2>
+		<P_13_11>1400.00</P_13_11>
+		<P_15>1400.00</P_15>
+		<Adnotacje>
+			<P_16>2</P_16>
+			<P_17>2</P_17>
+			<P_18>2</P_18>
+			<P_18A>2</P_18A>
+			<Zwolnienie>
+				<P_19N>1</P_19N>
+			</Zwolnienie>
+			<NoweSrodkiTransportu>
+				<P_22N>1</P_22N>
+			</NoweSrodkiTransportu>
+			<P_23>2</P_23>
+			<PMarzy>
+				<P_PMarzy>1</P_PMarzy>
+				<P_PMarzy_3_1>1</P_PMarzy_3_1>
+			</PMarzy>
+		</Adnotacje>
+		<RodzajFaktury>VAT</RodzajFaktury>
+		<FaWiersz>
+			<NrWierszaFa>1</NrWierszaFa>
+			<P_7>Używany regał dębowy</P_7>
+			<P_8A>szt.</P_8A>
+			<P_8B>1</P_8B>
+			<P_9B>1400.00</P_9B>
+			<P_11A>1400.00</P_11A>
+		</FaWiersz>
+		<Platnosc>
+			<ZnacznikZaplatyCzesciowej>1</ZnacznikZaplatyCzesciowej>
+			<ZaplataCzesciowa>
+				<KwotaZaplatyCzesciowej>400.00</KwotaZaplatyCzesciowej>
+				<DataZaplatyCzesciowej>2026-12-08</DataZaplatyCzesciowej>
+				<FormaPlatnosci>1</FormaPlatnosci>
+			</ZaplataCzesciowa>
+			<TerminPlatnosci>
+				<Termin>2026-12-22</Termin>
+			</TerminPlatnosci>
+			<FormaPlatnosci>6</FormaPlatnosci>
+			<RachunekBankowy>
+				<NrRB>PL73111111111111111111111111</NrRB>
+				<NazwaBanku>Przykładowy Bank S.A.</NazwaBanku>
+			</RachunekBankowy>
+		</Platnosc>
+	</Fa>
+</Faktura>

@@ -1,0 +1,72 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Faktura xmlns="http://crd.gov.pl/wzor/2025/06/25/13775/">
+	<Naglowek>
+		<KodFormularza kodSystemowy="FA (3)" wersjaSchemy="1-0E">FA</KodFormularza>
+		<WariantFormularza>3</WariantFormularza>
+		<DataWytworzeniaFa>2026-12-23T12:00:00Z</DataWytworzeniaFa>
+		<SystemInfo>Kwit</SystemInfo>
+	</Naglowek>
+	<Podmiot1>
+		<DaneIdentyfikacyjne>
+			<NIP>9999999999</NIP>
+			<Nazwa>Przykładowy Sprzedawca sp. z o.o.</Nazwa>
+		</DaneIdentyfikacyjne>
+		<Adres>
+			<KodKraju>PL</KodKraju>
+			<AdresL1>ul. Przykładowa 1</AdresL1>
+			<AdresL2>00-001 Warszawa</AdresL2>
+		</Adres>
+	</Podmiot1>
+	<Podmiot2>
+		<DaneIdentyfikacyjne>
+			<NIP>1111111111</NIP>
+			<Nazwa>Przykładowy Nabywca S.A.</Nazwa>
+		</DaneIdentyfikacyjne>
+		<Adres>
+			<KodKraju>PL</KodKraju>
+			<AdresL1>ul. Próbna 2</AdresL1>
+			<AdresL2>30-001 Kraków</AdresL2>
+		</Adres>
+		<JST>2</JST>
+		<GV>2</GV>
+	</Podmiot2>
+	<Fa>
+		<KodWaluty>PLN</KodWaluty>
+		<P_1>2026-12-22</P_1>
+		<P_2>KOR/104/2026</P_2>
+		<P_13_1>-1000.00</P_13_1>
+		<P_14_1>-230.00</P_14_1>
+		<P_15>-1230.00</P_15>
+		<Adnotacje>
+			<P_16>2</P_16>
+			<P_17>2</P_17>
+			<P_18>2</P_18>
+			<P_18A>2</P_18A>
+			<Zwolnienie>
+				<P_19N>1</P_19N>
+			</Zwolnienie>
+			<NoweSrodkiTransportu>
+				<P_22N>1</P_22N>
+			</NoweSrodkiTransportu>
+			<P_23>2</P_23>
+			<PMarzy>
+				<P_PMarzyN>1</P_PMarzyN>
+			</PMarzy>
+		</Adnotacje>
+		<RodzajFaktury>KOR</RodzajFaktury>
+		<PrzyczynaKorekty>Rabat roczny</PrzyczynaKorekty>
+		<TypKorekty>2</TypKorekty>
+		<DaneFaKorygowanej>
+			<DataWystFaKorygowanej>2026-01-20</DataWystFaKorygowanej>
+			<NrFaKorygowanej>FV/7/2026</NrFaKorygowanej>
+			<NrKSeFN>1</NrKSeFN>
+		</DaneFaKorygowanej>
+		<DaneFaKorygowanej>
+			<DataWystFaKorygowanej>2026-12-08</DataWystFaKorygowanej>
+			<NrFaKorygowanej>FV/111/2026</NrFaKorygowanej>
+			<NrKSeF>1</NrKSeF>
+			<NrKSeFFaKorygowanej>9999999999-20261222-00000000000B-00</NrKSeFFaKorygowanej>
+		</DaneFaKorygowanej>
+		<OkresFaKorygowanej>rok 2026</OkresFaKorygowanej>
+	</Fa>
+</Faktura>

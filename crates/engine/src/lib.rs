@@ -13,6 +13,7 @@ mod holds;
 mod intake;
 mod invoices;
 mod limiter;
+mod pdf;
 mod reach;
 mod standing;
 mod system;
@@ -23,9 +24,12 @@ pub use decisions::{Decision, Resolution};
 pub use delivery::Role;
 pub use engine::{Engine, Networks};
 pub use error::{Error, Result};
+pub use intake::{Archive, ArchiveLimits, Entry, Results};
 pub use intake::{CheckedChunk, Format, Intake, Submission, Taken, Upload, Validation, check_alone};
 pub use invoices::{InvoiceDetail, Watch};
+pub use kwit_documents::{Draft, SellerDefaults, json_schema};
 pub use kwit_documents::{IntakeOptions, Route};
+pub use kwit_pdf::Language;
 pub use kwit_store::{
     Action, ApiKey, Attempt, AttemptOutcome, AttemptReason, Client, Credential, CredentialStatus,
     HistoryEntry, InvoiceFilter, Page, Paging, Scope,

@@ -23,6 +23,8 @@ pub(super) struct Admission {
     /// How soon a worker should look at the new invoices.
     pub due_in: Duration,
     pub idempotency_key: Option<String>,
+    /// In a dry run, what earlier chunks took and this one has to meet.
+    pub rehearsed: Vec<InvoiceRecord>,
 }
 
 pub(super) struct Admitted {
@@ -66,6 +68,9 @@ impl Engine {
                 announcements: tx.binding_announcements(name.channel)?,
                 has_news: false,
             };
+            for earlier in admission.rehearsed.iter().filter(|it| is_of(name, &it.invoice)) {
+                tx.add_invoice(&mut InvoiceRecord { account: counter.key, ..earlier.clone() }, None, None)?;
+            }
             counters.insert(name, counter);
         }
 
@@ -260,6 +265,12 @@ impl Engine {
         record.size = document.bytes.len().try_into().unwrap_or(u32::MAX);
         Ok(())
     }
+}
+
+pub(super) fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
+    invoice.client == name.client
+        && invoice.channel == name.channel
+        && invoice.seller.tax_id.as_ref() == Some(&name.seller)
 }
 
 /// Parts a submission's own fault, which is its result, from ours, which ends the transaction.

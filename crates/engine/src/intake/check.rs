@@ -14,7 +14,7 @@ use crate::{Engine, Error, Reach, Result, system::offload};
 const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy)]
-pub(super) enum Pool {
+pub(crate) enum Pool {
     Wait,
     RefuseWhenBusy,
 }
@@ -76,7 +76,7 @@ impl Engine {
         self.on_validator(Pool::Wait, render_all).await
     }
 
-    async fn on_validator<T: Send + 'static>(
+    pub(crate) async fn on_validator<T: Send + 'static>(
         &self,
         pool: Pool,
         work: impl FnOnce() -> T + Send + 'static,

@@ -1,9 +1,12 @@
 //! Taking invoices in: `check` reads them on a bounded pool, and `admit` stores them.
 
 mod admit;
+mod archive;
+mod bulk;
 mod check;
 mod labels;
 mod originals;
+mod rehearsal;
 
 use std::time::Duration;
 
@@ -14,9 +17,16 @@ use kwit_store::AccountKey;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use self::check::check_alone;
-pub(crate) use self::originals::{Source, render};
-use self::{admit::Admission, check::Pool};
+use self::{admit::Admission, rehearsal::Rehearsal};
+pub use self::{
+    archive::{Archive, ArchiveLimits, Entry},
+    bulk::Results,
+    check::check_alone,
+};
+pub(crate) use self::{
+    check::Pool,
+    originals::{Source, render},
+};
 use crate::{Engine, Error, Reach, Result};
 
 /// While an upload is still coming in, its invoices wait this long for the rest, so that they
@@ -79,6 +89,7 @@ pub struct Upload {
     id: Id,
     dry_run: bool,
     accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
+    rehearsal: tokio::sync::Mutex<Rehearsal>,
 }
 
 impl Engine {
@@ -90,7 +101,8 @@ impl Engine {
         idempotency_key: Option<String>,
     ) -> Intake {
         let checked = self.check(reach, vec![submission], Pool::Wait).await?;
-        let admission = Admission { upload: None, due_in: Duration::ZERO, idempotency_key };
+        let admission =
+            Admission { upload: None, due_in: Duration::ZERO, idempotency_key, rehearsed: Vec::new() };
         let mut admitted = self.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
         admitted.results.pop().ok_or(Error::Internal("a submission had no result"))?
     }
@@ -117,7 +129,14 @@ impl Engine {
     /// A dry run gives the results that a real one would, and stores nothing.
     pub fn begin_upload(&self, reach: &Reach, dry_run: bool) -> Upload {
         let id = Id::new(self.now(), &*self.random);
-        Upload { engine: self.clone(), reach: reach.clone(), id, dry_run, accounts: Default::default() }
+        Upload {
+            engine: self.clone(),
+            reach: reach.clone(),
+            id,
+            dry_run,
+            accounts: Default::default(),
+            rehearsal: Default::default(),
+        }
     }
 }
 
@@ -142,11 +161,22 @@ impl Upload {
     /// Stores a chunk in one commit, and gives a result for each submission, in order. After an
     /// error, none of the chunk is stored.
     pub async fn store(&self, chunk: CheckedChunk) -> Result<Vec<Intake>> {
-        let admission = Admission { upload: Some(self.id), due_in: GATHERING, idempotency_key: None };
+        let mut admission = Admission {
+            upload: Some(self.id),
+            due_in: GATHERING,
+            idempotency_key: None,
+            rehearsed: Vec::new(),
+        };
         if self.dry_run {
-            let engine = self.engine.clone();
-            let rehearsal = self.engine.store.rehearse(move |tx| engine.admit(tx, chunk.0, &admission));
-            return Ok(rehearsal.await?.results);
+            let (engine, mut rehearsal) = (self.engine.clone(), self.rehearsal.lock().await);
+            admission.rehearsed = rehearsal.met_by(&chunk.0);
+            let rehearsed = self.engine.store.rehearse(move |tx| {
+                let results = engine.admit(tx, chunk.0, &admission)?.results;
+                rehearsal::added(tx, &results).map(|added| (results, added))
+            });
+            let (results, added) = rehearsed.await?;
+            rehearsal.remember(added);
+            return Ok(results);
         }
         let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
         self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);

@@ -6,6 +6,7 @@ use kwit_store::{AccountName, InvoiceKey, InvoiceRecord, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::admit::is_of;
 use crate::Result;
 
 /// All that a JSON invoice's XML is made from, kept so that a later change of the client's
@@ -51,12 +52,7 @@ fn find(
 ) -> Result<Option<InvoiceRecord>> {
     let mut candidates = match (named.id, &named.number) {
         (Some(id), _) => {
-            let is_own = |record: &InvoiceRecord| {
-                let it = &record.invoice;
-                it.client == name.client
-                    && it.channel == name.channel
-                    && it.seller.tax_id.as_ref() == Some(&name.seller)
-            };
+            let is_own = |record: &InvoiceRecord| is_of(name, &record.invoice);
             let Some(record) = tx.invoice(id)?.filter(is_own) else { return Ok(None) };
             // If it was rejected, the one that took its place is meant.
             let mut namesakes = tx.invoices_numbered(record.account, &record.invoice.number)?;

@@ -1,0 +1,24 @@
+//! Readable copies of stored invoices.
+
+use kwit_core::{Invoice, InvoiceId};
+use kwit_pdf::{Language, Stamp};
+
+use crate::{Engine, Error, Reach, Result, intake::Pool};
+
+impl Engine {
+    /// The invoice and its PDF, which is made on the validators' pool.
+    pub async fn pdf(&self, reach: &Reach, id: InvoiceId, language: Language) -> Result<(Invoice, Vec<u8>)> {
+        let (invoice, xml) = self.document(reach, id).await?;
+        // An online invoice's code would lead to "not found" until the network has accepted it.
+        let verifiable = invoice.network_id.is_some() || invoice.issued_offline;
+        let stamp = Stamp {
+            network_id: invoice.network_id.clone(),
+            qr: if verifiable { invoice.qr.clone() } else { Default::default() },
+            environment: Some(self.config.environment),
+        };
+        let rendered =
+            self.on_validator(Pool::Wait, move || kwit_pdf::render(&xml, &stamp, language)).await?;
+        // The document was checked at intake, and the renderer's message may quote it.
+        Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
+    }
+}

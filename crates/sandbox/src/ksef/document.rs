@@ -118,7 +118,7 @@ pub(super) fn inspect(bytes: &[u8], form: Form, caps: Caps) -> Result<Facts, Fla
     let text = std::str::from_utf8(bytes).map_err(|_| bad_content("The file is not UTF-8."))?;
     check_characters(text)?;
     check_declaration(text)?;
-    let document = parse_xml(text).map_err(bad_content)?;
+    let document = Document::parse(text).map_err(|error| bad_content(error.to_string()))?;
     if document.descendants().any(|node| node.is_pi()) {
         return Err(bad_content("Processing instructions are not allowed."));
     }
@@ -127,10 +127,6 @@ pub(super) fn inspect(bytes: &[u8], form: Form, caps: Caps) -> Result<Facts, Fla
         return Err(too_large());
     }
     Ok(facts)
-}
-
-pub(super) fn parse_xml(text: &str) -> Result<Document<'_>, String> {
-    Document::parse(text).map_err(|error| error.to_string())
 }
 
 fn check_characters(text: &str) -> Result<(), Flaw> {

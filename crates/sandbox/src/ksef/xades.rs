@@ -68,7 +68,7 @@ fn parse(body: &[u8]) -> Result<Document<'_>, Refusal> {
         return Err(exception(9101, "The document is too large."));
     }
     let text = std::str::from_utf8(body).map_err(|_| refused(21217))?;
-    super::document::parse_xml(text).map_err(|error| exception(9101, error))
+    Document::parse(text).map_err(|error| exception(9101, error.to_string()))
 }
 
 struct AuthRequest<'a> {

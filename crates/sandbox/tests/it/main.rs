@@ -1,0 +1,13 @@
+#![allow(clippy::unwrap_used)]
+
+mod batch;
+mod client;
+mod control;
+mod document_faults;
+mod limits;
+mod login;
+mod online;
+mod peers;
+mod session_faults;
+mod state;
+mod wire_faults;

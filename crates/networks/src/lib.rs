@@ -1,1 +1,13 @@
 //! Kwit's connectors and the transport that meters their calls.
+//!
+//! A connector builds requests and reads replies. The [`Transport`] asks the limiter, times the
+//! call out and classifies its end, and a [`Wire`] carries the bytes.
+
+mod ksef;
+mod offload;
+mod transport;
+mod wire;
+
+pub use ksef::{Ksef, Latarnia};
+pub use transport::Transport;
+pub use wire::{HttpWire, Reach, Wire, WireError};

@@ -1,0 +1,217 @@
+//! Calls to KSeF on behalf of one account.
+
+mod refusal;
+pub mod replies;
+pub mod routes;
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use http::{Request, header};
+use jiff::Timestamp;
+use kwit_core::{
+    Secret,
+    connector::{Account, Halt, Permit},
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use self::refusal::{CallError, Refusal, code};
+use self::{
+    replies::{Page, Row, Session},
+    routes::Route,
+};
+use super::{auth, problems, state::State};
+use crate::{
+    Transport,
+    transport::{Fare, Reply, unreachable},
+};
+
+const PAGE_SIZE: u32 = 1000;
+/// Ten pages hold a full session. A list that goes on past this is going round in circles.
+const MAX_PAGES: usize = 100;
+
+/// A request, apart from its host and token.
+pub struct Call {
+    route: &'static Route,
+    path: String,
+    body: Option<(&'static str, Bytes)>,
+    continuation: Option<String>,
+}
+
+impl Call {
+    pub fn to(route: &'static Route, path: impl Into<String>) -> Self {
+        Self { route, path: path.into(), body: None, continuation: None }
+    }
+
+    pub fn json(self, body: &Value) -> Self {
+        Self { body: Some(("application/json", body.to_string().into())), ..self }
+    }
+
+    pub fn xml(self, body: String) -> Self {
+        Self { body: Some(("application/xml", body.into())), ..self }
+    }
+}
+
+/// Reads a JSON reply.
+pub fn json<T: DeserializeOwned>(reply: &Reply) -> Option<T> {
+    serde_json::from_slice(reply.body()).ok()
+}
+
+/// Reads a reply whose status says it all.
+pub fn empty(_: &Reply) -> Option<()> {
+    Some(())
+}
+
+/// Which of a session's invoices to list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum List {
+    All,
+    Failed,
+}
+
+/// One step's view of an account.
+pub struct Client<'a> {
+    pub transport: &'a Transport,
+    url: &'a str,
+    pub account: Account<'a>,
+    pub state: State,
+    saved: Secret<Vec<u8>>,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(transport: &'a Transport, url: &'a str, account: Account<'a>) -> Self {
+        let mut state: State = super::state::decode(&account.journal.state());
+        state.adopt(account.credential_stamp, account.now());
+        Self { transport, url, account, saved: super::state::encode(&state), state }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.account.now()
+    }
+
+    /// Makes the state durable, if it has changed.
+    pub async fn save(&mut self) -> Result<(), Halt> {
+        let encoded = super::state::encode(&self.state);
+        if encoded != self.saved {
+            self.account.journal.save_state(encoded.clone()).await?;
+            self.saved = encoded;
+        }
+        Ok(())
+    }
+
+    /// Ends a step. What it learnt is kept even if it was halted.
+    pub async fn finish<T>(&mut self, result: Result<T, Halt>) -> Result<T, Halt> {
+        if matches!(result, Err(Halt::Credential { .. })) {
+            // A token carries the permissions of its login, so mended ones need a new login.
+            self.state.tokens = None;
+        }
+        self.save().await?;
+        result
+    }
+
+    /// Makes a call as the account. A token that is refused is renewed, once.
+    pub async fn call<T>(&mut self, call: &Call, read: impl Fn(&Reply) -> Option<T>) -> Result<T, CallError> {
+        let token = auth::access_token(self).await?;
+        match self.call_with(Some(&token), call, &read).await {
+            Err(error) if error.is_status(401) => self.state.expire_access_token(),
+            result => return result,
+        }
+        let token = auth::access_token(self).await?;
+        let result = self.call_with(Some(&token), call, &read).await;
+        if result.as_ref().is_err_and(|error| error.is_status(401)) {
+            self.state.tokens = None;
+        }
+        result
+    }
+
+    /// Makes a call with the given token, or none.
+    pub async fn call_with<T>(
+        &self,
+        token: Option<&Secret<String>>,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, CallError> {
+        self.exchange(Fare::Take(call.route.meter(self.account.seller)), token, call, read).await
+    }
+
+    /// Makes the irreversible call: once, and at once, with the token that preparing left.
+    pub async fn commit<T>(
+        &mut self,
+        permit: Permit,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, CallError> {
+        let token = self.state.tokens.as_ref().map(|tokens| &tokens.access);
+        let result = self.exchange(Fare::Granted(permit.into_grant()), token, call, read).await;
+        if result.as_ref().is_err_and(|error| error.is_status(401)) {
+            self.state.expire_access_token();
+        }
+        result
+    }
+
+    async fn exchange<T>(
+        &self,
+        fare: Fare,
+        token: Option<&Secret<String>>,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, CallError> {
+        let mut request = Request::builder()
+            .method(call.route.method.clone())
+            .uri(format!("{}{}", self.url, call.path))
+            .header("x-error-format", "problem-details");
+        if let Some(token) = token {
+            request = request.header(header::AUTHORIZATION, format!("Bearer {}", token.expose()));
+        }
+        if let Some(continuation) = &call.continuation {
+            request = request.header("x-continuation-token", continuation);
+        }
+        let request = match &call.body {
+            Some((media_type, body)) => request.header(header::CONTENT_TYPE, *media_type).body(body.clone()),
+            // Some front ends answer 411 to a POST that states no length.
+            None if call.route.method == http::Method::POST => {
+                request.header(header::CONTENT_LENGTH, 0).body(Bytes::new())
+            }
+            None => request.body(Bytes::new()),
+        };
+        let request = request.map_err(|error| CallError::Failed(unreachable(&error.to_string())))?;
+        let read = |reply: &Reply| {
+            if reply.status() == call.route.success {
+                read(reply).map(Ok)
+            } else {
+                Refusal::read(reply).map(Err)
+            }
+        };
+        let answer = self.transport.call(call.route.name, self.account.quota, fare, request, read).await;
+        answer.map_err(CallError::Failed)?.map_err(CallError::Refused)
+    }
+
+    pub async fn session(&mut self, session: &str) -> Result<Session, CallError> {
+        self.call(&Call::to(&routes::SESSION_STATUS, format!("/sessions/{session}")), json).await
+    }
+
+    /// One page of a session's invoices. Its token is `None` on the last.
+    pub async fn page(&mut self, session: &str, list: List, from: Option<String>) -> Result<Page, CallError> {
+        let which = if list == List::Failed { "/failed" } else { "" };
+        let path = format!("/sessions/{session}/invoices{which}?pageSize={PAGE_SIZE}");
+        let call = Call { continuation: from.clone(), ..Call::to(&routes::SESSION_INVOICES, path) };
+        let mut page: Page = self.call(&call, json).await?;
+        page.continuation_token.take_if(|next| next.is_empty() || from.as_ref() == Some(next));
+        Ok(page)
+    }
+
+    /// All of a session's invoices, each once, even if the pages shifted as they were read.
+    pub async fn rows(&mut self, session: &str) -> Result<Vec<Row>, CallError> {
+        let (mut rows, mut from) = (BTreeMap::new(), None);
+        for _ in 0..MAX_PAGES {
+            let page = self.page(session, List::All, from).await?;
+            rows.extend(page.invoices.into_iter().map(|row| (row.reference_number.clone(), row)));
+            from = page.continuation_token;
+            if from.is_none() {
+                return Ok(rows.into_values().collect());
+            }
+        }
+        Err(problems::unavailable(problems::senseless("the session's list of invoices does not end")).into())
+    }
+}

@@ -1,0 +1,237 @@
+//! Getting and keeping an access token.
+
+pub mod credential;
+#[cfg(test)]
+pub mod fixtures;
+pub mod public_keys;
+pub mod signer;
+mod xades;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Secret,
+    connector::Halt,
+    waits::{self, after, between},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use self::{
+    credential::{Credential, Login},
+    public_keys::Usage,
+};
+use super::{
+    api::{Call, CallError, Client, code, json, replies, routes},
+    problems,
+};
+use crate::{offload::offload, transport::Failure};
+
+/// How long a step waits for a login before it leaves the rest to a later one. A qualified
+/// certificate can take minutes, while its issuer is consulted.
+const LOGIN_WAITS_MS: [u64; 5] = [0, 50, 150, 300, 500];
+/// A token that seems to live less than this shows that a clock has moved since the login.
+const SHORTEST_LIFE: Duration = Duration::from_secs(60);
+const USUAL_LIFE: Duration = Duration::from_secs(15 * 60);
+const RENEWAL_RETRY: Duration = Duration::from_secs(30);
+
+/// All times are by our clock.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub access: Secret<String>,
+    pub renew_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// Gone once a refresh has failed.
+    refresh: Option<Secret<String>>,
+    refresh_until: Timestamp,
+}
+
+/// A login that KSeF is still checking.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PendingLogin {
+    reference: String,
+    token: Secret<String>,
+    started_at: Timestamp,
+    expires_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Token {
+    token: Secret<String>,
+    #[serde(default, deserialize_with = "replies::instant")]
+    valid_until: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Issued {
+    access_token: Token,
+    refresh_token: Option<Token>,
+}
+
+/// A token that will last for the next call. It is renewed when four fifths of its life are gone.
+pub async fn access_token(client: &mut Client<'_>) -> Result<Secret<String>, Halt> {
+    if client.state.tokens.as_ref().is_none_or(|tokens| tokens.renew_at <= client.now()) {
+        let renewed = renew(client).await;
+        let now = client.now();
+        match (renewed, &mut client.state.tokens) {
+            (Ok(()), _) => client.save().await?,
+            (Err(halt @ (Halt::Credential { .. } | Halt::Interrupted)), _) => return Err(halt),
+            // This is what renewing early is for.
+            (Err(_), Some(old)) if after(now, RENEWAL_RETRY) < old.expires_at => {
+                old.renew_at = after(now, RENEWAL_RETRY);
+            }
+            (Err(halt), _) => return Err(halt),
+        }
+    }
+    client.state.tokens.as_ref().map(|tokens| tokens.access.clone()).ok_or(Halt::Interrupted)
+}
+
+async fn renew(client: &mut Client<'_>) -> Result<(), Halt> {
+    let now = client.now();
+    if let Some(old) =
+        client.state.tokens.clone().filter(|old| old.refresh.is_some() && now < old.refresh_until)
+    {
+        let call = Call::to(&routes::REFRESH, "/auth/token/refresh");
+        match client.call_with(old.refresh.as_ref(), &call, json::<Issued>).await {
+            Ok(issued) => {
+                keep(client, issued.access_token, old.refresh, old.refresh_until);
+                return Ok(());
+            }
+            Err(error @ CallError::Failed(Failure::Held(_) | Failure::Unreachable(_))) => {
+                return Err(error.into());
+            }
+            Err(_) => client.state.tokens = Some(Tokens { refresh: None, ..old }),
+        }
+    }
+    log_in(client).await
+}
+
+/// Logs in with the credential, or carries on with a login that is under way.
+pub async fn log_in(client: &mut Client<'_>) -> Result<(), Halt> {
+    let login = match client.state.login.take().filter(|login| client.now() < login.expires_at) {
+        Some(login) => login,
+        None => start(client).await?,
+    };
+    let issued = match redeem(client, &login).await {
+        Ok(issued) => issued,
+        Err(CallError::Failed(Failure::Held(halt @ (Halt::WaitUntil(_) | Halt::Throttled(_))))) => {
+            client.state.login = Some(login);
+            return Err(halt);
+        }
+        Err(CallError::Refused(refusal)) if refusal.code == Some(code::DECEASED) => {
+            return Err(problems::credential_refused(refusal.explain(problems::deceased()), false));
+        }
+        // Tokens can be redeemed once only, so after any doubt the next login starts afresh.
+        Err(error) => return Err(error.into()),
+    };
+    let refresh_life = issued.refresh_token.as_ref().map_or(Duration::ZERO, |refresh| life(client, refresh));
+    let refresh = issued.refresh_token.map(|refresh| refresh.token);
+    keep(client, issued.access_token, refresh, after(client.now(), refresh_life));
+    Ok(())
+}
+
+async fn start(client: &mut Client<'_>) -> Result<PendingLogin, Halt> {
+    let material = client.account.credential.clone();
+    let credential = offload(move || Credential::read(&material)).await?;
+    let credential =
+        credential.map_err(|why| problems::credential_refused(problems::unreadable(&why), false))?;
+    let mut started = submit(client, &credential).await;
+    if started.as_ref().is_err_and(|error| error.code() == Some(code::KEY_WITHDRAWN)) {
+        client.state.keys = None;
+        started = submit(client, &credential).await;
+    }
+    started.map_err(|error| match (error.code(), error) {
+        (Some(code::BAD_CHALLENGE | code::KEY_WITHDRAWN | code::UNREADABLE) | None, error) => error.into(),
+        (Some(_), CallError::Refused(refusal)) => {
+            problems::credential_refused(refusal.explain(problems::login_refused()), true)
+        }
+        (Some(_), error) => error.into(),
+    })
+}
+
+async fn submit(client: &mut Client<'_>, credential: &Credential) -> Result<PendingLogin, CallError> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Challenge {
+        challenge: String,
+        timestamp_ms: i64,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Started {
+        reference_number: String,
+        authentication_token: Token,
+    }
+
+    // The challenge says nothing of the credential, so no refusal of it may be blamed on that.
+    let challenge = client.call_with(None, &Call::to(&routes::CHALLENGE, "/auth/challenge"), json).await;
+    let Challenge { challenge, timestamp_ms } = challenge.map_err(Halt::from)?;
+    let ksef_time = Timestamp::from_millisecond(timestamp_ms).unwrap_or_else(|_| client.now());
+    client.state.skew = ksef_time.duration_since(client.now());
+
+    let context = &credential.context;
+    let call = match &credential.login {
+        Login::Token(token) => {
+            let secret = format!("{}|{timestamp_ms}", token.expose());
+            let wrapped = public_keys::wrap(client, Usage::Token, secret.as_bytes()).await?;
+            Call::to(&routes::TOKEN_LOGIN, "/auth/ksef-token").json(&json!({
+                "challenge": challenge,
+                "contextIdentifier": {"type": context.kind, "value": context.value},
+                "encryptedToken": wrapped.ciphertext,
+                "publicKeyId": wrapped.key_id,
+            }))
+        }
+        Login::Certificate(signer) => {
+            let signed = xades::signed_request(&challenge, context, signer, ksef_time);
+            Call::to(&routes::XADES_LOGIN, "/auth/xades-signature")
+                .xml(signed.ok_or_else(|| problems::local_fault("signing failed"))?)
+        }
+    };
+    let started: Started = client.call_with(None, &call, json).await?;
+    Ok(PendingLogin {
+        reference: started.reference_number,
+        started_at: client.now(),
+        expires_at: after(client.now(), life(client, &started.authentication_token)),
+        token: started.authentication_token.token,
+    })
+}
+
+async fn redeem(client: &Client<'_>, login: &PendingLogin) -> Result<Issued, CallError> {
+    #[derive(Deserialize)]
+    struct Checked {
+        status: replies::Status,
+    }
+
+    let status = Call::to(&routes::LOGIN_STATUS, format!("/auth/{}", login.reference));
+    let age = || between(login.started_at, client.now());
+    let looks = if age() < Duration::from_secs(1) { LOGIN_WAITS_MS.len() } else { 1 };
+    for &wait in &LOGIN_WAITS_MS[..looks] {
+        if wait > 0 {
+            tokio::time::sleep(Duration::from_millis(wait)).await;
+        }
+        let Checked { status } = client.call_with(Some(&login.token), &status, json).await?;
+        match status.code {
+            100 => {}
+            200 => {
+                let call = Call::to(&routes::REDEEM, "/auth/token/redeem");
+                return client.call_with(Some(&login.token), &call, json).await;
+            }
+            _ => return Err(problems::login_failed(&status).into()),
+        }
+    }
+    let wait = waits::poll(age(), client.account.random.fraction()).min(Duration::from_secs(30));
+    Err(Halt::WaitUntil(after(client.now(), wait)).into())
+}
+
+fn keep(client: &mut Client<'_>, access: Token, refresh: Option<Secret<String>>, refresh_until: Timestamp) {
+    let (now, life) = (client.now(), life(client, &access));
+    let (renew_at, expires_at) = (after(now, life / 5 * 4), after(now, life));
+    client.state.tokens = Some(Tokens { access: access.token, renew_at, expires_at, refresh, refresh_until });
+}
+
+fn life(client: &Client<'_>, token: &Token) -> Duration {
+    token.valid_until.map_or(USUAL_LIFE, |end| client.state.time_left(client.now(), end).max(SHORTEST_LIFE))
+}

@@ -1,0 +1,208 @@
+//! A certificate and its private key, from the files that people have.
+//!
+//! Errors are for the user, and quote nothing from the files.
+
+use aws_lc_rs::{
+    rand::SystemRandom,
+    signature::{self, EcdsaKeyPair, KeyPair, RsaEncoding, RsaKeyPair},
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use jiff::Timestamp;
+use x509_parser::{certificate::X509Certificate, parse_x509_certificate, x509::X509Name};
+
+use crate::ksef::crypto;
+
+pub struct Signer {
+    key: Key,
+    pub certificate: Vec<u8>,
+    pub issuer: String,
+    pub serial_decimal: String,
+    /// At least 16 digits, as KSeF writes it.
+    pub serial_hex: String,
+    pub expires_at: Option<Timestamp>,
+    /// Whether the subject bears a NIP or PESEL. If not, KSeF knows it by its fingerprint.
+    pub names_taxpayer: bool,
+}
+
+enum Key {
+    Rsa(RsaKeyPair),
+    Ecdsa(EcdsaKeyPair),
+}
+
+impl Signer {
+    /// `certificates` may be a chain in any order, and either text may hold both kinds of block.
+    pub fn from_pem(certificates: &str, key: &str, password: Option<&str>) -> Result<Self, String> {
+        let chain: Vec<_> = blocks(certificates, "CERTIFICATE").collect();
+        if chain.is_empty() {
+            return Err(
+                "the certificate is not PEM: it should start with -----BEGIN CERTIFICATE-----".to_owned()
+            );
+        }
+        if key.contains("Proc-Type:") {
+            return Err("the private key is encrypted in OpenSSL's old format; convert it with \
+                        `openssl pkcs8 -topk8 -in old.key -out new.key`"
+                .to_owned());
+        }
+        let der = blocks(key, "PRIVATE KEY").next().ok_or(
+            "the private key is not PEM: it should start with -----BEGIN PRIVATE KEY----- or the like",
+        )?;
+        let key = match pkcs8::EncryptedPrivateKeyInfoRef::try_from(&der[..]) {
+            Ok(encrypted) => {
+                let password = password.ok_or("the private key is encrypted, and no password was given")?;
+                let plain = spellings(password).find_map(|password| encrypted.decrypt(password).ok());
+                Key::read(plain.ok_or("the password does not open the private key")?.as_bytes())?
+            }
+            Err(_) => Key::read(&der)?,
+        };
+        Self::pair(key, chain.iter().map(Vec::as_slice))
+    }
+
+    pub fn from_pkcs12(base64: &str, password: &str) -> Result<Self, String> {
+        use p12_keystore::{Pkcs12Archive, error::Error};
+        let der = decode(base64).ok_or("`pkcs12` is not Base64")?;
+        let mut failure = "`pkcs12` is not a PKCS#12 (.p12 or .pfx) file that Kwit can read";
+        for password in spellings(password) {
+            match Pkcs12Archive::from_pkcs12(&der, password) {
+                Ok(archive) => {
+                    let key = archive.keys.first().ok_or("the PKCS#12 file holds no private key")?;
+                    let chain = archive.certs.iter().map(|bag| bag.cert.as_der());
+                    return Self::pair(Key::read(key.key.as_der())?, chain);
+                }
+                Err(Error::MacError(_)) => failure = "the password does not open the PKCS#12 file",
+                Err(_) => {}
+            }
+        }
+        Err(failure.to_owned())
+    }
+
+    fn pair<'a>(key: Key, chain: impl Iterator<Item = &'a [u8]>) -> Result<Self, String> {
+        let parse = |der| parse_x509_certificate(der).map(|(_, certificate)| (der, certificate));
+        let chain: Vec<_> =
+            chain.map(parse).collect::<Result<_, _>>().map_err(|_| "the certificate is damaged")?;
+        // A renewal may keep the key, so the same one can fit an old certificate too.
+        let (der, certificate) = chain
+            .iter()
+            .filter(|(_, certificate)| *certificate.public_key().subject_public_key.data == *key.public())
+            .max_by_key(|(_, certificate)| certificate.validity().not_after.timestamp())
+            .ok_or("the private key does not belong to the certificate")?;
+        Ok(Self {
+            key,
+            certificate: der.to_vec(),
+            issuer: distinguished_name(certificate.issuer()),
+            serial_decimal: certificate.serial.to_string(),
+            serial_hex: format!("{:016X}", certificate.serial),
+            expires_at: Timestamp::from_second(certificate.validity().not_after.timestamp()).ok(),
+            names_taxpayer: names_taxpayer(certificate),
+        })
+    }
+
+    /// The XML-DSig name of what [`Self::sign_xml`] does.
+    pub fn xml_algorithm(&self) -> &'static str {
+        match self.key {
+            Key::Rsa(_) => "rsa-sha256",
+            Key::Ecdsa(_) if self.is_p384() => "ecdsa-sha384",
+            Key::Ecdsa(_) => "ecdsa-sha256",
+        }
+    }
+
+    pub fn sign_xml(&self, message: &[u8]) -> Option<String> {
+        self.key.sign(&signature::RSA_PKCS1_SHA256, message).map(crypto::base64)
+    }
+
+    /// KSeF takes RSA and P-256 only for QR codes.
+    pub fn is_p384(&self) -> bool {
+        matches!(&self.key, Key::Ecdsa(key) if key.public_key().as_ref().len() == 1 + 2 * 48)
+    }
+
+    pub fn sign_link(&self, message: &[u8]) -> Option<Vec<u8>> {
+        self.key.sign(&signature::RSA_PSS_SHA256, message)
+    }
+}
+
+impl Key {
+    /// Reads PKCS#8, PKCS#1 or SEC1.
+    fn read(der: &[u8]) -> Result<Self, String> {
+        let rsa = RsaKeyPair::from_pkcs8(der).or_else(|_| RsaKeyPair::from_der(der)).map(Self::Rsa);
+        let ecdsa = |curve| EcdsaKeyPair::from_private_key_der(curve, der).map(Self::Ecdsa);
+        rsa.or_else(|_| ecdsa(&signature::ECDSA_P256_SHA256_FIXED_SIGNING))
+            .or_else(|_| ecdsa(&signature::ECDSA_P384_SHA384_FIXED_SIGNING))
+            .map_err(|_| {
+                "the private key must be RSA of 2048 bits or more, or ECDSA on P-256 or P-384".to_owned()
+            })
+    }
+
+    fn public(&self) -> &[u8] {
+        match self {
+            Self::Rsa(key) => key.public_key().as_ref(),
+            Self::Ecdsa(key) => key.public_key().as_ref(),
+        }
+    }
+
+    /// An ECDSA signature is R then S at fixed width.
+    fn sign(&self, rsa_padding: &'static dyn RsaEncoding, message: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Rsa(key) => {
+                let mut signature = vec![0; key.public_modulus_len()];
+                key.sign(rsa_padding, &SystemRandom::new(), message, &mut signature).ok()?;
+                Some(signature)
+            }
+            Self::Ecdsa(key) => Some(key.sign(&SystemRandom::new(), message).ok()?.as_ref().to_vec()),
+        }
+    }
+}
+
+/// The PEM blocks whose label ends in `label`, however a form or an editor has laid them out.
+fn blocks<'a>(text: &'a str, label: &'a str) -> impl Iterator<Item = Vec<u8>> + 'a {
+    text.split("-----BEGIN ").skip(1).filter_map(move |block| {
+        let (found, rest) = block.split_once("-----")?;
+        found.ends_with(label).then(|| decode(rest.split_once("-----END ")?.0))?
+    })
+}
+
+fn decode(base64: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(base64.split_whitespace().collect::<String>()).ok()
+}
+
+/// A password as given, then without the line end that a file leaves on it.
+fn spellings(password: &str) -> impl Iterator<Item = &str> {
+    std::iter::once(password).chain(Some(password.trim()).filter(|trimmed| *trimmed != password))
+}
+
+fn names_taxpayer(certificate: &X509Certificate<'_>) -> bool {
+    certificate.subject().iter_attributes().any(|attribute| {
+        let marks: &[&str] = match attribute.attr_type().to_id_string().as_str() {
+            "2.5.4.5" => &["PNOPL", "PESEL", "TINPL", "NIP"],
+            "2.5.4.97" => &["VATPL"],
+            _ => &[],
+        };
+        attribute.as_str().is_ok_and(|value| marks.iter().any(|mark| value.contains(mark)))
+    })
+}
+
+/// The name as RFC 4514 writes it, which is how XML-DSig names an issuer: last part first.
+fn distinguished_name(name: &X509Name<'_>) -> String {
+    let attribute = |attribute: &x509_parser::x509::AttributeTypeAndValue<'_>| {
+        let oid = attribute.attr_type().to_id_string();
+        let label = match oid.as_str() {
+            "2.5.4.3" => "CN",
+            "2.5.4.6" => "C",
+            "2.5.4.7" => "L",
+            "2.5.4.8" => "ST",
+            "2.5.4.10" => "O",
+            "2.5.4.11" => "OU",
+            other => other,
+        };
+        let mut text = format!("{label}=");
+        for c in String::from_utf8_lossy(attribute.as_slice()).chars().filter(|c| !c.is_control()) {
+            if matches!(c, ',' | '+' | '"' | '\\' | '<' | '>' | ';') {
+                text.push('\\');
+            }
+            text.push(c);
+        }
+        text
+    };
+    let mut parts: Vec<_> =
+        name.iter().map(|part| part.iter().map(attribute).collect::<Vec<_>>().join("+")).collect();
+    parts.reverse();
+    parts.join(",")
+}

@@ -1,0 +1,205 @@
+//! Settles status 440: the number is taken, perhaps by these very bytes.
+//!
+//! The answer must come from a record that bears the original's KSeF number itself. The session
+//! that KSeF names is only a hint, and has been known to be the copy's own.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::{Timestamp, civil::Date};
+use kwit_core::{
+    Problem, Sha256,
+    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
+    waits::{self, after, before, between},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    ZONE,
+    api::{Call, CallError, Client, code, replies::Row, routes},
+    problems, upo, verdict,
+};
+use crate::transport::{Reply, header};
+
+/// From this many duplicates of one session, its list is cheaper than their receipts.
+const WORTH_A_LIST: usize = 10;
+/// How long a missing record is put down to delay.
+const GRACE: Duration = Duration::from_secs(600);
+/// Downloads are scarce: 64 an hour.
+const SHORTEST_WAIT: Duration = Duration::from_secs(2);
+
+#[derive(Serialize, Deserialize)]
+pub struct Duplicate {
+    pub sha256: Sha256,
+    reference: String,
+    original: String,
+    named_session: Option<String>,
+    words: String,
+    /// When KSeF took the copy in, which is after it accepted the original.
+    copied_at: Timestamp,
+    seen_at: Timestamp,
+    /// Whether the named session's list has been searched.
+    listed: bool,
+}
+
+enum Original {
+    Found(Sha256, Box<Acceptance>),
+    NotYet,
+    Withheld,
+}
+
+impl Duplicate {
+    /// `None` if KSeF does not say which invoice holds the number.
+    pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Option<Self> {
+        Some(Self {
+            sha256,
+            reference: row.reference_number.clone(),
+            original: row.status.extension("originalKsefNumber")?,
+            named_session: row.status.extension("originalSessionReferenceNumber"),
+            words: row.status.words(),
+            copied_at: row.invoicing_date.unwrap_or(now),
+            seen_at: now,
+            listed: false,
+        })
+    }
+
+    fn quote(&self, problem: Problem) -> Problem {
+        problem.quoting(440, &self.words)
+    }
+
+    fn outcome(&self, original: Original, now: Timestamp) -> Outcome {
+        match original {
+            Original::Found(sha256, mut acceptance) if sha256 == self.sha256 => {
+                acceptance.reference = Some(self.reference.clone());
+                Outcome::Accepted(acceptance)
+            }
+            Original::Found(..) => Outcome::Refused(self.quote(problems::number_clash(&self.original))),
+            Original::Withheld if between(self.seen_at, now) >= GRACE => {
+                Outcome::Unsettleable(self.quote(problems::duplicate_unverified(Some(&self.original))))
+            }
+            Original::NotYet | Original::Withheld => {
+                Outcome::Unknown(self.quote(problems::duplicate_unchecked(&self.original)))
+            }
+        }
+    }
+
+    /// A document carries no time of acceptance, but its number holds the day, and the day is what
+    /// the deadline turns on.
+    fn latest_acceptance(&self) -> Timestamp {
+        let end_of_day = || {
+            let day = Date::strptime("%Y%m%d", self.original.split('-').nth(1)?).ok()?;
+            Some(before(day.tomorrow().ok()?.in_tz(ZONE).ok()?.timestamp(), Duration::from_secs(1)))
+        };
+        end_of_day().map_or(self.copied_at, |end| end.min(self.copied_at))
+    }
+}
+
+/// Adds an outcome to `report` for each of `open`, and leaves there those that are still open.
+pub async fn settle(
+    client: &mut Client<'_>,
+    shipment: &Shipment,
+    open: &mut Vec<Duplicate>,
+    report: &mut Report,
+) -> Result<(), Halt> {
+    let members: BTreeMap<_, _> = shipment.unsettled().map(|member| (member.sha256, member)).collect();
+    open.retain(|duplicate| members.contains_key(&duplicate.sha256));
+    let mut listed = BTreeMap::new();
+    let mut halt = search_lists(client, open, &mut listed).await.err();
+
+    let (mut unasked, mut asked) = (Vec::new(), Vec::new());
+    for duplicate in std::mem::take(open) {
+        let Some(member) = members.get(&duplicate.sha256) else { continue };
+        let was_halted = halt.is_some();
+        let original = match listed.remove(&duplicate.original) {
+            Some(original) => original,
+            None if was_halted => Original::NotYet,
+            None => look_up(client, &duplicate, member).await.unwrap_or_else(|stopped| {
+                halt = Some(stopped);
+                Original::NotYet
+            }),
+        };
+        let outcome = duplicate.outcome(original, client.now());
+        // One that is withheld for good stays listed, for when a person asks for another look.
+        if matches!(outcome, Outcome::Unknown(_) | Outcome::Unsettleable(_)) {
+            if was_halted { &mut unasked } else { &mut asked }.push(duplicate);
+        }
+        report.outcomes.push((member.id, outcome));
+    }
+    // Those that got no turn go first next time.
+    open.extend(unasked.into_iter().chain(asked));
+
+    let now = client.now();
+    if let Some(newest) = open.iter().map(|duplicate| duplicate.seen_at).max() {
+        let wait = waits::poll(between(newest, now) * 2, client.account.random.fraction());
+        report.again_at = Some(match halt {
+            Some(Halt::Interrupted) => return Err(Halt::Interrupted),
+            Some(Halt::WaitUntil(at) | Halt::Throttled(at)) => at,
+            _ => after(now, wait.max(SHORTEST_WAIT)),
+        });
+    }
+    Ok(())
+}
+
+/// A whole batch sent again, as after a restored backup, is settled by a few pages.
+async fn search_lists(
+    client: &mut Client<'_>,
+    open: &mut [Duplicate],
+    found: &mut BTreeMap<String, Original>,
+) -> Result<(), Halt> {
+    let mut by_session: BTreeMap<String, Vec<&mut Duplicate>> = BTreeMap::new();
+    for duplicate in open.iter_mut().filter(|duplicate| !duplicate.listed) {
+        if let Some(session) = duplicate.named_session.clone() {
+            by_session.entry(session).or_default().push(duplicate);
+        }
+    }
+    by_session.retain(|_, duplicates| duplicates.len() >= WORTH_A_LIST);
+    for (session, duplicates) in by_session {
+        let rows = match client.rows(&session).await {
+            Err(CallError::Refused(_)) => Vec::new(),
+            rows => rows?,
+        };
+        for row in rows {
+            if let (Some(sha256), Some(accepted)) = (row.hash(), verdict::acceptance(&row, client.now())) {
+                let accepted = Box::new(Acceptance { session: Some(session.clone()), ..accepted });
+                found.insert(accepted.network_id.clone(), Original::Found(sha256, accepted));
+            }
+        }
+        duplicates.into_iter().for_each(|duplicate| duplicate.listed = true);
+    }
+    Ok(())
+}
+
+/// Tries the original's receipt, which a sender may read, and then the document, which takes the
+/// right to read invoices.
+async fn look_up(client: &mut Client<'_>, duplicate: &Duplicate, member: &Member) -> Result<Original, Halt> {
+    let own = member.last_session.as_ref().filter(|&own| Some(own) != duplicate.named_session.as_ref());
+    let sessions: Vec<_> = duplicate.named_session.iter().chain(own).collect();
+    for session in sessions {
+        let upo = match upo::by_number(client, session, &duplicate.original).await {
+            Err(CallError::Refused(_)) => continue,
+            upo => upo?,
+        };
+        if let Some(entry) = upo.entries.into_iter().find(|entry| entry.ksef_number == duplicate.original) {
+            let (sha256, session, receipt) = (entry.sha256, Some(session.clone()), Some(upo.receipt));
+            let acceptance = Acceptance { session, receipt, ..entry.acceptance(client.now()) };
+            return Ok(Original::Found(sha256, Box::new(acceptance)));
+        }
+    }
+
+    let call = Call::to(&routes::DOWNLOAD, format!("/invoices/ksef/{}", duplicate.original));
+    match client.call(&call, hash_of_invoice).await {
+        Ok(sha256) => {
+            let acceptance = verdict::cleared(duplicate.original.clone(), duplicate.latest_acceptance());
+            Ok(Original::Found(sha256, Box::new(acceptance)))
+        }
+        Err(error) if error.code() == Some(code::NOT_YET_DOWNLOADABLE) => Ok(Original::NotYet),
+        Err(CallError::Refused(refusal)) if refusal.status != 401 => Ok(Original::Withheld),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A firewall's page has a hash too, and must not pass for a clashing invoice.
+fn hash_of_invoice(reply: &Reply) -> Option<Sha256> {
+    let body = upo::intact(reply)?;
+    let vouched_for = header(reply, "x-ms-meta-hash").is_some();
+    (vouched_for || body.trim_ascii_end().ends_with(b"Faktura>")).then(|| Sha256::of(&body))
+}

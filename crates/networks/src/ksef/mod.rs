@@ -1,0 +1,184 @@
+//! Poland's KSeF 2.0.
+//!
+//! This file maps the engine's steps to the modules that do them. Each step works through a
+//! [`Client`], which holds the account's tokens and sessions and is saved when the step ends.
+
+mod api;
+mod auth;
+mod batch;
+mod crypto;
+mod duplicates;
+mod latarnia;
+mod limits;
+mod online;
+mod planner;
+mod problems;
+mod qr;
+mod receipts;
+mod state;
+mod upkeep;
+mod upo;
+mod verdict;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Environment, Facts, Qr, Secret, Sha256, TaxId,
+    connector::{
+        Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
+        Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+    },
+};
+
+pub use self::latarnia::Latarnia;
+use self::{api::Client, auth::credential, planner::Quotas};
+use crate::Transport;
+
+const ONLINE: &str = "online";
+const BATCH: &str = "batch";
+/// KSeF's days are taken to be Warsaw's.
+const ZONE: &str = "Europe/Warsaw";
+
+/// The connector for `PL-KSEF`.
+pub struct Ksef {
+    transport: Transport,
+    environment: Environment,
+    url: String,
+}
+
+impl Ksef {
+    /// `url` is the API's base, ending in `/v2`.
+    pub fn new(transport: Transport, environment: Environment, url: Option<String>) -> Self {
+        let url = url.as_deref().unwrap_or(Self::default_url(environment)).trim_end_matches('/').to_owned();
+        Self { transport, environment, url }
+    }
+
+    pub fn default_url(environment: Environment) -> &'static str {
+        match environment {
+            Environment::Sandbox => "http://127.0.0.1:9090/v2",
+            Environment::Test => "https://api-test.ksef.mf.gov.pl/v2",
+            Environment::Demo => "https://api-demo.ksef.mf.gov.pl/v2",
+            Environment::Production => "https://api.ksef.mf.gov.pl/v2",
+        }
+    }
+
+    fn client<'a>(&'a self, account: Account<'a>) -> Client<'a> {
+        Client::new(&self.transport, &self.url, account)
+    }
+
+    /// Polling and reconciling ask the same questions. They differ in whether a shipment that is
+    /// simply under way is news.
+    async fn follow(&self, account: Account<'_>, shipment: &Shipment, doubted: bool) -> Result<Report, Halt> {
+        let mut client = self.client(account);
+        let report = async {
+            limits::refresh(&mut client).await?;
+            match shipment.method.as_str() {
+                BATCH => batch::follow(&mut client, shipment, doubted).await,
+                _ => online::follow(&mut client, shipment).await,
+            }
+        };
+        let report = report.await;
+        client.finish(report).await
+    }
+}
+
+#[async_trait]
+impl Connector for Ksef {
+    fn channel(&self) -> Channel {
+        Channel::PlKsef
+    }
+
+    fn proves(&self) -> Proves {
+        Proves { absence: true, duplicates: true }
+    }
+
+    async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+        let mut client = self.client(account);
+        let refreshed = limits::refresh(&mut client).await;
+        client.finish(refreshed).await?;
+        let has_session = client.state.usable_session(account.now()).is_some();
+        let quotas = Quotas::read(account.quota, account.seller, has_session).await?;
+        Ok(planner::plan(backlog, &quotas, client.state.caps.batch))
+    }
+
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        method: &str,
+        members: &[Member],
+    ) -> Result<Prepared, Halt> {
+        let mut client = self.client(account);
+        let prepared = match method {
+            BATCH => batch::prepare(&mut client, members).await,
+            _ => online::prepare(&mut client, members).await,
+        };
+        client.finish(prepared).await
+    }
+
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+        let mut client = self.client(account);
+        let report = match shipment.method.as_str() {
+            BATCH => batch::dispatch(&mut client, shipment, permit).await,
+            _ => online::dispatch(&mut client, shipment, permit).await,
+        };
+        // The report is evidence even if the lease has gone. What could not be saved, a spent token
+        // or session, is found out again by the next call.
+        client.save().await.ok();
+        report
+    }
+
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.follow(account, shipment, false).await
+    }
+
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.follow(account, shipment, true).await
+    }
+
+    async fn fetch_receipts(
+        &self,
+        account: Account<'_>,
+        wanted: &[WantedReceipt],
+    ) -> Result<Vec<ReceiptFind>, Halt> {
+        let mut client = self.client(account);
+        let finds = receipts::fetch(&mut client, wanted).await;
+        client.finish(finds).await
+    }
+
+    async fn upkeep(&self, account: Account<'_>, leaving: bool) -> Result<Option<Timestamp>, Halt> {
+        let mut client = self.client(account);
+        let next = upkeep::run(&mut client, leaving).await;
+        client.finish(next).await
+    }
+
+    async fn forecast(
+        &self,
+        seller: &TaxId,
+        quota: &dyn Quota,
+        waiting: &[(Lot, u64)],
+    ) -> Result<Timestamp, Halt> {
+        Ok(planner::forecast(waiting, &Quotas::read(quota, seller, true).await?))
+    }
+
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
+        credential::facts(material)
+    }
+
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
+        credential::borrow(own, lender)
+    }
+
+    fn sandbox_credential(&self, seller: &TaxId) -> Material {
+        Secret::new(serde_json::json!({"nip": seller.national(), "token": "sandbox"}))
+    }
+
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
+        let mut client = self.client(account);
+        let login = auth::log_in(&mut client).await;
+        client.finish(login).await
+    }
+
+    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr {
+        qr::links(self.environment, &facts.seller, facts.issue_date, sha256, offline_signer)
+    }
+}

@@ -1,0 +1,241 @@
+//! What Kwit tells a person when KSeF says no, or says nothing.
+
+use kwit_core::{Problem, connector::Halt};
+
+use super::api::replies::Status;
+
+const SENDS_AGAIN: &str = "Nothing to do. Kwit sends it again.";
+const KEEPS_ASKING: &str = "Do not send it another way. Kwit keeps asking KSeF until it knows.";
+const KEEPS_TRYING: &str =
+    "Kwit keeps trying. If it lasts, give KSeF's support the code and trace id shown here.";
+const LOOK_IT_UP: &str =
+    "Look the invoice up in KSeF's taxpayer application, then resolve it here as filed or not filed.";
+
+pub fn unavailable(problem: Problem) -> Halt {
+    Halt::Unavailable(Box::new(problem))
+}
+
+pub fn credential_refused(problem: Problem, retest: bool) -> Halt {
+    Halt::Credential { problem: Box::new(problem), retest }
+}
+
+pub fn quote(problem: Problem, status: &Status) -> Problem {
+    problem.quoting(status.code, status.words())
+}
+
+// Calls
+
+pub fn call_refused() -> Problem {
+    Problem::new("call-refused", "KSeF refused one of Kwit's calls.", KEEPS_TRYING)
+}
+
+pub fn senseless(what: &str) -> Problem {
+    Problem::new("network-fault", format!("KSeF's answer makes no sense: {what}."), KEEPS_TRYING)
+}
+
+pub fn local_fault(what: &str) -> Halt {
+    unavailable(Problem::new(
+        "local-fault",
+        format!("Kwit could not prepare the call: {what}."),
+        "Kwit keeps trying. Check that this server's temporary folder exists and has free space.",
+    ))
+}
+
+// Credentials
+
+pub fn unreadable(why: &str) -> Problem {
+    Problem::new(
+        "credential-unreadable",
+        format!("The credential cannot be used: {why}."),
+        "Upload it again.",
+    )
+}
+
+pub fn login_refused() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "KSeF does not accept this credential.",
+        "Check that it was issued for this taxpayer and this environment, and that a certificate is of the Authentication kind. Then upload it again.",
+    )
+}
+
+pub fn deceased() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "KSeF has the credential's holder on record as deceased.",
+        "Upload the credential of another authorised person, or the company's seal.",
+    )
+}
+
+pub fn no_permission() -> Problem {
+    Problem::new(
+        "no-permission",
+        "The credential's holder is not allowed to issue invoices for this seller.",
+        "In KSeF's taxpayer application, grant the holder the right to issue invoices (InvoiceWrite), then retry.",
+    )
+}
+
+fn security_block() -> Problem {
+    Problem::new(
+        "security-block",
+        "KSeF has blocked this login as a suspected security incident.",
+        "Contact KSeF's support. Kwit will not log in again until you test or replace the credential.",
+    )
+}
+
+pub fn forbidden(reason: &str) -> Problem {
+    match reason {
+        "missing-permissions" => no_permission(),
+        "security-service-blocked" => security_block(),
+        "ip-not-allowed" => Problem::new(
+            "address-not-allowed",
+            "KSeF does not allow this credential to be used from this server's address.",
+            "Allow the address in KSeF, or upload a credential without that restriction.",
+        ),
+        _ => login_refused(),
+    }
+}
+
+pub fn login_failed(status: &Status) -> Halt {
+    let refused = |message, next_step| Problem::new("credential-refused", message, next_step);
+    let (problem, retest) = match status.code {
+        415 => (no_permission(), true),
+        425 => (refused("The credential has been revoked in KSeF.", "Get a new one and upload it."), false),
+        450 => (
+            refused(
+                "KSeF does not accept the token: it is mistyped, revoked, or for another taxpayer or environment.",
+                "Upload a current token or, better, a KSeF certificate.",
+            ),
+            true,
+        ),
+        460 => (
+            refused(
+                "KSeF does not accept the certificate: it has expired, is revoked or suspended, or is not trusted.",
+                "Upload a valid KSeF certificate of the Authentication kind, or a qualified seal.",
+            ),
+            true,
+        ),
+        470 => (deceased(), false),
+        480 => (security_block(), false),
+        _ => {
+            let problem = Problem::new("login-failed", "KSeF could not finish the login.", KEEPS_TRYING);
+            return unavailable(quote(problem, status));
+        }
+    };
+    credential_refused(quote(problem, status), retest)
+}
+
+// Handing over
+
+pub fn not_taken() -> Problem {
+    Problem::new("not-taken", "KSeF turned the call away, so the invoice was not filed.", SENDS_AGAIN)
+}
+
+pub fn upload_refused() -> Problem {
+    Problem::new(
+        "upload-refused",
+        "KSeF refused the upload of a batch; its link may have expired. Nothing was filed.",
+        "Nothing to do. Kwit starts a new batch.",
+    )
+}
+
+pub fn correction_refused() -> Problem {
+    Problem::new(
+        "technical-correction-refused",
+        "KSeF takes no technical correction of that invoice: it was accepted, or has been corrected already.",
+        "Look the original up in KSeF. If it is there and wrong, issue an ordinary correcting invoice.",
+    )
+}
+
+pub fn unconfirmed() -> Problem {
+    Problem::new("outcome-unknown", "KSeF has not yet confirmed whether it has the invoice.", KEEPS_ASKING)
+}
+
+pub fn absent() -> Problem {
+    Problem::new("never-arrived", "KSeF's closed session shows that the invoice never arrived.", SENDS_AGAIN)
+}
+
+pub fn session_failed() -> Problem {
+    Problem::new("session-failed", "KSeF gave up the session without filing this invoice.", SENDS_AGAIN)
+}
+
+pub fn session_lost() -> Problem {
+    Problem::new("session-lost", "KSeF does not show the session that the invoice was sent in.", LOOK_IT_UP)
+}
+
+// Verdicts
+
+pub fn attachment_not_allowed() -> Problem {
+    Problem::new(
+        "attachment-not-allowed",
+        "The seller is not registered to send invoices with attachments.",
+        "Register for attachments in the e-Tax Office (e-Urząd Skarbowy) and retry, or issue the invoice without one.",
+    )
+}
+
+pub fn file_rejected() -> Problem {
+    Problem::new(
+        "invoice-rejected",
+        "KSeF rejected the file: its size or encoding is not allowed. The invoice is not filed.",
+        "Mend what KSeF names and send it again. The number is still free.",
+    )
+}
+
+pub fn content_rejected() -> Problem {
+    Problem::new(
+        "invoice-rejected",
+        "KSeF rejected the invoice's content. The invoice is not filed.",
+        "Mend what KSeF names and send it again. The number is still free.",
+    )
+}
+
+pub fn processing_failed() -> Problem {
+    Problem::new(
+        "processing-failed",
+        "KSeF could not process the invoice, through no fault in it.",
+        SENDS_AGAIN,
+    )
+}
+
+pub fn unknown_error() -> Problem {
+    Problem::new(
+        "processing-failed",
+        "KSeF met an error of its own and does not say whether the invoice is filed.",
+        "Nothing to do. Kwit sends it again; KSeF recognises a copy and files only one.",
+    )
+}
+
+pub fn unknown_status() -> Problem {
+    Problem::new("unknown-status", "KSeF reports a status that Kwit does not know.", KEEPS_ASKING)
+}
+
+pub fn number_clash(original: &str) -> Problem {
+    Problem::new(
+        "number-clash",
+        format!(
+            "KSeF already holds a different invoice of this seller with the same number and type: {original}."
+        ),
+        "Look that invoice up in KSeF. If it is for the same sale, resolve this one; if not, issue this one under a new number.",
+    )
+}
+
+pub fn duplicate_unchecked(original: &str) -> Problem {
+    Problem::new(
+        "duplicate-unchecked",
+        format!(
+            "KSeF already holds an invoice with this number, {original}. Kwit is checking whether it is this one."
+        ),
+        KEEPS_ASKING,
+    )
+}
+
+pub fn duplicate_unverified(original: Option<&str>) -> Problem {
+    let original = original.map(|number| format!(" ({number})")).unwrap_or_default();
+    Problem::new(
+        "duplicate-unverified",
+        format!(
+            "KSeF already holds an invoice with this number{original}, and will not show Kwit whether it is this one."
+        ),
+        "Grant the credential the right to read invoices (InvoiceRead) and retry; or compare the two in KSeF's taxpayer application and resolve this one.",
+    )
+}

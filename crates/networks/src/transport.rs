@@ -1,0 +1,245 @@
+//! The one way to call a network: metered, timed out, classified and logged without content.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode, header::RETRY_AFTER};
+use jiff::Timestamp;
+use kwit_core::{
+    Problem,
+    connector::{Answer, Grant, Halt, Meter, Quota},
+    waits::{after, between},
+};
+
+use crate::{Wire, WireError};
+
+/// The pause after a 429 that names none.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
+/// An upload gets the timeout once more for each this many bytes.
+const BYTES_PER_TIMEOUT: usize = 2_000_000;
+
+pub(crate) type Reply = Response<Bytes>;
+
+/// Makes calls for every connector.
+#[derive(Clone)]
+pub struct Transport {
+    wire: Arc<dyn Wire>,
+    timeout: Duration,
+}
+
+/// What pays for a call.
+pub(crate) enum Fare {
+    Take(Meter),
+    /// Taken already, as the attempts were recorded.
+    Granted(Grant),
+}
+
+/// A call that brought no answer from the network itself.
+#[derive(Debug, Clone)]
+pub(crate) enum Failure {
+    /// The limiter held it back, or the network answered 429. It had no effect.
+    Held(Halt),
+    /// No connection was made. It had no effect.
+    Unreachable(Box<Problem>),
+    /// It may or may not have had its effect.
+    Unclear(Box<Problem>),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Held(halt) => halt,
+            Failure::Unreachable(problem) | Failure::Unclear(problem) => Self::Unavailable(problem),
+        }
+    }
+}
+
+impl Transport {
+    pub fn new(wire: Arc<dyn Wire>, timeout: Duration) -> Self {
+        Self { wire, timeout }
+    }
+
+    /// Makes one metered call. `read` returns `None` for a reply that is not the network's own,
+    /// such as a firewall's page. It never sees a 429 or a 5xx.
+    pub(crate) async fn call<T>(
+        &self,
+        route: &'static str,
+        quota: &dyn Quota,
+        fare: Fare,
+        request: Request<Bytes>,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, Failure> {
+        let grant = match fare {
+            Fare::Take(meter) => quota.take(meter).await.map_err(Failure::Held)?,
+            Fare::Granted(grant) => grant,
+        };
+        quota.confirm(&grant).await.map_err(Failure::Held)?;
+        let (answer, result) = self.exchange(route, request, grant.granted_at, read).await;
+        match quota.settle(grant, answer).await {
+            Some(until) if matches!(answer, Answer::Throttled(_)) => {
+                Err(Failure::Held(Halt::Throttled(until)))
+            }
+            _ => result,
+        }
+    }
+
+    /// Follows a signed link, which no quota covers and no breaker should hear of.
+    pub(crate) async fn follow<T>(
+        &self,
+        route: &'static str,
+        now: Timestamp,
+        request: Request<Bytes>,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, Failure> {
+        self.exchange(route, request, now, read).await.1
+    }
+
+    async fn exchange<T>(
+        &self,
+        route: &'static str,
+        request: Request<Bytes>,
+        now: Timestamp,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> (Answer, Result<T, Failure>) {
+        // Metered calls keep to the plain timeout, which the limiter reckons with.
+        let rounds =
+            if request.method() == http::Method::PUT { request.body().len() / BYTES_PER_TIMEOUT } else { 0 };
+        let timeout = self.timeout.saturating_mul(1 + rounds as u32);
+        let exchanged = tokio::time::timeout(timeout, self.wire.exchange(request)).await;
+        let reply =
+            match exchanged.unwrap_or_else(|_| Err(WireError::Broken(format!("no reply in {timeout:?}")))) {
+                Ok(reply) => reply,
+                Err(error) => {
+                    tracing::warn!(route, %error, "call failed");
+                    return match error {
+                        WireError::Unreachable(cause) => (Answer::Unreachable, Err(unreachable(&cause))),
+                        WireError::Broken(cause) => (Answer::Silence, Err(silence(&cause))),
+                    };
+                }
+            };
+
+        let (status, trace_id) = (reply.status(), trace_id(&reply));
+        if let Some(warning) = header(&reply, "x-system-warning") {
+            tracing::warn!(route, warning, "the network sent a warning");
+        }
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            let pause = retry_after(&reply, now);
+            tracing::warn!(route, status = 429, trace_id, pause_s = pause.as_secs(), "throttled");
+            return (Answer::Throttled(pause), Err(Failure::Held(Halt::Throttled(after(now, pause)))));
+        }
+        if let Some(value) = (!status.is_server_error()).then(|| read(&reply)).flatten() {
+            tracing::debug!(route, status = status.as_u16(), trace_id, "call answered");
+            return (Answer::Replied, Ok(value));
+        }
+        tracing::warn!(route, status = status.as_u16(), trace_id, "unusable reply");
+        let (answer, problem) = if status == StatusCode::FORBIDDEN {
+            (Answer::ShutOut, shut_out())
+        } else {
+            (Answer::Fault, fault(status))
+        };
+        let network_code = Some(format!("HTTP {}", status.as_u16()));
+        (answer, Err(Failure::Unclear(Box::new(Problem { network_code, trace_id, ..problem }))))
+    }
+}
+
+pub(crate) fn header<'a>(reply: &'a Reply, name: &str) -> Option<&'a str> {
+    std::str::from_utf8(reply.headers().get(name)?.as_bytes()).ok()
+}
+
+/// From an error's problem details.
+pub(crate) fn trace_id(reply: &Reply) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Traced {
+        #[serde(rename = "traceId")]
+        trace_id: String,
+    }
+    if reply.status().is_success() {
+        return None;
+    }
+    serde_json::from_slice(reply.body()).ok().map(|traced: Traced| traced.trace_id)
+}
+
+fn retry_after(reply: &Reply, now: Timestamp) -> Duration {
+    let date = |name| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header(reply, name)?).ok();
+    let seconds = header(reply, RETRY_AFTER.as_str()).and_then(|text| text.trim().parse().ok());
+    let until_date = || Some(between(date("date").unwrap_or(now), date("retry-after")?));
+    seconds.map(Duration::from_secs).or_else(until_date).unwrap_or(DEFAULT_PAUSE).max(Duration::from_secs(1))
+}
+
+pub(crate) fn unreachable(cause: &str) -> Failure {
+    Failure::Unreachable(Box::new(Problem::new(
+        "network-unreachable",
+        format!("Kwit could not connect to the network ({cause})."),
+        "Kwit keeps trying. If it lasts, check this server's internet connection and the network's address in the settings.",
+    )))
+}
+
+fn silence(cause: &str) -> Failure {
+    Failure::Unclear(Box::new(Problem::new(
+        "no-reply",
+        format!("The network's answer did not arrive ({cause})."),
+        "Nothing to do. Kwit asks what became of the call before it sends anything again.",
+    )))
+}
+
+fn fault(status: StatusCode) -> Problem {
+    let message = if status.is_server_error() {
+        "The network reported a fault on its side."
+    } else {
+        "The answer was not one that the network gives. A proxy or firewall may have answered in its place."
+    };
+    Problem::new("network-fault", message, "Kwit keeps trying. If it lasts, look for an announced outage.")
+}
+
+fn shut_out() -> Problem {
+    Problem::new(
+        "address-blocked",
+        "A firewall refuses calls from this server's address. The credential is not at fault.",
+        "Kwit keeps trying. If it lasts, ask the network's support to unblock the address.",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Canned(u16, &'static [(&'static str, &'static str)], &'static str);
+
+    #[async_trait::async_trait]
+    impl Wire for Canned {
+        async fn exchange(&self, _: Request<Bytes>) -> Result<Reply, WireError> {
+            if self.0 == 0 {
+                std::future::pending::<()>().await;
+            }
+            let reply =
+                self.1.iter().fold(Response::builder(), |reply, (name, value)| reply.header(*name, *value));
+            Ok(reply.status(self.0).body(self.2.into()).unwrap())
+        }
+    }
+
+    async fn answer(wire: Canned) -> Answer {
+        let transport = Transport::new(Arc::new(wire), Duration::from_millis(1));
+        let read = |reply: &Reply| reply.body().starts_with(b"{").then_some(());
+        transport.exchange("test", Request::default(), Timestamp::UNIX_EPOCH, read).await.0
+    }
+
+    #[tokio::test]
+    async fn only_the_networks_own_words_count_as_a_reply() {
+        assert_eq!(answer(Canned(200, &[], "{}")).await, Answer::Replied);
+        assert_eq!(answer(Canned(403, &[], "{}")).await, Answer::Replied);
+        assert_eq!(answer(Canned(500, &[], "{}")).await, Answer::Fault);
+        assert_eq!(answer(Canned(200, &[], "<html>")).await, Answer::Fault);
+        assert_eq!(answer(Canned(403, &[], "<html>")).await, Answer::ShutOut);
+        assert_eq!(answer(Canned(0, &[], "")).await, Answer::Silence);
+    }
+
+    #[tokio::test]
+    async fn retry_after_is_taken_whole_in_either_form() {
+        let pause = |seconds| Answer::Throttled(Duration::from_secs(seconds));
+        assert_eq!(answer(Canned(429, &[("retry-after", "3000")], "")).await, pause(3000));
+        assert_eq!(answer(Canned(429, &[], "")).await, pause(60));
+        let dated =
+            &[("date", "Fri, 25 Dec 2026 10:00:00 GMT"), ("retry-after", "Fri, 25 Dec 2026 10:02:00 GMT")];
+        assert_eq!(answer(Canned(429, dated, "")).await, pause(120));
+    }
+}

@@ -1,0 +1,203 @@
+//! Carries one request and its reply, and nothing more: no retry, no redirect.
+
+use std::{error::Error, net::IpAddr, sync::OnceLock, time::Duration};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use reqwest::{Client, Url};
+
+/// The largest reply expected is the receipt for a session of 10,000 invoices, about 6 MB.
+const MAX_REPLY_BYTES: usize = 64_000_000;
+/// Shorter than the usual call timeout, so that a dead host is known to have received nothing.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that the server has just dropped leaves a write's outcome unknown, so idle ones
+/// are given up before the server is likely to.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// A way to reach a network: real HTTP, or a simulation's router.
+#[async_trait]
+pub trait Wire: Send + Sync {
+    async fn exchange(&self, request: Request<Bytes>) -> Result<Response<Bytes>, WireError>;
+}
+
+/// Why there is no reply. The text is logged, so it must not hold the request's address.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum WireError {
+    /// No connection was made, so nothing was sent.
+    #[error("no connection: {0}")]
+    Unreachable(String),
+    /// The request may have been written.
+    #[error("connection broken: {0}")]
+    Broken(String),
+}
+
+/// Which hosts an [`HttpWire`] may call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Anywhere,
+    /// This machine alone, as the sandbox promises.
+    Loopback,
+}
+
+/// Real HTTP. Its rules also hold for the links that a network hands out.
+pub struct HttpWire {
+    reach: Reach,
+    /// One for each [`Path`], made on first use, since loading the system's roots is slow.
+    clients: [OnceLock<Result<Client, String>>; 3],
+}
+
+#[derive(Clone, Copy)]
+enum Path {
+    LoopbackPlain,
+    LoopbackTls,
+    Remote,
+}
+
+impl HttpWire {
+    pub fn new(reach: Reach) -> Self {
+        Self { reach, clients: Default::default() }
+    }
+
+    /// Says why `url` would be refused, so that a bad setting is caught at start.
+    pub fn check(&self, url: &str) -> Result<(), String> {
+        let url = Url::parse(url).map_err(|error| format!("it is not a URL ({error})"))?;
+        self.path_to(&url).map(drop)
+    }
+
+    fn path_to(&self, url: &Url) -> Result<Path, String> {
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        match (url.scheme(), loopback) {
+            ("http", true) => Ok(Path::LoopbackPlain),
+            ("https", true) => Ok(Path::LoopbackTls),
+            ("http" | "https", false) if self.reach == Reach::Loopback => {
+                Err("the sandbox contacts no address outside this machine".to_owned())
+            }
+            ("https", false) => Ok(Path::Remote),
+            ("http", false) => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
+            _ => Err("it must start with https://".to_owned()),
+        }
+    }
+
+    fn client(&self, path: Path) -> Result<&Client, String> {
+        let build = || {
+            let builder = Client::builder()
+                .user_agent(concat!("kwit/", env!("CARGO_PKG_VERSION")))
+                .redirect(reqwest::redirect::Policy::none())
+                .retry(reqwest::retry::never())
+                .connect_timeout(CONNECT_TIMEOUT)
+                .pool_idle_timeout(IDLE_TIMEOUT);
+            let builder = match path {
+                Path::LoopbackPlain => builder.no_proxy().tls_certs_only([]),
+                Path::LoopbackTls => builder.no_proxy(),
+                Path::Remote => builder,
+            };
+            builder.build().map_err(cause)
+        };
+        self.clients[path as usize].get_or_init(build).as_ref().map_err(String::clone)
+    }
+}
+
+#[async_trait]
+impl Wire for HttpWire {
+    async fn exchange(&self, request: Request<Bytes>) -> Result<Response<Bytes>, WireError> {
+        let request = reqwest::Request::try_from(request).map_err(cause).map_err(WireError::Unreachable)?;
+        let path = self.path_to(request.url()).map_err(WireError::Unreachable)?;
+        let client = self.client(path).map_err(WireError::Unreachable)?;
+        let mut reply = client.execute(request).await.map_err(|error| {
+            if error.is_connect() {
+                WireError::Unreachable(cause(error))
+            } else {
+                WireError::Broken(cause(error))
+            }
+        })?;
+
+        let mut body = Vec::new();
+        while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
+            if body.len() + chunk.len() > MAX_REPLY_BYTES {
+                return Err(WireError::Broken(format!("the reply is over {MAX_REPLY_BYTES} bytes")));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        let mut response = Response::new(Bytes::from(body));
+        *response.status_mut() = reply.status();
+        *response.headers_mut() = std::mem::take(reply.headers_mut());
+        Ok(response)
+    }
+}
+
+/// The innermost cause. The outer error would quote the URL, which may be a signed link.
+fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut cause: &dyn Error = &error;
+    while let Some(deeper) = cause.source() {
+        cause = deeper;
+    }
+    cause.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpListener,
+    };
+
+    use super::*;
+
+    /// Answers one request with `reply` and hangs up.
+    async fn exchange_with(reply: &'static str) -> Result<Response<Bytes>, WireError> {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/upo?sig=hidden", listener.local_addr().unwrap());
+        tokio::spawn(async move {
+            let (mut socket, _) = listener.accept().await.unwrap();
+            assert!(socket.read(&mut [0; 2048]).await.unwrap() > 0);
+            socket.write_all(reply.as_bytes()).await.unwrap();
+        });
+        HttpWire::new(Reach::Loopback).exchange(Request::get(url).body(Bytes::new()).unwrap()).await
+    }
+
+    #[test]
+    fn plain_http_stays_on_loopback_and_so_does_the_sandbox() {
+        let allowed = |reach, url| HttpWire::new(reach).check(url).is_ok();
+        for url in
+            ["http://127.0.0.1:9090/v2", "http://localhost/v2", "http://[::1]:1/", "https://localhost/"]
+        {
+            assert!(allowed(Reach::Loopback, url), "{url}");
+        }
+        assert!(allowed(Reach::Anywhere, "https://ksef.example/v2"));
+        assert!(!allowed(Reach::Loopback, "https://ksef.example/v2"));
+        for url in
+            ["http://ksef.example/", "http://127.0.0.1.example/", "http://localhost@ksef.example/", "v2"]
+        {
+            assert!(!allowed(Reach::Anywhere, url), "{url}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_redirect_is_returned_with_its_headers() {
+        let reply =
+            exchange_with("HTTP/1.1 307 X\r\nlocation: /next\r\ncontent-length: 2\r\n\r\nhi").await.unwrap();
+        assert_eq!((reply.status().as_u16(), &reply.body()[..]), (307, &b"hi"[..]));
+        assert_eq!(reply.headers()["location"], "/next");
+    }
+
+    #[tokio::test]
+    async fn a_hang_up_is_broken_and_does_not_quote_the_link() {
+        for reply in ["", "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf"] {
+            let error = exchange_with(reply).await.unwrap_err();
+            assert!(matches!(&error, WireError::Broken(text) if !text.contains("hidden")), "{error}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_refused_connection_sent_nothing() {
+        // Bound but not listening, so the port stays ours and refuses.
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let request = Request::get(format!("http://{}/", socket.local_addr().unwrap()));
+        let result = HttpWire::new(Reach::Loopback).exchange(request.body(Bytes::new()).unwrap()).await;
+        assert!(matches!(result, Err(WireError::Unreachable(_))));
+    }
+}

@@ -36,7 +36,7 @@ pub(crate) enum Fare {
 
 /// A call that brought no answer from the network itself.
 #[derive(Debug, Clone)]
-pub(crate) enum Failure {
+pub enum Failure {
     /// The limiter held it back, or the network answered 429. It had no effect.
     Held(Halt),
     /// No connection was made. It had no effect.

@@ -145,9 +145,9 @@ impl Connector for Ksef {
         client.finish(finds).await
     }
 
-    async fn upkeep(&self, account: Account<'_>, leaving: bool) -> Result<Option<Timestamp>, Halt> {
+    async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
         let mut client = self.client(account);
-        let next = upkeep::run(&mut client, leaving).await;
+        let next = upkeep::run(&mut client).await;
         client.finish(next).await
     }
 

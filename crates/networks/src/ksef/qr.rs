@@ -1,5 +1,9 @@
 //! The links behind an invoice's two QR codes.
 
+use aws_lc_rs::{
+    rand::SystemRandom,
+    signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair},
+};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jiff::civil::Date;
 use kwit_core::{Environment, Qr, Sha256, TaxId, connector::Material};
@@ -19,14 +23,27 @@ pub fn links(
         Environment::Production => "qr.ksef.mf.gov.pl",
     };
     let (nip, hash) = (seller.national(), BASE64_URL_SAFE_NO_PAD.encode(sha256.0));
-    let certificate = offline_signer.and_then(credential::offline_signer).and_then(|(context, signer)| {
-        let (kind, value, serial) = (context.kind, context.value, &signer.serial_hex);
-        let signed = format!("{host}/certificate/{kind}/{value}/{nip}/{serial}/{hash}");
-        let signature = BASE64_URL_SAFE_NO_PAD.encode(signer.sign_link(signed.as_bytes())?);
-        Some(format!("https://{signed}/{signature}"))
-    });
+    let code_two = |kind: &str, context: &str, serial: &str, sign: &dyn Fn(&[u8]) -> Option<Vec<u8>>| {
+        let signed = format!("{host}/certificate/{kind}/{context}/{nip}/{serial}/{hash}");
+        Some(format!("https://{signed}/{}", BASE64_URL_SAFE_NO_PAD.encode(sign(signed.as_bytes())?)))
+    };
+    let certificate = match offline_signer.map(credential::offline_signer) {
+        Some(Some((context, signer))) => {
+            code_two(context.kind, &context.value, &signer.serial_hex, &|link| signer.sign_link(link))
+        }
+        Some(None) if environment == Environment::Sandbox => {
+            code_two("Nip", nip, &"0".repeat(16), &sign_for_show)
+        }
+        _ => None,
+    };
     let day = issue_date.strftime("%d-%m-%Y");
     Qr { invoice: Some(format!("https://{host}/invoice/{nip}/{day}/{hash}")), certificate }
+}
+
+/// Signs with a key that is thrown away, so that the sandbox can show code II with no certificate.
+fn sign_for_show(link: &[u8]) -> Option<Vec<u8>> {
+    let key = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_FIXED_SIGNING).ok()?;
+    Some(key.sign(&SystemRandom::new(), link).ok()?.as_ref().to_vec())
 }
 
 #[cfg(test)]
@@ -48,6 +65,18 @@ mod tests {
     fn without_an_offline_certificate_there_is_code_one_alone() {
         let invoice = Some(format!("https://qr.ksef.mf.gov.pl/invoice/9999999999/01-02-2026/{HASH}"));
         assert_eq!(of(json!({"nip": "9999999999", "token": "t"})), Qr { invoice, certificate: None });
+    }
+
+    #[test]
+    fn the_sandbox_shows_code_two_for_offline_invoices_without_a_certificate() {
+        let (seller, token) =
+            (TaxId::new("PL9999999999"), Secret::new(json!({"nip": "9999999999", "token": "t"})));
+        let code =
+            |signer| links(Environment::Sandbox, &seller, Date::MAX, Sha256::of(b""), signer).certificate;
+        assert!(
+            code(Some(&token)).unwrap().contains("/certificate/Nip/9999999999/9999999999/0000000000000000/")
+        );
+        assert_eq!(code(None), None);
     }
 
     #[test]

@@ -23,10 +23,10 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(3 * 24 * 3600);
 /// So that a heap of old sessions holds up no invoice.
 const SESSIONS_PER_TURN: usize = 4;
 
-pub async fn run(client: &mut Client<'_>, leaving: bool) -> Result<Option<Timestamp>, Halt> {
+pub async fn run(client: &mut Client<'_>) -> Result<Option<Timestamp>, Halt> {
     let now = client.now();
     let idle_at = |client: &Client<'_>| client.state.open.as_ref().map(|open| after(open.used_at, IDLE_FOR));
-    if leaving || idle_at(client).is_some_and(|at| at <= now) {
+    if idle_at(client).is_some_and(|at| at <= now) {
         client.state.retire_open(now);
     }
     client.state.retired.retain(|session| between(session.since, now) < GIVE_UP_AFTER);

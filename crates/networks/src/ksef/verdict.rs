@@ -43,7 +43,7 @@ pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Verdict {
         },
         450 => Outcome::Rejected(quote(problems::content_rejected())),
         // It may hide an acceptance, and nothing can show that but the copy's 440.
-        500 => Outcome::Failed(quote(problems::unknown_error())),
+        500 => Outcome::Doubtful(quote(problems::unknown_error())),
         _ => Outcome::Unknown(quote(problems::unknown_status())),
     })
 }
@@ -112,7 +112,8 @@ mod tests {
             (&[200], "Accepted"),
             (&[430, 450], "Rejected"),
             (&[410, 415], "Refused"),
-            (&[405, 435, 500, 550], "Failed"),
+            (&[405, 435, 550], "Failed"),
+            (&[500], "Doubtful"),
             (&[440], "Duplicate"),
             (&[0, 201, 460], "Unknown"),
         ] {

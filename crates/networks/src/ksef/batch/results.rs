@@ -2,7 +2,10 @@
 //!
 //! Results are matched by hash. The full list is the fallback for whatever those two leave out.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use kwit_core::{
@@ -61,10 +64,7 @@ pub async fn read(
 ) -> Result<(), Halt> {
     let mut open = reading.unexplained(shipment);
     let code = session.status.code;
-    let fail = |open: BTreeMap<Sha256, InvoiceId>, problem, report: &mut Report| {
-        let outcome = Outcome::Failed(problems::quote(problem, &session.status));
-        report.outcomes.extend(open.into_values().map(|id| (id, outcome.clone())));
-    };
+    let quote = |problem| problems::quote(problem, &session.status);
     let has_verdicts = matches!(code, Session::PROCESSED | Session::NONE_VALID | Session::UNKNOWN_ERROR);
     if !has_verdicts && session.accepted() == 0 {
         match code {
@@ -72,7 +72,7 @@ pub async fn read(
             Session::BAD_KEY => client.state.keys = None,
             _ => {}
         }
-        fail(open, problems::session_failed(), report);
+        end_all(open, &Outcome::Failed(quote(problems::session_failed())), report);
         return Ok(());
     }
 
@@ -110,8 +110,12 @@ pub async fn read(
     report.again_at = Some(after(client.now(), wait));
     match listed {
         // A session that broke down may never list them. The copies' 440 will tell.
-        Ok(_) if code == Session::UNKNOWN_ERROR => fail(open, problems::unknown_error(), report),
-        Ok(rows) if !resumed && rows > 0 && rows == session.taken() => fail(open, problems::absent(), report),
+        Ok(_) if code == Session::UNKNOWN_ERROR => {
+            end_all(open, &Outcome::Doubtful(quote(problems::unknown_error())), report)
+        }
+        Ok(rows) if !resumed && rows > 0 && rows == session.taken() => {
+            end_all(open, &Outcome::Failed(problems::absent()), report)
+        }
         Ok(_) => {}
         Err(error) => match error.into() {
             Halt::WaitUntil(at) | Halt::Throttled(at) => report.again_at = Some(at),
@@ -123,6 +127,10 @@ pub async fn read(
     Ok(())
 }
 
+fn end_all(open: BTreeMap<Sha256, InvoiceId>, outcome: &Outcome, report: &mut Report) {
+    report.outcomes.extend(open.into_values().map(|id| (id, outcome.clone())));
+}
+
 /// Reads on from the cursor until nothing is open or the full list has ended. Returns how many
 /// different invoices it saw in the full list.
 async fn read_lists(
@@ -132,7 +140,7 @@ async fn read_lists(
     reading: &mut Reading,
     report: &mut Report,
 ) -> Result<usize, CallError> {
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     while let Some((list, from)) = reading.cursor.clone().filter(|_| !open.is_empty()) {
         let page = client.page(reference, list, from).await.inspect_err(|error| {
             if matches!(error, CallError::Refused(_)) {

@@ -204,7 +204,7 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Repo
         match verdict {
             Verdict::Duplicate(duplicate) => progress.duplicates.push(duplicate),
             Verdict::Plain(outcome) => {
-                if matches!(outcome, Outcome::Failed(_)) {
+                if matches!(outcome, Outcome::Failed(_) | Outcome::Doubtful(_)) {
                     // The session or its key may be at fault, and the invoice needs another anyway.
                     client.state.retire(session, client.now());
                     client.state.keys = None;

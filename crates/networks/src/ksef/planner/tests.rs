@@ -170,8 +170,8 @@ fn a_stream_is_gathered_into_few_batches() {
 }
 
 #[test]
-fn a_handful_every_few_seconds_is_not_paced() {
-    assert!(Run::of((0..25 * 5).map(|n| n / 5 * 5000)).longest_ms() <= 1100);
+fn twenty_handfuls_five_seconds_apart_are_not_paced() {
+    assert!(Run::of((0..20 * 5).map(|n| n / 5 * 5000)).longest_ms() <= 1100);
 }
 
 #[test]

@@ -1,0 +1,28 @@
+//! Invoices to send.
+
+use jiff::civil::Date;
+
+const TEMPLATE: &str = include_str!("../../../examples/fa3/domestic.xml");
+
+/// A valid FA(3) invoice. `seller` is a NIP.
+pub fn fa3(seller: &str, number: &str, issue_date: Date) -> Vec<u8> {
+    TEMPLATE
+        .replace("9999999999", seller)
+        .replace("FV/101/12/2026", number)
+        .replace("<P_1>2026-12-21", &format!("<P_1>{issue_date}"))
+        .into_bytes()
+}
+
+/// A different valid NIP for each `index`.
+pub fn nip(index: usize) -> String {
+    let with_check_digit = |stem: u32| {
+        let stem = stem.to_string();
+        let sum: u32 = stem
+            .bytes()
+            .zip([6, 5, 7, 2, 3, 4, 5, 6, 7])
+            .map(|(digit, weight)| u32::from(digit - b'0') * weight)
+            .sum();
+        (sum % 11 < 10).then(|| format!("{stem}{}", sum % 11))
+    };
+    (777_000_000..).filter_map(with_check_digit).nth(index).unwrap()
+}

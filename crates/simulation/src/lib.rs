@@ -1,0 +1,14 @@
+//! The real engine, store and connectors against the sandbox, in virtual time.
+//!
+//! A [`World`] needs a runtime of one thread with its time paused. Nothing in it does real I/O,
+//! so the clock jumps whenever every task waits, and a seed replays a run exactly.
+
+// This crate is tests and benchmarks only, where a panic is the report.
+#![allow(clippy::unwrap_used)]
+
+mod invoices;
+mod sources;
+mod world;
+
+pub use invoices::{fa3, nip};
+pub use world::{Node, SELLER, Setup, World};

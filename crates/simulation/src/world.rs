@@ -1,0 +1,155 @@
+//! One store, one sandbox and any number of nodes.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use jiff::{Timestamp, civil::Date};
+use kwit_core::{Clock, Environment, InvoiceId, Mode};
+use kwit_engine::{
+    Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
+};
+use kwit_networks::{Ksef, Latarnia, Transport};
+use kwit_sandbox::{Options, Sandbox};
+use kwit_store::{Location, SecretKey, Store};
+use tokio::{task::JoinHandle, time::Instant};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    fa3,
+    sources::{RuntimeClock, SandboxWire, Seeded},
+};
+
+/// The NIP that [`World::submit`] files for.
+pub const SELLER: &str = "9999999999";
+
+/// How a world begins.
+#[derive(Clone)]
+pub struct Setup {
+    pub seed: u64,
+    pub start: Timestamp,
+    /// In the `sandbox` environment any seller has a credential; in `test` none has.
+    pub config: Config,
+    /// Anything but memory needs real time.
+    pub location: Location,
+    /// Of the wire, each way.
+    pub latency: Duration,
+}
+
+impl Default for Setup {
+    /// A Tuesday morning, with nodes that seldom poll, so that idle hours cost nothing.
+    fn default() -> Self {
+        Self {
+            seed: 1,
+            start: "2027-02-02T08:00:00Z".parse().unwrap(),
+            config: Config { idle_poll: Duration::from_secs(120), ..Config::new(Environment::Sandbox) },
+            location: Location::Memory,
+            latency: Duration::from_millis(10),
+        }
+    }
+}
+
+pub struct World {
+    pub sandbox: Sandbox,
+    /// The engine that takes invoices in. It delivers once it is [started](World::start).
+    pub engine: Engine,
+    pub setup: Setup,
+    store: Store,
+    clock: RuntimeClock,
+    random: Arc<Seeded>,
+}
+
+/// A running node. Dropping it is a crash.
+pub struct Node {
+    task: JoinHandle<()>,
+    stop: CancellationToken,
+}
+
+impl World {
+    pub async fn new(setup: Setup) -> Self {
+        let clock = RuntimeClock { start: setup.start, started: Instant::now() };
+        let options =
+            Options { clock: Arc::new(move || clock.now()), seed: setup.seed, ..Options::default() };
+        let sandbox = Sandbox::new(options).unwrap();
+        let key = SecretKey::generate().unwrap();
+        let store =
+            Store::open(&setup.location, setup.config.environment, &key, Arc::new(clock)).await.unwrap();
+        let random = Arc::new(Seeded(Mutex::new(fastrand::Rng::with_seed(setup.seed))));
+        let engine =
+            Engine::new(store.clone(), setup.config.clone(), networks(&setup, &sandbox), random.clone());
+        Self { sandbox, engine, setup, store, clock, random }
+    }
+
+    /// Another node's engine, on the same store.
+    pub fn another_engine(&self) -> Engine {
+        let networks = networks(&self.setup, &self.sandbox);
+        Engine::new(self.store.clone(), self.setup.config.clone(), networks, self.random.clone())
+    }
+
+    /// Has [`World::engine`] deliver.
+    #[must_use]
+    pub fn start(&self) -> Node {
+        Node::start(self.engine.clone())
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// In Warsaw.
+    pub fn today(&self) -> Date {
+        jiff::tz::TimeZone::get("Europe/Warsaw").unwrap().to_datetime(self.now()).date()
+    }
+
+    /// Hands in an invoice of [`SELLER`]'s, dated today.
+    pub async fn submit(&self, number: &str, mode: Mode) -> InvoiceId {
+        let options = IntakeOptions { mode: Some(mode), ..IntakeOptions::default() };
+        self.hand_in(fa3(SELLER, number, self.today()), options).await.unwrap().invoice.id
+    }
+
+    pub async fn hand_in(&self, bytes: Vec<u8>, options: IntakeOptions) -> Intake {
+        let submission = Submission { format: Format::of(&bytes), bytes, options, name: None };
+        self.engine.submit(&Reach::Operator, submission, None).await
+    }
+
+    pub async fn invoice(&self, id: InvoiceId) -> InvoiceDetail {
+        self.engine.invoice(&Reach::Operator, id).await.unwrap()
+    }
+
+    /// The invoice once it has a verdict or needs a person, or as it is after `patience`.
+    pub async fn verdict(&self, id: InvoiceId, patience: Duration) -> InvoiceDetail {
+        self.engine.await_verdict(&Reach::Operator, id, patience).await.unwrap()
+    }
+}
+
+fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
+    let wire = SandboxWire { sandbox: sandbox.clone(), latency: setup.latency };
+    let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
+    let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
+    Networks {
+        connectors: vec![Arc::new(Ksef::new(transport.clone(), environment, url("v2")))],
+        outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
+    }
+}
+
+impl Node {
+    #[must_use]
+    pub fn start(engine: Engine) -> Self {
+        let stop = CancellationToken::new();
+        let stopped = stop.clone();
+        Self { task: tokio::spawn(async move { engine.deliver(Role::Server, &stopped).await }), stop }
+    }
+
+    /// Lets it finish the calls under way.
+    pub async fn stop(mut self) {
+        self.stop.cancel();
+        (&mut self.task).await.unwrap();
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}

@@ -32,7 +32,9 @@ class Node:
         return next(child for child in self.children if child.name == name)
 
     def markup(self, more: str = "") -> str:
-        more += "".join(f" {name}={quoteattr(value)}" for name, value in self.attributes.items())
+        more += "".join(
+            f" {name}={quoteattr(value)}" for name, value in self.attributes.items()
+        )
         inside = escape(self.text) + "".join(child.markup() for child in self.children)
         return f"<{self.name}{more}>{inside}</{self.name}>"
 
@@ -42,10 +44,14 @@ class Node:
 
 def parsed(element: ElementTree.Element) -> Node:
     children = [parsed(child) for child in element]
-    return Node(element.tag.split("}")[1], element.text or "", dict(element.attrib), children)
+    return Node(
+        element.tag.split("}")[1], element.text or "", dict(element.attrib), children
+    )
 
 
-def build(element: Particle, wanted: set[Particle], fullness: float, rng: random.Random) -> Node:
+def build(
+    element: Particle, wanted: set[Particle], fullness: float, rng: random.Random
+) -> Node:
     """A valid element with the `wanted` ones in it, and each other optional part by chance."""
 
     def expand(part: Particle) -> Iterator[Node]:
@@ -54,14 +60,23 @@ def build(element: Particle, wanted: set[Particle], fullness: float, rng: random
         if part.kind == "element":
             yield build(part, wanted, fullness, rng)
         elif part.kind == "choice":
-            yield from expand(rng.choice([one for one in part.parts if wanted & holds(one)] or part.parts))
+            yield from expand(
+                rng.choice(
+                    [one for one in part.parts if wanted & holds(one)] or part.parts
+                )
+            )
         else:
             for one in part.parts:
                 yield from expand(one)
 
     attributes = {name: fitting(kind) for name, kind in element.attributes.items()}
     children = [node for part in element.parts for node in expand(part)]
-    return Node(element.name, fitting(element.simple) if element.simple else "", attributes, children)
+    return Node(
+        element.name,
+        fitting(element.simple) if element.simple else "",
+        attributes,
+        children,
+    )
 
 
 @cache

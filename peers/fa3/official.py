@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+from lxml import etree
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 CONTRACTS = SHARED / "contracts" / "ksef"
@@ -15,10 +17,7 @@ SCHEMA = CONTRACTS / "fa" / "schemat_FA(3)_v1-0E.xsd"
 NAMESPACE = "http://crd.gov.pl/wzor/2025/06/25/13775/"
 XSD = "{http://www.w3.org/2001/XMLSchema}"
 
-# The schema imports others by their web address. libxml2 reads this when it is loaded.
-os.environ["XML_CATALOG_FILES"] = str(CONTRACTS / "catalog.xml")
 
-from lxml import etree  # noqa: E402
 
 
 def samples() -> list[Path]:
@@ -27,6 +26,8 @@ def samples() -> list[Path]:
 
 class Validator:
     def __init__(self) -> None:
+        # The schema imports others by their web address, which the catalog maps to files.
+        os.environ["XML_CATALOG_FILES"] = str(CONTRACTS / "catalog.xml")
         self.parser = etree.XMLParser(no_network=True)
         self.schema = etree.XMLSchema(etree.parse(str(SCHEMA), self.parser))
 
@@ -79,8 +80,14 @@ class Description:
     def __init__(self) -> None:
         main = ElementTree.parse(SCHEMA).getroot()
         bases = sorted((CONTRACTS / "fa" / "bazowe").glob("*.xsd"))
-        files = [("tns", main)] + [("etd", ElementTree.parse(base).getroot()) for base in bases]
-        self.types = {f"{prefix}:{node.get('name')}": node for prefix, root in files for node in root}
+        files = [("tns", main)] + [
+            ("etd", ElementTree.parse(base).getroot()) for base in bases
+        ]
+        self.types = {
+            f"{prefix}:{node.get('name')}": node
+            for prefix, root in files
+            for node in root
+        }
         self.root = self._particle(self.types["tns:Faktura"])
 
     def _particle(self, node: ElementTree.Element) -> Particle:
@@ -112,9 +119,19 @@ class Description:
 
     def _simple(self, node: ElementTree.Element) -> Simple:
         inside = [(child.tag.removeprefix(XSD), child) for child in node.iter()]
-        named = node.get("type") or next(child.attrib["base"] for tag, child in inside if tag == "restriction")
-        base = Simple(named[4:]) if named.startswith("xsd:") else self._simple(self.types[named])
-        facets = [(tag, child.attrib["value"]) for tag, child in inside if "value" in child.attrib]
+        named = node.get("type") or next(
+            child.attrib["base"] for tag, child in inside if tag == "restriction"
+        )
+        base = (
+            Simple(named[4:])
+            if named.startswith("xsd:")
+            else self._simple(self.types[named])
+        )
+        facets = [
+            (tag, child.attrib["value"])
+            for tag, child in inside
+            if "value" in child.attrib
+        ]
         if fixed := node.get("fixed"):
             facets.append(("fixed", fixed))
         return Simple(base.base, base.facets + tuple(facets))

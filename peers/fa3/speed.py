@@ -17,8 +17,20 @@ ROUNDS = 5
 
 
 def kwit_rate(paths: list[Path]) -> float:
-    command = ["cargo", "bench", "-q", "-p", "kwit-documents", "--bench", "read_xml", "--", *map(str, paths)]
-    result = json.loads(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+    command = [
+        "cargo",
+        "bench",
+        "-q",
+        "-p",
+        "kwit-documents",
+        "--bench",
+        "read_xml",
+        "--",
+        *map(str, paths),
+    ]
+    result = json.loads(
+        subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+    )
     if result["valid"] != result["checked"]:
         sys.exit("Kwit refused a file")
     return float(result["checked"] / result["cpu_seconds"])
@@ -36,10 +48,17 @@ def lxml_rate(validator: Validator, files: list[bytes]) -> float:
 def main() -> None:
     paths = [Path(argument).resolve() for argument in sys.argv[1:]] or samples()
     validator, files = Validator(), [path.read_bytes() for path in paths]
-    kwit, lxml = zip(*((kwit_rate(paths), lxml_rate(validator, files)) for _ in range(ROUNDS)), strict=True)
-    print(f"{len(files)} files of {sum(map(len, files)) // len(files)} bytes on average, {ROUNDS} rounds")
+    kwit, lxml = zip(
+        *((kwit_rate(paths), lxml_rate(validator, files)) for _ in range(ROUNDS)),
+        strict=True,
+    )
+    print(
+        f"{len(files)} files of {sum(map(len, files)) // len(files)} bytes on average, {ROUNDS} rounds"
+    )
     for name, rates in (("Kwit", kwit), ("lxml", lxml)):
-        print(f"{name}: {statistics.median(rates):,.0f} a CPU second ({min(rates):,.0f} to {max(rates):,.0f})")
+        print(
+            f"{name}: {statistics.median(rates):,.0f} a CPU second ({min(rates):,.0f} to {max(rates):,.0f})"
+        )
     print(f"ratio of medians: {statistics.median(kwit) / statistics.median(lxml):.1f}")
 
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from documents import DECLARATION, Node, build, parsed
 from official import NAMESPACE, ROOT, Description, Particle, Simple, Validator, samples
-from values import NUMBERS, PATTERNED, edges, oddities
+from values import NUMBERS, PATTERNED, edges, oddities, spaced
 
 Case = tuple[str, str]
 Path = tuple[Particle, ...]
@@ -21,15 +21,38 @@ Path = tuple[Particle, ...]
 LARGEST = 6_000_000
 XSI = 'xmlns:i="http://www.w3.org/2001/XMLSchema-instance"'
 IN_TAGS = [
-    *(f"{XSI} i:{rest}" for rest in ('nil="true"', 'nil="false"', 'schemaLocation="a b"', 'other="1"')),
-    *('xmlns=""', 'xmlns="urn:x"', f"xmlns='{NAMESPACE}'", 'xmlns:p=""', 'xmlns:p="urn:x"', 'xml:lang="pl"'),
-    *('xmlns:p="urn:x" xmlns:p="urn:x"', 'xmlns:p="urn:x"xmlns:q="urn:x"', 'xmlns:xml="urn:x"', 'p:a="1"'),
-    *('xmlns:p = "urn:&amp;"', 'xmlns:p="urn:&"', 'xmlns:p="urn:<"', 'xmlns:1="urn:x"', 'a="1"', "a", "\n"),
+    *(
+        f"{XSI} i:{rest}"
+        for rest in ('nil="true"', 'nil="false"', 'schemaLocation="a b"', 'other="1"')
+    ),
+    *(
+        'xmlns=""',
+        'xmlns="urn:x"',
+        f"xmlns='{NAMESPACE}'",
+        'xmlns:p=""',
+        'xmlns:p="urn:x"',
+        'xml:lang="pl"',
+    ),
+    *(
+        'xmlns:p="urn:x" xmlns:p="urn:x"',
+        'xmlns:p="urn:x"xmlns:q="urn:x"',
+        'xmlns:xml="urn:x"',
+        'p:a="1"',
+    ),
+    *(
+        'xmlns:p = "urn:&amp;"',
+        'xmlns:p="urn:&"',
+        'xmlns:p="urn:<"',
+        'xmlns:1="urn:x"',
+        'a="1"',
+        "a",
+        "\n",
+    ),
 ]
 ANYWHERE = [
     *"<>&/=\"' \n\r\t:;x1\x00\x0b\x7f\x85\ufffe\ufeff\u00a0",
-    *"<!--x--> <!--x--y--> <!--x---> <!----> <!---> <!--> <![CDATA[]]> <![CDATA[1]]> <![cdata[]]> ]]> ]]".split(),
-    *"&amp; &#32; &#x31; &#X31; &#+49; &#0; &#xD800; &#x110000; &#; &nbsp; <a/> </a> <> </> <!x>".split(),
+    *spaced("<!--x--> <!--x--y--> <!--x---> <!----> <!---> <!--> <![CDATA[]]> <![CDATA[1]]> <![cdata[]]> ]]> ]]"),
+    *spaced("&amp; &#32; &#x31; &#X31; &#+49; &#0; &#xD800; &#x110000; &#; &nbsp; <a/> </a> <> </> <!x>"),
     *("<![CDATA[ ]]>", DECLARATION, ""),
 ]
 
@@ -54,7 +77,10 @@ class Cases:
     def mutated(self) -> Iterator[Case]:
         for path in self.root.paths():
             for mutate in (self.values, self.presence, self.counts):
-                yield from ((f"{spelled(path)}: {what}", document) for what, document in mutate(path))
+                yield from (
+                    (f"{spelled(path)}: {what}", document)
+                    for what, document in mutate(path)
+                )
         yield from self.shuffled_samples()
         yield from self.damaged_markup()
 
@@ -95,7 +121,9 @@ class Cases:
         for sibling in siblings[place + 1 : place + 6]:
             if all(child.name != sibling.name for child in own):
                 added = build(sibling, set(), 0.0, self.rng)
-                parent.children = sorted([*own, added], key=lambda child: order.index(child.name))
+                parent.children = sorted(
+                    [*own, added], key=lambda child: order.index(child.name)
+                )
                 yield f"with {sibling.name}", root.document()
         if (at := own.index(node)) > 0:
             parent.children = [*own[: at - 1], node, own[at - 1], *own[at + 1 :]]
@@ -115,17 +143,27 @@ class Cases:
         for file in samples():
             for _ in range(100):
                 root = parsed(ElementTree.parse(file).getroot())
-                yield f"{file.name}: {[self.shuffle(root) for _ in range(self.rng.randint(1, 2))]}", root.document()
+                yield (
+                    f"{file.name}: {[self.shuffle(root) for _ in range(self.rng.randint(1, 2))]}",
+                    root.document(),
+                )
 
     def shuffle(self, root: Node) -> str:
-        pairs = [(parent, child) for _, parent in root.walk() for child in parent.children]
-        (parent, node), (elsewhere, other) = self.rng.choice(pairs), self.rng.choice(pairs)
+        pairs = [
+            (parent, child) for _, parent in root.walk() for child in parent.children
+        ]
+        (parent, node), (elsewhere, other) = (
+            self.rng.choice(pairs),
+            self.rng.choice(pairs),
+        )
         how = self.rng.choice(["drop", "move", "copy", "rename", "retype", "empty"])
         if how in ("drop", "move"):
             parent.children.remove(node)
         if how in ("move", "copy"):
             target = self.rng.choice([parent, parent, elsewhere, other])
-            target.children.insert(self.rng.randint(0, len(target.children)), copy.deepcopy(node))
+            target.children.insert(
+                self.rng.randint(0, len(target.children)), copy.deepcopy(node)
+            )
         elif how == "rename":
             node.name = self.rng.choice([other.name, node.name.lower()])
         elif how == "retype":
@@ -141,10 +179,15 @@ class Cases:
             for at in tags[:6]:
                 yield f"{piece!r} in the tag at {at}", f"{text[:at]} {piece}{text[at:]}"
         for piece in ANYWHERE:
-            places = [len(DECLARATION), len(text)] + [at + 1 for at in self.rng.sample(tags, 8)]
+            places = [len(DECLARATION), len(text)] + [
+                at + 1 for at in self.rng.sample(tags, 8)
+            ]
             for at in places + self.rng.sample(range(len(DECLARATION), len(text)), 20):
                 rest = text[at + (not piece) :]
-                yield f"{piece!r} after {text[at - 20 : at]!r}", text[:at] + piece + rest
+                yield (
+                    f"{piece!r} after {text[at - 20 : at]!r}",
+                    text[:at] + piece + rest,
+                )
         for at in range(0, len(text), 7):
             yield f"cut at {at}", text[:at]
 
@@ -160,10 +203,26 @@ def main() -> None:
             fault = validator.fault(document.encode())
             if fault and not is_mutated:
                 sys.exit(f"{name} was meant to be valid: {fault}")
-            print(json.dumps({"name": name, "document": document, "fault": fault, "mutated": is_mutated}))
+            print(
+                json.dumps(
+                    {
+                        "name": name,
+                        "document": document,
+                        "fault": fault,
+                        "mutated": is_mutated,
+                    }
+                )
+            )
     paths = list(cases.root.paths())
-    kinds = {kind for *_, last in paths for kind in (last.simple, *last.attributes.values()) if kind}
-    unused = sorted({spelled(path) for path in paths} - cases.used) + [str(kind) for kind in kinds - cases.tried]
+    kinds = {
+        kind
+        for *_, last in paths
+        for kind in (last.simple, *last.attributes.values())
+        if kind
+    }
+    unused = sorted({spelled(path) for path in paths} - cases.used) + [
+        str(kind) for kind in kinds - cases.tried
+    ]
     print(json.dumps({"elements": len(paths), "types": len(kinds), "unused": unused}))
 
 

@@ -56,6 +56,13 @@ pub(crate) struct Attribute<'a> {
     binding: Option<usize>,
 }
 
+struct Binding<'a> {
+    prefix: &'a str,
+    namespace: Cow<'a, str>,
+    /// The first binding to the same namespace, so that a long one is compared once, not at each use.
+    first: usize,
+}
+
 struct Opened<'a> {
     written: &'a str,
     at: usize,
@@ -68,8 +75,8 @@ pub(crate) struct Reader<'a> {
     pieces: quick_xml::Reader<&'a [u8]>,
     span: Range<usize>,
     open: Vec<Opened<'a>>,
-    /// Prefixes and their namespaces, the innermost last.
-    bindings: Vec<(&'a str, Cow<'a, str>)>,
+    /// The innermost last.
+    bindings: Vec<Binding<'a>>,
     name: (usize, &'a str),
     attributes: Vec<Attribute<'a>>,
     self_closed: bool,
@@ -91,7 +98,10 @@ impl<'a> Reader<'a> {
             pieces,
             span: body..body,
             open: Vec::with_capacity(8),
-            bindings: vec![("xml", XML_NAMESPACE.into()), ("", "".into())],
+            bindings: vec![
+                Binding { prefix: "xml", namespace: XML_NAMESPACE.into(), first: 0 },
+                Binding { prefix: "", namespace: "".into(), first: 1 },
+            ],
             name: (0, ""),
             attributes: Vec::new(),
             self_closed: false,
@@ -110,12 +120,12 @@ impl<'a> Reader<'a> {
 
     pub fn tag(&self) -> Tag<'_, 'a> {
         let (binding, name) = self.name;
-        Tag { namespace: &self.bindings[binding].1, name, attributes: &self.attributes }
+        Tag { namespace: &self.bindings[binding].namespace, name, attributes: &self.attributes }
     }
 
     /// Empty for an attribute without a prefix.
     pub fn namespace_of(&self, attribute: &Attribute<'_>) -> &str {
-        attribute.binding.map_or("", |binding| &self.bindings[binding].1)
+        attribute.binding.map_or("", |binding| &self.bindings[binding].namespace)
     }
 
     /// The next event, or `None` after the end of a complete document.
@@ -229,8 +239,8 @@ impl<'a> Reader<'a> {
             if !prefix.is_empty() {
                 self.attributes[index].binding = Some(self.binding_of(prefix)?);
             }
-            let namespace = self.namespace_of(&self.attributes[index]);
-            let same = |other: &Attribute<'_>| other.name == name && self.namespace_of(other) == namespace;
+            let binding = self.attributes[index].binding;
+            let same = |other: &Attribute<'_>| other.binding == binding && other.name == name;
             if self.attributes[..index].iter().any(same) {
                 return Err(self.syntax(format!("found the attribute `{}` twice", Shown(name))));
             }
@@ -239,7 +249,7 @@ impl<'a> Reader<'a> {
     }
 
     fn bind(&mut self, prefix: &'a str, namespace: Cow<'a, str>, outer_bindings: usize) -> Result<(), Fault> {
-        let repeated = self.bindings[outer_bindings..].iter().any(|(bound, _)| *bound == prefix);
+        let repeated = self.bindings[outer_bindings..].iter().any(|bound| bound.prefix == prefix);
         let reserved = prefix == "xmlns"
             || namespace == XMLNS_NAMESPACE
             || (prefix == "xml") != (namespace == XML_NAMESPACE);
@@ -248,14 +258,19 @@ impl<'a> Reader<'a> {
             let found = format!("xmlns{colon}{}=\"{}\"", Shown(prefix), Shown(&namespace));
             return Err(self.syntax(format!("the declaration `{found}` is repeated, empty or reserved")));
         }
-        self.bindings.push((prefix, namespace));
+        let first = self.bindings.iter().position(|bound| bound.namespace == namespace);
+        self.bindings.push(Binding { prefix, namespace, first: first.unwrap_or(self.bindings.len()) });
         Ok(())
     }
 
     fn binding_of(&self, prefix: &str) -> Result<usize, Fault> {
-        self.bindings.iter().rposition(|(bound, _)| *bound == prefix).ok_or_else(|| {
-            self.syntax(format!("found the prefix `{0}`, but no `xmlns:{0}` declares it", Shown(prefix)))
-        })
+        self.bindings
+            .iter()
+            .rposition(|bound| bound.prefix == prefix)
+            .map(|index| self.bindings[index].first)
+            .ok_or_else(|| {
+                self.syntax(format!("found the prefix `{0}`, but no `xmlns:{0}` declares it", Shown(prefix)))
+            })
     }
 
     fn end(&mut self, written: &str) -> Result<Event<'a>, Fault> {

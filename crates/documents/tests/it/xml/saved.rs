@@ -107,6 +107,7 @@ fn broken_xml_is_refused_with_its_cause() {
         ("</Faktura>", "</Faktura>x", "64 xml-syntax", "outside the root"),
         ("</Faktura>", "</Faktura><Faktura/>", "64 xml-syntax", "one document"),
         ("<Fa>", "<p:Fa>", "32 xml-syntax", "prefix `p`"),
+        ("<Fa>", "<Fa xmlns:p='u' xmlns:q='u' p:a='' q:a=''>", "32 xml-syntax", "`a` twice"),
         ("1.0", "1.1", "1 xml-syntax", "version=\"1.0\""),
         ("<Faktura", "<!DOCTYPE a [<!ENTITY b 'c'>]><Faktura", "2 xml-dtd", "DTD"),
         ("<Fa>", "<Fa><?page break?>", "32 processing-instruction /Faktura/Fa:", "`<?page`"),

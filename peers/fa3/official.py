@@ -18,8 +18,6 @@ NAMESPACE = "http://crd.gov.pl/wzor/2025/06/25/13775/"
 XSD = "{http://www.w3.org/2001/XMLSchema}"
 
 
-
-
 def samples() -> list[Path]:
     return sorted((SHARED / "samples" / "fa3").glob("*.xml"))
 

@@ -4,11 +4,27 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::faults::{Armed, Effect};
-use crate::ksef::{self, Keyring, Visit};
+use crate::ksef::{self, Keyring};
 use crate::ledger::{self, Call};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Dropped, Incoming, Reply};
+use crate::{Group, Route, Throttle};
+
+/// One request's passage through a network.
+pub(crate) trait Passage {
+    /// With the selectors filled in.
+    fn faults(&mut self) -> &mut Armed;
+
+    /// Acts on the request. `heard` says that the caller will get this reply as it is.
+    fn answer(&mut self, heard: bool) -> Result<Reply>;
+
+    /// Set once the answer was a 429.
+    fn throttle(&self) -> Option<Throttle>;
+
+    /// The network's reply for [`Effect::Exception`].
+    fn exception(&self, code: u32) -> Result<Reply>;
+}
 
 /// What the caller gets, and how long it waits for that.
 pub(crate) struct Delivery {
@@ -39,70 +55,103 @@ pub(crate) fn catch_up(tx: &Tx, keyring: &Keyring, now: Moment) -> Result<()> {
 }
 
 fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool) -> Result<Delivery> {
-    let Some(target) = ksef::resolve(request) else {
-        let reply = wire::problem(404, "The sandbox has no such route.");
-        if tx.recording {
-            ledger::note_exchange(tx, request, &reply)?;
-        }
-        return Ok(reply.into());
-    };
-    let (route, group) = (target.route, target.group);
-    let mut visit = Visit::begin(tx, keyring, now, request, target, Armed::load(tx, now, route)?)?;
-    let mishap = match late {
-        true => None,
-        false => visit.faults.fire(|effect| Some((effect.lets_request_through()?, effect.clone()))),
-    };
-    let answer = match mishap {
-        Some((false, _)) => None,
-        _ => Some(visit.answer(!late && mishap.is_none())?),
-    };
-    if let Some(reply) = answer.as_ref().filter(|_| tx.recording) {
-        ledger::note_exchange(tx, request, reply)?;
+    let trip = |route, group| Trip { tx, now, request, late, route, group };
+    let armed = |route| Armed::load(tx, now, route);
+    if let Some(target) = ksef::resolve(request) {
+        let (route, group) = (target.route, target.group);
+        return trip(route, group).make(ksef::Visit::begin(
+            tx,
+            keyring,
+            now,
+            request,
+            target,
+            armed(route)?,
+        )?);
     }
-    let true_status = answer.as_ref().map(|reply| reply.status().as_u16());
-    let answer = answer.ok_or(Dropped::Reset);
-    let delivery = match mishap {
-        Some((_, effect)) => distort(&visit, &effect, answer)?,
-        None => Delivery { wait: Duration::ZERO, result: answer },
-    };
-    let call = Call {
-        at: now.timestamp(),
-        route,
-        context: visit.faults.context.clone(),
-        address: request.address,
-        group,
-        status: delivery.result.as_ref().ok().filter(|_| !late).map(|reply| reply.status().as_u16()),
-        true_status,
-        throttle: visit.throttle,
-        late,
-        faults: visit.faults.save(tx)?,
-    };
-    ledger::note_call(tx, &call)?;
-    Ok(delivery)
+
+    let reply = wire::problem(404, "The sandbox has no such route.");
+    if tx.recording {
+        ledger::note_exchange(tx, request, &reply)?;
+    }
+    Ok(reply.into())
 }
 
-fn distort(visit: &Visit, effect: &Effect, answer: Result<Reply, Dropped>) -> Result<Delivery> {
-    let result = match *effect {
-        Effect::Refuse => Err(Dropped::Refused),
-        Effect::LoseRequest | Effect::LoseReply | Effect::Hang { .. } => Err(Dropped::Reset),
-        Effect::LateRequest { by } => {
-            let request = visit.request;
-            let row = (visit.now + by, serde_json::to_string(request)?, request.body.as_ref());
-            visit.tx.execute("INSERT INTO late_requests (due, record, body) VALUES (?, ?, ?)", row)?;
-            Err(Dropped::Reset)
+/// A request on its way to a route and back.
+struct Trip<'a> {
+    tx: &'a Tx<'a>,
+    now: Moment,
+    request: &'a Incoming,
+    late: bool,
+    route: Route,
+    group: Option<Group>,
+}
+
+impl Trip<'_> {
+    fn make(&self, mut visit: impl Passage) -> Result<Delivery> {
+        let Self { tx, now, request, late, route, group } = *self;
+        let mishap = match late {
+            true => None,
+            false => visit.faults().fire(|effect| Some((effect.lets_request_through()?, effect.clone()))),
+        };
+        let answer = match mishap {
+            Some((false, _)) => None,
+            _ => Some(visit.answer(!late && mishap.is_none())?),
+        };
+        if let Some(reply) = answer.as_ref().filter(|_| tx.recording) {
+            ledger::note_exchange(tx, request, reply)?;
         }
-        Effect::TruncateReply => answer.map(|reply| reply.map(|body| body.slice(..body.len() / 2))),
-        Effect::HttpError { status, html: true, .. } => Ok(wire::html(status, "The service is unavailable")),
-        Effect::HttpError { status, .. } => Ok(wire::problem(status, "Wystąpił nieoczekiwany błąd.")),
-        Effect::FirewallPage { .. } => Ok(wire::html(200, "Request rejected")),
-        Effect::FirewallBlock => Ok(wire::html(403, "Access denied")),
-        Effect::Exception { code, .. } => Ok(visit.exception(code)?),
-        _ => answer,
-    };
-    let wait = match *effect {
-        Effect::Hang { duration, .. } => duration.unsigned_abs(),
-        Effect::LateRequest { by } | Effect::SlowReply { by } => by.unsigned_abs(),
-        _ => Duration::ZERO,
-    };
-    Ok(Delivery { wait, result })
+        let true_status = answer.as_ref().map(|reply| reply.status().as_u16());
+        let answer = answer.ok_or(Dropped::Reset);
+        let delivery = match mishap {
+            Some((_, effect)) => self.distort(&visit, &effect, answer)?,
+            None => Delivery { wait: Duration::ZERO, result: answer },
+        };
+        let call = Call {
+            at: now.timestamp(),
+            route,
+            context: visit.faults().context.clone(),
+            address: request.address,
+            group,
+            status: delivery.result.as_ref().ok().filter(|_| !late).map(|reply| reply.status().as_u16()),
+            true_status,
+            throttle: visit.throttle(),
+            late,
+            faults: visit.faults().save(tx)?,
+        };
+        ledger::note_call(tx, &call)?;
+        Ok(delivery)
+    }
+
+    fn distort(
+        &self,
+        visit: &impl Passage,
+        effect: &Effect,
+        answer: Result<Reply, Dropped>,
+    ) -> Result<Delivery> {
+        let result = match *effect {
+            Effect::Refuse => Err(Dropped::Refused),
+            Effect::LoseRequest | Effect::LoseReply | Effect::Hang { .. } => Err(Dropped::Reset),
+            Effect::LateRequest { by } => {
+                let request = self.request;
+                let row = (self.now + by, serde_json::to_string(request)?, request.body.as_ref());
+                self.tx.execute("INSERT INTO late_requests (due, record, body) VALUES (?, ?, ?)", row)?;
+                Err(Dropped::Reset)
+            }
+            Effect::TruncateReply => answer.map(|reply| reply.map(|body| body.slice(..body.len() / 2))),
+            Effect::HttpError { status, html: true, .. } => {
+                Ok(wire::html(status, "The service is unavailable"))
+            }
+            Effect::HttpError { status, .. } => Ok(wire::problem(status, "Wystąpił nieoczekiwany błąd.")),
+            Effect::FirewallPage { .. } => Ok(wire::html(200, "Request rejected")),
+            Effect::FirewallBlock => Ok(wire::html(403, "Access denied")),
+            Effect::Exception { code, .. } => Ok(visit.exception(code)?),
+            _ => answer,
+        };
+        let wait = match *effect {
+            Effect::Hang { duration, .. } => duration.unsigned_abs(),
+            Effect::LateRequest { by } | Effect::SlowReply { by } => by.unsigned_abs(),
+            _ => Duration::ZERO,
+        };
+        Ok(Delivery { wait, result })
+    }
 }

@@ -25,6 +25,6 @@ pub use ksef::{Announcement, Group, Outage};
 pub use ledger::{
     Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
 };
-pub use route::Route;
+pub use route::{Network, Route};
 pub use sandbox::{Clock, Options, Sandbox};
 pub use wire::Dropped;

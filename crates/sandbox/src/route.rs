@@ -1,9 +1,26 @@
 use serde::{Deserialize, Serialize};
 
+/// One of the simulated networks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Network {
+    Anaf,
+    Ksef,
+}
+
 /// An operation of a simulated network, as faults select it and the ledger names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Route {
+    AnafAuthorize,
+    AnafToken,
+    /// For businesses and for consumers.
+    AnafUpload,
+    AnafStatus,
+    AnafDownload,
+    AnafList,
+    AnafPagedList,
+
     PublicKeys,
     Challenge,
     TokenLogin,
@@ -45,10 +62,23 @@ pub enum Route {
 }
 
 impl Route {
-    /// Whether it opens, fills or closes a session.
+    pub fn network(self) -> Network {
+        use Route::*;
+        match self {
+            AnafAuthorize | AnafToken | AnafUpload | AnafStatus | AnafDownload | AnafList | AnafPagedList => {
+                Network::Anaf
+            }
+            _ => Network::Ksef,
+        }
+    }
+
+    /// Whether it hands a document over, or opens, fills or closes a session.
     pub fn is_write(self) -> bool {
         use Route::*;
-        matches!(self, OpenOnline | SendInvoice | CloseOnline | OpenBatch | UploadPart | CloseBatch)
+        matches!(
+            self,
+            OpenOnline | SendInvoice | CloseOnline | OpenBatch | UploadPart | CloseBatch | AnafUpload
+        )
     }
 
     /// An outage feed runs apart from its network, so only a fault that names it reaches it.

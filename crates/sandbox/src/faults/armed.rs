@@ -26,6 +26,7 @@ impl Armed {
         let faults = running
             .into_iter()
             .filter(|record| record.fault.route.map_or(!route.is_feed(), |selected| selected == route))
+            .filter(|record| record.fault.network.is_none_or(|selected| selected == route.network()))
             .filter(|record| route.is_write() || !record.fault.writes_only)
             .map(|record| (record, Touch::None))
             .collect();
@@ -65,9 +66,9 @@ impl Armed {
     }
 
     /// Stores the counts, and names the faults that fired.
-    pub fn save(self, tx: &Tx) -> Result<Vec<FaultId>> {
+    pub fn save(&mut self, tx: &Tx) -> Result<Vec<FaultId>> {
         let mut fired = Vec::new();
-        for (record, touch) in self.faults.into_iter().filter(|(_, touch)| *touch != Touch::None) {
+        for (record, touch) in self.faults.drain(..).filter(|(_, touch)| *touch != Touch::None) {
             let spent = record.fault.count == Some(record.fired);
             tx.execute(
                 "UPDATE faults SET record = ?, ends = iif(?, starts, ends) WHERE id = ?",

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) use armed::Armed;
 pub use effect::{Effect, OriginalSession};
 
-use crate::Route;
 use crate::error::{Error, Result};
 use crate::moment::Moment;
 use crate::store::Tx;
+use crate::{Network, Route};
 
 /// An effect, and the occasions on which it fires. With neither `count` nor `duration` it fires
 /// until it is cleared.
@@ -20,6 +20,7 @@ use crate::store::Tx;
 #[serde(deny_unknown_fields)]
 pub struct Fault {
     pub effect: Effect,
+    pub network: Option<Network>,
     pub route: Option<Route>,
     /// Only routes that open, fill or close a session.
     #[serde(default)]
@@ -41,6 +42,7 @@ impl Fault {
     pub fn new(effect: Effect) -> Self {
         Self {
             effect,
+            network: None,
             route: None,
             writes_only: false,
             context: None,
@@ -50,6 +52,10 @@ impl Fault {
             after: None,
             duration: None,
         }
+    }
+
+    pub fn at(self, network: Network) -> Self {
+        Self { network: Some(network), ..self }
     }
 
     pub fn on(self, route: Route) -> Self {
@@ -94,6 +100,8 @@ impl Fault {
             Some("`count` must be at least 1")
         } else if [self.after, self.duration].into_iter().flatten().any(|span| span.is_negative()) {
             Some("a duration cannot be negative")
+        } else if self.network.zip(self.route).is_some_and(|(network, route)| network != route.network()) {
+            Some("`network` excludes this route")
         } else if self.writes_only && self.route.is_some_and(|route| !route.is_write()) {
             Some("`writes_only` excludes this route")
         } else if standing && (self.route.is_some() || self.writes_only || self.invoice_number.is_some()) {

@@ -12,6 +12,7 @@ use super::routes::Target;
 use super::session::Session;
 use super::tokens::{self, Bearer};
 use super::{Keyring, limiter, online};
+use crate::dispatch::Passage;
 use crate::error::Result;
 use crate::faults::Armed;
 use crate::moment::Moment;
@@ -59,26 +60,6 @@ impl<'a> Visit<'a> {
             visit.faults.invoice_number = visit.invoice_number()?;
         }
         Ok(visit)
-    }
-
-    /// `heard` says that the caller will get this reply as it is.
-    pub fn answer(&mut self, heard: bool) -> Result<Reply> {
-        let skew = self.faults.fire(|effect| match effect {
-            Effect::ClockSkew { by } => Some(*by),
-            _ => None,
-        });
-        self.skew = skew.unwrap_or_default();
-        let reply = match self.handle(heard) {
-            Ok(reply) => reply,
-            Err(refusal) => refusal.reply(self)?,
-        };
-        let date =
-            jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&self.stamp(self.now));
-        Ok(wire::with_header(reply, "date", &date.unwrap_or_default()))
-    }
-
-    pub fn exception(&self, code: u32) -> Result<Reply> {
-        Refusal::Exception { code, detail: None }.reply(self)
     }
 
     fn handle(&mut self, heard: bool) -> Answer {
@@ -140,5 +121,34 @@ impl<'a> Visit<'a> {
             .contains(&size)
             .then_some(size)
             .ok_or_else(|| invalid(format!("'pageSize' must be from 10 to {most}.")))
+    }
+}
+
+impl Passage for Visit<'_> {
+    fn faults(&mut self) -> &mut Armed {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, heard: bool) -> Result<Reply> {
+        let skew = self.faults.fire(|effect| match effect {
+            Effect::ClockSkew { by } => Some(*by),
+            _ => None,
+        });
+        self.skew = skew.unwrap_or_default();
+        let reply = match self.handle(heard) {
+            Ok(reply) => reply,
+            Err(refusal) => refusal.reply(self)?,
+        };
+        let date =
+            jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&self.stamp(self.now));
+        Ok(wire::with_header(reply, "date", &date.unwrap_or_default()))
+    }
+
+    fn exception(&self, code: u32) -> Result<Reply> {
+        Refusal::Exception { code, detail: None }.reply(self)
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
     }
 }

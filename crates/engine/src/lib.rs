@@ -4,6 +4,7 @@
 //! that the API, the console and the command line can do is a method of [`Engine`].
 
 mod admin;
+mod budgets;
 mod config;
 mod decisions;
 mod delivery;
@@ -19,6 +20,7 @@ mod standing;
 mod system;
 
 pub use admin::{ClientSettings, NewCredential, NewKey, ShownKey};
+pub use budgets::{Budget, Spent};
 pub use config::Config;
 pub use decisions::{Decision, Resolution};
 pub use delivery::Role;

@@ -11,6 +11,7 @@ mod sql;
 
 mod accounts;
 mod announcements;
+mod budgets;
 mod clients;
 mod credentials;
 mod error;
@@ -32,6 +33,7 @@ mod tx;
 mod vault;
 
 pub use accounts::{AccountKey, AccountName, AccountRecord, Lease};
+pub use budgets::CallLog;
 pub use clients::Client;
 pub use credentials::{Credential, CredentialRecord, CredentialStatus};
 pub use error::{Error, Result};

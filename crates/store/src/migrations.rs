@@ -6,7 +6,8 @@ use kwit_core::Environment;
 use crate::{Error, Result, Tx};
 
 /// In order. A released migration is never edited; a change is a new file.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_delivery.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/0001_delivery.sql"), include_str!("../migrations/0002_budgets.sql")];
 
 const KEY_CHECK: &str = "secret_key_check";
 

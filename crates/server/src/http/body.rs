@@ -1,0 +1,173 @@
+//! Reading request bodies, within limits of size, time and memory. `Content-Type` is not looked at.
+
+use std::time::Duration;
+
+use axum::{
+    body::{Body, HttpBody},
+    extract::{FromRequest, Request},
+    http::{StatusCode, header},
+};
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use kwit_engine::Error;
+use serde::de::DeserializeOwned;
+use tokio::{
+    io::AsyncWriteExt,
+    sync::OwnedSemaphorePermit,
+    time::{Instant, timeout_at},
+};
+
+use super::{Refusal, Reply, problem::without_value};
+use crate::App;
+
+const MAX_BODY: u64 = 5_000_000;
+const MAX_UPLOAD: u64 = 100_000_000;
+/// For the bodies of all requests together.
+pub const BODY_MEMORY: usize = 256_000_000;
+
+/// A body may pause for this long, and after this long it must have kept up `SLOWEST`.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// In bytes a second.
+const SLOWEST: u64 = 10_000;
+
+/// A body in memory.
+pub struct Payload {
+    pub bytes: Vec<u8>,
+    /// Its share of [`BODY_MEMORY`], which is given back when the handler ends.
+    _memory: Option<OwnedSemaphorePermit>,
+}
+
+/// A body that is a JSON object. An empty one counts as `{}`.
+pub struct Fields<T>(pub T);
+
+/// A body that has not been read yet.
+pub struct Incoming {
+    body: Body,
+    limit: u64,
+    received: u64,
+    started: Instant,
+}
+
+impl Incoming {
+    pub fn upload(request: Request) -> Reply<Self> {
+        Self::new(request, MAX_UPLOAD)
+    }
+
+    fn new(request: Request, limit: u64) -> Reply<Self> {
+        if request.headers().get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
+            let detail = "Send the body without a `Content-Encoding`.";
+            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unsupported-encoding", detail));
+        }
+        let incoming = Self { body: request.into_body(), limit, received: 0, started: Instant::now() };
+        incoming.allow(incoming.body.size_hint().lower())?;
+        Ok(incoming)
+    }
+
+    fn allow(&self, size: u64) -> Reply<()> {
+        if size > self.limit {
+            let detail = format!("The body may have at most {} bytes.", self.limit);
+            return Err(Error::invalid("payload-too-large", detail).into());
+        }
+        Ok(())
+    }
+
+    async fn next(&mut self) -> Reply<Option<Bytes>> {
+        let earned = Duration::from_secs(self.received / SLOWEST);
+        let deadline = (self.started + earned).min(Instant::now()) + PATIENCE;
+        let Ok(frame) = timeout_at(deadline, self.body.frame()).await else {
+            return Err(Refusal::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "request-timeout",
+                "The body came too slowly.",
+            ));
+        };
+        let cut_short =
+            |_| Refusal::new(StatusCode::BAD_REQUEST, "incomplete-body", "The body was cut short.");
+        let Some(frame) = frame.transpose().map_err(cut_short)? else { return Ok(None) };
+        let data = frame.into_data().unwrap_or_default();
+        self.received += data.len() as u64;
+        self.allow(self.received)?;
+        Ok(Some(data))
+    }
+
+    /// Into a file with no name, which is gone once it is closed.
+    pub async fn spool(mut self) -> Reply<std::fs::File> {
+        let mut file = temporary_file()?;
+        while let Some(data) = self.next().await? {
+            file.write_all(&data).await.map_err(Refusal::no_room)?;
+        }
+        file.flush().await.map_err(Refusal::no_room)?;
+        Ok(file.into_std().await)
+    }
+}
+
+pub fn temporary_file() -> Reply<tokio::fs::File> {
+    tempfile::tempfile().map(tokio::fs::File::from_std).map_err(Refusal::no_room)
+}
+
+impl FromRequest<App> for Payload {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &App) -> Reply<Self> {
+        let mut incoming = Incoming::new(request, MAX_BODY)?;
+        let (mut bytes, mut memory) = (Vec::new(), None::<OwnedSemaphorePermit>);
+        // Counted as it arrives, so that announcing a body and sending none costs nothing.
+        while let Some(data) = incoming.next().await? {
+            let share = app.body_memory.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| {
+                let detail = "The server is holding as many request bodies as it can. Try again in a moment.";
+                Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
+                    .retry_after(Duration::from_secs(1))
+            })?;
+            match &mut memory {
+                Some(held) => held.merge(share),
+                None => memory = Some(share),
+            }
+            bytes.extend_from_slice(&data);
+        }
+        Ok(Self { bytes, _memory: memory })
+    }
+}
+
+impl Payload {
+    /// Without the byte-order mark that some editors put in front of JSON.
+    pub fn json(&self) -> &[u8] {
+        self.bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.bytes).trim_ascii()
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<App> for Fields<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &App) -> Reply<Self> {
+        let payload = Payload::from_request(request, app).await?;
+        let json = Some(payload.json()).filter(|json| !json.is_empty()).unwrap_or(b"{}");
+        let not_json = |why| {
+            Refusal::new(StatusCode::BAD_REQUEST, "invalid-json", format!("The body is not JSON: {why}."))
+        };
+        let value: serde_json::Value = serde_json::from_slice(json).map_err(not_json)?;
+        if !value.is_object() {
+            return Err(Refusal::bad_field("The body must be a JSON object."));
+        }
+        if has_nul(&value) {
+            return Err(Refusal::bad_field("Text may not have a NUL character."));
+        }
+        serde_path_to_error::deserialize(value).map(Self).map_err(|error| {
+            let (path, cause) = (error.path().to_string(), error.inner());
+            let why = without_value(&cause.to_string());
+            match path.as_str() {
+                "." => Refusal::bad_field(format!("In the body: {why}.")),
+                _ => Refusal::bad_field(format!("Field `{path}`: {why}.")),
+            }
+        })
+    }
+}
+
+/// PostgreSQL cannot store one.
+fn has_nul(value: &serde_json::Value) -> bool {
+    match value {
+        serde_json::Value::String(text) => text.contains('\0'),
+        serde_json::Value::Array(items) => items.iter().any(has_nul),
+        serde_json::Value::Object(fields) => fields.values().any(has_nul),
+        _ => false,
+    }
+}

@@ -1,0 +1,133 @@
+//! Who is calling, whether they may, and whose budget pays.
+
+use std::marker::PhantomData;
+
+use axum::{
+    extract::FromRequestParts,
+    http::{StatusCode, header, request::Parts},
+};
+use kwit_core::ClientId;
+use kwit_engine::{ApiKey, Budget, Decision, Reach, Scope};
+
+use super::{
+    Refusal, Reply,
+    query::{FromQuery, OfClient, Query},
+};
+use crate::App;
+
+/// What a route asks of a key.
+pub trait Need {
+    const SCOPE: Scope;
+    const BUDGET: Budget;
+}
+
+macro_rules! needs {
+    ($($name:ident: $scope:ident,)+) => {$(
+        pub struct $name;
+
+        impl Need for $name {
+            const SCOPE: Scope = Scope::$scope;
+            const BUDGET: Budget = Budget::$name;
+        }
+    )+};
+}
+
+needs! {
+    Submit: Submit,
+    Read: Read,
+    Admin: Admin,
+}
+
+/// A caller whose key has the scope and whose budget has paid, with the route's parameters.
+pub struct Caller<N, Q = ()> {
+    pub reach: Reach,
+    pub query: Q,
+    key: ApiKey,
+    need: PhantomData<fn() -> N>,
+}
+
+/// A caller on a route whose body or path may name the client. The operator's key has not paid yet.
+pub struct Unnamed<N, Q = ()> {
+    caller: Caller<N, Q>,
+    paid: bool,
+}
+
+impl<N, Q> Caller<N, Q> {
+    /// For the history, which names the key that decided.
+    pub fn decision(&self, note: Option<String>) -> Decision {
+        let ApiKey { prefix, label, .. } = &self.key;
+        let actor =
+            label.as_ref().map_or_else(|| format!("key {prefix}"), |it| format!("key {prefix} ({it})"));
+        Decision { actor, note }
+    }
+}
+
+impl<N, Q> Caller<N, (OfClient, Q)> {
+    /// The key's reach, kept to the `client` parameter.
+    pub fn within(&self) -> Reply<Reach> {
+        Ok(self.reach.narrow(self.query.0.client.clone())?.map_or(Reach::Operator, Reach::Client))
+    }
+}
+
+impl<N: Need, Q> Unnamed<N, Q> {
+    pub async fn naming(self, app: &App, client: impl FnOnce() -> Option<ClientId>) -> Reply<Caller<N, Q>> {
+        if !self.paid {
+            spend(app, client().unwrap_or_else(ClientId::local), N::BUDGET).await?;
+        }
+        Ok(self.caller)
+    }
+}
+
+impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
+        let key = authenticate(parts, app).await?;
+        if !key.scopes.contains(&N::SCOPE) {
+            let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
+            return Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", detail));
+        }
+        let query = Query::of(parts);
+        let paid = match key.client.clone().or_else(|| query.client()) {
+            _ if !app.settings.budgets => true,
+            Some(payer) => spend(app, payer, N::BUDGET).await.map(|()| true)?,
+            None => false,
+        };
+        let caller = Caller { reach: Reach::of(&key), query: query.read()?, key, need: PhantomData };
+        Ok(Self { caller, paid })
+    }
+}
+
+impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Caller<N, Q> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
+        Unnamed::from_request_parts(parts, app).await?.naming(app, || None).await
+    }
+}
+
+async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {
+    let refuse = |detail| Refusal::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
+    let given = parts.headers.get(header::AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
+    let Some((_, key)) = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+        return Err(refuse("Send an API key in the header `Authorization: Bearer KEY`."));
+    };
+    let found = app.engine.authenticate(key.trim()).await?;
+    found.ok_or_else(|| refuse("The key is unknown or removed, or its client is disabled."))
+}
+
+async fn spend(app: &App, payer: ClientId, budget: Budget) -> Reply<()> {
+    match app.engine.spend(payer, budget).await {
+        Ok(None) => Ok(()),
+        Ok(Some(spent)) => {
+            let (calls, seconds) = (spent.window.calls, spent.window.seconds);
+            let detail = format!("The client's `{budget}` budget of {calls} calls in {seconds} s is spent.");
+            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate-limited", detail).retry_after(spent.wait))
+        }
+        // With the disk full, invoices and receipts can still be read.
+        Err(error) => {
+            tracing::warn!(%error, "a call was not counted");
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Clients.
+
+use axum::{Json, extract::State, http::StatusCode};
+use kwit_core::{ClientId, TaxId};
+use kwit_engine::{Client, ClientSettings, Page, SellerDefaults};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Created, Routes};
+use crate::{
+    App,
+    http::{
+        Refusal, Reply,
+        body::Fields,
+        caller::{Admin, Caller, Unnamed},
+        query::{Pages, PathId},
+    },
+};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(create_client, list_clients)).routes(routes!(
+        get_client,
+        replace_client,
+        remove_client
+    ))
+}
+
+/// All that can be set on a client. What is left out is cleared.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ClientFields {
+    /// Required for a new client, and fixed from then on. It is also the client's id.
+    name: Option<ClientId>,
+    /// The sellers that `route=seller` leads to this client, besides those of its credentials.
+    #[serde(default)]
+    tax_ids: Vec<TaxId>,
+    seller_defaults: Option<SellerDefaults>,
+    /// Its keys and new invoices are refused. What was taken in before is still delivered.
+    #[serde(default)]
+    disabled: bool,
+    /// Ignored, so that a client that was read can be put back.
+    #[serde(rename = "id")]
+    _id: Option<String>,
+    /// Ignored likewise.
+    #[serde(rename = "created_at")]
+    _created_at: Option<String>,
+}
+
+impl From<ClientFields> for ClientSettings {
+    fn from(it: ClientFields) -> Self {
+        Self { tax_ids: it.tax_ids, seller_defaults: it.seller_defaults, disabled: it.disabled }
+    }
+}
+
+/// Create a client
+///
+/// Needs the operator's key.
+#[utoipa::path(
+    post, path = "/clients", tag = "Clients", security(("key" = ["admin"])), request_body = ClientFields,
+    responses(
+        (status = 201, description = "The new client.", body = Client),
+        (status = 409, description = "`client-exists`: the name is taken."),
+    ),
+)]
+async fn create_client(
+    State(app): State<App>,
+    caller: Caller<Admin>,
+    Fields(mut body): Fields<ClientFields>,
+) -> Created<Client> {
+    let name = body.name.take().ok_or_else(|| Refusal::bad_field("In the body: missing field `name`."))?;
+    Ok((StatusCode::CREATED, Json(app.engine.create_client(&caller.reach, name, body.into()).await?)))
+}
+
+/// List clients
+#[utoipa::path(
+    get, path = "/clients", tag = "Clients", security(("key" = ["admin"])), params(Pages),
+    responses((status = 200, description = "A page of clients, by name.", body = Page<Client>)),
+)]
+async fn list_clients(State(app): State<App>, caller: Caller<Admin, Pages>) -> Reply<Json<Page<Client>>> {
+    Ok(Json(app.engine.clients(&caller.reach, caller.query.into()).await?))
+}
+
+/// Read a client
+#[utoipa::path(
+    get, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
+    responses((status = 200, description = "The client.", body = Client)),
+)]
+async fn get_client(
+    State(app): State<App>,
+    caller: Unnamed<Admin>,
+    PathId(id): PathId<ClientId>,
+) -> Reply<Json<Client>> {
+    let caller = caller.naming(&app, || Some(id.clone())).await?;
+    Ok(Json(app.engine.client(&caller.reach, id).await?))
+}
+
+/// Replace a client's settings
+///
+/// Adding tax ids and disabling need the operator's key.
+#[utoipa::path(
+    put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
+    params(("id" = ClientId, Path)), request_body = ClientFields,
+    responses((status = 200, description = "The client.", body = Client)),
+)]
+async fn replace_client(
+    State(app): State<App>,
+    caller: Unnamed<Admin>,
+    PathId(id): PathId<ClientId>,
+    Fields(body): Fields<ClientFields>,
+) -> Reply<Json<Client>> {
+    let caller = caller.naming(&app, || Some(id.clone())).await?;
+    if body.name.as_ref().is_some_and(|name| *name != id) {
+        return Err(Refusal::bad_field("Field `name`: a client's name cannot change."));
+    }
+    Ok(Json(app.engine.replace_client(&caller.reach, id, body.into()).await?))
+}
+
+/// Remove a client
+///
+/// With its keys and credentials. Needs the operator's key.
+#[utoipa::path(
+    delete, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
+    responses(
+        (status = 204, description = "It is gone."),
+        (status = 409, description = "`client-in-use`: it has invoices or lends a certificate. Disable it instead."),
+    ),
+)]
+async fn remove_client(
+    State(app): State<App>,
+    caller: Unnamed<Admin>,
+    PathId(id): PathId<ClientId>,
+) -> Reply<StatusCode> {
+    let caller = caller.naming(&app, || Some(id.clone())).await?;
+    app.engine.remove_client(&caller.reach, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,37 @@
+//! The API, one file for each resource. A handler's attribute is its entry in the OpenAPI
+//! document; `reference` adds the refusals that all routes have in common.
+
+mod bulk;
+mod clients;
+mod credentials;
+mod decisions;
+mod health;
+mod intake;
+mod invoices;
+mod keys;
+mod papers;
+mod standing;
+
+use axum::{Json, http::StatusCode};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{App, http::Reply};
+
+type Routes = OpenApiRouter<App>;
+type Created<T> = Reply<(StatusCode, Json<T>)>;
+
+pub fn all() -> Routes {
+    let resources = [
+        intake::routes(),
+        bulk::routes(),
+        invoices::routes(),
+        papers::routes(),
+        decisions::routes(),
+        standing::routes(),
+        clients::routes(),
+        credentials::routes(),
+        keys::routes(),
+        health::routes(),
+    ];
+    resources.into_iter().fold(Routes::new(), Routes::merge)
+}

@@ -1,0 +1,116 @@
+//! An invoice's files: its document, its receipts and a readable copy.
+
+use axum::{extract::State, response::Response};
+use kwit_core::{InvoiceId, connector::Receipt};
+use kwit_engine::Language;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::{
+    App,
+    http::{
+        Reply,
+        caller::{Caller, Read},
+        download::download,
+        query::{OfClient, PathId},
+    },
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_document))
+        .routes(routes!(get_receipt))
+        .routes(routes!(get_session_receipt))
+        .routes(routes!(get_pdf))
+}
+
+text_parameters!(Language);
+
+query! {
+    struct Wording {
+        /// The language of the labels. The default is Polish.
+        lang: Option<Language>,
+    }
+}
+
+/// Get the document
+#[utoipa::path(
+    get, path = "/invoices/{id}/document", tag = "Reading invoices", security(("key" = ["read"])),
+    params(("id" = InvoiceId, Path), OfClient),
+    responses(
+        (status = 200, description = "The bytes that are sent.", content(("application/xml"))),
+        (status = 409, description = "`document-pending`: a correction waits for its original's number."),
+    ),
+)]
+async fn get_document(
+    State(app): State<App>,
+    caller: Caller<Read, (OfClient, ())>,
+    PathId(id): PathId<InvoiceId>,
+) -> Reply<Response> {
+    let (invoice, bytes) = app.engine.document(&caller.within()?, id).await?;
+    Ok(download(&invoice.number, "xml", "application/xml", bytes))
+}
+
+/// Get the receipt
+///
+/// The network's proof for this invoice, such as KSeF's UPO. Asking for one that has not been
+/// fetched yet puts it first in line. An invoice that the network did not accept has none: 404.
+#[utoipa::path(
+    get, path = "/invoices/{id}/receipt", tag = "Reading invoices", security(("key" = ["read"])),
+    params(("id" = InvoiceId, Path), OfClient),
+    responses(
+        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"))),
+        (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
+    ),
+)]
+async fn get_receipt(
+    State(app): State<App>,
+    caller: Caller<Read, (OfClient, ())>,
+    PathId(id): PathId<InvoiceId>,
+) -> Reply<Response> {
+    Ok(receipt(&format!("receipt-{id}"), app.engine.receipt(&caller.within()?, id).await?))
+}
+
+/// Get the session's receipt
+///
+/// KSeF's proof for the whole session that holds the invoice. It comes once the session is closed.
+#[utoipa::path(
+    get, path = "/invoices/{id}/session-receipt", tag = "Reading invoices", security(("key" = ["read"])),
+    params(("id" = InvoiceId, Path), OfClient),
+    responses(
+        (status = 200, description = "The bytes that the network sent.", content(("application/xml"))),
+        (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
+    ),
+)]
+async fn get_session_receipt(
+    State(app): State<App>,
+    caller: Caller<Read, (OfClient, ())>,
+    PathId(id): PathId<InvoiceId>,
+) -> Reply<Response> {
+    Ok(receipt(&format!("session-receipt-{id}"), app.engine.session_receipt(&caller.within()?, id).await?))
+}
+
+/// Get a PDF
+///
+/// A readable copy. It has QR codes once the invoice is accepted, or at once if it was issued offline.
+#[utoipa::path(
+    get, path = "/invoices/{id}/pdf", tag = "Reading invoices", security(("key" = ["read"])),
+    params(("id" = InvoiceId, Path), Wording, OfClient),
+    responses(
+        (status = 200, description = "The copy.", content(("application/pdf"))),
+        (status = 409, description = "`document-pending`: a correction waits for its original's number."),
+    ),
+)]
+async fn get_pdf(
+    State(app): State<App>,
+    caller: Caller<Read, (OfClient, Wording)>,
+    PathId(id): PathId<InvoiceId>,
+) -> Reply<Response> {
+    let language = caller.query.1.lang.unwrap_or_default();
+    let (invoice, pdf) = app.engine.pdf(&caller.within()?, id, language).await?;
+    Ok(download(&invoice.number, "pdf", "application/pdf", pdf))
+}
+
+fn receipt(stem: &str, Receipt { media_type, bytes }: Receipt) -> Response {
+    download(stem, if media_type.ends_with("zip") { "zip" } else { "xml" }, &media_type, bytes)
+}

@@ -1,5 +1,6 @@
 //! Reading, checking and writing the invoice formats that Kwit delivers.
 
+mod en16931;
 mod fa3;
 mod intake;
 mod model;
@@ -7,6 +8,9 @@ mod report;
 mod structure;
 mod xml;
 
+pub use en16931::{
+    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, routing,
+};
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
     Draft, IntakeOptions, Original, OriginalRef, RenderContext, Route, SellerDefaults, example_json,

@@ -1,8 +1,9 @@
 //! Names what a file is when it is not an invoice that Kwit delivers.
 
-use kwit_core::{Channel, Finding};
+use kwit_core::Finding;
 
 use crate::{
+    en16931::Syntax,
     fa3,
     report::{Shown, line_of},
     xml::{Event, Reader},
@@ -21,12 +22,6 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"\xFF\xD8\xFF", "a JPEG image"),
     (b"\x00\x05\x16\x07", "a macOS `._` companion file"),
 ];
-
-pub(super) struct Refusal {
-    /// The channel that the document is meant for, if it says.
-    pub channel: Option<Channel>,
-    pub finding: Finding,
-}
 
 /// Recognises a file that is not text by its first bytes.
 pub(super) fn binary(bytes: &[u8]) -> Option<Finding> {
@@ -54,7 +49,7 @@ fn not_xml(what: &str) -> Finding {
 }
 
 /// Recognises XML that is not FA(3) by its root element.
-pub(super) fn other_xml(text: &str, body: usize) -> Option<Refusal> {
+pub(super) fn other_xml(text: &str, body: usize) -> Option<Finding> {
     let mut reader = Reader::new(text, body);
     loop {
         match reader.next() {
@@ -63,8 +58,7 @@ pub(super) fn other_xml(text: &str, body: usize) -> Option<Refusal> {
             Ok(None) => return None,
             Err(fault) => {
                 let line = line_of(text.as_bytes(), fault.at);
-                let finding = Finding::error(fault.rule, fault.message).at("", Some(line));
-                return Some(Refusal { channel: None, finding });
+                return Some(Finding::error(fault.rule, fault.message).at("", Some(line)));
             }
         }
     }
@@ -73,58 +67,14 @@ pub(super) fn other_xml(text: &str, body: usize) -> Option<Refusal> {
         return None;
     }
     let (path, line) = (format!("/{}", Shown(root.name)), line_of(text.as_bytes(), reader.span().start));
-    let (channel, finding) = match european_syntax(root.namespace, root.name) {
-        Some(syntax) => {
-            let channel = declared_channel(&mut reader);
-            let target = channel.map(|channel| format!(" for {channel}")).unwrap_or_default();
-            let message = format!(
-                "found {syntax}{target}; this release delivers only FA(3) invoices to KSeF, \
-                 and does not deliver UBL or CII channels yet"
-            );
-            (channel, Finding::error("unsupported-channel", message))
-        }
-        None => (None, other_document(root.namespace, root.name)),
-    };
-    Some(Refusal { channel, finding: finding.at(path, Some(line)) })
-}
-
-fn european_syntax(namespace: &str, name: &str) -> Option<&'static str> {
-    let is_ubl = namespace.starts_with("urn:oasis:names:specification:ubl:");
-    match name {
-        "Invoice" if is_ubl => Some("a UBL invoice"),
-        "CreditNote" if is_ubl => Some("a UBL credit note"),
-        "CrossIndustryInvoice" => Some("a CII invoice"),
-        _ => None,
-    }
-}
-
-/// The channel that a UBL or CII document names in its specification identifier (BT-24).
-fn declared_channel(reader: &mut Reader<'_>) -> Option<Channel> {
-    let mut is_profile = false;
-    let profile = loop {
-        match reader.next().ok()?? {
-            Event::Open => {
-                is_profile |= matches!(
-                    reader.tag().name,
-                    "CustomizationID" | "GuidelineSpecifiedDocumentContextParameter"
-                );
-            }
-            Event::Text(text) if is_profile && !text.trim().is_empty() => break text,
-            Event::Close if is_profile => return None,
-            _ => {}
-        }
-    };
-    let marks = [
-        ("xrechnung", Channel::DeXrechnung),
-        ("CIUS-RO", Channel::RoEfactura),
-        ("cpro.gouv.fr", Channel::FrPa),
-        ("peppol", Channel::Peppol),
-    ];
-    marks.into_iter().find(|(mark, _)| profile.contains(mark)).map(|(_, channel)| channel)
+    Some(other_document(root.namespace, root.name).at(path, Some(line)))
 }
 
 fn other_document(namespace: &str, name: &str) -> Finding {
-    let expected = format!("expected FA(3): `Faktura` in the namespace {}", fa3::NAMESPACE);
+    let expected = match Syntax::namespace_of(name) {
+        Some(namespace) => format!("expected it in the namespace {namespace}"),
+        None => format!("expected UBL, CII or FA(3), which is `Faktura` in the namespace {}", fa3::NAMESPACE),
+    };
     let old = |form| {
         let message = format!("found an {form} invoice, an earlier version of the form; {expected}");
         Finding::error("unsupported-form", message)
@@ -133,6 +83,7 @@ fn other_document(namespace: &str, name: &str) -> Finding {
         ("http://crd.gov.pl/wzor/2023/06/29/12648/", _) => return old("FA(2)"),
         ("http://crd.gov.pl/wzor/2021/11/29/11089/", _) => return old("FA(1)"),
         (_, "Potwierdzenie") => "a UPO, which is the receipt for an invoice".to_owned(),
+        (_, "StandardBusinessDocument") => "a Peppol envelope, whose invoice Kwit wraps itself".to_owned(),
         (_, "JPK") => "a JPK tax file".to_owned(),
         (_, "AuthTokenRequest") => "a KSeF login request".to_owned(),
         ("http://www.w3.org/2001/XMLSchema", _) => "an XML schema".to_owned(),

@@ -5,10 +5,15 @@ mod kind;
 use jiff::Timestamp;
 use kwit_core::{Channel, Facts, Finding};
 
-use crate::{fa3, report::Report, xml::Saved};
+use crate::{
+    en16931::{self, Syntax},
+    fa3,
+    report::Report,
+    xml::Saved,
+};
 
-/// No file above this can come under a network's limit, even when converted from UTF-16.
-const MAX_FILE_BYTES: usize = 2 * fa3::MAX_BYTES_WITH_ATTACHMENT + 2;
+/// No file above this can come under KSeF's limit, even when converted from UTF-16.
+const MAX_FA3_FILE_BYTES: usize = 2 * fa3::MAX_BYTES_WITH_ATTACHMENT + 2;
 
 /// An invoice that passed every check.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,8 +29,15 @@ pub struct Reading {
     /// The channel that the document itself names, or else the one asked for.
     pub channel: Option<Channel>,
     pub findings: Vec<Finding>,
-    /// Present exactly when no finding is an error.
+    /// Present when no finding is an error, and there is a channel to send it through.
     pub document: Option<Document>,
+}
+
+impl Reading {
+    /// A plain EN 16931 invoice can be valid and still have no `document`, for want of a channel.
+    pub fn is_valid(&self) -> bool {
+        !self.findings.iter().any(Finding::is_error)
+    }
 }
 
 /// Checks an XML invoice. `channel` is the one the user asked for, and `now` bounds the issue date.
@@ -35,12 +47,15 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
         Ok(saved) => saved,
         Err(finding) => return Reading { channel, findings: vec![finding], document: None },
     };
-    if let Some(refusal) = kind::other_xml(&saved.text, saved.body) {
-        return Reading {
-            channel: refusal.channel.or(channel),
-            findings: vec![refusal.finding],
-            document: None,
-        };
+    if let Some(syntax) = Syntax::of(&saved) {
+        // It is sent as it came, so what `report` says of mending does not apply.
+        let en16931::Verdict { channel, findings, facts } =
+            en16931::check(&saved, syntax, bytes.len(), channel);
+        return Reading { channel, findings, document: facts.map(|facts| Document { bytes, facts }) };
+    }
+    let too_large = || fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
+    if let Some(finding) = kind::other_xml(&saved.text, saved.body).or_else(too_large) {
+        return Reading { channel, findings: vec![finding], document: None };
     }
     if let Some(asked) = channel.filter(|asked| *asked != Channel::PlKsef) {
         let message = format!("found an FA(3) invoice, which goes to {}, not to {asked}", Channel::PlKsef);
@@ -57,8 +72,10 @@ fn open<'a>(bytes: &'a [u8], report: &mut Report) -> Result<Saved<'a>, Finding> 
     if let Some(finding) = kind::binary(bytes) {
         return Err(finding);
     }
-    if let Some(finding) = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FILE_BYTES) {
-        return Err(finding);
+    if bytes.len() > en16931::MAX_BYTES {
+        let message =
+            format!("the file has {} bytes; no channel takes more than {}", bytes.len(), en16931::MAX_BYTES);
+        return Err(Finding::error("too-large", message));
     }
     let saved = Saved::decode(bytes, report)?;
     kind::other_text(&saved.text).map_or(Ok(saved), Err)

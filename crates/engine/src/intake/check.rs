@@ -13,6 +13,9 @@ use crate::{Engine, Error, Reach, Result, system::offload};
 /// A dry run waits this long for a validator before it is told to come back.
 const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
 
+/// The rule that stops a valid invoice from being sent, but does not fail its dry run.
+pub(super) const CHANNEL_REQUIRED: &str = "channel-required";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Pool {
     Wait,
@@ -153,6 +156,10 @@ fn judge(
 ) -> Outcome {
     let Reading { channel, mut findings, document } = reading;
     findings.extend(labels::check(&options));
+    if channel.is_none() && !findings.iter().any(Finding::is_error) {
+        let message = "the invoice is plain EN 16931 and names no network; give a `channel` to send it";
+        findings.push(Finding::error(CHANNEL_REQUIRED, message));
+    }
     let Some(document) = document.filter(|_| !findings.iter().any(Finding::is_error)) else {
         return Err(Refusal { channel, error: Error::InvalidInvoice(findings) });
     };

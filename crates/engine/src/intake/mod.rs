@@ -119,8 +119,9 @@ impl Engine {
         };
         match outcome {
             Ok((findings, deadline_at)) => Ok(Validation { valid: true, channel, findings, deadline_at }),
-            Err(Error::InvalidInvoice(findings)) => {
-                Ok(Validation { valid: false, channel, findings, deadline_at: None })
+            Err(Error::InvalidInvoice(mut findings)) => {
+                let valid = findings.pop_if(|last| last.rule == check::CHANNEL_REQUIRED).is_some();
+                Ok(Validation { valid, channel, findings, deadline_at: None })
             }
             Err(error) => Err(error),
         }

@@ -1,7 +1,5 @@
 //! Files that are not FA(3) are told apart.
 
-use kwit_core::Channel;
-
 use super::*;
 
 #[test]
@@ -27,22 +25,4 @@ fn other_files_are_named() {
     for (file, start, words) in files {
         assert_one(file, start, words);
     }
-}
-
-#[test]
-fn ubl_and_cii_are_recognised_but_not_delivered() {
-    let ubl = |profile: &str| {
-        let namespace = "urn:oasis:names:specification:ubl:schema:xsd:Invoice-2";
-        format!(
-            "<Invoice xmlns='{namespace}'><CustomizationID>urn:cen.eu:en16931:2017{profile}</CustomizationID></Invoice>"
-        )
-    };
-    assert_one(ubl(""), "1 unsupported-channel /Invoice", "a UBL invoice; this release");
-    assert_eq!(read(ubl("")).channel, None);
-    assert_eq!(
-        read(ubl("#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0")).channel,
-        Some(Channel::Peppol)
-    );
-    let cii = "<CrossIndustryInvoice><GuidelineSpecifiedDocumentContextParameter>\n<ID>urn:xeinkauf.de:kosit:xrechnung_3.0</ID>";
-    assert_one(cii, "1 unsupported-channel", "a CII invoice for DE-XRECHNUNG");
 }

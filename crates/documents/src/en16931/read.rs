@@ -1,0 +1,68 @@
+//! The one pass over the text, which builds the tree.
+
+use super::{Syntax, tree::Tree};
+use crate::{
+    report::{Report, Shown},
+    xml::{self, Event, Reader, Saved},
+};
+
+/// Elements and attributes together. It bounds memory, and allows about 50,000 lines.
+const MAX_NODES: usize = 2_000_000;
+
+/// `None` if the text cannot be read to its end.
+pub(super) fn tree<'a>(saved: &'a Saved<'_>, syntax: Syntax, report: &mut Report) -> Option<Tree<'a>> {
+    let mut reader = Reader::new(&saved.text, saved.body);
+    let mut tree = Tree::new(syntax);
+    let forbidden = |c: char| {
+        (String::new(), format!("found the character U+{:04X}, which XML does not allow", u32::from(c)))
+    };
+    if let Some((at, c)) = first_forbidden(&saved.text) {
+        report.error("xml-syntax", at, || forbidden(c));
+    }
+    loop {
+        let event = reader.next();
+        let at = reader.span().start;
+        match event {
+            Ok(Some(Event::Open)) if tree.size() >= MAX_NODES => {
+                report.error("xml-limit", at, || {
+                    (String::new(), format!("found more than {MAX_NODES} elements and attributes"))
+                });
+                return None;
+            }
+            Ok(Some(Event::Open)) => {
+                tree.open(&reader);
+            }
+            Ok(Some(Event::Close)) => {
+                tree.close();
+            }
+            Ok(Some(Event::Text(text))) => {
+                tree.text(text.into());
+            }
+            Ok(Some(Event::Escaped(c))) => {
+                if !xml::is_char(c) {
+                    report.error("xml-syntax", at, || forbidden(c));
+                }
+                tree.text(c.to_string().into());
+            }
+            Ok(Some(Event::BadReference(found))) => report.error("xml-syntax", at, || {
+                let expected =
+                    "expected `&amp;` for an ampersand, or a character itself in place of its name";
+                (String::new(), format!("found `{}`; {expected}", Shown(found)))
+            }),
+            Ok(Some(Event::Comment | Event::Instruction(_))) => {}
+            Ok(None) => return Some(tree),
+            Err(fault) => {
+                report.error(fault.rule, fault.at, || (String::new(), fault.message));
+                return None;
+            }
+        }
+    }
+}
+
+fn first_forbidden(text: &str) -> Option<(usize, char)> {
+    // No branches, so that the compiler tests many bytes at a time. Nearly all files pass.
+    let is_suspect = |b: u8| ((b < 0x20) & (b != b'\t') & (b != b'\n') & (b != b'\r')) | (b == 0xEF);
+    text.bytes()
+        .fold(false, |any, b| any | is_suspect(b))
+        .then(|| text.char_indices().find(|(_, c)| !xml::is_char(*c)))?
+}

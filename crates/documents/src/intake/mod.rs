@@ -53,8 +53,8 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
             en16931::check(&saved, syntax, bytes.len(), channel);
         return Reading { channel, findings, document: facts.map(|facts| Document { bytes, facts }) };
     }
-    let too_large = || fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
-    if let Some(finding) = kind::other_xml(&saved.text, saved.body).or_else(too_large) {
+    let too_large = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
+    if let Some(finding) = too_large.or_else(|| kind::other_xml(&saved.text, saved.body)) {
         return Reading { channel, findings: vec![finding], document: None };
     }
     if let Some(asked) = channel.filter(|asked| *asked != Channel::PlKsef) {

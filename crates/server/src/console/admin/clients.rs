@@ -1,0 +1,178 @@
+//! Clients, their tax ids, and the seller details that fill in their JSON invoices.
+
+use axum::{
+    Router,
+    extract::Path,
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use kwit_core::{ClientId, TaxId};
+use kwit_engine::{Client, ClientSettings, Engine, Error, Scope, SellerDefaults};
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use super::credentials;
+use crate::console::{
+    Result,
+    form::{self, Form},
+    invoices,
+    session::Visit,
+    ui::{self, Done, Failure, Input, Screen, Tone},
+};
+
+const PATH: &str = "/console/clients";
+
+/// The seller details that have a field here, with their labels. Others are kept as they are.
+const SELLER: [(&str, &str); 4] =
+    [("tax_id", "Seller's tax id"), ("name", "Legal name"), ("email", "E-mail"), ("phone", "Phone")];
+const ADDRESS: [(&str, &str); 4] =
+    [("street", "Street and number"), ("postal_code", "Postal code"), ("city", "City"), ("country", "Country, such as PL")];
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new()
+        .route(PATH, get(async |visit: Visit| list(&visit).await).post(create))
+        .route("/console/clients/{name}", get(show).post(save))
+        .route("/console/clients/{name}/remove", post(remove))
+}
+
+fn address(name: &ClientId) -> String {
+    format!("{PATH}/{name}")
+}
+
+async fn list(visit: &Visit) -> Result<Screen> {
+    let page = visit.engine.clients(visit.reach(Scope::Admin)?, visit.paging()).await?;
+    let rows = page.items.iter().map(|client| {
+        let legal_name = client.seller_defaults.as_ref().and_then(|defaults| defaults["name"].as_str());
+        [
+            html! { a href=(address(&client.name)) { (client.name) } @if let Some(name) = legal_name { small { (name) } } },
+            html! { (tax_ids_text(client)) },
+            if client.disabled { ui::badge(Tone::Plain, "Disabled") } else { ui::badge(Tone::Good, "Active") },
+        ]
+    });
+    let body = html! {
+        section .card { (ui::table([("Client", "name"), ("Tax ids", "text"), ("Status", "")], rows)) }
+        (ui::pager(visit, PATH, page.next.as_deref()))
+        @if visit.is_operator() {
+            form .card.narrow method="post" action=(PATH) {
+                h2 { "New client" }
+                (visit.token())
+                (Input::new("client_name", "Short name")
+                    .hint("Letters a to z, digits, dots and hyphens, such as acme-trade. It cannot be changed later.")
+                    .required().kept(&visit.form))
+                (tax_ids_field(&visit.form))
+                div .row { button .primary { "Add client" } }
+            }
+        }
+    };
+    Ok(Screen::new("Clients", body).lead("Each client has its own invoices, credentials, keys and webhooks."))
+}
+
+async fn create(visit: Visit) -> Result<Response> {
+    let created = async {
+        let name = visit.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
+        let settings = ClientSettings { tax_ids: tax_ids(&visit.form), ..ClientSettings::default() };
+        Result::Ok(visit.engine.create_client(visit.reach(Scope::Admin)?, name, settings).await?)
+    };
+    Ok(match created.await {
+        Ok(client) => Done::new(address(&client.name), "The client is added. Next, add its credential.").into_response(),
+        Err(failure) => list(&visit).await?.after(failure).into_response(),
+    })
+}
+
+async fn find(visit: &Visit, name: &str) -> Result<Client> {
+    let name = name.parse().map_err(|_| Error::NotFound("client"))?;
+    Ok(visit.engine.client(visit.reach(Scope::Admin)?, name).await?)
+}
+
+async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
+    let client = find(&visit, &name).await?;
+    let defaults = client.seller_defaults.clone().unwrap_or_default();
+    let seller = SELLER.map(|(field, _)| (field, defaults[field].as_str()));
+    let address = ADDRESS.map(|(field, _)| (field, defaults["address"][field].as_str()));
+    let stored = seller.into_iter().chain(address).fold(Form::default(), |form, (field, value)| form.with(field, value));
+    let stored = stored.with("tax_ids", Some(&tax_ids_text(&client))).with("disabled", client.disabled.then_some("yes"));
+    Ok(screen(&visit, &client, &stored))
+}
+
+fn screen(visit: &Visit, client: &Client, form: &Form) -> Screen {
+    let own = [("client", client.name.as_str())];
+    let body = html! {
+        form .card.narrow method="post" action=(address(&client.name)) {
+            (visit.token())
+            @if visit.is_operator() {
+                (tax_ids_field(form))
+                (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused. What Kwit already has is still delivered."))
+            }
+            div { h2 { "Seller details" } small { "Optional. They fill in what a JSON invoice leaves out; XML is sent as it is." } }
+            div .pair { @for (field, label) in SELLER.into_iter().chain(ADDRESS) { (Input::new(field, label).kept(form)) } }
+            div .row { button .primary { "Save" } }
+        }
+        @if visit.is_operator() && client.name != ClientId::local() {
+            div .narrow {
+                (ui::confirmed(visit, &format!("{}/remove", address(&client.name)), "Remove this client",
+                    "Its keys, credentials and webhooks go with it. A client that has invoices can only be disabled."))
+            }
+        }
+    };
+    let tools = html! {
+        @if visit.may(Scope::Read) { a .button href=(form::link(invoices::PATH, &own)) { "Its invoices" } }
+        a .button href=(form::link(credentials::NEW, &own)) { "Add a credential" }
+    };
+    Screen::new(client.name.as_str(), body).lead("Client").tools(tools)
+}
+
+async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
+    let (client, form) = (find(&visit, &name).await?, &visit.form);
+    let saved = async {
+        let seller_defaults = seller_defaults(form, client.seller_defaults.clone())?;
+        let (tax_ids, disabled) = if visit.is_operator() {
+            (tax_ids(form), form.has("disabled"))
+        } else {
+            (client.tax_ids.clone(), client.disabled)
+        };
+        let settings = ClientSettings { tax_ids, seller_defaults, disabled };
+        Result::Ok(visit.engine.replace_client(visit.reach(Scope::Admin)?, client.name.clone(), settings).await?)
+    };
+    Ok(match saved.await {
+        Ok(_) => Done::new(address(&client.name), "Saved.").into_response(),
+        Err(failure) => screen(&visit, &client, form).after(failure).into_response(),
+    })
+}
+
+async fn remove(visit: Visit, Path(name): Path<String>) -> Result<Done> {
+    let client = find(&visit, &name).await?;
+    visit.engine.remove_client(visit.reach(Scope::Admin)?, client.name).await?;
+    Ok(Done::new(PATH, "The client is removed."))
+}
+
+fn tax_ids_field(form: &Form) -> Markup {
+    let hint = "With commas between them. Uploads find their client by these, and by its credentials.";
+    html! { (Input::new("tax_ids", "Tax ids (NIP)").hint(hint).kept(form)) }
+}
+
+fn tax_ids_text(client: &Client) -> String {
+    client.tax_ids.iter().map(TaxId::as_str).collect::<Vec<_>>().join(", ")
+}
+
+/// Ten bare digits are a NIP, which invoices carry with its country in front.
+fn tax_ids(form: &Form) -> Vec<TaxId> {
+    let typed = form.get("tax_ids").unwrap_or_default().split([',', ';']).map(TaxId::new);
+    let is_nip = |id: &TaxId| id.as_str().len() == 10 && id.as_str().bytes().all(|byte| byte.is_ascii_digit());
+    let full = typed.map(|id| if is_nip(&id) { TaxId::new(&format!("PL{id}")) } else { id });
+    full.filter(|id| !id.as_str().is_empty()).collect()
+}
+
+/// The stored details with the form's fields laid over them. Emptying every field removes them all.
+fn seller_defaults(form: &Form, stored: Option<Value>) -> Result<Option<SellerDefaults>> {
+    let any = |fields: &[(&str, &str)]| fields.iter().any(|(field, _)| form.has(field));
+    if !any(&SELLER) && !any(&ADDRESS) {
+        return Ok(None);
+    }
+    let mut defaults = stored.unwrap_or_default();
+    SELLER.iter().for_each(|&(field, _)| defaults[field] = json!(form.get(field)));
+    ADDRESS.iter().for_each(|&(field, _)| defaults["address"][field] = json!(form.get(field)));
+    if !any(&ADDRESS) {
+        defaults["address"] = Value::Null;
+    }
+    serde_json::from_value(defaults).map_err(|why| Failure::invalid(format!("Check the seller details: {why}")))
+}

@@ -1,0 +1,274 @@
+//! Credentials: listing, adding, testing, replacing and removing them.
+
+use axum::{
+    Router,
+    extract::Path,
+    response::{IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use jiff::{SignedDuration, Timestamp};
+use kwit_core::{Channel, ClientId, TaxId};
+use kwit_engine::{Credential, CredentialStatus, Engine, Error, NewCredential, Paging, Scope};
+use maud::{Markup, html};
+
+use super::{
+    credential_forms::{ChannelForm, FORMS},
+    parse_id,
+};
+use crate::console::{
+    Result,
+    form::{self, Form},
+    session::Visit,
+    ui::{self, Done, Screen, Tone, fact, time, words},
+};
+
+const PATH: &str = "/console/credentials";
+pub(super) const NEW: &str = "/console/credentials/new";
+
+const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// The problems that another credential, or new rights for this one, can put right.
+const REMEDIABLE: [&str; 8] = [
+    "credential-expired",
+    "no-credential",
+    "credential-refused",
+    "credential-unreadable",
+    "no-permission",
+    "security-block",
+    "address-not-allowed",
+    "duplicate-unverified",
+];
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new()
+        .route(PATH, get(list))
+        .route(NEW, get(show_new).post(add))
+        .route("/console/credentials/{id}", get(show).post(replace))
+        .route("/console/credentials/{id}/test", post(test))
+        .route("/console/credentials/{id}/remove", post(remove))
+}
+
+/// A button that leads from a problem to the credential behind it, if that is where to mend it.
+pub(in crate::console) fn remedy(
+    visit: &Visit,
+    problem_code: &str,
+    client: &ClientId,
+    channel: Channel,
+    seller: &TaxId,
+) -> Option<Markup> {
+    let query = [("client", client.as_str()), ("channel", channel.as_str()), ("seller", seller.as_str())];
+    let helps = visit.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
+    helps.then(|| html! { a .button.primary.small href=(form::link(NEW, &query)) { "Fix the credential" } })
+}
+
+fn address(credential: &Credential) -> String {
+    format!("{PATH}/{}", credential.id)
+}
+
+async fn list(visit: Visit) -> Result<Screen> {
+    let page = visit.engine.credentials(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let columns = [("Seller", "name"), ("Client", "text"), ("Network", ""), ("Expires", ""), ("Status", "text"), ("", "figure")];
+    let rows = page.items.iter().map(|it| {
+        [
+            html! { a href=(address(it)) { (it.seller) } },
+            html! { (it.client) },
+            html! { (words::network(it.channel)) small { (kind(it)) } },
+            expiry(it, visit.now),
+            html! { (status(it)) @if let Some(problem) = &it.problem { small { (problem.message) } } },
+            html! { div .row { (test_button(&visit, it)) a .button.small href=(address(it)) { "Replace" } } },
+        ]
+    });
+    let body = html! {
+        section .card {
+            @if page.items.is_empty() { (ui::empty("No credentials yet. Outside the sandbox, each seller needs one.")) }
+            @else { (ui::table(columns, rows)) }
+        }
+        (ui::pager(&visit, PATH, page.next.as_deref()))
+    };
+    let tools = html! {
+        @for it in FORMS {
+            a .button.primary href=(form::link(NEW, &[("channel", it.channel.as_str())])) {
+                "Add a " (words::network(it.channel)) " credential"
+            }
+        }
+    };
+    let lead = "What Kwit logs in to a network with. Stored encrypted, and never shown again.";
+    Ok(Screen::new("Credentials", body).lead(lead).tools(tools))
+}
+
+/// Given a seller that has a credential already, it leads to that one.
+async fn show_new(visit: Visit) -> Result<Response> {
+    let channel = channel_form(visit.form.parse("channel")?)?;
+    let mut typed = visit.form.clone();
+    if let Some(seller) = visit.form.get("seller").map(TaxId::new) {
+        let stored = all(&visit, visit.form.parse("client")?, channel).await?;
+        if let Some(credential) = stored.iter().find(|it| it.seller == seller) {
+            return Ok(Redirect::to(&address(credential)).into_response());
+        }
+        typed = typed.with(channel.taxpayer.name, Some(seller.national()));
+    }
+    Ok(new_screen(&visit, channel, &typed).await?.into_response())
+}
+
+async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Result<Screen> {
+    let (clients, lenders) = (visit.client_choices().await?, lenders(visit, channel, None).await?);
+    let network = words::network(channel.channel);
+    let body = html! {
+        form .card.narrow method="post" action=(NEW) enctype="multipart/form-data" {
+            (visit.token())
+            input type="hidden" name="channel" value=(channel.channel);
+            (ui::client_select(typed, &clients, None))
+            (channel.show(typed, &lenders))
+            div .row { button .primary { "Test and save" } }
+        }
+    };
+    let lead = format!("Kwit tries it at {network} first. Invoices that waited for it then go by themselves.");
+    Ok(Screen::new(format!("Add a {network} credential"), body).lead(lead))
+}
+
+async fn add(visit: Visit) -> Result<Response> {
+    let channel = channel_form(visit.form.parse("channel")?)?;
+    Ok(match put(&visit, channel, None).await {
+        Ok(done) => done.into_response(),
+        Err(failure) => new_screen(&visit, channel, &visit.form).await?.after(failure).into_response(),
+    })
+}
+
+async fn find(visit: &Visit, id: &str) -> Result<Credential> {
+    Ok(visit.engine.credential(visit.reach(Scope::Admin)?, parse_id(id, "credential")?).await?)
+}
+
+async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
+    let credential = find(&visit, &id).await?;
+    let lender = credential.uses.map(|id| id.to_string());
+    let typed = Form::default()
+        .with(channel_form(Some(credential.channel))?.taxpayer.name, Some(credential.seller.national()))
+        .with("uses", lender.as_deref());
+    screen(&visit, &credential, &typed).await
+}
+
+async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Screen> {
+    let channel = channel_form(Some(credential.channel))?;
+    let lenders = lenders(visit, channel, Some(credential)).await?;
+    let body = html! {
+        @if let Some(problem) = &credential.problem { (ui::notice(Tone::Bad, ui::problem(problem))) }
+        div .columns {
+            form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
+                div {
+                    h2 { "Replace it" }
+                    small {
+                        "The old one stays unless the network takes the new one, or cannot be reached."
+                        @if credential.signs_offline { " Add the offline certificate again, under More options." }
+                    }
+                }
+                (visit.token())
+                (channel.show(typed, &lenders))
+                div .row { button .primary { "Test and replace" } }
+            }
+            div .stack {
+                (ui::card("As it stands", html! {
+                    dl {
+                        (fact("Status", Some(status(credential))))
+                        (fact("Client", Some(&credential.client)))
+                        (fact("Kind", Some(kind(credential))))
+                        (fact("Expires", Some(expiry(credential, visit.now))))
+                        (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
+                        (fact("Last tested", credential.tested_at.map(time::moment)))
+                        (fact("Next test", credential.retest_at.map(time::moment)))
+                    }
+                    (test_button(visit, credential))
+                }))
+                (ui::confirmed(visit, &format!("{}/remove", address(credential)), "Remove this credential",
+                    "The seller's invoices are blocked until there is another. Nothing is revoked at the network."))
+            }
+        }
+    };
+    Ok(Screen::new(format!("{} credential for {}", words::network(credential.channel), credential.seller), body))
+}
+
+async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
+    let credential = find(&visit, &id).await?;
+    Ok(match put(&visit, channel_form(Some(credential.channel))?, Some(&credential)).await {
+        Ok(done) => done.into_response(),
+        Err(failure) => screen(&visit, &credential, &visit.form).await?.after(failure).into_response(),
+    })
+}
+
+async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>) -> Result<Done> {
+    let form = &visit.form;
+    let new = NewCredential {
+        client: form.parse("client")?,
+        channel: channel.channel,
+        uses: form.parse("uses")?.filter(|_| ChannelForm::borrows(form)),
+        sync: replaced.is_some_and(|it| it.sync),
+        fields: channel.read(form)?,
+    };
+    let stored = visit.engine.put_credential(visit.reach(Scope::Admin)?, replaced.map(|it| it.id), new).await?;
+    let message = match stored.status {
+        CredentialStatus::Working => "The credential works and is saved. Invoices that waited for it are on their way.",
+        _ => "The credential is saved, but the network gave no answer, so it is untested.",
+    };
+    Ok(Done::new(PATH, message))
+}
+
+async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+    let tested = visit.engine.test_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
+    Ok(match tested.status {
+        CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
+        _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
+    })
+}
+
+async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+    visit.engine.remove_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
+    Ok(Done::new(PATH, "The credential is removed."))
+}
+
+/// The first, if no channel is named.
+fn channel_form(channel: Option<Channel>) -> Result<&'static ChannelForm> {
+    let found = FORMS.iter().find(|form| channel.is_none_or(|channel| channel == form.channel));
+    Ok(found.ok_or(Error::NotFound("credential form for that channel"))?)
+}
+
+async fn all(visit: &Visit, client: Option<ClientId>, form: &ChannelForm) -> Result<Vec<Credential>> {
+    let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
+    loop {
+        let page = visit.engine.credentials(visit.reach(Scope::Admin)?, client.clone(), paging.clone()).await?;
+        found.extend(page.items.into_iter().filter(|it| it.channel == form.channel));
+        let Some(next) = page.next else { return Ok(found) };
+        paging.cursor = Some(next);
+    }
+}
+
+/// Only the operator may borrow.
+async fn lenders(visit: &Visit, form: &ChannelForm, borrower: Option<&Credential>) -> Result<Vec<Credential>> {
+    let mut found = all(visit, None, form).await?;
+    found.retain(|it| visit.is_operator() && it.kind == "certificate" && it.uses.is_none() && Some(it) != borrower);
+    Ok(found)
+}
+
+fn test_button(visit: &Visit, credential: &Credential) -> Markup {
+    html! { form method="post" action={ (address(credential)) "/test" } { (visit.token()) button .small { "Test now" } } }
+}
+
+fn kind(credential: &Credential) -> String {
+    format!("{}{}", if credential.uses.is_some() { "borrowed " } else { "" }, credential.kind)
+}
+
+fn status(credential: &Credential) -> Markup {
+    match credential.status {
+        CredentialStatus::Working => ui::badge(Tone::Good, "Works"),
+        CredentialStatus::Untested => ui::badge(Tone::Warn, "Untested"),
+        CredentialStatus::Refused => ui::badge(Tone::Bad, "Refused"),
+    }
+}
+
+fn expiry(credential: &Credential, now: Timestamp) -> Markup {
+    let Some(at) = credential.expires_at else { return html! { span .quiet { "No date" } } };
+    let left = at.duration_since(now);
+    html! {
+        (time::day(time::local(at).date())) " "
+        @if at <= now { (ui::badge(Tone::Bad, "Expired")) }
+        @else if left < EXPIRY_WARNING { (ui::badge(Tone::Warn, format!("in {}", time::span(left.as_secs())))) }
+    }
+}

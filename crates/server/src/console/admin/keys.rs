@@ -1,0 +1,88 @@
+//! API keys: for programs, and for people who sign in here.
+
+use axum::{
+    Router,
+    extract::Path,
+    routing::{get, post},
+};
+use kwit_engine::{ApiKey, Engine, NewKey, Scope};
+use maud::{Markup, html};
+
+use super::{parse_id, shown_once};
+use crate::console::{
+    Result,
+    form::Form,
+    session::Visit,
+    ui::{self, Done, Input, Screen, Tone, time},
+};
+
+const PATH: &str = "/console/keys";
+
+const SCOPES: [(Scope, &str, &str); 3] = [
+    (Scope::Read, "Read", "See invoices, download and export them"),
+    (Scope::Submit, "Submit", "Hand in invoices, and cancel those that have not left"),
+    (Scope::Admin, "Admin", "Retry and resolve invoices; manage credentials, keys and webhooks"),
+];
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new()
+        .route(PATH, get(async |visit: Visit| screen(&visit, &visit.form, Markup::default()).await).post(create))
+        .route("/console/keys/{id}/remove", post(remove))
+}
+
+async fn screen(visit: &Visit, typed: &Form, new_key: Markup) -> Result<Screen> {
+    let page = visit.engine.keys(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let clients = visit.client_choices().await?;
+    let columns = [("Key", "name"), ("Client", "text"), ("May", ""), ("Created", ""), ("", "action")];
+    let body = html! {
+        (new_key)
+        section .card { (ui::table(columns, page.items.iter().map(|key| row(visit, key)))) }
+        (ui::pager(visit, PATH, page.next.as_deref()))
+        form .card.narrow method="post" action=(PATH) {
+            h2 { "New key" }
+            (visit.token())
+            (Input::new("label", "Who or what it is for").hint("Shown in the timeline beside each decision made with it.").required().kept(typed))
+            (ui::client_select(typed, &clients, Some("All clients (an operator's key)")))
+            fieldset .stack {
+                legend { "What it may do" }
+                @for (scope, name, hint) in SCOPES { (ui::checkbox(typed, "scopes", scope.as_str(), name, hint)) }
+            }
+            div .row { button .primary { "Create key" } }
+        }
+    };
+    Ok(Screen::new("API keys", body).lead("For programs, and for people who sign in here. Give each their own."))
+}
+
+fn row(visit: &Visit, key: &ApiKey) -> [Markup; 5] {
+    let own = key.id == visit.key.id;
+    let warning = if own {
+        "You are signed in with this key, and will be signed out."
+    } else {
+        "Whatever uses it stops working at once, and whoever is signed in with it is signed out."
+    };
+    [
+        html! {
+            strong { (key.label.as_deref().unwrap_or("No label")) }
+            @if own { " " (ui::badge(Tone::Info, "Yours")) }
+            small { (key.prefix) "…" }
+        },
+        html! { @match &key.client { Some(client) => (client), None => "All clients" } },
+        html! { (key.scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(", ")) },
+        time::moment(key.created_at),
+        ui::confirmed(visit, &format!("{PATH}/{}/remove", key.id), "Remove", warning),
+    ]
+}
+
+async fn create(visit: Visit) -> Result<Screen> {
+    let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
+    let new = NewKey { client: form.parse("client")?, scopes: form.parse_all("scopes")?, label: form.text("label") };
+    match visit.engine.create_key(reach, new).await {
+        Ok(shown) => screen(&visit, &Form::default(), shown_once("key", shown.key.expose())).await,
+        Err(error) => Ok(screen(&visit, form, Markup::default()).await?.after(error.into())),
+    }
+}
+
+async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+    visit.engine.remove_key(visit.reach(Scope::Admin)?, parse_id(&id, "key")?).await?;
+    Ok(Done::new(PATH, "The key is removed."))
+}

@@ -1,0 +1,38 @@
+//! Setting Kwit up: clients, their credentials, API keys and webhooks. All need the `admin` scope.
+
+mod clients;
+mod credential_forms;
+mod credentials;
+mod keys;
+mod webhooks;
+
+use axum::Router;
+use kwit_core::Id;
+use kwit_engine::{Engine, Error};
+use maud::{Markup, html};
+
+pub(super) use self::credentials::remedy as credential_remedy;
+use super::{
+    Result,
+    ui::{self, Tone},
+};
+
+pub(super) fn routes() -> Router<Engine> {
+    clients::routes().merge(credentials::routes()).merge(keys::routes()).merge(webhooks::routes())
+}
+
+fn parse_id(text: &str, kind: &'static str) -> Result<Id> {
+    Ok(text.parse().map_err(|_| Error::NotFound(kind))?)
+}
+
+/// It is in the answer to the form itself, so that it passes through no address or cookie.
+fn shown_once(what: &str, secret: &str) -> Markup {
+    let content = html! {
+        p { strong { "Copy this " (what) " now." } " Kwit will not show it again." }
+        div .row {
+            code #secret .secret { (secret) }
+            button .small type="button" data-copy="secret" hidden { "Copy" }
+        }
+    };
+    ui::notice(Tone::Good, content)
+}

@@ -1,0 +1,59 @@
+//! The alerts that Kwit has raised. They are a record: the care list says what still needs doing.
+
+use axum::{Router, routing::get};
+use kwit_engine::{Alert, AlertFilter, AlertSeverity, Engine, Scope};
+use maud::{Markup, html};
+
+use super::{
+    Result, invoices,
+    session::Visit,
+    ui::{self, Screen, Tone, time},
+};
+
+pub(super) const PATH: &str = "/console/alerts";
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new().route(PATH, get(list))
+}
+
+async fn list(visit: Visit) -> Result<Screen> {
+    let reach = visit.reach(Scope::Read)?;
+    let page = visit.engine.alerts(reach, AlertFilter::default(), visit.paging()).await?;
+    let advice = |alert: &Alert| {
+        html! { p .quiet {
+            (ui::prose(&alert.next_step))
+            @if let Some(&first) = alert.about.invoices.first() {
+                " " a href=(invoices::address(first)) {
+                    (if alert.about.count > 1 { "Open the first invoice" } else { "Open the invoice" })
+                }
+            }
+        } }
+    };
+    let body = html! {
+        section .card {
+            @if page.items.is_empty() { (ui::empty("No alerts have been raised.")) }
+            @else { ol .timeline { @for alert in &page.items { (item(&visit, alert, advice(alert))) } } }
+        }
+        (ui::pager(&visit, PATH, page.next.as_deref()))
+    };
+    let lead = "What Kwit has warned of, newest first. The care list shows what still needs you.";
+    Ok(Screen::new("Alerts", body).lead(lead))
+}
+
+/// One step of a timeline.
+pub(super) fn item(visit: &Visit, alert: &Alert, more: Markup) -> Markup {
+    let (tone, severity) = match alert.severity {
+        AlertSeverity::Critical => (Tone::Bad, "Urgent"),
+        AlertSeverity::Warning => (Tone::Warn, "Warning"),
+    };
+    html! {
+        li .(tone) {
+            p { (ui::prose(&alert.message)) }
+            (more)
+            small {
+                (severity) " · " (time::moment(alert.raised_at))
+                @if let Some(client) = alert.about.client.as_ref().filter(|_| visit.is_operator()) { " · " (client) }
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+// Comforts only: every page works without this file.
+"use strict";
+
+// A page that asks for it is kept up to date, unless someone is working in it.
+async function refresh() {
+  const idle = () => {
+    const screen = document.getElementById("screen");
+    return (
+      !document.hidden &&
+      getSelection().isCollapsed &&
+      !screen.contains(document.activeElement) &&
+      !screen.querySelector("details[open], input[type=checkbox]:checked")
+    );
+  };
+  if (idle()) {
+    try {
+      const reply = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
+      if (reply.redirected) return location.reload();
+      if (!reply.ok) throw new Error(reply.statusText);
+      const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+      for (const id of idle() ? ["screen", "waiting", "clock"] : []) {
+        const [shown, next] = [document.getElementById(id), fresh.getElementById(id)];
+        if (shown && next && !shown.isEqualNode(next)) shown.replaceWith(next);
+      }
+      document.getElementById("stale").hidden = true;
+    } catch {
+      document.getElementById("stale").hidden = false;
+    }
+  }
+  scheduleRefresh();
+}
+
+function scheduleRefresh() {
+  const seconds = document.getElementById("screen").dataset.refresh;
+  if (seconds) setTimeout(refresh, seconds * 1000);
+}
+
+// Files may be dropped anywhere on the upload page. They wait there for the button, since sending
+// an invoice cannot be undone.
+function acceptDrops(zone) {
+  const input = zone.querySelector("input");
+  const describe = () => {
+    const names = [...input.files].map((file) => file.name);
+    const more = names.length > 5 ? ` and ${names.length - 5} more` : "";
+    zone.querySelector("output").textContent = names.slice(0, 5).join(", ") + more;
+  };
+  input.addEventListener("change", describe);
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => zone.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    const all = new DataTransfer();
+    for (const file of [...input.files, ...event.dataTransfer.files]) all.items.add(file);
+    input.files = all.files;
+    describe();
+  });
+}
+
+// A second click while the first is being answered would do the same thing twice.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), 30_000);
+});
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
+// The clipboard is open to secure pages only.
+for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
+  });
+}
+
+document.querySelectorAll(".drop").forEach(acceptDrops);
+scheduleRefresh();

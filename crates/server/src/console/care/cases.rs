@@ -1,0 +1,55 @@
+//! Entries with one cause are one thing to put right, however many invoices it holds up.
+
+use kwit_core::{Invoice, TaxId};
+use kwit_engine::CareEntry;
+use maud::{Markup, html};
+
+use crate::console::{admin, invoices, session::Visit};
+
+pub(in crate::console) struct Case<'a> {
+    /// The most urgent of its entries.
+    pub first: &'a CareEntry,
+    /// Earliest deadline first.
+    pub invoices: Vec<&'a Invoice>,
+}
+
+impl<'a> Case<'a> {
+    /// Keeps the order of the entries, of which there is one page.
+    pub fn gather(entries: &'a [CareEntry]) -> Vec<Self> {
+        let cause = |it: &'a CareEntry| (&it.client, seller(it), &it.code, &it.cause);
+        let mut cases = Vec::<Self>::new();
+        for entry in entries {
+            match cases.iter_mut().find(|case| cause(case.first) == cause(entry)) {
+                Some(case) => case.invoices.extend(&entry.invoice),
+                None => cases.push(Self { first: entry, invoices: entry.invoice.iter().collect() }),
+            }
+        }
+        cases
+    }
+
+    pub fn whose(&self, visit: &Visit) -> Markup {
+        html! {
+            @match self.invoices.first().and_then(|invoice| invoice.seller.name.as_ref()) {
+                Some(name) => (name),
+                None => (seller(self.first).map_or("", TaxId::as_str)),
+            }
+            @if visit.is_operator() { " · " (self.first.client) }
+        }
+    }
+
+    /// The button that leads to where it can be put right, if that is one place.
+    pub fn remedy(&self, visit: &Visit) -> Markup {
+        let it = self.first;
+        let credential = seller(it).and_then(|seller| admin::credential_remedy(visit, &it.code, &it.client, it.channel, seller));
+        credential.unwrap_or_else(|| html! {
+            @if let [invoice] = self.invoices[..] {
+                a .button.small href=(invoices::address(invoice.id)) { "Open the invoice" }
+            }
+        })
+    }
+}
+
+fn seller(entry: &CareEntry) -> Option<&TaxId> {
+    let of_invoice = entry.invoice.as_ref().and_then(|invoice| invoice.seller.tax_id.as_ref());
+    of_invoice.or(entry.credential.as_ref().map(|credential| &credential.seller))
+}

@@ -1,0 +1,159 @@
+//! The care list: what needs a person, grouped by cause.
+
+mod actions;
+mod cases;
+
+use axum::{Router, routing::get};
+use kwit_core::Invoice;
+use kwit_engine::{CareFilter, CareKind, Engine, Scope};
+use maud::{Markup, html};
+
+pub(super) use self::cases::Case;
+use super::{
+    Result, form::Form, invoices,
+    session::Visit,
+    ui::{self, Input, Screen, Tone, time, words},
+};
+
+pub(super) const PATH: &str = "/console/care";
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new().route(PATH, get(async |visit: Visit| screen(&visit).await).post(actions::act))
+}
+
+/// The figure beside the list's name in the navigation.
+pub(super) async fn waiting(visit: &Visit) -> Result<Option<String>> {
+    let total = visit.engine.care_counts(visit.reach(Scope::Read)?, None).await?.total;
+    Ok((total > 0).then(|| words::number(total)))
+}
+
+fn filter(visit: &Visit) -> Result<CareFilter> {
+    Ok(CareFilter { client: visit.form.parse("client")?, kind: visit.form.parse("kind")?, code: None })
+}
+
+fn kind_name(kind: CareKind) -> &'static str {
+    match kind {
+        CareKind::Credential => "Credential",
+        CareKind::Rejected => "Rejected",
+        CareKind::Blocked => "Blocked",
+        CareKind::DeadLetter => "Failed",
+        CareKind::Late => "Late",
+        CareKind::Undecided => "No verdict",
+    }
+}
+
+async fn screen(visit: &Visit) -> Result<Screen> {
+    let (reach, filter, form) = (visit.reach(Scope::Read)?, filter(visit)?, &visit.form);
+    let counts = visit.engine.care_counts(reach, filter.client.clone()).await?;
+    let matching = filter.kind.map_or(counts.total, |kind| counts.kinds.get(&kind).copied().unwrap_or(0));
+    let page = visit.engine.care(reach, filter.clone(), visit.paging()).await?;
+
+    let client = filter.client.as_ref().map(|client| client.as_str());
+    let narrowed = Form::default().with("client", client);
+    let tab = |kind: Option<CareKind>, count| {
+        html! {
+            a href=(narrowed.with("kind", kind.map(CareKind::as_str)).link(PATH))
+                aria-current=[(kind == filter.kind).then_some("true")] {
+                (kind.map_or("All", kind_name)) " " span .quiet { (words::number(count)) }
+            }
+        }
+    };
+    let body = html! {
+        @if counts.total > 0 {
+            nav .tabs aria-label="Kinds" {
+                (tab(None, counts.total))
+                @for (&kind, &count) in counts.kinds.iter().filter(|(_, count)| **count > 0) { (tab(Some(kind), count)) }
+            }
+        }
+        @if page.items.is_empty() {
+            (ui::notice(Tone::Good, html! { p { strong { "Nothing here needs you." } } }))
+        } @else {
+            form .stack method="post" action=(PATH) {
+                // Enter in a field presses a form's first button. Here that must decide nothing.
+                button hidden disabled {}
+                (visit.token())
+                input type="hidden" name="client" value=[client];
+                input type="hidden" name="kind" value=[form.get("kind")];
+                @for case in Case::gather(&page.items) { (show(visit, &case)) }
+                (ui::pager(visit, PATH, page.next.as_deref()))
+                @if visit.may(Scope::Admin) {
+                    (controls(visit, matching, page.items.iter().any(|it| it.kind == CareKind::Rejected)))
+                }
+            }
+        }
+    };
+    let lead = html! {
+        "What needs a person, most urgent first. An entry leaves by itself once it is put right."
+        @if let Some(client) = client.filter(|_| visit.is_operator()) {
+            " Only " strong { (client) } " is shown. " a href=(PATH) { "Show all clients" }
+        }
+    };
+    Ok(Screen::new("Care list", body).lead(lead).refreshed(Some(5)))
+}
+
+fn show(visit: &Visit, case: &Case<'_>) -> Markup {
+    let (entry, references) = (case.first, &case.first.references);
+    let row = |invoice: &Invoice| {
+        let id = invoice.id.to_string();
+        [
+            html! { div .check {
+                @if visit.may(Scope::Admin) {
+                    input type="checkbox" name="invoice" value=(id) aria-label={ "Select " (invoice.number) }
+                        checked[visit.form.all("invoice").any(|it| it == id)];
+                }
+                (invoices::link(invoice))
+            } },
+            html! { (invoice.buyer.name.as_deref().unwrap_or_default()) },
+            html! { (words::money(invoice.total, &invoice.currency)) },
+            html! { @if let Some(at) = invoice.extended_deadline_at.or(invoice.deadline_at) { (time::deadline(at)) } },
+            invoices::time_left(invoice, visit.now).unwrap_or_default(),
+        ]
+    };
+    let columns = [("Invoice", "name"), ("Buyer", "text"), ("Total", "figure"), ("Deadline", ""), ("Time", "figure")];
+    html! {
+        section .card.case {
+            header {
+                div .row { (ui::badge(Tone::Bad, kind_name(entry.kind))) span .quiet { (case.whose(visit)) } }
+                small { "Since " (time::moment(entry.since)) }
+            }
+            div {
+                h2 { (ui::prose(&entry.cause)) }
+                p { "What to do: " (ui::prose(&entry.next_step)) }
+            }
+            div .row { (case.remedy(visit)) }
+            @if !case.invoices.is_empty() { (ui::table(columns, case.invoices.iter().copied().map(row))) }
+            p .reference {
+                "For support: " (entry.code)
+                @if let Some(code) = &references.network_code { " · network code " (code) }
+                @if let Some(words) = &references.network_message { " · “" (words) "”" }
+                // Each invoice has its own, on its page.
+                @if case.invoices.len() < 2 {
+                    @if let Some(session) = &references.session { " · session " (session) }
+                    @if let Some(reference) = &references.reference { " · reference " (reference) }
+                    @if let Some(trace) = &references.trace_id { " · trace " (trace) }
+                }
+            }
+        }
+    }
+}
+
+fn controls(visit: &Visit, matching: u64, any_rejected: bool) -> Markup {
+    let content = html! {
+        p .quiet { "Retrying is safe: if an earlier try may have arrived, Kwit asks the network before it sends anything again." }
+        (Input::new("note", "Note").hint("Kept in each invoice's timeline.").kept(&visit.form))
+        div .row {
+            button .primary name="action" value="retry" { "Retry the ticked ones" }
+            button name="action" value="retry-all" { "Retry all " (words::number(matching)) }
+        }
+        @if any_rejected {
+            details .choice {
+                summary { "Mark rejected invoices as handled elsewhere" }
+                div .stack {
+                    p { "Kwit stops watching the deadlines of the ticked ones, and they stay unfiled. It needs a note, and cannot be undone." }
+                    button .danger name="action" value="elsewhere" { "Mark the ticked ones" }
+                }
+            }
+        }
+    };
+    ui::card("Several at once", content)
+}

@@ -1,0 +1,156 @@
+//! One invoice: where it stands, what to do, its papers and its story.
+
+use axum::extract::Path;
+use kwit_core::{Invoice, InvoiceId, Proof, State};
+use kwit_engine::{InvoiceDetail, Scope};
+use maud::{Markup, html};
+
+use super::{PATH, address, decisions, parse_id, time_left, timeline};
+use crate::console::{
+    Result, admin, form,
+    session::Visit,
+    ui::{self, Screen, Tone, fact, time, words},
+};
+
+pub(super) async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
+    screen(&visit, parse_id(&id)?).await
+}
+
+pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
+    let detail = visit.engine.invoice(visit.reach(Scope::Read)?, id).await?;
+    let invoice = &detail.invoice;
+    let body = html! {
+        (standing(visit, invoice))
+        div .columns {
+            div .stack {
+                (decisions::offer(visit, &detail))
+                @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
+                (ui::card("Timeline", timeline::show(&detail)))
+            }
+            div .stack {
+                (ui::card("Invoice", facts(invoice)))
+                (ui::card("Downloads", downloads(&detail)))
+            }
+        }
+    };
+    let lead = html! {
+        (words::state(invoice.state)) " "
+        @if let Some(left) = time_left(invoice, visit.now) { (left) }
+        @else if invoice.late { (ui::badge(Tone::Warn, "Late")) }
+    };
+    let refresh = match invoice.state {
+        state if state.is_under_way() || awaits_receipt(invoice) => Some(2),
+        State::Blocked => Some(10),
+        _ => None,
+    };
+    Ok(Screen::new(&invoice.number, body).lead(lead).refreshed(refresh))
+}
+
+fn awaits_receipt(invoice: &Invoice) -> bool {
+    invoice.state == State::Accepted && !invoice.receipt_ready && invoice.proof != Some(Proof::Operator)
+}
+
+/// The first thing on the page: what has become of it, and what a person should do.
+fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
+    let network = words::network(invoice.channel);
+    let summary = match invoice.state {
+        State::Queued => format!("Waiting for its turn to go to {network}. It goes by itself."),
+        State::Sending => format!("Being handed to {network} now."),
+        State::Submitted => format!("{network} has it and has not decided yet."),
+        State::Reconciling => format!("Kwit is asking {network} what became of it before sending anything again."),
+        State::Accepted if invoice.proof == Some(Proof::Operator) => {
+            format!("A person recorded that {network} has it. Kwit holds no receipt for it.")
+        }
+        State::Accepted => format!("Accepted by {network}."),
+        State::Rejected => format!("{network} rejected it."),
+        State::Blocked => "It cannot go on until the cause is put right.".to_owned(),
+        State::DeadLetter => "Every try has failed. It waits for your decision.".to_owned(),
+        State::Cancelled => format!("Cancelled before it reached {network}."),
+        State::Resolved => "Dealt with outside Kwit. Kwit will not send it.".to_owned(),
+    };
+    let content = html! {
+        @match &invoice.problem {
+            Some(problem) => {
+                (ui::problem(problem))
+                @if let Some(seller) = &invoice.seller.tax_id {
+                    div .row { 
+                        (admin::credential_remedy(visit, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
+                    }
+                }
+            }
+            None => p { strong { (summary) } },
+        }
+        @if let Some(number) = &invoice.network_id { p { (network) " number: " code .selectable { (number) } } }
+        @if let Some(at) = invoice.next_attempt_at.filter(|&at| at > visit.now && invoice.state.is_under_way()) {
+            p { "Next try: " (time::near(at, visit.now)) "." }
+        }
+    };
+    ui::notice(words::state_tone(invoice.state), content)
+}
+
+fn facts(invoice: &Invoice) -> Markup {
+    let corrects = html! {
+        @for original in &invoice.corrects {
+            p { a href=(form::link(PATH, &[("q", &original.number), ("client", invoice.client.as_str())])) {
+                (original.number)
+            } }
+        }
+    };
+    let offline = match (invoice.issued_offline, invoice.marked_offline) {
+        (true, _) => Some("Issued offline"),
+        (false, true) => Some("Marked offline, as it arrived after its issue day"),
+        (false, false) => None,
+    };
+    let extended = |at| html! { (time::deadline(at)) small { "After an announced outage" } };
+    let replaced = |id| html! { a href=(address(id)) { "A rejected offline invoice" } };
+    html! {
+        dl {
+            (fact("Total", Some(html! { strong { (words::money(invoice.total, &invoice.currency)) } })))
+            (fact("Seller", Some(words::party(&invoice.seller))))
+            (fact("Buyer", Some(words::party(&invoice.buyer))))
+            (fact("Type", Some(&invoice.kind)))
+            (fact("Corrects", (!invoice.corrects.is_empty()).then_some(corrects)))
+            (fact("Replaces", invoice.technical_correction_of.map(replaced)))
+            (fact("Issued", Some(time::day(invoice.issue_date))))
+            (fact("Deadline", invoice.deadline_at.map(time::deadline)))
+            (fact("Extended to", invoice.extended_deadline_at.map(extended)))
+            (fact("Accepted", invoice.accepted_at.map(time::exact)))
+            (fact("Offline", offline))
+            (fact("Client", Some(&invoice.client)))
+            (fact("Your reference", invoice.external_id.as_ref()))
+            @for (name, value) in &invoice.metadata { (fact(name, Some(value))) }
+        }
+        details {
+            summary { "References for support" }
+            dl {
+                (fact("Kwit's id", Some(html! { code { (invoice.id) } })))
+                (fact("Channel", Some(invoice.channel)))
+                (fact("SHA-256", invoice.sha256.map(|hash| html! { code { (hash) } })))
+            }
+        }
+    }
+}
+
+fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
+    let written = invoice.sha256.is_some();
+    let papers = [
+        (written, "pdf", "Readable copy (PDF)", "To print, or to send to the buyer"),
+        (written, "document", "Invoice (XML)", "The exact file that the network gets"),
+        (invoice.receipt_ready, "receipt", "Official receipt", "The network's proof for this invoice, such as the UPO"),
+        (invoice.receipt_ready, "session-receipt", "Session receipt", "Its proof for all that was sent together"),
+        (true, "evidence", "Evidence (ZIP)", "Document, receipts, attempts and history, for an audit"),
+    ];
+    html! {
+        ul .stack {
+            @for (_, paper, name, about) in papers.into_iter().filter(|(ready, ..)| *ready) {
+                li { a .title href={ (address(invoice.id)) "/" (paper) } { (name) } small { (about) } }
+            }
+            @if awaits_receipt(invoice) {
+                li {
+                    a .title href={ (address(invoice.id)) "/receipt" } { "Ask for the official receipt" }
+                    small { "Kwit has not fetched it yet. Asking puts it first in line." }
+                }
+            }
+        }
+    }
+}

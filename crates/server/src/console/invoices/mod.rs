@@ -1,0 +1,47 @@
+//! Finding invoices, and everything about one.
+
+mod decisions;
+mod detail;
+mod papers;
+mod search;
+mod timeline;
+
+use axum::{
+    Router,
+    routing::{get, post},
+};
+use jiff::Timestamp;
+use kwit_core::{Invoice, InvoiceId, State};
+use kwit_engine::{Engine, Error};
+use maud::{Markup, html};
+
+use super::{Result, ui::time};
+
+pub(super) const PATH: &str = "/console/invoices";
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new()
+        .route(PATH, get(search::show))
+        .route("/console/export", get(papers::export))
+        .route("/console/invoices/{id}", get(detail::show).merge(post(decisions::decide)))
+        .route("/console/invoices/{id}/{paper}", get(papers::download))
+}
+
+pub(super) fn address(id: InvoiceId) -> String {
+    format!("{PATH}/{id}")
+}
+
+pub(super) fn link(invoice: &Invoice) -> Markup {
+    html! { a .title href=(address(invoice.id)) { (invoice.number) } }
+}
+
+/// The time left to the legal deadline, for an invoice that has yet to meet it.
+pub(super) fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
+    let open = !matches!(invoice.state, State::Accepted | State::Cancelled | State::Resolved);
+    let deadline = invoice.extended_deadline_at.or(invoice.deadline_at).filter(|_| open)?;
+    Some(time::time_left(deadline, now))
+}
+
+fn parse_id(text: &str) -> Result<InvoiceId> {
+    Ok(text.parse().map_err(|_| Error::NotFound("invoice"))?)
+}

@@ -1,0 +1,69 @@
+//! Downloads. Each is an attachment that a browser will not run, whatever it holds.
+
+use axum::{
+    body::Body,
+    extract::Path,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use kwit_core::Invoice;
+use kwit_engine::{Error, ExportFormat, Language, Scope};
+
+use super::{address, parse_id, search};
+use crate::console::{Result, session::Visit, ui::Done};
+
+const MAX_STEM: usize = 80;
+
+pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Result<Response> {
+    let (engine, reach, id) = (&visit.engine, visit.reach(Scope::Read)?, parse_id(&id)?);
+    Ok(match paper.as_str() {
+        "document" => {
+            let (invoice, xml) = engine.document(reach, id).await?;
+            attachment(&file_name(&invoice, ".xml"), "application/xml", xml)
+        }
+        "pdf" => {
+            let language = visit.form.parse::<Language>("language")?.unwrap_or_default();
+            let (invoice, pdf) = engine.pdf(reach, id, language).await?;
+            attachment(&file_name(&invoice, ".pdf"), "application/pdf", pdf)
+        }
+        "receipt" | "session-receipt" => {
+            let found = match paper.as_str() {
+                "receipt" => engine.receipt(reach, id).await,
+                _ => engine.session_receipt(reach, id).await,
+            };
+            if found.as_ref().is_err_and(|error| error.slug() == "receipt-pending") {
+                let message = "Kwit has not fetched that receipt yet. Try again in a moment.";
+                return Ok(Done::new(address(id), message).into_response());
+            }
+            let (receipt, invoice) = (found?, engine.invoice(reach, id).await?.invoice);
+            let ending = format!("-{paper}.{}", if receipt.media_type.contains("zip") { "zip" } else { "xml" });
+            attachment(&file_name(&invoice, &ending), &receipt.media_type, receipt.bytes)
+        }
+        "evidence" => {
+            let evidence = engine.evidence(reach, id).await?;
+            attachment(&evidence.file_name, "application/zip", evidence.bytes)
+        }
+        _ => return Err(Error::NotFound("download").into()),
+    })
+}
+
+pub(super) async fn export(visit: Visit) -> Result<Response> {
+    let format = visit.form.parse("format")?.unwrap_or(ExportFormat::Csv);
+    let export = visit.engine.export(visit.reach(Scope::Read)?, search::filter(&visit).await?, format).await?;
+    let (name, media_type) = (export.file_name.clone(), export.media_type);
+    Ok(attachment(&name, media_type, Body::from_stream(export.into_stream())))
+}
+
+fn file_name(invoice: &Invoice, ending: &str) -> String {
+    let plain = invoice.number.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' });
+    format!("{}{ending}", plain.take(MAX_STEM).collect::<String>())
+}
+
+fn attachment(name: &str, media_type: &str, body: impl Into<Body>) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, media_type),
+        (header::CONTENT_DISPOSITION, &format!("attachment; filename=\"{name}\"")),
+        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
+    ];
+    (headers, body.into()).into_response()
+}

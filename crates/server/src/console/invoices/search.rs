@@ -1,0 +1,139 @@
+//! The list of invoices, with one box that finds any of an invoice's numbers.
+
+use axum::response::{IntoResponse, Redirect, Response};
+use jiff::civil::Date;
+use kwit_core::{ClientId, Invoice, State, TaxId};
+use kwit_engine::{InvoiceFilter, Paging, Scope};
+use maud::{Markup, html};
+
+use super::{PATH, address, link, time_left};
+use crate::console::{
+    Result,
+    session::Visit,
+    ui::{self, Failure, Input, Screen, Tone, time, words},
+    upload,
+};
+
+const FILTERS: [&str; 6] = ["q", "state", "client", "issued_from", "issued_to", "upload_id"];
+
+pub(super) async fn show(visit: Visit) -> Result<Response> {
+    let reach = visit.reach(Scope::Read)?;
+    if let Some(id) = visit.form.get("q").and_then(|text| text.parse().ok())
+        && visit.engine.invoice(reach, id).await.is_ok()
+    {
+        return Ok(Redirect::to(&address(id)).into_response());
+    }
+    let clients = visit.client_choices().await?;
+    let page = visit.engine.invoices(reach, filter(&visit).await?, visit.paging()).await?;
+    let filtered = FILTERS.iter().any(|name| visit.form.has(name));
+
+    let body = html! {
+        (search_form(&visit, &clients, filtered))
+        section .card {
+            @if !page.items.is_empty() {
+                (rows(&visit, &page.items))
+            } @else if visit.form.has("q") {
+                (ui::empty("No invoice matches. Type the whole number, exactly as it is on the invoice."))
+            } @else if filtered {
+                (ui::empty("No invoice matches."))
+            } @else {
+                (ui::empty(html! {
+                    "No invoices yet. "
+                    @if visit.may(Scope::Submit) { a href=(upload::PATH) { "Upload the first ones." } }
+                }))
+            }
+        }
+        (ui::pager(&visit, PATH, page.next.as_deref()))
+    };
+    let export = |format| visit.form.with("cursor", None).with("format", Some(format)).link("/console/export");
+    let tools = html! {
+        @if !page.items.is_empty() {
+            a .button href=(export("csv")) { "Export table (CSV)" }
+            a .button href=(export("zip")) { "Export documents and receipts (ZIP)" }
+        }
+    };
+    let moving = page.items.iter().any(|invoice| invoice.state.is_under_way());
+    Ok(Screen::new("Invoices", body).tools(tools).refreshed(moving.then_some(3)).into_response())
+}
+
+/// The search box is tried as each kind of number in turn, since each has its own index.
+pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
+    let form = &visit.form;
+    let date = |name| {
+        form.parse::<Date>(name).map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
+    };
+    let base = InvoiceFilter {
+        state: form.parse("state")?,
+        client: form.parse("client")?,
+        upload_id: form.parse("upload_id")?,
+        issued_from: date("issued_from")?,
+        issued_to: date("issued_to")?,
+        ..InvoiceFilter::default()
+    };
+    let Some(text) = form.text("q") else { return Ok(base) };
+    let number = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let by_number = InvoiceFilter { number: Some(number), ..base.clone() };
+    for guess in [
+        by_number.clone(),
+        InvoiceFilter { number: Some(text.to_uppercase()), ..base.clone() },
+        InvoiceFilter { network_id: Some(text.to_uppercase()), ..base.clone() },
+        InvoiceFilter { external_id: Some(text.clone()), ..base.clone() },
+        InvoiceFilter { seller: Some(TaxId::new(&text)), ..base },
+    ] {
+        let found = visit.engine.invoices(visit.reach(Scope::Read)?, guess.clone(), Paging::first(1)).await?;
+        if !found.items.is_empty() {
+            return Ok(guess);
+        }
+    }
+    Ok(by_number)
+}
+
+fn search_form(visit: &Visit, clients: &[ClientId], filtered: bool) -> Markup {
+    let form = &visit.form;
+    let states = State::ALL.iter().map(|&state| (state.as_str(), words::state_name(state)));
+    html! {
+        form .card.filters role="search" action=(PATH) {
+            (Input::new("q", "Invoice number, KSeF number, seller's NIP or file name").kind("search").kept(form))
+            (ui::select(form, "state", "Status", [("", "Any")].into_iter().chain(states)))
+            (ui::client_select(form, clients, Some("All")))
+            (Input::new("issued_from", "Issued from").kind("date").kept(form))
+            (Input::new("issued_to", "Issued to").kind("date").kept(form))
+            div .row {
+                button .primary { "Search" }
+                @if filtered { a .button href=(PATH) { "Clear" } }
+                @if let Some(upload) = form.get("upload_id") {
+                    input type="hidden" name="upload_id" value=(upload);
+                    (ui::badge(Tone::Info, "One upload only"))
+                }
+            }
+        }
+    }
+}
+
+fn rows(visit: &Visit, invoices: &[Invoice]) -> Markup {
+    let columns = [
+        ("Number", "name"),
+        ("Issued", ""),
+        ("Seller", "text"),
+        ("Buyer", "text"),
+        ("Total", "figure"),
+        ("Status", ""),
+    ];
+    ui::table(
+        columns,
+        invoices.iter().map(|invoice| {
+            [
+                html! { (link(invoice)) @if visit.is_operator() { small { (invoice.client) } } },
+                time::day(invoice.issue_date),
+                words::party(&invoice.seller),
+                words::party(&invoice.buyer),
+                html! { (words::money(invoice.total, &invoice.currency)) },
+                html! { div .badges {
+                    (words::state(invoice.state))
+                    @if let Some(left) = time_left(invoice, visit.now) { (left) }
+                    @else if invoice.late { (ui::badge(Tone::Warn, "Late")) }
+                } },
+            ]
+        }),
+    )
+}

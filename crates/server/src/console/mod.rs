@@ -1,0 +1,66 @@
+//! The console: pages rendered on the server, for the people who look after invoices.
+//!
+//! A handler takes a [`session::Visit`] and answers with a [`ui::Screen`], a [`ui::Done`] or a
+//! [`ui::Failure`]. The gate in front of it has checked the session and the form's token, and
+//! afterwards puts the frame around the screen. To add a section, merge its routes here and list
+//! it in `ui::navigation`.
+
+mod admin;
+mod alerts;
+mod assets;
+mod care;
+mod form;
+mod invoices;
+mod overview;
+mod session;
+mod ui;
+mod upload;
+
+use axum::{
+    Router,
+    http::{HeaderName, HeaderValue, header},
+    middleware,
+    response::{Redirect, Response},
+    routing::{any, get, post},
+};
+use kwit_engine::{Engine, Error};
+
+type Result<T> = std::result::Result<T, ui::Failure>;
+
+const HOME: &str = "/console";
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+                      connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Every route under `/console`.
+pub(crate) fn router(engine: Engine) -> Router {
+    Router::new()
+        .merge(overview::routes())
+        .merge(invoices::routes())
+        .merge(care::routes())
+        .merge(alerts::routes())
+        .merge(upload::routes())
+        .merge(admin::routes())
+        .route("/console/sign-out", post(session::sign_out))
+        .route("/console/{*unknown}", any(async || ui::Failure::from(Error::NotFound("page"))))
+        .route_layer(middleware::from_fn_with_state(engine.clone(), session::gate))
+        .route("/console/", get(async || Redirect::permanent(HOME)))
+        .route(session::SIGN_IN, get(session::show_sign_in).post(session::sign_in))
+        .merge(assets::routes())
+        .route_layer(middleware::map_response(harden))
+        .with_state(engine)
+}
+
+/// Headers that every answer has, unless it has set its own.
+async fn harden(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,52 @@
+//! A row for each client, those that need someone first.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use kwit_core::State;
+use kwit_engine::{CareCounts, Standing, Summary};
+use maud::{Markup, html};
+
+use crate::console::{
+    Result, care, form, invoices,
+    session::Visit,
+    ui::{self, Tone, time, words},
+};
+
+pub(super) fn under_way(states: &BTreeMap<State, u64>) -> u64 {
+    states.iter().filter(|(state, _)| state.is_under_way()).map(|(_, count)| count).sum()
+}
+
+pub(super) async fn show(visit: &Visit, summary: &Summary, care: &CareCounts, standing: &Standing) -> Result<Markup> {
+    let mut clients = summary.clients.clone().unwrap_or_default();
+    for name in visit.client_choices().await?.into_iter().chain(visit.key.client.clone()) {
+        clients.entry(name).or_default();
+    }
+    let needing = |name: &_| care.clients.get(name).copied().unwrap_or(0);
+    let mut clients: Vec<_> = clients.into_iter().collect();
+    clients.sort_by_key(|(name, states)| Reverse((needing(name), under_way(states), !states.is_empty())));
+
+    let mut drain = BTreeMap::new();
+    for backlog in standing.backlogs.iter().filter(|it| it.drain_seconds >= 60) {
+        let longest = drain.entry(&backlog.client).or_insert(backlog.drained_at);
+        *longest = backlog.drained_at.max(*longest);
+    }
+    let rows = clients.iter().map(|(name, states)| {
+        let own = [("client", name.as_str())];
+        [
+            html! { a href=(form::link(invoices::PATH, &own)) { (name) } },
+            html! { @match needing(name) {
+                0 => span .quiet { "0" },
+                count => a href=(form::link(care::PATH, &own)) { (ui::badge(Tone::Bad, words::number(count))) },
+            } },
+            html! {
+                (words::number(under_way(states)))
+                @if let Some(&at) = drain.get(name) { small { "sent by about " (time::moment(at)) } }
+            },
+            html! { (words::number(states.get(&State::Accepted).copied().unwrap_or(0))) },
+            html! { (words::number(states.values().sum())) },
+        ]
+    });
+    let columns =
+        [("Client", "name"), ("Needs you", "figure"), ("On their way", "figure"), ("Accepted", "figure"), ("All invoices", "figure")];
+    Ok(ui::table(columns, rows))
+}

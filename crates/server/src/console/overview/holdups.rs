@@ -1,0 +1,77 @@
+//! What holds sending back just now: announced outages, open breakers and pauses.
+
+use jiff::{SignedDuration, Timestamp};
+use kwit_core::deadline::OutageKind;
+use kwit_engine::{BreakerStanding, Outage, QuotaStanding, Standing};
+use maud::{Markup, html};
+
+use super::quotas::purpose;
+use crate::console::ui::{self, Tone, time, words};
+
+/// How far ahead an announced outage is worth a notice.
+const NOTICE: SignedDuration = SignedDuration::from_hours(3 * 24);
+
+pub(super) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
+    let current = |it: &&Outage| {
+        it.announcement.end.is_none_or(|end| end > now) && it.announcement.start.duration_since(now) < NOTICE
+    };
+    let mut breakers: Vec<_> = standing.breakers.iter().collect();
+    breakers.sort_by_key(|it| (it.channel, it.probe_at));
+    breakers.dedup_by_key(|it| it.channel);
+    // An open breaker pauses its quotas too, and has a notice already.
+    let mut paused: Vec<_> = standing
+        .quotas
+        .iter()
+        .filter(|quota| breakers.iter().all(|breaker| breaker.channel != quota.channel))
+        .filter_map(|quota| Some((quota, quota.paused_until.filter(|&until| until > now)?)))
+        .collect();
+    paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
+
+    let announced = outages.iter().filter(current).map(|it| outage(it, now));
+    let open = breakers.iter().map(|it| breaker(it, now));
+    let longest = paused.first().map(|&(quota, until)| pause(quota, until, paused.len() - 1, now));
+    open.chain(announced).chain(longest).collect()
+}
+
+fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) -> Markup {
+    let (what, law) = match announcement.kind {
+        OutageKind::Maintenance => ("maintenance", "Invoices issued during it are due on the business day after it ends."),
+        OutageKind::Failure => ("a failure", "Invoices that were not yet late are due 7 business days after it ends."),
+        OutageKind::TotalFailure => ("a total failure", "Kwit still sends every invoice once the network is back."),
+    };
+    let content = html! {
+        p {
+            strong { (words::network(*channel)) " has announced " (what) } ", from " (time::moment(announcement.start))
+            @match announcement.end { Some(end) => { " to " (time::moment(end)) "." }, None => " until further notice." }
+        }
+        p { (if *binding { law } else { "This announcement moves no deadline in this environment." }) }
+        p .reference { "“" (announcement.title) "” " (announcement.text) }
+    };
+    ui::notice(if announcement.start > now { Tone::Info } else { Tone::Warn }, content)
+}
+
+fn breaker(breaker: &BreakerStanding, now: Timestamp) -> Markup {
+    let content = html! {
+        p {
+            strong { (words::network(breaker.channel)) " is not answering." }
+            " Your invoices are safe here, and go by themselves when it is back. Do not send them another way."
+        }
+        p {
+            @if breaker.probe_at > now { "Kwit tries again at " (time::near(breaker.probe_at, now)) ". " }
+            "If no outage is announced, check this server's internet connection."
+        }
+    };
+    ui::notice(Tone::Warn, content)
+}
+
+fn pause(quota: &QuotaStanding, until: Timestamp, others: usize, now: Timestamp) -> Markup {
+    let content = html! {
+        p {
+            strong { (words::network(quota.channel)) " has asked Kwit to wait until " (time::near(until, now)) "." }
+            " It concerns “" (purpose(&quota.group)) "” for " (quota.context.as_deref().unwrap_or("all sellers"))
+            @if others > 0 { ", with " (words::count(others as u64, "shorter wait")) " besides" }
+            ". Kwit then goes on by itself."
+        }
+    };
+    ui::notice(Tone::Info, content)
+}

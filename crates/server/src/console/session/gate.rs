@@ -1,0 +1,95 @@
+//! What stands before every page but the sign-in, so that no handler can forget a check.
+
+use axum::{
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, header, request::Parts},
+    middleware::Next,
+    response::{IntoResponse, Redirect, Response},
+};
+use kwit_engine::{Engine, Scope};
+
+use super::{
+    SIGN_IN, Visit,
+    cookies::{Cookie, Jar},
+};
+use crate::console::{
+    HOME, Result, care,
+    form::{self, Form},
+    ui::{Done, Failure, Frame, Screen},
+    upload,
+};
+
+pub(super) const MAX_FORM_BYTES: usize = 1_000_000;
+
+pub(in crate::console) async fn gate(State(engine): State<Engine>, request: Request, next: Next) -> Response {
+    let environment = engine.config().environment;
+    let (mut parts, body) = request.into_parts();
+    let jar = Jar::new(environment, &parts.headers);
+    let session = jar.get(Cookie::Session).unwrap_or_default();
+    let mut visit = match engine.session(&session).await {
+        Ok(Some(key)) => Visit::new(engine, key, &session),
+        Ok(None) => return to_sign_in(&parts),
+        Err(error) => return Screen::from(Failure::from(error)).alone(environment),
+    };
+
+    let (onlooker, path) = (visit.clone(), parts.uri.path().to_owned());
+    let mut response = match read_form(&mut visit, &parts, body).await {
+        Ok(()) => {
+            parts.extensions.insert(visit);
+            next.run(Request::from_parts(parts, Body::empty())).await
+        }
+        Err(failure) => failure.into_response(),
+    };
+
+    if let Some(done) = response.extensions_mut().remove::<Done>() {
+        jar.set(&mut response, Cookie::Message, Some(&done.message));
+    }
+    if let Some(screen) = response.extensions_mut().remove::<Screen>() {
+        let message = jar.get(Cookie::Message);
+        let waiting = care::waiting(&onlooker).await.unwrap_or_default();
+        response = screen.framed(&Frame { visit: &onlooker, path: &path, message: message.as_deref(), waiting });
+        if message.is_some() {
+            jar.set(&mut response, Cookie::Message, None);
+        }
+    }
+    response
+}
+
+async fn read_form(visit: &mut Visit, parts: &Parts, body: Body) -> Result<()> {
+    if parts.method.is_safe() {
+        visit.form = Form::decode(parts.uri.query().unwrap_or_default().as_bytes());
+        return Ok(());
+    }
+    refuse_other_sites(&parts.headers)?;
+    let uploads = parts.uri.path() == upload::PATH && visit.may(Scope::Submit);
+    let limit = if uploads { upload::MAX_BYTES } else { MAX_FORM_BYTES };
+    visit.form = Form::receive(Request::from_parts(parts.clone(), body), limit).await?;
+    if visit.sent_own_token() {
+        return Ok(());
+    }
+    let message = "That form was opened before you last signed in. Nothing was changed; reload it and try again.";
+    Err(Failure::new(StatusCode::FORBIDDEN, message))
+}
+
+/// Browsers say where a request comes from: in `Sec-Fetch-Site` or, over plain HTTP, in `Origin`.
+/// This alone guards the sign-in, which has no session to derive a token from.
+pub(super) fn refuse_other_sites(headers: &HeaderMap) -> Result<()> {
+    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let own = match (text("sec-fetch-site"), text(header::ORIGIN.as_str())) {
+        (Some(site), _) => matches!(site, "same-origin" | "none"),
+        (None, Some(origin)) => origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host")),
+        (None, None) => true,
+    };
+    let message = "That form was sent from another site, so nothing was changed.";
+    if own { Ok(()) } else { Err(Failure::new(StatusCode::FORBIDDEN, message)) }
+}
+
+fn to_sign_in(parts: &Parts) -> Response {
+    let wanted = parts.uri.path_and_query().map(|it| it.as_str());
+    let address = match wanted.filter(|&wanted| parts.method.is_safe() && wanted != HOME) {
+        Some(wanted) => form::link(SIGN_IN, &[("next", wanted)]),
+        None => SIGN_IN.to_owned(),
+    };
+    Redirect::to(&address).into_response()
+}

@@ -1,0 +1,93 @@
+//! Trading an API key for a session, and giving the session up.
+
+use axum::{
+    extract::{RawQuery, Request, State},
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Redirect, Response},
+};
+use kwit_core::Environment;
+use kwit_engine::Engine;
+use maud::html;
+
+use super::{
+    Visit,
+    cookies::{Cookie, Jar},
+    gate::{MAX_FORM_BYTES, refuse_other_sites},
+};
+use crate::console::{
+    HOME, Result,
+    form::Form,
+    ui::{self, Failure, Input, Screen},
+};
+
+pub(in crate::console) const SIGN_IN: &str = "/console/sign-in";
+
+/// A key in an address ends up in histories and proxy logs, so only the sandbox takes one there.
+pub(in crate::console) async fn show_sign_in(
+    State(engine): State<Engine>,
+    RawQuery(query): RawQuery,
+    headers: HeaderMap,
+) -> Response {
+    let environment = engine.config().environment;
+    let query = Form::decode(query.unwrap_or_default().as_bytes());
+    if !query.has("key") {
+        return screen(&query).alone(environment);
+    }
+    let outcome = if environment == Environment::Sandbox {
+        open(&engine, &Jar::new(environment, &headers), &query).await
+    } else {
+        let message = "A sign-in link works in the sandbox only. If that was a real key, replace it: \
+                       it is now in this browser's history.";
+        Err(Failure::new(StatusCode::FORBIDDEN, message))
+    };
+    outcome.unwrap_or_else(|failure| screen(&query).after(failure).alone(environment))
+}
+
+pub(in crate::console) async fn sign_in(State(engine): State<Engine>, request: Request) -> Response {
+    let environment = engine.config().environment;
+    let jar = Jar::new(environment, request.headers());
+    let mut form = Form::default();
+    let outcome = async {
+        refuse_other_sites(request.headers())?;
+        form = Form::receive(request, MAX_FORM_BYTES).await?;
+        open(&engine, &jar, &form).await
+    };
+    outcome.await.unwrap_or_else(|failure| screen(&form).after(failure).alone(environment))
+}
+
+pub(in crate::console) async fn sign_out(visit: Visit, headers: HeaderMap) -> Result<Response> {
+    let jar = Jar::new(visit.engine.config().environment, &headers);
+    visit.engine.close_session(&jar.get(Cookie::Session).unwrap_or_default()).await?;
+    let mut response = Redirect::to(SIGN_IN).into_response();
+    jar.set(&mut response, Cookie::Session, None);
+    Ok(response)
+}
+
+async fn open(engine: &Engine, jar: &Jar, form: &Form) -> Result<Response> {
+    let Some(key) = engine.authenticate(form.get("key").unwrap_or_default()).await? else {
+        let message = "That key does not work here. It may be incomplete, removed, or from another environment.";
+        return Err(Failure::new(StatusCode::UNAUTHORIZED, message));
+    };
+    if let Some(earlier) = jar.get(Cookie::Session) {
+        engine.close_session(&earlier).await?;
+    }
+    let token = engine.open_session(&key).await?;
+    let within = |next: &&str| next.starts_with("/console/") && next.bytes().all(|it| it.is_ascii_graphic());
+    let mut response = Redirect::to(form.get("next").filter(within).unwrap_or(HOME)).into_response();
+    jar.set(&mut response, Cookie::Session, Some(token.expose()));
+    Ok(response)
+}
+
+fn screen(form: &Form) -> Screen {
+    let body = html! {
+        form .stack method="post" action=(SIGN_IN) {
+            input type="hidden" name="next" value=[form.get("next")];
+            (Input::new("key", "API key").kind("password").autocomplete("current-password").required())
+            button .primary { "Sign in" }
+        }
+        p .quiet {
+            (ui::prose("No key yet? Ask your administrator, or run `kwit keys create --scopes submit,read,admin`."))
+        }
+    };
+    Screen::new("Sign in", body)
+}

@@ -1,0 +1,85 @@
+//! What surrounds a screen: the environment, the navigation, and who is signed in.
+
+use axum::response::{Html, IntoResponse, Response};
+use kwit_core::Environment;
+use maud::{DOCTYPE, Markup, html};
+
+use super::{Screen, navigation, time};
+use crate::console::{HOME, assets, session::Visit};
+
+pub(in crate::console) struct Frame<'a> {
+    pub visit: &'a Visit,
+    pub path: &'a str,
+    /// What the request before this one did.
+    pub message: Option<&'a str>,
+    /// How many entries the care list has, as text.
+    pub waiting: Option<String>,
+}
+
+impl Screen {
+    pub fn framed(&self, frame: &Frame<'_>) -> Response {
+        let visit = frame.visit;
+        let body = html! {
+            div .frame {
+                aside .side {
+                    (brand())
+                    (navigation::menu(frame))
+                    form .who method="post" action="/console/sign-out" {
+                        (visit.token())
+                        p {
+                            strong { @match &visit.key.client { Some(client) => (client), None => "All clients" } }
+                            span { (visit.name()) }
+                        }
+                        button .small { "Sign out" }
+                    }
+                }
+                main #main tabindex="-1" {
+                    div #stale .notice.warn role="alert" hidden {
+                        "Kwit is not answering, so this page may be out of date."
+                    }
+                    @if let Some(message) = frame.message { div .notice.info role="status" { (message) } }
+                    (self)
+                    footer #clock { "All times are Warsaw time. Shown as of " (time::moment(visit.now)) "." }
+                }
+            }
+        };
+        self.document(visit.engine.config().environment, &body)
+    }
+
+    /// For someone who is not signed in.
+    pub fn alone(&self, environment: Environment) -> Response {
+        self.document(environment, &html! { main #main .alone { (brand()) div .card { (self) } } })
+    }
+
+    fn document(&self, environment: Environment, body: &Markup) -> Response {
+        let (name, meaning) = match environment {
+            Environment::Sandbox => ("Sandbox", "The networks are simulated. Nothing reaches a tax office."),
+            Environment::Test => ("Test", "The networks' test systems. Invoices have no legal effect."),
+            Environment::Demo => ("Demo", "The networks' demo systems. Invoices have no legal effect."),
+            Environment::Production => ("Production", "Invoices sent from here are real."),
+        };
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (self.title()) " · Kwit " (environment) }
+                    link rel="icon" href=(assets::address("icon.svg"));
+                    link rel="stylesheet" href=(assets::address("console.css"));
+                    script defer src=(assets::address("console.js")) {}
+                }
+                body {
+                    a .skip href="#main" { "Skip to the content" }
+                    header .environment.(environment) { strong { (name) } " " (meaning) }
+                    (body)
+                }
+            }
+        };
+        (self.status, Html(page.into_string())).into_response()
+    }
+}
+
+fn brand() -> Markup {
+    html! { a .brand href=(HOME) { img src=(assets::address("icon.svg")) alt="" width="28" height="28"; "Kwit" } }
+}

@@ -1,0 +1,63 @@
+//! The console's sections. A key sees those that its scopes open.
+
+use kwit_engine::Scope::{self, Admin, Read, Submit};
+use maud::{Markup, html};
+
+use super::Frame;
+use crate::console::{HOME, care, session::Visit};
+
+struct Section {
+    path: &'static str,
+    label: &'static str,
+    scope: Scope,
+    /// An SVG path on a grid of 20 by 20.
+    icon: &'static str,
+}
+
+const fn section(path: &'static str, label: &'static str, scope: Scope, icon: &'static str) -> Section {
+    Section { path, label, scope, icon }
+}
+
+const DAILY: &[Section] = &[
+    section(HOME, "Overview", Read, "M3 17h14M5 14v-4M10 14V4M15 14V7"),
+    section(care::PATH, "Care list", Read, "M5 18V3M5 4h11l-3 3.5 3 3.5H5"),
+    section("/console/invoices", "Invoices", Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
+    section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
+    section("/console/alerts", "Alerts", Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),
+];
+
+const SETUP: &[Section] = &[
+    section("/console/clients", "Clients", Admin, "M4 17V3h8v14M12 8h4v9M2 17h16M7 7h2M7 11h2"),
+    section("/console/credentials", "Credentials", Admin, "M10 2l6 2v6c0 4-3 6-6 8-3-2-6-4-6-8V4zM7.5 10l2 2 3-4"),
+    section("/console/keys", "API keys", Admin, "M9 10a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0h9v3M14 10v3"),
+    section("/console/webhooks", "Webhooks", Admin, "M3 9l14-6-6 14-2-6zM9 11l8-8"),
+];
+
+/// Where a key starts.
+pub(in crate::console) fn first_open_to(visit: &Visit) -> Option<&'static str> {
+    DAILY.iter().chain(SETUP).find(|section| visit.may(section.scope)).map(|section| section.path)
+}
+
+pub(super) fn menu(frame: &Frame<'_>) -> Markup {
+    let is_current = |section: &Section| match section.path {
+        HOME => frame.path == HOME,
+        path => frame.path.starts_with(path),
+    };
+    html! {
+        nav aria-label="Sections" {
+            @for group in [DAILY, SETUP] {
+                ul {
+                    @for section in group.iter().filter(|section| frame.visit.may(section.scope)) {
+                        li { a href=(section.path) aria-current=[is_current(section).then_some("page")] {
+                            svg viewBox="0 0 20 20" aria-hidden="true" { path d=(section.icon) {} }
+                            (section.label)
+                            @if section.path == care::PATH {
+                                span #waiting .count { (frame.waiting.as_deref().unwrap_or_default()) }
+                            }
+                        } }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Handing in files from the browser, and what became of each.
+
+use std::io::Write;
+
+use axum::{Router, routing::get};
+use kwit_engine::{
+    Archive, ArchiveLimits, Engine, Entry, Error, Format, Intake, IntakeOptions, Route, Scope, Submission, Taken,
+};
+use maud::{Markup, html};
+
+use super::{
+    Result,
+    form::{self, File},
+    invoices,
+    session::Visit,
+    ui::{self, Failure, Screen, Tone, words},
+};
+
+pub(super) const PATH: &str = "/console/upload";
+pub(super) const MAX_BYTES: usize = 100_000_000;
+
+const MAX_ARCHIVES: usize = 50;
+/// Of each kind of result. The counts cover all.
+const MAX_ROWS: usize = 500;
+/// No client can have this name.
+const BY_SELLER: &str = "*";
+
+type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
+
+#[derive(Default)]
+struct Report {
+    taken: Vec<(String, Taken)>,
+    refused: Vec<(String, Failure)>,
+    new: u64,
+    repeated: u64,
+    faulty: u64,
+}
+
+pub(super) fn routes() -> Router<Engine> {
+    Router::new().route(PATH, get(async |visit: Visit| screen(&visit, Markup::default()).await).post(receive))
+}
+
+async fn screen(visit: &Visit, results: Markup) -> Result<Screen> {
+    visit.reach(Scope::Submit)?;
+    let (form, clients) = (&visit.form, visit.client_choices().await?);
+    let named = clients.iter().map(|client| (client.as_str(), client.as_str()));
+    let body = html! {
+        (results)
+        form .card.narrow method="post" action=(PATH) enctype="multipart/form-data" {
+            (visit.token())
+            label .drop {
+                strong { "Drop invoices here, or choose files" }
+                small { "XML or JSON files, or a ZIP of them. Up to 10\u{a0}000 invoices and 100 MB at once." }
+                input type="file" name="files" multiple required accept=".xml,.json,.jsonl,.zip";
+                output {}
+            }
+            @if clients.len() > 1 {
+                (ui::select(form, "client", "Client", [(BY_SELLER, "Find each invoice's client by the seller's NIP")].into_iter().chain(named)))
+            }
+            (ui::checkbox(form, "issued_offline", "yes", "These were issued offline", "The buyer may have them already, with two QR codes."))
+            div .row {
+                button name="check" value="yes" { "Check only" }
+                button .primary { "Send" }
+            }
+            small { "“Check only” stores and sends nothing. A file that Kwit already has is never sent twice." }
+        }
+    };
+    Ok(Screen::new("Upload invoices", body))
+}
+
+async fn receive(visit: Visit) -> Result<Screen> {
+    Ok(match take(&visit).await {
+        Ok(results) => screen(&visit, results).await?,
+        Err(failure) => screen(&visit, Markup::default()).await?.after(failure),
+    })
+}
+
+async fn take(visit: &Visit) -> Result<Markup> {
+    let (form, reach) = (&visit.form, visit.reach(Scope::Submit)?);
+    let by_seller = form.get("client") == Some(BY_SELLER);
+    let options = IntakeOptions {
+        client: if by_seller { None } else { reach.narrow(form.parse("client")?)? },
+        route: by_seller.then_some(Route::Seller),
+        issued_offline: form.has("issued_offline").then_some(true),
+        ..IntakeOptions::default()
+    };
+    let files = form.files("files").cloned().collect();
+    let opened = tokio::task::spawn_blocking(move || open(files, &options)).await;
+    let entries = opened.map_err(|_| Error::Internal("an upload could not be opened"))??;
+
+    let (dry_run, mut report) = (form.has("check"), Report::default());
+    let upload = visit.engine.begin_upload(reach, dry_run);
+    let (id, mut results) = (upload.id(), upload.take(entries.into_iter().flatten()));
+    while let Some(chunk) = results.next().await? {
+        chunk.into_iter().for_each(|(name, intake)| report.add(name, intake));
+    }
+    drop(results);
+    upload.finish().await?;
+    Ok(report.show(visit, dry_run, &form::link(invoices::PATH, &[("upload_id", &id.to_string())])))
+}
+
+/// The limits hold for all the files together, and are checked before anything is stored.
+fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
+    let is_archive = |file: &File| file.bytes.starts_with(b"PK") || file.name.to_lowercase().ends_with(".jsonl");
+    let archives = files.iter().filter(|file| is_archive(file)).count();
+    if files.is_empty() || archives > MAX_ARCHIVES {
+        return Err(Failure::invalid(format!("Choose at least one file, and at most {MAX_ARCHIVES} ZIPs.")));
+    }
+    let mut limits = ArchiveLimits::UPLOAD;
+    limits.unpacked_bytes /= archives.max(1) as u64;
+
+    let (mut opened, mut total) = (Vec::<Entries>::new(), 0);
+    for file in files {
+        let name = file.name.clone();
+        let alone = |name, submission| -> Entries { Box::new([Entry { name, submission }].into_iter()) };
+        let entries = match is_archive(&file).then(|| unpack(&file, limits, options)) {
+            Some(Ok(archive)) => {
+                Box::new(archive.map(move |entry| Entry { name: format!("{name}: {}", entry.name), ..entry }))
+            }
+            Some(Err(error)) => alone(name, Err(error)),
+            None => alone(name, submission(file, limits, options)),
+        };
+        total += entries.len();
+        if total > limits.entries {
+            let message = format!("That is more than {} invoices at once. Nothing was taken.", limits.entries);
+            return Err(Failure::invalid(message));
+        }
+        opened.push(entries);
+    }
+    Ok(opened)
+}
+
+fn unpack(file: &File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Archive> {
+    let spooled = tempfile::tempfile().and_then(|mut spool| spool.write_all(&file.bytes).map(|()| spool));
+    Archive::open(spooled.map_err(|_| Error::Internal("an upload could not be spooled"))?, limits, options.clone())
+}
+
+fn submission(file: File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Submission> {
+    if file.bytes.len() as u64 > limits.entry_bytes {
+        let message = format!("An invoice may have at most {} MB.", limits.entry_bytes / 1_000_000);
+        return Err(Error::invalid("payload-too-large", message));
+    }
+    let format = Format::of(&file.bytes);
+    Ok(Submission { format, bytes: file.bytes.into(), options: options.clone(), name: Some(file.name) })
+}
+
+impl Report {
+    fn add(&mut self, name: String, intake: Intake) {
+        *match &intake {
+            Ok(taken) if taken.repeated => &mut self.repeated,
+            Ok(_) => &mut self.new,
+            Err(_) => &mut self.faulty,
+        } += 1;
+        match intake {
+            Ok(taken) if self.taken.len() < MAX_ROWS => self.taken.push((name, taken)),
+            Err(error) if self.refused.len() < MAX_ROWS => self.refused.push((name, error.into())),
+            _ => {}
+        }
+    }
+
+    fn show(self, visit: &Visit, dry_run: bool, list: &str) -> Markup {
+        let follows = !dry_run && visit.may(Scope::Read);
+        let refused = self.refused.into_iter().map(|(name, failure)| [html! { (name) }, failure.explanation]);
+        let taken = self.taken.iter().map(|(name, Taken { invoice, repeated })| {
+            [
+                html! { (name) },
+                html! {
+                    @if follows { (invoices::link(invoice)) } @else { (invoice.number) }
+                    @if visit.is_operator() { small { (invoice.client) } }
+                },
+                html! { (words::money(invoice.total, &invoice.currency)) },
+                html! {
+                    @if *repeated { (ui::badge(Tone::Plain, "Had it already")) " " (words::state(invoice.state)) }
+                    @else { (ui::badge(Tone::Good, if dry_run { "Valid" } else { "Taken in" })) }
+                    (ui::findings(&invoice.warnings))
+                },
+            ]
+        });
+        let shown = |count| html! { @if count > MAX_ROWS as u64 { small { "The first " (MAX_ROWS) " are shown." } } };
+        html! {
+            div .notice.(if self.faulty > 0 { Tone::Warn } else { Tone::Good }) role="status" {
+                p {
+                    strong {
+                        (words::count(self.new, "invoice")) (if dry_run { " ready to send" } else { " taken in" })
+                        @if self.repeated > 0 { ", " (words::number(self.repeated)) " already here" }
+                        @if self.faulty > 0 { ", " (words::number(self.faulty)) " refused" }
+                        "."
+                    }
+                    @if dry_run { " Nothing was stored or sent. To send them, choose the files again." }
+                    @if follows && self.new > 0 { " " a href=(list) { "Follow their delivery" } }
+                }
+            }
+            @if self.faulty > 0 {
+                (ui::card("Refused: mend these and upload them again", html! {
+                    (ui::table([("File", "name"), ("Why", "text")], refused)) (shown(self.faulty))
+                }))
+            }
+            @if !self.taken.is_empty() {
+                (ui::card("In order", html! {
+                    (ui::table([("File", "name"), ("Invoice", "name"), ("Total", "figure"), ("Result", "text")], taken))
+                    (shown(self.new + self.repeated))
+                }))
+            }
+        }
+    }
+}

@@ -2,7 +2,8 @@
 
 use kwit_core::{Environment, Problem, State, connector::Material};
 use kwit_store::{
-    AccountKey, AccountName, Action, Change, Credential, CredentialStatus, Hold, InvoiceRecord, Tx,
+    AccountKey, AccountName, Action, Change, Credential, CredentialStatus, Hold, InvoiceKey, InvoiceRecord,
+    Tx,
 };
 
 use crate::{Engine, Error, Result};
@@ -54,6 +55,13 @@ impl Engine {
             )),
         })
     }
+}
+
+/// Cuts a list that is sorted by account into chunks of one account each. A transaction that locks
+/// only one cannot deadlock.
+pub(crate) fn by_account(invoices: &[(AccountKey, InvoiceKey)]) -> Vec<(AccountKey, Vec<InvoiceKey>)> {
+    let chunks = invoices.chunk_by(|one, other| one.0 == other.0).flat_map(|all| all.chunks(CHUNK as usize));
+    chunks.map(|chunk| (chunk[0].0, chunk.iter().map(|&(_, key)| key).collect())).collect()
 }
 
 pub(crate) fn block(tx: &mut Tx<'_>, record: &mut InvoiceRecord, hold: Hold, problem: Problem) -> Result<()> {

@@ -4,16 +4,22 @@
 //! that the API, the console and the command line can do is a method of [`Engine`].
 
 mod admin;
+mod alerts;
 mod budgets;
+mod care;
 mod config;
 mod decisions;
 mod delivery;
+mod duties;
 mod engine;
 mod error;
+mod events;
 mod holds;
 mod intake;
 mod invoices;
 mod limiter;
+mod outages;
+mod overview;
 mod pdf;
 mod reach;
 mod standing;
@@ -21,6 +27,7 @@ mod system;
 
 pub use admin::{ClientSettings, NewCredential, NewKey, ShownKey};
 pub use budgets::{Budget, Spent};
+pub use care::{CareCounts, CareEntry, CareReferences, CareRetried};
 pub use config::Config;
 pub use decisions::{Decision, Resolution};
 pub use delivery::Role;
@@ -36,6 +43,11 @@ pub use kwit_store::{
     Action, ApiKey, Attempt, AttemptOutcome, AttemptReason, Client, Credential, CredentialStatus,
     HistoryEntry, InvoiceFilter, Page, Paging, Scope,
 };
+pub use kwit_store::{
+    Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareKind, Event, EventFilter,
+    EventKind, EventPage, Outage,
+};
+pub use overview::{Throughput, ThroughputInterval};
 pub use reach::Reach;
 pub use standing::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding};
 pub use system::{SystemClock, SystemRandom};

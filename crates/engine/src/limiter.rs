@@ -72,6 +72,7 @@ impl Limiter {
             probe = circuit.is_open();
         }
 
+        self.alert_on_grant(tx, &meter, &outlook)?;
         let config = &self.engine.config;
         let answered_by = after(now, GRANT_LIFE + config.network_timeout + config.lease);
         let entry = longest(&outlook.windows)
@@ -121,6 +122,7 @@ impl Limiter {
             let until = quota.paused_until.map_or(until, |earlier| earlier.max(until));
             tx.pause_quota(quota.key, until)?;
             tx.doubt_network_limits(self.channel, &grant.meter.context)?;
+            self.alert_on_429(tx, &grant.meter, retry_after)?;
             pause = Some(until);
         }
         match (grant.entry, answer) {
@@ -142,12 +144,17 @@ impl Limiter {
                 let was = tx.change_circuit(&name, |circuit| circuit.faulted(now))?;
                 if !was.is_open() && was.faulted(now).is_open() {
                     tracing::warn!(channel = %self.channel, access = %name.access, "breaker opened");
+                    self.alert_on_open_breaker(tx, "several in a row have failed")?;
                 }
             }
             Answer::ShutOut => {
                 tracing::warn!(channel = %self.channel, "a firewall refuses this address; breaker opened");
+                let known = self.is_outage(tx)?;
                 for &access in Access::ALL {
                     tx.change_circuit(&self.circuit_name(access), |circuit| circuit.shut_out(now))?;
+                }
+                if !known {
+                    self.alert_on_open_breaker(tx, "a firewall refuses it")?;
                 }
             }
         }

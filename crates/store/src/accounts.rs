@@ -73,6 +73,14 @@ impl Tx<'_> {
         self.sure_value(FIND, params)
     }
 
+    pub fn lock_account_at(&mut self, account: AccountKey) -> Result<()> {
+        self.any("SELECT 1 FROM accounts WHERE key = ?1 {lock}", params![account]).map(drop)
+    }
+
+    pub fn account_client(&mut self, account: AccountKey) -> Result<Option<ClientId>> {
+        self.value("SELECT client FROM accounts WHERE key = ?1", params![account])
+    }
+
     /// Makes the account due by `at`.
     pub fn wake_account(&mut self, account: AccountKey, at: Timestamp) -> Result<()> {
         self.run(

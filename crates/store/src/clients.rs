@@ -90,6 +90,9 @@ impl Tx<'_> {
     /// Its keys and credentials go with it.
     pub fn remove_client(&mut self, name: &ClientId) -> Result<()> {
         self.run("DELETE FROM accounts WHERE client = ?1", params![name])?;
+        // Or a later client of the same name would read them.
+        self.run("DELETE FROM alerts WHERE client = ?1", params![name])?;
+        self.run("DELETE FROM events WHERE client = ?1", params![name])?;
         self.run("DELETE FROM clients WHERE name = ?1", params![name])
     }
 

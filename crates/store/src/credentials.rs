@@ -107,6 +107,19 @@ impl Tx<'_> {
         Ok(paging.page(credentials, |credential| credential.id.to_string()))
     }
 
+    /// Those that are refused, or expire by `until`.
+    pub fn ailing_credentials(
+        &mut self,
+        only: Option<&ClientId>,
+        until: Timestamp,
+    ) -> Result<Vec<Credential>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM credentials
+             WHERE client = COALESCE(?1, client) AND (status = 'refused' OR expires_at <= ?2) ORDER BY id"
+        );
+        self.rows(&sql, params![only, until], read)
+    }
+
     /// Those that use this one's certificate.
     pub fn borrowers(&mut self, lender: Id) -> Result<Vec<Credential>> {
         self.rows(

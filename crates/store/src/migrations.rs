@@ -6,8 +6,11 @@ use kwit_core::Environment;
 use crate::{Error, Result, Tx};
 
 /// In order. A released migration is never edited; a change is a new file.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/0001_delivery.sql"), include_str!("../migrations/0002_budgets.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_delivery.sql"),
+    include_str!("../migrations/0002_operations.sql"),
+    include_str!("../migrations/0003_budgets.sql"),
+];
 
 const KEY_CHECK: &str = "secret_key_check";
 

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::{Error, Result};
+
 /// Which page is wanted.
 #[derive(Debug, Clone, Default)]
 pub struct Paging {
@@ -31,6 +33,12 @@ impl Paging {
     /// For lists in the order of a text id.
     pub(crate) fn after_text(&self) -> &str {
         self.cursor.as_deref().unwrap_or_default()
+    }
+
+    /// For lists in the order of a row key.
+    pub(crate) fn key(&self) -> Result<Option<i64>> {
+        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        cursor.map(|cursor| cursor.parse().map_err(|_| Error::BadCursor)).transpose()
     }
 
     pub(crate) fn page<T>(&self, mut items: Vec<T>, cursor_of: impl Fn(&T) -> String) -> Page<T> {

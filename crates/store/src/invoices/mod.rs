@@ -46,6 +46,7 @@ impl Tx<'_> {
         )?;
         self.run("INSERT INTO documents VALUES (?1, ?2, ?3)", params![record.key, bytes, source])?;
         self.tally(record, record.invoice.state, 1);
+        self.track(record)?;
         self.chronicle(record, &Action::Received.into(), true)
     }
 
@@ -94,7 +95,8 @@ impl Tx<'_> {
                 d.hold, d.awaits, d.shipment, d.session, d.attempts, d.failures, d.unsent_rounds, d.handed_at,
                 d.trouble_since, d.maybe_filed, d.holds_number, d.superseded,
             ],
-        )
+        )?;
+        self.track(record)
     }
 
     /// Stores the bytes of a correction that has waited for its original. They never change again.

@@ -28,6 +28,9 @@ impl Tx<'_> {
                     params![account, state, lot, change],
                 )?;
             }
+            if state == State::Accepted && change > 0 {
+                self.add_throughput(account, change)?;
+            }
         }
         Ok(())
     }

@@ -1,0 +1,97 @@
+//! Alerts: stored, and published as `alert.raised`.
+//!
+//! They have three sources. `invoices` tells of deadlines and of the care list, in groups.
+//! `conditions` looks for states that last, such as a credential near its expiry. `calls` is told
+//! by the limiter as things happen. An alert commits with the note that it has been raised, so it
+//! is raised once however many nodes look.
+
+mod calls;
+mod conditions;
+mod invoices;
+
+use std::time::Duration;
+
+use kwit_core::Id;
+use kwit_store::{Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, Page, Paging, Tx};
+
+use crate::{Engine, Reach, Result};
+
+/// An alert that has not been raised yet.
+pub(crate) struct Warning {
+    pub kind: AlertKind,
+    pub message: String,
+    pub about: AlertSubject,
+}
+
+impl Engine {
+    /// Newest first.
+    pub async fn alerts(
+        &self,
+        reach: &Reach,
+        mut filter: AlertFilter,
+        paging: Paging,
+    ) -> Result<Page<Alert>> {
+        filter.client = reach.narrow(filter.client)?;
+        self.read(move |_, tx| Ok(tx.alerts(&filter, &paging)?)).await
+    }
+
+    pub(crate) fn raise(&self, tx: &mut Tx<'_>, warning: Warning) -> Result<()> {
+        let (Warning { kind, message, about }, now) = (warning, tx.now());
+        let (id, (severity, next_step)) = (Id::new(now, &*self.random), advice(kind));
+        let client = about.client.as_ref().map(|client| client.as_str());
+        tracing::warn!(alert = %id, %kind, client, code = about.code, invoices = about.count, "alert raised");
+        let next_step = next_step.to_owned();
+        Ok(tx.add_alert(&Alert { id, kind, severity, message, next_step, about, raised_at: now })?)
+    }
+
+    /// Raises it unless it has been raised under this name within `rest`.
+    fn raise_once(&self, tx: &mut Tx<'_>, name: &str, rest: Duration, warning: Warning) -> Result<()> {
+        if tx.note_sign(name, rest)? == 1 { self.raise(tx, warning) } else { Ok(()) }
+    }
+}
+
+fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
+    use AlertSeverity::{Critical, Warning};
+    match kind {
+        AlertKind::DeadlineHalf => (Warning, "Check the care list and the limits for what holds them back."),
+        AlertKind::DeadlineNear => {
+            (Critical, "Act now: check the care list, the limits and the announced outages.")
+        }
+        AlertKind::DeadlinePassed => {
+            (Critical, "They are on the care list, with what to do. Kwit still sends all that it can.")
+        }
+        AlertKind::CareNeeded => {
+            (Critical, "Open the care list, which gives each one's cause and next step.")
+        }
+        AlertKind::BacklogAtRisk => {
+            (Critical, "Hand large volumes in with the mode `auto`, or ask the network for higher limits.")
+        }
+        AlertKind::QuotaFilling => (
+            Warning,
+            "Nothing is lost: once it is full, calls wait their turn. Check the backlog's time to drain.",
+        ),
+        AlertKind::Throttled => (
+            Warning,
+            "Kwit waits as it is told. Look for other software that uses this quota, or raise `quota.headroom`.",
+        ),
+        AlertKind::StatusQueueGrowing => {
+            (Warning, "Kwit keeps asking. Check the announced outages, and do not file them another way.")
+        }
+        AlertKind::BreakerOpen => (
+            Warning,
+            "Check the network's status and this host's connection. Kwit goes on by itself once it answers.",
+        ),
+        AlertKind::CredentialRefused => {
+            (Critical, "Replace the credential, or mend it at the network and test it. Its invoices then go.")
+        }
+        AlertKind::CredentialExpiring => (Warning, "Get a new certificate and replace the credential."),
+        AlertKind::WebhookDisabled => {
+            (Warning, "Mend the receiver and enable the webhook. It is then sent what it has missed.")
+        }
+    }
+}
+
+/// Such as `1 invoice` or `20 invoices`.
+fn count_of_invoices(count: u64) -> String {
+    format!("{count} invoice{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,147 @@
+//! What needs a person. The list is read from the records themselves, so it is never behind them.
+
+use jiff::Timestamp;
+use kwit_core::{ClientId, words};
+
+use crate::{
+    AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result, Tx,
+};
+
+words! {
+    /// Why something is on the care list.
+    pub enum CareKind {
+        /// A credential that is refused or has expired.
+        Credential = "credential",
+        Rejected = "rejected",
+        Blocked = "blocked",
+        DeadLetter = "dead_letter",
+        /// Still under way, and past its deadline.
+        Late = "late",
+        /// Handed over more than an hour ago, with no verdict.
+        Undecided = "undecided",
+    }
+}
+stored_as_text!(CareKind);
+
+/// Which entries are meant. All that is given must match.
+#[derive(Debug, Clone, Default)]
+pub struct CareFilter {
+    pub client: Option<ClientId>,
+    pub kind: Option<CareKind>,
+    pub code: Option<String>,
+}
+
+/// What an entry points at.
+#[derive(Debug, Clone)]
+pub enum CareSubject {
+    Credential(Box<Credential>),
+    Invoice(Box<InvoiceRecord>),
+}
+
+#[derive(Debug, Clone)]
+pub struct CareRecord {
+    pub kind: CareKind,
+    pub code: String,
+    pub since: Timestamp,
+    pub subject: CareSubject,
+    cursor: String,
+}
+
+/// In these, `?1` is now and `?2` to `?4` are the filter.
+const KIND: &str = "CASE WHEN kind = 'undecided' AND deadline_at <= ?1 THEN 'late' ELSE kind END";
+
+fn matching() -> String {
+    format!(
+        "FROM undelivered WHERE care_at <= ?1 AND client = COALESCE(?2, client)
+         AND {KIND} = COALESCE(?3, {KIND}) AND COALESCE(code, {KIND}) = COALESCE(?4, code, {KIND})"
+    )
+}
+
+/// An invoice with no deadline comes last.
+const URGENCY: &str = "COALESCE(deadline_at, 9223372036854775807)";
+
+impl Tx<'_> {
+    /// Credentials first, since each holds up many invoices, and then the earliest deadline.
+    pub fn care(&mut self, filter: &CareFilter, paging: &Paging) -> Result<Page<CareRecord>> {
+        let cursor = paging.after_text();
+        let (mut records, (urgency, key)) = match cursor.split_once('_') {
+            Some((urgency, key)) => (
+                Vec::new(),
+                urgency.parse::<i64>().ok().zip(key.parse::<i64>().ok()).ok_or(Error::BadCursor)?,
+            ),
+            None if cursor.is_empty() || cursor.parse::<kwit_core::Id>().is_ok() => {
+                (self.credentials_in_care(filter)?, (i64::MIN, 0))
+            }
+            None => return Err(Error::BadCursor),
+        };
+        records.retain(|record| *record.cursor > *cursor);
+
+        let sql = format!(
+            "SELECT {URGENCY}, invoice, {KIND}, COALESCE(code, {KIND}), care_at {}
+             AND ({URGENCY}, invoice) > (?5, ?6) ORDER BY 1, 2 LIMIT ?7",
+            matching()
+        );
+        let found: Vec<(i64, InvoiceKey, CareKind, String, Timestamp)> = self.rows(
+            &sql,
+            params![self.now(), filter.client, filter.kind, filter.code, urgency, key, paging.rows()],
+            |row| Ok((row.take()?, row.take()?, row.take()?, row.take()?, row.take()?)),
+        )?;
+        for (urgency, key, kind, code, since) in found {
+            let record = self.invoice_at(key)?;
+            let since = since.max(record.invoice.created_at);
+            let subject = CareSubject::Invoice(Box::new(record));
+            records.push(CareRecord { kind, code, since, subject, cursor: format!("{urgency}_{}", key.0) });
+        }
+        Ok(paging.page(records, |record| record.cursor.clone()))
+    }
+
+    /// In the order of their ids.
+    pub fn credentials_in_care(&mut self, filter: &CareFilter) -> Result<Vec<CareRecord>> {
+        let now = self.now();
+        let records = self.ailing_credentials(filter.client.as_ref(), now)?.into_iter().map(|it| {
+            let (code, since) = match &it.problem {
+                Some(problem) if it.status == CredentialStatus::Refused => {
+                    (problem.code.clone(), it.updated_at)
+                }
+                _ => ("credential-expired".to_owned(), it.expires_at.unwrap_or(now)),
+            };
+            let cursor = it.id.to_string();
+            let subject = CareSubject::Credential(Box::new(it));
+            CareRecord { kind: CareKind::Credential, code, since, subject, cursor }
+        });
+        let wanted = |it: &CareRecord| {
+            filter.kind.is_none_or(|kind| kind == it.kind)
+                && filter.code.as_ref().is_none_or(|code| *code == it.code)
+        };
+        Ok(records.filter(wanted).collect())
+    }
+
+    /// How many entries each client has of each kind.
+    pub fn care_counts(&mut self, only: Option<&ClientId>) -> Result<Vec<(ClientId, CareKind, u64)>> {
+        let sql = format!(
+            "SELECT client, {KIND}, COUNT(*) FROM undelivered WHERE care_at <= ?1 AND client = COALESCE(?2, client)
+             GROUP BY 1, 2"
+        );
+        let mut counts =
+            self.rows(&sql, params![self.now(), only], |row| Ok((row.take()?, row.take()?, row.take()?)))?;
+        let credentials = self.ailing_credentials(only, self.now())?;
+        counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
+        Ok(counts)
+    }
+
+    /// The invoices that match, by account.
+    pub fn invoices_in_care(&mut self, filter: &CareFilter) -> Result<Vec<(AccountKey, InvoiceKey)>> {
+        self.rows(
+            &format!("SELECT account, invoice {} ORDER BY 1, 2", matching()),
+            params![self.now(), filter.client, filter.kind, filter.code],
+            |row| Ok((row.take()?, row.take()?)),
+        )
+    }
+
+    pub fn is_in_care(&mut self, filter: &CareFilter, invoice: InvoiceKey) -> Result<bool> {
+        self.any(
+            &format!("SELECT 1 {} AND invoice = ?5", matching()),
+            params![self.now(), filter.client, filter.kind, filter.code, invoice],
+        )
+    }
+}

@@ -47,3 +47,17 @@ impl Tx<'_> {
         self.sure_value("SELECT value FROM settings WHERE name = ?1", params![name])
     }
 }
+
+impl Tx<'_> {
+    /// Deletes all that a sandbox's store holds. Any other environment's is refused.
+    pub fn empty_sandbox(&mut self) -> Result<()> {
+        self.check_identity(Environment::Sandbox)?;
+        let lines = MIGRATIONS.iter().flat_map(|migration| migration.lines());
+        let tables = lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
+        // The latest first, since a table refers only to earlier ones.
+        for table in tables.rev().filter(|&table| table != "settings") {
+            self.connection.script(&format!("DELETE FROM {table}"))?;
+        }
+        self.run("INSERT INTO clients (name, disabled, created_at) VALUES ('local', 0, 0)", &[])
+    }
+}

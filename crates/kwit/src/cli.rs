@@ -1,0 +1,75 @@
+//! The command line's shape. Each command's own arguments are beside its code.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use kwit_core::Environment;
+
+use crate::commands::{
+    clients, credentials, decide, example, keys, pdf, sandbox, send, serve, status, validate,
+};
+
+const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
+2 wrong usage or settings; 3 still under way.";
+
+/// A self-hosted e-invoice gateway.
+#[derive(Parser)]
+#[command(name = "kwit", version, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The folder for the store and its key
+    #[arg(long, global = true, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// The settings file [default: kwit.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// sandbox, test, demo or production
+    #[arg(long, global = true, value_name = "NAME")]
+    pub environment: Option<Environment>,
+    /// Short for --environment sandbox
+    #[arg(long, global = true, conflicts_with = "environment")]
+    pub sandbox: bool,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Deliver files, folders or ZIPs, and wait for the verdicts
+    Send(send::Arguments),
+    /// Run the API, the console and the workers
+    Serve(serve::Arguments),
+    /// Check invoices, with no store or network
+    Validate(validate::Arguments),
+    /// Print an invoice with today's date and a new number
+    Example(example::Arguments),
+    /// Run the simulated networks alone, for any client
+    Sandbox(sandbox::Arguments),
+    /// Show counts, backlogs and quotas, or one invoice
+    Status(status::Arguments),
+    /// Set invoices going again
+    Retry(decide::Retry),
+    /// Withdraw invoices that cannot have reached the network
+    Cancel(decide::Cancel),
+    /// Record what a person found out about an invoice
+    Resolve(decide::Resolve),
+    /// Make a readable copy of an invoice
+    Pdf(pdf::Arguments),
+    /// Manage API keys
+    Keys(keys::Arguments),
+    /// Manage clients
+    Clients(clients::Arguments),
+    /// Manage credentials for the networks
+    Credentials(credentials::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}

@@ -1,0 +1,169 @@
+//! `kwit credentials`. A secret comes from a file, standard input or the environment, and never
+//! from an argument, which other users of the machine can see.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use base64::{Engine as _, engine::general_purpose::STANDARD};
+use clap::{Args, Subcommand};
+use kwit_core::{Channel, ClientId, Id};
+use kwit_engine::{CredentialStatus, Engine, NewCredential, Reach};
+use serde_json::{Map, Value};
+
+use crate::{
+    exit::{Exit, usage},
+    inputs::{read_bytes, read_text},
+    output::{self, Output, instant, note, or_dash},
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Try a credential and store it, in place of any that the client has for that seller
+    #[command(visible_alias = "create")]
+    Add(Box<Fields>),
+    /// List the credentials [default]
+    List {
+        /// Only this client's
+        #[arg(long)]
+        client: Option<ClientId>,
+    },
+    /// Log in with a credential now
+    Test { id: Id },
+    /// Remove a credential; its seller's invoices are blocked until there is another
+    Remove { id: Id },
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Any FILE may be - for standard input. KWIT_TOKEN and KWIT_PASSWORD may stand in for their files."
+)]
+struct Fields {
+    /// The credential as the API's JSON, for any channel; flags add to it
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Created if need be [default: local]
+    #[arg(long)]
+    client: Option<ClientId>,
+    /// [default: PL-KSEF]
+    #[arg(long)]
+    channel: Option<Channel>,
+    /// The taxpayer
+    #[arg(long)]
+    nip: Option<String>,
+    /// A KSeF token
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// A certificate, as PEM
+    #[arg(long, value_name = "FILE", requires = "private_key")]
+    certificate: Option<PathBuf>,
+    /// Its key, as PEM
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    private_key: Option<PathBuf>,
+    /// A certificate and its key, as .p12 or .pfx
+    #[arg(long, value_name = "FILE")]
+    pkcs12: Option<PathBuf>,
+    /// The password of the key or the PKCS#12 file
+    #[arg(long, value_name = "FILE")]
+    password_file: Option<PathBuf>,
+    /// A certificate that signs the QR code of invoices issued offline, as PEM
+    #[arg(long, value_name = "FILE", requires = "offline_private_key")]
+    offline_certificate: Option<PathBuf>,
+    /// Its key, as PEM
+    #[arg(long, value_name = "FILE", requires = "offline_certificate")]
+    offline_private_key: Option<PathBuf>,
+    /// That key's password
+    #[arg(long, value_name = "FILE")]
+    offline_password_file: Option<PathBuf>,
+    /// Borrow this credential's certificate
+    #[arg(long, value_name = "ID")]
+    uses: Option<Id>,
+    /// Fetch the taxpayer's incoming invoices
+    #[arg(long)]
+    sync: bool,
+}
+
+pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
+    let reach = &Reach::Operator;
+    let action = arguments.action.unwrap_or(Action::List { client: None });
+    let is_test = matches!(action, Action::Test { .. });
+    let credentials = match action {
+        Action::Add(fields) => {
+            let credential = engine.put_credential(reach, None, fields.read()?).await?;
+            if credential.status == CredentialStatus::Untested {
+                note("warning: the network gave no answer, so the credential is stored untested.");
+            }
+            vec![credential]
+        }
+        Action::List { client } => {
+            super::all(async |paging| engine.credentials(reach, client.clone(), paging).await).await?
+        }
+        Action::Test { id } => vec![engine.test_credential(reach, id).await?],
+        Action::Remove { id } => {
+            return Ok(engine.remove_credential(reach, id).await.map(|()| Exit::Done)?);
+        }
+    };
+    out.table(&credentials, ["ID", "CLIENT", "CHANNEL", "SELLER", "KIND", "STATUS", "EXPIRES"], |it| {
+        [
+            it.id.to_string(),
+            it.client.to_string(),
+            it.channel.to_string(),
+            it.seller.to_string(),
+            it.kind.clone(),
+            it.status.to_string(),
+            or_dash(it.expires_at.map(instant)),
+        ]
+    });
+    let mut refused = credentials.iter().filter_map(|it| Some((it.id, it.problem.as_ref()?))).peekable();
+    let exit = if is_test && refused.peek().is_some() { Exit::Refused } else { Exit::Done };
+    refused.for_each(|(id, problem)| note(format_args!("{id} is refused:{}", output::problem(problem))));
+    Ok(exit)
+}
+
+impl Fields {
+    fn read(self) -> Result<NewCredential> {
+        let mut fields: Map<String, Value> = match &self.file {
+            // The parser's own message may quote a secret.
+            Some(path) => serde_json::from_str(&read_text(path)?).map_err(|error| {
+                usage(format!("{}, line {}: this is not a JSON object", path.display(), error.line()))
+            })?,
+            None => Map::new(),
+        };
+        let has_key = self.certificate.is_some() || self.pkcs12.is_some();
+        let needs_token = !has_key && self.uses.is_none() && self.file.is_none();
+        let text = |path: &Option<PathBuf>| path.as_deref().map(read_text).transpose();
+        let secret = |path: &Option<PathBuf>| path.as_deref().map(first_line).transpose();
+        let variable = |name, wanted: bool| std::env::var(name).ok().filter(|_| wanted);
+        let given = [
+            ("client", self.client.map(|client| client.to_string())),
+            ("channel", self.channel.map(|channel| channel.to_string())),
+            ("uses", self.uses.map(|id| id.to_string())),
+            ("nip", self.nip),
+            ("token", secret(&self.token_file)?.or_else(|| variable("KWIT_TOKEN", needs_token))),
+            ("certificate", text(&self.certificate)?),
+            ("private_key", text(&self.private_key)?),
+            (
+                "pkcs12",
+                self.pkcs12.as_deref().map(read_bytes).transpose()?.map(|bytes| STANDARD.encode(bytes)),
+            ),
+            ("password", secret(&self.password_file)?.or_else(|| variable("KWIT_PASSWORD", has_key))),
+            ("offline_certificate", text(&self.offline_certificate)?),
+            ("offline_private_key", text(&self.offline_private_key)?),
+            ("offline_password", secret(&self.offline_password_file)?),
+        ];
+        fields.extend(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into()))));
+        fields.extend(self.sync.then(|| ("sync".to_owned(), true.into())));
+        fields.entry("channel").or_insert(Channel::PlKsef.as_str().into());
+        serde_json::from_value(fields.into())
+            .map_err(|error| anyhow!("the credential cannot be read: {error}"))
+    }
+}
+
+fn first_line(path: &Path) -> Result<String> {
+    Ok(read_text(path)?.lines().next().unwrap_or_default().to_owned())
+}

@@ -1,0 +1,77 @@
+//! One file for each command.
+
+pub mod clients;
+pub mod credentials;
+pub mod decide;
+pub mod example;
+pub mod keys;
+pub mod pdf;
+pub mod sandbox;
+pub mod send;
+pub mod serve;
+pub mod status;
+pub mod validate;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use kwit_engine::{Engine, Page, Paging};
+use tracing::level_filters::LevelFilter;
+
+use crate::{
+    cli::{Cli, Command, Global},
+    exit::Exit,
+    gateway, logs,
+    output::{Output, line},
+    settings::Settings,
+};
+
+pub async fn run(cli: Cli) -> Result<Exit> {
+    let Cli { command, global } = cli;
+    let out = Output { json: global.json };
+    match command {
+        Command::Send(arguments) => send::run(arguments, &global, out).await,
+        Command::Serve(arguments) => serve::run(arguments, &global, out).await,
+        Command::Validate(arguments) => validate::run(arguments, out),
+        Command::Example(arguments) => example::run(arguments, out),
+        Command::Sandbox(arguments) => sandbox::run(arguments, &global, out).await,
+        Command::Status(arguments) => status::run(arguments, &open(&global).await?, out).await,
+        Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,
+        Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
+        Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,
+        Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
+        Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
+        Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
+        Command::Credentials(arguments) => credentials::run(arguments, &open(&global).await?, out).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kwit", &mut script);
+            line(String::from_utf8_lossy(&script).trim_end());
+            Ok(Exit::Done)
+        }
+    }
+}
+
+/// Loads the settings and starts the log, at `usual` unless they say otherwise.
+fn settings(global: &Global, usual: LevelFilter) -> Result<Settings> {
+    let settings = Settings::load(global)?;
+    logs::start(settings.log_level.unwrap_or(usual), settings.log_json);
+    Ok(settings)
+}
+
+/// The engine, for a command that ends by itself.
+async fn open(global: &Global) -> Result<Engine> {
+    gateway::open(&settings(global, LevelFilter::WARN)?).await
+}
+
+/// Every page of a list.
+async fn all<T>(page: impl AsyncFn(Paging) -> kwit_engine::Result<Page<T>>) -> Result<Vec<T>> {
+    let (mut items, mut cursor) = (Vec::new(), None);
+    loop {
+        let mut next = page(Paging { cursor, limit: Some(Paging::MAX_LIMIT) }).await?;
+        items.append(&mut next.items);
+        cursor = next.next;
+        if cursor.is_none() {
+            return Ok(items);
+        }
+    }
+}

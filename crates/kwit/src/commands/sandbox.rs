@@ -1,0 +1,56 @@
+//! `kwit sandbox`.
+
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use kwit_core::Environment;
+use serde_json::json;
+use tracing::level_filters::LevelFilter;
+
+use crate::{
+    cli::Global,
+    exit::{Exit, usage},
+    gateway, networks,
+    output::{Output, note},
+    signals,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9090")]
+    listen: SocketAddr,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Empty the simulated networks and the sandbox's store
+    Reset,
+}
+
+pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
+    if global.environment.is_some_and(|named| named != Environment::Sandbox) {
+        return Err(usage("`kwit sandbox` works in the sandbox environment only"));
+    }
+    let settings = super::settings(&Global { sandbox: true, ..global.clone() }, LevelFilter::INFO)?;
+    if let Some(Action::Reset) = arguments.action {
+        // A store of any other environment refuses to open here, so it cannot be emptied.
+        gateway::open_store(&settings).await?.write(|tx| tx.empty_sandbox()).await?;
+        networks::open_sandbox(&settings.data_dir)?.reset()?;
+        note("The simulated networks and the sandbox's store are empty.");
+        return Ok(Exit::Done);
+    }
+
+    gateway::create_data_dir(&settings.data_dir)?;
+    let sandbox = networks::open_sandbox(&settings.data_dir)?;
+    let stop = signals::stop_token()?;
+    let listener = super::serve::listen(arguments.listen).await?;
+    let url = format!("http://{}", listener.local_addr()?);
+    out.show(&json!({"url": url}), || {
+        format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults")
+    });
+    sandbox.serve(listener, stop.cancelled()).await;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,173 @@
+//! `kwit send`: takes files in, and then works on the store like any other node.
+
+mod report;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use kwit_core::{Channel, ClientId, InvoiceId, Mode};
+use kwit_engine::{Engine, Entry, IntakeOptions, Reach, Role, Route, Upload};
+use tokio_util::sync::CancellationToken;
+
+use self::report::{Report, Row};
+use crate::{
+    cli::Global,
+    exit::{Exit, usage},
+    inputs,
+    output::{Output, note},
+    settings::duration,
+    signals,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Invoices as XML or JSON, JSON Lines, ZIPs or folders; - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The client that owns the invoices [default: local]
+    #[arg(long)]
+    client: Option<ClientId>,
+    /// The network, where the document does not name it
+    #[arg(long)]
+    channel: Option<Channel>,
+    /// auto, online or batch
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// The invoices were issued offline, and get both QR links at once
+    #[arg(long)]
+    issued_offline: bool,
+    /// seller: pick each invoice's client by its seller's tax id
+    #[arg(long, conflicts_with = "client")]
+    route: Option<Route>,
+    /// Your own reference [default: the file's name]
+    #[arg(long, value_name = "TEXT")]
+    external_id: Option<String>,
+    /// A label of your own, or a JSON object of them; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = labels)]
+    metadata: Vec<kwit_core::Metadata>,
+    /// The rejected offline invoice that this one replaces
+    #[arg(long, value_name = "ID")]
+    technical_correction_of: Option<InvoiceId>,
+    /// Wait for the receipts too, and write them here
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["no_wait", "dry_run"])]
+    receipts: Option<PathBuf>,
+    /// Only take the invoices in, and leave delivery to `kwit serve`
+    #[arg(long)]
+    no_wait: bool,
+    /// Show what would be taken in, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// How long to wait for the verdicts
+    #[arg(long, default_value = "10m", value_parser = duration)]
+    timeout: Duration,
+}
+
+pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
+    let entries =
+        inputs::entries(arguments.paths.clone(), arguments.receipts.as_deref(), arguments.options())?;
+    let engine = super::open(global).await?;
+    if let Some(folder) = &arguments.receipts {
+        std::fs::create_dir_all(folder).map_err(|error| usage(format!("{}: {error}", folder.display())))?;
+    }
+    let stop = signals::stop_token()?;
+
+    let upload = engine.begin_upload(&Reach::Operator, arguments.dry_run);
+    let taken = take_in(&upload, entries, arguments.dry_run, &stop).await;
+    upload.finish().await?;
+    let rows = taken?;
+    if rows.is_empty() && !stop.is_cancelled() {
+        return Err(usage(inputs::NONE_FOUND));
+    }
+    let cut_short = stop.is_cancelled();
+
+    if arguments.no_wait && !arguments.dry_run && !engine.has_server().await? {
+        note(
+            "warning: no `kwit serve` is working on this store. Nothing goes until one does, or `kwit send` runs again without --no-wait.",
+        );
+    }
+    if !arguments.no_wait && !arguments.dry_run && !cut_short {
+        let ids: Vec<_> = rows.iter().filter_map(Row::id).collect();
+        deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
+    }
+    let exit = Report::new(&engine, out, arguments.receipts).print(rows).await?;
+    Ok(if cut_short && exit == Exit::Done { Exit::UnderWay } else { exit })
+}
+
+impl Arguments {
+    fn options(&self) -> IntakeOptions {
+        IntakeOptions {
+            client: self.client.clone(),
+            channel: self.channel,
+            mode: self.mode,
+            issued_offline: self.issued_offline.then_some(true),
+            route: self.route,
+            external_id: self.external_id.clone(),
+            metadata: (!self.metadata.is_empty())
+                .then(|| self.metadata.iter().flatten().map(|(k, v)| (k.clone(), v.clone())).collect()),
+            technical_correction_of: self.technical_correction_of,
+        }
+    }
+}
+
+fn labels(text: &str) -> Result<kwit_core::Metadata, String> {
+    match text.split_once('=') {
+        _ if text.starts_with('{') => serde_json::from_str(text).map_err(|error| error.to_string()),
+        Some((name, value)) => Ok([(name.to_owned(), value.to_owned())].into()),
+        None => Err("a label is written NAME=VALUE".to_owned()),
+    }
+}
+
+async fn take_in(
+    upload: &Upload,
+    entries: impl Iterator<Item = Entry> + Send + 'static,
+    dry_run: bool,
+    stop: &CancellationToken,
+) -> Result<Vec<Row>> {
+    let progress = ProgressBar::new_spinner().with_style(style("{spinner} {pos} taken in"));
+    let (mut results, mut rows) = (upload.take(entries), Vec::new());
+    let cut_off = |taken: usize| format!("only the first {taken} files were taken in; run this again");
+    while !stop.is_cancelled()
+        && let Some(chunk) = results.next().await.with_context(|| cut_off(rows.len()))?
+    {
+        rows.extend(chunk.into_iter().map(|(file, result)| Row::new(file, result, dry_run)));
+        progress.set_position(rows.len() as u64);
+    }
+    progress.finish_and_clear();
+    Ok(rows)
+}
+
+async fn deliver(
+    engine: &Engine,
+    ids: Vec<InvoiceId>,
+    with_receipts: bool,
+    timeout: Duration,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let mut watch = engine.watch(&ids, with_receipts).await?;
+    drop(ids);
+    let (worker, leave) = (engine.clone(), stop.child_token());
+    let left = leave.clone();
+    let working = tokio::spawn(async move { worker.deliver(Role::Visitor, &left).await });
+
+    let total = watch.left();
+    let progress = ProgressBar::new(total as u64).with_style(style("{bar:40} {pos}/{len} done, {elapsed}"));
+    let watching = async {
+        while watch.left() > 0 {
+            // The worker logs a store that is down, and carries on when it is back.
+            if watch.advance().await.is_err() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            progress.set_position((total - watch.left()) as u64);
+        }
+    };
+    let _ = tokio::time::timeout(timeout, stop.run_until_cancelled(watching)).await;
+    leave.cancel();
+    progress.finish_and_clear();
+    Ok(working.await?)
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}

@@ -1,0 +1,177 @@
+//! A row for each file, its receipt, and the exit status that sums them up.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::{Context, Result};
+use kwit_core::{Finding, Invoice, InvoiceId, State};
+use kwit_engine::{Engine, Error, Intake, Reach, Taken};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    exit::Exit,
+    output::{self, Output, note},
+};
+
+/// Invoices are read back this many at a time.
+const CHUNK: usize = 500;
+
+/// Kept small, since there is one for every file until the end.
+pub struct Row {
+    file: Box<str>,
+    fate: Fate,
+}
+
+enum Fate {
+    Stored { id: InvoiceId, repeated: bool },
+    Rehearsed(Box<Taken>),
+    Refused(Box<Error>),
+}
+
+impl Row {
+    pub fn new(file: String, result: Intake, dry_run: bool) -> Self {
+        let fate = match result {
+            Ok(taken) if dry_run => Fate::Rehearsed(Box::new(taken)),
+            Ok(Taken { invoice, repeated }) => Fate::Stored { id: invoice.id, repeated },
+            Err(error) => Fate::Refused(Box::new(error)),
+        };
+        Self { file: file.into(), fate }
+    }
+
+    pub fn id(&self) -> Option<InvoiceId> {
+        match self.fate {
+            Fate::Stored { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct InvoiceRow<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    invoice: &'a Invoice,
+}
+
+pub struct Report<'a> {
+    engine: &'a Engine,
+    out: Output,
+    receipts: Option<PathBuf>,
+    counts: BTreeMap<&'static str, usize>,
+    repeated: usize,
+    refused: bool,
+    under_way: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(engine: &'a Engine, out: Output, receipts: Option<PathBuf>) -> Self {
+        Self { engine, out, receipts, counts: BTreeMap::new(), repeated: 0, refused: false, under_way: false }
+    }
+
+    pub async fn print(mut self, rows: Vec<Row>) -> Result<Exit> {
+        let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0).min(60);
+        for chunk in rows.chunks(CHUNK) {
+            let ids = chunk.iter().filter_map(Row::id).collect();
+            let mut invoices = self.engine.invoices_by_id(&Reach::Operator, ids).await?.into_iter();
+            for Row { file, fate } in chunk {
+                match fate {
+                    Fate::Stored { repeated, .. } => {
+                        let invoice = invoices.next().context("an invoice has gone from the store")?;
+                        self.repeated += usize::from(*repeated);
+                        self.under_way |= invoice.state.is_under_way();
+                        self.save_receipt(&invoice).await?;
+                        self.invoice(file, width, invoice.state.as_str(), &invoice);
+                    }
+                    Fate::Rehearsed(taken) => self.invoice(
+                        file,
+                        width,
+                        if taken.repeated { "known" } else { "new" },
+                        &taken.invoice,
+                    ),
+                    Fate::Refused(error) => self.refusal(file, width, error),
+                }
+            }
+        }
+        Ok(self.sum_up())
+    }
+
+    fn invoice(&mut self, file: &str, width: usize, word: &'static str, invoice: &Invoice) {
+        *self.counts.entry(word).or_default() += 1;
+        self.refused |=
+            matches!(invoice.state, State::Rejected | State::Blocked | State::DeadLetter | State::Cancelled);
+        self.out.show(&InvoiceRow { file, invoice }, || {
+            let reference = invoice
+                .network_id
+                .clone()
+                .unwrap_or_else(|| if word == "new" { String::new() } else { format!("id {}", invoice.id) });
+            let late = if invoice.late { "  (past its deadline)" } else { "" };
+            let problem = invoice.problem.as_ref().map(output::problem).unwrap_or_default();
+            let links = [&invoice.qr.invoice, &invoice.qr.certificate]
+                .into_iter()
+                .flatten()
+                .filter(|_| invoice.issued_offline);
+            let links: String = links.map(|link| format!("\n  QR: {link}")).collect();
+            let warnings = output::findings(&invoice.warnings);
+            format!(
+                "{file:width$}  {word:8}  {}  {reference}{late}{problem}{warnings}{links}",
+                invoice.number
+            )
+        });
+    }
+
+    fn refusal(&mut self, file: &str, width: usize, error: &Error) {
+        *self.counts.entry("refused").or_default() += 1;
+        self.refused = true;
+        let findings: &[Finding] = if let Error::InvalidInvoice(findings) = error { findings } else { &[] };
+        let problem = json!({"code": error.slug(), "message": error.to_string(), "next_step": "Mend it and hand it in again."});
+        self.out.show(&json!({"file": file, "problem": problem, "findings": findings}), || {
+            format!("{file:width$}  refused   {error} [{}]{}", error.slug(), output::findings(findings))
+        });
+    }
+
+    async fn save_receipt(&mut self, invoice: &Invoice) -> Result<()> {
+        let Some(folder) = self.receipts.as_ref().filter(|_| invoice.state == State::Accepted) else {
+            return Ok(());
+        };
+        let receipt = match self.engine.receipt(&Reach::Operator, invoice.id).await {
+            Ok(receipt) => receipt,
+            Err(Error::NotFound(_)) => return Ok(()),
+            Err(Error::Conflict { .. }) => {
+                *self.counts.entry("with no receipt yet").or_default() += 1;
+                self.under_way = true;
+                return Ok(());
+            }
+            Err(error) => return Err(error.into()),
+        };
+        // The network's number is outside input, so it is kept to what is safe in a file name.
+        let number = invoice.network_id.clone().unwrap_or_else(|| invoice.id.to_string());
+        let stem: String =
+            number.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(200).collect();
+        let extension = ["zip", "json", "xml"]
+            .into_iter()
+            .find(|kind| receipt.media_type.contains(kind))
+            .unwrap_or("txt");
+        let path = folder.join(format!("{stem}.{extension}"));
+        std::fs::write(&path, &receipt.bytes).with_context(|| format!("{} cannot be written", path.display()))
+    }
+
+    fn sum_up(self) -> Exit {
+        let mut parts: Vec<_> = self.counts.iter().map(|(word, count)| format!("{count} {word}")).collect();
+        parts.extend(
+            (self.repeated > 0).then(|| format!("{} handed in before and not taken again", self.repeated)),
+        );
+        let saved = self.receipts.filter(|_| self.counts.contains_key(State::Accepted.as_str()));
+        parts.extend(saved.map(|folder| format!("receipts in {}", folder.display())));
+        note(parts.join(", "));
+        if self.under_way {
+            note(
+                "Some are still under way. `kwit status` shows why; the same command again, or `kwit serve`, carries on.",
+            );
+        }
+        match (self.refused, self.under_way) {
+            (true, _) => Exit::Refused,
+            (false, true) => Exit::UnderWay,
+            (false, false) => Exit::Done,
+        }
+    }
+}

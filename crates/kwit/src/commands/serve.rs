@@ -1,0 +1,69 @@
+//! `kwit serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use anyhow::Result;
+use clap::Args;
+use kwit_core::Environment;
+use kwit_engine::{Engine, NewKey, Reach, Role, Scope};
+use serde_json::json;
+use tokio::net::TcpListener;
+use tracing::level_filters::LevelFilter;
+
+use crate::{
+    cli::Global,
+    exit::{Exit, usage},
+    gateway,
+    output::Output,
+    signals,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+}
+
+pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
+    let settings = super::settings(global, LevelFilter::INFO)?;
+    let engine = gateway::open(&settings).await?;
+    let stop = signals::stop_token()?;
+    let listener =
+        listen(arguments.listen.or(settings.listen).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into())).await?;
+
+    let (environment, url) = (settings.environment(), format!("http://{}", listener.local_addr()?));
+    let key = if environment == Environment::Sandbox { Some(sandbox_key(&engine).await?) } else { None };
+    out.show(&json!({"url": url, "environment": environment, "key": key}), || match &key {
+        Some(key) => format!(
+            "Kwit is serving the sandbox at {url}\nConsole: {url}/console/sign-in?key={key}\nAPI key: {key}"
+        ),
+        None => format!("Kwit is serving the {environment} environment at {url}\nConsole: {url}/console"),
+    });
+
+    let api = kwit_server::Settings { budgets: settings.api_budgets };
+    let (worker, stopped) = (engine.clone(), stop.clone());
+    let mut parts = tokio::task::JoinSet::new();
+    parts.spawn(async move { Ok(worker.deliver(Role::Server, &stopped).await) });
+    parts.spawn(kwit_server::serve(engine, api, listener, stop.clone()));
+    // A node that answers 202 but no longer delivers must not stay up, so one part ends them all.
+    let first = parts.join_next().await;
+    stop.cancel();
+    while parts.join_next().await.is_some() {}
+    first.transpose()?.transpose()?;
+    Ok(Exit::Done)
+}
+
+pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| usage(format!("cannot listen on {address}: {error}. Try another --listen")))
+}
+
+/// A key that works at once. Only its hash is kept, so each start makes another; the earlier ones
+/// stay good.
+async fn sandbox_key(engine: &Engine) -> Result<String> {
+    let new =
+        NewKey { client: None, scopes: Scope::ALL.to_vec(), label: Some("printed by kwit serve".to_owned()) };
+    Ok(engine.create_key(&Reach::Operator, new).await?.key.expose().clone())
+}

@@ -1,0 +1,73 @@
+//! Opening the data folder, the store and the engine.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    os::unix::fs::DirBuilderExt,
+    path::Path,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use kwit_engine::{Engine, SystemClock, SystemRandom};
+use kwit_store::{SecretKey, Store};
+
+use crate::{exit::usage, networks, settings::Settings};
+
+pub const KEY_FILE: &str = "secret.key";
+
+pub async fn open(settings: &Settings) -> Result<Engine> {
+    let store = open_store(settings).await?;
+    Ok(Engine::new(store, settings.engine.clone(), networks::connect(settings)?, Arc::new(SystemRandom)))
+}
+
+pub async fn open_store(settings: &Settings) -> Result<Store> {
+    create_data_dir(&settings.data_dir)?;
+    let key_file = settings.data_dir.join(KEY_FILE);
+    let (key, is_new) = match &settings.secret_key {
+        Some(key) => (key.clone(), false),
+        None => kept_key(&key_file).map_err(|error| usage(format!("{}: {error:#}", key_file.display())))?,
+    };
+    match Store::open(&settings.location, settings.environment(), &key, Arc::new(SystemClock)).await {
+        Ok(store) => Ok(store),
+        Err(kwit_store::Error::WrongSecretKey) if is_new => {
+            // Left there, it would pass for the store's key.
+            fs::remove_file(&key_file)?;
+            Err(usage(format!(
+                "this store's secrets were encrypted with a `secret_key` that is not here. Set KWIT_SECRET_KEY, or copy {KEY_FILE} from the node that made the store to {}",
+                settings.data_dir.display()
+            )))
+        }
+        Err(error) => Err(usage(error.to_string())),
+    }
+}
+
+/// For its owner only, since invoices are kept in it.
+pub fn create_data_dir(path: &Path) -> Result<()> {
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.map_err(|error| usage(format!("the data folder {} cannot be used: {error}", path.display())))
+}
+
+/// The key in `path`, and whether it has just been made.
+fn kept_key(path: &Path) -> Result<(SecretKey, bool)> {
+    if !path.exists() {
+        let key = SecretKey::generate()?;
+        if write_key(path, &key)? {
+            return Ok((key, true));
+        }
+    }
+    Ok((fs::read_to_string(path)?.parse().map_err(anyhow::Error::msg)?, false))
+}
+
+/// Writes the file whole, with mode 0600, unless another process has got there first.
+pub fn write_key(path: &Path, key: &SecretKey) -> Result<bool> {
+    let folder = path.parent().context("a key file needs a folder")?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    writeln!(file, "{}", key.to_base64().expose())?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Ok(_) => Ok(fs::File::open(folder)?.sync_all().map(|()| true)?),
+        Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => Err(failed.error.into()),
+    }
+}

@@ -1,0 +1,86 @@
+//! Which connectors there are, and what they talk to.
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use bytes::Bytes;
+use kwit_core::Environment;
+use kwit_engine::Networks;
+use kwit_networks::{HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError};
+use kwit_sandbox::{Dropped, Sandbox};
+
+use crate::settings::{Settings, Sources};
+
+/// Calls to this origin go to the sandbox inside this process. It is the same for every process,
+/// so a link that one of them stored still works for the next.
+const EMBEDDED: &str = "https://sandbox.invalid";
+
+/// Each network's address, where it is not the environment's own.
+pub struct NetworkSettings {
+    pub ksef_url: Option<String>,
+    ksef_status_url: Option<String>,
+}
+
+impl NetworkSettings {
+    pub fn read(environment: Environment, sources: &mut Sources) -> Result<Self> {
+        let wire = HttpWire::new(reach(environment));
+        let mut url =
+            |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
+        let embedded =
+            |path: &str| (environment == Environment::Sandbox).then(|| format!("{EMBEDDED}/{path}"));
+
+        let ksef_url = url("ksef.url")?;
+        // A KSeF on loopback is a sandbox, whose feed is beside it; the real feed says nothing of it.
+        let is_local = |url: &&String| HttpWire::new(Reach::Loopback).check(url).is_ok();
+        let beside =
+            ksef_url.as_ref().filter(is_local).map(|url| format!("{}/latarnia", url.trim_end_matches("/v2")));
+        Ok(Self {
+            ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
+            ksef_url: ksef_url.or_else(|| embedded("v2")),
+        })
+    }
+}
+
+pub fn connect(settings: &Settings) -> Result<Networks> {
+    let (environment, urls) = (settings.environment(), &settings.networks);
+    let http = HttpWire::new(reach(environment));
+    let wire: Arc<dyn Wire> = match environment {
+        Environment::Sandbox => Arc::new(SandboxWire { sandbox: open_sandbox(&settings.data_dir)?, http }),
+        _ => Arc::new(http),
+    };
+    let transport = Transport::new(wire, settings.engine.network_timeout);
+    Ok(Networks {
+        connectors: vec![Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone()))],
+        outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
+    })
+}
+
+/// The simulated networks whose state is in this data folder.
+pub fn open_sandbox(data_dir: &Path) -> Result<Sandbox> {
+    let state_file = Some(data_dir.join("sandbox.db"));
+    Sandbox::new(kwit_sandbox::Options { state_file, seed: fastrand::u64(..), ..Default::default() })
+        .context("the sandbox's state cannot be opened")
+}
+
+fn reach(environment: Environment) -> Reach {
+    if environment == Environment::Sandbox { Reach::Loopback } else { Reach::Anywhere }
+}
+
+struct SandboxWire {
+    sandbox: Sandbox,
+    http: HttpWire,
+}
+
+#[async_trait]
+impl Wire for SandboxWire {
+    async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, WireError> {
+        if request.uri().host() != EMBEDDED.strip_prefix("https://") {
+            return self.http.exchange(request).await;
+        }
+        self.sandbox.call(request).await.map_err(|dropped| match dropped {
+            Dropped::Refused => WireError::Unreachable("the sandbox refused the connection".to_owned()),
+            Dropped::Reset => WireError::Broken("the sandbox reset the connection".to_owned()),
+        })
+    }
+}

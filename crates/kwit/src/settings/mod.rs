@@ -1,0 +1,133 @@
+//! The settings. A flag beats the environment, which beats `kwit.toml`.
+
+mod sources;
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use kwit_core::{Channel, Environment, Secret};
+use kwit_engine::Config;
+use kwit_store::{Location, SecretKey};
+use tracing::level_filters::LevelFilter;
+
+pub use self::sources::Sources;
+use crate::{cli::Global, exit::usage, networks::NetworkSettings};
+
+const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+
+pub struct Settings {
+    pub data_dir: PathBuf,
+    pub location: Location,
+    /// `None` means the one that is kept in `data_dir`.
+    pub secret_key: Option<SecretKey>,
+    pub engine: Config,
+    pub networks: NetworkSettings,
+    pub listen: Option<SocketAddr>,
+    pub api_budgets: bool,
+    pub log_level: Option<LevelFilter>,
+    pub log_json: bool,
+}
+
+impl Settings {
+    pub fn load(flags: &Global) -> Result<Self> {
+        let mut sources = Sources::open(flags.config.as_deref())?;
+        let named = flags
+            .sandbox
+            .then_some(Environment::Sandbox)
+            .or(flags.environment)
+            .or(sources.get("environment")?);
+        // A mistyped key is reported first, since it may be `environment` itself.
+        let settings = Self::read(flags, named.unwrap_or(Environment::Sandbox), &mut sources)?;
+        sources.finish()?;
+        named.map(|_| settings).ok_or_else(|| {
+            usage("no environment is set. Try `--sandbox`, or give `--environment test|demo|production` (KWIT_ENVIRONMENT, or `environment` in kwit.toml)")
+        })
+    }
+
+    fn read(flags: &Global, environment: Environment, sources: &mut Sources) -> Result<Self> {
+        let data_dir = flags.data_dir.clone().or(sources.get("data_dir")?);
+        let data_dir = data_dir.or_else(|| Some(dirs::data_dir()?.join("kwit").join(environment.as_str())));
+        let data_dir = data_dir.ok_or_else(|| usage("this user has no data folder; give `--data-dir`"))?;
+        Ok(Self {
+            location: sources
+                .read("database_url", location)?
+                .unwrap_or_else(|| Location::Sqlite(data_dir.join("kwit.db"))),
+            data_dir,
+            secret_key: sources.get("secret_key")?,
+            engine: engine(environment, sources)?,
+            networks: NetworkSettings::read(environment, sources)?,
+            listen: sources.get("api.listen")?,
+            api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),
+            log_level: sources.get("log.level")?,
+            log_json: sources.read("log.format", is_json)?.unwrap_or(false) || flags.json,
+        })
+    }
+
+    pub fn environment(&self) -> Environment {
+        self.engine.environment
+    }
+}
+
+fn engine(environment: Environment, sources: &mut Sources) -> Result<Config> {
+    let mut config = Config::new(environment);
+    fn set<T>(field: &mut T, value: Option<T>) {
+        value.into_iter().for_each(|value| *field = value);
+    }
+    set(&mut config.network_timeout, sources.read("network.timeout", positive_duration)?);
+    set(&mut config.lease, sources.read("worker.lease", positive_duration)?);
+    set(&mut config.concurrency, sources.get("worker.concurrency")?.map(std::num::NonZeroUsize::get));
+    set(&mut config.retry_waits, sources.list("retry.waits", duration)?);
+    set(&mut config.retry_budget, sources.read("retry.budget", positive_duration)?);
+    set(&mut config.headroom, sources.read("quota.headroom", headroom)?);
+    set(&mut config.egress, sources.get("quota.egress")?);
+    for (key, channel) in [
+        ("deadlines.extra_holidays_pl", Channel::PlKsef),
+        ("deadlines.extra_holidays_ro", Channel::RoEfactura),
+    ] {
+        config.deadlines.extra_holidays.extend(sources.list(key, str::parse)?.map(|days| (channel, days)));
+    }
+    Ok(config)
+}
+
+/// Such as `30s`, `2m` or `1h30m`, and `0`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let span = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
+    let span = span.ok().and_then(|span| Duration::try_from(span).ok()).filter(|&span| span <= YEAR);
+    span.ok_or_else(|| {
+        format!("`{text}` is not a length of time up to a year, such as 500ms, 30s, 10m or 24h")
+    })
+}
+
+fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|span| !span.is_zero()).ok_or_else(|| "it must be more than zero".to_owned())
+}
+
+fn headroom(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|part| (0.0..1.0).contains(part))
+        .ok_or("it is a number from 0 up to 1, such as 0.1")
+}
+
+pub fn switch(text: &str) -> Result<bool, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "on" | "true" | "1" => Ok(true),
+        "off" | "false" | "0" => Ok(false),
+        _ => Err("it is `true` or `false`, or `on` or `off`"),
+    }
+}
+
+fn is_json(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "json" | "text" => Ok(text == "json"),
+        _ => Err("it is `text` or `json`"),
+    }
+}
+
+fn location(url: &str) -> Result<Location, &'static str> {
+    match url.split_once("://") {
+        Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(Secret::new(url.to_owned()))),
+        Some(("sqlite", path)) if !path.is_empty() => Ok(Location::Sqlite(path.into())),
+        _ => Err("it starts with `postgres://` or `sqlite://`"),
+    }
+}

@@ -1,0 +1,109 @@
+//! Where a setting's text comes from: the environment, or else `kwit.toml`.
+
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::Result;
+
+use crate::exit::usage;
+
+const DEFAULT_FILE: &str = "kwit.toml";
+
+pub struct Sources {
+    path: PathBuf,
+    /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
+    file: BTreeMap<String, String>,
+    known: Vec<String>,
+}
+
+impl Sources {
+    pub fn open(flag: Option<&Path>) -> Result<Self> {
+        let named = flag.map(Path::to_owned).or_else(|| variable("KWIT_CONFIG").map(PathBuf::from));
+        let path = named.clone().unwrap_or_else(|| DEFAULT_FILE.into());
+        let mut file = BTreeMap::new();
+        if named.is_some() || path.exists() {
+            let text = std::fs::read_to_string(&path)
+                .map_err(|error| usage(format!("{}: {error}", path.display())))?;
+            // The parser's full message quotes the line, which may hold a secret.
+            let table = text.parse::<toml::Table>().map_err(|error| {
+                let line = error
+                    .span()
+                    .and_then(|span| text.get(..span.start))
+                    .map_or(1, |before| before.matches('\n').count() + 1);
+                usage(format!("{}, line {line}: {}", path.display(), error.message()))
+            })?;
+            flatten("", table, &mut file);
+        }
+        Ok(Self { path, file, known: Vec::new() })
+    }
+
+    pub fn get<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
+        self.read(key, str::parse)
+    }
+
+    /// The error names the setting and where it was set, and never adds the value.
+    pub fn read<T, E: Display>(
+        &mut self,
+        key: &str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        self.known.push(key.to_owned());
+        let in_file = self.file.remove(key).map(|text| (text, format!("`{key}` in {}", self.path.display())));
+        let name = variable_name(key);
+        let Some((text, place)) = variable(&name).map(|text| (text, name)).or(in_file) else {
+            return Ok(None);
+        };
+        parse(text.trim()).map(Some).map_err(|error| usage(format!("{place}: {error}")))
+    }
+
+    /// A list: an array in the file, or values with commas between them.
+    pub fn list<T, E: Display>(
+        &mut self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<Vec<T>>> {
+        self.read(key, |text| {
+            text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(parse).collect()
+        })
+    }
+
+    /// Refuses a file with a key that nothing has asked for.
+    pub fn finish(self) -> Result<()> {
+        let Some(key) = self.file.keys().next() else { return Ok(()) };
+        let nearest = self.known.iter().min_by_key(|known| strsim::levenshtein(known, key));
+        let hint = nearest
+            .filter(|known| strsim::levenshtein(known, key) <= 3)
+            .map(|known| format!(" Did you mean `{known}`?"));
+        Err(usage(format!("{}: `{key}` is not a setting.{}", self.path.display(), hint.unwrap_or_default())))
+    }
+}
+
+fn variable_name(key: &str) -> String {
+    format!("KWIT_{}", key.replace('.', "__").to_uppercase())
+}
+
+/// One that is set but empty counts as not set, as Compose files often leave them.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|text| !text.is_empty())
+}
+
+fn flatten(prefix: &str, table: toml::Table, into: &mut BTreeMap<String, String>) {
+    fn text(value: toml::Value) -> String {
+        match value {
+            toml::Value::String(text) => text,
+            toml::Value::Datetime(date) => date.to_string(),
+            toml::Value::Array(items) => items.into_iter().map(text).collect::<Vec<_>>().join(","),
+            other => other.to_string(),
+        }
+    }
+    for (key, value) in table {
+        match value {
+            toml::Value::Table(section) => flatten(&format!("{prefix}{key}."), section, into),
+            value => drop(into.insert(format!("{prefix}{key}"), text(value))),
+        }
+    }
+}

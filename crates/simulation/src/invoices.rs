@@ -1,6 +1,8 @@
-//! Invoices to send.
+//! Invoices to send, and their sellers.
 
 use jiff::civil::Date;
+use kwit_engine::NewCredential;
+use serde_json::json;
 
 const TEMPLATE: &str = include_str!("../../../examples/fa3/domestic.xml");
 
@@ -25,4 +27,9 @@ pub fn nip(index: usize) -> String {
         (sum % 11 < 10).then(|| format!("{stem}{}", sum % 11))
     };
     (777_000_000..).filter_map(with_check_digit).nth(index).unwrap()
+}
+
+/// A KSeF token that the sandbox takes for the NIP `seller`.
+pub fn token_credential(seller: &str) -> NewCredential {
+    serde_json::from_value(json!({"channel": "PL-KSEF", "nip": seller, "token": "sandbox"})).unwrap()
 }

@@ -7,8 +7,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod invoices;
+pub mod seeds;
 mod sources;
+pub mod volume;
 mod world;
 
-pub use invoices::{fa3, nip};
+pub use invoices::{fa3, nip, token_credential};
+use world::in_virtual_time;
 pub use world::{Node, SELLER, Setup, World};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Clock, Environment, InvoiceId, Mode};
+use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
@@ -66,6 +66,12 @@ pub struct Node {
     stop: CancellationToken,
 }
 
+/// Runs `work` on a runtime of the kind that a world needs.
+pub(crate) fn in_virtual_time<T>(work: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.unwrap().block_on(work)
+}
+
 impl World {
     pub async fn new(setup: Setup) -> Self {
         let clock = RuntimeClock { start: setup.start, started: Instant::now() };
@@ -83,7 +89,18 @@ impl World {
 
     /// Another node's engine, on the same store.
     pub fn another_engine(&self) -> Engine {
-        let networks = networks(&self.setup, &self.sandbox);
+        self.engine_through(|connector| connector)
+    }
+
+    /// The same, with settings of its own.
+    pub fn engine_with(&self, config: Config) -> Engine {
+        Engine::new(self.store.clone(), config, networks(&self.setup, &self.sandbox), self.random.clone())
+    }
+
+    /// The same, with something between it and each connector.
+    pub(crate) fn engine_through(&self, wrap: impl Fn(Arc<dyn Connector>) -> Arc<dyn Connector>) -> Engine {
+        let mut networks = networks(&self.setup, &self.sandbox);
+        networks.connectors = networks.connectors.into_iter().map(wrap).collect();
         Engine::new(self.store.clone(), self.setup.config.clone(), networks, self.random.clone())
     }
 

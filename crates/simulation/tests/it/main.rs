@@ -1,3 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod both_engines;
+mod seeds;
+mod volume;

@@ -1,0 +1,112 @@
+//! What must hold on any network. The rest is in [`Network::judge`].
+
+use kwit_core::State;
+use kwit_engine::{Action, AttemptOutcome, AttemptReason};
+
+use super::{
+    Branches, Network,
+    nodes::Point,
+    record::{Case, Record},
+};
+
+/// A failure after the last of five waits is the sixth.
+const TRIES: usize = 6;
+
+#[derive(Default)]
+pub struct Findings {
+    pub broken: Vec<String>,
+    pub branches: Branches,
+}
+
+impl Findings {
+    /// Counts the times that a rare branch was reached.
+    pub fn count<T>(&mut self, branch: impl Into<String>, occasions: impl Iterator<Item = T>) {
+        *self.branches.entry(branch.into()).or_default() += occasions.count() as u64;
+    }
+
+    pub fn require(&mut self, holds: bool, otherwise: impl FnOnce() -> String) {
+        self.broken.extend((!holds).then(otherwise));
+    }
+}
+
+/// The invoices that are neither final nor on the care list for a cause that was injected. Once a
+/// person has `attended` to that list, only a cause that cannot pass will do.
+pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec<String> {
+    let credential_waits = |case: &Case| !attended && network.refused_for_good(record, case);
+    let is_settled = |case: &&Case| match case.state() {
+        State::Cancelled => true,
+        State::Accepted => {
+            case.receipt.is_some() || !network.has_receipt(record, case) || credential_waits(case)
+        }
+        State::DeadLetter => !attended && has_earned_dead_letter(record, case),
+        State::Rejected => network.explains(record, case, attended),
+        State::Blocked => network.explains(record, case, attended) || credential_waits(case),
+        _ => false,
+    };
+    let describe = |case: &Case| match case.state() {
+        State::Accepted => format!("unsettled: {} never got its receipt", case.name()),
+        state => format!("unsettled: {} is left {state} ({})", case.name(), case.problem_code()),
+    };
+    record.cases.iter().filter(|case| !is_settled(case)).map(describe).collect()
+}
+
+fn has_earned_dead_letter(record: &Record, case: &Case) -> bool {
+    use AttemptOutcome::{Doubtful, Failed, NotSent};
+    let failed = case.detail.attempts.iter().filter(|it| matches!(it.outcome, Failed | Doubtful | NotSent));
+    let fired: usize = record.faults.iter().map(|(_, fault)| fault.fired as usize).sum();
+    failed.count() >= TRIES && fired + record.log.blows.len() >= TRIES
+}
+
+pub fn judge(record: &Record, network: &dyn Network, findings: &mut Findings) {
+    for case in &record.cases {
+        let holds_the_bytes = case.detail.invoice.sha256 == Some(case.sha256);
+        findings.require(holds_the_bytes, || format!("lost: {} is stored as other bytes", case.name()));
+    }
+    for (&state, &tally) in &record.tallies {
+        let rows = record.cases.iter().filter(|case| case.state() == state).count() as u64;
+        findings.require(tally == rows, || format!("tally: {tally} counted as {state}, and {rows} are"));
+    }
+    for pause in &record.log.pauses {
+        let meter = &pause.meter;
+        let grants =
+            record.log.grants.iter().filter(|(it, _)| it.context == meter.context && it.group == meter.group);
+        if let Some(at) = grants.map(|&(_, at)| at).find(|&at| pause.stored_at < at && at < pause.until) {
+            findings
+                .broken
+                .push(format!("pause: {} was granted at {at}, before {}", meter.group, pause.until));
+        }
+    }
+    network.judge(record, findings);
+    count_branches(record, network, findings);
+}
+
+fn count_branches(record: &Record, network: &dyn Network, findings: &mut Findings) {
+    for name in network.fault_names() {
+        let fired = record.faults.iter().filter(|(each, fault)| *each == name && fault.fired > 0);
+        findings.count(format!("fault: {name}"), fired);
+    }
+    for (point, crash) in Point::ALL.into_iter().flat_map(|point| [(point, true), (point, false)]) {
+        let blows = record.log.blows.iter().filter(|blow| blow.point == point && blow.crash == crash);
+        findings.count(format!("{} at: {point:?}", if crash { "crash" } else { "freeze" }), blows);
+    }
+    let attempts = || record.cases.iter().flat_map(|case| &case.detail.attempts);
+    findings.count("late reply kept", attempts().filter(|it| it.late_reply.is_some()));
+    for reason in [AttemptReason::NotFiled, AttemptReason::ProvenDead, AttemptReason::CopyDetectable] {
+        findings.count(format!("sent again: {reason}"), attempts().filter(|it| it.reason == reason));
+    }
+    let steps = || record.cases.iter().flat_map(|case| case.detail.history.windows(2));
+    for state in [State::Rejected, State::Blocked, State::DeadLetter, State::Cancelled] {
+        findings.count(
+            format!("became: {state}"),
+            steps().filter(|it| it[0].state != state && it[1].state == state),
+        );
+    }
+    let spent =
+        steps().filter(|it| it[1].problem.as_ref().is_some_and(|problem| problem.code == "budget-spent"));
+    findings.count("budget spent", spent);
+    findings.count("resumed by itself", steps().filter(|it| it[1].action == Action::Resumed));
+    let asked = steps().filter(|it| it[1].action == Action::Retried && it[1].state == State::Reconciling);
+    findings.count("retry led to reconciling", asked);
+    findings.count("cancel refused", record.log.refused_cancels.iter());
+    findings.count("pause stored", record.log.pauses.iter());
+}

@@ -1,0 +1,135 @@
+//! The seeded simulation. One number decides the taxpayers, invoices, faults, crashes and freezes
+//! of a run, and the sandbox's ledger then judges it.
+//!
+//! `run` plays a `plot` on `nodes` that can be struck at any `await`, `witness` sees what their
+//! connectors do, and `judge` holds the `record` against the promises. All that is particular to one
+//! network is behind [`Network`].
+
+mod dice;
+mod judge;
+mod ksef;
+mod nodes;
+mod plot;
+mod record;
+mod run;
+mod witness;
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    panic::catch_unwind,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use jiff::{Timestamp, civil::Date};
+use kwit_engine::NewCredential;
+use kwit_sandbox::Fault;
+
+use self::{
+    dice::Dice,
+    judge::Findings,
+    plot::Plot,
+    record::{Case, Record},
+};
+
+/// Seeds take these in turn.
+const NETWORKS: &[&dyn Network] = &[&ksef::Ksef];
+
+/// One channel's part in a run.
+trait Network: Sync {
+    /// A different seller for each index.
+    fn seller(&self, index: usize) -> String;
+
+    fn credential(&self, seller: &str) -> NewCredential;
+
+    /// A valid invoice. Each `variant` of one number has other bytes.
+    fn document(&self, seller: &str, number: &str, variant: usize, issued: Date) -> Vec<u8>;
+
+    /// Faults for the plot's storm, each with the name that it is counted under.
+    fn faults(&self, dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)>;
+
+    /// Every name that [`Network::faults`] can give.
+    fn fault_names(&self) -> Vec<&'static str>;
+
+    /// Whether the ledger shows an injected cause for an invoice being rejected or blocked. Once a
+    /// person has `attended` to it, that must be a cause which a retry cannot remove.
+    fn explains(&self, record: &Record, case: &Case, attended: bool) -> bool;
+
+    /// Whether its credential was refused in words after which only a person may try it again.
+    fn refused_for_good(&self, record: &Record, case: &Case) -> bool;
+
+    /// Whether an accepted invoice's own receipt is there to be fetched.
+    fn has_receipt(&self, record: &Record, case: &Case) -> bool;
+
+    /// Holds the run against the ledger.
+    fn judge(&self, record: &Record, findings: &mut Findings);
+
+    /// The network's side of the trace.
+    fn trace(&self, record: &Record) -> Vec<(Timestamp, String)>;
+}
+
+/// How often each rare branch was reached. One that never was is listed with 0.
+pub type Branches = BTreeMap<String, u64>;
+
+/// What one or many seeds showed.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub seeds: u64,
+    pub invoices: usize,
+    pub branches: Branches,
+    /// The promises broken, by seed.
+    pub failures: BTreeMap<u64, Vec<String>>,
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.seeds += other.seeds;
+        self.invoices += other.invoices;
+        self.failures.extend(other.failures);
+        for (branch, count) in other.branches {
+            *self.branches.entry(branch).or_default() += count;
+        }
+    }
+}
+
+/// Runs one seed, and tells all that happened in it, a line for each event.
+pub fn replay(seed: u64) -> (Tally, Vec<String>) {
+    let (tally, record) = play(seed);
+    (tally, record.trace(network(seed)))
+}
+
+/// Runs the seeds on every core. No more are begun once `enough_failures` have failed.
+pub fn run(seeds: Range<u64>, enough_failures: usize) -> Tally {
+    let (next, total) = (AtomicU64::new(seeds.start), Mutex::new(Tally::default()));
+    let work = || {
+        loop {
+            let seed = next.fetch_add(1, Ordering::Relaxed);
+            if seed >= seeds.end || total.lock().unwrap().failures.len() >= enough_failures {
+                return;
+            }
+            let panicked = || Tally {
+                seeds: 1,
+                failures: [(seed, vec!["panic".to_owned()])].into(),
+                ..Tally::default()
+            };
+            let tally = catch_unwind(|| play(seed).0).unwrap_or_else(|_| panicked());
+            total.lock().unwrap().add(tally);
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(work))));
+    total.into_inner().unwrap()
+}
+
+fn network(seed: u64) -> &'static dyn Network {
+    NETWORKS[seed as usize % NETWORKS.len()]
+}
+
+fn play(seed: u64) -> (Tally, Record) {
+    let (Findings { broken, branches }, record) = crate::in_virtual_time(run::play(seed, network(seed)));
+    let failures = (!broken.is_empty()).then_some((seed, broken)).into_iter().collect();
+    (Tally { seeds: 1, invoices: record.cases.len(), branches, failures }, record)
+}

@@ -1,0 +1,175 @@
+//! Stands between the engine and a connector, changing nothing. It aims blows at the irreversible
+//! call, and notes what the limiter allows.
+
+use std::{
+    future::poll_fn,
+    sync::{Arc, Mutex},
+    task::Poll,
+};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Facts, Qr, Sha256, TaxId,
+    connector::{
+        Account, Answer, Backlog, Connector, CredentialFacts, Grant, Halt, Limits, Lot, Material, Member,
+        Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+    },
+    quota::Outlook,
+};
+
+use super::{
+    nodes::{Cluster, Life, Point},
+    record::Pause,
+};
+
+pub struct Witness {
+    pub inner: Arc<dyn Connector>,
+    pub life: Arc<Life>,
+}
+
+struct WatchedQuota<'a> {
+    inner: &'a dyn Quota,
+    cluster: &'a Cluster,
+    /// How far a dispatch has got.
+    point: Mutex<Point>,
+}
+
+impl Witness {
+    fn watch<'a>(&'a self, account: Account<'a>) -> WatchedQuota<'a> {
+        WatchedQuota { inner: account.quota, cluster: &self.life.cluster, point: Mutex::new(Point::Recorded) }
+    }
+}
+
+#[async_trait]
+impl Connector for Witness {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+        let quota = self.watch(account);
+        let mut call = self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit);
+        let report = poll_fn(|context| {
+            let point = *quota.point.lock().unwrap();
+            if self.life.is_struck(point) {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            // The wire waits once before it writes, so this is the poll that does.
+            if point == Point::Cleared {
+                *quota.point.lock().unwrap() = Point::Written;
+            }
+            call.as_mut().poll(context)
+        });
+        let report = report.await;
+        if self.life.is_struck(Point::Reported) {
+            tokio::task::yield_now().await;
+        }
+        report
+    }
+
+    async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+        self.inner.plan(Account { quota: &self.watch(account), ..account }, backlog).await
+    }
+
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        method: &str,
+        members: &[Member],
+    ) -> Result<Prepared, Halt> {
+        self.inner.prepare(Account { quota: &self.watch(account), ..account }, method, members).await
+    }
+
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.inner.poll(Account { quota: &self.watch(account), ..account }, shipment).await
+    }
+
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.inner.reconcile(Account { quota: &self.watch(account), ..account }, shipment).await
+    }
+
+    async fn fetch_receipts(
+        &self,
+        account: Account<'_>,
+        wanted: &[WantedReceipt],
+    ) -> Result<Vec<ReceiptFind>, Halt> {
+        self.inner.fetch_receipts(Account { quota: &self.watch(account), ..account }, wanted).await
+    }
+
+    async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
+        self.inner.upkeep(Account { quota: &self.watch(account), ..account }).await
+    }
+
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
+        self.inner.test_credential(Account { quota: &self.watch(account), ..account }).await
+    }
+
+    async fn forecast(
+        &self,
+        seller: &TaxId,
+        quota: &dyn Quota,
+        waiting: &[(Lot, u64)],
+    ) -> Result<Timestamp, Halt> {
+        self.inner.forecast(seller, quota, waiting).await
+    }
+
+    fn channel(&self) -> Channel {
+        self.inner.channel()
+    }
+
+    fn proves(&self) -> Proves {
+        self.inner.proves()
+    }
+
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
+        self.inner.read_credential(material)
+    }
+
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
+        self.inner.borrow_credential(own, lender)
+    }
+
+    fn sandbox_credential(&self, seller: &TaxId) -> Material {
+        self.inner.sandbox_credential(seller)
+    }
+
+    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr {
+        self.inner.qr_links(facts, sha256, offline_signer)
+    }
+}
+
+#[async_trait]
+impl Quota for WatchedQuota<'_> {
+    async fn take(&self, meter: Meter) -> Result<Grant, Halt> {
+        self.inner.take(meter).await
+    }
+
+    /// Every grant comes by here, also the one that the engine takes as it records the attempts.
+    async fn confirm(&self, grant: &Grant) -> Result<(), Halt> {
+        self.cluster.log().grants.push((grant.meter.clone(), grant.granted_at));
+        self.inner.confirm(grant).await?;
+        *self.point.lock().unwrap() = Point::Cleared;
+        Ok(())
+    }
+
+    async fn settle(&self, grant: Grant, answer: Answer) -> Option<Timestamp> {
+        *self.point.lock().unwrap() = Point::Answered;
+        let (meter, heard_at) = (grant.meter.clone(), self.cluster.world.now());
+        let paused_until = self.inner.settle(grant, answer).await;
+        if let Answer::Throttled(wait) = answer {
+            let pause = Pause { meter, stored_at: self.cluster.world.now(), until: heard_at + wait };
+            self.cluster.log().pauses.push(pause);
+        }
+        paused_until
+    }
+
+    async fn outlook(&self, meter: &Meter) -> Result<Outlook, Halt> {
+        self.inner.outlook(meter).await
+    }
+
+    async fn set_limits(&self, context: &str, limits: Limits) -> Result<(), Halt> {
+        self.inner.set_limits(context, limits).await
+    }
+
+    async fn limits_read_at(&self, context: &str) -> Result<Option<Timestamp>, Halt> {
+        self.inner.limits_read_at(context).await
+    }
+}

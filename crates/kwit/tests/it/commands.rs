@@ -1,0 +1,82 @@
+//! The smaller commands.
+
+use kwit_store::{on_both_engines, testing::Database};
+use serde_json::json;
+
+use crate::site::{SELLER, Site, fa3};
+
+on_both_engines!(a_person_cancels_retries_and_resolves, reset_empties_the_sandbox_and_its_store);
+
+async fn a_person_cancels_retries_and_resolves(database: Database) {
+    let site = Site::on(&database).with("KWIT_RETRY__WAITS", "0");
+    let id = |row: serde_json::Value| row["id"].as_str().unwrap().to_owned();
+    site.write("one.xml", fa3(SELLER, "FV/1"));
+    let cancelled = id(site.kwit("send --json --no-wait one.xml").exits(3).row());
+    site.kwit(&format!("cancel {cancelled} --note typo")).exits(0).says("cancelled");
+    site.kwit(&format!("status {cancelled}")).exits(1).says("typo");
+
+    let sandbox = site.sandbox();
+    sandbox.script(json!({"effect": {"invoice_status": {"code": 550}}, "count": 2})).await;
+    let failed = id(site.kwit("send --json one.xml").exits(1).says("dead_letter").row());
+    assert_ne!(failed, cancelled);
+    site.kwit(&format!("retry {failed}")).exits(0).says("queued");
+    site.kwit("send one.xml").exits(0);
+    site.kwit(&format!("cancel {failed}")).exits(1).says("cannot be withdrawn");
+
+    site.write("two.xml", fa3(SELLER, "FV/2"));
+    sandbox
+        .script(json!({"effect": {"already_filed": {"same_bytes": false}}, "invoice_number": "FV/2"}))
+        .await;
+    let clashed = id(site.kwit("send --json two.xml").exits(1).says("number-clash").row());
+    site.kwit(&format!("resolve {clashed}")).exits(2);
+    assert_eq!(
+        site.kwit(&format!("resolve {clashed} --json --filed KSEF-1")).exits(0).row()["proof"],
+        "operator"
+    );
+}
+
+async fn reset_empties_the_sandbox_and_its_store(database: Database) {
+    let site = Site::on(&database);
+    site.write("one.xml", fa3(SELLER, "FV/1"));
+    site.kwit("keys create --scopes read --client acme").exits(0);
+    site.kwit("send --client acme one.xml").exits(0);
+    site.kwit("sandbox reset").exits(0);
+    site.kwit("status").says("Invoices: none");
+    site.write("one.xml", fa3(SELLER, "FV/1").replace("Gdańsk", "Gdynia"));
+    site.kwit("send one.xml").exits(0);
+}
+
+#[test]
+fn reset_leaves_any_other_store_alone() {
+    let site = Site::bare();
+    site.kwit("clients create acme --environment production").exits(0);
+    site.kwit("sandbox reset").exits(2);
+    site.kwit("clients --environment production").says("acme");
+}
+
+#[test]
+fn examples_are_new_and_valid_and_need_no_store() {
+    let site = Site::bare();
+    let (xml, json) = (site.kwit("example").exits(0).out, site.kwit("example --format json").exits(0).out);
+    assert_ne!(xml, site.kwit("example").out);
+    site.write("a.xml", xml);
+    site.write("b.json", json);
+    site.write("c.xml", "%PDF-1.7");
+    let rows = site.kwit("validate --json a.xml b.json").exits(0).rows();
+    assert_eq!(rows[1], json!({"file": "b.json", "valid": true, "channel": "PL-KSEF", "findings": []}));
+    site.kwit("validate a.xml c.xml").exits(1).says("PDF");
+    site.kwit("pdf b.json --lang en").exits(0);
+    assert!(std::fs::read(site.path("b.pdf")).unwrap().starts_with(b"%PDF"));
+    assert!(!site.path("data").exists());
+}
+
+#[test]
+fn a_key_is_printed_alone_and_once() {
+    let site = Site::new();
+    let key = site.kwit("keys create --scopes submit,read --client acme").exits(0).out;
+    assert!(key.starts_with("kwit_") && key.lines().count() == 1 && !key.contains(' '));
+    let listed = site.kwit("keys list --json").exits(0);
+    assert!(listed.row()["client"] == "acme" && !listed.out.contains(key.trim()));
+    site.kwit(&format!("keys remove {}", listed.row()["id"].as_str().unwrap())).exits(0);
+    site.kwit("keys create --scopes write").exits(2);
+}

@@ -1,0 +1,11 @@
+//! The built binary, as a user runs it.
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod ministry;
+mod postgres;
+mod privacy;
+mod processes;
+mod send;
+mod settings;
+mod site;

@@ -1,0 +1,61 @@
+//! A PostgreSQL server of a test's own, which it may stop and start.
+
+use std::{os::unix::fs::MetadataExt, process::Command};
+
+pub struct Cluster {
+    folder: tempfile::TempDir,
+    port: u16,
+}
+
+impl Cluster {
+    pub fn new() -> Self {
+        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let cluster = Self { folder: tempfile::tempdir().unwrap(), port };
+        if is_root() {
+            assert!(
+                Command::new("chown").arg("postgres").arg(cluster.folder.path()).status().unwrap().success()
+            );
+        }
+        assert!(cluster.run("initdb", &["-A", "trust", "-U", "postgres", "--no-sync"]));
+        cluster.start();
+        cluster
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://postgres@127.0.0.1:{}/postgres", self.port)
+    }
+
+    pub fn start(&self) {
+        let options = format!("-p {} -c listen_addresses=127.0.0.1 -c unix_socket_directories=", self.port);
+        assert!(self.run("pg_ctl", &["start", "-l", "log", "-o", &options]));
+    }
+
+    /// With no checkpoint, as in a crash.
+    pub fn crash(&self) -> bool {
+        self.run("pg_ctl", &["stop", "-m", "immediate"])
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> bool {
+        let folder = Command::new("pg_config").arg("--bindir").output().unwrap().stdout;
+        let program = format!("{}/{program}", String::from_utf8(folder).unwrap().trim());
+        // The server refuses to run as root.
+        let words = if is_root() {
+            vec!["runuser", "-u", "postgres", "--", &program]
+        } else {
+            vec![program.as_str()]
+        };
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).args(["-D", "data"]).args(arguments).current_dir(self.folder.path());
+        command.output().unwrap().status.success()
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.crash();
+    }
+}
+
+fn is_root() -> bool {
+    tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0
+}

@@ -1,0 +1,55 @@
+//! Settings, and the guards on a store.
+
+use std::os::unix::fs::PermissionsExt;
+
+use kwit_store::{on_both_engines, testing::Database};
+
+use crate::site::Site;
+
+on_both_engines!(a_store_keeps_to_its_environment_and_key);
+
+async fn a_store_keeps_to_its_environment_and_key(database: Database) {
+    let site = Site::on(&database);
+    site.kwit("status").exits(0);
+    assert_eq!(site.path("data/secret.key").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    site.kwit("status --environment production").exits(2).says("belongs to the `sandbox` environment");
+
+    let elsewhere = Site::on(&database);
+    elsewhere.kwit("status").exits(2).says("KWIT_SECRET_KEY");
+    assert!(!elsewhere.path("data/secret.key").exists());
+    elsewhere
+        .with("KWIT_SECRET_KEY", &format!("{}=", "A".repeat(43)))
+        .kwit("status")
+        .exits(2)
+        .says("secret_key");
+    let key = std::fs::read_to_string(site.path("data/secret.key")).unwrap();
+    Site::on(&database).with("KWIT_SECRET_KEY", &key).kwit("status").exits(0);
+}
+
+#[test]
+fn a_flag_beats_the_environment_which_beats_the_file() {
+    let site = Site::bare();
+    site.kwit("status").exits(2).says("--sandbox");
+    site.write("kwit.toml", "\u{feff}environment = \"demo\"\r\n[retry]\r\nwaits = [\"1s\", \"2m\"]\r\n");
+    site.kwit("status").exits(0);
+    let site = site.with("KWIT_ENVIRONMENT", "test");
+    site.kwit("status").exits(2).says("cannot be opened as `test`");
+    site.kwit("status --environment demo").exits(0);
+}
+
+#[test]
+fn a_wrong_setting_is_named() {
+    let site = Site::new();
+    for (file, words) in [
+        ("[worker]\nleese = \"5s\"", "`worker.leese` is not a setting. Did you mean `worker.lease`?"),
+        ("network.timeout = 30", "`network.timeout` in kwit.toml"),
+        ("quota.headroom = 1.5", "`quota.headroom`"),
+        ("ksef.url = \"http://ksef.invalid/v2\"", "`ksef.url`"),
+        ("\nsecret_key = hunter2", "line 2"),
+        ("secret_key = \"hunter2\"", "Base64 of 32 bytes"),
+    ] {
+        site.write("kwit.toml", file);
+        assert!(!site.kwit("status").exits(2).says(words).err.contains("hunter2"));
+    }
+    Site::new().with("KWIT_RETRY__BUDGET", "soon").kwit("status").exits(2).says("KWIT_RETRY__BUDGET");
+}

@@ -38,6 +38,7 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
         State::Accepted => {
             case.receipt.is_some() || !network.has_receipt(record, case) || credential_waits(case)
         }
+        _ if !case.on_care_list => false,
         State::DeadLetter => !attended && has_earned_dead_letter(record, case),
         State::Rejected => network.explains(record, case, attended),
         State::Blocked => network.explains(record, case, attended) || credential_waits(case),

@@ -35,6 +35,7 @@ pub struct Case {
     pub sha256: Sha256,
     pub detail: InvoiceDetail,
     pub receipt: Option<Bytes>,
+    pub on_care_list: bool,
 }
 
 pub struct Record {

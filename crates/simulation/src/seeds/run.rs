@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kwit_core::{ClientId, Sha256, State};
 use kwit_engine::{
-    ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging, Reach,
+    CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging, Reach,
     Submission,
 };
 use kwit_sandbox::FaultId;
@@ -186,6 +186,7 @@ impl Run<'_> {
     /// An invoice that has gone missing panics here.
     async fn cases(&self) -> Vec<Case> {
         let (world, acknowledged) = (&self.cluster.world, self.cluster.log().acknowledged.clone());
+        let care = world.engine.care(ALL, CareFilter::default(), Paging::first(1000)).await.unwrap().items;
         let mut cases = Vec::new();
         for (id, sha256) in acknowledged {
             let detail = world.invoice(id).await;
@@ -194,7 +195,8 @@ impl Run<'_> {
                 true => Some(world.engine.receipt(ALL, id).await.unwrap().bytes),
                 false => None,
             };
-            cases.push(Case { sha256, detail, receipt });
+            let on_care_list = care.iter().any(|entry| entry.invoice.as_ref().is_some_and(|it| it.id == id));
+            cases.push(Case { sha256, detail, receipt, on_care_list });
         }
         cases
     }

@@ -1,0 +1,109 @@
+//! Cancel, retry and resolve, above all while an attempt is unsettled.
+
+use kwit_core::Proof;
+use kwit_engine::{Action, AttemptOutcome, AttemptReason, Resolution};
+use kwit_simulation::Node;
+use tokio::time::sleep;
+
+use super::*;
+
+/// An invoice that met `effect` as it was sent, is blocked, and cannot be asked about.
+async fn in_doubt(effect: Effect) -> (World, Node, InvoiceId) {
+    let world = world_with_budget(MINUTE).await;
+    script_once(&world, effect, Route::SendInvoice);
+    script(&world, Effect::Refuse, Route::SessionStatus);
+    let (node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
+    sleep(MINUTE * 2).await;
+    assert_eq!(state(&world, id).await, State::Blocked);
+    (world, node, id)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_at_any_moment_either_stops_the_invoice_or_is_refused() {
+    for mode in [Mode::Online, Mode::Batch] {
+        let mut outcomes = std::collections::BTreeSet::new();
+        for millis in (0..400).step_by(50) {
+            let world = world().await;
+            let (_node, id) = (world.start(), world.submit("FV/1", mode).await);
+            sleep(Duration::from_millis(millis)).await;
+            let cancelled = world.engine.cancel(ALL, id, decision()).await.is_ok();
+            sleep(MINUTE).await;
+            let expected = if cancelled { (State::Cancelled, 0) } else { (State::Accepted, 1) };
+            assert_eq!((state(&world, id).await, taken_in(&world).len()), expected, "{mode} at {millis} ms");
+            outcomes.insert(cancelled);
+        }
+        assert_eq!(outcomes.len(), 2);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_failure_only_proof_allows_a_cancel() {
+    for (code, refusal) in [(550, None), (500, Some("not-cancellable"))] {
+        let world = world().await;
+        script_once(&world, Effect::InvoiceStatus { code }, Route::SendInvoice);
+        let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
+        sleep(SECOND * 10).await;
+        assert_eq!(state(&world, id).await, State::Queued);
+        assert_eq!(world.engine.cancel(ALL, id, decision()).await.err().map(|error| error.slug()), refusal);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_an_unsettled_attempt_a_cancel_is_refused_and_a_retry_only_asks() {
+    let (world, _node, id) = in_doubt(Effect::LoseReply).await;
+    assert_eq!(world.engine.cancel(ALL, id, decision()).await.unwrap_err().slug(), "not-cancellable");
+    world.sandbox.clear_faults().unwrap();
+    assert_eq!(world.engine.retry(ALL, id, decision()).await.unwrap().state, State::Reconciling);
+    accepted_within(&world, id, MINUTE).await;
+    assert_eq!(calls(&world, Route::SendInvoice).len(), 1);
+
+    assert_eq!(world.engine.retry(ALL, id, decision()).await.unwrap_err().slug(), "not-retryable");
+    let undone = world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await;
+    assert_eq!(undone.unwrap_err().slug(), "not-resolvable");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_persons_word_settles_the_attempt_and_is_on_record() {
+    let filed = Resolution::Filed { network_id: "9999999999-20270202-000000000001-00".to_owned() };
+    for (resolution, ends, proof) in
+        [(filed, State::Accepted, Some(Proof::Operator)), (Resolution::Elsewhere, State::Resolved, None)]
+    {
+        let (world, _node, id) = in_doubt(Effect::LoseRequest).await;
+        world.engine.resolve(ALL, id, resolution, decision()).await.unwrap();
+        world.sandbox.clear_faults().unwrap();
+        sleep(HOUR).await;
+
+        let InvoiceDetail { invoice, attempts, history, .. } = world.invoice(id).await;
+        assert_eq!((invoice.state, invoice.proof, attempts[0].outcome), (ends, proof, AttemptOutcome::Resolved));
+        let last = history.last().unwrap();
+        assert_eq!((last.action, &last.actor, &last.note), (Action::Resolved, &Some(decision().actor), &decision().note));
+        assert!(taken_in(&world).is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wrong_not_filed_is_caught_as_a_duplicate() {
+    let (world, _node, id) = in_doubt(Effect::LoseReply).await;
+    world.sandbox.clear_faults().unwrap();
+    let resolved = world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await.unwrap();
+    assert_eq!(resolved.state, State::Queued);
+
+    let detail = accepted_within(&world, id, MINUTE * 2).await;
+    assert_eq!(detail.attempts[1].reason, AttemptReason::Decision);
+    assert_eq!(detail.invoice.network_id, world.sandbox.ledger().unwrap().copies[0].ksef_number);
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_decided_while_the_call_is_under_way() {
+    let world = world().await;
+    script_once(&world, Effect::SlowReply { by: (SECOND * 20).try_into().unwrap() }, Route::SendInvoice);
+    let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
+    sleep(SECOND * 10).await;
+    let refusals = [
+        world.engine.cancel(ALL, id, decision()).await,
+        world.engine.retry(ALL, id, decision()).await,
+        world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await,
+    ];
+    assert_eq!(refusals.map(|it| it.unwrap_err().slug()), ["not-cancellable", "not-retryable", "not-resolvable"]);
+    assert_eq!(accepted_within(&world, id, MINUTE).await.attempts.len(), 1);
+}

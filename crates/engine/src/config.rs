@@ -26,6 +26,11 @@ pub struct Config {
     /// How often an idle node looks for work that another process has queued.
     pub idle_poll: Duration,
     pub deadlines: Deadlines,
+    /// Whether webhooks may call private and local addresses. Whoever can make a webhook can then
+    /// send requests into this host's own network.
+    pub webhooks_allow_private: bool,
+    /// The wait after each failed post of an event. After the last one, Kwit gives up on it.
+    pub webhook_waits: Vec<Duration>,
 }
 
 impl Config {
@@ -41,6 +46,10 @@ impl Config {
             concurrency: 32,
             idle_poll: Duration::from_millis(250),
             deadlines: Deadlines::default(),
+            webhooks_allow_private: environment == Environment::Sandbox,
+            webhook_waits: [5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]
+                .map(Duration::from_secs)
+                .to_vec(),
         }
     }
 }

@@ -6,7 +6,7 @@ use kwit_core::waits::between;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Result, outages::Passes};
+use crate::{Engine, Post, Result, outages::Passes, webhooks::HttpPost};
 
 const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
@@ -19,11 +19,16 @@ impl Engine {
     /// Does the background duties until `stop`. It runs beside [`Engine::deliver`], and like that
     /// it spawns nothing. Any number of nodes may run it.
     pub async fn attend(&self, stop: &CancellationToken) {
+        self.attend_through(&HttpPost::new(self.config.webhooks_allow_private), stop).await;
+    }
+
+    /// The same, with another way to the webhooks' receivers, as a simulation needs.
+    pub async fn attend_through(&self, post: &dyn Post, stop: &CancellationToken) {
         // Each step of a scan is a transaction, so one may be cut off anywhere.
         let scans = async {
-            tokio::join!(self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.tidy())
+            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.tidy())
         };
-        stop.run_until_cancelled(scans).await;
+        tokio::join!(biased; stop.run_until_cancelled(scans), self.carry_webhooks(post, stop));
         if let Err(error) = self.write(|engine, tx| Ok(tx.give_up_duties(engine.node)?)).await {
             tracing::warn!(%error, "this node's duties could not be handed on, and will run out");
         }

@@ -10,7 +10,7 @@ use kwit_core::{
 use kwit_store::{Store, Tx};
 use tokio::sync::{Notify, Semaphore, watch};
 
-use crate::{Config, Error, Result};
+use crate::{Config, Error, Result, metrics::Counters};
 
 /// The networks that an engine can reach.
 #[derive(Default)]
@@ -36,6 +36,7 @@ pub struct Parts {
     pub(crate) changed: watch::Sender<()>,
     /// Bounds how many documents are checked at once.
     pub(crate) validators: Arc<Semaphore>,
+    pub(crate) counters: Counters,
 }
 
 impl Deref for Engine {
@@ -56,6 +57,7 @@ impl Engine {
             networks,
             random,
             wake: Notify::new(),
+            counters: Counters::default(),
             changed: watch::Sender::new(()),
             validators: Arc::new(Semaphore::new(cores)),
         }))

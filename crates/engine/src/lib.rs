@@ -18,12 +18,15 @@ mod holds;
 mod intake;
 mod invoices;
 mod limiter;
+mod metrics;
 mod outages;
 mod overview;
+mod papers;
 mod pdf;
 mod reach;
 mod standing;
 mod system;
+mod webhooks;
 
 pub use admin::{ClientSettings, NewCredential, NewKey, ShownKey};
 pub use budgets::{Budget, Spent};
@@ -47,7 +50,10 @@ pub use kwit_store::{
     Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareKind, Event, EventFilter,
     EventKind, EventPage, Outage,
 };
+pub use kwit_store::{Audience, DeliveryState, DeliveryTry, Webhook, WebhookDelivery};
 pub use overview::{Throughput, ThroughputInterval};
+pub use papers::{Evidence, Export, ExportFormat};
 pub use reach::Reach;
 pub use standing::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding};
 pub use system::{SystemClock, SystemRandom};
+pub use webhooks::{Letter, Post, PostReply, Replay, Replayed, ShownWebhook, WebhookSettings};

@@ -14,7 +14,7 @@ use kwit_core::{
 };
 use kwit_store::{CircuitName, Lease, QuotaName, QuotaRecord, Tx};
 
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, metrics::Refusal};
 
 /// A grant older than this is dropped, since whoever holds it must have been held up.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
@@ -57,6 +57,7 @@ impl Limiter {
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
         if !outlook.is_open() {
+            self.count_refusal(if outlook.paused_until.is_some() { Refusal::Pause } else { Refusal::Quota });
             return Ok(Leave::WaitUntil(outlook.next_call()));
         }
 
@@ -67,6 +68,7 @@ impl Limiter {
             let pass = |circuit: Circuit| circuit.holds_until(now).map_or(circuit.called(now), |_| circuit);
             let circuit = tx.change_circuit(&name, pass)?;
             if let Some(until) = circuit.holds_until(now) {
+                self.count_refusal(Refusal::Breaker);
                 return Ok(Leave::WaitUntil(until));
             }
             probe = circuit.is_open();
@@ -88,6 +90,10 @@ impl Limiter {
             tokio::time::sleep(wait).await;
         }
         short
+    }
+
+    pub fn count_refusal(&self, refusal: Refusal) {
+        self.engine.counters.call_refused(self.channel, refusal);
     }
 
     pub fn circuit_name(&self, access: Access) -> CircuitName {
@@ -197,6 +203,7 @@ impl Quota for Limiter {
 
     async fn settle(&self, grant: Grant, answer: Answer) -> Option<Timestamp> {
         let limiter = self.clone();
+        self.engine.counters.call_ended(self.channel, &grant.meter, answer);
         if let Answer::Throttled(wait) = answer {
             let Meter { context, group, .. } = &grant.meter;
             tracing::warn!(channel = %self.channel, context, group, retry_after = wait.as_secs(), "429");

@@ -7,7 +7,7 @@ use kwit_core::{Channel, ClientId, Id, InvoiceId, TaxId, waits::after, words};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{EventKind, Page, Paging, Result, Tx, sql::Json};
+use crate::{EventKind, Page, Paging, Result, Tx, events::of_client, sql::Json};
 
 words! {
     /// What an alert warns of.
@@ -106,7 +106,7 @@ impl Tx<'_> {
 
     /// Newest first.
     pub fn alerts(&mut self, filter: &AlertFilter, paging: &Paging) -> Result<Page<Alert>> {
-        let client = if filter.client.is_some() { "client = ?1" } else { "client = COALESCE(?1, client)" };
+        let client = of_client(filter.client.as_ref());
         let found = self.rows(
             &format!(
                 "SELECT key, alert FROM alerts WHERE {client} AND kind = COALESCE(?2, kind) AND key < ?3

@@ -57,6 +57,11 @@ pub(crate) fn read(row: &mut Row<'_>) -> Result<Event> {
     Ok(Event { id: row.take()?, kind: row.take()?, timestamp: row.take()?, data: row.json()? })
 }
 
+/// The condition for a client given as `?1`, or for all. Two texts, so that one can use an index.
+pub(crate) fn of_client(only: Option<&ClientId>) -> &'static str {
+    if only.is_some() { "client = ?1" } else { "CAST(?1 AS TEXT) IS NULL" }
+}
+
 pub(crate) struct NewEvent {
     id: String,
     client: Option<ClientId>,
@@ -94,7 +99,7 @@ impl Tx<'_> {
     /// It must run on one snapshot, or the cursor could pass an event that the page lacks.
     pub fn events(&mut self, filter: &EventFilter, paging: &Paging) -> Result<EventPage> {
         let after = paging.key()?.unwrap_or(0);
-        let client = if filter.client.is_some() { "client = ?1" } else { "CAST(?1 AS TEXT) IS NULL" };
+        let client = of_client(filter.client.as_ref());
         let found = self.rows(
             &format!(
                 "SELECT key, id, kind, at, data FROM events WHERE {client} AND kind = COALESCE(?2, kind) AND key > ?3

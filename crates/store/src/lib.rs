@@ -38,6 +38,7 @@ mod throughput;
 mod tx;
 mod undelivered;
 mod vault;
+mod webhooks;
 
 pub use accounts::{AccountKey, AccountName, AccountRecord, Lease};
 pub use alerts::{Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject};
@@ -60,3 +61,6 @@ pub use throughput::THROUGHPUT_SLOT;
 pub use tx::Tx;
 pub use undelivered::Watched;
 pub use vault::SecretKey;
+pub use webhooks::{
+    Audience, DeliveryState, DeliveryTry, DueDelivery, Webhook, WebhookDelivery, WebhookKey, WebhookRecord,
+};

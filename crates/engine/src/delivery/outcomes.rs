@@ -56,6 +56,9 @@ impl Turn<'_> {
             .filter_map(|(id, outcome)| Some((*keys.get(&id)?, outcome)))
             .collect();
         outcomes.sort_by_key(|&(key, _)| key);
+        for (_, outcome) in &outcomes {
+            self.engine.counters.outcome_reported(limiter.channel, outcome, between(dispatched_at, now));
+        }
 
         let held = self.engine.write(move |engine, tx| {
             match tx.hold(lease) {

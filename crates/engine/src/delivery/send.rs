@@ -20,6 +20,7 @@ use super::{
 use crate::{
     Error, Result,
     limiter::{Leave, Limiter},
+    metrics::Refusal,
 };
 
 /// Then the account goes to the back of the line.
@@ -103,7 +104,10 @@ impl Turn<'_> {
         match seen.await? {
             (backlog, _) if backlog.piles.is_empty() => Ok(None),
             // Nothing is prepared, and no quota spent, for a call that could not go.
-            (_, Some(until)) => Err(Halt::WaitUntil(until)),
+            (_, Some(until)) => {
+                self.desk.limiter.count_refusal(Refusal::Breaker);
+                Err(Halt::WaitUntil(until))
+            }
             (backlog, None) => match self.connector.plan(self.desk.account(), &backlog).await? {
                 Plan::Ship(load) => Ok(Some(load)),
                 Plan::WaitUntil(until) => Err(Halt::WaitUntil(until)),

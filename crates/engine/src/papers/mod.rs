@@ -1,0 +1,37 @@
+//! Invoices' papers as files: one invoice's `evidence`, and the `export` of many.
+
+mod evidence;
+mod export;
+mod table;
+mod zip;
+
+use kwit_core::connector::Receipt;
+
+pub use self::{
+    evidence::Evidence,
+    export::{Export, ExportFormat},
+};
+
+const LONGEST_NAME: usize = 60;
+
+/// An invoice's number as part of a file name that every system takes.
+fn plain(number: &str) -> String {
+    number.chars().take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+}
+
+fn document_extension(bytes: &[u8]) -> &'static str {
+    if bytes.starts_with(b"%PDF-") { "pdf" } else { "xml" }
+}
+
+fn receipt_extension(receipt: &Receipt) -> &'static str {
+    let essence = receipt.media_type.split(';').next().unwrap_or_default().trim();
+    match essence.rsplit(['/', '+']).next() {
+        Some("xml") => "xml",
+        Some("json") => "json",
+        Some("zip") => "zip",
+        Some("pdf") => "pdf",
+        Some("plain") => "txt",
+        Some("rfc822") => "eml",
+        _ => "bin",
+    }
+}

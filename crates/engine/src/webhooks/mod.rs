@@ -1,0 +1,234 @@
+//! Webhooks, by the Standard Webhooks specification.
+//!
+//! This file sets them up. `courier` takes events to them, through the port in `post`, and `guard`
+//! says which addresses may be called.
+
+mod courier;
+mod guard;
+mod post;
+mod signature;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{ClientId, Id, Secret, waits::after};
+use kwit_store::{
+    Audience, DeliveryState, EventKind, Page, Paging, Tx, Webhook, WebhookDelivery, WebhookRecord,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub(crate) use self::post::HttpPost;
+pub use self::post::{Letter, Post, PostReply};
+use crate::{Engine, Error, Reach, Result};
+
+/// So that one client cannot take up all of a node's turns.
+const WEBHOOKS_A_CLIENT: usize = 20;
+
+const SECRETS_OVERLAP: Duration = Duration::from_secs(24 * 3600);
+
+/// All that can be set on a webhook.
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WebhookSettings {
+    /// A client's name or, with the operator's key, `*` for all. It cannot be changed later.
+    #[schema(value_type = Option<String>)]
+    pub client: Option<Audience>,
+    pub url: String,
+    /// Every type, if left out or empty.
+    #[serde(default)]
+    pub events: Vec<EventKind>,
+    #[serde(default)]
+    pub disabled: bool,
+}
+
+/// A webhook, with the secret that is shown this once.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct ShownWebhook {
+    #[serde(flatten)]
+    pub about: Webhook,
+    #[schema(value_type = String)]
+    pub secret: Secret<String>,
+}
+
+/// What to send again. With neither field, all that has failed or waits for another try.
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// One delivery, by its `id` in the log.
+    pub delivery: Option<String>,
+    /// Every event from this instant on, even from before the webhook was made.
+    pub since: Option<Timestamp>,
+}
+
+/// What a replay came to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Replayed {
+    pub queued: u64,
+}
+
+impl Engine {
+    pub async fn create_webhook(&self, reach: &Reach, settings: WebhookSettings) -> Result<ShownWebhook> {
+        let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
+        let client = match client {
+            Some(Audience::All) => reach.require_operator().map(|()| Audience::All)?,
+            named => Audience::Client(reach.owner(named.and_then(|it| it.client().cloned()))?),
+        };
+        let secret = signature::new_secret()?;
+        self.write(move |engine, tx| {
+            if let Some(name) = client.client() {
+                tx.client(name)?.ok_or_else(|| Error::UnknownClient(name.clone()))?;
+            }
+            if tx.webhook_count(&client)? >= WEBHOOKS_A_CLIENT {
+                let message = format!("A client has at most {WEBHOOKS_A_CLIENT} webhooks. Remove one first.");
+                return Err(Error::conflict("too-many-webhooks", message));
+            }
+            let about = Webhook {
+                id: Id::new(tx.now(), &*engine.random),
+                client,
+                url,
+                events,
+                disabled,
+                last_error: None,
+                paused_until: None,
+                previous_secret_until: None,
+                created_at: tx.now(),
+                updated_at: tx.now(),
+            };
+            tx.add_webhook(&about, &secret)?;
+            Ok(ShownWebhook { about, secret: signature::shown(&secret) })
+        })
+        .await
+    }
+
+    pub async fn webhook(&self, reach: &Reach, id: Id) -> Result<Webhook> {
+        let reach = reach.clone();
+        self.read(move |_, tx| Ok(within(&reach, tx.webhook(id)?)?.webhook)).await
+    }
+
+    pub async fn webhooks(
+        &self,
+        reach: &Reach,
+        client: Option<ClientId>,
+        paging: Paging,
+    ) -> Result<Page<Webhook>> {
+        let only = reach.narrow(client)?;
+        self.read(move |_, tx| Ok(tx.webhooks(only.as_ref(), &paging)?)).await
+    }
+
+    /// It keeps its secret, and what is pending goes to the new address.
+    pub async fn replace_webhook(&self, reach: &Reach, id: Id, settings: WebhookSettings) -> Result<Webhook> {
+        let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
+        self.change_webhook(reach, id, move |tx, mut record| {
+            if client.is_some_and(|client| client != record.webhook.client) {
+                return Err(Error::invalid("invalid-webhook", "A replacement must keep the client."));
+            }
+            record.webhook = Webhook { url, events, disabled, updated_at: tx.now(), ..record.webhook };
+            resume(tx, record)
+        })
+        .await
+    }
+
+    /// Its log goes with it.
+    pub async fn remove_webhook(&self, reach: &Reach, id: Id) -> Result<()> {
+        self.change_webhook(reach, id, |tx, record| Ok(tx.remove_webhook(record.key)?)).await
+    }
+
+    /// Makes a new secret. For a day, messages bear the previous one's signature too.
+    pub async fn rotate_webhook_secret(&self, reach: &Reach, id: Id) -> Result<ShownWebhook> {
+        let secret = signature::new_secret()?;
+        self.change_webhook(reach, id, move |tx, record| {
+            tx.rotate_webhook_secret(record.key, &secret, after(tx.now(), SECRETS_OVERLAP))?;
+            let about = within(&Reach::Operator, tx.webhook(id)?)?.webhook;
+            Ok(ShownWebhook { about, secret: signature::shown(&secret) })
+        })
+        .await
+    }
+
+    /// The latest event first.
+    pub async fn webhook_deliveries(
+        &self,
+        reach: &Reach,
+        id: Id,
+        state: Option<DeliveryState>,
+        paging: Paging,
+    ) -> Result<Page<WebhookDelivery>> {
+        let reach = reach.clone();
+        self.read(move |_, tx| {
+            let key = within(&reach, tx.webhook(id)?)?.key;
+            Ok(tx.deliveries(key, state, &paging)?)
+        })
+        .await
+    }
+
+    /// Sends events again now, under their old ids and with all their tries.
+    pub async fn replay_webhook(&self, reach: &Reach, id: Id, replay: Replay) -> Result<Replayed> {
+        match replay {
+            Replay { delivery: Some(_), since: Some(_) } => {
+                Err(Error::invalid("invalid-request", "Give `delivery` or `since`, not both."))
+            }
+            Replay { delivery: Some(delivery), .. } => self.replay_one(reach, id, delivery).await,
+            Replay { since, .. } => self.replay_many(reach, id, since).await,
+        }
+    }
+
+    async fn replay_one(&self, reach: &Reach, id: Id, delivery: String) -> Result<Replayed> {
+        self.change_webhook(reach, id, move |tx, record| {
+            if !delivery.parse().map_or(Ok(false), |key| tx.requeue_delivery(record.key, key))? {
+                return Err(Error::NotFound("delivery"));
+            }
+            resume(tx, record).map(|_| Replayed { queued: 1 })
+        })
+        .await
+    }
+
+    async fn replay_many(&self, reach: &Reach, id: Id, since: Option<Timestamp>) -> Result<Replayed> {
+        let (mut queued, mut place) = (0, Some(0));
+        while let Some(after) = place {
+            let chunk = self.change_webhook(reach, id, move |tx, record| {
+                let chunk = match since {
+                    Some(since) => tx.queue_events(&record, after, since)?,
+                    None => tx.requeue_failures(record.key, after)?,
+                };
+                resume(tx, record).map(|_| chunk)
+            });
+            let (last, count) = chunk.await?;
+            (queued, place) = (queued + count, last);
+        }
+        Ok(Replayed { queued })
+    }
+
+    async fn change_webhook<T: Send + 'static>(
+        &self,
+        reach: &Reach,
+        id: Id,
+        work: impl FnOnce(&mut Tx<'_>, WebhookRecord) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let reach = reach.clone();
+        self.change(move |_, tx| within(&reach, tx.lock_webhook(id)?).and_then(|record| work(tx, record)))
+            .await
+    }
+
+    fn checked(&self, mut settings: WebhookSettings) -> Result<WebhookSettings> {
+        let url = guard::check_url(&settings.url, self.config.webhooks_allow_private);
+        settings.url = url.map_err(|message| Error::invalid("invalid-webhook", message))?.into();
+        settings.events.sort();
+        settings.events.dedup();
+        Ok(settings)
+    }
+}
+
+fn within(reach: &Reach, found: Option<WebhookRecord>) -> Result<WebhookRecord> {
+    let reachable = |record: &WebhookRecord| match &record.webhook.client {
+        Audience::All => *reach == Reach::Operator,
+        Audience::Client(client) => reach.covers(client),
+    };
+    found.filter(reachable).ok_or(Error::NotFound("webhook"))
+}
+
+/// A person has seen to the receiver, so its pause ends.
+fn resume(tx: &mut Tx<'_>, mut record: WebhookRecord) -> Result<Webhook> {
+    (record.faults, record.webhook.paused_until) = (0, None);
+    tx.save_webhook(&record)?;
+    Ok(record.webhook)
+}

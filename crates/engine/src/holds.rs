@@ -3,7 +3,7 @@
 use kwit_core::{Environment, Problem, State, connector::Material};
 use kwit_store::{
     AccountKey, AccountName, Action, Change, Credential, CredentialStatus, Hold, InvoiceKey, InvoiceRecord,
-    Tx,
+    Lease, Tx,
 };
 
 use crate::{Engine, Error, Result};
@@ -18,6 +18,12 @@ pub(crate) struct Login {
     pub credential: Option<Credential>,
     pub material: Material,
     pub stamp: String,
+}
+
+impl Login {
+    pub fn is_refused(&self) -> bool {
+        self.credential.as_ref().is_some_and(|it| it.status == CredentialStatus::Refused)
+    }
 }
 
 impl Engine {
@@ -38,6 +44,16 @@ impl Engine {
         }
         let stamp = format!("{}-{}", credential.id, credential.version);
         Ok(Some(Login { credential: Some(credential), material, stamp }))
+    }
+
+    /// A call that was under way as the credential was removed or refused sets its invoices going
+    /// again when it ends. No turn would follow them, and nobody would be told.
+    pub(crate) fn block_stragglers(&self, tx: &mut Tx<'_>, lease: Lease, name: &AccountName) -> Result<()> {
+        tx.hold(lease)?;
+        let tallies = tx.tallies(Some(&name.client))?;
+        let has_any = tallies.iter().any(|tally| tally.account == *name && tally.state.is_under_way());
+        let problem = self.credential_problem(tx, name)?.filter(|_| has_any);
+        problem.map_or(Ok(()), |problem| block_account(tx, lease.account, &problem))
     }
 
     /// Why the account cannot log in, if that is known without trying.

@@ -12,7 +12,7 @@ use kwit_store::{AccountRecord, Lease, Tx};
 use tokio_util::sync::CancellationToken;
 
 use super::Desk;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, holds::Login};
 
 /// No time that a connector names is sooner than this, so that a slip there cannot spin a worker.
 const SOONEST: Duration = Duration::from_millis(5);
@@ -51,9 +51,12 @@ impl Turn<'_> {
         let name = account.name.clone();
         let connector = engine.connector(name.channel)?;
         // Without a credential its invoices are blocked, and adding one wakes it.
-        let Some(login) = engine.read(move |engine, tx| engine.login(tx, &name)).await? else {
-            return Ok(None);
-        };
+        let login = engine.read(move |engine, tx| engine.login(tx, &name)).await?;
+        if login.as_ref().is_none_or(Login::is_refused) {
+            let (lease, name) = (account.lease, account.name.clone());
+            engine.write(move |engine, tx| engine.block_stragglers(tx, lease, &name)).await?;
+        }
+        let Some(login) = login else { return Ok(None) };
         let desk = Desk::leased(engine, account, login);
         let mut turn = Turn { engine, connector, desk, account, stop, due_at: None };
         match turn.steps().await {

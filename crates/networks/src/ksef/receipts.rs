@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use kwit_core::{
     Secret,
     connector::{Halt, ReceiptFind, WantedReceipt},
-    waits::between,
+    waits::{after, between},
 };
 
 use super::{
@@ -19,6 +19,8 @@ use super::{
 };
 
 const PARALLEL_DOWNLOADS: usize = 8;
+/// The account sends nothing meanwhile, so slow storage must not keep it for a timeout a receipt.
+const DOWNLOADS_START_WITHIN: Duration = Duration::from_secs(5);
 /// From this many receipts of one session, its list is worth a call.
 const WORTH_A_LIST: usize = 4;
 /// If a link this young fails, a newer one would fail as well.
@@ -35,7 +37,8 @@ fn read_hint(wanted: &WantedReceipt) -> Option<(Timestamp, &str)> {
 }
 
 pub async fn fetch(client: &mut Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
-    let downloads: Vec<_> = wanted.iter().map(|wanted| by_link(client, wanted)).collect();
+    let start_by = after(client.now(), DOWNLOADS_START_WITHIN);
+    let downloads: Vec<_> = wanted.iter().map(|wanted| by_link(client, wanted, start_by)).collect();
     let downloaded: Vec<_> = stream::iter(downloads).buffered(PARALLEL_DOWNLOADS).collect().await;
 
     let mut finds = Vec::new();
@@ -72,7 +75,10 @@ pub async fn fetch(client: &mut Client<'_>, wanted: &[WantedReceipt]) -> Result<
     Ok(finds)
 }
 
-async fn by_link(client: &Client<'_>, wanted: &WantedReceipt) -> Option<ReceiptFind> {
+async fn by_link(client: &Client<'_>, wanted: &WantedReceipt, start_by: Timestamp) -> Option<ReceiptFind> {
+    if client.now() > start_by {
+        return Some(ReceiptFind::Later(wanted.id, client.now()));
+    }
     checked(upo::by_link(client, read_hint(wanted)?.1).await?, wanted)
 }
 

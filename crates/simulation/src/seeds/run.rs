@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use kwit_core::{ClientId, Sha256, State};
 use kwit_engine::{
-    CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging, Reach,
-    Submission,
+    CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging,
+    Reach, Submission,
 };
 use kwit_sandbox::FaultId;
 use tokio::time::{Instant, sleep, sleep_until};

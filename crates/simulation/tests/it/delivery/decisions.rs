@@ -74,9 +74,15 @@ async fn a_persons_word_settles_the_attempt_and_is_on_record() {
         sleep(HOUR).await;
 
         let InvoiceDetail { invoice, attempts, history, .. } = world.invoice(id).await;
-        assert_eq!((invoice.state, invoice.proof, attempts[0].outcome), (ends, proof, AttemptOutcome::Resolved));
+        assert_eq!(
+            (invoice.state, invoice.proof, attempts[0].outcome),
+            (ends, proof, AttemptOutcome::Resolved)
+        );
         let last = history.last().unwrap();
-        assert_eq!((last.action, &last.actor, &last.note), (Action::Resolved, &Some(decision().actor), &decision().note));
+        assert_eq!(
+            (last.action, &last.actor, &last.note),
+            (Action::Resolved, &Some(decision().actor), &decision().note)
+        );
         assert!(taken_in(&world).is_empty());
     }
 }
@@ -104,6 +110,9 @@ async fn nothing_is_decided_while_the_call_is_under_way() {
         world.engine.retry(ALL, id, decision()).await,
         world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await,
     ];
-    assert_eq!(refusals.map(|it| it.unwrap_err().slug()), ["not-cancellable", "not-retryable", "not-resolvable"]);
+    assert_eq!(
+        refusals.map(|it| it.unwrap_err().slug()),
+        ["not-cancellable", "not-retryable", "not-resolvable"]
+    );
     assert_eq!(accepted_within(&world, id, MINUTE).await.attempts.len(), 1);
 }

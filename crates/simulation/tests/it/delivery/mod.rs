@@ -67,7 +67,15 @@ async fn accepted_within(world: &World, id: InvoiceId, patience: Duration) -> In
 
 /// When the sandbox was called on `route`.
 fn calls(world: &World, route: Route) -> Vec<Timestamp> {
-    world.sandbox.ledger().unwrap().calls.iter().filter(|call| call.route == route).map(|call| call.at).collect()
+    world
+        .sandbox
+        .ledger()
+        .unwrap()
+        .calls
+        .iter()
+        .filter(|call| call.route == route)
+        .map(|call| call.at)
+        .collect()
 }
 
 /// The numbers that the sandbox took in, in order.

@@ -15,7 +15,8 @@ async fn a_pause_binds_other_nodes_and_outlives_a_restart() {
     sleep(SECOND * 5).await;
     drop(first);
 
-    let (later, unrelated) = (world.submit("FV/2", Mode::Online).await, submit_for(&world, &nip(0), "FV/3").await);
+    let (later, unrelated) =
+        (world.submit("FV/2", Mode::Online).await, submit_for(&world, &nip(0), "FV/3").await);
     let _others = [(); 2].map(|()| Node::start(world.another_engine()));
     accepted_within(&world, unrelated, SECOND * 5).await;
     accepted_within(&world, id, HOUR).await;
@@ -77,7 +78,11 @@ async fn for_second_client(world: &World, number: &str, suffix: &[u8]) -> Invoic
 async fn under_one_number_a_second_client_waits_for_the_firsts_verdict() {
     for (suffix, ends) in [(&b""[..], State::Accepted), (b"<!-- other bytes -->", State::Blocked)] {
         let world = world().await;
-        script_once(&world, Effect::SlowProcessing { duration: MINUTE.try_into().unwrap() }, Route::SendInvoice);
+        script_once(
+            &world,
+            Effect::SlowProcessing { duration: MINUTE.try_into().unwrap() },
+            Route::SendInvoice,
+        );
         let ids = [world.submit("FV/1", Mode::Online).await, for_second_client(&world, "FV/1", suffix).await];
         let _nodes = [world.start(), Node::start(world.another_engine())];
         sleep(SECOND * 50).await;

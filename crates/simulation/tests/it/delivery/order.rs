@@ -9,7 +9,9 @@ use super::*;
 #[tokio::test(start_paused = true)]
 async fn the_earliest_deadline_goes_first_whatever_its_lot() {
     let world = world().await;
-    for (number, days, mode) in [("TODAY", 0, Mode::Online), ("OLDEST", 14, Mode::Online), ("OLD", 7, Mode::Auto)] {
+    for (number, days, mode) in
+        [("TODAY", 0, Mode::Online), ("OLDEST", 14, Mode::Online), ("OLD", 7, Mode::Auto)]
+    {
         let bytes = fa3(SELLER, number, world.today() - days.days());
         world.hand_in(bytes, IntakeOptions { mode: Some(mode), ..online() }).await.unwrap();
     }

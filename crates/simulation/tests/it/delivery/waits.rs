@@ -57,7 +57,12 @@ async fn a_budget_spent_on_an_unknown_outcome_ends_by_asking_and_not_by_sending(
 #[tokio::test(start_paused = true)]
 async fn neither_the_limiter_nor_slow_processing_spends_the_budget() {
     let world = world_with_budget(MINUTE).await;
-    let scarce = Effect::LowerLimits { group: Some(kwit_sandbox::Group::InvoiceSend), per_second: None, per_minute: None, per_hour: Some(2) };
+    let scarce = Effect::LowerLimits {
+        group: Some(kwit_sandbox::Group::InvoiceSend),
+        per_second: None,
+        per_minute: None,
+        per_hour: Some(2),
+    };
     world.sandbox.script(Fault::new(scarce)).unwrap();
     script_once(&world, Effect::SlowProcessing { duration: HOUR.try_into().unwrap() }, Route::SendInvoice);
     let ids = [world.submit("FV/1", Mode::Online).await, world.submit("FV/2", Mode::Online).await];
@@ -74,7 +79,11 @@ async fn neither_the_limiter_nor_slow_processing_spends_the_budget() {
 async fn an_open_breaker_lets_one_probe_through_for_all_taxpayers_and_spares_reads() {
     let world = world().await;
     let _node = world.start();
-    script_once(&world, Effect::SlowProcessing { duration: (MINUTE * 2).try_into().unwrap() }, Route::SendInvoice);
+    script_once(
+        &world,
+        Effect::SlowProcessing { duration: (MINUTE * 2).try_into().unwrap() },
+        Route::SendInvoice,
+    );
     let pending = world.submit("FV/0", Mode::Online).await;
     sleep(SECOND).await;
 
@@ -84,7 +93,8 @@ async fn an_open_breaker_lets_one_probe_through_for_all_taxpayers_and_spares_rea
         ids.push(submit_for(&world, &seller, "FV/1").await);
     }
     sleep(SECOND * 10).await;
-    let open: Vec<_> = world.engine.standing(ALL, None).await.unwrap().breakers.iter().map(|it| it.access).collect();
+    let open: Vec<_> =
+        world.engine.standing(ALL, None).await.unwrap().breakers.iter().map(|it| it.access).collect();
     assert_eq!(open, [Access::Dispatch]);
     let before = calls(&world, Route::SendInvoice).len();
     sleep(MINUTE * 10).await;

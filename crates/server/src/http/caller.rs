@@ -36,6 +36,7 @@ needs! {
     Submit: Submit,
     Read: Read,
     Admin: Admin,
+    Care: Read,
 }
 
 /// A caller whose key has the scope and whose budget has paid, with the route's parameters.

@@ -26,7 +26,7 @@ use crate::http::ProblemDetails;
         (name = "Keys", description = "No scope implies another."),
         (name = "Probes", description = "For load balancers and supervisors. They need no key."),
     ),
-    components(schemas(ProblemDetails, kwit_engine::Language, kwit_engine::Route)),
+    components(schemas(ProblemDetails, kwit_engine::AlertKind, kwit_engine::Language, kwit_engine::Route)),
 )]
 struct Frame;
 

@@ -2,9 +2,11 @@
 //! document; `reference` adds the refusals that all routes have in common.
 
 mod bulk;
+mod care;
 mod clients;
 mod credentials;
 mod decisions;
+mod events;
 mod health;
 mod intake;
 mod invoices;
@@ -28,6 +30,8 @@ pub fn all() -> Routes {
         papers::routes(),
         decisions::routes(),
         standing::routes(),
+        care::routes(),
+        events::routes(),
         clients::routes(),
         credentials::routes(),
         keys::routes(),

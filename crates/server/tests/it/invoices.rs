@@ -1,0 +1,111 @@
+//! Reading invoices and deciding about them.
+
+use kwit_core::Environment;
+use kwit_engine::Config;
+use kwit_store::testing::Database;
+use serde_json::json;
+
+use crate::rig::Rig;
+
+kwit_store::on_both_engines!(an_invoice_goes_in_and_its_papers_come_out);
+
+async fn an_invoice_goes_in_and_its_papers_come_out(database: Database) {
+    let rig = Rig::with(database, Config::new(Environment::Sandbox), false).await;
+    let api = &rig.operator;
+    let path =
+        api.post("/invoices/xml?mode=batch", rig.xml("FV/\"ż\"/1")).await.header("location").to_owned();
+    api.get(&format!("{path}/receipt")).await.problem(409, "receipt-pending");
+    api.get(&format!("{path}/session-receipt")).await.problem(409, "receipt-pending");
+    assert_eq!(api.get(&format!("{path}?wait=1")).await.field("state"), "queued");
+    assert_eq!(api.get("/limits").await.json()["backlogs"][0]["queued"], 1);
+    let early = api.get(&format!("{path}/pdf")).await.expect(200);
+
+    let _node = rig.world.start();
+    let done = api.get(&format!("{path}?wait=60")).await.expect(200);
+    assert_eq!([done.field("state"), done.field("proof")], ["accepted", "clearance"]);
+    assert_eq!(done.json()["attempts"].as_array().unwrap().len(), 1);
+    let document = api.get(&format!("{path}/document")).await.expect(200);
+    assert_eq!(document.bytes, rig.xml("FV/\"ż\"/1"));
+    assert_eq!(document.header("content-disposition"), "attachment; filename=\"FV_____1.xml\"");
+    for paper in ["receipt", "session-receipt"] {
+        let receipt = api.until(&format!("{path}/{paper}"), |it| it.status != 409).await.expect(200);
+        assert!(receipt.text().contains(&done.field("network_id")));
+    }
+
+    let polish = api.get(&format!("{path}/pdf")).await.expect(200);
+    assert!(polish.bytes.starts_with(b"%PDF"));
+    assert!(polish.bytes.len() > early.bytes.len() + 500, "the QR code comes with the verdict");
+    assert_ne!(api.get(&format!("{path}/pdf?lang=en")).await.expect(200).bytes, polish.bytes);
+
+    api.post(&format!("{path}/cancel"), "").await.problem(409, "not-cancellable");
+    api.post(&format!("{path}/retry"), "").await.problem(409, "not-retryable");
+    let summary = api.get("/summary?by=client").await.json();
+    assert_eq!((&summary["states"]["accepted"], &summary["states"]["queued"]), (&json!(1), &json!(0)));
+    assert_eq!(summary["clients"]["local"], summary["states"]);
+    assert!(!api.get("/limits").await.json()["quotas"].as_array().unwrap().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn lists_are_filtered_and_paged() {
+    let rig = Rig::new().await;
+    let api = &rig.operator;
+    let first = rig.submit(api, "FV/1").await;
+    api.post("/invoices/xml?external_id=second", rig.xml("FV/2")).await.expect(202);
+    rig.submit(api, "FV/3").await;
+    let cancelled = api.post(&format!("{first}/cancel"), "").await.expect(200);
+
+    let page = api.get("/invoices?limit=2").await;
+    assert_eq!(page.each("number"), ["FV/3", "FV/2"]);
+    let last = api.get(&format!("/invoices?limit=2&cursor={}", page.field("next"))).await;
+    assert_eq!((last.each("number"), &last.json()["next"]), (vec![json!("FV/1")], &json!(null)));
+    api.get("/invoices?cursor=nonsense").await.problem(400, "bad-cursor");
+
+    let (today, changed) = (rig.world.today(), cancelled.field("updated_at").replace('Z', "+00:00"));
+    for (query, expected) in [
+        ("state=cancelled".to_owned(), &["FV/1"][..]),
+        ("number=FV/3".to_owned(), &["FV/3"]),
+        ("external_id=second&seller=999-999-99-99&channel=PL-KSEF".to_owned(), &["FV/2"]),
+        ("seller=PL1111111111".to_owned(), &[]),
+        ("network_id=none".to_owned(), &[]),
+        ("channel=PEPPOL".to_owned(), &[]),
+        (format!("issued_from={today}&issued_to={today}"), &["FV/3", "FV/2", "FV/1"]),
+        (format!("issued_to={}", today.yesterday().unwrap()), &[]),
+        (format!("updated_since={changed}"), &["FV/1"]),
+    ] {
+        assert_eq!(api.list(&format!("/invoices?{query}"), "number").await, expected, "{query}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn decisions_are_recorded_with_their_key_and_note() {
+    let rig = Rig::without_credentials().await;
+    let api = &rig.operator;
+    let (filed, elsewhere) = (rig.submit(api, "FV/1").await, rig.submit(api, "FV/2").await);
+    api.post(&format!("{filed}/retry"), "").await.problem(409, "no-credential");
+    let resolve = format!("{filed}/resolve");
+    for wrong in [json!({}), json!({"outcome": "filed"}), json!({"outcome": "elsewhere", "network_id": "N"})]
+    {
+        api.post_json(&resolve, &wrong).await.problem(422, "invalid-request");
+    }
+
+    let word = json!({"outcome": "filed", "network_id": "N-1", "note": "Seen in the portal"});
+    let done = api.post_json(&resolve, &word).await.expect(200);
+    assert_eq!(["state", "proof", "network_id"].map(|it| done.field(it)), ["accepted", "operator", "N-1"]);
+    let history = api.get(&filed).await.json()["history"].take();
+    let step = history.as_array().unwrap().last().unwrap();
+    assert_eq!(step["note"], "Seen in the portal");
+    assert_eq!(step["actor"], format!("key {}", &api.key[..11]));
+    api.get(&format!("{filed}/receipt")).await.problem(404, "not-found");
+
+    let done = api.post_json(&format!("{elsewhere}/resolve"), &json!({"outcome": "elsewhere"})).await;
+    assert_eq!(done.field("state"), "resolved");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_deadline_is_worked_out_where_there_is_one() {
+    let rig = Rig::new().await;
+    let polish = rig.operator.get("/deadline?channel=PL-KSEF&issue_date=2026-12-23").await;
+    assert_eq!(polish.json(), json!({"last_day": "2026-12-28", "deadline_at": "2026-12-28T23:00:00Z"}));
+    let none = rig.operator.get("/deadline?channel=PEPPOL&issue_date=2026-12-23").await;
+    assert_eq!(none.json(), json!({"last_day": null, "deadline_at": null}));
+}

@@ -1,0 +1,14 @@
+//! The API over real HTTP, on a real engine and store, with the sandbox behind them.
+
+#![allow(clippy::unwrap_used)]
+
+mod admin;
+mod budgets;
+mod bulk;
+mod connections;
+mod intake;
+mod invoices;
+mod problems;
+mod reference;
+mod rig;
+mod walls;

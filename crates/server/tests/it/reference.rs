@@ -1,0 +1,64 @@
+//! The API's description of itself.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::{
+    rig::{OPENAPI, Rig, resolve},
+    walls::operations,
+};
+
+const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_openapi_document_is_the_one_in_the_manual() {
+    let rig = Rig::new().await;
+    let url = format!("http://{}/openapi.json", rig.server.address);
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let served = http.get(url).send().await.unwrap().text().await.unwrap();
+    let path = format!("{DOCS}/openapi.json");
+    if std::env::var_os("KWIT_UPDATE").is_some() {
+        std::fs::write(&path, &served).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == served, "the API has changed; run with KWIT_UPDATE=1");
+}
+
+#[test]
+fn every_reference_in_it_leads_somewhere() {
+    fn walk(value: &Value) {
+        assert!(!resolve(value).is_null() || value.is_null());
+        value.as_array().into_iter().flatten().for_each(walk);
+        value.as_object().into_iter().flat_map(|it| it.values()).for_each(walk);
+    }
+    walk(&OPENAPI);
+    let ids: BTreeSet<_> = operations().map(|(_, _, about)| about["operationId"].as_str().unwrap()).collect();
+    assert_eq!(ids.len(), operations().count());
+}
+
+#[test]
+fn the_manual_has_every_route() {
+    let manual = std::fs::read_to_string(format!("{DOCS}/api.md")).unwrap();
+    for (method, path, _) in operations() {
+        assert!(manual.contains(&format!("`{method} {path}`")), "{method} {path}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_page_shows_every_route_and_needs_nothing_from_elsewhere() {
+    let rig = Rig::new().await;
+    let anyone = rig.operator.with_key("");
+    let page = anyone.get("/docs").await.expect(200).text();
+    for (_, _, about) in operations() {
+        assert!(page.contains(&format!("<section id={}>", about["operationId"])), "{}", about["operationId"]);
+    }
+    assert!(!page.contains("<script") && !page.contains(" src=") && !page.contains("url("));
+    for link in page.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+        match link.strip_prefix('#') {
+            Some(id) => assert!(page.contains(&format!("id=\"{id}\"")), "{link}"),
+            None => assert!(link.starts_with('/') && !link.starts_with("//"), "{link}"),
+        }
+    }
+    assert_eq!(anyone.get("/invoice.schema.json").await.json(), kwit_engine::json_schema());
+    assert_eq!(anyone.get("/").await.expect(303).header("location"), "/console");
+}

@@ -37,6 +37,7 @@ needs! {
     Read: Read,
     Admin: Admin,
     Care: Read,
+    Export: Read,
 }
 
 /// A caller whose key has the scope and whose budget has paid, with the route's parameters.

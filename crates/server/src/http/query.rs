@@ -7,7 +7,7 @@ use axum::{
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{ClientId, Metadata};
 use kwit_engine::{Error, Paging};
-use serde::de::{DeserializeOwned, value};
+use serde::de::DeserializeOwned;
 
 use super::{Refusal, Reply, problem::without_value};
 
@@ -159,8 +159,7 @@ impl Field for Option<Metadata> {
 }
 
 pub fn from_text<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    T::deserialize(value::StrDeserializer::<value::Error>::new(text))
-        .map_err(|error| without_value(&error.to_string()))
+    serde_json::from_value(text.into()).map_err(|error| without_value(&error.to_string()))
 }
 
 text_parameters!(

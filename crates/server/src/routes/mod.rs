@@ -7,12 +7,15 @@ mod clients;
 mod credentials;
 mod decisions;
 mod events;
+mod exports;
 mod health;
 mod intake;
 mod invoices;
 mod keys;
+mod metrics;
 mod papers;
 mod standing;
+mod webhooks;
 
 use axum::{Json, http::StatusCode};
 use utoipa_axum::router::OpenApiRouter;
@@ -35,6 +38,9 @@ pub fn all() -> Routes {
         clients::routes(),
         credentials::routes(),
         keys::routes(),
+        webhooks::routes(),
+        exports::routes(),
+        metrics::routes(),
         health::routes(),
     ];
     resources.into_iter().fold(Routes::new(), Routes::merge)

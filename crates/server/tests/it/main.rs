@@ -8,6 +8,7 @@ mod bulk;
 mod connections;
 mod intake;
 mod invoices;
+mod operations;
 mod problems;
 mod reference;
 mod rig;

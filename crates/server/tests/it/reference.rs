@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kwit_simulation::SELLER;
+use serde_json::{Value, json};
 
 use crate::{
     rig::{OPENAPI, Rig, resolve},
@@ -61,4 +62,41 @@ async fn the_page_shows_every_route_and_needs_nothing_from_elsewhere() {
     }
     assert_eq!(anyone.get("/invoice.schema.json").await.json(), kwit_engine::json_schema());
     assert_eq!(anyone.get("/").await.expect(303).header("location"), "/console");
+}
+
+/// Every reply that generated requests can draw fits the document, and none is a 5xx.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Python with schemathesis"]
+async fn schemathesis_finds_no_reply_outside_the_document() {
+    let rig = Rig::new().await;
+    let (api, _node) = (&rig.operator, rig.world.start());
+    let path = rig.submit(api, "FV/1").await;
+    let id = api.get(&format!("{path}?wait=60")).await.field("id");
+    api.post_json("/credentials", &json!({"channel": "PL-KSEF", "nip": SELLER, "token": "t"}))
+        .await
+        .expect(201);
+
+    // Made-up ids name nothing, so the invoice routes are given one that does.
+    let folder = tempfile::tempdir().unwrap();
+    let settings = format!(
+        "[[operations]]\ninclude-path-regex = '^/invoices/.id'\nparameters = {{ 'path.id' = '{id}' }}\n"
+    );
+    std::fs::write(folder.path().join("schemathesis.toml"), settings).unwrap();
+    let checks = "not_a_server_error,status_code_conformance,content_type_conformance,\
+        response_headers_conformance,response_schema_conformance";
+    let examples = std::env::var("KWIT_ROUNDS").unwrap_or_else(|_| "5".to_owned());
+    let run = tokio::process::Command::new("python3")
+        .args(["-m", "schemathesis.cli", "run", &format!("http://{}/openapi.json", rig.server.address)])
+        .args(["--header", &format!("Authorization: Bearer {}", api.key), "--checks", checks])
+        .args(["--phases", "fuzzing", "--max-examples", &examples, "--seed", "1", "--max-redirects", "0"])
+        .args(["--suppress-health-check", "all", "--no-color"])
+        // It would make up addresses for Kwit to call.
+        .args(["--exclude-operation-id", "create_webhook", "--exclude-operation-id", "replace_webhook"])
+        .env("NO_PROXY", "127.0.0.1")
+        .current_dir(folder.path())
+        .output();
+    let run = run.await.unwrap();
+    let report = format!("{}{}", String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
+    println!("{report}");
+    assert!(run.status.success() && report.contains("passed"));
 }

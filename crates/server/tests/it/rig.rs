@@ -6,12 +6,12 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::{Config, Engine, NewKey, Reach, Scope};
 use kwit_server::Settings;
-use kwit_simulation::{SELLER, Setup, World, fa3};
+use kwit_simulation::{Node, SELLER, Setup, World, fa3};
 use kwit_store::testing::Database;
 use reqwest::{Body, Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, task::JoinHandle};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub static OPENAPI: LazyLock<Value> = LazyLock::new(|| {
     let text = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json")).unwrap();
@@ -77,6 +77,14 @@ impl Rig {
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: scopes.to_vec(), label: None };
         self.operator
             .with_key(self.world.engine.create_key(&Reach::Operator, new).await.unwrap().key.expose())
+    }
+
+    /// Delivers, and also raises alerts and sends webhooks, until the result is dropped.
+    pub fn start_all(&self) -> (Node, DropGuard) {
+        let (engine, stop) = (self.world.engine.clone(), CancellationToken::new());
+        let guard = stop.clone().drop_guard();
+        tokio::spawn(async move { engine.attend(&stop).await });
+        (self.world.start(), guard)
     }
 
     pub fn xml(&self, number: &str) -> Vec<u8> {

@@ -65,12 +65,16 @@ async fn another_clients_objects_are_not_there() {
     let credential_id = acme.post_json("/credentials", &credential).await.expect(201).field("id");
     let key = acme.post_json("/keys", &json!({"scopes": ["read"]})).await.expect(201);
     assert_eq!(key.field("client"), "acme");
+    let webhook = json!({"url": format!("http://{}/health", rig.server.address)});
+    let webhook_id = acme.post_json("/webhooks", &webhook).await.expect(201).field("id");
 
     for (method, template, _) in operations().filter(|(_, path, _)| path.contains("{id}")) {
         let (id, body) = match template.split('/').nth(1).unwrap() {
             "invoices" if template.ends_with("resolve") => (invoice.clone(), json!({"outcome": "elsewhere"})),
             "invoices" => (invoice.clone(), json!({})),
             "credentials" => (credential_id.clone(), credential.clone()),
+            "webhooks" if method == Method::PUT => (webhook_id.clone(), webhook.clone()),
+            "webhooks" => (webhook_id.clone(), json!({})),
             "keys" => (key.field("id"), json!({})),
             "clients" => ("acme".to_owned(), json!({})),
             resource => panic!("give `acme` one of the {resource}"),
@@ -78,7 +82,7 @@ async fn another_clients_objects_are_not_there() {
         let request = other.request(method, &template.replace("{id}", &id)).body(body.to_string());
         send(request).await.problem(404, "not-found");
     }
-    for list in ["/invoices", "/credentials"] {
+    for list in ["/invoices", "/credentials", "/webhooks"] {
         assert!(other.list(list, "id").await.is_empty());
         assert_eq!(rig.operator.list(list, "client").await, ["acme"]);
         assert!(rig.operator.list(&format!("{list}?client=other"), "id").await.is_empty());

@@ -56,8 +56,8 @@ pub const KINDS: &[Kind] = &[
         let per_hour = Some(dice.roll(10..=60));
         Fault::new(LowerLimits {
             group,
-            per_second: Some(dice.roll(1..=3)),
-            per_minute: Some(dice.roll(2..=8)),
+            per_second: Some(dice.roll(1..=2)),
+            per_minute: Some(dice.roll(1..=5)),
             per_hour,
         })
     }),
@@ -116,7 +116,11 @@ pub fn draw(dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)> {
     let scripted = |name: &'static str| {
         let (_, kind) = KINDS.iter().find(|(each, _)| *each == name).unwrap();
         let mut fault = kind(dice);
-        if dice.chance(0.5) {
+        // Limits that are lowered before the first call are simply read.
+        if name == "limits lowered" || dice.chance(0.25) {
+            let (in_the_thick, _) = &plot.events[dice.index(plot.events.len())];
+            fault = fault.after((*in_the_thick + dice.seconds(0..=1)).try_into().unwrap());
+        } else if dice.chance(0.4) {
             fault = fault.after(span(dice, plot.storm / 2));
         }
         fault = match name {

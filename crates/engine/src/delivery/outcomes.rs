@@ -72,11 +72,13 @@ impl Turn<'_> {
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
             let excused = probe || limiter.is_outage(tx)?;
+            // One draw for all, so that invoices which fail together go again in one shipment.
+            let jitter = engine.jitter();
             for (key, outcome) in outcomes {
                 let mut record = tx.invoice_at(key)?;
                 // A person may have settled it meanwhile.
                 if record.delivery.shipment == Some(shipment) {
-                    Judge { engine, tx, record: &mut record, excused }.apply(outcome)?;
+                    Judge { engine, tx, record: &mut record, excused, jitter }.apply(outcome)?;
                 }
             }
             report.progress.map_or(Ok(()), |progress| tx.save_progress(shipment, &progress))?;
@@ -96,6 +98,7 @@ struct Judge<'a, 'tx> {
     tx: &'a mut Tx<'tx>,
     record: &'a mut InvoiceRecord,
     excused: bool,
+    jitter: f64,
 }
 
 impl Judge<'_, '_> {
@@ -179,7 +182,7 @@ impl Judge<'_, '_> {
     }
 
     fn fail(&mut self, outcome: AttemptOutcome, problem: Problem) -> Result<()> {
-        let (waits, jitter) = (&self.engine.config.retry_waits, self.engine.jitter());
+        let (waits, jitter) = (&self.engine.config.retry_waits, self.jitter);
         let delivery = &mut self.record.delivery;
         delivery.unsent_rounds = 0;
         delivery.failures += u32::from(!self.excused);

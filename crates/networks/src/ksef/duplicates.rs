@@ -3,7 +3,10 @@
 //! The answer must come from a record that bears the original's KSeF number itself. The session
 //! that KSeF names is only a hint, and has been known to be the copy's own.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{
@@ -93,10 +96,18 @@ impl Duplicate {
     }
 }
 
+/// The sessions that `members` were last tried in. After a status 500, the original is in one of
+/// them, whichever session KSeF names. Each costs a call for each duplicate, so only two are kept.
+pub fn earlier_sessions(members: &[Member]) -> Vec<String> {
+    let sessions: BTreeSet<_> = members.iter().filter_map(|member| member.last_session.as_ref()).collect();
+    sessions.into_iter().rev().take(2).cloned().collect()
+}
+
 /// Adds an outcome to `report` for each of `open`, and leaves there those that are still open.
 pub async fn settle(
     client: &mut Client<'_>,
     shipment: &Shipment,
+    earlier: &[String],
     open: &mut Vec<Duplicate>,
     report: &mut Report,
 ) -> Result<(), Halt> {
@@ -112,14 +123,17 @@ pub async fn settle(
         let original = match listed.remove(&duplicate.original) {
             Some(original) => original,
             None if was_halted => Original::NotYet,
-            None => look_up(client, &duplicate, member).await.unwrap_or_else(|stopped| {
+            None => look_up(client, &duplicate, earlier).await.unwrap_or_else(|stopped| {
                 halt = Some(stopped);
                 Original::NotYet
             }),
         };
         let outcome = duplicate.outcome(original, client.now());
-        // One that is withheld for good stays listed, for when a person asks for another look.
-        if matches!(outcome, Outcome::Unknown(_) | Outcome::Unsettleable(_)) {
+        if matches!(outcome, Outcome::Unsettleable(_)) {
+            // The person is told to grant a permission, and only a new login will carry it.
+            client.state.tokens = None;
+        }
+        if matches!(outcome, Outcome::Unknown(_)) {
             if was_halted { &mut unasked } else { &mut asked }.push(duplicate);
         }
         report.outcomes.push((member.id, outcome));
@@ -170,8 +184,12 @@ async fn search_lists(
 
 /// Tries the original's receipt, which a sender may read, and then the document, which takes the
 /// right to read invoices.
-async fn look_up(client: &mut Client<'_>, duplicate: &Duplicate, member: &Member) -> Result<Original, Halt> {
-    let own = member.last_session.as_ref().filter(|&own| Some(own) != duplicate.named_session.as_ref());
+async fn look_up(
+    client: &mut Client<'_>,
+    duplicate: &Duplicate,
+    earlier: &[String],
+) -> Result<Original, Halt> {
+    let own = earlier.iter().filter(|&own| Some(own) != duplicate.named_session.as_ref());
     let sessions: Vec<_> = duplicate.named_session.iter().chain(own).collect();
     for session in sessions {
         let upo = match upo::by_number(client, session, &duplicate.original).await {

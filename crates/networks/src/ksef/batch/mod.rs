@@ -50,6 +50,7 @@ const PROCESSING: i64 = 150;
 struct Progress {
     /// Kept until the session is past needing it.
     package: Option<Package>,
+    earlier_sessions: Vec<String>,
     reading: Reading,
 }
 
@@ -77,7 +78,11 @@ pub async fn prepare(client: &mut Client<'_>, members: &[Member]) -> Result<Prep
     auth::access_token(client).await?;
     Ok(Prepared {
         session: Some(opened.reference_number),
-        progress: encode(&Progress { package: Some(package), ..Progress::default() }),
+        progress: encode(&Progress {
+            package: Some(package),
+            earlier_sessions: duplicates::earlier_sessions(members),
+            ..Progress::default()
+        }),
         meter: routes::CLOSE_BATCH.meter(client.account.seller),
     })
 }
@@ -176,7 +181,14 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool)
     }
 
     let rows_due_at = report.again_at;
-    duplicates::settle(client, shipment, &mut progress.reading.duplicates, &mut report).await?;
+    duplicates::settle(
+        client,
+        shipment,
+        &progress.earlier_sessions,
+        &mut progress.reading.duplicates,
+        &mut report,
+    )
+    .await?;
     report.again_at = report.again_at.into_iter().chain(rows_due_at).min();
     report.progress = Some(encode(&progress));
     Ok(report)

@@ -41,6 +41,7 @@ const FIRST_POLL: Duration = Duration::from_millis(300);
 #[serde(default)]
 struct Progress {
     key: Option<SessionKey>,
+    earlier_sessions: Vec<String>,
     /// The session's count when its list was last read in full without finding the invoice.
     searched: Option<usize>,
     /// The invoice's reference, if it was learnt from the list.
@@ -64,7 +65,11 @@ pub async fn prepare(client: &mut Client<'_>, members: &[Member]) -> Result<Prep
     (open.invoices, open.used_at) = (open.invoices + 1, now);
     Ok(Prepared {
         session: Some(open.reference.clone()),
-        progress: encode(&Progress { key: Some(open.key.clone()), ..Progress::default() }),
+        progress: encode(&Progress {
+            key: Some(open.key.clone()),
+            earlier_sessions: duplicates::earlier_sessions(members),
+            ..Progress::default()
+        }),
         meter: routes::SEND.meter(client.account.seller),
     })
 }
@@ -217,7 +222,8 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Repo
             }
         }
     }
-    duplicates::settle(client, shipment, &mut progress.duplicates, &mut report).await?;
+    duplicates::settle(client, shipment, &progress.earlier_sessions, &mut progress.duplicates, &mut report)
+        .await?;
     report.progress = Some(encode(&progress));
     Ok(report)
 }

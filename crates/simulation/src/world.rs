@@ -35,6 +35,8 @@ pub struct Setup {
     pub location: Location,
     /// Of the wire, each way.
     pub latency: Duration,
+    /// Whether the sandbox keeps every request and reply.
+    pub record_exchanges: bool,
 }
 
 impl Default for Setup {
@@ -46,6 +48,7 @@ impl Default for Setup {
             config: Config { idle_poll: Duration::from_secs(120), ..Config::new(Environment::Sandbox) },
             location: Location::Memory,
             latency: Duration::from_millis(10),
+            record_exchanges: false,
         }
     }
 }
@@ -75,8 +78,12 @@ pub(crate) fn in_virtual_time<T>(work: impl Future<Output = T>) -> T {
 impl World {
     pub async fn new(setup: Setup) -> Self {
         let clock = RuntimeClock { start: setup.start, started: Instant::now() };
-        let options =
-            Options { clock: Arc::new(move || clock.now()), seed: setup.seed, ..Options::default() };
+        let options = Options {
+            clock: Arc::new(move || clock.now()),
+            seed: setup.seed,
+            record_exchanges: setup.record_exchanges,
+            ..Options::default()
+        };
         let sandbox = Sandbox::new(options).unwrap();
         let key = SecretKey::generate().unwrap();
         let store =

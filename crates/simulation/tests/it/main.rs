@@ -2,5 +2,7 @@
 
 mod both_engines;
 mod delivery;
+mod faults;
+mod ksef;
 mod seeds;
 mod volume;

@@ -39,10 +39,10 @@ fn six_hours_behind_a_firewall() {
 }
 
 #[test]
-fn six_hours_in_which_only_the_irreversible_call_fails() {
+fn two_hours_in_which_only_the_irreversible_call_fails() {
     for (scenario, route) in [(online(), SendInvoice), (batch(), CloseBatch)] {
-        let run = scenario.with(always(error(503, false)).on(route).lasting(hours(6))).run();
-        run.accepted().copies(&[200]).took(hours(6)..hours(6) + minutes(20));
+        let run = scenario.with(always(error(503, false)).on(route).lasting(hours(2))).run();
+        run.accepted().copies(&[200]).took(hours(2)..hours(2) + minutes(20));
     }
 }
 

@@ -11,7 +11,9 @@ use std::{
 
 use jiff::ToSpan;
 use kwit_core::{Environment, InvoiceId, State, connector::Load};
-use kwit_engine::{Config, Engine, Format, InvoiceFilter, Networks, Paging, Reach, Submission, SystemClock, SystemRandom};
+use kwit_engine::{
+    Config, Engine, Format, InvoiceFilter, Networks, Paging, Reach, Submission, SystemClock, SystemRandom,
+};
 use kwit_networks::{HttpWire, Ksef, Transport};
 use kwit_store::{AccountName, InvoiceRecord, SecretKey, Store, Tx, testing::Database};
 
@@ -21,18 +23,30 @@ const ROUNDS: usize = 301;
 
 #[tokio::main]
 async fn main() {
-    let open = || if std::env::args().any(|word| word == "postgres") { Database::postgres() } else { Database::sqlite() };
+    let open = || {
+        if std::env::args().any(|word| word == "postgres") {
+            Database::postgres()
+        } else {
+            Database::sqlite()
+        }
+    };
     let databases = [open(), open()];
     let stores = [filled(&databases[0], 10_000).await, filled(&databases[1], 1_000_000).await];
 
     println!("{:24} {:>10} {:>10}  ratio", "median of 301", "10,000", "1,000,000");
     compare("claim, plan, pick", &stores, async |(store, _)| store.write(claim).await.unwrap()).await;
-    compare("summary", &stores, async |(_, engine)| drop(engine.summary(&Reach::Operator, None, true).await.unwrap())).await;
+    compare("summary", &stores, async |(_, engine)| {
+        drop(engine.summary(&Reach::Operator, None, true).await.unwrap())
+    })
+    .await;
     let all = InvoiceFilter::default;
     let lists = [
         ("list", all()),
         ("list by state", InvoiceFilter { state: Some(State::Queued), ..all() }),
-        ("list by client", InvoiceFilter { client: "client-7".parse().ok(), state: Some(State::Accepted), ..all() }),
+        (
+            "list by client",
+            InvoiceFilter { client: "client-7".parse().ok(), state: Some(State::Accepted), ..all() },
+        ),
         ("list by number", InvoiceFilter { number: Some("FV/5000".to_owned()), ..all() }),
         ("list by external id", InvoiceFilter { external_id: Some("5000.xml".to_owned()), ..all() }),
         ("list by issue date", InvoiceFilter { issued_to: "2026-06-30".parse().ok(), ..all() }),
@@ -40,7 +54,14 @@ async fn main() {
     ];
     for (name, filter) in lists {
         let list = async |(_, engine): &(Store, Engine)| {
-            assert!(!engine.invoices(&Reach::Operator, filter.clone(), Paging::default()).await.unwrap().items.is_empty());
+            assert!(
+                !engine
+                    .invoices(&Reach::Operator, filter.clone(), Paging::default())
+                    .await
+                    .unwrap()
+                    .items
+                    .is_empty()
+            );
         };
         compare(name, &stores, list).await;
     }
@@ -66,7 +87,9 @@ fn claim(tx: &mut Tx<'_>) -> kwit_store::Result<()> {
     let key = account.lease.account;
     tx.end_rests(key)?;
     let lots = tx.piles(key)?.iter().map(|pile| pile.lot).collect();
-    assert!(!tx.pick(key, &Load { method: "batch", lots, max_invoices: 10_000, max_bytes: u64::MAX })?.is_empty());
+    assert!(
+        !tx.pick(key, &Load { method: "batch", lots, max_invoices: 10_000, max_bytes: u64::MAX })?.is_empty()
+    );
     tx.release(&account, Some(tx.now()))
 }
 
@@ -75,7 +98,10 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
     let store = Store::open(&database.location, environment, &key, Arc::new(SystemClock)).await.unwrap();
     // Nothing is delivered, so the connector is never asked to call anyone.
     let transport = Transport::new(Arc::new(HttpWire::new(kwit_networks::Reach::Loopback)), Duration::ZERO);
-    let networks = Networks { connectors: vec![Arc::new(Ksef::new(transport, environment, None))], ..Networks::default() };
+    let networks = Networks {
+        connectors: vec![Arc::new(Ksef::new(transport, environment, None))],
+        ..Networks::default()
+    };
     let engine = Engine::new(store.clone(), Config::new(environment), networks, Arc::new(SystemRandom));
 
     let bytes = include_bytes!("../../../examples/fa3/domestic.xml").to_vec();
@@ -98,7 +124,11 @@ fn copy(tx: &mut Tx<'_>, mut record: InvoiceRecord, at: usize, count: usize) -> 
     (it.number, it.external_id) = (format!("FV/{at}"), Some(format!("{at}.xml")));
     it.issue_date = jiff::civil::date(2026, 1, 1) + ((at * 365 / count) as i64).days();
     it.state = if at + QUEUED < count { State::Accepted } else { State::Queued };
-    let name = AccountName { client: it.client.clone(), channel: it.channel, seller: it.seller.tax_id.clone().unwrap() };
+    let name = AccountName {
+        client: it.client.clone(),
+        channel: it.channel,
+        seller: it.seller.tax_id.clone().unwrap(),
+    };
     if at <= CLIENTS {
         tx.ensure_client(&name.client)?;
     }

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    clients, credentials, decide, example, keys, pdf, sandbox, send, serve, status, validate,
+    care, clients, credentials, decide, example, export, keys, pdf, sandbox, send, serve, status, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -56,12 +56,16 @@ pub enum Command {
     Sandbox(sandbox::Arguments),
     /// Show counts, backlogs and quotas, or one invoice
     Status(status::Arguments),
+    /// List what needs a person
+    Care(care::Filter),
     /// Set invoices going again
     Retry(decide::Retry),
     /// Withdraw invoices that cannot have reached the network
     Cancel(decide::Cancel),
     /// Record what a person found out about an invoice
     Resolve(decide::Resolve),
+    /// Write invoices and receipts as a ZIP, or their table as CSV
+    Export(export::Arguments),
     /// Make a readable copy of an invoice
     Pdf(pdf::Arguments),
     /// Manage API keys

@@ -12,8 +12,13 @@ use crate::{
 
 #[derive(Args)]
 pub struct Retry {
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "all", conflicts_with_all = ["all", "filter"], value_name = "ID")]
     ids: Vec<InvoiceId>,
+    /// Every entry of the care list that matches the filters
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    filter: super::care::Filter,
     #[command(flatten)]
     why: Why,
 }
@@ -65,6 +70,12 @@ impl Why {
 }
 
 pub async fn retry(arguments: Retry, engine: &Engine, out: Output) -> Result<Exit> {
+    if arguments.all {
+        let done =
+            engine.retry_care(&Reach::Operator, arguments.filter.into(), arguments.why.decision()).await?;
+        out.show(&done, || format!("{} retried, {} that a retry cannot help", done.retried, done.skipped));
+        return remind_of_server(engine).await.map(|()| Exit::Done);
+    }
     let exit =
         each(&arguments.ids, out, |id| engine.retry(&Reach::Operator, id, arguments.why.decision())).await?;
     remind_of_server(engine).await.map(|()| exit)

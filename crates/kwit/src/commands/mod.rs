@@ -1,9 +1,11 @@
 //! One file for each command.
 
+pub mod care;
 pub mod clients;
 pub mod credentials;
 pub mod decide;
 pub mod example;
+pub mod export;
 pub mod keys;
 pub mod pdf;
 pub mod sandbox;
@@ -35,6 +37,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Example(arguments) => example::run(arguments, out),
         Command::Sandbox(arguments) => sandbox::run(arguments, &global, out).await,
         Command::Status(arguments) => status::run(arguments, &open(&global).await?, out).await,
+        Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
+        Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
         Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,
         Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,

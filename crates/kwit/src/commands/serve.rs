@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use anyhow::Result;
 use clap::Args;
+use futures_util::FutureExt;
 use kwit_core::Environment;
 use kwit_engine::{Engine, NewKey, Reach, Role, Scope};
 use serde_json::json;
@@ -44,7 +45,9 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let api = kwit_server::Settings { budgets: settings.api_budgets };
     let (worker, stopped) = (engine.clone(), stop.clone());
     let mut parts = tokio::task::JoinSet::new();
-    parts.spawn(async move { Ok(worker.deliver(Role::Server, &stopped).await) });
+    parts.spawn(async move { worker.deliver(Role::Server, &stopped).await }.map(Ok));
+    let (attendant, stopped) = (engine.clone(), stop.clone());
+    parts.spawn(async move { attendant.attend(&stopped).await }.map(Ok));
     parts.spawn(kwit_server::serve(engine, api, listener, stop.clone()));
     // A node that answers 202 but no longer delivers must not stay up, so one part ends them all.
     let first = parts.join_next().await;

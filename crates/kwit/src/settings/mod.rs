@@ -80,6 +80,8 @@ fn engine(environment: Environment, sources: &mut Sources) -> Result<Config> {
     set(&mut config.retry_budget, sources.read("retry.budget", positive_duration)?);
     set(&mut config.headroom, sources.read("quota.headroom", headroom)?);
     set(&mut config.egress, sources.get("quota.egress")?);
+    set(&mut config.webhooks_allow_private, sources.read("webhooks.allow_private", switch)?);
+    set(&mut config.webhook_waits, sources.list("webhooks.waits", duration)?);
     for (key, channel) in [
         ("deadlines.extra_holidays_pl", Channel::PlKsef),
         ("deadlines.extra_holidays_ro", Channel::RoEfactura),

@@ -19,6 +19,8 @@ async fn a_person_cancels_retries_and_resolves(database: Database) {
     sandbox.script(json!({"effect": {"invoice_status": {"code": 550}}, "count": 2})).await;
     let failed = id(site.kwit("send --json one.xml").exits(1).says("dead_letter").row());
     assert_ne!(failed, cancelled);
+    site.kwit("care").exits(0).says(&failed);
+    site.kwit("retry --all --kind blocked").exits(0).says("0 retried");
     site.kwit(&format!("retry {failed}")).exits(0).says("queued");
     site.kwit("send one.xml").exits(0);
     site.kwit(&format!("cancel {failed}")).exits(1).says("cannot be withdrawn");
@@ -44,6 +46,25 @@ async fn reset_empties_the_sandbox_and_its_store(database: Database) {
     site.kwit("status").says("Invoices: none");
     site.write("one.xml", fa3(SELLER, "FV/1").replace("Gdańsk", "Gdynia"));
     site.kwit("send one.xml").exits(0);
+}
+
+#[test]
+fn a_month_is_exported() {
+    let site = Site::new();
+    site.write("in/1.xml", fa3(SELLER, "=December"));
+    site.write("in/2.xml", fa3(SELLER, "November").replace("<P_1>2026-12", "<P_1>2026-11"));
+    site.kwit("send in --receipts out").exits(0);
+    let table =
+        site.kwit("export --client local --month 2026-12 --format csv -o -").exits(0).says("'=December");
+    assert!(!table.out.contains("November"));
+    site.kwit("export --client locl").exits(1);
+
+    let name = site.kwit("export --month 2026-11").exits(0).out;
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(site.path(name.trim())).unwrap()).unwrap();
+    let files: Vec<_> =
+        (0..zip.len()).map(|at| std::io::read_to_string(zip.by_index(at).unwrap()).unwrap()).collect();
+    assert!(files.contains(&std::fs::read_to_string(site.path("in/2.xml")).unwrap()));
+    assert!(files.iter().any(|file| file.contains("<Potwierdzenie")));
 }
 
 #[test]

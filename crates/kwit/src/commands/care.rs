@@ -1,0 +1,56 @@
+//! `kwit care`.
+
+use anyhow::Result;
+use clap::Args;
+use kwit_core::ClientId;
+use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, Reach};
+
+use crate::{
+    exit::Exit,
+    output::{Output, instant, note},
+};
+
+/// Which entries of the care list are meant.
+#[derive(Args)]
+#[group(id = "filter")]
+pub struct Filter {
+    /// Only this client's
+    #[arg(long)]
+    client: Option<ClientId>,
+    /// Only this kind of entry, such as blocked or dead_letter
+    #[arg(long)]
+    kind: Option<CareKind>,
+    /// Only this problem, such as number-clash
+    #[arg(long)]
+    code: Option<String>,
+}
+
+impl From<Filter> for CareFilter {
+    fn from(Filter { client, kind, code }: Filter) -> Self {
+        Self { client, kind, code }
+    }
+}
+
+pub async fn run(filter: Filter, engine: &Engine, out: Output) -> Result<Exit> {
+    let filter = CareFilter::from(filter);
+    let entries =
+        super::all(async |paging| engine.care(&Reach::Operator, filter.clone(), paging).await).await?;
+    entries.iter().for_each(|entry| out.show(entry, || describe(entry)));
+    if entries.is_empty() {
+        note("Nothing needs a person.");
+    }
+    Ok(Exit::Done)
+}
+
+fn describe(entry: &CareEntry) -> String {
+    let subject = match (&entry.invoice, &entry.credential) {
+        (Some(invoice), _) => format!("{}  invoice {}", invoice.id, invoice.number),
+        (_, Some(credential)) => format!("{}  credential for {}", credential.id, credential.seller),
+        _ => entry.id.clone(),
+    };
+    let missed = if entry.seconds_left.is_some_and(|left| left <= 0) { " (missed)" } else { "" };
+    let deadline =
+        entry.deadline_at.map(|at| format!(", deadline {}{missed}", instant(at))).unwrap_or_default();
+    let CareEntry { kind, client, code, cause, next_step, .. } = entry;
+    format!("{subject}  {kind}, client {client}{deadline}\n  {cause} [{code}]\n  Next: {next_step}")
+}

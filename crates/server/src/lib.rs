@@ -6,6 +6,7 @@
 
 #[macro_use]
 mod http;
+mod console;
 mod reference;
 mod routes;
 
@@ -51,6 +52,7 @@ fn router(app: App) -> Router {
     api.with_state(app.clone())
         .merge(reference::router(description))
         .method_not_allowed_fallback(async || Refusal::wrong_method())
+        .merge(console::router(app))
         .fallback(async || Refusal::no_route())
         .layer(middleware::from_fn(http::observe))
 }

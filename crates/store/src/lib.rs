@@ -30,6 +30,7 @@ mod queues;
 mod quotas;
 mod receipts;
 mod retention;
+mod sessions;
 mod shipments;
 mod store;
 #[cfg(feature = "testing")]

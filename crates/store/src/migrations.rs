@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_delivery.sql"),
     include_str!("../migrations/0002_operations.sql"),
     include_str!("../migrations/0003_budgets.sql"),
+    include_str!("../migrations/0004_console.sql"),
 ];
 
 const KEY_CHECK: &str = "secret_key_check";

@@ -3,6 +3,7 @@
 mod clients;
 mod credentials;
 mod keys;
+mod sessions;
 
 pub use self::{
     clients::ClientSettings,

@@ -1,7 +1,7 @@
 //! The alerts that Kwit has raised. They are a record: the care list says what still needs doing.
 
 use axum::{Router, routing::get};
-use kwit_engine::{Alert, AlertFilter, AlertSeverity, Engine, Scope};
+use kwit_engine::{Alert, AlertFilter, AlertSeverity, Scope};
 use maud::{Markup, html};
 
 use super::{
@@ -9,10 +9,11 @@ use super::{
     session::Visit,
     ui::{self, Screen, Tone, time},
 };
+use crate::App;
 
 pub(super) const PATH: &str = "/console/alerts";
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new().route(PATH, get(list))
 }
 

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use axum::{Router, http::header, routing::get};
 use kwit_core::Sha256;
-use kwit_engine::Engine;
+
+use crate::App;
 
 const STYLE: &str = concat!(
     include_str!("assets/base.css"),
@@ -21,11 +22,12 @@ const ASSETS: [(&str, &str, &str); 3] = [
 
 /// The address changes with the content, so that a browser may keep it and an upgrade still shows.
 pub(super) fn address(name: &str) -> String {
-    static VERSION: LazyLock<Sha256> = LazyLock::new(|| Sha256::of(ASSETS.map(|it| it.2).concat().as_bytes()));
+    static VERSION: LazyLock<Sha256> =
+        LazyLock::new(|| Sha256::of(ASSETS.map(|it| it.2).concat().as_bytes()));
     format!("/console/assets/{name}?v={:.12}", VERSION.to_string())
 }
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     ASSETS.into_iter().fold(Router::new(), |router, (name, media_type, content)| {
         let headers = [(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "max-age=86400")];
         router.route(&format!("/console/assets/{name}"), get(async move || (headers, content)))

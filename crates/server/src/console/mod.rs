@@ -23,7 +23,9 @@ use axum::{
     response::{Redirect, Response},
     routing::{any, get, post},
 };
-use kwit_engine::{Engine, Error};
+use kwit_engine::Error;
+
+use crate::App;
 
 type Result<T> = std::result::Result<T, ui::Failure>;
 
@@ -33,7 +35,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Every route under `/console`.
-pub(crate) fn router(engine: Engine) -> Router {
+pub(crate) fn router(app: App) -> Router {
     Router::new()
         .merge(overview::routes())
         .merge(invoices::routes())
@@ -43,21 +45,19 @@ pub(crate) fn router(engine: Engine) -> Router {
         .merge(admin::routes())
         .route("/console/sign-out", post(session::sign_out))
         .route("/console/{*unknown}", any(async || ui::Failure::from(Error::NotFound("page"))))
-        .route_layer(middleware::from_fn_with_state(engine.clone(), session::gate))
+        .route_layer(middleware::from_fn_with_state(app.clone(), session::gate))
         .route("/console/", get(async || Redirect::permanent(HOME)))
         .route(session::SIGN_IN, get(session::show_sign_in).post(session::sign_in))
         .merge(assets::routes())
         .route_layer(middleware::map_response(harden))
-        .with_state(engine)
+        .with_state(app)
 }
 
 /// Headers that every answer has, unless it has set its own.
 async fn harden(mut response: Response) -> Response {
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
-        (header::CACHE_CONTROL, "no-store"),
         (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use axum::{Router, routing::get};
 use kwit_engine::{
-    Archive, ArchiveLimits, Engine, Entry, Error, Format, Intake, IntakeOptions, Route, Scope, Submission, Taken,
+    Archive, ArchiveLimits, Entry, Error, Format, Intake, IntakeOptions, Route, Scope, Submission, Taken,
 };
 use maud::{Markup, html};
 
@@ -15,9 +15,9 @@ use super::{
     session::Visit,
     ui::{self, Failure, Screen, Tone, words},
 };
+use crate::App;
 
 pub(super) const PATH: &str = "/console/upload";
-pub(super) const MAX_BYTES: usize = 100_000_000;
 
 const MAX_ARCHIVES: usize = 50;
 /// Of each kind of result. The counts cover all.
@@ -36,7 +36,7 @@ struct Report {
     faulty: u64,
 }
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new().route(PATH, get(async |visit: Visit| screen(&visit, Markup::default()).await).post(receive))
 }
 
@@ -101,7 +101,8 @@ async fn take(visit: &Visit) -> Result<Markup> {
 
 /// The limits hold for all the files together, and are checked before anything is stored.
 fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
-    let is_archive = |file: &File| file.bytes.starts_with(b"PK") || file.name.to_lowercase().ends_with(".jsonl");
+    let is_archive =
+        |file: &File| file.bytes.starts_with(b"PK") || file.name.to_lowercase().ends_with(".jsonl");
     let archives = files.iter().filter(|file| is_archive(file)).count();
     if files.is_empty() || archives > MAX_ARCHIVES {
         return Err(Failure::invalid(format!("Choose at least one file, and at most {MAX_ARCHIVES} ZIPs.")));
@@ -122,7 +123,8 @@ fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
         };
         total += entries.len();
         if total > limits.entries {
-            let message = format!("That is more than {} invoices at once. Nothing was taken.", limits.entries);
+            let message =
+                format!("That is more than {} invoices at once. Nothing was taken.", limits.entries);
             return Err(Failure::invalid(message));
         }
         opened.push(entries);
@@ -132,7 +134,11 @@ fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
 
 fn unpack(file: &File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Archive> {
     let spooled = tempfile::tempfile().and_then(|mut spool| spool.write_all(&file.bytes).map(|()| spool));
-    Archive::open(spooled.map_err(|_| Error::Internal("an upload could not be spooled"))?, limits, options.clone())
+    Archive::open(
+        spooled.map_err(|_| Error::Internal("an upload could not be spooled"))?,
+        limits,
+        options.clone(),
+    )
 }
 
 fn submission(file: File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Submission> {
@@ -176,7 +182,8 @@ impl Report {
                 },
             ]
         });
-        let shown = |count| html! { @if count > MAX_ROWS as u64 { small { "The first " (MAX_ROWS) " are shown." } } };
+        let shown =
+            |count| html! { @if count > MAX_ROWS as u64 { small { "The first " (MAX_ROWS) " are shown." } } };
         html! {
             div .notice.(if self.faulty > 0 { Tone::Warn } else { Tone::Good }) role="status" {
                 p {

@@ -21,7 +21,7 @@ use super::{Refusal, Reply, problem::without_value};
 use crate::App;
 
 const MAX_BODY: u64 = 5_000_000;
-const MAX_UPLOAD: u64 = 100_000_000;
+pub const MAX_UPLOAD: u64 = 100_000_000;
 /// For the bodies of all requests together.
 pub const BODY_MEMORY: usize = 256_000_000;
 
@@ -109,7 +109,13 @@ impl FromRequest<App> for Payload {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, app: &App) -> Reply<Self> {
-        let mut incoming = Incoming::new(request, MAX_BODY)?;
+        Self::read(request, app, MAX_BODY).await
+    }
+}
+
+impl Payload {
+    pub async fn read(request: Request, app: &App, limit: u64) -> Reply<Self> {
+        let mut incoming = Incoming::new(request, limit)?;
         let (mut bytes, mut memory) = (Vec::new(), None::<OwnedSemaphorePermit>);
         // Counted as it arrives, so that announcing a body and sending none costs nothing.
         while let Some(data) = incoming.next().await? {
@@ -126,9 +132,7 @@ impl FromRequest<App> for Payload {
         }
         Ok(Self { bytes, _memory: memory })
     }
-}
 
-impl Payload {
     /// Without the byte-order mark that some editors put in front of JSON.
     pub fn json(&self) -> &[u8] {
         self.bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.bytes).trim_ascii()

@@ -118,7 +118,7 @@ async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {
     found.ok_or_else(|| refuse("The key is unknown or removed, or its client is disabled."))
 }
 
-async fn spend(app: &App, payer: ClientId, budget: Budget) -> Reply<()> {
+pub async fn spend(app: &App, payer: ClientId, budget: Budget) -> Reply<()> {
     match app.engine.spend(payer, budget).await {
         Ok(None) => Ok(()),
         Ok(Some(spent)) => {

@@ -47,6 +47,11 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// Its status and its words, for a page to show.
+    pub fn into_words(self) -> (StatusCode, String) {
+        (self.status, self.details.detail)
+    }
+
     pub fn new(status: StatusCode, slug: &str, detail: impl Into<String>) -> Self {
         let mut title = slug.replace('-', " ");
         title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);

@@ -6,6 +6,7 @@ mod admin;
 mod budgets;
 mod bulk;
 mod connections;
+mod console;
 mod intake;
 mod invoices;
 mod operations;

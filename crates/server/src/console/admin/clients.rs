@@ -7,11 +7,12 @@ use axum::{
     routing::{get, post},
 };
 use kwit_core::{ClientId, TaxId};
-use kwit_engine::{Client, ClientSettings, Engine, Error, Scope, SellerDefaults};
+use kwit_engine::{Client, ClientSettings, Error, Scope, SellerDefaults};
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::credentials;
+use crate::App;
 use crate::console::{
     Result,
     form::{self, Form},
@@ -25,10 +26,14 @@ const PATH: &str = "/console/clients";
 /// The seller details that have a field here, with their labels. Others are kept as they are.
 const SELLER: [(&str, &str); 4] =
     [("tax_id", "Seller's tax id"), ("name", "Legal name"), ("email", "E-mail"), ("phone", "Phone")];
-const ADDRESS: [(&str, &str); 4] =
-    [("street", "Street and number"), ("postal_code", "Postal code"), ("city", "City"), ("country", "Country, such as PL")];
+const ADDRESS: [(&str, &str); 4] = [
+    ("street", "Street and number"),
+    ("postal_code", "Postal code"),
+    ("city", "City"),
+    ("country", "Country, such as PL"),
+];
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(async |visit: Visit| list(&visit).await).post(create))
         .route("/console/clients/{name}", get(show).post(save))
@@ -69,12 +74,15 @@ async fn list(visit: &Visit) -> Result<Screen> {
 
 async fn create(visit: Visit) -> Result<Response> {
     let created = async {
-        let name = visit.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
+        let name =
+            visit.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
         let settings = ClientSettings { tax_ids: tax_ids(&visit.form), ..ClientSettings::default() };
         Result::Ok(visit.engine.create_client(visit.reach(Scope::Admin)?, name, settings).await?)
     };
     Ok(match created.await {
-        Ok(client) => Done::new(address(&client.name), "The client is added. Next, add its credential.").into_response(),
+        Ok(client) => {
+            Done::new(address(&client.name), "The client is added. Next, add its credential.").into_response()
+        }
         Err(failure) => list(&visit).await?.after(failure).into_response(),
     })
 }
@@ -89,8 +97,13 @@ async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
     let defaults = client.seller_defaults.clone().unwrap_or_default();
     let seller = SELLER.map(|(field, _)| (field, defaults[field].as_str()));
     let address = ADDRESS.map(|(field, _)| (field, defaults["address"][field].as_str()));
-    let stored = seller.into_iter().chain(address).fold(Form::default(), |form, (field, value)| form.with(field, value));
-    let stored = stored.with("tax_ids", Some(&tax_ids_text(&client))).with("disabled", client.disabled.then_some("yes"));
+    let stored = seller
+        .into_iter()
+        .chain(address)
+        .fold(Form::default(), |form, (field, value)| form.with(field, value));
+    let stored = stored
+        .with("tax_ids", Some(&tax_ids_text(&client)))
+        .with("disabled", client.disabled.then_some("yes"));
     Ok(screen(&visit, &client, &stored))
 }
 
@@ -131,7 +144,9 @@ async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
             (client.tax_ids.clone(), client.disabled)
         };
         let settings = ClientSettings { tax_ids, seller_defaults, disabled };
-        Result::Ok(visit.engine.replace_client(visit.reach(Scope::Admin)?, client.name.clone(), settings).await?)
+        Result::Ok(
+            visit.engine.replace_client(visit.reach(Scope::Admin)?, client.name.clone(), settings).await?,
+        )
     };
     Ok(match saved.await {
         Ok(_) => Done::new(address(&client.name), "Saved.").into_response(),
@@ -157,7 +172,8 @@ fn tax_ids_text(client: &Client) -> String {
 /// Ten bare digits are a NIP, which invoices carry with its country in front.
 fn tax_ids(form: &Form) -> Vec<TaxId> {
     let typed = form.get("tax_ids").unwrap_or_default().split([',', ';']).map(TaxId::new);
-    let is_nip = |id: &TaxId| id.as_str().len() == 10 && id.as_str().bytes().all(|byte| byte.is_ascii_digit());
+    let is_nip =
+        |id: &TaxId| id.as_str().len() == 10 && id.as_str().bytes().all(|byte| byte.is_ascii_digit());
     let full = typed.map(|id| if is_nip(&id) { TaxId::new(&format!("PL{id}")) } else { id });
     full.filter(|id| !id.as_str().is_empty()).collect()
 }
@@ -174,5 +190,6 @@ fn seller_defaults(form: &Form, stored: Option<Value>) -> Result<Option<SellerDe
     if !any(&ADDRESS) {
         defaults["address"] = Value::Null;
     }
-    serde_json::from_value(defaults).map_err(|why| Failure::invalid(format!("Check the seller details: {why}")))
+    serde_json::from_value(defaults)
+        .map_err(|why| Failure::invalid(format!("Check the seller details: {why}")))
 }

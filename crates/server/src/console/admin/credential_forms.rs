@@ -61,7 +61,12 @@ pub(super) const FORMS: &[ChannelForm] = &[ChannelForm {
             id: "certificate",
             name: "Certificate and private key (PEM)",
             fields: &[
-                field("certificate", Kind::PemFile, "Certificate", "The .crt or .pem file, of the Authentication kind."),
+                field(
+                    "certificate",
+                    Kind::PemFile,
+                    "Certificate",
+                    "The .crt or .pem file, of the Authentication kind.",
+                ),
                 field("private_key", Kind::PemFile, "Private key", "The .key file."),
                 field("password", Kind::Secret, "Key's password", "If it has one."),
             ],
@@ -77,15 +82,30 @@ pub(super) const FORMS: &[ChannelForm] = &[ChannelForm {
         Way {
             id: "token",
             name: "KSeF token",
-            fields: &[field("token", Kind::Secret, "Token", "It needs the rights to issue and to read invoices.")],
+            fields: &[field(
+                "token",
+                Kind::Secret,
+                "Token",
+                "It needs the rights to issue and to read invoices.",
+            )],
         },
     ],
     extras: &[
-        field("offline_certificate", Kind::PemFile, "Offline certificate", "Signs the second QR code of invoices issued offline."),
+        field(
+            "offline_certificate",
+            Kind::PemFile,
+            "Offline certificate",
+            "Signs the second QR code of invoices issued offline.",
+        ),
         field("offline_private_key", Kind::PemFile, "Offline private key", ""),
         field("offline_password", Kind::Secret, "Offline key's password", ""),
         field("internal_id", Kind::Text, "Internal id", "For a branch. Leave the NIP above empty."),
-        field("nip_vat_ue", Kind::Text, "NIP with an EU VAT number", "For self-billing from the EU. Leave the NIP above empty."),
+        field(
+            "nip_vat_ue",
+            Kind::Text,
+            "NIP with an EU VAT number",
+            "For self-billing from the EU. Leave the NIP above empty.",
+        ),
     ],
 }];
 
@@ -162,7 +182,12 @@ impl Field {
     fn read(&self, way: &str, form: &Form) -> Result<Option<String>> {
         let name = self.input_name(way);
         let file = form.files(&name).next().map(|file| file.bytes.to_vec());
-        let not_pem = |_| Failure::invalid(format!("“{}” must be a PEM file: text that starts with -----BEGIN.", self.label));
+        let not_pem = |_| {
+            Failure::invalid(format!(
+                "“{}” must be a PEM file: text that starts with -----BEGIN.",
+                self.label
+            ))
+        };
         Ok(match self.kind {
             Kind::Text => form.text(&name),
             Kind::Secret => form.all(&name).find(|value| !value.is_empty()).map(str::to_owned),

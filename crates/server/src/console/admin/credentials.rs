@@ -8,13 +8,14 @@ use axum::{
 };
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, ClientId, TaxId};
-use kwit_engine::{Credential, CredentialStatus, Engine, Error, NewCredential, Paging, Scope};
+use kwit_engine::{Credential, CredentialStatus, Error, NewCredential, Paging, Scope};
 use maud::{Markup, html};
 
 use super::{
     credential_forms::{ChannelForm, FORMS},
     parse_id,
 };
+use crate::App;
 use crate::console::{
     Result,
     form::{self, Form},
@@ -39,7 +40,7 @@ const REMEDIABLE: [&str; 8] = [
     "duplicate-unverified",
 ];
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(list))
         .route(NEW, get(show_new).post(add))
@@ -67,7 +68,14 @@ fn address(credential: &Credential) -> String {
 
 async fn list(visit: Visit) -> Result<Screen> {
     let page = visit.engine.credentials(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
-    let columns = [("Seller", "name"), ("Client", "text"), ("Network", ""), ("Expires", ""), ("Status", "text"), ("", "figure")];
+    let columns = [
+        ("Seller", "name"),
+        ("Client", "text"),
+        ("Network", ""),
+        ("Expires", ""),
+        ("Status", "text"),
+        ("", "figure"),
+    ];
     let rows = page.items.iter().map(|it| {
         [
             html! { a href=(address(it)) { (it.seller) } },
@@ -122,7 +130,8 @@ async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Resul
             div .row { button .primary { "Test and save" } }
         }
     };
-    let lead = format!("Kwit tries it at {network} first. Invoices that waited for it then go by themselves.");
+    let lead =
+        format!("Kwit tries it at {network} first. Invoices that waited for it then go by themselves.");
     Ok(Screen::new(format!("Add a {network} credential"), body).lead(lead))
 }
 
@@ -169,7 +178,7 @@ async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<
                 (ui::card("As it stands", html! {
                     dl {
                         (fact("Status", Some(status(credential))))
-                        (fact("Client", Some(&credential.client)))
+                        (fact("Client", Some(credential.client.as_str())))
                         (fact("Kind", Some(kind(credential))))
                         (fact("Expires", Some(expiry(credential, visit.now))))
                         (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
@@ -183,7 +192,10 @@ async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<
             }
         }
     };
-    Ok(Screen::new(format!("{} credential for {}", words::network(credential.channel), credential.seller), body))
+    Ok(Screen::new(
+        format!("{} credential for {}", words::network(credential.channel), credential.seller),
+        body,
+    ))
 }
 
 async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
@@ -203,16 +215,20 @@ async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>
         sync: replaced.is_some_and(|it| it.sync),
         fields: channel.read(form)?,
     };
-    let stored = visit.engine.put_credential(visit.reach(Scope::Admin)?, replaced.map(|it| it.id), new).await?;
+    let stored =
+        visit.engine.put_credential(visit.reach(Scope::Admin)?, replaced.map(|it| it.id), new).await?;
     let message = match stored.status {
-        CredentialStatus::Working => "The credential works and is saved. Invoices that waited for it are on their way.",
+        CredentialStatus::Working => {
+            "The credential works and is saved. Invoices that waited for it are on their way."
+        }
         _ => "The credential is saved, but the network gave no answer, so it is untested.",
     };
     Ok(Done::new(PATH, message))
 }
 
 async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    let tested = visit.engine.test_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
+    let tested =
+        visit.engine.test_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
     Ok(match tested.status {
         CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
         _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
@@ -233,7 +249,8 @@ fn channel_form(channel: Option<Channel>) -> Result<&'static ChannelForm> {
 async fn all(visit: &Visit, client: Option<ClientId>, form: &ChannelForm) -> Result<Vec<Credential>> {
     let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
     loop {
-        let page = visit.engine.credentials(visit.reach(Scope::Admin)?, client.clone(), paging.clone()).await?;
+        let page =
+            visit.engine.credentials(visit.reach(Scope::Admin)?, client.clone(), paging.clone()).await?;
         found.extend(page.items.into_iter().filter(|it| it.channel == form.channel));
         let Some(next) = page.next else { return Ok(found) };
         paging.cursor = Some(next);
@@ -241,9 +258,15 @@ async fn all(visit: &Visit, client: Option<ClientId>, form: &ChannelForm) -> Res
 }
 
 /// Only the operator may borrow.
-async fn lenders(visit: &Visit, form: &ChannelForm, borrower: Option<&Credential>) -> Result<Vec<Credential>> {
+async fn lenders(
+    visit: &Visit,
+    form: &ChannelForm,
+    borrower: Option<&Credential>,
+) -> Result<Vec<Credential>> {
     let mut found = all(visit, None, form).await?;
-    found.retain(|it| visit.is_operator() && it.kind == "certificate" && it.uses.is_none() && Some(it) != borrower);
+    found.retain(|it| {
+        visit.is_operator() && it.kind == "certificate" && it.uses.is_none() && Some(it) != borrower
+    });
     Ok(found)
 }
 

@@ -5,10 +5,11 @@ use axum::{
     extract::Path,
     routing::{get, post},
 };
-use kwit_engine::{ApiKey, Engine, NewKey, Scope};
+use kwit_engine::{ApiKey, NewKey, Scope};
 use maud::{Markup, html};
 
 use super::{parse_id, shown_once};
+use crate::App;
 use crate::console::{
     Result,
     form::Form,
@@ -24,9 +25,12 @@ const SCOPES: [(Scope, &str, &str); 3] = [
     (Scope::Admin, "Admin", "Retry and resolve invoices; manage credentials, keys and webhooks"),
 ];
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(PATH, get(async |visit: Visit| screen(&visit, &visit.form, Markup::default()).await).post(create))
+        .route(
+            PATH,
+            get(async |visit: Visit| screen(&visit, &visit.form, Markup::default()).await).post(create),
+        )
         .route("/console/keys/{id}/remove", post(remove))
 }
 
@@ -50,7 +54,8 @@ async fn screen(visit: &Visit, typed: &Form, new_key: Markup) -> Result<Screen> 
             div .row { button .primary { "Create key" } }
         }
     };
-    Ok(Screen::new("API keys", body).lead("For programs, and for people who sign in here. Give each their own."))
+    Ok(Screen::new("API keys", body)
+        .lead("For programs, and for people who sign in here. Give each their own."))
 }
 
 fn row(visit: &Visit, key: &ApiKey) -> [Markup; 5] {
@@ -75,7 +80,11 @@ fn row(visit: &Visit, key: &ApiKey) -> [Markup; 5] {
 
 async fn create(visit: Visit) -> Result<Screen> {
     let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
-    let new = NewKey { client: form.parse("client")?, scopes: form.parse_all("scopes")?, label: form.text("label") };
+    let new = NewKey {
+        client: form.parse("client")?,
+        scopes: form.parse_all("scopes")?,
+        label: form.text("label"),
+    };
     match visit.engine.create_key(reach, new).await {
         Ok(shown) => screen(&visit, &Form::default(), shown_once("key", shown.key.expose())).await,
         Err(error) => Ok(screen(&visit, form, Markup::default()).await?.after(error.into())),

@@ -8,7 +8,7 @@ mod webhooks;
 
 use axum::Router;
 use kwit_core::Id;
-use kwit_engine::{Engine, Error};
+use kwit_engine::Error;
 use maud::{Markup, html};
 
 pub(super) use self::credentials::remedy as credential_remedy;
@@ -16,8 +16,9 @@ use super::{
     Result,
     ui::{self, Tone},
 };
+use crate::App;
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     clients::routes().merge(credentials::routes()).merge(keys::routes()).merge(webhooks::routes())
 }
 

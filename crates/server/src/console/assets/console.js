@@ -9,7 +9,8 @@ async function refresh() {
       !document.hidden &&
       getSelection().isCollapsed &&
       !screen.contains(document.activeElement) &&
-      !screen.querySelector("details[open], input[type=checkbox]:checked")
+      !screen.querySelector("details[open]") &&
+      [...screen.querySelectorAll("input, select")].every(isUntouched)
     );
   };
   if (idle()) {
@@ -28,6 +29,11 @@ async function refresh() {
     }
   }
   scheduleRefresh();
+}
+
+function isUntouched(field) {
+  if (field.options) return field.selectedIndex === Math.max(0, [...field.options].findIndex((it) => it.defaultSelected));
+  return field.checked === field.defaultChecked && field.value === field.defaultValue;
 }
 
 function scheduleRefresh() {

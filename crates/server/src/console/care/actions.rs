@@ -27,7 +27,8 @@ pub(super) async fn act(visit: Visit) -> Result<Response> {
 }
 
 async fn retry_all(visit: &Visit) -> Result<String> {
-    let counts = visit.engine.retry_care(visit.reach(Scope::Admin)?, filter(visit)?, visit.decision()).await?;
+    let counts =
+        visit.engine.retry_care(visit.reach(Scope::Admin)?, filter(visit)?, visit.decision()).await?;
     Ok(retried(counts.retried, counts.skipped))
 }
 
@@ -47,7 +48,10 @@ async fn retry_ticked(visit: &Visit) -> Result<String> {
 async fn resolve_ticked(visit: &Visit) -> Result<String> {
     let (reach, invoices) = (visit.reach(Scope::Admin)?, ticked(visit).await?);
     if let Some(other) = invoices.iter().find(|invoice| invoice.state != State::Rejected) {
-        let message = format!("Invoice {} is not rejected. Untick it, and decide on it from its own page.", other.number);
+        let message = format!(
+            "Invoice {} is not rejected. Untick it, and decide on it from its own page.",
+            other.number
+        );
         return Err(Failure::invalid(message));
     }
     if !visit.form.has("note") {

@@ -40,10 +40,13 @@ impl<'a> Case<'a> {
     /// The button that leads to where it can be put right, if that is one place.
     pub fn remedy(&self, visit: &Visit) -> Markup {
         let it = self.first;
-        let credential = seller(it).and_then(|seller| admin::credential_remedy(visit, &it.code, &it.client, it.channel, seller));
-        credential.unwrap_or_else(|| html! {
-            @if let [invoice] = self.invoices[..] {
-                a .button.small href=(invoices::address(invoice.id)) { "Open the invoice" }
+        let credential = seller(it)
+            .and_then(|seller| admin::credential_remedy(visit, &it.code, &it.client, it.channel, seller));
+        credential.unwrap_or_else(|| {
+            html! {
+                @if let [invoice] = self.invoices[..] {
+                    a .button.small href=(invoices::address(invoice.id)) { "Open the invoice" }
+                }
             }
         })
     }

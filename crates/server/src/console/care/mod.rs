@@ -5,19 +5,22 @@ mod cases;
 
 use axum::{Router, routing::get};
 use kwit_core::Invoice;
-use kwit_engine::{CareFilter, CareKind, Engine, Scope};
+use kwit_engine::{CareFilter, CareKind, Scope};
 use maud::{Markup, html};
 
 pub(super) use self::cases::Case;
 use super::{
-    Result, form::Form, invoices,
+    Result,
+    form::Form,
+    invoices,
     session::Visit,
     ui::{self, Input, Screen, Tone, time, words},
 };
+use crate::App;
 
 pub(super) const PATH: &str = "/console/care";
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new().route(PATH, get(async |visit: Visit| screen(&visit).await).post(actions::act))
 }
 
@@ -109,7 +112,8 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
             invoices::time_left(invoice, visit.now).unwrap_or_default(),
         ]
     };
-    let columns = [("Invoice", "name"), ("Buyer", "text"), ("Total", "figure"), ("Deadline", ""), ("Time", "figure")];
+    let columns =
+        [("Invoice", "name"), ("Buyer", "text"), ("Total", "figure"), ("Deadline", ""), ("Time", "figure")];
     html! {
         section .card.case {
             header {

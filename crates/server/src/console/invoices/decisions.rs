@@ -95,13 +95,16 @@ impl Choice {
     fn suits(self, InvoiceDetail { invoice, attempts, .. }: &InvoiceDetail) -> bool {
         use AttemptOutcome::{Doubtful, Pending, Sending, Unknown};
         let state = invoice.state;
-        let in_doubt = attempts.last().is_some_and(|it| matches!(it.outcome, Sending | Pending | Unknown | Doubtful));
+        let in_doubt =
+            attempts.last().is_some_and(|it| matches!(it.outcome, Sending | Pending | Unknown | Doubtful));
         let clash = invoice.problem.as_ref().is_some_and(|problem| problem.code == "number-clash");
         let stuck = matches!(state, State::Blocked | State::DeadLetter);
         let unsure = matches!(state, State::Submitted | State::Reconciling);
         match self {
             Self::Retry => (stuck || unsure || state == State::Queued && invoice.problem.is_some()) && !clash,
-            Self::Elsewhere | Self::Filed => stuck || unsure || matches!(state, State::Queued | State::Rejected),
+            Self::Elsewhere | Self::Filed => {
+                stuck || unsure || matches!(state, State::Queued | State::Rejected)
+            }
             Self::NotFiled => (stuck || unsure) && in_doubt,
             Self::Cancel => state.may_become(State::Cancelled) && !in_doubt,
         }
@@ -114,7 +117,8 @@ impl Choice {
 }
 
 pub(super) fn offer(visit: &Visit, detail: &InvoiceDetail) -> Markup {
-    let offered: Vec<_> = Choice::ALL.into_iter().filter(|it| visit.may(it.scope()) && it.suits(detail)).collect();
+    let offered: Vec<_> =
+        Choice::ALL.into_iter().filter(|it| visit.may(it.scope()) && it.suits(detail)).collect();
     let forms = html! { @for &choice in &offered { (form(visit, detail.invoice.id, choice)) } };
     html! {
         @if offered.is_empty() {

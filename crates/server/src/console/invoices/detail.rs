@@ -57,7 +57,9 @@ fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
         State::Queued => format!("Waiting for its turn to go to {network}. It goes by itself."),
         State::Sending => format!("Being handed to {network} now."),
         State::Submitted => format!("{network} has it and has not decided yet."),
-        State::Reconciling => format!("Kwit is asking {network} what became of it before sending anything again."),
+        State::Reconciling => {
+            format!("Kwit is asking {network} what became of it before sending anything again.")
+        }
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
             format!("A person recorded that {network} has it. Kwit holds no receipt for it.")
         }
@@ -73,7 +75,7 @@ fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
             Some(problem) => {
                 (ui::problem(problem))
                 @if let Some(seller) = &invoice.seller.tax_id {
-                    div .row { 
+                    div .row {
                         (admin::credential_remedy(visit, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
                     }
                 }
@@ -116,7 +118,7 @@ fn facts(invoice: &Invoice) -> Markup {
             (fact("Extended to", invoice.extended_deadline_at.map(extended)))
             (fact("Accepted", invoice.accepted_at.map(time::exact)))
             (fact("Offline", offline))
-            (fact("Client", Some(&invoice.client)))
+            (fact("Client", Some(invoice.client.as_str())))
             (fact("Your reference", invoice.external_id.as_ref()))
             @for (name, value) in &invoice.metadata { (fact(name, Some(value))) }
         }
@@ -124,7 +126,7 @@ fn facts(invoice: &Invoice) -> Markup {
             summary { "References for support" }
             dl {
                 (fact("Kwit's id", Some(html! { code { (invoice.id) } })))
-                (fact("Channel", Some(invoice.channel)))
+                (fact("Channel", Some(invoice.channel.as_str())))
                 (fact("SHA-256", invoice.sha256.map(|hash| html! { code { (hash) } })))
             }
         }
@@ -136,8 +138,18 @@ fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
     let papers = [
         (written, "pdf", "Readable copy (PDF)", "To print, or to send to the buyer"),
         (written, "document", "Invoice (XML)", "The exact file that the network gets"),
-        (invoice.receipt_ready, "receipt", "Official receipt", "The network's proof for this invoice, such as the UPO"),
-        (invoice.receipt_ready, "session-receipt", "Session receipt", "Its proof for all that was sent together"),
+        (
+            invoice.receipt_ready,
+            "receipt",
+            "Official receipt",
+            "The network's proof for this invoice, such as the UPO",
+        ),
+        (
+            invoice.receipt_ready,
+            "session-receipt",
+            "Session receipt",
+            "Its proof for all that was sent together",
+        ),
         (true, "evidence", "Evidence (ZIP)", "Document, receipts, attempts and history, for an audit"),
     ];
     html! {

@@ -12,14 +12,15 @@ use axum::{
 };
 use jiff::Timestamp;
 use kwit_core::{Invoice, InvoiceId, State};
-use kwit_engine::{Engine, Error};
+use kwit_engine::Error;
 use maud::{Markup, html};
 
 use super::{Result, ui::time};
+use crate::App;
 
 pub(super) const PATH: &str = "/console/invoices";
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(search::show))
         .route("/console/export", get(papers::export))

@@ -6,25 +6,25 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use kwit_core::Invoice;
 use kwit_engine::{Error, ExportFormat, Language, Scope};
 
 use super::{address, parse_id, search};
-use crate::console::{Result, session::Visit, ui::Done};
-
-const MAX_STEM: usize = 80;
+use crate::{
+    console::{Result, session::Visit, ui::Done},
+    http,
+};
 
 pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Result<Response> {
     let (engine, reach, id) = (&visit.engine, visit.reach(Scope::Read)?, parse_id(&id)?);
     Ok(match paper.as_str() {
         "document" => {
             let (invoice, xml) = engine.document(reach, id).await?;
-            attachment(&file_name(&invoice, ".xml"), "application/xml", xml)
+            attachment(&format!("{}.xml", invoice.number), "application/xml", xml)
         }
         "pdf" => {
             let language = visit.form.parse::<Language>("language")?.unwrap_or_default();
             let (invoice, pdf) = engine.pdf(reach, id, language).await?;
-            attachment(&file_name(&invoice, ".pdf"), "application/pdf", pdf)
+            attachment(&format!("{}.pdf", invoice.number), "application/pdf", pdf)
         }
         "receipt" | "session-receipt" => {
             let found = match paper.as_str() {
@@ -36,8 +36,8 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
                 return Ok(Done::new(address(id), message).into_response());
             }
             let (receipt, invoice) = (found?, engine.invoice(reach, id).await?.invoice);
-            let ending = format!("-{paper}.{}", if receipt.media_type.contains("zip") { "zip" } else { "xml" });
-            attachment(&file_name(&invoice, &ending), &receipt.media_type, receipt.bytes)
+            let extension = if receipt.media_type.contains("zip") { "zip" } else { "xml" };
+            attachment(&format!("{}-{paper}.{extension}", invoice.number), &receipt.media_type, receipt.bytes)
         }
         "evidence" => {
             let evidence = engine.evidence(reach, id).await?;
@@ -49,21 +49,14 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
 
 pub(super) async fn export(visit: Visit) -> Result<Response> {
     let format = visit.form.parse("format")?.unwrap_or(ExportFormat::Csv);
-    let export = visit.engine.export(visit.reach(Scope::Read)?, search::filter(&visit).await?, format).await?;
+    let export =
+        visit.engine.export(visit.reach(Scope::Read)?, search::filter(&visit).await?, format).await?;
     let (name, media_type) = (export.file_name.clone(), export.media_type);
     Ok(attachment(&name, media_type, Body::from_stream(export.into_stream())))
 }
 
-fn file_name(invoice: &Invoice, ending: &str) -> String {
-    let plain = invoice.number.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' });
-    format!("{}{ending}", plain.take(MAX_STEM).collect::<String>())
-}
-
 fn attachment(name: &str, media_type: &str, body: impl Into<Body>) -> Response {
-    let headers = [
-        (header::CONTENT_TYPE, media_type),
-        (header::CONTENT_DISPOSITION, &format!("attachment; filename=\"{name}\"")),
-        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
-    ];
-    (headers, body.into()).into_response()
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "bin"));
+    let policy = [(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")];
+    (policy, http::download::download(stem, extension, media_type, body)).into_response()
 }

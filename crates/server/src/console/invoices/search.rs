@@ -45,7 +45,8 @@ pub(super) async fn show(visit: Visit) -> Result<Response> {
         }
         (ui::pager(&visit, PATH, page.next.as_deref()))
     };
-    let export = |format| visit.form.with("cursor", None).with("format", Some(format)).link("/console/export");
+    let export =
+        |format| visit.form.with("cursor", None).with("format", Some(format)).link("/console/export");
     let tools = html! {
         @if !page.items.is_empty() {
             a .button href=(export("csv")) { "Export table (CSV)" }
@@ -60,7 +61,8 @@ pub(super) async fn show(visit: Visit) -> Result<Response> {
 pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
     let form = &visit.form;
     let date = |name| {
-        form.parse::<Date>(name).map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
+        form.parse::<Date>(name)
+            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
     };
     let base = InvoiceFilter {
         state: form.parse("state")?,

@@ -75,7 +75,9 @@ fn about(attempt: &Attempt) -> Markup {
         AttemptReason::First => "The first try.",
         AttemptReason::NotFiled => "Sent again because the try before filed nothing.",
         AttemptReason::ProvenDead => "Sent again because the try before was proven not to have been filed.",
-        AttemptReason::CopyDetectable => "Sent again because the network recognises a copy and files only one.",
+        AttemptReason::CopyDetectable => {
+            "Sent again because the network recognises a copy and files only one."
+        }
         AttemptReason::Decision => "Sent again because a person said that it was not filed.",
     };
     let outcome = match attempt.outcome {

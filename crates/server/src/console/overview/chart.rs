@@ -11,9 +11,12 @@ const PLOT: u64 = 140;
 const LABEL_EVERY: i8 = 4;
 
 pub(super) fn show(throughput: &Throughput) -> Markup {
-    let by_hour = throughput.intervals.chunk_by(|one, next| one.start.as_second() / 3600 == next.start.as_second() / 3600);
-    let mut hours: Vec<(i8, u64)> =
-        by_hour.map(|slots| (time::local(slots[0].start).hour(), slots.iter().map(|it| it.accepted).sum())).collect();
+    let by_hour = throughput
+        .intervals
+        .chunk_by(|one, next| one.start.as_second() / 3600 == next.start.as_second() / 3600);
+    let mut hours: Vec<(i8, u64)> = by_hour
+        .map(|slots| (time::local(slots[0].start).hour(), slots.iter().map(|it| it.accepted).sum()))
+        .collect();
     hours.drain(..hours.len().saturating_sub(HOURS));
 
     let (busiest, peak) = hours.iter().copied().max_by_key(|&(_, count)| count).unwrap_or_default();
@@ -21,7 +24,10 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
     let across = |tenths: usize| format!("{:.2}%", tenths as f64 * 10.0 / HOURS as f64);
     let summary = match peak {
         0 => "No invoice was accepted in the last 24 hours.".to_owned(),
-        _ => format!("The busiest of the last 24 hours began at {busiest:02}:00, with {}.", words::count(peak, "invoice")),
+        _ => format!(
+            "The busiest of the last 24 hours began at {busiest:02}:00, with {}.",
+            words::count(peak, "invoice")
+        ),
     };
     html! {
         svg .chart width="100%" height=(floor + 24) role="img" aria-label=(summary) {

@@ -16,7 +16,12 @@ pub(super) fn under_way(states: &BTreeMap<State, u64>) -> u64 {
     states.iter().filter(|(state, _)| state.is_under_way()).map(|(_, count)| count).sum()
 }
 
-pub(super) async fn show(visit: &Visit, summary: &Summary, care: &CareCounts, standing: &Standing) -> Result<Markup> {
+pub(super) async fn show(
+    visit: &Visit,
+    summary: &Summary,
+    care: &CareCounts,
+    standing: &Standing,
+) -> Result<Markup> {
     let mut clients = summary.clients.clone().unwrap_or_default();
     for name in visit.client_choices().await?.into_iter().chain(visit.key.client.clone()) {
         clients.entry(name).or_default();
@@ -46,7 +51,12 @@ pub(super) async fn show(visit: &Visit, summary: &Summary, care: &CareCounts, st
             html! { (words::number(states.values().sum())) },
         ]
     });
-    let columns =
-        [("Client", "name"), ("Needs you", "figure"), ("On their way", "figure"), ("Accepted", "figure"), ("All invoices", "figure")];
+    let columns = [
+        ("Client", "name"),
+        ("Needs you", "figure"),
+        ("On their way", "figure"),
+        ("Accepted", "figure"),
+        ("All invoices", "figure"),
+    ];
     Ok(ui::table(columns, rows))
 }

@@ -35,9 +35,15 @@ pub(super) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -
 
 fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) -> Markup {
     let (what, law) = match announcement.kind {
-        OutageKind::Maintenance => ("maintenance", "Invoices issued during it are due on the business day after it ends."),
-        OutageKind::Failure => ("a failure", "Invoices that were not yet late are due 7 business days after it ends."),
-        OutageKind::TotalFailure => ("a total failure", "Kwit still sends every invoice once the network is back."),
+        OutageKind::Maintenance => {
+            ("maintenance", "Invoices issued during it are due on the business day after it ends.")
+        }
+        OutageKind::Failure => {
+            ("a failure", "Invoices that were not yet late are due 7 business days after it ends.")
+        }
+        OutageKind::TotalFailure => {
+            ("a total failure", "Kwit still sends every invoice once the network is back.")
+        }
     };
     let content = html! {
         p {

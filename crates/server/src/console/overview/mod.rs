@@ -11,7 +11,7 @@ use axum::{
     routing::get,
 };
 use kwit_core::Invoice;
-use kwit_engine::{AlertFilter, CareEntry, CareFilter, Engine, Page, Paging, Scope};
+use kwit_engine::{AlertFilter, CareEntry, CareFilter, Page, Paging, Scope};
 use maud::{Markup, html};
 
 use super::{
@@ -22,13 +22,14 @@ use super::{
     ui::{self, Screen, Tone, time, words},
     upload,
 };
+use crate::App;
 
 const CARE_ENTRIES: u32 = 100;
 const CASES: usize = 3;
 const DEADLINES: u32 = 5;
 const ALERTS: u32 = 4;
 
-pub(super) fn routes() -> Router<Engine> {
+pub(super) fn routes() -> Router<App> {
     Router::new().route(HOME, get(show))
 }
 

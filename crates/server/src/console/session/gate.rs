@@ -7,7 +7,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use kwit_engine::{Engine, Scope};
+use kwit_engine::{Budget, Scope};
 
 use super::{
     SIGN_IN, Visit,
@@ -19,10 +19,15 @@ use crate::console::{
     ui::{Done, Failure, Frame, Screen},
     upload,
 };
+use crate::{
+    App,
+    http::{body::MAX_UPLOAD, caller::spend},
+};
 
-pub(super) const MAX_FORM_BYTES: usize = 1_000_000;
+pub(super) const MAX_FORM_BYTES: u64 = 1_000_000;
 
-pub(in crate::console) async fn gate(State(engine): State<Engine>, request: Request, next: Next) -> Response {
+pub(in crate::console) async fn gate(State(app): State<App>, request: Request, next: Next) -> Response {
+    let engine = app.engine.clone();
     let environment = engine.config().environment;
     let (mut parts, body) = request.into_parts();
     let jar = Jar::new(environment, &parts.headers);
@@ -34,7 +39,7 @@ pub(in crate::console) async fn gate(State(engine): State<Engine>, request: Requ
     };
 
     let (onlooker, path) = (visit.clone(), parts.uri.path().to_owned());
-    let mut response = match read_form(&mut visit, &parts, body).await {
+    let mut response = match admit(&app, &mut visit, &parts, body).await {
         Ok(()) => {
             parts.extensions.insert(visit);
             next.run(Request::from_parts(parts, Body::empty())).await
@@ -48,7 +53,8 @@ pub(in crate::console) async fn gate(State(engine): State<Engine>, request: Requ
     if let Some(screen) = response.extensions_mut().remove::<Screen>() {
         let message = jar.get(Cookie::Message);
         let waiting = care::waiting(&onlooker).await.unwrap_or_default();
-        response = screen.framed(&Frame { visit: &onlooker, path: &path, message: message.as_deref(), waiting });
+        response =
+            screen.framed(&Frame { visit: &onlooker, path: &path, message: message.as_deref(), waiting });
         if message.is_some() {
             jar.set(&mut response, Cookie::Message, None);
         }
@@ -56,20 +62,34 @@ pub(in crate::console) async fn gate(State(engine): State<Engine>, request: Requ
     response
 }
 
-async fn read_form(visit: &mut Visit, parts: &Parts, body: Body) -> Result<()> {
+async fn admit(app: &App, visit: &mut Visit, parts: &Parts, body: Body) -> Result<()> {
+    // The operator spends no budget, so that a runaway program cannot lock them out.
+    if let Some(client) = visit.key.client.clone().filter(|_| app.settings.budgets) {
+        spend(app, client, budget(parts)).await?;
+    }
     if parts.method.is_safe() {
         visit.form = Form::decode(parts.uri.query().unwrap_or_default().as_bytes());
         return Ok(());
     }
     refuse_other_sites(&parts.headers)?;
     let uploads = parts.uri.path() == upload::PATH && visit.may(Scope::Submit);
-    let limit = if uploads { upload::MAX_BYTES } else { MAX_FORM_BYTES };
-    visit.form = Form::receive(Request::from_parts(parts.clone(), body), limit).await?;
-    if visit.sent_own_token() {
+    let limit = if uploads { MAX_UPLOAD } else { MAX_FORM_BYTES };
+    visit.form = Form::receive(Request::from_parts(parts.clone(), body), app, limit).await?;
+    if visit.take_own_token() {
         return Ok(());
     }
-    let message = "That form was opened before you last signed in. Nothing was changed; reload it and try again.";
+    let message =
+        "That form was opened before you last signed in. Nothing was changed; reload it and try again.";
     Err(Failure::new(StatusCode::FORBIDDEN, message))
+}
+
+fn budget(parts: &Parts) -> Budget {
+    match parts.uri.path() {
+        path if path.ends_with("/export") || path.ends_with("/evidence") => Budget::Export,
+        _ if parts.method.is_safe() => Budget::Read,
+        upload::PATH => Budget::Submit,
+        _ => Budget::Admin,
+    }
 }
 
 /// Browsers say where a request comes from: in `Sec-Fetch-Site` or, over plain HTTP, in `Origin`.

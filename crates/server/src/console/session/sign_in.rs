@@ -14,6 +14,7 @@ use super::{
     cookies::{Cookie, Jar},
     gate::{MAX_FORM_BYTES, refuse_other_sites},
 };
+use crate::App;
 use crate::console::{
     HOME, Result,
     form::Form,
@@ -24,17 +25,17 @@ pub(in crate::console) const SIGN_IN: &str = "/console/sign-in";
 
 /// A key in an address ends up in histories and proxy logs, so only the sandbox takes one there.
 pub(in crate::console) async fn show_sign_in(
-    State(engine): State<Engine>,
+    State(app): State<App>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
 ) -> Response {
-    let environment = engine.config().environment;
+    let environment = app.engine.config().environment;
     let query = Form::decode(query.unwrap_or_default().as_bytes());
     if !query.has("key") {
         return screen(&query).alone(environment);
     }
     let outcome = if environment == Environment::Sandbox {
-        open(&engine, &Jar::new(environment, &headers), &query).await
+        open(&app.engine, &Jar::new(environment, &headers), &query).await
     } else {
         let message = "A sign-in link works in the sandbox only. If that was a real key, replace it: \
                        it is now in this browser's history.";
@@ -43,14 +44,14 @@ pub(in crate::console) async fn show_sign_in(
     outcome.unwrap_or_else(|failure| screen(&query).after(failure).alone(environment))
 }
 
-pub(in crate::console) async fn sign_in(State(engine): State<Engine>, request: Request) -> Response {
-    let environment = engine.config().environment;
+pub(in crate::console) async fn sign_in(State(app): State<App>, request: Request) -> Response {
+    let environment = app.engine.config().environment;
     let jar = Jar::new(environment, request.headers());
     let mut form = Form::default();
     let outcome = async {
         refuse_other_sites(request.headers())?;
-        form = Form::receive(request, MAX_FORM_BYTES).await?;
-        open(&engine, &jar, &form).await
+        form = Form::receive(request, &app, MAX_FORM_BYTES).await?;
+        open(&app.engine, &jar, &form).await
     };
     outcome.await.unwrap_or_else(|failure| screen(&form).after(failure).alone(environment))
 }
@@ -65,7 +66,8 @@ pub(in crate::console) async fn sign_out(visit: Visit, headers: HeaderMap) -> Re
 
 async fn open(engine: &Engine, jar: &Jar, form: &Form) -> Result<Response> {
     let Some(key) = engine.authenticate(form.get("key").unwrap_or_default()).await? else {
-        let message = "That key does not work here. It may be incomplete, removed, or from another environment.";
+        let message =
+            "That key does not work here. It may be incomplete, removed, or from another environment.";
         return Err(Failure::new(StatusCode::UNAUTHORIZED, message));
     };
     if let Some(earlier) = jar.get(Cookie::Session) {

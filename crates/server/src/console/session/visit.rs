@@ -89,8 +89,9 @@ impl Visit {
     }
 
     /// Compares hashes, so that the time taken says nothing about the token.
-    pub(super) fn sent_own_token(&self) -> bool {
-        let sent = self.form.get(TOKEN_FIELD).unwrap_or_default();
+    /// The token leaves the form, so that no link made from the form carries it.
+    pub(super) fn take_own_token(&mut self) -> bool {
+        let sent = self.form.take(TOKEN_FIELD).unwrap_or_default();
         Sha256::of(sent.as_bytes()) == Sha256::of(self.form_token.as_bytes())
     }
 }

@@ -8,7 +8,7 @@ use kwit_engine::Error;
 use maud::{Markup, html};
 
 use super::{Screen, findings, problem, prose};
-use crate::console::HOME;
+use crate::{console::HOME, http::Refusal};
 
 pub(in crate::console) struct Failure {
     pub(super) status: StatusCode,
@@ -39,7 +39,8 @@ impl From<Error> for Failure {
             }
             Error::Store(_) | Error::Internal(_) => {
                 tracing::error!(%error, "a console request failed");
-                let message = "Kwit could not finish that. Try again in a moment; the server's log has the cause.";
+                let message =
+                    "Kwit could not finish that. Try again in a moment; the server's log has the cause.";
                 return Self::new(StatusCode::SERVICE_UNAVAILABLE, message);
             }
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
@@ -49,6 +50,13 @@ impl From<Error> for Failure {
             _ => StatusCode::BAD_REQUEST,
         };
         Self::new(status, error.to_string())
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        let (status, message) = refusal.into_words();
+        Self::new(status, message)
     }
 }
 

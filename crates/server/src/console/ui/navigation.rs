@@ -28,7 +28,12 @@ const DAILY: &[Section] = &[
 
 const SETUP: &[Section] = &[
     section("/console/clients", "Clients", Admin, "M4 17V3h8v14M12 8h4v9M2 17h16M7 7h2M7 11h2"),
-    section("/console/credentials", "Credentials", Admin, "M10 2l6 2v6c0 4-3 6-6 8-3-2-6-4-6-8V4zM7.5 10l2 2 3-4"),
+    section(
+        "/console/credentials",
+        "Credentials",
+        Admin,
+        "M10 2l6 2v6c0 4-3 6-6 8-3-2-6-4-6-8V4zM7.5 10l2 2 3-4",
+    ),
     section("/console/keys", "API keys", Admin, "M9 10a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0h9v3M14 10v3"),
     section("/console/webhooks", "Webhooks", Admin, "M3 9l14-6-6 14-2-6zM9 11l8-8"),
 ];

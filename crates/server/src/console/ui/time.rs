@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use jiff::{
-    Timestamp, Zoned,
+    Timestamp, ZonedDateTime,
     civil::{Date, Time},
     tz::TimeZone,
 };
@@ -14,10 +14,11 @@ use super::{Tone, badge};
 const HOUR: i64 = 3600;
 const DAY: i64 = 24 * HOUR;
 
-pub(in crate::console) fn local(at: Timestamp) -> Zoned {
+pub(in crate::console) fn local(at: Timestamp) -> ZonedDateTime {
     // The zone database is compiled in, so the fallback is never taken.
-    static WARSAW: LazyLock<TimeZone> = LazyLock::new(|| TimeZone::get("Europe/Warsaw").unwrap_or(TimeZone::UTC));
-    at.to_zoned(WARSAW.clone())
+    static WARSAW: LazyLock<TimeZone> =
+        LazyLock::new(|| TimeZone::get("Europe/Warsaw").unwrap_or(TimeZone::UTC));
+    at.to_zoned_datetime(WARSAW.clone())
 }
 
 pub(in crate::console) fn day(date: Date) -> Markup {

@@ -1,0 +1,218 @@
+//! Webhooks: their settings, their log, replay, and a new secret.
+
+use axum::{
+    Router,
+    extract::Path,
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use kwit_core::Id;
+use kwit_engine::{
+    Audience, DeliveryState, EventKind, Replay, Scope, Webhook, WebhookDelivery, WebhookSettings,
+};
+use maud::{Markup, html};
+
+use super::{parse_id, shown_once};
+use crate::{
+    App,
+    console::{
+        Result,
+        form::Form,
+        session::Visit,
+        ui::{self, Done, Failure, Input, Screen, Tone, time, words},
+    },
+};
+
+const PATH: &str = "/console/webhooks";
+const ALL_CLIENTS: &str = "All clients";
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route(PATH, get(async |visit: Visit| list(&visit).await).post(create))
+        .route("/console/webhooks/{id}", get(show).post(save))
+        .route("/console/webhooks/{id}/rotate", post(rotate))
+        .route("/console/webhooks/{id}/replay", post(replay))
+        .route("/console/webhooks/{id}/remove", post(remove))
+}
+
+fn address(id: Id) -> String {
+    format!("{PATH}/{id}")
+}
+
+async fn find(visit: &Visit, id: &str) -> Result<Webhook> {
+    Ok(visit.engine.webhook(visit.reach(Scope::Admin)?, parse_id(id, "webhook")?).await?)
+}
+
+async fn list(visit: &Visit) -> Result<Screen> {
+    let page = visit.engine.webhooks(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let clients = visit.client_choices().await?;
+    let rows = page.items.iter().map(|it| {
+        [
+            html! { a href=(address(it.id)) { (it.url) } },
+            html! { (audience(it)) },
+            html! { @if it.events.is_empty() { "All" } @for event in &it.events { p { (event) } } },
+            status(it),
+        ]
+    });
+    let body = html! {
+        section .card {
+            @if page.items.is_empty() { (ui::empty("No webhooks yet.")) }
+            @else { (ui::table([("Address", "name"), ("Client", "text"), ("Events", ""), ("Status", "text")], rows)) }
+        }
+        (ui::pager(visit, PATH, page.next.as_deref()))
+        form .card.narrow method="post" action=(PATH) {
+            h2 { "New webhook" }
+            (visit.token())
+            (ui::client_select(&visit.form, &clients, Some(ALL_CLIENTS)))
+            (fields(&visit.form))
+            div .row { button .primary { "Add webhook" } }
+        }
+    };
+    Ok(Screen::new("Webhooks", body)
+        .lead("Kwit tells your own software what happens, so that it need not ask."))
+}
+
+fn fields(form: &Form) -> Markup {
+    html! {
+        (Input::new("url", "Address").kind("url").required().kept(form))
+        fieldset {
+            legend { "Events" small { "Tick none to get them all." } }
+            div .pair { @for event in EventKind::ALL { (ui::checkbox(form, "events", event.as_str(), event.as_str(), "")) } }
+        }
+    }
+}
+
+fn settings(form: &Form, client: Option<Audience>) -> Result<WebhookSettings> {
+    let (url, events) = (form.text("url").unwrap_or_default(), form.parse_all("events")?);
+    Ok(WebhookSettings { client, url, events, disabled: form.has("disabled") })
+}
+
+async fn create(visit: Visit) -> Result<Screen> {
+    let client =
+        visit.form.parse("client")?.map(Audience::Client).or(visit.is_operator().then_some(Audience::All));
+    match visit.engine.create_webhook(visit.reach(Scope::Admin)?, settings(&visit.form, client)?).await {
+        Ok(shown) => screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await,
+        Err(error) => Ok(list(&visit).await?.after(error.into())),
+    }
+}
+
+async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
+    let webhook = find(&visit, &id).await?;
+    Ok(screen(&visit, &webhook, &stored(&webhook), None).await?.refreshed(Some(3)))
+}
+
+fn stored(webhook: &Webhook) -> Form {
+    let events = webhook.events.iter().map(|event| ("events", event.as_str()));
+    events
+        .chain([("url", webhook.url.as_str())])
+        .chain(webhook.disabled.then_some(("disabled", "yes")))
+        .collect()
+}
+
+async fn screen(visit: &Visit, webhook: &Webhook, form: &Form, secret: Option<&String>) -> Result<Screen> {
+    let log =
+        visit.engine.webhook_deliveries(visit.reach(Scope::Admin)?, webhook.id, None, visit.paging()).await?;
+    let here = address(webhook.id);
+    let columns = [("Event", "name"), ("Queued", ""), ("Result", "text"), ("", "figure")];
+    let body = html! {
+        @if let Some(secret) = secret { (shown_once("signing secret", secret)) }
+        div .stack.narrow {
+            details .choice open[visit.form.has("url") && secret.is_none()] {
+                summary { "Change its settings" }
+                form .stack method="post" action=(here) {
+                    (visit.token())
+                    (fields(form))
+                    (ui::checkbox(form, "disabled", "yes", "Disabled", "Once enabled again, it is sent what it has missed."))
+                    button .primary { "Save" }
+                }
+            }
+            (ui::confirmed(visit, &format!("{here}/rotate"), "Rotate the secret",
+                "You get a new secret. For a day, messages are signed with the old one too; change your software within that time."))
+            (ui::confirmed(visit, &format!("{here}/remove"), "Remove this webhook", "Nothing more is sent to it, and its log is deleted."))
+        }
+        section .card {
+            header { h2 { "Log" } (replay_button(visit, &here, None, "Retry all that failed")) }
+            @if log.items.is_empty() { (ui::empty("Nothing has been sent yet.")) }
+            @else { (ui::table(columns, log.items.iter().map(|delivery| row(visit, &here, delivery)))) }
+        }
+        (ui::pager(visit, &here, log.next.as_deref()))
+    };
+    Ok(Screen::new(&webhook.url, body).lead(html! { (audience(webhook)) " · " (status(webhook)) }))
+}
+
+fn row(visit: &Visit, here: &str, delivery: &WebhookDelivery) -> [Markup; 4] {
+    let state = match delivery.state {
+        DeliveryState::Pending => ui::badge(Tone::Info, "Waiting"),
+        DeliveryState::Delivered => ui::badge(Tone::Good, "Delivered"),
+        DeliveryState::Failed => ui::badge(Tone::Bad, "Given up"),
+    };
+    [
+        html! { (delivery.kind) small { (delivery.event) } },
+        time::exact(delivery.queued_at),
+        html! {
+            (state)
+            @for it in &delivery.tries {
+                small {
+                    (time::near(it.at, visit.now)) ": "
+                    @match (&it.error, it.status) {
+                        (Some(error), _) => (error),
+                        (None, status) => { "answered " (status.unwrap_or_default()) " in " (it.milliseconds) " ms" },
+                    }
+                }
+            }
+            @if let Some(at) = delivery.next_attempt_at.filter(|&at| at > visit.now) { small { "Next try: " (time::near(at, visit.now)) } }
+        },
+        replay_button(visit, here, Some(&delivery.id), "Send again"),
+    ]
+}
+
+fn replay_button(visit: &Visit, here: &str, delivery: Option<&str>, label: &str) -> Markup {
+    html! {
+        form method="post" action={ (here) "/replay" } {
+            (visit.token())
+            button .small name="delivery" value=[delivery] { (label) }
+        }
+    }
+}
+
+async fn save(visit: Visit, Path(id): Path<String>) -> Result<Response> {
+    let (webhook, reach) = (find(&visit, &id).await?, visit.reach(Scope::Admin)?);
+    Ok(match visit.engine.replace_webhook(reach, webhook.id, settings(&visit.form, None)?).await {
+        Ok(_) => Done::new(address(webhook.id), "Saved.").into_response(),
+        Err(error) => {
+            screen(&visit, &webhook, &visit.form, None).await?.after(Failure::from(error)).into_response()
+        }
+    })
+}
+
+async fn rotate(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
+    let shown =
+        visit.engine.rotate_webhook_secret(visit.reach(Scope::Admin)?, parse_id(&id, "webhook")?).await?;
+    screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await
+}
+
+async fn replay(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+    let (id, replay) =
+        (parse_id(&id, "webhook")?, Replay { delivery: visit.form.text("delivery"), since: None });
+    let queued = visit.engine.replay_webhook(visit.reach(Scope::Admin)?, id, replay).await?.queued;
+    Ok(Done::new(address(id), format!("{} will be sent again now.", words::count(queued, "event"))))
+}
+
+async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+    visit.engine.remove_webhook(visit.reach(Scope::Admin)?, parse_id(&id, "webhook")?).await?;
+    Ok(Done::new(PATH, "The webhook is removed."))
+}
+
+fn audience(webhook: &Webhook) -> &str {
+    webhook.client.client().map_or(ALL_CLIENTS, |client| client.as_str())
+}
+
+fn status(webhook: &Webhook) -> Markup {
+    html! {
+        @match &webhook.last_error {
+            _ if webhook.disabled => (ui::badge(Tone::Plain, "Disabled")),
+            Some(error) => { (ui::badge(Tone::Bad, "Failing")) " " (error) },
+            None => (ui::badge(Tone::Good, "Active")),
+        }
+    }
+}

@@ -1,0 +1,243 @@
+// Plays one story in the console: node stories.mjs STORY KWIT_URL SANDBOX_URL, with $KWIT_KEY.
+// The sandbox's control routes make the trouble. It is noticed and put right in the browser alone.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { invoice, open } from "./stage.mjs";
+
+const [TODAY, YESTERDAY, NIP] = ["2027-02-03", "2027-02-02", "9999999999"];
+const folder = mkdtempSync(join(tmpdir(), "kwit-console-"));
+
+// A person's certificate, which works for any taxpayer, as PEM files and as one PKCS#12 file.
+function makeCertificate() {
+  const openssl = (line) => execFileSync("openssl", line.split(" "), { cwd: folder, stdio: "pipe" });
+  const subject = "/C=PL/GN=Fikcyjna/SN=Osoba/serialNumber=PNOPL-00000000000/CN=Fikcyjna";
+  openssl(`req -x509 -newkey rsa:2048 -nodes -keyout a.key -out a.crt -days 3650 -subj ${subject}`);
+  openssl("pkcs12 -export -inkey a.key -in a.crt -out a.p12 -passout pass:sezam");
+}
+
+async function filedOnce(stage, numbers) {
+  const { copies } = await stage.sandbox("GET", "ledger");
+  for (const number of numbers) {
+    assert.equal(copies.filter((copy) => copy.number === number && copy.shown_status === 200).length, 1, number);
+  }
+}
+
+const stories = {
+  async credential_failure(stage) {
+    const { page, go, follow, press, see } = stage;
+    await go("Credentials");
+    await follow("Add a KSeF credential");
+    await page.getByLabel("Seller's NIP").fill(NIP);
+    await page.getByLabel("KSeF token").check();
+    await page.getByLabel(/^Token/).fill("first-token");
+    await press("Test and save");
+    await see("The credential works");
+
+    await stage.sandbox("POST", "faults", { effect: { login_status: { code: 425 } }, route: "token_login" });
+    await stage.drop(invoice("FV/1/2027", TODAY), invoice("FV/2/2027", TODAY));
+    await go("Overview");
+    await see("The credential has been revoked in KSeF.");
+    await see("holds up 2 invoices");
+    await see(/1 day 3 h left/);
+    await see("The network refuses the credential");
+    await stage.picture("credential-overview");
+    await follow("Open the care list");
+    await see("Get a new one and upload it.");
+    await stage.picture("credential-care");
+
+    await follow("Fix the credential");
+    await page.getByLabel("KSeF token").check();
+    await page.getByLabel(/^Token/).fill("another-revoked-token");
+    await press("Test and replace");
+    await page.getByRole("alert").getByText("has been revoked").waitFor();
+    makeCertificate();
+    await page.getByLabel("Certificate in one file").check();
+    await page.getByLabel("PKCS#12 file").setInputFiles(join(folder, "a.p12"));
+    await page.getByLabel("File's password").fill("sezam");
+    await stage.picture("credential-replace");
+    await press("Test and replace");
+    await see("Invoices that waited for it are on their way.");
+
+    await go("Invoices");
+    await page.locator("tbody .badge.good").nth(1).waitFor();
+    await go("Overview");
+    await see("Nothing needs you.");
+    await filedOnce(stage, ["FV/1/2027", "FV/2/2027"]);
+  },
+
+  async number_clash(stage) {
+    const { page, go, follow, see } = stage;
+    await stage.sandbox("POST", "faults", { effect: { already_filed: { same_bytes: false } }, count: 1 });
+    await stage.drop(invoice("FV/7/2027", TODAY));
+    await go("Overview");
+    await see("KSeF already holds a different invoice");
+    await follow("Open the invoice");
+    await see("issue this one under a new number");
+    assert.equal(await page.getByText("Retry", { exact: true }).count(), 0, "a retry cannot help");
+    const clashed = page.url();
+
+    await stage.drop(invoice("FV/8/2027", TODAY));
+    await follow("FV/8/2027");
+    await see("Accepted by KSeF.");
+    const [receipt] = await Promise.all([page.waitForEvent("download"), follow(/^Official receipt/)]);
+    assert.match(readFileSync(await receipt.path(), "utf8"), /FV\/8\/2027/);
+    await stage.picture("accepted");
+
+    // By keyboard alone.
+    await page.goto(clashed);
+    const focused = () => page.evaluate(() => document.activeElement.textContent);
+    await page.keyboard.press("Tab");
+    assert.equal(await focused(), "Skip to the content");
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("Tab");
+    assert.match(await focused(), /handled elsewhere/);
+    await page.keyboard.press("Enter");
+    await see("Kwit will never send this invoice");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("Issued again as FV/8/2027");
+    await stage.picture("clash");
+    await page.keyboard.press("Enter");
+    await see("The invoice is marked as handled elsewhere.");
+    await see("Issued again as FV/8/2027");
+    await see("Decided by Office");
+    await go("Care list");
+    await see("Nothing here needs you.");
+    await filedOnce(stage, ["FV/8/2027"]);
+  },
+
+  async outage_near_deadline(stage) {
+    const { page, go, follow, see } = stage;
+    await stage.sandbox("POST", "faults", { effect: "firewall_block" });
+    await stage.drop(invoice("FV/3/2027", YESTERDAY));
+    await go("Overview");
+    await see("KSeF is not answering.");
+    await see(/3 h 5\d min left/);
+    await see("end of Wed 3 Feb 2027");
+    await see(/^Urgent/);
+    await stage.picture("outage");
+
+    const { event_id } = await stage.sandbox("POST", "announcements", { category: "FAILURE" });
+    await see("KSeF has announced a failure");
+    await see("Extended to the end of Fri 12 Feb 2027");
+    await see("was the end of Wed 3 Feb 2027");
+    await stage.picture("outage-announced");
+    await follow("FV/3/2027");
+    await see("Deadline moved by an announced outage");
+    await stage.picture("outage-invoice");
+
+    await stage.sandbox("DELETE", "faults");
+    const lasted = { start: `${TODAY}T19:00:00Z`, end: `${TODAY}T19:00:01Z` };
+    await stage.sandbox("POST", "announcements", { category: "FAILURE", event_id, ...lasted });
+    await see("Accepted by KSeF.");
+    assert.equal(await page.getByText("Late", { exact: true }).count(), 0);
+    await go("Overview");
+    await see("Nothing needs you.");
+    await filedOnce(stage, ["FV/3/2027"]);
+  },
+
+  // Sets an office up, and then reads each page on a phone in the dark.
+  async every_page(stage) {
+    const { page, go, follow, press, see } = stage;
+    await go("Clients");
+    await page.getByLabel("Short name").fill("piekarnia");
+    await press("Add client");
+    await follow("Add a credential");
+    makeCertificate();
+    await page.getByLabel("Seller's NIP").fill("1111111111");
+    await page.getByLabel(/^Certificate\s*The/).setInputFiles(join(folder, "a.crt"));
+    await page.getByLabel(/^Private key/).setInputFiles(join(folder, "a.key"));
+    await press("Test and save");
+    await follow("Add a KSeF credential");
+    await page.getByLabel("Seller's NIP").fill(NIP);
+    await page.getByLabel("Borrow a certificate").check();
+    await press("Test and save");
+    await see("borrowed certificate");
+
+    await go("API keys");
+    await page.getByLabel("Who or what it is for").fill("Shop");
+    await page.getByLabel(/^Read/).check();
+    await press("Create key");
+    assert.match(await page.locator("#secret").textContent(), /^kwit_.{43}$/);
+    await stage.picture("key-created");
+
+    const received = [];
+    const receiver = createServer((request, reply) => {
+      received.push(request.headers);
+      reply.end();
+    }).unref();
+    await new Promise((listening) => receiver.listen(0, "127.0.0.1", listening));
+    await go("Webhooks");
+    await page.getByLabel("Address").fill(`http://127.0.0.1:${receiver.address().port}/kwit`);
+    await page.getByLabel("invoice.accepted").check();
+    await press("Add webhook");
+    const secret = await page.locator("#secret").textContent();
+
+    await stage.sandbox("POST", "faults", { effect: { invoice_status: { code: 450 } }, invoice_number: "FV/2/2027" });
+    const broken = { name: "broken.json", text: invoice("FV/3/2027", TODAY).text.replace('"23"', '"24"') };
+    await stage.drop(invoice("FV/1/2027", TODAY), invoice("FV/2/2027", TODAY), broken);
+    await see("2 invoices taken in, 1 refused.");
+    await stage.picture("upload-results");
+    await follow("FV/2/2027");
+    await see("KSeF rejected the invoice's content.");
+    const rejected = page.url();
+
+    await go("Webhooks");
+    await follow("127.0.0.1");
+    await page.getByText("Delivered", { exact: true }).last().waitFor();
+    const webhook = page.url();
+    await press("Send again");
+    for (let waits = 0; received.length < 2 && waits < 600; waits++) await page.waitForTimeout(100);
+    assert.equal(received[0]["webhook-id"], received[1]["webhook-id"]);
+    await page.getByText("Rotate the secret", { exact: true }).click();
+    await press("Yes, rotate the secret");
+    assert.notEqual(await page.locator("#secret").textContent(), secret);
+
+    const phone = await stage.newPage({ viewport: { width: 375, height: 740 }, colorScheme: "dark" });
+    const sections = "care invoices upload alerts clients clients/piekarnia credentials credentials/new keys webhooks sign-in";
+    const pages = [["overview", "/console"], ["invoice", rejected], ["webhook", webhook]];
+    for (const [name, path] of [...pages, ...sections.split(" ").map((it) => [it.replace("/", "-"), `/console/${it}`])]) {
+      for (const [device, shown] of Object.entries({ desktop: page, phone })) {
+        await shown.goto(path);
+        const faults = await shown.evaluate(() => ({
+          overflow: document.documentElement.scrollWidth - innerWidth,
+          unlabelled: [...document.querySelectorAll("input:not([type=hidden]), select")]
+            .filter((field) => !field.labels.length && !field.ariaLabel)
+            .map((field) => field.name),
+        }));
+        await stage.picture(`${device}-${name}`, shown);
+        assert.deepEqual(faults, { overflow: 0, unlabelled: [] }, `${device} ${name}`);
+      }
+    }
+
+    const plain = await stage.newPage({ javaScriptEnabled: false });
+    const { name, text } = invoice("FV/4/2027", TODAY);
+    await plain.goto("/console/upload");
+    await plain.getByLabel("Drop invoices here").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+    await plain.getByRole("button", { name: "Send" }).click();
+    await plain.getByText("1 invoice taken in.").waitFor();
+
+    // The policy is in force, and a breach of it would have been heard.
+    assert.deepEqual(stage.complaints, []);
+    const heard = page.waitForEvent("console");
+    await page.evaluate(() => document.body.setAttribute("style", "color: red"));
+    await heard;
+    assert.match(stage.complaints.pop(), /Content Security Policy/);
+  },
+};
+
+const [story, url, control] = process.argv.slice(2);
+const stage = await open(url, control, process.env.KWIT_KEY);
+try {
+  await stories[story](stage);
+  assert.deepEqual(stage.complaints, []);
+} catch (error) {
+  console.error(await stage.page.locator("body").innerText());
+  throw error;
+} finally {
+  await stage.close();
+  rmSync(folder, { recursive: true });
+}

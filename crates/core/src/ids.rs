@@ -62,6 +62,7 @@ uuid_id! {
 /// A client's name, which is also its id: 1 to 64 letters, digits, `.`, `_` or `-`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
+#[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
 pub struct ClientId(String);
 
 impl ClientId {

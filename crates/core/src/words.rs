@@ -9,10 +9,12 @@ pub struct UnknownWord {
 }
 
 /// Declares an enum with `ALL`, `as_str`, `Display`, `FromStr`, serde and an OpenAPI schema.
+///
+/// A word is matched as a `tt`, since utoipa does not see a `rename` whose value is a `literal`.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! words {
-    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal,)+ }) => {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$each:meta])* $variant:ident = $word:tt,)+ }) => {
         $(#[$meta])*
         #[derive(
             Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash,

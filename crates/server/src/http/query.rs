@@ -45,7 +45,6 @@ query! {
         /// The `next` of the page before.
         cursor: Option<String>,
         /// How many items a page has at most. The default is 100, and more than 1,000 counts as 1,000.
-        #[param(minimum = 1)]
         limit: Option<u32>,
     }
 }

@@ -62,6 +62,9 @@ pub fn complete(routes: OpenApi) -> Value {
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for (_, operation) in item.as_object_mut().into_iter().flatten() {
             add_refusals(operation, path);
+            if let Some(bytes) = operation.pointer_mut("/requestBody/content/application~1octet-stream") {
+                *bytes = json!({"schema": {"type": "string", "format": "binary"}});
+            }
         }
     }
     // The same text whether or not another crate has serde_json keep the order of keys.

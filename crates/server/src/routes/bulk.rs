@@ -75,7 +75,7 @@ enum UploadItem {
 /// a lost reply, send the same upload again: what was stored comes back as `repeated`.
 #[utoipa::path(
     post, path = "/invoices/bulk", tag = "Taking invoices", security(("key" = ["submit"])),
-    params(DryRun, Options), request_body(content(("application/zip"), (String = "application/x-ndjson"))),
+    params(DryRun, Options), request_body(content(("application/octet-stream"))),
     responses((status = 200, description = "A result for each entry.", body = UploadResult)),
 )]
 async fn submit_bulk(

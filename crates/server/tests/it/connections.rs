@@ -63,6 +63,23 @@ async fn a_body_that_stalls_is_given_up() {
 }
 
 #[tokio::test]
+async fn a_client_that_stops_reading_is_dropped() {
+    let rig = Rig::new().await;
+    let mut deaf = TcpStream::connect(rig.server.address).await.unwrap();
+    let (asked, mut replies) = (500, Vec::new());
+    deaf.write_all("GET /openapi.json HTTP/1.1\r\nHost: kwit\r\n\r\n".repeat(asked).as_bytes())
+        .await
+        .unwrap();
+    deaf.readable().await.unwrap();
+    tokio::time::pause();
+    tokio::time::sleep(Duration::from_secs(60)).await;
+    tokio::time::resume();
+    let _ = deaf.read_to_end(&mut replies).await;
+    let answered = String::from_utf8_lossy(&replies).matches("HTTP/1.1 200").count();
+    assert!((1..asked).contains(&answered), "{answered}");
+}
+
+#[tokio::test]
 async fn the_shutdown_ends_waits_finishes_calls_and_outlasts_no_stalled_client() {
     let rig = Rig::new().await;
     let path = rig.submit(&rig.operator, "FV/1").await;

@@ -210,10 +210,11 @@ pub fn resolve(value: &Value) -> &Value {
     value["$ref"].as_str().map_or(value, |to| OPENAPI.pointer(&to[1..]).unwrap_or_else(|| panic!("no {to}")))
 }
 
-/// Every field that is sent is described, and every one that is required is sent. Their types are
+/// Every field and word that is sent is described, and every required field is sent. Their types are
 /// checked by an outside program, in `reference`.
 fn assert_described(value: &Value, schema: &Value) {
     let schema = resolve(schema);
+    assert!(schema["enum"].as_array().is_none_or(|words| words.contains(value)), "{value} in {schema}");
     for item in value.as_array().into_iter().flatten() {
         assert_described(item, &schema["items"]);
     }

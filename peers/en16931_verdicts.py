@@ -33,6 +33,8 @@ CII_RULES = [
     "facturx-en16931/FACTUR-X_EN16931.xslt",
     "cii-schematron-fr-ctc/BR-FR-Flux2-Schematron-CII.xslt",
 ]
+# Factur-X's demand that the document declares a Factur-X profile.
+NOT_CEN = {"FX-SCH-A-000556"}
 SVRL = "{http://purl.oclc.org/dsdl/svrl}"
 SAXON = PySaxonProcessor(license=False)
 
@@ -81,7 +83,7 @@ def failed_rules(file: Path, profile: str, more: list[Path]) -> set[str]:
         *more,
     ]
     document = SAXON.parse_xml(xml_file_name=str(file.resolve()))
-    return failed.union(*(fatal_findings(rules, document) for rules in rule_sets))
+    return failed.union(*(fatal_findings(rules, document) for rules in rule_sets)) - NOT_CEN
 
 
 def main() -> None:

@@ -16,17 +16,17 @@ pub enum BadLeitwegId {
     CheckDigits,
 }
 
-/// Checks the form, the state and the check digits.
+/// Checks the form, the check digits and the state, in that order.
 pub fn check_leitweg_id(id: &str) -> Result<(), BadLeitwegId> {
     let (address, check) = id.rsplit_once('-').ok_or(BadLeitwegId::Form)?;
     let (coarse, fine) = address.split_once('-').unwrap_or((address, "0"));
     let is_fine = (1..=30).contains(&fine.len()) && fine.bytes().all(|byte| byte.is_ascii_alphanumeric());
     if !(is_digits(coarse, 2..=12) && is_fine && is_digits(check, 2..=2)) {
         Err(BadLeitwegId::Form)
-    } else if !matches!(coarse[..2].parse(), Ok(1..=16 | 99)) {
-        Err(BadLeitwegId::State)
     } else if mod_97(id.chars().filter(|c| *c != '-')) != Some(1) {
         Err(BadLeitwegId::CheckDigits)
+    } else if !matches!(coarse[..2].parse(), Ok(1..=16 | 99)) {
+        Err(BadLeitwegId::State)
     } else {
         Ok(())
     }

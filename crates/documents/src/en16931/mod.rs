@@ -2,25 +2,28 @@
 
 mod checksums;
 mod facts;
+mod form;
 mod invoice;
 mod leitweg;
+mod pdf;
 mod profile;
 mod read;
 mod routing;
+mod rules;
 mod terms;
 mod tree;
 mod values;
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Finding};
 
-use self::invoice::Invoice;
-pub(crate) use self::profile::MAX_BYTES;
+use self::{form::Edition, invoice::Invoice};
 pub use self::{
     leitweg::{BadLeitwegId, check_leitweg_id},
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };
+pub(crate) use self::{pdf::is_pdf, profile::MAX_BYTES};
 use crate::{
     report::Report,
     xml::{Event, Reader, Saved},
@@ -86,31 +89,59 @@ pub(crate) struct Verdict {
     pub facts: Option<Facts>,
 }
 
+impl Verdict {
+    fn refused(channel: Option<Channel>, finding: Finding) -> Self {
+        Self { channel, findings: vec![finding], facts: None }
+    }
+}
+
 /// Checks the XML of a file of `size` bytes, for the channel asked for or else the one it names.
 pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Option<Channel>) -> Verdict {
-    let refused = |channel, finding| Verdict { channel, findings: vec![finding], facts: None };
-    if let Some(finding) = profile::refusal(asked, syntax, size) {
-        return refused(asked, finding);
-    }
-    let mut report = Report::default();
-    let Some(tree) = read::tree(saved, syntax, &mut report) else {
-        return Verdict { channel: asked, findings: report.finish(&saved.text), facts: None };
-    };
-    let invoice = Invoice::new(tree.root());
-    let channel = asked.or_else(|| profile::declared_channel(invoice.root.text(terms::SPECIFICATION)));
+    let specification = read::specification(saved).unwrap_or_default();
+    let channel = asked.or_else(|| profile::declared_channel(syntax, specification));
     if let Some(finding) = profile::refusal(channel, syntax, size) {
-        return refused(channel, finding);
+        return Verdict::refused(channel, finding);
     }
-    let facts = channel.filter(|_| !report.has_errors()).and_then(|it| facts::of(&invoice, it, &mut report));
+    let is_french = channel == Some(Channel::FrPa) || specification.contains("factur-x");
+    let edition = if is_french { Edition::D22B } else { Edition::D16B };
+    let mut report = Report::default();
+    let facts = read::tree(saved, syntax, edition, &mut report).and_then(|tree| {
+        let invoice = Invoice::new(tree.root());
+        rules::check(&invoice, channel, &mut report);
+        facts::of(&invoice, channel.filter(|_| !report.has_errors())?, &mut report)
+    });
     Verdict { channel, findings: report.finish(&saved.text), facts }
+}
+
+/// Checks the invoice in a Factur-X PDF. The lines of findings are those of the embedded XML.
+pub(crate) fn check_pdf(pdf: &[u8], asked: Option<Channel>) -> Verdict {
+    let verdict = pdf::embedded_invoice(pdf).and_then(|xml| {
+        Ok(check(&Saved::decode(&xml, &mut Report::default())?, Syntax::FacturX, pdf.len(), asked))
+    });
+    verdict.unwrap_or_else(|finding| Verdict::refused(asked, finding))
 }
 
 /// Reads the fields that a UBL, CII or Factur-X file is routed by. It applies no rules.
 pub fn routing(bytes: &[u8]) -> Result<Routing, Unroutable> {
+    // The rule alone, since this may be logged and a message can quote the invoice.
+    let unreadable = |finding: Finding| Unroutable(finding.rule);
+    let embedded = is_pdf(bytes).then(|| pdf::embedded_invoice(bytes)).transpose().map_err(unreadable)?;
     let mut report = Report::default();
-    let saved = Saved::decode(bytes, &mut report).map_err(|finding| Unroutable(finding.rule))?;
+    let saved = Saved::decode(embedded.as_deref().unwrap_or(bytes), &mut report).map_err(unreadable)?;
     let syntax = Syntax::of(&saved).ok_or_else(|| Unroutable("its root is another element".to_owned()))?;
-    let tree = read::tree(&saved, syntax, &mut report);
+    let tree = read::tree(&saved, syntax, Edition::D22B, &mut report);
     let tree = tree.ok_or_else(|| Unroutable("it is not well-formed".to_owned()))?;
-    Routing::of(&Invoice::new(tree.root()), syntax)
+    Routing::of(&Invoice::new(tree.root()), if embedded.is_some() { Syntax::FacturX } else { syntax })
+}
+
+/// Reads `Name: word word`, which may go on over several lines. A line after `#` is a comment.
+fn lists(text: &'static str) -> HashMap<&'static str, Vec<&'static str>> {
+    let (mut lists, mut name) = (HashMap::<_, Vec<_>>::new(), "");
+    for word in text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace) {
+        match word.strip_suffix(':') {
+            Some(next) => name = next,
+            None => lists.entry(name).or_default().push(word),
+        }
+    }
+    lists
 }

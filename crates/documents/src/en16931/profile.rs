@@ -7,8 +7,8 @@ use super::Syntax;
 /// The largest file that any channel takes.
 pub(crate) const MAX_BYTES: usize = 100_000_000;
 
-/// The channel that a specification identifier (BT-24) names.
-pub(super) fn declared_channel(specification: &str) -> Option<Channel> {
+/// The channel that a specification identifier (BT-24) names. Only one channel takes a PDF.
+pub(super) fn declared_channel(syntax: Syntax, specification: &str) -> Option<Channel> {
     let marks = [
         ("xrechnung", Channel::DeXrechnung),
         ("CIUS-RO", Channel::RoEfactura),
@@ -16,7 +16,8 @@ pub(super) fn declared_channel(specification: &str) -> Option<Channel> {
         ("peppol:france", Channel::FrPa),
         ("peppol", Channel::Peppol),
     ];
-    marks.into_iter().find(|(mark, _)| specification.contains(mark)).map(|(_, channel)| channel)
+    let named = marks.into_iter().find(|(mark, _)| specification.contains(mark)).map(|(_, channel)| channel);
+    named.or((syntax == Syntax::FacturX).then_some(Channel::FrPa))
 }
 
 /// Why the channel does not take such a file, whatever is in it.

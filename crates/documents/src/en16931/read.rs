@@ -1,6 +1,10 @@
-//! The one pass over the text, which builds the tree.
+//! The one pass over the text, which checks its structure and builds the tree.
 
-use super::{Syntax, tree::Tree};
+use super::{
+    Syntax,
+    form::{self, Edition},
+    tree::Tree,
+};
 use crate::{
     report::{Report, Shown},
     xml::{self, Event, Reader, Saved},
@@ -10,9 +14,14 @@ use crate::{
 const MAX_NODES: usize = 2_000_000;
 
 /// `None` if the text cannot be read to its end.
-pub(super) fn tree<'a>(saved: &'a Saved<'_>, syntax: Syntax, report: &mut Report) -> Option<Tree<'a>> {
+pub(super) fn tree<'a>(
+    saved: &'a Saved<'_>,
+    syntax: Syntax,
+    cii: Edition,
+    report: &mut Report,
+) -> Option<Tree<'a>> {
     let mut reader = Reader::new(&saved.text, saved.body);
-    let mut tree = Tree::new(syntax);
+    let (mut tree, mut checker) = (Tree::new(syntax), form::checker(syntax, cii));
     let forbidden = |c: char| {
         (String::new(), format!("found the character U+{:04X}, which XML does not allow", u32::from(c)))
     };
@@ -30,29 +39,33 @@ pub(super) fn tree<'a>(saved: &'a Saved<'_>, syntax: Syntax, report: &mut Report
                 return None;
             }
             Ok(Some(Event::Open)) => {
+                checker.enter(&reader, report);
                 tree.open(&reader);
             }
             Ok(Some(Event::Close)) => {
+                checker.leave(at, report, |_, _, _| {});
                 tree.close();
             }
             Ok(Some(Event::Text(text))) => {
+                checker.text(text, at, report);
                 tree.text(text.into());
             }
             Ok(Some(Event::Escaped(c))) => {
                 if !xml::is_char(c) {
                     report.error("xml-syntax", at, || forbidden(c));
                 }
+                checker.escaped(c, at, report);
                 tree.text(c.to_string().into());
             }
             Ok(Some(Event::BadReference(found))) => report.error("xml-syntax", at, || {
                 let expected =
                     "expected `&amp;` for an ampersand, or a character itself in place of its name";
-                (String::new(), format!("found `{}`; {expected}", Shown(found)))
+                (checker.path(), format!("found `{}`; {expected}", Shown(found)))
             }),
             Ok(Some(Event::Comment | Event::Instruction(_))) => {}
             Ok(None) => return Some(tree),
             Err(fault) => {
-                report.error(fault.rule, fault.at, || (String::new(), fault.message));
+                report.error(fault.rule, fault.at, || (checker.path(), fault.message));
                 return None;
             }
         }
@@ -65,4 +78,22 @@ fn first_forbidden(text: &str) -> Option<(usize, char)> {
     text.bytes()
         .fold(false, |any, b| any | is_suspect(b))
         .then(|| text.char_indices().find(|(_, c)| !xml::is_char(*c)))?
+}
+
+/// The specification identifier (BT-24), which stands near the start and decides how to read on.
+pub(super) fn specification<'a>(saved: &'a Saved<'_>) -> Option<&'a str> {
+    let (mut reader, mut is_inside) = (Reader::new(&saved.text, saved.body), false);
+    loop {
+        match reader.next().ok()?? {
+            Event::Open => {
+                is_inside |= matches!(
+                    reader.tag().name,
+                    "CustomizationID" | "GuidelineSpecifiedDocumentContextParameter"
+                )
+            }
+            Event::Text(text) if is_inside && !xml::is_blank(text) => return Some(text),
+            Event::Close if is_inside => return None,
+            _ => {}
+        }
+    }
 }

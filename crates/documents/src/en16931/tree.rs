@@ -40,11 +40,18 @@ pub(super) struct Node<'t> {
 /// Names with `/` between them. A step may be `A|B` or `@attribute`, and `.` is the node itself.
 pub(super) trait Path: Copy {
     fn steps(self, syntax: Syntax) -> &'static str;
+
+    /// What a message calls it.
+    fn label(self) -> &'static str;
 }
 
 impl Path for &'static str {
     fn steps(self, _: Syntax) -> &'static str {
         self
+    }
+
+    fn label(self) -> &'static str {
+        self.rsplit(['/', '@']).next().unwrap_or(self)
     }
 }
 
@@ -165,7 +172,8 @@ impl<'t> Node<'t> {
         let (step, rest) = cut(steps, b'/');
         let (is_attribute, step) = step.strip_prefix(b"@").map_or((false, step), |name| (true, name));
         let (one, other) = cut(step, b'|');
-        self.members().find_map(|node| {
+        // Attributes come first, so the search for one need not pass the children.
+        self.members().take_while(|node| !is_attribute || node.entry().is_attribute).find_map(|node| {
             let name = node.name().as_bytes();
             match rest {
                 _ if (name != one && name != other) || node.entry().is_attribute != is_attribute => None,
@@ -180,9 +188,13 @@ impl<'t> Node<'t> {
     }
 
     pub fn all(self, path: impl Path) -> Vec<Self> {
+        self.all_where(path, |_| true)
+    }
+
+    pub fn all_where(self, path: impl Path, wanted: impl Fn(Self) -> bool) -> Vec<Self> {
         let mut found = Vec::new();
         self.find(path, |node| {
-            found.push(node);
+            found.extend(wanted(node).then_some(node));
             false
         });
         found

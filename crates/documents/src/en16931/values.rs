@@ -1,7 +1,10 @@
 //! Numbers and dates as UBL and CII spell them.
 
 use jiff::civil::Date;
-use rust_decimal::Decimal;
+use rust_decimal::{
+    Decimal,
+    RoundingStrategy::{MidpointAwayFromZero, MidpointTowardZero},
+};
 
 use crate::structure::is_digits;
 
@@ -48,4 +51,32 @@ fn is_zone(text: &str) -> bool {
                 && minutes < "60"
                 && (hours, minutes) <= ("14", "00")
         })
+}
+
+/// An `xs:time`.
+pub(super) fn is_time(text: &str) -> bool {
+    let (time, zone) = text.split_at(text.find(['Z', '+', '-']).unwrap_or(text.len()));
+    let (time, fraction) = time.split_once('.').unwrap_or((time, "0"));
+    let fields: Vec<_> = time.splitn(3, ':').filter(|field| is_digits(field, 2..=2)).collect();
+    let is_on_the_clock =
+        matches!(fields[..], [hour, minute, second] if hour < "24" && minute < "60" && second < "60");
+    (is_on_the_clock || time == "24:00:00") && is_digits(fraction, 1..=usize::MAX) && is_zone(zone)
+}
+
+/// To two decimals with halves upwards, also below zero, as the official rules round.
+pub(super) fn cents(value: Decimal) -> Decimal {
+    let half = if value.is_sign_negative() { MidpointTowardZero } else { MidpointAwayFromZero };
+    value.round_dp_with_strategy(2, half)
+}
+
+pub(super) fn percent_of(base: Decimal, rate: Decimal) -> Decimal {
+    base.saturating_mul(rate) / Decimal::ONE_HUNDRED
+}
+
+pub(super) fn sum(values: impl IntoIterator<Item = Option<Decimal>>) -> Decimal {
+    values.into_iter().flatten().fold(Decimal::ZERO, Decimal::saturating_add)
+}
+
+pub(super) fn distance(one: Decimal, other: Decimal) -> Decimal {
+    one.saturating_sub(other).abs()
 }

@@ -10,7 +10,6 @@ use crate::{
 };
 
 const SIGNATURES: &[(&[u8], &str)] = &[
-    (b"%PDF-", "a PDF; send the XML invoice that it was printed from"),
     (b"PK\x03\x04", "a ZIP archive or an Office document; send an archive of invoices as a bulk upload"),
     (b"PK\x05\x06", "an empty ZIP archive"),
     (b"\x1F\x8B", "compressed with gzip; unpack it first"),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::{Channel, Facts, Finding};
 
 use crate::{
-    en16931::{self, Syntax},
+    en16931::{self, Syntax, Verdict},
     fa3,
     report::Report,
     xml::Saved,
@@ -34,14 +34,21 @@ pub struct Reading {
 }
 
 impl Reading {
+    fn as_it_came(Verdict { channel, findings, facts }: Verdict, bytes: Vec<u8>) -> Self {
+        Self { channel, findings, document: facts.map(|facts| Document { bytes, facts }) }
+    }
+
     /// A plain EN 16931 invoice can be valid and still have no `document`, for want of a channel.
     pub fn is_valid(&self) -> bool {
         !self.findings.iter().any(Finding::is_error)
     }
 }
 
-/// Checks an XML invoice. `channel` is the one the user asked for, and `now` bounds the issue date.
+/// Checks an XML invoice or a Factur-X PDF. `channel` is the one the user asked for, and `now` bounds the issue date.
 pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Reading {
+    if bytes.len() <= en16931::MAX_BYTES && en16931::is_pdf(&bytes) {
+        return Reading::as_it_came(en16931::check_pdf(&bytes, channel), bytes);
+    }
     let mut report = Report::default();
     let mut saved = match open(&bytes, &mut report) {
         Ok(saved) => saved,
@@ -49,9 +56,7 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     };
     if let Some(syntax) = Syntax::of(&saved) {
         // It is sent as it came, so what `report` says of mending does not apply.
-        let en16931::Verdict { channel, findings, facts } =
-            en16931::check(&saved, syntax, bytes.len(), channel);
-        return Reading { channel, findings, document: facts.map(|facts| Document { bytes, facts }) };
+        return Reading::as_it_came(en16931::check(&saved, syntax, bytes.len(), channel), bytes);
     }
     let too_large = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
     if let Some(finding) = too_large.or_else(|| kind::other_xml(&saved.text, saved.body)) {

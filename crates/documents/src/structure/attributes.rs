@@ -17,9 +17,9 @@ pub(super) fn check(element: &Element, reader: &Reader<'_>, path: impl Fn() -> S
             prefix => format!("{}:{}", Shown(prefix), Shown(attribute.name)),
         };
         let path = || format!("{}/@{}", path(), written());
-        let known = element.attributes.iter().find(|(name, _)| *name == attribute.name);
+        let known = element.attributes.iter().find(|(name, ..)| *name == attribute.name);
         match (reader.namespace_of(attribute), attribute.name, known) {
-            ("", _, Some((_, value))) => {
+            ("", _, Some((_, value, _))) => {
                 let text = value.normalise(attribute.value.as_ref().into());
                 if let Err(rule) = value.check(&text) {
                     report.error(rule, at, || (path(), value.complaint(&text)));
@@ -34,7 +34,7 @@ pub(super) fn check(element: &Element, reader: &Reader<'_>, path: impl Fn() -> S
             _ => report.error("unknown-attribute", at, || {
                 let expected = match element.attributes.as_slice() {
                     [] => "none".to_owned(),
-                    known => listed(known.iter().map(|(name, _)| name)),
+                    known => listed(known.iter().map(|(name, ..)| name)),
                 };
                 (
                     path(),
@@ -43,7 +43,7 @@ pub(super) fn check(element: &Element, reader: &Reader<'_>, path: impl Fn() -> S
             }),
         }
     }
-    for (name, value) in &element.attributes {
+    for (name, value, _) in element.attributes.iter().filter(|(.., required)| *required) {
         if !given.iter().any(|attribute| attribute.prefix.is_empty() && attribute.name == *name) {
             report.error("missing-attribute", at, || {
                 let message = format!("found no attribute `{name}`; expected it to be {}", value.expected());

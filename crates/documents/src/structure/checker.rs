@@ -84,7 +84,8 @@ impl<'a> Checker<'a> {
             self.lost += 1;
             return;
         };
-        let foreign = tag.namespace != self.namespace;
+        let expected = element.namespace.unwrap_or(self.namespace);
+        let foreign = tag.namespace != expected;
         self.open.push(Frame {
             element,
             nth,
@@ -107,7 +108,7 @@ impl<'a> Checker<'a> {
                     "" => "no namespace".to_owned(),
                     namespace => format!("the namespace {:.120}", Shown(namespace)),
                 };
-                (self.path(), format!("found `{}` in {found}; expected {}", element.name, self.namespace))
+                (self.path(), format!("found `{}` in {found}; expected {expected}", element.name))
             });
         }
         if nth - 1 == element.most {
@@ -130,6 +131,9 @@ impl<'a> Checker<'a> {
             return Some((self.root, 1));
         };
         let (holder, last) = (parent.element, parent.last);
+        if matches!(holder.content, Content::Unchecked) {
+            return None;
+        }
         let children = holder.children();
         let Some(place) = (last..children.len()).chain(0..last).find(|place| children[*place].name == name)
         else {
@@ -201,6 +205,7 @@ impl<'a> Checker<'a> {
         let text = std::mem::take(&mut self.value);
         let Some(frame) = self.open.last() else { return };
         match &frame.element.content {
+            Content::Unchecked => {}
             Content::Value(_) if frame.mixed => {}
             Content::Value(value) => {
                 let text = value.normalise(text);

@@ -9,8 +9,10 @@ pub(crate) struct Element {
     pub(super) name: &'static str,
     /// How many times it may occur in its parent.
     pub(super) most: u32,
-    /// All of them are required.
-    pub(super) attributes: Vec<(&'static str, Value)>,
+    /// If it is not that of the root.
+    pub(super) namespace: Option<&'static str>,
+    /// Each with whether it is required.
+    pub(super) attributes: Vec<(&'static str, Value, bool)>,
     pub(super) content: Content,
 }
 
@@ -18,6 +20,8 @@ pub(super) enum Content {
     Value(Value),
     /// The possible children in their order, and which of them must or may stand together.
     Children(Vec<Element>, Demand),
+    /// Any elements, which are not looked at.
+    Unchecked,
 }
 
 /// What must be present among some neighbouring children.
@@ -42,7 +46,12 @@ pub(crate) struct Part {
 
 /// An element that holds a value.
 pub(crate) fn leaf(name: &'static str, value: Value) -> Part {
-    Part::one(Element { name, most: 1, attributes: Vec::new(), content: Content::Value(value) })
+    Part::one(Element::holding(name, Content::Value(value)))
+}
+
+/// An element whose children are not described.
+pub(crate) fn unchecked(name: &'static str) -> Part {
+    Part::one(Element::holding(name, Content::Unchecked))
 }
 
 /// An element that holds these parts, in this order.
@@ -79,12 +88,16 @@ fn join(parts: impl IntoIterator<Item = Part>) -> (Vec<Element>, Vec<Demand>) {
 impl Element {
     pub fn new(name: &'static str, parts: impl IntoIterator<Item = Part>) -> Self {
         let Part { elements, demand } = all(parts);
-        Self { name, most: 1, attributes: Vec::new(), content: Content::Children(elements, demand) }
+        Self::holding(name, Content::Children(elements, demand))
+    }
+
+    fn holding(name: &'static str, content: Content) -> Self {
+        Self { name, most: 1, namespace: None, attributes: Vec::new(), content }
     }
 
     pub(super) fn children(&self) -> &[Element] {
         match &self.content {
-            Content::Value(_) => &[],
+            Content::Value(_) | Content::Unchecked => &[],
             Content::Children(children, _) => children,
         }
     }
@@ -103,7 +116,16 @@ impl Part {
 
     /// Gives an element a required attribute.
     pub fn attribute(self, name: &'static str, value: Value) -> Self {
-        self.with_element(|element| element.attributes.push((name, value)))
+        self.with_element(|element| element.attributes.push((name, value, true)))
+    }
+
+    /// Gives an element an optional attribute.
+    pub fn may_have(self, name: &'static str, value: Value) -> Self {
+        self.with_element(|element| element.attributes.push((name, value, false)))
+    }
+
+    pub fn in_namespace(self, namespace: &'static str) -> Self {
+        self.with_element(|element| element.namespace = Some(namespace))
     }
 
     fn with_element(mut self, change: impl FnMut(&mut Element)) -> Self {

@@ -12,7 +12,7 @@ mod presence;
 mod value;
 
 pub(crate) use checker::Checker;
-pub(crate) use describe::{Element, Part, all, any, element, leaf};
+pub(crate) use describe::{Element, Part, all, any, element, leaf, unchecked};
 pub(crate) use value::{Kind, Value, is_digits};
 
 /// `a`, `b` or `c`

@@ -1,0 +1,99 @@
+//! Takes the CII invoice out of a Factur-X PDF.
+//!
+//! An embedded file is a stream, and a stream always stands in the file itself, never inside another
+//! one. So one pass over the objects finds it, with no index to trust and nothing else to unpack.
+
+use std::{collections::BTreeMap, io::Read};
+
+use flate2::read::ZlibDecoder;
+use kwit_core::Finding;
+use memchr::memmem;
+
+use super::Syntax;
+use crate::{report::Report, xml::Saved};
+
+/// What all the embedded files that are opened may unpack to.
+const MAX_UNPACKED: usize = 50_000_000;
+/// The start of an embedded file that is read to tell whether it is the invoice.
+const HEAD: usize = 8192;
+const MAX_EMBEDDED_FILES: usize = 1000;
+
+pub(crate) fn is_pdf(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"%PDF-")
+}
+
+struct Stream<'a> {
+    dictionary: &'a [u8],
+    data: &'a [u8],
+}
+
+pub(super) fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
+    let refuse = |what: &str| Finding::error("factur-x", format!("the PDF {what}"));
+    let (mut invoice, mut left) = (None, MAX_UNPACKED);
+    let files = embedded_files(pdf);
+    if files.len() > MAX_EMBEDDED_FILES {
+        return Err(refuse(&format!("has more than {MAX_EMBEDDED_FILES} embedded files")));
+    }
+    for file in files.values() {
+        if !file
+            .unpack(HEAD)
+            .is_some_and(|head| head.starts_with(b"\xFF\xFE") || has(&head, "CrossIndustryInvoice"))
+        {
+            continue;
+        }
+        let xml = file.unpack(left + 1).ok_or_else(|| refuse("has an embedded invoice that is damaged"))?;
+        left = (left.checked_sub(xml.len()))
+            .ok_or_else(|| refuse(&format!("has embedded XML of more than {MAX_UNPACKED} bytes")))?;
+        let is_other =
+            Saved::decode(&xml, &mut Report::default()).is_ok_and(|it| Syntax::of(&it) != Some(Syntax::Cii));
+        if is_other {
+            continue;
+        }
+        if invoice.as_ref().is_some_and(|earlier| *earlier != xml) {
+            return Err(refuse("has two different CII invoices embedded; expected one"));
+        }
+        invoice = Some(xml);
+    }
+    invoice.ok_or_else(|| {
+        let what =
+            if has(pdf, "/Encrypt") { "an encrypted PDF" } else { "a PDF with no CII invoice embedded" };
+        Finding::error(
+            "not-xml",
+            format!("expected an XML invoice or a Factur-X PDF, but the file is {what}"),
+        )
+    })
+}
+
+/// By object number, so that an update at the end of the PDF replaces what it changes.
+fn embedded_files(mut rest: &[u8]) -> BTreeMap<&[u8], Stream<'_>> {
+    let mut files = BTreeMap::new();
+    while let Some(at) = memmem::find(rest, b"stream") {
+        let (before, after) = (&rest[..at], &rest[at + "stream".len()..]);
+        rest = after;
+        let data = after.strip_prefix(b"\r\n").or_else(|| after.strip_prefix(b"\n"));
+        let (Some(data), Some(start)) = (data, memmem::rfind(before, b" obj")) else { continue };
+        let Some(end) = memmem::find(data, b"endstream") else { break };
+        let (number, dictionary) = (before[..start].rsplit(u8::is_ascii_whitespace).nth(1), &before[start..]);
+        rest = &data[end + "endstream".len()..];
+        let is_file = ["/EmbeddedFile", "#2Fxml", "#2fxml"].iter().any(|mark| has(dictionary, mark));
+        if let Some(number) = number.filter(|_| is_file && files.len() <= MAX_EMBEDDED_FILES) {
+            files.insert(number, Stream { dictionary, data: &data[..end] });
+        }
+    }
+    files
+}
+
+impl Stream<'_> {
+    /// At most `most` bytes. PDF/A forbids encryption, and writers use no other filter for files.
+    fn unpack(&self, most: usize) -> Option<Vec<u8>> {
+        if !has(self.dictionary, "/FlateDecode") {
+            return Some(self.data[..most.min(self.data.len())].to_vec());
+        }
+        let mut bytes = Vec::new();
+        ZlibDecoder::new(self.data).take(most as u64).read_to_end(&mut bytes).ok().map(|_| bytes)
+    }
+}
+
+fn has(bytes: &[u8], mark: &str) -> bool {
+    memmem::find(bytes, mark.as_bytes()).is_some()
+}

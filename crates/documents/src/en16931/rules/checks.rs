@@ -1,0 +1,161 @@
+//! The few shapes that most rules take, and their wording.
+
+use std::{collections::HashSet, fmt::Display};
+
+use kwit_core::Severity;
+use rust_decimal::Decimal;
+
+use super::{codes::List, is_among, latitude::Latitude};
+use crate::{
+    en16931::{
+        tree::{Node, Path},
+        values,
+    },
+    report::{Report, Shown},
+};
+
+/// For a term that occurs once, where neither the schema nor a rule says so. The official validators
+/// abort on such a file.
+pub(super) const REPEATED: &str = "repeated-element";
+
+/// Rules and expectations are `Display`, so that nothing is formatted for a rule that holds.
+pub(super) struct Checks<'r> {
+    report: &'r mut Report,
+    pub latitude: Latitude,
+}
+
+impl<'r> Checks<'r> {
+    pub fn new(report: &'r mut Report, latitude: Latitude) -> Self {
+        Self { report, latitude }
+    }
+
+    fn add(&mut self, severity: Severity, rule: &dyn Display, node: Node<'_>, message: &dyn Fn() -> String) {
+        let (rule, describe) = (rule.to_string(), || (node.path(), message()));
+        match severity {
+            _ if self.latitude.waives(&rule) => {}
+            Severity::Error => self.report.error(&rule, node.at(), describe),
+            Severity::Warning => self.report.warning(&rule, node.at(), describe),
+        }
+    }
+
+    pub fn fail(&mut self, rule: impl Display, node: Node<'_>, message: impl Display) {
+        self.add(Severity::Error, &rule, node, &|| message.to_string());
+    }
+
+    pub fn expect(&mut self, holds: bool, rule: impl Display, node: Node<'_>, expected: impl Display) {
+        if !holds {
+            self.add(Severity::Error, &rule, node, &|| complaint(node, &expected));
+        }
+    }
+
+    /// As `expect`, but only a warning.
+    pub fn advise(&mut self, holds: bool, rule: impl Display, node: Node<'_>, expected: impl Display) {
+        if !holds {
+            self.add(Severity::Warning, &rule, node, &|| complaint(node, &expected));
+        }
+    }
+
+    /// Something stands at `path`, even if it is empty.
+    pub fn present<'t>(&mut self, rule: impl Display, node: Node<'t>, path: impl Path) -> Option<Node<'t>> {
+        let found = node.get(path);
+        if found.is_none() {
+            let (label, steps) = (path.label(), path.steps(node.syntax()));
+            self.fail(rule, node, format_args!("found no {label} in `{}`; expected `{steps}`", node.name()));
+        }
+        found
+    }
+
+    pub fn filled(&mut self, rule: impl Display, node: Node<'_>, path: impl Path) {
+        if node.find(path, |it| !it.value().is_empty()).is_none()
+            && let Some(empty) = self.present(&rule, node, path)
+        {
+            self.expect(false, rule, empty, format_args!("the {}", path.label()));
+        }
+    }
+
+    pub fn absent(&mut self, rule: impl Display, node: Node<'_>, path: impl Path, why: impl Display) {
+        if let Some(found) = node.get(path) {
+            self.fail(rule, found, format_args!("found `{}`; expected none, since {why}", found.name()));
+        }
+    }
+
+    pub fn at_most(&mut self, rule: impl Display, nodes: &[Node<'_>], most: usize, what: impl Display) {
+        if let Some(extra) = nodes.get(most) {
+            self.fail(
+                rule,
+                *extra,
+                format_args!("found {what} {} times; expected at most {most}", nodes.len()),
+            );
+        }
+    }
+
+    pub fn single(&mut self, rule: impl Display, node: Node<'_>, path: impl Path) {
+        let mut seen = false;
+        if node.find(path, |_| std::mem::replace(&mut seen, true)).is_some() {
+            self.at_most(rule, &node.all(path), 1, format_args!("`{}`", path.steps(node.syntax())));
+        }
+    }
+
+    pub fn all_equal(&mut self, rule: &str, nodes: &[Node<'_>]) {
+        if let Some(other) = nodes.iter().find(|node| node.value() != nodes[0].value()) {
+            self.expect(
+                false,
+                rule,
+                *other,
+                format_args!("`{}`, as in the first one", Shown(nodes[0].value())),
+            );
+        }
+    }
+
+    pub fn all_different<'t>(&mut self, rule: impl Display, nodes: impl IntoIterator<Item = Node<'t>>) {
+        let mut seen = HashSet::new();
+        for node in nodes {
+            self.expect(seen.insert(node.raw()), &rule, node, "a value that no earlier one has");
+        }
+    }
+
+    pub fn one_of(&mut self, rule: impl Display, node: Node<'_>, words: &str) {
+        self.expect(is_among(node.value(), words), rule, node, format_args!("one of {words}"));
+    }
+
+    pub fn code(&mut self, rule: &str, node: Option<Node<'_>>, list: &List) {
+        if let Some(node) = node {
+            self.expect(list.has(node.value()), rule, node, list);
+        }
+    }
+
+    pub fn two_decimals(&mut self, rule: impl Display, node: Option<Node<'_>>) {
+        if let Some(node) = node {
+            let holds = node.raw().split_once('.').is_none_or(|(_, decimals)| decimals.len() <= 2);
+            self.expect(holds, rule, node, "at most two decimals, and no white space after them");
+        }
+    }
+
+    /// The number at `node` is within `slack` of `expected`. One that cannot be read has been
+    /// reported as that.
+    pub fn amounts_to(
+        &mut self,
+        rule: impl Display,
+        node: Option<Node<'_>>,
+        expected: Decimal,
+        slack: Decimal,
+        how: &str,
+    ) {
+        if let Some((node, found)) = node.and_then(|node| Some((node, node.number(".")?))) {
+            self.expect(
+                values::distance(found, expected) <= slack,
+                rule,
+                node,
+                format_args!("{expected}, {how}"),
+            );
+        }
+    }
+}
+
+fn complaint(node: Node<'_>, expected: &dyn Display) -> String {
+    match node.value() {
+        "" if node.children().next().is_some() => format!("expected {expected}"),
+        "" => format!("found no value; expected {expected}"),
+        value => format!("found `{}`; expected {expected}", Shown(value)),
+    }
+}

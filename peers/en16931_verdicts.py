@@ -83,7 +83,10 @@ def failed_rules(file: Path, profile: str, more: list[Path]) -> set[str]:
         *more,
     ]
     document = SAXON.parse_xml(xml_file_name=str(file.resolve()))
-    return failed.union(*(fatal_findings(rules, document) for rules in rule_sets)) - NOT_CEN
+    return (
+        failed.union(*(fatal_findings(rules, document) for rules in rule_sets))
+        - NOT_CEN
+    )
 
 
 def main() -> None:

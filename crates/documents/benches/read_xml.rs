@@ -1,5 +1,5 @@
 //! Checks the files named on the command line, round after round, and prints how many a CPU second
-//! gets through. `peers/fa3/speed.py` runs it beside lxml.
+//! gets through. `peers/fa3/speed.py` runs it beside lxml, and `peers/en16931_speed.py` beside Saxon.
 
 use std::{error::Error, fs, hint::black_box, time::Duration};
 
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     while cpu_time()? - start < RUN_FOR {
         for file in files.iter().cycle().take(files.len() * 20) {
             checked += 1;
-            valid += u32::from(black_box(read_xml(file.clone(), None, now)).document.is_some());
+            valid += u32::from(black_box(read_xml(file.clone(), None, now)).is_valid());
         }
     }
     let seconds = (cpu_time()? - start).as_secs_f64();

@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
+mod en16931;
 mod json;
 mod xml;

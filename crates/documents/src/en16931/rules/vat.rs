@@ -115,7 +115,11 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
 fn uses<'t>(invoice: &Invoice<'t>) -> Vec<Use<'t>> {
     let mut uses = Vec::with_capacity(invoice.lines.len());
     let mut add = |taxes: Vec<Node<'t>>, place, mut amount: Option<Decimal>| {
-        for tax in taxes.into_iter().filter(|tax| is_vat(*tax)) {
+        // One in another tax scheme has been reported, and leaving it out would upset the sums too.
+        for tax in taxes {
+            if amount.is_none() && !is_vat(tax) {
+                continue;
+            }
             uses.push(Use { tax, code: tax.text(CATEGORY), place, amount: amount.take() });
         }
     };

@@ -9,7 +9,7 @@ use crate::ledger::{self, Call};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Dropped, Incoming, Reply};
-use crate::{Group, Route, Throttle};
+use crate::{Group, Route, Throttle, anaf};
 
 /// One request's passage through a network.
 pub(crate) trait Passage {
@@ -57,6 +57,9 @@ pub(crate) fn catch_up(tx: &Tx, keyring: &Keyring, now: Moment) -> Result<()> {
 fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool) -> Result<Delivery> {
     let trip = |route, group| Trip { tx, now, request, late, route, group };
     let armed = |route| Armed::load(tx, now, route);
+    if let Some(route) = anaf::resolve(request) {
+        return trip(route, None).make(anaf::Visit::begin(tx, now, request, route, armed(route)?)?);
+    }
     if let Some(target) = ksef::resolve(request) {
         let (route, group) = (target.route, target.group);
         return trip(route, group).make(ksef::Visit::begin(

@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
-use crate::{FaultId, Group, Route, ksef};
+use crate::{AnafUpload, FaultId, Group, Route, anaf, ksef};
 
 /// Both lists are in the order in which things happened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
+    /// RO e-Factura's.
+    pub anaf: Vec<AnafUpload>,
     pub copies: Vec<DocumentCopy>,
     pub calls: Vec<Call>,
 }
@@ -79,7 +81,7 @@ pub struct Call {
     pub status: Option<u16>,
     /// The network's own answer; none if a fault kept the request from it.
     pub true_status: Option<u16>,
-    /// Set when the network's own answer was 429.
+    /// Set when the network's own answer was 429, or said that a daily cap is reached.
     pub throttle: Option<Throttle>,
     /// The arrival of a request that [`Effect::LateRequest`](crate::Effect::LateRequest) held up.
     pub late: bool,
@@ -130,11 +132,16 @@ pub struct Exchange {
 }
 
 pub(crate) fn read(tx: &Tx) -> Result<Ledger> {
-    Ok(Ledger { copies: ksef::copies(tx)?, calls: tx.records("SELECT record FROM calls ORDER BY id", [])? })
+    Ok(Ledger {
+        anaf: anaf::uploads(tx)?,
+        copies: ksef::copies(tx)?,
+        calls: tx.records("SELECT record FROM calls ORDER BY id", [])?,
+    })
 }
 
 pub(crate) fn totals(tx: &Tx) -> Result<Totals> {
-    let (copies, accepted) = ksef::count_copies(tx)?;
+    let counts = [anaf::count_uploads(tx)?, ksef::count_copies(tx)?];
+    let (copies, accepted) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
     let (calls, throttled) =
         tx.row("SELECT count(*), coalesce(sum(throttled), 0) FROM calls", [])?.unwrap_or_default();
     Ok(Totals { copies, accepted, calls, throttled })

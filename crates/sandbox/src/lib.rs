@@ -6,6 +6,7 @@
 //! Each call is one SQLite transaction. Nothing runs in the background: a verdict is settled when
 //! the document is taken in, and shows once the clock has reached it.
 
+mod anaf;
 mod control;
 mod dispatch;
 mod error;
@@ -19,6 +20,7 @@ mod server;
 mod store;
 mod wire;
 
+pub use anaf::{AnafEffect, AnafOutcome, AnafUpload};
 pub use error::Error;
 pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
 pub use ksef::{Announcement, Group, Outage};

@@ -8,6 +8,22 @@ CREATE TABLE late_requests (id INTEGER PRIMARY KEY, due INTEGER NOT NULL, record
 CREATE TABLE calls (id INTEGER PRIMARY KEY, throttled INTEGER NOT NULL, record TEXT NOT NULL);
 CREATE TABLE exchanges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 
+CREATE TABLE anaf_hits (address TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
+CREATE INDEX anaf_hits_by_address ON anaf_hits (address, at, own);
+CREATE TABLE anaf_logins (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE anaf_uploads (
+    id INTEGER PRIMARY KEY,
+    cif TEXT NOT NULL,
+    buyer TEXT,
+    final_at INTEGER NOT NULL,
+    -- The duplicate key, held by filed invoices only.
+    claim TEXT,
+    record TEXT NOT NULL
+);
+CREATE INDEX anaf_uploads_by_time ON anaf_uploads (final_at);
+CREATE INDEX anaf_uploads_by_claim ON anaf_uploads (claim);
+CREATE TABLE anaf_bodies (upload INTEGER PRIMARY KEY, body BLOB NOT NULL);
+
 CREATE TABLE ksef_hits (counter TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
 CREATE INDEX ksef_hits_by_counter ON ksef_hits (counter, at, own);
 CREATE TABLE ksef_challenges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

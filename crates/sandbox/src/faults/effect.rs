@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use crate::Group;
+use crate::{AnafEffect, Group};
 
 /// What a fault does. `after_effect` lets the network act on the request first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,12 +41,15 @@ pub enum Effect {
     },
     /// An HTML page with status 403.
     FirewallBlock,
-    /// HTTP 400 with this KSeF code, such as 21173, 21165, 21205 or 21301.
+    /// HTTP 400 with this KSeF code, such as 21173, 21165, 21205 or 21301; at ANAF, a technical error.
     Exception {
         code: u32,
         #[serde(default)]
         after_effect: bool,
     },
+
+    /// One that only RO e-Factura has.
+    Anaf(AnafEffect),
 
     // On quota.
     /// A 429, after which the call's group stays shut for this many seconds.

@@ -6,6 +6,7 @@
 mod admin;
 mod alerts;
 mod budgets;
+mod caps;
 mod care;
 mod config;
 mod decisions;

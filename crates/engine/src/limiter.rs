@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use kwit_core::{
     Channel,
     breaker::{Access, Circuit},
-    connector::{Answer, Grant, Halt, Limits, Meter, Quota},
+    connector::{Answer, Cap, Grant, Halt, Limits, Meter, Quota},
     quota::{Outlook, Window},
     waits::{after, before, between},
 };
 use kwit_store::{CircuitName, Lease, QuotaName, QuotaRecord, Tx};
 
-use crate::{Engine, Error, Result, metrics::Refusal};
+use crate::{Config, Engine, Error, Result, metrics::Refusal};
 
 /// A grant older than this is dropped, since whoever holds it must have been held up.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
@@ -75,11 +75,13 @@ impl Limiter {
         }
 
         self.alert_on_grant(tx, &meter, &outlook)?;
-        let config = &self.engine.config;
-        let answered_by = after(now, GRANT_LIFE + config.network_timeout + config.lease);
+        let answered_by = after(now, longest_call(&self.engine.config));
         let entry = longest(&outlook.windows)
             .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
-        Ok(Leave::Granted { grant: Grant { meter, entry: entry.transpose()?, granted_at: now }, probe })
+        Ok(Leave::Granted {
+            grant: Grant { meter, entry: entry.transpose()?, cap_entry: None, granted_at: now },
+            probe,
+        })
     }
 
     /// Sleeps until `until` if that is soon, and says whether it did.
@@ -107,6 +109,25 @@ impl Limiter {
             .try_fold(false, |open, &access| Ok(open || tx.circuit(&self.circuit_name(access))?.is_open()))
     }
 
+    async fn wait_for_leave(&self, meter: Meter, cap: Option<Cap>) -> Result<Grant, Halt> {
+        let mut round = 0;
+        loop {
+            let (limiter, meter, cap) = (self.clone(), meter.clone(), cap.clone());
+            let leave = self.engine.write(move |_, tx| {
+                limiter.lease.map_or(Ok(()), |lease| tx.hold(lease))?;
+                match cap {
+                    Some(cap) => limiter.take_capped_in(tx, meter, &cap),
+                    None => limiter.take_in(tx, meter),
+                }
+            });
+            match leave.await? {
+                Leave::Granted { grant, .. } => return Ok(grant),
+                Leave::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
+                Leave::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
+            }
+        }
+    }
+
     fn quota_name(&self, meter: &Meter) -> QuotaName {
         QuotaName {
             channel: self.channel,
@@ -130,6 +151,11 @@ impl Limiter {
             tx.doubt_network_limits(self.channel, &grant.meter.context)?;
             self.alert_on_429(tx, &grant.meter, retry_after)?;
             pause = Some(until);
+        }
+        if let (Some(entry), Answer::Unreachable | Answer::Throttled(_) | Answer::ShutOut) =
+            (grant.cap_entry, answer)
+        {
+            tx.return_capped_call(entry)?;
         }
         match (grant.entry, answer) {
             // The request may yet arrive, so it stays booked at its worst case.
@@ -171,19 +197,16 @@ impl Limiter {
 #[async_trait]
 impl Quota for Limiter {
     async fn take(&self, meter: Meter) -> Result<Grant, Halt> {
-        let mut round = 0;
-        loop {
-            let (limiter, meter) = (self.clone(), meter.clone());
-            let leave = self.engine.write(move |_, tx| {
-                limiter.lease.map_or(Ok(()), |lease| tx.hold(lease))?;
-                limiter.take_in(tx, meter)
-            });
-            match leave.await? {
-                Leave::Granted { grant, .. } => return Ok(grant),
-                Leave::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
-                Leave::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
-            }
-        }
+        self.wait_for_leave(meter, None).await
+    }
+
+    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt> {
+        self.wait_for_leave(meter, Some(cap)).await
+    }
+
+    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt> {
+        let name = self.cap_name(cap);
+        Ok(self.engine.write(move |_, tx| Ok(tx.add_capped_call(&name, None, until).map(drop)?)).await?)
     }
 
     async fn confirm(&self, grant: &Grant) -> Result<(), Halt> {
@@ -197,6 +220,9 @@ impl Quota for Limiter {
         }
         if let Some(entry) = grant.entry {
             self.engine.write(move |_, tx| Ok(tx.return_grant(entry)?)).await?;
+        }
+        if let Some(entry) = grant.cap_entry {
+            self.engine.write(move |_, tx| Ok(tx.return_capped_call(entry)?)).await?;
         }
         Err(Halt::WaitUntil(pause.unwrap_or(now)))
     }
@@ -261,7 +287,12 @@ pub(crate) fn outlook(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> 
     Ok(Outlook { now, windows, answered: answered.unwrap_or_default(), paused_until })
 }
 
-fn longest(windows: &[Window]) -> Option<Duration> {
+/// From a grant to the last moment at which its call may reach the network.
+pub(crate) fn longest_call(config: &Config) -> Duration {
+    GRANT_LIFE + config.network_timeout + config.lease
+}
+
+pub(crate) fn longest(windows: &[Window]) -> Option<Duration> {
     windows.iter().map(|window| window.length()).max()
 }
 

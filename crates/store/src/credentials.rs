@@ -64,8 +64,8 @@ pub struct CredentialRecord {
 const PURPOSE: &str = "credential";
 
 const COLUMNS: &str =
-    "id, client, channel, seller, kind, uses, sync, signs_offline, expires_at, version, status,
-    problem, tested_at, retest_at, created_at, updated_at";
+    "id, client, channel, seller, kind, uses, sync, signs_offline,
+    COALESCE((SELECT expires_at FROM keychains WHERE name = keychain), expires_at), version, status, problem, tested_at, retest_at, created_at, updated_at";
 
 fn read(row: &mut Row<'_>) -> Result<Credential> {
     Ok(Credential {
@@ -173,6 +173,7 @@ impl Tx<'_> {
     }
 
     pub fn remove_credential(&mut self, id: Id) -> Result<()> {
+        self.set_keychain(id, None)?;
         self.run("DELETE FROM credentials WHERE id = ?1", params![id])
     }
 }

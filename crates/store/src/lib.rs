@@ -4,7 +4,7 @@
 //! each kind of record. Each query is written once; `sql` holds all that differs by engine.
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
-//! locks are taken in this order: accounts, seller, credential, quota, circuit, events.
+//! locks are taken in this order: accounts, seller, credential, keychain, cap, quota, circuit, events.
 
 #[macro_use]
 mod sql;
@@ -13,6 +13,7 @@ mod accounts;
 mod alerts;
 mod announcements;
 mod budgets;
+mod caps;
 mod care;
 mod clients;
 mod credentials;
@@ -22,6 +23,7 @@ mod events;
 mod history;
 mod idempotency;
 mod invoices;
+mod keychains;
 mod keys;
 mod migrations;
 mod nodes;

@@ -1,7 +1,7 @@
 //! Shipments and their attempts. An attempt is recorded before its call and never deleted.
 
 use jiff::Timestamp;
-use kwit_core::{Problem, Secret, connector::Member, words};
+use kwit_core::{InvoiceId, Problem, Secret, connector::Member, words};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -243,6 +243,15 @@ impl Tx<'_> {
             record.delivery.shipment = None;
         }
         Ok(())
+    }
+
+    /// Whether the network's reference belongs to an invoice of the account other than `invoice`.
+    pub fn is_claimed(&mut self, account: AccountKey, invoice: InvoiceId, reference: &str) -> Result<bool> {
+        self.any(
+            "SELECT 1 FROM attempts JOIN invoices ON key = invoice
+             WHERE reference = ?3 AND account + 0 = ?1 AND id <> ?2 LIMIT 1",
+            params![account, invoice, reference],
+        )
     }
 
     /// Keeps what a worker heard after it had lost its lease. It decides nothing.

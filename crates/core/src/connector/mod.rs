@@ -8,6 +8,7 @@
 //! A step may be dropped at any `await` and never sleeps for long: it returns a [`Halt`] or a
 //! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
 
+mod keychain;
 mod outcome;
 mod plan;
 mod ports;
@@ -17,9 +18,10 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 pub use self::{
+    keychain::{Keychain, KeychainLock, Keys},
     outcome::{Acceptance, Halt, Outcome, Receipt, ReceiptFind, Report},
     plan::{Backlog, Load, Lot, Pile, Plan},
-    ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota},
+    ports::{Answer, Cap, Documents, Grant, Journal, Limits, Meter, Quota},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
 use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement};
@@ -36,6 +38,7 @@ pub struct Account<'a> {
     /// saved under another stamp belong to the old one.
     pub credential_stamp: &'a str,
     pub journal: &'a dyn Journal,
+    pub keychain: &'a dyn Keychain,
     pub quota: &'a dyn Quota,
     pub documents: &'a dyn Documents,
     pub random: &'a dyn Random,
@@ -55,7 +58,7 @@ pub struct CredentialFacts {
     pub seller: TaxId,
     /// How it logs in, such as `token` or `certificate`.
     pub kind: &'static str,
-    /// The earliest expiry of its certificates.
+    /// The earliest expiry of its certificates, until its [`Keys`] say otherwise.
     pub expires_at: Option<Timestamp>,
     /// Whether it can sign for invoices issued offline.
     pub signs_offline: bool,
@@ -94,6 +97,12 @@ pub trait Connector: Send + Sync {
     /// Asks for the verdicts on a shipment that the network is known to have.
     async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
 
+    /// How many of an account's shipments may be polled at once. With more than one, `poll` must
+    /// leave the account's state alone.
+    fn polls_at_once(&self) -> usize {
+        1
+    }
+
     /// Finds out what became of a shipment in which some member's outcome is unknown. Reports
     /// [`Outcome::Failed`] only with proof that the attempt is dead.
     async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
@@ -120,6 +129,12 @@ pub trait Connector: Send + Sync {
     /// Checks a credential's fields without calling anyone. The error is for the user, and must
     /// quote no secret.
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String>;
+
+    /// Names the [`Keychain`] of a credential whose tokens rotate. It must be cheap, and hash the
+    /// login's secrets and nothing else, so that all who hold one login meet on one keychain.
+    fn keychain_name(&self, _material: &Material) -> Option<Sha256> {
+        None
+    }
 
     /// Fills in a credential that names its own taxpayer and uses another's certificate.
     fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String>;

@@ -26,6 +26,9 @@ pub trait Journal: Send + Sync {
     /// Saves a shipment's progress in the middle of a step, so that a halt does not undo it.
     async fn save_progress(&self, shipment: i64, progress: Secret<Vec<u8>>) -> Result<(), Halt>;
 
+    /// Those of the network's `references` that belong to no attempt of the account's other invoices.
+    async fn unclaimed(&self, invoice: InvoiceId, references: Vec<String>) -> Result<Vec<String>, Halt>;
+
     /// Archives the network's proof for a whole session.
     async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt>;
 }
@@ -51,12 +54,23 @@ pub struct Meter {
     pub access: Option<Access>,
 }
 
+/// A limit on the calls about one subject, such as a message, from any address. Subjects are
+/// without number, so a cap is not listed with the quotas and leaves nothing behind.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Cap {
+    pub group: &'static str,
+    pub subject: String,
+    pub windows: &'static [Window],
+}
+
 /// Leave to make one call, at once.
 #[derive(Debug)]
 pub struct Grant {
     pub meter: Meter,
     /// Its row in the log, if the call is counted.
     pub entry: Option<i64>,
+    /// Its row in a cap's log.
+    pub cap_entry: Option<i64>,
     pub granted_at: Timestamp,
 }
 
@@ -86,6 +100,12 @@ pub trait Quota: Send + Sync {
     /// Takes leave for one call. It sleeps through a wait of a second or so, and returns a longer
     /// one as [`Halt::WaitUntil`].
     async fn take(&self, meter: Meter) -> Result<Grant, Halt>;
+
+    /// Like [`Quota::take`], for a call that also counts against `cap`.
+    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt>;
+
+    /// Shuts a cap that the network says is reached.
+    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt>;
 
     /// Call this last of all before writing a request. An error means that the grant has grown
     /// old or met a pause, and nothing may be sent.

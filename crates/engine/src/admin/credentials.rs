@@ -72,6 +72,7 @@ impl Engine {
             ));
         }
 
+        let keychain = self.connector(new.channel)?.keychain_name(&material);
         let status = match self
             .try_login(&name, Login { credential: None, material, stamp: "trial".to_owned() })
             .await?
@@ -114,9 +115,10 @@ impl Engine {
                 updated_at: now,
             };
             tx.put_credential(&CredentialRecord { credential: credential.clone(), material: own })?;
+            tx.set_keychain(credential.id, keychain)?;
             release_invoices(tx, &credential)?;
             borrowers.into_iter().try_for_each(|borrower| engine.renew_borrower(tx, borrower))?;
-            Ok(credential)
+            tx.credential(credential.id)?.ok_or(Error::NotFound("credential"))
         })
         .await
     }
@@ -201,7 +203,14 @@ impl Engine {
         offload(move || engine.connector(channel)?.read_credential(&material).map_err(invalid)).await?
     }
 
+    /// A task of its own, so that a caller who hangs up cannot cut a token's rotation short.
     async fn try_login(&self, name: &AccountName, login: Login) -> Result<Trial> {
+        let (engine, name) = (self.clone(), name.clone());
+        let trial = tokio::spawn(async move { engine.run_trial(&name, login).await });
+        trial.await.map_err(|_| Error::Internal("a trial login was cut short"))?
+    }
+
+    async fn run_trial(&self, name: &AccountName, login: Login) -> Result<Trial> {
         let (connector, desk) = (self.connector(name.channel)?, Desk::scratch(self, name, login));
         let give_up_at = kwit_core::waits::after(self.now(), TEST_PATIENCE);
         loop {
@@ -220,7 +229,9 @@ impl Engine {
     /// Its lender has a new certificate, so its old tokens and refusals no longer count.
     fn renew_borrower(&self, tx: &mut Tx<'_>, borrower: Credential) -> Result<()> {
         let login = self.login(tx, &borrower.account())?.ok_or(Error::NotFound("credential"))?;
-        let facts = self.connector(borrower.channel)?.read_credential(&login.material).map_err(invalid)?;
+        let connector = self.connector(borrower.channel)?;
+        let facts = connector.read_credential(&login.material).map_err(invalid)?;
+        tx.set_keychain(borrower.id, connector.keychain_name(&login.material))?;
         let renewed = Credential {
             signs_offline: facts.signs_offline,
             expires_at: facts.expires_at,

@@ -125,7 +125,8 @@ fn expiry(it: &Credential, now: Timestamp) -> Option<Condition> {
     let expires_at = it.expires_at.filter(|_| it.uses.is_none())?;
     let days = EXPIRY_DAYS.into_iter().find(|&days| between(now, expires_at) <= DAY * days)?;
     let verb = if days == 0 { "expired" } else { "expires" };
-    let message = format!("A certificate of the credential for {} {verb} at {expires_at:.0}.", it.seller);
+    let message =
+        format!("The certificate or login of the credential for {} {verb} at {expires_at:.0}.", it.seller);
     let about =
         AlertSubject { deadline_at: Some(expires_at), credential: Some(it.id), ..subject(&it.account()) };
     Some(Condition {

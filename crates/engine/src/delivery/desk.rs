@@ -27,7 +27,7 @@ impl Desk {
         Self { limiter, login, seller: account.name.seller.clone(), state: Mutex::new(account.state.clone()) }
     }
 
-    /// For trying a credential out: its calls are metered, but nothing is saved.
+    /// For trying a credential out: its calls are metered, but only its keychain is saved.
     pub fn scratch(engine: &Engine, name: &AccountName, login: Login) -> Self {
         let limiter = Limiter::unleased(engine, name.channel);
         Self { limiter, login, seller: name.seller.clone(), state: Mutex::new(Secret::new(Vec::new())) }
@@ -39,6 +39,7 @@ impl Desk {
             credential: &self.login.material,
             credential_stamp: &self.login.stamp,
             journal: self,
+            keychain: self,
             quota: &self.limiter,
             documents: self,
             random: &*self.limiter.engine.random,
@@ -73,6 +74,20 @@ impl Journal for Desk {
 
     async fn save_progress(&self, shipment: i64, progress: Secret<Vec<u8>>) -> Result<(), Halt> {
         self.save(move |tx, _| tx.save_progress(ShipmentKey(shipment), &progress)).await
+    }
+
+    async fn unclaimed(&self, invoice: InvoiceId, references: Vec<String>) -> Result<Vec<String>, Halt> {
+        let Some(lease) = self.limiter.lease else { return Ok(references) };
+        let unclaimed = self.limiter.engine.read(move |_, tx| {
+            let mut unclaimed = Vec::new();
+            for reference in references {
+                if !tx.is_claimed(lease.account, invoice, &reference)? {
+                    unclaimed.push(reference);
+                }
+            }
+            Ok(unclaimed)
+        });
+        Ok(unclaimed.await?)
     }
 
     async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt> {

@@ -1,10 +1,12 @@
 //! Following shipments to their verdicts: polling the known, reconciling the unknown.
 
+use futures_util::{StreamExt, stream};
 use kwit_core::{
     connector::{Halt, Report},
     waits::{after_fault, between, poll},
 };
 use kwit_store::ShipmentRecord;
+use tokio::sync::Mutex;
 
 use super::{outcomes::Followed, send::add_unknowns, turn::Turn};
 
@@ -19,15 +21,23 @@ impl Turn<'_> {
         let account = self.lease().account;
         let due =
             self.engine.read(move |_, tx| Ok(tx.due_shipments(account, tx.now(), SHIPMENTS_A_TURN)?)).await?;
-        for record in due {
-            if !self.stop.is_cancelled() {
-                self.follow_one(record).await?;
+        let (turn, reconciling, halted) = (&*self, &Mutex::new(()), self.stop.child_token());
+        let mut looks = stream::iter(due)
+            .take_while(|_| std::future::ready(!halted.is_cancelled()))
+            .map(|record| turn.follow_one(record, reconciling))
+            .buffer_unordered(self.connector.polls_at_once().max(1));
+        // The calls under way are heard out after a halt, since one may be renewing a login.
+        let mut followed = Ok(());
+        while let Some(look) = looks.next().await {
+            if look.is_err() {
+                halted.cancel();
             }
+            followed = followed.and(look);
         }
-        Ok(())
+        followed
     }
 
-    async fn follow_one(&self, record: ShipmentRecord) -> Result<(), Halt> {
+    async fn follow_one(&self, record: ShipmentRecord, reconciling: &Mutex<()>) -> Result<(), Halt> {
         let (key, in_flight, faults) = (record.key, record.in_flight, record.faults);
         let (members, unknown) =
             self.engine.read(move |_, tx| Ok((tx.members(key)?, tx.has_unknown_outcome(key)?))).await?;
@@ -42,6 +52,7 @@ impl Turn<'_> {
         } else if shipment.unsettled().next().is_none() {
             Ok(Report::default())
         } else if unknown {
+            let _alone = reconciling.lock().await;
             self.connector.reconcile(account, shipment).await
         } else {
             self.connector.poll(account, shipment).await

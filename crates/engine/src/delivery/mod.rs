@@ -9,6 +9,7 @@ mod corrections;
 mod credential;
 mod desk;
 mod follow;
+mod keychain;
 mod outcomes;
 mod receipts;
 mod send;

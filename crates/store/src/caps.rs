@@ -1,0 +1,39 @@
+//! The limiter's log for limits on one subject. There is no row for a cap, only for its calls, so
+//! nothing is left of one that is no longer used.
+
+use jiff::Timestamp;
+
+use crate::{Result, Tx};
+
+impl Tx<'_> {
+    /// When the cap's calls were made, in ascending order, and the end of its pause. Other writers
+    /// for the cap now wait for this transaction.
+    pub fn lock_cap(&mut self, cap: &str) -> Result<(Vec<Timestamp>, Option<Timestamp>)> {
+        self.connection.exclude(cap)?;
+        let rows: Vec<(Option<Timestamp>, Timestamp)> = self.rows(
+            "SELECT at, ends_at FROM capped_calls WHERE cap = ?1 AND ends_at > ?2 ORDER BY at",
+            params![cap, self.now()],
+            |row| Ok((row.take()?, row.take()?)),
+        )?;
+        let pause = rows.iter().filter(|(at, _)| at.is_none()).map(|&(_, ends_at)| ends_at).max();
+        Ok((rows.into_iter().filter_map(|(at, _)| at).collect(), pause))
+    }
+
+    /// Logs a call, or with no `at` a pause, and drops some rows of any cap that have ended.
+    pub fn add_capped_call(&mut self, cap: &str, at: Option<Timestamp>, ends_at: Timestamp) -> Result<i64> {
+        self.run(
+            "DELETE FROM capped_calls WHERE key IN
+                 (SELECT key FROM capped_calls WHERE ends_at <= ?1 LIMIT 100 {skip_locked})",
+            params![self.now()],
+        )?;
+        self.sure_value(
+            "INSERT INTO capped_calls (cap, at, ends_at) VALUES (?1, ?2, ?3) RETURNING key",
+            params![cap, at, ends_at],
+        )
+    }
+
+    /// For a call that the network cannot have counted.
+    pub fn return_capped_call(&mut self, call: i64) -> Result<()> {
+        self.run("DELETE FROM capped_calls WHERE key = ?1", params![call])
+    }
+}

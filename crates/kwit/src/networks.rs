@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
-use kwit_networks::{HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError};
+use kwit_networks::{Anaf, AnafSettings, HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError};
 use kwit_sandbox::{Dropped, Sandbox};
 
-use crate::settings::{Settings, Sources};
+use crate::settings::{Settings, Sources, wait_or_off};
 
 /// Calls to this origin go to the sandbox inside this process. It is the same for every process,
 /// so a link that one of them stored still works for the next.
@@ -18,6 +18,7 @@ const EMBEDDED: &str = "https://sandbox.invalid";
 
 /// Each network's address, where it is not the environment's own.
 pub struct NetworkSettings {
+    pub anaf: AnafSettings,
     pub ksef_url: Option<String>,
     ksef_status_url: Option<String>,
 }
@@ -25,6 +26,7 @@ pub struct NetworkSettings {
 impl NetworkSettings {
     pub fn read(environment: Environment, sources: &mut Sources) -> Result<Self> {
         let wire = HttpWire::new(reach(environment));
+        let anaf = anaf(environment, &wire, sources)?;
         let mut url =
             |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
         let embedded =
@@ -36,10 +38,34 @@ impl NetworkSettings {
         let beside =
             ksef_url.as_ref().filter(is_local).map(|url| format!("{}/latarnia", url.trim_end_matches("/v2")));
         Ok(Self {
+            anaf,
             ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
             ksef_url: ksef_url.or_else(|| embedded("v2")),
         })
     }
+}
+
+fn anaf(environment: Environment, wire: &HttpWire, sources: &mut Sources) -> Result<AnafSettings> {
+    let is_sandbox = environment == Environment::Sandbox;
+    let usual = if is_sandbox { AnafSettings::sandbox(EMBEDDED) } else { AnafSettings::new(environment) };
+    let mut read =
+        |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
+    let (url, login_url) = (read("anaf.url")?, read("anaf.login_url")?);
+    // An ANAF on loopback is a sandbox, whose login is beside it; the real one must not be called.
+    let local = url.as_ref().filter(|url| HttpWire::new(Reach::Loopback).check(url).is_ok());
+    let beside = local.map(|url| format!("{}/oauth", url.trim_end_matches("/FCTEL/rest")));
+    let is_real = !is_sandbox && local.is_none();
+    let resend_after = sources.read("anaf.resend_after", |text| match wait_or_off(text)? {
+        Some(wait) if is_real && wait < AnafSettings::SHORTEST_RESEND => {
+            Err("it must be 30m or more, since ANAF's lists lag".to_owned())
+        }
+        wait => Ok(wait),
+    })?;
+    Ok(AnafSettings {
+        url: url.unwrap_or(usual.url),
+        login_url: login_url.or(beside).unwrap_or(usual.login_url),
+        resend_after: resend_after.flatten(),
+    })
 }
 
 pub fn connect(settings: &Settings) -> Result<Networks> {
@@ -51,7 +77,10 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
     };
     let transport = Transport::new(wire, settings.engine.network_timeout);
     Ok(Networks {
-        connectors: vec![Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone()))],
+        connectors: vec![
+            Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
+            Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),
+        ],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
     })
 }

@@ -3,11 +3,13 @@
 //! A connector builds requests and reads replies. The [`Transport`] asks the limiter, times the
 //! call out and classifies its end, and a [`Wire`] carries the bytes.
 
+mod anaf;
 mod ksef;
 mod offload;
 mod transport;
 mod wire;
 
+pub use anaf::{Anaf, AnafSettings};
 pub use ksef::{Ksef, Latarnia};
 pub use transport::Transport;
 pub use wire::{HttpWire, Reach, Wire, WireError};

@@ -7,6 +7,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod invoices;
+pub mod romanian;
 pub mod seeds;
 mod sources;
 pub mod volume;

@@ -10,7 +10,7 @@ use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
-use kwit_networks::{Ksef, Latarnia, Transport};
+use kwit_networks::{Anaf, AnafSettings, Ksef, Latarnia, Transport};
 use kwit_sandbox::{Options, Sandbox};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
@@ -33,6 +33,7 @@ pub struct Setup {
     pub config: Config,
     /// Anything but memory needs real time.
     pub location: Location,
+    pub anaf: AnafSettings,
     /// Of the wire, each way.
     pub latency: Duration,
     /// Whether the sandbox keeps every request and reply.
@@ -47,6 +48,7 @@ impl Default for Setup {
             start: "2027-02-02T08:00:00Z".parse().unwrap(),
             config: Config { idle_poll: Duration::from_secs(120), ..Config::new(Environment::Sandbox) },
             location: Location::Memory,
+            anaf: AnafSettings::new(Environment::Sandbox),
             latency: Duration::from_millis(10),
             record_exchanges: false,
         }
@@ -152,7 +154,10 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
     Networks {
-        connectors: vec![Arc::new(Ksef::new(transport.clone(), environment, url("v2")))],
+        connectors: vec![
+            Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
+            Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),
+        ],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
     }
 }

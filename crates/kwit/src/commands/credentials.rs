@@ -7,13 +7,16 @@ use anyhow::{Result, anyhow};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use clap::{Args, Subcommand};
 use kwit_core::{Channel, ClientId, Id};
-use kwit_engine::{CredentialStatus, Engine, NewCredential, Reach};
+use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, Reach};
 use serde_json::{Map, Value};
 
+use super::login::Login;
 use crate::{
     exit::{Exit, usage},
+    gateway,
     inputs::{read_bytes, read_text},
     output::{self, Output, instant, note, or_dash},
+    settings::Settings,
 };
 
 #[derive(Args)]
@@ -27,6 +30,8 @@ enum Action {
     /// Try a credential and store it, in place of any that the client has for that seller
     #[command(visible_alias = "create")]
     Add(Box<Fields>),
+    /// Log in to RO e-Factura with a browser, and store the credential
+    Login(Login),
     /// List the credentials [default]
     List {
         /// Only this client's
@@ -88,18 +93,14 @@ struct Fields {
     sync: bool,
 }
 
-pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
+pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Result<Exit> {
+    let engine = &gateway::open(settings).await?;
     let reach = &Reach::Operator;
     let action = arguments.action.unwrap_or(Action::List { client: None });
     let is_test = matches!(action, Action::Test { .. });
     let credentials = match action {
-        Action::Add(fields) => {
-            let credential = engine.put_credential(reach, None, fields.read()?).await?;
-            if credential.status == CredentialStatus::Untested {
-                note("warning: the network gave no answer, so the credential is stored untested.");
-            }
-            vec![credential]
-        }
+        Action::Add(fields) => vec![store(engine, fields.read()?).await?],
+        Action::Login(login) => vec![store(engine, login.guide(&settings.networks.anaf)?).await?],
         Action::List { client } => {
             super::all(async |paging| engine.credentials(reach, client.clone(), paging).await).await?
         }
@@ -123,6 +124,14 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let exit = if is_test && refused.peek().is_some() { Exit::Refused } else { Exit::Done };
     refused.for_each(|(id, problem)| note(format_args!("{id} is refused:{}", output::problem(problem))));
     Ok(exit)
+}
+
+async fn store(engine: &Engine, new: NewCredential) -> Result<Credential> {
+    let credential = engine.put_credential(&Reach::Operator, None, new).await?;
+    if credential.status == CredentialStatus::Untested {
+        note("warning: the network gave no answer, so the credential is stored untested.");
+    }
+    Ok(credential)
 }
 
 impl Fields {

@@ -7,6 +7,7 @@ pub mod decide;
 pub mod example;
 pub mod export;
 pub mod keys;
+mod login;
 pub mod pdf;
 pub mod sandbox;
 pub mod send;
@@ -45,7 +46,9 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
         Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
-        Command::Credentials(arguments) => credentials::run(arguments, &open(&global).await?, out).await,
+        Command::Credentials(arguments) => {
+            credentials::run(arguments, &settings(&global, LevelFilter::WARN)?, out).await
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kwit", &mut script);

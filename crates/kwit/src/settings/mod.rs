@@ -104,6 +104,10 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(duration(text)?).filter(|span| !span.is_zero()).ok_or_else(|| "it must be more than zero".to_owned())
 }
 
+pub fn wait_or_off(text: &str) -> Result<Option<Duration>, String> {
+    if switch(text) == Ok(false) { Ok(None) } else { positive_duration(text).map(Some) }
+}
+
 fn headroom(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()

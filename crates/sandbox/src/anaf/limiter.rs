@@ -4,7 +4,7 @@
 use jiff::SignedDuration;
 
 use super::AnafEffect;
-use super::reply::{Refusal, bucharest, refuse};
+use super::reply::{Refusal, bucharest, end_of_day, refuse};
 use super::visit::Visit;
 use crate::error::Result;
 use crate::moment::Moment;
@@ -72,7 +72,7 @@ pub(super) fn count_daily(visit: &mut Visit, counter: &str, most: u32, text: &st
     } else {
         return Ok(visit.tx.set(&name, &(calls + 1, false))?);
     };
-    let midnight = today.end_of_day().map_or(visit.now, |end| end.timestamp().into());
+    let midnight = end_of_day(visit.now);
     visit.throttle = Some(Throttle { retry_after: visit.now.seconds_until(midnight), cause });
     refuse(text)
 }

@@ -1,6 +1,6 @@
 //! The shapes of ANAF's answers. Most refusals come with status 200.
 
-use jiff::Zoned;
+use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
@@ -33,8 +33,16 @@ pub(super) fn refuse<T>(text: impl Into<String>) -> Result<T, Refusal> {
     Err(Refusal::Text(text.into()))
 }
 
-pub(super) fn bucharest(moment: Moment) -> Zoned {
-    moment.timestamp().to_zoned(TimeZone::get("Europe/Bucharest").unwrap_or(TimeZone::UTC))
+fn zone() -> TimeZone {
+    TimeZone::get("Europe/Bucharest").unwrap_or(TimeZone::UTC)
+}
+
+pub(super) fn bucharest(moment: Moment) -> DateTime {
+    zone().to_datetime(moment.timestamp())
+}
+
+pub(super) fn end_of_day(moment: Moment) -> Moment {
+    zone().to_timestamp(bucharest(moment).date().to_datetime(Time::MAX)).map_or(moment, Moment::from)
 }
 
 pub(super) fn minute(moment: Moment) -> String {

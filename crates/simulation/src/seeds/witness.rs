@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use kwit_core::{
     Channel, Facts, Qr, Sha256, TaxId,
     connector::{
-        Account, Answer, Backlog, Connector, CredentialFacts, Grant, Halt, Limits, Lot, Material, Member,
-        Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Account, Answer, Backlog, Cap, Connector, CredentialFacts, Grant, Halt, Limits, Lot, Material,
+        Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
     quota::Outlook,
 };
@@ -123,6 +123,14 @@ impl Connector for Witness {
         self.inner.read_credential(material)
     }
 
+    fn keychain_name(&self, material: &Material) -> Option<Sha256> {
+        self.inner.keychain_name(material)
+    }
+
+    fn polls_at_once(&self) -> usize {
+        self.inner.polls_at_once()
+    }
+
     fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
         self.inner.borrow_credential(own, lender)
     }
@@ -140,6 +148,14 @@ impl Connector for Witness {
 impl Quota for WatchedQuota<'_> {
     async fn take(&self, meter: Meter) -> Result<Grant, Halt> {
         self.inner.take(meter).await
+    }
+
+    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt> {
+        self.inner.take_capped(meter, cap).await
+    }
+
+    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt> {
+        self.inner.pause_cap(cap, until).await
     }
 
     /// Every grant comes by here, also the one that the engine takes as it records the attempts.

@@ -1,0 +1,233 @@
+//! ANAF's calls: metered, capped, authorised, and repeated once with a new token.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{
+    Method, Request, StatusCode,
+    header::{AUTHORIZATION, CONTENT_TYPE},
+};
+use jiff::Timestamp;
+use kwit_core::{
+    breaker::Access,
+    connector::{Account, Cap, Grant, Halt, Meter},
+    quota::Window,
+    waits::after,
+};
+
+use super::{
+    AnafSettings,
+    archive::Archive,
+    last_second_of,
+    login::{self, Tokens},
+    problems,
+    replies::{self, Page, Said, Status},
+    zone,
+};
+use crate::{
+    Transport,
+    offload::offload,
+    transport::{Failure, Fare, Reply, header},
+};
+
+const ALL_CALLS: &[Window] = &[Window::per_minute(1000)];
+
+const fn per_day(calls: u32) -> Window {
+    Window { seconds: 86_400, calls }
+}
+
+/// The daily figures are ANAF's. The shorter windows are Kwit's own, and keep a bad few minutes
+/// from using up the whole day.
+const STATUSES: &[Window] = &[Window::per_hour(40), per_day(100)];
+const DOWNLOADS: &[Window] =
+    &[Window::per_minute(4), Window::per_hour(6), Window { seconds: 6 * 3600, calls: 8 }, per_day(10)];
+const SIMPLE_LISTS: &[Window] = &[per_day(1500)];
+const PAGED_LISTS: &[Window] = &[per_day(100_000)];
+
+/// ANAF does not say when its day ends, so a cap that it reports is tried again at midnight or
+/// after this long, whichever is first.
+const LONGEST_CAP_PAUSE: Duration = Duration::from_secs(6 * 3600);
+
+/// ANAF does not say whom it counts the minute by, so all sellers at an address share it.
+pub fn meter(access: Access) -> Meter {
+    Meter { context: String::new(), group: "all", published: ALL_CALLS, access: Some(access) }
+}
+
+pub struct Call {
+    pub method: Method,
+    pub path: &'static str,
+    pub query: String,
+    pub body: Bytes,
+}
+
+/// An answer that is ANAF's own.
+pub enum Heard<T> {
+    Said(Said<T>),
+    BadRequest(String),
+    Unauthorised,
+}
+
+#[derive(Clone, Copy)]
+pub struct Client<'a> {
+    pub transport: &'a Transport,
+    pub settings: &'a AnafSettings,
+    pub account: Account<'a>,
+}
+
+impl Client<'_> {
+    pub fn cif(&self) -> &str {
+        self.account.seller.national()
+    }
+
+    pub async fn status(self, index: &str) -> Result<Said<Status>, Halt> {
+        let cap = Cap { group: "status", subject: index.to_owned(), windows: STATUSES };
+        self.get("stareMesaj", &[("id_incarcare", index)], cap, replies::status).await
+    }
+
+    pub async fn download(self, id: &str) -> Result<Said<Archive>, Halt> {
+        let cap = Cap { group: "download", subject: id.to_owned(), windows: DOWNLOADS };
+        match self.get("descarcare", &[("id", id)], cap, replies::download).await? {
+            Ok(zip) => offload(|| Archive::open(zip)).await?.map(Ok).ok_or_else(problems::unreadable_archive),
+            Err(words) => Ok(Err(words)),
+        }
+    }
+
+    /// The last day's messages, up to this moment. It fails beyond 500.
+    pub async fn recent_messages(self, filter: &str) -> Result<Said<Page>, Halt> {
+        let cap = Cap { group: "list", subject: self.cif().to_owned(), windows: SIMPLE_LISTS };
+        self.get(
+            "listaMesajeFactura",
+            &[("zile", "1"), ("cif", self.cif()), ("filtru", filter)],
+            cap,
+            replies::page,
+        )
+        .await
+    }
+
+    pub async fn messages(self, filter: &str, span: [Timestamp; 2], page: u32) -> Result<Said<Page>, Halt> {
+        let cap = Cap { group: "paged-list", subject: self.cif().to_owned(), windows: PAGED_LISTS };
+        let ([start, end], page) = (span.map(|at| at.as_millisecond().to_string()), page.to_string());
+        let query = [
+            ("startTime", &*start),
+            ("endTime", &end),
+            ("cif", self.cif()),
+            ("pagina", &page),
+            ("filtru", filter),
+        ];
+        self.get("listaMesajePaginatieFactura", &query, cap, replies::page).await
+    }
+
+    /// Shows that the login may act for the seller, by the list that is most often empty.
+    pub async fn check_rights(self) -> Result<(), Halt> {
+        match self.recent_messages("R").await? {
+            Ok(_) => Ok(()),
+            Err(words) if words.starts_with(replies::LIST_TOO_LONG) => Ok(()),
+            Err(words) => Err(problems::query_failed(words)),
+        }
+    }
+
+    async fn get<T>(
+        self,
+        path: &'static str,
+        query: &[(&str, &str)],
+        cap: Cap,
+        read: fn(&Bytes) -> Option<Said<T>>,
+    ) -> Result<Said<T>, Halt> {
+        let call = Call { method: Method::GET, path, query: form(query), body: Bytes::new() };
+        let words = match self.repeatable(&call, Access::Read, Some(&cap), read).await? {
+            Heard::Said(Ok(value)) => return Ok(Ok(value)),
+            Heard::Said(Err(words)) => words,
+            Heard::BadRequest(words) => return Err(problems::query_failed(words)),
+            Heard::Unauthorised => return Err(problems::token_refused()),
+        };
+        if words.starts_with(replies::CAP_REACHED) {
+            let now = self.account.now();
+            let midnight = last_second_of(zone().to_datetime(now).date()).unwrap_or(now);
+            let until = after(midnight, Duration::from_secs(60)).min(after(now, LONGEST_CAP_PAUSE));
+            tracing::warn!(group = cap.group, %until, "ANAF says that a daily cap is reached");
+            self.account.quota.pause_cap(&cap, until).await?;
+            return Err(Halt::Throttled(until));
+        }
+        if replies::denies_rights(&words) {
+            return Err(Halt::Credential { problem: Box::new(problems::no_rights(words)), retest: true });
+        }
+        Ok(Err(words))
+    }
+
+    /// A call that files nothing. It is `Unauthorised` only if a new token was refused too.
+    pub async fn repeatable<T>(
+        self,
+        call: &Call,
+        access: Access,
+        cap: Option<&Cap>,
+        read: fn(&Bytes) -> Option<Said<T>>,
+    ) -> Result<Heard<T>, Halt> {
+        let tokens = login::tokens(self).await?;
+        match self.send(call, &tokens, self.leave(access, cap).await?, read).await? {
+            Heard::Unauthorised => {
+                let tokens = login::replace(self, &tokens).await?;
+                Ok(self.send(call, &tokens, self.leave(access, cap).await?, read).await?)
+            }
+            heard => Ok(heard),
+        }
+    }
+
+    async fn leave(self, access: Access, cap: Option<&Cap>) -> Result<Grant, Halt> {
+        match cap {
+            Some(cap) => self.account.quota.take_capped(meter(access), cap.clone()).await,
+            None => self.account.quota.take(meter(access)).await,
+        }
+    }
+
+    /// Makes the call once.
+    pub async fn send<T>(
+        self,
+        call: &Call,
+        tokens: &Tokens,
+        grant: Grant,
+        read: fn(&Bytes) -> Option<Said<T>>,
+    ) -> Result<Heard<T>, Failure> {
+        let mut request = Request::builder()
+            .method(call.method.clone())
+            .uri(format!("{}/{}?{}", self.settings.url, call.path, call.query))
+            .header(AUTHORIZATION, format!("Bearer {}", tokens.access.expose()));
+        if call.method == Method::POST {
+            request = request.header(CONTENT_TYPE, "text/plain");
+        }
+        let request = build(request, call.body.clone()).map_err(Failure::Held)?;
+        let mut technical = None;
+        let hear = |reply: &Reply| match reply.status() {
+            StatusCode::OK => match read(reply.body())? {
+                // It is a 500 in all but status, and the breaker should hear of it.
+                Err(words) if words.starts_with(replies::TECHNICAL_ERROR) => {
+                    technical = Some(words);
+                    None
+                }
+                said => Some(Heard::Said(said)),
+            },
+            StatusCode::BAD_REQUEST => Some(Heard::BadRequest(replies::message(reply.body()))),
+            StatusCode::FORBIDDEN
+                if header(reply, "content-type").is_some_and(|media| media.contains("html")) =>
+            {
+                None
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(Heard::Unauthorised),
+            _ => None,
+        };
+        let heard =
+            self.transport.call(call.path, self.account.quota, Fare::Granted(grant), request, hear).await;
+        heard.map_err(|failure| {
+            technical.map_or(failure, |words| Failure::Unclear(Box::new(problems::technical_error(words))))
+        })
+    }
+}
+
+pub fn form(fields: &[(&str, &str)]) -> String {
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
+}
+
+pub fn build(request: http::request::Builder, body: Bytes) -> Result<Request<Bytes>, Halt> {
+    request.body(body).map_err(|_| {
+        problems::unreadable_credential("A token holds a character that cannot be sent.".to_owned())
+    })
+}

@@ -1,0 +1,202 @@
+//! Romania's RO e-Factura, run by ANAF.
+//!
+//! A shipment is one invoice. `upload` hands it over, `verdict` follows its index, and `search`
+//! looks for it in the message lists when the index was lost.
+
+mod api;
+mod archive;
+mod credential;
+mod login;
+mod problems;
+mod receipts;
+mod replies;
+mod search;
+mod state;
+mod upload;
+mod verdict;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use kwit_core::{
+    Channel, Environment, Facts, Qr, Sha256, TaxId,
+    connector::{
+        Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
+        Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+    },
+};
+
+use self::{api::Client, credential::Credential, state::State};
+use crate::Transport;
+
+/// Reads that one account makes at once, so that a round trip's length does not set the pace.
+const READS_AT_ONCE: usize = 8;
+
+/// An upload, a status and a download.
+const CALLS_AN_INVOICE: u64 = 3;
+
+/// Where ANAF is, and what an operator has chosen.
+#[derive(Debug, Clone)]
+pub struct AnafSettings {
+    /// The API's base, ending in `/FCTEL/rest`.
+    pub url: String,
+    /// The base of `/authorize` and `/token`.
+    pub login_url: String,
+    /// Send an invoice once more if its upload is still not listed after this long. ANAF may then
+    /// file it twice.
+    pub resend_after: Option<Duration>,
+}
+
+impl AnafSettings {
+    /// Below this, an upload that arrived is quite likely not to be listed yet.
+    pub const SHORTEST_RESEND: Duration = Duration::from_secs(30 * 60);
+
+    pub fn new(environment: Environment) -> Self {
+        let system = match environment {
+            Environment::Sandbox => return Self::sandbox("http://127.0.0.1:9090"),
+            Environment::Test | Environment::Demo => "test",
+            Environment::Production => "prod",
+        };
+        Self {
+            url: format!("https://api.anaf.ro/{system}/FCTEL/rest"),
+            login_url: "https://logincert.anaf.ro/anaf-oauth2/v1".to_owned(),
+            resend_after: None,
+        }
+    }
+
+    pub fn sandbox(origin: &str) -> Self {
+        Self {
+            url: format!("{origin}/anaf/FCTEL/rest"),
+            login_url: format!("{origin}/anaf/oauth"),
+            resend_after: None,
+        }
+    }
+
+    /// The page where a person logs in with their certificate.
+    pub fn authorize_url(&self, client_id: &str, redirect_uri: &str) -> String {
+        let query = api::form(&[
+            ("response_type", "code"),
+            ("client_id", client_id),
+            ("redirect_uri", redirect_uri),
+            ("token_content_type", "jwt"),
+        ]);
+        format!("{}/authorize?{query}", self.login_url)
+    }
+}
+
+/// The connector for `RO-EFACTURA`.
+pub struct Anaf {
+    transport: Transport,
+    settings: AnafSettings,
+}
+
+impl Anaf {
+    pub fn new(transport: Transport, settings: AnafSettings) -> Self {
+        Self { transport, settings }
+    }
+
+    fn client<'a>(&'a self, account: Account<'a>) -> Client<'a> {
+        Client { transport: &self.transport, settings: &self.settings, account }
+    }
+}
+
+#[async_trait]
+impl Connector for Anaf {
+    fn channel(&self) -> Channel {
+        Channel::RoEfactura
+    }
+
+    /// Copies are often caught, but nothing promises it.
+    fn proves(&self) -> Proves {
+        Proves { absence: false, duplicates: false }
+    }
+
+    async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+        Ok(upload::plan(account, backlog))
+    }
+
+    async fn prepare(&self, account: Account<'_>, _: &str, _: &[Member]) -> Result<Prepared, Halt> {
+        upload::prepare(self.client(account)).await
+    }
+
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+        upload::dispatch(self.client(account), shipment, permit).await
+    }
+
+    fn polls_at_once(&self) -> usize {
+        READS_AT_ONCE
+    }
+
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.reconcile(account, shipment).await
+    }
+
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        let Some(member) = shipment.unsettled().next() else { return Ok(Report::default()) };
+        match &member.reference {
+            Some(index) => verdict::follow(self.client(account), shipment, member.id, index).await,
+            None => search::look(self.client(account), shipment, member.id).await,
+        }
+    }
+
+    async fn fetch_receipts(
+        &self,
+        account: Account<'_>,
+        wanted: &[WantedReceipt],
+    ) -> Result<Vec<ReceiptFind>, Halt> {
+        receipts::fetch(self.client(account), wanted).await
+    }
+
+    async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
+        let mut state = State::of(account);
+        if state.forget_old(account.now()) {
+            state.save(account).await?;
+        }
+        login::keep_alive(self.client(account)).await
+    }
+
+    async fn forecast(
+        &self,
+        _: &TaxId,
+        quota: &dyn Quota,
+        waiting: &[(Lot, u64)],
+    ) -> Result<Timestamp, Halt> {
+        let invoices: u64 = waiting.iter().map(|(_, count)| count).sum();
+        let calls = (invoices * CALLS_AN_INVOICE).saturating_sub(CALLS_AN_INVOICE - 1);
+        Ok(quota.outlook(&upload::meter()).await?.last_of(calls))
+    }
+
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
+        Credential::read(material).map(|credential| credential.facts())
+    }
+
+    fn keychain_name(&self, material: &Material) -> Option<Sha256> {
+        Credential::read(material).ok().map(|credential| credential.keychain_name())
+    }
+
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
+        credential::borrow(own, lender)
+    }
+
+    fn sandbox_credential(&self, seller: &TaxId) -> Material {
+        credential::for_sandbox(seller)
+    }
+
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
+        self.client(account).check_rights().await
+    }
+
+    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
+        Qr::default()
+    }
+}
+
+/// ANAF's times name no zone, and are taken to be Bucharest's.
+fn zone() -> TimeZone {
+    TimeZone::get("Europe/Bucharest").unwrap_or(TimeZone::UTC)
+}
+
+fn last_second_of(day: Date) -> Option<Timestamp> {
+    zone().to_timestamp(day.at(23, 59, 59, 0)).ok()
+}

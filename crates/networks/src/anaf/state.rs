@@ -1,0 +1,58 @@
+//! What the connector remembers of an account between steps. Tokens are on the keychain.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Secret,
+    connector::{Account, Halt},
+    waits::between,
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::search::Seen;
+
+pub const DAY: Duration = Duration::from_secs(86_400);
+
+/// How long ANAF lists a message and keeps its file.
+pub const KEPT: Duration = DAY.saturating_mul(60);
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The last upload got no clear answer, so the way is tried before the next one.
+    pub wary: bool,
+    /// Uploads in a row whose outcome was unknown.
+    pub unknowns: u32,
+    pub rest_until: Option<Timestamp>,
+    /// What was in the files of uploads that no attempt claims, by index, and when it was read.
+    pub seen: BTreeMap<String, (Timestamp, Seen)>,
+    /// Invoices that `anaf.resend_after` has sent again, with the shipment that it gave up on.
+    pub resent: BTreeMap<InvoiceId, (Timestamp, i64)>,
+}
+
+impl State {
+    pub fn of(account: Account<'_>) -> Self {
+        decode(&account.journal.state()).unwrap_or_default()
+    }
+
+    pub async fn save(&self, account: Account<'_>) -> Result<(), Halt> {
+        account.journal.save_state(encode(self)).await
+    }
+
+    /// Says whether anything went.
+    pub fn forget_old(&mut self, now: Timestamp) -> bool {
+        let before = self.seen.len() + self.resent.len();
+        self.seen.retain(|_, (at, _)| between(*at, now) < DAY);
+        self.resent.retain(|_, (at, _)| between(*at, now) < KEPT * 2);
+        self.seen.len() + self.resent.len() < before
+    }
+}
+
+pub fn encode(value: &impl Serialize) -> Secret<Vec<u8>> {
+    Secret::new(serde_json::to_vec(value).unwrap_or_default())
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &Secret<Vec<u8>>) -> Option<T> {
+    serde_json::from_slice(bytes.expose()).ok()
+}

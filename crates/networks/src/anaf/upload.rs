@@ -1,0 +1,161 @@
+//! Handing an invoice over.
+//!
+//! An upload with no clear answer may cost a person's time, so after one Kwit risks no more
+//! invoices until an upload with no body, which can file nothing, is answered by ANAF itself.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::Method;
+use kwit_core::{
+    InvoiceId, Secret,
+    breaker::Access,
+    connector::{Account, Backlog, Halt, Load, Meter, Outcome, Permit, Plan, Prepared, Report, Shipment},
+    waits::after,
+};
+use kwit_documents::{Routing, RoutingParty, Syntax};
+
+use super::{
+    api::{self, Call, Client, Heard, form},
+    credential::cif,
+    login, problems, replies,
+    state::State,
+    verdict::FIRST_LOOK,
+};
+use crate::{offload::offload, transport::Failure};
+
+/// The rest after the second unknown outcome in a row. It doubles with each further one.
+const FIRST_REST: Duration = Duration::from_secs(5);
+const LONGEST_REST: Duration = Duration::from_secs(1800);
+
+/// The type code of a self-billed invoice.
+const SELF_BILLED: &str = "389";
+
+pub fn meter() -> Meter {
+    api::meter(Access::Dispatch)
+}
+
+pub fn plan(account: Account<'_>, backlog: &Backlog) -> Plan {
+    match State::of(account).rest_until {
+        Some(until) if until > account.now() => Plan::WaitUntil(until),
+        _ => {
+            let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
+            Plan::Ship(Load { method: "upload", lots, max_invoices: 1, max_bytes: u64::MAX })
+        }
+    }
+}
+
+pub async fn prepare(client: Client<'_>) -> Result<Prepared, Halt> {
+    let mut state = State::of(client.account);
+    if state.wary {
+        let query = form(&[("standard", "UBL"), ("cif", client.cif())]);
+        let empty = Call { method: Method::POST, path: "upload", query, body: Bytes::new() };
+        if let Heard::Unauthorised = client.repeatable(&empty, Access::Write, None, replies::upload).await? {
+            return Err(problems::token_refused());
+        }
+        state.wary = false;
+        state.save(client.account).await?;
+    }
+    login::tokens(client).await?;
+    Ok(Prepared { session: None, progress: Secret::new(Vec::new()), meter: meter() })
+}
+
+pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -> Report {
+    let Some(member) = shipment.members.first() else { return Report::default() };
+    let outcome = match send(client, member.id, permit).await {
+        Ok(Heard::Said(Ok(index))) => Outcome::Pending { reference: Some(index) },
+        Ok(Heard::Said(Err(words))) => refusal(words),
+        Ok(Heard::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
+        Ok(Heard::Unauthorised) => Outcome::NotSent(problems::token_expired()),
+        Err(Failure::Held(Halt::WaitUntil(_) | Halt::Throttled(_) | Halt::Interrupted)) => Outcome::Throttled,
+        Err(
+            Failure::Held(Halt::Unavailable(problem) | Halt::Credential { problem, .. })
+            | Failure::Unreachable(problem),
+        ) => Outcome::NotSent(*problem),
+        // The firewall answers before ANAF sees anything.
+        Err(Failure::Unclear(problem)) if problem.code == "address-blocked" => Outcome::NotSent(*problem),
+        Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
+    };
+    // The report is evidence even if the lease has gone.
+    remember(client.account, &outcome).await.ok();
+    let again_at = Some(after(client.account.now(), FIRST_LOOK));
+    Report { outcomes: vec![(member.id, outcome)], progress: None, again_at }
+}
+
+async fn send(client: Client<'_>, id: InvoiceId, permit: Permit) -> Result<Heard<String>, Failure> {
+    let ready = async {
+        let (body, routing) = load(client.account, id).await?;
+        let (path, mut query) = address(&routing);
+        query.push(("cif", client.cif()));
+        Ok((Call { method: Method::POST, path, query: form(&query), body }, login::tokens(client).await?))
+    };
+    let (call, tokens) = ready.await.map_err(Failure::Held)?;
+    client.send(&call, &tokens, permit.into_grant(), replies::upload).await
+}
+
+/// An invoice's frozen bytes.
+pub async fn load(account: Account<'_>, id: InvoiceId) -> Result<(Bytes, Routing), Halt> {
+    let bytes = account.documents.load(&[id]).await?.pop().ok_or(Halt::Interrupted)?;
+    let read = offload(move || kwit_documents::routing(&bytes).map(|routing| (bytes, routing)));
+    read.await?.map_err(|_| problems::unroutable())
+}
+
+fn address(routing: &Routing) -> (&'static str, Vec<(&'static str, &'static str)>) {
+    let buyer = &routing.buyer;
+    let standard = match routing.syntax {
+        Syntax::UblInvoice => "UBL",
+        Syntax::UblCreditNote => "CN",
+        Syntax::Cii | Syntax::FacturX => "CII",
+    };
+    let mut query = vec![("standard", standard)];
+    query.extend((!is_at_home(buyer) && cifs(buyer).is_empty()).then_some(("extern", "DA")));
+    query.extend((routing.type_code == SELF_BILLED).then_some(("autofactura", "DA")));
+    // A consumer gives a personal number of 13 digits, or 13 zeros in its place.
+    let is_personal = |id: &str| id.len() == 13 && id.bytes().all(|byte| byte.is_ascii_digit());
+    let is_consumer =
+        buyer.vat_id.is_none() && buyer.legal_id.as_ref().is_none_or(|id| is_personal(&id.value));
+    (if is_consumer { "uploadb2c" } else { "upload" }, query)
+}
+
+fn is_at_home(party: &RoutingParty) -> bool {
+    party.country.as_deref().is_none_or(|country| country == "RO")
+}
+
+/// The party's Romanian tax ids, in digits.
+pub fn cifs(party: &RoutingParty) -> Vec<String> {
+    let ids = party.vat_id.iter().chain(party.legal_id.as_ref().map(|id| &id.value));
+    ids.filter(|id| is_at_home(party) || id.to_ascii_uppercase().starts_with("RO"))
+        .filter_map(|id| cif(id))
+        .collect()
+}
+
+fn refusal(words: String) -> Outcome {
+    let starts = |starts: &[&str]| starts.iter().any(|start| words.starts_with(start));
+    if starts(&["Fisierul transmis nu este valid", "Marime fisier transmis"]) {
+        Outcome::Rejected(problems::invalid("upload", words))
+    } else if replies::denies_rights(&words) {
+        Outcome::Refused(problems::no_rights(words))
+    } else if starts(&["Valorile acceptate pentru", "CIF introdus=", "Daca parametrul"]) {
+        Outcome::Refused(problems::bad_request(words))
+    } else {
+        Outcome::Unknown(problems::unlisted_answer(words))
+    }
+}
+
+async fn remember(account: Account<'_>, outcome: &Outcome) -> Result<(), Halt> {
+    let mut state = State::of(account);
+    match outcome {
+        Outcome::Unknown(_) => {
+            let rest = state
+                .unknowns
+                .checked_sub(1)
+                .map(|more| (FIRST_REST * (1 << more.min(16))).min(LONGEST_REST));
+            state.rest_until = rest.map(|rest| after(account.now(), rest));
+            (state.wary, state.unknowns) = (true, state.unknowns.saturating_add(1));
+        }
+        Outcome::NotSent(_) => state.wary = true,
+        Outcome::Pending { .. } if state.unknowns > 0 => state.unknowns = 0,
+        _ => return Ok(()),
+    }
+    state.save(account).await
+}

@@ -11,9 +11,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
+use jiff::Timestamp;
 use kwit_core::{
     connector::{Halt, Member, Outcome, Permit, Prepared, Report, Shipment},
-    waits::between,
+    waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -51,6 +52,8 @@ struct Progress {
     /// Kept until the session is past needing it.
     package: Option<Package>,
     earlier_sessions: Vec<String>,
+    /// When a repeated close got through. Processing starts then, and so does the polling's back-off.
+    closed_at: Option<Timestamp>,
     reading: Reading,
 }
 
@@ -163,14 +166,22 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool)
                 return Ok(for_all(shipment, &verdict::session_denied(error, shipment, client.now())?));
             }
         };
-        let just_closed = !doubted && between(shipment.dispatched_at, client.now()) < STATUS_LAG;
+        let age = between(progress.closed_at.unwrap_or(shipment.dispatched_at), client.now());
+        let just_closed = !doubted && age < STATUS_LAG;
         match session.status.code {
-            Session::OPEN if just_closed => return Ok(report),
+            Session::OPEN if just_closed => return Ok(next_look(client, age, report)),
             Session::OPEN => {
-                return Ok(for_all(shipment, &close_again(client, shipment, reference, &progress).await?));
+                let outcome = close_again(client, shipment, reference, &progress).await?;
+                let mut report = for_all(shipment, &outcome);
+                if matches!(outcome, Outcome::Pending { .. }) && progress.closed_at.is_none() {
+                    progress.closed_at = Some(client.now());
+                    report.progress = Some(encode(&progress));
+                    report = next_look(client, Duration::ZERO, report);
+                }
+                return Ok(report);
             }
             PROCESSING if doubted => return Ok(for_all(shipment, &Outcome::Pending { reference: None })),
-            PROCESSING => return Ok(report),
+            PROCESSING => return Ok(next_look(client, age, report)),
             _ if session.is_final() => progress.package = None,
             _ => {
                 let problem = problems::quote(problems::unknown_status(), &session.status);
@@ -192,6 +203,11 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool)
     report.again_at = report.again_at.into_iter().chain(rows_due_at).min();
     report.progress = Some(encode(&progress));
     Ok(report)
+}
+
+fn next_look(client: &Client<'_>, age: Duration, report: Report) -> Report {
+    let wait = waits::poll(age, client.account.random.fraction());
+    Report { again_at: Some(after(client.now(), wait)), ..report }
 }
 
 async fn close_again(

@@ -2,7 +2,7 @@
 // The sandbox's control routes make the trouble. It is noticed and put right in the browser alone.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,7 +15,13 @@ const folder = mkdtempSync(join(tmpdir(), "kwit-console-"));
 function makeCertificate() {
   const openssl = (line) => execFileSync("openssl", line.split(" "), { cwd: folder, stdio: "pipe" });
   const subject = "/C=PL/GN=Fikcyjna/SN=Osoba/serialNumber=PNOPL-00000000000/CN=Fikcyjna";
-  openssl(`req -x509 -newkey rsa:2048 -nodes -keyout a.key -out a.crt -days 3650 -subj ${subject}`);
+  openssl(`req -newkey rsa:2048 -nodes -keyout a.key -out a.csr -subj ${subject}`);
+  // It must be in date on the stories' day, whenever they are played, and only `ca` can backdate.
+  const settings = "[a]\ndatabase=index\nserial=serial\nnew_certs_dir=.\ndefault_md=sha256\npolicy=any\n[any]\n";
+  writeFileSync(join(folder, "ca.cnf"), settings);
+  writeFileSync(join(folder, "index"), "");
+  const dates = "-startdate 20270101000000Z -enddate 20290101000000Z";
+  openssl(`ca -batch -config ca.cnf -name a -selfsign -rand_serial -preserveDN -notext ${dates} -keyfile a.key -in a.csr -out a.crt`);
   openssl("pkcs12 -export -inkey a.key -in a.crt -out a.p12 -passout pass:sezam");
 }
 
@@ -111,7 +117,7 @@ const stories = {
 
   async outage_near_deadline(stage) {
     const { page, go, follow, see } = stage;
-    await stage.sandbox("POST", "faults", { effect: "firewall_block" });
+    await stage.sandbox("POST", "faults", { effect: { http_error: { status: 503, html: true } } });
     await stage.drop(invoice("FV/3/2027", YESTERDAY));
     await go("Overview");
     await see("KSeF is not answering.");
@@ -127,6 +133,7 @@ const stories = {
     await stage.picture("outage-announced");
     await follow("FV/3/2027");
     await see("Deadline moved by an announced outage");
+    await see("KSeF is not answering.");
     await stage.picture("outage-invoice");
 
     await stage.sandbox("DELETE", "faults");
@@ -153,6 +160,7 @@ const stories = {
     await press("Test and save");
     await follow("Add a KSeF credential");
     await page.getByLabel("Seller's NIP").fill(NIP);
+    await page.getByLabel(/^Client/).selectOption("local");
     await page.getByLabel("Borrow a certificate").check();
     await press("Test and save");
     await see("borrowed certificate");

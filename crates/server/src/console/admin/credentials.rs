@@ -20,7 +20,7 @@ use crate::console::{
     Result,
     form::{self, Form},
     session::Visit,
-    ui::{self, Done, Screen, Tone, fact, time, words},
+    ui::{self, Done, Failure, Screen, Tone, fact, time, words},
 };
 
 const PATH: &str = "/console/credentials";
@@ -125,7 +125,7 @@ async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Resul
         form .card.narrow method="post" action=(NEW) enctype="multipart/form-data" {
             (visit.token())
             input type="hidden" name="channel" value=(channel.channel);
-            (ui::client_select(typed, &clients, None))
+            (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
             (channel.show(typed, &lenders))
             div .row { button .primary { "Test and save" } }
         }
@@ -139,7 +139,9 @@ async fn add(visit: Visit) -> Result<Response> {
     let channel = channel_form(visit.form.parse("channel")?)?;
     Ok(match put(&visit, channel, None).await {
         Ok(done) => done.into_response(),
-        Err(failure) => new_screen(&visit, channel, &visit.form).await?.after(failure).into_response(),
+        Err(failure) => {
+            new_screen(&visit, channel, &visit.form).await?.after(not_saved(failure)).into_response()
+        }
     })
 }
 
@@ -160,13 +162,14 @@ async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<
     let channel = channel_form(Some(credential.channel))?;
     let lenders = lenders(visit, channel, Some(credential)).await?;
     let body = html! {
-        @if let Some(problem) = &credential.problem { (ui::notice(Tone::Bad, ui::problem(problem))) }
+        // Beside the refusal of a new one, it would be taken for part of that.
+        @if let Some(problem) = credential.problem.as_ref().filter(|_| !typed.has("way")) { (ui::notice(Tone::Bad, ui::problem(problem))) }
         div .columns {
             form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
                 div {
                     h2 { "Replace it" }
                     small {
-                        "The old one stays unless the network takes the new one, or cannot be reached."
+                        "If the network refuses the new one, the old one stays."
                         @if credential.signs_offline { " Add the offline certificate again, under More options." }
                     }
                 }
@@ -202,12 +205,17 @@ async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
     let credential = find(&visit, &id).await?;
     Ok(match put(&visit, channel_form(Some(credential.channel))?, Some(&credential)).await {
         Ok(done) => done.into_response(),
-        Err(failure) => screen(&visit, &credential, &visit.form).await?.after(failure).into_response(),
+        Err(failure) => {
+            screen(&visit, &credential, &visit.form).await?.after(not_saved(failure)).into_response()
+        }
     })
 }
 
 async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>) -> Result<Done> {
-    let form = &visit.form;
+    let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
+    if replaced.is_none() && !form.has("client") && visit.client_choices().await?.len() > 1 {
+        return Err(Failure::invalid("Choose the client that it belongs to."));
+    }
     let new = NewCredential {
         client: form.parse("client")?,
         channel: channel.channel,
@@ -215,8 +223,7 @@ async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>
         sync: replaced.is_some_and(|it| it.sync),
         fields: channel.read(form)?,
     };
-    let stored =
-        visit.engine.put_credential(visit.reach(Scope::Admin)?, replaced.map(|it| it.id), new).await?;
+    let stored = visit.engine.put_credential(reach, replaced.map(|it| it.id), new).await?;
     let message = match stored.status {
         CredentialStatus::Working => {
             "The credential works and is saved. Invoices that waited for it are on their way."
@@ -238,6 +245,11 @@ async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
 async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
     visit.engine.remove_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
     Ok(Done::new(PATH, "The credential is removed."))
+}
+
+fn not_saved(mut failure: Failure) -> Failure {
+    failure.explanation = html! { p { "The new credential was not saved." } (failure.explanation) };
+    failure
 }
 
 /// The first, if no channel is named.

@@ -8,8 +8,7 @@ async function refresh() {
     return (
       !document.hidden &&
       getSelection().isCollapsed &&
-      !screen.contains(document.activeElement) &&
-      !screen.querySelector("details[open]") &&
+      !screen.querySelector("details[open], :focus-visible") &&
       [...screen.querySelectorAll("input, select")].every(isUntouched)
     );
   };

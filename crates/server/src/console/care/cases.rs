@@ -16,7 +16,8 @@ pub(in crate::console) struct Case<'a> {
 impl<'a> Case<'a> {
     /// Keeps the order of the entries, of which there is one page.
     pub fn gather(entries: &'a [CareEntry]) -> Vec<Self> {
-        let cause = |it: &'a CareEntry| (&it.client, seller(it), &it.code, &it.cause);
+        let cause =
+            |it: &'a CareEntry| (&it.client, seller(it), &it.code, &it.cause, &it.references.network_message);
         let mut cases = Vec::<Self>::new();
         for entry in entries {
             match cases.iter_mut().find(|case| cause(case.first) == cause(entry)) {

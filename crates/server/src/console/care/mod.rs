@@ -113,7 +113,7 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
         ]
     };
     let columns =
-        [("Invoice", "name"), ("Buyer", "text"), ("Total", "figure"), ("Deadline", ""), ("Time", "figure")];
+        [("Invoice", "name"), ("Buyer", "text"), ("Total", "figure"), ("Deadline", ""), ("", "figure")];
     html! {
         section .card.case {
             header {
@@ -122,6 +122,7 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
             }
             div {
                 h2 { (ui::prose(&entry.cause)) }
+                @if let Some(words) = &references.network_message { p { "The network says: “" (words) "”" } }
                 p { "What to do: " (ui::prose(&entry.next_step)) }
             }
             div .row { (case.remedy(visit)) }
@@ -129,7 +130,6 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
             p .reference {
                 "For support: " (entry.code)
                 @if let Some(code) = &references.network_code { " · network code " (code) }
-                @if let Some(words) = &references.network_message { " · “" (words) "”" }
                 // Each invoice has its own, on its page.
                 @if case.invoices.len() < 2 {
                     @if let Some(session) = &references.session { " · session " (session) }

@@ -51,7 +51,7 @@ impl Choice {
             Self::Elsewhere => Wording {
                 value: "elsewhere",
                 name: "Resolve: handled elsewhere",
-                when: "It was issued again under a new number, or needs no sending",
+                when: "It was issued again, or the sale is already on another invoice",
                 meaning: "Kwit will never send this invoice and stops watching its deadline. Nothing changes \
                           at the network. This cannot be undone.",
                 button: "Mark as handled elsewhere",
@@ -106,7 +106,7 @@ impl Choice {
                 stuck || unsure || matches!(state, State::Queued | State::Rejected)
             }
             Self::NotFiled => (stuck || unsure) && in_doubt,
-            Self::Cancel => state.may_become(State::Cancelled) && !in_doubt,
+            Self::Cancel => state.may_become(State::Cancelled) && !in_doubt && !clash,
         }
     }
 

@@ -1,15 +1,15 @@
 //! One invoice: where it stands, what to do, its papers and its story.
 
 use axum::extract::Path;
-use kwit_core::{Invoice, InvoiceId, Proof, State};
+use kwit_core::{Invoice, InvoiceId, Proof, State, TaxId};
 use kwit_engine::{InvoiceDetail, Scope};
 use maud::{Markup, html};
 
-use super::{PATH, address, decisions, parse_id, time_left, timeline};
+use super::{PATH, address, badges, decisions, parse_id, timeline};
 use crate::console::{
-    Result, admin, form,
+    Result, admin, form, overview,
     session::Visit,
-    ui::{self, Screen, Tone, fact, time, words},
+    ui::{self, Screen, fact, time, words},
 };
 
 pub(super) async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
@@ -21,6 +21,7 @@ pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
     let invoice = &detail.invoice;
     let body = html! {
         (standing(visit, invoice))
+        @if invoice.state.is_under_way() { @for holdup in holdups(visit, invoice).await? { (holdup) } }
         div .columns {
             div .stack {
                 (decisions::offer(visit, &detail))
@@ -33,17 +34,23 @@ pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
             }
         }
     };
-    let lead = html! {
-        (words::state(invoice.state)) " "
-        @if let Some(left) = time_left(invoice, visit.now) { (left) }
-        @else if invoice.late { (ui::badge(Tone::Warn, "Late")) }
-    };
     let refresh = match invoice.state {
         state if state.is_under_way() || awaits_receipt(invoice) => Some(2),
         State::Blocked => Some(10),
         _ => None,
     };
-    Ok(Screen::new(&invoice.number, body).lead(lead).refreshed(refresh))
+    Ok(Screen::new(&invoice.number, body).lead(badges(invoice, visit.now)).refreshed(refresh))
+}
+
+/// What its network has in store for it: outages, an open breaker, its seller's pauses.
+async fn holdups(visit: &Visit, invoice: &Invoice) -> Result<Vec<Markup>> {
+    let mut standing = visit.engine.standing(visit.reach(Scope::Read)?, Some(invoice.client.clone())).await?;
+    let mut outages = visit.engine.outages().await?;
+    let seller = invoice.seller.tax_id.as_ref().map(TaxId::as_str);
+    standing.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
+    standing.breakers.retain(|it| it.channel == invoice.channel);
+    outages.retain(|it| it.channel == invoice.channel);
+    Ok(overview::holdups(visit.now, &standing, &outages))
 }
 
 fn awaits_receipt(invoice: &Invoice) -> bool {
@@ -135,8 +142,12 @@ fn facts(invoice: &Invoice) -> Markup {
 
 fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
     let written = invoice.sha256.is_some();
+    let for_buyer = invoice.state == State::Accepted || invoice.issued_offline;
+    let copy =
+        if for_buyer { "To print, or to send to the buyer" } else { "For your own use: it is not filed" };
     let papers = [
-        (written, "pdf", "Readable copy (PDF)", "To print, or to send to the buyer"),
+        (written, "pdf", "Readable copy (PDF)", copy),
+        (written, "pdf?language=en", "Readable copy in English (PDF)", ""),
         (written, "document", "Invoice (XML)", "The exact file that the network gets"),
         (
             invoice.receipt_ready,

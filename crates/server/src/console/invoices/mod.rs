@@ -15,7 +15,10 @@ use kwit_core::{Invoice, InvoiceId, State};
 use kwit_engine::Error;
 use maud::{Markup, html};
 
-use super::{Result, ui::time};
+use super::{
+    Result,
+    ui::{self, Tone, time, words},
+};
 use crate::App;
 
 pub(super) const PATH: &str = "/console/invoices";
@@ -41,6 +44,21 @@ pub(super) fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
     let open = !matches!(invoice.state, State::Accepted | State::Cancelled | State::Resolved);
     let deadline = invoice.extended_deadline_at.or(invoice.deadline_at).filter(|_| open)?;
     Some(time::time_left(deadline, now))
+}
+
+/// Its state, and how it stands to its deadline. A rejected invoice may have been replaced by a
+/// mended one, so only the care list, which knows, counts down for it.
+fn badges(invoice: &Invoice, now: Timestamp) -> Markup {
+    html! {
+        span .badges {
+            (words::state(invoice.state))
+            @match time_left(invoice, now) {
+                _ if invoice.state == State::Rejected => {},
+                Some(left) => (left),
+                None => @if invoice.late { (ui::badge(Tone::Warn, "Late")) },
+            }
+        }
+    }
 }
 
 fn parse_id(text: &str) -> Result<InvoiceId> {

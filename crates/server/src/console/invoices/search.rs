@@ -6,7 +6,7 @@ use kwit_core::{ClientId, Invoice, State, TaxId};
 use kwit_engine::{InvoiceFilter, Paging, Scope};
 use maud::{Markup, html};
 
-use super::{PATH, address, link, time_left};
+use super::{PATH, address, badges, link};
 use crate::console::{
     Result,
     session::Visit,
@@ -49,8 +49,8 @@ pub(super) async fn show(visit: Visit) -> Result<Response> {
         |format| visit.form.with("cursor", None).with("format", Some(format)).link("/console/export");
     let tools = html! {
         @if !page.items.is_empty() {
-            a .button href=(export("csv")) { "Export table (CSV)" }
-            a .button href=(export("zip")) { "Export documents and receipts (ZIP)" }
+            a .button href=(export("csv")) { "Export CSV" }
+            a .button href=(export("zip")) { "Export ZIP with receipts" }
         }
     };
     let moving = page.items.iter().any(|invoice| invoice.state.is_under_way());
@@ -130,11 +130,7 @@ fn rows(visit: &Visit, invoices: &[Invoice]) -> Markup {
                 words::party(&invoice.seller),
                 words::party(&invoice.buyer),
                 html! { (words::money(invoice.total, &invoice.currency)) },
-                html! { div .badges {
-                    (words::state(invoice.state))
-                    @if let Some(left) = time_left(invoice, visit.now) { (left) }
-                    @else if invoice.late { (ui::badge(Tone::Warn, "Late")) }
-                } },
+                badges(invoice, visit.now),
             ]
         }),
     )

@@ -6,9 +6,9 @@ use maud::{Markup, html};
 use crate::console::ui::{time, words};
 
 const HOURS: usize = 24;
-const TOP: u64 = 20;
-const PLOT: u64 = 140;
-const LABEL_EVERY: i8 = 4;
+const TOP: u64 = 10;
+const PLOT: u64 = 160;
+const LABEL_EVERY: i8 = 6;
 
 pub(super) fn show(throughput: &Throughput) -> Markup {
     let by_hour = throughput
@@ -30,10 +30,11 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
         ),
     };
     html! {
-        svg .chart width="100%" height=(floor + 24) role="img" aria-label=(summary) {
+        svg .chart height=(floor + 24) role="img" aria-label=(summary) {
             @for share in [0, 1, 2] {
                 @let y = floor - PLOT * share / 2;
                 line x1="0" x2="100%" y1=(y) y2=(y) {}
+                text x="-8" y=(y + 4) text-anchor="end" { (words::number(ceiling * share / 2)) }
             }
             @for (index, &(hour, count)) in hours.iter().enumerate() {
                 // Even one invoice leaves a mark.
@@ -45,8 +46,6 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
                     text x=(across(index * 10 + 5)) y=(floor + 19) text-anchor="middle" { (format!("{hour:02}:00")) }
                 }
             }
-            text x="0" y=(TOP - 6) { (words::number(ceiling)) }
-            text x="0" y=(TOP + PLOT / 2 - 6) { (words::number(ceiling / 2)) }
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::console::ui::{self, Tone, time, words};
 /// How far ahead an announced outage is worth a notice.
 const NOTICE: SignedDuration = SignedDuration::from_hours(3 * 24);
 
-pub(super) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
+pub(in crate::console) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
     let current = |it: &&Outage| {
         it.announcement.end.is_none_or(|end| end > now) && it.announcement.start.duration_since(now) < NOTICE
     };
@@ -28,7 +28,7 @@ pub(super) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -
     paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
 
     let announced = outages.iter().filter(current).map(|it| outage(it, now));
-    let open = breakers.iter().map(|it| breaker(it, now));
+    let open = breakers.iter().map(|it| breaker(it, outages, now));
     let longest = paused.first().map(|&(quota, until)| pause(quota, until, paused.len() - 1, now));
     open.chain(announced).chain(longest).collect()
 }
@@ -56,7 +56,12 @@ fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) ->
     ui::notice(if announcement.start > now { Tone::Info } else { Tone::Warn }, content)
 }
 
-fn breaker(breaker: &BreakerStanding, now: Timestamp) -> Markup {
+fn breaker(breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Markup {
+    let explained = outages.iter().any(|Outage { channel, announcement, .. }| {
+        *channel == breaker.channel
+            && announcement.start <= now
+            && announcement.end.is_none_or(|end| end > now)
+    });
     let content = html! {
         p {
             strong { (words::network(breaker.channel)) " is not answering." }
@@ -64,7 +69,7 @@ fn breaker(breaker: &BreakerStanding, now: Timestamp) -> Markup {
         }
         p {
             @if breaker.probe_at > now { "Kwit tries again at " (time::near(breaker.probe_at, now)) ". " }
-            "If no outage is announced, check this server's internet connection."
+            @if !explained { "No outage is announced, so check this server's connection and the alerts." }
         }
     };
     ui::notice(Tone::Warn, content)

@@ -14,6 +14,7 @@ use kwit_core::Invoice;
 use kwit_engine::{AlertFilter, CareEntry, CareFilter, Page, Paging, Scope};
 use maud::{Markup, html};
 
+pub(super) use self::holdups::notices as holdups;
 use super::{
     HOME, Result, alerts,
     care::{self, Case},

@@ -17,7 +17,7 @@ pub(super) fn show(standing: &Standing) -> Markup {
         .collect();
     gauges.sort_by_key(|(_, window)| std::cmp::Reverse(per_mille(window)));
     html! {
-        @if gauges.is_empty() { (ui::empty("No calls have been made in the last hour.")) }
+        @if gauges.is_empty() { (ui::empty("None in the last hour.")) }
         @for (quota, window) in gauges.iter().take(SHOWN) {
             @let tone = if per_mille(window) >= 800 { Tone::Warn } else { Tone::Good };
             label .gauge.(tone) {
@@ -26,7 +26,7 @@ pub(super) fn show(standing: &Standing) -> Markup {
                 progress max=(window.usable) value=(window.used) {}
             }
         }
-        @if gauges.len() > SHOWN { small { "The fullest " (SHOWN) " of " (gauges.len()) ". When one is full, invoices wait their turn." } }
+        @if gauges.len() > SHOWN { small { "The fullest " (SHOWN) " of " (gauges.len()) ". When full, invoices wait." } }
     }
 }
 

@@ -53,7 +53,7 @@ impl Screen {
 
     fn document(&self, environment: Environment, body: &Markup) -> Response {
         let (name, meaning) = match environment {
-            Environment::Sandbox => ("Sandbox", "The networks are simulated. Nothing reaches a tax office."),
+            Environment::Sandbox => ("Sandbox", "Simulated. Nothing reaches a tax office."),
             Environment::Test => ("Test", "The networks' test systems. Invoices have no legal effect."),
             Environment::Demo => ("Demo", "The networks' demo systems. Invoices have no legal effect."),
             Environment::Production => ("Production", "Invoices sent from here are real."),

@@ -110,11 +110,11 @@ pub(in crate::console) fn prose(message: &str) -> Markup {
 pub(in crate::console) fn problem(problem: &Problem) -> Markup {
     html! {
         p { strong { (prose(&problem.message)) } }
+        @if let Some(words) = &problem.network_message { p { "The network says: “" (words) "”" } }
         p { "What to do: " (prose(&problem.next_step)) }
         p .reference {
             "For support: " (problem.code)
             @if let Some(code) = &problem.network_code { " · network code " (code) }
-            @if let Some(words) = &problem.network_message { " · “" (words) "”" }
             @if let Some(trace) = &problem.trace_id { " · trace " (trace) }
         }
     }

@@ -58,8 +58,9 @@ pub(in crate::console) fn remedy(
     seller: &TaxId,
 ) -> Option<Markup> {
     let query = [("client", client.as_str()), ("channel", channel.as_str()), ("seller", seller.as_str())];
+    let target = if channel_form(Some(channel)).is_ok() { form::link(NEW, &query) } else { PATH.to_owned() };
     let helps = visit.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
-    helps.then(|| html! { a .button.primary.small href=(form::link(NEW, &query)) { "Fix the credential" } })
+    helps.then(|| html! { a .button.primary.small href=(target) { "Fix the credential" } })
 }
 
 fn address(credential: &Credential) -> String {
@@ -152,31 +153,41 @@ async fn find(visit: &Visit, id: &str) -> Result<Credential> {
 async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
     let credential = find(&visit, &id).await?;
     let lender = credential.uses.map(|id| id.to_string());
-    let typed = Form::default()
-        .with(channel_form(Some(credential.channel))?.taxpayer.name, Some(credential.seller.national()))
-        .with("uses", lender.as_deref());
+    let mut typed = Form::default().with("uses", lender.as_deref());
+    if let Ok(channel) = channel_form(Some(credential.channel)) {
+        typed = typed.with(channel.taxpayer.name, Some(credential.seller.national()));
+    }
     screen(&visit, &credential, &typed).await
 }
 
-async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Screen> {
-    let channel = channel_form(Some(credential.channel))?;
+async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Markup> {
+    let Ok(channel) = channel_form(Some(credential.channel)) else {
+        let advice = "This network's credentials have no form here. Use `kwit credentials` or the API.";
+        return Ok(ui::card("Replace it", html! { p { (ui::prose(advice)) } }));
+    };
     let lenders = lenders(visit, channel, Some(credential)).await?;
+    Ok(html! {
+        form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
+            div {
+                h2 { "Replace it" }
+                small {
+                    "If the network refuses the new one, the old one stays."
+                    @if credential.signs_offline { " Add the offline certificate again, under More options." }
+                }
+            }
+            (visit.token())
+            (channel.show(typed, &lenders))
+            div .row { button .primary { "Test and replace" } }
+        }
+    })
+}
+
+async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Screen> {
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
         @if let Some(problem) = credential.problem.as_ref().filter(|_| !typed.has("way")) { (ui::notice(Tone::Bad, ui::problem(problem))) }
         div .columns {
-            form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
-                div {
-                    h2 { "Replace it" }
-                    small {
-                        "If the network refuses the new one, the old one stays."
-                        @if credential.signs_offline { " Add the offline certificate again, under More options." }
-                    }
-                }
-                (visit.token())
-                (channel.show(typed, &lenders))
-                div .row { button .primary { "Test and replace" } }
-            }
+            (replacement(visit, credential, typed).await?)
             div .stack {
                 (ui::card("As it stands", html! {
                     dl {

@@ -6,7 +6,7 @@ use kwit_core::waits::between;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Post, Result, outages::Passes, webhooks::HttpPost};
+use crate::{Engine, Post, Result, alerts::Recounts, outages::Passes, webhooks::HttpPost};
 
 const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
@@ -47,9 +47,9 @@ impl Engine {
     }
 
     async fn scan_conditions(&self) {
-        let period = self.period(CONDITION_SCAN);
+        let (mut recounts, period) = (Recounts::default(), self.period(CONDITION_SCAN));
         loop {
-            self.on_duty("condition alerts", period, self.alert_on_conditions()).await;
+            self.on_duty("condition alerts", period, self.alert_on_conditions(&mut recounts)).await;
             sleep(period).await;
         }
     }

@@ -24,6 +24,13 @@ const EARLIEST_EXPIRY_WARNING: Duration = DAY.saturating_mul(30);
 const SLOW_SHIPMENTS: u32 = 3;
 const SLOW_VERDICT: Duration = Duration::from_secs(300);
 
+/// Counting a backlog by deadline reads all of it, so it then rests this long for each invoice.
+const RECOUNT_REST: Duration = Duration::from_millis(1);
+
+/// When each account's backlog may next be counted.
+#[derive(Default)]
+pub(crate) struct Recounts(BTreeMap<AccountName, Timestamp>);
+
 /// Something that holds now. It is told again after `rest` if it still does.
 struct Condition {
     name: String,
@@ -32,7 +39,8 @@ struct Condition {
 }
 
 impl Engine {
-    pub(crate) async fn alert_on_conditions(&self) -> Result<()> {
+    pub(crate) async fn alert_on_conditions(&self, recounts: &mut Recounts) -> Result<()> {
+        recounts.0.retain(|_, at| *at > self.now());
         let seen = self.read(|_, tx| {
             let credentials = tx.ailing_credentials(None, after(tx.now(), EARLIEST_EXPIRY_WARNING))?;
             let slow = tx.accounts_awaiting_verdicts(before(tx.now(), SLOW_VERDICT), SLOW_SHIPMENTS)?;
@@ -44,7 +52,9 @@ impl Engine {
             credentials.iter().flat_map(|it| [refusal(it), expiry(it, self.now())]).flatten().collect();
         for tallies in tallies.chunk_by(|one, other| one.account == other.account) {
             let name = &tallies[0].account;
-            conditions.extend(self.backlog_at_risk(name, tallies).await?);
+            if !recounts.0.contains_key(name) {
+                conditions.extend(self.backlog_at_risk(name, tallies, recounts).await?);
+            }
             conditions.extend(slow.contains(name).then(|| status_queue(name, tallies)).flatten());
         }
         if conditions.is_empty() {
@@ -67,13 +77,20 @@ impl Engine {
     }
 
     /// The queue goes by deadline, so each deadline is tried against all that is due by it.
-    async fn backlog_at_risk(&self, name: &AccountName, tallies: &[Tally]) -> Result<Option<Condition>> {
+    async fn backlog_at_risk(
+        &self,
+        name: &AccountName,
+        tallies: &[Tally],
+        recounts: &mut Recounts,
+    ) -> Result<Option<Condition>> {
         let queued = tallies.iter().filter(|it| it.state == State::Queued).map(|it| (it.lot, it.invoices));
         let Some(drained_at) = self.drained_at(name, &queued.collect::<Vec<_>>()).await else {
             return Ok(None);
         };
         let account = name.clone();
         let due = self.read(move |_, tx| Ok(tx.queued_by_deadline(&account, drained_at)?)).await?;
+        let counted = due.iter().map(|it| it.2).sum::<u64>().try_into().unwrap_or(u32::MAX);
+        recounts.0.insert(name.clone(), after(self.now(), RECOUNT_REST * counted));
 
         let mut ahead = BTreeMap::<Lot, u64>::new();
         for cohort in due.chunk_by(|one, other| one.0 == other.0) {

@@ -14,6 +14,7 @@ use std::time::Duration;
 use kwit_core::Id;
 use kwit_store::{Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, Page, Paging, Tx};
 
+pub(crate) use self::conditions::Recounts;
 use crate::{Engine, Reach, Result};
 
 /// An alert that has not been raised yet.

@@ -4,5 +4,6 @@ mod both_engines;
 mod delivery;
 mod faults;
 mod ksef;
+mod ops;
 mod seeds;
 mod volume;

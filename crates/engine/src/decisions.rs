@@ -69,6 +69,11 @@ impl Engine {
         decision: Decision,
     ) -> Result<Invoice> {
         self.decide(reach, id, decision, Action::Resolved, move |engine, tx, record, change| {
+            // Only a person can tell whether an acceptance that is in doubt stands.
+            let doubted = record.invoice.state == State::Accepted && record.invoice.problem.is_some();
+            if doubted && resolution == Resolution::Elsewhere {
+                tx.change_invoice(record, State::Rejected, change.clone())?;
+            }
             let from = record.invoice.state;
             let to = match &resolution {
                 Resolution::Filed { .. } => State::Accepted,
@@ -77,7 +82,7 @@ impl Engine {
             };
             let displaced = to == State::Accepted && record.delivery.superseded;
             // While it is `sending`, a call is under way whose answer is worth waiting for.
-            if from == State::Sending || !from.may_become(to) || displaced {
+            if from == State::Sending || !(from.may_become(to) || doubted && from == to) || displaced {
                 return Err(Error::conflict(
                     "not-resolvable",
                     format!("The invoice is {from}, and cannot be resolved as {to}."),

@@ -53,7 +53,7 @@ pub use kwit_store::{
 };
 pub use kwit_store::{Audience, DeliveryState, DeliveryTry, Webhook, WebhookDelivery};
 pub use overview::{Throughput, ThroughputInterval};
-pub use papers::{Evidence, Export, ExportFormat};
+pub use papers::{Evidence, Export, ExportFormat, document_extension, receipt_extension};
 pub use reach::Reach;
 pub use standing::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding};
 pub use system::{SystemClock, SystemRandom};

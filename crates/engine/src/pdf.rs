@@ -6,9 +6,12 @@ use kwit_pdf::{Language, Stamp};
 use crate::{Engine, Error, Reach, Result, intake::Pool};
 
 impl Engine {
-    /// The invoice and its PDF, which is made on the validators' pool.
+    /// The invoice and its PDF, which is made on the validators' pool unless the user handed one in.
     pub async fn pdf(&self, reach: &Reach, id: InvoiceId, language: Language) -> Result<(Invoice, Vec<u8>)> {
         let (invoice, xml) = self.document(reach, id).await?;
+        if crate::papers::is_pdf(&xml) {
+            return Ok((invoice, xml.into()));
+        }
         // An online invoice's code would lead to "not found" until the network has accepted it.
         let verifiable = invoice.network_id.is_some() || invoice.issued_offline;
         let stamp = Stamp {

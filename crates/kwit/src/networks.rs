@@ -7,7 +7,9 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
-use kwit_networks::{Anaf, AnafSettings, HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError};
+use kwit_networks::{
+    Anaf, AnafSettings, FrPa, FrPaSettings, HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError,
+};
 use kwit_sandbox::{Dropped, Sandbox};
 
 use crate::settings::{Settings, Sources, wait_or_off};
@@ -21,6 +23,7 @@ pub struct NetworkSettings {
     pub anaf: AnafSettings,
     pub ksef_url: Option<String>,
     ksef_status_url: Option<String>,
+    fr_pa: FrPaSettings,
 }
 
 impl NetworkSettings {
@@ -41,6 +44,11 @@ impl NetworkSettings {
             anaf,
             ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
             ksef_url: ksef_url.or_else(|| embedded("v2")),
+            fr_pa: FrPaSettings {
+                token_url: url("fr_pa.token_url")?.or_else(|| embedded("fr-pa/oauth2/token")),
+                url: url("fr_pa.url")?.or_else(|| embedded("fr-pa/afnor-flow/v1")),
+                resend_after: sources.read("fr_pa.resend_after", wait_or_off)?.flatten(),
+            },
         })
     }
 }
@@ -80,6 +88,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),
+            Arc::new(FrPa::new(transport.clone(), urls.fr_pa.clone())),
         ],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
     })

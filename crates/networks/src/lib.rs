@@ -4,12 +4,14 @@
 //! call out and classifies its end, and a [`Wire`] carries the bytes.
 
 mod anaf;
+mod fr_pa;
 mod ksef;
 mod offload;
 mod transport;
 mod wire;
 
 pub use anaf::{Anaf, AnafSettings};
+pub use fr_pa::{FrPa, FrPaSettings};
 pub use ksef::{Ksef, Latarnia};
 pub use transport::Transport;
 pub use wire::{HttpWire, Reach, Wire, WireError};

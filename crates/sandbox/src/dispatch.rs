@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::faults::{Armed, Effect};
+use crate::fr_pa;
 use crate::ksef::{self, Keyring};
 use crate::ledger::{self, Call};
 use crate::moment::Moment;
@@ -59,6 +60,9 @@ fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool
     let armed = |route| Armed::load(tx, now, route);
     if let Some(route) = anaf::resolve(request) {
         return trip(route, None).make(anaf::Visit::begin(tx, now, request, route, armed(route)?)?);
+    }
+    if let Some(route) = fr_pa::resolve(request) {
+        return trip(route, None).make(fr_pa::Visit::begin(tx, now, request, route, armed(route)?)?);
     }
     if let Some(target) = ksef::resolve(request) {
         let (route, group) = (target.route, target.group);

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::fr_pa;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
 use crate::{AnafUpload, FaultId, Group, Route, anaf, ksef};
@@ -18,6 +19,8 @@ pub struct Ledger {
     pub anaf: Vec<AnafUpload>,
     pub copies: Vec<DocumentCopy>,
     pub calls: Vec<Call>,
+    /// The copies that the French platform took in.
+    pub fr_pa: Vec<fr_pa::FlowCopy>,
 }
 
 /// One copy of a document, taken into a session. A batch is taken in when it is closed.
@@ -135,12 +138,13 @@ pub(crate) fn read(tx: &Tx) -> Result<Ledger> {
     Ok(Ledger {
         anaf: anaf::uploads(tx)?,
         copies: ksef::copies(tx)?,
+        fr_pa: fr_pa::copies(tx)?,
         calls: tx.records("SELECT record FROM calls ORDER BY id", [])?,
     })
 }
 
 pub(crate) fn totals(tx: &Tx) -> Result<Totals> {
-    let counts = [anaf::count_uploads(tx)?, ksef::count_copies(tx)?];
+    let counts = [anaf::count_uploads(tx)?, fr_pa::count_copies(tx)?, ksef::count_copies(tx)?];
     let (copies, accepted) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
     let (calls, throttled) =
         tx.row("SELECT count(*), coalesce(sum(throttled), 0) FROM calls", [])?.unwrap_or_default();

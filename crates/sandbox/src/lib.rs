@@ -11,6 +11,7 @@ mod control;
 mod dispatch;
 mod error;
 mod faults;
+mod fr_pa;
 mod ksef;
 mod ledger;
 mod moment;
@@ -23,6 +24,7 @@ mod wire;
 pub use anaf::{AnafEffect, AnafOutcome, AnafUpload};
 pub use error::Error;
 pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
+pub use fr_pa::{FlowCopy, FlowOutcome, StatusSent};
 pub use ksef::{Announcement, Group, Outage};
 pub use ledger::{
     Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Network {
     Anaf,
+    FrPa,
     Ksef,
 }
 
@@ -20,6 +21,14 @@ pub enum Route {
     AnafDownload,
     AnafList,
     AnafPagedList,
+
+    FlowToken,
+    FlowHealth,
+    FlowUpload,
+    FlowSearch,
+    FlowMetadata,
+    /// The file itself: an invoice or a lifecycle message.
+    FlowDownload,
 
     PublicKeys,
     Challenge,
@@ -68,6 +77,7 @@ impl Route {
             AnafAuthorize | AnafToken | AnafUpload | AnafStatus | AnafDownload | AnafList | AnafPagedList => {
                 Network::Anaf
             }
+            FlowToken | FlowHealth | FlowUpload | FlowSearch | FlowMetadata | FlowDownload => Network::FrPa,
             _ => Network::Ksef,
         }
     }
@@ -77,7 +87,14 @@ impl Route {
         use Route::*;
         matches!(
             self,
-            OpenOnline | SendInvoice | CloseOnline | OpenBatch | UploadPart | CloseBatch | AnafUpload
+            OpenOnline
+                | SendInvoice
+                | CloseOnline
+                | OpenBatch
+                | UploadPart
+                | CloseBatch
+                | AnafUpload
+                | FlowUpload
         )
     }
 

@@ -42,3 +42,21 @@ CREATE TABLE ksef_invoices (
 CREATE INDEX ksef_invoices_by_session ON ksef_invoices (session, id, final_at, shown);
 CREATE TABLE ksef_bodies (invoice INTEGER PRIMARY KEY, body BLOB NOT NULL);
 CREATE TABLE ksef_announcements (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+
+CREATE TABLE fr_pa_tokens (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE fr_pa_flows (
+    id INTEGER PRIMARY KEY,
+    company TEXT NOT NULL,
+    tracking_id TEXT,
+    submitted_at INTEGER NOT NULL,
+    final_at INTEGER NOT NULL,
+    outgoing INTEGER NOT NULL,
+    -- The uniqueness key, held by accepted invoices only.
+    claim TEXT,
+    claimed_until INTEGER NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX fr_pa_flows_by_time ON fr_pa_flows (company, final_at);
+CREATE INDEX fr_pa_flows_by_tracking_id ON fr_pa_flows (company, tracking_id, final_at);
+CREATE INDEX fr_pa_flows_by_claim ON fr_pa_flows (claim);
+CREATE TABLE fr_pa_bodies (flow INTEGER PRIMARY KEY, body BLOB NOT NULL);

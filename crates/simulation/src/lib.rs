@@ -6,6 +6,7 @@
 // This crate is tests and benchmarks only, where a panic is the report.
 #![allow(clippy::unwrap_used)]
 
+pub mod french;
 mod invoices;
 pub mod romanian;
 pub mod seeds;

@@ -10,7 +10,7 @@ use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
-use kwit_networks::{Anaf, AnafSettings, Ksef, Latarnia, Transport};
+use kwit_networks::{Anaf, AnafSettings, FrPa, FrPaSettings, Ksef, Latarnia, Transport};
 use kwit_sandbox::{Options, Sandbox};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
@@ -38,6 +38,7 @@ pub struct Setup {
     pub latency: Duration,
     /// Whether the sandbox keeps every request and reply.
     pub record_exchanges: bool,
+    pub fr_pa: FrPaSettings,
 }
 
 impl Default for Setup {
@@ -51,6 +52,7 @@ impl Default for Setup {
             anaf: AnafSettings::new(Environment::Sandbox),
             latency: Duration::from_millis(10),
             record_exchanges: false,
+            fr_pa: crate::french::platform(),
         }
     }
 }
@@ -157,6 +159,7 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),
+            Arc::new(FrPa::new(transport.clone(), setup.fr_pa.clone())),
         ],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
     }

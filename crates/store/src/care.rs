@@ -19,6 +19,8 @@ words! {
         Late = "late",
         /// Handed over more than an hour ago, with no verdict.
         Undecided = "undecided",
+        /// Accepted, but a later word of the network casts doubt on that.
+        Doubted = "doubted",
     }
 }
 stored_as_text!(CareKind);

@@ -1,7 +1,11 @@
 //! What has happened to an invoice, one row for each version.
 
 use jiff::Timestamp;
-use kwit_core::{Problem, State, words};
+use kwit_core::{
+    Problem, State,
+    connector::{NetworkStatus, Notice},
+    words,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -20,6 +24,8 @@ words! {
         /// What it was blocked on has cleared.
         Resumed = "resumed",
         ReceiptArchived = "receipt_archived",
+        /// The network reported a status after its verdict.
+        StatusReported = "status_reported",
         DeadlineExtended = "deadline_extended",
         Retried = "retried",
         Cancelled = "cancelled",
@@ -51,6 +57,8 @@ pub struct HistoryEntry {
     pub state: State,
     pub action: Action,
     pub problem: Option<Problem>,
+    /// What the network reported, on a `status_reported` step.
+    pub status: Option<NetworkStatus>,
     /// Who decided, where a person did.
     pub actor: Option<String>,
     pub note: Option<String>,
@@ -75,7 +83,9 @@ impl Tx<'_> {
     }
 
     pub fn history(&mut self, invoice: InvoiceKey) -> Result<Vec<HistoryEntry>> {
-        let sql = "SELECT version, at, state, action, problem, actor, note FROM history WHERE invoice = ?1 ORDER BY version";
+        let sql = "SELECT version, at, state, action, problem, notice, actor, note
+            FROM history LEFT JOIN lifecycle_notices USING (invoice, version)
+            WHERE history.invoice = ?1 ORDER BY version";
         self.rows(sql, params![invoice], |row| {
             Ok(HistoryEntry {
                 version: row.take()?,
@@ -83,6 +93,7 @@ impl Tx<'_> {
                 state: row.take()?,
                 action: row.take()?,
                 problem: row.json()?,
+                status: row.json::<Option<Notice>>()?.map(|notice| notice.status),
                 actor: row.take()?,
                 note: row.take()?,
             })

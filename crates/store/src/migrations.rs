@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003_budgets.sql"),
     include_str!("../migrations/0004_console.sql"),
     include_str!("../migrations/0005_keychains_and_caps.sql"),
+    include_str!("../migrations/0006_lifecycle.sql"),
 ];
 
 const KEY_CHECK: &str = "secret_key_check";

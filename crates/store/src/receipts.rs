@@ -23,6 +23,11 @@ impl Tx<'_> {
         )
     }
 
+    pub fn replace_receipt(&mut self, invoice: InvoiceKey, receipt: &Receipt) -> Result<()> {
+        self.run("DELETE FROM receipts WHERE invoice = ?1", params![invoice])?;
+        self.add_receipt(invoice, receipt)
+    }
+
     pub fn receipt(&mut self, invoice: InvoiceKey) -> Result<Option<Receipt>> {
         self.row("SELECT media_type, bytes FROM receipts WHERE invoice = ?1", params![invoice], read)
     }

@@ -168,7 +168,7 @@ impl Tx<'_> {
     /// Every member, as the connector sees it, in the order of the invoices' keys.
     pub fn members(&mut self, shipment: ShipmentKey) -> Result<Vec<(InvoiceKey, Member)>> {
         self.rows(
-            "SELECT invoice, id, sha256, size, lot, reference,
+            "SELECT invoice, id, sha256, size, lot, reference, maybe_filed,
                  CASE WHEN settled_at IS NOT NULL OR hold = 'person' THEN 1 ELSE 0 END
              FROM attempts JOIN invoices ON key = invoice WHERE attempts.shipment = ?1 ORDER BY invoice",
             params![shipment],
@@ -180,6 +180,7 @@ impl Tx<'_> {
                     size: row.take()?,
                     lot: row.take()?,
                     reference: row.take()?,
+                    maybe_filed: row.take()?,
                     settled: row.take()?,
                     replaces: None,
                     last_session: None,

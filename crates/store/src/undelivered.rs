@@ -40,6 +40,7 @@ impl Tx<'_> {
         let stuck = |kind| (kind, it.problem.as_ref().map(|problem| &problem.code), Some(self.now()));
         let (kind, code, care_at) = match it.state {
             State::Rejected if !delivery.superseded => stuck(CareKind::Rejected),
+            State::Accepted if it.problem.is_some() => stuck(CareKind::Doubted),
             State::Blocked => stuck(CareKind::Blocked),
             State::DeadLetter => stuck(CareKind::DeadLetter),
             State::Queued => (CareKind::Late, None, deadline_at),

@@ -9,6 +9,7 @@
 //! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
 
 mod keychain;
+mod lifecycle;
 mod outcome;
 mod plan;
 mod ports;
@@ -19,6 +20,7 @@ use jiff::Timestamp;
 
 pub use self::{
     keychain::{Keychain, KeychainLock, Keys},
+    lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
     outcome::{Acceptance, Halt, Outcome, Receipt, ReceiptFind, Report},
     plan::{Backlog, Load, Lot, Pile, Plan},
     ports::{Answer, Cap, Documents, Grant, Journal, Limits, Meter, Quota},
@@ -117,6 +119,11 @@ pub trait Connector: Send + Sync {
     /// Does the account's chores, such as closing an idle session, and says when the next is due.
     /// It is called after every turn, so it must cost nothing when nothing is due.
     async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt>;
+
+    /// `None` if the network has no more to say once it has given its verdict.
+    fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        None
+    }
 
     /// When the last of `waiting` can be expected to have been handed over.
     async fn forecast(

@@ -17,6 +17,8 @@ pub struct Member {
     /// The session of its latest settled attempt. It must not go into that one again, or the two
     /// attempts' rows could not be told apart.
     pub last_session: Option<String>,
+    /// An earlier attempt ended without proof that it filed nothing.
+    pub maybe_filed: bool,
     /// The network's reference for this attempt, once a report has given one.
     pub reference: Option<String>,
     /// Whether it has had its outcome. Reports on it are then ignored.

@@ -1,8 +1,8 @@
 //! Getting invoices through their network.
 //!
 //! `worker` leases accounts that are due and gives each a `turn`. A turn does a bounded amount of
-//! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`.
-//! `outcomes` turns what a connector reports into states, and `desk` is the ports that it is lent.
+//! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`,
+//! `lifecycle`. `outcomes` turns what a connector reports into states, and `desk` is the ports that it is lent.
 
 mod budget;
 mod corrections;
@@ -10,6 +10,7 @@ mod credential;
 mod desk;
 mod follow;
 mod keychain;
+mod lifecycle;
 mod outcomes;
 mod receipts;
 mod send;

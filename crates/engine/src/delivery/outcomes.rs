@@ -152,6 +152,7 @@ impl Judge<'_, '_> {
         invoice.problem = None;
         delivery.session = yes.session.or(delivery.session.take());
         self.enter(State::Accepted)?;
+        self.engine.expect_statuses(self.tx, self.record)?;
         match yes.receipt {
             Some(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
             None => Ok(self.tx.want_receipt(self.record, yes.receipt_hint.as_ref())?),

@@ -206,6 +206,9 @@ fn commit_attempts(
     tx.add_shipment(account, &mut shipment)?;
     for &key in keys {
         let mut record = tx.invoice_at(key)?;
+        if record.delivery.attempts == 0 {
+            limiter.engine.expect_statuses(tx, &record)?;
+        }
         tx.add_attempt(shipment.key, &mut record)?;
         record.delivery.session.clone_from(&shipment.session);
         record.delivery.handed_at = Some(tx.now());
@@ -241,6 +244,7 @@ fn member(record: InvoiceRecord) -> Result<Member> {
         lot: record.lot,
         replaces: record.replaces,
         last_session: record.delivery.session,
+        maybe_filed: record.delivery.maybe_filed,
         reference: None,
         settled: false,
     })

@@ -76,6 +76,7 @@ impl Turn<'_> {
         self.send().await?;
         self.mind_budget().await?;
         self.archive_receipts().await?;
+        self.hear_statuses().await?;
         if self.stop.is_cancelled() {
             self.due_now();
         } else {

@@ -19,11 +19,17 @@ fn plain(number: &str) -> String {
     number.chars().take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
 }
 
-fn document_extension(bytes: &[u8]) -> &'static str {
-    if bytes.starts_with(b"%PDF-") { "pdf" } else { "xml" }
+/// A document is XML, or a PDF with XML inside it.
+pub(crate) fn is_pdf(document: &[u8]) -> bool {
+    document.starts_with(b"%PDF-")
 }
 
-fn receipt_extension(receipt: &Receipt) -> &'static str {
+/// Also the subtype of the document's media type, under `application/`.
+pub fn document_extension(bytes: &[u8]) -> &'static str {
+    if is_pdf(bytes) { "pdf" } else { "xml" }
+}
+
+pub fn receipt_extension(receipt: &Receipt) -> &'static str {
     let essence = receipt.media_type.split(';').next().unwrap_or_default().trim();
     match essence.rsplit(['/', '+']).next() {
         Some("xml") => "xml",

@@ -46,7 +46,7 @@ enum Action {
 
 #[derive(Args)]
 #[command(
-    after_help = "Any FILE may be - for standard input. KWIT_TOKEN and KWIT_PASSWORD may stand in for their files."
+    after_help = "Any FILE may be - for standard input. KWIT_TOKEN, KWIT_PASSWORD and KWIT_CLIENT_SECRET may stand in for their files."
 )]
 struct Fields {
     /// The credential as the API's JSON, for any channel; flags add to it
@@ -85,7 +85,19 @@ struct Fields {
     /// That key's password
     #[arg(long, value_name = "FILE")]
     offline_password_file: Option<PathBuf>,
-    /// Borrow this credential's certificate
+    /// The French seller; it makes the channel FR-PA
+    #[arg(long, conflicts_with = "nip")]
+    siren: Option<String>,
+    /// An OAuth client's id
+    #[arg(long)]
+    client_id: Option<String>,
+    /// Its secret
+    #[arg(long, value_name = "FILE")]
+    client_secret_file: Option<PathBuf>,
+    /// The French platform's id for the company, where one login serves several
+    #[arg(long)]
+    organization_id: Option<String>,
+    /// Borrow this credential's certificate or login
     #[arg(long, value_name = "ID")]
     uses: Option<Id>,
     /// Fetch the taxpayer's incoming invoices
@@ -144,15 +156,24 @@ impl Fields {
             None => Map::new(),
         };
         let has_key = self.certificate.is_some() || self.pkcs12.is_some();
-        let needs_token = !has_key && self.uses.is_none() && self.file.is_none();
+        let has_client = self.client_id.is_some();
+        let channel = self.channel.or(self.siren.as_ref().map(|_| Channel::FrPa));
+        let needs_token = !has_key && !has_client && self.uses.is_none() && self.file.is_none();
         let text = |path: &Option<PathBuf>| path.as_deref().map(read_text).transpose();
         let secret = |path: &Option<PathBuf>| path.as_deref().map(first_line).transpose();
         let variable = |name, wanted: bool| std::env::var(name).ok().filter(|_| wanted);
         let given = [
             ("client", self.client.map(|client| client.to_string())),
-            ("channel", self.channel.map(|channel| channel.to_string())),
+            ("channel", channel.map(|channel| channel.to_string())),
             ("uses", self.uses.map(|id| id.to_string())),
             ("nip", self.nip),
+            ("siren", self.siren),
+            ("client_id", self.client_id),
+            (
+                "client_secret",
+                secret(&self.client_secret_file)?.or_else(|| variable("KWIT_CLIENT_SECRET", has_client)),
+            ),
+            ("organization_id", self.organization_id),
             ("token", secret(&self.token_file)?.or_else(|| variable("KWIT_TOKEN", needs_token))),
             ("certificate", text(&self.certificate)?),
             ("private_key", text(&self.private_key)?),

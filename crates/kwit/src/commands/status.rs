@@ -122,7 +122,8 @@ fn invoice(detail: &InvoiceDetail, out: Output) -> Exit {
     if !out.json {
         out.table(&detail.history, ["AT", "STATE", "ACTION", "CAUSE"], |entry| {
             let by = entry.actor.as_ref().map(|actor| format!("{actor}: {}", or_dash(entry.note.as_ref())));
-            let cause = by.or_else(|| entry.problem.as_ref().map(|problem| problem.code.clone()));
+            let status = entry.status.as_ref().map(|status| format!("{} {}", status.code, status.name));
+            let cause = by.or(status).or_else(|| entry.problem.as_ref().map(|problem| problem.code.clone()));
             [instant(entry.at), entry.state.to_string(), entry.action.to_string(), or_dash(cause)]
         });
     }

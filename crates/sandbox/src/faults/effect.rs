@@ -80,6 +80,25 @@ pub enum Effect {
     /// A UPO link answers 403; on an upload, all links of that batch do from then on.
     ExpireLink,
 
+    // On the French platform.
+    /// A flow's acknowledgement is `Error`, with this `reasonCode`.
+    FlowError { reason: String },
+    /// A second copy is acknowledged `Ok` and then gets status 213, by default for `DOUBLON`.
+    DuplicateByStatus { reason: Option<String> },
+    /// An accepted invoice gets this status, `after` its acknowledgement. Several may fire on one.
+    LifecycleStatus {
+        code: u16,
+        reason: Option<String>,
+        #[serde(default)]
+        after: SignedDuration,
+    },
+    /// An invoice's statuses come out at the next multiple of `step`, so many share an `updatedAt`.
+    CoarseStamps { step: SignedDuration },
+    /// A search ignores its `trackingId`.
+    IgnoreTrackingId,
+    /// A full page of a search has a `nextCursor`, as in version 1.3.0.
+    OfferCursor,
+
     // On sessions.
     /// A session's lists leave out invoices taken in less than `by` ago.
     ListLags { by: SignedDuration },
@@ -149,6 +168,8 @@ impl Effect {
             | SlowProcessing { duration }
             | LateRequest { by: duration }
             | SlowReply { by: duration }
+            | LifecycleStatus { after: duration, .. }
+            | CoarseStamps { step: duration }
             | ListLags { by: duration }
                 if duration.is_negative() =>
             {
@@ -163,6 +184,9 @@ impl Effect {
             }
             LoginStatus { code } | BatchFails { code, .. } | InvoiceStatus { code } if code <= 200 => {
                 Some("`code` must be a failure, above 200")
+            }
+            LifecycleStatus { code, .. } if !(201..=213).contains(&code) => {
+                Some("`code` must be from 201 to 213")
             }
             InvoiceStatus { code: 440 } => Some("script a duplicate with `already_filed`"),
             OthersTraffic { calls } if calls > 100_000 => Some("`calls` can be 100000 at most"),

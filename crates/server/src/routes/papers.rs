@@ -38,7 +38,7 @@ query! {
     get, path = "/invoices/{id}/document", tag = "Reading invoices", security(("key" = ["read"])),
     params(("id" = InvoiceId, Path), OfClient),
     responses(
-        (status = 200, description = "The bytes that are sent.", content(("application/xml"))),
+        (status = 200, description = "The bytes that are sent.", content(("application/xml"), ("application/pdf"))),
         (status = 409, description = "`document-pending`: a correction waits for its original's number."),
     ),
 )]
@@ -48,7 +48,8 @@ async fn get_document(
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
     let (invoice, bytes) = app.engine.document(&caller.within()?, id).await?;
-    Ok(download(&invoice.number, "xml", "application/xml", bytes))
+    let extension = kwit_engine::document_extension(&bytes);
+    Ok(download(&invoice.number, extension, &format!("application/{extension}"), bytes))
 }
 
 /// Get the receipt
@@ -59,7 +60,7 @@ async fn get_document(
     get, path = "/invoices/{id}/receipt", tag = "Reading invoices", security(("key" = ["read"])),
     params(("id" = InvoiceId, Path), OfClient),
     responses(
-        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"))),
+        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"), ("application/json"))),
         (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
     ),
 )]
@@ -111,6 +112,6 @@ async fn get_pdf(
     Ok(download(&invoice.number, "pdf", "application/pdf", pdf))
 }
 
-fn receipt(stem: &str, Receipt { media_type, bytes }: Receipt) -> Response {
-    download(stem, if media_type.ends_with("zip") { "zip" } else { "xml" }, &media_type, bytes)
+fn receipt(stem: &str, receipt: Receipt) -> Response {
+    download(stem, kwit_engine::receipt_extension(&receipt), &receipt.media_type, receipt.bytes)
 }

@@ -12,8 +12,9 @@ use jiff::Timestamp;
 use kwit_core::{
     Channel, Facts, Qr, Sha256, TaxId,
     connector::{
-        Account, Answer, Backlog, Cap, Connector, CredentialFacts, Grant, Halt, Limits, Lot, Material,
-        Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Account, Answer, Backlog, Cap, Connector, CredentialFacts, Grant, Halt, Lifecycle, Limits, Lot,
+        Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment,
+        WantedReceipt,
     },
     quota::Outlook,
 };
@@ -113,6 +114,10 @@ impl Connector for Witness {
 
     fn channel(&self) -> Channel {
         self.inner.channel()
+    }
+
+    fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        self.inner.lifecycle()
     }
 
     fn proves(&self) -> Proves {

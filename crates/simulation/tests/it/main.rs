@@ -3,6 +3,7 @@
 mod both_engines;
 mod delivery;
 mod faults;
+mod fr_pa;
 mod ksef;
 mod ops;
 mod seeds;

@@ -53,61 +53,91 @@ const fn field(name: &'static str, kind: Kind, label: &'static str, hint: &'stat
 /// The way that every channel has: `uses` names another credential.
 const BORROW: &str = "borrow";
 
-pub(super) const FORMS: &[ChannelForm] = &[ChannelForm {
-    channel: Channel::PlKsef,
-    taxpayer: field("nip", Kind::Text, "Seller's NIP", "The company whose invoices this credential sends."),
-    ways: &[
-        Way {
-            id: "certificate",
-            name: "Certificate and private key (PEM)",
-            fields: &[
-                field(
-                    "certificate",
-                    Kind::PemFile,
-                    "Certificate",
-                    "The .crt or .pem file, of the Authentication kind.",
-                ),
-                field("private_key", Kind::PemFile, "Private key", "The .key file."),
-                field("password", Kind::Secret, "Key's password", "If it has one."),
-            ],
-        },
-        Way {
-            id: "pkcs12",
-            name: "Certificate in one file (PKCS#12)",
-            fields: &[
-                field("pkcs12", Kind::BinaryFile, "PKCS#12 file", "It ends in .p12 or .pfx."),
-                field("password", Kind::Secret, "File's password", ""),
-            ],
-        },
-        Way {
-            id: "token",
-            name: "KSeF token",
-            fields: &[field(
-                "token",
-                Kind::Secret,
-                "Token",
-                "It needs the rights to issue and to read invoices.",
-            )],
-        },
-    ],
-    extras: &[
-        field(
-            "offline_certificate",
-            Kind::PemFile,
-            "Offline certificate",
-            "Signs the second QR code of invoices issued offline.",
-        ),
-        field("offline_private_key", Kind::PemFile, "Offline private key", ""),
-        field("offline_password", Kind::Secret, "Offline key's password", ""),
-        field("internal_id", Kind::Text, "Internal id", "For a branch. Leave the NIP above empty."),
-        field(
-            "nip_vat_ue",
+pub(super) const FORMS: &[ChannelForm] = &[
+    ChannelForm {
+        channel: Channel::PlKsef,
+        taxpayer: field(
+            "nip",
             Kind::Text,
-            "NIP with an EU VAT number",
-            "For self-billing from the EU. Leave the NIP above empty.",
+            "Seller's NIP",
+            "The company whose invoices this credential sends.",
         ),
-    ],
-}];
+        ways: &[
+            Way {
+                id: "certificate",
+                name: "Certificate and private key (PEM)",
+                fields: &[
+                    field(
+                        "certificate",
+                        Kind::PemFile,
+                        "Certificate",
+                        "The .crt or .pem file, of the Authentication kind.",
+                    ),
+                    field("private_key", Kind::PemFile, "Private key", "The .key file."),
+                    field("password", Kind::Secret, "Key's password", "If it has one."),
+                ],
+            },
+            Way {
+                id: "pkcs12",
+                name: "Certificate in one file (PKCS#12)",
+                fields: &[
+                    field("pkcs12", Kind::BinaryFile, "PKCS#12 file", "It ends in .p12 or .pfx."),
+                    field("password", Kind::Secret, "File's password", ""),
+                ],
+            },
+            Way {
+                id: "token",
+                name: "KSeF token",
+                fields: &[field(
+                    "token",
+                    Kind::Secret,
+                    "Token",
+                    "It needs the rights to issue and to read invoices.",
+                )],
+            },
+        ],
+        extras: &[
+            field(
+                "offline_certificate",
+                Kind::PemFile,
+                "Offline certificate",
+                "Signs the second QR code of invoices issued offline.",
+            ),
+            field("offline_private_key", Kind::PemFile, "Offline private key", ""),
+            field("offline_password", Kind::Secret, "Offline key's password", ""),
+            field("internal_id", Kind::Text, "Internal id", "For a branch. Leave the NIP above empty."),
+            field(
+                "nip_vat_ue",
+                Kind::Text,
+                "NIP with an EU VAT number",
+                "For self-billing from the EU. Leave the NIP above empty.",
+            ),
+        ],
+    },
+    ChannelForm {
+        channel: Channel::FrPa,
+        taxpayer: field(
+            "siren",
+            Kind::Text,
+            "Seller's SIREN",
+            "The company whose invoices this credential sends.",
+        ),
+        ways: &[Way {
+            id: "client",
+            name: "OAuth client at your approved platform",
+            fields: &[
+                field("client_id", Kind::Text, "Client id", ""),
+                field("client_secret", Kind::Secret, "Client secret", ""),
+            ],
+        }],
+        extras: &[field(
+            "organization_id",
+            Kind::Text,
+            "Organisation id",
+            "The platform's id for the company, where one login serves several.",
+        )],
+    },
+];
 
 impl ChannelForm {
     /// `lenders` are the credentials whose certificate may be borrowed.

@@ -42,6 +42,7 @@ fn kind_name(kind: CareKind) -> &'static str {
         CareKind::DeadLetter => "Failed",
         CareKind::Late => "Late",
         CareKind::Undecided => "No verdict",
+        CareKind::Doubted => "In doubt",
     }
 }
 

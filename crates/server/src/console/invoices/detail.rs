@@ -148,7 +148,7 @@ fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
     let papers = [
         (written, "pdf", "Readable copy (PDF)", copy),
         (written, "pdf?language=en", "Readable copy in English (PDF)", ""),
-        (written, "document", "Invoice (XML)", "The exact file that the network gets"),
+        (written, "document", "Invoice file", "The exact file that the network gets"),
         (
             invoice.receipt_ready,
             "receipt",

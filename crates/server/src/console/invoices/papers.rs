@@ -18,8 +18,9 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
     let (engine, reach, id) = (&visit.engine, visit.reach(Scope::Read)?, parse_id(&id)?);
     Ok(match paper.as_str() {
         "document" => {
-            let (invoice, xml) = engine.document(reach, id).await?;
-            attachment(&format!("{}.xml", invoice.number), "application/xml", xml)
+            let (invoice, bytes) = engine.document(reach, id).await?;
+            let extension = kwit_engine::document_extension(&bytes);
+            attachment(&format!("{}.{extension}", invoice.number), &format!("application/{extension}"), bytes)
         }
         "pdf" => {
             let language = visit.form.parse::<Language>("language")?.unwrap_or_default();
@@ -36,7 +37,7 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
                 return Ok(Done::new(address(id), message).into_response());
             }
             let (receipt, invoice) = (found?, engine.invoice(reach, id).await?.invoice);
-            let extension = if receipt.media_type.contains("zip") { "zip" } else { "xml" };
+            let extension = kwit_engine::receipt_extension(&receipt);
             attachment(&format!("{}-{paper}.{extension}", invoice.number), &receipt.media_type, receipt.bytes)
         }
         "evidence" => {

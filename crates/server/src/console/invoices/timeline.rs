@@ -26,6 +26,7 @@ pub(super) fn show(detail: &InvoiceDetail) -> Markup {
                         Some(attempt) => (about(attempt)),
                         None => @if let Some(problem) = &step.problem { (cause(problem)) },
                     }
+                    @if let Some(reason) = step.status.as_ref().and_then(|it| it.reason.as_ref()) { blockquote { (reason) } }
                     @if let Some(actor) = &step.actor { small { "Decided by " (actor) } }
                     @if let Some(note) = &step.note { blockquote { (note) } }
                 }
@@ -43,6 +44,9 @@ fn tone(step: &HistoryEntry) -> Tone {
 }
 
 fn headline(step: &HistoryEntry, network: &str) -> String {
+    if let Some(status) = &step.status {
+        return format!("Status {}: {}", status.code, status.name);
+    }
     match (step.action, step.state) {
         (Action::Received, _) => "Taken in by Kwit".to_owned(),
         (Action::Completed, _) => "Completed with the original invoice's number".to_owned(),

@@ -1,0 +1,215 @@
+//! Calls to the platform on behalf of one account.
+
+use bytes::Bytes;
+use http::{Method, Request, header};
+use kwit_core::{
+    Id, Problem, Secret, TaxId,
+    breaker::Access,
+    connector::{Account, Halt, Meter, Permit},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    FrPaSettings,
+    credential::Credential,
+    problems,
+    token::{self, Style, Token},
+};
+use crate::{
+    Transport,
+    transport::{Failure, Fare, Reply, unreachable},
+};
+
+pub struct Route {
+    pub name: &'static str,
+    group: &'static str,
+    access: Access,
+}
+
+pub const TOKEN: Route = Route { name: "fr-pa token", group: "token", access: Access::Write };
+pub const UPLOAD: Route = Route { name: "fr-pa upload", group: "flows", access: Access::Dispatch };
+pub const SEARCH: Route = Route { name: "fr-pa search", group: "flows", access: Access::Read };
+pub const FLOW: Route = Route { name: "fr-pa flow", group: "flows", access: Access::Read };
+
+impl Route {
+    /// No limit is standardised, so calls are not counted. A 429 pauses the whole Flow API.
+    pub fn meter(&self, seller: &TaxId) -> Meter {
+        Meter { context: seller.to_string(), group: self.group, published: &[], access: Some(self.access) }
+    }
+}
+
+/// A request to the Flow API: a POST if it has a body, and else a GET.
+pub struct Call {
+    pub route: &'static Route,
+    pub path: String,
+    pub body: Option<(String, Bytes)>,
+}
+
+impl Call {
+    pub fn search(query: &Value) -> Self {
+        let body = Some(("application/json".to_owned(), query.to_string().into()));
+        Self { route: &SEARCH, path: "/flows/search".to_owned(), body }
+    }
+}
+
+/// A 4xx in the platform's own words.
+pub struct Refusal {
+    pub status: u16,
+    pub code: String,
+    message: String,
+    request_id: String,
+}
+
+impl Refusal {
+    fn read(reply: &Reply, request_id: &str) -> Option<Self> {
+        let body: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+        let status = reply.status().as_u16();
+        // A gateway in front of the platform may give these two with no body of the contract's.
+        let code = body["errorCode"].as_str().map(str::to_owned);
+        let code = code.or_else(|| matches!(status, 401 | 413).then(|| format!("HTTP {status}")))?;
+        let message = body["errorMessage"].as_str().unwrap_or_default().to_owned();
+        Some(Self { status, code, message, request_id: request_id.to_owned() })
+    }
+
+    pub fn behind(self, problem: Problem) -> Problem {
+        Problem { trace_id: Some(self.request_id), ..problem.quoting(self.code, self.message) }
+    }
+}
+
+/// Losing it costs a login.
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    /// The credential and addresses that the rest belongs to, so no token reaches another platform.
+    stamp: String,
+    token: Option<Token>,
+    style: Style,
+    /// The Flow API has answered a search.
+    checked: bool,
+}
+
+/// One step's view of an account.
+pub struct Client<'a> {
+    pub transport: &'a Transport,
+    pub token_url: &'a str,
+    url: &'a str,
+    pub account: Account<'a>,
+    pub credential: Credential,
+    state: State,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(
+        transport: &'a Transport,
+        settings: &'a FrPaSettings,
+        account: Account<'a>,
+    ) -> Result<Self, Halt> {
+        let (Some(token_url), Some(url)) = (&settings.token_url, &settings.url) else {
+            return Err(problems::halt(problems::platform_not_set()));
+        };
+        let credential =
+            Credential::read(account.credential).map_err(|flaw| problems::halt(problems::unusable(flaw)))?;
+        let stamp = format!("{} {token_url} {url}", account.credential_stamp);
+        let saved = serde_json::from_slice::<State>(account.journal.state().expose()).ok();
+        let state = saved.filter(|it| it.stamp == stamp).unwrap_or(State { stamp, ..State::default() });
+        Ok(Self { transport, token_url, url: url.trim_end_matches('/'), account, credential, state })
+    }
+
+    pub async fn log_in(&mut self) -> Result<(), Halt> {
+        let (token, style) = token::fetch(self, self.state.style).await?;
+        (self.state.token, self.state.style) = (Some(token), style);
+        self.save().await
+    }
+
+    /// Gets a token and, before the first upload, makes sure that a lost answer could be looked up.
+    pub async fn get_ready(&mut self) -> Result<(), Halt> {
+        self.renew_if_due().await?;
+        if self.state.checked { Ok(()) } else { self.check_access().await }
+    }
+
+    pub async fn check_access(&mut self) -> Result<(), Halt> {
+        let query = json!({"limit": 1, "where": {"updatedAfter": self.account.now()}});
+        let is_list = |reply: &Reply| serde_json::from_slice::<Value>(reply.body()).ok().map(drop);
+        self.call(&Call::search(&query), is_list).await?;
+        self.state.checked = true;
+        self.save().await
+    }
+
+    /// Makes a call that changes nothing. A token that is refused is renewed, once.
+    pub async fn call<T>(&mut self, call: &Call, read: impl Fn(&Reply) -> Option<T>) -> Result<T, Halt> {
+        let meter = call.route.meter(self.account.seller);
+        self.renew_if_due().await?;
+        let mut answer = self.exchange(Fare::Take(meter.clone()), call, &read).await?;
+        if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
+            self.log_in().await?;
+            answer = self.exchange(Fare::Take(meter), call, &read).await?;
+        }
+        answer.map_err(|refusal| match refusal.status {
+            // One flow that is withheld says nothing about the credential.
+            401 | 403 if call.body.is_some() => problems::halt(refusal.behind(problems::no_access())),
+            _ => Halt::Unavailable(Box::new(refusal.behind(problems::read_refused()))),
+        })
+    }
+
+    /// Makes the irreversible call: once, and at once, with the token that preparing left.
+    pub async fn commit<T>(
+        &mut self,
+        permit: Permit,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<Result<T, Refusal>, Failure> {
+        let answer = self.exchange(Fare::Granted(permit.into_grant()), call, read).await?;
+        if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
+            (self.state.token, self.state.checked) = (None, false);
+            // The answer is evidence even if the lease has gone, and the next call finds this out again.
+            self.save().await.ok();
+        }
+        Ok(answer)
+    }
+
+    async fn renew_if_due(&mut self) -> Result<(), Halt> {
+        match &self.state.token {
+            Some(token) if self.account.now() < token.renew_at => Ok(()),
+            _ => self.log_in().await,
+        }
+    }
+
+    async fn save(&self) -> Result<(), Halt> {
+        self.account
+            .journal
+            .save_state(Secret::new(serde_json::to_vec(&self.state).unwrap_or_default()))
+            .await
+    }
+
+    async fn exchange<T>(
+        &self,
+        fare: Fare,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<Result<T, Refusal>, Failure> {
+        let request_id = Id::new(self.account.now(), self.account.random).to_string();
+        let mut request =
+            Request::builder().uri(format!("{}{}", self.url, call.path)).header("request-id", &request_id);
+        if let Some(token) = &self.state.token {
+            request = request.header(header::AUTHORIZATION, format!("Bearer {}", token.value.expose()));
+        }
+        if let Some(company) = &self.credential.organization_id {
+            request = request.header("organization-id", company);
+        }
+        let request = match &call.body {
+            Some((media_type, body)) => {
+                request.method(Method::POST).header(header::CONTENT_TYPE, media_type).body(body.clone())
+            }
+            None => request.body(Bytes::new()),
+        };
+        let request = request.map_err(|error| unreachable(&error.to_string()))?;
+        let read = |reply: &Reply| {
+            if reply.status().is_success() {
+                read(reply).map(Ok)
+            } else {
+                Refusal::read(reply, &request_id).map(Err)
+            }
+        };
+        self.transport.call(call.route.name, self.account.quota, fare, request, read).await
+    }
+}

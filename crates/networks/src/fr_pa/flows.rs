@@ -1,0 +1,264 @@
+//! Reading flows and searching for them. Unknown fields and values are let pass.
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Proof,
+    connector::{Acceptance, Halt, Receipt},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::client::{Call, Client, FLOW};
+use crate::transport::{Reply, header};
+
+const PAGE_SIZE: usize = 100;
+/// For a platform that ignores `trackingId`, and so lists all that was sent since.
+const MAX_TRACKED_PAGES: usize = 100;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Flow {
+    pub flow_id: String,
+    pub name: Option<String>,
+    pub tracking_id: Option<String>,
+    pub flow_type: Option<String>,
+    pub flow_direction: Option<String>,
+    pub submitted_at: Timestamp,
+    updated_at: Option<Timestamp>,
+    acknowledgement: Option<Acknowledgement>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Acknowledgement {
+    status: String,
+    details: Option<Vec<Detail>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    level: Option<String>,
+    pub reason_code: Option<String>,
+    pub reason_message: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ack {
+    Pending,
+    Ok,
+    /// An error, because the number is taken.
+    Duplicate,
+    Error,
+}
+
+/// Whether a code of an acknowledgement, an HTTP error or a status says that the number is taken.
+pub fn names_duplicate(code: &str) -> bool {
+    ["AlreadyExistingFlow", "DOUBLON", "REJ_UNI", "DOUBLE_FACT"]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(code))
+}
+
+impl Flow {
+    /// A status that this release does not know is no verdict.
+    pub fn ack(&self) -> Ack {
+        match self.acknowledgement.as_ref().map(|it| it.status.as_str()) {
+            Some("Ok") => Ack::Ok,
+            Some("Error")
+                if self.errors().any(|it| it.reason_code.as_deref().is_some_and(names_duplicate)) =>
+            {
+                Ack::Duplicate
+            }
+            Some("Error") => Ack::Error,
+            _ => Ack::Pending,
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.ack(), Ack::Pending | Ack::Ok)
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Detail> {
+        let details = self.acknowledgement.iter().flat_map(|it| it.details.iter().flatten());
+        details.filter(|detail| detail.level.as_deref() != Some("Warning"))
+    }
+
+    pub fn is_tracked_as(&self, invoice: InvoiceId) -> bool {
+        self.tracking_id.as_ref().is_some_and(|id| id.parse() == Ok(invoice))
+    }
+
+    pub fn updated_at(&self) -> Timestamp {
+        self.updated_at.unwrap_or(self.submitted_at)
+    }
+}
+
+/// A flow, with the bytes that the platform described it in.
+pub struct Metadata {
+    pub flow: Flow,
+    bytes: Bytes,
+}
+
+impl Metadata {
+    pub fn acceptance(self) -> Box<Acceptance> {
+        Box::new(Acceptance {
+            network_id: self.flow.flow_id.clone(),
+            // No status of this flow can be older, which tells it from an earlier use of the number.
+            at: self.flow.submitted_at,
+            proof: Proof::Platform,
+            marked_offline: false,
+            reference: Some(self.flow.flow_id),
+            session: None,
+            receipt: Some(Receipt { media_type: "application/json".to_owned(), bytes: self.bytes }),
+            receipt_hint: None,
+        })
+    }
+}
+
+/// Which flows a search is for.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Invoices,
+    Statuses,
+}
+
+impl Kind {
+    fn type_and_direction(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Invoices => ("CustomerInvoice", "Out"),
+            Self::Statuses => ("CustomerInvoiceLC", "In"),
+        }
+    }
+
+    /// In case the platform ignores a filter.
+    fn covers(self, flow: &Flow) -> bool {
+        let (kind, direction) = self.type_and_direction();
+        flow.flow_type.as_ref().is_none_or(|it| it == kind)
+            && flow.flow_direction.as_ref().is_none_or(|it| it == direction)
+    }
+}
+
+/// Where a page of a search starts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub after: Timestamp,
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Results {
+    limit: Option<usize>,
+    results: Vec<Flow>,
+    next_cursor: Option<String>,
+}
+
+impl Place {
+    pub fn after(after: Timestamp) -> Self {
+        Self { after, cursor: None }
+    }
+
+    /// `updatedAfter` is strictly greater, so the next page starts ahead of this one's last instant,
+    /// and repeats the flows that share it.
+    fn next(&self, page: &Results) -> Option<Self> {
+        let cursor = page.next_cursor.clone().filter(|it| !it.is_empty() && Some(it) != self.cursor.as_ref());
+        if cursor.is_some() && !page.results.is_empty() {
+            return Some(Self { after: self.after, cursor });
+        }
+        if self.cursor.is_some() || page.results.len() < page.limit.unwrap_or(PAGE_SIZE).min(PAGE_SIZE) {
+            return None;
+        }
+        let instants = || page.results.iter().map(Flow::updated_at).filter(|&at| at > self.after);
+        let last = instants().max()?;
+        let ahead = instants().filter(|&at| at < last).max();
+        if ahead.is_none() {
+            tracing::warn!(at = %last, "a whole page of flows shares one instant, and the platform cannot list any more of them");
+        }
+        Some(Self::after(ahead.unwrap_or(last)))
+    }
+}
+
+impl Client<'_> {
+    pub async fn metadata(&mut self, id: &str) -> Result<Metadata, Halt> {
+        let read = |reply: &Reply| {
+            let flow = serde_json::from_slice::<Flow>(reply.body()).ok().filter(|flow| flow.flow_id == id)?;
+            Some(Metadata { flow, bytes: reply.body().clone() })
+        };
+        self.call(&get(id, "Metadata"), read).await
+    }
+
+    pub async fn original(&mut self, id: &str) -> Result<Bytes, Halt> {
+        let is_page = |reply: &Reply| header(reply, "content-type").is_some_and(|it| it.contains("html"));
+        self.call(&get(id, "Original"), |reply| (!is_page(reply)).then(|| reply.body().clone())).await
+    }
+
+    /// One page, and the place of the next.
+    pub async fn page(&mut self, kind: Kind, place: &Place) -> Result<(Vec<Flow>, Option<Place>), Halt> {
+        let (flow_type, direction) = kind.type_and_direction();
+        let filters = json!({"flowType": [flow_type], "flowDirection": [direction]});
+        let (mut flows, next) = self.search(filters, place).await?;
+        flows.retain(|flow| kind.covers(flow));
+        Ok((flows, next))
+    }
+
+    /// The flows that the invoice's attempts have made, as far as the platform lists them yet, the
+    /// earliest first. If it ignores the filter, only those from `since` on are looked for.
+    pub async fn tracked(&mut self, invoice: InvoiceId, since: Timestamp) -> Result<Vec<Flow>, Halt> {
+        let (mut found, mut place) = (Vec::new(), Place::after(Timestamp::UNIX_EPOCH));
+        for _ in 0..MAX_TRACKED_PAGES {
+            let (flows, next) =
+                self.search(json!({"trackingId": invoice, "flowDirection": ["Out"]}), &place).await?;
+            found.extend(
+                flows.into_iter().filter(|it| it.is_tracked_as(invoice) && Kind::Invoices.covers(it)),
+            );
+            let Some(next) = next else { break };
+            place = if next.after < since { Place::after(since) } else { next };
+        }
+        found.sort_by_key(|flow| flow.submitted_at);
+        Ok(found)
+    }
+
+    async fn search(
+        &mut self,
+        mut filters: Value,
+        place: &Place,
+    ) -> Result<(Vec<Flow>, Option<Place>), Halt> {
+        filters["updatedAfter"] = json!(place.after);
+        let mut query = json!({"limit": PAGE_SIZE, "where": filters});
+        if let Some(cursor) = &place.cursor {
+            query["cursor"] = json!(cursor);
+        }
+        let read = |reply: &Reply| serde_json::from_slice::<Results>(reply.body()).ok();
+        let page = self.call(&Call::search(&query), read).await?;
+        let next = place.next(&page);
+        Ok((page.results, next))
+    }
+}
+
+fn get(id: &str, doc_type: &str) -> Call {
+    let id = form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>().replace('+', "%20");
+    Call { route: &FLOW, path: format!("/flows/{id}?docType={doc_type}"), body: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn next(seconds: &[i64], cursor: Option<&str>) -> Option<Place> {
+        let flows: Vec<_> = seconds.iter().map(|&it| json!({"flowId": "f", "submittedAt": at(it)})).collect();
+        let page = json!({"limit": 3, "results": flows, "nextCursor": cursor, "unheardOf": 1});
+        Place::after(at(1)).next(&serde_json::from_value(page).unwrap())
+    }
+
+    #[test]
+    fn a_full_page_is_followed_from_ahead_of_its_last_instant() {
+        assert_eq!(next(&[2, 5, 5], None), Some(Place::after(at(2))));
+        assert_eq!(next(&[5, 5, 5], None), Some(Place::after(at(5))));
+        assert_eq!(next(&[2, 5], None), None);
+        assert_eq!(next(&[1, 1, 1], None), None, "a filter that is ignored must not loop");
+        assert_eq!(next(&[5, 5, 5], Some("c")), Some(Place { after: at(1), cursor: Some("c".into()) }));
+    }
+}

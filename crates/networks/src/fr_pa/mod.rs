@@ -1,0 +1,140 @@
+//! France: any approved platform, through the Flow API of AFNOR XP Z12-013.
+//!
+//! A platform promises neither that a search is complete nor that it detects a copy. So nothing
+//! here ever reports an attempt as absent, and a duplicate is settled by finding the first flow.
+
+mod cdar;
+mod client;
+mod credential;
+mod flows;
+mod follow;
+mod lifecycle;
+mod namesakes;
+mod problems;
+mod send;
+mod token;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Facts, Qr, Secret, Sha256, TaxId,
+    connector::{
+        Account, Backlog, Connector, CredentialFacts, Halt, Lifecycle, Load, Lot, Material, Member, Permit,
+        Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+    },
+};
+
+use self::{
+    client::{Client, UPLOAD},
+    credential::Credential,
+};
+use crate::Transport;
+
+/// How long a flow is searched for before a person is asked. No platform publishes its lag.
+const SEARCH_PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+/// Which platform to use. Each has its own addresses, so there is no default.
+#[derive(Debug, Clone, Default)]
+pub struct FrPaSettings {
+    pub token_url: Option<String>,
+    /// The Flow API's base, ending in `/v1`.
+    pub url: Option<String>,
+    /// An invoice that cannot be found for this long is sent once more, instead of being blocked.
+    /// It is safe only with a platform that detects a copy.
+    pub resend_after: Option<Duration>,
+}
+
+/// The connector for `FR-PA`.
+pub struct FrPa {
+    transport: Transport,
+    settings: FrPaSettings,
+}
+
+impl FrPa {
+    pub fn new(transport: Transport, settings: FrPaSettings) -> Self {
+        Self { transport, settings }
+    }
+
+    fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
+        Client::new(&self.transport, &self.settings, account)
+    }
+}
+
+#[async_trait]
+impl Connector for FrPa {
+    fn channel(&self) -> Channel {
+        Channel::FrPa
+    }
+
+    fn proves(&self) -> Proves {
+        Proves { absence: false, duplicates: self.settings.resend_after.is_some() }
+    }
+
+    async fn plan(&self, _: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+        let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
+        Ok(Plan::Ship(Load { method: "flow", lots, max_invoices: 1, max_bytes: u64::MAX }))
+    }
+
+    async fn prepare(&self, account: Account<'_>, _: &str, members: &[Member]) -> Result<Prepared, Halt> {
+        send::prepare(&mut self.client(account)?, members.first().ok_or(Halt::Interrupted)?).await
+    }
+
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+        match (self.client(account), shipment.members.first()) {
+            (Ok(mut client), Some(member)) => send::dispatch(&mut client, shipment, member, permit).await,
+            _ => Report::default(),
+        }
+    }
+
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.reconcile(account, shipment).await
+    }
+
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        let Some(member) = shipment.unsettled().next() else { return Ok(Report::default()) };
+        follow::follow(self.client(account)?, shipment, member, self.settings.resend_after).await
+    }
+
+    /// An acceptance brings its acknowledgement along, so none is ever left to fetch.
+    async fn fetch_receipts(&self, _: Account<'_>, _: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
+        Ok(Vec::new())
+    }
+
+    async fn upkeep(&self, _: Account<'_>) -> Result<Option<Timestamp>, Halt> {
+        Ok(None)
+    }
+
+    fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        Some(self)
+    }
+
+    async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {
+        Ok(quota.outlook(&UPLOAD.meter(seller)).await?.next_call())
+    }
+
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
+        let seller = Credential::read(material)?.seller;
+        Ok(CredentialFacts { seller, kind: "client_credentials", expires_at: None, signs_offline: false })
+    }
+
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
+        credential::borrow(own, lender)
+    }
+
+    fn sandbox_credential(&self, seller: &TaxId) -> Material {
+        let siren = seller.national();
+        Secret::new(serde_json::json!({"siren": siren, "client_id": siren, "client_secret": "sandbox"}))
+    }
+
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
+        let mut client = self.client(account)?;
+        client.log_in().await?;
+        client.check_access().await
+    }
+
+    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
+        Qr::default()
+    }
+}

@@ -1,0 +1,179 @@
+//! One request's passage through the platform.
+
+use jiff::SignedDuration;
+use serde_json::json;
+
+use super::flow::Flow;
+use super::tokens::{self, Token};
+use super::{read, upload};
+use crate::dispatch::Passage;
+use crate::error::{Error, Result};
+use crate::faults::Armed;
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Incoming, Reply};
+use crate::{Effect, Route, Throttle, ThrottleCause};
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
+    let segments: Vec<&str> = request.path.strip_prefix("/fr-pa/")?.split('/').collect();
+    Some(match (request.method.as_str(), segments.as_slice()) {
+        ("POST", ["oauth2", "token"]) => Route::FlowToken,
+        ("GET", ["afnor-flow", "v1", "healthcheck"]) => Route::FlowHealth,
+        ("POST", ["afnor-flow", "v1", "flows"]) => Route::FlowUpload,
+        ("POST", ["afnor-flow", "v1", "flows", "search"]) => Route::FlowSearch,
+        ("GET", ["afnor-flow", "v1", "flows", _]) => match request.parameter("docType").as_deref() {
+            None | Some("Metadata") => Route::FlowMetadata,
+            Some(_) => Route::FlowDownload,
+        },
+        _ => return None,
+    })
+}
+
+pub(crate) struct Visit<'a> {
+    pub(super) tx: &'a Tx<'a>,
+    pub(super) now: Moment,
+    pub(super) request: &'a Incoming,
+    pub(super) faults: Armed,
+    route: Route,
+    token: Option<Token>,
+    throttle: Option<Throttle>,
+}
+
+pub(super) enum Refusal {
+    Http { status: u16, code: &'static str, message: String },
+    Internal(Error),
+}
+
+pub(super) type Answer = Result<Reply, Refusal>;
+
+pub(super) fn refusal(status: u16, code: &'static str, message: impl Into<String>) -> Refusal {
+    Refusal::Http { status, code, message: message.into() }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Internal(error)
+    }
+}
+
+fn error(status: u16, code: &str, message: &str) -> Reply {
+    wire::json(status, json!({ "errorCode": code, "errorMessage": message }))
+}
+
+impl<'a> Visit<'a> {
+    /// Finds out whom and what the request is about, without acting on it.
+    pub fn begin(
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+        route: Route,
+        faults: Armed,
+    ) -> Result<Self> {
+        let token = Token::presented(tx, request)?;
+        let mut visit = Self { tx, now, request, faults, route, token, throttle: None };
+        visit.faults.context = match route {
+            Route::FlowToken => tokens::client(request).map(|(id, _)| id),
+            _ => visit.company().ok(),
+        };
+        if visit.faults.selects_invoices() {
+            visit.faults.invoice_number = match route {
+                Route::FlowUpload => upload::number_being_sent(request),
+                _ => visit.named_flow()?.and_then(|flow| flow.invoice).map(|invoice| invoice.number),
+            };
+        }
+        Ok(visit)
+    }
+
+    pub(super) fn company(&self) -> Result<String, Refusal> {
+        let token = self.token.as_ref().ok_or_else(unauthorised)?;
+        Ok(self.request.header("organization-id").unwrap_or(&token.client).to_owned())
+    }
+
+    /// The flow whose id ends the path.
+    pub(super) fn named_flow(&self) -> Result<Option<Flow>> {
+        Flow::find(self.tx, self.request.path.rsplit('/').next().unwrap_or_default())
+    }
+
+    fn handle(&mut self, heard: bool) -> Answer {
+        if self.route != Route::FlowToken {
+            self.authorise()?;
+        }
+        if let Some(reply) = self.hold_off(heard)? {
+            return Ok(reply);
+        }
+        match self.route {
+            Route::FlowToken => Ok(tokens::issue(self)?),
+            Route::FlowUpload => upload::take(self),
+            Route::FlowSearch => read::search(self),
+            Route::FlowMetadata | Route::FlowDownload => read::flow(self),
+            _ => Ok(wire::empty(200)),
+        }
+    }
+
+    fn authorise(&mut self) -> Result<(), Refusal> {
+        let token = self.token.as_mut().ok_or_else(unauthorised)?;
+        if self.faults.fires(&Effect::ExpireAccessToken) {
+            token.expire(self.tx, self.now)?;
+        }
+        token.is_live(self.now).then_some(()).ok_or_else(unauthorised)
+    }
+
+    /// No limit is standardised, so a 429 is always scripted. It waits for a call whose reply
+    /// will be `heard`, as its pause binds the caller.
+    fn hold_off(&mut self, heard: bool) -> Result<Option<Reply>> {
+        let pause = format!("fr-pa pause {:?} {}", self.faults.context, self.route == Route::FlowToken);
+        let (until, cause) = match self.tx.setting::<Moment>(&pause)?.filter(|until| self.now < *until) {
+            Some(until) => (until, ThrottleCause::DuringPause),
+            None => {
+                let scripted = self.faults.fire(|effect| match effect {
+                    Effect::Throttle { retry_after } if heard => Some(*retry_after),
+                    _ => None,
+                });
+                let Some(seconds) = scripted else { return Ok(None) };
+                let until = self.now + SignedDuration::from_secs(seconds.into());
+                self.tx.set(&pause, &until)?;
+                (until, ThrottleCause::Scripted)
+            }
+        };
+        let retry_after = self.now.seconds_until(until);
+        self.throttle = Some(Throttle { retry_after, cause });
+        let reply = error(429, "TOO_MANY_REQUESTS", "Too many requests.");
+        Ok(Some(wire::with_header(reply, "retry-after", &retry_after.to_string())))
+    }
+}
+
+fn unauthorised() -> Refusal {
+    refusal(401, "MISSING_TOKEN", "The token is missing, unknown or expired.")
+}
+
+impl Passage for Visit<'_> {
+    fn faults(&mut self) -> &mut Armed {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, heard: bool) -> Result<Reply> {
+        self.handle(heard).or_else(|refusal| match refusal {
+            Refusal::Http { status, code, message } => Ok(error(status, code, &message)),
+            Refusal::Internal(error) => Err(error),
+        })
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
+    }
+
+    /// The platform's errors have no numbers, so `code` is the HTTP status.
+    fn exception(&self, code: u32) -> Result<Reply> {
+        let (status, code) = match code {
+            401 => (401, "MISSING_TOKEN"),
+            403 => (403, "FORBIDDEN_ACCESS"),
+            404 => (404, "MISSING_RESOURCE"),
+            413 => (413, "FILE_SIZE_EXCEEDED"),
+            422 => (422, "UNPROCESSABLE_ENTITY"),
+            500 => (500, "INTERNAL_ERROR"),
+            503 => (503, "RESOURCE_ERROR"),
+            _ => (400, "MISSING_REQUIRED_FIELD"),
+        };
+        Ok(error(status, code, "The request is refused by a scripted fault."))
+    }
+}

@@ -1,0 +1,82 @@
+use kwit_engine::Resolution;
+use kwit_sandbox::Effect::*;
+
+use super::*;
+
+fn by_status(reason: &str) -> Fault {
+    Fault::new(DuplicateByStatus { reason: Some(reason.to_owned()) })
+}
+
+/// The first copy is stored, and stays out of the search until long after the second is sent.
+fn own_copy() -> [Fault; 2] {
+    [on_upload(LoseReply), Fault::new(ListLags { by: minutes(20) })]
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_on_our_own_copy_leads_to_the_first_flow() {
+    let scene = Scene::resending(own_copy()).await;
+    scene.assert_filed_as(&scene.outcome().await, 0, 2).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_213_on_our_own_copy_never_rejects_the_first() {
+    for reason in ["DOUBLON", "REJ_UNI"] {
+        let scene = Scene::resending(own_copy().into_iter().chain([by_status(reason)])).await;
+        let detail = scene.outcome().await;
+        scene.assert_filed_as(&detail, 0, 2).await;
+        assert_eq!(statuses(&detail).iter().filter(|code| **code == "213").count(), 1);
+        assert!(detail.history.iter().all(|step| step.state != State::Rejected));
+        assert!(scene.care_codes().await.is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_same_bytes_filed_by_other_software_are_ours_in_either_style() {
+    for style in [None, Some(by_status("DOUBLON"))] {
+        let scene = Scene::new(style.into_iter().chain([on_upload(AlreadyFiled { same_bytes: true })])).await;
+        scene.assert_filed_as(&scene.outcome().await, 0, 2).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn other_bytes_under_the_number_are_a_clash_in_either_style() {
+    for (style, state) in [(None, State::Blocked), (Some(by_status("DOUBLON")), State::Rejected)] {
+        let scene =
+            Scene::new(style.into_iter().chain([on_upload(AlreadyFiled { same_bytes: false })])).await;
+        let detail = scene.outcome().await;
+        assert_eq!(standing(&detail), (state, "number-clash"));
+        assert!(detail.invoice.problem.unwrap().message.contains(&scene.copies()[0].flow_id));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_first_flow_is_found_behind_pages_of_others_without_downloading_them() {
+    let scene = Scene::new([on_upload(AlreadyFiled { same_bytes: true }).for_invoice("last")]).await;
+    for number in 0..105 {
+        scene.submit(&format!("FA-{number}")).await;
+    }
+    let id = scene.submit("last").await;
+    scene.assert_filed_as(&scene.after(HOUR, id).await, 105, 107).await;
+    // One status for each of the others, and the first flow.
+    assert_eq!(scene.calls(Route::FlowDownload), 106);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_flow_that_is_out_of_sight_is_left_to_a_person() {
+    let scene = Scene::new([on_upload(FlowError { reason: "AlreadyExistingFlow".into() })]).await;
+    assert_eq!(standing(&scene.outcome().await), (State::Blocked, "duplicate-unverified"));
+
+    for (confirmed, state) in [(true, State::Accepted), (false, State::Resolved)] {
+        let doublon = LifecycleStatus { code: 213, reason: Some("DOUBLON".into()), after: minutes(1) };
+        let scene = Scene::new([on_upload(doublon)]).await;
+        let detail = scene.outcome().await;
+        assert_eq!(standing(&detail), (State::Accepted, "duplicate-unverified"));
+        assert_eq!(scene.care_codes().await, ["duplicate-unverified"]);
+
+        let network_id = detail.invoice.network_id.unwrap();
+        let resolution = if confirmed { Resolution::Filed { network_id } } else { Resolution::Elsewhere };
+        let resolved =
+            scene.world.engine.resolve(ALL, detail.invoice.id, resolution, decision()).await.unwrap();
+        assert_eq!((resolved.state, scene.care_codes().await.len()), (state, 0));
+    }
+}

@@ -1,0 +1,170 @@
+//! Lifecycle messages, on their way from a network's list into an invoice's history.
+
+use jiff::Timestamp;
+use kwit_core::connector::{Listing, Message, Notice};
+
+use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, sql::Json};
+
+row_key! {
+    /// A notice's row.
+    NoticeKey
+}
+
+/// Where an account stands in its network's messages.
+#[derive(Debug, Clone)]
+pub struct Feed {
+    pub since: Timestamp,
+    pub cursor: Option<String>,
+    /// When an invoice was last sent, accepted or given a status.
+    pub news_at: Timestamp,
+    pub due_at: Option<Timestamp>,
+}
+
+/// A notice that is not in a history yet.
+#[derive(Debug, Clone)]
+pub struct WaitingNotice {
+    pub key: NoticeKey,
+    pub notice: Notice,
+    pub heard_at: Timestamp,
+    pub progress: Option<String>,
+}
+
+/// A status can overtake the verdict that it follows, so it waits while an invoice under its
+/// number may be at the network without one.
+const RIPE: &str = "FROM lifecycle_notices notice WHERE account = ?1 AND due_at IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM invoices WHERE number = notice.number AND account = ?1 AND (shipment IS NOT NULL
+        OR maybe_filed = 1 AND state IN ('queued', 'blocked', 'dead_letter')))";
+
+impl Tx<'_> {
+    /// Notes that there will be something to hear about, and has the list read by `due_at`.
+    pub fn expect_statuses(&mut self, account: AccountKey, due_at: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO lifecycle_feeds AS was VALUES (?1, ?2, NULL, ?2, ?3)
+             ON CONFLICT (account) DO UPDATE SET news_at = ?2,
+                 due_at = CASE WHEN was.due_at < ?3 THEN was.due_at ELSE ?3 END",
+            params![account, self.now(), due_at],
+        )
+    }
+
+    pub fn feed(&mut self, account: AccountKey) -> Result<Option<Feed>> {
+        let sql = "SELECT since, place, news_at, due_at FROM lifecycle_feeds WHERE account = ?1";
+        self.row(sql, params![account], |row| {
+            Ok(Feed { since: row.take()?, cursor: row.take()?, news_at: row.take()?, due_at: row.take()? })
+        })
+    }
+
+    pub fn schedule_feed(&mut self, account: AccountKey, due_at: Option<Timestamp>) -> Result<()> {
+        self.run("UPDATE lifecycle_feeds SET due_at = ?2 WHERE account = ?1", params![account, due_at])
+    }
+
+    /// Stores the cursor, and those of the messages that are new.
+    pub fn add_listing(&mut self, account: AccountKey, listing: &Listing) -> Result<()> {
+        for message in &listing.messages {
+            self.run(
+                "INSERT INTO lifecycle_messages (account, id, at, tries, due_at) VALUES (?1, ?2, ?3, 0, ?4)
+                 ON CONFLICT DO NOTHING",
+                params![account, message.id, message.at, self.now()],
+            )?;
+        }
+        self.run("UPDATE lifecycle_feeds SET place = ?2 WHERE account = ?1", params![account, listing.cursor])
+    }
+
+    /// Those that are due, each with how often it has been asked for in vain.
+    pub fn unread_messages(&mut self, account: AccountKey, limit: u32) -> Result<Vec<(Message, u32)>> {
+        self.rows(
+            "SELECT id, at, tries FROM lifecycle_messages WHERE account = ?1 AND due_at <= ?2
+             ORDER BY due_at, key LIMIT ?3",
+            params![account, self.now(), limit],
+            |row| Ok((Message { id: row.take()?, at: row.take()? }, row.take()?)),
+        )
+    }
+
+    /// With no `due_at`, it has been read.
+    pub fn schedule_message(
+        &mut self,
+        account: AccountKey,
+        message: &Message,
+        due_at: Option<Timestamp>,
+        tries: u32,
+    ) -> Result<()> {
+        self.run(
+            "UPDATE lifecycle_messages SET due_at = ?3, tries = ?4 WHERE account = ?1 AND id = ?2",
+            params![account, message.id, due_at, tries],
+        )
+    }
+
+    pub fn add_notice(&mut self, account: AccountKey, notice: &Notice) -> Result<()> {
+        self.run(
+            "INSERT INTO lifecycle_notices (account, number, notice, heard_at, due_at) VALUES (?1, ?2, ?3, ?4, ?4)",
+            params![account, notice.number, Json(notice), self.now()],
+        )
+    }
+
+    pub fn ripe_notices(&mut self, account: AccountKey, limit: u32) -> Result<Vec<WaitingNotice>> {
+        let sql = format!(
+            "SELECT key, notice.notice, heard_at, progress {RIPE} AND due_at <= ?2 ORDER BY due_at, key LIMIT ?3"
+        );
+        self.rows(&sql, params![account, self.now(), limit], |row| {
+            Ok(WaitingNotice {
+                key: row.take()?,
+                notice: row.json()?,
+                heard_at: row.take()?,
+                progress: row.take()?,
+            })
+        })
+    }
+
+    pub fn postpone_notice(
+        &mut self,
+        key: NoticeKey,
+        due_at: Timestamp,
+        progress: Option<&str>,
+    ) -> Result<()> {
+        self.run(
+            "UPDATE lifecycle_notices SET due_at = ?2, progress = ?3 WHERE key = ?1",
+            params![key, due_at, progress],
+        )
+    }
+
+    /// Ties the notice to the invoice's latest version or, if it is about no invoice, forgets it.
+    pub fn settle_notice(&mut self, key: NoticeKey, about: Option<&InvoiceRecord>) -> Result<()> {
+        match about {
+            Some(record) => self.run(
+                "UPDATE lifecycle_notices SET due_at = NULL, progress = NULL, invoice = ?2, version = ?3 WHERE key = ?1",
+                params![key, record.key, record.invoice.version],
+            ),
+            None => self.run("DELETE FROM lifecycle_notices WHERE key = ?1", params![key]),
+        }
+    }
+
+    /// Those in the invoice's history.
+    pub fn notices(&mut self, invoice: InvoiceKey) -> Result<Vec<Notice>> {
+        let sql = "SELECT notice FROM lifecycle_notices WHERE invoice = ?1 ORDER BY version";
+        self.rows(sql, params![invoice], |row| row.json())
+    }
+
+    /// When the list, a message or a notice is next due.
+    pub fn next_lifecycle_due(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
+        let sql = format!(
+            "SELECT MIN(due_at) FROM (
+                 SELECT due_at FROM lifecycle_feeds WHERE account = ?1
+                 UNION ALL SELECT MIN(due_at) FROM lifecycle_messages WHERE account = ?1 AND due_at IS NOT NULL
+                 UNION ALL SELECT (SELECT due_at {RIPE} ORDER BY due_at LIMIT 1)
+             ) times"
+        );
+        self.value(&sql, params![account])
+    }
+
+    /// Whether another client's invoice has been accepted under this one's number, since this one
+    /// was and by `at`.
+    pub fn number_passed_on(&mut self, invoice: InvoiceKey, at: Timestamp) -> Result<bool> {
+        self.any(
+            "SELECT 1 FROM invoices own JOIN invoices other ON other.number = own.number
+             WHERE own.key = ?1 AND other.account <> own.account AND other.channel = own.channel
+                 AND other.seller = own.seller AND other.accepted_at <= ?2
+                 AND other.accepted_at > COALESCE(own.accepted_at, 0)
+             LIMIT 1",
+            params![invoice, at],
+        )
+    }
+}

@@ -92,7 +92,14 @@ impl<'t> Party<'t> {
     }
 
     pub fn vat_id(self) -> Option<Node<'t>> {
-        self.0?.find(TAX_ID, is_vat_id)
+        self.tax_ids().find(|id| is_vat_id(*id))
+    }
+
+    /// One for each registration.
+    pub fn tax_ids(self) -> impl Iterator<Item = Node<'t>> {
+        let registrations =
+            self.0.into_iter().flat_map(|it| it.all("PartyTaxScheme|SpecifiedTaxRegistration"));
+        registrations.filter_map(|it| it.get("CompanyID|ID"))
     }
 
     /// The VAT id or a local tax number.

@@ -67,20 +67,29 @@ pub(super) fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
 /// By object number, so that an update at the end of the PDF replaces what it changes.
 fn embedded_files(mut rest: &[u8]) -> BTreeMap<&[u8], Stream<'_>> {
     let mut files = BTreeMap::new();
-    while let Some(at) = memmem::find(rest, b"stream") {
-        let (before, after) = (&rest[..at], &rest[at + "stream".len()..]);
-        rest = after;
-        let data = after.strip_prefix(b"\r\n").or_else(|| after.strip_prefix(b"\n"));
-        let (Some(data), Some(start)) = (data, memmem::rfind(before, b" obj")) else { continue };
-        let Some(end) = memmem::find(data, b"endstream") else { break };
-        let (number, dictionary) = (before[..start].rsplit(u8::is_ascii_whitespace).nth(1), &before[start..]);
-        rest = &data[end + "endstream".len()..];
+    while let Some(at) =
+        memmem::find_iter(rest, b"stream").find(|at| rest[..*at].trim_ascii_end().ends_with(b">>"))
+    {
+        let (before, dictionary) = rest[..at].split_at(memmem::rfind(&rest[..at], b" obj").unwrap_or(at));
+        let data = &rest[at + "stream".len()..];
+        let data = data.strip_prefix(b"\r\n").or_else(|| data.strip_prefix(b"\n")).unwrap_or(data);
+        // The length keeps the search out of a PDF that is itself embedded, unpacked.
+        let least = stated_length(dictionary).filter(|length| *length <= data.len()).unwrap_or(0);
+        let Some(end) = memmem::find(&data[least..], b"endstream").map(|more| least + more) else { break };
+        rest = &data[end..];
         let is_file = ["/EmbeddedFile", "#2Fxml", "#2fxml"].iter().any(|mark| has(dictionary, mark));
+        let number = before.rsplit(u8::is_ascii_whitespace).nth(1);
         if let Some(number) = number.filter(|_| is_file && files.len() <= MAX_EMBEDDED_FILES) {
             files.insert(number, Stream { dictionary, data: &data[..end] });
         }
     }
     files
+}
+
+/// `None` also if the length is a reference to another object.
+fn stated_length(dictionary: &[u8]) -> Option<usize> {
+    let after = &dictionary[memmem::find(dictionary, b"/Length ")? + "/Length ".len()..];
+    str::from_utf8(after.split(|byte| b"/>".contains(byte)).next()?.trim_ascii()).ok()?.parse().ok()
 }
 
 impl Stream<'_> {

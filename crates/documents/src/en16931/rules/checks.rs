@@ -97,13 +97,9 @@ impl<'r> Checks<'r> {
     }
 
     pub fn all_equal(&mut self, rule: &str, nodes: &[Node<'_>]) {
-        if let Some(other) = nodes.iter().find(|node| node.value() != nodes[0].value()) {
-            self.expect(
-                false,
-                rule,
-                *other,
-                format_args!("`{}`, as in the first one", Shown(nodes[0].value())),
-            );
+        let first = nodes.first().map_or("", |node| node.value());
+        if let Some(other) = nodes.iter().find(|node| node.value() != first) {
+            self.expect(false, rule, *other, format_args!("`{}`, as in the first one", Shown(first)));
         }
     }
 

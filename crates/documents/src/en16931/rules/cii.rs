@@ -128,7 +128,14 @@ fn check_element(node: Node<'_>, checks: &mut Checks<'_>) {
     let once: &[_] = match node.name() {
         "SpecifiedTradeProduct" => &["Name"],
         "SpecifiedTradeSettlementLineMonetarySummation" => &["LineTotalAmount"],
-        "ApplicableTradeTax" if node.parent().name() == "ApplicableHeaderTradeSettlement" => {
+        "SellerTaxRepresentativeTradeParty" => {
+            let vat_ids = node.all_where(TAX_ID, |id| id.text(SCHEME) == "VA");
+            return checks.at_most(REPEATED, &vat_ids, 1, "a VAT id");
+        }
+        "ApplicableTradeTax"
+            if node.parent().name() == "ApplicableHeaderTradeSettlement"
+                && !matches!(node.text(CATEGORY), "L" | "M" | "O") =>
+        {
             &["CalculatedAmount", "BasisAmount"]
         }
         _ => &[],

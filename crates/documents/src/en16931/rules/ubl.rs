@@ -85,11 +85,14 @@ fn parties(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     let root = invoice.root;
     if let Some(seller) = invoice.seller.0 {
         checks.at_most("UBL-SR-42", &seller.all("PartyTaxScheme"), 2, "`PartyTaxScheme`");
-        checks.at_most("UBL-SR-12", &seller.all_where(TAX_ID, is_vat_id), 1, "a VAT id");
-        checks.at_most("UBL-SR-13", &seller.all_where(TAX_ID, |id| !is_vat_id(id)), 1, "another tax id");
     }
-    if let Some(buyer) = invoice.buyer.0 {
-        checks.at_most("UBL-SR-18", &buyer.all_where(TAX_ID, is_vat_id), 1, "a VAT id");
+    for (rule, party, vat) in [
+        ("UBL-SR-12", invoice.seller, true),
+        ("UBL-SR-13", invoice.seller, false),
+        ("UBL-SR-18", invoice.buyer, true),
+    ] {
+        let ids: Vec<_> = party.tax_ids().filter(|id| is_vat_id(*id) == vat).collect();
+        checks.at_most(rule, &ids, 1, if vat { "a VAT id" } else { "another tax id" });
     }
     let is_sepa = |id: Node<'_>| id.text(SCHEME).eq_ignore_ascii_case("SEPA");
     let parties = [invoice.seller.0, invoice.buyer.0, root.get(PAYEE)].into_iter().flatten();

@@ -83,7 +83,7 @@ fn header(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     for line in &invoice.lines {
         checks.single("PEPPOL-EN16931-R100", *line, LINE_OBJECT);
     }
-    let Some(kind) = root.get(TYPE_CODE) else { return };
+    let Some(kind) = root.get(TYPE_CODE).filter(|_| is_among(root.text(PROCESS), PROCESSES)) else { return };
     match kind.name() {
         "CreditNoteTypeCode" => checks.one_of("PEPPOL-EN16931-P0101", kind, CREDIT_NOTE_TYPES),
         "TypeCode" if is_among(kind.value(), CREDIT_NOTE_TYPES) => {}

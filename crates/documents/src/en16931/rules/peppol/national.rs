@@ -85,7 +85,7 @@ impl National<'_, '_, '_, '_> {
     }
 
     fn italy(&mut self) {
-        for id in self.seller.all_where(TAX_ID, |id| !is_vat_id(id)) {
+        for id in self.invoice.seller.tax_ids().filter(|id| !is_vat_id(*id)) {
             let code = id.value();
             let holds = (11..=16).contains(&code.len())
                 && code.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit());
@@ -123,7 +123,7 @@ impl National<'_, '_, '_, '_> {
             id,
             "an organisation number with a right check digit",
         );
-        for id in self.seller.all_where(TAX_ID, |id| !is_vat_id(id)) {
+        for id in self.invoice.seller.tax_ids().filter(|id| !is_vat_id(*id)) {
             self.checks.expect(
                 id.value().to_uppercase() == "GODKÄND FÖR F-SKATT",
                 "SE-R-005",

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 
 use crate::en16931::{
     invoice::{Invoice, total_of},
-    rules::Checks,
+    rules::{Checks, checks::REPEATED},
     terms::*,
     tree::Node,
     values::{cents, distance, percent_of, sum},
@@ -73,7 +73,8 @@ pub(in crate::en16931::rules) fn check(invoice: &Invoice<'_>, edition: Edition, 
 
 fn vat_totals(invoice: &Invoice<'_>, edition: Edition, checks: &mut Checks<'_>) {
     let settlement = invoice.settlement;
-    let (all, own) = (settlement.all(VAT_TOTAL).len(), invoice.vat_totals(CURRENCY));
+    let (all, own) =
+        (settlement.all_where(VAT_TOTAL, |it| it.has(CURRENCY_ID)).len(), invoice.vat_totals(CURRENCY));
     let main = if settlement.is_ubl() {
         settlement.all_where("TaxTotal", |it| it.has("TaxSubtotal")).len()
     } else {
@@ -161,6 +162,8 @@ fn check_price(line: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
         if edition.is_peppol {
             return;
         }
+        checks.single(REPEATED, line, GROSS_PRICE);
+        checks.single(REPEATED, line, PRICE_DISCOUNT);
     }
     for discount in discounts.iter().filter(|it| it.has(AMOUNT)) {
         let holds = discount.text(IS_CHARGE) == "false";

@@ -13,6 +13,7 @@ mod rules;
 mod terms;
 mod tree;
 mod values;
+pub(crate) mod write;
 
 use std::{collections::HashMap, fmt};
 

@@ -10,7 +10,7 @@ use utoipa::{
 
 use super::{
     Account, Address, Exemption, Invoice, PaymentMethod, PolandSeller, Seller, TaxNumber,
-    json::{Code, Definitions, Field, Reader, Record, Text},
+    json::{Code, Definitions, Field, Identifier, Reader, Record, Text},
 };
 
 record! {
@@ -22,6 +22,12 @@ record! {
         name: Option<Text>,
         /// The registered address.
         address: Option<Address>,
+        /// The person or department to contact.
+        contact_name: Option<Text>,
+        /// The id in the register of companies, such as a SIREN.
+        legal_id: Option<Identifier>,
+        /// The electronic address, with its scheme in front.
+        endpoint: Option<Identifier>,
         /// A contact address.
         email: Option<Text>,
         /// A contact number.
@@ -64,6 +70,9 @@ impl SellerDefaults {
             tax_id: Some(standing.tax_id),
             name: own.name.or(standing.name),
             address: own.address.or(standing.address),
+            contact_name: own.contact_name.or(standing.contact_name),
+            legal_id: own.legal_id.or(standing.legal_id),
+            endpoint: own.endpoint.or(standing.endpoint),
             email: own.email.or(standing.email),
             phone: own.phone.or(standing.phone),
             eori: own.eori.or(standing.eori),

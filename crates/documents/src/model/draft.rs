@@ -17,7 +17,7 @@ use super::{
     report::Report,
     rules,
 };
-use crate::{Reading, fa3};
+use crate::{Reading, en16931, fa3};
 
 /// A JSON invoice whose every field is well formed. [`Draft::render`] checks it as a whole.
 #[derive(Debug, Clone)]
@@ -122,9 +122,8 @@ impl Draft {
             Some(Channel::PlKsef) => {
                 document = fa3::write::document(&invoice, &sums, &originals, now, &mut report)
             }
-            Some(other) => {
-                let message = format!("JSON invoices can be sent only to PL-KSEF so far, not to {other}");
-                report.error("unsupported-channel", "/channel", message);
+            Some(channel) => {
+                document = en16931::write::document(&invoice, &sums, &originals, channel, now, &mut report)
             }
             None => report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\""),
         }

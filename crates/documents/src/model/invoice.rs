@@ -4,8 +4,8 @@ use jiff::civil::Date;
 use kwit_core::words;
 
 use super::{
-    Advance, AdvanceInvoice, Allowance, Buyer, Correction, Exemption, Line, MarginScheme, Payment, Poland,
-    Reference, Seller, ThirdParty,
+    Advance, AdvanceInvoice, Allowance, Buyer, Correction, Exemption, France, Line, MarginScheme, Payment,
+    Poland, Reference, Seller, ThirdParty,
     json::{Currency, ExchangeRate, Money, Paragraph, Text},
 };
 
@@ -26,6 +26,8 @@ record! {
         currency: Currency,
         /// What one unit of a foreign currency is worth in the currency that VAT is paid in.
         exchange_rate: Option<ExchangeRate>,
+        /// That currency (BT-6), on Peppol. Each other channel has its own.
+        vat_currency: Option<Currency>,
         /// Whether prices, discounts and charges are without VAT or with it; `net` if left out.
         prices: Option<Prices>,
         /// Whether VAT is rounded once for each rate or on each line; `total` if left out.
@@ -76,6 +78,8 @@ record! {
         totals: Totals,
         /// What only Polish law asks for.
         poland: Poland,
+        /// What only French law asks for.
+        france: France,
     }
     then without_defaults
 }

@@ -18,8 +18,10 @@ record! {
         description: Option<Text>,
         /// How many (BT-129); 1 if left out beside a unit price.
         quantity: Option<Quantity>,
-        /// The unit of the quantity, as it is to be shown (BT-130).
+        /// The unit of the quantity, as it is to be shown.
         unit: Option<Text>,
+        /// The unit as a code of UN/ECE Recommendation 20, such as `HUR` (BT-130).
+        unit_code: Option<Code>,
         /// The price of one unit (BT-146), net or gross as `prices` says.
         unit_price: Option<Price>,
         /// A discount on the whole line (BT-136).

@@ -1,4 +1,4 @@
-//! The JSON invoice: one model for every channel, along EN 16931, with sections for Poland.
+//! The JSON invoice: one model for every channel, along EN 16931, with sections for Poland and France.
 //!
 //! `json` reads it, `rules` and `sums` check it and work out its amounts, and a format's writer
 //! does the rest. Field names and words here are public, and stay.
@@ -10,6 +10,7 @@ mod defaults;
 mod draft;
 mod earlier;
 mod example;
+mod france;
 mod invoice;
 mod line;
 mod options;
@@ -22,6 +23,7 @@ mod rules;
 mod sums;
 mod tax_number;
 mod vat;
+mod xml;
 
 pub use self::{
     defaults::SellerDefaults,
@@ -32,8 +34,9 @@ pub use self::{
 };
 pub(crate) use self::{
     earlier::{Advance, AdvanceInvoice, Correction, Effective, RatePart, Reference},
+    france::France,
     invoice::{Attribute, Invoice, InvoiceType},
-    json::Text,
+    json::{Field, Identifier, Text},
     line::{Allowance, Line},
     originals::Originals,
     party::{Address, Buyer, FormerParty, Role, Seller, ThirdParty},
@@ -43,4 +46,5 @@ pub(crate) use self::{
     sums::{Item, Row, State, Sum, Sums},
     tax_number::{Registration, TaxNumber},
     vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatCategory, VatRate},
+    xml::Xml,
 };

@@ -4,7 +4,7 @@ use kwit_core::words;
 
 use super::{
     PolandSeller, PolandThirdParty, TaxNumber,
-    json::{Code, Country, Percent, Text},
+    json::{Code, Country, Identifier, Percent, Text},
 };
 
 record! {
@@ -16,6 +16,12 @@ record! {
         tax_id: Option<TaxNumber>,
         /// The registered address (BG-5).
         address: Option<Address>,
+        /// The person or department to contact (BT-41).
+        contact_name: Option<Text>,
+        /// The id in the register of companies, such as a SIREN (BT-30).
+        legal_id: Option<Identifier>,
+        /// The electronic address, with its scheme in front (BT-34).
+        endpoint: Option<Identifier>,
         /// A contact address (BT-43).
         email: Option<Text>,
         /// A contact number (BT-42).
@@ -37,6 +43,12 @@ record! {
         tax_id: Option<TaxNumber>,
         /// The address (BG-8).
         address: Option<Address>,
+        /// The person or department to contact (BT-56).
+        contact_name: Option<Text>,
+        /// The id in the register of companies, such as a SIREN (BT-47).
+        legal_id: Option<Identifier>,
+        /// The electronic address, with its scheme in front (BT-49).
+        endpoint: Option<Identifier>,
         /// A contact address (BT-58).
         email: Option<Text>,
         /// A contact number (BT-57).

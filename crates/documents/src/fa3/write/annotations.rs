@@ -1,6 +1,6 @@
 //! The legal notices that every FA(3) must affirm or deny.
 
-use super::{rates::Band, xml::Xml};
+use super::{Xml, rates::Band};
 use crate::model::{ExemptionBasis, Invoice, MarginScheme, Sums, VatCategory};
 
 pub(super) fn write(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>) {

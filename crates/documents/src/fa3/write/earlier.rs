@@ -1,6 +1,6 @@
 //! References to earlier invoices and payments.
 
-use super::{parties, rates, xml::Xml};
+use super::{Xml, parties, rates};
 use crate::model::{Effective, Invoice, InvoiceType, Originals, Sums};
 
 pub(super) fn correction(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, originals: &Originals) {

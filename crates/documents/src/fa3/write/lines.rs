@@ -2,7 +2,7 @@
 //!
 //! FA(3) has no discount or charge on the whole invoice, so each becomes a row for each VAT rate.
 
-use super::{rates, xml::Xml};
+use super::{Xml, rates};
 use crate::model::{Invoice, Item, Line, Row, State, Sums, VatCategory};
 
 /// A row with its number in the form.

@@ -11,17 +11,14 @@ mod parties;
 mod payment;
 mod rates;
 mod rules;
-mod xml;
 
 use jiff::Timestamp;
-use kwit_core::{Channel, Finding};
+use kwit_core::Channel;
 
-use self::xml::{Origin, Xml};
-use super::limits::MAX_BYTES;
+use super::{NAMESPACE, limits::MAX_BYTES};
 use crate::{
     Document,
-    model::{Invoice, InvoiceType, Originals, Report, Sums, field_name},
-    read_xml,
+    model::{Invoice, InvoiceType, Originals, Report, Sums, Xml},
 };
 
 /// The document is fit to send only if `report` holds no error afterwards.
@@ -33,21 +30,13 @@ pub(crate) fn document(
     report: &mut Report,
 ) -> Option<Document> {
     rules::check(invoice, sums, report);
-    let written = Xml::document(|xml| {
+    let written = Xml::document(&format!(r#"Faktura xmlns="{NAMESPACE}""#), MAX_BYTES, |xml| {
         header(xml, now);
         parties::write(xml, invoice, sums);
         xml.group("Fa", |xml| body(xml, invoice, sums, originals));
         notes::footer(xml, invoice);
     });
-    let Some((text, origins)) = written else {
-        let message =
-            format!("as FA(3) this invoice has more than the {MAX_BYTES} bytes that KSeF takes; split it");
-        report.error("too-large", "", message);
-        return None;
-    };
-    let reading = read_xml(text.into_bytes(), Some(Channel::PlKsef), now);
-    trace(reading.findings, &origins, report);
-    reading.document
+    written.checked(Channel::PlKsef, now, report)
 }
 
 fn header(xml: &mut Xml, now: Timestamp) {
@@ -112,26 +101,5 @@ fn supply_date(xml: &mut Xml, invoice: &Invoice) {
         });
     } else {
         xml.copy("P_6", "delivery_date", invoice.delivery_date);
-    }
-}
-
-/// Moves findings about the XML to the JSON values that they stem from.
-fn trace(findings: Vec<Finding>, origins: &[Origin], report: &mut Report) {
-    let was_faulty = report.error_count() > 0;
-    // Totals were worked out exactly here, with more to go on than the XML shows.
-    for finding in findings.into_iter().filter(|finding| !finding.rule.starts_with("total-")) {
-        let origin = finding.line.and_then(|line| origins.get(usize::try_from(line).ok()?.checked_sub(1)?));
-        let path = origin.map_or("", |origin| &origin.path);
-        // A gap that an earlier error left in the XML is no news to the user.
-        let is_own_value = origin.is_some_and(|origin| origin.is_copy) && !finding.rule.contains("element");
-        if was_faulty && (!is_own_value || report.has_error_at(path)) {
-            continue;
-        }
-        let message = if path.is_empty() {
-            finding.message
-        } else {
-            format!("in {}, {}", field_name(path), finding.message)
-        };
-        report.add(Finding { message, path: path.to_owned(), line: None, ..finding });
     }
 }

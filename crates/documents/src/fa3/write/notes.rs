@@ -1,8 +1,8 @@
 //! Text for the reader, and the fields that FA(3) has no element of its own for.
 
 use super::{
+    Xml,
     lines::{self, Numbered},
-    xml::Xml,
 };
 use crate::model::{Attribute, Invoice, Sums, Text};
 

@@ -1,6 +1,6 @@
 //! The seller, the buyer and third parties.
 
-use super::{rates::Band, xml::Xml};
+use super::{Xml, rates::Band};
 use crate::model::{Address, FormerParty, Invoice, Registration, Role, Sums, TaxNumber, Text, ThirdParty};
 
 /// Ties the buyer's former details to the present ones.

@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::xml::Xml;
+use super::Xml;
 use crate::model::{Payment, PaymentMethod, Sums, Text};
 
 pub(super) fn write(xml: &mut Xml, payment: &Payment, sums: &Sums<'_>) {

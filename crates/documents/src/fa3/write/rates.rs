@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rust_decimal::Decimal;
 
-use super::xml::Xml;
+use super::Xml;
 use crate::model::{Invoice, Registration, State, Sum, Sums, Vat, VatCategory};
 
 /// A row of the summary, in the form's order.

@@ -18,4 +18,4 @@ pub(crate) use number::{ExchangeRate, LIMIT, Money, Percent, Price, Quantity};
 pub(crate) use reader::{Members, Reader};
 pub(crate) use schema::{Definitions, Properties};
 pub(crate) use source::Source;
-pub(crate) use text::{Code, Country, Currency, Paragraph, Text};
+pub(crate) use text::{Code, Country, Currency, Identifier, Paragraph, Text};

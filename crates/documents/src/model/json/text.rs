@@ -81,3 +81,42 @@ fn letters(text: &str, count: usize, expected: &str) -> Result<String, String> {
         Err(format!("is {}, but must be {expected}", quoted(text)))
     }
 }
+
+/// An id that may have its scheme in front, as in `0204:991-33333TEST-33`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Identifier {
+    pub(crate) scheme: Option<String>,
+    pub(crate) value: String,
+}
+
+impl Scalar for Identifier {
+    const EXPECTED: &'static str = "an id in quotes";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let Text(text) = Text::parse(text)?;
+        // Peppol's directory shows addresses with this in front.
+        let text = text.trim_start_matches("iso6523-actorid-upis::");
+        let is_scheme = |scheme: &str| match scheme.len() {
+            2 => scheme.bytes().all(|byte| byte.is_ascii_alphabetic()),
+            length => length == 4 && scheme.bytes().all(|byte| byte.is_ascii_digit()),
+        };
+        match text.split_once(':').map(|(scheme, value)| (scheme.trim(), value.trim())) {
+            Some((scheme, "")) if is_scheme(scheme) => Err("has nothing after its scheme".to_owned()),
+            Some((scheme, value)) if is_scheme(scheme) => {
+                Ok(Self { scheme: Some(scheme.to_ascii_uppercase()), value: value.to_owned() })
+            }
+            _ => Ok(Self { scheme: None, value: text.to_owned() }),
+        }
+    }
+
+    fn describe() -> Value {
+        Text::describe()
+    }
+}
+
+impl fmt::Display for Identifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scheme.iter().try_for_each(|scheme| write!(f, "{scheme}:"))?;
+        f.write_str(&self.value)
+    }
+}

@@ -70,7 +70,7 @@ fn the_channel_comes_from_the_invoice_or_the_request() {
     assert_eq!(rule(Value::Null, Some(Channel::PlKsef)), None);
     assert_eq!(rule(Value::Null, None).unwrap(), "json-required");
     assert_eq!(rule("PL-KSEF".into(), Some(Channel::Peppol)).unwrap(), "json-conflict");
-    assert_eq!(rule("PEPPOL".into(), None).unwrap(), "unsupported-channel");
+    assert_eq!(rule("PEPPOL".into(), None).unwrap(), "json-required");
 }
 
 #[test]

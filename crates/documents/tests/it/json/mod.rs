@@ -1,4 +1,4 @@
-//! JSON invoices, from their bytes to FA(3).
+//! JSON invoices, from their bytes to FA(3) and UBL.
 
 mod amounts;
 mod api;
@@ -9,6 +9,7 @@ mod generator;
 mod official;
 mod properties;
 mod spellings;
+mod ubl;
 
 use std::path::{Path, PathBuf};
 

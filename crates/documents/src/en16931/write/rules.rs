@@ -1,0 +1,159 @@
+//! What a channel needs of a JSON invoice beyond the model, and what UBL has no place for.
+
+use kwit_core::Channel;
+
+use super::{Writer, lines::unit_code};
+use crate::model::{Field, Report, VatCategory, field_name};
+
+impl Writer<'_> {
+    pub(super) fn check(&self, report: &mut Report) {
+        self.check_parties(report);
+        self.check_amounts(report);
+        self.check_leftovers(report);
+
+        let invoice = self.invoice;
+        match self.channel {
+            Channel::DeXrechnung if invoice.buyer_reference.is_none() => {
+                report.missing(
+                    "/buyer_reference",
+                    "XRechnung needs it; for a public body it is the Leitweg-ID",
+                );
+            }
+            Channel::Peppol if invoice.buyer_reference.is_none() && invoice.order.is_none() => {
+                report.missing("/buyer_reference", "Peppol needs it or an `order`");
+            }
+            Channel::FrPa if invoice.france.billing_mode.is_none() => {
+                let message = "`france.billing_mode` is left out, so the invoice says M1, goods and services; give B1 for goods or S1 for services";
+                report.warning("billing-mode-assumed", "/france/billing_mode", message);
+            }
+            _ => {}
+        }
+    }
+
+    fn check_parties(&self, report: &mut Report) {
+        for side in self.sides() {
+            let path = |field: &str| format!("{}/{field}", side.at);
+            if self.endpoint(&side).is_none() {
+                match (side.endpoint, self.channel) {
+                    (Some(_), _) => report.field_error(
+                        "json-value",
+                        &path("endpoint"),
+                        "needs its scheme in front, as in 0088:5790000435968",
+                    ),
+                    (None, Channel::Peppol) => report
+                        .missing(&path("endpoint"), "give the Peppol address, such as 0088:5790000435968"),
+                    (None, Channel::DeXrechnung | Channel::FrPa) => {
+                        report.missing(&path("endpoint"), "give it or `email`")
+                    }
+                    (None, _) => {}
+                }
+            }
+            match side.address {
+                None if side.at == "/buyer" => {
+                    report.missing(&path("address"), "EN 16931 needs at least its country")
+                }
+                Some(address)
+                    if self.channel == Channel::RoEfactura
+                        && address.country.0 == "RO"
+                        && address.region.is_none() =>
+                {
+                    report.missing(
+                        &path("address/region"),
+                        "ANAF needs the county's code, such as CJ, or B with the sector as the `city`",
+                    );
+                }
+                _ => {}
+            }
+            let needs_contact = self.channel == Channel::DeXrechnung && side.at == "/seller";
+            for (field, _) in side.contact.iter().filter(|(_, value)| needs_contact && value.is_none()) {
+                report.missing(
+                    &path(field),
+                    "XRechnung needs the seller's `contact_name`, `phone` and `email`",
+                );
+            }
+        }
+    }
+
+    fn check_amounts(&self, report: &mut Report) {
+        let invoice = self.invoice;
+        for (row, line) in
+            self.entries.lines.iter().filter_map(|entry| Some((entry.row?, entry.row?.line()?)))
+        {
+            if unit_code(line).is_none() {
+                report.missing(
+                    &format!("{}/unit_code", row.at),
+                    "this `unit` has no code that Kwit knows; C62 means one of anything",
+                );
+            }
+        }
+        if self.entries.lines.is_empty() && report.error_count() == 0 {
+            report.missing("/lines", "EN 16931 has no invoice or correction without amounts");
+        }
+
+        let uses = |category| self.sums.rates().any(|vat| vat.category == category);
+        match (uses(VatCategory::Exempt), uses(VatCategory::Margin)) {
+            (true, true) => {
+                report.conflict("/margin_scheme", "cannot share an EN 16931 invoice with exempt lines")
+            }
+            (true, false) if invoice.vat_exemption.is_none() => {
+                report.missing("/vat_exemption", "exempt lines need their ground")
+            }
+            (false, true) if invoice.margin_scheme.is_none() => {
+                report.missing("/margin_scheme", "say which scheme the margin lines are sold under")
+            }
+            (_, false) if invoice.margin_scheme.is_some() => {
+                report.conflict("/margin_scheme", "belongs only with lines in the margin category")
+            }
+            _ => {}
+        }
+
+        match (self.vat_currency(), invoice.exchange_rate) {
+            (Some(own), _) if invoice.vat_currency.as_ref().is_some_and(|given| given.0 != own) => {
+                report.conflict("/vat_currency", format_args!("must be {own} on {}", self.channel));
+            }
+            (Some(own), None) if own != invoice.currency.0 && self.channel != Channel::DeXrechnung => {
+                report.missing("/exchange_rate", &format!("the VAT must also be shown in {own}"));
+            }
+            (None, Some(_)) => {
+                report.missing("/vat_currency", "say which currency the `exchange_rate` leads to")
+            }
+            _ => {}
+        }
+        if !invoice.payment.adjustments.is_empty() {
+            report.conflict(
+                "/payment/adjustments",
+                "have no place in EN 16931; give what has been paid as `partial_payments`",
+            );
+        }
+    }
+
+    /// Nothing that the user gave is dropped unseen.
+    fn check_leftovers(&self, report: &mut Report) {
+        let (invoice, correction) = (self.invoice, &self.invoice.correction);
+        let leftovers = [
+            ("/third_parties", !invoice.third_parties.is_empty()),
+            ("/poland", invoice.poland.is_given()),
+            ("/france", invoice.france.is_given() && self.channel != Channel::FrPa),
+            ("/seller/poland", invoice.seller.poland.is_given()),
+            ("/seller/eori", invoice.seller.eori.is_some()),
+            ("/buyer/eori", invoice.buyer.eori.is_some()),
+            ("/order/date", invoice.order.as_ref().is_some_and(|it| it.date.is_some())),
+            ("/contract/date", invoice.contract.as_ref().is_some_and(|it| it.date.is_some())),
+            ("/correction/effective", correction.effective.is_some()),
+            ("/correction/right_number", correction.right_number.is_some()),
+            ("/correction/before/seller", correction.before.seller.is_given()),
+            ("/correction/before/buyer", correction.before.buyer.is_given()),
+        ];
+        let lines = invoice
+            .lines
+            .iter()
+            .position(|line| line.poland.is_given())
+            .map(|at| format!("/lines/{at}/poland"));
+        let given = leftovers.into_iter().filter(|(_, given)| *given).map(|(path, _)| path.to_owned());
+        for path in given.chain(lines) {
+            let message =
+                format!("{} has no place in a {} invoice and is left out", field_name(&path), self.channel);
+            report.warning("not-written", &path, message);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! UBL from JSON, in each channel's profile.
+
+use std::process::Command;
+
+use super::{generator::Generator, *};
+
+const CHANNELS: [&str; 4] = ["RO-EFACTURA", "FR-PA", "PEPPOL", "DE-XRECHNUNG"];
+
+/// A valid invoice for the channel, with the top-level fields of `changes` put in.
+fn invoice(channel: &str, changes: Value) -> Value {
+    let folder = if channel == "RO-EFACTURA" { "ro" } else { "fr" };
+    let example = std::fs::read(repository(&format!("examples/{folder}/services.json"))).unwrap();
+    let mut invoice: Value = serde_json::from_slice(&example).unwrap();
+    if matches!(channel, "PEPPOL" | "DE-XRECHNUNG") {
+        invoice["france"] = Value::Null;
+        invoice["buyer_reference"] = "991-33333TEST-33".into();
+        invoice["buyer"]["endpoint"] = "0204:991-33333TEST-33".into();
+        let seller = json!({"endpoint": "9957:FR40123456824", "contact_name": "Ventes", "phone": "+33 1 00 00 00 00", "email": "ventes@fournisseur.example"});
+        invoice["seller"].as_object_mut().unwrap().extend(seller.as_object().unwrap().clone());
+    }
+    invoice["channel"] = channel.into();
+    invoice.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    invoice
+}
+
+fn reading(channel: &str, changes: Value) -> Reading {
+    read(format!("{:#}", invoice(channel, changes)).as_bytes())
+}
+
+#[track_caller]
+fn ubl(channel: &str, changes: Value) -> Document {
+    clean(reading(channel, changes))
+}
+
+/// The generator's invoices of every type, with the parties and codes that the channel needs.
+fn random(channel: &str, seed: u64) -> (Value, Document) {
+    let mut made = Generator::new(seed).invoice();
+    let base = invoice(channel, json!({}));
+    for field in ["channel", "number", "seller", "buyer", "currency", "buyer_reference", "france"] {
+        made[field] = base[field].clone();
+    }
+    made["buyer"]["tax_id"] = if channel == "RO-EFACTURA" { "RO987456123" } else { "FR14987654324" }.into();
+    made["margin_scheme"] = Value::Null;
+    if made["exchange_rate"].is_string() {
+        made["currency"] = "USD".into();
+        made["vat_currency"] = base["currency"].clone();
+    }
+    if let Some(payment) = made.get_mut("payment") {
+        (payment["adjustments"], payment["due_date"]) = (Value::Null, "2027-01-21".into());
+        payment["accounts"]
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .for_each(|account| account["bic"] = Value::Null);
+    }
+    for list in ["/corrects", "/advance_invoices", "/correction/before/advance_invoices"] {
+        for earlier in made.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            earlier["number"] = "EX-1".into();
+        }
+    }
+    for list in ["/lines", "/correction/before/lines"] {
+        for line in made.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            // Out of scope and margin lines cannot share an invoice with the others.
+            if matches!(line["vat_category"].as_str(), Some("out_of_scope" | "margin")) {
+                line["vat_category"] = "exempt".into();
+            }
+            if !line["vat_rate"].is_null() {
+                line["vat_rate"] = if line["vat_rate"] == 23 { "20" } else { "5.5" }.into();
+            }
+            if let Some(quantity) =
+                line["quantity"].as_str().map(|it| it.parse::<rust_decimal::Decimal>().unwrap())
+            {
+                line["quantity"] = quantity.round_dp(4).to_string().into();
+            }
+            (line["unit_code"], line["id"], line["delivery_date"]) = ("KGM".into(), Value::Null, Value::Null);
+        }
+    }
+    let text = format!("{made:#}")
+        .replace("\"vat_rate\": 23", "\"vat_rate\": 20")
+        .replace("\"vat_rate\": 8", "\"vat_rate\": 10");
+    let reading = read(text.as_bytes());
+    let errors: Vec<_> = reading.findings.iter().filter(|finding| finding.is_error()).collect();
+    assert!(errors.is_empty(), "{channel}, seed {seed}: {errors:#?}");
+    (made, reading.document.unwrap())
+}
+
+#[test]
+fn each_channel_gets_its_own_profile_and_seller() {
+    for (channel, seller) in
+        CHANNELS.into_iter().zip(["RO1234567897", "FR123456824", "FR40123456824", "FR40123456824"])
+    {
+        let Document { bytes, facts } = ubl(channel, json!({}));
+        assert_eq!(
+            (facts.channel.as_str(), facts.seller.as_str(), facts.kind.as_str()),
+            (channel, seller, "380")
+        );
+        // France has no profile of its own to declare.
+        let declared = kwit_documents::read_xml(bytes, None, now()).channel.map(|it| it.as_str());
+        assert_eq!(declared.unwrap_or("FR-PA"), channel);
+    }
+    let romanian = ubl("RO-EFACTURA", json!({}));
+    assert_eq!(
+        show(&romanian, "CountrySubentity PayableAmount"),
+        "CountrySubentity=RO-B CountrySubentity=RO-CJ PayableAmount=1553.01"
+    );
+}
+
+#[test]
+fn a_correction_downwards_is_a_credit_note_and_upwards_an_invoice() {
+    let correction = |price| {
+        let before = json!({"before": {"lines": [line("100", "20")]}});
+        ubl(
+            "FR-PA",
+            json!({"type": "correction", "corrects": outside(), "correction": before, "lines": [line(price, "20")]}),
+        )
+    };
+    let (down, up) = (correction("70"), correction("110"));
+    assert_eq!((down.facts.kind.as_str(), down.facts.corrects[0].number.as_str()), ("381", "FV/0/2026"));
+    assert_eq!(
+        show(&down, "PayableAmount CreditedQuantity"),
+        "PayableAmount=36.00 CreditedQuantity=1 CreditedQuantity=-1"
+    );
+    assert_eq!(show(&up, "InvoiceTypeCode PayableAmount"), "InvoiceTypeCode=380 PayableAmount=12.00");
+}
+
+#[test]
+fn an_advance_is_invoiced_and_then_deducted() {
+    let lines = json!([line("1000", "20")]);
+    let advance = ubl(
+        "FR-PA",
+        json!({"type": "advance", "lines": lines, "advance_payments": [{"amount": "300", "date": "2026-12-01"}]}),
+    );
+    assert_eq!(
+        show(&advance, "InvoiceTypeCode PriceAmount PayableAmount"),
+        "InvoiceTypeCode=386 PayableAmount=300.00 PriceAmount=250.00"
+    );
+    let mut advances = outside();
+    advances[0]["amount"] = "300".into();
+    let settlement =
+        ubl("FR-PA", json!({"type": "settlement", "lines": lines, "advance_invoices": advances}));
+    assert_eq!(
+        show(&settlement, "PayableAmount InvoicedQuantity"),
+        "PayableAmount=900.00 InvoicedQuantity=1 InvoicedQuantity=-1"
+    );
+}
+
+#[test]
+fn gross_prices_keep_their_total_to_the_cent() {
+    let document = ubl("PEPPOL", json!({"prices": "gross", "lines": vec![line("0.99", "20"); 7]}));
+    assert_eq!(
+        show(&document, "TaxExclusiveAmount PayableAmount"),
+        "TaxExclusiveAmount=5.77 PayableAmount=6.93"
+    );
+}
+
+#[test]
+fn lines_with_no_vat_say_why() {
+    let reasons = [("out_of_scope", "VATEX-EU-O"), ("export", "VATEX-EU-G"), ("margin", "VATEX-EU-F")];
+    for (channel, (category, reason)) in
+        CHANNELS.into_iter().flat_map(|channel| reasons.map(|it| (channel, it)))
+    {
+        let lines = json!([{"name": "x", "unit_price": "10", "vat_category": category}]);
+        let document = ubl(
+            channel,
+            json!({"lines": lines, "margin_scheme": (category == "margin").then_some("second_hand_goods")}),
+        );
+        assert_eq!(show(&document, "TaxExemptionReasonCode"), format!("TaxExemptionReasonCode={reason}"));
+        assert_eq!(document.facts.seller, ubl(channel, json!({})).facts.seller);
+    }
+}
+
+#[test]
+fn what_a_channel_lacks_is_named_in_the_json_s_words() {
+    let paths = |channel, changes| {
+        reading(channel, changes).findings.into_iter().map(|it| it.path).collect::<Vec<_>>()
+    };
+    let plain = invoice("FR-PA", json!({}));
+    assert_eq!(
+        paths("PEPPOL", json!({"buyer": plain["buyer"], "buyer_reference": null})),
+        ["/buyer/endpoint", "/buyer_reference"]
+    );
+    assert_eq!(paths("RO-EFACTURA", json!({"currency": "EUR"})), ["/exchange_rate", "/currency"]);
+    assert_eq!(paths("RO-EFACTURA", json!({"number": "no digit"})), ["/number"]);
+    assert_eq!(
+        paths("FR-PA", json!({"lines": [{"name": "x", "amount": "1", "vat_rate": 20, "unit": "bottes"}]})),
+        ["/lines/0/unit_code"]
+    );
+    assert_eq!(
+        paths("FR-PA", json!({"france": null, "poland": {"split_payment": true}})),
+        ["/france/billing_mode", "/poland"]
+    );
+}
+
+#[test]
+fn a_user_s_note_cannot_pass_for_a_legal_one() {
+    let document = ubl("FR-PA", json!({"notes": ["#ABL#<capital> & more"]}));
+    assert!(show(&document, "Note").ends_with("Note=#AAI##ABL#<capital> & more"));
+}
+
+#[test]
+fn random_invoices_pass_their_profile_s_checks() {
+    for (seed, channel) in (0..120).zip(CHANNELS.into_iter().cycle()) {
+        let (made, document) = random(channel, seed);
+        assert!(document.facts.total.value().is_sign_positive(), "{made:#}");
+    }
+}
+
+#[test]
+#[ignore = "needs the Python peers"]
+fn random_invoices_pass_the_official_rules() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    for (seed, channel) in (0..200).zip(CHANNELS.into_iter().cycle()) {
+        let folder = folders[usize::from(channel == "FR-PA")].path();
+        std::fs::write(folder.join(format!("{channel}-{seed}.xml")), random(channel, seed).1.bytes).unwrap();
+    }
+    for (folder, profile, count) in [(&folders[0], "en16931", 150), (&folders[1], "fr-br", 50)] {
+        let mut judge = Command::new("python3");
+        judge.arg(repository("peers/en16931_verdicts.py")).args(["--profile", profile]).arg(folder.path());
+        let table = String::from_utf8(judge.output().unwrap().stdout).unwrap();
+        let (valid, others): (Vec<_>, Vec<_>) =
+            table.lines().skip(1).partition(|row| row.contains("\tvalid\t"));
+        assert_eq!((valid.len(), others), (count, vec![]));
+    }
+}

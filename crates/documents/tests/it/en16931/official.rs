@@ -98,6 +98,12 @@ fn verdicts_on_fresh_mutations_are_saxons() {
             &run(peer("en16931_verdicts.py").args(["--profile", profile]).arg(folder.path())),
         );
     }
+    // For CII the package has only Factur-X's edition of the core rules. It adds rules of its own,
+    // which Kwit does not apply, and lacks CEN's rule on dates.
+    score.missed.retain(|row| {
+        !row.rsplit('\t').take(1).flat_map(|it| it.split(',')).all(|it| it.starts_with("FX-SCH-"))
+    });
+    score.refused.retain(|row| !row.ends_with(r#" ["CII-DT-097"]"#));
     score.assert_agrees(80, 300);
 }
 

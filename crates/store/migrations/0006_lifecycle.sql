@@ -33,3 +33,4 @@ CREATE TABLE lifecycle_notices (
 );
 CREATE INDEX lifecycle_notices_waiting ON lifecycle_notices (account, due_at, key) WHERE due_at IS NOT NULL;
 CREATE INDEX lifecycle_notices_by_invoice ON lifecycle_notices (invoice, version) WHERE invoice IS NOT NULL;
+CREATE INDEX lifecycle_notices_loose ON lifecycle_notices (account, number) WHERE invoice IS NULL;

@@ -126,15 +126,32 @@ impl Tx<'_> {
         )
     }
 
-    /// Ties the notice to the invoice's latest version or, if it is about no invoice, forgets it.
-    pub fn settle_notice(&mut self, key: NoticeKey, about: Option<&InvoiceRecord>) -> Result<()> {
-        match about {
-            Some(record) => self.run(
-                "UPDATE lifecycle_notices SET due_at = NULL, progress = NULL, invoice = ?2, version = ?3 WHERE key = ?1",
-                params![key, record.key, record.invoice.version],
-            ),
-            None => self.run("DELETE FROM lifecycle_notices WHERE key = ?1", params![key]),
-        }
+    /// Ties the notice to the invoice's latest version.
+    pub fn settle_notice(&mut self, key: NoticeKey, about: &InvoiceRecord) -> Result<()> {
+        self.run(
+            "UPDATE lifecycle_notices SET due_at = NULL, progress = NULL, invoice = ?2, version = ?3 WHERE key = ?1",
+            params![key, about.key, about.invoice.version],
+        )
+    }
+
+    /// For a notice that is about none of the account's invoices. It is kept only if one of them
+    /// has its number, and so may yet turn out to be meant.
+    pub fn shelve_notice(&mut self, key: NoticeKey) -> Result<()> {
+        self.run("UPDATE lifecycle_notices SET due_at = NULL WHERE key = ?1", params![key])?;
+        self.run(
+            "DELETE FROM lifecycle_notices WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM invoices
+                 WHERE number = lifecycle_notices.number AND account = lifecycle_notices.account)",
+            params![key],
+        )
+    }
+
+    /// Has those that were shelved under the invoice's number looked at again.
+    pub fn unshelve_notices(&mut self, record: &InvoiceRecord) -> Result<()> {
+        self.run(
+            "UPDATE lifecycle_notices SET due_at = heard_at
+             WHERE account = ?1 AND number = ?2 AND invoice IS NULL AND due_at IS NULL",
+            params![record.account, record.invoice.number],
+        )
     }
 
     /// Those in the invoice's history.

@@ -16,7 +16,7 @@ use crate::{Engine, Error, Result};
 const UNSENT_ROUNDS: u32 = 4;
 
 /// The one refusal that no new credential can mend.
-const NUMBER_CLASH: &str = "number-clash";
+pub(super) const NUMBER_CLASH: &str = "number-clash";
 
 /// A shipment as its connector sees it, and the rows behind it.
 pub(super) struct Followed {

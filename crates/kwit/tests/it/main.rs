@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod commands;
+mod france;
 mod ministry;
 mod postgres;
 mod privacy;

@@ -34,6 +34,7 @@ impl Findings {
 pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec<String> {
     let credential_waits = |case: &Case| !attended && network.refused_for_good(record, case);
     let is_settled = |case: &&Case| match case.state() {
+        _ if network.has_more_to_say(record, case) => false,
         State::Cancelled => true,
         State::Accepted => {
             case.receipt.is_some() || !network.has_receipt(record, case) || credential_waits(case)
@@ -45,7 +46,7 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
         _ => false,
     };
     let describe = |case: &Case| match case.state() {
-        State::Accepted => format!("unsettled: {} never got its receipt", case.name()),
+        State::Accepted => format!("unsettled: {} never got its receipt, or a status", case.name()),
         state => format!("unsettled: {} is left {state} ({})", case.name(), case.problem_code()),
     };
     record.cases.iter().filter(|case| !is_settled(case)).map(describe).collect()

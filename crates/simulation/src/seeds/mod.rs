@@ -6,6 +6,7 @@
 //! network is behind [`Network`].
 
 mod dice;
+mod fr_pa;
 mod judge;
 mod ksef;
 mod nodes;
@@ -36,10 +37,13 @@ use self::{
 };
 
 /// Seeds take these in turn.
-const NETWORKS: &[&dyn Network] = &[&ksef::Ksef];
+const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa];
 
 /// One channel's part in a run.
 trait Network: Sync {
+    /// Draws the channel's own settings.
+    fn configure(&self, _: &Dice, _: &mut crate::Setup) {}
+
     /// A different seller for each index.
     fn seller(&self, index: usize) -> String;
 
@@ -63,6 +67,11 @@ trait Network: Sync {
 
     /// Whether an accepted invoice's own receipt is there to be fetched.
     fn has_receipt(&self, record: &Record, case: &Case) -> bool;
+
+    /// Whether the network has sent, or will send, a status that Kwit is still to hear.
+    fn has_more_to_say(&self, _: &Record, _: &Case) -> bool {
+        false
+    }
 
     /// Holds the run against the ledger.
     fn judge(&self, record: &Record, findings: &mut Findings);

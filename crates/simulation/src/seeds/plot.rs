@@ -41,6 +41,7 @@ impl Plot {
     pub fn new(seed: u64, dice: &Dice, network: &dyn Network) -> Self {
         let mut setup =
             Setup { seed, latency: Duration::from_millis(dice.pick(&[5, 40, 300])), ..Setup::default() };
+        network.configure(dice, &mut setup);
         // Any time of day, so that runs cross midnight and the night limits.
         setup.start += dice.seconds(0..=86_400);
         setup.config.retry_budget = Duration::from_secs(dice.pick(&[120, 1800, 86_400]));

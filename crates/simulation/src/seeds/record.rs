@@ -43,6 +43,7 @@ pub struct Record {
     pub latency: Duration,
     pub log: Log,
     pub cases: Vec<Case>,
+    pub setup: crate::Setup,
     /// Kwit's own counts by state.
     pub tallies: BTreeMap<State, u64>,
     pub ledger: Ledger,

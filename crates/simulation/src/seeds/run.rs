@@ -176,6 +176,7 @@ impl Run<'_> {
                 latency: world.setup.latency,
                 log: self.cluster.log().clone(),
                 cases: before,
+                setup: world.setup.clone(),
                 tallies,
                 ledger: world.sandbox.ledger().unwrap(),
                 faults: self.faults.iter().map(named).collect(),

@@ -8,7 +8,10 @@ use kwit_core::{
 };
 use kwit_store::{AccountKey, Action, AttemptOutcome, InvoiceRecord, Tx, WaitingNotice};
 
-use crate::{Engine, Result, delivery::turn::Turn};
+use crate::{
+    Engine, Result,
+    delivery::{outcomes::NUMBER_CLASH, turn::Turn},
+};
 
 const NOTICES_A_TURN: u32 = 64;
 const AFTER_FAULT: Duration = Duration::from_secs(60);
@@ -47,6 +50,8 @@ fn subject(tx: &mut Tx<'_>, account: AccountKey, notice: &Notice) -> Result<Opti
         let taken_at = invoice.accepted_at.filter(|_| invoice.proof != Some(Proof::Operator));
         matches!(invoice.state, State::Accepted | State::Rejected | State::Resolved)
             && (delivery.attempts > 0 || invoice.state == State::Accepted)
+            // After a clash, the number's statuses are those of the invoice that holds it.
+            && invoice.problem.as_ref().is_none_or(|problem| problem.code != NUMBER_CLASH)
             && notice.issue_date.is_none_or(|date| date == invoice.issue_date)
             && taken_at.is_none_or(|at| at <= notice.status.at)
     };
@@ -94,7 +99,7 @@ fn apply(
     ruling: Ruling,
 ) -> Result<()> {
     let Some(mut record) = subject(tx, account, &waiting.notice)? else {
-        return Ok(tx.settle_notice(waiting.key, None)?);
+        return Ok(tx.shelve_notice(waiting.key)?);
     };
     let mut state = record.invoice.state;
     match ruling {
@@ -110,12 +115,14 @@ fn apply(
             invoice.receipt_ready |= first.receipt.is_some();
             // The later copy's receipt proves nothing.
             first.receipt.map_or(Ok(()), |receipt| tx.replace_receipt(record.key, &receipt))?;
+            // What was said before the later copy arrived is about this invoice after all.
+            tx.unshelve_notices(&record)?;
         }
         Ruling::Rejected(problem) => (state, record.invoice.problem) = (State::Rejected, Some(problem)),
         Ruling::Doubtful(problem) => record.invoice.problem = Some(problem),
     }
     tx.change_invoice(&mut record, state, Action::StatusReported)?;
-    tx.settle_notice(waiting.key, Some(&record))?;
+    tx.settle_notice(waiting.key, &record)?;
     tracing::info!(invoice = %record.invoice.id, %state, network_code = waiting.notice.status.code, "status reported");
     engine.expect_statuses(tx, &record)
 }

@@ -103,7 +103,8 @@ impl Choice {
         match self {
             Self::Retry => (stuck || unsure || state == State::Queued && invoice.problem.is_some()) && !clash,
             Self::Elsewhere | Self::Filed => {
-                stuck || unsure || matches!(state, State::Queued | State::Rejected)
+                let doubted = state == State::Accepted && invoice.problem.is_some();
+                stuck || unsure || doubted || matches!(state, State::Queued | State::Rejected)
             }
             Self::NotFiled => (stuck || unsure) && in_doubt,
             Self::Cancel => state.may_become(State::Cancelled) && !in_doubt && !clash,

@@ -80,3 +80,12 @@ async fn a_first_flow_that_is_out_of_sight_is_left_to_a_person() {
         assert_eq!((resolved.state, scene.care_codes().await.len()), (state, 0));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_from_before_our_second_copy_still_counts() {
+    let scene =
+        Scene::resending(own_copy().into_iter().chain([by_status("DOUBLON"), status(210, minutes(1))])).await;
+    let detail = scene.outcome().await;
+    assert_eq!(standing(&detail), (State::Rejected, "refused-by-buyer"));
+    assert_eq!(statuses(&detail), ["213", "200", "210"]);
+}

@@ -149,3 +149,30 @@ async fn a_429_is_waited_out_and_so_is_an_outage() {
     let scene = Scene::new([Fault::new(Refuse).on_writes().lasting(minutes(60))]).await;
     scene.assert_filed_as(&scene.outcome().await, 0, 1).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn cii_and_a_factur_x_pdf_go_as_they_came() {
+    const CII: &str = include_str!("../../../../documents/tests/it/en16931/samples/cii.xml");
+    let head = b"%PDF-1.7\n1 0 obj\n<</Type/EmbeddedFile/Filter/FlateDecode>>\nstream\n".to_vec();
+    let mut packer = flate2::write::ZlibEncoder::new(head, flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, CII.as_bytes()).unwrap();
+    let pdf = [&packer.finish().unwrap()[..], b"\nendstream\nendobj\n"].concat();
+
+    for (file, syntax) in [(CII.as_bytes().to_vec(), "CII"), (pdf, "Factur-X")] {
+        let scene = Scene::new([]).await;
+        let options = IntakeOptions { channel: Some(kwit_core::Channel::FrPa), ..IntakeOptions::default() };
+        let id = scene.world.hand_in(file.clone(), options).await.unwrap().invoice.id;
+        let detail = scene.after(MINUTE, id).await;
+        scene.assert_filed_as(&detail, 0, 1).await;
+        assert_eq!((scene.copies()[0].syntax.as_str(), statuses(&detail)), (syntax, vec!["200"]));
+        if syntax == "Factur-X" {
+            assert_eq!(scene.world.engine.pdf(ALL, id, Default::default()).await.unwrap().1, file);
+            let evidence = scene.world.engine.evidence(ALL, id).await.unwrap().bytes;
+            assert!(
+                ["document.pdf", "receipt.json"]
+                    .iter()
+                    .all(|it| String::from_utf8_lossy(&evidence).contains(it))
+            );
+        }
+    }
+}

@@ -45,7 +45,8 @@ impl Turn<'_> {
     /// Those with an unsettled attempt come back through their shipment, which is still followed.
     /// The rest come back here, once no pause is running and a login works.
     async fn probe(&mut self) -> Result<(), Halt> {
-        if self.account.probe_at.is_none_or(|at| at > self.engine.now()) {
+        // `probe_at` is stored only as the lease is given back, so after a crash it may be missing.
+        if self.account.probe_at.is_some_and(|at| at > self.engine.now()) {
             return Ok(());
         }
         let (account, name) = (self.lease().account, self.account.name.clone());

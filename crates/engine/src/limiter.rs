@@ -155,7 +155,7 @@ impl Limiter {
         if let (Some(entry), Answer::Unreachable | Answer::Throttled(_) | Answer::ShutOut) =
             (grant.cap_entry, answer)
         {
-            tx.return_capped_call(entry)?;
+            tx.drop_capped_call(entry)?;
         }
         match (grant.entry, answer) {
             // The request may yet arrive, so it stays booked at its worst case.
@@ -222,7 +222,7 @@ impl Quota for Limiter {
             self.engine.write(move |_, tx| Ok(tx.return_grant(entry)?)).await?;
         }
         if let Some(entry) = grant.cap_entry {
-            self.engine.write(move |_, tx| Ok(tx.return_capped_call(entry)?)).await?;
+            self.engine.write(move |_, tx| Ok(tx.drop_capped_call(entry)?)).await?;
         }
         Err(Halt::WaitUntil(pause.unwrap_or(now)))
     }

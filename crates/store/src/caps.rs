@@ -21,19 +21,50 @@ impl Tx<'_> {
 
     /// Logs a call, or with no `at` a pause, and drops some rows of any cap that have ended.
     pub fn add_capped_call(&mut self, cap: &str, at: Option<Timestamp>, ends_at: Timestamp) -> Result<i64> {
-        self.run(
-            "DELETE FROM capped_calls WHERE key IN
-                 (SELECT key FROM capped_calls WHERE ends_at <= ?1 LIMIT 100 {skip_locked})",
-            params![self.now()],
-        )?;
+        let sql = "SELECT key FROM capped_calls WHERE ends_at <= ?1 LIMIT 100 {skip_locked}";
+        for ended in self.column(sql, params![self.now()])? {
+            self.drop_capped_call(ended)?;
+        }
         self.sure_value(
             "INSERT INTO capped_calls (cap, at, ends_at) VALUES (?1, ?2, ?3) RETURNING key",
             params![cap, at, ends_at],
         )
     }
 
-    /// For a call that the network cannot have counted.
-    pub fn return_capped_call(&mut self, call: i64) -> Result<()> {
+    pub fn drop_capped_call(&mut self, call: i64) -> Result<()> {
         self.run("DELETE FROM capped_calls WHERE key = ?1", params![call])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::Arc, time::Duration};
+
+    use kwit_core::{Clock, Environment};
+
+    use super::*;
+    use crate::{Location, SecretKey, Store};
+
+    struct Still;
+
+    impl Clock for Still {
+        fn now(&self) -> Timestamp {
+            Timestamp::UNIX_EPOCH
+        }
+    }
+
+    #[tokio::test]
+    async fn a_cap_that_is_no_longer_used_leaves_no_row() {
+        let key = SecretKey::generate().unwrap();
+        let store =
+            Store::open(&Location::Memory, Environment::Sandbox, &key, Arc::new(Still)).await.unwrap();
+        let left = store.write(|tx| {
+            let now = tx.now();
+            tx.add_capped_call("running", Some(now), now + Duration::from_secs(1))?;
+            tx.add_capped_call("ended", Some(now), now)?;
+            tx.add_capped_call("new", Some(now), now + Duration::from_secs(1))?;
+            tx.column::<String>("SELECT cap FROM capped_calls ORDER BY cap", &[])
+        });
+        assert_eq!(left.await.unwrap(), ["new", "running"]);
     }
 }

@@ -34,10 +34,9 @@ impl Writer<'_> {
 
         match self.channel {
             // Peppol takes one note only.
-            Channel::Peppol => {
-                let all =
-                    notes.into_iter().map(|(_, text)| text).reduce(|one, other| format!("{one}\n{other}"));
-                return xml.copy("cbc:Note", "notes", all);
+            Channel::Peppol if notes.len() > 1 => {
+                let texts: Vec<_> = notes.into_iter().map(|(_, text)| text).collect();
+                notes = vec![("notes".to_owned(), texts.join("\n"))];
             }
             Channel::FrPa => self.french_notes(xml),
             _ => {}

@@ -193,8 +193,10 @@ fn what_a_channel_lacks_is_named_in_the_json_s_words() {
 
 #[test]
 fn a_user_s_note_cannot_pass_for_a_legal_one() {
-    let document = ubl("FR-PA", json!({"notes": ["#ABL#<capital> & more"]}));
-    assert!(show(&document, "Note").ends_with("Note=#AAI##ABL#<capital> & more"));
+    for channel in CHANNELS {
+        let document = ubl(channel, json!({"notes": ["#ABL#<capital> & more"]}));
+        assert!(show(&document, "Note").ends_with("Note=#AAI##ABL#<capital> & more"), "{channel}");
+    }
 }
 
 #[test]

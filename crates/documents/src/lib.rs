@@ -9,10 +9,11 @@ mod structure;
 mod xml;
 
 pub use en16931::{
-    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, routing,
+    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, is_pdf, routing,
 };
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
     Draft, IntakeOptions, Original, OriginalRef, RenderContext, Route, SellerDefaults, example_json,
     json_schema,
 };
+pub use xml::decode_xml;

@@ -7,7 +7,13 @@ use crate::{Engine, Error, Reach, Result, intake::Pool};
 
 impl Engine {
     /// The invoice and its PDF, which is made on the validators' pool unless the user handed one in.
-    pub async fn pdf(&self, reach: &Reach, id: InvoiceId, language: Language) -> Result<(Invoice, Vec<u8>)> {
+    /// The default language depends on the document's format.
+    pub async fn pdf(
+        &self,
+        reach: &Reach,
+        id: InvoiceId,
+        language: Option<Language>,
+    ) -> Result<(Invoice, Vec<u8>)> {
         let (invoice, xml) = self.document(reach, id).await?;
         if crate::papers::is_pdf(&xml) {
             return Ok((invoice, xml.into()));
@@ -15,6 +21,7 @@ impl Engine {
         // An online invoice's code would lead to "not found" until the network has accepted it.
         let verifiable = invoice.network_id.is_some() || invoice.issued_offline;
         let stamp = Stamp {
+            channel: Some(invoice.channel),
             network_id: invoice.network_id.clone(),
             qr: if verifiable { invoice.qr.clone() } else { Default::default() },
             environment: Some(self.config.environment),

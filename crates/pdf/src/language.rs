@@ -2,9 +2,7 @@
 
 kwit_core::words! {
     /// The language of a copy's labels. The invoice's own text is never translated.
-    #[derive(Default)]
     pub enum Language {
-        #[default]
         Polish = "pl",
         English = "en",
     }
@@ -72,7 +70,6 @@ mod tests {
 
     #[test]
     fn languages_go_by_their_codes() {
-        assert_eq!(Language::default(), Polish);
         assert_eq!("en".parse(), Ok(English));
         assert_eq!("de".parse::<Language>().unwrap_err().to_string(), "`de` is not one of: pl, en");
     }

@@ -1,28 +1,33 @@
 //! Readable copies of invoices, with their QR codes.
 //!
-//! A copy is made in three steps, each ignorant of the one before: a reader (`fa3`) turns the
+//! A copy is made in three steps, each ignorant of the one before: a reader (`fa3`, `en16931`) turns the
 //! document into a `view` that names no format, `layout` sets the view on A4 pages, and `paint`
 //! writes the pages as PDF.
 
+mod en16931;
 mod fa3;
 #[cfg(test)]
 mod fixture;
 mod font;
 mod language;
 mod layout;
+mod notation;
 mod paint;
 mod view;
+mod xml;
 
-use kwit_core::{Environment, Qr};
+use kwit_core::{Channel, Environment, Qr};
 
 pub use language::Language;
 
 /// What a copy shows beyond the document itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Stamp {
-    /// The KSeF number, once there is one.
+    /// Tells what the network's id is called. An FA(3) invoice is always KSeF's.
+    pub channel: Option<Channel>,
+    /// The network's id, once there is one.
     pub network_id: Option<String>,
-    /// Each link that is present is drawn as a QR code.
+    /// Each link that is present is drawn as a QR code, on an FA(3) invoice only.
     pub qr: Qr,
     /// Anything but production puts a note on every page that the invoice has no legal effect.
     pub environment: Option<Environment>,
@@ -30,11 +35,11 @@ pub struct Stamp {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the document is not UTF-8: {0}")]
-    Encoding(#[from] std::str::Utf8Error),
+    #[error("the document cannot be decoded: {0}")]
+    Encoding(String),
     #[error("the document is not well-formed XML: {0}")]
     Xml(String),
-    #[error("the document is not an FA(3) invoice: {0}")]
+    #[error("the document is not an FA(3), UBL or CII invoice: {0}")]
     Format(String),
     #[error("a link of {0} bytes is too long for a QR code")]
     LinkTooLong(usize),
@@ -42,11 +47,30 @@ pub enum Error {
     Write(String),
 }
 
-/// Makes an A4 copy of an FA(3) invoice. The same arguments always give the same bytes.
+/// Makes an A4 copy of an FA(3), UBL or CII invoice. The same arguments always give the same bytes.
+///
+/// With no language given, FA(3) is in Polish and the others are in English. A Factur-X PDF is its own
+/// copy, and is returned as it is.
 ///
 /// This is CPU work that grows with the invoice, so async callers should run it on a blocking thread.
-pub fn render(xml: &[u8], stamp: &Stamp, language: Language) -> Result<Vec<u8>, Error> {
-    let view = fa3::read(std::str::from_utf8(xml)?, language)?;
-    let pages = layout::pages(&view, stamp, language)?;
+pub fn render(file: &[u8], stamp: &Stamp, language: impl Into<Option<Language>>) -> Result<Vec<u8>, Error> {
+    if kwit_documents::is_pdf(file) {
+        return Ok(file.to_vec());
+    }
+    let text = kwit_documents::decode_xml(file).map_err(|finding| Error::Encoding(finding.message))?;
+    let document = xml::parse(&text)?;
+    let root = document.root_element().tag_name();
+    let (namespace, name) = (root.namespace().unwrap_or("no namespace"), root.name());
+
+    let (view, stamp, language) = if fa3::is_root(namespace, name) {
+        let language = language.into().unwrap_or(Language::Polish);
+        (fa3::read(&document, language)?, Stamp { channel: Some(Channel::PlKsef), ..stamp.clone() }, language)
+    } else if en16931::is_root(namespace, name) {
+        let language = language.into().unwrap_or(Language::English);
+        (en16931::read(&document, language), Stamp { qr: Qr::default(), ..stamp.clone() }, language)
+    } else {
+        return Err(Error::Format(format!("its root is `{name}` in {namespace}")));
+    };
+    let pages = layout::pages(&view, &stamp, language)?;
     paint::document(&pages, &view.name(), language)
 }

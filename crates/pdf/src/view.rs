@@ -59,7 +59,7 @@ impl Block {
 }
 
 /// A labelled value or, without a label, a statement such as "reverse charge".
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Field {
     pub label: Option<String>,
     pub value: String,
@@ -81,6 +81,11 @@ impl Field {
             None => self.value.clone(),
         }
     }
+}
+
+/// Fields as running text.
+pub fn inline(fields: &[Field]) -> String {
+    fields.iter().map(Field::inline).collect::<Vec<_>>().join(" · ")
 }
 
 /// A party, a bank account or the like. Cards stand side by side.

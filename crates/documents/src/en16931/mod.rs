@@ -19,12 +19,13 @@ use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Finding};
 
+pub(crate) use self::profile::MAX_BYTES;
 use self::{form::Edition, invoice::Invoice};
 pub use self::{
     leitweg::{BadLeitwegId, check_leitweg_id},
+    pdf::is_pdf,
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };
-pub(crate) use self::{pdf::is_pdf, profile::MAX_BYTES};
 use crate::{
     report::Report,
     xml::{Event, Reader, Saved},

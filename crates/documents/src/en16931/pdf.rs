@@ -18,7 +18,7 @@ const MAX_UNPACKED: usize = 50_000_000;
 const HEAD: usize = 8192;
 const MAX_EMBEDDED_FILES: usize = 1000;
 
-pub(crate) fn is_pdf(bytes: &[u8]) -> bool {
+pub fn is_pdf(bytes: &[u8]) -> bool {
     bytes.starts_with(b"%PDF-")
 }
 

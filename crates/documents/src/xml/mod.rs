@@ -6,4 +6,5 @@ mod syntax;
 
 pub(crate) use reader::{Event, Reader};
 pub(crate) use saved::Saved;
+pub use saved::decode_xml;
 pub(crate) use syntax::{collapse, is_blank, is_char, is_space};

@@ -8,6 +8,12 @@ use kwit_core::Finding;
 use super::syntax::{is_blank, is_space, take_attribute};
 use crate::report::{Report, Shown, line_of};
 
+/// The text of an XML file after its byte-order mark and declaration, decoded as `read_xml` does.
+pub fn decode_xml(bytes: &[u8]) -> Result<String, Finding> {
+    let saved = Saved::decode(bytes, &mut Report::default())?;
+    Ok(saved.text[saved.body..].to_owned())
+}
+
 /// A file turned into text. Nothing is cut from it yet, so its lines are those the user sees.
 pub(crate) struct Saved<'a> {
     pub text: Cow<'a, str>,

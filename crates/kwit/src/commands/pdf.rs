@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use jiff::Timestamp;
 use kwit_core::{Channel, InvoiceId};
@@ -25,9 +25,9 @@ pub struct Arguments {
     /// An invoice as XML or JSON, or the id of one in the store, which adds its number and QR codes
     #[arg(value_name = "FILE|ID")]
     invoice: PathBuf,
-    /// pl or en
-    #[arg(long, default_value = "pl")]
-    lang: Language,
+    /// pl or en [default: pl for FA(3), en for UBL and CII]
+    #[arg(long)]
+    lang: Option<Language>,
     /// The network, where the file does not name it
     #[arg(long)]
     channel: Option<Channel>,
@@ -47,7 +47,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         None => {
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);
-            let reading = check_alone(bytes, format, channel, Timestamp::now());
+            let reading = check_alone(bytes.clone(), format, channel, Timestamp::now());
             let invalid = || {
                 anyhow!(
                     "{} is not a valid invoice:{}",
@@ -55,7 +55,13 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
                     output::findings(&reading.findings)
                 )
             };
-            kwit_pdf::render(&reading.document.as_ref().ok_or_else(invalid)?.bytes, &Stamp::default(), lang)?
+            let document = match &reading.document {
+                Some(document) => &document.bytes,
+                // A plain EN 16931 invoice needs a channel to be sent, but not to be drawn.
+                None if reading.is_valid() && matches!(format, Format::Xml) => &bytes,
+                None => return Err(invalid()),
+            };
+            kwit_pdf::render(document, &Stamp::default(), lang)?
         }
     };
 
@@ -66,6 +72,8 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let path = output.unwrap_or_else(default);
     if path == Path::new("-") {
         std::io::stdout().write_all(&pdf)?;
+    } else if path.canonicalize().is_ok_and(|path| invoice.canonicalize().is_ok_and(|input| input == path)) {
+        bail!("the copy would overwrite {}; name another file with -o", invoice.display());
     } else {
         std::fs::write(&path, pdf).with_context(|| format!("{} cannot be written", path.display()))?;
         out.show(&json!({"file": path.to_string_lossy()}), || path.display().to_string());

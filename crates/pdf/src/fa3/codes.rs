@@ -1,9 +1,7 @@
 //! FA(3) code lists in words. A code that is not listed is shown as it is.
 
-/// Polish, then English.
-type Wording = (&'static str, &'static str);
-
-pub type List = fn(&str) -> Option<Wording>;
+use crate::notation::Wording;
+pub use crate::notation::{List, country};
 
 pub fn invoice_kind(code: &str) -> Option<Wording> {
     Some(match code {
@@ -151,46 +149,6 @@ pub fn cargo(code: &str) -> Option<Wording> {
         "18" => ("puszka", "tin"),
         "19" => ("skrzynia", "crate"),
         "20" => ("worek", "sack"),
-        _ => return None,
-    })
-}
-
-/// The EU and Poland's other main trading partners.
-pub fn country(code: &str) -> Option<Wording> {
-    Some(match code {
-        "AT" => ("Austria", "Austria"),
-        "BE" => ("Belgia", "Belgium"),
-        "BG" => ("Bułgaria", "Bulgaria"),
-        "CH" => ("Szwajcaria", "Switzerland"),
-        "CN" => ("Chiny", "China"),
-        "CY" => ("Cypr", "Cyprus"),
-        "CZ" => ("Czechy", "Czechia"),
-        "DE" => ("Niemcy", "Germany"),
-        "DK" => ("Dania", "Denmark"),
-        "EE" => ("Estonia", "Estonia"),
-        "ES" => ("Hiszpania", "Spain"),
-        "FI" => ("Finlandia", "Finland"),
-        "FR" => ("Francja", "France"),
-        "GB" => ("Wielka Brytania", "United Kingdom"),
-        "GR" => ("Grecja", "Greece"),
-        "HR" => ("Chorwacja", "Croatia"),
-        "HU" => ("Węgry", "Hungary"),
-        "IE" => ("Irlandia", "Ireland"),
-        "IT" => ("Włochy", "Italy"),
-        "LT" => ("Litwa", "Lithuania"),
-        "LU" => ("Luksemburg", "Luxembourg"),
-        "LV" => ("Łotwa", "Latvia"),
-        "MT" => ("Malta", "Malta"),
-        "NL" => ("Holandia", "Netherlands"),
-        "NO" => ("Norwegia", "Norway"),
-        "PL" => ("Polska", "Poland"),
-        "PT" => ("Portugalia", "Portugal"),
-        "RO" => ("Rumunia", "Romania"),
-        "SE" => ("Szwecja", "Sweden"),
-        "SI" => ("Słowenia", "Slovenia"),
-        "SK" => ("Słowacja", "Slovakia"),
-        "UA" => ("Ukraina", "Ukraine"),
-        "US" => ("Stany Zjednoczone", "United States"),
         _ => return None,
     })
 }

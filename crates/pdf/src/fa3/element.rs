@@ -7,6 +7,7 @@ use roxmltree::{Document, Node};
 use super::codes;
 use super::glossary::{self, Kind};
 use crate::Language;
+use crate::notation::{collapse, grouped_account};
 use crate::view::Field;
 
 pub struct Source<'a> {
@@ -161,27 +162,4 @@ impl<'a> Element<'a> {
             .filter(|line| !line.is_empty())
             .collect()
     }
-}
-
-fn collapse(text: &str) -> String {
-    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Spaces an IBAN or a Polish account number as banks print it. Other numbers have no known grouping.
-fn grouped_account(number: &str) -> String {
-    let bytes = number.as_bytes();
-    let offset = match bytes {
-        _ if !bytes.iter().all(u8::is_ascii_alphanumeric) => return number.to_owned(),
-        _ if bytes.len() == 26 && bytes.iter().all(u8::is_ascii_digit) => 2,
-        [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..] => 0,
-        _ => return number.to_owned(),
-    };
-    let mut grouped = String::new();
-    for (index, character) in number.chars().enumerate() {
-        if index > 0 && index % 4 == offset {
-            grouped.push(' ');
-        }
-        grouped.push(character);
-    }
-    grouped
 }

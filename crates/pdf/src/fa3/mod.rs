@@ -15,20 +15,20 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-use quick_xml::events::Event;
 use roxmltree::Document;
 
-use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View};
+use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View, inline};
 use crate::{Error, Language};
 use element::{Element, Source};
 
 const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";
-/// FA(3) itself goes seven elements deep.
-const DEEPEST: usize = 32;
 
-pub fn read(xml: &str, language: Language) -> Result<View, Error> {
-    let document = parse(xml)?;
-    let source = Source::new(&document, language);
+pub fn is_root(namespace: &str, name: &str) -> bool {
+    (namespace, name) == (NAMESPACE, "Faktura")
+}
+
+pub fn read(document: &Document, language: Language) -> Result<View, Error> {
+    let source = Source::new(document, language);
     let root = source.root();
     let fa = root.child("Fa");
     if !fa.exists() {
@@ -59,34 +59,6 @@ pub fn read(xml: &str, language: Language) -> Result<View, Error> {
     sections.push(Section::new(language.pick("Pozostałe dane", "Other data"), [Block::Fields(root.rest())]));
 
     Ok(View { title, number, facts, sections })
-}
-
-fn parse(xml: &str) -> Result<Document<'_>, Error> {
-    refuse_deep_nesting(xml)?;
-    let document = Document::parse(xml).map_err(|error| Error::Xml(error.to_string()))?;
-    let root = document.root_element().tag_name();
-    if (root.namespace(), root.name()) != (Some(NAMESPACE), "Faktura") {
-        let namespace = root.namespace().unwrap_or("no namespace");
-        return Err(Error::Format(format!("its root is `{}` in {namespace}", root.name())));
-    }
-    Ok(document)
-}
-
-/// The tree parser recurses, so enough nesting would overflow the stack.
-fn refuse_deep_nesting(xml: &str) -> Result<(), Error> {
-    let mut reader = quick_xml::Reader::from_str(xml);
-    let mut depth = 0;
-    loop {
-        match reader.read_event().map_err(|error| Error::Xml(error.to_string()))? {
-            Event::Start(_) if depth == DEEPEST => {
-                return Err(Error::Format(format!("its elements nest more than {DEEPEST} deep")));
-            }
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth = depth.saturating_sub(1),
-            Event::Eof => return Ok(()),
-            _ => {}
-        }
-    }
 }
 
 fn facts(fa: Element) -> Vec<Field> {
@@ -149,11 +121,6 @@ fn footer(root: Element) -> Section {
 
     let lines: Vec<_> = texts.chain(registers).chain([origin]).filter(|line| !line.is_empty()).collect();
     Section::untitled([Block::SmallPrint(lines.join("\n"))])
-}
-
-/// Fields as running text.
-fn inline(fields: &[Field]) -> String {
-    fields.iter().map(Field::inline).collect::<Vec<_>>().join(" · ")
 }
 
 /// A row for each item and a column for each named child.

@@ -5,7 +5,7 @@ use crate::view::{Block, Field, Row, Section};
 
 /// The view as text: a line for each field and table row.
 fn outline(xml: &str, language: Language) -> String {
-    let view = read(xml, language).unwrap();
+    let view = read(&crate::xml::parse(xml).unwrap(), language).unwrap();
     let mut lines = vec![view.name()];
     lines.extend(view.facts.iter().map(Field::inline));
     for Section { title, blocks } in view.sections.iter().filter(|section| !section.blocks.is_empty()) {

@@ -1,6 +1,6 @@
 //! What surrounds the body: the masthead with its QR codes, and the foot of each page.
 
-use kwit_core::Environment;
+use kwit_core::{Channel, Environment};
 use qrcodegen::{QrCode, QrCodeEcc};
 
 use super::blocks::fields;
@@ -23,8 +23,7 @@ pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece,
         if title.marks.len() > 1 {
             title = Piece::text(&view.title, Style::TITLE.scaled(0.75), width);
         }
-        let id = stamp.network_id.iter().map(|id| format!("{}: {id}", language.pick("Nr KSeF", "KSeF no.")));
-        let id = id.map(|id| Piece::text(&id, Style::BODY, width));
+        let id = network_id(stamp, language).into_iter().map(|id| Piece::text(&id, Style::BODY, width));
         id.fold(title.then(Piece::text(&view.number, Style::NUMBER, width)), Piece::then)
     };
     let (codes, codes_width) = codes(stamp)?;
@@ -41,6 +40,18 @@ pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece,
             .gap(QUIET_ZONE)
     });
     Ok(banner.unwrap_or_default().then(masthead))
+}
+
+/// The network's id, under the name that it has there.
+fn network_id(stamp: &Stamp, language: Language) -> Option<String> {
+    let (polish, english) = match stamp.channel {
+        Some(Channel::PlKsef) => ("Nr KSeF", "KSeF no."),
+        Some(Channel::RoEfactura) => ("Indeks przesłania e-Factura", "e-Factura upload index"),
+        Some(Channel::FrPa) => ("Identyfikator przepływu", "Platform flow ID"),
+        Some(Channel::Peppol) => ("Identyfikator wysyłki Peppol", "Peppol delivery ID"),
+        Some(Channel::DeXrechnung) | None => ("Identyfikator wysyłki", "Delivery ID"),
+    };
+    Some(format!("{}: {}", language.pick(polish, english), stamp.network_id.as_ref()?))
 }
 
 /// The codes side by side, and their width. KSeF prescribes the captions, so they are not translated.
@@ -85,8 +96,8 @@ fn warning(stamp: &Stamp, language: Language) -> Option<String> {
 /// Lets a loose page be traced to its invoice.
 pub fn add_feet(pages: &mut [Page], view: &View, stamp: &Stamp, language: Language) {
     const NAME_WIDTH: f32 = WIDTH - 90.0;
-    let name = match &stamp.network_id {
-        Some(id) => format!("{} · KSeF {id}", view.name()),
+    let name = match network_id(stamp, language) {
+        Some(id) => format!("{} · {id}", view.name()),
         None => view.name(),
     };
     let name = wrap::printable(&name);

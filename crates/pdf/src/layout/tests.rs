@@ -9,7 +9,7 @@ const KSEF_NUMBER: &str = "1111111111-20261103-0123456789AB-CD";
 
 /// Lays out a copy, checking that nothing leaves the margins or covers anything else.
 fn lay_out(xml: &str, stamp: &Stamp) -> Vec<Page> {
-    let view = fa3::read(xml, Language::English).unwrap();
+    let view = fa3::read(&crate::xml::parse(xml).unwrap(), Language::English).unwrap();
     let pages = super::pages(&view, stamp, Language::English).unwrap();
     for page in &pages {
         let marks: Vec<_> = page.iter().filter(|mark| !matches!(mark.shape, Shape::Panel(_))).collect();
@@ -44,6 +44,7 @@ fn count(pages: &[Page], character: char) -> usize {
 fn both_codes() -> Stamp {
     let link = |length| Some(format!("https://qr.example/{}", "x".repeat(length)));
     Stamp {
+        channel: Some(kwit_core::Channel::PlKsef),
         network_id: Some(KSEF_NUMBER.to_owned()),
         qr: Qr { invoice: link(80), certificate: link(480) },
         environment: Some(Environment::Demo),

@@ -8,11 +8,11 @@ use roxmltree::{Document, Node};
 
 use crate::poppler;
 
-fn shared(path: &str) -> PathBuf {
+pub fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(path)
 }
 
-fn extracted(xml: &str, language: Language) -> String {
+pub fn extracted(xml: &str, language: Language) -> String {
     let text = poppler::text(&render(xml.as_bytes(), &Stamp::default(), language).unwrap());
     assert!(
         !text.contains("Pozostałe dane") && !text.contains("Other data"),
@@ -22,7 +22,7 @@ fn extracted(xml: &str, language: Language) -> String {
 }
 
 /// Drops what wrapping and grouping add.
-fn squeezed(text: &str) -> String {
+pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 

@@ -18,6 +18,8 @@ fn one_invoice_gives_the_same_bytes_however_it_is_written() {
         PLAIN.to_owned(),
         prefixed.replace("xmlns=", "xmlns:fa="),
         PLAIN.replace('\n', "\r\n"),
+        PLAIN.replace("<?xml ", "<?xml\n"),
+        PLAIN.replace("<?xml ", "<?xml\t"),
         format!("\u{feff}{PLAIN}"),
         PLAIN.replace('ż', "z\u{307}"),
     ] {

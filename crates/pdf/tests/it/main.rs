@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod completeness;
+mod en16931;
 mod input;
 mod poppler;
 mod printed;

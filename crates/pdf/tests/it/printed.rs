@@ -23,6 +23,7 @@ fn both_codes_decode_to_their_links() {
             base64(signature)
         );
         let stamp = Stamp {
+            channel: None,
             network_id: network_id.map(str::to_owned),
             qr: Qr { invoice: Some(invoice.clone()), certificate: Some(certificate.clone()) },
             environment: Some(Environment::Test),

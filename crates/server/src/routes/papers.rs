@@ -28,7 +28,7 @@ text_parameters!(Language);
 
 query! {
     struct Wording {
-        /// The language of the labels. The default is Polish.
+        /// The language of the labels. The default is Polish for FA(3), and English for UBL and CII.
         lang: Option<Language>,
     }
 }
@@ -93,7 +93,8 @@ async fn get_session_receipt(
 
 /// Get a PDF
 ///
-/// A readable copy. It has QR codes once the invoice is accepted, or at once if it was issued offline.
+/// A readable copy. A KSeF invoice has QR codes once it is accepted, or at once if it was issued offline.
+/// A Factur-X PDF is returned as it is.
 #[utoipa::path(
     get, path = "/invoices/{id}/pdf", tag = "Reading invoices", security(("key" = ["read"])),
     params(("id" = InvoiceId, Path), Wording, OfClient),
@@ -107,7 +108,7 @@ async fn get_pdf(
     caller: Caller<Read, (OfClient, Wording)>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
-    let language = caller.query.1.lang.unwrap_or_default();
+    let language = caller.query.1.lang;
     let (invoice, pdf) = app.engine.pdf(&caller.within()?, id, language).await?;
     Ok(download(&invoice.number, "pdf", "application/pdf", pdf))
 }

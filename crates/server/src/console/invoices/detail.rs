@@ -145,9 +145,13 @@ fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
     let for_buyer = invoice.state == State::Accepted || invoice.issued_offline;
     let copy =
         if for_buyer { "To print, or to send to the buyer" } else { "For your own use: it is not filed" };
+    let (other_link, other_title) = match invoice.channel {
+        kwit_core::Channel::PlKsef => ("pdf?language=en", "Readable copy in English (PDF)"),
+        _ => ("pdf?language=pl", "Readable copy in Polish (PDF)"),
+    };
     let papers = [
         (written, "pdf", "Readable copy (PDF)", copy),
-        (written, "pdf?language=en", "Readable copy in English (PDF)", ""),
+        (written, other_link, other_title, ""),
         (written, "document", "Invoice file", "The exact file that the network gets"),
         (
             invoice.receipt_ready,

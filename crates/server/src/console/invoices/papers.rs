@@ -23,7 +23,7 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
             attachment(&format!("{}.{extension}", invoice.number), &format!("application/{extension}"), bytes)
         }
         "pdf" => {
-            let language = visit.form.parse::<Language>("language")?.unwrap_or_default();
+            let language = visit.form.parse::<Language>("language")?;
             let (invoice, pdf) = engine.pdf(reach, id, language).await?;
             attachment(&format!("{}.pdf", invoice.number), "application/pdf", pdf)
         }

@@ -1,0 +1,205 @@
+//! Finds elements by path and remembers which have been read, so that the rest can still be shown.
+
+use std::cell::Cell;
+
+use roxmltree::{Document, Node};
+
+use super::codes;
+use super::terms::{Kind, Term};
+use crate::Language;
+use crate::notation::{self, collapse, grouped_account};
+use crate::view::Field;
+
+const CURRENCY: &str =
+    "DocumentCurrencyCode|SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/InvoiceCurrencyCode";
+
+pub struct Source<'a> {
+    document: &'a Document<'a>,
+    language: Language,
+    currency: String,
+    read: Vec<Cell<bool>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(document: &'a Document<'a>, language: Language) -> Self {
+        let read = document.descendants().map(|_| Cell::new(false)).collect();
+        let mut source = Self { document, language, currency: String::new(), read };
+        source.currency = source.root().one(CURRENCY).peek();
+        source
+    }
+
+    pub fn root(&self) -> Element<'_> {
+        Element { node: Some(self.document.root_element()), source: self }
+    }
+}
+
+/// An element that may be absent, in which case it has no text and no children.
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    node: Option<Node<'a, 'a>>,
+    source: &'a Source<'a>,
+}
+
+impl<'a> Element<'a> {
+    pub fn language(self) -> Language {
+        self.source.language
+    }
+
+    /// Picks the wording for the copy's language.
+    pub fn say(self, polish: &'static str, english: &'static str) -> &'static str {
+        self.language().pick(polish, english)
+    }
+
+    pub fn currency(self) -> &'a str {
+        &self.source.currency
+    }
+
+    pub fn exists(self) -> bool {
+        self.node.is_some()
+    }
+
+    pub fn name(self) -> &'a str {
+        self.node.map_or("", |node| node.tag_name().name())
+    }
+
+    pub fn attribute(self, name: &str) -> Option<&'a str> {
+        self.node?.attribute(name).map(str::trim)
+    }
+
+    fn elements(self) -> impl Iterator<Item = Self> {
+        let nodes = self.node.into_iter().flat_map(|node| node.children()).filter(Node::is_element);
+        nodes.map(move |node| Self { node: Some(node), ..self })
+    }
+
+    /// What any of the paths leads to. `A/B|C` is two paths, as a rule UBL's and then CII's.
+    pub fn all(self, paths: &str) -> Vec<Self> {
+        let step = |found: Vec<Self>, name: &str| {
+            found.into_iter().flat_map(Self::elements).filter(|child| child.name() == name).collect()
+        };
+        paths.split('|').flat_map(|path| path.split('/').fold(vec![self], step)).collect()
+    }
+
+    pub fn one(self, paths: &str) -> Self {
+        self.all(paths).first().copied().unwrap_or(Self { node: None, ..self })
+    }
+
+    /// A group that only CII has, or else this element, where UBL keeps the same things.
+    pub fn within(self, path: &str) -> Self {
+        self.all(path).first().copied().unwrap_or(self)
+    }
+
+    fn read_flag(self) -> Option<&'a Cell<bool>> {
+        self.source.read.get(self.node?.id().get_usize())
+    }
+
+    /// The text as written. Comments may have split it into several nodes.
+    fn raw(self) -> String {
+        let nodes = self.node.into_iter().flat_map(|node| node.children());
+        nodes.filter(Node::is_text).filter_map(|node| node.text()).collect()
+    }
+
+    /// The text, without counting it as shown.
+    pub fn peek(self) -> String {
+        collapse(&self.raw())
+    }
+
+    pub fn text(self) -> String {
+        self.value(Kind::Text)
+    }
+
+    /// The value in words, which the caller undertakes to show. Attributes that the wording does
+    /// not express, such as an identifier's scheme, follow in brackets.
+    pub fn value(self, kind: Kind) -> String {
+        let (Some(node), Some(read)) = (self.node, self.read_flag()) else { return String::new() };
+        read.set(true);
+        let (text, expressed) = self.worded(kind);
+        let others = node.attributes().filter(|each| each.namespace().is_none() && each.name() != expressed);
+        let others = joined(others.map(|each| collapse(each.value())), ", ");
+        bracketed(text, &others)
+    }
+
+    /// The text in words, and the name of the attribute that they express.
+    fn worded(self, kind: Kind) -> (String, &'static str) {
+        let (text, language) = (self.peek(), self.language());
+        let currency = self.attribute("currencyID").unwrap_or(self.currency());
+        match kind {
+            _ if text.is_empty() => (text, ""),
+            Kind::Text => (text, ""),
+            Kind::Prose => (self.raw().trim().lines().map(collapse).collect::<Vec<_>>().join("\n"), ""),
+            Kind::Figure if currency == self.currency() => (language.amount(&text), "currencyID"),
+            Kind::Figure | Kind::Amount => (format!("{} {currency}", language.amount(&text)), "currencyID"),
+            Kind::Count => (language.number(&text), "unitCode"),
+            Kind::Quantity => (joined([language.number(&text), self.unit()], " "), "unitCode"),
+            Kind::Percent => (format!("{}%", language.number(&text)), ""),
+            Kind::Date => match (self.attribute("format"), text.get(..4), text.get(4..6), text.get(6..)) {
+                (Some("102"), Some(year), Some(month), Some(day)) => {
+                    (format!("{year}-{month}-{day}"), "format")
+                }
+                _ => (text, ""),
+            },
+            Kind::Code(list) => (list(&text).map_or(text, |(pl, en)| self.say(pl, en).to_owned()), ""),
+            Kind::Account => (grouped_account(&text), ""),
+            Kind::TaxNumber if self.attribute("schemeID") == Some("VA") => (text, "schemeID"),
+            Kind::TaxNumber => (text, ""),
+            Kind::File => {
+                let digits = text.bytes().filter(|byte| !matches!(byte, b' ' | b'=')).count();
+                let size = language.number(&(digits * 3 / 4).to_string());
+                let name = self.attribute("filename").unwrap_or_default().to_owned();
+                (joined([name, format!("{size} {}", self.say("B", "bytes"))], ", "), "filename")
+            }
+        }
+    }
+
+    /// The unit of a quantity.
+    pub fn unit(self) -> String {
+        let code = self.attribute("unitCode").unwrap_or_default();
+        codes::unit(code).map_or(code, |(pl, en)| self.say(pl, en)).to_owned()
+    }
+
+    pub fn country(self) -> String {
+        self.value(Kind::Code(notation::country))
+    }
+
+    /// A field for each element that a term leads to and that has not been read yet.
+    pub fn fields(self, terms: &[Term]) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for &(polish, english, kind, paths) in terms {
+            let values =
+                self.all(paths).into_iter().filter(|each| each.is_unread()).map(|each| each.value(kind));
+            let values = values.filter(|value| !value.is_empty());
+            fields.extend(values.map(|value| Field::new(self.say(polish, english), value)));
+        }
+        fields
+    }
+
+    fn is_unread(self) -> bool {
+        self.read_flag().is_some_and(|read| !read.get())
+    }
+
+    /// Everything below this element that has not been read yet, labelled with its path.
+    pub fn rest(self, path: &str) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for child in self.elements() {
+            let path = joined([path.to_owned(), child.name().to_owned()], " / ");
+            let kind = if child.name().ends_with("BinaryObject") { Kind::File } else { Kind::Text };
+            let value = child.is_unread().then(|| child.value(kind)).filter(|value| !value.is_empty());
+            fields.extend(value.map(|value| Field::new(&path, value)));
+            fields.extend(child.rest(&path));
+        }
+        fields
+    }
+}
+
+/// Joins the parts that are not empty.
+pub fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+/// `text (aside)`, or whichever of the two there is.
+pub fn bracketed(text: String, aside: &str) -> String {
+    match (text.is_empty(), aside.is_empty()) {
+        (_, true) => text,
+        (true, false) => aside.to_owned(),
+        (false, false) => format!("{text} ({aside})"),
+    }
+}

@@ -108,3 +108,22 @@ async fn an_open_breaker_lets_one_probe_through_for_all_taxpayers_and_spares_rea
     }
     assert!(world.engine.standing(ALL, None).await.unwrap().breakers.is_empty());
 }
+#[tokio::test(start_paused = true)]
+async fn a_crash_just_after_the_budget_is_spent_does_not_stop_the_resuming() {
+    let world = world_with_budget(MINUTE * 10).await;
+    script_once(&world, Effect::Throttle { retry_after: 3000 }, Route::SendInvoice);
+    let (node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
+    sleep(MINUTE).await;
+    let throttled_at = world.invoice(id).await.attempts[0].settled_at.unwrap();
+    sleep(between(world.now(), throttled_at + MINUTE * 10)).await;
+    // No time passes here, so the node is caught between that commit and giving its lease back.
+    let mut looks = 0..100;
+    while state(&world, id).await != State::Blocked {
+        looks.next().unwrap();
+    }
+    drop(node);
+
+    let _node = world.start();
+    sleep(MINUTE * 45).await;
+    accepted_within(&world, id, SECOND).await;
+}

@@ -103,6 +103,12 @@ struct Fields {
     /// Fetch the taxpayer's incoming invoices
     #[arg(long)]
     sync: bool,
+    /// The Romanian seller; it makes the channel RO-EFACTURA
+    #[arg(long, conflicts_with = "nip")]
+    cif: Option<String>,
+    /// An ANAF refresh token that no other program will use; `login` gets a new one
+    #[arg(long, value_name = "FILE")]
+    refresh_token_file: Option<PathBuf>,
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Result<Exit> {
@@ -185,10 +191,13 @@ impl Fields {
             ("offline_certificate", text(&self.offline_certificate)?),
             ("offline_private_key", text(&self.offline_private_key)?),
             ("offline_password", secret(&self.offline_password_file)?),
+            ("cif", self.cif),
+            ("refresh_token", secret(&self.refresh_token_file)?),
         ];
         fields.extend(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into()))));
         fields.extend(self.sync.then(|| ("sync".to_owned(), true.into())));
-        fields.entry("channel").or_insert(Channel::PlKsef.as_str().into());
+        let usual = if fields.contains_key("cif") { Channel::RoEfactura } else { Channel::PlKsef };
+        fields.entry("channel").or_insert(usual.as_str().into());
         serde_json::from_value(fields.into())
             .map_err(|error| anyhow!("the credential cannot be read: {error}"))
     }

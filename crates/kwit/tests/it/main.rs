@@ -1,6 +1,7 @@
 //! The built binary, as a user runs it.
 #![allow(clippy::unwrap_used)]
 
+mod anaf;
 mod commands;
 mod france;
 mod ministry;

@@ -136,7 +136,7 @@ impl Connector for Anaf {
         let Some(member) = shipment.unsettled().next() else { return Ok(Report::default()) };
         match &member.reference {
             Some(index) => verdict::follow(self.client(account), shipment, member.id, index).await,
-            None => search::look(self.client(account), shipment, member.id).await,
+            None => search::look(self.client(account), shipment, member).await,
         }
     }
 

@@ -70,7 +70,7 @@ pub fn not_found(failures: &[String]) -> Problem {
     let problem = Problem::new(
         "outcome-unprovable",
         "ANAF's answer to the upload was lost, and Kwit has not found the invoice in its lists. It may still be in processing, so sending it again could file it twice.",
-        "Look for it in SPV, and resolve it as filed (with its upload index) or as not filed. A retry only looks again.",
+        "Look for it in SPV. If it is there by now, retry: that only looks again, and fetches the receipt. Otherwise resolve it.",
     );
     if failures.is_empty() {
         return problem;

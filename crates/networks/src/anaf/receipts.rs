@@ -8,13 +8,7 @@ use kwit_core::{
 };
 
 use super::{
-    READS_AT_ONCE,
-    api::Client,
-    archive::Archive,
-    problems,
-    replies::{FILE_EXPIRED, Status},
-    state::KEPT,
-    upload,
+    READS_AT_ONCE, api::Client, archive::Archive, problems, replies::FILE_EXPIRED, state::KEPT, upload,
 };
 use crate::offload::offload;
 
@@ -42,15 +36,8 @@ pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<R
 }
 
 async fn fetch_one(client: Client<'_>, wanted: &WantedReceipt) -> Result<Receipt, Halt> {
-    let download = match &wanted.hint {
-        Some(hint) => hint.expose().clone(),
-        // A person gave the index.
-        None => match client.status(&wanted.network_id).await?.map_err(problems::query_failed)? {
-            Status::Filed { download } => download,
-            _ => return Err(problems::wrong_receipt()),
-        },
-    };
-    let (receipt, xml) = match client.download(&download).await? {
+    let download = wanted.hint.as_ref().ok_or_else(problems::wrong_receipt)?;
+    let (receipt, xml) = match client.download(download.expose()).await? {
         Ok(Archive::Invoice { receipt, xml, .. }) => (receipt, xml),
         Ok(Archive::Errors(_)) => return Err(problems::wrong_receipt()),
         Err(words) if words.starts_with(FILE_EXPIRED) => {

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    InvoiceId,
-    connector::{Acceptance, Halt, Outcome, Report, Shipment},
+    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
     waits::{after, before, between, jittered},
 };
 use serde::{Deserialize, Serialize};
@@ -65,8 +64,8 @@ struct Search<'a> {
     failures: Vec<String>,
 }
 
-pub async fn look(client: Client<'_>, shipment: &Shipment, id: InvoiceId) -> Result<Report, Halt> {
-    let (account, dispatched_at) = (client.account, shipment.dispatched_at);
+pub async fn look(client: Client<'_>, shipment: &Shipment, member: &Member) -> Result<Report, Halt> {
+    let (account, id, dispatched_at) = (client.account, member.id, shipment.dispatched_at);
     let report = |outcome, again_at| Ok(Report { outcomes: vec![(id, outcome)], progress: None, again_at });
     let age = between(dispatched_at, account.now());
     if age > KEPT - DAY {
@@ -105,8 +104,7 @@ pub async fn look(client: Client<'_>, shipment: &Shipment, id: InvoiceId) -> Res
         return Err(halt);
     }
 
-    let first_try = search.state.resent.get(&id).is_none_or(|&(_, key)| key == shipment.key);
-    let resend_after = client.settings.resend_after.filter(|_| first_try && !search.withheld);
+    let resend_after = client.settings.resend_after.filter(|_| !member.maybe_filed && !search.withheld);
     let give_up_at = after(dispatched_at, resend_after.unwrap_or(PATIENCE));
     if listed_until < give_up_at {
         let wait = jittered((age / 2).clamp(SHORTEST_WAIT, LONGEST_WAIT), account.random.fraction());
@@ -115,8 +113,6 @@ pub async fn look(client: Client<'_>, shipment: &Shipment, id: InvoiceId) -> Res
     if resend_after.is_none() {
         return report(Outcome::Unsettleable(problems::not_found(&search.failures)), None);
     }
-    search.state.resent.insert(id, (account.now(), shipment.key));
-    search.state.save(account).await?;
     report(Outcome::Doubtful(problems::resending()), None)
 }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    InvoiceId, Secret,
+    Secret,
     connector::{Account, Halt},
     waits::between,
 };
@@ -27,8 +27,6 @@ pub struct State {
     pub rest_until: Option<Timestamp>,
     /// What was in the files of uploads that no attempt claims, by index, and when it was read.
     pub seen: BTreeMap<String, (Timestamp, Seen)>,
-    /// Invoices that `anaf.resend_after` has sent again, with the shipment that it gave up on.
-    pub resent: BTreeMap<InvoiceId, (Timestamp, i64)>,
 }
 
 impl State {
@@ -42,10 +40,9 @@ impl State {
 
     /// Says whether anything went.
     pub fn forget_old(&mut self, now: Timestamp) -> bool {
-        let before = self.seen.len() + self.resent.len();
+        let before = self.seen.len();
         self.seen.retain(|_, (at, _)| between(*at, now) < DAY);
-        self.resent.retain(|_, (at, _)| between(*at, now) < KEPT * 2);
-        self.seen.len() + self.resent.len() < before
+        self.seen.len() < before
     }
 }
 

@@ -5,6 +5,7 @@
 //! connectors do, and `judge` holds the `record` against the promises. All that is particular to one
 //! network is behind [`Network`].
 
+mod anaf;
 mod dice;
 mod fr_pa;
 mod judge;
@@ -37,7 +38,7 @@ use self::{
 };
 
 /// Seeds take these in turn.
-const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa];
+const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf];
 
 /// One channel's part in a run.
 trait Network: Sync {

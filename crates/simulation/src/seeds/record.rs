@@ -77,6 +77,25 @@ impl Record {
         thaws.any(|thaw| thaw <= at && at <= thaw + self.latency)
     }
 
+    /// A line for each call, on any network.
+    pub fn call_trace(&self) -> impl Iterator<Item = (Timestamp, String)> {
+        self.ledger.calls.iter().map(|call| {
+            let context = call.context.as_deref().unwrap_or("-");
+            let mut line = format!(
+                "call    {context} {:?} {}",
+                call.route,
+                call.status.map_or("-".into(), |it| it.to_string())
+            );
+            line.extend(
+                call.true_status.filter(|&it| Some(it) != call.status).map(|it| format!(" (really {it})")),
+            );
+            line.extend(call.throttle.map(|it| format!(" {:?} for {} s", it.cause, it.retry_after)));
+            line.extend(call.late.then_some(" late"));
+            line.extend(call.faults.iter().map(|id| format!(" #{}", id.0)));
+            (call.at, line)
+        })
+    }
+
     pub fn trace(&self, network: &dyn Network) -> Vec<String> {
         let mut events = Vec::new();
         for (name, FaultRecord { id, fault, scripted_at, fired, .. }) in &self.faults {

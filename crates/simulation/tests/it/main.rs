@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod anaf;
 mod both_engines;
 mod delivery;
 mod faults;

@@ -137,7 +137,49 @@ pub(super) const FORMS: &[ChannelForm] = &[
             "The platform's id for the company, where one login serves several.",
         )],
     },
+    RO_EFACTURA,
 ];
+
+const ANAF_CLIENT_ID: Field =
+    field("client_id", Kind::Text, "Client id", "Of the application that you registered with ANAF.");
+const ANAF_CLIENT_SECRET: Field = field("client_secret", Kind::Secret, "Client secret", "");
+
+const RO_EFACTURA: ChannelForm = ChannelForm {
+    channel: Channel::RoEfactura,
+    taxpayer: field("cif", Kind::Text, "Seller's CIF", "The company whose invoices this credential sends."),
+    ways: &[
+        Way {
+            id: "code",
+            name: "A new login at ANAF",
+            fields: &[
+                ANAF_CLIENT_ID,
+                ANAF_CLIENT_SECRET,
+                field("redirect_uri", Kind::Text, "Callback address", "Exactly as registered with ANAF."),
+                field(
+                    "code",
+                    Kind::Secret,
+                    "Address after the login",
+                    "Fill in the rest first, as it lasts 60 seconds. Then log in at https://logincert.anaf.ro/anaf-oauth2/v1/authorize?response_type=code&token_content_type=jwt&client_id=…&redirect_uri=… with your two values, and paste the address that the browser ends on.",
+                ),
+            ],
+        },
+        Way {
+            id: "refresh",
+            name: "A refresh token that you already have",
+            fields: &[
+                ANAF_CLIENT_ID,
+                ANAF_CLIENT_SECRET,
+                field(
+                    "refresh_token",
+                    Kind::Secret,
+                    "Refresh token",
+                    "Kwit renews it, after which it may no longer work in any other program.",
+                ),
+            ],
+        },
+    ],
+    extras: &[],
+};
 
 impl ChannelForm {
     /// `lenders` are the credentials whose certificate may be borrowed.

@@ -84,26 +84,11 @@ impl Network for Ksef {
     }
 
     fn trace(&self, record: &Record) -> Vec<(Timestamp, String)> {
-        let calls = record.ledger.calls.iter().map(|call| {
-            let context = call.context.as_deref().unwrap_or("-");
-            let mut line = format!(
-                "call    {context} {:?} {}",
-                call.route,
-                call.status.map_or("-".into(), |it| it.to_string())
-            );
-            line.extend(
-                call.true_status.filter(|&it| Some(it) != call.status).map(|it| format!(" (really {it})")),
-            );
-            line.extend(call.throttle.map(|it| format!(" {:?} for {} s", it.cause, it.retry_after)));
-            line.extend(call.late.then_some(" late"));
-            line.extend(call.faults.iter().map(|id| format!(" #{}", id.0)));
-            (call.at, line)
-        });
         let copies = record.ledger.copies.iter().map(|copy| {
             let DocumentCopy { session, shown_status, outcome, final_at, .. } = copy;
             let (number, by) = (copy.number.as_deref().unwrap_or("?"), if copy.planted { "another" } else { "kwit" });
             (copy.taken_at, format!("ksef    takes {number} from {by} into {session}: {shown_status} {outcome:?} at {final_at}"))
         });
-        calls.chain(copies).collect()
+        record.call_trace().chain(copies).collect()
     }
 }

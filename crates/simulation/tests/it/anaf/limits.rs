@@ -1,0 +1,82 @@
+//! The minute's limit and the daily caps.
+
+use kwit_sandbox::AnafEffect::*;
+
+use super::*;
+
+#[tokio::test(start_paused = true)]
+async fn a_thousand_invoices_flow_at_close_to_the_limit_on_a_slow_wire() {
+    let world = world_with(Setup { latency: Duration::from_millis(60), ..Setup::default() }, []).await;
+    for number in 0..1000 {
+        submit(&world, &format!("A-{number}")).await;
+    }
+    let _nodes = [world.start(), kwit_simulation::Node::start(world.another_engine())];
+    sleep(10 * MINUTE).await;
+    let calls = world.sandbox.ledger().unwrap().calls;
+    assert_no_limit_broken(&calls);
+    assert_eq!(world.engine.summary(ALL, None, false).await.unwrap().states[&State::Accepted], 1000);
+    assert_eq!(calls.len(), 3001);
+    // 3,000 calls at 900 a minute are 200 s, by the sandbox's virtual clock.
+    let took = calls[3000].at.duration_since(calls[0].at);
+    println!("{took:#}");
+    assert!(took < SignedDuration::from_secs(225), "{took:#}");
+
+    let metrics = world.engine.metrics(ALL).await.unwrap();
+    assert!(!metrics.contains("500000") && metrics.lines().count() < 300, "{metrics}");
+    let limits = serde_json::to_string(&world.engine.standing(ALL, None).await.unwrap()).unwrap();
+    assert!(limits.len() < 2000, "{limits}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn days_of_processing_stay_within_the_daily_reads() {
+    let world = world([Fault::new(Effect::SlowProcessing { duration: signed(2 * DAY) })]).await;
+    let detail = send_one(&world).await;
+    assert_filed_once(&world, &detail);
+    assert!(detail.history.iter().all(|entry| !matches!(entry.state, State::Blocked | State::Reconciling)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn answers_that_keep_getting_lost_do_not_break_a_cap() {
+    for (route, cap) in [(Route::AnafStatus, 100), (Route::AnafDownload, 10)] {
+        let world = world([Fault::new(Effect::LoseReply).on(route).lasting(signed(DAY))]).await;
+        let (_node, id) = (world.start(), submit(&world, "A-1").await);
+        for _ in 0..140 {
+            sleep(10 * MINUTE).await;
+            // An impatient person hastens both.
+            world.engine.retry(ALL, id, decision()).await.ok();
+            world.engine.receipt(ALL, id).await.ok();
+        }
+        assert_eq!(calls(&world, route).len(), cap * 9 / 10);
+        sleep(DAY).await;
+        let detail = world.invoice(id).await;
+        assert_filed_once(&world, &detail);
+        assert!(detail.invoice.receipt_ready);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cap_that_anaf_reports_holds_that_message_alone() {
+    for route in [Route::AnafStatus, Route::AnafDownload] {
+        let world = world([own(DailyCap).on(route).for_invoice("A-1").once()]).await;
+        let _node = world.start();
+        let (held, free) = (submit(&world, "A-1").await, submit(&world, "A-2").await);
+        sleep(MINUTE).await;
+        world.engine.retry(ALL, held, decision()).await.ok();
+        world.engine.receipt(ALL, held).await.ok();
+        sleep(HOUR).await;
+        assert!(world.invoice(free).await.invoice.receipt_ready);
+        assert!(!world.invoice(held).await.invoice.receipt_ready);
+        assert_eq!(calls(&world, route).len(), 2);
+        sleep(14 * HOUR).await;
+        assert!(world.invoice(held).await.invoice.receipt_ready);
+        assert_eq!(calls(&world, route).iter().filter(|call| call.throttle.is_some()).count(), 3);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_429_with_no_retry_after_is_waited_out() {
+    let world = world([on_upload(Effect::OthersTraffic { calls: 1000 })]).await;
+    assert_filed_once(&world, &send_one(&world).await);
+    let statuses: Vec<_> = calls(&world, Route::AnafUpload).iter().map(|call| call.status).collect();
+    assert_eq!(statuses, [Some(429), Some(200)]);
+}

@@ -15,7 +15,7 @@ impl Engine {
         language: Option<Language>,
     ) -> Result<(Invoice, Vec<u8>)> {
         let (invoice, xml) = self.document(reach, id).await?;
-        if crate::papers::is_pdf(&xml) {
+        if kwit_documents::is_pdf(&xml) {
             return Ok((invoice, xml.into()));
         }
         // An online invoice's code would lead to "not found" until the network has accepted it.

@@ -19,14 +19,9 @@ fn plain(number: &str) -> String {
     number.chars().take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
 }
 
-/// A document is XML, or a PDF with XML inside it.
-pub(crate) fn is_pdf(document: &[u8]) -> bool {
-    document.starts_with(b"%PDF-")
-}
-
 /// Also the subtype of the document's media type, under `application/`.
 pub fn document_extension(bytes: &[u8]) -> &'static str {
-    if is_pdf(bytes) { "pdf" } else { "xml" }
+    if kwit_documents::is_pdf(bytes) { "pdf" } else { "xml" }
 }
 
 pub fn receipt_extension(receipt: &Receipt) -> &'static str {

@@ -50,11 +50,16 @@ impl Tx<'_> {
         self.row(sql, params![record.account, record.delivery.session], read)
     }
 
-    pub fn want_receipt(&mut self, record: &InvoiceRecord, hint: Option<&Secret<String>>) -> Result<()> {
+    pub fn want_receipt(
+        &mut self,
+        record: &InvoiceRecord,
+        hint: Option<&Secret<String>>,
+        at: Timestamp,
+    ) -> Result<()> {
         let sealed = hint.map(|hint| self.vault.seal(PURPOSE, hint.expose().as_bytes())).transpose()?;
         self.run(
             "INSERT INTO wanted_receipts VALUES (?1, ?2, ?3, ?4, 0, ?5) ON CONFLICT DO NOTHING",
-            params![record.key, record.account, record.invoice.sha256, sealed, self.now()],
+            params![record.key, record.account, record.invoice.sha256, sealed, at],
         )
     }
 

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Problem, State,
     connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
@@ -14,6 +15,11 @@ use crate::{Engine, Error, Result};
 
 /// This many calls in a row that send nothing count as one failure.
 const UNSENT_ROUNDS: u32 = 4;
+
+/// After this many verdicts their receipts wait a moment, so that whoever waits for the verdicts
+/// is served first, and a `kwit send` that wants no receipts can leave.
+const MANY: usize = 100;
+const AFTER_MANY: Duration = Duration::from_millis(1500);
 
 /// The one refusal that no new credential can mend.
 pub(super) const NUMBER_CLASH: &str = "number-clash";
@@ -74,11 +80,12 @@ impl Turn<'_> {
             let excused = probe || limiter.is_outage(tx)?;
             // One draw for all, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
+            let receipts_at = if outcomes.len() > MANY { after(tx.now(), AFTER_MANY) } else { tx.now() };
             for (key, outcome) in outcomes {
                 let mut record = tx.invoice_at(key)?;
                 // A person may have settled it meanwhile.
                 if record.delivery.shipment == Some(shipment) {
-                    Judge { engine, tx, record: &mut record, excused, jitter }.apply(outcome)?;
+                    Judge { engine, tx, record: &mut record, excused, jitter, receipts_at }.apply(outcome)?;
                 }
             }
             report.progress.map_or(Ok(()), |progress| tx.save_progress(shipment, &progress))?;
@@ -99,6 +106,7 @@ struct Judge<'a, 'tx> {
     record: &'a mut InvoiceRecord,
     excused: bool,
     jitter: f64,
+    receipts_at: Timestamp,
 }
 
 impl Judge<'_, '_> {
@@ -155,7 +163,7 @@ impl Judge<'_, '_> {
         self.engine.expect_statuses(self.tx, self.record)?;
         match yes.receipt {
             Some(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
-            None => Ok(self.tx.want_receipt(self.record, yes.receipt_hint.as_ref())?),
+            None => Ok(self.tx.want_receipt(self.record, yes.receipt_hint.as_ref(), self.receipts_at)?),
         }
     }
 

@@ -29,14 +29,13 @@ impl Tx<'_> {
     ) -> Result<()> {
         let InvoiceRecord { invoice: it, delivery, .. } = &*record;
         let seller = it.seller.tax_id.as_ref().map_or("", TaxId::as_str);
-        record.key = self.sure_value(
+        record.key.0 = self.connection.insert(
             "INSERT INTO invoices (id, account, client, channel, seller, kind, number, issue_date, external_id,
                  upload_id, lot, content_hash, deadline_at, created_at, sha256, size, details, state, problem,
                  extended_deadline_at, hold, awaits, updated_at, version, marked_offline, receipt_ready, attempts,
                  failures, unsent_rounds, maybe_filed, holds_number, superseded)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20,
-                 ?21, ?22, ?14, 1, 0, 0, 0, 0, 0, 0, 1, 0)
-             RETURNING key",
+                 ?21, ?22, ?14, 1, 0, 0, 0, 0, 0, 0, 1, 0)",
             params![
                 it.id, record.account, it.client, it.channel, seller, it.kind, it.number, it.issue_date,
                 it.external_id, it.upload_id, record.lot, record.content_hash, it.deadline_at, it.created_at,

@@ -100,6 +100,9 @@ pub(crate) trait Connection: Send {
         each: &mut dyn FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()>;
 
+    /// Inserts one row, and gives its generated `key`.
+    fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64>;
+
     /// Keeps other writers that ask for `name` waiting until this transaction ends.
     fn exclude(&mut self, name: &str) -> Result<()>;
 

@@ -119,6 +119,12 @@ impl Connection for Postgres {
         Ok(())
     }
 
+    fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64> {
+        let mut key = 0;
+        self.query(&format!("{sql} RETURNING key"), params, &mut |mut row| row.take().map(|it| key = it))?;
+        Ok(key)
+    }
+
     fn exclude(&mut self, name: &str) -> Result<()> {
         self.run("SELECT pg_advisory_xact_lock(hashtextextended(?1, 0))", &[Value::Text(name.into())])
     }

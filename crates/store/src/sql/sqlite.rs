@@ -21,7 +21,7 @@ impl Sqlite {
         // A change of journal mode does not call the busy handler, and two processes may well
         // create the file together.
         let mut step = 0;
-        while let Err(error) = connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+        while let Err(error) = connection.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
         {
             step += 1;
             if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) || !wait_while_busy(step)
@@ -29,10 +29,11 @@ impl Sqlite {
                 return Err(error.into());
             }
         }
-        // FULL syncs the log at every commit, which is what a 202 promises.
+        // FULL syncs the log at every commit, which is what a 202 promises. The log is folded in
+        // every 32 MB, so an index page that many commits touch is copied once.
         connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -8000;
-             PRAGMA journal_size_limit = 67108864",
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000;
+             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864",
         )?;
         Self::configured(connection)
     }
@@ -90,6 +91,11 @@ impl Connection for Sqlite {
             }))?;
         }
         Ok(())
+    }
+
+    fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64> {
+        // With RETURNING, SQLite would first copy every page that the row touches to a journal.
+        self.run(sql, params).map(|()| self.0.last_insert_rowid())
     }
 
     fn exclude(&mut self, _name: &str) -> Result<()> {

@@ -7,7 +7,7 @@ use kwit_core::{
     InvoiceId, Problem, State,
     breaker::Access,
     connector::{Backlog, Halt, Load, Member, Outcome, Permit, Plan, Prepared, Report, Shipment},
-    waits::{after, after_fault},
+    waits::{after, after_fault, between},
 };
 use kwit_store::{
     AccountKey, AccountName, Action, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx,
@@ -27,7 +27,8 @@ use crate::{
 const INVOICES_A_TURN: usize = 8;
 
 /// How long an invoice stands aside while another client's attempt under its number is unsettled.
-const RIVAL_WAIT: Duration = Duration::from_secs(5);
+/// It is a tenth of the invoice's age within these bounds, since that can last for days.
+const RIVAL_WAIT: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(300));
 
 enum Commit {
     Done(ShipmentRecord, Permit),
@@ -227,7 +228,8 @@ fn set_rivals_aside(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceK
     for key in std::mem::take(keys) {
         if tx.number_is_in_flight(key)? {
             let mut record = tx.invoice_at(key)?;
-            record.invoice.next_attempt_at = Some(after(tx.now(), RIVAL_WAIT));
+            let wait = (between(record.invoice.created_at, tx.now()) / 10).clamp(RIVAL_WAIT.0, RIVAL_WAIT.1);
+            record.invoice.next_attempt_at = Some(after(tx.now(), wait));
             tx.save_invoice(&record)?;
         } else {
             keys.push(key);

@@ -19,8 +19,10 @@ async fn load(nodes: &[&Process], label: &str, span: Duration, acknowledged: &Re
     // Bounded so that the online ones fit in an hour's quota.
     for at in (0..120).take_while(|_| tokio::time::Instant::now() < until) {
         let number = format!("{label}/{at}");
-        let path =
-            format!("/invoices/xml?mode={}", if at / SELLERS.len() % 4 == 0 { "online" } else { "auto" });
+        let path = format!(
+            "/invoices/xml?mode={}",
+            if (at / SELLERS.len()).is_multiple_of(4) { "online" } else { "auto" }
+        );
         let reply = nodes[at % nodes.len()]
             .try_call(Method::POST, &path, fa3(SELLERS[at % SELLERS.len()], &number))
             .await;

@@ -1,4 +1,7 @@
 //! Runs the seeded simulation, or measures volume in virtual time.
+#![allow(clippy::unwrap_used)]
+
+mod store_size;
 
 use std::{process::ExitCode, time::Instant};
 
@@ -35,6 +38,12 @@ enum Command {
         /// One measurement instead of all three
         only: Option<Measurement>,
     },
+    /// Measure claiming, lists and the summary with 10,000 and a million invoices stored
+    StoreSize {
+        /// On the server that KWIT_TEST_POSTGRES names, instead of SQLite
+        #[arg(long)]
+        postgres: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,6 +56,10 @@ enum Measurement {
 fn main() -> ExitCode {
     let passed = match Arguments::parse() {
         Arguments { command: Some(Command::Volume { only }), .. } => measure(only),
+        Arguments { command: Some(Command::StoreSize { postgres }), .. } => {
+            store_size::measure(postgres);
+            true
+        }
         Arguments { seed: Some(seed), .. } => {
             let (tally, trace) = seeds::replay(seed);
             println!("{}", trace.join("\n"));

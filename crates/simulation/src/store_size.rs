@@ -2,7 +2,6 @@
 //!
 //! One invoice goes through real intake. The rest are copies of its row under new ids and numbers,
 //! accepted, spread over 20 clients and a year, with the last 200 left queued.
-#![allow(clippy::unwrap_used)]
 
 use std::{
     sync::Arc,
@@ -21,14 +20,11 @@ const QUEUED: usize = 200;
 const CLIENTS: usize = 20;
 const ROUNDS: usize = 301;
 
+/// Prints the table. This one runs in real time, on a real database.
 #[tokio::main]
-async fn main() {
+pub async fn measure(postgres: bool) {
     let open = || {
-        if std::env::args().any(|word| word == "postgres") {
-            Database::postgres()
-        } else {
-            Database::sqlite()
-        }
+        if postgres { Database::postgres() } else { Database::sqlite() }
     };
     let databases = [open(), open()];
     let stores = [filled(&databases[0], 10_000).await, filled(&databases[1], 1_000_000).await];

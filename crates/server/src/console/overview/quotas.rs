@@ -57,6 +57,7 @@ pub(super) fn purpose(group: &str) -> &str {
         "invoiceDownload" => "Downloads",
         "anonymous" => "Logins",
         "other" => "Other calls",
+        "all" => "Calls",
         _ => group,
     }
 }

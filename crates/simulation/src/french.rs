@@ -5,7 +5,7 @@ use kwit_engine::NewCredential;
 use kwit_networks::FrPaSettings;
 use serde_json::json;
 
-const TEMPLATE: &str = include_str!("../../../examples/fr/services.xml");
+const TEMPLATE: &str = include_str!("../templates/fr/services.xml");
 
 /// A valid UBL invoice. `seller` is a SIREN.
 pub fn invoice(seller: &str, number: &str, issue_date: Date) -> Vec<u8> {

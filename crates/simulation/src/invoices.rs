@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use kwit_engine::NewCredential;
 use serde_json::json;
 
-const TEMPLATE: &str = include_str!("../../../examples/fa3/domestic.xml");
+const TEMPLATE: &str = include_str!("../templates/fa3/domestic.xml");
 
 /// A valid FA(3) invoice. `seller` is a NIP.
 pub fn fa3(seller: &str, number: &str, issue_date: Date) -> Vec<u8> {

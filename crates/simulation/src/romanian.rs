@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use kwit_engine::NewCredential;
 
-const TEMPLATE: &str = include_str!("../../../examples/ro/domestic.xml");
+const TEMPLATE: &str = include_str!("../templates/ro/domestic.xml");
 
 /// A valid CIUS-RO invoice to a Romanian firm. `seller` is a CIF in digits.
 pub fn invoice(seller: &str, number: &str, issue_date: Date) -> String {

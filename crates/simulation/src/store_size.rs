@@ -100,7 +100,7 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
     };
     let engine = Engine::new(store.clone(), Config::new(environment), networks, Arc::new(SystemRandom));
 
-    let bytes = include_bytes!("../../../examples/fa3/domestic.xml").to_vec();
+    let bytes = include_bytes!("../templates/fa3/domestic.xml").to_vec();
     let submission = Submission { bytes, format: Format::Xml, options: Default::default(), name: None };
     let id = engine.submit(&Reach::Operator, submission, None).await.unwrap().invoice.id;
     for from in (1..count).step_by(10_000) {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::waits::after;
+use crate::waits::{after, before};
 
 /// At most `calls` in any `seconds`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,6 +117,25 @@ impl Outlook {
     }
 }
 
+/// The most calls that `windows` allow from `from` to `to`, each as late as it can be, in ascending
+/// order. No real calls of that time can weigh more on what follows.
+pub fn latest_calls(windows: &[Window], from: Timestamp, to: Timestamp) -> Vec<Timestamp> {
+    let most = windows.iter().max_by_key(|window| window.seconds).map_or(0, |window| window.calls as usize);
+    let mut calls: Vec<Timestamp> = Vec::new();
+    while calls.len() < most {
+        let bounds = windows.iter().filter_map(|window| {
+            let later = calls.get(calls.len().checked_sub(window.calls as usize)?)?;
+            Some(before(*later, window.length()))
+        });
+        match bounds.fold(to, Timestamp::min) {
+            at if at >= from => calls.push(at),
+            _ => break,
+        }
+    }
+    calls.reverse();
+    calls
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -157,6 +176,14 @@ mod tests {
     fn a_pause_outlasts_the_windows() {
         let paused = Outlook { paused_until: Some(at(3000)), ..outlook(&[], &[], 0) };
         assert_eq!(paused.next_call(), at(3000));
+    }
+
+    #[test]
+    fn a_short_gap_cannot_have_spent_the_hour() {
+        let windows = [Window::per_minute(2), Window::per_hour(5)];
+        assert_eq!(latest_calls(&windows, at(0), at(70)), [10, 10, 70, 70].map(at));
+        assert_eq!(latest_calls(&windows, at(0), at(9000)), [8880, 8940, 8940, 9000, 9000].map(at));
+        assert_eq!(latest_calls(&windows, at(5), at(0)), []);
     }
 
     #[test]

@@ -77,6 +77,11 @@ impl Engine {
         self.read(|_, tx| Ok(tx.next_account_due("").map(drop)?)).await
     }
 
+    /// The networks that this engine delivers through.
+    pub fn channels(&self) -> impl Iterator<Item = Channel> {
+        self.networks.connectors.iter().map(|connector| connector.channel())
+    }
+
     pub(crate) fn connector(&self, channel: Channel) -> Result<&dyn Connector> {
         let found = self.networks.connectors.iter().find(|connector| connector.channel() == channel);
         found.map(AsRef::as_ref).ok_or_else(|| {

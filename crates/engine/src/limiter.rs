@@ -283,8 +283,11 @@ pub(crate) fn outlook(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> 
         limits(tx, quota)?.iter().map(|window| window.less(engine.config.headroom)).collect();
     let answered =
         longest(&windows).map(|window| tx.answered_since(quota.key, before(now, window))).transpose()?;
+    let mut answered = answered.unwrap_or_default();
+    answered.extend(crate::restore::unlogged_calls(tx, &windows)?);
+    answered.sort();
     let paused_until = quota.paused_until.filter(|&until| until > now);
-    Ok(Outlook { now, windows, answered: answered.unwrap_or_default(), paused_until })
+    Ok(Outlook { now, windows, answered, paused_until })
 }
 
 /// From a grant to the last moment at which its call may reach the network.

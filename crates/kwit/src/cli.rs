@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    care, clients, credentials, decide, example, export, keys, pdf, sandbox, send, serve, status, validate,
+    backup, care, clients, credentials, decide, example, export, keys, pdf, sandbox, send, serve, status,
+    validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -74,6 +75,12 @@ pub enum Command {
     Clients(clients::Arguments),
     /// Manage credentials for the networks
     Credentials(credentials::Arguments),
+    /// Check the settings, store, key, clock, credentials and networks
+    Doctor,
+    /// Copy the store to a folder, even while it is in use
+    Backup(backup::Backup),
+    /// Mark a store that was put back from a dump or a disk snapshot
+    Restored(backup::Restored),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

@@ -15,9 +15,13 @@ use kwit_store::{SecretKey, Store};
 use crate::{exit::usage, networks, settings::Settings};
 
 pub const KEY_FILE: &str = "secret.key";
+pub const STORE_FILE: &str = "kwit.db";
 
 pub async fn open(settings: &Settings) -> Result<Engine> {
-    let store = open_store(settings).await?;
+    engine(open_store(settings).await?, settings)
+}
+
+pub fn engine(store: Store, settings: &Settings) -> Result<Engine> {
     Ok(Engine::new(store, settings.engine.clone(), networks::connect(settings)?, Arc::new(SystemRandom)))
 }
 

@@ -18,6 +18,8 @@ use crate::settings::{Settings, Sources, wait_or_off};
 /// so a link that one of them stored still works for the next.
 const EMBEDDED: &str = "https://sandbox.invalid";
 
+pub const SANDBOX_FILE: &str = "sandbox.db";
+
 /// Each network's address, where it is not the environment's own.
 pub struct NetworkSettings {
     pub anaf: AnafSettings,
@@ -96,7 +98,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
 
 /// The simulated networks whose state is in this data folder.
 pub fn open_sandbox(data_dir: &Path) -> Result<Sandbox> {
-    let state_file = Some(data_dir.join("sandbox.db"));
+    let state_file = Some(data_dir.join(SANDBOX_FILE));
     Sandbox::new(kwit_sandbox::Options { state_file, seed: fastrand::u64(..), ..Default::default() })
         .context("the sandbox's state cannot be opened")
 }

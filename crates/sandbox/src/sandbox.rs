@@ -130,6 +130,11 @@ impl Sandbox {
         self.transact(|tx, _| tx.reset())
     }
 
+    /// Writes the whole state to a new file, which works as [`Options::state_file`].
+    pub fn copy_to(&self, file: &std::path::Path) -> Result<()> {
+        self.shared.store.lock().unwrap_or_else(PoisonError::into_inner).copy_to(file)
+    }
+
     fn transact<T>(&self, work: impl FnOnce(&Tx, Moment) -> Result<T>) -> Result<T> {
         let run = || {
             // A panic rolls its transaction back, so a poisoned store is still sound.

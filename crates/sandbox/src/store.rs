@@ -45,6 +45,11 @@ impl Store {
         Ok(Self(connection))
     }
 
+    pub fn copy_to(&self, file: &Path) -> Result<()> {
+        self.0.execute("VACUUM INTO ?", [file.to_string_lossy()])?;
+        Ok(())
+    }
+
     pub fn transact<T>(&mut self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let (salt, recording): ([u8; 32], bool) = transaction

@@ -115,6 +115,16 @@ impl World {
         Engine::new(self.store.clone(), self.setup.config.clone(), networks, self.random.clone())
     }
 
+    /// The same networks and time, and an empty store, to play a restored backup with.
+    pub async fn with_another_store(&self) -> Self {
+        let (setup, key) = (self.setup.clone(), SecretKey::generate().unwrap());
+        let store = Store::open(&Location::Memory, setup.config.environment, &key, Arc::new(self.clock));
+        let (store, sandbox, random) = (store.await.unwrap(), self.sandbox.clone(), self.random.clone());
+        let engine =
+            Engine::new(store.clone(), setup.config.clone(), networks(&setup, &sandbox), random.clone());
+        Self { sandbox, engine, setup, store, clock: self.clock, random }
+    }
+
     /// Has [`World::engine`] deliver.
     #[must_use]
     pub fn start(&self) -> Node {

@@ -13,6 +13,14 @@ CREATE TABLE nodes (
     seen_at BIGINT NOT NULL
 );
 
+-- A row for each backup that this store stems from. Between the two instants lies the gap in which
+-- the store that it replaces may have sent invoices and spent quota.
+CREATE TABLE restores (
+    backed_up_at BIGINT NOT NULL,
+    last_invoice BIGINT NOT NULL,
+    gap_ended_at BIGINT
+);
+
 CREATE TABLE clients (
     name TEXT PRIMARY KEY,
     seller_defaults TEXT,

@@ -12,6 +12,7 @@ mod sql;
 mod accounts;
 mod alerts;
 mod announcements;
+mod backups;
 mod budgets;
 mod caps;
 mod care;

@@ -1,7 +1,7 @@
 //! Opening a store and running transactions on it.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicI64, Ordering},
@@ -46,6 +46,7 @@ enum Runner {
 }
 
 struct Shared {
+    location: Location,
     vault: Vault,
     clock: Arc<dyn Clock>,
     /// How far the database's clock is ahead of this node's, in microseconds.
@@ -80,7 +81,8 @@ impl Store {
             },
             Location::Memory => Runner::Inline(Mutex::new(Sqlite::in_memory()?)),
         };
-        let shared = Shared { vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
+        let shared =
+            Shared { location: location.clone(), vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
         let store = Self { runner: Arc::new(runner), shared: Arc::new(shared) };
         store.write(move |tx| tx.migrate().and_then(|()| tx.check_identity(environment))).await?;
         Ok(store)
@@ -89,6 +91,15 @@ impl Store {
     /// The time that all nodes share: PostgreSQL's, or else the clock that was passed in.
     pub fn now(&self) -> Timestamp {
         self.shared.now(None)
+    }
+
+    /// Writes a snapshot of an SQLite store to the new file `to`, marked as being behind the
+    /// networks. It blocks the caller, but no writer.
+    pub fn back_up(&self, to: &Path) -> Result<()> {
+        match &self.shared.location {
+            Location::Sqlite(from) => crate::backups::copy_marked(from, to, &self.shared.vault, self.now()),
+            _ => Err(Error::Database("only a store in a file can be copied".to_owned())),
+        }
     }
 
     /// Runs `work` on one snapshot.

@@ -75,6 +75,14 @@ pub struct Proves {
     pub duplicates: bool,
 }
 
+/// A network's answer to a call that needs no credential.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Probe {
+    pub address: String,
+    /// By its own clock.
+    pub time: Option<Timestamp>,
+}
+
 /// One network.
 #[async_trait]
 pub trait Connector: Send + Sync {
@@ -151,6 +159,11 @@ pub trait Connector: Send + Sync {
 
     /// Logs in afresh. [`Halt::Credential`] means that the network refuses it.
     async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt>;
+
+    /// Shows that the network can be reached. `None` if it answers only those who log in.
+    async fn probe(&self, _quota: &dyn Quota) -> Result<Option<Probe>, Halt> {
+        Ok(None)
+    }
 
     /// The links for a printed copy. Calls no one, so it works during an outage.
     /// `offline_signer` is given for an invoice issued offline, if its seller has a credential.

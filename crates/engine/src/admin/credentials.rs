@@ -35,7 +35,7 @@ pub struct NewCredential {
 enum Trial {
     Works,
     Refused(Problem, bool),
-    NoAnswer,
+    NoAnswer(Halt),
 }
 
 impl Engine {
@@ -78,7 +78,7 @@ impl Engine {
             .await?
         {
             Trial::Works => CredentialStatus::Working,
-            Trial::NoAnswer => CredentialStatus::Untested,
+            Trial::NoAnswer(_) => CredentialStatus::Untested,
             Trial::Refused(problem, _) => return Err(Error::CredentialRefused(Box::new(problem))),
         };
         self.change(move |engine, tx| {
@@ -150,12 +150,7 @@ impl Engine {
         let verdict = match self.try_login(&used.account(), login).await? {
             Trial::Works => Ok(()),
             Trial::Refused(problem, retest) => Err((problem, retest)),
-            Trial::NoAnswer => {
-                return Err(Error::conflict(
-                    "network-unavailable",
-                    "The network gave no answer, so the credential could not be tried.",
-                ));
-            }
+            Trial::NoAnswer(halt) => return Err(crate::probe::no_answer(halt)),
         };
         self.change(move |_, tx| {
             let account = tx.lock_account(&used.account())?;
@@ -221,7 +216,7 @@ impl Engine {
                     tokio::time::sleep(kwit_core::waits::between(self.now(), until).max(TEST_PATIENCE / 100))
                         .await;
                 }
-                Err(_) => return Ok(Trial::NoAnswer),
+                Err(halt) => return Ok(Trial::NoAnswer(halt)),
             }
         }
     }

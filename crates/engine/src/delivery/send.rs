@@ -21,6 +21,7 @@ use crate::{
     Error, Result,
     limiter::{Leave, Limiter},
     metrics::Refusal,
+    restore,
 };
 
 /// Then the account goes to the back of the line.
@@ -118,10 +119,18 @@ impl Turn<'_> {
 
     async fn pick(&self, load: Load) -> Result<(Arc<[InvoiceKey]>, Vec<Member>)> {
         let (account, name) = (self.lease().account, self.account.name.clone());
+        let copies_are_harmless = self.connector.proves().duplicates;
         self.commit(move |_, tx| {
-            let mut keys = tx.pick(account, &load)?;
-            set_rivals_aside(tx, &name, &mut keys)?;
-            let members = keys.iter().map(|&key| member(tx.invoice_at(key)?)).collect::<Result<_>>()?;
+            let mut picked = tx.pick(account, &load)?;
+            set_rivals_aside(tx, &name, &mut picked)?;
+            let (mut keys, mut members) = (Vec::new(), Vec::new());
+            for key in picked {
+                let mut record = tx.invoice_at(key)?;
+                if copies_are_harmless || !restore::block_if_maybe_sent(tx, &mut record)? {
+                    keys.push(key);
+                    members.push(member(record)?);
+                }
+            }
             Ok((keys.into(), members))
         })
         .await

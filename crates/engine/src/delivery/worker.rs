@@ -60,8 +60,11 @@ impl Engine {
     }
 
     async fn announce(&self, serves: bool) {
-        let noted =
-            self.write(move |engine, tx| Ok(tx.note_node(engine.node, &engine.config.egress, serves)?));
+        let noted = self.write(move |engine, tx| {
+            // Only now, since a backup may be looked into while the store that it stems from runs.
+            tx.end_gap(tx.now())?;
+            Ok(tx.note_node(engine.node, &engine.config.egress, serves)?)
+        });
         if let Err(error) = noted.await {
             tracing::warn!(%error, "the node could not report to the store");
         }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, State,
+    State,
     breaker::Access,
     waits::{after, between},
 };
@@ -28,10 +28,6 @@ impl Engine {
         write_quotas(sheet, &standing.quotas, self.now());
         self.write_standing(sheet, &standing);
         Ok(())
-    }
-
-    fn channels(&self) -> impl Iterator<Item = Channel> {
-        self.networks.connectors.iter().map(|connector| connector.channel())
     }
 
     async fn write_invoices(&self, sheet: &mut Sheet) -> Result<()> {

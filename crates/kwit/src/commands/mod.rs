@@ -1,9 +1,11 @@
 //! One file for each command.
 
+pub mod backup;
 pub mod care;
 pub mod clients;
 pub mod credentials;
 pub mod decide;
+mod doctor;
 pub mod example;
 pub mod export;
 pub mod keys;
@@ -49,6 +51,11 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Credentials(arguments) => {
             credentials::run(arguments, &settings(&global, LevelFilter::WARN)?, out).await
         }
+        Command::Doctor => doctor::run(&global, out).await,
+        Command::Backup(arguments) => {
+            backup::backup(arguments, &settings(&global, LevelFilter::WARN)?, out).await
+        }
+        Command::Restored(arguments) => backup::restored(arguments, &open(&global).await?).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kwit", &mut script);

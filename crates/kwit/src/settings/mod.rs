@@ -11,7 +11,7 @@ use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
 
 pub use self::sources::Sources;
-use crate::{cli::Global, exit::usage, networks::NetworkSettings};
+use crate::{cli::Global, exit::usage, gateway::STORE_FILE, networks::NetworkSettings};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -26,6 +26,8 @@ pub struct Settings {
     pub api_budgets: bool,
     pub log_level: Option<LevelFilter>,
     pub log_json: bool,
+    /// Variables that look like a setting and are none, each with the one that may be meant.
+    pub mistyped_variables: Vec<(String, String)>,
 }
 
 impl Settings {
@@ -37,7 +39,8 @@ impl Settings {
             .or(flags.environment)
             .or(sources.get("environment")?);
         // A mistyped key is reported first, since it may be `environment` itself.
-        let settings = Self::read(flags, named.unwrap_or(Environment::Sandbox), &mut sources)?;
+        let mut settings = Self::read(flags, named.unwrap_or(Environment::Sandbox), &mut sources)?;
+        settings.mistyped_variables = sources.mistyped_variables();
         sources.finish()?;
         named.map(|_| settings).ok_or_else(|| {
             usage("no environment is set. Try `--sandbox`, or give `--environment test|demo|production` (KWIT_ENVIRONMENT, or `environment` in kwit.toml)")
@@ -51,7 +54,7 @@ impl Settings {
         Ok(Self {
             location: sources
                 .read("database_url", location)?
-                .unwrap_or_else(|| Location::Sqlite(data_dir.join("kwit.db"))),
+                .unwrap_or_else(|| Location::Sqlite(data_dir.join(STORE_FILE))),
             data_dir,
             secret_key: sources.get("secret_key")?,
             engine: engine(environment, sources)?,
@@ -60,6 +63,7 @@ impl Settings {
             api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),
             log_level: sources.get("log.level")?,
             log_json: sources.read("log.format", is_json)?.unwrap_or(false) || flags.json,
+            mistyped_variables: Vec::new(),
         })
     }
 
@@ -135,5 +139,38 @@ fn location(url: &str) -> Result<Location, &'static str> {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(Secret::new(url.to_owned()))),
         Some(("sqlite", path)) if !path.is_empty() => Ok(Location::Sqlite(path.into())),
         _ => Err("it starts with `postgres://` or `sqlite://`"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    fn repository(path: &str) -> String {
+        std::fs::read_to_string(format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    /// With every setting in it turned on, the file must be valid and leave none out.
+    #[test]
+    fn the_commented_file_and_the_manual_name_every_setting() {
+        let text = repository("deploy/kwit.toml");
+        let is_setting = |rest: &&str| rest.starts_with(|c: char| c.is_ascii_lowercase());
+        let lines = text.lines().map(|line| line.strip_prefix('#').filter(is_setting).unwrap_or(line));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, lines.collect::<Vec<_>>().join("\n")).unwrap();
+
+        let mut sources = Sources::open(Some(file.path())).unwrap();
+        let named: Vec<_> = sources.file.keys().cloned().collect();
+        let environment = sources.get("environment").unwrap().unwrap();
+        let flags = crate::cli::Cli::parse_from(["kwit", "status"]).global;
+        Settings::read(&flags, environment, &mut sources).unwrap();
+        sources.known.sort();
+        sources.known.dedup();
+        assert_eq!(sources.known, named);
+
+        let manual = repository("docs/settings.md");
+        assert_eq!(named.iter().find(|key| !manual.contains(&format!("`{key}`"))), None);
     }
 }

@@ -16,8 +16,8 @@ const DEFAULT_FILE: &str = "kwit.toml";
 pub struct Sources {
     path: PathBuf,
     /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
-    file: BTreeMap<String, String>,
-    known: Vec<String>,
+    pub(super) file: BTreeMap<String, String>,
+    pub(super) known: Vec<String>,
 }
 
 impl Sources {
@@ -71,15 +71,25 @@ impl Sources {
         })
     }
 
+    /// These are no error, since other programs set variables too: Kubernetes adds `KWIT_PORT`.
+    pub fn mistyped_variables(&self) -> Vec<(String, String)> {
+        let known: Vec<_> = self.known.iter().map(|key| variable_name(key)).collect();
+        let given = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let unknown = given.filter(|name| name.starts_with("KWIT_") && !known.contains(name));
+        unknown.filter_map(|name| nearest(&known, &name).map(|meant| (name, meant.clone()))).collect()
+    }
+
     /// Refuses a file with a key that nothing has asked for.
     pub fn finish(self) -> Result<()> {
         let Some(key) = self.file.keys().next() else { return Ok(()) };
-        let nearest = self.known.iter().min_by_key(|known| strsim::levenshtein(known, key));
-        let hint = nearest
-            .filter(|known| strsim::levenshtein(known, key) <= 3)
-            .map(|known| format!(" Did you mean `{known}`?"));
+        let hint = nearest(&self.known, key).map(|known| format!(" Did you mean `{known}`?"));
         Err(usage(format!("{}: `{key}` is not a setting.{}", self.path.display(), hint.unwrap_or_default())))
     }
+}
+
+fn nearest<'a>(known: &'a [String], given: &str) -> Option<&'a String> {
+    let distance = |known: &&String| strsim::levenshtein(known, given);
+    known.iter().min_by_key(distance).filter(|known| distance(known) <= 3)
 }
 
 fn variable_name(key: &str) -> String {

@@ -2,12 +2,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod anaf;
+mod backup;
 mod commands;
+mod doctor;
 mod france;
 mod ministry;
 mod postgres;
 mod privacy;
 mod processes;
+mod released;
 mod send;
 mod settings;
 mod site;

@@ -12,6 +12,7 @@ mod latarnia;
 mod limits;
 mod online;
 mod planner;
+mod probe;
 mod problems;
 mod qr;
 mod receipts;
@@ -26,7 +27,7 @@ use kwit_core::{
     Channel, Environment, Facts, Qr, Secret, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
-        Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Probe, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
 };
 
@@ -176,6 +177,10 @@ impl Connector for Ksef {
         let mut client = self.client(account);
         let login = auth::log_in(&mut client).await;
         client.finish(login).await
+    }
+
+    async fn probe(&self, quota: &dyn Quota) -> Result<Option<Probe>, Halt> {
+        probe::ask(&self.transport, &self.url, quota).await.map(Some)
     }
 
     fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr {

@@ -65,6 +65,11 @@ impl Route {
     }
 }
 
+/// Outside the breaker: a person who asks gets a fresh answer, and cannot hold up sending.
+pub fn probe() -> Meter {
+    Meter { context: String::new(), group: ANONYMOUS.name, published: ANONYMOUS.published, access: None }
+}
+
 pub static PUBLIC_KEYS: Route = Route::get("public-keys", ANONYMOUS, Some(Read));
 pub static CHALLENGE: Route = Route::post("challenge", StatusCode::OK, ANONYMOUS, Write);
 pub static TOKEN_LOGIN: Route = Route::post("token-login", StatusCode::ACCEPTED, ANONYMOUS, Write);

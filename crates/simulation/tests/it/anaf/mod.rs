@@ -4,6 +4,7 @@ mod duplicates;
 mod limits;
 mod logins;
 mod lost_answers;
+mod restores;
 mod uploads;
 
 use std::time::Duration;

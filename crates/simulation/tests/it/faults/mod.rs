@@ -11,6 +11,7 @@ mod lost_calls;
 mod outages;
 mod quota;
 mod receipts;
+mod restores;
 mod scenario;
 mod sessions;
 mod statuses;

@@ -1,0 +1,83 @@
+//! The checks that call the networks: are they there, and do they take the credentials?
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use kwit_core::{Channel, Environment};
+use kwit_engine::{Credential, CredentialStatus, Engine, Error, Reach};
+
+use super::Report;
+use crate::commands::all;
+
+const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+const REACH_ADVICE: &str = "Check the network's address in the settings, this machine's DNS, firewall and \
+HTTPS_PROXY, and whether an outage is announced.";
+
+/// Gives how far a network's clock is ahead of the store's, if any told its time.
+pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Channel, SignedDuration)>> {
+    let credentials = all(async |paging| engine.credentials(&Reach::Operator, None, paging).await).await?;
+    let is_sandbox = engine.config().environment == Environment::Sandbox;
+    let mut lead = None;
+    for channel in engine.channels() {
+        let own: Vec<_> = credentials.iter().filter(|it| it.channel == channel).collect();
+        // Someone who files elsewhere need not be able to reach this network.
+        if own.is_empty() && !credentials.is_empty() && !is_sandbox {
+            continue;
+        }
+        match engine.probe(channel).await {
+            Ok(None) => {}
+            Ok(Some(probe)) => {
+                report.ok("network", format!("{channel} answers at {}.", probe.address));
+                lead = lead.or(probe.time.map(|time| (channel, time.duration_since(engine.now()))));
+            }
+            Err(error) => {
+                report.failed("network", format!("{channel}: {error}"), REACH_ADVICE);
+                continue;
+            }
+        }
+        log_in(engine, &own, report).await;
+    }
+    match (credentials.is_empty(), is_sandbox) {
+        (true, true) => report.ok("credential", "None is stored, and the sandbox needs none."),
+        (true, false) => report.warning(
+            "credential",
+            "None is stored, so invoices will be blocked.",
+            "Add one for each seller with `kwit credentials add`.",
+        ),
+        (false, _) => {}
+    }
+    Ok(lead)
+}
+
+async fn log_in(engine: &Engine, credentials: &[&Credential], report: &mut Report) {
+    for (at, stored) in credentials.iter().enumerate() {
+        let name = format!("{} for {} (client {})", stored.channel, stored.seller, stored.client);
+        match engine.test_credential(&Reach::Operator, stored.id).await {
+            Ok(tested) => judge(&name, tested, engine.now(), report),
+            // Each of the rest would wait out the same silence.
+            Err(error @ Error::Conflict { .. }) => {
+                let untried = credentials.len() - at;
+                let message = format!("{name}: {error} Credentials left untried: {untried}.");
+                return report.failed("network", message, REACH_ADVICE);
+            }
+            Err(error) => report.failed("credential", format!("{name}: {error}"), "Add it again."),
+        }
+    }
+}
+
+fn judge(name: &str, tested: Credential, now: Timestamp, report: &mut Report) {
+    let expiry = tested.expires_at.filter(|at| at.duration_since(now) < EXPIRY_WARNING);
+    match (tested.problem.filter(|_| tested.status == CredentialStatus::Refused), expiry) {
+        (Some(problem), _) => {
+            let said = problem.network_message.map(|words| format!(" The network said: {words}"));
+            let message = format!("{name}: {}{}", problem.message, said.unwrap_or_default());
+            report.failed("credential", message, problem.next_step);
+        }
+        (None, Some(at)) => report.warning(
+            "credential",
+            format!("{name} is taken now, but its expiry is {at:.0}."),
+            "Get a new one, and add it with `kwit credentials add`.",
+        ),
+        (None, None) => report.ok("credential", format!("{name} works.")),
+    }
+}

@@ -1,0 +1,71 @@
+//! Copies of the store, and the marker by which one knows that it is behind the networks.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use crate::{
+    Error, InvoiceKey, Result, Tx,
+    sql::{Connection, Intent, Sqlite},
+    vault::Vault,
+};
+
+/// Writes a marked snapshot of the store in `from` to the new file `to`, and holds up no writer.
+pub(crate) fn copy_marked(from: &Path, to: &Path, vault: &Vault, now: Timestamp) -> Result<()> {
+    let name = to.to_str().ok_or_else(|| Error::Database("the backup's path is not UTF-8".to_owned()))?;
+    Sqlite::open(from)?.run("VACUUM INTO ?1", params![name])?;
+
+    let mut copy = Sqlite::open(to)?;
+    copy.begin(Intent::Write)?;
+    Tx::new(&mut copy, vault, now).mark_restored(now)?;
+    copy.commit()?;
+    // Folds the log in, so that the one file is the whole store.
+    copy.script("PRAGMA journal_mode = DELETE")
+}
+
+impl Tx<'_> {
+    /// Notes that another store went on from this one at `backed_up_at`, and so may have sent
+    /// whatever is still to be sent here.
+    pub fn mark_restored(&mut self, backed_up_at: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT INTO restores (backed_up_at, last_invoice)
+             VALUES (?1, (SELECT COALESCE(MAX(key), 0) FROM invoices))",
+            params![backed_up_at],
+        )?;
+        self.run(
+            "UPDATE invoices SET maybe_filed = 1
+             WHERE state <> 'accepted' AND state NOT IN ('rejected', 'cancelled', 'resolved')",
+            &[],
+        )
+    }
+
+    /// An instant at which the store was surely still in use, so that no copy of it is older.
+    pub fn last_activity(&mut self) -> Result<Option<Timestamp>> {
+        let heartbeat: Option<Timestamp> = self.value("SELECT MAX(seen_at) FROM nodes", &[])?;
+        Ok(heartbeat.max(self.value("SELECT MAX(updated_at) FROM invoices", &[])?))
+    }
+
+    /// Notes when the store that this one replaces had stopped, unless that is known already.
+    pub fn end_gap(&mut self, at: Timestamp) -> Result<()> {
+        self.run("UPDATE restores SET gap_ended_at = ?1 WHERE gap_ended_at IS NULL", params![at])
+    }
+
+    /// When the backup was made, if this store is one and has not delivered since.
+    pub fn unused_backup(&mut self) -> Result<Option<Timestamp>> {
+        self.value("SELECT MIN(backed_up_at) FROM restores WHERE gap_ended_at IS NULL", &[])
+    }
+
+    /// From when to when calls may have been made that the log lacks, if that ended after `since`.
+    pub fn gap_after(&mut self, since: Timestamp) -> Result<Option<(Timestamp, Timestamp)>> {
+        let sql = "SELECT MIN(backed_up_at), MAX(gap_ended_at) FROM restores WHERE gap_ended_at > ?1";
+        let gap = self.row(sql, params![since], |row| {
+            Ok(row.take::<Option<Timestamp>>()?.zip(row.take::<Option<Timestamp>>()?))
+        });
+        Ok(gap?.flatten())
+    }
+
+    /// Whether the invoice was in a backup that this store has been restored from.
+    pub fn was_backed_up(&mut self, invoice: InvoiceKey) -> Result<bool> {
+        self.any("SELECT 1 FROM restores WHERE last_invoice >= ?1", params![invoice])
+    }
+}

@@ -31,6 +31,10 @@ macro_rules! uuid_id {
                 let millis = now.as_millisecond().unsigned_abs();
                 Self(uuid::Builder::from_unix_timestamp_millis(millis, &bytes).into_uuid())
             }
+
+            pub fn made_at(self) -> Timestamp {
+                Timestamp::from_millisecond((self.0.as_u128() >> 80) as i64).unwrap_or(Timestamp::MAX)
+            }
         }
 
         impl fmt::Display for $name {

@@ -20,6 +20,8 @@ words! {
         Care = "care",
         /// Exports and evidence.
         Export = "export",
+        /// Questions to a directory whose answer is not stored.
+        Lookup = "lookup",
     }
 }
 
@@ -30,6 +32,7 @@ impl Budget {
             Self::Read => const { &[Window::per_second(50), Window::per_minute(3000)] },
             Self::Care => const { &[Window::per_minute(30)] },
             Self::Export => const { &[Window::per_minute(10)] },
+            Self::Lookup => const { &[Window::per_minute(30), Window::per_hour(300)] },
         }
     }
 }

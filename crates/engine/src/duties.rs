@@ -74,6 +74,7 @@ impl Engine {
     async fn forget_what_is_old(&self) -> Result<()> {
         while self.write(|_, tx| Ok(tx.forget_old_events()?)).await? {}
         self.write(|_, tx| Ok(tx.forget_old_alerts().and_then(|()| tx.forget_old_throughput())?)).await?;
+        self.write(|_, tx| Ok(tx.forget_old_answers()?)).await?;
         self.write(|_, tx| Ok(tx.forget_old_idempotency_keys()?)).await
     }
 

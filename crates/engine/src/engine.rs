@@ -5,7 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use jiff::Timestamp;
 use kwit_core::{
     Channel, Id, Random,
-    connector::{Connector, OutageFeed},
+    connector::{Connector, Lookup, OutageFeed},
 };
 use kwit_store::{Store, Tx};
 use tokio::sync::{Notify, Semaphore, watch};
@@ -16,6 +16,7 @@ use crate::{Config, Error, Result, metrics::Counters};
 #[derive(Default)]
 pub struct Networks {
     pub connectors: Vec<Arc<dyn Connector>>,
+    pub lookups: Vec<Arc<dyn Lookup>>,
     pub outage_feeds: Vec<Arc<dyn OutageFeed>>,
 }
 

@@ -26,6 +26,9 @@ pub enum Error {
     Conflict { slug: &'static str, message: String },
     #[error("{}", .0.message)]
     CredentialRefused(Box<Problem>),
+    /// A directory gave no answer that can be believed.
+    #[error("{} {}", .0.message, .0.next_step)]
+    LookupFailed(Box<Problem>),
     #[error("Every validator is busy. Try again in a moment.")]
     Busy,
     #[error(transparent)]
@@ -53,6 +56,7 @@ impl Error {
             Self::DuplicateNumber(_) => "duplicate-number",
             Self::Invalid { slug, .. } | Self::Conflict { slug, .. } => slug,
             Self::CredentialRefused(_) => "credential-refused",
+            Self::LookupFailed(_) => "lookup-failed",
             Self::Busy => "busy",
             Self::Store(_) => "store-unavailable",
             Self::Internal(_) => "internal-error",

@@ -19,6 +19,7 @@ mod holds;
 mod intake;
 mod invoices;
 mod limiter;
+mod lookup;
 mod metrics;
 mod outages;
 mod overview;

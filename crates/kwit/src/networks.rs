@@ -92,6 +92,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
             Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),
             Arc::new(FrPa::new(transport.clone(), urls.fr_pa.clone())),
         ],
+        lookups: vec![],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
     })
 }

@@ -171,6 +171,7 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
             Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),
             Arc::new(FrPa::new(transport.clone(), setup.fr_pa.clone())),
         ],
+        lookups: vec![],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
     }
 }

@@ -12,6 +12,7 @@ mod sql;
 mod accounts;
 mod alerts;
 mod announcements;
+mod answers;
 mod backups;
 mod budgets;
 mod caps;

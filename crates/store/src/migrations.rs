@@ -13,6 +13,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004_console.sql"),
     include_str!("../migrations/0005_keychains_and_caps.sql"),
     include_str!("../migrations/0006_lifecycle.sql"),
+    include_str!("../migrations/0007_answers.sql"),
 ];
 
 const KEY_CHECK: &str = "secret_key_check";

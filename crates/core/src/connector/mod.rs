@@ -10,6 +10,7 @@
 
 mod keychain;
 mod lifecycle;
+mod lookup;
 mod outcome;
 mod plan;
 mod ports;
@@ -21,7 +22,8 @@ use jiff::Timestamp;
 pub use self::{
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
-    outcome::{Acceptance, Halt, Outcome, Receipt, ReceiptFind, Report},
+    lookup::{Answers, Lookup, Participant, Reception},
+    outcome::{Acceptance, Aside, Halt, Outcome, Receipt, ReceiptFind, Report},
     plan::{Backlog, Load, Lot, Pile, Plan},
     ports::{Answer, Cap, Documents, Grant, Journal, Limits, Meter, Quota},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
@@ -43,6 +45,7 @@ pub struct Account<'a> {
     pub keychain: &'a dyn Keychain,
     pub quota: &'a dyn Quota,
     pub documents: &'a dyn Documents,
+    pub answers: &'a dyn Answers,
     pub random: &'a dyn Random,
 }
 

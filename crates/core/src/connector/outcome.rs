@@ -107,7 +107,31 @@ pub enum Halt {
     /// it is tried again now and then; without, only when a person asks.
     #[error("credential refused: {}", problem.code)]
     Credential { problem: Box<Problem>, retest: bool },
+    /// Only from `prepare`: these invoices cannot go, for a cause that the account's others do not share.
+    #[error("set aside")]
+    Aside(Box<Aside>),
     /// The lease is lost or the store is failing. Make no further call.
     #[error("interrupted")]
     Interrupted,
+}
+
+/// What becomes of invoices that are set aside. No attempt is recorded, and no try is used up.
+#[derive(Debug, Clone)]
+pub enum Aside {
+    /// They wait for a person.
+    Blocked(Problem),
+    /// They rest for a growing time, and are blocked once `retry.budget` is spent.
+    Later(Problem),
+    /// The same, until a known time.
+    Until(Problem, Timestamp),
+}
+
+impl Halt {
+    pub fn blocked(problem: Problem) -> Self {
+        Self::Aside(Box::new(Aside::Blocked(problem)))
+    }
+
+    pub fn later(problem: Problem) -> Self {
+        Self::Aside(Box::new(Aside::Later(problem)))
+    }
 }

@@ -58,7 +58,9 @@ impl Limiter {
         let client = account.map(|account| tx.account_client(account)).transpose()?.flatten();
         let owner = client.as_ref().map_or("", |client| client.as_str());
         let name = format!("{} {} {} {owner}", self.channel, meter.context, meter.group);
-        let seller = client.as_ref().map(|_| TaxId::new(&meter.context));
+        // A context may also be a host's name, which is not in a tax id's spelling.
+        let seller =
+            client.as_ref().map(|_| TaxId::new(&meter.context)).filter(|id| id.as_str() == meter.context);
         let code = Some(meter.group.to_owned());
         Ok((name, AlertSubject { client, channel: Some(self.channel), seller, code, ..Default::default() }))
     }

@@ -42,6 +42,7 @@ impl Desk {
             keychain: self,
             quota: &self.limiter,
             documents: self,
+            answers: self,
             random: &*self.limiter.engine.random,
         }
     }

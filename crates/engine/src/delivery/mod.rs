@@ -4,6 +4,7 @@
 //! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`,
 //! `lifecycle`. `outcomes` turns what a connector reports into states, and `desk` is the ports that it is lent.
 
+mod aside;
 mod budget;
 mod corrections;
 mod credential;

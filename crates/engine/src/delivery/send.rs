@@ -76,6 +76,7 @@ impl Turn<'_> {
         }
         let prepared = match self.connector.prepare(self.desk.account(), load.method, &members).await {
             Ok(prepared) => prepared,
+            Err(Halt::Aside(aside)) => return self.set_aside(keys, *aside).await.map(|()| Some(0)),
             Err(halt) => return self.note_setback(&keys, &halt).await.and(Err(halt)),
         };
         self.credential_works().await?;

@@ -120,6 +120,7 @@ impl Turn<'_> {
                 tracing::warn!(code, network_code, trace_id, "the network is not answering as it should");
                 Ok(after(self.engine.now(), after_fault))
             }
+            Halt::Aside(_) => Ok(after(self.engine.now(), after_fault)),
             Halt::Credential { .. } | Halt::Interrupted => Err(halt),
         }
     }

@@ -3,9 +3,10 @@
 use std::{error::Error as _, sync::OnceLock, time::Duration};
 
 use async_trait::async_trait;
+use kwit_guard::PublicResolver;
 use reqwest::{Client, header};
 
-use super::guard::{PublicResolver, check_url};
+use super::guard::{PRIVATE, check_url};
 
 /// A short body is read, so that the connection can be used again. A longer one is not worth it.
 const DRAINED_BYTES: u64 = 16_384;
@@ -58,7 +59,11 @@ impl HttpPost {
                 .no_proxy()
                 .pool_idle_timeout(IDLE_TIMEOUT);
             let builder = if tls { builder } else { builder.tls_certs_only([]) };
-            let builder = if self.allow_private { builder } else { builder.dns_resolver(PublicResolver) };
+            let builder = if self.allow_private {
+                builder
+            } else {
+                builder.dns_resolver(PublicResolver { refusal: PRIVATE })
+            };
             builder.build().map_err(cause)
         };
         self.clients[usize::from(tls)].get_or_init(build).as_ref().map_err(String::clone)

@@ -67,7 +67,9 @@ pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -
         Ok(Heard::Said(Err(words))) => refusal(words),
         Ok(Heard::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
         Ok(Heard::Unauthorised) => Outcome::NotSent(problems::token_expired()),
-        Err(Failure::Held(Halt::WaitUntil(_) | Halt::Throttled(_) | Halt::Interrupted)) => Outcome::Throttled,
+        Err(Failure::Held(Halt::WaitUntil(_) | Halt::Throttled(_) | Halt::Aside(_) | Halt::Interrupted)) => {
+            Outcome::Throttled
+        }
         Err(
             Failure::Held(Halt::Unavailable(problem) | Halt::Credential { problem, .. })
             | Failure::Unreachable(problem),

@@ -32,7 +32,7 @@ pub struct ProblemDetails {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     invoice_id: Option<InvoiceId>,
-    /// With `credential-refused`: the network's own words, and what to do.
+    /// With `credential-refused` and `lookup-failed`: the network's own words, and what to do.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     problem: Option<Problem>,
@@ -111,7 +111,7 @@ impl From<Error> for Refusal {
         let status = match (&error, slug) {
             (_, "payload-too-large") => StatusCode::PAYLOAD_TOO_LARGE,
             (_, "bad-cursor") => StatusCode::BAD_REQUEST,
-            (_, "network-unavailable") | (Error::Busy | Error::Store(_), _) => {
+            (_, "network-unavailable") | (Error::Busy | Error::LookupFailed(_) | Error::Store(_), _) => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             (Error::NotFound(_), _) => StatusCode::NOT_FOUND,
@@ -145,7 +145,9 @@ impl From<Error> for Refusal {
         match error {
             Error::InvalidInvoice(findings) => refusal.details.findings = Some(findings),
             Error::DuplicateNumber(holder) => refusal.details.invoice_id = Some(holder),
-            Error::CredentialRefused(problem) => refusal.details.problem = Some(*problem),
+            Error::CredentialRefused(problem) | Error::LookupFailed(problem) => {
+                refusal.details.problem = Some(*problem)
+            }
             _ => {}
         }
         refusal

@@ -121,7 +121,7 @@ pub async fn read(
             Halt::WaitUntil(at) | Halt::Throttled(at) => report.again_at = Some(at),
             Halt::Interrupted => return Err(Halt::Interrupted),
             halt @ Halt::Credential { .. } if report.outcomes.is_empty() => return Err(halt),
-            Halt::Credential { .. } | Halt::Unavailable(_) => {}
+            Halt::Credential { .. } | Halt::Unavailable(_) | Halt::Aside(_) => {}
         },
     }
     Ok(())

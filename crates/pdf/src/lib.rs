@@ -4,6 +4,7 @@
 //! document into a `view` that names no format, `layout` sets the view on A4 pages, and `paint`
 //! writes the pages as PDF.
 
+mod element;
 mod en16931;
 mod fa3;
 #[cfg(test)]

@@ -1,76 +1,23 @@
-//! Finds elements by path and remembers which have been read, so that the rest can still be shown.
-
-use std::cell::Cell;
-
-use roxmltree::{Document, Node};
+//! Finds the elements of UBL and CII by path, and puts their values into words.
 
 use super::codes;
 use super::terms::{Kind, Term};
-use crate::Language;
 use crate::notation::{self, collapse, grouped_account};
 use crate::view::Field;
 
 const CURRENCY: &str =
     "DocumentCurrencyCode|SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/InvoiceCurrencyCode";
 
-pub struct Source<'a> {
-    document: &'a Document<'a>,
-    language: Language,
-    currency: String,
-    read: Vec<Cell<bool>>,
-}
-
-impl<'a> Source<'a> {
-    pub fn new(document: &'a Document<'a>, language: Language) -> Self {
-        let read = document.descendants().map(|_| Cell::new(false)).collect();
-        let mut source = Self { document, language, currency: String::new(), read };
-        source.currency = source.root().one(CURRENCY).peek();
-        source
-    }
-
-    pub fn root(&self) -> Element<'_> {
-        Element { node: Some(self.document.root_element()), source: self }
-    }
-}
-
-/// An element that may be absent, in which case it has no text and no children.
 #[derive(Clone, Copy)]
-pub struct Element<'a> {
-    node: Option<Node<'a, 'a>>,
-    source: &'a Source<'a>,
+pub struct En16931;
+
+pub type Element<'a> = crate::element::Element<'a, En16931>;
+
+pub fn currency(root: Element<'_>) -> Element<'_> {
+    root.one(CURRENCY)
 }
 
-impl<'a> Element<'a> {
-    pub fn language(self) -> Language {
-        self.source.language
-    }
-
-    /// Picks the wording for the copy's language.
-    pub fn say(self, polish: &'static str, english: &'static str) -> &'static str {
-        self.language().pick(polish, english)
-    }
-
-    pub fn currency(self) -> &'a str {
-        &self.source.currency
-    }
-
-    pub fn exists(self) -> bool {
-        self.node.is_some()
-    }
-
-    pub fn name(self) -> &'a str {
-        self.node.map_or("", |node| node.tag_name().name())
-    }
-
-    pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.node?.attribute(name).map(str::trim)
-    }
-
-    fn elements(self) -> impl Iterator<Item = Self> {
-        let nodes = self.node.into_iter().flat_map(|node| node.children()).filter(Node::is_element);
-        nodes.map(move |node| Self { node: Some(node), ..self })
-    }
-
+impl Element<'_> {
     /// What any of the paths leads to. `A/B|C` is two paths, as a rule UBL's and then CII's.
     pub fn all(self, paths: &str) -> Vec<Self> {
         let step = |found: Vec<Self>, name: &str| {
@@ -80,27 +27,12 @@ impl<'a> Element<'a> {
     }
 
     pub fn one(self, paths: &str) -> Self {
-        self.all(paths).first().copied().unwrap_or(Self { node: None, ..self })
+        self.all(paths).first().copied().unwrap_or(self.absent())
     }
 
     /// A group that only CII has, or else this element, where UBL keeps the same things.
     pub fn within(self, path: &str) -> Self {
         self.all(path).first().copied().unwrap_or(self)
-    }
-
-    fn read_flag(self) -> Option<&'a Cell<bool>> {
-        self.source.read.get(self.node?.id().get_usize())
-    }
-
-    /// The text as written. Comments may have split it into several nodes.
-    fn raw(self) -> String {
-        let nodes = self.node.into_iter().flat_map(|node| node.children());
-        nodes.filter(Node::is_text).filter_map(|node| node.text()).collect()
-    }
-
-    /// The text, without counting it as shown.
-    pub fn peek(self) -> String {
-        collapse(&self.raw())
     }
 
     pub fn text(self) -> String {
@@ -110,10 +42,9 @@ impl<'a> Element<'a> {
     /// The value in words, which the caller undertakes to show. Attributes that the wording does
     /// not express, such as an identifier's scheme, follow in brackets.
     pub fn value(self, kind: Kind) -> String {
-        let (Some(node), Some(read)) = (self.node, self.read_flag()) else { return String::new() };
-        read.set(true);
+        self.mark_read();
         let (text, expressed) = self.worded(kind);
-        let others = node.attributes().filter(|each| each.namespace().is_none() && each.name() != expressed);
+        let others = self.attributes().filter(|each| each.namespace().is_none() && each.name() != expressed);
         let others = joined(others.map(|each| collapse(each.value())), ", ");
         bracketed(text, &others)
     }
@@ -170,10 +101,6 @@ impl<'a> Element<'a> {
             fields.extend(values.map(|value| Field::new(self.say(polish, english), value)));
         }
         fields
-    }
-
-    fn is_unread(self) -> bool {
-        self.read_flag().is_some_and(|read| !read.get())
     }
 
     /// Everything below this element that has not been read yet, labelled with its path.

@@ -1,107 +1,37 @@
-//! Reads elements and remembers which have been read, so that the rest can still be shown.
-
-use std::cell::Cell;
-
-use roxmltree::{Document, Node};
+//! Finds the elements of FA(3) by name, and puts their values into words.
 
 use super::codes;
 use super::glossary::{self, Kind};
-use crate::Language;
 use crate::notation::{collapse, grouped_account};
 use crate::view::Field;
 
-pub struct Source<'a> {
-    document: &'a Document<'a>,
-    language: Language,
-    currency: String,
-    read: Vec<Cell<bool>>,
-}
-
-impl<'a> Source<'a> {
-    pub fn new(document: &'a Document<'a>, language: Language) -> Self {
-        let read = document.descendants().map(|_| Cell::new(false)).collect();
-        let mut source = Self { document, language, currency: String::new(), read };
-        source.currency = source.root().child("Fa").child("KodWaluty").peek();
-        source
-    }
-
-    pub fn root(&self) -> Element<'_> {
-        Element { node: Some(self.document.root_element()), source: self }
-    }
-}
-
-/// An element that may be absent, in which case it has no text and no children.
 #[derive(Clone, Copy)]
-pub struct Element<'a> {
-    node: Option<Node<'a, 'a>>,
-    source: &'a Source<'a>,
+pub struct Fa3;
+
+pub type Element<'a> = crate::element::Element<'a, Fa3>;
+
+pub fn currency(root: Element<'_>) -> Element<'_> {
+    root.child("Fa").child("KodWaluty")
 }
 
-impl<'a> Element<'a> {
-    pub fn language(self) -> Language {
-        self.source.language
-    }
-
-    /// Picks the wording for the copy's language.
-    pub fn say(self, polish: &'static str, english: &'static str) -> &'static str {
-        self.language().pick(polish, english)
-    }
-
-    pub fn currency(self) -> &'a str {
-        &self.source.currency
-    }
-
-    pub fn exists(self) -> bool {
-        self.node.is_some()
-    }
-
-    fn name(self) -> &'a str {
-        self.node.map_or("", |node| node.tag_name().name())
-    }
-
-    pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.node?.attribute(name)
-    }
-
-    fn elements(self) -> impl Iterator<Item = Self> {
-        let nodes = self.node.into_iter().flat_map(|node| node.children()).filter(Node::is_element);
-        nodes.map(move |node| Self { node: Some(node), ..self })
-    }
-
+impl Element<'_> {
     pub fn children(self, name: &str) -> impl Iterator<Item = Self> {
         self.elements().filter(move |child| child.name() == name)
     }
 
     pub fn child(self, name: &str) -> Self {
-        self.children(name).next().unwrap_or(Self { node: None, ..self })
-    }
-
-    fn read_flag(self) -> Option<&'a Cell<bool>> {
-        self.source.read.get(self.node?.id().get_usize())
-    }
-
-    /// The text as written. Comments may have split it into several nodes.
-    fn raw(self) -> String {
-        let nodes = self.node.into_iter().flat_map(|node| node.children());
-        nodes.filter(Node::is_text).filter_map(|node| node.text()).collect()
-    }
-
-    /// The text, without counting it as shown.
-    pub fn peek(self) -> String {
-        collapse(&self.raw())
+        self.children(name).next().unwrap_or(self.absent())
     }
 
     /// The text, which the caller undertakes to show.
     pub fn text(self) -> String {
-        if let Some(read) = self.read_flag() {
-            read.set(true);
-        }
+        self.mark_read();
         self.peek()
     }
 
     /// As [`Self::text`], keeping line breaks.
     pub fn lines(self) -> String {
-        self.text();
+        self.mark_read();
         self.raw().trim().lines().map(collapse).collect::<Vec<_>>().join("\n")
     }
 
@@ -144,14 +74,13 @@ impl<'a> Element<'a> {
 
     /// Everything in this element that has not been read yet, in the document's order.
     pub fn rest(self) -> Vec<Field> {
-        let unread = self.read_flag().is_some_and(|read| !read.get());
-        let mut fields: Vec<_> = unread.then(|| self.field()).flatten().into_iter().collect();
+        let mut fields: Vec<_> = self.is_unread().then(|| self.field()).flatten().into_iter().collect();
         fields.extend(self.elements().flat_map(Self::rest));
         fields
     }
 
     pub fn address(self) -> Vec<String> {
-        self.text();
+        self.mark_read();
         let country = self.child("KodKraju").text();
         let country = codes::country(&country).map_or(country, |(pl, en)| self.say(pl, en).to_owned());
         let gln = self.child("GLN").field().map(|field| field.inline()).unwrap_or_default();

@@ -17,9 +17,10 @@ mod tests;
 
 use roxmltree::Document;
 
+use crate::element::Source;
 use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View, inline};
 use crate::{Error, Language};
-use element::{Element, Source};
+use element::Element;
 
 const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";
 
@@ -28,7 +29,7 @@ pub fn is_root(namespace: &str, name: &str) -> bool {
 }
 
 pub fn read(document: &Document, language: Language) -> Result<View, Error> {
-    let source = Source::new(document, language);
+    let source = Source::new(document, language, element::currency);
     let root = source.root();
     let fa = root.child("Fa");
     if !fa.exists() {

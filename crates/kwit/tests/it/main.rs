@@ -3,6 +3,7 @@
 
 mod anaf;
 mod backup;
+mod bad_input;
 mod commands;
 mod doctor;
 mod france;

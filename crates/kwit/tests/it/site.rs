@@ -183,7 +183,12 @@ impl Process {
         self.child.wait().unwrap().code()
     }
 
-    pub async fn try_call(&self, method: Method, path: &str, body: String) -> reqwest::Result<(u16, String)> {
+    pub async fn try_call(
+        &self,
+        method: Method,
+        path: &str,
+        body: impl Into<reqwest::Body>,
+    ) -> reqwest::Result<(u16, String)> {
         let reply = self
             .client
             .request(method, format!("{}{path}", self.url))

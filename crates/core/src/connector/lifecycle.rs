@@ -37,6 +37,8 @@ pub struct Listing {
     pub cursor: String,
     /// Another page follows at once.
     pub more: bool,
+    /// An instant at which there may be messages that the network cannot list.
+    pub gap: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

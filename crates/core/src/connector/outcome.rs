@@ -26,7 +26,7 @@ pub enum Outcome {
     /// The call did not file anything and its cause can be mended, so it goes again at once. A
     /// few in a row count as a failure.
     NotSent(Problem),
-    /// A 429, or a grant dropped before the call was written. It costs no attempt, and the
+    /// A 429, or an earlier one's pause met before the call was written. It costs no attempt, and the
     /// limiter holds the invoice back.
     Throttled,
     /// The invoice may or may not be there. It is reconciled, and never simply sent again.

@@ -107,8 +107,8 @@ pub trait Quota: Send + Sync {
     /// Shuts a cap that the network says is reached.
     async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt>;
 
-    /// Call this last of all before writing a request. An error means that the grant has grown
-    /// old or met a pause, and nothing may be sent.
+    /// Call this last of all before writing a request. After an error nothing may be sent: the
+    /// grant has grown old ([`Halt::WaitUntil`]) or met a pause ([`Halt::Throttled`]).
     async fn confirm(&self, grant: &Grant) -> Result<(), Halt>;
 
     /// Records how the call ended, and returns the end of the pause after a 429. It works without

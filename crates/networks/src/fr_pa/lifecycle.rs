@@ -64,6 +64,7 @@ impl Lifecycle for FrPa {
         Ok(Listing {
             messages: messages.map(|flow| Message { id: flow.flow_id, at: flow.submitted_at }).collect(),
             more: cursor.next_page.is_some(),
+            gap: None,
             cursor: serde_json::to_string(&cursor).unwrap_or_default(),
         })
     }

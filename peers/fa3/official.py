@@ -22,6 +22,12 @@ def samples() -> list[Path]:
     return sorted((SHARED / "samples" / "fa3").glob("*.xml"))
 
 
+def examples() -> list[Path]:
+    """Kwit's own examples of FA(3). Those for other networks lie beside them."""
+    files = sorted((ROOT / "examples").glob("*/*.xml"))
+    return [file for file in files if NAMESPACE.encode() in file.read_bytes()]
+
+
 class Validator:
     def __init__(self) -> None:
         # The schema imports others by their web address, which the catalog maps to files.

@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from documents import DECLARATION, Node, build, parsed
-from official import NAMESPACE, ROOT, Description, Particle, Simple, Validator, samples
+from official import (
+    NAMESPACE,
+    Description,
+    Particle,
+    Simple,
+    Validator,
+    examples,
+    samples,
+)
 from values import NUMBERS, PATTERNED, edges, oddities, spaced
 
 Case = tuple[str, str]
@@ -69,7 +77,7 @@ class Cases:
         self.tried: set[Simple] = set()
 
     def valid(self) -> Iterator[Case]:
-        for file in samples() + sorted((ROOT / "examples").glob("*/*.xml")):
+        for file in samples() + examples():
             yield file.name, file.read_bytes().decode()
         for path in self.root.paths():
             root, _ = self.reach(path, 0.0)

@@ -14,7 +14,7 @@ use super::visit::Visit;
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
-use crate::{Effect, SessionKind};
+use crate::{Effect, Route, SessionKind};
 
 const LIFE: SignedDuration = SignedDuration::from_hours(12);
 
@@ -117,10 +117,16 @@ impl Session {
 
     /// The session in the request's path. Another context's does not exist for the caller.
     pub fn requested(visit: &Visit) -> Result<Self, Refusal> {
+        // The contract lists 21173 for no route that names one invoice.
+        let missing = match visit.target.route {
+            Route::InvoiceStatus | Route::InvoiceUpo => 21405,
+            Route::InvoiceUpoByNumber => 21178,
+            _ => 21173,
+        };
         let context = visit.context()?;
         Self::find(visit.tx, visit.target.ids[0])?
             .filter(|session| session.context == *context)
-            .ok_or(refused(21173))
+            .ok_or(refused(missing))
     }
 
     /// The requested session, to be written to.

@@ -134,7 +134,15 @@ async fn a_number_is_taken_once_for_each_seller_and_type() {
         other.file(&other.open().await, invoice("FV 1").replace(NIP, OTHER_NIP)).await["status"]["code"],
         200
     );
-    assert_eq!(other.get(&format!("/sessions/{first}")).await.exception(), 21173);
+    let (reference, number) = (text(&original["referenceNumber"]), text(&original["ksefNumber"]));
+    for (rest, code) in [
+        (String::new(), 21173),
+        (format!("/invoices/{reference}"), 21405),
+        (format!("/invoices/{reference}/upo"), 21405),
+        (format!("/invoices/ksef/{number}/upo"), 21178),
+    ] {
+        assert_eq!(other.get(&format!("/sessions/{first}{rest}")).await.exception(), code, "{rest}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

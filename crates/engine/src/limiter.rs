@@ -224,7 +224,7 @@ impl Quota for Limiter {
         if let Some(entry) = grant.cap_entry {
             self.engine.write(move |_, tx| Ok(tx.drop_capped_call(entry)?)).await?;
         }
-        Err(Halt::WaitUntil(pause.unwrap_or(now)))
+        Err(pause.map_or(Halt::WaitUntil(now), Halt::Throttled))
     }
 
     async fn settle(&self, grant: Grant, answer: Answer) -> Option<Timestamp> {

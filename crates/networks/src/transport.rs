@@ -7,7 +7,7 @@ use http::{Request, Response, StatusCode, header::RETRY_AFTER};
 use jiff::Timestamp;
 use kwit_core::{
     Problem,
-    connector::{Answer, Grant, Halt, Meter, Quota},
+    connector::{Answer, Grant, Halt, Meter, Outcome, Quota},
     waits::{after, between},
 };
 
@@ -17,6 +17,9 @@ use crate::{Wire, WireError};
 const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
 /// An upload gets the timeout once more for each this many bytes.
 const BYTES_PER_TIMEOUT: usize = 2_000_000;
+
+/// The problem's code after a 403 that is not in the network's own words.
+pub(crate) const SHUT_OUT: &str = "address-blocked";
 
 pub(crate) type Reply = Response<Bytes>;
 
@@ -54,9 +57,28 @@ impl From<Failure> for Halt {
     }
 }
 
+/// What became of an attempt whose call was [held](Failure::Held). Only a 429 is the network's doing.
+pub(crate) fn held(halt: Halt) -> Outcome {
+    match halt {
+        Halt::Throttled(_) => Outcome::Throttled,
+        Halt::Unavailable(problem) | Halt::Credential { problem, .. } => Outcome::NotSent(*problem),
+        _ => Outcome::NotSent(Problem::new(
+            "held-up",
+            "Kwit was held up just before the call, and did not make it.",
+            "Nothing: it goes again. If this recurs, look for an overloaded host or database.",
+        )),
+    }
+}
+
 impl Transport {
     pub fn new(wire: Arc<dyn Wire>, timeout: Duration) -> Self {
         Self { wire, timeout }
+    }
+
+    /// Waits `times` as long for a reply. The limiter does not reckon with that, so it is for calls
+    /// that are not counted.
+    pub(crate) fn with_patience(&self, times: u32) -> Self {
+        Self { wire: self.wire.clone(), timeout: self.timeout.saturating_mul(times) }
     }
 
     /// Makes one metered call. `read` returns `None` for a reply that is not the network's own,
@@ -193,7 +215,7 @@ fn fault(status: StatusCode) -> Problem {
 
 fn shut_out() -> Problem {
     Problem::new(
-        "address-blocked",
+        SHUT_OUT,
         "A firewall refuses calls from this server's address. The credential is not at fault.",
         "Kwit keeps trying. If it lasts, ask the network's support to unblock the address.",
     )

@@ -15,5 +15,6 @@ pub mod volume;
 mod world;
 
 pub use invoices::{fa3, nip, token_credential};
+pub use sources::Detour;
 use world::in_virtual_time;
 pub use world::{Node, SELLER, Setup, World};

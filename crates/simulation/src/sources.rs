@@ -1,9 +1,10 @@
 //! The clock, randomness and wire that a world passes in.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use http::{Request, Response};
 use jiff::Timestamp;
 use kwit_core::{Clock, Random};
 use kwit_networks::{Wire, WireError};
@@ -31,17 +32,49 @@ impl Random for Seeded {
     }
 }
 
+/// Stands before the sandbox, for what a contract allows and the sandbox never does. It may change
+/// a request, or answer in the sandbox's place.
+#[derive(Clone)]
+pub struct Detour(Arc<Handler>);
+
+type Handler = dyn Fn(&mut Request<Bytes>) -> Option<Response<Bytes>> + Send + Sync;
+
+impl Detour {
+    pub fn new(
+        handle: impl Fn(&mut Request<Bytes>) -> Option<Response<Bytes>> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(handle))
+    }
+
+    /// Gives one answer to every request that `selects`.
+    pub fn answering(
+        status: u16,
+        body: &'static str,
+        selects: impl Fn(&Request<Bytes>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(move |request| selects(request).then(|| Self::reply(status, body)))
+    }
+
+    pub fn reply(status: u16, body: &'static str) -> Response<Bytes> {
+        Response::builder().status(status).body(body.into()).unwrap()
+    }
+}
+
 pub(crate) struct SandboxWire {
     pub sandbox: Sandbox,
+    pub detour: Option<Detour>,
     /// Each way.
     pub latency: std::time::Duration,
 }
 
 #[async_trait]
 impl Wire for SandboxWire {
-    async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, WireError> {
+    async fn exchange(&self, mut request: Request<Bytes>) -> Result<Response<Bytes>, WireError> {
         tokio::time::sleep(self.latency).await;
-        let reply = self.sandbox.call(request).await;
+        let reply = match self.detour.as_ref().and_then(|Detour(handle)| handle(&mut request)) {
+            Some(reply) => Ok(reply),
+            None => self.sandbox.call(request).await,
+        };
         tokio::time::sleep(self.latency).await;
         reply.map_err(|dropped| match dropped {
             Dropped::Refused => WireError::Unreachable("connection refused".to_owned()),

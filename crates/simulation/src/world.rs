@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     fa3,
-    sources::{RuntimeClock, SandboxWire, Seeded},
+    sources::{Detour, RuntimeClock, SandboxWire, Seeded},
 };
 
 /// The NIP that [`World::submit`] files for.
@@ -36,6 +36,7 @@ pub struct Setup {
     pub anaf: AnafSettings,
     /// Of the wire, each way.
     pub latency: Duration,
+    pub detour: Option<Detour>,
     /// Whether the sandbox keeps every request and reply.
     pub record_exchanges: bool,
     pub fr_pa: FrPaSettings,
@@ -51,6 +52,7 @@ impl Default for Setup {
             location: Location::Memory,
             anaf: AnafSettings::new(Environment::Sandbox),
             latency: Duration::from_millis(10),
+            detour: None,
             record_exchanges: false,
             fr_pa: crate::french::platform(),
         }
@@ -162,7 +164,7 @@ impl World {
 }
 
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
-    let wire = SandboxWire { sandbox: sandbox.clone(), latency: setup.latency };
+    let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
     Networks {

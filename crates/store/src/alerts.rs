@@ -27,6 +27,8 @@ words! {
         Throttled = "throttled",
         /// Shipments are piling up without verdicts.
         StatusQueueGrowing = "status_queue_growing",
+        /// The network cannot list all the statuses of some instant.
+        StatusesMissed = "statuses_missed",
         BreakerOpen = "breaker_open",
         CredentialRefused = "credential_refused",
         CredentialExpiring = "credential_expiring",

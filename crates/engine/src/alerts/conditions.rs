@@ -8,7 +8,7 @@ use kwit_core::{
     connector::Lot,
     waits::{after, before, between},
 };
-use kwit_store::{AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Tally};
+use kwit_store::{AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Tally, Tx};
 
 use super::{Warning, count_of_invoices};
 use crate::{Engine, Result, limiter::Limiter};
@@ -74,6 +74,22 @@ impl Engine {
             self.change(move |engine, tx| engine.raise_once(tx, &name, rest, warning)).await?;
         }
         Ok(())
+    }
+
+    /// Each later reading of the list meets the same gap, so it is told of once within `rest`.
+    pub(crate) fn alert_on_missed_statuses(
+        &self,
+        tx: &mut Tx<'_>,
+        name: &AccountName,
+        at: Timestamp,
+        rest: Duration,
+    ) -> Result<()> {
+        let message = format!(
+            "The network may have more statuses from {at:.0} than it can list, so some about invoices of {} may be missing.",
+            name.seller
+        );
+        let warning = Warning { kind: AlertKind::StatusesMissed, message, about: subject(name) };
+        self.raise_once(tx, &format!("statuses {} {at}", label(name)), rest, warning)
     }
 
     /// The queue goes by deadline, so each deadline is tried against all that is due by it.

@@ -78,6 +78,10 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
         AlertKind::StatusQueueGrowing => {
             (Warning, "Kwit keeps asking. Check the announced outages, and do not file them another way.")
         }
+        AlertKind::StatusesMissed => (
+            Critical,
+            "Look at the network for invoices that were refused or rejected at that time. Kwit may still show them as accepted.",
+        ),
         AlertKind::BreakerOpen => (
             Warning,
             "Check the network's status and this host's connection. Kwit goes on by itself once it answers.",

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{
     Method, Request, StatusCode,
-    header::{AUTHORIZATION, CONTENT_TYPE},
+    header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE},
 };
 use jiff::Timestamp;
 use kwit_core::{
@@ -192,7 +192,8 @@ impl Client<'_> {
             .uri(format!("{}/{}?{}", self.settings.url, call.path, call.query))
             .header(AUTHORIZATION, format!("Bearer {}", tokens.access.expose()));
         if call.method == Method::POST {
-            request = request.header(CONTENT_TYPE, "text/plain");
+            // An empty body would otherwise go with no length, and some front ends answer 411 to that.
+            request = request.header(CONTENT_TYPE, "text/plain").header(CONTENT_LENGTH, call.body.len());
         }
         let request = build(request, call.body.clone()).map_err(Failure::Held)?;
         let mut technical = None;

@@ -32,6 +32,9 @@ const REFRESH_LIFE: Duration = DAY.saturating_mul(365);
 /// if the renewal is refused.
 const RENEW_AHEAD: Duration = DAY.saturating_mul(30);
 
+/// The reply holds the only copy of the new tokens, so it is worth this many timeouts.
+const PATIENCE: u32 = 3;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tokens {
     pub generation: u32,
@@ -191,7 +194,8 @@ async fn exchange(
         }
         _ => None,
     };
-    Ok(client.transport.call("anaf-token", client.account.quota, Fare::Take(meter), request, read).await?)
+    let transport = client.transport.with_patience(PATIENCE);
+    Ok(transport.call("anaf-token", client.account.quota, Fare::Take(meter), request, read).await?)
 }
 
 /// An access token that came with the credential is used while it lasts, which rotates nothing.

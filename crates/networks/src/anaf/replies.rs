@@ -22,6 +22,12 @@ pub fn denies_rights(words: &str) -> bool {
 /// Asking about this message again will bring the same answer.
 pub fn withholds(words: &str) -> bool {
     ["Nu aveti dreptul", "Nu exista factura", FILE_EXPIRED].iter().any(|start| words.starts_with(start))
+        || lacks_file(words)
+}
+
+/// Nothing is on record under a download id that ANAF itself has given out.
+pub fn lacks_file(words: &str) -> bool {
+    words.starts_with("Pentru id=") && words.contains("nu exista inregistrata")
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -219,5 +225,7 @@ mod tests {
         assert_eq!(tally(examples("listamesaje"), page), [4, 4, 2, 0]);
         // Its example of success is a sentence in place of a ZIP.
         assert_eq!(tally(examples("descarcare"), download), [0, 0, 1, 1]);
+        let refusals = examples("descarcare").into_iter().filter_map(|body| error(&body));
+        assert_eq!(refusals.filter(|words| withholds(words)).count(), 2);
     }
 }

@@ -22,6 +22,7 @@ pub const KEPT: Duration = DAY.saturating_mul(60);
 pub struct State {
     /// The last upload got no clear answer, so the way is tried before the next one.
     pub wary: bool,
+    pub probe_with_body: bool,
     /// Uploads in a row whose outcome was unknown.
     pub unknowns: u32,
     pub rest_until: Option<Timestamp>,

@@ -1,7 +1,7 @@
 //! Handing an invoice over.
 //!
 //! An upload with no clear answer may cost a person's time, so after one Kwit risks no more
-//! invoices until an upload with no body, which can file nothing, is answered by ANAF itself.
+//! invoices until a probe, an upload with no invoice in it, is answered by ANAF itself.
 
 use std::time::Duration;
 
@@ -22,7 +22,10 @@ use super::{
     state::State,
     verdict::FIRST_LOOK,
 };
-use crate::{offload::offload, transport::Failure};
+use crate::{
+    offload::offload,
+    transport::{Failure, SHUT_OUT, held},
+};
 
 /// The rest after the second unknown outcome in a row. It doubles with each further one.
 const FIRST_REST: Duration = Duration::from_secs(5);
@@ -30,6 +33,9 @@ const LONGEST_REST: Duration = Duration::from_secs(1800);
 
 /// The type code of a self-billed invoice.
 const SELF_BILLED: &str = "389";
+
+/// ANAF's schema has no such element, so it is refused as it arrives.
+const NO_INVOICE: &[u8] = b"<probe/>";
 
 pub fn meter() -> Meter {
     api::meter(Access::Dispatch)
@@ -46,18 +52,29 @@ pub fn plan(account: Account<'_>, backlog: &Backlog) -> Plan {
 }
 
 pub async fn prepare(client: Client<'_>) -> Result<Prepared, Halt> {
-    let mut state = State::of(client.account);
+    let state = State::of(client.account);
     if state.wary {
-        let query = form(&[("standard", "UBL"), ("cif", client.cif())]);
-        let empty = Call { method: Method::POST, path: "upload", query, body: Bytes::new() };
-        if let Heard::Unauthorised = client.repeatable(&empty, Access::Write, None, replies::upload).await? {
-            return Err(problems::token_refused());
-        }
-        state.wary = false;
-        state.save(client.account).await?;
+        probe(client, state).await?;
     }
     login::tokens(client).await?;
     Ok(Prepared { session: None, progress: Secret::new(Vec::new()), meter: meter() })
+}
+
+/// A front end may bar a POST with no body, which would stop the seller for good. So while probes
+/// fail, every other one has a body.
+async fn probe(client: Client<'_>, mut state: State) -> Result<(), Halt> {
+    let query = form(&[("standard", "UBL"), ("cif", client.cif())]);
+    let body = Bytes::from_static(if state.probe_with_body { NO_INVOICE } else { b"" });
+    let call = Call { method: Method::POST, path: "upload", query, body };
+    let heard = client.repeatable(&call, Access::Write, None, replies::upload).await;
+    match heard {
+        Ok(Heard::Unauthorised) => return Err(problems::token_refused()),
+        Ok(_) => (state.wary, state.probe_with_body) = (false, false),
+        Err(Halt::Unavailable(_)) => state.probe_with_body = !state.probe_with_body,
+        Err(halt) => return Err(halt),
+    }
+    state.save(client.account).await?;
+    heard.map(drop)
 }
 
 pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -> Report {
@@ -67,15 +84,10 @@ pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -
         Ok(Heard::Said(Err(words))) => refusal(words),
         Ok(Heard::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
         Ok(Heard::Unauthorised) => Outcome::NotSent(problems::token_expired()),
-        Err(Failure::Held(Halt::WaitUntil(_) | Halt::Throttled(_) | Halt::Aside(_) | Halt::Interrupted)) => {
-            Outcome::Throttled
-        }
-        Err(
-            Failure::Held(Halt::Unavailable(problem) | Halt::Credential { problem, .. })
-            | Failure::Unreachable(problem),
-        ) => Outcome::NotSent(*problem),
+        Err(Failure::Held(halt)) => held(halt),
+        Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
         // The firewall answers before ANAF sees anything.
-        Err(Failure::Unclear(problem)) if problem.code == "address-blocked" => Outcome::NotSent(*problem),
+        Err(Failure::Unclear(problem)) if problem.code == SHUT_OUT => Outcome::NotSent(*problem),
         Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
     };
     // The report is evidence even if the lease has gone.

@@ -15,7 +15,7 @@ use super::{
     api::{self, Client},
     archive::{Archive, Content, Errors},
     last_second_of, problems,
-    replies::{Status, withholds},
+    replies::{Status, lacks_file, withholds},
     state::{decode, encode},
     upload,
 };
@@ -29,6 +29,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(25 * 60);
 /// The shortest wait while the minute's quota is more than half used, so that asking about a
 /// backlog does not crowd out sending it.
 const BUSY_WAIT: Duration = Duration::from_secs(60);
+
+/// How long a missing file is put down to delay.
+const FILE_LAG: Duration = Duration::from_secs(2 * 3600);
 
 /// How many copies of copies are followed.
 const MAX_HOPS: u32 = 4;
@@ -99,6 +102,7 @@ async fn settle(
                 Err(words) => return Err(problems::query_failed(words)),
             },
         };
+        let is_young = between(shipment.dispatched_at, client.account.now()) < FILE_LAG;
         match client.download(&download).await? {
             Ok(Archive::Errors(errors)) if errors.original().is_none() => {
                 return Ok(Outcome::Rejected(problems::invalid("nok", errors.words)));
@@ -121,7 +125,9 @@ async fn settle(
                     ..filed(index, download, at)
                 })));
             }
-            Err(words) if !withholds(&words) => return Err(problems::query_failed(words)),
+            Err(words) if !withholds(&words) || (is_young && lacks_file(&words)) => {
+                return Err(problems::query_failed(words));
+            }
             Err(words) if original.is_some() => {
                 return Ok(Outcome::Unsettleable(problems::duplicate_unverified(index, words)));
             }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::{
     FrPaSettings,
     credential::Credential,
+    paging::Results,
     problems,
     token::{self, Style, Token},
 };
@@ -72,6 +73,14 @@ impl Refusal {
         Some(Self { status, code, message, request_id: request_id.to_owned() })
     }
 
+    fn halt(self, call: &Call) -> Halt {
+        match self.status {
+            // One flow that is withheld says nothing about the credential.
+            401 | 403 if call.body.is_some() => problems::halt(self.behind(problems::no_access())),
+            _ => Halt::Unavailable(Box::new(self.behind(problems::read_refused()))),
+        }
+    }
+
     pub fn behind(self, problem: Problem) -> Problem {
         Problem { trace_id: Some(self.request_id), ..problem.quoting(self.code, self.message) }
     }
@@ -129,14 +138,22 @@ impl<'a> Client<'a> {
 
     pub async fn check_access(&mut self) -> Result<(), Halt> {
         let query = json!({"limit": 1, "where": {"updatedAfter": self.account.now()}});
-        let is_list = |reply: &Reply| serde_json::from_slice::<Value>(reply.body()).ok().map(drop);
-        self.call(&Call::search(&query), is_list).await?;
+        self.call(&Call::search(&query), Results::read).await?;
         self.state.checked = true;
         self.save().await
     }
 
-    /// Makes a call that changes nothing. A token that is refused is renewed, once.
+    /// Makes a call that changes nothing, and halts if it is refused.
     pub async fn call<T>(&mut self, call: &Call, read: impl Fn(&Reply) -> Option<T>) -> Result<T, Halt> {
+        self.ask(call, read).await?.map_err(|refusal| refusal.halt(call))
+    }
+
+    /// Makes a call that changes nothing. A token that is refused is renewed, once.
+    pub async fn ask<T>(
+        &mut self,
+        call: &Call,
+        read: impl Fn(&Reply) -> Option<T>,
+    ) -> Result<Result<T, Refusal>, Halt> {
         let meter = call.route.meter(self.account.seller);
         self.renew_if_due().await?;
         let mut answer = self.exchange(Fare::Take(meter.clone()), call, &read).await?;
@@ -144,11 +161,7 @@ impl<'a> Client<'a> {
             self.log_in().await?;
             answer = self.exchange(Fare::Take(meter), call, &read).await?;
         }
-        answer.map_err(|refusal| match refusal.status {
-            // One flow that is withheld says nothing about the credential.
-            401 | 403 if call.body.is_some() => problems::halt(refusal.behind(problems::no_access())),
-            _ => Halt::Unavailable(Box::new(refusal.behind(problems::read_refused()))),
-        })
+        Ok(answer)
     }
 
     /// Makes the irreversible call: once, and at once, with the token that preparing left.

@@ -9,10 +9,12 @@ use kwit_core::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::client::{Call, Client, FLOW};
+use super::{
+    client::{Call, Client, FLOW},
+    paging::{Page, Place, Results},
+};
 use crate::transport::{Reply, header};
 
-const PAGE_SIZE: usize = 100;
 /// For a platform that ignores `trackingId`, and so lists all that was sent since.
 const MAX_TRACKED_PAGES: usize = 100;
 
@@ -137,46 +139,6 @@ impl Kind {
     }
 }
 
-/// Where a page of a search starts.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    pub after: Timestamp,
-    cursor: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Results {
-    limit: Option<usize>,
-    results: Vec<Flow>,
-    next_cursor: Option<String>,
-}
-
-impl Place {
-    pub fn after(after: Timestamp) -> Self {
-        Self { after, cursor: None }
-    }
-
-    /// `updatedAfter` is strictly greater, so the next page starts ahead of this one's last instant,
-    /// and repeats the flows that share it.
-    fn next(&self, page: &Results) -> Option<Self> {
-        let cursor = page.next_cursor.clone().filter(|it| !it.is_empty() && Some(it) != self.cursor.as_ref());
-        if cursor.is_some() && !page.results.is_empty() {
-            return Some(Self { after: self.after, cursor });
-        }
-        if self.cursor.is_some() || page.results.len() < page.limit.unwrap_or(PAGE_SIZE).min(PAGE_SIZE) {
-            return None;
-        }
-        let instants = || page.results.iter().map(Flow::updated_at).filter(|&at| at > self.after);
-        let last = instants().max()?;
-        let ahead = instants().filter(|&at| at < last).max();
-        if ahead.is_none() {
-            tracing::warn!(at = %last, "a whole page of flows shares one instant, and the platform cannot list any more of them");
-        }
-        Some(Self::after(ahead.unwrap_or(last)))
-    }
-}
-
 impl Client<'_> {
     pub async fn metadata(&mut self, id: &str) -> Result<Metadata, Halt> {
         let read = |reply: &Reply| {
@@ -191,13 +153,12 @@ impl Client<'_> {
         self.call(&get(id, "Original"), |reply| (!is_page(reply)).then(|| reply.body().clone())).await
     }
 
-    /// One page, and the place of the next.
-    pub async fn page(&mut self, kind: Kind, place: &Place) -> Result<(Vec<Flow>, Option<Place>), Halt> {
+    pub async fn page(&mut self, kind: Kind, place: &Place) -> Result<Page, Halt> {
         let (flow_type, direction) = kind.type_and_direction();
         let filters = json!({"flowType": [flow_type], "flowDirection": [direction]});
-        let (mut flows, next) = self.search(filters, place).await?;
-        flows.retain(|flow| kind.covers(flow));
-        Ok((flows, next))
+        let mut page = self.search(filters, place).await?;
+        page.flows.retain(|flow| kind.covers(flow));
+        Ok(page)
     }
 
     /// The flows that the invoice's attempts have made, as far as the platform lists them yet, the
@@ -205,7 +166,7 @@ impl Client<'_> {
     pub async fn tracked(&mut self, invoice: InvoiceId, since: Timestamp) -> Result<Vec<Flow>, Halt> {
         let (mut found, mut place) = (Vec::new(), Place::after(Timestamp::UNIX_EPOCH));
         for _ in 0..MAX_TRACKED_PAGES {
-            let (flows, next) =
+            let Page { flows, next, .. } =
                 self.search(json!({"trackingId": invoice, "flowDirection": ["Out"]}), &place).await?;
             found.extend(
                 flows.into_iter().filter(|it| it.is_tracked_as(invoice) && Kind::Invoices.covers(it)),
@@ -217,48 +178,20 @@ impl Client<'_> {
         Ok(found)
     }
 
-    async fn search(
-        &mut self,
-        mut filters: Value,
-        place: &Place,
-    ) -> Result<(Vec<Flow>, Option<Place>), Halt> {
-        filters["updatedAfter"] = json!(place.after);
-        let mut query = json!({"limit": PAGE_SIZE, "where": filters});
-        if let Some(cursor) = &place.cursor {
-            query["cursor"] = json!(cursor);
+    async fn search(&mut self, filters: Value, place: &Place) -> Result<Page, Halt> {
+        let call = |place: &Place| Call::search(&place.query(filters.clone()));
+        let Some(by_time) = place.without_cursor() else {
+            return Ok(place.turn(self.call(&call(place), Results::read).await?));
+        };
+        match self.ask(&call(place), Results::read).await? {
+            Ok(results) if !place.is_repeated_by(&results) => Ok(place.turn(results)),
+            // A cursor can lapse while it is stored, and its form is in no contract at hand.
+            _ => Ok(by_time.turn(self.call(&call(&by_time), Results::read).await?.without_cursor())),
         }
-        let read = |reply: &Reply| serde_json::from_slice::<Results>(reply.body()).ok();
-        let page = self.call(&Call::search(&query), read).await?;
-        let next = place.next(&page);
-        Ok((page.results, next))
     }
 }
 
 fn get(id: &str, doc_type: &str) -> Call {
     let id = form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>().replace('+', "%20");
     Call { route: &FLOW, path: format!("/flows/{id}?docType={doc_type}"), body: None }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(second).unwrap()
-    }
-
-    fn next(seconds: &[i64], cursor: Option<&str>) -> Option<Place> {
-        let flows: Vec<_> = seconds.iter().map(|&it| json!({"flowId": "f", "submittedAt": at(it)})).collect();
-        let page = json!({"limit": 3, "results": flows, "nextCursor": cursor, "unheardOf": 1});
-        Place::after(at(1)).next(&serde_json::from_value(page).unwrap())
-    }
-
-    #[test]
-    fn a_full_page_is_followed_from_ahead_of_its_last_instant() {
-        assert_eq!(next(&[2, 5, 5], None), Some(Place::after(at(2))));
-        assert_eq!(next(&[5, 5, 5], None), Some(Place::after(at(5))));
-        assert_eq!(next(&[2, 5], None), None);
-        assert_eq!(next(&[1, 1, 1], None), None, "a filter that is ignored must not loop");
-        assert_eq!(next(&[5, 5, 5], Some("c")), Some(Place { after: at(1), cursor: Some("c".into()) }));
-    }
 }

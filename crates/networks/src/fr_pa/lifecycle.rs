@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     FrPa, SEARCH_PATIENCE, cdar,
-    flows::{Ack, Flow, Kind, Place},
+    flows::{Ack, Flow, Kind},
     namesakes::{Hunt, Wanted, next_hunt},
+    paging::{Page, Place},
     problems,
 };
 
@@ -56,15 +57,15 @@ impl Lifecycle for FrPa {
                 Place::after(before(cursor.newest, DEEP_OVERLAP))
             }
         };
-        let (flows, next_page) = self.client(account)?.page(Kind::Statuses, &place).await?;
+        let Page { flows, next, gap } = self.client(account)?.page(Kind::Statuses, &place).await?;
         // One stamp from the future must not hide all that comes before it.
         cursor.newest = flows.iter().map(Flow::updated_at).fold(cursor.newest, Timestamp::max).min(now);
-        cursor.next_page = next_page;
+        cursor.next_page = next;
         let messages = flows.into_iter().filter(Flow::is_live);
         Ok(Listing {
             messages: messages.map(|flow| Message { id: flow.flow_id, at: flow.submitted_at }).collect(),
             more: cursor.next_page.is_some(),
-            gap: None,
+            gap,
             cursor: serde_json::to_string(&cursor).unwrap_or_default(),
         })
     }

@@ -10,6 +10,7 @@ mod flows;
 mod follow;
 mod lifecycle;
 mod namesakes;
+mod paging;
 mod problems;
 mod send;
 mod token;

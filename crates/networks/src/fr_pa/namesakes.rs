@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     client::Client,
-    flows::{Ack, Flow, Kind, Place},
+    flows::{Ack, Flow, Kind},
+    paging::{Page, Place},
 };
 use crate::offload::offload;
 
@@ -88,8 +89,8 @@ impl Hunt {
             if let Some(flow) = self.unread.pop() {
                 self.read(client, wanted, &flow).await?;
             } else if let Some(place) = self.next_page.take().filter(|_| self.pages < MAX_PAGES) {
-                let (flows, next_page) = client.page(Kind::Invoices, &place).await?;
-                (self.next_page, self.pages) = (next_page, self.pages + 1);
+                let Page { flows, next, .. } = client.page(Kind::Invoices, &place).await?;
+                (self.next_page, self.pages) = (next, self.pages + 1);
                 flows
                     .into_iter()
                     .filter(|flow| flow.ack() != Ack::Error)

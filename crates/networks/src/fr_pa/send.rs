@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     offload::offload,
-    transport::{Failure, Reply},
+    transport::{Failure, Reply, SHUT_OUT, held},
 };
 
 /// What is known of one attempt.
@@ -91,8 +91,10 @@ pub async fn dispatch(
             Outcome::Pending { reference: Some(flow_id) }
         }
         Ok(Err(refusal)) => refused(refusal, member, &mut progress),
-        Err(Failure::Held(_)) => Outcome::Throttled,
+        Err(Failure::Held(halt)) => held(halt),
         Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
+        // A 403 has filed nothing, whether the platform or its gateway gave it.
+        Err(Failure::Unclear(problem)) if problem.code == SHUT_OUT => Outcome::NotSent(*problem),
         Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
     };
     Report { outcomes: vec![(member.id, outcome)], progress: Some(progress.sealed()), again_at: None }

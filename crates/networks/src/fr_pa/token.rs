@@ -72,6 +72,9 @@ fn read(reply: &Reply, now: Timestamp) -> Option<Result<Token, String>> {
     let body: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
     if !reply.status().is_success() {
         let word = body["error"].as_str().or(body["errorCode"].as_str());
+        if matches!(word, Some("server_error" | "temporarily_unavailable")) {
+            return None;
+        }
         return word.or((reply.status() == 401).then_some("HTTP 401")).map(|word| Err(word.to_owned()));
     }
     let seconds = body["expires_in"].as_u64().or_else(|| body["expires_in"].as_str()?.parse().ok());

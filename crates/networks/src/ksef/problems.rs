@@ -100,7 +100,14 @@ pub fn login_failed(status: &Status) -> Halt {
     let refused = |message, next_step| Problem::new("credential-refused", message, next_step);
     let (problem, retest) = match status.code {
         415 => (no_permission(), true),
-        425 => (refused("The credential has been revoked in KSeF.", "Get a new one and upload it."), false),
+        // It is this login that is revoked. A revoked token is 450, and a certificate 460.
+        425 => (
+            refused(
+                "Someone has revoked Kwit's login in KSeF.",
+                "Kwit logs in again later. To keep it out, revoke the token or certificate.",
+            ),
+            true,
+        ),
         450 => (
             refused(
                 "KSeF does not accept the token: it is mistyped, revoked, or for another taxpayer or environment.",

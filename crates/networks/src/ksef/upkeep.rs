@@ -29,7 +29,6 @@ pub async fn run(client: &mut Client<'_>) -> Result<Option<Timestamp>, Halt> {
     if idle_at(client).is_some_and(|at| at <= now) {
         client.state.retire_open(now);
     }
-    client.state.retired.retain(|session| between(session.since, now) < GIVE_UP_AFTER);
 
     let due = client.state.retired.iter().filter(|session| session.due_at <= now);
     let due: Vec<_> = due.take(SESSIONS_PER_TURN).cloned().collect();
@@ -41,6 +40,8 @@ pub async fn run(client: &mut Client<'_>) -> Result<Option<Timestamp>, Halt> {
         session.due_at = match finished {
             Ok(true) => continue,
             Err(Halt::WaitUntil(at) | Halt::Throttled(at)) => at,
+            // Only after a look, since no node may have run in all that time.
+            Ok(false) | Err(Halt::Unavailable(_)) if between(session.since, now) >= GIVE_UP_AFTER => continue,
             _ => after(now, wait.max(SHORTEST_WAIT)),
         };
         client.state.retired.push(session);

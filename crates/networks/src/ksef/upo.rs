@@ -93,7 +93,7 @@ pub async fn archive_session(
 
 async fn download(client: &Client<'_>, link: &str) -> Option<Bytes> {
     let request = http::Request::get(link).body(Bytes::new()).ok()?;
-    client.transport.follow("upo-link", client.now(), request, intact).await.ok()
+    client.follow(&routes::UPO_LINK, request, intact).await.ok()
 }
 
 /// The body of a download, unless it fails the hash that came with it.

@@ -10,7 +10,7 @@ use kwit_core::{
 };
 
 use super::{
-    api::{CallError, code, replies::Row},
+    api::{CallError, replies::Row},
     duplicates::Duplicate,
     problems, receipts,
 };
@@ -53,8 +53,7 @@ pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Verdict {
 pub fn session_denied(error: CallError, shipment: &Shipment, now: Timestamp) -> Result<Outcome, Halt> {
     match error {
         CallError::Refused(refusal)
-            if refusal.code == Some(code::NO_SESSION)
-                && between(shipment.dispatched_at, now) > DENIED_FOR_GOOD =>
+            if refusal.denies_session() && between(shipment.dispatched_at, now) > DENIED_FOR_GOOD =>
         {
             Ok(Outcome::Unsettleable(refusal.explain(problems::session_lost())))
         }

@@ -58,7 +58,11 @@ impl Turn<'_> {
                 Ok(listing) => (Some(listing), (quiet < HORIZON).then(|| after(now, wait))),
                 Err(halt) => (None, Some(self.wait_after(halt, wait)?)),
             };
-        let listed = self.commit(move |_, tx| {
+        let name = self.account.name.clone();
+        let listed = self.commit(move |engine, tx| {
+            if let Some(gap) = listing.as_ref().and_then(|listing| listing.gap) {
+                engine.alert_on_missed_statuses(tx, &name, gap, HORIZON)?;
+            }
             listing.map_or(Ok(()), |listing| tx.add_listing(account, &listing))?;
             Ok(tx.schedule_feed(account, due_at)?)
         });

@@ -11,7 +11,8 @@ use http::{Request, header};
 use jiff::Timestamp;
 use kwit_core::{
     Secret,
-    connector::{Account, Halt, Permit},
+    connector::{Account, Answer, Grant, Halt, Permit},
+    waits::between,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -24,7 +25,7 @@ use self::{
 use super::{auth, problems, state::State};
 use crate::{
     Transport,
-    transport::{Fare, Reply, unreachable},
+    transport::{Failure, Fare, Reply, unreachable},
 };
 
 const PAGE_SIZE: u32 = 1000;
@@ -148,6 +149,28 @@ impl<'a> Client<'a> {
             self.state.expire_access_token();
         }
         result
+    }
+
+    /// Follows a signed link. Links come by the thousand and are not counted, so none takes a grant,
+    /// which is a write to the store. A 429 still pauses them all, for every node.
+    pub async fn follow<T>(
+        &self,
+        route: &'static Route,
+        request: Request<Bytes>,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, Failure> {
+        let (quota, meter, now) = (self.account.quota, route.meter(self.account.seller), self.now());
+        if let Some(until) = quota.outlook(&meter).await.map_err(Failure::Held)?.paused_until {
+            return Err(Failure::Held(Halt::WaitUntil(until)));
+        }
+        match self.transport.follow(route.name, now, request, read).await {
+            Err(Failure::Held(Halt::Throttled(until))) => {
+                let grant = Grant { meter, entry: None, cap_entry: None, granted_at: now };
+                let stored = quota.settle(grant, Answer::Throttled(between(now, until))).await;
+                Err(Failure::Held(Halt::Throttled(stored.unwrap_or(until))))
+            }
+            result => result,
+        }
     }
 
     async fn exchange<T>(

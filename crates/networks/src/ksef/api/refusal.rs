@@ -28,6 +28,9 @@ pub mod code {
     pub const KEY_WITHDRAWN: i64 = 21470;
 }
 
+/// The reason of a 403 that is about one session, perhaps opened under an earlier credential.
+const NOT_YOURS: &str = "insufficient-resource-access";
+
 #[derive(Debug, Clone)]
 pub enum CallError {
     Refused(Refusal),
@@ -74,6 +77,11 @@ impl Refusal {
         own.then_some(refusal)
     }
 
+    /// The session does not exist, or is not for this credential to see.
+    pub fn denies_session(&self) -> bool {
+        self.code == Some(code::NO_SESSION) || self.reason.as_deref() == Some(NOT_YOURS)
+    }
+
     /// Adds KSeF's code and words to `problem`.
     pub fn explain(&self, problem: Problem) -> Problem {
         let code = self.code.map(|code| code.to_string()).or_else(|| self.reason.clone());
@@ -107,10 +115,7 @@ impl From<CallError> for Halt {
         match error {
             CallError::Failed(failure) => failure.into(),
             CallError::Refused(refusal) => match refusal.reason.as_deref() {
-                // It is about one session, perhaps opened under an earlier credential.
-                None | Some("insufficient-resource-access") => {
-                    problems::unavailable(refusal.explain(problems::call_refused()))
-                }
+                None | Some(NOT_YOURS) => problems::unavailable(refusal.explain(problems::call_refused())),
                 Some(reason) => Self::Credential {
                     problem: Box::new(refusal.explain(problems::forbidden(reason))),
                     retest: reason != "security-service-blocked",

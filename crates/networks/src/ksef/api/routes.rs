@@ -34,6 +34,9 @@ const STATUS_OF_INVOICE: Group = group!("invoiceStatus", 30, 120, 1200);
 const SESSION_INVOICE_LIST: Group = group!("sessionInvoiceList", 10, 20, 200);
 const SESSION_MISC: Group = group!("sessionMisc", 10, 120, 1200);
 const INVOICE_DOWNLOAD: Group = group!("invoiceDownload", 8, 16, 64);
+/// KSeF publishes no limit for signed links. The groups are Kwit's own, and only hold a pause.
+const UPLOAD_LINKS: Group = Group { name: "uploadLinks", published: &[] };
+const DOWNLOAD_LINKS: Group = Group { name: "downloadLinks", published: &[] };
 const OTHER: Group = group!("other", 10, 30, 120);
 
 pub struct Route {
@@ -89,10 +92,19 @@ pub static OPEN_BATCH: Route = Route::post("open-batch", StatusCode::CREATED, BA
 pub static CLOSE_BATCH: Route =
     Route::post("close-batch", StatusCode::NO_CONTENT, BATCH_SESSION_CLOSE, Dispatch);
 
+pub static UPLOAD_LINK: Route = Route {
+    name: "upload",
+    method: Method::PUT,
+    success: StatusCode::CREATED,
+    group: UPLOAD_LINKS,
+    access: None,
+};
+
 pub static INVOICE_STATUS: Route = Route::get("invoice-status", STATUS_OF_INVOICE, Some(Read));
 pub static SESSION_STATUS: Route = Route::get("session-status", SESSION_MISC, Some(Read));
 pub static SESSION_INVOICES: Route = Route::get("session-invoices", SESSION_INVOICE_LIST, Some(Read));
 // Receipts can be had in two ways, and can wait, so their faults must not hold up verdicts.
 pub static SESSION_UPO: Route = Route::get("session-upo", SESSION_MISC, None);
 pub static INVOICE_UPO: Route = Route::get("invoice-upo", SESSION_MISC, None);
+pub static UPO_LINK: Route = Route::get("upo-link", DOWNLOAD_LINKS, None);
 pub static DOWNLOAD: Route = Route::get("download", INVOICE_DOWNLOAD, Some(Read));

@@ -200,19 +200,13 @@ async fn submit(client: &mut Client<'_>, credential: &Credential) -> Result<Pend
 }
 
 async fn redeem(client: &Client<'_>, login: &PendingLogin) -> Result<Issued, CallError> {
-    #[derive(Deserialize)]
-    struct Checked {
-        status: replies::Status,
-    }
-
-    let status = Call::to(&routes::LOGIN_STATUS, format!("/auth/{}", login.reference));
     let age = || between(login.started_at, client.now());
     let looks = if age() < Duration::from_secs(1) { LOGIN_WAITS_MS.len() } else { 1 };
     for &wait in &LOGIN_WAITS_MS[..looks] {
         if wait > 0 {
             tokio::time::sleep(Duration::from_millis(wait)).await;
         }
-        let Checked { status } = client.call_with(Some(&login.token), &status, json).await?;
+        let status = status_of(client, login).await?;
         match status.code {
             100 => {}
             200 => {
@@ -224,6 +218,22 @@ async fn redeem(client: &Client<'_>, login: &PendingLogin) -> Result<Issued, Cal
     }
     let wait = waits::poll(age(), client.account.random.fraction()).min(Duration::from_secs(30));
     Err(Halt::WaitUntil(after(client.now(), wait)).into())
+}
+
+/// API 2.10.0 brings `rev2`, and from 2027-06-15 the older route is to answer 410. No login here is
+/// old enough to have expired, which is the 410's other meaning.
+async fn status_of(client: &Client<'_>, login: &PendingLogin) -> Result<replies::Status, CallError> {
+    #[derive(Deserialize)]
+    struct Checked {
+        status: replies::Status,
+    }
+
+    let at = |path: &str| Call::to(&routes::LOGIN_STATUS, format!("{path}/{}", login.reference));
+    let mut checked = client.call_with(Some(&login.token), &at("/auth"), json::<Checked>).await;
+    if checked.as_ref().is_err_and(|error| error.is_status(410)) {
+        checked = client.call_with(Some(&login.token), &at("/auth/rev2"), json).await;
+    }
+    Ok(checked?.status)
 }
 
 fn keep(client: &mut Client<'_>, access: Token, refresh: Option<Secret<String>>, refresh_until: Timestamp) {

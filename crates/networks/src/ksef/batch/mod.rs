@@ -121,7 +121,7 @@ async fn upload_part(
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(false),
             _ => None,
         };
-        match (client.transport.follow("upload", client.now(), request, read).await, waits.next()) {
+        match (client.follow(&routes::UPLOAD_LINK, request, read).await, waits.next()) {
             (Ok(true), _) => return Ok(()),
             (Ok(false), _) => return Err(problems::unavailable(problems::upload_refused())),
             (Err(failure @ Failure::Held(_)), _) | (Err(failure), None) => return Err(failure.into()),

@@ -26,7 +26,7 @@ use super::{
     state::{OpenSession, decode, encode},
     verdict::{self, Verdict},
 };
-use crate::transport::Failure;
+use crate::transport::{Failure, held};
 
 /// KSeF closes a session after twelve hours.
 const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
@@ -121,10 +121,8 @@ pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Perm
         Ok(sent) => Outcome::Pending { reference: Some(sent.reference_number) },
         Err(CallError::Refused(refusal)) => refused(client, session, &refusal),
         Err(CallError::Failed(Failure::Unclear(problem))) => Outcome::Unknown(*problem),
-        Err(CallError::Failed(Failure::Unreachable(problem) | Failure::Held(Halt::Unavailable(problem)))) => {
-            Outcome::NotSent(*problem)
-        }
-        Err(CallError::Failed(Failure::Held(_))) => Outcome::Throttled,
+        Err(CallError::Failed(Failure::Unreachable(problem))) => Outcome::NotSent(*problem),
+        Err(CallError::Failed(Failure::Held(halt))) => held(halt),
     };
     Report {
         outcomes: vec![(member.id, outcome)],
@@ -236,5 +234,12 @@ async fn status(
 ) -> Result<Box<Row>, CallError> {
     let call = Call::to(&routes::INVOICE_STATUS, format!("/sessions/{session}/invoices/{reference}"));
     // A row for other bytes is no verdict on these.
-    client.call(&call, |reply| json::<Box<Row>>(reply).filter(|row| row.hash() == Some(member.sha256))).await
+    let row = client
+        .call(&call, |reply| json::<Box<Row>>(reply).filter(|row| row.hash() == Some(member.sha256)))
+        .await;
+    // This call has no code for a missing session, so the session's own status has to tell.
+    if row.as_ref().is_err_and(|error| error.code() == Some(code::INVALID_INPUT)) {
+        client.session(session).await?;
+    }
+    row
 }

@@ -41,7 +41,7 @@ pub struct Quotas {
     /// When an online session can be had.
     session_at: Timestamp,
     batch: Outlook,
-    /// When a batch could be closed. Opening one sooner would waste it.
+    /// When a batch could be uploaded and closed. Opening one sooner would waste it.
     close_at: Timestamp,
 }
 
@@ -52,6 +52,7 @@ impl Quotas {
             false => quota.outlook(&routes::OPEN_ONLINE.meter(seller)).await?.next_call(),
         };
         let close_at = quota.outlook(&routes::CLOSE_BATCH.meter(seller)).await?.next_call();
+        let close_at = close_at.max(quota.outlook(&routes::UPLOAD_LINK.meter(seller)).await?.next_call());
         let mut batch = quota.outlook(&routes::OPEN_BATCH.meter(seller)).await?;
         // Read last, so that its `now` is the latest and no open quota seems to lie ahead.
         let send = quota.outlook(&routes::SEND.meter(seller)).await?;

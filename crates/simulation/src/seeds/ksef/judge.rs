@@ -19,6 +19,7 @@ pub fn judge(record: &Record, findings: &mut Findings) {
     for case in &record.cases {
         judge_verdict(record, case, findings);
         judge_copies(record, case, findings);
+        judge_throttling(record, case, findings);
     }
     for call in &record.ledger.calls {
         judge_call(record, call, findings);
@@ -44,6 +45,18 @@ fn judge_verdict(record: &Record, case: &Case, findings: &mut Findings) {
     if case.state() == State::Cancelled {
         findings.require(filed.is_none_or(|copy| copy.planted), || format!("cancelled: {name} is filed"));
     }
+}
+
+/// A user is told that KSeF asked for a wait only if it did.
+fn judge_throttling(record: &Record, case: &Case, findings: &mut Findings) {
+    let attempts = || case.detail.attempts.iter();
+    let blamed = attempts().any(|attempt| attempt.outcome == AttemptOutcome::Throttled);
+    let asked =
+        record.ledger.calls.iter().any(|call| call.route == Route::SendInvoice && call.throttle.is_some());
+    findings.require(asked || !blamed, || format!("throttled: {} met no 429", case.name()));
+    let dropped =
+        attempts().filter(|it| it.problem.as_ref().is_some_and(|problem| problem.code == "held-up"));
+    findings.count("stale grant dropped", dropped);
 }
 
 /// No document is taken in again while an earlier copy is live or accepted, except after status 500.

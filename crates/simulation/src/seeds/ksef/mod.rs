@@ -70,7 +70,7 @@ impl Network for Ksef {
     fn refused_for_good(&self, record: &Record, case: &Case) -> bool {
         let waits = case.state() == State::Accepted
             || matches!(case.problem_code(), "credential-refused" | "security-block");
-        waits && fired(record, |effect| matches!(effect, Effect::LoginStatus { code: 425 | 480 }))
+        waits && fired(record, |effect| matches!(effect, Effect::LoginStatus { code: 480 }))
     }
 
     /// A receipt is fetched through its session, which a 440 may not name.

@@ -153,6 +153,16 @@ async fn a_lost_rotation_shows_in_the_expiry_while_invoices_still_go() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_rotation_that_outlasts_the_timeout_is_waited_for() {
+    let world = world_with(in_test(), []).await;
+    let (credential, _node) = (log_in(&world).await, world.start());
+    let slow = Effect::SlowReply { by: signed(world.setup.config.network_timeout * 2) };
+    world.sandbox.script(Fault::new(slow).on(Route::AnafToken).once()).unwrap();
+    sleep(61 * DAY).await;
+    assert_eq!((token_answers(&world), days_left(&world, &credential).await), (vec![200; 2], 364));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_dead_refresh_token_blocks_until_a_person_logs_in() {
     let world = world_with(in_test(), []).await;
     let (credential, _node) = (log_in(&world).await, world.start());

@@ -167,3 +167,32 @@ async fn an_outage_of_six_hours_leaves_one_invoice_in_doubt_at_most() {
         assert_eq!((states[&State::Accepted], states[&State::Blocked]), (20 - in_doubt, in_doubt));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_front_end_that_bars_an_empty_upload_does_not_stop_the_seller() {
+    for (status, page) in [(411, ""), (200, "<html>Request Rejected</html>")] {
+        let barred = Detour::answering(status, page, |request| {
+            request.uri().path().ends_with("/upload") && request.body().is_empty()
+        });
+        let world = world_with(by_way_of(barred), [on_upload(Effect::LoseReply)]).await;
+        let (_node, _, next) = (world.start(), submit(&world, "A-1").await, submit(&world, "A-2").await);
+        assert_filed_once(&world, &world.verdict(next, MINUTE).await);
+        assert_eq!(uploads(&world).len(), 2);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_anaf_does_not_know_ends_with_a_person_and_never_in_a_resend() {
+    let invalid = own(Invalid { reason: "BR-RO-010".to_owned() });
+    for (fault, code) in
+        [(on_upload(Effect::LoseReply), "outcome-unprovable"), (invalid, "reasons-unavailable")]
+    {
+        let answer = r#"{"eroare": "Pentru id=1 nu exista inregistrata nici o factura"}"#;
+        let unknown = Detour::answering(200, answer, |request| request.uri().path().ends_with("/descarcare"));
+        let world = world_with(Setup { detour: Some(unknown), ..resending() }, [fault]).await;
+        let detail = send_one(&world).await;
+        assert_stopped(&detail, State::Blocked, code);
+        assert!(detail.invoice.updated_at > detail.invoice.created_at + HOUR, "it may be late, and no more");
+        assert_eq!(uploads(&world).len(), 1);
+    }
+}

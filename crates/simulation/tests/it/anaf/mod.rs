@@ -13,7 +13,7 @@ use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
 use kwit_sandbox::{AnafEffect, AnafOutcome, AnafUpload, Call, Effect, Fault, Route, ThrottleCause};
-use kwit_simulation::{Setup, World, romanian};
+use kwit_simulation::{Detour, Setup, World, romanian};
 use tokio::time::sleep;
 
 const SELLER: &str = "9999999994";
@@ -44,6 +44,10 @@ async fn world_with(setup: Setup, faults: impl IntoIterator<Item = Fault>) -> Wo
         world.sandbox.script(fault).unwrap();
     }
     world
+}
+
+fn by_way_of(detour: Detour) -> Setup {
+    Setup { detour: Some(detour), ..Setup::default() }
 }
 
 async fn world(faults: impl IntoIterator<Item = Fault>) -> World {

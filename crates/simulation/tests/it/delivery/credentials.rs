@@ -32,10 +32,10 @@ async fn an_invoice_with_no_credential_goes_once_there_is_one() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_revoked_credential_is_left_alone_until_it_is_replaced() {
+async fn a_dead_holders_credential_is_left_alone_until_it_is_replaced() {
     let world = bare_world().await;
     let credential = add_credential(&world).await;
-    script_once(&world, Effect::LoginStatus { code: 425 }, Route::TokenLogin);
+    script_once(&world, Effect::LoginStatus { code: 470 }, Route::TokenLogin);
     let (_node, first) = (world.start(), world.submit("FV/1", Mode::Auto).await);
     sleep(HOUR * 24).await;
     let ids = [first, world.submit("FV/2", Mode::Auto).await];
@@ -83,4 +83,16 @@ async fn a_reply_that_comes_after_the_credential_has_gone_leaves_the_invoice_blo
     add_credential(&world).await;
     accepted_within(&world, id, MINUTE).await;
     assert_eq!(taken_in(&world).len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_that_someone_revoked_is_no_verdict_on_the_credential() {
+    let world = bare_world().await;
+    add_credential(&world).await;
+    world.sandbox.script(Fault::new(Effect::LoginStatus { code: 425 }).once()).unwrap();
+    let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
+    sleep(MINUTE).await;
+    assert_eq!(standing(&world, id).await, (State::Blocked, "credential-refused".into()));
+    sleep(MINUTE * 10).await;
+    assert_eq!(state(&world, id).await, State::Accepted);
 }

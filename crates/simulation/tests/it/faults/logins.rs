@@ -111,3 +111,17 @@ fn a_clock_that_jumps_after_the_login_does_no_harm() {
         run.accepted().calls_at_most(Refresh, 2).calls_at_most(OpenOnline, 2).took(..seconds(2));
     }
 }
+
+/// As API 2.10.0 announces for 2027-06-15.
+#[test]
+fn logins_outlive_the_end_of_the_old_status_route() {
+    let sunset = Detour::new(|request| {
+        let url = request.uri().to_string();
+        if url.contains("/auth/rev2/") {
+            *request.uri_mut() = url.replace("/rev2", "").parse().unwrap();
+            return None;
+        }
+        (url.contains("/auth/") && request.method() == http::Method::GET).then(|| Detour::reply(410, "{}"))
+    });
+    online().by_way_of(sunset).run().accepted().calls(Challenge, 1).took(..seconds(2));
+}

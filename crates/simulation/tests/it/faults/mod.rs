@@ -6,6 +6,7 @@
 mod batches;
 mod crashes;
 mod duplicates;
+mod links;
 mod logins;
 mod lost_calls;
 mod outages;
@@ -20,6 +21,7 @@ mod prelude {
     pub use kwit_core::State;
     pub use kwit_engine::AttemptOutcome::*;
     pub use kwit_sandbox::{Effect, Effect::*, Fault, Group, OriginalSession, Route, Route::*};
+    pub use kwit_simulation::Detour;
 
     pub use super::scenario::*;
 }

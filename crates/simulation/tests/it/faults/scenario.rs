@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Invoice, InvoiceId, Mode, State};
 use kwit_engine::{AttemptOutcome, Format, IntakeOptions, InvoiceDetail, Reach, Submission};
 use kwit_sandbox::{Call, Effect, Fault, Ledger, Outcome, Route, ThrottleCause};
-use kwit_simulation::{SELLER, Setup, World, fa3};
+use kwit_simulation::{Detour, SELLER, Setup, World, fa3};
 use tokio::time::{Instant, sleep};
 
 const PATIENCE: Duration = Duration::from_secs(30 * 3600);
@@ -57,6 +57,7 @@ pub struct Scenario {
     mode: Mode,
     invoices: usize,
     faults: Vec<Fault>,
+    detour: Option<Detour>,
     warm_for: Option<SignedDuration>,
     watch_for: SignedDuration,
     with_receipts: bool,
@@ -68,6 +69,7 @@ pub fn send(mode: Mode, invoices: usize) -> Scenario {
         mode,
         invoices,
         faults: Vec::new(),
+        detour: None,
         warm_for: None,
         watch_for: seconds(0),
         with_receipts: true,
@@ -86,6 +88,10 @@ impl Scenario {
     pub fn with(mut self, fault: Fault) -> Self {
         self.faults.push(fault);
         self
+    }
+
+    pub fn by_way_of(self, detour: Detour) -> Self {
+        Self { detour: Some(detour), ..self }
     }
 
     /// An invoice went online, without trouble, this long before the scenario starts.
@@ -109,7 +115,7 @@ impl Scenario {
     }
 
     async fn play(self) -> Run {
-        let world = World::new(Setup::default()).await;
+        let world = World::new(Setup { detour: self.detour, ..Setup::default() }).await;
         let _node = world.start();
         if let Some(pause) = self.warm_for {
             let id = world.submit("EARLIER", Mode::Online).await;

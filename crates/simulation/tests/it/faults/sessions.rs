@@ -1,5 +1,10 @@
 //! Online sessions that misbehave.
 
+use kwit_core::Mode;
+use kwit_engine::Reach;
+use kwit_simulation::{Setup, World};
+use tokio::time::sleep;
+
 use super::prelude::*;
 
 #[test]
@@ -73,4 +78,46 @@ fn a_session_is_reused_until_it_has_idled_for_five_minutes() {
     run.accepted().calls(OpenOnline, 1).calls(CloseOnline, 1).calls(UpoLink, 2);
     let [first, .., last] = &run.ledger.calls[..] else { panic!("no calls") };
     run.expect(last.at.duration_since(first.at) < minutes(6), "an idle account to make no calls");
+}
+
+/// An invoice's own status has no code for a missing session, only 21405.
+#[test]
+fn a_session_that_is_lost_after_the_send_was_answered_goes_to_a_person() {
+    let invalid = || always(exception(21405)).on(Route::InvoiceStatus);
+    let run = online().with(invalid()).with(always(exception(21173)).on(SessionStatus)).run();
+    run.first_ends(State::Blocked, "session-lost").copies(&[200]).took(hours(13)..hours(14));
+    online().with(invalid().lasting(hours(14))).run().accepted().copies(&[200]);
+}
+
+#[test]
+fn a_session_that_is_closed_to_this_credential_goes_to_a_person() {
+    for scenario in [online(), send(Mode::Batch, 1)] {
+        let forbidden =
+            Detour::answering(403, r#"{"reasonCode": "insufficient-resource-access"}"#, |request| {
+                request.method() == http::Method::GET && request.uri().path().starts_with("/v2/sessions/")
+            });
+        let run = scenario.by_way_of(forbidden).run();
+        run.first_ends(State::Blocked, "session-lost").copies(&[200]).took(hours(13)..hours(14));
+    }
+}
+
+/// As when `kwit send` runs once a week: one run leaves the session open, the next closes it and
+/// is gone before the receipt is ready.
+#[tokio::test(start_paused = true)]
+async fn a_session_left_behind_gets_its_receipt_however_late_a_node_comes() {
+    let world = World::new(Setup::default()).await;
+    world.sandbox.script(always(Refuse).on(SessionStatus)).unwrap();
+    let id = world.submit("FV/1", Mode::Online).await;
+    let mut ready = Vec::new();
+    for visit in 0..3 {
+        if visit == 2 {
+            world.sandbox.clear_faults().unwrap();
+        }
+        let node = world.start();
+        sleep(seconds(2).unsigned_abs()).await;
+        node.stop().await;
+        ready.push(world.engine.session_receipt(&Reach::Operator, id).await.is_ok());
+        sleep(hours(7 * 24).unsigned_abs()).await;
+    }
+    assert_eq!(ready, [false, false, true]);
 }

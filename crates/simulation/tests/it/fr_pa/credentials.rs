@@ -72,3 +72,17 @@ async fn sellers_that_share_a_login_hear_only_of_their_own_invoices() {
     let companies: Vec<_> = scene.copies().into_iter().map(|copy| copy.company).collect();
     assert_eq!(companies, [SIREN, SIREN, "org-7"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_gateways_403_has_filed_nothing() {
+    let scene = Scene::new([on_upload(FirewallBlock)]).await;
+    scene.assert_filed_as(&scene.outcome().await, 0, 1).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_server_that_falters_refuses_nothing() {
+    let answer = r#"{"error": "temporarily_unavailable"}"#;
+    let faltering = Detour::answering(400, answer, |request| request.uri().path().ends_with("/token"));
+    let scene = Scene::with(Setup { detour: Some(faltering), ..Setup::default() }, []).await;
+    assert_eq!(standing(&scene.outcome().await), (State::Queued, "network-fault"));
+}

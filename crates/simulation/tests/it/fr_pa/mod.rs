@@ -3,6 +3,7 @@
 mod credentials;
 mod duplicates;
 mod lifecycle;
+mod searches;
 mod sending;
 
 use std::time::Duration;
@@ -11,7 +12,7 @@ use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{CareFilter, Decision, IntakeOptions, InvoiceDetail, Paging, Reach};
 use kwit_sandbox::{Effect, Fault, FaultId, FlowCopy, Route};
-use kwit_simulation::{Node, Setup, World, french};
+use kwit_simulation::{Detour, Node, Setup, World, french};
 use tokio::time::sleep;
 
 const SIREN: &str = "999999998";

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{FaultId, faults, ksef, ledger};
+use crate::{FaultId, Supply, faults, ksef, ledger};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +31,7 @@ pub(crate) fn answer(tx: &Tx, now: Moment, path: &str, request: &Incoming) -> Re
         ("POST", "announcements") => {
             reply(201, &json!({ "event_id": ksef::announce(tx, now, body(request)?)? }))
         }
+        ("POST", "invoices") => ksef::supply(tx, now, &supply(request)?).map(done),
         ("GET", "ledger") => reply(200, &ledger::read(tx)?),
         ("GET", "totals") => reply(200, &ledger::totals(tx)?),
         ("PUT", "recording") => tx.record_exchanges(body::<Recording>(request)?.enabled).map(done),
@@ -42,6 +43,23 @@ pub(crate) fn answer(tx: &Tx, now: Moment, path: &str, request: &Incoming) -> Re
 
 fn body<T: DeserializeOwned>(request: &Incoming) -> Result<T> {
     serde_json::from_slice(&request.body).map_err(|error| Error::Script(error.to_string()))
+}
+
+/// The document is the body, so that a file can be posted as it is.
+fn supply(request: &Incoming) -> Result<Supply> {
+    let document = std::str::from_utf8(&request.body);
+    let mut supply = Supply::of(document.map_err(|_| Error::Script("the body is not UTF-8".to_owned()))?);
+    for (name, value) in form_urlencoded::parse(request.query.as_bytes()) {
+        let read = match &*name {
+            "count" => value.parse().map(|count| supply.count = count).ok(),
+            "ago" => value.parse().map(|ago| supply.ago = ago).ok(),
+            "every" => value.parse().map(|every| supply.every = every).ok(),
+            _ => None,
+        };
+        let expected = "the parameters are like count=100, ago=48h and every=10m";
+        read.ok_or_else(|| Error::Script(format!("`{name}` cannot be read; {expected}")))?;
+    }
+    Ok(supply)
 }
 
 fn reply(status: u16, body: &impl Serialize) -> Result<Reply> {

@@ -49,7 +49,7 @@ pub struct DocumentCopy {
     /// The status that callers are shown from `final_at` on.
     pub shown_status: u16,
     pub ksef_number: Option<String>,
-    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled), not by a caller.
+    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled) or as a [`Supply`](crate::Supply), not by a caller.
     pub planted: bool,
 }
 

@@ -25,7 +25,7 @@ pub use anaf::{AnafEffect, AnafOutcome, AnafUpload};
 pub use error::Error;
 pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
 pub use fr_pa::{FlowCopy, FlowOutcome, StatusSent};
-pub use ksef::{Announcement, Group, Outage};
+pub use ksef::{Announcement, Group, Outage, Supply};
 pub use ledger::{
     Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
 };

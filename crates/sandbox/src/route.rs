@@ -56,6 +56,10 @@ pub enum Route {
     UpoLink,
     DownloadInvoice,
     QueryMetadata,
+    StartExport,
+    ExportStatus,
+    /// The signed link to a part of an export's package.
+    ExportPart,
     RateLimits,
     ContextLimits,
     AttachmentStatus,

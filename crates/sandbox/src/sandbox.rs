@@ -13,7 +13,9 @@ use crate::ksef::{self, Keyring};
 use crate::moment::Moment;
 use crate::store::{Store, Tx};
 use crate::wire::{self, Dropped, Incoming};
-use crate::{Announcement, Exchange, Fault, FaultId, FaultRecord, Ledger, Totals, control, faults, ledger};
+use crate::{
+    Announcement, Exchange, Fault, FaultId, FaultRecord, Ledger, Supply, Totals, control, faults, ledger,
+};
 
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
@@ -111,6 +113,11 @@ impl Sandbox {
     /// Publishes an outage in KSeF's feed, and gives its event id. The API itself stays up.
     pub fn announce(&self, announcement: Announcement) -> Result<i64> {
         self.transact(|tx, now| ksef::announce(tx, now, announcement))
+    }
+
+    /// Files invoices at KSeF as their seller's own software would have, for their buyer to fetch.
+    pub fn supply(&self, supply: &Supply) -> Result<()> {
+        self.transact(|tx, now| ksef::supply(tx, now, supply))
     }
 
     pub fn ledger(&self) -> Result<Ledger> {

@@ -41,6 +41,8 @@ CREATE TABLE ksef_invoices (
 );
 CREATE INDEX ksef_invoices_by_session ON ksef_invoices (session, id, final_at, shown);
 CREATE TABLE ksef_bodies (invoice INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE ksef_exports (id INTEGER PRIMARY KEY, context TEXT NOT NULL, ready_at INTEGER NOT NULL, record TEXT NOT NULL);
+CREATE TABLE ksef_export_parts (export INTEGER NOT NULL, ordinal INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (export, ordinal));
 CREATE TABLE ksef_announcements (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 
 CREATE TABLE fr_pa_tokens (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

@@ -77,7 +77,7 @@ pub enum Effect {
     WithdrawKey,
     /// The times that the network reports, and its idea of today, are shifted.
     ClockSkew { by: SignedDuration },
-    /// A UPO link answers 403; on an upload, all links of that batch do from then on.
+    /// A link to a UPO or an export answers 403; on an upload, all links of that batch do from then on.
     ExpireLink,
 
     // On the French platform.
@@ -118,6 +118,20 @@ pub enum Effect {
         #[serde(default)]
         listed: bool,
     },
+
+    // On exports and searches.
+    /// The high-water mark is `by` behind the present, and no search shows what is past it.
+    StorageLags { by: SignedDuration },
+    /// An export stays at status 100.
+    SlowExport { duration: SignedDuration },
+    /// An export ends with this status.
+    ExportStatus { code: u16 },
+    /// A package is cut at this many invoices, or into parts of this size.
+    SmallExports { invoices: Option<usize>, part_bytes: Option<usize> },
+    /// An invoice is in a package's metadata, but its file is not.
+    OmitFromExport,
+    /// An invoice's file in a package differs from its hash.
+    AlterInExport,
 
     // On each document taken in, online or in a batch.
     /// It stays at status 150, and so its session stays unfinished.
@@ -165,6 +179,8 @@ impl Effect {
         match *self {
             Hang { duration, .. }
             | SlowLogin { duration }
+            | SlowExport { duration }
+            | StorageLags { by: duration }
             | SlowProcessing { duration }
             | LateRequest { by: duration }
             | SlowReply { by: duration }
@@ -182,13 +198,21 @@ impl Effect {
             HttpError { status, .. } if !(400..600).contains(&status) => {
                 Some("`status` must be from 400 to 599")
             }
-            LoginStatus { code } | BatchFails { code, .. } | InvoiceStatus { code } if code <= 200 => {
+            LoginStatus { code }
+            | BatchFails { code, .. }
+            | InvoiceStatus { code }
+            | ExportStatus { code }
+                if code <= 200 =>
+            {
                 Some("`code` must be a failure, above 200")
             }
             LifecycleStatus { code, .. } if !(201..=213).contains(&code) => {
                 Some("`code` must be from 201 to 213")
             }
             InvoiceStatus { code: 440 } => Some("script a duplicate with `already_filed`"),
+            SmallExports { invoices: Some(0), .. } | SmallExports { part_bytes: Some(0..100), .. } => {
+                Some("`invoices` must be at least 1, and `part_bytes` at least 100")
+            }
             OthersTraffic { calls } if calls > 100_000 => Some("`calls` can be 100000 at most"),
             LowerLimits { per_second: None, per_minute: None, per_hour: None, .. } => {
                 Some("give `per_second`, `per_minute` or `per_hour`")

@@ -1,5 +1,5 @@
 //! Reads a batch's archive from its stored parts, one file at a time. The parts are the only
-//! copy of a batch's documents: they are far smaller, and downloads are rare.
+//! copy of a batch's documents: they are far smaller, and are seldom read again.
 
 use std::io::{self, BufReader, Read, Seek, Write};
 
@@ -83,16 +83,30 @@ pub(super) fn read(
 
 /// The bytes of one invoice of a batch that has been read before.
 pub(super) fn extract(tx: &Tx, session: &Session, ordinal: u32) -> Result<Vec<u8>> {
-    let (mut seen, mut found) = (0, Vec::new());
-    let result = read(tx, session, MAX_FILE as usize, |entry| {
-        seen += 1;
+    let mut found = Vec::new();
+    revisit(tx, session, |seen, bytes| {
         if seen == ordinal {
-            found = entry.bytes.to_vec();
+            found = bytes.to_vec();
         }
         Ok(seen < ordinal)
+    })?;
+    Ok(found)
+}
+
+/// Shows each invoice of a batch that has been read before, with its ordinal, until `visit`
+/// answers `false`.
+pub(super) fn revisit(
+    tx: &Tx,
+    session: &Session,
+    mut visit: impl FnMut(u32, &[u8]) -> Result<bool>,
+) -> Result<()> {
+    let mut seen = 0;
+    let result = read(tx, session, MAX_FILE as usize, |entry| {
+        seen += 1;
+        Ok(visit(seen, entry.bytes)?)
     });
     match result {
-        Ok(()) => Ok(found),
+        Ok(()) => Ok(()),
         Err(Failure::Internal(error)) => Err(error),
         Err(Failure::Status(_)) => Err(io::Error::other("a stored batch is damaged").into()),
     }

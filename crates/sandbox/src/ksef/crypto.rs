@@ -1,4 +1,7 @@
-use aws_lc_rs::cipher::{AES_256, DecryptionContext, PaddedBlockDecryptingKey, UnboundCipherKey};
+use aws_lc_rs::cipher::{
+    AES_256, DecryptionContext, EncryptionContext, PaddedBlockDecryptingKey, PaddedBlockEncryptingKey,
+    UnboundCipherKey,
+};
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -45,6 +48,14 @@ pub(super) struct Cipher {
 }
 
 impl Cipher {
+    pub fn encrypt(&self, mut bytes: Vec<u8>) -> crate::error::Result<Vec<u8>> {
+        UnboundCipherKey::new(&AES_256, &self.key)
+            .and_then(PaddedBlockEncryptingKey::cbc_pkcs7)
+            .and_then(|key| key.less_safe_encrypt(&mut bytes, EncryptionContext::Iv128(self.iv.into())))
+            .map_err(|error| crate::Error::Key(error.to_string()))?;
+        Ok(bytes)
+    }
+
     pub fn decrypt(&self, mut bytes: Vec<u8>) -> Option<Vec<u8>> {
         let key =
             PaddedBlockDecryptingKey::cbc_pkcs7(UnboundCipherKey::new(&AES_256, &self.key).ok()?).ok()?;

@@ -43,7 +43,7 @@ impl Form {
         }
     }
 
-    fn namespace(self) -> &'static str {
+    pub fn namespace(self) -> &'static str {
         match self {
             Self::Fa2 => "http://crd.gov.pl/wzor/2023/06/29/12648/",
             Self::Fa3 => "http://crd.gov.pl/wzor/2025/06/25/13775/",

@@ -12,10 +12,10 @@ use super::visit::Visit;
 use super::{archive, calendar, upo};
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::wire;
+use crate::{Effect, wire};
 
 const MAX_RANGE: SignedDuration = SignedDuration::from_hours(100 * 24);
-const MAX_RESULTS: usize = 10_000;
+pub(super) const MAX_RESULTS: usize = 10_000;
 
 pub(super) fn download(visit: &mut Visit) -> Answer {
     let (nip, number) = (visit.context()?.nip(), visit.target.ids[1]);
@@ -40,7 +40,7 @@ pub(super) fn download(visit: &mut Visit) -> Answer {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Filters {
+pub(super) struct Filters {
     subject_type: Subject,
     date_range: DateRange,
     ksef_number: Option<String>,
@@ -74,10 +74,11 @@ struct DateRange {
     date_type: DateType,
     from: String,
     to: Option<String>,
+    restrict_to_permanent_storage_hwm_date: Option<bool>,
 }
 
-#[derive(Deserialize, PartialEq)]
-enum DateType {
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+pub(super) enum DateType {
     Issue,
     Invoicing,
     PermanentStorage,
@@ -106,74 +107,102 @@ struct BuyerFilter {
     value: Option<String>,
 }
 
+/// What a search has found.
+pub(super) struct Found {
+    /// Each one's date, of the kind searched by, and its id. The earliest is first.
+    pub invoices: Vec<(Moment, i64)>,
+    /// The high-water mark, if the search was by the date of storage.
+    pub mark: Option<Moment>,
+}
+
 pub(super) fn metadata(visit: &mut Visit) -> Answer {
     let filters: Filters = visit.body()?;
-    let (nip, size) = (visit.context()?.nip(), visit.page_size(250)?);
+    let size = visit.page_size(250)?;
     let skipped = visit.parameter::<usize>("pageOffset")?.unwrap_or(0).saturating_mul(size);
-    let (from, to) = filters.date_range.bounds(visit)?;
-    let mut found = Vec::new();
-    // The text search only spares parsing records that cannot match.
-    visit.tx.scan(
-        "SELECT record FROM ksef_invoices WHERE claim IS NOT NULL AND final_at <= ? AND instr(record, ?)",
-        (visit.now, filters.ksef_number.as_deref().unwrap_or(nip)),
-        |invoice: Invoice| {
-            let Some((number, facts)) = invoice.filed() else { return Ok(true) };
-            let date = match filters.date_range.date_type {
-                DateType::Issue => calendar::start_of(facts.issued),
-                DateType::Invoicing => invoice.sent + visit.skew,
-                DateType::PermanentStorage => invoice.final_at + visit.skew,
-            };
-            if (from..=to).contains(&date) && filters.admit(nip, number, facts, invoice.mode()) {
-                found.push((date, invoice.id));
-            }
-            Ok(true)
-        },
-    )?;
-    found.sort_unstable();
+    let Found { invoices: mut found, mark } = filters.find(visit)?.ok_or(refused(21183))?;
     match visit.request.parameter("sortOrder").as_deref() {
         None | Some("Asc") => {}
         Some("Desc") => found.reverse(),
         Some(_) => return Err(invalid("'sortOrder' must be Asc or Desc.")),
     }
     let mut rows = Vec::new();
-    for (_, id) in found.iter().take(MAX_RESULTS).skip(skipped).take(size) {
-        rows.extend(describe(visit, *id)?);
+    for &(_, id) in found.iter().take(MAX_RESULTS).skip(skipped).take(size) {
+        if let Some(invoice) = Invoice::get(visit.tx, id)? {
+            rows.extend(describe(visit, &invoice)?);
+        }
     }
     let end = skipped.saturating_add(size);
-    let by_storage = filters.date_range.date_type == DateType::PermanentStorage;
     Ok(wire::json(
         200,
         json!({
             "hasMore": end.min(MAX_RESULTS) < found.len(),
             "isTruncated": end >= MAX_RESULTS && found.len() > MAX_RESULTS,
-            "permanentStorageHwmDate": by_storage.then(|| visit.stamp(visit.now)),
+            "permanentStorageHwmDate": mark.map(Moment::timestamp),
             "invoices": rows,
         }),
     ))
 }
 
 impl DateRange {
-    fn bounds(&self, visit: &Visit) -> Result<(Moment, Moment), Refusal> {
+    /// `now` and `mark` are by the reported clock. `None` if the range begins past what is stored.
+    fn bounds(&self, now: Moment, mark: Moment) -> Result<Option<(Moment, Moment)>, Refusal> {
         let read = |text: &str| {
             calendar::parse(text).ok_or_else(|| invalid("'dateRange' holds something that is not a time."))
         };
-        let now = visit.now + visit.skew;
         let (from, to) = (read(&self.from)?, self.to.as_deref().map_or(Ok(now), read)?);
-        if self.date_type == DateType::PermanentStorage && now < from {
-            return Err(refused(21183));
+        let end = if self.restrict_to_permanent_storage_hwm_date == Some(true) { mark } else { now };
+        if self.date_type == DateType::PermanentStorage && end < from {
+            return Ok(None);
         }
         if to < from || from + MAX_RANGE < to {
             return Err(invalid("'dateRange' must run forwards, for 100 days at most."));
         }
         // An issue date has no time, so a range that starts during a day includes that day.
-        Ok((
-            if self.date_type == DateType::Issue { calendar::start_of(calendar::day(from)) } else { from },
-            to,
-        ))
+        let by_day = self.date_type == DateType::Issue;
+        Ok(Some((if by_day { calendar::start_of(calendar::day(from)) } else { from }, to)))
     }
 }
 
 impl Filters {
+    pub fn date_type(&self) -> DateType {
+        self.date_range.date_type
+    }
+
+    /// `None` if the range begins past what is stored.
+    pub fn find(&self, visit: &mut Visit) -> Result<Option<Found>, Refusal> {
+        let lag = visit.faults.fire(|effect| match effect {
+            Effect::StorageLags { by } => Some(*by),
+            _ => None,
+        });
+        let (nip, skew, stored) = (visit.context()?.nip(), visit.skew, visit.now + -lag.unwrap_or_default());
+        let Some((from, to)) = self.date_range.bounds(visit.now + skew, stored + skew)? else {
+            return Ok(None);
+        };
+        let by_storage = self.date_type() == DateType::PermanentStorage;
+        let (first, last) =
+            if by_storage { (from + -skew, stored.min(to + -skew)) } else { (Moment(0), stored) };
+        let mut invoices = Vec::new();
+        // The text search only spares parsing records that cannot match.
+        visit.tx.scan(
+            "SELECT record FROM ksef_invoices WHERE claim IS NOT NULL AND final_at BETWEEN ? AND ? AND instr(record, ?)",
+            (first, last, self.ksef_number.as_deref().unwrap_or(nip)),
+            |invoice: Invoice| {
+                let Some((number, facts)) = invoice.filed() else { return Ok(true) };
+                let date = match self.date_type() {
+                    DateType::Issue => calendar::start_of(facts.issued),
+                    DateType::Invoicing => invoice.sent + skew,
+                    DateType::PermanentStorage => invoice.final_at + skew,
+                };
+                if (from..=to).contains(&date) && self.admit(nip, number, facts, invoice.mode()) {
+                    invoices.push((date, invoice.id));
+                }
+                Ok(true)
+            },
+        )?;
+        invoices.sort_unstable();
+        Ok(Some(Found { invoices, mark: by_storage.then(|| to.min(stored + skew)) }))
+    }
+
     fn admit(&self, nip: &str, ksef_number: &str, facts: &Facts, mode: &str) -> bool {
         let is = |wanted: &Option<String>, value: &str| wanted.as_ref().is_none_or(|wanted| wanted == value);
         let among = |wanted: &Option<Vec<String>>, value: &String| {
@@ -205,8 +234,8 @@ impl Filters {
     }
 }
 
-fn describe(visit: &Visit, id: i64) -> Result<Option<Value>> {
-    let Some(invoice) = Invoice::get(visit.tx, id)? else { return Ok(None) };
+/// The contract's `InvoiceMetadata`.
+pub(super) fn describe(visit: &Visit, invoice: &Invoice) -> Result<Option<Value>> {
     Ok(invoice.filed().zip(Session::get(visit.tx, invoice.session)?).map(|((number, facts), session)| {
         let [net, vat, gross] = amounts(facts);
         json!({

@@ -15,6 +15,7 @@ pub(super) enum Refusal {
         detail: Option<String>,
     },
     Unauthorized,
+    Gone,
     Throttled {
         retry_after: u32,
     },
@@ -79,6 +80,7 @@ impl Refusal {
                 }
             }
             Self::Unauthorized => problem(401, "Brak ważnego tokena.", None),
+            Self::Gone => problem(410, "Wynik nie jest już przechowywany.", None),
             Self::Throttled { retry_after } => {
                 let detail = format!("Limit żądań wyczerpany. Ponów za {retry_after} s.");
                 let reply = match wants_problem {

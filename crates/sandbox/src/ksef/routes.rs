@@ -3,7 +3,7 @@
 use super::Group;
 use super::refusal::Answer;
 use super::visit::Visit;
-use super::{auth, batch, latarnia, limits, online, query, status, upo};
+use super::{auth, batch, export, latarnia, limits, online, query, status, upo};
 use crate::Route;
 use crate::wire::Incoming;
 
@@ -29,6 +29,9 @@ pub(crate) fn resolve(request: &Incoming) -> Option<Target<'_>> {
         }
         ("GET", &["storage", "upo", reference]) => {
             return unlimited(R::UpoLink, [reference, ""], upo::by_link);
+        }
+        ("GET", &["storage", "exports", export, part]) => {
+            return unlimited(R::ExportPart, [export, part], export::part);
         }
         ("GET", ["latarnia", "status"]) => return unlimited(R::LatarniaStatus, none, latarnia::status),
         ("GET", ["latarnia", "messages"]) => return unlimited(R::LatarniaMessages, none, latarnia::messages),
@@ -90,6 +93,10 @@ pub(crate) fn resolve(request: &Incoming) -> Option<Target<'_>> {
         }
         ("POST", ["invoices", "query", "metadata"]) => {
             limited(R::QueryMetadata, G::InvoiceMetadata, none, query::metadata)
+        }
+        ("POST", ["invoices", "exports"]) => limited(R::StartExport, G::InvoiceExport, none, export::start),
+        ("GET", &["invoices", "exports", export]) => {
+            limited(R::ExportStatus, G::InvoiceExportStatus, [export, ""], export::status)
         }
 
         ("GET", ["rate-limits"]) => limited(R::RateLimits, G::Other, none, limits::rates),

@@ -49,6 +49,17 @@ pub(super) struct Encryption {
     public_key_id: Option<Hash>,
 }
 
+impl Encryption {
+    /// `None` if the key cannot be unwrapped.
+    pub fn cipher(&self, visit: &mut Visit) -> Result<Option<Cipher>, Refusal> {
+        let iv = self.initialization_vector.0.as_slice().try_into();
+        let iv = iv.map_err(|_| invalid("'initializationVector' must be 16 bytes."))?;
+        let (id, wrapped) = (self.public_key_id.as_ref(), &self.encrypted_symmetric_key.0);
+        let key = keys::unwrap(visit, Usage::SymmetricKeyEncryption, id, wrapped)?;
+        Ok(key.and_then(|key| key.try_into().ok()).map(|key| Cipher { key, iv }))
+    }
+}
+
 /// A session as a caller sees it at one moment.
 pub(super) struct Standing {
     pub code: u16,
@@ -66,21 +77,7 @@ impl Session {
     ) -> Result<Self, Refusal> {
         let form = Form::of(form)
             .ok_or_else(|| invalid("The sandbox knows the forms FA (2) and FA (3), version 1-0E."))?;
-        let iv = encryption
-            .initialization_vector
-            .0
-            .as_slice()
-            .try_into()
-            .map_err(|_| invalid("'initializationVector' must be 16 bytes."))?;
-        let key = keys::unwrap(
-            visit,
-            Usage::SymmetricKeyEncryption,
-            encryption.public_key_id.as_ref(),
-            &encryption.encrypted_symmetric_key.0,
-        )?;
-        let key = key
-            .and_then(|key| key.try_into().ok())
-            .filter(|_| !visit.faults.fires(&Effect::SessionKeyRejected));
+        let cipher = encryption.cipher(visit)?.filter(|_| !visit.faults.fires(&Effect::SessionKeyRejected));
         let (login, id) = (visit.login()?, visit.tx.next_id("ksef_sessions")?);
         let session = Self {
             id,
@@ -92,12 +89,12 @@ impl Session {
                 .request
                 .header("x-ksef-feature")
                 .is_some_and(|features| features.contains("subject-identifier-validation")),
-            cipher: key.map(|key| Cipher { key, iv }),
+            failure: cipher.is_none().then_some(415),
+            cipher,
             package,
             created: visit.now,
             valid_until: visit.now + LIFE,
             closed: None,
-            failure: key.is_none().then_some(415),
             suspended: false,
             invoices: 0,
             settled: visit.now,

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 
 use super::auth::{self, Context, Login};
+use super::export::Export;
 use super::invoice::Invoice;
 use super::refusal::{Answer, Refusal, exception, invalid};
 use super::routes::Target;
@@ -73,6 +74,7 @@ impl<'a> Visit<'a> {
         Ok(match self.target.route {
             Route::TokenLogin | Route::XadesLogin => auth::claimed_context(self),
             Route::UploadPart => Session::find(self.tx, reference)?.map(|session| session.context.value),
+            Route::ExportPart => Export::find(self.tx, reference)?.map(|export| export.context.value),
             Route::UpoLink => {
                 super::upo::linked_session(self.tx, reference)?.map(|session| session.context.value)
             }

@@ -19,8 +19,10 @@ pub(super) fn exception(code: u32) -> &'static str {
         21166 => "Faktura ma już korektę techniczną.",
         21167 => "Przyjętej faktury nie można skorygować technicznie.",
         21173 => "Nie ma takiej sesji.",
+        21175 => "Nie ma takiego eksportu.",
         21178 => "Nie ma takiego UPO.",
         21180 => "Stan sesji na to nie pozwala.",
+        21182 => "Trwa zbyt wiele eksportów.",
         21183 => "Zakres dat wykracza poza dostępne dane.",
         21184 => "Sesja jest chwilowo niedostępna.",
         21205 => "Brakuje części paczki.",
@@ -63,6 +65,18 @@ pub(super) fn session(code: u16) -> &'static str {
         435 => "Części paczki nie da się odszyfrować",
         440 => "Sesję anulowano",
         445 => "W sesji nie ma poprawnej faktury",
+        _ => "Błąd o nieznanej przyczynie",
+    }
+}
+
+pub(super) fn export(code: u16) -> &'static str {
+    match code {
+        100 => "Eksport trwa",
+        200 => "Paczka jest gotowa",
+        210 => "Paczki nie można już pobrać",
+        415 => "Klucza nie da się odszyfrować",
+        420 => "Zakres dat wykracza poza dostępne dane",
+        550 => "System przerwał przetwarzanie",
         _ => "Błąd o nieznanej przyczynie",
     }
 }

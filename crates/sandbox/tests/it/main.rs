@@ -4,6 +4,7 @@ mod batch;
 mod client;
 mod control;
 mod document_faults;
+mod exports;
 mod limits;
 mod login;
 mod online;

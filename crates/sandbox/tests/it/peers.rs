@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use kwit_sandbox::{Effect, Exchange, Fault, Options, Route, Sandbox, SessionKind};
+use kwit_sandbox::{Effect, Exchange, Fault, Options, Route, Sandbox, SessionKind, Supply};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::process::Command;
 
 use crate::client::*;
+use crate::exports;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -99,6 +100,30 @@ async fn the_typescript_client_completes_a_batch() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs ../shared and the npm and Python peers"]
+async fn the_typescript_client_gets_every_invoice_out_of_cut_exports() {
+    let ((sandbox, url), folder) = (served().await, folder_of_invoices(5));
+    stdout(run("node", &["peers/ksef_batch.mjs", &url, NIP, folder.path().to_str().unwrap()]).await);
+    let earlier = Supply { count: 12, ago: seconds(600), every: seconds(1), ..Supply::of(invoice("S/{n}")) };
+    sandbox.supply(&earlier).unwrap();
+    sandbox.script(Fault::new(Effect::SmallExports { invoices: Some(10), part_bytes: Some(900) })).unwrap();
+    let copies = sandbox.ledger().unwrap().copies;
+    let filed: Value =
+        copies.into_iter().map(|copy| (copy.ksef_number.unwrap() + ".xml", copy.hash)).collect();
+
+    for compression in ["Zip", "TarGz"] {
+        let printed = stdout(run("node", &["peers/ksef_export.mjs", &url, OTHER_NIP, compression]).await);
+        let got: Value = serde_json::from_str(&printed).unwrap();
+        assert_eq!(got["files"], filed);
+        let rows = got["rows"].as_array().unwrap();
+        let listed: Value =
+            rows.iter().map(|row| (text(&row["ksefNumber"]) + ".xml", text(&row["invoiceHash"]))).collect();
+        assert_eq!(listed, filed);
+    }
+    stdout(check_contract(&sandbox.exchanges().unwrap()).await);
+}
+
 /// Every route of the API, and each kind of refusal in both formats.
 async fn tour() -> Vec<Exchange> {
     let sandbox = Sandbox::new(Options { record_exchanges: true, ..options() }).unwrap();
@@ -117,6 +142,13 @@ async fn tour() -> Vec<Exchange> {
     client.follow(&page["downloadUrl"]).await;
     let range = json!({ "dateType": "PermanentStorage", "from": START });
     client.post("/invoices/query/metadata", json!({ "subjectType": "Subject1", "dateRange": range })).await;
+    let unfinished = [Effect::SlowExport { duration: seconds(60) }, Effect::ExportStatus { code: 210 }];
+    for effect in unfinished.into_iter().chain([Effect::SmallExports { invoices: Some(2), part_bytes: None }])
+    {
+        client.script(Fault::new(effect).once());
+        let started = exports::export(&client, json!({ "from": START })).await;
+        assert_eq!(exports::status(&client, &started).await.status, 200);
+    }
     client.post("/testdata/attachment/revoke", json!({ "nip": NIP })).await;
     for path in [
         format!("/sessions/{batch}/invoices"),

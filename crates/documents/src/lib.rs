@@ -11,6 +11,7 @@ mod xml;
 pub use en16931::{
     BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, is_pdf, routing,
 };
+pub use fa3::skim_fa;
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
     Draft, IntakeOptions, Original, OriginalRef, RenderContext, Route, SellerDefaults, example_json,

@@ -37,6 +37,8 @@ pub struct Parts {
     pub(crate) changed: watch::Sender<()>,
     /// Bounds how many documents are checked at once.
     pub(crate) validators: Arc<Semaphore>,
+    /// Bounds how many workers are fetching invoices, so that the rest are free to send.
+    pub(crate) sync_seats: Semaphore,
     pub(crate) counters: Counters,
 }
 
@@ -53,6 +55,7 @@ impl Engine {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self(Arc::new(Parts {
             node: Id::new(store.now(), &*random),
+            sync_seats: Semaphore::new(config.concurrency.div_ceil(4)),
             store,
             config,
             networks,

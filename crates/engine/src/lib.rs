@@ -16,6 +16,7 @@ mod engine;
 mod error;
 mod events;
 mod holds;
+mod inbox;
 mod intake;
 mod invoices;
 mod limiter;
@@ -40,6 +41,7 @@ pub use decisions::{Decision, Resolution};
 pub use delivery::Role;
 pub use engine::{Engine, Networks};
 pub use error::{Error, Result};
+pub use inbox::{SyncStanding, SyncState};
 pub use intake::{Archive, ArchiveLimits, Entry, Results};
 pub use intake::{CheckedChunk, Format, Intake, Submission, Taken, Upload, Validation, check_alone};
 pub use invoices::{InvoiceDetail, Watch};
@@ -55,8 +57,9 @@ pub use kwit_store::{
     EventKind, EventPage, Outage,
 };
 pub use kwit_store::{Audience, DeliveryState, DeliveryTry, Webhook, WebhookDelivery};
+pub use kwit_store::{InboxFilter, ReceivedInvoice};
 pub use overview::{Throughput, ThroughputInterval};
-pub use papers::{Evidence, Export, ExportFormat, document_extension, receipt_extension};
+pub use papers::{Evidence, Export, ExportFormat, document_extension, receipt_extension, received_file_stem};
 pub use reach::Reach;
 pub use standing::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding};
 pub use system::{SystemClock, SystemRandom};

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, example, export, keys, pdf, sandbox, send, serve, status,
-    validate,
+    backup, care, clients, credentials, decide, example, export, inbox, keys, pdf, sandbox, send, serve,
+    status, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -67,6 +67,8 @@ pub enum Command {
     Resolve(decide::Resolve),
     /// Write invoices and receipts as a ZIP, or their table as CSV
     Export(export::Arguments),
+    /// Fetch received invoices from KSeF, and list them or save them to a folder
+    Inbox(Box<inbox::Arguments>),
     /// Make a readable copy of an invoice
     Pdf(pdf::Arguments),
     /// Manage API keys

@@ -15,7 +15,7 @@ use crate::{Wire, WireError};
 
 /// The pause after a 429 that names none.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
-/// An upload gets the timeout once more for each this many bytes.
+/// An upload or a download gets the timeout once more for each this many bytes.
 const BYTES_PER_TIMEOUT: usize = 2_000_000;
 
 /// The problem's code after a 403 that is not in the network's own words.
@@ -29,6 +29,10 @@ pub struct Transport {
     wire: Arc<dyn Wire>,
     timeout: Duration,
 }
+
+/// On a request for a signed link: how large a file it leads to.
+#[derive(Clone, Copy)]
+pub(crate) struct ExpectedBytes(pub usize);
 
 /// What pays for a call.
 pub(crate) enum Fare {
@@ -124,8 +128,12 @@ impl Transport {
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> (Answer, Result<T, Failure>) {
         // Metered calls keep to the plain timeout, which the limiter reckons with.
-        let rounds =
-            if request.method() == http::Method::PUT { request.body().len() / BYTES_PER_TIMEOUT } else { 0 };
+        let bytes = match request.extensions().get() {
+            Some(ExpectedBytes(bytes)) => *bytes,
+            None if request.method() == http::Method::PUT => request.body().len(),
+            None => 0,
+        };
+        let rounds = bytes / BYTES_PER_TIMEOUT;
         let timeout = self.timeout.saturating_mul(1 + rounds as u32);
         let exchanged = tokio::time::timeout(timeout, self.wire.exchange(request)).await;
         let reply =

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{Request, Response};
 use reqwest::{Client, Url};
 
-/// The largest reply expected is the receipt for a session of 10,000 invoices, about 6 MB.
+/// The largest reply expected is a part of an export, of 50 MB.
 const MAX_REPLY_BYTES: usize = 64_000_000;
 /// Shorter than the usual call timeout, so that a dead host is known to have received nothing.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

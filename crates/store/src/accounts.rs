@@ -167,6 +167,19 @@ impl Tx<'_> {
         )
     }
 
+    /// When work that has arrived under the present lease is due.
+    pub fn woken_at(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
+        self.value("SELECT woken_at FROM accounts WHERE key = ?1", params![account])
+    }
+
+    /// Begins another turn under the same lease, and gives the connector's state.
+    pub fn reclaim(&mut self, lease: Lease) -> Result<Secret<Vec<u8>>> {
+        self.hold(lease)?;
+        let sql = "UPDATE accounts SET woken_at = NULL WHERE key = ?1 RETURNING state";
+        let sealed = self.value(sql, params![lease.account])?;
+        sealed.map_or(Ok(Secret::new(Vec::new())), |sealed| self.vault.open(PURPOSE, sealed))
+    }
+
     pub fn save_account_state(&mut self, account: AccountKey, state: &Secret<Vec<u8>>) -> Result<()> {
         let sealed = self.vault.seal(PURPOSE, state.expose())?;
         self.run("UPDATE accounts SET state = ?2 WHERE key = ?1", params![account, sealed])
@@ -176,7 +189,7 @@ impl Tx<'_> {
     pub fn release(&mut self, account: &AccountRecord, due_at: Option<Timestamp>) -> Result<()> {
         let key = account.lease.account;
         self.hold(account.lease)?;
-        let woken_at = self.value("SELECT woken_at FROM accounts WHERE key = ?1", params![key])?;
+        let woken_at = self.woken_at(key)?;
         // Never in the past, or a busy account would always be first in line.
         let due_at = due_at.into_iter().chain(woken_at).min().map(|at| at.max(self.now()));
         self.run(

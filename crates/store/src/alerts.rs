@@ -32,6 +32,8 @@ words! {
         BreakerOpen = "breaker_open",
         CredentialRefused = "credential_refused",
         CredentialExpiring = "credential_expiring",
+        /// A sync is stalled, or has had to leave invoices out.
+        InboxIncomplete = "inbox_incomplete",
         /// A receiver answered 410.
         WebhookDisabled = "webhook_disabled",
     }

@@ -80,6 +80,7 @@ impl Tx<'_> {
     /// Whether it has invoices, or a certificate that another client borrows.
     pub fn client_is_needed(&mut self, name: &ClientId) -> Result<bool> {
         Ok(self.any("SELECT 1 FROM invoices WHERE client = ?1 LIMIT 1", params![name])?
+            || self.any("SELECT 1 FROM inbox WHERE client = ?1 LIMIT 1", params![name])?
             || self.any(
                 "SELECT 1 FROM credentials lender JOIN credentials borrower ON borrower.uses = lender.id
                  WHERE lender.client = ?1 AND borrower.client <> ?1 LIMIT 1",
@@ -89,6 +90,10 @@ impl Tx<'_> {
 
     /// Its keys and credentials go with it.
     pub fn remove_client(&mut self, name: &ClientId) -> Result<()> {
+        self.run(
+            "DELETE FROM inbox_feeds WHERE account IN (SELECT key FROM accounts WHERE client = ?1)",
+            params![name],
+        )?;
         self.run("DELETE FROM accounts WHERE client = ?1", params![name])?;
         // Or a later client of the same name would read them.
         self.run("DELETE FROM alerts WHERE client = ?1", params![name])?;

@@ -1,7 +1,11 @@
 //! Credentials for the networks. Their secret part is sealed.
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Id, Problem, TaxId, connector::Material, words};
+use kwit_core::{
+    Channel, ClientId, Id, Problem, TaxId,
+    connector::{InboxRole, Material},
+    words,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -33,7 +37,10 @@ pub struct Credential {
     pub kind: String,
     /// The credential whose certificate it borrows.
     pub uses: Option<Id>,
+    /// Whether the taxpayer's invoices are fetched into the inbox.
     pub sync: bool,
+    /// In which roles. Empty without `sync`.
+    pub sync_roles: Vec<InboxRole>,
     /// Whether it has a certificate for invoices issued offline.
     pub signs_offline: bool,
     pub expires_at: Option<Timestamp>,
@@ -64,7 +71,7 @@ pub struct CredentialRecord {
 const PURPOSE: &str = "credential";
 
 const COLUMNS: &str =
-    "id, client, channel, seller, kind, uses, sync, signs_offline,
+    "id, client, channel, seller, kind, uses, sync, sync_roles, signs_offline,
     COALESCE((SELECT expires_at FROM keychains WHERE name = keychain), expires_at), version, status, problem, tested_at, retest_at, created_at, updated_at";
 
 fn read(row: &mut Row<'_>) -> Result<Credential> {
@@ -76,6 +83,7 @@ fn read(row: &mut Row<'_>) -> Result<Credential> {
         kind: row.take()?,
         uses: row.take()?,
         sync: row.take()?,
+        sync_roles: row.json::<Option<_>>()?.unwrap_or_default(),
         signs_offline: row.take()?,
         expires_at: row.take()?,
         version: row.take()?,
@@ -141,9 +149,9 @@ impl Tx<'_> {
         let sealed = self.vault.seal(PURPOSE, material.expose().to_string().as_bytes())?;
         self.run(
             "INSERT INTO credentials (id, client, channel, seller, material, uses, sync, version, created_at,
-                 updated_at, kind, signs_offline, status)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, '', 0, '')
-             ON CONFLICT (id) DO UPDATE SET material = ?5, uses = ?6, sync = ?7",
+                 updated_at, kind, signs_offline, status, sync_roles)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, '', 0, '', ?10)
+             ON CONFLICT (id) DO UPDATE SET material = ?5, uses = ?6, sync = ?7, sync_roles = ?10",
             params![
                 it.id,
                 it.client,
@@ -153,7 +161,8 @@ impl Tx<'_> {
                 it.uses,
                 it.sync,
                 it.version,
-                it.created_at
+                it.created_at,
+                Json(&it.sync_roles),
             ],
         )?;
         self.save_credential(it)

@@ -18,6 +18,7 @@ words! {
         InvoiceCancelled = "invoice.cancelled",
         InvoiceResolved = "invoice.resolved",
         InvoiceReceiptReady = "invoice.receipt_ready",
+        InboxReceived = "inbox.received",
         AlertRaised = "alert.raised",
     }
 }
@@ -31,7 +32,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: Timestamp,
-    /// The invoice as it was then, or the alert.
+    /// The invoice as it was then, the received invoice, or the alert.
     #[schema(value_type = Object)]
     pub data: Box<RawValue>,
 }

@@ -14,6 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005_keychains_and_caps.sql"),
     include_str!("../migrations/0006_lifecycle.sql"),
     include_str!("../migrations/0007_answers.sql"),
+    include_str!("../migrations/0008_inbox.sql"),
 ];
 
 const KEY_CHECK: &str = "secret_key_check";

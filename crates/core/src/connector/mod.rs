@@ -8,6 +8,7 @@
 //! A step may be dropped at any `await` and never sleeps for long: it returns a [`Halt`] or a
 //! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
 
+mod inbox;
 mod keychain;
 mod lifecycle;
 mod lookup;
@@ -20,6 +21,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 pub use self::{
+    inbox::{Arrival, Extent, Fetch, Gap, Inbox, InboxRole, Parcel, Particulars, Wish},
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
     lookup::{Answers, Lookup, Participant, Reception},
@@ -133,6 +135,11 @@ pub trait Connector: Send + Sync {
 
     /// `None` if the network has no more to say once it has given its verdict.
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        None
+    }
+
+    /// `None` if Kwit fetches no invoices from the network.
+    fn inbox(&self) -> Option<&dyn Inbox> {
         None
     }
 

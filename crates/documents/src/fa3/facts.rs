@@ -1,7 +1,7 @@
 //! Picks the key fields out of an invoice as it is read.
 
 use jiff::civil::Date;
-use kwit_core::{Amount, Channel, Corrected, Facts, Party, TaxId};
+use kwit_core::{Amount, Channel, Corrected, Facts, Party, TaxId, connector::Particulars};
 
 #[derive(Default)]
 pub(super) struct KeyFields {
@@ -56,6 +56,12 @@ impl KeyFields {
             },
             _ => {}
         }
+    }
+
+    /// Whatever has been taken.
+    pub fn particulars(self) -> Particulars {
+        let Self { number, kind, issue_date, seller, buyer, currency, total, .. } = self;
+        Particulars { number, kind, issue_date, seller, buyer, currency, total, ..Particulars::default() }
     }
 
     /// `None` only if a field that the form requires was missing or unreadable.

@@ -6,11 +6,13 @@ mod limits;
 mod nip;
 mod read;
 mod rules;
+mod skim;
 mod totals;
 
 pub(crate) mod write;
 
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
 pub(crate) use read::{Read, read};
+pub use skim::skim_fa;
 
 pub(crate) const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";

@@ -2,7 +2,7 @@
 
 use kwit_core::{
     Channel, ClientId, Id, Problem, Secret,
-    connector::{CredentialFacts, Halt, Material},
+    connector::{CredentialFacts, Halt, InboxRole, Material},
 };
 use kwit_store::{AccountName, Credential, CredentialRecord, CredentialStatus, Hold, Page, Paging, Tx};
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use crate::{
     Engine, Error, Reach, Result,
     delivery::{Desk, record_test},
     holds::{self, Login},
+    inbox::follow_roles,
     system::offload,
 };
 
@@ -26,6 +27,9 @@ pub struct NewCredential {
     pub uses: Option<Id>,
     #[serde(default)]
     pub sync: bool,
+    /// With `sync`. None means the buyer.
+    #[serde(default)]
+    pub sync_roles: Vec<InboxRole>,
     /// The channel's own fields, which its connector reads.
     #[serde(flatten)]
     pub fields: serde_json::Map<String, serde_json::Value>,
@@ -52,6 +56,7 @@ impl Engine {
             None => None,
         };
         let client = reach.owner(new.client.or(replaced.as_ref().map(|it| it.client.clone())))?;
+        let sync_roles = self.sync_roles(new.channel, new.sync, new.sync_roles)?;
         let own = Secret::new(serde_json::Value::Object(new.fields));
         let material = match new.uses {
             Some(lender) => {
@@ -104,6 +109,7 @@ impl Engine {
                 kind: facts.kind.to_owned(),
                 uses: new.uses,
                 sync: new.sync,
+                sync_roles,
                 signs_offline: facts.signs_offline,
                 expires_at: facts.expires_at,
                 version: earlier.as_ref().map_or(1, |it| it.version + 1),
@@ -173,6 +179,7 @@ impl Engine {
                 ));
             }
             tx.remove_credential(id)?;
+            follow_roles(tx, account, &[])?;
             match engine.credential_problem(tx, &name)? {
                 Some(problem) => holds::block_account(tx, account, &problem),
                 None => holds::resume_all(tx, account, Hold::Credential),
@@ -250,6 +257,7 @@ fn release_invoices(tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
     let account = tx.lock_account(&credential.account())?;
     holds::resume_all(tx, account, Hold::Credential)?;
     holds::resume_all(tx, account, Hold::Permission)?;
+    follow_roles(tx, account, &credential.sync_roles)?;
     // Receipts may have waited for it too.
     Ok(tx.wake_account(account, tx.now())?)
 }

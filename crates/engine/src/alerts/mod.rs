@@ -46,7 +46,13 @@ impl Engine {
     }
 
     /// Raises it unless it has been raised under this name within `rest`.
-    fn raise_once(&self, tx: &mut Tx<'_>, name: &str, rest: Duration, warning: Warning) -> Result<()> {
+    pub(crate) fn raise_once(
+        &self,
+        tx: &mut Tx<'_>,
+        name: &str,
+        rest: Duration,
+        warning: Warning,
+    ) -> Result<()> {
         if tx.note_sign(name, rest)? == 1 { self.raise(tx, warning) } else { Ok(()) }
     }
 }
@@ -90,6 +96,9 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
             (Critical, "Replace the credential, or mend it at the network and test it. Its invoices then go.")
         }
         AlertKind::CredentialExpiring => (Warning, "Get a new certificate and replace the credential."),
+        AlertKind::InboxIncomplete => {
+            (Warning, "Open the inbox, whose sync gives the cause and the next step. Sending is not held up.")
+        }
         AlertKind::WebhookDisabled => {
             (Warning, "Mend the receiver and enable the webhook. It is then sent what it has missed.")
         }

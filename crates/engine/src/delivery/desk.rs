@@ -9,7 +9,7 @@ use kwit_core::{
     InvoiceId, Secret, TaxId,
     connector::{Account, Documents, Halt, Journal, Receipt},
 };
-use kwit_store::{AccountName, AccountRecord, Lease, ShipmentKey, Tx};
+use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, ShipmentKey, Tx};
 
 use crate::{Engine, Error, holds::Login, limiter::Limiter};
 
@@ -18,19 +18,41 @@ pub(crate) struct Desk {
     pub login: Login,
     seller: TaxId,
     state: Mutex<Secret<Vec<u8>>>,
+    keep_state: KeepState,
 }
+
+type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
 
 impl Desk {
     pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
-        let limiter =
-            Limiter { lease: Some(account.lease), ..Limiter::unleased(engine, account.name.channel) };
-        Self { limiter, login, seller: account.name.seller.clone(), state: Mutex::new(account.state.clone()) }
+        let mut desk = Self::scratch(engine, &account.name, login);
+        (desk.limiter.lease, desk.state) = (Some(account.lease), Mutex::new(account.state.clone()));
+        desk
+    }
+
+    /// For fetching invoices, which has a state of its own so that it can run beside sending.
+    pub fn for_inbox(
+        engine: &Engine,
+        lease: Lease,
+        name: &AccountName,
+        login: Login,
+        state: Secret<Vec<u8>>,
+    ) -> Self {
+        let mut desk = Self::scratch(engine, name, login);
+        (desk.limiter.lease, desk.state) = (Some(lease), Mutex::new(state));
+        Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..desk }
     }
 
     /// For trying a credential out: its calls are metered, but only its keychain is saved.
     pub fn scratch(engine: &Engine, name: &AccountName, login: Login) -> Self {
         let limiter = Limiter::unleased(engine, name.channel);
-        Self { limiter, login, seller: name.seller.clone(), state: Mutex::new(Secret::new(Vec::new())) }
+        Self {
+            limiter,
+            login,
+            seller: name.seller.clone(),
+            state: Mutex::new(Secret::new(Vec::new())),
+            keep_state: |tx, account, state| tx.save_account_state(account, state),
+        }
     }
 
     pub fn account(&self) -> Account<'_> {
@@ -67,8 +89,8 @@ impl Journal for Desk {
     }
 
     async fn save_state(&self, state: Secret<Vec<u8>>) -> Result<(), Halt> {
-        let saved = state.clone();
-        self.save(move |tx, lease| tx.save_account_state(lease.account, &saved)).await?;
+        let (saved, keep) = (state.clone(), self.keep_state);
+        self.save(move |tx, lease| keep(tx, lease.account, &saved)).await?;
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = state;
         Ok(())
     }

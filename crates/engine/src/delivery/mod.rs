@@ -3,6 +3,7 @@
 //! `worker` leases accounts that are due and gives each a `turn`. A turn does a bounded amount of
 //! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`,
 //! `lifecycle`. `outcomes` turns what a connector reports into states, and `desk` is the ports that it is lent.
+//! `sync` fetches the account's inbox beside all that.
 
 mod aside;
 mod budget;
@@ -15,6 +16,7 @@ mod lifecycle;
 mod outcomes;
 mod receipts;
 mod send;
+mod sync;
 mod turn;
 mod worker;
 

@@ -6,12 +6,15 @@ use jiff::Timestamp;
 use kwit_core::{
     Problem,
     connector::{Connector, Halt},
-    waits::after,
+    waits::{after, between},
 };
 use kwit_store::{AccountRecord, Lease, Tx};
 use tokio_util::sync::CancellationToken;
 
-use super::Desk;
+use super::{
+    Desk,
+    sync::{Next, Step},
+};
 use crate::{Engine, Error, Result, holds::Login};
 
 /// No time that a connector names is sooner than this, so that a slip there cannot spin a worker.
@@ -33,14 +36,54 @@ pub(super) struct Turn<'a> {
 impl Turn<'_> {
     /// Works on the account and gives its lease back.
     pub async fn take(engine: &Engine, mut account: AccountRecord, stop: &CancellationToken) {
-        let due_at = match Turn::work(engine, &mut account, stop).await {
-            Ok(due_at) => due_at,
-            Err(_) => Some(after(engine.now(), AFTER_INTERRUPTION)),
+        let due_at = or_soon(engine, Turn::work(engine, &mut account, stop).await);
+        let due_at = match Step::next(engine, account.lease, &account.name).await {
+            Ok(Next::Now(step)) => Turn::work_beside(*step, engine, &mut account, due_at, stop).await,
+            Ok(Next::At(sync_at)) => earlier(due_at, sync_at),
+            Err(error) => earlier(due_at, or_soon(engine, Err(error.into()))),
         };
         match engine.write(move |_, tx| Ok(tx.release(&account, due_at)?)).await {
             Ok(()) | Err(Error::Store(kwit_store::Error::LeaseLost)) => {}
             Err(error) => tracing::warn!(%error, "a lease could not be given back, and will run out"),
         }
+    }
+
+    /// Takes a step of the inbox, and meanwhile gives the account a turn whenever it comes due.
+    async fn work_beside(
+        step: Step<'_>,
+        engine: &Engine,
+        account: &mut AccountRecord,
+        mut due_at: Option<Timestamp>,
+        stop: &CancellationToken,
+    ) -> Option<Timestamp> {
+        let (lease, ended) = (account.lease, stop.child_token());
+        let syncing = async {
+            let taken = stop.run_until_cancelled(step.take()).await;
+            ended.cancel();
+            // The next turn finds out when the inbox is due.
+            or_soon(engine, taken.unwrap_or(Ok(())).map(|()| Some(engine.now())))
+        };
+        let sending = async {
+            while ended.run_until_cancelled(comes_due(engine, lease, due_at)).await.is_some() {
+                let again = async {
+                    let reclaimed = engine.write(move |_, tx| {
+                        let state = tx.reclaim(lease)?;
+                        Ok(tx.end_rests(lease.account).map(|()| state)?)
+                    });
+                    account.state = reclaimed.await?;
+                    Turn::work(engine, account, stop).await
+                };
+                let worked = again.await;
+                let interrupted = worked.is_err();
+                due_at = or_soon(engine, worked);
+                if interrupted {
+                    ended.run_until_cancelled(tokio::time::sleep(AFTER_INTERRUPTION)).await;
+                }
+            }
+            due_at
+        };
+        let (due_at, sync_at) = tokio::join!(biased; sending, syncing);
+        earlier(due_at, sync_at)
     }
 
     async fn work(
@@ -138,4 +181,26 @@ impl Turn<'_> {
         self.engine.changed.send_replace(());
         Ok(value)
     }
+}
+
+/// Waits until a leased account has work: at `due_at`, or sooner if some arrives.
+async fn comes_due(engine: &Engine, lease: Lease, due_at: Option<Timestamp>) {
+    let mut changes = engine.changed.subscribe();
+    loop {
+        // A store that is failing is reported by the step that meets it.
+        let woken_at = engine.read(move |_, tx| Ok(tx.woken_at(lease.account)?)).await.unwrap_or_default();
+        let wait = earlier(due_at, woken_at).map_or(Duration::MAX, |at| between(engine.now(), at));
+        if wait.is_zero() {
+            return;
+        }
+        let _ = tokio::time::timeout(wait.min(engine.config.idle_poll), changes.changed()).await;
+    }
+}
+
+fn or_soon(engine: &Engine, due_at: Result<Option<Timestamp>, Halt>) -> Option<Timestamp> {
+    due_at.unwrap_or_else(|_| Some(after(engine.now(), AFTER_INTERRUPTION)))
+}
+
+fn earlier(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
+    one.into_iter().chain(other).min()
 }

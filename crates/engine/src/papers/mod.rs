@@ -2,6 +2,7 @@
 
 mod evidence;
 mod export;
+mod inbox;
 mod table;
 mod zip;
 
@@ -10,6 +11,7 @@ use kwit_core::connector::Receipt;
 pub use self::{
     evidence::Evidence,
     export::{Export, ExportFormat},
+    inbox::received_file_stem,
 };
 
 const LONGEST_NAME: usize = 60;

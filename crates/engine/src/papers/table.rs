@@ -7,9 +7,9 @@ use crate::{Error, Result};
 /// Without it, Excel takes the file for the local code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-type Cell = fn(&Invoice) -> String;
+pub(super) type Column<T> = (&'static str, fn(&T) -> String);
 
-const COLUMNS: &[(&str, Cell)] = &[
+const COLUMNS: &[Column<Invoice>] = &[
     ("id", |it| text(Some(it.id))),
     ("client", |it| text(Some(&it.client))),
     ("channel", |it| text(Some(it.channel))),
@@ -37,22 +37,27 @@ const COLUMNS: &[(&str, Cell)] = &[
     ("created_at", |it| text(Some(it.created_at))),
 ];
 
-pub(super) fn rows<'a>(
-    mut invoices: impl Iterator<Item = &'a Invoice>,
+pub(super) fn rows<'a>(invoices: impl Iterator<Item = &'a Invoice>, with_header: bool) -> Result<Vec<u8>> {
+    write(COLUMNS, invoices, with_header)
+}
+
+pub(super) fn write<'a, T: 'a>(
+    columns: &[Column<T>],
+    mut invoices: impl Iterator<Item = &'a T>,
     with_header: bool,
 ) -> Result<Vec<u8>> {
     let start = if with_header { BYTE_ORDER_MARK.into() } else { Vec::new() };
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
-    let header = if with_header { writer.write_record(COLUMNS.iter().map(|(name, _)| name)) } else { Ok(()) };
+    let header = if with_header { writer.write_record(columns.iter().map(|(name, _)| name)) } else { Ok(()) };
     let written = header.and_then(|()| {
-        invoices.try_for_each(|it| writer.write_record(COLUMNS.iter().map(|(_, cell)| cell(it))))
+        invoices.try_for_each(|it| writer.write_record(columns.iter().map(|(_, cell)| cell(it))))
     });
     written.ok().and_then(|()| writer.into_inner().ok()).ok_or(Error::Internal("a CSV could not be written"))
 }
 
 /// Puts an apostrophe before whatever could begin a formula. A spreadsheet that is set to split at
 /// semicolons or tabs begins a cell after those too.
-fn text(value: Option<impl ToString>) -> String {
+pub(super) fn text(value: Option<impl ToString>) -> String {
     let (mut safe, mut begins_cell) = (String::new(), true);
     for c in value.map(|value| value.to_string()).unwrap_or_default().chars() {
         if begins_cell && matches!(c, '=' | '+' | '-' | '@') {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use clap::{Args, Subcommand};
-use kwit_core::{Channel, ClientId, Id};
+use kwit_core::{Channel, ClientId, Id, connector::InboxRole};
 use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, Reach};
 use serde_json::{Map, Value};
 
@@ -103,6 +103,9 @@ struct Fields {
     /// Fetch the taxpayer's incoming invoices
     #[arg(long)]
     sync: bool,
+    /// In these roles: buyer, seller, third_party, authorised [default: buyer]
+    #[arg(long, value_name = "ROLES", value_delimiter = ',', requires = "sync")]
+    sync_roles: Vec<InboxRole>,
     /// The Romanian seller; it makes the channel RO-EFACTURA
     #[arg(long, conflicts_with = "nip")]
     cif: Option<String>,
@@ -196,6 +199,9 @@ impl Fields {
         ];
         fields.extend(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into()))));
         fields.extend(self.sync.then(|| ("sync".to_owned(), true.into())));
+        if !self.sync_roles.is_empty() {
+            fields.insert("sync_roles".to_owned(), serde_json::to_value(self.sync_roles)?);
+        }
         let usual = if fields.contains_key("cif") { Channel::RoEfactura } else { Channel::PlKsef };
         fields.entry("channel").or_insert(usual.as_str().into());
         serde_json::from_value(fields.into())

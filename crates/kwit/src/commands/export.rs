@@ -81,6 +81,6 @@ async fn write(export: Export, to: &mut impl Write) -> Result<()> {
     Ok(to.flush()?)
 }
 
-fn month(text: &str) -> Result<Date, &'static str> {
+pub(super) fn month(text: &str) -> Result<Date, &'static str> {
     format!("{text}-01").parse().map_err(|_| "a month is written like 2026-12")
 }

@@ -8,6 +8,7 @@ pub mod decide;
 mod doctor;
 pub mod example;
 pub mod export;
+pub mod inbox;
 pub mod keys;
 mod login;
 pub mod pdf;
@@ -42,6 +43,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Status(arguments) => status::run(arguments, &open(&global).await?, out).await,
         Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
         Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
+        Command::Inbox(arguments) => inbox::run(*arguments, &open(&global).await?, out).await,
         Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,
         Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,

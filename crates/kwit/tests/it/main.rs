@@ -7,6 +7,7 @@ mod bad_input;
 mod commands;
 mod doctor;
 mod france;
+mod inbox;
 mod ministry;
 mod postgres;
 mod privacy;

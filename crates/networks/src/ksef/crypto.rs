@@ -1,7 +1,10 @@
 //! KSeF's encryption: AES-256-CBC for content, RSA-OAEP for keys and tokens.
 
 use aws_lc_rs::{
-    cipher::{AES_256, EncryptionContext, PaddedBlockEncryptingKey, UnboundCipherKey},
+    cipher::{
+        AES_256, DecryptionContext, EncryptionContext, PaddedBlockDecryptingKey, PaddedBlockEncryptingKey,
+        UnboundCipherKey,
+    },
     error::Unspecified,
     rsa::{OAEP_SHA256_MGF1SHA256, OaepPublicEncryptingKey, PublicEncryptingKey},
 };
@@ -33,6 +36,13 @@ impl SessionKey {
         key.and_then(|key| key.less_safe_encrypt(&mut bytes, EncryptionContext::Iv128(self.iv.into())))
             .map_err(failed)?;
         Ok(bytes)
+    }
+
+    pub fn decrypt(&self, mut bytes: Vec<u8>) -> Option<Vec<u8>> {
+        let key = UnboundCipherKey::new(&AES_256, &self.key).and_then(PaddedBlockDecryptingKey::cbc_pkcs7);
+        let length = key.ok()?.decrypt(&mut bytes, DecryptionContext::Iv128(self.iv.into())).ok()?.len();
+        bytes.truncate(length);
+        Some(bytes)
     }
 }
 

@@ -8,6 +8,7 @@ mod auth;
 mod batch;
 mod crypto;
 mod duplicates;
+mod inbox;
 mod latarnia;
 mod limits;
 mod online;
@@ -26,8 +27,8 @@ use jiff::Timestamp;
 use kwit_core::{
     Channel, Environment, Facts, Qr, Secret, Sha256, TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
-        Probe, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Halt, Inbox, Lot, Material, Member, Permit, Plan,
+        Prepared, Probe, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
 };
 
@@ -45,13 +46,14 @@ pub struct Ksef {
     transport: Transport,
     environment: Environment,
     url: String,
+    room: inbox::Room,
 }
 
 impl Ksef {
     /// `url` is the API's base, ending in `/v2`.
     pub fn new(transport: Transport, environment: Environment, url: Option<String>) -> Self {
         let url = url.as_deref().unwrap_or(Self::default_url(environment)).trim_end_matches('/').to_owned();
-        Self { transport, environment, url }
+        Self { transport, environment, url, room: inbox::Room::default() }
     }
 
     pub fn default_url(environment: Environment) -> &'static str {
@@ -150,6 +152,10 @@ impl Connector for Ksef {
         let mut client = self.client(account);
         let next = upkeep::run(&mut client).await;
         client.finish(next).await
+    }
+
+    fn inbox(&self) -> Option<&dyn Inbox> {
+        Some(self)
     }
 
     async fn forecast(

@@ -246,3 +246,56 @@ pub fn duplicate_unverified(original: Option<&str>) -> Problem {
         "Grant the credential the right to read invoices (InvoiceRead) and retry; or compare the two in KSeF's taxpayer application and resolve this one.",
     )
 }
+
+// The inbox
+
+/// Puts a refusal in the words of reading, where it speaks of issuing.
+pub fn of_reading(mut halt: Halt) -> Halt {
+    if let Halt::Credential { problem, .. } = &mut halt
+        && problem.code == no_permission().code
+    {
+        problem.message =
+            "The credential's holder is not allowed to read this taxpayer's invoices.".to_owned();
+        problem.next_step =
+            "In KSeF's taxpayer application, grant the holder the right to read invoices (InvoiceRead), then sync."
+                .to_owned();
+    }
+    halt
+}
+
+pub fn role_not_allowed() -> Problem {
+    Problem::new(
+        "role-not-allowed",
+        "KSeF exports no invoices in this role to this kind of login.",
+        "Replace the credential with one that names the taxpayer by NIP, or leave the role out.",
+    )
+}
+
+pub fn export_lapsed() -> Problem {
+    Problem::new(
+        "export-lapsed",
+        "KSeF's export failed or expired, so Kwit asks for a new one.",
+        KEEPS_TRYING,
+    )
+}
+
+pub fn package_damaged(what: &str) -> Problem {
+    Problem::new("export-damaged", format!("KSeF's export could not be read: {what}."), KEEPS_TRYING)
+}
+
+pub fn invoices_missing(count: usize, first: Option<&str>) -> Problem {
+    let first = first.map(|number| format!(", starting with {number}")).unwrap_or_default();
+    Problem::new(
+        "invoices-missing",
+        format!("Invoices in KSeF's export are missing or do not match their hashes: {count}{first}."),
+        "Kwit asks for them again. If it lasts, get them from KSeF's taxpayer application and tell KSeF's support.",
+    )
+}
+
+pub fn crowded() -> Problem {
+    Problem::new(
+        "invoices-missing",
+        "KSeF stored more invoices in one millisecond than an export holds, so some cannot be fetched.",
+        "Get the invoices from the time that the inbox is complete until from KSeF's taxpayer application.",
+    )
+}

@@ -22,10 +22,12 @@ use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View
 use crate::{Error, Language};
 use element::Element;
 
-const NAMESPACE: &str = "http://crd.gov.pl/wzor/2025/06/25/13775/";
+/// FA(3), and FA(2), which an inbox may hold and which has nearly the same elements.
+const NAMESPACES: [&str; 2] =
+    ["http://crd.gov.pl/wzor/2025/06/25/13775/", "http://crd.gov.pl/wzor/2023/06/29/12648/"];
 
 pub fn is_root(namespace: &str, name: &str) -> bool {
-    (namespace, name) == (NAMESPACE, "Faktura")
+    NAMESPACES.contains(&namespace) && name == "Faktura"
 }
 
 pub fn read(document: &Document, language: Language) -> Result<View, Error> {

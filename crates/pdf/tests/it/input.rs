@@ -32,14 +32,14 @@ fn one_invoice_gives_the_same_bytes_however_it_is_written() {
 fn what_is_no_invoice_is_refused_with_the_cause() {
     let nested = PLAIN.replace("<Fa>", &format!("<Fa>{}{}", "<a>".repeat(100_000), "</a>".repeat(100_000)));
     let entity = PLAIN.replace("<Faktura", "<!DOCTYPE Faktura [<!ENTITY a 'b'>]><Faktura");
-    let other_schema = PLAIN.replace("2025/06/25/13775", "2023/06/29/12648");
+    let other_schema = PLAIN.replace("2025/06/25/13775", "2021/11/29/11089");
     let hollow = PLAIN.replace("Fa>", "Fb>");
     let cases: [(&[u8], &str); 7] = [
         (b"", "not well-formed XML"),
         (b"<a>\xb3</a>", "not UTF-8"),
         (&PLAIN.as_bytes()[..200], "not well-formed XML"),
         (entity.as_bytes(), "DTD"),
-        (other_schema.as_bytes(), "its root is `Faktura` in http://crd.gov.pl/wzor/2023/06/29/12648/"),
+        (other_schema.as_bytes(), "its root is `Faktura` in http://crd.gov.pl/wzor/2021/11/29/11089/"),
         (hollow.as_bytes(), "no `Fa` element"),
         (nested.as_bytes(), "nest more than 32 deep"),
     ];

@@ -10,6 +10,7 @@ mod alerts;
 mod assets;
 mod care;
 mod form;
+mod inbox;
 mod invoices;
 mod overview;
 mod session;
@@ -39,6 +40,7 @@ pub(crate) fn router(app: App) -> Router {
     Router::new()
         .merge(overview::routes())
         .merge(invoices::routes())
+        .merge(inbox::routes())
         .merge(care::routes())
         .merge(alerts::routes())
         .merge(upload::routes())

@@ -1,7 +1,7 @@
 //! Credentials for the networks.
 
 use axum::{Json, extract::State, http::StatusCode};
-use kwit_core::{Channel, ClientId, Id};
+use kwit_core::{Channel, ClientId, Id, connector::InboxRole};
 use kwit_engine::{Credential, NewCredential, Page};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -50,8 +50,12 @@ struct CredentialFields {
     offline_certificate: Option<String>,
     offline_private_key: Option<String>,
     offline_password: Option<String>,
+    /// Fetches the taxpayer's invoices into the inbox. For KSeF only.
     #[schema(nullable = false)]
     sync: Option<bool>,
+    /// With `sync`. The default is `buyer`.
+    #[schema(nullable = false)]
+    sync_roles: Option<Vec<InboxRole>>,
 }
 
 /// Add a credential

@@ -9,6 +9,7 @@ mod decisions;
 mod events;
 mod exports;
 mod health;
+mod inbox;
 mod intake;
 mod invoices;
 mod keys;
@@ -31,6 +32,7 @@ pub fn all() -> Routes {
         bulk::routes(),
         invoices::routes(),
         papers::routes(),
+        inbox::routes(),
         decisions::routes(),
         standing::routes(),
         care::routes(),

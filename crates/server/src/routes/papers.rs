@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
 text_parameters!(Language);
 
 query! {
-    struct Wording {
+    pub struct Wording {
         /// The language of the labels. The default is Polish for FA(3), and English for UBL and CII.
         lang: Option<Language>,
     }

@@ -7,6 +7,7 @@ mod budgets;
 mod bulk;
 mod connections;
 mod console;
+mod inbox;
 mod intake;
 mod invoices;
 mod operations;

@@ -60,6 +60,7 @@ async fn another_clients_objects_are_not_there() {
     let rig = Rig::new().await;
     let (acme, other) =
         (rig.caller(Some("acme"), Scope::ALL).await, rig.caller(Some("other"), Scope::ALL).await);
+    let received = crate::inbox::receive(&rig, &acme).await;
     let invoice = acme.post("/invoices/xml", rig.xml("FV/1")).await.expect(202).field("id");
     let credential = json!({"channel": "PL-KSEF", "nip": SELLER, "token": "t"});
     let credential_id = acme.post_json("/credentials", &credential).await.expect(201).field("id");
@@ -72,6 +73,7 @@ async fn another_clients_objects_are_not_there() {
         let (id, body) = match template.split('/').nth(1).unwrap() {
             "invoices" if template.ends_with("resolve") => (invoice.clone(), json!({"outcome": "elsewhere"})),
             "invoices" => (invoice.clone(), json!({})),
+            "inbox" => (received.clone(), json!({})),
             "credentials" => (credential_id.clone(), credential.clone()),
             "webhooks" if method == Method::PUT => (webhook_id.clone(), webhook.clone()),
             "webhooks" => (webhook_id.clone(), json!({})),
@@ -82,9 +84,11 @@ async fn another_clients_objects_are_not_there() {
         let request = other.request(method, &template.replace("{id}", &id)).body(body.to_string());
         send(request).await.problem(404, "not-found");
     }
-    for list in ["/invoices", "/credentials", "/webhooks"] {
+    for list in ["/invoices", "/inbox", "/credentials", "/webhooks"] {
         assert!(other.list(list, "id").await.is_empty());
-        assert_eq!(rig.operator.list(list, "client").await, ["acme"]);
+        let mut owners = rig.operator.list(list, "client").await;
+        owners.dedup();
+        assert_eq!(owners, ["acme"]);
         assert!(rig.operator.list(&format!("{list}?client=other"), "id").await.is_empty());
     }
     assert_eq!(other.list("/keys", "client").await, ["other"]);

@@ -5,6 +5,7 @@ mod both_engines;
 mod delivery;
 mod faults;
 mod fr_pa;
+mod inbox;
 mod ksef;
 mod ops;
 mod seeds;

@@ -6,7 +6,7 @@ use kwit_core::{Channel, ClientId, Id, State, TaxId};
 use super::InvoiceRecord;
 use crate::{
     Error, Page, Paging, Result, Tx,
-    sql::{ToValue, Value},
+    sql::{Conditions, ToValue, Value},
 };
 
 /// Which invoices a list shows. All that is given must match.
@@ -33,30 +33,6 @@ enum Order {
     IssueDate,
     /// Oldest change first, which suits a caller that keeps in step.
     Update,
-}
-
-#[derive(Default)]
-struct Conditions<'a> {
-    terms: Vec<String>,
-    params: Vec<Value<'a>>,
-}
-
-impl<'a> Conditions<'a> {
-    /// `term` has one `?` for each value.
-    fn add(&mut self, term: &str, values: impl IntoIterator<Item = Value<'a>>) {
-        let mut values = values.into_iter();
-        let numbered = term.split_inclusive('?').map(|part| {
-            match part.ends_with('?').then(|| values.next()).flatten() {
-                Some(value) => {
-                    self.params.push(value);
-                    format!("{part}{}", self.params.len())
-                }
-                None => part.to_owned(),
-            }
-        });
-        let term = numbered.collect();
-        self.terms.push(term);
-    }
 }
 
 impl Tx<'_> {

@@ -3,6 +3,7 @@
 //! Queries are written with `?1` placeholders, in SQL that both engines read alike, plus these
 //! marks: `{lock}` and `{skip_locked}` after a `SELECT`, and `{key}` and `{bytes}` in a migration.
 
+mod conditions;
 mod pool;
 mod postgres;
 mod sqlite;
@@ -11,6 +12,7 @@ mod value;
 use jiff::Timestamp;
 
 pub(crate) use self::{
+    conditions::Conditions,
     pool::{Job, Pool, run_together},
     postgres::Postgres,
     sqlite::Sqlite,

@@ -18,7 +18,10 @@ pub mod code {
     pub const ALREADY_CORRECTED: i64 = 21166;
     pub const NOT_CORRECTABLE: i64 = 21167;
     pub const NO_SESSION: i64 = 21173;
+    pub const NO_EXPORT: i64 = 21175;
     pub const WRONG_STATE: i64 = 21180;
+    pub const ROLE_NOT_ALLOWED: i64 = 21181;
+    pub const PAST_THE_MARK: i64 = 21183;
     pub const SESSION_SUSPENDED: i64 = 21184;
     pub const PART_MISSING: i64 = 21205;
     pub const DECEASED: i64 = 21308;

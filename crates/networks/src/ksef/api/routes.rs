@@ -33,6 +33,9 @@ const BATCH_SESSION_CLOSE: Group = group!("batchSessionClose", 20, 40, 120);
 const STATUS_OF_INVOICE: Group = group!("invoiceStatus", 30, 120, 1200);
 const SESSION_INVOICE_LIST: Group = group!("sessionInvoiceList", 10, 20, 200);
 const SESSION_MISC: Group = group!("sessionMisc", 10, 120, 1200);
+const INVOICE_METADATA: Group = group!("invoiceMetadata", 8, 16, 20);
+const INVOICE_EXPORT: Group = group!("invoiceExport", 8, 16, 20);
+const INVOICE_EXPORT_STATUS: Group = group!("invoiceExportStatus", 10, 60, 600);
 const INVOICE_DOWNLOAD: Group = group!("invoiceDownload", 8, 16, 64);
 /// KSeF publishes no limit for signed links. The groups are Kwit's own, and only hold a pause.
 const UPLOAD_LINKS: Group = Group { name: "uploadLinks", published: &[] };
@@ -55,6 +58,11 @@ impl Route {
 
     const fn post(name: &'static str, success: StatusCode, group: Group, access: Access) -> Self {
         Self { name, method: Method::POST, success, group, access: Some(access) }
+    }
+
+    /// A `POST` that files nothing, and that no breaker hears of.
+    const fn ask(name: &'static str, success: StatusCode, group: Group) -> Self {
+        Self { name, method: Method::POST, success, group, access: None }
     }
 
     pub fn meter(&self, seller: &TaxId) -> Meter {
@@ -108,3 +116,10 @@ pub static SESSION_UPO: Route = Route::get("session-upo", SESSION_MISC, None);
 pub static INVOICE_UPO: Route = Route::get("invoice-upo", SESSION_MISC, None);
 pub static UPO_LINK: Route = Route::get("upo-link", DOWNLOAD_LINKS, None);
 pub static DOWNLOAD: Route = Route::get("download", INVOICE_DOWNLOAD, Some(Read));
+
+// Nor must the inbox's faults hold up sending.
+pub static METADATA: Route = Route::ask("metadata", StatusCode::OK, INVOICE_METADATA);
+pub static EXPORT: Route = Route::ask("export", StatusCode::CREATED, INVOICE_EXPORT);
+pub static EXPORT_STATUS: Route = Route::get("export-status", INVOICE_EXPORT_STATUS, None);
+pub static EXPORT_PART: Route = Route::get("export-part", DOWNLOAD_LINKS, None);
+pub static INBOX_DOWNLOAD: Route = Route::get("inbox-download", INVOICE_DOWNLOAD, None);

@@ -66,9 +66,21 @@ pub async fn wrap(client: &mut Client<'_>, usage: Usage, secret: &[u8]) -> Resul
     wrapped.ok_or_else(|| problems::unavailable(problems::senseless("it lists no usable public key")))
 }
 
-/// Opens a session of either kind under `key`, with the other fields that `request` holds. If the
-/// public key turns out to be withdrawn, it is tried once more with the current one.
+/// Opens a session of either kind under `key`, with the other fields that `request` holds.
 pub async fn open_session<T: serde::de::DeserializeOwned>(
+    client: &mut Client<'_>,
+    route: &'static routes::Route,
+    path: &str,
+    key: &SessionKey,
+    mut request: Value,
+) -> Result<T, CallError> {
+    request["formCode"] = json!({"systemCode": "FA (3)", "schemaVersion": "1-0E", "value": "FA"});
+    call_under(client, route, path, key, request).await
+}
+
+/// Makes a call that hands KSeF `key`. If the public key turns out to be withdrawn, it is tried
+/// once more with the current one.
+pub async fn call_under<T: serde::de::DeserializeOwned>(
     client: &mut Client<'_>,
     route: &'static routes::Route,
     path: &str,
@@ -77,7 +89,6 @@ pub async fn open_session<T: serde::de::DeserializeOwned>(
 ) -> Result<T, CallError> {
     // A login comes first, since it tells KSeF's time, by which the key is chosen.
     super::access_token(client).await?;
-    request["formCode"] = json!({"systemCode": "FA (3)", "schemaVersion": "1-0E", "value": "FA"});
     let mut refetched = false;
     loop {
         let wrapped = wrap(client, Usage::SessionKey, &key.key).await?;

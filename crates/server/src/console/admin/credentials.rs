@@ -19,6 +19,7 @@ use crate::App;
 use crate::console::{
     Result,
     form::{self, Form},
+    inbox,
     session::Visit,
     ui::{self, Done, Failure, Screen, Tone, fact, time, words},
 };
@@ -128,6 +129,7 @@ async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Resul
             input type="hidden" name="channel" value=(channel.channel);
             (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
             (channel.show(typed, &lenders))
+            (inbox::choice(channel.channel, typed))
             div .row { button .primary { "Test and save" } }
         }
     };
@@ -153,7 +155,8 @@ async fn find(visit: &Visit, id: &str) -> Result<Credential> {
 async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
     let credential = find(&visit, &id).await?;
     let lender = credential.uses.map(|id| id.to_string());
-    let mut typed = Form::default().with("uses", lender.as_deref());
+    let roles = credential.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
+    let mut typed = Form::from_iter(roles).with("uses", lender.as_deref());
     if let Ok(channel) = channel_form(Some(credential.channel)) {
         typed = typed.with(channel.taxpayer.name, Some(credential.seller.national()));
     }
@@ -177,6 +180,7 @@ async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Re
             }
             (visit.token())
             (channel.show(typed, &lenders))
+            (inbox::choice(channel.channel, typed))
             div .row { button .primary { "Test and replace" } }
         }
     })
@@ -196,6 +200,7 @@ async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<
                         (fact("Kind", Some(kind(credential))))
                         (fact("Expires", Some(expiry(credential, visit.now))))
                         (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
+                        (fact("Fetches as", credential.sync.then(|| inbox::role_names(&credential.sync_roles))))
                         (fact("Last tested", credential.tested_at.map(time::moment)))
                         (fact("Next test", credential.retest_at.map(time::moment)))
                     }
@@ -231,7 +236,8 @@ async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>
         client: form.parse("client")?,
         channel: channel.channel,
         uses: form.parse("uses")?.filter(|_| ChannelForm::borrows(form)),
-        sync: replaced.is_some_and(|it| it.sync),
+        sync: form.has("sync_roles"),
+        sync_roles: form.parse_all("sync_roles")?,
         fields: channel.read(form)?,
     };
     let stored = visit.engine.put_credential(reach, replaced.map(|it| it.id), new).await?;

@@ -15,6 +15,7 @@ use kwit_core::{Invoice, InvoiceId, State};
 use kwit_engine::Error;
 use maud::{Markup, html};
 
+pub(super) use self::papers::attachment;
 use super::{
     Result,
     ui::{self, Tone, time, words},

@@ -56,7 +56,7 @@ pub(super) async fn export(visit: Visit) -> Result<Response> {
     Ok(attachment(&name, media_type, Body::from_stream(export.into_stream())))
 }
 
-fn attachment(name: &str, media_type: &str, body: impl Into<Body>) -> Response {
+pub(in crate::console) fn attachment(name: &str, media_type: &str, body: impl Into<Body>) -> Response {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "bin"));
     let policy = [(header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'")];
     (policy, http::download::download(stem, extension, media_type, body)).into_response()

@@ -4,7 +4,7 @@ use kwit_engine::Scope::{self, Admin, Read, Submit};
 use maud::{Markup, html};
 
 use super::Frame;
-use crate::console::{HOME, care, session::Visit};
+use crate::console::{HOME, care, inbox, session::Visit};
 
 struct Section {
     path: &'static str,
@@ -22,6 +22,7 @@ const DAILY: &[Section] = &[
     section(HOME, "Overview", Read, "M3 17h14M5 14v-4M10 14V4M15 14V7"),
     section(care::PATH, "Care list", Read, "M5 18V3M5 4h11l-3 3.5 3 3.5H5"),
     section("/console/invoices", "Invoices", Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
+    section(inbox::PATH, "Inbox", Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
     section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
     section("/console/alerts", "Alerts", Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),
 ];

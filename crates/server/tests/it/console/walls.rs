@@ -19,6 +19,8 @@ async fn each_page_and_action_needs_its_scope() {
         ("/console/alerts", Read),
         ("/console/invoices", Read),
         ("/console/export", Read),
+        ("/console/inbox", Read),
+        ("/console/inbox/export", Read),
         (&invoice, Read),
         (&format!("{invoice}/document"), Read),
         (&format!("{invoice}/evidence"), Read),

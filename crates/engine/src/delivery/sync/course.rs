@@ -1,0 +1,99 @@
+//! Where each run of a feed starts, and when the feed is next due.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Problem,
+    connector::{Extent, Gap},
+    waits::{after, before, between, jittered},
+};
+use kwit_store::{Course, InboxFeed, SyncRun};
+
+/// From the end of one run to the start of the next, unless a person asks.
+const PACE: Duration = Duration::from_secs(15 * 60);
+const SWEEP_PACE: Duration = Duration::from_secs(24 * 3600);
+/// How far behind the cursor a sweep looks for invoices that showed up late.
+const SWEEP_DEPTH: Duration = Duration::from_secs(7 * 24 * 3600);
+
+const FIRST_RETRY: Duration = Duration::from_secs(5);
+/// The waits between this many add up to some twenty minutes.
+const FAULTS_TO_STALL: u32 = 9;
+/// After this many, what the network has prepared is given up and asked for afresh.
+const FAULTS_A_PARCEL: u32 = 3;
+/// A network may take repeated bad logins for an attack.
+const LONGEST_REFUSAL_WAIT: Duration = Duration::from_secs(6 * 3600);
+
+/// The run that is under way, or else a new one.
+pub(super) fn run(course: &mut Course, beginning: Timestamp, now: Timestamp) -> SyncRun {
+    if let Some(run) = &course.run {
+        return run.clone();
+    }
+    let request = course.request.take();
+    let sweep_pace = match course.gap {
+        Some(_) if request.is_some() => Duration::ZERO,
+        Some(_) => doubled(PACE, course.failed_sweeps).min(SWEEP_PACE),
+        None => SWEEP_PACE,
+    };
+    let sweeps = course.swept_at.is_none_or(|at| between(at, now) >= sweep_pace);
+    let cursor = course.cursor.unwrap_or(beginning);
+    let further = [
+        sweeps.then(|| before(cursor, SWEEP_DEPTH).max(beginning)),
+        course.gap.as_ref().filter(|_| sweeps).map(|gap| gap.from),
+        request.and_then(|request| request.since),
+    ];
+    let place = further.into_iter().flatten().fold(cursor, Timestamp::min);
+    course.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received: 0, gap: None }).clone()
+}
+
+/// A parcel's last invoices have been stored.
+pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitter: f64) {
+    let course = &mut feed.course;
+    let Some(mut run) = course.run.take() else { return };
+    (feed.progress, feed.due_at) = (None, Some(now));
+    (course.faults, course.problem, course.stalled) = (0, None, false);
+    course.cursor = course.cursor.max(Some(extent.until));
+    (run.place, run.gap) = (extent.until, earliest(run.gap, extent.gap));
+    if extent.more {
+        course.run = Some(run);
+        return;
+    }
+
+    (course.finished_at, course.received) = (Some(now), run.received);
+    // One that ends short of the cursor may not have passed the gap.
+    if run.sweeps && Some(run.place) == course.cursor {
+        course.failed_sweeps =
+            if run.gap.is_some() && course.gap.is_some() { course.failed_sweeps + 1 } else { 0 };
+        (course.swept_at, course.gap) = (Some(now), run.gap);
+    } else {
+        course.gap = earliest(course.gap.take(), run.gap);
+    }
+    if course.request.is_none() {
+        feed.due_at = Some(after(now, jittered(PACE, jitter)));
+    }
+}
+
+/// Something has gone wrong that may well pass.
+pub(super) fn stumble(feed: &mut InboxFeed, problem: Problem, now: Timestamp, jitter: f64) {
+    let course = &mut feed.course;
+    feed.due_at = Some(after(now, jittered(doubled(FIRST_RETRY, course.faults).min(PACE), jitter)));
+    course.faults = course.faults.saturating_add(1);
+    (course.problem, course.stalled) = (Some(problem), course.faults >= FAULTS_TO_STALL);
+    feed.progress.take_if(|_| course.faults.is_multiple_of(FAULTS_A_PARCEL));
+}
+
+/// The network will not let the credential read.
+pub(super) fn refuse(feed: &mut InboxFeed, problem: Problem, retest: bool, now: Timestamp) {
+    let course = &mut feed.course;
+    feed.due_at = retest.then(|| after(now, doubled(PACE, course.faults).min(LONGEST_REFUSAL_WAIT)));
+    course.faults = course.faults.saturating_add(1);
+    (course.problem, course.stalled) = (Some(problem), true);
+}
+
+fn earliest(one: Option<Gap>, other: Option<Gap>) -> Option<Gap> {
+    one.into_iter().chain(other).min_by_key(|gap| gap.from)
+}
+
+fn doubled(wait: Duration, times: u32) -> Duration {
+    wait * (1 << times.min(16))
+}

@@ -1,0 +1,166 @@
+//! What is synchronised, how it stands, and a person's wish to have it done now.
+
+use jiff::{Timestamp, ToSpan, civil::Date};
+use kwit_core::{Channel, ClientId, Problem, TaxId, connector::InboxRole, words};
+use kwit_store::{AccountKey, CredentialStatus, InboxFeed, Page, Paging, SyncRequest, Tx};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{Engine, Error, Reach, Result};
+
+/// No network's records go back further, and a slip in the year would cost days of quota.
+const FIRST_YEAR: i16 = 2020;
+
+words! {
+    /// What a sync is doing.
+    pub enum SyncState {
+        /// Waiting for its next run.
+        Idle = "idle",
+        /// Due or under way, perhaps waiting for quota or to try again.
+        Running = "running",
+        /// Held up by its `problem`.
+        Stalled = "stalled",
+    }
+}
+
+/// How the fetching of one taxpayer's invoices in one role stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct SyncStanding {
+    pub client: ClientId,
+    pub channel: Channel,
+    pub taxpayer: TaxId,
+    pub role: InboxRole,
+    pub state: SyncState,
+    /// All that the network stored before this instant is in the inbox.
+    pub complete_until: Option<Timestamp>,
+    /// When a run last reached the network's present.
+    pub last_run_at: Option<Timestamp>,
+    /// How many invoices were new in that run.
+    pub last_run_received: u64,
+    /// When the network is next asked. Null while it waits for a person.
+    pub next_run_at: Option<Timestamp>,
+    pub problem: Option<Problem>,
+}
+
+impl Engine {
+    pub async fn sync_standings(
+        &self,
+        reach: &Reach,
+        client: Option<ClientId>,
+        paging: Paging,
+    ) -> Result<Page<SyncStanding>> {
+        let only = reach.narrow(client)?;
+        self.read(move |_, tx| {
+            let Page { items, next } = tx.active_inbox_feeds(only.as_ref(), &paging)?;
+            Ok(Page { items: items.into_iter().map(|it| standing(tx, it)).collect::<Result<_>>()?, next })
+        })
+        .await
+    }
+
+    /// Has every sync within reach run as soon as quota allows. With `since`, each goes over all
+    /// that the network has stored since that day.
+    pub async fn sync_now(
+        &self,
+        reach: &Reach,
+        client: Option<ClientId>,
+        since: Option<Date>,
+    ) -> Result<Vec<SyncStanding>> {
+        let (only, since) = (reach.narrow(client)?, since.map(start_anywhere).transpose()?);
+        let (mut standings, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
+        while let Some(wanted) = paging {
+            let only = only.clone();
+            let page = self.read(move |_, tx| Ok(tx.active_inbox_feeds(only.as_ref(), &wanted)?)).await?;
+            for InboxFeed { key, account, .. } in page.items {
+                let asked = self.change(move |_, tx| {
+                    tx.lock_account_at(account)?;
+                    let mut feed = tx.inbox_feed(key)?;
+                    let earlier = feed.course.request.and_then(|request| request.since);
+                    feed.course.request = Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
+                    hasten(tx, &mut feed)?;
+                    standing(tx, feed)
+                });
+                standings.push(asked.await?);
+            }
+            paging = page.next.map(|cursor| Paging { cursor: Some(cursor), limit: Some(Paging::MAX_LIMIT) });
+        }
+        if standings.is_empty() {
+            let message =
+                "No credential has `sync`. Add or replace one with it, and its invoices are fetched.";
+            return Err(Error::conflict("nothing-to-sync", message));
+        }
+        Ok(standings)
+    }
+
+    /// The roles that an uploaded credential is to be synchronised in.
+    pub(crate) fn sync_roles(
+        &self,
+        channel: Channel,
+        sync: bool,
+        mut roles: Vec<InboxRole>,
+    ) -> Result<Vec<InboxRole>> {
+        let invalid = |message: String| Err(Error::invalid("invalid-credential", message));
+        if !sync && !roles.is_empty() {
+            return invalid("`sync_roles` needs `sync` to be true.".to_owned());
+        }
+        if sync && self.connector(channel)?.inbox().is_none() {
+            return invalid(format!("Kwit fetches no invoices from {channel}, so `sync` cannot be set."));
+        }
+        roles.extend((sync && roles.is_empty()).then_some(InboxRole::Buyer));
+        roles.sort();
+        roles.dedup();
+        Ok(roles)
+    }
+}
+
+/// Makes `roles` the account's active feeds, after its credential has changed. The others keep
+/// their cursors, so that nothing is missed if they come back. The account must be locked.
+pub(crate) fn follow_roles(tx: &mut Tx<'_>, account: AccountKey, roles: &[InboxRole]) -> Result<()> {
+    for mut feed in tx.ensure_inbox_feeds(account, roles)? {
+        feed.active = roles.contains(&feed.role);
+        if feed.active && (feed.due_at.is_none() || feed.course.problem.is_some()) {
+            hasten(tx, &mut feed)?;
+        } else {
+            tx.save_inbox_feed(&feed)?;
+        }
+    }
+    Ok(())
+}
+
+fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
+    (feed.due_at, feed.course.stalled) = (Some(tx.now()), false);
+    tx.save_inbox_feed(feed)?;
+    Ok(tx.wake_account(feed.account, tx.now())?)
+}
+
+fn standing(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStanding> {
+    let InboxFeed { name, role, course, due_at, .. } = feed;
+    let refused = tx.credential_of(&name)?.filter(|it| it.status == CredentialStatus::Refused);
+    let state = if course.stalled || refused.is_some() {
+        SyncState::Stalled
+    } else if course.run.is_some() || due_at.is_some_and(|at| at <= tx.now()) {
+        SyncState::Running
+    } else {
+        SyncState::Idle
+    };
+    let gap = course.run.and_then(|run| run.gap).into_iter().chain(course.gap).min_by_key(|gap| gap.from);
+    Ok(SyncStanding {
+        client: name.client,
+        channel: name.channel,
+        taxpayer: name.seller,
+        role,
+        state,
+        complete_until: course.cursor.map(|cursor| gap.as_ref().map_or(cursor, |gap| gap.from.min(cursor))),
+        last_run_at: course.finished_at,
+        last_run_received: course.received,
+        next_run_at: refused.as_ref().map_or(due_at, |it| it.retest_at),
+        problem: refused.and_then(|it| it.problem).or(course.problem).or(gap.map(|gap| gap.problem)),
+    })
+}
+
+/// The first instant at which it is `day` in any time zone.
+fn start_anywhere(day: Date) -> Result<Timestamp> {
+    let start = jiff::tz::TimeZone::UTC.to_timestamp(day.into()).and_then(|at| at.checked_sub(14.hours()));
+    start.ok().filter(|_| day.year() >= FIRST_YEAR).ok_or_else(|| {
+        Error::invalid("invalid-date", format!("`since` must be a day in {FIRST_YEAR} or later."))
+    })
+}

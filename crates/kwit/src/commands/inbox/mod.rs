@@ -1,0 +1,159 @@
+//! `kwit inbox`: brings the inbox up to date, and then lists its invoices or saves them.
+
+mod folder;
+mod sync;
+
+use std::{io::Write, path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use clap::Args;
+use futures_util::TryStreamExt;
+use jiff::{Timestamp, civil::Date};
+use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole};
+use kwit_engine::{Engine, InboxFilter, Paging, Reach, ReceivedInvoice};
+
+use self::folder::Folder;
+use crate::{
+    exit::{Exit, usage},
+    output::{Output, or_dash},
+    settings::duration,
+    signals,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Save the documents here; files that are there already are left alone
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Save a PDF beside each document
+    #[arg(long, requires = "folder")]
+    pdf: bool,
+    /// Print a CSV table in place of the list
+    #[arg(long, conflicts_with_all = ["folder", "json"])]
+    csv: bool,
+    /// Do not call the network; show what is stored
+    #[arg(long)]
+    no_sync: bool,
+    /// Fetch again all that the network has stored since this day
+    #[arg(long, value_name = "DATE", conflicts_with = "no_sync")]
+    resync_from: Option<Date>,
+    /// How long to wait for the sync
+    #[arg(long, default_value = "10m", value_parser = duration)]
+    timeout: Duration,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Which invoices")]
+struct Filter {
+    /// Only this client's, in the sync too
+    #[arg(long)]
+    client: Option<ClientId>,
+    /// buyer, seller, third_party or authorised
+    #[arg(long)]
+    role: Option<InboxRole>,
+    /// Only this seller's
+    #[arg(long, value_name = "ID")]
+    seller: Option<TaxId>,
+    /// Only those with this number
+    #[arg(long)]
+    number: Option<String>,
+    /// Part of the number or of the seller's name, or a KSeF number
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Only those issued in this month
+    #[arg(long, value_name = "YYYY-MM", value_parser = super::export::month, conflicts_with_all = ["issued_from", "issued_to"])]
+    month: Option<Date>,
+    /// Only those issued on or after this day
+    #[arg(long, value_name = "DATE")]
+    issued_from: Option<Date>,
+    /// Only those issued on or before this day
+    #[arg(long, value_name = "DATE")]
+    issued_to: Option<Date>,
+    /// Only those with at least this total
+    #[arg(long, value_name = "AMOUNT", allow_negative_numbers = true)]
+    total_from: Option<Amount>,
+    /// Only those with at most this total
+    #[arg(long, value_name = "AMOUNT", allow_negative_numbers = true)]
+    total_to: Option<Amount>,
+    /// Only those that Kwit stored at or after this instant
+    #[arg(long, value_name = "INSTANT")]
+    received_since: Option<Timestamp>,
+}
+
+impl From<Filter> for InboxFilter {
+    fn from(it: Filter) -> Self {
+        Self {
+            client: it.client,
+            role: it.role,
+            seller: it.seller,
+            number: it.number,
+            network_id: None,
+            text: it.search,
+            issued_from: it.month.or(it.issued_from),
+            issued_to: it.month.map(Date::last_of_month).or(it.issued_to),
+            total_from: it.total_from,
+            total_to: it.total_to,
+            received_since: it.received_since,
+        }
+    }
+}
+
+pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
+    let Arguments { folder, pdf, csv, no_sync, resync_from, timeout, filter } = arguments;
+    let filter = InboxFilter::from(filter);
+    if let Some(client) = &filter.client {
+        // A typo would otherwise give an empty inbox that looks complete.
+        engine.client(&Reach::Operator, client.clone()).await?;
+    }
+    let mut folder = folder.map(|path| Folder::open(path, pdf)).transpose()?;
+    let stop = signals::stop_token()?;
+    let mut exit = Exit::Done;
+    if !no_sync {
+        engine.sync_now(&Reach::Operator, filter.client.clone(), resync_from).await.map_err(|error| {
+            match error.slug() {
+                "nothing-to-sync" => usage(
+                    "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
+                ),
+                "invalid-date" => usage("--resync-from must be a day in 2020 or later"),
+                _ => error.into(),
+            }
+        })?;
+        exit = sync::finish(engine, filter.client.as_ref(), timeout, &stop).await?;
+    }
+
+    if csv {
+        let mut pieces = std::pin::pin!(engine.inbox_table(&Reach::Operator, filter).await?);
+        while let Some(piece) = pieces.try_next().await? {
+            std::io::stdout().write_all(&piece)?;
+        }
+        return Ok(exit);
+    }
+    let mut paging = Paging::first(Paging::MAX_LIMIT);
+    while !stop.is_cancelled() {
+        let page = engine.inbox(&Reach::Operator, filter.clone(), paging.clone()).await?;
+        match &mut folder {
+            Some(folder) => folder.save(engine, &page.items, out, &stop).await?,
+            None => list(&page.items, out),
+        }
+        let Some(next) = page.next else { break };
+        paging.cursor = Some(next);
+    }
+    folder.iter().for_each(Folder::sum_up);
+    Ok(if stop.is_cancelled() && exit == Exit::Done { Exit::UnderWay } else { exit })
+}
+
+fn list(invoices: &[ReceivedInvoice], out: Output) {
+    out.table(invoices, ["ISSUED", "NUMBER", "SELLER", "TOTAL", "CURRENCY", "KSEF NUMBER"], |invoice| {
+        let it = &invoice.particulars;
+        [
+            or_dash(it.issue_date),
+            or_dash(it.number.as_ref()),
+            it.seller.name.clone().unwrap_or_else(|| or_dash(it.seller.tax_id.as_ref())),
+            or_dash(it.total),
+            or_dash(it.currency.as_ref()),
+            invoice.network_id.clone(),
+        ]
+    });
+}

@@ -1,0 +1,72 @@
+//! Fetching a taxpayer's invoices.
+//!
+//! Each step covers one `range` of storage dates. An `export` does that in the end, and its
+//! `package` is read from a temporary file. For a person who is waiting, a `query` and a few
+//! downloads come first. `listing` reads KSeF's metadata for both.
+
+mod export;
+mod listing;
+mod package;
+mod query;
+mod range;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::connector::{Account, Arrival, Extent, Fetch, Halt, Inbox, Parcel, Wish};
+
+pub use self::package::Room;
+use self::{export::Export, range::Range};
+use super::{Ksef, api::Client, auth, limits, problems, state::decode};
+
+/// KSeF 2.0 opened on 1 February 2026, Warsaw time.
+const OPENING: Timestamp = Timestamp::constant(1_769_900_400, 0);
+
+#[async_trait]
+impl Inbox for Ksef {
+    fn beginning(&self) -> Timestamp {
+        OPENING
+    }
+
+    async fn fetch(&self, account: Account<'_>, wish: &Wish) -> Result<Fetch, Halt> {
+        let mut client = self.client(account);
+        let fetched = self.step(&mut client, wish).await.map_err(problems::of_reading);
+        client.finish(fetched).await
+    }
+}
+
+impl Ksef {
+    async fn step(&self, client: &mut Client<'_>, wish: &Wish) -> Result<Fetch, Halt> {
+        limits::refresh(client).await?;
+        if let Some(export) = wish.progress.as_ref().and_then(decode::<Option<Export>>) {
+            return export.follow(self, client).await;
+        }
+        // A login comes first, since it tells KSeF's time.
+        auth::access_token(client).await?;
+        let range = Range::starting(wish.role, wish.from, client.state.ksef_time(client.now()));
+        if wish.urgent {
+            match query::fetch(client, self.environment, &range).await {
+                Ok(Some(fetched)) => return Ok(fetched),
+                Err(halt @ (Halt::Credential { .. } | Halt::Interrupted)) => return Err(halt),
+                // An export has a quota of its own, and may do better.
+                Ok(None) | Err(_) => {}
+            }
+        }
+        Export::start(client, range).await
+    }
+}
+
+/// A parcel that is small enough to be held whole.
+struct Handful(Vec<Arrival>, Extent);
+
+impl Handful {
+    fn ready(arrivals: Vec<Arrival>, extent: Extent) -> Fetch {
+        Fetch::Ready(Box::new(Self(arrivals, extent)))
+    }
+}
+
+#[async_trait]
+impl Parcel for Handful {
+    async fn unpack(&mut self) -> Result<(Vec<Arrival>, Option<Extent>), Halt> {
+        Ok((std::mem::take(&mut self.0), Some(self.1.clone())))
+    }
+}

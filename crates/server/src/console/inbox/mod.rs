@@ -1,0 +1,78 @@
+//! Invoices fetched from a network: finding them, their files, and how the fetching stands.
+
+mod search;
+mod syncs;
+
+use axum::{
+    Router,
+    body::Body,
+    extract::Path,
+    response::Response,
+    routing::{get, post},
+};
+use kwit_core::{Channel, connector::InboxRole};
+use kwit_engine::{Error, Scope, received_file_stem};
+use maud::{Markup, html};
+
+use super::{Result, form::Form, invoices::attachment, session::Visit, ui};
+use crate::App;
+
+pub(super) const PATH: &str = "/console/inbox";
+const EXPORT: &str = "/console/inbox/export";
+const SYNC: &str = "/console/inbox/sync";
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route(PATH, get(search::show))
+        .route(EXPORT, get(export))
+        .route(SYNC, post(syncs::start))
+        .route("/console/inbox/{id}/{paper}", get(download))
+}
+
+/// The part of a credential's form that says which invoices to fetch.
+pub(super) fn choice(channel: Channel, typed: &Form) -> Markup {
+    html! {
+        @if channel == Channel::PlKsef {
+            fieldset {
+                legend { "Fetch invoices" small { "Those on which the taxpayer has one of these roles go to the inbox." } }
+                div .pair {
+                    @for &role in InboxRole::ALL { (ui::checkbox(typed, "sync_roles", role.as_str(), role_name(role), "")) }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn role_names(roles: &[InboxRole]) -> String {
+    roles.iter().copied().map(role_name).collect::<Vec<_>>().join(", ")
+}
+
+fn role_name(role: InboxRole) -> &'static str {
+    match role {
+        InboxRole::Buyer => "Buyer",
+        InboxRole::Seller => "Seller",
+        InboxRole::ThirdParty => "Third party",
+        InboxRole::Authorised => "Authorised subject",
+    }
+}
+
+async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Result<Response> {
+    let (engine, reach) = (&visit.engine, visit.reach(Scope::Read)?);
+    let id = id.parse().map_err(|_| Error::NotFound("invoice"))?;
+    Ok(match paper.as_str() {
+        "document" => {
+            let (invoice, bytes) = engine.received_document(reach, id).await?;
+            attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes)
+        }
+        "pdf" => {
+            let (invoice, pdf) = engine.received_pdf(reach, id, visit.form.parse("language")?).await?;
+            attachment(&format!("{}.pdf", received_file_stem(&invoice)), "application/pdf", pdf)
+        }
+        _ => return Err(Error::NotFound("download").into()),
+    })
+}
+
+async fn export(visit: Visit) -> Result<Response> {
+    let table = visit.engine.inbox_table(visit.reach(Scope::Read)?, search::filter(&visit.form)?).await?;
+    Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
+}

@@ -1,0 +1,118 @@
+//! The list of received invoices.
+
+use jiff::civil::Date;
+use kwit_core::{Amount, ClientId};
+use kwit_engine::{InboxFilter, Paging, ReceivedInvoice, Scope, SyncState};
+use maud::{Markup, html};
+
+use super::{EXPORT, PATH, SYNC, syncs};
+use crate::console::{
+    Result,
+    form::Form,
+    session::Visit,
+    ui::{self, Failure, Input, Screen, time, words},
+};
+
+const FILTERS: [&str; 6] = ["q", "client", "issued_from", "issued_to", "total_from", "total_to"];
+
+pub(super) async fn show(visit: Visit) -> Result<Screen> {
+    let (reach, filter) = (visit.reach(Scope::Read)?, filter(&visit.form)?);
+    let clients = visit.client_choices().await?;
+    let all = Paging::first(Paging::MAX_LIMIT);
+    let standings = visit.engine.sync_standings(reach, filter.client.clone(), all).await?.items;
+    let page = visit.engine.inbox(reach, filter, visit.paging()).await?;
+    let filtered = FILTERS.iter().any(|name| visit.form.has(name));
+
+    let body = html! {
+        (syncs::card(&visit, &standings))
+        (search_form(&visit.form, &clients, filtered))
+        section .card {
+            @if !page.items.is_empty() { (rows(&visit, &page.items)) }
+            @else if filtered { (ui::empty("No invoice matches.")) }
+            @else { (ui::empty("No invoices have been received yet.")) }
+        }
+        (ui::pager(&visit, PATH, page.next.as_deref()))
+    };
+    let tools = html! {
+        @if !page.items.is_empty() {
+            a .button href=(visit.form.with("cursor", None).link(EXPORT)) { "Export CSV" }
+        }
+        @if visit.may(Scope::Admin) && !standings.is_empty() {
+            form method="post" action=(SYNC) {
+                (visit.token())
+                input type="hidden" name="client" value=[visit.form.get("client")];
+                button .primary { "Sync now" }
+            }
+        }
+    };
+    let running = standings.iter().any(|it| it.state == SyncState::Running);
+    let lead = "Invoices fetched from KSeF, the last to arrive first.";
+    Ok(Screen::new("Inbox", body).lead(lead).tools(tools).refreshed(running.then_some(3)))
+}
+
+pub(super) fn filter(form: &Form) -> Result<InboxFilter> {
+    let date = |name| {
+        form.parse::<Date>(name)
+            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
+    };
+    Ok(InboxFilter {
+        client: form.parse("client")?,
+        text: form.text("q"),
+        issued_from: date("issued_from")?,
+        issued_to: date("issued_to")?,
+        total_from: form.get("total_from").map(amount).transpose()?,
+        total_to: form.get("total_to").map(amount).transpose()?,
+        ..InboxFilter::default()
+    })
+}
+
+/// As the list writes it, or with a point. `1,234` could be either, so it is refused.
+fn amount(typed: &str) -> Result<Amount> {
+    let plain = typed.replace(char::is_whitespace, "").replace(',', ".").replace('−', "-");
+    let amount = plain.parse::<Amount>().ok().filter(|amount| amount.value().scale() <= 2);
+    amount.ok_or_else(|| Failure::invalid("Write an amount like 1 234,50 or 1234.50."))
+}
+
+fn search_form(form: &Form, clients: &[ClientId], filtered: bool) -> Markup {
+    html! {
+        form .card.filters role="search" action=(PATH) {
+            (Input::new("q", "Invoice number, seller's name or NIP, or KSeF number").kind("search").kept(form))
+            (ui::client_select(form, clients, Some("All")))
+            (Input::new("issued_from", "Issued from").kind("date").kept(form))
+            (Input::new("issued_to", "Issued to").kind("date").kept(form))
+            (Input::new("total_from", "Total from").kept(form))
+            (Input::new("total_to", "Total to").kept(form))
+            div .row {
+                button .primary { "Search" }
+                @if filtered { a .button href=(PATH) { "Clear" } }
+            }
+        }
+    }
+}
+
+fn rows(visit: &Visit, invoices: &[ReceivedInvoice]) -> Markup {
+    let columns = [
+        ("Number", "name"),
+        ("Issued", ""),
+        ("Seller", "text"),
+        ("Buyer", "text"),
+        ("Total", "figure"),
+        ("Files", "figure"),
+    ];
+    let row = |invoice: &ReceivedInvoice| {
+        let (it, address) = (&invoice.particulars, format!("{PATH}/{}", invoice.id));
+        [
+            html! {
+                span .title { (it.number.as_deref().unwrap_or("No number")) }
+                small { (invoice.network_id) }
+                @if visit.is_operator() { small { (invoice.client) } }
+            },
+            it.issue_date.map(time::day).unwrap_or_default(),
+            words::party(&it.seller),
+            words::party(&it.buyer),
+            html! { @if let Some(total) = it.total { (words::money(total, it.currency.as_deref().unwrap_or_default())) } },
+            html! { div .row { a href={ (address) "/pdf" } { "PDF" } a href={ (address) "/document" } { "XML" } } },
+        ]
+    };
+    ui::table(columns, invoices.iter().map(row))
+}

@@ -8,11 +8,12 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
 use kwit_networks::{
-    Anaf, AnafSettings, FrPa, FrPaSettings, HttpWire, Ksef, Latarnia, Reach, Transport, Wire, WireError,
+    Anaf, AnafSettings, Dial, DialError, FrPa, FrPaSettings, HttpWire, Ksef, Latarnia, Line, Peppol, Reach,
+    RouteSettings, TcpDial, Transport, Wire, WireError,
 };
 use kwit_sandbox::{Dropped, Sandbox};
 
-use crate::settings::{Settings, Sources, wait_or_off};
+use crate::settings::{Settings, Sources, switch, wait_or_off};
 
 /// Calls to this origin go to the sandbox inside this process. It is the same for every process,
 /// so a link that one of them stored still works for the next.
@@ -26,12 +27,17 @@ pub struct NetworkSettings {
     pub ksef_url: Option<String>,
     ksef_status_url: Option<String>,
     fr_pa: FrPaSettings,
+    routes: RouteSettings,
+    allow_private_relays: bool,
 }
 
 impl NetworkSettings {
     pub fn read(environment: Environment, sources: &mut Sources) -> Result<Self> {
         let wire = HttpWire::new(reach(environment));
         let anaf = anaf(environment, &wire, sources)?;
+        let routes = routes(environment, &wire, sources)?;
+        let allow_private_relays =
+            sources.read("xrechnung.allow_private", switch)?.unwrap_or(environment == Environment::Sandbox);
         let mut url =
             |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
         let embedded =
@@ -44,6 +50,8 @@ impl NetworkSettings {
             ksef_url.as_ref().filter(is_local).map(|url| format!("{}/latarnia", url.trim_end_matches("/v2")));
         Ok(Self {
             anaf,
+            routes,
+            allow_private_relays,
             ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
             ksef_url: ksef_url.or_else(|| embedded("v2")),
             fr_pa: FrPaSettings {
@@ -78,19 +86,39 @@ fn anaf(environment: Environment, wire: &HttpWire, sources: &mut Sources) -> Res
     })
 }
 
+fn routes(environment: Environment, wire: &HttpWire, sources: &mut Sources) -> Result<RouteSettings> {
+    let is_sandbox = environment == Environment::Sandbox;
+    let usual = if is_sandbox { RouteSettings::sandbox(EMBEDDED) } else { RouteSettings::new(environment) };
+    let mut url =
+        |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
+    let origin = |url: String| url.trim_end_matches("/outbound").trim_end_matches("/api").to_owned();
+    Ok(RouteSettings {
+        phoss_url: url("peppol.phoss_url")?.map(origin).or(usual.phoss_url),
+        peppyrus_url: url("peppol.peppyrus_url")?.unwrap_or(usual.peppyrus_url),
+        max_mail_bytes: sources.get("xrechnung.max_mail_bytes")?.unwrap_or(usual.max_mail_bytes),
+    })
+}
+
 pub fn connect(settings: &Settings) -> Result<Networks> {
     let (environment, urls) = (settings.environment(), &settings.networks);
     let http = HttpWire::new(reach(environment));
-    let wire: Arc<dyn Wire> = match environment {
-        Environment::Sandbox => Arc::new(SandboxWire { sandbox: open_sandbox(&settings.data_dir)?, http }),
-        _ => Arc::new(http),
+    let tcp = TcpDial { reach: reach(environment), allow_private: urls.allow_private_relays };
+    let (wire, dial): (Arc<dyn Wire>, Arc<dyn Dial>) = match environment {
+        Environment::Sandbox => {
+            let sandbox = open_sandbox(&settings.data_dir)?;
+            (Arc::new(SandboxWire { sandbox: sandbox.clone(), http }), Arc::new(SandboxDial { sandbox, tcp }))
+        }
+        _ => (Arc::new(http), Arc::new(tcp)),
     };
     let transport = Transport::new(wire, settings.engine.network_timeout);
+    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, urls.routes.clone());
     Ok(Networks {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),
             Arc::new(FrPa::new(transport.clone(), urls.fr_pa.clone())),
+            peppol,
+            xrechnung,
         ],
         lookups: vec![],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
@@ -123,5 +151,20 @@ impl Wire for SandboxWire {
             Dropped::Refused => WireError::Unreachable("the sandbox refused the connection".to_owned()),
             Dropped::Reset => WireError::Broken("the sandbox reset the connection".to_owned()),
         })
+    }
+}
+
+struct SandboxDial {
+    sandbox: Sandbox,
+    tcp: TcpDial,
+}
+
+#[async_trait]
+impl Dial for SandboxDial {
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError> {
+        if Some(host) != EMBEDDED.strip_prefix("https://") {
+            return self.tcp.dial(host, port, in_clear).await;
+        }
+        Ok(Box::new(self.sandbox.connect_smtp()))
     }
 }

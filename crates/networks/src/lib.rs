@@ -7,11 +7,13 @@ mod anaf;
 mod fr_pa;
 mod ksef;
 mod offload;
+mod peppol;
 mod transport;
 mod wire;
 
 pub use anaf::{Anaf, AnafSettings};
 pub use fr_pa::{FrPa, FrPaSettings};
 pub use ksef::{Ksef, Latarnia};
+pub use peppol::{Dial, DialError, Line, Peppol, RouteSettings, TcpDial};
 pub use transport::Transport;
 pub use wire::{HttpWire, Reach, Wire, WireError};

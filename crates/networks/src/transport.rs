@@ -85,6 +85,10 @@ impl Transport {
         Self { wire: self.wire.clone(), timeout: self.timeout.saturating_mul(times) }
     }
 
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// Makes one metered call. `read` returns `None` for a reply that is not the network's own,
     /// such as a firewall's page. It never sees a 429 or a 5xx.
     pub(crate) async fn call<T>(

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::fr_pa;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
-use crate::{AnafUpload, FaultId, Group, Route, anaf, ksef};
+use crate::{AnafUpload, FaultId, Group, Route, anaf, hand_off, ksef, smtp};
 
 /// Both lists are in the order in which things happened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Ledger {
     pub calls: Vec<Call>,
     /// The copies that the French platform took in.
     pub fr_pa: Vec<fr_pa::FlowCopy>,
+    /// What phoss AP and Peppyrus took in.
+    pub hand_offs: Vec<hand_off::HandOff>,
+    pub mails: Vec<smtp::Mail>,
 }
 
 /// One copy of a document, taken into a session. A batch is taken in when it is closed.
@@ -139,12 +142,20 @@ pub(crate) fn read(tx: &Tx) -> Result<Ledger> {
         anaf: anaf::uploads(tx)?,
         copies: ksef::copies(tx)?,
         fr_pa: fr_pa::copies(tx)?,
+        hand_offs: hand_off::messages(tx)?,
+        mails: smtp::mails(tx)?,
         calls: tx.records("SELECT record FROM calls ORDER BY id", [])?,
     })
 }
 
 pub(crate) fn totals(tx: &Tx) -> Result<Totals> {
-    let counts = [anaf::count_uploads(tx)?, fr_pa::count_copies(tx)?, ksef::count_copies(tx)?];
+    let counts = [
+        anaf::count_uploads(tx)?,
+        fr_pa::count_copies(tx)?,
+        hand_off::count_messages(tx)?,
+        ksef::count_copies(tx)?,
+        smtp::count_mails(tx)?,
+    ];
     let (copies, accepted) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
     let (calls, throttled) =
         tx.row("SELECT count(*), coalesce(sum(throttled), 0) FROM calls", [])?.unwrap_or_default();

@@ -12,12 +12,14 @@ mod dispatch;
 mod error;
 mod faults;
 mod fr_pa;
+mod hand_off;
 mod ksef;
 mod ledger;
 mod moment;
 mod route;
 mod sandbox;
 mod server;
+mod smtp;
 mod store;
 mod wire;
 
@@ -25,10 +27,12 @@ pub use anaf::{AnafEffect, AnafOutcome, AnafUpload};
 pub use error::Error;
 pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
 pub use fr_pa::{FlowCopy, FlowOutcome, StatusSent};
+pub use hand_off::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
 pub use ksef::{Announcement, Group, Outage, Supply};
 pub use ledger::{
     Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
 };
 pub use route::{Network, Route};
 pub use sandbox::{Clock, Options, Sandbox};
+pub use smtp::{Attachment, Mail};
 pub use wire::Dropped;

@@ -7,6 +7,9 @@ pub enum Network {
     Anaf,
     FrPa,
     Ksef,
+    Peppyrus,
+    Phoss,
+    Smtp,
 }
 
 /// An operation of a simulated network, as faults select it and the ledger names it.
@@ -29,6 +32,26 @@ pub enum Route {
     FlowMetadata,
     /// The file itself: an invoice or a lifecycle message.
     FlowDownload,
+
+    PeppyrusOrganization,
+    PeppyrusSend,
+    PeppyrusMessage,
+    PeppyrusList,
+    PeppyrusReport,
+
+    PhossSubmit,
+    PhossStatus,
+
+    SmtpConnect,
+    SmtpHello,
+    SmtpAuth,
+    SmtpMail,
+    SmtpRecipient,
+    /// The command, before any of the message.
+    SmtpData,
+    /// The line that ends the message, and so hands it over.
+    SmtpDot,
+    SmtpQuit,
 
     PublicKeys,
     Challenge,
@@ -82,6 +105,13 @@ impl Route {
                 Network::Anaf
             }
             FlowToken | FlowHealth | FlowUpload | FlowSearch | FlowMetadata | FlowDownload => Network::FrPa,
+            PeppyrusOrganization | PeppyrusSend | PeppyrusMessage | PeppyrusList | PeppyrusReport => {
+                Network::Peppyrus
+            }
+            PhossSubmit | PhossStatus => Network::Phoss,
+            SmtpConnect | SmtpHello | SmtpAuth | SmtpMail | SmtpRecipient | SmtpData | SmtpDot | SmtpQuit => {
+                Network::Smtp
+            }
             _ => Network::Ksef,
         }
     }
@@ -99,6 +129,9 @@ impl Route {
                 | CloseBatch
                 | AnafUpload
                 | FlowUpload
+                | PeppyrusSend
+                | PhossSubmit
+                | SmtpDot
         )
     }
 

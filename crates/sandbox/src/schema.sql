@@ -24,6 +24,17 @@ CREATE INDEX anaf_uploads_by_time ON anaf_uploads (final_at);
 CREATE INDEX anaf_uploads_by_claim ON anaf_uploads (claim);
 CREATE TABLE anaf_bodies (upload INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
+CREATE TABLE hand_offs (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    context TEXT NOT NULL,
+    delivered INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX hand_offs_by_name ON hand_offs (name);
+CREATE TABLE mails (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+
 CREATE TABLE ksef_hits (counter TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
 CREATE INDEX ksef_hits_by_counter ON ksef_hits (counter, at, own);
 CREATE TABLE ksef_challenges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

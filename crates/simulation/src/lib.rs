@@ -8,6 +8,7 @@
 
 pub mod french;
 mod invoices;
+pub mod parcels;
 pub mod romanian;
 pub mod seeds;
 mod sources;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{Request, Response};
 use jiff::Timestamp;
 use kwit_core::{Clock, Random};
-use kwit_networks::{Wire, WireError};
+use kwit_networks::{Dial, DialError, Line, Wire, WireError};
 use kwit_sandbox::{Dropped, Sandbox};
 use tokio::time::Instant;
 
@@ -80,5 +80,15 @@ impl Wire for SandboxWire {
             Dropped::Refused => WireError::Unreachable("connection refused".to_owned()),
             Dropped::Reset => WireError::Broken("connection reset".to_owned()),
         })
+    }
+}
+
+/// Whatever the host, the relay is the sandbox's.
+pub(crate) struct SandboxDial(pub Sandbox);
+
+#[async_trait]
+impl Dial for SandboxDial {
+    async fn dial(&self, _: &str, _: u16, _: bool) -> Result<Box<dyn Line>, DialError> {
+        Ok(Box::new(self.0.connect_smtp()))
     }
 }

@@ -10,7 +10,9 @@ use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
-use kwit_networks::{Anaf, AnafSettings, FrPa, FrPaSettings, Ksef, Latarnia, Transport};
+use kwit_networks::{
+    Anaf, AnafSettings, FrPa, FrPaSettings, Ksef, Latarnia, Peppol, RouteSettings, Transport,
+};
 use kwit_sandbox::{Options, Sandbox};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
@@ -18,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     fa3,
-    sources::{Detour, RuntimeClock, SandboxWire, Seeded},
+    sources::{Detour, RuntimeClock, SandboxDial, SandboxWire, Seeded},
 };
 
 /// The NIP that [`World::submit`] files for.
@@ -40,6 +42,7 @@ pub struct Setup {
     /// Whether the sandbox keeps every request and reply.
     pub record_exchanges: bool,
     pub fr_pa: FrPaSettings,
+    pub routes: RouteSettings,
 }
 
 impl Default for Setup {
@@ -55,6 +58,7 @@ impl Default for Setup {
             detour: None,
             record_exchanges: false,
             fr_pa: crate::french::platform(),
+            routes: RouteSettings::sandbox("http://127.0.0.1:9090"),
         }
     }
 }
@@ -167,11 +171,15 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
+    let dial = Arc::new(SandboxDial(sandbox.clone()));
+    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, setup.routes.clone());
     Networks {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),
             Arc::new(FrPa::new(transport.clone(), setup.fr_pa.clone())),
+            peppol,
+            xrechnung,
         ],
         lookups: vec![],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],

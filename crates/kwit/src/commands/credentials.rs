@@ -46,7 +46,7 @@ enum Action {
 
 #[derive(Args)]
 #[command(
-    after_help = "Any FILE may be - for standard input. KWIT_TOKEN, KWIT_PASSWORD and KWIT_CLIENT_SECRET may stand in for their files."
+    after_help = "Any FILE may be - for standard input. KWIT_TOKEN, KWIT_PASSWORD, KWIT_CLIENT_SECRET, KWIT_ACCESS_POINT_KEY and KWIT_SMTP_PASSWORD may stand in for their files."
 )]
 struct Fields {
     /// The credential as the API's JSON, for any channel; flags add to it
@@ -112,6 +112,46 @@ struct Fields {
     /// An ANAF refresh token that no other program will use; `login` gets a new one
     #[arg(long, value_name = "FILE")]
     refresh_token_file: Option<PathBuf>,
+    #[command(flatten)]
+    routes: Routes,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Peppol and XRechnung")]
+struct Routes {
+    /// The seller's VAT id, with its country
+    #[arg(long, conflicts_with_all = ["nip", "siren", "cif"])]
+    tax_id: Option<String>,
+    /// peppyrus or phoss; it makes the channel PEPPOL
+    #[arg(long, value_name = "NAME")]
+    access_point: Option<String>,
+    /// The access point's key
+    #[arg(long, value_name = "FILE")]
+    api_key_file: Option<PathBuf>,
+    /// The seller's Peppol address, for an invoice that gives none
+    #[arg(long, value_name = "SCHEME:ID")]
+    participant_id: Option<String>,
+    /// Your mail relay; it makes the channel DE-XRECHNUNG
+    #[arg(long, value_name = "HOST")]
+    smtp_host: Option<String>,
+    /// [default: 587]
+    #[arg(long, value_name = "PORT")]
+    smtp_port: Option<String>,
+    /// starttls, tls or, on loopback, off [default: tls on port 465, else starttls]
+    #[arg(long, value_name = "HOW")]
+    smtp_tls: Option<String>,
+    /// The login at the relay
+    #[arg(long, value_name = "NAME")]
+    smtp_user: Option<String>,
+    /// Its password
+    #[arg(long, value_name = "FILE")]
+    smtp_password_file: Option<PathBuf>,
+    /// The sender of each mail
+    #[arg(long, value_name = "ADDRESS")]
+    mail_from: Option<String>,
+    /// The federal portal's mailbox, for federal buyers when there is no access point
+    #[arg(long, value_name = "ADDRESS")]
+    portal_email: Option<String>,
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Result<Exit> {
@@ -167,7 +207,11 @@ impl Fields {
         let has_key = self.certificate.is_some() || self.pkcs12.is_some();
         let has_client = self.client_id.is_some();
         let channel = self.channel.or(self.siren.as_ref().map(|_| Channel::FrPa));
-        let needs_token = !has_key && !has_client && self.uses.is_none() && self.file.is_none();
+        let needs_token = !has_key
+            && !has_client
+            && self.uses.is_none()
+            && self.file.is_none()
+            && self.routes.tax_id.is_none();
         let text = |path: &Option<PathBuf>| path.as_deref().map(read_text).transpose();
         let secret = |path: &Option<PathBuf>| path.as_deref().map(first_line).transpose();
         let variable = |name, wanted: bool| std::env::var(name).ok().filter(|_| wanted);
@@ -197,15 +241,45 @@ impl Fields {
             ("cif", self.cif),
             ("refresh_token", secret(&self.refresh_token_file)?),
         ];
-        fields.extend(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into()))));
+        let given = given.into_iter().chain(self.routes.read()?);
+        fields.extend(given.filter_map(|(name, value)| Some((name.to_owned(), value?.into()))));
         fields.extend(self.sync.then(|| ("sync".to_owned(), true.into())));
         if !self.sync_roles.is_empty() {
             fields.insert("sync_roles".to_owned(), serde_json::to_value(self.sync_roles)?);
         }
-        let usual = if fields.contains_key("cif") { Channel::RoEfactura } else { Channel::PlKsef };
+        let marks =
+            [("cif", Channel::RoEfactura), ("smtp_host", Channel::DeXrechnung), ("tax_id", Channel::Peppol)];
+        let usual =
+            marks.into_iter().find(|(name, _)| fields.contains_key(*name)).map_or(Channel::PlKsef, |it| it.1);
         fields.entry("channel").or_insert(usual.as_str().into());
         serde_json::from_value(fields.into())
             .map_err(|error| anyhow!("the credential cannot be read: {error}"))
+    }
+}
+
+impl Routes {
+    fn read(self) -> Result<[(&'static str, Option<String>); 11]> {
+        let secret = |path: &Option<PathBuf>, variable, wanted: bool| match path {
+            Some(path) => first_line(path).map(Some),
+            None => Ok(std::env::var(variable).ok().filter(|_| wanted)),
+        };
+        let takes_key = self.access_point.as_ref().is_some_and(|name| name != "own");
+        Ok([
+            ("api_key", secret(&self.api_key_file, "KWIT_ACCESS_POINT_KEY", takes_key)?),
+            (
+                "smtp_password",
+                secret(&self.smtp_password_file, "KWIT_SMTP_PASSWORD", self.smtp_user.is_some())?,
+            ),
+            ("tax_id", self.tax_id),
+            ("access_point", self.access_point),
+            ("participant_id", self.participant_id),
+            ("smtp_host", self.smtp_host),
+            ("smtp_port", self.smtp_port),
+            ("smtp_tls", self.smtp_tls),
+            ("smtp_user", self.smtp_user),
+            ("mail_from", self.mail_from),
+            ("portal_email", self.portal_email),
+        ])
     }
 }
 

@@ -20,6 +20,9 @@ use crate::{
 pub struct Arguments {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9090")]
     listen: SocketAddr,
+    /// Serve the mail relay too, here
+    #[arg(long, value_name = "ADDRESS")]
+    smtp: Option<SocketAddr>,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -48,8 +51,15 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let stop = signals::stop_token()?;
     let listener = super::serve::listen(arguments.listen).await?;
     let url = format!("http://{}", listener.local_addr()?);
-    out.show(&json!({"url": url}), || {
-        format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults")
+    let mut smtp = None;
+    if let Some(address) = arguments.smtp {
+        let (relay, listener) = (sandbox.clone(), super::serve::listen(address).await?);
+        smtp = Some(listener.local_addr()?);
+        tokio::spawn(async move { relay.serve_smtp(listener).await });
+    }
+    out.show(&json!({"url": url, "smtp": smtp}), || {
+        let relay = smtp.map_or(String::new(), |address| format!("\nSMTP:    {address}"));
+        format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults{relay}")
     });
     sandbox.serve(listener, stop.cancelled()).await;
     Ok(Exit::Done)

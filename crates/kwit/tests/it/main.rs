@@ -13,6 +13,7 @@ mod postgres;
 mod privacy;
 mod processes;
 mod released;
+mod routes;
 mod send;
 mod settings;
 mod site;

@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnafEffect, Group};
+use crate::{AnafEffect, Group, HandOffEffect};
 
 /// What a fault does. `after_effect` lets the network act on the request first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +50,12 @@ pub enum Effect {
 
     /// One that only RO e-Factura has.
     Anaf(AnafEffect),
+
+    /// One that only phoss AP and Peppyrus have.
+    HandOff(HandOffEffect),
+
+    /// The relay says 250, and the recipient drops the mail in silence.
+    DropMail,
 
     // On quota.
     /// A 429, after which the call's group stays shut for this many seconds.

@@ -25,7 +25,8 @@ pub fn routes() -> Routes {
 }
 
 /// A credential as it is uploaded. For KSeF, name the taxpayer with one of `nip`, `internal_id` and
-/// `nip_vat_ue`, and log in with one of `token`, `certificate`, `pkcs12` and `uses`.
+/// `nip_vat_ue`, and log in with one of `token`, `certificate`, `pkcs12` and `uses`. For Peppol and
+/// XRechnung, give `tax_id` and an `access_point`; XRechnung may have `smtp_host` beside it or instead.
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it describes fields that only the channel's connector reads")]
 struct CredentialFields {
@@ -50,6 +51,26 @@ struct CredentialFields {
     offline_certificate: Option<String>,
     offline_private_key: Option<String>,
     offline_password: Option<String>,
+    /// Peppol and XRechnung: the seller's VAT id, with its country.
+    tax_id: Option<String>,
+    /// `peppyrus` or `phoss`.
+    access_point: Option<String>,
+    /// The access point's.
+    api_key: Option<String>,
+    /// The seller's Peppol address, for an invoice that gives none.
+    participant_id: Option<String>,
+    /// XRechnung: the mail relay.
+    smtp_host: Option<String>,
+    /// 587 unless given.
+    smtp_port: Option<u16>,
+    /// `starttls`, `tls` (the default on port 465) or, on loopback, `off`.
+    smtp_tls: Option<String>,
+    smtp_user: Option<String>,
+    smtp_password: Option<String>,
+    /// The sender of each mail.
+    mail_from: Option<String>,
+    /// The federal portal's mailbox, for federal buyers when there is no access point.
+    portal_email: Option<String>,
     /// Fetches the taxpayer's invoices into the inbox. For KSeF only.
     #[schema(nullable = false)]
     sync: Option<bool>,

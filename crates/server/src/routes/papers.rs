@@ -60,7 +60,7 @@ async fn get_document(
     get, path = "/invoices/{id}/receipt", tag = "Reading invoices", security(("key" = ["read"])),
     params(("id" = InvoiceId, Path), OfClient),
     responses(
-        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"), ("application/json"))),
+        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"), ("application/json"), ("text/plain"))),
         (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
     ),
 )]

@@ -13,6 +13,7 @@ mod ksef;
 mod nodes;
 mod plot;
 mod record;
+mod routes;
 mod run;
 mod witness;
 
@@ -38,7 +39,7 @@ use self::{
 };
 
 /// Seeds take these in turn.
-const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf];
+const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &routes::Routes];
 
 /// One channel's part in a run.
 trait Network: Sync {
@@ -49,6 +50,11 @@ trait Network: Sync {
     fn seller(&self, index: usize) -> String;
 
     fn credential(&self, seller: &str) -> NewCredential;
+
+    /// Whether every seller has its own, and none the sandbox's stand-in.
+    fn needs_credentials(&self) -> bool {
+        false
+    }
 
     /// A valid invoice. Each `variant` of one number has other bytes.
     fn document(&self, seller: &str, number: &str, variant: usize, issued: Date) -> Vec<u8>;

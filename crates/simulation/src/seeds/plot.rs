@@ -54,7 +54,7 @@ impl Plot {
         let filer = |client: &str, index| Filer {
             client: client.parse().unwrap(),
             seller: network.seller(index),
-            has_credential: dice.chance(0.5),
+            has_credential: dice.chance(0.5) || network.needs_credentials(),
         };
         let mut filers: Vec<_> = (0..dice.pick(&[1, 1, 2, 3])).map(|index| filer("local", index)).collect();
         let shared = dice.chance(0.4);

@@ -8,5 +8,6 @@ mod fr_pa;
 mod inbox;
 mod ksef;
 mod ops;
+mod routes;
 mod seeds;
 mod volume;

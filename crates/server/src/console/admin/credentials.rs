@@ -115,7 +115,7 @@ async fn show_new(visit: Visit) -> Result<Response> {
         if let Some(credential) = stored.iter().find(|it| it.seller == seller) {
             return Ok(Redirect::to(&address(credential)).into_response());
         }
-        typed = typed.with(channel.taxpayer.name, Some(seller.national()));
+        typed = typed.with(channel.taxpayer.name, Some(channel.taxpayer_id(&seller)));
     }
     Ok(new_screen(&visit, channel, &typed).await?.into_response())
 }
@@ -158,7 +158,7 @@ async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
     let roles = credential.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
     let mut typed = Form::from_iter(roles).with("uses", lender.as_deref());
     if let Ok(channel) = channel_form(Some(credential.channel)) {
-        typed = typed.with(channel.taxpayer.name, Some(credential.seller.national()));
+        typed = typed.with(channel.taxpayer.name, Some(channel.taxpayer_id(&credential.seller)));
     }
     screen(&visit, &credential, &typed).await
 }

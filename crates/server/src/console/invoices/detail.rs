@@ -70,6 +70,12 @@ fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
             format!("A person recorded that {network} has it. Kwit holds no receipt for it.")
         }
+        State::Accepted if invoice.proof == Some(Proof::MailRelay) => {
+            "Handed over to your mail relay. That is no proof that the buyer has it.".to_owned()
+        }
+        State::Accepted if invoice.proof == Some(Proof::AccessPoint) => {
+            "It has reached the buyer's access point.".to_owned()
+        }
         State::Accepted => format!("Accepted by {network}."),
         State::Rejected => format!("{network} rejected it."),
         State::Blocked => "It cannot go on until the cause is put right.".to_owned(),

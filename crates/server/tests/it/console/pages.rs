@@ -167,6 +167,26 @@ async fn the_care_list_acts_on_several_at_once() {
 }
 
 #[tokio::test]
+async fn an_xrechnung_credential_takes_both_routes_and_keeps_the_sellers_country() {
+    let rig = Rig::new(setup(Environment::Test)).await;
+    let mut visitor = rig.operator().await;
+    let fields = [
+        ("channel", "DE-XRECHNUNG"),
+        ("tax_id", "de 999 999 995"),
+        ("way", "peppyrus"),
+        ("peppyrus.api_key", "MARKER"),
+        ("peppyrus.smtp_host", "relay.example"),
+        ("peppyrus.mail_from", "out@verkauf.example"),
+        ("smtp_tls", "off"),
+    ];
+    let stored = visitor.submit("/console/credentials/new", &fields).await;
+    assert!(!stored.has(200, "peppyrus+mail").text.contains("MARKER"));
+    let all = rig.world.engine.credentials(&kwit_engine::Reach::Operator, None, Default::default()).await;
+    let page = format!("/console/credentials/{}", all.unwrap().items[0].id);
+    visitor.get(&page).await.has(200, "value=\"DE999999995\"");
+}
+
+#[tokio::test]
 async fn a_refused_credential_is_explained_and_its_secret_is_not_shown() {
     let rig = Rig::new(setup(Environment::Test)).await;
     let mut visitor = rig.operator().await;

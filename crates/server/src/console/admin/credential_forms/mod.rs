@@ -1,7 +1,9 @@
 //! What each channel's credential form asks for. A new channel is one more entry in [`FORMS`].
 
+mod peppol;
+
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use kwit_core::Channel;
+use kwit_core::{Channel, TaxId};
 use kwit_engine::Credential;
 use maud::{Markup, html};
 use serde_json::{Map, Value};
@@ -14,7 +16,7 @@ use crate::console::{
 
 pub(super) struct ChannelForm {
     pub channel: Channel,
-    /// Names the seller. It is filled in from the tax id, without its country.
+    /// Names the seller. It is filled in from the tax id.
     pub taxpayer: Field,
     /// The ways to log in, of which one is chosen.
     ways: &'static [Way],
@@ -44,6 +46,8 @@ enum Kind {
     PemFile,
     /// Passed on in Base64.
     BinaryFile,
+    /// Not shown: choosing its way gives it this value.
+    Fixed(&'static str),
 }
 
 const fn field(name: &'static str, kind: Kind, label: &'static str, hint: &'static str) -> Field {
@@ -138,6 +142,8 @@ pub(super) const FORMS: &[ChannelForm] = &[
         )],
     },
     RO_EFACTURA,
+    peppol::PEPPOL,
+    peppol::XRECHNUNG,
 ];
 
 const ANAF_CLIENT_ID: Field =
@@ -218,6 +224,11 @@ impl ChannelForm {
         }
     }
 
+    /// A channel of one country names its sellers without that country.
+    pub fn taxpayer_id<'a>(&self, seller: &'a TaxId) -> &'a str {
+        if self.taxpayer.name == peppol::SELLER.name { seller.as_str() } else { seller.national() }
+    }
+
     pub fn borrows(form: &Form) -> bool {
         form.get("way") == Some(BORROW)
     }
@@ -248,6 +259,7 @@ impl Field {
             // Keeps a browser from filling in the API key that it saved at sign-in.
             Kind::Secret => (input.kind("password").autocomplete("new-password")),
             Kind::PemFile | Kind::BinaryFile => (input.kind("file")),
+            Kind::Fixed(_) => {}
         } }
     }
 
@@ -265,6 +277,7 @@ impl Field {
             Kind::Secret => form.all(&name).find(|value| !value.is_empty()).map(str::to_owned),
             Kind::PemFile => file.map(String::from_utf8).transpose().map_err(not_pem)?,
             Kind::BinaryFile => file.map(|bytes| STANDARD.encode(bytes)),
+            Kind::Fixed(value) => Some(value.to_owned()),
         })
     }
 }

@@ -1,0 +1,102 @@
+//! The connection to a relay. Its host comes from a client's credential, so it is outside input.
+
+use std::net::IpAddr;
+
+use async_trait::async_trait;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpStream, lookup_host},
+    time::{Duration, timeout},
+};
+
+use crate::Reach;
+
+/// For each of a host's addresses, so that a dead one leaves time for the next.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A way to reach a mail relay: real TCP, or a simulation's.
+#[async_trait]
+pub trait Dial: Send + Sync {
+    /// With `in_clear`, no TLS will follow, which is allowed on this machine alone.
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError>;
+}
+
+pub trait Line: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Line for T {}
+
+/// Why there is no connection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum DialError {
+    /// Kwit may not call that host. The text is for the user.
+    Forbidden(&'static str),
+    Unreachable(String),
+}
+
+/// Real TCP.
+pub struct TcpDial {
+    pub reach: Reach,
+    pub allow_private: bool,
+}
+
+impl TcpDial {
+    /// Says where a relay would have to be on this machine, and why.
+    fn keeps_local(&self, in_clear: bool) -> Option<&'static str> {
+        match self.reach {
+            Reach::Loopback => Some("The sandbox contacts no relay outside this machine."),
+            _ => in_clear.then_some("`smtp_tls` may be `off` only for a relay on this machine."),
+        }
+    }
+
+    fn objection(&self, address: IpAddr, in_clear: bool) -> Option<&'static str> {
+        let private = "The relay's address is private or local, and `xrechnung.allow_private` is off.";
+        let local = self.keeps_local(in_clear).filter(|_| !address.is_loopback());
+        local.or((!self.allow_private && !kwit_guard::is_public(address)).then_some(private))
+    }
+}
+
+#[async_trait]
+impl Dial for TcpDial {
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError> {
+        let is_name = host != "localhost" && host.parse::<IpAddr>().is_err();
+        if let Some(objection) = self.keeps_local(in_clear).filter(|_| is_name) {
+            return Err(DialError::Forbidden(objection));
+        }
+        let failed = |error: std::io::Error| DialError::Unreachable(error.to_string());
+        let mut failure = None;
+        // The address that is approved is the one that is connected to.
+        for address in lookup_host((host, port)).await.map_err(failed)? {
+            if let Some(objection) = self.objection(address.ip(), in_clear) {
+                failure.get_or_insert(DialError::Forbidden(objection));
+                continue;
+            }
+            let connected = timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await;
+            match connected.unwrap_or_else(|late| Err(late.into())) {
+                Ok(stream) => {
+                    return stream.set_nodelay(true).map(|()| Box::new(stream) as _).map_err(failed);
+                }
+                Err(error) => failure = Some(failed(error)),
+            }
+        }
+        Err(failure.unwrap_or(DialError::Unreachable("its name has no address".to_owned())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clear_text_and_the_sandbox_stay_on_this_machine_and_private_relays_need_leave() {
+        let allowed = |reach, allow_private, in_clear| {
+            let dial = TcpDial { reach, allow_private };
+            ["127.0.0.1", "10.0.0.1", "11.0.0.1"]
+                .map(|it| dial.objection(it.parse().unwrap(), in_clear).is_none())
+        };
+        assert_eq!(allowed(Reach::Anywhere, false, false), [false, false, true]);
+        assert_eq!(allowed(Reach::Anywhere, false, true), [false, false, false]);
+        assert_eq!(allowed(Reach::Anywhere, true, false), [true, true, true]);
+        assert_eq!(allowed(Reach::Anywhere, true, true), [true, false, false]);
+        assert_eq!(allowed(Reach::Loopback, true, false), [true, false, false]);
+    }
+}

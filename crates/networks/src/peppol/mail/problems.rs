@@ -1,0 +1,88 @@
+//! What Kwit tells a person when a relay holds a mail up.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+use kwit_core::Problem;
+
+use super::smtp::Reply;
+
+const SMALLER: &str =
+    "Raise the limit and retry, or cancel the invoice and hand it in with smaller attachments or for Peppol.";
+
+pub fn unreachable(cause: impl Display) -> Problem {
+    Problem::new(
+        "relay-unreachable",
+        format!("Kwit could not talk to the mail relay ({cause}). Nothing was sent."),
+        "Kwit keeps trying. If it lasts, check the credential's `smtp_host`, `smtp_port` and `smtp_tls`.",
+    )
+}
+
+pub fn no_tls() -> Problem {
+    Problem::new(
+        "relay-insecure",
+        "The mail relay offers no STARTTLS, and Kwit sends neither password nor invoice without TLS.",
+        "Use the relay's port 587 or 465, and replace the credential.",
+    )
+}
+
+pub fn bad_tls(cause: impl Display) -> Problem {
+    Problem::new(
+        "relay-insecure",
+        format!("TLS with the mail relay failed ({cause})."),
+        "Check `smtp_tls`, and that `smtp_host` is the name in a certificate that this machine trusts.",
+    )
+}
+
+pub fn no_password_login() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "The mail relay offers no login by password (AUTH PLAIN or LOGIN).",
+        "Allow one at the relay, or leave `smtp_user` and `smtp_password` out if it needs none.",
+    )
+}
+
+pub fn login_refused() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "The mail relay refuses the login.",
+        "Check `smtp_user` and `smtp_password`, and replace the credential.",
+    )
+}
+
+pub fn sender_refused() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "The mail relay takes no mail from the credential's `mail_from`.",
+        "Allow that sender at the relay, or replace the credential.",
+    )
+}
+
+pub fn too_large(size: usize, most: usize, by: &str) -> Problem {
+    Problem::new("too-large", format!("The mail has {size} bytes, and {by} allows {most}."), SMALLER)
+}
+
+pub fn refused(reply: &Reply) -> Problem {
+    reply.behind(match reply.code {
+        552 => Problem::new("too-large", "The mail relay refused the mail for its size.", SMALLER),
+        _ => Problem::new(
+            "refused-by-relay",
+            "The mail relay refused the mail, and sent nothing.",
+            "Its words say why. Retry once that is mended, or cancel the invoice.",
+        ),
+    })
+}
+
+pub fn deferred() -> Problem {
+    Problem::new("relay-busy", "The mail relay does not take the mail now.", "Kwit tries again after a wait.")
+}
+
+pub fn unknown(message_id: &str, at: Timestamp) -> Problem {
+    Problem::new(
+        "mail-unconfirmed",
+        format!(
+            "The relay's answer to the mail with Message-ID {message_id} was lost, at about {at:.0}. It may have been sent."
+        ),
+        "Look for that id in the relay's log or ask the buyer, and resolve the invoice as filed or not filed.",
+    )
+}

@@ -1,0 +1,127 @@
+//! The dialogue with a relay, up to but not including the final dot. Nothing here can deliver.
+
+use std::{io, time::Duration};
+
+use base64::{Engine as _, engine::general_purpose::STANDARD};
+use kwit_core::connector::Halt;
+
+use super::{
+    Dial, DialError, Relay, Tls, problems,
+    smtp::{Reply, Smtp},
+};
+use crate::peppol::problems::{halt, unusable};
+
+pub struct Submission {
+    smtp: Smtp,
+    /// The relay's extensions, in capitals.
+    offers: Vec<String>,
+}
+
+/// Connects, secures the line and logs in.
+pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<Submission, Halt> {
+    let dialling = tokio::time::timeout(timeout, dial.dial(&relay.host, relay.port, relay.tls == Tls::Off));
+    let line = dialling.await.map_err(broken)?.map_err(|error| match error {
+        DialError::Forbidden(objection) => halt(unusable(objection)),
+        DialError::Unreachable(cause) => broken(cause),
+    })?;
+    let mut smtp = Smtp::new(line, timeout);
+    if relay.tls == Tls::FromStart {
+        smtp = smtp.secure(&relay.host).await.map_err(insecure)?;
+    }
+    expect(220, smtp.reply().await)?;
+    let mut submission = Submission::greet(smtp, relay).await?;
+    if relay.tls == Tls::StartTls {
+        if submission.offer("STARTTLS").is_none() {
+            return Err(halt(problems::no_tls()));
+        }
+        expect(220, submission.smtp.command("STARTTLS").await)?;
+        let smtp = submission.smtp.secure(&relay.host).await.map_err(insecure)?;
+        submission = Submission::greet(smtp, relay).await?;
+    }
+    if let Some((user, password)) = &relay.login {
+        submission.log_in(user, password.expose()).await?;
+    }
+    Ok(submission)
+}
+
+impl Submission {
+    /// `size` is 0 when there is no mail to follow.
+    pub async fn name_sender(&mut self, from: &str, size: usize) -> Result<(), Halt> {
+        let limit = self.offer("SIZE").map(|limit| limit.parse().unwrap_or(0));
+        if let Some(most) = limit.filter(|&most| most > 0 && size > most) {
+            return Err(Halt::blocked(problems::too_large(size, most, "the relay")));
+        }
+        let declared = limit.filter(|_| size > 0).map_or(String::new(), |_| format!(" SIZE={size}"));
+        let reply = self.smtp.command(&format!("MAIL FROM:<{from}>{declared}")).await.map_err(broken)?;
+        match reply.code {
+            530 | 535 => Err(halt(reply.behind(problems::login_refused()))),
+            552 => Err(Halt::blocked(problems::refused(&reply))),
+            _ if reply.is_permanent() => Err(halt(reply.behind(problems::sender_refused()))),
+            _ => expect(250, Ok(reply)).map(drop),
+        }
+    }
+
+    /// What a relay says from here on may be about this mail alone, so it holds up no other.
+    pub async fn write(mut self, to: &str, message: &[u8]) -> Result<Smtp, Halt> {
+        for (command, good) in [(&*format!("RCPT TO:<{to}>"), 250..=251), ("DATA", 354..=354)] {
+            let reply = self.smtp.command(command).await.map_err(broken)?;
+            if reply.is_permanent() {
+                return Err(Halt::blocked(problems::refused(&reply)));
+            } else if !good.contains(&reply.code) {
+                return Err(Halt::later(reply.behind(problems::deferred())));
+            }
+        }
+        self.smtp.write(message).await.map_err(|error| Halt::later(problems::unreachable(error)))?;
+        Ok(self.smtp)
+    }
+
+    pub async fn abandon(self) {
+        self.smtp.quit().await;
+    }
+
+    async fn greet(mut smtp: Smtp, relay: &Relay) -> Result<Self, Halt> {
+        let domain = relay.from.rsplit('@').next().unwrap_or_default();
+        let reply = expect(250, smtp.command(&format!("EHLO {domain}")).await)?;
+        Ok(Self { smtp, offers: reply.lines.iter().skip(1).map(|it| it.to_ascii_uppercase()).collect() })
+    }
+
+    /// What follows an extension's name.
+    fn offer(&self, name: &str) -> Option<&str> {
+        let mut offers = self.offers.iter().map(|line| line.split_once([' ', '=']).unwrap_or((line, "")));
+        offers.find(|(offered, _)| *offered == name).map(|(_, rest)| rest.trim())
+    }
+
+    async fn log_in(&mut self, user: &str, password: &str) -> Result<(), Halt> {
+        let offers = |way| self.offer("AUTH").is_some_and(|ways| ways.split(' ').any(|it| it == way));
+        let lines = if offers("PLAIN") {
+            vec![format!("AUTH PLAIN {}", STANDARD.encode(format!("\0{user}\0{password}")))]
+        } else if offers("LOGIN") {
+            vec!["AUTH LOGIN".to_owned(), STANDARD.encode(user), STANDARD.encode(password)]
+        } else {
+            return Err(halt(problems::no_password_login()));
+        };
+        for (left, line) in lines.iter().rev().enumerate().rev() {
+            let reply = self.smtp.command(line).await.map_err(broken)?;
+            if reply.is_permanent() {
+                return Err(halt(reply.behind(problems::login_refused())));
+            }
+            expect(if left == 0 { 235 } else { 334 }, Ok(reply))?;
+        }
+        Ok(())
+    }
+}
+
+fn expect(code: u16, reply: io::Result<Reply>) -> Result<Reply, Halt> {
+    match reply.map_err(broken)? {
+        reply if reply.code == code => Ok(reply),
+        reply => Err(Halt::Unavailable(Box::new(reply.behind(problems::deferred())))),
+    }
+}
+
+fn broken(cause: impl std::fmt::Display) -> Halt {
+    Halt::Unavailable(Box::new(problems::unreachable(cause)))
+}
+
+fn insecure(error: io::Error) -> Halt {
+    if error.kind() == io::ErrorKind::InvalidData { halt(problems::bad_tls(&error)) } else { broken(error) }
+}

@@ -1,0 +1,220 @@
+//! Peppol and XRechnung: one connector for two channels that share their ways out.
+//!
+//! No receiver can be asked whether it has an invoice, and none is bound to detect a copy. So an
+//! invoice keeps the `route` of its first attempt, and what its `carrier` cannot settle goes to a person.
+
+mod carrier;
+mod credential;
+mod hand_off;
+mod mail;
+mod parcel;
+mod problems;
+mod route;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Environment, Facts, Qr, Sha256, TaxId,
+    connector::{
+        Account, Backlog, Connector, CredentialFacts, Halt, Load, Lot, Material, Member, Outcome, Permit,
+        Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+    },
+};
+
+pub use self::mail::{Dial, DialError, Line, TcpDial};
+use self::{
+    carrier::{Carrier, Session, Via, document, report},
+    credential::Credential,
+    hand_off::{Peppyrus, Phoss},
+    mail::Mail,
+    parcel::Parcel,
+};
+use crate::{Transport, offload::offload};
+
+/// Where the access points are, and how large a mail may be.
+#[derive(Debug, Clone)]
+pub struct RouteSettings {
+    /// The operator's own phoss AP, without `/api`.
+    pub phoss_url: Option<String>,
+    /// Ending in `/v1`.
+    pub peppyrus_url: String,
+    /// Of the finished message.
+    pub max_mail_bytes: usize,
+}
+
+impl RouteSettings {
+    pub fn new(environment: Environment) -> Self {
+        let host = if environment == Environment::Production { "api" } else { "api.test" };
+        Self {
+            phoss_url: None,
+            peppyrus_url: format!("https://{host}.peppyrus.be/v1"),
+            // The most that the German federal portal is known to take.
+            max_mail_bytes: 10_000_000,
+        }
+    }
+
+    /// For the simulated networks at `origin`.
+    pub fn sandbox(origin: &str) -> Self {
+        Self {
+            phoss_url: Some(format!("{origin}/phoss")),
+            peppyrus_url: format!("{origin}/peppyrus/v1"),
+            ..Self::new(Environment::Sandbox)
+        }
+    }
+}
+
+/// The connector for `PEPPOL` or `DE-XRECHNUNG`.
+pub struct Peppol {
+    channel: Channel,
+    carriers: Arc<Carriers>,
+}
+
+struct Carriers {
+    phoss: Phoss,
+    peppyrus: Peppyrus,
+    mail: Mail,
+}
+
+impl Peppol {
+    /// One for each of the two channels.
+    pub fn connectors(
+        transport: Transport,
+        dial: Arc<dyn Dial>,
+        settings: RouteSettings,
+    ) -> [Arc<dyn Connector>; 2] {
+        let carriers = Arc::new(Carriers {
+            mail: Mail::new(dial, transport.timeout(), settings.max_mail_bytes),
+            phoss: Phoss { transport: transport.clone(), url: settings.phoss_url },
+            peppyrus: Peppyrus { transport, url: settings.peppyrus_url },
+        });
+        [Channel::Peppol, Channel::DeXrechnung]
+            .map(|channel| Arc::new(Self { channel, carriers: carriers.clone() }) as _)
+    }
+
+    fn carrier(&self, via: Via) -> &dyn Carrier {
+        match via {
+            Via::Phoss => &self.carriers.phoss,
+            Via::Peppyrus => &self.carriers.peppyrus,
+            Via::Mail => &self.carriers.mail,
+        }
+    }
+}
+
+#[async_trait]
+impl Connector for Peppol {
+    fn channel(&self) -> Channel {
+        self.channel
+    }
+
+    fn proves(&self) -> Proves {
+        Proves { absence: false, duplicates: false }
+    }
+
+    async fn plan(&self, _: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+        let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
+        Ok(Plan::Ship(Load { method: "message", lots, max_invoices: 1, max_bytes: u64::MAX }))
+    }
+
+    async fn prepare(&self, account: Account<'_>, _: &str, members: &[Member]) -> Result<Prepared, Halt> {
+        let member = members.first().ok_or(Halt::Interrupted)?;
+        let (credential, document) = (Credential::of(account)?, document(account, member).await?);
+        let read = document.clone();
+        let routing = offload(move || kwit_documents::routing(&read)).await?;
+        let routing = routing.map_err(|_| Halt::blocked(problems::unreadable()))?;
+
+        let earlier = member.last_session.as_deref().and_then(Session::read);
+        let choice = route::choose(self.channel, &routing, &credential, earlier.map(|it| it.via));
+        let choice = choice.map_err(|problem| Halt::blocked(*problem))?;
+        let (via, carrier) = (choice.via, self.carrier(choice.via));
+        if member.maybe_filed {
+            return Err(Halt::blocked(problems::maybe_delivered()));
+        }
+        match carrier.prepare(account, member, &Parcel::new(choice, routing, document)).await {
+            Ok(ready) => {
+                let session = Session { via, id: &ready.id }.to_string();
+                Ok(Prepared { session: Some(session), progress: ready.progress, meter: ready.meter })
+            }
+            // One route's outage must not hold up the invoices that take the other.
+            Err(Halt::Unavailable(problem)) if credential.carriers().count() > 1 => {
+                Err(Halt::later(*problem))
+            }
+            Err(halt) => Err(halt),
+        }
+    }
+
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+        match (Session::of(shipment), shipment.members.first()) {
+            (Some(Session { via, .. }), Some(member)) => {
+                self.carrier(via).dispatch(account, shipment, member, permit).await
+            }
+            _ => Report::default(),
+        }
+    }
+
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        self.reconcile(account, shipment).await
+    }
+
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+        let Some((session, member)) = Session::of(shipment).zip(shipment.unsettled().next()) else {
+            return Ok(Report::default());
+        };
+        // Another access point would know nothing of it, and must not be shown this one's key.
+        let askable = Credential::of(account)?.carriers().any(|via| via == session.via);
+        if !askable && session.via.is_hand_off() {
+            return Ok(report(member, Outcome::Unsettleable(problems::carrier_gone(session))));
+        }
+        self.carrier(session.via).follow(account, shipment, member).await
+    }
+
+    /// An acceptance brings its proof along, so none is ever left to fetch.
+    async fn fetch_receipts(&self, _: Account<'_>, _: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
+        Ok(Vec::new())
+    }
+
+    async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
+        self.carriers.mail.hang_up_abandoned(account.now());
+        Ok(None)
+    }
+
+    async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {
+        let mut last = Timestamp::MIN;
+        for via in Via::ALL {
+            last = last.max(quota.outlook(&via.meter(seller, None)).await?.next_call());
+        }
+        Ok(last)
+    }
+
+    fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
+        let credential = Credential::read(material)?;
+        credential.check_for(self.channel)?;
+        let kind = credential.kind();
+        Ok(CredentialFacts { seller: credential.seller, kind, expires_at: None, signs_offline: false })
+    }
+
+    fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {
+        credential::borrow(own, lender)
+    }
+
+    fn sandbox_credential(&self, seller: &TaxId) -> Material {
+        credential::for_sandbox(self.channel, seller)
+    }
+
+    /// A refusal by either carrier counts for more than the other's silence.
+    async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
+        let mut verdict = Ok(());
+        for via in Credential::of(account)?.carriers() {
+            match self.carrier(via).test(account).await {
+                Err(halt @ (Halt::Credential { .. } | Halt::Interrupted)) => return Err(halt),
+                tested => verdict = verdict.and(tested),
+            }
+        }
+        verdict
+    }
+
+    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
+        Qr::default()
+    }
+}

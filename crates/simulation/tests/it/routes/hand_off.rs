@@ -1,0 +1,171 @@
+use kwit_sandbox::{HandOffEffect::*, ThrottleCause};
+
+use super::*;
+
+const BOTH: [(&str, Route); 2] = [("phoss", Route::PhossSubmit), ("peppyrus", Route::PeppyrusSend)];
+
+impl Scene {
+    /// It is accepted under the last of `copies` messages, with that message's receipt.
+    async fn assert_handed_off(&self, detail: &InvoiceDetail, copies: usize) {
+        assert_eq!((standing(detail), self.copies()), (ACCEPTED, (copies, 0)), "{detail:#?}");
+        let (invoice, last) = (&detail.invoice, self.ledger().hand_offs.pop().unwrap());
+        assert_eq!((invoice.proof, invoice.network_id.as_ref()), (Some(Proof::AccessPoint), Some(&last.id)));
+        assert_eq!(last.hash, invoice.sha256.unwrap().to_string());
+        let receipt = self.world.engine.receipt(ALL, invoice.id).await.unwrap();
+        assert!(String::from_utf8_lossy(&receipt.bytes).contains(&last.id));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_peppol_invoice_is_labelled_as_its_receiver_is_registered() {
+    for (way, _) in BOTH {
+        let scene = Scene::new(&["mail"], []).await;
+        let credential = parcels::credential("PEPPOL", "BE0999999922", &[way]);
+        scene.world.engine.put_credential(ALL, None, credential).await.unwrap();
+        let id = scene.hand_in(parcels::bis("BE0999999922", "1", scene.world.today())).await;
+        scene.assert_handed_off(&scene.after(Duration::from_secs(2), id).await, 1).await;
+        let message = &scene.ledger().hand_offs[0];
+        assert_eq!((&*message.sender, &*message.receiver), ("0208:0999999922", "0208:0888888895"));
+        assert_eq!(message.process, "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0");
+        assert_eq!(
+            message.document_type,
+            "urn:oasis:names:specification:ubl:schema:xsd:Invoice-2::Invoice##\
+             urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0::2.1"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_whose_answer_was_lost_is_found_and_not_sent_again() {
+    for (way, send) in BOTH {
+        for effect in [
+            LoseReply,
+            TruncateReply,
+            Hang { duration: minutes(2), after_effect: true },
+            LateRequest { by: minutes(10) },
+            HttpError { status: 502, html: true, after_effect: true },
+            FirewallPage { after_effect: true },
+        ] {
+            let scene = Scene::new(&[way], [once(send, effect)]).await;
+            let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
+            scene.assert_handed_off(&detail, 1).await;
+            assert!(detail.history.iter().any(|step| step.state == State::Reconciling));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_cannot_be_found_waits_for_a_person() {
+    for (way, send) in BOTH {
+        let scene = Scene::new(&[way], [once(send, LoseRequest)]).await;
+        let id = scene.to_peppol("RE-1").await;
+        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
+        assert!(!scene.can_cancel(id).await);
+        assert_eq!(standing(&scene.retried(id).await), (State::Blocked, "absence-unproven"));
+        scene.assert_handed_off(&scene.sent_again(id).await, 1).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn even_a_persons_resend_is_preceded_by_asking() {
+    for (way, send) in BOTH {
+        let scene = Scene::new(&[way], [once(send, LateRequest { by: minutes(100) })]).await;
+        let id = scene.to_peppol("RE-1").await;
+        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
+        scene.assert_handed_off(&scene.sent_again(id).await, 1).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_access_point_that_is_still_trying_is_left_to_it() {
+    for (way, _) in BOTH {
+        let scene = Scene::new(&[way], [Fault::new(SlowProcessing { duration: minutes(90) })]).await;
+        let id = scene.to_peppol("RE-1").await;
+        assert_eq!(standing(&scene.after(HOUR, id).await), (State::Submitted, ""));
+        scene.assert_handed_off(&scene.outcome(id).await, 1).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn phoss_may_have_delivered_despite_its_422_and_archived_it_since() {
+    let scene = Scene::new(&["phoss"], [ReportingFails, Archived].map(|it| Fault::new(HandOff(it)))).await;
+    scene.assert_handed_off(&scene.outcome(scene.to_peppol("RE-1").await).await, 1).await;
+    assert!(scene.ledger().calls.iter().any(|call| call.status == Some(422)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn giving_up_proves_nothing_and_a_resend_can_be_asked_for_in_its_turn() {
+    for (way, send) in BOTH {
+        let scene = Scene::new(&[way], [once(send, HandOff(GiveUp { delivered: false }))]).await;
+        let id = scene.to_peppol("RE-1").await;
+        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "delivery-unconfirmed"));
+        assert!(!scene.can_cancel(id).await);
+        scene.world.sandbox.script(once(send, LateRequest { by: minutes(2) })).unwrap();
+        scene.assert_handed_off(&scene.sent_again(id).await, 2).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unregistered_buyer_is_a_clear_block() {
+    for (way, _) in BOTH {
+        let scene = Scene::new(&[way], []).await;
+        let document = parcels::xrechnung(SELLER, "RE-1", scene.world.today());
+        let id = scene
+            .hand_in(document.replace(r#""EM">rechnungen@einkauf.example"#, r#""0088">0000000000000"#))
+            .await;
+        assert_eq!(standing(&scene.after(MINUTE, id).await), (State::Blocked, "buyer-not-registered"));
+        assert_eq!(standing(&scene.retried(id).await), (State::Blocked, "buyer-not-registered"));
+        assert!(scene.can_cancel(id).await);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_keeps_its_class() {
+    let (blocked, rejected) =
+        ((State::Blocked, "refused-by-access-point"), (State::Rejected, "rejected-by-access-point"));
+    let (phoss, peppyrus) = (BOTH[0], BOTH[1]);
+    for ((way, send), effects, expected) in [
+        (phoss, vec![refusal(400)], blocked),
+        (phoss, vec![refusal(404)], blocked),
+        (phoss, vec![HandOff(Invalid)], blocked),
+        (phoss, vec![HandOff(ReceiverRejects), LoseReply], rejected),
+        (
+            phoss,
+            vec![HttpError { status: 413, html: true, after_effect: false }],
+            (State::Blocked, "too-large"),
+        ),
+        (peppyrus, vec![FirewallBlock], blocked),
+        (peppyrus, vec![refusal(422)], blocked),
+        (peppyrus, vec![HandOff(Invalid)], rejected),
+        (peppyrus, vec![HandOff(Invalid), LoseReply], rejected),
+    ] {
+        let scene = Scene::new(&[way], effects.iter().map(|it| once(send, it.clone()))).await;
+        let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
+        assert_eq!((standing(&detail), detail.attempts.len()), (expected, 1), "{way} {effects:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pause_and_an_outage_cost_no_try() {
+    for (way, send) in BOTH {
+        let faults = [Fault::new(Refuse).lasting(minutes(360)), once(send, Throttle { retry_after: 900 })];
+        let scene = Scene::new(&[way], faults).await;
+        let detail = scene.after(8 * HOUR, scene.to_peppol("RE-1").await).await;
+        scene.assert_handed_off(&detail, 1).await;
+        let causes: Vec<_> = scene.ledger().calls.iter().filter_map(|it| Some(it.throttle?.cause)).collect();
+        assert_eq!((causes, detail.attempts.len()), (vec![ThrottleCause::Scripted], 2));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn peppyrus_is_searched_by_bytes_among_a_buyers_other_invoices() {
+    let faults = [("lost", LoseRequest), ("stored", LoseReply)];
+    let faults = faults.map(|(number, effect)| once(Route::PeppyrusSend, effect).for_invoice(number));
+    let scene = Scene::new(&["peppyrus"], faults).await;
+    for number in 0..22 {
+        scene.to_peppol(&format!("RE-{number}")).await;
+    }
+    let (lost, stored) = (scene.to_peppol("lost").await, scene.to_peppol("stored").await);
+    scene.assert_handed_off(&scene.after(HOUR, stored).await, 23).await;
+    assert_eq!(standing(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
+}

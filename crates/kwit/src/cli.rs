@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, example, export, inbox, keys, pdf, sandbox, send, serve,
+    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, pdf, sandbox, send, serve,
     status, validate,
 };
 
@@ -71,6 +71,8 @@ pub enum Command {
     Inbox(Box<inbox::Arguments>),
     /// Make a readable copy of an invoice
     Pdf(pdf::Arguments),
+    /// Show whether a buyer is in Peppol, and what it takes
+    Lookup(lookup::Arguments),
     /// Manage API keys
     Keys(keys::Arguments),
     /// Manage clients

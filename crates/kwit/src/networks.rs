@@ -8,12 +8,12 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
 use kwit_networks::{
-    Anaf, AnafSettings, Dial, DialError, FrPa, FrPaSettings, HttpWire, Ksef, Latarnia, Line, Peppol, Reach,
-    RouteSettings, TcpDial, Transport, Wire, WireError,
+    Anaf, AnafSettings, As4, As4Settings, Dial, DialError, Directory, DirectorySettings, FrPa, FrPaSettings,
+    HttpWire, Ksef, Latarnia, Line, Peppol, Reach, RouteSettings, TcpDial, Transport, Wire, WireError,
 };
 use kwit_sandbox::{Dropped, Sandbox};
 
-use crate::settings::{Settings, Sources, switch, wait_or_off};
+use crate::settings::{Settings, Sources, peppol, switch, wait_or_off};
 
 /// Calls to this origin go to the sandbox inside this process. It is the same for every process,
 /// so a link that one of them stored still works for the next.
@@ -27,6 +27,8 @@ pub struct NetworkSettings {
     pub ksef_url: Option<String>,
     ksef_status_url: Option<String>,
     fr_pa: FrPaSettings,
+    directory: DirectorySettings,
+    as4: As4Settings,
     routes: RouteSettings,
     allow_private_relays: bool,
 }
@@ -35,6 +37,9 @@ impl NetworkSettings {
     pub fn read(environment: Environment, sources: &mut Sources) -> Result<Self> {
         let wire = HttpWire::new(reach(environment));
         let anaf = anaf(environment, &wire, sources)?;
+        let sandbox = (environment == Environment::Sandbox).then_some(EMBEDDED);
+        let directory = peppol::directory(environment, sandbox, &wire, sources)?;
+        let as4 = peppol::as4(environment, sources)?;
         let routes = routes(environment, &wire, sources)?;
         let allow_private_relays =
             sources.read("xrechnung.allow_private", switch)?.unwrap_or(environment == Environment::Sandbox);
@@ -50,6 +55,8 @@ impl NetworkSettings {
             ksef_url.as_ref().filter(is_local).map(|url| format!("{}/latarnia", url.trim_end_matches("/v2")));
         Ok(Self {
             anaf,
+            directory,
+            as4,
             routes,
             allow_private_relays,
             ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
@@ -111,7 +118,13 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         _ => (Arc::new(http), Arc::new(tcp)),
     };
     let transport = Transport::new(wire, settings.engine.network_timeout);
-    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, urls.routes.clone());
+    let guarded = match environment {
+        Environment::Sandbox => transport.clone(),
+        _ => Transport::new(Arc::new(HttpWire::new(Reach::Public)), settings.engine.network_timeout),
+    };
+    let directory = Arc::new(Directory::new(transport.clone(), guarded, urls.directory.clone()));
+    let as4 = As4::new(directory.clone(), urls.as4.clone());
+    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, urls.routes.clone());
     Ok(Networks {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
@@ -120,7 +133,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
             peppol,
             xrechnung,
         ],
-        lookups: vec![],
+        lookups: vec![directory],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
     })
 }

@@ -8,12 +8,16 @@ mod fr_pa;
 mod ksef;
 mod offload;
 mod peppol;
+mod signer;
 mod transport;
 mod wire;
 
 pub use anaf::{Anaf, AnafSettings};
 pub use fr_pa::{FrPa, FrPaSettings};
 pub use ksef::{Ksef, Latarnia};
-pub use peppol::{Dial, DialError, Line, Peppol, RouteSettings, TcpDial};
+pub use peppol::{
+    As4, As4Settings, Authorities, Dial, DialError, Directory, DirectorySettings, Line, NameServer, Peppol,
+    RouteSettings, TcpDial,
+};
 pub use transport::Transport;
 pub use wire::{HttpWire, Reach, Wire, WireError};

@@ -28,6 +28,7 @@ pub(crate) type Reply = Response<Bytes>;
 pub struct Transport {
     wire: Arc<dyn Wire>,
     timeout: Duration,
+    reads_faults: bool,
 }
 
 /// On a request for a signed link: how large a file it leads to.
@@ -76,7 +77,12 @@ pub(crate) fn held(halt: Halt) -> Outcome {
 
 impl Transport {
     pub fn new(wire: Arc<dyn Wire>, timeout: Duration) -> Self {
-        Self { wire, timeout }
+        Self { wire, timeout, reads_faults: false }
+    }
+
+    /// For a protocol whose own answers may come with a 5xx, which `read` then sees too.
+    pub(crate) fn reading_faults(self) -> Self {
+        Self { reads_faults: true, ..self }
     }
 
     /// Waits `times` as long for a reply. The limiter does not reckon with that, so it is for calls
@@ -161,7 +167,8 @@ impl Transport {
             tracing::warn!(route, status = 429, trace_id, pause_s = pause.as_secs(), "throttled");
             return (Answer::Throttled(pause), Err(Failure::Held(Halt::Throttled(after(now, pause)))));
         }
-        if let Some(value) = (!status.is_server_error()).then(|| read(&reply)).flatten() {
+        if let Some(value) = (self.reads_faults || !status.is_server_error()).then(|| read(&reply)).flatten()
+        {
             tracing::debug!(route, status = status.as_u16(), trace_id, "call answered");
             return (Answer::Replied, Ok(value));
         }

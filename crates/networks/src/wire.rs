@@ -5,15 +5,20 @@ use std::{error::Error, net::IpAddr, sync::OnceLock, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
+use kwit_guard::PublicResolver;
 use reqwest::{Client, Url};
 
 /// The largest reply expected is a part of an export, of 50 MB.
 const MAX_REPLY_BYTES: usize = 64_000_000;
+/// From a stranger, a few thousand are expected.
+const MAX_PUBLIC_REPLY_BYTES: usize = 2_000_000;
 /// Shorter than the usual call timeout, so that a dead host is known to have received nothing.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that the server has just dropped leaves a write's outcome unknown, so idle ones
 /// are given up before the server is likely to.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+
+const PRIVATE: &str = "it is private or local";
 
 /// A way to reach a network: real HTTP, or a simulation's router.
 #[async_trait]
@@ -38,6 +43,8 @@ pub enum Reach {
     Anywhere,
     /// This machine alone, as the sandbox promises.
     Loopback,
+    /// Public hosts alone, for addresses that a stranger chose.
+    Public,
 }
 
 /// Real HTTP. Its rules also hold for the links that a network hands out.
@@ -68,6 +75,9 @@ impl HttpWire {
     fn path_to(&self, url: &Url) -> Result<Path, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        if self.reach == Reach::Public && (loopback || kwit_guard::names_private_address(url)) {
+            return Err(PRIVATE.to_owned());
+        }
         match (url.scheme(), loopback) {
             ("http", true) => Ok(Path::LoopbackPlain),
             ("https", true) => Ok(Path::LoopbackTls),
@@ -91,6 +101,10 @@ impl HttpWire {
             let builder = match path {
                 Path::LoopbackPlain => builder.no_proxy().tls_certs_only([]),
                 Path::LoopbackTls => builder.no_proxy(),
+                // A proxy would resolve the name itself, and so go round the guard.
+                Path::Remote if self.reach == Reach::Public => {
+                    builder.no_proxy().dns_resolver(PublicResolver { refusal: PRIVATE })
+                }
                 Path::Remote => builder,
             };
             builder.build().map_err(cause)
@@ -113,10 +127,11 @@ impl Wire for HttpWire {
             }
         })?;
 
+        let most = if self.reach == Reach::Public { MAX_PUBLIC_REPLY_BYTES } else { MAX_REPLY_BYTES };
         let mut body = Vec::new();
         while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
-            if body.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(WireError::Broken(format!("the reply is over {MAX_REPLY_BYTES} bytes")));
+            if body.len() + chunk.len() > most {
+                return Err(WireError::Broken(format!("the reply is over {most} bytes")));
             }
             body.extend_from_slice(&chunk);
         }
@@ -173,6 +188,22 @@ mod tests {
         {
             assert!(!allowed(Reach::Anywhere, url), "{url}");
         }
+    }
+
+    #[tokio::test]
+    async fn a_strangers_address_cannot_lead_to_this_machine() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let (wire, port) = (HttpWire::new(Reach::Public), listener.local_addr().unwrap().port());
+        for host in ["http://127.0.0.1", "https://localhost", "https://0x7f.1", "https://[::ffff:127.0.0.1]"]
+        {
+            let request = Request::get(format!("{host}:{port}/")).body(Bytes::new()).unwrap();
+            assert_eq!(wire.exchange(request).await.unwrap_err(), WireError::Unreachable(PRIVATE.to_owned()));
+        }
+        // Past the check of the URL, as a name is that only turns out to be local.
+        let resolved = wire.client(Path::Remote).unwrap().get(format!("https://localhost:{port}/")).send();
+        assert_eq!(cause(resolved.await.unwrap_err()), PRIVATE);
+        assert!(listener.accept().is_err());
     }
 
     #[tokio::test]

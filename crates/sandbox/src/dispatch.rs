@@ -10,7 +10,7 @@ use crate::ledger::{self, Call};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Dropped, Incoming, Reply};
-use crate::{Group, Route, Throttle, anaf, hand_off, smtp};
+use crate::{Group, Route, Throttle, anaf, hand_off, peppol, smtp};
 
 /// One request's passage through a network.
 pub(crate) trait Passage {
@@ -63,6 +63,9 @@ fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool
     }
     if let Some(route) = fr_pa::resolve(request) {
         return trip(route, None).make(fr_pa::Visit::begin(tx, now, request, route, armed(route)?)?);
+    }
+    if let Some(route) = peppol::resolve(request) {
+        return trip(route, None).make(peppol::Visit::begin(tx, now, request, route, armed(route)?)?);
     }
     if let Some(route) = hand_off::resolve(request) {
         return trip(route, None).make(hand_off::Visit::begin(tx, now, request, route, armed(route)?)?);

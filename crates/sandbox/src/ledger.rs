@@ -10,13 +10,15 @@ use crate::error::Result;
 use crate::fr_pa;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
-use crate::{AnafUpload, FaultId, Group, Route, anaf, hand_off, ksef, smtp};
+use crate::{AnafUpload, FaultId, Group, PeppolMessage, Route, anaf, hand_off, ksef, peppol, smtp};
 
 /// Both lists are in the order in which things happened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     /// RO e-Factura's.
     pub anaf: Vec<AnafUpload>,
+    /// The AS4 messages.
+    pub peppol: Vec<PeppolMessage>,
     pub copies: Vec<DocumentCopy>,
     pub calls: Vec<Call>,
     /// The copies that the French platform took in.
@@ -140,6 +142,7 @@ pub struct Exchange {
 pub(crate) fn read(tx: &Tx) -> Result<Ledger> {
     Ok(Ledger {
         anaf: anaf::uploads(tx)?,
+        peppol: peppol::messages(tx)?,
         copies: ksef::copies(tx)?,
         fr_pa: fr_pa::copies(tx)?,
         hand_offs: hand_off::messages(tx)?,
@@ -154,6 +157,7 @@ pub(crate) fn totals(tx: &Tx) -> Result<Totals> {
         fr_pa::count_copies(tx)?,
         hand_off::count_messages(tx)?,
         ksef::count_copies(tx)?,
+        peppol::count_messages(tx)?,
         smtp::count_mails(tx)?,
     ];
     let (copies, accepted) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));

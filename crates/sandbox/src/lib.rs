@@ -16,6 +16,7 @@ mod hand_off;
 mod ksef;
 mod ledger;
 mod moment;
+mod peppol;
 mod route;
 mod sandbox;
 mod server;
@@ -32,6 +33,7 @@ pub use ksef::{Announcement, Group, Outage, Supply};
 pub use ledger::{
     Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
 };
+pub use peppol::{PeppolCa, PeppolEffect, PeppolMessage};
 pub use route::{Network, Route};
 pub use sandbox::{Clock, Options, Sandbox};
 pub use smtp::{Attachment, Mail};

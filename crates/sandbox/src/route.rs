@@ -7,6 +7,7 @@ pub enum Network {
     Anaf,
     FrPa,
     Ksef,
+    Peppol,
     Peppyrus,
     Phoss,
     Smtp,
@@ -32,6 +33,15 @@ pub enum Route {
     FlowMetadata,
     /// The file itself: an invoice or a lifecycle message.
     FlowDownload,
+
+    /// A question to Peppol's DNS.
+    Sml,
+    SmpGroup,
+    SmpService,
+    /// A GET of the access point's address.
+    As4Probe,
+    As4Message,
+    PeppolCertificate,
 
     PeppyrusOrganization,
     PeppyrusSend,
@@ -105,6 +115,7 @@ impl Route {
                 Network::Anaf
             }
             FlowToken | FlowHealth | FlowUpload | FlowSearch | FlowMetadata | FlowDownload => Network::FrPa,
+            Sml | SmpGroup | SmpService | As4Probe | As4Message | PeppolCertificate => Network::Peppol,
             PeppyrusOrganization | PeppyrusSend | PeppyrusMessage | PeppyrusList | PeppyrusReport => {
                 Network::Peppyrus
             }
@@ -127,6 +138,7 @@ impl Route {
                 | OpenBatch
                 | UploadPart
                 | CloseBatch
+                | As4Message
                 | AnafUpload
                 | FlowUpload
                 | PeppyrusSend

@@ -35,6 +35,15 @@ CREATE TABLE hand_offs (
 CREATE INDEX hand_offs_by_name ON hand_offs (name);
 CREATE TABLE mails (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 
+CREATE TABLE peppol_messages (
+    id INTEGER PRIMARY KEY,
+    message_id TEXT NOT NULL,
+    -- Null for a repeat, which was not delivered.
+    remembered_until INTEGER,
+    record TEXT NOT NULL
+);
+CREATE INDEX peppol_messages_by_id ON peppol_messages (message_id);
+
 CREATE TABLE ksef_hits (counter TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
 CREATE INDEX ksef_hits_by_counter ON ksef_hits (counter, at, own);
 CREATE TABLE ksef_challenges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

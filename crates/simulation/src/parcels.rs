@@ -28,7 +28,7 @@ pub fn xrechnung_by_peppol(seller: &str, number: &str, issue_date: Date) -> Stri
         .replace(r#""EM">rechnungen@einkauf.example"#, r#""0204">991-33333TEST-33"#)
 }
 
-/// `ways` are any of `phoss`, `peppyrus` and `mail`.
+/// `ways` are any of `own`, `phoss`, `peppyrus` and `mail`.
 pub fn credential(channel: &str, seller: &str, ways: &[&str]) -> NewCredential {
     let mut fields =
         json!({"channel": channel, "tax_id": seller, "participant_id": format!("9930:{seller}")});
@@ -36,6 +36,7 @@ pub fn credential(channel: &str, seller: &str, ways: &[&str]) -> NewCredential {
         let more = match *way {
             "mail" => json!({"smtp_host": "relay.example", "smtp_tls": "off", "smtp_user": seller,
                 "smtp_password": "hush", "mail_from": "out@verkauf.example", "portal_email": "in@portal.example"}),
+            "own" => json!({"access_point": "own"}),
             access_point => json!({"access_point": access_point, "api_key": format!("sandbox-{seller}")}),
         };
         if let (Value::Object(fields), Value::Object(more)) = (&mut fields, more) {

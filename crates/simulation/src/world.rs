@@ -11,9 +11,10 @@ use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
 use kwit_networks::{
-    Anaf, AnafSettings, FrPa, FrPaSettings, Ksef, Latarnia, Peppol, RouteSettings, Transport,
+    Anaf, AnafSettings, As4, As4Settings, Authorities, Directory, DirectorySettings, FrPa, FrPaSettings,
+    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport,
 };
-use kwit_sandbox::{Options, Sandbox};
+use kwit_sandbox::{Options, PeppolCa, Sandbox};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
 use tokio_util::sync::CancellationToken;
@@ -43,6 +44,8 @@ pub struct Setup {
     pub record_exchanges: bool,
     pub fr_pa: FrPaSettings,
     pub routes: RouteSettings,
+    pub directory: DirectorySettings,
+    pub as4: As4Settings,
 }
 
 impl Default for Setup {
@@ -59,6 +62,13 @@ impl Default for Setup {
             record_exchanges: false,
             fr_pa: crate::french::platform(),
             routes: RouteSettings::sandbox("http://127.0.0.1:9090"),
+            directory: DirectorySettings {
+                name_server: NameServer::Http("http://127.0.0.1:9090/peppol/dns-query".to_owned()),
+                smp_ca: trusting(PeppolCa::Smp),
+                ap_ca: trusting(PeppolCa::AccessPoint),
+                ..DirectorySettings::new(Environment::Sandbox)
+            },
+            as4: As4Settings { stand_in: Some(|| PeppolCa::sender_pem().ok()), ..As4Settings::default() },
         }
     }
 }
@@ -167,12 +177,18 @@ impl World {
     }
 }
 
+fn trusting(authority: PeppolCa) -> Authorities {
+    Authorities::read(authority.pem().unwrap().as_bytes()).unwrap()
+}
+
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
     let dial = Arc::new(SandboxDial(sandbox.clone()));
-    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, setup.routes.clone());
+    let directory = Arc::new(Directory::new(transport.clone(), transport.clone(), setup.directory.clone()));
+    let as4 = As4::new(directory.clone(), setup.as4.clone());
+    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, setup.routes.clone());
     Networks {
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
@@ -181,7 +197,7 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
             peppol,
             xrechnung,
         ],
-        lookups: vec![],
+        lookups: vec![directory],
         outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
     }
 }

@@ -122,7 +122,7 @@ struct Routes {
     /// The seller's VAT id, with its country
     #[arg(long, conflicts_with_all = ["nip", "siren", "cif"])]
     tax_id: Option<String>,
-    /// peppyrus or phoss; it makes the channel PEPPOL
+    /// peppyrus, phoss or, with your own certificate, own; it makes the channel PEPPOL
     #[arg(long, value_name = "NAME")]
     access_point: Option<String>,
     /// The access point's key

@@ -11,6 +11,7 @@ pub mod export;
 pub mod inbox;
 pub mod keys;
 mod login;
+pub mod lookup;
 pub mod pdf;
 pub mod sandbox;
 pub mod send;
@@ -48,6 +49,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
+        Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
         Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
         Command::Credentials(arguments) => {

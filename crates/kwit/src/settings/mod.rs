@@ -1,5 +1,6 @@
 //! The settings. A flag beats the environment, which beats `kwit.toml`.
 
+pub mod peppol;
 mod sources;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
@@ -155,7 +156,11 @@ mod tests {
     /// With every setting in it turned on, the file must be valid and leave none out.
     #[test]
     fn the_commented_file_and_the_manual_name_every_setting() {
-        let text = repository("deploy/kwit.toml");
+        let ca = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&ca, kwit_sandbox::PeppolCa::Smp.pem().unwrap()).unwrap();
+        let text = ["smp", "ap"].iter().fold(repository("deploy/kwit.toml"), |text, kind| {
+            text.replace(&format!("/etc/kwit/peppol-{kind}-ca.pem"), ca.path().to_str().unwrap())
+        });
         let is_setting = |rest: &&str| rest.starts_with(|c: char| c.is_ascii_lowercase());
         let lines = text.lines().map(|line| line.strip_prefix('#').filter(is_setting).unwrap_or(line));
         let file = tempfile::NamedTempFile::new().unwrap();

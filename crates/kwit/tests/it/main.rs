@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod anaf;
+mod as4;
 mod backup;
 mod bad_input;
 mod commands;

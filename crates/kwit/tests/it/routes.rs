@@ -145,16 +145,16 @@ fn aiosmtpd_receives_an_identical_attachment_over_tls() {
 }
 
 /// A process that prints JSON lines, and is killed when this is dropped.
-struct Peer(Child, Lines<BufReader<ChildStdout>>);
+pub struct Peer(Child, Lines<BufReader<ChildStdout>>);
 
 impl Peer {
-    fn start(command: &mut Command) -> Self {
+    pub fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         Self(child, lines)
     }
 
-    fn next(&mut self) -> Value {
+    pub fn next(&mut self) -> Value {
         serde_json::from_str(&self.1.next().expect("the peer has stopped").unwrap()).unwrap()
     }
 }

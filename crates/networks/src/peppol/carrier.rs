@@ -50,17 +50,19 @@ pub struct Ready {
 /// Names a carrier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Via {
+    As4,
     Phoss,
     Peppyrus,
     Mail,
 }
 
 impl Via {
-    pub const ALL: [Self; 3] = [Self::Phoss, Self::Peppyrus, Self::Mail];
+    pub const ALL: [Self; 4] = [Self::As4, Self::Phoss, Self::Peppyrus, Self::Mail];
 
     /// It is stored with each attempt, so it never changes.
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::As4 => "as4",
             Self::Phoss => "phoss",
             Self::Peppyrus => "peppyrus",
             Self::Mail => "mail",

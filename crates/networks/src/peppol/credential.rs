@@ -16,6 +16,7 @@ use super::{
 /// What is the seller's own, even where the rest is borrowed.
 const SELLER: &[&str] = &["tax_id", "participant_id"];
 const ACCESS_POINT: &[&str] = &["access_point", "api_key"];
+pub const CERTIFICATE: [&str; 4] = ["certificate", "private_key", "pkcs12", "password"];
 const RELAY: &[&str] = &["smtp_host", "smtp_port", "smtp_tls", "smtp_user", "smtp_password"];
 const MAILBOXES: &[&str] = &["mail_from", "portal_email"];
 
@@ -64,6 +65,7 @@ impl Credential {
 
     pub fn kind(&self) -> &'static str {
         match (self.access_point, &self.relay) {
+            (Some(Via::As4), Some(_)) => "as4+mail",
             (Some(Via::Phoss), Some(_)) => "phoss+mail",
             (Some(Via::Peppyrus), Some(_)) => "peppyrus+mail",
             (via, _) => via.unwrap_or(Via::Mail).as_str(),
@@ -75,7 +77,7 @@ impl Credential {
 pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
     let (own, lender) = (Fields::of(own)?, Fields::of(lender)?);
     // Another host beside the lender's password would give that password away.
-    if let Some(name) = own.first_of(ACCESS_POINT).or(own.first_of(RELAY)) {
+    if let Some(name) = own.first_of(&[ACCESS_POINT, &CERTIFICATE, RELAY].concat()) {
         return Err(format!("A credential with `uses` borrows `{name}`, so it cannot have its own."));
     }
     let lent = lender.0.iter().filter(|(name, _)| !SELLER.contains(&name.as_str()));
@@ -84,10 +86,8 @@ pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
 }
 
 pub fn for_sandbox(channel: Channel, seller: &TaxId) -> Material {
-    let key: String = seller.as_str().chars().filter(char::is_ascii_alphanumeric).collect();
     let mut fields = json!({"tax_id": seller, "participant_id": "9915:sandbox-seller"});
-    fields["access_point"] = json!("phoss");
-    fields["api_key"] = json!(format!("sandbox-{key}"));
+    fields["access_point"] = json!("own");
     if channel == Channel::DeXrechnung {
         fields["smtp_host"] = json!("sandbox.invalid");
         fields["smtp_tls"] = json!("off");
@@ -110,7 +110,7 @@ fn participant(text: &str) -> Result<String, &'static str> {
 impl<'a> Fields<'a> {
     fn of(material: &'a Material) -> Result<Self, String> {
         let fields = material.expose().as_object().ok_or("A credential is a JSON object.")?;
-        let known = [SELLER, ACCESS_POINT, RELAY, MAILBOXES].concat();
+        let known = [SELLER, ACCESS_POINT, &CERTIFICATE, RELAY, MAILBOXES].concat();
         match fields.keys().find(|name| !known.contains(&name.as_str())) {
             Some(name) => {
                 Err(format!("This credential has no `{name:.40}`. Its fields are {}.", known.join(", ")))
@@ -121,11 +121,18 @@ impl<'a> Fields<'a> {
 
     fn access_point(&self) -> Result<(Option<Via>, String), String> {
         let named = self.text("access_point")?.map(|name| name.to_ascii_lowercase());
+        if let Some(name) = self.first_of(&CERTIFICATE).filter(|_| named.as_deref() != Some("own")) {
+            return Err(format!("`{name}` goes with the access point `own`."));
+        }
         let via = match named.as_deref() {
+            Some("own") if self.has("api_key") => {
+                return Err("The access point `own` takes no `api_key`.".into());
+            }
+            Some("own") => return Ok((Some(Via::As4), String::new())),
             Some("phoss") => Via::Phoss,
             Some("peppyrus") => Via::Peppyrus,
             None if self.first_of(ACCESS_POINT).is_none() => return Ok((None, String::new())),
-            _ => return Err("`access_point` must be `peppyrus` or `phoss`.".to_owned()),
+            _ => return Err("`access_point` must be `peppyrus`, `phoss` or `own`.".to_owned()),
         };
         match self.text("api_key")? {
             Some(key) if key.bytes().all(|byte| matches!(byte, b' '..=b'~')) => Ok((Some(via), key)),

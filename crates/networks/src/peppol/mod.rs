@@ -3,13 +3,16 @@
 //! No receiver can be asked whether it has an invoice, and none is bound to detect a copy. So an
 //! invoice keeps the `route` of its first attempt, and what its `carrier` cannot settle goes to a person.
 
+mod as4;
 mod carrier;
 mod credential;
 mod hand_off;
+mod lookup;
 mod mail;
 mod parcel;
 mod problems;
 mod route;
+mod signed;
 
 use std::sync::Arc;
 
@@ -23,7 +26,11 @@ use kwit_core::{
     },
 };
 
-pub use self::mail::{Dial, DialError, Line, TcpDial};
+pub use self::{
+    as4::{As4, As4Settings},
+    lookup::{Authorities, Directory, DirectorySettings, NameServer},
+    mail::{Dial, DialError, Line, TcpDial},
+};
 use self::{
     carrier::{Carrier, Session, Via, document, report},
     credential::Credential,
@@ -72,6 +79,7 @@ pub struct Peppol {
 }
 
 struct Carriers {
+    as4: As4,
     phoss: Phoss,
     peppyrus: Peppyrus,
     mail: Mail,
@@ -82,9 +90,11 @@ impl Peppol {
     pub fn connectors(
         transport: Transport,
         dial: Arc<dyn Dial>,
+        as4: As4,
         settings: RouteSettings,
     ) -> [Arc<dyn Connector>; 2] {
         let carriers = Arc::new(Carriers {
+            as4,
             mail: Mail::new(dial, transport.timeout(), settings.max_mail_bytes),
             phoss: Phoss { transport: transport.clone(), url: settings.phoss_url },
             peppyrus: Peppyrus { transport, url: settings.peppyrus_url },
@@ -95,6 +105,7 @@ impl Peppol {
 
     fn carrier(&self, via: Via) -> &dyn Carrier {
         match via {
+            Via::As4 => &self.carriers.as4,
             Via::Phoss => &self.carriers.phoss,
             Via::Peppyrus => &self.carriers.peppyrus,
             Via::Mail => &self.carriers.mail,
@@ -191,7 +202,9 @@ impl Connector for Peppol {
         let credential = Credential::read(material)?;
         credential.check_for(self.channel)?;
         let kind = credential.kind();
-        Ok(CredentialFacts { seller: credential.seller, kind, expires_at: None, signs_offline: false })
+        let is_own = credential.access_point == Some(Via::As4);
+        let expires_at = if is_own { self.carriers.as4.expiry(material)? } else { None };
+        Ok(CredentialFacts { seller: credential.seller, kind, expires_at, signs_offline: false })
     }
 
     fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {

@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnafEffect, Group, HandOffEffect};
+use crate::{AnafEffect, Group, HandOffEffect, PeppolEffect};
 
 /// What a fault does. `after_effect` lets the network act on the request first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +50,8 @@ pub enum Effect {
 
     /// One that only RO e-Factura has.
     Anaf(AnafEffect),
+    /// One that only Peppol has.
+    Peppol(PeppolEffect),
 
     /// One that only phoss AP and Peppyrus have.
     HandOff(HandOffEffect),

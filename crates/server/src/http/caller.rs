@@ -38,6 +38,7 @@ needs! {
     Admin: Admin,
     Care: Read,
     Export: Read,
+    Lookup: Read,
 }
 
 /// A caller whose key has the scope and whose budget has paid, with the route's parameters.
@@ -84,11 +85,7 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
-        let key = authenticate(parts, app).await?;
-        if !key.scopes.contains(&N::SCOPE) {
-            let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
-            return Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", detail));
-        }
+        let key = authorise::<N>(parts, app).await?;
         let query = Query::of(parts);
         let paid = match key.client.clone().or_else(|| query.client()) {
             _ if !app.settings.budgets => true,
@@ -106,6 +103,37 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Caller<N, Q> {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
         Unnamed::from_request_parts(parts, app).await?.naming(app, || None).await
     }
+}
+
+/// A caller on a route that is paid for only when its answer is not stored.
+pub struct Owing<N> {
+    payer: ClientId,
+    need: PhantomData<fn() -> N>,
+}
+
+impl<N: Need> Owing<N> {
+    pub async fn pay(self, app: &App) -> Reply<()> {
+        if app.settings.budgets { spend(app, self.payer, N::BUDGET).await } else { Ok(()) }
+    }
+}
+
+impl<N: Need> FromRequestParts<App> for Owing<N> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
+        let key = authorise::<N>(parts, app).await?;
+        let OfClient { client } = Query::of(parts).read()?;
+        Ok(Self { payer: Reach::of(&key).owner(client)?, need: PhantomData })
+    }
+}
+
+async fn authorise<N: Need>(parts: &Parts, app: &App) -> Reply<ApiKey> {
+    let key = authenticate(parts, app).await?;
+    if !key.scopes.contains(&N::SCOPE) {
+        let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
+        return Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", detail));
+    }
+    Ok(key)
 }
 
 async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {

@@ -15,6 +15,7 @@ mod invoices;
 mod keys;
 mod metrics;
 mod papers;
+mod participants;
 mod standing;
 mod webhooks;
 
@@ -35,6 +36,7 @@ pub fn all() -> Routes {
         inbox::routes(),
         decisions::routes(),
         standing::routes(),
+        participants::routes(),
         care::routes(),
         events::routes(),
         clients::routes(),

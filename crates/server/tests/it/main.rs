@@ -11,6 +11,7 @@ mod inbox;
 mod intake;
 mod invoices;
 mod operations;
+mod participants;
 mod problems;
 mod reference;
 mod rig;

@@ -78,6 +78,8 @@ async fn another_clients_objects_are_not_there() {
             "webhooks" if method == Method::PUT => (webhook_id.clone(), webhook.clone()),
             "webhooks" => (webhook_id.clone(), json!({})),
             "keys" => (key.field("id"), json!({})),
+            // The directory is public.
+            "peppol" => continue,
             "clients" => ("acme".to_owned(), json!({})),
             resource => panic!("give `acme` one of the {resource}"),
         };

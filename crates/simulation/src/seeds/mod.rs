@@ -6,6 +6,7 @@
 //! network is behind [`Network`].
 
 mod anaf;
+mod as4;
 mod dice;
 mod fr_pa;
 mod judge;
@@ -39,7 +40,7 @@ use self::{
 };
 
 /// Seeds take these in turn.
-const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &routes::Routes];
+const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &routes::Routes, &as4::As4];
 
 /// One channel's part in a run.
 trait Network: Sync {

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod anaf;
+mod as4;
 mod both_engines;
 mod delivery;
 mod faults;

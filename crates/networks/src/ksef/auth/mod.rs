@@ -4,7 +4,6 @@ pub mod credential;
 #[cfg(test)]
 pub mod fixtures;
 pub mod public_keys;
-pub mod signer;
 mod xades;
 
 use std::time::Duration;

@@ -7,8 +7,11 @@
 use jiff::Timestamp;
 use quick_xml::escape::partial_escape;
 
-use super::{credential::Context, signer::Signer};
-use crate::ksef::crypto::{base64, hash_of};
+use super::credential::Context;
+use crate::{
+    ksef::crypto::{base64, hash_of},
+    signer::Signer,
+};
 
 const DS: &str = "http://www.w3.org/2000/09/xmldsig#";
 const XADES: &str = "http://uri.etsi.org/01903/v1.3.2#";

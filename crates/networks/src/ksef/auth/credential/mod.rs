@@ -6,7 +6,7 @@ use kwit_core::{
 };
 use serde_json::{Map, Value};
 
-use super::signer::Signer;
+use crate::signer::Signer;
 
 const CONTEXTS: [&str; 3] = ["nip", "internal_id", "nip_vat_ue"];
 const LOGIN: [&str; 5] = ["token", "certificate", "private_key", "pkcs12", "password"];

@@ -12,6 +12,10 @@ const PEPPYRUS_KEY: Field = field("api_key", Kind::Secret, "API key", "From your
 const PHOSS: Field = field("access_point", Kind::Fixed("phoss"), "", "");
 const PHOSS_KEY: Field =
     field("api_key", Kind::Secret, "API token", "Of the access point in the setting peppol.phoss_url.");
+const OWN: Field = field("access_point", Kind::Fixed("own"), "", "");
+const PKCS12: Field =
+    field("pkcs12", Kind::BinaryFile, "Access point's certificate", "The .p12 file from OpenPeppol.");
+const PKCS12_PASSWORD: Field = field("password", Kind::Secret, "File's password", "");
 
 const HOST: Field = field("smtp_host", Kind::Text, "Mail relay", "Such as smtp.example.com.");
 const PORT: Field = field("smtp_port", Kind::Text, "Port", "587 if left empty; 465 also works.");
@@ -26,6 +30,11 @@ pub const PEPPOL: ChannelForm = ChannelForm {
     ways: &[
         Way { id: "peppyrus", name: "Peppyrus, a hosted access point", fields: &[PEPPYRUS, PEPPYRUS_KEY] },
         Way { id: "phoss", name: "A phoss AP that you run", fields: &[PHOSS, PHOSS_KEY] },
+        Way {
+            id: "own",
+            name: "Directly, as a certified access point",
+            fields: &[OWN, PKCS12, PKCS12_PASSWORD],
+        },
     ],
     extras: &[],
 };
@@ -44,6 +53,11 @@ pub const XRECHNUNG: ChannelForm = ChannelForm {
             id: "phoss",
             name: "By Peppol through your phoss AP, and by e-mail if you name a relay",
             fields: &[PHOSS, PHOSS_KEY, HOST, PORT, USER, PASSWORD, FROM],
+        },
+        Way {
+            id: "own",
+            name: "By Peppol as a certified access point, and by e-mail if you name a relay",
+            fields: &[OWN, PKCS12, PKCS12_PASSWORD, HOST, PORT, USER, PASSWORD, FROM],
         },
     ],
     extras: &[

@@ -10,8 +10,6 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use x509_parser::{certificate::X509Certificate, parse_x509_certificate, x509::X509Name};
 
-use crate::ksef::crypto;
-
 pub struct Signer {
     key: Key,
     pub certificate: Vec<u8>,
@@ -106,7 +104,9 @@ impl Signer {
     }
 
     pub fn sign_xml(&self, message: &[u8]) -> Option<String> {
-        self.key.sign(&signature::RSA_PKCS1_SHA256, message).map(crypto::base64)
+        self.key
+            .sign(&signature::RSA_PKCS1_SHA256, message)
+            .map(|signature| BASE64_STANDARD.encode(signature))
     }
 
     /// KSeF takes RSA and P-256 only for QR codes.

@@ -1,0 +1,48 @@
+//! The access point's own certificate and key. Errors are for the user and quote no secret.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use kwit_core::{Sha256, connector::Material};
+
+use crate::{peppol::credential::CERTIFICATE, signer::Signer};
+
+/// Gives a certificate and its key, as PEM, for a credential that has none.
+pub type StandIn = fn() -> Option<String>;
+
+/// Opening a key can cost more than all else that a message takes, so the last one is kept.
+pub struct Identities {
+    stand_in: Option<StandIn>,
+    last: Mutex<Option<(Sha256, Arc<Signer>)>>,
+}
+
+impl Identities {
+    pub fn new(stand_in: Option<StandIn>) -> Self {
+        Self { stand_in, last: Mutex::default() }
+    }
+
+    pub fn of(&self, material: &Material) -> Result<Arc<Signer>, String> {
+        let field = |name| material.expose().get(name)?.as_str().filter(|text| !text.trim().is_empty());
+        let fields = CERTIFICATE.map(field);
+        let name = Sha256::of(format!("{fields:?}").as_bytes());
+        let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, signer)) = last().as_ref().filter(|(known, _)| *known == name) {
+            return Ok(signer.clone());
+        }
+        let signer =
+            match fields {
+                [Some(pem), key, None, password] => Signer::from_pem(pem, key.unwrap_or(pem), password)?,
+                [None, None, Some(pkcs12), password] => Signer::from_pkcs12(pkcs12, password.unwrap_or(""))?,
+                [None, None, None, None] if let Some(pem) = self.stand_in.and_then(|lend| lend()) => {
+                    Signer::from_pem(&pem, &pem, None)?
+                }
+                _ => return Err(
+                    "give `certificate` and `private_key`, or `pkcs12`, with `password` if it is encrypted"
+                        .to_owned(),
+                ),
+            };
+        if signer.xml_algorithm() != "rsa-sha256" {
+            return Err("an access point's key is RSA".to_owned());
+        }
+        Ok(last().insert((name, Arc::new(signer))).1.clone())
+    }
+}

@@ -1,0 +1,211 @@
+//! Direct AS4: Kwit as the seller's own access point.
+//!
+//! A receiver cannot be asked whether it has a message. It must recognise a copy by its id, but may
+//! forget that id within minutes. So a lost receipt is followed by the same bytes to the same
+//! address for a short time, and after that by a person.
+
+mod identity;
+mod message;
+mod outage;
+mod problems;
+mod sbdh;
+mod signal;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Id, Proof,
+    connector::{Account, Halt, Material, Member, Outcome, Permit, Receipt, Report, Shipment},
+    waits::{after, between},
+};
+
+use self::{
+    identity::{Identities, StandIn},
+    message::{Draft, Message},
+    signal::Signal,
+};
+use super::{
+    carrier::{Carrier, Ready, accepted, report, seal},
+    lookup::{self, Directory, Wanted},
+    parcel::Parcel,
+};
+use crate::{
+    Transport,
+    offload::offload,
+    signer::Signer,
+    transport::{Failure, Fare},
+};
+
+#[derive(Debug, Clone)]
+pub struct As4Settings {
+    /// How long after its first try a message may be repeated. `None` leaves every lost receipt to a person.
+    pub resend_within: Option<Duration>,
+    /// In the sandbox, lends a certificate to a credential that has none.
+    pub stand_in: Option<StandIn>,
+}
+
+impl Default for As4Settings {
+    /// Half as long as phase4 remembers an id.
+    fn default() -> Self {
+        Self { resend_within: Some(Duration::from_secs(300)), stand_in: None }
+    }
+}
+
+/// Sends straight to the buyer's access point.
+pub struct As4 {
+    directory: Arc<Directory>,
+    transport: Transport,
+    identities: Identities,
+    resend_within: Duration,
+}
+
+impl As4 {
+    pub fn new(directory: Arc<Directory>, settings: As4Settings) -> Self {
+        Self {
+            transport: directory.guarded.clone().reading_faults(),
+            directory,
+            identities: Identities::new(settings.stand_in),
+            resend_within: settings.resend_within.unwrap_or_default(),
+        }
+    }
+
+    /// Checks a credential's certificate and key, and says when they expire.
+    pub(super) fn expiry(&self, material: &Material) -> Result<Option<Timestamp>, String> {
+        self.identities.of(material).map(|signer| signer.expires_at)
+    }
+
+    /// The signer and its name, if receivers can be expected to trust it.
+    fn identity(&self, account: Account<'_>) -> Result<(Arc<Signer>, String), Halt> {
+        // With `retest`, invoices go by themselves once the settings are mended.
+        let refuse = |problem| Halt::Credential { problem: Box::new(problem), retest: true };
+        if !self.directory.is_set_up() {
+            return Err(refuse(lookup::not_set_up()));
+        }
+        let signer = self
+            .identities
+            .of(account.credential)
+            .map_err(|flaw| refuse(problems::own_certificate(&flaw)))?;
+        let vouched = self.directory.settings.ap_ca.vouch(&signer.certificate, account.now());
+        Ok((signer, vouched.map_err(|flaw| refuse(problems::own_certificate(&format!("it {flaw}"))))?.name))
+    }
+
+    async fn post(&self, account: Account<'_>, message: &Message, fare: Fare) -> Result<Signal, Failure> {
+        let request = message.request().ok_or(Failure::Held(Halt::Interrupted))?;
+        let answer = self
+            .transport
+            .call("peppol_as4", account.quota, fare, request, |it| signal::read(it, message))
+            .await;
+        // Both only spare later messages, so their failure must not hide this one's outcome.
+        if !matches!(answer, Ok(Signal::Receipt { .. }) | Err(Failure::Held(_))) {
+            let _ = message.wanted.forget(account).await;
+        }
+        if matches!(answer, Err(Failure::Unreachable(_) | Failure::Unclear(_))) {
+            let _ = outage::suspect(account, &message.to).await;
+        }
+        answer
+    }
+
+    /// Each wait is twice the age, which makes about six repeats.
+    fn repeat_at(&self, shipment: &Shipment, now: Timestamp) -> Timestamp {
+        let wait = between(shipment.dispatched_at, now).saturating_mul(2).max(Duration::from_secs(1));
+        after(now, wait).min(self.last_repeat(shipment))
+    }
+
+    fn last_repeat(&self, shipment: &Shipment) -> Timestamp {
+        after(shipment.dispatched_at, self.resend_within)
+    }
+}
+
+#[async_trait]
+impl Carrier for As4 {
+    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt> {
+        let (signer, from) = self.identity(account)?;
+        let wanted = Wanted {
+            buyer: parcel.receiver.clone(),
+            document_type: parcel.document_type.clone(),
+            process: parcel.process.clone(),
+        };
+        let to = self.directory.endpoint(account, &wanted).await?;
+        outage::wait_out(&self.transport, account, &to).await?;
+
+        let unsealable = || Halt::blocked(problems::unsealable());
+        let payload = sbdh::wrap(member.id, parcel).ok_or_else(unsealable)?;
+        // An id of its own for each attempt, since a receiver also remembers one that it refused.
+        let (at, seller) = (account.now(), parcel.sender.clone());
+        let draft = Draft { id: Id::new(at, account.random), at, signer, from, seller, wanted, to, payload };
+        let message = offload(|| draft.seal()).await?.ok_or_else(unsealable)?;
+        Ok(Ready { progress: seal(&message), meter: outage::meter(&message.to), id: message.id })
+    }
+
+    async fn dispatch(
+        &self,
+        account: Account<'_>,
+        shipment: &Shipment,
+        member: &Member,
+        permit: Permit,
+    ) -> Report {
+        let Some(message) = stored(shipment) else { return Report::default() };
+        let outcome = match self.post(account, &message, Fare::Granted(permit.into_grant())).await {
+            Ok(Signal::Error(refusal)) if !refusal.is_duplicate() => problems::refused(&refusal, &message),
+            Ok(signal) => judge(signal, &message, account.now()),
+            Err(Failure::Held(_)) => Outcome::Throttled,
+            Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
+            Err(Failure::Unclear(problem)) => Outcome::Unknown(problems::awaiting_receipt(*problem)),
+        };
+        Report { again_at: Some(self.repeat_at(shipment, account.now())), ..report(member, outcome) }
+    }
+
+    async fn follow(
+        &self,
+        account: Account<'_>,
+        shipment: &Shipment,
+        member: &Member,
+    ) -> Result<Report, Halt> {
+        let message = stored(shipment).ok_or(Halt::Interrupted)?;
+        let wait =
+            |until| Report { again_at: Some(self.last_repeat(shipment).min(until)), ..Report::default() };
+        // The grant comes first, since it goes stale: a worker that is held up after the look at
+        // the clock then sends nothing.
+        let grant = account.quota.take(outage::meter(&message.to)).await;
+        if account.now() >= self.last_repeat(shipment) {
+            return Ok(report(member, Outcome::Unsettleable(problems::no_receipt(&message))));
+        }
+        let answer = match grant {
+            Ok(grant) => self.post(account, &message, Fare::Granted(grant)).await,
+            Err(halt) => Err(Failure::Held(halt)),
+        };
+        match answer {
+            Err(Failure::Held(Halt::WaitUntil(until) | Halt::Throttled(until))) => Ok(wait(until)),
+            Err(Failure::Held(halt)) => Err(halt),
+            Err(_) => Ok(wait(self.repeat_at(shipment, account.now()))),
+            Ok(signal) => Ok(report(member, judge(signal, &message, account.now()))),
+        }
+    }
+
+    async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
+        self.identity(account).map(drop)
+    }
+}
+
+fn stored(shipment: &Shipment) -> Option<Message> {
+    serde_json::from_slice(shipment.progress.expose()).ok()
+}
+
+/// What a signal means when another copy may have arrived, of which no error says anything.
+fn judge(signal: Signal, message: &Message, now: Timestamp) -> Outcome {
+    match signal {
+        Signal::Receipt { envelope, at } => {
+            let receipt = Receipt { media_type: "application/xml".to_owned(), bytes: envelope };
+            accepted(&message.id, at.unwrap_or(now), Proof::AccessPoint, receipt)
+        }
+        Signal::BadReceipt(flaw) => Outcome::Unsettleable(problems::bad_receipt(&flaw, message)),
+        Signal::Error(refusal) if refusal.is_duplicate() => {
+            Outcome::Unsettleable(problems::duplicate(&refusal, message))
+        }
+        Signal::Error(refusal) => {
+            Outcome::Unsettleable(problems::no_receipt(message).quoting(refusal.code, refusal.words))
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! Finding a buyer: the SML names its SMP, and the SMP names its access point for each document type.
+//!
+//! Every address here is another's word. None belongs to the channel's breaker, since one
+//! provider's outage must not hold up the buyers of the rest.
+
+mod dns;
+mod id;
+mod problems;
+mod sml;
+mod smp;
+mod trust;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, StatusCode};
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Environment, Problem,
+    connector::{Account, Aside, Halt, Lookup, Meter, Participant, Quota, Reception},
+    waits::after,
+};
+use serde::{Deserialize, Serialize};
+
+use self::smp::{Offer, Service};
+pub use self::{dns::NameServer, trust::Authorities};
+pub(super) use self::{
+    id::{ParticipantId, SCHEME as PARTICIPANT_SCHEME},
+    problems::not_set_up,
+    smp::{DOCUMENT_SCHEME, PROCESS_SCHEME},
+};
+use crate::{
+    HttpWire, Reach, Transport,
+    transport::{Failure, Fare, Reply},
+};
+
+const FOUND_KEPT: Duration = Duration::from_secs(3600);
+const ABSENCE_KEPT: Duration = Duration::from_secs(300);
+/// Each costs a call, and the list is the SMP's to choose.
+const MAX_VERIFIED_TYPES: usize = 24;
+const INVOICE_ROOTS: [&str; 3] = ["::Invoice##", "::CreditNote##", "::CrossIndustryInvoice##"];
+
+/// Where buyers are looked up, and whose word counts.
+#[derive(Debug, Clone)]
+pub struct DirectorySettings {
+    pub name_server: NameServer,
+    pub zone: String,
+    pub smp_ca: Authorities,
+    pub ap_ca: Authorities,
+    /// For the sandbox alone, whose addresses are local.
+    pub allow_private: bool,
+}
+
+impl DirectorySettings {
+    /// With no CA.
+    pub fn new(environment: Environment) -> Self {
+        let network = if environment == Environment::Production { "prod" } else { "test" };
+        Self {
+            name_server: NameServer::System,
+            zone: format!("participant.sml.{network}.tech.peppol.org"),
+            smp_ca: Authorities::default(),
+            ap_ca: Authorities::default(),
+            allow_private: environment == Environment::Sandbox,
+        }
+    }
+}
+
+/// Peppol's directory.
+pub struct Directory {
+    /// To the name server, which the operator chose.
+    trusted: Transport,
+    /// To SMPs and access points.
+    pub(super) guarded: Transport,
+    pub(super) settings: DirectorySettings,
+}
+
+/// An access point that takes one document type in one process, by a verified answer.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Endpoint {
+    pub name: String,
+    pub url: String,
+    pub certificate: Vec<u8>,
+    process: String,
+    until: Timestamp,
+}
+
+/// What an endpoint is looked up for.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Wanted {
+    pub buyer: String,
+    pub document_type: String,
+    pub process: String,
+}
+
+impl Wanted {
+    fn subject(&self) -> String {
+        format!("endpoint {} {} {}", self.buyer.to_lowercase(), self.document_type, self.process)
+    }
+
+    /// Has the next invoice look it up afresh.
+    pub async fn forget(&self, account: Account<'_>) -> Result<(), Halt> {
+        account.answers.forget(&self.subject()).await
+    }
+}
+
+impl Directory {
+    /// Outside the sandbox, `guarded` must be over a wire of [`Reach::Public`].
+    pub fn new(trusted: Transport, guarded: Transport, settings: DirectorySettings) -> Self {
+        Self { trusted, guarded, settings }
+    }
+
+    /// Only what was found is stored, so a retry sees at once that a buyer has registered.
+    pub(super) async fn endpoint(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
+        let stored = account.answers.recall(&wanted.subject()).await?;
+        let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
+        // The operator may have changed the CAs since.
+        if let Some(known) =
+            stored.filter(|it| self.settings.ap_ca.vouch(&it.certificate, account.now()).is_ok())
+        {
+            return Ok(known);
+        }
+        let Wanted { buyer, document_type, process } = wanted;
+        let id =
+            ParticipantId::read(buyer).map_err(|message| Halt::blocked(problems::invalid_id(message)))?;
+        let search = Search { directory: self, quota: account.quota, now: account.now(), id: &id };
+        let smp = search.smp().await?.ok_or_else(|| Halt::blocked(problems::not_registered(&id)))?;
+        let offers = search.offers(&smp, document_type).await?;
+        let offer = offers.into_iter().find(|offer| offer.process == *process);
+        let offer =
+            offer.ok_or_else(|| Halt::blocked(problems::type_not_supported(&id, document_type, process)))?;
+        let endpoint = search.vet(offer)?;
+        let answer = serde_json::to_vec(&endpoint).unwrap_or_default();
+        account.answers.keep(&wanted.subject(), answer, endpoint.until).await?;
+        Ok(endpoint)
+    }
+
+    pub(super) fn is_set_up(&self) -> bool {
+        !self.settings.smp_ca.is_empty() && !self.settings.ap_ca.is_empty()
+    }
+}
+
+#[async_trait]
+impl Lookup for Directory {
+    fn channel(&self) -> Channel {
+        Channel::Peppol
+    }
+
+    fn read_id(&self, text: &str) -> Result<String, String> {
+        ParticipantId::read(text).map(|id| id.to_string())
+    }
+
+    async fn find(&self, id: &str, quota: &dyn Quota, now: Timestamp) -> Result<Participant, Box<Problem>> {
+        let id = ParticipantId::read(id).map_err(problems::invalid_id)?;
+        let found = Search { directory: self, quota, now, id: &id }.participant().await;
+        found.map_err(|halt| match halt {
+            Halt::Aside(aside) => match *aside {
+                Aside::Blocked(problem) | Aside::Later(problem) | Aside::Until(problem, _) => problem.into(),
+            },
+            _ => problems::dns_failed("Kwit's store is failing").into(),
+        })
+    }
+}
+
+/// One participant being looked up.
+struct Search<'a> {
+    directory: &'a Directory,
+    quota: &'a dyn Quota,
+    now: Timestamp,
+    id: &'a ParticipantId,
+}
+
+impl Search<'_> {
+    async fn participant(&self) -> Result<Participant, Halt> {
+        let mut found = Participant {
+            id: self.id.to_string(),
+            registered: false,
+            document_types: Vec::new(),
+            other_document_types: Vec::new(),
+            checked_at: self.now,
+            expires_at: after(self.now, ABSENCE_KEPT),
+        };
+        let Some(smp) = self.smp().await? else { return Ok(found) };
+        if !self.directory.is_set_up() {
+            return Err(Halt::blocked(not_set_up()));
+        }
+        let Some(listed) = self.get(&smp::group_url(&smp, self.id), smp::read_group).await? else {
+            return Ok(found);
+        };
+        (found.registered, found.expires_at) = (true, after(self.now, FOUND_KEPT));
+
+        let mut asked = 0;
+        for name in listed {
+            let value = name.strip_prefix(DOCUMENT_SCHEME).and_then(|rest| rest.strip_prefix("::"));
+            let is_invoice = |value: &&str| INVOICE_ROOTS.iter().any(|root| value.contains(root));
+            let Some(document_type) = value.filter(is_invoice).filter(|_| asked < MAX_VERIFIED_TYPES) else {
+                found.other_document_types.push(value.unwrap_or(&name).to_owned());
+                continue;
+            };
+            asked += 1;
+            for offer in self.offers(&smp, document_type).await? {
+                let Endpoint { name, url, process, until, .. } = self.vet(offer)?;
+                found.expires_at = found.expires_at.min(until);
+                found.document_types.push(Reception {
+                    id: document_type.to_owned(),
+                    process,
+                    access_point: name,
+                    url,
+                });
+            }
+        }
+        Ok(found)
+    }
+
+    async fn smp(&self) -> Result<Option<String>, Halt> {
+        let Directory { trusted, settings, .. } = self.directory;
+        let name = self.id.dns_name(&settings.zone);
+        settings
+            .name_server
+            .smp(&name, trusted, self.now)
+            .await
+            .map_err(|cause| Halt::later(problems::dns_failed(&cause)))
+    }
+
+    async fn offers(&self, smp: &str, document_type: &str) -> Result<Vec<Offer>, Halt> {
+        let authorities = &self.directory.settings.smp_ca;
+        let read = |body: &[u8]| smp::read_service(body, (self.id, document_type), authorities, self.now);
+        let mut url = smp::service_url(smp, self.id, document_type);
+        for _ in 0..2 {
+            match self.get(&url, read).await? {
+                None => return Ok(Vec::new()),
+                Some(Ok(Service::Offers(offers))) => return Ok(offers),
+                Some(Ok(Service::Redirect(next))) => url = next,
+                Some(Err(flaw)) => return Err(Halt::blocked(problems::smp_untrusted(&flaw))),
+            }
+        }
+        Err(Halt::blocked(problems::smp_untrusted("it redirects more than once")))
+    }
+
+    fn vet(&self, Offer { process, url, certificate, until }: Offer) -> Result<Endpoint, Halt> {
+        self.request(&url)?;
+        let vouched = self.directory.settings.ap_ca.vouch(&certificate, self.now);
+        let vouched = vouched.map_err(|flaw| Halt::blocked(problems::access_point_untrusted(flaw)))?;
+        let until = until.min(vouched.until).min(after(self.now, FOUND_KEPT));
+        Ok(Endpoint { name: vouched.name, url, certificate, process, until })
+    }
+
+    /// `None` for a 404.
+    async fn get<T>(&self, url: &str, read: impl FnOnce(&[u8]) -> Option<T>) -> Result<Option<T>, Halt> {
+        let request = self.request(url)?;
+        let fare = Fare::Take(meter("smp", url));
+        let read = |reply: &Reply| match reply.status() {
+            StatusCode::NOT_FOUND => Some(None),
+            StatusCode::OK => read(reply.body()).map(Some),
+            _ => None,
+        };
+        let answer = self.directory.guarded.call("peppol_smp", self.quota, fare, request, read).await;
+        answer.map_err(|failure| match failure {
+            Failure::Held(Halt::WaitUntil(until) | Halt::Throttled(until)) => {
+                Halt::Aside(Aside::Until(problems::smp_unavailable(None), until).into())
+            }
+            Failure::Held(halt) => halt,
+            Failure::Unreachable(cause) | Failure::Unclear(cause) => {
+                Halt::later(problems::smp_unavailable(Some(*cause)))
+            }
+        })
+    }
+
+    /// The wire would refuse the same, but as a fault that may pass.
+    fn request(&self, url: &str) -> Result<Request<Bytes>, Halt> {
+        let reach = if self.directory.settings.allow_private { Reach::Anywhere } else { Reach::Public };
+        let build = |()| Request::get(url).body(Bytes::new()).map_err(|_| "it is not a URL".to_owned());
+        HttpWire::new(reach)
+            .check(url)
+            .and_then(build)
+            .map_err(|cause| Halt::blocked(problems::address_refused(&cause)))
+    }
+}
+
+/// No host publishes a limit, so this only keeps its `Retry-After`.
+pub(super) fn meter(group: &'static str, url: &str) -> Meter {
+    let host = url.parse::<http::Uri>().ok().and_then(|uri| Some(uri.host()?.to_ascii_lowercase()));
+    Meter { context: host.unwrap_or_default(), group, published: &[], access: None }
+}

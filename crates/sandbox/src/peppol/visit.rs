@@ -1,0 +1,136 @@
+//! One request's passage through the DNS, the SMP or the access point.
+
+use jiff::SignedDuration;
+
+use super::envelope::{self, Opened};
+use super::signal::{self, Refusal};
+use super::{PeppolCa, PeppolEffect, access_point, dns, pki, smp};
+use crate::dispatch::Passage;
+use crate::error::Result;
+use crate::faults::Armed;
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Incoming, Reply};
+use crate::{Effect, Route, Throttle, ThrottleCause};
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
+    let segments: Vec<&str> = request.path.strip_prefix("/peppol/")?.split('/').collect();
+    Some(match (request.method.as_str(), segments.as_slice()) {
+        ("POST", ["dns-query"]) => Route::Sml,
+        ("GET", ["smp", _]) => Route::SmpGroup,
+        ("GET", ["smp", _, "services", _]) => Route::SmpService,
+        ("GET", ["as4"]) => Route::As4Probe,
+        ("POST", ["as4"]) => Route::As4Message,
+        ("GET", ["smp-ca.pem" | "ap-ca.pem" | "sender.pem"]) => Route::PeppolCertificate,
+        _ => return None,
+    })
+}
+
+pub(crate) struct Visit<'a> {
+    pub(super) tx: &'a Tx<'a>,
+    pub(super) now: Moment,
+    pub(super) request: &'a Incoming,
+    faults: Armed,
+    route: Route,
+    message: Option<Result<Opened, Refusal>>,
+    throttle: Option<Throttle>,
+}
+
+impl<'a> Visit<'a> {
+    /// Finds out whom and what the request is about, without acting on it. The context is the buyer.
+    pub fn begin(
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+        route: Route,
+        mut faults: Armed,
+    ) -> Result<Self> {
+        let provider = (route == Route::As4Message).then(|| pki::provider(tx)).transpose()?;
+        let message = provider.map(|provider| envelope::open(request, &provider));
+        (faults.context, faults.invoice_number) = match &message {
+            Some(Ok(message)) => (Some(message.receiver.clone()), message.number.clone()),
+            _ => (smp::participant(request), None),
+        };
+        Ok(Self { tx, now, request, faults, route, message, throttle: None })
+    }
+
+    pub(super) fn fires(&mut self, effect: PeppolEffect) -> bool {
+        self.faults.fires(&Effect::Peppol(effect))
+    }
+
+    pub(super) fn fire<T>(&mut self, pick: impl Fn(&PeppolEffect) -> Option<T>) -> Option<T> {
+        self.faults.fire(|effect| match effect {
+            Effect::Peppol(effect) => pick(effect),
+            _ => None,
+        })
+    }
+
+    /// A 429 is always scripted, and shuts the SMP or the access point under that host name.
+    fn hold_off(&mut self, heard: bool) -> Result<Option<Reply>> {
+        let pause = &match self.route {
+            Route::SmpGroup | Route::SmpService => format!("smp pause {}", self.request.origin),
+            Route::As4Probe | Route::As4Message => format!("as4 pause {}", self.request.origin),
+            _ => return Ok(None),
+        };
+        let running = self.tx.setting::<Moment>(pause)?.filter(|until| self.now < *until);
+        let scripted = self.faults.fire(|effect| match effect {
+            Effect::Throttle { retry_after } if heard && running.is_none() => Some(*retry_after),
+            _ => None,
+        });
+        let scripted = scripted.map(|seconds| self.now + SignedDuration::from_secs(seconds.into()));
+        let Some(until) = running.or(scripted) else { return Ok(None) };
+        self.tx.set(pause, &until)?;
+        let cause = if running.is_some() { ThrottleCause::DuringPause } else { ThrottleCause::Scripted };
+        let retry_after = self.now.seconds_until(until);
+        self.throttle = Some(Throttle { retry_after, cause });
+        Ok(Some(wire::with_header(
+            wire::html(429, "Too many requests"),
+            "retry-after",
+            &retry_after.to_string(),
+        )))
+    }
+
+    fn certificate(&self) -> Result<String> {
+        match self.request.path.rsplit('/').next() {
+            Some("smp-ca.pem") => PeppolCa::Smp.pem(),
+            Some("ap-ca.pem") => PeppolCa::AccessPoint.pem(),
+            _ => PeppolCa::sender_pem(),
+        }
+    }
+}
+
+impl Passage for Visit<'_> {
+    fn faults(&mut self) -> &mut Armed {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, heard: bool) -> Result<Reply> {
+        if let Some(reply) = self.hold_off(heard)? {
+            return Ok(reply);
+        }
+        match (self.message.take(), self.route) {
+            (Some(Ok(message)), _) => access_point::receive(self, message),
+            (Some(Err(refusal)), _) => Ok(signal::error(self, 200, &refusal)),
+            (_, Route::Sml) => Ok(dns::answer(self)),
+            (_, Route::SmpGroup) => Ok(smp::group(self.request)),
+            (_, Route::SmpService) => smp::service(self),
+            (_, Route::PeppolCertificate) => {
+                Ok(wire::content(200, "application/x-pem-file", self.certificate()?))
+            }
+            _ => Ok(wire::html(405, "Send AS4 messages by POST")),
+        }
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
+    }
+
+    fn exception(&self, code: u32) -> Result<Reply> {
+        let refusal = Refusal {
+            about: None,
+            code: code.try_into().unwrap_or(4),
+            detail: "A scripted fault.".to_owned(),
+        };
+        Ok(signal::error(self, 400, &refusal))
+    }
+}

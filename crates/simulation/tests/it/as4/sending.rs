@@ -1,0 +1,146 @@
+use jiff::SignedDuration;
+use kwit_core::Proof;
+use kwit_sandbox::PeppolEffect::*;
+
+use super::*;
+
+fn on_message(effect: Effect) -> Fault {
+    Fault::new(effect).on(Route::As4Message).once()
+}
+
+fn error(code: u16, detail: &str, status: u16) -> Fault {
+    peppol(Error { code, detail: detail.to_owned(), status: Some(status) }).once()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_receipt_is_followed_by_the_very_same_bytes() {
+    for effect in [
+        Effect::LoseReply,
+        Effect::TruncateReply,
+        Effect::HttpError { status: 504, html: true, after_effect: true },
+        Effect::LateRequest { by: SignedDuration::from_mins(2) },
+    ] {
+        let scene = Scene::new([on_message(effect)]).await;
+        let detail = scene.outcome().await;
+        assert_eq!((standing(&detail), detail.invoice.proof), (ACCEPTED, Some(Proof::AccessPoint)));
+        let [first, again] = &scene.messages()[..] else { panic!("{:?}", scene.messages()) };
+        assert_eq!(
+            (&first.request_hash, scene.delivered(), detail.attempts.len()),
+            (&again.request_hash, 1, 1)
+        );
+        assert_eq!(detail.invoice.network_id.as_ref(), Some(&first.message_id));
+        let receipt = scene.world.engine.receipt(ALL, detail.invoice.id).await.unwrap().bytes;
+        assert!(str::from_utf8(&receipt).unwrap().contains(&format!("RefToMessageId>{}<", first.message_id)));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_is_no_proof_either_way_goes_to_a_person_and_is_never_a_rejection() {
+    let lost = || on_message(Effect::LoseReply);
+    for (faults, code, delivered) in [
+        (vec![lost(), peppol(DuplicateError)], "duplicate-unverified", 1),
+        (vec![error(4, "Rejecting duplicate InstanceIdentifier", 200)], "duplicate-unverified", 0),
+        (vec![peppol(WrongDigest)], "receipt-invalid", 1),
+        (vec![peppol(WrongSigner)], "receipt-invalid", 1),
+        (vec![error(4, "The database is down.", 500)], "access-point-error", 0),
+        // On a first try this would prove that nothing arrived.
+        (vec![lost(), error(4, "PEPPOL:NOT_SERVICED", 200).skip(1)], "receipt-missing", 1),
+        (vec![Fault::new(Effect::LoseReply).on(Route::As4Message)], "receipt-missing", 1),
+    ] {
+        let scene = Scene::new(faults).await;
+        let (detail, calls) = (scene.outcome().await, scene.calls(Route::As4Message));
+        assert_eq!((standing(&detail), scene.delivered()), ((State::Blocked, code), delivered));
+        assert!(!detail.invoice.receipt_ready && calls <= 7);
+
+        // The receiver has forgotten the id by now.
+        scene.world.sandbox.clear_faults().unwrap();
+        assert_eq!(scene.retry(detail.invoice.id).await.invoice.state, State::Blocked);
+        assert!(scene.world.engine.cancel(ALL, detail.invoice.id, decision()).await.is_err());
+        assert_eq!(scene.calls(Route::As4Message), calls);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_crash_the_stored_message_goes_again_only_while_it_is_remembered() {
+    for (down, expected, calls) in
+        [(MINUTE, ACCEPTED, 2), (11 * MINUTE, (State::Blocked, "receipt-missing"), 1)]
+    {
+        let slow = on_message(Effect::SlowReply { by: SignedDuration::from_secs(20) });
+        let crashed = Scene::new([slow]).await;
+        let id = crashed.submit("1", BUYER).await;
+        assert_eq!(crashed.after(MINUTE / 6, id).await.invoice.state, State::Sending);
+        drop(crashed.node);
+        sleep(down).await;
+        let scene = Scene { node: Node::start(crashed.world.another_engine()), world: crashed.world };
+        assert_eq!(standing(&scene.after(HOUR, id).await), expected);
+        assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (calls, 1));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_turning_repeats_off_is_safe_with_a_receiver_that_misses_copies() {
+    for (resend_within, delivered) in [(Some(5 * MINUTE), 2), (None, 1)] {
+        let mut setup = Setup::default();
+        setup.as4.resend_within = resend_within;
+        let scene = Scene::with(setup, [on_message(Effect::LoseReply), peppol(DuplicateMissed)]).await;
+        scene.after(HOUR, scene.submit("1", BUYER).await).await;
+        assert_eq!(scene.delivered(), delivered);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_buyer_that_has_moved_is_looked_up_again() {
+    for fault in
+        [error(4, "PEPPOL:NOT_SERVICED", 200), error(4, "PEPPOL:NOT_SERVICED", 500), error(102, "", 400)]
+    {
+        let scene = Scene::new([fault]).await;
+        let detail = scene.outcome().await;
+        assert_eq!((standing(&detail), scene.calls(Route::Sml), scene.delivered()), (ACCEPTED, 2, 1));
+        assert_eq!(scene.messages()[0].instance_id, detail.invoice.id.to_string());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_keeps_the_receivers_words_and_can_be_retried() {
+    for (number, code) in [(101, "certificate-refused"), (10, "message-refused")] {
+        let scene = Scene::new([error(number, "No <such> thing", 200)]).await;
+        let detail = scene.outcome().await;
+        assert_eq!(standing(&detail), (State::Blocked, code));
+        assert_eq!(detail.invoice.problem.unwrap().network_message.unwrap(), "No <such> thing");
+        assert_eq!(standing(&scene.retry(detail.invoice.id).await), ACCEPTED);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn six_hours_without_an_access_point_use_up_no_invoices_tries() {
+    let down = |route| Fault::new(Effect::Refuse).on(route).lasting(SignedDuration::from_hours(6));
+    let scene = Scene::new([Route::As4Message, Route::As4Probe].map(down)).await;
+    let ids = [scene.submit("1", BUYER).await, scene.submit("2", BUYER).await];
+    assert_eq!(standing(&scene.after(5 * HOUR, ids[1]).await), (State::Queued, "access-point-unavailable"));
+    for id in ids {
+        assert_eq!(standing(&scene.after(2 * HOUR, id).await), ACCEPTED);
+    }
+    assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (3, 2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_receiver_that_never_answers_the_probe_is_not_shunned_for_good() {
+    let scene =
+        Scene::new([on_message(Effect::LoseReply), Fault::new(Effect::LoseRequest).on(Route::As4Probe)])
+            .await;
+    assert_eq!(standing(&scene.after(MINUTE, scene.submit("1", BUYER).await).await), ACCEPTED);
+    assert_eq!(standing(&scene.after(3 * HOUR, scene.submit("2", BUYER).await).await), ACCEPTED);
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_access_points_pause_is_kept_and_holds_up_no_other() {
+    let url = "https://other.example/peppol/as4".to_owned();
+    let elsewhere = peppol(AccessPointAt { url, certificate: None }).for_context("9915:other");
+    let scene = Scene::new([on_message(Effect::Throttle { retry_after: 3000 }), elsewhere]).await;
+    let (first, second) = (scene.submit("1", BUYER).await, scene.submit("2", BUYER).await);
+    let other = scene.submit("3", "9915:other").await;
+    assert_eq!(standing(&scene.after(MINUTE, other).await), ACCEPTED);
+    assert_eq!(scene.after(45 * MINUTE, second).await.invoice.state, State::Queued);
+    assert_eq!(standing(&scene.after(5 * MINUTE, first).await), ACCEPTED);
+    assert_eq!((scene.delivered(), scene.world.sandbox.totals().unwrap().throttled), (3, 1));
+}

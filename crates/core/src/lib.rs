@@ -6,6 +6,7 @@
 #[macro_use]
 mod words;
 
+pub mod billing;
 pub mod breaker;
 pub mod connector;
 pub mod deadline;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::{Channel, ClientId, Invoice, Problem, Sha256, State};
 use kwit_store::{
     Action, CareFilter, CareKind, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page,
-    Paging, Tx,
+    Paging, SourceDocument, Tx,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -34,6 +34,7 @@ pub struct CareEntry {
     /// What it points at. All but one of these are null.
     pub invoice: Option<Invoice>,
     pub credential: Option<Credential>,
+    pub source_document: Option<SourceDocument>,
 }
 
 /// What a network's support asks for.
@@ -77,10 +78,10 @@ impl Engine {
         paging: Paging,
     ) -> Result<Page<CareEntry>> {
         filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| {
+        self.read(move |engine, tx| {
             let Page { items, next } = tx.care(&filter, &paging)?;
             Ok(Page {
-                items: items.into_iter().map(|record| entry(tx, record)).collect::<Result<_>>()?,
+                items: items.into_iter().map(|record| entry(engine, tx, record)).collect::<Result<_>>()?,
                 next,
             })
         })
@@ -113,7 +114,7 @@ impl Engine {
             .read(move |_, tx| Ok((tx.invoices_in_care(&asked)?, tx.credentials_in_care(&asked)?)))
             .await?;
 
-        let mut total = CareRetried::default();
+        let mut total = self.retry_sources_in_care(filter.clone(), change.clone()).await?;
         for (account, keys) in holds::by_account(&invoices) {
             let (filter, change) = (filter.clone(), change.clone());
             let chunk = self.change(move |engine, tx| {
@@ -160,7 +161,7 @@ fn retry_credential(tx: &mut Tx<'_>, listed: &Credential) -> Result<()> {
     Ok(())
 }
 
-fn entry(tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
+fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
     let CareRecord { kind, code, since, subject, .. } = record;
     let (id, client, channel, problem) = match &subject {
         CareSubject::Credential(it) => {
@@ -170,10 +171,19 @@ fn entry(tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
             let it = &record.invoice;
             (format!("invoice-{}", it.id), it.client.clone(), it.channel, invoice_problem(kind, record))
         }
+        CareSubject::Source(record) => {
+            let (it, (channel, problem)) = (&record.document, engine.source_trouble(&record.document)?);
+            (format!("source-{}", record.key), it.client.clone(), channel, problem)
+        }
     };
     let Problem { message: cause, next_step, network_code, network_message, trace_id, .. } = problem;
     let mut references = CareReferences { network_code, network_message, trace_id, ..Default::default() };
+    let mut source = None;
     let (invoice, credential) = match subject {
+        CareSubject::Source(record) => {
+            source = Some(*record);
+            (None, None)
+        }
         CareSubject::Credential(credential) => (None, Some(*credential)),
         CareSubject::Invoice(record) => {
             references.sha256 = record.invoice.sha256;
@@ -186,6 +196,7 @@ fn entry(tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
         }
     };
     let deadline_at = invoice.as_ref().and_then(|it| it.extended_deadline_at.or(it.deadline_at));
+    let deadline_at = deadline_at.or(source.as_ref().and_then(|it| it.deadline_at));
     Ok(CareEntry {
         id,
         kind,
@@ -200,6 +211,7 @@ fn entry(tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
         references,
         invoice,
         credential,
+        source_document: source.map(|it| it.document),
     })
 }
 

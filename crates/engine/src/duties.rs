@@ -1,4 +1,4 @@
-//! The background duties of a server: alerts, outage feeds, webhooks and tidying up.
+//! The background duties of a server: alerts, outage feeds, webhooks, sources and tidying up.
 
 use std::time::Duration;
 
@@ -28,7 +28,8 @@ impl Engine {
         let scans = async {
             tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.tidy())
         };
-        tokio::join!(biased; stop.run_until_cancelled(scans), self.carry_webhooks(post, stop));
+        let sources = stop.run_until_cancelled(self.follow_sources());
+        tokio::join!(biased; stop.run_until_cancelled(scans), self.carry_webhooks(post, stop), sources);
         if let Err(error) = self.write(|engine, tx| Ok(tx.give_up_duties(engine.node)?)).await {
             tracing::warn!(%error, "this node's duties could not be handed on, and will run out");
         }
@@ -50,6 +51,7 @@ impl Engine {
         let (mut recounts, period) = (Recounts::default(), self.period(CONDITION_SCAN));
         loop {
             self.on_duty("condition alerts", period, self.alert_on_conditions(&mut recounts)).await;
+            self.on_duty("condition alerts", period, self.alert_on_sources()).await;
             sleep(period).await;
         }
     }

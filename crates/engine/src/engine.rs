@@ -5,6 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use jiff::Timestamp;
 use kwit_core::{
     Channel, Id, Random,
+    billing::Source,
     connector::{Connector, Lookup, OutageFeed},
 };
 use kwit_store::{Store, Tx};
@@ -16,6 +17,7 @@ use crate::{Config, Error, Result, metrics::Counters};
 #[derive(Default)]
 pub struct Networks {
     pub connectors: Vec<Arc<dyn Connector>>,
+    pub sources: Vec<Arc<dyn Source>>,
     pub lookups: Vec<Arc<dyn Lookup>>,
     pub outage_feeds: Vec<Arc<dyn OutageFeed>>,
 }
@@ -33,6 +35,7 @@ pub struct Parts {
     pub(crate) node: Id,
     /// Tells this node's worker that something may be due. Other nodes find out by polling.
     pub(crate) wake: Notify,
+    pub(crate) wake_sources: Notify,
     /// Tells those who wait for a verdict that this node has changed an invoice.
     pub(crate) changed: watch::Sender<()>,
     /// Bounds how many documents are checked at once.
@@ -61,6 +64,7 @@ impl Engine {
             networks,
             random,
             wake: Notify::new(),
+            wake_sources: Notify::new(),
             counters: Counters::default(),
             changed: watch::Sender::new(()),
             validators: Arc::new(Semaphore::new(cores)),

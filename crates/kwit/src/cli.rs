@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, pdf, sandbox, send, serve,
-    status, validate,
+    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, pdf, sandbox, send,
+    serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -73,6 +73,8 @@ pub enum Command {
     Pdf(pdf::Arguments),
     /// Show whether a buyer is in Peppol, and what it takes
     Lookup(lookup::Arguments),
+    /// File invoices from Stripe
+    Stripe(stripe::Arguments),
     /// Manage API keys
     Keys(keys::Arguments),
     /// Manage clients

@@ -12,6 +12,7 @@ use kwit_networks::{
     HttpWire, Ksef, Latarnia, Line, Peppol, Reach, RouteSettings, TcpDial, Transport, Wire, WireError,
 };
 use kwit_sandbox::{Dropped, Sandbox};
+use kwit_sources::{Line, Stripe, StripeAddresses};
 
 use crate::settings::{Settings, Sources, peppol, switch, wait_or_off};
 
@@ -31,6 +32,7 @@ pub struct NetworkSettings {
     as4: As4Settings,
     routes: RouteSettings,
     allow_private_relays: bool,
+    stripe: StripeAddresses,
 }
 
 impl NetworkSettings {
@@ -43,6 +45,7 @@ impl NetworkSettings {
         let routes = routes(environment, &wire, sources)?;
         let allow_private_relays =
             sources.read("xrechnung.allow_private", switch)?.unwrap_or(environment == Environment::Sandbox);
+        let stripe = stripe(environment, &wire, sources)?;
         let mut url =
             |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
         let embedded =
@@ -59,6 +62,7 @@ impl NetworkSettings {
             as4,
             routes,
             allow_private_relays,
+            stripe,
             ksef_status_url: url("ksef.status_url")?.or(beside).or_else(|| embedded("latarnia")),
             ksef_url: ksef_url.or_else(|| embedded("v2")),
             fr_pa: FrPaSettings {
@@ -106,6 +110,18 @@ fn routes(environment: Environment, wire: &HttpWire, sources: &mut Sources) -> R
     })
 }
 
+fn stripe(environment: Environment, wire: &HttpWire, sources: &mut Sources) -> Result<StripeAddresses> {
+    let mut read =
+        |key| sources.read(key, |url| wire.check(url).map(|()| url.trim_end_matches('/').to_owned()));
+    let (stripe, nbp) = (read("stripe.url")?, read("nbp.url")?);
+    // A Stripe on loopback is a sandbox, whose rates are beside it.
+    let local = stripe.as_deref().filter(|url| HttpWire::new(Reach::Loopback).check(url).is_ok());
+    let origin = local.map(|url| url.trim_end_matches("/v1").trim_end_matches("/stripe"));
+    let origin = origin.or((environment == Environment::Sandbox).then_some(EMBEDDED));
+    let usual = origin.map_or_else(StripeAddresses::live, StripeAddresses::sandbox);
+    Ok(StripeAddresses { stripe: stripe.unwrap_or(usual.stripe), nbp: nbp.unwrap_or(usual.nbp) })
+}
+
 pub fn connect(settings: &Settings) -> Result<Networks> {
     let (environment, urls) = (settings.environment(), &settings.networks);
     let http = HttpWire::new(reach(environment));
@@ -117,6 +133,11 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         }
         _ => (Arc::new(http), Arc::new(tcp)),
     };
+    let carrier = wire.clone();
+    let line = Line::new(settings.engine.network_timeout, move |request| {
+        let wire = carrier.clone();
+        async move { wire.exchange(request).await.map_err(|error| error.to_string()) }
+    });
     let transport = Transport::new(wire, settings.engine.network_timeout);
     let guarded = match environment {
         Environment::Sandbox => transport.clone(),
@@ -126,6 +147,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
     let as4 = As4::new(directory.clone(), urls.as4.clone());
     let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, urls.routes.clone());
     Ok(Networks {
+        sources: vec![Arc::new(Stripe::new(line, environment, urls.stripe.clone()))],
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),

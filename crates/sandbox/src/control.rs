@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{FaultId, Supply, faults, ksef, ledger};
+use crate::{FaultId, Supply, faults, ksef, ledger, stripe};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +32,17 @@ pub(crate) fn answer(tx: &Tx, now: Moment, path: &str, request: &Incoming) -> Re
             reply(201, &json!({ "event_id": ksef::announce(tx, now, body(request)?)? }))
         }
         ("POST", "invoices") => ksef::supply(tx, now, &supply(request)?).map(done),
+        ("POST", "stripe") => Ok(match stripe::put(tx, now, body(request)?)? {
+            Some(event) => {
+                let signature = event.signature(now.timestamp());
+                wire::with_header(
+                    wire::content(201, "application/json", event.body),
+                    "stripe-signature",
+                    &signature,
+                )
+            }
+            None => done(()),
+        }),
         ("GET", "ledger") => reply(200, &ledger::read(tx)?),
         ("GET", "totals") => reply(200, &ledger::totals(tx)?),
         ("PUT", "recording") => tx.record_exchanges(body::<Recording>(request)?.enabled).map(done),

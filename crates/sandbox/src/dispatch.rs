@@ -10,7 +10,7 @@ use crate::ledger::{self, Call};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Dropped, Incoming, Reply};
-use crate::{Group, Route, Throttle, anaf, hand_off, peppol, smtp};
+use crate::{Group, Route, Throttle, anaf, hand_off, nbp, peppol, smtp, stripe};
 
 /// One request's passage through a network.
 pub(crate) trait Passage {
@@ -72,6 +72,12 @@ fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool
     }
     if let Some(route) = smtp::resolve(request) {
         return trip(route, None).make(smtp::Visit::begin(tx, now, request, route, armed(route)?));
+    }
+    if let Some(route) = stripe::resolve(request) {
+        return trip(route, None).make(stripe::Visit::begin(tx, now, request, route, armed(route)?));
+    }
+    if let Some(route) = nbp::resolve(request) {
+        return trip(route, None).make(nbp::Visit { now, request, faults: armed(route)? });
     }
     if let Some(target) = ksef::resolve(request) {
         let (route, group) = (target.route, target.group);

@@ -11,6 +11,8 @@ pub enum Network {
     Peppyrus,
     Phoss,
     Smtp,
+    Nbp,
+    Stripe,
 }
 
 /// An operation of a simulated network, as faults select it and the ledger names it.
@@ -62,6 +64,13 @@ pub enum Route {
     /// The line that ends the message, and so hands it over.
     SmtpDot,
     SmtpQuit,
+    StripeList,
+    /// An invoice or a credit note.
+    StripeDocument,
+    StripeLines,
+    StripeTaxRate,
+    StripeUpdate,
+    ExchangeRates,
 
     PublicKeys,
     Challenge,
@@ -123,6 +132,8 @@ impl Route {
             SmtpConnect | SmtpHello | SmtpAuth | SmtpMail | SmtpRecipient | SmtpData | SmtpDot | SmtpQuit => {
                 Network::Smtp
             }
+            StripeList | StripeDocument | StripeLines | StripeTaxRate | StripeUpdate => Network::Stripe,
+            ExchangeRates => Network::Nbp,
             _ => Network::Ksef,
         }
     }

@@ -8,6 +8,8 @@ CREATE TABLE late_requests (id INTEGER PRIMARY KEY, due INTEGER NOT NULL, record
 CREATE TABLE calls (id INTEGER PRIMARY KEY, throttled INTEGER NOT NULL, record TEXT NOT NULL);
 CREATE TABLE exchanges (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 
+CREATE TABLE stripe_objects (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (kind, name));
+
 CREATE TABLE anaf_hits (address TEXT NOT NULL, at INTEGER NOT NULL, own INTEGER NOT NULL);
 CREATE INDEX anaf_hits_by_address ON anaf_hits (address, at, own);
 CREATE TABLE anaf_logins (id INTEGER PRIMARY KEY, record TEXT NOT NULL);

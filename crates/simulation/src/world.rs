@@ -12,9 +12,10 @@ use kwit_engine::{
 };
 use kwit_networks::{
     Anaf, AnafSettings, As4, As4Settings, Authorities, Directory, DirectorySettings, FrPa, FrPaSettings,
-    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport,
+    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport, Wire,
 };
 use kwit_sandbox::{Options, PeppolCa, Sandbox};
+use kwit_sources::{Line, Stripe, StripeAddresses};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
 use tokio_util::sync::CancellationToken;
@@ -183,13 +184,24 @@ fn trusting(authority: PeppolCa) -> Authorities {
 
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
-    let transport = Transport::new(Arc::new(wire), setup.config.network_timeout);
+    let wire = Arc::new(wire);
+    let carrier = wire.clone();
+    let line = Line::new(setup.config.network_timeout, move |request| {
+        let wire = carrier.clone();
+        async move { wire.exchange(request).await.map_err(|error| error.to_string()) }
+    });
+    let transport = Transport::new(wire, setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
     let dial = Arc::new(SandboxDial(sandbox.clone()));
     let directory = Arc::new(Directory::new(transport.clone(), transport.clone(), setup.directory.clone()));
     let as4 = As4::new(directory.clone(), setup.as4.clone());
     let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, setup.routes.clone());
     Networks {
+        sources: vec![Arc::new(Stripe::new(
+            line,
+            environment,
+            StripeAddresses::sandbox("http://127.0.0.1:9090"),
+        ))],
         connectors: vec![
             Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
             Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),

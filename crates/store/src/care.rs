@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use kwit_core::{ClientId, words};
 
 use crate::{
-    AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result, Tx,
+    AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result,
+    SourceRecord, Tx,
 };
 
 words! {
@@ -21,6 +22,8 @@ words! {
         Undecided = "undecided",
         /// Accepted, but a later word of the network casts doubt on that.
         Doubted = "doubted",
+        /// A document from a billing system, such as Stripe, that is held up.
+        Source = "source",
     }
 }
 stored_as_text!(CareKind);
@@ -38,6 +41,7 @@ pub struct CareFilter {
 pub enum CareSubject {
     Credential(Box<Credential>),
     Invoice(Box<InvoiceRecord>),
+    Source(Box<SourceRecord>),
 }
 
 #[derive(Debug, Clone)]
@@ -60,7 +64,7 @@ fn matching() -> String {
 }
 
 /// An invoice with no deadline comes last.
-const URGENCY: &str = "COALESCE(deadline_at, 9223372036854775807)";
+pub(crate) const URGENCY: &str = "COALESCE(deadline_at, 9223372036854775807)";
 
 impl Tx<'_> {
     /// Credentials first, since each holds up many invoices, and then the earliest deadline.
@@ -88,11 +92,20 @@ impl Tx<'_> {
             params![self.now(), filter.client, filter.kind, filter.code, urgency, key, paging.rows()],
             |row| Ok((row.take()?, row.take()?, row.take()?, row.take()?, row.take()?)),
         )?;
+        let mut dated = Vec::new();
+        for record in self.source_documents_in_care(filter, Some((urgency, key)), paging.rows())? {
+            let place = (record.deadline_at.map_or(i64::MAX, |at| at.as_microsecond()), -record.key);
+            let (code, since) = (record.document.code().to_owned(), record.care_at.unwrap_or(self.now()));
+            dated.push((place, CareKind::Source, code, since, CareSubject::Source(Box::new(record))));
+        }
         for (urgency, key, kind, code, since) in found {
             let record = self.invoice_at(key)?;
             let since = since.max(record.invoice.created_at);
-            let subject = CareSubject::Invoice(Box::new(record));
-            records.push(CareRecord { kind, code, since, subject, cursor: format!("{urgency}_{}", key.0) });
+            dated.push(((urgency, key.0), kind, code, since, CareSubject::Invoice(Box::new(record))));
+        }
+        dated.sort_by_key(|entry| entry.0);
+        for ((urgency, key), kind, code, since, subject) in dated {
+            records.push(CareRecord { kind, code, since, subject, cursor: format!("{urgency}_{key}") });
         }
         Ok(paging.page(records, |record| record.cursor.clone()))
     }
@@ -128,6 +141,7 @@ impl Tx<'_> {
             self.rows(&sql, params![self.now(), only], |row| Ok((row.take()?, row.take()?, row.take()?)))?;
         let credentials = self.ailing_credentials(only, self.now())?;
         counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
+        counts.extend(self.source_care_counts(only)?);
         Ok(counts)
     }
 

@@ -4,7 +4,7 @@
 //! each kind of record. Each query is written once; `sql` holds all that differs by engine.
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
-//! locks are taken in this order: accounts, seller, credential, keychain, cap, quota, circuit, events.
+//! locks are taken in this order: source link, accounts, seller, credential, keychain, cap, quota, circuit, events.
 
 #[macro_use]
 mod sql;
@@ -38,6 +38,7 @@ mod receipts;
 mod retention;
 mod sessions;
 mod shipments;
+mod sources;
 mod store;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -65,6 +66,9 @@ pub use page::{Page, Paging};
 pub use queues::Queue;
 pub use quotas::{CircuitName, QuotaName, QuotaRecord};
 pub use shipments::{Attempt, AttemptOutcome, AttemptReason, ShipmentKey, ShipmentRecord};
+pub use sources::{
+    LinkName, LinkRecord, SourceAlarm, SourceDocument, SourceFilter, SourceRecord, SourceState,
+};
 pub use store::{Location, Store};
 pub use throughput::THROUGHPUT_SLOT;
 pub use tx::Tx;

@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0006_lifecycle.sql"),
     include_str!("../migrations/0007_answers.sql"),
     include_str!("../migrations/0008_inbox.sql"),
+    include_str!("../migrations/0009_sources.sql"),
 ];
 
 const KEY_CHECK: &str = "secret_key_check";

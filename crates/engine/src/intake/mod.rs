@@ -1,6 +1,7 @@
 //! Taking invoices in: `check` reads them on a bounded pool, and `admit` stores them.
 
 mod admit;
+mod alongside;
 mod archive;
 mod bulk;
 mod check;
@@ -18,14 +19,15 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{admit::Admission, rehearsal::Rehearsal};
+pub(crate) use self::{
+    alongside::Examined,
+    check::Pool,
+    originals::{Source, render},
+};
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::Results,
     check::check_alone,
-};
-pub(crate) use self::{
-    check::Pool,
-    originals::{Source, render},
 };
 use crate::{Engine, Error, Reach, Result};
 

@@ -7,7 +7,7 @@ use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, Reach};
 
 use crate::{
     exit::Exit,
-    output::{Output, instant, note},
+    output::{Output, instant, note, or_dash},
 };
 
 /// Which entries of the care list are meant.
@@ -46,6 +46,9 @@ fn describe(entry: &CareEntry) -> String {
     let subject = match (&entry.invoice, &entry.credential) {
         (Some(invoice), _) => format!("{}  invoice {}", invoice.id, invoice.number),
         (_, Some(credential)) => format!("{}  credential for {}", credential.id, credential.seller),
+        _ if let Some(it) = &entry.source_document => {
+            format!("{}  {} {}", it.id, it.kind, or_dash(it.number.as_ref()))
+        }
         _ => entry.id.clone(),
     };
     let missed = if entry.seconds_left.is_some_and(|left| left <= 0) { " (missed)" } else { "" };

@@ -55,14 +55,14 @@ struct Outcome {
 }
 
 #[derive(Args)]
-struct Why {
+pub(super) struct Why {
     /// Kept in the invoice's history
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
 }
 
 impl Why {
-    fn decision(&self) -> Decision {
+    pub(super) fn decision(&self) -> Decision {
         let actor = std::env::var("USER")
             .map_or_else(|_| "command line".to_owned(), |user| format!("command line ({user})"));
         Decision { actor, note: self.note.clone() }

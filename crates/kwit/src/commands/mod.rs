@@ -17,6 +17,7 @@ pub mod sandbox;
 pub mod send;
 pub mod serve;
 pub mod status;
+pub mod stripe;
 pub mod validate;
 
 use anyhow::Result;
@@ -50,6 +51,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
         Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
+        Command::Stripe(arguments) => stripe::run(arguments, &open(&global).await?, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
         Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
         Command::Credentials(arguments) => {

@@ -18,3 +18,4 @@ mod routes;
 mod send;
 mod settings;
 mod site;
+mod stripe;

@@ -14,6 +14,7 @@ mod inbox;
 mod invoices;
 mod overview;
 mod session;
+mod stripe;
 mod ui;
 mod upload;
 
@@ -44,6 +45,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(care::routes())
         .merge(alerts::routes())
         .merge(upload::routes())
+        .merge(stripe::routes())
         .merge(admin::routes())
         .route("/console/sign-out", post(session::sign_out))
         .route("/console/{*unknown}", any(async || ui::Failure::from(Error::NotFound("page"))))

@@ -25,6 +25,7 @@ use crate::http::ProblemDetails;
         (name = "Clients", description = "The tenants that own invoices, credentials and webhooks."),
         (name = "Credentials", description = "How Kwit logs in to a network. A stored secret is never shown again."),
         (name = "Webhooks", description = "Events, signed as the Standard Webhooks specification has it."),
+        (name = "Stripe", description = "Each finalised Stripe invoice and credit note, filed in KSeF with no code."),
         (name = "Keys", description = "No scope implies another."),
         (name = "Probes", description = "For load balancers and supervisors. They need no key."),
     ),

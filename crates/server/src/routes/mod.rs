@@ -17,6 +17,7 @@ mod metrics;
 mod papers;
 mod participants;
 mod standing;
+mod stripe;
 mod webhooks;
 
 use axum::{Json, http::StatusCode};
@@ -43,6 +44,7 @@ pub fn all() -> Routes {
         credentials::routes(),
         keys::routes(),
         webhooks::routes(),
+        stripe::routes(),
         exports::routes(),
         metrics::routes(),
         health::routes(),

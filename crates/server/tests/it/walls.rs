@@ -27,7 +27,7 @@ async fn every_route_needs_the_scope_that_it_documents_and_names_an_unknown_para
     for (method, template, about) in operations() {
         let path = format!("{}?colour=red", template.replace("{id}", NO_ID));
         let Some(needed) = about["security"][0]["key"][0].as_str() else {
-            assert!(["/health", "/ready"].contains(&template), "{template} needs no key");
+            assert!(["/health", "/ready", "/stripe/{client}"].contains(&template), "{template} needs no key");
             continue;
         };
         for key in ["", "kwit_wrong"] {

@@ -11,4 +11,5 @@ mod ksef;
 mod ops;
 mod routes;
 mod seeds;
+mod stripe;
 mod volume;

@@ -1,7 +1,7 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
 use kwit_core::{Invoice, TaxId};
-use kwit_engine::CareEntry;
+use kwit_engine::{CareEntry, SourceDocument};
 use maud::{Markup, html};
 
 use crate::console::{admin, invoices, session::Visit};
@@ -11,6 +11,7 @@ pub(in crate::console) struct Case<'a> {
     pub first: &'a CareEntry,
     /// Earliest deadline first.
     pub invoices: Vec<&'a Invoice>,
+    pub documents: Vec<&'a SourceDocument>,
 }
 
 impl<'a> Case<'a> {
@@ -21,8 +22,15 @@ impl<'a> Case<'a> {
         let mut cases = Vec::<Self>::new();
         for entry in entries {
             match cases.iter_mut().find(|case| cause(case.first) == cause(entry)) {
-                Some(case) => case.invoices.extend(&entry.invoice),
-                None => cases.push(Self { first: entry, invoices: entry.invoice.iter().collect() }),
+                Some(case) => {
+                    case.invoices.extend(&entry.invoice);
+                    case.documents.extend(&entry.source_document);
+                }
+                None => cases.push(Self {
+                    first: entry,
+                    invoices: entry.invoice.iter().collect(),
+                    documents: entry.source_document.iter().collect(),
+                }),
             }
         }
         cases

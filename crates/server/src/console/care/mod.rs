@@ -43,6 +43,7 @@ fn kind_name(kind: CareKind) -> &'static str {
         CareKind::Late => "Late",
         CareKind::Undecided => "No verdict",
         CareKind::Doubted => "In doubt",
+        CareKind::Source => "From Stripe",
     }
 }
 
@@ -127,6 +128,9 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
                 p { "What to do: " (ui::prose(&entry.next_step)) }
             }
             div .row { (case.remedy(visit)) }
+            @if !case.documents.is_empty() {
+                div .row { @for document in &case.documents { (super::stripe::link(document)) } }
+            }
             @if !case.invoices.is_empty() { (ui::table(columns, case.invoices.iter().copied().map(row))) }
             p .reference {
                 "For support: " (entry.code)

@@ -1,0 +1,154 @@
+//! Documents that need a person: telling of them, running them again and resolving them.
+
+use std::time::Duration;
+
+use kwit_core::{Channel, ClientId, Problem};
+use kwit_store::{
+    Action, AlertKind, AlertSubject, CareFilter, Change, LinkName, SourceAlarm, SourceDocument, SourceRecord,
+    SourceState, Tx,
+};
+
+use super::{enter, link_name, step::standing_invoice};
+use crate::{CareRetried, Decision, Engine, Error, Reach, Result, alerts::Warning};
+
+/// Documents with one cause that come within this time share an alert.
+const ALERT_REST: Duration = Duration::from_secs(60);
+
+impl Engine {
+    /// Reads the document again, under today's settings. One whose invoice stands is never filed again.
+    pub async fn retry_source_document(
+        &self,
+        reach: &Reach,
+        client: ClientId,
+        source: &str,
+        id: String,
+        decision: Decision,
+    ) -> Result<SourceDocument> {
+        let change = decision.into_change(Action::Retried)?;
+        self.decide_on(link_name(reach, client, source)?, id, change, Self::retry_document).await
+    }
+
+    /// Records that a person has dealt with it outside Kwit.
+    pub async fn resolve_source_document(
+        &self,
+        reach: &Reach,
+        client: ClientId,
+        source: &str,
+        id: String,
+        decision: Decision,
+    ) -> Result<SourceDocument> {
+        let change = decision.into_change(Action::Resolved)?;
+        self.decide_on(link_name(reach, client, source)?, id, change, |engine, tx, record| {
+            if record.document.state == SourceState::Taken && record.document.problem.is_none() {
+                let message =
+                    "It has become an invoice, and nothing holds it up. Decide on that invoice instead.";
+                return Err(Error::conflict("not-resolvable", message));
+            }
+            enter(record, SourceState::Resolved, None, tx.now());
+            engine.save_document(tx, record)?;
+            engine.reopen_corrections(tx, record)
+        })
+        .await
+    }
+
+    pub(crate) async fn retry_sources_in_care(
+        &self,
+        filter: CareFilter,
+        change: Change,
+    ) -> Result<CareRetried> {
+        let listed =
+            self.read(move |_, tx| Ok(tx.source_documents_in_care(&filter, None, usize::MAX)?)).await?;
+        let mut total = CareRetried::default();
+        for SourceRecord { document, version, .. } in listed {
+            // One that has moved on since it was listed needs nothing more.
+            let retry = move |engine: &Self, tx: &mut Tx<'_>, record: &mut SourceRecord| {
+                if record.version == version { engine.retry_document(tx, record) } else { Ok(()) }
+            };
+            match self.decide_on(document.link(), document.id, change.clone(), retry).await {
+                Ok(_) => total.retried += 1,
+                Err(Error::Conflict { .. }) => total.skipped += 1,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(total)
+    }
+
+    async fn decide_on(
+        &self,
+        name: LinkName,
+        id: String,
+        change: Change,
+        decide: impl FnOnce(&Self, &mut Tx<'_>, &mut SourceRecord) -> Result<()> + Send + 'static,
+    ) -> Result<SourceDocument> {
+        self.change_sources(move |engine, tx| {
+            tx.lock_link(&name)?;
+            let mut record = tx.source_document(&name, &id)?.ok_or(Error::NotFound("document"))?;
+            (record.document.decided_by, record.document.note) = (change.actor, change.note);
+            decide(engine, tx, &mut record).map(|()| record.document)
+        })
+        .await
+    }
+
+    fn retry_document(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
+        let refuse = |message| Err(Error::conflict("not-retryable", message));
+        if tx.link(&record.document.link())?.is_none() {
+            return refuse("The client is no longer connected to its source.");
+        }
+        if record.document.state == SourceState::Resolved {
+            return refuse("It has been dealt with outside Kwit, so running it again could file it twice.");
+        }
+        self.run_again(tx, record)
+    }
+
+    pub(super) fn run_again(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
+        if record.document.voided || standing_invoice(tx, &record.document)?.is_none() {
+            return self.reopen(tx, record);
+        }
+        // All that can be left to do is writing back.
+        enter(record, SourceState::Taken, None, tx.now());
+        record.due_at = Some(tx.now());
+        self.save_document(tx, record)
+    }
+
+    /// The channel and cause of its entry on the care list.
+    pub(crate) fn source_trouble(&self, document: &SourceDocument) -> Result<(Channel, Problem)> {
+        let source = self.source(&document.source)?;
+        let unread = || {
+            let message =
+                format!("It came from {} more than an hour ago, and has not been read.", source.title());
+            let next_step =
+                "Check that the client is still connected, and that `kwit serve` or a catch-up runs.";
+            Problem::new(document.code(), message, next_step)
+        };
+        Ok((source.channel(), document.problem.clone().unwrap_or_else(unread)))
+    }
+
+    pub(crate) async fn alert_on_sources(&self) -> Result<()> {
+        for alarm in self.read(|_, tx| Ok(tx.source_alarms()?)).await? {
+            self.change(move |engine, tx| engine.sound(tx, alarm)).await?;
+        }
+        Ok(())
+    }
+
+    fn sound(&self, tx: &mut Tx<'_>, alarm: SourceAlarm) -> Result<()> {
+        let SourceAlarm { link, code, is_late, deadline_at } = alarm.clone();
+        tx.lock_link(&link)?;
+        if tx.note_sign(&format!("source {} {} {code} {is_late}", link.source, link.client), ALERT_REST)? > 1
+        {
+            return Ok(());
+        }
+        let (source, count) = (self.source(&link.source)?, tx.mark_alarm_told(&alarm)?);
+        if count == 0 {
+            return Ok(());
+        }
+        let documents =
+            format!("{count} document{} from {}", if count == 1 { "" } else { "s" }, source.title());
+        let (kind, message) = match is_late {
+            true => (AlertKind::DeadlinePassed, format!("The deadline has passed for {documents}: {code}.")),
+            false => (AlertKind::CareNeeded, format!("{documents} entered the care list: {code}.")),
+        };
+        let (client, channel, code) = (Some(link.client), Some(source.channel()), Some(code));
+        let about = AlertSubject { client, channel, code, count, deadline_at, ..AlertSubject::default() };
+        self.raise(tx, Warning { kind, message, about })
+    }
+}

@@ -1,0 +1,204 @@
+//! Asking a source for the documents whose events were missed.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use jiff::Timestamp;
+use kwit_core::{
+    ClientId,
+    billing::{Found, Notice, Stop},
+    waits::{after_fault, between},
+};
+use kwit_store::{LinkName, LinkRecord, SourceDocument, SourceRecord, SourceState, Tx};
+use tokio::time::sleep;
+
+use super::{
+    link_name, not_connected,
+    notices::is_news,
+    step::{Job, Verdict},
+};
+use crate::{Engine, Error, Reach, Result};
+
+/// How often a catch-up meets a fault or a 429 on one thing before it leaves that to the next.
+const TRIES: u32 = 4;
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+const LOOK: Duration = Duration::from_millis(100);
+
+/// How to catch up.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CatchUp {
+    /// Says what would become of each document, and notes none.
+    pub dry_run: bool,
+    /// Looks at all since the start date, not only since the last catch-up.
+    pub full: bool,
+    /// Has what was skipped judged again, under today's settings. It implies `full`.
+    pub include_skipped: bool,
+}
+
+/// What a catch-up found.
+#[derive(Debug, Default)]
+pub struct CaughtUp {
+    /// How many of the source's documents Kwit knew all about.
+    pub known: u64,
+    /// The others: as they were noted or, in a dry run, as they would end.
+    pub documents: Vec<SourceDocument>,
+}
+
+impl Engine {
+    /// Notes each missed document for the workers. It commits as it goes, so after an error
+    /// it can simply be run again.
+    pub async fn catch_up(
+        &self,
+        reach: &Reach,
+        client: ClientId,
+        source: &str,
+        how: CatchUp,
+    ) -> Result<CaughtUp> {
+        let name = link_name(reach, client, source)?;
+        let (asked, began) = (name.clone(), self.now());
+        let link = self.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
+        let since = link.caught_up_at.filter(|_| !how.full && !how.include_skipped);
+        self.sit_out(&name, link.paused_until).await?;
+
+        let (mut caught, mut seen, mut cursor) = (CaughtUp::default(), BTreeSet::new(), None);
+        loop {
+            let Found { notices, next } = self.page(&name, &link, since, cursor.as_deref()).await?;
+            for notice in notices {
+                let is_first = seen.insert(notice.document.clone());
+                if !is_first && !notice.voided {
+                    continue;
+                }
+                match self.weigh(&name, &link, notice, how).await? {
+                    Some(document) if is_first => caught.documents.push(document),
+                    _ => caught.known += u64::from(is_first),
+                }
+            }
+            cursor = next;
+            if cursor.is_none() {
+                break;
+            }
+        }
+        if !how.dry_run {
+            self.write(move |_, tx| Ok(tx.note_caught_up(&name, link.version, began)?)).await?;
+        }
+        Ok(caught)
+    }
+
+    /// Returns once the link's documents have been read, their invoices have verdicts and the
+    /// numbers are written back, as far as that needs no person. Some node must be at work.
+    pub async fn await_source(&self, reach: &Reach, client: ClientId, source: &str) -> Result<()> {
+        let name = link_name(reach, client, source)?;
+        self.drain(&name).await?;
+        let asked = name.clone();
+        let invoices = self.read(move |_, tx| Ok(tx.undelivered_of_source(&asked)?)).await?;
+        let mut watch = self.watch(&invoices, false).await?;
+        while watch.left() > 0 {
+            watch.advance().await?;
+        }
+        self.drain(&name).await?;
+        // With no server, nobody else would tell of what is held up.
+        self.alert_on_sources().await
+    }
+
+    async fn drain(&self, name: &LinkName) -> Result<()> {
+        let asked = name.clone();
+        self.change_sources(move |_, tx| {
+            Ok(tx.lock_link(&asked).and_then(|_| tx.hasten_source_documents(&asked))?)
+        })
+        .await?;
+        loop {
+            let asked = name.clone();
+            if !self.read(move |_, tx| Ok(tx.has_source_work(&asked, TRIES)?)).await? {
+                return Ok(());
+            }
+            sleep(LOOK).await;
+        }
+    }
+
+    async fn page(
+        &self,
+        name: &LinkName,
+        link: &LinkRecord,
+        since: Option<Timestamp>,
+        cursor: Option<&str>,
+    ) -> Result<Found> {
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            match self.source(&name.source)?.look_back(&link.link, since, cursor, self.now()).await {
+                Ok(found) => return Ok(found),
+                Err(Stop::Person(problem)) => return Err(Error::CredentialRefused(problem)),
+                Err(Stop::Later(problem)) if tries >= TRIES => return Err(unavailable(problem.message)),
+                Err(_) if tries >= TRIES => {
+                    return Err(unavailable("The source keeps asking for a pause.".to_owned()));
+                }
+                Err(Stop::Throttled(until)) => self.sit_out(name, until).await?,
+                Err(_) => sleep(after_fault(tries, self.jitter())).await,
+            }
+        }
+    }
+
+    /// A pause binds the workers too.
+    async fn sit_out(&self, name: &LinkName, until: Timestamp) -> Result<()> {
+        let (name, wait) = (name.clone(), between(self.now(), until));
+        if !wait.is_zero() {
+            self.write(move |_, tx| Ok(tx.pause_link(&name, until)?)).await?;
+            if wait > LONGEST_PAUSE {
+                return Err(unavailable(format!("The source wants no call before {until:.0}.")));
+            }
+            sleep(wait).await;
+        }
+        Ok(())
+    }
+
+    /// `None` if the notice changes nothing.
+    async fn weigh(
+        &self,
+        name: &LinkName,
+        link: &LinkRecord,
+        notice: Notice,
+        how: CatchUp,
+    ) -> Result<Option<SourceDocument>> {
+        let (asked, id) = (name.clone(), notice.document.clone());
+        let known = self.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
+        let is_wanted = move |it: &SourceRecord| {
+            how.include_skipped && it.document.state == SourceState::Skipped && !it.document.voided
+        };
+        // One that is unread may have been noted a moment ago, as the original of a credit note.
+        let is_unread = known.as_ref().is_some_and(|it| it.document.state == SourceState::Pending);
+        if !is_news(known.as_ref(), &notice) && !is_unread && !known.as_ref().is_some_and(is_wanted) {
+            return Ok(None);
+        }
+        let asked = name.clone();
+        let note = move |engine: &Engine, tx: &mut Tx<'_>| {
+            tx.lock_link(&asked)?.ok_or_else(not_connected)?;
+            let mut record = engine.note(tx, &asked, &notice)?;
+            if is_wanted(&record) {
+                engine.reopen(tx, &mut record)?;
+            }
+            Ok(record)
+        };
+        if !how.dry_run {
+            return self.change_sources(note).await.map(|record| Some(record.document));
+        }
+
+        let (engine, link) = (self.clone(), link.clone());
+        let noted =
+            self.store.rehearse(move |tx| note(&engine, tx).and_then(|record| Job::load(tx, link, record)));
+        let mut job = noted.await?;
+        let verdict = self.consider(&mut job).await?;
+        if let Verdict::Stopped(Stop::Throttled(until)) = verdict {
+            self.sit_out(name, until).await?;
+        }
+        let (engine, mut record) = (self.clone(), job.record);
+        let invoice_id = record.document.invoice_id;
+        let concluded = self
+            .store
+            .rehearse(move |tx| engine.conclude(tx, &mut record, verdict).map(|()| record.document));
+        // The invoice that it would become has been undone.
+        Ok(Some(SourceDocument { invoice_id, ..concluded.await? }))
+    }
+}
+
+fn unavailable(message: String) -> Error {
+    Error::conflict("network-unavailable", message)
+}

@@ -1,0 +1,91 @@
+//! Invoices from billing systems.
+//!
+//! An event, or a catch-up, only notes that a document exists. A worker later has the source
+//! prepare it, and takes the invoice in within the transaction that marks the document as taken.
+//! A document has one row however it was heard of, which is why it is filed once.
+
+mod care;
+mod catch_up;
+mod links;
+mod notices;
+mod step;
+mod worker;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{ClientId, Problem, billing::Source, waits::after};
+use kwit_store::{LinkName, SourceRecord, SourceState, Tx};
+
+pub use self::catch_up::{CatchUp, CaughtUp};
+use crate::{Engine, Error, Reach, Result};
+
+/// A document that has got no further in this time goes on the care list, while Kwit keeps trying.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+impl Engine {
+    fn source(&self, name: &str) -> Result<&dyn Source> {
+        let found = self.networks.sources.iter().find(|source| source.name() == name);
+        found.map(AsRef::as_ref).ok_or(Error::NotFound("source"))
+    }
+
+    /// A write that may make a document due.
+    async fn change_sources<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let value = self.write(work).await?;
+        self.wake_sources.notify_one();
+        Ok(value)
+    }
+
+    fn save_document(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
+        let it = &record.document;
+        let channel = self.source(&it.source)?.channel();
+        // An invoice watches its own deadline.
+        let issued = it.issue_date.filter(|_| it.invoice_id.is_none());
+        record.deadline_at =
+            issued.and_then(|day| self.config.deadlines.of(channel, day)).map(|it| it.deadline_at);
+        Ok(tx.save_source_document(record)?)
+    }
+
+    /// Has a worker look at it afresh.
+    fn reopen(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
+        enter(record, SourceState::Pending, None, tx.now());
+        (record.due_at, record.care_at) = (Some(tx.now()), Some(after(tx.now(), PATIENCE)));
+        self.save_document(tx, record)
+    }
+
+    /// What became of a document decides about its credit notes.
+    fn reopen_corrections(&self, tx: &mut Tx<'_>, original: &SourceRecord) -> Result<()> {
+        for mut correction in tx.source_corrections(&original.document.link(), &original.document.id)? {
+            let it = &correction.document;
+            if it.invoice_id.is_none() && it.state != SourceState::Resolved {
+                self.reopen(tx, &mut correction)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn enter(record: &mut SourceRecord, state: SourceState, problem: Option<Problem>, now: Timestamp) {
+    (record.document.state, record.document.problem) = (state, problem);
+    (record.failures, record.due_at) = (0, None);
+    record.care_at = match state {
+        SourceState::Blocked => Some(now),
+        SourceState::Pending | SourceState::Waiting => record.care_at,
+        SourceState::Taken | SourceState::Skipped | SourceState::Resolved => None,
+    };
+}
+
+fn link_name(reach: &Reach, client: ClientId, source: &str) -> Result<LinkName> {
+    if reach.covers(&client) {
+        Ok(LinkName { client, source: source.to_owned() })
+    } else {
+        Err(Error::NotFound("client"))
+    }
+}
+
+fn not_connected() -> Error {
+    Error::NotFound("connection")
+}

@@ -1,0 +1,149 @@
+//! `kwit stripe catch-up`. Like `kwit send`, it is one more worker on the store, and needs no server.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use kwit_core::{ClientId, Invoice, State};
+use kwit_engine::{CatchUp, Engine, Reach, Role, SourceDocument, SourceState};
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{STRIPE, describe};
+use crate::{
+    exit::{self, Exit, usage},
+    output::{self, Output, note},
+    settings::duration,
+    signals,
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Show what would become of each missed document, and file nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Look at all since the start date, not only since the last catch-up
+    #[arg(long)]
+    full: bool,
+    /// Also judge what was skipped again, under today's settings
+    #[arg(long)]
+    include_skipped: bool,
+    /// How long to wait for the verdicts
+    #[arg(long, default_value = "10m", value_parser = duration)]
+    timeout: Duration,
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    document: SourceDocument,
+    invoice: Option<Invoice>,
+}
+
+pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, out: Output) -> Result<Exit> {
+    let Arguments { dry_run, full, include_skipped, timeout } = arguments;
+    let clients = match only {
+        Some(client) => vec![client],
+        None => engine.source_clients(&Reach::Operator, STRIPE).await?,
+    };
+    if clients.is_empty() {
+        return Err(usage("no client is connected to Stripe. Run `kwit stripe connect` first"));
+    }
+
+    let (mut found, mut known, mut exits) = (Vec::new(), 0, Vec::new());
+    for client in &clients {
+        let how = CatchUp { dry_run, full, include_skipped };
+        // One client's key must not hold up the others.
+        match engine.catch_up(&Reach::Operator, client.clone(), STRIPE, how).await {
+            Ok(mut caught) => {
+                known += caught.known;
+                found.append(&mut caught.documents);
+            }
+            Err(error) => {
+                exits.push(exit::report(&anyhow::Error::from(error).context(format!("client {client}"))))
+            }
+        }
+    }
+    if !dry_run && !work(engine, &clients, timeout, &signals::stop_token()?).await? {
+        exits.push(Exit::UnderWay);
+    }
+
+    let count = found.len();
+    for document in found {
+        let row = if dry_run { Row { document, invoice: None } } else { Row::now(engine, document).await? };
+        out.show(&row, || row.describe(dry_run));
+        exits.push(row.exit(dry_run));
+    }
+    note(format_args!(
+        "{count} found, {known} known already.{}",
+        if dry_run { " Nothing was filed." } else { "" }
+    ));
+    Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
+}
+
+/// Says whether it got to the end.
+async fn work(
+    engine: &Engine,
+    clients: &[ClientId],
+    timeout: Duration,
+    stop: &CancellationToken,
+) -> Result<bool> {
+    let (worker, leave) = (engine.clone(), stop.child_token());
+    let left = leave.clone();
+    let working = tokio::spawn(async move {
+        tokio::join!(worker.deliver(Role::Visitor, &left), left.run_until_cancelled(worker.follow_sources()));
+    });
+    let each = clients.iter().map(|client| engine.await_source(&Reach::Operator, client.clone(), STRIPE));
+    let waited =
+        tokio::time::timeout(timeout, stop.run_until_cancelled(futures_util::future::try_join_all(each)))
+            .await;
+    leave.cancel();
+    working.await?;
+    Ok(waited.ok().flatten().transpose()?.is_some())
+}
+
+impl Row {
+    async fn now(engine: &Engine, found: SourceDocument) -> Result<Self> {
+        let (document, _) = engine.source_document(&Reach::Operator, found.client, STRIPE, found.id).await?;
+        let invoice = match document.invoice_id {
+            Some(id) => Some(engine.invoice(&Reach::Operator, id).await?.invoice),
+            None => None,
+        };
+        Ok(Self { document, invoice })
+    }
+
+    fn describe(&self, dry_run: bool) -> String {
+        let standing = match (&self.invoice, self.document.state) {
+            (Some(it), SourceState::Taken) => {
+                let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
+                format!(
+                    "{}{}{problem}",
+                    it.state,
+                    it.network_id.as_ref().map(|id| format!("  {id}")).unwrap_or_default()
+                )
+            }
+            (_, SourceState::Taken) if dry_run => "would be filed".to_owned(),
+            (_, SourceState::Waiting) if dry_run => {
+                return describe(
+                    &SourceDocument { problem: None, ..self.document.clone() },
+                    "would follow its original",
+                );
+            }
+            (_, SourceState::Pending) if dry_run => "could not be read yet".to_owned(),
+            (_, state) if dry_run => format!("would be {state}"),
+            (_, state) => state.to_string(),
+        };
+        describe(&self.document, &standing)
+    }
+
+    fn exit(&self, dry_run: bool) -> Exit {
+        match (self.document.state, self.invoice.as_ref().map(|it| it.state)) {
+            (SourceState::Blocked, _) => Exit::Refused,
+            (SourceState::Waiting, _) if dry_run => Exit::Done,
+            (SourceState::Pending | SourceState::Waiting, _) => Exit::UnderWay,
+            (SourceState::Taken, Some(state)) if state.is_under_way() => Exit::UnderWay,
+            (SourceState::Taken, Some(State::Rejected | State::Blocked | State::DeadLetter)) => Exit::Refused,
+            _ => Exit::Done,
+        }
+    }
+}

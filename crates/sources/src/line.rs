@@ -1,0 +1,82 @@
+//! Calls to an outside service: timed out, sorted, and logged without content.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use futures_util::{FutureExt, future::BoxFuture};
+use http::{Request, Response, StatusCode, header::RETRY_AFTER};
+use jiff::Timestamp;
+use kwit_core::{Problem, billing::Stop, waits::after};
+use tokio::time::Instant;
+
+use crate::Result;
+
+/// The pause after a 429 that names none, as Stripe's do not.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
+
+type Exchange = dyn Fn(Request<Bytes>) -> BoxFuture<'static, Result<Response<Bytes>, String>> + Send + Sync;
+
+/// A way to reach the services.
+#[derive(Clone)]
+pub struct Line {
+    exchange: Arc<Exchange>,
+    timeout: Duration,
+}
+
+/// The time during a piece of work that began at a known instant.
+#[derive(Clone, Copy)]
+pub(crate) struct Stopwatch(Timestamp, Instant);
+
+impl Stopwatch {
+    pub fn start(now: Timestamp) -> Self {
+        Self(now, Instant::now())
+    }
+
+    pub fn now(self) -> Timestamp {
+        after(self.0, self.1.elapsed())
+    }
+}
+
+impl Line {
+    /// `exchange` carries one request and its reply. Its error is logged, so must hold no address.
+    pub fn new<F>(timeout: Duration, exchange: impl Fn(Request<Bytes>) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Response<Bytes>, String>> + Send + 'static,
+    {
+        Self { exchange: Arc::new(move |request| exchange(request).boxed()), timeout }
+    }
+
+    /// Gives any reply but a 429 or a 5xx.
+    pub(crate) async fn call(
+        &self,
+        service: &'static str,
+        request: http::Result<Request<Bytes>>,
+        clock: Stopwatch,
+    ) -> Result<Response<Bytes>> {
+        let request = request.map_err(|_| fault(service, "the request could not be made"))?;
+        let exchanged = tokio::time::timeout(self.timeout, (self.exchange)(request)).await;
+        let reply = exchanged
+            .unwrap_or_else(|_| Err("no reply in time".to_owned()))
+            .map_err(|cause| fault(service, &cause))?;
+        match reply.status() {
+            StatusCode::TOO_MANY_REQUESTS => {
+                let seconds =
+                    reply.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.trim().parse().ok());
+                let pause = seconds.map_or(DEFAULT_PAUSE, Duration::from_secs).max(Duration::from_secs(1));
+                tracing::warn!(service, status = 429, pause_s = pause.as_secs(), "throttled");
+                Err(Stop::Throttled(after(clock.now(), pause)))
+            }
+            status if status.is_server_error() => Err(fault(service, &format!("HTTP {}", status.as_u16()))),
+            _ => Ok(reply),
+        }
+    }
+}
+
+pub(crate) fn fault(service: &'static str, cause: &str) -> Stop {
+    tracing::warn!(service, cause, "call failed");
+    Stop::Later(Box::new(Problem::new(
+        "source-unavailable",
+        format!("{service} gave no usable answer ({cause})."),
+        "Kwit keeps trying. If it lasts, check this server's internet connection.",
+    )))
+}

@@ -1,0 +1,244 @@
+//! Gathering a document, and deciding whether it is filed at all.
+
+use std::collections::BTreeSet;
+
+use jiff::civil::Date;
+use kwit_core::{
+    Problem,
+    billing::{Filing, Notebook, Original, SourceKind, Stop, Task},
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    NUMBER_KEY, Stripe,
+    api::{Api, unreadable},
+    day_of,
+    event::Event,
+    filing::{self, Buyer, Exchange, Gathered, Memo, Row, Sale, bad_label},
+    objects::{Document, Reference},
+    settings::Settings,
+};
+use crate::{Result, person};
+
+const BEFORE_START: &str = "before-start-date";
+const RATE_KEY: &str = "kwit_exchange_rate";
+/// More than an invoice can have.
+const MAX_TAX_RATES: usize = 100;
+
+pub(super) struct Preparation<'a> {
+    pub stripe: &'a Stripe,
+    pub api: Api<'a>,
+    pub notebook: &'a dyn Notebook,
+    pub number: Option<String>,
+    pub issue_date: Option<Date>,
+}
+
+impl Preparation<'_> {
+    pub async fn run(&mut self, settings: &Settings, task: &Task) -> Result<Filing> {
+        let document = self.read(task).await?;
+        (self.number, self.issue_date) = (document.head.number.clone(), document.head.issue_date());
+        self.screen(settings, &document)?;
+        let now = self.api.clock.now();
+        if task.kind == SourceKind::Invoice {
+            let buyer = wanted_buyer(settings, &document)?;
+            refuse_numbered(&document)?;
+            let (sale, rows, memo) = self.invoice(settings, document, buyer).await?;
+            return Ok(Filing {
+                invoice: filing::invoice(settings, &sale, &rows, &memo, now)?,
+                memo: json!(memo),
+            });
+        }
+
+        let memo = self.original(settings, &document, &task.original).await?;
+        refuse_numbered(&document)?;
+        let note = self.gather(SourceKind::CreditNote, document).await?;
+        let sale = Sale { gathered: &note, buyer: &memo.buyer, settings };
+        let rows = sale.credited_rows(&memo)?;
+        let given = note.document.label(RATE_KEY).map(Exchange::given);
+        let exchange = given.as_ref().or(memo.exchange.as_ref());
+        Ok(Filing {
+            invoice: filing::correction(settings, &note, &rows, &memo, exchange, now)?,
+            memo: json!({}),
+        })
+    }
+
+    /// The event has the document as it was finalised. Its state and metadata are read afresh,
+    /// since the event may be days old, and a fix is made in the metadata.
+    async fn read(&self, task: &Task) -> Result<Document> {
+        let event = task.event.as_ref().map(|body| serde_json::from_slice::<Event>(body.expose()));
+        let event = event.transpose().map_err(|_| unreadable("event"))?;
+        if let Some(event) = &event {
+            self.refuse_test_mode(event.livemode)?;
+            if event.account.is_some() {
+                return Err(skip(
+                    "connected-account",
+                    "It belongs to a connected account, not to this seller.",
+                ));
+            }
+        }
+        let current = self.api.document(task.kind, &task.document).await?;
+        // An event does not show the tax on shipping.
+        Ok(match event.and_then(|it| it.snapshot()).filter(|it| it.shipping_cost.is_none()) {
+            Some(mut snapshot) => {
+                snapshot.refresh(current);
+                snapshot
+            }
+            None => current,
+        })
+    }
+
+    fn refuse_test_mode(&self, livemode: bool) -> Result<()> {
+        match self.stripe.admits(livemode) {
+            true => Ok(()),
+            false => Err(skip("test-mode", "It is from Stripe's test mode, and this is production.")),
+        }
+    }
+
+    /// The filters that hold for both kinds of document.
+    fn screen(&self, settings: &Settings, document: &Document) -> Result<()> {
+        self.refuse_test_mode(document.livemode)?;
+        if document.head.is("void") {
+            return Err(skip("voided", "It was voided in Stripe and has not been filed."));
+        }
+        if document.head.is("draft") {
+            return Err(person(
+                "stripe-draft",
+                "It is still a draft in Stripe.",
+                "Finalise it, and run it again.",
+            ));
+        }
+        let issued = document.head.issue_date().ok_or_else(|| unreadable("effective_at"))?;
+        if issued < settings.start_date {
+            let message =
+                format!("It was issued on {issued}, before the start date {}.", settings.start_date);
+            return Err(skip(BEFORE_START, message));
+        }
+        refuse_opted_out(settings, document)?;
+        if document.total == 0 && !settings.file_zero_totals {
+            return Err(skip("zero-total", "Its total is zero, and `file_zero_totals` is off."));
+        }
+        if document.issuer.as_ref().is_some_and(|issuer| issuer.kind != "self") {
+            return Err(skip("connected-account", "Its issuer is a connected account, not this seller."));
+        }
+        if day_of(self.api.clock.now().as_second()).is_some_and(|today| issued > today) {
+            let message = format!("It is dated {issued}, and KSeF takes no invoice before its date.");
+            return Err(Stop::Later(Box::new(Problem::new(
+                "dated-ahead",
+                message,
+                "Kwit files it on that day.",
+            ))));
+        }
+        Ok(())
+    }
+
+    async fn invoice(
+        &self,
+        settings: &Settings,
+        document: Document,
+        buyer: Buyer,
+    ) -> Result<(Gathered, Vec<Row>, Memo)> {
+        let gathered = self.gather(SourceKind::Invoice, document).await?;
+        let rows = Sale { gathered: &gathered, buyer: &buyer, settings }.rows()?;
+        let exchange = match gathered.document.label(RATE_KEY) {
+            _ if gathered.currency.code == "PLN" => None,
+            Some(rate) => Some(Exchange::given(rate)),
+            None if rows.iter().any(Row::bears_polish_vat) => {
+                let (code, day) = (&gathered.currency.code, gathered.rate_day()?);
+                Some(self.stripe.nbp.before(code, day, self.notebook, self.api.clock).await?.into())
+            }
+            None => None,
+        };
+        let memo = Memo::new(&gathered, buyer, &rows, exchange);
+        Ok((gathered, rows, memo))
+    }
+
+    /// What a credit note needs to know of its invoice.
+    async fn original(&self, settings: &Settings, note: &Document, original: &Original) -> Result<Memo> {
+        let follow = |code: &str| {
+            skip("original-skipped", format!("The invoice that it corrects is skipped: {code}."))
+        };
+        match original {
+            Original::Pending => return Err(Stop::AwaitsOriginal),
+            Original::Filed(memo) => return Memo::deserialize(memo).map_err(|_| unreadable("invoice")),
+            Original::Skipped(code) if code != BEFORE_START => return Err(follow(code)),
+            Original::Skipped(_) | Original::Elsewhere => {}
+        }
+        // The correction is due in KSeF even though its original did not go through Kwit.
+        let id = note.head.invoice.as_ref().map(Reference::id).unwrap_or_default();
+        let document = self.api.document(SourceKind::Invoice, id).await?;
+        let buyer = refuse_opted_out(settings, &document).and_then(|()| wanted_buyer(settings, &document));
+        let buyer =
+            buyer.map_err(|stop| if let Stop::Skip(why) = &stop { follow(&why.code) } else { stop })?;
+        let Some(ksef_number) = document.metadata.get(NUMBER_KEY).map(str::to_owned) else {
+            return Err(person(
+                "original-not-filed",
+                format!("It corrects {id}, which Kwit did not file."),
+                "Put that invoice's KSeF number in its metadata as `ksef_number`, or `none` if it never went to KSeF, and run this again.",
+            ));
+        };
+        let (.., memo) = self.invoice(settings, document, buyer).await.map_err(|stop| match stop {
+            Stop::Person(it) => Stop::Person(Box::new(Problem {
+                message: format!("In its original, {id}: {}", it.message),
+                ..*it
+            })),
+            stop => stop,
+        })?;
+        Ok(Memo { filed_elsewhere: Some(ksef_number), ..memo })
+    }
+
+    async fn gather(&self, kind: SourceKind, mut document: Document) -> Result<Gathered> {
+        self.api.complete(kind, &mut document).await?;
+        let mut gathered = Gathered::new(document)?;
+        let taxes = gathered.items.iter().flat_map(|item| item.taxes());
+        let ids: BTreeSet<String> = taxes.filter_map(|tax| tax.rate_id()).map(str::to_owned).collect();
+        if ids.len() > MAX_TAX_RATES {
+            return Err(unreadable("taxes"));
+        }
+        for id in ids {
+            let rate = self.api.tax_rate(&id).await?;
+            gathered.rates.insert(id, rate);
+        }
+        Ok(gathered)
+    }
+}
+
+fn refuse_opted_out(settings: &Settings, document: &Document) -> Result<()> {
+    let key = &settings.opt_out_key;
+    match document.label(key).map(str::to_lowercase).as_deref() {
+        None | Some("false" | "no" | "nie" | "0") => Ok(()),
+        Some("true" | "yes" | "tak" | "1") => {
+            Err(skip("opted-out", format!("Its metadata has `{key}` set.")))
+        }
+        Some(_) => Err(bad_label(key, "`true` or `false`")),
+    }
+}
+
+fn wanted_buyer(settings: &Settings, document: &Document) -> Result<Buyer> {
+    let buyer = Buyer::of(document)?;
+    // One who owes the VAT is a business whose id is missing, and must not vanish as a consumer.
+    if buyer.tax_id.is_none() && !buyer.is_reverse_charged && !settings.file_consumers {
+        return Err(skip("consumer", "The customer has no tax id, and `file_consumers` is off."));
+    }
+    Ok(buyer)
+}
+
+/// Other software may have filed it, or Kwit before a backup was restored.
+fn refuse_numbered(document: &Document) -> Result<()> {
+    match document.metadata.get(NUMBER_KEY) {
+        None => Ok(()),
+        Some(_) => Err(person(
+            "already-numbered",
+            "Its metadata has a `ksef_number` already.",
+            "If it has been filed, resolve this. If the key was copied from another invoice, remove it and run this again.",
+        )),
+    }
+}
+
+fn skip(code: &str, message: impl Into<String>) -> Stop {
+    let next_step = match code {
+        "test-mode" | "voided" | "connected-account" => "Nothing to do.",
+        _ => "Nothing, if that is meant. Otherwise change the settings or the metadata, and run it again.",
+    };
+    Stop::Skip(Box::new(Problem::new(code, message, next_step)))
+}

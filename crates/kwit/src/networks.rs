@@ -12,7 +12,7 @@ use kwit_networks::{
     HttpWire, Ksef, Latarnia, Line, Peppol, Reach, RouteSettings, TcpDial, Transport, Wire, WireError,
 };
 use kwit_sandbox::{Dropped, Sandbox};
-use kwit_sources::{Line, Stripe, StripeAddresses};
+use kwit_sources::{Stripe, StripeAddresses};
 
 use crate::settings::{Settings, Sources, peppol, switch, wait_or_off};
 
@@ -134,7 +134,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         _ => (Arc::new(http), Arc::new(tcp)),
     };
     let carrier = wire.clone();
-    let line = Line::new(settings.engine.network_timeout, move |request| {
+    let line = kwit_sources::Line::new(settings.engine.network_timeout, move |request| {
         let wire = carrier.clone();
         async move { wire.exchange(request).await.map_err(|error| error.to_string()) }
     });

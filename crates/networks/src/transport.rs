@@ -88,7 +88,7 @@ impl Transport {
     /// Waits `times` as long for a reply. The limiter does not reckon with that, so it is for calls
     /// that are not counted.
     pub(crate) fn with_patience(&self, times: u32) -> Self {
-        Self { wire: self.wire.clone(), timeout: self.timeout.saturating_mul(times) }
+        Self { timeout: self.timeout.saturating_mul(times), ..self.clone() }
     }
 
     pub(crate) fn timeout(&self) -> Duration {

@@ -158,7 +158,7 @@ impl<'a> Fields<'a> {
         let tls = match self.text("smtp_tls")?.map(|word| word.to_ascii_lowercase()).as_deref() {
             Some("tls") => Tls::FromStart,
             None if port == Some(465) => Tls::FromStart,
-            Some("starttls") | None => Tls::StartTls,
+            Some("starttls") | None => Tls::ByUpgrade,
             Some("off") => Tls::Off,
             Some(_) => return Err("`smtp_tls` must be `starttls`, `tls` or, on loopback, `off`.".into()),
         };
@@ -224,7 +224,7 @@ mod tests {
         let plain = read(json!({}));
         assert_eq!((plain.seller.as_str(), plain.kind()), ("DE123456789", "mail"));
         let Relay { host, port, tls, login, .. } = plain.relay.unwrap();
-        assert_eq!((&*host, port, tls), ("relay.example", 587, Tls::StartTls));
+        assert_eq!((&*host, port, tls), ("relay.example", 587, Tls::ByUpgrade));
         assert_eq!(login.unwrap().1.expose(), " hush");
         for changes in [json!({"smtp_port": 465}), json!({"smtp_port": "465"}), json!({"smtp_tls": "TLS"})] {
             let relay = read(changes).relay.unwrap();

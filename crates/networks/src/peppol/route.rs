@@ -57,7 +57,7 @@ pub fn choose(
         None if address.and_then(participant).is_some() => problems::no_access_point(),
         None => problems::no_address(),
     };
-    choice.unwrap_or_else(|| Err(lacking())).map_err(Box::new)
+    choice.ok_or_else(lacking).flatten().map_err(Box::new)
 }
 
 /// The buyer's reference counts only if it is a Leitweg-ID to its last digit, and no Peppol

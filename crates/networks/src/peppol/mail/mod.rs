@@ -51,7 +51,8 @@ pub struct Relay {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tls {
-    StartTls,
+    /// With `STARTTLS`.
+    ByUpgrade,
     FromStart,
     Off,
 }

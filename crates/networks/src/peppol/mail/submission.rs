@@ -30,7 +30,7 @@ pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<S
     }
     expect(220, smtp.reply().await)?;
     let mut submission = Submission::greet(smtp, relay).await?;
-    if relay.tls == Tls::StartTls {
+    if relay.tls == Tls::ByUpgrade {
         if submission.offer("STARTTLS").is_none() {
             return Err(halt(problems::no_tls()));
         }

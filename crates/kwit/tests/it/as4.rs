@@ -50,9 +50,11 @@ async fn outside_the_sandbox_it_takes_the_cas_and_calls_no_local_address() {
     let add = "credentials add --tax-id BE0999999922 --access-point own";
     let site = site.with("KWIT_PEPPOL__AP_CA", "smp-ca.pem");
     site.kwit(add).exits(1).says("`pkcs12`");
-    site.kwit(&format!("{add} --certificate sender.pem")).exits(1).says("not from a trusted CA");
+    site.kwit(&format!("{add} --certificate sender.pem --private-key sender.pem"))
+        .exits(1)
+        .says("not from a trusted CA");
     let site = site.with("KWIT_PEPPOL__AP_CA", "ap-ca.pem");
-    site.kwit(&format!("{add} --certificate sender.pem")).exits(0).says("working");
+    site.kwit(&format!("{add} --certificate sender.pem --private-key sender.pem")).exits(0).says("working");
 
     site.write("a.xml", EXAMPLE);
     assert_eq!(site.kwit("send a.xml --json").exits(1).row()["problem"]["code"], "address-refused");

@@ -59,7 +59,7 @@ fn every_fault_in_the_manual_can_be_scripted() {
     let tables = tables.split("\n## ").next().unwrap();
     let effects: Vec<&str> =
         tables.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    assert_eq!(effects.len(), 34);
+    assert!(effects.len() > 30, "the tables were not found");
     let sandbox = Sandbox::new(Default::default()).unwrap();
     for effect in effects {
         sandbox.script(Fault::new(serde_json::from_str(effect).unwrap())).unwrap();

@@ -21,8 +21,8 @@ mod invoice;
 mod money;
 mod problem;
 mod secret;
-mod sources;
 mod state;
+mod system;
 
 pub use channel::{Channel, Environment};
 pub use facts::{Corrected, Facts, Party};
@@ -32,6 +32,6 @@ pub use invoice::{Invoice, Metadata, Mode, Proof, Qr};
 pub use money::{Amount, BadAmount};
 pub use problem::Problem;
 pub use secret::Secret;
-pub use sources::{Clock, Random};
 pub use state::State;
+pub use system::{Clock, Random};
 pub use words::UnknownWord;

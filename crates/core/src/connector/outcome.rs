@@ -54,6 +54,22 @@ pub struct Acceptance {
     pub receipt_hint: Option<Secret<String>>,
 }
 
+impl Acceptance {
+    /// One of which nothing else is known.
+    pub fn new(network_id: String, at: Timestamp, proof: Proof) -> Self {
+        Self {
+            network_id,
+            at,
+            proof,
+            marked_offline: false,
+            reference: None,
+            session: None,
+            receipt: None,
+            receipt_hint: None,
+        }
+    }
+}
+
 /// A network's own proof, as the bytes it sent.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Receipt {

@@ -139,14 +139,8 @@ async fn settle(
 /// A status bears no time, and it is the upload that the deadline is about, so `at` is that.
 pub fn filed(index: &str, download: String, at: Timestamp) -> Acceptance {
     Acceptance {
-        network_id: index.to_owned(),
-        at,
-        proof: Proof::Clearance,
-        marked_offline: false,
-        reference: None,
-        session: None,
-        receipt: None,
         receipt_hint: Some(Secret::new(download)),
+        ..Acceptance::new(index.to_owned(), at, Proof::Clearance)
     }
 }
 

@@ -103,15 +103,10 @@ pub struct Metadata {
 impl Metadata {
     pub fn acceptance(self) -> Box<Acceptance> {
         Box::new(Acceptance {
-            network_id: self.flow.flow_id.clone(),
-            // No status of this flow can be older, which tells it from an earlier use of the number.
-            at: self.flow.submitted_at,
-            proof: Proof::Platform,
-            marked_offline: false,
-            reference: Some(self.flow.flow_id),
-            session: None,
+            reference: Some(self.flow.flow_id.clone()),
             receipt: Some(Receipt { media_type: "application/json".to_owned(), bytes: self.bytes }),
-            receipt_hint: None,
+            // No status of this flow can be older, which tells it from an earlier use of the number.
+            ..Acceptance::new(self.flow.flow_id, self.flow.submitted_at, Proof::Platform)
         })
     }
 }

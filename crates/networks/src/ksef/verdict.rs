@@ -74,16 +74,7 @@ pub fn acceptance(row: &Row, now: Timestamp) -> Option<Acceptance> {
 
 /// An acceptance of which only the number and time are known.
 pub fn cleared(network_id: String, at: Timestamp) -> Acceptance {
-    Acceptance {
-        network_id,
-        at,
-        proof: Proof::Clearance,
-        marked_offline: false,
-        reference: None,
-        session: None,
-        receipt: None,
-        receipt_hint: None,
-    }
+    Acceptance::new(network_id, at, Proof::Clearance)
 }
 
 #[cfg(test)]

@@ -130,13 +130,8 @@ pub fn report(member: &Member, outcome: Outcome) -> Report {
 
 pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt) -> Outcome {
     Outcome::Accepted(Box::new(Acceptance {
-        network_id: id.to_owned(),
-        at,
-        proof,
-        marked_offline: false,
         reference: Some(id.to_owned()),
-        session: None,
         receipt: Some(receipt),
-        receipt_hint: None,
+        ..Acceptance::new(id.to_owned(), at, proof)
     }))
 }

@@ -7,13 +7,12 @@ use super::AnafEffect;
 use super::reply::{Refusal, bucharest, end_of_day, refuse};
 use super::visit::Visit;
 use crate::error::Result;
-use crate::moment::Moment;
+use crate::faults::Pause;
 use crate::{Effect, Throttle, ThrottleCause};
 
 const A_MINUTE: i64 = 1000;
 const MINUTE: SignedDuration = SignedDuration::from_mins(1);
 
-/// A scripted 429 waits for a call whose reply will be `heard`, as its pause binds the caller.
 pub(super) fn admit(visit: &mut Visit, heard: bool) -> Result<(), Refusal> {
     let address = visit.request.address.to_string();
     let others = visit.faults.fire(|effect| match effect {
@@ -29,32 +28,27 @@ pub(super) fn admit(visit: &mut Visit, heard: bool) -> Result<(), Refusal> {
     visit
         .tx
         .execute("DELETE FROM anaf_hits WHERE address = ? AND at <= ?", (&address, visit.now + -MINUTE))?;
-    let Some((until, cause)) = obstacle(visit, &address, heard)? else { return Ok(count(visit, true)?) };
-    let retry_after = visit.now.seconds_until(until);
+    let Some(Throttle { retry_after, cause }) = obstacle(visit, &address, heard)? else {
+        return Ok(count(visit, true)?);
+    };
     visit.throttle = Some(Throttle { retry_after, cause });
     // ANAF documents no `Retry-After`, so only a scripted pause names one.
     let scripted = matches!(cause, ThrottleCause::Scripted | ThrottleCause::DuringPause);
     Err(Refusal::Throttled { retry_after: scripted.then_some(retry_after) })
 }
 
-fn obstacle(visit: &mut Visit, address: &str, heard: bool) -> Result<Option<(Moment, ThrottleCause)>> {
-    let pause = format!("anaf pause {address}");
-    if let Some(until) = visit.tx.setting::<Moment>(&pause)?.filter(|until| visit.now < *until) {
-        return Ok(Some((until, ThrottleCause::DuringPause)));
+fn obstacle(visit: &mut Visit, address: &str, heard: bool) -> Result<Option<Throttle>> {
+    let pause = Pause { tx: visit.tx, now: visit.now, name: format!("anaf pause {address}") };
+    if let Some(throttle) = pause.running()? {
+        return Ok(Some(throttle));
     }
     let sql = "SELECT count(*), coalesce(sum(own), 0) FROM anaf_hits WHERE address = ?";
     let (all, own): (i64, i64) = visit.tx.row(sql, [address])?.unwrap_or_default();
     if all >= A_MINUTE {
         let cause = if own >= A_MINUTE { ThrottleCause::Earned } else { ThrottleCause::OthersTraffic };
-        return Ok(Some((visit.now + MINUTE, cause)));
+        return Ok(Some(Throttle { retry_after: visit.now.seconds_until(visit.now + MINUTE), cause }));
     }
-    let scripted = visit.faults.fire(|effect| match effect {
-        Effect::Throttle { retry_after } if heard => Some(SignedDuration::from_secs((*retry_after).into())),
-        _ => None,
-    });
-    let Some(until) = scripted.map(|wait| visit.now + wait) else { return Ok(None) };
-    visit.tx.set(&pause, &until)?;
-    Ok(Some((until, ThrottleCause::Scripted)))
+    pause.start(&mut visit.faults, heard)
 }
 
 /// Counts a call against a daily cap. Past it the answer is `text`, and the ledger has a throttle.

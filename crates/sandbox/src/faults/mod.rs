@@ -2,12 +2,14 @@
 
 mod armed;
 mod effect;
+mod pause;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use armed::Armed;
 pub use effect::{Effect, OriginalSession};
+pub(crate) use pause::Pause;
 
 use crate::error::{Error, Result};
 use crate::moment::Moment;

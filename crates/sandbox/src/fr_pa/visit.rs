@@ -1,6 +1,5 @@
 //! One request's passage through the platform.
 
-use jiff::SignedDuration;
 use serde_json::json;
 
 use super::flow::Flow;
@@ -8,11 +7,11 @@ use super::tokens::{self, Token};
 use super::{read, upload};
 use crate::dispatch::Passage;
 use crate::error::{Error, Result};
-use crate::faults::Armed;
+use crate::faults::{Armed, Pause};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle, ThrottleCause};
+use crate::{Effect, Route, Throttle};
 
 pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
     let segments: Vec<&str> = request.path.strip_prefix("/fr-pa/")?.split('/').collect();
@@ -118,25 +117,12 @@ impl<'a> Visit<'a> {
         token.is_live(self.now).then_some(()).ok_or_else(unauthorised)
     }
 
-    /// No limit is standardised, so a 429 is always scripted. It waits for a call whose reply
-    /// will be `heard`, as its pause binds the caller.
+    /// No limit is standardised, so a 429 is always scripted.
     fn hold_off(&mut self, heard: bool) -> Result<Option<Reply>> {
-        let pause = format!("fr-pa pause {:?} {}", self.faults.context, self.route == Route::FlowToken);
-        let (until, cause) = match self.tx.setting::<Moment>(&pause)?.filter(|until| self.now < *until) {
-            Some(until) => (until, ThrottleCause::DuringPause),
-            None => {
-                let scripted = self.faults.fire(|effect| match effect {
-                    Effect::Throttle { retry_after } if heard => Some(*retry_after),
-                    _ => None,
-                });
-                let Some(seconds) = scripted else { return Ok(None) };
-                let until = self.now + SignedDuration::from_secs(seconds.into());
-                self.tx.set(&pause, &until)?;
-                (until, ThrottleCause::Scripted)
-            }
-        };
-        let retry_after = self.now.seconds_until(until);
-        self.throttle = Some(Throttle { retry_after, cause });
+        let name = format!("fr-pa pause {:?} {}", self.faults.context, self.route == Route::FlowToken);
+        self.throttle =
+            Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, heard)?;
+        let Some(Throttle { retry_after, .. }) = self.throttle else { return Ok(None) };
         let reply = error(429, "TOO_MANY_REQUESTS", "Too many requests.");
         Ok(Some(wire::with_header(reply, "retry-after", &retry_after.to_string())))
     }

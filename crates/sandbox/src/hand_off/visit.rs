@@ -1,16 +1,15 @@
 //! One request's passage through an access point.
 
-use jiff::SignedDuration;
 use serde_json::json;
 
 use super::{AccessPoint, HandOff, invoice_number, peppyrus, phoss};
 use crate::dispatch::Passage;
 use crate::error::Result;
-use crate::faults::Armed;
+use crate::faults::{Armed, Pause};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Network, Route, Throttle, ThrottleCause};
+use crate::{Effect, Network, Route, Throttle};
 
 pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
     let segments: Vec<&str> = request.path.split('/').skip(1).collect();
@@ -67,21 +66,10 @@ impl<'a> Visit<'a> {
         HandOff::named(self.tx, self.access_point, &unescape(id))
     }
 
-    /// Neither publishes a limit, so a 429 is always scripted. It waits for a call whose reply
-    /// will be `heard`, as its pause binds the caller.
+    /// Neither publishes a limit, so a 429 is always scripted.
     fn hold_off(&mut self, heard: bool) -> Result<Option<Throttle>> {
-        let pause = format!("{:?} pause {:?}", self.access_point, self.faults.context);
-        if let Some(until) = self.tx.setting::<Moment>(&pause)?.filter(|until| self.now < *until) {
-            let retry_after = self.now.seconds_until(until);
-            return Ok(Some(Throttle { retry_after, cause: ThrottleCause::DuringPause }));
-        }
-        let scripted = self.faults.fire(|effect| match effect {
-            Effect::Throttle { retry_after } if heard => Some(*retry_after),
-            _ => None,
-        });
-        let Some(retry_after) = scripted else { return Ok(None) };
-        self.tx.set(&pause, &(self.now + SignedDuration::from_secs(retry_after.into())))?;
-        Ok(Some(Throttle { retry_after, cause: ThrottleCause::Scripted }))
+        let name = format!("{:?} pause {:?}", self.access_point, self.faults.context);
+        Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, heard)
     }
 }
 

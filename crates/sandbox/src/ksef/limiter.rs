@@ -7,12 +7,12 @@ use super::limits::{Rate, Rates};
 use super::refusal::Refusal;
 use super::visit::Visit;
 use crate::error::Result;
+use crate::faults::Pause;
 use crate::moment::Moment;
 use crate::{Effect, Throttle, ThrottleCause};
 
 const LONGEST_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 
-/// A scripted 429 waits for a call whose reply will be `heard`, as its pause binds the caller.
 pub(super) fn admit(visit: &mut Visit, heard: bool) -> Result<(), Refusal> {
     let Some(group) = visit.target.group else { return Ok(()) };
     let address = visit.request.address;
@@ -28,10 +28,9 @@ pub(super) fn admit(visit: &mut Visit, heard: bool) -> Result<(), Refusal> {
     for _ in 0..others.unwrap_or(0) {
         count(visit, &counter, false)?;
     }
-    if let Some((until, cause)) = obstacle(visit, &counter, group, heard)? {
-        let retry_after = visit.now.seconds_until(until);
-        visit.throttle = Some(Throttle { retry_after, cause });
-        return Err(Refusal::Throttled { retry_after });
+    if let Some(throttle) = obstacle(visit, &counter, group, heard)? {
+        visit.throttle = Some(throttle);
+        return Err(Refusal::Throttled { retry_after: throttle.retry_after });
     }
     visit.tx.execute(
         "DELETE FROM ksef_hits WHERE counter = ? AND at <= ?",
@@ -44,15 +43,10 @@ fn count(visit: &Visit, counter: &str, own: bool) -> Result<()> {
     visit.tx.execute("INSERT INTO ksef_hits VALUES (?, ?, ?)", (counter, visit.now, own)).map(drop)
 }
 
-fn obstacle(
-    visit: &mut Visit,
-    counter: &str,
-    group: Group,
-    heard: bool,
-) -> Result<Option<(Moment, ThrottleCause)>> {
-    let pause = format!("ksef pause {counter}");
-    if let Some(until) = visit.tx.setting::<Moment>(&pause)?.filter(|until| visit.now < *until) {
-        return Ok(Some((until, ThrottleCause::DuringPause)));
+fn obstacle(visit: &mut Visit, counter: &str, group: Group, heard: bool) -> Result<Option<Throttle>> {
+    let pause = Pause { tx: visit.tx, now: visit.now, name: format!("ksef pause {counter}") };
+    if let Some(throttle) = pause.running()? {
+        return Ok(Some(throttle));
     }
     let rates = Rates::load(visit, Some(group))?;
     if let Some(until) = full_until(visit, counter, rates.in_force(group), false)? {
@@ -63,15 +57,9 @@ fn obstacle(
         } else {
             ThrottleCause::OthersTraffic
         };
-        return Ok(Some((until, cause)));
+        return Ok(Some(Throttle { retry_after: visit.now.seconds_until(until), cause }));
     }
-    let scripted = visit.faults.fire(|effect| match effect {
-        Effect::Throttle { retry_after } if heard => Some(SignedDuration::from_secs((*retry_after).into())),
-        _ => None,
-    });
-    let Some(until) = scripted.map(|wait| visit.now + wait) else { return Ok(None) };
-    visit.tx.set(&pause, &until)?;
-    Ok(Some((until, ThrottleCause::Scripted)))
+    pause.start(&mut visit.faults, heard)
 }
 
 /// When every window has room again, if one is full now.

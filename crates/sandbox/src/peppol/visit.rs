@@ -1,17 +1,15 @@
 //! One request's passage through the DNS, the SMP or the access point.
 
-use jiff::SignedDuration;
-
 use super::envelope::{self, Opened};
 use super::signal::{self, Refusal};
 use super::{PeppolCa, PeppolEffect, access_point, dns, pki, smp};
 use crate::dispatch::Passage;
 use crate::error::Result;
-use crate::faults::Armed;
+use crate::faults::{Armed, Pause};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle, ThrottleCause};
+use crate::{Effect, Route, Throttle};
 
 pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
     let segments: Vec<&str> = request.path.strip_prefix("/peppol/")?.split('/').collect();
@@ -67,22 +65,14 @@ impl<'a> Visit<'a> {
 
     /// A 429 is always scripted, and shuts the SMP or the access point under that host name.
     fn hold_off(&mut self, heard: bool) -> Result<Option<Reply>> {
-        let pause = &match self.route {
+        let name = match self.route {
             Route::SmpGroup | Route::SmpService => format!("smp pause {}", self.request.origin),
             Route::As4Probe | Route::As4Message => format!("as4 pause {}", self.request.origin),
             _ => return Ok(None),
         };
-        let running = self.tx.setting::<Moment>(pause)?.filter(|until| self.now < *until);
-        let scripted = self.faults.fire(|effect| match effect {
-            Effect::Throttle { retry_after } if heard && running.is_none() => Some(*retry_after),
-            _ => None,
-        });
-        let scripted = scripted.map(|seconds| self.now + SignedDuration::from_secs(seconds.into()));
-        let Some(until) = running.or(scripted) else { return Ok(None) };
-        self.tx.set(pause, &until)?;
-        let cause = if running.is_some() { ThrottleCause::DuringPause } else { ThrottleCause::Scripted };
-        let retry_after = self.now.seconds_until(until);
-        self.throttle = Some(Throttle { retry_after, cause });
+        self.throttle =
+            Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, heard)?;
+        let Some(Throttle { retry_after, .. }) = self.throttle else { return Ok(None) };
         Ok(Some(wire::with_header(
             wire::html(429, "Too many requests"),
             "retry-after",

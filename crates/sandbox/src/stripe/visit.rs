@@ -1,19 +1,17 @@
 //! One request's passage through Stripe.
 
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::objects::{find, list, save, shown};
 use crate::dispatch::Passage;
 use crate::error::Result;
-use crate::faults::Armed;
+use crate::faults::{Armed, Pause};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle, ThrottleCause};
+use crate::{Route, Throttle};
 
 const PREFIX: &str = "/stripe/v1/";
-const PAUSE: &str = "stripe pause";
 
 pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
     let segments: Vec<&str> = request.path.strip_prefix(PREFIX)?.split('/').collect();
@@ -41,22 +39,12 @@ impl<'a> Visit<'a> {
         Self { tx, now, request, route, faults, throttle: None }
     }
 
-    /// A 429 is always scripted. It waits for a call whose reply will be `heard`.
+    /// A 429 is always scripted.
     fn hold_off(&mut self, heard: bool) -> Result<Option<Reply>> {
-        let (until, cause) = match self.tx.setting::<Moment>(PAUSE)?.filter(|until| self.now < *until) {
-            Some(until) => (until, ThrottleCause::DuringPause),
-            None => {
-                let scripted = self.faults.fire(|effect| match effect {
-                    Effect::Throttle { retry_after } if heard => Some(*retry_after),
-                    _ => None,
-                });
-                let Some(seconds) = scripted else { return Ok(None) };
-                (self.now + SignedDuration::from_secs(seconds.into()), ThrottleCause::Scripted)
-            }
-        };
-        self.tx.set(PAUSE, &until)?;
-        let retry_after = self.now.seconds_until(until);
-        self.throttle = Some(Throttle { retry_after, cause });
+        let name = "stripe pause".to_owned();
+        self.throttle =
+            Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, heard)?;
+        let Some(Throttle { retry_after, .. }) = self.throttle else { return Ok(None) };
         Ok(Some(wire::with_header(error(429, "Too many requests."), "retry-after", &retry_after.to_string())))
     }
 

@@ -1,0 +1,44 @@
+//! The pause that a scripted 429 starts, which every simulated network keeps in the same way.
+
+use jiff::SignedDuration;
+
+use super::{Armed, Effect};
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::{Throttle, ThrottleCause};
+
+/// Calls under one `name` share a pause.
+pub(crate) struct Pause<'a> {
+    pub tx: &'a Tx<'a>,
+    pub now: Moment,
+    pub name: String,
+}
+
+impl Pause<'_> {
+    pub fn running(&self) -> Result<Option<Throttle>> {
+        let until = self.tx.setting::<Moment>(&self.name)?.filter(|until| self.now < *until);
+        Ok(until.map(|until| self.throttle(until, ThrottleCause::DuringPause)))
+    }
+
+    /// A scripted 429 waits for a call whose reply will be `heard`, as its pause binds the caller.
+    pub fn start(&self, faults: &mut Armed, heard: bool) -> Result<Option<Throttle>> {
+        let scripted = faults.fire(|effect| match effect {
+            Effect::Throttle { retry_after } if heard => Some(*retry_after),
+            _ => None,
+        });
+        let Some(seconds) = scripted else { return Ok(None) };
+        let until = self.now + SignedDuration::from_secs(seconds.into());
+        self.tx.set(&self.name, &until)?;
+        Ok(Some(self.throttle(until, ThrottleCause::Scripted)))
+    }
+
+    /// For a network with no limit of its own to check between the two.
+    pub fn running_or_start(&self, faults: &mut Armed, heard: bool) -> Result<Option<Throttle>> {
+        self.running()?.map_or_else(|| self.start(faults, heard), |throttle| Ok(Some(throttle)))
+    }
+
+    fn throttle(&self, until: Moment, cause: ThrottleCause) -> Throttle {
+        Throttle { retry_after: self.now.seconds_until(until), cause }
+    }
+}

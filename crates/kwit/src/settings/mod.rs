@@ -1,6 +1,7 @@
 //! The settings. A flag beats the environment, which beats `kwit.toml`.
 
-pub mod peppol;
+mod networks;
+mod peppol;
 mod sources;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
@@ -11,8 +12,8 @@ use kwit_engine::Config;
 use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
 
-pub use self::sources::Sources;
-use crate::{cli::Global, exit::usage, gateway::STORE_FILE, networks::NetworkSettings};
+use self::{networks::NetworkSettings, sources::Sources};
+use crate::{cli::Global, exit::usage, gateway::STORE_FILE};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -109,7 +110,7 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(duration(text)?).filter(|span| !span.is_zero()).ok_or_else(|| "it must be more than zero".to_owned())
 }
 
-pub fn wait_or_off(text: &str) -> Result<Option<Duration>, String> {
+fn wait_or_off(text: &str) -> Result<Option<Duration>, String> {
     if switch(text) == Ok(false) { Ok(None) } else { positive_duration(text).map(Some) }
 }
 
@@ -120,7 +121,7 @@ fn headroom(text: &str) -> Result<f64, &'static str> {
         .ok_or("it is a number from 0 up to 1, such as 0.1")
 }
 
-pub fn switch(text: &str) -> Result<bool, &'static str> {
+fn switch(text: &str) -> Result<bool, &'static str> {
     match text.to_ascii_lowercase().as_str() {
         "on" | "true" | "1" => Ok(true),
         "off" | "false" | "0" => Ok(false),

@@ -18,6 +18,8 @@ pub struct Sources {
     /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
     pub(super) file: BTreeMap<String, String>,
     pub(super) known: Vec<String>,
+    /// Those of `known` that had a value.
+    pub(super) given: Vec<String>,
 }
 
 impl Sources {
@@ -38,7 +40,7 @@ impl Sources {
             })?;
             flatten("", table, &mut file);
         }
-        Ok(Self { path, file, known: Vec::new() })
+        Ok(Self { path, file, known: Vec::new(), given: Vec::new() })
     }
 
     pub fn get<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
@@ -57,6 +59,7 @@ impl Sources {
         let Some((text, place)) = variable(&name).map(|text| (text, name)).or(in_file) else {
             return Ok(None);
         };
+        self.given.push(key.to_owned());
         parse(text.trim()).map(Some).map_err(|error| usage(format!("{place}: {error}")))
     }
 

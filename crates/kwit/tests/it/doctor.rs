@@ -55,6 +55,28 @@ async fn a_refused_credential_and_a_silent_network_fail() {
     assert_eq!(complaints(&run), ["failed network", "warning clock", "warning care"]);
 }
 
+#[test]
+fn each_address_that_is_left_over_in_production_is_named() {
+    let network = Site::new();
+    let sandbox = network.sandbox();
+    let left_over = [
+        ("KWIT_KSEF__STATUS_URL", "ksef.status_url", "latarnia"),
+        ("KWIT_ANAF__URL", "anaf.url", "anaf/FCTEL/rest"),
+        ("KWIT_PEPPOL__PEPPYRUS_URL", "peppol.peppyrus_url", "peppyrus/v1"),
+        ("KWIT_STRIPE__URL", "stripe.url", "stripe/v1"),
+    ];
+    let trial = left_over.iter().fold(Site::new().in_test(&sandbox), |site, (name, _, path)| {
+        site.with(name, &format!("{}/{path}", sandbox.url))
+    });
+    assert_eq!(complaints(&trial.kwit("doctor --json").exits(0)), ["warning credential"]);
+
+    let mut run =
+        trial.kwit("doctor --environment production --data-dir live").exits(0).says("`ksef.url` is set");
+    for (_, key, _) in left_over {
+        run = run.says(&format!("`{key}` is set"));
+    }
+}
+
 #[tokio::test]
 async fn a_wrong_clock_fails() {
     let network = Site::new();

@@ -32,10 +32,10 @@ pub fn settings(settings: &Settings, report: &mut Report) {
     for (given, meant) in &settings.mistyped_variables {
         report.warning("settings", format!("{given} is not a setting."), format!("Did you mean {meant}?"));
     }
-    if environment == Environment::Production && settings.networks.ksef_url.is_some() {
+    for key in settings.networks.replaced.iter().filter(|_| environment == Environment::Production) {
         report.warning(
             "settings",
-            "`ksef.url` is set, so invoices go there and not to the production system's usual address.",
+            format!("`{key}` is set, so calls go there and not to the production system's usual address."),
             "Remove it if it is left over from a trial.",
         );
     }

@@ -253,7 +253,7 @@ def intake(scratch: Path, _rounds: int) -> None:
     print(f"POST /invoices/xml, 64 connections: {result}, {stored:,} stored")
 
 
-INBOX_FAULTS = [
+INBOX_FAULTS: list[dict[str, Any]] = [
     {"effect": "lose_reply", "route": "start_export", "skip": 1},
     {"effect": {"export_status": {"code": 210}}, "skip": 3},
     {"effect": {"slow_export": {"duration": "2s"}}},

@@ -14,7 +14,7 @@ pub const UNLISTED_STATUS: u16 = 499;
 type Kind = (&'static str, fn(&Dice) -> Fault);
 
 /// These make outcomes unknown, so they are drawn more often than the rest.
-const OF_THE_WIRE: usize = 11;
+const OF_THE_WIRE: usize = 12;
 
 pub const KINDS: &[Kind] = &[
     ("connection refused", |dice| aimed(dice, Fault::new(Refuse))),
@@ -25,6 +25,10 @@ pub const KINDS: &[Kind] = &[
     }),
     ("late request", |dice| {
         aimed(dice, Fault::new(LateRequest { by: span(dice, dice.pick(&[33, 45, 300])) }))
+    }),
+    ("invoice later than the timeout", |dice| {
+        let by = SignedDuration::from_secs(35) + span(dice, 120);
+        Fault::new(LateRequest { by }).on(Route::SendInvoice)
     }),
     ("slow reply", |dice| aimed(dice, Fault::new(SlowReply { by: span(dice, 60) }))),
     ("reply cut short", |dice| aimed(dice, Fault::new(TruncateReply))),

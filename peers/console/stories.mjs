@@ -43,23 +43,23 @@ const stories = {
     await press("Test and save");
     await see("The credential works");
 
-    await stage.sandbox("POST", "faults", { effect: { login_status: { code: 425 } }, route: "token_login" });
+    await stage.sandbox("POST", "faults", { effect: { login_status: { code: 450 } }, route: "token_login" });
     await stage.drop(invoice("FV/1/2027", TODAY), invoice("FV/2/2027", TODAY));
     await go("Overview");
-    await see("The credential has been revoked in KSeF.");
+    await see("KSeF does not accept the token");
     await see("holds up 2 invoices");
     await see(/1 day 3 h left/);
     await see("The network refuses the credential");
     await stage.picture("credential-overview");
     await follow("Open the care list");
-    await see("Get a new one and upload it.");
+    await see("Upload a current token");
     await stage.picture("credential-care");
 
     await follow("Fix the credential");
     await page.getByLabel("KSeF token").check();
     await page.getByLabel(/^Token/).fill("another-revoked-token");
     await press("Test and replace");
-    await page.getByRole("alert").getByText("has been revoked").waitFor();
+    await page.getByRole("alert").getByText("does not accept the token").waitFor();
     makeCertificate();
     await page.getByLabel("Certificate in one file").check();
     await page.getByLabel("PKCS#12 file").setInputFiles(join(folder, "a.p12"));

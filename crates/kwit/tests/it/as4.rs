@@ -92,7 +92,7 @@ async fn pypis_as4_takes_the_valid_samples_and_kwit_verifies_its_receipts() {
         site.kwit(&format!("clients create c{place}")).exits(0);
         let taken = run(&format!("send {file} --no-wait")).row();
         let (seller, channel) = (text(&taken["seller"]["tax_id"]), text(&taken["channel"]));
-        let own = "--access-point own --certificate sender.pem --participant-id 9915:seller";
+        let own = "--access-point own --certificate sender.pem --private-key sender.pem --participant-id 9915:seller";
         run(&format!("credentials add --channel {channel} --tax-id {seller} {own}")).exits(0);
         let sent = run(&format!("send {file} --receipts out{place}")).exits(0).row();
 

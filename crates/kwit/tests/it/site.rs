@@ -250,7 +250,8 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            let log = self.log();
+            // Its site may be gone already, and a second panic would abort every test.
+            let log = std::fs::read_to_string(self.log.path()).unwrap_or_default();
             eprintln!(
                 "--- the end of the log of {}\n{}",
                 self.url,

@@ -184,6 +184,7 @@ impl Tx<'_> {
                     settled: row.take()?,
                     replaces: None,
                     last_session: None,
+                    restored: false,
                 };
                 Ok((key, member))
             },

@@ -19,6 +19,9 @@ pub struct Member {
     pub last_session: Option<String>,
     /// An earlier attempt ended without proof that it filed nothing.
     pub maybe_filed: bool,
+    /// It comes from a restored backup, so it may have had attempts that are not on record. Only
+    /// `prepare` is told, and only where the network would file a copy.
+    pub restored: bool,
     /// The network's reference for this attempt, once a report has given one.
     pub reference: Option<String>,
     /// Whether it has had its outcome. Reports on it are then ignored.

@@ -129,7 +129,7 @@ impl Turn<'_> {
                 let mut record = tx.invoice_at(key)?;
                 if copies_are_harmless || !restore::block_if_maybe_sent(tx, &mut record)? {
                     keys.push(key);
-                    members.push(member(record)?);
+                    members.push(member(record, !copies_are_harmless && tx.was_backed_up(key)?)?);
                 }
             }
             Ok((keys.into(), members))
@@ -248,7 +248,7 @@ fn set_rivals_aside(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceK
     Ok(())
 }
 
-fn member(record: InvoiceRecord) -> Result<Member> {
+fn member(record: InvoiceRecord, restored: bool) -> Result<Member> {
     Ok(Member {
         id: record.invoice.id,
         sha256: record.invoice.sha256.ok_or(Error::Internal("an invoice with no document was picked"))?,
@@ -257,6 +257,7 @@ fn member(record: InvoiceRecord) -> Result<Member> {
         replaces: record.replaces,
         last_session: record.delivery.session,
         maybe_filed: record.delivery.maybe_filed,
+        restored,
         reference: None,
         settled: false,
     })

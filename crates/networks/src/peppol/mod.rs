@@ -1,7 +1,7 @@
 //! Peppol and XRechnung: one connector for two channels that share their ways out.
 //!
-//! No receiver can be asked whether it has an invoice, and none is bound to detect a copy. So an
-//! invoice keeps the `route` of its first attempt, and what its `carrier` cannot settle goes to a person.
+//! No receiver can be asked whether it has an invoice, and none need detect it in a new message. So
+//! an invoice keeps the `route` of its first attempt, and what its `carrier` cannot settle goes to a person.
 
 mod as4;
 mod carrier;

@@ -35,7 +35,7 @@ use crate::{
     Transport,
     offload::offload,
     signer::Signer,
-    transport::{Failure, Fare},
+    transport::{Failure, Fare, held},
 };
 
 #[derive(Debug, Clone)]
@@ -150,9 +150,7 @@ impl Carrier for As4 {
         let outcome = match self.post(account, &message, Fare::Granted(permit.into_grant())).await {
             Ok(Signal::Error(refusal)) if !refusal.is_duplicate() => problems::refused(&refusal, &message),
             Ok(signal) => judge(signal, &message, account.now()),
-            Err(Failure::Held(_)) => Outcome::Throttled,
-            Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
-            Err(Failure::Unclear(problem)) => Outcome::Unknown(problems::awaiting_receipt(*problem)),
+            Err(failure) => unanswered(failure),
         };
         Report { again_at: Some(self.repeat_at(shipment, account.now())), ..report(member, outcome) }
     }
@@ -169,7 +167,8 @@ impl Carrier for As4 {
         // The grant comes first, since it goes stale: a worker that is held up after the look at
         // the clock then sends nothing.
         let grant = account.quota.take(outage::meter(&message.to)).await;
-        if account.now() >= self.last_repeat(shipment) {
+        // The store that a backup replaces may have gone on under another id, which is no copy of this one.
+        if member.maybe_filed || account.now() >= self.last_repeat(shipment) {
             return Ok(report(member, Outcome::Unsettleable(problems::no_receipt(&message))));
         }
         let answer = match grant {
@@ -193,6 +192,15 @@ fn stored(shipment: &Shipment) -> Option<Message> {
     serde_json::from_slice(shipment.progress.expose()).ok()
 }
 
+/// The outcome of a first try that brought no signal.
+fn unanswered(failure: Failure) -> Outcome {
+    match failure {
+        Failure::Held(halt) => held(halt),
+        Failure::Unreachable(problem) => Outcome::NotSent(*problem),
+        Failure::Unclear(problem) => Outcome::Unknown(problems::awaiting_receipt(*problem)),
+    }
+}
+
 /// What a signal means when another copy may have arrived, of which no error says anything.
 fn judge(signal: Signal, message: &Message, now: Timestamp) -> Outcome {
     match signal {
@@ -206,6 +214,20 @@ fn judge(signal: Signal, message: &Message, now: Timestamp) -> Outcome {
         }
         Signal::Error(refusal) => {
             Outcome::Unsettleable(problems::no_receipt(message).quoting(refusal.code, refusal.words))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_429_is_laid_at_the_receivers_door() {
+        let outcome = |halt| unanswered(Failure::Held(halt));
+        assert!(matches!(outcome(Halt::Throttled(Timestamp::MAX)), Outcome::Throttled));
+        for own_delay in [Halt::WaitUntil(Timestamp::MAX), Halt::Interrupted] {
+            assert!(matches!(outcome(own_delay), Outcome::NotSent(problem) if problem.code == "held-up"));
         }
     }
 }

@@ -81,13 +81,17 @@ impl Carrier for Peppyrus {
             recipient: parcel.receiver.clone(),
             document_type: format!("{DOCUMENT_SCHEME}::{}", parcel.document_type),
             process: format!("{PROCESS_SCHEME}::{}", parcel.process),
-            again: member.last_session.is_some(),
+            again: member.last_session.is_some() || member.restored,
             found: None,
         };
         let api = self.api(account)?;
         // A person who said "not filed" may have looked too early.
         if progress.again {
-            progress.found = search(&api, &progress, member, LIVE).await?;
+            progress.found = search(&api, &progress, member, LIVE).await.map_err(|halt| match halt {
+                // The access point has just answered, and other invoices need no list.
+                Halt::Unavailable(problem) => Halt::later(*problem),
+                halt => halt,
+            })?;
         }
         Ok(Ready { id: member.id.to_string(), progress: seal(&progress), meter: api.hand_over_meter() })
     }

@@ -41,7 +41,7 @@ pub fn sending_disabled() -> Problem {
     Problem::new(
         "refused-by-access-point",
         "Sending is switched off at the access point.",
-        "Switch it on there, and retry.",
+        "Switch it on there and retry. If it is on, check that `peppol.phoss_url` leads to it.",
     )
 }
 

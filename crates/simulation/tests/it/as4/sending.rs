@@ -77,6 +77,20 @@ async fn after_a_crash_the_stored_message_goes_again_only_while_it_is_remembered
     }
 }
 
+/// The lost store may have found that this message never left, and sent another.
+#[tokio::test(start_paused = true)]
+async fn a_restored_store_repeats_nothing() {
+    let stuck = on_message(Effect::Hang { duration: SignedDuration::from_secs(20), after_effect: false });
+    let lost = Scene::new([stuck]).await;
+    let id = lost.submit("1", BUYER).await;
+    assert_eq!(lost.after(MINUTE / 6, id).await.invoice.state, State::Sending);
+    drop(lost.node);
+    lost.world.engine.note_restore(None).await.unwrap();
+    let scene = Scene { node: Node::start(lost.world.another_engine()), world: lost.world };
+    assert_eq!(standing(&scene.after(HOUR, id).await), (State::Blocked, "receipt-missing"));
+    assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (1, 0));
+}
+
 #[tokio::test(start_paused = true)]
 async fn only_turning_repeats_off_is_safe_with_a_receiver_that_misses_copies() {
     for (resend_within, delivered) in [(Some(5 * MINUTE), 2), (None, 1)] {

@@ -169,3 +169,35 @@ async fn peppyrus_is_searched_by_bytes_among_a_buyers_other_invoices() {
     scene.assert_handed_off(&scene.after(HOUR, stored).await, 23).await;
     assert_eq!(standing(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn after_a_restore_peppyrus_is_asked_before_a_persons_resend() {
+    let original = Scene::new(&["peppyrus"], []).await;
+    let filed = original.after(MINUTE, original.to_peppol("RE-1").await).await;
+    let world = original.world.with_another_store().await;
+    drop(original);
+
+    let document = parcels::xrechnung_by_peppol(SELLER, "RE-1", world.today());
+    let id = world.hand_in(document.into(), IntakeOptions::default()).await.unwrap().invoice.id;
+    world.engine.note_restore(None).await.unwrap();
+    let restored = Scene { node: world.start(), world };
+    restored.enrol(&["peppyrus"]).await;
+    assert_eq!(standing(&restored.after(MINUTE, id).await), (State::Blocked, "restored-backup"));
+    let detail = restored.sent_again(id).await;
+    restored.assert_handed_off(&detail, 1).await;
+    assert_eq!(detail.invoice.network_id, filed.invoice.network_id);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_cannot_be_read_holds_up_only_the_invoice_that_needs_it() {
+    let broken = HttpError { status: 500, html: true, after_effect: false };
+    let faults = [
+        once(Route::PeppyrusSend, Throttle { retry_after: 1 }),
+        Fault::new(broken).on(Route::PeppyrusList).lasting(minutes(60)),
+    ];
+    let scene = Scene::new(&["peppyrus"], faults).await;
+    let held = scene.to_peppol("RE-1").await;
+    assert_eq!(scene.after(MINUTE, held).await.invoice.state, State::Queued);
+    assert_eq!(standing(&scene.after(MINUTE, scene.to_peppol("RE-2").await).await), ACCEPTED);
+    scene.assert_handed_off(&scene.outcome(held).await, 2).await;
+}

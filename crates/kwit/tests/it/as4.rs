@@ -30,7 +30,7 @@ async fn a_script_can_tell_registered_from_not_registered_from_unknown() {
     assert_eq!(found["document_types"][0]["url"], format!("{}/peppol/as4", network.url));
 
     network.script(json!({"effect": {"peppol": "not_registered"}})).await;
-    site.kwit(&format!("lookup {BUYER}")).exits(0).says("Invoice-2::Invoice##");
+    site.kwit(&format!("lookup {BUYER}")).exits(0).says("Invoice-2::Invoice##").says("xrechnung:cvd_0.9");
     site.kwit(&format!("lookup {BUYER} --refresh")).exits(1).says("is not registered");
     site.kwit("lookup BE0888888895").exits(2).says("four digits");
 }

@@ -26,7 +26,8 @@ fn document_types() -> Vec<String> {
         ),
     ];
     let extension = format!("{XRECHNUNG}#conformant#urn:xeinkauf.de:kosit:extension:xrechnung_3.0");
-    let profiles = ["urn:fdc:peppol.eu:2017:poacc:billing:3.0", XRECHNUNG, &extension];
+    let clean_vehicles = format!("{XRECHNUNG}#compliant#urn:xeinkauf.de:kosit:xrechnung:cvd_0.9");
+    let profiles = ["urn:fdc:peppol.eu:2017:poacc:billing:3.0", XRECHNUNG, &extension, &clean_vehicles];
     let invoices = roots.iter().flat_map(|(root, version)| {
         profiles.map(|profile| format!("{root}##urn:cen.eu:en16931:2017#compliant#{profile}::{version}"))
     });

@@ -30,7 +30,8 @@ fn the_examples_are_accepted_in_the_sandbox_each_with_its_proof() {
         let seen = json!([row["state"], row["channel"], row["proof"], row["warnings"]]);
         assert_eq!(seen, json!(["accepted", channel, proof, []]), "{name}");
     }
-    assert_eq!(site.path("out").read_dir().unwrap().count(), examples.len());
+    let receipts = site.path("out").read_dir().unwrap().map(|it| it.unwrap().file_name());
+    assert_eq!(receipts.filter(|name| !name.to_string_lossy().starts_with('-')).count(), examples.len());
 }
 
 #[test]
@@ -82,6 +83,24 @@ fn a_relay_must_be_allowed_and_offer_tls() {
     let site = site.with("KWIT_XRECHNUNG__ALLOW_PRIVATE", "true");
     assert_ne!(site.kwit(&add).says("no STARTTLS").code, 0);
     site.kwit(&format!("{add} --smtp-tls off")).exits(0).says("working");
+}
+
+#[test]
+fn the_doctor_tries_each_sellers_relay_though_one_is_down() {
+    // Bound but not listening, so the port stays ours and refuses.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let (site, port) = (Site::new(), socket.local_addr().unwrap().port());
+    for (seller, host) in
+        [("DE111111111", "127.0.0.1"), ("DE222222222", "sandbox.invalid"), ("DE333333333", "127.0.0.1")]
+    {
+        let relay =
+            format!("--smtp-host {host} --smtp-port {port} --smtp-tls off --mail-from a@verkauf.example");
+        site.kwit(&format!("credentials add --tax-id {seller} {relay}"));
+    }
+    let run =
+        site.kwit("doctor --json").exits(1).says("DE222222222 (client local) works").says("`smtp_host`");
+    assert_eq!(run.rows().iter().filter(|row| row["status"] == "failed").count(), 2);
 }
 
 #[test]

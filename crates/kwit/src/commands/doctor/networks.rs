@@ -13,6 +13,9 @@ const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
 const REACH_ADVICE: &str = "Check the network's address in the settings, this machine's DNS, firewall and \
 HTTPS_PROXY, and whether an outage is announced.";
 
+const RELAY_ADVICE: &str = "Check the credential's `smtp_host`, `smtp_port` and `smtp_tls`, this machine's DNS \
+and firewall, and the address of its access point if it has one.";
+
 /// Gives how far a network's clock is ahead of the store's, if any told its time.
 pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Channel, SignedDuration)>> {
     let credentials = all(async |paging| engine.credentials(&Reach::Operator, None, paging).await).await?;
@@ -54,6 +57,10 @@ async fn log_in(engine: &Engine, credentials: &[&Credential], report: &mut Repor
         let name = format!("{} for {} (client {})", stored.channel, stored.seller, stored.client);
         match engine.test_credential(&Reach::Operator, stored.id).await {
             Ok(tested) => judge(&name, tested, engine.now(), report),
+            // Each credential names a relay of its own.
+            Err(error @ Error::Conflict { .. }) if stored.kind.contains("mail") => {
+                report.failed("network", format!("{name}: {error}"), RELAY_ADVICE);
+            }
             // Each of the rest would wait out the same silence.
             Err(error @ Error::Conflict { .. }) => {
                 let untried = credentials.len() - at;

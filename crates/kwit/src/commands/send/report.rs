@@ -151,6 +151,8 @@ impl<'a> Report<'a> {
             .into_iter()
             .find(|kind| receipt.media_type.contains(kind))
             .unwrap_or("txt");
+        // A Message-ID is in angle brackets, and a name that starts with a dash reads as an option.
+        let stem = Some(stem.trim_matches('-')).filter(|it| !it.is_empty()).unwrap_or(&stem);
         let path = folder.join(format!("{stem}.{extension}"));
         std::fs::write(&path, &receipt.bytes).with_context(|| format!("{} cannot be written", path.display()))
     }

@@ -24,6 +24,16 @@ const FAULTS_A_PARCEL: u32 = 3;
 /// A network may take repeated bad logins for an attack.
 const LONGEST_REFUSAL_WAIT: Duration = Duration::from_secs(6 * 3600);
 
+/// Ends a stalled run once a person names another day to start from. The network may never serve
+/// the range that it is at, and nothing newer would come.
+pub(super) fn give_way(feed: &mut InboxFeed) {
+    let course = &mut feed.course;
+    let is_replaced = course.faults >= FAULTS_TO_STALL && course.request.is_some_and(|it| it.since.is_some());
+    if let Some(run) = course.run.take_if(|_| is_replaced) {
+        (course.gap, feed.progress) = (earliest(course.gap.take(), run.gap), None);
+    }
+}
+
 /// The run that is under way, or else a new one.
 pub(super) fn run(course: &mut Course, beginning: Timestamp, now: Timestamp) -> SyncRun {
     if let Some(run) = &course.run {

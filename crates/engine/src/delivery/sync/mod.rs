@@ -90,6 +90,7 @@ impl<'a> Step<'a> {
     async fn fetch(&self) -> Result<(), Halt> {
         let beginning = self.inbox.beginning();
         let wish = self.commit(move |_, tx, feed| {
+            course::give_way(feed);
             let run = course::run(&mut feed.course, beginning, tx.now());
             Ok(Wish { role: feed.role, from: run.place, urgent: run.urgent, progress: feed.progress.clone() })
         });

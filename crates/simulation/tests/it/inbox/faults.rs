@@ -137,3 +137,24 @@ async fn a_stalled_sync_raises_an_alert_and_stops_no_sending() {
         assert_complete(&world).await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_range_that_ksef_refuses_gives_way_to_a_later_start() {
+    let world = world().await;
+    let _node = world.start();
+    settled(&world).await;
+    for route in [Route::QueryMetadata, Route::StartExport] {
+        let refusal = Effect::Exception { code: 21405, after_effect: false };
+        world.sandbox.script(Fault::new(refusal).on(route)).unwrap();
+    }
+    world.engine.sync_now(ALL, None, Some(jiff::civil::date(2020, 1, 1))).await.unwrap();
+    assert_eq!(settled(&world).await.state, SyncState::Stalled);
+
+    supply(&world, "A", 1, Duration::ZERO);
+    world.sandbox.clear_faults().unwrap();
+    let queries = calls(&world, Route::QueryMetadata).len();
+    world.engine.sync_now(ALL, None, Some(world.today())).await.unwrap();
+    assert_eq!(settled(&world).await.problem, None);
+    assert_eq!(calls(&world, Route::QueryMetadata).len(), queries + 1);
+    assert_complete(&world).await;
+}

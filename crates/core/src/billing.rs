@@ -118,7 +118,7 @@ pub struct Task {
 pub enum Original {
     /// Nothing yet, or the document corrects none.
     Pending,
-    /// With the memo of its [`Filing`].
+    /// The network has accepted it. With the memo of its [`Filing`].
     Filed(Value),
     /// With the code of the reason.
     Skipped(String),
@@ -159,6 +159,9 @@ pub enum Stop {
 /// One page of [`Source::look_back`].
 pub struct Found {
     pub notices: Vec<Notice>,
+    /// Of documents from before the settings' start. They matter for one that was taken in under
+    /// earlier settings.
+    pub early_voidings: Vec<Notice>,
     pub next: Option<String>,
 }
 

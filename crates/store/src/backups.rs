@@ -64,6 +64,12 @@ impl Tx<'_> {
         Ok(gap?.flatten())
     }
 
+    /// Whether a store that this one replaces may have been at work at some time in this span.
+    pub fn has_gap_between(&mut self, from: Timestamp, to: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM restores WHERE backed_up_at <= ?2 AND COALESCE(gap_ended_at, ?1) >= ?1";
+        self.any(sql, params![from, to])
+    }
+
     /// Whether the invoice was in a backup that this store has been restored from.
     pub fn was_backed_up(&mut self, invoice: InvoiceKey) -> Result<bool> {
         self.any("SELECT 1 FROM restores WHERE last_invoice >= ?1", params![invoice])

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kwit_core::Facts;
 use kwit_store::Tx;
 
 use super::{Intake, Pool, Submission, admit::Admission, check::Outcome};
@@ -9,6 +10,13 @@ use crate::{Engine, Error, Reach, Result};
 
 /// A submission that has been checked, whatever the verdict.
 pub(crate) struct Examined(Vec<Outcome>);
+
+impl Examined {
+    /// `None` if it is not valid.
+    pub fn facts(&self) -> Option<&Facts> {
+        self.0.first()?.as_ref().ok().map(|checked| &checked.document.facts)
+    }
+}
 
 impl Engine {
     pub(crate) async fn examine(&self, submission: Submission) -> Result<Examined> {

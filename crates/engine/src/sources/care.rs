@@ -8,7 +8,7 @@ use kwit_store::{
     SourceState, Tx,
 };
 
-use super::{enter, link_name, step::standing_invoice};
+use super::{enter, job::standing_invoice, link_name};
 use crate::{CareRetried, Decision, Engine, Error, Reach, Result, alerts::Warning};
 
 /// Documents with one cause that come within this time share an alert.

@@ -11,11 +11,7 @@ use kwit_core::{
 use kwit_store::{LinkName, LinkRecord, SourceDocument, SourceRecord, SourceState, Tx};
 use tokio::time::sleep;
 
-use super::{
-    link_name, not_connected,
-    notices::is_news,
-    step::{Job, Verdict},
-};
+use super::{job::Job, link_name, not_connected, notices::is_news, step::Verdict};
 use crate::{Engine, Error, Reach, Result};
 
 /// How often a catch-up meets a fault or a 429 on one thing before it leaves that to the next.
@@ -41,6 +37,8 @@ pub struct CaughtUp {
     pub known: u64,
     /// The others: as they were noted or, in a dry run, as they would end.
     pub documents: Vec<SourceDocument>,
+    /// Known ones that were still under way or held up. A dry run gives none.
+    pub unfinished: Vec<SourceDocument>,
 }
 
 impl Engine {
@@ -60,8 +58,18 @@ impl Engine {
         self.sit_out(&name, link.paused_until).await?;
 
         let (mut caught, mut seen, mut cursor) = (CaughtUp::default(), BTreeSet::new(), None);
+        if !how.dry_run {
+            let asked = name.clone();
+            caught.unfinished = self.read(move |_, tx| Ok(tx.unfinished_source_documents(&asked)?)).await?;
+        }
         loop {
-            let Found { notices, next } = self.page(&name, &link, since, cursor.as_deref()).await?;
+            let Found { mut notices, early_voidings, next } =
+                self.page(&name, &link, since, cursor.as_deref()).await?;
+            for notice in early_voidings {
+                let (asked, id) = (name.clone(), notice.document.clone());
+                let known = self.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
+                notices.extend(known.map(|_| notice));
+            }
             for notice in notices {
                 let is_first = seen.insert(notice.document.clone());
                 if !is_first && !notice.voided {
@@ -80,6 +88,8 @@ impl Engine {
         if !how.dry_run {
             self.write(move |_, tx| Ok(tx.note_caught_up(&name, link.version, began)?)).await?;
         }
+        let found: BTreeSet<_> = caught.documents.iter().map(|it| &it.id).collect();
+        caught.unfinished.retain(|it| !found.contains(&it.id));
         Ok(caught)
     }
 
@@ -87,14 +97,20 @@ impl Engine {
     /// numbers are written back, as far as that needs no person. Some node must be at work.
     pub async fn await_source(&self, reach: &Reach, client: ClientId, source: &str) -> Result<()> {
         let name = link_name(reach, client, source)?;
-        self.drain(&name).await?;
-        let asked = name.clone();
-        let invoices = self.read(move |_, tx| Ok(tx.undelivered_of_source(&asked)?)).await?;
-        let mut watch = self.watch(&invoices, false).await?;
-        while watch.left() > 0 {
-            watch.advance().await?;
+        // A credit note becomes an invoice only after its original's verdict, so it takes rounds.
+        // One with nothing to wait for is not the last, since a verdict may have come during it.
+        let (mut awaited, mut quiet_rounds) = (BTreeSet::new(), 0);
+        while quiet_rounds < 2 {
+            self.drain(&name).await?;
+            let asked = name.clone();
+            let mut invoices = self.read(move |_, tx| Ok(tx.undelivered_of_source(&asked)?)).await?;
+            invoices.retain(|&id| awaited.insert(id));
+            quiet_rounds = if invoices.is_empty() { quiet_rounds + 1 } else { 0 };
+            let mut watch = self.watch(&invoices, false).await?;
+            while watch.left() > 0 {
+                watch.advance().await?;
+            }
         }
-        self.drain(&name).await?;
         // With no server, nobody else would tell of what is held up.
         self.alert_on_sources().await
     }

@@ -38,7 +38,9 @@ impl Engine {
             let filter = CareFilter { client: Some(name.client.clone()), ..CareFilter::default() };
             for mut record in tx.source_documents_in_care(&filter, None, usize::MAX)? {
                 let it = &record.document;
-                if it.source == name.source && !it.voided && it.state != SourceState::Waiting {
+                if it.source == name.source
+                    && !matches!(it.state, SourceState::Waiting | SourceState::Resolved)
+                {
                     engine.run_again(tx, &mut record)?;
                 }
             }

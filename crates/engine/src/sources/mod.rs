@@ -6,6 +6,7 @@
 
 mod care;
 mod catch_up;
+mod job;
 mod links;
 mod notices;
 mod step;
@@ -42,8 +43,8 @@ impl Engine {
     fn save_document(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
         let it = &record.document;
         let channel = self.source(&it.source)?.channel();
-        // An invoice watches its own deadline.
-        let issued = it.issue_date.filter(|_| it.invoice_id.is_none());
+        // An invoice watches its own deadline, and what is voided has none.
+        let issued = it.issue_date.filter(|_| it.invoice_id.is_none() && !it.voided);
         record.deadline_at =
             issued.and_then(|day| self.config.deadlines.of(channel, day)).map(|it| it.deadline_at);
         Ok(tx.save_source_document(record)?)

@@ -77,7 +77,12 @@ impl Engine {
         };
         if is_news {
             record.document.voided = notice.voided;
-            self.reopen(tx, &mut record)?;
+            if record.document.state == SourceState::Resolved {
+                record.due_at = Some(tx.now());
+                self.save_document(tx, &mut record)?;
+            } else {
+                self.reopen(tx, &mut record)?;
+            }
         }
         if let Some((id, body)) = &notice.event {
             tx.add_source_event(record.key, id, body.expose())?;
@@ -86,11 +91,8 @@ impl Engine {
     }
 }
 
-/// A repeat is no news, and nor is the voiding of what a person has filed some other way.
 pub(super) fn is_news(known: Option<&SourceRecord>, notice: &Notice) -> bool {
-    known.map(|record| &record.document).is_none_or(|it| {
-        notice.voided && !it.voided && (it.state != SourceState::Resolved || it.invoice_id.is_some())
-    })
+    known.is_none_or(|record| notice.voided && !record.document.voided)
 }
 
 fn refusal(bad: BadEvent) -> Error {

@@ -4,28 +4,20 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use kwit_core::{
-    Finding, Problem, Secret, State,
-    billing::{Notebook, Original, Stop, Task},
+    Finding, Invoice, Problem, State,
+    billing::{Notebook, Original, Stop},
     waits::{self, after, between},
 };
 use kwit_documents::IntakeOptions;
-use kwit_store::{InvoiceRecord, LinkRecord, SourceDocument, SourceRecord, SourceState, Tx};
+use kwit_store::{SourceRecord, SourceState, Tx};
 use serde_json::Value;
 
-use super::{PATIENCE, enter};
+use super::{PATIENCE, enter, job::Job};
 use crate::{Engine, Error, Format, Result, Submission, intake::Examined};
 
 /// The wait after a fault doubles from a second up to this.
 const LONGEST_REST: Duration = Duration::from_secs(600);
 const FINDINGS_QUOTED: usize = 5;
-
-/// A document, and all that the store knew of it when the step began.
-pub(super) struct Job {
-    pub record: SourceRecord,
-    link: LinkRecord,
-    task: Task,
-    invoice: Option<InvoiceRecord>,
-}
 
 /// What a step found out.
 pub(super) enum Verdict {
@@ -36,33 +28,6 @@ pub(super) enum Verdict {
     Finished {
         written_back: bool,
     },
-}
-
-impl Job {
-    pub fn load(tx: &mut Tx<'_>, link: LinkRecord, record: SourceRecord) -> Result<Self> {
-        let it = &record.document;
-        let original =
-            it.original.as_ref().map(|id| tx.source_document(&it.link(), id)).transpose()?.flatten();
-        let original = match original.map(|it| (it.memo, it.document.state, it.document.problem)) {
-            Some((Some(memo), ..)) => Original::Filed(memo),
-            Some((_, SourceState::Skipped, Some(problem))) => Original::Skipped(problem.code),
-            Some((_, SourceState::Resolved, _)) => Original::Elsewhere,
-            _ => Original::Pending,
-        };
-        let event = tx.source_events(record.key)?.into_iter().next().map(Secret::new);
-        let task = Task { document: it.id.clone(), kind: it.kind, event, original };
-        Ok(Self { invoice: standing_invoice(tx, it)?, record, link, task })
-    }
-}
-
-/// The invoice that holds the document's number: its own, or one that a person handed in after
-/// that was rejected or cancelled.
-pub(super) fn standing_invoice(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<Option<InvoiceRecord>> {
-    let Some(own) = document.invoice_id.map(|id| tx.invoice(id)).transpose()?.flatten() else {
-        return Ok(None);
-    };
-    let namesakes = tx.invoices_numbered(own.account, &own.invoice.number)?;
-    Ok(namesakes.into_iter().find(|it| it.invoice.kind == own.invoice.kind && it.delivery.holds_number))
 }
 
 impl Engine {
@@ -105,12 +70,14 @@ impl Engine {
 
     /// Makes the step's calls. Only writing back changes anything at the source.
     pub(super) async fn consider(&self, job: &mut Job) -> Result<Verdict> {
-        let Job { record: SourceRecord { document, .. }, link: LinkRecord { link, .. }, task, invoice } = job;
-        let source = self.source(&document.source)?;
-        if document.voided {
-            return Ok(Verdict::Stopped(voided(source.title(), invoice.as_ref())));
+        let source = self.source(&job.record.document.source)?;
+        if job.record.document.voided
+            && let Some(stop) = voided_after_filing(source.title(), job)
+        {
+            return Ok(Verdict::Stopped(stop));
         }
-        if let Some(InvoiceRecord { invoice, .. }) = invoice {
+        let (document, link, task) = (&mut job.record.document, &job.link.link, &job.task);
+        if let Some(invoice) = &job.invoice {
             document.invoice_id = Some(invoice.id);
             let unwanted = !source.writes_back(link) || invoice.state == State::Resolved;
             return Ok(match &invoice.network_id {
@@ -128,11 +95,19 @@ impl Engine {
         if document.state == SourceState::Taken {
             return Ok(Verdict::Finished { written_back: false });
         }
+        // It has been read, and only looks whether its original has got through.
+        if document.state == SourceState::Waiting && matches!(task.original, Original::Pending) {
+            return Ok(Verdict::Stopped(Stop::AwaitsOriginal));
+        }
 
+        // One that is voided is read too, since the source may know that it has been filed.
         let prepared = source.prepare(link, task, &Facts(self), self.now()).await;
         document.number = prepared.number.or(document.number.take());
         document.issue_date = prepared.issue_date.or(document.issue_date);
         let filing = match prepared.outcome {
+            Ok(_) | Err(Stop::AwaitsOriginal) if document.voided => {
+                return Ok(Verdict::Stopped(voided_unfiled(source.title())));
+            }
             Ok(filing) => filing,
             Err(stop) => return Ok(Verdict::Stopped(stop)),
         };
@@ -144,7 +119,16 @@ impl Engine {
             ..IntakeOptions::default()
         };
         let submission = Submission { bytes: filing.invoice, format: Format::Json, options, name: None };
-        Ok(Verdict::File(self.examine(submission).await?, filing.memo))
+        let examined = self.examine(submission).await?;
+        Ok(match (&job.corrected, examined.facts()) {
+            // A person may have handed in a mended original, of which the source knows nothing.
+            (Some(original), Some(facts))
+                if original.buyer.tax_id != facts.buyer.tax_id || original.currency != facts.currency =>
+            {
+                Verdict::Stopped(original_differs(original))
+            }
+            _ => Verdict::File(examined, filing.memo),
+        })
     }
 
     pub(super) fn conclude(
@@ -154,7 +138,6 @@ impl Engine {
         verdict: Verdict,
     ) -> Result<()> {
         let now = tx.now();
-        let is_taken = record.document.state == SourceState::Taken;
         match verdict {
             Verdict::File(examined, memo) => match self.admit_examined(tx, examined)? {
                 Ok(taken) => {
@@ -179,14 +162,14 @@ impl Engine {
                 enter(record, SourceState::Skipped, Some(*problem), now);
                 record.memo = None;
             }
-            // A number that cannot be written back makes it no less taken.
             Verdict::Stopped(Stop::Person(problem)) => {
-                enter(
-                    record,
-                    if is_taken { SourceState::Taken } else { SourceState::Blocked },
-                    Some(*problem),
-                    now,
-                );
+                // A number that cannot be written back makes it no less taken, and a voiding no
+                // less resolved.
+                let state = match record.document.state {
+                    state @ (SourceState::Taken | SourceState::Resolved) => state,
+                    _ => SourceState::Blocked,
+                };
+                enter(record, state, Some(*problem), now);
                 record.care_at = Some(now);
             }
             Verdict::Stopped(Stop::Later(problem)) => {
@@ -197,10 +180,13 @@ impl Engine {
                     (record.failures.saturating_add(1), Some(*problem));
             }
             Verdict::Stopped(Stop::AwaitsOriginal) => {
-                let message = "The invoice that this credit note corrects has not been taken in yet.";
+                let message = "The invoice that this credit note corrects has not been accepted yet.";
                 let problem =
                     Problem::new("awaits-original", message, "See to that invoice; this one follows.");
                 enter(record, SourceState::Waiting, Some(problem), now);
+                // Each wait is twice the last, which began with the last save.
+                let wait = waits::poll(between(record.document.updated_at, now) * 4, self.jitter());
+                record.due_at = Some(after(now, wait));
             }
             Verdict::Stopped(Stop::Throttled(until)) => record.due_at = Some(until),
         }
@@ -213,18 +199,36 @@ impl Engine {
     }
 }
 
-fn voided(source: &str, invoice: Option<&InvoiceRecord>) -> Stop {
-    let Some(InvoiceRecord { invoice, .. }) = invoice else {
-        let message = format!("It was voided in {source} and has not been filed.");
-        return Stop::Skip(Box::new(Problem::new("voided", message, "Nothing to do.")));
-    };
-    Stop::Person(Box::new(Problem::new(
-        "voided-after-filing",
-        format!(
-            "It was voided in {source} after it had become invoice {}, which Kwit does not withdraw.",
-            invoice.number
+/// `None` while nothing here shows that it may have been filed.
+fn voided_after_filing(source: &str, job: &Job) -> Option<Stop> {
+    const UNDO: &str = "If it is filed, file a correction that undoes it. Then resolve this.";
+    let (when, next_step) = match &job.invoice {
+        _ if job.record.document.state == SourceState::Resolved => {
+            ("after it had been dealt with outside Kwit".to_owned(), UNDO)
+        }
+        Some(invoice) => (
+            format!("after it had become invoice {}, which Kwit does not withdraw", invoice.number),
+            "If the invoice has not left yet, cancel it and run this again. Otherwise file a correction that undoes it, and resolve this.",
         ),
-        "If the invoice has not left yet, cancel it and run this again. Otherwise file a correction that undoes it, and resolve this.",
+        None if job.maybe_filed => {
+            ("and may have been filed after the backup that this store was restored from".to_owned(), UNDO)
+        }
+        None => return None,
+    };
+    let message = format!("It was voided in {source} {when}.");
+    Some(Stop::Person(Box::new(Problem::new("voided-after-filing", message, next_step))))
+}
+
+fn voided_unfiled(source: &str) -> Stop {
+    let message = format!("It was voided in {source} and has not been filed.");
+    Stop::Skip(Box::new(Problem::new("voided", message, "Nothing to do.")))
+}
+
+fn original_differs(original: &Invoice) -> Stop {
+    Stop::Person(Box::new(Problem::new(
+        "original-differs",
+        format!("Invoice {} was filed with another buyer or currency than this would have.", original.number),
+        "File the correction by hand, and resolve this.",
     )))
 }
 

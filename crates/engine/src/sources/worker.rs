@@ -7,7 +7,7 @@ use kwit_core::waits::between;
 use kwit_store::LinkName;
 use tokio::time::{sleep, timeout};
 
-use super::step::Job;
+use super::job::Job;
 use crate::{Engine, Result};
 
 const LINKS_AT_ONCE: usize = 8;

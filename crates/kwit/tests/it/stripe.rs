@@ -102,8 +102,10 @@ async fn catching_up_needs_no_server() {
 
     put(&sandbox, wrong).await;
     site.kwit("stripe catch-up").exits(1).says("totals-differ").says("1 found, 2 known");
+    site.kwit("stripe catch-up").exits(1).says("totals-differ").says("0 found, 3 known");
     site.kwit("care").exits(0).says("in_wrong");
     site.kwit("stripe resolve in_wrong --note mine").exits(0);
+    site.kwit("stripe catch-up").exits(0);
     site.kwit("stripe retry in_wrong").exits(1).says("twice");
     assert_eq!(sandbox.numbers_taken_once().await.len(), 2);
 }

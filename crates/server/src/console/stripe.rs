@@ -91,7 +91,7 @@ async fn list(visit: Visit) -> Result<Screen> {
 async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Screen> {
     let (it, _) =
         visit.engine.source_document(visit.reach(Scope::Read)?, client_id(&client)?, STRIPE, id).await?;
-    let is_open = it.state != SourceState::Resolved && visit.may(Scope::Admin);
+    let may_decide = visit.may(Scope::Admin);
     let body = html! {
         section .card.stack {
             div .row { (badge(&it)) code { (it.id) } }
@@ -99,11 +99,11 @@ async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Res
             @if let Some(actor) = &it.decided_by { p .quiet { "Last decided by " (actor) @if let Some(note) = &it.note { ": " (note) } } }
             div .row {
                 @if let Some(invoice) = it.invoice_id { a .button href=(invoices::address(invoice)) { "Open the invoice" } }
-                @if is_open {
+                @if may_decide && it.state != SourceState::Resolved {
                     (ui::confirmed(&visit, &format!("{}/retry", address(&it)), "Run again",
                         "If nothing stands in its way any more it is filed, which cannot be undone."))
                 }
-                @if is_open && it.problem.is_some() {
+                @if may_decide && it.problem.is_some() {
                     (ui::confirmed(&visit, &format!("{}/resolve", address(&it)), "Mark as handled elsewhere",
                         "Kwit will do nothing more about it. This cannot be undone."))
                 }

@@ -36,7 +36,7 @@ pub(super) async fn page(
     let mut query = vec![PAGE];
     query.extend((!last.is_empty()).then_some(("starting_after", last)));
 
-    let (mut notices, more): (Vec<_>, _) = if list == "events" {
+    let (notices, more): (Vec<_>, _) = if list == "events" {
         let from = before(since.unwrap_or(Timestamp::UNIX_EPOCH), OVERLAP).as_second().max(0).to_string();
         query.push(("created[gte]", &from));
         query.extend(TYPES.map(|(name, ..)| ("types[]", name)));
@@ -49,8 +49,10 @@ pub(super) async fn page(
         let notices = page.data.iter().filter(|it| !it.is("draft")).filter_map(|it| it.notice(kind));
         (notices.collect(), page.data.last().filter(|_| page.has_more).map(|it| it.id.clone()))
     };
-    notices.retain(|notice| notice.issue_date.is_none_or(|day| day >= start));
+    let (notices, mut early_voidings): (_, Vec<_>) =
+        notices.into_iter().partition(|notice| notice.issue_date.is_none_or(|day| day >= start));
+    early_voidings.retain(|notice| notice.voided);
     let next =
         more.map(|id| format!("{list}:{id}")).or((list == "invoices").then(|| "credit_notes:".to_owned()));
-    Ok(Found { notices, next })
+    Ok(Found { notices, early_voidings, next })
 }

@@ -127,6 +127,8 @@ pub(super) struct Document {
     pub due_date: Option<i64>,
     pub amount_paid: Option<i64>,
     pub issuer: Option<Typed>,
+    /// Of a revision: the invoice that it takes the place of.
+    pub from_invoice: Option<Predecessor>,
     parent: Option<Parent>,
     subscription_details: Option<Subscription>,
 
@@ -139,6 +141,11 @@ pub(super) struct Document {
 pub(super) struct Typed {
     #[serde(rename = "type")]
     pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Predecessor {
+    pub invoice: Reference,
 }
 
 #[derive(Deserialize)]
@@ -256,7 +263,7 @@ impl Shipping {
 #[derive(Clone, Deserialize)]
 pub(super) struct Tax {
     pub amount: i64,
-    pub taxability_reason: Option<String>,
+    taxability_reason: Option<String>,
     inclusive: Option<bool>,
     tax_behavior: Option<String>,
     #[serde(alias = "rate")]
@@ -270,6 +277,11 @@ struct TaxRateDetails {
 }
 
 impl Tax {
+    /// Where the older shape has null, as for a rate that was set by hand, the newer has a word.
+    pub fn reason(&self) -> Option<&str> {
+        self.taxability_reason.as_deref().filter(|&reason| reason != "not_available")
+    }
+
     pub fn is_inclusive(&self) -> bool {
         self.inclusive.unwrap_or(self.tax_behavior.as_deref() == Some("inclusive"))
     }

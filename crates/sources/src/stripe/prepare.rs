@@ -23,6 +23,7 @@ use crate::{Result, person};
 
 const BEFORE_START: &str = "before-start-date";
 const RATE_KEY: &str = "kwit_exchange_rate";
+const REPLACES_KEY: &str = "kwit_replaces";
 /// More than an invoice can have.
 const MAX_TAX_RATES: usize = 100;
 
@@ -42,6 +43,7 @@ impl Preparation<'_> {
         let now = self.api.clock.now();
         if task.kind == SourceKind::Invoice {
             let buyer = wanted_buyer(settings, &document)?;
+            refuse_revision(&document)?;
             refuse_numbered(&document)?;
             let (sale, rows, memo) = self.invoice(settings, document, buyer).await?;
             return Ok(Filing {
@@ -55,7 +57,7 @@ impl Preparation<'_> {
         let note = self.gather(SourceKind::CreditNote, document).await?;
         let sale = Sale { gathered: &note, buyer: &memo.buyer, settings };
         let rows = sale.credited_rows(&memo)?;
-        let given = note.document.label(RATE_KEY).map(Exchange::given);
+        let given = note.document.metadata.get(RATE_KEY).map(Exchange::given);
         let exchange = given.as_ref().or(memo.exchange.as_ref());
         Ok(Filing {
             invoice: filing::correction(settings, &note, &rows, &memo, exchange, now)?,
@@ -99,6 +101,13 @@ impl Preparation<'_> {
     fn screen(&self, settings: &Settings, document: &Document) -> Result<()> {
         self.refuse_test_mode(document.livemode)?;
         if document.head.is("void") {
+            if document.metadata.get(NUMBER_KEY).is_some_and(|it| !it.eq_ignore_ascii_case("none")) {
+                return Err(person(
+                    "voided-after-filing",
+                    "It was voided in Stripe, and the `ksef_number` in its metadata says that it has been filed.",
+                    "If it is filed, file a correction that undoes it. Then resolve this.",
+                ));
+            }
             return Err(skip("voided", "It was voided in Stripe and has not been filed."));
         }
         if document.head.is("draft") {
@@ -140,7 +149,8 @@ impl Preparation<'_> {
     ) -> Result<(Gathered, Vec<Row>, Memo)> {
         let gathered = self.gather(SourceKind::Invoice, document).await?;
         let rows = Sale { gathered: &gathered, buyer: &buyer, settings }.rows()?;
-        let exchange = match gathered.document.label(RATE_KEY) {
+        // A rate is for one day, so a subscription's does not count.
+        let exchange = match gathered.document.metadata.get(RATE_KEY) {
             _ if gathered.currency.code == "PLN" => None,
             Some(rate) => Some(Exchange::given(rate)),
             None if rows.iter().any(Row::bears_polish_vat) => {
@@ -221,6 +231,21 @@ fn wanted_buyer(settings: &Settings, document: &Document) -> Result<Buyer> {
         return Err(skip("consumer", "The customer has no tax id, and `file_consumers` is off."));
     }
     Ok(buyer)
+}
+
+/// Editing a final invoice makes a new one with a new number, which would be a second one for the
+/// same sale. The go-ahead names the first, so that it does not hold for a copy of the metadata.
+fn refuse_revision(document: &Document) -> Result<()> {
+    match document.from_invoice.as_ref().map(|it| it.invoice.id()) {
+        Some(id) if document.metadata.get(REPLACES_KEY) != Some(id) => Err(person(
+            "revised-invoice",
+            format!("It is a revision of {id}, which may have been filed for the same sale."),
+            format!(
+                "If that one was never filed or has been undone, set `{REPLACES_KEY}` to `{id}` in this one's metadata and run it again. Otherwise correct that one by hand, and resolve this."
+            ),
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Other software may have filed it, or Kwit before a backup was restored.

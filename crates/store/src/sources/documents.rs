@@ -218,6 +218,19 @@ impl Tx<'_> {
         )
     }
 
+    /// Those that are unread or held up, or whose invoices still have to get through.
+    pub fn unfinished_source_documents(&mut self, name: &LinkName) -> Result<Vec<SourceDocument>> {
+        let found = self.source_records(
+            "client = ?1 AND source = ?2 AND key IN (
+                 SELECT key FROM source_documents WHERE care_at IS NOT NULL
+                 UNION SELECT d.key FROM undelivered u JOIN invoices i ON i.key = u.invoice
+                     JOIN source_documents d ON d.invoice = i.id WHERE u.client = ?1
+             ) ORDER BY key",
+            params![name.client, name.source],
+        )?;
+        Ok(found.into_iter().map(|record| record.document).collect())
+    }
+
     /// The invoices made from a link's documents that still have to get through.
     pub fn undelivered_of_source(&mut self, name: &LinkName) -> Result<Vec<InvoiceId>> {
         self.column(

@@ -50,14 +50,15 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
         return Err(usage("no client is connected to Stripe. Run `kwit stripe connect` first"));
     }
 
-    let (mut found, mut known, mut exits) = (Vec::new(), 0, Vec::new());
+    let (mut rows, mut count, mut known, mut exits) = (Vec::new(), 0, 0, Vec::new());
     for client in &clients {
         let how = CatchUp { dry_run, full, include_skipped };
         // One client's key must not hold up the others.
         match engine.catch_up(&Reach::Operator, client.clone(), STRIPE, how).await {
-            Ok(mut caught) => {
-                known += caught.known;
-                found.append(&mut caught.documents);
+            Ok(caught) => {
+                (count, known) = (count + caught.documents.len(), known + caught.known);
+                // With no server, these rows and the exit status are all that tells of trouble.
+                rows.extend(caught.unfinished.into_iter().chain(caught.documents));
             }
             Err(error) => {
                 exits.push(exit::report(&anyhow::Error::from(error).context(format!("client {client}"))))
@@ -68,8 +69,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
         exits.push(Exit::UnderWay);
     }
 
-    let count = found.len();
-    for document in found {
+    for document in rows {
         let row = if dry_run { Row { document, invoice: None } } else { Row::now(engine, document).await? };
         out.show(&row, || row.describe(dry_run));
         exits.push(row.exit(dry_run));
@@ -130,6 +130,7 @@ impl Row {
                 );
             }
             (_, SourceState::Pending) if dry_run => "could not be read yet".to_owned(),
+            (_, SourceState::Resolved) => "resolved".to_owned(),
             (_, state) if dry_run => format!("would be {state}"),
             (_, state) => state.to_string(),
         };
@@ -137,8 +138,11 @@ impl Row {
     }
 
     fn exit(&self, dry_run: bool) -> Exit {
+        let trouble = self.document.problem.as_ref().map(|problem| problem.code.as_str());
         match (self.document.state, self.invoice.as_ref().map(|it| it.state)) {
             (SourceState::Blocked, _) => Exit::Refused,
+            (SourceState::Taken, _) if trouble == Some("source-unavailable") => Exit::UnderWay,
+            (SourceState::Taken | SourceState::Resolved, _) if trouble.is_some() => Exit::Refused,
             (SourceState::Waiting, _) if dry_run => Exit::Done,
             (SourceState::Pending | SourceState::Waiting, _) => Exit::UnderWay,
             (SourceState::Taken, Some(state)) if state.is_under_way() => Exit::UnderWay,

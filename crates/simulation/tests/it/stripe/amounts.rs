@@ -167,6 +167,10 @@ async fn vat_is_converted_at_the_rate_of_the_business_day_before_the_tax_point()
         ),
         (arrears, "KursWaluty=4.2026"),
         (
+            euros("renewal", json!({"subscription_details": {"metadata": {"kwit_exchange_rate": "4.5"}}})),
+            "KursWaluty=4.2032",
+        ),
+        (
             euros("given", json!({"metadata": {"kwit_exchange_rate": " 4,5 "}})),
             "KursWaluty=4.5; P_14_1W=103.50",
         ),
@@ -210,6 +214,19 @@ async fn nothing_is_guessed() {
             "tax-unclear",
         ),
         (changed("ids", json!({"customer_tax_ids": two_ids})), "tax-unclear"),
+        (to(plain("foreign_id"), "PL", Some(("ua_vat", "1111111111"))), "tax-unclear"),
+        (
+            with(
+                to(plain("homeless"), "", Some(("ru_inn", "1111111111"))),
+                json!({"customer_address": null}),
+            ),
+            "tax-unclear",
+        ),
+        (
+            to(one("nip_abroad", untaxed("pl23", "reverse_charge")), "US", Some(("eu_vat", "PL1111111111"))),
+            "tax-unclear",
+        ),
+        (invoice("negative", vec![line(1, -10_000, tax("pl23", -2300))], -10_000, -2300), "invalid-invoice"),
         (changed("ugx", json!({"currency": "ugx"})), "unsupported-currency"),
         (changed("aed", json!({"currency": "aed"})), "no-exchange-rate"),
         (changed("maybe", json!({"metadata": {"kwit_skip": "maybe"}})), "bad-metadata"),
@@ -223,7 +240,7 @@ async fn nothing_is_guessed() {
     ] {
         stopped(&shop.issue(object).await, Blocked, code);
     }
-    assert_eq!((shop.care().await.len(), shop.sent().len()), (24, 0));
+    assert_eq!((shop.care().await.len(), shop.sent().len()), (28, 0));
 }
 
 /// They show Stripe's own field names, but are no sound invoices until they are made final.
@@ -244,7 +261,7 @@ async fn stripes_own_fixtures_are_read_in_both_shapes() {
             fixture("invoice"),
             json!({
                 "status": "open", "number": "F-1", "effective_at": shop.world.now().as_second(), "shipping_cost": null,
-                "due_date": null,
+                "due_date": null, "from_invoice": null,
                 "metadata": {"kwit_buyer_name": "Nabywca", "kwit_vat_category": "out_of_scope"},
             }),
         );
@@ -252,14 +269,20 @@ async fn stripes_own_fixtures_are_read_in_both_shapes() {
         assert_eq!(document.state, Taken, "{document:#?}");
         shows(&shop.accepted(&document).await, "P_11=10.00; P_15=10.00; KodWaluty=USD");
 
-        let note = with(
+        let mut note = with(
             fixture("credit_note"),
             json!({"invoice": invoice["id"], "effective_at": invoice["effective_at"]}),
         );
         let rate_id = &note["lines"]["data"][0]["tax_rates"][0]["id"];
         shop.put(with(fixture("tax_rate"), json!({"id": rate_id})));
-        // Its lines and its totals are filler that does not agree.
-        let refused = shop.issue(note).await;
-        stopped(&refused, Blocked, "totals-differ");
+        let refused = shop.issue(note.clone()).await;
+        assert!(refused.problem.is_some_and(|it| it.message.contains("Billing credits")));
+
+        // Without the filler, and the tax that its original does not have.
+        for line in note["lines"]["data"].as_array_mut().unwrap() {
+            *line = with(line.take(), json!({"pretax_credit_amounts": [], "tax_amounts": []}));
+        }
+        let sound = with(note, json!({"id": "cn_sound", "shipping_cost": null, "tax_amounts": []}));
+        shows(&shop.file(sound).await, "P_11=-11.90|-5.00; P_15=-16.90");
     }
 }

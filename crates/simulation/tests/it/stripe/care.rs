@@ -74,6 +74,60 @@ async fn voiding_what_was_filed_needs_a_person() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn voiding_what_was_filed_some_other_way_needs_a_person_too() {
+    let shop = Shop::open(json!({})).await;
+    let (_node, engine) = (shop.serve(), &shop.world.engine);
+    let void = |object| with(object, json!({"status": "void"}));
+    let resolve =
+        |id: &str| engine.resolve_source_document(ALL, ClientId::local(), STRIPE, id.to_owned(), decision());
+
+    shop.world.submit("handed_in", Mode::Auto).await;
+    for object in [plain("handed_in"), with(plain("numbered"), json!({"metadata": {"ksef_number": "x"}}))] {
+        assert_eq!(shop.issue(object.clone()).await.state, Blocked);
+        stopped(&shop.issue(void(object)).await, Blocked, "voided-after-filing");
+    }
+
+    shop.issue(with(plain("by_hand"), json!({"total": 1}))).await;
+    resolve("by_hand").await.unwrap();
+    shop.issue(void(plain("by_hand"))).await;
+    stopped(&shop.until("by_hand", |it| it.problem.is_some()).await, Resolved, "voided-after-filing");
+
+    // None of them leaves the list unseen.
+    shop.connect(json!({})).await.unwrap();
+    engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    sleep(Duration::from_secs(60)).await;
+    assert_eq!(shop.care().await.len(), 3);
+    assert!(shop.care().await.iter().all(|it| it.deadline_at.is_none()));
+    resolve("by_hand").await.unwrap();
+    assert_eq!(shop.care().await.len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_revision_is_filed_only_on_a_persons_word() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    let revision = |id, of, metadata| {
+        with(plain(id), json!({"from_invoice": {"action": "revision", "invoice": of}, "metadata": metadata}))
+    };
+    stopped(&shop.issue(revision("in_2", "in_1", json!({}))).await, Blocked, "revised-invoice");
+    let word = json!({"kwit_replaces": "in_1"});
+    shop.put(revision("in_2", "in_1", word.clone()));
+    shop.accepted(&shop.retry("in_2").await).await;
+    stopped(&shop.issue(revision("in_3", "in_2", word)).await, Blocked, "revised-invoice");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restored_store_does_not_call_a_voided_invoice_unfiled() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    shop.world.engine.note_restore(Some(shop.world.now())).await.unwrap();
+    let void = |id| with(plain(id), json!({"status": "void"}));
+    stopped(&shop.issue(void("lost")).await, Blocked, "voided-after-filing");
+    sleep(Duration::from_secs(2 * 24 * 3600)).await;
+    stopped(&shop.issue(void("later")).await, Skipped, "voided");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_number_that_was_handed_in_by_hand_is_not_filed_again() {
     let shop = Shop::open(json!({})).await;
     let _node = shop.serve();

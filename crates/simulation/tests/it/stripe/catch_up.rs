@@ -70,3 +70,16 @@ async fn later_runs_read_only_the_events_and_find_old_drafts_and_voids() {
     stopped(&shop.read("filed").await, Blocked, "voided-after-filing");
     shop.accepted(&shop.read("slow").await).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_later_start_date_hides_no_voiding_of_what_was_filed() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    shop.file(plain("filed")).await;
+    shop.connect(json!({"start_date": "2027-03-01"})).await.unwrap();
+    for id in ["filed", "unknown"] {
+        shop.put(with(plain(id), json!({"status": "void"})));
+    }
+    assert_eq!(catch_up(&shop, CatchUp::default()).await, ["filed pending"]);
+    stopped(&shop.read("filed").await, Blocked, "voided-after-filing");
+}

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use kwit_engine::SourceState::*;
+use kwit_core::{Mode, State};
+use kwit_engine::{Resolution, SourceDocument, SourceState::*};
+use kwit_sandbox::{Effect, Fault, Route};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{Shop, objects::*, shows, stopped, with};
+use super::{ALL, Shop, decision, objects::*, shows, stopped, with};
 
 #[tokio::test(start_paused = true)]
 async fn a_correction_has_its_originals_number_buyer_and_rate() {
@@ -80,4 +82,54 @@ async fn an_invoice_from_before_the_start_is_corrected_once_its_ksef_number_is_g
         );
     }
     assert_eq!(shop.sent(), ["cn_1", "cn_2"]);
+}
+
+/// KSeF rejects the invoice, whose credit note `cn_1` is there from the start.
+async fn rejected_with_a_credit_note(shop: &Shop, invoice: Value) -> SourceDocument {
+    shop.world.sandbox.script(Fault::new(Effect::InvoiceStatus { code: 450 }).once()).unwrap();
+    shop.put(invoice);
+    shop.deliver(&shop.put(half_back("cn_1", "in_1")).unwrap()).await;
+    sleep(Duration::from_secs(60)).await;
+    let reads = shop.calls(Route::StripeDocument);
+    sleep(Duration::from_secs(3600)).await;
+    assert_eq!(shop.calls(Route::StripeDocument), reads);
+    let original = shop.document("in_1").await;
+    assert_eq!(shop.world.invoice(original.invoice_id.unwrap()).await.invoice.state, State::Rejected);
+    original
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_correction_repeats_the_buyer_of_an_original_that_was_mended() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    rejected_with_a_credit_note(&shop, plain("in_1")).await;
+    shop.put(with(plain("in_1"), json!({"metadata": {"kwit_buyer_tax_id": "PL2222222222"}})));
+    shows(&shop.accepted(&shop.retry("in_1").await).await, "NIP=9999999999|2222222222");
+    shows(&shop.accepted(&shop.read("cn_1").await).await, "NIP=9999999999|2222222222");
+    assert!(shop.care().await.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_correction_is_held_up_if_its_original_was_mended_by_hand_for_another_buyer() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    rejected_with_a_credit_note(&shop, to(plain("in_1"), "PL", Some(("pl_nip", "2222222222")))).await;
+    shop.world.submit("in_1", Mode::Auto).await;
+    stopped(&shop.read("cn_1").await, Blocked, "original-differs");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_invoice_that_was_dealt_with_elsewhere_is_not_filed_again_but_can_be_corrected() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    let id = rejected_with_a_credit_note(&shop, plain("in_1")).await.invoice_id.unwrap();
+    shop.world.engine.resolve(ALL, id, Resolution::Elsewhere, decision()).await.unwrap();
+    stopped(&shop.read("cn_1").await, Blocked, "original-not-filed");
+
+    let labelled = |metadata| shop.put(with(plain("in_1"), json!({"metadata": metadata})));
+    labelled(json!({"kwit_buyer_name": "Inny"}));
+    assert_eq!(shop.retry("in_1").await.invoice_id, Some(id));
+    labelled(json!({"ksef_number": "none"}));
+    shows(&shop.accepted(&shop.retry("cn_1").await).await, "NrKSeFN=1");
+    assert_eq!(shop.sent(), ["cn_1", "in_1"]);
 }

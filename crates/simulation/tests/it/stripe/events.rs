@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use kwit_core::{ClientId, Environment};
-use kwit_engine::{Config, SourceState::*};
+use kwit_engine::{Config, Reach, SourceState::*};
 use kwit_sandbox::{Route, StripeEvent};
 use kwit_simulation::Setup;
 use kwit_store::{on_both_engines, testing::Database};
 use serde_json::json;
 
-use super::{ALL, STRIPE, Shop, objects::*, serve, shows, stopped, with};
+use super::{ALL, STRIPE, Shop, decision, objects::*, serve, shows, stopped, with};
 
 on_both_engines!(repeated_and_reversed_events_on_two_nodes_file_each_document_once);
 
@@ -44,7 +44,8 @@ async fn repeated_and_reversed_events_on_two_nodes_file_each_document_once(datab
 
     // The remaining queries, on this engine too.
     stopped(&shop.issue(with(plain("in_2"), json!({"total": 1}))).await, Blocked, "totals-differ");
-    assert_eq!(engine.catch_up(ALL, ClientId::local(), STRIPE, Default::default()).await.unwrap().known, 3);
+    let caught = engine.catch_up(ALL, ClientId::local(), STRIPE, Default::default()).await.unwrap();
+    assert_eq!((caught.known, caught.unfinished.len()), (3, 1));
     engine.await_source(ALL, ClientId::local(), STRIPE).await.unwrap();
     assert_eq!(engine.alerts(ALL, Default::default(), Default::default()).await.unwrap().items.len(), 1);
     assert_eq!((shop.care().await.len(), engine.care_counts(ALL, None).await.unwrap().total), (1, 1));
@@ -57,6 +58,7 @@ async fn repeated_and_reversed_events_on_two_nodes_file_each_document_once(datab
         );
         assert_eq!(listed.await.unwrap().items.len(), count);
     }
+    stopped(&shop.issue(with(plain("in_2"), json!({"status": "void"}))).await, Skipped, "voided");
     assert_eq!(shop.sent(), ["cn_1", "in_1"]);
 }
 
@@ -136,4 +138,28 @@ async fn settings_that_cannot_work_are_refused_without_quoting_a_secret() {
         let error = shop.connect(changes).await.unwrap_err().to_string();
         assert!(error.contains(words) && !error.contains("hidden"), "{error}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_reaches_nothing_of_anothers() {
+    let shop = Shop::open(json!({})).await;
+    let (_node, engine) = (shop.serve(), &shop.world.engine);
+    let id = shop.issue(with(plain("in_1"), json!({"total": 1}))).await.id;
+    let (other, owner) = (&Reach::Client("other".parse().unwrap()), ClientId::local);
+    for error in [
+        engine.connect_source(other, owner(), STRIPE, json!({})).await.err(),
+        engine.source_settings(other, owner(), STRIPE).await.err(),
+        engine.disconnect_source(other, owner(), STRIPE).await.err(),
+        engine.catch_up(other, owner(), STRIPE, Default::default()).await.err(),
+        engine.source_document(other, owner(), STRIPE, id.clone()).await.err(),
+        engine.retry_source_document(other, owner(), STRIPE, id.clone(), decision()).await.err(),
+        engine.resolve_source_document(other, owner(), STRIPE, id.clone(), decision()).await.err(),
+    ] {
+        assert_eq!(error.map(|it| it.slug()), Some("not-found"));
+    }
+    let listed = engine.source_documents(other, STRIPE, Default::default(), Default::default());
+    assert!(listed.await.unwrap().items.is_empty());
+    assert!(engine.care(other, Default::default(), Default::default()).await.unwrap().items.is_empty());
+    assert_eq!(engine.retry_care(other, Default::default(), decision()).await.unwrap().retried, 0);
+    assert_eq!(shop.care().await.len(), 1);
 }

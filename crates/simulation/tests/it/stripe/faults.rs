@@ -55,8 +55,13 @@ async fn a_crash_at_any_step_loses_and_repeats_nothing() {
         sleep(Duration::from_secs(20 * 60)).await;
         ids.extend([invoice, note]);
     }
-    let stages =
-        [(Pending, Pending, false), (Taken, Pending, false), (Taken, Taken, false), (Taken, Taken, true)];
+    let stages = [
+        (Pending, Pending, false),
+        (Taken, Pending, false),
+        (Taken, Waiting, false),
+        (Taken, Taken, false),
+        (Taken, Taken, true),
+    ];
     assert_eq!(died_in, stages.into());
     each_is_filed_once_and_numbered(&shop, ids).await;
 }

@@ -21,7 +21,7 @@ pub fn rates() -> Vec<Value> {
 
 pub fn tax(rate: &str, amount: i64) -> Value {
     json!({
-        "amount": amount, "tax_behavior": "exclusive", "taxability_reason": null, "taxable_amount": null,
+        "amount": amount, "tax_behavior": "exclusive", "taxability_reason": "not_available", "taxable_amount": null,
         "type": "tax_rate_details", "tax_rate_details": {"tax_rate": rate},
     })
 }
@@ -100,7 +100,8 @@ pub fn old(mut document: Value) -> Value {
         let each = |tax: &Value| {
             json!({
                 "amount": tax["amount"], "inclusive": tax["tax_behavior"] == "inclusive", "taxable_amount": null,
-                "tax_rate": tax["tax_rate_details"]["tax_rate"], "taxability_reason": tax["taxability_reason"],
+                "tax_rate": tax["tax_rate_details"]["tax_rate"],
+                "taxability_reason": Some(&tax["taxability_reason"]).filter(|&it| it != "not_available"),
             })
         };
         holder[to] = taxes.as_array().into_iter().flatten().map(each).collect();

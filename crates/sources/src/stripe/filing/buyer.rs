@@ -9,6 +9,7 @@ use super::text;
 use crate::{Result, person, stripe::objects::Document};
 
 const EU: &str = "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK";
+const NIP_DIGITS: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stripe) struct Buyer {
@@ -55,7 +56,7 @@ impl Buyer {
         });
         let tax_id = match given("kwit_buyer_tax_id") {
             Some(id) => Some(id),
-            None => sole_tax_id(document)?,
+            None => sole_tax_id(document, address.as_ref())?,
         };
         let exempt = document.customer_tax_exempt.as_deref();
         Ok(Self {
@@ -67,11 +68,16 @@ impl Buyer {
         })
     }
 
-    /// By the prefix of an EU VAT id, or else by the address.
+    /// By the prefix of an EU VAT id, or else by the address. A buyer outside the EU who gives a
+    /// NIP could be either, and is written as a Polish one.
     pub(super) fn place(&self) -> Option<Place> {
         let prefix = self.tax_id.as_deref().and_then(|id| id.get(..2)).map(str::to_ascii_uppercase);
         let prefix = prefix.map(|it| if it == "EL" { "GR".to_owned() } else { it }).filter(|it| is_in_eu(it));
         let home = self.address.as_ref().map(|it| it.country.as_str());
+        let digits = self.tax_id.iter().flat_map(|id| id.bytes()).filter(u8::is_ascii_digit).count();
+        if prefix.as_deref() == Some("PL") && digits == NIP_DIGITS && !home.is_none_or(is_in_eu) {
+            return None;
+        }
         // Outside the EU an id may open with any two letters.
         let country = prefix.as_deref().filter(|_| home.is_none_or(is_in_eu)).or(home)?;
         Some(match country {
@@ -88,7 +94,7 @@ pub(super) fn is_in_eu(country: &str) -> bool {
 }
 
 /// A VAT id comes before a national one.
-fn sole_tax_id(document: &Document) -> Result<Option<String>> {
+fn sole_tax_id(document: &Document, address: Option<&Address>) -> Result<Option<String>> {
     let (mut vat, mut others) = (BTreeSet::new(), BTreeSet::new());
     for id in &document.customer_tax_ids {
         let Some(value) = text(id.value.as_deref()) else { continue };
@@ -98,6 +104,14 @@ fn sole_tax_id(document: &Document) -> Result<Option<String>> {
             "pl_nip" => vat.insert(format!("PL{}", plain().trim_start_matches("PL"))),
             _ => others.insert(value.to_owned()),
         };
+    }
+    // Ten digits would be read as a NIP, and the invoice would go to whoever has that.
+    if vat.is_empty() && !others.is_empty() && address.is_none_or(|it| it.country == "PL") {
+        return Err(person(
+            "tax-unclear",
+            "The customer has a foreign tax id, but no address abroad.",
+            "Give `kwit_buyer_country` or `kwit_buyer_tax_id` in the invoice's metadata, and run it again.",
+        ));
     }
     let mut ids = if vat.is_empty() { others } else { vat };
     if ids.len() > 1 {

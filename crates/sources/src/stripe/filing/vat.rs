@@ -94,7 +94,7 @@ impl Sale<'_> {
 
     fn treatment(&self, item: &Item) -> Result<Treatment> {
         let tax = self.sole_tax(item)?;
-        let (rate, reason) = (self.rate(tax), tax.and_then(|tax| tax.taxability_reason.as_deref()));
+        let (rate, reason) = (self.rate(tax), tax.and_then(Tax::reason));
         let percent = rate.and_then(TaxRate::applied).filter(|percent| *percent > Decimal::ZERO);
         // A rate may be charged and come to nothing, as after a full discount.
         let applies = match reason {

@@ -18,4 +18,5 @@ mod routes;
 mod send;
 mod settings;
 mod site;
+mod stores;
 mod stripe;

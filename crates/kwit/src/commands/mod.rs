@@ -1,4 +1,4 @@
-//! One file for each command.
+//! One file or folder for each command.
 
 pub mod backup;
 pub mod care;
@@ -10,7 +10,6 @@ pub mod example;
 pub mod export;
 pub mod inbox;
 pub mod keys;
-mod login;
 pub mod lookup;
 pub mod pdf;
 pub mod sandbox;

@@ -1,6 +1,8 @@
 //! `kwit credentials`. A secret comes from a file, standard input or the environment, and never
 //! from an argument, which other users of the machine can see.
 
+mod login;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -10,7 +12,7 @@ use kwit_core::{Channel, ClientId, Id, connector::InboxRole};
 use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, Reach};
 use serde_json::{Map, Value};
 
-use super::login::Login;
+use self::login::Login;
 use crate::{
     exit::{Exit, usage},
     gateway,

@@ -75,17 +75,17 @@ impl Engine {
                 tx.change_invoice(record, State::Rejected, change.clone())?;
             }
             let from = record.invoice.state;
-            let to = match &resolution {
-                Resolution::Filed { .. } => State::Accepted,
-                Resolution::NotFiled => State::Queued,
-                Resolution::Elsewhere => State::Resolved,
+            let (to, word) = match &resolution {
+                Resolution::Filed { .. } => (State::Accepted, "filed"),
+                Resolution::NotFiled => (State::Queued, "not filed"),
+                Resolution::Elsewhere => (State::Resolved, "dealt with elsewhere"),
             };
             let displaced = to == State::Accepted && record.delivery.superseded;
             // While it is `sending`, a call is under way whose answer is worth waiting for.
             if from == State::Sending || !(from.may_become(to) || doubted && from == to) || displaced {
                 return Err(Error::conflict(
                     "not-resolvable",
-                    format!("The invoice is {from}, and cannot be resolved as {to}."),
+                    format!("The invoice is {from}, and cannot be resolved as {word}."),
                 ));
             }
             if let Some(shipment) = record.delivery.shipment {

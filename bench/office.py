@@ -20,7 +20,9 @@ from typing import Any
 
 from run import KWIT, ROOT, Variables, running, site
 
-OUTAGE_SECONDS = 45
+OUTAGE = {"effect": {"http_error": {"status": 503}}, "duration": "90s"}
+# Longer than a lease, so that a killed node's work has been taken over.
+QUIET_SECONDS = 100
 # Channel: its example, and how many clients use it.
 CHANNELS = {
     "PL-KSEF": ("json/01-domestic.json", 34),
@@ -29,7 +31,6 @@ CHANNELS = {
     "PEPPOL": ("peppol/services.json", 4),
     "DE-XRECHNUNG": ("de/public-buyer.json", 4),
 }
-UNDER_WAY = ("queued", "sending", "submitted", "reconciling")
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -83,7 +84,7 @@ def month(client: Client, count: int) -> bytes:
     invoice = json.loads((ROOT / "examples" / CHANNELS[client.channel][0]).read_text())
     invoice["seller"] |= client.seller
     invoice["issue_date"] = datetime.now(UTC).date().isoformat()
-    invoice["payment"]["due_date"] = "2099-01-01"
+    invoice["payment"]["due_date"] = "2049-01-01"
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for at in range(count):
@@ -130,9 +131,8 @@ class Office:
         self.server.kill()
         self.server.wait()
 
-    def call(self, path: str, body: Any = None) -> Any:
-        data = None if body is None else json.dumps(body).encode()
-        return call(self.url + path, self.key, data)
+    def call(self, path: str) -> Any:
+        return call(self.url + path, self.key)
 
     def states(self) -> dict[str, int]:
         return {k: n for k, n in self.call("/summary")["states"].items() if n}
@@ -185,7 +185,7 @@ def judge(acknowledged: list[str], invoices: list[Any], ledger: Any) -> list[str
     return faults + [f"a 429 on {route}" for route in throttled]
 
 
-def day(office: Office, sandbox: str, each: int, patience: int) -> None:
+def day(office: Office, sandbox: str, each: int) -> None:
     everyone, start = clients(), time.monotonic()
     total = each * len(everyone)
 
@@ -194,32 +194,36 @@ def day(office: Office, sandbox: str, each: int, patience: int) -> None:
             f"{time.monotonic() - start:4.0f} s  {what}: {office.states()}", flush=True
         )
 
-    def kill_once(state: str, share: float) -> None:
-        while office.states().get(state, 0) < total * share:
+    def await_accepted(share: float) -> None:
+        while office.states().get("accepted", 0) < total * share:
             time.sleep(0.05)
+
+    def restart() -> None:
         office.kill()
         office.start()
         note("killed")
 
     for client in everyone:
-        tax_ids = [client.seller["tax_id"]]
-        office.call("/clients", {"name": client.name, "tax_ids": tax_ids})
+        office.kwit(f"clients create {client.name} --tax-id {client.seller['tax_id']}")
     with ThreadPoolExecutor(4) as pool:
         # Channels mixed, so that each is busy when something goes wrong.
         order = sorted(everyone, key=lambda client: int(client.name.rpartition("-")[2]))
         uploads = [pool.submit(office.upload, client, each) for client in order]
-        kill_once("accepted", 0.05)
-        outage = {"effect": {"http_error": {"status": 503}}}
-        outage_for = outage | {"duration": f"{OUTAGE_SECONDS}s"}
-        time.sleep(2)
-        call(f"{sandbox}/sandbox/faults", body=json.dumps(outage_for).encode())
+        await_accepted(0.05)
+        call(f"{sandbox}/sandbox/faults", body=json.dumps(OUTAGE).encode())
         note("every network is down")
+        time.sleep(2)
+        restart()
         acknowledged = [id for upload in uploads for id in upload.result()]
     note("all handed in")
-    kill_once("accepted", 0.6)
-    while time.monotonic() - start < patience and set(office.states()) & {*UNDER_WAY}:
+    await_accepted(0.8)
+    restart()
+    states, changed = office.states(), time.monotonic()
+    while set(states) != {"accepted"} and time.monotonic() - changed < QUIET_SECONDS:
         time.sleep(1)
-    note("the end")
+        if (now := office.states()) != states:
+            states, changed = now, time.monotonic()
+    print(f"{changed - start:4.0f} s  the last change: {states}")
 
     invoices = office.invoices()
     left = collections.Counter(
@@ -238,13 +242,12 @@ def day(office: Office, sandbox: str, each: int, patience: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--each", type=int, default=400, help="invoices a client")
-    parser.add_argument("--patience", type=int, default=900, help="in seconds")
     arguments = parser.parse_args()
     # The sandbox process shares its file with the server's own, and only scripts faults.
     with site() as variables, running("sandbox", variables) as sandbox:
         office = Office(variables)
         try:
-            day(office, sandbox["url"], arguments.each, arguments.patience)
+            day(office, sandbox["url"], arguments.each)
         finally:
             office.kill()
 

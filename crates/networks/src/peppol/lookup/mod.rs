@@ -37,6 +37,9 @@ use crate::{
 
 const FOUND_KEPT: Duration = Duration::from_secs(3600);
 const ABSENCE_KEPT: Duration = Duration::from_secs(300);
+/// How long a failed search answers for the invoices that follow, so that a backlog does not flood
+/// a directory that is down.
+const TROUBLE_KEPT: Duration = Duration::from_secs(30);
 /// Each costs a call, and the list is the SMP's to choose.
 const MAX_VERIFIED_TYPES: usize = 24;
 const INVOICE_ROOTS: [&str; 3] = ["::Invoice##", "::CreditNote##", "::CrossIndustryInvoice##"];
@@ -110,7 +113,7 @@ impl Directory {
         Self { trusted, guarded, settings }
     }
 
-    /// Only what was found is stored, so a retry sees at once that a buyer has registered.
+    /// A "no" is not stored, so a retry sees at once that a buyer has registered.
     pub(super) async fn endpoint(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
         let stored = account.answers.recall(&wanted.subject()).await?;
         let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
@@ -120,6 +123,25 @@ impl Directory {
         {
             return Ok(known);
         }
+        let trouble = format!("trouble {}", wanted.subject());
+        let noted = account.answers.recall(&trouble).await?;
+        if let Some(problem) = noted.and_then(|bytes| serde_json::from_slice::<Problem>(&bytes).ok()) {
+            return Err(Halt::later(problem));
+        }
+        let found = self.search_for(account, wanted).await;
+        if let Err(Halt::Aside(aside)) = &found
+            && let Aside::Later(problem) = &**aside
+        {
+            let noted = serde_json::to_vec(problem).unwrap_or_default();
+            account.answers.keep(&trouble, noted, after(account.now(), TROUBLE_KEPT)).await?;
+        }
+        let endpoint = found?;
+        let answer = serde_json::to_vec(&endpoint).unwrap_or_default();
+        account.answers.keep(&wanted.subject(), answer, endpoint.until).await?;
+        Ok(endpoint)
+    }
+
+    async fn search_for(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
         let Wanted { buyer, document_type, process } = wanted;
         let id =
             ParticipantId::read(buyer).map_err(|message| Halt::blocked(problems::invalid_id(message)))?;
@@ -129,10 +151,7 @@ impl Directory {
         let offer = offers.into_iter().find(|offer| offer.process == *process);
         let offer =
             offer.ok_or_else(|| Halt::blocked(problems::type_not_supported(&id, document_type, process)))?;
-        let endpoint = search.vet(offer)?;
-        let answer = serde_json::to_vec(&endpoint).unwrap_or_default();
-        account.answers.keep(&wanted.subject(), answer, endpoint.until).await?;
-        Ok(endpoint)
+        search.vet(offer)
     }
 
     pub(super) fn is_set_up(&self) -> bool {

@@ -63,6 +63,17 @@ async fn a_directory_that_stays_down_is_reported_as_that() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_backlog_does_not_flood_a_directory_that_is_down() {
+    let scene = Scene::new([peppol(DnsFailure).lasting(jiff::SignedDuration::from_mins(2))]).await;
+    for number in 0..20 {
+        scene.submit(&number.to_string(), BUYER).await;
+    }
+    sleep(HOUR).await;
+    assert_eq!(scene.delivered(), 20);
+    assert!(scene.calls(Route::Sml) <= 5, "{}", scene.calls(Route::Sml));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_answer_serves_for_an_hour_and_a_no_for_five_minutes() {
     let scene = Scene::new([]).await;
     for (number, wait, asked) in [("1", MINUTE, 1), ("2", HOUR, 1), ("3", MINUTE, 2)] {

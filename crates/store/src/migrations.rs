@@ -67,3 +67,19 @@ impl Tx<'_> {
         self.run("INSERT INTO clients (name, disabled, created_at) VALUES ('local', 0, 0)", &[])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::MIGRATIONS;
+
+    /// For each release, how many migrations it had and the SHA-256 of them all.
+    const RELEASED: &[(usize, &str)] =
+        &[(9, "4437659320f89b13e22addde0f06bd5ef161c94a0ca22c723337da99e6b59335")];
+
+    #[test]
+    fn released_migrations_are_unchanged() {
+        for &(count, checksum) in RELEASED {
+            assert_eq!(kwit_core::Sha256::of(MIGRATIONS[..count].concat().as_bytes()).to_string(), checksum);
+        }
+    }
+}

@@ -10,7 +10,7 @@ use crate::{
     site::{Process, SELLER, Site, fa3, repository},
 };
 
-const RELEASES: &[&str] = &[];
+const RELEASES: &[&str] = &["0.1.0"];
 const SECRET_KEY: &str = "a3dpdC1maXh0dXJlLWtleS1hbmQtbm90LXNlY3JldCE=";
 /// What the API said of the store when it was made, and the key to ask again with.
 const RECORD: &str = "record.json";

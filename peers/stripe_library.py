@@ -9,6 +9,7 @@ must hold `in_example` with its event. The output is what each step came to.
 import json
 import sys
 import time
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -34,7 +35,7 @@ def main() -> None:
     body = json.dumps(json.loads(str(event)), ensure_ascii=False, indent=2)
 
     def post(sent: str, secret: str = SECRET, age: int = 0) -> int:
-        signature = stripe.WebhookSignature.generate_signature_header(  # type: ignore[no-untyped-call]
+        signature = stripe.WebhookSignature.generate_signature_header(
             body, secret, int(time.time()) - age
         )
         return session.post(
@@ -54,9 +55,13 @@ def main() -> None:
 
     # The library pages through the sandbox's lines, and verifies its signature.
     lines = [{"id": f"il_{i}", "object": "line_item"} for i in range(25)]
-    long = {"id": "in_long", "object": "invoice", "lines": {"data": lines}}
+    long: dict[str, Any] = {
+        "id": "in_long",
+        "object": "invoice",
+        "lines": {"data": lines},
+    }
     made = session.post(f"{sandbox}/sandbox/stripe", json=long)
-    verified = stripe.Webhook.construct_event(  # type: ignore[no-untyped-call]
+    verified = stripe.Webhook.construct_event(
         made.content, made.headers["Stripe-Signature"], SECRET
     )
     pages = client.invoices.line_items.list("in_long")

@@ -9,10 +9,10 @@ fn a_few_dozen_seeds_keep_the_promises() {
 }
 
 #[test]
-#[ignore = "needs a minute or two"]
-fn hundreds_of_seeds_keep_the_promises_and_reach_every_rare_branch() {
-    let tally = seeds::run(24..424, 5);
-    assert_eq!((tally.failures, tally.seeds), ([].into(), 400));
+#[ignore = "needs a few minutes"]
+fn a_thousand_seeds_keep_the_promises_and_reach_every_rare_branch() {
+    let tally = seeds::run(24..1024, 5);
+    assert_eq!((tally.failures, tally.seeds), ([].into(), 1000));
     let missed: Vec<_> = tally.branches.iter().filter(|&(_, &count)| count == 0).collect();
     assert!(missed.is_empty(), "never reached: {missed:?}");
 }

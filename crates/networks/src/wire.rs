@@ -128,7 +128,8 @@ impl Wire for HttpWire {
         })?;
 
         let most = if self.reach == Reach::Public { MAX_PUBLIC_REPLY_BYTES } else { MAX_REPLY_BYTES };
-        let mut body = Vec::new();
+        // Growing by steps would leave the smaller buffers behind in the allocator.
+        let mut body = Vec::with_capacity(reply.content_length().unwrap_or(0).min(most as u64) as usize);
         while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
             if body.len() + chunk.len() > most {
                 return Err(WireError::Broken(format!("the reply is over {most} bytes")));

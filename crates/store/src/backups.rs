@@ -13,9 +13,9 @@ use crate::{
 /// Writes a marked snapshot of the store in `from` to the new file `to`, and holds up no writer.
 pub(crate) fn copy_marked(from: &Path, to: &Path, vault: &Vault, now: Timestamp) -> Result<()> {
     let name = to.to_str().ok_or_else(|| Error::Database("the backup's path is not UTF-8".to_owned()))?;
-    Sqlite::open(from)?.run("VACUUM INTO ?1", params![name])?;
+    Sqlite::open(from, Intent::Read)?.run("VACUUM INTO ?1", params![name])?;
 
-    let mut copy = Sqlite::open(to)?;
+    let mut copy = Sqlite::open(to, Intent::Write)?;
     copy.begin(Intent::Write)?;
     Tx::new(&mut copy, vault, now).mark_restored(now)?;
     copy.commit()?;

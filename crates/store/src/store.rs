@@ -72,8 +72,8 @@ impl Store {
         }
         let runner = match location {
             Location::Sqlite(path) => Runner::Threads {
-                writers: pool(1, SQLITE_GROUP, || Sqlite::open(path))?,
-                readers: pool(SQLITE_READERS, 1, || Sqlite::open(path))?,
+                writers: pool(1, SQLITE_GROUP, || Sqlite::open(path, Intent::Write))?,
+                readers: pool(SQLITE_READERS, 1, || Sqlite::open(path, Intent::Read))?,
             },
             Location::Postgres(url) => Runner::Threads {
                 writers: pool(POSTGRES_WRITERS, 1, || Postgres::new(url.expose()))?,

@@ -15,7 +15,7 @@ const BUSY_STEPS: i32 = 30_000;
 pub(crate) struct Sqlite(rusqlite::Connection);
 
 impl Sqlite {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, intent: Intent) -> Result<Self> {
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_while_busy))?;
         // A change of journal mode does not call the busy handler, and two processes may well
@@ -32,9 +32,12 @@ impl Sqlite {
         // FULL syncs the log at every commit, which is what a 202 promises. The log is folded in
         // every 32 MB, so an index page that many commits touch is copied once.
         connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000;
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864",
         )?;
+        // A reader's cache is emptied by every commit, so a large one would only cost memory.
+        let cache_kilobytes = if intent == Intent::Write { 16_000 } else { 2_000 };
+        connection.execute_batch(&format!("PRAGMA cache_size = -{cache_kilobytes}"))?;
         Self::configured(connection)
     }
 

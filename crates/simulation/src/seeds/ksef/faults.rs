@@ -86,6 +86,7 @@ pub const KINDS: &[Kind] = &[
         Fault::new(SlowProcessing { duration: span(dice, dice.pick(&[5, 100, 100, 600, 20_000])) })
     }),
     ("invoice fails", |dice| Fault::new(InvoiceStatus { code: dice.pick(&[405, 435, 500, 550, 550]) })),
+    ("invoice keeps failing", |_| Fault::new(InvoiceStatus { code: 550 })),
     ("invoice refused", |dice| {
         Fault::new(InvoiceStatus { code: dice.pick(&[410, 410, 415, 430, 450, 450, UNLISTED_STATUS]) })
     }),
@@ -130,6 +131,7 @@ pub fn draw(dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)> {
         fault = match name {
             "outage" | "outage of writes" if is_long => fault.lasting(SignedDuration::from_hours(6)),
             "outage" | "outage of writes" | "firewall block" => fault.lasting(span(dice, 600)),
+            "invoice keeps failing" => fault.lasting(SignedDuration::from_secs(plot.storm.into())),
             "limits lowered" | "clock skewed" | "list lags" | "list empty" => fault.lasting(span(dice, 1200)),
             _ if dice.chance(0.2) => fault.lasting(span(dice, 400)),
             _ => fault.skip(dice.pick(&[0, 0, 0, 1, 3])).times(dice.pick(&[1, 1, 2, 3, 8])),

@@ -15,6 +15,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// glibc's allocator keeps what each thread once used, so memory crept up with every large package.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let exit = commands::run(cli::Cli::parse()).await.unwrap_or_else(|error| exit::report(&error));

@@ -13,7 +13,7 @@ use crate::{
     settings::Settings,
 };
 
-/// Room for some 50,000 invoices with their receipts.
+/// Room for some tens of thousands of invoices with their receipts.
 const LITTLE_SPACE: u64 = 1_000_000_000;
 
 /// A network's time comes in whole seconds and over a slow wire, so less cannot be told from none.

@@ -35,6 +35,26 @@ impl Turn<'_> {
             self.due(retest_at);
             return Ok(false);
         }
+        self.test_credential().await
+    }
+
+    /// A retry gives a refused credential another chance, and sending normally tries it. If that
+    /// invoice was cancelled or needed no sending, the others would wait for ever.
+    pub async fn test_for_the_held(&mut self) -> Result<(), Halt> {
+        if self.desk.login.credential.as_ref().is_none_or(|it| it.status != CredentialStatus::Untested) {
+            return Ok(());
+        }
+        let account = self.lease().account;
+        let held = self.engine.read(move |_, tx| Ok(tx.held_invoices(account, Hold::Credential, 1)?));
+        if held.await?.is_empty() {
+            return Ok(());
+        }
+        self.test_credential().await.map(drop)
+    }
+
+    /// Whether the network takes it. If so, what waited for it is set going.
+    async fn test_credential(&mut self) -> Result<bool, Halt> {
+        let account = self.lease().account;
         match self.connector.test_credential(self.desk.account()).await {
             Ok(()) if self.desk.login.credential.is_some() => self.credential_works().await.map(|()| true),
             Ok(()) => Ok(self

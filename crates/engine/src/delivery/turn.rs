@@ -117,6 +117,7 @@ impl Turn<'_> {
         self.follow().await?;
         self.complete_corrections().await?;
         self.send().await?;
+        self.test_for_the_held().await?;
         self.mind_budget().await?;
         self.archive_receipts().await?;
         self.hear_statuses().await?;

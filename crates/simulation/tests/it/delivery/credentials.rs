@@ -96,3 +96,22 @@ async fn a_login_that_someone_revoked_is_no_verdict_on_the_credential() {
     sleep(MINUTE * 10).await;
     assert_eq!(state(&world, id).await, State::Accepted);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_that_is_cancelled_still_frees_the_other_invoices() {
+    let world = bare_world().await;
+    add_credential(&world).await;
+    script_once(&world, Effect::LoginStatus { code: 470 }, Route::TokenLogin);
+    let ids = [world.submit("FV/1", Mode::Auto).await, world.submit("FV/2", Mode::Auto).await];
+    let node = world.start();
+    sleep(HOUR).await;
+    node.stop().await;
+    assert_eq!(standing(&world, ids[1]).await, (State::Blocked, "credential-refused".into()));
+
+    world.engine.retry(ALL, ids[0], decision()).await.unwrap();
+    world.engine.cancel(ALL, ids[0], decision()).await.unwrap();
+    let _node = world.start();
+    sleep(MINUTE).await;
+    assert_eq!(state(&world, ids[1]).await, State::Accepted);
+    assert_eq!(taken_in(&world), ["FV/2"]);
+}

@@ -89,7 +89,7 @@ impl Network for FrPa {
             "number-clash" => own().any(|copy| {
                 matches!(&copy.outcome, FlowOutcome::Duplicate { original } if !own().any(|it| it.flow_id == *original))
             }),
-            "absence-unproven" => lagged || !own().any(is_filed),
+            "absence-unproven" => lagged || !own().any(|it| is_filed(it) && !it.planted),
             "duplicate-unverified" => lagged,
             "no-permission" => !attended && refused(403),
             _ => false,

@@ -183,7 +183,7 @@ impl Tx<'_> {
                     maybe_filed: row.take()?,
                     settled: row.take()?,
                     replaces: None,
-                    last_session: None,
+                    tried_sessions: Vec::new(),
                     restored: false,
                 };
                 Ok((key, member))

@@ -14,9 +14,9 @@ pub struct Member {
     pub lot: Lot,
     /// For a technical correction, the hash of the rejected bytes.
     pub replaces: Option<Sha256>,
-    /// The session of its latest settled attempt. It must not go into that one again, or the two
-    /// attempts' rows could not be told apart.
-    pub last_session: Option<String>,
+    /// The sessions of its earlier attempts, oldest first. It must not go into one of them again, or
+    /// the two attempts' rows could not be told apart. Only `prepare` is told.
+    pub tried_sessions: Vec<String>,
     /// An earlier attempt ended without proof that it filed nothing.
     pub maybe_filed: bool,
     /// It comes from a restored backup, so it may have had attempts that are not on record. Only
@@ -26,6 +26,12 @@ pub struct Member {
     pub reference: Option<String>,
     /// Whether it has had its outcome. Reports on it are then ignored.
     pub settled: bool,
+}
+
+impl Member {
+    pub fn last_session(&self) -> Option<&str> {
+        self.tried_sessions.last().map(String::as_str)
+    }
 }
 
 /// A shipment that is ready for its irreversible call.

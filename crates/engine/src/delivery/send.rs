@@ -129,7 +129,8 @@ impl Turn<'_> {
                 let mut record = tx.invoice_at(key)?;
                 if copies_are_harmless || !restore::block_if_maybe_sent(tx, &mut record)? {
                     keys.push(key);
-                    members.push(member(record, !copies_are_harmless && tx.was_backed_up(key)?)?);
+                    let restored = !copies_are_harmless && tx.was_backed_up(key)?;
+                    members.push(member(tx, record, restored)?);
                 }
             }
             Ok((keys.into(), members))
@@ -248,14 +249,15 @@ fn set_rivals_aside(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceK
     Ok(())
 }
 
-fn member(record: InvoiceRecord, restored: bool) -> Result<Member> {
+fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Member> {
+    let attempts = if record.delivery.attempts > 0 { tx.attempts(record.key)? } else { Vec::new() };
     Ok(Member {
         id: record.invoice.id,
         sha256: record.invoice.sha256.ok_or(Error::Internal("an invoice with no document was picked"))?,
         size: record.size,
         lot: record.lot,
         replaces: record.replaces,
-        last_session: record.delivery.session,
+        tried_sessions: attempts.into_iter().filter_map(|attempt| attempt.session).collect(),
         maybe_filed: record.delivery.maybe_filed,
         restored,
         reference: None,

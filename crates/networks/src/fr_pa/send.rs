@@ -60,7 +60,7 @@ pub async fn prepare(client: &mut Client<'_>, member: &Member) -> Result<Prepare
         name: namesakes::file_name(&number, extension, client.account.random),
         syntax: syntax.to_owned(),
         profile: profile(&customization_id).map(str::to_owned),
-        again: member.last_session.is_some(),
+        again: member.last_session().is_some(),
         ..Progress::default()
     };
     let meter = UPLOAD.meter(client.account.seller);

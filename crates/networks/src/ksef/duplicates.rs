@@ -99,8 +99,8 @@ impl Duplicate {
 /// The sessions that `members` were last tried in. After a status 500, the original is in one of
 /// them, whichever session KSeF names. Each costs a call for each duplicate, so only two are kept.
 pub fn earlier_sessions(members: &[Member]) -> Vec<String> {
-    let sessions: BTreeSet<_> = members.iter().filter_map(|member| member.last_session.as_ref()).collect();
-    sessions.into_iter().rev().take(2).cloned().collect()
+    let sessions: BTreeSet<_> = members.iter().filter_map(Member::last_session).collect();
+    sessions.into_iter().rev().take(2).map(str::to_owned).collect()
 }
 
 /// Adds an outcome to `report` for each of `open`, and leaves there those that are still open.

@@ -102,7 +102,7 @@ impl<'a> Session<'a> {
 
     /// The id of the invoice's last attempt, if that went by `via`.
     pub fn last_id(member: &'a Member, via: Via) -> Option<&'a str> {
-        Self::read(member.last_session.as_deref()?).filter(|it| it.via == via).map(|it| it.id)
+        Self::read(member.last_session()?).filter(|it| it.via == via).map(|it| it.id)
     }
 }
 

@@ -135,7 +135,7 @@ impl Connector for Peppol {
         let routing = offload(move || kwit_documents::routing(&read)).await?;
         let routing = routing.map_err(|_| Halt::blocked(problems::unreadable()))?;
 
-        let earlier = member.last_session.as_deref().and_then(Session::read);
+        let earlier = member.last_session().and_then(Session::read);
         let choice = route::choose(self.channel, &routing, &credential, earlier.map(|it| it.via));
         let choice = choice.map_err(|problem| Halt::blocked(*problem))?;
         let (via, carrier) = (choice.via, self.carrier(choice.via));

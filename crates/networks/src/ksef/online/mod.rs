@@ -51,8 +51,7 @@ struct Progress {
 
 pub async fn prepare(client: &mut Client<'_>, members: &[Member]) -> Result<Prepared, Halt> {
     let now = client.now();
-    let is_new_to =
-        |open: &OpenSession| members.iter().all(|m| m.last_session.as_ref() != Some(&open.reference));
+    let is_new_to = |open: &OpenSession| members.iter().all(|m| !m.tried_sessions.contains(&open.reference));
     if !client.state.usable_session(now).is_some_and(is_new_to) {
         client.state.retire_open(now);
         client.state.open = Some(open(client).await?);

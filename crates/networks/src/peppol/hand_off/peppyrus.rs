@@ -81,7 +81,7 @@ impl Carrier for Peppyrus {
             recipient: parcel.receiver.clone(),
             document_type: format!("{DOCUMENT_SCHEME}::{}", parcel.document_type),
             process: format!("{PROCESS_SCHEME}::{}", parcel.process),
-            again: member.last_session.is_some() || member.restored,
+            again: member.last_session().is_some() || member.restored,
             found: None,
         };
         let api = self.api(account)?;

@@ -36,6 +36,15 @@ fn no_such_session_on_sending() {
 }
 
 #[test]
+fn a_session_is_not_tried_again_after_a_batch_in_between() {
+    let run = send(Mode::Auto, 1)
+        .with(once(Throttle { retry_after: 20 }, SendInvoice))
+        .with(always(BatchFails { code: 405, listed: true }).once())
+        .run();
+    run.accepted().attempts(&[Throttled, Failed, Accepted]).calls(OpenBatch, 1).calls(OpenOnline, 2);
+}
+
+#[test]
 fn a_new_session_is_waited_for_while_it_is_denied() {
     let denied = |route| always(exception(21173)).on(route).lasting(seconds(20));
     let run = online().with(denied(SendInvoice)).with(denied(SessionStatus)).run();

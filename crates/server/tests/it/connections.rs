@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::select_all;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
@@ -51,6 +52,29 @@ async fn a_body_past_the_limit_is_a_413_however_it_is_sent() {
         assert!(reply.starts_with("HTTP/1.1 413") && reply.contains("/payload-too-large"), "{reply}");
     }
     rig.operator.post("/invoices/xml", vec![b' '; 5_000_000]).await.problem(422, "invalid-invoice");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bodies_past_the_nodes_memory_are_a_503_until_the_others_end() {
+    let rig = Rig::new().await;
+    // Each lacks its last byte, so it is held. 51 of them fit.
+    let (body, mut held) = (vec![b' '; 4_999_999], Vec::new());
+    for _ in 0..52 {
+        let mut stream = begin_body(&rig, body.len() + 1).await;
+        stream.write_all(&body).await.unwrap();
+        held.push(stream);
+    }
+    let (_, first, _) =
+        select_all(held.iter().map(|stream| Box::pin(async { stream.peek(&mut [0]).await }))).await;
+    let reply = rest(held.swap_remove(first)).await;
+    assert!(reply.starts_with("HTTP/1.1 503") && reply.contains("/busy"), "{reply}");
+    assert!(reply.contains("retry-after: 1\r\n"), "{reply}");
+
+    for mut stream in held {
+        stream.shutdown().await.unwrap();
+        rest(stream).await;
+    }
+    rig.operator.post("/invoices/xml", body).await.problem(422, "invalid-invoice");
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Taking one invoice.
 
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use kwit_core::Sha256;
 use reqwest::Method;
 use serde_json::json;
@@ -89,4 +90,32 @@ async fn a_dry_run_takes_either_format_and_stores_nothing() {
     assert_eq!(checked["valid"], false);
     assert!(checked["findings"][0]["line"].is_number());
     assert!(rig.operator.list("/invoices", "id").await.is_empty());
+}
+
+#[test]
+fn a_dry_run_is_turned_away_while_every_validator_is_busy() {
+    // With the only blocking thread held, each check keeps its validator for as long as we like.
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.max_blocking_threads(1).enable_all().build().unwrap().block_on(async {
+        let rig = Rig::new().await;
+        let (release, hold) = std::sync::mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || hold.recv());
+
+        let validators = std::thread::available_parallelism().unwrap().get();
+        let dry_run = |_| rig.operator.post("/validate", rig.xml("FV/1"));
+        let mut replies: FuturesUnordered<_> = (0..=validators).map(dry_run).collect();
+        let refused = replies.next().await.unwrap();
+        refused.problem(503, "busy");
+        assert_eq!(refused.header("retry-after"), "1");
+
+        // A real invoice outwaits two more dry runs.
+        let more = async {
+            dry_run(0).await.problem(503, "busy");
+            dry_run(0).await.problem(503, "busy");
+            drop(release);
+        };
+        tokio::join!(rig.submit(&rig.operator, "FV/2"), more);
+        let valid: Vec<_> = replies.map(|reply| reply.expect(200).json()["valid"].clone()).collect().await;
+        assert_eq!(valid, vec![true; validators]);
+    });
 }

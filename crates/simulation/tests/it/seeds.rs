@@ -9,7 +9,7 @@ fn a_few_dozen_seeds_keep_the_promises() {
 }
 
 #[test]
-#[ignore = "needs a few minutes"]
+#[ignore = "needs minutes, so .ci/wide runs it"]
 fn a_thousand_seeds_keep_the_promises_and_reach_every_rare_branch() {
     let tally = seeds::run(24..1024, 5);
     assert_eq!((tally.failures, tally.seeds), ([].into(), 1000));

@@ -21,7 +21,7 @@ pub(super) fn tree<'a>(
     report: &mut Report,
 ) -> Option<Tree<'a>> {
     let mut reader = Reader::new(&saved.text, saved.body);
-    let (mut tree, mut checker) = (Tree::new(syntax), form::checker(syntax, cii));
+    let (mut tree, mut checker) = (Tree::new(syntax, room_for(&saved.text)), form::checker(syntax, cii));
     let forbidden = |c: char| {
         (String::new(), format!("found the character U+{:04X}, which XML does not allow", u32::from(c)))
     };
@@ -72,6 +72,13 @@ pub(super) fn tree<'a>(
     }
 }
 
+/// How many nodes the text can hold. A tree that grew by doubling would need up to three times that.
+fn room_for(text: &str) -> usize {
+    let count = |mark| memchr::memchr_iter(mark, text.as_bytes()).count();
+    // No node is shorter than `<a/>`, and the last element may bring its attributes past the limit.
+    (count(b'<') + count(b'=')).min(text.len() / 4).min(MAX_NODES + xml::MAX_ATTRIBUTES)
+}
+
 fn first_forbidden(text: &str) -> Option<(usize, char)> {
     // No branches, so that the compiler tests many bytes at a time. Nearly all files pass.
     let is_suspect = |b: u8| ((b < 0x20) & (b != b'\t') & (b != b'\n') & (b != b'\r')) | (b == 0xEF);
@@ -95,5 +102,18 @@ pub(super) fn specification<'a>(saved: &'a Saved<'_>) -> Option<&'a str> {
             Event::Close if is_inside => return None,
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_room_holds_every_node_and_is_bounded_by_the_text() {
+        assert_eq!(room_for(&"<a/>".repeat(1000)), 1000);
+        assert_eq!(room_for(&"<a b='' c=''/>".repeat(1000)), 3000);
+        assert_eq!(room_for(&"=".repeat(1000)), 250);
+        assert_eq!(room_for(&"<a/>".repeat(3_000_000)), 2_000_100);
     }
 }

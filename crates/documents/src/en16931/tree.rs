@@ -56,8 +56,8 @@ impl Path for &'static str {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(syntax: Syntax) -> Self {
-        Self { syntax, entries: Vec::with_capacity(256), open: Vec::new() }
+    pub fn new(syntax: Syntax, room: usize) -> Self {
+        Self { syntax, entries: Vec::with_capacity(room), open: Vec::new() }
     }
 
     pub fn size(&self) -> usize {

@@ -13,7 +13,7 @@ use crate::report::{Shown, line_of};
 const MAX_DEPTH: usize = 100;
 /// Bounds both the attributes of one element and the namespace declarations in force, which are
 /// searched one by one.
-const MAX_ATTRIBUTES: usize = 100;
+pub(crate) const MAX_ATTRIBUTES: usize = 100;
 
 const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
 const XMLNS_NAMESPACE: &str = "http://www.w3.org/2000/xmlns/";

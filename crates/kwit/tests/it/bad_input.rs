@@ -11,11 +11,12 @@ const UBL: &str = include_str!("../../../../examples/ro/domestic.xml");
 const JSON: &str = include_str!("../../../../examples/json/01-domestic.json");
 /// Just within the limit on a body.
 const FULL: usize = 4_990_000;
+const MOST_KILOBYTES: u64 = 500_000;
 
-/// Kwit, which aborts if it asks for more than 500 MB. Threads' stacks count, so they are few.
-fn capped(site: &Site) -> Command {
-    let mut command = site.command("sh");
-    command.env("TOKIO_WORKER_THREADS", "2").args(["-c", "ulimit -d 500000; exec \"$0\" \"$@\"", KWIT]);
+/// Kwit, which aborts if it reserves more than this. Threads' stacks count, so they are few.
+fn capped(site: &Site, kilobytes: u64) -> Command {
+    let (mut command, script) = (site.command("sh"), format!("ulimit -d {kilobytes}; exec \"$0\" \"$@\""));
+    command.env("TOKIO_WORKER_THREADS", "2").args(["-c", &script, KWIT]);
     command
 }
 
@@ -90,7 +91,9 @@ async fn assert_refused(server: &Process, (method, path): &(String, String), (na
 #[tokio::test]
 async fn the_api_refuses_it_all_and_stays_up() {
     let site = Site::new().with("KWIT_API__BUDGETS", "off");
-    let server = site.serve_by(capped(&site));
+    // What the allocator reserves for calls that overlap depends on timing. So the cap only stops a
+    // runaway, and the limit is checked on the memory that was really used.
+    let server = site.serve_by(capped(&site, 4 * MOST_KILOBYTES));
     let (_, invoice) = server.post("/invoices/xml", fa3(SELLER, "FV/0")).await;
     let id = invoice["id"].as_str().unwrap();
 
@@ -114,6 +117,7 @@ async fn the_api_refuses_it_all_and_stays_up() {
     }
     server.once(&invoice, "accepted").await;
     assert_eq!(server.get("/invoices").await["items"].as_array().unwrap().len(), 1);
+    assert!(server.peak_kilobytes() < MOST_KILOBYTES, "{} kB", server.peak_kilobytes());
 }
 
 #[test]
@@ -126,7 +130,7 @@ fn the_command_line_refuses_it_all_and_sends_the_rest() {
     std::fs::File::create(site.path("in/huge.json")).unwrap().set_len(50_000_000_000).unwrap();
     site.write("in/z.xml", fa3(SELLER, "FV/1"));
 
-    let output = capped(&site).args(["send", "--json", "in"]).output().unwrap();
+    let output = capped(&site, MOST_KILOBYTES).args(["send", "--json", "in"]).output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
     let rows = output.stdout.split_inclusive(|&byte| byte == b'\n');
     let rows: Vec<Value> = rows.map(|row| serde_json::from_slice(row).unwrap()).collect();

@@ -183,6 +183,13 @@ impl Process {
         self.child.wait().unwrap().code()
     }
 
+    /// The most memory that it has held so far.
+    pub fn peak_kilobytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse().unwrap()
+    }
+
     pub async fn try_call(
         &self,
         method: Method,

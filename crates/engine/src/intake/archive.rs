@@ -19,6 +19,7 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const MAX_NAME_BYTES: usize = 1024;
 /// Holds the longest record that a ZIP's directory can have.
 const DIRECTORY_BUFFER: usize = 256 * 1024;
+const CLUTTER: [&str; 6] = ["__MACOSX", ".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"];
 
 /// How much an archive may hold.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +48,7 @@ pub struct Entry {
 pub struct Archive {
     source: Source,
     places: std::vec::IntoIter<Place>,
+    hidden: Vec<String>,
     limits: ArchiveLimits,
     options: IntakeOptions,
 }
@@ -73,18 +75,32 @@ impl Archive {
     pub fn open(mut file: File, limits: ArchiveLimits, options: IntakeOptions) -> Result<Self> {
         let mut head = Vec::new();
         file.rewind().and_then(|()| file.by_ref().take(1024).read_to_end(&mut head)).map_err(unreadable)?;
+        let mut hidden = Vec::new();
         let (source, places) = if head.starts_with(b"PK") {
-            list_zip(file, limits)?
+            list_zip(file, limits, &mut hidden)?
         } else {
             let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head);
             expect_lines(text.trim_ascii_start())?;
             let places = list_lines(&file, (head.len() - text.len()) as u64, limits)?;
             (Source::Lines(file), places)
         };
+        if let Some(first) = hidden.first().filter(|_| places.is_empty()) {
+            return Err(invalid(format!("The ZIP holds only hidden files, such as `{first}`.")));
+        }
         if places.is_empty() {
             return Err(invalid("The upload holds no invoices."));
         }
-        Ok(Self { source, places: places.into_iter(), limits, options })
+        Ok(Self { source, places: places.into_iter(), hidden, limits, options })
+    }
+
+    /// A ZIP's hidden files, which are not among its entries. Clutter is in neither.
+    pub fn hidden(&self) -> &[String] {
+        &self.hidden
+    }
+
+    /// Whether a file or folder of this name is one that an operating system leaves about.
+    pub fn is_clutter(name: &str) -> bool {
+        name.starts_with("._") || CLUTTER.iter().any(|junk| name.eq_ignore_ascii_case(junk))
     }
 
     fn read(&mut self, place: &Place) -> Result<Submission> {
@@ -126,7 +142,7 @@ impl Iterator for Archive {
 
 impl ExactSizeIterator for Archive {}
 
-fn list_zip(file: File, limits: ArchiveLimits) -> Result<(Source, Vec<Place>)> {
+fn list_zip(file: File, limits: ArchiveLimits, hidden: &mut Vec<String>) -> Result<(Source, Vec<Place>)> {
     let damaged = || invalid("The ZIP is damaged or cut short.");
     let mut buffer = vec![0; DIRECTORY_BUFFER];
     let zip = ZipArchive::from_file(file, &mut buffer).map_err(|_| damaged())?;
@@ -135,7 +151,13 @@ fn list_zip(file: File, limits: ArchiveLimits) -> Result<(Source, Vec<Place>)> {
     while let Some(record) = directory.next_entry().map_err(|_| damaged())? {
         listed += 1;
         let name = String::from_utf8_lossy(record.file_path().as_ref()).replace('\\', "/");
-        if name.ends_with('/') || is_clutter(&name) {
+        if name.ends_with('/') || name.split('/').any(Archive::is_clutter) {
+            continue;
+        }
+        let is_hidden = name.split('/').any(|part| part.starts_with('.') && !matches!(part, "." | ".."));
+        let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned();
+        if is_hidden {
+            hidden.extend((hidden.len() < limits.entries).then_some(name));
             continue;
         }
         let size = record.uncompressed_size_hint();
@@ -144,7 +166,6 @@ fn list_zip(file: File, limits: ArchiveLimits) -> Result<(Source, Vec<Place>)> {
         if unpacked > limits.unpacked_bytes {
             return Err(too_large(format!("A ZIP may unpack to at most {} bytes.", limits.unpacked_bytes)));
         }
-        let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned();
         let at = Position::Packed(record.wayfinder(), record.compression_method());
         add(&mut places, Place { name, size, at }, limits)?;
     }
@@ -153,14 +174,6 @@ fn list_zip(file: File, limits: ArchiveLimits) -> Result<(Source, Vec<Place>)> {
         return Err(damaged());
     }
     Ok((Source::Zip(zip), places))
-}
-
-/// What macOS and Windows leave in a folder, and hidden files.
-fn is_clutter(path: &str) -> bool {
-    path.split('/').any(|part| {
-        part.starts_with('.') && !matches!(part, "." | "..")
-            || ["__MACOSX", "Thumbs.db", "desktop.ini"].iter().any(|junk| part.eq_ignore_ascii_case(junk))
-    })
 }
 
 /// Never inflates past the size in the directory, so the sum of those bounds the whole archive.

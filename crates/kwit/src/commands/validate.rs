@@ -10,14 +10,14 @@ use kwit_engine::{Entry, IntakeOptions, Submission, check_alone};
 use serde::Serialize;
 
 use crate::{
-    exit::{Exit, usage},
-    inputs,
-    output::{self, Output},
+    exit::Exit,
+    inputs::{self, Inputs, Skipped},
+    output::{self, Output, note},
 };
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Invoices as XML or JSON, JSON Lines, ZIPs or folders; - for standard input
+    /// Invoices as XML, JSON or hybrid PDF, JSON Lines, ZIPs or folders; - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The network whose rules apply, where the document does not name it
@@ -34,9 +34,10 @@ struct Verdict {
 }
 
 pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
-    let mut all_valid = None;
-    for Entry { name: file, submission } in inputs::entries(arguments.paths, None, IntakeOptions::default())?
-    {
+    let (inputs, skipped) =
+        (Inputs::new(arguments.paths, None, IntakeOptions::default())?, Skipped::default());
+    let (mut valid, mut invalid) = (0_usize, 0_usize);
+    for Entry { name: file, submission } in inputs.entries(skipped.clone()) {
         let (channel, findings) = match submission {
             Ok(Submission { bytes, format, .. }) => {
                 let reading = check_alone(bytes, format, arguments.channel, Timestamp::now());
@@ -45,16 +46,19 @@ pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
             Err(error) => (None, vec![Finding::error(error.slug(), error.to_string())]),
         };
         let verdict = Verdict { file, valid: !findings.iter().any(Finding::is_error), channel, findings };
-        all_valid = Some(all_valid.unwrap_or(true) && verdict.valid);
+        *(if verdict.valid { &mut valid } else { &mut invalid }) += 1;
         out.show(&verdict, || {
             let word = if verdict.valid { "valid" } else { "invalid" };
             let channel = channel.map(|channel| format!("  {channel}")).unwrap_or_default();
             format!("{}  {word}{channel}{}", verdict.file, output::findings(&verdict.findings))
         });
     }
-    match all_valid {
-        Some(true) => Ok(Exit::Done),
-        Some(false) => Ok(Exit::Refused),
-        None => Err(usage(inputs::NONE_FOUND)),
+    let skipped = skipped.tell(out);
+    if valid + invalid == 0 {
+        return Err(inputs::none_found(skipped));
     }
+    if skipped > 0 {
+        note(format_args!("{valid} valid, {invalid} invalid, {skipped} skipped"));
+    }
+    Ok(if invalid == 0 { Exit::Done } else { Exit::Refused })
 }

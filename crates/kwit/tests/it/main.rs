@@ -7,6 +7,7 @@ mod backup;
 mod bad_input;
 mod commands;
 mod doctor;
+mod folders;
 mod france;
 mod inbox;
 mod ministry;

@@ -15,7 +15,7 @@ use self::report::{Report, Row};
 use crate::{
     cli::Global,
     exit::{Exit, usage},
-    inputs,
+    inputs::{self, Inputs, Skipped},
     output::{Output, note},
     settings::duration,
     signals,
@@ -23,7 +23,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Invoices as XML or JSON, JSON Lines, ZIPs or folders; - for standard input
+    /// Invoices as XML, JSON or hybrid PDF, JSON Lines, ZIPs or folders; - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The client that owns the invoices [default: local]
@@ -65,8 +65,7 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
-    let entries =
-        inputs::entries(arguments.paths.clone(), arguments.receipts.as_deref(), arguments.options())?;
+    let inputs = Inputs::new(arguments.paths.clone(), arguments.receipts.as_deref(), arguments.options())?;
     let engine = super::open(global).await?;
     if let Some(folder) = &arguments.receipts {
         std::fs::create_dir_all(folder).map_err(|error| usage(format!("{}: {error}", folder.display())))?;
@@ -74,11 +73,13 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let stop = signals::stop_token()?;
 
     let upload = engine.begin_upload(&Reach::Operator, arguments.dry_run);
-    let taken = take_in(&upload, entries, arguments.dry_run, &stop).await;
+    let skipped = Skipped::default();
+    let taken = take_in(&upload, inputs.entries_to_send(skipped.clone()), arguments.dry_run, &stop).await;
+    let skipped = skipped.tell(out);
     upload.finish().await?;
     let rows = taken?;
     if rows.is_empty() && !stop.is_cancelled() {
-        return Err(usage(inputs::NONE_FOUND));
+        return Err(inputs::none_found(skipped));
     }
     let cut_short = stop.is_cancelled();
 
@@ -91,7 +92,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         let ids: Vec<_> = rows.iter().filter_map(Row::id).collect();
         deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
     }
-    let exit = Report::new(&engine, out, arguments.receipts).print(rows).await?;
+    let exit = Report::new(&engine, out, arguments.receipts).print(rows, skipped).await?;
     Ok(if cut_short && exit == Exit::Done { Exit::UnderWay } else { exit })
 }
 

@@ -68,7 +68,7 @@ impl<'a> Report<'a> {
         Self { engine, out, receipts, counts: BTreeMap::new(), repeated: 0, refused: false, under_way: false }
     }
 
-    pub async fn print(mut self, rows: Vec<Row>) -> Result<Exit> {
+    pub async fn print(mut self, rows: Vec<Row>, skipped: usize) -> Result<Exit> {
         let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0).min(60);
         for chunk in rows.chunks(CHUNK) {
             let ids = chunk.iter().filter_map(Row::id).collect();
@@ -92,7 +92,7 @@ impl<'a> Report<'a> {
                 }
             }
         }
-        Ok(self.sum_up())
+        Ok(self.sum_up(skipped))
     }
 
     fn invoice(&mut self, file: &str, width: usize, word: &'static str, invoice: &Invoice) {
@@ -157,11 +157,12 @@ impl<'a> Report<'a> {
         std::fs::write(&path, &receipt.bytes).with_context(|| format!("{} cannot be written", path.display()))
     }
 
-    fn sum_up(self) -> Exit {
+    fn sum_up(self, skipped: usize) -> Exit {
         let mut parts: Vec<_> = self.counts.iter().map(|(word, count)| format!("{count} {word}")).collect();
         parts.extend(
             (self.repeated > 0).then(|| format!("{} handed in before and not taken again", self.repeated)),
         );
+        parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
         let saved = self.receipts.filter(|_| self.counts.contains_key(State::Accepted.as_str()));
         parts.extend(saved.map(|folder| format!("receipts in {}", folder.display())));
         note(parts.join(", "));

@@ -69,6 +69,7 @@ pub enum Route {
     StripeDocument,
     StripeLines,
     StripeTaxRate,
+    StripeCustomer,
     StripeUpdate,
     ExchangeRates,
 
@@ -132,7 +133,9 @@ impl Route {
             SmtpConnect | SmtpHello | SmtpAuth | SmtpMail | SmtpRecipient | SmtpData | SmtpDot | SmtpQuit => {
                 Network::Smtp
             }
-            StripeList | StripeDocument | StripeLines | StripeTaxRate | StripeUpdate => Network::Stripe,
+            StripeList | StripeDocument | StripeLines | StripeTaxRate | StripeCustomer | StripeUpdate => {
+                Network::Stripe
+            }
             ExchangeRates => Network::Nbp,
             _ => Network::Ksef,
         }

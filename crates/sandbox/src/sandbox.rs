@@ -120,7 +120,7 @@ impl Sandbox {
         self.transact(|tx, now| ksef::supply(tx, now, supply))
     }
 
-    /// Gives Stripe an invoice, credit note or tax rate, and gives any event that this causes.
+    /// Gives Stripe an invoice, credit note, tax rate or customer, and gives any event that this causes.
     pub fn put_in_stripe(&self, object: serde_json::Value) -> Result<Option<crate::StripeEvent>> {
         self.transact(|tx, now| crate::stripe::put(tx, now, object))
     }

@@ -15,6 +15,17 @@ use crate::{CareRetried, Decision, Engine, Error, Reach, Result, alerts::Warning
 const ALERT_REST: Duration = Duration::from_secs(60);
 
 impl Engine {
+    /// The documents that wait for a person, or whose invoices do.
+    pub async fn held_source_documents(
+        &self,
+        reach: &Reach,
+        client: ClientId,
+        source: &str,
+    ) -> Result<Vec<SourceDocument>> {
+        let name = link_name(reach, client, source)?;
+        self.read(move |_, tx| Ok(tx.held_source_documents(&name)?)).await
+    }
+
     /// Reads the document again, under today's settings. One whose invoice stands is never filed again.
     pub async fn retry_source_document(
         &self,

@@ -207,9 +207,15 @@ impl Engine {
         }
         let (engine, mut record) = (self.clone(), job.record);
         let invoice_id = record.document.invoice_id;
-        let concluded = self
-            .store
-            .rehearse(move |tx| engine.conclude(tx, &mut record, verdict).map(|()| record.document));
+        let concluded = self.store.rehearse(move |tx| {
+            engine.conclude(tx, &mut record, verdict)?;
+            let it = &mut record.document;
+            // The new invoice may be blocked from the start, as for want of a credential.
+            if let Some(new) = it.invoice_id.filter(|_| invoice_id.is_none()) {
+                it.problem = tx.invoice(new)?.and_then(|record| record.invoice.problem);
+            }
+            Ok::<_, Error>(record.document)
+        });
         // The invoice that it would become has been undone.
         Ok(Some(SourceDocument { invoice_id, ..concluded.await? }))
     }

@@ -111,6 +111,60 @@ async fn catching_up_needs_no_server() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_company_with_no_tax_id_is_held_up_until_it_is_given_one() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    site.kwit_with(&["stripe", "connect", &repository("examples/stripe/settings.json")]).exits(0);
+    let mut invoice: Value =
+        serde_json::from_str(include_str!("../cases/stripe-company-without-tax-id.json")).unwrap();
+    put(&sandbox, example("tax-rate")).await;
+    put(&sandbox, invoice.to_string()).await;
+    for flags in [" --dry-run", "", "", " --dry-run", " --full"] {
+        let run = site.kwit(&format!("stripe catch-up{flags}")).exits(1).says("1 held up");
+        run.says("business-without-tax-id").says("kwit_buyer_tax_id").says("kwit_consumer");
+    }
+    assert_eq!(site.kwit("care --json").exits(0).row()["code"], "business-without-tax-id");
+    assert!(sandbox.numbers_taken_once().await.is_empty());
+
+    invoice["metadata"] = json!({"kwit_buyer_tax_id": "PL1111111111"});
+    put(&sandbox, invoice.to_string()).await;
+    site.kwit("stripe retry in_b2b").exits(0);
+    let row = site.kwit("stripe catch-up --json").exits(0).row();
+    assert_eq!(row["invoice"]["state"], "accepted");
+    assert!(row["invoice"]["buyer"]["tax_id"].as_str().unwrap().ends_with("1111111111"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_catch_up_fails_while_an_earlier_invoice_needs_a_person() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    site.kwit_with(&["stripe", "connect", &repository("examples/stripe/settings.json")]).exits(0);
+    put(&sandbox, example("tax-rate")).await;
+    put(&sandbox, example("invoice")).await;
+    sandbox.script(json!({"effect": {"invoice_status": {"code": 450}}, "count": 1})).await;
+    for flags in ["", "", " --dry-run"] {
+        site.kwit(&format!("stripe catch-up{flags}")).exits(1).says("PRZ-0001  rejected").says("1 held up");
+    }
+    let row = site.kwit("stripe catch-up --json --dry-run").exits(1).row();
+    site.kwit(&format!("resolve {} --elsewhere", row["invoice"]["id"].as_str().unwrap())).exits(0);
+    site.kwit("stripe catch-up --dry-run").exits(0);
+    site.kwit("stripe catch-up").exits(0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dry_run_foresees_an_invoice_that_would_be_blocked() {
+    let network = Site::new();
+    let sandbox = network.sandbox();
+    let site = Site::new().in_test(&sandbox).with("KWIT_STRIPE__URL", &format!("{}/stripe/v1", sandbox.url));
+    site.kwit_with(&["stripe", "connect", &repository("examples/stripe/settings.json")]).exits(0);
+    put(&sandbox, example("tax-rate")).await;
+    put(&sandbox, example("invoice").replace("\"eur\"", "\"pln\"")).await;
+    for flags in [" --dry-run", "", " --dry-run"] {
+        site.kwit(&format!("stripe catch-up{flags}")).exits(1).says("no-credential");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Python with stripe"]
 async fn stripes_own_library_signs_the_events_and_reads_the_sandbox() {
     let site = Site::new();

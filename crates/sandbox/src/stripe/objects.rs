@@ -33,9 +33,12 @@ impl StripeEvent {
 /// Stores or replaces an object. A final invoice or a credit note, and later its voiding, each give
 /// an event.
 pub(crate) fn put(tx: &Tx, now: Moment, mut object: Value) -> Result<Option<StripeEvent>> {
-    let flaw = || Error::Script("give an `id`, and `object` as invoice, credit_note or tax_rate".to_owned());
+    let flaw = || {
+        Error::Script("give an `id`, and `object` as invoice, credit_note, tax_rate or customer".to_owned())
+    };
     let id = object["id"].as_str().ok_or_else(flaw)?.to_owned();
-    let kind = ["invoice", "credit_note", "tax_rate"].into_iter().find(|kind| object["object"] == *kind);
+    let kind =
+        ["invoice", "credit_note", "tax_rate", "customer"].into_iter().find(|kind| object["object"] == *kind);
     let (kind, seconds) = (kind.ok_or_else(flaw)?, now.timestamp().as_second());
     let former = find(tx, kind, &id)?;
     let created = former.as_ref().map_or(json!(seconds), |former| former["created"].clone());
@@ -47,7 +50,7 @@ pub(crate) fn put(tx: &Tx, now: Moment, mut object: Value) -> Result<Option<Stri
     save(tx, &object)?;
 
     let happened = |object: &Value| match (kind, object["status"].as_str()) {
-        ("tax_rate", _) | (_, Some("draft")) => None,
+        ("tax_rate" | "customer", _) | (_, Some("draft")) => None,
         (_, Some("void")) => Some("voided"),
         ("invoice", _) => Some("finalized"),
         _ => Some("created"),

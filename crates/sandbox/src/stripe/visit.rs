@@ -18,6 +18,7 @@ pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
     Some(match (request.method.as_str(), segments.as_slice()) {
         ("GET", ["invoices" | "credit_notes" | "tax_rates" | "events"]) => Route::StripeList,
         ("GET", ["invoices" | "credit_notes", _]) => Route::StripeDocument,
+        ("GET", ["customers", _]) => Route::StripeCustomer,
         ("GET", ["invoices" | "credit_notes", _, "lines"]) => Route::StripeLines,
         ("GET", ["tax_rates", _]) => Route::StripeTaxRate,
         ("POST", ["invoices" | "credit_notes", _]) => Route::StripeUpdate,

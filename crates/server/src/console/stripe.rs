@@ -75,7 +75,14 @@ async fn list(visit: Visit) -> Result<Screen> {
         ]
     };
     let columns = [("Document", "name"), ("Issued", ""), ("State", ""), ("Reason", "text")];
+    let undeclared = undeclared(&visit, filter.client.as_ref()).await?;
     let body = html! {
+        @if !undeclared.is_empty() {
+            (ui::notice(Tone::Info, ui::prose(&format!(
+                "Sales under the reverse charge are held up until `sells` says `services` or `goods` in the Stripe settings of {}.",
+                undeclared.join(", ")
+            ))))
+        }
         nav .tabs aria-label="States" { (tab(None)) @for &state in SourceState::ALL { (tab(Some(state))) } }
         section .card {
             @if page.items.is_empty() {
@@ -86,6 +93,20 @@ async fn list(visit: Visit) -> Result<Screen> {
     };
     Ok(Screen::new("Stripe", body)
         .lead("Invoices and credit notes from Stripe, newest first, and why any was not filed."))
+}
+
+/// The connected clients that have not said what they sell, for a key that may see their settings.
+async fn undeclared(visit: &Visit, only: Option<&ClientId>) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    let Ok(reach) = visit.reach(Scope::Admin) else { return Ok(names) };
+    for client in visit.engine.source_clients(reach, STRIPE).await? {
+        if only.is_none_or(|only| *only == client)
+            && visit.engine.source_settings(reach, client.clone(), STRIPE).await?["sells"].is_null()
+        {
+            names.push(format!("`{client}`"));
+        }
+    }
+    Ok(names)
 }
 
 async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Screen> {

@@ -52,7 +52,9 @@ struct StripeSettings {
     seller: Option<SellerDefaults>,
     /// Required. What was issued before this day is skipped.
     start_date: Option<Date>,
-    /// Whether to file invoices to customers with no tax id. The default is not to.
+    /// There is no default. Until it is set, a sale under the reverse charge is held up.
+    sells: Option<Sells>,
+    /// Whether to file invoices to consumers. The default is not to.
     file_consumers: Option<bool>,
     /// Whether to file documents whose total is zero. The default is not to.
     file_zero_totals: Option<bool>,
@@ -61,6 +63,14 @@ struct StripeSettings {
     /// Whether to write the KSeF number into the metadata, as `ksef_number`. The default is not to.
     write_back: Option<bool>,
     untaxed: Option<Untaxed>,
+}
+
+/// What the seller sells, which decides how a sale under the reverse charge is filed.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Sells {
+    Services,
+    Goods,
 }
 
 /// The `vat_category` of a line on which Stripe worked out no tax, by where its buyer is.

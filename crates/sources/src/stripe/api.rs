@@ -14,7 +14,7 @@ use kwit_core::{
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::objects::{Document, Item, List, TaxRate, is_id};
+use super::objects::{Customer, Document, Item, List, TaxRate, is_id};
 use crate::{
     Line, Result,
     line::{Stopwatch, fault},
@@ -77,6 +77,14 @@ impl Api<'_> {
 
     pub async fn tax_rate(&self, id: &str) -> Result<TaxRate> {
         self.get(&path("tax_rates", id)?, &[]).await
+    }
+
+    /// `None` if Stripe will not show it. The key need not be allowed to read customers.
+    pub async fn customer(&self, id: &str) -> Result<Option<Customer>> {
+        match self.get(&path("customers", id)?, &[("expand[]", "tax_ids")]).await {
+            Err(Stop::Person(_)) => Ok(None),
+            read => read.map(Some),
+        }
     }
 
     /// Stripe keeps the other keys.

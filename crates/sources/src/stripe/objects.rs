@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use kwit_core::billing::{Notice, SourceKind};
 use rust_decimal::Decimal;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::Number;
 
 use super::day_of;
@@ -21,6 +21,10 @@ impl Metadata {
     pub fn get(&self, key: &str) -> Option<&str> {
         let found = self.0.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(key));
         found.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 }
 
@@ -112,13 +116,18 @@ pub(super) struct Document {
     pub metadata: Metadata,
     pub lines: List<Item>,
     pub shipping_cost: Option<Shipping>,
+    pub shipping_details: Option<Recipient>,
     pub total: i64,
     pub total_excluding_tax: Option<i64>,
     total_taxes: Option<Vec<Tax>>,
     total_tax_amounts: Option<Vec<Tax>>,
     tax_amounts: Option<Vec<Tax>>,
 
+    pub customer: Option<CustomerReference>,
     pub customer_name: Option<String>,
+    pub customer_shipping: Option<Recipient>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub custom_fields: Vec<CustomField>,
     pub customer_address: Option<Address>,
     #[serde(default, deserialize_with = "or_default")]
     pub customer_tax_ids: Vec<CustomerTaxId>,
@@ -166,9 +175,14 @@ impl Document {
 
     /// From its own metadata or else its subscription's, which Stripe does not copy to it.
     pub fn label(&self, key: &str) -> Option<&str> {
+        self.all_metadata().find_map(|metadata| metadata.get(key))
+    }
+
+    /// Its own, and then its subscription's.
+    pub fn all_metadata(&self) -> impl Iterator<Item = &Metadata> {
         let details = self.parent.as_ref().and_then(|it| it.subscription_details.as_ref());
         let inherited = details.or(self.subscription_details.as_ref()).and_then(|it| it.metadata.as_ref());
-        self.metadata.get(key).or_else(|| inherited?.get(key))
+        [&self.metadata].into_iter().chain(inherited)
     }
 
     /// Takes on what can change after a document is finalised.
@@ -188,6 +202,41 @@ pub(super) struct Address {
     pub city: Option<String>,
     pub state: Option<String>,
     pub country: Option<String>,
+}
+
+/// Whom something is shipped to.
+#[derive(Deserialize)]
+pub(super) struct Recipient {
+    pub address: Option<Address>,
+}
+
+impl Recipient {
+    pub fn country(&self) -> Option<&str> {
+        self.address.as_ref()?.country.as_deref().map(str::trim).filter(|it| !it.is_empty())
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct CustomField {
+    pub name: Option<String>,
+    pub value: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum CustomerReference {
+    Id(String),
+    Expanded(Customer),
+}
+
+/// What the invoice does not copy from its customer.
+#[derive(Deserialize)]
+pub(super) struct Customer {
+    pub business_name: Option<String>,
+    /// Only where it was asked for.
+    pub tax_ids: Option<List<IgnoredAny>>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub metadata: Metadata,
 }
 
 #[derive(Deserialize)]
@@ -213,11 +262,36 @@ pub(super) struct Item {
     taxes: Option<Vec<Tax>>,
     tax_amounts: Option<Vec<Tax>>,
     pub period: Option<Period>,
+    /// With `proration`, the older shape's form of `parent`.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    proration: Option<bool>,
+    parent: Option<ItemParent>,
     /// On a credit note: the line that it credits.
     pub invoice_line_item: Option<String>,
 }
 
+#[derive(Clone, Deserialize)]
+struct ItemParent {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    invoice_item_details: Option<InvoiceItemDetails>,
+}
+
+#[derive(Clone, Deserialize)]
+struct InvoiceItemDetails {
+    proration: Option<bool>,
+}
+
 impl Item {
+    /// Whether the seller added it, and so set its period. A proration has its subscription's.
+    pub fn is_one_off(&self) -> bool {
+        let parent = self.parent.as_ref();
+        let kind = parent.and_then(|it| it.kind.as_deref()).or(self.kind.as_deref());
+        let proration = parent.and_then(|it| it.invoice_item_details.as_ref()?.proration).or(self.proration);
+        matches!(kind, Some("invoice_item_details" | "invoiceitem")) && proration != Some(true)
+    }
+
     pub fn taxes(&self) -> &[Tax] {
         self.taxes.as_deref().or(self.tax_amounts.as_deref()).unwrap_or_default()
     }

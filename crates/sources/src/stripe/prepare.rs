@@ -15,8 +15,11 @@ use super::{
     api::{Api, unreadable},
     day_of,
     event::Event,
-    filing::{self, Buyer, Exchange, Gathered, Memo, Row, Sale, bad_label},
-    objects::{Document, Reference},
+    filing::{
+        self, Buyer, CATEGORY_KEY, Exchange, Gathered, Memo, Row, Sale, bad_label,
+        business::{self, CONSUMER_KEY},
+    },
+    objects::{CustomerReference, Document, Reference},
     settings::Settings,
 };
 use crate::{Result, person};
@@ -42,7 +45,7 @@ impl Preparation<'_> {
         self.screen(settings, &document)?;
         let now = self.api.clock.now();
         if task.kind == SourceKind::Invoice {
-            let buyer = wanted_buyer(settings, &document)?;
+            let buyer = self.wanted_buyer(settings, &document).await?;
             refuse_revision(&document)?;
             refuse_numbered(&document)?;
             let (sale, rows, memo) = self.invoice(settings, document, buyer).await?;
@@ -141,6 +144,44 @@ impl Preparation<'_> {
         Ok(())
     }
 
+    /// A business whose tax id is missing must neither vanish as a consumer, nor be filed as one:
+    /// KSeF would never show it the invoice.
+    async fn wanted_buyer(&self, settings: &Settings, document: &Document) -> Result<Buyer> {
+        let buyer = Buyer::of(document)?;
+        if buyer.tax_id.is_some() {
+            return Ok(buyer);
+        }
+        let is_consumer = match yes_or_no(document, CONSUMER_KEY)? {
+            Some(said) => said,
+            // Whoever names the category of such a sale knows that it is to a business.
+            None if buyer.is_reverse_charged && document.label(CATEGORY_KEY).is_some() => false,
+            None => match self.sign_of_business(settings, document, &buyer).await? {
+                Some(sign) => return Err(business::lacks_tax_id(sign)),
+                None => true,
+            },
+        };
+        if is_consumer && !settings.file_consumers {
+            return Err(skip("consumer", "The customer has no tax id, and `file_consumers` is off."));
+        }
+        Ok(buyer)
+    }
+
+    async fn sign_of_business(
+        &self,
+        settings: &Settings,
+        document: &Document,
+        buyer: &Buyer,
+    ) -> Result<Option<&'static str>> {
+        let sign_on = |customer: &_| business::sign_on_customer(settings, customer, buyer);
+        Ok(match (business::sign_on_invoice(settings, document, buyer), &document.customer) {
+            (None, Some(CustomerReference::Id(id))) => {
+                self.api.customer(id).await?.as_ref().and_then(sign_on)
+            }
+            (None, Some(CustomerReference::Expanded(customer))) => sign_on(customer),
+            (sign, _) => sign,
+        })
+    }
+
     async fn invoice(
         &self,
         settings: &Settings,
@@ -177,9 +218,16 @@ impl Preparation<'_> {
         // The correction is due in KSeF even though its original did not go through Kwit.
         let id = note.head.invoice.as_ref().map(Reference::id).unwrap_or_default();
         let document = self.api.document(SourceKind::Invoice, id).await?;
-        let buyer = refuse_opted_out(settings, &document).and_then(|()| wanted_buyer(settings, &document));
-        let buyer =
-            buyer.map_err(|stop| if let Stop::Skip(why) = &stop { follow(&why.code) } else { stop })?;
+        let of_original = |stop| match stop {
+            Stop::Skip(why) => follow(&why.code),
+            Stop::Person(it) => Stop::Person(Box::new(Problem {
+                message: format!("In its original, {id}: {}", it.message),
+                ..*it
+            })),
+            stop => stop,
+        };
+        refuse_opted_out(settings, &document).map_err(of_original)?;
+        let buyer = self.wanted_buyer(settings, &document).await.map_err(of_original)?;
         let Some(ksef_number) = document.metadata.get(NUMBER_KEY).map(str::to_owned) else {
             return Err(person(
                 "original-not-filed",
@@ -187,13 +235,7 @@ impl Preparation<'_> {
                 "Put that invoice's KSeF number in its metadata as `ksef_number`, or `none` if it never went to KSeF, and run this again.",
             ));
         };
-        let (.., memo) = self.invoice(settings, document, buyer).await.map_err(|stop| match stop {
-            Stop::Person(it) => Stop::Person(Box::new(Problem {
-                message: format!("In its original, {id}: {}", it.message),
-                ..*it
-            })),
-            stop => stop,
-        })?;
+        let (.., memo) = self.invoice(settings, document, buyer).await.map_err(of_original)?;
         Ok(Memo { filed_elsewhere: Some(ksef_number), ..memo })
     }
 
@@ -215,22 +257,19 @@ impl Preparation<'_> {
 
 fn refuse_opted_out(settings: &Settings, document: &Document) -> Result<()> {
     let key = &settings.opt_out_key;
-    match document.label(key).map(str::to_lowercase).as_deref() {
-        None | Some("false" | "no" | "nie" | "0") => Ok(()),
-        Some("true" | "yes" | "tak" | "1") => {
-            Err(skip("opted-out", format!("Its metadata has `{key}` set.")))
-        }
-        Some(_) => Err(bad_label(key, "`true` or `false`")),
+    match yes_or_no(document, key)? {
+        Some(true) => Err(skip("opted-out", format!("Its metadata has `{key}` set."))),
+        _ => Ok(()),
     }
 }
 
-fn wanted_buyer(settings: &Settings, document: &Document) -> Result<Buyer> {
-    let buyer = Buyer::of(document)?;
-    // One who owes the VAT is a business whose id is missing, and must not vanish as a consumer.
-    if buyer.tax_id.is_none() && !buyer.is_reverse_charged && !settings.file_consumers {
-        return Err(skip("consumer", "The customer has no tax id, and `file_consumers` is off."));
+fn yes_or_no(document: &Document, key: &str) -> Result<Option<bool>> {
+    match document.label(key).map(str::to_lowercase).as_deref() {
+        None => Ok(None),
+        Some("false" | "no" | "nie" | "0") => Ok(Some(false)),
+        Some("true" | "yes" | "tak" | "1") => Ok(Some(true)),
+        Some(_) => Err(bad_label(key, "`true` or `false`")),
     }
-    Ok(buyer)
 }
 
 /// Editing a final invoice makes a new one with a new number, which would be a second one for the

@@ -20,6 +20,8 @@ const MAX_KEY: usize = 40;
 pub(super) struct Settings {
     pub seller: SellerDefaults,
     pub start_date: Date,
+    /// It has no default, since either guess would file some sellers' invoices wrongly.
+    pub sells: Option<Sells>,
     #[serde(default)]
     pub file_consumers: bool,
     #[serde(default)]
@@ -30,6 +32,13 @@ pub(super) struct Settings {
     pub write_back: bool,
     #[serde(default)]
     pub untaxed: Untaxed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Sells {
+    Services,
+    Goods,
 }
 
 /// The category of a line on which Stripe worked out no tax, by where its buyer is.
@@ -129,6 +138,14 @@ pub(super) fn configure(
     let untaxed = [poland, eu_business, eu_consumer, outside_eu];
     if untaxed.into_iter().flatten().any(Category::bears_vat) {
         return Err("Field `untaxed`: a line with no tax cannot be `standard` or `one_stop_shop`.".to_owned());
+    }
+    let contradicts = |category| match settings.sells {
+        Some(Sells::Goods) => category == Category::EuServices,
+        Some(Sells::Services) => matches!(category, Category::IntraEuSupply | Category::Export),
+        None => false,
+    };
+    if untaxed.into_iter().flatten().any(contradicts) {
+        return Err("Field `untaxed`: it has a category that contradicts `sells`.".to_owned());
     }
     filing::try_seller(&settings, untaxed.contains(&Some(Category::Exempt)), now)
         .map_err(|words| format!("Field `seller`: no invoice can be made with it: {words}."))?;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kwit_core::ClientId;
 
-use super::{LinkName, SourceRecord};
+use super::{LinkName, SourceDocument, SourceRecord};
 use crate::{CareFilter, CareKind, Result, Tx, care::URGENCY};
 
 /// The last alert that a document in care is owed. `?1` is now.
@@ -37,6 +37,20 @@ impl Tx<'_> {
             ),
             params![self.now(), filter.client, filter.code, urgency, key, limit],
         )
+    }
+
+    /// A link's documents that are on the care list, or whose invoices are. An invoice that is only
+    /// slow does not count, since it needs no decision.
+    pub fn held_source_documents(&mut self, name: &LinkName) -> Result<Vec<SourceDocument>> {
+        let found = self.source_records(
+            "client = ?1 AND source = ?2 AND key IN (
+                 SELECT key FROM source_documents WHERE care_at <= ?3
+                 UNION SELECT d.key FROM undelivered u JOIN invoices i ON i.key = u.invoice
+                     JOIN source_documents d ON d.invoice = i.id WHERE u.client = ?1 AND u.kind NOT IN (?4, ?5)
+             ) ORDER BY key",
+            params![name.client, name.source, self.now(), CareKind::Late, CareKind::Undecided],
+        )?;
+        Ok(found.into_iter().map(|record| record.document).collect())
     }
 
     pub(crate) fn source_care_counts(

@@ -1,6 +1,6 @@
 //! `kwit stripe catch-up`. Like `kwit send`, it is one more worker on the store, and needs no server.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
@@ -69,15 +69,30 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
         exits.push(Exit::UnderWay);
     }
 
-    for document in rows {
-        let row = if dry_run { Row { document, invoice: None } } else { Row::now(engine, document).await? };
-        out.show(&row, || row.describe(dry_run));
-        exits.push(row.exit(dry_run));
+    // Asked last, since the work may have freed some and held up others.
+    let mut held = Vec::new();
+    for client in &clients {
+        held.extend(engine.held_source_documents(&Reach::Operator, client.clone(), STRIPE).await?);
     }
-    note(format_args!(
-        "{count} found, {known} known already.{}",
-        if dry_run { " Nothing was filed." } else { "" }
-    ));
+    let name = |it: &SourceDocument| (it.client.clone(), it.id.clone());
+    let mut held_names: BTreeSet<_> = held.iter().map(name).collect();
+    let listed: BTreeSet<_> = rows.iter().map(name).collect();
+    held.retain(|it| !listed.contains(&name(it)));
+
+    let earlier = held.into_iter().map(|document| (document, false));
+    for (document, is_foreseen) in earlier.chain(rows.into_iter().map(|document| (document, dry_run))) {
+        let row =
+            if is_foreseen { Row { document, invoice: None } } else { Row::now(engine, document).await? };
+        out.show(&row, || row.describe(is_foreseen));
+        match row.exit(is_foreseen) {
+            Exit::Refused => held_names.extend([name(&row.document)]),
+            exit => exits.push(exit),
+        }
+    }
+    exits.extend((!held_names.is_empty()).then_some(Exit::Refused));
+    let held = if held_names.is_empty() { String::new() } else { format!(" {} held up.", held_names.len()) };
+    let filed = if dry_run { " Nothing was filed." } else { "" };
+    note(format_args!("{count} found, {known} known already.{held}{filed}"));
     Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
 }
 
@@ -121,6 +136,9 @@ impl Row {
                     it.state,
                     it.network_id.as_ref().map(|id| format!("  {id}")).unwrap_or_default()
                 )
+            }
+            (_, SourceState::Taken) if dry_run && self.document.problem.is_some() => {
+                "would be held up".to_owned()
             }
             (_, SourceState::Taken) if dry_run => "would be filed".to_owned(),
             (_, SourceState::Waiting) if dry_run => {

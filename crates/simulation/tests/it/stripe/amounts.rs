@@ -144,6 +144,29 @@ async fn every_page_of_lines_is_read_and_each_rate_once() {
     assert_eq!((shop.calls(Route::StripeLines), shop.calls(Route::StripeTaxRate)), (3, 1));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_period_that_ends_at_midnight_is_read_by_the_kind_of_line() {
+    let shop = Shop::open(json!({})).await;
+    let _node = shop.serve();
+    let item = |proration| json!({"parent": {"type": "invoice_item_details", "invoice_item_details": {"proration": proration}}});
+    let cases = [
+        (item(false), "01-01", "01-31", "01-31"),
+        (json!({"type": "invoiceitem", "proration": false}), "01-01", "01-31", "01-31"),
+        (item(false), "01-01", "02-01", "01-31"),
+        (item(true), "01-10", "01-31", "01-30"),
+        (json!({"type": "invoiceitem", "proration": true}), "01-10", "01-31", "01-30"),
+        (json!({"parent": {"type": "subscription_item_details"}}), "01-24", "01-31", "01-30"),
+        (json!({"type": "subscription"}), "01-24", "01-31", "01-30"),
+    ];
+    for (number, (kind, start, end, last)) in cases.into_iter().enumerate() {
+        let midnight = |day| at(&format!("2027-{day}T00:00:00+01:00"));
+        let period = json!({"period": {"start": midnight(start), "end": midnight(end)}});
+        let line = with(with(line(1, 100, tax("pl23", 23)), kind), period);
+        let xml = shop.file(invoice(&format!("in_{number}"), vec![line], 100, 23)).await;
+        shows(&xml, &format!("P_6_Od=2027-{start}; P_6_Do=2027-{last}"));
+    }
+}
+
 /// The sandbox's euro is 4.2 plus the day of the year in ten-thousandths.
 #[tokio::test(start_paused = true)]
 async fn vat_is_converted_at_the_rate_of_the_business_day_before_the_tax_point() {

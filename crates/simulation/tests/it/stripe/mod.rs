@@ -1,12 +1,14 @@
 //! From Stripe's objects to KSeF's ledger. No expected figure comes from the code under test.
 
 mod amounts;
+mod buyers;
 mod care;
 mod catch_up;
 mod corrections;
 mod events;
 mod faults;
 mod objects;
+mod supplies;
 
 use std::time::Duration;
 

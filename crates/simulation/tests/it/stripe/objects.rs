@@ -15,6 +15,7 @@ pub fn rates() -> Vec<Value> {
         rate("de19", 19.0, json!({"country": "DE"})),
         rate("us", 7.25, json!({"country": "US", "tax_type": "sales_tax"})),
         rate("zero", 0.0, json!({})),
+        rate("reverse", 0.0, json!({"metadata": {"kwit_vat_category": "reverse_charge"}})),
         rate("wdt", 0.0, json!({"metadata": {"kwit_vat_category": "intra_eu_supply"}})),
     ]
 }
@@ -80,9 +81,12 @@ pub fn half_back(id: &str, original: &str) -> Value {
     credit_note(id, original, vec![credited], 5000, 1150)
 }
 
+/// With no tax id, to a private person.
 pub fn to(invoice: Value, country: &str, tax_id: Option<(&str, &str)>) -> Value {
     let ids = Vec::from_iter(tax_id.map(|(kind, value)| json!({"type": kind, "value": value})));
-    with(invoice, json!({"customer_address": {"country": country, "line1": null}, "customer_tax_ids": ids}))
+    let name = if ids.is_empty() { json!("Anna Sas") } else { invoice["customer_name"].clone() };
+    let address = json!({"country": country, "line1": null});
+    with(invoice, json!({"customer_name": name, "customer_address": address, "customer_tax_ids": ids}))
 }
 
 pub fn to_german_business(invoice: Value) -> Value {

@@ -71,9 +71,7 @@ impl Buyer {
     /// By the prefix of an EU VAT id, or else by the address. A buyer outside the EU who gives a
     /// NIP could be either, and is written as a Polish one.
     pub(super) fn place(&self) -> Option<Place> {
-        let prefix = self.tax_id.as_deref().and_then(|id| id.get(..2)).map(str::to_ascii_uppercase);
-        let prefix = prefix.map(|it| if it == "EL" { "GR".to_owned() } else { it }).filter(|it| is_in_eu(it));
-        let home = self.address.as_ref().map(|it| it.country.as_str());
+        let (prefix, home) = (self.vat_country(), self.home().map(|(country, _)| country));
         let digits = self.tax_id.iter().flat_map(|id| id.bytes()).filter(u8::is_ascii_digit).count();
         if prefix.as_deref() == Some("PL") && digits == NIP_DIGITS && !home.is_none_or(is_in_eu) {
             return None;
@@ -86,6 +84,17 @@ impl Buyer {
             _ if self.tax_id.is_some() => Place::EuBusiness,
             _ => Place::EuConsumer,
         })
+    }
+
+    /// The EU country whose prefix its tax id has.
+    pub(super) fn vat_country(&self) -> Option<String> {
+        let prefix = self.tax_id.as_deref()?.get(..2)?.to_ascii_uppercase();
+        Some(if prefix == "EL" { "GR".to_owned() } else { prefix }).filter(|it| is_in_eu(it))
+    }
+
+    /// The country and the postal code of its address.
+    pub(super) fn home(&self) -> Option<(&str, Option<&str>)> {
+        self.address.as_ref().map(|it| (it.country.as_str(), it.postal_code.as_deref()))
     }
 }
 

@@ -1,8 +1,10 @@
 //! From a gathered document to a JSON invoice whose totals are Stripe's.
 
 mod amounts;
+pub(super) mod business;
 mod buyer;
 mod dates;
+mod supply;
 mod vat;
 
 use std::collections::BTreeMap;
@@ -16,7 +18,7 @@ use serde_json::{Value, json};
 use self::vat::Treatment;
 pub(super) use self::{
     buyer::Buyer,
-    vat::{Row, Sale},
+    vat::{CATEGORY_KEY, Row, Sale},
 };
 use super::{
     api::unreadable,

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Gathered, Memo, bad_label,
+    EXEMPTION_KEY, Gathered, Memo, bad_label,
     buyer::{Buyer, Place, is_in_eu},
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-const CATEGORY_KEY: &str = "kwit_vat_category";
+pub(in crate::stripe) const CATEGORY_KEY: &str = "kwit_vat_category";
 const NAME_IT: &str = "Give the category as `kwit_vat_category` in the metadata of the document or of its tax rate, and run it again.";
 const BY_HAND: &str = "File it by hand, and resolve this.";
 
@@ -62,7 +62,9 @@ impl Sale<'_> {
                 return Ok(known.clone());
             }
             let tax = self.sole_tax(item)?;
-            if tax.is_some_and(|tax| tax.amount != 0) || self.named(tax, false)?.is_some() {
+            // `reverse_charge` does not say what was sold, and the original does.
+            let decides = |named: Category| named != Category::ReverseCharge || sole.is_none();
+            if tax.is_some_and(|tax| tax.amount != 0) || self.named(tax, false)?.is_some_and(decides) {
                 return self.treatment(item);
             }
             sole.cloned().ok_or_else(|| {
@@ -125,19 +127,15 @@ impl Sale<'_> {
 
     /// What a person has said, on the tax rate or else on the document, of lines of this sort.
     fn named(&self, tax: Option<&Tax>, is_charged: bool) -> Result<Option<Category>> {
-        let on_rate = self.rate(tax).and_then(|rate| rate.metadata.get(CATEGORY_KEY));
-        for word in [on_rate, self.gathered.document.label(CATEGORY_KEY)].into_iter().flatten() {
-            let category: Category = serde_json::from_value(
-                word.to_lowercase().replace([' ', '-'], "_").into(),
-            )
-            .map_err(|_| {
-                bad_label(CATEGORY_KEY, "a VAT category, such as `exempt`, `export` or `out_of_scope`")
-            })?;
-            if category.bears_vat() == is_charged {
-                return Ok(Some(category));
-            }
+        // One tax rate serves many sales, so its `reverse_charge` is not taken to mean a service.
+        let is_vague = |it: &Category| {
+            *it == Category::ReverseCharge && self.may_be_goods() && self.buyer.place() != Some(Place::Poland)
+        };
+        let fits = |it: &Category| it.bears_vat() == is_charged;
+        match named_on(self.rate(tax))?.filter(|it| fits(it) && !is_vague(it)) {
+            None => Ok(self.gathered.document.label(CATEGORY_KEY).map(category).transpose()?.filter(fits)),
+            on_rate => Ok(on_rate),
         }
-        Ok(None)
     }
 
     fn charged(&self, rate: &TaxRate) -> Result<Category> {
@@ -166,7 +164,8 @@ impl Sale<'_> {
         let (place, untaxed) = (self.buyer.place(), &self.settings.untaxed);
         let is_domestic = place == Some(Place::Poland)
             && rate.and_then(|it| it.country.as_deref()).is_none_or(|it| it == "PL");
-        let reason = reason.or(self.buyer.is_reverse_charged.then_some("reverse_charge"));
+        let is_reversed = self.buyer.is_reverse_charged || named_on(rate)? == Some(Category::ReverseCharge);
+        let reason = reason.or(is_reversed.then_some("reverse_charge"));
         let category = match reason.or(self.buyer.is_exempt.then_some("customer_exempt")) {
             Some("reverse_charge") if self.buyer.tax_id.is_none() => {
                 let next_step = "Give it in the metadata as `kwit_buyer_tax_id`, or give `kwit_vat_category`, and run it again.";
@@ -175,11 +174,11 @@ impl Sale<'_> {
                     next_step,
                 ));
             }
-            Some("reverse_charge") => {
-                matches!(place, Some(Place::EuBusiness | Place::OutsideEu)).then_some(Category::ReverseCharge)
+            Some("reverse_charge") if matches!(place, Some(Place::EuBusiness | Place::OutsideEu)) => {
+                return self.reverse_charged();
             }
-            Some("zero_rated") => is_domestic.then_some(Category::Zero),
-            Some("product_exempt") => is_domestic.then_some(Category::Exempt),
+            Some("zero_rated") => (is_domestic && !self.is_shipped_abroad()).then_some(Category::Zero),
+            Some("product_exempt") if is_domestic => return self.exempt_or_zero(),
             None | Some("not_collecting" | "not_subject_to_tax" | "not_supported") => {
                 let standing = place.and_then(|place| match place {
                     Place::Poland => untaxed.poland,
@@ -188,8 +187,8 @@ impl Sale<'_> {
                     Place::OutsideEu => untaxed.outside_eu,
                 });
                 let next_step = format!("{NAME_IT} For all such sales, set `untaxed` in the settings.");
-                return standing
-                    .ok_or_else(|| unclear("A line bears no tax, and nothing says why.", &next_step));
+                let unexplained = || unclear("A line bears no tax, and nothing says why.", &next_step);
+                return self.fitting(standing.ok_or_else(unexplained)?);
             }
             Some(_) => None,
         };
@@ -203,8 +202,32 @@ impl Sale<'_> {
             )
         })
     }
+
+    /// Stripe gives `product_exempt` for zero-rated products too. A seller with some exempt sales
+    /// may have both, so its `vat_exemption` does not decide.
+    fn exempt_or_zero(&self) -> Result<Category> {
+        match self.settings.untaxed.poland {
+            _ if self.gathered.document.label(EXEMPTION_KEY).is_some() => Ok(Category::Exempt),
+            Some(standing @ (Category::Exempt | Category::Zero)) => Ok(standing),
+            _ => Err(unclear(
+                "Stripe's reason `product_exempt` may mean exempt from VAT, or taxed at 0%.",
+                &format!(
+                    "{NAME_IT} For all such sales, set `untaxed.poland` to `exempt` or `zero` in the settings."
+                ),
+            )),
+        }
+    }
 }
 
-fn unclear(message: &str, next_step: &str) -> Stop {
+fn named_on(rate: Option<&TaxRate>) -> Result<Option<Category>> {
+    rate.and_then(|rate| rate.metadata.get(CATEGORY_KEY)).map(category).transpose()
+}
+
+fn category(word: &str) -> Result<Category> {
+    serde_json::from_value(word.to_lowercase().replace([' ', '-'], "_").into())
+        .map_err(|_| bad_label(CATEGORY_KEY, "a VAT category, such as `exempt`, `export` or `out_of_scope`"))
+}
+
+pub(super) fn unclear(message: &str, next_step: &str) -> Stop {
     person("tax-unclear", message, next_step)
 }

@@ -5,4 +5,5 @@ mod inbox;
 mod pages;
 mod rig;
 mod sessions;
+mod stripe;
 mod walls;

@@ -139,8 +139,66 @@ fn steps(settlement: Element, totals: Element) -> Block {
         sums.into_iter()
             .map(move |sum| Row::Item(vec![label.to_owned().into(), sum.value(Kind::Figure).into()]))
     });
+    let rows = rows.chain(third_party_payments(settlement));
     table(
         vec![Column::new(totals.say("Sumy", "Totals"), Description), money(totals, "Kwota", "Amount")],
         rows,
     )
+}
+
+/// XRechnung's extension uses UBL's `PrepaidPayment` for what is collected for others, on top of the total.
+fn third_party_payments(root: Element) -> impl Iterator<Item = Row> {
+    let is_extension = root.one("CustomizationID").peek().contains("extension:xrechnung");
+    root.all("PrepaidPayment").into_iter().filter(move |_| is_extension).map(|payment| {
+        let text = payment.say("Plus należność osoby trzeciej", "Plus third-party payment").to_owned();
+        let note = joined(["ID", "InstructionID"].map(|path| payment.one(path).text()), " · ");
+        Row::Item(vec![Cell { text, note }, payment.one("PaidAmount").value(Kind::Figure).into()])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        Language,
+        view::{Block, Row},
+    };
+
+    /// The rows of the summary's tables.
+    fn totals(specification: &str) -> Vec<String> {
+        let payment = |amount| {
+            format!(
+                "<PrepaidPayment><ID>Fee</ID><PaidAmount>{amount}</PaidAmount><InstructionID>Parking</InstructionID></PrepaidPayment>"
+            )
+        };
+        let xml = format!(
+            "<Invoice><CustomizationID>{specification}</CustomizationID>{}{}<LegalMonetaryTotal>\
+             <TaxInclusiveAmount>119</TaxInclusiveAmount></LegalMonetaryTotal></Invoice>",
+            payment(30),
+            payment(5)
+        );
+        let view = crate::en16931::read(&crate::xml::parse(&xml).unwrap(), Language::English);
+        let summary = view.sections.iter().find(|it| it.title.as_deref() == Some("Summary")).unwrap();
+        let mut rows = Vec::new();
+        for block in &summary.blocks {
+            let Block::Table(table) = block else { continue };
+            for row in &table.rows {
+                let Row::Item(cells) = row else { continue };
+                rows.push(format!("{} [{}] {}", cells[0].text, cells[0].note, cells[1].text));
+            }
+        }
+        rows
+    }
+
+    #[test]
+    fn third_party_payments_stand_among_the_totals_of_the_xrechnung_extension_only() {
+        assert_eq!(
+            totals("urn:xeinkauf.de:kosit:extension:xrechnung_3.0"),
+            [
+                "Total with VAT [] 119.00",
+                "Plus third-party payment [Fee · Parking] 30.00",
+                "Plus third-party payment [Fee · Parking] 5.00"
+            ]
+        );
+        assert_eq!(totals("urn:cen.eu:en16931:2017"), ["Total with VAT [] 119.00"]);
+    }
 }

@@ -114,7 +114,7 @@ pub fn term(name: &str, language: Language) -> (Kind, &str) {
         // Corrections and advances
         "PrzyczynaKorekty" => (Text, "Przyczyna korekty", "Reason"),
         "TypKorekty" => (Code(codes::correction_effect), "Skutek w ewidencji VAT", "Effect in VAT records"),
-        "OkresFaKorygowanej" => (Text, "Okres objęty rabatem", "Period of the discount"),
+        "OkresFaKorygowanej" => (Text, "Okres objęty korektą", "Period that is corrected"),
         "NrFaKorygowany" => (Text, "Poprawny numer faktury", "Correct invoice number"),
         "NrFaKorygowanej" => (Text, "Faktura korygowana", "Corrected invoice"),
         "DataWystFaKorygowanej" => (Text, "Data wystawienia", "Issue date"),

@@ -144,6 +144,16 @@ fn a_correction_names_its_original_and_sets_before_against_after() {
 }
 
 #[test]
+fn the_period_of_a_correction_is_not_called_a_rebate() {
+    let xml = edited(&[(
+        "VAT</RodzajFaktury>",
+        "KOR</RodzajFaktury><OkresFaKorygowanej>2026</OkresFaKorygowanej>",
+    )]);
+    shows(&xml, "Period that is corrected: 2026");
+    assert!(outline(&xml, Polish).contains("Okres objęty korektą: 2026"));
+}
+
+#[test]
 fn the_total_is_named_for_the_kind_of_invoice() {
     shows(&edited(&[(">VAT<", ">ZAL<")]), "Payment received: 1,230.00 PLN");
     shows(&edited(&[(">VAT<", ">ROZ<")]), "Remaining to be paid: 1,230.00 PLN");

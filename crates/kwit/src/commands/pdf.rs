@@ -5,10 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use jiff::Timestamp;
-use kwit_core::{Channel, InvoiceId};
+use kwit_core::{Channel, Finding, InvoiceId};
 use kwit_engine::{Format, Reach, check_alone};
 use kwit_pdf::{Language, Stamp};
 use serde_json::json;
@@ -48,35 +48,42 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);
             let reading = check_alone(bytes.clone(), format, channel, Timestamp::now());
-            let invalid = || {
-                anyhow!(
+            let is_drawable =
+                reading.findings.iter().all(|it| !it.is_error() || only_bars_sending(it, &bytes));
+            let document = match &reading.document {
+                Some(document) => &document.bytes,
+                // A plain EN 16931 invoice, too, needs a channel to be sent, but not to be drawn.
+                None if is_drawable && matches!(format, Format::Xml) => &bytes,
+                None => bail!(
                     "{} is not a valid invoice:{}",
                     invoice.display(),
                     output::findings(&reading.findings)
-                )
-            };
-            let document = match &reading.document {
-                Some(document) => &document.bytes,
-                // A plain EN 16931 invoice needs a channel to be sent, but not to be drawn.
-                None if reading.is_valid() && matches!(format, Format::Xml) => &bytes,
-                None => return Err(invalid()),
+                ),
             };
             kwit_pdf::render(document, &Stamp::default(), lang)?
         }
     };
 
-    let default = || {
-        Path::new(invoice.file_name().filter(|name| *name != "-").unwrap_or("invoice".as_ref()))
-            .with_extension("pdf")
+    let is_input = |path: &Path| {
+        path.canonicalize().is_ok_and(|path| invoice.canonicalize().is_ok_and(|input| input == path))
     };
-    let path = output.unwrap_or_else(default);
+    let path = output.unwrap_or_else(|| {
+        let name = Path::new(invoice.file_name().filter(|name| *name != "-").unwrap_or("invoice".as_ref()));
+        // A hybrid PDF in the current folder has the usual name itself.
+        name.with_extension(if is_input(&name.with_extension("pdf")) { "copy.pdf" } else { "pdf" })
+    });
     if path == Path::new("-") {
         std::io::stdout().write_all(&pdf)?;
-    } else if path.canonicalize().is_ok_and(|path| invoice.canonicalize().is_ok_and(|input| input == path)) {
+    } else if is_input(&path) {
         bail!("the copy would overwrite {}; name another file with -o", invoice.display());
     } else {
         std::fs::write(&path, pdf).with_context(|| format!("{} cannot be written", path.display()))?;
         out.show(&json!({"file": path.to_string_lossy()}), || path.display().to_string());
     }
     Ok(Exit::Done)
+}
+
+/// FA(2) is no longer filed, and most channels take no PDF, but both are invoices with a copy.
+fn only_bars_sending(error: &Finding, file: &[u8]) -> bool {
+    error.rule == "unsupported-form" || (error.rule == "channel-mismatch" && kwit_documents::is_pdf(file))
 }

@@ -5,11 +5,13 @@ mod fa3;
 mod intake;
 mod model;
 mod report;
+mod shown;
 mod structure;
 mod xml;
 
 pub use en16931::{
-    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, is_pdf, routing,
+    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id,
+    has_embedded_invoice, is_pdf, routing,
 };
 pub use fa3::skim_fa;
 pub use intake::{Document, Reading, read_xml};

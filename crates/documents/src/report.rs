@@ -1,14 +1,11 @@
 //! Collects the findings about one text, at a cost that does not depend on how many there are.
 
-use std::fmt::{self, Write};
-
 use kwit_core::{Finding, Severity};
+
+pub(crate) use crate::shown::{Shown, ShownAgainst, ShownStart};
 
 /// How many errors, and how many warnings, are spelled out. The rest are only counted.
 const MAX_FINDINGS: usize = 200;
-
-/// How many characters of a user's text a message repeats.
-const MAX_QUOTED: usize = 60;
 
 /// Findings with their byte offsets, which become lines in [`Report::finish`].
 #[derive(Default)]
@@ -81,20 +78,4 @@ fn line_breaks(bytes: &[u8], range: std::ops::Range<usize>) -> u32 {
         _ => false,
     };
     u32::try_from(range.filter(ends_line).count()).unwrap_or(u32::MAX)
-}
-
-/// A user's text made fit for a message: short, on one line, with invisible characters shown.
-pub(crate) struct Shown<'a>(pub &'a str);
-
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut chars = self.0.chars();
-        for c in chars.by_ref().take(f.precision().unwrap_or(MAX_QUOTED)) {
-            match c {
-                '"' | '\'' | '\\' => f.write_char(c)?,
-                _ => write!(f, "{}", c.escape_debug())?,
-            }
-        }
-        if chars.next().is_some() { f.write_char('…') } else { Ok(()) }
-    }
 }

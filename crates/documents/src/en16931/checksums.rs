@@ -50,3 +50,12 @@ pub(super) fn is_greek(text: &str) -> bool {
     is_digits(text, 9..=9)
         && text[8..].parse() == Ok(weighted(&text[..8], |digit, place| digit * (2 << place)) % 11 % 10)
 }
+
+/// A Romanian tax number. Its key is lined up with the right end of the digits before the last.
+pub(super) fn is_cui(text: &str) -> bool {
+    const KEY: [u64; 9] = [7, 5, 3, 2, 1, 7, 5, 3, 2];
+    is_digits(text, 2..=10) && {
+        let (body, check) = text.split_at(text.len() - 1);
+        check.parse() == Ok(weighted(body, |digit, place| digit * KEY[8 - place as usize]) * 10 % 11 % 10)
+    }
+}

@@ -3,6 +3,7 @@
 mod checksums;
 mod facts;
 mod form;
+mod hybrid;
 mod invoice;
 mod leitweg;
 mod pdf;
@@ -19,11 +20,11 @@ use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Finding};
 
-pub(crate) use self::profile::MAX_BYTES;
 use self::{form::Edition, invoice::Invoice};
+pub(crate) use self::{hybrid::check_pdf, profile::MAX_BYTES};
 pub use self::{
     leitweg::{BadLeitwegId, check_leitweg_id},
-    pdf::is_pdf,
+    pdf::{has_embedded_invoice, is_pdf},
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };
 use crate::{
@@ -100,7 +101,7 @@ impl Verdict {
 /// Checks the XML of a file of `size` bytes, for the channel asked for or else the one it names.
 pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Option<Channel>) -> Verdict {
     let specification = read::specification(saved).unwrap_or_default();
-    let channel = asked.or_else(|| profile::declared_channel(syntax, specification));
+    let channel = asked.or_else(|| profile::declared_channel(specification));
     if let Some(finding) = profile::refusal(channel, syntax, size) {
         return Verdict::refused(channel, finding);
     }
@@ -113,14 +114,6 @@ pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Optio
         facts::of(&invoice, channel.filter(|_| !report.has_errors())?, &mut report)
     });
     Verdict { channel, findings: report.finish(&saved.text), facts }
-}
-
-/// Checks the invoice in a Factur-X PDF. The lines of findings are those of the embedded XML.
-pub(crate) fn check_pdf(pdf: &[u8], asked: Option<Channel>) -> Verdict {
-    let verdict = pdf::embedded_invoice(pdf).and_then(|xml| {
-        Ok(check(&Saved::decode(&xml, &mut Report::default())?, Syntax::FacturX, pdf.len(), asked))
-    });
-    verdict.unwrap_or_else(|finding| Verdict::refused(asked, finding))
 }
 
 /// Reads the fields that a UBL, CII or Factur-X file is routed by. It applies no rules.

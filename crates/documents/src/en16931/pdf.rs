@@ -22,6 +22,11 @@ pub fn is_pdf(bytes: &[u8]) -> bool {
     bytes.starts_with(b"%PDF-")
 }
 
+/// Whether a PDF holds a CII invoice, even a faulty one. It unpacks the invoice, but applies no rules.
+pub fn has_embedded_invoice(pdf: &[u8]) -> bool {
+    is_pdf(pdf) && !embedded_invoice(pdf).is_err_and(|finding| finding.rule == "not-xml")
+}
+
 struct Stream<'a> {
     dictionary: &'a [u8],
     data: &'a [u8],

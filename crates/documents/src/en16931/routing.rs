@@ -6,6 +6,7 @@ use super::{
     Syntax,
     facts::given,
     invoice::{Invoice, Party},
+    profile::PEPPOL_SELF_BILLING,
     terms::*,
     tree::Node,
 };
@@ -53,6 +54,20 @@ pub struct Identifier {
 pub struct Unroutable(pub(super) String);
 
 impl Routing {
+    /// Whether it is a Peppol self-billing document, which the buyer issues and sends to the seller.
+    pub fn goes_to_seller(&self) -> bool {
+        self.customization_id.starts_with(PEPPOL_SELF_BILLING)
+    }
+
+    /// The party that the document comes from.
+    pub fn sender(&self) -> &RoutingParty {
+        if self.goes_to_seller() { &self.buyer } else { &self.seller }
+    }
+
+    pub fn receiver(&self) -> &RoutingParty {
+        if self.goes_to_seller() { &self.seller } else { &self.buyer }
+    }
+
     pub(super) fn of(invoice: &Invoice<'_>, syntax: Syntax) -> Result<Self, Unroutable> {
         let root = invoice.root;
         let lacks = |term: Term| Unroutable(format!("it has no {}", term.label));

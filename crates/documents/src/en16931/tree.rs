@@ -9,7 +9,7 @@ use rust_decimal::Decimal;
 
 use super::{Syntax, values};
 use crate::{
-    report::Shown,
+    report::ShownStart,
     xml::{self, Reader},
 };
 
@@ -231,7 +231,7 @@ impl<'t> Node<'t> {
     pub fn path(self) -> String {
         let mut path = if self.is_root() { String::new() } else { self.parent().path() };
         let mark = if self.entry().is_attribute { "@" } else { "" };
-        let _ = write!(path, "/{mark}{}", Shown(self.name()));
+        let _ = write!(path, "/{mark}{}", ShownStart(self.name()));
         if !self.is_root() {
             let alike = || self.parent().children().filter(|other| other.name() == self.name());
             if let Some(before) = alike().nth(1).and(alike().position(|other| other.index == self.index)) {

@@ -5,7 +5,7 @@ use kwit_core::Finding;
 use crate::{
     en16931::Syntax,
     fa3,
-    report::{Shown, line_of},
+    report::{Shown, ShownStart, line_of},
     xml::{Event, Reader},
 };
 
@@ -39,7 +39,7 @@ pub(super) fn other_text(text: &str) -> Option<Finding> {
         Some('{' | '[') => not_xml("JSON; send it as a JSON invoice"),
         // The Base64 of `<?xml`, without and with a byte-order mark.
         _ if starts("PD94bW") || starts("77u/PD94") => not_xml("XML encoded in Base64; decode it first"),
-        _ => not_xml(&format!("text that starts with `{}`, not with `<`", Shown(text))),
+        _ => not_xml(&format!("text that starts with `{}`, not with `<`", ShownStart(text))),
     })
 }
 
@@ -65,7 +65,7 @@ pub(super) fn other_xml(text: &str, body: usize) -> Option<Finding> {
     if (root.namespace, root.name) == (fa3::NAMESPACE, "Faktura") {
         return None;
     }
-    let (path, line) = (format!("/{}", Shown(root.name)), line_of(text.as_bytes(), reader.span().start));
+    let (path, line) = (format!("/{}", ShownStart(root.name)), line_of(text.as_bytes(), reader.span().start));
     Some(other_document(root.namespace, root.name).at(path, Some(line)))
 }
 
@@ -88,7 +88,7 @@ fn other_document(namespace: &str, name: &str) -> Finding {
         ("http://www.w3.org/2001/XMLSchema", _) => "an XML schema".to_owned(),
         (_, "html") => "an HTML page".to_owned(),
         ("", _) => format!("`{}` in no namespace", Shown(name)),
-        _ => format!("`{}` in the namespace {:.120}", Shown(name), Shown(namespace)),
+        _ => format!("`{}` in the namespace {}", Shown(name), Shown(namespace)),
     };
     Finding::error("unknown-document", format!("found {found}; {expected}"))
 }

@@ -40,7 +40,7 @@ pub(crate) use self::{
     line::{Allowance, Line},
     originals::Originals,
     party::{Address, Buyer, FormerParty, Role, Seller, ThirdParty},
-    payment::{Account, Payment, PaymentMethod},
+    payment::{Account, CashDiscount, Payment, PaymentMethod},
     poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
     report::{Report, field_name},
     sums::{Item, Row, State, Sum, Sums},

@@ -1,16 +1,20 @@
 //! When, how and where an invoice is paid.
 
+use std::fmt;
+
 use jiff::civil::Date;
 use kwit_core::words;
+use serde_json::{Value, json};
 
-use super::json::{Code, Currency, Money, Text};
+use super::json::{Code, Currency, Money, Percent, Scalar, Text};
+use super::report::quoted;
 
 record! {
     /// The terms and the state of payment.
     struct Payment {
         /// The last day to pay (BT-9).
         due_date: Option<Date>,
-        /// The terms in words (BT-20).
+        /// The terms in words (BT-20). Each `#SKONTO#` entry in them is written on a line of its own.
         terms: Option<Text>,
         /// How to pay (BT-81).
         method: Option<PaymentMethod>,
@@ -26,6 +30,8 @@ record! {
         partial_payments: Vec<PartialPayment>,
         /// A discount offered for paying early. It changes no amount on the invoice.
         early_discount: Option<EarlyDiscount>,
+        /// Discounts for paying early, in figures that the buyer's software can read. They change no amount.
+        cash_discounts: Vec<CashDiscount>,
         /// Amounts outside VAT that change what is due, such as a deposit or an earlier overpayment.
         adjustments: Vec<Adjustment>,
     }
@@ -74,6 +80,18 @@ record! {
 }
 
 record! {
+    /// A share off the amount due, for paying within some days.
+    struct CashDiscount {
+        /// How many days the buyer has.
+        days: Days,
+        /// The share that the buyer may take off, with at most two decimals.
+        percent: Percent,
+        /// What it is a share of, if not the whole amount due.
+        base_amount: Option<Money>,
+    }
+}
+
+record! {
     /// An amount outside VAT.
     struct Adjustment {
         /// Added to what is due or, if negative, taken off.
@@ -97,3 +115,26 @@ words! {
 }
 
 word_fields!(PaymentMethod);
+
+/// A number of days to pay in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Days(pub(crate) u16);
+
+impl Scalar for Days {
+    const EXPECTED: &'static str = "a whole number of days";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let days = text.parse().ok().filter(|days| *days <= 999);
+        days.map(Self).ok_or_else(|| format!("is {}, but must be a whole number from 0 to 999", quoted(text)))
+    }
+
+    fn describe() -> Value {
+        json!({"type": ["string", "integer"], "pattern": "^[0-9]{1,3}$"})
+    }
+}
+
+impl fmt::Display for Days {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

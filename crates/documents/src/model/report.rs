@@ -5,6 +5,7 @@ use std::fmt::Display;
 use kwit_core::Finding;
 
 use super::json::Source;
+use crate::report::Shown;
 
 /// Past this, more findings of one severity would only repeat a fault line after line.
 const MAX_FINDINGS: usize = 100;
@@ -88,9 +89,7 @@ pub(crate) fn field_name(path: &str) -> String {
     format!("`{}`", name.trim_start_matches('.'))
 }
 
-/// The start of a user's value, safe to show on one line of a terminal.
+/// A user's value, safe to show on one line of a terminal.
 pub(crate) fn quoted(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let start: String = text.chars().take(SHOWN).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    format!("`{start}{}`", if text.chars().nth(SHOWN).is_some() { "…" } else { "" })
+    format!("`{}`", Shown(text))
 }

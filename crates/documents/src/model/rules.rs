@@ -95,7 +95,8 @@ fn parties(invoice: &Invoice, report: &mut Report) {
     let seller = &invoice.seller;
     let needed = [
         ("/seller/name", seller.name.is_some()),
-        ("/seller/tax_id", seller.tax_id.is_some()),
+        // Whether a legal id will do in its place is for the channel to say.
+        ("/seller/tax_id", seller.tax_id.is_some() || seller.legal_id.is_some()),
         ("/seller/address", seller.address.is_some()),
     ];
     for (path, _) in needed.into_iter().filter(|(_, given)| !given) {
@@ -132,6 +133,17 @@ fn payment(invoice: &Invoice, report: &mut Report) {
     }
     if payment.paid_date.is_some() && !payment.partial_payments.is_empty() {
         report.conflict("/payment/paid_date", "stands in place of `partial_payments`; give one of them");
+    }
+    for (index, discount) in payment.cash_discounts.iter().enumerate() {
+        let percent = discount.percent.0.normalize();
+        if percent.scale() > 2 {
+            let path = format!("/payment/cash_discounts/{index}/percent");
+            report.field_error(
+                "json-value",
+                &path,
+                format_args!("is {percent}, but may have only two decimals"),
+            );
+        }
     }
     for (index, account) in payment.accounts.iter().enumerate() {
         if has_wrong_check_digits(&account.number.0) {

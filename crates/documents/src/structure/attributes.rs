@@ -2,7 +2,7 @@
 
 use super::{Element, listed};
 use crate::{
-    report::{Report, Shown},
+    report::{Report, Shown, ShownStart},
     xml::Reader,
 };
 
@@ -16,7 +16,7 @@ pub(super) fn check(element: &Element, reader: &Reader<'_>, path: impl Fn() -> S
             "" => Shown(attribute.name).to_string(),
             prefix => format!("{}:{}", Shown(prefix), Shown(attribute.name)),
         };
-        let path = || format!("{}/@{}", path(), written());
+        let path = || format!("{}/@{}", path(), ShownStart(&written()));
         let known = element.attributes.iter().find(|(name, ..)| *name == attribute.name);
         match (reader.namespace_of(attribute), attribute.name, known) {
             ("", _, Some((_, value, _))) => {

@@ -10,7 +10,7 @@ use super::{
     presence::{self, Lack},
 };
 use crate::{
-    report::{Report, Shown},
+    report::{Report, Shown, ShownAgainst, ShownStart},
     xml::{self, Reader},
 };
 
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             report.error("wrong-namespace", at, || {
                 let found = match tag.namespace {
                     "" => "no namespace".to_owned(),
-                    namespace => format!("the namespace {:.120}", Shown(namespace)),
+                    namespace => format!("the namespace {}", ShownAgainst(namespace, expected)),
                 };
                 (self.path(), format!("found `{}` in {found}; expected {expected}", element.name))
             });
@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
             parent.mixed |= children.is_empty();
             let ahead = &children[(last + usize::from(parent.present != 0)).min(children.len())..];
             report.error("unknown-element", at, || {
-                (format!("{}/{}", self.path(), Shown(name)), unknown(name, holder, ahead))
+                (format!("{}/{}", self.path(), ShownStart(name)), unknown(name, holder, ahead))
             });
             return None;
         };

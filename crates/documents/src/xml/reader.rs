@@ -8,7 +8,7 @@ use std::{borrow::Cow, ops::Range};
 use quick_xml::events::Event as Piece;
 
 use super::syntax::{attribute_value, is_blank, is_space, referenced, split_name, take_attribute};
-use crate::report::{Shown, line_of};
+use crate::report::{Shown, ShownStart, line_of};
 
 const MAX_DEPTH: usize = 100;
 /// Bounds both the attributes of one element and the namespace declarations in force, which are
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
             Ok(Piece::Text(_) | Piece::CData(_) | Piece::GeneralRef(_)) if self.open.is_empty() => {
                 let found = raw.trim_start_matches(is_space);
                 self.span.start += raw.len() - found.len();
-                return Err(self.syntax(format!("found `{}` outside the root element", Shown(found))));
+                return Err(self.syntax(format!("found `{}` outside the root element", ShownStart(found))));
             }
             Ok(Piece::Text(_)) if raw.starts_with('&') => Event::BadReference(raw),
             Ok(Piece::Text(_)) if raw.as_bytes().contains(&b'>') && raw.contains("]]>") => {
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
             }
             Ok(Piece::Eof) => return self.finish().map(|()| None),
             Err(error) => {
-                let found = Shown(self.text.get(self.span.start..).unwrap_or_default());
+                let found = ShownStart(self.text.get(self.span.start..).unwrap_or_default());
                 return Err(self.syntax(format!("found broken or unfinished markup at `{found}` ({error})")));
             }
         }))
@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
     fn start(&mut self, inside: &'a str) -> Result<Event<'a>, Fault> {
         let (written, rest) = inside.split_at(inside.bytes().position(|b| b <= b' ').unwrap_or(inside.len()));
         let Some((prefix, name)) = split_name(written) else {
-            let found = Shown(inside);
+            let found = ShownStart(inside);
             return Err(
                 self.syntax(format!("found `<{found}`, which is no tag; in text, write `<` as `&lt;`"))
             );

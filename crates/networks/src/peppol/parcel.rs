@@ -14,7 +14,7 @@ pub struct Parcel {
     /// Without its scheme, like `process`.
     pub document_type: String,
     pub process: String,
-    /// The seller's.
+    /// The sender's.
     pub country: String,
     pub routing: Routing,
     pub document: Bytes,
@@ -38,7 +38,7 @@ impl Parcel {
             receiver,
             document_type: format!("{root}##{}::{version}", routing.customization_id),
             process: routing.profile_id.as_deref().filter(is_peppols).unwrap_or(BILLING).to_owned(),
-            country: routing.seller.country.clone().unwrap_or_default(),
+            country: routing.sender().country.clone().unwrap_or_default(),
             routing,
             document,
         }

@@ -14,7 +14,7 @@ pub struct Choice {
     pub receiver: String,
 }
 
-/// Takes the route that the buyer's electronic address names or, if the credential lacks that one,
+/// Takes the route that the receiver's electronic address names or, if the credential lacks that one,
 /// the other. Once an `earlier` attempt has taken a route, no other is considered.
 pub fn choose(
     channel: Channel,
@@ -22,14 +22,14 @@ pub fn choose(
     credential: &Credential,
     earlier: Option<Via>,
 ) -> Result<Choice, Box<Problem>> {
-    let address = routing.buyer.endpoint.as_ref();
+    let address = routing.receiver().endpoint.as_ref();
     let mail_address = address.filter(|it| it.scheme.as_deref() == Some("EM"));
     let leitweg = leitweg_id(routing).filter(|_| channel == Channel::DeXrechnung);
 
     let by_peppol = || {
         let via = credential.access_point?;
         let receiver = address.and_then(participant).or_else(|| Some(format!("{LEITWEG}:{}", leitweg?)))?;
-        let sender = routing.seller.endpoint.as_ref().and_then(participant);
+        let sender = routing.sender().endpoint.as_ref().and_then(participant);
         let sender = sender.or_else(|| credential.participant_id.clone());
         Some(sender.map(|sender| Choice { via, sender, receiver }).ok_or_else(problems::no_sender))
     };
@@ -63,7 +63,7 @@ pub fn choose(
 /// The buyer's reference counts only if it is a Leitweg-ID to its last digit, and no Peppol
 /// address says otherwise.
 fn leitweg_id(routing: &Routing) -> Option<&str> {
-    match &routing.buyer.endpoint {
+    match &routing.receiver().endpoint {
         Some(address) if address.scheme.as_deref() == Some(LEITWEG) => Some(&address.value),
         Some(address) if participant(address).is_some() => None,
         _ => routing.buyer_reference.as_deref().filter(|id| check_leitweg_id(id).is_ok()),
@@ -94,6 +94,20 @@ mod tests {
         RoutingParty { endpoint: Some(endpoint), ..RoutingParty::default() }
     }
 
+    fn routing(address: &str, reference: &str) -> Routing {
+        Routing {
+            syntax: Syntax::UblInvoice,
+            customization_id: String::new(),
+            profile_id: None,
+            number: "1".to_owned(),
+            issue_date: jiff::civil::date(2027, 2, 2),
+            type_code: "380".to_owned(),
+            buyer_reference: Some(reference.to_owned()),
+            seller: party("EM:seller@seller.example"),
+            buyer: party(address),
+        }
+    }
+
     /// `has` names what the credential holds. The answer is the receiver, or the problem's code.
     fn route(has: &str, address: &str, reference: &str, earlier: Option<Via>) -> String {
         let mut fields = json!({"tax_id": "DE123456789"});
@@ -107,19 +121,8 @@ mod tests {
         ] {
             fields[name] = if has.contains(word) { value.into() } else { Value::Null };
         }
-        let routing = Routing {
-            syntax: Syntax::UblInvoice,
-            customization_id: String::new(),
-            profile_id: None,
-            number: "1".to_owned(),
-            issue_date: jiff::civil::date(2027, 2, 2),
-            type_code: "380".to_owned(),
-            buyer_reference: Some(reference.to_owned()),
-            seller: party("EM:seller@seller.example"),
-            buyer: party(address),
-        };
         let credential = Credential::read(&Secret::new(fields)).unwrap();
-        choose(Channel::DeXrechnung, &routing, &credential, earlier)
+        choose(Channel::DeXrechnung, &routing(address, reference), &credential, earlier)
             .map_or_else(|it| it.code, |it| it.receiver)
     }
 
@@ -142,6 +145,20 @@ mod tests {
         ] {
             assert_eq!(route(has, address, reference, None), expected, "{has}, to {address}");
         }
+    }
+
+    #[test]
+    fn a_self_billed_invoice_goes_from_the_buyer_to_the_seller() {
+        let specification = "urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:selfbilling:3.0";
+        let routing = Routing {
+            customization_id: specification.to_owned(),
+            seller: party("0208:0999999922"),
+            ..routing("0208:0888888895", "order 7")
+        };
+        let fields = json!({"tax_id": "BE0999999922", "access_point": "phoss", "api_key": "hush"});
+        let credential = Credential::read(&Secret::new(fields)).unwrap();
+        let Choice { sender, receiver, .. } = choose(Channel::Peppol, &routing, &credential, None).unwrap();
+        assert_eq!([sender, receiver], ["0208:0888888895", "0208:0999999922"]);
     }
 
     #[test]

@@ -11,9 +11,11 @@ use crate::wire::{self, Incoming, Reply};
 const NAMESPACES: &str = "xmlns:ids=\"http://busdox.org/transport/identifiers/1.0/\" \
     xmlns:smp=\"http://busdox.org/serviceMetadata/publishing/1.0/\" xmlns:wsa=\"http://www.w3.org/2005/08/addressing\"";
 const BILLING: &str = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0";
+const SELF_BILLING: &str = "urn:fdc:peppol.eu:2017:poacc:selfbilling:01:1.0";
 const DOCUMENTS: &str = "busdox-docid-qns::";
 
-/// Each syntax with each of Peppol BIS and XRechnung, and an order for something that is no invoice.
+/// Each syntax with each of Peppol BIS and XRechnung, UBL for self-billing, and an order for something
+/// that is no invoice.
 fn document_types() -> Vec<String> {
     const UBL: &str = "urn:oasis:names:specification:ubl:schema:xsd";
     const XRECHNUNG: &str = "urn:xeinkauf.de:kosit:xrechnung_3.0";
@@ -31,7 +33,13 @@ fn document_types() -> Vec<String> {
     let invoices = roots.iter().flat_map(|(root, version)| {
         profiles.map(|profile| format!("{root}##urn:cen.eu:en16931:2017#compliant#{profile}::{version}"))
     });
-    invoices.chain([format!("{UBL}:Order-2::Order##urn:fdc:peppol.eu:poacc:trns:order:3::2.1")]).collect()
+    let self_billed = roots[..2].iter().map(|(root, version)| {
+        format!("{root}##urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:selfbilling:3.0::{version}")
+    });
+    invoices
+        .chain(self_billed)
+        .chain([format!("{UBL}:Order-2::Order##urn:fdc:peppol.eu:poacc:trns:order:3::2.1")])
+        .collect()
 }
 
 pub(super) fn serves(participant: &str, document_type: &str) -> bool {
@@ -119,10 +127,11 @@ fn information(visit: &mut Visit, provider: &Provider, id: &str, document_type: 
     let (url, certificate) =
         elsewhere.unwrap_or_else(|| (format!("{}/peppol/as4", visit.request.origin), None));
     let (url, certificate) = (escape(&url), escape(&certificate.unwrap_or_else(|| holder.certificate())));
+    let process = if document_type.contains(":selfbilling:") { SELF_BILLING } else { BILLING };
     format!(
         "<smp:ServiceInformation><ids:ParticipantIdentifier scheme=\"{PARTICIPANTS}\">{id}</ids:ParticipantIdentifier>\
          <ids:DocumentIdentifier scheme=\"busdox-docid-qns\">{document_type}</ids:DocumentIdentifier>\
-         <smp:ProcessList><smp:Process><ids:ProcessIdentifier scheme=\"cenbii-procid-ubl\">{BILLING}</ids:ProcessIdentifier>\
+         <smp:ProcessList><smp:Process><ids:ProcessIdentifier scheme=\"cenbii-procid-ubl\">{process}</ids:ProcessIdentifier>\
          <smp:ServiceEndpointList><smp:Endpoint transportProfile=\"peppol-transport-as4-v2_0\">\
          <wsa:EndpointReference><wsa:Address>{url}</wsa:Address></wsa:EndpointReference>\
          <smp:RequireBusinessLevelSignature>false</smp:RequireBusinessLevelSignature>\

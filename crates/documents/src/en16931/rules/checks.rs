@@ -11,7 +11,7 @@ use crate::{
         tree::{Node, Path},
         values,
     },
-    report::{Report, Shown},
+    report::{Report, Shown, ShownAgainst},
 };
 
 /// For a term that occurs once, where neither the schema nor a rule says so. The official validators
@@ -33,7 +33,7 @@ impl<'r> Checks<'r> {
         let (rule, describe) = (rule.to_string(), || (node.path(), message()));
         match severity {
             _ if self.latitude.waives(&rule) => {}
-            Severity::Error => self.report.error(&rule, node.at(), describe),
+            Severity::Error => self.report.error(&self.latitude.name_of(&rule), node.at(), describe),
             Severity::Warning => self.report.warning(&rule, node.at(), describe),
         }
     }
@@ -99,7 +99,12 @@ impl<'r> Checks<'r> {
     pub fn all_equal(&mut self, rule: &str, nodes: &[Node<'_>]) {
         let first = nodes.first().map_or("", |node| node.value());
         if let Some(other) = nodes.iter().find(|node| node.value() != first) {
-            self.expect(false, rule, *other, format_args!("`{}`, as in the first one", Shown(first)));
+            let (found, expected) = (ShownAgainst(other.value(), first), ShownAgainst(first, other.value()));
+            self.fail(
+                rule,
+                *other,
+                format_args!("found `{found}`; expected `{expected}`, as in the first one"),
+            );
         }
     }
 
@@ -116,7 +121,17 @@ impl<'r> Checks<'r> {
 
     pub fn code(&mut self, rule: &str, node: Option<Node<'_>>, list: &List) {
         if let Some(node) = node {
-            self.expect(list.has(node.value()), rule, node, list);
+            self.listed(rule, node, node.value(), list);
+        }
+    }
+
+    /// `code`, which is written at `node`, is in the edition of the list that applies.
+    pub fn listed(&mut self, rule: &str, node: Node<'_>, code: &str, list: &List) {
+        let is_older = self.latitude == Latitude::Romania;
+        if is_older && list.is_newer(code) {
+            self.expect(false, rule, node, format_args!("{list}; this code is newer than ANAF's list"));
+        } else {
+            self.expect(list.has(code) || (is_older && list.is_withdrawn(code)), rule, node, list);
         }
     }
 

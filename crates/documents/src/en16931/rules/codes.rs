@@ -40,15 +40,40 @@ pub(super) const MEDIA_TYPES: &str = "application/pdf image/png image/jpeg text/
     application/vnd.openxmlformats-officedocument.spreadsheetml.sheet \
     application/vnd.oasis.opendocument.spreadsheet";
 
+const WITHDRAWN_CODES: &str = "ISO-4217: ANG BGN CUC HRK MRO SLL VEF ZWL EAS: 9901 9906 9907 9955";
+
 impl List {
     pub fn has(&self, code: &str) -> bool {
-        static SORTED: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-            let mut lists = lists(include_str!("codes.txt"));
-            lists.values_mut().for_each(|codes| codes.sort_unstable());
-            lists
-        });
-        self.sources.iter().any(|source| SORTED[source].binary_search(&code).is_ok())
+        static CURRENT: LazyLock<Lists> = LazyLock::new(|| sorted(include_str!("codes.txt")));
+        self.is_in(&CURRENT, code)
     }
+
+    /// Whether the code came after edition 1.3.8, which Romania runs.
+    pub fn is_newer(&self, code: &str) -> bool {
+        static NEWER: LazyLock<Lists> = LazyLock::new(|| sorted(include_str!("codes-newer.txt")));
+        self.is_in(&NEWER, code)
+    }
+
+    /// Whether that edition has the code, and the current one does not.
+    pub fn is_withdrawn(&self, code: &str) -> bool {
+        static WITHDRAWN: LazyLock<Lists> = LazyLock::new(|| sorted(WITHDRAWN_CODES));
+        self.is_in(&WITHDRAWN, code)
+    }
+
+    fn is_in(&self, lists: &Lists, code: &str) -> bool {
+        self.sources
+            .iter()
+            .filter_map(|source| lists.get(source))
+            .any(|codes| codes.binary_search(&code).is_ok())
+    }
+}
+
+type Lists = HashMap<&'static str, Vec<&'static str>>;
+
+fn sorted(text: &'static str) -> Lists {
+    let mut lists = lists(text);
+    lists.values_mut().for_each(|codes| codes.sort_unstable());
+    lists
 }
 
 impl fmt::Display for List {
@@ -66,7 +91,7 @@ pub(super) fn check_reason(adjustment: Node<'_>, checks: &mut Checks<'_>) {
 }
 
 pub(super) fn check_exemption(code: Node<'_>, checks: &mut Checks<'_>) {
-    checks.expect(EXEMPTIONS.has(&code.value().to_ascii_uppercase()), "BR-CL-22", code, EXEMPTIONS);
+    checks.listed("BR-CL-22", code, &code.value().to_ascii_uppercase(), &EXEMPTIONS);
 }
 
 pub(super) fn check_media_type(attachment: Node<'_>, checks: &mut Checks<'_>) {

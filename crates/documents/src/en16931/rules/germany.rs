@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Checks, is_among};
 use crate::{
     en16931::{BadLeitwegId, check_leitweg_id, checksums::is_iban, invoice::Invoice, terms::*, tree::Node},
+    report::Shown,
     structure::is_digits,
     xml,
 };
@@ -72,7 +73,9 @@ pub(super) fn check(invoice: &Invoice<'_>, numbering: Numbering, checks: &mut Ch
     }
     for terms in settlement.all(PAYMENT_TERMS) {
         let expected = "each cash discount as #SKONTO#TAGE=14#PROZENT=2.00#, with a line break after it";
-        checks.expect(are_discounts_readable(terms.raw()), rule(18), terms, expected);
+        if let Some(line) = unreadable_discount(terms.raw()) {
+            checks.fail(rule(18), terms, format_args!("found `{}`; expected {expected}", Shown(line)));
+        }
     }
     let attachments = agreement.all(SUPPORTING).into_iter().filter_map(|it| it.get(ATTACHMENT));
     checks.all_different(rule(22), attachments.filter_map(|it| it.get("@filename")));
@@ -106,7 +109,7 @@ fn check_contact(contact: Node<'_>, numbering: Numbering, checks: &mut Checks<'_
 }
 
 /// A line of the payment terms that starts with `#` is a cash discount in a fixed form.
-fn are_discounts_readable(terms: &str) -> bool {
+fn unreadable_discount(terms: &str) -> Option<&str> {
     let is_amount = |text: &str| {
         text.split_once('.')
             .is_some_and(|(whole, cents)| is_digits(whole, 1..=usize::MAX) && is_digits(cents, 2..=2))
@@ -121,7 +124,9 @@ fn are_discounts_readable(terms: &str) -> bool {
         )
     };
     let mut discounts = terms.split_inclusive('\n').filter(|line| line.trim_ascii_start().starts_with('#'));
-    discounts.all(|line| line.ends_with('\n') && is_discount(line.trim_ascii()) == Some(true))
+    discounts
+        .find(|line| !line.ends_with('\n') || is_discount(line.trim_ascii()) != Some(true))
+        .map(str::trim_ascii)
 }
 
 fn payments(invoice: &Invoice<'_>, numbering: Numbering, checks: &mut Checks<'_>) {

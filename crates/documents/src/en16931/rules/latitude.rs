@@ -1,6 +1,6 @@
-//! The core rules that a declared extension of EN 16931 sets aside or loosens.
+//! The core rules that a declared extension of EN 16931, or an older edition, sets aside or loosens.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use kwit_core::Channel;
 use rust_decimal::Decimal;
@@ -13,6 +13,11 @@ const XRECHNUNG_EXTENSION: &str = "BR-CL-10 BR-CL-11 BR-CL-21 BR-CL-24 BR-CL-25 
 const FRENCH_EXTENSION: &str = "BR-27 BR-28 BR-38 BR-44 BR-54 BR-CO-22 BR-CO-24 BR-CL-07 BR-CL-10 BR-CL-20 \
     BR-CL-24 BR-O-02 BR-O-03 BR-O-04 BR-O-11 BR-O-12 BR-O-13 BR-O-14 BR-S-10 BR-Z-10 UBL-SR-04 UBL-SR-16 \
     UBL-SR-20 UBL-SR-34 UBL-SR-37 UBL-SR-52";
+/// What CEN's edition 1.3.8 lacks, or words so that it never applies.
+const AFTER_1_3_8: &str = "UBL-SR-22 UBL-SR-23 UBL-SR-51 UBL-SR-52 UBL-SR-53 UBL-SR-56";
+/// The start of a rule's id today, and in that edition.
+const NAMES_IN_1_3_8: [(&str, &str); 4] =
+    [("UBL-SR-54", "BR-66"), ("UBL-SR-55", "BR-67"), ("BR-AF-", "BR-IG-"), ("BR-AG-", "BR-IP-")];
 /// The rules that take each line to be a priced item that counts towards the totals.
 const FLAT_LINES: &str = "BR-22 BR-23 BR-24 BR-26 BR-CO-04 BR-CO-10 BR-CO-12 UBL-SR-48 BR-S-01 BR-S-08 \
     BR-Z-01 BR-Z-08 BR-E-01 BR-E-08 BR-AE-01 BR-AE-08 BR-IC-01 BR-IC-08 BR-G-01 BR-G-08 BR-O-01 BR-O-08";
@@ -29,21 +34,27 @@ pub(super) enum Latitude {
     },
     /// Factur-X BASIC WL.
     WithoutLines,
+    /// ANAF's package 1.0.9 holds CEN's edition 1.3.8, with its code lists.
+    Romania,
 }
 
 impl Latitude {
     pub fn of(invoice: &Invoice<'_>, channel: Option<Channel>) -> Self {
         let profile = invoice.root.text(SPECIFICATION);
+        let extended = || Self::Extended {
+            parts: invoice.lines.len() + invoice.adjustments.len(),
+            has_flat_lines: has_flat_lines(invoice),
+        };
         match channel {
             Some(Channel::DeXrechnung) if profile == xrechnung::EXTENSION => Self::XrechnungExtension,
             Some(Channel::DeXrechnung) if profile == xrechnung::CLEAN_VEHICLES => {
                 Self::XrechnungCleanVehicles
             }
             Some(Channel::FrPa) if profile.ends_with(":basicwl") => Self::WithoutLines,
-            Some(Channel::FrPa) if profile.contains(":extended") => Self::Extended {
-                parts: invoice.lines.len() + invoice.adjustments.len(),
-                has_flat_lines: has_flat_lines(invoice),
-            },
+            Some(Channel::FrPa) if profile.contains(":extended") => extended(),
+            // ZUGFeRD's EXTENDED is Factur-X's, and in Germany it goes through no channel.
+            None if profile.ends_with("p0:extended") && !invoice.root.is_ubl() => extended(),
+            Some(Channel::RoEfactura) => Self::Romania,
             _ => Self::None,
         }
     }
@@ -59,7 +70,14 @@ impl Latitude {
                     || (!has_flat_lines && is_among(rule, FLAT_LINES))
             }
             Self::WithoutLines => rule == "BR-16" || (rule != "BR-CO-12" && is_among(rule, FLAT_LINES)),
+            Self::Romania => is_among(rule, AFTER_1_3_8),
         }
+    }
+
+    /// The id under which the network itself would report the rule.
+    pub fn name_of(self, rule: &str) -> Cow<'_, str> {
+        let older = NAMES_IN_1_3_8.iter().find(|(today, _)| self == Self::Romania && rule.starts_with(today));
+        older.map_or(rule.into(), |(today, then)| rule.replacen(today, then, 1).into())
     }
 
     /// How far a sum may be off.

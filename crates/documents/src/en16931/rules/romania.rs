@@ -1,13 +1,18 @@
 //! CIUS-RO. Its rules are published for UBL; those on a business term hold for CII too.
 
+use kwit_core::TaxId;
+use rust_decimal::Decimal;
+
 use super::Checks;
 use crate::{
     en16931::{
         Syntax,
+        checksums::is_cui,
         invoice::{Invoice, is_charge},
         terms::*,
         tree::{Node, Path},
     },
+    structure::is_digits,
     xml,
 };
 
@@ -26,6 +31,8 @@ type AddressRules = ([&'static str; 4], [&'static str; 5]);
 
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     header(invoice, checks);
+    payment_due(invoice, checks);
+    cuis(invoice, checks);
     let delivery = invoice.root.get(DELIVERY).and_then(|it| it.get(DELIVERY_ADDRESS));
     let addresses = [
         (
@@ -94,6 +101,48 @@ fn header(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     }
 }
 
+/// CEN has since dropped this rule, but the edition that ANAF runs has it.
+fn payment_due(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
+    let Invoice { root, settlement, .. } = *invoice;
+    let is_credit = root.syntax() == Syntax::UblCreditNote || root.text(TYPE_CODE) == "381";
+    let due = settlement.get(TOTALS).and_then(|totals| totals.get(DUE));
+    if let Some(due) = due.filter(|due| !is_credit && due.number(".") > Some(Decimal::ZERO))
+        && !(settlement.has(DUE_DATE) || settlement.has(PAYMENT_TERMS))
+    {
+        let message =
+            "found an amount due, but not when; expected a due date (BT-9) or payment terms (BT-20)";
+        checks.fail("BR-CO-25", due, message);
+    }
+}
+
+/// ANAF looks each Romanian party up by its CUI, which no published rule checks. These are warnings,
+/// since ANAF's own examples have numbers that it would reject.
+fn cuis(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
+    for (party, is_buyer) in [(invoice.seller, false), (invoice.buyer, true)] {
+        let Some(node) = party.0 else { continue };
+        let is_at_home = party.country() == "RO";
+        let mut numbers = Vec::new();
+        for id in party.tax_ids().take(2).chain(party.get(LEGAL_ID)) {
+            let plain = TaxId::new(id.value());
+            let number = plain.as_str().strip_prefix("RO").or(is_at_home.then_some(plain.as_str()));
+            // A person's number has 13 digits, and stands in for the CUI.
+            let number = number.filter(|it| is_digits(it, 2..=13)).map(str::to_owned);
+            if let Some(number) = number.filter(|it| !numbers.contains(it)) {
+                let expected = "a CUI with a right check digit, or ANAF will reject the invoice";
+                checks.advise(number.len() == 13 || is_cui(&number), "ro-cui-check-digit", id, expected);
+                numbers.push(number);
+            }
+        }
+        let expected = if is_buyer {
+            "the buyer's CUI or personal number: ANAF needs it, and a trade register number will not do"
+        } else {
+            "the seller's CUI: ANAF needs it, and a trade register number will not do"
+        };
+        let holds = !is_at_home || !numbers.is_empty();
+        checks.advise(holds, "ro-cui-missing", party.get(LEGAL_ID).unwrap_or(node), expected);
+    }
+}
+
 fn check_address(
     address: Node<'_>,
     ([street, city, sector, county], lengths): AddressRules,
@@ -152,6 +201,9 @@ fn lengths(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         buyer.get(CONTACT).as_slice(),
         &[("L1009", CONTACT_NAME, 100), ("L1010", PHONE, 100), ("L1011", EMAIL, 100)],
     );
+    for row in &invoice.breakdown {
+        limit(row.get(BREAKDOWN_TAX).as_slice(), &[("L1019", EXEMPTION, 100)]);
+    }
     limit(&settlement.all(PRECEDING), &[("L156", REFERENCE, 200)]);
     limit(
         &agreement.all(SUPPORTING),

@@ -1,10 +1,13 @@
 //! The core rules that are bound to UBL: what may not repeat, and where each code list applies.
 
-use super::{Checks, codes::*};
-use crate::en16931::{
-    invoice::{Invoice, is_charge, is_vat_id},
-    terms::*,
-    tree::Node,
+use super::{Checks, codes::*, latitude::Latitude};
+use crate::{
+    en16931::{
+        invoice::{Invoice, is_charge, is_vat_id},
+        terms::*,
+        tree::Node,
+    },
+    report::Shown,
 };
 
 /// What occurs at most once, below which element, by its number among the UBL-SR rules.
@@ -117,7 +120,7 @@ fn check_element(node: Node<'_>, checks: &mut Checks<'_>) {
             let kind = node.get(REFERENCE_TYPE);
             let holds = match kind.map(Node::raw) {
                 Some(kind) => kind == "130" || (kind == "50" && node.parent().name() == "CreditNote"),
-                None => !node.has("ID/@schemeID"),
+                None => !node.has("ID/@schemeID") || checks.latitude == Latitude::Romania,
             };
             let expected = "type 130 (or 50 in a credit note), or else neither a type nor a scheme";
             checks.expect(holds, "UBL-SR-43", kind.unwrap_or(node), expected);
@@ -161,12 +164,11 @@ fn check_codes(node: Node<'_>, checks: &mut Checks<'_>) {
             if let [_, subject, _] = node.raw().splitn(3, '#').collect::<Vec<_>>()[..] {
                 let holds =
                     subject.chars().count() != 3 || subject.contains(' ') || NOTE_SUBJECTS.has(subject);
-                checks.expect(
-                    holds,
-                    "BR-CL-08",
-                    node,
-                    format_args!("between the first two `#` {NOTE_SUBJECTS}"),
-                );
+                if !holds {
+                    let found = format_args!("found `#{}#` in a note", Shown(subject));
+                    let expected = format_args!("between the first two `#` {NOTE_SUBJECTS}");
+                    checks.fail("BR-CL-08", node, format_args!("{found}; expected {expected}"));
+                }
             }
         }
         ("PartyIdentification", "ID") => {

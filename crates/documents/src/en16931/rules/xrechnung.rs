@@ -102,7 +102,8 @@ fn check_extended(node: Node<'_>, checks: &mut Checks<'_>) {
         }
         ("DeliveryLocation", "ID") | ("ShipToTradeParty", "GlobalID") => ("BR-DEX-08", ID_SCHEMES),
         ("PartyIdentification", "ID") | (_, "GlobalID") => ("BR-DEX-04", ID_SCHEMES),
-        ("PartyLegalEntity", "CompanyID") | ("SpecifiedLegalOrganization", "ID") => ("BR-DEX-05", ID_SCHEMES),
+        ("PartyLegalEntity", "CompanyID") => ("BR-DEX-05", ID_SCHEMES),
+        (parent, "ID") if !node.is_ubl() && parent != "SpecifiedTaxRegistration" => ("BR-DEX-05", ID_SCHEMES),
         (_, "EndpointID") | ("URIUniversalCommunication", "URIID") => ("BR-DEX-07", ADDRESS_SCHEMES),
         _ => return,
     };

@@ -3,12 +3,16 @@
 //! The profiles' rules are described once, in the checks that every XML invoice gets. `rules` here
 //! only puts the commonest gaps in the JSON's own words.
 
+mod assumptions;
+mod delivery;
 mod entries;
+mod ids;
 mod lines;
 mod notes;
 mod parties;
 mod payment;
 mod rules;
+mod terms;
 mod totals;
 
 use jiff::Timestamp;

@@ -30,6 +30,9 @@ impl Writer<'_> {
             add(&format!("delivery_notes/{index}"), Some(number.to_string()));
         }
         add("delivery_terms", plain(&invoice.delivery_terms));
+        for (field, text) in self.id_notes() {
+            add(&field, Some(text));
+        }
         add("footer", invoice.footer.as_ref().map(ToString::to_string));
 
         match self.channel {
@@ -52,8 +55,6 @@ impl Writer<'_> {
         let (invoice, [_, buyer]) = (self.invoice, self.sides());
         let or =
             |given: &Option<Text>, statutory: &str| given.as_ref().map_or(statutory, |it| &it.0).to_owned();
-        let discount =
-            invoice.payment.early_discount.as_ref().map(|it| format!("{} : {}", it.discount, it.conditions));
         let is_abroad = buyer.address.is_some_and(|address| address.country.0 != "FR");
         let treatment = match (buyer.siren(), buyer.is_business(), is_abroad) {
             (Some(_), ..) | (None, true, false) => "B2B",
@@ -66,7 +67,7 @@ impl Writer<'_> {
         let notes = [
             ("PMT", "france/recovery_fee", Some(or(&invoice.france.recovery_fee, RECOVERY_FEE))),
             ("PMD", "france/late_penalties", Some(or(&invoice.france.late_penalties, LATE_PENALTIES))),
-            ("AAB", "payment/early_discount", discount.or(Some(NO_DISCOUNT.to_owned()))),
+            ("AAB", "payment/early_discount", self.french_discounts().or(Some(NO_DISCOUNT.to_owned()))),
             ("BAR", "buyer", Some(treatment.to_owned())),
             ("AAI", "buyer/customer_number", customer),
         ];

@@ -1,43 +1,29 @@
-//! The seller, the buyer and the delivery (BG-4, BG-7, BG-13).
+//! The seller and the buyer (BG-4, BG-7).
 
 use kwit_core::Channel;
 
-use super::Writer;
-use crate::model::{Address, Identifier, Registration, TaxNumber, Text, Xml};
-
-/// What ANAF takes in place of a consumer's personal number.
-const UNKNOWN_PERSON: &str = "0000000000000";
+use super::{
+    Writer,
+    ids::{Id, as_registered},
+};
+use crate::model::{Address, Identifier, TaxNumber, Text, Xml};
 
 /// The seller or the buyer.
 pub(super) struct Side<'a> {
     pub at: &'static str,
     name: Option<&'a Text>,
-    tax_id: Option<&'a TaxNumber>,
+    pub tax_id: Option<&'a TaxNumber>,
     pub address: Option<&'a Address>,
-    legal_id: Option<&'a Identifier>,
+    pub legal_id: Option<&'a Identifier>,
     pub endpoint: Option<&'a Identifier>,
-    own_id: Option<&'a Text>,
+    pub own_id: Option<&'a Text>,
     /// With their fields' names.
     pub contact: [(&'static str, Option<&'a Text>); 3],
 }
 
 impl Side<'_> {
-    /// With its country in front. `None` for a tax number that is no VAT id.
-    fn vat_id(&self) -> Option<String> {
-        match self.tax_id?.registration(self.address).ok()? {
-            Registration::Eu { prefix, number } | Registration::Elsewhere { country: prefix, number } => {
-                Some(format!("{prefix}{number}"))
-            }
-        }
-    }
-
-    /// From the legal id, or else the end of a French VAT id.
-    pub fn siren(&self) -> Option<String> {
-        let is_french = self.address.is_some_and(|address| address.country.0 == "FR");
-        let stated =
-            self.legal_id.filter(|id| id.scheme.as_deref().map_or(is_french, |scheme| scheme == "0002"));
-        let derived = || Some(self.vat_id()?.strip_prefix("FR")?.get(2..)?.to_owned());
-        stated.map(|id| id.value.replace(' ', "")).or_else(derived)
+    pub fn is_seller(&self) -> bool {
+        self.at == "/seller"
     }
 
     pub fn is_business(&self) -> bool {
@@ -73,7 +59,9 @@ impl<'a> Writer<'a> {
     pub(super) fn endpoint(&self, side: &Side<'_>) -> Option<(String, String)> {
         let mail = |address: &str| ("EM".to_owned(), address.to_owned());
         match (side.endpoint, self.channel) {
-            (Some(Identifier { scheme: Some(scheme), value }), _) => Some((scheme.clone(), value.clone())),
+            (Some(Identifier { scheme: Some(scheme), value }), _) => {
+                Some((scheme.clone(), as_registered(scheme, value)))
+            }
             (Some(Identifier { scheme: None, value }), _) => value.contains('@').then(|| mail(value)),
             (None, Channel::FrPa) if side.siren().is_some() => Some(("0225".to_owned(), side.siren()?)),
             (None, Channel::FrPa | Channel::DeXrechnung) => side.contact[2].1.map(|email| mail(&email.0)),
@@ -90,19 +78,13 @@ impl<'a> Writer<'a> {
     }
 
     fn party(&self, xml: &mut Xml, side: &Side<'_>) {
-        let is_seller = side.at == "/seller";
+        let ids = self.ids(side);
         if let Some((scheme, address)) = self.endpoint(side) {
             xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), "endpoint", Some(address));
         }
-        // French platforms take a party's id only with a scheme; `notes` carries it there.
-        let own_id = side.own_id.filter(|_| self.channel != Channel::FrPa);
-        xml.group("cac:PartyIdentification", |xml| xml.copy("cbc:ID", "customer_number", own_id));
-        self.address(xml, "cac:PostalAddress", side);
-
-        // An invoice outside the scope of VAT may show no VAT id.
-        let vat_id = side.vat_id().filter(|_| !self.entries.uses("O"));
-        let other_id = side.tax_id.filter(|_| vat_id.is_none()).map(ToString::to_string);
-        for (id, scheme) in [(vat_id, "VAT"), (other_id.clone().filter(|_| is_seller), "FC")] {
+        xml.group("cac:PartyIdentification", |xml| write_id(xml, "cbc:ID", ids.other));
+        self.address(xml, "cac:PostalAddress", side.at, side.address);
+        for (id, scheme) in [(ids.vat, "VAT"), (ids.tax, "FC")] {
             id.into_iter().for_each(|id| {
                 xml.group("cac:PartyTaxScheme", |xml| {
                     xml.copy("cbc:CompanyID", "tax_id", Some(id));
@@ -113,21 +95,7 @@ impl<'a> Writer<'a> {
 
         xml.group("cac:PartyLegalEntity", |xml| {
             xml.copy("cbc:RegistrationName", "name", side.name);
-            match (side.siren().filter(|_| self.channel == Channel::FrPa), side.legal_id) {
-                (Some(siren), _) => {
-                    xml.copy_with("cbc:CompanyID", Some(("schemeID", "0002")), "legal_id", Some(siren))
-                }
-                (None, Some(id)) => xml.copy_with(
-                    "cbc:CompanyID",
-                    id.scheme.as_deref().map(|it| ("schemeID", it)),
-                    "legal_id",
-                    Some(&id.value),
-                ),
-                (None, None) if self.channel == Channel::RoEfactura && !side.is_business() => {
-                    xml.fixed("cbc:CompanyID", UNKNOWN_PERSON)
-                }
-                (None, None) => xml.copy("cbc:CompanyID", "tax_id", other_id),
-            }
+            write_id(xml, "cbc:CompanyID", ids.legal);
         });
         xml.group("cac:Contact", |xml| {
             for (name, (field, value)) in
@@ -138,21 +106,9 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// An intra-EU supply must say when and where to; that is the day of issue and the buyer's
-    /// address unless the invoice gives a day or period.
-    pub(super) fn delivery(&self, xml: &mut Xml) {
-        let (invoice, is_intra_eu) = (self.invoice, self.entries.uses("K"));
-        let implied = (is_intra_eu && invoice.period.is_none()).then_some(invoice.issue_date);
-        xml.group("cac:Delivery", |xml| {
-            xml.copy("cbc:ActualDeliveryDate", "delivery_date", invoice.delivery_date.or(implied));
-            if is_intra_eu {
-                xml.group("cac:DeliveryLocation", |xml| self.address(xml, "cac:Address", &self.sides()[1]));
-            }
-        });
-    }
-
-    fn address(&self, xml: &mut Xml, name: &str, side: &Side<'_>) {
-        let Some(address) = side.address else { return };
+    /// `party` is the path of the party whose address it is.
+    pub(super) fn address(&self, xml: &mut Xml, name: &str, party: &str, address: Option<&Address>) {
+        let Some(address) = address else { return };
         let text = |part: &Option<Text>| part.as_ref().map(|it| it.0.clone());
         let (mut city, mut region) = (text(&address.city), text(&address.region));
         if self.channel == Channel::RoEfactura && address.country.0 == "RO" {
@@ -162,7 +118,7 @@ impl<'a> Writer<'a> {
                 city.as_ref().map(|it| it.to_uppercase().replace(' ', "").replace("SECTORUL", "SECTOR"));
             city = sector.filter(|it| it.starts_with("SECTOR")).or(city);
         }
-        xml.group_at(name, format_args!("{}/address", side.at), |xml| {
+        xml.group_at(name, format_args!("{party}/address"), |xml| {
             xml.copy("cbc:StreetName", "street", address.street.as_ref());
             xml.copy("cbc:AdditionalStreetName", "street_2", address.street_2.as_ref());
             xml.copy("cbc:CityName", "city", city);
@@ -172,5 +128,11 @@ impl<'a> Writer<'a> {
                 xml.copy("cbc:IdentificationCode", "country", Some(&address.country))
             });
         });
+    }
+}
+
+fn write_id(xml: &mut Xml, name: &str, id: Option<Id>) {
+    if let Some(Id { field, scheme, value }) = id {
+        xml.copy_with(name, scheme.as_deref().map(|scheme| ("schemeID", scheme)), field, Some(value));
     }
 }

@@ -27,15 +27,7 @@ impl Writer<'_> {
             xml.group_at("cac:PaymentMeans", at, |xml| self.means(xml, Some(account), index == 0));
         }
 
-        // France has a note of its own for the discount.
-        let discount = payment.early_discount.as_ref().filter(|_| self.channel != Channel::FrPa);
-        let terms = payment
-            .terms
-            .iter()
-            .map(ToString::to_string)
-            .chain(discount.map(|it| format!("{}: {}", it.discount, it.conditions)));
-        let terms = terms.reduce(|one, other| format!("{one}; {other}"));
-        xml.group("cac:PaymentTerms", |xml| xml.copy("cbc:Note", "payment/terms", terms));
+        xml.group("cac:PaymentTerms", |xml| xml.copy("cbc:Note", "payment/terms", self.payment_terms()));
     }
 
     fn means(&self, xml: &mut Xml, account: Option<&Account>, is_first: bool) {

@@ -1,6 +1,7 @@
 //! What a channel needs of a JSON invoice beyond the model, and what UBL has no place for.
 
 use kwit_core::Channel;
+use rust_decimal::Decimal;
 
 use super::{Writer, lines::unit_code};
 use crate::model::{Field, Report, VatCategory, field_name};
@@ -10,6 +11,7 @@ impl Writer<'_> {
         self.check_parties(report);
         self.check_amounts(report);
         self.check_leftovers(report);
+        self.warn_of_assumptions(report);
 
         let invoice = self.invoice;
         match self.channel {
@@ -22,15 +24,38 @@ impl Writer<'_> {
             Channel::Peppol if invoice.buyer_reference.is_none() && invoice.order.is_none() => {
                 report.missing("/buyer_reference", "Peppol needs it or an `order`");
             }
-            Channel::FrPa if invoice.france.billing_mode.is_none() => {
-                let message = "`france.billing_mode` is left out, so the invoice says M1, goods and services; give B1 for goods or S1 for services";
-                report.warning("billing-mode-assumed", "/france/billing_mode", message);
-            }
+            Channel::RoEfactura if self.lacks_due_date() => report.field_error(
+                "BR-CO-25",
+                "/payment/due_date",
+                "is missing; ANAF needs it or `payment.terms` while an amount is due",
+            ),
             _ => {}
         }
     }
 
+    fn lacks_due_date(&self) -> bool {
+        let is_due = !self.entries.is_credit && self.sums.due > Decimal::ZERO;
+        is_due && self.due_date().is_none() && self.payment_terms().is_none()
+    }
+
+    /// A legal id alone will do for a seller who is outside VAT or, in France, exempt from it.
+    fn check_seller_tax_id(&self, report: &mut Report) {
+        let (allowed, why): (&[_], _) = match self.channel {
+            Channel::RoEfactura => (&[], "ANAF knows a seller by its CUI"),
+            Channel::FrPa => {
+                (&["E", "O"], "the SIREN alone will do only if every line is exempt or out of scope")
+            }
+            _ => (&["O"], "a `legal_id` alone will do only if every line is out of scope"),
+        };
+        let seller = &self.invoice.seller;
+        let is_needed = self.entries.breakdown.keys().any(|category| !allowed.contains(&category.code));
+        if is_needed && seller.tax_id.is_none() && seller.legal_id.is_some() {
+            report.missing("/seller/tax_id", why);
+        }
+    }
+
     fn check_parties(&self, report: &mut Report) {
+        self.check_seller_tax_id(report);
         for side in self.sides() {
             let path = |field: &str| format!("{}/{field}", side.at);
             if self.endpoint(&side).is_none() {
@@ -64,7 +89,7 @@ impl Writer<'_> {
                 }
                 _ => {}
             }
-            let needs_contact = self.channel == Channel::DeXrechnung && side.at == "/seller";
+            let needs_contact = self.channel == Channel::DeXrechnung && side.is_seller();
             for (field, _) in side.contact.iter().filter(|(_, value)| needs_contact && value.is_none()) {
                 report.missing(
                     &path(field),
@@ -131,7 +156,7 @@ impl Writer<'_> {
     fn check_leftovers(&self, report: &mut Report) {
         let (invoice, correction) = (self.invoice, &self.invoice.correction);
         let leftovers = [
-            ("/third_parties", !invoice.third_parties.is_empty()),
+            ("/third_parties", !invoice.third_parties.is_empty() && self.recipient().is_none()),
             ("/poland", invoice.poland.is_given()),
             ("/france", invoice.france.is_given() && self.channel != Channel::FrPa),
             ("/seller/poland", invoice.seller.poland.is_given()),
@@ -150,10 +175,26 @@ impl Writer<'_> {
             .position(|line| line.poland.is_given())
             .map(|at| format!("/lines/{at}/poland"));
         let given = leftovers.into_iter().filter(|(_, given)| *given).map(|(path, _)| path.to_owned());
-        for path in given.chain(lines) {
+        for path in given.chain(lines).chain(self.leftovers_beside_recipient()) {
             let message =
                 format!("{} has no place in a {} invoice and is left out", field_name(&path), self.channel);
             report.warning("not-written", &path, message);
         }
+    }
+
+    /// Of the third parties, only the name and the address of the recipient are written.
+    fn leftovers_beside_recipient(&self) -> Vec<String> {
+        let Some((at, recipient)) = self.recipient() else { return Vec::new() };
+        let fields = [
+            ("tax_id", recipient.tax_id.is_some()),
+            ("email", recipient.email.is_some()),
+            ("phone", recipient.phone.is_some()),
+            ("eori", recipient.eori.is_some()),
+            ("customer_number", recipient.customer_number.is_some()),
+            ("poland", recipient.poland.is_given()),
+        ];
+        let own = fields.into_iter().filter(|(_, given)| *given).map(|(field, _)| format!("{at}/{field}"));
+        let all = (0..self.invoice.third_parties.len()).map(|index| format!("/third_parties/{index}"));
+        own.chain(all.filter(|path| *path != at)).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Discounts and charges, the VAT breakdown and the totals (BG-20 to BG-23).
 
+use kwit_core::Channel;
 use rust_decimal::Decimal;
 
 use super::{Writer, entries::Category, money_in};
@@ -96,8 +97,14 @@ impl Writer<'_> {
             ("E", Some(MarginScheme::CollectorsItems)) => Some("VATEX-EU-J"),
             _ => None,
         };
-        code.into_iter().for_each(|code| xml.fixed("cbc:TaxExemptionReasonCode", code));
         let reason = self.invoice.vat_exemption.as_ref().filter(|_| category == "E" && code.is_none());
+        // France has a code for the small businesses of article 293 B of its tax code.
+        let franchise = reason
+            .filter(|it| {
+                self.channel == Channel::FrPa && it.reason.0.to_uppercase().replace(' ', "").contains("293B")
+            })
+            .map(|_| "VATEX-FR-FRANCHISE");
+        code.or(franchise).into_iter().for_each(|code| xml.fixed("cbc:TaxExemptionReasonCode", code));
         xml.copy_at("cbc:TaxExemptionReason", "/vat_exemption/reason", reason.map(|it| &it.reason));
     }
 }

@@ -29,12 +29,28 @@ pub(super) fn write(xml: &mut Xml, payment: &Payment, sums: &Sums<'_>) {
         method(xml, payment.method, payment.method_description.as_ref());
         accounts(xml, "RachunekBankowy", payment, false);
         accounts(xml, "RachunekBankowyFaktora", payment, true);
-        if let Some(offer) = &payment.early_discount {
-            xml.group_at("Skonto", "/payment/early_discount", |xml| {
-                xml.copy("WarunkiSkonta", "conditions", Some(&offer.conditions));
-                xml.copy("WysokoscSkonta", "discount", Some(&offer.discount));
-            });
-        }
+        early_discounts(xml, payment);
+    });
+}
+
+/// The form has room for one offer in words, so several are listed in the same order in both its parts.
+fn early_discounts(xml: &mut Xml, payment: &Payment) {
+    let worded = payment.early_discount.iter().map(|it| (it.conditions.to_string(), it.discount.to_string()));
+    let figured = payment.cash_discounts.iter().map(|it| {
+        let days = if it.days.0 == 1 { "dnia" } else { "dni" };
+        let base = it.base_amount.map(|base| format!(" od kwoty {:.2}", base.0)).unwrap_or_default();
+        let discount = format!("{}%{base}", it.percent.0.normalize()).replace('.', ",");
+        (format!("zapłata w ciągu {} {days}", it.days), discount)
+    });
+    let offers = worded.chain(figured).collect::<(Vec<_>, Vec<_>)>();
+    let (at, fields) = match payment.cash_discounts[..] {
+        [] => ("/payment/early_discount", ["conditions", "discount"]),
+        _ => ("/payment/cash_discounts", ["", ""]),
+    };
+    let listed = |parts: Vec<String>| (!parts.is_empty()).then(|| parts.join("; "));
+    xml.group_at("Skonto", at, |xml| {
+        xml.copy("WarunkiSkonta", fields[0], listed(offers.0));
+        xml.copy("WysokoscSkonta", fields[1], listed(offers.1));
     });
 }
 

@@ -24,6 +24,9 @@ pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
 
 fn tax_ids(invoice: &Invoice, report: &mut Report) {
     let (seller, buyer) = (&invoice.seller, &invoice.buyer);
+    if seller.tax_id.is_none() && seller.legal_id.is_some() {
+        report.missing("/seller/tax_id", "KSeF knows a seller only by its NIP");
+    }
     if let Some(id) = &seller.tax_id
         && !matches!(id.registration(seller.address.as_ref()), Ok(Registration::Eu { prefix: "PL", .. }))
     {

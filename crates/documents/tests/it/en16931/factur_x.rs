@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use flate2::{Compression, write::ZlibEncoder};
-use kwit_documents::{Syntax, routing};
+use kwit_documents::{Syntax, has_embedded_invoice, routing};
 
 use super::*;
 
@@ -28,6 +28,51 @@ fn the_pdf_is_sent_and_its_invoice_checked() {
     assert_eq!(routing(&file).unwrap().syntax, Syntax::FacturX);
     assert_eq!(errors(&read(&file, Some(Channel::Peppol))), ["channel-mismatch"]);
     assert_eq!(errors(&read(pdf(&[(1, &edited(CII, "C62", "pcs"))]), None)), ["BR-CL-23"]);
+}
+
+/// The sample with nothing French about it.
+fn german() -> String {
+    CII.replace("<CountryID>FR", "<CountryID>DE").replace(" schemeID=\"0002\"", "").replace(">PMD<", ">AAI<")
+}
+
+#[test]
+fn the_seller_decides_whether_a_plain_hybrid_is_french() {
+    let plain = Reading { channel: None, findings: vec![], document: None };
+    assert_eq!(read(pdf(&[(1, &german())]), None), plain);
+    assert_eq!(errors(&read(pdf(&[(1, &edited(&german(), "C62", "pcs"))]), None)), ["BR-CL-23"]);
+
+    let overseas = CII.replace("<CountryID>FR", "<CountryID>RE");
+    assert_eq!(read(pdf(&[(1, &overseas)]), None).document.unwrap().facts.channel, Channel::FrPa);
+    let without_siren = read(pdf(&[(1, &CII.replace(" schemeID=\"0002\"", ""))]), None);
+    assert!(errors(&without_siren).contains(&"BR-FR-10_BT-30"), "{without_siren:?}");
+}
+
+#[test]
+fn zugferd_extended_has_its_latitude() {
+    let off = edited(&german(), "150.00</LineTotalAmount></Spec", "150.01</LineTotalAmount></Spec");
+    assert!(!read(pdf(&[(1, &off)]), None).is_valid());
+    let extended = declaring(&off, "#conformant#urn:factur-x.eu:1p0:extended");
+    assert_eq!(read(pdf(&[(1, &extended)]), None).findings, []);
+}
+
+#[test]
+fn an_xrechnung_in_a_pdf_gets_the_german_rules_but_is_not_sent() {
+    let xml = declaring(&german(), XRECHNUNG);
+    let (hybrid, bare) = (read(pdf(&[(1, &xml)]), None), read(&xml, None));
+    assert!(errors(&bare).contains(&"BR-DE-2"), "{bare:?}");
+    assert_eq!((hybrid.channel, &*hybrid.findings[0].rule), (None, "pdf-not-sendable"));
+    assert_eq!(hybrid.findings[1..], bare.findings);
+
+    let asked = read(pdf(&[(1, &xml)]), Some(Channel::DeXrechnung));
+    assert_eq!(errors(&asked), ["channel-mismatch"]);
+    assert!(asked.findings[0].message.ends_with("hand in the XML that is embedded in it"));
+}
+
+#[test]
+fn a_pdf_with_a_faulty_invoice_still_has_one() {
+    assert!(has_embedded_invoice(&pdf(&[(1, CII)])));
+    assert!(has_embedded_invoice(&pdf(&[(1, CII), (2, &german())])));
+    assert!(!has_embedded_invoice(&pdf(&[(1, "<notes/>")])) && !has_embedded_invoice(CII.as_bytes()));
 }
 
 #[test]

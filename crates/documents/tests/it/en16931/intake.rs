@@ -10,15 +10,15 @@ fn the_profile_names_the_channel_and_the_channel_the_sellers_id() {
     let cases = [
         (declaring(UBL, PEPPOL), Channel::Peppol, "DE123456789"),
         (declaring(UBL, XRECHNUNG), Channel::DeXrechnung, "DE123456789"),
-        (romanian(), Channel::RoEfactura, "RO1234567"),
+        (romanian(), Channel::RoEfactura, "RO1234565"),
         (
             edited(
                 &romanian(),
-                "RO1234567</cbc:CompanyID>\n        <cac:TaxScheme><cbc:ID>VAT",
-                "1234567</cbc:CompanyID><cac:TaxScheme><cbc:ID>FC",
+                "RO1234565</cbc:CompanyID>\n        <cac:TaxScheme><cbc:ID>VAT",
+                "1234565</cbc:CompanyID><cac:TaxScheme><cbc:ID>FC",
             ),
             Channel::RoEfactura,
-            "RO1234567",
+            "RO1234565",
         ),
         (declaring(&french(), EXTENDED_FR), Channel::FrPa, "FR000000018"),
         (declaring(CII, EXTENDED_FR), Channel::FrPa, "FR000000018"),

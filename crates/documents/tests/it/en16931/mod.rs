@@ -2,8 +2,10 @@
 
 mod factur_x;
 mod intake;
+mod messages;
 mod mutation;
 mod official;
+mod romania;
 mod rules;
 
 use kwit_core::Channel;
@@ -43,7 +45,7 @@ fn romanian() -> String {
     edited(
         &declaring(UBL, CIUS_RO).replace("EUR", "RON"),
         "<cbc:CompanyID>DE123456789",
-        "<cbc:CompanyID>RO1234567",
+        "<cbc:CompanyID>RO1234565",
     )
 }
 

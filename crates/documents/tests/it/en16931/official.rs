@@ -28,6 +28,24 @@ fn peer(script: &str) -> Command {
     command
 }
 
+/// The recorded Romanian verdicts are by CEN's current edition. ANAF's lacks some of its rules, and has
+/// BR-CO-25, which is worked out here without Kwit's help.
+fn is_valid_for_anaf(file: &str, failed_rules: &str) -> bool {
+    let lacking = ["-", "UBL-SR-22", "UBL-SR-23", "UBL-SR-51", "UBL-SR-52", "UBL-SR-53", "UBL-SR-56"];
+    if !failed_rules.split(',').all(|rule| lacking.contains(&rule)) {
+        return false;
+    }
+    let tree = roxmltree::Document::parse(file).unwrap();
+    let find = |parent: &str, name: &str| {
+        tree.descendants()
+            .find(|it| it.has_tag_name(name) && it.parent().is_some_and(|it| it.has_tag_name(parent)))
+    };
+    let due = find("LegalMonetaryTotal", "PayableAmount").unwrap().text().unwrap().trim();
+    tree.root_element().has_tag_name("CreditNote")
+        || due.parse::<rust_decimal::Decimal>().unwrap() <= 0.into()
+        || find("Invoice", "DueDate").or(find("PaymentTerms", "Note")).is_some()
+}
+
 #[derive(Debug, Default)]
 struct Score {
     valid: usize,
@@ -48,8 +66,12 @@ impl Score {
                 "xrechnung" => Some(Channel::DeXrechnung),
                 _ => None,
             };
-            let reading = read(fs::read(folder.join(fields[0])).unwrap(), channel);
-            let is_valid = fields[2] == "valid";
+            let file = fs::read(folder.join(fields[0])).unwrap();
+            let reading = read(&file, channel);
+            let is_valid = match channel {
+                Some(Channel::RoEfactura) => is_valid_for_anaf(&String::from_utf8_lossy(&file), fields[3]),
+                _ => fields[2] == "valid",
+            };
             *if is_valid { &mut self.valid } else { &mut self.invalid } += 1;
             match (is_valid, reading.is_valid()) {
                 (true, false) => self.refused.push(format!("{row} {:?}", errors(&reading))),

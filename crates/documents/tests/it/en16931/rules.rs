@@ -116,6 +116,37 @@ fn peppol() {
 }
 
 #[test]
+fn peppol_self_billing() {
+    let file = declaring(UBL, PEPPOL).replace("poacc:billing", "poacc:selfbilling").replace(">380<", ">389<");
+    assert_faults(
+        &file,
+        None,
+        &[
+            (">389<", ">527<", ""),
+            (">389<", ">380<", "PEPPOL-EN16931-P0100"),
+            ("selfbilling:01", "billing:01", "PEPPOL-EN16931-R007"),
+            ("selfbilling:3", "billing:3", "PEPPOL-EN16931-R007"),
+            (">4<", ">5<", "PEPPOL-EN16931-R120"),
+            // It has no national rules.
+            ("<cbc:Name>Accounts</cbc:Name>", "", ""),
+        ],
+    );
+    let routing = kwit_documents::routing(file.as_bytes()).unwrap();
+    assert_eq!([routing.sender(), routing.receiver()], [&routing.buyer, &routing.seller]);
+}
+
+#[test]
+fn the_xrechnung_extension_checks_the_scheme_of_every_id_in_cii() {
+    let file =
+        declaring(CII, &format!("{XRECHNUNG}#conformant#urn:xeinkauf.de:kosit:extension:xrechnung_3.0"));
+    for (scheme, is_refused) in [("KDNR", true), ("0088", false), ("XR01", false)] {
+        let id = format!("<BuyerTradeParty><ID schemeID=\"{scheme}\">4711</ID>");
+        let reading = read(edited(&file, "<BuyerTradeParty>", &id), None);
+        assert_eq!(errors(&reading).contains(&"BR-DEX-05"), is_refused, "{scheme}");
+    }
+}
+
+#[test]
 fn xrechnung() {
     assert_faults(
         &declaring(UBL, XRECHNUNG),

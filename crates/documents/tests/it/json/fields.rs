@@ -17,6 +17,15 @@ fn users_text_stays_text() {
 }
 
 #[test]
+fn a_message_shows_a_fault_late_in_a_long_value() {
+    for digits in [50, 5000] {
+        let price = format!("{0}O{0}", "1".repeat(digits));
+        let [finding] = &findings(json!({"lines": [line(&price, "23")]}))[..] else { panic!() };
+        assert!(finding.message.contains("1O1") && finding.message.len() < 300, "{}", finding.message);
+    }
+}
+
+#[test]
 fn a_long_note_is_cut_between_words_and_loses_nothing() {
     let note = ["zażółć"; 100].join(" ");
     let pieces = elements(&written(json!({"notes": [note]})).bytes, |name| name == "Wartosc");

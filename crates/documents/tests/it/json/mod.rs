@@ -2,10 +2,13 @@
 
 mod amounts;
 mod api;
+mod assumptions;
+mod cash_discounts;
 mod examples;
 mod faults;
 mod fields;
 mod generator;
+mod ids;
 mod official;
 mod properties;
 mod spellings;

@@ -4,10 +4,10 @@ use std::process::Command;
 
 use super::{generator::Generator, *};
 
-const CHANNELS: [&str; 4] = ["RO-EFACTURA", "FR-PA", "PEPPOL", "DE-XRECHNUNG"];
+pub(super) const CHANNELS: [&str; 4] = ["RO-EFACTURA", "FR-PA", "PEPPOL", "DE-XRECHNUNG"];
 
 /// A valid invoice for the channel, with the top-level fields of `changes` put in.
-fn invoice(channel: &str, changes: Value) -> Value {
+pub(super) fn invoice(channel: &str, changes: Value) -> Value {
     let folder = if channel == "RO-EFACTURA" { "ro" } else { "fr" };
     let example = std::fs::read(repository(&format!("examples/{folder}/services.json"))).unwrap();
     let mut invoice: Value = serde_json::from_slice(&example).unwrap();
@@ -23,13 +23,38 @@ fn invoice(channel: &str, changes: Value) -> Value {
     invoice
 }
 
-fn reading(channel: &str, changes: Value) -> Reading {
+pub(super) fn reading(channel: &str, changes: Value) -> Reading {
     read(format!("{:#}", invoice(channel, changes)).as_bytes())
 }
 
 #[track_caller]
-fn ubl(channel: &str, changes: Value) -> Document {
+pub(super) fn ubl(channel: &str, changes: Value) -> Document {
     clean(reading(channel, changes))
+}
+
+/// The document, and each finding as its rule and its path.
+#[track_caller]
+pub(super) fn warned(channel: &str, changes: Value) -> (Document, Vec<String>) {
+    let Reading { findings, document, .. } = reading(channel, changes);
+    assert!(document.is_some(), "{channel}: {findings:#?}");
+    (document.unwrap(), findings.iter().map(|it| format!("{} {}", it.rule, it.path)).collect())
+}
+
+/// Each error as its rule and its path.
+pub(super) fn refusals(channel: &str, changes: Value) -> Vec<String> {
+    let errors = reading(channel, changes).findings.into_iter().filter(Finding::is_error);
+    errors.map(|it| format!("{} {}", it.rule, it.path)).collect()
+}
+
+/// The channel's usual seller or buyer, with the fields of `changes` put in.
+pub(super) fn party(channel: &str, side: &str, changes: Value) -> Value {
+    let mut party = invoice(channel, json!({}))[side].take();
+    party.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    party
+}
+
+pub(super) fn lines_in(category: &str) -> Value {
+    json!([{"name": "x", "unit_price": "10", "vat_category": category}])
 }
 
 /// The generator's invoices of every type, with the parties and codes that the channel needs.
@@ -39,19 +64,20 @@ fn random(channel: &str, seed: u64) -> (Value, Document) {
     for field in ["channel", "number", "seller", "buyer", "currency", "buyer_reference", "france"] {
         made[field] = base[field].clone();
     }
-    made["buyer"]["tax_id"] = if channel == "RO-EFACTURA" { "RO987456123" } else { "FR14987654324" }.into();
+    made["buyer"]["tax_id"] = if channel == "RO-EFACTURA" { "RO987456126" } else { "FR14987654324" }.into();
     made["margin_scheme"] = Value::Null;
     if made["exchange_rate"].is_string() {
         made["currency"] = "USD".into();
         made["vat_currency"] = base["currency"].clone();
     }
-    if let Some(payment) = made.get_mut("payment") {
-        (payment["adjustments"], payment["due_date"]) = (Value::Null, "2027-01-21".into());
-        payment["accounts"]
-            .as_array_mut()
-            .into_iter()
-            .flatten()
-            .for_each(|account| account["bic"] = Value::Null);
+    let payment = &mut made["payment"];
+    (payment["adjustments"], payment["due_date"]) = (Value::Null, "2027-01-21".into());
+    payment["accounts"].as_array_mut().into_iter().flatten().for_each(|account| account["bic"] = Value::Null);
+    if seed.is_multiple_of(3) {
+        payment["cash_discounts"] = json!([{"days": seed % 30, "percent": "2.5", "base_amount": "10"}]);
+    }
+    for party in made["third_parties"].as_array_mut().into_iter().flatten() {
+        party["address"] = base["buyer"]["address"].clone();
     }
     for list in ["/corrects", "/advance_invoices", "/correction/before/advance_invoices"] {
         for earlier in made.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
@@ -189,6 +215,22 @@ fn what_a_channel_lacks_is_named_in_the_json_s_words() {
         paths("FR-PA", json!({"france": null, "poland": {"split_payment": true}})),
         ["/france/billing_mode", "/poland"]
     );
+}
+
+#[test]
+fn romania_needs_a_due_date_or_terms_while_an_amount_is_due() {
+    let ro = "RO-EFACTURA";
+    assert_eq!(refusals(ro, json!({"payment": null})), ["BR-CO-25 /payment/due_date"]);
+    let discounts = json!({"cash_discounts": [{"days": 5, "percent": 1}]});
+    for payment in [json!({"terms": "30 de zile"}), json!({"paid_date": "2026-12-22"}), discounts] {
+        ubl(ro, json!({"payment": payment}));
+    }
+    let undone = json!({"before": {"lines": [line("100", "21")]}});
+    ubl(
+        ro,
+        json!({"payment": null, "type": "correction", "corrects": outside(), "correction": undone, "lines": []}),
+    );
+    ubl("PEPPOL", json!({"payment": null}));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Peppol BIS Billing 3.
+//! Peppol BIS Billing 3, and BIS Self-Billing 3.
 
 mod national;
 pub(super) mod shared;
@@ -7,16 +7,34 @@ use rust_decimal::Decimal;
 
 use super::{Checks, germany, is_among};
 use crate::{
-    en16931::{checksums, invoice::Invoice, terms::*, tree::Node},
+    en16931::{checksums, invoice::Invoice, profile, terms::*, tree::Node},
     structure::is_digits,
 };
 
-const BILLING: &str = "urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0";
-const PROCESSES: &str = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0 urn:peppol:bis:billing_with_response \
-    urn:peppol:france:billing:regulated urn:peppol:france:billing:non-regulated";
-const INVOICE_TYPES: &str =
-    "71 80 82 84 102 218 219 326 331 380 382 383 384 386 388 393 395 553 575 623 780 817 870 875 876 877";
-const CREDIT_NOTE_TYPES: &str = "81 83 381 396 532";
+/// What differs between billing and self-billing.
+struct Specification {
+    id: &'static str,
+    process: &'static str,
+    invoice_types: &'static str,
+    credit_note_types: &'static str,
+}
+
+const BILLING: Specification = Specification {
+    id: "urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0",
+    process: "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0",
+    invoice_types: "71 80 82 84 102 218 219 326 331 380 382 383 384 386 388 393 395 553 575 623 780 817 870 \
+        875 876 877",
+    credit_note_types: "81 83 381 396 532",
+};
+const SELF_BILLING: Specification = Specification {
+    id: profile::PEPPOL_SELF_BILLING,
+    process: "urn:fdc:peppol.eu:2017:poacc:selfbilling:01:1.0",
+    invoice_types: "389 527",
+    credit_note_types: "261",
+};
+/// The processes that both may be part of, besides their own.
+const SHARED_PROCESSES: &str = "urn:peppol:bis:billing_with_response urn:peppol:france:billing:regulated \
+    urn:peppol:france:billing:non-regulated";
 /// The address schemes of EN 16931 that Peppol does not deliver to.
 const UNREACHABLE: &str =
     "0037 0147 0154 0158 0170 0177 0193 0194 0202 0203 0205 0212 0213 0215 0217 0219 0220 AN AQ AS AU EM";
@@ -26,7 +44,10 @@ const EXEMPTIONS: [(&str, &str); 8] =
 
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     shared::check(invoice, shared::Edition { slack: Decimal::new(2, 2), is_peppol: true }, checks);
-    header(invoice, checks);
+    // Self-billing is published for UBL only, and has no national rules.
+    let is_self_billing =
+        invoice.root.is_ubl() && invoice.root.text(SPECIFICATION).starts_with(SELF_BILLING.id);
+    header(invoice, if is_self_billing { &SELF_BILLING } else { &BILLING }, checks);
     let currency = invoice.settlement.text(CURRENCY);
     for node in invoice.elements() {
         if let Some(scheme) = node.get(SCHEME) {
@@ -35,20 +56,21 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         if node.is_ubl() { check_ubl(node, currency, checks) } else { check_cii(node, checks) }
     }
     germany::check_leitweg(invoice, checks);
-    if invoice.root.is_ubl() {
+    if invoice.root.is_ubl() && !is_self_billing {
         national::check(invoice, checks);
     }
 }
 
-fn header(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
+fn header(invoice: &Invoice<'_>, specification: &Specification, checks: &mut Checks<'_>) {
     let Invoice { root, agreement, .. } = *invoice;
     let is_german = invoice.seller.country() == "DE" && invoice.buyer.country() == "DE";
+    let processes = format!("{} {SHARED_PROCESSES}", specification.process);
     if let Some(process) = root.get(PROCESS) {
-        checks.one_of("PEPPOL-EN16931-R007", process, PROCESSES);
+        checks.one_of("PEPPOL-EN16931-R007", process, &processes);
     }
     if let Some(id) = root.get(SPECIFICATION) {
-        let holds = id.value().starts_with(BILLING) && !id.value().contains("::");
-        checks.expect(holds, "PEPPOL-EN16931-R004", id, BILLING);
+        let holds = id.value().starts_with(specification.id) && !id.value().contains("::");
+        checks.expect(holds, "PEPPOL-EN16931-R004", id, specification.id);
     }
     if !(is_german && root.is_ubl()) {
         checks.single("PEPPOL-EN16931-R002", root, NOTE);
@@ -83,11 +105,11 @@ fn header(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     for line in &invoice.lines {
         checks.single("PEPPOL-EN16931-R100", *line, LINE_OBJECT);
     }
-    let Some(kind) = root.get(TYPE_CODE).filter(|_| is_among(root.text(PROCESS), PROCESSES)) else { return };
+    let Some(kind) = root.get(TYPE_CODE).filter(|_| is_among(root.text(PROCESS), &processes)) else { return };
     match kind.name() {
-        "CreditNoteTypeCode" => checks.one_of("PEPPOL-EN16931-P0101", kind, CREDIT_NOTE_TYPES),
-        "TypeCode" if is_among(kind.value(), CREDIT_NOTE_TYPES) => {}
-        _ => checks.one_of("PEPPOL-EN16931-P0100", kind, INVOICE_TYPES),
+        "CreditNoteTypeCode" => checks.one_of("PEPPOL-EN16931-P0101", kind, specification.credit_note_types),
+        "TypeCode" if is_among(kind.value(), specification.credit_note_types) => {}
+        _ => checks.one_of("PEPPOL-EN16931-P0100", kind, specification.invoice_types),
     }
     let holds = is_german || !root.is_ubl() || !matches!(kind.value(), "326" | "384");
     checks.expect(
@@ -127,7 +149,9 @@ fn check_identifier(id: Node<'_>, scheme: Node<'_>, checks: &mut Checks<'_>) {
         "0198" => (53, danish.is_some_and(|it| is_digits(it, 8..=8)), "a Danish SE number: DK and 8 digits"),
         _ => return,
     };
-    checks.expect(holds, format_args!("PEPPOL-COMMON-R0{number}"), id, expected);
+    // The check digits may well be right in a number that is written in groups.
+    let form = if text.contains(['.', ' ', '-']) { ", written with no dots, spaces or hyphens" } else { "" };
+    checks.expect(holds, format_args!("PEPPOL-COMMON-R0{number}"), id, format_args!("{expected}{form}"));
 }
 
 fn check_ubl(node: Node<'_>, currency: &str, checks: &mut Checks<'_>) {

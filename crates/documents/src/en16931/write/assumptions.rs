@@ -1,0 +1,58 @@
+//! Warns of each fact that the UBL states though the JSON does not, since it may be untrue.
+
+use kwit_core::Channel;
+
+use super::Writer;
+use crate::model::{PaymentMethod, Report, field_name};
+
+impl Writer<'_> {
+    pub(super) fn warn_of_assumptions(&self, report: &mut Report) {
+        let (invoice, [seller, buyer]) = (self.invoice, self.sides());
+        if self.channel == Channel::FrPa && invoice.france.billing_mode.is_none() {
+            let message = "`france.billing_mode` is left out, so the invoice says M1, goods and services; give B1 for goods or S1 for services";
+            report.warning("billing-mode-assumed", "/france/billing_mode", message);
+        }
+        if let Some(date) = self.assumed_delivery_date() {
+            let message = format!(
+                "an intra-EU supply must say when it was delivered, so the invoice says {date}, the day of \
+                 issue; give `delivery_date` or `period`"
+            );
+            report.warning("delivery-date-assumed", "/delivery_date", message);
+        }
+        if let Some(address) = buyer.address.filter(|_| self.entries.uses("K") && self.recipient().is_none())
+        {
+            let message = format!(
+                "an intra-EU supply must say where it went, so the invoice says to the buyer's address in {}; \
+                 give the place as the `address` of a `recipient` in `third_parties`",
+                address.country
+            );
+            report.warning("delivery-country-assumed", "/buyer/address/country", message);
+        }
+        if self.channel == Channel::RoEfactura && !buyer.is_business() {
+            let message = "the buyer has no `tax_id` or `legal_id`, so the invoice goes to ANAF as a consumer's, \
+                with thirteen zeros as the id; give the CUI, or as `legal_id` the personal number or those zeros";
+            report.warning("consumer-assumed", "/buyer/legal_id", message);
+        }
+        let other_method = invoice.payment.method.filter(|method| *method != PaymentMethod::Transfer);
+        if let Some(method) = other_method.filter(|_| !invoice.payment.accounts.is_empty()) {
+            let message = format!(
+                "`payment.method` is {method}, but an invoice with an account says transfer; leave out \
+                 `payment.accounts` to keep the method"
+            );
+            report.warning("transfer-assumed", "/payment/method", message);
+        }
+        for side in [seller, buyer] {
+            if let Some((typed, written)) = side.tax_id.zip(self.ids(&side).vat)
+                && typed.to_string().get(..2) != written.get(..2)
+            {
+                let (path, country) = (format!("{}/tax_id", side.at), written.get(..2).unwrap_or_default());
+                let message = format!(
+                    "{} names no country, so it is written as a VAT id with {country} in front; \
+                     give an id that is no VAT id as `legal_id`",
+                    field_name(&path)
+                );
+                report.warning("tax-country-assumed", &path, message);
+            }
+        }
+    }
+}

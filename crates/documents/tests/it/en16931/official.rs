@@ -32,7 +32,7 @@ fn peer(script: &str) -> Command {
 /// BR-CO-25, which is worked out here without Kwit's help.
 fn is_valid_for_anaf(file: &str, failed_rules: &str) -> bool {
     let lacking = ["-", "UBL-SR-22", "UBL-SR-23", "UBL-SR-51", "UBL-SR-52", "UBL-SR-53", "UBL-SR-56"];
-    if !failed_rules.split(',').all(|rule| lacking.contains(&rule)) {
+    if !failed_rules.split_terminator(',').all(|rule| lacking.contains(&rule)) {
         return false;
     }
     let tree = roxmltree::Document::parse(file).unwrap();

@@ -201,9 +201,6 @@ fn lengths(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         buyer.get(CONTACT).as_slice(),
         &[("L1009", CONTACT_NAME, 100), ("L1010", PHONE, 100), ("L1011", EMAIL, 100)],
     );
-    for row in &invoice.breakdown {
-        limit(row.get(BREAKDOWN_TAX).as_slice(), &[("L1019", EXEMPTION, 100)]);
-    }
     limit(&settlement.all(PRECEDING), &[("L156", REFERENCE, 200)]);
     limit(
         &agreement.all(SUPPORTING),

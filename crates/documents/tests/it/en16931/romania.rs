@@ -49,20 +49,6 @@ fn the_code_lists_are_those_of_its_time() {
 }
 
 #[test]
-fn an_exemption_reason_has_at_most_100_characters() {
-    let exempt = romanian()
-        .replace(">S<", ">E<")
-        .replace(">20<", ">0<")
-        .replace("108.00", "90.00")
-        .replace("18.00", "0.00");
-    let end = "<cac:TaxScheme><cbc:ID>VAT</cbc:ID></cac:TaxScheme></cac:TaxCategory>\n    </cac:TaxSubtotal>";
-    for (length, expected) in [(100, ""), (101, "BR-RO-L1019")] {
-        let reason = format!("<cbc:TaxExemptionReason>{}</cbc:TaxExemptionReason>{end}", "ș".repeat(length));
-        assert_eq!(errors(&read(edited(&exempt, end, &reason), None)).join(" "), expected);
-    }
-}
-
-#[test]
 fn a_cui_s_check_digit_is_judged_at_every_length() {
     let rules = |id: &str| {
         let findings = read(edited(&romanian(), "DE987654321", id), None).findings;

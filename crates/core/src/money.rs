@@ -1,8 +1,13 @@
 //! Exact amounts.
 
-use std::{fmt, str::FromStr};
+use std::{
+    fmt,
+    iter::Sum,
+    ops::{Add, Neg, Sub},
+    str::FromStr,
+};
 
-use rust_decimal::Decimal;
+use rust_decimal::{Decimal, RoundingStrategy};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -25,8 +30,54 @@ impl Amount {
         Self(value)
     }
 
+    /// To two places, with halves away from zero.
+    pub fn rounded(value: Decimal) -> Self {
+        Self::new(value.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero).normalize())
+    }
+
     pub fn value(self) -> Decimal {
         self.0
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0.is_zero()
+    }
+}
+
+impl Default for Amount {
+    fn default() -> Self {
+        Self::new(Decimal::ZERO)
+    }
+}
+
+/// Sums stop at the largest amount instead of overflowing, since amounts come from outside.
+impl Add for Amount {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self::new(self.0.saturating_add(other.0).normalize())
+    }
+}
+
+impl Sub for Amount {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self::new(self.0.saturating_sub(other.0).normalize())
+    }
+}
+
+impl Neg for Amount {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::default() - self
+    }
+}
+
+impl Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), Add::add)
     }
 }
 

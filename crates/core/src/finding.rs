@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Doubt;
+
 words! {
     /// An error refuses the invoice; a warning travels with it.
     pub enum Severity {
@@ -15,6 +17,9 @@ words! {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub severity: Severity,
+    /// Whether this error is a doubt, which the intake option `allow` can let through.
+    #[serde(default)]
+    pub overridable: bool,
     /// A stable id for programs to match on.
     pub rule: String,
     /// The element or field, such as `/Faktura/Fa/P_1`. Empty for the file as a whole.
@@ -28,11 +33,16 @@ impl Finding {
     pub fn error(rule: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
+            overridable: false,
             rule: rule.into(),
             path: String::new(),
             line: None,
             message: message.into(),
         }
+    }
+
+    pub fn doubt(doubt: Doubt, message: impl Into<String>) -> Self {
+        Self { overridable: true, ..Self::error(doubt.as_str(), message) }
     }
 
     pub fn warning(rule: impl Into<String>, message: impl Into<String>) -> Self {
@@ -46,5 +56,14 @@ impl Finding {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    pub fn is_doubt(&self) -> bool {
+        self.is_error() && self.overridable
+    }
+
+    /// An error that nothing can allow.
+    pub fn is_fatal(&self) -> bool {
+        self.is_error() && !self.overridable
     }
 }

@@ -14,6 +14,7 @@ pub mod quota;
 pub mod waits;
 
 mod channel;
+mod doubt;
 mod facts;
 mod finding;
 mod ids;
@@ -25,6 +26,7 @@ mod state;
 mod system;
 
 pub use channel::{Channel, Environment};
+pub use doubt::{Allow, Doubt};
 pub use facts::{Corrected, Facts, Party};
 pub use finding::{Finding, Severity};
 pub use ids::{BadId, ClientId, Id, InvoiceId, Sha256, TaxId};

@@ -73,6 +73,13 @@ impl Tx<'_> {
         self.sure_value(FIND, params)
     }
 
+    pub fn account_key(&mut self, name: &AccountName) -> Result<Option<AccountKey>> {
+        self.value(
+            "SELECT key FROM accounts WHERE seller = ?1 AND channel = ?2 AND client = ?3",
+            params![name.seller, name.channel, name.client],
+        )
+    }
+
     pub fn lock_account_at(&mut self, account: AccountKey) -> Result<()> {
         self.any("SELECT 1 FROM accounts WHERE key = ?1 {lock}", params![account]).map(drop)
     }

@@ -16,7 +16,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0007_answers.sql"),
     include_str!("../migrations/0008_inbox.sql"),
     include_str!("../migrations/0009_sources.sql"),
+    include_str!("../migrations/0010_corrections.sql"),
 ];
+
+/// The migration whose table is filled from JSON, which the two engines have no common SQL for.
+const ADDS_REFERENCES: i64 = 10;
 
 const KEY_CHECK: &str = "secret_key_check";
 
@@ -32,6 +36,9 @@ impl Tx<'_> {
         }
         for (version, migration) in (1_i64..).zip(MIGRATIONS).filter(|&(version, _)| version > applied) {
             self.connection.script(migration)?;
+            if version == ADDS_REFERENCES {
+                self.index_references()?;
+            }
             self.run("INSERT INTO migrations VALUES (?1, ?2)", params![version, self.now()])?;
         }
         Ok(())

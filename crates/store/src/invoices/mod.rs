@@ -3,6 +3,7 @@
 mod list;
 mod queue;
 mod record;
+mod references;
 mod tallies;
 
 use bytes::Bytes;
@@ -44,6 +45,7 @@ impl Tx<'_> {
             ],
         )?;
         self.run("INSERT INTO documents VALUES (?1, ?2, ?3)", params![record.key, bytes, source])?;
+        self.add_references(record.account, record.key, &record.invoice.corrects)?;
         self.tally(record, record.invoice.state, 1);
         self.track(record)?;
         self.chronicle(record, &Action::Received.into(), true)

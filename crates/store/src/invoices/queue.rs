@@ -105,13 +105,14 @@ impl Tx<'_> {
         )
     }
 
-    /// Queued corrections whose original will not change without a person.
+    /// Queued corrections whose original will not change without a person, oldest first. `+ 0` keeps
+    /// the planner on the index of those that wait.
     pub fn corrections_to_settle(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
         self.invoices_where(
             "account = ?1 AND awaits IS NOT NULL AND hold IS NULL AND EXISTS (
                  SELECT 1 FROM invoices original WHERE original.key = invoices.awaits
                  AND original.state IN ('accepted', 'rejected', 'cancelled', 'resolved')
-             ) LIMIT ?2",
+             ) ORDER BY key + 0 LIMIT ?2",
             params![account, limit],
         )
     }

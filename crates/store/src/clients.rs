@@ -1,7 +1,7 @@
 //! The tenants.
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, TaxId};
+use kwit_core::{Channel, ClientId, Doubt, TaxId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -20,6 +20,8 @@ pub struct Client {
     pub seller_defaults: Option<serde_json::Value>,
     /// Its keys and new invoices are refused. What was taken in before is still delivered.
     pub disabled: bool,
+    /// The doubts that are let through for all its invoices.
+    pub allow: Vec<Doubt>,
     /// Null for `local`, which always exists.
     pub created_at: Option<Timestamp>,
 }
@@ -35,7 +37,7 @@ impl Tx<'_> {
 
     pub fn client(&mut self, name: &ClientId) -> Result<Option<Client>> {
         let found = self.row(
-            "SELECT seller_defaults, disabled, created_at FROM clients WHERE name = ?1",
+            "SELECT seller_defaults, disabled, allowed_doubts, created_at FROM clients WHERE name = ?1",
             params![name],
             |row| {
                 Ok(Client {
@@ -44,6 +46,7 @@ impl Tx<'_> {
                     tax_ids: Vec::new(),
                     seller_defaults: row.json()?,
                     disabled: row.take()?,
+                    allow: row.json::<Option<_>>()?.unwrap_or_default(),
                     created_at: Some(row.take()?).filter(|&at| at != Timestamp::UNIX_EPOCH),
                 })
             },
@@ -65,8 +68,8 @@ impl Tx<'_> {
 
     pub fn save_client(&mut self, client: &Client) -> Result<()> {
         self.run(
-            "UPDATE clients SET seller_defaults = ?2, disabled = ?3 WHERE name = ?1",
-            params![client.name, Json(&client.seller_defaults), client.disabled],
+            "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4 WHERE name = ?1",
+            params![client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow)],
         )?;
         self.run("DELETE FROM client_tax_ids WHERE client = ?1", params![client.name])?;
         client.tax_ids.iter().try_for_each(|tax_id| {
@@ -99,6 +102,16 @@ impl Tx<'_> {
         self.run("DELETE FROM alerts WHERE client = ?1", params![name])?;
         self.run("DELETE FROM events WHERE client = ?1", params![name])?;
         self.run("DELETE FROM clients WHERE name = ?1", params![name])
+    }
+
+    /// The clients that have the seller among their tax ids, disabled ones too.
+    pub fn clients_listing(&mut self, seller: &TaxId) -> Result<Vec<ClientId>> {
+        let sql = "SELECT client FROM client_tax_ids WHERE tax_id IN (?1, ?2) ORDER BY client";
+        self.column(sql, params![seller, seller.national()])
+    }
+
+    pub fn clients_with_credential(&mut self, seller: &TaxId) -> Result<Vec<ClientId>> {
+        self.column("SELECT client FROM credentials WHERE seller = ?1 ORDER BY client", params![seller])
     }
 
     /// The enabled clients that list the seller or hold a credential for it.

@@ -1,6 +1,6 @@
 //! Clients.
 
-use kwit_core::{ClientId, TaxId};
+use kwit_core::{ClientId, Doubt, TaxId};
 use kwit_documents::SellerDefaults;
 use kwit_store::{Client, Page, Paging, Tx};
 
@@ -15,6 +15,8 @@ pub struct ClientSettings {
     pub tax_ids: Vec<TaxId>,
     pub seller_defaults: Option<SellerDefaults>,
     pub disabled: bool,
+    /// `None` keeps the doubts that are allowed now.
+    pub allow: Option<Vec<Doubt>>,
 }
 
 impl Engine {
@@ -34,8 +36,8 @@ impl Engine {
         .await
     }
 
-    /// A client's own key may change its seller defaults only, since its tax ids decide where the
-    /// operator's uploads are routed.
+    /// A client's own key may change only its seller defaults and the doubts that it allows, since
+    /// its tax ids decide where the operator's uploads are routed.
     pub async fn replace_client(
         &self,
         reach: &Reach,
@@ -77,7 +79,7 @@ fn find(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId) -> Result<Client> {
 }
 
 fn apply(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId, settings: ClientSettings) -> Result<Client> {
-    let ClientSettings { mut tax_ids, seller_defaults, disabled } = settings;
+    let ClientSettings { mut tax_ids, seller_defaults, disabled, allow } = settings;
     let client = find(tx, reach, name)?;
     if tax_ids.len() > MAX_TAX_IDS || tax_ids.iter().any(|id| !(1..=MAX_TAX_ID).contains(&id.as_str().len()))
     {
@@ -87,13 +89,21 @@ fn apply(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId, settings: ClientSettin
     }
     tax_ids.sort();
     tax_ids.dedup();
-    if disabled != client.disabled || tax_ids.iter().any(|id| !client.tax_ids.contains(id)) {
+    let mut allow = allow.unwrap_or_else(|| client.allow.clone());
+    allow.sort();
+    allow.dedup();
+    // That doubt keeps the operator from filing other clients' invoices under this one.
+    let takes_others = |allow: &[Doubt]| allow.contains(&Doubt::SellerOfOtherClient);
+    if disabled != client.disabled
+        || (takes_others(&allow) && !takes_others(&client.allow))
+        || tax_ids.iter().any(|id| !client.tax_ids.contains(id))
+    {
         reach.require_operator()?;
     }
     let seller_defaults = seller_defaults.map(serde_json::to_value).transpose();
     let seller_defaults =
         seller_defaults.map_err(|_| Error::Internal("seller defaults cannot be written"))?;
-    let client = Client { tax_ids, seller_defaults, disabled, ..client };
+    let client = Client { tax_ids, seller_defaults, disabled, allow, ..client };
     tx.save_client(&client)?;
     Ok(client)
 }

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use kwit_core::{ClientId, TaxId};
+use kwit_core::{Allow, ClientId, TaxId};
 use kwit_engine::{Client, ClientSettings, Engine, Reach};
 
-use crate::{exit::Exit, inputs::read_text, output::Output};
+use crate::{
+    exit::{Exit, usage},
+    inputs::read_text,
+    output::Output,
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -41,6 +45,9 @@ struct Changes {
     /// A JSON file with what fills in the seller of a JSON invoice
     #[arg(long, value_name = "FILE")]
     seller_defaults: Option<PathBuf>,
+    /// The doubts to let through for all its invoices, with commas between them; none for no doubt
+    #[arg(long, value_name = "RULE")]
+    allow: Vec<String>,
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
@@ -67,12 +74,13 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             return Ok(engine.remove_client(reach, name).await.map(|()| Exit::Done)?);
         }
     };
-    out.table(&clients, ["NAME", "STATE", "TAX IDS"], |client| {
+    out.table(&clients, ["NAME", "STATE", "TAX IDS", "ALLOWS"], |client| {
         let tax_ids: Vec<_> = client.tax_ids.iter().map(TaxId::as_str).collect();
         [
             client.name.to_string(),
             if client.disabled { "disabled" } else { "enabled" }.to_owned(),
             tax_ids.join(", "),
+            client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", "),
         ]
     });
     Ok(Exit::Done)
@@ -87,11 +95,21 @@ impl Changes {
             settings.seller_defaults =
                 serde_json::from_str(&read_text(&path)?).with_context(|| path.display().to_string())?;
         }
+        if !self.allow.is_empty() {
+            let allow: Allow = self.allow.iter().filter(|rules| *rules != "none").collect();
+            settings.allow = Some(
+                allow
+                    .rules()
+                    .map(str::parse)
+                    .collect::<Result<_, _>>()
+                    .map_err(|why| usage(format!("--allow: {why}")))?,
+            );
+        }
         Ok(settings)
     }
 }
 
 fn settings_of(client: Client) -> Result<ClientSettings> {
     let seller_defaults = client.seller_defaults.map(serde_json::from_value).transpose()?;
-    Ok(ClientSettings { tax_ids: client.tax_ids, seller_defaults, disabled: client.disabled })
+    Ok(ClientSettings { tax_ids: client.tax_ids, seller_defaults, disabled: client.disabled, allow: None })
 }

@@ -1,9 +1,9 @@
 //! Clients.
 
 use axum::{Json, extract::State, http::StatusCode};
-use kwit_core::{ClientId, TaxId};
+use kwit_core::{ClientId, Doubt, TaxId};
 use kwit_engine::{Client, ClientSettings, Page, SellerDefaults};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
     ))
 }
 
-/// All that can be set on a client. What is left out is cleared.
+/// All that can be set on a client. What is left out is cleared, except `allow`.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct ClientFields {
@@ -39,6 +39,9 @@ struct ClientFields {
     /// Its keys and new invoices are refused. What was taken in before is still delivered.
     #[serde(default)]
     disabled: bool,
+    /// The doubts that are let through for all its invoices. Left out, they stay as they were.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    allow: Option<Vec<Doubt>>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "id")]
     _id: Option<String>,
@@ -47,9 +50,18 @@ struct ClientFields {
     _created_at: Option<String>,
 }
 
+fn null_as_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Doubt>>, D::Error> {
+    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
+}
+
 impl From<ClientFields> for ClientSettings {
     fn from(it: ClientFields) -> Self {
-        Self { tax_ids: it.tax_ids, seller_defaults: it.seller_defaults, disabled: it.disabled }
+        Self {
+            tax_ids: it.tax_ids,
+            seller_defaults: it.seller_defaults,
+            disabled: it.disabled,
+            allow: it.allow,
+        }
     }
 }
 
@@ -97,7 +109,7 @@ async fn get_client(
 
 /// Replace a client's settings
 ///
-/// Adding tax ids and disabling need the operator's key.
+/// Adding tax ids, disabling and allowing `seller-of-other-client` need the operator's key.
 #[utoipa::path(
     put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
     params(("id" = ClientId, Path)), request_body = ClientFields,

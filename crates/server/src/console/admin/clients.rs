@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use kwit_core::{ClientId, TaxId};
+use kwit_core::{Allow, ClientId, TaxId};
 use kwit_engine::{Client, ClientSettings, Error, Scope, SellerDefaults};
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -103,6 +103,7 @@ async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
         .fold(Form::default(), |form, (field, value)| form.with(field, value));
     let stored = stored
         .with("tax_ids", Some(&tax_ids_text(&client)))
+        .with("allow", Some(&client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", ")))
         .with("disabled", client.disabled.then_some("yes"));
     Ok(screen(&visit, &client, &stored))
 }
@@ -116,6 +117,9 @@ fn screen(visit: &Visit, client: &Client, form: &Form) -> Screen {
                 (tax_ids_field(form))
                 (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused. What Kwit already has is still delivered."))
             }
+            (Input::new("allow", "Doubts to allow")
+                .hint("Rule ids with commas between them, such as total-lines. Kwit then files any invoice of this client that raises them.")
+                .kept(form))
             div { h2 { "Seller details" } small { "Optional. They fill in what a JSON invoice leaves out; XML is sent as it is." } }
             div .pair { @for (field, label) in SELLER.into_iter().chain(ADDRESS) { (Input::new(field, label).kept(form)) } }
             div .row { button .primary { "Save" } }
@@ -143,7 +147,10 @@ async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
         } else {
             (client.tax_ids.clone(), client.disabled)
         };
-        let settings = ClientSettings { tax_ids, seller_defaults, disabled };
+        let allow: Allow = form.all("allow").collect();
+        let allow = allow.rules().map(str::parse).collect::<std::result::Result<_, _>>();
+        let allow = allow.map_err(|why| Failure::invalid(format!("Check the doubts to allow: {why}.")))?;
+        let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow: Some(allow) };
         Result::Ok(
             visit.engine.replace_client(visit.reach(Scope::Admin)?, client.name.clone(), settings).await?,
         )

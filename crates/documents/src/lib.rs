@@ -1,14 +1,18 @@
 //! Reading, checking and writing the invoice formats that Kwit delivers.
 
+mod content;
 mod en16931;
 mod fa3;
 mod intake;
 mod model;
+mod rates;
 mod report;
+mod sale;
 mod shown;
 mod structure;
 mod xml;
 
+pub use content::{Account, Address, Amounts, Content, Line, Party, RateAmounts};
 pub use en16931::{
     BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id,
     has_embedded_invoice, is_pdf, routing,
@@ -16,7 +20,8 @@ pub use en16931::{
 pub use fa3::skim_fa;
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
-    Draft, IntakeOptions, Original, OriginalRef, RenderContext, Route, SellerDefaults, example_json,
-    json_schema,
+    Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, RenderContext, Role, Route,
+    SellerDefaults, VatCategory, example_json, json_schema,
 };
+pub use sale::{Balance, Filed, Held, Relation, Sale};
 pub use xml::decode_xml;

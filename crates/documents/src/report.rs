@@ -1,6 +1,6 @@
 //! Collects the findings about one text, at a cost that does not depend on how many there are.
 
-use kwit_core::{Finding, Severity};
+use kwit_core::{Doubt, Finding, Severity};
 
 pub(crate) use crate::shown::{Shown, ShownAgainst, ShownStart};
 
@@ -33,13 +33,24 @@ impl Report {
         }
     }
 
+    /// Doubts are few, and none may be lost among other findings, so each is kept.
+    pub fn doubt(&mut self, doubt: Doubt, at: usize, path: String, message: String) {
+        self.found.push((Some(at), Finding::doubt(doubt, message).at(path, None)));
+    }
+
     /// A finding about the file as a whole. There are few of these, so each is kept.
     pub fn file(&mut self, finding: Finding) {
         self.found.push((None, finding));
     }
 
+    /// Of those that have a place in the text.
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// Doubts do not count.
     pub fn has_errors(&self) -> bool {
-        self.errors > 0 || self.found.iter().any(|(_, finding)| finding.is_error())
+        self.errors > 0 || self.found.iter().any(|(_, finding)| finding.is_fatal())
     }
 
     /// The findings in the order of `text`, with their lines.

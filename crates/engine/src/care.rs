@@ -233,7 +233,7 @@ fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {
     };
     let (standing, next_step) = match state {
         State::Queued if record.delivery.awaits.is_some() => (
-            "It waits for the number of the invoice that it refers to.",
+            "It waits for the verdict on the invoice that it refers to, or on an earlier correction of that.",
             "See to that invoice; this one follows.",
         ),
         State::Queued => (

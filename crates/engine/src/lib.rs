@@ -43,7 +43,7 @@ pub use delivery::Role;
 pub use engine::{Engine, Networks};
 pub use error::{Error, Result};
 pub use inbox::{SyncStanding, SyncState};
-pub use intake::{Archive, ArchiveLimits, Entry, Results};
+pub use intake::{Archive, ArchiveLimits, Entry, EntryResult, Results};
 pub use intake::{CheckedChunk, Format, Intake, Submission, Taken, Upload, Validation, check_alone};
 pub use invoices::{InvoiceDetail, Watch};
 pub use kwit_documents::{Draft, SellerDefaults, json_schema};

@@ -1,6 +1,8 @@
 //! EN 16931 invoices in UBL and CII: reading them, and checking them for a channel.
 
 mod checksums;
+mod content;
+mod doubts;
 mod facts;
 mod form;
 mod hybrid;
@@ -28,6 +30,8 @@ pub use self::{
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };
 use crate::{
+    content::Content,
+    model::{Vat, VatCategory},
     report::Report,
     xml::{Event, Reader, Saved},
 };
@@ -111,6 +115,9 @@ pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Optio
     let facts = read::tree(saved, syntax, edition, &mut report).and_then(|tree| {
         let invoice = Invoice::new(tree.root());
         rules::check(&invoice, channel, &mut report);
+        if !report.has_errors() {
+            doubts::check(&invoice, &mut report);
+        }
         facts::of(&invoice, channel.filter(|_| !report.has_errors())?, &mut report)
     });
     Verdict { channel, findings: report.finish(&saved.text), facts }
@@ -118,6 +125,20 @@ pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Optio
 
 /// Reads the fields that a UBL, CII or Factur-X file is routed by. It applies no rules.
 pub fn routing(bytes: &[u8]) -> Result<Routing, Unroutable> {
+    unchecked(bytes, Routing::of)?
+}
+
+/// What a UBL, CII or Factur-X file means. It applies no rules.
+pub(crate) fn content(bytes: &[u8]) -> Option<Content> {
+    unchecked(bytes, |invoice, _| content::of(invoice)).ok()?
+}
+
+/// The category that a JSON invoice's VAT is read back as.
+pub(crate) fn written_category(vat: Vat) -> Option<VatCategory> {
+    content::category(write::Category::from(vat).code)
+}
+
+fn unchecked<T>(bytes: &[u8], read: impl FnOnce(&Invoice<'_>, Syntax) -> T) -> Result<T, Unroutable> {
     // The rule alone, since this may be logged and a message can quote the invoice.
     let unreadable = |finding: Finding| Unroutable(finding.rule);
     let embedded = is_pdf(bytes).then(|| pdf::embedded_invoice(bytes)).transpose().map_err(unreadable)?;
@@ -126,7 +147,7 @@ pub fn routing(bytes: &[u8]) -> Result<Routing, Unroutable> {
     let syntax = Syntax::of(&saved).ok_or_else(|| Unroutable("its root is another element".to_owned()))?;
     let tree = read::tree(&saved, syntax, Edition::D22B, &mut report);
     let tree = tree.ok_or_else(|| Unroutable("it is not well-formed".to_owned()))?;
-    Routing::of(&Invoice::new(tree.root()), if embedded.is_some() { Syntax::FacturX } else { syntax })
+    Ok(read(&Invoice::new(tree.root()), if embedded.is_some() { Syntax::FacturX } else { syntax }))
 }
 
 /// Reads `Name: word word`, which may go on over several lines. A line after `#` is a comment.

@@ -1,16 +1,19 @@
 //! FA(3), the form that Poland's KSeF takes.
 
-mod facts;
+mod bands;
+mod content;
+mod doubts;
+mod fields;
 mod form;
 mod limits;
 mod nip;
 mod read;
 mod rules;
 mod skim;
-mod totals;
 
 pub(crate) mod write;
 
+pub(crate) use content::content;
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
 pub(crate) use read::{Read, read};
 pub use skim::skim_fa;

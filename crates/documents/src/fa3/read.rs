@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use kwit_core::Facts;
 
-use super::{NAMESPACE, facts::KeyFields, form, limits, rules, totals::Totals};
+use super::{NAMESPACE, doubts, fields::Fields, form, limits, rules};
 use crate::{
     report::{Report, Shown},
     structure::Checker,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub(crate) struct Read {
-    /// Present exactly when the report has no error.
+    /// Present exactly when the report has no error but doubts.
     pub facts: Option<Facts>,
     /// What to send, if not the file itself.
     pub mended: Option<Vec<u8>>,
@@ -25,8 +25,8 @@ pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -
     let mut reader = Reader::new(text, *body);
     let mut checker = Checker::new(&form::INVOICE, NAMESPACE);
     let mut forbidden = limits::forbidden_characters(text).peekable();
-    let (mut fields, mut totals) = (KeyFields::default(), Totals::default());
-    let mut has_attachment = false;
+    let mut fields = Fields::default();
+    let (mut has_attachment, mut broken_rules) = (false, 0);
 
     let is_whole = loop {
         let event = reader.next();
@@ -37,12 +37,13 @@ pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -
         match event {
             Ok(Some(Event::Open)) => {
                 checker.enter(&reader, report);
+                fields.open(checker.names(), at);
                 has_attachment |= checker.names() == ["Zalacznik"];
             }
             Ok(Some(Event::Close)) => checker.leave(at, report, |checker, value, report| {
-                fields.take(checker.names(), value);
-                totals.take(checker.names(), value, checker.start());
+                fields.take(checker.names(), value, checker.start());
                 if let Some((rule, message)) = rules::broken(checker.names(), value, now) {
+                    broken_rules += 1;
                     report.error(rule, checker.start(), || (checker.path(), message));
                 }
             }),
@@ -83,10 +84,11 @@ pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -
     {
         report.file(finding);
     }
-    let facts = fields.finish(has_attachment).filter(|_| !report.has_errors());
-    if let Some(facts) = &facts {
-        totals.check(&facts.kind, report);
+    // A mistyped NIP or date leaves the rest readable, and the user should learn of all faults at once.
+    if report.error_count() == broken_rules {
+        doubts::check(&fields, report);
     }
+    let facts = fields.facts(has_attachment).filter(|_| !report.has_errors());
     Read { facts, mended }
 }
 

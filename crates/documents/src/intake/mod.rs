@@ -15,7 +15,7 @@ use crate::{
 /// No file above this can come under KSeF's limit, even when converted from UTF-16.
 const MAX_FA3_FILE_BYTES: usize = 2 * fa3::MAX_BYTES_WITH_ATTACHMENT + 2;
 
-/// An invoice that passed every check.
+/// An invoice that its network would take.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Document {
     /// What is sent: the file itself, unless a finding says that it was mended.
@@ -29,7 +29,8 @@ pub struct Reading {
     /// The channel that the document itself names, or else the one asked for.
     pub channel: Option<Channel>,
     pub findings: Vec<Finding>,
-    /// Present when no finding is an error, and there is a channel to send it through.
+    /// Present when every error is a doubt, and there is a channel to send it through. It must not
+    /// be sent before those doubts are allowed.
     pub document: Option<Document>,
 }
 

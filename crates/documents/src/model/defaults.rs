@@ -88,8 +88,7 @@ impl SellerDefaults {
         }
         let payment = &mut invoice.payment;
         if payment.accounts.is_empty() && matches!(payment.method, None | Some(PaymentMethod::Transfer)) {
-            let fits =
-                |account: &Account| account.currency.as_ref().is_none_or(|own| *own == invoice.currency);
+            let fits = |account: &Account| account.currency.is_none() || account.currency == invoice.currency;
             payment.accounts = standing.accounts.into_iter().filter(fits).collect();
         }
     }

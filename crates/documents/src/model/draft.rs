@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use jiff::Timestamp;
-use kwit_core::{Channel, Finding, TaxId};
+use jiff::{Timestamp, civil::Date};
+use kwit_core::{Channel, Doubt, Finding, TaxId};
+use rust_decimal::Decimal;
 use serde_json::Value;
 use utoipa::{
     PartialSchema, ToSchema,
@@ -12,12 +13,19 @@ use utoipa::{
 
 use super::{
     IntakeOptions, Invoice, Original, OriginalRef, Originals, SellerDefaults, Sums, TaxNumber,
-    json::{Definitions, Field, Properties, Reader, Record, Source},
+    json::{Definitions, ExchangeRate, Field, Properties, Reader, Record, Source},
     originals,
     report::Report,
     rules,
 };
-use crate::{Reading, en16931, fa3};
+use crate::{
+    Content, Reading, en16931, fa3,
+    sale::{self, Cancellation, Held},
+};
+
+/// Why a correction with `cancel` is refused when its original is not found.
+pub const NOTHING_TO_CANCEL: &str = "`cancel` undoes only an invoice that this client has in Kwit, and it has none \
+    such for this seller and channel; for one that went another way, give its lines in `correction.before.lines`";
 
 /// A JSON invoice whose every field is well formed. [`Draft::render`] checks it as a whole.
 #[derive(Debug, Clone)]
@@ -36,6 +44,8 @@ pub struct RenderContext<'a> {
     pub seller_defaults: Option<&'a SellerDefaults>,
     /// One answer for each of [`Draft::originals`]; `None` if the client has no such invoice.
     pub originals: &'a [Option<Original>],
+    /// The sales that a correction is held against, and takes its terms from.
+    pub held: Option<&'a Held<'a>>,
 }
 
 impl Draft {
@@ -44,7 +54,13 @@ impl Draft {
         let mut reader = Reader::default();
         let read = reader.object(source.root().map_err(|finding| vec![finding])?, |members, reader| {
             let options = IntakeOptions::take(members, reader);
-            options.zip(Invoice::take(members, reader))
+            let (has_currency, may_cancel) =
+                (members.has("currency", None), members.has("correction", Some("cancel")));
+            let invoice = Invoice::take(members, reader);
+            if !has_currency && !invoice.as_ref().map_or(may_cancel, |invoice| invoice.correction.cancel) {
+                reader.report.field_error("json-required", "/currency", "is missing");
+            }
+            options.zip(invoice)
         });
         match read {
             Some((options, invoice)) if reader.report.error_count() == 0 => {
@@ -58,12 +74,28 @@ impl Draft {
         &self.options
     }
 
-    /// The content without the intake options, in one spelling that [`Draft::parse`] reads back.
-    /// Repeats are recognised by its hash, so it must stay the same from release to release.
+    pub(crate) fn invoice(&self) -> &Invoice {
+        &self.invoice
+    }
+
+    /// The content without the intake options, in one spelling. Repeats are recognised by its hash,
+    /// so it must stay the same from release to release.
     pub fn canonical(&self) -> Vec<u8> {
-        let mut content = self.invoice.canonical();
-        content.sort_all_objects();
-        content.to_string().into_bytes()
+        spelled(&self.invoice.clone().without_defaults())
+    }
+
+    /// The content as [`Draft::parse`] reads it back. Unlike the canonical form it keeps a default
+    /// that was spelled out, which on a correction overrules the original.
+    pub fn stored(&self) -> Vec<u8> {
+        spelled(&self.invoice)
+    }
+
+    pub fn number(&self) -> &str {
+        &self.invoice.number.0
+    }
+
+    pub fn issue_date(&self) -> Date {
+        self.invoice.issue_date
     }
 
     /// As the draft gives it, before any seller defaults.
@@ -71,7 +103,17 @@ impl Draft {
         self.invoice.seller.tax_id.as_ref().map(TaxNumber::to_tax_id)
     }
 
-    /// The corrected invoices, then the advances, that must be looked up before rendering.
+    /// Whether it says `cancel`. It then has no document until its original is looked up.
+    pub fn is_cancellation(&self) -> bool {
+        self.invoice.correction.cancel
+    }
+
+    /// Whether its figures are right only if the corrections before it are filed.
+    pub fn builds_on_earlier_corrections(&self) -> bool {
+        self.is_cancellation() || !self.invoice.correction.before.lines.is_empty()
+    }
+
+    /// The corrected invoices, then the advances, to look up before rendering.
     pub fn originals(&self) -> Vec<OriginalRef> {
         originals::wanted(&self.invoice)
     }
@@ -81,36 +123,118 @@ impl Draft {
     /// An original that has no `network_id` yet is written as if issued outside the network. The
     /// findings and facts then hold, but the bytes must not be sent: render again when it has one.
     pub fn render(&self, context: &RenderContext<'_>) -> Reading {
-        self.write(context.now, context.channel, context.seller_defaults, Some(context.originals))
+        let (nothing, mut report) = (Held::default(), Report::default());
+        let held = context.held.unwrap_or(&nothing);
+        let (invoice, cancelled) = if self.is_cancellation() {
+            match self.cancellation(held, &mut report) {
+                Some((invoice, cancelled)) => (Cow::Owned(invoice), Some(cancelled)),
+                None => return self.without_document(context.channel, report),
+            }
+        } else {
+            let mut invoice = self.filled(context.seller_defaults);
+            if !held.sales.is_empty() {
+                invoice.to_mut().inherit(&held.sales, &mut report);
+            }
+            (invoice, None)
+        };
+        // In another currency, what else the invoice lacks is beside the point.
+        if let Some(error) = held.currency_error(invoice.currency()) {
+            report.add(error.at("/currency", None));
+            return self.without_document(context.channel, report);
+        }
+        let sums = Sums::of(&invoice, cancelled.as_ref(), &mut report);
+        let mut reading =
+            self.write(&invoice, &sums, context.now, context.channel, Some(context.originals), report);
+        let written = reading.document.as_ref().filter(|_| !held.sales.is_empty());
+        if let Some(content) = written.and_then(|document| Content::read(&document.bytes)) {
+            held.check_json(
+                &sale::from_json(content, &invoice, &sums),
+                cancelled.is_some(),
+                &mut reading.findings,
+            );
+            self.source.locate(&mut reading.findings);
+        }
+        reading
     }
 
-    /// Like [`Draft::render`], where there is no store. Each of [`Draft::originals`] gets a warning
-    /// and a stand-in; if there are any, the bytes must not be sent.
+    /// Like [`Draft::render`], where there is no store. What would be looked up gets a warning and a
+    /// stand-in; if there are any [`Draft::originals`], the bytes must not be sent.
     pub fn preview(
         &self,
         now: Timestamp,
         channel: Option<Channel>,
         defaults: Option<&SellerDefaults>,
     ) -> Reading {
-        self.write(now, channel, defaults, None)
+        if self.is_cancellation() {
+            let mut report = Report::default();
+            rules::check_cancellation(&self.invoice, &mut report);
+            Originals::resolve(&self.invoice, None, &mut report);
+            return self.without_document(channel, report);
+        }
+        let mut invoice = self.filled(defaults);
+        let may_inherit = invoice.is_correction() && invoice.corrects.iter().any(|it| !it.outside_network);
+        if may_inherit {
+            invoice.to_mut().assume_terms();
+        }
+        let write = |invoice: &Invoice, mut report| {
+            let sums = Sums::of(invoice, None, &mut report);
+            self.write(invoice, &sums, now, channel, None, report)
+        };
+        let reading = write(&invoice, Report::default());
+        let lacks_rate =
+            |finding: &Finding| finding.rule == "json-required" && finding.path == "/exchange_rate";
+        if !(may_inherit && reading.findings.iter().any(lacks_rate)) {
+            return reading;
+        }
+        let mut report = Report::default();
+        let message =
+            "`exchange_rate` is left out; sending needs the original to be among the client's invoices";
+        report.warning("original-not-checked", "/exchange_rate", message);
+        invoice.to_mut().exchange_rate = Some(ExchangeRate(Decimal::ONE));
+        let mut reading = write(&invoice, report);
+        reading.findings.retain(|finding| finding.rule != Doubt::ExchangeRate.as_str());
+        reading
     }
 
-    fn write(
-        &self,
-        now: Timestamp,
-        asked: Option<Channel>,
-        defaults: Option<&SellerDefaults>,
-        found: Option<&[Option<Original>]>,
-    ) -> Reading {
+    fn filled(&self, defaults: Option<&SellerDefaults>) -> Cow<'_, Invoice> {
         let mut invoice = Cow::Borrowed(&self.invoice);
         if let Some(defaults) = defaults {
             defaults.fill(invoice.to_mut());
         }
-        let mut report = Report::default();
-        rules::check(&invoice, &mut report);
-        let originals = Originals::resolve(&invoice, found, &mut report);
-        let sums = Sums::of(&invoice, &mut report);
+        invoice
+    }
 
+    fn cancellation(&self, held: &Held<'_>, report: &mut Report) -> Option<(Invoice, Cancellation)> {
+        rules::check_cancellation(&self.invoice, report);
+        match held.sales[..] {
+            _ if report.error_count() > 0 => {}
+            [sale] if held.is_complete => return sale.cancellation(&self.invoice, report),
+            [] => report.error("unknown-original", "/corrects/0", NOTHING_TO_CANCEL),
+            _ => report.conflict("/corrects", "leads to several invoices, but `cancel` undoes one at a time"),
+        }
+        None
+    }
+
+    fn without_document(&self, asked: Option<Channel>, report: Report) -> Reading {
+        Reading {
+            channel: self.options.channel.or(asked),
+            document: None,
+            findings: report.finish(&self.source),
+        }
+    }
+
+    /// `found` is `None` where there is no store to look in.
+    fn write(
+        &self,
+        invoice: &Invoice,
+        sums: &Sums<'_>,
+        now: Timestamp,
+        asked: Option<Channel>,
+        found: Option<&[Option<Original>]>,
+        mut report: Report,
+    ) -> Reading {
+        rules::check(invoice, &mut report);
+        let originals = Originals::resolve(invoice, found, &mut report);
         let channel = self.options.channel.or(asked);
         if let (Some(own), Some(asked)) = (channel, asked)
             && own != asked
@@ -120,10 +244,10 @@ impl Draft {
         let mut document = None;
         match channel {
             Some(Channel::PlKsef) => {
-                document = fa3::write::document(&invoice, &sums, &originals, now, &mut report)
+                document = fa3::write::document(invoice, sums, &originals, now, &mut report)
             }
             Some(channel) => {
-                document = en16931::write::document(&invoice, &sums, &originals, channel, now, &mut report)
+                document = en16931::write::document(invoice, sums, &originals, channel, now, &mut report)
             }
             None => report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\""),
         }
@@ -133,6 +257,12 @@ impl Draft {
             findings: report.finish(&self.source),
         }
     }
+}
+
+fn spelled(invoice: &Invoice) -> Vec<u8> {
+    let mut content = invoice.canonical();
+    content.sort_all_objects();
+    content.to_string().into_bytes()
 }
 
 const ABOUT: &str = "An invoice for Kwit to check, write in its network's format and deliver. \

@@ -71,6 +71,9 @@ record! {
 record! {
     /// The particulars of a correction.
     struct Correction {
+        /// Takes an invoice that Kwit has, with its corrections so far, to zero. The type, the
+        /// parties, the currency and the lines may then be left out.
+        cancel: bool,
         /// Why it is made.
         reason: Option<Text>,
         /// When it takes effect in the VAT records.

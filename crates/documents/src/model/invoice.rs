@@ -6,7 +6,7 @@ use kwit_core::words;
 use super::{
     Advance, AdvanceInvoice, Allowance, Buyer, Correction, Exemption, France, Line, MarginScheme, Payment,
     Poland, Reference, Seller, ThirdParty,
-    json::{Currency, ExchangeRate, Money, Paragraph, Text},
+    json::{Currency, ExchangeRate, Field, Money, Paragraph, Reader, Text},
 };
 
 record! {
@@ -22,15 +22,18 @@ record! {
         delivery_date: Option<Date>,
         /// The period that is billed, in place of a delivery date (BG-14).
         period: Option<Period>,
-        /// The currency of every amount (BT-5).
-        currency: Currency,
-        /// What one unit of a foreign currency is worth in the currency that VAT is paid in.
+        /// The currency of every amount (BT-5). Only a correction with `cancel` may leave it out.
+        currency: Option<Currency>,
+        /// What one unit of a foreign currency is worth in the currency that VAT is paid in. A
+        /// correction that leaves it out has its original's.
         exchange_rate: Option<ExchangeRate>,
         /// That currency (BT-6), on Peppol. Each other channel has its own.
         vat_currency: Option<Currency>,
-        /// Whether prices, discounts and charges are without VAT or with it; `net` if left out.
+        /// Whether prices, discounts and charges are without VAT or with it. If left out, a
+        /// correction has its original's, and any other invoice `net`.
         prices: Option<Prices>,
-        /// Whether VAT is rounded once for each rate or on each line; `total` if left out.
+        /// Whether VAT is rounded once for each rate or on each line. If left out, a correction has
+        /// its original's, and any other invoice `total`.
         vat_rounding: Option<VatRounding>,
         /// Who sells (BG-4). The client's seller defaults fill in what is left out.
         seller: Seller,
@@ -81,7 +84,6 @@ record! {
         /// What only French law asks for.
         france: France,
     }
-    then without_defaults
 }
 
 record! {
@@ -129,7 +131,10 @@ record! {
 }
 
 words! {
-    pub(crate) enum InvoiceType {
+    /// The kind of invoice, as a JSON invoice's `type` names it.
+    #[derive(Default)]
+    pub enum InvoiceType {
+        #[default]
         Invoice = "invoice",
         Simplified = "simplified",
         Advance = "advance",
@@ -141,14 +146,18 @@ words! {
 }
 
 words! {
+    #[derive(Default)]
     pub(crate) enum Prices {
+        #[default]
         Net = "net",
         Gross = "gross",
     }
 }
 
 words! {
+    #[derive(Default)]
     pub(crate) enum VatRounding {
+        #[default]
         Total = "total",
         Line = "line",
     }
@@ -158,7 +167,25 @@ word_fields!(InvoiceType, Prices, VatRounding);
 
 impl Invoice {
     pub(crate) fn kind(&self) -> InvoiceType {
-        self.r#type.unwrap_or(InvoiceType::Invoice)
+        self.r#type.unwrap_or_default()
+    }
+
+    /// A cancellation need not name its type.
+    pub(crate) fn is_correction(&self) -> bool {
+        self.kind().is_correction() || self.correction.cancel
+    }
+
+    /// Empty if it is missing, which is reported.
+    pub(crate) fn currency(&self) -> &str {
+        self.currency.as_ref().map_or("", |currency| &currency.0)
+    }
+
+    /// The error says what is at fault.
+    pub(crate) fn from_json(json: &serde_json::Value) -> Result<Self, String> {
+        let raw = serde_json::value::to_raw_value(json).map_err(|error| error.to_string())?;
+        let mut reader = Reader::default();
+        let invoice = Self::read(&raw, &mut reader).filter(|_| reader.report.error_count() == 0);
+        invoice.ok_or_else(|| reader.report.in_words())
     }
 
     pub(crate) fn has_gross_prices(&self) -> bool {
@@ -170,7 +197,7 @@ impl Invoice {
     }
 
     /// Spelling out a default does not make another invoice.
-    fn without_defaults(self) -> Self {
+    pub(super) fn without_defaults(self) -> Self {
         Self {
             r#type: self.r#type.filter(|kind| *kind != InvoiceType::Invoice),
             prices: self.prices.filter(|prices| *prices != Prices::Net),
@@ -181,7 +208,7 @@ impl Invoice {
 }
 
 impl InvoiceType {
-    pub(crate) fn is_correction(self) -> bool {
+    pub fn is_correction(self) -> bool {
         matches!(self, Self::Correction | Self::AdvanceCorrection | Self::SettlementCorrection)
     }
 

@@ -11,6 +11,7 @@ mod draft;
 mod earlier;
 mod example;
 mod france;
+mod inherit;
 mod invoice;
 mod line;
 mod options;
@@ -27,24 +28,27 @@ mod xml;
 
 pub use self::{
     defaults::SellerDefaults,
-    draft::{Draft, RenderContext, json_schema},
+    draft::{Draft, NOTHING_TO_CANCEL, RenderContext, json_schema},
     example::example_json,
+    invoice::InvoiceType,
     options::{IntakeOptions, Route},
     originals::{Original, OriginalRef},
+    party::Role,
+    vat::VatCategory,
 };
 pub(crate) use self::{
     earlier::{Advance, AdvanceInvoice, Correction, Effective, RatePart, Reference},
     france::France,
-    invoice::{Attribute, Invoice, InvoiceType},
+    invoice::{Attribute, Invoice, Prices, VatRounding},
     json::{Field, Identifier, Text},
     line::{Allowance, Line},
     originals::Originals,
-    party::{Address, Buyer, FormerParty, Role, Seller, ThirdParty},
+    party::{Address, Buyer, FormerParty, Seller, ThirdParty},
     payment::{Account, CashDiscount, Payment, PaymentMethod},
     poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
     report::{Report, field_name},
-    sums::{Item, Row, State, Sum, Sums},
+    sums::{Breakdown, Item, Row, State, Sum, Sums},
     tax_number::{Registration, TaxNumber},
-    vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatCategory, VatRate},
+    vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatRate},
     xml::Xml,
 };

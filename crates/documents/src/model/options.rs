@@ -1,6 +1,6 @@
 //! The top-level fields of a JSON invoice that are no part of its content.
 
-use kwit_core::{Channel, ClientId, InvoiceId, Metadata, Mode, words};
+use kwit_core::{Allow, Channel, ClientId, InvoiceId, Metadata, Mode, words};
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use utoipa::ToSchema;
@@ -22,6 +22,7 @@ pub struct IntakeOptions {
     #[schema(value_type = Option<std::collections::BTreeMap<String, String>>)]
     pub metadata: Option<Metadata>,
     pub technical_correction_of: Option<InvoiceId>,
+    pub allow: Option<Allow>,
 }
 
 words! {
@@ -47,6 +48,7 @@ impl Record for IntakeOptions {
             external_id: members.take("external_id", reader).flatten(),
             metadata: members.take("metadata", reader).flatten(),
             technical_correction_of: members.take("technical_correction_of", reader).flatten(),
+            allow: members.take("allow", reader).flatten(),
         })
     }
 
@@ -63,6 +65,7 @@ impl Record for IntakeOptions {
             "technical_correction_of",
             "The id of the rejected offline invoice that this one replaces.",
         );
+        properties.add::<Option<Allow>>("allow", "The rule ids of the doubts to let through.");
     }
 }
 
@@ -126,5 +129,23 @@ impl Field for Metadata {
 
     fn schema(_: &mut Definitions) -> Value {
         json!({"type": "object", "additionalProperties": Text::describe()})
+    }
+}
+
+/// A list of rule ids, or one text with commas, as in a query.
+impl Field for Allow {
+    fn read(raw: &RawValue, reader: &mut Reader) -> Option<Self> {
+        if raw.get().starts_with('"') {
+            return Some(String::read(raw, reader).into_iter().collect());
+        }
+        Vec::<String>::read(raw, reader).map(Self::from_iter)
+    }
+
+    fn canonical(&self) -> Value {
+        self.rules().collect()
+    }
+
+    fn schema(definitions: &mut Definitions) -> Value {
+        Vec::<String>::schema(definitions)
     }
 }

@@ -1,15 +1,21 @@
 //! Completing an invoice's references to earlier ones, from what the caller has looked up.
 
 use jiff::civil::Date;
-use kwit_core::InvoiceId;
+use kwit_core::{Corrected, InvoiceId};
 
 use super::{Invoice, Reference, report::Report};
 
-/// An earlier invoice that is named only by Kwit's id or by its number, and must be looked up.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// An earlier invoice to look up.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct OriginalRef {
     pub id: Option<InvoiceId>,
     pub number: Option<String>,
+    pub issue_date: Option<Date>,
+    pub network_id: Option<String>,
+    /// Whether it is named only by Kwit's id or its number, so that the rest must come from the store.
+    pub is_required: bool,
+    /// If not, it is an advance.
+    pub is_corrected: bool,
 }
 
 /// What the store knows of an earlier invoice.
@@ -19,6 +25,8 @@ pub struct Original {
     pub issue_date: Date,
     /// `None` until the network has accepted it.
     pub network_id: Option<String>,
+    /// If it is itself a correction: the invoices that it leads back to.
+    pub leads_to: Vec<Corrected>,
 }
 
 /// An earlier invoice, with all that is known of it. What is `None` and needed has been reported.
@@ -36,11 +44,17 @@ pub(crate) struct Originals {
 
 /// The references to look up, in the order in which [`Originals::resolve`] expects the answers.
 pub(super) fn wanted(invoice: &Invoice) -> Vec<OriginalRef> {
-    let advances = invoice.advance_invoices.iter().map(|advance| advance.reference());
-    let all = invoice.corrects.iter().cloned().chain(advances);
-    let wanted =
-        |reference: Reference| OriginalRef { id: reference.id, number: reference.number.map(|n| n.0) };
-    all.filter(needs_lookup).map(wanted).collect()
+    let corrected = invoice.corrects.iter().map(|reference| (reference.clone(), true));
+    let advances = invoice.advance_invoices.iter().map(|advance| (advance.reference(), false));
+    let wanted = |(reference, is_corrected): (Reference, bool)| OriginalRef {
+        is_required: needs_lookup(&reference),
+        is_corrected,
+        id: reference.id,
+        number: reference.number.map(|number| number.0),
+        issue_date: reference.issue_date,
+        network_id: reference.network_id.map(|id| id.0.to_ascii_uppercase()),
+    };
+    corrected.chain(advances).map(wanted).filter(|it| it.is_corrected || it.is_required).collect()
 }
 
 fn needs_lookup(reference: &Reference) -> bool {
@@ -63,8 +77,11 @@ impl Originals {
                 network_id: reference.network_id.as_ref().map(|id| id.0.to_ascii_uppercase()),
                 at,
             };
+            let is_wanted = is_corrected || needs_lookup(reference);
+            let answer =
+                answers.as_mut().filter(|_| is_wanted).map(|all| all.next().and_then(Option::as_ref));
             if needs_lookup(reference) {
-                match answers.as_mut().map(|answers| answers.next().and_then(Option::as_ref)) {
+                match answer {
                     Some(Some(original)) => earlier.complete(original, report),
                     Some(None) => report.error("unknown-original", &earlier.at, UNKNOWN),
                     None => earlier.assume(invoice.issue_date, report),
@@ -75,13 +92,18 @@ impl Originals {
             if let Some(date) = earlier.issue_date.filter(|date| *date > invoice.issue_date) {
                 report.conflict(&earlier.at, format_args!("was issued on {date}, after this invoice"));
             }
-            earlier
+            earlier.led_back(answer.flatten().map_or(&[], |original| &original.leads_to), report)
         };
         let corrected = invoice.corrects.iter().enumerate();
-        let corrected = corrected.map(|(i, each)| resolve(each, format!("/corrects/{i}"), true)).collect();
+        let mut corrected: Vec<_> =
+            corrected.flat_map(|(i, each)| resolve(each, format!("/corrects/{i}"), true)).collect();
+        let mut named = std::collections::BTreeSet::new();
+        corrected.retain(|it| {
+            found.is_none() || named.insert((it.number.clone(), it.issue_date, it.network_id.clone()))
+        });
         let advances = invoice.advance_invoices.iter().enumerate();
-        let advances =
-            advances.map(|(i, each)| resolve(&each.reference(), format!("/advance_invoices/{i}"), false));
+        let advances = advances
+            .flat_map(|(i, each)| resolve(&each.reference(), format!("/advance_invoices/{i}"), false));
         Self { corrected, advances: advances.collect() }
     }
 }
@@ -101,6 +123,24 @@ impl Earlier {
             report.conflict(&format!("{}/issue_date", self.at), fault);
         }
         self.network_id.clone_from(&original.network_id);
+    }
+
+    /// A correction is of the invoice as it stands, so it names that and not an earlier correction.
+    fn led_back(self, originals: &[Corrected], report: &mut Report) -> Vec<Self> {
+        let Some(first) = originals.first() else { return vec![self] };
+        let message = format!(
+            "{} is itself a correction, so this one names {} as the corrected invoice",
+            self.number.as_deref().unwrap_or("this"),
+            first.number
+        );
+        report.warning("original-led-back", &self.at, message);
+        let earlier = |it: &Corrected| Self {
+            at: self.at.clone(),
+            number: Some(it.number.clone()),
+            issue_date: it.issue_date,
+            network_id: it.network_id.clone(),
+        };
+        originals.iter().map(earlier).collect()
     }
 
     /// Stands in for the lookup, so that the rest of the invoice can be checked.

@@ -119,7 +119,8 @@ record! {
 }
 
 words! {
-    pub(crate) enum Role {
+    /// The part that a third party plays.
+    pub enum Role {
         Recipient = "recipient",
         Payer = "payer",
         Factor = "factor",

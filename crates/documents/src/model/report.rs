@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kwit_core::Finding;
+use kwit_core::{Doubt, Finding};
 
 use super::json::Source;
 use crate::report::Shown;
@@ -42,6 +42,10 @@ impl Report {
     }
 
     pub(crate) fn add(&mut self, finding: Finding) {
+        // A doubt leaves the document in place, for whoever allows it.
+        if finding.is_doubt() {
+            return self.findings.push(finding);
+        }
         let count = if finding.is_error() { &mut self.errors } else { &mut self.warnings };
         *count += 1;
         if *count <= MAX_FINDINGS && !self.findings.contains(&finding) {
@@ -49,8 +53,13 @@ impl Report {
         }
     }
 
+    /// Doubts do not count.
     pub(crate) fn error_count(&self) -> usize {
         self.errors
+    }
+
+    pub(crate) fn drop_doubt(&mut self, doubt: Doubt) {
+        self.findings.retain(|finding| finding.rule != doubt.as_str());
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -58,7 +67,7 @@ impl Report {
     }
 
     pub(crate) fn has_error_at(&self, path: &str) -> bool {
-        self.findings.iter().any(|finding| finding.is_error() && finding.path == path)
+        self.findings.iter().any(|finding| finding.is_fatal() && finding.path == path)
     }
 
     /// Every message in one text, for callers that have no place for a list.

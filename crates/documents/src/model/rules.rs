@@ -16,6 +16,17 @@ pub(super) fn check(invoice: &Invoice, report: &mut Report) {
     }
 }
 
+/// What can be said of a correction with `cancel` before it is filled in from its original.
+pub(super) fn check_cancellation(invoice: &Invoice, report: &mut Report) {
+    if let Some(kind) = invoice.r#type.filter(|kind| !kind.is_correction()) {
+        report
+            .conflict("/type", format_args!("is {kind}, but `cancel` makes a correction; leave `type` out"));
+    }
+    if invoice.corrects.is_empty() {
+        report.missing("/corrects", "name the invoice to cancel, as in [{\"number\": \"FV/1/2026\"}]");
+    }
+}
+
 fn fields_of_the_type(invoice: &Invoice, report: &mut Report) {
     let kind = invoice.kind();
     let corrections = "correction, advance_correction or settlement_correction";
@@ -64,7 +75,8 @@ fn fields_of_the_type(invoice: &Invoice, report: &mut Report) {
     if !kind.is_correction() && invoice.lines.is_empty() {
         report.missing("/lines", "an invoice has at least one line");
     }
-    let shows_advance = kind == InvoiceType::Advance || (kind.is_advance() && !before.lines.is_empty());
+    let shows_advance = kind == InvoiceType::Advance
+        || (kind.is_advance() && !before.lines.is_empty() && !invoice.correction.cancel);
     if shows_advance && invoice.advance_payments.is_empty() {
         report.missing("/advance_payments", "give the amount received and its date");
     }

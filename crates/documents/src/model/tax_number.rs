@@ -10,11 +10,12 @@ use super::{
     json::{Scalar, Text},
     report::quoted,
 };
+use crate::content::PartyId;
 
 /// A tax id. One from the EU is kept as prefix and number alone; any other as it was typed, since
-/// its punctuation may matter.
+/// its punctuation may matter. One that is repeated from a filed invoice keeps the form that it had there.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct TaxNumber(String);
+pub(crate) struct TaxNumber(String, Option<PartyId>);
 
 /// Who issued a tax id, and the number without that country.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl Scalar for TaxNumber {
         if plain.starts_with("GR") {
             plain.replace_range(..2, "EL");
         }
-        Ok(Self(if eu_parts(&plain).is_some() { plain } else { typed }))
+        Ok(Self(if eu_parts(&plain).is_some() { plain } else { typed }, None))
     }
 
     fn describe() -> Value {
@@ -42,12 +43,25 @@ impl Scalar for TaxNumber {
 }
 
 impl TaxNumber {
+    /// A cancellation must go to the very party of its original, even if that was named wrongly.
+    pub(crate) fn as_filed(id: &PartyId, is_fa: bool) -> Option<Self> {
+        match id {
+            // In EN 16931 this is a tax number that is no VAT id, which is what plain text is read as.
+            PartyId::Other { number, .. } if !is_fa => Some(Self(number.clone(), None)),
+            _ => Some(Self(id.tax_id()?.to_string(), Some(id.clone()))),
+        }
+    }
+
+    pub(crate) fn was_filed_as_vat_id(&self) -> bool {
+        matches!(self.1, Some(PartyId::Vat { .. }))
+    }
+
     /// Ten bare digits are a Polish NIP, unless the party is abroad.
     pub(crate) fn completed(self, address: Option<&Address>) -> Self {
         let plain = plain(&self.0);
         let is_nip = plain.len() == 10 && plain.bytes().all(|byte| byte.is_ascii_digit());
         if is_nip && address.is_none_or(|address| address.country.0 == "PL") {
-            Self(format!("PL{plain}"))
+            Self(format!("PL{plain}"), None)
         } else {
             self
         }
@@ -62,6 +76,13 @@ impl TaxNumber {
         &'a self,
         address: Option<&'a Address>,
     ) -> Result<Registration<'a>, String> {
+        match &self.1 {
+            Some(PartyId::Vat { prefix, number }) => return Ok(Registration::Eu { prefix, number }),
+            Some(PartyId::Other { country, number }) => {
+                return Ok(Registration::Elsewhere { country, number });
+            }
+            _ => {}
+        }
         if let Some((prefix, number)) = eu_parts(&self.0) {
             return Ok(Registration::Eu { prefix, number });
         }

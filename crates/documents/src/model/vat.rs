@@ -13,7 +13,8 @@ use super::{
 };
 
 words! {
-    pub(crate) enum VatCategory {
+    /// How a supply is taxed, as a JSON invoice's `vat_category` names it.
+    pub enum VatCategory {
         Standard = "standard",
         Zero = "zero",
         Exempt = "exempt",

@@ -1,11 +1,14 @@
-//! Corrections that wait for their original's number, which their XML must quote.
+//! Corrections that wait: for their original's number, which their XML must quote, or for the
+//! verdict on an earlier correction that their figures build on.
 
-use kwit_core::{Problem, State, connector::Halt};
-use kwit_documents::Draft;
+use kwit_core::{Allow, Problem, State, connector::Halt};
 use kwit_store::{AccountName, Action, Hold, InvoiceRecord, Tx};
 
 use super::turn::Turn;
-use crate::{Engine, Error, Result, holds, intake};
+use crate::{
+    Engine, Error, Result, holds,
+    intake::{Sales, Source},
+};
 
 const CORRECTIONS_A_TURN: u32 = 500;
 
@@ -18,19 +21,24 @@ impl Turn<'_> {
         self.due_now();
         let completed = self.commit(move |engine, tx| {
             let ready = tx.corrections_to_settle(account, CORRECTIONS_A_TURN)?;
-            ready.into_iter().try_for_each(|mut record| complete(engine, tx, &name, &mut record))
+            let mut sales = Sales::new(Some(account));
+            ready.into_iter().try_for_each(|mut record| complete(engine, tx, &name, &mut sales, &mut record))
         });
         Ok(completed.await?)
     }
 }
 
-fn complete(engine: &Engine, tx: &mut Tx<'_>, name: &AccountName, record: &mut InvoiceRecord) -> Result<()> {
-    let source = tx.source(record.key)?.ok_or(Error::Internal("a waiting correction has no source"))?;
-    let source: intake::Source = serde_json::from_slice(&source)
-        .map_err(|_| Error::Internal("a correction's source cannot be read"))?;
-    let draft = Draft::parse(source.invoice.get().as_bytes())
-        .map_err(|_| Error::Internal("a correction's source is not valid"))?;
-    let rendered = intake::render(tx, name, &draft, source.seller_defaults.as_ref(), Some(record.key))?;
+fn complete(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    name: &AccountName,
+    sales: &mut Sales,
+    record: &mut InvoiceRecord,
+) -> Result<()> {
+    let source = Source::load(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
+    sales.as_before(record.key);
+    let defaults = source.seller_defaults.as_ref();
+    let rendered = sales.render(tx, name.channel, &source.draft, defaults, record.lot.offline)?;
 
     if let Some(original) = rendered.awaited {
         record.delivery.awaits = Some(original.key);
@@ -50,21 +58,30 @@ fn complete(engine: &Engine, tx: &mut Tx<'_>, name: &AccountName, record: &mut I
         );
     }
 
-    let Some(document) = rendered.reading.document else {
-        let causes: Vec<_> = rendered
-            .reading
-            .findings
-            .iter()
-            .filter(|it| it.is_error())
-            .map(|it| it.message.as_str())
-            .collect();
-        let message = format!("With its original's number the invoice is not valid: {}", causes.join(" "));
-        return holds::block(
-            tx,
-            record,
-            Hold::Person,
-            Problem::new("invalid-invoice", message, "Cancel it and hand in a mended one."),
-        );
+    // The original may have been replaced meanwhile, or an earlier correction rejected.
+    let standing = tx.client(&name.client)?.map(|client| client.allow).unwrap_or_default();
+    let allowed = record.invoice.warnings.iter().map(|warning| warning.rule.as_str());
+    let allow: Allow = allowed.chain(standing.iter().map(|doubt| doubt.as_str())).collect();
+    let errors = rendered
+        .reading
+        .findings
+        .iter()
+        .filter(|it| it.is_fatal() || (it.is_doubt() && !allow.covers(&it.rule)));
+    let mut causes: Vec<_> = errors.map(|it| it.message.clone()).collect();
+    let acknowledged = (&record.invoice.kind, record.invoice.total);
+    let document = rendered.reading.document;
+    if let Some(facts) =
+        document.as_ref().map(|it| &it.facts).filter(|it| (&it.kind, it.total) != acknowledged)
+    {
+        causes.push(format!(
+            "it was taken in with a total of {}, and now comes to {}",
+            acknowledged.1, facts.total
+        ));
+    }
+    let Some(document) = document.filter(|_| causes.is_empty()) else {
+        let message = format!("It no longer fits the invoice that it refers to: {}.", causes.join("; "));
+        let problem = Problem::new("invalid-invoice", message, "Cancel it and hand in a mended one.");
+        return holds::block(tx, record, Hold::Person, problem);
     };
     record.delivery.awaits = None;
     engine.attach_document(tx, name, record, &document)?;

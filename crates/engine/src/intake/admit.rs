@@ -4,17 +4,18 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Finding, Id, Invoice, InvoiceId, Party, Problem, Qr, Sha256, State, connector::Lot,
+    Channel, Finding, Id, Invoice, InvoiceId, Party, Problem, Qr, Sha256, State, connector::Lot,
     deadline::Announcement, waits::after,
 };
-use kwit_documents::Document;
+use kwit_documents::{Document, IntakeOptions};
 use kwit_store::{AccountKey, AccountName, Action, Delivery, Hold, InvoiceRecord, Tx};
-use serde_json::value::RawValue;
 
 use super::{
-    Intake, Source, Taken,
-    check::{Checked, Outcome},
-    render,
+    Format, Intake, Sales, Source, Taken,
+    check::{Body, Checked, Outcome},
+    doubts,
+    owner::Owner,
+    rehearsal::Rehearsed,
 };
 use crate::{Engine, Error, Result, holds};
 
@@ -24,7 +25,7 @@ pub(super) struct Admission {
     pub due_in: Duration,
     pub idempotency_key: Option<String>,
     /// In a dry run, what earlier chunks took and this one has to meet.
-    pub rehearsed: Vec<InvoiceRecord>,
+    pub rehearsed: Vec<Rehearsed>,
 }
 
 pub(super) struct Admitted {
@@ -38,7 +39,19 @@ struct Counter {
     name: AccountName,
     credential_problem: Option<Problem>,
     announcements: Vec<Announcement>,
+    sales: Sales,
     has_news: bool,
+}
+
+/// An invoice that has been held against the earlier ones that it names.
+struct Completed {
+    options: IntakeOptions,
+    content_hash: Sha256,
+    document: Document,
+    findings: Vec<Finding>,
+    source: Option<Source>,
+    /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
+    awaited: Option<InvoiceRecord>,
 }
 
 impl Engine {
@@ -49,38 +62,45 @@ impl Engine {
         checked: Vec<Outcome>,
         admission: &Admission,
     ) -> Result<Admitted> {
-        let mut routes = BTreeMap::new();
-        for it in checked.iter().flatten() {
-            if let std::collections::btree_map::Entry::Vacant(entry) = routes.entry(it.routing()) {
-                entry.insert(own_fault(
-                    self.connector(it.document.facts.channel).and_then(|_| it.account(tx)),
-                )?);
-            }
+        let rehearsed: Vec<_> = admission.rehearsed.iter().map(|it| &it.record).collect();
+        let (mut known, mut owned) = (BTreeMap::<_, Result<Owner>>::new(), Vec::with_capacity(checked.len()));
+        for outcome in checked {
+            let with_owner = outcome.map_err(|refusal| refusal.error).and_then(|checked| {
+                let owner = match checked.routing().map(|routing| known.entry(routing)) {
+                    Some(entry) => entry.or_insert_with(|| self.owner(tx, &checked, &rehearsed)).clone(),
+                    None => self.owner(tx, &checked, &rehearsed),
+                };
+                Ok((owner?, checked))
+            });
+            owned.push(own_fault(with_owner)?);
         }
         // In one order, so that two uploads cannot deadlock.
-        let names: std::collections::BTreeSet<_> = routes.values().flatten().collect();
+        let names: std::collections::BTreeSet<_> =
+            owned.iter().flatten().map(|(owner, _)| &owner.name).collect();
         let mut counters = BTreeMap::new();
         for name in names {
+            let key = tx.lock_account(name)?;
             let counter = Counter {
-                key: tx.lock_account(name)?,
+                key,
                 name: name.clone(),
                 credential_problem: self.credential_problem(tx, name)?,
                 announcements: tx.binding_announcements(name.channel)?,
+                sales: Sales::new(Some(key)),
                 has_news: false,
             };
-            for earlier in admission.rehearsed.iter().filter(|it| is_of(name, &it.invoice)) {
-                tx.add_invoice(&mut InvoiceRecord { account: counter.key, ..earlier.clone() }, None, None)?;
+            for it in admission.rehearsed.iter().filter(|it| is_of(name, &it.record.invoice)) {
+                let mut record = InvoiceRecord { account: key, ..it.record.clone() };
+                tx.add_invoice(&mut record, it.bytes.as_deref(), it.source.as_deref())?;
             }
-            counters.insert(name, counter);
+            counters.insert(name.clone(), counter);
         }
 
-        let mut results = Vec::with_capacity(checked.len());
-        for outcome in checked {
-            results.push(own_fault(outcome.map_err(|refusal| refusal.error).and_then(|checked| {
-                let unrouted = || Error::Internal("an invoice was not routed");
-                let name =
-                    routes.get(&checked.routing()).ok_or_else(unrouted)?.as_ref().map_err(Error::clone)?;
-                self.admit_once(tx, counters.get_mut(name).ok_or_else(unrouted)?, checked, admission)
+        let mut results = Vec::with_capacity(owned.len());
+        for outcome in owned {
+            results.push(own_fault(outcome.and_then(|(owner, checked)| {
+                let counter =
+                    counters.get_mut(&owner.name).ok_or(Error::Internal("an invoice was not routed"))?;
+                self.admit_once(tx, counter, &owner, checked, admission)
             }))?);
         }
 
@@ -92,22 +112,35 @@ impl Engine {
         Ok(Admitted { results, accounts })
     }
 
-    /// The warnings and deadline that an invoice would get.
+    fn owner(&self, tx: &mut Tx<'_>, checked: &Checked, rehearsed: &[&InvoiceRecord]) -> Result<Owner> {
+        checked.document().map(|document| self.connector(document.facts.channel)).transpose()?;
+        checked.owner(tx, rehearsed)
+    }
+
+    /// The channel, the warnings and the deadline that an invoice would get.
     pub(super) fn foresee(
         &self,
         tx: &mut Tx<'_>,
-        mut checked: Checked,
-    ) -> Result<(Vec<Finding>, Option<Timestamp>)> {
-        let name = checked.account(tx)?;
-        look_up_originals(tx, &name, &mut checked)?;
-        let deadline = self.config.deadlines.of(name.channel, checked.document.facts.issue_date);
-        Ok((checked.warnings, deadline.map(|it| it.deadline_at)))
+        checked: Checked,
+    ) -> Result<(Channel, Vec<Finding>, Option<Timestamp>)> {
+        let owner = checked.owner(tx, &[])?;
+        let (channel, account) = (owner.name.channel, tx.account_key(&owner.name)?);
+        let namesakes = account.map(|it| tx.invoices_numbered(it, checked.number())).transpose()?;
+        // Held against the corrections so far, a repeat would meet itself.
+        if let Some(same) = repeat_among(&namesakes.unwrap_or_default(), &checked) {
+            return Ok((channel, same.invoice.warnings.clone(), same.invoice.deadline_at));
+        }
+        let mut completed = complete(tx, &mut Sales::new(account), &owner, checked)?;
+        completed.judge(&owner)?;
+        let deadline = self.config.deadlines.of(channel, completed.document.facts.issue_date);
+        Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
     }
 
     fn admit_once(
         &self,
         tx: &mut Tx<'_>,
         counter: &mut Counter,
+        owner: &Owner,
         checked: Checked,
         admission: &Admission,
     ) -> Intake {
@@ -122,7 +155,7 @@ impl Engine {
                 ));
             }
             None => {
-                let (record, repeated) = self.admit_new(tx, counter, checked, admission.upload)?;
+                let (record, repeated) = self.admit_new(tx, counter, owner, checked, admission.upload)?;
                 key.map_or(Ok(()), |key| tx.note_first_use(&client, key, content, record.key))?;
                 (record, repeated)
             }
@@ -134,33 +167,39 @@ impl Engine {
         &self,
         tx: &mut Tx<'_>,
         counter: &mut Counter,
-        mut checked: Checked,
+        owner: &Owner,
+        checked: Checked,
         upload: Option<Id>,
     ) -> Result<(InvoiceRecord, bool)> {
-        let facts = &checked.document.facts;
-        let mut namesakes = tx.invoices_numbered(counter.key, &facts.number)?;
-        namesakes.retain(|record| record.invoice.kind == facts.kind);
-        let is_same = |record: &&InvoiceRecord| {
-            record.has_content(checked.content_hash) && record.invoice.state != State::Cancelled
-        };
-        if let Some(same) = namesakes.iter().find(is_same) {
+        let mut namesakes = tx.invoices_numbered(counter.key, checked.number())?;
+        if let Some(same) = repeat_among(&namesakes, &checked) {
             return Ok((same.clone(), true));
         }
+        let mut completed = complete(tx, &mut counter.sales, owner, checked)?;
+        namesakes.retain(|record| record.invoice.kind == completed.document.facts.kind);
         if let Some(holder) = namesakes.iter().find(|record| record.delivery.holds_number) {
             return Err(Error::DuplicateNumber(holder.invoice.id));
         }
+        completed.judge(owner)?;
 
-        let awaited = look_up_originals(tx, &counter.name, &mut checked)?;
-        let replaced =
-            checked.options.technical_correction_of.map(|id| replaceable(tx, counter.key, id)).transpose()?;
-        let mut record = self.new_record(tx, counter, &checked, upload);
+        let replaced = completed
+            .options
+            .technical_correction_of
+            .map(|id| replaceable(tx, counter.key, id))
+            .transpose()?;
+        let mut record = self.new_record(tx, counter, &completed, upload);
         record.replaces = replaced.as_ref().and_then(|it| it.invoice.sha256);
-        match awaited {
-            Some(original) => record.delivery.awaits = Some(original.key),
-            None => self.attach_document(tx, &counter.name, &mut record, &checked.document)?,
+        let Completed { document, mut source, awaited, .. } = completed;
+        match (awaited, &mut source) {
+            (Some(earlier), Some(source)) => {
+                record.delivery.awaits = Some(earlier.key);
+                source.provisional = String::from_utf8(document.bytes.clone()).ok();
+            }
+            _ => self.attach_document(tx, &counter.name, &mut record, &document)?,
         }
-        let bytes = record.invoice.sha256.map(|_| checked.document.bytes.as_slice());
-        tx.add_invoice(&mut record, bytes, source(&checked)?.as_deref())?;
+        let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
+        tx.add_invoice(&mut record, bytes, source.map(Source::into_bytes).transpose()?.as_deref())?;
+        counter.sales.note(tx, &record)?;
         counter.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| supersede(tx, earlier))?;
         Ok((record, false))
@@ -170,7 +209,7 @@ impl Engine {
         &self,
         tx: &Tx<'_>,
         counter: &Counter,
-        checked: &Checked,
+        checked: &Completed,
         upload_id: Option<Id>,
     ) -> InvoiceRecord {
         let (now, facts, options) = (tx.now(), checked.document.facts.clone(), checked.options.clone());
@@ -224,7 +263,7 @@ impl Engine {
             ),
             late: false,
             problem,
-            warnings: checked.warnings.clone(),
+            warnings: checked.findings.clone(),
             next_attempt_at: None,
             created_at: now,
             updated_at: now,
@@ -267,7 +306,7 @@ impl Engine {
     }
 }
 
-pub(super) fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
+fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
     invoice.client == name.client
         && invoice.channel == name.channel
         && invoice.seller.tax_id.as_ref() == Some(&name.seller)
@@ -281,29 +320,57 @@ fn own_fault<T>(result: Result<T>) -> Result<Result<T>> {
     }
 }
 
-/// Renders a JSON invoice again with the originals that it names, and gives one to wait for.
-fn look_up_originals(
-    tx: &mut Tx<'_>,
-    name: &AccountName,
-    checked: &mut Checked,
-) -> Result<Option<InvoiceRecord>> {
-    let Some((draft, defaults)) = checked.draft.as_ref().filter(|(draft, _)| !draft.originals().is_empty())
-    else {
-        return Ok(None);
-    };
-    let rendered = render(tx, name, draft, defaults.as_ref(), None)?;
-    let Some(document) = rendered.reading.document else {
-        return Err(Error::InvalidInvoice(rendered.reading.findings));
-    };
-    (checked.document, checked.warnings) = (document, rendered.reading.findings);
-    Ok(rendered.awaited)
+/// The stored invoice that has the same content. A cancelled one does not count.
+fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option<&'a InvoiceRecord> {
+    namesakes.iter().find(|it| it.has_content(checked.content_hash) && it.invoice.state != State::Cancelled)
 }
 
-fn source(checked: &Checked) -> Result<Option<Vec<u8>>> {
-    let Some((draft, defaults)) = &checked.draft else { return Ok(None) };
-    let written = serde_json::from_slice::<Box<RawValue>>(&draft.canonical())
-        .and_then(|invoice| serde_json::to_vec(&Source { invoice, seller_defaults: defaults.clone() }));
-    written.map(Some).map_err(|_| Error::Internal("an invoice's source cannot be written"))
+/// Looks up the earlier invoices that it names, and writes a JSON invoice again with them.
+fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked) -> Result<Completed> {
+    let refers = !checked.references().is_empty();
+    let Checked { options, body, mut findings, content_hash, .. } = checked;
+    let (document, source, awaited) = match body {
+        Body::Xml(document) => {
+            if refers {
+                sales.check_xml(tx, &document, &mut findings)?;
+            }
+            (Some(document), None, None)
+        }
+        Body::Json(source, _) if refers => {
+            let (defaults, is_offline) =
+                (source.seller_defaults.as_ref(), options.issued_offline == Some(true));
+            let rendered = sales.render(tx, owner.name.channel, &source.draft, defaults, is_offline)?;
+            findings = rendered.reading.findings;
+            (rendered.reading.document, Some(*source), rendered.awaited)
+        }
+        Body::Json(source, document) => (document, Some(*source), None),
+    };
+    match document {
+        Some(document) if document.facts.seller == owner.name.seller => {
+            Ok(Completed { options, content_hash, document, findings, source, awaited })
+        }
+        Some(_) => {
+            let message = format!("the seller is not that of the invoice to cancel, {}", owner.name.seller);
+            Err(Error::InvalidInvoice(vec![Finding::error("json-conflict", message).at("/seller", None)]))
+        }
+        None => {
+            doubts::judge(&mut findings, &options, Format::Json, &owner.allow);
+            Err(Error::InvalidInvoice(findings))
+        }
+    }
+}
+
+impl Completed {
+    /// Refuses it unless each of its doubts is allowed.
+    fn judge(&mut self, owner: &Owner) -> Result<()> {
+        let format = if self.source.is_some() { Format::Json } else { Format::Xml };
+        self.findings.extend(doubts::about_owner(owner, &self.options, format));
+        doubts::judge(&mut self.findings, &self.options, format, &owner.allow);
+        if self.findings.iter().any(Finding::is_error) {
+            return Err(Error::InvalidInvoice(std::mem::take(&mut self.findings)));
+        }
+        Ok(())
+    }
 }
 
 /// The invoice that a technical correction may replace.

@@ -14,13 +14,15 @@ pub(crate) struct Examined(Vec<Outcome>);
 impl Examined {
     /// `None` if it is not valid.
     pub fn facts(&self) -> Option<&Facts> {
-        self.0.first()?.as_ref().ok().map(|checked| &checked.document.facts)
+        Some(&self.0.first()?.as_ref().ok()?.document()?.facts)
     }
 }
 
 impl Engine {
     pub(crate) async fn examine(&self, submission: Submission) -> Result<Examined> {
-        self.check(&Reach::Operator, vec![submission], Pool::Wait).await.map(Examined)
+        // A client's own source, so no finding may tell of other clients.
+        let reach = submission.options.client.clone().map_or(Reach::Operator, Reach::Client);
+        self.check(&reach, vec![submission], Pool::Wait).await.map(Examined)
     }
 
     /// The outer error is ours, and the inner one the invoice's.

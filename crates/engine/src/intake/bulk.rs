@@ -2,65 +2,106 @@
 
 use futures_util::future::join;
 
-use super::{CheckedChunk, Entry, Intake, Upload};
+use super::{
+    CheckedChunk, Entry, Intake, Upload,
+    check::Refusal,
+    postponed::{Next, Postponed},
+};
 use crate::{Error, Result, system::offload};
 
-/// Entries that are checked. Those that could not be read have their error, and the rest are in
-/// `checked`, in order.
+/// Entries that are checked, with their places and names.
+#[derive(Default)]
 struct Chunk {
-    names: Vec<(String, Option<Error>)>,
+    names: Vec<(usize, String)>,
     checked: CheckedChunk,
+}
+
+/// What became of one entry of an upload.
+pub struct EntryResult {
+    /// Its position among the entries, from 0.
+    pub place: usize,
+    pub name: String,
+    pub result: Intake,
 }
 
 /// What became of each entry of an upload.
 pub struct Results<'a> {
     upload: &'a Upload,
-    entries: Option<Box<dyn Iterator<Item = Entry> + Send>>,
+    entries: Option<Box<dyn Iterator<Item = (usize, Entry)> + Send>>,
     ahead: Option<Chunk>,
+    postponed: Postponed,
 }
 
 impl Upload {
     /// Takes in `entries`, which may block, as their results are asked for.
     pub fn take(&self, entries: impl Iterator<Item = Entry> + Send + 'static) -> Results<'_> {
-        Results { upload: self, entries: Some(Box::new(entries.fuse())), ahead: None }
+        let entries = Box::new(entries.enumerate().fuse());
+        Results { upload: self, entries: Some(entries), ahead: None, postponed: Postponed::default() }
     }
 }
 
 impl Results<'_> {
-    /// Stores the next chunk, checking the one after it meanwhile, and gives each entry's name and
-    /// result. `None` at the end. An error ends the run; what was stored before it stays.
-    pub async fn next(&mut self) -> Result<Option<Vec<(String, Intake)>>> {
+    /// Stores the next chunk, checking the one after it meanwhile, and gives its results. Those of
+    /// entries that refer to other invoices come last. `None` at the end. An error ends the run; what
+    /// was stored before it stays.
+    pub async fn next(&mut self) -> Result<Option<Vec<EntryResult>>> {
         let chunk = match self.ahead.take() {
             None => self.check_next().await?,
             ahead => ahead,
         };
-        let Some(Chunk { names, checked }) = chunk else { return Ok(None) };
+        let Some(Chunk { names, checked }) = chunk else { return self.next_postponed().await };
         let (stored, ahead) = join(self.upload.store(checked), self.check_next()).await;
-        let mut stored = stored?.into_iter();
+        let results = names.into_iter().zip(stored?);
         self.ahead = ahead?;
-        let lost = || Err(Error::Internal("a submission had no result"));
-        let result_of = |(name, unread): (String, Option<Error>)| {
-            (name, unread.map_or_else(|| stored.next().unwrap_or_else(lost), Err))
-        };
-        Ok(Some(names.into_iter().map(result_of).collect()))
+        Ok(Some(results.map(|((place, name), result)| EntryResult { place, name, result }).collect()))
+    }
+
+    async fn next_postponed(&mut self) -> Result<Option<Vec<EntryResult>>> {
+        Ok(match self.postponed.next()? {
+            Next::Take(chunk, submissions) => {
+                let results = self.upload.store(self.upload.check(submissions).await?).await?;
+                Some(self.postponed.settle(chunk, results))
+            }
+            Next::Report(results) => Some(results),
+            Next::Done => None,
+        })
     }
 
     async fn check_next(&mut self) -> Result<Option<Chunk>> {
         let Some(mut entries) = self.entries.take() else { return Ok(None) };
         let read = move || {
-            let (mut names, mut submissions, mut bytes) = (Vec::new(), Vec::new(), 0);
-            while names.len() < Upload::CHUNK_INVOICES && bytes < Upload::CHUNK_BYTES {
-                let Some(Entry { name, submission }) = entries.next() else { break };
-                bytes += submission.as_ref().map_or(0, |it| it.bytes.len());
-                names.push((name, submission.map(|it| submissions.push(it)).err()));
+            let (mut read, mut bytes) = (Vec::new(), 0);
+            while read.len() < Upload::CHUNK_INVOICES && bytes < Upload::CHUNK_BYTES {
+                let Some((place, entry)) = entries.next() else { break };
+                bytes += entry.submission.as_ref().map_or(0, |it| it.bytes.len());
+                read.push((place, entry));
             }
-            (entries, names, submissions)
+            // Checking uses a submission up, and only then shows whether it has to wait.
+            let copies =
+                read.iter().filter_map(|(_, entry)| entry.submission.as_ref().ok().cloned()).collect();
+            (entries, read, copies)
         };
-        let (entries, names, submissions) = offload(read).await?;
-        if names.is_empty() {
+        let (entries, read, copies) = offload(read).await?;
+        if read.is_empty() {
             return Ok(None);
         }
         self.entries = Some(entries);
-        Ok(Some(Chunk { names, checked: self.upload.check(submissions).await? }))
+        let (mut outcomes, mut chunk) = (self.upload.check(copies).await?.0.into_iter(), Chunk::default());
+        for (place, Entry { name, submission }) in read {
+            let outcome = match submission {
+                Ok(submission) => {
+                    let outcome = outcomes.next().ok_or(Error::Internal("a submission had no result"))?;
+                    if let Some(turn) = outcome.as_ref().ok().and_then(|checked| checked.turn()) {
+                        self.postponed.add(turn, place, name, submission)?;
+                        continue;
+                    }
+                    outcome
+                }
+                Err(error) => Err(Refusal { channel: None, error }),
+            };
+            chunk.names.push((place, name));
+            chunk.checked.0.push(outcome);
+        }
+        Ok(Some(chunk))
     }
 }

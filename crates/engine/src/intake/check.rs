@@ -3,11 +3,18 @@
 use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Finding, Sha256, TaxId};
-use kwit_documents::{Document, Draft, IntakeOptions, Reading, Route, SellerDefaults, read_xml};
-use kwit_store::{AccountName, Client, Tx};
+use kwit_core::{Channel, Finding, Sha256};
+use kwit_documents::{
+    Document, Draft, IntakeOptions, OriginalRef, Reading, Relation, SellerDefaults, read_xml,
+};
+use kwit_store::Tx;
 
-use super::{Format, Submission, labels};
+use super::{
+    Format, Source, Submission, doubts, labels,
+    owner::client_for,
+    postponed::{Stage, Turn},
+    sales,
+};
 use crate::{Engine, Error, Reach, Result, system::offload};
 
 /// A dry run waits this long for a validator before it is told to come back.
@@ -22,15 +29,21 @@ pub(crate) enum Pool {
     RefuseWhenBusy,
 }
 
-/// A valid invoice whose client is yet to be looked up.
+/// An invoice with no error but doubts, whose client is yet to be looked up. Its doubts are judged
+/// only then, since a repeat has none and the client may allow some.
 pub(super) struct Checked {
     pub reach: Reach,
     pub options: IntakeOptions,
-    pub document: Document,
-    pub warnings: Vec<Finding>,
+    pub body: Body,
+    pub findings: Vec<Finding>,
     pub content_hash: Sha256,
-    /// For a JSON invoice. If it names originals, it is rendered again once they are looked up.
-    pub draft: Option<(Draft, Option<SellerDefaults>)>,
+}
+
+pub(super) enum Body {
+    Xml(Document),
+    /// If it names originals, it is written again once they are looked up. A cancellation has no
+    /// document before that.
+    Json(Box<Source>, Option<Document>),
 }
 
 pub(super) struct Refusal {
@@ -98,14 +111,20 @@ impl Engine {
 
 /// Checks an invoice with no store. Originals that a JSON invoice names cannot be looked up, and
 /// give a warning.
-pub fn check_alone(bytes: Vec<u8>, format: Format, channel: Option<Channel>, now: Timestamp) -> Reading {
-    match format {
-        Format::Xml => read_xml(bytes, channel, now),
+pub fn check_alone(submission: Submission, now: Timestamp) -> Reading {
+    let Submission { bytes, format, mut options, .. } = submission;
+    let mut reading = match format {
+        Format::Xml => read_xml(bytes, options.channel, now),
         Format::Json => match Draft::parse(&bytes) {
-            Ok(draft) => draft.preview(now, channel, None),
-            Err(findings) => Reading { channel, findings, document: None },
+            Ok(draft) => {
+                options = labels::merge(options, draft.options());
+                draft.preview(now, options.channel, None)
+            }
+            Err(findings) => Reading { channel: options.channel, findings, document: None },
         },
-    }
+    };
+    doubts::judge(&mut reading.findings, &options, format, &[]);
+    reading
 }
 
 fn parse(reach: &Reach, submission: Submission, now: Timestamp) -> Parsed {
@@ -145,28 +164,31 @@ fn finish(
     let channel = options.channel;
     let defaults = defaults.map_err(|error| Refusal { channel, error })?;
     let reading = draft.preview(now, channel, defaults.as_ref());
-    judge(reach, reading, options, Some((draft, defaults)))
+    judge(reach, reading, options, Some(Source { draft, seller_defaults: defaults, provisional: None }))
 }
 
-fn judge(
-    reach: &Reach,
-    reading: Reading,
-    options: IntakeOptions,
-    draft: Option<(Draft, Option<SellerDefaults>)>,
-) -> Outcome {
+fn judge(reach: &Reach, reading: Reading, options: IntakeOptions, source: Option<Source>) -> Outcome {
     let Reading { channel, mut findings, document } = reading;
     findings.extend(labels::check(&options));
-    if channel.is_none() && !findings.iter().any(Finding::is_error) {
+    let is_cancellation = source.as_ref().is_some_and(|source| source.draft.is_cancellation());
+    if channel.is_none() && !is_cancellation && !findings.iter().any(Finding::is_fatal) {
         let message = "the invoice is plain EN 16931 and names no network; give a `channel` to send it";
         findings.push(Finding::error(CHANNEL_REQUIRED, message));
     }
-    let Some(document) = document.filter(|_| !findings.iter().any(Finding::is_error)) else {
-        return Err(Refusal { channel, error: Error::InvalidInvoice(findings) });
+    let format = if source.is_some() { Format::Json } else { Format::Xml };
+    let (content_hash, body) = match (source, document) {
+        (Some(source), document) if !findings.iter().any(Finding::is_fatal) => {
+            (Sha256::of(&source.draft.canonical()), Body::Json(Box::new(source), document))
+        }
+        (None, Some(document)) if !findings.iter().any(Finding::is_fatal) => {
+            (Sha256::of(&document.bytes), Body::Xml(document))
+        }
+        _ => {
+            doubts::judge(&mut findings, &options, format, &[]);
+            return Err(Refusal { channel, error: Error::InvalidInvoice(findings) });
+        }
     };
-    let content_hash = draft
-        .as_ref()
-        .map_or_else(|| Sha256::of(&document.bytes), |(draft, _)| Sha256::of(&draft.canonical()));
-    Ok(Checked { reach: reach.clone(), options, document, warnings: findings, content_hash, draft })
+    Ok(Checked { reach: reach.clone(), options, body, findings, content_hash })
 }
 
 fn seller_defaults(
@@ -181,64 +203,44 @@ fn seller_defaults(
 }
 
 impl Checked {
-    /// What decides its client, so that a chunk looks each one up once.
-    pub fn routing(&self) -> (Option<ClientId>, bool, Channel, TaxId) {
-        let facts = &self.document.facts;
-        (self.options.client.clone(), self.options.route.is_some(), facts.channel, facts.seller.clone())
+    pub fn document(&self) -> Option<&Document> {
+        match &self.body {
+            Body::Xml(document) => Some(document),
+            Body::Json(_, document) => document.as_ref(),
+        }
     }
 
-    pub fn account(&self, tx: &mut Tx<'_>) -> Result<AccountName> {
-        let facts = &self.document.facts;
-        let client = client_for(tx, &self.reach, &self.options, Some(facts.channel), Some(&facts.seller))?;
-        Ok(AccountName { client: client.name, channel: facts.channel, seller: facts.seller.clone() })
+    pub fn draft(&self) -> Option<&Draft> {
+        if let Body::Json(source, _) = &self.body { Some(&source.draft) } else { None }
     }
-}
 
-fn client_for(
-    tx: &mut Tx<'_>,
-    reach: &Reach,
-    options: &IntakeOptions,
-    channel: Option<Channel>,
-    seller: Option<&TaxId>,
-) -> Result<Client> {
-    let name = match (options.route, seller) {
-        (None, _) => reach.owner(options.client.clone())?,
-        (Some(Route::Seller), _) if options.client.is_some() => {
-            return Err(Error::invalid("invalid-request", "Give `client` or `route=seller`, not both."));
+    pub fn number(&self) -> &str {
+        match &self.body {
+            Body::Xml(document) | Body::Json(_, Some(document)) => &document.facts.number,
+            Body::Json(source, None) => source.draft.number(),
         }
-        (Some(Route::Seller), None) => {
-            return Err(Error::invalid(
-                "invalid-request",
-                "`route=seller` needs the seller's tax id in the invoice.",
-            ));
-        }
-        (Some(Route::Seller), Some(seller)) => {
-            reach.require_operator()?;
-            sole_client(tx.clients_of_seller(channel, seller)?, seller)?
-        }
-    };
-    match tx.client(&name)? {
-        None => Err(Error::UnknownClient(name)),
-        Some(client) if client.disabled => {
-            Err(Error::invalid("client-disabled", format!("Client `{name}` is disabled.")))
-        }
-        Some(client) => Ok(client),
     }
-}
 
-fn sole_client(clients: Vec<ClientId>, seller: &TaxId) -> Result<ClientId> {
-    match <[ClientId; 1]>::try_from(clients) {
-        Ok([only]) => Ok(only),
-        Err(none) if none.is_empty() => Err(Error::invalid(
-            "unknown-client",
-            format!("No client lists the tax id {seller} or has a credential for it."),
-        )),
-        Err(several) => {
-            let names: Vec<_> = several.iter().map(ClientId::as_str).collect();
-            Err(Error::invalid(
-                "ambiguous-client",
-                format!("Several clients file for {seller}: {}. Name one.", names.join(", ")),
-            ))
+    /// The earlier invoices that it names.
+    pub fn references(&self) -> Vec<OriginalRef> {
+        match &self.body {
+            Body::Xml(document) => document.facts.corrects.iter().map(sales::reference).collect(),
+            Body::Json(source, _) => source.draft.originals(),
         }
+    }
+
+    /// When it is taken in, if it has to wait for the rest of its upload.
+    pub fn turn(&self) -> Option<Turn> {
+        if self.references().is_empty() {
+            return None;
+        }
+        let Some(Document { facts, .. }) = self.document() else {
+            return Some(Turn::new(Stage::Cancellation, self.draft()?.issue_date(), self.number()));
+        };
+        let stage = match Relation::of(&facts.kind, facts.total, &facts.corrects, self.draft()) {
+            Relation::Corrects(_) => Stage::Correction,
+            Relation::Follows(_) | Relation::None => Stage::Sale,
+        };
+        Some(Turn::new(stage, facts.issue_date, &facts.number))
     }
 }

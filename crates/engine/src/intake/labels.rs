@@ -1,6 +1,6 @@
 //! The caller's own reference and labels, and their limits.
 
-use kwit_core::Finding;
+use kwit_core::{Allow, Finding};
 use kwit_documents::IntakeOptions;
 
 const MAX_EXTERNAL_ID: usize = 255;
@@ -23,6 +23,7 @@ pub(super) fn merge(outer: IntakeOptions, inner: &IntakeOptions) -> IntakeOption
             all
         }),
         technical_correction_of: outer.technical_correction_of.or(inner.technical_correction_of),
+        allow: Some([&outer.allow, &inner.allow].into_iter().flatten().flat_map(Allow::rules).collect()),
     }
 }
 

@@ -5,11 +5,17 @@ mod alongside;
 mod archive;
 mod bulk;
 mod check;
+mod doubts;
 mod labels;
 mod originals;
+mod owner;
+mod postponed;
 mod rehearsal;
+mod sales;
+mod source;
+mod spool;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, Id, Invoice};
@@ -19,14 +25,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::{admit::Admission, rehearsal::Rehearsal};
-pub(crate) use self::{
-    alongside::Examined,
-    check::Pool,
-    originals::{Source, render},
-};
+pub(crate) use self::{alongside::Examined, check::Pool, sales::Sales, source::Source};
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
-    bulk::Results,
+    bulk::{EntryResult, Results},
     check::check_alone,
 };
 use crate::{Engine, Error, Reach, Result};
@@ -91,7 +93,7 @@ pub struct Upload {
     id: Id,
     dry_run: bool,
     accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
-    rehearsal: tokio::sync::Mutex<Rehearsal>,
+    rehearsal: Arc<tokio::sync::Mutex<Rehearsal>>,
 }
 
 impl Engine {
@@ -114,15 +116,18 @@ impl Engine {
         let checked = self.check(reach, vec![submission], Pool::RefuseWhenBusy).await?.pop();
         let (channel, outcome) = match checked.ok_or(Error::Internal("a submission had no result"))? {
             Ok(checked) => {
-                let channel = Some(checked.document.facts.channel);
+                let channel = checked.document().map(|it| it.facts.channel).or(checked.options.channel);
                 (channel, self.read(move |engine, tx| engine.foresee(tx, checked)).await)
             }
             Err(refusal) => (refusal.channel, Err(refusal.error)),
         };
         match outcome {
-            Ok((findings, deadline_at)) => Ok(Validation { valid: true, channel, findings, deadline_at }),
+            Ok((channel, findings, deadline_at)) => {
+                Ok(Validation { valid: true, channel: Some(channel), findings, deadline_at })
+            }
             Err(Error::InvalidInvoice(mut findings)) => {
-                let valid = findings.pop_if(|last| last.rule == check::CHANNEL_REQUIRED).is_some();
+                findings.retain(|finding| finding.rule != check::CHANNEL_REQUIRED);
+                let valid = !findings.iter().any(Finding::is_error);
                 Ok(Validation { valid, channel, findings, deadline_at: None })
             }
             Err(error) => Err(error),
@@ -144,6 +149,7 @@ impl Engine {
 }
 
 /// A chunk that has been checked and is ready to store.
+#[derive(Default)]
 pub struct CheckedChunk(Vec<check::Outcome>);
 
 impl Upload {
@@ -171,15 +177,14 @@ impl Upload {
             rehearsed: Vec::new(),
         };
         if self.dry_run {
-            let (engine, mut rehearsal) = (self.engine.clone(), self.rehearsal.lock().await);
-            admission.rehearsed = rehearsal.met_by(&chunk.0);
+            let (engine, mut rehearsal) =
+                (self.engine.clone(), Arc::clone(&self.rehearsal).lock_owned().await);
             let rehearsed = self.engine.store.rehearse(move |tx| {
+                admission.rehearsed = rehearsal.met_by(tx, &chunk.0)?;
                 let results = engine.admit(tx, chunk.0, &admission)?.results;
-                rehearsal::added(tx, &results).map(|added| (results, added))
+                rehearsal.remember(tx, &results).map(|()| results)
             });
-            let (results, added) = rehearsed.await?;
-            rehearsal.remember(added);
-            return Ok(results);
+            return rehearsed.await;
         }
         let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
         self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);

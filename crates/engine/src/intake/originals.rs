@@ -1,69 +1,158 @@
-//! Finding the earlier invoices that a JSON correction or settlement names.
+//! Holds an invoice against the earlier ones that it names, and completes a JSON one from them.
 
-use kwit_core::State;
-use kwit_documents::{Draft, Original, OriginalRef, Reading, RenderContext, SellerDefaults};
-use kwit_store::{AccountName, InvoiceKey, InvoiceRecord, Tx};
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use std::{collections::BTreeMap, rc::Rc};
 
-use super::admit::is_of;
+use kwit_core::{Channel, Finding, State};
+use kwit_documents::{
+    Balance, Document, Draft, Held, Original, OriginalRef, Reading, RenderContext, SellerDefaults,
+};
+use kwit_store::{InvoiceKey, InvoiceRecord, Tx};
+
+use super::sales::{Sales, reference};
 use crate::Result;
-
-/// All that a JSON invoice's XML is made from, kept so that a later change of the client's
-/// defaults cannot alter an invoice that has been acknowledged.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Source {
-    pub invoice: Box<RawValue>,
-    pub seller_defaults: Option<SellerDefaults>,
-}
 
 pub(crate) struct Rendered {
     pub reading: Reading,
-    /// An original that has no number from the network yet. The bytes are then provisional.
+    /// An earlier invoice whose verdict it has to wait for. The bytes are then provisional.
     pub awaited: Option<InvoiceRecord>,
 }
 
-/// `itself` is the correction's own row, which may share its original's number.
-pub(crate) fn render(
-    tx: &mut Tx<'_>,
-    name: &AccountName,
-    draft: &Draft,
-    seller_defaults: Option<&SellerDefaults>,
-    itself: Option<InvoiceKey>,
-) -> Result<Rendered> {
-    let found =
-        draft.originals().iter().map(|named| find(tx, name, named, itself)).collect::<Result<Vec<_>>>()?;
-    let describe = |record: &InvoiceRecord| {
-        let it = &record.invoice;
-        Original { number: it.number.clone(), issue_date: it.issue_date, network_id: it.network_id.clone() }
-    };
-    let originals: Vec<_> = found.iter().map(|record| record.as_ref().map(describe)).collect();
-    let context =
-        RenderContext { now: tx.now(), channel: Some(name.channel), seller_defaults, originals: &originals };
-    let awaited = found.into_iter().flatten().find(|record| record.invoice.state != State::Accepted);
-    Ok(Rendered { reading: draft.render(&context), awaited })
+/// What an invoice's references lead to.
+#[derive(Default)]
+struct Found {
+    /// One answer for each reference.
+    originals: Vec<Option<Original>>,
+    /// The corrected invoices that Kwit has.
+    roots: BTreeMap<InvoiceKey, Rc<InvoiceRecord>>,
+    lacks_some: bool,
+    /// Where a reference does not say of an invoice what Kwit knows of it.
+    warnings: Vec<Finding>,
+    awaited: Option<InvoiceRecord>,
 }
 
-fn find(
-    tx: &mut Tx<'_>,
-    name: &AccountName,
-    named: &OriginalRef,
-    itself: Option<InvoiceKey>,
-) -> Result<Option<InvoiceRecord>> {
-    let mut candidates = match (named.id, &named.number) {
-        (Some(id), _) => {
-            let is_own = |record: &InvoiceRecord| is_of(name, &record.invoice);
-            let Some(record) = tx.invoice(id)?.filter(is_own) else { return Ok(None) };
-            // If it was rejected, the one that took its place is meant.
-            let mut namesakes = tx.invoices_numbered(record.account, &record.invoice.number)?;
-            namesakes.retain(|other| other.invoice.kind == record.invoice.kind);
-            namesakes
+impl Sales {
+    /// Writes a JSON invoice. One that is issued offline needs its final bytes at once, so it waits
+    /// only for a number that it has to quote.
+    pub fn render(
+        &mut self,
+        tx: &mut Tx<'_>,
+        channel: Channel,
+        draft: &Draft,
+        seller_defaults: Option<&SellerDefaults>,
+        is_offline: bool,
+    ) -> Result<Rendered> {
+        let found = self.look_up(tx, &draft.originals())?;
+        let held = self.held(tx, &found)?;
+        let (now, originals) = (tx.now(), &found.originals);
+        let mut reading = draft.render(&RenderContext {
+            now,
+            channel: Some(channel),
+            seller_defaults,
+            originals,
+            held: Some(&held),
+        });
+        reading.findings.extend(found.warnings);
+        let mut undecided = found.roots.keys().filter_map(|root| self.family(*root)?.undecided.clone());
+        let earlier = undecided.next().filter(|_| draft.builds_on_earlier_corrections() && !is_offline);
+        Ok(Rendered { reading, awaited: found.awaited.or(earlier) })
+    }
+
+    /// Adds to the findings about an XML invoice.
+    pub(super) fn check_xml(
+        &mut self,
+        tx: &mut Tx<'_>,
+        document: &Document,
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let found = self.look_up(tx, &document.facts.corrects.iter().map(reference).collect::<Vec<_>>())?;
+        self.held(tx, &found)?.check_xml(&document.bytes, findings);
+        findings.extend(found.warnings);
+        Ok(())
+    }
+
+    fn look_up(&mut self, tx: &mut Tx<'_>, references: &[OriginalRef]) -> Result<Found> {
+        let mut found = Found::default();
+        for named in references {
+            // One that was never filed from here may have been filed in another form elsewhere.
+            let record =
+                self.find(tx, named, None)?.filter(|it| named.is_required || it.delivery.holds_number);
+            let Some(record) = record else {
+                found.lacks_some |= named.is_corrected;
+                found.originals.push(None);
+                continue;
+            };
+            let roots = if named.is_corrected { self.roots_of(tx, record.key)? } else { Rc::default() };
+            let is_led_back =
+                roots.iter().any(|root| root.record.as_ref().is_none_or(|it| it.key != record.key));
+            let mut quoted =
+                vec![&record].into_iter().filter(|_| named.is_required && !is_led_back).collect::<Vec<_>>();
+            for root in roots.iter() {
+                found.lacks_some |= root.record.is_none();
+                found.roots.extend(root.record.clone().map(|record| (record.key, record)));
+                quoted.extend(root.record.as_deref().filter(|_| is_led_back));
+            }
+            let undecided = quoted.into_iter().find(|it| it.invoice.state != State::Accepted);
+            found.awaited = found.awaited.take().or(undecided.cloned());
+            if found.warnings.is_empty() {
+                found.warnings.extend(misquoted(named, &record));
+            }
+            let it = record.invoice;
+            found.originals.push(Some(Original {
+                number: it.number,
+                issue_date: it.issue_date,
+                network_id: it.network_id,
+                leads_to: roots.iter().filter(|_| is_led_back).map(|root| root.named.clone()).collect(),
+            }));
         }
-        (None, Some(number)) => tx.invoices_named(name, number)?,
-        (None, None) => Vec::new(),
+        Ok(found)
+    }
+
+    fn held(&mut self, tx: &mut Tx<'_>, found: &Found) -> Result<Held<'_>> {
+        found.roots.values().try_for_each(|root| self.load(tx, root))?;
+        let shared_room = self.shared_room(tx, found)?;
+        let sales: Vec<_> = found.roots.keys().filter_map(|root| self.family(*root)?.sale.as_ref()).collect();
+        let is_complete = !found.lacks_some && sales.len() == found.roots.len();
+        Ok(Held { sales, is_complete, is_uncertain: !found.warnings.is_empty(), shared_room })
+    }
+
+    /// A correction of several invoices does not say how it divides among them, so what is left can
+    /// only be told of them all together. `None` if there is no such correction whose invoices Kwit all has.
+    fn shared_room(&mut self, tx: &mut Tx<'_>, found: &Found) -> Result<Option<Balance>> {
+        let families = found.roots.keys().filter_map(|root| self.family(*root));
+        let shared: std::collections::BTreeSet<_> =
+            families.flat_map(|it| it.shared.iter().copied()).collect();
+        let (mut roots, mut room) = (found.roots.clone(), None::<Balance>);
+        for key in shared {
+            let named: Option<Vec<_>> =
+                self.roots_of(tx, key)?.iter().map(|root| root.record.clone()).collect();
+            let Some(named) = named else { continue };
+            roots.extend(named.into_iter().map(|record| (record.key, record)));
+            room.get_or_insert_default().add(self.balance(tx, key)?);
+        }
+        let Some(mut room) = room else { return Ok(None) };
+        for root in roots.values() {
+            self.load(tx, root)?;
+            let Some(sale) = self.family(root.key).and_then(|family| family.sale.as_ref()) else {
+                return Ok(None);
+            };
+            room.add(&sale.room());
+        }
+        Ok(Some(room))
+    }
+}
+
+/// Only a warning: a network number that Kwit does not know may be that of a copy filed by other software.
+fn misquoted(named: &OriginalRef, record: &InvoiceRecord) -> Option<Finding> {
+    let it = &record.invoice;
+    let known = match (&named.network_id, &it.network_id) {
+        _ if named.is_required => return None,
+        _ if named.issue_date.is_some_and(|day| day != it.issue_date) => {
+            format!("issued on {}", it.issue_date)
+        }
+        (Some(quoted), Some(own)) if quoted != own => format!("filed as {own}"),
+        (Some(_), None) if it.state != State::Accepted => "not filed yet".to_owned(),
+        _ => return None,
     };
-    candidates.retain(|record| Some(record.key) != itself);
-    // The first that still holds the number, or else the last that did.
-    let holder = candidates.iter().position(|record| record.delivery.holds_number);
-    Ok(holder.map(|at| candidates.remove(at)).or_else(|| candidates.pop()))
+    let message = format!("Kwit has invoice {} as {known}, which is not what this says of it", it.number);
+    Some(Finding::warning("original-misquoted", message))
 }

@@ -1,42 +1,81 @@
 //! What a dry run remembers from one chunk to the next.
 //!
-//! Each chunk is stored and then undone. So that a later chunk still meets its repeats, namesakes
-//! and originals, those that earlier chunks took are put back for as long as it is rehearsed.
+//! Each chunk is stored and then undone. So that a later chunk still meets its repeats, namesakes,
+//! originals and their corrections, those that earlier chunks took are put back while it is rehearsed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use kwit_store::{InvoiceRecord, Tx};
 
-use super::{Intake, check::Outcome};
+use super::{
+    Intake,
+    check::Outcome,
+    spool::{Extent, Spool},
+};
 use crate::Result;
 
-/// By invoice number.
+/// An invoice to put back.
+pub(super) struct Rehearsed {
+    pub record: InvoiceRecord,
+    pub bytes: Option<Vec<u8>>,
+    pub source: Option<Vec<u8>>,
+}
+
 #[derive(Default)]
-pub(super) struct Rehearsal(BTreeMap<String, Vec<InvoiceRecord>>);
+pub(super) struct Rehearsal {
+    /// In the order in which they were taken, each with its bytes and its source.
+    taken: Vec<(InvoiceRecord, [Option<Extent>; 2])>,
+    /// Places in `taken`, by the invoice's own number and by each that it refers to.
+    by_number: BTreeMap<String, Vec<usize>>,
+    spool: Spool,
+}
 
 impl Rehearsal {
-    /// The earlier invoices whose numbers the chunk has or names.
-    pub fn met_by(&self, chunk: &[Outcome]) -> Vec<InvoiceRecord> {
-        let mut numbers = BTreeSet::new();
+    /// The earlier invoices whose numbers the chunk has or names, and those that are tied to them in turn.
+    pub fn met_by(&mut self, tx: &mut Tx<'_>, chunk: &[Outcome]) -> Result<Vec<Rehearsed>> {
+        let mut numbers = Vec::new();
         for checked in chunk.iter().flatten() {
-            numbers.insert(checked.document.facts.number.clone());
-            let originals = checked.draft.iter().flat_map(|(draft, _)| draft.originals());
-            numbers.extend(originals.filter_map(|original| original.number));
+            numbers.push(checked.number().to_owned());
+            for named in checked.references() {
+                numbers.extend(named.number);
+                numbers.extend(
+                    named.id.map(|id| tx.invoice(id)).transpose()?.flatten().map(|it| it.invoice.number),
+                );
+            }
         }
-        numbers.iter().filter_map(|number| self.0.get(number)).flatten().cloned().collect()
+        let (mut seen, mut places) = (BTreeSet::new(), BTreeSet::new());
+        while let Some(number) = numbers.pop() {
+            let found = self.by_number.get(&number).filter(|_| seen.insert(number.clone()));
+            for &place in found.into_iter().flatten().filter(|place| places.insert(**place)) {
+                numbers.extend(self::numbers(&self.taken[place].0).cloned());
+            }
+        }
+        let mut rehearsed = Vec::new();
+        for place in places {
+            let (record, extents) = &self.taken[place];
+            let [bytes, source] = extents.map(|extent| extent.map(|it| self.spool.get(it)).transpose());
+            rehearsed.push(Rehearsed { record: record.clone(), bytes: bytes?, source: source? });
+        }
+        Ok(rehearsed)
     }
 
-    pub fn remember(&mut self, records: Vec<InvoiceRecord>) {
-        for mut record in records {
-            // The row that it waited for has been undone.
+    /// Remembers the invoices that a chunk added.
+    pub fn remember(&mut self, tx: &mut Tx<'_>, results: &[Intake]) -> Result<()> {
+        for taken in results.iter().flatten().filter(|taken| !taken.repeated) {
+            let Some(mut record) = tx.invoice(taken.invoice.id)? else { continue };
+            // The row that it waited for is about to be undone.
             record.delivery.awaits = None;
-            self.0.entry(record.invoice.number.clone()).or_default().push(record);
+            let bytes = tx.document(taken.invoice.id)?.map(|bytes| self.spool.put(&bytes)).transpose()?;
+            let source = tx.source(record.key)?.map(|source| self.spool.put(&source)).transpose()?;
+            for number in numbers(&record) {
+                self.by_number.entry(number.clone()).or_default().push(self.taken.len());
+            }
+            self.taken.push((record, [bytes, source]));
         }
+        Ok(())
     }
 }
 
-/// The invoices that a chunk added.
-pub(super) fn added(tx: &mut Tx<'_>, results: &[Intake]) -> Result<Vec<InvoiceRecord>> {
-    let new = results.iter().flatten().filter(|taken| !taken.repeated);
-    new.filter_map(|taken| tx.invoice(taken.invoice.id).transpose()).map(|record| Ok(record?)).collect()
+fn numbers(record: &InvoiceRecord) -> impl Iterator<Item = &String> {
+    record.invoice.corrects.iter().map(|named| &named.number).chain([&record.invoice.number])
 }

@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use jiff::{Timestamp, tz::TimeZone};
 use kwit_core::TaxId;
 use kwit_documents::example_json;
-use kwit_engine::{Format, check_alone};
+use kwit_engine::{Format, Submission, check_alone};
 
 use crate::{
     exit::{Exit, usage},
@@ -37,7 +37,8 @@ pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
     let number = arguments.number.unwrap_or_else(|| format!("FV/{}/{:010}", today.year(), fastrand::u32(..)));
     let json = example_json(&number, today, &TaxId::new(&arguments.seller));
 
-    let reading = check_alone(json.clone().into_bytes(), Format::Json, None, now);
+    let (bytes, options) = (json.clone().into_bytes(), Default::default());
+    let reading = check_alone(Submission { bytes, format: Format::Json, options, name: None }, now);
     let document = reading.document.ok_or_else(|| {
         usage(format!("that makes no valid invoice:{}", output::findings(&reading.findings)))
     })?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, InvoiceId};
-use kwit_engine::{Format, Reach, check_alone};
+use kwit_engine::{Format, IntakeOptions, Reach, Submission, check_alone};
 use kwit_pdf::{Language, Stamp};
 use serde_json::json;
 
@@ -47,13 +47,15 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         None => {
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);
-            let reading = check_alone(bytes.clone(), format, channel, Timestamp::now());
+            let options = IntakeOptions { channel, ..IntakeOptions::default() };
+            let reading = check_alone(Submission { bytes: bytes.clone(), format, options, name: None }, Timestamp::now());
             let is_drawable =
-                reading.findings.iter().all(|it| !it.is_error() || only_bars_sending(it, &bytes));
+                reading.findings.iter().all(|it| !it.is_fatal() || only_bars_sending(it, &bytes));
             let document = match &reading.document {
                 Some(document) => &document.bytes,
                 // A plain EN 16931 invoice, too, needs a channel to be sent, but not to be drawn.
                 None if is_drawable && matches!(format, Format::Xml) => &bytes,
+                None if is_drawable => bail!("a cancellation is made from its original; send it, and give its id here"),
                 None => bail!(
                     "{} is not a valid invoice:{}",
                     invoice.display(),

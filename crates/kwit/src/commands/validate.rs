@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding};
-use kwit_engine::{Entry, IntakeOptions, Submission, check_alone};
+use kwit_engine::{Entry, IntakeOptions, check_alone};
 use serde::Serialize;
 
 use crate::{
@@ -23,6 +23,12 @@ pub struct Arguments {
     /// The network whose rules apply, where the document does not name it
     #[arg(long)]
     channel: Option<Channel>,
+    /// Let these doubts through: rule ids with commas between them; may be repeated
+    #[arg(long, value_name = "RULE")]
+    allow: Vec<String>,
+    /// The invoices were issued offline, so the doubts about XML are warnings
+    #[arg(long)]
+    issued_offline: bool,
 }
 
 #[derive(Serialize)]
@@ -34,13 +40,18 @@ struct Verdict {
 }
 
 pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
-    let (inputs, skipped) =
-        (Inputs::new(arguments.paths, None, IntakeOptions::default())?, Skipped::default());
+    let options = IntakeOptions {
+        channel: arguments.channel,
+        allow: Some(arguments.allow.iter().collect()),
+        issued_offline: arguments.issued_offline.then_some(true),
+        ..IntakeOptions::default()
+    };
+    let (inputs, skipped) = (Inputs::new(arguments.paths, None, options)?, Skipped::default());
     let (mut valid, mut invalid) = (0_usize, 0_usize);
     for Entry { name: file, submission } in inputs.entries(skipped.clone()) {
         let (channel, findings) = match submission {
-            Ok(Submission { bytes, format, .. }) => {
-                let reading = check_alone(bytes, format, arguments.channel, Timestamp::now());
+            Ok(submission) => {
+                let reading = check_alone(submission, Timestamp::now());
                 (reading.channel, reading.findings)
             }
             Err(error) => (None, vec![Finding::error(error.slug(), error.to_string())]),

@@ -61,21 +61,19 @@ async fn a_correction_follows_the_original_that_replaces_a_rejected_one(database
     let read =
         |name: &str| std::fs::read_to_string(repository(&format!("examples/json/{name}.json"))).unwrap();
     let correction: Value = serde_json::from_str(&read("19-correction-before-and-after")).unwrap();
-    let number = correction["corrects"][0]["number"].as_str().unwrap();
-    let original = fa3(SELLER, number).replace("<P_1>2026-12-21", "<P_1>2026-12-01");
-    site.write("original.xml", &original);
-    site.write("mended.xml", original.replace("Gdańsk", "Gdynia"));
+    site.write("original.json", read("01-domestic"));
+    site.write("mended.json", read("01-domestic").replace("Kraków", "Gdynia"));
     site.write("correction.json", correction.to_string());
     site.sandbox().script(json!({"effect": {"invoice_status": {"code": 450}}, "count": 1})).await;
 
-    let rows = site.kwit("send --json original.xml correction.json").exits(1).rows();
+    let rows = site.kwit("send --json original.json correction.json").exits(1).rows();
     assert_eq!(rows[0]["state"], "rejected");
     assert_eq!(
         (&rows[1]["problem"]["code"], &rows[1]["sha256"]),
         (&json!("original-not-accepted"), &Value::Null)
     );
 
-    let rows = site.kwit("send --json mended.xml correction.json").exits(0).rows();
+    let rows = site.kwit("send --json mended.json correction.json").exits(0).rows();
     assert_eq!(rows[1]["corrects"][0]["network_id"], rows[0]["network_id"]);
 }
 

@@ -42,7 +42,7 @@ async fn fill(site: &Site) {
     site.write("token", "any");
     site.kwit(&format!("credentials add --client acme --nip {SELLER} --token-file token")).exits(0);
     for name in ["fa3", "json/01-domestic.json", "ro", "fr", "peppol", "de"] {
-        let client = if name == "fa3" { "acme" } else { "local" };
+        let client = if matches!(name, "fa3" | "json/01-domestic.json") { "acme" } else { "local" };
         site.kwit_with(&["send", &example(name), "--client", client, "--receipts", "receipts"]).exits(0);
     }
     let goods = std::fs::read_to_string(example("peppol/services.json")).unwrap();

@@ -1,6 +1,6 @@
 //! Handing in files from the browser, and what became of each.
 
-use std::io::Write;
+use std::{collections::BTreeSet, io::Write};
 
 use axum::{Router, routing::get};
 use kwit_engine::{
@@ -31,16 +31,22 @@ type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
 struct Report {
     taken: Vec<(String, Taken)>,
     refused: Vec<(String, Failure)>,
+    /// The rule ids of the doubts that refused some.
+    doubts: BTreeSet<String>,
     new: u64,
     repeated: u64,
     faulty: u64,
 }
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route(PATH, get(async |visit: Visit| screen(&visit, Markup::default()).await).post(receive))
+    Router::new().route(
+        PATH,
+        get(async |visit: Visit| screen(&visit, Markup::default(), &BTreeSet::new()).await).post(receive),
+    )
 }
 
-async fn screen(visit: &Visit, results: Markup) -> Result<Screen> {
+/// `doubts` are those that the last upload met, which the next may allow.
+async fn screen(visit: &Visit, results: Markup, doubts: &BTreeSet<String>) -> Result<Screen> {
     visit.reach(Scope::Submit)?;
     let (form, clients) = (&visit.form, visit.client_choices().await?);
     let named = clients.iter().map(|client| (client.as_str(), client.as_str()));
@@ -50,14 +56,17 @@ async fn screen(visit: &Visit, results: Markup) -> Result<Screen> {
             (visit.token())
             label .drop {
                 strong { "Drop invoices here, or choose files" }
-                small { "XML or JSON files, or a ZIP of them. Up to 10\u{a0}000 invoices and 100 MB at once." }
-                input type="file" name="files" multiple required accept=".xml,.json,.jsonl,.zip";
+                small { "XML, JSON or hybrid PDF files, or a ZIP of them. Up to 10\u{a0}000 invoices and 100 MB at once." }
+                input type="file" name="files" multiple required accept=".xml,.json,.pdf,.jsonl,.zip";
                 output {}
             }
             @if clients.len() > 1 {
                 (ui::select(form, "client", "Client", [(BY_SELLER, "Find each invoice's client by the seller's NIP")].into_iter().chain(named)))
             }
             (ui::checkbox(form, "issued_offline", "yes", "These were issued offline", "The buyer may have them already, with two QR codes."))
+            @for rule in doubts {
+                (ui::checkbox(form, "allow", rule, &format!("Allow {rule}"), "Tick this only if the invoices above are right as they are. A filing cannot be withdrawn."))
+            }
             div .row {
                 button name="check" value="yes" { "Check only" }
                 button .primary { "Send" }
@@ -70,18 +79,19 @@ async fn screen(visit: &Visit, results: Markup) -> Result<Screen> {
 
 async fn receive(visit: Visit) -> Result<Screen> {
     Ok(match take(&visit).await {
-        Ok(results) => screen(&visit, results).await?,
-        Err(failure) => screen(&visit, Markup::default()).await?.after(failure),
+        Ok((results, doubts)) => screen(&visit, results, &doubts).await?,
+        Err(failure) => screen(&visit, Markup::default(), &BTreeSet::new()).await?.after(failure),
     })
 }
 
-async fn take(visit: &Visit) -> Result<Markup> {
+async fn take(visit: &Visit) -> Result<(Markup, BTreeSet<String>)> {
     let (form, reach) = (&visit.form, visit.reach(Scope::Submit)?);
     let by_seller = form.get("client") == Some(BY_SELLER);
     let options = IntakeOptions {
         client: if by_seller { None } else { reach.narrow(form.parse("client")?)? },
         route: by_seller.then_some(Route::Seller),
         issued_offline: form.has("issued_offline").then_some(true),
+        allow: Some(form.all("allow").collect()),
         ..IntakeOptions::default()
     };
     let files = form.files("files").cloned().collect();
@@ -92,11 +102,14 @@ async fn take(visit: &Visit) -> Result<Markup> {
     let upload = visit.engine.begin_upload(reach, dry_run);
     let (id, mut results) = (upload.id(), upload.take(entries.into_iter().flatten()));
     while let Some(chunk) = results.next().await? {
-        chunk.into_iter().for_each(|(name, intake)| report.add(name, intake));
+        chunk.into_iter().for_each(|it| report.add(it.name, it.result));
     }
     drop(results);
     upload.finish().await?;
-    Ok(report.show(visit, dry_run, &form::link(invoices::PATH, &[("upload_id", &id.to_string())])))
+    let mut doubts = std::mem::take(&mut report.doubts);
+    // A box that was ticked for a check is still wanted for sending, and for nothing after that.
+    doubts.extend(form.all("allow").filter(|_| dry_run || report.faulty > 0).map(str::to_owned));
+    Ok((report.show(visit, dry_run, &form::link(invoices::PATH, &[("upload_id", &id.to_string())])), doubts))
 }
 
 /// The limits hold for all the files together, and are checked before anything is stored.
@@ -157,6 +170,9 @@ impl Report {
             Ok(_) => &mut self.new,
             Err(_) => &mut self.faulty,
         } += 1;
+        if let Err(Error::InvalidInvoice(findings)) = &intake {
+            self.doubts.extend(findings.iter().filter(|it| it.is_doubt()).map(|it| it.rule.clone()));
+        }
         match intake {
             Ok(taken) if self.taken.len() < MAX_ROWS => self.taken.push((name, taken)),
             Err(error) if self.refused.len() < MAX_ROWS => self.refused.push((name, error.into())),

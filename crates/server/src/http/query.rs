@@ -5,7 +5,7 @@ use axum::{
     http::request::Parts,
 };
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{ClientId, Metadata};
+use kwit_core::{Allow, ClientId, Metadata};
 use kwit_engine::{Error, Paging};
 use serde::de::DeserializeOwned;
 
@@ -154,6 +154,14 @@ impl Field for Option<Metadata> {
             key.map(|key| labels.get_or_insert_default().insert(key.to_owned(), value.clone())).is_none()
         });
         Ok(labels)
+    }
+}
+
+/// Ids with commas between them, or the parameter once for each.
+impl Field for Option<Allow> {
+    fn take(query: &mut Query, name: &'static str) -> Reply<Self> {
+        query.known.push(name);
+        Ok(Some(query.pairs.extract_if(.., |(each, _)| each == name).map(|(_, text)| text).collect()))
     }
 }
 

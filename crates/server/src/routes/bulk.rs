@@ -1,6 +1,10 @@
 //! Taking many invoices in one request.
 
-use std::io;
+use std::{
+    collections::BTreeMap,
+    io::{self, Read, Seek, SeekFrom, Write},
+    ops::Range,
+};
 
 use axum::{
     body::Body,
@@ -9,12 +13,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use kwit_core::{Id, Invoice};
-use kwit_engine::{Archive, ArchiveLimits, Error, Intake, IntakeOptions, Reach, Taken, Upload};
+use kwit_engine::{Archive, ArchiveLimits, EntryResult, Error, Intake, IntakeOptions, Reach, Taken, Upload};
 use serde::Serialize;
-use tokio::{
-    fs::File,
-    io::{AsyncSeekExt, AsyncWriteExt},
-};
+use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -113,31 +114,52 @@ async fn check_owner(app: &App, reach: &Reach, options: &IntakeOptions) -> Reply
     }
 }
 
-/// Writes the reply to a file as the results come, since their findings may add up to more than
-/// the upload itself, and the status is not known before the end.
+/// Writes the items to a file as they come, since their findings may add up to more than the upload
+/// itself, and the status is not known before the end.
 async fn take(upload: &Upload, archive: Archive, dry_run: bool) -> Reply<(File, u64)> {
     let unwritable = |error: serde_json::Error| Refusal::no_room(io::Error::from(error));
-    let mut file = temporary_file()?;
-    let empty = UploadResult { upload_id: upload.id(), dry_run, items: Vec::new() };
-    let mut text = serde_json::to_vec(&empty).map_err(unwritable)?;
-    let closing = text.split_off(text.len() - "]}".len());
-
-    let (mut results, mut separator) = (upload.take(archive), "");
+    let (mut items, mut results) = (temporary_file()?, upload.take(archive));
+    let (mut extents, mut written) = (BTreeMap::new(), 0);
     while let Some(chunk) = results.next().await? {
-        for (name, result) in chunk {
-            text.extend_from_slice(std::mem::replace(&mut separator, ",").as_bytes());
+        let mut text = Vec::new();
+        for EntryResult { place, name, result } in chunk {
+            let start = written + text.len() as u64;
+            text.extend((place > 0).then_some(b','));
             serde_json::to_writer(&mut text, &item(name, result)).map_err(unwritable)?;
+            extents.insert(place, start..written + text.len() as u64);
         }
-        file.write_all(&std::mem::take(&mut text)).await.map_err(Refusal::no_room)?;
+        items.write_all(&text).await.map_err(Refusal::no_room)?;
+        written += text.len() as u64;
     }
-    let written = async {
-        file.write_all(&[text, closing].concat()).await?;
-        file.flush().await?;
-        let length = file.stream_position().await?;
-        file.rewind().await.map(|_| length)
-    };
-    let length = written.await.map_err(Refusal::no_room)?;
-    Ok((file, length))
+    items.flush().await.map_err(Refusal::no_room)?;
+    let empty = UploadResult { upload_id: upload.id(), dry_run, items: Vec::new() };
+    let (frame, items) = (serde_json::to_vec(&empty).map_err(unwritable)?, items.into_std().await);
+    let reply = tokio::task::spawn_blocking(move || in_order(&frame, items, extents.into_values())).await;
+    let (file, length) = reply.map_err(io::Error::from).flatten().map_err(Refusal::no_room)?;
+    Ok((File::from_std(file), length))
+}
+
+/// The reply, from `frame`, which has no items, and the items' places in their file. Corrections are
+/// taken in last, so that file is not in the order of the upload.
+fn in_order(
+    frame: &[u8],
+    mut items: std::fs::File,
+    extents: impl Iterator<Item = Range<u64>>,
+) -> io::Result<(std::fs::File, u64)> {
+    let (opening, closing) = frame.split_at(frame.len() - "]}".len());
+    let mut reply = tempfile::tempfile()?;
+    reply.write_all(opening)?;
+    let mut extents = extents.peekable();
+    while let Some(mut run) = extents.next() {
+        while let Some(next) = extents.next_if(|next| next.start == run.end) {
+            run.end = next.end;
+        }
+        items.seek(SeekFrom::Start(run.start))?;
+        io::copy(&mut (&mut items).take(run.end - run.start), &mut reply)?;
+    }
+    reply.write_all(closing)?;
+    let length = reply.stream_position()?;
+    reply.rewind().map(|()| (reply, length))
 }
 
 fn item(name: String, result: Intake) -> UploadItem {

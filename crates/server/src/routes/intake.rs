@@ -6,7 +6,7 @@ use axum::{
     http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use kwit_core::{Channel, ClientId, Invoice, InvoiceId, Metadata, Mode};
+use kwit_core::{Allow, Channel, ClientId, Invoice, InvoiceId, Metadata, Mode};
 use kwit_engine::{Draft, Format, IntakeOptions, Reach, Route, Submission, Taken, Validation};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -49,6 +49,9 @@ query! {
         metadata: Option<Metadata>,
         /// The rejected offline invoice that this one replaces.
         technical_correction_of: Option<InvoiceId>,
+        /// The rule ids of the doubts to let through, with commas between them.
+        #[param(value_type = Option<String>, example = "total-vat,exchange-rate")]
+        allow: Option<Allow>,
     }
 }
 
@@ -63,6 +66,7 @@ impl From<Options> for IntakeOptions {
             external_id: it.external_id,
             metadata: it.metadata,
             technical_correction_of: it.technical_correction_of,
+            allow: it.allow,
         }
     }
 }

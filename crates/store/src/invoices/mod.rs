@@ -16,7 +16,7 @@ pub use self::{
     tallies::Tally,
 };
 use crate::{
-    AccountKey, AccountName, Action, Change, Error, EventKind, Result, Tx,
+    AccountKey, Action, Change, Error, EventKind, Result, Tx,
     sql::{Json, Value},
 };
 
@@ -161,15 +161,6 @@ impl Tx<'_> {
     /// The account's invoices under one number, of any type, oldest first.
     pub fn invoices_numbered(&mut self, account: AccountKey, number: &str) -> Result<Vec<InvoiceRecord>> {
         self.invoices_where("number = ?1 AND account = ?2 ORDER BY key", params![number, account])
-    }
-
-    /// The same, for an account that may not exist.
-    pub fn invoices_named(&mut self, name: &AccountName, number: &str) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where(
-            "number = ?1 AND account = (SELECT key FROM accounts WHERE seller = ?2 AND channel = ?3 AND client = ?4)
-             ORDER BY key",
-            params![number, name.seller, name.channel, name.client],
-        )
     }
 
     /// Whether another client has an unsettled attempt under this invoice's number.

@@ -12,7 +12,7 @@ use crate::model::{Invoice, Item, Row, Sum, Sums, Vat, VatCategory};
 
 /// A category of UNTDID 5305 with its rate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Category {
+pub(in crate::en16931) struct Category {
     pub code: &'static str,
     pub percent: Decimal,
 }

@@ -19,6 +19,7 @@ use jiff::Timestamp;
 use kwit_core::{Amount, Channel};
 use rust_decimal::Decimal;
 
+pub(super) use self::entries::Category;
 use self::entries::Entries;
 use crate::{
     Document,
@@ -92,7 +93,7 @@ impl Writer<'_> {
             );
         }
         self.notes(xml);
-        xml.copy("cbc:DocumentCurrencyCode", "currency", Some(&invoice.currency));
+        xml.copy("cbc:DocumentCurrencyCode", "currency", invoice.currency.as_ref());
         xml.copy("cbc:TaxCurrencyCode", "vat_currency", self.converted_currency());
         xml.copy("cbc:BuyerReference", "buyer_reference", invoice.buyer_reference.as_ref());
         if let Some(period) = &invoice.period {
@@ -142,11 +143,11 @@ impl Writer<'_> {
     /// That currency, if the VAT is shown in it beside the invoice's own.
     fn converted_currency(&self) -> Option<&str> {
         self.vat_currency()
-            .filter(|&it| it != self.invoice.currency.0 && self.invoice.exchange_rate.is_some())
+            .filter(|&it| it != self.invoice.currency() && self.invoice.exchange_rate.is_some())
     }
 
     fn money(&self, xml: &mut Xml, name: &str, value: Decimal) {
-        money_in(xml, name, &self.invoice.currency.0, value);
+        money_in(xml, name, self.invoice.currency(), value);
     }
 }
 

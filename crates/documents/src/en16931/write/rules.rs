@@ -136,7 +136,7 @@ impl Writer<'_> {
             (Some(own), _) if invoice.vat_currency.as_ref().is_some_and(|given| given.0 != own) => {
                 report.conflict("/vat_currency", format_args!("must be {own} on {}", self.channel));
             }
-            (Some(own), None) if own != invoice.currency.0 && self.channel != Channel::DeXrechnung => {
+            (Some(own), None) if own != invoice.currency() && self.channel != Channel::DeXrechnung => {
                 report.missing("/exchange_rate", &format!("the VAT must also be shown in {own}"));
             }
             (None, Some(_)) => {

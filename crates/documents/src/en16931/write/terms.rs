@@ -48,7 +48,7 @@ impl Writer<'_> {
     fn cash_discount(&self, discount: &CashDiscount) -> String {
         let (days, percent) = (discount.days.0, discount.percent.0.normalize());
         let base = discount.base_amount.map(|base| (base.0 * self.entries.sign()).normalize());
-        let currency = &self.invoice.currency;
+        let currency = self.invoice.currency();
         let of = |word| base.map(|base| format!(" {word} {base:.2} {currency}")).unwrap_or_default();
         let is_for_germany = self.invoice.buyer.address.as_ref().is_some_and(|it| it.country.0 == "DE");
         match self.channel {

@@ -24,7 +24,8 @@ pub(super) fn correction(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, orig
     xml.copy("NrFaKorygowany", "correction/right_number", correction.right_number.as_ref());
     parties::former(xml, invoice);
     if let Some(before) = sums.before.as_ref().filter(|_| invoice.kind() != InvoiceType::Correction) {
-        xml.amount("P_15ZK", before.invoiced.total().gross());
+        let former_total = if correction.cancel { -sums.total } else { before.invoiced.total().gross() };
+        xml.amount("P_15ZK", former_total);
         xml.number("KursWalutyZK", rates::exchange_rate(invoice, before));
     }
 }

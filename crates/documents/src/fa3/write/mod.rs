@@ -13,8 +13,9 @@ mod rates;
 mod rules;
 
 use jiff::Timestamp;
-use kwit_core::Channel;
+use kwit_core::{Channel, Doubt};
 
+pub(super) use self::parties::ROLES;
 use super::{NAMESPACE, limits::MAX_BYTES};
 use crate::{
     Document,
@@ -36,7 +37,14 @@ pub(crate) fn document(
         xml.group("Fa", |xml| body(xml, invoice, sums, originals));
         notes::footer(xml, invoice);
     });
-    written.checked(Channel::PlKsef, now, report)
+    let document = written.checked(Channel::PlKsef, now, report);
+    // FA(3) does not show when its advances were invoiced, which dates the sale too.
+    if let Some(day) = originals.advances.iter().filter_map(|advance| advance.issue_date).min()
+        && sums.rates().all(|vat| crate::rates::expired("PL", vat.percent, day).is_none())
+    {
+        report.drop_doubt(Doubt::VatRateExpired);
+    }
+    document
 }
 
 fn header(xml: &mut Xml, now: Timestamp) {
@@ -50,7 +58,7 @@ fn header(xml: &mut Xml, now: Timestamp) {
 
 fn body(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, originals: &Originals) {
     let kind = invoice.kind();
-    xml.copy("KodWaluty", "currency", Some(&invoice.currency));
+    xml.copy("KodWaluty", "currency", invoice.currency.as_ref());
     xml.copy("P_1", "issue_date", Some(invoice.issue_date));
     xml.copy("P_1M", "poland/issue_place", invoice.poland.issue_place.as_ref());
     xml.copy("P_2", "number", Some(&invoice.number));
@@ -59,7 +67,7 @@ fn body(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>, originals: &Originals
     }
     supply_date(xml, invoice);
     rates::summary(xml, invoice, sums);
-    xml.amount("P_15", sums.invoiced.total().gross());
+    xml.amount("P_15", sums.total);
     xml.number("KursWalutyZ", rates::exchange_rate(invoice, &sums.after).filter(|_| kind.is_advance()));
     annotations::write(xml, invoice, sums);
     let word = match kind {

@@ -6,6 +6,21 @@ use crate::model::{Address, FormerParty, Invoice, Registration, Role, Sums, TaxN
 /// Ties the buyer's former details to the present ones.
 const BUYER_KEY: &str = "1";
 
+/// Each role with its code in `Rola`. `other` has none.
+pub(in crate::fa3) const ROLES: [(Role, u8); 11] = [
+    (Role::Factor, 1),
+    (Role::Recipient, 2),
+    (Role::Predecessor, 3),
+    (Role::AdditionalBuyer, 4),
+    (Role::Issuer, 5),
+    (Role::Payer, 6),
+    (Role::LocalGovernmentIssuer, 7),
+    (Role::LocalGovernmentRecipient, 8),
+    (Role::VatGroupIssuer, 9),
+    (Role::VatGroupRecipient, 10),
+    (Role::Employee, 11),
+];
+
 pub(super) fn write(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>) {
     let (seller, buyer) = (&invoice.seller, &invoice.buyer);
     xml.group_at("Podmiot1", "/seller", |xml| {
@@ -69,20 +84,7 @@ fn third_party(xml: &mut Xml, party: &ThirdParty) {
     }
     address(xml, party.address.as_ref());
     contact(xml, party.email.as_ref(), party.phone.as_ref());
-    let code = match party.role {
-        Role::Factor => Some("1"),
-        Role::Recipient => Some("2"),
-        Role::Predecessor => Some("3"),
-        Role::AdditionalBuyer => Some("4"),
-        Role::Issuer => Some("5"),
-        Role::Payer => Some("6"),
-        Role::LocalGovernmentIssuer => Some("7"),
-        Role::LocalGovernmentRecipient => Some("8"),
-        Role::VatGroupIssuer => Some("9"),
-        Role::VatGroupRecipient => Some("10"),
-        Role::Employee => Some("11"),
-        Role::Other => None,
-    };
+    let code = ROLES.iter().find(|(role, _)| *role == party.role).map(|(_, code)| code);
     xml.copy("Rola", "role", code);
     xml.mark("RolaInna", code.is_none());
     xml.copy("OpisRoli", "role_description", party.role_description.as_ref());
@@ -93,13 +95,17 @@ fn third_party(xml: &mut Xml, party: &ThirdParty) {
 fn identity(xml: &mut Xml, tax_id: Option<&TaxNumber>, home: Option<&Address>, name: Option<&Text>) {
     xml.group("DaneIdentyfikacyjne", |xml| {
         match tax_id.and_then(|id| id.registration(home).ok()) {
-            Some(Registration::Eu { prefix: "PL", number }) => xml.copy("NIP", "tax_id", Some(number)),
+            Some(Registration::Eu { prefix: "PL", number })
+                if !tax_id.is_some_and(TaxNumber::was_filed_as_vat_id) =>
+            {
+                xml.copy("NIP", "tax_id", Some(number))
+            }
             Some(Registration::Eu { prefix, number }) => {
                 xml.copy("KodUE", "tax_id", Some(prefix));
                 xml.copy("NrVatUE", "tax_id", Some(number));
             }
             Some(Registration::Elsewhere { country, number }) => {
-                xml.copy("KodKraju", "tax_id", Some(country));
+                xml.copy("KodKraju", "tax_id", Some(country).filter(|country| !country.is_empty()));
                 xml.copy("NrID", "tax_id", Some(number));
             }
             None => xml.mark("BrakID", true),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use kwit_core::Amount;
 use rust_decimal::Decimal;
 
 use super::Xml;
@@ -95,7 +96,7 @@ pub(super) fn buyer_prefix(invoice: &Invoice) -> Option<&str> {
 
 /// A rate of 1 beside PLN is allowed, and says nothing.
 pub(super) fn exchange_rate(invoice: &Invoice, state: &State<'_>) -> Option<Decimal> {
-    state.exchange_rate.filter(|_| invoice.currency.0 != "PLN").map(|rate| rate.0)
+    state.exchange_rate.filter(|_| invoice.currency() != "PLN").map(|rate| rate.0)
 }
 
 /// A row's rate. `name` is the element for a Polish one, which the one-stop shop's extends.
@@ -124,14 +125,18 @@ pub(super) fn summary(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>) {
         *total = total.plus(sum);
         *vat_in_pln += sums.converted_vat.get(&vat).copied().unwrap_or_default();
     }
-    let is_converted = exchange_rate(invoice, &sums.after).is_some();
+    let is_converted = invoice.currency() != "PLN" && !sums.converted_vat.is_empty();
     for (band, (sum, vat_in_pln)) in bands {
         let (net_name, vat_name) = band.elements();
         xml.amount(net_name, sum.net);
         if let Some(vat_name) = vat_name {
             xml.amount(vat_name, sum.vat);
             if is_converted && band.has_polish_vat() {
-                xml.amount(&format!("{vat_name}W"), vat_in_pln);
+                xml.copy_at(
+                    &format!("{vat_name}W"),
+                    "/exchange_rate",
+                    Some(Amount::new(vat_in_pln.normalize())),
+                );
             }
         }
     }

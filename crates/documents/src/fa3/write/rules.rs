@@ -150,13 +150,14 @@ fn grounds(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
 }
 
 fn currency(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
-    let currency = &invoice.currency;
+    let currency = invoice.currency();
     let has_polish_vat = sums.rates().any(|vat| vat.category == VatCategory::Standard);
     match invoice.exchange_rate {
-        Some(rate) if currency.0 == "PLN" && rate.0 != Decimal::ONE => {
+        Some(rate) if currency == "PLN" && rate.0 != Decimal::ONE => {
             report.conflict("/exchange_rate", "belongs only on an invoice in a currency other than PLN");
         }
-        None if currency.0 != "PLN" && has_polish_vat => {
+        // A cancellation takes back the VAT in PLN as it was filed.
+        None if !matches!(currency, "PLN" | "") && has_polish_vat && !invoice.correction.cancel => {
             report.missing(
                 "/exchange_rate",
                 &format!("Polish VAT is also shown in PLN, so give the PLN for 1 {currency}"),
@@ -167,7 +168,7 @@ fn currency(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
 }
 
 fn total_in_pln(invoice: &Invoice, sums: &Sums<'_>) -> Option<Decimal> {
-    if invoice.currency.0 == "PLN" { Some(sums.invoiced.total().gross()) } else { sums.converted_total }
+    if invoice.currency() == "PLN" { Some(sums.invoiced.total().gross()) } else { sums.converted_total }
 }
 
 /// VAT Act, art. 106e(1)(18a).
@@ -183,7 +184,7 @@ fn split_payment(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
 
 /// VAT Act, art. 106e(5)(3).
 fn simplified(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
-    let is_too_large = match invoice.currency.0.as_str() {
+    let is_too_large = match invoice.currency() {
         "EUR" => sums.invoiced.total().gross() > Decimal::ONE_HUNDRED,
         _ => total_in_pln(invoice, sums).is_some_and(|total| total > Decimal::from(450)),
     };

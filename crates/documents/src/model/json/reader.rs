@@ -97,8 +97,6 @@ impl Members<'_> {
         let mut found = self.entries.extract_if(.., |(key, _)| key == name);
         let first = found.next();
         let repeats = found.count();
-        // Exports write null or an empty string for what they do not have.
-        let is_blank = |raw: &RawValue| raw.get() == "null" || raw.get().trim_matches('"').trim().is_empty();
         reader.within(name, |reader| {
             if repeats > 0 {
                 reader.fault("json-repeated-field", "is given more than once; keep one");
@@ -114,6 +112,16 @@ impl Members<'_> {
         })
     }
 
+    /// Whether `name` has a value or, with `inner`, has a member of that name that does.
+    pub(crate) fn has(&self, name: &str, inner: Option<&str>) -> bool {
+        let is_given = |members: &[(String, &RawValue)], name| {
+            members.iter().any(|(key, raw)| key == name && !is_blank(raw))
+        };
+        let Some(inner) = inner else { return is_given(&self.entries, name) };
+        let objects = self.entries.iter().filter(|(key, _)| key == name);
+        objects.filter_map(|(_, raw)| entries(raw)).any(|members| is_given(&members, inner))
+    }
+
     /// Claims every member, for an object whose names are the caller's own.
     pub(crate) fn take_all(
         &mut self,
@@ -124,6 +132,11 @@ impl Members<'_> {
             reader.within(step(&name), |reader| each(name, raw, reader));
         }
     }
+}
+
+/// Exports write null or an empty string for what they do not have.
+fn is_blank(raw: &RawValue) -> bool {
+    raw.get() == "null" || raw.get().trim_matches('"').trim().is_empty()
 }
 
 /// An object's members in their order, repeats included.

@@ -35,7 +35,7 @@ impl Sum {
 pub(crate) struct Breakdown(BTreeMap<Vat, Sum>);
 
 impl Breakdown {
-    pub(super) fn add(&mut self, vat: Vat, sum: Sum) {
+    pub(crate) fn add(&mut self, vat: Vat, sum: Sum) {
         let entry = self.0.entry(vat).or_default();
         *entry = entry.plus(sum);
     }

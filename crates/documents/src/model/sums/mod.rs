@@ -22,6 +22,7 @@ use super::{
     json::{ExchangeRate, LIMIT, Money},
     report::Report,
 };
+use crate::sale::Cancellation;
 
 const BEFORE: &str = "/correction/before";
 
@@ -35,6 +36,8 @@ pub(crate) struct Sums<'a> {
     pub(crate) before: Option<State<'a>>,
     /// What this invoice is for.
     pub(crate) invoiced: Breakdown,
+    /// With VAT. A cancellation takes back the total that was filed, even one that was added up wrongly.
+    pub(crate) total: Decimal,
     /// Its VAT at the exchange rate, if one is given.
     pub(crate) converted_vat: BTreeMap<Vat, Decimal>,
     /// Its total at the exchange rate, if one is given.
@@ -56,17 +59,18 @@ pub(crate) struct State<'a> {
 
 impl<'a> Sums<'a> {
     /// If this reports an error, the sums lack whatever could not be worked out.
-    pub(super) fn of(invoice: &'a Invoice, report: &mut Report) -> Self {
+    pub(crate) fn of(invoice: &'a Invoice, cancelled: Option<&Cancellation>, report: &mut Report) -> Self {
         let mut calculator =
             Calculator { invoice, errors_at_start: report.error_count(), report, stated_rates: Vec::new() };
         let former = &invoice.correction.before;
         let rows = calculator.rows("", &invoice.lines, &invoice.discounts, &invoice.charges);
         let mut after = calculator.state(rows, invoice.exchange_rate);
-        let mut before = (invoice.kind().is_correction() && !former.lines.is_empty()).then(|| {
+        let has_before = cancelled.is_some() || (invoice.kind().is_correction() && !former.lines.is_empty());
+        let mut before = has_before.then(|| {
             let rows = calculator.rows(BEFORE, &former.lines, &former.discounts, &former.charges);
             calculator.state(rows, former.exchange_rate.or(invoice.exchange_rate))
         });
-        if calculator.is_sound() {
+        if calculator.is_sound() && cancelled.is_none() {
             calculator.apply_advances(&mut after, before.as_mut());
         }
 
@@ -78,14 +82,31 @@ impl<'a> Sums<'a> {
                 *converted_vat.entry(vat).or_default() -= amount;
             }
         }
-        let (total, payment) = (invoiced.total().gross(), &invoice.payment);
+        let (mut total, payment) = (invoiced.total().gross(), &invoice.payment);
+        if let Some(cancelled) = cancelled {
+            // A rate whose lines come to nothing keeps its row, which EN 16931 requires.
+            invoiced = invoiced.clone() - &invoiced - &cancelled.by_rate;
+            converted_vat = cancelled.converted_vat.iter().map(|(vat, amount)| (*vat, -amount)).collect();
+            total = -cancelled.gross;
+            let rates = cancelled.by_rate.iter().map(|(vat, _)| ("/correction/cancel".to_owned(), vat));
+            calculator.stated_rates.extend(rates);
+        }
         let converted_total = invoice.exchange_rate.and_then(|rate| rounding::product(total, rate.0).ok());
         let payable = total + payment.adjustments.iter().map(|each| each.amount.0).sum::<Decimal>();
         let paid: Decimal = payment.partial_payments.iter().map(|each| each.amount.0).sum();
         let due = if payment.paid_date.is_some() { Decimal::ZERO } else { payable - paid };
         let stated_rates = std::mem::take(&mut calculator.stated_rates);
-        let sums =
-            Self { after, before, invoiced, converted_vat, converted_total, payable, due, stated_rates };
+        let sums = Self {
+            after,
+            before,
+            invoiced,
+            total,
+            converted_vat,
+            converted_total,
+            payable,
+            due,
+            stated_rates,
+        };
         if calculator.is_sound() {
             calculator.check_totals(&sums);
         }
@@ -190,7 +211,7 @@ impl<'a> Calculator<'a, '_> {
 
     fn check_totals(&mut self, sums: &Sums<'_>) {
         let (total, order) = (sums.invoiced.total(), sums.after.order.total().gross());
-        let gross = total.gross();
+        let gross = sums.total;
         let invoice = self.invoice;
         match invoice.kind() {
             kind if !kind.is_correction() && order < Decimal::ZERO => {

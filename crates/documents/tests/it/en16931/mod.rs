@@ -22,7 +22,8 @@ const EXTENDED_FR: &str = "#conformant#urn.cpro.gouv.fr:1p0:extended-ctc-fr";
 
 fn read(file: impl AsRef<[u8]>, channel: Option<Channel>) -> Reading {
     let reading = read_xml(file.as_ref().to_vec(), channel, "2026-12-25T12:00:00Z".parse().unwrap());
-    assert_eq!(reading.document.is_some(), reading.is_valid() && reading.channel.is_some(), "{reading:?}");
+    let is_sound = !reading.findings.iter().any(|finding| finding.is_fatal());
+    assert_eq!(reading.document.is_some(), is_sound && reading.channel.is_some(), "{:?}", reading.findings);
     reading
 }
 

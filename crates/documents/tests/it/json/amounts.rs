@@ -27,6 +27,7 @@ fn each_polish_rate_has_its_place() {
     for (rate, sums) in cases {
         let document = written(json!({
             "buyer": buyer_in("DE", "DE999999999"), "lines": [line("100", rate)], "vat_exemption": {"reason": "art. 113"},
+            "delivery_date": "2010-12-31",
         }));
         assert!(summary(&document).starts_with(&format!("{sums} P_15=")), "{rate}: {}", summary(&document));
         assert_eq!(show(&document, "P_12"), format!("P_12={rate}"));

@@ -2,7 +2,7 @@
 
 use jiff::civil::date;
 use kwit_core::{Channel, Corrected, Mode, Sha256, TaxId};
-use kwit_documents::{IntakeOptions, Original, OriginalRef, Route, SellerDefaults, example_json};
+use kwit_documents::{IntakeOptions, Original, Route, SellerDefaults, example_json};
 
 use super::*;
 
@@ -33,6 +33,7 @@ fn options_are_read_and_are_no_part_of_the_content() {
     let given = draft(&with(json!({
         "$schema": "invoice.schema.json", "client": "acme", "mode": "batch", "issued_offline": false,
         "route": "seller", "external_id": 42, "metadata": {"a": " b  c "}, "technical_correction_of": ID,
+        "allow": ["total-vat", "exchange-rate"],
     })));
     let expected = IntakeOptions {
         client: "acme".parse().ok(),
@@ -43,6 +44,7 @@ fn options_are_read_and_are_no_part_of_the_content() {
         external_id: Some("42".to_owned()),
         metadata: Some([("a".to_owned(), " b  c ".to_owned())].into()),
         technical_correction_of: ID.parse().ok(),
+        allow: Some(["exchange-rate, total-vat"].into_iter().collect()),
     };
     assert_eq!(given.options(), &expected);
     assert_eq!(given.canonical(), draft(&with(json!({"channel": null}))).canonical());
@@ -74,7 +76,7 @@ fn the_channel_comes_from_the_invoice_or_the_request() {
 }
 
 #[test]
-fn only_references_without_a_network_number_are_looked_up() {
+fn only_references_without_a_network_number_must_be_found() {
     let draft = draft(&with(json!({
         "type": "settlement_correction",
         "corrects": [
@@ -84,18 +86,23 @@ fn only_references_without_a_network_number_are_looked_up() {
         ],
         "advance_invoices": [{"number": "Z"}],
     })));
-    let by_id = OriginalRef { id: ID.parse().ok(), number: None };
-    assert_eq!(draft.originals(), [by_id, OriginalRef { id: None, number: Some("Z".to_owned()) }]);
+    let wanted: Vec<_> = draft.originals().into_iter().map(|it| (it.id, it.number, it.is_required)).collect();
+    let numbered = |number: &str, is_required| (None, Some(number.to_owned()), is_required);
+    assert_eq!(
+        wanted,
+        [numbered("A", false), (ID.parse().ok(), None, true), numbered("B", false), numbered("Z", true)]
+    );
 
     let original = |number: &str, network_id: &str| {
         Some(Original {
             number: number.into(),
             issue_date: date(2026, 12, 1),
             network_id: Some(network_id.into()),
+            leads_to: Vec::new(),
         })
     };
     let (first, second) = ("9999999999-20261201-000000000001-00", "9999999999-20261201-000000000002-00");
-    let originals = [original("C", first), original("Z", second)];
+    let originals = [None, original("C", first), None, original("Z", second)];
     let document = clean(draft.render(&RenderContext { originals: &originals, ..context() }));
     assert_eq!(
         show(&document, "NrFaKorygowanej NrKSeFFaKorygowanej NrKSeFN NrKSeFFaZaliczkowej"),
@@ -109,7 +116,12 @@ fn only_references_without_a_network_number_are_looked_up() {
 #[test]
 fn an_original_may_be_waiting_unknown_or_not_looked_up() {
     let draft = draft(&with(json!({"type": "correction", "corrects": [{"number": "A"}]})));
-    let waiting = [Some(Original { number: "A".into(), issue_date: date(2026, 12, 1), network_id: None })];
+    let waiting = [Some(Original {
+        number: "A".into(),
+        issue_date: date(2026, 12, 1),
+        network_id: None,
+        leads_to: Vec::new(),
+    })];
     let facts = clean(draft.render(&RenderContext { originals: &waiting, ..context() })).facts;
     assert_eq!(
         facts.corrects,

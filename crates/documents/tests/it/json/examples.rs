@@ -30,6 +30,7 @@ pub(super) fn rendered() -> Vec<Example> {
                 number: number.to_owned(),
                 issue_date: earlier.document.facts.issue_date,
                 network_id,
+                leads_to: Vec::new(),
             })
         };
         let originals: Vec<_> =

@@ -31,7 +31,7 @@ fn now() -> Timestamp {
 }
 
 fn context() -> RenderContext<'static> {
-    RenderContext { now: now(), channel: None, seller_defaults: None, originals: &[] }
+    RenderContext { now: now(), channel: None, seller_defaults: None, originals: &[], held: None }
 }
 
 /// The smallest invoice with `changes` merged in. Lists are replaced whole.

@@ -25,17 +25,20 @@ fn added(invoices: &[&Value]) -> BTreeMap<String, Decimal> {
 }
 
 #[test]
-fn the_canonical_form_reads_back_to_the_same_invoice() {
+fn the_stored_form_reads_back_to_the_same_invoice() {
     let mut generator = Generator::new(1);
     for _ in 0..100 {
         let invoice = generator.invoice();
         let (document, canonical) = (valid(&invoice), draft(&invoice).canonical());
-        let again = Draft::parse(&canonical).unwrap();
+        let again = Draft::parse(&draft(&invoice).stored()).unwrap();
         assert_eq!(again.canonical(), canonical);
         let reading = again.render(&RenderContext { channel: Some(kwit_core::Channel::PlKsef), ..context() });
         assert_eq!(reading.document.as_ref(), Some(&document));
         // The XML's own checks add the totals up again.
-        assert_eq!(kwit_documents::read_xml(document.bytes, None, now()).findings, [], "{invoice}");
+        let mut findings = kwit_documents::read_xml(document.bytes, None, now()).findings;
+        // The generator gives any category to any buyer, and any role to a party with no id.
+        findings.retain(|finding| !["oss-for-business", "unit-unreachable"].contains(&&*finding.rule));
+        assert_eq!(findings, [], "{invoice}");
     }
 }
 
@@ -133,7 +136,7 @@ fn a_damaged_invoice_is_explained_in_json_terms() {
             }
         }
         let reading = read(invoice.to_string().as_bytes());
-        assert_eq!(reading.document.is_none(), reading.findings.iter().any(Finding::is_error));
+        assert_eq!(reading.document.is_none(), reading.findings.iter().any(Finding::is_fatal));
         refused += usize::from(reading.document.is_none());
         for finding in reading.findings {
             let is_placed = finding.line.is_some() && !finding.path.is_empty();

@@ -24,7 +24,12 @@ fn now() -> Timestamp {
 
 fn read(file: impl AsRef<[u8]>) -> Reading {
     let reading = read_xml(file.as_ref().to_vec(), None, now());
-    assert_eq!(reading.document.is_none(), reading.findings.iter().any(Finding::is_error), "{reading:?}");
+    assert_eq!(
+        reading.document.is_none(),
+        reading.findings.iter().any(Finding::is_fatal),
+        "{:?}",
+        reading.findings
+    );
     reading
 }
 

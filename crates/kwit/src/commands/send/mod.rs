@@ -50,6 +50,9 @@ pub struct Arguments {
     /// The rejected offline invoice that this one replaces
     #[arg(long, value_name = "ID")]
     technical_correction_of: Option<InvoiceId>,
+    /// Let these doubts through: rule ids with commas between them; may be repeated
+    #[arg(long, value_name = "RULE")]
+    allow: Vec<String>,
     /// Wait for the receipts too, and write them here
     #[arg(long, value_name = "DIR", conflicts_with_all = ["no_wait", "dry_run"])]
     receipts: Option<PathBuf>,
@@ -108,6 +111,7 @@ impl Arguments {
             metadata: (!self.metadata.is_empty())
                 .then(|| self.metadata.iter().flatten().map(|(k, v)| (k.clone(), v.clone())).collect()),
             technical_correction_of: self.technical_correction_of,
+            allow: Some(self.allow.iter().collect()),
         }
     }
 }
@@ -128,15 +132,16 @@ async fn take_in(
 ) -> Result<Vec<Row>> {
     let progress = ProgressBar::new_spinner().with_style(style("{spinner} {pos} taken in"));
     let (mut results, mut rows) = (upload.take(entries), Vec::new());
-    let cut_off = |taken: usize| format!("only the first {taken} files were taken in; run this again");
+    let cut_off = |taken: usize| format!("only {taken} files were taken in; run this again");
     while !stop.is_cancelled()
         && let Some(chunk) = results.next().await.with_context(|| cut_off(rows.len()))?
     {
-        rows.extend(chunk.into_iter().map(|(file, result)| Row::new(file, result, dry_run)));
+        rows.extend(chunk.into_iter().map(|it| (it.place, Row::new(it.name, it.result, dry_run))));
         progress.set_position(rows.len() as u64);
     }
     progress.finish_and_clear();
-    Ok(rows)
+    rows.sort_unstable_by_key(|(place, _)| *place);
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
 async fn deliver(

@@ -1,0 +1,280 @@
+//! Finds an account's invoices by how others name them, and adds up each with its corrections so far.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    rc::Rc,
+};
+
+use kwit_core::{Corrected, State};
+use kwit_documents::{Balance, Filed, OriginalRef, Relation, Sale};
+use kwit_store::{AccountKey, InvoiceKey, InvoiceRecord, Tx};
+
+use super::Source;
+use crate::Result;
+
+/// What one transaction has read of an account, so that a run of corrections reads each document once.
+pub(crate) struct Sales {
+    /// `None` for an account that has no invoices yet.
+    account: Option<AccountKey>,
+    /// Corrections from this one on are left out, to judge it again as it was when it came.
+    before: Option<InvoiceKey>,
+    entries: BTreeMap<InvoiceKey, Rc<Entry>>,
+    roots: BTreeMap<InvoiceKey, Rc<[Root]>>,
+    balances: BTreeMap<InvoiceKey, Balance>,
+    families: BTreeMap<InvoiceKey, Family>,
+}
+
+/// A stored invoice, with the earlier ones that it corrects or follows.
+struct Entry {
+    record: InvoiceRecord,
+    corrects: Vec<Corrected>,
+    follows: Vec<Corrected>,
+}
+
+/// An invoice that corrections lead back to, and is no correction itself.
+#[derive(Clone)]
+pub(super) struct Root {
+    pub named: Corrected,
+    /// `None` if Kwit does not have it.
+    pub record: Option<Rc<InvoiceRecord>>,
+}
+
+/// An invoice and those that refer to it.
+pub(super) struct Family {
+    /// `None` if the invoice's document cannot be read.
+    pub sale: Option<Sale>,
+    /// The corrections that it shares with other invoices.
+    pub shared: Vec<InvoiceKey>,
+    /// The latest of its own corrections that may yet be rejected or cancelled.
+    pub undecided: Option<InvoiceRecord>,
+    /// Those that may belong to it and have not been added to `sale`, oldest first.
+    pending: VecDeque<InvoiceKey>,
+}
+
+impl Sales {
+    pub fn new(account: Option<AccountKey>) -> Self {
+        Self {
+            account,
+            before: None,
+            entries: BTreeMap::new(),
+            roots: BTreeMap::new(),
+            balances: BTreeMap::new(),
+            families: BTreeMap::new(),
+        }
+    }
+
+    /// Goes back to when `correction` came. Successive calls must give ever later ones.
+    pub fn as_before(&mut self, correction: InvoiceKey) {
+        self.before = Some(correction);
+    }
+
+    /// Notes an invoice that has just been stored.
+    pub(super) fn note(&mut self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {
+        if self.families.is_empty() && self.roots.is_empty() {
+            return Ok(());
+        }
+        if self.entry(tx, record.key)?.corrects.is_empty() {
+            // It may be the one that an earlier correction names.
+            *self = Self::new(self.account);
+            return Ok(());
+        }
+        for root in self.roots_of(tx, record.key)?.iter().filter_map(|root| root.record.as_ref()) {
+            self.families.entry(root.key).and_modify(|family| family.pending.push_back(record.key));
+        }
+        Ok(())
+    }
+
+    /// `from` is the invoice that has the reference, which may share its original's number.
+    pub(super) fn find(
+        &self,
+        tx: &mut Tx<'_>,
+        named: &OriginalRef,
+        from: Option<InvoiceKey>,
+    ) -> Result<Option<InvoiceRecord>> {
+        let Some(account) = self.account else { return Ok(None) };
+        let filed =
+            named.network_id.as_ref().map(|id| tx.invoice_filed_as(account, id)).transpose()?.flatten();
+        let mut candidates = match (named.id, filed, &named.number) {
+            (Some(id), ..) => {
+                let Some(record) = tx.invoice(id)?.filter(|it| it.account == account) else {
+                    return Ok(None);
+                };
+                // If it was rejected, the one that took its place is meant.
+                let mut namesakes = tx.invoices_numbered(account, &record.invoice.number)?;
+                namesakes.retain(|other| other.invoice.kind == record.invoice.kind);
+                namesakes
+            }
+            (None, Some(filed), _) => vec![filed],
+            (None, None, Some(number)) => {
+                let mut namesakes = tx.invoices_numbered(account, number)?;
+                // Numbers begin anew each year, and last year's invoice may have gone another way.
+                let year = named.issue_date.filter(|_| !named.is_required).map(|date| date.year());
+                namesakes.retain(|other| year.is_none_or(|year| year == other.invoice.issue_date.year()));
+                namesakes
+            }
+            (None, None, None) => Vec::new(),
+        };
+        candidates.retain(|record| Some(record.key) != from.or(self.before));
+        // The first that still holds the number, or else the last that did.
+        let is_of_another_day =
+            |it: &InvoiceRecord| named.issue_date.is_some_and(|day| day != it.invoice.issue_date);
+        let holders = candidates.iter().enumerate().filter(|(_, record)| record.delivery.holds_number);
+        let holder = holders.min_by_key(|(_, it)| (is_of_another_day(it), !it.invoice.corrects.is_empty()));
+        Ok(holder.map(|(at, _)| at).map(|at| candidates.remove(at)).or_else(|| candidates.pop()))
+    }
+
+    /// The invoice itself, unless it is a correction.
+    pub(super) fn roots_of(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Rc<[Root]>> {
+        if let Some(known) = self.roots.get(&key) {
+            return Ok(Rc::clone(known));
+        }
+        let (mut roots, mut seen, mut open) = (Vec::new(), BTreeSet::from([key]), VecDeque::from([key]));
+        while let Some(next) = open.pop_front() {
+            if let Some(known) = self.roots.get(&next) {
+                roots.extend(known.iter().cloned());
+                continue;
+            }
+            let entry = self.entry(tx, next)?;
+            if entry.corrects.is_empty() {
+                roots.push(Root::of(entry.record.clone()));
+            }
+            for named in &entry.corrects {
+                match self.find(tx, &reference(named), Some(next))? {
+                    Some(found) => open.extend(seen.insert(found.key).then_some(found.key)),
+                    None => roots.push(Root { named: named.clone(), record: None }),
+                }
+            }
+        }
+        let mut listed = BTreeSet::new();
+        roots
+            .retain(|root| listed.insert((root.named.number.clone(), root.record.as_ref().map(|it| it.key))));
+        Ok(Rc::clone(self.roots.entry(key).or_insert(roots.into())))
+    }
+
+    /// Brings an invoice's family up to date, for [`Sales::family`] to give.
+    pub(super) fn load(&mut self, tx: &mut Tx<'_>, root: &InvoiceRecord) -> Result<()> {
+        let mut family = match self.families.remove(&root.key) {
+            Some(family) => family,
+            None => Family {
+                sale: read(tx, root, Sale::new)?.flatten(),
+                shared: Vec::new(),
+                undecided: None,
+                pending: self.referring_to(tx, root)?,
+            },
+        };
+        while let Some(key) =
+            family.pending.pop_front_if(|key| self.before.is_none_or(|before| *key < before))
+        {
+            self.add(tx, root, &mut family, key)?;
+        }
+        self.families.insert(root.key, family);
+        Ok(())
+    }
+
+    pub(super) fn family(&self, root: InvoiceKey) -> Option<&Family> {
+        self.families.get(&root)
+    }
+
+    pub(super) fn balance(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<&Balance> {
+        if !self.balances.contains_key(&key) {
+            let entry = self.entry(tx, key)?;
+            let balance = read(tx, &entry.record, |filed| filed.balance());
+            self.balances.insert(key, balance?.unwrap_or_default());
+        }
+        Ok(&self.balances[&key])
+    }
+
+    /// Adds an invoice that refers to the root's number, if it does mean the root.
+    fn add(
+        &mut self,
+        tx: &mut Tx<'_>,
+        root: &InvoiceRecord,
+        family: &mut Family,
+        key: InvoiceKey,
+    ) -> Result<()> {
+        let entry = self.entry(tx, key)?;
+        let (record, number) = (&entry.record, &entry.record.invoice.number);
+        let Some(sale) = family.sale.as_mut().filter(|_| record.delivery.holds_number) else { return Ok(()) };
+        if entry.follows.iter().any(|named| named.number == root.invoice.number) {
+            sale.note_related(number, self.balance(tx, key)?);
+        }
+        let roots = self.roots_of(tx, key)?;
+        if !roots.iter().any(|it| it.record.as_ref().is_some_and(|it| it.key == root.key)) {
+            return Ok(());
+        }
+        if roots.len() > 1 {
+            sale.note_related(number, self.balance(tx, key)?);
+            family.shared.push(key);
+            return Ok(());
+        }
+        let is_read = read(tx, record, |filed| sale.correct(filed))?.is_some();
+        match record.invoice.state {
+            State::Accepted if is_read => {}
+            State::Accepted | State::Resolved => sale.note_unclear(number),
+            _ => family.undecided = Some(record.clone()),
+        }
+        Ok(())
+    }
+
+    /// The invoices that name the root or, as a correction of a correction does, one that names it.
+    fn referring_to(&mut self, tx: &mut Tx<'_>, root: &InvoiceRecord) -> Result<VecDeque<InvoiceKey>> {
+        let names = |it: &InvoiceRecord| [Some(it.invoice.number.clone()), it.invoice.network_id.clone()];
+        let (mut found, mut open) = (BTreeSet::new(), Vec::from(names(root)));
+        while let Some(name) = open.pop() {
+            let keys = name.map(|name| tx.invoices_referring_to(root.account, &name)).transpose()?;
+            for key in keys.into_iter().flatten().filter(|key| *key != root.key && found.insert(*key)) {
+                let entry = self.entry(tx, key)?;
+                open.extend(names(&entry.record).into_iter().filter(|_| !entry.corrects.is_empty()));
+            }
+        }
+        Ok(found.into_iter().collect())
+    }
+
+    fn entry(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Rc<Entry>> {
+        if let Some(known) = self.entries.get(&key) {
+            return Ok(Rc::clone(known));
+        }
+        let record = tx.invoice_at(key)?;
+        let it = &record.invoice;
+        let source = if it.corrects.is_empty() { None } else { Source::load(tx, &record)? };
+        let (corrects, follows) =
+            match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
+                Relation::None => (Vec::new(), Vec::new()),
+                Relation::Corrects(named) => (named.to_vec(), Vec::new()),
+                Relation::Follows(named) => (Vec::new(), named.to_vec()),
+            };
+        Ok(Rc::clone(self.entries.entry(key).or_insert(Rc::new(Entry { record, corrects, follows }))))
+    }
+}
+
+impl Root {
+    fn of(record: InvoiceRecord) -> Self {
+        let it = &record.invoice;
+        let named = Corrected {
+            number: it.number.clone(),
+            issue_date: Some(it.issue_date),
+            network_id: it.network_id.clone(),
+        };
+        Self { named, record: Some(Rc::new(record)) }
+    }
+}
+
+/// How to look up an invoice that a document names.
+pub(super) fn reference(named: &Corrected) -> OriginalRef {
+    OriginalRef {
+        number: Some(named.number.clone()),
+        issue_date: named.issue_date,
+        network_id: named.network_id.clone(),
+        is_corrected: true,
+        ..OriginalRef::default()
+    }
+}
+
+/// `None` if the invoice has no document to read.
+fn read<T>(tx: &mut Tx<'_>, record: &InvoiceRecord, read: impl FnOnce(&Filed<'_>) -> T) -> Result<Option<T>> {
+    let source = Source::load(tx, record)?;
+    let provisional = |now| source.as_ref()?.provisional_bytes(record, now);
+    let bytes = tx.document(record.invoice.id)?.map(Vec::from).or_else(|| provisional(tx.now()));
+    let draft = source.as_ref().map(|source| &source.draft);
+    Ok(bytes.map(|bytes| read(&Filed { number: &record.invoice.number, bytes: &bytes, draft })))
+}

@@ -1,0 +1,55 @@
+//! What is kept of a JSON invoice beside its XML.
+
+use jiff::Timestamp;
+use kwit_documents::{Draft, SellerDefaults};
+use kwit_store::{InvoiceRecord, Tx};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Error, Result};
+
+/// All that a JSON invoice's XML is made from, kept so that a later change of the client's
+/// defaults cannot alter an invoice that has been acknowledged.
+pub(crate) struct Source {
+    pub draft: Draft,
+    pub seller_defaults: Option<SellerDefaults>,
+    /// Its XML as it was acknowledged, if it then had to wait for its original's number. Later
+    /// corrections are held against this meanwhile.
+    pub provisional: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    invoice: Box<RawValue>,
+    seller_defaults: Option<SellerDefaults>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    provisional: Option<String>,
+}
+
+impl Source {
+    /// `None` for an invoice that came as XML.
+    pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<Self>> {
+        let Some(bytes) = tx.source(record.key)? else { return Ok(None) };
+        let unreadable = Error::Internal("an invoice's source cannot be read");
+        let Stored { invoice, seller_defaults, provisional } =
+            serde_json::from_slice(&bytes).map_err(|_| unreadable.clone())?;
+        let draft = Draft::parse(invoice.get().as_bytes()).map_err(|_| unreadable)?;
+        Ok(Some(Self { draft, seller_defaults, provisional }))
+    }
+
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        let Self { draft, seller_defaults, provisional } = self;
+        serde_json::from_slice(&draft.stored())
+            .and_then(|invoice| serde_json::to_vec(&Stored { invoice, seller_defaults, provisional }))
+            .map_err(|_| Error::Internal("an invoice's source cannot be written"))
+    }
+
+    /// The XML of an invoice that has no final bytes yet. Release 0.1 stored none, so there it is written anew.
+    pub fn provisional_bytes(&self, record: &InvoiceRecord, now: Timestamp) -> Option<Vec<u8>> {
+        self.provisional.clone().map(String::into_bytes).or_else(|| {
+            let reading =
+                self.draft.preview(now, Some(record.invoice.channel), self.seller_defaults.as_ref());
+            Some(reading.document?.bytes)
+        })
+    }
+}

@@ -18,7 +18,7 @@ async fn only_what_is_not_stored_is_paid_for_and_a_failure_is_not_stored(databas
     rig.world.sandbox.script(script(PeppolEffect::DnsFailure).once()).unwrap();
     assert!(acme.get(BUYER).await.problem(503, "lookup-failed").contains("SERVFAIL"));
     let found = acme.get(BUYER).await.expect(200).json();
-    assert_eq!((&found["registered"], found["document_types"].as_array().unwrap().len()), (&true.into(), 12));
+    assert_eq!((&found["registered"], found["document_types"].as_array().unwrap().len()), (&true.into(), 14));
     assert!(found["other_document_types"][0].as_str().unwrap().contains("::Order##"));
     acme.get("/peppol/participants/1234567890128").await.problem(422, "invalid-participant");
 

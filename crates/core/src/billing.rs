@@ -47,6 +47,9 @@ pub trait Source: Send + Sync {
     /// Reads a document and writes it as a JSON invoice. It changes nothing at the source.
     async fn prepare(&self, link: &Link, task: &Task, notebook: &dyn Notebook, now: Timestamp) -> Prepared;
 
+    /// Tells a person how to let a document's doubts through. `rules` has their ids, with commas.
+    fn how_to_allow(&self, document: &str, rules: &str) -> String;
+
     /// Whether the settings ask for [`Source::write_back`].
     fn writes_back(&self, link: &Link) -> bool;
 

@@ -1,11 +1,11 @@
 //! One step for one document: calls first, and then one transaction.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use async_trait::async_trait;
 use kwit_core::{
     Finding, Invoice, Problem, State,
-    billing::{Notebook, Original, Stop},
+    billing::{Notebook, Original, Source, Stop},
     waits::{self, after, between},
 };
 use kwit_documents::IntakeOptions;
@@ -148,7 +148,12 @@ impl Engine {
                     record.due_at =
                         link.filter(|it| source.writes_back(&it.link)).map(|_| self.next_look(record));
                 }
-                Err(error) => enter(record, SourceState::Blocked, Some(refused(&error)), now),
+                Err(error) => {
+                    let source = self.source(&record.document.source)?;
+                    let problem =
+                        doubted(&error, source, &record.document.id).unwrap_or_else(|| refused(&error));
+                    enter(record, SourceState::Blocked, Some(problem), now);
+                }
             },
             Verdict::Undelivered => {
                 enter(record, SourceState::Taken, None, now);
@@ -232,11 +237,29 @@ fn original_differs(original: &Invoice) -> Stop {
     )))
 }
 
+/// `None` unless doubts are all that stands in the invoice's way.
+fn doubted(error: &Error, source: &dyn Source, document: &str) -> Option<Problem> {
+    let Error::InvalidInvoice(findings) = error else { return None };
+    let doubts: Vec<_> = findings.iter().filter(|it| it.is_doubt()).collect();
+    if doubts.is_empty() || findings.iter().any(Finding::is_fatal) {
+        return None;
+    }
+    let words: Vec<_> = doubts.iter().take(FINDINGS_QUOTED).map(|it| cause(it)).collect();
+    let rules = Vec::from_iter(doubts.iter().map(|it| it.rule.as_str()).collect::<BTreeSet<_>>());
+    let message = format!("The invoice made from it is almost surely wrong: {}.", words.join("; "));
+    Some(Problem::new("doubt", message, source.how_to_allow(document, &rules.join(","))))
+}
+
+/// A finding's message, without the advice on flags that do not reach a source's documents.
+fn cause(finding: &Finding) -> &str {
+    finding.message.split("; if the invoice is right as it is").next().unwrap_or_default()
+}
+
 fn refused(error: &Error) -> Problem {
     let (message, next_step) = match error {
         Error::InvalidInvoice(findings) => {
             let errors = findings.iter().filter(|it| it.is_error()).take(FINDINGS_QUOTED);
-            let words: Vec<_> = errors.map(|it: &Finding| it.message.as_str()).collect();
+            let words: Vec<_> = errors.map(cause).collect();
             (
                 format!("The invoice made from it is not valid: {}.", words.join("; ")),
                 "Put that right and run it again.",

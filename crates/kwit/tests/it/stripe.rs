@@ -165,6 +165,28 @@ async fn a_dry_run_foresees_an_invoice_that_would_be_blocked() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_doubt_holds_a_document_up_until_the_client_allows_it() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    site.kwit_with(&["stripe", "connect", &repository("examples/stripe/settings.json")]).exits(0);
+    let mut invoice: Value = serde_json::from_str(&example("invoice")).unwrap();
+    invoice["metadata"] = json!({"kwit_exchange_rate": "1"});
+    put(&sandbox, example("tax-rate")).await;
+    put(&sandbox, invoice.to_string()).await;
+    for flags in [" --dry-run", ""] {
+        let run = site.kwit(&format!("stripe catch-up{flags}")).exits(1).says("[doubt]");
+        assert!(!run.says("`exchange-rate` to `kwit_allow`").out.contains("--allow"));
+    }
+    assert_eq!(site.kwit("care --json").exits(0).row()["code"], "doubt");
+
+    let allowed = site.serve().call(Method::PUT, "/clients/local", json!({"allow": ["exchange-rate"]})).await;
+    assert_eq!(allowed.0, 200, "{}", allowed.1);
+    site.kwit("stripe retry in_example").exits(0);
+    let row = site.kwit("stripe catch-up --json").exits(0).row();
+    assert_eq!(row["invoice"]["warnings"][0]["rule"], "exchange-rate");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Python with stripe"]
 async fn stripes_own_library_signs_the_events_and_reads_the_sandbox() {
     let site = Site::new();

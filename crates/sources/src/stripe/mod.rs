@@ -27,6 +27,8 @@ use crate::{Line, Result, line::Stopwatch, nbp::Nbp};
 
 /// The metadata key that the KSeF number is written to.
 const NUMBER_KEY: &str = "ksef_number";
+/// The metadata key that lists the doubts to let through.
+const ALLOW_KEY: &str = "kwit_allow";
 
 // The zone database is compiled in, so the lookup cannot fail.
 static WARSAW: LazyLock<TimeZone> = LazyLock::new(|| TimeZone::get("Europe/Warsaw").unwrap_or(TimeZone::UTC));
@@ -127,6 +129,12 @@ impl Source for Stripe {
             Err(stop) => Err(stop),
         };
         Prepared { number: prepared.number, issue_date: prepared.issue_date, outcome }
+    }
+
+    fn how_to_allow(&self, document: &str, rules: &str) -> String {
+        format!(
+            "Put it right in its metadata. If it is right as it is, add `{rules}` to `{ALLOW_KEY}` in its metadata, or to the client's `allow` for all its invoices. Then run it again with `kwit stripe retry {document}`."
+        )
     }
 
     fn writes_back(&self, link: &Link) -> bool {

@@ -55,12 +55,14 @@ impl Preparation<'_> {
             });
         }
 
-        let memo = self.original(settings, &document, &task.original).await?;
+        let mut memo = self.original(settings, &document, &task.original).await?;
         refuse_numbered(&document)?;
         let note = self.gather(SourceKind::CreditNote, document).await?;
         let sale = Sale { gathered: &note, buyer: &memo.buyer, settings };
         let rows = sale.credited_rows(&memo)?;
         let given = note.document.metadata.get(RATE_KEY).map(Exchange::given);
+        // What was allowed at the original's rate does not cover another.
+        memo.allow.take_if(|_| given.is_some());
         let exchange = given.as_ref().or(memo.exchange.as_ref());
         Ok(Filing {
             invoice: filing::correction(settings, &note, &rows, &memo, exchange, now)?,

@@ -5,6 +5,7 @@ mod buyers;
 mod care;
 mod catch_up;
 mod corrections;
+mod doubts;
 mod events;
 mod faults;
 mod objects;

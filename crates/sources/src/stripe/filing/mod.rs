@@ -21,6 +21,7 @@ pub(super) use self::{
     vat::{CATEGORY_KEY, Row, Sale},
 };
 use super::{
+    ALLOW_KEY,
     api::unreadable,
     currency::Currency,
     day_of,
@@ -68,6 +69,8 @@ pub(super) struct Memo {
     pub buyer: Buyer,
     pub exchange: Option<Exchange>,
     pub exemption: Option<String>,
+    /// The doubts that were allowed, which a correction would raise again.
+    pub allow: Option<String>,
     /// By line id.
     pub treatments: BTreeMap<String, Treatment>,
     /// If Kwit did not file it: its KSeF number, or `none`.
@@ -82,6 +85,7 @@ impl Memo {
             buyer,
             exchange,
             exemption: gathered.document.label(EXEMPTION_KEY).map(str::to_owned),
+            allow: gathered.document.label(ALLOW_KEY).map(str::to_owned),
             treatments: rows.iter().map(|row| (row.item.id.clone(), row.treatment.clone())).collect(),
             filed_elsewhere: None,
         }
@@ -191,6 +195,7 @@ fn frame(
         "number": it.number, "issue_date": it.issue_date, "currency": it.currency.code,
         "seller": seller(settings), "buyer": {"name": name, "tax_id": tax_id, "address": address},
         "vat_exemption": exemption,
+        "allow": Vec::from_iter([it.document.label(ALLOW_KEY), memo.allow.as_deref()].into_iter().flatten()),
         "exchange_rate": exchange.map(|it| &it.rate), "notes": Vec::from_iter(exchange.and_then(|it| it.note.as_ref())),
     })
 }
@@ -229,11 +234,12 @@ fn checked(invoice: &Value, now: Timestamp) -> Result<Vec<u8>> {
     }
 }
 
-/// Whether all errors are in the sums, and the first of them in words.
+/// Whether all errors are in the sums, and the first of them in words. Doubts are left to intake,
+/// which knows what the client allows.
 fn faults(invoice: &[u8], now: Timestamp) -> Option<(bool, String)> {
     let mut findings = Draft::parse(invoice)
         .map_or_else(|found| found, |draft| draft.preview(now, Some(Channel::PlKsef), None).findings);
-    findings.retain(|finding| finding.is_error());
+    findings.retain(|finding| finding.is_fatal());
     let words: Vec<_> = findings.iter().take(FINDINGS_QUOTED).map(|it| it.message.as_str()).collect();
     (!words.is_empty()).then(|| (findings.iter().all(|it| it.rule == "json-total"), words.join("; ")))
 }

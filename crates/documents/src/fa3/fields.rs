@@ -294,9 +294,10 @@ impl Line {
         }
     }
 
-    /// Zero where the rate is a code such as `zw`.
+    /// Zero where the rate is a code such as `zw`. The form has none above 100.
     pub fn percent(&self) -> Decimal {
-        self.foreign_rate.or_else(|| decimal(self.rate.as_deref()?)).unwrap_or_default()
+        let rate = self.foreign_rate.or_else(|| decimal(self.rate.as_deref()?));
+        rate.unwrap_or_default().clamp(Decimal::ZERO, Decimal::ONE_HUNDRED)
     }
 
     /// The net value and the VAT, not rounded where they are worked out. A row of the state before

@@ -31,9 +31,10 @@ impl Sale {
     ) -> Option<(Invoice, Cancellation)> {
         let original = &self.original;
         let is_self_billed = !original.is_fa && original.notices.contains_key("poland");
-        let Some(sums) = self.sums().filter(|_| !is_self_billed) else {
-            let fault = "cannot undo this invoice, since a JSON invoice cannot state its type or its kind of \
-                tax; send the correction as XML";
+        let has_seller_id = original.seller.tax_id.is_some() || original.seller.legal_id.is_some();
+        let Some(sums) = self.sums().filter(|_| has_seller_id && !is_self_billed) else {
+            let fault = "cannot undo an invoice that is self-billed, has a VAT category that JSON lacks, or \
+                has a seller with no tax id or legal id; send the correction as XML";
             report.conflict("/correction/cancel", fault);
             return None;
         };

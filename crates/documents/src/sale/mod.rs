@@ -74,6 +74,12 @@ impl Sale {
                 original.terms.exchange_rates = terms.exchange_rates;
             }
         }
+        // A correction may bring the sale's first exempt or margin line, whose ground a cancellation repeats.
+        for name in ["vat_exemption", "margin_scheme"] {
+            if let Some(ground) = correction.notices.remove(name) {
+                original.notices.entry(name).or_insert(ground);
+            }
+        }
         // Details that are left out stay, and one that was allowed to go to another buyer changes nothing.
         if check::is_same_buyer(original, &correction) {
             original.details.append(&mut correction.details);

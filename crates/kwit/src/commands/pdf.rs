@@ -48,14 +48,19 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);
             let options = IntakeOptions { channel, ..IntakeOptions::default() };
-            let reading = check_alone(Submission { bytes: bytes.clone(), format, options, name: None }, Timestamp::now());
+            let reading = check_alone(
+                Submission { bytes: bytes.clone(), format, options, name: None },
+                Timestamp::now(),
+            );
             let is_drawable =
                 reading.findings.iter().all(|it| !it.is_fatal() || only_bars_sending(it, &bytes));
             let document = match &reading.document {
                 Some(document) => &document.bytes,
                 // A plain EN 16931 invoice, too, needs a channel to be sent, but not to be drawn.
                 None if is_drawable && matches!(format, Format::Xml) => &bytes,
-                None if is_drawable => bail!("a cancellation is made from its original; send it, and give its id here"),
+                None if is_drawable => {
+                    bail!("a cancellation is made from its original; send it, and give its id here")
+                }
                 None => bail!(
                     "{} is not a valid invoice:{}",
                     invoice.display(),

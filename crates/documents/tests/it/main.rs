@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod content;
 mod en16931;
 mod json;
 mod xml;

@@ -3,7 +3,10 @@
 mod amounts;
 mod api;
 mod assumptions;
+mod books;
 mod cash_discounts;
+mod chains;
+mod corrections;
 mod examples;
 mod faults;
 mod fields;

@@ -1,5 +1,6 @@
 //! XML intake, through `read_xml`.
 
+mod doubts;
 mod facts;
 mod kinds;
 mod limits;

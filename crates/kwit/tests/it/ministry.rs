@@ -8,17 +8,29 @@ use serde_json::json;
 
 use crate::site::{SELLER, Site, fa3, repository};
 
+fn example(number: u32) -> String {
+    let read = |folder| {
+        std::fs::read_to_string(repository(&format!("../shared/samples/{folder}/mf-example-{number:02}.xml")))
+    };
+    read("fa3").or_else(|_| read("more/fa3")).unwrap()
+}
+
 /// The examples share their numbers, so each gets its own.
 fn examples(prefix: &str) -> Vec<String> {
-    let paths =
-        std::fs::read_dir(repository("../shared/samples/fa3")).unwrap().map(|entry| entry.unwrap().path());
-    let texts = paths
-        .filter(|path| path.extension().is_some_and(|it| it == "xml"))
-        .map(|path| std::fs::read_to_string(path).unwrap());
-    let examples: Vec<_> =
-        texts.enumerate().map(|(at, text)| text.replace("<P_2>", &format!("<P_2>{prefix}{at}/"))).collect();
-    assert_eq!(examples.len(), 15);
-    examples
+    (1..=26).map(|at| example(at).replace("<P_2>", &format!("<P_2>{prefix}{at}/"))).collect()
+}
+
+/// Under their own numbers, so that each correction is held against its original.
+#[test]
+#[ignore = "needs ../shared"]
+fn its_corrections_fit_its_originals() {
+    let sales: [&[u32]; 7] =
+        [&[1, 2, 5, 6], &[1, 3], &[1, 5], &[1, 7], &[10, 11, 12], &[10, 11, 13], &[10, 11, 14, 18]];
+    for sale in sales {
+        let site = Site::bare();
+        sale.iter().for_each(|at| site.write(&format!("in/{at}.xml"), example(*at)));
+        site.kwit("send --sandbox in").exits(0).says(&format!("{} accepted", sale.len()));
+    }
 }
 
 #[tokio::test]
@@ -27,8 +39,8 @@ async fn its_examples_are_accepted_through_the_command_line_and_the_api() {
     for database in [Database::sqlite(), Database::postgres()] {
         let site = Site::on(&database).with("KWIT_API__BUDGETS", "off");
         examples("C").iter().enumerate().for_each(|(at, text)| site.write(&format!("in/{at}.xml"), text));
-        site.kwit("send in --receipts out").exits(0).says("15 accepted");
-        assert_eq!(site.path("out").read_dir().unwrap().count(), 15);
+        site.kwit("send in --receipts out").exits(0).says("26 accepted");
+        assert_eq!(site.path("out").read_dir().unwrap().count(), 26);
 
         let server = site.serve();
         for text in examples("A") {
@@ -40,7 +52,7 @@ async fn its_examples_are_accepted_through_the_command_line_and_the_api() {
                 text
             );
         }
-        assert_eq!(site.sandbox().numbers_taken_once().await.len(), 30);
+        assert_eq!(site.sandbox().numbers_taken_once().await.len(), 52);
     }
 }
 

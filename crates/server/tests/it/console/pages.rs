@@ -112,6 +112,31 @@ async fn an_upload_reports_on_each_file_and_a_check_stores_nothing() {
 }
 
 #[tokio::test]
+async fn a_doubt_is_offered_for_allowing_once_an_upload_has_met_it() {
+    let rig = Rig::sandbox().await;
+    let mut visitor = rig.operator().await;
+    let json = include_str!("../../../../../examples/json/01-domestic.json");
+    let mut invoice: serde_json::Value = serde_json::from_str(json).unwrap();
+    invoice["lines"] = json!([{"name": "A", "amount": "100", "vat_rate": "22"}]);
+    invoice["totals"] = json!(null);
+    let mut numbered = |number: &str| {
+        invoice["number"] = number.into();
+        invoice.to_string()
+    };
+    let (first, second, offer) = (numbered("1"), numbered("2"), "Allow vat-rate-expired");
+    let (first, second) = ([("a.json", first.as_bytes())], [("b.json", second.as_bytes())]);
+
+    visitor.upload(&[], &first).await.has(200, "1 refused").has(200, offer);
+    let allowed = visitor.upload(&[("allow", "vat-rate-expired")], &first).await;
+    assert!(!allowed.has(200, "1 invoice taken in").text.contains(offer));
+
+    visitor.upload(&[], &second).await.has(200, "1 refused");
+    visitor.post("/console/clients/local", &[("allow", "vat-rate")]).await.has(400, "Check the doubts");
+    visitor.submit("/console/clients/local", &[("allow", "vat-rate-expired, total-vat")]).await;
+    visitor.upload(&[], &second).await.has(200, "1 invoice taken in");
+}
+
+#[tokio::test]
 async fn overriding_kwit_needs_a_note_and_is_recorded() {
     let rig = Rig::new(setup(Environment::Test)).await;
     let key = rig.key(None, Scope::ALL).await;

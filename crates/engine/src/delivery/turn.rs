@@ -132,7 +132,14 @@ impl Turn<'_> {
 
         let account = self.lease().account;
         let stored = self.engine.read(move |_, tx| {
-            Ok([tx.next_shipment_due(account)?, tx.next_rest_end(account)?, tx.next_receipt_due(account)?])
+            // Where the verdict comes with the sending, this turn has just freed the corrections that waited.
+            let freed = tx.corrections_to_settle(account, 1)?.first().map(|_| tx.now());
+            Ok([
+                tx.next_shipment_due(account)?,
+                tx.next_rest_end(account)?,
+                tx.next_receipt_due(account)?,
+                freed,
+            ])
         });
         self.due_at = stored.await?.into_iter().chain([self.due_at]).flatten().min();
         Ok(())

@@ -25,6 +25,9 @@ words! {
         CorrectionStale = "correction-stale",
         CorrectionBelowZero = "correction-below-zero",
         CorrectionEmpty = "correction-empty",
+        CorrectionDate = "correction-date",
+        OriginalRefused = "original-refused",
+        AdvanceMismatch = "advance-mismatch",
         CancelIncomplete = "cancel-incomplete",
     }
 }

@@ -127,6 +127,9 @@ impl ExchangeRate {
     }
 }
 
+/// The warning about an absurd rate that is none of the known mistakes.
+pub(crate) const UNUSUAL_RATE: &str = "exchange-rate-unusual";
+
 pub(crate) struct Absurdity {
     pub message: String,
     /// Whether the rate is 1, or the inverse of the usual one.

@@ -12,6 +12,8 @@ pub struct Party {
     /// Each with its scheme in front, if it has one.
     pub legal_id: Option<String>,
     pub endpoint: Option<String>,
+    /// Any further id: BT-29 or BT-46, or FA's `NrKlienta`.
+    pub other_id: Option<String>,
     pub address: Option<Address>,
     pub contact_name: Option<String>,
     pub email: Option<String>,

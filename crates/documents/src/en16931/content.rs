@@ -219,6 +219,7 @@ fn party(party: invoice::Party<'_>) -> Party {
         tax_id: id.tax_id(),
         legal_id: party.get(LEGAL_ID).and_then(with_scheme),
         endpoint: party.get(ENDPOINT).and_then(with_scheme),
+        other_id: given(party.text(PARTY_ID)),
         address: party.get(ADDRESS).map(|address| Address {
             street: given(address.text(STREET)),
             street_2: given(address.text(STREET_2)),

@@ -85,9 +85,7 @@ fn exchange_rate(invoice: &Invoice<'_>, report: &mut Report) {
             report.doubt(Doubt::ExchangeRate, converted.at(), converted.path(), it.message)
         }
         // The standard's own examples have such figures, and people try those first.
-        Some(it) => {
-            report.warning("exchange-rate-unusual", converted.at(), || (converted.path(), it.message))
-        }
+        Some(it) => report.warning(rates::UNUSUAL_RATE, converted.at(), || (converted.path(), it.message)),
         None => {}
     }
 }

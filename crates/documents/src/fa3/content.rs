@@ -189,6 +189,7 @@ fn party(party: &mut Party, path: &[&str], value: &str) {
         ["Adres", "AdresL2"] => party.address.get_or_insert_default().city = text,
         ["DaneKontaktowe", "Email"] => party.email = party.email.take().or(text),
         ["DaneKontaktowe", "Telefon"] => party.phone = party.phone.take().or(text),
+        ["NrKlienta"] => party.other_id = text,
         ["Rola"] => {
             party.role = ROLES.iter().find(|(_, code)| value.parse() == Ok(*code)).map(|(role, _)| *role)
         }

@@ -25,7 +25,7 @@ use crate::{
 
 /// Why a correction with `cancel` is refused when its original is not found.
 pub const NOTHING_TO_CANCEL: &str = "`cancel` undoes only an invoice that this client has in Kwit, and it has none \
-    such for this seller and channel; for one that went another way, give its lines in `correction.before.lines`";
+    such for this seller and channel; for another client's, name that `client`, and for one that went another way, give its lines in `correction.before.lines`";
 
 /// A JSON invoice whose every field is well formed. [`Draft::render`] checks it as a whole.
 #[derive(Debug, Clone)]
@@ -108,6 +108,10 @@ impl Draft {
         self.invoice.correction.cancel
     }
 
+    pub fn is_settlement(&self) -> bool {
+        self.invoice.kind() == super::InvoiceType::Settlement
+    }
+
     /// Whether its figures are right only if the corrections before it are filed.
     pub fn builds_on_earlier_corrections(&self) -> bool {
         self.is_cancellation() || !self.invoice.correction.before.lines.is_empty()
@@ -145,13 +149,16 @@ impl Draft {
         let sums = Sums::of(&invoice, cancelled.as_ref(), &mut report);
         let mut reading =
             self.write(&invoice, &sums, context.now, context.channel, Some(context.originals), report);
-        let written = reading.document.as_ref().filter(|_| !held.sales.is_empty());
+        let written =
+            reading.document.as_ref().filter(|_| !(held.sales.is_empty() && held.advances.is_empty()));
         if let Some(content) = written.and_then(|document| Content::read(&document.bytes)) {
-            held.check_json(
-                &sale::from_json(content, &invoice, &sums),
-                cancelled.is_some(),
-                &mut reading.findings,
-            );
+            let content = sale::from_json(content, &invoice, &sums);
+            held.check_json(&content, cancelled.is_some(), &mut reading.findings);
+            for ((place, amount), advance) in originals::wanted_advances(&invoice).zip(&held.advances) {
+                let doubt =
+                    advance.zip(amount).and_then(|(sale, amount)| sale.deduction_doubt(&content, amount));
+                reading.findings.extend(doubt.map(|it| it.at(format!("/advance_invoices/{place}"), None)));
+            }
             self.source.locate(&mut reading.findings);
         }
         reading

@@ -10,8 +10,8 @@ impl Invoice {
     /// Fills in the currency, `prices`, the rounding and the exchange rate from the corrected sales.
     pub(crate) fn inherit(&mut self, sales: &[&Sale], report: &mut Report) {
         let terms = || sales.iter().map(|sale| &sale.original().terms);
-        let has_figures = !(self.lines.is_empty() && self.discounts.is_empty() && self.charges.is_empty())
-            || !self.correction.before.lines.is_empty();
+        let has_figures = [&self.lines, &self.correction.before.lines].iter().any(|it| !it.is_empty())
+            || [&self.discounts, &self.charges].iter().any(|it| !it.is_empty());
         if self.prices.is_none() {
             self.prices = common(terms().map(|terms| terms.prices));
             if self.prices.is_none() && has_figures && !sales.is_empty() {

@@ -1,7 +1,7 @@
 //! Completing an invoice's references to earlier ones, from what the caller has looked up.
 
 use jiff::civil::Date;
-use kwit_core::{Corrected, InvoiceId};
+use kwit_core::{Amount, Corrected, InvoiceId};
 
 use super::{Invoice, Reference, report::Report};
 
@@ -55,6 +55,13 @@ pub(super) fn wanted(invoice: &Invoice) -> Vec<OriginalRef> {
         network_id: reference.network_id.map(|id| id.0.to_ascii_uppercase()),
     };
     corrected.chain(advances).map(wanted).filter(|it| it.is_corrected || it.is_required).collect()
+}
+
+/// The advances among those, each with its place in the list and its amount.
+pub(super) fn wanted_advances(invoice: &Invoice) -> impl Iterator<Item = (usize, Option<Amount>)> {
+    let advances =
+        invoice.advance_invoices.iter().enumerate().filter(|(_, it)| needs_lookup(&it.reference()));
+    advances.map(|(place, it)| (place, it.amount.map(|amount| Amount::new(amount.0))))
 }
 
 fn needs_lookup(reference: &Reference) -> bool {

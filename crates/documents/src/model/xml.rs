@@ -3,12 +3,12 @@
 use std::fmt::{Display, Write};
 
 use jiff::Timestamp;
-use kwit_core::{Amount, Channel, Finding};
+use kwit_core::{Amount, Channel, Doubt, Finding};
 use quick_xml::escape::{escape, partial_escape};
 use rust_decimal::Decimal;
 
 use super::{Report, field_name};
-use crate::{Document, read_xml};
+use crate::{Document, rates::UNUSUAL_RATE, read_xml};
 
 /// The JSON value behind one line of XML.
 struct Origin {
@@ -51,7 +51,11 @@ impl Xml {
             report.error("too-large", "", message);
             return None;
         }
-        let reading = read_xml(self.text.into_bytes(), Some(channel), now);
+        let mut reading = read_xml(self.text.into_bytes(), Some(channel), now);
+        // Only the standard's own examples excuse such a rate, and they are XML.
+        for odd in reading.findings.iter_mut().filter(|it| it.rule == UNUSUAL_RATE) {
+            *odd = Finding::doubt(Doubt::ExchangeRate, &odd.message).at(&odd.path, odd.line);
+        }
         trace(reading.findings, &self.origins, report);
         reading.document
     }

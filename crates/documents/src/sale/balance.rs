@@ -97,7 +97,7 @@ impl Balance {
         }
     }
 
-    pub(super) fn is_zero(&self) -> bool {
+    pub fn is_zero(&self) -> bool {
         self.gross.is_zero()
             && self.converted_vat.is_none_or(Amount::is_zero)
             && self.as_filed().values().all(|sums| *sums == Sums::default())

@@ -131,6 +131,8 @@ impl Sale {
         if kind == InvoiceType::Correction {
             fields.remove("advance_invoices");
         }
+        let mut buyer = party(&self.original.buyer);
+        buyer["customer_number"] = json!(self.original.buyer.other_id);
         let third_parties: Vec<_> = self.original.third_parties.iter().map(party).collect();
         let own = [
             ("type", json!(kind)),
@@ -141,7 +143,7 @@ impl Sale {
             ("delivery_date", json!(self.original.delivery_date)),
             ("period", json!(self.original.period.map(|(start, end)| json!({"start": start, "end": end})))),
             ("seller", party(&self.original.seller)),
-            ("buyer", party(&self.original.buyer)),
+            ("buyer", buyer),
             ("third_parties", third_parties.into()),
         ];
         fields.extend(own.map(|(name, value)| (name.to_owned(), value)));
@@ -166,7 +168,8 @@ impl Sale {
             {
                 let is_rounding = listed.by_rate.contains_key(&rate)
                     && rest.net.value().abs() <= listed.tolerance().value();
-                if !is_rounding && !(rest.net.is_zero() && rest.vat.is_zero()) {
+                let is_nothing = rest.net.is_zero() && rest.vat.is_zero();
+                if !is_rounding && !is_nothing {
                     let (net, gross, name) =
                         (Some(rest.net), Some(rest.net + rest.vat), self.original.number.clone());
                     lines.push(Line { name, net, gross, category: rate.0, rate: rate.1, ..Line::default() });

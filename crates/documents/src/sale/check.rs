@@ -5,6 +5,7 @@ use kwit_core::{Amount, Doubt, Finding};
 use super::{
     Balance, Sale,
     balance::{Rate, Sums},
+    buyer,
 };
 use crate::{
     content::{Content, Line, Party},
@@ -23,6 +24,8 @@ pub struct Held<'a> {
     pub is_uncertain: bool,
     /// Where they share corrections with other sales: what is left to take back of them all together.
     pub shared_room: Option<Balance>,
+    /// For a JSON settlement, one entry for each advance that was looked up.
+    pub advances: Vec<Option<&'a Sale>>,
 }
 
 /// The paths of the parts that findings are about, in one format.
@@ -56,6 +59,7 @@ impl Held<'_> {
         let Some(content) = Content::read(bytes).filter(|_| !self.sales.is_empty()) else { return };
         let places = if content.is_fa { &FA } else { &WHOLE_FILE };
         if content.kind.is_correction() {
+            findings.extend(self.sales.iter().find_map(|sale| sale.earlier_date(&content)));
             return self.check(&content, false, places, findings);
         }
         // It may be a new invoice in place of one that was cancelled for its buyer or its currency.
@@ -105,7 +109,8 @@ impl Held<'_> {
             }
             None => {}
         }
-        add(at.sums, self.below_zero(&change, &correction.currency));
+        let other_rate = || alone?.other_foreign_rate(correction);
+        add(at.sums, self.below_zero(&change, &correction.currency).or_else(other_rate));
     }
 
     fn below_zero(&self, change: &Balance, currency: &str) -> Option<Finding> {
@@ -123,7 +128,7 @@ impl Held<'_> {
 }
 
 impl Sale {
-    fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         format!("invoice {}", Shown(&self.original.number))
     }
 
@@ -133,10 +138,13 @@ impl Sale {
         after.add(change);
         let is_undone = after.is_zero() && !change.is_zero();
         let is_mended = after.is_consistent() && !self.balance.is_consistent();
+        let has_own_rates = change.by_rate.keys().all(|rate| self.balance.by_rate.contains_key(rate));
         findings.retain(|finding| match finding.rule.parse() {
             _ if !finding.is_doubt() => true,
             Ok(Doubt::TotalGross | Doubt::TotalVat | Doubt::TotalLines) => !is_undone && !is_mended,
             Ok(Doubt::CorrectionBuyer | Doubt::TotalSettlement) => true,
+            // The original dates the sale, which its correction need not do.
+            Ok(Doubt::VatRateExpired) => !has_own_rates,
             _ => !is_undone,
         });
     }
@@ -154,20 +162,37 @@ impl Sale {
     }
 
     fn other_buyer(&self, correction: &Content) -> Option<Finding> {
-        let shown = |party: &Party| {
-            let id = party.tax_id.as_ref().map(|id| id.as_str()).or(party.legal_id.as_deref());
-            let name = party.name.as_deref().unwrap_or("a buyer");
-            format!("{} ({})", Shown(name), Shown(id.unwrap_or("no tax id")))
-        };
-        (!is_same_buyer(&self.original, correction)).then(|| {
-            let message = format!(
-                "this goes to {}, but {} was for {}; to change the buyer, cancel that invoice and issue a new one",
-                shown(&correction.buyer),
-                self.name(),
-                shown(&self.original.buyer),
-            );
-            Finding::doubt(Doubt::CorrectionBuyer, message)
-        })
+        let difference = buyer::difference(&self.original, correction)?;
+        let (own, other) = (&self.original.buyer, &correction.buyer);
+        let is_by_name = own.tax_id.is_none() && other.tax_id.is_none() && own.name != other.name;
+        let message = format!(
+            "{difference}; to change the buyer, cancel that invoice and issue a new one{}",
+            if is_by_name { ", and to change a name, show the former one in the state before" } else { "" }
+        );
+        Some(Finding::doubt(Doubt::CorrectionBuyer, message))
+    }
+
+    fn earlier_date(&self, correction: &Content) -> Option<Finding> {
+        let (own, other) =
+            self.original.issue_date.zip(correction.issue_date).filter(|(own, other)| other < own)?;
+        let message = format!("this is dated {other}, before {}, which was issued on {own}", self.name());
+        Some(Finding::doubt(Doubt::CorrectionDate, message))
+    }
+
+    /// The one-stop shop's rates share one sum, so only the lines tell them apart.
+    fn other_foreign_rate(&self, correction: &Content) -> Option<Finding> {
+        let sold = Balance::of_lines(self.lines.as_ref()?.iter());
+        let credits = correction.lines.iter().filter(|it| !it.is_before && it.net < Some(Amount::default()));
+        let (category, percent) = credits
+            .filter(|it| it.net.is_some() && it.category == Some(VatCategory::OneStopShop))
+            .map(|it| (it.category, it.rate))
+            .find(|rate| !sold.by_rate.contains_key(rate) && self.unclear.is_empty())?;
+        let message = format!(
+            "this takes back a line {} at {percent}%, but {} has none",
+            rate_in_words((category, percent)),
+            self.name()
+        );
+        Some(Finding::doubt(Doubt::CorrectionBelowZero, message))
     }
 
     /// A correction of the rate itself shows the old one in its state before, and is no doubt.
@@ -199,12 +224,22 @@ impl Sale {
     fn stale_line(&self, correction: &Content) -> Option<Finding> {
         let former = || correction.lines.iter().filter(|line| line.is_before && line.net.is_some());
         let lines = self.lines.as_ref().filter(|_| former().next().is_some())?;
+        if let Some((line, standing)) = former().find_map(|line| Some((line, lines.other_quantity(line)?))) {
+            let message = format!(
+                "the former line `{}` has a quantity of {}, but on {} with its corrections so far it has {standing}",
+                Shown(&line.name),
+                line.quantity.unwrap_or_default(),
+                self.name(),
+            );
+            return Some(Finding::doubt(Doubt::CorrectionStale, message));
+        }
         let mut left = lines.clone();
-        let stale = former().find(|line| !left.take(line))?;
+        let lost = former().find(|line| lines.has_lost(line));
+        let stale = lost.or_else(|| former().find(|line| !left.take(line)))?;
         // The former lines may restate the whole sale in other portions.
         let difference = Balance::of_lines(former()).minus(&Balance::of_lines(lines.iter()));
         let is_small = |sums: &Sums| sums.net.value().abs() <= difference.tolerance().value();
-        if difference.by_rate.values().all(is_small) {
+        if lost.is_none() && difference.by_rate.values().all(is_small) {
             return None;
         }
         let is_gross = correction.terms.prices == Prices::Gross;
@@ -309,35 +344,4 @@ fn rate_in_words((category, percent): Rate) -> String {
         Some(VatCategory::Standard) | None => format!("at {}%", percent.normalize()),
         Some(category) => format!("in the category {category}"),
     }
-}
-
-/// By tax id where both have one, since names are spelled in many ways.
-pub(super) fn is_same_buyer(original: &Content, correction: &Content) -> bool {
-    let ids = |party: &Party| {
-        let legal = party.legal_id.as_deref().map(|id| id.rsplit(':').next().unwrap_or(id));
-        // ANAF takes a row of zeros for a consumer.
-        [party.tax_id.as_ref().map(|id| id.as_str()), legal]
-            .map(|id| id.map(letters).filter(|id| id.bytes().any(|byte| byte != b'0')))
-    };
-    // A national number is often a VAT id without its prefix.
-    let agree = |one: &String, other: &String| {
-        one.len().abs_diff(other.len()) <= 4
-            && (one.ends_with(other.as_str()) || other.ends_with(one.as_str()))
-    };
-    let name = |party: &Party| party.name.as_deref().map(letters);
-    match (ids(&original.buyer), ids(&correction.buyer)) {
-        ([Some(own), _], [Some(other), _]) | ([None, Some(own)], [None, Some(other)]) => agree(&own, &other),
-        // KSeF delivers by the tax id alone.
-        ([Some(_), _], _) | (_, [Some(_), _]) if original.is_fa => false,
-        (own, other) => {
-            let former = correction.former_buyer.as_ref();
-            own.iter().flatten().any(|own| other.iter().flatten().any(|other| agree(own, other)))
-                || former.into_iter().chain([&correction.buyer]).any(|it| name(it) == name(&original.buyer))
-        }
-    }
-}
-
-/// A name without its case, spaces and punctuation.
-pub(super) fn letters(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -53,6 +53,21 @@ impl<'a> Relation<'a> {
 }
 
 impl Filed<'_> {
+    /// Whether a document of this type deducts advances that are not among its references.
+    pub fn has_advances(kind: &str) -> bool {
+        kind == "ROZ"
+    }
+
+    /// Those advances, each with its network number in place of its number where it has one.
+    pub fn advances(&self) -> Vec<Corrected> {
+        let listed = Content::read(self.bytes).and_then(|mut it| it.notices.remove("advance_invoices"));
+        let named = |advance: &serde_json::Value| {
+            let number = advance["network_id"].as_str().or(advance["number"].as_str())?.to_owned();
+            Some(Corrected { number, issue_date: None, network_id: None })
+        };
+        listed.iter().filter_map(|list| list.as_array()).flatten().filter_map(named).collect()
+    }
+
     /// What it is for.
     pub fn balance(&self) -> Balance {
         Content::read(self.bytes).map(|content| Balance::of(&content)).unwrap_or_default()

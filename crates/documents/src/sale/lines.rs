@@ -21,6 +21,8 @@ pub(super) struct Lines {
     /// The two indexes keep an invoice of 10,000 lines quick to correct.
     by_name: BTreeMap<(Rate, String), Namesakes>,
     by_rate: BTreeMap<Rate, BTreeSet<Entry>>,
+    /// The rates and names of the lines that have been taken back.
+    gone: BTreeSet<(Rate, String)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -56,7 +58,7 @@ impl Lines {
     }
 
     /// Removes what a former line stands for: a line of that name and value, or all of that name
-    /// together. A name that is not there at all may have been reworded, and then the value decides.
+    /// together. A name that never was there may have been reworded, and then the value decides.
     pub fn take(&mut self, former: &Line) -> bool {
         let (key, net) = (key(former), former.net.unwrap_or_default());
         let places: Vec<_> = match self.by_name.get(&key) {
@@ -67,10 +69,28 @@ impl Lines {
                 }
                 None => Vec::new(),
             },
+            None if self.gone.contains(&key) => Vec::new(),
             None => self.by_rate.get(&key.0).and_then(|entries| nearest(entries, net)).into_iter().collect(),
         };
         places.iter().for_each(|place| drop(self.remove(*place)));
         !places.is_empty() || net.is_zero()
+    }
+
+    /// Whether a former line is one that the sale had and no longer has, whatever other lines are worth.
+    pub fn has_lost(&self, former: &Line) -> bool {
+        let key = key(former);
+        self.gone.contains(&key)
+            && !self.by_name.contains_key(&key)
+            && !former.net.is_none_or(Amount::is_zero)
+    }
+
+    /// The quantity that stands, if a former line has the value of the only one of its name and another quantity.
+    pub fn other_quantity(&self, former: &Line) -> Option<Decimal> {
+        let entries = Some(&self.by_name.get(&key(former))?.entries).filter(|entries| entries.len() == 1)?;
+        let standing = self.lines.get(&nearest(entries, former.net?)?)?;
+        let (own, given) = standing.quantity.zip(former.quantity).filter(|_| standing.unit == former.unit)?;
+        // A quantity of one may stand for the line as a whole.
+        (own.abs() != given.abs() && given.abs() != Decimal::ONE && own.abs() != Decimal::ONE).then_some(own)
     }
 
     /// What the lines with the name and the rate of this one come to.
@@ -111,13 +131,14 @@ impl Lines {
         named.net = named.net - entry.0;
         if named.entries.is_empty() {
             self.by_name.remove(&key);
+            self.gone.insert(key);
         }
         Some(line)
     }
 }
 
 fn key(line: &Line) -> (Rate, String) {
-    ((line.category, line.rate), super::check::letters(&line.name))
+    ((line.category, line.rate), super::buyer::letters(&line.name))
 }
 
 /// The place of a line with this value, give or take the rounding of a price with VAT.

@@ -3,7 +3,9 @@
 //! The caller finds the documents. `check` holds a new correction against what they add up to, and
 //! `cancel` writes the correction that takes it to zero.
 
+mod advances;
 mod balance;
+mod buyer;
 mod cancel;
 mod check;
 mod filed;
@@ -34,6 +36,8 @@ pub struct Sale {
     lines: Option<Lines>,
     /// The numbers of invoices that bear on it in a way that cannot be added up.
     unclear: Vec<String>,
+    /// The number of a settlement invoice that deducts it.
+    settled_by: Option<String>,
 }
 
 impl Sale {
@@ -50,12 +54,14 @@ impl Sale {
             |line: &Line| line.net.is_some() || (line.unit_price.is_none() && line.category.is_none());
         let is_itemised = lines.iter().any(|line| line.net.is_some()) && lines.iter().all(is_priced);
         let lines = is_itemised.then(|| Lines::new(lines));
-        Some(Self { original, balance, leeway, lines, unclear: Vec::new() })
+        Some(Self { original, balance, leeway, lines, unclear: Vec::new(), settled_by: None })
     }
 
-    /// Adds a correction of this sale alone.
+    /// Adds a correction of this sale alone. One that came before its original may be in another currency.
     pub fn correct(&mut self, filed: &Filed<'_>) {
-        let Some(mut correction) = filed.content(Some(self)) else {
+        let Some(mut correction) =
+            filed.content(Some(self)).filter(|it| it.currency == self.original.currency)
+        else {
             return self.note_unclear(filed.number);
         };
         self.balance.add(&Balance::of(&correction));
@@ -81,7 +87,7 @@ impl Sale {
             }
         }
         // Details that are left out stay, and one that was allowed to go to another buyer changes nothing.
-        if check::is_same_buyer(original, &correction) {
+        if buyer::difference(original, &correction).is_none() {
             original.details.append(&mut correction.details);
             original.delivery_date = correction.delivery_date.or(original.delivery_date);
             original.period = correction.period.or(original.period);
@@ -97,6 +103,12 @@ impl Sale {
     pub fn note_related(&mut self, number: &str, balance: &Balance) {
         self.note_unclear(number);
         self.leeway.add(&balance.surplus());
+    }
+
+    /// Notes a settlement invoice that deducts this advance, and has not been cancelled itself.
+    pub fn note_settled(&mut self, number: &str) {
+        self.note_unclear(number);
+        self.settled_by = Some(number.to_owned());
     }
 
     /// Notes an invoice of which Kwit does not know whether it was filed as it has it.

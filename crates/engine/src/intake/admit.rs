@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Finding, Id, Invoice, InvoiceId, Party, Problem, Qr, Sha256, State, connector::Lot,
+    Channel, Doubt, Finding, Id, Invoice, InvoiceId, Party, Problem, Qr, Sha256, State, connector::Lot,
     deadline::Announcement, waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
@@ -16,6 +16,7 @@ use super::{
     doubts,
     owner::Owner,
     rehearsal::Rehearsed,
+    sales,
 };
 use crate::{Engine, Error, Result, holds};
 
@@ -90,7 +91,7 @@ impl Engine {
             };
             for it in admission.rehearsed.iter().filter(|it| is_of(name, &it.record.invoice)) {
                 let mut record = InvoiceRecord { account: key, ..it.record.clone() };
-                tx.add_invoice(&mut record, it.bytes.as_deref(), it.source.as_deref())?;
+                store(tx, &mut record, it.bytes.as_deref(), it.source.as_deref())?;
             }
             counters.insert(name.clone(), counter);
         }
@@ -198,7 +199,7 @@ impl Engine {
             _ => self.attach_document(tx, &counter.name, &mut record, &document)?,
         }
         let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
-        tx.add_invoice(&mut record, bytes, source.map(Source::into_bytes).transpose()?.as_deref())?;
+        store(tx, &mut record, bytes, source.map(Source::into_bytes).transpose()?.as_deref())?;
         counter.sales.note(tx, &record)?;
         counter.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| supersede(tx, earlier))?;
@@ -306,6 +307,17 @@ impl Engine {
     }
 }
 
+fn store(
+    tx: &mut Tx<'_>,
+    record: &mut InvoiceRecord,
+    bytes: Option<&[u8]>,
+    source: Option<&[u8]>,
+) -> Result<()> {
+    tx.add_invoice(record, bytes, source)?;
+    let advances = sales::advances(tx, record)?;
+    Ok(tx.add_references(record.account, record.key, &advances)?)
+}
+
 fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
     invoice.client == name.client
         && invoice.channel == name.channel
@@ -340,7 +352,8 @@ fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked)
             let (defaults, is_offline) =
                 (source.seller_defaults.as_ref(), options.issued_offline == Some(true));
             let rendered = sales.render(tx, owner.name.channel, &source.draft, defaults, is_offline)?;
-            findings = rendered.reading.findings;
+            findings.retain(|it| it.rule == Doubt::OriginalRefused.as_str());
+            findings.extend(rendered.reading.findings);
             (rendered.reading.document, Some(*source), rendered.awaited)
         }
         Body::Json(source, document) => (document, Some(*source), None),

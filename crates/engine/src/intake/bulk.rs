@@ -1,10 +1,13 @@
 //! Taking in a run of entries, a chunk at a time, so that memory does not grow with the run.
 
+use std::collections::BTreeSet;
+
 use futures_util::future::join;
+use kwit_core::{Doubt, Finding, TaxId};
 
 use super::{
     CheckedChunk, Entry, Intake, Upload,
-    check::Refusal,
+    check::{Checked, Refusal},
     postponed::{Next, Postponed},
 };
 use crate::{Error, Result, system::offload};
@@ -30,13 +33,21 @@ pub struct Results<'a> {
     entries: Option<Box<dyn Iterator<Item = (usize, Entry)> + Send>>,
     ahead: Option<Chunk>,
     postponed: Postponed,
+    /// The sellers and numbers of the entries that have been refused for a doubt.
+    doubted: BTreeSet<(TaxId, String)>,
 }
 
 impl Upload {
     /// Takes in `entries`, which may block, as their results are asked for.
     pub fn take(&self, entries: impl Iterator<Item = Entry> + Send + 'static) -> Results<'_> {
         let entries = Box::new(entries.enumerate().fuse());
-        Results { upload: self, entries: Some(entries), ahead: None, postponed: Postponed::default() }
+        Results {
+            upload: self,
+            entries: Some(entries),
+            ahead: None,
+            postponed: Postponed::default(),
+            doubted: BTreeSet::new(),
+        }
     }
 }
 
@@ -50,8 +61,17 @@ impl Results<'_> {
             ahead => ahead,
         };
         let Some(Chunk { names, checked }) = chunk else { return self.next_postponed().await };
+        let known_as: Vec<_> = checked.0.iter().map(|it| known_as(it.as_ref().ok()?)).collect();
         let (stored, ahead) = join(self.upload.store(checked), self.check_next()).await;
-        let results = names.into_iter().zip(stored?);
+        let stored = stored?;
+        for (name, result) in known_as.into_iter().zip(&stored) {
+            match (name, result) {
+                (Some(name), Err(Error::InvalidInvoice(_))) => drop(self.doubted.insert(name)),
+                (Some(name), Ok(_)) => drop(self.doubted.remove(&name)),
+                _ => {}
+            }
+        }
+        let results = names.into_iter().zip(stored);
         self.ahead = ahead?;
         Ok(Some(results.map(|((place, name), result)| EntryResult { place, name, result }).collect()))
     }
@@ -59,12 +79,26 @@ impl Results<'_> {
     async fn next_postponed(&mut self) -> Result<Option<Vec<EntryResult>>> {
         Ok(match self.postponed.next()? {
             Next::Take(chunk, submissions) => {
-                let results = self.upload.store(self.upload.check(submissions).await?).await?;
+                let mut checked = self.upload.check(submissions).await?;
+                checked.0.iter_mut().flatten().for_each(|it| self.doubt_if_orphaned(it));
+                let results = self.upload.store(checked).await?;
                 Some(self.postponed.settle(chunk, results))
             }
             Next::Report(results) => Some(results),
             Next::Done => None,
         })
+    }
+
+    /// With its original refused, a correction would be filed unchecked, and for nothing that the network has.
+    fn doubt_if_orphaned(&self, checked: &mut Checked) {
+        let Some((seller, _)) = known_as(checked) else { return };
+        let references =
+            checked.references().into_iter().filter(|it| !it.is_required && it.network_id.is_none());
+        let mut numbers = references.filter_map(|it| it.number);
+        if let Some(number) = numbers.find(|it| self.doubted.contains(&(seller.clone(), it.clone()))) {
+            let message = format!("this refers to invoice {number}, which was refused in the same upload");
+            checked.findings.push(Finding::doubt(Doubt::OriginalRefused, message));
+        }
     }
 
     async fn check_next(&mut self) -> Result<Option<Chunk>> {
@@ -104,4 +138,8 @@ impl Results<'_> {
         }
         Ok(Some(chunk))
     }
+}
+
+fn known_as(checked: &Checked) -> Option<(TaxId, String)> {
+    Some((checked.document()?.facts.seller.clone(), checked.number().to_owned()))
 }

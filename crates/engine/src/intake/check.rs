@@ -239,6 +239,8 @@ impl Checked {
         };
         let stage = match Relation::of(&facts.kind, facts.total, &facts.corrects, self.draft()) {
             Relation::Corrects(_) => Stage::Correction,
+            // It deducts its advances as their corrections have left them.
+            _ if self.draft().is_some_and(Draft::is_settlement) => Stage::Correction,
             Relation::Follows(_) | Relation::None => Stage::Sale,
         };
         Some(Turn::new(stage, facts.issue_date, &facts.number))

@@ -25,6 +25,8 @@ struct Found {
     /// The corrected invoices that Kwit has.
     roots: BTreeMap<InvoiceKey, Rc<InvoiceRecord>>,
     lacks_some: bool,
+    /// One entry for each advance that a settlement deducts.
+    advances: Vec<Option<InvoiceRecord>>,
     /// Where a reference does not say of an invoice what Kwit knows of it.
     warnings: Vec<Finding>,
     awaited: Option<InvoiceRecord>,
@@ -41,7 +43,8 @@ impl Sales {
         seller_defaults: Option<&SellerDefaults>,
         is_offline: bool,
     ) -> Result<Rendered> {
-        let found = self.look_up(tx, &draft.originals())?;
+        let mut found = self.look_up(tx, &draft.originals())?;
+        found.advances.retain(|_| draft.is_settlement());
         let held = self.held(tx, &found)?;
         let (now, originals) = (tx.now(), &found.originals);
         let mut reading = draft.render(&RenderContext {
@@ -76,6 +79,7 @@ impl Sales {
             // One that was never filed from here may have been filed in another form elsewhere.
             let record =
                 self.find(tx, named, None)?.filter(|it| named.is_required || it.delivery.holds_number);
+            found.advances.extend((!named.is_corrected).then(|| record.clone()));
             let Some(record) = record else {
                 found.lacks_some |= named.is_corrected;
                 found.originals.push(None);
@@ -109,10 +113,12 @@ impl Sales {
 
     fn held(&mut self, tx: &mut Tx<'_>, found: &Found) -> Result<Held<'_>> {
         found.roots.values().try_for_each(|root| self.load(tx, root))?;
+        found.advances.iter().flatten().try_for_each(|advance| self.load(tx, advance))?;
         let shared_room = self.shared_room(tx, found)?;
         let sales: Vec<_> = found.roots.keys().filter_map(|root| self.family(*root)?.sale.as_ref()).collect();
         let is_complete = !found.lacks_some && sales.len() == found.roots.len();
-        Ok(Held { sales, is_complete, is_uncertain: !found.warnings.is_empty(), shared_room })
+        let advances = found.advances.iter().map(|it| self.family(it.as_ref()?.key)?.sale.as_ref()).collect();
+        Ok(Held { sales, is_complete, is_uncertain: !found.warnings.is_empty(), shared_room, advances })
     }
 
     /// A correction of several invoices does not say how it divides among them, so what is left can

@@ -25,7 +25,7 @@ pub(super) struct Turn {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
-    /// Such as a settlement, which corrections may in turn refer to.
+    /// Such as a further advance, which corrections may in turn refer to.
     Sale,
     Correction,
     Cancellation,

@@ -67,7 +67,8 @@ impl Rehearsal {
             record.delivery.awaits = None;
             let bytes = tx.document(taken.invoice.id)?.map(|bytes| self.spool.put(&bytes)).transpose()?;
             let source = tx.source(record.key)?.map(|source| self.spool.put(&source)).transpose()?;
-            for number in numbers(&record) {
+            let advances = super::sales::advances(tx, &record)?;
+            for number in numbers(&record).chain(advances.iter().map(|it| &it.number)) {
                 self.by_number.entry(number.clone()).or_default().push(self.taken.len());
             }
             self.taken.push((record, [bytes, source]));

@@ -29,6 +29,7 @@ struct Entry {
     record: InvoiceRecord,
     corrects: Vec<Corrected>,
     follows: Vec<Corrected>,
+    is_settlement: bool,
 }
 
 /// An invoice that corrections lead back to, and is no correction itself.
@@ -195,8 +196,15 @@ impl Sales {
         let entry = self.entry(tx, key)?;
         let (record, number) = (&entry.record, &entry.record.invoice.number);
         let Some(sale) = family.sale.as_mut().filter(|_| record.delivery.holds_number) else { return Ok(()) };
-        if entry.follows.iter().any(|named| named.number == root.invoice.number) {
-            sale.note_related(number, self.balance(tx, key)?);
+        let names_root = |it: &Corrected| {
+            it.number == root.invoice.number || Some(&it.number) == root.invoice.network_id.as_ref()
+        };
+        if entry.follows.iter().any(names_root) && !self.is_undone(tx, record)? {
+            if entry.is_settlement {
+                sale.note_settled(number);
+            } else {
+                sale.note_related(number, self.balance(tx, key)?);
+            }
         }
         let roots = self.roots_of(tx, key)?;
         if !roots.iter().any(|it| it.record.as_ref().is_some_and(|it| it.key == root.key)) {
@@ -214,6 +222,19 @@ impl Sales {
             _ => family.undecided = Some(record.clone()),
         }
         Ok(())
+    }
+
+    /// Whether corrections have taken an invoice to zero.
+    fn is_undone(&mut self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<bool> {
+        let (mut left, mut is_corrected) = (self.balance(tx, record.key)?.clone(), false);
+        for key in self.referring_to(tx, record)? {
+            let entry = self.entry(tx, key)?;
+            if entry.record.delivery.holds_number && !entry.corrects.is_empty() {
+                left.add(self.balance(tx, key)?);
+                is_corrected = true;
+            }
+        }
+        Ok(is_corrected && left.is_zero())
     }
 
     /// The invoices that name the root or, as a correction of a correction does, one that names it.
@@ -239,11 +260,14 @@ impl Sales {
         let source = if it.corrects.is_empty() { None } else { Source::load(tx, &record)? };
         let (corrects, follows) =
             match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
-                Relation::None => (Vec::new(), Vec::new()),
+                Relation::None => (Vec::new(), advances(tx, &record)?),
                 Relation::Corrects(named) => (named.to_vec(), Vec::new()),
                 Relation::Follows(named) => (Vec::new(), named.to_vec()),
             };
-        Ok(Rc::clone(self.entries.entry(key).or_insert(Rc::new(Entry { record, corrects, follows }))))
+        let is_settlement =
+            Filed::has_advances(&it.kind) || source.is_some_and(|it| it.draft.is_settlement());
+        let entry = Entry { record, corrects, follows, is_settlement };
+        Ok(Rc::clone(self.entries.entry(key).or_insert(Rc::new(entry))))
     }
 }
 
@@ -268,6 +292,14 @@ pub(super) fn reference(named: &Corrected) -> OriginalRef {
         is_corrected: true,
         ..OriginalRef::default()
     }
+}
+
+/// The advances that an invoice deducts without having them in its `corrects`.
+pub(super) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Corrected>> {
+    if !Filed::has_advances(&record.invoice.kind) {
+        return Ok(Vec::new());
+    }
+    Ok(read(tx, record, |filed| filed.advances())?.unwrap_or_default())
 }
 
 /// `None` if the invoice has no document to read.

@@ -12,7 +12,8 @@ use crate::{AccountKey, Result, Tx};
 const NAME_LENGTH: usize = 256;
 
 impl Tx<'_> {
-    pub(super) fn add_references(
+    /// Those in an invoice's `corrects` are added with it.
+    pub fn add_references(
         &mut self,
         account: AccountKey,
         invoice: InvoiceKey,

@@ -124,8 +124,19 @@ impl Checker<'_> {
         let is_text = |line: &&Line| line.signed_sums().is_none() && !line.has_price && line.rate.is_none();
         let lines = || fields.lines.iter().filter(|line| !is_text(line));
         let is_whole = |line: &Line| line.signed_sums().is_some() && fields.band_of(line).is_some();
-        if !is_comparable || !fields.order_lines.is_empty() || lines().count() == 0 || !lines().all(is_whole)
-        {
+        if !is_comparable || !fields.order_lines.is_empty() || lines().count() == 0 {
+            return;
+        }
+        if !lines().all(is_whole) {
+            // Lines that name no rate can only be compared with all the net sums together.
+            let nets: Vec<_> = fields.summary.iter().filter_map(|sums| sums.net).collect();
+            if let Some(first) =
+                nets.first().filter(|_| fields.kind == "VAT" && lines().all(|it| it.net.is_some()))
+            {
+                let all = Stated { value: nets.iter().map(|net| net.value).sum(), ..*first };
+                let sum = lines().filter_map(|line| line.net).collect();
+                self.compare(Doubt::TotalLines, "FaWiersz[1]", all, sum, "the lines' net values add up to");
+            }
             return;
         }
         // An invoice that bears no VAT need not have a summary.

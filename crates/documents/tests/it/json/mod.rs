@@ -12,6 +12,7 @@ mod faults;
 mod fields;
 mod generator;
 mod ids;
+mod lookalikes;
 mod official;
 mod properties;
 mod spellings;

@@ -14,6 +14,7 @@ on_both_engines!(
     a_correction_that_builds_on_a_rejected_one_is_not_filed,
     every_channel_s_invoice_is_cancelled_by_its_number_alone,
     a_correction_of_several_invoices_counts_against_them_together,
+    a_settlement_is_held_against_its_advances,
 );
 
 fn read(path: String) -> Value {
@@ -213,4 +214,84 @@ async fn corrections_from_before_an_upgrade_count() {
     site.kwit("send d.xml").exits(1).says("correction-below-zero");
     site.write("e.json", cancel("X/3", "X").to_string());
     assert_eq!(site.kwit("send --json e.json").exits(0).row()["total"], "-196.80");
+}
+
+/// Peppol and mail give their verdict in the very call that sends.
+#[test]
+fn a_correction_follows_its_original_in_one_run_on_every_channel() {
+    let site = Site::new();
+    let examples =
+        ["json/01-domestic.json", "peppol/services.json"].map(|name| repository(&format!("examples/{name}")));
+    let folders =
+        ["ro", "fr", "de"].map(|name| std::fs::read_dir(repository(&format!("examples/{name}"))).unwrap());
+    let others = folders.into_iter().flatten().map(|entry| entry.unwrap().path().display().to_string());
+    let mut invoices = Vec::new();
+    for (path, at) in others.chain(examples).filter(|path| path.ends_with(".json")).zip(1..) {
+        let mut original = read(path);
+        original["number"] = format!("F-{at}").into();
+        invoices.extend([cancel(&format!("K-{at}"), &format!("F-{at}")), original]);
+    }
+    site.write("in.jsonl", lines(&invoices));
+    let rows = site.kwit("send --json in.jsonl --timeout 3m").exits(0).rows();
+    let channels: std::collections::BTreeSet<_> = rows.iter().map(|row| row["channel"].to_string()).collect();
+    assert_eq!((rows.len(), channels.len()), (invoices.len(), 5));
+}
+
+#[test]
+fn xml_that_does_not_fit_its_original_s_fate_or_date_is_held_back() {
+    let site = Site::new();
+    site.write("in/1.xml", xml_correction("X/1", "X", 1));
+    site.write("in/2.xml", fa3(SELLER, "X").replace("984.00", "948.00"));
+    let rows = site.kwit("send --json in").exits(1).rows();
+    assert_eq!([outcome(&rows[0]), outcome(&rows[1])], ["doubt original-refused", "doubt total-gross"]);
+
+    site.write("in/2.xml", fa3(SELLER, "X"));
+    site.write("in/3.xml", xml_correction("X/2", "X", 1).replace("<P_1>2026-12-21", "<P_1>2026-12-20"));
+    let rows = site.kwit("send --json in").exits(1).rows();
+    assert_eq!([outcome(&rows[0]), outcome(&rows[2])], ["-98.40", "doubt correction-date"]);
+}
+
+#[test]
+fn an_early_correction_in_another_currency_is_not_added_up() {
+    let site = Site::new();
+    site.write("early.xml", xml_correction("X/1", "X", 1));
+    site.kwit("send early.xml").exits(0);
+    let mut original = sale("X");
+    (original["currency"], original["exchange_rate"]) = ("EUR".into(), "4.3".into());
+    site.write("in.jsonl", lines(&[original, cancel("X/2", "X")]));
+    assert_eq!(outcome(&site.kwit("send --json in.jsonl").exits(1).rows()[1]), "doubt cancel-incomplete");
+}
+
+async fn a_settlement_is_held_against_its_advances(database: Database) {
+    let site = Site::on(&database).with("KWIT_API__BUDGETS", "off");
+    let server = site.serve();
+    let post = async |invoice: Value| {
+        let (status, reply) = server.post("/invoices", invoice).await;
+        outcome(&if status == 202 { server.once(&reply, "accepted").await } else { reply })
+    };
+    let mut advance = sale("Z");
+    (advance["type"], advance["advance_payments"]) =
+        ("advance".into(), json!([{"amount": "500", "date": "2026-12-01"}]));
+    let settlement = |number, amount: u32, changes: Value| {
+        let mut settlement = sale(number);
+        (settlement["type"], settlement["advance_invoices"]) =
+            ("settlement".into(), json!([{"number": "Z", "amount": amount}]));
+        settlement.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        settlement
+    };
+    let stranger =
+        json!({"name": "Inna", "tax_id": "2222222222", "address": {"street": "A", "country": "PL"}});
+    assert_eq!(post(advance).await, "500.00");
+    for (amount, changes) in [
+        (501, json!({})),
+        (500, json!({"currency": "EUR", "exchange_rate": "4.3"})),
+        (500, json!({"buyer": stranger})),
+    ] {
+        assert_eq!(post(settlement("R/1", amount, changes)).await, "doubt advance-mismatch");
+    }
+    assert_eq!(post(settlement("R/1", 500, json!({}))).await, "730.00");
+    assert_eq!(post(settlement("R/2", 500, json!({}))).await, "doubt advance-mismatch");
+    assert_eq!(post(cancel("K/2", "Z")).await, "doubt cancel-incomplete");
+    assert_eq!([post(cancel("K/1", "R/1")).await, post(cancel("K/2", "Z")).await], ["-730.00", "-500.00"]);
+    assert_eq!(post(settlement("R/2", 500, json!({}))).await, "doubt advance-mismatch");
 }

@@ -86,3 +86,13 @@ fn the_manual_names_every_doubt() {
         assert!(manual.contains(&format!("| `{doubt}` |")), "{doubt}");
     }
 }
+
+#[test]
+fn lines_that_name_no_rate_are_compared_with_all_the_net_sums() {
+    let site = Site::bare();
+    let without_rate = fa3(SELLER, "1").replace("<P_12>23</P_12>", "");
+    site.write("right.xml", &without_rate);
+    site.write("wrong.xml", without_rate.replace("<P_11>800.00", "<P_11>80.00"));
+    site.kwit("validate right.xml").exits(0);
+    site.kwit("validate wrong.xml").exits(1).says("total-lines");
+}

@@ -264,9 +264,10 @@ impl<'a> Reader<'a> {
     }
 
     fn binding_of(&self, prefix: &str) -> Result<usize, Fault> {
+        // Not `==`: on some processors `memcmp` of two empty strings takes a quarter of the whole check.
         self.bindings
             .iter()
-            .rposition(|bound| bound.prefix == prefix)
+            .rposition(|bound| bound.prefix.bytes().eq(prefix.bytes()))
             .map(|index| self.bindings[index].first)
             .ok_or_else(|| {
                 self.syntax(format!("found the prefix `{0}`, but no `xmlns:{0}` declares it", Shown(prefix)))

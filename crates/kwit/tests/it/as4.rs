@@ -117,7 +117,7 @@ async fn pypis_as4_takes_the_valid_samples_and_kwit_verifies_its_receipts() {
     ];
     site.write("ca.pem", both.concat());
     site.write("a.xml", EXAMPLE.replace("2026-0517", "other"));
-    let problem = site.kwit("send a.xml --json").exits(1).row()["problem"].take();
+    let problem = site.kwit("send a.xml --json --client local").exits(1).row()["problem"].take();
     assert_eq!(
         json!([problem["code"], problem["network_code"]]),
         json!(["certificate-refused", "EBMS:0101"])

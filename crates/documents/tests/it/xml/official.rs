@@ -54,7 +54,7 @@ fn verdicts_are_those_of_the_official_schema() {
             continue;
         };
         let reading = read_xml(document.into_bytes(), None, now());
-        let errors = || reading.findings.iter().filter(|finding| finding.is_error());
+        let errors = || reading.findings.iter().filter(|finding| finding.is_fatal());
         assert_eq!(reading.document.is_none(), errors().next().is_some(), "{name}");
         let ours = errors().find(|finding| !BEYOND_THE_SCHEMA.contains(&finding.rule.as_str()));
         if ours.is_some() != fault.is_some() {

@@ -306,6 +306,8 @@ async fn stripes_own_fixtures_are_read_in_both_shapes() {
             *line = with(line.take(), json!({"pretax_credit_amounts": [], "tax_amounts": []}));
         }
         let sound = with(note, json!({"id": "cn_sound", "shipping_cost": null, "tax_amounts": []}));
+        // The two fixtures have nothing to do with each other, so the credit is for more than the sale.
+        let sound = with(sound, json!({"metadata": {"kwit_allow": "correction-below-zero"}}));
         shows(&shop.file(sound).await, "P_11=-11.90|-5.00; P_15=-16.90");
     }
 }

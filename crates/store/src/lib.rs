@@ -40,7 +40,6 @@ mod sessions;
 mod shipments;
 mod sources;
 mod store;
-#[cfg(feature = "testing")]
 pub mod testing;
 mod throughput;
 mod tx;

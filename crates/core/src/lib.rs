@@ -13,6 +13,8 @@ pub mod deadline;
 pub mod quota;
 pub mod waits;
 
+mod attempt;
+mod care;
 mod channel;
 mod doubt;
 mod facts;
@@ -25,6 +27,8 @@ mod secret;
 mod state;
 mod system;
 
+pub use attempt::{AttemptOutcome, AttemptReason};
+pub use care::{CareForecast, CareKind};
 pub use channel::{Channel, Environment};
 pub use doubt::{Allow, Doubt};
 pub use facts::{Corrected, Facts, Party};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Invoice, Problem, Sha256, State};
+use kwit_core::{CareKind, Channel, ClientId, Invoice, Problem, Sha256, State};
 use kwit_store::{
-    Action, CareFilter, CareKind, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page,
-    Paging, SourceDocument, Tx,
+    Action, CareFilter, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page, Paging,
+    SourceDocument, Tx,
 };
 use serde::Serialize;
 use utoipa::ToSchema;

@@ -1,7 +1,7 @@
 //! What a person can decide about an invoice: cancel, retry or resolve.
 
-use kwit_core::{Invoice, InvoiceId, Proof, State};
-use kwit_store::{AccountName, Action, AttemptOutcome, Change, CredentialStatus, Hold, InvoiceRecord, Tx};
+use kwit_core::{AttemptOutcome, Invoice, InvoiceId, Proof, State};
+use kwit_store::{AccountName, Action, Change, CredentialStatus, Hold, InvoiceRecord, Tx};
 
 use crate::{Engine, Error, Reach, Result, holds, invoices::within};
 

@@ -46,16 +46,17 @@ pub use inbox::{SyncStanding, SyncState};
 pub use intake::{Archive, ArchiveLimits, Entry, EntryResult, Results};
 pub use intake::{CheckedChunk, Format, Intake, Submission, Taken, Upload, Validation, check_alone};
 pub use invoices::{InvoiceDetail, Watch};
+pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{Draft, SellerDefaults, json_schema};
 pub use kwit_documents::{IntakeOptions, Route};
 pub use kwit_pdf::Language;
 pub use kwit_store::{
-    Action, ApiKey, Attempt, AttemptOutcome, AttemptReason, Client, Credential, CredentialStatus,
-    HistoryEntry, InvoiceFilter, Page, Paging, Scope,
+    Action, ApiKey, Attempt, Client, Credential, CredentialStatus, HistoryEntry, InvoiceFilter, Page, Paging,
+    Scope,
 };
 pub use kwit_store::{
-    Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareKind, Event, EventFilter,
-    EventKind, EventPage, Outage,
+    Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, CareFilter, Event, EventFilter, EventKind,
+    EventPage, Outage,
 };
 pub use kwit_store::{Audience, DeliveryState, DeliveryTry, Webhook, WebhookDelivery};
 pub use kwit_store::{InboxFilter, ReceivedInvoice};

@@ -14,8 +14,8 @@ use tokio::sync::oneshot;
 
 use crate::{
     Error, Result, SecretKey, Tx,
-    sql::{Connection, Intent, Job, Pool, Postgres, Sqlite, run_together},
-    vault::Vault,
+    db::Vault,
+    db::{Connection, Intent, Job, Pool, Postgres, Sqlite, run_together},
 };
 
 const SQLITE_READERS: usize = 3;
@@ -97,7 +97,7 @@ impl Store {
     /// networks. It blocks the caller, but no writer.
     pub fn back_up(&self, to: &Path) -> Result<()> {
         match &self.shared.location {
-            Location::Sqlite(from) => crate::backups::copy_marked(from, to, &self.shared.vault, self.now()),
+            Location::Sqlite(from) => crate::db::copy_marked(from, to, &self.shared.vault, self.now()),
             _ => Err(Error::Database("only a store in a file can be copied".to_owned())),
         }
     }

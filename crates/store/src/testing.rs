@@ -6,7 +6,7 @@ use kwit_core::Secret;
 
 use crate::{
     Location,
-    sql::{Connection, Intent, Postgres},
+    db::{Connection, Intent, Postgres},
 };
 
 /// Declares `name::sqlite` and `name::postgres` for each `async fn name(database: Database)`.

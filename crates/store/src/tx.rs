@@ -7,9 +7,9 @@ use kwit_core::State;
 
 use crate::{
     AccountKey, Error, Result,
-    events::NewEvent,
-    sql::{Connection, FromValue, Row, Value},
-    vault::Vault,
+    db::Vault,
+    db::{Connection, FromValue, Row, Value},
+    webhooks::NewEvent,
 };
 
 /// One transaction. Its methods are the store's queries.

@@ -7,10 +7,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, ClientId,
+    CareKind, Channel, ClientId,
     waits::{after, between},
 };
-use kwit_store::{AlertGroup, AlertKind, AlertSubject, CareKind, Tx, Watched};
+use kwit_store::{AlertGroup, AlertKind, AlertSubject, Tx, Watched};
 
 use super::{Warning, count_of_invoices};
 use crate::{Engine, Result};

@@ -4,11 +4,11 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    InvoiceId, Problem, State,
+    AttemptOutcome, InvoiceId, Problem, State,
     connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
     waits::{self, after, between},
 };
-use kwit_store::{Action, AttemptOutcome, Hold, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
+use kwit_store::{Action, Hold, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
 
 use super::turn::Turn;
 use crate::{Engine, Error, Result};

@@ -1,8 +1,8 @@
 //! All that Kwit knows of one invoice, as a ZIP for an auditor or a network's support.
 
 use bytes::Bytes;
-use kwit_core::{InvoiceId, Sha256};
-use kwit_store::{Attempt, AttemptReason, InvoiceRecord, Tx};
+use kwit_core::{AttemptReason, InvoiceId, Sha256};
+use kwit_store::{Attempt, InvoiceRecord, Tx};
 use serde::Serialize;
 
 use super::{

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AccountKey, AccountName, Error, Page, Paging, Result, Tx,
-    sql::{Json, Value},
+    db::{Json, Value},
 };
 
 row_key! {

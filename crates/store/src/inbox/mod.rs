@@ -18,7 +18,7 @@ pub use self::{
 };
 use crate::{
     AccountName, EventKind, Result, Tx,
-    sql::{Json, Row},
+    db::{Json, Row},
 };
 
 /// An invoice that was fetched from a network.

@@ -6,7 +6,7 @@ use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole};
 use super::{COLUMNS, ReceivedInvoice, bit, read};
 use crate::{
     Page, Paging, Result, Tx,
-    sql::{Conditions, ToValue, Value},
+    db::{Conditions, ToValue, Value},
 };
 
 /// Which received invoices a list shows. All that is given must match.

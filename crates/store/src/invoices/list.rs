@@ -6,7 +6,7 @@ use kwit_core::{Channel, ClientId, Id, State, TaxId};
 use super::InvoiceRecord;
 use crate::{
     Error, Page, Paging, Result, Tx,
-    sql::{Conditions, ToValue, Value},
+    db::{Conditions, ToValue, Value},
 };
 
 /// Which invoices a list shows. All that is given must match.
@@ -47,8 +47,9 @@ impl Tx<'_> {
             return Ok(Page { items: Vec::new(), next: None });
         }
 
-        // From the narrowest to the widest. A wide filter leads only a list in the
-        // order of its index. `|| ''` keeps the planner off a column's index.
+        // The filters run from the narrowest to the widest, and the first one that may lead picks the
+        // index. A wide one may lead only if its index is in the list's order. For all the others,
+        // `|| ''` keeps the planner off the column's index.
         let open_state = filter.state.filter(|&state| state != State::Accepted);
         let equalities = [
             ("network_id", filter.network_id.to_value(), true),
@@ -68,6 +69,7 @@ impl Tx<'_> {
             let leads = may_lead && !led;
             conditions.add(&format!("{column}{} = ?", if leads { "" } else { " || ''" }), [value]);
             if leads && column == "state" {
+                // This repeats the condition of the partial index, so that the planner uses it.
                 conditions.add("state <> 'accepted'", []);
             }
             led |= leads;

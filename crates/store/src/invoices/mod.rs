@@ -1,7 +1,12 @@
-//! Invoices: their record, their bytes, and the one way in which they change.
+//! Invoices: their rows, documents, history and receipts.
+//!
+//! [`Tx::change_invoice`] is the only way to change a state, so the state, its history row and its
+//! event always commit together.
 
+mod history;
+mod idempotency;
 mod list;
-mod queue;
+mod receipts;
 mod record;
 mod references;
 mod tallies;
@@ -11,13 +16,14 @@ use kwit_core::{InvoiceId, Sha256, State, TaxId};
 
 use self::record::{Details, SELECT, read};
 pub use self::{
+    history::{Action, Change, HistoryEntry},
     list::InvoiceFilter,
     record::{Delivery, Hold, InvoiceKey, InvoiceRecord},
     tallies::Tally,
 };
 use crate::{
-    AccountKey, Action, Change, Error, EventKind, Result, Tx,
-    sql::{Json, Value},
+    AccountKey, Error, EventKind, Result, Tx,
+    db::{Json, Value},
 };
 
 impl Tx<'_> {

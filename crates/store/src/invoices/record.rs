@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AccountKey, Result, ShipmentKey,
-    sql::{FromValue, Row, ToValue, Value},
+    db::{FromValue, Row, ToValue, Value},
 };
 
 row_key! {

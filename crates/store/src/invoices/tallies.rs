@@ -48,7 +48,7 @@ impl Tx<'_> {
         )
     }
 
-    pub(super) fn queued_lots(&mut self, account: AccountKey) -> Result<Vec<Lot>> {
+    pub(crate) fn queued_lots(&mut self, account: AccountKey) -> Result<Vec<Lot>> {
         self.write_tallies()?;
         self.column(
             "SELECT lot FROM tallies WHERE account = ?1 AND state = 'queued' AND invoices > 0 ORDER BY lot",

@@ -1,10 +1,10 @@
 //! The documents that need a person, and the alerts that are owed about them.
 
 use jiff::Timestamp;
-use kwit_core::ClientId;
+use kwit_core::{CareKind, ClientId};
 
 use super::{LinkName, SourceDocument, SourceRecord};
-use crate::{CareFilter, CareKind, Result, Tx, care::URGENCY};
+use crate::{CareFilter, Result, Tx, monitoring::URGENCY};
 
 /// The last alert that a document in care is owed. `?1` is now.
 const STAGE: &str = "CASE WHEN deadline_at <= ?1 THEN 2 ELSE 1 END";

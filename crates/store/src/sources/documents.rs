@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::LinkName;
 use crate::{
     Page, Paging, Result, Tx,
-    sql::{Json, Value},
+    db::{Json, Value},
 };
 
 words! {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{ClientId, Secret, billing::Link, waits::after};
 
-use crate::{Error, Result, Tx, sql::Json};
+use crate::{Error, Result, Tx, db::Json};
 
 const SECRETS: &str = "source_secrets";
 

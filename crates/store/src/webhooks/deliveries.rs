@@ -5,8 +5,8 @@ use kwit_core::words;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{WebhookKey, WebhookRecord};
-use crate::{Event, EventKind, Page, Paging, Result, Tx, events, sql::Json};
+use super::{WebhookKey, WebhookRecord, events};
+use crate::{Event, EventKind, Page, Paging, Result, Tx, db::Json};
 
 words! {
     /// How far an event has got on its way to a webhook.

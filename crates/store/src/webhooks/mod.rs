@@ -1,6 +1,9 @@
-//! Webhooks. Each is leased as a whole, as an account is, so a slow receiver holds up only itself.
+//! Webhooks, and the events that they carry.
+//!
+//! A worker leases a whole webhook, as it does an account, so a slow receiver delays only itself.
 
 mod deliveries;
+mod events;
 
 use std::time::Duration;
 
@@ -9,10 +12,14 @@ use kwit_core::{ClientId, Id, Secret, waits::after};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::deliveries::{DeliveryState, DeliveryTry, DueDelivery, WebhookDelivery};
+pub(crate) use self::events::{NewEvent, of_client};
+pub use self::{
+    deliveries::{DeliveryState, DeliveryTry, DueDelivery, WebhookDelivery},
+    events::{Event, EventFilter, EventKind, EventPage},
+};
 use crate::{
-    EventKind, Page, Paging, Result, Tx,
-    sql::{Json, Row, Value},
+    Page, Paging, Result, Tx,
+    db::{Json, Row, Value},
 };
 
 row_key! {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use kwit_core::{
-    Proof, State,
+    AttemptOutcome, Proof, State,
     connector::{Bearing, Case, Halt, Lifecycle, Notice, Ruling},
 };
-use kwit_store::{AccountKey, Action, AttemptOutcome, InvoiceRecord, Tx, WaitingNotice};
+use kwit_store::{AccountKey, Action, InvoiceRecord, Tx, WaitingNotice};
 
 use crate::{
     Engine, Result,

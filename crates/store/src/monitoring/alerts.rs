@@ -7,7 +7,7 @@ use kwit_core::{Channel, ClientId, Id, InvoiceId, TaxId, waits::after, words};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{EventKind, Page, Paging, Result, Tx, events::of_client, sql::Json};
+use crate::{EventKind, Page, Paging, Result, Tx, db::Json, webhooks::of_client};
 
 words! {
     /// What an alert warns of.
@@ -139,7 +139,7 @@ impl Tx<'_> {
     fn alert_groups_where(
         &mut self,
         condition: &str,
-        params: &[crate::sql::Value<'_>],
+        params: &[crate::db::Value<'_>],
     ) -> Result<Vec<AlertGroup>> {
         let sql = format!("SELECT name, gathered, raised, quiet_until FROM alert_groups WHERE {condition}");
         self.rows(&sql, params, |row| {

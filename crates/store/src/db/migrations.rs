@@ -7,16 +7,16 @@ use crate::{Error, Result, Tx};
 
 /// In order. A released migration is never edited; a change is a new file.
 const MIGRATIONS: &[&str] = &[
-    include_str!("../migrations/0001_delivery.sql"),
-    include_str!("../migrations/0002_operations.sql"),
-    include_str!("../migrations/0003_budgets.sql"),
-    include_str!("../migrations/0004_console.sql"),
-    include_str!("../migrations/0005_keychains_and_caps.sql"),
-    include_str!("../migrations/0006_lifecycle.sql"),
-    include_str!("../migrations/0007_answers.sql"),
-    include_str!("../migrations/0008_inbox.sql"),
-    include_str!("../migrations/0009_sources.sql"),
-    include_str!("../migrations/0010_corrections.sql"),
+    include_str!("../../migrations/0001_delivery.sql"),
+    include_str!("../../migrations/0002_operations.sql"),
+    include_str!("../../migrations/0003_budgets.sql"),
+    include_str!("../../migrations/0004_console.sql"),
+    include_str!("../../migrations/0005_keychains_and_caps.sql"),
+    include_str!("../../migrations/0006_lifecycle.sql"),
+    include_str!("../../migrations/0007_answers.sql"),
+    include_str!("../../migrations/0008_inbox.sql"),
+    include_str!("../../migrations/0009_sources.sql"),
+    include_str!("../../migrations/0010_corrections.sql"),
 ];
 
 /// The migration whose table is filled from JSON, which the two engines have no common SQL for.

@@ -13,6 +13,7 @@ pub struct Queue {
 
 impl Tx<'_> {
     pub fn send_queue(&mut self) -> Result<Queue> {
+        // `state <> 'accepted'` repeats the condition of the index on `state`, so that it is used.
         self.queue(
             "SELECT CAST(COALESCE(SUM(invoices), 0) AS BIGINT), (
                  SELECT created_at FROM invoices WHERE state = 'queued' AND state <> 'accepted' ORDER BY key LIMIT 1

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kwit_core::connector::{Listing, Message, Notice};
 
-use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, sql::Json};
+use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Json};
 
 row_key! {
     /// A notice's row.

@@ -5,7 +5,7 @@ use kwit_core::{Channel, ClientId, Doubt, TaxId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Page, Paging, Result, Tx, sql::Json};
+use crate::{Page, Paging, Result, Tx, db::Json};
 
 /// The tenant that owns invoices, credentials and webhooks.
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]

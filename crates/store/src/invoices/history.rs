@@ -9,7 +9,7 @@ use kwit_core::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{InvoiceKey, InvoiceRecord, Result, Tx, sql::Json};
+use crate::{InvoiceKey, InvoiceRecord, Result, Tx, db::Json};
 
 words! {
     /// What changed an invoice.

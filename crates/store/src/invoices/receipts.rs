@@ -6,9 +6,14 @@ use kwit_core::{
     connector::{Receipt, WantedReceipt},
 };
 
-use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, sql::Row};
+use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Row};
 
 const PURPOSE: &str = "receipt hint";
+
+/// Receipts are fetched in the order of `due_at`. These two times are long past, so they put a
+/// receipt ahead of all others: first one that a caller waits for, then one whose place is known.
+const DUE_FIRST: Timestamp = Timestamp::UNIX_EPOCH;
+const DUE_SECOND: Timestamp = Timestamp::constant(0, 1000);
 
 fn read(row: &mut Row<'_>) -> Result<Receipt> {
     Ok(Receipt { media_type: row.take()?, bytes: row.take::<Vec<u8>>()?.into() })
@@ -108,17 +113,18 @@ impl Tx<'_> {
     pub fn hint_receipt(&mut self, account: AccountKey, sha256: Sha256, hint: &Secret<String>) -> Result<()> {
         let sealed = self.vault.seal(PURPOSE, hint.expose().as_bytes())?;
         // It goes ahead of those with no hint, which would each cost a call to look up.
+        // `+ 0` keeps the planner on the index of hashes.
         self.run(
-            "UPDATE wanted_receipts SET hint = ?3, due_at = 1 WHERE sha256 = ?2 AND account + 0 = ?1",
-            params![account, sha256, sealed],
+            "UPDATE wanted_receipts SET hint = ?3, due_at = ?4 WHERE sha256 = ?2 AND account + 0 = ?1",
+            params![account, sha256, sealed, DUE_SECOND],
         )
     }
 
     /// Puts it first in line, and says whether it is wanted at all.
     pub fn hasten_receipt(&mut self, invoice: InvoiceKey) -> Result<bool> {
         self.any(
-            "UPDATE wanted_receipts SET due_at = 0 WHERE invoice = ?1 RETURNING invoice",
-            params![invoice],
+            "UPDATE wanted_receipts SET due_at = ?2 WHERE invoice = ?1 RETURNING invoice",
+            params![invoice, DUE_FIRST],
         )
     }
 }

@@ -1,13 +1,13 @@
 //! Shipments and their attempts. An attempt is recorded before its call and never deleted.
 
 use jiff::Timestamp;
-use kwit_core::{InvoiceId, Problem, Secret, connector::Member, words};
+use kwit_core::{AttemptOutcome, AttemptReason, InvoiceId, Problem, Secret, State, connector::Member};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
     AccountKey, Error, InvoiceKey, InvoiceRecord, Result, Tx,
-    sql::{Json, Row},
+    db::{Json, Row},
 };
 
 row_key! {
@@ -15,45 +15,7 @@ row_key! {
     ShipmentKey
 }
 
-words! {
-    /// Why an attempt was made.
-    pub enum AttemptReason {
-        First = "first",
-        /// The one before filed nothing: it was never sent, was throttled or was refused.
-        NotFiled = "not_filed",
-        /// The one before was proven dead.
-        ProvenDead = "proven_dead",
-        /// The one before may have filed it, and the network detects a copy.
-        CopyDetectable = "copy_detectable",
-        /// A person said that the one before filed nothing.
-        Decision = "decision",
-    }
-}
-
-words! {
-    /// What is known of an attempt. The first three mean that it is unsettled.
-    pub enum AttemptOutcome {
-        Sending = "sending",
-        Pending = "pending",
-        Unknown = "unknown",
-        Accepted = "accepted",
-        Rejected = "rejected",
-        Refused = "refused",
-        Failed = "failed",
-        Doubtful = "doubtful",
-        NotSent = "not_sent",
-        Throttled = "throttled",
-        /// Settled by a person.
-        Resolved = "resolved",
-    }
-}
 stored_as_text!(AttemptReason, AttemptOutcome);
-
-impl AttemptOutcome {
-    pub fn is_settled(self) -> bool {
-        !matches!(self, Self::Sending | Self::Pending | Self::Unknown)
-    }
-}
 
 /// One try at handing an invoice to its network.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -96,7 +58,8 @@ const PURPOSE: &str = "shipment progress";
 const SELECT: &str =
     "SELECT key, method, session, progress, in_flight, probe, faults, dispatched_at FROM shipments";
 
-/// Attempts of shipment `?1` that are unsettled, less those that wait for a person.
+/// The attempts of shipment `?1` that are unsettled, except those that wait for a person. `|| ''`
+/// makes the planner find the invoice by its key, and not through the index of blocked invoices.
 const FOLLOWED: &str = "attempts.shipment = ?1 AND settled_at IS NULL
     AND NOT EXISTS (SELECT 1 FROM invoices WHERE key = attempts.invoice AND hold || '' = 'person')";
 
@@ -207,17 +170,8 @@ impl Tx<'_> {
                 params![record.key, number],
             )?,
         };
-        let reason = match earlier {
-            None => AttemptReason::First,
-            Some(AttemptOutcome::NotSent | AttemptOutcome::Throttled | AttemptOutcome::Refused) => {
-                AttemptReason::NotFiled
-            }
-            Some(AttemptOutcome::Failed) => AttemptReason::ProvenDead,
-            Some(AttemptOutcome::Doubtful) => AttemptReason::CopyDetectable,
-            Some(AttemptOutcome::Resolved) => AttemptReason::Decision,
-            // The last guard of the promise that nothing is resent blindly.
-            Some(_) => return Err(Error::IllegalMove(record.invoice.state, kwit_core::State::Sending)),
-        };
+        let reason =
+            AttemptReason::after(earlier).ok_or(Error::IllegalMove(record.invoice.state, State::Sending))?;
         record.delivery.attempts += 1;
         record.delivery.shipment = Some(shipment);
         self.run(
@@ -249,6 +203,7 @@ impl Tx<'_> {
 
     /// Whether the network's reference belongs to an invoice of the account other than `invoice`.
     pub fn is_claimed(&mut self, account: AccountKey, invoice: InvoiceId, reference: &str) -> Result<bool> {
+        // `+ 0` keeps the planner on the index of references.
         self.any(
             "SELECT 1 FROM attempts JOIN invoices ON key = invoice
              WHERE reference = ?3 AND account + 0 = ?1 AND id <> ?2 LIMIT 1",

@@ -1,31 +1,13 @@
 //! What needs a person. The list is read from the records themselves, so it is never behind them.
 
 use jiff::Timestamp;
-use kwit_core::{ClientId, words};
+use kwit_core::{CareKind, ClientId};
 
 use crate::{
     AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result,
     SourceRecord, Tx,
 };
 
-words! {
-    /// Why something is on the care list.
-    pub enum CareKind {
-        /// A credential that is refused or has expired.
-        Credential = "credential",
-        Rejected = "rejected",
-        Blocked = "blocked",
-        DeadLetter = "dead_letter",
-        /// Still under way, and past its deadline.
-        Late = "late",
-        /// Handed over more than an hour ago, with no verdict.
-        Undecided = "undecided",
-        /// Accepted, but a later word of the network casts doubt on that.
-        Doubted = "doubted",
-        /// A document from a billing system, such as Stripe, that is held up.
-        Source = "source",
-    }
-}
 stored_as_text!(CareKind);
 
 /// Which entries are meant. All that is given must match.

@@ -105,7 +105,8 @@ impl Tx<'_> {
 
     /// Says that no more is coming for now, so that the planner does not wait for it.
     pub fn end_arrivals(&mut self, account: AccountKey) -> Result<()> {
-        self.run("UPDATE accounts SET last_arrival = 0 WHERE key = ?1", params![account])
+        let long_ago = Timestamp::UNIX_EPOCH;
+        self.run("UPDATE accounts SET last_arrival = ?2 WHERE key = ?1", params![account, long_ago])
     }
 
     pub fn last_arrival(&mut self, account: AccountKey) -> Result<Timestamp> {

@@ -4,7 +4,7 @@ use kwit_core::{Channel, deadline::Announcement};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Result, Tx, sql::Json};
+use crate::{Result, Tx, db::Json};
 
 /// An outage that a network's authority has announced.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]

@@ -1,10 +1,12 @@
-//! The queries that workers pick invoices with. Each repeats its partial index's condition.
+//! The queries that workers pick invoices with.
+//!
+//! Each repeats the condition of its partial index word for word, even where that looks redundant,
+//! because the query planner would not use the index otherwise.
 
 use jiff::Timestamp;
 use kwit_core::connector::{Load, Pile};
 
-use super::{Hold, InvoiceKey, InvoiceRecord};
-use crate::{AccountKey, Result, Tx};
+use crate::{AccountKey, Hold, InvoiceKey, InvoiceRecord, Result, Tx};
 
 const READY: &str =
     "account = ?1 AND lot = ?2 AND state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL
@@ -70,8 +72,8 @@ impl Tx<'_> {
         Ok(keys)
     }
 
-    /// Some of those that Kwit is still working on. It passes over other accounts' backlogs, so it
-    /// is for rare events only.
+    /// Some of the account's invoices that Kwit is still working on. It scans the undelivered
+    /// invoices of all accounts, so it is for rare events only. `+ 0` keeps it on their index.
     pub fn invoices_under_way(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
         self.invoices_where(
             "state IN ('queued', 'sending', 'submitted', 'reconciling') AND state <> 'accepted'

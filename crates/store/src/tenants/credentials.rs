@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use crate::{
     AccountName, Error, Page, Paging, Result, Tx,
-    sql::{Json, Row},
+    db::{Json, Row},
 };
 
 words! {

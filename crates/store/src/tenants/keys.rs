@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Page, Paging, Result, Tx,
-    sql::{Json, Row},
+    db::{Json, Row},
 };
 
 words! {

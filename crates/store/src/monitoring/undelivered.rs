@@ -1,18 +1,9 @@
 //! The invoices that still have to get through: their deadlines, and the alerts that they are owed.
 
-use std::time::Duration;
-
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Channel, ClientId, InvoiceId, State, connector::Lot, waits::after};
+use kwit_core::{CareForecast, CareKind, Channel, ClientId, InvoiceId, connector::Lot};
 
-use crate::{AccountKey, AccountName, CareKind, InvoiceKey, InvoiceRecord, Result, Tx};
-
-/// How long the network may take over a verdict before a person is told.
-const UNDECIDED_PATIENCE: Duration = Duration::from_secs(3600);
-
-/// A new invoice has this long to get through before its deadline is looked at, so that one which
-/// is handed in late and goes at once troubles nobody.
-const HEAD_START: Duration = Duration::from_secs(10);
+use crate::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Result, Tx};
 
 /// An undelivered invoice as the alerts see it.
 #[derive(Debug, Clone)]
@@ -27,33 +18,21 @@ pub struct Watched {
     pub kind: CareKind,
     pub code: Option<String>,
     pub care_at: Option<Timestamp>,
-    /// How many of this deadline's alerts are behind it.
+    /// How many of the stages of this deadline have been alerted on or skipped.
     pub stage_told: usize,
     pub care_told: bool,
 }
 
 impl Tx<'_> {
-    /// Keeps the invoice's row in step with it. A new cause or deadline is owed its alerts afresh.
+    /// Updates the invoice's row here after the invoice has changed. When its cause or its deadline
+    /// is new, the record of which alerts were raised is reset, so that they are raised again.
     pub(crate) fn track(&mut self, record: &InvoiceRecord) -> Result<()> {
         let InvoiceRecord { invoice: it, delivery, .. } = record;
         let deadline_at = it.extended_deadline_at.or(it.deadline_at);
-        let stuck = |kind| (kind, it.problem.as_ref().map(|problem| &problem.code), Some(self.now()));
-        let (kind, code, care_at) = match it.state {
-            State::Rejected if !delivery.superseded => stuck(CareKind::Rejected),
-            State::Accepted if it.problem.is_some() => stuck(CareKind::Doubted),
-            State::Blocked => stuck(CareKind::Blocked),
-            State::DeadLetter => stuck(CareKind::DeadLetter),
-            State::Queued => (CareKind::Late, None, deadline_at),
-            State::Sending | State::Submitted | State::Reconciling => {
-                let overdue_at = delivery.handed_at.map(|at| after(at, UNDECIDED_PATIENCE));
-                (CareKind::Undecided, None, overdue_at.into_iter().chain(deadline_at).min())
-            }
-            State::Accepted | State::Rejected | State::Cancelled | State::Resolved => {
-                return self.run("DELETE FROM undelivered WHERE invoice = ?1", params![record.key]);
-            }
+        let forecast = CareForecast::of(it, delivery.handed_at, delivery.superseded, self.now());
+        let Some(CareForecast { kind, code, care_at, check_at }) = forecast else {
+            return self.run("DELETE FROM undelivered WHERE invoice = ?1", params![record.key]);
         };
-        let first_look = after(it.created_at, HEAD_START).max(self.now());
-        let look_at = if code.is_some() { self.now() } else { first_look };
         self.run(
             "INSERT INTO undelivered AS was VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, 0, 0)
              ON CONFLICT (invoice) DO UPDATE SET deadline_at = ?7, extended = ?8, kind = ?9, code = ?10,
@@ -67,7 +46,7 @@ impl Tx<'_> {
              WHERE was.kind <> ?9 OR was.code IS DISTINCT FROM ?10 OR was.deadline_at IS DISTINCT FROM ?7",
             params![
                 record.key, record.account, it.client, it.channel, record.lot, it.issue_date, deadline_at,
-                it.extended_deadline_at.is_some(), kind, code, care_at, look_at,
+                it.extended_deadline_at.is_some(), kind, code, care_at, check_at,
             ],
         )
     }
@@ -76,7 +55,7 @@ impl Tx<'_> {
         self.value("SELECT MIN(look_at) FROM undelivered", &[])
     }
 
-    /// Locks some of those that may be owed an alert. It waits for no worker.
+    /// Locks some of the invoices that may need an alert now. It skips those that a worker has locked.
     pub fn lock_watched(&mut self, limit: usize) -> Result<Vec<Watched>> {
         self.rows(
             "SELECT invoice, client, channel, issue_date, deadline_at, kind, code, care_at, stage_told, care_told

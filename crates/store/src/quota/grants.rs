@@ -1,19 +1,14 @@
-//! The limiter's log, the networks' limits and the breakers, shared by every worker.
+//! Quotas: the calls that were granted under each, its pause, and the limits that its network reports.
 
 use jiff::Timestamp;
-use kwit_core::{
-    Channel,
-    breaker::{Access, Circuit},
-    connector::Limits,
-    quota::Window,
-};
+use kwit_core::{Channel, connector::Limits, quota::Window};
 
 use crate::{
     Error, Result, Tx,
-    sql::{Json, Row},
+    db::{Json, Row},
 };
 
-/// One counter at a network. The store's environment completes the key.
+/// Names one counter at a network. It has no environment, since a store belongs to only one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct QuotaName {
     pub channel: Channel,
@@ -32,19 +27,8 @@ pub struct QuotaRecord {
     pub paused_until: Option<Timestamp>,
 }
 
-/// One circuit of a network's breaker, as seen from one address.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct CircuitName {
-    pub channel: Channel,
-    pub egress: String,
-    pub access: Access,
-}
-
 const SELECT: &str = "SELECT key, channel, context, egress, name, published, paused_until FROM quotas";
 const NAMED: &str = "WHERE channel = ?1 AND context = ?2 AND egress = ?3 AND name = ?4";
-const CIRCUIT: &str =
-    "SELECT faults, probe_at FROM circuits WHERE channel = ?1 AND egress = ?2 AND access = ?3";
-
 fn read(row: &mut Row<'_>) -> Result<QuotaRecord> {
     Ok(QuotaRecord {
         key: row.take()?,
@@ -57,10 +41,6 @@ fn read(row: &mut Row<'_>) -> Result<QuotaRecord> {
         published: row.json()?,
         paused_until: row.take()?,
     })
-}
-
-fn read_circuit(row: &mut Row<'_>) -> Result<Circuit> {
-    Ok(Circuit { faults: row.take()?, probe_at: row.take()? })
 }
 
 impl Tx<'_> {
@@ -92,13 +72,14 @@ impl Tx<'_> {
         self.rows(&format!("{SELECT} ORDER BY channel, context, egress, name"), &[], read)
     }
 
-    /// When the grants that were answered after `since` were, in ascending order.
+    /// The times at which the quota's calls were answered, after `since` and in ascending order.
     pub fn answered_since(&mut self, quota: i64, since: Timestamp) -> Result<Vec<Timestamp>> {
         let sql = "SELECT answered_at FROM grants WHERE quota = ?1 AND answered_at > ?2 ORDER BY answered_at";
         self.column(sql, params![quota, since])
     }
 
-    /// Logs a grant as answered at its worst case, and drops those from before `forget_until`.
+    /// Logs a grant. Until its call ends, it counts as answered at `answered_by`, the latest possible
+    /// time. Grants from before `forget_until` are deleted.
     pub fn add_grant(&mut self, quota: i64, answered_by: Timestamp, forget_until: Timestamp) -> Result<i64> {
         self.run("DELETE FROM grants WHERE quota = ?1 AND answered_at <= ?2", params![quota, forget_until])?;
         self.sure_value(
@@ -111,7 +92,7 @@ impl Tx<'_> {
         self.run("UPDATE grants SET answered_at = ?2 WHERE key = ?1", params![grant, self.now()])
     }
 
-    /// For a call that was never written.
+    /// Frees the grant of a call that was never sent.
     pub fn return_grant(&mut self, grant: i64) -> Result<()> {
         self.run("DELETE FROM grants WHERE key = ?1", params![grant])
     }
@@ -155,43 +136,6 @@ impl Tx<'_> {
         self.run(
             "UPDATE network_limits SET doubted = 1 WHERE channel = ?1 AND context = ?2",
             params![channel, context],
-        )
-    }
-
-    pub fn circuit(&mut self, name: &CircuitName) -> Result<Circuit> {
-        Ok(self
-            .row(CIRCUIT, params![name.channel, name.egress, name.access], read_circuit)?
-            .unwrap_or_default())
-    }
-
-    /// Changes the circuit under a lock, and gives it as it was before.
-    pub fn change_circuit(
-        &mut self,
-        name: &CircuitName,
-        change: impl FnOnce(Circuit) -> Circuit,
-    ) -> Result<Circuit> {
-        let named = params![name.channel, name.egress, name.access];
-        self.run("INSERT INTO circuits VALUES (?1, ?2, ?3, 0, NULL) ON CONFLICT DO NOTHING", named)?;
-        let before = self.row(&format!("{CIRCUIT} {{lock}}"), named, read_circuit)?.unwrap_or_default();
-        let Circuit { faults, probe_at } = change(before);
-        self.run(
-            "UPDATE circuits SET faults = ?4, probe_at = ?5 WHERE channel = ?1 AND egress = ?2 AND access = ?3",
-            params![name.channel, name.egress, name.access, faults, probe_at],
-        )?;
-        Ok(before)
-    }
-
-    /// Every circuit that has ever met a fault.
-    pub fn circuits(&mut self) -> Result<Vec<(CircuitName, Circuit)>> {
-        self.rows(
-            "SELECT channel, egress, access, faults, probe_at FROM circuits ORDER BY 1, 2, 3",
-            &[],
-            |row| {
-                Ok((
-                    CircuitName { channel: row.take()?, egress: row.take()?, access: row.take()? },
-                    read_circuit(row)?,
-                ))
-            },
         )
     }
 }

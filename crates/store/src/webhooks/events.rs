@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use crate::{Error, Page, Paging, Result, Tx, sql::Row};
+use crate::{Error, Page, Paging, Result, Tx, db::Row};
 
 words! {
     /// What an event tells of.

@@ -1,27 +1,11 @@
-//! Copies of the store, and the marker by which one knows that it is behind the networks.
-
-use std::path::Path;
+//! The marker by which a restored backup knows that it is behind the networks.
+//!
+//! The "gap" is the time from the backup until the replaced store stopped. Whatever that store sent
+//! in the gap is unknown here.
 
 use jiff::Timestamp;
 
-use crate::{
-    Error, InvoiceKey, Result, Tx,
-    sql::{Connection, Intent, Sqlite},
-    vault::Vault,
-};
-
-/// Writes a marked snapshot of the store in `from` to the new file `to`, and holds up no writer.
-pub(crate) fn copy_marked(from: &Path, to: &Path, vault: &Vault, now: Timestamp) -> Result<()> {
-    let name = to.to_str().ok_or_else(|| Error::Database("the backup's path is not UTF-8".to_owned()))?;
-    Sqlite::open(from, Intent::Read)?.run("VACUUM INTO ?1", params![name])?;
-
-    let mut copy = Sqlite::open(to, Intent::Write)?;
-    copy.begin(Intent::Write)?;
-    Tx::new(&mut copy, vault, now).mark_restored(now)?;
-    copy.commit()?;
-    // Folds the log in, so that the one file is the whole store.
-    copy.script("PRAGMA journal_mode = DELETE")
-}
+use crate::{InvoiceKey, Result, Tx};
 
 impl Tx<'_> {
     /// Notes that another store went on from this one at `backed_up_at`, and so may have sent
@@ -32,6 +16,7 @@ impl Tx<'_> {
              VALUES (?1, (SELECT COALESCE(MAX(key), 0) FROM invoices))",
             params![backed_up_at],
         )?;
+        // `state <> 'accepted'` stands apart because it is the condition of the index on `state`.
         self.run(
             "UPDATE invoices SET maybe_filed = 1
              WHERE state <> 'accepted' AND state NOT IN ('rejected', 'cancelled', 'resolved')",

@@ -1,69 +1,41 @@
-//! All that differs between SQLite and PostgreSQL.
+//! The database itself: both drivers, the pool, migrations, encryption, paging and backups.
 //!
 //! Queries are written with `?1` placeholders, in SQL that both engines read alike, plus these
 //! marks: `{lock}` and `{skip_locked}` after a `SELECT`, and `{key}` and `{bytes}` in a migration.
+//!
+//! Some queries write `account + 0` or `client || ''`. That gives the same value, but stops the query
+//! planner from using the column's index where another index is far narrower. It is the one hint
+//! that both engines obey.
 
+#[macro_use]
+mod macros;
+
+mod backup;
 mod conditions;
+mod migrations;
+mod paging;
 mod pool;
 mod postgres;
 mod sqlite;
 mod value;
+mod vault;
 
 use jiff::Timestamp;
 
 pub(crate) use self::{
+    backup::copy_marked,
     conditions::Conditions,
     pool::{Job, Pool, run_together},
     postgres::Postgres,
     sqlite::Sqlite,
     value::{FromValue, Json, Row, ToValue, Value},
+    vault::Vault,
+};
+pub use self::{
+    paging::{Page, Paging},
+    vault::SecretKey,
 };
 use crate::Result;
-
-/// The values for a query's placeholders, in order.
-macro_rules! params {
-    ($($value:expr),* $(,)?) => {
-        &[$($crate::sql::ToValue::to_value(&$value)),*]
-    };
-}
-
-/// Stores types as the text that they display as and parse from.
-macro_rules! stored_as_text {
-    ($($name:ty),+ $(,)?) => {$(
-        impl $crate::sql::ToValue for $name {
-            fn to_value(&self) -> $crate::sql::Value<'_> {
-                $crate::sql::Value::Text(self.to_string().into())
-            }
-        }
-
-        impl $crate::sql::FromValue for $name {
-            fn from_value(value: $crate::sql::Value<'_>) -> Option<Self> {
-                value.as_text()?.parse().ok()
-            }
-        }
-    )+};
-}
-
-/// Declares the type of one table's row keys.
-macro_rules! row_key {
-    ($(#[$meta:meta])* $name:ident) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub i64);
-
-        impl $crate::sql::ToValue for $name {
-            fn to_value(&self) -> $crate::sql::Value<'_> {
-                $crate::sql::Value::Int(self.0)
-            }
-        }
-
-        impl $crate::sql::FromValue for $name {
-            fn from_value(value: $crate::sql::Value<'_>) -> Option<Self> {
-                i64::from_value(value).map(Self)
-            }
-        }
-    };
-}
 
 stored_as_text!(
     kwit_core::Channel,

@@ -1,0 +1,73 @@
+//! When an invoice needs a person, and why.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::{Invoice, State, waits::after};
+
+/// How long the network may take over a verdict before a person is told.
+const UNDECIDED_PATIENCE: Duration = Duration::from_secs(3600);
+
+/// A new invoice has this long to get through before its deadline is checked, so that one which
+/// is handed in late and goes at once raises no alert.
+const HEAD_START: Duration = Duration::from_secs(10);
+
+words! {
+    /// Why something is on the care list.
+    pub enum CareKind {
+        /// A credential that is refused or has expired.
+        Credential = "credential",
+        Rejected = "rejected",
+        Blocked = "blocked",
+        DeadLetter = "dead_letter",
+        /// Still under way, and past its deadline.
+        Late = "late",
+        /// Handed over more than an hour ago, with no verdict.
+        Undecided = "undecided",
+        /// Accepted, but a later word of the network casts doubt on that.
+        Doubted = "doubted",
+        /// A document from a billing system, such as Stripe, that is held up.
+        Source = "source",
+    }
+}
+
+/// What happens to an undelivered invoice if it stays as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CareForecast<'a> {
+    pub kind: CareKind,
+    /// The code of the problem that has stopped it, if it has stopped.
+    pub code: Option<&'a str>,
+    /// When it enters the care list. `None` if time alone never puts it there.
+    pub care_at: Option<Timestamp>,
+    /// When to check first whether it needs an alert.
+    pub check_at: Timestamp,
+}
+
+impl<'a> CareForecast<'a> {
+    /// `None` for an invoice that needs nothing more. `handed_at` is when its latest attempt began,
+    /// and `superseded` says that another invoice has taken its place.
+    pub fn of(
+        invoice: &'a Invoice,
+        handed_at: Option<Timestamp>,
+        superseded: bool,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let deadline_at = invoice.extended_deadline_at.or(invoice.deadline_at);
+        let stopped = |kind| (kind, invoice.problem.as_ref().map(|problem| problem.code.as_str()), Some(now));
+        let (kind, code, care_at) = match invoice.state {
+            State::Rejected if !superseded => stopped(CareKind::Rejected),
+            State::Accepted if invoice.problem.is_some() => stopped(CareKind::Doubted),
+            State::Blocked => stopped(CareKind::Blocked),
+            State::DeadLetter => stopped(CareKind::DeadLetter),
+            State::Queued => (CareKind::Late, None, deadline_at),
+            State::Sending | State::Submitted | State::Reconciling => {
+                let overdue_at = handed_at.map(|at| after(at, UNDECIDED_PATIENCE));
+                (CareKind::Undecided, None, overdue_at.into_iter().chain(deadline_at).min())
+            }
+            State::Accepted | State::Rejected | State::Cancelled | State::Resolved => return None,
+        };
+        let check_at = if code.is_some() { now } else { after(invoice.created_at, HEAD_START).max(now) };
+        Some(Self { kind, code, care_at, check_at })
+    }
+}

@@ -1,0 +1,18 @@
+//! What tells a person how things are going: alerts, the care list, deadlines, outages and counts.
+
+mod alerts;
+mod announcements;
+mod care;
+mod queues;
+mod throughput;
+mod undelivered;
+
+pub(crate) use self::care::URGENCY;
+pub use self::{
+    alerts::{Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject},
+    announcements::Outage,
+    care::{CareFilter, CareRecord, CareSubject},
+    queues::Queue,
+    throughput::THROUGHPUT_SLOT,
+    undelivered::Watched,
+};

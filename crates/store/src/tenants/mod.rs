@@ -1,0 +1,15 @@
+//! Clients, and what belongs to each: API keys, console sessions, credentials and API limits.
+
+mod api_limits;
+mod clients;
+mod credentials;
+mod keychains;
+mod keys;
+mod sessions;
+
+pub use self::{
+    api_limits::CallLog,
+    clients::Client,
+    credentials::{Credential, CredentialRecord, CredentialStatus},
+    keys::{ApiKey, Scope},
+};

@@ -10,7 +10,7 @@ use kwit_core::{
 use kwit_store::{AccountKey, Hold, InvoiceKey, Tx};
 
 use super::turn::Turn;
-use crate::{Result, holds, limiter::Limiter};
+use crate::{Result, invoices::blocking, quota::Limiter};
 
 /// How often the network is tried for invoices that have nothing else to ask it.
 const PROBE: Duration = Duration::from_secs(60);
@@ -67,7 +67,7 @@ impl Turn<'_> {
         let resumed = self.commit(move |_, tx| {
             for key in unsent(tx, account)? {
                 let mut record = tx.invoice_at(key)?;
-                holds::resume(tx, &mut record, kwit_store::Action::Resumed)?;
+                blocking::resume(tx, &mut record, kwit_store::Action::Resumed)?;
             }
             Ok(())
         });
@@ -94,5 +94,5 @@ fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {
         _ => return Ok(()),
     };
     let next_step = "Check the network's status and this host's connection. Kwit keeps asking, and goes on by itself once the network answers.";
-    holds::block(tx, &mut record, Hold::Network, Problem::new("budget-spent", message, next_step))
+    blocking::block(tx, &mut record, Hold::Network, Problem::new("budget-spent", message, next_step))
 }

@@ -6,8 +6,9 @@ use kwit_store::{AccountName, Action, Hold, InvoiceRecord, Tx};
 
 use super::turn::Turn;
 use crate::{
-    Engine, Error, Result, holds,
+    Engine, Error, Result,
     intake::{Sales, Source},
+    invoices::blocking,
 };
 
 const CORRECTIONS_A_TURN: u32 = 500;
@@ -50,7 +51,7 @@ fn complete(
             original.invoice.state
         );
         let next_step = "Hand in a valid original under the same number, and this one follows by itself. Otherwise cancel it.";
-        return holds::block(
+        return blocking::block(
             tx,
             record,
             Hold::Original,
@@ -81,7 +82,7 @@ fn complete(
     let Some(document) = document.filter(|_| causes.is_empty()) else {
         let message = format!("It no longer fits the invoice that it refers to: {}.", causes.join("; "));
         let problem = Problem::new("invalid-invoice", message, "Cancel it and hand in a mended one.");
-        return holds::block(tx, record, Hold::Person, problem);
+        return blocking::block(tx, record, Hold::Person, problem);
     };
     record.delivery.awaits = None;
     engine.attach_document(tx, name, record, &document)?;

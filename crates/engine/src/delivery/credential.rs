@@ -11,7 +11,7 @@ use kwit_core::{
 use kwit_store::{AccountKey, Credential, CredentialStatus, Hold, Tx};
 
 use super::turn::Turn;
-use crate::{Result, holds};
+use crate::{Result, invoices::blocking};
 
 /// A refused credential is tried again after half the time that it has been refused for, within
 /// these bounds, since a network may take repeated bad logins for an attack.
@@ -58,7 +58,7 @@ impl Turn<'_> {
         match self.connector.test_credential(self.desk.account()).await {
             Ok(()) if self.desk.login.credential.is_some() => self.credential_works().await.map(|()| true),
             Ok(()) => Ok(self
-                .commit(move |_, tx| holds::resume_all(tx, account, Hold::Credential))
+                .commit(move |_, tx| blocking::resume_all(tx, account, Hold::Credential))
                 .await
                 .map(|()| true)?),
             Err(halt) => {
@@ -85,7 +85,7 @@ impl Turn<'_> {
                 Ok(record_test(tx, account, &used, Err((problem, retest)))?.and_then(|it| it.retest_at))
             }
             // The sandbox's stand-in has no row to mark, so its next turn simply tries again.
-            None => holds::block_account(tx, account, &problem).map(|()| Some(after(tx.now(), RETEST.0))),
+            None => blocking::block_account(tx, account, &problem).map(|()| Some(after(tx.now(), RETEST.0))),
         });
         Ok(retest_at.await?)
     }
@@ -112,12 +112,12 @@ pub(crate) fn record_test(
     match verdict {
         Ok(()) => {
             (credential.problem, credential.retest_at) = (None, None);
-            holds::resume_all(tx, account, Hold::Credential)?;
+            blocking::resume_all(tx, account, Hold::Credential)?;
         }
         Err((problem, retest)) => {
             let wait = (between(credential.updated_at, now) / 2).clamp(RETEST.0, RETEST.1);
             credential.retest_at = retest.then(|| after(now, wait));
-            holds::block_account(tx, account, &problem)?;
+            blocking::block_account(tx, account, &problem)?;
             credential.problem = Some(problem);
         }
     }

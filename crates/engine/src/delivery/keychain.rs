@@ -10,7 +10,7 @@ use kwit_core::{
 };
 
 use super::Desk;
-use crate::{Error, Result, limiter::longest_call};
+use crate::{Error, Result, quota::longest_call};
 
 /// A renewal is one call, so the lock is usually free again at once.
 const LOOK_AGAIN: Duration = Duration::from_millis(250);

@@ -1,25 +1,26 @@
 //! Getting invoices through their network.
 //!
 //! `worker` leases accounts that are due and gives each a `turn`. A turn does a bounded amount of
-//! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`,
-//! `lifecycle`. `outcomes` turns what a connector reports into states, and `desk` is the ports that it is lent.
-//! `sync` fetches the account's inbox beside all that.
+//! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`
+//! and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how a
+//! connector reaches the store.
 
-mod aside;
 mod budget;
 mod corrections;
 mod credential;
-mod desk;
+mod defer;
 mod follow;
 mod keychain;
 mod lifecycle;
+mod lookup;
 mod outcomes;
+mod ports;
 mod receipts;
+pub(crate) mod restore;
 mod send;
-mod sync;
 mod turn;
 mod worker;
 
 pub(crate) use credential::record_test;
-pub(crate) use desk::Desk;
+pub(crate) use ports::Desk;
 pub use worker::Role;

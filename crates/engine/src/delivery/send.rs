@@ -15,13 +15,13 @@ use kwit_store::{
 
 use super::{
     outcomes::{Followed, throttled},
+    restore,
     turn::Turn,
 };
 use crate::{
     Error, Result,
-    limiter::{Leave, Limiter},
-    metrics::Refusal,
-    restore,
+    monitoring::Refusal,
+    quota::{Leave, Limiter},
 };
 
 /// Then the account goes to the back of the line.

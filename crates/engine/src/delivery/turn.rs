@@ -11,11 +11,12 @@ use kwit_core::{
 use kwit_store::{AccountRecord, Lease, Tx};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Desk,
-    sync::{Next, Step},
+use super::Desk;
+use crate::{
+    Engine, Error, Result,
+    inbox::sync::{Next, Step},
+    tenants::Login,
 };
-use crate::{Engine, Error, Result, holds::Login};
 
 /// No time that a connector names is sooner than this, so that a slip there cannot spin a worker.
 const SOONEST: Duration = Duration::from_millis(5);

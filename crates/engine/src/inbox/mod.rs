@@ -1,7 +1,10 @@
-//! Invoices fetched from a network. All that is read here comes from the store; `feeds` steers the
-//! fetching, which `delivery::sync` does.
+//! Invoices received from a network.
+//!
+//! Reading them never calls the network. `feeds` says what is to be fetched, and `sync` fetches it.
 
 mod feeds;
+pub(crate) mod sync;
+mod table;
 
 use bytes::Bytes;
 use kwit_core::Id;
@@ -9,7 +12,10 @@ use kwit_pdf::{Language, Stamp};
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice, Tx};
 
 pub(crate) use self::feeds::follow_roles;
-pub use self::feeds::{SyncStanding, SyncState};
+pub use self::{
+    feeds::{SyncStanding, SyncState},
+    table::received_file_stem,
+};
 use crate::{Engine, Error, Reach, Result, intake::Pool};
 
 impl Engine {

@@ -14,11 +14,11 @@ use super::{
     Format, Intake, Sales, Source, Taken,
     check::{Body, Checked, Outcome},
     doubts,
+    dry_run::Rehearsed,
     owner::Owner,
-    rehearsal::Rehearsed,
     sales,
 };
-use crate::{Engine, Error, Result, holds};
+use crate::{Engine, Error, Result, invoices::blocking};
 
 pub(super) struct Admission {
     pub upload: Option<Id>,
@@ -403,5 +403,5 @@ fn supersede(tx: &mut Tx<'_>, mut earlier: InvoiceRecord) -> Result<()> {
     tx.save_invoice(&earlier)?;
     let waiting =
         tx.corrections_awaiting(&earlier)?.into_iter().filter(|it| it.delivery.hold == Some(Hold::Original));
-    waiting.into_iter().try_for_each(|mut correction| holds::resume(tx, &mut correction, Action::Resumed))
+    waiting.into_iter().try_for_each(|mut correction| blocking::resume(tx, &mut correction, Action::Resumed))
 }

@@ -10,7 +10,7 @@ use super::{
     check::{Checked, Refusal},
     postponed::{Next, Postponed},
 };
-use crate::{Error, Result, system::offload};
+use crate::{Error, Result, runtime::offload};
 
 /// Entries that are checked, with their places and names.
 #[derive(Default)]

@@ -15,7 +15,7 @@ use super::{
     postponed::{Stage, Turn},
     sales,
 };
-use crate::{Engine, Error, Reach, Result, system::offload};
+use crate::{Engine, Error, Reach, Result, runtime::offload};
 
 /// A dry run waits this long for a validator before it is told to come back.
 const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);

@@ -1,18 +1,18 @@
 //! Taking invoices in: `check` reads them on a bounded pool, and `admit` stores them.
 
 mod admit;
-mod alongside;
 mod archive;
 mod bulk;
 mod check;
 mod doubts;
+mod dry_run;
+mod in_transaction;
+mod json_source;
 mod labels;
 mod originals;
 mod owner;
 mod postponed;
-mod rehearsal;
 mod sales;
-mod source;
 mod spool;
 
 use std::{sync::Arc, time::Duration};
@@ -24,13 +24,13 @@ use kwit_store::AccountKey;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::{admit::Admission, rehearsal::Rehearsal};
-pub(crate) use self::{alongside::Examined, check::Pool, sales::Sales, source::Source};
+use self::{admit::Admission, dry_run::Rehearsal};
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
 };
+pub(crate) use self::{check::Pool, in_transaction::Examined, json_source::Source, sales::Sales};
 use crate::{Engine, Error, Reach, Result};
 
 /// While an upload is still coming in, its invoices wait this long for the rest, so that they

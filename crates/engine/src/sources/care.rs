@@ -9,7 +9,7 @@ use kwit_store::{
 };
 
 use super::{enter, job::standing_invoice, link_name};
-use crate::{CareRetried, Decision, Engine, Error, Reach, Result, alerts::Warning};
+use crate::{CareRetried, Decision, Engine, Error, Reach, Result, monitoring::Warning};
 
 /// Documents with one cause that come within this time share an alert.
 const ALERT_REST: Duration = Duration::from_secs(60);

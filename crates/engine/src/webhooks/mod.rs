@@ -1,12 +1,13 @@
 //! Webhooks, by the Standard Webhooks specification.
 //!
-//! This file sets them up. `courier` takes events to them, through the port in `post`, and `guard`
-//! says which addresses may be called.
+//! This file manages them. `sender` posts events to them through a `transport`, and `address` says
+//! which addresses may be called. `events` lists the same events for those who poll.
 
-mod courier;
-mod guard;
-mod post;
+mod address;
+mod events;
+mod sender;
 mod signature;
+mod transport;
 
 use std::time::Duration;
 
@@ -18,8 +19,8 @@ use kwit_store::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub(crate) use self::post::HttpPost;
-pub use self::post::{Letter, Post, PostReply};
+pub(crate) use self::transport::HttpPost;
+pub use self::transport::{Letter, Post, PostReply};
 use crate::{Engine, Error, Reach, Result};
 
 /// So that one client cannot take up all of a node's turns.
@@ -210,7 +211,7 @@ impl Engine {
     }
 
     fn checked(&self, mut settings: WebhookSettings) -> Result<WebhookSettings> {
-        let url = guard::check_url(&settings.url, self.config.webhooks_allow_private);
+        let url = address::check_url(&settings.url, self.config.webhooks_allow_private);
         settings.url = url.map_err(|message| Error::invalid("invalid-webhook", message))?.into();
         settings.events.sort();
         settings.events.dedup();

@@ -1,0 +1,51 @@
+//! Invoices that cannot go for a cause of their own, such as their buyer, make way for the rest.
+
+use std::{sync::Arc, time::Duration};
+
+use kwit_core::{
+    Problem, State,
+    connector::{Aside, Halt},
+    waits::{after, between},
+};
+use kwit_store::{Action, Hold, InvoiceKey, InvoiceRecord, Tx};
+
+use super::turn::Turn;
+use crate::{Engine, Result, invoices::blocking};
+
+/// A rest is half as long as the trouble has lasted, within these bounds.
+const REST: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(900));
+
+impl Turn<'_> {
+    pub async fn set_aside(&self, keys: Arc<[InvoiceKey]>, aside: Aside) -> Result<(), Halt> {
+        let done = self.commit(move |engine, tx| {
+            for key in tx.still_queued(&keys)? {
+                let mut record = tx.invoice_at(key)?;
+                apply(engine, tx, &mut record, aside.clone())?;
+            }
+            Ok(())
+        });
+        Ok(done.await?)
+    }
+}
+
+fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, aside: Aside) -> Result<()> {
+    let (problem, until) = match aside {
+        Aside::Blocked(problem) => return blocking::block(tx, record, Hold::Person, problem),
+        Aside::Later(problem) => (problem, None),
+        Aside::Until(problem, until) => (problem, Some(until)),
+    };
+    let trouble = between(*record.delivery.trouble_since.get_or_insert(tx.now()), tx.now());
+    if trouble >= engine.config.retry_budget {
+        record.delivery.trouble_since = None;
+        let message = format!("{} That has lasted longer than `retry.budget`.", problem.message);
+        let next_step = "Retry it once the cause is gone, or send it another way and resolve it.".to_owned();
+        return blocking::block(tx, record, Hold::Person, Problem { message, next_step, ..problem });
+    }
+    let rested = after(tx.now(), (trouble / 2).clamp(REST.0, REST.1));
+    record.invoice.next_attempt_at = Some(until.unwrap_or(rested));
+    if record.invoice.problem.as_ref().is_some_and(|known| known.code == problem.code) {
+        return Ok(tx.save_invoice(record)?);
+    }
+    record.invoice.problem = Some(problem);
+    Ok(tx.change_invoice(record, State::Queued, Action::Held)?)
+}

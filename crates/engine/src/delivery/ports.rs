@@ -1,0 +1,155 @@
+//! The ports that a connector is lent for one account.
+
+use std::sync::{Mutex, PoisonError};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Secret, TaxId,
+    connector::{Account, Answers, Documents, Halt, Journal, Receipt},
+};
+use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, ShipmentKey, Tx};
+
+use crate::{Engine, Error, quota::Limiter, tenants::Login};
+
+pub(crate) struct Desk {
+    pub limiter: Limiter,
+    pub login: Login,
+    seller: TaxId,
+    state: Mutex<Secret<Vec<u8>>>,
+    keep_state: KeepState,
+}
+
+type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
+
+impl Desk {
+    pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
+        let mut desk = Self::scratch(engine, &account.name, login);
+        (desk.limiter.lease, desk.state) = (Some(account.lease), Mutex::new(account.state.clone()));
+        desk
+    }
+
+    /// For fetching invoices, which has a state of its own so that it can run beside sending.
+    pub fn for_inbox(
+        engine: &Engine,
+        lease: Lease,
+        name: &AccountName,
+        login: Login,
+        state: Secret<Vec<u8>>,
+    ) -> Self {
+        let mut desk = Self::scratch(engine, name, login);
+        (desk.limiter.lease, desk.state) = (Some(lease), Mutex::new(state));
+        Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..desk }
+    }
+
+    /// For trying a credential out: its calls are metered, but only its keychain is saved.
+    pub fn scratch(engine: &Engine, name: &AccountName, login: Login) -> Self {
+        let limiter = Limiter::unleased(engine, name.channel);
+        Self {
+            limiter,
+            login,
+            seller: name.seller.clone(),
+            state: Mutex::new(Secret::new(Vec::new())),
+            keep_state: |tx, account, state| tx.save_account_state(account, state),
+        }
+    }
+
+    pub fn account(&self) -> Account<'_> {
+        Account {
+            seller: &self.seller,
+            credential: &self.login.material,
+            credential_stamp: &self.login.stamp,
+            journal: self,
+            keychain: self,
+            quota: &self.limiter,
+            documents: self,
+            answers: self,
+            random: &*self.limiter.engine.random,
+        }
+    }
+
+    async fn save(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>, Lease) -> kwit_store::Result<()> + Send + 'static,
+    ) -> Result<(), Halt> {
+        let Some(lease) = self.limiter.lease else { return Ok(()) };
+        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.hold(lease).and_then(|()| work(tx, lease))?)).await?)
+    }
+}
+
+#[async_trait]
+impl Journal for Desk {
+    fn now(&self) -> Timestamp {
+        self.limiter.engine.now()
+    }
+
+    fn state(&self) -> Secret<Vec<u8>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    async fn save_state(&self, state: Secret<Vec<u8>>) -> Result<(), Halt> {
+        let (saved, keep) = (state.clone(), self.keep_state);
+        self.save(move |tx, lease| keep(tx, lease.account, &saved)).await?;
+        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = state;
+        Ok(())
+    }
+
+    async fn save_progress(&self, shipment: i64, progress: Secret<Vec<u8>>) -> Result<(), Halt> {
+        self.save(move |tx, _| tx.save_progress(ShipmentKey(shipment), &progress)).await
+    }
+
+    async fn unclaimed(&self, invoice: InvoiceId, references: Vec<String>) -> Result<Vec<String>, Halt> {
+        let Some(lease) = self.limiter.lease else { return Ok(references) };
+        let unclaimed = self.limiter.engine.read(move |_, tx| {
+            let mut unclaimed = Vec::new();
+            for reference in references {
+                if !tx.is_claimed(lease.account, invoice, &reference)? {
+                    unclaimed.push(reference);
+                }
+            }
+            Ok(unclaimed)
+        });
+        Ok(unclaimed.await?)
+    }
+
+    async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt> {
+        let session = session.to_owned();
+        self.save(move |tx, lease| tx.add_session_receipt(lease.account, &session, &receipt)).await
+    }
+}
+
+#[async_trait]
+impl Documents for Desk {
+    async fn load(&self, ids: &[InvoiceId]) -> Result<Vec<Bytes>, Halt> {
+        let ids = ids.to_vec();
+        let loaded = self.limiter.engine.read(move |_, tx| {
+            ids.iter()
+                .map(|&id| tx.document(id)?.ok_or(Error::Internal("a shipped invoice has no document")))
+                .collect()
+        });
+        Ok(loaded.await?)
+    }
+}
+
+#[async_trait]
+impl Answers for Desk {
+    async fn recall(&self, subject: &str) -> Result<Option<Vec<u8>>, Halt> {
+        let (channel, subject) = (self.limiter.channel, subject.to_owned());
+        Ok(self.limiter.engine.read(move |_, tx| Ok(tx.answer(channel, &subject)?)).await?)
+    }
+
+    async fn keep(&self, subject: &str, answer: Vec<u8>, until: Timestamp) -> Result<(), Halt> {
+        let (channel, subject) = (self.limiter.channel, subject.to_owned());
+        Ok(self
+            .limiter
+            .engine
+            .write(move |_, tx| Ok(tx.keep_answer(channel, &subject, &answer, until)?))
+            .await?)
+    }
+
+    async fn forget(&self, subject: &str) -> Result<(), Halt> {
+        let (channel, subject) = (self.limiter.channel, subject.to_owned());
+        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.forget_answer(channel, &subject)?)).await?)
+    }
+}

@@ -1,0 +1,61 @@
+//! What a store that was restored from a backup must assume: that the one it replaces went on
+//! sending and calling after the copy was made.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Problem,
+    quota::{Window, latest_calls},
+    waits::before,
+};
+use kwit_store::{Hold, InvoiceRecord, Tx};
+
+use crate::{Engine, Result, invoices::blocking};
+
+/// Longer windows are not taken as spent: a day's standstill would cost more than a 429.
+const LONGEST_SPENT: Duration = Duration::from_secs(3600);
+
+impl Engine {
+    /// Marks the store as restored, unless it is a backup that has its marker. `down_since` is when
+    /// the store that it replaces made its last call; without it, that is when this one starts.
+    pub async fn note_restore(&self, down_since: Option<Timestamp>) -> Result<()> {
+        self.write(move |_, tx| {
+            if tx.unused_backup()?.is_none() {
+                let copied_after = tx.last_activity()?.unwrap_or(Timestamp::UNIX_EPOCH);
+                tx.mark_restored(copied_after)?;
+            }
+            Ok(down_since.map_or(Ok(()), |at| tx.end_gap(at.min(tx.now())))?)
+        })
+        .await
+    }
+
+    /// When the backup was made, if this store is one and has not delivered since.
+    pub async fn unused_backup(&self) -> Result<Option<Timestamp>> {
+        self.read(|_, tx| Ok(tx.unused_backup()?)).await
+    }
+}
+
+/// The most calls that the replaced store can have made and that still count, in ascending order.
+pub(crate) fn unlogged_calls(tx: &mut Tx<'_>, windows: &[Window]) -> Result<Vec<Timestamp>> {
+    let windows: Vec<_> = windows.iter().copied().filter(|it| it.length() <= LONGEST_SPENT).collect();
+    let Some(longest) = crate::quota::longest(&windows) else { return Ok(Vec::new()) };
+    let counted_since = before(tx.now(), longest);
+    let gap = tx.gap_after(counted_since)?;
+    Ok(gap.map(|(from, to)| latest_calls(&windows, from.max(counted_since), to)).unwrap_or_default())
+}
+
+/// For a network that would file a copy: blocks an invoice that the replaced store may have sent,
+/// and says whether it did.
+pub(crate) fn block_if_maybe_sent(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
+    if !record.delivery.maybe_filed || !tx.was_backed_up(record.key)? {
+        return Ok(false);
+    }
+    let problem = Problem::new(
+        "restored-backup",
+        "This store was restored from a backup. The invoice may have been sent after the backup was made, \
+         and this network would file a second copy.",
+        "Look it up at the network or ask the buyer, and then resolve it as filed or as not filed.",
+    );
+    blocking::block(tx, record, Hold::Person, problem).map(|()| true)
+}

@@ -1,0 +1,170 @@
+//! Fetching an account's invoices from its network.
+//!
+//! A step is taken at the end of a turn, under the same lease. It may be a long download, so the
+//! account's sending goes on beside it. Invoices commit a few at a time, and the cursor with the
+//! last of a parcel, so a crash can only make some be fetched twice.
+
+mod schedule;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Id, Problem,
+    connector::{Fetch, Halt, Inbox, Parcel, Wish},
+    waits::{after, jittered},
+};
+use kwit_store::{AccountName, AlertKind, AlertSubject, InboxFeed, InboxFeedKey, Lease, Tx};
+
+use crate::{Engine, Error, Result, delivery::Desk, monitoring::Warning};
+
+/// While this node is taking as many steps as it may.
+const SEAT_WAIT: Duration = Duration::from_secs(2);
+const SOONEST: Duration = Duration::from_millis(50);
+const ALERT_REST: Duration = Duration::from_secs(24 * 3600);
+
+/// One step of one feed.
+pub(crate) struct Step<'a> {
+    engine: &'a Engine,
+    inbox: &'a dyn Inbox,
+    desk: Desk,
+    lease: Lease,
+    feed: InboxFeedKey,
+    _seat: tokio::sync::SemaphorePermit<'a>,
+}
+
+pub(crate) enum Next<'a> {
+    Now(Box<Step<'a>>),
+    At(Option<Timestamp>),
+}
+
+impl<'a> Step<'a> {
+    pub async fn next(engine: &'a Engine, lease: Lease, name: &AccountName) -> Result<Next<'a>> {
+        let Some(inbox) = engine.connector(name.channel)?.inbox() else { return Ok(Next::At(None)) };
+        let feed = engine.read(move |_, tx| Ok(tx.next_inbox_feed(lease.account)?)).await?;
+        let Some(feed) = feed else { return Ok(Next::At(None)) };
+        if feed.due_at > Some(engine.now()) {
+            return Ok(Next::At(feed.due_at));
+        }
+        let Ok(_seat) = engine.sync_seats.try_acquire() else {
+            return Ok(Next::At(Some(after(engine.now(), jittered(SEAT_WAIT, engine.jitter())))));
+        };
+        let found = engine
+            .read(move |engine, tx| Ok((engine.login(tx, &feed.name)?, tx.inbox_state(lease.account)?)));
+        // Whatever mends a refused credential wakes its account.
+        let (Some(login), state) = found.await? else { return Ok(Next::At(None)) };
+        if login.is_refused() {
+            return Ok(Next::At(None));
+        }
+        let desk = Desk::for_inbox(engine, lease, name, login, state);
+        Ok(Next::Now(Box::new(Self { engine, inbox, desk, lease, feed: feed.key, _seat })))
+    }
+
+    /// It may be dropped at any point.
+    pub async fn take(self) -> Result<(), Halt> {
+        let halt = match self.fetch().await {
+            Err(Halt::Interrupted) => return Err(Halt::Interrupted),
+            Err(halt) => halt,
+            Ok(()) => return Ok(()),
+        };
+        let noted = self.commit(move |engine, tx, feed| {
+            match halt {
+                Halt::WaitUntil(at) | Halt::Throttled(at) => wait(feed, at, tx.now()),
+                Halt::Unavailable(problem) => {
+                    let Problem { code, network_code, trace_id, .. } = &*problem;
+                    tracing::warn!(code, network_code, trace_id, role = %feed.role, "a sync met a fault");
+                    schedule::stumble(feed, *problem, tx.now(), engine.jitter());
+                }
+                Halt::Credential { problem, retest } => schedule::refuse(feed, *problem, retest, tx.now()),
+                Halt::Aside(_) | Halt::Interrupted => {
+                    return Err(Error::Internal("a sync halted for no cause"));
+                }
+            }
+            let lasting = feed.course.problem.as_ref().filter(|_| feed.course.stalled);
+            lasting.map_or(Ok(()), |problem| engine.alert_on_sync(tx, feed, problem))
+        });
+        Ok(noted.await?)
+    }
+
+    async fn fetch(&self) -> Result<(), Halt> {
+        let beginning = self.inbox.beginning();
+        let wish = self.commit(move |_, tx, feed| {
+            schedule::give_way(feed);
+            let run = schedule::run(&mut feed.course, beginning, tx.now());
+            Ok(Wish { role: feed.role, from: run.place, urgent: run.urgent, progress: feed.progress.clone() })
+        });
+        match self.inbox.fetch(self.desk.account(), &wish.await?).await? {
+            Fetch::Ready(parcel) => self.store(parcel).await,
+            Fetch::Pending { progress, again_at } => {
+                let noted = self.commit(move |_, tx, feed| {
+                    feed.progress = Some(progress);
+                    wait(feed, again_at, tx.now());
+                    Ok(())
+                });
+                Ok(noted.await?)
+            }
+            Fetch::Lapsed(problem) => {
+                self.commit(|_, _, feed| Ok(feed.progress.take())).await?;
+                Err(Halt::Unavailable(Box::new(problem)))
+            }
+        }
+    }
+
+    async fn store(&self, mut parcel: Box<dyn Parcel>) -> Result<(), Halt> {
+        loop {
+            let (arrivals, extent) = parcel.unpack().await?;
+            let is_last = extent.is_some();
+            let stored = self.commit(move |engine, tx, feed| {
+                let now = tx.now();
+                let new = tx.receive(&feed.name, feed.role, arrivals, || Id::new(now, &*engine.random))?;
+                feed.course.run.iter_mut().for_each(|run| run.received += new);
+                let Some(extent) = extent else { return Ok(()) };
+                extent.gap.iter().try_for_each(|gap| engine.alert_on_sync(tx, feed, &gap.problem))?;
+                schedule::advance(feed, extent, now, engine.jitter());
+                Ok(())
+            });
+            stored.await?;
+            self.engine.changed.send_replace(());
+            if is_last {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Changes the feed as it is now, since a person may have changed it meanwhile.
+    async fn commit<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &mut Tx<'_>, &mut InboxFeed) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (lease, key) = (self.lease, self.feed);
+        let committed = self.engine.write(move |engine, tx| {
+            tx.hold(lease)?;
+            let mut feed = tx.inbox_feed(key)?;
+            let value = work(engine, tx, &mut feed)?;
+            tx.save_inbox_feed(&feed)?;
+            Ok(value)
+        });
+        committed.await
+    }
+}
+
+fn wait(feed: &mut InboxFeed, until: Timestamp, now: Timestamp) {
+    feed.due_at = Some(until.max(after(now, SOONEST)));
+}
+
+impl Engine {
+    fn alert_on_sync(&self, tx: &mut Tx<'_>, feed: &InboxFeed, problem: &Problem) -> Result<()> {
+        let AccountName { client, channel, seller } = feed.name.clone();
+        let name = format!("sync {client} {channel} {seller} {}", problem.code);
+        let message = format!("The inbox of {seller} may lack invoices. {}", problem.message);
+        let about = AlertSubject {
+            client: Some(client),
+            channel: Some(channel),
+            seller: Some(seller),
+            code: Some(problem.code.clone()),
+            credential: tx.credential_of(&feed.name)?.map(|credential| credential.id),
+            ..Default::default()
+        };
+        self.raise_once(tx, &name, ALERT_REST, Warning { kind: AlertKind::InboxIncomplete, message, about })
+    }
+}

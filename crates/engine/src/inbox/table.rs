@@ -1,0 +1,77 @@
+//! Received invoices as a table, and the names of their files.
+
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream};
+use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice};
+
+use crate::{
+    Engine, Reach, Result,
+    invoices::export::{
+        plain,
+        table::{self, Column, text},
+    },
+};
+
+const INVOICES_A_PAGE: u32 = 500;
+
+const COLUMNS: &[Column<ReceivedInvoice>] = &[
+    ("id", |it| text(Some(it.id))),
+    ("client", |it| text(Some(&it.client))),
+    ("channel", |it| text(Some(it.channel))),
+    ("roles", |it| it.roles.iter().map(|role| role.as_str()).collect::<Vec<_>>().join(" ")),
+    ("number", |it| text(it.particulars.number.as_ref())),
+    ("type", |it| text(it.particulars.kind.as_ref())),
+    ("issue_date", |it| text(it.particulars.issue_date)),
+    ("seller_tax_id", |it| text(it.particulars.seller.tax_id.as_ref())),
+    ("seller_name", |it| text(it.particulars.seller.name.as_ref())),
+    ("buyer_tax_id", |it| text(it.particulars.buyer.tax_id.as_ref())),
+    ("buyer_name", |it| text(it.particulars.buyer.name.as_ref())),
+    ("currency", |it| text(it.particulars.currency.as_ref())),
+    // Not `text`, since a negative total must stay a number.
+    ("total", |it| it.particulars.total.map(String::from).unwrap_or_default()),
+    ("network_id", |it| text(Some(&it.network_id))),
+    ("accepted_at", |it| text(it.particulars.accepted_at)),
+    ("form", |it| text(it.particulars.form.as_ref())),
+    ("sha256", |it| text(Some(it.sha256))),
+    ("received_at", |it| text(Some(it.received_at))),
+];
+
+impl Engine {
+    /// A CSV, in pieces. The first page is read at once, so that most faults show before anything
+    /// has been sent. After an error it ends, and what came before is not the whole.
+    pub async fn inbox_table(
+        &self,
+        reach: &Reach,
+        filter: InboxFilter,
+    ) -> Result<impl Stream<Item = Result<Bytes>> + Send + use<>> {
+        let (engine, reach) = (self.clone(), reach.clone());
+        let piece = move |cursor: Option<String>| {
+            let (engine, reach, filter) = (engine.clone(), reach.clone(), filter.clone());
+            async move {
+                let is_first = cursor.is_none();
+                let paging = Paging { cursor, limit: Some(INVOICES_A_PAGE) };
+                let Page { items, next } = engine.inbox(&reach, filter, paging).await?;
+                table::write(COLUMNS, items.iter(), is_first).map(|rows| (Bytes::from(rows), next))
+            }
+        };
+        let (first, next) = piece(None).await?;
+        let rest = stream::try_unfold(next, move |cursor| {
+            let coming = cursor.map(|cursor| piece(Some(cursor)));
+            async move {
+                match coming {
+                    Some(coming) => coming.await.map(Some),
+                    None => Ok(None),
+                }
+            }
+        });
+        Ok(stream::iter([Ok(first)]).chain(rest))
+    }
+}
+
+/// A file name without its extension that every system takes. It never changes, and no two of a
+/// client's invoices share one.
+pub fn received_file_stem(invoice: &ReceivedInvoice) -> String {
+    let day = invoice.particulars.issue_date.map_or("undated".to_owned(), |day| day.to_string());
+    let number = invoice.particulars.number.as_deref().unwrap_or_default();
+    format!("{day}_{}_{}", plain(number), plain(&invoice.network_id))
+}

@@ -1,0 +1,70 @@
+//! Blocking invoices on an outside cause, and letting them go when it clears.
+
+use kwit_core::{Problem, State};
+use kwit_store::{AccountKey, AccountName, Action, Change, Hold, InvoiceKey, InvoiceRecord, Lease, Tx};
+
+use crate::{Engine, Result};
+
+/// Invoices are changed this many at a time, to bound memory.
+const CHUNK: u32 = 500;
+
+impl Engine {
+    /// A call that was under way as the credential was removed or refused sets its invoices going
+    /// again when it ends. No turn would follow them, and nobody would be told.
+    pub(crate) fn block_stragglers(&self, tx: &mut Tx<'_>, lease: Lease, name: &AccountName) -> Result<()> {
+        tx.hold(lease)?;
+        let tallies = tx.tallies(Some(&name.client))?;
+        let has_any = tallies.iter().any(|tally| tally.account == *name && tally.state.is_under_way());
+        let problem = self.credential_problem(tx, name)?.filter(|_| has_any);
+        problem.map_or(Ok(()), |problem| block_account(tx, lease.account, &problem))
+    }
+}
+
+/// Cuts a list that is sorted by account into chunks of one account each. A transaction that locks
+/// only one cannot deadlock.
+pub(crate) fn by_account(invoices: &[(AccountKey, InvoiceKey)]) -> Vec<(AccountKey, Vec<InvoiceKey>)> {
+    let chunks = invoices.chunk_by(|one, other| one.0 == other.0).flat_map(|all| all.chunks(CHUNK as usize));
+    chunks.map(|chunk| (chunk[0].0, chunk.iter().map(|&(_, key)| key).collect())).collect()
+}
+
+pub(crate) fn block(tx: &mut Tx<'_>, record: &mut InvoiceRecord, hold: Hold, problem: Problem) -> Result<()> {
+    record.delivery.hold = Some(hold);
+    record.invoice.problem = Some(problem);
+    Ok(tx.change_invoice(record, State::Blocked, Action::Held)?)
+}
+
+/// Blocks all that the account has under way, for want of a credential.
+pub(crate) fn block_account(tx: &mut Tx<'_>, account: AccountKey, problem: &Problem) -> Result<()> {
+    loop {
+        let records = tx.invoices_under_way(account, CHUNK)?;
+        if records.is_empty() {
+            return Ok(());
+        }
+        records
+            .into_iter()
+            .try_for_each(|mut record| block(tx, &mut record, Hold::Credential, problem.clone()))?;
+    }
+}
+
+/// Sets an invoice going again. While an attempt is unsettled, that means asking about it, and
+/// never sending.
+pub(crate) fn resume(tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: impl Into<Change>) -> Result<()> {
+    record.invoice.problem = None;
+    record.invoice.next_attempt_at = None;
+    let state = match record.delivery.shipment {
+        Some(shipment) => tx.hasten_shipment(shipment).map(|()| State::Reconciling)?,
+        None => State::Queued,
+    };
+    tx.change_invoice(record, state, change)?;
+    Ok(tx.wake_account(record.account, tx.now())?)
+}
+
+pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, hold: Hold) -> Result<()> {
+    loop {
+        let records = tx.held_invoices(account, hold, CHUNK)?;
+        if records.is_empty() {
+            return Ok(());
+        }
+        records.into_iter().try_for_each(|mut record| resume(tx, &mut record, Action::Resumed))?;
+    }
+}

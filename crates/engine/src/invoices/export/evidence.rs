@@ -1,0 +1,91 @@
+//! All that Kwit knows of one invoice, as a ZIP for an auditor or a network's support.
+
+use bytes::Bytes;
+use kwit_core::{AttemptReason, InvoiceId, Sha256};
+use kwit_store::{Attempt, InvoiceRecord, Tx};
+use serde::Serialize;
+
+use super::{
+    document_extension, plain, receipt_extension,
+    zip::{File, Zip},
+};
+use crate::{Engine, Error, Reach, Result, invoices::within, runtime::offload};
+
+/// One invoice's evidence ZIP.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    /// Plain ASCII, with its extension.
+    pub file_name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Serialize)]
+struct Explained {
+    #[serde(flatten)]
+    attempt: Attempt,
+    why: &'static str,
+}
+
+impl Engine {
+    /// From one snapshot. What does not exist yet, such as a receipt, is left out.
+    pub async fn evidence(&self, reach: &Reach, id: InvoiceId) -> Result<Evidence> {
+        let reach = reach.clone();
+        let gathered = self.read(move |_, tx| {
+            let record = within(&reach, tx.invoice(id)?)?;
+            Ok((papers(tx, &record)?, record.invoice))
+        });
+        let (mut papers, invoice) = gathered.await?;
+        offload(move || {
+            let sums: String =
+                papers.iter().map(|(name, bytes)| format!("{}  {name}\n", Sha256::of(bytes))).collect();
+            papers.push(("SHA256SUMS".to_owned(), sums.into()));
+            let files =
+                papers.into_iter().map(|(name, bytes)| File { name, modified_at: invoice.updated_at, bytes });
+            let mut zip = Zip::new();
+            let bytes = [zip.add(&files.collect::<Vec<_>>())?, zip.finish()?].concat();
+            Ok(Evidence { file_name: format!("evidence_{}_{id}.zip", plain(&invoice.number)), bytes })
+        })
+        .await?
+    }
+}
+
+fn papers(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<(String, Bytes)>> {
+    let explain = |attempt: Attempt| Explained { why: why(attempt.reason), attempt };
+    let attempts: Vec<_> = tx.attempts(record.key)?.into_iter().map(explain).collect();
+    let mut papers = vec![
+        ("invoice.json".to_owned(), json(&record.invoice)?),
+        ("attempts.json".to_owned(), json(&attempts)?),
+        ("history.json".to_owned(), json(&tx.history(record.key)?)?),
+    ];
+    let document = tx.document(record.invoice.id)?;
+    papers.extend(document.map(|bytes| (format!("document.{}", document_extension(&bytes)), bytes)));
+    papers.extend(tx.source(record.key)?.map(|bytes| ("source.json".to_owned(), bytes.into())));
+    // A session's receipt says nothing of an invoice that the session refused.
+    let session_receipt = tx.session_receipt(record)?.filter(|_| record.invoice.network_id.is_some());
+    for (name, receipt) in [("receipt", tx.receipt(record.key)?), ("session-receipt", session_receipt)] {
+        papers.extend(receipt.map(|it| (format!("{name}.{}", receipt_extension(&it)), it.bytes)));
+    }
+    Ok(papers)
+}
+
+fn why(reason: AttemptReason) -> &'static str {
+    match reason {
+        AttemptReason::First => "It was the first attempt.",
+        AttemptReason::NotFiled => {
+            "The attempt before filed nothing: it was never sent, was throttled or was refused."
+        }
+        AttemptReason::ProvenDead => {
+            "The network's own records showed that the attempt before filed nothing."
+        }
+        AttemptReason::CopyDetectable => {
+            "The attempt before may have filed it, and the network detects a copy."
+        }
+        AttemptReason::Decision => "A person said that the attempt before filed nothing; see the history.",
+    }
+}
+
+fn json(value: &impl Serialize) -> Result<Bytes> {
+    serde_json::to_vec_pretty(value)
+        .map(Bytes::from)
+        .map_err(|_| Error::Internal("evidence cannot be written"))
+}

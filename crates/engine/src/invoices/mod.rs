@@ -1,0 +1,16 @@
+//! Stored invoices: reading them, deciding about them, blocking them and exporting them.
+
+pub(crate) mod blocking;
+mod decisions;
+pub(crate) mod export;
+mod pdf;
+mod queries;
+mod watch;
+
+pub(crate) use self::queries::within;
+pub use self::{
+    decisions::{Decision, Resolution},
+    export::{Evidence, Export, ExportFormat, document_extension, receipt_extension},
+    queries::InvoiceDetail,
+    watch::Watch,
+};

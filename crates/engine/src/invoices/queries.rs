@@ -1,0 +1,137 @@
+//! Reading invoices, their documents and their receipts.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use kwit_core::{Invoice, InvoiceId, Proof, State, connector::Receipt};
+use kwit_store::{Attempt, HistoryEntry, InvoiceFilter, InvoiceRecord, Page, Paging, Tx};
+use serde::Serialize;
+use tokio::time::{Instant, timeout};
+use utoipa::ToSchema;
+
+use super::Watch;
+use crate::{Engine, Error, Reach, Result};
+
+/// An invoice with how it got to where it is.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct InvoiceDetail {
+    #[serde(flatten)]
+    pub invoice: Invoice,
+    pub attempts: Vec<Attempt>,
+    pub history: Vec<HistoryEntry>,
+}
+
+/// The invoice, if the caller may know of it.
+pub(crate) fn within(reach: &Reach, found: Option<InvoiceRecord>) -> Result<InvoiceRecord> {
+    found.filter(|record| reach.covers(&record.invoice.client)).ok_or(Error::NotFound("invoice"))
+}
+
+impl Engine {
+    pub async fn invoice(&self, reach: &Reach, id: InvoiceId) -> Result<InvoiceDetail> {
+        self.with_invoice(reach, id, |tx, record| {
+            Ok(InvoiceDetail {
+                attempts: tx.attempts(record.key)?,
+                history: tx.history(record.key)?,
+                invoice: record.invoice,
+            })
+        })
+        .await
+    }
+
+    /// Waits up to `wait` for the invoice to have a verdict or to need a person.
+    pub async fn await_verdict(&self, reach: &Reach, id: InvoiceId, wait: Duration) -> Result<InvoiceDetail> {
+        let (mut changes, until) = (self.changed.subscribe(), Instant::now() + wait);
+        loop {
+            let state = self.with_invoice(reach, id, |_, record| Ok(record.invoice.state)).await?;
+            let left = until.saturating_duration_since(Instant::now());
+            if !state.is_under_way() || left.is_zero() {
+                return self.invoice(reach, id).await;
+            }
+            tokio::time::sleep(Watch::SOONEST.min(left)).await;
+            let _ = timeout(left.min(self.config.idle_poll), changes.changed()).await;
+        }
+    }
+
+    pub async fn invoices(
+        &self,
+        reach: &Reach,
+        mut filter: InvoiceFilter,
+        paging: Paging,
+    ) -> Result<Page<Invoice>> {
+        filter.client = reach.narrow(filter.client)?;
+        self.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?.map(|record| record.invoice))).await
+    }
+
+    /// Several invoices from one snapshot, in the order asked for.
+    pub async fn invoices_by_id(&self, reach: &Reach, ids: Vec<InvoiceId>) -> Result<Vec<Invoice>> {
+        let reach = reach.clone();
+        self.read(move |_, tx| ids.iter().map(|&id| Ok(within(&reach, tx.invoice(id)?)?.invoice)).collect())
+            .await
+    }
+
+    /// The invoice and the bytes that are sent.
+    pub async fn document(&self, reach: &Reach, id: InvoiceId) -> Result<(Invoice, Bytes)> {
+        self.with_invoice(reach, id, move |tx, record| {
+            let pending = || {
+                Error::conflict(
+                    "document-pending",
+                    "The XML is made once the original invoice has its number.",
+                )
+            };
+            Ok((record.invoice, tx.document(id)?.ok_or_else(pending)?))
+        })
+        .await
+    }
+
+    /// The invoice's own proof. Asking for one that is not archived yet puts it first in line.
+    pub async fn receipt(&self, reach: &Reach, id: InvoiceId) -> Result<Receipt> {
+        let (receipt, record) =
+            self.with_invoice(reach, id, |tx, record| Ok((tx.receipt(record.key)?, record))).await?;
+        if let Some(receipt) = receipt {
+            return Ok(receipt);
+        }
+        let error = missing_receipt(&record.invoice);
+        if record.invoice.state == State::Accepted {
+            self.change(move |_, tx| {
+                tx.lock_invoice(id)?;
+                if tx.hasten_receipt(record.key)? {
+                    tx.wake_account(record.account, tx.now())?;
+                }
+                Ok(())
+            })
+            .await?;
+        }
+        Err(error)
+    }
+
+    /// The network's proof for the whole session that holds the invoice.
+    pub async fn session_receipt(&self, reach: &Reach, id: InvoiceId) -> Result<Receipt> {
+        self.with_invoice(reach, id, |tx, record| {
+            let receipt = tx.session_receipt(&record)?.filter(|_| record.invoice.state == State::Accepted);
+            receipt.ok_or_else(|| missing_receipt(&record.invoice))
+        })
+        .await
+    }
+
+    async fn with_invoice<T: Send + 'static>(
+        &self,
+        reach: &Reach,
+        id: InvoiceId,
+        work: impl FnOnce(&mut Tx<'_>, InvoiceRecord) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let reach = reach.clone();
+        self.read(move |_, tx| within(&reach, tx.invoice(id)?).and_then(|record| work(tx, record))).await
+    }
+}
+
+fn missing_receipt(invoice: &Invoice) -> Error {
+    match invoice.state {
+        State::Accepted if invoice.proof == Some(Proof::Operator) => {
+            Error::NotFound("receipt: a person resolved this invoice")
+        }
+        State::Rejected | State::Cancelled | State::Resolved => {
+            Error::NotFound("receipt: the invoice was not accepted")
+        }
+        _ => Error::conflict("receipt-pending", "The receipt has not been fetched from the network yet."),
+    }
+}

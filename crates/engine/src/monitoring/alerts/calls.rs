@@ -1,0 +1,77 @@
+//! Alerts about quota and the breaker, raised in the limiter's own transactions.
+
+use std::time::Duration;
+
+use kwit_core::{TaxId, connector::Meter, quota::Outlook, waits::before};
+use kwit_store::{AlertKind, AlertSubject, Tx};
+
+use super::Warning;
+use crate::{Result, quota::Limiter};
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+const LONG_RETRY_AFTER: Duration = Duration::from_secs(60);
+const REPEATED_429S: u64 = 3;
+const REPEATED_WITHIN: Duration = Duration::from_secs(900);
+
+/// A breaker that opens again within this is the same outage.
+const SAME_OUTAGE: Duration = Duration::from_secs(600);
+
+impl Limiter {
+    /// `outlook` is as it was before the grant that has just been given.
+    pub(crate) fn alert_on_grant(&self, tx: &mut Tx<'_>, meter: &Meter, outlook: &Outlook) -> Result<()> {
+        let Some((used, usable)) = filling(outlook) else { return Ok(()) };
+        let (name, about) = self.subject(tx, meter)?;
+        let message = format!("{used} of the {usable} `{}` calls that an hour allows are used.", meter.group);
+        let warning = Warning { kind: AlertKind::QuotaFilling, message, about };
+        self.engine.raise_once(tx, &format!("filling {name}"), HOUR, warning)
+    }
+
+    pub(crate) fn alert_on_429(&self, tx: &mut Tx<'_>, meter: &Meter, retry_after: Duration) -> Result<()> {
+        let (name, about) = self.subject(tx, meter)?;
+        let (seen, seconds) = (tx.note_sign(&format!("429 {name}"), REPEATED_WITHIN)?, retry_after.as_secs());
+        let message = if retry_after >= LONG_RETRY_AFTER {
+            format!("The network has stopped `{}` calls for {seconds} s.", meter.group)
+        } else if seen >= REPEATED_429S {
+            format!(
+                "The network has answered {seen} `{}` calls with 429, the last for {seconds} s.",
+                meter.group
+            )
+        } else {
+            return Ok(());
+        };
+        let warning = Warning { kind: AlertKind::Throttled, message, about };
+        self.engine.raise_once(tx, &format!("throttled {name}"), HOUR, warning)
+    }
+
+    pub(crate) fn alert_on_open_breaker(&self, tx: &mut Tx<'_>, cause: &str) -> Result<()> {
+        let (channel, egress) = (self.channel, &self.engine.config.egress);
+        let message = format!("Calls to {channel} from the address `{egress}` are suspended: {cause}.");
+        let about = AlertSubject { channel: Some(channel), ..Default::default() };
+        let warning = Warning { kind: AlertKind::BreakerOpen, message, about };
+        self.engine.raise_once(tx, &format!("breaker {channel} {egress}"), SAME_OUTAGE, warning)
+    }
+
+    /// A taxpayer's quota concerns the client whose call it was; an address's, the installation.
+    fn subject(&self, tx: &mut Tx<'_>, meter: &Meter) -> Result<(String, AlertSubject)> {
+        let account = self.lease.filter(|_| !meter.context.is_empty()).map(|lease| lease.account);
+        let client = account.map(|account| tx.account_client(account)).transpose()?.flatten();
+        let owner = client.as_ref().map_or("", |client| client.as_str());
+        let name = format!("{} {} {} {owner}", self.channel, meter.context, meter.group);
+        // A context may also be a host's name, which is not in a tax id's spelling.
+        let seller =
+            client.as_ref().map(|_| TaxId::new(&meter.context)).filter(|id| id.as_str() == meter.context);
+        let code = Some(meter.group.to_owned());
+        Ok((name, AlertSubject { client, channel: Some(self.channel), seller, code, ..Default::default() }))
+    }
+}
+
+/// The calls used and usable, if an hourly window is nine tenths full, or half full at a pace
+/// that would fill it.
+fn filling(outlook: &Outlook) -> Option<(u64, u64)> {
+    let hourly = outlook.usage().find(|usage| usage.window.length() == HOUR)?;
+    let (used, usable) = (u64::from(hourly.used) + 1, u64::from(hourly.window.calls));
+    let earlier = outlook.answered.partition_point(|&at| at <= before(outlook.now, HOUR / 4));
+    let pace = (outlook.answered.len() - earlier + 1) as u64 * 4;
+    (used * 10 >= usable * 9 || used * 2 >= usable && pace >= usable).then_some((used, usable))
+}

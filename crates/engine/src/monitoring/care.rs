@@ -1,0 +1,258 @@
+//! The care list: what needs a person, why, and how much time is left.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use kwit_core::{CareKind, Channel, ClientId, Invoice, Problem, Sha256, State};
+use kwit_store::{
+    Action, CareFilter, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page, Paging,
+    SourceDocument, Tx,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{Decision, Engine, Error, Reach, Result, invoices::blocking};
+
+/// One thing that needs a person. It leaves the list by itself once it is put right.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct CareEntry {
+    /// The same for as long as the entry points at the same thing.
+    pub id: String,
+    pub kind: CareKind,
+    pub client: ClientId,
+    pub channel: Channel,
+    /// The problem's code, or the kind again where there is no problem but the time.
+    pub code: String,
+    pub cause: String,
+    pub next_step: String,
+    pub since: Timestamp,
+    /// The invoice's legal deadline, with any extension.
+    pub deadline_at: Option<Timestamp>,
+    /// Until that deadline; negative once it has passed.
+    pub seconds_left: Option<i64>,
+    pub references: CareReferences,
+    /// What it points at. All but one of these are null.
+    pub invoice: Option<Invoice>,
+    pub credential: Option<Credential>,
+    pub source_document: Option<SourceDocument>,
+}
+
+/// What a network's support asks for.
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+pub struct CareReferences {
+    /// The network's references for the latest attempt and its session.
+    pub reference: Option<String>,
+    pub session: Option<String>,
+    pub attempted_at: Option<Timestamp>,
+    pub sha256: Option<Sha256>,
+    pub network_code: Option<String>,
+    pub network_message: Option<String>,
+    pub trace_id: Option<String>,
+}
+
+/// How long the care list is.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct CareCounts {
+    pub total: u64,
+    #[schema(value_type = BTreeMap<String, u64>)]
+    pub kinds: BTreeMap<CareKind, u64>,
+    /// For each client that has entries.
+    #[schema(value_type = BTreeMap<String, u64>)]
+    pub clients: BTreeMap<ClientId, u64>,
+}
+
+/// What retrying many entries came to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct CareRetried {
+    pub retried: u64,
+    /// Those that a retry cannot help, such as a rejected invoice or one with no credential.
+    pub skipped: u64,
+}
+
+impl Engine {
+    /// Credentials first, and then invoices, earliest deadline first.
+    pub async fn care(
+        &self,
+        reach: &Reach,
+        mut filter: CareFilter,
+        paging: Paging,
+    ) -> Result<Page<CareEntry>> {
+        filter.client = reach.narrow(filter.client)?;
+        self.read(move |engine, tx| {
+            let Page { items, next } = tx.care(&filter, &paging)?;
+            Ok(Page {
+                items: items.into_iter().map(|record| entry(engine, tx, record)).collect::<Result<_>>()?,
+                next,
+            })
+        })
+        .await
+    }
+
+    pub async fn care_counts(&self, reach: &Reach, client: Option<ClientId>) -> Result<CareCounts> {
+        let only = reach.narrow(client)?;
+        let kinds = CareKind::ALL.iter().map(|&kind| (kind, 0)).collect();
+        let mut counts = CareCounts { total: 0, kinds, clients: BTreeMap::new() };
+        for (client, kind, count) in self.read(move |_, tx| Ok(tx.care_counts(only.as_ref())?)).await? {
+            counts.total += count;
+            *counts.kinds.entry(kind).or_default() += count;
+            *counts.clients.entry(client).or_default() += count;
+        }
+        Ok(counts)
+    }
+
+    /// Retries each entry that matches, as [`Engine::retry`] would: an unsettled attempt is asked
+    /// about, never repeated. It commits as it goes, so after an error it can simply be run again.
+    pub async fn retry_care(
+        &self,
+        reach: &Reach,
+        mut filter: CareFilter,
+        decision: Decision,
+    ) -> Result<CareRetried> {
+        filter.client = reach.narrow(filter.client)?;
+        let (change, asked) = (decision.into_change(Action::Retried)?, filter.clone());
+        let (invoices, credentials) = self
+            .read(move |_, tx| Ok((tx.invoices_in_care(&asked)?, tx.credentials_in_care(&asked)?)))
+            .await?;
+
+        let mut total = self.retry_sources_in_care(filter.clone(), change.clone()).await?;
+        for (account, keys) in blocking::by_account(&invoices) {
+            let (filter, change) = (filter.clone(), change.clone());
+            let chunk = self.change(move |engine, tx| {
+                tx.lock_account_at(account)?;
+                for key in keys {
+                    // One that has left the list meanwhile needs nothing more.
+                    if tx.is_in_care(&filter, key)? {
+                        let mut record = tx.invoice_at(key)?;
+                        match engine.retry_in(tx, &mut record, change.clone()) {
+                            Ok(()) => total.retried += 1,
+                            Err(Error::Conflict { .. }) => total.skipped += 1,
+                            Err(error) => return Err(error),
+                        }
+                    }
+                }
+                tx.wake_account(account, tx.now())?;
+                Ok(total)
+            });
+            total = chunk.await?;
+        }
+        for record in credentials {
+            let CareSubject::Credential(credential) = record.subject else { continue };
+            if credential.status == CredentialStatus::Refused {
+                self.change(move |_, tx| retry_credential(tx, &credential)).await?;
+                total.retried += 1;
+            } else {
+                total.skipped += 1;
+            }
+        }
+        tracing::info!(retried = total.retried, skipped = total.skipped, "care list retried by a person");
+        Ok(total)
+    }
+}
+
+/// Has a worker log in with it now, unless it has been given another chance since it was listed.
+fn retry_credential(tx: &mut Tx<'_>, listed: &Credential) -> Result<()> {
+    let account = tx.lock_account(&listed.account())?;
+    let unchanged =
+        |it: &Credential| it.status == CredentialStatus::Refused && it.tested_at == listed.tested_at;
+    if let Some(credential) = tx.credential(listed.id)?.filter(unchanged) {
+        tx.save_credential(&Credential { retest_at: Some(tx.now()), ..credential })?;
+        tx.wake_account(account, tx.now())?;
+    }
+    Ok(())
+}
+
+fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
+    let CareRecord { kind, code, since, subject, .. } = record;
+    let (id, client, channel, problem) = match &subject {
+        CareSubject::Credential(it) => {
+            (format!("credential-{}", it.id), it.client.clone(), it.channel, credential_problem(it, &code))
+        }
+        CareSubject::Invoice(record) => {
+            let it = &record.invoice;
+            (format!("invoice-{}", it.id), it.client.clone(), it.channel, invoice_problem(kind, record))
+        }
+        CareSubject::Source(record) => {
+            let (it, (channel, problem)) = (&record.document, engine.source_trouble(&record.document)?);
+            (format!("source-{}", record.key), it.client.clone(), channel, problem)
+        }
+    };
+    let Problem { message: cause, next_step, network_code, network_message, trace_id, .. } = problem;
+    let mut references = CareReferences { network_code, network_message, trace_id, ..Default::default() };
+    let mut source = None;
+    let (invoice, credential) = match subject {
+        CareSubject::Source(record) => {
+            source = Some(*record);
+            (None, None)
+        }
+        CareSubject::Credential(credential) => (None, Some(*credential)),
+        CareSubject::Invoice(record) => {
+            references.sha256 = record.invoice.sha256;
+            if let Some(attempt) = tx.attempts(record.key)?.pop() {
+                references.reference = attempt.reference;
+                references.session = attempt.session;
+                references.attempted_at = Some(attempt.started_at);
+            }
+            (Some(record.invoice), None)
+        }
+    };
+    let deadline_at = invoice.as_ref().and_then(|it| it.extended_deadline_at.or(it.deadline_at));
+    let deadline_at = deadline_at.or(source.as_ref().and_then(|it| it.deadline_at));
+    Ok(CareEntry {
+        id,
+        kind,
+        client,
+        channel,
+        code,
+        cause,
+        next_step,
+        since,
+        deadline_at,
+        seconds_left: deadline_at.map(|at| at.duration_since(tx.now()).as_secs()),
+        references,
+        invoice,
+        credential,
+        source_document: source.map(|it| it.document),
+    })
+}
+
+fn credential_problem(credential: &Credential, code: &str) -> Problem {
+    credential.problem.clone().filter(|problem| problem.code == code).unwrap_or_else(|| {
+        let message = format!("A certificate of the credential for {} has expired.", credential.seller);
+        Problem::new(code, message, "Get a new certificate and replace the credential.")
+    })
+}
+
+fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {
+    let (state, known) = (record.invoice.state, record.invoice.problem.clone());
+    if let Some(problem) = known.clone().filter(|_| !state.is_under_way()) {
+        return problem;
+    }
+    let lead = match kind {
+        CareKind::Late => "The deadline has passed.",
+        _ => "It was handed over more than an hour ago.",
+    };
+    let (standing, next_step) = match state {
+        State::Queued if record.delivery.awaits.is_some() => (
+            "It waits for the verdict on the invoice that it refers to, or on an earlier correction of that.",
+            "See to that invoice; this one follows.",
+        ),
+        State::Queued => (
+            "It has not been sent yet.",
+            "Kwit still sends it. Check the limits and announced outages for what holds it back.",
+        ),
+        State::Reconciling => (
+            "Whether the network has it is not known.",
+            "Kwit keeps asking. Do not file it another way; if you can look it up at the network, resolve it.",
+        ),
+        _ => (
+            "The network has not decided.",
+            "Kwit keeps asking. If this goes on, give the references to the network's support.",
+        ),
+    };
+    let setback = known.as_ref().map(|problem| format!(" {}", problem.message)).unwrap_or_default();
+    let (message, next_step) = (format!("{lead} {standing}{setback}"), next_step.to_owned());
+    match known {
+        Some(problem) => Problem { message, next_step, ..problem },
+        None => Problem::new(kind.as_str(), message, next_step),
+    }
+}

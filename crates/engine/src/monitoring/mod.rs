@@ -1,0 +1,22 @@
+//! Telling people how things are going.
+//!
+//! `care` lists what needs a person, and `alerts` announces it. `status`, `overview` and `metrics`
+//! give the figures. `outages` follows the networks' announcements, which can extend deadlines.
+
+mod alerts;
+mod care;
+mod metrics;
+mod outages;
+mod overview;
+mod status;
+
+pub(crate) use self::{
+    alerts::{Recounts, Warning},
+    metrics::{Counters, Refusal},
+    outages::Passes,
+};
+pub use self::{
+    care::{CareCounts, CareEntry, CareReferences, CareRetried},
+    overview::{Throughput, ThroughputInterval},
+    status::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding},
+};

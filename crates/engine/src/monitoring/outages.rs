@@ -1,0 +1,115 @@
+//! Announced outages, and the later deadlines that they give. Sending never looks at any of this.
+
+use std::time::Duration;
+
+use kwit_core::{
+    Channel, Environment,
+    connector::{Halt, OutageFeed},
+    deadline::Announcement,
+};
+use kwit_store::{Action, Outage, Tx};
+
+use crate::{Engine, Result, invoices::blocking, quota::Limiter};
+
+/// What one pass over the deadlines went by. While a failure lasts, that includes the hour.
+#[derive(Clone, PartialEq)]
+struct Grounds {
+    outages: Vec<Outage>,
+    hour: Option<i64>,
+}
+
+/// The grounds of this node's last two passes. A pass is made twice, since an invoice that was
+/// being taken in during the first may have gone by the announcements from before it.
+#[derive(Default)]
+pub(crate) struct Passes([Option<Grounds>; 2]);
+
+impl Engine {
+    /// The latest to start first. They are public, so any caller may see them.
+    pub async fn outages(&self) -> Result<Vec<Outage>> {
+        self.read(|_, tx| Ok(tx.outages()?)).await
+    }
+
+    pub(crate) fn feed_period(&self) -> Duration {
+        // Someone who has just scripted an outage is waiting to see it.
+        Duration::from_secs(if self.config.environment == Environment::Sandbox { 5 } else { 60 })
+    }
+
+    pub(crate) async fn follow_outages(&self, passes: &mut Passes) -> Result<()> {
+        for feed in &self.networks.outage_feeds {
+            self.read_feed(&**feed).await?;
+        }
+        let outages = self.outages().await?;
+        let lasting = outages.iter().any(|it| it.announcement.end.is_none());
+        let grounds = Some(Grounds { outages, hour: lasting.then(|| self.now().as_second() / 3600) });
+        if passes.0.iter().any(|earlier| *earlier != grounds) {
+            for feed in &self.networks.outage_feeds {
+                self.extend_deadlines(feed.channel()).await?;
+            }
+            passes.0 = [passes.0[1].take(), grounds];
+        }
+        Ok(())
+    }
+
+    async fn read_feed(&self, feed: &dyn OutageFeed) -> Result<()> {
+        let (channel, binding) = (feed.channel(), feed.is_binding());
+        match feed.announcements(&Limiter::unleased(self, channel)).await {
+            Ok(announced) => self.write(move |_, tx| store(tx, channel, binding, announced)).await,
+            Err(Halt::WaitUntil(_)) => Ok(()),
+            Err(halt) => {
+                tracing::warn!(%channel, %halt, "the outage feed could not be read");
+                Ok(())
+            }
+        }
+    }
+
+    async fn extend_deadlines(&self, channel: Channel) -> Result<()> {
+        let (announced, dates) = self
+            .read(move |_, tx| Ok((tx.binding_announcements(channel)?, tx.extensible_dates(channel)?)))
+            .await?;
+        for date in dates {
+            let extended = self.config.deadlines.extended(channel, date, &announced, self.now());
+            let wrong = self.read(move |_, tx| Ok(tx.wrongly_extended(channel, date, extended)?)).await?;
+            for (account, keys) in blocking::by_account(&wrong) {
+                let changed = self.change(move |_, tx| {
+                    tx.lock_account_at(account)?;
+                    for key in keys {
+                        let mut record = tx.invoice_at(key)?;
+                        if record.invoice.extended_deadline_at != extended {
+                            record.invoice.extended_deadline_at = extended;
+                            let state = record.invoice.state;
+                            tx.change_invoice(&mut record, state, Action::DeadlineExtended)?;
+                        }
+                    }
+                    Ok(())
+                });
+                changed.await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn store(tx: &mut Tx<'_>, channel: Channel, binding: bool, announced: Vec<Announcement>) -> Result<()> {
+    let stored = tx.outages()?;
+    // A feed forgets what is long over. Anything else that it drops must not go on extending.
+    let dropped =
+        |it: &&Outage| it.channel == channel && announced.iter().all(|new| new.id != it.announcement.id);
+    for outage in stored.iter().filter(dropped) {
+        let Announcement { start, end, .. } = outage.announcement;
+        if start > tx.now() {
+            tx.remove_outage(outage)?;
+        } else if end.is_none() {
+            let announcement = Announcement { end: Some(start), ..outage.announcement.clone() };
+            tx.put_outage(&Outage { announcement, ..outage.clone() })?;
+        }
+    }
+    for announcement in announced {
+        let outage = Outage { channel, binding, announcement };
+        if !stored.contains(&outage) {
+            let Announcement { id, kind, .. } = &outage.announcement;
+            tracing::info!(%channel, outage = id, %kind, binding, "an outage is announced");
+            tx.put_outage(&outage)?;
+        }
+    }
+    Ok(())
+}

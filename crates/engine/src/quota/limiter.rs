@@ -1,0 +1,267 @@
+//! The limiter: it grants each call before it is made, and records how the call ended.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    Channel,
+    connector::{Answer, Cap, Grant, Halt, Limits, Meter, Quota},
+    quota::{Outlook, Window},
+    waits::{after, before, between},
+};
+use kwit_store::{Lease, QuotaName, QuotaRecord, Tx};
+
+use super::breaker::Breaker;
+use crate::{Config, Engine, Error, Result, monitoring::Refusal};
+
+/// A grant older than this is dropped, since whoever holds it must have been held up.
+const GRANT_LIFE: Duration = Duration::from_secs(10);
+
+/// Waits up to this long, which are those of the one-second window, are slept through.
+const SHORT_WAIT: Duration = Duration::from_millis(1100);
+const SHORT_WAITS: u32 = 4;
+
+/// Grants are kept at least this long, in case limits that are read later have a longer window.
+const LOG_KEPT: Duration = Duration::from_secs(3600);
+
+const MAX_PAUSE_JITTER: Duration = Duration::from_secs(2);
+
+/// The quota port for one network.
+#[derive(Clone)]
+pub(crate) struct Limiter {
+    pub engine: Engine,
+    pub channel: Channel,
+    /// A worker that has lost its lease gets no more grants.
+    pub lease: Option<Lease>,
+}
+
+pub(crate) enum Leave {
+    /// `probe` says that the breaker is open and this call tests it.
+    Granted {
+        grant: Grant,
+        probe: bool,
+    },
+    WaitUntil(Timestamp),
+}
+
+impl Limiter {
+    pub fn unleased(engine: &Engine, channel: Channel) -> Self {
+        Self { engine: engine.clone(), channel, lease: None }
+    }
+
+    /// Takes a grant within the caller's transaction.
+    pub fn take_in(&self, tx: &mut Tx<'_>, meter: Meter) -> Result<Leave> {
+        let now = tx.now();
+        let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
+        let outlook = outlook(&self.engine, tx, &quota)?;
+        if !outlook.is_open() {
+            self.count_refusal(if outlook.paused_until.is_some() { Refusal::Pause } else { Refusal::Quota });
+            return Ok(Leave::WaitUntil(outlook.next_call()));
+        }
+
+        let probe = match self.pass_breaker(tx, meter.access)? {
+            Breaker::Closed => false,
+            Breaker::Probing => true,
+            Breaker::OpenUntil(until) => {
+                self.count_refusal(Refusal::Breaker);
+                return Ok(Leave::WaitUntil(until));
+            }
+        };
+
+        self.alert_on_grant(tx, &meter, &outlook)?;
+        let answered_by = after(now, longest_call(&self.engine.config));
+        let entry = longest(&outlook.windows)
+            .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
+        Ok(Leave::Granted {
+            grant: Grant { meter, entry: entry.transpose()?, cap_entry: None, granted_at: now },
+            probe,
+        })
+    }
+
+    /// Sleeps until `until` if that is soon, and says whether it did.
+    pub async fn slept_until(&self, until: Timestamp, round: u32) -> bool {
+        let wait = between(self.engine.now(), until);
+        let short = wait <= SHORT_WAIT && round < SHORT_WAITS;
+        if short {
+            tokio::time::sleep(wait).await;
+        }
+        short
+    }
+
+    pub fn count_refusal(&self, refusal: Refusal) {
+        self.engine.counters.call_refused(self.channel, refusal);
+    }
+
+    async fn wait_for_leave(&self, meter: Meter, cap: Option<Cap>) -> Result<Grant, Halt> {
+        let mut round = 0;
+        loop {
+            let (limiter, meter, cap) = (self.clone(), meter.clone(), cap.clone());
+            let leave = self.engine.write(move |_, tx| {
+                limiter.lease.map_or(Ok(()), |lease| tx.hold(lease))?;
+                match cap {
+                    Some(cap) => limiter.take_capped_in(tx, meter, &cap),
+                    None => limiter.take_in(tx, meter),
+                }
+            });
+            match leave.await? {
+                Leave::Granted { grant, .. } => return Ok(grant),
+                Leave::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
+                Leave::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
+            }
+        }
+    }
+
+    fn quota_name(&self, meter: &Meter) -> QuotaName {
+        QuotaName {
+            channel: self.channel,
+            context: meter.context.clone(),
+            egress: self.engine.config.egress.clone(),
+            group: meter.group.to_owned(),
+        }
+    }
+
+    fn settle_in(&self, tx: &mut Tx<'_>, grant: &Grant, answer: Answer) -> Result<Option<Timestamp>> {
+        let now = tx.now();
+        let mut pause = None;
+        if let Answer::Throttled(retry_after) = answer {
+            let quota = tx.lock_quota(&self.quota_name(&grant.meter), grant.meter.published)?;
+            let until = after(
+                after(now, retry_after),
+                MAX_PAUSE_JITTER.min(retry_after / 10).mul_f64(self.engine.jitter()),
+            );
+            let until = quota.paused_until.map_or(until, |earlier| earlier.max(until));
+            tx.pause_quota(quota.key, until)?;
+            tx.doubt_network_limits(self.channel, &grant.meter.context)?;
+            self.alert_on_429(tx, &grant.meter, retry_after)?;
+            pause = Some(until);
+        }
+        if let (Some(entry), Answer::Unreachable | Answer::Throttled(_) | Answer::ShutOut) =
+            (grant.cap_entry, answer)
+        {
+            tx.drop_capped_call(entry)?;
+        }
+        match (grant.entry, answer) {
+            // The request may yet arrive, so it stays booked at its worst case.
+            (None, _) | (_, Answer::Silence) => {}
+            (Some(entry), Answer::Unreachable) => tx.return_grant(entry)?,
+            (Some(entry), _) => tx.answer_grant(entry)?,
+        }
+
+        self.update_breaker(tx, grant.meter.access, answer)?;
+        Ok(pause)
+    }
+}
+
+#[async_trait]
+impl Quota for Limiter {
+    async fn take(&self, meter: Meter) -> Result<Grant, Halt> {
+        self.wait_for_leave(meter, None).await
+    }
+
+    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt> {
+        self.wait_for_leave(meter, Some(cap)).await
+    }
+
+    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt> {
+        let name = self.cap_name(cap);
+        Ok(self.engine.write(move |_, tx| Ok(tx.add_capped_call(&name, None, until).map(drop)?)).await?)
+    }
+
+    async fn confirm(&self, grant: &Grant) -> Result<(), Halt> {
+        let name = self.quota_name(&grant.meter);
+        let pause =
+            self.engine.read(move |_, tx| Ok(tx.quota(&name)?.and_then(|quota| quota.paused_until))).await?;
+        let now = self.engine.now();
+        let pause = pause.filter(|&until| until > now);
+        if pause.is_none() && between(grant.granted_at, now) <= GRANT_LIFE {
+            return Ok(());
+        }
+        if let Some(entry) = grant.entry {
+            self.engine.write(move |_, tx| Ok(tx.return_grant(entry)?)).await?;
+        }
+        if let Some(entry) = grant.cap_entry {
+            self.engine.write(move |_, tx| Ok(tx.drop_capped_call(entry)?)).await?;
+        }
+        Err(pause.map_or(Halt::WaitUntil(now), Halt::Throttled))
+    }
+
+    async fn settle(&self, grant: Grant, answer: Answer) -> Option<Timestamp> {
+        let limiter = self.clone();
+        self.engine.counters.call_ended(self.channel, &grant.meter, answer);
+        if let Answer::Throttled(wait) = answer {
+            let Meter { context, group, .. } = &grant.meter;
+            tracing::warn!(channel = %self.channel, context, group, retry_after = wait.as_secs(), "429");
+        }
+        let settled = self.engine.write(move |_, tx| limiter.settle_in(tx, &grant, answer)).await;
+        settled.unwrap_or_else(|error| {
+            tracing::warn!(%error, "a call's end could not be stored");
+            match answer {
+                Answer::Throttled(wait) => Some(after(self.engine.now(), wait)),
+                _ => None,
+            }
+        })
+    }
+
+    async fn outlook(&self, meter: &Meter) -> Result<Outlook, Halt> {
+        let (name, published) = (self.quota_name(meter), meter.published.to_vec());
+        let circuit = meter.access.map(|access| self.circuit_name(access));
+        let outlook = self.engine.read(move |engine, tx| {
+            let unused = QuotaRecord { key: 0, name, published, paused_until: None };
+            let quota = tx.quota(&unused.name)?.unwrap_or(unused);
+            let mut outlook = outlook(engine, tx, &quota)?;
+            if let Some(circuit) = circuit {
+                outlook.paused_until = outlook.paused_until.max(tx.circuit(&circuit)?.holds_until(tx.now()));
+            }
+            Ok(outlook)
+        });
+        Ok(outlook.await?)
+    }
+
+    async fn set_limits(&self, context: &str, limits: Limits) -> Result<(), Halt> {
+        let (channel, context) = (self.channel, context.to_owned());
+        Ok(self.engine.write(move |_, tx| Ok(tx.set_network_limits(channel, &context, &limits)?)).await?)
+    }
+
+    async fn limits_read_at(&self, context: &str) -> Result<Option<Timestamp>, Halt> {
+        let (channel, context) = (self.channel, context.to_owned());
+        let read = self.engine.read(move |_, tx| Ok(tx.network_limits_read(channel, &context)?)).await?;
+        Ok(read.and_then(|(at, doubted)| (!doubted).then_some(at)))
+    }
+}
+
+/// The limits in force, before headroom: the network's own, or else the published ones.
+pub(crate) fn limits(tx: &mut Tx<'_>, quota: &QuotaRecord) -> Result<Vec<Window>> {
+    let reported = tx.network_limits(quota.name.channel, &quota.name.context)?.remove(&quota.name.group);
+    Ok(reported.unwrap_or_else(|| quota.published.clone()))
+}
+
+pub(crate) fn outlook(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> Result<Outlook> {
+    let now = tx.now();
+    let windows: Vec<_> =
+        limits(tx, quota)?.iter().map(|window| window.less(engine.config.headroom)).collect();
+    let answered =
+        longest(&windows).map(|window| tx.answered_since(quota.key, before(now, window))).transpose()?;
+    let mut answered = answered.unwrap_or_default();
+    answered.extend(crate::delivery::restore::unlogged_calls(tx, &windows)?);
+    answered.sort();
+    let paused_until = quota.paused_until.filter(|&until| until > now);
+    Ok(Outlook { now, windows, answered, paused_until })
+}
+
+/// From a grant to the last moment at which its call may reach the network.
+pub(crate) fn longest_call(config: &Config) -> Duration {
+    GRANT_LIFE + config.network_timeout + config.lease
+}
+
+pub(crate) fn longest(windows: &[Window]) -> Option<Duration> {
+    windows.iter().map(|window| window.length()).max()
+}
+
+/// A connector learns only that it must stop. The cause is logged here, once.
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        tracing::warn!(%error, "a turn was interrupted");
+        Self::Interrupted
+    }
+}

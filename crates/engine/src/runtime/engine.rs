@@ -1,0 +1,130 @@
+//! The handle that ties store, connectors and settings together.
+
+use std::{ops::Deref, sync::Arc};
+
+use jiff::Timestamp;
+use kwit_core::{
+    Channel, Id, Random,
+    billing::Source,
+    connector::{Connector, Lookup, OutageFeed},
+};
+use kwit_store::{Store, Tx};
+use tokio::sync::{Notify, Semaphore, watch};
+
+use crate::{Config, Error, Result, monitoring::Counters};
+
+/// The networks that an engine can reach.
+#[derive(Default)]
+pub struct Networks {
+    pub connectors: Vec<Arc<dyn Connector>>,
+    pub sources: Vec<Arc<dyn Source>>,
+    pub lookups: Vec<Arc<dyn Lookup>>,
+    pub outage_feeds: Vec<Arc<dyn OutageFeed>>,
+}
+
+/// One node's engine. Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+/// What an [`Engine`] is made of.
+pub struct Parts {
+    pub(crate) store: Store,
+    pub(crate) config: Config,
+    pub(crate) networks: Networks,
+    pub(crate) random: Arc<dyn Random>,
+    pub(crate) node: Id,
+    /// Tells this node's worker that something may be due. Other nodes find out by polling.
+    pub(crate) wake: Notify,
+    pub(crate) wake_sources: Notify,
+    /// Tells those who wait for a verdict that this node has changed an invoice.
+    pub(crate) changed: watch::Sender<()>,
+    /// Bounds how many documents are checked at once.
+    pub(crate) validators: Arc<Semaphore>,
+    /// Bounds how many workers are fetching invoices, so that the rest are free to send.
+    pub(crate) sync_seats: Semaphore,
+    pub(crate) counters: Counters,
+}
+
+impl Deref for Engine {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Engine {
+    pub fn new(store: Store, config: Config, networks: Networks, random: Arc<dyn Random>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self(Arc::new(Parts {
+            node: Id::new(store.now(), &*random),
+            sync_seats: Semaphore::new(config.concurrency.div_ceil(4)),
+            store,
+            config,
+            networks,
+            random,
+            wake: Notify::new(),
+            wake_sources: Notify::new(),
+            counters: Counters::default(),
+            changed: watch::Sender::new(()),
+            validators: Arc::new(Semaphore::new(cores)),
+        }))
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The store's time.
+    pub fn now(&self) -> Timestamp {
+        self.store.now()
+    }
+
+    /// Whether the store answers.
+    pub async fn ready(&self) -> Result<()> {
+        self.read(|_, tx| Ok(tx.next_account_due("").map(drop)?)).await
+    }
+
+    /// The networks that this engine delivers through.
+    pub fn channels(&self) -> impl Iterator<Item = Channel> {
+        self.networks.connectors.iter().map(|connector| connector.channel())
+    }
+
+    pub(crate) fn connector(&self, channel: Channel) -> Result<&dyn Connector> {
+        let found = self.networks.connectors.iter().find(|connector| connector.channel() == channel);
+        found.map(AsRef::as_ref).ok_or_else(|| {
+            Error::invalid("unsupported-channel", format!("This release does not deliver through {channel}."))
+        })
+    }
+
+    pub(crate) fn jitter(&self) -> f64 {
+        self.random.fraction()
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        self.store.read(move |tx| work(&engine, tx)).await
+    }
+
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        self.store.write(move |tx| work(&engine, tx)).await
+    }
+
+    /// A write that may change invoices or make work due.
+    pub(crate) async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let value = self.write(work).await?;
+        self.wake.notify_one();
+        self.changed.send_replace(());
+        Ok(value)
+    }
+}

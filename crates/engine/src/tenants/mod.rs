@@ -1,0 +1,20 @@
+//! Clients and what belongs to each: API keys, console sessions, credentials and API limits.
+//!
+//! `scope` is the wall between clients, which every view goes through.
+
+mod api_limits;
+mod clients;
+mod credentials;
+mod keys;
+mod login;
+mod scope;
+mod sessions;
+
+pub(crate) use self::login::Login;
+pub use self::{
+    api_limits::{Budget, Spent},
+    clients::ClientSettings,
+    credentials::NewCredential,
+    keys::{NewKey, ShownKey},
+    scope::Reach,
+};

@@ -1,0 +1,281 @@
+//! Taking events to webhooks, at least once each.
+//!
+//! A turn leases one webhook, queues its new events, posts some and records how that went. A turn
+//! that is cut off records nothing, so its events go again. A receiver that is down pauses its
+//! whole webhook and is then probed with one event at a time, so a backlog costs no more timeouts
+//! than a single event does.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
+
+use futures_util::{StreamExt, future, stream};
+use jiff::Timestamp;
+use kwit_core::{
+    Secret,
+    waits::{self, after, before, between, jittered},
+};
+use kwit_store::{AlertKind, AlertSubject, DeliveryState, DeliveryTry, DueDelivery, Tx, WebhookRecord};
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Letter, Post, PostReply, signature::sign};
+use crate::{Engine, Result, monitoring::Warning};
+
+const WEBHOOKS_AT_ONCE: usize = 64;
+const POSTS_AT_ONCE: usize = 8;
+const POSTS_A_TURN: usize = 200;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+/// No post begins later into a turn than this, so a turn ends well within its lease.
+const TURN: Duration = Duration::from_secs(2);
+const LEASE: Duration = Duration::from_secs(25);
+
+/// A pause doubles from the first to the second while the receiver stays down.
+const PAUSE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+/// While its receiver is down, an event is given up on after this, even if it was never tried.
+const PATIENCE: Duration = Duration::from_secs(4 * 24 * 3600);
+
+/// A delivery that is replayed again and again keeps only its latest tries.
+const TRIES_LOGGED: usize = 30;
+
+/// A busy node changes invoices without pause; this keeps the courier from racing it.
+const SOONEST: Duration = Duration::from_millis(20);
+const STORE_REST: Duration = Duration::from_secs(1);
+
+/// A leased webhook, and what is to be posted to it.
+struct Round {
+    record: WebhookRecord,
+    secrets: Vec<Secret<Vec<u8>>>,
+    due: Vec<DueDelivery>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reception {
+    Taken,
+    /// The receiver is up and did not take this event. The others go on.
+    Refused,
+    /// It is down or overloaded, and may have said for how long.
+    Down(Duration),
+    Gone,
+}
+
+struct Posted {
+    delivery: DueDelivery,
+    reception: Reception,
+    logged: DeliveryTry,
+}
+
+impl Engine {
+    /// Until `stop`, and then it finishes the posts under way.
+    pub(crate) async fn carry_webhooks(&self, post: &dyn Post, stop: &CancellationToken) {
+        let freed = &Notify::new();
+        let rounds =
+            stream::unfold((), |()| async { self.next_round(freed, stop).await.map(|round| (round, ())) });
+        let turn = |round| async move {
+            self.take_turn(round, post, stop).await;
+            freed.notify_one();
+        };
+        rounds.for_each_concurrent(WEBHOOKS_AT_ONCE, turn).await;
+    }
+
+    async fn next_round(&self, freed: &Notify, stop: &CancellationToken) -> Option<Round> {
+        let mut changes = self.changed.subscribe();
+        while !stop.is_cancelled() {
+            changes.mark_unchanged();
+            let wait = match self.try_round().await {
+                Ok(Ok(round)) => return Some(round),
+                Ok(Err(wait)) => wait,
+                Err(error) => {
+                    tracing::warn!(%error, "no webhook can be claimed");
+                    STORE_REST
+                }
+            };
+            let changed = async {
+                let _ = changes.changed().await;
+                sleep(SOONEST).await;
+            };
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => {}
+                () = freed.notified() => {}
+                () = changed => {}
+                () = sleep(wait) => {}
+            }
+        }
+        None
+    }
+
+    /// A round, or how long to wait before asking again.
+    async fn try_round(&self) -> Result<Result<Round, Duration>> {
+        // A read first, so that an idle node never takes the write lock.
+        let wait = self.read(|_, tx| Ok(tx.next_webhook_due()?.map(|at| between(tx.now(), at))));
+        let wait = wait.await?.unwrap_or(Duration::MAX);
+        if !wait.is_zero() {
+            return Ok(Err(wait.min(self.config.idle_poll)));
+        }
+        Ok(self.write(|_, tx| claim(tx)).await?.ok_or(SOONEST))
+    }
+
+    async fn take_turn(&self, round: Round, post: &dyn Post, stop: &CancellationToken) {
+        let Round { record, secrets, due } = round;
+        // With nothing to post, it was given back as it was claimed.
+        if due.is_empty() {
+            return;
+        }
+        let (halted, until) = (AtomicBool::new(false), after(self.now(), TURN));
+        let may_begin = || !halted.load(Ordering::Relaxed) && !stop.is_cancelled() && self.now() < until;
+        let send = async |delivery| {
+            let posted = self.post_one(post, &record.webhook.url, &secrets, delivery).await;
+            halted.fetch_or(
+                matches!(posted.reception, Reception::Down(_) | Reception::Gone),
+                Ordering::Relaxed,
+            );
+            posted
+        };
+        let posts = stream::iter(due).take_while(|_| future::ready(may_begin())).map(send);
+        let posted: Vec<_> = posts.buffer_unordered(POSTS_AT_ONCE).collect().await;
+
+        if let Err(error) = self.write(move |engine, tx| engine.record_turn(tx, &record, posted)).await {
+            tracing::warn!(%error, "webhook posts could not be recorded, and will be made again");
+        }
+    }
+
+    async fn post_one(
+        &self,
+        post: &dyn Post,
+        url: &str,
+        secrets: &[Secret<Vec<u8>>],
+        delivery: DueDelivery,
+    ) -> Posted {
+        let (at, id) = (self.now(), delivery.event.id.clone());
+        let reply = async {
+            let body = serde_json::to_string(&delivery.event).map_err(|_| "the event cannot be written")?;
+            let signature = sign(secrets, &id, at.as_second(), &body);
+            post.post(Letter { url: url.to_owned(), body, id, timestamp: at.as_second(), signature }).await
+        };
+        let reply = timeout(TIMEOUT, reply).await;
+        let reply = reply.unwrap_or_else(|_| Err(format!("no answer within {} s", TIMEOUT.as_secs())));
+
+        let reception =
+            reply.as_ref().map_or(Reception::Down(Duration::ZERO), |reply| judge(reply, self.now()));
+        self.counters.webhook_posted(reception == Reception::Taken);
+        let (status, error) = match reply {
+            Ok(PostReply { status, .. }) => {
+                (Some(status), (reception != Reception::Taken).then(|| format!("HTTP {status}")))
+            }
+            Err(error) => (None, Some(error)),
+        };
+        let milliseconds = between(at, self.now()).as_millis() as u64;
+        Posted { delivery, reception, logged: DeliveryTry { at, status, error, milliseconds } }
+    }
+
+    fn record_turn(&self, tx: &mut Tx<'_>, claimed: &WebhookRecord, posted: Vec<Posted>) -> Result<()> {
+        let held = tx.lock_webhook(claimed.webhook.id)?.filter(|record| record.lease == claimed.lease);
+        let Some(mut record) = held else { return Ok(()) };
+        let receptions: Vec<_> = posted.iter().map(|it| it.reception).collect();
+        for Posted { mut delivery, reception, logged } in posted {
+            let wait = if reception == Reception::Taken {
+                None
+            } else {
+                let (webhook, event) = (record.webhook.id, &delivery.event.id);
+                tracing::info!(%webhook, event, status = logged.status, "a webhook post failed");
+                delivery.failures += 1;
+                waits::retry(&self.config.webhook_waits, delivery.failures, self.jitter())
+            };
+            let state = match wait {
+                Some(_) => DeliveryState::Pending,
+                None if reception == Reception::Taken => DeliveryState::Delivered,
+                None => DeliveryState::Failed,
+            };
+            record.webhook.last_error.clone_from(&logged.error);
+            delivery.tries.drain(..delivery.tries.len().saturating_sub(TRIES_LOGGED - 1));
+            delivery.tries.push(logged);
+            tx.save_delivery(record.key, &delivery, state, wait.map(|wait| after(tx.now(), wait)))?;
+        }
+        // What the old address said is not held against a new one.
+        if record.webhook.url == claimed.webhook.url {
+            self.heed(tx, &mut record, &receptions)?;
+        }
+        tx.save_webhook(&record)?;
+        Ok(tx.release_webhook(record.key)?)
+    }
+
+    /// Pauses or disables the webhook, as its receiver's answers ask.
+    fn heed(&self, tx: &mut Tx<'_>, record: &mut WebhookRecord, receptions: &[Reception]) -> Result<()> {
+        let down =
+            |reception: &Reception| if let Reception::Down(asked) = reception { Some(*asked) } else { None };
+        if receptions.iter().any(|reception| down(reception).is_none()) {
+            record.faults = 0;
+        }
+        if let Some(asked) = receptions.iter().filter_map(down).max() {
+            let pause = (PAUSE.0 * (1 << record.faults.min(16))).min(PAUSE.1);
+            record.faults += 1;
+            record.webhook.paused_until = Some(after(tx.now(), asked.max(jittered(pause, self.jitter()))));
+            if pause == PAUSE.1 {
+                tx.give_up_deliveries(record.key, before(tx.now(), PATIENCE))?;
+            }
+        }
+        if receptions.contains(&Reception::Gone) {
+            (record.webhook.disabled, record.webhook.updated_at) = (true, tx.now());
+            let message =
+                format!("Webhook {} is disabled, because its receiver answered 410.", record.webhook.id);
+            let about =
+                AlertSubject { client: record.webhook.client.client().cloned(), ..Default::default() };
+            self.raise(tx, Warning { kind: AlertKind::WebhookDisabled, message, about })?;
+        }
+        Ok(())
+    }
+}
+
+fn claim(tx: &mut Tx<'_>) -> Result<Option<Round>> {
+    let Some(mut record) = tx.claim_due_webhook(LEASE)? else { return Ok(None) };
+    let (last, _) = tx.queue_events(&record, record.last_event, Timestamp::UNIX_EPOCH)?;
+    record.last_event = last.unwrap_or(record.last_event);
+    tx.save_webhook(&record)?;
+    let due = match record.webhook.paused_until {
+        Some(_) => Vec::new(),
+        None => tx.due_deliveries(record.key, if record.faults > 0 { 1 } else { POSTS_A_TURN })?,
+    };
+    if due.is_empty() {
+        tx.release_webhook(record.key)?;
+    }
+    Ok(Some(Round { secrets: tx.webhook_secrets(record.key)?, record, due }))
+}
+
+fn judge(reply: &PostReply, now: Timestamp) -> Reception {
+    let asked = reply.retry_after.as_deref().and_then(|text| retry_after(text.trim(), now));
+    match reply.status {
+        200..300 => Reception::Taken,
+        410 => Reception::Gone,
+        408 | 429 | 502..=504 => Reception::Down(asked.unwrap_or_default()),
+        _ => asked.map_or(Reception::Refused, Reception::Down),
+    }
+}
+
+/// Seconds, or a date.
+fn retry_after(text: &str, now: Timestamp) -> Option<Duration> {
+    let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
+    let wait = text.parse().ok().map(Duration::from_secs).or_else(|| date().map(|at| between(now, at)));
+    wait.map(|wait| wait.min(LONGEST_RETRY_AFTER))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_both_forms_and_capped() {
+        let now = "2027-02-02T08:00:00Z".parse().unwrap();
+        let read = |text| retry_after(text, now).map(|wait| wait.as_secs());
+        let texts =
+            ["90", "Tue, 02 Feb 2027 08:02:00 GMT", "Mon, 01 Feb 2027 08:00:00 GMT", "99999999999", "soon"];
+        assert_eq!(texts.map(read), [Some(90), Some(120), Some(0), Some(86_400), None]);
+    }
+}

@@ -39,10 +39,33 @@ pub fn poll(age: Duration, jitter: f64) -> Duration {
     jittered((age / 2).clamp(Duration::from_millis(250), Duration::from_secs(900)), jitter)
 }
 
+/// A wait that doubles each time it is needed, up to a ceiling.
+#[derive(Debug, Clone, Copy)]
+pub struct Backoff {
+    pub first: Duration,
+    pub longest: Duration,
+}
+
+impl Backoff {
+    pub const fn seconds(first: u64, longest: u64) -> Self {
+        Self { first: Duration::from_secs(first), longest: Duration::from_secs(longest) }
+    }
+
+    /// The wait that follows `earlier` others. The jitter keeps things that failed together from
+    /// all trying again in the same instant.
+    pub fn wait(self, earlier: u32, jitter: f64) -> Duration {
+        jittered(self.exact(earlier), jitter)
+    }
+
+    /// The same without jitter, where there is nothing to spread out.
+    pub fn exact(self, earlier: u32) -> Duration {
+        self.first.saturating_mul(2_u32.saturating_pow(earlier)).min(self.longest)
+    }
+}
+
 /// The wait after the `faults`-th transient fault in a row: one second, doubling to a minute.
 pub fn after_fault(faults: u32, jitter: f64) -> Duration {
-    let seconds = 1_u64 << faults.saturating_sub(1).min(6);
-    jittered(Duration::from_secs(seconds.min(60)), jitter)
+    Backoff::seconds(1, 60).wait(faults.saturating_sub(1), jitter)
 }
 
 #[cfg(test)]
@@ -62,6 +85,16 @@ mod tests {
         assert_eq!(poll(Duration::ZERO, 0.0), Duration::from_millis(250));
         assert_eq!(poll(Duration::from_secs(86_400), 0.0), Duration::from_secs(900));
         assert_eq!([1, 3, 99].map(|faults| after_fault(faults, 0.0).as_secs()), [1, 4, 60]);
+    }
+
+    #[test]
+    fn a_backoff_doubles_to_its_ceiling_and_jitter_comes_on_top() {
+        let backoff = Backoff::seconds(5, 30);
+        assert_eq!(
+            [0, 1, 2, 3, u32::MAX].map(|earlier| backoff.exact(earlier).as_secs()),
+            [5, 10, 20, 30, 30]
+        );
+        assert_eq!(backoff.wait(9, 1.0), Duration::from_secs(33));
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use jiff::Timestamp;
 use kwit_core::{
     connector::{Halt, Receipt, ReceiptFind},
-    waits::{after, jittered},
+    waits::{Backoff, after},
 };
 use kwit_store::{Action, InvoiceRecord, Tx};
 
@@ -15,7 +15,7 @@ use crate::Result;
 /// Few enough that an invoice which arrives meanwhile does not wait long.
 const RECEIPTS_A_TURN: u32 = 100;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+const RETRY: Backoff = Backoff::seconds(1, 3600);
 
 impl Turn<'_> {
     pub async fn archive_receipts(&mut self) -> Result<(), Halt> {
@@ -62,8 +62,7 @@ impl Turn<'_> {
             for (key, tries) in left.into_values() {
                 // A round that only brought hints was progress, not a try.
                 let tries = tries + u32::from(hints.is_empty());
-                let wait = Duration::from_secs(1 << tries.min(16)).min(LONGEST_WAIT);
-                tx.postpone_receipt(key, after(tx.now(), jittered(wait, engine.jitter())), tries)?;
+                tx.postpone_receipt(key, after(tx.now(), RETRY.wait(tries, engine.jitter())), tries)?;
             }
             Ok(hints.iter().try_for_each(|(sha256, hint)| tx.hint_receipt(account, *sha256, hint))?)
         });

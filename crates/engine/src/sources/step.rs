@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use kwit_core::{
     Finding, Invoice, Problem, State,
     billing::{Notebook, Original, Source, Stop},
-    waits::{self, after, between},
+    waits::{self, Backoff, after, between},
 };
 use kwit_documents::IntakeOptions;
 use kwit_store::{SourceRecord, SourceState, Tx};
@@ -15,8 +15,7 @@ use serde_json::Value;
 use super::{PATIENCE, enter, job::Job};
 use crate::{Engine, Error, Format, Result, Submission, intake::Examined};
 
-/// The wait after a fault doubles from a second up to this.
-const LONGEST_REST: Duration = Duration::from_secs(600);
+const RETRY: Backoff = Backoff::seconds(1, 600);
 const FINDINGS_QUOTED: usize = 5;
 
 /// What a step found out.
@@ -178,8 +177,7 @@ impl Engine {
                 record.care_at = Some(now);
             }
             Verdict::Stopped(Stop::Later(problem)) => {
-                let rest = Duration::from_secs(1 << record.failures.min(16)).min(LONGEST_REST);
-                record.due_at = Some(after(now, waits::jittered(rest, self.jitter())));
+                record.due_at = Some(after(now, RETRY.wait(record.failures, self.jitter())));
                 record.care_at = record.care_at.or(Some(after(now, PATIENCE)));
                 (record.failures, record.document.problem) =
                     (record.failures.saturating_add(1), Some(*problem));

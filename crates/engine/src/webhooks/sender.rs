@@ -14,7 +14,7 @@ use futures_util::{StreamExt, future, stream};
 use jiff::Timestamp;
 use kwit_core::{
     Secret,
-    waits::{self, after, before, between, jittered},
+    waits::{self, Backoff, after, before, between, jittered},
 };
 use kwit_store::{AlertKind, AlertSubject, DeliveryState, DeliveryTry, DueDelivery, Tx, WebhookRecord};
 use tokio::{
@@ -35,8 +35,8 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 const TURN: Duration = Duration::from_secs(2);
 const LEASE: Duration = Duration::from_secs(25);
 
-/// A pause doubles from the first to the second while the receiver stays down.
-const PAUSE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(300));
+/// How long a webhook is paused while its receiver stays down.
+const PAUSE: Backoff = Backoff::seconds(1, 300);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 /// While its receiver is down, an event is given up on after this, even if it was never tried.
@@ -215,10 +215,10 @@ impl Engine {
             record.faults = 0;
         }
         if let Some(asked) = receptions.iter().filter_map(down).max() {
-            let pause = (PAUSE.0 * (1 << record.faults.min(16))).min(PAUSE.1);
+            let pause = PAUSE.exact(record.faults);
             record.faults += 1;
             record.webhook.paused_until = Some(after(tx.now(), asked.max(jittered(pause, self.jitter()))));
-            if pause == PAUSE.1 {
+            if pause == PAUSE.longest {
                 tx.give_up_deliveries(record.key, before(tx.now(), PATIENCE))?;
             }
         }

@@ -11,7 +11,7 @@ use kwit_core::{
     InvoiceId, Secret,
     breaker::Access,
     connector::{Account, Backlog, Halt, Load, Meter, Outcome, Permit, Plan, Prepared, Report, Shipment},
-    waits::after,
+    waits::{Backoff, after},
 };
 use kwit_documents::{Routing, RoutingParty, Syntax};
 
@@ -28,8 +28,7 @@ use crate::{
 };
 
 /// The rest after the second unknown outcome in a row. It doubles with each further one.
-const FIRST_REST: Duration = Duration::from_secs(5);
-const LONGEST_REST: Duration = Duration::from_secs(1800);
+const UPLOAD_PAUSE: Backoff = Backoff { first: Duration::from_secs(5), longest: Duration::from_secs(1800) };
 
 /// The type code of a self-billed invoice.
 const SELF_BILLED: &str = "389";
@@ -160,10 +159,7 @@ async fn remember(account: Account<'_>, outcome: &Outcome) -> Result<(), Halt> {
     let mut state = State::of(account);
     match outcome {
         Outcome::Unknown(_) => {
-            let rest = state
-                .unknowns
-                .checked_sub(1)
-                .map(|more| (FIRST_REST * (1 << more.min(16))).min(LONGEST_REST));
+            let rest = state.unknowns.checked_sub(1).map(|more| UPLOAD_PAUSE.exact(more));
             state.rest_until = rest.map(|rest| after(account.now(), rest));
             (state.wary, state.unknowns) = (true, state.unknowns.saturating_add(1));
         }

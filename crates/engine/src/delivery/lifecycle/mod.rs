@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use kwit_core::{
     Environment,
     connector::{Halt, Lifecycle},
-    waits::{after, after_fault, between, jittered},
+    waits::{Backoff, after, after_fault, between, jittered},
 };
 use kwit_store::{InvoiceRecord, Tx};
 
@@ -27,7 +27,7 @@ const HORIZON: Duration = Duration::from_secs(90 * 24 * 3600);
 /// Few enough that an invoice which arrives meanwhile does not wait long.
 const MESSAGES_A_TURN: u32 = 32;
 /// A message that cannot be read is never given up, but soon costs next to nothing.
-const LONGEST_WAIT: Duration = Duration::from_secs(6 * 3600);
+const READ_RETRY: Backoff = Backoff::seconds(1, 6 * 3600);
 
 impl Turn<'_> {
     pub async fn hear_statuses(&mut self) -> Result<(), Halt> {
@@ -86,7 +86,7 @@ impl Turn<'_> {
                 Err(halt) => halt,
             };
             if matches!(halt, Halt::Unavailable(_)) {
-                let wait = Duration::from_secs(1 << tries.min(16)).min(LONGEST_WAIT);
+                let wait = READ_RETRY.wait(tries, self.engine.jitter());
                 let due_at = Some(after(self.engine.now(), wait));
                 self.commit(move |_, tx| Ok(tx.schedule_message(account, &message, due_at, tries + 1)?))
                     .await?;

@@ -75,7 +75,9 @@ impl<'a> Step<'a> {
                     tracing::warn!(code, network_code, trace_id, role = %feed.role, "a sync met a fault");
                     schedule::stumble(feed, *problem, tx.now(), engine.jitter());
                 }
-                Halt::Credential { problem, retest } => schedule::refuse(feed, *problem, retest, tx.now()),
+                Halt::Credential { problem, retest } => {
+                    schedule::refuse(feed, *problem, retest, tx.now(), engine.jitter())
+                }
                 Halt::Aside(_) | Halt::Interrupted => {
                     return Err(Error::Internal("a sync halted for no cause"));
                 }

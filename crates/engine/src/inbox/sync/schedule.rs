@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::{
     Problem,
     connector::{Extent, Gap},
-    waits::{after, before, between, jittered},
+    waits::{Backoff, after, before, between, jittered},
 };
 use kwit_store::{Course, InboxFeed, SyncRun};
 
@@ -16,13 +16,16 @@ const SWEEP_PACE: Duration = Duration::from_secs(24 * 3600);
 /// How far behind the cursor a sweep looks for invoices that showed up late.
 const SWEEP_DEPTH: Duration = Duration::from_secs(7 * 24 * 3600);
 
-const FIRST_RETRY: Duration = Duration::from_secs(5);
+/// How soon a sweep goes over a gap again.
+const GAP_SWEEP: Backoff = Backoff { first: PACE, longest: SWEEP_PACE };
+
+const RETRY: Backoff = Backoff { first: Duration::from_secs(5), longest: PACE };
 /// The waits between this many add up to some twenty minutes.
 const FAULTS_TO_STALL: u32 = 9;
 /// After this many, what the network has prepared is given up and asked for afresh.
 const FAULTS_A_PARCEL: u32 = 3;
 /// A network may take repeated bad logins for an attack.
-const LONGEST_REFUSAL_WAIT: Duration = Duration::from_secs(6 * 3600);
+const AFTER_REFUSAL: Backoff = Backoff { first: PACE, longest: Duration::from_secs(6 * 3600) };
 
 /// Ends a stalled run once a person names another day to start from. The network may never serve
 /// the range that it is at, and nothing newer would come.
@@ -42,7 +45,7 @@ pub(super) fn run(course: &mut Course, beginning: Timestamp, now: Timestamp) -> 
     let request = course.request.take();
     let sweep_pace = match course.gap {
         Some(_) if request.is_some() => Duration::ZERO,
-        Some(_) => doubled(PACE, course.failed_sweeps).min(SWEEP_PACE),
+        Some(_) => GAP_SWEEP.exact(course.failed_sweeps),
         None => SWEEP_PACE,
     };
     let sweeps = course.swept_at.is_none_or(|at| between(at, now) >= sweep_pace);
@@ -86,24 +89,20 @@ pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitt
 /// Something has gone wrong that may well pass.
 pub(super) fn stumble(feed: &mut InboxFeed, problem: Problem, now: Timestamp, jitter: f64) {
     let course = &mut feed.course;
-    feed.due_at = Some(after(now, jittered(doubled(FIRST_RETRY, course.faults).min(PACE), jitter)));
+    feed.due_at = Some(after(now, RETRY.wait(course.faults, jitter)));
     course.faults = course.faults.saturating_add(1);
     (course.problem, course.stalled) = (Some(problem), course.faults >= FAULTS_TO_STALL);
     feed.progress.take_if(|_| course.faults.is_multiple_of(FAULTS_A_PARCEL));
 }
 
 /// The network will not let the credential read.
-pub(super) fn refuse(feed: &mut InboxFeed, problem: Problem, retest: bool, now: Timestamp) {
+pub(super) fn refuse(feed: &mut InboxFeed, problem: Problem, retest: bool, now: Timestamp, jitter: f64) {
     let course = &mut feed.course;
-    feed.due_at = retest.then(|| after(now, doubled(PACE, course.faults).min(LONGEST_REFUSAL_WAIT)));
+    feed.due_at = retest.then(|| after(now, AFTER_REFUSAL.wait(course.faults, jitter)));
     course.faults = course.faults.saturating_add(1);
     (course.problem, course.stalled) = (Some(problem), true);
 }
 
 fn earliest(one: Option<Gap>, other: Option<Gap>) -> Option<Gap> {
     one.into_iter().chain(other).min_by_key(|gap| gap.from)
-}
-
-fn doubled(wait: Duration, times: u32) -> Duration {
-    wait * (1 << times.min(16))
 }

@@ -3,12 +3,12 @@
 //! Each invoice is counted in one alert for each thing that happens to it. Those of one client to
 //! which the same happens are gathered, and a group that keeps growing speaks less and less often.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use kwit_core::{
     CareKind, Channel, ClientId,
-    waits::{after, between},
+    waits::{Backoff, after, between},
 };
 use kwit_store::{AlertGroup, AlertKind, AlertSubject, Tx, Watched};
 
@@ -24,9 +24,9 @@ const CHUNK: usize = 2000;
 const CHUNKS_A_SCAN: usize = 50;
 const INVOICES_NAMED: usize = 20;
 
-/// A group's silence after an alert doubles from the first to the second. It starts again once the
-/// group has had nothing to tell for as long as the second.
-const QUIET: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(600));
+/// How long a group raises no alert after its last one. This goes back to the shortest wait once the
+/// group has had nothing to report for the longest.
+const QUIET: Backoff = Backoff::seconds(2, 600);
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Topic {
@@ -111,10 +111,10 @@ impl Engine {
         {
             let Some((kind, about)) = group.gathered.take() else { continue };
             self.raise(tx, Warning { kind, message: message(kind, &about), about })?;
-            if between(group.quiet_until, now) >= QUIET.1 {
+            if between(group.quiet_until, now) >= QUIET.longest {
                 group.raised = 0;
             }
-            group.quiet_until = after(now, (QUIET.0 * (1 << group.raised.min(16))).min(QUIET.1));
+            group.quiet_until = after(now, QUIET.exact(group.raised));
             group.raised += 1;
             tx.save_alert_group(&group)?;
         }

@@ -2,23 +2,19 @@
 
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
-use kwit_core::waits::between;
-use kwit_store::{AccountRecord, Lease};
+use jiff::Timestamp;
+use kwit_store::{AccountRecord, Lease, Tx};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::turn::Turn;
-use crate::{Engine, Error, Result};
+use crate::{
+    Engine, Error, Result,
+    runtime::{WorkQueue, work_through},
+};
 
 const HEARTBEAT: Duration = Duration::from_secs(20);
-
-/// After the store has failed.
-const STORE_REST: Duration = Duration::from_secs(1);
-
-/// When what is due is locked by another transaction.
-const LOCK_REST: Duration = Duration::from_millis(10);
 
 /// Whether a node stays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +25,28 @@ pub enum Role {
     Visitor,
 }
 
+/// The accounts that are due.
+struct Accounts;
+
+impl WorkQueue for Accounts {
+    const NAME: &'static str = "accounts";
+    type Claim = AccountRecord;
+
+    fn next_due(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
+        Ok(tx.next_account_due(&engine.config.egress)?)
+    }
+
+    fn claim(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<AccountRecord>> {
+        let account = tx.claim_due_account(&engine.config.egress, engine.config.lease)?;
+        account.iter().try_for_each(|account| tx.end_rests(account.lease.account))?;
+        Ok(account)
+    }
+
+    async fn woken(engine: &Engine) {
+        engine.wake.notified().await;
+    }
+}
+
 impl Engine {
     /// Delivers what is due until `stop`, and then finishes the calls under way.
     ///
@@ -36,10 +54,9 @@ impl Engine {
     /// dropping it and freezes it by not polling it.
     pub async fn deliver(&self, role: Role, stop: &CancellationToken) {
         self.announce(role == Role::Server).await;
-        let claims =
-            stream::unfold((), |()| async { self.next_claim(stop).await.map(|account| (account, ())) });
-        let turns =
-            claims.for_each_concurrent(self.config.concurrency, |account| self.work_on(account, stop));
+        let turns = work_through::<Accounts, _>(self, self.config.concurrency, stop, |account| {
+            self.work_on(account, stop)
+        });
         let heartbeat = async {
             loop {
                 sleep(HEARTBEAT.max(self.config.idle_poll)).await;
@@ -68,45 +85,6 @@ impl Engine {
         if let Err(error) = noted.await {
             tracing::warn!(%error, "the node could not report to the store");
         }
-    }
-
-    /// Waits for an account to come due. `None` after `stop`.
-    async fn next_claim(&self, stop: &CancellationToken) -> Option<AccountRecord> {
-        while !stop.is_cancelled() {
-            let wait = match self.try_claim().await {
-                Ok(Ok(account)) => return Some(account),
-                Ok(Err(wait)) => wait,
-                Err(error) => {
-                    tracing::warn!(%error, "no work can be claimed");
-                    STORE_REST
-                }
-            };
-            tokio::select! {
-                biased;
-                () = stop.cancelled() => {}
-                () = self.wake.notified() => {}
-                () = sleep(wait) => {}
-            }
-        }
-        None
-    }
-
-    /// An account, or how long to wait before asking again.
-    async fn try_claim(&self) -> Result<Result<AccountRecord, Duration>> {
-        // A read first, so that an idle node never takes the write lock.
-        let wait = self.read(|engine, tx| {
-            Ok(tx.next_account_due(&engine.config.egress)?.map(|at| between(tx.now(), at)))
-        });
-        let wait = wait.await?.unwrap_or(Duration::MAX);
-        if !wait.is_zero() {
-            return Ok(Err(wait.min(self.config.idle_poll)));
-        }
-        let claim = self.write(|engine, tx| {
-            let account = tx.claim_due_account(&engine.config.egress, engine.config.lease)?;
-            account.iter().try_for_each(|account| tx.end_rests(account.lease.account))?;
-            Ok(account)
-        });
-        Ok(claim.await?.ok_or(LOCK_REST))
     }
 
     async fn work_on(&self, account: AccountRecord, stop: &CancellationToken) {

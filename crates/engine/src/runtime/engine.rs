@@ -36,6 +36,7 @@ pub struct Parts {
     /// Tells this node's worker that something may be due. Other nodes find out by polling.
     pub(crate) wake: Notify,
     pub(crate) wake_sources: Notify,
+    pub(crate) wake_webhooks: Notify,
     /// Tells those who wait for a verdict that this node has changed an invoice.
     pub(crate) changed: watch::Sender<()>,
     /// Bounds how many documents are checked at once.
@@ -65,6 +66,7 @@ impl Engine {
             random,
             wake: Notify::new(),
             wake_sources: Notify::new(),
+            wake_webhooks: Notify::new(),
             counters: Counters::default(),
             changed: watch::Sender::new(()),
             validators: Arc::new(Semaphore::new(cores)),

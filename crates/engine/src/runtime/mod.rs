@@ -4,10 +4,14 @@ mod background;
 mod config;
 mod engine;
 mod system;
+mod work_queue;
 
-pub(crate) use self::system::offload;
 pub use self::{
     config::Config,
     engine::{Engine, Networks},
     system::{SystemClock, SystemRandom},
+};
+pub(crate) use self::{
+    system::offload,
+    work_queue::{WorkQueue, work_through},
 };

@@ -17,14 +17,15 @@ use kwit_core::{
     waits::{self, Backoff, after, before, between, jittered},
 };
 use kwit_store::{AlertKind, AlertSubject, DeliveryState, DeliveryTry, DueDelivery, Tx, WebhookRecord};
-use tokio::{
-    sync::Notify,
-    time::{sleep, timeout},
-};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Letter, Post, PostReply, signature::sign};
-use crate::{Engine, Result, monitoring::Warning};
+use crate::{
+    Engine, Result,
+    monitoring::Warning,
+    runtime::{WorkQueue, work_through},
+};
 
 const WEBHOOKS_AT_ONCE: usize = 64;
 const POSTS_AT_ONCE: usize = 8;
@@ -45,9 +46,9 @@ const PATIENCE: Duration = Duration::from_secs(4 * 24 * 3600);
 /// A delivery that is replayed again and again keeps only its latest tries.
 const TRIES_LOGGED: usize = 30;
 
-/// A busy node changes invoices without pause; this keeps the courier from racing it.
-const SOONEST: Duration = Duration::from_millis(20);
-const STORE_REST: Duration = Duration::from_secs(1);
+/// The wait between a change and the search for its events. A busy node changes invoices all the
+/// time, and searching after every change would slow it down.
+const AFTER_CHANGE: Duration = Duration::from_millis(20);
 
 /// A leased webhook, and what is to be posted to it.
 struct Round {
@@ -72,55 +73,56 @@ struct Posted {
     logged: DeliveryTry,
 }
 
+/// The webhooks that have something to post.
+struct DueWebhooks;
+
+impl WorkQueue for DueWebhooks {
+    const NAME: &'static str = "webhooks";
+    type Claim = Round;
+
+    fn next_due(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
+        Ok(tx.next_webhook_due()?)
+    }
+
+    fn claim(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<Round>> {
+        let Some(mut record) = tx.claim_due_webhook(LEASE)? else { return Ok(None) };
+        let (last, _) = tx.queue_events(&record, record.last_event, Timestamp::UNIX_EPOCH)?;
+        record.last_event = last.unwrap_or(record.last_event);
+        tx.save_webhook(&record)?;
+        let due = match record.webhook.paused_until {
+            Some(_) => Vec::new(),
+            None => tx.due_deliveries(record.key, if record.faults > 0 { 1 } else { POSTS_A_TURN })?,
+        };
+        if due.is_empty() {
+            tx.release_webhook(record.key)?;
+        }
+        Ok(Some(Round { secrets: tx.webhook_secrets(record.key)?, record, due }))
+    }
+
+    fn woken(engine: &Engine) -> impl Future<Output = ()> + Send {
+        let mut changes = engine.changed.subscribe();
+        let changed = async move {
+            let _ = changes.changed().await;
+            sleep(AFTER_CHANGE).await;
+        };
+        async move {
+            tokio::select! {
+                biased;
+                () = engine.wake_webhooks.notified() => {}
+                () = changed => {}
+            }
+        }
+    }
+}
+
 impl Engine {
     /// Until `stop`, and then it finishes the posts under way.
     pub(crate) async fn carry_webhooks(&self, post: &dyn Post, stop: &CancellationToken) {
-        let freed = &Notify::new();
-        let rounds =
-            stream::unfold((), |()| async { self.next_round(freed, stop).await.map(|round| (round, ())) });
         let turn = |round| async move {
             self.take_turn(round, post, stop).await;
-            freed.notify_one();
+            self.wake_webhooks.notify_one();
         };
-        rounds.for_each_concurrent(WEBHOOKS_AT_ONCE, turn).await;
-    }
-
-    async fn next_round(&self, freed: &Notify, stop: &CancellationToken) -> Option<Round> {
-        let mut changes = self.changed.subscribe();
-        while !stop.is_cancelled() {
-            changes.mark_unchanged();
-            let wait = match self.try_round().await {
-                Ok(Ok(round)) => return Some(round),
-                Ok(Err(wait)) => wait,
-                Err(error) => {
-                    tracing::warn!(%error, "no webhook can be claimed");
-                    STORE_REST
-                }
-            };
-            let changed = async {
-                let _ = changes.changed().await;
-                sleep(SOONEST).await;
-            };
-            tokio::select! {
-                biased;
-                () = stop.cancelled() => {}
-                () = freed.notified() => {}
-                () = changed => {}
-                () = sleep(wait) => {}
-            }
-        }
-        None
-    }
-
-    /// A round, or how long to wait before asking again.
-    async fn try_round(&self) -> Result<Result<Round, Duration>> {
-        // A read first, so that an idle node never takes the write lock.
-        let wait = self.read(|_, tx| Ok(tx.next_webhook_due()?.map(|at| between(tx.now(), at))));
-        let wait = wait.await?.unwrap_or(Duration::MAX);
-        if !wait.is_zero() {
-            return Ok(Err(wait.min(self.config.idle_poll)));
-        }
-        Ok(self.write(|_, tx| claim(tx)).await?.ok_or(SOONEST))
+        work_through::<DueWebhooks, _>(self, WEBHOOKS_AT_ONCE, stop, turn).await;
     }
 
     async fn take_turn(&self, round: Round, post: &dyn Post, stop: &CancellationToken) {
@@ -232,21 +234,6 @@ impl Engine {
         }
         Ok(())
     }
-}
-
-fn claim(tx: &mut Tx<'_>) -> Result<Option<Round>> {
-    let Some(mut record) = tx.claim_due_webhook(LEASE)? else { return Ok(None) };
-    let (last, _) = tx.queue_events(&record, record.last_event, Timestamp::UNIX_EPOCH)?;
-    record.last_event = last.unwrap_or(record.last_event);
-    tx.save_webhook(&record)?;
-    let due = match record.webhook.paused_until {
-        Some(_) => Vec::new(),
-        None => tx.due_deliveries(record.key, if record.faults > 0 { 1 } else { POSTS_A_TURN })?,
-    };
-    if due.is_empty() {
-        tx.release_webhook(record.key)?;
-    }
-    Ok(Some(Round { secrets: tx.webhook_secrets(record.key)?, record, due }))
 }
 
 fn judge(reply: &PostReply, now: Timestamp) -> Reception {

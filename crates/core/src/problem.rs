@@ -24,6 +24,8 @@ pub struct Problem {
     pub trace_id: Option<String>,
 }
 
+const NUMBER_CLASH: &str = "number-clash";
+
 impl Problem {
     pub fn new(code: &str, message: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self {
@@ -34,6 +36,15 @@ impl Problem {
             network_message: None,
             trace_id: None,
         }
+    }
+
+    /// The network has another invoice under the same number.
+    pub fn number_clash(message: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self::new(NUMBER_CLASH, message, next_step)
+    }
+
+    pub fn is_number_clash(&self) -> bool {
+        self.code == NUMBER_CLASH
     }
 
     /// Adds what the network itself said.

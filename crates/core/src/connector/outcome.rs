@@ -15,9 +15,12 @@ pub enum Outcome {
     Accepted(Box<Acceptance>),
     /// The content was refused.
     Rejected(Problem),
-    /// This attempt is over and filed nothing, and another would meet the same: no permission, or
-    /// a number taken by other content.
+    /// This attempt is over and filed nothing, and another would be refused too, as for lack of a
+    /// permission. A new credential may put that right.
     Refused(Problem),
+    /// This attempt is over and filed nothing, because the network has other content under the
+    /// invoice's number. Only a person can put that right.
+    NumberClash(Problem),
     /// The attempt is dead. It counts towards `dead_letter`.
     Failed(Problem),
     /// The attempt is over and may have filed the invoice. No proof can be had, but the network

@@ -21,9 +21,6 @@ const UNSENT_ROUNDS: u32 = 4;
 const MANY: usize = 100;
 const AFTER_MANY: Duration = Duration::from_millis(1500);
 
-/// The one refusal that no new credential can mend.
-pub(super) const NUMBER_CLASH: &str = "number-clash";
-
 /// A shipment as its connector sees it, and the rows behind it.
 pub(super) struct Followed {
     pub shipment: Shipment,
@@ -116,8 +113,11 @@ impl Judge<'_, '_> {
             Outcome::Accepted(acceptance) => self.accept(*acceptance),
             Outcome::Rejected(problem) => self.conclude(AttemptOutcome::Rejected, problem, State::Rejected),
             Outcome::Refused(problem) => {
-                self.record.delivery.hold =
-                    Some(if problem.code == NUMBER_CLASH { Hold::Person } else { Hold::Permission });
+                self.record.delivery.hold = Some(Hold::Permission);
+                self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
+            }
+            Outcome::NumberClash(problem) => {
+                self.record.delivery.hold = Some(Hold::Person);
                 self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
             }
             Outcome::Failed(problem) => self.fail(AttemptOutcome::Failed, problem),
@@ -251,6 +251,7 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Throttled => "throttled".to_owned(),
         Outcome::Rejected(problem)
         | Outcome::Refused(problem)
+        | Outcome::NumberClash(problem)
         | Outcome::Failed(problem)
         | Outcome::Doubtful(problem)
         | Outcome::NotSent(problem)

@@ -88,8 +88,7 @@ pub fn resending() -> Problem {
 }
 
 pub fn number_clash(original: &str, words: String) -> Problem {
-    Problem::new(
-        "number-clash",
+    Problem::number_clash(
         format!("ANAF takes this for a copy of upload {original}, whose content is different."),
         "Look that invoice up in SPV. If it is for the same sale, resolve this one; if not, issue this one under a new number.",
     )

@@ -117,7 +117,7 @@ async fn settle(
                 let Some(duplicate) = &progress.duplicate else { return Err(problems::unreadable_archive()) };
                 let (bytes, _) = upload::load(client.account, id).await?;
                 if offload(move || Content::of(&bytes)).await? != content {
-                    return Ok(Outcome::Refused(problems::number_clash(index, duplicate.words.clone())));
+                    return Ok(Outcome::NumberClash(problems::number_clash(index, duplicate.words.clone())));
                 }
                 let at = original_time(duplicate, shipment.dispatched_at);
                 return Ok(Outcome::Accepted(Box::new(Acceptance {

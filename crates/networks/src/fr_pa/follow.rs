@@ -113,7 +113,7 @@ impl Inquiry<'_> {
             }
         // After an earlier attempt, the flow in the way may be our own, and not listed yet.
         } else if let Some(other) = hunt.live().last().filter(|_| waited || !self.progress.again) {
-            return Ok(Outcome::Refused(problems::number_clash(&other.flow_id)));
+            return Ok(Outcome::NumberClash(problems::number_clash(&other.flow_id)));
         }
         self.again_at = Some(next_hunt(self.dispatched_at, now));
         Ok(if waited {

@@ -137,8 +137,7 @@ pub fn seeking_first() -> Problem {
 }
 
 pub fn number_clash(flow_id: &str) -> Problem {
-    Problem::new(
-        "number-clash",
+    Problem::number_clash(
         format!("The platform has a different invoice under this number and year, in flow {flow_id}."),
         "Compare the two. If this one is a sale of its own, issue it under a new number.",
     )

@@ -75,7 +75,7 @@ impl Duplicate {
                 acceptance.reference = Some(self.reference.clone());
                 Outcome::Accepted(acceptance)
             }
-            Original::Found(..) => Outcome::Refused(self.quote(problems::number_clash(&self.original))),
+            Original::Found(..) => Outcome::NumberClash(self.quote(problems::number_clash(&self.original))),
             Original::Withheld if between(self.seen_at, now) >= GRACE => {
                 Outcome::Unsettleable(self.quote(problems::duplicate_unverified(Some(&self.original))))
             }

@@ -217,8 +217,7 @@ pub fn unknown_status() -> Problem {
 }
 
 pub fn number_clash(original: &str) -> Problem {
-    Problem::new(
-        "number-clash",
+    Problem::number_clash(
         format!(
             "KSeF already holds a different invoice of this seller with the same number and type: {original}."
         ),

@@ -8,10 +8,7 @@ use kwit_core::{
 };
 use kwit_store::{AccountKey, Action, InvoiceRecord, Tx, WaitingNotice};
 
-use crate::{
-    Engine, Result,
-    delivery::{outcomes::NUMBER_CLASH, turn::Turn},
-};
+use crate::{Engine, Result, delivery::turn::Turn};
 
 const NOTICES_A_TURN: u32 = 64;
 const AFTER_FAULT: Duration = Duration::from_secs(60);
@@ -51,7 +48,7 @@ fn subject(tx: &mut Tx<'_>, account: AccountKey, notice: &Notice) -> Result<Opti
         matches!(invoice.state, State::Accepted | State::Rejected | State::Resolved)
             && (delivery.attempts > 0 || invoice.state == State::Accepted)
             // After a clash, the number's statuses are those of the invoice that holds it.
-            && invoice.problem.as_ref().is_none_or(|problem| problem.code != NUMBER_CLASH)
+            && invoice.problem.as_ref().is_none_or(|problem| !problem.is_number_clash())
             && notice.issue_date.is_none_or(|date| date == invoice.issue_date)
             && taken_at.is_none_or(|at| at <= notice.status.at)
     };

@@ -92,7 +92,7 @@ impl Counters {
             Outcome::Accepted(_) => ("accepted", None),
             Outcome::Throttled => ("throttled", None),
             Outcome::Rejected(problem) => ("rejected", Some(problem)),
-            Outcome::Refused(problem) => ("refused", Some(problem)),
+            Outcome::Refused(problem) | Outcome::NumberClash(problem) => ("refused", Some(problem)),
             Outcome::Failed(problem) => ("failed", Some(problem)),
             Outcome::Doubtful(problem) => ("doubtful", Some(problem)),
             Outcome::NotSent(problem) => ("not_sent", Some(problem)),

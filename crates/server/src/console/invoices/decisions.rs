@@ -97,7 +97,7 @@ impl Choice {
         let state = invoice.state;
         let in_doubt =
             attempts.last().is_some_and(|it| matches!(it.outcome, Sending | Pending | Unknown | Doubtful));
-        let clash = invoice.problem.as_ref().is_some_and(|problem| problem.code == "number-clash");
+        let clash = invoice.problem.as_ref().is_some_and(|problem| problem.is_number_clash());
         let stuck = matches!(state, State::Blocked | State::DeadLetter);
         let unsure = matches!(state, State::Submitted | State::Reconciling);
         match self {

@@ -33,11 +33,7 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         }
         _ => (Arc::new(http), Arc::new(tcp)),
     };
-    let carrier = wire.clone();
-    let line = kwit_sources::Line::new(settings.engine.network_timeout, move |request| {
-        let wire = carrier.clone();
-        async move { wire.exchange(request).await.map_err(|error| error.to_string()) }
-    });
+    let line = kwit_sources::Line::new(wire.clone(), settings.engine.network_timeout);
     let transport = Transport::new(wire, settings.engine.network_timeout);
     let guarded = match environment {
         Environment::Sandbox => transport.clone(),

@@ -10,14 +10,13 @@ mod offload;
 mod peppol;
 mod signer;
 mod transport;
-mod wire;
 
 pub use anaf::{Anaf, AnafSettings};
 pub use fr_pa::{FrPa, FrPaSettings};
 pub use ksef::{Ksef, Latarnia};
+pub use kwit_outbound::{HttpWire, Reach, Wire, WireError};
 pub use peppol::{
     As4, As4Settings, Authorities, Dial, DialError, Directory, DirectorySettings, Line, NameServer, Peppol,
     RouteSettings, TcpDial,
 };
 pub use transport::Transport;
-pub use wire::{HttpWire, Reach, Wire, WireError};

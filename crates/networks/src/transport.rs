@@ -3,15 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http::{Request, Response, StatusCode, header::RETRY_AFTER};
+use http::{Request, Response, StatusCode};
 use jiff::Timestamp;
 use kwit_core::{
     Problem,
     connector::{Answer, Grant, Halt, Meter, Outcome, Quota},
-    waits::{after, between},
+    waits::after,
 };
-
-use crate::{Wire, WireError};
+use kwit_outbound::{Wire, WireError, retry_after};
 
 /// The pause after a 429 that names none.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
@@ -163,7 +162,8 @@ impl Transport {
             tracing::warn!(route, warning, "the network sent a warning");
         }
         if status == StatusCode::TOO_MANY_REQUESTS {
-            let pause = retry_after(&reply, now);
+            let pause =
+                retry_after(reply.headers(), now).unwrap_or(DEFAULT_PAUSE).max(Duration::from_secs(1));
             tracing::warn!(route, status = 429, trace_id, pause_s = pause.as_secs(), "throttled");
             return (Answer::Throttled(pause), Err(Failure::Held(Halt::Throttled(after(now, pause)))));
         }
@@ -198,13 +198,6 @@ pub(crate) fn trace_id(reply: &Reply) -> Option<String> {
         return None;
     }
     serde_json::from_slice(reply.body()).ok().map(|traced: Traced| traced.trace_id)
-}
-
-fn retry_after(reply: &Reply, now: Timestamp) -> Duration {
-    let date = |name| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header(reply, name)?).ok();
-    let seconds = header(reply, RETRY_AFTER.as_str()).and_then(|text| text.trim().parse().ok());
-    let until_date = || Some(between(date("date").unwrap_or(now), date("retry-after")?));
-    seconds.map(Duration::from_secs).or_else(until_date).unwrap_or(DEFAULT_PAUSE).max(Duration::from_secs(1))
 }
 
 pub(crate) fn unreachable(cause: &str) -> Failure {

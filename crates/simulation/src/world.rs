@@ -12,7 +12,7 @@ use kwit_engine::{
 };
 use kwit_networks::{
     Anaf, AnafSettings, As4, As4Settings, Authorities, Directory, DirectorySettings, FrPa, FrPaSettings,
-    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport, Wire,
+    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport,
 };
 use kwit_sandbox::{Options, PeppolCa, Sandbox};
 use kwit_sources::{Line, Stripe, StripeAddresses};
@@ -185,11 +185,7 @@ fn trusting(authority: PeppolCa) -> Authorities {
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let wire = Arc::new(wire);
-    let carrier = wire.clone();
-    let line = Line::new(setup.config.network_timeout, move |request| {
-        let wire = carrier.clone();
-        async move { wire.exchange(request).await.map_err(|error| error.to_string()) }
-    });
+    let line = Line::new(wire.clone(), setup.config.network_timeout);
     let transport = Transport::new(wire, setup.config.network_timeout);
     let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
     let dial = Arc::new(SandboxDial(sandbox.clone()));

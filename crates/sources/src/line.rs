@@ -3,10 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures_util::{FutureExt, future::BoxFuture};
-use http::{Request, Response, StatusCode, header::RETRY_AFTER};
+use http::{Request, Response, StatusCode};
 use jiff::Timestamp;
 use kwit_core::{Problem, billing::Stop, waits::after};
+use kwit_outbound::{Wire, retry_after};
 use tokio::time::Instant;
 
 use crate::Result;
@@ -14,12 +14,10 @@ use crate::Result;
 /// The pause after a 429 that names none, as Stripe's do not.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
 
-type Exchange = dyn Fn(Request<Bytes>) -> BoxFuture<'static, Result<Response<Bytes>, String>> + Send + Sync;
-
 /// A way to reach the services.
 #[derive(Clone)]
 pub struct Line {
-    exchange: Arc<Exchange>,
+    wire: Arc<dyn Wire>,
     timeout: Duration,
 }
 
@@ -38,12 +36,8 @@ impl Stopwatch {
 }
 
 impl Line {
-    /// `exchange` carries one request and its reply. Its error is logged, so must hold no address.
-    pub fn new<F>(timeout: Duration, exchange: impl Fn(Request<Bytes>) -> F + Send + Sync + 'static) -> Self
-    where
-        F: Future<Output = Result<Response<Bytes>, String>> + Send + 'static,
-    {
-        Self { exchange: Arc::new(move |request| exchange(request).boxed()), timeout }
+    pub fn new(wire: Arc<dyn Wire>, timeout: Duration) -> Self {
+        Self { wire, timeout }
     }
 
     /// Gives any reply but a 429 or a 5xx.
@@ -54,15 +48,14 @@ impl Line {
         clock: Stopwatch,
     ) -> Result<Response<Bytes>> {
         let request = request.map_err(|_| fault(service, "the request could not be made"))?;
-        let exchanged = tokio::time::timeout(self.timeout, (self.exchange)(request)).await;
+        let exchanged = tokio::time::timeout(self.timeout, self.wire.exchange(request)).await;
         let reply = exchanged
-            .unwrap_or_else(|_| Err("no reply in time".to_owned()))
-            .map_err(|cause| fault(service, &cause))?;
+            .map_err(|_| fault(service, "no reply in time"))?
+            .map_err(|error| fault(service, &error.to_string()))?;
         match reply.status() {
             StatusCode::TOO_MANY_REQUESTS => {
-                let seconds =
-                    reply.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.trim().parse().ok());
-                let pause = seconds.map_or(DEFAULT_PAUSE, Duration::from_secs).max(Duration::from_secs(1));
+                let asked = retry_after(reply.headers(), clock.now());
+                let pause = asked.unwrap_or(DEFAULT_PAUSE).max(Duration::from_secs(1));
                 tracing::warn!(service, status = 429, pause_s = pause.as_secs(), "throttled");
                 Err(Stop::Throttled(after(clock.now(), pause)))
             }

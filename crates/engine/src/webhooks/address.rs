@@ -1,12 +1,12 @@
 //! Which addresses a webhook may call.
 
-use reqwest::Url;
+use kwit_outbound::{Url, names_private_address};
 
 const MAX_URL: usize = 2000;
 
 pub(super) const PRIVATE: &str = "The address is private or local, and `webhooks.allow_private` is off.";
 
-/// Checks all that can be told without resolving a name. An address in figures is never resolved,
+/// Checks all that can be told without resolving a name. A literal IP address is never resolved,
 /// so this runs before every call too.
 pub(super) fn check_url(text: &str, allow_private: bool) -> Result<Url, &'static str> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -17,7 +17,7 @@ pub(super) fn check_url(text: &str, allow_private: bool) -> Result<Url, &'static
     if !url.username().is_empty() || url.password().is_some() {
         return Err("`url` may not hold a user name or password. Check the signature instead.");
     }
-    if !allow_private && kwit_guard::names_private_address(&url) {
+    if !allow_private && names_private_address(&url) {
         return Err(PRIVATE);
     }
     Ok(url)

@@ -237,7 +237,7 @@ impl Engine {
 }
 
 fn judge(reply: &PostReply, now: Timestamp) -> Reception {
-    let asked = reply.retry_after.as_deref().and_then(|text| retry_after(text.trim(), now));
+    let asked = reply.retry_after.as_deref().and_then(|text| retry_after(text, now));
     match reply.status {
         200..300 => Reception::Taken,
         410 => Reception::Gone,
@@ -246,11 +246,8 @@ fn judge(reply: &PostReply, now: Timestamp) -> Reception {
     }
 }
 
-/// Seconds, or a date.
 fn retry_after(text: &str, now: Timestamp) -> Option<Duration> {
-    let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
-    let wait = text.parse().ok().map(Duration::from_secs).or_else(|| date().map(|at| between(now, at)));
-    wait.map(|wait| wait.min(LONGEST_RETRY_AFTER))
+    kwit_outbound::parse_retry_after(text, now).map(|wait| wait.min(LONGEST_RETRY_AFTER))
 }
 
 #[cfg(test)]

@@ -51,7 +51,7 @@ impl TcpDial {
     fn objection(&self, address: IpAddr, in_clear: bool) -> Option<&'static str> {
         let private = "The relay's address is private or local, and `xrechnung.allow_private` is off.";
         let local = self.keeps_local(in_clear).filter(|_| !address.is_loopback());
-        local.or((!self.allow_private && !kwit_guard::is_public(address)).then_some(private))
+        local.or((!self.allow_private && !kwit_outbound::is_public(address)).then_some(private))
     }
 }
 

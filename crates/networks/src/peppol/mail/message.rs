@@ -84,7 +84,7 @@ pub fn mailbox(text: &str) -> Option<String> {
         return None;
     }
     // The URL parser knows how a domain with an umlaut is spelt in DNS.
-    let url = reqwest::Url::parse(&format!("https://{domain}/")).ok()?;
+    let url = kwit_outbound::Url::parse(&format!("https://{domain}/")).ok()?;
     Some(format!("{local}@{}", url.domain()?)).filter(|address| address.len() <= 254)
 }
 

@@ -5,8 +5,9 @@ use std::{error::Error, net::IpAddr, sync::OnceLock, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
-use kwit_guard::PublicResolver;
 use reqwest::{Client, Url};
+
+use crate::address::{PRIVATE, PublicResolver, Reach, names_private_address};
 
 /// The largest reply expected is a part of an export, of 50 MB.
 const MAX_REPLY_BYTES: usize = 64_000_000;
@@ -18,7 +19,12 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// are given up before the server is likely to.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
-const PRIVATE: &str = "it is private or local";
+/// A webhook's receiver can be any server, and some drop idle connections after five seconds.
+const WEBHOOK_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+/// A receiver's body is of no interest. One this short is read all the same, for at most this long,
+/// so that the connection can be used again.
+const DRAINED_BYTES: u64 = 16_384;
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// A way to reach a network: real HTTP, or a simulation's router.
 #[async_trait]
@@ -37,33 +43,47 @@ pub enum WireError {
     Broken(String),
 }
 
-/// Which hosts an [`HttpWire`] may call.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    Anywhere,
-    /// This machine alone, as the sandbox promises.
-    Loopback,
-    /// Public hosts alone, for addresses that a stranger chose.
-    Public,
+impl WireError {
+    /// Whether the call was not made because its address is private or local.
+    pub fn is_private_address(&self) -> bool {
+        matches!(self, Self::Unreachable(cause) if cause == PRIVATE)
+    }
 }
 
-/// Real HTTP. Its rules also hold for the links that a network hands out.
+/// Real HTTP. Its rules also apply to the links that a network hands out.
 pub struct HttpWire {
     reach: Reach,
+    peer: Peer,
     /// One for each [`Path`], made on first use, since loading the system's roots is slow.
     clients: [OnceLock<Result<Client, String>>; 3],
 }
 
+/// Who is at the other end.
+#[derive(Clone, Copy, PartialEq)]
+enum Peer {
+    /// A network or another service, whose reply is read.
+    Service,
+    /// A webhook's receiver. It may use plain HTTP, and is never called through a proxy.
+    Webhook,
+}
+
 #[derive(Clone, Copy)]
 enum Path {
-    LoopbackPlain,
-    LoopbackTls,
-    Remote,
+    /// Plain HTTP, which must work on a host that has no root certificates.
+    Plain,
+    DirectTls,
+    /// TLS, through the proxy that the environment names, if any.
+    ProxiedTls,
 }
 
 impl HttpWire {
     pub fn new(reach: Reach) -> Self {
-        Self { reach, clients: Default::default() }
+        Self { reach, peer: Peer::Service, clients: Default::default() }
+    }
+
+    /// Its replies have a status and headers, but no body.
+    pub fn for_webhooks(reach: Reach) -> Self {
+        Self { peer: Peer::Webhook, ..Self::new(reach) }
     }
 
     /// Says why `url` would be refused, so that a bad setting is caught at start.
@@ -75,41 +95,63 @@ impl HttpWire {
     fn path_to(&self, url: &Url) -> Result<Path, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        if self.reach == Reach::Public && (loopback || kwit_guard::names_private_address(url)) {
+        if self.reach == Reach::Public && (loopback || names_private_address(url)) {
             return Err(PRIVATE.to_owned());
         }
-        match (url.scheme(), loopback) {
-            ("http", true) => Ok(Path::LoopbackPlain),
-            ("https", true) => Ok(Path::LoopbackTls),
-            ("http" | "https", false) if self.reach == Reach::Loopback => {
+        let is_webhook = self.peer == Peer::Webhook;
+        match url.scheme() {
+            "http" | "https" if !loopback && self.reach == Reach::Loopback => {
                 Err("the sandbox contacts no address outside this machine".to_owned())
             }
-            ("https", false) => Ok(Path::Remote),
-            ("http", false) => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
+            "http" if loopback || is_webhook => Ok(Path::Plain),
+            "http" => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
+            // A proxy would resolve the name itself, and so bypass the check of the address.
+            "https" if loopback || is_webhook || self.reach == Reach::Public => Ok(Path::DirectTls),
+            "https" => Ok(Path::ProxiedTls),
             _ => Err("it must start with https://".to_owned()),
         }
     }
 
     fn client(&self, path: Path) -> Result<&Client, String> {
         let build = || {
-            let builder = Client::builder()
+            let mut builder = Client::builder()
                 .user_agent(concat!("kwit/", env!("CARGO_PKG_VERSION")))
                 .redirect(reqwest::redirect::Policy::none())
-                .retry(reqwest::retry::never())
-                .connect_timeout(CONNECT_TIMEOUT)
-                .pool_idle_timeout(IDLE_TIMEOUT);
-            let builder = match path {
-                Path::LoopbackPlain => builder.no_proxy().tls_certs_only([]),
-                Path::LoopbackTls => builder.no_proxy(),
-                // A proxy would resolve the name itself, and so go round the guard.
-                Path::Remote if self.reach == Reach::Public => {
-                    builder.no_proxy().dns_resolver(PublicResolver { refusal: PRIVATE })
-                }
-                Path::Remote => builder,
+                .retry(reqwest::retry::never());
+            builder = match self.peer {
+                Peer::Service => builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(IDLE_TIMEOUT),
+                Peer::Webhook => builder.pool_idle_timeout(WEBHOOK_IDLE_TIMEOUT),
             };
+            builder = match path {
+                Path::Plain => builder.no_proxy().tls_certs_only([]),
+                Path::DirectTls => builder.no_proxy(),
+                Path::ProxiedTls => builder,
+            };
+            if self.reach == Reach::Public {
+                builder = builder.dns_resolver(PublicResolver);
+            }
             builder.build().map_err(cause)
         };
         self.clients[path as usize].get_or_init(build).as_ref().map_err(String::clone)
+    }
+
+    async fn read_body(&self, mut reply: reqwest::Response) -> Result<Bytes, WireError> {
+        if self.peer == Peer::Webhook {
+            if reply.content_length().is_some_and(|length| length <= DRAINED_BYTES) {
+                let _ = tokio::time::timeout(DRAIN_TIMEOUT, reply.bytes()).await;
+            }
+            return Ok(Bytes::new());
+        }
+        let most = if self.reach == Reach::Public { MAX_PUBLIC_REPLY_BYTES } else { MAX_REPLY_BYTES };
+        // Growing by steps would leave the smaller buffers behind in the allocator.
+        let mut body = Vec::with_capacity(reply.content_length().unwrap_or(0).min(most as u64) as usize);
+        while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
+            if body.len() + chunk.len() > most {
+                return Err(WireError::Broken(format!("the reply is over {most} bytes")));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body.into())
     }
 }
 
@@ -127,18 +169,9 @@ impl Wire for HttpWire {
             }
         })?;
 
-        let most = if self.reach == Reach::Public { MAX_PUBLIC_REPLY_BYTES } else { MAX_REPLY_BYTES };
-        // Growing by steps would leave the smaller buffers behind in the allocator.
-        let mut body = Vec::with_capacity(reply.content_length().unwrap_or(0).min(most as u64) as usize);
-        while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
-            if body.len() + chunk.len() > most {
-                return Err(WireError::Broken(format!("the reply is over {most} bytes")));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        let mut response = Response::new(Bytes::from(body));
-        *response.status_mut() = reply.status();
-        *response.headers_mut() = std::mem::take(reply.headers_mut());
+        let (status, headers) = (reply.status(), std::mem::take(reply.headers_mut()));
+        let mut response = Response::new(self.read_body(reply).await?);
+        (*response.status_mut(), *response.headers_mut()) = (status, headers);
         Ok(response)
     }
 }
@@ -202,7 +235,7 @@ mod tests {
             assert_eq!(wire.exchange(request).await.unwrap_err(), WireError::Unreachable(PRIVATE.to_owned()));
         }
         // Past the check of the URL, as a name is that only turns out to be local.
-        let resolved = wire.client(Path::Remote).unwrap().get(format!("https://localhost:{port}/")).send();
+        let resolved = wire.client(Path::DirectTls).unwrap().get(format!("https://localhost:{port}/")).send();
         assert_eq!(cause(resolved.await.unwrap_err()), PRIVATE);
         assert!(listener.accept().is_err());
     }

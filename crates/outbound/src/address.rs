@@ -1,5 +1,5 @@
-//! Which addresses may be called on another's word, such as a webhook's or one from a directory,
-//! so that nobody can use them to reach into the operator's own network.
+//! Which addresses may be called. An address that someone else chose, such as a webhook's or one
+//! from a directory, must not lead into the operator's own network.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -8,8 +8,20 @@ use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
 };
 
-/// Whether the host is an address in figures that is not public. Such a host is never resolved,
-/// so [`PublicResolver`] does not see it.
+pub(crate) const PRIVATE: &str = "it is private or local";
+
+/// Which hosts may be called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Anywhere,
+    /// This machine alone, as the sandbox promises.
+    Loopback,
+    /// Public hosts alone, for addresses that a stranger chose.
+    Public,
+}
+
+/// Whether the host is a literal IP address that is not public. Such a host is never resolved,
+/// so the resolver does not see it.
 pub fn names_private_address(url: &Url) -> bool {
     // Parsing has turned the other ways to write an address, such as 0x7f.1, into this one.
     let literal = url.host_str().and_then(|host| host.trim_matches(['[', ']']).parse().ok());
@@ -18,18 +30,14 @@ pub fn names_private_address(url: &Url) -> bool {
 
 /// Gives public addresses only. The check is made here so that the address which was approved is
 /// the one that is connected to, whatever the name resolves to a moment later.
-pub struct PublicResolver {
-    /// The error for a name with no public address.
-    pub refusal: &'static str,
-}
+pub(crate) struct PublicResolver;
 
 impl Resolve for PublicResolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let refusal = self.refusal;
         Box::pin(async move {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let public: Vec<SocketAddr> = found.filter(|address| is_public(address.ip())).collect();
-            if public.is_empty() { Err(refusal.into()) } else { Ok(Box::new(public.into_iter()) as Addrs) }
+            if public.is_empty() { Err(PRIVATE.into()) } else { Ok(Box::new(public.into_iter()) as Addrs) }
         })
     }
 }

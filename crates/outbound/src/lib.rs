@@ -1,0 +1,11 @@
+//! Kwit's outgoing HTTP. Connectors, sources and webhooks all call through a [`Wire`], so the rules
+//! about addresses, redirects, proxies and sizes are written once.
+
+mod address;
+mod retry_after;
+mod wire;
+
+pub use address::{Reach, is_public, names_private_address};
+pub use reqwest::Url;
+pub use retry_after::{parse_retry_after, retry_after};
+pub use wire::{HttpWire, Wire, WireError};

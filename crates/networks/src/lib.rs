@@ -8,6 +8,7 @@ mod fr_pa;
 mod ksef;
 mod offload;
 mod peppol;
+mod saved;
 mod signer;
 mod transport;
 

@@ -115,6 +115,10 @@ impl World {
         Self { sandbox, engine, setup, store, clock, random }
     }
 
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
     /// Another node's engine, on the same store.
     pub fn another_engine(&self) -> Engine {
         self.engine_through(|connector| connector)

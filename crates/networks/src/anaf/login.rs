@@ -20,9 +20,12 @@ use super::{
     api::{Client, build, form},
     credential::{Credential, Entry, expiry},
     problems,
-    state::{DAY, decode, encode},
+    state::DAY,
 };
-use crate::transport::{Fare, Reply};
+use crate::{
+    saved::{decode, encode},
+    transport::{Fare, Reply},
+};
 
 /// The published lifetimes, for a token that does not state its own.
 const ACCESS_LIFE: Duration = DAY.saturating_mul(90);
@@ -88,19 +91,22 @@ pub async fn keep_alive(client: Client<'_>) -> Result<Option<Timestamp>, Halt> {
 async fn obtain(client: Client<'_>, need: Need) -> Result<Tokens, Halt> {
     let (account, keychain) = (client.account, client.account.keychain);
     let credential = Credential::read(account.credential).map_err(problems::unreadable_credential)?;
-    let current =
-        |keys: Option<&Keys>| keys.and_then(|keys| decode(&keys.state)).or_else(|| uploaded(&credential));
-    let good = |keys: Option<&Keys>| current(keys).filter(|tokens| need.is_met_by(tokens, account.now()));
-    if let Some(tokens) = good(keychain.keys().await?.as_ref()) {
+    let current = |keys: Option<&Keys>| match keys {
+        Some(keys) => decode::<Tokens>(&keys.state).map(Some),
+        None => Ok(uploaded(&credential)),
+    };
+    let is_good = |tokens: &Tokens| need.is_met_by(tokens, account.now());
+    if let Some(tokens) = current(keychain.keys().await?.as_ref())?.filter(is_good) {
         return Ok(tokens);
     }
 
     let lock = keychain.lock().await?;
-    // Another may have renewed them since the first look.
-    if let Some(tokens) = good(lock.keys.as_ref()) {
-        return keychain.unlock(lock, None).await.map(|()| tokens);
-    }
-    let old = current(lock.keys.as_ref());
+    let old = match current(lock.keys.as_ref()) {
+        // Another worker may have renewed them since the first look.
+        Ok(Some(tokens)) if is_good(&tokens) => return keychain.unlock(lock, None).await.map(|()| tokens),
+        Ok(old) => old,
+        Err(unreadable) => return keychain.unlock(lock, None).await.and(Err(unreadable.into())),
+    };
     let still_works = need == Need::Early && old.as_ref().is_some_and(|old| account.now() < old.access_until);
     let renewed = renew(client, &credential, old.as_ref(), still_works).await;
     let now = account.now();

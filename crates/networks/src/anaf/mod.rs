@@ -113,7 +113,7 @@ impl Connector for Anaf {
     }
 
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
-        Ok(upload::plan(account, backlog))
+        upload::plan(account, backlog)
     }
 
     async fn prepare(&self, account: Account<'_>, _: &str, _: &[Member]) -> Result<Prepared, Halt> {
@@ -149,7 +149,7 @@ impl Connector for Anaf {
     }
 
     async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
-        let mut state = State::of(account);
+        let mut state = State::of(account)?;
         if state.forget_old(account.now()) {
             state.save(account).await?;
         }

@@ -85,7 +85,7 @@ pub async fn look(client: Client<'_>, shipment: &Shipment, member: &Member) -> R
 
     let mut search = Search {
         client,
-        state: State::of(account),
+        state: State::of(account)?,
         ours: offload(move || Content::of(&bytes)).await?,
         dispatched_at,
         files_left: FILES_A_LOOK,

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Secret,
     connector::{Account, Halt},
     waits::between,
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 
 use super::search::Seen;
+use crate::saved::{decode_or_new, encode};
 
 pub const DAY: Duration = Duration::from_secs(86_400);
 
@@ -31,8 +31,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn of(account: Account<'_>) -> Self {
-        decode(&account.journal.state()).unwrap_or_default()
+    pub fn of(account: Account<'_>) -> Result<Self, Halt> {
+        Ok(decode_or_new(&account.journal.state())?)
     }
 
     pub async fn save(&self, account: Account<'_>) -> Result<(), Halt> {
@@ -45,12 +45,4 @@ impl State {
         self.seen.retain(|_, (at, _)| between(*at, now) < DAY);
         self.seen.len() < before
     }
-}
-
-pub fn encode(value: &impl Serialize) -> Secret<Vec<u8>> {
-    Secret::new(serde_json::to_vec(value).unwrap_or_default())
-}
-
-pub fn decode<T: DeserializeOwned>(bytes: &Secret<Vec<u8>>) -> Option<T> {
-    serde_json::from_slice(bytes.expose()).ok()
 }

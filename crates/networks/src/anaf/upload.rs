@@ -40,18 +40,18 @@ pub fn meter() -> Meter {
     api::meter(Access::Dispatch)
 }
 
-pub fn plan(account: Account<'_>, backlog: &Backlog) -> Plan {
-    match State::of(account).rest_until {
+pub fn plan(account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
+    Ok(match State::of(account)?.rest_until {
         Some(until) if until > account.now() => Plan::WaitUntil(until),
         _ => {
             let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
             Plan::Ship(Load { method: "upload", lots, max_invoices: 1, max_bytes: u64::MAX })
         }
-    }
+    })
 }
 
 pub async fn prepare(client: Client<'_>) -> Result<Prepared, Halt> {
-    let state = State::of(client.account);
+    let state = State::of(client.account)?;
     if state.wary {
         probe(client, state).await?;
     }
@@ -156,7 +156,7 @@ fn refusal(words: String) -> Outcome {
 }
 
 async fn remember(account: Account<'_>, outcome: &Outcome) -> Result<(), Halt> {
-    let mut state = State::of(account);
+    let mut state = State::of(account)?;
     match outcome {
         Outcome::Unknown(_) => {
             let rest = state.unknowns.checked_sub(1).map(|more| UPLOAD_PAUSE.exact(more));

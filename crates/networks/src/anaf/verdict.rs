@@ -16,10 +16,12 @@ use super::{
     archive::{Archive, Content, Errors},
     last_second_of, problems,
     replies::{Status, lacks_file, withholds},
-    state::{decode, encode},
     upload,
 };
-use crate::offload::offload;
+use crate::{
+    offload::offload,
+    saved::{Unreadable, decode_or_new, encode},
+};
 
 pub const FIRST_LOOK: Duration = Duration::from_millis(500);
 
@@ -53,7 +55,9 @@ pub async fn follow(
     index: &str,
 ) -> Result<Report, Halt> {
     let account = client.account;
-    let mut progress: Progress = decode(&shipment.progress).unwrap_or_default();
+    let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
+        return Ok(Unreadable.report(shipment));
+    };
     let outcome = match settle(client, shipment, id, index, &mut progress).await {
         Ok(outcome) => outcome,
         Err(halt) if progress.download.is_none() && progress.duplicate.is_none() => return Err(halt),

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http::{Method, Request, header};
 use kwit_core::{
-    Id, Problem, Secret, TaxId,
+    Id, Problem, TaxId,
     breaker::Access,
     connector::{Account, Halt, Meter, Permit},
 };
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     Transport,
+    saved::{decode_or_new, encode},
     transport::{Failure, Fare, Reply, unreachable},
 };
 
@@ -119,8 +120,8 @@ impl<'a> Client<'a> {
         let credential =
             Credential::read(account.credential).map_err(|flaw| problems::halt(problems::unusable(flaw)))?;
         let stamp = format!("{} {token_url} {url}", account.credential_stamp);
-        let saved = serde_json::from_slice::<State>(account.journal.state().expose()).ok();
-        let state = saved.filter(|it| it.stamp == stamp).unwrap_or(State { stamp, ..State::default() });
+        let saved: State = decode_or_new(&account.journal.state())?;
+        let state = if saved.stamp == stamp { saved } else { State { stamp, ..State::default() } };
         Ok(Self { transport, token_url, url: url.trim_end_matches('/'), account, credential, state })
     }
 
@@ -188,10 +189,7 @@ impl<'a> Client<'a> {
     }
 
     async fn save(&self) -> Result<(), Halt> {
-        self.account
-            .journal
-            .save_state(Secret::new(serde_json::to_vec(&self.state).unwrap_or_default()))
-            .await
+        self.account.journal.save_state(encode(&self.state)).await
     }
 
     async fn exchange<T>(

@@ -17,6 +17,7 @@ use super::{
     problems,
     send::{Progress, routing_of},
 };
+use crate::saved::{Unreadable, decode_or_new, encode};
 
 /// How far the platform's clock may be behind.
 const SKEW: Duration = Duration::from_secs(3600);
@@ -38,7 +39,10 @@ pub async fn follow(
     member: &Member,
     resend_after: Option<Duration>,
 ) -> Result<Report, Halt> {
-    let (dispatched_at, progress) = (shipment.dispatched_at, Progress::of(shipment));
+    let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
+        return Ok(Unreadable.report(shipment));
+    };
+    let dispatched_at = shipment.dispatched_at;
     let mut inquiry = Inquiry { client, member, dispatched_at, progress, again_at: None };
     let outcome = match inquiry.find().await? {
         Some(found) if found.flow.ack() == Ack::Duplicate => inquiry.settle_duplicate().await?,
@@ -47,7 +51,7 @@ pub async fn follow(
         None => inquiry.not_found(resend_after),
     };
     let Inquiry { progress, again_at, .. } = inquiry;
-    Ok(Report { outcomes: vec![(member.id, outcome)], progress: Some(progress.sealed()), again_at })
+    Ok(Report { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at })
 }
 
 impl Inquiry<'_> {

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    InvoiceId, Problem, Secret,
+    InvoiceId, Problem,
     connector::{Halt, Member, Outcome, Permit, Prepared, Report, Shipment},
 };
 use kwit_documents::{Routing, Syntax, routing};
@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     offload::offload,
+    saved::{Unreadable, decode_or_new, encode},
     transport::{Failure, Reply, SHUT_OUT, held},
 };
 
@@ -38,16 +39,6 @@ pub struct Progress {
     pub hunt: Option<Hunt>,
 }
 
-impl Progress {
-    pub fn of(shipment: &Shipment) -> Self {
-        serde_json::from_slice(shipment.progress.expose()).unwrap_or_default()
-    }
-
-    pub fn sealed(&self) -> Secret<Vec<u8>> {
-        Secret::new(serde_json::to_vec(self).unwrap_or_default())
-    }
-}
-
 pub async fn prepare(client: &mut Client<'_>, member: &Member) -> Result<Prepared, Halt> {
     client.get_ready().await?;
     let Routing { syntax, customization_id, number, .. } = routing_of(client, member.id).await?;
@@ -64,7 +55,7 @@ pub async fn prepare(client: &mut Client<'_>, member: &Member) -> Result<Prepare
         ..Progress::default()
     };
     let meter = UPLOAD.meter(client.account.seller);
-    Ok(Prepared { session: Some(member.id.to_string()), progress: progress.sealed(), meter })
+    Ok(Prepared { session: Some(member.id.to_string()), progress: encode(&progress), meter })
 }
 
 pub async fn dispatch(
@@ -80,7 +71,9 @@ pub async fn dispatch(
     }
     let read = |reply: &Reply| serde_json::from_slice::<Taken>(reply.body()).ok();
 
-    let mut progress = Progress::of(shipment);
+    let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
+        return Unreadable.report(shipment);
+    };
     let answer = match document(client, member.id).await {
         Ok(file) => client.commit(permit, &upload(member, &progress, &file), read).await,
         Err(halt) => Err(Failure::Held(halt)),
@@ -97,7 +90,7 @@ pub async fn dispatch(
         Err(Failure::Unclear(problem)) if problem.code == SHUT_OUT => Outcome::NotSent(*problem),
         Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
     };
-    Report { outcomes: vec![(member.id, outcome)], progress: Some(progress.sealed()), again_at: None }
+    Report { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at: None }
 }
 
 fn refused(refusal: Refusal, member: &Member, progress: &mut Progress) -> Outcome {

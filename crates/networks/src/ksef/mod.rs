@@ -65,14 +65,14 @@ impl Ksef {
         }
     }
 
-    fn client<'a>(&'a self, account: Account<'a>) -> Client<'a> {
+    fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
         Client::new(&self.transport, &self.url, account)
     }
 
     /// Polling and reconciling ask the same questions. They differ in whether a shipment that is
     /// simply under way is news.
     async fn follow(&self, account: Account<'_>, shipment: &Shipment, doubted: bool) -> Result<Report, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let report = async {
             limits::refresh(&mut client).await?;
             match shipment.method.as_str() {
@@ -96,7 +96,7 @@ impl Connector for Ksef {
     }
 
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let refreshed = limits::refresh(&mut client).await;
         client.finish(refreshed).await?;
         let has_session = client.state.usable_session(account.now()).is_some();
@@ -110,7 +110,7 @@ impl Connector for Ksef {
         method: &str,
         members: &[Member],
     ) -> Result<Prepared, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let prepared = match method {
             BATCH => batch::prepare(&mut client, members).await,
             _ => online::prepare(&mut client, members).await,
@@ -119,7 +119,7 @@ impl Connector for Ksef {
     }
 
     async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
-        let mut client = self.client(account);
+        let Ok(mut client) = self.client(account) else { return Report::default() };
         let report = match shipment.method.as_str() {
             BATCH => batch::dispatch(&mut client, shipment, permit).await,
             _ => online::dispatch(&mut client, shipment, permit).await,
@@ -143,13 +143,13 @@ impl Connector for Ksef {
         account: Account<'_>,
         wanted: &[WantedReceipt],
     ) -> Result<Vec<ReceiptFind>, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let finds = receipts::fetch(&mut client, wanted).await;
         client.finish(finds).await
     }
 
     async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let next = upkeep::run(&mut client).await;
         client.finish(next).await
     }
@@ -180,7 +180,7 @@ impl Connector for Ksef {
     }
 
     async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let login = auth::log_in(&mut client).await;
         client.finish(login).await
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use kwit_core::{Secret, waits::between};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use kwit_core::waits::between;
+use serde::{Deserialize, Serialize};
 
 use super::{
     auth::{PendingLogin, Tokens, public_keys::PublicKeys},
@@ -12,7 +12,6 @@ use super::{
     limits::Caps,
 };
 
-/// Losing all of it costs a login and an open session, and never an invoice.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
@@ -105,13 +104,4 @@ impl State {
             });
         }
     }
-}
-
-pub fn encode(value: &impl Serialize) -> Secret<Vec<u8>> {
-    Secret::new(serde_json::to_vec(value).unwrap_or_default())
-}
-
-/// State and progress start out empty.
-pub fn decode<T: DeserializeOwned + Default>(bytes: &Secret<Vec<u8>>) -> T {
-    serde_json::from_slice(bytes.expose()).unwrap_or_default()
 }

@@ -10,7 +10,6 @@ use kwit_core::{
     breaker::Access,
     connector::{Acceptance, Account, Halt, Member, Meter, Outcome, Permit, Receipt, Report, Shipment},
 };
-use serde::{Serialize, de::DeserializeOwned};
 
 use super::parcel::Parcel;
 
@@ -114,14 +113,6 @@ impl fmt::Display for Session<'_> {
 
 pub async fn document(account: Account<'_>, member: &Member) -> Result<Bytes, Halt> {
     account.documents.load(&[member.id]).await?.pop().ok_or(Halt::Interrupted)
-}
-
-pub fn seal(progress: &impl Serialize) -> Secret<Vec<u8>> {
-    Secret::new(serde_json::to_vec(progress).unwrap_or_default())
-}
-
-pub fn unseal<T: DeserializeOwned + Default>(shipment: &Shipment) -> T {
-    serde_json::from_slice(shipment.progress.expose()).unwrap_or_default()
 }
 
 pub fn report(member: &Member, outcome: Outcome) -> Report {

@@ -25,6 +25,7 @@ use self::{
 use super::{auth, problems, state::State};
 use crate::{
     Transport,
+    saved::{decode_or_new, encode},
     transport::{Failure, Fare, Reply, unreachable},
 };
 
@@ -81,10 +82,10 @@ pub struct Client<'a> {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(transport: &'a Transport, url: &'a str, account: Account<'a>) -> Self {
-        let mut state: State = super::state::decode(&account.journal.state());
+    pub fn new(transport: &'a Transport, url: &'a str, account: Account<'a>) -> Result<Self, Halt> {
+        let mut state: State = decode_or_new(&account.journal.state())?;
         state.adopt(account.credential_stamp, account.now());
-        Self { transport, url, account, saved: super::state::encode(&state), state }
+        Ok(Self { transport, url, account, saved: encode(&state), state })
     }
 
     pub fn now(&self) -> Timestamp {
@@ -93,7 +94,7 @@ impl<'a> Client<'a> {
 
     /// Makes the state durable, if it has changed.
     pub async fn save(&mut self) -> Result<(), Halt> {
-        let encoded = super::state::encode(&self.state);
+        let encoded = encode(&self.state);
         if encoded != self.saved {
             self.account.journal.save_state(encoded.clone()).await?;
             self.saved = encoded;

@@ -29,12 +29,11 @@ use super::{
     },
     auth::{self, public_keys},
     crypto::SessionKey,
-    duplicates, problems,
-    state::{decode, encode},
-    verdict,
+    duplicates, problems, verdict,
 };
 use crate::{
     offload::offload,
+    saved::{Unreadable, decode_or_new, encode},
     transport::{Failure, Reply},
 };
 
@@ -156,7 +155,9 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool)
     let Some(reference) = &shipment.session else {
         return Ok(for_all(shipment, &Outcome::Unsettleable(problems::session_lost())));
     };
-    let mut progress: Progress = decode(&shipment.progress);
+    let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
+        return Ok(Unreadable.report(shipment));
+    };
     let mut report = Report::default();
 
     if !progress.reading.has_only_duplicates_left(shipment) {

@@ -15,17 +15,19 @@ use super::{
     package::{self, Package, Part},
     range::Range,
 };
-use crate::ksef::{
-    Ksef,
-    api::{
-        Call, CallError, Client, code, json,
-        replies::{Referenced, Status, instant},
-        routes,
+use crate::{
+    ksef::{
+        Ksef,
+        api::{
+            Call, CallError, Client, code, json,
+            replies::{Referenced, Status, instant},
+            routes,
+        },
+        auth::public_keys,
+        crypto::SessionKey,
+        problems,
     },
-    auth::public_keys,
-    crypto::SessionKey,
-    problems,
-    state::encode,
+    saved::encode,
 };
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);

@@ -16,7 +16,8 @@ use kwit_core::connector::{Account, Arrival, Extent, Fetch, Halt, Inbox, Parcel,
 
 pub use self::package::Room;
 use self::{export::Export, range::Range};
-use super::{Ksef, api::Client, auth, limits, problems, state::decode};
+use super::{Ksef, api::Client, auth, limits, problems};
+use crate::saved::decode;
 
 /// KSeF 2.0 opened on 1 February 2026, Warsaw time.
 const OPENING: Timestamp = Timestamp::constant(1_769_900_400, 0);
@@ -28,7 +29,7 @@ impl Inbox for Ksef {
     }
 
     async fn fetch(&self, account: Account<'_>, wish: &Wish) -> Result<Fetch, Halt> {
-        let mut client = self.client(account);
+        let mut client = self.client(account)?;
         let fetched = self.step(&mut client, wish).await.map_err(problems::of_reading);
         client.finish(fetched).await
     }
@@ -37,8 +38,11 @@ impl Inbox for Ksef {
 impl Ksef {
     async fn step(&self, client: &mut Client<'_>, wish: &Wish) -> Result<Fetch, Halt> {
         limits::refresh(client).await?;
-        if let Some(export) = wish.progress.as_ref().and_then(decode::<Option<Export>>) {
-            return export.follow(self, client).await;
+        match wish.progress.as_ref().map(decode::<Export>) {
+            Some(Ok(export)) => return export.follow(self, client).await,
+            // An export changes nothing, so it is safe to report the fault and ask for a new one.
+            Some(Err(unreadable)) => return Ok(Fetch::Lapsed(unreadable.problem())),
+            None => {}
         }
         // A login comes first, since it tells KSeF's time.
         auth::access_token(client).await?;

@@ -7,13 +7,13 @@
 use kwit_core::connector::{Member, Shipment};
 
 use super::Progress;
-use crate::ksef::{
-    api::{
+use crate::{
+    ksef::api::{
         Call, CallError, Client, code, empty,
         replies::{Row, Session},
         routes,
     },
-    state::encode,
+    saved::encode,
 };
 
 pub(super) enum Search {

@@ -23,10 +23,13 @@ use super::{
     crypto::{SessionKey, base64, hash_of},
     duplicates::{self, Duplicate},
     problems,
-    state::{OpenSession, decode, encode},
+    state::OpenSession,
     verdict::{self, Verdict},
 };
-use crate::transport::{Failure, held};
+use crate::{
+    saved::{Unreadable, decode_or_new, encode},
+    transport::{Failure, held},
+};
 
 /// KSeF closes a session after twelve hours.
 const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
@@ -137,7 +140,8 @@ async fn request(
     session: &str,
 ) -> Result<Call, Halt> {
     let document = client.account.documents.load(&[member.id]).await?.pop();
-    let (Some(document), Some(key)) = (document, decode::<Progress>(&shipment.progress).key) else {
+    let (Some(document), Ok(Progress { key: Some(key), .. })) = (document, decode_or_new(&shipment.progress))
+    else {
         return Err(problems::local_fault("the document or its session key is missing"));
     };
     let encrypted = key.encrypt(document.to_vec())?;
@@ -187,7 +191,9 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Repo
         report.outcomes.push((member.id, Outcome::Unsettleable(problems::session_lost())));
         return Ok(report);
     };
-    let mut progress: Progress = decode(&shipment.progress);
+    let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
+        return Ok(Unreadable.report(shipment));
+    };
 
     if progress.duplicates.is_empty() {
         let found = match member.reference.as_ref().or(progress.reference.as_ref()) {

@@ -27,13 +27,14 @@ use self::{
     signal::Signal,
 };
 use super::{
-    carrier::{Carrier, Ready, accepted, report, seal},
+    carrier::{Carrier, Ready, accepted, report},
     lookup::{self, Directory, Wanted},
     parcel::Parcel,
 };
 use crate::{
     Transport,
     offload::offload,
+    saved::{Unreadable, decode, encode},
     signer::Signer,
     transport::{Failure, Fare, held},
 };
@@ -136,7 +137,7 @@ impl Carrier for As4 {
         let (at, seller) = (account.now(), parcel.sender.clone());
         let draft = Draft { id: Id::new(at, account.random), at, signer, from, seller, wanted, to, payload };
         let message = offload(|| draft.seal()).await?.ok_or_else(unsealable)?;
-        Ok(Ready { progress: seal(&message), meter: outage::meter(&message.to), id: message.id })
+        Ok(Ready { progress: encode(&message), meter: outage::meter(&message.to), id: message.id })
     }
 
     async fn dispatch(
@@ -146,7 +147,7 @@ impl Carrier for As4 {
         member: &Member,
         permit: Permit,
     ) -> Report {
-        let Some(message) = stored(shipment) else { return Report::default() };
+        let Ok(message) = decode::<Message>(&shipment.progress) else { return Unreadable.report(shipment) };
         let outcome = match self.post(account, &message, Fare::Granted(permit.into_grant())).await {
             Ok(Signal::Error(refusal)) if !refusal.is_duplicate() => problems::refused(&refusal, &message),
             Ok(signal) => judge(signal, &message, account.now()),
@@ -161,7 +162,9 @@ impl Carrier for As4 {
         shipment: &Shipment,
         member: &Member,
     ) -> Result<Report, Halt> {
-        let message = stored(shipment).ok_or(Halt::Interrupted)?;
+        let Ok(message) = decode::<Message>(&shipment.progress) else {
+            return Ok(Unreadable.report(shipment));
+        };
         let wait =
             |until| Report { again_at: Some(self.last_repeat(shipment).min(until)), ..Report::default() };
         // The grant comes first, since it goes stale: a worker that is held up after the look at
@@ -186,10 +189,6 @@ impl Carrier for As4 {
     async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
         self.identity(account).map(drop)
     }
-}
-
-fn stored(shipment: &Shipment) -> Option<Message> {
-    serde_json::from_slice(shipment.progress.expose()).ok()
 }
 
 /// The outcome of a first try that brought no signal.

@@ -19,9 +19,10 @@ use super::{
 use crate::{
     Transport,
     peppol::{
-        carrier::{Carrier, Ready, Via, accepted, document, report, seal, unseal},
+        carrier::{Carrier, Ready, Via, accepted, document, report},
         parcel::Parcel,
     },
+    saved::{Unreadable, decode_or_new, encode},
     transport::{Reply, held},
 };
 
@@ -93,7 +94,7 @@ impl Carrier for Peppyrus {
                 halt => halt,
             })?;
         }
-        Ok(Ready { id: member.id.to_string(), progress: seal(&progress), meter: api.hand_over_meter() })
+        Ok(Ready { id: member.id.to_string(), progress: encode(&progress), meter: api.hand_over_meter() })
     }
 
     async fn dispatch(
@@ -103,7 +104,9 @@ impl Carrier for Peppyrus {
         member: &Member,
         permit: Permit,
     ) -> Report {
-        let progress: Progress = unseal(shipment);
+        let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
+            return Unreadable.report(shipment);
+        };
         if progress.found.is_some() {
             return report(member, Outcome::Pending { reference: progress.found });
         }
@@ -135,7 +138,10 @@ impl Carrier for Peppyrus {
         shipment: &Shipment,
         member: &Member,
     ) -> Result<Report, Halt> {
-        let (api, progress) = (self.api(account)?, unseal::<Progress>(shipment));
+        let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
+            return Ok(Unreadable.report(shipment));
+        };
+        let api = self.api(account)?;
         let id = match &member.reference {
             Some(id) => Some(id.clone()),
             None if progress.again && !is_overdue(account, shipment) => {

@@ -20,10 +20,11 @@ use super::{
 use crate::{
     Transport,
     peppol::{
-        carrier::{Carrier, Ready, Session, Via, accepted, document, report, seal, unseal},
+        carrier::{Carrier, Ready, Session, Via, accepted, document, report},
         parcel::Parcel,
         problems::halt,
     },
+    saved::{Unreadable, decode_or_new, encode},
     transport::{Reply, held},
 };
 
@@ -77,7 +78,7 @@ impl Carrier for Phoss {
             Some(_) => (known, true),
         };
         let progress = Progress { submit_to: (!is_there).then(|| submit_path(parcel, &id)), refusal: None };
-        Ok(Ready { id, progress: seal(&progress), meter: api.hand_over_meter() })
+        Ok(Ready { id, progress: encode(&progress), meter: api.hand_over_meter() })
     }
 
     async fn dispatch(
@@ -87,7 +88,10 @@ impl Carrier for Phoss {
         member: &Member,
         permit: Permit,
     ) -> Report {
-        let (id, mut progress) = (Session::id_of(shipment), unseal::<Progress>(shipment));
+        let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
+            return Unreadable.report(shipment);
+        };
+        let id = Session::id_of(shipment);
         let pending = || Outcome::Pending { reference: Some(id.to_owned()) };
         let Some(path) = progress.submit_to.take() else { return report(member, pending()) };
         let (Ok(api), Ok(document)) = (self.api(account), document(account, member).await) else {
@@ -112,7 +116,7 @@ impl Carrier for Phoss {
             })
         };
         let answer = api.hand_over("phoss.submit", permit, &path, ("application/xml", document), read).await;
-        Report { progress: Some(seal(&progress)), ..report(member, answer.unwrap_or_else(|other| *other)) }
+        Report { progress: Some(encode(&progress)), ..report(member, answer.unwrap_or_else(|other| *other)) }
     }
 
     async fn follow(
@@ -122,7 +126,10 @@ impl Carrier for Phoss {
         member: &Member,
     ) -> Result<Report, Halt> {
         let id = Session::id_of(shipment);
-        let outcome = match (ask(&self.api(account)?, id).await?, unseal::<Progress>(shipment).refusal) {
+        let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
+            return Ok(Unreadable.report(shipment));
+        };
+        let outcome = match (ask(&self.api(account)?, id).await?, progress.refusal) {
             (Some(transaction), _) => transaction.outcome(account.now()),
             // The request was answered, so it cannot still be on its way.
             (None, Some(refusal)) => Outcome::Refused(refusal),

@@ -30,11 +30,14 @@ pub use self::{
 };
 use self::{message::MessageId, smtp::Smtp};
 use super::{
-    carrier::{Carrier, Ready, Session, Via, accepted, report, seal, unseal},
+    carrier::{Carrier, Ready, Session, Via, accepted, report},
     credential::Credential,
     parcel::Parcel,
 };
-use crate::transport::held;
+use crate::{
+    saved::{decode, encode},
+    transport::held,
+};
 
 /// Between `prepare` and `dispatch` lies one commit, so a mail this old was given up.
 const ABANDONED: Duration = Duration::from_secs(120);
@@ -101,7 +104,7 @@ impl Carrier for Mail {
         self.unfinished().insert(ticket, (now, smtp));
         // A relay that keeps dropping the line at the dot would cost a person one decision a mail.
         let meter = Via::Mail.meter(account.seller, Some(Access::Dispatch));
-        Ok(Ready { id: id.to_string(), progress: seal(&ticket), meter })
+        Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter })
     }
 
     async fn dispatch(
@@ -112,7 +115,7 @@ impl Carrier for Mail {
         permit: Permit,
     ) -> Report {
         let (id, grant) = (Session::id_of(shipment), permit.into_grant());
-        let kept = unseal::<Option<Id>>(shipment).and_then(|ticket| self.unfinished().remove(&ticket));
+        let kept = decode::<Id>(&shipment.progress).ok().and_then(|ticket| self.unfinished().remove(&ticket));
         let (Some((_, mut smtp)), Ok(())) = (kept, account.quota.confirm(&grant).await) else {
             return report(member, held(Halt::Interrupted));
         };

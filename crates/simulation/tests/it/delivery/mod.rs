@@ -4,6 +4,7 @@ mod credentials;
 mod decisions;
 mod nodes;
 mod order;
+mod saved_state;
 mod waits;
 
 use std::time::Duration;

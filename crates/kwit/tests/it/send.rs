@@ -38,6 +38,8 @@ async fn the_examples_get_their_numbers_and_a_second_run_sends_nothing(database:
     }
 
     assert_eq!(site.kwit_with(&send).exits(0).rows(), first);
+    let printed = site.kwit_with(&["send", &repository("examples/fa3")]).exits(0).says("3 accepted");
+    assert!(!printed.out.contains("deadline"), "{}", printed.out);
     assert_eq!(site.sandbox().numbers_taken_once().await.len(), 4);
 }
 
@@ -91,7 +93,7 @@ async fn an_invoice_with_no_credential_goes_when_one_is_added(database: Database
     let added = site.kwit("credentials add --json --nip 999-999-99-99 --token-file good").exits(0);
     assert!(added.row()["status"] == "working" && !added.out.contains("a-token"));
     assert_eq!(site.kwit("status --json").row()["states"]["queued"], 1);
-    site.kwit("send one.xml").exits(0).says("accepted");
+    site.kwit("send one.xml").exits(0).says("accepted").says("past its deadline");
 }
 
 async fn a_rejected_offline_invoice_is_corrected_technically(database: Database) {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
-use kwit_core::{Finding, Invoice, InvoiceId, State};
+use kwit_core::{Environment, Finding, Invoice, InvoiceId, State};
 use kwit_engine::{Engine, Error, Intake, Reach, Taken};
 use serde::Serialize;
 use serde_json::json;
@@ -104,7 +104,9 @@ impl<'a> Report<'a> {
                 .network_id
                 .clone()
                 .unwrap_or_else(|| if word == "new" { String::new() } else { format!("id {}", invoice.id) });
-            let late = if invoice.late { "  (past its deadline)" } else { "" };
+            // The sandbox has no legal deadlines, and its users send examples with old dates.
+            let is_sandbox = self.engine.config().environment == Environment::Sandbox;
+            let late = if invoice.late && !is_sandbox { "  (past its deadline)" } else { "" };
             let problem = invoice.problem.as_ref().map(output::problem).unwrap_or_default();
             let links = [&invoice.qr.invoice, &invoice.qr.certificate]
                 .into_iter()

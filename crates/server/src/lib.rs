@@ -17,7 +17,7 @@ use kwit_engine::Engine;
 use tokio::{net::TcpListener, sync::Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::http::{Refusal, body::BODY_MEMORY};
+use crate::http::{ApiError, body::BODY_MEMORY};
 
 /// Each upload that is being taken in holds a few chunks in memory. The rest wait on disk.
 const UPLOADS_AT_ONCE: usize = 4;
@@ -51,9 +51,9 @@ fn router(app: App) -> Router {
     let (api, description) = routes::all().split_for_parts();
     api.with_state(app.clone())
         .merge(reference::router(description))
-        .method_not_allowed_fallback(async || Refusal::wrong_method())
+        .method_not_allowed_fallback(async || ApiError::wrong_method())
         .merge(console::router(app))
-        .fallback(async || Refusal::no_route())
+        .fallback(async || ApiError::no_route())
         .layer(middleware::from_fn(http::observe))
 }
 

@@ -17,7 +17,7 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use super::{Refusal, Reply, problem::without_value};
+use super::{ApiError, Reply, problem::without_value};
 use crate::App;
 
 const MAX_BODY: u64 = 5_000_000;
@@ -56,7 +56,7 @@ impl Incoming {
     fn new(request: Request, limit: u64) -> Reply<Self> {
         if request.headers().get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
             let detail = "Send the body without a `Content-Encoding`.";
-            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unsupported-encoding", detail));
+            return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unsupported-encoding", detail));
         }
         let incoming = Self { body: request.into_body(), limit, received: 0, started: Instant::now() };
         incoming.allow(incoming.body.size_hint().lower())?;
@@ -75,14 +75,14 @@ impl Incoming {
         let earned = Duration::from_secs(self.received / SLOWEST);
         let deadline = (self.started + earned).min(Instant::now()) + PATIENCE;
         let Ok(frame) = timeout_at(deadline, self.body.frame()).await else {
-            return Err(Refusal::new(
+            return Err(ApiError::new(
                 StatusCode::REQUEST_TIMEOUT,
                 "request-timeout",
                 "The body came too slowly.",
             ));
         };
         let cut_short =
-            |_| Refusal::new(StatusCode::BAD_REQUEST, "incomplete-body", "The body was cut short.");
+            |_| ApiError::new(StatusCode::BAD_REQUEST, "incomplete-body", "The body was cut short.");
         let Some(frame) = frame.transpose().map_err(cut_short)? else { return Ok(None) };
         let data = frame.into_data().unwrap_or_default();
         self.received += data.len() as u64;
@@ -94,19 +94,19 @@ impl Incoming {
     pub async fn spool(mut self) -> Reply<std::fs::File> {
         let mut file = temporary_file()?;
         while let Some(data) = self.next().await? {
-            file.write_all(&data).await.map_err(Refusal::no_room)?;
+            file.write_all(&data).await.map_err(ApiError::no_room)?;
         }
-        file.flush().await.map_err(Refusal::no_room)?;
+        file.flush().await.map_err(ApiError::no_room)?;
         Ok(file.into_std().await)
     }
 }
 
 pub fn temporary_file() -> Reply<tokio::fs::File> {
-    tempfile::tempfile().map(tokio::fs::File::from_std).map_err(Refusal::no_room)
+    tempfile::tempfile().map(tokio::fs::File::from_std).map_err(ApiError::no_room)
 }
 
 impl FromRequest<App> for Payload {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Reply<Self> {
         Self::read(request, app, MAX_BODY).await
@@ -121,7 +121,7 @@ impl Payload {
         while let Some(data) = incoming.next().await? {
             let share = app.body_memory.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| {
                 let detail = "The server is holding as many request bodies as it can. Try again in a moment.";
-                Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
+                ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
                     .retry_after(Duration::from_secs(1))
             })?;
             match &mut memory {
@@ -140,27 +140,27 @@ impl Payload {
 }
 
 impl<T: DeserializeOwned> FromRequest<App> for Fields<T> {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Reply<Self> {
         let payload = Payload::from_request(request, app).await?;
         let json = Some(payload.json()).filter(|json| !json.is_empty()).unwrap_or(b"{}");
         let not_json = |why| {
-            Refusal::new(StatusCode::BAD_REQUEST, "invalid-json", format!("The body is not JSON: {why}."))
+            ApiError::new(StatusCode::BAD_REQUEST, "invalid-json", format!("The body is not JSON: {why}."))
         };
         let value: serde_json::Value = serde_json::from_slice(json).map_err(not_json)?;
         if !value.is_object() {
-            return Err(Refusal::bad_field("The body must be a JSON object."));
+            return Err(ApiError::bad_field("The body must be a JSON object."));
         }
         if has_nul(&value) {
-            return Err(Refusal::bad_field("Text may not have a NUL character."));
+            return Err(ApiError::bad_field("Text may not have a NUL character."));
         }
         serde_path_to_error::deserialize(value).map(Self).map_err(|error| {
             let (path, cause) = (error.path().to_string(), error.inner());
             let why = without_value(&cause.to_string());
             match path.as_str() {
-                "." => Refusal::bad_field(format!("In the body: {why}.")),
-                _ => Refusal::bad_field(format!("Field `{path}`: {why}.")),
+                "." => ApiError::bad_field(format!("In the body: {why}.")),
+                _ => ApiError::bad_field(format!("Field `{path}`: {why}.")),
             }
         })
     }

@@ -10,7 +10,7 @@ use kwit_core::ClientId;
 use kwit_engine::{ApiKey, Budget, Decision, Reach, Scope};
 
 use super::{
-    Refusal, Reply,
+    ApiError, Reply,
     query::{FromQuery, OfClient, Query},
 };
 use crate::App;
@@ -82,7 +82,7 @@ impl<N: Need, Q> Unnamed<N, Q> {
 }
 
 impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
         let key = authorise::<N>(parts, app).await?;
@@ -98,7 +98,7 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
 }
 
 impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Caller<N, Q> {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
         Unnamed::from_request_parts(parts, app).await?.naming(app, || None).await
@@ -118,7 +118,7 @@ impl<N: Need> Owing<N> {
 }
 
 impl<N: Need> FromRequestParts<App> for Owing<N> {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
         let key = authorise::<N>(parts, app).await?;
@@ -131,13 +131,13 @@ async fn authorise<N: Need>(parts: &Parts, app: &App) -> Reply<ApiKey> {
     let key = authenticate(parts, app).await?;
     if !key.scopes.contains(&N::SCOPE) {
         let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "forbidden", detail));
+        return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", detail));
     }
     Ok(key)
 }
 
 async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {
-    let refuse = |detail| Refusal::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
+    let refuse = |detail| ApiError::new(StatusCode::UNAUTHORIZED, "unauthorized", detail);
     let given = parts.headers.get(header::AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
     let Some((_, key)) = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
         return Err(refuse("Send an API key in the header `Authorization: Bearer KEY`."));
@@ -152,7 +152,7 @@ pub async fn spend(app: &App, payer: ClientId, budget: Budget) -> Reply<()> {
         Ok(Some(spent)) => {
             let (calls, seconds) = (spent.window.calls, spent.window.seconds);
             let detail = format!("The client's `{budget}` budget of {calls} calls in {seconds} s is spent.");
-            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate-limited", detail).retry_after(spent.wait))
+            Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rate-limited", detail).retry_after(spent.wait))
         }
         // With the disk full, invoices and receipts can still be read.
         Err(error) => {

@@ -20,7 +20,7 @@ use axum::{
 use futures_util::FutureExt;
 use kwit_engine::Error;
 
-pub use self::problem::{ProblemDetails, Refusal, Reply};
+pub use self::problem::{ApiError, ProblemDetails, Reply};
 
 /// Logs each request, and sets the headers that every reply has. Only the route's template is
 /// logged, since a path or query may hold an invoice's number or a key.
@@ -29,7 +29,7 @@ pub async fn observe(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
     let outcome = AssertUnwindSafe(next.run(request)).catch_unwind().await;
     let mut response =
-        outcome.unwrap_or_else(|_| Refusal::from(Error::Internal("a handler panicked")).into_response());
+        outcome.unwrap_or_else(|_| ApiError::from(Error::Internal("a handler panicked")).into_response());
 
     let headers = response.headers_mut();
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));

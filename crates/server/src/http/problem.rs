@@ -12,7 +12,7 @@ use kwit_engine::Error;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub type Reply<T> = Result<T, Refusal>;
+pub type Reply<T> = Result<T, ApiError>;
 
 /// Why a request was not carried out, as RFC 9457 has it.
 #[derive(Debug, Serialize, ToSchema)]
@@ -38,15 +38,15 @@ pub struct ProblemDetails {
     problem: Option<Problem>,
 }
 
-/// A reply that says no.
+/// An error reply: its status, its problem details and its `Retry-After`.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct ApiError {
     status: StatusCode,
     details: Box<ProblemDetails>,
     retry_after: Option<Duration>,
 }
 
-impl Refusal {
+impl ApiError {
     /// Its status and its words, for a page to show.
     pub fn into_words(self) -> (StatusCode, String) {
         (self.status, self.details.detail)
@@ -105,7 +105,7 @@ impl Refusal {
 
 const STORE_REST: Duration = Duration::from_secs(5);
 
-impl From<Error> for Refusal {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let slug = error.slug();
         let status = match (&error, slug) {
@@ -137,24 +137,24 @@ impl From<Error> for Refusal {
             }
             error => error.to_string(),
         };
-        let mut refusal = Self::new(status, slug, detail);
-        refusal.retry_after = match slug {
+        let mut reply = Self::new(status, slug, detail);
+        reply.retry_after = match slug {
             "busy" | "receipt-pending" | "document-pending" => Some(Duration::from_secs(1)),
             _ => (status == StatusCode::SERVICE_UNAVAILABLE).then_some(STORE_REST),
         };
         match error {
-            Error::InvalidInvoice(findings) => refusal.details.findings = Some(findings),
-            Error::DuplicateNumber(holder) => refusal.details.invoice_id = Some(holder),
+            Error::InvalidInvoice(findings) => reply.details.findings = Some(findings),
+            Error::DuplicateNumber(holder) => reply.details.invoice_id = Some(holder),
             Error::CredentialRefused(problem) | Error::LookupFailed(problem) => {
-                refusal.details.problem = Some(*problem)
+                reply.details.problem = Some(*problem)
             }
             _ => {}
         }
-        refusal
+        reply
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let media_type = [(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"))];
         let mut response = (self.status, media_type, Json(self.details)).into_response();

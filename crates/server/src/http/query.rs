@@ -9,7 +9,7 @@ use kwit_core::{Allow, ClientId, Metadata};
 use kwit_engine::{Error, Paging};
 use serde::de::DeserializeOwned;
 
-use super::{Refusal, Reply, problem::without_value};
+use super::{ApiError, Reply, problem::without_value};
 
 /// Declares a group of parameters, once for both the parser and the OpenAPI document.
 macro_rules! query {
@@ -98,7 +98,7 @@ impl Query {
         let Some((name, _)) = self.pairs.first() else { return Ok(taken) };
         let name: String = name.chars().take(40).collect();
         let known = if self.known.is_empty() { "none".to_owned() } else { self.known.join(", ") };
-        Err(Refusal::bad_parameter(format!("Unknown parameter `{name}`. This route takes: {known}.")))
+        Err(ApiError::bad_parameter(format!("Unknown parameter `{name}`. This route takes: {known}.")))
     }
 
     fn value<T: Parameter>(&mut self, name: &'static str) -> Reply<Option<T>> {
@@ -110,7 +110,7 @@ impl Query {
             None if text.contains('\0') => Err("it has a NUL character".to_owned()),
             None => T::read(&text),
         };
-        value.map(Some).map_err(|why| Refusal::bad_parameter(format!("Parameter `{name}`: {why}.")))
+        value.map(Some).map_err(|why| ApiError::bad_parameter(format!("Parameter `{name}`: {why}.")))
     }
 }
 
@@ -134,7 +134,7 @@ impl<T: Parameter> Field for Option<T> {
 
 impl<T: Parameter> Field for T {
     fn take(query: &mut Query, name: &'static str) -> Reply<Self> {
-        query.value(name)?.ok_or_else(|| Refusal::bad_parameter(format!("Parameter `{name}` is required.")))
+        query.value(name)?.ok_or_else(|| ApiError::bad_parameter(format!("Parameter `{name}` is required.")))
     }
 }
 
@@ -142,7 +142,7 @@ impl<T: Parameter> Field for T {
 impl Field for Option<Metadata> {
     fn take(query: &mut Query, name: &'static str) -> Reply<Self> {
         let not_labels = |_| {
-            Refusal::bad_parameter(format!(
+            ApiError::bad_parameter(format!(
                 "Parameter `{name}`: expected a JSON object whose values are strings."
             ))
         };
@@ -218,7 +218,7 @@ impl Parameter for Timestamp {
 pub struct PathId<T>(pub T);
 
 impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathId<T> {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Reply<Self> {
         let found = Path::from_request_parts(parts, state).await;

@@ -24,7 +24,7 @@ use super::{Routes, intake::Options};
 use crate::{
     App,
     http::{
-        ProblemDetails, Refusal, Reply,
+        ApiError, ProblemDetails, Reply,
         body::{Incoming, temporary_file},
         caller::{Caller, Submit},
     },
@@ -117,7 +117,7 @@ async fn check_owner(app: &App, reach: &Reach, options: &IntakeOptions) -> Reply
 /// Writes the items to a file as they come, since their findings may add up to more than the upload
 /// itself, and the status is not known before the end.
 async fn take(upload: &Upload, archive: Archive, dry_run: bool) -> Reply<(File, u64)> {
-    let unwritable = |error: serde_json::Error| Refusal::no_room(io::Error::from(error));
+    let unwritable = |error: serde_json::Error| ApiError::no_room(io::Error::from(error));
     let (mut items, mut results) = (temporary_file()?, upload.take(archive));
     let (mut extents, mut written) = (BTreeMap::new(), 0);
     while let Some(chunk) = results.next().await? {
@@ -128,14 +128,14 @@ async fn take(upload: &Upload, archive: Archive, dry_run: bool) -> Reply<(File, 
             serde_json::to_writer(&mut text, &item(name, result)).map_err(unwritable)?;
             extents.insert(place, start..written + text.len() as u64);
         }
-        items.write_all(&text).await.map_err(Refusal::no_room)?;
+        items.write_all(&text).await.map_err(ApiError::no_room)?;
         written += text.len() as u64;
     }
-    items.flush().await.map_err(Refusal::no_room)?;
+    items.flush().await.map_err(ApiError::no_room)?;
     let empty = UploadResult { upload_id: upload.id(), dry_run, items: Vec::new() };
     let (frame, items) = (serde_json::to_vec(&empty).map_err(unwritable)?, items.into_std().await);
     let reply = tokio::task::spawn_blocking(move || in_order(&frame, items, extents.into_values())).await;
-    let (file, length) = reply.map_err(io::Error::from).flatten().map_err(Refusal::no_room)?;
+    let (file, length) = reply.map_err(io::Error::from).flatten().map_err(ApiError::no_room)?;
     Ok((File::from_std(file), length))
 }
 
@@ -165,6 +165,6 @@ fn in_order(
 fn item(name: String, result: Intake) -> UploadItem {
     match result {
         Ok(Taken { invoice, repeated }) => UploadItem::Taken { name, invoice: Box::new(invoice), repeated },
-        Err(error) => UploadItem::Refused { name, problem: Refusal::from(error).into_details() },
+        Err(error) => UploadItem::Refused { name, problem: ApiError::from(error).into_details() },
     }
 }

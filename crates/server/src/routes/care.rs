@@ -11,7 +11,7 @@ use super::Routes;
 use crate::{
     App,
     http::{
-        Refusal, Reply,
+        ApiError, Reply,
         body::Fields,
         caller::{Admin, Caller, Care, Unnamed},
         query::Pages,
@@ -88,7 +88,7 @@ async fn retry_care(
 fn agreed<T: PartialEq>(name: &str, parameter: Option<T>, field: Option<T>) -> Reply<Option<T>> {
     match (parameter, field) {
         (Some(one), Some(other)) if one != other => {
-            Err(Refusal::bad_field(format!("Field `{name}`: it differs from the parameter.")))
+            Err(ApiError::bad_field(format!("Field `{name}`: it differs from the parameter.")))
         }
         (parameter, field) => Ok(parameter.or(field)),
     }

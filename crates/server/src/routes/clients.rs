@@ -11,7 +11,7 @@ use super::{Created, Routes};
 use crate::{
     App,
     http::{
-        Refusal, Reply,
+        ApiError, Reply,
         body::Fields,
         caller::{Admin, Caller, Unnamed},
         query::{Pages, PathId},
@@ -80,7 +80,7 @@ async fn create_client(
     caller: Caller<Admin>,
     Fields(mut body): Fields<ClientFields>,
 ) -> Created<Client> {
-    let name = body.name.take().ok_or_else(|| Refusal::bad_field("In the body: missing field `name`."))?;
+    let name = body.name.take().ok_or_else(|| ApiError::bad_field("In the body: missing field `name`."))?;
     Ok((StatusCode::CREATED, Json(app.engine.create_client(&caller.reach, name, body.into()).await?)))
 }
 
@@ -123,7 +123,7 @@ async fn replace_client(
 ) -> Reply<Json<Client>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
     if body.name.as_ref().is_some_and(|name| *name != id) {
-        return Err(Refusal::bad_field("Field `name`: a client's name cannot change."));
+        return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
     Ok(Json(app.engine.replace_client(&caller.reach, id, body.into()).await?))
 }

@@ -11,7 +11,7 @@ use super::Routes;
 use crate::{
     App,
     http::{
-        Refusal, Reply,
+        ApiError, Reply,
         body::Fields,
         caller::{Admin, Caller, Submit},
         query::{OfClient, PathId},
@@ -117,7 +117,7 @@ async fn resolve_invoice(
         (ResolutionOutcome::Filed, given) => Resolution::Filed { network_id: given.unwrap_or_default() },
         (ResolutionOutcome::NotFiled, None) => Resolution::NotFiled,
         (ResolutionOutcome::Elsewhere, None) => Resolution::Elsewhere,
-        (_, Some(_)) => return Err(Refusal::bad_field("`network_id` goes with the outcome `filed` only.")),
+        (_, Some(_)) => return Err(ApiError::bad_field("`network_id` goes with the outcome `filed` only.")),
     };
     Ok(Json(app.engine.resolve(&caller.within()?, id, resolution, caller.decision(body.note)).await?))
 }

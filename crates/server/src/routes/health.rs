@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use crate::{
     App,
-    http::{Refusal, Reply},
+    http::{ApiError, Reply},
 };
 
 /// A probe is answered before its caller gives up, even if the database hangs.
@@ -48,7 +48,7 @@ async fn get_health() -> Json<Health> {
 )]
 async fn get_ready(State(app): State<App>) -> Reply<Json<Health>> {
     tokio::time::timeout(READY_PATIENCE, app.engine.ready()).await.map_err(|_| {
-        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "store-unavailable", "The store is slow to answer.")
+        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "store-unavailable", "The store is slow to answer.")
             .retry_after(READY_PATIENCE)
     })??;
     Ok(get_health().await)

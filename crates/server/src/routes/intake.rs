@@ -16,7 +16,7 @@ use super::Routes;
 use crate::{
     App,
     http::{
-        Refusal, Reply,
+        ApiError, Reply,
         body::Payload,
         caller::{Caller, Submit, Unnamed},
     },
@@ -81,7 +81,7 @@ struct Idempotency {
 }
 
 impl<S: Sync> FromRequestParts<S> for Idempotency {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
         match parts.headers.get("idempotency-key").map(|value| value.to_str()) {
@@ -89,7 +89,7 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
             Some(Ok(key)) if (1..=MAX_IDEMPOTENCY_KEY).contains(&key.len()) => {
                 Ok(Self { key: Some(key.into()) })
             }
-            Some(_) => Err(Refusal::bad_parameter(format!(
+            Some(_) => Err(ApiError::bad_parameter(format!(
                 "Header `Idempotency-Key`: expected 1 to {MAX_IDEMPOTENCY_KEY} ASCII characters."
             ))),
         }

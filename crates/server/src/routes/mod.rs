@@ -1,5 +1,5 @@
 //! The API, one file for each resource. A handler's attribute is its entry in the OpenAPI
-//! document; `reference` adds the refusals that all routes have in common.
+//! document; `reference` adds the errors that all routes have in common.
 
 mod bulk;
 mod care;

@@ -17,7 +17,7 @@ use super::Routes;
 use crate::{
     App,
     http::{
-        Refusal, Reply,
+        ApiError, Reply,
         body::{Fields, Payload},
         caller::{Admin, Read, Unnamed},
         query::{Pages, PathId},
@@ -192,7 +192,7 @@ async fn receive_stripe_event(
     let signature = headers.get("stripe-signature").and_then(|it| it.to_str().ok()).unwrap_or_default();
     match app.engine.receive_event(client, STRIPE, signature, &body.bytes).await {
         Ok(stored) => Ok(Json(EventReceived { stored })),
-        Err(Error::Invalid { slug, message }) => Err(Refusal::new(StatusCode::BAD_REQUEST, slug, message)),
+        Err(Error::Invalid { slug, message }) => Err(ApiError::new(StatusCode::BAD_REQUEST, slug, message)),
         Err(error) => Err(error.into()),
     }
 }

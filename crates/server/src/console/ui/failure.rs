@@ -8,7 +8,7 @@ use kwit_engine::Error;
 use maud::{Markup, html};
 
 use super::{Screen, findings, problem, prose};
-use crate::{console::HOME, http::Refusal};
+use crate::{console::HOME, http::ApiError};
 
 pub(in crate::console) struct Failure {
     pub(super) status: StatusCode,
@@ -53,9 +53,9 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(refusal: Refusal) -> Self {
-        let (status, message) = refusal.into_words();
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        let (status, message) = error.into_words();
         Self::new(status, message)
     }
 }

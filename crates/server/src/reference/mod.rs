@@ -1,7 +1,17 @@
 //! The API's description of itself: `/openapi.json`, `/invoice.schema.json` and `/docs`.
+//!
+//! `openapi` starts from what utoipa derives from the handlers, and runs the steps that add what it
+//! cannot derive, one file for each. `page` renders the result for people.
 
+mod errors;
+mod events;
+mod examples;
+mod files;
+mod json;
 mod openapi;
 mod page;
+mod required;
+mod schemas;
 
 use axum::{
     Router,

@@ -3,6 +3,11 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::Value;
 
+use super::{
+    files::BYTES,
+    json::{choices, is_nullable, items, members, referred_name, text},
+};
+
 const METHODS: [&str; 4] = ["post", "get", "put", "delete"];
 
 struct Operation<'a> {
@@ -32,7 +37,7 @@ pub fn render(document: &Value) -> Markup {
                         }
                     }
                     h2 { "Reference" }
-                    a href="#refusals" { "Common refusals" }
+                    a href="#errors" { "Common errors" }
                     a href="#objects" { "Objects" }
                 }
                 main #top {
@@ -48,7 +53,7 @@ pub fn render(document: &Value) -> Markup {
                         (prose(&tag["description"]))
                         @for it in operations(document, name) { (operation(&it)) }
                     }
-                    h2 #refusals { "Common refusals" }
+                    h2 #errors { "Common errors" }
                     section { (replies(&document["components"]["responses"])) }
                     h2 #objects { "Objects" }
                     @for (name, schema) in members(&document["components"]["schemas"]) {
@@ -63,7 +68,9 @@ pub fn render(document: &Value) -> Markup {
 }
 
 fn operations<'a>(document: &'a Value, tag: &str) -> Vec<Operation<'a>> {
+    let webhooks = members(&document["webhooks"]).map(|(_, item)| ("your webhook's url", item));
     let all = members(&document["paths"])
+        .chain(webhooks)
         .flat_map(|(path, item)| METHODS.map(|method| Operation { method, path, about: &item[method] }));
     all.filter(|it| it.about["tags"][0] == tag).collect()
 }
@@ -86,28 +93,56 @@ fn operation(&Operation { method, path, about }: &Operation<'_>) -> Markup {
                     }
                 }
             }
-            @if let Some(body) = about.get("requestBody") { h4 { "Body" } p { (content(body)) } }
+            @if let Some(body) = about.get("requestBody") {
+                h4 { "Body" @if body["required"] != true { " (optional)" } }
+                p { (inline(text(&body["description"]))) " " (content(body)) }
+                @for (_, media) in members(&body["content"]) { (examples(media)) }
+            }
             h4 { "Replies" }
             (replies(&about["responses"]))
         }
     }
 }
 
-/// Those that only refer to a common refusal are left out.
+fn examples(media: &Value) -> Markup {
+    let named = members(&media["examples"]).map(|(_, it)| (it["summary"].as_str(), &it["value"]));
+    html! {
+        @for (summary, value) in media.get("example").map(|value| (None, value)).into_iter().chain(named) {
+            details {
+                summary {
+                    @if value.is_string() { "Example file" } @else { "Example" }
+                    @if let Some(summary) = summary { ": " (inline(summary)) }
+                }
+                pre { code { @if let Some(file) = value.as_str() { (file) } @else { (format!("{value:#}")) } } }
+            }
+        }
+    }
+}
+
+/// Those that only refer to a common error are left out.
 fn replies(responses: &Value) -> Markup {
     html! {
         dl.replies {
             @for (status, reply) in members(responses).filter(|(_, reply)| reply.get("$ref").is_none()) {
                 dt { code { (status) } }
-                dd { (inline(text(&reply["description"]))) " " (content(reply)) }
+                dd {
+                    (inline(text(&reply["description"]))) " " (content(reply))
+                    @for (name, header) in members(&reply["headers"]) {
+                        br; span.kind { "Header " code { (name) } } " " (inline(text(&header["description"])))
+                    }
+                }
             }
         }
     }
 }
 
 fn content(message: &Value) -> Markup {
-    let each = members(&message["content"]).map(|(media_type, it)| {
-        if media_type.ends_with("+json") || media_type == "application/json" {
+    let is_json = |media_type: &str| media_type.ends_with("+json") || media_type == "application/json";
+    // Beside a file's exact types, the general one is of use to code generators only.
+    let has_exact_type = members(&message["content"]).any(|(it, _)| it != BYTES && !is_json(it));
+    let shown = members(&message["content"]).filter(|(it, _)| *it != BYTES || !has_exact_type);
+    let each = shown.map(|(media_type, it)| {
+        if is_json(media_type) {
             kind(&it["schema"])
         } else {
             html! { code { (media_type) } }
@@ -143,15 +178,21 @@ fn object(schema: &Value) -> Markup {
 fn field(name: &str, required: bool, schema: &Value, description: &Value) -> Markup {
     html! {
         dt { code { (name) } @if required { " " span.required { "required" } } }
-        dd { span.kind { (kind(schema)) } " " (inline(text(description))) }
+        dd {
+            span.kind { (kind(schema)) @if required && is_nullable(schema) { " | null" } }
+            " " (inline(text(description)))
+        }
     }
 }
 
 /// A schema in a few words, with links to the objects that it names.
 fn kind(schema: &Value) -> Markup {
-    if let Some((_, name)) = text(&schema["$ref"]).rsplit_once('/') {
+    if let Some(name) = referred_name(schema) {
         let (paged, name) = name.strip_prefix("Page_").map_or((false, name), |item| (true, item));
         return html! { @if paged { "a page of " } a href={ "#" (name) } { (name) } };
+    }
+    if let Some(word) = schema["const"].as_str() {
+        return html! { code { (word) } };
     }
     if schema.get("enum").is_some() {
         return either(
@@ -188,20 +229,4 @@ fn prose(description: &Value) -> Markup {
 
 fn inline(text: &str) -> Markup {
     html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
-}
-
-fn choices(schema: &Value) -> impl Iterator<Item = &Value> {
-    items(&schema["oneOf"]).chain(items(&schema["anyOf"]))
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    value.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
 }

@@ -76,8 +76,12 @@ enum UploadItem {
 /// a lost reply, send the same upload again: what was stored comes back as `repeated`.
 #[utoipa::path(
     post, path = "/invoices/bulk", tag = "Taking invoices", security(("key" = ["submit"])),
-    params(DryRun, Options), request_body(content(("application/octet-stream"))),
-    responses((status = 200, description = "A result for each entry.", body = UploadResult)),
+    params(DryRun, Options),
+    request_body(description = "A ZIP or JSON Lines.", content(("application/octet-stream"))),
+    responses(
+        (status = 200, description = "A result for each entry, taken or refused.", body = UploadResult),
+        (status = 422, description = "`invalid-archive` or `unknown-client`. Nothing was stored."),
+    ),
 )]
 async fn submit_bulk(
     State(app): State<App>,

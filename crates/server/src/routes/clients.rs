@@ -4,7 +4,10 @@ use axum::{Json, extract::State, http::StatusCode};
 use kwit_core::{ClientId, Doubt, TaxId};
 use kwit_engine::{Client, ClientSettings, Page, SellerDefaults};
 use serde::{Deserialize, Deserializer};
-use utoipa::ToSchema;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{Ref, RefOr, Schema},
+};
 use utoipa_axum::routes;
 
 use super::{Created, Routes};
@@ -30,7 +33,7 @@ pub fn routes() -> Routes {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct ClientFields {
-    /// Required for a new client, and fixed from then on. It is also the client's id.
+    /// It is also the client's id, and cannot change.
     name: Option<ClientId>,
     /// The sellers that `route=seller` leads to this client, besides those of its credentials.
     #[serde(default)]
@@ -48,6 +51,23 @@ struct ClientFields {
     /// Ignored likewise.
     #[serde(rename = "created_at")]
     _created_at: Option<String>,
+}
+
+/// Describes the body of `POST /clients`: [`ClientFields`], with the name required.
+struct NewClient;
+
+impl ToSchema for NewClient {}
+
+impl PartialSchema for NewClient {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = ClientFields::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            object.description = Some("A new client. Its name is also its id, and cannot change.".to_owned());
+            object.properties.insert("name".to_owned(), Ref::from_schema_name(ClientId::name()).into());
+            object.required.push("name".to_owned());
+        }
+        schema
+    }
 }
 
 fn null_as_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Doubt>>, D::Error> {
@@ -69,7 +89,7 @@ impl From<ClientFields> for ClientSettings {
 ///
 /// Needs the operator's key.
 #[utoipa::path(
-    post, path = "/clients", tag = "Clients", security(("key" = ["admin"])), request_body = ClientFields,
+    post, path = "/clients", tag = "Clients", security(("key" = ["admin"])), request_body = NewClient,
     responses(
         (status = 201, description = "The new client.", body = Client),
         (status = 409, description = "`client-exists`: the name is taken."),
@@ -112,7 +132,7 @@ async fn get_client(
 /// Adding tax ids, disabling and allowing `seller-of-other-client` need the operator's key.
 #[utoipa::path(
     put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
-    params(("id" = ClientId, Path)), request_body = ClientFields,
+    params(("id" = ClientId, Path)), request_body = Option<ClientFields>,
     responses((status = 200, description = "The client.", body = Client)),
 )]
 async fn replace_client(

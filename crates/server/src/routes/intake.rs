@@ -104,8 +104,14 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
     post, path = "/invoices", tag = "Taking invoices", security(("key" = ["submit"])),
     params(Options, Idempotency), request_body = Draft,
     responses(
-        (status = 202, description = "The invoice is on disk, and will be delivered.", body = Invoice),
-        (status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice),
+        (
+            status = 202, description = "The invoice is on disk, and will be delivered.", body = Invoice,
+            headers(("Location" = String, description = "The invoice's path.")),
+        ),
+        (
+            status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice,
+            headers(("Location" = String, description = "The invoice's path.")),
+        ),
         (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),
     ),
 )]
@@ -125,10 +131,17 @@ async fn submit_json(
 /// The body is the file itself. Bytes that the network would take are sent untouched.
 #[utoipa::path(
     post, path = "/invoices/xml", tag = "Taking invoices", security(("key" = ["submit"])),
-    params(Options, Idempotency), request_body(content = String, content_type = "application/xml"),
+    params(Options, Idempotency),
+    request_body(description = "FA(3), UBL or CII as XML, or a Factur-X PDF.", content(("application/octet-stream"))),
     responses(
-        (status = 202, description = "The invoice is on disk, and will be delivered.", body = Invoice),
-        (status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice),
+        (
+            status = 202, description = "The invoice is on disk, and will be delivered.", body = Invoice,
+            headers(("Location" = String, description = "The invoice's path.")),
+        ),
+        (
+            status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice,
+            headers(("Location" = String, description = "The invoice's path.")),
+        ),
         (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),
     ),
 )]
@@ -147,8 +160,15 @@ async fn submit_xml(
 /// A dry run of XML or JSON, told apart by the first character. Nothing is stored.
 #[utoipa::path(
     post, path = "/validate", tag = "Taking invoices", security(("key" = ["submit"])),
-    params(Options), request_body(content((Draft = "application/json"), (String = "application/xml"))),
-    responses((status = 200, description = "Whether it is valid, with every finding.", body = Validation)),
+    params(Options),
+    request_body(
+        description = "A JSON invoice, or any file that `POST /invoices/xml` takes.",
+        content((Draft = "application/json"), ("application/octet-stream")),
+    ),
+    responses(
+        (status = 200, description = "Whether it is valid, with every finding.", body = Validation),
+        (status = 422, description = "It cannot be checked as asked, as with `unknown-client`. A faulty invoice gets 200."),
+    ),
 )]
 async fn validate(
     State(app): State<App>,

@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
 /// Needs the operator's key.
 #[utoipa::path(
     get, path = "/metrics", tag = "Operations", security(("key" = ["read"])),
-    responses((status = 200, description = "In Prometheus's text format.", content(("text/plain")))),
+    responses((status = 200, description = "In Prometheus's text format.", content((String = "text/plain")))),
 )]
 async fn get_metrics(State(app): State<App>, caller: Caller<Read>) -> Reply<impl IntoResponse> {
     let text = app.engine.metrics(&caller.reach).await?;

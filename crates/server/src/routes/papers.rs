@@ -39,7 +39,10 @@ query! {
     params(("id" = InvoiceId, Path), OfClient),
     responses(
         (status = 200, description = "The bytes that are sent.", content(("application/xml"), ("application/pdf"))),
-        (status = 409, description = "`document-pending`: a correction waits for its original's number."),
+        (
+            status = 409, description = "`document-pending`: a correction waits for its original's number.",
+            headers(("Retry-After" = u32, description = "In seconds.")),
+        ),
     ),
 )]
 async fn get_document(
@@ -60,8 +63,16 @@ async fn get_document(
     get, path = "/invoices/{id}/receipt", tag = "Reading invoices", security(("key" = ["read"])),
     params(("id" = InvoiceId, Path), OfClient),
     responses(
-        (status = 200, description = "The bytes that the network sent.", content(("application/xml"), ("application/zip"), ("application/json"), ("text/plain"))),
-        (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
+        // `application/*` stands for JSON too. Listed by name, it would make a generated client parse
+        // every receipt as JSON.
+        (
+            status = 200, content(("application/*"), ("text/plain")),
+            description = "The bytes that the network sent: XML, a ZIP, JSON or text, as `Content-Type` says.",
+        ),
+        (
+            status = 409, description = "`receipt-pending`: it has not been fetched yet.",
+            headers(("Retry-After" = u32, description = "In seconds.")),
+        ),
     ),
 )]
 async fn get_receipt(
@@ -80,7 +91,10 @@ async fn get_receipt(
     params(("id" = InvoiceId, Path), OfClient),
     responses(
         (status = 200, description = "The bytes that the network sent.", content(("application/xml"))),
-        (status = 409, description = "`receipt-pending`: it has not been fetched yet."),
+        (
+            status = 409, description = "`receipt-pending`: it has not been fetched yet.",
+            headers(("Retry-After" = u32, description = "In seconds.")),
+        ),
     ),
 )]
 async fn get_session_receipt(
@@ -100,7 +114,10 @@ async fn get_session_receipt(
     params(("id" = InvoiceId, Path), Wording, OfClient),
     responses(
         (status = 200, description = "The copy.", content(("application/pdf"))),
-        (status = 409, description = "`document-pending`: a correction waits for its original's number."),
+        (
+            status = 409, description = "`document-pending`: a correction waits for its original's number.",
+            headers(("Retry-After" = u32, description = "In seconds.")),
+        ),
     ),
 )]
 async fn get_pdf(

@@ -44,13 +44,14 @@ struct StripeSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, write_only)]
     signing_secret: Option<Secret<String>>,
-    /// A restricted key, `rk_…`.
+    /// A restricted key, `rk_…`. It is required the first time.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, write_only)]
     api_key: Option<Secret<String>>,
     /// If left out, a copy of the client's seller defaults.
     seller: Option<SellerDefaults>,
-    /// Required. What was issued before this day is skipped.
+    /// What was issued before this day is skipped.
+    #[schema(required = true, nullable = false)]
     start_date: Option<Date>,
     /// There is no default. Until it is set, a sale under the reverse charge is held up.
     sells: Option<Sells>,
@@ -63,6 +64,21 @@ struct StripeSettings {
     /// Whether to write the KSeF number into the metadata, as `ksef_number`. The default is not to.
     write_back: Option<bool>,
     untaxed: Option<Untaxed>,
+}
+
+/// A client's Stripe settings as they are stored: with the defaults filled in, and without the secrets.
+#[derive(Serialize, Deserialize, ToSchema)]
+struct StoredStripeSettings {
+    seller: SellerDefaults,
+    start_date: Date,
+    sells: Option<Sells>,
+    file_consumers: bool,
+    file_zero_totals: bool,
+    opt_out_key: String,
+    write_back: bool,
+    // A copy of the schema, since a reply has all its fields and a request need not.
+    #[schema(inline)]
+    untaxed: Untaxed,
 }
 
 /// What the seller sells, which decides how a sale under the reverse charge is filed.
@@ -116,7 +132,7 @@ query! {
     }
 }
 
-fn shown(settings: serde_json::Value) -> Reply<Json<StripeSettings>> {
+fn shown(settings: serde_json::Value) -> Reply<Json<StoredStripeSettings>> {
     Ok(Json(
         serde_json::from_value(settings).map_err(|_| Error::Internal("Stripe's settings cannot be read"))?,
     ))
@@ -128,14 +144,14 @@ fn shown(settings: serde_json::Value) -> Reply<Json<StripeSettings>> {
 #[utoipa::path(
     put, path = "/clients/{id}/stripe", tag = "Stripe", security(("key" = ["admin"])),
     params(("id" = ClientId, Path)), request_body = StripeSettings,
-    responses((status = 200, description = "The settings, without the secrets.", body = StripeSettings)),
+    responses((status = 200, description = "The settings, without the secrets.", body = StoredStripeSettings)),
 )]
 async fn connect_stripe(
     State(app): State<App>,
     caller: Unnamed<Admin>,
     PathId(id): PathId<ClientId>,
     Fields(body): Fields<StripeSettings>,
-) -> Reply<Json<StripeSettings>> {
+) -> Reply<Json<StoredStripeSettings>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
     shown(app.engine.connect_source(&caller.reach, id, STRIPE, json!(body)).await?)
 }
@@ -143,13 +159,13 @@ async fn connect_stripe(
 /// Read a client's Stripe settings
 #[utoipa::path(
     get, path = "/clients/{id}/stripe", tag = "Stripe", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
-    responses((status = 200, description = "The settings, without the secrets.", body = StripeSettings)),
+    responses((status = 200, description = "The settings, without the secrets.", body = StoredStripeSettings)),
 )]
 async fn get_stripe(
     State(app): State<App>,
     caller: Unnamed<Admin>,
     PathId(id): PathId<ClientId>,
-) -> Reply<Json<StripeSettings>> {
+) -> Reply<Json<StoredStripeSettings>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
     shown(app.engine.source_settings(&caller.reach, id, STRIPE).await?)
 }

@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::reference::conformance::assert_reply_is_described;
+
 pub static OPENAPI: LazyLock<Value> = LazyLock::new(|| {
     let text = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json")).unwrap();
     serde_json::from_slice(&text).unwrap()
@@ -179,15 +181,7 @@ pub async fn send(request: RequestBuilder) -> Answer {
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
     let answer = Answer { status, headers, bytes: response.bytes().await.unwrap() };
     if let Some(operation) = operation {
-        let described = resolve(&operation["responses"][status.to_string()]);
-        assert!(described.is_object(), "{} does not describe {answer:?}", operation["operationId"]);
-        if !answer.bytes.is_empty() {
-            let media_type = answer.header("content-type").split(';').next().unwrap();
-            let content = described["content"].get(media_type).unwrap_or_else(|| panic!("{answer:?}"));
-            if media_type.ends_with("json") {
-                assert_described(&answer.json(), &content["schema"]);
-            }
-        }
+        assert_reply_is_described(operation, &answer);
     }
     answer
 }
@@ -208,25 +202,6 @@ fn operation(method: &Method, path: &str) -> Option<&'static Value> {
 
 pub fn resolve(value: &Value) -> &Value {
     value["$ref"].as_str().map_or(value, |to| OPENAPI.pointer(&to[1..]).unwrap_or_else(|| panic!("no {to}")))
-}
-
-/// Every field and word that is sent is described, and every required field is sent. Their types are
-/// checked by an outside program, in `reference`.
-fn assert_described(value: &Value, schema: &Value) {
-    let schema = resolve(schema);
-    assert!(schema["enum"].as_array().is_none_or(|words| words.contains(value)), "{value} in {schema}");
-    for item in value.as_array().into_iter().flatten() {
-        assert_described(item, &schema["items"]);
-    }
-    let (Some(fields), Some(described)) = (value.as_object(), schema["properties"].as_object()) else {
-        return;
-    };
-    for (name, field) in fields {
-        assert_described(field, described.get(name).unwrap_or_else(|| panic!("`{name}` is not described")));
-    }
-    for name in schema["required"].as_array().into_iter().flatten() {
-        assert!(fields.contains_key(name.as_str().unwrap()), "{name} is missing from {value}");
-    }
 }
 
 impl Answer {

@@ -1,5 +1,10 @@
 //! The API's description of itself.
 
+pub mod conformance;
+mod events;
+mod examples;
+mod generators;
+
 use std::collections::BTreeSet;
 
 use kwit_simulation::SELLER;
@@ -53,6 +58,10 @@ async fn the_page_shows_every_route_and_needs_nothing_from_elsewhere() {
     for (_, _, about) in operations() {
         assert!(page.contains(&format!("<section id={}>", about["operationId"])), "{}", about["operationId"]);
     }
+    assert!(
+        page.contains("<section id=\"receive_event\">") && page.contains("<code>invoice.dead_letter</code>")
+    );
+    assert!(page.contains("&lt;Faktura"), "the XML example is shown as text");
     assert!(!page.contains("<script") && !page.contains(" src=") && !page.contains("url("));
     for link in page.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()) {
         match link.strip_prefix('#') {

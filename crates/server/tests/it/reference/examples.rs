@@ -1,0 +1,130 @@
+//! The example of each request body.
+
+use kwit_sandbox::StripeEvent;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::conformance::assert_matches;
+use crate::{
+    rig::{Answer, OPENAPI, Rig, resolve, send},
+    walls::operations,
+};
+
+/// Each media type of the operation's body, with what the document says about it.
+fn bodies(operation: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    operation["requestBody"]["content"].as_object().into_iter().flatten()
+}
+
+fn examples(media: &Value) -> impl Iterator<Item = &Value> {
+    let named = media["examples"].as_object().into_iter().flatten().map(|(_, example)| &example["value"]);
+    media.get("example").into_iter().chain(named)
+}
+
+fn with_webhook() -> impl Iterator<Item = &'static Value> {
+    operations().map(|(_, _, operation)| operation).chain([&OPENAPI["webhooks"]["event"]["post"]])
+}
+
+fn first_example(operation_id: &str) -> &'static Value {
+    let operation = with_webhook().find(|it| it["operationId"] == operation_id).unwrap();
+    bodies(operation).flat_map(|(_, media)| examples(media)).next().unwrap()
+}
+
+#[test]
+fn every_body_has_an_example() {
+    let lacks_one = |operation: &&Value| bodies(operation).any(|(_, media)| examples(media).next().is_none());
+    let lacking: Vec<_> = with_webhook().filter(lacks_one).map(|it| &it["operationId"]).collect();
+    assert!(lacking.is_empty(), "{lacking:?}");
+}
+
+#[test]
+fn every_example_matches_its_schema() {
+    for (_, media) in with_webhook().flat_map(bodies) {
+        examples(media).for_each(|example| assert_matches(example, &media["schema"]));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_server_accepts_every_example() {
+    for (method, template, operation) in operations() {
+        for (media_type, media) in bodies(operation) {
+            for example in examples(media) {
+                let reply = submit(&method, template, media_type, example, example).await;
+                assert!((200..300).contains(&reply.status), "{method} {template}: {}", reply.text());
+                // These routes answer 200 even to what they refuse or ignore.
+                let (reply, is_taken) = (reply.json(), |item: &Value| item["invoice"].is_object());
+                match template {
+                    "/validate" => assert_eq!(reply["valid"], true, "{reply}"),
+                    "/invoices/bulk" => {
+                        assert!(reply["items"].as_array().unwrap().iter().all(is_taken), "{reply}")
+                    }
+                    "/stripe/{client}" => assert_eq!(reply["stored"], true),
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_body_or_field_that_is_described_as_required_cannot_be_left_out() {
+    // `/validate` refuses with a 200.
+    let is_refused = |reply: Answer| reply.status >= 400 || reply.json()["valid"] == false;
+    for (method, template, operation) in operations() {
+        for (media_type, media) in bodies(operation) {
+            let Some(example) = examples(media).next() else { continue };
+            let empty = submit(&method, template, media_type, example, &json!("")).await;
+            assert_eq!(
+                is_refused(empty),
+                operation["requestBody"]["required"] == true,
+                "{method} {template}"
+            );
+            for name in resolve(&media["schema"])["required"].as_array().into_iter().flatten() {
+                let mut partial = example.clone();
+                partial.as_object_mut().unwrap().remove(name.as_str().unwrap());
+                let reply = submit(&method, template, media_type, example, &partial).await;
+                assert!(is_refused(reply), "{method} {template} does not need {name}");
+            }
+        }
+    }
+}
+
+/// Sends `body` to a new server that has an object to which `example` applies. No node is started, so
+/// Kwit delivers nothing and calls no webhook.
+async fn submit(method: &Method, template: &str, media_type: &str, example: &Value, body: &Value) -> Answer {
+    let rig = Rig::new().await;
+    let path = create_object(&rig, template, example).await;
+    let text = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
+    send_signed(&rig, method.clone(), &path, media_type, text).await
+}
+
+/// Creates what the path's parameters stand for, and gives the path.
+async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
+    let api = &rig.operator;
+    if template.contains("/documents/") || template == "/stripe/{client}" {
+        api.put("/clients/local/stripe", first_example("connect_stripe")).await.expect(200);
+    }
+    if template.contains("{document}") {
+        let event = first_example("receive_stripe_event").to_string();
+        send_signed(rig, Method::POST, "/stripe/local", "application/json", event).await.expect(200);
+    }
+    let id = match template.split_once("/{id}").map(|(collection, _)| collection) {
+        None | Some("/clients") => "local".to_owned(),
+        Some("/invoices") => api.post("/invoices/xml", rig.xml("FV/1")).await.expect(202).field("id"),
+        Some("/webhooks") => {
+            api.post_json("/webhooks", first_example("create_webhook")).await.expect(201).field("id")
+        }
+        // A replacement must be for the same channel and taxpayer.
+        Some("/credentials") => api.post_json("/credentials", example).await.expect(201).field("id"),
+        Some(collection) => panic!("create one of the {collection} here"),
+    };
+    template.replace("{id}", &id).replace("{client}", "local").replace("{document}", "in_example")
+}
+
+/// Only Stripe's route looks at the signature.
+async fn send_signed(rig: &Rig, method: Method, path: &str, media_type: &str, body: String) -> Answer {
+    let event = StripeEvent { body };
+    let mut headers = reqwest::header::HeaderMap::new();
+    headers.insert("content-type", media_type.parse().unwrap());
+    headers.insert("stripe-signature", event.signature(rig.world.now()).parse().unwrap());
+    send(rig.operator.request(method, path).headers(headers).body(event.body)).await
+}

@@ -128,7 +128,7 @@ fn replies(responses: &Value) -> Markup {
                 dd {
                     (inline(text(&reply["description"]))) " " (content(reply))
                     @for (name, header) in members(&reply["headers"]) {
-                        br; span.kind { "Header " code { (name) } } " " (inline(text(&header["description"])))
+                        br; span.kind { "Header " code { (name) } ":" } " " (inline(text(&header["description"])))
                     }
                 }
             }
@@ -181,6 +181,7 @@ fn field(name: &str, required: bool, schema: &Value, description: &Value) -> Mar
         dd {
             span.kind { (kind(schema)) @if required && is_nullable(schema) { " | null" } }
             " " (inline(text(description)))
+            @if schema.get("properties").is_some() { (object(schema)) }
         }
     }
 }

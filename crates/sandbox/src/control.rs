@@ -8,7 +8,10 @@ use crate::error::{Error, Result};
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{FaultId, Supply, faults, ksef, ledger, stripe};
+use crate::{
+    FaultId, Supply, faults, ledger,
+    networks::{ksef, stripe},
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,22 +3,25 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::faults::{Armed, Effect};
-use crate::fr_pa;
-use crate::ksef::{self, Keyring};
+use crate::faults::{ActiveFaults, Effect};
 use crate::ledger::{self, Call};
 use crate::moment::Moment;
+use crate::networks::fr_pa;
+use crate::networks::ksef::{self, Keyring};
 use crate::store::Tx;
 use crate::wire::{self, Dropped, Incoming, Reply};
-use crate::{Group, Route, Throttle, anaf, hand_off, nbp, peppol, smtp, stripe};
+use crate::{
+    Group, Route, Throttle,
+    networks::{anaf, hand_off, nbp, peppol, smtp, stripe},
+};
 
 /// One request's passage through a network.
-pub(crate) trait Passage {
+pub(crate) trait RequestHandler {
     /// With the selectors filled in.
-    fn faults(&mut self) -> &mut Armed;
+    fn faults(&mut self) -> &mut ActiveFaults;
 
-    /// Acts on the request. `heard` says that the caller will get this reply as it is.
-    fn answer(&mut self, heard: bool) -> Result<Reply>;
+    /// Acts on the request. `reply_arrives` says that the caller will get this reply as it is.
+    fn answer(&mut self, reply_arrives: bool) -> Result<Reply>;
 
     /// Set once the answer was a 429.
     fn throttle(&self) -> Option<Throttle>;
@@ -28,66 +31,72 @@ pub(crate) trait Passage {
 }
 
 /// What the caller gets, and how long it waits for that.
-pub(crate) struct Delivery {
+pub(crate) struct CallResult {
     pub wait: Duration,
     pub result: Result<Reply, Dropped>,
 }
 
-impl From<Reply> for Delivery {
+impl From<Reply> for CallResult {
     fn from(reply: Reply) -> Self {
         Self { wait: Duration::ZERO, result: Ok(reply) }
     }
 }
 
-pub(crate) fn dispatch(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming) -> Result<Delivery> {
-    carry(tx, keyring, now, request, false)
+pub(crate) fn dispatch(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming) -> Result<CallResult> {
+    route_request(tx, keyring, now, request, false)
 }
 
 /// Lets the requests that were held up arrive, each at the moment it was due.
-pub(crate) fn catch_up(tx: &Tx, keyring: &Keyring, now: Moment) -> Result<()> {
+pub(crate) fn deliver_late_requests(tx: &Tx, keyring: &Keyring, now: Moment) -> Result<()> {
     const NEXT: &str =
         "SELECT id, due, record, body FROM late_requests WHERE due <= ? ORDER BY due, id LIMIT 1";
     while let Some((id, due, record, body)) = tx.row::<(i64, Moment, String, Vec<u8>)>(NEXT, [now])? {
         tx.execute("DELETE FROM late_requests WHERE id = ?", [id])?;
         let request = Incoming { body: body.into(), ..serde_json::from_str(&record)? };
-        carry(tx, keyring, due, &request, true)?;
+        route_request(tx, keyring, due, &request, true)?;
     }
     Ok(())
 }
 
-fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool) -> Result<Delivery> {
-    let trip = |route, group| Trip { tx, now, request, late, route, group };
-    let armed = |route| Armed::load(tx, now, route);
+fn route_request(
+    tx: &Tx,
+    keyring: &Keyring,
+    now: Moment,
+    request: &Incoming,
+    late: bool,
+) -> Result<CallResult> {
+    let trip = |route, group| RoutedRequest { tx, now, request, late, route, group };
+    let active = |route| ActiveFaults::load(tx, now, route);
     if let Some(route) = anaf::resolve(request) {
-        return trip(route, None).make(anaf::Visit::begin(tx, now, request, route, armed(route)?)?);
+        return trip(route, None).make(anaf::Handler::begin(tx, now, request, route, active(route)?)?);
     }
     if let Some(route) = fr_pa::resolve(request) {
-        return trip(route, None).make(fr_pa::Visit::begin(tx, now, request, route, armed(route)?)?);
+        return trip(route, None).make(fr_pa::Handler::begin(tx, now, request, route, active(route)?)?);
     }
     if let Some(route) = peppol::resolve(request) {
-        return trip(route, None).make(peppol::Visit::begin(tx, now, request, route, armed(route)?)?);
+        return trip(route, None).make(peppol::Handler::begin(tx, now, request, route, active(route)?)?);
     }
     if let Some(route) = hand_off::resolve(request) {
-        return trip(route, None).make(hand_off::Visit::begin(tx, now, request, route, armed(route)?)?);
+        return trip(route, None).make(hand_off::Handler::begin(tx, now, request, route, active(route)?)?);
     }
     if let Some(route) = smtp::resolve(request) {
-        return trip(route, None).make(smtp::Visit::begin(tx, now, request, route, armed(route)?));
+        return trip(route, None).make(smtp::Handler::begin(tx, now, request, route, active(route)?));
     }
     if let Some(route) = stripe::resolve(request) {
-        return trip(route, None).make(stripe::Visit::begin(tx, now, request, route, armed(route)?));
+        return trip(route, None).make(stripe::Handler::begin(tx, now, request, route, active(route)?));
     }
     if let Some(route) = nbp::resolve(request) {
-        return trip(route, None).make(nbp::Visit { now, request, faults: armed(route)? });
+        return trip(route, None).make(nbp::Handler { now, request, faults: active(route)? });
     }
     if let Some(target) = ksef::resolve(request) {
         let (route, group) = (target.route, target.group);
-        return trip(route, group).make(ksef::Visit::begin(
+        return trip(route, group).make(ksef::Handler::begin(
             tx,
             keyring,
             now,
             request,
             target,
-            armed(route)?,
+            active(route)?,
         )?);
     }
 
@@ -99,7 +108,7 @@ fn carry(tx: &Tx, keyring: &Keyring, now: Moment, request: &Incoming, late: bool
 }
 
 /// A request on its way to a route and back.
-struct Trip<'a> {
+struct RoutedRequest<'a> {
     tx: &'a Tx<'a>,
     now: Moment,
     request: &'a Incoming,
@@ -108,48 +117,48 @@ struct Trip<'a> {
     group: Option<Group>,
 }
 
-impl Trip<'_> {
-    fn make(&self, mut visit: impl Passage) -> Result<Delivery> {
+impl RoutedRequest<'_> {
+    fn make(&self, mut handler: impl RequestHandler) -> Result<CallResult> {
         let Self { tx, now, request, late, route, group } = *self;
-        let mishap = match late {
+        let transport_fault = match late {
             true => None,
-            false => visit.faults().fire(|effect| Some((effect.lets_request_through()?, effect.clone()))),
+            false => handler.faults().fire(|effect| Some((effect.lets_request_through()?, effect.clone()))),
         };
-        let answer = match mishap {
+        let answer = match transport_fault {
             Some((false, _)) => None,
-            _ => Some(visit.answer(!late && mishap.is_none())?),
+            _ => Some(handler.answer(!late && transport_fault.is_none())?),
         };
         if let Some(reply) = answer.as_ref().filter(|_| tx.recording) {
             ledger::note_exchange(tx, request, reply)?;
         }
         let true_status = answer.as_ref().map(|reply| reply.status().as_u16());
         let answer = answer.ok_or(Dropped::Reset);
-        let delivery = match mishap {
-            Some((_, effect)) => self.distort(&visit, &effect, answer)?,
-            None => Delivery { wait: Duration::ZERO, result: answer },
+        let outcome = match transport_fault {
+            Some((_, effect)) => self.distort(&handler, &effect, answer)?,
+            None => CallResult { wait: Duration::ZERO, result: answer },
         };
         let call = Call {
             at: now.timestamp(),
             route,
-            context: visit.faults().context.clone(),
+            context: handler.faults().context.clone(),
             address: request.address,
             group,
-            status: delivery.result.as_ref().ok().filter(|_| !late).map(|reply| reply.status().as_u16()),
+            status: outcome.result.as_ref().ok().filter(|_| !late).map(|reply| reply.status().as_u16()),
             true_status,
-            throttle: visit.throttle(),
+            throttle: handler.throttle(),
             late,
-            faults: visit.faults().save(tx)?,
+            faults: handler.faults().save(tx)?,
         };
         ledger::note_call(tx, &call)?;
-        Ok(delivery)
+        Ok(outcome)
     }
 
     fn distort(
         &self,
-        visit: &impl Passage,
+        handler: &impl RequestHandler,
         effect: &Effect,
         answer: Result<Reply, Dropped>,
-    ) -> Result<Delivery> {
+    ) -> Result<CallResult> {
         let result = match *effect {
             Effect::Refuse => Err(Dropped::Refused),
             Effect::LoseRequest | Effect::LoseReply | Effect::Hang { .. } => Err(Dropped::Reset),
@@ -166,7 +175,7 @@ impl Trip<'_> {
             Effect::HttpError { status, .. } => Ok(wire::problem(status, "Wystąpił nieoczekiwany błąd.")),
             Effect::FirewallPage { .. } => Ok(wire::html(200, "Request rejected")),
             Effect::FirewallBlock => Ok(wire::html(403, "Access denied")),
-            Effect::Exception { code, .. } => Ok(visit.exception(code)?),
+            Effect::Exception { code, .. } => Ok(handler.exception(code)?),
             _ => answer,
         };
         let wait = match *effect {
@@ -174,6 +183,6 @@ impl Trip<'_> {
             Effect::LateRequest { by } | Effect::SlowReply { by } => by.unsigned_abs(),
             _ => Duration::ZERO,
         };
-        Ok(Delivery { wait, result })
+        Ok(CallResult { wait, result })
     }
 }

@@ -7,10 +7,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::fr_pa;
+use crate::networks::fr_pa;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
-use crate::{AnafUpload, FaultId, Group, PeppolMessage, Route, anaf, hand_off, ksef, peppol, smtp};
+use crate::{
+    AnafUpload, FaultId, Group, PeppolMessage, Route,
+    networks::{anaf, hand_off, ksef, peppol, smtp},
+};
 
 /// Both lists are in the order in which things happened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,10 +7,10 @@ use http::{Request, Response};
 use jiff::Timestamp;
 use tokio::runtime::{Handle, RuntimeFlavor};
 
-use crate::dispatch::{self, Delivery};
+use crate::dispatch::{self, CallResult};
 use crate::error::Result;
-use crate::ksef::{self, Keyring};
 use crate::moment::Moment;
+use crate::networks::ksef::{self, Keyring};
 use crate::store::{Store, Tx};
 use crate::wire::{self, Dropped, Incoming};
 use crate::{
@@ -70,21 +70,21 @@ impl Sandbox {
     /// Whatever the request causes is stored on the first poll; a hang only sleeps afterwards.
     pub async fn call(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Dropped> {
         let request = Incoming::new(request, self.address);
-        let delivery = self.transact(|tx, now| match request.path.strip_prefix("/sandbox/") {
-            Some(path) => control::answer(tx, now, path, &request).map(Delivery::from),
+        let outcome = self.transact(|tx, now| match request.path.strip_prefix("/sandbox/") {
+            Some(path) => control::answer(tx, now, path, &request).map(CallResult::from),
             None => dispatch::dispatch(tx, &self.shared.keyring, now, &request),
         });
-        let delivery = delivery.unwrap_or_else(|error| match error {
-            crate::Error::Script(flaw) => wire::problem(400, &flaw).into(),
+        let outcome = outcome.unwrap_or_else(|error| match error {
+            crate::Error::Script(reason) => wire::problem(400, &reason).into(),
             error => {
                 tracing::error!(%error, "the sandbox failed");
                 wire::problem(500, &error.to_string()).into()
             }
         });
-        if !delivery.wait.is_zero() {
-            tokio::time::sleep(delivery.wait).await;
+        if !outcome.wait.is_zero() {
+            tokio::time::sleep(outcome.wait).await;
         }
-        delivery.result
+        outcome.result
     }
 
     pub fn script(&self, fault: Fault) -> Result<FaultId> {
@@ -122,7 +122,7 @@ impl Sandbox {
 
     /// Gives Stripe an invoice, credit note, tax rate or customer, and gives any event that this causes.
     pub fn put_in_stripe(&self, object: serde_json::Value) -> Result<Option<crate::StripeEvent>> {
-        self.transact(|tx, now| crate::stripe::put(tx, now, object))
+        self.transact(|tx, now| crate::networks::stripe::put(tx, now, object))
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
@@ -154,7 +154,7 @@ impl Sandbox {
             store.transact(|tx| {
                 // Read under the lock, so that time never runs backwards between transactions.
                 let now = (self.shared.clock)().into();
-                dispatch::catch_up(tx, &self.shared.keyring, now)?;
+                dispatch::deliver_late_requests(tx, &self.shared.keyring, now)?;
                 work(tx, now)
             })
         };

@@ -13,7 +13,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::ksef::MAX_ENCRYPTED_PART;
+use crate::networks::ksef::MAX_ENCRYPTED_PART;
 use crate::{Dropped, Sandbox, wire};
 
 impl Sandbox {

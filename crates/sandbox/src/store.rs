@@ -107,17 +107,17 @@ impl Tx<'_> {
         Ok(self.value(&format!("SELECT coalesce(max(id), 0) + 1 FROM {table}"), [])?.unwrap_or(1))
     }
 
-    /// Visits the records that `sql` selects, one at a time, until `visit` answers `false`.
+    /// Visits the records that `sql` selects, one at a time, until `each` answers `false`.
     pub fn scan<T: DeserializeOwned>(
         &self,
         sql: &str,
         params: impl Params,
-        mut visit: impl FnMut(T) -> Result<bool>,
+        mut each: impl FnMut(T) -> Result<bool>,
     ) -> Result<()> {
         let mut statement = self.transaction.prepare_cached(sql)?;
         let mut rows = statement.query(params)?;
         while let Some(row) = rows.next()? {
-            if !visit(serde_json::from_str(&row.get::<_, String>(0)?)?)? {
+            if !each(serde_json::from_str(&row.get::<_, String>(0)?)?)? {
                 break;
             }
         }

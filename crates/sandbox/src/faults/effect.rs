@@ -182,7 +182,7 @@ impl Effect {
         }
     }
 
-    pub(super) fn flaw(&self) -> Option<&'static str> {
+    pub(super) fn validation_error(&self) -> Option<&'static str> {
         use Effect::*;
         match *self {
             Hang { duration, .. }

@@ -1,13 +1,13 @@
 //! Scripted faults: what they do, which calls they select, and how often they fired.
 
-mod armed;
+mod active;
 mod effect;
 mod pause;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use armed::Armed;
+pub(crate) use active::ActiveFaults;
 pub use effect::{Effect, OriginalSession};
 pub(crate) use pause::Pause;
 
@@ -96,8 +96,9 @@ impl Fault {
         Self { duration: Some(duration), ..self }
     }
 
-    fn flaw(&self) -> Option<&'static str> {
-        let standing = matches!(self.effect, Effect::LowerLimits { .. } | Effect::ClockSkew { .. });
+    fn validation_error(&self) -> Option<&'static str> {
+        let applies_to_every_call =
+            matches!(self.effect, Effect::LowerLimits { .. } | Effect::ClockSkew { .. });
         if self.count == Some(0) {
             Some("`count` must be at least 1")
         } else if [self.after, self.duration].into_iter().flatten().any(|span| span.is_negative()) {
@@ -106,10 +107,12 @@ impl Fault {
             Some("`network` excludes this route")
         } else if self.writes_only && self.route.is_some_and(|route| !route.is_write()) {
             Some("`writes_only` excludes this route")
-        } else if standing && (self.route.is_some() || self.writes_only || self.invoice_number.is_some()) {
+        } else if applies_to_every_call
+            && (self.route.is_some() || self.writes_only || self.invoice_number.is_some())
+        {
             Some("this effect holds for every route and invoice; select it by context only")
         } else {
-            self.effect.flaw()
+            self.effect.validation_error()
         }
     }
 }
@@ -127,8 +130,8 @@ pub struct FaultRecord {
 }
 
 pub(crate) fn script(tx: &Tx, now: Moment, fault: Fault) -> Result<FaultRecord> {
-    if let Some(flaw) = fault.flaw() {
-        return Err(Error::Script(flaw.to_owned()));
+    if let Some(reason) = fault.validation_error() {
+        return Err(Error::Script(reason.to_owned()));
     }
     let starts = now + fault.after.unwrap_or_default();
     let ends = fault.duration.map_or(Moment::NEVER, |duration| starts + duration);

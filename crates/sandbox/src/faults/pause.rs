@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Armed, Effect};
+use super::{ActiveFaults, Effect};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
@@ -21,10 +21,10 @@ impl Pause<'_> {
         Ok(until.map(|until| self.throttle(until, ThrottleCause::DuringPause)))
     }
 
-    /// A scripted 429 waits for a call whose reply will be `heard`, as its pause binds the caller.
-    pub fn start(&self, faults: &mut Armed, heard: bool) -> Result<Option<Throttle>> {
+    /// A scripted 429 waits for a call whose reply will be `reply_arrives`, as its pause binds the caller.
+    pub fn start(&self, faults: &mut ActiveFaults, reply_arrives: bool) -> Result<Option<Throttle>> {
         let scripted = faults.fire(|effect| match effect {
-            Effect::Throttle { retry_after } if heard => Some(*retry_after),
+            Effect::Throttle { retry_after } if reply_arrives => Some(*retry_after),
             _ => None,
         });
         let Some(seconds) = scripted else { return Ok(None) };
@@ -34,8 +34,12 @@ impl Pause<'_> {
     }
 
     /// For a network with no limit of its own to check between the two.
-    pub fn running_or_start(&self, faults: &mut Armed, heard: bool) -> Result<Option<Throttle>> {
-        self.running()?.map_or_else(|| self.start(faults, heard), |throttle| Ok(Some(throttle)))
+    pub fn running_or_start(
+        &self,
+        faults: &mut ActiveFaults,
+        reply_arrives: bool,
+    ) -> Result<Option<Throttle>> {
+        self.running()?.map_or_else(|| self.start(faults, reply_arrives), |throttle| Ok(Some(throttle)))
     }
 
     fn throttle(&self, until: Moment, cause: ThrottleCause) -> Throttle {

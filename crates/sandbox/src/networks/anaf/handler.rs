@@ -1,0 +1,171 @@
+//! One request's passage through RO e-Factura.
+
+use jiff::SignedDuration;
+use serde_json::json;
+
+use super::oauth::{self, Login};
+use super::reply::{self, AnafRefusal, HandlerResult};
+use super::upload::{self, Record};
+use super::{AnafEffect, document, limiter, lists, messages};
+use crate::dispatch::RequestHandler;
+use crate::error::Result;
+use crate::faults::ActiveFaults;
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Incoming, Reply};
+use crate::{Effect, Route, Throttle};
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
+    Some(match (request.method.as_str(), request.path.strip_prefix("/anaf/")?) {
+        ("GET", "oauth/authorize") => Route::AnafAuthorize,
+        ("POST", "oauth/token") => Route::AnafToken,
+        ("POST", "FCTEL/rest/upload" | "FCTEL/rest/uploadb2c") => Route::AnafUpload,
+        ("GET", "FCTEL/rest/stareMesaj") => Route::AnafStatus,
+        ("GET", "FCTEL/rest/descarcare") => Route::AnafDownload,
+        ("GET", "FCTEL/rest/listaMesajeFactura") => Route::AnafList,
+        ("GET", "FCTEL/rest/listaMesajePaginatieFactura") => Route::AnafPagedList,
+        _ => return None,
+    })
+}
+
+pub(crate) struct Handler<'a> {
+    pub(super) tx: &'a Tx<'a>,
+    pub(super) now: Moment,
+    pub(super) request: &'a Incoming,
+    pub(super) faults: ActiveFaults,
+    pub(super) throttle: Option<Throttle>,
+    /// The upload that a status or a download asks about.
+    pub(super) requested_upload: Option<Record>,
+    route: Route,
+    /// How far the reported clock is ahead.
+    skew: SignedDuration,
+}
+
+impl<'a> Handler<'a> {
+    /// Finds out whom and what the request is about, without acting on it.
+    pub fn begin(
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+        route: Route,
+        mut faults: ActiveFaults,
+    ) -> Result<Self> {
+        let number = |name| request.parameter(name).and_then(|text| text.parse().ok());
+        let requested_upload = match (route, number("id_incarcare"), number("id")) {
+            (Route::AnafStatus, Some(index), _) => Record::by_index(tx, index)?,
+            (Route::AnafDownload, _, Some(id)) => Record::by_download_id(tx, id)?,
+            _ => None,
+        };
+        faults.context =
+            requested_upload.as_ref().map(|it| it.upload.cif.clone()).or_else(|| request.parameter("cif"));
+        faults.invoice_number = match &requested_upload {
+            Some(record) => Some(record.upload.number.clone()),
+            None if faults.selects_invoices() => document::read(&request.body).ok().map(|it| it.number),
+            None => None,
+        };
+        Ok(Self {
+            tx,
+            now,
+            request,
+            faults,
+            throttle: None,
+            requested_upload,
+            route,
+            skew: SignedDuration::ZERO,
+        })
+    }
+
+    fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
+        let operation = match self.route {
+            Route::AnafAuthorize => return oauth::authorize(self),
+            Route::AnafToken => return oauth::token(self),
+            Route::AnafUpload => upload::receive,
+            Route::AnafStatus => messages::status,
+            Route::AnafDownload => messages::download,
+            Route::AnafList => lists::simple,
+            _ => lists::paged,
+        };
+        limiter::admit(self, reply_arrives)?;
+        let login = oauth::bearer(self)?;
+        operation(self, &login)
+    }
+
+    fn refusal_text(&self, text: &str) -> Reply {
+        match self.route {
+            Route::AnafUpload => reply::upload(self.reported_time(self.now), Err(text)),
+            Route::AnafStatus => reply::status(Err(text)),
+            Route::AnafDownload => wire::json(200, json!({"eroare": text, "titlu": "Descarcare mesaj"})),
+            Route::AnafList | Route::AnafPagedList => {
+                wire::json(200, json!({"eroare": text, "titlu": "Lista Mesaje"}))
+            }
+            _ => reply::http_error(self.reported_time(self.now), 500, text),
+        }
+    }
+
+    /// A moment as ANAF reports it.
+    pub(super) fn reported_time(&self, moment: Moment) -> Moment {
+        moment + self.skew
+    }
+
+    pub(super) fn fires(&mut self, effect: AnafEffect) -> bool {
+        self.faults.fires(&Effect::Anaf(effect))
+    }
+
+    pub(super) fn has_right(&mut self, login: &Login, cif: &str) -> bool {
+        login.covers(cif) && !self.fires(AnafEffect::NoRights)
+    }
+
+    pub(super) fn required<const N: usize>(
+        &self,
+        names: [&str; N],
+        text: &'static str,
+    ) -> Result<[String; N], AnafRefusal> {
+        let values = names.map(|name| self.request.parameter(name));
+        match values.contains(&None) {
+            true => Err(AnafRefusal::BadRequest(text)),
+            false => Ok(values.map(Option::unwrap_or_default)),
+        }
+    }
+}
+
+/// Digits and nothing else.
+pub(super) fn number(text: &str) -> Option<i64> {
+    text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+impl RequestHandler for Handler<'_> {
+    fn faults(&mut self) -> &mut ActiveFaults {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, reply_arrives: bool) -> Result<Reply> {
+        let skew = self.faults.fire(|effect| match effect {
+            Effect::ClockSkew { by } => Some(*by),
+            _ => None,
+        });
+        self.skew = skew.unwrap_or_default();
+        let now = self.reported_time(self.now);
+        Ok(match self.handle(reply_arrives) {
+            Ok(reply) => reply,
+            Err(AnafRefusal::Text(text)) => self.refusal_text(&text),
+            Err(AnafRefusal::BadRequest(text)) => reply::http_error(now, 400, text),
+            Err(AnafRefusal::Forbidden) => reply::http_error(now, 403, "Unauthorized"),
+            Err(AnafRefusal::Throttled { retry_after }) => {
+                let reply = reply::http_error(now, 429, "Too Many Requests");
+                match retry_after {
+                    Some(seconds) => wire::with_header(reply, "retry-after", &seconds.to_string()),
+                    None => reply,
+                }
+            }
+            Err(AnafRefusal::Sandbox(error)) => return Err(error),
+        })
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
+    }
+
+    fn exception(&self, code: u32) -> Result<Reply> {
+        Ok(self.refusal_text(&format!("A aparut o eroare tehnica. Cod: {code}")))
+    }
+}

@@ -1,0 +1,165 @@
+//! One request's passage through the platform.
+
+use serde_json::json;
+
+use super::flow::Flow;
+use super::tokens::{self, Token};
+use super::{read, upload};
+use crate::dispatch::RequestHandler;
+use crate::error::{Error, Result};
+use crate::faults::{ActiveFaults, Pause};
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Incoming, Reply};
+use crate::{Effect, Route, Throttle};
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
+    let segments: Vec<&str> = request.path.strip_prefix("/fr-pa/")?.split('/').collect();
+    Some(match (request.method.as_str(), segments.as_slice()) {
+        ("POST", ["oauth2", "token"]) => Route::FlowToken,
+        ("GET", ["afnor-flow", "v1", "healthcheck"]) => Route::FlowHealth,
+        ("POST", ["afnor-flow", "v1", "flows"]) => Route::FlowUpload,
+        ("POST", ["afnor-flow", "v1", "flows", "search"]) => Route::FlowSearch,
+        ("GET", ["afnor-flow", "v1", "flows", _]) => match request.parameter("docType").as_deref() {
+            None | Some("Metadata") => Route::FlowMetadata,
+            Some(_) => Route::FlowDownload,
+        },
+        _ => return None,
+    })
+}
+
+pub(crate) struct Handler<'a> {
+    pub(super) tx: &'a Tx<'a>,
+    pub(super) now: Moment,
+    pub(super) request: &'a Incoming,
+    pub(super) faults: ActiveFaults,
+    route: Route,
+    token: Option<Token>,
+    throttle: Option<Throttle>,
+}
+
+pub(super) enum FrPaRefusal {
+    Http { status: u16, code: &'static str, message: String },
+    Internal(Error),
+}
+
+pub(super) type HandlerResult = Result<Reply, FrPaRefusal>;
+
+pub(super) fn refusal(status: u16, code: &'static str, message: impl Into<String>) -> FrPaRefusal {
+    FrPaRefusal::Http { status, code, message: message.into() }
+}
+
+impl From<Error> for FrPaRefusal {
+    fn from(error: Error) -> Self {
+        Self::Internal(error)
+    }
+}
+
+fn error(status: u16, code: &str, message: &str) -> Reply {
+    wire::json(status, json!({ "errorCode": code, "errorMessage": message }))
+}
+
+impl<'a> Handler<'a> {
+    /// Finds out whom and what the request is about, without acting on it.
+    pub fn begin(
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+        route: Route,
+        faults: ActiveFaults,
+    ) -> Result<Self> {
+        let token = Token::presented(tx, request)?;
+        let mut handler = Self { tx, now, request, faults, route, token, throttle: None };
+        handler.faults.context = match route {
+            Route::FlowToken => tokens::client(request).map(|(id, _)| id),
+            _ => handler.company().ok(),
+        };
+        if handler.faults.selects_invoices() {
+            handler.faults.invoice_number = match route {
+                Route::FlowUpload => upload::number_being_sent(request),
+                _ => handler.named_flow()?.and_then(|flow| flow.invoice).map(|invoice| invoice.number),
+            };
+        }
+        Ok(handler)
+    }
+
+    pub(super) fn company(&self) -> Result<String, FrPaRefusal> {
+        let token = self.token.as_ref().ok_or_else(unauthorised)?;
+        Ok(self.request.header("organization-id").unwrap_or(&token.client).to_owned())
+    }
+
+    /// The flow whose id ends the path.
+    pub(super) fn named_flow(&self) -> Result<Option<Flow>> {
+        Flow::find(self.tx, self.request.path.rsplit('/').next().unwrap_or_default())
+    }
+
+    fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
+        if self.route != Route::FlowToken {
+            self.authorise()?;
+        }
+        if let Some(reply) = self.check_throttle(reply_arrives)? {
+            return Ok(reply);
+        }
+        match self.route {
+            Route::FlowToken => Ok(tokens::issue(self)?),
+            Route::FlowUpload => upload::receive(self),
+            Route::FlowSearch => read::search(self),
+            Route::FlowMetadata | Route::FlowDownload => read::flow(self),
+            _ => Ok(wire::empty(200)),
+        }
+    }
+
+    fn authorise(&mut self) -> Result<(), FrPaRefusal> {
+        let token = self.token.as_mut().ok_or_else(unauthorised)?;
+        if self.faults.fires(&Effect::ExpireAccessToken) {
+            token.expire(self.tx, self.now)?;
+        }
+        token.is_live(self.now).then_some(()).ok_or_else(unauthorised)
+    }
+
+    /// No limit is standardised, so a 429 is always scripted.
+    fn check_throttle(&mut self, reply_arrives: bool) -> Result<Option<Reply>> {
+        let name = format!("fr-pa pause {:?} {}", self.faults.context, self.route == Route::FlowToken);
+        self.throttle =
+            Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, reply_arrives)?;
+        let Some(Throttle { retry_after, .. }) = self.throttle else { return Ok(None) };
+        let reply = error(429, "TOO_MANY_REQUESTS", "Too many requests.");
+        Ok(Some(wire::with_header(reply, "retry-after", &retry_after.to_string())))
+    }
+}
+
+fn unauthorised() -> FrPaRefusal {
+    refusal(401, "MISSING_TOKEN", "The token is missing, unknown or expired.")
+}
+
+impl RequestHandler for Handler<'_> {
+    fn faults(&mut self) -> &mut ActiveFaults {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, reply_arrives: bool) -> Result<Reply> {
+        self.handle(reply_arrives).or_else(|refusal| match refusal {
+            FrPaRefusal::Http { status, code, message } => Ok(error(status, code, &message)),
+            FrPaRefusal::Internal(error) => Err(error),
+        })
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
+    }
+
+    /// The platform's errors have no numbers, so `code` is the HTTP status.
+    fn exception(&self, code: u32) -> Result<Reply> {
+        let (status, code) = match code {
+            401 => (401, "MISSING_TOKEN"),
+            403 => (403, "FORBIDDEN_ACCESS"),
+            404 => (404, "MISSING_RESOURCE"),
+            413 => (413, "FILE_SIZE_EXCEEDED"),
+            422 => (422, "UNPROCESSABLE_ENTITY"),
+            500 => (500, "INTERNAL_ERROR"),
+            503 => (503, "RESOURCE_ERROR"),
+            _ => (400, "MISSING_REQUIRED_FIELD"),
+        };
+        Ok(error(status, code, "The request is refused by a scripted fault."))
+    }
+}

@@ -1,0 +1,120 @@
+//! One request's passage through an access point.
+
+use serde_json::json;
+
+use super::{AccessPoint, HandOff, invoice_number, peppyrus, phoss};
+use crate::dispatch::RequestHandler;
+use crate::error::Result;
+use crate::faults::{ActiveFaults, Pause};
+use crate::moment::Moment;
+use crate::store::Tx;
+use crate::wire::{self, Incoming, Reply};
+use crate::{Effect, Network, Route, Throttle};
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
+    let segments: Vec<&str> = request.path.split('/').skip(1).collect();
+    Some(match (request.method.as_str(), segments.as_slice()) {
+        ("POST", ["phoss", "api", "outbound", "submit", _, _, _, _, _]) => Route::PhossSubmit,
+        ("GET", ["phoss", "api", "outbound", "status", _]) => Route::PhossStatus,
+        ("GET", ["peppyrus", "v1", "organization", "info"]) => Route::PeppyrusOrganization,
+        ("POST", ["peppyrus", "v1", "message"]) => Route::PeppyrusSend,
+        ("GET", ["peppyrus", "v1", "message", "list"]) => Route::PeppyrusList,
+        ("GET", ["peppyrus", "v1", "message", _]) => Route::PeppyrusMessage,
+        ("GET", ["peppyrus", "v1", "message", _, "report"]) => Route::PeppyrusReport,
+        _ => return None,
+    })
+}
+
+pub(crate) struct Handler<'a> {
+    pub(super) tx: &'a Tx<'a>,
+    pub(super) now: Moment,
+    pub(super) request: &'a Incoming,
+    pub(super) faults: ActiveFaults,
+    pub(super) access_point: AccessPoint,
+    route: Route,
+    throttle: Option<Throttle>,
+}
+
+impl<'a> Handler<'a> {
+    /// Finds out whom and what the request is about, without acting on it.
+    pub fn begin(
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+        route: Route,
+        mut faults: ActiveFaults,
+    ) -> Result<Self> {
+        let (access_point, key) = match route.network() {
+            Network::Phoss => (AccessPoint::Phoss, "x-token"),
+            _ => (AccessPoint::Peppyrus, "x-api-key"),
+        };
+        faults.context = request.header(key).filter(|key| !key.is_empty()).map(str::to_owned);
+        let mut handler = Self { tx, now, request, faults, access_point, route, throttle: None };
+        if handler.faults.selects_invoices() {
+            handler.faults.invoice_number = match route {
+                Route::PhossSubmit => invoice_number(&request.body),
+                Route::PeppyrusSend => peppyrus::posted(request).and_then(|(_, file)| invoice_number(&file)),
+                _ => handler.named()?.pop().and_then(|message| message.number),
+            };
+        }
+        Ok(handler)
+    }
+
+    /// The messages under the id that the path holds.
+    pub(super) fn named(&self) -> Result<Vec<HandOff>> {
+        let id = self.request.path.trim_end_matches("/report").rsplit('/').next().unwrap_or_default();
+        HandOff::named(self.tx, self.access_point, &unescape(id))
+    }
+
+    /// Neither publishes a limit, so a 429 is always scripted.
+    fn check_throttle(&mut self, reply_arrives: bool) -> Result<Option<Throttle>> {
+        let name = format!("{:?} pause {:?}", self.access_point, self.faults.context);
+        Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, reply_arrives)
+    }
+}
+
+impl RequestHandler for Handler<'_> {
+    fn faults(&mut self) -> &mut ActiveFaults {
+        &mut self.faults
+    }
+
+    fn answer(&mut self, reply_arrives: bool) -> Result<Reply> {
+        let refuses = |effect: &Effect| matches!(effect, Effect::LoginStatus { .. }).then_some(());
+        if self.faults.context.is_none() || self.faults.fire(refuses).is_some() {
+            return self.exception(401);
+        }
+        self.throttle = self.check_throttle(reply_arrives)?;
+        if let Some(Throttle { retry_after, .. }) = self.throttle {
+            return Ok(wire::with_header(wire::empty(429), "retry-after", &retry_after.to_string()));
+        }
+        match self.route {
+            Route::PhossSubmit => phoss::submit(self),
+            Route::PhossStatus => phoss::status(self),
+            Route::PeppyrusSend => peppyrus::send(self),
+            Route::PeppyrusList => peppyrus::list(self),
+            Route::PeppyrusMessage => peppyrus::message(self),
+            Route::PeppyrusReport => peppyrus::report(self),
+            _ => Ok(wire::json(200, json!({ "name": "Sandbox" }))),
+        }
+    }
+
+    fn throttle(&self) -> Option<Throttle> {
+        self.throttle
+    }
+
+    /// Their errors have no numbers, so `code` is the HTTP status.
+    fn exception(&self, code: u32) -> Result<Reply> {
+        Ok(match code {
+            401 => wire::json(401, json!({ "error": "The key is missing or wrong." })),
+            404 => wire::empty(404),
+            400..600 => wire::json(code as u16, json!("The request is refused by a scripted fault.")),
+            _ => wire::json(400, json!("The request is refused by a scripted fault.")),
+        })
+    }
+}
+
+/// Undoes the percent-encoding of a path's segment, where a `+` is itself.
+pub(super) fn unescape(segment: &str) -> String {
+    let form = segment.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
+    form_urlencoded::parse(form.as_bytes()).next().map(|(text, _)| text.into_owned()).unwrap_or_default()
+}

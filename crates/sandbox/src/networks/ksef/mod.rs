@@ -1,0 +1,41 @@
+//! KSeF 2.0, Poland's national e-invoice system, as its API 2.9.0 describes it.
+
+mod archive;
+mod auth;
+mod batch;
+mod calendar;
+mod crypto;
+mod descriptions;
+mod document;
+mod export;
+mod handler;
+mod ids;
+mod intake;
+mod invoice;
+mod keys;
+mod latarnia;
+mod limiter;
+mod limits;
+mod links;
+mod online;
+mod packing;
+mod query;
+mod refusal;
+mod routes;
+mod session;
+mod status;
+mod suppliers;
+mod tokens;
+mod upo;
+mod xades;
+
+pub(crate) use batch::MAX_ENCRYPTED_PART;
+pub(crate) use handler::Handler;
+pub(crate) use invoice::{copies, count_copies};
+pub(crate) use keys::Keyring;
+pub(crate) use latarnia::announce;
+pub use latarnia::{Announcement, Outage};
+pub use limits::Group;
+pub(crate) use routes::resolve;
+pub use suppliers::Supply;
+pub(crate) use suppliers::supply;

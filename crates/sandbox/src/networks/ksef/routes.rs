@@ -1,0 +1,128 @@
+//! Which operation a request asks for, and which limit group pays for it.
+
+use super::Group;
+use super::handler::Handler;
+use super::refusal::HandlerResult;
+use super::{auth, batch, export, latarnia, limits, online, query, status, upo};
+use crate::Route;
+use crate::wire::Incoming;
+
+pub(crate) struct Target<'a> {
+    pub route: Route,
+    pub group: Option<Group>,
+    /// The variable segments of the path; empty where it has fewer.
+    pub(super) ids: [&'a str; 2],
+    pub(super) operation: fn(&mut Handler) -> HandlerResult,
+}
+
+pub(crate) fn resolve(request: &Incoming) -> Option<Target<'_>> {
+    use {Group as G, Route as R};
+    let segments: Vec<&str> = request.path.split('/').skip(1).collect();
+    let method = request.method.as_str();
+    let unlimited = |route, ids, operation| Some(Target { route, group: None, ids, operation });
+    let limited = |route, group, ids, operation| Some(Target { route, group: Some(group), ids, operation });
+    let none = ["", ""];
+    let path = match (method, segments.as_slice()) {
+        (_, ["v2", path @ ..]) => path,
+        ("PUT", &["storage", "parts", session, part]) => {
+            return unlimited(R::UploadPart, [session, part], batch::upload);
+        }
+        ("GET", &["storage", "upo", reference]) => {
+            return unlimited(R::UpoLink, [reference, ""], upo::by_link);
+        }
+        ("GET", &["storage", "exports", export, part]) => {
+            return unlimited(R::ExportPart, [export, part], export::part);
+        }
+        ("GET", ["latarnia", "status"]) => return unlimited(R::LatarniaStatus, none, latarnia::status),
+        ("GET", ["latarnia", "messages"]) => return unlimited(R::LatarniaMessages, none, latarnia::messages),
+        _ => return None,
+    };
+    match (method, path) {
+        ("GET", ["security", "public-key-certificates"]) => {
+            limited(R::PublicKeys, G::Anonymous, none, auth::public_keys)
+        }
+        ("POST", ["auth", "challenge"]) => limited(R::Challenge, G::Anonymous, none, auth::challenge),
+        ("POST", ["auth", "ksef-token"]) => limited(R::TokenLogin, G::Anonymous, none, auth::by_token),
+        ("POST", ["auth", "xades-signature"]) => {
+            limited(R::XadesLogin, G::Anonymous, none, auth::by_signature)
+        }
+        ("POST", ["auth", "token", "redeem"]) => limited(R::Redeem, G::Anonymous, none, auth::redeem),
+        ("POST", ["auth", "token", "refresh"]) => limited(R::Refresh, G::Anonymous, none, auth::refresh),
+        ("DELETE", ["auth", "sessions", "current"]) => limited(R::Logout, G::Other, none, auth::logout),
+        ("GET", &["auth", login]) if login != "sessions" => {
+            limited(R::LoginStatus, G::Anonymous, [login, ""], auth::status)
+        }
+
+        ("POST", ["sessions", "online"]) => limited(R::OpenOnline, G::OnlineSession, none, online::open),
+        ("POST", &["sessions", "online", session, "invoices"]) => {
+            limited(R::SendInvoice, G::InvoiceSend, [session, ""], online::send)
+        }
+        ("POST", &["sessions", "online", session, "close"]) => {
+            limited(R::CloseOnline, G::OnlineSessionClose, [session, ""], online::close)
+        }
+        ("POST", ["sessions", "batch"]) => limited(R::OpenBatch, G::BatchSession, none, batch::open),
+        ("POST", &["sessions", "batch", session, "close"]) => {
+            limited(R::CloseBatch, G::BatchSessionClose, [session, ""], batch::close)
+        }
+
+        ("GET", ["sessions"]) => limited(R::Sessions, G::SessionList, none, status::sessions),
+        ("GET", &["sessions", session]) => {
+            limited(R::SessionStatus, G::SessionMisc, [session, ""], status::session)
+        }
+        ("GET", &["sessions", session, "invoices"]) => {
+            limited(R::SessionInvoices, G::SessionInvoiceList, [session, ""], status::invoices)
+        }
+        ("GET", &["sessions", session, "invoices", "failed"]) => {
+            limited(R::FailedInvoices, G::SessionInvoiceList, [session, ""], status::invoices)
+        }
+        ("GET", &["sessions", session, "invoices", invoice]) => {
+            limited(R::InvoiceStatus, G::InvoiceStatus, [session, invoice], status::invoice)
+        }
+        ("GET", &["sessions", session, "invoices", invoice, "upo"]) => {
+            limited(R::InvoiceUpo, G::SessionMisc, [session, invoice], upo::of_invoice)
+        }
+        ("GET", &["sessions", session, "invoices", "ksef", number, "upo"]) => {
+            limited(R::InvoiceUpoByNumber, G::SessionMisc, [session, number], upo::of_invoice)
+        }
+        ("GET", &["sessions", session, "upo", page]) => {
+            limited(R::SessionUpo, G::SessionMisc, [session, page], upo::of_session)
+        }
+
+        ("GET", &["invoices", "ksef", number]) => {
+            limited(R::DownloadInvoice, G::InvoiceDownload, ["", number], query::download)
+        }
+        ("POST", ["invoices", "query", "metadata"]) => {
+            limited(R::QueryMetadata, G::InvoiceMetadata, none, query::metadata)
+        }
+        ("POST", ["invoices", "exports"]) => limited(R::StartExport, G::InvoiceExport, none, export::start),
+        ("GET", &["invoices", "exports", export]) => {
+            limited(R::ExportStatus, G::InvoiceExportStatus, [export, ""], export::status)
+        }
+
+        ("GET", ["rate-limits"]) => limited(R::RateLimits, G::Other, none, limits::rates),
+        ("GET", ["limits", "context"]) => limited(R::ContextLimits, G::Other, none, limits::caps),
+        ("GET", ["permissions", "attachments", "status"]) => {
+            limited(R::AttachmentStatus, G::Other, none, limits::attachments)
+        }
+        ("POST", ["testdata", "rate-limits"]) => limited(R::SetRateLimits, G::Other, none, limits::set_rates),
+        ("DELETE", ["testdata", "rate-limits"]) => {
+            limited(R::ResetRateLimits, G::Other, none, limits::reset_rates)
+        }
+        ("POST", ["testdata", "rate-limits", "production"]) => {
+            limited(R::ProductionRateLimits, G::Other, none, limits::reset_rates)
+        }
+        ("POST", ["testdata", "limits", "context", "session"]) => {
+            limited(R::SetContextLimits, G::Other, none, limits::set_caps)
+        }
+        ("DELETE", ["testdata", "limits", "context", "session"]) => {
+            limited(R::ResetContextLimits, G::Other, none, limits::reset_caps)
+        }
+        ("POST", ["testdata", "attachment"]) => {
+            limited(R::GrantAttachments, G::Anonymous, none, limits::grant_attachments)
+        }
+        ("POST", ["testdata", "attachment", "revoke"]) => {
+            limited(R::RevokeAttachments, G::Anonymous, none, limits::revoke_attachments)
+        }
+        _ => None,
+    }
+}

@@ -1,9 +1,0 @@
-//! As much of Stripe as filing its invoices takes: one account, whose objects are put in whole
-//! through the control route and served in the shape in which they came.
-
-mod objects;
-mod visit;
-
-pub use objects::StripeEvent;
-pub(crate) use objects::put;
-pub(crate) use visit::{Visit, resolve};

@@ -1,4 +1,5 @@
-//! What really happened, whatever the caller was told.
+//! What really happened, whatever the caller was told. The `Ledger` struct itself is built in
+//! `registry`, since it has a list for each network.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -7,78 +8,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::networks::fr_pa;
 use crate::store::Tx;
 use crate::wire::{Incoming, Reply, header_texts};
-use crate::{
-    AnafUpload, FaultId, Group, PeppolMessage, Route,
-    networks::{anaf, hand_off, ksef, peppol, smtp},
-};
-
-/// Both lists are in the order in which things happened.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Ledger {
-    /// RO e-Factura's.
-    pub anaf: Vec<AnafUpload>,
-    /// The AS4 messages.
-    pub peppol: Vec<PeppolMessage>,
-    pub copies: Vec<DocumentCopy>,
-    pub calls: Vec<Call>,
-    /// The copies that the French platform took in.
-    pub fr_pa: Vec<fr_pa::FlowCopy>,
-    /// What phoss AP and Peppyrus took in.
-    pub hand_offs: Vec<hand_off::HandOff>,
-    pub mails: Vec<smtp::Mail>,
-}
-
-/// One copy of a document, taken into a session. A batch is taken in when it is closed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DocumentCopy {
-    /// SHA-256 of the bytes, in Base64.
-    pub hash: String,
-    /// Absent, like `seller`, when the document could not be read.
-    pub number: Option<String>,
-    pub seller: Option<String>,
-    pub context: String,
-    pub session: String,
-    pub reference: String,
-    pub kind: SessionKind,
-    /// The sender's flag.
-    pub offline: bool,
-    /// The flag, or an issue date before the day of sending.
-    pub marked_offline: bool,
-    /// The hash of the document that this one corrects technically.
-    pub corrects: Option<String>,
-    pub taken_at: Timestamp,
-    /// The truth from `final_at` on. Until then the copy is live.
-    pub outcome: Outcome,
-    /// In the future while the copy is still being processed.
-    pub final_at: Timestamp,
-    /// The status that callers are shown from `final_at` on.
-    pub shown_status: u16,
-    pub ksef_number: Option<String>,
-    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled) or as a [`Supply`](crate::Supply), not by a caller.
-    pub planted: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SessionKind {
-    Online,
-    Batch,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Accepted,
-    /// The number is held by the invoice with this KSeF number.
-    Duplicate {
-        original: String,
-    },
-    /// Refused or cancelled; the shown status says which.
-    Failed,
-}
+use crate::{FaultId, Ledger, Route};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -86,8 +18,8 @@ pub struct Call {
     pub route: Route,
     pub context: Option<String>,
     pub address: IpAddr,
-    /// The limit group; links have none.
-    pub group: Option<Group>,
+    /// The rate limit that the call counts against, if the network has several and one applies.
+    pub group: Option<String>,
     /// The HTTP status sent to the caller; none if no reply was sent.
     pub status: Option<u16>,
     /// The network's own answer; none if a fault kept the request from it.
@@ -142,27 +74,12 @@ pub struct Exchange {
     pub reply_body: Option<String>,
 }
 
-pub(crate) fn read(tx: &Tx) -> Result<Ledger> {
-    Ok(Ledger {
-        anaf: anaf::uploads(tx)?,
-        peppol: peppol::messages(tx)?,
-        copies: ksef::copies(tx)?,
-        fr_pa: fr_pa::copies(tx)?,
-        hand_offs: hand_off::messages(tx)?,
-        mails: smtp::mails(tx)?,
-        calls: tx.records("SELECT record FROM calls ORDER BY id", [])?,
-    })
+pub(crate) fn calls(tx: &Tx) -> Result<Vec<Call>> {
+    tx.records("SELECT record FROM calls ORDER BY id", [])
 }
 
 pub(crate) fn totals(tx: &Tx) -> Result<Totals> {
-    let counts = [
-        anaf::count_uploads(tx)?,
-        fr_pa::count_copies(tx)?,
-        hand_off::count_messages(tx)?,
-        ksef::count_copies(tx)?,
-        peppol::count_messages(tx)?,
-        smtp::count_mails(tx)?,
-    ];
+    let counts = Ledger::count_documents(tx)?;
     let (copies, accepted) = counts.iter().fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
     let (calls, throttled) =
         tx.row("SELECT count(*), coalesce(sum(throttled), 0) FROM calls", [])?.unwrap_or_default();
@@ -173,12 +90,12 @@ pub(crate) fn exchanges(tx: &Tx) -> Result<Vec<Exchange>> {
     tx.records("SELECT record FROM exchanges ORDER BY id", [])
 }
 
-pub(crate) fn note_call(tx: &Tx, call: &Call) -> Result<()> {
+pub(crate) fn record_call(tx: &Tx, call: &Call) -> Result<()> {
     let row = (call.throttle.is_some(), serde_json::to_string(call)?);
     tx.execute("INSERT INTO calls (throttled, record) VALUES (?, ?)", row).map(drop)
 }
 
-pub(crate) fn note_exchange(tx: &Tx, request: &Incoming, reply: &Reply) -> Result<()> {
+pub(crate) fn record_exchange(tx: &Tx, request: &Incoming, reply: &Reply) -> Result<()> {
     let text = |body: &[u8]| std::str::from_utf8(body).ok().map(str::to_owned);
     let exchange = Exchange {
         method: request.method.clone(),

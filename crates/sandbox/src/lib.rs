@@ -5,32 +5,30 @@
 //!
 //! Each call is one SQLite transaction. Nothing runs in the background: a verdict is settled when
 //! the document is taken in, and shows once the clock has reached it.
+//!
+//! Each network lives in one folder under `networks`, which explains how to add another.
 
 mod control;
 mod dispatch;
 mod error;
 mod faults;
+mod invoice_xml;
 mod ledger;
+mod merged_enum;
 mod moment;
 mod networks;
+mod registry;
 mod route;
 mod sandbox;
 mod server;
+mod simulator;
 mod store;
 mod wire;
 
 pub use error::Error;
-pub use faults::{Effect, Fault, FaultId, FaultRecord, OriginalSession};
-pub use ledger::{
-    Call, DocumentCopy, Exchange, Ledger, Outcome, SessionKind, Throttle, ThrottleCause, Totals,
-};
-pub use networks::anaf::{AnafEffect, AnafOutcome, AnafUpload};
-pub use networks::fr_pa::{FlowCopy, FlowOutcome, StatusSent};
-pub use networks::hand_off::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
-pub use networks::ksef::{Announcement, Group, Outage, Supply};
-pub use networks::peppol::{PeppolCa, PeppolEffect, PeppolMessage};
-pub use networks::smtp::{Attachment, Mail};
-pub use networks::stripe::StripeEvent;
-pub use route::{Network, Route};
+pub use faults::{Effect, EffectType, Fault, FaultId, FaultRecord};
+pub use ledger::{Call, Exchange, Throttle, ThrottleCause, Totals};
+pub use networks::*;
+pub use route::Network;
 pub use sandbox::{Clock, Options, Sandbox};
 pub use wire::Dropped;

@@ -10,12 +10,10 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 use crate::dispatch::{self, CallResult};
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::networks::ksef::{self, Keyring};
+use crate::simulator::Simulator;
 use crate::store::{Store, Tx};
 use crate::wire::{self, Dropped, Incoming};
-use crate::{
-    Announcement, Exchange, Fault, FaultId, FaultRecord, Ledger, Supply, Totals, control, faults, ledger,
-};
+use crate::{Exchange, Fault, FaultId, FaultRecord, Ledger, Totals, control, faults, ledger, networks};
 
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
@@ -47,16 +45,18 @@ pub struct Sandbox {
 struct Shared {
     clock: Clock,
     store: Mutex<Store>,
-    keyring: Keyring,
+    simulators: Vec<Box<dyn Simulator>>,
 }
 
 impl Sandbox {
     pub fn new(options: Options) -> Result<Self> {
-        let mut store = Store::open(options.state_file.as_deref(), options.seed)?;
+        let simulators = networks::simulators();
+        let schemas: Vec<_> = simulators.iter().map(|simulator| simulator.schema()).collect();
+        let mut store = Store::open(options.state_file.as_deref(), options.seed, &schemas)?;
         if options.record_exchanges {
             store.transact(|tx| tx.record_exchanges(true))?;
         }
-        let shared = Shared { clock: options.clock, store: Mutex::new(store), keyring: Keyring::default() };
+        let shared = Shared { clock: options.clock, store: Mutex::new(store), simulators };
         Ok(Self { shared: Arc::new(shared), address: Ipv4Addr::LOCALHOST.into() })
     }
 
@@ -71,8 +71,10 @@ impl Sandbox {
     pub async fn call(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Dropped> {
         let request = Incoming::new(request, self.address);
         let outcome = self.transact(|tx, now| match request.path.strip_prefix("/sandbox/") {
-            Some(path) => control::answer(tx, now, path, &request).map(CallResult::from),
-            None => dispatch::dispatch(tx, &self.shared.keyring, now, &request),
+            Some(path) => {
+                control::answer(tx, &self.shared.simulators, now, path, &request).map(CallResult::from)
+            }
+            None => dispatch::dispatch(tx, &self.shared.simulators, now, &request),
         });
         let outcome = outcome.unwrap_or_else(|error| match error {
             crate::Error::Script(reason) => wire::problem(400, &reason).into(),
@@ -110,23 +112,8 @@ impl Sandbox {
         self.transact(|tx, _| faults::clear(tx, None)).map(drop)
     }
 
-    /// Publishes an outage in KSeF's feed, and gives its event id. The API itself stays up.
-    pub fn announce(&self, announcement: Announcement) -> Result<i64> {
-        self.transact(|tx, now| ksef::announce(tx, now, announcement))
-    }
-
-    /// Files invoices at KSeF as their seller's own software would have, for their buyer to fetch.
-    pub fn supply(&self, supply: &Supply) -> Result<()> {
-        self.transact(|tx, now| ksef::supply(tx, now, supply))
-    }
-
-    /// Gives Stripe an invoice, credit note, tax rate or customer, and gives any event that this causes.
-    pub fn put_in_stripe(&self, object: serde_json::Value) -> Result<Option<crate::StripeEvent>> {
-        self.transact(|tx, now| crate::networks::stripe::put(tx, now, object))
-    }
-
     pub fn ledger(&self) -> Result<Ledger> {
-        self.transact(|tx, _| ledger::read(tx))
+        self.transact(|tx, _| Ledger::read(tx))
     }
 
     pub fn totals(&self) -> Result<Totals> {
@@ -137,7 +124,7 @@ impl Sandbox {
         self.transact(|tx, _| ledger::exchanges(tx))
     }
 
-    /// Forgets all logins, sessions, invoices, limits, faults and announcements, and the ledger.
+    /// Forgets the state of every network, the faults and the ledger.
     pub fn reset(&self) -> Result<()> {
         self.transact(|tx, _| tx.reset())
     }
@@ -147,14 +134,14 @@ impl Sandbox {
         self.shared.store.lock().unwrap_or_else(PoisonError::into_inner).copy_to(file)
     }
 
-    fn transact<T>(&self, work: impl FnOnce(&Tx, Moment) -> Result<T>) -> Result<T> {
+    pub(crate) fn transact<T>(&self, work: impl FnOnce(&Tx, Moment) -> Result<T>) -> Result<T> {
         let run = || {
             // A panic rolls its transaction back, so a poisoned store is still sound.
             let mut store = self.shared.store.lock().unwrap_or_else(PoisonError::into_inner);
             store.transact(|tx| {
                 // Read under the lock, so that time never runs backwards between transactions.
                 let now = (self.shared.clock)().into();
-                dispatch::deliver_late_requests(tx, &self.shared.keyring, now)?;
+                dispatch::deliver_late_requests(tx, &self.shared.simulators, now)?;
                 work(tx, now)
             })
         };

@@ -13,8 +13,10 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::networks::ksef::MAX_ENCRYPTED_PART;
 use crate::{Dropped, Sandbox, wire};
+
+/// The largest body that any network accepts: 100 MB, and one block of padding if it is encrypted.
+pub(crate) const MAX_REQUEST_BYTES: u64 = 100_000_016;
 
 impl Sandbox {
     /// Serves until `shutdown` completes, then drops the connections that are left.
@@ -47,10 +49,10 @@ async fn answer(sandbox: Sandbox, request: Request<Incoming>) -> Result<Response
     let too_large =
         || Ok(wire::problem(413, "The request is larger than the largest batch part.").map(Full::new));
     let (head, body) = request.into_parts();
-    if body.size_hint().lower() > MAX_ENCRYPTED_PART {
+    if body.size_hint().lower() > MAX_REQUEST_BYTES {
         return too_large();
     }
-    match Limited::new(body, MAX_ENCRYPTED_PART as usize).collect().await {
+    match Limited::new(body, MAX_REQUEST_BYTES as usize).collect().await {
         Ok(body) => Ok(sandbox.call(Request::from_parts(head, body.to_bytes())).await?.map(Full::new)),
         Err(error) if error.is::<LengthLimitError>() => too_large(),
         Err(_) => Err(Dropped::Reset),

@@ -18,7 +18,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(120);
 pub(crate) struct Store(Connection);
 
 impl Store {
-    pub fn open(file: Option<&Path>, seed: u64) -> Result<Self> {
+    /// `network_schemas` create the networks' tables where they are missing.
+    pub fn open(file: Option<&Path>, seed: u64, network_schemas: &[&str]) -> Result<Self> {
         // An empty name is a private database that stays in memory until it outgrows the page
         // cache, and then spills to an unnamed file.
         let mut connection = Connection::open(file.unwrap_or(Path::new("")))?;
@@ -41,6 +42,9 @@ impl Store {
             VERSION => {}
             _ => return Err(Error::Version),
         }
+        for schema in network_schemas {
+            transaction.execute_batch(schema)?;
+        }
         transaction.commit()?;
         Ok(Self(connection))
     }
@@ -62,7 +66,8 @@ impl Store {
     }
 }
 
-/// SQLite does not wait for the lock here, so processes that create the file together must.
+/// SQLite ignores the busy timeout for this pragma, so it is retried here in case several processes
+/// create the file at the same time.
 fn switch_to_wal(connection: &Connection) -> rusqlite::Result<()> {
     let switch = || connection.execute_batch("PRAGMA journal_mode = WAL");
     for _ in 0..500 {
@@ -107,7 +112,7 @@ impl Tx<'_> {
         Ok(self.value(&format!("SELECT coalesce(max(id), 0) + 1 FROM {table}"), [])?.unwrap_or(1))
     }
 
-    /// Visits the records that `sql` selects, one at a time, until `each` answers `false`.
+    /// Passes the records that `sql` selects to `each`, one at a time, until it returns `false`.
     pub fn scan<T: DeserializeOwned>(
         &self,
         sql: &str,

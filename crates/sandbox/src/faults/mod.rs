@@ -2,13 +2,15 @@
 
 mod active;
 mod effect;
+pub(crate) mod effect_json;
 mod pause;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use active::ActiveFaults;
-pub use effect::{Effect, OriginalSession};
+pub use effect::{Effect, EffectType};
+pub(crate) use effect::{NEGATIVE_DURATION, NOT_A_FAILURE};
 pub(crate) use pause::Pause;
 
 use crate::error::{Error, Result};
@@ -24,13 +26,13 @@ pub struct Fault {
     pub effect: Effect,
     pub network: Option<Network>,
     pub route: Option<Route>,
-    /// Only routes that open, fill or close a session.
+    /// Only routes that hand a document over, or open, fill or close a session.
     #[serde(default)]
     pub writes_only: bool,
-    /// The taxpayer's identifier, usually a NIP.
+    /// Whom the call is for, such as a taxpayer's identifier. Each network decides what that is.
     pub context: Option<String>,
     pub invoice_number: Option<String>,
-    /// Occasions to let pass first.
+    /// How many matching occasions pass before the fault first fires.
     #[serde(default)]
     pub skip: u32,
     pub count: Option<u32>,
@@ -41,9 +43,9 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn new(effect: Effect) -> Self {
+    pub fn new(effect: impl Into<Effect>) -> Self {
         Self {
-            effect,
+            effect: effect.into(),
             network: None,
             route: None,
             writes_only: false,
@@ -60,8 +62,8 @@ impl Fault {
         Self { network: Some(network), ..self }
     }
 
-    pub fn on(self, route: Route) -> Self {
-        Self { route: Some(route), ..self }
+    pub fn on(self, route: impl Into<Route>) -> Self {
+        Self { route: Some(route.into()), ..self }
     }
 
     pub fn on_writes(self) -> Self {
@@ -97,12 +99,11 @@ impl Fault {
     }
 
     fn validation_error(&self) -> Option<&'static str> {
-        let applies_to_every_call =
-            matches!(self.effect, Effect::LowerLimits { .. } | Effect::ClockSkew { .. });
+        let applies_to_every_call = self.effect.applies_to_every_call();
         if self.count == Some(0) {
             Some("`count` must be at least 1")
         } else if [self.after, self.duration].into_iter().flatten().any(|span| span.is_negative()) {
-            Some("a duration cannot be negative")
+            Some(NEGATIVE_DURATION)
         } else if self.network.zip(self.route).is_some_and(|(network, route)| network != route.network()) {
             Some("`network` excludes this route")
         } else if self.writes_only && self.route.is_some_and(|route| !route.is_write()) {

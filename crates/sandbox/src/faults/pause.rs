@@ -21,7 +21,8 @@ impl Pause<'_> {
         Ok(until.map(|until| self.throttle(until, ThrottleCause::DuringPause)))
     }
 
-    /// A scripted 429 waits for a call whose reply will be `reply_arrives`, as its pause binds the caller.
+    /// Starts a pause if a `throttle` fault fires. It fires only when the reply arrives, because a
+    /// caller cannot be expected to obey a `Retry-After` that it never saw.
     pub fn start(&self, faults: &mut ActiveFaults, reply_arrives: bool) -> Result<Option<Throttle>> {
         let scripted = faults.fire(|effect| match effect {
             Effect::Throttle { retry_after } if reply_arrives => Some(*retry_after),
@@ -33,7 +34,7 @@ impl Pause<'_> {
         Ok(Some(self.throttle(until, ThrottleCause::Scripted)))
     }
 
-    /// For a network with no limit of its own to check between the two.
+    /// `running`, then `start`. A network with limits of its own checks those between the two instead.
     pub fn running_or_start(
         &self,
         faults: &mut ActiveFaults,

@@ -1,4 +1,4 @@
-use kwit_sandbox::{Effect, Fault, Ledger, Route, Sandbox};
+use kwit_sandbox::{Effect, Fault, KsefRoute, Ledger, Sandbox};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -52,6 +52,30 @@ async fn a_mistyped_fault_is_refused_with_its_cause() {
     assert_eq!(client.sandbox.faults().unwrap(), []);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_fault_of_any_network_is_listed_as_it_was_scripted() {
+    let client = Client::new().await;
+    for (network, route, effect) in [
+        ("anaf", "anaf_upload", json!({ "anaf": { "invalid": { "reason": "BR-1" } } })),
+        ("fr_pa", "flow_search", json!("offer_cursor")),
+        ("ksef", "invoice_status", json!({ "invoice_status": { "code": 550 } })),
+        ("nbp", "exchange_rates", json!("refuse")),
+        ("peppol", "as4_message", json!({ "peppol": "wrong_digest" })),
+        ("peppyrus", "peppyrus_send", json!({ "hand_off": "invalid" })),
+        ("phoss", "phoss_status", json!({ "hand_off": "archived" })),
+        ("smtp", "smtp_dot", json!("drop_mail")),
+        ("stripe", "stripe_list", json!({ "throttle": { "retry_after": 5 } })),
+    ] {
+        let fault = json!({ "network": network, "route": route, "effect": effect });
+        assert_eq!(client.call("POST", "/sandbox/faults", fault.clone()).await.unwrap().status, 201);
+        let faults = read(&client, "/sandbox/faults").await;
+        let listed = &faults.as_array().unwrap().last().unwrap()["fault"];
+        for field in ["network", "route", "effect"] {
+            assert_eq!(listed[field], fault[field]);
+        }
+    }
+}
+
 #[test]
 fn every_fault_in_the_manual_can_be_scripted() {
     let manual = include_str!("../../../../docs/sandbox.md");
@@ -62,7 +86,7 @@ fn every_fault_in_the_manual_can_be_scripted() {
     assert!(effects.len() > 30, "the tables were not found");
     let sandbox = Sandbox::new(Default::default()).unwrap();
     for effect in effects {
-        sandbox.script(Fault::new(serde_json::from_str(effect).unwrap())).unwrap();
+        sandbox.script(Fault::new(serde_json::from_str::<Effect>(effect).unwrap())).unwrap();
     }
 }
 
@@ -108,7 +132,7 @@ async fn over_real_http_a_lost_reply_is_a_closed_connection() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-    sandbox.script(Fault::new(Effect::LoseReply).on(Route::Challenge).once()).unwrap();
+    sandbox.script(Fault::new(Effect::LoseReply).on(KsefRoute::Challenge).once()).unwrap();
     let server = tokio::spawn(async move { sandbox.serve(listener, async { drop(stopped.await) }).await });
     let challenge = async |length: u64| {
         let mut stream = TcpStream::connect(address).await.unwrap();

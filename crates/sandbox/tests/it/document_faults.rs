@@ -1,4 +1,4 @@
-use kwit_sandbox::{Effect, Fault, OriginalSession, Outcome, Route};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute, OriginalSession, Outcome};
 use serde_json::json;
 
 use crate::client::*;
@@ -32,8 +32,8 @@ async fn processing_takes_hours() {
 async fn a_forced_status_leaves_the_number_free() {
     for code in [550, 500, 450, 410, 999] {
         let client = Client::new().await;
-        client.script(Fault::new(Effect::InvoiceStatus { code }).for_invoice("FV/2").once());
-        client.script(Fault::new(Effect::OmitInvoiceNumber));
+        client.script(Fault::new(KsefEffect::InvoiceStatus { code }).for_invoice("FV/2").once());
+        client.script(Fault::new(KsefEffect::OmitInvoiceNumber));
         let rows = client.rows(&client.batch(&zip(&invoices(2))).await).await;
         assert_eq!((&rows[0]["status"]["code"], &rows[0]["invoiceNumber"]), (&json!(200), &json!("FV/1")));
         assert_eq!((&rows[1]["status"]["code"], rows[1].get("invoiceNumber")), (&json!(code), None));
@@ -45,7 +45,7 @@ async fn a_forced_status_leaves_the_number_free() {
 #[tokio::test(start_paused = true)]
 async fn a_status_500_hides_an_acceptance() {
     let client = Client::new().await;
-    client.script(Fault::new(Effect::HiddenAcceptance).once());
+    client.script(Fault::new(KsefEffect::HiddenAcceptance).once());
     let session = client.open().await;
     let row = client.file(&session, invoice("1")).await;
     assert_eq!((&row["status"]["code"], row.get("ksefNumber")), (&json!(500), None));
@@ -66,7 +66,7 @@ async fn a_number_is_already_filed_with_the_same_or_other_bytes() {
         client.script(Fault::new(Effect::AlreadyFiled { same_bytes }).for_invoice("FV/2"));
         client.script(
             Fault::new(Effect::Exception { code: 21165, after_effect: false })
-                .on(Route::DownloadInvoice)
+                .on(KsefRoute::DownloadInvoice)
                 .for_invoice("FV/2")
                 .once(),
         );
@@ -95,7 +95,7 @@ async fn a_duplicate_misnames_the_original_session() {
     client.send(&client.open().await, invoice("1")).await;
     let session = client.open().await;
     let named = async |names| {
-        client.script(Fault::new(Effect::WrongOriginalSession { names }).once());
+        client.script(Fault::new(KsefEffect::WrongOriginalSession { names }).once());
         client.file(&session, invoice("1")).await["status"]["extensions"]["originalSessionReferenceNumber"]
             .take()
     };

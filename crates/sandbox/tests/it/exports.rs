@@ -1,6 +1,6 @@
 //! Exports, and invoices supplied from outside. What a package holds is checked by a peer.
 
-use kwit_sandbox::{Effect, Fault, Supply};
+use kwit_sandbox::{Fault, KsefEffect, Supply};
 use serde_json::{Value, json};
 
 use crate::client::*;
@@ -28,11 +28,11 @@ async fn a_package_tells_where_it_was_cut_and_how_far_it_is_complete() {
 
     let closed = package(json!({ "from": from, "to": to })).await;
     assert_eq!((&closed["invoiceCount"], &closed["permanentStorageHwmDate"]), (&json!(2), &json!(to)));
-    client.script(Fault::new(Effect::SmallExports { invoices: Some(2), part_bytes: None }).once());
+    client.script(Fault::new(KsefEffect::SmallExports { invoices: Some(2), part_bytes: None }).once());
     let cut = package(json!({ "from": from })).await;
     assert_eq!((&cut["isTruncated"], &cut["lastPermanentStorageDate"]), (&json!(true), &json!(to)));
 
-    client.script(Fault::new(Effect::StorageLags { by: seconds(150) }));
+    client.script(Fault::new(KsefEffect::StorageLags { by: seconds(150) }));
     let lagging = package(json!({ "from": from })).await;
     assert_eq!(lagging["invoiceCount"], 3);
     assert_eq!(lagging["permanentStorageHwmDate"], "2026-12-21T09:57:30Z");
@@ -47,7 +47,7 @@ async fn a_package_tells_where_it_was_cut_and_how_far_it_is_complete() {
 async fn an_export_is_its_contexts_alone_and_ten_run_at_once_and_it_expires() {
     let mut client = Client::new().await;
     client.sandbox.supply(&Supply::of(invoice("FV/1"))).unwrap();
-    client.script(Fault::new(Effect::SlowExport { duration: seconds(60) }));
+    client.script(Fault::new(KsefEffect::SlowExport { duration: seconds(60) }));
     let started = export(&client, json!({ "from": START })).await;
     for _ in 0..9 {
         wait(1).await;

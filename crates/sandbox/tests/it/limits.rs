@@ -1,4 +1,4 @@
-use kwit_sandbox::{Effect, Fault, Group, Route, Throttle, ThrottleCause};
+use kwit_sandbox::{Effect, Fault, Group, KsefEffect, KsefRoute, Throttle, ThrottleCause};
 use serde_json::{Value, json};
 
 use crate::client::*;
@@ -18,7 +18,7 @@ async fn assert_throttled(client: &Client, retry_after: u32, cause: ThrottleCaus
     assert_eq!(reply.json["status"]["code"], 429);
     let call = client.last_call();
     assert_eq!(
-        (call.throttle, call.group),
+        (call.throttle, call.ksef_group()),
         (Some(Throttle { retry_after, cause }), Some(Group::SessionList))
     );
 }
@@ -85,7 +85,7 @@ async fn the_test_routes_change_the_limits() {
 #[tokio::test(start_paused = true)]
 async fn a_scripted_retry_after_shuts_the_group() {
     let mut client = Client::new().await;
-    client.script(Fault::new(Effect::Throttle { retry_after: 3000 }).on(Route::Sessions).once());
+    client.script(Fault::new(Effect::Throttle { retry_after: 3000 }).on(KsefRoute::Sessions).once());
     assert_throttled(&client, 3000, ThrottleCause::Scripted).await;
     assert_eq!(client.get("/rate-limits").await.status, 200);
     client.wait(2999).await;
@@ -97,7 +97,7 @@ async fn a_scripted_retry_after_shuts_the_group() {
 #[tokio::test(start_paused = true)]
 async fn limits_are_lowered_for_a_while() {
     let client = Client::new().await;
-    let lowered = Effect::LowerLimits {
+    let lowered = KsefEffect::LowerLimits {
         group: Some(Group::SessionList),
         per_second: None,
         per_minute: Some(2),
@@ -117,7 +117,7 @@ async fn limits_are_lowered_for_a_while() {
 #[tokio::test(start_paused = true)]
 async fn other_software_uses_up_the_quota() {
     let mut client = Client::new().await;
-    client.script(Fault::new(Effect::OthersTraffic { calls: 60 }).on(Route::Sessions).once());
+    client.script(Fault::new(Effect::OthersTraffic { calls: 60 }).on(KsefRoute::Sessions).once());
     assert_throttled(&client, 3600, ThrottleCause::OthersTraffic).await;
     client.wait(3600).await;
     spend(&client, 1).await;

@@ -1,6 +1,6 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use kwit_sandbox::{Effect, Fault, Route, Sandbox};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute, Sandbox};
 use rcgen::{CertificateParams, DnType, KeyPair, PKCS_ECDSA_P256_SHA256};
 use serde_json::{Value, json};
 
@@ -68,7 +68,7 @@ async fn an_access_token_outlives_a_logout() {
 async fn tokens_expire_or_are_revoked_by_script() {
     let mut client = Client::new().await;
     let session = client.open().await;
-    let expiry = client.script(Fault::new(Effect::ExpireAccessToken).on(Route::SendInvoice).once());
+    let expiry = client.script(Fault::new(Effect::ExpireAccessToken).on(KsefRoute::SendInvoice).once());
     assert_eq!(client.send(&session, invoice("1")).await.status, 401);
     assert_eq!(client.get("/rate-limits").await.status, 401);
     client.wait(0).await;
@@ -87,11 +87,12 @@ async fn a_refresh_fails_and_then_works() {
     let mut client = Client::new().await;
     client.script(
         Fault::new(Effect::HttpError { status: 500, html: false, after_effect: false })
-            .on(Route::Refresh)
+            .on(KsefRoute::Refresh)
             .once(),
     );
-    client
-        .script(Fault::new(Effect::Exception { code: 21301, after_effect: false }).on(Route::Refresh).once());
+    client.script(
+        Fault::new(Effect::Exception { code: 21301, after_effect: false }).on(KsefRoute::Refresh).once(),
+    );
     assert_eq!(client.refresh().await.status, 500);
     assert_eq!(client.refresh().await.exception(), 21301);
     assert_eq!(client.refresh().await.status, 200);
@@ -100,7 +101,7 @@ async fn a_refresh_fails_and_then_works() {
 #[tokio::test(start_paused = true)]
 async fn a_lost_redeem_reply_cannot_be_had_again() {
     let client = stranger();
-    client.script(Fault::new(Effect::LoseReply).on(Route::Redeem).for_context(NIP).once());
+    client.script(Fault::new(Effect::LoseReply).on(KsefRoute::Redeem).for_context(NIP).once());
     let client = client
         .authenticating(&client.post("/auth/ksef-token", client.token_request(NIP, "fine").await).await);
     assert!(client.call("POST", "/v2/auth/token/redeem", Value::Null).await.is_err());
@@ -110,7 +111,7 @@ async fn a_lost_redeem_reply_cannot_be_had_again() {
 #[tokio::test(start_paused = true)]
 async fn a_login_is_slow_and_fails_by_script() {
     let client = stranger();
-    client.script(Fault::new(Effect::SlowLogin { duration: seconds(30) }).for_context(NIP));
+    client.script(Fault::new(KsefEffect::SlowLogin { duration: seconds(30) }).for_context(NIP));
     client.script(Fault::new(Effect::LoginStatus { code: 480 }).for_context(NIP));
     let started = client.post("/auth/ksef-token", client.token_request(NIP, "fine").await).await;
     assert_eq!(client.login_status(&started).await, 100);
@@ -123,7 +124,7 @@ async fn a_login_is_slow_and_fails_by_script() {
 async fn a_withdrawn_key_is_refused_until_it_is_fetched_again() {
     let client = Client::new().await;
     let stale = client.open_request().await;
-    client.script(Fault::new(Effect::WithdrawKey).once());
+    client.script(Fault::new(KsefEffect::WithdrawKey).once());
     for _ in 0..2 {
         assert_eq!(client.post("/sessions/online", stale.clone()).await.exception(), 21470);
     }

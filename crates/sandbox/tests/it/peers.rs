@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use kwit_sandbox::{Effect, Exchange, Fault, Options, Route, Sandbox, SessionKind, Supply};
+use kwit_sandbox::{Effect, Exchange, Fault, KsefEffect, KsefRoute, Options, Sandbox, SessionKind, Supply};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::process::Command;
@@ -73,7 +73,7 @@ async fn the_python_client_logs_in_every_way_and_gets_its_receipts() {
         ledger.copies.into_iter().map(|copy| (copy.hash, copy.ksef_number)).collect::<Vec<_>>(),
         filed
     );
-    assert_eq!(ledger.calls.iter().filter(|call| call.route == Route::XadesLogin).count(), 2);
+    assert_eq!(ledger.calls.iter().filter(|call| call.route == KsefRoute::XadesLogin).count(), 2);
     assert!(stdout(check_contract(&sandbox.exchanges().unwrap()).await).contains(" 6 UPOs"));
 }
 
@@ -107,7 +107,9 @@ async fn the_typescript_client_gets_every_invoice_out_of_cut_exports() {
     stdout(run("node", &["peers/ksef_batch.mjs", &url, NIP, folder.path().to_str().unwrap()]).await);
     let earlier = Supply { count: 12, ago: seconds(600), every: seconds(1), ..Supply::of(invoice("S/{n}")) };
     sandbox.supply(&earlier).unwrap();
-    sandbox.script(Fault::new(Effect::SmallExports { invoices: Some(10), part_bytes: Some(900) })).unwrap();
+    sandbox
+        .script(Fault::new(KsefEffect::SmallExports { invoices: Some(10), part_bytes: Some(900) }))
+        .unwrap();
     let copies = sandbox.ledger().unwrap().copies;
     let filed: Value =
         copies.into_iter().map(|copy| (copy.ksef_number.unwrap() + ".xml", copy.hash)).collect();
@@ -142,8 +144,10 @@ async fn tour() -> Vec<Exchange> {
     client.follow(&page["downloadUrl"]).await;
     let range = json!({ "dateType": "PermanentStorage", "from": START });
     client.post("/invoices/query/metadata", json!({ "subjectType": "Subject1", "dateRange": range })).await;
-    let unfinished = [Effect::SlowExport { duration: seconds(60) }, Effect::ExportStatus { code: 210 }];
-    for effect in unfinished.into_iter().chain([Effect::SmallExports { invoices: Some(2), part_bytes: None }])
+    let unfinished =
+        [KsefEffect::SlowExport { duration: seconds(60) }, KsefEffect::ExportStatus { code: 210 }];
+    for effect in
+        unfinished.into_iter().chain([KsefEffect::SmallExports { invoices: Some(2), part_bytes: None }])
     {
         client.script(Fault::new(effect).once());
         let started = exports::export(&client, json!({ "from": START })).await;
@@ -177,7 +181,7 @@ async fn tour() -> Vec<Exchange> {
     {
         client.call("DELETE", path, Value::Null).await.unwrap();
     }
-    client.script(Fault::new(Effect::Throttle { retry_after: 5 }).on(Route::RateLimits));
+    client.script(Fault::new(Effect::Throttle { retry_after: 5 }).on(KsefRoute::RateLimits));
     for client in [client.with_header("x-error-format", "problem-details"), client] {
         assert_eq!([client.close(&online).await.status, client.get("/rate-limits").await.status], [400, 429]);
     }

@@ -1,4 +1,4 @@
-use kwit_sandbox::{Effect, Fault, Outcome, Route};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute, Outcome};
 
 use crate::client::*;
 
@@ -21,9 +21,9 @@ async fn a_list_lags_or_is_empty_while_the_count_is_true() {
 #[tokio::test(start_paused = true)]
 async fn a_session_stops_taking_invoices() {
     for (effect, exception, status) in [
-        (Effect::SuspendSession, 21184, 100),
-        (Effect::CloseSessionEarly, 21180, 200),
-        (Effect::ExpireSession, 21180, 200),
+        (KsefEffect::SuspendSession, 21184, 100),
+        (KsefEffect::CloseSessionEarly, 21180, 200),
+        (KsefEffect::ExpireSession, 21180, 200),
     ] {
         let client = Client::new().await;
         let fault = client.script(Fault::new(effect).skip(1).once());
@@ -41,7 +41,7 @@ async fn a_session_stops_taking_invoices() {
 #[tokio::test(start_paused = true)]
 async fn a_session_opens_in_state_415() {
     let client = Client::new().await;
-    client.script(Fault::new(Effect::SessionKeyRejected).times(2));
+    client.script(Fault::new(KsefEffect::SessionKeyRejected).times(2));
     let (online, batch) = (client.open().await, client.uploaded(&zip(&invoices(1)), |_| ()).await);
     assert_eq!(
         [client.send(&online, invoice("1")).await.exception(), client.close(&batch).await.exception()],
@@ -55,7 +55,7 @@ async fn a_session_opens_in_state_415() {
 async fn a_batch_fails_after_a_good_close() {
     for (code, listed) in [(440, false), (500, true)] {
         let client = Client::new().await;
-        client.script(Fault::new(Effect::BatchFails { code, listed }).once());
+        client.script(Fault::new(KsefEffect::BatchFails { code, listed }).once());
         let session = client.batch(&zip(&invoices(2))).await;
         assert_eq!(client.code(&session).await, code);
         let copies: Vec<_> =
@@ -68,14 +68,14 @@ async fn a_batch_fails_after_a_good_close() {
 #[tokio::test(start_paused = true)]
 async fn an_upload_meets_a_firewall_and_then_expired_links() {
     let client = Client::new().await;
-    client.script(Fault::new(Effect::FirewallPage { after_effect: false }).on(Route::UploadPart).once());
+    client.script(Fault::new(Effect::FirewallPage { after_effect: false }).on(KsefRoute::UploadPart).once());
     let batch = client.open_batch(&zip(&invoices(1)), |_| ()).await;
     assert_eq!(
         [client.upload(&batch.parts[0]).await.status, client.upload(&batch.parts[1]).await.status],
         [200, 201]
     );
     assert_eq!(client.close(&batch.session).await.exception(), 21205);
-    client.script(Fault::new(Effect::ExpireLink).for_context(NIP).once());
+    client.script(Fault::new(KsefEffect::ExpireLink).for_context(NIP).once());
     assert_eq!(
         [client.upload(&batch.parts[0]).await.status, client.upload(&batch.parts[0]).await.status],
         [403; 2]
@@ -86,9 +86,9 @@ async fn an_upload_meets_a_firewall_and_then_expired_links() {
 async fn a_upo_link_has_expired_or_gives_html() {
     let client = Client::new().await;
     let link = client.file(&client.open().await, invoice("1")).await["upoDownloadUrl"].take();
-    client.script(Fault::new(Effect::ExpireLink).for_context(NIP).for_invoice("1").once());
+    client.script(Fault::new(KsefEffect::ExpireLink).for_context(NIP).for_invoice("1").once());
     assert_eq!(client.follow(&link).await.status, 403);
-    client.script(Fault::new(Effect::FirewallPage { after_effect: false }).on(Route::UpoLink).once());
+    client.script(Fault::new(Effect::FirewallPage { after_effect: false }).on(KsefRoute::UpoLink).once());
     assert_eq!(client.follow(&link).await.header("content-type"), "text/html");
     assert_eq!(client.follow(&link).await.header("content-type"), "application/xml");
 }

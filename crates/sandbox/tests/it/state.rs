@@ -1,4 +1,4 @@
-use kwit_sandbox::{Effect, Fault, Ledger, Options, Outcome, Route, Sandbox};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute, Ledger, Options, Outcome, Sandbox};
 
 use crate::client::*;
 
@@ -23,7 +23,7 @@ async fn a_state_file_outlives_its_sandbox() {
     for number in 0..10 {
         client.send(&session, invoice(&number.to_string())).await;
     }
-    client.script(Fault::new(Effect::HiddenAcceptance).on(Route::SendInvoice));
+    client.script(Fault::new(KsefEffect::HiddenAcceptance).on(KsefRoute::SendInvoice));
 
     client.sandbox = Sandbox::new(Options::default()).unwrap();
     client.sandbox = Sandbox::new(Options { seed: 99, ..options }).unwrap();

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use kwit_sandbox::{Dropped, Effect, Fault, Route};
+use kwit_sandbox::{Dropped, Effect, Fault, KsefRoute};
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
@@ -29,7 +29,7 @@ async fn the_ledger_knows_whether_a_disturbed_send_took_effect() {
         (Effect::Exception { code: 21173, after_effect: false }, Ok((400, "json")), 0, false),
     ] {
         let client = Client::new().await;
-        let fault = client.script(Fault::new(effect.clone()).on(Route::SendInvoice).once());
+        let fault = client.script(Fault::new(effect.clone()).on(KsefRoute::SendInvoice).once());
         let (session, start) = (client.open().await, Instant::now());
         let result = client.try_send(&session, send_request(invoice("1"))).await;
         let form = |reply: &Reply| match reply.json {
@@ -84,7 +84,7 @@ async fn a_batch_close_is_lost_late_or_hidden_by_an_error() {
     ] {
         let client = Client::new().await;
         let session = client.uploaded(&tar_gz(&invoices(2)), |_| ()).await;
-        client.script(Fault::new(effect).on(Route::CloseBatch).once());
+        client.script(Fault::new(effect).on(KsefRoute::CloseBatch).once());
         let path = format!("/v2/sessions/batch/{session}/close");
         let closed = timeout(Duration::from_secs(1), client.call("POST", &path, Value::Null)).await;
         assert!(!matches!(closed, Ok(Ok(Reply { status: 204, .. }))));
@@ -121,7 +121,7 @@ async fn selectors_pick_the_occasions() {
     let session = client.open().await;
     let elsewhere = client.script(Fault::new(Effect::Refuse).for_context(OTHER_NIP));
     let fault = client
-        .script(Fault::new(Effect::LoseRequest).on(Route::SendInvoice).for_invoice("B").skip(1).times(2));
+        .script(Fault::new(Effect::LoseRequest).on(KsefRoute::SendInvoice).for_invoice("B").skip(1).times(2));
     let mut lost = Vec::new();
     for number in ["A", "B", "B", "A", "B", "B"] {
         lost.push(client.try_send(&session, send_request(invoice(number))).await.is_err());

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use axum::{Router, http::HeaderMap, routing::post};
 use kwit_core::Environment;
 use kwit_engine::{Config, Scope};
-use kwit_sandbox::{Effect, Fault};
+use kwit_sandbox::{Fault, KsefEffect};
 use kwit_store::testing::Database;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
@@ -26,7 +26,7 @@ fn unzipped(answer: &Answer) -> Vec<Vec<u8>> {
 async fn a_dead_letter_is_listed_alerted_and_retried() {
     let config = Config { retry_waits: Vec::new(), ..Config::new(Environment::Sandbox) };
     let rig = Rig::with(Database::sqlite(), config, false).await;
-    rig.world.sandbox.script(Fault::new(Effect::InvoiceStatus { code: 550 }).once()).unwrap();
+    rig.world.sandbox.script(Fault::new(KsefEffect::InvoiceStatus { code: 550 }).once()).unwrap();
     let (api, _node) = (&rig.operator, rig.start_all());
     let path = rig.submit(api, "FV/1").await;
     assert_eq!(api.get(&format!("{path}?wait=60")).await.field("state"), "dead_letter");

@@ -2,7 +2,7 @@
 
 use kwit_core::Environment;
 use kwit_engine::{Config, Scope};
-use kwit_sandbox::{Effect, Fault, PeppolEffect};
+use kwit_sandbox::{Fault, PeppolEffect};
 use kwit_store::testing::Database;
 
 use crate::rig::Rig;
@@ -14,7 +14,7 @@ kwit_store::on_both_engines!(only_what_is_not_stored_is_paid_for_and_a_failure_i
 async fn only_what_is_not_stored_is_paid_for_and_a_failure_is_not_stored(database: Database) {
     let rig = Rig::with(database, Config::new(Environment::Sandbox), true).await;
     let acme = rig.caller(Some("acme"), &[Scope::Read]).await;
-    let script = |effect| Fault::new(Effect::Peppol(effect));
+    let script = |effect: PeppolEffect| Fault::new(effect);
     rig.world.sandbox.script(script(PeppolEffect::DnsFailure).once()).unwrap();
     assert!(acme.get(BUYER).await.problem(503, "lookup-failed").contains("SERVFAIL"));
     let found = acme.get(BUYER).await.expect(200).json();

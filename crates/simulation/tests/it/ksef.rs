@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 use kwit_core::{Invoice, Mode, State};
 use kwit_engine::{CredentialStatus, IntakeOptions, Reach};
-use kwit_sandbox::{Effect, Fault, Route, SessionKind};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route, SessionKind};
 use kwit_simulation::{SELLER, Setup, World, fa3};
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ async fn put(world: &World, credential: Value) -> kwit_engine::Result<Credential
 }
 
 async fn reject_offline_and_correct(world: &World) -> (Invoice, Invoice) {
-    world.sandbox.script(Fault::new(Effect::InvoiceStatus { code: 450 }).once()).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::InvoiceStatus { code: 450 }).once()).unwrap();
     let mut bytes = fa3(SELLER, "OFF/1", world.today());
     let rejected = deliver(world, bytes.clone(), offline(Mode::Auto)).await;
     bytes.push(b'\n');
@@ -202,7 +202,7 @@ async fn a_duplicate_that_could_not_be_checked_is_checked_again_on_retry() {
     for mode in [Mode::Online, Mode::Batch] {
         for fault in [
             Fault::new(Effect::AlreadyFiled { same_bytes: true }),
-            Fault::new(Effect::WrongOriginalSession { names: kwit_sandbox::OriginalSession::Missing }),
+            Fault::new(KsefEffect::WrongOriginalSession { names: kwit_sandbox::OriginalSession::Missing }),
             Fault::new(Effect::Exception { code: 21164, after_effect: false }).on(Route::DownloadInvoice),
         ] {
             world.sandbox.script(fault).unwrap();
@@ -228,9 +228,9 @@ async fn every_request_fits_the_official_contract() {
     for fault in [
         Fault::new(Effect::LoseReply).on(SendInvoice).once(),
         Fault::new(Effect::ExpireAccessToken).on(OpenBatch).once(),
-        Fault::new(Effect::ExpireLink).on(UpoLink),
+        Fault::new(KsefEffect::ExpireLink).on(UpoLink),
         Fault::new(Effect::AlreadyFiled { same_bytes: false }).for_invoice("FV/3"),
-        Fault::new(Effect::WrongOriginalSession { names: kwit_sandbox::OriginalSession::Own }),
+        Fault::new(KsefEffect::WrongOriginalSession { names: kwit_sandbox::OriginalSession::Own }),
     ] {
         world.sandbox.script(fault).unwrap();
     }

@@ -20,7 +20,7 @@ pub(super) struct Party {
     pub is_consumer: bool,
 }
 
-/// The error is for the answer.
+/// The error is a text for the reply.
 pub(super) fn read(bytes: &[u8]) -> Result<Facts, String> {
     let text = String::from_utf8_lossy(bytes);
     let document = Document::parse(&text).map_err(|error| error.to_string())?;

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-/// The faults that only RO e-Factura has.
+use crate::simulator::OwnEffect;
+
+/// The effects that only RO e-Factura has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum AnafEffect {
@@ -20,4 +22,8 @@ pub enum AnafEffect {
     NoRights,
     /// The ZIP is past its 60 days.
     FileExpired,
+}
+
+impl OwnEffect for AnafEffect {
+    const JSON_KEY: Option<&str> = Some("anaf");
 }

@@ -1,4 +1,4 @@
-//! One request's passage through RO e-Factura.
+//! Handles one request to RO e-Factura.
 
 use jiff::SignedDuration;
 use serde_json::json;
@@ -6,54 +6,36 @@ use serde_json::json;
 use super::oauth::{self, Login};
 use super::reply::{self, AnafRefusal, HandlerResult};
 use super::upload::{self, Record};
-use super::{AnafEffect, document, limiter, lists, messages};
-use crate::dispatch::RequestHandler;
+use super::{AnafEffect, AnafRoute, document, limiter, lists, messages};
 use crate::error::Result;
 use crate::faults::ActiveFaults;
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle};
+use crate::{Effect, Throttle};
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    Some(match (request.method.as_str(), request.path.strip_prefix("/anaf/")?) {
-        ("GET", "oauth/authorize") => Route::AnafAuthorize,
-        ("POST", "oauth/token") => Route::AnafToken,
-        ("POST", "FCTEL/rest/upload" | "FCTEL/rest/uploadb2c") => Route::AnafUpload,
-        ("GET", "FCTEL/rest/stareMesaj") => Route::AnafStatus,
-        ("GET", "FCTEL/rest/descarcare") => Route::AnafDownload,
-        ("GET", "FCTEL/rest/listaMesajeFactura") => Route::AnafList,
-        ("GET", "FCTEL/rest/listaMesajePaginatieFactura") => Route::AnafPagedList,
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
-    pub(super) tx: &'a Tx<'a>,
-    pub(super) now: Moment,
-    pub(super) request: &'a Incoming,
-    pub(super) faults: ActiveFaults,
-    pub(super) throttle: Option<Throttle>,
+pub(super) struct Handler<'a> {
+    pub tx: &'a Tx<'a>,
+    pub now: Moment,
+    pub request: &'a Incoming,
+    pub faults: ActiveFaults,
+    pub throttle: Option<Throttle>,
     /// The upload that a status or a download asks about.
-    pub(super) requested_upload: Option<Record>,
-    route: Route,
+    pub requested_upload: Option<Record>,
+    route: AnafRoute,
     /// How far the reported clock is ahead.
     skew: SignedDuration,
 }
 
 impl<'a> Handler<'a> {
-    /// Finds out whom and what the request is about, without acting on it.
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        mut faults: ActiveFaults,
-    ) -> Result<Self> {
+    /// Works out the context and the invoice number that faults select by.
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: AnafRoute) -> Result<Self> {
+        let mut faults = ActiveFaults::load(tx, now, route)?;
         let number = |name| request.parameter(name).and_then(|text| text.parse().ok());
         let requested_upload = match (route, number("id_incarcare"), number("id")) {
-            (Route::AnafStatus, Some(index), _) => Record::by_index(tx, index)?,
-            (Route::AnafDownload, _, Some(id)) => Record::by_download_id(tx, id)?,
+            (AnafRoute::AnafStatus, Some(index), _) => Record::by_index(tx, index)?,
+            (AnafRoute::AnafDownload, _, Some(id)) => Record::by_download_id(tx, id)?,
             _ => None,
         };
         faults.context =
@@ -77,12 +59,12 @@ impl<'a> Handler<'a> {
 
     fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
         let operation = match self.route {
-            Route::AnafAuthorize => return oauth::authorize(self),
-            Route::AnafToken => return oauth::token(self),
-            Route::AnafUpload => upload::receive,
-            Route::AnafStatus => messages::status,
-            Route::AnafDownload => messages::download,
-            Route::AnafList => lists::simple,
+            AnafRoute::AnafAuthorize => return oauth::authorize(self),
+            AnafRoute::AnafToken => return oauth::token(self),
+            AnafRoute::AnafUpload => upload::receive,
+            AnafRoute::AnafStatus => messages::status,
+            AnafRoute::AnafDownload => messages::download,
+            AnafRoute::AnafList => lists::simple,
             _ => lists::paged,
         };
         limiter::admit(self, reply_arrives)?;
@@ -92,30 +74,26 @@ impl<'a> Handler<'a> {
 
     fn refusal_text(&self, text: &str) -> Reply {
         match self.route {
-            Route::AnafUpload => reply::upload(self.reported_time(self.now), Err(text)),
-            Route::AnafStatus => reply::status(Err(text)),
-            Route::AnafDownload => wire::json(200, json!({"eroare": text, "titlu": "Descarcare mesaj"})),
-            Route::AnafList | Route::AnafPagedList => {
+            AnafRoute::AnafUpload => reply::upload(self.reported_time(self.now), Err(text)),
+            AnafRoute::AnafStatus => reply::status(Err(text)),
+            AnafRoute::AnafDownload => wire::json(200, json!({"eroare": text, "titlu": "Descarcare mesaj"})),
+            AnafRoute::AnafList | AnafRoute::AnafPagedList => {
                 wire::json(200, json!({"eroare": text, "titlu": "Lista Mesaje"}))
             }
             _ => reply::http_error(self.reported_time(self.now), 500, text),
         }
     }
 
-    /// A moment as ANAF reports it.
-    pub(super) fn reported_time(&self, moment: Moment) -> Moment {
+    /// A moment by the clock that ANAF reports, which a fault may have skewed.
+    pub fn reported_time(&self, moment: Moment) -> Moment {
         moment + self.skew
     }
 
-    pub(super) fn fires(&mut self, effect: AnafEffect) -> bool {
-        self.faults.fires(&Effect::Anaf(effect))
+    pub fn has_right(&mut self, login: &Login, cif: &str) -> bool {
+        login.covers(cif) && !self.faults.fires(&AnafEffect::NoRights)
     }
 
-    pub(super) fn has_right(&mut self, login: &Login, cif: &str) -> bool {
-        login.covers(cif) && !self.fires(AnafEffect::NoRights)
-    }
-
-    pub(super) fn required<const N: usize>(
+    pub fn required<const N: usize>(
         &self,
         names: [&str; N],
         text: &'static str,
@@ -128,7 +106,7 @@ impl<'a> Handler<'a> {
     }
 }
 
-/// Digits and nothing else.
+/// Parses a text that has only digits, so not even a sign.
 pub(super) fn number(text: &str) -> Option<i64> {
     text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()))
 }

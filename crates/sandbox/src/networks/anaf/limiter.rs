@@ -65,7 +65,7 @@ pub(super) fn count_daily(
         ThrottleCause::Earned
     } else if shut {
         ThrottleCause::OthersTraffic
-    } else if handler.fires(AnafEffect::DailyCap) {
+    } else if handler.faults.fires(&AnafEffect::DailyCap) {
         handler.tx.set(&name, &(calls, true))?;
         ThrottleCause::Scripted
     } else {

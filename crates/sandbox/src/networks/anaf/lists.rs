@@ -4,11 +4,11 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::handler::{Handler, number};
-use super::limiter;
 use super::messages::KEPT;
 use super::oauth::Login;
 use super::reply::{AnafRefusal, HandlerResult, minute, refuse, second};
-use super::upload::{AnafOutcome, AnafUpload, Record};
+use super::upload::Record;
+use super::{AnafOutcome, AnafUpload, limiter};
 use crate::moment::Moment;
 use crate::{Effect, wire};
 

@@ -5,8 +5,8 @@ use jiff::SignedDuration;
 use super::handler::{Handler, number};
 use super::oauth::Login;
 use super::reply::{self, DECLARATION, HandlerResult, escape, refuse};
-use super::upload::{AnafOutcome, reason};
-use super::{AnafEffect, archive, limiter};
+use super::upload::reason;
+use super::{AnafEffect, AnafOutcome, archive, limiter};
 use crate::moment::Moment;
 use crate::wire;
 
@@ -51,7 +51,7 @@ pub(super) fn download(handler: &mut Handler, login: &Login) -> HandlerResult {
     if !handler.has_right(login, buyer.unwrap_or(&upload.cif)) {
         return refuse("Nu aveti dreptul sa descarcati acesta factura");
     }
-    if Moment::from(upload.taken_at) + KEPT <= handler.now || handler.fires(AnafEffect::FileExpired) {
+    if Moment::from(upload.taken_at) + KEPT <= handler.now || handler.faults.fires(&AnafEffect::FileExpired) {
         return refuse("Fisierul nu mai poate fi descarcat pentru ca a trecut perioada de 60 de zile");
     }
     let text = "S-au facut deja 10 descarcari de mesaj in cursul zilei";
@@ -69,7 +69,7 @@ pub(super) fn download(handler: &mut Handler, login: &Login) -> HandlerResult {
         None => {
             let mut body: Vec<u8> =
                 handler.tx.value("SELECT body FROM anaf_bodies WHERE upload = ?", [record.id])?.unwrap_or_default();
-            if handler.fires(AnafEffect::RewrittenCopy) {
+            if handler.faults.fires(&AnafEffect::RewrittenCopy) {
                 body.extend(b"\r\n<!-- copie -->");
             }
             body

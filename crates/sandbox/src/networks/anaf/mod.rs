@@ -6,14 +6,42 @@ mod archive;
 mod document;
 mod effect;
 mod handler;
+mod ledger;
 mod limiter;
 mod lists;
 mod messages;
 mod oauth;
 mod reply;
+mod routes;
 mod upload;
 
 pub use effect::AnafEffect;
-pub(crate) use handler::{Handler, resolve};
-pub use upload::{AnafOutcome, AnafUpload};
-pub(crate) use upload::{count_uploads, uploads};
+pub use ledger::{AnafOutcome, AnafUpload};
+pub use routes::AnafRoute;
+
+use handler::Handler;
+
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::simulator::{BoxedHandler, Simulator};
+use crate::store::Tx;
+use crate::wire::Incoming;
+
+#[derive(Default)]
+pub(super) struct Anaf;
+
+impl Simulator for Anaf {
+    fn schema(&self) -> &'static str {
+        include_str!("schema.sql")
+    }
+
+    fn handler<'a>(
+        &'a self,
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+    ) -> Result<Option<BoxedHandler<'a>>> {
+        let Some(route) = routes::resolve(request) else { return Ok(None) };
+        Ok(Some(Box::new(Handler::new(tx, now, request, route)?)))
+    }
+}

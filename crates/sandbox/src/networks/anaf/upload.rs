@@ -3,14 +3,13 @@
 use aws_lc_rs::digest;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::document::{self, Facts};
 use super::handler::{Handler, number};
 use super::oauth::Login;
 use super::reply::{self, AnafRefusal, HandlerResult, bucharest, refuse};
-use super::{AnafEffect, limiter};
+use super::{AnafEffect, AnafOutcome, AnafUpload, limiter};
 use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;
@@ -18,49 +17,9 @@ use crate::store::Tx;
 
 const MAX_BYTES: usize = 10 * 1024 * 1024;
 
-/// The two series look alike at ANAF too, and one does not work for the other.
+/// Upload indexes and download ids look alike, as they do at ANAF, and neither works in the other's place.
 const FIRST_INDEX: i64 = 5_000_000_000;
 const FIRST_DOWNLOAD_ID: i64 = 3_000_000_000;
-
-/// One document that RO e-Factura gave an index.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AnafUpload {
-    pub index: i64,
-    /// SHA-256 of the bytes, in Base64.
-    pub hash: String,
-    /// Empty for a buyer's message.
-    pub number: String,
-    /// The seller's.
-    pub cif: String,
-    pub buyer_cif: Option<String>,
-    pub standard: String,
-    /// It came through `uploadb2c`.
-    pub consumer: bool,
-    /// `extern=DA`.
-    pub foreign: bool,
-    /// `autofactura=DA`.
-    pub self_billed: bool,
-    pub taken_at: Timestamp,
-    /// In the future while it is `in prelucrare`.
-    pub final_at: Timestamp,
-    pub outcome: AnafOutcome,
-    /// Filed by [`Effect::AlreadyFiled`], not by a caller.
-    pub planted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AnafOutcome {
-    Filed,
-    /// `nok`, naming the upload with this index.
-    Duplicate {
-        original: i64,
-    },
-    Invalid {
-        reason: String,
-    },
-    NotTakenIn,
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -113,7 +72,7 @@ pub(super) fn receive(handler: &mut Handler, login: &Login) -> HandlerResult {
         return refuse(format!("Nu aveti drept in SPV pentru CIF={cif}"));
     }
     let facts = document::read(&request.body).and_then(|facts| {
-        match facts.standard == standard && !handler.fires(AnafEffect::SchemaError) {
+        match facts.standard == standard && !handler.faults.fires(&AnafEffect::SchemaError) {
             true => Ok(facts),
             false => Err(format!("cvc-elt.1.a: The document does not follow the schema of {standard}.")),
         }
@@ -160,8 +119,8 @@ fn judge(
     claim: &str,
 ) -> Result<AnafOutcome> {
     let scripted = handler.faults.fire(|effect| match effect {
-        Effect::Anaf(AnafEffect::Invalid { reason }) => Some(AnafOutcome::Invalid { reason: reason.clone() }),
-        Effect::Anaf(AnafEffect::NotTakenIn) => Some(AnafOutcome::NotTakenIn),
+        AnafEffect::Invalid { reason } => Some(AnafOutcome::Invalid { reason: reason.clone() }),
+        AnafEffect::NotTakenIn => Some(AnafOutcome::NotTakenIn),
         _ => None,
     });
     let invalid = |reason: &str| Ok(AnafOutcome::Invalid { reason: reason.to_owned() });
@@ -190,7 +149,9 @@ fn judge(
         store(handler, AnafUpload { planted: true, ..upload.clone() }, claim, &body)?;
     }
     Ok(match original_index(handler.tx, claim)? {
-        Some(original) if !handler.fires(AnafEffect::DuplicateMissed) => AnafOutcome::Duplicate { original },
+        Some(original) if !handler.faults.fires(&AnafEffect::DuplicateMissed) => {
+            AnafOutcome::Duplicate { original }
+        }
         _ => AnafOutcome::Filed,
     })
 }
@@ -231,14 +192,4 @@ pub(super) fn reason(tx: &Tx, outcome: &AnafOutcome) -> Result<Option<String>> {
         }),
         AnafOutcome::Filed | AnafOutcome::NotTakenIn => None,
     })
-}
-
-pub(crate) fn uploads(tx: &Tx) -> Result<Vec<AnafUpload>> {
-    let records: Vec<Record> = tx.records("SELECT record FROM anaf_uploads ORDER BY id", [])?;
-    Ok(records.into_iter().map(|record| record.upload).collect())
-}
-
-/// How many uploads got an index, and how many of them are filed.
-pub(crate) fn count_uploads(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx.row("SELECT count(*), count(claim) FROM anaf_uploads", [])?.unwrap_or_default())
 }

@@ -69,7 +69,7 @@ impl Status {
         )
     }
 
-    /// Five statuses must give one.
+    /// The scripted reason, or a default for the five statuses that must have one.
     fn reason(&self) -> Option<&str> {
         self.reason.as_deref().or(match self.code {
             206..=208 | 210 => Some("CALCUL_ERR"),

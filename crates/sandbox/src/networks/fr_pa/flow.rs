@@ -1,11 +1,11 @@
-//! Flows as they are stored, shown to callers and told in the ledger.
+//! Flows as they are stored and shown to callers.
 
 use aws_lc_rs::digest;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::document::Invoice;
+use super::{FlowCopy, FlowOutcome};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
@@ -37,47 +37,6 @@ pub(super) struct Flow {
     pub invoice: Option<Invoice>,
     /// What the ledger tells of an invoice. A lifecycle message has none.
     pub copy: Option<FlowCopy>,
-}
-
-/// One copy of an invoice that the French platform took in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FlowCopy {
-    pub flow_id: String,
-    pub tracking_id: Option<String>,
-    pub company: String,
-    pub syntax: String,
-    /// SHA-256 of the bytes, in hex.
-    pub hash: String,
-    /// Absent, like `seller`, when the document could not be read.
-    pub number: Option<String>,
-    /// A SIREN.
-    pub seller: Option<String>,
-    pub taken_at: Timestamp,
-    /// The truth from `final_at` on, whatever the acknowledgement shows.
-    pub outcome: FlowOutcome,
-    pub final_at: Timestamp,
-    /// The lifecycle messages about this copy, including those that are still to come.
-    pub statuses: Vec<StatusSent>,
-    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled), not by a caller.
-    pub planted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FlowOutcome {
-    Accepted,
-    /// The number is held by the flow with this id.
-    Duplicate {
-        original: String,
-    },
-    Failed,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StatusSent {
-    pub flow_id: String,
-    pub code: u16,
-    pub at: Timestamp,
 }
 
 impl Flow {
@@ -176,13 +135,4 @@ impl Flow {
 
 pub(super) fn hash(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
-}
-
-pub(crate) fn copies(tx: &Tx) -> Result<Vec<FlowCopy>> {
-    tx.records("SELECT record -> 'copy' FROM fr_pa_flows WHERE outgoing ORDER BY id", [])
-}
-
-/// All copies, and the accepted ones.
-pub(crate) fn count_copies(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx.row("SELECT count(*), count(claim) FROM fr_pa_flows WHERE outgoing", [])?.unwrap_or_default())
 }

@@ -1,110 +1,68 @@
-//! One request's passage through the platform.
-
-use serde_json::json;
+//! Handles one request to the platform.
 
 use super::flow::Flow;
+use super::refusal::{FrPaRefusal, HandlerResult, error, refusal};
 use super::tokens::{self, Token};
-use super::{read, upload};
-use crate::dispatch::RequestHandler;
-use crate::error::{Error, Result};
+use super::{FrPaRoute, read, upload};
+use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle};
+use crate::{Effect, Throttle};
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    let segments: Vec<&str> = request.path.strip_prefix("/fr-pa/")?.split('/').collect();
-    Some(match (request.method.as_str(), segments.as_slice()) {
-        ("POST", ["oauth2", "token"]) => Route::FlowToken,
-        ("GET", ["afnor-flow", "v1", "healthcheck"]) => Route::FlowHealth,
-        ("POST", ["afnor-flow", "v1", "flows"]) => Route::FlowUpload,
-        ("POST", ["afnor-flow", "v1", "flows", "search"]) => Route::FlowSearch,
-        ("GET", ["afnor-flow", "v1", "flows", _]) => match request.parameter("docType").as_deref() {
-            None | Some("Metadata") => Route::FlowMetadata,
-            Some(_) => Route::FlowDownload,
-        },
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
-    pub(super) tx: &'a Tx<'a>,
-    pub(super) now: Moment,
-    pub(super) request: &'a Incoming,
-    pub(super) faults: ActiveFaults,
-    route: Route,
+pub(super) struct Handler<'a> {
+    pub tx: &'a Tx<'a>,
+    pub now: Moment,
+    pub request: &'a Incoming,
+    pub faults: ActiveFaults,
+    route: FrPaRoute,
     token: Option<Token>,
     throttle: Option<Throttle>,
 }
 
-pub(super) enum FrPaRefusal {
-    Http { status: u16, code: &'static str, message: String },
-    Internal(Error),
-}
-
-pub(super) type HandlerResult = Result<Reply, FrPaRefusal>;
-
-pub(super) fn refusal(status: u16, code: &'static str, message: impl Into<String>) -> FrPaRefusal {
-    FrPaRefusal::Http { status, code, message: message.into() }
-}
-
-impl From<Error> for FrPaRefusal {
-    fn from(error: Error) -> Self {
-        Self::Internal(error)
-    }
-}
-
-fn error(status: u16, code: &str, message: &str) -> Reply {
-    wire::json(status, json!({ "errorCode": code, "errorMessage": message }))
-}
-
 impl<'a> Handler<'a> {
-    /// Finds out whom and what the request is about, without acting on it.
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        faults: ActiveFaults,
-    ) -> Result<Self> {
+    /// Works out the context and the invoice number that faults select by.
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: FrPaRoute) -> Result<Self> {
+        let faults = ActiveFaults::load(tx, now, route)?;
         let token = Token::presented(tx, request)?;
         let mut handler = Self { tx, now, request, faults, route, token, throttle: None };
         handler.faults.context = match route {
-            Route::FlowToken => tokens::client(request).map(|(id, _)| id),
+            FrPaRoute::FlowToken => tokens::client(request).map(|(id, _)| id),
             _ => handler.company().ok(),
         };
         if handler.faults.selects_invoices() {
             handler.faults.invoice_number = match route {
-                Route::FlowUpload => upload::number_being_sent(request),
+                FrPaRoute::FlowUpload => upload::number_being_sent(request),
                 _ => handler.named_flow()?.and_then(|flow| flow.invoice).map(|invoice| invoice.number),
             };
         }
         Ok(handler)
     }
 
-    pub(super) fn company(&self) -> Result<String, FrPaRefusal> {
+    pub fn company(&self) -> Result<String, FrPaRefusal> {
         let token = self.token.as_ref().ok_or_else(unauthorised)?;
         Ok(self.request.header("organization-id").unwrap_or(&token.client).to_owned())
     }
 
     /// The flow whose id ends the path.
-    pub(super) fn named_flow(&self) -> Result<Option<Flow>> {
+    pub fn named_flow(&self) -> Result<Option<Flow>> {
         Flow::find(self.tx, self.request.path.rsplit('/').next().unwrap_or_default())
     }
 
     fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
-        if self.route != Route::FlowToken {
+        if self.route != FrPaRoute::FlowToken {
             self.authorise()?;
         }
         if let Some(reply) = self.check_throttle(reply_arrives)? {
             return Ok(reply);
         }
         match self.route {
-            Route::FlowToken => Ok(tokens::issue(self)?),
-            Route::FlowUpload => upload::receive(self),
-            Route::FlowSearch => read::search(self),
-            Route::FlowMetadata | Route::FlowDownload => read::flow(self),
+            FrPaRoute::FlowToken => Ok(tokens::issue(self)?),
+            FrPaRoute::FlowUpload => upload::receive(self),
+            FrPaRoute::FlowSearch => read::search(self),
+            FrPaRoute::FlowMetadata | FrPaRoute::FlowDownload => read::flow(self),
             _ => Ok(wire::empty(200)),
         }
     }
@@ -119,7 +77,7 @@ impl<'a> Handler<'a> {
 
     /// No limit is standardised, so a 429 is always scripted.
     fn check_throttle(&mut self, reply_arrives: bool) -> Result<Option<Reply>> {
-        let name = format!("fr-pa pause {:?} {}", self.faults.context, self.route == Route::FlowToken);
+        let name = format!("fr-pa pause {:?} {}", self.faults.context, self.route == FrPaRoute::FlowToken);
         self.throttle =
             Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, reply_arrives)?;
         let Some(Throttle { retry_after, .. }) = self.throttle else { return Ok(None) };

@@ -5,12 +5,43 @@
 
 mod cdar;
 mod document;
+mod effect;
 mod flow;
 mod handler;
+mod ledger;
 mod read;
+mod refusal;
+mod routes;
 mod tokens;
 mod upload;
 
-pub use flow::{FlowCopy, FlowOutcome, StatusSent};
-pub(crate) use flow::{copies, count_copies};
-pub(crate) use handler::{Handler, resolve};
+pub use effect::FrPaEffect;
+pub use ledger::{FlowCopy, FlowOutcome, StatusSent};
+pub use routes::FrPaRoute;
+
+use handler::Handler;
+
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::simulator::{BoxedHandler, Simulator};
+use crate::store::Tx;
+use crate::wire::Incoming;
+
+#[derive(Default)]
+pub(super) struct FrPa;
+
+impl Simulator for FrPa {
+    fn schema(&self) -> &'static str {
+        include_str!("schema.sql")
+    }
+
+    fn handler<'a>(
+        &'a self,
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+    ) -> Result<Option<BoxedHandler<'a>>> {
+        let Some(route) = routes::resolve(request) else { return Ok(None) };
+        Ok(Some(Box::new(Handler::new(tx, now, request, route)?)))
+    }
+}

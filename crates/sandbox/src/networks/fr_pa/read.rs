@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::FrPaEffect;
 use super::flow::Flow;
-use super::handler::{FrPaRefusal, Handler, HandlerResult, refusal};
+use super::handler::Handler;
+use super::refusal::{FrPaRefusal, HandlerResult, refusal};
 use crate::Effect;
 use crate::moment::Moment;
 use crate::wire;
@@ -81,7 +83,7 @@ pub(super) fn search(handler: &mut Handler) -> HandlerResult {
         _ => None,
     });
     let tracking_id =
-        filters.tracking_id.as_ref().filter(|_| !handler.faults.fires(&Effect::IgnoreTrackingId));
+        filters.tracking_id.as_ref().filter(|_| !handler.faults.fires(&FrPaEffect::IgnoreTrackingId));
     let (now, after) = (handler.now, filters.updated_after.map_or(Moment(i64::MIN), Moment::from));
     let before = filters.updated_before.map_or(Moment::NEVER, Moment::from);
     let (mut results, mut last) = (Vec::new(), None);
@@ -95,7 +97,7 @@ pub(super) fn search(handler: &mut Handler) -> HandlerResult {
         Ok(results.len() < limit)
     })?;
 
-    let next = last.filter(|_| results.len() == limit && handler.faults.fires(&Effect::OfferCursor));
+    let next = last.filter(|_| results.len() == limit && handler.faults.fires(&FrPaEffect::OfferCursor));
     let next = next.map(|place| json!(place).to_string());
     Ok(wire::json(200, json!({ "limit": limit, "filters": filters, "results": results, "nextCursor": next })))
 }

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Handler;
+use super::handler::Handler;
 use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;

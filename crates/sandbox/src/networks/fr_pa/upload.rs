@@ -9,8 +9,10 @@ use serde_json::json;
 
 use super::cdar::Status;
 use super::document::Invoice;
-use super::flow::{Flow, FlowCopy, FlowOutcome, Info, StatusSent, hash};
-use super::handler::{FrPaRefusal, Handler, HandlerResult, refusal};
+use super::flow::{Flow, Info, hash};
+use super::handler::Handler;
+use super::refusal::{FrPaRefusal, HandlerResult, refusal};
+use super::{FlowCopy, FlowOutcome, FrPaEffect, StatusSent};
 use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;
@@ -124,7 +126,7 @@ fn plant(handler: &mut Handler, company: &str, info: &Info, invoice: &Invoice, f
 /// Sets the flow's acknowledgement, and gives the truth and the statuses that follow.
 fn judge(handler: &mut Handler, flow: &mut Flow, file: &[u8]) -> Result<(FlowOutcome, Vec<Status>)> {
     let scripted = handler.faults.fire(|effect| match effect {
-        Effect::FlowError { reason } => Some(reason.clone()),
+        FrPaEffect::FlowError { reason } => Some(reason.clone()),
         _ => None,
     });
     let checks = [
@@ -140,7 +142,7 @@ fn judge(handler: &mut Handler, flow: &mut Flow, file: &[u8]) -> Result<(FlowOut
     let status = |code, reason, after| Status { code, reason, at: flow.final_at + after };
     if let Some(original) = Flow::original_of(handler.tx, invoice, handler.now)? {
         let rejection = handler.faults.fire(|effect| match effect {
-            Effect::DuplicateByStatus { reason } => Some(status(
+            FrPaEffect::DuplicateByStatus { reason } => Some(status(
                 213,
                 Some(reason.as_deref().unwrap_or("DOUBLON").to_owned()),
                 SignedDuration::ZERO,
@@ -151,7 +153,7 @@ fn judge(handler: &mut Handler, flow: &mut Flow, file: &[u8]) -> Result<(FlowOut
         return Ok((FlowOutcome::Duplicate { original: original.id }, Vec::from_iter(rejection)));
     }
     let scripted = handler.faults.fire_each(|effect| match effect {
-        Effect::LifecycleStatus { code, reason, after } => Some(status(*code, reason.clone(), *after)),
+        FrPaEffect::LifecycleStatus { code, reason, after } => Some(status(*code, reason.clone(), *after)),
         _ => None,
     });
     let deposited = status(200, None, SignedDuration::ZERO);
@@ -164,7 +166,7 @@ fn announce(handler: &mut Handler, about: &Flow, statuses: Vec<Status>) -> Resul
         return Ok(Vec::new());
     };
     let step = handler.faults.fire(|effect| match effect {
-        Effect::CoarseStamps { step } => i64::try_from(step.as_millis()).ok(),
+        FrPaEffect::CoarseStamps { step } => i64::try_from(step.as_millis()).ok(),
         _ => None,
     });
     let step = step.unwrap_or(1).max(1);

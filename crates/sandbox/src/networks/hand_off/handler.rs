@@ -1,59 +1,43 @@
-//! One request's passage through an access point.
+//! Handles one request to an access point.
 
 use serde_json::json;
 
-use super::{AccessPoint, HandOff, invoice_number, peppyrus, phoss};
-use crate::dispatch::RequestHandler;
+use super::{AccessPoint, HandOff, HandOffRoute, peppyrus, phoss};
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
+use crate::invoice_xml::invoice_number;
 use crate::moment::Moment;
+use crate::simulator::{OwnRoute, RequestHandler};
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Network, Route, Throttle};
+use crate::{Effect, Network, Throttle};
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    let segments: Vec<&str> = request.path.split('/').skip(1).collect();
-    Some(match (request.method.as_str(), segments.as_slice()) {
-        ("POST", ["phoss", "api", "outbound", "submit", _, _, _, _, _]) => Route::PhossSubmit,
-        ("GET", ["phoss", "api", "outbound", "status", _]) => Route::PhossStatus,
-        ("GET", ["peppyrus", "v1", "organization", "info"]) => Route::PeppyrusOrganization,
-        ("POST", ["peppyrus", "v1", "message"]) => Route::PeppyrusSend,
-        ("GET", ["peppyrus", "v1", "message", "list"]) => Route::PeppyrusList,
-        ("GET", ["peppyrus", "v1", "message", _]) => Route::PeppyrusMessage,
-        ("GET", ["peppyrus", "v1", "message", _, "report"]) => Route::PeppyrusReport,
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
-    pub(super) tx: &'a Tx<'a>,
-    pub(super) now: Moment,
-    pub(super) request: &'a Incoming,
-    pub(super) faults: ActiveFaults,
-    pub(super) access_point: AccessPoint,
-    route: Route,
+pub(super) struct Handler<'a> {
+    pub tx: &'a Tx<'a>,
+    pub now: Moment,
+    pub request: &'a Incoming,
+    pub faults: ActiveFaults,
+    pub access_point: AccessPoint,
+    route: HandOffRoute,
     throttle: Option<Throttle>,
 }
 
 impl<'a> Handler<'a> {
-    /// Finds out whom and what the request is about, without acting on it.
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        mut faults: ActiveFaults,
-    ) -> Result<Self> {
+    /// Works out the context and the invoice number that faults select by.
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: HandOffRoute) -> Result<Self> {
+        let mut faults = ActiveFaults::load(tx, now, route)?;
         let (access_point, key) = match route.network() {
-            Network::Phoss => (AccessPoint::Phoss, "x-token"),
+            Network::PHOSS => (AccessPoint::Phoss, "x-token"),
             _ => (AccessPoint::Peppyrus, "x-api-key"),
         };
         faults.context = request.header(key).filter(|key| !key.is_empty()).map(str::to_owned);
         let mut handler = Self { tx, now, request, faults, access_point, route, throttle: None };
         if handler.faults.selects_invoices() {
             handler.faults.invoice_number = match route {
-                Route::PhossSubmit => invoice_number(&request.body),
-                Route::PeppyrusSend => peppyrus::posted(request).and_then(|(_, file)| invoice_number(&file)),
+                HandOffRoute::PhossSubmit => invoice_number(&request.body),
+                HandOffRoute::PeppyrusSend => {
+                    peppyrus::posted(request).and_then(|(_, file)| invoice_number(&file))
+                }
                 _ => handler.named()?.pop().and_then(|message| message.number),
             };
         }
@@ -61,12 +45,12 @@ impl<'a> Handler<'a> {
     }
 
     /// The messages under the id that the path holds.
-    pub(super) fn named(&self) -> Result<Vec<HandOff>> {
+    pub fn named(&self) -> Result<Vec<HandOff>> {
         let id = self.request.path.trim_end_matches("/report").rsplit('/').next().unwrap_or_default();
         HandOff::named(self.tx, self.access_point, &unescape(id))
     }
 
-    /// Neither publishes a limit, so a 429 is always scripted.
+    /// Neither access point publishes a rate limit, so a 429 is always scripted.
     fn check_throttle(&mut self, reply_arrives: bool) -> Result<Option<Throttle>> {
         let name = format!("{:?} pause {:?}", self.access_point, self.faults.context);
         Pause { tx: self.tx, now: self.now, name }.running_or_start(&mut self.faults, reply_arrives)
@@ -88,12 +72,12 @@ impl RequestHandler for Handler<'_> {
             return Ok(wire::with_header(wire::empty(429), "retry-after", &retry_after.to_string()));
         }
         match self.route {
-            Route::PhossSubmit => phoss::submit(self),
-            Route::PhossStatus => phoss::status(self),
-            Route::PeppyrusSend => peppyrus::send(self),
-            Route::PeppyrusList => peppyrus::list(self),
-            Route::PeppyrusMessage => peppyrus::message(self),
-            Route::PeppyrusReport => peppyrus::report(self),
+            HandOffRoute::PhossSubmit => phoss::submit(self),
+            HandOffRoute::PhossStatus => phoss::status(self),
+            HandOffRoute::PeppyrusSend => peppyrus::send(self),
+            HandOffRoute::PeppyrusList => peppyrus::list(self),
+            HandOffRoute::PeppyrusMessage => peppyrus::message(self),
+            HandOffRoute::PeppyrusReport => peppyrus::report(self),
             _ => Ok(wire::json(200, json!({ "name": "Sandbox" }))),
         }
     }

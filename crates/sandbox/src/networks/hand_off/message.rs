@@ -1,75 +1,19 @@
 //! A message that an access point has taken in, and what becomes of it.
 
 use aws_lc_rs::digest;
-use jiff::Timestamp;
-use roxmltree::{Document, Node};
-use serde::{Deserialize, Serialize};
+use roxmltree::Node;
 
-use super::Handler;
+use super::handler::Handler;
+use super::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
 use crate::Effect;
 use crate::error::Result;
+use crate::invoice_xml::{invoice_number, read, text};
 use crate::moment::Moment;
 use crate::store::Tx;
 
 const UNREGISTERED: &str = "0088:0000000000000";
 
-/// The faults that only phoss AP and Peppyrus have.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum HandOffEffect {
-    /// The access point's own check of the document fails.
-    Invalid,
-    /// It gives up after its tries. If `delivered`, only the receipts were lost.
-    GiveUp { delivered: bool },
-    /// phoss AP delivers, and answers 422 since it could not store its statistics.
-    ReportingFails,
-    /// phoss AP delivers, and the receiver's message level status is a rejection.
-    ReceiverRejects,
-    /// phoss AP has moved a finished message to its archive.
-    Archived,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AccessPoint {
-    Phoss,
-    Peppyrus,
-}
-
-/// One copy of a document, handed to an access point.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HandOff {
-    pub access_point: AccessPoint,
-    /// What the caller can ask for it by.
-    pub id: String,
-    /// The caller's key.
-    pub context: String,
-    pub sender: String,
-    pub receiver: String,
-    pub document_type: String,
-    pub process: String,
-    /// SHA-256 of the bytes, in hex.
-    pub hash: String,
-    pub number: Option<String>,
-    pub taken_at: Timestamp,
-    /// The truth from `final_at` on. Until then the access point is still trying.
-    pub outcome: HandOffOutcome,
-    pub final_at: Timestamp,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HandOffOutcome {
-    Delivered,
-    /// Delivered, and shown as failed.
-    DeliveredUnconfirmed,
-    RejectedByReceiver,
-    Undelivered,
-    Unregistered,
-    Invalid,
-}
-
-/// As the caller names them, without schemes.
+/// A message's identifiers as the caller gave them, without their scheme prefixes.
 pub(super) struct PeppolIdentifiers {
     pub sender: String,
     pub receiver: String,
@@ -109,7 +53,7 @@ impl PeppolIdentifiers {
 }
 
 impl HandOff {
-    /// Settles its fate, and stores nothing yet.
+    /// Decides the outcome of a message. It is not stored until `save`.
     pub(super) fn new(
         handler: &mut Handler,
         id: String,
@@ -123,12 +67,10 @@ impl HandOff {
             HandOffOutcome::Unregistered
         } else {
             let scripted = faults.fire(|effect| match effect {
-                Effect::HandOff(HandOffEffect::Invalid) => Some(HandOffOutcome::Invalid),
-                Effect::HandOff(HandOffEffect::GiveUp { delivered: false }) => {
-                    Some(HandOffOutcome::Undelivered)
-                }
-                Effect::HandOff(HandOffEffect::GiveUp { .. }) => Some(HandOffOutcome::DeliveredUnconfirmed),
-                Effect::HandOff(HandOffEffect::ReceiverRejects) if access_point == AccessPoint::Phoss => {
+                HandOffEffect::Invalid => Some(HandOffOutcome::Invalid),
+                HandOffEffect::GiveUp { delivered: false } => Some(HandOffOutcome::Undelivered),
+                HandOffEffect::GiveUp { .. } => Some(HandOffOutcome::DeliveredUnconfirmed),
+                HandOffEffect::ReceiverRejects if access_point == AccessPoint::Phoss => {
                     Some(HandOffOutcome::RejectedByReceiver)
                 }
                 _ => None,
@@ -174,26 +116,4 @@ impl HandOff {
     pub(super) fn is_final(&self, now: Moment) -> bool {
         self.final_at <= now.timestamp()
     }
-}
-
-pub(crate) fn messages(tx: &Tx) -> Result<Vec<HandOff>> {
-    tx.records("SELECT record FROM hand_offs ORDER BY id", [])
-}
-
-pub(crate) fn count_messages(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx.row("SELECT count(*), coalesce(sum(delivered), 0) FROM hand_offs", [])?.unwrap_or_default())
-}
-
-/// Of a UBL or CII invoice.
-pub(crate) fn invoice_number(document: &[u8]) -> Option<String> {
-    read(document, |root| text(root, &["ID"]).or_else(|| text(root, &["ExchangedDocument", "ID"])))
-}
-
-fn read<T>(document: &[u8], look: impl FnOnce(Node) -> Option<T>) -> Option<T> {
-    look(Document::parse(&String::from_utf8_lossy(document)).ok()?.root_element())
-}
-
-fn text(from: Node, path: &[&str]) -> Option<String> {
-    let node = path.iter().try_fold(from, |node, name| node.children().find(|it| it.has_tag_name(*name)))?;
-    Some(node.text()?.trim().to_owned())
 }

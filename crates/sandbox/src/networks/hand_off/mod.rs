@@ -1,12 +1,42 @@
 //! Two access points that take invoices over REST: phoss AP, and Peppyrus.
 //!
-//! Neither detects a copy. A company is the key that it calls with, and any key works.
+//! Neither detects a duplicate. A company is identified by its API key, and any key works.
 
+mod effect;
 mod handler;
+mod ledger;
 mod message;
 mod peppyrus;
 mod phoss;
+mod routes;
 
-pub(crate) use handler::{Handler, resolve};
-pub use message::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
-pub(crate) use message::{count_messages, invoice_number, messages};
+pub use effect::HandOffEffect;
+pub use ledger::{AccessPoint, HandOff, HandOffOutcome};
+pub use routes::HandOffRoute;
+
+use handler::Handler;
+
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::simulator::{BoxedHandler, Simulator};
+use crate::store::Tx;
+use crate::wire::Incoming;
+
+#[derive(Default)]
+pub(super) struct HandOffs;
+
+impl Simulator for HandOffs {
+    fn schema(&self) -> &'static str {
+        include_str!("schema.sql")
+    }
+
+    fn handler<'a>(
+        &'a self,
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+    ) -> Result<Option<BoxedHandler<'a>>> {
+        let Some(route) = routes::resolve(request) else { return Ok(None) };
+        Ok(Some(Box::new(Handler::new(tx, now, request, route)?)))
+    }
+}

@@ -4,8 +4,9 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
+use super::handler::Handler;
 use super::message::PeppolIdentifiers;
-use super::{AccessPoint, HandOff, HandOffOutcome, Handler};
+use super::{AccessPoint, HandOff, HandOffOutcome};
 use crate::Effect;
 use crate::error::Result;
 use crate::wire::{self, Incoming, Reply};

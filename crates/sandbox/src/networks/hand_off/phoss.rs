@@ -5,7 +5,6 @@ use serde_json::json;
 use super::handler::{Handler, unescape};
 use super::message::PeppolIdentifiers;
 use super::{HandOff, HandOffEffect, HandOffOutcome};
-use crate::Effect;
 use crate::error::Result;
 use crate::wire::{self, Reply};
 
@@ -31,7 +30,7 @@ pub(super) fn submit(handler: &mut Handler) -> Result<Reply> {
     message.save(handler.tx, &request.body)?;
 
     let sent = status_of(&message, handler) == "sent";
-    let success = sent && !handler.faults.fires(&Effect::HandOff(HandOffEffect::ReportingFails));
+    let success = sent && !handler.faults.fires(&HandOffEffect::ReportingFails);
     let report = json!({
         "sbdhInstanceIdentifier": message.id,
         "countryC1": segments[4],
@@ -48,7 +47,7 @@ pub(super) fn status(handler: &mut Handler) -> Result<Reply> {
     // An id that was used twice reads as one that was never used.
     let Ok([message]) = <[HandOff; 1]>::try_from(handler.named()?) else { return Ok(wire::empty(404)) };
     let is_final = message.is_final(handler.now);
-    let archived = is_final && handler.faults.fires(&Effect::HandOff(HandOffEffect::Archived));
+    let archived = is_final && handler.faults.fires(&HandOffEffect::Archived);
     if archived && handler.request.parameter("includeArchive").as_deref() != Some("true") {
         return Ok(wire::empty(404));
     }

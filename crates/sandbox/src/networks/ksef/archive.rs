@@ -40,7 +40,7 @@ pub(super) struct Entry<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Shows each file to `each`, until that answers `false`.
+/// Passes every file of the archive to `each`, until it returns `false`.
 pub(super) fn read(
     tx: &Tx,
     session: &Session,
@@ -93,8 +93,7 @@ pub(super) fn extract(tx: &Tx, session: &Session, ordinal: u32) -> Result<Vec<u8
     Ok(found)
 }
 
-/// Shows each invoice of a batch that has been read before, with its ordinal, until `each`
-/// answers `false`.
+/// Passes every invoice of a closed batch to `each`, with its ordinal, until it returns `false`.
 pub(super) fn revisit(
     tx: &Tx,
     session: &Session,

@@ -9,11 +9,11 @@ use super::handler::Handler;
 use super::keys::{self, Usage};
 use super::refusal::{HandlerResult, KsefRefusal, exception, invalid, refused};
 use super::tokens::{self, Purpose};
-use super::{descriptions, ids, xades};
+use super::{KsefEffect, KsefRoute, descriptions, ids, xades};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
-use crate::{Effect, Route, wire};
+use crate::{Effect, wire};
 
 const CHALLENGE_LIFE: SignedDuration = SignedDuration::from_mins(10);
 const AUTHENTICATION_LIFE: SignedDuration = SignedDuration::from_mins(45);
@@ -120,7 +120,7 @@ struct TokenRequest {
 
 pub(super) fn claimed_context(handler: &Handler) -> Option<String> {
     let context = match handler.target.route {
-        Route::TokenLogin => handler.body::<TokenRequest>().ok()?.context_identifier,
+        KsefRoute::TokenLogin => handler.body::<TokenRequest>().ok()?.context_identifier,
         _ => xades::claimed_context(&handler.request.body)?,
     };
     Some(context.value)
@@ -214,7 +214,7 @@ fn start(
         _ => None,
     });
     let delay = handler.faults.fire(|effect| match effect {
-        Effect::SlowLogin { duration } => Some(*duration),
+        KsefEffect::SlowLogin { duration } => Some(*duration),
         _ => None,
     });
     let failure = scripted.or(failure);

@@ -9,16 +9,17 @@ use super::crypto::Hash;
 use super::document::{self, FormCode, InvoiceFailure};
 use super::handler::Handler;
 use super::intake::{self, IncomingDocument};
-use super::limits::SessionLimits;
-use super::links;
 use super::refusal::{HandlerResult, KsefRefusal, exception, invalid, refused};
 use super::session::{Encryption, Session};
+use super::session_limits::SessionLimits;
+use super::{KsefEffect, SessionKind, links};
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::{Effect, SessionKind, wire};
+use crate::wire;
 
 /// 100,000,000 bytes and a block of padding.
-pub(crate) const MAX_ENCRYPTED_PART: u64 = 100_000_016;
+const MAX_ENCRYPTED_PART: u64 = 100_000_016;
+const _: () = assert!(MAX_ENCRYPTED_PART <= crate::server::MAX_REQUEST_BYTES);
 const MAX_PARTS: usize = 50;
 const MAX_ARCHIVE: u64 = 5_000_000_000;
 const MAX_FILE_NAME: usize = 128;
@@ -110,7 +111,7 @@ pub(super) fn upload(handler: &mut Handler) -> HandlerResult {
         .filter(|session| session.ended(handler.now).is_none())
         .ok_or(links::DENIED)?;
     let package = session.package.as_mut().filter(|package| !package.links_expired).ok_or(links::DENIED)?;
-    if handler.faults.fires(&Effect::ExpireLink) {
+    if handler.faults.fires(&KsefEffect::ExpireLink) {
         package.links_expired = true;
         session.save(handler.tx)?;
         return Err(links::DENIED);
@@ -154,7 +155,7 @@ pub(super) fn close(handler: &mut Handler) -> HandlerResult {
 
 fn process(handler: &mut Handler, session: &mut Session, offline: bool) -> Result<()> {
     let scripted = handler.faults.fire(|effect| match effect {
-        Effect::BatchFails { code, listed } => Some((*code, *listed)),
+        KsefEffect::BatchFails { code, listed } => Some((*code, *listed)),
         _ => None,
     });
     session.failure = scripted.map(|(code, _)| code);

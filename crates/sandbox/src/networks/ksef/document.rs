@@ -5,7 +5,7 @@ use roxmltree::{Document, Node};
 use serde::{Deserialize, Serialize};
 
 use super::ids;
-use super::limits::SessionLimits;
+use super::session_limits::SessionLimits;
 
 const INVOICE_TYPES: [&str; 7] = ["VAT", "KOR", "ZAL", "ROZ", "UPR", "KOR_ZAL", "KOR_ROZ"];
 

@@ -11,11 +11,11 @@ use super::packing::{self, Part};
 use super::query::{DateType, Filters, Found, MAX_RESULTS};
 use super::refusal::{HandlerResult, KsefRefusal, refused};
 use super::session::Encryption;
-use super::{calendar, descriptions, ids, links};
+use super::{KsefEffect, calendar, descriptions, ids, links};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
-use crate::{Effect, wire};
+use crate::wire;
 
 const MAX_RUNNING: u32 = 10;
 /// The contract's 50 MB, less room for the padding.
@@ -39,7 +39,7 @@ pub(super) struct Export {
     reference: String,
     pub context: Context,
     ready_at: Moment,
-    /// Or else the status that it ends with.
+    /// The package, or the failure status that the export ends with.
     package: Result<Package, u16>,
 }
 
@@ -71,11 +71,11 @@ pub(super) fn start(handler: &mut Handler) -> HandlerResult {
     let cipher = request.encryption.cipher(handler)?;
     let found = request.filters.find(handler)?;
     let scripted = handler.faults.fire(|effect| match effect {
-        Effect::ExportStatus { code } => Some(*code),
+        KsefEffect::ExportStatus { code } => Some(*code),
         _ => None,
     });
     let delay = handler.faults.fire(|effect| match effect {
-        Effect::SlowExport { duration } => Some(*duration),
+        KsefEffect::SlowExport { duration } => Some(*duration),
         _ => None,
     });
 
@@ -109,7 +109,7 @@ fn pack(
     found: Found,
 ) -> Result<Package> {
     let sizes = handler.faults.fire(|effect| match effect {
-        Effect::SmallExports { invoices, part_bytes } => Some((*invoices, *part_bytes)),
+        KsefEffect::SmallExports { invoices, part_bytes } => Some((*invoices, *part_bytes)),
         _ => None,
     });
     let (most, part_bytes) = sizes.unwrap_or_default();
@@ -167,7 +167,7 @@ pub(super) fn status(handler: &mut Handler) -> HandlerResult {
     ))
 }
 
-/// Each showing has new links.
+/// The links to the parts are signed anew each time.
 fn show(handler: &Handler, export: &Export, package: &Package) -> Value {
     let until = export.expires_at().min(handler.now + LINK_LIFE);
     let part = |(part, ordinal): (&Part, u32)| {
@@ -190,7 +190,7 @@ fn show(handler: &Handler, export: &Export, package: &Package) -> Value {
 
 pub(super) fn part(handler: &mut Handler) -> HandlerResult {
     links::check(handler)?;
-    if handler.faults.fires(&Effect::ExpireLink) {
+    if handler.faults.fires(&KsefEffect::ExpireLink) {
         return Err(links::DENIED);
     }
     let [reference, ordinal] = handler.target.ids;

@@ -1,4 +1,4 @@
-//! One request's passage through KSeF: who calls, whether the limits allow it, and the reply.
+//! Handles one request to KSeF: checks its token and the rate limits, and runs its operation.
 
 use std::str::FromStr;
 
@@ -8,42 +8,43 @@ use serde::de::DeserializeOwned;
 use super::auth::{self, Context, Login};
 use super::export::Export;
 use super::invoice::Invoice;
+use super::keys::Keyring;
 use super::refusal::{HandlerResult, KsefRefusal, exception, invalid};
 use super::routes::Target;
 use super::session::Session;
 use super::tokens::{self, Bearer};
-use super::{Keyring, limiter, online};
-use crate::dispatch::RequestHandler;
+use super::{KsefRoute, limiter, online};
 use crate::error::Result;
 use crate::faults::ActiveFaults;
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle};
+use crate::{Effect, Throttle};
 
-pub(crate) struct Handler<'a> {
+pub(super) struct Handler<'a> {
     pub tx: &'a Tx<'a>,
     pub now: Moment,
     pub request: &'a Incoming,
     pub faults: ActiveFaults,
     pub throttle: Option<Throttle>,
-    pub(super) keyring: &'a Keyring,
-    pub(super) target: Target<'a>,
-    pub(super) bearer: Option<Bearer>,
+    pub keyring: &'a Keyring,
+    pub target: Target<'a>,
+    pub bearer: Option<Bearer>,
     /// How far the reported clock is ahead. Only what callers see is skewed.
-    pub(super) skew: SignedDuration,
+    pub skew: SignedDuration,
 }
 
 impl<'a> Handler<'a> {
-    /// Finds out whom and what the request is about, without acting on it.
-    pub fn begin(
+    /// Works out the context and the invoice number that faults select by.
+    pub fn new(
         tx: &'a Tx<'a>,
         keyring: &'a Keyring,
         now: Moment,
         request: &'a Incoming,
         target: Target<'a>,
-        faults: ActiveFaults,
     ) -> Result<Self> {
+        let faults = ActiveFaults::load(tx, now, target.route)?;
         let bearer = tokens::bearer(tx, request)?;
         let mut handler = Self {
             tx,
@@ -72,10 +73,10 @@ impl<'a> Handler<'a> {
     fn claimed_context(&self) -> Result<Option<String>> {
         let [reference, _] = self.target.ids;
         Ok(match self.target.route {
-            Route::TokenLogin | Route::XadesLogin => auth::claimed_context(self),
-            Route::UploadPart => Session::find(self.tx, reference)?.map(|session| session.context.value),
-            Route::ExportPart => Export::find(self.tx, reference)?.map(|export| export.context.value),
-            Route::UpoLink => {
+            KsefRoute::TokenLogin | KsefRoute::XadesLogin => auth::claimed_context(self),
+            KsefRoute::UploadPart => Session::find(self.tx, reference)?.map(|session| session.context.value),
+            KsefRoute::ExportPart => Export::find(self.tx, reference)?.map(|export| export.context.value),
+            KsefRoute::UpoLink => {
                 super::upo::linked_session(self.tx, reference)?.map(|session| session.context.value)
             }
             _ => self.bearer.as_ref().map(|bearer| bearer.login.context.value.clone()),
@@ -84,27 +85,27 @@ impl<'a> Handler<'a> {
 
     fn invoice_number(&self) -> Result<Option<String>> {
         let name = match self.target.route {
-            Route::SendInvoice => return online::number_being_sent(self),
-            Route::UpoLink => self.target.ids[0],
+            KsefRoute::SendInvoice => return online::number_being_sent(self),
+            KsefRoute::UpoLink => self.target.ids[0],
             _ => self.target.ids[1],
         };
         Ok(Invoice::find(self.tx, name)?.and_then(|invoice| invoice.facts).map(|facts| facts.number))
     }
 
-    pub(super) fn login(&self) -> Result<&Login, KsefRefusal> {
+    pub fn login(&self) -> Result<&Login, KsefRefusal> {
         self.bearer.as_ref().map(|bearer| &bearer.login).ok_or(KsefRefusal::Unauthorized)
     }
 
-    pub(super) fn context(&self) -> Result<&Context, KsefRefusal> {
+    pub fn context(&self) -> Result<&Context, KsefRefusal> {
         Ok(&self.login()?.context)
     }
 
-    /// A moment as KSeF reports it.
-    pub(super) fn reported_time(&self, moment: Moment) -> Timestamp {
+    /// A moment by the clock that KSeF reports, which a fault may have skewed.
+    pub fn reported_time(&self, moment: Moment) -> Timestamp {
         (moment + self.skew).timestamp()
     }
 
-    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, KsefRefusal> {
+    pub fn body<T: DeserializeOwned>(&self) -> Result<T, KsefRefusal> {
         if !self.request.header("content-type").is_some_and(|media| media.contains("json")) {
             return Err(exception(21001, "Content-Type must be application/json."));
         }
@@ -112,12 +113,12 @@ impl<'a> Handler<'a> {
             .map_err(|error| exception(if error.is_data() { 21405 } else { 21001 }, error.to_string()))
     }
 
-    pub(super) fn parameter<T: FromStr>(&self, name: &str) -> Result<Option<T>, KsefRefusal> {
+    pub fn parameter<T: FromStr>(&self, name: &str) -> Result<Option<T>, KsefRefusal> {
         let parse = |text: String| text.parse().map_err(|_| invalid(format!("'{name}' cannot be read.")));
         self.request.parameter(name).map(parse).transpose()
     }
 
-    pub(super) fn page_size(&self, most: usize) -> Result<usize, KsefRefusal> {
+    pub fn page_size(&self, most: usize) -> Result<usize, KsefRefusal> {
         let size = self.parameter("pageSize")?.unwrap_or(10);
         (10..=most)
             .contains(&size)
@@ -152,5 +153,9 @@ impl RequestHandler for Handler<'_> {
 
     fn throttle(&self) -> Option<Throttle> {
         self.throttle
+    }
+
+    fn limit_group(&self) -> Option<String> {
+        serde_json::json!(self.target.group).as_str().map(str::to_owned)
     }
 }

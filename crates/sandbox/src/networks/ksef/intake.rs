@@ -5,10 +5,10 @@ use super::document::{Facts, InvoiceFailure};
 use super::handler::Handler;
 use super::invoice::{Invoice, Original};
 use super::session::Session;
-use super::{calendar, ids, limits};
+use super::{KsefEffect, OriginalSession, SessionKind, attachments, calendar, ids};
+use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::{Effect, OriginalSession, SessionKind};
 
 pub(super) struct IncomingDocument {
     pub hash: String,
@@ -18,8 +18,8 @@ pub(super) struct IncomingDocument {
     pub corrects: Option<String>,
 }
 
-/// `body` fetches the document's bytes, which only a planted original needs. The caller saves
-/// the session.
+/// `body` fetches the document's bytes. It is called only if an `AlreadyFiled` fault has to file a
+/// copy first. The caller saves the session.
 pub(super) fn receive(
     handler: &mut Handler,
     session: &mut Session,
@@ -52,12 +52,12 @@ pub(super) fn receive(
         (None, Some(original)) => mark_duplicate(handler, session, &mut invoice, original)?,
         (None, None) => {
             accept(handler, &mut invoice);
-            if handler.faults.fires(&Effect::HiddenAcceptance) {
+            if handler.faults.fires(&KsefEffect::HiddenAcceptance) {
                 invoice.shown = 500;
             }
         }
     }
-    invoice.hides_number = invoice.shown != 200 && handler.faults.fires(&Effect::OmitInvoiceNumber);
+    invoice.hides_number = invoice.shown != 200 && handler.faults.fires(&KsefEffect::OmitInvoiceNumber);
     session.settled = session.settled.max(invoice.final_at);
     invoice.insert(handler.tx)?;
     Ok(invoice)
@@ -113,7 +113,7 @@ fn accept(handler: &Handler, invoice: &mut Invoice) {
 
 fn scripted_failure(handler: &mut Handler) -> Option<InvoiceFailure> {
     handler.faults.fire(|effect| match effect {
-        Effect::InvoiceStatus { code } => Some(InvoiceFailure(*code, "Scripted in the sandbox.".into())),
+        KsefEffect::InvoiceStatus { code } => Some(InvoiceFailure(*code, "Scripted in the sandbox.".into())),
         _ => None,
     })
 }
@@ -138,7 +138,7 @@ fn broken_rule(
     } else if facts.attachment && session.kind() == SessionKind::Online && !correction {
         (415, "An invoice with an attachment must go in a batch.")
     } else if facts.attachment
-        && limits::attachments_end(handler.tx, &facts.seller)?.is_some_and(|end| end <= handler.now)
+        && attachments::revoked_at(handler.tx, &facts.seller)?.is_some_and(|end| end <= handler.now)
     {
         (415, "The seller may not send attachments.")
     } else {
@@ -154,7 +154,7 @@ fn mark_duplicate(
     original: Invoice,
 ) -> Result<()> {
     let misnamed = handler.faults.fire(|effect| match effect {
-        Effect::WrongOriginalSession { names } => Some(*names),
+        KsefEffect::WrongOriginalSession { names } => Some(*names),
         _ => None,
     });
     let named = match misnamed {

@@ -4,11 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Facts;
 use super::ids;
-use super::session::Session;
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
-use crate::{DocumentCopy, Outcome};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Invoice {
@@ -77,48 +75,4 @@ impl Invoice {
 
 fn claim(facts: &Facts) -> String {
     format!("{} {} {}", facts.seller, facts.invoice_type, facts.number)
-}
-
-pub(crate) fn copies(tx: &Tx) -> Result<Vec<DocumentCopy>> {
-    let mut copies = Vec::new();
-    let mut last: Option<Session> = None;
-    tx.scan("SELECT record FROM ksef_invoices ORDER BY id", [], |invoice: Invoice| {
-        if last.as_ref().is_none_or(|session| session.id != invoice.session) {
-            last = Session::get(tx, invoice.session)?;
-        }
-        copies.extend(last.as_ref().map(|session| copy(invoice, session)));
-        Ok(true)
-    })?;
-    Ok(copies)
-}
-
-/// How many copies were taken in, and how many of them are accepted.
-pub(crate) fn count_copies(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx.row("SELECT count(*), count(claim) FROM ksef_invoices", [])?.unwrap_or_default())
-}
-
-fn copy(invoice: Invoice, session: &Session) -> DocumentCopy {
-    let (number, seller) = invoice.facts.map(|facts| (facts.number, facts.seller)).unzip();
-    DocumentCopy {
-        hash: invoice.hash,
-        number,
-        seller,
-        context: session.context.value.clone(),
-        session: session.reference.clone(),
-        reference: invoice.reference,
-        kind: session.kind(),
-        offline: invoice.offline,
-        marked_offline: invoice.marked_offline,
-        corrects: invoice.corrects,
-        taken_at: invoice.taken.timestamp(),
-        outcome: match invoice.original {
-            Some(original) => Outcome::Duplicate { original: original.ksef_number },
-            None if invoice.ksef_number.is_some() => Outcome::Accepted,
-            None => Outcome::Failed,
-        },
-        final_at: invoice.final_at.timestamp(),
-        shown_status: invoice.shown,
-        ksef_number: invoice.ksef_number,
-        planted: invoice.planted,
-    }
 }

@@ -8,10 +8,10 @@ use rcgen::{CertificateParams, DnType, KeyPair, PKCS_RSA_SHA256, RsaKeySize, dat
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::KsefEffect;
 use super::crypto::{Hash, base64, sha256};
 use super::handler::Handler;
 use super::refusal::{KsefRefusal, refused};
-use crate::Effect;
 use crate::error::{Error, Result};
 use crate::store::Tx;
 
@@ -49,7 +49,7 @@ struct Key {
 
 /// The keys of one state, as far as this process has loaded them.
 #[derive(Default)]
-pub(crate) struct Keyring(Mutex<BTreeMap<i64, Arc<Key>>>);
+pub(super) struct Keyring(Mutex<BTreeMap<i64, Arc<Key>>>);
 
 impl Keyring {
     fn current(&self, tx: &Tx, usage: Usage) -> Result<Arc<Key>> {
@@ -87,7 +87,7 @@ pub(super) fn unwrap(
     key_id: Option<&Hash>,
     wrapped: &[u8],
 ) -> Result<Option<Vec<u8>>, KsefRefusal> {
-    if handler.faults.fires(&Effect::WithdrawKey) {
+    if handler.faults.fires(&KsefEffect::WithdrawKey) {
         handler.tx.set(&usage.setting(), &(usage.generation(handler.tx)? + 1))?;
     }
     let key = handler.keyring.current(handler.tx, usage)?;

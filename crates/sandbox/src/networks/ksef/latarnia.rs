@@ -46,7 +46,7 @@ struct Event {
     version: u32,
 }
 
-pub(crate) fn announce(tx: &Tx, now: Moment, announcement: Announcement) -> Result<i64> {
+pub(super) fn announce(tx: &Tx, now: Moment, announcement: Announcement) -> Result<i64> {
     let refuse = |reason: &str| Error::Script(reason.to_owned());
     let Announcement { category, start, end, event_id } = announcement;
     let earlier = match event_id {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::Group;
 use super::handler::Handler;
-use super::limits::{Rate, Rates};
+use super::rate_limits::{Rate, Rates};
 use super::refusal::KsefRefusal;
 use crate::error::Result;
 use crate::faults::Pause;

@@ -1,12 +1,15 @@
 //! KSeF 2.0, Poland's national e-invoice system, as its API 2.9.0 describes it.
 
 mod archive;
+mod attachments;
 mod auth;
 mod batch;
 mod calendar;
+mod control;
 mod crypto;
 mod descriptions;
 mod document;
+mod effect;
 mod export;
 mod handler;
 mod ids;
@@ -14,28 +17,60 @@ mod intake;
 mod invoice;
 mod keys;
 mod latarnia;
+mod ledger;
 mod limiter;
-mod limits;
 mod links;
 mod online;
 mod packing;
 mod query;
+mod rate_limits;
 mod refusal;
 mod routes;
 mod session;
+mod session_limits;
 mod status;
 mod suppliers;
 mod tokens;
 mod upo;
 mod xades;
 
-pub(crate) use batch::MAX_ENCRYPTED_PART;
-pub(crate) use handler::Handler;
-pub(crate) use invoice::{copies, count_copies};
-pub(crate) use keys::Keyring;
-pub(crate) use latarnia::announce;
+pub use effect::{KsefEffect, OriginalSession};
 pub use latarnia::{Announcement, Outage};
-pub use limits::Group;
-pub(crate) use routes::resolve;
+pub use ledger::{DocumentCopy, Outcome, SessionKind};
+pub use rate_limits::Group;
+pub use routes::KsefRoute;
 pub use suppliers::Supply;
-pub(crate) use suppliers::supply;
+
+use handler::Handler;
+use keys::Keyring;
+
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::simulator::{BoxedHandler, Simulator};
+use crate::store::Tx;
+use crate::wire::{Incoming, Reply};
+
+#[derive(Default)]
+pub(super) struct Ksef {
+    keyring: Keyring,
+}
+
+impl Simulator for Ksef {
+    fn schema(&self) -> &'static str {
+        include_str!("schema.sql")
+    }
+
+    fn handler<'a>(
+        &'a self,
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+    ) -> Result<Option<BoxedHandler<'a>>> {
+        let Some(target) = routes::resolve(request) else { return Ok(None) };
+        Ok(Some(Box::new(Handler::new(tx, &self.keyring, now, request, target)?)))
+    }
+
+    fn control(&self, tx: &Tx, now: Moment, path: &str, request: &Incoming) -> Result<Option<Reply>> {
+        control::answer(tx, now, path, request)
+    }
+}

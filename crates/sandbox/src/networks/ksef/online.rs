@@ -10,11 +10,12 @@ use super::document::{self, FormCode, InvoiceFailure};
 use super::handler::Handler;
 use super::intake::{self, IncomingDocument};
 use super::invoice::Invoice;
-use super::limits::SessionLimits;
 use super::refusal::{HandlerResult, KsefRefusal, invalid, refused};
 use super::session::{Encryption, Session};
+use super::session_limits::SessionLimits;
+use super::{KsefEffect, SessionKind};
 use crate::error::Result;
-use crate::{Effect, SessionKind, wire};
+use crate::wire;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -106,10 +107,10 @@ fn check_room(
     limits: SessionLimits,
 ) -> Result<(), KsefRefusal> {
     if session.is_open(handler.now) && !session.suspended {
-        if handler.faults.fires(&Effect::CloseSessionEarly) {
+        if handler.faults.fires(&KsefEffect::CloseSessionEarly) {
             session.closed = Some(handler.now);
             session.save(handler.tx)?;
-        } else if handler.faults.fires(&Effect::SuspendSession) {
+        } else if handler.faults.fires(&KsefEffect::SuspendSession) {
             session.suspended = true;
             session.save(handler.tx)?;
         }

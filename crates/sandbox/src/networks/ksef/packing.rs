@@ -12,8 +12,7 @@ use super::crypto::{Cipher, sha256};
 use super::handler::Handler;
 use super::invoice::Invoice;
 use super::session::Session;
-use super::{archive, query};
-use crate::Effect;
+use super::{KsefEffect, archive, query};
 use crate::error::Result;
 use crate::store::Tx;
 
@@ -113,9 +112,9 @@ impl File {
     fn of(handler: &mut Handler, invoice: &Invoice) -> Option<Self> {
         let (number, facts) = invoice.filed()?;
         handler.faults.invoice_number = Some(facts.number.clone());
-        (!handler.faults.fires(&Effect::OmitFromExport)).then(|| Self {
+        (!handler.faults.fires(&KsefEffect::OmitFromExport)).then(|| Self {
             name: format!("{number}.xml"),
-            altered: handler.faults.fires(&Effect::AlterInExport),
+            altered: handler.faults.fires(&KsefEffect::AlterInExport),
         })
     }
 

@@ -9,10 +9,10 @@ use super::handler::Handler;
 use super::invoice::Invoice;
 use super::refusal::{HandlerResult, KsefRefusal, invalid, refused};
 use super::session::Session;
-use super::{archive, calendar, upo};
+use super::{KsefEffect, archive, calendar, upo};
 use crate::error::Result;
 use crate::moment::Moment;
-use crate::{Effect, wire};
+use crate::wire;
 
 const MAX_RANGE: SignedDuration = SignedDuration::from_hours(100 * 24);
 pub(super) const MAX_RESULTS: usize = 10_000;
@@ -171,7 +171,7 @@ impl Filters {
     /// `None` if the range begins past what is stored.
     pub fn find(&self, handler: &mut Handler) -> Result<Option<Found>, KsefRefusal> {
         let lag = handler.faults.fire(|effect| match effect {
-            Effect::StorageLags { by } => Some(*by),
+            KsefEffect::StorageLags { by } => Some(*by),
             _ => None,
         });
         let (nip, skew, stored) =

@@ -1,22 +1,100 @@
 //! Which operation a request asks for, and which limit group pays for it.
 
+use serde::{Deserialize, Serialize};
+
 use super::Group;
 use super::handler::Handler;
 use super::refusal::HandlerResult;
-use super::{auth, batch, export, latarnia, limits, online, query, status, upo};
-use crate::Route;
+use super::{
+    attachments, auth, batch, export, latarnia, online, query, rate_limits, session_limits, status, upo,
+};
+use crate::Network;
+use crate::simulator::OwnRoute;
 use crate::wire::Incoming;
 
-pub(crate) struct Target<'a> {
-    pub route: Route,
-    pub group: Option<Group>,
-    /// The variable segments of the path; empty where it has fewer.
-    pub(super) ids: [&'a str; 2],
-    pub(super) operation: fn(&mut Handler) -> HandlerResult,
+impl Network {
+    pub const KSEF: Self = Self("ksef");
 }
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Target<'_>> {
-    use {Group as G, Route as R};
+/// The routes of KSeF, its file storage and its outage feed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KsefRoute {
+    PublicKeys,
+    Challenge,
+    TokenLogin,
+    XadesLogin,
+    LoginStatus,
+    Redeem,
+    Refresh,
+    Logout,
+    OpenOnline,
+    SendInvoice,
+    CloseOnline,
+    OpenBatch,
+    UploadPart,
+    CloseBatch,
+    Sessions,
+    SessionStatus,
+    SessionInvoices,
+    FailedInvoices,
+    InvoiceStatus,
+    InvoiceUpo,
+    InvoiceUpoByNumber,
+    SessionUpo,
+    /// The signed link to an invoice's or a session's UPO.
+    UpoLink,
+    DownloadInvoice,
+    QueryMetadata,
+    StartExport,
+    ExportStatus,
+    /// The signed link to a part of an export's package.
+    ExportPart,
+    RateLimits,
+    ContextLimits,
+    AttachmentStatus,
+    SetRateLimits,
+    ResetRateLimits,
+    ProductionRateLimits,
+    SetContextLimits,
+    ResetContextLimits,
+    GrantAttachments,
+    RevokeAttachments,
+    LatarniaStatus,
+    LatarniaMessages,
+}
+
+impl OwnRoute for KsefRoute {
+    const NETWORKS: &[Network] = &[Network::KSEF];
+
+    fn is_write(self) -> bool {
+        matches!(
+            self,
+            Self::OpenOnline
+                | Self::SendInvoice
+                | Self::CloseOnline
+                | Self::OpenBatch
+                | Self::UploadPart
+                | Self::CloseBatch
+        )
+    }
+
+    fn is_outage_feed(self) -> bool {
+        matches!(self, Self::LatarniaStatus | Self::LatarniaMessages)
+    }
+}
+
+/// What a request resolves to.
+pub(super) struct Target<'a> {
+    pub route: KsefRoute,
+    pub group: Option<Group>,
+    /// The variable segments of the path; empty where it has fewer.
+    pub ids: [&'a str; 2],
+    pub operation: fn(&mut Handler) -> HandlerResult,
+}
+
+pub(super) fn resolve(request: &Incoming) -> Option<Target<'_>> {
+    use {Group as G, KsefRoute as R};
     let segments: Vec<&str> = request.path.split('/').skip(1).collect();
     let method = request.method.as_str();
     let unlimited = |route, ids, operation| Some(Target { route, group: None, ids, operation });
@@ -99,29 +177,31 @@ pub(crate) fn resolve(request: &Incoming) -> Option<Target<'_>> {
             limited(R::ExportStatus, G::InvoiceExportStatus, [export, ""], export::status)
         }
 
-        ("GET", ["rate-limits"]) => limited(R::RateLimits, G::Other, none, limits::rates),
-        ("GET", ["limits", "context"]) => limited(R::ContextLimits, G::Other, none, limits::caps),
+        ("GET", ["rate-limits"]) => limited(R::RateLimits, G::Other, none, rate_limits::rates),
+        ("GET", ["limits", "context"]) => limited(R::ContextLimits, G::Other, none, session_limits::show),
         ("GET", ["permissions", "attachments", "status"]) => {
-            limited(R::AttachmentStatus, G::Other, none, limits::attachments)
+            limited(R::AttachmentStatus, G::Other, none, attachments::status)
         }
-        ("POST", ["testdata", "rate-limits"]) => limited(R::SetRateLimits, G::Other, none, limits::set_rates),
+        ("POST", ["testdata", "rate-limits"]) => {
+            limited(R::SetRateLimits, G::Other, none, rate_limits::set_rates)
+        }
         ("DELETE", ["testdata", "rate-limits"]) => {
-            limited(R::ResetRateLimits, G::Other, none, limits::reset_rates)
+            limited(R::ResetRateLimits, G::Other, none, rate_limits::reset_rates)
         }
         ("POST", ["testdata", "rate-limits", "production"]) => {
-            limited(R::ProductionRateLimits, G::Other, none, limits::reset_rates)
+            limited(R::ProductionRateLimits, G::Other, none, rate_limits::reset_rates)
         }
         ("POST", ["testdata", "limits", "context", "session"]) => {
-            limited(R::SetContextLimits, G::Other, none, limits::set_caps)
+            limited(R::SetContextLimits, G::Other, none, session_limits::set)
         }
         ("DELETE", ["testdata", "limits", "context", "session"]) => {
-            limited(R::ResetContextLimits, G::Other, none, limits::reset_caps)
+            limited(R::ResetContextLimits, G::Other, none, session_limits::reset)
         }
         ("POST", ["testdata", "attachment"]) => {
-            limited(R::GrantAttachments, G::Anonymous, none, limits::grant_attachments)
+            limited(R::GrantAttachments, G::Anonymous, none, attachments::grant)
         }
         ("POST", ["testdata", "attachment", "revoke"]) => {
-            limited(R::RevokeAttachments, G::Anonymous, none, limits::revoke_attachments)
+            limited(R::RevokeAttachments, G::Anonymous, none, attachments::revoke)
         }
         _ => None,
     }

@@ -8,13 +8,12 @@ use super::batch::Package;
 use super::crypto::{Binary, Cipher, Hash};
 use super::document::{Form, FormCode};
 use super::handler::Handler;
-use super::ids;
 use super::keys::{self, Usage};
 use super::refusal::{KsefRefusal, invalid, refused};
+use super::{KsefEffect, KsefRoute, SessionKind, ids};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
-use crate::{Effect, Route, SessionKind};
 
 const LIFE: SignedDuration = SignedDuration::from_hours(12);
 
@@ -60,7 +59,7 @@ impl Encryption {
     }
 }
 
-/// A session as a caller sees it at one moment.
+/// A session's status and counts, as a caller sees them at one moment.
 pub(super) struct SessionProgress {
     pub code: u16,
     pub successful: u32,
@@ -78,7 +77,7 @@ impl Session {
         let form = Form::of(form)
             .ok_or_else(|| invalid("The sandbox knows the forms FA (2) and FA (3), version 1-0E."))?;
         let cipher =
-            encryption.cipher(handler)?.filter(|_| !handler.faults.fires(&Effect::SessionKeyRejected));
+            encryption.cipher(handler)?.filter(|_| !handler.faults.fires(&KsefEffect::SessionKeyRejected));
         let (login, id) = (handler.login()?, handler.tx.next_id("ksef_sessions")?);
         let session = Self {
             id,
@@ -122,8 +121,8 @@ impl Session {
     pub fn requested(handler: &Handler) -> Result<Self, KsefRefusal> {
         // The contract lists 21173 for no route that names one invoice.
         let missing = match handler.target.route {
-            Route::InvoiceStatus | Route::InvoiceUpo => 21405,
-            Route::InvoiceUpoByNumber => 21178,
+            KsefRoute::InvoiceStatus | KsefRoute::InvoiceUpo => 21405,
+            KsefRoute::InvoiceUpoByNumber => 21178,
             _ => 21173,
         };
         let context = handler.context()?;
@@ -136,7 +135,7 @@ impl Session {
     pub fn for_writing(handler: &mut Handler, kind: SessionKind) -> Result<Self, KsefRefusal> {
         let mut session =
             Some(Self::requested(handler)?).filter(|session| session.kind() == kind).ok_or(refused(21173))?;
-        if session.is_open(handler.now) && handler.faults.fires(&Effect::ExpireSession) {
+        if session.is_open(handler.now) && handler.faults.fires(&KsefEffect::ExpireSession) {
             session.valid_until = handler.now;
             session.save(handler.tx)?;
         }

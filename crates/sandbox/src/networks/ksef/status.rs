@@ -6,9 +6,9 @@ use super::handler::Handler;
 use super::invoice::Invoice;
 use super::refusal::{HandlerResult, KsefRefusal, invalid, refused};
 use super::session::{Session, SessionProgress};
-use super::{calendar, descriptions, upo};
+use super::{KsefRoute, SessionKind, calendar, descriptions, upo};
 use crate::moment::Moment;
-use crate::{Effect, Route, SessionKind, wire};
+use crate::{Effect, wire};
 
 const MAX_PAGE: usize = 1000;
 
@@ -61,7 +61,7 @@ pub(super) fn invoices(handler: &mut Handler) -> HandlerResult {
         Effect::ListEmpty => Some(Moment(i64::MIN)),
         _ => None,
     });
-    let failed_only = handler.target.route == Route::FailedInvoices;
+    let failed_only = handler.target.route == KsefRoute::FailedInvoices;
     let mut found = Vec::new();
     handler.tx.scan(
         "SELECT record FROM ksef_invoices WHERE session = ? AND id > ? AND (NOT ? OR shown != 200 AND final_at <= ?) ORDER BY id",

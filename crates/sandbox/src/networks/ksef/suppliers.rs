@@ -5,11 +5,10 @@ use jiff::SignedDuration;
 use super::auth::{Context, ContextKind, Proof};
 use super::crypto::sha256;
 use super::document::{self, Form, InvoiceFailure};
-use super::ids;
 use super::invoice::Invoice;
-use super::limits::SessionLimits;
 use super::session::Session;
-use crate::SessionKind;
+use super::session_limits::SessionLimits;
+use super::{SessionKind, ids};
 use crate::error::{Error, Result};
 use crate::moment::Moment;
 use crate::store::Tx;
@@ -36,7 +35,7 @@ impl Supply {
 }
 
 /// Only the key fields are checked, and no quota is spent.
-pub(crate) fn supply(tx: &Tx, now: Moment, supply: &Supply) -> Result<()> {
+pub(super) fn supply(tx: &Tx, now: Moment, supply: &Supply) -> Result<()> {
     let refuse = |why: &str| Error::Script(why.to_owned());
     if !(1..=MOST).contains(&supply.count) {
         return Err(refuse("`count` must be from 1 to 100000"));

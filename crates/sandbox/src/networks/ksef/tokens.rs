@@ -5,15 +5,15 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Group;
 use super::auth::Login;
 use super::handler::Handler;
 use super::refusal::KsefRefusal;
+use super::{Group, KsefRoute};
+use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
 use crate::wire::Incoming;
-use crate::{Effect, Route};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Purpose {
@@ -64,9 +64,9 @@ pub(super) fn bearer(tx: &Tx, request: &Incoming) -> Result<Option<Bearer>> {
 
 pub(super) fn authorise(handler: &mut Handler) -> Result<(), KsefRefusal> {
     let accepted: &[Purpose] = match (handler.target.route, handler.target.group) {
-        (Route::LoginStatus | Route::Redeem, _) => &[Purpose::Authentication],
-        (Route::Refresh, _) => &[Purpose::Refresh],
-        (Route::Logout, _) => &[Purpose::Access, Purpose::Refresh],
+        (KsefRoute::LoginStatus | KsefRoute::Redeem, _) => &[Purpose::Authentication],
+        (KsefRoute::Refresh, _) => &[Purpose::Refresh],
+        (KsefRoute::Logout, _) => &[Purpose::Access, Purpose::Refresh],
         (_, None | Some(Group::Anonymous)) => return Ok(()),
         _ => &[Purpose::Access],
     };

@@ -8,8 +8,7 @@ use super::handler::Handler;
 use super::invoice::Invoice;
 use super::refusal::{HandlerResult, refused};
 use super::session::{Session, SessionProgress};
-use super::{ids, links};
-use crate::Effect;
+use super::{KsefEffect, ids, links};
 use crate::error::Result;
 use crate::store::Tx;
 use crate::wire::{self, Reply};
@@ -49,7 +48,7 @@ pub(super) fn of_session(handler: &mut Handler) -> HandlerResult {
 
 pub(super) fn by_link(handler: &mut Handler) -> HandlerResult {
     links::check(handler)?;
-    if handler.faults.fires(&Effect::ExpireLink) {
+    if handler.faults.fires(&KsefEffect::ExpireLink) {
         return Err(links::DENIED);
     }
     let reference = handler.target.ids[0];

@@ -1,14 +1,17 @@
+//! Handles one request for exchange rates.
+
 use jiff::ToSpan;
 use jiff::civil::{Date, Weekday};
 
-use crate::dispatch::RequestHandler;
+use super::NbpRoute;
+use super::routes::PREFIX;
 use crate::error::Result;
 use crate::faults::ActiveFaults;
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
+use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Route, Throttle};
 
-const PREFIX: &str = "/nbp/api/exchangerates/rates/a/";
 const MAX_DAYS: i32 = 93;
 
 /// In ten-thousandths of a złoty.
@@ -18,17 +21,17 @@ const BASES: [(&str, i32); 4] = [("CHF", 45_000), ("EUR", 42_000), ("GBP", 49_00
 const HOLIDAYS: [(i8, i8); 10] =
     [(1, 1), (1, 6), (5, 1), (5, 3), (8, 15), (11, 1), (11, 11), (12, 24), (12, 25), (12, 26)];
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    (request.method == "GET" && request.path.starts_with(PREFIX)).then_some(Route::ExchangeRates)
+pub(super) struct Handler<'a> {
+    now: Moment,
+    request: &'a Incoming,
+    faults: ActiveFaults,
 }
 
-pub(crate) struct Handler<'a> {
-    pub now: Moment,
-    pub request: &'a Incoming,
-    pub faults: ActiveFaults,
-}
+impl<'a> Handler<'a> {
+    pub fn new(tx: &Tx, now: Moment, request: &'a Incoming, route: NbpRoute) -> Result<Self> {
+        Ok(Self { now, request, faults: ActiveFaults::load(tx, now, route)? })
+    }
 
-impl Handler<'_> {
     fn range(&self) -> Option<(String, Date, Date)> {
         let segments: Vec<_> =
             self.request.path.strip_prefix(PREFIX)?.trim_end_matches('/').split('/').collect();
@@ -45,7 +48,7 @@ impl RequestHandler for Handler<'_> {
         &mut self.faults
     }
 
-    fn answer(&mut self, _heard: bool) -> Result<Reply> {
+    fn answer(&mut self, _reply_arrives: bool) -> Result<Reply> {
         let Some((code, from, to)) = self.range() else { return self.exception(400) };
         let Some((_, base)) = BASES.iter().find(|(listed, _)| *listed == code) else {
             return self.exception(404);
@@ -65,10 +68,6 @@ impl RequestHandler for Handler<'_> {
         let body =
             format!(r#"{{"table":"A","currency":"{code}","code":"{code}","rates":[{}]}}"#, rates.join(","));
         Ok(wire::content(200, "application/json", body))
-    }
-
-    fn throttle(&self) -> Option<Throttle> {
-        None
     }
 
     /// The bank's errors are plain text, and `code` is the HTTP status.

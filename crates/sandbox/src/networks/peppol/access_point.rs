@@ -1,36 +1,15 @@
 //! The buyer's access point. Like phase4, it remembers a message's id for ten minutes and no longer.
 
-use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use jiff::SignedDuration;
 
 use super::envelope::UserMessage;
 use super::handler::Handler;
 use super::signal::{self, As4Refusal};
-use super::{PeppolEffect, pki, smp};
+use super::{PeppolEffect, PeppolMessage, pki, smp};
 use crate::error::Result;
-use crate::store::Tx;
 use crate::wire::Reply;
 
 const REMEMBERED: SignedDuration = SignedDuration::from_mins(10);
-
-/// A sound message that reached the access point, and was not refused by a fault.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PeppolMessage {
-    pub message_id: String,
-    /// The SBDH's.
-    pub instance_id: String,
-    pub sender: String,
-    pub receiver: String,
-    pub document_type: String,
-    pub number: Option<String>,
-    /// SHA-256 of the invoice's root element, in Base64.
-    pub hash: String,
-    /// SHA-256 of the whole request's body, in Base64.
-    pub request_hash: String,
-    pub taken_at: Timestamp,
-    /// False for a repeat that was recognised.
-    pub delivered: bool,
-}
 
 pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Reply> {
     let UserMessage {
@@ -45,7 +24,7 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
     } = message;
     let refusal =
         |code, detail: &str| As4Refusal { about: Some(message_id.clone()), code, detail: detail.to_owned() };
-    let scripted = handler.fire(|effect| match effect {
+    let scripted = handler.faults.fire(|effect| match effect {
         PeppolEffect::Error { code, detail, status } => Some((status.unwrap_or(200), refusal(*code, detail))),
         _ => None,
     });
@@ -58,7 +37,7 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
 
     const SEEN: &str = "SELECT 1 FROM peppol_messages WHERE message_id = ? AND remembered_until > ?";
     let is_seen = handler.tx.value::<i64>(SEEN, (&message_id, handler.now))?.is_some();
-    let delivered = !is_seen || handler.fires(PeppolEffect::DuplicateMissed);
+    let delivered = !is_seen || handler.faults.fires(&PeppolEffect::DuplicateMissed);
     let record = PeppolMessage {
         message_id: message_id.clone(),
         instance_id,
@@ -75,27 +54,21 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
         "INSERT INTO peppol_messages (message_id, remembered_until, record) VALUES (?, ?, ?)",
         (&message_id, delivered.then(|| handler.now + REMEMBERED), serde_json::to_string(&record)?),
     )?;
-    if !delivered && handler.fires(PeppolEffect::DuplicateError) {
+    if !delivered && handler.faults.fires(&PeppolEffect::DuplicateError) {
         return Ok(signal::error(handler, 200, &refusal(4001, "The message id has been seen.")));
     }
 
-    if handler.fires(PeppolEffect::WrongDigest) {
+    if handler.faults.fires(&PeppolEffect::WrongDigest) {
         references
             .iter_mut()
             .filter(|it| it.0.starts_with("cid:"))
             .for_each(|it| it.1 = pki::hash("another"));
     }
     let provider = pki::provider(handler.tx)?;
-    let signer =
-        if handler.fires(PeppolEffect::WrongSigner) { pki::sender()? } else { &provider.access_point };
+    let signer = if handler.faults.fires(&PeppolEffect::WrongSigner) {
+        pki::sender()?
+    } else {
+        &provider.access_point
+    };
     signal::receipt(handler, &message_id, &references, signer)
-}
-
-pub(crate) fn messages(tx: &Tx) -> Result<Vec<PeppolMessage>> {
-    tx.records("SELECT record FROM peppol_messages ORDER BY id", [])
-}
-
-/// All, and those delivered.
-pub(crate) fn count_messages(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx.row("SELECT count(*), count(remembered_until) FROM peppol_messages", [])?.unwrap_or_default())
 }

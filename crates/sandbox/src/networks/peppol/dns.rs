@@ -23,12 +23,12 @@ pub(super) fn answer(handler: &mut Handler) -> Reply {
 
     // A reply from a server that recurses, with the question and no records yet.
     let mut reply = [&query[..2], &[0x81, 0x80, 0, 1, 0, 0, 0, 0, 0, 0], &query[HEADER..end]].concat();
-    if handler.fires(PeppolEffect::DnsFailure) {
+    if handler.faults.fires(&PeppolEffect::DnsFailure) {
         reply[3] |= SERVFAIL;
-    } else if !is_participant || handler.fires(PeppolEffect::NotRegistered) {
+    } else if !is_participant || handler.faults.fires(&PeppolEffect::NotRegistered) {
         reply[3] |= NXDOMAIN;
     } else if query[end - 4..end - 2] == NAPTR {
-        let elsewhere = handler.fire(|effect| match effect {
+        let elsewhere = handler.faults.fire(|effect| match effect {
             PeppolEffect::SmpAt { url } => Some(url.clone()),
             _ => None,
         });

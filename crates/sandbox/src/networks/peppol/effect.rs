@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-/// The faults that only Peppol has.
+use crate::simulator::OwnEffect;
+
+/// The effects that only Peppol has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum PeppolEffect {
@@ -47,4 +49,8 @@ pub enum PeppolEffect {
     WrongDigest,
     /// The message is delivered, and its receipt is signed by another access point.
     WrongSigner,
+}
+
+impl OwnEffect for PeppolEffect {
+    const JSON_KEY: Option<&str> = Some("peppol");
 }

@@ -1,4 +1,4 @@
-//! Opens a user message: decrypts, verifies, unpacks, and condition its headers against each other.
+//! Opens a user message: decrypts, verifies, unpacks, and checks that its headers agree.
 
 use std::io::Read;
 
@@ -45,7 +45,7 @@ pub(super) fn open(request: &Incoming, provider: &Provider) -> Result<UserMessag
     read(&document, id, part, provider).map_err(|error| refusal(Some(id.to_owned()), error))
 }
 
-/// Each one's headers and content.
+/// The headers and the content of each MIME part.
 fn parts(request: &Incoming) -> Option<[(&str, &[u8]); 2]> {
     let media_type = request.header("content-type").filter(|it| it.starts_with("multipart/related"))?;
     let boundary =
@@ -106,7 +106,8 @@ fn decrypt(root: Node, sealed: &[u8], provider: &Provider) -> Option<Vec<u8>> {
     Some(cipher.open_in_place(Nonce::assume_unique_for_key(*iv), Aad::empty(), &mut rest).ok()?.to_vec())
 }
 
-/// The signer's name and the references. The verifier passes over an attachment's.
+/// Verifies the signature, and gives the signer's name and the signed references. The verifier
+/// skips a reference to an attachment.
 fn verify(document: &Document, messaging: Node) -> Result<(String, Vec<(String, String)>), EbmsError> {
     let root = document.root();
     let signature = find(root, DS, "Signature").ok_or((103, "The message is not signed."))?;

@@ -1,49 +1,31 @@
-//! One request's passage through the DNS, the SMP or the access point.
+//! Handles one request to the DNS, the SMP or the access point.
 
 use super::envelope::{self, UserMessage};
 use super::signal::{self, As4Refusal};
-use super::{PeppolCa, PeppolEffect, access_point, dns, pki, smp};
-use crate::dispatch::RequestHandler;
+use super::{PeppolCa, PeppolRoute, access_point, dns, pki, smp};
+use crate::Throttle;
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle};
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    let segments: Vec<&str> = request.path.strip_prefix("/peppol/")?.split('/').collect();
-    Some(match (request.method.as_str(), segments.as_slice()) {
-        ("POST", ["dns-query"]) => Route::Sml,
-        ("GET", ["smp", _]) => Route::SmpGroup,
-        ("GET", ["smp", _, "services", _]) => Route::SmpService,
-        ("GET", ["as4"]) => Route::As4Probe,
-        ("POST", ["as4"]) => Route::As4Message,
-        ("GET", ["smp-ca.pem" | "ap-ca.pem" | "sender.pem"]) => Route::PeppolCertificate,
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
-    pub(super) tx: &'a Tx<'a>,
-    pub(super) now: Moment,
-    pub(super) request: &'a Incoming,
-    faults: ActiveFaults,
-    route: Route,
+pub(super) struct Handler<'a> {
+    pub tx: &'a Tx<'a>,
+    pub now: Moment,
+    pub request: &'a Incoming,
+    pub faults: ActiveFaults,
+    route: PeppolRoute,
     message: Option<Result<UserMessage, As4Refusal>>,
     throttle: Option<Throttle>,
 }
 
 impl<'a> Handler<'a> {
-    /// Finds out whom and what the request is about, without acting on it. The context is the buyer.
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        mut faults: ActiveFaults,
-    ) -> Result<Self> {
-        let provider = (route == Route::As4Message).then(|| pki::provider(tx)).transpose()?;
+    /// Works out the context and the invoice number that faults select by. The context is the buyer.
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: PeppolRoute) -> Result<Self> {
+        let mut faults = ActiveFaults::load(tx, now, route)?;
+        let provider = (route == PeppolRoute::As4Message).then(|| pki::provider(tx)).transpose()?;
         let message = provider.map(|provider| envelope::open(request, &provider));
         (faults.context, faults.invoice_number) = match &message {
             Some(Ok(message)) => (Some(message.receiver.clone()), message.number.clone()),
@@ -52,22 +34,11 @@ impl<'a> Handler<'a> {
         Ok(Self { tx, now, request, faults, route, message, throttle: None })
     }
 
-    pub(super) fn fires(&mut self, effect: PeppolEffect) -> bool {
-        self.faults.fires(&Effect::Peppol(effect))
-    }
-
-    pub(super) fn fire<T>(&mut self, pick: impl Fn(&PeppolEffect) -> Option<T>) -> Option<T> {
-        self.faults.fire(|effect| match effect {
-            Effect::Peppol(effect) => pick(effect),
-            _ => None,
-        })
-    }
-
-    /// A 429 is always scripted, and shuts the SMP or the access point under that host name.
+    /// A 429 is always scripted. It pauses the SMP or the access point, for this host name only.
     fn check_throttle(&mut self, reply_arrives: bool) -> Result<Option<Reply>> {
         let name = match self.route {
-            Route::SmpGroup | Route::SmpService => format!("smp pause {}", self.request.origin),
-            Route::As4Probe | Route::As4Message => format!("as4 pause {}", self.request.origin),
+            PeppolRoute::SmpGroup | PeppolRoute::SmpService => format!("smp pause {}", self.request.origin),
+            PeppolRoute::As4Probe | PeppolRoute::As4Message => format!("as4 pause {}", self.request.origin),
             _ => return Ok(None),
         };
         self.throttle =
@@ -101,10 +72,10 @@ impl RequestHandler for Handler<'_> {
         match (self.message.take(), self.route) {
             (Some(Ok(message)), _) => access_point::receive(self, message),
             (Some(Err(refusal)), _) => Ok(signal::error(self, 200, &refusal)),
-            (_, Route::Sml) => Ok(dns::answer(self)),
-            (_, Route::SmpGroup) => Ok(smp::group(self.request)),
-            (_, Route::SmpService) => smp::service(self),
-            (_, Route::PeppolCertificate) => {
+            (_, PeppolRoute::Sml) => Ok(dns::answer(self)),
+            (_, PeppolRoute::SmpGroup) => Ok(smp::group(self.request)),
+            (_, PeppolRoute::SmpService) => smp::service(self),
+            (_, PeppolRoute::PeppolCertificate) => {
                 Ok(wire::content(200, "application/x-pem-file", self.certificate()?))
             }
             _ => Ok(wire::html(405, "Send AS4 messages by POST")),

@@ -7,17 +7,26 @@ mod dns;
 mod effect;
 mod envelope;
 mod handler;
+mod ledger;
 mod pki;
+mod routes;
 mod signal;
 mod smp;
 
-pub use access_point::PeppolMessage;
-pub(crate) use access_point::{count_messages, messages};
 pub use effect::PeppolEffect;
-pub(crate) use handler::{Handler, resolve};
+pub use ledger::PeppolMessage;
 pub use pki::PeppolCa;
+pub use routes::PeppolRoute;
 
-pub(crate) const UNREGISTERED: &str = "0088:0000000000000";
+use handler::Handler;
+
+use crate::error::Result;
+use crate::moment::Moment;
+use crate::simulator::{BoxedHandler, Simulator};
+use crate::store::Tx;
+use crate::wire::Incoming;
+
+const UNREGISTERED: &str = "0088:0000000000000";
 
 const DS: &str = "http://www.w3.org/2000/09/xmldsig#";
 const EB: &str = "http://docs.oasis-open.org/ebxml-msg/ebms/v3.0/ns/core/200704/";
@@ -33,4 +42,23 @@ fn escape(text: &str) -> String {
 /// An attribute's value, likewise.
 fn quote(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
+}
+
+#[derive(Default)]
+pub(super) struct Peppol;
+
+impl Simulator for Peppol {
+    fn schema(&self) -> &'static str {
+        include_str!("schema.sql")
+    }
+
+    fn handler<'a>(
+        &'a self,
+        tx: &'a Tx<'a>,
+        now: Moment,
+        request: &'a Incoming,
+    ) -> Result<Option<BoxedHandler<'a>>> {
+        let Some(route) = routes::resolve(request) else { return Ok(None) };
+        Ok(Some(Box::new(Handler::new(tx, now, request, route)?)))
+    }
 }

@@ -1,4 +1,4 @@
-//! Two certificate authorities, and the holders of their certificates.
+//! Two certificate authorities, and the certificates that they issue.
 //!
 //! The authorities' keys follow from their names, so every sandbox has the same ones and anybody
 //! can issue under them. They must never be trusted outside a sandbox.
@@ -19,7 +19,7 @@ use crate::store::Tx;
 
 /// The name of the sandbox's own access point.
 pub(super) const ACCESS_POINT: &str = "PSB000003";
-/// In the table of keys, well past KSeF's.
+/// This network's slot in the shared table `keys`, well above those that KSeF uses.
 const SLOT: i64 = 1000;
 const LAST_YEAR: i32 = 2100;
 /// What PKCS#8 puts before an Ed25519 seed.
@@ -57,7 +57,7 @@ impl PeppolCa {
         params(name, last_year).signed_by(key, &*self.issuer()?).map_err(failed)
     }
 
-    /// The holder's name, if this authority issued `der`.
+    /// The subject's common name, if this authority issued `der`.
     pub(super) fn subject_name(self, der: &[u8]) -> Option<String> {
         let issuer = self.issuer().ok()?;
         let (_, authority) = x509_parser::parse_x509_certificate(issuer.der()).ok()?;

@@ -76,11 +76,11 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
     let Some((id, document_type)) = asked.filter(|(id, name)| serves(id, name)) else {
         return Ok(wire::empty(404));
     };
-    if handler.fires(PeppolEffect::TypeNotSupported) {
+    if handler.faults.fires(&PeppolEffect::TypeNotSupported) {
         return Ok(wire::empty(404));
     }
     let provider = pki::provider(handler.tx)?;
-    let metadata = if handler.fires(PeppolEffect::SmpRedirect) {
+    let metadata = if handler.faults.fires(&PeppolEffect::SmpRedirect) {
         let href = quote(&format!("{}{}", request.origin, request.path));
         format!(
             "<smp:Redirect href=\"{href}\"><smp:CertificateUID>CN=PSB000001</smp:CertificateUID></smp:Redirect>"
@@ -93,7 +93,11 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
     );
     let close = "</smp:SignedServiceMetadata>";
     let (signer, digest) = (
-        if handler.fires(PeppolEffect::SmpUntrusted) { &provider.access_point } else { &provider.smp },
+        if handler.faults.fires(&PeppolEffect::SmpUntrusted) {
+            &provider.access_point
+        } else {
+            &provider.smp
+        },
         pki::hash(format!("{open}{close}")),
     );
     let info = format!(
@@ -104,8 +108,11 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
          <DigestValue>{digest}</DigestValue></Reference></SignedInfo>"
     );
     let (value, certificate) = (signer.sign(&info)?, signer.certificate());
-    let open =
-        if handler.fires(PeppolEffect::SmpTampered) { open.replace("/peppol/", "/other/") } else { open };
+    let open = if handler.faults.fires(&PeppolEffect::SmpTampered) {
+        open.replace("/peppol/", "/other/")
+    } else {
+        open
+    };
     Ok(xml(format!(
         "{open}<Signature xmlns=\"{DS}\">{info}<SignatureValue>{value}</SignatureValue>\
          <KeyInfo><X509Data><X509Certificate>{certificate}</X509Certificate></X509Data></KeyInfo></Signature>{close}"
@@ -113,14 +120,14 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
 }
 
 fn information(handler: &mut Handler, provider: &Provider, id: &str, document_type: &str) -> String {
-    let id = escape(if handler.fires(PeppolEffect::SmpOtherParticipant) { "9915:other" } else { id });
-    let last_year = if handler.fires(PeppolEffect::EndpointExpired) { 2020 } else { 9999 };
-    let identity = if handler.fires(PeppolEffect::CertificateExpired) {
+    let id = escape(if handler.faults.fires(&PeppolEffect::SmpOtherParticipant) { "9915:other" } else { id });
+    let last_year = if handler.faults.fires(&PeppolEffect::EndpointExpired) { 2020 } else { 9999 };
+    let identity = if handler.faults.fires(&PeppolEffect::CertificateExpired) {
         &provider.expired
     } else {
         &provider.access_point
     };
-    let elsewhere = handler.fire(|effect| match effect {
+    let elsewhere = handler.faults.fire(|effect| match effect {
         PeppolEffect::AccessPointAt { url, certificate } => Some((url.clone(), certificate.clone())),
         _ => None,
     });

@@ -1,34 +1,19 @@
-//! One step of an SMTP dialogue, on its way through the relay.
+//! Handles one step of an SMTP dialogue.
 
-use super::mail::{self, Mail};
-use super::{MAX_BYTES, METHOD};
-use crate::dispatch::RequestHandler;
+use super::{MAX_BYTES, Mail, SmtpEffect, SmtpRoute, mail};
+use crate::Effect;
 use crate::error::Result;
 use crate::faults::ActiveFaults;
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Effect, Route, Throttle};
 
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    Some(match request.path.strip_prefix("/smtp/").filter(|_| request.method == METHOD)? {
-        "connect" => Route::SmtpConnect,
-        "hello" => Route::SmtpHello,
-        "auth" => Route::SmtpAuth,
-        "mail" => Route::SmtpMail,
-        "recipient" => Route::SmtpRecipient,
-        "data" => Route::SmtpData,
-        "dot" => Route::SmtpDot,
-        "quit" => Route::SmtpQuit,
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
+pub(super) struct Handler<'a> {
     tx: &'a Tx<'a>,
     now: Moment,
     request: &'a Incoming,
-    route: Route,
+    route: SmtpRoute,
     faults: ActiveFaults,
 }
 
@@ -37,19 +22,14 @@ fn reply(code: u16, text: impl Into<String>) -> Reply {
 }
 
 impl<'a> Handler<'a> {
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        mut faults: ActiveFaults,
-    ) -> Self {
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: SmtpRoute) -> Result<Self> {
+        let mut faults = ActiveFaults::load(tx, now, route)?;
         faults.context = request.parameter("from");
         if faults.selects_invoices() {
             let attachments = mail::attachments(&String::from_utf8_lossy(&request.body));
             faults.invoice_number = attachments.into_iter().find_map(|it| it.number);
         }
-        Self { tx, now, request, route, faults }
+        Ok(Self { tx, now, request, route, faults })
     }
 
     fn receive(&mut self) -> Result<Reply> {
@@ -64,7 +44,7 @@ impl<'a> Handler<'a> {
             hash: mail::hash(&self.request.body),
             attachments,
             taken_at: self.now.timestamp(),
-            delivered: invoices == 1 && !self.faults.fires(&Effect::DropMail),
+            delivered: invoices == 1 && !self.faults.fires(&SmtpEffect::DropMail),
         };
         self.tx.put("mails", row, &mail)?;
         Ok(reply(250, format!("2.0.0 Queued as {}", mail.queue_id)))
@@ -79,21 +59,17 @@ impl RequestHandler for Handler<'_> {
     fn answer(&mut self, _: bool) -> Result<Reply> {
         let refuses = |effect: &Effect| matches!(effect, Effect::LoginStatus { .. }).then_some(());
         Ok(match self.route {
-            Route::SmtpConnect => reply(220, "sandbox.invalid ESMTP"),
-            Route::SmtpHello => reply(250, format!("sandbox.invalid\nSIZE {MAX_BYTES}\nAUTH PLAIN")),
-            Route::SmtpAuth if self.faults.fire(refuses).is_some() => {
+            SmtpRoute::SmtpConnect => reply(220, "sandbox.invalid ESMTP"),
+            SmtpRoute::SmtpHello => reply(250, format!("sandbox.invalid\nSIZE {MAX_BYTES}\nAUTH PLAIN")),
+            SmtpRoute::SmtpAuth if self.faults.fire(refuses).is_some() => {
                 reply(535, "5.7.8 Wrong name or password")
             }
-            Route::SmtpAuth => reply(235, "2.7.0 Logged in"),
-            Route::SmtpData => reply(354, "End with a dot on a line of its own"),
-            Route::SmtpDot => self.receive()?,
-            Route::SmtpQuit => reply(221, "2.0.0 Bye"),
+            SmtpRoute::SmtpAuth => reply(235, "2.7.0 Logged in"),
+            SmtpRoute::SmtpData => reply(354, "End with a dot on a line of its own"),
+            SmtpRoute::SmtpDot => self.receive()?,
+            SmtpRoute::SmtpQuit => reply(221, "2.0.0 Bye"),
             _ => reply(250, "2.1.0 Ok"),
         })
-    }
-
-    fn throttle(&self) -> Option<Throttle> {
-        None
     }
 
     fn exception(&self, code: u32) -> Result<Reply> {

@@ -1,44 +1,17 @@
-//! A mail that the relay has taken, and the little that it reads of one.
+//! Reads a mail's headers and attachments.
 
 use aws_lc_rs::digest;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::networks::hand_off::invoice_number;
-use crate::store::Tx;
-
-/// One mail whose final dot the relay said yes to, whether or not that was heard.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mail {
-    pub queue_id: String,
-    pub message_id: Option<String>,
-    pub from: String,
-    pub to: Vec<String>,
-    /// SHA-256 of the whole message, in hex.
-    pub hash: String,
-    pub attachments: Vec<Attachment>,
-    pub taken_at: Timestamp,
-    /// False if the recipient dropped it in silence, as the federal portal does with a mail from
-    /// an unknown sender, or one that holds anything but one invoice.
-    pub delivered: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attachment {
-    /// SHA-256 of the decoded bytes, in hex.
-    pub hash: String,
-    /// Absent unless it is an invoice.
-    pub number: Option<String>,
-}
+use super::Attachment;
+use crate::invoice_xml::invoice_number;
 
 pub(super) fn hash(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
-/// Of a message, or of one of its parts.
+/// A header of a message, or of one of its parts.
 pub(super) fn header(entity: &str, name: &str) -> Option<String> {
     let head = entity.split("\r\n\r\n").next()?.replace("\r\n ", " ").replace("\r\n\t", " ");
     let mut fields = head.lines().filter_map(|line| line.split_once(':'));
@@ -56,14 +29,4 @@ pub(super) fn attachments(message: &str) -> Vec<Attachment> {
         Some(Attachment { hash: hash(&bytes), number: invoice_number(&bytes) })
     };
     message.split(&delimiter).filter_map(read).collect()
-}
-
-pub(crate) fn mails(tx: &Tx) -> Result<Vec<Mail>> {
-    tx.records("SELECT record FROM mails ORDER BY id", [])
-}
-
-pub(crate) fn count_mails(tx: &Tx) -> Result<(u32, u32)> {
-    Ok(tx
-        .row("SELECT count(*), coalesce(sum(record ->> 'delivered'), 0) FROM mails", [])?
-        .unwrap_or_default())
 }

@@ -110,14 +110,14 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Session<S> {
         if line.ends_with(b"\r\n") { Ok(line) } else { Err(ErrorKind::InvalidData.into()) }
     }
 
-    /// Has the relay answer a step, and says whether that was a yes.
+    /// Calls the relay for one step, writes its reply, and returns whether the reply was positive.
     async fn step(&mut self, name: &str, body: Vec<u8>) -> io::Result<bool> {
         let envelope = self.from.iter().map(|it| ("from", it)).chain(self.to.iter().map(|it| ("to", it)));
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(envelope).finish();
         let request = Request::builder().method(METHOD).uri(format!("/smtp/{name}?{query}"));
         let request = request.body(Bytes::from(body)).map_err(io::Error::other)?;
         let reply = self.sandbox.call(request).await.map_err(io::Error::other)?;
-        // A proxy's page has no like in SMTP, so such a fault drops the connection.
+        // SMTP has no equivalent of a proxy's error page, so a fault that gives one drops the connection.
         if reply.headers().get(CONTENT_TYPE).is_none_or(|it| it != "text/plain") {
             return Err(ErrorKind::ConnectionReset.into());
         }

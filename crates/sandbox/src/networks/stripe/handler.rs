@@ -1,49 +1,31 @@
-//! One request's passage through Stripe.
+//! Handles one request to Stripe.
 
 use serde_json::{Value, json};
 
+use super::StripeRoute;
 use super::objects::{find, list, save, shown};
-use crate::dispatch::RequestHandler;
+use super::routes::PREFIX;
+use crate::Throttle;
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
 use crate::moment::Moment;
+use crate::simulator::RequestHandler;
 use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
-use crate::{Route, Throttle};
 
-const PREFIX: &str = "/stripe/v1/";
-
-pub(crate) fn resolve(request: &Incoming) -> Option<Route> {
-    let segments: Vec<&str> = request.path.strip_prefix(PREFIX)?.split('/').collect();
-    Some(match (request.method.as_str(), segments.as_slice()) {
-        ("GET", ["invoices" | "credit_notes" | "tax_rates" | "events"]) => Route::StripeList,
-        ("GET", ["invoices" | "credit_notes", _]) => Route::StripeDocument,
-        ("GET", ["customers", _]) => Route::StripeCustomer,
-        ("GET", ["invoices" | "credit_notes", _, "lines"]) => Route::StripeLines,
-        ("GET", ["tax_rates", _]) => Route::StripeTaxRate,
-        ("POST", ["invoices" | "credit_notes", _]) => Route::StripeUpdate,
-        _ => return None,
-    })
-}
-
-pub(crate) struct Handler<'a> {
+pub(super) struct Handler<'a> {
     tx: &'a Tx<'a>,
     now: Moment,
     request: &'a Incoming,
-    route: Route,
+    route: StripeRoute,
     faults: ActiveFaults,
     throttle: Option<Throttle>,
 }
 
 impl<'a> Handler<'a> {
-    pub fn begin(
-        tx: &'a Tx<'a>,
-        now: Moment,
-        request: &'a Incoming,
-        route: Route,
-        faults: ActiveFaults,
-    ) -> Self {
-        Self { tx, now, request, route, faults, throttle: None }
+    pub fn new(tx: &'a Tx<'a>, now: Moment, request: &'a Incoming, route: StripeRoute) -> Result<Self> {
+        let faults = ActiveFaults::load(tx, now, route)?;
+        Ok(Self { tx, now, request, route, faults, throttle: None })
     }
 
     /// A 429 is always scripted.
@@ -138,8 +120,8 @@ impl RequestHandler for Handler<'_> {
             return Ok(error(404, &format!("No such {kind}.")));
         };
         match self.route {
-            Route::StripeLines => Ok(self.lines(&object, limit)),
-            Route::StripeUpdate => self.update(object),
+            StripeRoute::StripeLines => Ok(self.lines(&object, limit)),
+            StripeRoute::StripeUpdate => self.update(object),
             _ => Ok(ok(&shown(
                 object,
                 self.request.parameters("expand[]").any(|it| it == "shipping_cost.taxes"),

@@ -32,7 +32,7 @@ impl StripeEvent {
 
 /// Stores or replaces an object. A final invoice or a credit note, and later its voiding, each give
 /// an event.
-pub(crate) fn put(tx: &Tx, now: Moment, mut object: Value) -> Result<Option<StripeEvent>> {
+pub(super) fn put(tx: &Tx, now: Moment, mut object: Value) -> Result<Option<StripeEvent>> {
     let invalid = || {
         Error::Script("give an `id`, and `object` as invoice, credit_note, tax_rate or customer".to_owned())
     };

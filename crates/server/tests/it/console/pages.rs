@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use kwit_core::{Environment, Proof, State};
 use kwit_engine::{InvoiceFilter, Paging, Reach, Scope};
-use kwit_sandbox::{Effect, Fault};
+use kwit_sandbox::{Fault, KsefEffect};
 use kwit_simulation::{SELLER, fa3};
 use serde_json::json;
 use zip::{ZipWriter, write::SimpleFileOptions};
@@ -161,7 +161,7 @@ async fn the_care_list_acts_on_several_at_once() {
     for (number, code) in [("FV/1", 450), ("FV/2", 450), ("FV/3", 410), ("FV/4", 410)] {
         rig.world
             .sandbox
-            .script(Fault::new(Effect::InvoiceStatus { code }).for_invoice(number).once())
+            .script(Fault::new(KsefEffect::InvoiceStatus { code }).for_invoice(number).once())
             .unwrap();
         ids.push(rig.invoice("local", number).await);
     }

@@ -1,7 +1,7 @@
 //! The sandbox's faults, each aimed where it can do harm.
 
 use jiff::SignedDuration;
-use kwit_sandbox::{AnafEffect, Effect::*, Fault, Route};
+use kwit_sandbox::{AnafEffect, AnafRoute as Route, Effect::*, Fault};
 
 use crate::seeds::{dice::Dice, plot::Plot};
 
@@ -105,7 +105,7 @@ fn aimed(dice: &Dice, fault: Fault) -> Fault {
 }
 
 fn own(effect: AnafEffect) -> Fault {
-    Fault::new(Anaf(effect))
+    Fault::new(effect)
 }
 
 fn span(dice: &Dice, most_seconds: u32) -> SignedDuration {

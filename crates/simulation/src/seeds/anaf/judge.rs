@@ -2,7 +2,7 @@
 
 use kwit_core::State;
 use kwit_engine::AttemptOutcome;
-use kwit_sandbox::{AnafOutcome, Call, Effect, Route, ThrottleCause};
+use kwit_sandbox::{AnafOutcome, AnafRoute as Route, Call, Effect, ThrottleCause};
 
 use super::{filed, fired, uploads};
 use crate::seeds::{

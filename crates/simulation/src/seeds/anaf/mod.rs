@@ -64,7 +64,7 @@ impl Network for Anaf {
     }
 
     fn explains(&self, record: &Record, case: &Case, attended: bool) -> bool {
-        let own = |effect| fired(record, &Effect::Anaf(effect));
+        let own = |effect: AnafEffect| fired(record, &effect.into());
         let withheld = !attended && (own(AnafEffect::FileExpired) || own(AnafEffect::NoRights));
         let last =
             uploads(record, case).filter(|upload| !upload.planted).last().map(|upload| &upload.outcome);
@@ -91,7 +91,7 @@ impl Network for Anaf {
     }
 
     fn has_receipt(&self, record: &Record, _: &Case) -> bool {
-        !fired(record, &Effect::Anaf(AnafEffect::FileExpired))
+        !fired(record, &AnafEffect::FileExpired.into())
     }
 
     fn judge(&self, record: &Record, findings: &mut Findings) {

@@ -3,7 +3,7 @@
 //! One is never scripted: a receiver that misses a copy, which nothing but the setting can help.
 
 use jiff::SignedDuration;
-use kwit_sandbox::{Effect::*, Fault, PeppolEffect, Route};
+use kwit_sandbox::{Effect::*, Fault, PeppolEffect, PeppolRoute as Route};
 
 use crate::seeds::{dice::Dice, plot::Plot};
 
@@ -53,7 +53,7 @@ pub fn draw(dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)> {
 }
 
 fn peppol(effect: PeppolEffect) -> Fault {
-    Fault::new(Peppol(effect))
+    Fault::new(effect)
 }
 
 fn aimed(dice: &Dice, fault: Fault) -> Fault {

@@ -24,7 +24,7 @@ fn messages<'a>(record: &'a Record, case: &Case) -> impl Iterator<Item = &'a Pep
 }
 
 fn fired(record: &Record, effects: &[PeppolEffect]) -> bool {
-    let is_one = |effect: &Effect| matches!(effect, Effect::Peppol(it) if effects.contains(it));
+    let is_one = |effect: &Effect| effect.downcast().is_some_and(|it| effects.contains(it));
     record.faults.iter().any(|(_, it)| it.fired > 0 && is_one(&it.fault.effect))
 }
 

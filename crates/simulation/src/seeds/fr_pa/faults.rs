@@ -3,7 +3,7 @@
 //! One thing is never scripted: a listed refusal of an upload that was in fact taken in.
 
 use jiff::SignedDuration;
-use kwit_sandbox::{Effect::*, Fault, Route};
+use kwit_sandbox::{Effect::*, Fault, FrPaEffect::*, FrPaRoute as Route};
 
 use crate::seeds::{dice::Dice, plot::Plot};
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use kwit_core::State;
 use kwit_engine::AttemptReason;
-use kwit_sandbox::{Call, FlowCopy, FlowOutcome, Route, ThrottleCause};
+use kwit_sandbox::{Call, FlowCopy, FlowOutcome, FrPaRoute as Route, ThrottleCause};
 
 use super::{copies, has_status, heard, namesakes};
 use crate::seeds::{

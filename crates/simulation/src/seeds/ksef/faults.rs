@@ -4,7 +4,7 @@
 //! in fact taken in. No client could tell that lie from the truth.
 
 use jiff::SignedDuration;
-use kwit_sandbox::{Effect::*, Fault, Group, OriginalSession, Route};
+use kwit_sandbox::{Effect::*, Fault, Group, KsefEffect::*, KsefRoute as Route, OriginalSession};
 
 use crate::seeds::{dice::Dice, plot::Plot};
 

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use kwit_core::State;
 use kwit_engine::AttemptOutcome;
-use kwit_sandbox::{Call, DocumentCopy, Effect, Group, Outcome, Route, SessionKind, ThrottleCause};
+use kwit_sandbox::{
+    Call, DocumentCopy, Effect, Group, KsefEffect, KsefRoute as Route, Outcome, SessionKind, ThrottleCause,
+};
 
 use super::copies;
 use crate::seeds::{
@@ -109,7 +111,7 @@ fn judge_call(record: &Record, call: &Call, findings: &mut Findings) {
 
 fn share_a_counter(one: &Call, other: &Call) -> bool {
     one.group == other.group
-        && match one.group {
+        && match one.ksef_group() {
             Some(Group::Anonymous) => true,
             Some(Group::Other) => one.context == other.context && one.route == other.route,
             _ => one.context == other.context,
@@ -128,8 +130,10 @@ fn was_heard(record: &Record, call: &Call) -> bool {
 /// Whether Kwit had read the limits since they were last lowered, with no frozen node about that
 /// could have stored older ones.
 fn knew_the_limits(record: &Record, call: &Call) -> bool {
-    let lowerings =
-        record.faults.iter().filter(|(_, it)| matches!(it.fault.effect, Effect::LowerLimits { .. }));
+    let lowerings = record
+        .faults
+        .iter()
+        .filter(|(_, it)| matches!(it.fault.effect.downcast(), Some(KsefEffect::LowerLimits { .. })));
     let starts = lowerings.map(|(_, it)| it.scripted_at + it.fault.after.unwrap_or_default());
     let Some(lowered_at) = starts.filter(|&at| at <= call.at).max() else { return true };
     let mut reads =
@@ -173,7 +177,7 @@ fn count_branches(record: &Record, findings: &mut Findings) {
     let repeated = closes.filter(|close| {
         let mut before = calls().take_while(|it| it.at < close.at).filter(|it| it.context == close.context);
         let last =
-            before.by_ref().filter(|it| matches!(it.route, Route::OpenBatch | Route::CloseBatch)).last();
+            before.by_ref().filter(|it| it.route == Route::OpenBatch || it.route == Route::CloseBatch).last();
         last.is_some_and(|it| it.route == Route::CloseBatch)
     });
     findings.count("batch close repeated", repeated);

@@ -7,7 +7,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{Timestamp, civil::Date};
 use kwit_core::State;
 use kwit_engine::NewCredential;
-use kwit_sandbox::{DocumentCopy, Effect, Fault, Outcome};
+use kwit_sandbox::{DocumentCopy, Effect, Fault, KsefEffect, Outcome};
 
 use super::{
     Network,
@@ -76,7 +76,9 @@ impl Network for Ksef {
     /// A receipt is fetched through its session, which a 440 may not name.
     fn has_receipt(&self, record: &Record, case: &Case) -> bool {
         !copies(record, case).any(|copy| copy.shown_status == 440)
-            || !fired(record, |effect| matches!(effect, Effect::WrongOriginalSession { .. }))
+            || !fired(record, |effect| {
+                matches!(effect.downcast(), Some(KsefEffect::WrongOriginalSession { .. }))
+            })
     }
 
     fn judge(&self, record: &Record, findings: &mut Findings) {

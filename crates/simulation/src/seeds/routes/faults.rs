@@ -3,7 +3,7 @@
 //! One thing is never scripted: a listed refusal of a message that was in fact taken in.
 
 use jiff::SignedDuration;
-use kwit_sandbox::{Effect, Effect::*, Fault, HandOffEffect::*, Route::*};
+use kwit_sandbox::{Effect, Effect::*, Fault, HandOffEffect::*, HandOffRoute::*, Route, SmtpRoute::*};
 
 use crate::seeds::{dice::Dice, plot::Plot};
 
@@ -30,9 +30,9 @@ pub const KINDS: &[Kind] = &[
         Fault::new(SlowProcessing { duration: span(dice, dice.pick(&[5, 100, 5000])) })
     }),
     ("search lags", |dice| Fault::new(ListLags { by: span(dice, dice.pick(&[200, 3000])) })),
-    ("hand-off refused", |dice| dice.pick(&[refusal(404).on(PhossSubmit), Fault::new(HandOff(Invalid))])),
-    ("access point gives up", |dice| Fault::new(HandOff(GiveUp { delivered: dice.chance(0.5) }))),
-    ("422 though delivered", |_| Fault::new(HandOff(ReportingFails))),
+    ("hand-off refused", |dice| dice.pick(&[refusal(404).on(PhossSubmit), Fault::new(Invalid)])),
+    ("access point gives up", |dice| Fault::new(GiveUp { delivered: dice.chance(0.5) })),
+    ("422 though delivered", |_| Fault::new(ReportingFails)),
     ("relay says no", |dice| {
         refusal(dice.pick(&[451, 451, 550, 552])).on(dice.pick(&[SmtpMail, SmtpRecipient, SmtpData, SmtpDot]))
     }),
@@ -62,7 +62,9 @@ fn aimed(dice: &Dice, effect: Effect) -> Fault {
         0..=5 => fault.on_writes(),
         6 => fault,
         _ => {
-            fault.on(dice.pick(&[PhossStatus, PeppyrusMessage, PeppyrusList, SmtpHello, SmtpData, SmtpQuit]))
+            let access_points = [PhossStatus, PeppyrusMessage, PeppyrusList].map(Route::from);
+            let relay = [SmtpHello, SmtpData, SmtpQuit].map(Route::from);
+            fault.on(dice.pick(&[access_points, relay].concat()))
         }
     }
 }

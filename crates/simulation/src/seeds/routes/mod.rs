@@ -5,7 +5,7 @@ mod judge;
 
 use jiff::{Timestamp, civil::Date};
 use kwit_engine::NewCredential;
-use kwit_sandbox::{Effect, Fault, HandOff, HandOffEffect, HandOffOutcome, Mail, Route};
+use kwit_sandbox::{Effect, Fault, HandOff, HandOffEffect, HandOffOutcome, Mail, SmtpRoute};
 
 use super::{
     Network,
@@ -75,13 +75,11 @@ impl Network for Routes {
         use HandOffOutcome::*;
         let ended = |outcomes: &[_]| hand_offs(record, case).any(|it| outcomes.contains(&it.outcome));
         let refused = fired(record, |effect| {
-            matches!(
-                effect,
-                Effect::Exception { .. } | Effect::FirewallBlock | Effect::HandOff(HandOffEffect::Invalid)
-            )
+            matches!(effect, Effect::Exception { .. } | Effect::FirewallBlock)
+                || effect.downcast() == Some(&HandOffEffect::Invalid)
         });
         let dot_was_struck = || {
-            let mut dots = record.ledger.calls.iter().filter(|call| call.route == Route::SmtpDot);
+            let mut dots = record.ledger.calls.iter().filter(|call| call.route == SmtpRoute::SmtpDot);
             dots.any(|call| !call.faults.is_empty()) || !record.log.blows.is_empty()
         };
         match case.problem_code() {

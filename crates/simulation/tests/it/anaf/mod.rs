@@ -12,7 +12,9 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
-use kwit_sandbox::{AnafEffect, AnafOutcome, AnafUpload, Call, Effect, Fault, Route, ThrottleCause};
+use kwit_sandbox::{
+    AnafEffect, AnafOutcome, AnafRoute as Route, AnafUpload, Call, Effect, Fault, ThrottleCause,
+};
 use kwit_simulation::{Detour, Setup, World, romanian};
 use tokio::time::sleep;
 
@@ -27,7 +29,7 @@ fn signed(duration: Duration) -> SignedDuration {
 }
 
 fn own(effect: AnafEffect) -> Fault {
-    Fault::new(Effect::Anaf(effect))
+    Fault::new(effect)
 }
 
 fn on_upload(effect: Effect) -> Fault {

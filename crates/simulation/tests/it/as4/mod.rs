@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
-use kwit_sandbox::{Effect, Fault, PeppolEffect, PeppolMessage, Route};
+use kwit_sandbox::{Effect, Fault, PeppolEffect, PeppolMessage, PeppolRoute as Route};
 use kwit_simulation::{Node, Setup, World, parcels};
 use tokio::time::sleep;
 
@@ -23,7 +23,7 @@ struct Scene {
 }
 
 fn peppol(effect: PeppolEffect) -> Fault {
-    Fault::new(Effect::Peppol(effect))
+    Fault::new(effect)
 }
 
 fn decision() -> Decision {

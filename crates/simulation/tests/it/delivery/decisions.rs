@@ -40,7 +40,7 @@ async fn a_cancel_at_any_moment_either_stops_the_invoice_or_is_refused() {
 async fn after_a_failure_only_proof_allows_a_cancel() {
     for (code, refusal) in [(550, None), (500, Some("not-cancellable"))] {
         let world = world().await;
-        script_once(&world, Effect::InvoiceStatus { code }, Route::SendInvoice);
+        script_once(&world, KsefEffect::InvoiceStatus { code }, Route::SendInvoice);
         let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
         sleep(SECOND * 10).await;
         assert_eq!(state(&world, id).await, State::Queued);

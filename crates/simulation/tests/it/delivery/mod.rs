@@ -12,7 +12,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{InvoiceId, Mode, State};
 use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
-use kwit_sandbox::{Effect, Fault, Route};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route};
 use kwit_simulation::{Setup, World, fa3};
 
 const ALL: &Reach = &Reach::Operator;
@@ -42,7 +42,7 @@ fn script(world: &World, effect: Effect, route: Route) {
     world.sandbox.script(Fault::new(effect).on(route)).unwrap();
 }
 
-fn script_once(world: &World, effect: Effect, route: Route) {
+fn script_once(world: &World, effect: impl Into<Effect>, route: Route) {
     world.sandbox.script(Fault::new(effect).on(route).once()).unwrap();
 }
 

@@ -9,7 +9,7 @@ use super::*;
 #[tokio::test(start_paused = true)]
 async fn five_waits_lead_to_a_dead_letter_and_a_retry_starts_them_anew() {
     let world = world().await;
-    world.sandbox.script(Fault::new(Effect::InvoiceStatus { code: 550 }).times(7)).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::InvoiceStatus { code: 550 }).times(7)).unwrap();
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     let dead = world.verdict(id, HOUR * 3).await;
     assert_eq!((dead.invoice.state, dead.attempts.len()), (State::DeadLetter, 6));
@@ -57,7 +57,7 @@ async fn a_budget_spent_on_an_unknown_outcome_ends_by_asking_and_not_by_sending(
 #[tokio::test(start_paused = true)]
 async fn neither_the_limiter_nor_slow_processing_spends_the_budget() {
     let world = world_with_budget(MINUTE).await;
-    let scarce = Effect::LowerLimits {
+    let scarce = KsefEffect::LowerLimits {
         group: Some(kwit_sandbox::Group::InvoiceSend),
         per_second: None,
         per_minute: None,

@@ -115,14 +115,14 @@ fn a_session_that_fails_after_a_good_close_is_sent_anew() {
 
 #[test]
 fn a_failed_row_with_no_number_is_matched_by_hash() {
-    let rejected = always(Effect::InvoiceStatus { code: 450 }).for_invoice("FV/1");
+    let rejected = always(KsefEffect::InvoiceStatus { code: 450 }).for_invoice("FV/1");
     let run = batch().with(rejected).with(always(OmitInvoiceNumber)).run();
     run.first_ends(State::Rejected, "invoice-rejected").copies(&[450]).calls(FailedInvoices, 1);
 }
 
 #[test]
 fn after_session_status_445_each_invoice_is_still_read() {
-    let run = send(Mode::Batch, 1).with(always(Effect::InvoiceStatus { code: 450 })).run();
+    let run = send(Mode::Batch, 1).with(always(KsefEffect::InvoiceStatus { code: 450 })).run();
     run.first_ends(State::Rejected, "invoice-rejected").copies(&[450]);
     send(Mode::Batch, 1).with(always(AlreadyFiled { same_bytes: true })).run().accepted().copies(&[440]);
 }
@@ -131,7 +131,7 @@ fn after_session_status_445_each_invoice_is_still_read() {
 fn failures_that_are_not_listed_yet_are_waited_for() {
     for lag in [always(ListLags { by: minutes(10) }), always(ListEmpty).lasting(minutes(10))] {
         let run =
-            batch().with(always(Effect::InvoiceStatus { code: 450 }).for_invoice("FV/1")).with(lag).run();
+            batch().with(always(KsefEffect::InvoiceStatus { code: 450 }).for_invoice("FV/1")).with(lag).run();
         run.first_ends(State::Rejected, "invoice-rejected").copies(&[450]).took(minutes(10)..minutes(25));
     }
 }
@@ -140,7 +140,7 @@ fn failures_that_are_not_listed_yet_are_waited_for() {
 fn failures_are_paged_across_waits_for_quota() {
     let group = Some(Group::SessionInvoiceList);
     let run = send(Mode::Batch, 1010)
-        .with(always(Effect::InvoiceStatus { code: 450 }))
+        .with(always(KsefEffect::InvoiceStatus { code: 450 }))
         .with(always(LowerLimits { group, per_second: None, per_minute: Some(1), per_hour: None }))
         .run();
     run.expect(
@@ -160,7 +160,7 @@ fn hours_of_processing_are_waited_out() {
 #[test]
 fn a_fault_while_reading_results_gives_no_verdict() {
     for route in [SessionStatus, FailedInvoices] {
-        let scenario = batch().with(always(Effect::InvoiceStatus { code: 450 }).for_invoice("FV/1"));
+        let scenario = batch().with(always(KsefEffect::InvoiceStatus { code: 450 }).for_invoice("FV/1"));
         let run =
             unclear_ends(false).into_iter().fold(scenario, |it, effect| it.with(once(effect, route))).run();
         run.first_ends(State::Rejected, "invoice-rejected").copies(&[450]).calls(OpenBatch, 1);

@@ -20,7 +20,10 @@ mod statuses;
 mod prelude {
     pub use kwit_core::State;
     pub use kwit_engine::AttemptOutcome::*;
-    pub use kwit_sandbox::{Effect, Effect::*, Fault, Group, OriginalSession, Route, Route::*};
+    pub use kwit_sandbox::{
+        Effect, Effect::*, Fault, Group, KsefEffect, KsefEffect::*, KsefRoute as Route, KsefRoute::*,
+        OriginalSession,
+    };
     pub use kwit_simulation::Detour;
 
     pub use super::scenario::*;

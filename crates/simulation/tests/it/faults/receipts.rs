@@ -5,7 +5,7 @@ use kwit_core::Mode;
 use super::prelude::*;
 
 fn bad_links() -> [Effect; 4] {
-    [ExpireLink, FirewallPage { after_effect: false }, TruncateReply, FirewallBlock]
+    [ExpireLink.into(), FirewallPage { after_effect: false }, TruncateReply, FirewallBlock]
 }
 
 #[test]

@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Invoice, InvoiceId, Mode, State};
 use kwit_engine::{AttemptOutcome, Format, IntakeOptions, InvoiceDetail, Reach, Submission};
-use kwit_sandbox::{Call, Effect, Fault, Ledger, Outcome, Route, ThrottleCause};
+use kwit_sandbox::{Call, Effect, Fault, KsefRoute as Route, Ledger, Outcome, ThrottleCause};
 use kwit_simulation::{Detour, SELLER, Setup, World, fa3};
 use tokio::time::{Instant, sleep};
 
@@ -24,11 +24,11 @@ pub fn hours(hours: i64) -> SignedDuration {
     SignedDuration::from_hours(hours)
 }
 
-pub fn always(effect: Effect) -> Fault {
+pub fn always(effect: impl Into<Effect>) -> Fault {
     Fault::new(effect)
 }
 
-pub fn once(effect: Effect, route: Route) -> Fault {
+pub fn once(effect: impl Into<Effect>, route: Route) -> Fault {
     Fault::new(effect).on(route).once()
 }
 

@@ -3,7 +3,7 @@
 use super::prelude::*;
 
 fn status(code: u16) -> Fault {
-    always(Effect::InvoiceStatus { code }).for_invoice("FV/1")
+    always(KsefEffect::InvoiceStatus { code }).for_invoice("FV/1")
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use kwit_engine::Resolution;
-use kwit_sandbox::Effect::*;
+use kwit_sandbox::{Effect::*, FrPaEffect::*};
 
 use super::*;
 

@@ -1,6 +1,6 @@
 use kwit_core::Environment;
 use kwit_engine::{ClientSettings, EventFilter};
-use kwit_sandbox::Effect::*;
+use kwit_sandbox::{Effect::*, FrPaEffect::*};
 use kwit_store::{EventKind, on_both_engines, testing::Database};
 
 use super::*;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{CareFilter, Decision, IntakeOptions, InvoiceDetail, Paging, Reach};
-use kwit_sandbox::{Effect, Fault, FaultId, FlowCopy, Route};
+use kwit_sandbox::{Effect, Fault, FaultId, FlowCopy, FrPaEffect, FrPaRoute as Route};
 use kwit_simulation::{Detour, Node, Setup, World, french};
 use tokio::time::sleep;
 
@@ -29,12 +29,12 @@ fn minutes(count: i64) -> SignedDuration {
     SignedDuration::from_mins(count)
 }
 
-fn on_upload(effect: Effect) -> Fault {
+fn on_upload(effect: impl Into<Effect>) -> Fault {
     Fault::new(effect).on(Route::FlowUpload).once()
 }
 
 fn status(code: u16, after: SignedDuration) -> Fault {
-    Fault::new(Effect::LifecycleStatus { code, reason: None, after })
+    Fault::new(FrPaEffect::LifecycleStatus { code, reason: None, after })
 }
 
 fn decision() -> Decision {

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use kwit_engine::{AlertFilter, AlertKind};
-use kwit_sandbox::Effect::*;
+use kwit_sandbox::{Effect::*, FrPaEffect::*};
 use serde_json::Value;
 
 use super::*;

@@ -1,6 +1,6 @@
 use kwit_core::Proof;
 use kwit_engine::{AttemptReason, Resolution};
-use kwit_sandbox::{Effect::*, ThrottleCause};
+use kwit_sandbox::{Effect::*, FrPaEffect::*, ThrottleCause};
 
 use super::*;
 
@@ -105,8 +105,8 @@ async fn a_long_pending_stays_submitted() {
 #[tokio::test(start_paused = true)]
 async fn a_refusal_keeps_the_platforms_words() {
     for (effect, code) in [
-        (FlowError { reason: "InvalidSchema".into() }, "InvalidSchema"),
-        (FlowError { reason: "NeverHeardOf".into() }, "NeverHeardOf"),
+        (FlowError { reason: "InvalidSchema".into() }.into(), "InvalidSchema"),
+        (FlowError { reason: "NeverHeardOf".into() }.into(), "NeverHeardOf"),
         (Exception { code: 422, after_effect: false }, "UNPROCESSABLE_ENTITY"),
     ] {
         let detail = Scene::new([on_upload(effect)]).await.outcome().await;

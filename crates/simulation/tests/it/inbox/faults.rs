@@ -10,15 +10,15 @@ async fn a_failed_export_or_download_is_made_good() {
     let _node = world.start();
     settled(&world).await;
     let faults = [
-        Fault::new(Effect::ExportStatus { code: 210 }).once(),
-        Fault::new(Effect::ExportStatus { code: 415 }).once(),
-        Fault::new(Effect::ExportStatus { code: 550 }).once(),
+        Fault::new(KsefEffect::ExportStatus { code: 210 }).once(),
+        Fault::new(KsefEffect::ExportStatus { code: 415 }).once(),
+        Fault::new(KsefEffect::ExportStatus { code: 550 }).once(),
         Fault::new(Effect::Exception { code: 21175, after_effect: false }).on(Route::ExportStatus).once(),
         Fault::new(Effect::Exception { code: 21182, after_effect: false }).on(Route::StartExport).once(),
         Fault::new(Effect::LoseReply).on(Route::StartExport).once(),
-        Fault::new(Effect::WithdrawKey).on(Route::StartExport).once(),
+        Fault::new(KsefEffect::WithdrawKey).on(Route::StartExport).once(),
         Fault::new(Effect::Throttle { retry_after: 900 }).on(Route::StartExport).once(),
-        Fault::new(Effect::ExpireLink).on(Route::ExportPart).times(4),
+        Fault::new(KsefEffect::ExpireLink).on(Route::ExportPart).times(4),
         Fault::new(Effect::TruncateReply).on(Route::ExportPart).times(4),
         Fault::new(Effect::FirewallPage { after_effect: false }).on(Route::ExportPart).once(),
     ];
@@ -37,7 +37,7 @@ async fn a_package_that_expires_while_kwit_is_down_is_asked_for_again() {
     for (days, status) in [(4, 200), (8, 410)] {
         let world = world().await;
         supply(&world, "A", 3, DAY * 360);
-        world.sandbox.script(Fault::new(Effect::SlowExport { duration: span(MINUTE) }).once()).unwrap();
+        world.sandbox.script(Fault::new(KsefEffect::SlowExport { duration: span(MINUTE) }).once()).unwrap();
         let node = world.start();
         sleep(SECOND * 30).await;
         drop(node);
@@ -46,7 +46,8 @@ async fn a_package_that_expires_while_kwit_is_down_is_asked_for_again() {
         settled(&world).await;
         let calls = world.sandbox.ledger().unwrap().calls;
         let after = calls.iter().filter(|call| call.at >= back_at);
-        let mut exports = after.filter(|call| matches!(call.route, Route::ExportStatus | Route::StartExport));
+        let mut exports =
+            after.filter(|call| call.route == Route::ExportStatus || call.route == Route::StartExport);
         assert_eq!(exports.next().unwrap().status, Some(status));
         assert_eq!(exports.next().unwrap().route, Route::StartExport);
         assert_complete(&world).await;
@@ -55,7 +56,7 @@ async fn a_package_that_expires_while_kwit_is_down_is_asked_for_again() {
 
 #[tokio::test(start_paused = true)]
 async fn a_file_that_is_missing_or_fails_its_hash_is_reported_and_fetched_later() {
-    for effect in [Effect::AlterInExport, Effect::OmitFromExport] {
+    for effect in [KsefEffect::AlterInExport, KsefEffect::OmitFromExport] {
         let world = world().await;
         supply(&world, "A", 5, DAY * 100);
         world.sandbox.script(Fault::new(effect).for_invoice("A/2")).unwrap();
@@ -77,10 +78,10 @@ async fn a_file_that_is_missing_or_fails_its_hash_is_reported_and_fetched_later(
 async fn a_sweep_that_ends_short_of_a_gap_does_not_close_it() {
     let world = world().await;
     supply(&world, "A", 1, HOUR);
-    world.sandbox.script(Fault::new(Effect::OmitFromExport).once()).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::OmitFromExport).once()).unwrap();
     let _node = world.start();
     settled(&world).await;
-    world.sandbox.script(Fault::new(Effect::StorageLags { by: span(HOUR * 2) }).once()).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::StorageLags { by: span(HOUR * 2) }).once()).unwrap();
     assert!(sync_now(&world).await.problem.is_some() && received(&world).await.is_empty());
     assert_eq!(sync_now(&world).await.problem, None);
     assert_complete(&world).await;

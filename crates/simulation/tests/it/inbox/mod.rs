@@ -14,7 +14,7 @@ use kwit_engine::{
     AlertFilter, AlertKind, EventFilter, EventKind, InboxFilter, NewCredential, Paging, Reach,
     ReceivedInvoice, SyncStanding, SyncState,
 };
-use kwit_sandbox::{Effect, Fault, Route, Supply, ThrottleCause};
+use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route, Supply, ThrottleCause};
 use kwit_simulation::{SELLER, Setup, World, fa3, token_credential};
 use tokio::time::sleep;
 
@@ -101,7 +101,7 @@ async fn alerts(world: &World) -> Vec<String> {
 }
 
 fn small_exports(invoices: usize) -> Fault {
-    Fault::new(Effect::SmallExports { invoices: Some(invoices), part_bytes: Some(8000) })
+    Fault::new(KsefEffect::SmallExports { invoices: Some(invoices), part_bytes: Some(8000) })
 }
 
 /// The inbox has each accepted invoice once, byte for byte and with one event, and no 429 was earned.

@@ -76,7 +76,7 @@ async fn the_cursor_waits_for_the_high_water_mark() {
     let world = world().await;
     let _node = world.start();
     settled(&world).await;
-    world.sandbox.script(Fault::new(Effect::StorageLags { by: span(MINUTE * 40) })).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::StorageLags { by: span(MINUTE * 40) })).unwrap();
     supply(&world, "A", 2, Duration::ZERO);
     let filed_at = world.now();
     let standing = sync_now(&world).await;
@@ -157,7 +157,7 @@ async fn every_request_fits_the_official_contract() {
     settled(&world).await;
     supply(&world, "B", 2, Duration::ZERO);
     sync_now(&world).await;
-    world.sandbox.script(Fault::new(Effect::StorageLags { by: span(HOUR) })).unwrap();
+    world.sandbox.script(Fault::new(KsefEffect::StorageLags { by: span(HOUR) })).unwrap();
     sync_now(&world).await;
     for route in [Route::StartExport, Route::ExportStatus, Route::QueryMetadata, Route::DownloadInvoice] {
         assert!(!calls(&world, route).is_empty(), "{route:?} was never called");

@@ -11,7 +11,7 @@ fn any_fault(dice: &mut fastrand::Rng) -> Fault {
         Effect::LoseRequest,
         Effect::LoseReply,
         Effect::TruncateReply,
-        Effect::ExpireLink,
+        KsefEffect::ExpireLink.into(),
         Effect::ExpireAccessToken,
         Effect::Hang { duration: wait, after_effect: true },
         Effect::HttpError { status: 502, html: true, after_effect: dice.bool() },
@@ -25,11 +25,11 @@ fn any_fault(dice: &mut fastrand::Rng) -> Fault {
         Route::DownloadInvoice,
     ];
     let on_exports = [
-        Effect::SlowExport { duration: wait },
-        Effect::StorageLags { by: wait },
-        Effect::ExportStatus { code: dice.choice([210, 415, 500, 550]).unwrap() },
-        Effect::OmitFromExport,
-        Effect::AlterInExport,
+        KsefEffect::SlowExport { duration: wait },
+        KsefEffect::StorageLags { by: wait },
+        KsefEffect::ExportStatus { code: dice.choice([210, 415, 500, 550]).unwrap() },
+        KsefEffect::OmitFromExport,
+        KsefEffect::AlterInExport,
     ];
     let fault = match dice.bool() {
         true => Fault::new(dice.choice(on_the_way).unwrap()).on(dice.choice(routes).unwrap()),

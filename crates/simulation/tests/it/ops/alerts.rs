@@ -1,6 +1,6 @@
 use kwit_core::{Environment, State};
 use kwit_engine::{CareKind, Config};
-use kwit_sandbox::Route;
+use kwit_sandbox::KsefRoute as Route;
 use serde_json::json;
 
 use super::*;
@@ -76,7 +76,7 @@ async fn what_is_delivered_at_once_troubles_nobody() {
 async fn a_rejected_invoice_is_told_of_within_seconds_and_again_at_its_deadline() {
     let world = drowsy_world().await;
     let (_node, _duties) = (world.start(), Attendant::alone(&world.engine));
-    script_for(&world, "A", Effect::InvoiceStatus { code: 450 });
+    script_for(&world, "A", KsefEffect::InvoiceStatus { code: 450 });
     let id = world.submit("A", Mode::Online).await;
     world.verdict(id, HOUR).await;
     sleep(SECOND * 2).await;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kwit_core::{Environment, State};
 use kwit_engine::{CareKind, Config, DeliveryState, EventFilter, EventKind, Replay};
-use kwit_sandbox::{Announcement, Outage, Route};
+use kwit_sandbox::{Announcement, KsefRoute as Route, Outage};
 use kwit_simulation::token_credential;
 use kwit_store::{SecretKey, Store, on_both_engines, testing::Database};
 

@@ -1,6 +1,6 @@
 use kwit_core::{Environment, State};
 use kwit_engine::{Action, CareKind, CareRetried, Config, CredentialStatus, Resolution};
-use kwit_sandbox::Route;
+use kwit_sandbox::KsefRoute as Route;
 use kwit_simulation::token_credential;
 
 use super::*;
@@ -30,7 +30,7 @@ async fn a_clash_says_why_what_next_and_how_long_is_left() {
 async fn a_mended_invoice_deals_with_the_rejected_one() {
     let world = world().await;
     let _node = world.start();
-    script_for(&world, "A", Effect::InvoiceStatus { code: 450 });
+    script_for(&world, "A", KsefEffect::InvoiceStatus { code: 450 });
     world.verdict(world.submit("A", Mode::Online).await, HOUR).await;
     assert_eq!(care(&world).await[0].kind, CareKind::Rejected);
     let retried = world.engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use kwit_sandbox::Route;
+use kwit_sandbox::KsefRoute as Route;
 use serde_json::json;
 use tracing::{Dispatch, Level, subscriber::NoSubscriber};
 
@@ -15,7 +15,7 @@ async fn eventful_metrics() -> String {
     let send = |effect| world.sandbox.script(Fault::new(effect).on(Route::SendInvoice).once()).unwrap();
     script_for(&world, "copy", Effect::AlreadyFiled { same_bytes: true });
     script_for(&world, "clash", Effect::AlreadyFiled { same_bytes: false });
-    script_for(&world, "550", Effect::InvoiceStatus { code: 550 });
+    script_for(&world, "550", KsefEffect::InvoiceStatus { code: 550 });
     for number in ["copy", "clash", "550"] {
         world.verdict(world.submit(number, Mode::Online).await, HOUR).await;
     }
@@ -117,7 +117,7 @@ async fn no_content_or_secret_reaches_a_log_or_a_metric() {
     let secret = hook(&world, "MARKER-path", "*").await.secret;
     let credential = json!({"channel": "PL-KSEF", "nip": SELLER, "token": "MARKER-token"});
     world.engine.put_credential(ALL, None, serde_json::from_value(credential).unwrap()).await.unwrap();
-    script_for(&world, "MARKER/1", Effect::InvoiceStatus { code: 450 });
+    script_for(&world, "MARKER/1", KsefEffect::InvoiceStatus { code: 450 });
     script_for(&world, "MARKER/2", Effect::AlreadyFiled { same_bytes: false });
     world.sandbox.script(Fault::new(Effect::LoseReply).on(Route::SendInvoice).once()).unwrap();
     for (place, mode) in [Mode::Online, Mode::Online, Mode::Batch].into_iter().enumerate() {

@@ -21,7 +21,7 @@ use kwit_engine::{
     Alert, AlertFilter, AlertKind, Audience, CareEntry, CareFilter, ClientSettings, Decision, Engine, Format,
     IntakeOptions, Letter, Paging, Post, PostReply, Reach, ShownWebhook, Submission, WebhookSettings,
 };
-use kwit_sandbox::{Effect, Fault};
+use kwit_sandbox::{Effect, Fault, KsefEffect};
 use kwit_simulation::{SELLER, Setup, World, fa3};
 use tokio::{
     task::JoinHandle,
@@ -155,7 +155,7 @@ fn days_ago(world: &World, days: i64) -> Date {
     world.today() - jiff::Span::new().days(days)
 }
 
-fn script_for(world: &World, number: &str, effect: Effect) {
+fn script_for(world: &World, number: &str, effect: impl Into<Effect>) {
     world.sandbox.script(Fault::new(effect).for_invoice(number).once()).unwrap();
 }
 

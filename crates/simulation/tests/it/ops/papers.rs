@@ -30,7 +30,7 @@ async fn export(world: &World, reach: &Reach, filter: InvoiceFilter, format: Exp
 async fn evidence_holds_the_papers_every_attempt_and_their_hashes() {
     let world = world().await;
     let _node = world.start();
-    script_for(&world, "FV/1", Effect::InvoiceStatus { code: 550 });
+    script_for(&world, "FV/1", KsefEffect::InvoiceStatus { code: 550 });
     let id = world.submit("FV/1", Mode::Online).await;
     sleep(HOUR).await;
 

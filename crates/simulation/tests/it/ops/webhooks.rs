@@ -27,7 +27,7 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
     hook(&world, "all", "*").await;
     let picky = WebhookSettings { events: vec![EventKind::AlertRaised], ..settings("picky", "local") };
     world.engine.create_webhook(ALL, picky).await.unwrap();
-    script_for(&world, "B", Effect::InvoiceStatus { code: 450 });
+    script_for(&world, "B", KsefEffect::InvoiceStatus { code: 450 });
     submit(&world, "acme", "A", world.today()).await;
     submit(&world, "local", "B", world.today()).await;
     // A node learns of another's changes only when it polls.

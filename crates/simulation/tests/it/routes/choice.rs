@@ -2,7 +2,7 @@ use super::*;
 
 #[tokio::test(start_paused = true)]
 async fn an_unknown_outcome_never_falls_back_to_the_other_route() {
-    let scene = Scene::new(&["phoss", "mail"], [once(Route::PhossSubmit, LoseRequest)]).await;
+    let scene = Scene::new(&["phoss", "mail"], [once(HandOffRoute::PhossSubmit, LoseRequest)]).await;
     let id = scene.to_peppol("RE-1").await;
     assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
 
@@ -22,7 +22,7 @@ async fn an_unknown_outcome_never_falls_back_to_the_other_route() {
 
 #[tokio::test(start_paused = true)]
 async fn one_routes_outage_does_not_hold_up_the_other() {
-    for (down, by_mail_first) in [(kwit_sandbox::Network::Smtp, true), (kwit_sandbox::Network::Phoss, false)]
+    for (down, by_mail_first) in [(kwit_sandbox::Network::SMTP, true), (kwit_sandbox::Network::PHOSS, false)]
     {
         let scene = Scene::new(&["phoss", "mail"], [Fault::new(Refuse).at(down).lasting(minutes(360))]).await;
         let (held, free) = match by_mail_first {

@@ -2,7 +2,8 @@ use kwit_sandbox::{HandOffEffect::*, ThrottleCause};
 
 use super::*;
 
-const BOTH: [(&str, Route); 2] = [("phoss", Route::PhossSubmit), ("peppyrus", Route::PeppyrusSend)];
+const BOTH: [(&str, HandOffRoute); 2] =
+    [("phoss", HandOffRoute::PhossSubmit), ("peppyrus", HandOffRoute::PeppyrusSend)];
 
 impl Scene {
     /// It is accepted under the last of `copies` messages, with that message's receipt.
@@ -88,7 +89,7 @@ async fn an_access_point_that_is_still_trying_is_left_to_it() {
 
 #[tokio::test(start_paused = true)]
 async fn phoss_may_have_delivered_despite_its_422_and_archived_it_since() {
-    let scene = Scene::new(&["phoss"], [ReportingFails, Archived].map(|it| Fault::new(HandOff(it)))).await;
+    let scene = Scene::new(&["phoss"], [ReportingFails, Archived].map(Fault::new)).await;
     scene.assert_handed_off(&scene.outcome(scene.to_peppol("RE-1").await).await, 1).await;
     assert!(scene.ledger().calls.iter().any(|call| call.status == Some(422)));
 }
@@ -96,7 +97,7 @@ async fn phoss_may_have_delivered_despite_its_422_and_archived_it_since() {
 #[tokio::test(start_paused = true)]
 async fn giving_up_proves_nothing_and_a_resend_can_be_asked_for_in_its_turn() {
     for (way, send) in BOTH {
-        let scene = Scene::new(&[way], [once(send, HandOff(GiveUp { delivered: false }))]).await;
+        let scene = Scene::new(&[way], [once(send, GiveUp { delivered: false })]).await;
         let id = scene.to_peppol("RE-1").await;
         assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "delivery-unconfirmed"));
         assert!(!scene.can_cancel(id).await);
@@ -127,8 +128,8 @@ async fn a_refusal_keeps_its_class() {
     for ((way, send), effects, expected) in [
         (phoss, vec![refusal(400)], blocked),
         (phoss, vec![refusal(404)], blocked),
-        (phoss, vec![HandOff(Invalid)], blocked),
-        (phoss, vec![HandOff(ReceiverRejects), LoseReply], rejected),
+        (phoss, vec![Invalid.into()], blocked),
+        (phoss, vec![ReceiverRejects.into(), LoseReply], rejected),
         (
             phoss,
             vec![HttpError { status: 413, html: true, after_effect: false }],
@@ -136,8 +137,8 @@ async fn a_refusal_keeps_its_class() {
         ),
         (peppyrus, vec![FirewallBlock], blocked),
         (peppyrus, vec![refusal(422)], blocked),
-        (peppyrus, vec![HandOff(Invalid)], rejected),
-        (peppyrus, vec![HandOff(Invalid), LoseReply], rejected),
+        (peppyrus, vec![Invalid.into()], rejected),
+        (peppyrus, vec![Invalid.into(), LoseReply], rejected),
     ] {
         let scene = Scene::new(&[way], effects.iter().map(|it| once(send, it.clone()))).await;
         let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
@@ -160,7 +161,7 @@ async fn a_pause_and_an_outage_cost_no_try() {
 #[tokio::test(start_paused = true)]
 async fn peppyrus_is_searched_by_bytes_among_a_buyers_other_invoices() {
     let faults = [("lost", LoseRequest), ("stored", LoseReply)];
-    let faults = faults.map(|(number, effect)| once(Route::PeppyrusSend, effect).for_invoice(number));
+    let faults = faults.map(|(number, effect)| once(HandOffRoute::PeppyrusSend, effect).for_invoice(number));
     let scene = Scene::new(&["peppyrus"], faults).await;
     for number in 0..22 {
         scene.to_peppol(&format!("RE-{number}")).await;
@@ -192,8 +193,8 @@ async fn after_a_restore_peppyrus_is_asked_before_a_persons_resend() {
 async fn a_list_that_cannot_be_read_holds_up_only_the_invoice_that_needs_it() {
     let broken = HttpError { status: 500, html: true, after_effect: false };
     let faults = [
-        once(Route::PeppyrusSend, Throttle { retry_after: 1 }),
-        Fault::new(broken).on(Route::PeppyrusList).lasting(minutes(60)),
+        once(HandOffRoute::PeppyrusSend, Throttle { retry_after: 1 }),
+        Fault::new(broken).on(HandOffRoute::PeppyrusList).lasting(minutes(60)),
     ];
     let scene = Scene::new(&["peppyrus"], faults).await;
     let held = scene.to_peppol("RE-1").await;

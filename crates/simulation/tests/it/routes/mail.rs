@@ -1,8 +1,8 @@
-use Route::*;
+use kwit_sandbox::{SmtpEffect::*, SmtpRoute, SmtpRoute::*};
 
 use super::*;
 
-const BEFORE_THE_DOT: [Route; 6] = [SmtpConnect, SmtpHello, SmtpAuth, SmtpMail, SmtpRecipient, SmtpData];
+const BEFORE_THE_DOT: [SmtpRoute; 6] = [SmtpConnect, SmtpHello, SmtpAuth, SmtpMail, SmtpRecipient, SmtpData];
 
 impl Scene {
     /// It is accepted as the last of `copies` mails, with the relay's reply as its receipt.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, Proof, State};
 use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach, Resolution};
-use kwit_sandbox::{Effect, Effect::*, Fault, Ledger, Route};
+use kwit_sandbox::{Effect, Effect::*, Fault, HandOffRoute, Ledger, Route};
 use kwit_simulation::{Node, Setup, World, parcels};
 use tokio::time::sleep;
 
@@ -28,7 +28,7 @@ fn minutes(count: i64) -> SignedDuration {
     SignedDuration::from_mins(count)
 }
 
-fn once(route: Route, effect: Effect) -> Fault {
+fn once(route: impl Into<Route>, effect: impl Into<Effect>) -> Fault {
     Fault::new(effect).on(route).once()
 }
 

@@ -1,7 +1,7 @@
 //! What is written on the invoice.
 
 use kwit_engine::SourceState::{Blocked, Taken};
-use kwit_sandbox::Route;
+use kwit_sandbox::{NbpRoute, StripeRoute as Route};
 use serde_json::{Value, json};
 
 use super::{Shop, objects::*, shows, stopped, texts, with};
@@ -130,7 +130,7 @@ async fn each_kind_of_sale_is_written_alike_from_both_shapes() {
         shows(&shop.file(old(object.clone())).await, expected);
         shows(&shop.file(object).await, expected);
     }
-    assert_eq!(shop.calls(Route::ExchangeRates), 0);
+    assert_eq!(shop.calls(NbpRoute::ExchangeRates), 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -200,7 +200,7 @@ async fn vat_is_converted_at_the_rate_of_the_business_day_before_the_tax_point()
     ] {
         shows(&shop.file(object).await, expected);
     }
-    assert_eq!(shop.calls(Route::ExchangeRates), 4);
+    assert_eq!(shop.calls(NbpRoute::ExchangeRates), 4);
 }
 
 #[tokio::test(start_paused = true)]

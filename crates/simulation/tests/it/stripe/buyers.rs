@@ -1,7 +1,7 @@
 //! Customers with no tax id: consumers, or businesses whose id is missing.
 
 use kwit_engine::SourceState::{Blocked, Skipped};
-use kwit_sandbox::{Effect, Fault, Route};
+use kwit_sandbox::{Effect, Fault, StripeRoute as Route};
 use serde_json::{Value, json};
 
 use super::{Shop, objects::*, shows, stopped, with};

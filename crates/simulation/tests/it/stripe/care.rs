@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kwit_core::{ClientId, Mode};
 use kwit_engine::{AlertKind, CareFilter, CareKind, Paging, SourceState::*};
-use kwit_sandbox::{Effect, Fault, Route};
+use kwit_sandbox::{Effect, Fault, StripeRoute as Route};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 

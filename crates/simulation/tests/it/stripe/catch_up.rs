@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kwit_core::ClientId;
 use kwit_engine::{CatchUp, SourceState::*};
-use kwit_sandbox::Route;
+use kwit_sandbox::StripeRoute as Route;
 use serde_json::json;
 use tokio::time::sleep;
 

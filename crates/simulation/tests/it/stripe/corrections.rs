@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kwit_core::{Mode, State};
 use kwit_engine::{Resolution, SourceDocument, SourceState::*};
-use kwit_sandbox::{Effect, Fault, Route};
+use kwit_sandbox::{Fault, KsefEffect, StripeRoute as Route};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -86,7 +86,7 @@ async fn an_invoice_from_before_the_start_is_corrected_once_its_ksef_number_is_g
 
 /// KSeF rejects the invoice, whose credit note `cn_1` is there from the start.
 async fn rejected_with_a_credit_note(shop: &Shop, invoice: Value) -> SourceDocument {
-    shop.world.sandbox.script(Fault::new(Effect::InvoiceStatus { code: 450 }).once()).unwrap();
+    shop.world.sandbox.script(Fault::new(KsefEffect::InvoiceStatus { code: 450 }).once()).unwrap();
     shop.put(invoice);
     shop.deliver(&shop.put(half_back("cn_1", "in_1")).unwrap()).await;
     sleep(Duration::from_secs(60)).await;

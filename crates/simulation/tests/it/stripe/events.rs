@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kwit_core::{ClientId, Environment};
 use kwit_engine::{Config, Reach, SourceState::*};
-use kwit_sandbox::{Route, StripeEvent};
+use kwit_sandbox::{StripeEvent, StripeRoute as Route};
 use kwit_simulation::Setup;
 use kwit_store::{on_both_engines, testing::Database};
 use serde_json::json;

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use jiff::SignedDuration;
 use kwit_engine::SourceState::*;
-use kwit_sandbox::{Effect, Fault, Network, Route, ThrottleCause};
+use kwit_sandbox::{Effect, Fault, NbpRoute, Network, Route, StripeRoute, ThrottleCause};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -79,12 +79,12 @@ async fn every_fault_on_every_route_only_delays() {
         Effect::HttpError { status: 503, html: true, after_effect: false },
         Effect::Hang { duration: SignedDuration::from_secs(90), after_effect: true },
     ];
-    let routes = [
-        Route::StripeDocument,
-        Route::StripeLines,
-        Route::StripeTaxRate,
-        Route::ExchangeRates,
-        Route::StripeUpdate,
+    let routes: [Route; 5] = [
+        StripeRoute::StripeDocument.into(),
+        StripeRoute::StripeLines.into(),
+        StripeRoute::StripeTaxRate.into(),
+        NbpRoute::ExchangeRates.into(),
+        StripeRoute::StripeUpdate.into(),
     ];
     let mut ids = Vec::new();
     for (day, effect) in (1..).zip(effects) {
@@ -103,7 +103,7 @@ async fn every_fault_on_every_route_only_delays() {
 async fn a_429_pauses_every_node_and_a_long_outage_is_shown() {
     let shop = Shop::open(json!({})).await;
     let (_nodes, sandbox) = ([shop.serve(), serve(shop.world.another_engine())], &shop.world.sandbox);
-    sandbox.script(Fault::new(Effect::Throttle { retry_after: 300 }).at(Network::Stripe).once()).unwrap();
+    sandbox.script(Fault::new(Effect::Throttle { retry_after: 300 }).at(Network::STRIPE).once()).unwrap();
     shop.deliver(&shop.put(plain("a")).unwrap()).await;
     shop.file(plain("b")).await;
     let throttles: Vec<_> =
@@ -111,7 +111,7 @@ async fn a_429_pauses_every_node_and_a_long_outage_is_shown() {
     assert_eq!(throttles, [ThrottleCause::Scripted]);
 
     sandbox
-        .script(Fault::new(Effect::Refuse).at(Network::Stripe).lasting(SignedDuration::from_hours(2)))
+        .script(Fault::new(Effect::Refuse).at(Network::STRIPE).lasting(SignedDuration::from_hours(2)))
         .unwrap();
     shop.deliver(&shop.put(plain("c")).unwrap()).await;
     sleep(Duration::from_secs(3700)).await;
@@ -125,10 +125,10 @@ async fn a_void_that_comes_while_the_invoice_is_being_read_wins() {
     let shop = Shop::open(json!({})).await;
     let _node = shop.serve();
     let slow = Effect::SlowReply { by: SignedDuration::from_secs(20) };
-    shop.world.sandbox.script(Fault::new(slow).on(Route::StripeTaxRate).once()).unwrap();
+    shop.world.sandbox.script(Fault::new(slow).on(StripeRoute::StripeTaxRate).once()).unwrap();
     shop.deliver(&shop.put(plain("in_1")).unwrap()).await;
     sleep(Duration::from_secs(10)).await;
-    assert_eq!(shop.calls(Route::StripeTaxRate), 1);
+    assert_eq!(shop.calls(StripeRoute::StripeTaxRate), 1);
     stopped(&shop.issue(with(plain("in_1"), json!({"status": "void"}))).await, Skipped, "voided");
     assert_eq!(shop.document("in_1").await.invoice_id, None);
 }

@@ -153,7 +153,8 @@ impl Shop {
         numbers
     }
 
-    fn calls(&self, route: Route) -> usize {
+    fn calls(&self, route: impl Into<Route>) -> usize {
+        let route = route.into();
         self.world.sandbox.ledger().unwrap().calls.iter().filter(|call| call.route == route).count()
     }
 

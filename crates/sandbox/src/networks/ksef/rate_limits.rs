@@ -1,18 +1,16 @@
-//! The limits in force for a context, and the test system's routes that change them.
+//! The rate limits in force for a context, and the test system's routes that change them.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::KsefEffect;
 use super::auth::Context;
 use super::handler::Handler;
 use super::refusal::{HandlerResult, invalid};
-use super::{calendar, ids};
 use crate::error::Result;
-use crate::moment::Moment;
-use crate::store::Tx;
-use crate::{Effect, SessionKind, wire};
+use crate::wire;
 
 /// KSeF's limit groups, serialised under KSeF's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -118,7 +116,7 @@ impl Rates {
             None => None,
         };
         let caps = handler.faults.fire_each(|effect| match *effect {
-            Effect::LowerLimits { group: capped, per_second, per_minute, per_hour }
+            KsefEffect::LowerLimits { group: capped, per_second, per_minute, per_hour }
                 if group.is_none_or(|group| covers(capped, group)) =>
             {
                 Some((capped, [per_second, per_minute, per_hour]))
@@ -181,129 +179,5 @@ pub(super) fn set_rates(handler: &mut Handler) -> HandlerResult {
 
 pub(super) fn reset_rates(handler: &mut Handler) -> HandlerResult {
     handler.tx.unset(&rates_setting(handler.context()?))?;
-    Ok(wire::empty(200))
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct SessionLimits {
-    #[serde(rename = "maxInvoiceSizeInMB")]
-    megabytes: u8,
-    #[serde(rename = "maxInvoiceWithAttachmentSizeInMB")]
-    megabytes_with_attachment: u8,
-    #[serde(rename = "maxInvoices")]
-    pub invoices: u32,
-}
-
-impl SessionLimits {
-    pub fn load(tx: &Tx, context: &Context, kind: SessionKind) -> Result<Self> {
-        let caps = ContextLimits::load(tx, context)?;
-        Ok(match kind {
-            SessionKind::Online => caps.online_session,
-            SessionKind::Batch => caps.batch_session,
-        })
-    }
-
-    pub fn bytes(self, attachment: bool) -> usize {
-        usize::from(if attachment { self.megabytes_with_attachment } else { self.megabytes }) * 1_000_000
-    }
-
-    pub fn most_bytes(self) -> usize {
-        self.bytes(true).max(self.bytes(false))
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ContextLimits {
-    online_session: SessionLimits,
-    batch_session: SessionLimits,
-    collective_identifier: CollectiveLimits,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct CollectiveLimits {
-    max_invoices: u32,
-}
-
-impl ContextLimits {
-    fn setting(context: &Context) -> String {
-        format!("ksef caps {}", context.value)
-    }
-
-    fn load(tx: &Tx, context: &Context) -> Result<Self> {
-        let caps = SessionLimits { megabytes: 1, megabytes_with_attachment: 3, invoices: 10_000 };
-        let production = Self {
-            online_session: caps,
-            batch_session: caps,
-            collective_identifier: CollectiveLimits { max_invoices: 500 },
-        };
-        Ok(tx.setting(&Self::setting(context))?.unwrap_or(production))
-    }
-}
-
-pub(super) fn caps(handler: &mut Handler) -> HandlerResult {
-    Ok(wire::json(200, json!(ContextLimits::load(handler.tx, handler.context()?)?)))
-}
-
-pub(super) fn set_caps(handler: &mut Handler) -> HandlerResult {
-    let caps: ContextLimits = handler.body()?;
-    let allowed = |caps: SessionLimits| {
-        caps.megabytes <= 5 && caps.megabytes_with_attachment <= 10 && caps.invoices <= 100_000
-    };
-    if !(allowed(caps.online_session)
-        && allowed(caps.batch_session)
-        && (2..=5000).contains(&caps.collective_identifier.max_invoices))
-    {
-        return Err(invalid("A limit is outside its range."));
-    }
-    handler.tx.set(&ContextLimits::setting(handler.context()?), &caps)?;
-    Ok(wire::empty(200))
-}
-
-pub(super) fn reset_caps(handler: &mut Handler) -> HandlerResult {
-    handler.tx.unset(&ContextLimits::setting(handler.context()?))?;
-    Ok(wire::empty(200))
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct AttachmentRequest {
-    nip: String,
-    expected_end_date: Option<jiff::civil::Date>,
-}
-
-fn attachments_setting(nip: &str) -> String {
-    format!("ksef attachments {nip}")
-}
-
-/// When a seller's right to send attachments ends. Every seller has it until it is revoked.
-pub(super) fn attachments_end(tx: &Tx, nip: &str) -> Result<Option<Moment>> {
-    tx.setting(&attachments_setting(nip))
-}
-
-pub(super) fn attachments(handler: &mut Handler) -> HandlerResult {
-    let end = attachments_end(handler.tx, handler.context()?.nip())?;
-    let allowed = end.is_none_or(|end| handler.now < end);
-    Ok(wire::json(
-        200,
-        json!({ "isAttachmentAllowed": allowed, "revokedDate": end.map(|end| handler.reported_time(end)) }),
-    ))
-}
-
-pub(super) fn grant_attachments(handler: &mut Handler) -> HandlerResult {
-    handler.tx.unset(&attachments_setting(&handler.body::<AttachmentRequest>()?.nip))?;
-    Ok(wire::empty(200))
-}
-
-pub(super) fn revoke_attachments(handler: &mut Handler) -> HandlerResult {
-    let request: AttachmentRequest = handler.body()?;
-    if !ids::is_nip(&request.nip) {
-        return Err(invalid("'nip' is not a NIP."));
-    }
-    handler.tx.set(
-        &attachments_setting(&request.nip),
-        &request.expected_end_date.map_or(handler.now, calendar::start_of),
-    )?;
     Ok(wire::empty(200))
 }

@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS stripe_objects (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (kind, name));

@@ -68,32 +68,33 @@ const PER_100_EUROS: &[(&str, i64)] = &[
 pub(crate) struct ExchangeRate {
     pub value: Decimal,
     /// How far the true rate may be from `value`.
-    slack: Decimal,
+    tolerance: Decimal,
 }
 
 impl ExchangeRate {
     /// A rate as a document names it, perhaps rounded to four places.
     pub fn stated(value: Decimal) -> Self {
-        Self { value, slack: Decimal::new(5, 5) }
+        Self { value, tolerance: Decimal::new(5, 5) }
     }
 
     /// The rate at which `vat` came to `converted`, where each was rounded up to `terms` times.
     pub fn implied(vat: Decimal, converted: Decimal, terms: usize) -> Option<Self> {
         let exact = converted.checked_div(vat)?;
         let rounding = Decimal::new(5, 3) * Decimal::from(terms);
-        let slack = rounding.checked_mul(Decimal::ONE.checked_add(exact.abs())?)?.checked_div(vat.abs())?;
+        let tolerance =
+            rounding.checked_mul(Decimal::ONE.checked_add(exact.abs())?)?.checked_div(vat.abs())?;
         // Banks publish four places, so such a rate is the likely one if it gives the same amount.
         let gives_it = |rate: &Decimal| vat.saturating_mul(*rate).round_dp(2) == converted;
         let value = Some(exact.round_dp(4)).filter(gives_it).unwrap_or(exact.round_dp(6));
-        Some(Self { value: value.normalize(), slack })
+        Some(Self { value: value.normalize(), tolerance })
     }
 
     pub fn agrees_with(self, other: Self) -> bool {
-        self.value.saturating_sub(other.value).abs() <= self.slack.saturating_add(other.slack)
+        self.value.saturating_sub(other.value).abs() <= self.tolerance.saturating_add(other.tolerance)
     }
 
     /// Says why no bank can have published this rate from one currency to the other.
-    pub fn absurdity(self, from: &str, to: &str) -> Option<Absurdity> {
+    pub fn implausibility(self, from: &str, to: &str) -> Option<ImplausibleRate> {
         let per_100_euros =
             |code| PER_100_EUROS.iter().find(|row| row.0 == code).map(|row| Decimal::from(row.1));
         let usual = per_100_euros(from).zip(per_100_euros(to)).map(|(from, to)| to / from);
@@ -103,8 +104,8 @@ impl ExchangeRate {
             })
         };
         let is_plausible =
-            is_within(self, Decimal::new(25, 1)) && self.value.saturating_add(self.slack) > Decimal::ZERO;
-        let is_sharp = self.slack < Decimal::new(1, 3);
+            is_within(self, Decimal::new(25, 1)) && self.value.saturating_add(self.tolerance) > Decimal::ZERO;
+        let is_sharp = self.tolerance < Decimal::new(1, 3);
         let inverse = Decimal::ONE.checked_div(self.value).filter(|_| usual.is_some()).map(Self::stated);
         let (is_known_mistake, cause) = if self.value == Decimal::ONE && (is_sharp || !is_plausible) {
             (true, "as if it had not been converted at all")
@@ -123,14 +124,14 @@ impl ExchangeRate {
             self.value,
             hint.unwrap_or_default()
         );
-        Some(Absurdity { message, is_known_mistake })
+        Some(ImplausibleRate { message, is_known_mistake })
     }
 }
 
 /// The warning about an absurd rate that is none of the known mistakes.
 pub(crate) const UNUSUAL_RATE: &str = "exchange-rate-unusual";
 
-pub(crate) struct Absurdity {
+pub(crate) struct ImplausibleRate {
     pub message: String,
     /// Whether the rate is 1, or the inverse of the usual one.
     pub is_known_mistake: bool,

@@ -7,15 +7,15 @@ pub(crate) use crate::shown::{Shown, ShownAgainst, ShownStart};
 /// How many errors, and how many warnings, are spelled out. The rest are only counted.
 const MAX_FINDINGS: usize = 200;
 
-/// Findings with their byte offsets, which become lines in [`Report::finish`].
+/// Findings with their byte offsets, which become lines in [`XmlReport::finish`].
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct XmlReport {
     found: Vec<(Option<usize>, Finding)>,
     errors: usize,
     warnings: usize,
 }
 
-impl Report {
+impl XmlReport {
     /// `describe` gives the path and the message. It is not called once the report is full.
     pub fn error(&mut self, rule: &str, at: usize, describe: impl FnOnce() -> (String, String)) {
         self.errors += 1;

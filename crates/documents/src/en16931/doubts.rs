@@ -11,11 +11,11 @@ use super::{
 use crate::{
     content::is_credit_note,
     rates::{self, ExchangeRate},
-    report::Report,
+    report::XmlReport,
 };
 
 /// Looks at an invoice that has no error.
-pub(super) fn check(invoice: &Invoice<'_>, report: &mut Report) {
+pub(super) fn check(invoice: &Invoice<'_>, report: &mut XmlReport) {
     // A credit note must be able to take a mistake back.
     let sign =
         if is_credit_note(invoice.root.text(TYPE_CODE)) { Decimal::NEGATIVE_ONE } else { Decimal::ONE };
@@ -23,7 +23,7 @@ pub(super) fn check(invoice: &Invoice<'_>, report: &mut Report) {
     exchange_rate(invoice, report);
 }
 
-fn expired_rates(invoice: &Invoice<'_>, sign: Decimal, report: &mut Report) {
+fn expired_rates(invoice: &Invoice<'_>, sign: Decimal, report: &mut XmlReport) {
     let Invoice { root, settlement, .. } = *invoice;
     // A sale across a border may bear the other country's VAT.
     let country = invoice.seller.country();
@@ -68,7 +68,7 @@ fn expired_rates(invoice: &Invoice<'_>, sign: Decimal, report: &mut Report) {
     }
 }
 
-fn exchange_rate(invoice: &Invoice<'_>, report: &mut Report) {
+fn exchange_rate(invoice: &Invoice<'_>, report: &mut XmlReport) {
     let (from, to) = (invoice.settlement.text(CURRENCY), invoice.settlement.text(VAT_CURRENCY));
     if to.is_empty() || to == from {
         return;
@@ -80,7 +80,7 @@ fn exchange_rate(invoice: &Invoice<'_>, report: &mut Report) {
     let amounts = amounts.filter(|(vat, converted)| vat == converted || !invoice.settlement.has(PRECEDING));
     let rate =
         amounts.and_then(|(vat, converted)| ExchangeRate::implied(vat, converted, invoice.breakdown.len()));
-    match rate.and_then(|rate| rate.absurdity(from, to)) {
+    match rate.and_then(|rate| rate.implausibility(from, to)) {
         Some(it) if it.is_known_mistake => {
             report.doubt(Doubt::ExchangeRate, converted.at(), converted.path(), it.message)
         }

@@ -8,13 +8,13 @@ use super::{
     tree::Node,
 };
 use crate::{
-    report::{Report, Shown},
+    report::{Shown, XmlReport},
     structure::is_digits,
     xml,
 };
 
 /// `None` after an error that names the field which delivery cannot do without.
-pub(super) fn of(invoice: &Invoice<'_>, channel: Channel, report: &mut Report) -> Option<Facts> {
+pub(super) fn of(invoice: &Invoice<'_>, channel: Channel, report: &mut XmlReport) -> Option<Facts> {
     let Invoice { root, agreement, settlement, seller, buyer, .. } = *invoice;
     let mut unreadable = |from: Node<'_>, term: Term| {
         let node = from.get(term).unwrap_or(from);

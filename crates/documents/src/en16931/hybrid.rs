@@ -3,27 +3,27 @@
 use kwit_core::{Channel, Finding};
 
 use super::{
-    Syntax, Verdict, facts,
-    form::Edition,
+    CheckResult, Syntax, facts,
+    form::Schema,
     invoice::Invoice,
     pdf, profile, read, rules,
     terms::{LEGAL_ID, SPECIFICATION},
 };
-use crate::{report::Report, xml::Saved};
+use crate::{report::XmlReport, xml::DecodedXml};
 
 /// The lines of findings are those of the embedded XML.
-pub(crate) fn check_pdf(pdf: &[u8], asked: Option<Channel>) -> Verdict {
-    let verdict = pdf::embedded_invoice(pdf).and_then(|xml| {
-        let saved = Saved::decode(&xml, &mut Report::default())?;
-        profile::refusal(asked, Syntax::FacturX, pdf.len()).map_or_else(|| Ok(check(&saved, asked)), Err)
+pub(crate) fn check_pdf(pdf: &[u8], asked: Option<Channel>) -> CheckResult {
+    let result = pdf::embedded_invoice(pdf).and_then(|xml| {
+        let decoded = DecodedXml::decode(&xml, &mut XmlReport::default())?;
+        profile::refusal(asked, Syntax::FacturX, pdf.len()).map_or_else(|| Ok(check(&decoded, asked)), Err)
     });
-    verdict.unwrap_or_else(|finding| Verdict::refused(asked, finding))
+    result.unwrap_or_else(|finding| CheckResult::refused(asked, finding))
 }
 
-fn check(saved: &Saved<'_>, asked: Option<Channel>) -> Verdict {
-    let mut report = Report::default();
-    let Some(tree) = read::tree(saved, Syntax::FacturX, Edition::D22B, &mut report) else {
-        return Verdict { channel: asked, findings: report.finish(&saved.text), facts: None };
+fn check(decoded: &DecodedXml<'_>, asked: Option<Channel>) -> CheckResult {
+    let mut report = XmlReport::default();
+    let Some(tree) = read::tree(decoded, Syntax::FacturX, Schema::D22B, &mut report) else {
+        return CheckResult { channel: asked, findings: report.finish(&decoded.text), facts: None };
     };
     let invoice = Invoice::new(tree.root());
     let declared = profile::declared_channel(invoice.root.text(SPECIFICATION));
@@ -35,7 +35,7 @@ fn check(saved: &Saved<'_>, asked: Option<Channel>) -> Verdict {
         channel = None;
     }
     let facts = channel.filter(|_| !report.has_errors()).and_then(|it| facts::of(&invoice, it, &mut report));
-    Verdict { channel, findings: report.finish(&saved.text), facts }
+    CheckResult { channel, findings: report.finish(&decoded.text), facts }
 }
 
 /// Factur-X and ZUGFeRD are one format, which names no country. So a French seller makes it French.

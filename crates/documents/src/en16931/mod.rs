@@ -22,7 +22,7 @@ use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Finding};
 
-use self::{form::Edition, invoice::Invoice};
+use self::{form::Schema, invoice::Invoice};
 pub(crate) use self::{hybrid::check_pdf, profile::MAX_BYTES};
 pub use self::{
     leitweg::{BadLeitwegId, check_leitweg_id},
@@ -32,8 +32,8 @@ pub use self::{
 use crate::{
     content::Content,
     model::{Vat, VatCategory},
-    report::Report,
-    xml::{Event, Reader, Saved},
+    report::XmlReport,
+    xml::{DecodedXml, Event, Reader},
 };
 
 const UBL_INVOICE: &str = "urn:oasis:names:specification:ubl:schema:xsd:Invoice-2";
@@ -52,8 +52,8 @@ pub enum Syntax {
 
 impl Syntax {
     /// Tells the syntax by the root element.
-    pub(crate) fn of(saved: &Saved<'_>) -> Option<Self> {
-        let mut reader = Reader::new(&saved.text, saved.body);
+    pub(crate) fn of(decoded: &DecodedXml<'_>) -> Option<Self> {
+        let mut reader = Reader::new(&decoded.text, decoded.body);
         while !matches!(reader.next().ok()??, Event::Open) {}
         match (reader.tag().namespace, reader.tag().name) {
             (UBL_INVOICE, "Invoice") => Some(Self::UblInvoice),
@@ -89,30 +89,35 @@ impl fmt::Display for Syntax {
     }
 }
 
-pub(crate) struct Verdict {
+pub(crate) struct CheckResult {
     pub channel: Option<Channel>,
     pub findings: Vec<Finding>,
     /// Present when there is a channel and no error.
     pub facts: Option<Facts>,
 }
 
-impl Verdict {
+impl CheckResult {
     fn refused(channel: Option<Channel>, finding: Finding) -> Self {
         Self { channel, findings: vec![finding], facts: None }
     }
 }
 
 /// Checks the XML of a file of `size` bytes, for the channel asked for or else the one it names.
-pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Option<Channel>) -> Verdict {
-    let specification = read::specification(saved).unwrap_or_default();
+pub(crate) fn check(
+    decoded: &DecodedXml<'_>,
+    syntax: Syntax,
+    size: usize,
+    asked: Option<Channel>,
+) -> CheckResult {
+    let specification = read::specification(decoded).unwrap_or_default();
     let channel = asked.or_else(|| profile::declared_channel(specification));
     if let Some(finding) = profile::refusal(channel, syntax, size) {
-        return Verdict::refused(channel, finding);
+        return CheckResult::refused(channel, finding);
     }
     let is_french = channel == Some(Channel::FrPa) || specification.contains("factur-x");
-    let edition = if is_french { Edition::D22B } else { Edition::D16B };
-    let mut report = Report::default();
-    let facts = read::tree(saved, syntax, edition, &mut report).and_then(|tree| {
+    let schema = if is_french { Schema::D22B } else { Schema::D16B };
+    let mut report = XmlReport::default();
+    let facts = read::tree(decoded, syntax, schema, &mut report).and_then(|tree| {
         let invoice = Invoice::new(tree.root());
         rules::check(&invoice, channel, &mut report);
         if !report.has_errors() {
@@ -120,7 +125,7 @@ pub(crate) fn check(saved: &Saved<'_>, syntax: Syntax, size: usize, asked: Optio
         }
         facts::of(&invoice, channel.filter(|_| !report.has_errors())?, &mut report)
     });
-    Verdict { channel, findings: report.finish(&saved.text), facts }
+    CheckResult { channel, findings: report.finish(&decoded.text), facts }
 }
 
 /// Reads the fields that a UBL, CII or Factur-X file is routed by. It applies no rules.
@@ -142,10 +147,11 @@ fn unchecked<T>(bytes: &[u8], read: impl FnOnce(&Invoice<'_>, Syntax) -> T) -> R
     // The rule alone, since this may be logged and a message can quote the invoice.
     let unreadable = |finding: Finding| Unroutable(finding.rule);
     let embedded = is_pdf(bytes).then(|| pdf::embedded_invoice(bytes)).transpose().map_err(unreadable)?;
-    let mut report = Report::default();
-    let saved = Saved::decode(embedded.as_deref().unwrap_or(bytes), &mut report).map_err(unreadable)?;
-    let syntax = Syntax::of(&saved).ok_or_else(|| Unroutable("its root is another element".to_owned()))?;
-    let tree = read::tree(&saved, syntax, Edition::D22B, &mut report);
+    let mut report = XmlReport::default();
+    let decoded =
+        DecodedXml::decode(embedded.as_deref().unwrap_or(bytes), &mut report).map_err(unreadable)?;
+    let syntax = Syntax::of(&decoded).ok_or_else(|| Unroutable("its root is another element".to_owned()))?;
+    let tree = read::tree(&decoded, syntax, Schema::D22B, &mut report);
     let tree = tree.ok_or_else(|| Unroutable("it is not well-formed".to_owned()))?;
     Ok(read(&Invoice::new(tree.root()), if embedded.is_some() { Syntax::FacturX } else { syntax }))
 }

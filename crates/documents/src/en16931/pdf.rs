@@ -10,7 +10,7 @@ use kwit_core::Finding;
 use memchr::memmem;
 
 use super::Syntax;
-use crate::{report::Report, xml::Saved};
+use crate::{report::XmlReport, xml::DecodedXml};
 
 /// What all the embedded files that are opened may unpack to.
 const MAX_UNPACKED: usize = 50_000_000;
@@ -49,8 +49,8 @@ pub(super) fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
         let xml = file.unpack(left + 1).ok_or_else(|| refuse("has an embedded invoice that is damaged"))?;
         left = (left.checked_sub(xml.len()))
             .ok_or_else(|| refuse(&format!("has embedded XML of more than {MAX_UNPACKED} bytes")))?;
-        let is_other =
-            Saved::decode(&xml, &mut Report::default()).is_ok_and(|it| Syntax::of(&it) != Some(Syntax::Cii));
+        let is_other = DecodedXml::decode(&xml, &mut XmlReport::default())
+            .is_ok_and(|it| Syntax::of(&it) != Some(Syntax::Cii));
         if is_other {
             continue;
         }

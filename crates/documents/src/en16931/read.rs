@@ -2,12 +2,12 @@
 
 use super::{
     Syntax,
-    form::{self, Edition},
+    form::{self, Schema},
     tree::Tree,
 };
 use crate::{
-    report::{Report, Shown},
-    xml::{self, Event, Reader, Saved},
+    report::{Shown, XmlReport},
+    xml::{self, DecodedXml, Event, Reader},
 };
 
 /// Elements and attributes together. It bounds memory, and allows about 50,000 lines.
@@ -15,17 +15,17 @@ const MAX_NODES: usize = 2_000_000;
 
 /// `None` if the text cannot be read to its end.
 pub(super) fn tree<'a>(
-    saved: &'a Saved<'_>,
+    decoded: &'a DecodedXml<'_>,
     syntax: Syntax,
-    cii: Edition,
-    report: &mut Report,
+    cii: Schema,
+    report: &mut XmlReport,
 ) -> Option<Tree<'a>> {
-    let mut reader = Reader::new(&saved.text, saved.body);
-    let (mut tree, mut checker) = (Tree::new(syntax, room_for(&saved.text)), form::checker(syntax, cii));
+    let mut reader = Reader::new(&decoded.text, decoded.body);
+    let (mut tree, mut checker) = (Tree::new(syntax, room_for(&decoded.text)), form::checker(syntax, cii));
     let forbidden = |c: char| {
         (String::new(), format!("found the character U+{:04X}, which XML does not allow", u32::from(c)))
     };
-    if let Some((at, c)) = first_forbidden(&saved.text) {
+    if let Some((at, c)) = first_forbidden(&decoded.text) {
         report.error("xml-syntax", at, || forbidden(c));
     }
     loop {
@@ -88,8 +88,8 @@ fn first_forbidden(text: &str) -> Option<(usize, char)> {
 }
 
 /// The specification identifier (BT-24), which stands near the start and decides how to read on.
-pub(super) fn specification<'a>(saved: &'a Saved<'_>) -> Option<&'a str> {
-    let (mut reader, mut is_inside) = (Reader::new(&saved.text, saved.body), false);
+pub(super) fn specification<'a>(decoded: &'a DecodedXml<'_>) -> Option<&'a str> {
+    let (mut reader, mut is_inside) = (Reader::new(&decoded.text, decoded.body), false);
     loop {
         match reader.next().ok()?? {
             Event::Open => {

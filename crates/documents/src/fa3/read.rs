@@ -7,9 +7,9 @@ use kwit_core::Facts;
 
 use super::{NAMESPACE, doubts, fields::Fields, form, limits, rules};
 use crate::{
-    report::{Report, Shown},
+    report::{Shown, XmlReport},
     structure::Checker,
-    xml::{self, Event, Reader, Saved},
+    xml::{self, DecodedXml, Event, Reader},
 };
 
 pub(crate) struct Read {
@@ -20,8 +20,8 @@ pub(crate) struct Read {
 }
 
 /// Checks a file whose root is known to be FA(3)'s.
-pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -> Read {
-    let Saved { text, body, mends } = saved;
+pub(crate) fn read(decoded: &mut DecodedXml<'_>, now: Timestamp, report: &mut XmlReport) -> Read {
+    let DecodedXml { text, body, mends } = decoded;
     let mut reader = Reader::new(text, *body);
     let mut checker = Checker::new(&form::INVOICE, NAMESPACE);
     let mut forbidden = limits::forbidden_characters(text).peekable();
@@ -92,7 +92,7 @@ pub(crate) fn read(saved: &mut Saved<'_>, now: Timestamp, report: &mut Report) -
     Read { facts, mended }
 }
 
-fn forbid(c: char, at: usize, checker: &Checker<'_>, report: &mut Report) {
+fn forbid(c: char, at: usize, checker: &Checker<'_>, report: &mut XmlReport) {
     let (rule, who) = if xml::is_char(c) { ("forbidden-character", "KSeF") } else { ("xml-syntax", "XML") };
     report.error(rule, at, || {
         let cause = match c {

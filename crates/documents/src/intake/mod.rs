@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use kwit_core::{Channel, Facts, Finding};
 
 use crate::{
-    en16931::{self, Syntax, Verdict},
+    en16931::{self, CheckResult, Syntax},
     fa3,
-    report::Report,
-    xml::Saved,
+    report::XmlReport,
+    xml::DecodedXml,
 };
 
 /// No file above this can come under KSeF's limit, even when converted from UTF-16.
@@ -35,7 +35,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    fn as_it_came(Verdict { channel, findings, facts }: Verdict, bytes: Vec<u8>) -> Self {
+    fn as_it_came(CheckResult { channel, findings, facts }: CheckResult, bytes: Vec<u8>) -> Self {
         Self { channel, findings, document: facts.map(|facts| Document { bytes, facts }) }
     }
 
@@ -50,17 +50,17 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     if bytes.len() <= en16931::MAX_BYTES && en16931::is_pdf(&bytes) {
         return Reading::as_it_came(en16931::check_pdf(&bytes, channel), bytes);
     }
-    let mut report = Report::default();
-    let mut saved = match open(&bytes, &mut report) {
-        Ok(saved) => saved,
+    let mut report = XmlReport::default();
+    let mut decoded = match open(&bytes, &mut report) {
+        Ok(decoded) => decoded,
         Err(finding) => return Reading { channel, findings: vec![finding], document: None },
     };
-    if let Some(syntax) = Syntax::of(&saved) {
+    if let Some(syntax) = Syntax::of(&decoded) {
         // It is sent as it came, so what `report` says of mending does not apply.
-        return Reading::as_it_came(en16931::check(&saved, syntax, bytes.len(), channel), bytes);
+        return Reading::as_it_came(en16931::check(&decoded, syntax, bytes.len(), channel), bytes);
     }
     let too_large = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
-    if let Some(finding) = too_large.or_else(|| kind::other_xml(&saved.text, saved.body)) {
+    if let Some(finding) = too_large.or_else(|| kind::other_xml(&decoded.text, decoded.body)) {
         return Reading { channel, findings: vec![finding], document: None };
     }
     if let Some(asked) = channel.filter(|asked| *asked != Channel::PlKsef) {
@@ -68,13 +68,13 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
         report.file(Finding::error("channel-mismatch", message));
     }
 
-    let fa3::Read { facts, mended } = fa3::read(&mut saved, now, &mut report);
-    let findings = report.finish(&saved.text);
+    let fa3::Read { facts, mended } = fa3::read(&mut decoded, now, &mut report);
+    let findings = report.finish(&decoded.text);
     let document = facts.map(|facts| Document { bytes: mended.unwrap_or(bytes), facts });
     Reading { channel: Some(Channel::PlKsef), findings, document }
 }
 
-fn open<'a>(bytes: &'a [u8], report: &mut Report) -> Result<Saved<'a>, Finding> {
+fn open<'a>(bytes: &'a [u8], report: &mut XmlReport) -> Result<DecodedXml<'a>, Finding> {
     if let Some(finding) = kind::binary(bytes) {
         return Err(finding);
     }
@@ -83,6 +83,6 @@ fn open<'a>(bytes: &'a [u8], report: &mut Report) -> Result<Saved<'a>, Finding> 
             format!("the file has {} bytes; no channel takes more than {}", bytes.len(), en16931::MAX_BYTES);
         return Err(Finding::error("too-large", message));
     }
-    let saved = Saved::decode(bytes, report)?;
-    kind::other_text(&saved.text).map_or(Ok(saved), Err)
+    let decoded = DecodedXml::decode(bytes, report)?;
+    kind::other_text(&decoded.text).map_or(Ok(decoded), Err)
 }

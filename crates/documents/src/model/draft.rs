@@ -13,9 +13,9 @@ use utoipa::{
 
 use super::{
     IntakeOptions, Invoice, Original, OriginalRef, Originals, SellerDefaults, Sums, TaxNumber,
-    json::{Definitions, ExchangeRate, Field, Properties, Reader, Record, Source},
+    json::{Definitions, ExchangeRate, Field, JsonSource, Properties, Reader, Record},
     originals,
-    report::Report,
+    report::JsonReport,
     rules,
 };
 use crate::{
@@ -32,7 +32,7 @@ pub const NOTHING_TO_CANCEL: &str = "`cancel` undoes only an invoice that this c
 pub struct Draft {
     options: IntakeOptions,
     invoice: Invoice,
-    source: Source,
+    source: JsonSource,
 }
 
 /// What rendering needs besides the draft. The same context gives the same bytes.
@@ -50,7 +50,7 @@ pub struct RenderContext<'a> {
 
 impl Draft {
     pub fn parse(bytes: &[u8]) -> Result<Self, Vec<Finding>> {
-        let source = Source::decode(bytes).map_err(|finding| vec![finding])?;
+        let source = JsonSource::decode(bytes).map_err(|finding| vec![finding])?;
         let mut reader = Reader::default();
         let read = reader.object(source.root().map_err(|finding| vec![finding])?, |members, reader| {
             let options = IntakeOptions::take(members, reader);
@@ -127,7 +127,7 @@ impl Draft {
     /// An original that has no `network_id` yet is written as if issued outside the network. The
     /// findings and facts then hold, but the bytes must not be sent: render again when it has one.
     pub fn render(&self, context: &RenderContext<'_>) -> Reading {
-        let (nothing, mut report) = (Held::default(), Report::default());
+        let (nothing, mut report) = (Held::default(), JsonReport::default());
         let held = context.held.unwrap_or(&nothing);
         let (invoice, cancelled) = if self.is_cancellation() {
             match self.cancellation(held, &mut report) {
@@ -173,7 +173,7 @@ impl Draft {
         defaults: Option<&SellerDefaults>,
     ) -> Reading {
         if self.is_cancellation() {
-            let mut report = Report::default();
+            let mut report = JsonReport::default();
             rules::check_cancellation(&self.invoice, &mut report);
             Originals::resolve(&self.invoice, None, &mut report);
             return self.without_document(channel, report);
@@ -187,13 +187,13 @@ impl Draft {
             let sums = Sums::of(invoice, None, &mut report);
             self.write(invoice, &sums, now, channel, None, report)
         };
-        let reading = write(&invoice, Report::default());
+        let reading = write(&invoice, JsonReport::default());
         let lacks_rate =
             |finding: &Finding| finding.rule == "json-required" && finding.path == "/exchange_rate";
         if !(may_inherit && reading.findings.iter().any(lacks_rate)) {
             return reading;
         }
-        let mut report = Report::default();
+        let mut report = JsonReport::default();
         let message =
             "`exchange_rate` is left out; sending needs the original to be among the client's invoices";
         report.warning("original-not-checked", "/exchange_rate", message);
@@ -211,7 +211,7 @@ impl Draft {
         invoice
     }
 
-    fn cancellation(&self, held: &Held<'_>, report: &mut Report) -> Option<(Invoice, Cancellation)> {
+    fn cancellation(&self, held: &Held<'_>, report: &mut JsonReport) -> Option<(Invoice, Cancellation)> {
         rules::check_cancellation(&self.invoice, report);
         match held.sales[..] {
             _ if report.error_count() > 0 => {}
@@ -222,7 +222,7 @@ impl Draft {
         None
     }
 
-    fn without_document(&self, asked: Option<Channel>, report: Report) -> Reading {
+    fn without_document(&self, asked: Option<Channel>, report: JsonReport) -> Reading {
         Reading {
             channel: self.options.channel.or(asked),
             document: None,
@@ -238,7 +238,7 @@ impl Draft {
         now: Timestamp,
         asked: Option<Channel>,
         found: Option<&[Option<Original>]>,
-        mut report: Report,
+        mut report: JsonReport,
     ) -> Reading {
         rules::check(invoice, &mut report);
         let originals = Originals::resolve(invoice, found, &mut report);

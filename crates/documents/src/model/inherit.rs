@@ -1,14 +1,14 @@
 //! What a correction takes from its original when it does not say.
 
 use super::{
-    Invoice, Prices, Report, Sums, VatRounding,
+    Invoice, JsonReport, Prices, Sums, VatRounding,
     json::{Currency, ExchangeRate},
 };
 use crate::sale::Sale;
 
 impl Invoice {
     /// Fills in the currency, `prices`, the rounding and the exchange rate from the corrected sales.
-    pub(crate) fn inherit(&mut self, sales: &[&Sale], report: &mut Report) {
+    pub(crate) fn inherit(&mut self, sales: &[&Sale], report: &mut JsonReport) {
         let terms = || sales.iter().map(|sale| &sale.original().terms);
         let has_figures = [&self.lines, &self.correction.before.lines].iter().any(|it| !it.is_empty())
             || [&self.discounts, &self.charges].iter().any(|it| !it.is_empty());
@@ -45,7 +45,7 @@ impl Invoice {
             self.vat_rounding.get_or_insert(VatRounding::Line);
         }
         let adds_up = |invoice: &Self| {
-            let mut report = Report::default();
+            let mut report = JsonReport::default();
             Sums::of(invoice, None, &mut report);
             report.error_count() == 0
         };

@@ -46,7 +46,7 @@ pub(crate) use self::{
     party::{Address, Buyer, FormerParty, Seller, ThirdParty},
     payment::{Account, CashDiscount, Payment, PaymentMethod},
     poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
-    report::{Report, field_name},
+    report::{JsonReport, field_name},
     sums::{Breakdown, Item, Row, State, Sum, Sums},
     tax_number::{Registration, TaxNumber},
     vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatRate},

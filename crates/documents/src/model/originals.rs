@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use kwit_core::{Amount, Corrected, InvoiceId};
 
-use super::{Invoice, Reference, report::Report};
+use super::{Invoice, Reference, report::JsonReport};
 
 /// An earlier invoice to look up.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Originals {
     pub(super) fn resolve(
         invoice: &Invoice,
         found: Option<&[Option<Original>]>,
-        report: &mut Report,
+        report: &mut JsonReport,
     ) -> Self {
         let mut answers = found.map(<[_]>::iter);
         let mut resolve = |reference: &Reference, at: String, is_corrected: bool| {
@@ -120,7 +120,7 @@ const UNKNOWN: &str = "this client has no such invoice in Kwit; if other softwar
     `issue_date` and `\"outside_network\": true`";
 
 impl Earlier {
-    fn complete(&mut self, original: &Original, report: &mut Report) {
+    fn complete(&mut self, original: &Original, report: &mut JsonReport) {
         if self.number.replace(original.number.clone()).is_some_and(|given| given != original.number) {
             let fault = format_args!("differs from that invoice's number, {}", original.number);
             report.conflict(&format!("{}/number", self.at), fault);
@@ -133,7 +133,7 @@ impl Earlier {
     }
 
     /// A correction is of the invoice as it stands, so it names that and not an earlier correction.
-    fn led_back(self, originals: &[Corrected], report: &mut Report) -> Vec<Self> {
+    fn led_back(self, originals: &[Corrected], report: &mut JsonReport) -> Vec<Self> {
         let Some(first) = originals.first() else { return vec![self] };
         let message = format!(
             "{} is itself a correction, so this one names {} as the corrected invoice",
@@ -151,7 +151,7 @@ impl Earlier {
     }
 
     /// Stands in for the lookup, so that the rest of the invoice can be checked.
-    fn assume(&mut self, issue_date: Date, report: &mut Report) {
+    fn assume(&mut self, issue_date: Date, report: &mut JsonReport) {
         self.number.get_or_insert_with(|| "?".to_owned());
         self.issue_date.get_or_insert(issue_date);
         let message =
@@ -159,7 +159,7 @@ impl Earlier {
         report.warning("original-not-checked", &self.at, message);
     }
 
-    fn check_given(&self, reference: &Reference, is_corrected: bool, report: &mut Report) {
+    fn check_given(&self, reference: &Reference, is_corrected: bool, report: &mut JsonReport) {
         let at = &self.at;
         if reference.outside_network && self.network_id.is_some() {
             report.conflict(

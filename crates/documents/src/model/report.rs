@@ -4,20 +4,20 @@ use std::fmt::Display;
 
 use kwit_core::{Doubt, Finding};
 
-use super::json::Source;
+use super::json::JsonSource;
 use crate::report::Shown;
 
 /// Past this, more findings of one severity would only repeat a fault line after line.
 const MAX_FINDINGS: usize = 100;
 
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct JsonReport {
     findings: Vec<Finding>,
     errors: usize,
     warnings: usize,
 }
 
-impl Report {
+impl JsonReport {
     pub(crate) fn error(&mut self, rule: &str, path: &str, message: impl Into<String>) {
         self.add(Finding::error(rule, message).at(path, None));
     }
@@ -76,7 +76,7 @@ impl Report {
     }
 
     /// The findings in the order of their lines.
-    pub(crate) fn finish(mut self, source: &Source) -> Vec<Finding> {
+    pub(crate) fn finish(mut self, source: &JsonSource) -> Vec<Finding> {
         source.locate(&mut self.findings);
         self.findings.sort_by_key(|finding| finding.line);
         if self.is_full() {

@@ -3,10 +3,10 @@
 use super::{
     Invoice, InvoiceType, PaymentMethod, Role,
     json::{Field, Text},
-    report::Report,
+    report::JsonReport,
 };
 
-pub(super) fn check(invoice: &Invoice, report: &mut Report) {
+pub(super) fn check(invoice: &Invoice, report: &mut JsonReport) {
     fields_of_the_type(invoice, report);
     state_before(invoice, report);
     parties(invoice, report);
@@ -17,7 +17,7 @@ pub(super) fn check(invoice: &Invoice, report: &mut Report) {
 }
 
 /// What can be said of a correction with `cancel` before it is filled in from its original.
-pub(super) fn check_cancellation(invoice: &Invoice, report: &mut Report) {
+pub(super) fn check_cancellation(invoice: &Invoice, report: &mut JsonReport) {
     if let Some(kind) = invoice.r#type.filter(|kind| !kind.is_correction()) {
         report
             .conflict("/type", format_args!("is {kind}, but `cancel` makes a correction; leave `type` out"));
@@ -27,7 +27,7 @@ pub(super) fn check_cancellation(invoice: &Invoice, report: &mut Report) {
     }
 }
 
-fn fields_of_the_type(invoice: &Invoice, report: &mut Report) {
+fn fields_of_the_type(invoice: &Invoice, report: &mut JsonReport) {
     let kind = invoice.kind();
     let corrections = "correction, advance_correction or settlement_correction";
     let before = &invoice.correction.before;
@@ -92,7 +92,7 @@ fn fields_of_the_type(invoice: &Invoice, report: &mut Report) {
 }
 
 /// Without the former lines, the invoice's figures would be taken for differences.
-fn state_before(invoice: &Invoice, report: &mut Report) {
+fn state_before(invoice: &Invoice, report: &mut JsonReport) {
     let before = &invoice.correction.before;
     let has_figures = before.exchange_rate.is_some()
         || !(before.discounts.is_empty() && before.charges.is_empty())
@@ -103,7 +103,7 @@ fn state_before(invoice: &Invoice, report: &mut Report) {
     }
 }
 
-fn parties(invoice: &Invoice, report: &mut Report) {
+fn parties(invoice: &Invoice, report: &mut JsonReport) {
     let seller = &invoice.seller;
     let needed = [
         ("/seller/name", seller.name.is_some()),
@@ -135,7 +135,7 @@ fn parties(invoice: &Invoice, report: &mut Report) {
     }
 }
 
-fn payment(invoice: &Invoice, report: &mut Report) {
+fn payment(invoice: &Invoice, report: &mut JsonReport) {
     let payment = &invoice.payment;
     let is_other = |method| method == Some(PaymentMethod::Other);
     described(is_other(payment.method), payment.method_description.as_ref(), "/payment", "method", report);
@@ -166,7 +166,7 @@ fn payment(invoice: &Invoice, report: &mut Report) {
 }
 
 /// The word `other` comes with a description, and no other word does.
-fn described(is_other: bool, description: Option<&Text>, at: &str, field: &str, report: &mut Report) {
+fn described(is_other: bool, description: Option<&Text>, at: &str, field: &str, report: &mut JsonReport) {
     let path = || format!("{at}/{field}_description");
     match (is_other, description) {
         (true, None) => report.missing(&path(), &format!("say what the other {field} is")),

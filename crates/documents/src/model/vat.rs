@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{
     PolishRate,
     json::{Percent, Scalar, Text},
-    report::{Report, quoted},
+    report::{JsonReport, quoted},
 };
 
 words! {
@@ -117,7 +117,7 @@ impl Vat {
         rate: Option<VatRate>,
         category: Option<VatCategory>,
         at: &str,
-        report: &mut Report,
+        report: &mut JsonReport,
     ) -> Option<Self> {
         let (percent, implied) = match rate {
             Some(VatRate::Percent(Percent(percent))) if percent.is_zero() => {
@@ -146,7 +146,7 @@ impl Vat {
     }
 }
 
-fn clash(rate: VatRate, category: VatCategory, at: &str, report: &mut Report) -> Option<Vat> {
+fn clash(rate: VatRate, category: VatCategory, at: &str, report: &mut JsonReport) -> Option<Vat> {
     let fault =
         format!("is {rate}, which does not go with the `vat_category` {category}; leave one of them out");
     report.conflict(&format!("{at}/vat_rate"), fault);

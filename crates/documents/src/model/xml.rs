@@ -7,7 +7,7 @@ use kwit_core::{Amount, Channel, Doubt, Finding};
 use quick_xml::escape::{escape, partial_escape};
 use rust_decimal::Decimal;
 
-use super::{Report, field_name};
+use super::{JsonReport, field_name};
 use crate::{Document, rates::UNUSUAL_RATE, read_xml};
 
 /// The JSON value behind one line of XML.
@@ -42,7 +42,12 @@ impl Xml {
 
     /// Puts it through the checks that every XML invoice gets, and reports their findings at the
     /// JSON values that they stem from. It is fit to send only if `report` then holds no error.
-    pub(crate) fn checked(self, channel: Channel, now: Timestamp, report: &mut Report) -> Option<Document> {
+    pub(crate) fn checked(
+        self,
+        channel: Channel,
+        now: Timestamp,
+        report: &mut JsonReport,
+    ) -> Option<Document> {
         if self.is_full() {
             let message = format!(
                 "as XML this invoice has more than the {} bytes that {channel} takes; split it",
@@ -175,7 +180,7 @@ impl OwnValue for usize {}
 impl OwnValue for Decimal {}
 
 /// Moves findings about the XML to the JSON values that they stem from.
-fn trace(findings: Vec<Finding>, origins: &[Origin], report: &mut Report) {
+fn trace(findings: Vec<Finding>, origins: &[Origin], report: &mut JsonReport) {
     let was_faulty = report.error_count() > 0;
     // Totals were worked out exactly here, with more to go on than the XML shows.
     for finding in findings.into_iter().filter(|finding| !finding.rule.starts_with("total-")) {

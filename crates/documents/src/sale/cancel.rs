@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{Balance, Sale, balance::Rate};
 use crate::{
     content::{Content, Line, Party, PartyId},
-    model::{Breakdown, Field, Invoice, InvoiceType, Prices, Report, Sum, TaxNumber, Vat, VatCategory},
+    model::{Breakdown, Field, Invoice, InvoiceType, JsonReport, Prices, Sum, TaxNumber, Vat, VatCategory},
 };
 
 /// What a cancellation takes back.
@@ -27,7 +27,7 @@ impl Sale {
     pub(crate) fn cancellation(
         &self,
         given: &Invoice,
-        report: &mut Report,
+        report: &mut JsonReport,
     ) -> Option<(Invoice, Cancellation)> {
         let original = &self.original;
         let is_self_billed = !original.is_fa && original.notices.contains_key("poland");

@@ -8,7 +8,7 @@ use crate::{
     Draft,
     content::{Content, Line, is_credit_note},
     en16931,
-    model::{Field, Invoice, Item, Report, Row, Sums, VatCategory},
+    model::{Field, Invoice, Item, JsonReport, Row, Sums, VatCategory},
     rates::ExchangeRate,
 };
 
@@ -83,7 +83,7 @@ impl Filed<'_> {
         let Some(draft) = self.draft.filter(|_| !self.is_cancellation()) else { return Some(content) };
         let mut invoice = draft.invoice().clone();
         // What cannot be inherited or worked out was reported when it was taken in.
-        let mut unheard = Report::default();
+        let mut unheard = JsonReport::default();
         invoice.inherit(sale.as_slice(), &mut unheard);
         Some(from_json(content, &invoice, &Sums::of(&invoice, None, &mut unheard)))
     }

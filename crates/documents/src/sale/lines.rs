@@ -19,14 +19,14 @@ pub(super) struct Lines {
     lines: BTreeMap<usize, Line>,
     next_place: usize,
     /// The two indexes keep an invoice of 10,000 lines quick to correct.
-    by_name: BTreeMap<(Rate, String), Namesakes>,
+    by_name: BTreeMap<(Rate, String), SameNameLines>,
     by_rate: BTreeMap<Rate, BTreeSet<Entry>>,
     /// The rates and names of the lines that have been taken back.
     gone: BTreeSet<(Rate, String)>,
 }
 
 #[derive(Debug, Clone, Default)]
-struct Namesakes {
+struct SameNameLines {
     entries: BTreeSet<Entry>,
     net: Amount,
 }
@@ -143,7 +143,7 @@ fn key(line: &Line) -> (Rate, String) {
 
 /// The place of a line with this value, give or take the rounding of a price with VAT.
 fn nearest(entries: &BTreeSet<Entry>, net: Amount) -> Option<usize> {
-    let within = |slack| entries.range((net - slack, 0)..=(net + slack, usize::MAX)).next();
+    let within = |tolerance| entries.range((net - tolerance, 0)..=(net + tolerance, usize::MAX)).next();
     within(cents(0)).or_else(|| within(cents(2))).map(|(_, place)| *place)
 }
 

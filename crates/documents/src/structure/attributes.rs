@@ -2,14 +2,19 @@
 
 use super::{Element, listed};
 use crate::{
-    report::{Report, Shown, ShownStart},
+    report::{Shown, ShownStart, XmlReport},
     xml::Reader,
 };
 
 const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 /// Checks the tag that `reader` has just opened. `path` gives the element's path.
-pub(super) fn check(element: &Element, reader: &Reader<'_>, path: impl Fn() -> String, report: &mut Report) {
+pub(super) fn check(
+    element: &Element,
+    reader: &Reader<'_>,
+    path: impl Fn() -> String,
+    report: &mut XmlReport,
+) {
     let (given, at) = (reader.tag().attributes, reader.span().start);
     for attribute in given {
         let written = || match attribute.prefix {

@@ -4,13 +4,13 @@ use std::{borrow::Cow, fmt::Write};
 
 use super::{
     attributes,
-    describe::{Content, Demand, Element, Places},
+    describe::{Content, Element, Places, Requirement},
     listed,
     order::{self, Belongs, Run},
-    presence::{self, Lack},
+    presence::{self, PresenceFault},
 };
 use crate::{
-    report::{Report, Shown, ShownAgainst, ShownStart},
+    report::{Shown, ShownAgainst, ShownStart, XmlReport},
     xml::{self, Reader},
 };
 
@@ -77,7 +77,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Enters the element that `reader` has just opened.
-    pub fn enter(&mut self, reader: &Reader<'a>, report: &mut Report) {
+    pub fn enter(&mut self, reader: &Reader<'a>, report: &mut XmlReport) {
         let (tag, at) = (reader.tag(), reader.span().start);
         let in_foreign = self.open.last().is_some_and(|parent| parent.foreign);
         let Some((element, nth)) = self.admit(tag.name, at, report) else {
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Counts a child of the open element, and gives its description and number.
-    fn admit(&mut self, name: &str, at: usize, report: &mut Report) -> Option<(&'static Element, u32)> {
+    fn admit(&mut self, name: &str, at: usize, report: &mut XmlReport) -> Option<(&'static Element, u32)> {
         if self.lost > 0 {
             return None;
         }
@@ -157,7 +157,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Takes character data as it is written in the file.
-    pub fn text(&mut self, text: &'a str, at: usize, report: &mut Report) {
+    pub fn text(&mut self, text: &'a str, at: usize, report: &mut XmlReport) {
         if !self.is_in_value() {
             if !xml::is_blank(text) {
                 let found = text.trim_start_matches(xml::is_space);
@@ -171,7 +171,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Takes the character that a reference stands for.
-    pub fn escaped(&mut self, c: char, at: usize, report: &mut Report) {
+    pub fn escaped(&mut self, c: char, at: usize, report: &mut XmlReport) {
         if self.is_in_value() {
             self.value.to_mut().push(c);
         } else if !xml::is_space(c) {
@@ -184,7 +184,7 @@ impl<'a> Checker<'a> {
             && self.open.last().is_some_and(|frame| matches!(frame.element.content, Content::Value(_)))
     }
 
-    fn stray(&mut self, text: &str, at: usize, report: &mut Report) {
+    fn stray(&mut self, text: &str, at: usize, report: &mut XmlReport) {
         let Some(frame) = self.open.last_mut().filter(|frame| self.lost == 0 && !frame.mixed) else {
             return;
         };
@@ -197,7 +197,12 @@ impl<'a> Checker<'a> {
 
     /// Checks the element that ends at `at` and leaves it. If it holds a valid value, `take` sees
     /// that first, while the element is still the open one.
-    pub fn leave(&mut self, at: usize, report: &mut Report, take: impl FnOnce(&Self, &str, &mut Report)) {
+    pub fn leave(
+        &mut self,
+        at: usize,
+        report: &mut XmlReport,
+        take: impl FnOnce(&Self, &str, &mut XmlReport),
+    ) {
         if self.lost > 0 {
             self.lost -= 1;
             return;
@@ -214,8 +219,8 @@ impl<'a> Checker<'a> {
                     Err(rule) => report.error(rule, frame.at, || (self.path(), value.complaint(&text))),
                 }
             }
-            Content::Children(_, demand) => {
-                self.check_presence(frame, demand, at, report);
+            Content::Children(_, requirement) => {
+                self.check_presence(frame, requirement, at, report);
                 if frame.disordered {
                     self.blame_order(frame, report);
                 }
@@ -227,13 +232,13 @@ impl<'a> Checker<'a> {
         self.open.pop();
     }
 
-    fn check_presence(&self, frame: &Frame, demand: &Demand, end: usize, report: &mut Report) {
-        if demand.optional && frame.present == 0 {
+    fn check_presence(&self, frame: &Frame, requirement: &Requirement, end: usize, report: &mut XmlReport) {
+        if requirement.optional && frame.present == 0 {
             return;
         }
         let (children, runs) = (frame.element.children(), &self.runs[frame.runs..]);
-        demand.check(frame.present, None, &mut |lack| match lack {
-            Lack::Missing { one_of, because } => {
+        requirement.check(frame.present, None, &mut |fault| match fault {
+            PresenceFault::Missing { one_of, because } => {
                 let place = presence::first(one_of);
                 let next = runs.iter().find(|run| run.place > place);
                 report.error("missing-element", next.map_or(end, |run| run.at), || {
@@ -251,7 +256,7 @@ impl<'a> Checker<'a> {
                     (path, format!("found no {names} in `{parent}`; expected {which} {spot}{reason}"))
                 });
             }
-            Lack::Conflict { place, rival } => {
+            PresenceFault::Conflict { place, rival } => {
                 let at = runs.iter().find(|run| run.place == place).map_or(end, |run| run.at);
                 report.error("conflicting-elements", at, || {
                     let (rival, child) = (children[rival].name, &children[place]);
@@ -263,7 +268,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn blame_order(&self, frame: &Frame, report: &mut Report) {
+    fn blame_order(&self, frame: &Frame, report: &mut XmlReport) {
         let children = frame.element.children();
         for (run, belongs) in order::misplaced(&self.runs[frame.runs..]) {
             report.error("element-order", run.at, || {

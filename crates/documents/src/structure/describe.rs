@@ -19,13 +19,13 @@ pub(crate) struct Element {
 pub(super) enum Content {
     Value(Value),
     /// The possible children in their order, and which of them must or may stand together.
-    Children(Vec<Element>, Demand),
+    Children(Vec<Element>, Requirement),
     /// Any elements, which are not looked at.
     Unchecked,
 }
 
 /// What must be present among some neighbouring children.
-pub(super) struct Demand {
+pub(super) struct Requirement {
     pub places: Places,
     /// Whether it is met by none of them being there.
     pub optional: bool,
@@ -34,14 +34,14 @@ pub(super) struct Demand {
 
 pub(super) enum Shape {
     One,
-    All(Vec<Demand>),
-    Any(Vec<Demand>),
+    All(Vec<Requirement>),
+    Any(Vec<Requirement>),
 }
 
 /// An element or a group of elements, required unless it is made optional.
 pub(crate) struct Part {
     elements: Vec<Element>,
-    demand: Demand,
+    requirement: Requirement,
 }
 
 /// An element that holds a value.
@@ -61,34 +61,34 @@ pub(crate) fn element(name: &'static str, parts: impl IntoIterator<Item = Part>)
 
 /// Parts that stand together, in this order.
 pub(crate) fn all(parts: impl IntoIterator<Item = Part>) -> Part {
-    let (elements, demands) = join(parts);
-    let optional = demands.iter().all(|demand| demand.optional);
-    Part::group(elements, optional, Shape::All(demands))
+    let (elements, requirements) = join(parts);
+    let optional = requirements.iter().all(|requirement| requirement.optional);
+    Part::group(elements, optional, Shape::All(requirements))
 }
 
 /// Parts of which exactly one is present.
 pub(crate) fn any(parts: impl IntoIterator<Item = Part>) -> Part {
-    let (elements, demands) = join(parts);
-    let optional = demands.iter().any(|demand| demand.optional);
-    Part::group(elements, optional, Shape::Any(demands))
+    let (elements, requirements) = join(parts);
+    let optional = requirements.iter().any(|requirement| requirement.optional);
+    Part::group(elements, optional, Shape::Any(requirements))
 }
 
-fn join(parts: impl IntoIterator<Item = Part>) -> (Vec<Element>, Vec<Demand>) {
-    let (mut elements, mut demands) = (Vec::<Element>::new(), Vec::new());
+fn join(parts: impl IntoIterator<Item = Part>) -> (Vec<Element>, Vec<Requirement>) {
+    let (mut elements, mut requirements) = (Vec::<Element>::new(), Vec::new());
     for mut part in parts {
         debug_assert!(part.elements.iter().all(|new| elements.iter().all(|old| old.name != new.name)));
         debug_assert!(elements.len() + part.elements.len() < Places::BITS as usize);
-        part.demand.shift(elements.len());
+        part.requirement.shift(elements.len());
         elements.append(&mut part.elements);
-        demands.push(part.demand);
+        requirements.push(part.requirement);
     }
-    (elements, demands)
+    (elements, requirements)
 }
 
 impl Element {
     pub fn new(name: &'static str, parts: impl IntoIterator<Item = Part>) -> Self {
-        let Part { elements, demand } = all(parts);
-        Self::holding(name, Content::Children(elements, demand))
+        let Part { elements, requirement } = all(parts);
+        Self::holding(name, Content::Children(elements, requirement))
     }
 
     fn holding(name: &'static str, content: Content) -> Self {
@@ -105,7 +105,7 @@ impl Element {
 
 impl Part {
     pub fn optional(mut self) -> Self {
-        self.demand.optional = true;
+        self.requirement.optional = true;
         self
     }
 
@@ -129,7 +129,7 @@ impl Part {
     }
 
     fn with_element(mut self, change: impl FnMut(&mut Element)) -> Self {
-        debug_assert!(matches!(self.demand.shape, Shape::One), "not for groups");
+        debug_assert!(matches!(self.requirement.shape, Shape::One), "not for groups");
         self.elements.iter_mut().for_each(change);
         self
     }
@@ -139,11 +139,11 @@ impl Part {
     }
 
     fn group(elements: Vec<Element>, optional: bool, shape: Shape) -> Self {
-        Self { demand: Demand { places: (1 << elements.len()) - 1, optional, shape }, elements }
+        Self { requirement: Requirement { places: (1 << elements.len()) - 1, optional, shape }, elements }
     }
 }
 
-impl Demand {
+impl Requirement {
     fn shift(&mut self, by: usize) {
         self.places <<= by;
         if let Shape::All(parts) | Shape::Any(parts) = &mut self.shape {

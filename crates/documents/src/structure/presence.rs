@@ -1,8 +1,8 @@
 //! Which children are missing, and which exclude each other.
 
-use super::describe::{Demand, Places, Shape};
+use super::describe::{Places, Requirement, Shape};
 
-pub(super) enum Lack {
+pub(super) enum PresenceFault {
     /// One of these is needed, perhaps only because the child at `because` is there.
     Missing { one_of: Places, because: Option<usize> },
     /// The child at `place` is an alternative to the one at `rival`.
@@ -13,12 +13,17 @@ pub(super) fn first(places: Places) -> usize {
     places.trailing_zeros() as usize
 }
 
-impl Demand {
+impl Requirement {
     /// Tells `found` of each way in which the children that are `present` fall short.
-    pub(super) fn check(&self, present: Places, because: Option<usize>, found: &mut impl FnMut(Lack)) {
+    pub(super) fn check(
+        &self,
+        present: Places,
+        because: Option<usize>,
+        found: &mut impl FnMut(PresenceFault),
+    ) {
         match &self.shape {
             Shape::One if present & self.places != 0 => {}
-            Shape::One => found(Lack::Missing { one_of: self.places, because }),
+            Shape::One => found(PresenceFault::Missing { one_of: self.places, because }),
             Shape::All(parts) => {
                 for part in parts {
                     let here = present & part.places;
@@ -32,12 +37,13 @@ impl Demand {
             Shape::Any(parts) => {
                 let mut chosen = parts.iter().filter(|part| present & part.places != 0);
                 let Some(part) = chosen.next() else {
-                    return found(Lack::Missing { one_of: self.telling(), because });
+                    return found(PresenceFault::Missing { one_of: self.telling(), because });
                 };
                 let rival = first(present & part.places);
                 part.check(present, Some(rival), found);
-                chosen
-                    .for_each(|other| found(Lack::Conflict { place: first(present & other.places), rival }));
+                chosen.for_each(|other| {
+                    found(PresenceFault::Conflict { place: first(present & other.places), rival })
+                });
             }
         }
     }

@@ -65,39 +65,41 @@ impl Value {
 
     /// Gives the rule that normalised text breaks.
     pub(super) fn check(&self, text: &str) -> Result<(), &'static str> {
-        let demand = |met: bool, rule| if met { Ok(()) } else { Err(rule) };
+        let require = |met: bool, rule| if met { Ok(()) } else { Err(rule) };
         match self.kind {
-            Kind::Text(least, most) => demand((least..=most).contains(&text.chars().count()), LENGTH),
-            Kind::Pattern(test, _) => demand(test(text), FORMAT),
-            Kind::Word(words) => demand(words.contains(&text), CODE),
-            Kind::Code(test, _) => demand(test(text), CODE),
-            Kind::Choice(choices) => demand(text.parse().is_ok_and(|number| choices.contains(&number)), CODE),
-            Kind::Integer => demand(is_digits(unsigned(text), 1..=usize::MAX), FORMAT),
+            Kind::Text(least, most) => require((least..=most).contains(&text.chars().count()), LENGTH),
+            Kind::Pattern(test, _) => require(test(text), FORMAT),
+            Kind::Word(words) => require(words.contains(&text), CODE),
+            Kind::Code(test, _) => require(test(text), CODE),
+            Kind::Choice(choices) => {
+                require(text.parse().is_ok_and(|number| choices.contains(&number)), CODE)
+            }
+            Kind::Integer => require(is_digits(unsigned(text), 1..=usize::MAX), FORMAT),
             Kind::Positive(most) => {
-                demand(is_digits(unsigned(text), 1..=usize::MAX), FORMAT)?;
+                require(is_digits(unsigned(text), 1..=usize::MAX), FORMAT)?;
                 let digits = unsigned(text).trim_start_matches('0').len();
-                demand(!text.starts_with('-') && (1..=most).contains(&digits), RANGE)
+                require(!text.starts_with('-') && (1..=most).contains(&digits), RANGE)
             }
             Kind::Decimal(before, after) => {
                 let text = text.strip_prefix('-').unwrap_or(text);
                 let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
                 let padded = whole.len() > 1 && whole.starts_with('0');
-                demand(is_digits(whole, 1..=before) && is_digits(fraction, 1..=after) && !padded, FORMAT)
+                require(is_digits(whole, 1..=before) && is_digits(fraction, 1..=after) && !padded, FORMAT)
             }
             Kind::Percent(decimals) => {
                 let (whole, fraction) = unsigned(text).split_once('.').unwrap_or((unsigned(text), ""));
                 let is_number = [whole, fraction].iter().all(|part| is_digits(part, 0..=usize::MAX));
-                demand(is_number && whole.len() + fraction.len() > 0, FORMAT)?;
+                require(is_number && whole.len() + fraction.len() > 0, FORMAT)?;
                 let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-                demand(fraction.len() <= decimals, FORMAT)?;
+                require(fraction.len() <= decimals, FORMAT)?;
                 let negative = text.starts_with('-') && (whole, fraction) != ("", "");
-                demand(!negative && (whole.len() <= 2 || (whole, fraction) == ("100", "")), RANGE)
+                require(!negative && (whole.len() <= 2 || (whole, fraction) == ("100", "")), RANGE)
             }
-            Kind::Day(first, last) => demand((first..=last).contains(&day(text).ok_or(FORMAT)?), RANGE),
+            Kind::Day(first, last) => require((first..=last).contains(&day(text).ok_or(FORMAT)?), RANGE),
             Kind::Instant(first, last) => {
                 let (instant, is_zoned) = instant(text).ok_or(FORMAT)?;
                 // A time without a zone never equals a bound that has one.
-                demand(
+                require(
                     (first < instant && instant < last) || (is_zoned && [first, last].contains(&instant)),
                     RANGE,
                 )

@@ -22,7 +22,7 @@ const CII_QUALIFIED: &str = "urn:un:unece:uncefact:data:standard:QualifiedDataTy
 const CII_ROOT: &str = "CrossIndustryInvoice";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edition {
+pub(super) enum Schema {
     Ubl,
     /// The CII that EN 16931 is bound to.
     D16B,
@@ -30,34 +30,34 @@ pub(super) enum Edition {
     D22B,
 }
 
-pub(super) fn checker<'a>(syntax: Syntax, cii: Edition) -> Checker<'a> {
-    static INVOICE: LazyLock<Element> = LazyLock::new(|| Outline::root(Edition::Ubl, "Invoice"));
-    static CREDIT_NOTE: LazyLock<Element> = LazyLock::new(|| Outline::root(Edition::Ubl, "CreditNote"));
-    static D16B: LazyLock<Element> = LazyLock::new(|| Outline::root(Edition::D16B, CII_ROOT));
-    static D22B: LazyLock<Element> = LazyLock::new(|| Outline::root(Edition::D22B, CII_ROOT));
+pub(super) fn checker<'a>(syntax: Syntax, cii: Schema) -> Checker<'a> {
+    static INVOICE: LazyLock<Element> = LazyLock::new(|| Outline::root(Schema::Ubl, "Invoice"));
+    static CREDIT_NOTE: LazyLock<Element> = LazyLock::new(|| Outline::root(Schema::Ubl, "CreditNote"));
+    static D16B: LazyLock<Element> = LazyLock::new(|| Outline::root(Schema::D16B, CII_ROOT));
+    static D22B: LazyLock<Element> = LazyLock::new(|| Outline::root(Schema::D22B, CII_ROOT));
     match syntax {
         Syntax::UblInvoice => Checker::new(&INVOICE, UBL_INVOICE),
         Syntax::UblCreditNote => Checker::new(&CREDIT_NOTE, UBL_CREDIT_NOTE),
-        _ => Checker::new(if cii == Edition::D16B { &D16B } else { &D22B }, CII),
+        _ => Checker::new(if cii == Schema::D16B { &D16B } else { &D22B }, CII),
     }
 }
 
 struct Outline {
-    edition: Edition,
+    schema: Schema,
     groups: HashMap<&'static str, Vec<&'static str>>,
 }
 
 impl Outline {
-    fn root(edition: Edition, name: &'static str) -> Element {
-        let text = if edition == Edition::Ubl { include_str!("ubl.txt") } else { include_str!("cii.txt") };
-        Element::new(name, Self { edition, groups: lists(text) }.children(name))
+    fn root(schema: Schema, name: &'static str) -> Element {
+        let text = if schema == Schema::Ubl { include_str!("ubl.txt") } else { include_str!("cii.txt") };
+        Element::new(name, Self { schema, groups: lists(text) }.children(name))
     }
 
     fn children(&self, group: &str) -> Vec<Part> {
         let text = |name| leaf(name, ANY).may_have("format", ANY);
         let either =
             |one: Part, other: Part| vec![any([one, other].map(|it| it.in_namespace(CII_UNQUALIFIED)))];
-        let (ours, theirs) = if self.edition == Edition::D22B { ('^', '~') } else { ('~', '^') };
+        let (ours, theirs) = if self.schema == Schema::D22B { ('^', '~') } else { ('~', '^') };
         match group {
             "DateTime" => either(text("DateTimeString"), leaf("DateTime", DATE_TIME)),
             "Date" => either(text("DateString"), leaf("Date", DATE)),
@@ -70,7 +70,7 @@ impl Outline {
     }
 
     fn child(&self, parent: &str, word: &'static str) -> Part {
-        let (bare, is_ubl) = (word.trim_end_matches(['?', '*', '+']), self.edition == Edition::Ubl);
+        let (bare, is_ubl) = (word.trim_end_matches(['?', '*', '+']), self.schema == Schema::Ubl);
         let (part, ubl_namespace) = match bare.trim_end_matches('}').split_once('{') {
             Some((name @ "UBLExtensions", _)) => (unchecked(name), UBL_EXTENSIONS),
             Some((name, "")) => (unchecked(name), UBL_GROUPS),

@@ -11,7 +11,7 @@ use crate::{
         tree::{Node, Path},
         values,
     },
-    report::{Report, Shown, ShownAgainst},
+    report::{Shown, ShownAgainst, XmlReport},
 };
 
 /// For a term that occurs once, where neither the schema nor a rule says so. The official validators
@@ -20,12 +20,12 @@ pub(super) const REPEATED: &str = "repeated-element";
 
 /// Rules and expectations are `Display`, so that nothing is formatted for a rule that holds.
 pub(super) struct Checks<'r> {
-    report: &'r mut Report,
+    report: &'r mut XmlReport,
     pub latitude: Latitude,
 }
 
 impl<'r> Checks<'r> {
-    pub fn new(report: &'r mut Report, latitude: Latitude) -> Self {
+    pub fn new(report: &'r mut XmlReport, latitude: Latitude) -> Self {
         Self { report, latitude }
     }
 
@@ -142,19 +142,19 @@ impl<'r> Checks<'r> {
         }
     }
 
-    /// The number at `node` is within `slack` of `expected`. One that cannot be read has been
+    /// The number at `node` is within `tolerance` of `expected`. One that cannot be read has been
     /// reported as that.
     pub fn amounts_to(
         &mut self,
         rule: impl Display,
         node: Option<Node<'_>>,
         expected: Decimal,
-        slack: Decimal,
+        tolerance: Decimal,
         how: &str,
     ) {
         if let Some((node, found)) = node.and_then(|node| Some((node, node.number(".")?))) {
             self.expect(
-                values::distance(found, expected) <= slack,
+                values::distance(found, expected) <= tolerance,
                 rule,
                 node,
                 format_args!("{expected}, {how}"),

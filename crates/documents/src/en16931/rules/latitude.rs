@@ -81,7 +81,7 @@ impl Latitude {
     }
 
     /// How far a sum may be off.
-    pub fn slack(self) -> Decimal {
+    pub fn tolerance(self) -> Decimal {
         match self {
             Self::Extended { parts, .. } => Decimal::from(parts) / Decimal::ONE_HUNDRED,
             _ => Decimal::ZERO,

@@ -19,10 +19,10 @@ use kwit_core::Channel;
 
 use self::{checks::Checks, latitude::Latitude};
 use super::invoice::Invoice;
-use crate::report::Report;
+use crate::report::XmlReport;
 
 /// Applies the core rules, and those of the channel if there is one.
-pub(super) fn check(invoice: &Invoice<'_>, channel: Option<Channel>, report: &mut Report) {
+pub(super) fn check(invoice: &Invoice<'_>, channel: Option<Channel>, report: &mut XmlReport) {
     let checks = &mut Checks::new(report, Latitude::of(invoice, channel));
     document::check(invoice, checks);
     totals::check(invoice, checks);

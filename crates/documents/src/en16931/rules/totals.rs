@@ -23,14 +23,14 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         checks.two_decimals(format_args!("BR-DEC-{number:02}"), totals.get(term));
     }
     let [lines, allowances, charges, _, gross, paid, rounding, _] = amounts.map(|term| totals.number(term));
-    let slack = checks.latitude.slack();
+    let tolerance = checks.latitude.tolerance();
 
     let expected = cents(sum(invoice.lines.iter().map(|line| line.number(LINE_NET))));
     checks.amounts_to(
         "BR-CO-10",
         totals.get(LINES_TOTAL),
         expected,
-        slack,
+        tolerance,
         "the sum of the lines' net amounts",
     );
     for (rule, term, charge) in [("BR-CO-11", ALLOWANCES_TOTAL, false), ("BR-CO-12", CHARGES_TOTAL, true)] {
@@ -40,7 +40,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
             rule,
             stated,
             expected.unwrap_or_default(),
-            slack,
+            tolerance,
             "the sum of those on the whole invoice",
         );
     }
@@ -50,7 +50,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
             "BR-CO-13",
             totals.get(NET_TOTAL),
             expected,
-            slack,
+            tolerance,
             "the lines less allowances plus charges",
         );
     }
@@ -95,12 +95,12 @@ fn vat_totals(invoice: &Invoice<'_>, totals: Node<'_>, checks: &mut Checks<'_>) 
             "exactly one VAT total (BT-110) in this currency",
         );
         if let ([vat], Some(_)) = (&own[..], net) {
-            let (expected, slack) = (cents(sum([net, vat.number(".")])), checks.latitude.slack());
+            let (expected, tolerance) = (cents(sum([net, vat.number(".")])), checks.latitude.tolerance());
             checks.amounts_to(
                 "BR-CO-15",
                 totals.get(GROSS_TOTAL),
                 expected,
-                slack,
+                tolerance,
                 "the total without VAT plus the VAT",
             );
         }

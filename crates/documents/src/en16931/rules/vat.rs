@@ -257,8 +257,8 @@ impl Category<'_, '_> {
 
             let (rule, rate) = (format_args!("BR-{name}-08"), rate_of(tax));
             let is_exact = if row.is_ubl() { !self.is_rated() } else { matches!(code, "S" | "O") };
-            let slack = if is_exact { Decimal::ZERO } else { Decimal::new(999_999, 6) };
-            let (slack, total) = (slack.max(checks.latitude.slack()), sums.get(&rate).copied());
+            let tolerance = if is_exact { Decimal::ZERO } else { Decimal::new(999_999, 6) };
+            let (tolerance, total) = (tolerance.max(checks.latitude.tolerance()), sums.get(&rate).copied());
             let (taxable, how) = (
                 checks.present(rule, row, TAXABLE),
                 "the lines and charges less the allowances of this category and rate",
@@ -266,7 +266,7 @@ impl Category<'_, '_> {
             if row.is_ubl() && code == "S" && rate.is_some() && total.is_none() {
                 checks.expect(false, rule, tax, "a line, allowance or charge at this rate");
             } else if rate.is_some() || !self.is_rated() {
-                checks.amounts_to(rule, taxable, cents(total.unwrap_or_default()), slack, how);
+                checks.amounts_to(rule, taxable, cents(total.unwrap_or_default()), tolerance, how);
             }
 
             let rule = format_args!("BR-{name}-09");

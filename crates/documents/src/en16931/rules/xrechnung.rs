@@ -25,8 +25,8 @@ pub(super) const CLEAN_VEHICLES: &str = "urn:cen.eu:en16931:2017#compliant#urn:x
     #compliant#urn:xeinkauf.de:kosit:xrechnung:cvd_0.9";
 
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
-    let slack = Decimal::new(if invoice.settlement.text(CURRENCY) == "HUF" { 50 } else { 2 }, 2);
-    shared::check(invoice, shared::Edition { slack, is_peppol: false }, checks);
+    let tolerance = Decimal::new(if invoice.settlement.text(CURRENCY) == "HUF" { 50 } else { 2 }, 2);
+    shared::check(invoice, shared::Edition { tolerance, is_peppol: false }, checks);
     germany::check(invoice, germany::Numbering::Xrechnung, checks);
     germany::check_leitweg(invoice, checks);
     if let Some(id) = invoice.root.get(SPECIFICATION) {

@@ -3,11 +3,11 @@
 use kwit_core::Channel;
 
 use super::Writer;
-use crate::model::{PaymentMethod, Report, field_name};
+use crate::model::{JsonReport, PaymentMethod, field_name};
 
 impl Writer<'_> {
-    pub(super) fn warn_of_assumptions(&self, report: &mut Report) {
-        let (invoice, [seller, buyer]) = (self.invoice, self.sides());
+    pub(super) fn warn_of_assumptions(&self, report: &mut JsonReport) {
+        let (invoice, [seller, buyer]) = (self.invoice, self.seller_and_buyer());
         if self.channel == Channel::FrPa && invoice.france.billing_mode.is_none() {
             let message = "`france.billing_mode` is left out, so the invoice says M1, goods and services; give B1 for goods or S1 for services";
             report.warning("billing-mode-assumed", "/france/billing_mode", message);
@@ -41,11 +41,11 @@ impl Writer<'_> {
             );
             report.warning("transfer-assumed", "/payment/method", message);
         }
-        for side in [seller, buyer] {
-            if let Some((typed, written)) = side.tax_id.zip(self.ids(&side).vat)
+        for party in [seller, buyer] {
+            if let Some((typed, written)) = party.tax_id.zip(self.ids(&party).vat)
                 && typed.to_string().get(..2) != written.get(..2)
             {
-                let (path, country) = (format!("{}/tax_id", side.at), written.get(..2).unwrap_or_default());
+                let (path, country) = (format!("{}/tax_id", party.at), written.get(..2).unwrap_or_default());
                 let message = format!(
                     "{} names no country, so it is written as a VAT id with {country} in front; \
                      give an id that is no VAT id as `legal_id`",

@@ -2,7 +2,7 @@
 
 use kwit_core::Channel;
 
-use super::{Writer, parties::Side};
+use super::{Writer, parties::TradeParty};
 use crate::model::{Identifier, Registration};
 
 /// What ANAF takes in place of a consumer's personal number.
@@ -46,7 +46,7 @@ impl Id {
     }
 }
 
-impl Side<'_> {
+impl TradeParty<'_> {
     /// With its country in front. `None` for a tax number that is no VAT id.
     pub fn vat_id(&self) -> Option<String> {
         match self.tax_id?.registration(self.address).ok()? {
@@ -80,29 +80,29 @@ impl Side<'_> {
 }
 
 impl Writer<'_> {
-    pub(super) fn ids(&self, side: &Side<'_>) -> Ids {
+    pub(super) fn ids(&self, party: &TradeParty<'_>) -> Ids {
         // An invoice outside the scope of VAT may show no VAT id.
-        let vat = side.vat_id().filter(|_| !self.entries.uses("O"));
-        let mut tax_id = side.tax_id.filter(|_| vat.is_none()).map(|id| Id::plain("tax_id", id));
-        let mut legal_id = side.legal_id.map(legal);
+        let vat = party.vat_id().filter(|_| !self.entries.uses("O"));
+        let mut tax_id = party.tax_id.filter(|_| vat.is_none()).map(|id| Id::plain("tax_id", id));
+        let mut legal_id = party.legal_id.map(legal);
         let mut ids = Ids { vat, ..Ids::default() };
-        if side.is_seller() {
+        if party.is_seller() {
             ids.tax = tax_id.as_ref().map(|id| id.value.clone());
         }
 
-        match (self.channel, side.siren()) {
+        match (self.channel, party.siren()) {
             (Channel::FrPa, Some(siren)) => {
                 // A small business has no VAT id, yet its exempt lines need a tax number. That is its SIREN.
-                if side.is_seller() && side.tax_id.is_none() {
+                if party.is_seller() && party.tax_id.is_none() {
                     ids.tax = Some(siren.clone());
                 }
                 ids.legal = Some(Id::in_scheme(SIREN, siren));
-                let unless_siren = legal_id.filter(|_| side.french_id(SIREN).is_none());
-                legal_id = side.siret().map(|siret| Id::in_scheme(SIRET, siret)).or(unless_siren);
+                let unless_siren = legal_id.filter(|_| party.french_id(SIREN).is_none());
+                legal_id = party.siret().map(|siret| Id::in_scheme(SIRET, siret)).or(unless_siren);
             }
             // ANAF finds the buyer by the CUI here, so the trade register number gives way.
-            (Channel::RoEfactura, _) if !side.is_seller() && tax_id.is_some() => ids.legal = tax_id.take(),
-            (Channel::RoEfactura, _) if !side.is_business() => {
+            (Channel::RoEfactura, _) if !party.is_seller() && tax_id.is_some() => ids.legal = tax_id.take(),
+            (Channel::RoEfactura, _) if !party.is_business() => {
                 ids.legal = Some(Id::plain("legal_id", UNKNOWN_PERSON));
             }
             _ => ids.legal = legal_id.take().or_else(|| tax_id.take()),
@@ -110,7 +110,7 @@ impl Writer<'_> {
 
         // French platforms take a party's id only with a scheme. A note carries the customer number there.
         let fits = |id: &Id| self.channel != Channel::FrPa || id.scheme.is_some();
-        ids.other = side.own_id.map(|id| Id::plain("customer_number", id)).filter(fits);
+        ids.other = party.own_id.map(|id| Id::plain("customer_number", id)).filter(fits);
         for id in tax_id.filter(|_| ids.tax.is_none()).into_iter().chain(legal_id) {
             if ids.other.is_none() && fits(&id) { ids.other = Some(id) } else { ids.noted.push(id) }
         }
@@ -126,11 +126,11 @@ impl Writer<'_> {
             Channel::Peppol | Channel::PlKsef => (["Seller", "Buyer"], "tax id:", "registration number:"),
         };
         let mut notes = Vec::new();
-        for (side, party) in self.sides().iter().zip(parties) {
-            for Id { field, scheme, value } in self.ids(side).noted {
+        for (party, role) in self.seller_and_buyer().iter().zip(parties) {
+            for Id { field, scheme, value } in self.ids(party).noted {
                 let label = if field == "tax_id" { tax } else { legal };
                 let id = Identifier { scheme, value };
-                notes.push((format!("{}/{field}", &side.at[1..]), format!("{party}, {label} {id}")));
+                notes.push((format!("{}/{field}", &party.at[1..]), format!("{role}, {label} {id}")));
             }
         }
         notes

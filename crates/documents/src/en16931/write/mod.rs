@@ -23,7 +23,7 @@ pub(super) use self::entries::Category;
 use self::entries::Entries;
 use crate::{
     Document,
-    model::{Invoice, InvoiceType, Originals, Report, Sums, Xml},
+    model::{Invoice, InvoiceType, JsonReport, Originals, Sums, Xml},
 };
 
 const UBL: &str = "urn:oasis:names:specification:ubl:schema:xsd";
@@ -48,7 +48,7 @@ pub(crate) fn document(
     originals: &Originals,
     channel: Channel,
     now: Timestamp,
-    report: &mut Report,
+    report: &mut JsonReport,
 ) -> Option<Document> {
     let writer = Writer { invoice, sums, channel, entries: Entries::of(invoice, sums) };
     writer.check(report);
@@ -106,9 +106,9 @@ impl Writer<'_> {
 
     fn references(&self, xml: &mut Xml, originals: &Originals) {
         let invoice = self.invoice;
-        let paper =
+        let reference =
             |xml: &mut Xml, name, field, number| xml.group(name, |xml| xml.copy("cbc:ID", field, number));
-        paper(xml, "cac:OrderReference", "order/number", invoice.order.as_ref().map(|it| &it.number));
+        reference(xml, "cac:OrderReference", "order/number", invoice.order.as_ref().map(|it| &it.number));
         for earlier in originals.corrected.iter().chain(&originals.advances) {
             xml.group_at("cac:BillingReference", &earlier.at, |xml| {
                 xml.group("cac:InvoiceDocumentReference", |xml| {
@@ -118,8 +118,8 @@ impl Writer<'_> {
             });
         }
         // The standard has room for one; `notes` carries the rest.
-        paper(xml, "cac:DespatchDocumentReference", "delivery_notes/0", invoice.delivery_notes.first());
-        paper(
+        reference(xml, "cac:DespatchDocumentReference", "delivery_notes/0", invoice.delivery_notes.first());
+        reference(
             xml,
             "cac:ContractDocumentReference",
             "contract/number",

@@ -52,7 +52,7 @@ impl Writer<'_> {
     }
 
     fn french_notes(&self, xml: &mut Xml) {
-        let (invoice, [_, buyer]) = (self.invoice, self.sides());
+        let (invoice, [_, buyer]) = (self.invoice, self.seller_and_buyer());
         let or =
             |given: &Option<Text>, statutory: &str| given.as_ref().map_or(statutory, |it| &it.0).to_owned();
         let is_abroad = buyer.address.is_some_and(|address| address.country.0 != "FR");

@@ -9,7 +9,7 @@ use super::{
 use crate::model::{Address, Identifier, TaxNumber, Text, Xml};
 
 /// The seller or the buyer.
-pub(super) struct Side<'a> {
+pub(super) struct TradeParty<'a> {
     pub at: &'static str,
     name: Option<&'a Text>,
     pub tax_id: Option<&'a TaxNumber>,
@@ -21,7 +21,7 @@ pub(super) struct Side<'a> {
     pub contact: [(&'static str, Option<&'a Text>); 3],
 }
 
-impl Side<'_> {
+impl TradeParty<'_> {
     pub fn is_seller(&self) -> bool {
         self.at == "/seller"
     }
@@ -32,10 +32,10 @@ impl Side<'_> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn sides(&self) -> [Side<'a>; 2] {
-        macro_rules! side {
+    pub(super) fn seller_and_buyer(&self) -> [TradeParty<'a>; 2] {
+        macro_rules! party {
             ($party:expr, $at:literal, $own_id:expr) => {
-                Side {
+                TradeParty {
                     at: $at,
                     name: $party.name.as_ref(),
                     tax_id: $party.tax_id.as_ref(),
@@ -52,38 +52,39 @@ impl<'a> Writer<'a> {
             };
         }
         let (seller, buyer) = (&self.invoice.seller, &self.invoice.buyer);
-        [side!(seller, "/seller", None), side!(buyer, "/buyer", buyer.customer_number.as_ref())]
+        [party!(seller, "/seller", None), party!(buyer, "/buyer", buyer.customer_number.as_ref())]
     }
 
     /// The scheme and the address. On Peppol none is made up, since it decides who gets the invoice.
-    pub(super) fn endpoint(&self, side: &Side<'_>) -> Option<(String, String)> {
+    pub(super) fn endpoint(&self, party: &TradeParty<'_>) -> Option<(String, String)> {
         let mail = |address: &str| ("EM".to_owned(), address.to_owned());
-        match (side.endpoint, self.channel) {
+        match (party.endpoint, self.channel) {
             (Some(Identifier { scheme: Some(scheme), value }), _) => {
                 Some((scheme.clone(), as_registered(scheme, value)))
             }
             (Some(Identifier { scheme: None, value }), _) => value.contains('@').then(|| mail(value)),
-            (None, Channel::FrPa) if side.siren().is_some() => Some(("0225".to_owned(), side.siren()?)),
-            (None, Channel::FrPa | Channel::DeXrechnung) => side.contact[2].1.map(|email| mail(&email.0)),
+            (None, Channel::FrPa) if party.siren().is_some() => Some(("0225".to_owned(), party.siren()?)),
+            (None, Channel::FrPa | Channel::DeXrechnung) => party.contact[2].1.map(|email| mail(&email.0)),
             (None, _) => None,
         }
     }
 
     pub(super) fn parties(&self, xml: &mut Xml) {
-        for (name, side) in
-            ["cac:AccountingSupplierParty", "cac:AccountingCustomerParty"].into_iter().zip(self.sides())
+        for (name, party) in ["cac:AccountingSupplierParty", "cac:AccountingCustomerParty"]
+            .into_iter()
+            .zip(self.seller_and_buyer())
         {
-            xml.group_at(name, side.at, |xml| xml.group("cac:Party", |xml| self.party(xml, &side)));
+            xml.group_at(name, party.at, |xml| xml.group("cac:Party", |xml| self.party(xml, &party)));
         }
     }
 
-    fn party(&self, xml: &mut Xml, side: &Side<'_>) {
-        let ids = self.ids(side);
-        if let Some((scheme, address)) = self.endpoint(side) {
+    fn party(&self, xml: &mut Xml, party: &TradeParty<'_>) {
+        let ids = self.ids(party);
+        if let Some((scheme, address)) = self.endpoint(party) {
             xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), "endpoint", Some(address));
         }
         xml.group("cac:PartyIdentification", |xml| write_id(xml, "cbc:ID", ids.other));
-        self.address(xml, "cac:PostalAddress", side.at, side.address);
+        self.address(xml, "cac:PostalAddress", party.at, party.address);
         for (id, scheme) in [(ids.vat, "VAT"), (ids.tax, "FC")] {
             id.into_iter().for_each(|id| {
                 xml.group("cac:PartyTaxScheme", |xml| {
@@ -94,12 +95,12 @@ impl<'a> Writer<'a> {
         }
 
         xml.group("cac:PartyLegalEntity", |xml| {
-            xml.copy("cbc:RegistrationName", "name", side.name);
+            xml.copy("cbc:RegistrationName", "name", party.name);
             write_id(xml, "cbc:CompanyID", ids.legal);
         });
         xml.group("cac:Contact", |xml| {
             for (name, (field, value)) in
-                ["cbc:Name", "cbc:Telephone", "cbc:ElectronicMail"].into_iter().zip(side.contact)
+                ["cbc:Name", "cbc:Telephone", "cbc:ElectronicMail"].into_iter().zip(party.contact)
             {
                 xml.copy(name, field, value);
             }

@@ -4,10 +4,10 @@ use kwit_core::Channel;
 use rust_decimal::Decimal;
 
 use super::{Writer, lines::unit_code};
-use crate::model::{Field, Report, VatCategory, field_name};
+use crate::model::{Field, JsonReport, VatCategory, field_name};
 
 impl Writer<'_> {
-    pub(super) fn check(&self, report: &mut Report) {
+    pub(super) fn check(&self, report: &mut JsonReport) {
         self.check_parties(report);
         self.check_amounts(report);
         self.check_leftovers(report);
@@ -39,7 +39,7 @@ impl Writer<'_> {
     }
 
     /// A legal id alone will do for a seller who is outside VAT or, in France, exempt from it.
-    fn check_seller_tax_id(&self, report: &mut Report) {
+    fn check_seller_tax_id(&self, report: &mut JsonReport) {
         let (allowed, why): (&[_], _) = match self.channel {
             Channel::RoEfactura => (&[], "ANAF knows a seller by its CUI"),
             Channel::FrPa => {
@@ -54,12 +54,12 @@ impl Writer<'_> {
         }
     }
 
-    fn check_parties(&self, report: &mut Report) {
+    fn check_parties(&self, report: &mut JsonReport) {
         self.check_seller_tax_id(report);
-        for side in self.sides() {
-            let path = |field: &str| format!("{}/{field}", side.at);
-            if self.endpoint(&side).is_none() {
-                match (side.endpoint, self.channel) {
+        for party in self.seller_and_buyer() {
+            let path = |field: &str| format!("{}/{field}", party.at);
+            if self.endpoint(&party).is_none() {
+                match (party.endpoint, self.channel) {
                     (Some(_), _) => report.field_error(
                         "json-value",
                         &path("endpoint"),
@@ -73,8 +73,8 @@ impl Writer<'_> {
                     (None, _) => {}
                 }
             }
-            match side.address {
-                None if side.at == "/buyer" => {
+            match party.address {
+                None if party.at == "/buyer" => {
                     report.missing(&path("address"), "EN 16931 needs at least its country")
                 }
                 Some(address)
@@ -89,8 +89,8 @@ impl Writer<'_> {
                 }
                 _ => {}
             }
-            let needs_contact = self.channel == Channel::DeXrechnung && side.is_seller();
-            for (field, _) in side.contact.iter().filter(|(_, value)| needs_contact && value.is_none()) {
+            let needs_contact = self.channel == Channel::DeXrechnung && party.is_seller();
+            for (field, _) in party.contact.iter().filter(|(_, value)| needs_contact && value.is_none()) {
                 report.missing(
                     &path(field),
                     "XRechnung needs the seller's `contact_name`, `phone` and `email`",
@@ -99,7 +99,7 @@ impl Writer<'_> {
         }
     }
 
-    fn check_amounts(&self, report: &mut Report) {
+    fn check_amounts(&self, report: &mut JsonReport) {
         let invoice = self.invoice;
         for (row, line) in
             self.entries.lines.iter().filter_map(|entry| Some((entry.row?, entry.row?.line()?)))
@@ -153,7 +153,7 @@ impl Writer<'_> {
     }
 
     /// Nothing that the user gave is dropped unseen.
-    fn check_leftovers(&self, report: &mut Report) {
+    fn check_leftovers(&self, report: &mut JsonReport) {
         let (invoice, correction) = (self.invoice, &self.invoice.correction);
         let leftovers = [
             ("/third_parties", !invoice.third_parties.is_empty() && self.recipient().is_none()),

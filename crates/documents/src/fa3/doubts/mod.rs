@@ -5,10 +5,10 @@ mod totals;
 mod vat;
 
 use super::fields::Fields;
-use crate::report::Report;
+use crate::report::XmlReport;
 
 /// Looks at an invoice whose structure is right.
-pub(super) fn check(fields: &Fields, report: &mut Report) {
+pub(super) fn check(fields: &Fields, report: &mut XmlReport) {
     totals::check(fields, report);
     parties::check(fields, report);
     vat::check(fields, report);

@@ -9,13 +9,13 @@ use crate::{
         nip,
     },
     model::VatCategory,
-    report::{Report, Shown},
+    report::{Shown, XmlReport},
     structure::is_digits,
 };
 
 const ADDITIONAL_BUYER: u8 = 4;
 
-pub(super) fn check(fields: &Fields, report: &mut Report) {
+pub(super) fn check(fields: &Fields, report: &mut XmlReport) {
     let buyer = ("/Faktura/Podmiot2".to_owned(), &fields.buyer, Doubt::BuyerUnreachable);
     let others = fields.third_parties.iter().zip(1..);
     let others =
@@ -66,7 +66,7 @@ fn repeated_prefix(id: &PartyId) -> Option<&str> {
     (number.starts_with(prefix.as_str()) && !(prefix == "FR" && number.len() == 11)).then_some(number)
 }
 
-fn units(fields: &Fields, report: &mut Report) {
+fn units(fields: &Fields, report: &mut XmlReport) {
     let marks = [
         (fields.for_local_government, "JST", 8, "a local government's unit"),
         (fields.for_vat_group, "GV", 10, "a member of a VAT group"),
@@ -86,7 +86,7 @@ fn units(fields: &Fields, report: &mut Report) {
 }
 
 /// A buyer's tax id cannot be corrected: KSeF delivers the correction to whoever has the new one.
-fn former_buyers(fields: &Fields, report: &mut Report) {
+fn former_buyers(fields: &Fields, report: &mut XmlReport) {
     let additional = fields.third_parties.iter().filter(|party| party.role == Some(ADDITIONAL_BUYER));
     let buyers: Vec<_> = [&fields.buyer].into_iter().chain(additional).collect();
     for (former, nth) in fields.former_buyers.iter().zip(1..) {
@@ -107,7 +107,7 @@ fn former_buyers(fields: &Fields, report: &mut Report) {
 }
 
 /// VAT Act, arts. 97(10) and 136(1)(3).
-fn seller_prefix(fields: &Fields, report: &mut Report) {
+fn seller_prefix(fields: &Fields, report: &mut XmlReport) {
     let in_eu = [VatCategory::IntraEuSupply, VatCategory::EuServices];
     let trades_in_eu =
         fields.is_triangular || in_eu.iter().any(|category| fields.net_in(*category).is_some());

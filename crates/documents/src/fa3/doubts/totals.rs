@@ -8,7 +8,7 @@ use crate::{
         bands::{BANDS, Band},
         fields::{BandSums, Entries, Fields, Line, Stated},
     },
-    report::Report,
+    report::XmlReport,
 };
 
 /// Currencies whose invoices are commonly rounded to whole units.
@@ -30,13 +30,13 @@ impl FromIterator<Decimal> for Expected {
 
 struct Checker<'a> {
     fields: &'a Fields,
-    report: &'a mut Report,
+    report: &'a mut XmlReport,
     total: Stated,
     /// The rows of each of [`BANDS`].
     rows: [Vec<&'a Line>; BANDS.len()],
 }
 
-pub(super) fn check(fields: &Fields, report: &mut Report) {
+pub(super) fn check(fields: &Fields, report: &mut XmlReport) {
     let Some(total) = fields.total else { return };
     let mut checker = Checker { fields, report, total, rows: Default::default() };
     for row in fields.rows() {

@@ -13,10 +13,10 @@ use crate::{
     },
     model::VatCategory,
     rates::{self, ExchangeRate},
-    report::Report,
+    report::XmlReport,
 };
 
-pub(super) fn check(fields: &Fields, report: &mut Report) {
+pub(super) fn check(fields: &Fields, report: &mut XmlReport) {
     expired_rates(fields, report);
     one_stop_shop(fields, report);
     if fields.currency() != "PLN" {
@@ -24,7 +24,7 @@ pub(super) fn check(fields: &Fields, report: &mut Report) {
     }
 }
 
-fn expired_rates(fields: &Fields, report: &mut Report) {
+fn expired_rates(fields: &Fields, report: &mut XmlReport) {
     let corrected = fields.corrects.iter().map(|corrected| corrected.issue_date);
     let Some(day) = corrected.chain([fields.first_supply, fields.issue_date]).flatten().min() else { return };
     let list = if fields.order_lines.is_empty() { "FaWiersz" } else { "Zamowienie/ZamowienieWiersz" };
@@ -41,7 +41,7 @@ fn expired_rates(fields: &Fields, report: &mut Report) {
     }
 }
 
-fn one_stop_shop(fields: &Fields, report: &mut Report) {
+fn one_stop_shop(fields: &Fields, report: &mut XmlReport) {
     let is_sold = fields.net_in(VatCategory::OneStopShop).is_some_and(|(_, net)| net.value > Decimal::ZERO);
     let is_business = matches!(fields.buyer.id, PartyId::Nip(_) | PartyId::Vat { .. });
     if let Some(id) = fields.buyer.id.tax_id().filter(|_| is_sold && is_business) {
@@ -54,12 +54,12 @@ fn one_stop_shop(fields: &Fields, report: &mut Report) {
 }
 
 /// VAT Act, art. 106e(11): Polish VAT is shown in PLN, whatever the invoice's currency.
-fn vat_in_pln(fields: &Fields, report: &mut Report) {
+fn vat_in_pln(fields: &Fields, report: &mut XmlReport) {
     let currency = fields.currency();
     let (rates, former_rates) = (fields.exchange_rates(false), fields.exchange_rates(true));
     // Where the rate itself is corrected, the difference in PLN stands in no ratio to that in the currency.
     let changes_rate = !former_rates.is_empty() && !rates.is_empty() && former_rates != rates;
-    let absurdity = |rate: ExchangeRate| Some(rate.absurdity(currency, "PLN")?.message);
+    let implausibility = |rate: ExchangeRate| Some(rate.implausibility(currency, "PLN")?.message);
     let terms = 1 + fields.rows().len() + fields.advances as usize;
     for (band, sums) in
         BANDS.iter().zip(&fields.summary).filter(|(band, _)| band.category == VatCategory::Standard)
@@ -82,9 +82,9 @@ fn vat_in_pln(fields: &Fields, report: &mut Report) {
             Some(implied) => {
                 let is_stated = |rate: &Decimal| ExchangeRate::stated(*rate).agrees_with(implied);
                 let rate = rates.iter().copied().find(is_stated).map_or(implied, ExchangeRate::stated);
-                absurdity(rate).or_else(|| contradiction(implied, &rates, vat.value, in_pln))
+                implausibility(rate).or_else(|| contradiction(implied, &rates, vat.value, in_pln))
             }
-            None if changes_rate => rates.iter().find_map(|rate| absurdity(ExchangeRate::stated(*rate))),
+            None if changes_rate => rates.iter().find_map(|rate| implausibility(ExchangeRate::stated(*rate))),
             None => None,
         };
         if let Some(message) = fault {

@@ -19,7 +19,7 @@ pub(super) use self::parties::ROLES;
 use super::{NAMESPACE, limits::MAX_BYTES};
 use crate::{
     Document,
-    model::{Invoice, InvoiceType, Originals, Report, Sums, Xml},
+    model::{Invoice, InvoiceType, JsonReport, Originals, Sums, Xml},
 };
 
 /// The document is fit to send only if `report` holds no error afterwards.
@@ -28,7 +28,7 @@ pub(crate) fn document(
     sums: &Sums<'_>,
     originals: &Originals,
     now: Timestamp,
-    report: &mut Report,
+    report: &mut JsonReport,
 ) -> Option<Document> {
     rules::check(invoice, sums, report);
     let written = Xml::document(&format!(r#"Faktura xmlns="{NAMESPACE}""#), MAX_BYTES, |xml| {

@@ -4,9 +4,9 @@
 use rust_decimal::Decimal;
 
 use super::rates::{Band, buyer_prefix};
-use crate::model::{Invoice, InvoiceType, Line, Registration, Report, Sums, VatCategory, VatRate};
+use crate::model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatCategory, VatRate};
 
-pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     tax_ids(invoice, report);
     list_lengths(invoice, report);
     ksef_numbers(invoice, report);
@@ -22,7 +22,7 @@ pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
     }
 }
 
-fn tax_ids(invoice: &Invoice, report: &mut Report) {
+fn tax_ids(invoice: &Invoice, report: &mut JsonReport) {
     let (seller, buyer) = (&invoice.seller, &invoice.buyer);
     if seller.tax_id.is_none() && seller.legal_id.is_some() {
         report.missing("/seller/tax_id", "KSeF knows a seller only by its NIP");
@@ -42,7 +42,7 @@ fn tax_ids(invoice: &Invoice, report: &mut Report) {
     }
 }
 
-fn list_lengths(invoice: &Invoice, report: &mut Report) {
+fn list_lengths(invoice: &Invoice, report: &mut JsonReport) {
     let payment = &invoice.payment;
     let lists = [
         ("/third_parties", invoice.third_parties.len(), 100),
@@ -63,7 +63,7 @@ fn list_lengths(invoice: &Invoice, report: &mut Report) {
 }
 
 /// A mistyped number fits the form as well as the right one, and would tie the invoice to nothing.
-fn ksef_numbers(invoice: &Invoice, report: &mut Report) {
+fn ksef_numbers(invoice: &Invoice, report: &mut JsonReport) {
     let corrected = invoice.corrects.iter().enumerate().map(|(i, each)| ("corrects", i, &each.network_id));
     let advances = invoice
         .advance_invoices
@@ -88,7 +88,7 @@ fn has_wrong_checksum(number: &str) -> bool {
     u8::from_str_radix(stated, 16) != Ok(body.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ byte, shift)))
 }
 
-fn rates(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+fn rates(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     let prefix = buyer_prefix(invoice);
     let is_abroad = invoice.buyer.address.as_ref().is_some_and(|address| address.country.0 != "PL");
     for (at, vat) in &sums.stated_rates {
@@ -135,7 +135,7 @@ fn rates(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
     }
 }
 
-fn grounds(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+fn grounds(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     if Band::Exempt.is_used(invoice, sums) && invoice.vat_exemption.is_none() {
         report
             .missing("/vat_exemption", "exempt lines need the provision that exempts them, as its `reason`");
@@ -149,7 +149,7 @@ fn grounds(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
     }
 }
 
-fn currency(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+fn currency(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     let currency = invoice.currency();
     let has_polish_vat = sums.rates().any(|vat| vat.category == VatCategory::Standard);
     match invoice.exchange_rate {
@@ -172,7 +172,7 @@ fn total_in_pln(invoice: &Invoice, sums: &Sums<'_>) -> Option<Decimal> {
 }
 
 /// VAT Act, art. 106e(1)(18a).
-fn split_payment(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+fn split_payment(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     let is_listed = invoice.lines.iter().any(|line| line.poland.annex_15);
     let is_large = total_in_pln(invoice, sums).is_some_and(|total| total > Decimal::from(15_000));
     if is_listed && is_large && buyer_prefix(invoice) == Some("PL") && !invoice.poland.split_payment {
@@ -183,7 +183,7 @@ fn split_payment(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
 }
 
 /// VAT Act, art. 106e(5)(3).
-fn simplified(invoice: &Invoice, sums: &Sums<'_>, report: &mut Report) {
+fn simplified(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     let is_too_large = match invoice.currency() {
         "EUR" => sums.invoiced.total().gross() > Decimal::ONE_HUNDRED,
         _ => total_in_pln(invoice, sums).is_some_and(|total| total > Decimal::from(450)),

@@ -17,5 +17,5 @@ pub(crate) use field::{Field, Record, Scalar, word};
 pub(crate) use number::{ExchangeRate, LIMIT, Money, Percent, Price, Quantity};
 pub(crate) use reader::{Members, Reader};
 pub(crate) use schema::{Definitions, Properties};
-pub(crate) use source::Source;
+pub(crate) use source::JsonSource;
 pub(crate) use text::{Code, Country, Currency, Identifier, Paragraph, Text};

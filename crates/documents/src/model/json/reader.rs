@@ -12,7 +12,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use super::Field;
-use crate::model::report::{Report, quoted};
+use crate::model::report::{JsonReport, quoted};
 
 const HALF_CHARACTER: &str = "has a \\u escape that is only half of a character";
 
@@ -20,7 +20,7 @@ const HALF_CHARACTER: &str = "has a \\u escape that is only half of a character"
 #[derive(Default)]
 pub(crate) struct Reader {
     path: String,
-    pub(crate) report: Report,
+    pub(crate) report: JsonReport,
 }
 
 impl Reader {

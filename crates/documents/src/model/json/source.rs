@@ -12,9 +12,9 @@ const MAX_BYTES: usize = 5_000_000;
 
 /// Kept beside the model, since most findings come after reading and still need a line.
 #[derive(Debug, Clone)]
-pub(crate) struct Source(String);
+pub(crate) struct JsonSource(String);
 
-impl Source {
+impl JsonSource {
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Finding> {
         if bytes.len() > MAX_BYTES {
             let message = format!("the JSON has {} bytes; the limit is {MAX_BYTES}", bytes.len());

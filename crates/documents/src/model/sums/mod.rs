@@ -20,7 +20,7 @@ pub(crate) use self::{
 use super::{
     Invoice, InvoiceType, Vat, VatCategory, VatRate,
     json::{ExchangeRate, LIMIT, Money},
-    report::Report,
+    report::JsonReport,
 };
 use crate::sale::Cancellation;
 
@@ -59,7 +59,11 @@ pub(crate) struct State<'a> {
 
 impl<'a> Sums<'a> {
     /// If this reports an error, the sums lack whatever could not be worked out.
-    pub(crate) fn of(invoice: &'a Invoice, cancelled: Option<&Cancellation>, report: &mut Report) -> Self {
+    pub(crate) fn of(
+        invoice: &'a Invoice,
+        cancelled: Option<&Cancellation>,
+        report: &mut JsonReport,
+    ) -> Self {
         let mut calculator =
             Calculator { invoice, errors_at_start: report.error_count(), report, stated_rates: Vec::new() };
         let former = &invoice.correction.before;
@@ -126,7 +130,7 @@ impl<'a> Sums<'a> {
 
 struct Calculator<'a, 'r> {
     invoice: &'a Invoice,
-    report: &'r mut Report,
+    report: &'r mut JsonReport,
     errors_at_start: usize,
     stated_rates: Vec<(String, Vat)>,
 }

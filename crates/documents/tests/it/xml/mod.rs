@@ -1,12 +1,12 @@
 //! XML intake, through `read_xml`.
 
+mod decoding;
 mod doubts;
 mod facts;
 mod kinds;
 mod limits;
 mod mutation;
 mod official;
-mod saved;
 mod structure;
 mod totals;
 

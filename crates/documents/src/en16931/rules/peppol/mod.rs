@@ -43,7 +43,7 @@ const EXEMPTIONS: [(&str, &str); 8] =
     [("G", "G"), ("O", "O"), ("IC", "K"), ("AE", "AE"), ("D", "E"), ("F", "E"), ("I", "E"), ("J", "E")];
 
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
-    shared::check(invoice, shared::Edition { slack: Decimal::new(2, 2), is_peppol: true }, checks);
+    shared::check(invoice, shared::Edition { tolerance: Decimal::new(2, 2), is_peppol: true }, checks);
     // Self-billing is published for UBL only, and has no national rules.
     let is_self_billing =
         invoice.root.is_ubl() && invoice.root.text(SPECIFICATION).starts_with(SELF_BILLING.id);

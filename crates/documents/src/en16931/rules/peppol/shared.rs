@@ -15,7 +15,7 @@ use crate::en16931::{
 #[derive(Clone, Copy)]
 pub(in crate::en16931::rules) struct Edition {
     /// How far a calculated amount may be off.
-    pub slack: Decimal,
+    pub tolerance: Decimal,
     pub is_peppol: bool,
 }
 
@@ -109,7 +109,7 @@ fn check_adjustment(adjustment: Node<'_>, edition: Edition, checks: &mut Checks<
     }
     if let Some((base, percentage)) = adjustment.number(BASE).zip(adjustment.number(PERCENTAGE)) {
         let (expected, how) = (percent_of(base, percentage).normalize(), "its percentage of its base amount");
-        checks.amounts_to("PEPPOL-EN16931-R040", adjustment.get(AMOUNT), expected, edition.slack, how);
+        checks.amounts_to("PEPPOL-EN16931-R040", adjustment.get(AMOUNT), expected, edition.tolerance, how);
     }
     check_indicator(adjustment, "-1", edition, checks);
 }
@@ -128,7 +128,7 @@ fn check_net_amount(line: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
     let adjustments = line.get(LINE_SETTLEMENT).map(|it| it.all(ADJUSTMENT)).unwrap_or_default();
     let priced = quantity.saturating_mul(price).checked_div(base.unwrap_or(Decimal::ONE));
     let expected = sum([priced, total_of(&adjustments, true), total_of(&adjustments, false).map(Neg::neg)]);
-    let holds = distance(found, expected) <= edition.slack;
+    let holds = distance(found, expected) <= edition.tolerance;
     let expected =
         format_args!("{}, the quantity times the price, plus charges, less allowances", cents(expected));
     if edition.is_peppol {

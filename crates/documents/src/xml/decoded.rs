@@ -1,4 +1,4 @@
-//! Files as editors and exporters save them, and the edits that make them plain UTF-8.
+//! Decodes XML files as editors and exporters save them, and records the edits that make them plain UTF-8.
 
 use std::{borrow::Cow, ops::Range};
 
@@ -6,16 +6,16 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use kwit_core::Finding;
 
 use super::syntax::{is_blank, is_space, take_attribute};
-use crate::report::{Report, Shown, line_of};
+use crate::report::{Shown, XmlReport, line_of};
 
 /// The text of an XML file after its byte-order mark and declaration, decoded as `read_xml` does.
 pub fn decode_xml(bytes: &[u8]) -> Result<String, Finding> {
-    let saved = Saved::decode(bytes, &mut Report::default())?;
-    Ok(saved.text[saved.body..].to_owned())
+    let decoded = DecodedXml::decode(bytes, &mut XmlReport::default())?;
+    Ok(decoded.text[decoded.body..].to_owned())
 }
 
 /// A file turned into text. Nothing is cut from it yet, so its lines are those the user sees.
-pub(crate) struct Saved<'a> {
+pub(crate) struct DecodedXml<'a> {
     pub text: Cow<'a, str>,
     /// Where the document goes on after its declaration.
     pub body: usize,
@@ -29,9 +29,9 @@ pub(crate) struct Mends {
     transcoded: bool,
 }
 
-impl<'a> Saved<'a> {
+impl<'a> DecodedXml<'a> {
     /// Decodes by the byte-order mark, or else by the declaration. An encoding is never guessed.
-    pub fn decode(bytes: &'a [u8], report: &mut Report) -> Result<Self, Finding> {
+    pub fn decode(bytes: &'a [u8], report: &mut XmlReport) -> Result<Self, Finding> {
         let encoding = encoding_of(bytes)?;
         let text = encoding
             .decode_without_bom_handling_and_without_replacement(bytes)
@@ -75,7 +75,7 @@ impl<'a> Saved<'a> {
 
 impl Mends {
     /// Removes a stylesheet instruction, and its line if it had one to itself.
-    pub fn drop_stylesheet(&mut self, text: &str, mut span: Range<usize>, report: &mut Report) {
+    pub fn drop_stylesheet(&mut self, text: &str, mut span: Range<usize>, report: &mut XmlReport) {
         mended(report, "mended-stylesheet", span.start, "removed the `xml-stylesheet` instruction");
         if span.start == 0 || text[..span.start].ends_with(['\n', '\r', '\u{FEFF}']) {
             let line_break = ["\r\n", "\n", "\r"].into_iter().find(|end| text[span.end..].starts_with(end));
@@ -100,7 +100,7 @@ impl Mends {
     }
 }
 
-fn mended(report: &mut Report, rule: &str, at: usize, done: &str) {
+fn mended(report: &mut XmlReport, rule: &str, at: usize, done: &str) {
     report.warning(rule, at, || {
         let effect = "the hash of what is sent differs from your file's, so a QR code made from your file will not match";
         (String::new(), format!("{done}; {effect}"))

@@ -1,7 +1,6 @@
 //! KSeF's checks on single values that its schema does not express.
 
-use jiff::{Timestamp, civil::Date};
-use kwit_core::{Channel, deadline::Deadlines};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::nip;
 
@@ -20,7 +19,7 @@ pub(super) fn broken(path: &[&str], value: &str, now: Timestamp) -> Option<(&'st
         }
         ["Fa", "P_1"] => {
             let day: Date = value.parse().ok()?;
-            (Deadlines::default().start_of(Channel::PlKsef, day)? > now).then(|| {
+            (midnight_in_warsaw(day)? > now).then(|| {
                 let message = format!(
                     "found the issue date {day}, which has not begun in Warsaw; expected today or earlier"
                 );
@@ -29,4 +28,9 @@ pub(super) fn broken(path: &[&str], value: &str, now: Timestamp) -> Option<(&'st
         }
         _ => None,
     }
+}
+
+/// The instant at which `day` begins for KSeF. `None` for a date at the very edge of the calendar.
+fn midnight_in_warsaw(day: Date) -> Option<Timestamp> {
+    TimeZone::get("Europe/Warsaw").ok()?.to_timestamp(day.at(0, 0, 0, 0)).ok()
 }

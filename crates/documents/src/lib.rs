@@ -3,6 +3,7 @@
 mod content;
 mod en16931;
 mod fa3;
+mod format;
 mod intake;
 mod model;
 mod rates;

@@ -150,7 +150,8 @@ impl Reader<'_> {
         let paper = |term| given(agreement.text(term)).map(|number| json!({"number": number}));
         let ground =
             self.exemption().and_then(|tax| given(tax.text(EXEMPTION)).or(given(tax.text(EXEMPTION_CODE))));
-        // France's billing mode. Its digit says how the original was paid, which a correction is not.
+        // A process of two characters is France's billing mode. A 2 in it says that the original was
+        // already paid. That is not true of its correction, which therefore gets a 1.
         let mode = root.text(PROCESS);
         let mode = (mode.len() == 2).then(|| json!({"billing_mode": mode.replace('2', "1")}));
         let notices = [

@@ -1,20 +1,15 @@
 //! The key fields of a valid document, and the seller that its credential is kept under.
 
-use kwit_core::{Amount, Channel, Corrected, Facts, TaxId};
+use kwit_core::{Amount, Corrected, Facts, TaxId};
 
-use super::{
-    invoice::{Invoice, Party},
-    terms::*,
-    tree::Node,
-};
+use super::{Profile, invoice::Invoice, terms::*, tree::Node};
 use crate::{
     report::{Shown, XmlReport},
-    structure::is_digits,
     xml,
 };
 
-/// `None` after an error that names the field which delivery cannot do without.
-pub(super) fn of(invoice: &Invoice<'_>, channel: Channel, report: &mut XmlReport) -> Option<Facts> {
+/// If a field that delivery needs cannot be read, this reports an error about it and gives `None`.
+pub(super) fn of(invoice: &Invoice<'_>, profile: &Profile, report: &mut XmlReport) -> Option<Facts> {
     let Invoice { root, agreement, settlement, seller, buyer, .. } = *invoice;
     let mut unreadable = |from: Node<'_>, term: Term| {
         let node = from.get(term).unwrap_or(from);
@@ -31,7 +26,7 @@ pub(super) fn of(invoice: &Invoice<'_>, channel: Channel, report: &mut XmlReport
         }
         return None;
     };
-    let Some(seller_id) = seller_id(invoice, channel) else {
+    let Some(seller_id) = (profile.seller_id)(invoice).or_else(|| default_seller_id(invoice)) else {
         unreadable(seller.0.unwrap_or(root), TAX_ID);
         return None;
     };
@@ -41,7 +36,7 @@ pub(super) fn of(invoice: &Invoice<'_>, channel: Channel, report: &mut XmlReport
         network_id: None,
     };
     Some(Facts {
-        channel,
+        channel: profile.channel,
         number: xml::collapse(root.text(NUMBER)).into_owned(),
         kind: root.text(TYPE_CODE).to_owned(),
         issue_date,
@@ -63,33 +58,13 @@ pub(super) fn given(text: &str) -> Option<String> {
     Some(xml::collapse(text).into_owned()).filter(|text| !text.is_empty())
 }
 
-fn seller_id(invoice: &Invoice<'_>, channel: Channel) -> Option<TaxId> {
+/// The first of the seller's ids, for a profile that has found no id of its own.
+fn default_seller_id(invoice: &Invoice<'_>) -> Option<TaxId> {
     let seller = invoice.seller;
-    let national = match channel {
-        Channel::RoEfactura => cif(seller).or_else(|| cif(invoice.representative)),
-        Channel::FrPa => siren(seller),
-        _ => None,
-    };
-    national.or_else(|| {
-        let others = [TAX_ID, LEGAL_ID, PARTY_ID, ENDPOINT].map(|term| seller.get(term));
-        first_id([seller.vat_id()].into_iter().chain(others).chain([invoice.representative.vat_id()]))
-    })
+    let others = [TAX_ID, LEGAL_ID, PARTY_ID, ENDPOINT].map(|term| seller.get(term));
+    first_id([seller.vat_id()].into_iter().chain(others).chain([invoice.representative.vat_id()]))
 }
 
 fn first_id<'t>(ids: impl IntoIterator<Item = Option<Node<'t>>>) -> Option<TaxId> {
     ids.into_iter().flatten().map(|id| TaxId::new(id.value())).find(|id| !id.as_str().is_empty())
-}
-
-/// A seller who is not registered for VAT writes the CIF without `RO`, in any of these places.
-fn cif(party: Party<'_>) -> Option<TaxId> {
-    [party.vat_id(), party.get(TAX_ID), party.get(LEGAL_ID), party.get(PARTY_ID)].into_iter().find_map(|id| {
-        let id = TaxId::new(id?.value());
-        let digits = id.as_str().trim_start_matches("RO");
-        is_digits(digits, 2..=13).then(|| TaxId::new(&format!("RO{digits}")))
-    })
-}
-
-fn siren(party: Party<'_>) -> Option<TaxId> {
-    let id = party.in_scheme(LEGAL_ID, "0002").or_else(|| party.get(LEGAL_ID))?.value();
-    is_digits(id, 9..=9).then(|| TaxId::new(&format!("FR{id}")))
 }

@@ -1,13 +1,10 @@
-//! Judges a hybrid PDF, Factur-X or ZUGFeRD, by the invoice inside it.
+//! Checks a hybrid PDF, Factur-X or ZUGFeRD, by the invoice inside it.
 
 use kwit_core::{Channel, Finding};
 
 use super::{
-    CheckResult, Syntax, facts,
-    form::Schema,
-    invoice::Invoice,
-    pdf, profile, read, rules,
-    terms::{LEGAL_ID, SPECIFICATION},
+    CheckResult, Profile, Syntax, admission, facts, form::Schema, invoice::Invoice, pdf, profiles, read,
+    rules, terms::SPECIFICATION,
 };
 use crate::{report::XmlReport, xml::DecodedXml};
 
@@ -15,31 +12,30 @@ use crate::{report::XmlReport, xml::DecodedXml};
 pub(crate) fn check_pdf(pdf: &[u8], asked: Option<Channel>) -> CheckResult {
     let result = pdf::embedded_invoice(pdf).and_then(|xml| {
         let decoded = DecodedXml::decode(&xml, &mut XmlReport::default())?;
-        profile::refusal(asked, Syntax::FacturX, pdf.len()).map_or_else(|| Ok(check(&decoded, asked)), Err)
+        let profile =
+            asked.map(|channel| admission::admit(channel, Syntax::FacturX, pdf.len())).transpose()?;
+        Ok(check(&decoded, profile))
     });
     result.unwrap_or_else(|finding| CheckResult::refused(asked, finding))
 }
 
-fn check(decoded: &DecodedXml<'_>, asked: Option<Channel>) -> CheckResult {
+fn check(decoded: &DecodedXml<'_>, asked: Option<&'static Profile>) -> CheckResult {
     let mut report = XmlReport::default();
     let Some(tree) = read::tree(decoded, Syntax::FacturX, Schema::D22B, &mut report) else {
-        return CheckResult { channel: asked, findings: report.finish(&decoded.text), facts: None };
+        let channel = asked.map(|profile| profile.channel);
+        return CheckResult { channel, findings: report.finish(&decoded.text), facts: None };
     };
     let invoice = Invoice::new(tree.root());
-    let declared = profile::declared_channel(invoice.root.text(SPECIFICATION));
-    let mut channel = asked.or(declared).or_else(|| implied_channel(&invoice));
-    rules::check(&invoice, channel, &mut report);
-    // An XRechnung in a PDF is a good invoice, though Kwit has no way to send it.
-    if let Some(obstacle) = channel.and_then(profile::pdf_obstacle) {
-        report.file(Finding::warning("pdf-not-sendable", obstacle));
-        channel = None;
+    let declared = profiles::declared_by(invoice.root.text(SPECIFICATION));
+    // Factur-X and ZUGFeRD are one format, which names no country. So a profile may go by the content.
+    let claiming = || profiles::ALL.iter().copied().find(|profile| (profile.claims_hybrid_pdf)(&invoice));
+    let mut profile = asked.or(declared).or_else(claiming);
+    rules::check(&invoice, profile, &mut report);
+    // An XRechnung in a PDF, for example, is a good invoice, though Kwit has no way to send it.
+    if let Some(profile) = profile.take_if(|profile| !profile.takes_hybrid_pdf) {
+        report.file(Finding::warning("pdf-not-sendable", admission::pdf_not_taken(profile.channel)));
     }
-    let facts = channel.filter(|_| !report.has_errors()).and_then(|it| facts::of(&invoice, it, &mut report));
+    let facts = profile.filter(|_| !report.has_errors()).and_then(|it| facts::of(&invoice, it, &mut report));
+    let channel = profile.map(|profile| profile.channel);
     CheckResult { channel, findings: report.finish(&decoded.text), facts }
-}
-
-/// Factur-X and ZUGFeRD are one format, which names no country. So a French seller makes it French.
-fn implied_channel(invoice: &Invoice<'_>) -> Option<Channel> {
-    let has_siren = invoice.seller.in_scheme(LEGAL_ID, "0002").is_some();
-    (has_siren || invoice.seller.country() == "FR").then_some(Channel::FrPa)
 }

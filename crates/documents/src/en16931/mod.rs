@@ -1,5 +1,8 @@
-//! EN 16931 invoices in UBL and CII: reading them, and checking them for a channel.
+//! EN 16931 invoices in UBL and CII: reading them, checking them for a channel, and writing them.
+//!
+//! What differs from channel to channel is in a [`Profile`], and each of those has a folder in `profiles`.
 
+mod admission;
 mod checksums;
 mod content;
 mod doubts;
@@ -7,9 +10,9 @@ mod facts;
 mod form;
 mod hybrid;
 mod invoice;
-mod leitweg;
 mod pdf;
 mod profile;
+pub(crate) mod profiles;
 mod read;
 mod routing;
 mod rules;
@@ -22,11 +25,11 @@ use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Finding};
 
+pub(crate) use self::{admission::MAX_BYTES, hybrid::check_pdf, profile::Profile};
 use self::{form::Schema, invoice::Invoice};
-pub(crate) use self::{hybrid::check_pdf, profile::MAX_BYTES};
 pub use self::{
-    leitweg::{BadLeitwegId, check_leitweg_id},
     pdf::{has_embedded_invoice, is_pdf},
+    profiles::{BadLeitwegId, check_leitweg_id},
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };
 use crate::{
@@ -110,20 +113,25 @@ pub(crate) fn check(
     asked: Option<Channel>,
 ) -> CheckResult {
     let specification = read::specification(decoded).unwrap_or_default();
-    let channel = asked.or_else(|| profile::declared_channel(specification));
-    if let Some(finding) = profile::refusal(channel, syntax, size) {
-        return CheckResult::refused(channel, finding);
-    }
-    let is_french = channel == Some(Channel::FrPa) || specification.contains("factur-x");
-    let schema = if is_french { Schema::D22B } else { Schema::D16B };
+    let channel = asked.or_else(|| Some(profiles::declared_by(specification)?.channel));
+    let profile = match channel.map(|channel| admission::admit(channel, syntax, size)).transpose() {
+        Ok(profile) => profile,
+        Err(finding) => return CheckResult::refused(channel, finding),
+    };
+    let schema = match profile {
+        // Factur-X is D22B on any channel.
+        _ if specification.contains("factur-x") => Schema::D22B,
+        Some(profile) => profile.cii_schema,
+        None => Schema::D16B,
+    };
     let mut report = XmlReport::default();
     let facts = read::tree(decoded, syntax, schema, &mut report).and_then(|tree| {
         let invoice = Invoice::new(tree.root());
-        rules::check(&invoice, channel, &mut report);
+        rules::check(&invoice, profile, &mut report);
         if !report.has_errors() {
             doubts::check(&invoice, &mut report);
         }
-        facts::of(&invoice, channel.filter(|_| !report.has_errors())?, &mut report)
+        facts::of(&invoice, profile.filter(|_| !report.has_errors())?, &mut report)
     });
     CheckResult { channel, findings: report.finish(&decoded.text), facts }
 }

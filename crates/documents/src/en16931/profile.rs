@@ -1,54 +1,57 @@
-//! Which channel a document is for, and what that channel takes.
+//! Everything in which one channel's EN 16931 invoices differ from another's.
 
-use kwit_core::{Channel, Finding};
+use kwit_core::{Channel, TaxId};
 
-use super::Syntax;
+use super::{
+    admission::MAX_BYTES,
+    form::Schema,
+    invoice::Invoice,
+    rules::{CenEdition, Checks, Waivers},
+    write::WritingChoices,
+};
 
-/// The largest file that any channel takes.
-pub(crate) const MAX_BYTES: usize = 100_000_000;
-
-pub(super) const PEPPOL_SELF_BILLING: &str =
-    "urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:selfbilling:3.0";
-
-/// The channel that a specification identifier (BT-24) names.
-pub(super) fn declared_channel(specification: &str) -> Option<Channel> {
-    let marks = [
-        ("xrechnung", Channel::DeXrechnung),
-        ("CIUS-RO", Channel::RoEfactura),
-        ("cpro.gouv.fr", Channel::FrPa),
-        ("peppol:france", Channel::FrPa),
-        ("peppol", Channel::Peppol),
-    ];
-    marks.into_iter().find(|(mark, _)| specification.contains(mark)).map(|(_, channel)| channel)
+/// How one channel's invoices are recognised, checked and written. The code outside `profiles` reads
+/// these fields and never asks which channel it is working for.
+pub(crate) struct Profile {
+    pub(super) channel: Channel,
+    /// A document is for this channel if its specification identifier (BT-24) contains one of these.
+    pub(super) specification_keywords: &'static [&'static str],
+    /// The largest file that the network takes.
+    pub(super) max_bytes: usize,
+    /// Whether the network takes a PDF with the invoice embedded in it (Factur-X or ZUGFeRD).
+    pub(super) takes_hybrid_pdf: bool,
+    /// Whether the invoice in a hybrid PDF is for this channel, when nothing names a channel.
+    pub(super) claims_hybrid_pdf: fn(&Invoice<'_>) -> bool,
+    /// The version of the schema that CII is checked against.
+    pub(super) cii_schema: Schema,
+    /// The edition of CEN's rules and code lists that the network runs.
+    pub(super) cen_edition: &'static CenEdition,
+    /// Which of CEN's rules do not apply to an invoice, because of an extension that it declares.
+    pub(super) waivers: fn(&Invoice<'_>) -> Waivers,
+    /// The channel's own rules, which run after CEN's.
+    pub(super) rules: fn(&Invoice<'_>, &mut Checks<'_>),
+    /// The id by which the network knows the seller, and under which the seller's credential is kept.
+    /// If this gives none, the VAT id or the next best identifier is used.
+    pub(super) seller_id: fn(&Invoice<'_>) -> Option<TaxId>,
+    /// How a JSON invoice is written as UBL.
+    pub(super) writing: WritingChoices,
 }
 
-/// Why a hybrid PDF cannot go through the channel, if that is any but the French one.
-pub(super) fn pdf_obstacle(channel: Channel) -> Option<String> {
-    (channel != Channel::FrPa).then(|| {
-        format!(
-            "found a hybrid PDF (Factur-X or ZUGFeRD), which Kwit sends only to {}; for {channel}, hand in \
-             the XML that is embedded in it",
-            Channel::FrPa
-        )
-    })
-}
-
-/// Why the channel does not take such a file, whatever is in it.
-pub(super) fn refusal(channel: Option<Channel>, syntax: Syntax, size: usize) -> Option<Finding> {
-    let most = match channel {
-        Some(Channel::RoEfactura) => 10_000_000,
-        Some(Channel::DeXrechnung) => 15_000_000,
-        _ => MAX_BYTES,
-    };
-    let taker = channel.map_or("Kwit".to_owned(), |channel| channel.to_string());
-    let mismatch = match channel {
-        Some(Channel::PlKsef) => Some(format!("found {syntax}; {taker} takes only FA(3)")),
-        Some(channel) if syntax == Syntax::FacturX => pdf_obstacle(channel),
-        _ => None,
-    };
-    let too_large =
-        || Finding::error("too-large", format!("the invoice has {size} bytes; {taker} takes at most {most}"));
-    mismatch
-        .map(|message| Finding::error("channel-mismatch", message))
-        .or_else(|| (size > most).then(too_large))
+impl Profile {
+    /// Plain EN 16931. Every profile starts from this, and states only what differs.
+    pub(super) const fn plain(channel: Channel) -> Self {
+        Self {
+            channel,
+            specification_keywords: &[],
+            max_bytes: MAX_BYTES,
+            takes_hybrid_pdf: false,
+            claims_hybrid_pdf: |_| false,
+            cii_schema: Schema::D16B,
+            cen_edition: &CenEdition::CURRENT,
+            waivers: |_| Waivers::NONE,
+            rules: |_, _| {},
+            seller_id: |_| None,
+            writing: WritingChoices::PLAIN,
+        }
+    }
 }

@@ -6,7 +6,7 @@ use super::{
     Syntax,
     facts::given,
     invoice::{Invoice, Party},
-    profile::PEPPOL_SELF_BILLING,
+    profiles::PEPPOL_SELF_BILLING,
     terms::*,
     tree::Node,
 };

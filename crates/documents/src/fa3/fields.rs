@@ -3,7 +3,7 @@
 //! The checks feed this from their own pass. [`walk`] feeds it from a document that is not checked.
 
 use jiff::civil::Date;
-use kwit_core::{Amount, Channel, Corrected, Facts, connector::Particulars};
+use kwit_core::{Amount, Corrected, Facts, connector::Particulars};
 use rust_decimal::Decimal;
 
 use super::bands::BANDS;
@@ -232,7 +232,7 @@ impl Fields {
     pub fn facts(&self, has_attachment: bool) -> Option<Facts> {
         let Particulars { number, kind, issue_date, seller, buyer, currency, total, .. } = self.particulars();
         Some(Facts {
-            channel: Channel::PlKsef,
+            channel: super::CHANNEL,
             number: number?,
             kind: kind?,
             issue_date: issue_date?,

@@ -63,15 +63,15 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     if let Some(finding) = too_large.or_else(|| kind::other_xml(&decoded.text, decoded.body)) {
         return Reading { channel, findings: vec![finding], document: None };
     }
-    if let Some(asked) = channel.filter(|asked| *asked != Channel::PlKsef) {
-        let message = format!("found an FA(3) invoice, which goes to {}, not to {asked}", Channel::PlKsef);
+    if let Some(asked) = channel.filter(|asked| *asked != fa3::CHANNEL) {
+        let message = format!("found an FA(3) invoice, which goes to {}, not to {asked}", fa3::CHANNEL);
         report.file(Finding::error("channel-mismatch", message));
     }
 
     let fa3::Read { facts, mended } = fa3::read(&mut decoded, now, &mut report);
     let findings = report.finish(&decoded.text);
     let document = facts.map(|facts| Document { bytes: mended.unwrap_or(bytes), facts });
-    Reading { channel: Some(Channel::PlKsef), findings, document }
+    Reading { channel: Some(fa3::CHANNEL), findings, document }
 }
 
 fn open<'a>(bytes: &'a [u8], report: &mut XmlReport) -> Result<DecodedXml<'a>, Finding> {

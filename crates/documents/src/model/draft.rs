@@ -20,6 +20,7 @@ use super::{
 };
 use crate::{
     Content, Reading, en16931, fa3,
+    format::Format,
     sale::{self, Cancellation, Held},
 };
 
@@ -248,16 +249,16 @@ impl Draft {
         {
             report.conflict("/channel", format_args!("is {own}, but {asked} was asked for"));
         }
-        let mut document = None;
-        match channel {
-            Some(Channel::PlKsef) => {
-                document = fa3::write::document(invoice, sums, &originals, now, &mut report)
+        let document = match channel.map(Format::of) {
+            Some(Format::Fa3) => fa3::write::document(invoice, sums, &originals, now, &mut report),
+            Some(Format::En16931(profile)) => {
+                en16931::write::document(invoice, sums, &originals, profile, now, &mut report)
             }
-            Some(channel) => {
-                document = en16931::write::document(invoice, sums, &originals, channel, now, &mut report)
+            None => {
+                report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\"");
+                None
             }
-            None => report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\""),
-        }
+        };
         Reading {
             channel,
             document: document.filter(|_| report.error_count() == 0),

@@ -44,7 +44,7 @@ pub(crate) use self::{
     line::{Allowance, Line},
     originals::Originals,
     party::{Address, Buyer, FormerParty, Seller, ThirdParty},
-    payment::{Account, CashDiscount, Payment, PaymentMethod},
+    payment::{Account, Payment, PaymentMethod},
     poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
     report::{JsonReport, field_name},
     sums::{Breakdown, Item, Row, State, Sum, Sums},

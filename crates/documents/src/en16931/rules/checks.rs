@@ -5,7 +5,7 @@ use std::{collections::HashSet, fmt::Display};
 use kwit_core::Severity;
 use rust_decimal::Decimal;
 
-use super::{codes::List, is_among, latitude::Latitude};
+use super::{CenEdition, Waivers, codes::List, is_among};
 use crate::{
     en16931::{
         tree::{Node, Path},
@@ -16,24 +16,25 @@ use crate::{
 
 /// For a term that occurs once, where neither the schema nor a rule says so. The official validators
 /// abort on such a file.
-pub(super) const REPEATED: &str = "repeated-element";
+pub(in crate::en16931) const REPEATED: &str = "repeated-element";
 
 /// Rules and expectations are `Display`, so that nothing is formatted for a rule that holds.
-pub(super) struct Checks<'r> {
+pub(in crate::en16931) struct Checks<'r> {
     report: &'r mut XmlReport,
-    pub latitude: Latitude,
+    pub(super) edition: &'static CenEdition,
+    pub(super) waivers: Waivers,
 }
 
 impl<'r> Checks<'r> {
-    pub fn new(report: &'r mut XmlReport, latitude: Latitude) -> Self {
-        Self { report, latitude }
+    pub(super) fn new(report: &'r mut XmlReport, edition: &'static CenEdition, waivers: Waivers) -> Self {
+        Self { report, edition, waivers }
     }
 
     fn add(&mut self, severity: Severity, rule: &dyn Display, node: Node<'_>, message: &dyn Fn() -> String) {
         let (rule, describe) = (rule.to_string(), || (node.path(), message()));
         match severity {
-            _ if self.latitude.waives(&rule) => {}
-            Severity::Error => self.report.error(&self.latitude.name_of(&rule), node.at(), describe),
+            _ if self.edition.lacks(&rule) || (self.waivers.is_waived)(&rule) => {}
+            Severity::Error => self.report.error(&self.edition.id_of(&rule), node.at(), describe),
             Severity::Warning => self.report.warning(&rule, node.at(), describe),
         }
     }
@@ -125,13 +126,19 @@ impl<'r> Checks<'r> {
         }
     }
 
-    /// `code`, which is written at `node`, is in the edition of the list that applies.
+    /// Checks that `code`, which is written at `node`, is in the list as the network's edition has it.
     pub fn listed(&mut self, rule: &str, node: Node<'_>, code: &str, list: &List) {
-        let is_older = self.latitude == Latitude::Romania;
-        if is_older && list.is_newer(code) {
-            self.expect(false, rule, node, format_args!("{list}; this code is newer than ANAF's list"));
-        } else {
-            self.expect(list.has(code) || (is_older && list.is_withdrawn(code)), rule, node, list);
+        match self.edition.older_code_lists {
+            Some(older) if list.has_in(&older.added_since, code) => {
+                self.expect(
+                    false,
+                    rule,
+                    node,
+                    format_args!("{list}; this code is newer than {}", older.name),
+                );
+            }
+            Some(older) if list.has_in(&older.withdrawn_since, code) => {}
+            _ => self.expect(list.has(code), rule, node, list),
         }
     }
 

@@ -5,14 +5,14 @@ use std::{collections::HashMap, fmt, sync::LazyLock};
 use super::Checks;
 use crate::en16931::{invoice::is_charge, lists, terms::*, tree::Node};
 
-pub(super) struct List {
+pub(in crate::en16931) struct List {
     sources: &'static [&'static str],
     what: &'static str,
 }
 
 macro_rules! code_lists {
     ($($name:ident $sources:expr, $what:literal;)*) => {
-        $(pub(super) const $name: List = List { sources: &$sources, what: $what };)*
+        $(pub(in crate::en16931) const $name: List = List { sources: &$sources, what: $what };)*
     };
 }
 
@@ -36,31 +36,18 @@ code_lists! {
 }
 
 pub(super) const VAT_CATEGORIES: &str = "S Z E AE K G O L M B";
-pub(super) const MEDIA_TYPES: &str = "application/pdf image/png image/jpeg text/csv \
+pub(in crate::en16931) const MEDIA_TYPES: &str = "application/pdf image/png image/jpeg text/csv \
     application/vnd.openxmlformats-officedocument.spreadsheetml.sheet \
     application/vnd.oasis.opendocument.spreadsheet";
 
-const WITHDRAWN_CODES: &str = "ISO-4217: ANG BGN CUC HRK MRO SLL VEF ZWL EAS: 9901 9906 9907 9955";
-
 impl List {
     pub fn has(&self, code: &str) -> bool {
-        static CURRENT: LazyLock<Lists> = LazyLock::new(|| sorted(include_str!("codes.txt")));
-        self.is_in(&CURRENT, code)
+        static CURRENT: LazyLock<Lists> = LazyLock::new(|| parse_lists(include_str!("codes.txt")));
+        self.has_in(&CURRENT, code)
     }
 
-    /// Whether the code came after edition 1.3.8, which Romania runs.
-    pub fn is_newer(&self, code: &str) -> bool {
-        static NEWER: LazyLock<Lists> = LazyLock::new(|| sorted(include_str!("codes-newer.txt")));
-        self.is_in(&NEWER, code)
-    }
-
-    /// Whether that edition has the code, and the current one does not.
-    pub fn is_withdrawn(&self, code: &str) -> bool {
-        static WITHDRAWN: LazyLock<Lists> = LazyLock::new(|| sorted(WITHDRAWN_CODES));
-        self.is_in(&WITHDRAWN, code)
-    }
-
-    fn is_in(&self, lists: &Lists, code: &str) -> bool {
+    /// Whether the code is in the part of `lists` that belongs to this list.
+    pub fn has_in(&self, lists: &Lists, code: &str) -> bool {
         self.sources
             .iter()
             .filter_map(|source| lists.get(source))
@@ -68,9 +55,10 @@ impl List {
     }
 }
 
-type Lists = HashMap<&'static str, Vec<&'static str>>;
+/// Sorted codes, by the name of their list.
+pub(in crate::en16931) type Lists = HashMap<&'static str, Vec<&'static str>>;
 
-fn sorted(text: &'static str) -> Lists {
+pub(in crate::en16931) fn parse_lists(text: &'static str) -> Lists {
     let mut lists = lists(text);
     lists.values_mut().for_each(|codes| codes.sort_unstable());
     lists

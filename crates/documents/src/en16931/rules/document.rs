@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Checks, codes::COUNTRIES, latitude::Latitude};
+use super::{Checks, codes::COUNTRIES};
 use crate::en16931::{
     invoice::{Invoice, is_charge, is_vat, is_vat_id},
     terms::*,
@@ -59,7 +59,7 @@ fn parties(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         }
     }
     if let Some(seller) = invoice.seller.0 {
-        let counts_creditor_id = checks.latitude == Latitude::Romania;
+        let counts_creditor_id = checks.edition.creditor_id_identifies_seller;
         let has_id = seller.find(PARTY_ID, |id| counts_creditor_id || id.text(SCHEME) != "SEPA").is_some();
         let holds = has_id || seller.has(LEGAL_ID) || invoice.seller.vat_id().is_some();
         checks.expect(

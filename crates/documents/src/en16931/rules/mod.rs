@@ -1,29 +1,33 @@
-//! The rule sets, under their official ids. Each pass over a list is linear: what a rule needs from
-//! the rest of the document is looked up once, before the loop.
+//! CEN's rules under their official ids, and the helpers that a profile's own rules are written with.
+//!
+//! Each pass over a list is linear: what a rule needs from the rest of the document is looked up
+//! once, before the loop.
 
 mod checks;
 mod cii;
-mod codes;
+pub(super) mod codes;
 mod document;
-mod france;
-mod germany;
-mod latitude;
-mod peppol;
-mod romania;
+mod edition;
+pub(super) mod factur_x;
 mod totals;
 mod ubl;
 mod vat;
-mod xrechnung;
+mod waivers;
 
-use kwit_core::Channel;
-
-use self::{checks::Checks, latitude::Latitude};
-use super::invoice::Invoice;
+pub(super) use self::{
+    checks::{Checks, REPEATED},
+    edition::{CenEdition, OlderCodeLists},
+    waivers::Waivers,
+};
+use super::{Profile, invoice::Invoice};
 use crate::report::XmlReport;
 
-/// Applies the core rules, and those of the channel if there is one.
-pub(super) fn check(invoice: &Invoice<'_>, channel: Option<Channel>, report: &mut XmlReport) {
-    let checks = &mut Checks::new(report, Latitude::of(invoice, channel));
+/// Applies CEN's rules, and then the profile's if the invoice has a channel.
+pub(super) fn check(invoice: &Invoice<'_>, profile: Option<&Profile>, report: &mut XmlReport) {
+    let checks = &mut match profile {
+        Some(profile) => Checks::new(report, profile.cen_edition, (profile.waivers)(invoice)),
+        None => Checks::new(report, &CenEdition::CURRENT, factur_x::waivers_without_channel(invoice)),
+    };
     document::check(invoice, checks);
     totals::check(invoice, checks);
     vat::check(invoice, checks);
@@ -32,16 +36,12 @@ pub(super) fn check(invoice: &Invoice<'_>, channel: Option<Channel>, report: &mu
     } else {
         cii::check(invoice, checks)
     }
-    match channel {
-        Some(Channel::Peppol) => peppol::check(invoice, checks),
-        Some(Channel::DeXrechnung) => xrechnung::check(invoice, checks),
-        Some(Channel::RoEfactura) => romania::check(invoice, checks),
-        Some(Channel::FrPa) => france::check(invoice, checks),
-        Some(Channel::PlKsef) | None => {}
+    if let Some(profile) = profile {
+        (profile.rules)(invoice, checks);
     }
 }
 
 /// Whether `word` is one of `words`, which have spaces between them.
-fn is_among(word: &str, words: &str) -> bool {
+pub(super) fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|other| other == word)
 }

@@ -23,7 +23,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         checks.two_decimals(format_args!("BR-DEC-{number:02}"), totals.get(term));
     }
     let [lines, allowances, charges, _, gross, paid, rounding, _] = amounts.map(|term| totals.number(term));
-    let tolerance = checks.latitude.tolerance();
+    let tolerance = checks.waivers.sum_tolerance;
 
     let expected = cents(sum(invoice.lines.iter().map(|line| line.number(LINE_NET))));
     checks.amounts_to(
@@ -95,7 +95,7 @@ fn vat_totals(invoice: &Invoice<'_>, totals: Node<'_>, checks: &mut Checks<'_>) 
             "exactly one VAT total (BT-110) in this currency",
         );
         if let ([vat], Some(_)) = (&own[..], net) {
-            let (expected, tolerance) = (cents(sum([net, vat.number(".")])), checks.latitude.tolerance());
+            let (expected, tolerance) = (cents(sum([net, vat.number(".")])), checks.waivers.sum_tolerance);
             checks.amounts_to(
                 "BR-CO-15",
                 totals.get(GROSS_TOTAL),

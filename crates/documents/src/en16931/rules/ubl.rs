@@ -1,6 +1,6 @@
 //! The core rules that are bound to UBL: what may not repeat, and where each code list applies.
 
-use super::{Checks, codes::*, latitude::Latitude};
+use super::{Checks, codes::*};
 use crate::{
     en16931::{
         invoice::{Invoice, is_charge, is_vat_id},
@@ -120,7 +120,7 @@ fn check_element(node: Node<'_>, checks: &mut Checks<'_>) {
             let kind = node.get(REFERENCE_TYPE);
             let holds = match kind.map(Node::raw) {
                 Some(kind) => kind == "130" || (kind == "50" && node.parent().name() == "CreditNote"),
-                None => !node.has("ID/@schemeID") || checks.latitude == Latitude::Romania,
+                None => !node.has("ID/@schemeID") || checks.edition.supporting_document_may_have_scheme,
             };
             let expected = "type 130 (or 50 in a credit note), or else neither a type nor a scheme";
             checks.expect(holds, "UBL-SR-43", kind.unwrap_or(node), expected);

@@ -258,7 +258,7 @@ impl Category<'_, '_> {
             let (rule, rate) = (format_args!("BR-{name}-08"), rate_of(tax));
             let is_exact = if row.is_ubl() { !self.is_rated() } else { matches!(code, "S" | "O") };
             let tolerance = if is_exact { Decimal::ZERO } else { Decimal::new(999_999, 6) };
-            let (tolerance, total) = (tolerance.max(checks.latitude.tolerance()), sums.get(&rate).copied());
+            let (tolerance, total) = (tolerance.max(checks.waivers.sum_tolerance), sums.get(&rate).copied());
             let (taxable, how) = (
                 checks.present(rule, row, TAXABLE),
                 "the lines and charges less the allowances of this category and rate",

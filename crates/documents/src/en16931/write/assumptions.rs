@@ -1,17 +1,12 @@
 //! Warns of each fact that the UBL states though the JSON does not, since it may be untrue.
 
-use kwit_core::Channel;
-
 use super::Writer;
 use crate::model::{JsonReport, PaymentMethod, field_name};
 
 impl Writer<'_> {
     pub(super) fn warn_of_assumptions(&self, report: &mut JsonReport) {
         let (invoice, [seller, buyer]) = (self.invoice, self.seller_and_buyer());
-        if self.channel == Channel::FrPa && invoice.france.billing_mode.is_none() {
-            let message = "`france.billing_mode` is left out, so the invoice says M1, goods and services; give B1 for goods or S1 for services";
-            report.warning("billing-mode-assumed", "/france/billing_mode", message);
-        }
+        (self.choices.warn_of_header_assumptions)(invoice, report);
         if let Some(date) = self.assumed_delivery_date() {
             let message = format!(
                 "an intra-EU supply must say when it was delivered, so the invoice says {date}, the day of \
@@ -28,11 +23,7 @@ impl Writer<'_> {
             );
             report.warning("delivery-country-assumed", "/buyer/address/country", message);
         }
-        if self.channel == Channel::RoEfactura && !buyer.is_business() {
-            let message = "the buyer has no `tax_id` or `legal_id`, so the invoice goes to ANAF as a consumer's, \
-                with thirteen zeros as the id; give the CUI, or as `legal_id` the personal number or those zeros";
-            report.warning("consumer-assumed", "/buyer/legal_id", message);
-        }
+        (self.choices.warn_of_buyer_assumptions)(&buyer, report);
         let other_method = invoice.payment.method.filter(|method| *method != PaymentMethod::Transfer);
         if let Some(method) = other_method.filter(|_| !invoice.payment.accounts.is_empty()) {
             let message = format!(
@@ -45,7 +36,7 @@ impl Writer<'_> {
             if let Some((typed, written)) = party.tax_id.zip(self.ids(&party).vat)
                 && typed.to_string().get(..2) != written.get(..2)
             {
-                let (path, country) = (format!("{}/tax_id", party.at), written.get(..2).unwrap_or_default());
+                let (path, country) = (party.path("tax_id"), written.get(..2).unwrap_or_default());
                 let message = format!(
                     "{} names no country, so it is written as a VAT id with {country} in front; \
                      give an id that is no VAT id as `legal_id`",

@@ -17,7 +17,7 @@ pub(in crate::en16931) struct Category {
     pub percent: Decimal,
 }
 
-pub(super) struct Entry<'a> {
+pub(in crate::en16931) struct Entry<'a> {
     /// `None` for an advance that is received or deducted.
     pub row: Option<&'a Row<'a>>,
     pub category: Category,
@@ -26,7 +26,7 @@ pub(super) struct Entry<'a> {
     pub net: Decimal,
 }
 
-pub(super) struct Entries<'a> {
+pub(in crate::en16931) struct Entries<'a> {
     pub is_credit: bool,
     pub lines: Vec<Entry<'a>>,
     /// Discounts, which are negative, and charges.

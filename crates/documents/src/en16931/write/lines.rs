@@ -1,6 +1,5 @@
 //! The invoice's lines (BG-25).
 
-use kwit_core::Channel;
 use rust_decimal::Decimal;
 
 use super::{Writer, entries::Entry};
@@ -149,12 +148,6 @@ impl Writer<'_> {
             "lines",
             order.filter(|it| !it.is_empty() && self.invoice.kind().is_advance()),
         );
-        let name = match self.channel {
-            Channel::RoEfactura => "Avans",
-            Channel::FrPa => "Acompte",
-            Channel::DeXrechnung => "Anzahlung",
-            Channel::Peppol | Channel::PlKsef => "Advance payment",
-        };
-        xml.fixed("cbc:Name", name);
+        xml.fixed("cbc:Name", self.choices.words.advance_payment);
     }
 }

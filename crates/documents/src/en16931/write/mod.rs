@@ -1,9 +1,11 @@
 //! Writes UBL from a JSON invoice, in the profile of its channel.
 //!
-//! The profiles' rules are described once, in the checks that every XML invoice gets. `rules` here
-//! only puts the commonest gaps in the JSON's own words.
+//! Whatever differs between channels comes from the profile's [`WritingChoices`]. The written XML then
+//! goes through the checks that every XML invoice gets, so no rule is described twice. The `rules` module
+//! here only reports the commonest gaps earlier, in terms of the JSON's fields.
 
 mod assumptions;
+mod choices;
 mod delivery;
 mod entries;
 mod ids;
@@ -19,26 +21,34 @@ use jiff::Timestamp;
 use kwit_core::{Amount, Channel};
 use rust_decimal::Decimal;
 
-pub(super) use self::entries::Category;
 use self::entries::Entries;
+pub(super) use self::{
+    choices::{BusinessProcess, SellerWithoutTaxId, Words, WritingChoices},
+    entries::Category,
+    ids::{Id, Ids, UnplacedIds, as_registered},
+    notes::SubjectNote,
+    parties::{Endpoint, Locality, TradeParty},
+    terms::{DiscountOffer, SKONTO, find_skonto},
+};
+use super::Profile;
 use crate::{
     Document,
     model::{Invoice, InvoiceType, JsonReport, Originals, Sums, Xml},
 };
 
 const UBL: &str = "urn:oasis:names:specification:ubl:schema:xsd";
-const CORE: &str = "urn:cen.eu:en16931:2017";
-const PEPPOL_BILLING: &str = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0";
 
 /// What the smallest of the channels takes.
 const MAX_BYTES: usize = 10_000_000;
 
-/// All that a part of the document is written from.
-struct Writer<'a> {
-    invoice: &'a Invoice,
-    sums: &'a Sums<'a>,
+/// Everything that the parts of the document are written from.
+pub(super) struct Writer<'a> {
+    pub invoice: &'a Invoice,
+    pub sums: &'a Sums<'a>,
+    pub entries: Entries<'a>,
+    choices: &'a WritingChoices,
+    /// Only for naming the channel in messages.
     channel: Channel,
-    entries: Entries<'a>,
 }
 
 /// The document is fit to send only if `report` holds no error afterwards.
@@ -46,11 +56,12 @@ pub(crate) fn document(
     invoice: &Invoice,
     sums: &Sums<'_>,
     originals: &Originals,
-    channel: Channel,
+    profile: &Profile,
     now: Timestamp,
     report: &mut JsonReport,
 ) -> Option<Document> {
-    let writer = Writer { invoice, sums, channel, entries: Entries::of(invoice, sums) };
+    let (channel, choices) = (profile.channel, &profile.writing);
+    let writer = Writer { invoice, sums, entries: Entries::of(invoice, sums), choices, channel };
     writer.check(report);
     let name = if writer.entries.is_credit { "CreditNote" } else { "Invoice" };
     let root = format!(
@@ -71,26 +82,22 @@ pub(crate) fn document(
 impl Writer<'_> {
     fn header(&self, xml: &mut Xml) {
         let invoice = self.invoice;
-        let (profile, process) = match self.channel {
-            Channel::Peppol => ("#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0", Some(PEPPOL_BILLING)),
-            Channel::DeXrechnung => ("#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0", Some(PEPPOL_BILLING)),
-            Channel::RoEfactura => ("#compliant#urn:efactura.mfinante.ro:CIUS-RO:1.0.1", None),
-            Channel::FrPa | Channel::PlKsef => ("", Some(self.billing_mode())),
-        };
-        xml.markup(format_args!("<cbc:CustomizationID>{CORE}{profile}</cbc:CustomizationID>"));
-        xml.copy("cbc:ProfileID", "france/billing_mode", process);
+        xml.fixed("cbc:CustomizationID", self.choices.specification_id);
+        match self.choices.business_process {
+            BusinessProcess::Omitted => {}
+            BusinessProcess::Fixed(process) => xml.fixed("cbc:ProfileID", process),
+            BusinessProcess::FromInvoice { field, value } => {
+                xml.copy("cbc:ProfileID", field, Some(value(invoice)))
+            }
+        }
         xml.copy("cbc:ID", "number", Some(&invoice.number));
         xml.copy("cbc:IssueDate", "issue_date", Some(invoice.issue_date));
         if self.entries.is_credit {
             xml.fixed("cbc:CreditNoteTypeCode", "381");
         } else {
             xml.copy("cbc:DueDate", "payment/due_date", self.due_date());
-            // Romania and Germany have no code for an advance invoice.
-            let has_code = matches!(self.channel, Channel::Peppol | Channel::FrPa);
-            xml.fixed(
-                "cbc:InvoiceTypeCode",
-                if invoice.kind() == InvoiceType::Advance && has_code { "386" } else { "380" },
-            );
+            let is_advance = invoice.kind() == InvoiceType::Advance;
+            xml.fixed("cbc:InvoiceTypeCode", if is_advance { self.choices.advance_type_code } else { "380" });
         }
         self.notes(xml);
         xml.copy("cbc:DocumentCurrencyCode", "currency", invoice.currency.as_ref());
@@ -117,7 +124,7 @@ impl Writer<'_> {
                 });
             });
         }
-        // The standard has room for one; `notes` carries the rest.
+        // The standard has room for one delivery note. Any others are written as notes.
         reference(xml, "cac:DespatchDocumentReference", "delivery_notes/0", invoice.delivery_notes.first());
         reference(
             xml,
@@ -127,17 +134,9 @@ impl Writer<'_> {
         );
     }
 
-    fn billing_mode(&self) -> &str {
-        self.invoice.france.billing_mode.as_ref().map_or("M1", |mode| &mode.0)
-    }
-
     /// The currency that VAT is paid in, where the channel or the invoice says.
     fn vat_currency(&self) -> Option<&str> {
-        match self.channel {
-            Channel::RoEfactura => Some("RON"),
-            Channel::FrPa | Channel::DeXrechnung => Some("EUR"),
-            Channel::Peppol | Channel::PlKsef => self.invoice.vat_currency.as_ref().map(|it| it.0.as_str()),
-        }
+        self.choices.vat_currency.or(self.invoice.vat_currency.as_ref().map(|it| it.0.as_str()))
     }
 
     /// That currency, if the VAT is shown in it beside the invoice's own.

@@ -1,7 +1,5 @@
 //! The seller and the buyer (BG-4, BG-7).
 
-use kwit_core::Channel;
-
 use super::{
     Writer,
     ids::{Id, as_registered},
@@ -9,7 +7,8 @@ use super::{
 use crate::model::{Address, Identifier, TaxNumber, Text, Xml};
 
 /// The seller or the buyer.
-pub(super) struct TradeParty<'a> {
+pub(in crate::en16931) struct TradeParty<'a> {
+    /// The party's path in the JSON.
     pub at: &'static str,
     name: Option<&'a Text>,
     pub tax_id: Option<&'a TaxNumber>,
@@ -17,11 +16,45 @@ pub(super) struct TradeParty<'a> {
     pub legal_id: Option<&'a Identifier>,
     pub endpoint: Option<&'a Identifier>,
     pub own_id: Option<&'a Text>,
-    /// With their fields' names.
-    pub contact: [(&'static str, Option<&'a Text>); 3],
+    contact_name: Option<&'a Text>,
+    phone: Option<&'a Text>,
+    email: Option<&'a Text>,
+}
+
+/// An electronic address (BT-34, BT-49).
+pub(in crate::en16931) struct Endpoint {
+    pub scheme: String,
+    pub address: String,
+}
+
+/// The parts of a postal address that a profile may respell.
+pub(in crate::en16931) struct Locality {
+    pub city: Option<String>,
+    pub region: Option<String>,
+}
+
+impl Endpoint {
+    /// The party's email address, if it gives one.
+    pub fn email_of(party: &TradeParty<'_>) -> Option<Self> {
+        party.email.map(|email| Self::email(&email.0))
+    }
+
+    fn email(address: &str) -> Self {
+        Self { scheme: "EM".to_owned(), address: address.to_owned() }
+    }
 }
 
 impl TradeParty<'_> {
+    /// The JSON path of one of the party's fields.
+    pub fn path(&self, field: &str) -> String {
+        format!("{}/{field}", self.at)
+    }
+
+    /// The contact details, each with the name of its JSON field.
+    pub fn contact(&self) -> [(&'static str, Option<&Text>); 3] {
+        [("contact_name", self.contact_name), ("phone", self.phone), ("email", self.email)]
+    }
+
     pub fn is_seller(&self) -> bool {
         self.at == "/seller"
     }
@@ -32,7 +65,7 @@ impl TradeParty<'_> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn seller_and_buyer(&self) -> [TradeParty<'a>; 2] {
+    pub fn seller_and_buyer(&self) -> [TradeParty<'a>; 2] {
         macro_rules! party {
             ($party:expr, $at:literal, $own_id:expr) => {
                 TradeParty {
@@ -43,11 +76,9 @@ impl<'a> Writer<'a> {
                     legal_id: $party.legal_id.as_ref(),
                     endpoint: $party.endpoint.as_ref(),
                     own_id: $own_id,
-                    contact: [
-                        ("contact_name", $party.contact_name.as_ref()),
-                        ("phone", $party.phone.as_ref()),
-                        ("email", $party.email.as_ref()),
-                    ],
+                    contact_name: $party.contact_name.as_ref(),
+                    phone: $party.phone.as_ref(),
+                    email: $party.email.as_ref(),
                 }
             };
         }
@@ -55,17 +86,14 @@ impl<'a> Writer<'a> {
         [party!(seller, "/seller", None), party!(buyer, "/buyer", buyer.customer_number.as_ref())]
     }
 
-    /// The scheme and the address. On Peppol none is made up, since it decides who gets the invoice.
-    pub(super) fn endpoint(&self, party: &TradeParty<'_>) -> Option<(String, String)> {
-        let mail = |address: &str| ("EM".to_owned(), address.to_owned());
-        match (party.endpoint, self.channel) {
-            (Some(Identifier { scheme: Some(scheme), value }), _) => {
-                Some((scheme.clone(), as_registered(scheme, value)))
+    /// The electronic address that the party gives, or else the profile's default for it.
+    pub(super) fn endpoint(&self, party: &TradeParty<'_>) -> Option<Endpoint> {
+        match party.endpoint {
+            Some(Identifier { scheme: Some(scheme), value }) => {
+                Some(Endpoint { scheme: scheme.clone(), address: as_registered(scheme, value) })
             }
-            (Some(Identifier { scheme: None, value }), _) => value.contains('@').then(|| mail(value)),
-            (None, Channel::FrPa) if party.siren().is_some() => Some(("0225".to_owned(), party.siren()?)),
-            (None, Channel::FrPa | Channel::DeXrechnung) => party.contact[2].1.map(|email| mail(&email.0)),
-            (None, _) => None,
+            Some(Identifier { scheme: None, value }) => value.contains('@').then(|| Endpoint::email(value)),
+            None => (self.choices.default_endpoint)(party),
         }
     }
 
@@ -80,7 +108,7 @@ impl<'a> Writer<'a> {
 
     fn party(&self, xml: &mut Xml, party: &TradeParty<'_>) {
         let ids = self.ids(party);
-        if let Some((scheme, address)) = self.endpoint(party) {
+        if let Some(Endpoint { scheme, address }) = self.endpoint(party) {
             xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), "endpoint", Some(address));
         }
         xml.group("cac:PartyIdentification", |xml| write_id(xml, "cbc:ID", ids.other));
@@ -100,7 +128,7 @@ impl<'a> Writer<'a> {
         });
         xml.group("cac:Contact", |xml| {
             for (name, (field, value)) in
-                ["cbc:Name", "cbc:Telephone", "cbc:ElectronicMail"].into_iter().zip(party.contact)
+                ["cbc:Name", "cbc:Telephone", "cbc:ElectronicMail"].into_iter().zip(party.contact())
             {
                 xml.copy(name, field, value);
             }
@@ -111,14 +139,8 @@ impl<'a> Writer<'a> {
     pub(super) fn address(&self, xml: &mut Xml, name: &str, party: &str, address: Option<&Address>) {
         let Some(address) = address else { return };
         let text = |part: &Option<Text>| part.as_ref().map(|it| it.0.clone());
-        let (mut city, mut region) = (text(&address.city), text(&address.region));
-        if self.channel == Channel::RoEfactura && address.country.0 == "RO" {
-            // ANAF wants `RO-CJ` for `CJ`, and `SECTOR1` for `Sector 1`.
-            region = region.map(|it| if it.len() <= 2 { format!("RO-{}", it.to_uppercase()) } else { it });
-            let sector =
-                city.as_ref().map(|it| it.to_uppercase().replace(' ', "").replace("SECTORUL", "SECTOR"));
-            city = sector.filter(|it| it.starts_with("SECTOR")).or(city);
-        }
+        let typed = Locality { city: text(&address.city), region: text(&address.region) };
+        let Locality { city, region } = (self.choices.respell_locality)(&address.country.0, typed);
         xml.group_at(name, format_args!("{party}/address"), |xml| {
             xml.copy("cbc:StreetName", "street", address.street.as_ref());
             xml.copy("cbc:AdditionalStreetName", "street_2", address.street_2.as_ref());

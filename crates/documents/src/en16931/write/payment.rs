@@ -1,17 +1,13 @@
 //! How and on what terms to pay (BG-16).
 
 use jiff::civil::Date;
-use kwit_core::Channel;
 
 use super::Writer;
 use crate::model::{Account, PaymentMethod, Xml};
 
 impl Writer<'_> {
-    /// A French invoice that is already paid shows the day of payment there.
-    pub(super) fn due_date(&self) -> Option<Date> {
-        let payment = &self.invoice.payment;
-        let is_marked_paid = self.channel == Channel::FrPa && self.billing_mode().ends_with('2');
-        payment.paid_date.filter(|_| is_marked_paid).or(payment.due_date)
+    pub fn due_date(&self) -> Option<Date> {
+        (self.choices.due_date)(self.invoice)
     }
 
     pub(super) fn payment(&self, xml: &mut Xml) {
@@ -19,7 +15,7 @@ impl Writer<'_> {
         let has_details = payment.method.is_some()
             || payment.reference.is_some()
             || self.entries.is_credit && self.due_date().is_some();
-        if payment.accounts.is_empty() && (has_details || self.channel == Channel::DeXrechnung) {
+        if payment.accounts.is_empty() && (has_details || self.choices.requires_payment_means) {
             xml.group_at("cac:PaymentMeans", "/payment", |xml| self.means(xml, None, true));
         }
         for (index, account) in payment.accounts.iter().enumerate() {
@@ -32,11 +28,11 @@ impl Writer<'_> {
 
     fn means(&self, xml: &mut Xml, account: Option<&Account>, is_first: bool) {
         let payment = &self.invoice.payment;
-        // Codes of UNTDID 4461. A transfer must name its account, and in Germany a card its number.
+        // Codes of UNTDID 4461. The code for a transfer may be used only together with an account.
         let code = match payment.method {
             _ if account.is_some() => "30",
-            Some(PaymentMethod::Card) if self.channel != Channel::DeXrechnung => "48",
-            Some(PaymentMethod::Card | PaymentMethod::Mobile) => "68",
+            Some(PaymentMethod::Card) => self.choices.card_payment_code,
+            Some(PaymentMethod::Mobile) => "68",
             Some(PaymentMethod::Cash) => "10",
             Some(PaymentMethod::Cheque) => "20",
             Some(PaymentMethod::Voucher | PaymentMethod::Credit | PaymentMethod::Other) => "ZZZ",

@@ -1,9 +1,6 @@
 //! What a channel needs of a JSON invoice beyond the model, and what UBL has no place for.
 
-use kwit_core::Channel;
-use rust_decimal::Decimal;
-
-use super::{Writer, lines::unit_code};
+use super::{SellerWithoutTaxId, Writer, lines::unit_code};
 use crate::model::{Field, JsonReport, VatCategory, field_name};
 
 impl Writer<'_> {
@@ -12,90 +9,34 @@ impl Writer<'_> {
         self.check_amounts(report);
         self.check_leftovers(report);
         self.warn_of_assumptions(report);
-
-        let invoice = self.invoice;
-        match self.channel {
-            Channel::DeXrechnung if invoice.buyer_reference.is_none() => {
-                report.missing(
-                    "/buyer_reference",
-                    "XRechnung needs it; for a public body it is the Leitweg-ID",
-                );
-            }
-            Channel::Peppol if invoice.buyer_reference.is_none() && invoice.order.is_none() => {
-                report.missing("/buyer_reference", "Peppol needs it or an `order`");
-            }
-            Channel::RoEfactura if self.lacks_due_date() => report.field_error(
-                "BR-CO-25",
-                "/payment/due_date",
-                "is missing; ANAF needs it or `payment.terms` while an amount is due",
-            ),
-            _ => {}
-        }
+        (self.choices.check_invoice)(self, report);
     }
 
-    fn lacks_due_date(&self) -> bool {
-        let is_due = !self.entries.is_credit && self.sums.due > Decimal::ZERO;
-        is_due && self.due_date().is_none() && self.payment_terms().is_none()
-    }
-
-    /// A legal id alone will do for a seller who is outside VAT or, in France, exempt from it.
+    /// A seller may give only a legal id if the profile allows that for every VAT category of the invoice.
     fn check_seller_tax_id(&self, report: &mut JsonReport) {
-        let (allowed, why): (&[_], _) = match self.channel {
-            Channel::RoEfactura => (&[], "ANAF knows a seller by its CUI"),
-            Channel::FrPa => {
-                (&["E", "O"], "the SIREN alone will do only if every line is exempt or out of scope")
-            }
-            _ => (&["O"], "a `legal_id` alone will do only if every line is out of scope"),
-        };
+        let SellerWithoutTaxId { vat_categories: allowed, advice } = self.choices.seller_without_tax_id;
         let seller = &self.invoice.seller;
         let is_needed = self.entries.breakdown.keys().any(|category| !allowed.contains(&category.code));
         if is_needed && seller.tax_id.is_none() && seller.legal_id.is_some() {
-            report.missing("/seller/tax_id", why);
+            report.missing("/seller/tax_id", advice);
         }
     }
 
     fn check_parties(&self, report: &mut JsonReport) {
         self.check_seller_tax_id(report);
         for party in self.seller_and_buyer() {
-            let path = |field: &str| format!("{}/{field}", party.at);
             if self.endpoint(&party).is_none() {
-                match (party.endpoint, self.channel) {
-                    (Some(_), _) => report.field_error(
-                        "json-value",
-                        &path("endpoint"),
-                        "needs its scheme in front, as in 0088:5790000435968",
-                    ),
-                    (None, Channel::Peppol) => report
-                        .missing(&path("endpoint"), "give the Peppol address, such as 0088:5790000435968"),
-                    (None, Channel::DeXrechnung | Channel::FrPa) => {
-                        report.missing(&path("endpoint"), "give it or `email`")
-                    }
-                    (None, _) => {}
+                if party.endpoint.is_some() {
+                    let fault = "needs its scheme in front, as in 0088:5790000435968";
+                    report.field_error("json-value", &party.path("endpoint"), fault);
+                } else if let Some(advice) = self.choices.missing_endpoint_advice {
+                    report.missing(&party.path("endpoint"), advice);
                 }
             }
-            match party.address {
-                None if party.at == "/buyer" => {
-                    report.missing(&path("address"), "EN 16931 needs at least its country")
-                }
-                Some(address)
-                    if self.channel == Channel::RoEfactura
-                        && address.country.0 == "RO"
-                        && address.region.is_none() =>
-                {
-                    report.missing(
-                        &path("address/region"),
-                        "ANAF needs the county's code, such as CJ, or B with the sector as the `city`",
-                    );
-                }
-                _ => {}
+            if party.address.is_none() && !party.is_seller() {
+                report.missing(&party.path("address"), "EN 16931 needs at least its country");
             }
-            let needs_contact = self.channel == Channel::DeXrechnung && party.is_seller();
-            for (field, _) in party.contact.iter().filter(|(_, value)| needs_contact && value.is_none()) {
-                report.missing(
-                    &path(field),
-                    "XRechnung needs the seller's `contact_name`, `phone` and `email`",
-                );
-            }
+            (self.choices.check_party)(&party, report);
         }
     }
 
@@ -136,7 +77,7 @@ impl Writer<'_> {
             (Some(own), _) if invoice.vat_currency.as_ref().is_some_and(|given| given.0 != own) => {
                 report.conflict("/vat_currency", format_args!("must be {own} on {}", self.channel));
             }
-            (Some(own), None) if own != invoice.currency() && self.channel != Channel::DeXrechnung => {
+            (Some(own), None) if own != invoice.currency() && self.choices.requires_converted_vat => {
                 report.missing("/exchange_rate", &format!("the VAT must also be shown in {own}"));
             }
             (None, Some(_)) => {
@@ -152,13 +93,13 @@ impl Writer<'_> {
         }
     }
 
-    /// Nothing that the user gave is dropped unseen.
+    /// Warns of each field that the user gave and that is not written.
     fn check_leftovers(&self, report: &mut JsonReport) {
         let (invoice, correction) = (self.invoice, &self.invoice.correction);
         let leftovers = [
             ("/third_parties", !invoice.third_parties.is_empty() && self.recipient().is_none()),
             ("/poland", invoice.poland.is_given()),
-            ("/france", invoice.france.is_given() && self.channel != Channel::FrPa),
+            ("/france", invoice.france.is_given()),
             ("/seller/poland", invoice.seller.poland.is_given()),
             ("/seller/eori", invoice.seller.eori.is_some()),
             ("/buyer/eori", invoice.buyer.eori.is_some()),
@@ -174,7 +115,10 @@ impl Writer<'_> {
             .iter()
             .position(|line| line.poland.is_given())
             .map(|at| format!("/lines/{at}/poland"));
-        let given = leftovers.into_iter().filter(|(_, given)| *given).map(|(path, _)| path.to_owned());
+        let given = leftovers
+            .into_iter()
+            .filter(|&(path, given)| given && Some(path) != self.choices.national_section)
+            .map(|(path, _)| path.to_owned());
         for path in given.chain(lines).chain(self.leftovers_beside_recipient()) {
             let message =
                 format!("{} has no place in a {} invoice and is left out", field_name(&path), self.channel);

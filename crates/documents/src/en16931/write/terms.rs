@@ -1,30 +1,52 @@
 //! The payment terms (BT-20), and the discounts for paying early.
 //!
-//! Germany reads a cash discount from a line of the terms, such as `#SKONTO#TAGE=10#PROZENT=2.00#`.
-//! The model keeps the terms as one line, since an invoice's hash must not change with its white
-//! space. So the line breaks are put in here.
+//! German software reads a cash discount from a line of the terms, such as `#SKONTO#TAGE=10#PROZENT=2.00#`.
+//! A user may type such an entry on any channel. The model keeps the terms as one line, since an
+//! invoice's hash must not change with its white space, so the line breaks around entries are put in here.
 
-use kwit_core::Channel;
+use rust_decimal::Decimal;
 
 use super::Writer;
-use crate::model::CashDiscount;
 
-const MARK: &str = "#SKONTO#";
+/// What an entry for a cash discount starts with.
+pub(in crate::en16931) const SKONTO: &str = "#SKONTO#";
+
+/// A cash discount, with everything that a profile needs to put it into words.
+pub(in crate::en16931) struct DiscountOffer<'a> {
+    pub days: u16,
+    pub percent: Decimal,
+    /// The amount that the percentage applies to, if that is not the whole amount due.
+    pub base: Option<Decimal>,
+    pub currency: &'a str,
+    pub buyer_country: Option<&'a str>,
+}
+
+impl DiscountOffer<'_> {
+    pub fn in_english(&self) -> String {
+        let Self { days, percent, .. } = *self;
+        let unit = if days == 1 { "day" } else { "days" };
+        format!("{percent}% discount{} if paid within {days} {unit}", self.base_after("on"))
+    }
+
+    /// The base amount as a part of a sentence, such as ` on 100.00 EUR`. Empty if there is none.
+    pub fn base_after(&self, preposition: &str) -> String {
+        self.base.map(|base| format!(" {preposition} {base:.2} {}", self.currency)).unwrap_or_default()
+    }
+}
 
 impl Writer<'_> {
-    pub(super) fn payment_terms(&self) -> Option<String> {
+    pub fn payment_terms(&self) -> Option<String> {
         let payment = &self.invoice.payment;
         let mut parts: Vec<_> = payment.terms.iter().map(ToString::to_string).collect();
-        // France has a note of its own for the discounts.
-        if self.channel != Channel::FrPa {
+        if let Some(in_words) = self.choices.discount_in_terms {
             parts.extend(
                 payment.early_discount.iter().map(|it| format!("{}: {}", it.discount, it.conditions)),
             );
-            parts.extend(payment.cash_discounts.iter().map(|it| self.cash_discount(it)));
+            parts.extend(self.discount_offers().map(|offer| in_words(&offer)));
         }
         let mut terms = String::new();
         for part in parts.iter().flat_map(|part| pieces(part)) {
-            let is_entry = find_mark(part) == Some(0);
+            let is_entry = find_skonto(part) == Some(0);
             if !(terms.is_empty() || terms.ends_with('\n')) {
                 terms.push_str(if is_entry { "\n" } else { "; " });
             }
@@ -34,46 +56,14 @@ impl Writer<'_> {
         Some(terms).filter(|terms| !terms.is_empty())
     }
 
-    /// The text of the French note on discounts, if any is offered.
-    pub(super) fn french_discounts(&self) -> Option<String> {
-        let payment = &self.invoice.payment;
-        let worded = payment.early_discount.iter().map(|it| format!("{} : {}", it.discount, it.conditions));
-        let figured = payment.cash_discounts.iter().map(|it| self.cash_discount(it));
-        let in_terms = payment.terms.as_ref().and_then(|terms| find_mark(&terms.0));
-        let in_terms = in_terms.map(|_| "Escompte selon les conditions de paiement".to_owned());
-        worded.chain(figured).chain(in_terms).reduce(|one, other| format!("{one} ; {other}"))
-    }
-
-    /// As an entry for a buyer whose software reads those, and otherwise in the channel's language.
-    fn cash_discount(&self, discount: &CashDiscount) -> String {
-        let (days, percent) = (discount.days.0, discount.percent.0.normalize());
-        let base = discount.base_amount.map(|base| (base.0 * self.entries.sign()).normalize());
-        let currency = self.invoice.currency();
-        let of = |word| base.map(|base| format!(" {word} {base:.2} {currency}")).unwrap_or_default();
-        let is_for_germany = self.invoice.buyer.address.as_ref().is_some_and(|it| it.country.0 == "DE");
-        match self.channel {
-            Channel::FrPa => {
-                let unit = if days <= 1 { "jour" } else { "jours" };
-                format!("Escompte de {percent} %{} pour paiement sous {days} {unit}", of("sur"))
-                    .replace('.', ",")
-            }
-            Channel::RoEfactura => {
-                let unit = match days {
-                    1 => "zi",
-                    _ if days == 0 || (1..20).contains(&(days % 100)) => "zile",
-                    _ => "de zile",
-                };
-                format!("Scont de {percent}%{} pentru plata în {days} {unit}", of("din")).replace('.', ",")
-            }
-            Channel::Peppol | Channel::PlKsef if !is_for_germany => {
-                let unit = if days == 1 { "day" } else { "days" };
-                format!("{percent}% discount{} if paid within {days} {unit}", of("on"))
-            }
-            Channel::DeXrechnung | Channel::Peppol | Channel::PlKsef => {
-                let base = base.map(|base| format!("BASISBETRAG={base:.2}#")).unwrap_or_default();
-                format!("{MARK}TAGE={days}#PROZENT={percent:.2}#{base}")
-            }
-        }
+    pub fn discount_offers(&self) -> impl Iterator<Item = DiscountOffer<'_>> {
+        self.invoice.payment.cash_discounts.iter().map(|discount| DiscountOffer {
+            days: discount.days.0,
+            percent: discount.percent.0.normalize(),
+            base: discount.base_amount.map(|base| (base.0 * self.entries.sign()).normalize()),
+            currency: self.invoice.currency(),
+            buyer_country: self.invoice.buyer.address.as_ref().map(|address| address.country.0.as_str()),
+        })
     }
 }
 
@@ -81,9 +71,9 @@ impl Writer<'_> {
 /// the German rule refuses it; among the words it would be lost.
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let end = match find_mark(text) {
+        let end = match find_skonto(text) {
             Some(0) => {
-                let next = find_mark(&text[1..]).map_or(text.len(), |at| at + 1);
+                let next = find_skonto(&text[1..]).map_or(text.len(), |at| at + 1);
                 let word = &text[..text[..next].find(' ').unwrap_or(next)];
                 word.trim_end_matches([',', ';', '.']).len()
             }
@@ -96,6 +86,7 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn find_mark(text: &str) -> Option<usize> {
-    text.as_bytes().windows(MARK.len()).position(|bytes| bytes.eq_ignore_ascii_case(MARK.as_bytes()))
+/// Where the first entry starts, whatever its letter case.
+pub(in crate::en16931) fn find_skonto(text: &str) -> Option<usize> {
+    text.as_bytes().windows(SKONTO.len()).position(|bytes| bytes.eq_ignore_ascii_case(SKONTO.as_bytes()))
 }

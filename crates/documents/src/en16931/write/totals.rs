@@ -1,6 +1,5 @@
 //! Discounts and charges, the VAT breakdown and the totals (BG-20 to BG-23).
 
-use kwit_core::Channel;
 use rust_decimal::Decimal;
 
 use super::{Writer, entries::Category, money_in};
@@ -98,13 +97,8 @@ impl Writer<'_> {
             _ => None,
         };
         let reason = self.invoice.vat_exemption.as_ref().filter(|_| category == "E" && code.is_none());
-        // France has a code for the small businesses of article 293 B of its tax code.
-        let franchise = reason
-            .filter(|it| {
-                self.channel == Channel::FrPa && it.reason.0.to_uppercase().replace(' ', "").contains("293B")
-            })
-            .map(|_| "VATEX-FR-FRANCHISE");
-        code.or(franchise).into_iter().for_each(|code| xml.fixed("cbc:TaxExemptionReasonCode", code));
+        let national_code = reason.and_then(|it| (self.choices.exemption_code)(&it.reason.0));
+        code.or(national_code).into_iter().for_each(|code| xml.fixed("cbc:TaxExemptionReasonCode", code));
         xml.copy_at("cbc:TaxExemptionReason", "/vat_exemption/reason", reason.map(|it| &it.reason));
     }
 }

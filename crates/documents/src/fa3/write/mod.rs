@@ -13,10 +13,10 @@ mod rates;
 mod rules;
 
 use jiff::Timestamp;
-use kwit_core::{Channel, Doubt};
+use kwit_core::Doubt;
 
 pub(super) use self::parties::ROLES;
-use super::{NAMESPACE, limits::MAX_BYTES};
+use super::{CHANNEL, NAMESPACE, limits::MAX_BYTES};
 use crate::{
     Document,
     model::{Invoice, InvoiceType, JsonReport, Originals, Sums, Xml},
@@ -37,7 +37,7 @@ pub(crate) fn document(
         xml.group("Fa", |xml| body(xml, invoice, sums, originals));
         notes::footer(xml, invoice);
     });
-    let document = written.checked(Channel::PlKsef, now, report);
+    let document = written.checked(CHANNEL, now, report);
     // FA(3) does not show when its advances were invoiced, which dates the sale too.
     if let Some(day) = originals.advances.iter().filter_map(|advance| advance.issue_date).min()
         && sums.rates().all(|vat| crate::rates::expired("PL", vat.percent, day).is_none())

@@ -3,12 +3,13 @@
 use kwit_core::TaxId;
 use rust_decimal::Decimal;
 
-use super::Checks;
+use super::SPECIFICATION_ID;
 use crate::{
     en16931::{
         Syntax,
         checksums::is_cui,
         invoice::{Invoice, is_charge},
+        rules::{Checks, is_among},
         terms::*,
         tree::{Node, Path},
     },
@@ -16,7 +17,6 @@ use crate::{
     xml,
 };
 
-const CIUS_RO: &str = "urn:cen.eu:en16931:2017#compliant#urn:efactura.mfinante.ro:CIUS-RO:1.0.1";
 const COUNTIES: &str = "AB AG AR B BC BH BN BR BT BV BZ CJ CL CS CT CV DB DJ GJ GL GR HD HR IF IL IS MH MM MS NT \
     OT PH SB SJ SM SV TL TM TR VL VN VS";
 const SECTORS: &str = "SECTOR1 SECTOR2 SECTOR3 SECTOR4 SECTOR5 SECTOR6";
@@ -62,7 +62,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
 fn header(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     let Invoice { root, settlement, seller, buyer, representative, .. } = *invoice;
     if let Some(id) = root.get(SPECIFICATION) {
-        checks.expect(id.raw() == CIUS_RO, "BR-RO-001", id, CIUS_RO);
+        checks.expect(id.raw() == SPECIFICATION_ID, "BR-RO-001", id, SPECIFICATION_ID);
     }
     if let Some(number) = root.get(NUMBER) {
         checks.expect(
@@ -155,8 +155,7 @@ fn check_address(
     }
     if address.text(COUNTRY) == "RO" {
         let code = address.text(SUBDIVISION).strip_prefix("RO-");
-        let (holds, node) =
-            (code.is_some_and(|code| super::is_among(code, COUNTIES)), address.get(SUBDIVISION));
+        let (holds, node) = (code.is_some_and(|code| is_among(code, COUNTIES)), address.get(SUBDIVISION));
         checks.expect(
             holds,
             format_args!("BR-RO-{county}"),

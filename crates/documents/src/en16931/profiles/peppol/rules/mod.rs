@@ -1,13 +1,20 @@
-//! Peppol BIS Billing 3, and BIS Self-Billing 3.
+//! The rules of Peppol BIS Billing 3, and of BIS Self-Billing 3.
 
 mod national;
-pub(super) mod shared;
+pub(in crate::en16931::profiles) mod shared;
 
 use rust_decimal::Decimal;
 
-use super::{Checks, germany, is_among};
+use super::{BILLING_ID, BILLING_PROCESS, SELF_BILLING_ID};
 use crate::{
-    en16931::{checksums, invoice::Invoice, profile, terms::*, tree::Node},
+    en16931::{
+        checksums,
+        invoice::Invoice,
+        profiles::germany,
+        rules::{Checks, is_among},
+        terms::*,
+        tree::Node,
+    },
     structure::is_digits,
 };
 
@@ -20,14 +27,14 @@ struct Specification {
 }
 
 const BILLING: Specification = Specification {
-    id: "urn:cen.eu:en16931:2017#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0",
-    process: "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0",
+    id: BILLING_ID,
+    process: BILLING_PROCESS,
     invoice_types: "71 80 82 84 102 218 219 326 331 380 382 383 384 386 388 393 395 553 575 623 780 817 870 \
         875 876 877",
     credit_note_types: "81 83 381 396 532",
 };
 const SELF_BILLING: Specification = Specification {
-    id: profile::PEPPOL_SELF_BILLING,
+    id: SELF_BILLING_ID,
     process: "urn:fdc:peppol.eu:2017:poacc:selfbilling:01:1.0",
     invoice_types: "389 527",
     credit_note_types: "261",
@@ -43,7 +50,15 @@ const EXEMPTIONS: [(&str, &str); 8] =
     [("G", "G"), ("O", "O"), ("IC", "K"), ("AE", "AE"), ("D", "E"), ("F", "E"), ("I", "E"), ("J", "E")];
 
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
-    shared::check(invoice, shared::Edition { tolerance: Decimal::new(2, 2), is_peppol: true }, checks);
+    let options = shared::Options {
+        tolerance: Decimal::new(2, 2),
+        wrong_line_net_is_error: true,
+        cii_may_have_empty_elements: true,
+        cii_may_lack_vat_total: false,
+        cii_splits_indicator_rule: false,
+        cii_checks_price_discount: false,
+    };
+    shared::check(invoice, options, checks);
     // Self-billing is published for UBL only, and has no national rules.
     let is_self_billing =
         invoice.root.is_ubl() && invoice.root.text(SPECIFICATION).starts_with(SELF_BILLING.id);
@@ -55,7 +70,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
         }
         if node.is_ubl() { check_ubl(node, currency, checks) } else { check_cii(node, checks) }
     }
-    germany::check_leitweg(invoice, checks);
+    germany::national_rules::check_leitweg(invoice, checks);
     if invoice.root.is_ubl() && !is_self_billing {
         national::check(invoice, checks);
     }

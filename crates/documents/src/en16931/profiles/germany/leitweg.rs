@@ -1,7 +1,6 @@
 //! The Leitweg-ID, which addresses a German public buyer.
 
-use super::checksums::mod_97;
-use crate::structure::is_digits;
+use crate::{en16931::checksums::mod_97, structure::is_digits};
 
 /// What is wrong with a Leitweg-ID.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

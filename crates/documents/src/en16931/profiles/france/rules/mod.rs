@@ -5,8 +5,12 @@ mod parties;
 
 use rust_decimal::Decimal;
 
-use super::{Checks, is_among};
-use crate::en16931::{invoice::Invoice, terms::*, tree::Node};
+use crate::en16931::{
+    invoice::Invoice,
+    rules::{Checks, is_among},
+    terms::*,
+    tree::Node,
+};
 
 const TYPES: &str = "380 384 386 389 393 471 472 473 500 501 261 262 381 396 502 503";
 const BILLING_MODES: &str = "B1 S1 M1 B2 S2 M2 S3 B4 S4 M4 S5 S6 B7 S7 B8 S8 M8 B9 S9 M9";

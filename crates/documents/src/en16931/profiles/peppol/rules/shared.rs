@@ -6,24 +6,35 @@ use rust_decimal::Decimal;
 
 use crate::en16931::{
     invoice::{Invoice, total_of},
-    rules::{Checks, checks::REPEATED},
+    rules::{Checks, REPEATED},
     terms::*,
     tree::Node,
     values::{cents, distance, percent_of, sum},
 };
 
+/// The points in which Peppol's and XRechnung's versions of these rules differ.
 #[derive(Clone, Copy)]
-pub(in crate::en16931::rules) struct Edition {
+pub(in crate::en16931::profiles) struct Options {
     /// How far a calculated amount may be off.
     pub tolerance: Decimal,
-    pub is_peppol: bool,
+    /// Whether R120, on a line's net amount, is an error rather than a warning.
+    pub wrong_line_net_is_error: bool,
+    /// Whether R008, against empty elements, is left out for CII.
+    pub cii_may_have_empty_elements: bool,
+    /// Whether R053 lets CII do without a VAT total.
+    pub cii_may_lack_vat_total: bool,
+    /// Whether R043 is two rules for CII: R043-1 for allowances and charges, and R043-2 for prices.
+    pub cii_splits_indicator_rule: bool,
+    /// Whether R044 and R046, on a gross price and its discount, apply to CII too.
+    pub cii_checks_price_discount: bool,
 }
 
-pub(in crate::en16931::rules) fn check(invoice: &Invoice<'_>, edition: Edition, checks: &mut Checks<'_>) {
+pub(in crate::en16931::profiles) fn check(invoice: &Invoice<'_>, options: Options, checks: &mut Checks<'_>) {
     let Invoice { root, settlement, .. } = *invoice;
     let is_empty = |node: &Node<'_>| node.value().is_empty() && node.children().next().is_none();
     for node in root.descendants().filter(is_empty) {
-        let may_be = node.name() == "ApplicableHeaderTradeDelivery" || (edition.is_peppol && !root.is_ubl());
+        let may_be = node.name() == "ApplicableHeaderTradeDelivery"
+            || (options.cii_may_have_empty_elements && !root.is_ubl());
         checks.expect(may_be, "PEPPOL-EN16931-R008", node, "one, or else no element at all");
     }
     checks.present("PEPPOL-EN16931-R001", root, PROCESS);
@@ -31,7 +42,7 @@ pub(in crate::en16931::rules) fn check(invoice: &Invoice<'_>, edition: Edition, 
     {
         party.and_then(|party| checks.present(rule, party, ENDPOINT));
     }
-    vat_totals(invoice, edition, checks);
+    vat_totals(invoice, options, checks);
     let has_mandate = settlement.has("SpecifiedTradePaymentTerms/DirectDebitMandateID");
     for payment in invoice.payments.iter().filter(|it| matches!(it.text(MEANS), "49" | "59")) {
         let holds = has_mandate || payment.has("PaymentMandate/ID");
@@ -43,7 +54,7 @@ pub(in crate::en16931::rules) fn check(invoice: &Invoice<'_>, edition: Edition, 
         );
     }
     for adjustment in invoice.adjustments.iter().copied().chain(invoice.line_adjustments()) {
-        check_adjustment(adjustment, edition, checks);
+        check_adjustment(adjustment, options, checks);
     }
     let [first, last] = [START, END].map(|term| settlement.get(PERIOD).and_then(|period| period.date(term)));
     for &line in &invoice.lines {
@@ -66,12 +77,12 @@ pub(in crate::en16931::rules) fn check(invoice: &Invoice<'_>, edition: Edition, 
                 "type 130, an invoiced object",
             );
         }
-        check_net_amount(line, edition, checks);
-        check_price(line, edition, checks);
+        check_net_amount(line, options, checks);
+        check_price(line, options, checks);
     }
 }
 
-fn vat_totals(invoice: &Invoice<'_>, edition: Edition, checks: &mut Checks<'_>) {
+fn vat_totals(invoice: &Invoice<'_>, options: Options, checks: &mut Checks<'_>) {
     let settlement = invoice.settlement;
     let (all, own) =
         (settlement.all_where(VAT_TOTAL, |it| it.has(CURRENCY_ID)).len(), invoice.vat_totals(CURRENCY));
@@ -80,7 +91,7 @@ fn vat_totals(invoice: &Invoice<'_>, edition: Edition, checks: &mut Checks<'_>) 
     } else {
         own.len()
     };
-    let holds = main == 1 || (main == 0 && !settlement.is_ubl() && !edition.is_peppol);
+    let holds = main == 1 || (main == 0 && !settlement.is_ubl() && options.cii_may_lack_vat_total);
     checks.expect(
         holds,
         "PEPPOL-EN16931-R053",
@@ -101,7 +112,7 @@ fn vat_totals(invoice: &Invoice<'_>, edition: Edition, checks: &mut Checks<'_>) 
     }
 }
 
-fn check_adjustment(adjustment: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
+fn check_adjustment(adjustment: Node<'_>, options: Options, checks: &mut Checks<'_>) {
     match (adjustment.has(PERCENTAGE), adjustment.has(BASE)) {
         (true, false) => drop(checks.present("PEPPOL-EN16931-R041", adjustment, BASE)),
         (false, true) => drop(checks.present("PEPPOL-EN16931-R042", adjustment, PERCENTAGE)),
@@ -109,36 +120,36 @@ fn check_adjustment(adjustment: Node<'_>, edition: Edition, checks: &mut Checks<
     }
     if let Some((base, percentage)) = adjustment.number(BASE).zip(adjustment.number(PERCENTAGE)) {
         let (expected, how) = (percent_of(base, percentage).normalize(), "its percentage of its base amount");
-        checks.amounts_to("PEPPOL-EN16931-R040", adjustment.get(AMOUNT), expected, edition.tolerance, how);
+        checks.amounts_to("PEPPOL-EN16931-R040", adjustment.get(AMOUNT), expected, options.tolerance, how);
     }
-    check_indicator(adjustment, "-1", edition, checks);
+    check_indicator(adjustment, "-1", options, checks);
 }
 
-/// XRechnung's rules for CII have split this one in two.
-fn check_indicator(adjustment: Node<'_>, part: &str, edition: Edition, checks: &mut Checks<'_>) {
-    let part = if adjustment.is_ubl() || edition.is_peppol { "" } else { part };
+/// `part` is added to the rule's id where the rule is split in two.
+fn check_indicator(adjustment: Node<'_>, part: &str, options: Options, checks: &mut Checks<'_>) {
+    let part = if adjustment.is_ubl() || !options.cii_splits_indicator_rule { "" } else { part };
     let indicator = adjustment.get(IS_CHARGE).unwrap_or(adjustment);
     checks.one_of(format_args!("PEPPOL-EN16931-R043{part}"), indicator, "true false");
 }
 
-fn check_net_amount(line: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
+fn check_net_amount(line: Node<'_>, options: Options, checks: &mut Checks<'_>) {
     let Some((node, found)) = line.get(LINE_NET).zip(line.number(LINE_NET)) else { return };
     let Some((quantity, price)) = line.number(QUANTITY).zip(line.number(PRICE)) else { return };
     let base = line.all(PRICE_BASE).iter().rev().find_map(|it| it.number(".").filter(|base| !base.is_zero()));
     let adjustments = line.get(LINE_SETTLEMENT).map(|it| it.all(ADJUSTMENT)).unwrap_or_default();
     let priced = quantity.saturating_mul(price).checked_div(base.unwrap_or(Decimal::ONE));
     let expected = sum([priced, total_of(&adjustments, true), total_of(&adjustments, false).map(Neg::neg)]);
-    let holds = distance(found, expected) <= edition.tolerance;
+    let holds = distance(found, expected) <= options.tolerance;
     let expected =
         format_args!("{}, the quantity times the price, plus charges, less allowances", cents(expected));
-    if edition.is_peppol {
+    if options.wrong_line_net_is_error {
         checks.expect(holds, "PEPPOL-EN16931-R120", node, expected);
     } else {
         checks.advise(holds, "PEPPOL-EN16931-R120", node, expected);
     }
 }
 
-fn check_price(line: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
+fn check_price(line: Node<'_>, options: Options, checks: &mut Checks<'_>) {
     let unit = line.get(QUANTITY).map(|quantity| quantity.text(UNIT));
     for base in line.all(PRICE_BASE) {
         checks.expect(
@@ -158,8 +169,8 @@ fn check_price(line: Node<'_>, edition: Edition, checks: &mut Checks<'_>) {
     }
     let discounts = line.all(PRICE_DISCOUNT);
     if !line.is_ubl() {
-        discounts.iter().for_each(|discount| check_indicator(*discount, "-2", edition, checks));
-        if edition.is_peppol {
+        discounts.iter().for_each(|discount| check_indicator(*discount, "-2", options, checks));
+        if !options.cii_checks_price_discount {
             return;
         }
         checks.single(REPEATED, line, GROSS_PRICE);

@@ -6,7 +6,8 @@ use crate::{
     en16931::{
         Syntax, checksums,
         invoice::{Invoice, Party, is_vat_id},
-        rules::{Checks, germany, is_among},
+        profiles::germany::national_rules::{self as german_rules, Numbering},
+        rules::{Checks, is_among},
         terms::*,
         tree::Node,
         values,
@@ -20,7 +21,7 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     let mut national = National { invoice, seller, buyer, is_domestic, checks };
     // Some countries go by the address, and others by the VAT id.
     match invoice.seller.country() {
-        "DE" if is_domestic => germany::check(invoice, germany::Numbering::Peppol, national.checks),
+        "DE" if is_domestic => german_rules::check(invoice, Numbering::Peppol, national.checks),
         "DK" => national.denmark(),
         "IS" => national.iceland(),
         "NL" => national.netherlands(),

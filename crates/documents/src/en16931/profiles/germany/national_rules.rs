@@ -1,17 +1,25 @@
-//! The German rules, which XRechnung calls BR-DE and Peppol DE-R.
+//! The German national rules. XRechnung publishes them as BR-DE, and Peppol applies the same rules to
+//! German invoices as DE-R.
 
 use std::fmt;
 
-use super::{Checks, is_among};
+use super::{BadLeitwegId, check_leitweg_id};
 use crate::{
-    en16931::{BadLeitwegId, check_leitweg_id, checksums::is_iban, invoice::Invoice, terms::*, tree::Node},
+    en16931::{
+        checksums::is_iban,
+        invoice::Invoice,
+        rules::{Checks, is_among},
+        terms::*,
+        tree::Node,
+    },
     report::Shown,
     structure::is_digits,
     xml,
 };
 
+/// Whose ids the rules are reported under.
 #[derive(Clone, Copy)]
-pub(super) enum Numbering {
+pub(in crate::en16931::profiles) enum Numbering {
     Xrechnung,
     Peppol,
 }
@@ -32,7 +40,11 @@ impl fmt::Display for Rule {
     }
 }
 
-pub(super) fn check(invoice: &Invoice<'_>, numbering: Numbering, checks: &mut Checks<'_>) {
+pub(in crate::en16931::profiles) fn check(
+    invoice: &Invoice<'_>,
+    numbering: Numbering,
+    checks: &mut Checks<'_>,
+) {
     let Invoice { root, agreement, settlement, .. } = *invoice;
     let rule = |number| Rule(numbering, number, None);
     checks.present(rule(1), settlement, PAYMENT);
@@ -198,7 +210,7 @@ fn payments(invoice: &Invoice<'_>, numbering: Numbering, checks: &mut Checks<'_>
 
 /// A wrong Peppol address cannot be delivered to. The buyer reference is free text between
 /// businesses, so it is only doubted if it is a Leitweg-ID in all but its check digits.
-pub(super) fn check_leitweg(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
+pub(in crate::en16931::profiles) fn check_leitweg(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
     if let Some(address) = invoice.buyer.in_scheme(ENDPOINT, "0204")
         && let Err(fault) = check_leitweg_id(address.value())
     {

@@ -4,6 +4,7 @@ use super::{Notes, by_syntax};
 use crate::{
     en16931::{
         invoice::{Invoice, Party},
+        profiles::france::{DIRECTORY, SIREN, SIRET},
         rules::{Checks, is_among},
         terms::*,
         tree::Node,
@@ -11,10 +12,7 @@ use crate::{
     structure::is_digits,
 };
 
-const SIREN: &str = "0002";
-const SIRET: &str = "0009";
 const ROUTING_CODE: &str = "0224";
-const DIRECTORY: &str = "0225";
 const VAT_GROUP: &str = "0231";
 
 pub(super) fn check(invoice: &Invoice<'_>, notes: &Notes<'_>, checks: &mut Checks<'_>) {

@@ -4,33 +4,47 @@ use std::ops::Neg;
 
 use rust_decimal::Decimal;
 
-use super::{
-    Checks,
-    codes::{ADDRESS_SCHEMES, ID_SCHEMES, ITEM_SCHEMES, MEDIA_TYPES},
-    germany, is_among,
-    latitude::Latitude,
-    peppol::shared,
-};
+use super::{SPECIFICATION_ID, national_rules};
 use crate::en16931::{
     invoice::Invoice,
+    profiles::peppol::rules::shared,
+    rules::{
+        Checks, Waivers,
+        codes::{ADDRESS_SCHEMES, ID_SCHEMES, ITEM_SCHEMES, MEDIA_TYPES},
+        is_among,
+    },
     terms::*,
     tree::Node,
     values::{cents, sum},
 };
 
-const STANDARD: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0";
-pub(super) const EXTENSION: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0\
+const EXTENSION: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0\
     #conformant#urn:xeinkauf.de:kosit:extension:xrechnung_3.0";
-pub(super) const CLEAN_VEHICLES: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0\
+const CLEAN_VEHICLES: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.de:kosit:xrechnung_3.0\
     #compliant#urn:xeinkauf.de:kosit:xrechnung:cvd_0.9";
 
+/// The rules of CEN that the extension replaces with its own.
+const REPLACED_IN_EXTENSION: &str = "BR-CL-10 BR-CL-11 BR-CL-21 BR-CL-24 BR-CL-25 BR-CL-26 BR-CO-16";
+
+pub(super) fn waivers(invoice: &Invoice<'_>) -> Waivers {
+    match invoice.root.text(SPECIFICATION) {
+        EXTENSION => Waivers::of_rules(|rule| is_among(rule, REPLACED_IN_EXTENSION)),
+        CLEAN_VEHICLES => Waivers::of_rules(|rule| rule == "BR-CL-13"),
+        _ => Waivers::NONE,
+    }
+}
+
 pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
-    let tolerance = Decimal::new(if invoice.settlement.text(CURRENCY) == "HUF" { 50 } else { 2 }, 2);
-    shared::check(invoice, shared::Edition { tolerance, is_peppol: false }, checks);
-    germany::check(invoice, germany::Numbering::Xrechnung, checks);
-    germany::check_leitweg(invoice, checks);
+    shared::check(invoice, adopted_peppol_rules(invoice), checks);
+    national_rules::check(invoice, national_rules::Numbering::Xrechnung, checks);
+    national_rules::check_leitweg(invoice, checks);
     if let Some(id) = invoice.root.get(SPECIFICATION) {
-        checks.advise([STANDARD, EXTENSION, CLEAN_VEHICLES].contains(&id.raw()), "BR-DE-21", id, STANDARD);
+        checks.advise(
+            [SPECIFICATION_ID, EXTENSION, CLEAN_VEHICLES].contains(&id.raw()),
+            "BR-DE-21",
+            id,
+            SPECIFICATION_ID,
+        );
     }
     for line in &invoice.lines {
         if let [gross, net] = line.all(PRICE_BASE)[..] {
@@ -44,10 +58,22 @@ pub(super) fn check(invoice: &Invoice<'_>, checks: &mut Checks<'_>) {
             );
         }
     }
-    match checks.latitude {
-        Latitude::XrechnungExtension => extension(invoice, checks),
-        Latitude::XrechnungCleanVehicles => clean_vehicles(invoice, checks),
+    match invoice.root.text(SPECIFICATION) {
+        EXTENSION => extension(invoice, checks),
+        CLEAN_VEHICLES => clean_vehicles(invoice, checks),
         _ => {}
+    }
+}
+
+/// How XRechnung's copy of Peppol's rules differs from the original.
+fn adopted_peppol_rules(invoice: &Invoice<'_>) -> shared::Options {
+    shared::Options {
+        tolerance: Decimal::new(if invoice.settlement.text(CURRENCY) == "HUF" { 50 } else { 2 }, 2),
+        wrong_line_net_is_error: false,
+        cii_may_have_empty_elements: false,
+        cii_may_lack_vat_total: true,
+        cii_splits_indicator_rule: true,
+        cii_checks_price_discount: true,
     }
 }
 

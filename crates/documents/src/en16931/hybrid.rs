@@ -3,8 +3,8 @@
 use kwit_core::{Channel, Finding};
 
 use super::{
-    CheckResult, Profile, Syntax, admission, facts, form::Schema, invoice::Invoice, pdf, profiles, read,
-    rules, terms::SPECIFICATION,
+    CheckResult, Profile, Syntax, admission, doubts, facts, form::Schema, invoice::Invoice, pdf, profiles,
+    read, rules, terms::SPECIFICATION,
 };
 use crate::{report::XmlReport, xml::DecodedXml};
 
@@ -31,6 +31,9 @@ fn check(decoded: &DecodedXml<'_>, asked: Option<&'static Profile>) -> CheckResu
     let claiming = || profiles::ALL.iter().copied().find(|profile| (profile.claims_hybrid_pdf)(&invoice));
     let mut profile = asked.or(declared).or_else(claiming);
     rules::check(&invoice, profile, &mut report);
+    if !report.has_errors() {
+        doubts::check(&invoice, &mut report);
+    }
     // An XRechnung in a PDF, for example, is a good invoice, though Kwit has no way to send it.
     if let Some(profile) = profile.take_if(|profile| !profile.takes_hybrid_pdf) {
         report.file(Finding::warning("pdf-not-sendable", admission::pdf_not_taken(profile.channel)));

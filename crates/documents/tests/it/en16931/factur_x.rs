@@ -30,6 +30,17 @@ fn the_pdf_is_sent_and_its_invoice_checked() {
     assert_eq!(errors(&read(pdf(&[(1, &edited(CII, "C62", "pcs"))]), None)), ["BR-CL-23"]);
 }
 
+#[test]
+fn an_invoice_in_a_pdf_raises_the_same_doubts_as_its_xml() {
+    let at_former_rate = CII
+        .replace("Percent>20<", "Percent>19.6<")
+        .replace(">30.00<", ">29.40<")
+        .replace(">180.00<", ">179.40<");
+    let hybrid = read(pdf(&[(1, &at_former_rate)]), None);
+    assert_eq!(errors(&hybrid), ["vat-rate-expired"]);
+    assert_eq!(hybrid.findings, read(&at_former_rate, Some(Channel::FrPa)).findings);
+}
+
 /// The sample with nothing French about it.
 fn german() -> String {
     CII.replace("<CountryID>FR", "<CountryID>DE").replace(" schemeID=\"0002\"", "").replace(">PMD<", ">AAI<")

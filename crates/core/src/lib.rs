@@ -1,4 +1,5 @@
-//! Kwit's domain: states, outcomes, quota windows, calendars and the connector's ports.
+//! Kwit's domain: states, outcomes, quota windows, calendars, the description of a channel and the
+//! connector's ports.
 //!
 //! Nothing here does I/O or reads a clock. Time and randomness are passed in, which is what lets
 //! the simulation replay a run from its seed.
@@ -11,6 +12,8 @@ pub mod breaker;
 pub mod connector;
 pub mod deadline;
 pub mod quota;
+pub mod settings;
+pub mod spec;
 pub mod waits;
 
 mod attempt;

@@ -1,4 +1,4 @@
-//! Which connectors there are, and what they talk to.
+//! Connecting the networks and sources to the outside, or to the sandbox inside this process.
 
 use std::{path::Path, sync::Arc};
 
@@ -8,30 +8,44 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
 use kwit_networks::{
-    Anaf, As4, Dial, DialError, Directory, FrPa, HttpWire, Ksef, Latarnia, Line, Peppol, Reach, TcpDial,
+    Connections, Dial, DialError, HttpWire, Line, Links, PeppolSandboxKeys, Reach, SandboxAccess, TcpDial,
     Transport, Wire, WireError,
 };
-use kwit_sandbox::{Dropped, Sandbox};
+use kwit_sandbox::{Dropped, PeppolCa, Sandbox};
 use kwit_sources::Stripe;
 
 use crate::settings::Settings;
 
 /// Calls to this origin go to the sandbox inside this process. It is the same for every process,
 /// so a link that one of them stored still works for the next.
-pub const EMBEDDED: &str = "https://sandbox.invalid";
+const EMBEDDED: &str = "https://sandbox.invalid";
+
+pub const EMBEDDED_SANDBOX: SandboxAccess = SandboxAccess {
+    origin: EMBEDDED,
+    peppol_keys: PeppolSandboxKeys {
+        smp_ca: || PeppolCa::Smp.pem().ok(),
+        ap_ca: || PeppolCa::AccessPoint.pem().ok(),
+        sender: || PeppolCa::sender_pem().ok(),
+    },
+};
 
 pub const SANDBOX_FILE: &str = "sandbox.db";
 
 pub fn connect(settings: &Settings) -> Result<Networks> {
-    let (environment, urls) = (settings.environment(), &settings.networks);
-    let http = HttpWire::new(urls.reach);
-    let tcp = TcpDial { reach: urls.reach, allow_private: urls.allow_private_relays };
-    let (wire, dial): (Arc<dyn Wire>, Arc<dyn Dial>) = match environment {
-        Environment::Sandbox => {
-            let sandbox = open_sandbox(&settings.data_dir)?;
-            (Arc::new(SandboxWire { sandbox: sandbox.clone(), http }), Arc::new(SandboxDial { sandbox, tcp }))
+    let environment = settings.environment();
+    let sandbox =
+        (environment == Environment::Sandbox).then(|| open_sandbox(&settings.data_dir)).transpose()?;
+    let http = HttpWire::new(settings.reach);
+    let wire: Arc<dyn Wire> = match sandbox.clone() {
+        Some(sandbox) => Arc::new(SandboxWire { sandbox, http }),
+        None => Arc::new(http),
+    };
+    let dial = |allow_private| -> Arc<dyn Dial> {
+        let tcp = TcpDial { reach: settings.reach, allow_private };
+        match sandbox.clone() {
+            Some(sandbox) => Arc::new(SandboxDial { sandbox, tcp }),
+            None => Arc::new(tcp),
         }
-        _ => (Arc::new(http), Arc::new(tcp)),
     };
     let line = kwit_sources::Line::new(wire.clone(), settings.engine.network_timeout);
     let transport = Transport::new(wire, settings.engine.network_timeout);
@@ -39,21 +53,10 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
         Environment::Sandbox => transport.clone(),
         _ => Transport::new(Arc::new(HttpWire::new(Reach::Public)), settings.engine.network_timeout),
     };
-    let directory = Arc::new(Directory::new(transport.clone(), guarded, urls.directory.clone()));
-    let as4 = As4::new(directory.clone(), urls.as4.clone());
-    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, urls.routes.clone());
-    Ok(Networks {
-        sources: vec![Arc::new(Stripe::new(line, environment, urls.stripe.clone()))],
-        connectors: vec![
-            Arc::new(Anaf::new(transport.clone(), urls.anaf.clone())),
-            Arc::new(Ksef::new(transport.clone(), environment, urls.ksef_url.clone())),
-            Arc::new(FrPa::new(transport.clone(), urls.fr_pa.clone())),
-            peppol,
-            xrechnung,
-        ],
-        lookups: vec![directory],
-        outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, urls.ksef_status_url.clone()))],
-    })
+    let Connections { connectors, lookups, outage_feeds } =
+        settings.networks.connect(&Links { environment, transport, guarded, dial: &dial });
+    let stripe = Arc::new(Stripe::new(line, environment, settings.stripe.clone()));
+    Ok(Networks { connectors, sources: vec![stripe], lookups, outage_feeds })
 }
 
 /// The simulated networks whose state is in this data folder.

@@ -1,23 +1,31 @@
 //! Kwit's connectors and the transport that meters their calls.
 //!
-//! A connector builds requests and reads replies. The [`Transport`] asks the limiter, times the
-//! call out and classifies its end, and a [`Wire`] carries the bytes.
+//! Each network has a folder, with the description of its channels in `spec.rs` and its addresses
+//! and settings in `settings.rs`. A connector builds requests and reads replies. The [`Transport`]
+//! asks the limiter, times the call out and classifies its end, and a [`Wire`] carries the bytes.
 
 mod anaf;
+mod credential_values;
 mod fr_pa;
 mod ksef;
 mod offload;
 mod peppol;
+mod registry;
 mod saved;
+mod settings_reader;
 mod signer;
+#[cfg(test)]
+mod tests;
 mod transport;
 
-pub use anaf::{Anaf, AnafSettings};
-pub use fr_pa::{FrPa, FrPaSettings};
-pub use ksef::{Ksef, Latarnia};
+pub use anaf::AnafSettings;
+pub use fr_pa::FrPaSettings;
 pub use kwit_outbound::{HttpWire, Reach, Wire, WireError};
-pub use peppol::{
-    As4, As4Settings, Authorities, Dial, DialError, Directory, DirectorySettings, Line, NameServer, Peppol,
-    RouteSettings, TcpDial,
-};
+pub use peppol::{Dial, DialError, Line, PeppolSandboxKeys, PeppolSettings, TcpDial};
+pub use registry::{Connections, Links, NetworkSettings, specs};
+pub use settings_reader::{SandboxAccess, SettingsReader, on_loopback};
 pub use transport::Transport;
+
+/// Every network, in the order in which the console and the command line show their channels. The
+/// first channel is the default one for a new credential.
+const NETWORKS: &[registry::Network] = &[ksef::NETWORK, fr_pa::NETWORK, anaf::NETWORK, peppol::NETWORK];

@@ -17,21 +17,26 @@ mod paint;
 mod view;
 mod xml;
 
-use kwit_core::{Channel, Environment, Qr};
+use kwit_core::{Environment, Qr, spec::Label};
 
 pub use language::Language;
 
 /// What a copy shows beyond the document itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Stamp {
-    /// Tells what the network's id is called. An FA(3) invoice is always KSeF's.
-    pub channel: Option<Channel>,
-    /// The network's id, once there is one.
-    pub network_id: Option<String>,
+    /// `None` until the network has given the invoice a number.
+    pub network_id: Option<NetworkId>,
     /// Each link that is present is drawn as a QR code, on an FA(3) invoice only.
     pub qr: Qr,
     /// Anything but production puts a note on every page that the invoice has no legal effect.
     pub environment: Option<Environment>,
+}
+
+/// The network's number for an invoice, and what that network calls it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NetworkId {
+    pub label: Label,
+    pub value: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +70,7 @@ pub fn render(file: &[u8], stamp: &Stamp, language: impl Into<Option<Language>>)
 
     let (view, stamp, language) = if fa3::is_root(namespace, name) {
         let language = language.into().unwrap_or(Language::Polish);
-        (fa3::read(&document, language)?, Stamp { channel: Some(Channel::PlKsef), ..stamp.clone() }, language)
+        (fa3::read(&document, language)?, stamp.clone(), language)
     } else if en16931::is_root(namespace, name) {
         let language = language.into().unwrap_or(Language::English);
         (en16931::read(&document, language), Stamp { qr: Qr::default(), ..stamp.clone() }, language)

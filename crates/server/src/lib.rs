@@ -50,7 +50,7 @@ pub async fn serve(
 fn router(app: App) -> Router {
     let (api, description) = routes::all().split_for_parts();
     api.with_state(app.clone())
-        .merge(reference::router(description))
+        .merge(reference::router(description, &app.engine))
         .method_not_allowed_fallback(async || ApiError::wrong_method())
         .merge(console::router(app))
         .fallback(async || ApiError::no_route())

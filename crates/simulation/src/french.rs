@@ -1,8 +1,7 @@
-//! French invoices to send, and the platform to send them to.
+//! French invoices to send, and a credential to send them with.
 
 use jiff::civil::Date;
 use kwit_engine::NewCredential;
-use kwit_networks::FrPaSettings;
 use serde_json::json;
 
 const TEMPLATE: &str = include_str!("../templates/fr/services.xml");
@@ -33,9 +32,4 @@ pub fn siren(index: usize) -> String {
 pub fn credential(siren: &str) -> NewCredential {
     let fields = json!({"channel": "FR-PA", "siren": siren, "client_id": siren, "client_secret": "hush"});
     serde_json::from_value(fields).unwrap()
-}
-
-pub(crate) fn platform() -> FrPaSettings {
-    let url = |path| Some(format!("http://127.0.0.1:9090/fr-pa/{path}"));
-    FrPaSettings { token_url: url("oauth2/token"), url: url("afnor-flow/v1"), resend_after: None }
 }

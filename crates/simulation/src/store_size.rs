@@ -13,7 +13,7 @@ use kwit_core::{Environment, InvoiceId, State, connector::Load};
 use kwit_engine::{
     Config, Engine, Format, InvoiceFilter, Networks, Paging, Reach, Submission, SystemClock, SystemRandom,
 };
-use kwit_networks::{HttpWire, Ksef, Transport};
+use kwit_networks::{HttpWire, Links, TcpDial, Transport};
 use kwit_store::{AccountName, InvoiceRecord, SecretKey, Store, Tx, testing::Database};
 
 const QUEUED: usize = 200;
@@ -92,12 +92,17 @@ fn claim(tx: &mut Tx<'_>) -> kwit_store::Result<()> {
 async fn filled(database: &Database, count: usize) -> (Store, Engine) {
     let (environment, key) = (Environment::Sandbox, SecretKey::generate().unwrap());
     let store = Store::open(&database.location, environment, &key, Arc::new(SystemClock)).await.unwrap();
-    // Nothing is delivered, so the connector is never asked to call anyone.
-    let transport = Transport::new(Arc::new(HttpWire::new(kwit_networks::Reach::Loopback)), Duration::ZERO);
-    let networks = Networks {
-        connectors: vec![Arc::new(Ksef::new(transport, environment, None))],
-        ..Networks::default()
+    // Nothing is delivered, so no connector is asked to call anyone.
+    let reach = kwit_networks::Reach::Loopback;
+    let transport = Transport::new(Arc::new(HttpWire::new(reach)), Duration::ZERO);
+    let links = Links {
+        environment,
+        guarded: transport.clone(),
+        transport,
+        dial: &|allow_private| Arc::new(TcpDial { reach, allow_private }),
     };
+    let connectors = kwit_simulation::Setup::default().networks.connect(&links).connectors;
+    let networks = Networks { connectors, ..Networks::default() };
     let engine = Engine::new(store.clone(), Config::new(environment), networks, Arc::new(SystemRandom));
 
     let bytes = include_bytes!("../templates/fa3/domestic.xml").to_vec();

@@ -6,13 +6,12 @@ use std::{
 };
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector};
+use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector, settings::NoSettings};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
 };
 use kwit_networks::{
-    Anaf, AnafSettings, As4, As4Settings, Authorities, Directory, DirectorySettings, FrPa, FrPaSettings,
-    Ksef, Latarnia, NameServer, Peppol, RouteSettings, Transport,
+    Connections, Links, NetworkSettings, PeppolSandboxKeys, SandboxAccess, SettingsReader, Transport,
 };
 use kwit_sandbox::{Options, PeppolCa, Sandbox};
 use kwit_sources::{Line, Stripe, StripeAddresses};
@@ -28,6 +27,15 @@ use crate::{
 /// The NIP that [`World::submit`] files for.
 pub const SELLER: &str = "9999999999";
 
+const SANDBOX: SandboxAccess = SandboxAccess {
+    origin: "http://127.0.0.1:9090",
+    peppol_keys: PeppolSandboxKeys {
+        smp_ca: || PeppolCa::Smp.pem().ok(),
+        ap_ca: || PeppolCa::AccessPoint.pem().ok(),
+        sender: || PeppolCa::sender_pem().ok(),
+    },
+};
+
 /// How a world begins.
 #[derive(Clone)]
 pub struct Setup {
@@ -37,16 +45,13 @@ pub struct Setup {
     pub config: Config,
     /// Anything but memory needs real time.
     pub location: Location,
-    pub anaf: AnafSettings,
+    /// They point to the sandbox, whatever the environment in `config`.
+    pub networks: NetworkSettings,
     /// Of the wire, each way.
     pub latency: Duration,
     pub detour: Option<Detour>,
     /// Whether the sandbox keeps every request and reply.
     pub record_exchanges: bool,
-    pub fr_pa: FrPaSettings,
-    pub routes: RouteSettings,
-    pub directory: DirectorySettings,
-    pub as4: As4Settings,
 }
 
 impl Default for Setup {
@@ -57,19 +62,15 @@ impl Default for Setup {
             start: "2027-02-02T08:00:00Z".parse().unwrap(),
             config: Config { idle_poll: Duration::from_secs(120), ..Config::new(Environment::Sandbox) },
             location: Location::Memory,
-            anaf: AnafSettings::new(Environment::Sandbox),
+            networks: NetworkSettings::read(&mut SettingsReader::new(
+                Environment::Sandbox,
+                SANDBOX,
+                &mut NoSettings,
+            ))
+            .unwrap(),
             latency: Duration::from_millis(10),
             detour: None,
             record_exchanges: false,
-            fr_pa: crate::french::platform(),
-            routes: RouteSettings::sandbox("http://127.0.0.1:9090"),
-            directory: DirectorySettings {
-                name_server: NameServer::Http("http://127.0.0.1:9090/peppol/dns-query".to_owned()),
-                smp_ca: trusting(PeppolCa::Smp),
-                ap_ca: trusting(PeppolCa::AccessPoint),
-                ..DirectorySettings::new(Environment::Sandbox)
-            },
-            as4: As4Settings { stand_in: Some(|| PeppolCa::sender_pem().ok()), ..As4Settings::default() },
         }
     }
 }
@@ -182,36 +183,20 @@ impl World {
     }
 }
 
-fn trusting(authority: PeppolCa) -> Authorities {
-    Authorities::read(authority.pem().unwrap().as_bytes()).unwrap()
-}
-
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let wire = Arc::new(wire);
     let line = Line::new(wire.clone(), setup.config.network_timeout);
     let transport = Transport::new(wire, setup.config.network_timeout);
-    let (environment, url) = (setup.config.environment, |path| Some(format!("http://127.0.0.1:9090/{path}")));
-    let dial = Arc::new(SandboxDial(sandbox.clone()));
-    let directory = Arc::new(Directory::new(transport.clone(), transport.clone(), setup.directory.clone()));
-    let as4 = As4::new(directory.clone(), setup.as4.clone());
-    let [peppol, xrechnung] = Peppol::connectors(transport.clone(), dial, as4, setup.routes.clone());
-    Networks {
-        sources: vec![Arc::new(Stripe::new(
-            line,
-            environment,
-            StripeAddresses::sandbox("http://127.0.0.1:9090"),
-        ))],
-        connectors: vec![
-            Arc::new(Anaf::new(transport.clone(), setup.anaf.clone())),
-            Arc::new(Ksef::new(transport.clone(), environment, url("v2"))),
-            Arc::new(FrPa::new(transport.clone(), setup.fr_pa.clone())),
-            peppol,
-            xrechnung,
-        ],
-        lookups: vec![directory],
-        outage_feeds: vec![Arc::new(Latarnia::new(transport, environment, url("latarnia")))],
-    }
+    let environment = setup.config.environment;
+    let Connections { connectors, lookups, outage_feeds } = setup.networks.connect(&Links {
+        environment,
+        guarded: transport.clone(),
+        transport,
+        dial: &|_| Arc::new(SandboxDial(sandbox.clone())),
+    });
+    let stripe = Arc::new(Stripe::new(line, environment, StripeAddresses::sandbox(SANDBOX.origin)));
+    Networks { connectors, sources: vec![stripe], lookups, outage_feeds }
 }
 
 impl Node {

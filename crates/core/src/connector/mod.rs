@@ -30,7 +30,7 @@ pub use self::{
     ports::{Answer, Cap, Documents, Grant, Journal, Limits, Meter, Quota},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
-use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement};
+use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
 
 /// A credential's channel-specific fields, as the user gave them.
 pub type Material = Secret<serde_json::Value>;
@@ -91,7 +91,11 @@ pub struct Probe {
 /// One network.
 #[async_trait]
 pub trait Connector: Send + Sync {
-    fn channel(&self) -> Channel;
+    fn spec(&self) -> &'static ChannelSpec;
+
+    fn channel(&self) -> Channel {
+        self.spec().channel
+    }
 
     fn proves(&self) -> Proves;
 
@@ -151,8 +155,8 @@ pub trait Connector: Send + Sync {
         waiting: &[(Lot, u64)],
     ) -> Result<Timestamp, Halt>;
 
-    /// Checks a credential's fields without calling anyone. The error is for the user, and must
-    /// quote no secret.
+    /// Reads a credential that has passed [`ChannelSpec::check_credential`], and checks that its fields
+    /// fit together. It calls no one. The error is shown to the user, so it must quote no secret.
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String>;
 
     /// Names the [`Keychain`] of a credential whose tokens rotate. It must be cheap, and hash the

@@ -8,7 +8,7 @@ mod table;
 
 use bytes::Bytes;
 use kwit_core::Id;
-use kwit_pdf::{Language, Stamp};
+use kwit_pdf::{Language, NetworkId, Stamp};
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice, Tx};
 
 pub(crate) use self::feeds::follow_roles;
@@ -48,9 +48,9 @@ impl Engine {
         language: Option<Language>,
     ) -> Result<(ReceivedInvoice, Vec<u8>)> {
         let (invoice, bytes) = self.received_document(reach, id).await?;
+        let label = self.spec(invoice.channel)?.network_id_label;
         let stamp = Stamp {
-            channel: Some(invoice.channel),
-            network_id: Some(invoice.network_id.clone()),
+            network_id: Some(NetworkId { label, value: invoice.network_id.clone() }),
             qr: invoice.particulars.qr.clone(),
             environment: Some(self.config.environment),
         };

@@ -133,7 +133,7 @@ impl Engine {
         }
         let mut completed = complete(tx, &mut Sales::new(account), &owner, checked)?;
         completed.judge(&owner)?;
-        let deadline = self.config.deadlines.of(channel, completed.document.facts.issue_date);
+        let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
     }
 
@@ -221,7 +221,7 @@ impl Engine {
             attachment: facts.has_attachment,
             technical_correction,
         };
-        let deadlines = &self.config.deadlines;
+        let calendar = self.calendar(facts.channel);
         let problem = counter.credential_problem.clone();
         let delivery = Delivery {
             hold: problem.as_ref().map(|_| Hold::Credential),
@@ -255,13 +255,9 @@ impl Engine {
             marked_offline: false,
             technical_correction_of: options.technical_correction_of,
             qr: Qr::default(),
-            deadline_at: deadlines.of(facts.channel, facts.issue_date).map(|it| it.deadline_at),
-            extended_deadline_at: deadlines.extended(
-                facts.channel,
-                facts.issue_date,
-                &counter.announcements,
-                now,
-            ),
+            deadline_at: calendar.as_ref().and_then(|it| Some(it.deadline(facts.issue_date)?.deadline_at)),
+            extended_deadline_at: calendar
+                .and_then(|it| it.extended_deadline(facts.issue_date, &counter.announcements, now)),
             late: false,
             problem,
             warnings: checked.findings.clone(),

@@ -1,7 +1,7 @@
 //! Readable copies of stored invoices.
 
 use kwit_core::{Invoice, InvoiceId};
-use kwit_pdf::{Language, Stamp};
+use kwit_pdf::{Language, NetworkId, Stamp};
 
 use crate::{Engine, Error, Reach, Result, intake::Pool};
 
@@ -20,9 +20,9 @@ impl Engine {
         }
         // An online invoice's code would lead to "not found" until the network has accepted it.
         let verifiable = invoice.network_id.is_some() || invoice.issued_offline;
+        let label = self.spec(invoice.channel)?.network_id_label;
         let stamp = Stamp {
-            channel: Some(invoice.channel),
-            network_id: invoice.network_id.clone(),
+            network_id: invoice.network_id.clone().map(|value| NetworkId { label, value }),
             qr: if verifiable { invoice.qr.clone() } else { Default::default() },
             environment: Some(self.config.environment),
         };

@@ -67,7 +67,8 @@ impl Engine {
             .read(move |_, tx| Ok((tx.binding_announcements(channel)?, tx.extensible_dates(channel)?)))
             .await?;
         for date in dates {
-            let extended = self.config.deadlines.extended(channel, date, &announced, self.now());
+            let extended =
+                self.calendar(channel).and_then(|it| it.extended_deadline(date, &announced, self.now()));
             let wrong = self.read(move |_, tx| Ok(tx.wrongly_extended(channel, date, extended)?)).await?;
             for (account, keys) in blocking::by_account(&wrong) {
                 let changed = self.change(move |_, tx| {

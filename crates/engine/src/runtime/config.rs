@@ -1,8 +1,9 @@
 //! What an operator can tune.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use kwit_core::{Environment, deadline::Deadlines};
+use jiff::civil::Date;
+use kwit_core::{Channel, Environment};
 
 /// The engine's settings. [`Config::new`] gives the defaults.
 #[derive(Debug, Clone)]
@@ -25,7 +26,8 @@ pub struct Config {
     pub concurrency: usize,
     /// How often an idle node looks for work that another process has queued.
     pub idle_poll: Duration,
-    pub deadlines: Deadlines,
+    /// Public holidays that were introduced after this release. They move their channel's deadlines.
+    pub extra_holidays: BTreeMap<Channel, Vec<Date>>,
     /// Whether webhooks may call private and local addresses. Whoever can make a webhook can then
     /// send requests into this host's own network.
     pub webhooks_allow_private: bool,
@@ -45,7 +47,7 @@ impl Config {
             egress: "default".to_owned(),
             concurrency: 32,
             idle_poll: Duration::from_millis(250),
-            deadlines: Deadlines::default(),
+            extra_holidays: BTreeMap::new(),
             webhooks_allow_private: environment == Environment::Sandbox,
             webhook_waits: [5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]
                 .map(Duration::from_secs)

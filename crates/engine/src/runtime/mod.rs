@@ -1,6 +1,7 @@
 //! What a node runs on: the engine's handle, its settings, its loops and the machine's clock.
 
 mod background;
+mod channels;
 mod config;
 mod engine;
 mod system;

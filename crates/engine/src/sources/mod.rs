@@ -46,7 +46,7 @@ impl Engine {
         // An invoice watches its own deadline, and what is voided has none.
         let issued = it.issue_date.filter(|_| it.invoice_id.is_none() && !it.voided);
         record.deadline_at =
-            issued.and_then(|day| self.config.deadlines.of(channel, day)).map(|it| it.deadline_at);
+            issued.and_then(|day| self.calendar(channel)?.deadline(day)).map(|it| it.deadline_at);
         Ok(tx.save_source_document(record)?)
     }
 

@@ -59,14 +59,12 @@ impl Engine {
         let client = reach.owner(new.client.or(replaced.as_ref().map(|it| it.client.clone())))?;
         let sync_roles = self.sync_roles(new.channel, new.sync, new.sync_roles)?;
         let own = Secret::new(serde_json::Value::Object(new.fields));
+        if new.uses.is_some() {
+            reach.require_operator()?;
+        }
+        self.spec(new.channel)?.check_credential(&own, new.uses.is_some()).map_err(invalid)?;
         let material = match new.uses {
-            Some(lender) => {
-                reach
-                    .require_operator()
-                    .and(Ok(lender))
-                    .map(|lender| self.borrow(new.channel, &own, lender))?
-                    .await?
-            }
+            Some(lender) => self.borrow(new.channel, &own, lender).await?,
             None => own.clone(),
         };
         let facts = self.read_credential(new.channel, material.clone()).await?;

@@ -1,21 +1,23 @@
 //! The settings. A flag beats the environment, which beats `kwit.toml`.
 
-mod networks;
-mod peppol;
 mod sources;
+mod stripe;
 
-use std::{net::SocketAddr, path::PathBuf, time::Duration};
+use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
-use kwit_core::{Channel, Environment, Secret};
+use kwit_core::{
+    Environment, Secret,
+    settings::{duration, positive_duration, switch},
+};
 use kwit_engine::Config;
+use kwit_networks::{NetworkSettings, Reach, SettingsReader};
+use kwit_sources::StripeAddresses;
 use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
 
-use self::{networks::NetworkSettings, sources::Sources};
-use crate::{cli::Global, exit::usage, gateway::STORE_FILE};
-
-const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+use self::sources::Sources;
+use crate::{cli::Global, exit::usage, gateway::STORE_FILE, networks::EMBEDDED_SANDBOX};
 
 pub struct Settings {
     pub data_dir: PathBuf,
@@ -24,6 +26,11 @@ pub struct Settings {
     pub secret_key: Option<SecretKey>,
     pub engine: Config,
     pub networks: NetworkSettings,
+    pub stripe: StripeAddresses,
+    /// Which hosts the networks and sources may call.
+    pub reach: Reach,
+    /// The settings that have a value and replace an address which the environment has by default.
+    pub overridden_addresses: Vec<&'static str>,
     pub listen: Option<SocketAddr>,
     pub api_budgets: bool,
     pub log_level: Option<LevelFilter>,
@@ -53,14 +60,19 @@ impl Settings {
         let data_dir = flags.data_dir.clone().or(sources.get("data_dir")?);
         let data_dir = data_dir.or_else(|| Some(dirs::data_dir()?.join("kwit").join(environment.as_str())));
         let data_dir = data_dir.ok_or_else(|| usage("this user has no data folder; give `--data-dir`"))?;
+        let location = sources.read("database_url", location)?;
+        let secret_key = sources.get("secret_key")?;
+        let engine = engine(environment, sources)?;
+        let mut reader = SettingsReader::new(environment, EMBEDDED_SANDBOX, sources);
         Ok(Self {
-            location: sources
-                .read("database_url", location)?
-                .unwrap_or_else(|| Location::Sqlite(data_dir.join(STORE_FILE))),
+            location: location.unwrap_or_else(|| Location::Sqlite(data_dir.join(STORE_FILE))),
             data_dir,
-            secret_key: sources.get("secret_key")?,
-            engine: engine(environment, sources)?,
-            networks: NetworkSettings::read(environment, sources)?,
+            secret_key,
+            engine,
+            networks: NetworkSettings::read(&mut reader).map_err(usage)?,
+            stripe: stripe::addresses(&mut reader).map_err(usage)?,
+            reach: reader.reach(),
+            overridden_addresses: reader.overrides,
             listen: sources.get("api.listen")?,
             api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),
             log_level: sources.get("log.level")?,
@@ -88,30 +100,12 @@ fn engine(environment: Environment, sources: &mut Sources) -> Result<Config> {
     set(&mut config.egress, sources.get("quota.egress")?);
     set(&mut config.webhooks_allow_private, sources.read("webhooks.allow_private", switch)?);
     set(&mut config.webhook_waits, sources.list("webhooks.waits", duration)?);
-    for (key, channel) in [
-        ("deadlines.extra_holidays_pl", Channel::PlKsef),
-        ("deadlines.extra_holidays_ro", Channel::RoEfactura),
-    ] {
-        config.deadlines.extra_holidays.extend(sources.list(key, str::parse)?.map(|days| (channel, days)));
+    for spec in kwit_networks::specs() {
+        let Some(law) = &spec.deadline else { continue };
+        let days = sources.list(law.extra_holidays_setting, str::parse)?;
+        config.extra_holidays.extend(days.map(|days| (spec.channel, days)));
     }
     Ok(config)
-}
-
-/// Such as `30s`, `2m` or `1h30m`, and `0`.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    let span = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
-    let span = span.ok().and_then(|span| Duration::try_from(span).ok()).filter(|&span| span <= YEAR);
-    span.ok_or_else(|| {
-        format!("`{text}` is not a length of time up to a year, such as 500ms, 30s, 10m or 24h")
-    })
-}
-
-fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?).filter(|span| !span.is_zero()).ok_or_else(|| "it must be more than zero".to_owned())
-}
-
-fn wait_or_off(text: &str) -> Result<Option<Duration>, String> {
-    if switch(text) == Ok(false) { Ok(None) } else { positive_duration(text).map(Some) }
 }
 
 fn headroom(text: &str) -> Result<f64, &'static str> {
@@ -119,14 +113,6 @@ fn headroom(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|part| (0.0..1.0).contains(part))
         .ok_or("it is a number from 0 up to 1, such as 0.1")
-}
-
-fn switch(text: &str) -> Result<bool, &'static str> {
-    match text.to_ascii_lowercase().as_str() {
-        "on" | "true" | "1" => Ok(true),
-        "off" | "false" | "0" => Ok(false),
-        _ => Err("it is `true` or `false`, or `on` or `off`"),
-    }
 }
 
 fn is_json(text: &str) -> Result<bool, &'static str> {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
+use kwit_core::settings::{Setting, SettingSource};
 
 use crate::exit::usage;
 
@@ -18,8 +19,6 @@ pub struct Sources {
     /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
     pub(super) file: BTreeMap<String, String>,
     pub(super) known: Vec<String>,
-    /// Those of `known` that had a value.
-    pub(super) given: Vec<String>,
 }
 
 impl Sources {
@@ -40,7 +39,7 @@ impl Sources {
             })?;
             flatten("", table, &mut file);
         }
-        Ok(Self { path, file, known: Vec::new(), given: Vec::new() })
+        Ok(Self { path, file, known: Vec::new() })
     }
 
     pub fn get<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
@@ -53,14 +52,7 @@ impl Sources {
         key: &str,
         parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<Option<T>> {
-        self.known.push(key.to_owned());
-        let in_file = self.file.remove(key).map(|text| (text, format!("`{key}` in {}", self.path.display())));
-        let name = variable_name(key);
-        let Some((text, place)) = variable(&name).map(|text| (text, name)).or(in_file) else {
-            return Ok(None);
-        };
-        self.given.push(key.to_owned());
-        parse(text.trim()).map(Some).map_err(|error| usage(format!("{place}: {error}")))
+        self.take(key).map(|setting| setting.parse(parse)).transpose().map_err(usage)
     }
 
     /// A list: an array in the file, or values with commas between them.
@@ -87,6 +79,16 @@ impl Sources {
         let Some(key) = self.file.keys().next() else { return Ok(()) };
         let hint = nearest(&self.known, key).map(|known| format!(" Did you mean `{known}`?"));
         Err(usage(format!("{}: `{key}` is not a setting.{}", self.path.display(), hint.unwrap_or_default())))
+    }
+}
+
+impl SettingSource for Sources {
+    fn take(&mut self, key: &str) -> Option<Setting> {
+        self.known.push(key.to_owned());
+        let place = format!("`{key}` in {}", self.path.display());
+        let in_file = self.file.remove(key).map(|text| Setting { text, place });
+        let name = variable_name(key);
+        variable(&name).map(|text| Setting { text, place: name }).or(in_file)
     }
 }
 

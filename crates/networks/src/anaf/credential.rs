@@ -1,15 +1,18 @@
-//! A credential's fields: an OAuth application, and a way into one person's login.
+//! Reading an ANAF credential: an OAuth application, and the code or tokens of one person's login.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use jiff::Timestamp;
 use kwit_core::{
     Secret, Sha256, TaxId,
     connector::{CredentialFacts, Material},
+    spec::Field,
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-const FIELDS: [&str; 7] =
-    ["cif", "client_id", "client_secret", "code", "redirect_uri", "refresh_token", "access_token"];
+use super::spec::{ACCESS_TOKEN, CIF, CLIENT_ID, CLIENT_SECRET, CODE, REDIRECT_URI, REFRESH_TOKEN};
+use crate::credential_values::CredentialValues;
+
+const LOGIN: [Field; 6] = [CLIENT_ID, CLIENT_SECRET, CODE, REDIRECT_URI, REFRESH_TOKEN, ACCESS_TOKEN];
 
 pub struct Credential {
     cif: String,
@@ -18,7 +21,7 @@ pub struct Credential {
     pub entry: Entry,
 }
 
-/// What the first tokens are got with. Using it spends it.
+/// What Kwit exchanges for its first tokens. It works only once.
 pub enum Entry {
     Code { code: Secret<String>, redirect_uri: String },
     Tokens { refresh: Secret<String>, access: Option<Secret<String>> },
@@ -26,27 +29,14 @@ pub enum Entry {
 
 impl Credential {
     pub fn read(material: &Material) -> Result<Self, String> {
-        let fields = object(material)?;
-        if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
-            return Err(format!(
-                "`{name}` is no field of an RO-EFACTURA credential. It has `{}`.",
-                FIELDS.join("`, `")
-            ));
-        }
-        let optional = |name: &str| match fields.get(name) {
-            None | Some(Value::Null) => Ok(None),
-            Some(Value::String(text)) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
-            Some(Value::Number(number)) if name == "cif" => Ok(Some(number.to_string())),
-            Some(_) => Err(format!("`{name}` must be a string.")),
-        };
-        let required = |name| optional(name)?.ok_or_else(|| format!("`{name}` is missing."));
-        let cif =
-            cif(&required("cif")?).ok_or("`cif` must be 2 to 13 digits, with or without RO in front.")?;
-        let (client_id, client_secret) = (required("client_id")?, Secret::new(required("client_secret")?));
-        let entry = match (optional("code")?, optional("refresh_token")?) {
-            (Some(pasted), None) => Entry::Code { code: code(&pasted)?, redirect_uri: required("redirect_uri")? },
+        let values = CredentialValues(material);
+        let cif = seller_cif(&values.required(&CIF)?)?;
+        let (client_id, client_secret) =
+            (values.required(&CLIENT_ID)?, Secret::new(values.required(&CLIENT_SECRET)?));
+        let entry = match (values.text(&CODE), values.text(&REFRESH_TOKEN)) {
+            (Some(pasted), None) => Entry::Code { code: code(&pasted)?, redirect_uri: values.required(&REDIRECT_URI)? },
             (None, Some(refresh)) => {
-                Entry::Tokens { refresh: Secret::new(refresh), access: optional("access_token")?.map(Secret::new) }
+                Entry::Tokens { refresh: Secret::new(refresh), access: values.text(&ACCESS_TOKEN).map(Secret::new) }
             }
             _ => return Err("Give either `code` and `redirect_uri`, or `refresh_token`. `kwit credentials login` gets a code.".to_owned()),
         };
@@ -74,18 +64,22 @@ impl Credential {
 }
 
 pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
-    let (own, mut fields) = (object(own)?, object(lender)?.clone());
-    if let Some((name, _)) = own.iter().find(|(name, value)| *name != "cif" && !value.is_null()) {
+    let own = CredentialValues(own);
+    if let Some(name) = own.first_given(&LOGIN) {
         return Err(format!("A credential that `uses` another names only its own `cif`, and no `{name}`."));
     }
-    fields.insert("cif".to_owned(), own.get("cif").cloned().unwrap_or_default());
-    Ok(Secret::new(fields.into()))
+    Ok(own.with_fields_from(CredentialValues(lender), &LOGIN))
 }
 
 pub fn for_sandbox(seller: &TaxId) -> Material {
-    Secret::new(
-        json!({"cif": seller, "client_id": "sandbox", "client_secret": "sandbox", "refresh_token": "sandbox"}),
-    )
+    Secret::new(json!({
+        CIF.name: seller, CLIENT_ID.name: "sandbox", CLIENT_SECRET.name: "sandbox", REFRESH_TOKEN.name: "sandbox",
+    }))
+}
+
+/// The digits of the credential's `cif`.
+pub fn seller_cif(text: &str) -> Result<String, String> {
+    cif(text).ok_or_else(|| "`cif` must be 2 to 13 digits, with or without RO in front.".to_owned())
 }
 
 /// The digits of a Romanian tax id.
@@ -102,12 +96,8 @@ pub fn expiry(token: &Secret<String>) -> Option<Timestamp> {
     Timestamp::from_second(serde_json::from_slice::<Value>(&claims).ok()?.get("exp")?.as_i64()?).ok()
 }
 
-fn object(material: &Material) -> Result<&Map<String, Value>, String> {
-    material.expose().as_object().ok_or_else(|| "A credential is a JSON object.".to_owned())
-}
-
 /// Takes the code alone, or the address that the browser ended on.
-fn code(pasted: &str) -> Result<Secret<String>, String> {
+pub fn code(pasted: &str) -> Result<Secret<String>, String> {
     let pasted = pasted.trim_matches(['"', '\'', '<', '>']);
     let query = match pasted.split_once('?') {
         Some((_, query)) => query,
@@ -160,7 +150,7 @@ mod tests {
     fn an_error_quotes_no_secret() {
         let fields = json!({"cif": "123", "client_id": "app", "client_secret": 987_654});
         assert_eq!(
-            Credential::read(&Secret::new(fields)).err().unwrap(),
+            crate::anaf::spec::SPEC.check_credential(&Secret::new(fields), false).unwrap_err(),
             "`client_secret` must be a string."
         );
     }

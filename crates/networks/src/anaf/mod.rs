@@ -11,22 +11,25 @@ mod problems;
 mod receipts;
 mod replies;
 mod search;
+mod settings;
+mod spec;
 mod state;
 mod upload;
 mod verdict;
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use kwit_core::{
-    Channel, Environment, Facts, Qr, Sha256, TaxId,
+    Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
         Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
+    spec::ChannelSpec,
 };
 
+pub use self::settings::AnafSettings;
+pub(crate) use self::settings::NETWORK;
 use self::{api::Client, credential::Credential, state::State};
 use crate::Transport;
 
@@ -36,55 +39,6 @@ const READS_AT_ONCE: usize = 8;
 /// An upload, a status and a download.
 const CALLS_AN_INVOICE: u64 = 3;
 
-/// Where ANAF is, and what an operator has chosen.
-#[derive(Debug, Clone)]
-pub struct AnafSettings {
-    /// The API's base, ending in `/FCTEL/rest`.
-    pub url: String,
-    /// The base of `/authorize` and `/token`.
-    pub login_url: String,
-    /// Send an invoice once more if its upload is still not listed after this long. ANAF may then
-    /// file it twice.
-    pub resend_after: Option<Duration>,
-}
-
-impl AnafSettings {
-    /// Below this, an upload that arrived is quite likely not to be listed yet.
-    pub const SHORTEST_RESEND: Duration = Duration::from_secs(30 * 60);
-
-    pub fn new(environment: Environment) -> Self {
-        let system = match environment {
-            Environment::Sandbox => return Self::sandbox("http://127.0.0.1:9090"),
-            Environment::Test | Environment::Demo => "test",
-            Environment::Production => "prod",
-        };
-        Self {
-            url: format!("https://api.anaf.ro/{system}/FCTEL/rest"),
-            login_url: "https://logincert.anaf.ro/anaf-oauth2/v1".to_owned(),
-            resend_after: None,
-        }
-    }
-
-    pub fn sandbox(origin: &str) -> Self {
-        Self {
-            url: format!("{origin}/anaf/FCTEL/rest"),
-            login_url: format!("{origin}/anaf/oauth"),
-            resend_after: None,
-        }
-    }
-
-    /// The page where a person logs in with their certificate.
-    pub fn authorize_url(&self, client_id: &str, redirect_uri: &str) -> String {
-        let query = api::form(&[
-            ("response_type", "code"),
-            ("client_id", client_id),
-            ("redirect_uri", redirect_uri),
-            ("token_content_type", "jwt"),
-        ]);
-        format!("{}/authorize?{query}", self.login_url)
-    }
-}
-
 /// The connector for `RO-EFACTURA`.
 pub struct Anaf {
     transport: Transport,
@@ -92,7 +46,7 @@ pub struct Anaf {
 }
 
 impl Anaf {
-    pub fn new(transport: Transport, settings: AnafSettings) -> Self {
+    fn new(transport: Transport, settings: AnafSettings) -> Self {
         Self { transport, settings }
     }
 
@@ -103,8 +57,8 @@ impl Anaf {
 
 #[async_trait]
 impl Connector for Anaf {
-    fn channel(&self) -> Channel {
-        Channel::RoEfactura
+    fn spec(&self) -> &'static ChannelSpec {
+        &spec::SPEC
     }
 
     /// Copies are often caught, but nothing promises it.
@@ -194,7 +148,7 @@ impl Connector for Anaf {
 
 /// ANAF's times name no zone, and are taken to be Bucharest's.
 fn zone() -> TimeZone {
-    TimeZone::get("Europe/Bucharest").unwrap_or(TimeZone::UTC)
+    TimeZone::get(spec::SPEC.time_zone).unwrap_or(TimeZone::UTC)
 }
 
 fn last_second_of(day: Date) -> Option<Timestamp> {

@@ -1,10 +1,12 @@
-//! A credential's fields, as the user gives them. Errors are for the user and quote no secret.
+//! Reading a French platform's credential. Errors are shown to the user, and quote no secret.
 
-use kwit_core::{Secret, TaxId, connector::Material};
-use serde_json::{Map, Value};
+use kwit_core::{Secret, TaxId, connector::Material, spec::Field};
+use serde_json::json;
 
-const FIELDS: [&str; 4] = ["siren", "client_id", "client_secret", "organization_id"];
-const LOGIN: [&str; 2] = ["client_id", "client_secret"];
+use super::spec::{CLIENT_ID, CLIENT_SECRET, ORGANIZATION_ID, SIREN};
+use crate::credential_values::CredentialValues;
+
+const LOGIN: [Field; 2] = [CLIENT_ID, CLIENT_SECRET];
 
 pub struct Credential {
     pub seller: TaxId,
@@ -16,66 +18,45 @@ pub struct Credential {
 
 impl Credential {
     pub fn read(material: &Material) -> Result<Self, String> {
-        let fields = fields(material)?;
-        let required =
-            |name| text(fields, name)?.ok_or_else(|| format!("An FR-PA credential needs `{name}`."));
-        let seller = TaxId::new(&required("siren")?);
-        let siren = seller.as_str().trim_start_matches("FR");
-        if siren.len() != 9 || !siren.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(
-                "`siren` is nine digits: the first nine of a SIRET, or the last nine of a VAT number.".into(),
-            );
-        }
-        let organization_id = text(fields, "organization_id")?;
-        if organization_id.as_ref().is_some_and(|id| !id.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
-            return Err(
-                "`organization_id` is sent as a header, so it must be plain ASCII on one line.".into()
-            );
-        }
+        let values = CredentialValues(material);
         Ok(Self {
-            seller: TaxId::new(&format!("FR{siren}")),
-            client_id: required("client_id")?,
-            client_secret: Secret::new(required("client_secret")?),
-            organization_id,
+            seller: seller(&values.required(&SIREN)?)?,
+            client_id: values.required(&CLIENT_ID)?,
+            client_secret: Secret::new(values.required(&CLIENT_SECRET)?),
+            organization_id: values.text(&ORGANIZATION_ID),
         })
     }
 }
 
-/// The lender's login. Its `organization_id` names its own company, so that is not lent.
+/// The tax id of the company with this SIREN.
+pub fn seller(text: &str) -> Result<TaxId, String> {
+    let id = TaxId::new(text);
+    let siren = id.as_str().trim_start_matches("FR");
+    if siren.len() != 9 || !siren.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(
+            "`siren` is nine digits: the first nine of a SIRET, or the last nine of a VAT number.".into()
+        );
+    }
+    Ok(TaxId::new(&format!("FR{siren}")))
+}
+
+/// `own` with the lender's login. The lender's `organization_id` names its own company, so it is not lent.
 pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
-    let mut borrowed = fields(own)?.clone();
-    for name in LOGIN {
-        if text(&borrowed, name)?.is_some() {
-            return Err(format!("A credential with `uses` borrows `{name}`, so it cannot have its own."));
-        }
-        borrowed.insert(name.to_owned(), lender.expose()[name].clone());
+    let own = CredentialValues(own);
+    if let Some(name) = own.first_given(&LOGIN) {
+        return Err(format!("A credential with `uses` borrows `{name}`, so it cannot have its own."));
     }
-    Ok(Secret::new(borrowed.into()))
+    Ok(own.with_fields_from(CredentialValues(lender), &LOGIN))
 }
 
-fn fields(material: &Material) -> Result<&Map<String, Value>, String> {
-    let fields = material.expose().as_object().ok_or("A credential is a JSON object.")?;
-    match fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
-        Some(name) => {
-            Err(format!("An FR-PA credential has no `{name:.40}`. Its fields are {}.", FIELDS.join(", ")))
-        }
-        None => Ok(fields),
-    }
-}
-
-/// Without the white space that pasting brings.
-fn text(fields: &Map<String, Value>, name: &str) -> Result<Option<String>, String> {
-    match fields.get(name) {
-        None | Some(Value::Null) => Ok(None),
-        Some(Value::String(text)) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
-        Some(Value::Number(number)) if number.is_u64() => Ok(Some(number.to_string())),
-        Some(_) => Err(format!("`{name}` must be text.")),
-    }
+pub fn for_sandbox(seller: &TaxId) -> Material {
+    let siren = seller.national();
+    Secret::new(json!({SIREN.name: siren, CLIENT_ID.name: siren, CLIENT_SECRET.name: "sandbox"}))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::Value;
 
     use super::*;
 

@@ -13,6 +13,8 @@ mod namesakes;
 mod paging;
 mod problems;
 mod send;
+mod settings;
+mod spec;
 mod token;
 
 use std::time::Duration;
@@ -20,13 +22,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Facts, Qr, Secret, Sha256, TaxId,
+    Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Lifecycle, Load, Lot, Material, Member, Permit,
         Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
+    spec::ChannelSpec,
 };
 
+pub use self::settings::FrPaSettings;
+pub(crate) use self::settings::NETWORK;
 use self::{
     client::{Client, UPLOAD},
     credential::Credential,
@@ -36,17 +41,6 @@ use crate::Transport;
 /// How long a flow is searched for before a person is asked. No platform publishes its lag.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(30 * 60);
 
-/// Which platform to use. Each has its own addresses, so there is no default.
-#[derive(Debug, Clone, Default)]
-pub struct FrPaSettings {
-    pub token_url: Option<String>,
-    /// The Flow API's base, ending in `/v1`.
-    pub url: Option<String>,
-    /// An invoice that cannot be found for this long is sent once more, instead of being blocked.
-    /// It is safe only with a platform that detects a copy.
-    pub resend_after: Option<Duration>,
-}
-
 /// The connector for `FR-PA`.
 pub struct FrPa {
     transport: Transport,
@@ -54,7 +48,7 @@ pub struct FrPa {
 }
 
 impl FrPa {
-    pub fn new(transport: Transport, settings: FrPaSettings) -> Self {
+    fn new(transport: Transport, settings: FrPaSettings) -> Self {
         Self { transport, settings }
     }
 
@@ -65,8 +59,8 @@ impl FrPa {
 
 #[async_trait]
 impl Connector for FrPa {
-    fn channel(&self) -> Channel {
-        Channel::FrPa
+    fn spec(&self) -> &'static ChannelSpec {
+        &spec::SPEC
     }
 
     fn proves(&self) -> Proves {
@@ -125,8 +119,7 @@ impl Connector for FrPa {
     }
 
     fn sandbox_credential(&self, seller: &TaxId) -> Material {
-        let siren = seller.national();
-        Secret::new(serde_json::json!({"siren": siren, "client_id": siren, "client_secret": "sandbox"}))
+        credential::for_sandbox(seller)
     }
 
     async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {

@@ -26,18 +26,8 @@ pub struct Latarnia {
 }
 
 impl Latarnia {
-    pub fn new(transport: Transport, environment: Environment, url: Option<String>) -> Self {
-        let url = url.as_deref().unwrap_or(Self::default_url(environment)).trim_end_matches('/').to_owned();
+    pub fn new(transport: Transport, environment: Environment, url: String) -> Self {
         Self { transport, environment, url }
-    }
-
-    pub fn default_url(environment: Environment) -> &'static str {
-        match environment {
-            Environment::Sandbox => "http://127.0.0.1:9090/latarnia",
-            // The demo system has no feed of its own.
-            Environment::Test | Environment::Demo => "https://api-latarnia-test.ksef.mf.gov.pl",
-            Environment::Production => "https://api-latarnia.ksef.mf.gov.pl",
-        }
     }
 }
 

@@ -17,6 +17,8 @@ mod probe;
 mod problems;
 mod qr;
 mod receipts;
+mod settings;
+mod spec;
 mod state;
 mod upkeep;
 mod upo;
@@ -25,21 +27,23 @@ mod verdict;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Environment, Facts, Qr, Secret, Sha256, TaxId,
+    Environment, Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Inbox, Lot, Material, Member, Permit, Plan,
         Prepared, Probe, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
+    spec::ChannelSpec,
 };
 
-pub use self::latarnia::Latarnia;
+#[cfg(test)]
+pub(crate) use self::settings::KsefSettings;
+pub(crate) use self::settings::NETWORK;
 use self::{api::Client, auth::credential, planner::Quotas};
 use crate::Transport;
 
 const ONLINE: &str = "online";
 const BATCH: &str = "batch";
-/// KSeF's days are taken to be Warsaw's.
-const ZONE: &str = "Europe/Warsaw";
+const ZONE: &str = spec::SPEC.time_zone;
 
 /// The connector for `PL-KSEF`.
 pub struct Ksef {
@@ -50,19 +54,8 @@ pub struct Ksef {
 }
 
 impl Ksef {
-    /// `url` is the API's base, ending in `/v2`.
-    pub fn new(transport: Transport, environment: Environment, url: Option<String>) -> Self {
-        let url = url.as_deref().unwrap_or(Self::default_url(environment)).trim_end_matches('/').to_owned();
+    fn new(transport: Transport, environment: Environment, url: String) -> Self {
         Self { transport, environment, url, room: inbox::Room::default() }
-    }
-
-    pub fn default_url(environment: Environment) -> &'static str {
-        match environment {
-            Environment::Sandbox => "http://127.0.0.1:9090/v2",
-            Environment::Test => "https://api-test.ksef.mf.gov.pl/v2",
-            Environment::Demo => "https://api-demo.ksef.mf.gov.pl/v2",
-            Environment::Production => "https://api.ksef.mf.gov.pl/v2",
-        }
     }
 
     fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
@@ -87,8 +80,8 @@ impl Ksef {
 
 #[async_trait]
 impl Connector for Ksef {
-    fn channel(&self) -> Channel {
-        Channel::PlKsef
+    fn spec(&self) -> &'static ChannelSpec {
+        &spec::SPEC
     }
 
     fn proves(&self) -> Proves {
@@ -176,7 +169,7 @@ impl Connector for Ksef {
     }
 
     fn sandbox_credential(&self, seller: &TaxId) -> Material {
-        Secret::new(serde_json::json!({"nip": seller.national(), "token": "sandbox"}))
+        credential::for_sandbox(seller)
     }
 
     async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {

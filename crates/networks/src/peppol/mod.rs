@@ -12,69 +12,41 @@ mod mail;
 mod parcel;
 mod problems;
 mod route;
+mod settings;
 mod signed;
+mod spec;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Environment, Facts, Qr, Sha256, TaxId,
+    Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Load, Lot, Material, Member, Outcome, Permit,
         Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
     },
+    spec::ChannelSpec,
 };
 
-pub use self::{
-    as4::{As4, As4Settings},
-    lookup::{Authorities, Directory, DirectorySettings, NameServer},
-    mail::{Dial, DialError, Line, TcpDial},
-};
+pub(crate) use self::settings::NETWORK;
 use self::{
+    as4::As4,
     carrier::{Carrier, Session, Via, document, report},
     credential::Credential,
     hand_off::{Peppyrus, Phoss},
     mail::Mail,
     parcel::Parcel,
 };
-use crate::{Transport, offload::offload};
-
-/// Where the access points are, and how large a mail may be.
-#[derive(Debug, Clone)]
-pub struct RouteSettings {
-    /// The operator's own phoss AP, without `/api`.
-    pub phoss_url: Option<String>,
-    /// Ending in `/v1`.
-    pub peppyrus_url: String,
-    /// Of the finished message.
-    pub max_mail_bytes: usize,
-}
-
-impl RouteSettings {
-    pub fn new(environment: Environment) -> Self {
-        let host = if environment == Environment::Production { "api" } else { "api.test" };
-        Self {
-            phoss_url: None,
-            peppyrus_url: format!("https://{host}.peppyrus.be/v1"),
-            // The most that the German federal portal is known to take.
-            max_mail_bytes: 10_000_000,
-        }
-    }
-
-    /// For the simulated networks at `origin`.
-    pub fn sandbox(origin: &str) -> Self {
-        Self {
-            phoss_url: Some(format!("{origin}/phoss")),
-            peppyrus_url: format!("{origin}/peppyrus/v1"),
-            ..Self::new(Environment::Sandbox)
-        }
-    }
-}
+pub use self::{
+    mail::{Dial, DialError, Line, TcpDial},
+    settings::{PeppolSandboxKeys, PeppolSettings},
+};
+use crate::offload::offload;
 
 /// The connector for `PEPPOL` or `DE-XRECHNUNG`.
 pub struct Peppol {
-    channel: Channel,
+    spec: &'static ChannelSpec,
     carriers: Arc<Carriers>,
 }
 
@@ -86,23 +58,6 @@ struct Carriers {
 }
 
 impl Peppol {
-    /// One for each of the two channels.
-    pub fn connectors(
-        transport: Transport,
-        dial: Arc<dyn Dial>,
-        as4: As4,
-        settings: RouteSettings,
-    ) -> [Arc<dyn Connector>; 2] {
-        let carriers = Arc::new(Carriers {
-            as4,
-            mail: Mail::new(dial, transport.timeout(), settings.max_mail_bytes),
-            phoss: Phoss { transport: transport.clone(), url: settings.phoss_url },
-            peppyrus: Peppyrus { transport, url: settings.peppyrus_url },
-        });
-        [Channel::Peppol, Channel::DeXrechnung]
-            .map(|channel| Arc::new(Self { channel, carriers: carriers.clone() }) as _)
-    }
-
     fn carrier(&self, via: Via) -> &dyn Carrier {
         match via {
             Via::As4 => &self.carriers.as4,
@@ -115,8 +70,8 @@ impl Peppol {
 
 #[async_trait]
 impl Connector for Peppol {
-    fn channel(&self) -> Channel {
-        self.channel
+    fn spec(&self) -> &'static ChannelSpec {
+        self.spec
     }
 
     fn proves(&self) -> Proves {
@@ -136,7 +91,7 @@ impl Connector for Peppol {
         let routing = routing.map_err(|_| Halt::blocked(problems::unreadable()))?;
 
         let earlier = member.last_session().and_then(Session::read);
-        let choice = route::choose(self.channel, &routing, &credential, earlier.map(|it| it.via));
+        let choice = route::choose(self.spec.channel, &routing, &credential, earlier.map(|it| it.via));
         let choice = choice.map_err(|problem| Halt::blocked(*problem))?;
         let (via, carrier) = (choice.via, self.carrier(choice.via));
         if member.maybe_filed {
@@ -200,7 +155,6 @@ impl Connector for Peppol {
 
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
         let credential = Credential::read(material)?;
-        credential.check_for(self.channel)?;
         let kind = credential.kind();
         let is_own = credential.access_point == Some(Via::As4);
         let expires_at = if is_own { self.carriers.as4.expiry(material)? } else { None };
@@ -212,7 +166,7 @@ impl Connector for Peppol {
     }
 
     fn sandbox_credential(&self, seller: &TaxId) -> Material {
-        credential::for_sandbox(self.channel, seller)
+        credential::for_sandbox(self.spec.channel, seller)
     }
 
     /// A refusal by either carrier counts for more than the other's silence.

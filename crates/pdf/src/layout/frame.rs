@@ -1,6 +1,6 @@
 //! What surrounds the body: the masthead with its QR codes, and the foot of each page.
 
-use kwit_core::{Channel, Environment};
+use kwit_core::Environment;
 use qrcodegen::{QrCode, QrCodeEcc};
 
 use super::blocks::fields;
@@ -8,7 +8,7 @@ use super::piece::{Align, Piece, Shape};
 use super::style::{BOTTOM, GUTTER, HALF, Ink, MARGIN, PADDING, Style, WIDTH};
 use super::{Page, wrap};
 use crate::view::View;
-use crate::{Error, Language, Stamp};
+use crate::{Error, Language, NetworkId, Stamp};
 
 /// 0.44 mm, which office printers and phone cameras manage.
 const MODULE: f32 = 1.25;
@@ -44,20 +44,14 @@ pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece,
 
 /// The network's id, under the name that it has there.
 fn network_id(stamp: &Stamp, language: Language) -> Option<String> {
-    let (polish, english) = match stamp.channel {
-        Some(Channel::PlKsef) => ("Nr KSeF", "KSeF no."),
-        Some(Channel::RoEfactura) => ("Indeks przesłania e-Factura", "e-Factura upload index"),
-        Some(Channel::FrPa) => ("Identyfikator przepływu", "Platform flow ID"),
-        Some(Channel::Peppol) => ("Identyfikator wysyłki Peppol", "Peppol delivery ID"),
-        Some(Channel::DeXrechnung) | None => ("Identyfikator wysyłki", "Delivery ID"),
-    };
-    Some(format!("{}: {}", language.pick(polish, english), stamp.network_id.as_ref()?))
+    let NetworkId { label, value } = stamp.network_id.as_ref()?;
+    Some(format!("{}: {value}", language.pick(label.polish, label.english)))
 }
 
 /// The codes side by side, and their width. KSeF prescribes the captions, so they are not translated.
 fn codes(stamp: &Stamp) -> Result<(Piece, f32), Error> {
     let wanted = [
-        (&stamp.qr.invoice, stamp.network_id.as_deref().unwrap_or("OFFLINE")),
+        (&stamp.qr.invoice, stamp.network_id.as_ref().map_or("OFFLINE", |id| id.value.as_str())),
         (&stamp.qr.certificate, "CERTYFIKAT"),
     ];
     let mut codes = Vec::new();

@@ -3,7 +3,7 @@ use kwit_core::{Environment, Qr};
 use super::style::{MARGIN, PAGE_HEIGHT, PAGE_WIDTH};
 use super::{Mark, Page, Shape};
 use crate::fixture::{PLAIN, edited, ending, line};
-use crate::{Language, Stamp, fa3};
+use crate::{Language, NetworkId, Stamp, fa3};
 
 const KSEF_NUMBER: &str = "1111111111-20261103-0123456789AB-CD";
 
@@ -43,9 +43,9 @@ fn count(pages: &[Page], character: char) -> usize {
 
 fn both_codes() -> Stamp {
     let link = |length| Some(format!("https://qr.example/{}", "x".repeat(length)));
+    let label = kwit_core::spec::Label { polish: "Nr KSeF", english: "KSeF no." };
     Stamp {
-        channel: Some(kwit_core::Channel::PlKsef),
-        network_id: Some(KSEF_NUMBER.to_owned()),
+        network_id: Some(NetworkId { label, value: KSEF_NUMBER.to_owned() }),
         qr: Qr { invoice: link(80), certificate: link(480) },
         environment: Some(Environment::Demo),
     }

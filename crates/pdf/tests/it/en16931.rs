@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use kwit_core::{Channel, Qr};
-use kwit_pdf::{Language, Stamp, render};
+use kwit_core::{Qr, spec::Label};
+use kwit_pdf::{Language, NetworkId, Stamp, render};
 use roxmltree::{Document, Node};
 
 use crate::completeness::{extracted, shared, squeezed};
@@ -59,8 +59,9 @@ fn the_id_attachments_and_unknown_elements_are_named() {
         <cbc:EmbeddedDocumentBinaryObject mimeCode="text/csv" filename="hours.csv">YSxi
         LGM=</cbc:EmbeddedDocumentBinaryObject></cac:Attachment></cac:AdditionalDocumentReference>
         <cac:Novel><cbc:Thing unit="u">seven</cbc:Thing></cac:Novel></Invoice>"#;
-    let network_id = Some("5001".to_owned());
-    let stamp = Stamp { channel: Some(Channel::RoEfactura), network_id, ..Stamp::default() };
+    let label = Label { polish: "Indeks przesłania e-Factura", english: "e-Factura upload index" };
+    let network_id = Some(NetworkId { label, value: "5001".to_owned() });
+    let stamp = Stamp { network_id, ..Stamp::default() };
     let text = poppler::text(&render(UBL.replace("</Invoice>", more).as_bytes(), &stamp, None).unwrap());
     for expected in
         ["e-Factura upload index: 5001", "hours.csv, 5 bytes (text/csv)", "Novel / Thing seven (u)"]

@@ -1,7 +1,7 @@
 //! What other programs find in a copy.
 
 use kwit_core::{Environment, Qr};
-use kwit_pdf::{Language, Stamp, render};
+use kwit_pdf::{Language, NetworkId, Stamp, render};
 
 use crate::{PLAIN, poppler};
 
@@ -22,9 +22,9 @@ fn both_codes_decode_to_their_links() {
             "https://qr.example/certificate/Nip/1111111111/1111111111/0123456789ABCDEF/{hash}/{}",
             base64(signature)
         );
+        let label = kwit_core::spec::Label { polish: "Nr KSeF", english: "KSeF no." };
         let stamp = Stamp {
-            channel: None,
-            network_id: network_id.map(str::to_owned),
+            network_id: network_id.map(|id| NetworkId { label, value: id.to_owned() }),
             qr: Qr { invoice: Some(invoice.clone()), certificate: Some(certificate.clone()) },
             environment: Some(Environment::Test),
         };

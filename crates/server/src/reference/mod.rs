@@ -3,6 +3,7 @@
 //! `openapi` starts from what utoipa derives from the handlers, and runs the steps that add what it
 //! cannot derive, one file for each. `page` renders the result for people.
 
+mod credentials;
 mod errors;
 mod events;
 mod examples;
@@ -19,12 +20,13 @@ use axum::{
     routing::{MethodRouter, get},
 };
 use bytes::Bytes;
+use kwit_engine::Engine;
 use utoipa::openapi::OpenApi;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
-pub fn router(routes: OpenApi) -> Router {
-    let document = openapi::complete(routes);
+pub fn router(routes: OpenApi, engine: &Engine) -> Router {
+    let document = openapi::complete(routes, engine);
     Router::new()
         .route("/docs", fixed("text/html; charset=utf-8", page::render(&document).into_string()))
         .route("/openapi.json", fixed("application/json", format!("{document:#}\n")))

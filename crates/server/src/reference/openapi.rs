@@ -1,9 +1,10 @@
 //! The OpenAPI document: what the routes say of themselves, and what they all have in common.
 
+use kwit_engine::Engine;
 use serde_json::{Value, json};
 use utoipa::{OpenApi as _, openapi::OpenApi};
 
-use super::{errors, events, examples, files, required, schemas};
+use super::{credentials, errors, events, examples, files, required, schemas};
 use crate::http::ProblemDetails;
 
 #[derive(utoipa::OpenApi)]
@@ -36,9 +37,10 @@ use crate::http::ProblemDetails;
 )]
 struct Frame;
 
-pub fn complete(routes: OpenApi) -> Value {
+pub fn complete(routes: OpenApi, engine: &Engine) -> Value {
     let mut document = json!(Frame::openapi().merge_from(routes));
     document["components"]["securitySchemes"] = json!({"key": {"type": "http", "scheme": "bearer"}});
+    credentials::describe(&mut document, engine);
     schemas::link(&mut document);
     events::describe(&mut document);
     files::describe(&mut document);

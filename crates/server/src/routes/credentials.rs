@@ -1,9 +1,8 @@
-//! Credentials for the networks.
+//! Credentials for the networks. The schema of an uploaded one is made in `reference/credentials.rs`.
 
 use axum::{Json, extract::State, http::StatusCode};
-use kwit_core::{Channel, ClientId, Id, connector::InboxRole};
+use kwit_core::Id;
 use kwit_engine::{Credential, NewCredential, Page};
-use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Created, Routes};
@@ -24,68 +23,14 @@ pub fn routes() -> Routes {
         .routes(routes!(test_credential))
 }
 
-/// A credential as it is uploaded. For KSeF, name the taxpayer with one of `nip`, `internal_id` and
-/// `nip_vat_ue`, and log in with one of `token`, `certificate`, `pkcs12` and `uses`. For Peppol and
-/// XRechnung, give `tax_id` and an `access_point`; XRechnung may have `smtp_host` beside it or instead.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes fields that only the channel's connector reads")]
-struct CredentialFields {
-    /// Created if need be. The operator's key without it means `local`.
-    client: Option<ClientId>,
-    channel: Channel,
-    nip: Option<String>,
-    internal_id: Option<String>,
-    nip_vat_ue: Option<String>,
-    token: Option<String>,
-    /// PEM.
-    certificate: Option<String>,
-    /// PEM, encrypted or not.
-    private_key: Option<String>,
-    /// Base64.
-    pkcs12: Option<String>,
-    /// Of `private_key` or `pkcs12`.
-    password: Option<String>,
-    /// With the operator's key: the credential whose certificate this one borrows.
-    uses: Option<Id>,
-    /// PEM. Signs the second QR code of invoices issued offline.
-    offline_certificate: Option<String>,
-    offline_private_key: Option<String>,
-    offline_password: Option<String>,
-    /// Peppol and XRechnung: the seller's VAT id, with its country.
-    tax_id: Option<String>,
-    /// `peppyrus` or `phoss`.
-    access_point: Option<String>,
-    /// The access point's.
-    api_key: Option<String>,
-    /// The seller's Peppol address, for an invoice that gives none.
-    participant_id: Option<String>,
-    /// XRechnung: the mail relay.
-    smtp_host: Option<String>,
-    /// 587 unless given.
-    smtp_port: Option<u16>,
-    /// `starttls`, `tls` (the default on port 465) or, on loopback, `off`.
-    smtp_tls: Option<String>,
-    smtp_user: Option<String>,
-    smtp_password: Option<String>,
-    /// The sender of each mail.
-    mail_from: Option<String>,
-    /// The federal portal's mailbox, for federal buyers when there is no access point.
-    portal_email: Option<String>,
-    /// Fetches the taxpayer's invoices into the inbox. For KSeF only.
-    #[schema(nullable = false)]
-    sync: Option<bool>,
-    /// With `sync`. The default is `buyer`.
-    #[schema(nullable = false)]
-    sync_roles: Option<Vec<InboxRole>>,
-}
-
 /// Add a credential
 ///
 /// It is tried at once: one that the network refuses gets 422 `credential-refused`, and if the
 /// network is down it is stored as `untested`. It replaces the one that the client has for the same
 /// taxpayer, and invoices that were blocked for want of it go.
 #[utoipa::path(
-    post, path = "/credentials", tag = "Credentials", security(("key" = ["admin"])), request_body = CredentialFields,
+    post, path = "/credentials", tag = "Credentials", security(("key" = ["admin"])),
+    request_body(content = ref("#/components/schemas/CredentialFields"), content_type = "application/json"),
     responses(
         (status = 201, description = "The credential, without its secrets.", body = Credential),
         (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow."),
@@ -131,7 +76,8 @@ async fn get_credential(
 /// The new one must be for the same client, channel and taxpayer. If it is refused, the old one stays.
 #[utoipa::path(
     put, path = "/credentials/{id}", tag = "Credentials", security(("key" = ["admin"])),
-    params(("id" = Id, Path)), request_body = CredentialFields,
+    params(("id" = Id, Path)),
+    request_body(content = ref("#/components/schemas/CredentialFields"), content_type = "application/json"),
     responses(
         (status = 200, description = "The credential, without its secrets.", body = Credential),
         (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow."),

@@ -81,6 +81,6 @@ async fn get_limits(State(app): State<App>, caller: Caller<Read, OfClient>) -> R
     responses((status = 200, description = "The statutory deadline, before any outage.", body = Deadline)),
 )]
 async fn get_deadline(State(app): State<App>, caller: Caller<Read, Issue>) -> Json<Deadline> {
-    let found = app.engine.config().deadlines.of(caller.query.channel, caller.query.issue_date);
+    let found = app.engine.calendar(caller.query.channel).and_then(|it| it.deadline(caller.query.issue_date));
     Json(Deadline { last_day: found.map(|it| it.last_day), deadline_at: found.map(|it| it.deadline_at) })
 }

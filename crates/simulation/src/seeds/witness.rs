@@ -10,13 +10,14 @@ use std::{
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Facts, Qr, Sha256, TaxId,
+    Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Answer, Backlog, Cap, Connector, CredentialFacts, Grant, Halt, Lifecycle, Limits, Lot,
         Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment,
         WantedReceipt,
     },
     quota::Outlook,
+    spec::ChannelSpec,
 };
 
 use super::{
@@ -112,8 +113,8 @@ impl Connector for Witness {
         self.inner.forecast(seller, quota, waiting).await
     }
 
-    fn channel(&self) -> Channel {
-        self.inner.channel()
+    fn spec(&self) -> &'static ChannelSpec {
+        self.inner.spec()
     }
 
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {

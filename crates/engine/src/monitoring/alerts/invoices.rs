@@ -99,7 +99,7 @@ impl Engine {
 
     /// When each stage begins. Empty on a channel with no deadline.
     fn stages(&self, it: &Watched) -> Vec<Timestamp> {
-        let start = self.config.deadlines.start_of(it.channel, it.issue_date);
+        let start = self.calendar(it.channel).and_then(|calendar| calendar.start_of(it.issue_date));
         let Some((start, deadline)) = start.zip(it.deadline_at) else { return Vec::new() };
         STAGES.iter().map(|&(_, tenths)| after(start, between(start, deadline) * tenths / 10)).collect()
     }

@@ -32,7 +32,7 @@ pub fn settings(settings: &Settings, report: &mut Report) {
     for (given, meant) in &settings.mistyped_variables {
         report.warning("settings", format!("{given} is not a setting."), format!("Did you mean {meant}?"));
     }
-    for key in settings.networks.replaced.iter().filter(|_| environment == Environment::Production) {
+    for key in settings.overridden_addresses.iter().filter(|_| environment == Environment::Production) {
         report.warning(
             "settings",
             format!("`{key}` is set, so calls go there and not to the production system's usual address."),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use kwit_core::{Channel, Environment};
+use kwit_core::{Channel, Environment, spec::ChannelSpec};
 use kwit_engine::{Credential, CredentialStatus, Engine, Error, Reach};
 
 use super::Report;
@@ -13,15 +13,13 @@ const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
 const REACH_ADVICE: &str = "Check the network's address in the settings, this machine's DNS, firewall and \
 HTTPS_PROXY, and whether an outage is announced.";
 
-const RELAY_ADVICE: &str = "Check the credential's `smtp_host`, `smtp_port` and `smtp_tls`, this machine's DNS \
-and firewall, and the address of its access point if it has one.";
-
 /// Gives how far a network's clock is ahead of the store's, if any told its time.
 pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Channel, SignedDuration)>> {
     let credentials = all(async |paging| engine.credentials(&Reach::Operator, None, paging).await).await?;
     let is_sandbox = engine.config().environment == Environment::Sandbox;
     let mut lead = None;
-    for channel in engine.channels() {
+    for spec in engine.specs() {
+        let channel = spec.channel;
         let own: Vec<_> = credentials.iter().filter(|it| it.channel == channel).collect();
         // Someone who files elsewhere need not be able to reach this network.
         if own.is_empty() && !credentials.is_empty() && !is_sandbox {
@@ -38,7 +36,7 @@ pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Chann
                 continue;
             }
         }
-        log_in(engine, &own, report).await;
+        log_in(engine, spec, &own, report).await;
     }
     match (credentials.is_empty(), is_sandbox) {
         (true, true) => report.ok("credential", "None is stored, and the sandbox needs none."),
@@ -52,16 +50,18 @@ pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Chann
     Ok(lead)
 }
 
-async fn log_in(engine: &Engine, credentials: &[&Credential], report: &mut Report) {
+async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential], report: &mut Report) {
     for (at, stored) in credentials.iter().enumerate() {
         let name = format!("{} for {} (client {})", stored.channel, stored.seller, stored.client);
+        let own_server =
+            spec.credential.own_server.as_ref().filter(|it| it.kinds.contains(&stored.kind.as_str()));
         match engine.test_credential(&Reach::Operator, stored.id).await {
             Ok(tested) => judge(&name, tested, engine.now(), report),
-            // Each credential names a relay of its own.
-            Err(error @ Error::Conflict { .. }) if stored.kind.contains("mail") => {
-                report.failed("network", format!("{name}: {error}"), RELAY_ADVICE);
+            // The other credentials name other servers, so they are still tried.
+            Err(error @ Error::Conflict { .. }) if let Some(server) = own_server => {
+                report.failed("network", format!("{name}: {error}"), server.advice);
             }
-            // Each of the rest would wait out the same silence.
+            // The network itself does not answer, so trying the rest would only mean more timeouts.
             Err(error @ Error::Conflict { .. }) => {
                 let untried = credentials.len() - at;
                 let message = format!("{name}: {error} Credentials left untried: {untried}.");

@@ -9,14 +9,13 @@ use anyhow::Result;
 use clap::Args;
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole};
+use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole, settings::duration};
 use kwit_engine::{Engine, InboxFilter, Paging, Reach, ReceivedInvoice};
 
 use self::folder::Folder;
 use crate::{
     exit::{Exit, usage},
     output::{Output, or_dash},
-    settings::duration,
     signals,
 };
 

@@ -7,7 +7,7 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Context, Result};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use kwit_core::{Channel, ClientId, InvoiceId, Mode};
+use kwit_core::{Channel, ClientId, InvoiceId, Mode, settings::duration};
 use kwit_engine::{Engine, Entry, IntakeOptions, Reach, Role, Route, Upload};
 use tokio_util::sync::CancellationToken;
 
@@ -17,7 +17,6 @@ use crate::{
     exit::{Exit, usage},
     inputs::{self, Inputs, Skipped},
     output::{Output, note},
-    settings::duration,
     signals,
 };
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
-use kwit_core::{ClientId, Invoice, State};
+use kwit_core::{ClientId, Invoice, State, settings::duration};
 use kwit_engine::{CatchUp, Engine, Reach, Role, SourceDocument, SourceState};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -13,7 +13,6 @@ use super::{STRIPE, describe};
 use crate::{
     exit::{self, Exit, usage},
     output::{self, Output, note},
-    settings::duration,
     signals,
 };
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kwit_core::{Sha256, connector::Material};
 
-use crate::{peppol::credential::CERTIFICATE, signer::Signer};
+use crate::{credential_values::CredentialValues, peppol::credential::OWN_CERTIFICATE, signer::Signer};
 
 /// Gives a certificate and its key, as PEM, for a credential that has none.
 pub type StandIn = fn() -> Option<String>;
@@ -21,8 +21,8 @@ impl Identities {
     }
 
     pub fn of(&self, material: &Material) -> Result<Arc<Signer>, String> {
-        let field = |name| material.expose().get(name)?.as_str().filter(|text| !text.trim().is_empty());
-        let fields = CERTIFICATE.map(field);
+        let given = OWN_CERTIFICATE.map(|field| CredentialValues(material).untrimmed(&field));
+        let fields = given.each_ref().map(Option::as_deref);
         let name = Sha256::of(format!("{fields:?}").as_bytes());
         let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, signer)) = last().as_ref().filter(|(known, _)| *known == name) {

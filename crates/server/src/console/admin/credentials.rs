@@ -7,14 +7,11 @@ use axum::{
     routing::{get, post},
 };
 use jiff::{SignedDuration, Timestamp};
-use kwit_core::{Channel, ClientId, TaxId};
+use kwit_core::{Channel, ClientId, TaxId, spec::ChannelSpec};
 use kwit_engine::{Credential, CredentialStatus, Error, NewCredential, Paging, Scope};
 use maud::{Markup, html};
 
-use super::{
-    credential_forms::{ChannelForm, FORMS},
-    parse_id,
-};
+use super::{credential_form, parse_id};
 use crate::App;
 use crate::console::{
     Result,
@@ -59,7 +56,7 @@ pub(in crate::console) fn remedy(
     seller: &TaxId,
 ) -> Option<Markup> {
     let query = [("client", client.as_str()), ("channel", channel.as_str()), ("seller", seller.as_str())];
-    let target = if channel_form(Some(channel)).is_ok() { form::link(NEW, &query) } else { PATH.to_owned() };
+    let target = form::link(NEW, &query);
     let helps = visit.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
     helps.then(|| html! { a .button.primary.small href=(target) { "Fix the credential" } })
 }
@@ -82,7 +79,7 @@ async fn list(visit: Visit) -> Result<Screen> {
         [
             html! { a href=(address(it)) { (it.seller) } },
             html! { (it.client) },
-            html! { (words::network(it.channel)) small { (kind(it)) } },
+            html! { (words::network(&visit.engine, it.channel)) small { (kind(it)) } },
             expiry(it, visit.now),
             html! { (status(it)) @if let Some(problem) = &it.problem { small { (problem.message) } } },
             html! { div .row { (test_button(&visit, it)) a .button.small href=(address(it)) { "Replace" } } },
@@ -96,9 +93,9 @@ async fn list(visit: Visit) -> Result<Screen> {
         (ui::pager(&visit, PATH, page.next.as_deref()))
     };
     let tools = html! {
-        @for it in FORMS {
+        @for it in visit.engine.specs() {
             a .button.primary href=(form::link(NEW, &[("channel", it.channel.as_str())])) {
-                "Add a " (words::network(it.channel)) " credential"
+                "Add a " (it.title) " credential"
             }
         }
     };
@@ -108,28 +105,28 @@ async fn list(visit: Visit) -> Result<Screen> {
 
 /// Given a seller that has a credential already, it leads to that one.
 async fn show_new(visit: Visit) -> Result<Response> {
-    let channel = channel_form(visit.form.parse("channel")?)?;
+    let spec = chosen_channel(&visit)?;
     let mut typed = visit.form.clone();
     if let Some(seller) = visit.form.get("seller").map(TaxId::new) {
-        let stored = all(&visit, visit.form.parse("client")?, channel).await?;
+        let stored = all(&visit, visit.form.parse("client")?, spec.channel).await?;
         if let Some(credential) = stored.iter().find(|it| it.seller == seller) {
             return Ok(Redirect::to(&address(credential)).into_response());
         }
-        typed = typed.with(channel.taxpayer.name, Some(channel.taxpayer_id(&seller)));
+        typed = with_seller(&typed, spec, &seller);
     }
-    Ok(new_screen(&visit, channel, &typed).await?.into_response())
+    Ok(new_screen(&visit, spec, &typed).await?.into_response())
 }
 
-async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Result<Screen> {
-    let (clients, lenders) = (visit.client_choices().await?, lenders(visit, channel, None).await?);
-    let network = words::network(channel.channel);
+async fn new_screen(visit: &Visit, spec: &ChannelSpec, typed: &Form) -> Result<Screen> {
+    let (clients, lenders) = (visit.client_choices().await?, lenders(visit, spec, None).await?);
+    let network = spec.title;
     let body = html! {
         form .card.narrow method="post" action=(NEW) enctype="multipart/form-data" {
             (visit.token())
-            input type="hidden" name="channel" value=(channel.channel);
+            input type="hidden" name="channel" value=(spec.channel);
             (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
-            (channel.show(typed, &lenders))
-            (inbox::choice(channel.channel, typed))
+            (credential_form::show(&spec.credential, typed, &lenders))
+            (inbox::choice(visit, spec.channel, typed))
             div .row { button .primary { "Test and save" } }
         }
     };
@@ -139,11 +136,11 @@ async fn new_screen(visit: &Visit, channel: &ChannelForm, typed: &Form) -> Resul
 }
 
 async fn add(visit: Visit) -> Result<Response> {
-    let channel = channel_form(visit.form.parse("channel")?)?;
-    Ok(match put(&visit, channel, None).await {
+    let spec = chosen_channel(&visit)?;
+    Ok(match put(&visit, spec, None).await {
         Ok(done) => done.into_response(),
         Err(failure) => {
-            new_screen(&visit, channel, &visit.form).await?.after(not_saved(failure)).into_response()
+            new_screen(&visit, spec, &visit.form).await?.after(not_saved(failure)).into_response()
         }
     })
 }
@@ -156,19 +153,14 @@ async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
     let credential = find(&visit, &id).await?;
     let lender = credential.uses.map(|id| id.to_string());
     let roles = credential.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
-    let mut typed = Form::from_iter(roles).with("uses", lender.as_deref());
-    if let Ok(channel) = channel_form(Some(credential.channel)) {
-        typed = typed.with(channel.taxpayer.name, Some(channel.taxpayer_id(&credential.seller)));
-    }
+    let typed = Form::from_iter(roles).with("uses", lender.as_deref());
+    let typed = with_seller(&typed, visit.engine.spec(credential.channel)?, &credential.seller);
     screen(&visit, &credential, &typed).await
 }
 
 async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Markup> {
-    let Ok(channel) = channel_form(Some(credential.channel)) else {
-        let advice = "This network's credentials have no form here. Use `kwit credentials` or the API.";
-        return Ok(ui::card("Replace it", html! { p { (ui::prose(advice)) } }));
-    };
-    let lenders = lenders(visit, channel, Some(credential)).await?;
+    let spec = visit.engine.spec(credential.channel)?;
+    let lenders = lenders(visit, spec, Some(credential)).await?;
     Ok(html! {
         form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
             div {
@@ -179,8 +171,8 @@ async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Re
                 }
             }
             (visit.token())
-            (channel.show(typed, &lenders))
-            (inbox::choice(channel.channel, typed))
+            (credential_form::show(&spec.credential, typed, &lenders))
+            (inbox::choice(visit, spec.channel, typed))
             div .row { button .primary { "Test and replace" } }
         }
     })
@@ -189,7 +181,7 @@ async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Re
 async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Screen> {
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
-        @if let Some(problem) = credential.problem.as_ref().filter(|_| !typed.has("way")) { (ui::notice(Tone::Bad, ui::problem(problem))) }
+        @if let Some(problem) = credential.problem.as_ref().filter(|_| !credential_form::is_submitted(typed)) { (ui::notice(Tone::Bad, ui::problem(problem))) }
         div .columns {
             (replacement(visit, credential, typed).await?)
             div .stack {
@@ -212,14 +204,14 @@ async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<
         }
     };
     Ok(Screen::new(
-        format!("{} credential for {}", words::network(credential.channel), credential.seller),
+        format!("{} credential for {}", words::network(&visit.engine, credential.channel), credential.seller),
         body,
     ))
 }
 
 async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
     let credential = find(&visit, &id).await?;
-    Ok(match put(&visit, channel_form(Some(credential.channel))?, Some(&credential)).await {
+    Ok(match put(&visit, visit.engine.spec(credential.channel)?, Some(&credential)).await {
         Ok(done) => done.into_response(),
         Err(failure) => {
             screen(&visit, &credential, &visit.form).await?.after(not_saved(failure)).into_response()
@@ -227,18 +219,18 @@ async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
     })
 }
 
-async fn put(visit: &Visit, channel: &ChannelForm, replaced: Option<&Credential>) -> Result<Done> {
+async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -> Result<Done> {
     let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
     if replaced.is_none() && !form.has("client") && visit.client_choices().await?.len() > 1 {
         return Err(Failure::invalid("Choose the client that it belongs to."));
     }
     let new = NewCredential {
         client: form.parse("client")?,
-        channel: channel.channel,
-        uses: form.parse("uses")?.filter(|_| ChannelForm::borrows(form)),
+        channel: spec.channel,
+        uses: form.parse("uses")?.filter(|_| credential_form::borrows(form)),
         sync: form.has("sync_roles"),
         sync_roles: form.parse_all("sync_roles")?,
-        fields: channel.read(form)?,
+        fields: credential_form::read(&spec.credential, form)?,
     };
     let stored = visit.engine.put_credential(reach, replaced.map(|it| it.id), new).await?;
     let message = match stored.status {
@@ -269,18 +261,24 @@ fn not_saved(mut failure: Failure) -> Failure {
     failure
 }
 
-/// The first, if no channel is named.
-fn channel_form(channel: Option<Channel>) -> Result<&'static ChannelForm> {
-    let found = FORMS.iter().find(|form| channel.is_none_or(|channel| channel == form.channel));
+/// The channel that the request names, or else the first one.
+fn chosen_channel(visit: &Visit) -> Result<&'static ChannelSpec> {
+    let named: Option<Channel> = visit.form.parse("channel")?;
+    let found = visit.engine.specs().find(|spec| named.is_none_or(|channel| channel == spec.channel));
     Ok(found.ok_or(Error::NotFound("credential form for that channel"))?)
 }
 
-async fn all(visit: &Visit, client: Option<ClientId>, form: &ChannelForm) -> Result<Vec<Credential>> {
+/// The form with the seller's field filled in.
+fn with_seller(typed: &Form, spec: &ChannelSpec, seller: &TaxId) -> Form {
+    typed.with(spec.credential.seller.name, Some(spec.credential.seller_value(seller)))
+}
+
+async fn all(visit: &Visit, client: Option<ClientId>, channel: Channel) -> Result<Vec<Credential>> {
     let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
     loop {
         let page =
             visit.engine.credentials(visit.reach(Scope::Admin)?, client.clone(), paging.clone()).await?;
-        found.extend(page.items.into_iter().filter(|it| it.channel == form.channel));
+        found.extend(page.items.into_iter().filter(|it| it.channel == channel));
         let Some(next) = page.next else { return Ok(found) };
         paging.cursor = Some(next);
     }
@@ -289,12 +287,13 @@ async fn all(visit: &Visit, client: Option<ClientId>, form: &ChannelForm) -> Res
 /// Only the operator may borrow.
 async fn lenders(
     visit: &Visit,
-    form: &ChannelForm,
+    spec: &ChannelSpec,
     borrower: Option<&Credential>,
 ) -> Result<Vec<Credential>> {
-    let mut found = all(visit, None, form).await?;
+    let mut found = all(visit, None, spec.channel).await?;
     found.retain(|it| {
-        visit.is_operator() && it.kind == "certificate" && it.uses.is_none() && Some(it) != borrower
+        let can_lend = spec.credential.lender_kinds.contains(&it.kind.as_str());
+        visit.is_operator() && can_lend && it.uses.is_none() && Some(it) != borrower
     });
     Ok(found)
 }

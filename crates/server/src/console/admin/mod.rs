@@ -1,7 +1,7 @@
 //! Setting Kwit up: clients, their credentials, API keys and webhooks. All need the `admin` scope.
 
 mod clients;
-mod credential_forms;
+mod credential_form;
 mod credentials;
 mod keys;
 mod webhooks;

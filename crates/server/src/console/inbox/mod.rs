@@ -30,9 +30,9 @@ pub(super) fn routes() -> Router<App> {
 }
 
 /// The part of a credential's form that says which invoices to fetch.
-pub(super) fn choice(channel: Channel, typed: &Form) -> Markup {
+pub(super) fn choice(visit: &Visit, channel: Channel, typed: &Form) -> Markup {
     html! {
-        @if channel == Channel::PlKsef {
+        @if visit.engine.has_inbox(channel) {
             fieldset {
                 legend { "Fetch invoices" small { "Those on which the taxpayer has one of these roles go to the inbox." } }
                 div .pair {

@@ -1,8 +1,8 @@
 //! One invoice: where it stands, what to do, its papers and its story.
 
 use axum::extract::Path;
-use kwit_core::{Invoice, InvoiceId, Proof, State, TaxId};
-use kwit_engine::{InvoiceDetail, Scope};
+use kwit_core::{Invoice, InvoiceId, Proof, State, TaxId, spec::ChannelSpec};
+use kwit_engine::Scope;
 use maud::{Markup, html};
 
 use super::{PATH, address, badges, decisions, parse_id, timeline};
@@ -19,18 +19,19 @@ pub(super) async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen>
 pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
     let detail = visit.engine.invoice(visit.reach(Scope::Read)?, id).await?;
     let invoice = &detail.invoice;
+    let spec = visit.engine.spec(invoice.channel)?;
     let body = html! {
-        (standing(visit, invoice))
+        (standing(visit, spec, invoice))
         @if invoice.state.is_under_way() { @for holdup in holdups(visit, invoice).await? { (holdup) } }
         div .columns {
             div .stack {
                 (decisions::offer(visit, &detail))
                 @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
-                (ui::card("Timeline", timeline::show(&detail)))
+                (ui::card("Timeline", timeline::show(&visit.engine, &detail)))
             }
             div .stack {
                 (ui::card("Invoice", facts(invoice)))
-                (ui::card("Downloads", downloads(&detail)))
+                (ui::card("Downloads", downloads(spec, invoice)))
             }
         }
     };
@@ -50,7 +51,7 @@ async fn holdups(visit: &Visit, invoice: &Invoice) -> Result<Vec<Markup>> {
     standing.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
     standing.breakers.retain(|it| it.channel == invoice.channel);
     outages.retain(|it| it.channel == invoice.channel);
-    Ok(overview::holdups(visit.now, &standing, &outages))
+    Ok(overview::holdups(visit, &standing, &outages))
 }
 
 fn awaits_receipt(invoice: &Invoice) -> bool {
@@ -58,8 +59,8 @@ fn awaits_receipt(invoice: &Invoice) -> bool {
 }
 
 /// The first thing on the page: what has become of it, and what a person should do.
-fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
-    let network = words::network(invoice.channel);
+fn standing(visit: &Visit, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
+    let network = spec.title;
     let summary = match invoice.state {
         State::Queued => format!("Waiting for its turn to go to {network}. It goes by itself."),
         State::Sending => format!("Being handed to {network} now."),
@@ -70,13 +71,10 @@ fn standing(visit: &Visit, invoice: &Invoice) -> Markup {
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
             format!("A person recorded that {network} has it. Kwit holds no receipt for it.")
         }
-        State::Accepted if invoice.proof == Some(Proof::MailRelay) => {
-            "Handed over to your mail relay. That is no proof that the buyer has it.".to_owned()
-        }
-        State::Accepted if invoice.proof == Some(Proof::AccessPoint) => {
-            "It has reached the buyer's access point.".to_owned()
-        }
-        State::Accepted => format!("Accepted by {network}."),
+        State::Accepted => match invoice.proof.and_then(|proof| spec.meaning_of(proof)) {
+            Some(meaning) => meaning.to_owned(),
+            None => format!("Accepted by {network}."),
+        },
         State::Rejected => format!("{network} rejected it."),
         State::Blocked => "It cannot go on until the cause is put right.".to_owned(),
         State::DeadLetter => "Every try has failed. It waits for your decision.".to_owned(),
@@ -146,13 +144,13 @@ fn facts(invoice: &Invoice) -> Markup {
     }
 }
 
-fn downloads(InvoiceDetail { invoice, .. }: &InvoiceDetail) -> Markup {
+fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     let written = invoice.sha256.is_some();
     let for_buyer = invoice.state == State::Accepted || invoice.issued_offline;
     let copy =
         if for_buyer { "To print, or to send to the buyer" } else { "For your own use: it is not filed" };
-    let (other_link, other_title) = match invoice.channel {
-        kwit_core::Channel::PlKsef => ("pdf?language=en", "Readable copy in English (PDF)"),
+    let (other_link, other_title) = match spec.copy_language {
+        "pl" => ("pdf?language=en", "Readable copy in English (PDF)"),
         _ => ("pdf?language=pl", "Readable copy in Polish (PDF)"),
     };
     let papers = [

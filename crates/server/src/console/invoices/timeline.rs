@@ -1,13 +1,13 @@
 //! An invoice's history, with each attempt in its place.
 
 use kwit_core::{Problem, State};
-use kwit_engine::{Action, Attempt, AttemptOutcome, AttemptReason, HistoryEntry, InvoiceDetail};
+use kwit_engine::{Action, Attempt, AttemptOutcome, AttemptReason, Engine, HistoryEntry, InvoiceDetail};
 use maud::{Markup, html};
 
 use crate::console::ui::{self, Tone, time, words};
 
-pub(super) fn show(detail: &InvoiceDetail) -> Markup {
-    let network = words::network(detail.invoice.channel);
+pub(super) fn show(engine: &Engine, detail: &InvoiceDetail) -> Markup {
+    let network = words::network(engine, detail.invoice.channel);
     // An attempt and its `attempted` step are written in one commit, so they pair up in order.
     let mut attempts = detail.attempts.iter();
     html! {

@@ -6,12 +6,16 @@ use kwit_engine::{BreakerStanding, Outage, QuotaStanding, Standing};
 use maud::{Markup, html};
 
 use super::quotas::purpose;
-use crate::console::ui::{self, Tone, time, words};
+use crate::console::{
+    session::Visit,
+    ui::{self, Tone, time, words},
+};
 
 /// How far ahead an announced outage is worth a notice.
 const NOTICE: SignedDuration = SignedDuration::from_hours(3 * 24);
 
-pub(in crate::console) fn notices(now: Timestamp, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
+pub(in crate::console) fn notices(visit: &Visit, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
+    let (now, network) = (visit.now, |channel| words::network(&visit.engine, channel));
     let current = |it: &&Outage| {
         it.announcement.end.is_none_or(|end| end > now) && it.announcement.start.duration_since(now) < NOTICE
     };
@@ -27,13 +31,15 @@ pub(in crate::console) fn notices(now: Timestamp, standing: &Standing, outages: 
         .collect();
     paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
 
-    let announced = outages.iter().filter(current).map(|it| outage(it, now));
-    let open = breakers.iter().map(|it| breaker(it, outages, now));
-    let longest = paused.first().map(|&(quota, until)| pause(quota, until, paused.len() - 1, now));
+    let announced = outages.iter().filter(current).map(|it| outage(network(it.channel), it, now));
+    let open = breakers.iter().map(|it| breaker(network(it.channel), it, outages, now));
+    let longest = paused
+        .first()
+        .map(|&(quota, until)| pause(network(quota.channel), quota, until, paused.len() - 1, now));
     open.chain(announced).chain(longest).collect()
 }
 
-fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) -> Markup {
+fn outage(network: &str, Outage { binding, announcement, .. }: &Outage, now: Timestamp) -> Markup {
     let (what, law) = match announcement.kind {
         OutageKind::Maintenance => {
             ("maintenance", "Invoices issued during it are due on the business day after it ends.")
@@ -47,7 +53,7 @@ fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) ->
     };
     let content = html! {
         p {
-            strong { (words::network(*channel)) " has announced " (what) } ", from " (time::moment(announcement.start))
+            strong { (network) " has announced " (what) } ", from " (time::moment(announcement.start))
             @match announcement.end { Some(end) => { " to " (time::moment(end)) "." }, None => " until further notice." }
         }
         p { (if *binding { law } else { "This announcement moves no deadline in this environment." }) }
@@ -56,7 +62,7 @@ fn outage(Outage { channel, binding, announcement }: &Outage, now: Timestamp) ->
     ui::notice(if announcement.start > now { Tone::Info } else { Tone::Warn }, content)
 }
 
-fn breaker(breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Markup {
+fn breaker(network: &str, breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Markup {
     let explained = outages.iter().any(|Outage { channel, announcement, .. }| {
         *channel == breaker.channel
             && announcement.start <= now
@@ -64,7 +70,7 @@ fn breaker(breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Mar
     });
     let content = html! {
         p {
-            strong { (words::network(breaker.channel)) " is not answering." }
+            strong { (network) " is not answering." }
             " Your invoices are safe here, and go by themselves when it is back. Do not send them another way."
         }
         p {
@@ -75,10 +81,10 @@ fn breaker(breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Mar
     ui::notice(Tone::Warn, content)
 }
 
-fn pause(quota: &QuotaStanding, until: Timestamp, others: usize, now: Timestamp) -> Markup {
+fn pause(network: &str, quota: &QuotaStanding, until: Timestamp, others: usize, now: Timestamp) -> Markup {
     let content = html! {
         p {
-            strong { (words::network(quota.channel)) " has asked Kwit to wait until " (time::near(until, now)) "." }
+            strong { (network) " has asked Kwit to wait until " (time::near(until, now)) "." }
             " It concerns “" (purpose(&quota.group)) "” for " (quota.context.as_deref().unwrap_or("all sellers"))
             @if others > 0 { ", with " (words::count(others as u64, "shorter wait")) " besides" }
             ". Kwit then goes on by itself."

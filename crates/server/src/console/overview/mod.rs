@@ -49,7 +49,7 @@ async fn show(visit: Visit) -> Result<Response> {
         engine.nearest_deadlines(reach, None, DEADLINES),
         engine.alerts(reach, AlertFilter::default(), Paging::first(ALERTS)),
     )?;
-    let holdups = holdups::notices(visit.now, &standing, &outages);
+    let holdups = holdups::notices(&visit, &standing, &outages);
     let accepted = throughput.intervals.iter().map(|interval| interval.accepted).sum();
     let next_deadline = nearest.first().and_then(|it| it.extended_deadline_at.or(it.deadline_at));
     let tile = |name: &str, value: Markup, note: Markup| html! { div .card.tile { span { (name) } strong { (value) } small { (note) } } };

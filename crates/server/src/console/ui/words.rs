@@ -1,6 +1,7 @@
 //! The domain's values in an accountant's words.
 
 use kwit_core::{Amount, Channel, Party, State};
+use kwit_engine::Engine;
 use maud::{Markup, html};
 
 use super::{Tone, badge};
@@ -35,14 +36,8 @@ pub(in crate::console) fn state(state: State) -> Markup {
     badge(state_tone(state), state_name(state))
 }
 
-pub(in crate::console) fn network(channel: Channel) -> &'static str {
-    match channel {
-        Channel::PlKsef => "KSeF",
-        Channel::RoEfactura => "e-Factura",
-        Channel::DeXrechnung => "XRechnung",
-        Channel::Peppol => "Peppol",
-        Channel::FrPa => "Plateforme agréée",
-    }
+pub(in crate::console) fn network(engine: &Engine, channel: Channel) -> &'static str {
+    engine.spec(channel).map_or(channel.as_str(), |spec| spec.title)
 }
 
 pub(in crate::console) fn party(party: &Party) -> Markup {

@@ -2,6 +2,7 @@
 
 use kwit_core::State;
 use kwit_engine::AttemptOutcome;
+use kwit_networks::AnafSettings;
 use kwit_sandbox::{AnafOutcome, AnafRoute as Route, Call, Effect, ThrottleCause};
 
 use super::{filed, fired, uploads};
@@ -62,7 +63,8 @@ fn nothing_is_resent_blindly(record: &Record, case: &Case, findings: &mut Findin
     let waited = resends.next().is_none_or(|attempt| {
         record
             .setup
-            .anaf
+            .networks
+            .get::<AnafSettings>()
             .resend_after
             .is_some_and(|wait| attempt.settled_at >= Some(attempt.started_at + wait))
     });

@@ -7,6 +7,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use kwit_core::State;
 use kwit_engine::NewCredential;
+use kwit_networks::AnafSettings;
 use kwit_sandbox::{AnafEffect, AnafOutcome, AnafUpload, Effect, Fault};
 
 use super::{
@@ -52,7 +53,8 @@ impl Network for Anaf {
     }
 
     fn configure(&self, dice: &Dice, setup: &mut Setup) {
-        setup.anaf.resend_after = dice.chance(0.3).then_some(std::time::Duration::from_secs(3600));
+        setup.networks.get_mut::<AnafSettings>().resend_after =
+            dice.chance(0.3).then_some(std::time::Duration::from_secs(3600));
     }
 
     fn faults(&self, dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)> {

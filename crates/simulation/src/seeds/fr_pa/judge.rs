@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use kwit_core::State;
 use kwit_engine::AttemptReason;
+use kwit_networks::FrPaSettings;
 use kwit_sandbox::{Call, FlowCopy, FlowOutcome, FrPaRoute as Route, ThrottleCause};
 
 use super::{copies, has_status, heard, namesakes};
@@ -64,7 +65,7 @@ fn judge_copies(record: &Record, case: &Case, findings: &mut Findings) {
     let by_setting = attempts.iter().position(|it| it.reason == AttemptReason::CopyDetectable);
     let allowed = by_setting.is_some_and(|place| {
         let waited = |wait| attempts[place - 1].started_at + wait <= attempts[place].started_at;
-        record.setup.fr_pa.resend_after.is_some_and(waited)
+        record.setup.networks.get::<FrPaSettings>().resend_after.is_some_and(waited)
     });
     // The one resend may itself be proven dead and go again, so only live copies are counted.
     let live = sent.iter().filter(|copy| copy.outcome == FlowOutcome::Accepted).count();

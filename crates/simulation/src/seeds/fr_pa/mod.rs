@@ -8,6 +8,7 @@ use std::time::Duration;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{State, connector::NetworkStatus};
 use kwit_engine::NewCredential;
+use kwit_networks::FrPaSettings;
 use kwit_sandbox::{Effect, Fault, FlowCopy, FlowOutcome};
 
 use super::{
@@ -48,7 +49,8 @@ fn fired(record: &Record, is_it: impl Fn(&Effect) -> bool) -> bool {
 
 impl Network for FrPa {
     fn configure(&self, dice: &Dice, setup: &mut Setup) {
-        setup.fr_pa.resend_after = dice.pick(&[None, None, Some(20), Some(120)]).map(Duration::from_secs);
+        setup.networks.get_mut::<FrPaSettings>().resend_after =
+            dice.pick(&[None, None, Some(20), Some(120)]).map(Duration::from_secs);
     }
 
     fn seller(&self, index: usize) -> String {

@@ -4,6 +4,7 @@
 use jiff::Timestamp;
 use kwit_core::Environment;
 use kwit_engine::{Credential, CredentialStatus, NewCredential};
+use kwit_networks::AnafSettings;
 use kwit_simulation::Node;
 use kwit_store::{on_both_engines, testing::Database};
 use serde_json::{Value, json};
@@ -20,7 +21,7 @@ fn in_test() -> Setup {
 
 /// The address that a browser would end on, for a person with rights for these CIFs.
 async fn browser(world: &World, cifs: &[&str]) -> String {
-    let mut url = world.setup.anaf.authorize_url("app", "https://localhost/back");
+    let mut url = world.setup.networks.get::<AnafSettings>().authorize_url("app", "https://localhost/back");
     url.extend(cifs.iter().map(|cif| format!("&cif={cif}")));
     let reply = world.sandbox.call(http::Request::get(url).body(Default::default()).unwrap()).await.unwrap();
     reply.headers()["location"].to_str().unwrap().to_owned()

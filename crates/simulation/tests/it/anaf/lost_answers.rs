@@ -1,13 +1,14 @@
 //! Uploads whose outcome is unknown.
 
 use kwit_engine::Resolution;
+use kwit_networks::AnafSettings;
 use kwit_sandbox::AnafEffect::*;
 
 use super::*;
 
 fn resending() -> Setup {
     let mut setup = Setup::default();
-    setup.anaf.resend_after = Some(HOUR);
+    setup.networks.get_mut::<AnafSettings>().resend_after = Some(HOUR);
     setup
 }
 

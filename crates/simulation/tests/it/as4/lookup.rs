@@ -1,4 +1,5 @@
 use kwit_core::Channel;
+use kwit_networks::PeppolSettings;
 use kwit_sandbox::PeppolEffect::*;
 
 use super::*;
@@ -93,7 +94,7 @@ async fn an_answer_serves_for_an_hour_and_a_no_for_five_minutes() {
 async fn outside_the_sandbox_a_signed_answer_cannot_lead_to_this_machine() {
     for (host, expected) in [("127.0.0.1", (State::Blocked, "address-refused")), ("ap.example", ACCEPTED)] {
         let mut setup = Setup::default();
-        setup.directory.allow_private = false;
+        setup.networks.get_mut::<PeppolSettings>().directory.allow_private = false;
         let smp = SmpAt { url: "https://smp.example/peppol/smp".to_owned() };
         let access_point = AccessPointAt { url: format!("https://{host}/peppol/as4"), certificate: None };
         assert_eq!(

@@ -1,5 +1,6 @@
 use jiff::SignedDuration;
 use kwit_core::Proof;
+use kwit_networks::PeppolSettings;
 use kwit_sandbox::PeppolEffect::*;
 
 use super::*;
@@ -95,7 +96,7 @@ async fn a_restored_store_repeats_nothing() {
 async fn only_turning_repeats_off_is_safe_with_a_receiver_that_misses_copies() {
     for (resend_within, delivered) in [(Some(5 * MINUTE), 2), (None, 1)] {
         let mut setup = Setup::default();
-        setup.as4.resend_within = resend_within;
+        setup.networks.get_mut::<PeppolSettings>().as4.resend_within = resend_within;
         let scene = Scene::with(setup, [on_message(Effect::LoseReply), peppol(DuplicateMissed)]).await;
         scene.after(HOUR, scene.submit("1", BUYER).await).await;
         assert_eq!(scene.delivered(), delivered);

@@ -42,7 +42,9 @@ async fn a_forbidden_upload_is_blocked() {
 
 #[tokio::test(start_paused = true)]
 async fn without_a_platform_nothing_is_called_and_the_settings_are_named() {
-    let scene = Scene::with(Setup { fr_pa: Default::default(), ..Setup::default() }, []).await;
+    let mut setup = Setup::default();
+    *setup.networks.get_mut() = FrPaSettings { token_url: None, url: None, resend_after: None };
+    let scene = Scene::with(setup, []).await;
     assert_eq!(standing(&scene.outcome().await), (State::Blocked, "platform-not-set"));
     let refusal = scene.world.engine.put_credential(ALL, None, french::credential(SIREN)).await;
     assert!(matches!(refusal, Err(Error::CredentialRefused(it)) if it.next_step.contains("`fr_pa.url`")));

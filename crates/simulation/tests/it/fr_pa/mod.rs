@@ -11,6 +11,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
 use kwit_engine::{CareFilter, Decision, IntakeOptions, InvoiceDetail, Paging, Reach};
+use kwit_networks::FrPaSettings;
 use kwit_sandbox::{Effect, Fault, FaultId, FlowCopy, FrPaEffect, FrPaRoute as Route};
 use kwit_simulation::{Detour, Node, Setup, World, french};
 use tokio::time::sleep;
@@ -57,7 +58,7 @@ impl Scene {
     /// With `fr_pa.resend_after` at five minutes.
     async fn resending(faults: impl IntoIterator<Item = Fault>) -> Self {
         let mut setup = Setup::default();
-        setup.fr_pa.resend_after = Some(5 * MINUTE);
+        setup.networks.get_mut::<FrPaSettings>().resend_after = Some(5 * MINUTE);
         Self::with(setup, faults).await
     }
 

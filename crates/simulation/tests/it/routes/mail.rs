@@ -1,5 +1,7 @@
 use kwit_sandbox::{SmtpEffect::*, SmtpRoute, SmtpRoute::*};
 
+use kwit_networks::PeppolSettings;
+
 use super::*;
 
 const BEFORE_THE_DOT: [SmtpRoute; 6] = [SmtpConnect, SmtpHello, SmtpAuth, SmtpMail, SmtpRecipient, SmtpData];
@@ -103,7 +105,7 @@ async fn a_mail_that_is_dropped_in_silence_is_still_only_handed_over() {
 async fn the_limit_is_on_the_finished_mail() {
     let mut setup = Setup::default();
     let size = parcels::xrechnung(SELLER, "RE-1", jiff::civil::date(2027, 2, 2)).len();
-    setup.routes.max_mail_bytes = size * 4 / 3;
+    setup.networks.get_mut::<PeppolSettings>().max_mail_bytes = size * 4 / 3;
     let scene = Scene::with(setup, &["mail"], []).await;
     let calls = scene.ledger().calls.len();
     let detail = scene.after(MINUTE, scene.to_mailbox("RE-1").await).await;

@@ -1,16 +1,26 @@
-//! A credential's fields, as the user gives them. Errors are for the user and quote no secret.
+//! Reading a KSeF credential. Errors are shown to the user, and quote no secret.
 
 use kwit_core::{
     Secret, TaxId,
     connector::{CredentialFacts, Material},
+    spec::Field,
 };
-use serde_json::{Map, Value};
+use serde_json::json;
 
-use crate::signer::Signer;
+use crate::{
+    credential_values::CredentialValues,
+    ksef::spec::{
+        CERTIFICATE, INTERNAL_ID, NIP, NIP_VAT_UE, OFFLINE_CERTIFICATE, OFFLINE_PASSWORD,
+        OFFLINE_PRIVATE_KEY, PASSWORD, PKCS12, PRIVATE_KEY, TOKEN,
+    },
+    signer::Signer,
+};
 
-const CONTEXTS: [&str; 3] = ["nip", "internal_id", "nip_vat_ue"];
-const LOGIN: [&str; 5] = ["token", "certificate", "private_key", "pkcs12", "password"];
-const OFFLINE: [&str; 3] = ["offline_certificate", "offline_private_key", "offline_password"];
+/// The `kind` of a stored credential that logs in with a certificate.
+pub const CERTIFICATE_KIND: &str = "certificate";
+
+const LOGIN: [Field; 5] = [TOKEN, CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
+const OFFLINE: [Field; 3] = [OFFLINE_CERTIFICATE, OFFLINE_PRIVATE_KEY, OFFLINE_PASSWORD];
 /// What is left of an RSA-2048 block beside the OAEP padding and the challenge's time.
 const MAX_TOKEN_BYTES: usize = 176;
 
@@ -35,17 +45,17 @@ pub enum Login {
 
 impl Credential {
     pub fn read(material: &Material) -> Result<Self, String> {
-        let fields = Fields::of(material)?;
-        Ok(Self { context: fields.context()?, login: fields.login()? })
+        let values = CredentialValues(material);
+        Ok(Self { context: Context::read(values)?, login: login(values)? })
     }
 }
 
 pub fn facts(material: &Material) -> Result<CredentialFacts, String> {
     let Credential { context, login } = Credential::read(material)?;
-    let offline = Fields::of(material)?.offline()?;
+    let offline = offline(CredentialValues(material))?;
     let (kind, expires_at) = match login {
         Login::Token(_) => ("token", None),
-        Login::Certificate(signer) => ("certificate", signer.expires_at),
+        Login::Certificate(signer) => (CERTIFICATE_KIND, signer.expires_at),
     };
     let expires_at =
         expires_at.into_iter().chain(offline.as_ref().and_then(|signer| signer.expires_at)).min();
@@ -54,116 +64,107 @@ pub fn facts(material: &Material) -> Result<CredentialFacts, String> {
 
 /// The context and the certificate that sign QR code II, if the credential has one.
 pub fn offline_signer(material: &Material) -> Option<(Context, Signer)> {
-    let fields = Fields::of(material).ok()?;
-    Some((fields.context().ok()?, fields.offline().ok()??))
+    let values = CredentialValues(material);
+    Some((Context::read(values).ok()?, offline(values).ok()??))
 }
 
 /// `own` with the lender's certificate, and its offline certificate too unless `own` has one.
 pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
-    let (own, lender) = (Fields::of(own)?, Fields::of(lender)?);
-    if let Some(name) = LOGIN.iter().find(|name| own.get(name).is_some()) {
+    let (own, lender) = (CredentialValues(own), CredentialValues(lender));
+    if let Some(name) = own.first_given(&LOGIN) {
         return Err(format!("a credential that uses another's certificate cannot have its own `{name}`"));
     }
-    if lender.get("token").is_some() {
+    if lender.text(&TOKEN).is_some() {
         return Err("only a certificate can be shared: a KSeF token works for one taxpayer alone".to_owned());
     }
-    let offline = if OFFLINE.iter().any(|name| own.get(name).is_some()) { &[][..] } else { &OFFLINE };
-    let mut merged = own.0.clone();
-    for &name in LOGIN.iter().chain(offline) {
-        merged.extend(lender.get(name).map(|value| (name.to_owned(), value.into())));
-    }
-    Ok(Secret::new(merged.into()))
+    let offline = if own.first_given(&OFFLINE).is_some() { &[][..] } else { &OFFLINE };
+    Ok(own.with_fields_from(lender, &[&LOGIN, offline].concat()))
 }
 
-struct Fields<'a>(&'a Map<String, Value>);
+pub fn for_sandbox(seller: &TaxId) -> Material {
+    Secret::new(json!({NIP.name: seller.national(), TOKEN.name: "sandbox"}))
+}
 
-impl<'a> Fields<'a> {
-    fn of(material: &'a Material) -> Result<Self, String> {
-        let fields = material.expose().as_object().ok_or("a credential is a JSON object")?;
-        let known = [&CONTEXTS[..], &LOGIN, &OFFLINE].concat();
-        for (name, value) in fields {
-            if !known.contains(&name.as_str()) {
-                let name: String = name.chars().take(30).collect();
-                return Err(format!("unknown field `{name}`; a KSeF credential has: {}", known.join(", ")));
-            }
-            if !value.is_string() && !value.is_null() {
-                return Err(format!("`{name}` must be a string"));
-            }
+impl Context {
+    fn read(values: CredentialValues<'_>) -> Result<Self, String> {
+        match (values.text(&INTERNAL_ID), values.text(&NIP_VAT_UE)) {
+            (Some(id), _) => Self::internal_id(&id),
+            (_, Some(id)) => Self::nip_vat_ue(&id),
+            _ => Self::nip(&values.required(&NIP)?),
         }
-        Ok(Self(fields))
     }
 
-    /// A blank field, as a form sends it, is an absent one.
-    fn get(&self, name: &str) -> Option<&'a str> {
-        self.0.get(name)?.as_str().filter(|text| !text.trim().is_empty())
+    pub fn nip(text: &str) -> Result<Self, String> {
+        Self::parse(text, "Nip", str::is_empty, "`nip` must be 10 digits")
     }
 
-    fn context(&self) -> Result<Context, String> {
-        let mut given = CONTEXTS.into_iter().filter_map(|name| Some((name, TaxId::new(self.get(name)?))));
-        let (Some((name, id)), None) = (given.next(), given.next()) else {
-            return Err(
-                "name the taxpayer with exactly one of `nip`, `internal_id` and `nip_vat_ue`".to_owned()
-            );
-        };
+    pub fn internal_id(text: &str) -> Result<Self, String> {
+        let expected = "`internal_id` must be a NIP, a hyphen and 5 digits";
+        Self::parse(text, "InternalId", |rest| is_digits(rest, 5), expected)
+    }
+
+    pub fn nip_vat_ue(text: &str) -> Result<Self, String> {
+        let expected = "`nip_vat_ue` must be a NIP, a hyphen and an EU VAT number with its country";
+        Self::parse(text, "NipVatUe", is_eu_vat_number, expected)
+    }
+
+    /// Every kind of context begins with a NIP. `fits` checks what follows it.
+    fn parse(text: &str, kind: &'static str, fits: fn(&str) -> bool, expected: &str) -> Result<Self, String> {
+        let id = TaxId::new(text);
         let id = id.as_str().strip_prefix("PL").unwrap_or(id.as_str());
         let (nip, rest) = id.split_at_checked(10).unwrap_or((id, ""));
-        let (kind, fits, shape) = match name {
-            "nip" => ("Nip", rest.is_empty(), "10 digits"),
-            "internal_id" => ("InternalId", is_digits(rest, 5), "a NIP, a hyphen and 5 digits"),
-            _ => {
-                ("NipVatUe", is_eu_vat_number(rest), "a NIP, a hyphen and an EU VAT number with its country")
-            }
-        };
-        if !fits || !is_digits(nip, 10) {
-            return Err(format!("`{name}` must be {shape}"));
+        if !fits(rest) || !is_digits(nip, 10) {
+            return Err(expected.to_owned());
         }
         if !has_nip_checksum(nip) {
             return Err(format!("{nip} is not a valid NIP: its last digit does not fit the others"));
         }
         let value = if rest.is_empty() { nip.to_owned() } else { format!("{nip}-{rest}") };
-        Ok(Context { kind, value, seller: TaxId::new(&format!("PL{nip}")) })
+        Ok(Self { kind, value, seller: TaxId::new(&format!("PL{nip}")) })
     }
+}
 
-    fn login(&self) -> Result<Login, String> {
-        let signer = match LOGIN.map(|name| self.get(name)) {
-            [Some(token), None, None, None, None] => {
-                let token = token.trim_start_matches('\u{feff}').trim();
-                if token.len() > MAX_TOKEN_BYTES {
-                    return Err(format!(
-                        "`token` is over {MAX_TOKEN_BYTES} bytes, so it is not a KSeF token"
-                    ));
-                }
-                return Ok(Login::Token(Secret::new(token.to_owned())));
-            }
-            [None, Some(certificate), key, None, password]
-                if key.is_some() || certificate.contains("KEY-----") =>
-            {
-                Signer::from_pem(certificate, key.unwrap_or(certificate), password)?
-            }
-            [None, None, None, Some(pkcs12), password] => {
-                Signer::from_pkcs12(pkcs12, password.unwrap_or(""))?
-            }
-            _ => {
-                return Err("give exactly one way to log in: `token`; `certificate` and `private_key` (and \
-                            `password` if the key is encrypted); or `pkcs12` and `password`"
-                    .to_owned());
-            }
-        };
-        Ok(Login::Certificate(Box::new(signer)))
+/// The token without the byte-order mark and white space that a file may add.
+pub fn token(text: &str) -> Result<Secret<String>, String> {
+    let token = text.trim_start_matches('\u{feff}').trim();
+    if token.len() > MAX_TOKEN_BYTES {
+        return Err(format!("`token` is over {MAX_TOKEN_BYTES} bytes, so it is not a KSeF token"));
     }
+    Ok(Secret::new(token.to_owned()))
+}
 
-    fn offline(&self) -> Result<Option<Signer>, String> {
-        match OFFLINE.map(|name| self.get(name)) {
-            [None, None, None] => Ok(None),
-            [Some(certificate), Some(key), password] => match Signer::from_pem(certificate, key, password) {
+fn login(values: CredentialValues<'_>) -> Result<Login, String> {
+    let given = LOGIN.map(|field| values.untrimmed(&field));
+    let signer = match given.each_ref().map(Option::as_deref) {
+        [Some(text), None, None, None, None] => return token(text).map(Login::Token),
+        [None, Some(certificate), key, None, password]
+            if key.is_some() || certificate.contains("KEY-----") =>
+        {
+            Signer::from_pem(certificate, key.unwrap_or(certificate), password)?
+        }
+        [None, None, None, Some(pkcs12), password] => Signer::from_pkcs12(pkcs12, password.unwrap_or(""))?,
+        _ => {
+            return Err("give exactly one way to log in: `token`; `certificate` and `private_key` (and \
+                        `password` if the key is encrypted); or `pkcs12` and `password`"
+                .to_owned());
+        }
+    };
+    Ok(Login::Certificate(Box::new(signer)))
+}
+
+fn offline(values: CredentialValues<'_>) -> Result<Option<Signer>, String> {
+    match OFFLINE.map(|field| values.untrimmed(&field)) {
+        [None, None, None] => Ok(None),
+        [Some(certificate), Some(key), password] => {
+            match Signer::from_pem(&certificate, &key, password.as_deref()) {
                 Ok(signer) if signer.is_p384() => {
                     Err("an offline certificate's key is RSA or P-256".to_owned())
                 }
                 Ok(signer) => Ok(Some(signer)),
                 Err(why) => Err(format!("offline certificate: {why}")),
-            },
-            _ => Err("`offline_certificate` and `offline_private_key` go together".to_owned()),
+            }
         }
+        _ => Err("`offline_certificate` and `offline_private_key` go together".to_owned()),
     }
 }
 

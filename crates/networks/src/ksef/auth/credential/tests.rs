@@ -1,12 +1,16 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
-use crate::ksef::auth::fixtures::{Bench, KeyKind};
+use crate::ksef::{
+    auth::fixtures::{Bench, KeyKind},
+    spec::SPEC,
+};
 
 const NIP: &str = "9999999999";
 
 fn read(fields: Value) -> Result<CredentialFacts, String> {
-    facts(&Secret::new(fields))
+    let material = Secret::new(fields);
+    SPEC.check_credential(&material, false).and_then(|()| facts(&material))
 }
 
 #[test]

@@ -1,0 +1,54 @@
+//! The description of `FR-PA`.
+
+use kwit_core::{
+    Channel, Proof,
+    spec::{ChannelSpec, CredentialSpec, Field, Label, LoginMethod, Numbers, ReadIf},
+};
+
+use super::credential;
+use crate::credential_values::check_header_value;
+
+pub const SPEC: ChannelSpec = ChannelSpec {
+    channel: Channel::FrPa,
+    title: "Plateforme agréée",
+    network_id_label: Label { polish: "Identyfikator przepływu", english: "Platform flow ID" },
+    copy_language: "en",
+    time_zone: "Europe/Paris",
+    deadline: None,
+    proofs: &[(Proof::Platform, "Accepted by Plateforme agréée.")],
+    credential: CREDENTIAL,
+};
+
+const CREDENTIAL: CredentialSpec = CredentialSpec {
+    seller: SIREN,
+    seller_alternatives: &[],
+    seller_has_country: false,
+    methods: &[LoginMethod {
+        id: "client",
+        title: "OAuth client at your approved platform",
+        selector: None,
+        fields: &[CLIENT_ID.required(), CLIENT_SECRET.required()],
+    }],
+    options: &[ORGANIZATION_ID],
+    unsupported: None,
+    numbers: Numbers::ForAnyField,
+    recognised_by: SIREN.name,
+    lender_kinds: &[],
+    own_server: None,
+    example: &[(SIREN.name, "999999998"), (CLIENT_ID.name, "acme"), (CLIENT_SECRET.name, "sandbox")],
+};
+
+pub const SIREN: Field =
+    Field::text("siren", "Seller's SIREN", "The SIREN of the company whose invoices this credential sends.")
+        .checked_by(|text| credential::seller(text).map(drop));
+pub const CLIENT_ID: Field =
+    Field::text("client_id", "Client id", "The id of the OAuth client at your approved platform.");
+pub const CLIENT_SECRET: Field = Field::text("client_secret", "Client secret", "The OAuth client's secret.")
+    .secret()
+    .or_variable("KWIT_CLIENT_SECRET", ReadIf::AnyFlag(&[CLIENT_ID.name]));
+pub const ORGANIZATION_ID: Field = Field::text(
+    "organization_id",
+    "Organisation id",
+    "The platform's id for the company, where one login serves several.",
+)
+.checked_by(|text| check_header_value("organization_id", text));

@@ -1,0 +1,221 @@
+//! The descriptions of `PEPPOL` and `DE-XRECHNUNG`, which share their access points.
+
+use kwit_core::{
+    Channel, Proof,
+    spec::{
+        ChannelSpec, CredentialSpec, Field, FieldKind, Label, LoginMethod, Numbers, OwnServer, ReadIf,
+        UnsupportedFields,
+    },
+};
+
+use super::credential;
+use crate::credential_values::check_header_value;
+
+const REACHED_ACCESS_POINT: (Proof, &str) = (Proof::AccessPoint, "It has reached the buyer's access point.");
+
+pub const PEPPOL: ChannelSpec = ChannelSpec {
+    channel: Channel::Peppol,
+    title: "Peppol",
+    network_id_label: Label { polish: "Identyfikator wysyłki Peppol", english: "Peppol delivery ID" },
+    copy_language: "en",
+    time_zone: "UTC",
+    deadline: None,
+    proofs: &[REACHED_ACCESS_POINT],
+    credential: PEPPOL_CREDENTIAL,
+};
+
+pub const XRECHNUNG: ChannelSpec = ChannelSpec {
+    channel: Channel::DeXrechnung,
+    title: "XRechnung",
+    network_id_label: Label { polish: "Identyfikator wysyłki", english: "Delivery ID" },
+    copy_language: "en",
+    time_zone: "Europe/Berlin",
+    deadline: None,
+    proofs: &[
+        REACHED_ACCESS_POINT,
+        (Proof::MailRelay, "Handed over to your mail relay. That is no proof that the buyer has it."),
+    ],
+    credential: XRECHNUNG_CREDENTIAL,
+};
+
+const PEPPOL_CREDENTIAL: CredentialSpec = CredentialSpec {
+    seller: TAX_ID,
+    seller_alternatives: &[],
+    seller_has_country: true,
+    methods: &[
+        access_point("peppyrus", "Peppyrus, a hosted access point", &[API_KEY]),
+        access_point("phoss", "A phoss AP that you run", &[API_KEY.labelled("API token")]),
+        access_point(
+            "own",
+            "Directly, as a certified access point",
+            &[PKCS12, CERTIFICATE, PRIVATE_KEY, PASSWORD],
+        ),
+    ],
+    options: &[PARTICIPANT_ID],
+    unsupported: Some(UnsupportedFields {
+        fields: &[SMTP_HOST, SMTP_PORT, SMTP_TLS, SMTP_USER, SMTP_PASSWORD, MAIL_FROM, PORTAL_EMAIL],
+        reason: "E-mail is for DE-XRECHNUNG.",
+    }),
+    numbers: Numbers::ForAnyField,
+    recognised_by: TAX_ID.name,
+    lender_kinds: &[],
+    own_server: None,
+    example: &[(TAX_ID.name, "BE0999999922"), (ACCESS_POINT.name, "peppyrus"), (API_KEY.name, "sandbox")],
+};
+
+const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
+    seller: TAX_ID,
+    seller_alternatives: &[],
+    seller_has_country: true,
+    methods: &[
+        LoginMethod {
+            id: "mail",
+            title: "By e-mail",
+            selector: None,
+            fields: &[SMTP_HOST.required(), SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM.required()],
+        },
+        access_point(
+            "peppyrus",
+            "By Peppol through Peppyrus, and by e-mail if you name a relay",
+            &[API_KEY, SMTP_HOST, SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM],
+        ),
+        access_point(
+            "phoss",
+            "By Peppol through your phoss AP, and by e-mail if you name a relay",
+            &[API_KEY.labelled("API token"), SMTP_HOST, SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM],
+        ),
+        access_point(
+            "own",
+            "By Peppol as a certified access point, and by e-mail if you name a relay",
+            &[
+                PKCS12,
+                CERTIFICATE,
+                PRIVATE_KEY,
+                PASSWORD,
+                SMTP_HOST,
+                SMTP_PORT,
+                SMTP_USER,
+                SMTP_PASSWORD,
+                MAIL_FROM,
+            ],
+        ),
+    ],
+    options: &[PARTICIPANT_ID, PORTAL_EMAIL, SMTP_TLS],
+    unsupported: None,
+    numbers: Numbers::ForAnyField,
+    recognised_by: SMTP_HOST.name,
+    lender_kinds: &[],
+    own_server: Some(OwnServer {
+        kinds: &["mail", "as4+mail", "phoss+mail", "peppyrus+mail"],
+        advice: "Check the credential's `smtp_host`, `smtp_port` and `smtp_tls`, this machine's DNS and firewall, \
+                 and the address of its access point if it has one.",
+    }),
+    example: &[
+        (TAX_ID.name, "DE999999995"),
+        (ACCESS_POINT.name, "peppyrus"),
+        (API_KEY.name, "sandbox"),
+        (PARTICIPANT_ID.name, "9930:DE999999995"),
+    ],
+};
+
+/// The login method that is chosen by giving `access_point` the value `name`.
+const fn access_point(name: &'static str, title: &'static str, fields: &'static [Field]) -> LoginMethod {
+    LoginMethod { id: name, title, selector: Some((ACCESS_POINT, name)), fields }
+}
+
+pub const TAX_ID: Field = Field::text(
+    "tax_id",
+    "Seller's VAT id",
+    "The seller's VAT id with its country, as on the invoices: DE123456789.",
+);
+pub const PARTICIPANT_ID: Field = Field::text(
+    "participant_id",
+    "Seller's Peppol address",
+    "The seller's Peppol address, for an invoice that gives none: 9930:DE123456789.",
+)
+.checked_by(|text| credential::participant(text).map(drop));
+
+pub const ACCESS_POINT: Field = Field::new(
+    "access_point",
+    FieldKind::Choice(&["peppyrus", "phoss", "own"]),
+    "Access point",
+    "The access point to send through: `peppyrus`, `phoss` or, with your own certificate, `own`.",
+);
+pub const API_KEY: Field = Field::text(
+    "api_key",
+    "API key",
+    "The key from your account at Peppyrus, or the API token of the phoss AP in the setting `peppol.phoss_url`.",
+)
+.secret()
+.required()
+.checked_by(|text| check_header_value("api_key", text))
+.or_variable("KWIT_ACCESS_POINT_KEY", ReadIf::FlagIsNot { field: ACCESS_POINT.name, value: "own" });
+
+// None of these four is marked as required, because the sandbox lends its own certificate to a
+// credential that has none.
+pub const PKCS12: Field = Field::new(
+    "pkcs12",
+    FieldKind::BinaryFile,
+    "Access point's certificate",
+    "The .p12 file from OpenPeppol. Outside the sandbox, the access point `own` needs it or the certificate as PEM.",
+)
+.secret();
+/// It is a secret because its file may hold the private key too.
+pub const CERTIFICATE: Field = Field::new(
+    "certificate",
+    FieldKind::PemFile,
+    "Or the certificate as PEM",
+    "The certificate of the access point `own` as PEM, in place of the .p12 file.",
+)
+.secret()
+.flag_requires("private_key");
+pub const PRIVATE_KEY: Field = Field::new(
+    "private_key",
+    FieldKind::PemFile,
+    "Private key",
+    "The certificate's private key as PEM (.key), encrypted or not.",
+)
+.secret()
+.flag_requires("certificate");
+pub const PASSWORD: Field = Field::text(
+    "password",
+    "File's password",
+    "The password of the private key or the .p12 file, if it has one.",
+)
+.secret()
+.or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[CERTIFICATE.name, PKCS12.name]));
+
+pub const SMTP_HOST: Field =
+    Field::text("smtp_host", "Mail relay", "Your mail relay, such as smtp.example.com.")
+        .checked_by(|text| credential::host(text).map(drop));
+pub const SMTP_PORT: Field = Field::new(
+    "smtp_port",
+    FieldKind::Port,
+    "Port",
+    "The relay's port: 587 unless given, or 465 with `tls`.",
+)
+.checked_by(|text| credential::port(text).map(drop));
+pub const SMTP_TLS: Field = Field::new(
+    "smtp_tls",
+    FieldKind::Choice(&["starttls", "tls", "off"]),
+    "Relay's TLS",
+    "`starttls`, `tls` or, for a relay on this machine, `off`. The default is `tls` on port 465, and otherwise `starttls`.",
+);
+pub const SMTP_USER: Field =
+    Field::text("smtp_user", "User name", "The user name at the relay, if it needs a login.");
+pub const SMTP_PASSWORD: Field =
+    Field::text("smtp_password", "Password", "The password at the relay, if it needs a login.")
+        .secret()
+        .or_variable("KWIT_SMTP_PASSWORD", ReadIf::AnyFlag(&[SMTP_USER.name]));
+pub const MAIL_FROM: Field = Field::text(
+    "mail_from",
+    "Sender's address",
+    "The sender of each mail. Bounces go there, so someone must read it.",
+)
+.checked_by(|text| credential::address("mail_from", text).map(drop));
+pub const PORTAL_EMAIL: Field = Field::text(
+    "portal_email",
+    "Federal portal's mailbox",
+    "The federal portal's mailbox, which takes the invoices for federal buyers when there is no access point.",
+)
+.checked_by(|text| credential::address("portal_email", text).map(drop));

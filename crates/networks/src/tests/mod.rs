@@ -1,0 +1,44 @@
+//! Tests that run over every registered channel.
+
+mod credentials;
+mod deadlines;
+mod settings;
+mod specs;
+
+use std::{sync::Arc, time::Duration};
+
+use kwit_core::{
+    Environment,
+    connector::Connector,
+    settings::{NoSettings, SettingSource},
+};
+
+use crate::{
+    HttpWire, Links, NetworkSettings, PeppolSandboxKeys, Reach, SandboxAccess, SettingsReader, TcpDial,
+    Transport,
+};
+
+/// The settings, and the names of those that override a default address.
+fn read_settings(
+    environment: Environment,
+    source: &mut dyn SettingSource,
+) -> (NetworkSettings, Vec<&'static str>) {
+    let peppol_keys = PeppolSandboxKeys { smp_ca: || None, ap_ca: || None, sender: || None };
+    let sandbox = SandboxAccess { origin: "https://sandbox.invalid", peppol_keys };
+    let mut reader = SettingsReader::new(environment, sandbox, source);
+    (NetworkSettings::read(&mut reader).unwrap(), reader.overrides)
+}
+
+/// The connectors of the `test` environment. The tests here never make them call anyone.
+fn connectors() -> Vec<Arc<dyn Connector>> {
+    let (environment, reach) = (Environment::Test, Reach::Loopback);
+    let settings = read_settings(environment, &mut NoSettings).0;
+    let transport = Transport::new(Arc::new(HttpWire::new(reach)), Duration::ZERO);
+    let links = Links {
+        environment,
+        guarded: transport.clone(),
+        transport,
+        dial: &|allow_private| Arc::new(TcpDial { reach, allow_private }),
+    };
+    settings.connect(&links).connectors
+}

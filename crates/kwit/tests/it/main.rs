@@ -8,6 +8,7 @@ mod bad_input;
 mod cases;
 mod commands;
 mod corrections;
+mod credentials;
 mod doctor;
 mod doubts;
 mod folders;

@@ -109,3 +109,14 @@ async fn a_deadline_is_worked_out_where_there_is_one() {
     let none = rig.operator.get("/deadline?channel=PEPPOL&issue_date=2026-12-23").await;
     assert_eq!(none.json(), json!({"last_day": null, "deadline_at": null}));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_extra_holiday_moves_its_own_channel_only() {
+    let mut config = kwit_engine::Config::new(kwit_core::Environment::Sandbox);
+    config.extra_holidays.insert(kwit_core::Channel::PlKsef, vec![jiff::civil::date(2027, 2, 2)]);
+    let rig = Rig::with(kwit_store::testing::Database::sqlite(), config, false).await;
+    for (channel, due) in [("PL-KSEF", "2027-02-03T23:00:00Z"), ("RO-EFACTURA", "2027-02-08T22:00:00Z")] {
+        let deadline = rig.operator.get(&format!("/deadline?channel={channel}&issue_date=2027-02-01")).await;
+        assert_eq!(deadline.field("deadline_at"), due);
+    }
+}

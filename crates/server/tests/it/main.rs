@@ -7,6 +7,7 @@ mod budgets;
 mod bulk;
 mod connections;
 mod console;
+mod credentials;
 mod inbox;
 mod intake;
 mod invoices;

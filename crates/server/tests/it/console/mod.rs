@@ -1,6 +1,7 @@
 //! The console: over plain HTTP here, and in a real browser in `browser`.
 
 mod browser;
+mod credentials;
 mod inbox;
 mod pages;
 mod rig;

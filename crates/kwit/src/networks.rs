@@ -8,9 +8,9 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
 use kwit_networks::{
-    Connections, Dial, DialError, HttpWire, Line, Links, PeppolSandboxKeys, Reach, SandboxAccess, TcpDial,
-    Transport, Wire, WireError,
+    Connections, Dial, DialError, Line, Links, PeppolSandboxKeys, SandboxAccess, TcpDial, Transport,
 };
+use kwit_outbound::{HttpWire, Reach, Wire, WireError};
 use kwit_sandbox::{Dropped, PeppolCa, Sandbox};
 use kwit_sources::Stripe;
 

@@ -2,7 +2,7 @@
 //!
 //! Each network has a folder, with the description of its channels in `spec.rs` and its addresses
 //! and settings in `settings.rs`. A connector builds requests and reads replies. The [`Transport`]
-//! asks the limiter, times the call out and classifies its end, and a [`Wire`] carries the bytes.
+//! asks the limiter, times the call out and classifies its end, and a [`Wire`](kwit_outbound::Wire) carries the bytes.
 
 mod anaf;
 mod credential_values;
@@ -20,7 +20,6 @@ mod transport;
 
 pub use anaf::AnafSettings;
 pub use fr_pa::FrPaSettings;
-pub use kwit_outbound::{HttpWire, Reach, Wire, WireError};
 pub use peppol::{Dial, DialError, Line, PeppolSandboxKeys, PeppolSettings, TcpDial};
 pub use registry::{Connections, Links, NetworkSettings, specs};
 pub use settings_reader::{SandboxAccess, SettingsReader, on_loopback};

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 
 use kwit_core::{Environment, settings::SettingSource};
+use kwit_outbound::{HttpWire, Reach};
 
-use crate::{HttpWire, PeppolSandboxKeys, Reach};
+use crate::PeppolSandboxKeys;
 
 /// How to reach the simulated networks. It is used in the `sandbox` environment only.
 #[derive(Clone, Copy)]

@@ -7,7 +7,8 @@ use bytes::Bytes;
 use http::{Request, Response};
 use jiff::Timestamp;
 use kwit_core::{Clock, Random};
-use kwit_networks::{Dial, DialError, Line, Wire, WireError};
+use kwit_networks::{Dial, DialError, Line};
+use kwit_outbound::{Wire, WireError};
 use kwit_sandbox::{Dropped, Sandbox};
 use tokio::time::Instant;
 

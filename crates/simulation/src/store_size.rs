@@ -13,7 +13,8 @@ use kwit_core::{Environment, InvoiceId, State, connector::Load};
 use kwit_engine::{
     Config, Engine, Format, InvoiceFilter, Networks, Paging, Reach, Submission, SystemClock, SystemRandom,
 };
-use kwit_networks::{HttpWire, Links, TcpDial, Transport};
+use kwit_networks::{Links, TcpDial, Transport};
+use kwit_outbound::HttpWire;
 use kwit_store::{AccountName, InvoiceRecord, SecretKey, Store, Tx, testing::Database};
 
 const QUEUED: usize = 200;
@@ -93,7 +94,7 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
     let (environment, key) = (Environment::Sandbox, SecretKey::generate().unwrap());
     let store = Store::open(&database.location, environment, &key, Arc::new(SystemClock)).await.unwrap();
     // Nothing is delivered, so no connector is asked to call anyone.
-    let reach = kwit_networks::Reach::Loopback;
+    let reach = kwit_outbound::Reach::Loopback;
     let transport = Transport::new(Arc::new(HttpWire::new(reach)), Duration::ZERO);
     let links = Links {
         environment,

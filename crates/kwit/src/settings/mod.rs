@@ -11,7 +11,8 @@ use kwit_core::{
     settings::{duration, positive_duration, switch},
 };
 use kwit_engine::Config;
-use kwit_networks::{NetworkSettings, Reach, SettingsReader};
+use kwit_networks::{NetworkSettings, SettingsReader};
+use kwit_outbound::Reach;
 use kwit_sources::StripeAddresses;
 use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;

@@ -6,6 +6,7 @@ use kwit_core::{
     Environment,
     settings::{switch, wait_or_off},
 };
+use kwit_outbound::HttpWire;
 
 use super::{
     Carriers, Peppol,
@@ -16,7 +17,7 @@ use super::{
     spec,
 };
 use crate::{
-    Connections, HttpWire, Links, SettingsReader,
+    Connections, Links, SettingsReader,
     registry::{Connect, Network},
 };
 

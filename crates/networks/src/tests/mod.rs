@@ -12,11 +12,9 @@ use kwit_core::{
     connector::Connector,
     settings::{NoSettings, SettingSource},
 };
+use kwit_outbound::{HttpWire, Reach};
 
-use crate::{
-    HttpWire, Links, NetworkSettings, PeppolSandboxKeys, Reach, SandboxAccess, SettingsReader, TcpDial,
-    Transport,
-};
+use crate::{Links, NetworkSettings, PeppolSandboxKeys, SandboxAccess, SettingsReader, TcpDial, Transport};
 
 /// The settings, and the names of those that override a default address.
 fn read_settings(

@@ -21,6 +21,7 @@ use kwit_core::{
     connector::{Account, Aside, Halt, Lookup, Meter, Participant, Quota, Reception},
     waits::after,
 };
+use kwit_outbound::{HttpWire, Reach};
 use serde::{Deserialize, Serialize};
 
 use self::smp::{Offer, Service};
@@ -31,7 +32,7 @@ pub(super) use self::{
     smp::{DOCUMENT_SCHEME, PROCESS_SCHEME},
 };
 use crate::{
-    HttpWire, Reach, Transport,
+    Transport,
     transport::{Failure, Fare, Reply},
 };
 

@@ -3,13 +3,12 @@
 use std::net::IpAddr;
 
 use async_trait::async_trait;
+use kwit_outbound::Reach;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
     time::{Duration, timeout},
 };
-
-use crate::Reach;
 
 /// For each of a host's addresses, so that a dead one leaves time for the next.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -50,7 +50,7 @@ impl Xml {
     ) -> Option<Document> {
         if self.is_full() {
             let message = format!(
-                "as XML this invoice has more than the {} bytes that {channel} takes; split it",
+                "as XML this invoice has more than the {} bytes that Kwit writes for {channel}; split it",
                 self.max_bytes
             );
             report.error("too-large", "", message);

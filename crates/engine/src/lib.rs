@@ -19,13 +19,13 @@ mod webhooks;
 
 pub use delivery::Role;
 pub use error::{Error, Result};
-pub use inbox::{SyncStanding, SyncState, received_file_stem};
+pub use inbox::{Inbox, SyncStanding, SyncState, received_file_stem};
 pub use intake::{
-    Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, Results, Submission, Taken,
-    Upload, Validation, check_alone,
+    Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
+    Submission, Taken, Upload, Validation, check_alone,
 };
 pub use invoices::{
-    Decision, Evidence, Export, ExportFormat, InvoiceDetail, Resolution, Watch, document_extension,
+    Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, Watch, document_extension,
     receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
@@ -38,10 +38,12 @@ pub use kwit_store::{
     Scope, SourceDocument, SourceFilter, SourceState, Webhook, WebhookDelivery,
 };
 pub use monitoring::{
-    BacklogStanding, BreakerStanding, CareCounts, CareEntry, CareReferences, CareRetried, QuotaStanding,
-    Standing, Summary, Throughput, ThroughputInterval, WindowStanding,
+    BacklogStanding, BreakerStanding, CareCounts, CareEntry, CareList, CareReferences, CareRetried,
+    Monitoring, QuotaStanding, Standing, Summary, Throughput, ThroughputInterval, WindowStanding,
 };
 pub use runtime::{Config, Engine, Networks, SystemClock, SystemRandom};
-pub use sources::{CatchUp, CaughtUp};
-pub use tenants::{Budget, ClientSettings, NewCredential, NewKey, Reach, ShownKey, Spent};
-pub use webhooks::{Letter, Post, PostReply, Replay, Replayed, ShownWebhook, WebhookSettings};
+pub use sources::{CatchUp, CaughtUp, Sources};
+pub use tenants::{
+    ApiKeys, Budget, ClientSettings, Clients, Credentials, NewCredential, NewKey, Reach, ShownKey, Spent,
+};
+pub use webhooks::{Letter, Post, PostReply, Replay, Replayed, ShownWebhook, WebhookSettings, Webhooks};

@@ -33,7 +33,7 @@ pub async fn measure(postgres: bool) {
     println!("{:24} {:>10} {:>10}  ratio", "median of 301", "10,000", "1,000,000");
     compare("claim, plan, pick", &stores, async |(store, _)| store.write(claim).await.unwrap()).await;
     compare("summary", &stores, async |(_, engine)| {
-        drop(engine.summary(&Reach::Operator, None, true).await.unwrap())
+        drop(engine.monitoring(&Reach::Operator).summary(None, true).await.unwrap())
     })
     .await;
     let all = InvoiceFilter::default;
@@ -53,7 +53,8 @@ pub async fn measure(postgres: bool) {
         let list = async |(_, engine): &(Store, Engine)| {
             assert!(
                 !engine
-                    .invoices(&Reach::Operator, filter.clone(), Paging::default())
+                    .invoices(&Reach::Operator)
+                    .list(filter.clone(), Paging::default())
                     .await
                     .unwrap()
                     .items
@@ -108,7 +109,7 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
 
     let bytes = include_bytes!("../templates/fa3/domestic.xml").to_vec();
     let submission = Submission { bytes, format: Format::Xml, options: Default::default(), name: None };
-    let id = engine.submit(&Reach::Operator, submission, None).await.unwrap().invoice.id;
+    let id = engine.intake(&Reach::Operator).submit(submission, None).await.unwrap().invoice.id;
     for from in (1..count).step_by(10_000) {
         let copy_chunk = move |tx: &mut Tx<'_>| {
             let first = tx.invoice(id)?.unwrap();

@@ -114,11 +114,11 @@ async fn world() -> World {
 }
 
 async fn count(world: &World, state: State) -> u64 {
-    world.engine.summary(&Reach::Operator, None, false).await.unwrap().states[&state]
+    world.engine.monitoring(&Reach::Operator).summary(None, false).await.unwrap().states[&state]
 }
 
 async fn upload(world: &World, serials: Range<u64>) {
-    let (upload, today) = (world.engine.begin_upload(&Reach::Operator, false), world.today());
+    let (upload, today) = (world.engine.intake(&Reach::Operator).begin_upload(false), world.today());
     let submission = |serial| {
         let bytes = fa3(SELLER, &format!("BULK/{serial}"), today);
         Submission { bytes, format: Format::Xml, options: IntakeOptions::default(), name: None }
@@ -147,7 +147,7 @@ async fn trickle(world: &World, mut arrivals: Vec<(Duration, &str)>) -> BTreeMap
 async fn drain(world: &World) {
     let start = Instant::now();
     loop {
-        let states = world.engine.summary(&Reach::Operator, None, false).await.unwrap().states;
+        let states = world.engine.monitoring(&Reach::Operator).summary(None, false).await.unwrap().states;
         if states.values().sum::<u64>() == states[&State::Accepted] {
             return;
         }

@@ -170,16 +170,16 @@ impl World {
 
     pub async fn hand_in(&self, bytes: Vec<u8>, options: IntakeOptions) -> Intake {
         let submission = Submission { format: Format::of(&bytes), bytes, options, name: None };
-        self.engine.submit(&Reach::Operator, submission, None).await
+        self.engine.intake(&Reach::Operator).submit(submission, None).await
     }
 
     pub async fn invoice(&self, id: InvoiceId) -> InvoiceDetail {
-        self.engine.invoice(&Reach::Operator, id).await.unwrap()
+        self.engine.invoices(&Reach::Operator).get(id).await.unwrap()
     }
 
     /// The invoice once it has a verdict or needs a person, or as it is after `patience`.
     pub async fn verdict(&self, id: InvoiceId, patience: Duration) -> InvoiceDetail {
-        self.engine.await_verdict(&Reach::Operator, id, patience).await.unwrap()
+        self.engine.invoices(&Reach::Operator).await_verdict(id, patience).await.unwrap()
     }
 }
 

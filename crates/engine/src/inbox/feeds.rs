@@ -6,7 +6,8 @@ use kwit_store::{AccountKey, CredentialStatus, InboxFeed, Page, Paging, SyncRequ
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Engine, Error, Reach, Result};
+use super::Inbox;
+use crate::{Engine, Error, Result};
 
 /// No network's records go back further, and a slip in the year would cost days of quota.
 const FIRST_YEAR: i16 = 2020;
@@ -42,36 +43,28 @@ pub struct SyncStanding {
     pub problem: Option<Problem>,
 }
 
-impl Engine {
-    pub async fn sync_standings(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        paging: Paging,
-    ) -> Result<Page<SyncStanding>> {
-        let only = reach.narrow(client)?;
-        self.read(move |_, tx| {
-            let Page { items, next } = tx.active_inbox_feeds(only.as_ref(), &paging)?;
-            Ok(Page { items: items.into_iter().map(|it| standing(tx, it)).collect::<Result<_>>()?, next })
-        })
-        .await
+impl Inbox<'_> {
+    pub async fn sync_statuses(self, client: Option<ClientId>, paging: Paging) -> Result<Page<SyncStanding>> {
+        let only = self.tenant.narrow(client)?;
+        self.engine
+            .read(move |_, tx| {
+                let Page { items, next } = tx.active_inbox_feeds(only.as_ref(), &paging)?;
+                Ok(Page { items: items.into_iter().map(|it| standing(tx, it)).collect::<Result<_>>()?, next })
+            })
+            .await
     }
 
     /// Has every sync within reach run as soon as quota allows. With `since`, each goes over all
     /// that the network has stored since that day.
-    pub async fn sync_now(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        since: Option<Date>,
-    ) -> Result<Vec<SyncStanding>> {
-        let (only, since) = (reach.narrow(client)?, since.map(start_anywhere).transpose()?);
+    pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStanding>> {
+        let (only, since) = (self.tenant.narrow(client)?, since.map(start_anywhere).transpose()?);
         let (mut standings, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
             let only = only.clone();
-            let page = self.read(move |_, tx| Ok(tx.active_inbox_feeds(only.as_ref(), &wanted)?)).await?;
+            let page =
+                self.engine.read(move |_, tx| Ok(tx.active_inbox_feeds(only.as_ref(), &wanted)?)).await?;
             for InboxFeed { key, account, .. } in page.items {
-                let asked = self.change(move |_, tx| {
+                let asked = self.engine.change(move |_, tx| {
                     tx.lock_account_at(account)?;
                     let mut feed = tx.inbox_feed(key)?;
                     let earlier = feed.course.request.and_then(|request| request.since);
@@ -90,7 +83,9 @@ impl Engine {
         }
         Ok(standings)
     }
+}
 
+impl Engine {
     /// The roles that an uploaded credential is to be synchronised in.
     pub(crate) fn sync_roles(
         &self,

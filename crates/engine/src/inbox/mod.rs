@@ -18,43 +18,47 @@ pub use self::{
 };
 use crate::{Engine, Error, Reach, Result, intake::Pool};
 
+/// The invoices that a tenant has received.
+#[derive(Clone, Copy)]
+pub struct Inbox<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
+    pub fn inbox<'a>(&'a self, tenant: &'a Reach) -> Inbox<'a> {
+        Inbox { engine: self, tenant }
+    }
+}
+
+impl Inbox<'_> {
     /// The last to be received is first.
-    pub async fn inbox(
-        &self,
-        reach: &Reach,
-        mut filter: InboxFilter,
-        paging: Paging,
-    ) -> Result<Page<ReceivedInvoice>> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| Ok(tx.inbox(&filter, &paging)?)).await
+    pub async fn list(self, mut filter: InboxFilter, paging: Paging) -> Result<Page<ReceivedInvoice>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Ok(tx.inbox(&filter, &paging)?)).await
     }
 
-    pub async fn received_invoice(&self, reach: &Reach, id: Id) -> Result<ReceivedInvoice> {
-        let reach = reach.clone();
-        self.read(move |_, tx| find(tx, &reach, id)).await
+    pub async fn get(self, id: Id) -> Result<ReceivedInvoice> {
+        let reach = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &reach, id)).await
     }
 
     /// The invoice and its bytes, as they came.
-    pub async fn received_document(&self, reach: &Reach, id: Id) -> Result<(ReceivedInvoice, Bytes)> {
-        let reach = reach.clone();
-        self.read(move |_, tx| Ok((find(tx, &reach, id)?, tx.received_document(id)?))).await
+    pub async fn document(self, id: Id) -> Result<(ReceivedInvoice, Bytes)> {
+        let reach = self.tenant.clone();
+        self.engine.read(move |_, tx| Ok((find(tx, &reach, id)?, tx.received_document(id)?))).await
     }
 
-    pub async fn received_pdf(
-        &self,
-        reach: &Reach,
-        id: Id,
-        language: Option<Language>,
-    ) -> Result<(ReceivedInvoice, Vec<u8>)> {
-        let (invoice, bytes) = self.received_document(reach, id).await?;
-        let label = self.spec(invoice.channel)?.network_id_label;
+    pub async fn pdf(self, id: Id, language: Option<Language>) -> Result<(ReceivedInvoice, Vec<u8>)> {
+        let (invoice, bytes) = self.document(id).await?;
+        let label = self.engine.spec(invoice.channel)?.network_id_label;
         let stamp = Stamp {
             network_id: Some(NetworkId { label, value: invoice.network_id.clone() }),
             qr: invoice.particulars.qr.clone(),
-            environment: Some(self.config.environment),
+            environment: Some(self.engine.config.environment),
         };
-        let pdf = self.on_validator(Pool::Wait, move || kwit_pdf::render(&bytes, &stamp, language)).await?;
+        let pdf =
+            self.engine.on_validator(Pool::Wait, move || kwit_pdf::render(&bytes, &stamp, language)).await?;
         let message = "Kwit cannot draw a document of this form. Download the document itself.";
         Ok((invoice, pdf.map_err(|_| Error::conflict("no-readable-copy", message))?))
     }

@@ -4,8 +4,9 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice};
 
+use super::Inbox;
 use crate::{
-    Engine, Reach, Result,
+    Result,
     invoices::export::{
         plain,
         table::{self, Column, text},
@@ -36,21 +37,20 @@ const COLUMNS: &[Column<ReceivedInvoice>] = &[
     ("received_at", |it| text(Some(it.received_at))),
 ];
 
-impl Engine {
+impl Inbox<'_> {
     /// A CSV, in pieces. The first page is read at once, so that most faults show before anything
     /// has been sent. After an error it ends, and what came before is not the whole.
-    pub async fn inbox_table(
-        &self,
-        reach: &Reach,
+    pub async fn table(
+        self,
         filter: InboxFilter,
     ) -> Result<impl Stream<Item = Result<Bytes>> + Send + use<>> {
-        let (engine, reach) = (self.clone(), reach.clone());
+        let (engine, reach) = (self.engine.clone(), self.tenant.clone());
         let piece = move |cursor: Option<String>| {
             let (engine, reach, filter) = (engine.clone(), reach.clone(), filter.clone());
             async move {
                 let is_first = cursor.is_none();
                 let paging = Paging { cursor, limit: Some(INVOICES_A_PAGE) };
-                let Page { items, next } = engine.inbox(&reach, filter, paging).await?;
+                let Page { items, next } = engine.inbox(&reach).list(filter, paging).await?;
                 table::write(COLUMNS, items.iter(), is_first).map(|rows| (Bytes::from(rows), next))
             }
         };

@@ -96,28 +96,37 @@ pub struct Upload {
     rehearsal: Arc<tokio::sync::Mutex<Rehearsal>>,
 }
 
+/// Takes invoices in for a tenant.
+#[derive(Clone, Copy)]
+pub struct InvoiceIntake<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
+    pub fn intake<'a>(&'a self, tenant: &'a Reach) -> InvoiceIntake<'a> {
+        InvoiceIntake { engine: self, tenant }
+    }
+}
+
+impl InvoiceIntake<'_> {
     /// Checks one invoice and stores it. `Ok` means that it is on disk.
-    pub async fn submit(
-        &self,
-        reach: &Reach,
-        submission: Submission,
-        idempotency_key: Option<String>,
-    ) -> Intake {
-        let checked = self.check(reach, vec![submission], Pool::Wait).await?;
+    pub async fn submit(self, submission: Submission, idempotency_key: Option<String>) -> Intake {
+        let checked = self.engine.check(self.tenant, vec![submission], Pool::Wait).await?;
         let admission =
             Admission { upload: None, due_in: Duration::ZERO, idempotency_key, rehearsed: Vec::new() };
-        let mut admitted = self.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
+        let mut admitted =
+            self.engine.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
         admitted.results.pop().ok_or(Error::Internal("a submission had no result"))?
     }
 
     /// Checks one invoice and stores nothing.
-    pub async fn validate(&self, reach: &Reach, submission: Submission) -> Result<Validation> {
-        let checked = self.check(reach, vec![submission], Pool::RefuseWhenBusy).await?.pop();
+    pub async fn validate(self, submission: Submission) -> Result<Validation> {
+        let checked = self.engine.check(self.tenant, vec![submission], Pool::RefuseWhenBusy).await?.pop();
         let (channel, outcome) = match checked.ok_or(Error::Internal("a submission had no result"))? {
             Ok(checked) => {
                 let channel = checked.document().map(|it| it.facts.channel).or(checked.options.channel);
-                (channel, self.read(move |engine, tx| engine.foresee(tx, checked)).await)
+                (channel, self.engine.read(move |engine, tx| engine.foresee(tx, checked)).await)
             }
             Err(refusal) => (refusal.channel, Err(refusal.error)),
         };
@@ -135,11 +144,11 @@ impl Engine {
     }
 
     /// A dry run gives the results that a real one would, and stores nothing.
-    pub fn begin_upload(&self, reach: &Reach, dry_run: bool) -> Upload {
-        let id = Id::new(self.now(), &*self.random);
+    pub fn begin_upload(self, dry_run: bool) -> Upload {
+        let id = Id::new(self.engine.now(), &*self.engine.random);
         Upload {
-            engine: self.clone(),
-            reach: reach.clone(),
+            engine: self.engine.clone(),
+            reach: self.tenant.clone(),
             id,
             dry_run,
             accounts: Default::default(),

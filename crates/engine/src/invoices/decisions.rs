@@ -3,7 +3,8 @@
 use kwit_core::{AttemptOutcome, Invoice, InvoiceId, Proof, State};
 use kwit_store::{AccountName, Action, Change, CredentialStatus, Hold, InvoiceRecord, Tx};
 
-use crate::{Engine, Error, Reach, Result, invoices::blocking, invoices::within};
+use super::Invoices;
+use crate::{Engine, Error, Result, invoices::blocking, invoices::within};
 
 const MAX_NOTE: usize = 2000;
 const MAX_NETWORK_ID: usize = 255;
@@ -26,10 +27,10 @@ pub enum Resolution {
     Elsewhere,
 }
 
-impl Engine {
+impl Invoices<'_> {
     /// Withdraws an invoice, provided that nothing can have reached the network.
-    pub async fn cancel(&self, reach: &Reach, id: InvoiceId, decision: Decision) -> Result<Invoice> {
-        self.decide(reach, id, decision, Action::Cancelled, |_, tx, record, change| {
+    pub async fn cancel(self, id: InvoiceId, decision: Decision) -> Result<Invoice> {
+        self.decide(id, decision, Action::Cancelled, |_, tx, record, change| {
             let state = record.invoice.state;
             if state == State::Cancelled {
                 return Ok(());
@@ -54,21 +55,15 @@ impl Engine {
 
     /// Sets an invoice going again now, with all its tries. If an attempt is unsettled, the
     /// network is asked about it first.
-    pub async fn retry(&self, reach: &Reach, id: InvoiceId, decision: Decision) -> Result<Invoice> {
-        self.decide(reach, id, decision, Action::Retried, |engine, tx, record, change| {
+    pub async fn retry(self, id: InvoiceId, decision: Decision) -> Result<Invoice> {
+        self.decide(id, decision, Action::Retried, |engine, tx, record, change| {
             engine.retry_in(tx, record, change)
         })
         .await
     }
 
-    pub async fn resolve(
-        &self,
-        reach: &Reach,
-        id: InvoiceId,
-        resolution: Resolution,
-        decision: Decision,
-    ) -> Result<Invoice> {
-        self.decide(reach, id, decision, Action::Resolved, move |engine, tx, record, change| {
+    pub async fn resolve(self, id: InvoiceId, resolution: Resolution, decision: Decision) -> Result<Invoice> {
+        self.decide(id, decision, Action::Resolved, move |engine, tx, record, change| {
             // Only a person can tell whether an acceptance that is in doubt stands.
             let doubted = record.invoice.state == State::Accepted && record.invoice.problem.is_some();
             if doubted && resolution == Resolution::Elsewhere {
@@ -114,6 +109,28 @@ impl Engine {
         .await
     }
 
+    async fn decide(
+        self,
+        id: InvoiceId,
+        decision: Decision,
+        action: Action,
+        apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()> + Send + 'static,
+    ) -> Result<Invoice> {
+        let (reach, change) = (self.tenant.clone(), decision.into_change(action)?);
+        self.engine
+            .change(move |engine, tx| {
+                let mut record = within(&reach, tx.lock_invoice(id)?)?;
+                apply(engine, tx, &mut record, change)?;
+                // A correction may be waiting for this invoice.
+                tx.wake_account(record.account, tx.now())?;
+                tracing::info!(invoice = %id, %action, state = %record.invoice.state, "decided by a person");
+                Ok(record.invoice)
+            })
+            .await
+    }
+}
+
+impl Engine {
     /// The account must be locked.
     pub(crate) fn retry_in(&self, tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: Change) -> Result<()> {
         let state = record.invoice.state;
@@ -154,26 +171,6 @@ impl Engine {
             }
             _ => blocking::resume(tx, record, change),
         }
-    }
-
-    async fn decide(
-        &self,
-        reach: &Reach,
-        id: InvoiceId,
-        decision: Decision,
-        action: Action,
-        apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()> + Send + 'static,
-    ) -> Result<Invoice> {
-        let (reach, change) = (reach.clone(), decision.into_change(action)?);
-        self.change(move |engine, tx| {
-            let mut record = within(&reach, tx.lock_invoice(id)?)?;
-            apply(engine, tx, &mut record, change)?;
-            // A correction may be waiting for this invoice.
-            tx.wake_account(record.account, tx.now())?;
-            tracing::info!(invoice = %id, %action, state = %record.invoice.state, "decided by a person");
-            Ok(record.invoice)
-        })
-        .await
     }
 }
 

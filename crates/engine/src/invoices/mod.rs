@@ -14,3 +14,17 @@ pub use self::{
     queries::InvoiceDetail,
     watch::Watch,
 };
+use crate::{Engine, Reach};
+
+/// The invoices that a tenant has handed in.
+#[derive(Clone, Copy)]
+pub struct Invoices<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
+impl Engine {
+    pub fn invoices<'a>(&'a self, tenant: &'a Reach) -> Invoices<'a> {
+        Invoices { engine: self, tenant }
+    }
+}

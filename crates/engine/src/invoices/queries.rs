@@ -9,8 +9,8 @@ use serde::Serialize;
 use tokio::time::{Instant, timeout};
 use utoipa::ToSchema;
 
-use super::Watch;
-use crate::{Engine, Error, Reach, Result};
+use super::{Invoices, Watch};
+use crate::{Error, Reach, Result};
 
 /// An invoice with how it got to where it is.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -26,9 +26,9 @@ pub(crate) fn within(reach: &Reach, found: Option<InvoiceRecord>) -> Result<Invo
     found.filter(|record| reach.covers(&record.invoice.client)).ok_or(Error::NotFound("invoice"))
 }
 
-impl Engine {
-    pub async fn invoice(&self, reach: &Reach, id: InvoiceId) -> Result<InvoiceDetail> {
-        self.with_invoice(reach, id, |tx, record| {
+impl Invoices<'_> {
+    pub async fn get(self, id: InvoiceId) -> Result<InvoiceDetail> {
+        self.with_invoice(id, |tx, record| {
             Ok(InvoiceDetail {
                 attempts: tx.attempts(record.key)?,
                 history: tx.history(record.key)?,
@@ -39,39 +39,35 @@ impl Engine {
     }
 
     /// Waits up to `wait` for the invoice to have a verdict or to need a person.
-    pub async fn await_verdict(&self, reach: &Reach, id: InvoiceId, wait: Duration) -> Result<InvoiceDetail> {
-        let (mut changes, until) = (self.changed.subscribe(), Instant::now() + wait);
+    pub async fn await_verdict(self, id: InvoiceId, wait: Duration) -> Result<InvoiceDetail> {
+        let (mut changes, until) = (self.engine.changed.subscribe(), Instant::now() + wait);
         loop {
-            let state = self.with_invoice(reach, id, |_, record| Ok(record.invoice.state)).await?;
+            let state = self.with_invoice(id, |_, record| Ok(record.invoice.state)).await?;
             let left = until.saturating_duration_since(Instant::now());
             if !state.is_under_way() || left.is_zero() {
-                return self.invoice(reach, id).await;
+                return self.get(id).await;
             }
             tokio::time::sleep(Watch::SOONEST.min(left)).await;
-            let _ = timeout(left.min(self.config.idle_poll), changes.changed()).await;
+            let _ = timeout(left.min(self.engine.config.idle_poll), changes.changed()).await;
         }
     }
 
-    pub async fn invoices(
-        &self,
-        reach: &Reach,
-        mut filter: InvoiceFilter,
-        paging: Paging,
-    ) -> Result<Page<Invoice>> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?.map(|record| record.invoice))).await
+    pub async fn list(self, mut filter: InvoiceFilter, paging: Paging) -> Result<Page<Invoice>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?.map(|record| record.invoice))).await
     }
 
     /// Several invoices from one snapshot, in the order asked for.
-    pub async fn invoices_by_id(&self, reach: &Reach, ids: Vec<InvoiceId>) -> Result<Vec<Invoice>> {
-        let reach = reach.clone();
-        self.read(move |_, tx| ids.iter().map(|&id| Ok(within(&reach, tx.invoice(id)?)?.invoice)).collect())
+    pub async fn by_ids(self, ids: Vec<InvoiceId>) -> Result<Vec<Invoice>> {
+        let reach = self.tenant.clone();
+        self.engine
+            .read(move |_, tx| ids.iter().map(|&id| Ok(within(&reach, tx.invoice(id)?)?.invoice)).collect())
             .await
     }
 
     /// The invoice and the bytes that are sent.
-    pub async fn document(&self, reach: &Reach, id: InvoiceId) -> Result<(Invoice, Bytes)> {
-        self.with_invoice(reach, id, move |tx, record| {
+    pub async fn document(self, id: InvoiceId) -> Result<(Invoice, Bytes)> {
+        self.with_invoice(id, move |tx, record| {
             let pending = || {
                 Error::conflict(
                     "document-pending",
@@ -84,29 +80,30 @@ impl Engine {
     }
 
     /// The invoice's own proof. Asking for one that is not archived yet puts it first in line.
-    pub async fn receipt(&self, reach: &Reach, id: InvoiceId) -> Result<Receipt> {
+    pub async fn receipt(self, id: InvoiceId) -> Result<Receipt> {
         let (receipt, record) =
-            self.with_invoice(reach, id, |tx, record| Ok((tx.receipt(record.key)?, record))).await?;
+            self.with_invoice(id, |tx, record| Ok((tx.receipt(record.key)?, record))).await?;
         if let Some(receipt) = receipt {
             return Ok(receipt);
         }
         let error = missing_receipt(&record.invoice);
         if record.invoice.state == State::Accepted {
-            self.change(move |_, tx| {
-                tx.lock_invoice(id)?;
-                if tx.hasten_receipt(record.key)? {
-                    tx.wake_account(record.account, tx.now())?;
-                }
-                Ok(())
-            })
-            .await?;
+            self.engine
+                .change(move |_, tx| {
+                    tx.lock_invoice(id)?;
+                    if tx.hasten_receipt(record.key)? {
+                        tx.wake_account(record.account, tx.now())?;
+                    }
+                    Ok(())
+                })
+                .await?;
         }
         Err(error)
     }
 
     /// The network's proof for the whole session that holds the invoice.
-    pub async fn session_receipt(&self, reach: &Reach, id: InvoiceId) -> Result<Receipt> {
-        self.with_invoice(reach, id, |tx, record| {
+    pub async fn session_receipt(self, id: InvoiceId) -> Result<Receipt> {
+        self.with_invoice(id, |tx, record| {
             let receipt = tx.session_receipt(&record)?.filter(|_| record.invoice.state == State::Accepted);
             receipt.ok_or_else(|| missing_receipt(&record.invoice))
         })
@@ -114,13 +111,14 @@ impl Engine {
     }
 
     async fn with_invoice<T: Send + 'static>(
-        &self,
-        reach: &Reach,
+        self,
         id: InvoiceId,
         work: impl FnOnce(&mut Tx<'_>, InvoiceRecord) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let reach = reach.clone();
-        self.read(move |_, tx| within(&reach, tx.invoice(id)?).and_then(|record| work(tx, record))).await
+        let reach = self.tenant.clone();
+        self.engine
+            .read(move |_, tx| within(&reach, tx.invoice(id)?).and_then(|record| work(tx, record)))
+            .await
     }
 }
 

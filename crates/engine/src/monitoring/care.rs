@@ -69,30 +69,43 @@ pub struct CareRetried {
     pub skipped: u64,
 }
 
+/// What needs a person among a tenant's invoices, credentials and source documents.
+#[derive(Clone, Copy)]
+pub struct CareList<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
+    pub fn care<'a>(&'a self, tenant: &'a Reach) -> CareList<'a> {
+        CareList { engine: self, tenant }
+    }
+}
+
+impl CareList<'_> {
     /// Credentials first, and then invoices, earliest deadline first.
-    pub async fn care(
-        &self,
-        reach: &Reach,
-        mut filter: CareFilter,
-        paging: Paging,
-    ) -> Result<Page<CareEntry>> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |engine, tx| {
-            let Page { items, next } = tx.care(&filter, &paging)?;
-            Ok(Page {
-                items: items.into_iter().map(|record| entry(engine, tx, record)).collect::<Result<_>>()?,
-                next,
+    pub async fn list(self, mut filter: CareFilter, paging: Paging) -> Result<Page<CareEntry>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine
+            .read(move |engine, tx| {
+                let Page { items, next } = tx.care(&filter, &paging)?;
+                Ok(Page {
+                    items: items
+                        .into_iter()
+                        .map(|record| entry(engine, tx, record))
+                        .collect::<Result<_>>()?,
+                    next,
+                })
             })
-        })
-        .await
+            .await
     }
 
-    pub async fn care_counts(&self, reach: &Reach, client: Option<ClientId>) -> Result<CareCounts> {
-        let only = reach.narrow(client)?;
+    pub async fn counts(self, client: Option<ClientId>) -> Result<CareCounts> {
+        let only = self.tenant.narrow(client)?;
         let kinds = CareKind::ALL.iter().map(|&kind| (kind, 0)).collect();
         let mut counts = CareCounts { total: 0, kinds, clients: BTreeMap::new() };
-        for (client, kind, count) in self.read(move |_, tx| Ok(tx.care_counts(only.as_ref())?)).await? {
+        for (client, kind, count) in self.engine.read(move |_, tx| Ok(tx.care_counts(only.as_ref())?)).await?
+        {
             counts.total += count;
             *counts.kinds.entry(kind).or_default() += count;
             *counts.clients.entry(client).or_default() += count;
@@ -100,24 +113,20 @@ impl Engine {
         Ok(counts)
     }
 
-    /// Retries each entry that matches, as [`Engine::retry`] would: an unsettled attempt is asked
+    /// Retries each entry that matches, as [`Invoices::retry`](crate::Invoices::retry) would: an unsettled attempt is asked
     /// about, never repeated. It commits as it goes, so after an error it can simply be run again.
-    pub async fn retry_care(
-        &self,
-        reach: &Reach,
-        mut filter: CareFilter,
-        decision: Decision,
-    ) -> Result<CareRetried> {
-        filter.client = reach.narrow(filter.client)?;
+    pub async fn retry(self, mut filter: CareFilter, decision: Decision) -> Result<CareRetried> {
+        filter.client = self.tenant.narrow(filter.client)?;
         let (change, asked) = (decision.into_change(Action::Retried)?, filter.clone());
         let (invoices, credentials) = self
+            .engine
             .read(move |_, tx| Ok((tx.invoices_in_care(&asked)?, tx.credentials_in_care(&asked)?)))
             .await?;
 
-        let mut total = self.retry_sources_in_care(filter.clone(), change.clone()).await?;
+        let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
         for (account, keys) in blocking::by_account(&invoices) {
             let (filter, change) = (filter.clone(), change.clone());
-            let chunk = self.change(move |engine, tx| {
+            let chunk = self.engine.change(move |engine, tx| {
                 tx.lock_account_at(account)?;
                 for key in keys {
                     // One that has left the list meanwhile needs nothing more.
@@ -138,7 +147,7 @@ impl Engine {
         for record in credentials {
             let CareSubject::Credential(credential) = record.subject else { continue };
             if credential.status == CredentialStatus::Refused {
-                self.change(move |_, tx| retry_credential(tx, &credential)).await?;
+                self.engine.change(move |_, tx| retry_credential(tx, &credential)).await?;
                 total.retried += 1;
             } else {
                 total.skipped += 1;

@@ -16,7 +16,21 @@ pub(crate) use self::{
     outages::Passes,
 };
 pub use self::{
-    care::{CareCounts, CareEntry, CareReferences, CareRetried},
+    care::{CareCounts, CareEntry, CareList, CareReferences, CareRetried},
     overview::{Throughput, ThroughputInterval},
     status::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding},
 };
+use crate::{Engine, Reach};
+
+/// A tenant's alerts and figures.
+#[derive(Clone, Copy)]
+pub struct Monitoring<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
+impl Engine {
+    pub fn monitoring<'a>(&'a self, tenant: &'a Reach) -> Monitoring<'a> {
+        Monitoring { engine: self, tenant }
+    }
+}

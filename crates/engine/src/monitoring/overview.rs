@@ -8,7 +8,8 @@ use kwit_store::{Paging, THROUGHPUT_SLOT};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Engine, Reach, Result};
+use super::Monitoring;
+use crate::Result;
 
 const SLOTS_A_DAY: u32 = 96;
 
@@ -27,31 +28,28 @@ pub struct ThroughputInterval {
     pub accepted: u64,
 }
 
-impl Engine {
-    pub async fn throughput(&self, reach: &Reach, client: Option<ClientId>) -> Result<Throughput> {
-        let only = reach.narrow(client)?;
-        self.read(move |_, tx| {
-            let running = tx.throughput_slot();
-            let start = |ago| before(running, THROUGHPUT_SLOT * ago);
-            let counts: BTreeMap<_, _> =
-                tx.throughput(only.as_ref(), start(SLOTS_A_DAY - 1))?.into_iter().collect();
-            let interval =
-                |start| ThroughputInterval { start, accepted: counts.get(&start).copied().unwrap_or(0) };
-            let intervals = (0..SLOTS_A_DAY).rev().map(start).map(interval).collect();
-            Ok(Throughput { interval_seconds: THROUGHPUT_SLOT.as_secs(), intervals })
-        })
-        .await
+impl Monitoring<'_> {
+    pub async fn throughput(self, client: Option<ClientId>) -> Result<Throughput> {
+        let only = self.tenant.narrow(client)?;
+        self.engine
+            .read(move |_, tx| {
+                let running = tx.throughput_slot();
+                let start = |ago| before(running, THROUGHPUT_SLOT * ago);
+                let counts: BTreeMap<_, _> =
+                    tx.throughput(only.as_ref(), start(SLOTS_A_DAY - 1))?.into_iter().collect();
+                let interval =
+                    |start| ThroughputInterval { start, accepted: counts.get(&start).copied().unwrap_or(0) };
+                let intervals = (0..SLOTS_A_DAY).rev().map(start).map(interval).collect();
+                Ok(Throughput { interval_seconds: THROUGHPUT_SLOT.as_secs(), intervals })
+            })
+            .await
     }
 
     /// Undelivered invoices by their legal deadline, so those that are late lead.
-    pub async fn nearest_deadlines(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        limit: u32,
-    ) -> Result<Vec<Invoice>> {
-        let only = reach.narrow(client)?;
+    pub async fn nearest_deadlines(self, client: Option<ClientId>, limit: u32) -> Result<Vec<Invoice>> {
+        let only = self.tenant.narrow(client)?;
         let records = self
+            .engine
             .read(move |_, tx| Ok(tx.nearest_deadlines(only.as_ref(), Paging::first(limit).size())?))
             .await?;
         Ok(records.into_iter().map(|record| record.invoice).collect())

@@ -8,8 +8,9 @@ use kwit_store::{AccountName, QuotaRecord, Tally, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Monitoring;
 use crate::{
-    Engine, Error, Reach, Result,
+    Engine, Error, Result,
     quota::{self, Limiter},
 };
 
@@ -88,12 +89,12 @@ pub struct BreakerStanding {
     pub probe_at: Timestamp,
 }
 
-impl Engine {
-    pub async fn summary(&self, reach: &Reach, client: Option<ClientId>, by_client: bool) -> Result<Summary> {
-        let client = reach.narrow(client)?;
+impl Monitoring<'_> {
+    pub async fn summary(self, client: Option<ClientId>, by_client: bool) -> Result<Summary> {
+        let client = self.tenant.narrow(client)?;
         let zeros = || State::ALL.iter().map(|&state| (state, 0)).collect::<Counts>();
         let (mut states, mut clients) = (zeros(), BTreeMap::new());
-        for tally in self.read(move |_, tx| Ok(tx.tallies(client.as_ref())?)).await? {
+        for tally in self.engine.read(move |_, tx| Ok(tx.tallies(client.as_ref())?)).await? {
             *states.entry(tally.state).or_default() += tally.invoices;
             *clients.entry(tally.account.client).or_insert_with(zeros).entry(tally.state).or_default() +=
                 tally.invoices;
@@ -101,9 +102,9 @@ impl Engine {
         Ok(Summary { states, clients: by_client.then_some(clients) })
     }
 
-    pub async fn standing(&self, reach: &Reach, client: Option<ClientId>) -> Result<Standing> {
-        let client = reach.narrow(client)?;
-        let seen = self.read(move |engine, tx| {
+    pub async fn status(self, client: Option<ClientId>) -> Result<Standing> {
+        let client = self.tenant.narrow(client)?;
+        let seen = self.engine.read(move |engine, tx| {
             let tallies = tx.tallies(client.as_ref())?;
             // A client sees the quota of a seller only once it has got an invoice through to the
             // network for it, or anyone could watch a taxpayer by naming it.
@@ -145,12 +146,12 @@ impl Engine {
         Ok(Standing { quotas, backlogs, breakers })
     }
 
-    async fn backlog_standing(&self, name: &AccountName, tallies: &[Tally]) -> Result<BacklogStanding> {
+    async fn backlog_standing(self, name: &AccountName, tallies: &[Tally]) -> Result<BacklogStanding> {
         let queued = tallies.iter().filter(|tally| tally.state == State::Queued);
         let waiting: Vec<(Lot, u64)> = queued.map(|tally| (tally.lot, tally.invoices)).collect();
         let queued = waiting.iter().map(|&(_, invoices)| invoices).sum();
-        let limiter = Limiter::unleased(self, name.channel);
-        let forecast = self.connector(name.channel)?.forecast(&name.seller, &limiter, &waiting).await;
+        let limiter = Limiter::unleased(self.engine, name.channel);
+        let forecast = self.engine.connector(name.channel)?.forecast(&name.seller, &limiter, &waiting).await;
         let drained_at = forecast
             .map_err(|_| Error::Store(kwit_store::Error::Database("a quota could not be read".into())))?;
         Ok(BacklogStanding {
@@ -160,7 +161,7 @@ impl Engine {
             queued,
             undecided: tallies.iter().map(|tally| tally.invoices).sum::<u64>() - queued,
             drained_at,
-            drain_seconds: between(self.now(), drained_at).as_secs(),
+            drain_seconds: between(self.engine.now(), drained_at).as_secs(),
         })
     }
 }

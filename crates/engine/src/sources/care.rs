@@ -8,60 +8,58 @@ use kwit_store::{
     SourceState, Tx,
 };
 
-use super::{enter, job::standing_invoice, link_name};
-use crate::{CareRetried, Decision, Engine, Error, Reach, Result, monitoring::Warning};
+use super::{Sources, enter, job::standing_invoice, link_name};
+use crate::{CareRetried, Decision, Engine, Error, Result, monitoring::Warning};
 
 /// Documents with one cause that come within this time share an alert.
 const ALERT_REST: Duration = Duration::from_secs(60);
 
-impl Engine {
+impl Sources<'_> {
     /// The documents that wait for a person, or whose invoices do.
-    pub async fn held_source_documents(
-        &self,
-        reach: &Reach,
-        client: ClientId,
-        source: &str,
-    ) -> Result<Vec<SourceDocument>> {
-        let name = link_name(reach, client, source)?;
-        self.read(move |_, tx| Ok(tx.held_source_documents(&name)?)).await
+    pub async fn needing_care(self, client: ClientId, source: &str) -> Result<Vec<SourceDocument>> {
+        let name = link_name(self.tenant, client, source)?;
+        self.engine.read(move |_, tx| Ok(tx.held_source_documents(&name)?)).await
     }
 
     /// Reads the document again, under today's settings. One whose invoice stands is never filed again.
-    pub async fn retry_source_document(
-        &self,
-        reach: &Reach,
+    pub async fn retry(
+        self,
         client: ClientId,
         source: &str,
         id: String,
         decision: Decision,
     ) -> Result<SourceDocument> {
         let change = decision.into_change(Action::Retried)?;
-        self.decide_on(link_name(reach, client, source)?, id, change, Self::retry_document).await
+        self.engine
+            .decide_on(link_name(self.tenant, client, source)?, id, change, Engine::retry_document)
+            .await
     }
 
     /// Records that a person has dealt with it outside Kwit.
-    pub async fn resolve_source_document(
-        &self,
-        reach: &Reach,
+    pub async fn resolve(
+        self,
         client: ClientId,
         source: &str,
         id: String,
         decision: Decision,
     ) -> Result<SourceDocument> {
         let change = decision.into_change(Action::Resolved)?;
-        self.decide_on(link_name(reach, client, source)?, id, change, |engine, tx, record| {
-            if record.document.state == SourceState::Taken && record.document.problem.is_none() {
-                let message =
-                    "It has become an invoice, and nothing holds it up. Decide on that invoice instead.";
-                return Err(Error::conflict("not-resolvable", message));
-            }
-            enter(record, SourceState::Resolved, None, tx.now());
-            engine.save_document(tx, record)?;
-            engine.reopen_corrections(tx, record)
-        })
-        .await
+        self.engine
+            .decide_on(link_name(self.tenant, client, source)?, id, change, |engine, tx, record| {
+                if record.document.state == SourceState::Taken && record.document.problem.is_none() {
+                    let message =
+                        "It has become an invoice, and nothing holds it up. Decide on that invoice instead.";
+                    return Err(Error::conflict("not-resolvable", message));
+                }
+                enter(record, SourceState::Resolved, None, tx.now());
+                engine.save_document(tx, record)?;
+                engine.reopen_corrections(tx, record)
+            })
+            .await
     }
+}
 
+impl Engine {
     pub(crate) async fn retry_sources_in_care(
         &self,
         filter: CareFilter,

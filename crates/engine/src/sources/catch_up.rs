@@ -11,8 +11,8 @@ use kwit_core::{
 use kwit_store::{LinkName, LinkRecord, SourceDocument, SourceRecord, SourceState, Tx};
 use tokio::time::sleep;
 
-use super::{job::Job, link_name, not_connected, notices::is_news, step::Verdict};
-use crate::{Engine, Error, Reach, Result};
+use super::{Sources, job::Job, link_name, not_connected, notices::is_news, step::Verdict};
+use crate::{Engine, Error, Result};
 
 /// How often a catch-up meets a fault or a 429 on one thing before it leaves that to the next.
 const TRIES: u32 = 4;
@@ -41,33 +41,28 @@ pub struct CaughtUp {
     pub unfinished: Vec<SourceDocument>,
 }
 
-impl Engine {
+impl Sources<'_> {
     /// Notes each missed document for the workers. It commits as it goes, so after an error
     /// it can simply be run again.
-    pub async fn catch_up(
-        &self,
-        reach: &Reach,
-        client: ClientId,
-        source: &str,
-        how: CatchUp,
-    ) -> Result<CaughtUp> {
-        let name = link_name(reach, client, source)?;
-        let (asked, began) = (name.clone(), self.now());
-        let link = self.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
+    pub async fn catch_up(self, client: ClientId, source: &str, how: CatchUp) -> Result<CaughtUp> {
+        let name = link_name(self.tenant, client, source)?;
+        let (asked, began) = (name.clone(), self.engine.now());
+        let link = self.engine.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
         let since = link.caught_up_at.filter(|_| !how.full && !how.include_skipped);
         self.sit_out(&name, link.paused_until).await?;
 
         let (mut caught, mut seen, mut cursor) = (CaughtUp::default(), BTreeSet::new(), None);
         if !how.dry_run {
             let asked = name.clone();
-            caught.unfinished = self.read(move |_, tx| Ok(tx.unfinished_source_documents(&asked)?)).await?;
+            caught.unfinished =
+                self.engine.read(move |_, tx| Ok(tx.unfinished_source_documents(&asked)?)).await?;
         }
         loop {
             let Found { mut notices, early_voidings, next } =
                 self.page(&name, &link, since, cursor.as_deref()).await?;
             for notice in early_voidings {
                 let (asked, id) = (name.clone(), notice.document.clone());
-                let known = self.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
+                let known = self.engine.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
                 notices.extend(known.map(|_| notice));
             }
             for notice in notices {
@@ -86,7 +81,7 @@ impl Engine {
             }
         }
         if !how.dry_run {
-            self.write(move |_, tx| Ok(tx.note_caught_up(&name, link.version, began)?)).await?;
+            self.engine.write(move |_, tx| Ok(tx.note_caught_up(&name, link.version, began)?)).await?;
         }
         let found: BTreeSet<_> = caught.documents.iter().map(|it| &it.id).collect();
         caught.unfinished.retain(|it| !found.contains(&it.id));
@@ -95,35 +90,36 @@ impl Engine {
 
     /// Returns once the link's documents have been read, their invoices have verdicts and the
     /// numbers are written back, as far as that needs no person. Some node must be at work.
-    pub async fn await_source(&self, reach: &Reach, client: ClientId, source: &str) -> Result<()> {
-        let name = link_name(reach, client, source)?;
+    pub async fn await_documents(self, client: ClientId, source: &str) -> Result<()> {
+        let name = link_name(self.tenant, client, source)?;
         // A credit note becomes an invoice only after its original's verdict, so it takes rounds.
         // One with nothing to wait for is not the last, since a verdict may have come during it.
         let (mut awaited, mut quiet_rounds) = (BTreeSet::new(), 0);
         while quiet_rounds < 2 {
             self.drain(&name).await?;
             let asked = name.clone();
-            let mut invoices = self.read(move |_, tx| Ok(tx.undelivered_of_source(&asked)?)).await?;
+            let mut invoices = self.engine.read(move |_, tx| Ok(tx.undelivered_of_source(&asked)?)).await?;
             invoices.retain(|&id| awaited.insert(id));
             quiet_rounds = if invoices.is_empty() { quiet_rounds + 1 } else { 0 };
-            let mut watch = self.watch(&invoices, false).await?;
+            let mut watch = self.engine.watch(&invoices, false).await?;
             while watch.left() > 0 {
                 watch.advance().await?;
             }
         }
         // With no server, nobody else would tell of what is held up.
-        self.alert_on_sources().await
+        self.engine.alert_on_sources().await
     }
 
-    async fn drain(&self, name: &LinkName) -> Result<()> {
+    async fn drain(self, name: &LinkName) -> Result<()> {
         let asked = name.clone();
-        self.change_sources(move |_, tx| {
-            Ok(tx.lock_link(&asked).and_then(|_| tx.hasten_source_documents(&asked))?)
-        })
-        .await?;
+        self.engine
+            .change_sources(move |_, tx| {
+                Ok(tx.lock_link(&asked).and_then(|_| tx.hasten_source_documents(&asked))?)
+            })
+            .await?;
         loop {
             let asked = name.clone();
-            if !self.read(move |_, tx| Ok(tx.has_source_work(&asked, TRIES)?)).await? {
+            if !self.engine.read(move |_, tx| Ok(tx.has_source_work(&asked, TRIES)?)).await? {
                 return Ok(());
             }
             sleep(LOOK).await;
@@ -131,7 +127,7 @@ impl Engine {
     }
 
     async fn page(
-        &self,
+        self,
         name: &LinkName,
         link: &LinkRecord,
         since: Option<Timestamp>,
@@ -140,7 +136,12 @@ impl Engine {
         let mut tries = 0;
         loop {
             tries += 1;
-            match self.source(&name.source)?.look_back(&link.link, since, cursor, self.now()).await {
+            match self
+                .engine
+                .source(&name.source)?
+                .look_back(&link.link, since, cursor, self.engine.now())
+                .await
+            {
                 Ok(found) => return Ok(found),
                 Err(Stop::Person(problem)) => return Err(Error::CredentialRefused(problem)),
                 Err(Stop::Later(problem)) if tries >= TRIES => return Err(unavailable(problem.message)),
@@ -148,16 +149,16 @@ impl Engine {
                     return Err(unavailable("The source keeps asking for a pause.".to_owned()));
                 }
                 Err(Stop::Throttled(until)) => self.sit_out(name, until).await?,
-                Err(_) => sleep(after_fault(tries, self.jitter())).await,
+                Err(_) => sleep(after_fault(tries, self.engine.jitter())).await,
             }
         }
     }
 
     /// A pause binds the workers too.
-    async fn sit_out(&self, name: &LinkName, until: Timestamp) -> Result<()> {
-        let (name, wait) = (name.clone(), between(self.now(), until));
+    async fn sit_out(self, name: &LinkName, until: Timestamp) -> Result<()> {
+        let (name, wait) = (name.clone(), between(self.engine.now(), until));
         if !wait.is_zero() {
-            self.write(move |_, tx| Ok(tx.pause_link(&name, until)?)).await?;
+            self.engine.write(move |_, tx| Ok(tx.pause_link(&name, until)?)).await?;
             if wait > LONGEST_PAUSE {
                 return Err(unavailable(format!("The source wants no call before {until:.0}.")));
             }
@@ -168,14 +169,14 @@ impl Engine {
 
     /// `None` if the notice changes nothing.
     async fn weigh(
-        &self,
+        self,
         name: &LinkName,
         link: &LinkRecord,
         notice: Notice,
         how: CatchUp,
     ) -> Result<Option<SourceDocument>> {
         let (asked, id) = (name.clone(), notice.document.clone());
-        let known = self.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
+        let known = self.engine.read(move |_, tx| Ok(tx.source_document(&asked, &id)?)).await?;
         let is_wanted = move |it: &SourceRecord| {
             how.include_skipped && it.document.state == SourceState::Skipped && !it.document.voided
         };
@@ -194,20 +195,22 @@ impl Engine {
             Ok(record)
         };
         if !how.dry_run {
-            return self.change_sources(note).await.map(|record| Some(record.document));
+            return self.engine.change_sources(note).await.map(|record| Some(record.document));
         }
 
-        let (engine, link) = (self.clone(), link.clone());
-        let noted =
-            self.store.rehearse(move |tx| note(&engine, tx).and_then(|record| Job::load(tx, link, record)));
+        let (engine, link) = (self.engine.clone(), link.clone());
+        let noted = self
+            .engine
+            .store
+            .rehearse(move |tx| note(&engine, tx).and_then(|record| Job::load(tx, link, record)));
         let mut job = noted.await?;
-        let verdict = self.consider(&mut job).await?;
+        let verdict = self.engine.consider(&mut job).await?;
         if let Verdict::Stopped(Stop::Throttled(until)) = verdict {
             self.sit_out(name, until).await?;
         }
-        let (engine, mut record) = (self.clone(), job.record);
+        let (engine, mut record) = (self.engine.clone(), job.record);
         let invoice_id = record.document.invoice_id;
-        let concluded = self.store.rehearse(move |tx| {
+        let concluded = self.engine.store.rehearse(move |tx| {
             engine.conclude(tx, &mut record, verdict)?;
             let it = &mut record.document;
             // The new invoice may be blocked from the start, as for want of a credential.

@@ -4,70 +4,66 @@ use kwit_core::{ClientId, billing::Stop};
 use kwit_store::{CareFilter, SourceState};
 use serde_json::Value;
 
-use super::{link_name, not_connected};
-use crate::{Engine, Error, Reach, Result};
+use super::{Sources, link_name, not_connected};
+use crate::{Error, Result};
 
-impl Engine {
+impl Sources<'_> {
     /// Stores the settings, unless the source refuses the secrets, and gives them back without
     /// those. What was held up is run again; what was skipped stays so.
-    pub async fn connect_source(
-        &self,
-        reach: &Reach,
-        client: ClientId,
-        source: &str,
-        given: Value,
-    ) -> Result<Value> {
-        let (name, source) = (link_name(reach, client, source)?, self.source(source)?);
+    pub async fn connect(self, client: ClientId, source: &str, given: Value) -> Result<Value> {
+        let (name, source) = (link_name(self.tenant, client, source)?, self.engine.source(source)?);
         let asked = name.clone();
         let (client, former) =
-            self.read(move |_, tx| Ok((tx.client(&asked.client)?, tx.link(&asked)?))).await?;
+            self.engine.read(move |_, tx| Ok((tx.client(&asked.client)?, tx.link(&asked)?))).await?;
         let seller = client.ok_or(Error::NotFound("client"))?.seller_defaults;
         let link = source
-            .configure(given, former.as_ref().map(|it| &it.link), seller, self.now())
+            .configure(given, former.as_ref().map(|it| &it.link), seller, self.engine.now())
             .map_err(|message| Error::invalid("invalid-request", message))?;
-        match source.try_out(&link, self.now()).await {
+        match source.try_out(&link, self.engine.now()).await {
             Ok(()) => {}
             Err(Stop::Person(problem)) => return Err(Error::CredentialRefused(problem)),
             Err(_) => {
                 tracing::warn!(client = %name.client, source = name.source, "a source's key is stored untested")
             }
         }
-        self.change_sources(move |engine, tx| {
-            tx.client(&name.client)?.ok_or(Error::NotFound("client"))?;
-            tx.save_link(&name, &link)?;
-            let filter = CareFilter { client: Some(name.client.clone()), ..CareFilter::default() };
-            for mut record in tx.source_documents_in_care(&filter, None, usize::MAX)? {
-                let it = &record.document;
-                if it.source == name.source
-                    && !matches!(it.state, SourceState::Waiting | SourceState::Resolved)
-                {
-                    engine.run_again(tx, &mut record)?;
+        self.engine
+            .change_sources(move |engine, tx| {
+                tx.client(&name.client)?.ok_or(Error::NotFound("client"))?;
+                tx.save_link(&name, &link)?;
+                let filter = CareFilter { client: Some(name.client.clone()), ..CareFilter::default() };
+                for mut record in tx.source_documents_in_care(&filter, None, usize::MAX)? {
+                    let it = &record.document;
+                    if it.source == name.source
+                        && !matches!(it.state, SourceState::Waiting | SourceState::Resolved)
+                    {
+                        engine.run_again(tx, &mut record)?;
+                    }
                 }
-            }
-            Ok(link.settings)
-        })
-        .await
+                Ok(link.settings)
+            })
+            .await
     }
 
-    pub async fn source_settings(&self, reach: &Reach, client: ClientId, source: &str) -> Result<Value> {
-        let name = link_name(reach, client, source)?;
-        self.read(move |_, tx| Ok(tx.link(&name)?.ok_or_else(not_connected)?.link.settings)).await
+    pub async fn settings(self, client: ClientId, source: &str) -> Result<Value> {
+        let name = link_name(self.tenant, client, source)?;
+        self.engine.read(move |_, tx| Ok(tx.link(&name)?.ok_or_else(not_connected)?.link.settings)).await
     }
 
     /// Its documents stay, and its invoices are still delivered.
-    pub async fn disconnect_source(&self, reach: &Reach, client: ClientId, source: &str) -> Result<()> {
-        let name = link_name(reach, client, source)?;
-        self.write(move |_, tx| {
-            tx.lock_link(&name)?.ok_or_else(not_connected)?;
-            Ok(tx.remove_link(&name)?)
-        })
-        .await
+    pub async fn disconnect(self, client: ClientId, source: &str) -> Result<()> {
+        let name = link_name(self.tenant, client, source)?;
+        self.engine
+            .write(move |_, tx| {
+                tx.lock_link(&name)?.ok_or_else(not_connected)?;
+                Ok(tx.remove_link(&name)?)
+            })
+            .await
     }
 
     /// The clients that are connected to a source.
-    pub async fn source_clients(&self, reach: &Reach, source: &'static str) -> Result<Vec<ClientId>> {
-        let mut clients = self.read(move |_, tx| Ok(tx.linked_clients(source)?)).await?;
-        clients.retain(|client| reach.covers(client));
+    pub async fn connected_clients(self, source: &'static str) -> Result<Vec<ClientId>> {
+        let mut clients = self.engine.read(move |_, tx| Ok(tx.linked_clients(source)?)).await?;
+        clients.retain(|client| self.tenant.covers(client));
         Ok(clients)
     }
 }

@@ -24,6 +24,19 @@ use crate::{Engine, Error, Reach, Result};
 /// A document that has got no further in this time goes on the care list, while Kwit keeps trying.
 const PATIENCE: Duration = Duration::from_secs(3600);
 
+/// A tenant's connections to billing systems, and the documents that came from them.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
+impl Engine {
+    pub fn sources<'a>(&'a self, tenant: &'a Reach) -> Sources<'a> {
+        Sources { engine: self, tenant }
+    }
+}
+
 impl Engine {
     fn source(&self, name: &str) -> Result<&dyn Source> {
         let found = self.networks.sources.iter().find(|source| source.name() == name);

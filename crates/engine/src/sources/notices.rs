@@ -6,8 +6,37 @@ use kwit_core::{
 };
 use kwit_store::{LinkName, Page, Paging, SourceDocument, SourceFilter, SourceRecord, SourceState, Tx};
 
-use super::{link_name, not_connected};
+use super::{Sources, link_name, not_connected};
 use crate::{Engine, Error, Reach, Result};
+
+impl Sources<'_> {
+    /// Newest first.
+    pub async fn documents(
+        self,
+        source: &'static str,
+        mut filter: SourceFilter,
+        paging: Paging,
+    ) -> Result<Page<SourceDocument>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Ok(tx.source_documents(source, &filter, &paging)?)).await
+    }
+
+    /// With the events that told of it, as they came.
+    pub async fn document(
+        self,
+        client: ClientId,
+        source: &str,
+        id: String,
+    ) -> Result<(SourceDocument, Vec<Vec<u8>>)> {
+        let name = link_name(self.tenant, client, source)?;
+        self.engine
+            .read(move |_, tx| {
+                let record = tx.source_document(&name, &id)?.ok_or(Error::NotFound("document"))?;
+                Ok((record.document, tx.source_events(record.key)?))
+            })
+            .await
+    }
+}
 
 impl Engine {
     /// Checks an event's signature and stores it. `Ok(true)` means that it is on disk, and
@@ -27,34 +56,6 @@ impl Engine {
         self.change_sources(move |engine, tx| {
             tx.lock_link(&name)?.ok_or_else(not_connected)?;
             engine.note(tx, &name, &notice).map(|_| true)
-        })
-        .await
-    }
-
-    /// Newest first.
-    pub async fn source_documents(
-        &self,
-        reach: &Reach,
-        source: &'static str,
-        mut filter: SourceFilter,
-        paging: Paging,
-    ) -> Result<Page<SourceDocument>> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| Ok(tx.source_documents(source, &filter, &paging)?)).await
-    }
-
-    /// With the events that told of it, as they came.
-    pub async fn source_document(
-        &self,
-        reach: &Reach,
-        client: ClientId,
-        source: &str,
-        id: String,
-    ) -> Result<(SourceDocument, Vec<Vec<u8>>)> {
-        let name = link_name(reach, client, source)?;
-        self.read(move |_, tx| {
-            let record = tx.source_document(&name, &id)?.ok_or(Error::NotFound("document"))?;
-            Ok((record.document, tx.source_events(record.key)?))
         })
         .await
     }

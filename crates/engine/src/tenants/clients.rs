@@ -19,49 +19,56 @@ pub struct ClientSettings {
     pub allow: Option<Vec<Doubt>>,
 }
 
+/// The clients that a tenant may see: all of them, or only itself.
+#[derive(Clone, Copy)]
+pub struct Clients<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
-    pub async fn create_client(
-        &self,
-        reach: &Reach,
-        name: ClientId,
-        settings: ClientSettings,
-    ) -> Result<Client> {
-        reach.require_operator()?;
-        self.write(move |_, tx| {
-            if !tx.ensure_client(&name)? {
-                return Err(Error::conflict("client-exists", format!("There is a client `{name}` already.")));
-            }
-            apply(tx, &Reach::Operator, &name, settings)
-        })
-        .await
+    pub fn clients<'a>(&'a self, tenant: &'a Reach) -> Clients<'a> {
+        Clients { engine: self, tenant }
+    }
+}
+
+impl Clients<'_> {
+    pub async fn create(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
+        self.tenant.require_operator()?;
+        self.engine
+            .write(move |_, tx| {
+                if !tx.ensure_client(&name)? {
+                    return Err(Error::conflict(
+                        "client-exists",
+                        format!("There is a client `{name}` already."),
+                    ));
+                }
+                apply(tx, &Reach::Operator, &name, settings)
+            })
+            .await
     }
 
     /// A client's own key may change only its seller defaults and the doubts that it allows, since
     /// its tax ids decide where the operator's uploads are routed.
-    pub async fn replace_client(
-        &self,
-        reach: &Reach,
-        name: ClientId,
-        settings: ClientSettings,
-    ) -> Result<Client> {
-        let reach = reach.clone();
-        self.write(move |_, tx| apply(tx, &reach, &name, settings)).await
+    pub async fn replace(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
+        let reach = self.tenant.clone();
+        self.engine.write(move |_, tx| apply(tx, &reach, &name, settings)).await
     }
 
-    pub async fn client(&self, reach: &Reach, name: ClientId) -> Result<Client> {
-        let reach = reach.clone();
-        self.read(move |_, tx| find(tx, &reach, &name)).await
+    pub async fn get(self, name: ClientId) -> Result<Client> {
+        let reach = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &reach, &name)).await
     }
 
-    pub async fn clients(&self, reach: &Reach, paging: Paging) -> Result<Page<Client>> {
-        let only = reach.narrow(None)?;
-        self.read(move |_, tx| Ok(tx.clients(only.as_ref(), &paging)?)).await
+    pub async fn list(self, paging: Paging) -> Result<Page<Client>> {
+        let only = self.tenant.narrow(None)?;
+        self.engine.read(move |_, tx| Ok(tx.clients(only.as_ref(), &paging)?)).await
     }
 
     /// Removes a client that has no invoices, with its keys and credentials.
-    pub async fn remove_client(&self, reach: &Reach, name: ClientId) -> Result<()> {
-        let reach = reach.clone();
-        self.write(move |_, tx| {
+    pub async fn remove(self, name: ClientId) -> Result<()> {
+        let reach = self.tenant.clone();
+        self.engine.write(move |_, tx| {
             find(tx, &reach, &name)?;
             reach.require_operator()?;
             if name == ClientId::local() || tx.client_is_needed(&name)? {

@@ -43,31 +43,39 @@ enum Trial {
     NoAnswer(Halt),
 }
 
+/// A tenant's credentials for the networks.
+#[derive(Clone, Copy)]
+pub struct Credentials<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
+    pub fn credentials<'a>(&'a self, tenant: &'a Reach) -> Credentials<'a> {
+        Credentials { engine: self, tenant }
+    }
+}
+
+impl Credentials<'_> {
     /// Stores a credential, unless the network refuses it. One that the client already has for
     /// the seller is replaced and keeps its id. Invoices that waited for it go.
-    pub async fn put_credential(
-        &self,
-        reach: &Reach,
-        replacing: Option<Id>,
-        new: NewCredential,
-    ) -> Result<Credential> {
+    pub async fn put(self, replacing: Option<Id>, new: NewCredential) -> Result<Credential> {
         let replaced = match replacing {
-            Some(id) => Some(self.credential(reach, id).await?),
+            Some(id) => Some(self.get(id).await?),
             None => None,
         };
-        let client = reach.owner(new.client.or(replaced.as_ref().map(|it| it.client.clone())))?;
-        let sync_roles = self.sync_roles(new.channel, new.sync, new.sync_roles)?;
+        let client = self.tenant.owner(new.client.or(replaced.as_ref().map(|it| it.client.clone())))?;
+        let sync_roles = self.engine.sync_roles(new.channel, new.sync, new.sync_roles)?;
         let own = Secret::new(serde_json::Value::Object(new.fields));
         if new.uses.is_some() {
-            reach.require_operator()?;
+            self.tenant.require_operator()?;
         }
-        self.spec(new.channel)?.check_credential(&own, new.uses.is_some()).map_err(invalid)?;
+        self.engine.spec(new.channel)?.check_credential(&own, new.uses.is_some()).map_err(invalid)?;
         let material = match new.uses {
-            Some(lender) => self.borrow(new.channel, &own, lender).await?,
+            Some(lender) => self.engine.borrow(new.channel, &own, lender).await?,
             None => own.clone(),
         };
-        let facts = self.read_credential(new.channel, material.clone()).await?;
+        let facts = self.engine.read_credential(new.channel, material.clone()).await?;
         let name = AccountName { client, channel: new.channel, seller: facts.seller.clone() };
         if replaced.is_some_and(|it| it.account() != name) {
             return Err(Error::invalid(
@@ -76,8 +84,9 @@ impl Engine {
             ));
         }
 
-        let keychain = self.connector(new.channel)?.keychain_name(&material);
+        let keychain = self.engine.connector(new.channel)?.keychain_name(&material);
         let status = match self
+            .engine
             .try_login(&name, Login { credential: None, material, stamp: "trial".to_owned() })
             .await?
         {
@@ -85,108 +94,112 @@ impl Engine {
             Trial::NoAnswer(_) => CredentialStatus::Untested,
             Trial::Refused(problem, _) => return Err(Error::CredentialRefused(Box::new(problem))),
         };
-        self.change(move |engine, tx| {
-            tx.ensure_client(&name.client)?;
-            let borrowers =
-                tx.credential_of(&name)?.map(|it| tx.borrowers(it.id)).transpose()?.unwrap_or_default();
-            let mut names: Vec<_> = borrowers.iter().map(Credential::account).chain([name.clone()]).collect();
-            names.sort();
-            names.iter().try_for_each(|name| tx.lock_account(name).map(drop))?;
+        self.engine
+            .change(move |engine, tx| {
+                tx.ensure_client(&name.client)?;
+                let borrowers =
+                    tx.credential_of(&name)?.map(|it| tx.borrowers(it.id)).transpose()?.unwrap_or_default();
+                let mut names: Vec<_> =
+                    borrowers.iter().map(Credential::account).chain([name.clone()]).collect();
+                names.sort();
+                names.iter().try_for_each(|name| tx.lock_account(name).map(drop))?;
 
-            let (now, earlier) = (tx.now(), tx.credential_of(&name)?);
-            if new.uses.is_some() && (!borrowers.is_empty() || new.uses == earlier.as_ref().map(|it| it.id)) {
-                return Err(Error::conflict(
-                    "credential-in-use",
-                    "A credential that lends its certificate cannot borrow one.",
-                ));
-            }
-            let credential = Credential {
-                id: earlier.as_ref().map_or_else(|| Id::new(now, &*engine.random), |it| it.id),
-                client: name.client,
-                channel: name.channel,
-                seller: name.seller,
-                kind: facts.kind.to_owned(),
-                uses: new.uses,
-                sync: new.sync,
-                sync_roles,
-                signs_offline: facts.signs_offline,
-                expires_at: facts.expires_at,
-                version: earlier.as_ref().map_or(1, |it| it.version + 1),
-                status,
-                problem: None,
-                tested_at: (status == CredentialStatus::Working).then_some(now),
-                retest_at: None,
-                created_at: earlier.map_or(now, |it| it.created_at),
-                updated_at: now,
-            };
-            tx.put_credential(&CredentialRecord { credential: credential.clone(), material: own })?;
-            tx.set_keychain(credential.id, keychain)?;
-            release_invoices(tx, &credential)?;
-            borrowers.into_iter().try_for_each(|borrower| engine.renew_borrower(tx, borrower))?;
-            tx.credential(credential.id)?.ok_or(Error::NotFound("credential"))
-        })
-        .await
+                let (now, earlier) = (tx.now(), tx.credential_of(&name)?);
+                if new.uses.is_some()
+                    && (!borrowers.is_empty() || new.uses == earlier.as_ref().map(|it| it.id))
+                {
+                    return Err(Error::conflict(
+                        "credential-in-use",
+                        "A credential that lends its certificate cannot borrow one.",
+                    ));
+                }
+                let credential = Credential {
+                    id: earlier.as_ref().map_or_else(|| Id::new(now, &*engine.random), |it| it.id),
+                    client: name.client,
+                    channel: name.channel,
+                    seller: name.seller,
+                    kind: facts.kind.to_owned(),
+                    uses: new.uses,
+                    sync: new.sync,
+                    sync_roles,
+                    signs_offline: facts.signs_offline,
+                    expires_at: facts.expires_at,
+                    version: earlier.as_ref().map_or(1, |it| it.version + 1),
+                    status,
+                    problem: None,
+                    tested_at: (status == CredentialStatus::Working).then_some(now),
+                    retest_at: None,
+                    created_at: earlier.map_or(now, |it| it.created_at),
+                    updated_at: now,
+                };
+                tx.put_credential(&CredentialRecord { credential: credential.clone(), material: own })?;
+                tx.set_keychain(credential.id, keychain)?;
+                release_invoices(tx, &credential)?;
+                borrowers.into_iter().try_for_each(|borrower| engine.renew_borrower(tx, borrower))?;
+                tx.credential(credential.id)?.ok_or(Error::NotFound("credential"))
+            })
+            .await
     }
 
-    pub async fn credential(&self, reach: &Reach, id: Id) -> Result<Credential> {
-        let reach = reach.clone();
-        self.read(move |_, tx| find(tx, &reach, id)).await
+    pub async fn get(self, id: Id) -> Result<Credential> {
+        let reach = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &reach, id)).await
     }
 
-    pub async fn credentials(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        paging: Paging,
-    ) -> Result<Page<Credential>> {
-        let only = reach.narrow(client)?;
-        self.read(move |_, tx| Ok(tx.credentials(only.as_ref(), &paging)?)).await
+    pub async fn list(self, client: Option<ClientId>, paging: Paging) -> Result<Page<Credential>> {
+        let only = self.tenant.narrow(client)?;
+        self.engine.read(move |_, tx| Ok(tx.credentials(only.as_ref(), &paging)?)).await
     }
 
     /// Logs in with it now. Its `status` then says how that went, unless the network gave no
     /// answer, which is an error and changes nothing.
-    pub async fn test_credential(&self, reach: &Reach, id: Id) -> Result<Credential> {
-        let used = self.credential(reach, id).await?;
+    pub async fn test(self, id: Id) -> Result<Credential> {
+        let used = self.get(id).await?;
         let name = used.account();
         let login = self
+            .engine
             .read(move |engine, tx| engine.login(tx, &name))
             .await?
             .ok_or(Error::NotFound("credential"))?;
-        let verdict = match self.try_login(&used.account(), login).await? {
+        let verdict = match self.engine.try_login(&used.account(), login).await? {
             Trial::Works => Ok(()),
             Trial::Refused(problem, retest) => Err((problem, retest)),
             Trial::NoAnswer(halt) => return Err(crate::quota::no_answer(halt)),
         };
-        self.change(move |_, tx| {
-            let account = tx.lock_account(&used.account())?;
-            record_test(tx, account, &used, verdict)?;
-            tx.credential(id)?.ok_or(Error::NotFound("credential"))
-        })
-        .await
+        self.engine
+            .change(move |_, tx| {
+                let account = tx.lock_account(&used.account())?;
+                record_test(tx, account, &used, verdict)?;
+                tx.credential(id)?.ok_or(Error::NotFound("credential"))
+            })
+            .await
     }
 
     /// Its seller's invoices are blocked until there is another.
-    pub async fn remove_credential(&self, reach: &Reach, id: Id) -> Result<()> {
-        let reach = reach.clone();
-        self.change(move |engine, tx| {
-            let name = find(tx, &reach, id)?.account();
-            let account = tx.lock_account(&name)?;
-            if !tx.borrowers(id)?.is_empty() {
-                return Err(Error::conflict(
-                    "credential-in-use",
-                    "Other credentials use its certificate. Remove or replace those first.",
-                ));
-            }
-            tx.remove_credential(id)?;
-            follow_roles(tx, account, &[])?;
-            match engine.credential_problem(tx, &name)? {
-                Some(problem) => blocking::block_account(tx, account, &problem),
-                None => blocking::resume_all(tx, account, Hold::Credential),
-            }
-        })
-        .await
+    pub async fn remove(self, id: Id) -> Result<()> {
+        let reach = self.tenant.clone();
+        self.engine
+            .change(move |engine, tx| {
+                let name = find(tx, &reach, id)?.account();
+                let account = tx.lock_account(&name)?;
+                if !tx.borrowers(id)?.is_empty() {
+                    return Err(Error::conflict(
+                        "credential-in-use",
+                        "Other credentials use its certificate. Remove or replace those first.",
+                    ));
+                }
+                tx.remove_credential(id)?;
+                follow_roles(tx, account, &[])?;
+                match engine.credential_problem(tx, &name)? {
+                    Some(problem) => blocking::block_account(tx, account, &problem),
+                    None => blocking::resume_all(tx, account, Hold::Credential),
+                }
+            })
+            .await
     }
+}
 
+impl Engine {
     async fn borrow(&self, channel: Channel, own: &Material, lender: Id) -> Result<Material> {
         let lent = self.read(move |_, tx| match tx.credential(lender)? {
             Some(it) if it.channel == channel && it.uses.is_none() => Ok(tx.credential_material(lender)?),

@@ -31,8 +31,21 @@ pub struct ShownKey {
     pub key: Secret<String>,
 }
 
+/// A tenant's API keys.
+#[derive(Clone, Copy)]
+pub struct ApiKeys<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
-    pub async fn create_key(&self, reach: &Reach, new: NewKey) -> Result<ShownKey> {
+    pub fn keys<'a>(&'a self, tenant: &'a Reach) -> ApiKeys<'a> {
+        ApiKeys { engine: self, tenant }
+    }
+}
+
+impl ApiKeys<'_> {
+    pub async fn create(self, new: NewKey) -> Result<ShownKey> {
         let NewKey { client, mut scopes, label } = new;
         scopes.sort();
         scopes.dedup();
@@ -51,44 +64,43 @@ impl Engine {
         aws_lc_rs::rand::fill(&mut bytes).map_err(|_| Error::Internal("the system gave no random bytes"))?;
         let key = format!("kwit_{}", URL_SAFE_NO_PAD.encode(bytes));
         let about = ApiKey {
-            id: Id::new(self.now(), &*self.random),
-            client: reach.narrow(client)?,
+            id: Id::new(self.engine.now(), &*self.engine.random),
+            client: self.tenant.narrow(client)?,
             scopes,
             label,
             prefix: key.chars().take(SHOWN_CHARACTERS).collect(),
-            created_at: self.now(),
+            created_at: self.engine.now(),
         };
-        self.write(move |_, tx| {
-            about.client.iter().try_for_each(|client| tx.ensure_client(client).map(drop))?;
-            tx.add_key(&about, Sha256::of(key.as_bytes()))?;
-            Ok(ShownKey { about, key: Secret::new(key) })
-        })
-        .await
+        self.engine
+            .write(move |_, tx| {
+                about.client.iter().try_for_each(|client| tx.ensure_client(client).map(drop))?;
+                tx.add_key(&about, Sha256::of(key.as_bytes()))?;
+                Ok(ShownKey { about, key: Secret::new(key) })
+            })
+            .await
     }
 
+    pub async fn list(self, client: Option<ClientId>, paging: Paging) -> Result<Page<ApiKey>> {
+        let only = self.tenant.narrow(client)?;
+        self.engine.read(move |_, tx| Ok(tx.keys(only.as_ref(), &paging)?)).await
+    }
+
+    pub async fn remove(self, id: Id) -> Result<()> {
+        let reach = self.tenant.clone();
+        self.engine
+            .write(move |_, tx| {
+                let reachable = |key: &ApiKey| reach == Reach::Operator || reach == Reach::of(key);
+                tx.key(id)?.filter(reachable).ok_or(Error::NotFound("key"))?;
+                Ok(tx.remove_key(id)?)
+            })
+            .await
+    }
+}
+
+impl Engine {
     /// `None` for a key that is unknown, removed, or a disabled client's.
     pub async fn authenticate(&self, key: &str) -> Result<Option<ApiKey>> {
         let hash = Sha256::of(key.as_bytes());
         self.read(move |_, tx| Ok(tx.usable_key(hash)?)).await
-    }
-
-    pub async fn keys(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        paging: Paging,
-    ) -> Result<Page<ApiKey>> {
-        let only = reach.narrow(client)?;
-        self.read(move |_, tx| Ok(tx.keys(only.as_ref(), &paging)?)).await
-    }
-
-    pub async fn remove_key(&self, reach: &Reach, id: Id) -> Result<()> {
-        let reach = reach.clone();
-        self.write(move |_, tx| {
-            let reachable = |key: &ApiKey| reach == Reach::Operator || reach == Reach::of(key);
-            tx.key(id)?.filter(reachable).ok_or(Error::NotFound("key"))?;
-            Ok(tx.remove_key(id)?)
-        })
-        .await
     }
 }

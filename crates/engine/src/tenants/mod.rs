@@ -13,8 +13,8 @@ mod sessions;
 pub(crate) use self::login::Login;
 pub use self::{
     api_limits::{Budget, Spent},
-    clients::ClientSettings,
-    credentials::NewCredential,
-    keys::{NewKey, ShownKey},
+    clients::{ClientSettings, Clients},
+    credentials::{Credentials, NewCredential},
+    keys::{ApiKeys, NewKey, ShownKey},
     scope::Reach,
 };

@@ -2,12 +2,13 @@
 
 use kwit_store::{EventFilter, EventPage, Paging};
 
-use crate::{Engine, Reach, Result};
+use super::Webhooks;
+use crate::Result;
 
-impl Engine {
+impl Webhooks<'_> {
     /// Oldest first. Whoever follows the cursor misses none and meets none twice.
-    pub async fn events(&self, reach: &Reach, mut filter: EventFilter, paging: Paging) -> Result<EventPage> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| Ok(tx.events(&filter, &paging)?)).await
+    pub async fn events(self, mut filter: EventFilter, paging: Paging) -> Result<EventPage> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Ok(tx.events(&filter, &paging)?)).await
     }
 }

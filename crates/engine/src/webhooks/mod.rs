@@ -68,59 +68,69 @@ pub struct Replayed {
     pub queued: u64,
 }
 
+/// A tenant's webhooks, and the events that they carry.
+#[derive(Clone, Copy)]
+pub struct Webhooks<'a> {
+    engine: &'a Engine,
+    tenant: &'a Reach,
+}
+
 impl Engine {
-    pub async fn create_webhook(&self, reach: &Reach, settings: WebhookSettings) -> Result<ShownWebhook> {
+    pub fn webhooks<'a>(&'a self, tenant: &'a Reach) -> Webhooks<'a> {
+        Webhooks { engine: self, tenant }
+    }
+}
+
+impl Webhooks<'_> {
+    pub async fn create(self, settings: WebhookSettings) -> Result<ShownWebhook> {
         let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
         let client = match client {
-            Some(Audience::All) => reach.require_operator().map(|()| Audience::All)?,
-            named => Audience::Client(reach.owner(named.and_then(|it| it.client().cloned()))?),
+            Some(Audience::All) => self.tenant.require_operator().map(|()| Audience::All)?,
+            named => Audience::Client(self.tenant.owner(named.and_then(|it| it.client().cloned()))?),
         };
         let secret = signature::new_secret()?;
-        self.write(move |engine, tx| {
-            if let Some(name) = client.client() {
-                tx.client(name)?.ok_or_else(|| Error::UnknownClient(name.clone()))?;
-            }
-            if tx.webhook_count(&client)? >= WEBHOOKS_A_CLIENT {
-                let message = format!("A client has at most {WEBHOOKS_A_CLIENT} webhooks. Remove one first.");
-                return Err(Error::conflict("too-many-webhooks", message));
-            }
-            let about = Webhook {
-                id: Id::new(tx.now(), &*engine.random),
-                client,
-                url,
-                events,
-                disabled,
-                last_error: None,
-                paused_until: None,
-                previous_secret_until: None,
-                created_at: tx.now(),
-                updated_at: tx.now(),
-            };
-            tx.add_webhook(&about, &secret)?;
-            Ok(ShownWebhook { about, secret: signature::shown(&secret) })
-        })
-        .await
+        self.engine
+            .write(move |engine, tx| {
+                if let Some(name) = client.client() {
+                    tx.client(name)?.ok_or_else(|| Error::UnknownClient(name.clone()))?;
+                }
+                if tx.webhook_count(&client)? >= WEBHOOKS_A_CLIENT {
+                    let message =
+                        format!("A client has at most {WEBHOOKS_A_CLIENT} webhooks. Remove one first.");
+                    return Err(Error::conflict("too-many-webhooks", message));
+                }
+                let about = Webhook {
+                    id: Id::new(tx.now(), &*engine.random),
+                    client,
+                    url,
+                    events,
+                    disabled,
+                    last_error: None,
+                    paused_until: None,
+                    previous_secret_until: None,
+                    created_at: tx.now(),
+                    updated_at: tx.now(),
+                };
+                tx.add_webhook(&about, &secret)?;
+                Ok(ShownWebhook { about, secret: signature::shown(&secret) })
+            })
+            .await
     }
 
-    pub async fn webhook(&self, reach: &Reach, id: Id) -> Result<Webhook> {
-        let reach = reach.clone();
-        self.read(move |_, tx| Ok(within(&reach, tx.webhook(id)?)?.webhook)).await
+    pub async fn get(self, id: Id) -> Result<Webhook> {
+        let reach = self.tenant.clone();
+        self.engine.read(move |_, tx| Ok(within(&reach, tx.webhook(id)?)?.webhook)).await
     }
 
-    pub async fn webhooks(
-        &self,
-        reach: &Reach,
-        client: Option<ClientId>,
-        paging: Paging,
-    ) -> Result<Page<Webhook>> {
-        let only = reach.narrow(client)?;
-        self.read(move |_, tx| Ok(tx.webhooks(only.as_ref(), &paging)?)).await
+    pub async fn list(self, client: Option<ClientId>, paging: Paging) -> Result<Page<Webhook>> {
+        let only = self.tenant.narrow(client)?;
+        self.engine.read(move |_, tx| Ok(tx.webhooks(only.as_ref(), &paging)?)).await
     }
 
     /// It keeps its secret, and what is pending goes to the new address.
-    pub async fn replace_webhook(&self, reach: &Reach, id: Id, settings: WebhookSettings) -> Result<Webhook> {
+    pub async fn replace(self, id: Id, settings: WebhookSettings) -> Result<Webhook> {
         let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
-        self.change_webhook(reach, id, move |tx, mut record| {
+        self.change_webhook(id, move |tx, mut record| {
             if client.is_some_and(|client| client != record.webhook.client) {
                 return Err(Error::invalid("invalid-webhook", "A replacement must keep the client."));
             }
@@ -131,14 +141,14 @@ impl Engine {
     }
 
     /// Its log goes with it.
-    pub async fn remove_webhook(&self, reach: &Reach, id: Id) -> Result<()> {
-        self.change_webhook(reach, id, |tx, record| Ok(tx.remove_webhook(record.key)?)).await
+    pub async fn remove(self, id: Id) -> Result<()> {
+        self.change_webhook(id, |tx, record| Ok(tx.remove_webhook(record.key)?)).await
     }
 
     /// Makes a new secret. For a day, messages bear the previous one's signature too.
-    pub async fn rotate_webhook_secret(&self, reach: &Reach, id: Id) -> Result<ShownWebhook> {
+    pub async fn rotate_secret(self, id: Id) -> Result<ShownWebhook> {
         let secret = signature::new_secret()?;
-        self.change_webhook(reach, id, move |tx, record| {
+        self.change_webhook(id, move |tx, record| {
             tx.rotate_webhook_secret(record.key, &secret, after(tx.now(), SECRETS_OVERLAP))?;
             let about = within(&Reach::Operator, tx.webhook(id)?)?.webhook;
             Ok(ShownWebhook { about, secret: signature::shown(&secret) })
@@ -147,34 +157,34 @@ impl Engine {
     }
 
     /// The latest event first.
-    pub async fn webhook_deliveries(
-        &self,
-        reach: &Reach,
+    pub async fn deliveries(
+        self,
         id: Id,
         state: Option<DeliveryState>,
         paging: Paging,
     ) -> Result<Page<WebhookDelivery>> {
-        let reach = reach.clone();
-        self.read(move |_, tx| {
-            let key = within(&reach, tx.webhook(id)?)?.key;
-            Ok(tx.deliveries(key, state, &paging)?)
-        })
-        .await
+        let reach = self.tenant.clone();
+        self.engine
+            .read(move |_, tx| {
+                let key = within(&reach, tx.webhook(id)?)?.key;
+                Ok(tx.deliveries(key, state, &paging)?)
+            })
+            .await
     }
 
     /// Sends events again now, under their old ids and with all their tries.
-    pub async fn replay_webhook(&self, reach: &Reach, id: Id, replay: Replay) -> Result<Replayed> {
+    pub async fn replay(self, id: Id, replay: Replay) -> Result<Replayed> {
         match replay {
             Replay { delivery: Some(_), since: Some(_) } => {
                 Err(Error::invalid("invalid-request", "Give `delivery` or `since`, not both."))
             }
-            Replay { delivery: Some(delivery), .. } => self.replay_one(reach, id, delivery).await,
-            Replay { since, .. } => self.replay_many(reach, id, since).await,
+            Replay { delivery: Some(delivery), .. } => self.replay_one(id, delivery).await,
+            Replay { since, .. } => self.replay_many(id, since).await,
         }
     }
 
-    async fn replay_one(&self, reach: &Reach, id: Id, delivery: String) -> Result<Replayed> {
-        self.change_webhook(reach, id, move |tx, record| {
+    async fn replay_one(self, id: Id, delivery: String) -> Result<Replayed> {
+        self.change_webhook(id, move |tx, record| {
             if !delivery.parse().map_or(Ok(false), |key| tx.requeue_delivery(record.key, key))? {
                 return Err(Error::NotFound("delivery"));
             }
@@ -183,10 +193,10 @@ impl Engine {
         .await
     }
 
-    async fn replay_many(&self, reach: &Reach, id: Id, since: Option<Timestamp>) -> Result<Replayed> {
+    async fn replay_many(self, id: Id, since: Option<Timestamp>) -> Result<Replayed> {
         let (mut queued, mut place) = (0, Some(0));
         while let Some(after) = place {
-            let chunk = self.change_webhook(reach, id, move |tx, record| {
+            let chunk = self.change_webhook(id, move |tx, record| {
                 let chunk = match since {
                     Some(since) => tx.queue_events(&record, after, since)?,
                     None => tx.requeue_failures(record.key, after)?,
@@ -200,18 +210,18 @@ impl Engine {
     }
 
     async fn change_webhook<T: Send + 'static>(
-        &self,
-        reach: &Reach,
+        self,
         id: Id,
         work: impl FnOnce(&mut Tx<'_>, WebhookRecord) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let reach = reach.clone();
-        self.change(move |_, tx| within(&reach, tx.lock_webhook(id)?).and_then(|record| work(tx, record)))
+        let reach = self.tenant.clone();
+        self.engine
+            .change(move |_, tx| within(&reach, tx.lock_webhook(id)?).and_then(|record| work(tx, record)))
             .await
     }
 
-    fn checked(&self, mut settings: WebhookSettings) -> Result<WebhookSettings> {
-        let url = address::check_url(&settings.url, self.config.webhooks_allow_private);
+    fn checked(self, mut settings: WebhookSettings) -> Result<WebhookSettings> {
+        let url = address::check_url(&settings.url, self.engine.config.webhooks_allow_private);
         settings.url = url.map_err(|message| Error::invalid("invalid-webhook", message))?.into();
         settings.events.sort();
         settings.events.dedup();

@@ -52,26 +52,27 @@ struct Changes {
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     let reach = &Reach::Operator;
-    let current = async |name: &ClientId| settings_of(engine.client(reach, name.clone()).await?);
+    let current = async |name: &ClientId| settings_of(engine.clients(reach).get(name.clone()).await?);
     let set_disabled = async |name: ClientId, disabled| -> Result<Client> {
         let settings = ClientSettings { disabled, ..current(&name).await? };
-        Ok(engine.replace_client(reach, name, settings).await?)
+        Ok(engine.clients(reach).replace(name, settings).await?)
     };
     let clients = match arguments.action.unwrap_or(Action::List) {
         Action::Create(changes) => vec![
             engine
-                .create_client(reach, changes.name.clone(), changes.over(ClientSettings::default())?)
+                .clients(reach)
+                .create(changes.name.clone(), changes.over(ClientSettings::default())?)
                 .await?,
         ],
-        Action::List => super::all(async |paging| engine.clients(reach, paging).await).await?,
+        Action::List => super::all(async |paging| engine.clients(reach).list(paging).await).await?,
         Action::Update(changes) => {
             let settings = current(&changes.name).await?;
-            vec![engine.replace_client(reach, changes.name.clone(), changes.over(settings)?).await?]
+            vec![engine.clients(reach).replace(changes.name.clone(), changes.over(settings)?).await?]
         }
         Action::Disable { name } => vec![set_disabled(name, true).await?],
         Action::Enable { name } => vec![set_disabled(name, false).await?],
         Action::Remove { name } => {
-            return Ok(engine.remove_client(reach, name).await.map(|()| Exit::Done)?);
+            return Ok(engine.clients(reach).remove(name).await.map(|()| Exit::Done)?);
         }
     };
     out.table(&clients, ["NAME", "STATE", "TAX IDS", "ALLOWS"], |client| {

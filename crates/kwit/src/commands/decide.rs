@@ -72,17 +72,19 @@ impl Why {
 pub async fn retry(arguments: Retry, engine: &Engine, out: Output) -> Result<Exit> {
     if arguments.all {
         let done =
-            engine.retry_care(&Reach::Operator, arguments.filter.into(), arguments.why.decision()).await?;
+            engine.care(&Reach::Operator).retry(arguments.filter.into(), arguments.why.decision()).await?;
         out.show(&done, || format!("{} retried, {} that a retry cannot help", done.retried, done.skipped));
         return remind_of_server(engine).await.map(|()| Exit::Done);
     }
     let exit =
-        each(&arguments.ids, out, |id| engine.retry(&Reach::Operator, id, arguments.why.decision())).await?;
+        each(&arguments.ids, out, |id| engine.invoices(&Reach::Operator).retry(id, arguments.why.decision()))
+            .await?;
     remind_of_server(engine).await.map(|()| exit)
 }
 
 pub async fn cancel(arguments: Cancel, engine: &Engine, out: Output) -> Result<Exit> {
-    each(&arguments.ids, out, |id| engine.cancel(&Reach::Operator, id, arguments.why.decision())).await
+    each(&arguments.ids, out, |id| engine.invoices(&Reach::Operator).cancel(id, arguments.why.decision()))
+        .await
 }
 
 pub async fn resolve(arguments: Resolve, engine: &Engine, out: Output) -> Result<Exit> {
@@ -91,7 +93,8 @@ pub async fn resolve(arguments: Resolve, engine: &Engine, out: Output) -> Result
         Outcome { not_filed: true, .. } => Resolution::NotFiled,
         _ => Resolution::Elsewhere,
     };
-    let resolve = |id| engine.resolve(&Reach::Operator, id, resolution.clone(), arguments.why.decision());
+    let resolve =
+        |id| engine.invoices(&Reach::Operator).resolve(id, resolution.clone(), arguments.why.decision());
     let exit = each(&[arguments.id], out, resolve).await?;
     if resolution == Resolution::NotFiled {
         remind_of_server(engine).await?;

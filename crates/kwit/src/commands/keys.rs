@@ -40,11 +40,11 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let reach = &Reach::Operator;
     match arguments.action.unwrap_or(Action::List) {
         Action::Create { scopes, client, label } => {
-            let shown = engine.create_key(reach, NewKey { client, scopes, label }).await?;
+            let shown = engine.keys(reach).create(NewKey { client, scopes, label }).await?;
             out.show(&shown, || shown.key.expose().clone());
         }
         Action::List => {
-            let keys = super::all(async |paging| engine.keys(reach, None, paging).await).await?;
+            let keys = super::all(async |paging| engine.keys(reach).list(None, paging).await).await?;
             out.table(&keys, ["ID", "STARTS", "CLIENT", "SCOPES", "CREATED", "LABEL"], |key| {
                 let scopes: Vec<_> = key.scopes.iter().map(|scope| scope.as_str()).collect();
                 let client = key.client.as_ref().map_or("(operator)", ClientId::as_str);
@@ -58,7 +58,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
                 ]
             });
         }
-        Action::Remove { id } => engine.remove_key(reach, id).await?,
+        Action::Remove { id } => engine.keys(reach).remove(id).await?,
     }
     Ok(Exit::Done)
 }

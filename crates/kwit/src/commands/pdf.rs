@@ -43,7 +43,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         .and_then(|text| text.parse::<InvoiceId>().ok())
         .filter(|_| !invoice.exists())
     {
-        Some(id) => super::open(global).await?.pdf(&Reach::Operator, id, lang).await?.1,
+        Some(id) => super::open(global).await?.invoices(&Reach::Operator).pdf(id, lang).await?.1,
         None => {
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);

@@ -68,5 +68,5 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
 async fn sandbox_key(engine: &Engine) -> Result<String> {
     let new =
         NewKey { client: None, scopes: Scope::ALL.to_vec(), label: Some("printed by kwit serve".to_owned()) };
-    Ok(engine.create_key(&Reach::Operator, new).await?.key.expose().clone())
+    Ok(engine.keys(&Reach::Operator).create(new).await?.key.expose().clone())
 }

@@ -30,10 +30,11 @@ struct Overview {
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     if let Some(id) = arguments.id {
-        return Ok(invoice(&engine.invoice(&Reach::Operator, id).await?, out));
+        return Ok(invoice(&engine.invoices(&Reach::Operator).get(id).await?, out));
     }
-    let summary = engine.summary(&Reach::Operator, arguments.client.clone(), false).await?;
-    let overview = Overview { summary, standing: engine.standing(&Reach::Operator, arguments.client).await? };
+    let summary = engine.monitoring(&Reach::Operator).summary(arguments.client.clone(), false).await?;
+    let overview =
+        Overview { summary, standing: engine.monitoring(&Reach::Operator).status(arguments.client).await? };
     out.show(&overview, || {
         let counts = overview.summary.states.iter().filter(|&(_, &count)| count > 0);
         let counts: Vec<_> = counts.map(|(state, count)| format!("{count} {state}")).collect();

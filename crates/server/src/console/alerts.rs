@@ -19,7 +19,7 @@ pub(super) fn routes() -> Router<App> {
 
 async fn list(visit: Visit) -> Result<Screen> {
     let reach = visit.reach(Scope::Read)?;
-    let page = visit.engine.alerts(reach, AlertFilter::default(), visit.paging()).await?;
+    let page = visit.engine.monitoring(reach).alerts(AlertFilter::default(), visit.paging()).await?;
     let advice = |alert: &Alert| {
         html! { p .quiet {
             (ui::prose(&alert.next_step))

@@ -57,7 +57,8 @@ async fn list(visit: Visit) -> Result<Screen> {
     let filter = SourceFilter { client: visit.form.parse("client")?, state: visit.form.parse("state")? };
     let page = visit
         .engine
-        .source_documents(visit.reach(Scope::Read)?, STRIPE, filter.clone(), visit.paging())
+        .sources(visit.reach(Scope::Read)?)
+        .documents(STRIPE, filter.clone(), visit.paging())
         .await?;
     let narrowed = Form::default().with("client", visit.form.get("client"));
     let tab = |state: Option<SourceState>| {
@@ -99,9 +100,9 @@ async fn list(visit: Visit) -> Result<Screen> {
 async fn undeclared(visit: &Visit, only: Option<&ClientId>) -> Result<Vec<String>> {
     let mut names = Vec::new();
     let Ok(reach) = visit.reach(Scope::Admin) else { return Ok(names) };
-    for client in visit.engine.source_clients(reach, STRIPE).await? {
+    for client in visit.engine.sources(reach).connected_clients(STRIPE).await? {
         if only.is_none_or(|only| *only == client)
-            && visit.engine.source_settings(reach, client.clone(), STRIPE).await?["sells"].is_null()
+            && visit.engine.sources(reach).settings(client.clone(), STRIPE).await?["sells"].is_null()
         {
             names.push(format!("`{client}`"));
         }
@@ -111,7 +112,7 @@ async fn undeclared(visit: &Visit, only: Option<&ClientId>) -> Result<Vec<String
 
 async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Screen> {
     let (it, _) =
-        visit.engine.source_document(visit.reach(Scope::Read)?, client_id(&client)?, STRIPE, id).await?;
+        visit.engine.sources(visit.reach(Scope::Read)?).document(client_id(&client)?, STRIPE, id).await?;
     let may_decide = visit.may(Scope::Admin);
     let body = html! {
         section .card.stack {
@@ -136,13 +137,13 @@ async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Res
 
 async fn retry(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Done> {
     let (reach, client) = (visit.reach(Scope::Admin)?, client_id(&client)?);
-    let document = visit.engine.retry_source_document(reach, client, STRIPE, id, visit.decision()).await?;
+    let document = visit.engine.sources(reach).retry(client, STRIPE, id, visit.decision()).await?;
     Ok(Done::new(address(&document), "It is set going again."))
 }
 
 async fn resolve(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Done> {
     let (reach, client) = (visit.reach(Scope::Admin)?, client_id(&client)?);
-    let document = visit.engine.resolve_source_document(reach, client, STRIPE, id, visit.decision()).await?;
+    let document = visit.engine.sources(reach).resolve(client, STRIPE, id, visit.decision()).await?;
     Ok(Done::new(address(&document), "It is marked as handled elsewhere."))
 }
 

@@ -99,7 +99,7 @@ async fn take(visit: &Visit) -> Result<(Markup, BTreeSet<String>)> {
     let entries = opened.map_err(|_| Error::Internal("an upload could not be opened"))??;
 
     let (dry_run, mut report) = (form.has("check"), Report::default());
-    let upload = visit.engine.begin_upload(reach, dry_run);
+    let upload = visit.engine.intake(reach).begin_upload(dry_run);
     let (id, mut results) = (upload.id(), upload.take(entries.into_iter().flatten()));
     while let Some(chunk) = results.next().await? {
         chunk.into_iter().for_each(|it| report.add(it.name, it.result));

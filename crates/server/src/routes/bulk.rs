@@ -96,7 +96,7 @@ async fn submit_bulk(
     let _turn = app.uploads.acquire().await;
     let opened = tokio::task::spawn_blocking(|| Archive::open(file, ArchiveLimits::UPLOAD, options)).await;
     let archive = opened.map_err(|_| Error::Internal("reading an archive was cut short"))??;
-    let upload = app.engine.begin_upload(&caller.reach, dry_run);
+    let upload = app.engine.intake(&caller.reach).begin_upload(dry_run);
     let reply = take(&upload, archive, dry_run).await;
     upload.finish().await?;
 
@@ -112,7 +112,7 @@ async fn check_owner(app: &App, reach: &Reach, options: &IntakeOptions) -> Reply
         reach.require_operator()?;
     }
     let Some(name) = reach.narrow(options.client.clone())? else { return Ok(()) };
-    match app.engine.client(reach, name.clone()).await {
+    match app.engine.clients(reach).get(name.clone()).await {
         Err(Error::NotFound(_)) => Err(Error::UnknownClient(name).into()),
         found => Ok(found.map(drop)?),
     }

@@ -73,7 +73,7 @@ async fn cancel_invoice(
     PathId(id): PathId<InvoiceId>,
     Fields(body): Fields<Note>,
 ) -> Reply<Json<Invoice>> {
-    Ok(Json(app.engine.cancel(&caller.within()?, id, caller.decision(body.note)).await?))
+    Ok(Json(app.engine.invoices(&caller.within()?).cancel(id, caller.decision(body.note)).await?))
 }
 
 /// Retry an invoice
@@ -93,7 +93,7 @@ async fn retry_invoice(
     PathId(id): PathId<InvoiceId>,
     Fields(body): Fields<Note>,
 ) -> Reply<Json<Invoice>> {
-    Ok(Json(app.engine.retry(&caller.within()?, id, caller.decision(body.note)).await?))
+    Ok(Json(app.engine.invoices(&caller.within()?).retry(id, caller.decision(body.note)).await?))
 }
 
 /// Resolve an invoice
@@ -119,5 +119,7 @@ async fn resolve_invoice(
         (ResolutionOutcome::Elsewhere, None) => Resolution::Elsewhere,
         (_, Some(_)) => return Err(ApiError::bad_field("`network_id` goes with the outcome `filed` only.")),
     };
-    Ok(Json(app.engine.resolve(&caller.within()?, id, resolution, caller.decision(body.note)).await?))
+    Ok(Json(
+        app.engine.invoices(&caller.within()?).resolve(id, resolution, caller.decision(body.note)).await?,
+    ))
 }

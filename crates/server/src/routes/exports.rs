@@ -45,7 +45,7 @@ async fn get_evidence(
     caller: Caller<Export, (OfClient, ())>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
-    let evidence = app.engine.evidence(&caller.within()?, id).await?;
+    let evidence = app.engine.invoices(&caller.within()?).evidence(id).await?;
     Ok(attachment(&evidence.file_name, "application/zip", evidence.bytes))
 }
 
@@ -59,7 +59,8 @@ async fn get_evidence(
 )]
 async fn export(State(app): State<App>, caller: Caller<Export, (Shape, Filters)>) -> Reply<Response> {
     let (Shape { format }, filters) = caller.query;
-    let export = app.engine.export(&caller.reach, filters.into(), format.unwrap_or_default()).await?;
+    let export =
+        app.engine.invoices(&caller.reach).export(filters.into(), format.unwrap_or_default()).await?;
     let (file_name, media_type) = (export.file_name.clone(), export.media_type);
     let pieces = export.into_stream().inspect_err(|error| tracing::error!(%error, "an export was cut short"));
     Ok(attachment(&file_name, media_type, Body::from_stream(pieces)))

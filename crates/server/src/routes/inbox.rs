@@ -92,7 +92,7 @@ async fn list_inbox(
     caller: Caller<Read, (Filters, Pages)>,
 ) -> Reply<Json<Page<ReceivedInvoice>>> {
     let (filters, pages) = caller.query;
-    Ok(Json(app.engine.inbox(&caller.reach, filters.into(), pages.into()).await?))
+    Ok(Json(app.engine.inbox(&caller.reach).list(filters.into(), pages.into()).await?))
 }
 
 /// Read a received invoice
@@ -105,7 +105,7 @@ async fn get_received_invoice(
     caller: Caller<Read, (OfClient, ())>,
     PathId(id): PathId<Id>,
 ) -> Reply<Json<ReceivedInvoice>> {
-    Ok(Json(app.engine.received_invoice(&caller.within()?, id).await?))
+    Ok(Json(app.engine.inbox(&caller.within()?).get(id).await?))
 }
 
 /// Get a received document
@@ -119,7 +119,7 @@ async fn get_received_document(
     caller: Caller<Read, (OfClient, ())>,
     PathId(id): PathId<Id>,
 ) -> Reply<Response> {
-    let (invoice, bytes) = app.engine.received_document(&caller.within()?, id).await?;
+    let (invoice, bytes) = app.engine.inbox(&caller.within()?).document(id).await?;
     Ok(attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes))
 }
 
@@ -137,7 +137,7 @@ async fn get_received_pdf(
     caller: Caller<Read, (OfClient, Wording)>,
     PathId(id): PathId<Id>,
 ) -> Reply<Response> {
-    let (invoice, pdf) = app.engine.received_pdf(&caller.within()?, id, caller.query.1.lang).await?;
+    let (invoice, pdf) = app.engine.inbox(&caller.within()?).pdf(id, caller.query.1.lang).await?;
     Ok(attachment(&format!("{}.pdf", received_file_stem(&invoice)), "application/pdf", pdf))
 }
 
@@ -150,7 +150,7 @@ async fn get_received_pdf(
     responses((status = 200, description = "All that match.", content(("text/csv")))),
 )]
 async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -> Reply<Response> {
-    let pieces = app.engine.inbox_table(&caller.reach, caller.query.into()).await?;
+    let pieces = app.engine.inbox(&caller.reach).table(caller.query.into()).await?;
     let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
     Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
 }
@@ -165,7 +165,7 @@ async fn list_syncs(
     caller: Caller<Read, (OfClient, Pages)>,
 ) -> Reply<Json<Page<SyncStanding>>> {
     let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.sync_standings(&caller.reach, client, pages.into()).await?))
+    Ok(Json(app.engine.inbox(&caller.reach).sync_statuses(client, pages.into()).await?))
 }
 
 /// Sync now
@@ -184,6 +184,6 @@ async fn sync_inbox(
     caller: Caller<Admin, (OfClient, Since)>,
 ) -> Reply<(StatusCode, Json<Page<SyncStanding>>)> {
     let (OfClient { client }, Since { since }) = caller.query;
-    let items = app.engine.sync_now(&caller.reach, client, since).await?;
+    let items = app.engine.inbox(&caller.reach).sync_now(client, since).await?;
     Ok((StatusCode::ACCEPTED, Json(Page { items, next: None })))
 }

@@ -123,7 +123,7 @@ async fn submit_json(
 ) -> Reply<Response> {
     let caller = caller.naming(&app, || client_in(&body)).await?;
     let (reach, submission) = submission(caller, &mut body, Format::Json);
-    Ok(taken(app.engine.submit(&reach, submission, idempotency.key).await?))
+    Ok(taken(app.engine.intake(&reach).submit(submission, idempotency.key).await?))
 }
 
 /// Take an invoice as XML
@@ -152,7 +152,7 @@ async fn submit_xml(
     mut body: Payload,
 ) -> Reply<Response> {
     let (reach, submission) = submission(caller, &mut body, Format::Xml);
-    Ok(taken(app.engine.submit(&reach, submission, idempotency.key).await?))
+    Ok(taken(app.engine.intake(&reach).submit(submission, idempotency.key).await?))
 }
 
 /// Check an invoice
@@ -177,7 +177,7 @@ async fn validate(
 ) -> Reply<Json<Validation>> {
     let (caller, format) = (caller.naming(&app, || client_in(&body)).await?, Format::of(&body.bytes));
     let (reach, submission) = submission(caller, &mut body, format);
-    Ok(Json(app.engine.validate(&reach, submission).await?))
+    Ok(Json(app.engine.intake(&reach).validate(submission).await?))
 }
 
 fn client_in(body: &Payload) -> Option<ClientId> {

@@ -84,7 +84,7 @@ async fn list_invoices(
     caller: Caller<Read, (Filters, Pages)>,
 ) -> Reply<Json<Page<Invoice>>> {
     let (filters, pages) = caller.query;
-    Ok(Json(app.engine.invoices(&caller.reach, filters.into(), pages.into()).await?))
+    Ok(Json(app.engine.invoices(&caller.reach).list(filters.into(), pages.into()).await?))
 }
 
 /// Read an invoice
@@ -101,9 +101,11 @@ async fn get_invoice(
     let reach = caller.within()?;
     if let Some(seconds) = caller.query.1.wait {
         let wait = Duration::from_secs(seconds.min(LONGEST_WAIT).into());
-        if let Some(detail) = app.stop.run_until_cancelled(app.engine.await_verdict(&reach, id, wait)).await {
+        if let Some(detail) =
+            app.stop.run_until_cancelled(app.engine.invoices(&reach).await_verdict(id, wait)).await
+        {
             return Ok(Json(detail?));
         }
     }
-    Ok(Json(app.engine.invoice(&reach, id).await?))
+    Ok(Json(app.engine.invoices(&reach).get(id).await?))
 }

@@ -50,7 +50,7 @@ async fn get_document(
     caller: Caller<Read, (OfClient, ())>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
-    let (invoice, bytes) = app.engine.document(&caller.within()?, id).await?;
+    let (invoice, bytes) = app.engine.invoices(&caller.within()?).document(id).await?;
     let extension = kwit_engine::document_extension(&bytes);
     Ok(download(&invoice.number, extension, &format!("application/{extension}"), bytes))
 }
@@ -80,7 +80,7 @@ async fn get_receipt(
     caller: Caller<Read, (OfClient, ())>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
-    Ok(receipt(&format!("receipt-{id}"), app.engine.receipt(&caller.within()?, id).await?))
+    Ok(receipt(&format!("receipt-{id}"), app.engine.invoices(&caller.within()?).receipt(id).await?))
 }
 
 /// Get the session's receipt
@@ -102,7 +102,10 @@ async fn get_session_receipt(
     caller: Caller<Read, (OfClient, ())>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
-    Ok(receipt(&format!("session-receipt-{id}"), app.engine.session_receipt(&caller.within()?, id).await?))
+    Ok(receipt(
+        &format!("session-receipt-{id}"),
+        app.engine.invoices(&caller.within()?).session_receipt(id).await?,
+    ))
 }
 
 /// Get a PDF
@@ -126,7 +129,7 @@ async fn get_pdf(
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Response> {
     let language = caller.query.1.lang;
-    let (invoice, pdf) = app.engine.pdf(&caller.within()?, id, language).await?;
+    let (invoice, pdf) = app.engine.invoices(&caller.within()?).pdf(id, language).await?;
     Ok(download(&invoice.number, "pdf", "application/pdf", pdf))
 }
 

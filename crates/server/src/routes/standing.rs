@@ -60,7 +60,7 @@ struct Deadline {
 )]
 async fn get_summary(State(app): State<App>, caller: Caller<Read, (By, OfClient)>) -> Reply<Json<Summary>> {
     let (By { by }, OfClient { client }) = caller.query;
-    Ok(Json(app.engine.summary(&caller.reach, client, by.is_some()).await?))
+    Ok(Json(app.engine.monitoring(&caller.reach).summary(client, by.is_some()).await?))
 }
 
 /// Read the networks' quotas
@@ -72,7 +72,7 @@ async fn get_summary(State(app): State<App>, caller: Caller<Read, (By, OfClient)
     )),
 )]
 async fn get_limits(State(app): State<App>, caller: Caller<Read, OfClient>) -> Reply<Json<Standing>> {
-    Ok(Json(app.engine.standing(&caller.reach, caller.query.client).await?))
+    Ok(Json(app.engine.monitoring(&caller.reach).status(caller.query.client).await?))
 }
 
 /// Work out a deadline

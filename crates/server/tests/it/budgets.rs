@@ -57,7 +57,7 @@ async fn a_burst_is_counted_against_its_client_and_scope() {
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: Scope::ALL.to_vec(), label: None };
         rig.operator
             .at(&server)
-            .with_key(engine.create_key(&Reach::Operator, new).await.unwrap().key.expose())
+            .with_key(engine.keys(&Reach::Operator).create(new).await.unwrap().key.expose())
     };
     let (acme, acme_too, operator) =
         (caller(Some("acme")).await, caller(Some("acme")).await, caller(None).await);

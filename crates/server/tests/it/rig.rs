@@ -78,7 +78,7 @@ impl Rig {
         let new =
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: scopes.to_vec(), label: None };
         self.operator
-            .with_key(self.world.engine.create_key(&Reach::Operator, new).await.unwrap().key.expose())
+            .with_key(self.world.engine.keys(&Reach::Operator).create(new).await.unwrap().key.expose())
     }
 
     /// Delivers, and also raises alerts and sends webhooks, until the result is dropped.

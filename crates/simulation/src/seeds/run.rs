@@ -71,11 +71,11 @@ async fn enrol(world: &World, plot: &Plot, network: &dyn Network) {
     for filer in &plot.filers {
         let client = filer.client.clone();
         if client != ClientId::local() {
-            world.engine.create_client(ALL, client.clone(), ClientSettings::default()).await.unwrap();
+            world.engine.clients(ALL).create(client.clone(), ClientSettings::default()).await.unwrap();
         }
         if filer.has_credential {
             let credential = NewCredential { client: Some(client), ..network.credential(&filer.seller) };
-            world.engine.put_credential(ALL, None, credential).await.unwrap();
+            world.engine.credentials(ALL).put(None, credential).await.unwrap();
         }
     }
 }
@@ -102,18 +102,18 @@ impl Run<'_> {
                     ..IntakeOptions::default()
                 };
                 let submission = Submission { format: Format::of(&bytes), bytes, options, name: None };
-                let taken = engine.submit(ALL, submission, None).await.unwrap();
+                let taken = engine.intake(ALL).submit(submission, None).await.unwrap();
                 self.cluster.log().acknowledged.push((taken.invoice.id, sha256));
                 None
             }
             (Event::Cancel, Some(id)) => {
-                let refusal = engine.cancel(ALL, id, decision()).await.err();
+                let refusal = engine.invoices(ALL).cancel(id, decision()).await.err();
                 if refusal.is_some() && world.invoice(id).await.invoice.state.is_under_way() {
                     self.cluster.log().refused_cancels.push(world.now());
                 }
                 refusal
             }
-            (Event::Retry, Some(id)) => engine.retry(ALL, id, decision()).await.err(),
+            (Event::Retry, Some(id)) => engine.invoices(ALL).retry(id, decision()).await.err(),
             (_, None) => None,
         };
         assert!(refusal.as_ref().is_none_or(|error| !error.is_ours()), "{refusal:?}");
@@ -140,11 +140,13 @@ impl Run<'_> {
     /// Does what a person would about the care list, and says whether there was anything to do.
     async fn attend(&self, record: &Record) -> bool {
         let (engine, mut busy) = (self.cluster.any_engine(), false);
-        for credential in engine.credentials(ALL, None, Paging::default()).await.unwrap().items {
-            while engine.credential(ALL, credential.id).await.unwrap().status == CredentialStatus::Refused {
+        for credential in engine.credentials(ALL).list(None, Paging::default()).await.unwrap().items {
+            while engine.credentials(ALL).get(credential.id).await.unwrap().status
+                == CredentialStatus::Refused
+            {
                 busy = true;
                 // A pause from the storm may still be running.
-                if engine.test_credential(ALL, credential.id).await.is_err() {
+                if engine.credentials(ALL).test(credential.id).await.is_err() {
                     sleep(Duration::from_secs(600)).await;
                 }
             }
@@ -152,7 +154,7 @@ impl Run<'_> {
         for case in
             record.cases.iter().filter(|case| matches!(case.state(), State::Blocked | State::DeadLetter))
         {
-            busy |= engine.retry(ALL, case.detail.invoice.id, decision()).await.is_ok();
+            busy |= engine.invoices(ALL).retry(case.detail.invoice.id, decision()).await.is_ok();
         }
         busy
     }
@@ -162,9 +164,9 @@ impl Run<'_> {
         loop {
             // Nodes work between these reads, so they are one picture only if nothing has changed.
             let before = self.cases().await;
-            let tallies = world.engine.summary(ALL, None, false).await.unwrap().states;
+            let tallies = world.engine.monitoring(ALL).summary(None, false).await.unwrap().states;
             let ids = before.iter().map(|case| case.detail.invoice.id).collect();
-            let after = world.engine.invoices_by_id(ALL, ids).await.unwrap();
+            let after = world.engine.invoices(ALL).by_ids(ids).await.unwrap();
             if before.iter().zip(&after).any(|(case, invoice)| case.detail.invoice.version != invoice.version)
             {
                 continue;
@@ -187,13 +189,14 @@ impl Run<'_> {
     /// An invoice that has gone missing panics here.
     async fn cases(&self) -> Vec<Case> {
         let (world, acknowledged) = (&self.cluster.world, self.cluster.log().acknowledged.clone());
-        let care = world.engine.care(ALL, CareFilter::default(), Paging::first(1000)).await.unwrap().items;
+        let care =
+            world.engine.care(ALL).list(CareFilter::default(), Paging::first(1000)).await.unwrap().items;
         let mut cases = Vec::new();
         for (id, sha256) in acknowledged {
             let detail = world.invoice(id).await;
             // Asking for a receipt that is not there would hurry it, and could hide a stall.
             let receipt = match detail.invoice.receipt_ready {
-                true => Some(world.engine.receipt(ALL, id).await.unwrap().bytes),
+                true => Some(world.engine.invoices(ALL).receipt(id).await.unwrap().bytes),
                 false => None,
             };
             let on_care_list = care.iter().any(|entry| entry.invoice.as_ref().is_some_and(|it| it.id == id));

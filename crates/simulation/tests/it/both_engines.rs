@@ -32,7 +32,7 @@ async fn an_invoice_gets_its_number_and_receipt(database: Database) {
         while watch.left() > 0 {
             watch.advance().await.unwrap();
         }
-        let receipt = world.engine.receipt(&Reach::Operator, id).await.unwrap();
+        let receipt = world.engine.invoices(&Reach::Operator).receipt(id).await.unwrap();
         assert!(String::from_utf8_lossy(&receipt.bytes).contains(&detail.invoice.network_id.unwrap()));
     }
 }

@@ -11,7 +11,7 @@ use super::{
     document_extension, plain, receipt_extension, table,
     zip::{File, Zip},
 };
-use crate::{Engine, Reach, Result, runtime::offload};
+use crate::{Engine, Invoices, Result, runtime::offload};
 
 const INVOICES_A_PAGE: u32 = 500;
 
@@ -51,15 +51,10 @@ enum Output {
     Ended,
 }
 
-impl Engine {
+impl Invoices<'_> {
     /// Reads the first page, so that most faults show before anything has been sent.
-    pub async fn export(
-        &self,
-        reach: &Reach,
-        mut filter: InvoiceFilter,
-        format: ExportFormat,
-    ) -> Result<Export> {
-        filter.client = reach.narrow(filter.client)?;
+    pub async fn export(self, mut filter: InvoiceFilter, format: ExportFormat) -> Result<Export> {
+        filter.client = self.tenant.narrow(filter.client)?;
         let parts = [
             Some("invoices".to_owned()),
             filter.client.as_ref().map(ToString::to_string),
@@ -73,7 +68,7 @@ impl Engine {
         let mut export = Export {
             file_name: format!("{}.{format}", parts.into_iter().flatten().collect::<Vec<_>>().join("_")),
             media_type,
-            engine: self.clone(),
+            engine: self.engine.clone(),
             filter,
             paging: Some(Paging::first(INVOICES_A_PAGE)),
             waiting: VecDeque::new(),

@@ -9,7 +9,7 @@ use super::{
     document_extension, plain, receipt_extension,
     zip::{File, Zip},
 };
-use crate::{Engine, Error, Reach, Result, invoices::within, runtime::offload};
+use crate::{Error, Invoices, Result, invoices::within, runtime::offload};
 
 /// One invoice's evidence ZIP.
 #[derive(Debug, Clone)]
@@ -26,11 +26,11 @@ struct Explained {
     why: &'static str,
 }
 
-impl Engine {
+impl Invoices<'_> {
     /// From one snapshot. What does not exist yet, such as a receipt, is left out.
-    pub async fn evidence(&self, reach: &Reach, id: InvoiceId) -> Result<Evidence> {
-        let reach = reach.clone();
-        let gathered = self.read(move |_, tx| {
+    pub async fn evidence(self, id: InvoiceId) -> Result<Evidence> {
+        let reach = self.tenant.clone();
+        let gathered = self.engine.read(move |_, tx| {
             let record = within(&reach, tx.invoice(id)?)?;
             Ok((papers(tx, &record)?, record.invoice))
         });

@@ -15,7 +15,8 @@ use kwit_core::Id;
 use kwit_store::{Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, Page, Paging, Tx};
 
 pub(crate) use self::conditions::Recounts;
-use crate::{Engine, Reach, Result};
+use super::Monitoring;
+use crate::{Engine, Result};
 
 /// An alert that has not been raised yet.
 pub(crate) struct Warning {
@@ -24,18 +25,15 @@ pub(crate) struct Warning {
     pub about: AlertSubject,
 }
 
-impl Engine {
+impl Monitoring<'_> {
     /// Newest first.
-    pub async fn alerts(
-        &self,
-        reach: &Reach,
-        mut filter: AlertFilter,
-        paging: Paging,
-    ) -> Result<Page<Alert>> {
-        filter.client = reach.narrow(filter.client)?;
-        self.read(move |_, tx| Ok(tx.alerts(&filter, &paging)?)).await
+    pub async fn alerts(self, mut filter: AlertFilter, paging: Paging) -> Result<Page<Alert>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Ok(tx.alerts(&filter, &paging)?)).await
     }
+}
 
+impl Engine {
     pub(crate) fn raise(&self, tx: &mut Tx<'_>, warning: Warning) -> Result<()> {
         let (Warning { kind, message, about }, now) = (warning, tx.now());
         let (id, (severity, next_step)) = (Id::new(now, &*self.random), advice(kind));

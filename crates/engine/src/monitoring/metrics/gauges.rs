@@ -24,7 +24,7 @@ impl Engine {
         self.write_queues(sheet).await?;
         self.write_deadlines(sheet).await?;
         self.write_credentials(sheet).await?;
-        let standing = self.standing(&Reach::Operator, None).await?;
+        let standing = self.monitoring(&Reach::Operator).status(None).await?;
         write_quotas(sheet, &standing.quotas, self.now());
         self.write_standing(sheet, &standing);
         Ok(())
@@ -41,7 +41,7 @@ impl Engine {
         for ((channel, state), count) in &counts {
             sheet.sample(&[("channel", channel), ("state", state)], count);
         }
-        let care = self.care_counts(&Reach::Operator, None).await?;
+        let care = self.care(&Reach::Operator).counts(None).await?;
         sheet.gauge("kwit_care_entries", "What needs a person.");
         care.kinds.iter().for_each(|(kind, count)| sheet.sample(&[("kind", kind)], count));
         Ok(())
@@ -104,7 +104,7 @@ impl Engine {
     async fn write_credentials(&self, sheet: &mut Sheet) -> Result<()> {
         let (mut credentials, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
-            let page = self.credentials(&Reach::Operator, None, wanted.clone()).await?;
+            let page = self.credentials(&Reach::Operator).list(None, wanted.clone()).await?;
             credentials.extend(page.items);
             paging = page.next.map(|cursor| Paging { cursor: Some(cursor), ..wanted });
         }

@@ -7,15 +7,16 @@ mod writer;
 
 pub(crate) use self::counters::{Counters, Refusal};
 use self::writer::Sheet;
-use crate::{Engine, Reach, Result};
+use super::Monitoring;
+use crate::Result;
 
-impl Engine {
+impl Monitoring<'_> {
     /// They cover every client, so they are the operator's alone.
-    pub async fn metrics(&self, reach: &Reach) -> Result<String> {
-        reach.require_operator()?;
-        let mut sheet = Sheet::new(self.config.environment);
-        self.write_gauges(&mut sheet).await?;
-        self.counters.write(&mut sheet, &self.config.egress);
+    pub async fn metrics(self) -> Result<String> {
+        self.tenant.require_operator()?;
+        let mut sheet = Sheet::new(self.engine.config.environment);
+        self.engine.write_gauges(&mut sheet).await?;
+        self.engine.counters.write(&mut sheet, &self.engine.config.egress);
         Ok(sheet.finish())
     }
 }

@@ -52,11 +52,11 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
         Action::Add(add) => vec![store(engine, add.read()?).await?],
         Action::Login(login) => vec![store(engine, login.guide(settings.networks.get())?).await?],
         Action::List { client } => {
-            super::all(async |paging| engine.credentials(reach, client.clone(), paging).await).await?
+            super::all(async |paging| engine.credentials(reach).list(client.clone(), paging).await).await?
         }
-        Action::Test { id } => vec![engine.test_credential(reach, id).await?],
+        Action::Test { id } => vec![engine.credentials(reach).test(id).await?],
         Action::Remove { id } => {
-            return Ok(engine.remove_credential(reach, id).await.map(|()| Exit::Done)?);
+            return Ok(engine.credentials(reach).remove(id).await.map(|()| Exit::Done)?);
         }
     };
     out.table(&credentials, ["ID", "CLIENT", "CHANNEL", "SELLER", "KIND", "STATUS", "EXPIRES"], |it| {
@@ -77,7 +77,7 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
 }
 
 async fn store(engine: &Engine, new: NewCredential) -> Result<Credential> {
-    let credential = engine.put_credential(&Reach::Operator, None, new).await?;
+    let credential = engine.credentials(&Reach::Operator).put(None, new).await?;
     if credential.status == CredentialStatus::Untested {
         note("warning: the network gave no answer, so the credential is stored untested.");
     }

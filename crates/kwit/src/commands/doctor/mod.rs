@@ -41,7 +41,7 @@ async fn work(engine: &Engine, report: &mut Report) -> Result<()> {
         );
     }
 
-    let states = engine.summary(&Reach::Operator, None, false).await?.states;
+    let states = engine.monitoring(&Reach::Operator).summary(None, false).await?.states;
     let waiting: u64 = states.iter().filter(|(state, _)| state.is_under_way()).map(|(_, count)| count).sum();
     match (engine.has_server().await?, waiting) {
         (true, _) => report.ok("server", format!("It is running. Invoices under way: {waiting}.")),
@@ -53,7 +53,7 @@ async fn work(engine: &Engine, report: &mut Report) -> Result<()> {
         ),
     }
 
-    match engine.care_counts(&Reach::Operator, None).await?.total {
+    match engine.care(&Reach::Operator).counts(None).await?.total {
         0 => report.ok("care", "Nothing needs a person."),
         total => report.warning("care", format!("Entries that need a person: {total}."), "Run `kwit care`."),
     }

@@ -15,7 +15,8 @@ HTTPS_PROXY, and whether an outage is announced.";
 
 /// Gives how far a network's clock is ahead of the store's, if any told its time.
 pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Channel, SignedDuration)>> {
-    let credentials = all(async |paging| engine.credentials(&Reach::Operator, None, paging).await).await?;
+    let credentials =
+        all(async |paging| engine.credentials(&Reach::Operator).list(None, paging).await).await?;
     let is_sandbox = engine.config().environment == Environment::Sandbox;
     let mut lead = None;
     for spec in engine.specs() {
@@ -55,7 +56,7 @@ async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential]
         let name = format!("{} for {} (client {})", stored.channel, stored.seller, stored.client);
         let own_server =
             spec.credential.own_server.as_ref().filter(|it| it.kinds.contains(&stored.kind.as_str()));
-        match engine.test_credential(&Reach::Operator, stored.id).await {
+        match engine.credentials(&Reach::Operator).test(stored.id).await {
             Ok(tested) => judge(&name, tested, engine.now(), report),
             // The other credentials name other servers, so they are still tried.
             Err(error @ Error::Conflict { .. }) if let Some(server) = own_server => {

@@ -27,7 +27,7 @@ pub async fn finish(
     let working = tokio::spawn(async move { worker.deliver(Role::Visitor, &left).await });
 
     let standings =
-        || all(async |paging| engine.sync_standings(&Reach::Operator, client.cloned(), paging).await);
+        || all(async |paging| engine.inbox(&Reach::Operator).sync_statuses(client.cloned(), paging).await);
     let give_up_at = after(engine.now(), timeout);
     // One whose quota comes back only after the timeout is not waited for.
     let is_awaited = |it: &SyncStanding| it.state == SyncState::Running && it.next_run_at < Some(give_up_at);

@@ -74,7 +74,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     }
     let stop = signals::stop_token()?;
 
-    let upload = engine.begin_upload(&Reach::Operator, arguments.dry_run);
+    let upload = engine.intake(&Reach::Operator).begin_upload(arguments.dry_run);
     let skipped = Skipped::default();
     let taken = take_in(&upload, inputs.entries_to_send(skipped.clone()), arguments.dry_run, &stop).await;
     let skipped = skipped.tell(out);

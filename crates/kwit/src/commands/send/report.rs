@@ -72,7 +72,7 @@ impl<'a> Report<'a> {
         let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0).min(60);
         for chunk in rows.chunks(CHUNK) {
             let ids = chunk.iter().filter_map(Row::id).collect();
-            let mut invoices = self.engine.invoices_by_id(&Reach::Operator, ids).await?.into_iter();
+            let mut invoices = self.engine.invoices(&Reach::Operator).by_ids(ids).await?.into_iter();
             for Row { file, fate } in chunk {
                 match fate {
                     Fate::Stored { repeated, .. } => {
@@ -135,7 +135,7 @@ impl<'a> Report<'a> {
         let Some(folder) = self.receipts.as_ref().filter(|_| invoice.state == State::Accepted) else {
             return Ok(());
         };
-        let receipt = match self.engine.receipt(&Reach::Operator, invoice.id).await {
+        let receipt = match self.engine.invoices(&Reach::Operator).receipt(invoice.id).await {
             Ok(receipt) => receipt,
             Err(Error::NotFound(_)) => return Ok(()),
             Err(Error::Conflict { .. }) => {

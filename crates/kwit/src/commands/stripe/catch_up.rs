@@ -43,7 +43,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     let Arguments { dry_run, full, include_skipped, timeout } = arguments;
     let clients = match only {
         Some(client) => vec![client],
-        None => engine.source_clients(&Reach::Operator, STRIPE).await?,
+        None => engine.sources(&Reach::Operator).connected_clients(STRIPE).await?,
     };
     if clients.is_empty() {
         return Err(usage("no client is connected to Stripe. Run `kwit stripe connect` first"));
@@ -53,7 +53,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     for client in &clients {
         let how = CatchUp { dry_run, full, include_skipped };
         // One client's key must not hold up the others.
-        match engine.catch_up(&Reach::Operator, client.clone(), STRIPE, how).await {
+        match engine.sources(&Reach::Operator).catch_up(client.clone(), STRIPE, how).await {
             Ok(caught) => {
                 (count, known) = (count + caught.documents.len(), known + caught.known);
                 // With no server, these rows and the exit status are all that tells of trouble.
@@ -71,7 +71,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     // Asked last, since the work may have freed some and held up others.
     let mut held = Vec::new();
     for client in &clients {
-        held.extend(engine.held_source_documents(&Reach::Operator, client.clone(), STRIPE).await?);
+        held.extend(engine.sources(&Reach::Operator).needing_care(client.clone(), STRIPE).await?);
     }
     let name = |it: &SourceDocument| (it.client.clone(), it.id.clone());
     let mut held_names: BTreeSet<_> = held.iter().map(name).collect();
@@ -107,7 +107,8 @@ async fn work(
     let working = tokio::spawn(async move {
         tokio::join!(worker.deliver(Role::Visitor, &left), left.run_until_cancelled(worker.follow_sources()));
     });
-    let each = clients.iter().map(|client| engine.await_source(&Reach::Operator, client.clone(), STRIPE));
+    let each =
+        clients.iter().map(|client| engine.sources(&Reach::Operator).await_documents(client.clone(), STRIPE));
     let waited =
         tokio::time::timeout(timeout, stop.run_until_cancelled(futures_util::future::try_join_all(each)))
             .await;
@@ -118,9 +119,9 @@ async fn work(
 
 impl Row {
     async fn now(engine: &Engine, found: SourceDocument) -> Result<Self> {
-        let (document, _) = engine.source_document(&Reach::Operator, found.client, STRIPE, found.id).await?;
+        let (document, _) = engine.sources(&Reach::Operator).document(found.client, STRIPE, found.id).await?;
         let invoice = match document.invoice_id {
-            Some(id) => Some(engine.invoice(&Reach::Operator, id).await?.invoice),
+            Some(id) => Some(engine.invoices(&Reach::Operator).get(id).await?.invoice),
             None => None,
         };
         Ok(Self { document, invoice })

@@ -68,14 +68,14 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             let given = serde_json::from_str(&read_text(&file)?).map_err(|error| {
                 usage(format!("{}, line {}: this is not JSON", file.display(), error.line()))
             })?;
-            show_settings(engine.connect_source(reach, client, STRIPE, given).await?);
+            show_settings(engine.sources(reach).connect(client, STRIPE, given).await?);
         }
-        Action::Settings => show_settings(engine.source_settings(reach, client, STRIPE).await?),
-        Action::Disconnect => engine.disconnect_source(reach, client, STRIPE).await?,
+        Action::Settings => show_settings(engine.sources(reach).settings(client, STRIPE).await?),
+        Action::Disconnect => engine.sources(reach).disconnect(client, STRIPE).await?,
         Action::List { state } => {
             let filter = SourceFilter { client: named, state };
             let all = super::all(async |paging| {
-                engine.source_documents(reach, STRIPE, filter.clone(), paging).await
+                engine.sources(reach).documents(STRIPE, filter.clone(), paging).await
             })
             .await?;
             out.table(&all, ["ID", "CLIENT", "NUMBER", "ISSUED", "STATE", "REASON"], |it| {
@@ -94,7 +94,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         }
         Action::CatchUp(arguments) => return catch_up::run(arguments, named, engine, out).await,
         Action::Retry(Decided { id, why }) => {
-            let document = engine.retry_source_document(reach, client, STRIPE, id, why.decision()).await?;
+            let document = engine.sources(reach).retry(client, STRIPE, id, why.decision()).await?;
             out.show(&document, || describe(&document, document.state.as_str()));
             if !engine.has_server().await? {
                 note(
@@ -103,7 +103,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             }
         }
         Action::Resolve(Decided { id, why }) => {
-            let document = engine.resolve_source_document(reach, client, STRIPE, id, why.decision()).await?;
+            let document = engine.sources(reach).resolve(client, STRIPE, id, why.decision()).await?;
             out.show(&document, || describe(&document, document.state.as_str()));
         }
     }

@@ -45,7 +45,7 @@ fn address(name: &ClientId) -> String {
 }
 
 async fn list(visit: &Visit) -> Result<Screen> {
-    let page = visit.engine.clients(visit.reach(Scope::Admin)?, visit.paging()).await?;
+    let page = visit.engine.clients(visit.reach(Scope::Admin)?).list(visit.paging()).await?;
     let rows = page.items.iter().map(|client| {
         let legal_name = client.seller_defaults.as_ref().and_then(|defaults| defaults["name"].as_str());
         [
@@ -77,7 +77,7 @@ async fn create(visit: Visit) -> Result<Response> {
         let name =
             visit.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
         let settings = ClientSettings { tax_ids: tax_ids(&visit.form), ..ClientSettings::default() };
-        Result::Ok(visit.engine.create_client(visit.reach(Scope::Admin)?, name, settings).await?)
+        Result::Ok(visit.engine.clients(visit.reach(Scope::Admin)?).create(name, settings).await?)
     };
     Ok(match created.await {
         Ok(client) => {
@@ -89,7 +89,7 @@ async fn create(visit: Visit) -> Result<Response> {
 
 async fn find(visit: &Visit, name: &str) -> Result<Client> {
     let name = name.parse().map_err(|_| Error::NotFound("client"))?;
-    Ok(visit.engine.client(visit.reach(Scope::Admin)?, name).await?)
+    Ok(visit.engine.clients(visit.reach(Scope::Admin)?).get(name).await?)
 }
 
 async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
@@ -152,7 +152,7 @@ async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
         let allow = allow.map_err(|why| Failure::invalid(format!("Check the doubts to allow: {why}.")))?;
         let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow: Some(allow) };
         Result::Ok(
-            visit.engine.replace_client(visit.reach(Scope::Admin)?, client.name.clone(), settings).await?,
+            visit.engine.clients(visit.reach(Scope::Admin)?).replace(client.name.clone(), settings).await?,
         )
     };
     Ok(match saved.await {
@@ -163,7 +163,7 @@ async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
 
 async fn remove(visit: Visit, Path(name): Path<String>) -> Result<Done> {
     let client = find(&visit, &name).await?;
-    visit.engine.remove_client(visit.reach(Scope::Admin)?, client.name).await?;
+    visit.engine.clients(visit.reach(Scope::Admin)?).remove(client.name).await?;
     Ok(Done::new(PATH, "The client is removed."))
 }
 

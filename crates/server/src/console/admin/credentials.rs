@@ -66,7 +66,7 @@ fn address(credential: &Credential) -> String {
 }
 
 async fn list(visit: Visit) -> Result<Screen> {
-    let page = visit.engine.credentials(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let page = visit.engine.credentials(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
     let columns = [
         ("Seller", "name"),
         ("Client", "text"),
@@ -146,7 +146,7 @@ async fn add(visit: Visit) -> Result<Response> {
 }
 
 async fn find(visit: &Visit, id: &str) -> Result<Credential> {
-    Ok(visit.engine.credential(visit.reach(Scope::Admin)?, parse_id(id, "credential")?).await?)
+    Ok(visit.engine.credentials(visit.reach(Scope::Admin)?).get(parse_id(id, "credential")?).await?)
 }
 
 async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
@@ -232,7 +232,7 @@ async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -
         sync_roles: form.parse_all("sync_roles")?,
         fields: credential_form::read(&spec.credential, form)?,
     };
-    let stored = visit.engine.put_credential(reach, replaced.map(|it| it.id), new).await?;
+    let stored = visit.engine.credentials(reach).put(replaced.map(|it| it.id), new).await?;
     let message = match stored.status {
         CredentialStatus::Working => {
             "The credential works and is saved. Invoices that waited for it are on their way."
@@ -244,7 +244,7 @@ async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -
 
 async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
     let tested =
-        visit.engine.test_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
+        visit.engine.credentials(visit.reach(Scope::Admin)?).test(parse_id(&id, "credential")?).await?;
     Ok(match tested.status {
         CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
         _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
@@ -252,7 +252,7 @@ async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
 }
 
 async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.remove_credential(visit.reach(Scope::Admin)?, parse_id(&id, "credential")?).await?;
+    visit.engine.credentials(visit.reach(Scope::Admin)?).remove(parse_id(&id, "credential")?).await?;
     Ok(Done::new(PATH, "The credential is removed."))
 }
 
@@ -277,7 +277,7 @@ async fn all(visit: &Visit, client: Option<ClientId>, channel: Channel) -> Resul
     let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
     loop {
         let page =
-            visit.engine.credentials(visit.reach(Scope::Admin)?, client.clone(), paging.clone()).await?;
+            visit.engine.credentials(visit.reach(Scope::Admin)?).list(client.clone(), paging.clone()).await?;
         found.extend(page.items.into_iter().filter(|it| it.channel == channel));
         let Some(next) = page.next else { return Ok(found) };
         paging.cursor = Some(next);

@@ -35,7 +35,7 @@ pub(super) fn routes() -> Router<App> {
 }
 
 async fn screen(visit: &Visit, typed: &Form, new_key: Markup) -> Result<Screen> {
-    let page = visit.engine.keys(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let page = visit.engine.keys(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
     let clients = visit.client_choices().await?;
     let columns = [("Key", "name"), ("Client", "text"), ("May", ""), ("Created", ""), ("", "action")];
     let body = html! {
@@ -85,13 +85,13 @@ async fn create(visit: Visit) -> Result<Screen> {
         scopes: form.parse_all("scopes")?,
         label: form.text("label"),
     };
-    match visit.engine.create_key(reach, new).await {
+    match visit.engine.keys(reach).create(new).await {
         Ok(shown) => screen(&visit, &Form::default(), shown_once("key", shown.key.expose())).await,
         Err(error) => Ok(screen(&visit, form, Markup::default()).await?.after(error.into())),
     }
 }
 
 async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.remove_key(visit.reach(Scope::Admin)?, parse_id(&id, "key")?).await?;
+    visit.engine.keys(visit.reach(Scope::Admin)?).remove(parse_id(&id, "key")?).await?;
     Ok(Done::new(PATH, "The key is removed."))
 }

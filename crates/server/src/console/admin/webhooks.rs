@@ -40,11 +40,11 @@ fn address(id: Id) -> String {
 }
 
 async fn find(visit: &Visit, id: &str) -> Result<Webhook> {
-    Ok(visit.engine.webhook(visit.reach(Scope::Admin)?, parse_id(id, "webhook")?).await?)
+    Ok(visit.engine.webhooks(visit.reach(Scope::Admin)?).get(parse_id(id, "webhook")?).await?)
 }
 
 async fn list(visit: &Visit) -> Result<Screen> {
-    let page = visit.engine.webhooks(visit.reach(Scope::Admin)?, None, visit.paging()).await?;
+    let page = visit.engine.webhooks(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
     let clients = visit.client_choices().await?;
     let rows = page.items.iter().map(|it| {
         [
@@ -90,7 +90,7 @@ fn settings(form: &Form, client: Option<Audience>) -> Result<WebhookSettings> {
 async fn create(visit: Visit) -> Result<Screen> {
     let client =
         visit.form.parse("client")?.map(Audience::Client).or(visit.is_operator().then_some(Audience::All));
-    match visit.engine.create_webhook(visit.reach(Scope::Admin)?, settings(&visit.form, client)?).await {
+    match visit.engine.webhooks(visit.reach(Scope::Admin)?).create(settings(&visit.form, client)?).await {
         Ok(shown) => screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await,
         Err(error) => Ok(list(&visit).await?.after(error.into())),
     }
@@ -110,8 +110,11 @@ fn stored(webhook: &Webhook) -> Form {
 }
 
 async fn screen(visit: &Visit, webhook: &Webhook, form: &Form, secret: Option<&String>) -> Result<Screen> {
-    let log =
-        visit.engine.webhook_deliveries(visit.reach(Scope::Admin)?, webhook.id, None, visit.paging()).await?;
+    let log = visit
+        .engine
+        .webhooks(visit.reach(Scope::Admin)?)
+        .deliveries(webhook.id, None, visit.paging())
+        .await?;
     let here = address(webhook.id);
     let columns = [("Event", "name"), ("Queued", ""), ("Result", "text"), ("", "figure")];
     let body = html! {
@@ -177,7 +180,7 @@ fn replay_button(visit: &Visit, here: &str, delivery: Option<&str>, label: &str)
 
 async fn save(visit: Visit, Path(id): Path<String>) -> Result<Response> {
     let (webhook, reach) = (find(&visit, &id).await?, visit.reach(Scope::Admin)?);
-    Ok(match visit.engine.replace_webhook(reach, webhook.id, settings(&visit.form, None)?).await {
+    Ok(match visit.engine.webhooks(reach).replace(webhook.id, settings(&visit.form, None)?).await {
         Ok(_) => Done::new(address(webhook.id), "Saved.").into_response(),
         Err(error) => {
             screen(&visit, &webhook, &visit.form, None).await?.after(Failure::from(error)).into_response()
@@ -187,19 +190,19 @@ async fn save(visit: Visit, Path(id): Path<String>) -> Result<Response> {
 
 async fn rotate(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
     let shown =
-        visit.engine.rotate_webhook_secret(visit.reach(Scope::Admin)?, parse_id(&id, "webhook")?).await?;
+        visit.engine.webhooks(visit.reach(Scope::Admin)?).rotate_secret(parse_id(&id, "webhook")?).await?;
     screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await
 }
 
 async fn replay(visit: Visit, Path(id): Path<String>) -> Result<Done> {
     let (id, replay) =
         (parse_id(&id, "webhook")?, Replay { delivery: visit.form.text("delivery"), since: None });
-    let queued = visit.engine.replay_webhook(visit.reach(Scope::Admin)?, id, replay).await?.queued;
+    let queued = visit.engine.webhooks(visit.reach(Scope::Admin)?).replay(id, replay).await?.queued;
     Ok(Done::new(address(id), format!("{} will be sent again now.", words::count(queued, "event"))))
 }
 
 async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.remove_webhook(visit.reach(Scope::Admin)?, parse_id(&id, "webhook")?).await?;
+    visit.engine.webhooks(visit.reach(Scope::Admin)?).remove(parse_id(&id, "webhook")?).await?;
     Ok(Done::new(PATH, "The webhook is removed."))
 }
 

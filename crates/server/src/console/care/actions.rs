@@ -28,14 +28,14 @@ pub(super) async fn act(visit: Visit) -> Result<Response> {
 
 async fn retry_all(visit: &Visit) -> Result<String> {
     let counts =
-        visit.engine.retry_care(visit.reach(Scope::Admin)?, filter(visit)?, visit.decision()).await?;
+        visit.engine.care(visit.reach(Scope::Admin)?).retry(filter(visit)?, visit.decision()).await?;
     Ok(retried(counts.retried, counts.skipped))
 }
 
 async fn retry_ticked(visit: &Visit) -> Result<String> {
     let (reach, mut done, mut skipped) = (visit.reach(Scope::Admin)?, 0, 0);
     for invoice in ticked(visit).await? {
-        match visit.engine.retry(reach, invoice.id, visit.decision()).await {
+        match visit.engine.invoices(reach).retry(invoice.id, visit.decision()).await {
             Ok(_) => done += 1,
             Err(Error::Conflict { .. }) => skipped += 1,
             Err(error) => return Err(error.into()),
@@ -58,7 +58,7 @@ async fn resolve_ticked(visit: &Visit) -> Result<String> {
         return Err(Failure::invalid("Add a note that says why. It is kept with each invoice."));
     }
     for invoice in &invoices {
-        visit.engine.resolve(reach, invoice.id, Resolution::Elsewhere, visit.decision()).await?;
+        visit.engine.invoices(reach).resolve(invoice.id, Resolution::Elsewhere, visit.decision()).await?;
     }
     Ok(format!("{} marked as handled elsewhere.", words::count(invoices.len() as u64, "invoice")))
 }
@@ -69,7 +69,7 @@ async fn ticked(visit: &Visit) -> Result<Vec<Invoice>> {
     if ids.is_empty() {
         return Err(Failure::invalid("Tick at least one invoice first."));
     }
-    Ok(visit.engine.invoices_by_id(visit.reach(Scope::Admin)?, ids).await?)
+    Ok(visit.engine.invoices(visit.reach(Scope::Admin)?).by_ids(ids).await?)
 }
 
 fn retried(done: u64, skipped: u64) -> String {

@@ -26,7 +26,7 @@ pub(super) fn routes() -> Router<App> {
 
 /// The figure beside the list's name in the navigation.
 pub(super) async fn waiting(visit: &Visit) -> Result<Option<String>> {
-    let total = visit.engine.care_counts(visit.reach(Scope::Read)?, None).await?.total;
+    let total = visit.engine.care(visit.reach(Scope::Read)?).counts(None).await?.total;
     Ok((total > 0).then(|| words::number(total)))
 }
 
@@ -49,9 +49,9 @@ fn kind_name(kind: CareKind) -> &'static str {
 
 async fn screen(visit: &Visit) -> Result<Screen> {
     let (reach, filter, form) = (visit.reach(Scope::Read)?, filter(visit)?, &visit.form);
-    let counts = visit.engine.care_counts(reach, filter.client.clone()).await?;
+    let counts = visit.engine.care(reach).counts(filter.client.clone()).await?;
     let matching = filter.kind.map_or(counts.total, |kind| counts.kinds.get(&kind).copied().unwrap_or(0));
-    let page = visit.engine.care(reach, filter.clone(), visit.paging()).await?;
+    let page = visit.engine.care(reach).list(filter.clone(), visit.paging()).await?;
 
     let client = filter.client.as_ref().map(|client| client.as_str());
     let narrowed = Form::default().with("client", client);

@@ -61,11 +61,11 @@ async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Re
     let id = id.parse().map_err(|_| Error::NotFound("invoice"))?;
     Ok(match paper.as_str() {
         "document" => {
-            let (invoice, bytes) = engine.received_document(reach, id).await?;
+            let (invoice, bytes) = engine.inbox(reach).document(id).await?;
             attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes)
         }
         "pdf" => {
-            let (invoice, pdf) = engine.received_pdf(reach, id, visit.form.parse("language")?).await?;
+            let (invoice, pdf) = engine.inbox(reach).pdf(id, visit.form.parse("language")?).await?;
             attachment(&format!("{}.pdf", received_file_stem(&invoice)), "application/pdf", pdf)
         }
         _ => return Err(Error::NotFound("download").into()),
@@ -73,6 +73,6 @@ async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Re
 }
 
 async fn export(visit: Visit) -> Result<Response> {
-    let table = visit.engine.inbox_table(visit.reach(Scope::Read)?, search::filter(&visit.form)?).await?;
+    let table = visit.engine.inbox(visit.reach(Scope::Read)?).table(search::filter(&visit.form)?).await?;
     Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
 }

@@ -19,8 +19,8 @@ pub(super) async fn show(visit: Visit) -> Result<Screen> {
     let (reach, filter) = (visit.reach(Scope::Read)?, filter(&visit.form)?);
     let clients = visit.client_choices().await?;
     let all = Paging::first(Paging::MAX_LIMIT);
-    let standings = visit.engine.sync_standings(reach, filter.client.clone(), all).await?.items;
-    let page = visit.engine.inbox(reach, filter, visit.paging()).await?;
+    let standings = visit.engine.inbox(reach).sync_statuses(filter.client.clone(), all).await?.items;
+    let page = visit.engine.inbox(reach).list(filter, visit.paging()).await?;
     let filtered = FILTERS.iter().any(|name| visit.form.has(name));
 
     let body = html! {

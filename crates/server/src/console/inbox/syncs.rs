@@ -15,7 +15,7 @@ use crate::console::{
 const SHOWN_OPEN: usize = 4;
 
 pub(super) async fn start(visit: Visit) -> Result<Done> {
-    visit.engine.sync_now(visit.reach(Scope::Admin)?, visit.form.parse("client")?, None).await?;
+    visit.engine.inbox(visit.reach(Scope::Admin)?).sync_now(visit.form.parse("client")?, None).await?;
     let list = Form::default().with("client", visit.form.get("client")).link(PATH);
     Ok(Done::new(list, "Kwit asks KSeF as soon as its limits allow."))
 }

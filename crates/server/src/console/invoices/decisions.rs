@@ -174,13 +174,13 @@ async fn carry_out(visit: &Visit, id: InvoiceId) -> Result<Choice> {
         return Err(Failure::invalid("Add a note that says why. It is kept with the invoice."));
     }
     match choice {
-        Choice::Retry => engine.retry(reach, id, decision).await,
-        Choice::Cancel => engine.cancel(reach, id, decision).await,
-        Choice::Elsewhere => engine.resolve(reach, id, Resolution::Elsewhere, decision).await,
-        Choice::NotFiled => engine.resolve(reach, id, Resolution::NotFiled, decision).await,
+        Choice::Retry => engine.invoices(reach).retry(id, decision).await,
+        Choice::Cancel => engine.invoices(reach).cancel(id, decision).await,
+        Choice::Elsewhere => engine.invoices(reach).resolve(id, Resolution::Elsewhere, decision).await,
+        Choice::NotFiled => engine.invoices(reach).resolve(id, Resolution::NotFiled, decision).await,
         Choice::Filed => {
             let network_id = visit.form.text("network_id").unwrap_or_default();
-            engine.resolve(reach, id, Resolution::Filed { network_id }, decision).await
+            engine.invoices(reach).resolve(id, Resolution::Filed { network_id }, decision).await
         }
     }?;
     Ok(choice)

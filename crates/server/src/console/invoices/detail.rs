@@ -17,7 +17,7 @@ pub(super) async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen>
 }
 
 pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
-    let detail = visit.engine.invoice(visit.reach(Scope::Read)?, id).await?;
+    let detail = visit.engine.invoices(visit.reach(Scope::Read)?).get(id).await?;
     let invoice = &detail.invoice;
     let spec = visit.engine.spec(invoice.channel)?;
     let body = html! {
@@ -45,7 +45,8 @@ pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
 
 /// What its network has in store for it: outages, an open breaker, its seller's pauses.
 async fn holdups(visit: &Visit, invoice: &Invoice) -> Result<Vec<Markup>> {
-    let mut standing = visit.engine.standing(visit.reach(Scope::Read)?, Some(invoice.client.clone())).await?;
+    let mut standing =
+        visit.engine.monitoring(visit.reach(Scope::Read)?).status(Some(invoice.client.clone())).await?;
     let mut outages = visit.engine.outages().await?;
     let seller = invoice.seller.tax_id.as_ref().map(TaxId::as_str);
     standing.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);

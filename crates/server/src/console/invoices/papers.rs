@@ -18,30 +18,30 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
     let (engine, reach, id) = (&visit.engine, visit.reach(Scope::Read)?, parse_id(&id)?);
     Ok(match paper.as_str() {
         "document" => {
-            let (invoice, bytes) = engine.document(reach, id).await?;
+            let (invoice, bytes) = engine.invoices(reach).document(id).await?;
             let extension = kwit_engine::document_extension(&bytes);
             attachment(&format!("{}.{extension}", invoice.number), &format!("application/{extension}"), bytes)
         }
         "pdf" => {
             let language = visit.form.parse::<Language>("language")?;
-            let (invoice, pdf) = engine.pdf(reach, id, language).await?;
+            let (invoice, pdf) = engine.invoices(reach).pdf(id, language).await?;
             attachment(&format!("{}.pdf", invoice.number), "application/pdf", pdf)
         }
         "receipt" | "session-receipt" => {
             let found = match paper.as_str() {
-                "receipt" => engine.receipt(reach, id).await,
-                _ => engine.session_receipt(reach, id).await,
+                "receipt" => engine.invoices(reach).receipt(id).await,
+                _ => engine.invoices(reach).session_receipt(id).await,
             };
             if found.as_ref().is_err_and(|error| error.slug() == "receipt-pending") {
                 let message = "Kwit has not fetched that receipt yet. Try again in a moment.";
                 return Ok(Done::new(address(id), message).into_response());
             }
-            let (receipt, invoice) = (found?, engine.invoice(reach, id).await?.invoice);
+            let (receipt, invoice) = (found?, engine.invoices(reach).get(id).await?.invoice);
             let extension = kwit_engine::receipt_extension(&receipt);
             attachment(&format!("{}-{paper}.{extension}", invoice.number), &receipt.media_type, receipt.bytes)
         }
         "evidence" => {
-            let evidence = engine.evidence(reach, id).await?;
+            let evidence = engine.invoices(reach).evidence(id).await?;
             attachment(&evidence.file_name, "application/zip", evidence.bytes)
         }
         _ => return Err(Error::NotFound("download").into()),
@@ -50,8 +50,11 @@ pub(super) async fn download(visit: Visit, Path((id, paper)): Path<(String, Stri
 
 pub(super) async fn export(visit: Visit) -> Result<Response> {
     let format = visit.form.parse("format")?.unwrap_or(ExportFormat::Csv);
-    let export =
-        visit.engine.export(visit.reach(Scope::Read)?, search::filter(&visit).await?, format).await?;
+    let export = visit
+        .engine
+        .invoices(visit.reach(Scope::Read)?)
+        .export(search::filter(&visit).await?, format)
+        .await?;
     let (name, media_type) = (export.file_name.clone(), export.media_type);
     Ok(attachment(&name, media_type, Body::from_stream(export.into_stream())))
 }

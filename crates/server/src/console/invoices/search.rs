@@ -19,12 +19,12 @@ const FILTERS: [&str; 6] = ["q", "state", "client", "issued_from", "issued_to", 
 pub(super) async fn show(visit: Visit) -> Result<Response> {
     let reach = visit.reach(Scope::Read)?;
     if let Some(id) = visit.form.get("q").and_then(|text| text.parse().ok())
-        && visit.engine.invoice(reach, id).await.is_ok()
+        && visit.engine.invoices(reach).get(id).await.is_ok()
     {
         return Ok(Redirect::to(&address(id)).into_response());
     }
     let clients = visit.client_choices().await?;
-    let page = visit.engine.invoices(reach, filter(&visit).await?, visit.paging()).await?;
+    let page = visit.engine.invoices(reach).list(filter(&visit).await?, visit.paging()).await?;
     let filtered = FILTERS.iter().any(|name| visit.form.has(name));
 
     let body = html! {
@@ -82,7 +82,8 @@ pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
         InvoiceFilter { external_id: Some(text.clone()), ..base.clone() },
         InvoiceFilter { seller: Some(TaxId::new(&text)), ..base },
     ] {
-        let found = visit.engine.invoices(visit.reach(Scope::Read)?, guess.clone(), Paging::first(1)).await?;
+        let found =
+            visit.engine.invoices(visit.reach(Scope::Read)?).list(guess.clone(), Paging::first(1)).await?;
         if !found.items.is_empty() {
             return Ok(guess);
         }

@@ -40,14 +40,14 @@ async fn show(visit: Visit) -> Result<Response> {
     }
     let (engine, reach) = (&visit.engine, visit.reach(Scope::Read)?);
     let (entries, counts, summary, standing, outages, throughput, nearest, raised) = tokio::try_join!(
-        engine.care(reach, CareFilter::default(), Paging::first(CARE_ENTRIES)),
-        engine.care_counts(reach, None),
-        engine.summary(reach, None, true),
-        engine.standing(reach, None),
+        engine.care(reach).list(CareFilter::default(), Paging::first(CARE_ENTRIES)),
+        engine.care(reach).counts(None),
+        engine.monitoring(reach).summary(None, true),
+        engine.monitoring(reach).status(None),
         engine.outages(),
-        engine.throughput(reach, None),
-        engine.nearest_deadlines(reach, None, DEADLINES),
-        engine.alerts(reach, AlertFilter::default(), Paging::first(ALERTS)),
+        engine.monitoring(reach).throughput(None),
+        engine.monitoring(reach).nearest_deadlines(None, DEADLINES),
+        engine.monitoring(reach).alerts(AlertFilter::default(), Paging::first(ALERTS)),
     )?;
     let holdups = holdups::notices(&visit, &standing, &outages);
     let accepted = throughput.intervals.iter().map(|interval| interval.accepted).sum();

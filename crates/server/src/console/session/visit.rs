@@ -75,7 +75,7 @@ impl Visit {
     pub async fn client_choices(&self) -> Result<Vec<ClientId>> {
         let (mut names, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
         while self.is_operator() {
-            let page = self.engine.clients(&self.reach, paging.clone()).await?;
+            let page = self.engine.clients(&self.reach).list(paging.clone()).await?;
             names.extend(page.items.into_iter().map(|client| client.name));
             let Some(next) = page.next else { break };
             paging.cursor = Some(next);

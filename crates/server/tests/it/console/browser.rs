@@ -14,7 +14,7 @@ async fn play(story: &str) {
     let rig = Rig::new(Setup { start, ..setup(Environment::Sandbox) }).await;
     let (_node, engine, sandbox) = (rig.world.start(), rig.world.engine.clone(), rig.world.sandbox.clone());
     let new = NewKey { client: None, scopes: Scope::ALL.to_vec(), label: Some("Office".to_owned()) };
-    let key = engine.create_key(&Reach::Operator, new).await.unwrap().key;
+    let key = engine.keys(&Reach::Operator).create(new).await.unwrap().key;
     tokio::spawn(async move { engine.attend(&CancellationToken::new()).await });
     let control = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let control_url = format!("http://{}", control.local_addr().unwrap());

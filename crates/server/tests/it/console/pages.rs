@@ -24,7 +24,7 @@ async fn peoples_text_stays_text_on_every_page() {
     let mut pages =
         vec![visitor.upload(&[], &[("<i>.xml", xml.as_bytes()), ("<i>.json", b"{\"<i>\": 1}")]).await];
     let listed =
-        rig.world.engine.invoices(&Reach::Operator, InvoiceFilter::default(), Paging::default()).await;
+        rig.world.engine.invoices(&Reach::Operator).list(InvoiceFilter::default(), Paging::default()).await;
     let invoice = format!("/console/invoices/{}", listed.unwrap().items[0].id);
 
     for path in ["/console", "/console/care", "/console/invoices", "/console/invoices?q=%3Ci%3E%22%26"] {
@@ -206,7 +206,8 @@ async fn an_xrechnung_credential_takes_both_routes_and_keeps_the_sellers_country
     ];
     let stored = visitor.submit("/console/credentials/new", &fields).await;
     assert!(!stored.has(200, "peppyrus+mail").text.contains("MARKER"));
-    let all = rig.world.engine.credentials(&kwit_engine::Reach::Operator, None, Default::default()).await;
+    let all =
+        rig.world.engine.credentials(&kwit_engine::Reach::Operator).list(None, Default::default()).await;
     let page = format!("/console/credentials/{}", all.unwrap().items[0].id);
     visitor.get(&page).await.has(200, "value=\"DE999999995\"");
 }
@@ -232,10 +233,10 @@ async fn saving_a_client_keeps_the_details_that_the_form_does_not_show() {
     let accounts = json!([{"number": "PL73111111111111111111111111"}]);
     let defaults = serde_json::from_value(json!({"tax_id": "PL9999999999", "accounts": accounts})).unwrap();
     let settings = kwit_engine::ClientSettings { seller_defaults: defaults, ..Default::default() };
-    let name = engine.create_client(&Reach::Operator, "acme".parse().unwrap(), settings).await.unwrap().name;
+    let name = engine.clients(&Reach::Operator).create("acme".parse().unwrap(), settings).await.unwrap().name;
 
     let fields = [("tax_ids", "999-999-99-99; RO123"), ("tax_id", "PL9999999999"), ("name", "Acme")];
     visitor.submit("/console/clients/acme", &fields).await.has(200, "value=\"PL9999999999, RO123\"");
-    let stored = engine.client(&Reach::Operator, name).await.unwrap().seller_defaults.unwrap();
+    let stored = engine.clients(&Reach::Operator).get(name).await.unwrap().seller_defaults.unwrap();
     assert_eq!((&stored["name"], &stored["accounts"][0]["number"]), (&json!("Acme"), &accounts[0]["number"]));
 }

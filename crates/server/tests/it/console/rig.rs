@@ -42,7 +42,7 @@ impl Rig {
     pub async fn key(&self, client: Option<&str>, scopes: &[Scope]) -> ShownKey {
         let new =
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: scopes.to_vec(), label: None };
-        self.world.engine.create_key(&Reach::Operator, new).await.unwrap()
+        self.world.engine.keys(&Reach::Operator).create(new).await.unwrap()
     }
 
     pub async fn visitor(&self, client: Option<&str>, scopes: &[Scope]) -> Visitor {

@@ -17,7 +17,7 @@ async fn it_names_the_clients_that_have_not_said_what_they_sell() {
     for (sells, is_told) in [(Value::Null, true), (json!("goods"), false)] {
         settings["sells"] = sells;
         let connected =
-            rig.world.engine.connect_source(&Reach::Operator, ClientId::local(), "stripe", settings.clone());
+            rig.world.engine.sources(&Reach::Operator).connect(ClientId::local(), "stripe", settings.clone());
         connected.await.unwrap();
         assert_eq!(operator.get("/console/stripe").await.has(200, "Stripe").text.contains(NOTICE), is_told);
         assert!(!reader.get("/console/stripe").await.has(200, "Stripe").text.contains(NOTICE));

@@ -72,7 +72,8 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
     let (id, _) = (rig.invoice("theirs", "THEIRS/1").await, rig.invoice("ours", "OURS/1").await);
     let login = [("nip", "1111111111"), ("way", "token"), ("token.token", "good")];
     them.submit("/console/credentials/new", &login).await.has(200, "PL1111111111");
-    let credential = engine.credentials(&Reach::Operator, None, Paging::default()).await.unwrap().items[0].id;
+    let credential =
+        engine.credentials(&Reach::Operator).list(None, Paging::default()).await.unwrap().items[0].id;
     let created = them.post("/console/webhooks", &[("url", "https://theirs.invalid/")]).await;
     let webhook = format!(
         "/console/webhooks/{}",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use axum::{Router, http::HeaderMap, routing::post};
 use kwit_core::Environment;
 use kwit_engine::{Config, EventKind};
-use kwit_sandbox::{Effect, Fault};
+use kwit_sandbox::{Fault, KsefEffect};
 use kwit_store::testing::Database;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
@@ -25,7 +25,7 @@ pub async fn of_every_type(rig: &Rig) -> Vec<Value> {
     api.post_json("/credentials", &credential).await.expect(201);
     crate::inbox::receive(rig, api).await;
     for (number, code) in [("FV/rejected", 450), ("FV/dead-letter", 550)] {
-        rig.world.sandbox.script(Fault::new(Effect::InvoiceStatus { code }).for_invoice(number)).unwrap();
+        rig.world.sandbox.script(Fault::new(KsefEffect::InvoiceStatus { code }).for_invoice(number)).unwrap();
         rig.submit(api, number).await;
     }
     let accepted = rig.submit(api, "FV/accepted").await;

@@ -32,7 +32,7 @@ async fn an_original_that_cannot_be_read_is_not_guessed_at() {
         let detail = send_one(&world).await;
         assert_stopped(&detail, State::Blocked, "duplicate-unverified");
         let _node = world.start();
-        world.engine.retry(ALL, detail.invoice.id, decision()).await.unwrap();
+        world.engine.invoices(ALL).retry(detail.invoice.id, decision()).await.unwrap();
         assert_filed_once(&world, &world.verdict(detail.invoice.id, HOUR).await);
         assert_eq!(calls(&world, Route::AnafUpload).len(), 1);
     }
@@ -46,7 +46,7 @@ async fn a_lost_copy_of_an_old_invoice_leads_to_the_original() {
     sleep(2 * DAY).await;
 
     let (client, _node) = ("second".parse::<kwit_core::ClientId>().unwrap(), world.start());
-    world.engine.create_client(ALL, client.clone(), Default::default()).await.unwrap();
+    world.engine.clients(ALL).create(client.clone(), Default::default()).await.unwrap();
     world.sandbox.script(on_upload(Effect::LoseReply)).unwrap();
     let options = IntakeOptions { client: Some(client), ..IntakeOptions::default() };
     let id = world.hand_in(xml.into_bytes(), options).await.unwrap().invoice.id;

@@ -14,16 +14,19 @@ async fn a_thousand_invoices_flow_at_close_to_the_limit_on_a_slow_wire() {
     sleep(10 * MINUTE).await;
     let calls = world.sandbox.ledger().unwrap().calls;
     assert_no_limit_broken(&calls);
-    assert_eq!(world.engine.summary(ALL, None, false).await.unwrap().states[&State::Accepted], 1000);
+    assert_eq!(
+        world.engine.monitoring(ALL).summary(None, false).await.unwrap().states[&State::Accepted],
+        1000
+    );
     assert_eq!(calls.len(), 3001);
     // 3,000 calls at 900 a minute are 200 s, by the sandbox's virtual clock.
     let took = calls[3000].at.duration_since(calls[0].at);
     println!("{took:#}");
     assert!(took < SignedDuration::from_secs(225), "{took:#}");
 
-    let metrics = world.engine.metrics(ALL).await.unwrap();
+    let metrics = world.engine.monitoring(ALL).metrics().await.unwrap();
     assert!(!metrics.contains("500000") && metrics.lines().count() < 300, "{metrics}");
-    let limits = serde_json::to_string(&world.engine.standing(ALL, None).await.unwrap()).unwrap();
+    let limits = serde_json::to_string(&world.engine.monitoring(ALL).status(None).await.unwrap()).unwrap();
     assert!(limits.len() < 2000, "{limits}");
 }
 
@@ -43,8 +46,8 @@ async fn answers_that_keep_getting_lost_do_not_break_a_cap() {
         for _ in 0..140 {
             sleep(10 * MINUTE).await;
             // An impatient person hastens both.
-            world.engine.retry(ALL, id, decision()).await.ok();
-            world.engine.receipt(ALL, id).await.ok();
+            world.engine.invoices(ALL).retry(id, decision()).await.ok();
+            world.engine.invoices(ALL).receipt(id).await.ok();
         }
         assert_eq!(calls(&world, route).len(), cap * 9 / 10);
         sleep(DAY).await;
@@ -61,8 +64,8 @@ async fn a_cap_that_anaf_reports_holds_that_message_alone() {
         let _node = world.start();
         let (held, free) = (submit(&world, "A-1").await, submit(&world, "A-2").await);
         sleep(MINUTE).await;
-        world.engine.retry(ALL, held, decision()).await.ok();
-        world.engine.receipt(ALL, held).await.ok();
+        world.engine.invoices(ALL).retry(held, decision()).await.ok();
+        world.engine.invoices(ALL).receipt(held).await.ok();
         sleep(HOUR).await;
         assert!(world.invoice(free).await.invoice.receipt_ready);
         assert!(!world.invoice(held).await.invoice.receipt_ready);

@@ -39,7 +39,7 @@ fn with_code(cif: &str, code: &str) -> NewCredential {
 }
 
 async fn put(world: &World, credential: NewCredential) -> Credential {
-    world.engine.put_credential(ALL, None, credential).await.unwrap()
+    world.engine.credentials(ALL).put(None, credential).await.unwrap()
 }
 
 async fn log_in(world: &World) -> Credential {
@@ -47,7 +47,7 @@ async fn log_in(world: &World) -> Credential {
 }
 
 async fn days_left(world: &World, credential: &Credential) -> i64 {
-    let expires_at = world.engine.credential(ALL, credential.id).await.unwrap().expires_at.unwrap();
+    let expires_at = world.engine.credentials(ALL).get(credential.id).await.unwrap().expires_at.unwrap();
     (expires_at.duration_since(world.now()).as_secs_f64() / 86_400.0).round() as i64
 }
 
@@ -80,7 +80,10 @@ async fn sellers_nodes_and_trials_that_share_a_login_renew_it_once(database: Dat
     world.sandbox.script(on_upload(Effect::LoseReply).for_invoice("A-2")).unwrap();
 
     let _nodes = [world.start(), Node::start(world.another_engine())];
-    assert_eq!(world.engine.test_credential(ALL, lender.id).await.unwrap().status, CredentialStatus::Working);
+    assert_eq!(
+        world.engine.credentials(ALL).test(lender.id).await.unwrap().status,
+        CredentialStatus::Working
+    );
     for id in ids {
         assert_filed_once(&world, &world.verdict(id, 2 * MINUTE).await);
     }
@@ -96,7 +99,7 @@ async fn sellers_nodes_and_trials_that_share_a_login_renew_it_once(database: Dat
 async fn a_trial_that_is_refused_for_its_cif_does_not_spend_the_login() {
     let world = world_with(in_test(), []).await;
     let code = browser(&world, &[SELLER]).await;
-    let refused = world.engine.put_credential(ALL, None, with_code("1234565", &code)).await.unwrap_err();
+    let refused = world.engine.credentials(ALL).put(None, with_code("1234565", &code)).await.unwrap_err();
     assert!(
         matches!(refused, kwit_engine::Error::CredentialRefused(problem) if problem.code == "no-permission")
     );
@@ -114,7 +117,7 @@ async fn a_caller_who_hangs_up_during_a_rotation_loses_nothing() {
         .sandbox
         .script(Fault::new(Effect::SlowReply { by: signed(MINUTE / 6) }).on(Route::AnafToken).once())
         .unwrap();
-    let test = world.engine.test_credential(ALL, credential.id);
+    let test = world.engine.credentials(ALL).test(credential.id);
     assert!(tokio::time::timeout(Duration::from_secs(1), test).await.is_err());
     let _node = world.start();
     files(&world, SELLER, "A-1").await;
@@ -126,7 +129,7 @@ async fn a_stale_code_is_refused() {
     let world = world_with(in_test(), []).await;
     let code = browser(&world, &[]).await;
     sleep(2 * MINUTE).await;
-    let refused = world.engine.put_credential(ALL, None, with_code(SELLER, &code)).await.unwrap_err();
+    let refused = world.engine.credentials(ALL).put(None, with_code(SELLER, &code)).await.unwrap_err();
     assert!(
         matches!(refused, kwit_engine::Error::CredentialRefused(problem) if problem.code == "credential-refused")
     );

@@ -71,13 +71,13 @@ async fn an_upload_that_is_never_listed_waits_for_a_person() {
     let detail = send_one(&world).await;
     let (id, _node) = (detail.invoice.id, world.start());
     assert_stopped(&detail, State::Blocked, "outcome-unprovable");
-    assert!(world.engine.cancel(ALL, id, decision()).await.is_err());
-    world.engine.retry(ALL, id, decision()).await.unwrap();
+    assert!(world.engine.invoices(ALL).cancel(id, decision()).await.is_err());
+    world.engine.invoices(ALL).retry(id, decision()).await.unwrap();
     sleep(DAY).await;
     assert_stopped(&world.invoice(id).await, State::Blocked, "outcome-unprovable");
     assert_eq!(uploads(&world), []);
 
-    world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await.unwrap();
+    world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
     assert_filed_once(&world, &world.verdict(id, MINUTE).await);
 }
 
@@ -92,8 +92,8 @@ async fn one_that_outlasts_the_search_is_found_by_a_retry_or_named_by_a_person()
         sleep(5 * HOUR).await;
         let filed = Resolution::Filed { network_id: uploads(&world)[0].index.to_string() };
         match by_retry {
-            true => world.engine.retry(ALL, id, decision()).await.unwrap(),
-            false => world.engine.resolve(ALL, id, filed, decision()).await.unwrap(),
+            true => world.engine.invoices(ALL).retry(id, decision()).await.unwrap(),
+            false => world.engine.invoices(ALL).resolve(id, filed, decision()).await.unwrap(),
         };
         sleep(MINUTE).await;
         let detail = world.invoice(id).await;
@@ -164,7 +164,7 @@ async fn an_outage_of_six_hours_leaves_one_invoice_in_doubt_at_most() {
         }
         let _node = world.start();
         sleep(7 * HOUR).await;
-        let states = world.engine.summary(ALL, None, false).await.unwrap().states;
+        let states = world.engine.monitoring(ALL).summary(None, false).await.unwrap().states;
         assert_eq!((states[&State::Accepted], states[&State::Blocked]), (20 - in_doubt, in_doubt));
     }
 }

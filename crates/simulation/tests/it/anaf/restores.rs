@@ -14,11 +14,11 @@ async fn what_was_in_the_backup_waits_for_a_person_and_the_rest_goes() {
     assert_filed_once(&world, &world.verdict(new, DAY).await);
     assert_stopped(&world.verdict(old, DAY).await, State::Blocked, "restored-backup");
 
-    assert!(world.engine.cancel(ALL, old, decision()).await.is_err());
-    world.engine.retry(ALL, old, decision()).await.unwrap();
+    assert!(world.engine.invoices(ALL).cancel(old, decision()).await.is_err());
+    world.engine.invoices(ALL).retry(old, decision()).await.unwrap();
     assert_stopped(&world.verdict(old, DAY).await, State::Blocked, "restored-backup");
     assert_eq!(uploads(&world).len(), 1);
 
-    world.engine.resolve(ALL, old, Resolution::NotFiled, decision()).await.unwrap();
+    world.engine.invoices(ALL).resolve(old, Resolution::NotFiled, decision()).await.unwrap();
     assert_filed_once(&world, &world.verdict(old, DAY).await);
 }

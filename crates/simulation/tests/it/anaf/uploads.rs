@@ -14,7 +14,7 @@ async fn an_invoice_costs_three_calls_and_gets_its_zip() {
     let routes: Vec<_> = world.sandbox.ledger().unwrap().calls.iter().map(|call| call.route).collect();
     assert_eq!(routes, [Route::AnafToken, Route::AnafUpload, Route::AnafStatus, Route::AnafDownload]);
 
-    let receipt = world.engine.receipt(ALL, detail.invoice.id).await.unwrap();
+    let receipt = world.engine.invoices(ALL).receipt(detail.invoice.id).await.unwrap();
     assert_eq!((receipt.media_type.as_str(), &receipt.bytes[..2]), ("application/zip", &b"PK"[..]));
     let signature = format!("semnatura_{}.xml", detail.invoice.network_id.unwrap());
     assert!(String::from_utf8_lossy(&receipt.bytes).contains(&signature));
@@ -85,7 +85,7 @@ async fn a_lack_of_rights_blocks_until_a_retry() {
     let detail = send_one(&world).await;
     assert!(assert_stopped(&detail, State::Blocked, "no-permission").starts_with("Nu aveti drept in SPV"));
     let _node = world.start();
-    world.engine.retry(ALL, detail.invoice.id, decision()).await.unwrap();
+    world.engine.invoices(ALL).retry(detail.invoice.id, decision()).await.unwrap();
     assert_filed_once(&world, &world.verdict(detail.invoice.id, MINUTE).await);
 }
 

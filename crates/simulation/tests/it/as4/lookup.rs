@@ -11,7 +11,7 @@ async fn an_unregistered_buyer_blocks_its_own_invoice_alone() {
     assert_eq!(standing(&scene.after(MINUTE, fine).await), ACCEPTED);
     let lost = scene.world.invoice(lost).await;
     assert_eq!((standing(&lost), lost.attempts.len()), ((State::Blocked, "buyer-not-registered"), 0));
-    scene.world.engine.cancel(ALL, lost.invoice.id, decision()).await.unwrap();
+    scene.world.engine.invoices(ALL).cancel(lost.invoice.id, decision()).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

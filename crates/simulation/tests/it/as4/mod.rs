@@ -67,7 +67,7 @@ impl Scene {
     }
 
     async fn retry(&self, id: InvoiceId) -> InvoiceDetail {
-        self.world.engine.retry(ALL, id, decision()).await.unwrap();
+        self.world.engine.invoices(ALL).retry(id, decision()).await.unwrap();
         self.after(MINUTE, id).await
     }
 

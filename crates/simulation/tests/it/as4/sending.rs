@@ -30,7 +30,7 @@ async fn a_lost_receipt_is_followed_by_the_very_same_bytes() {
             (&again.request_hash, 1, 1)
         );
         assert_eq!(detail.invoice.network_id.as_ref(), Some(&first.message_id));
-        let receipt = scene.world.engine.receipt(ALL, detail.invoice.id).await.unwrap().bytes;
+        let receipt = scene.world.engine.invoices(ALL).receipt(detail.invoice.id).await.unwrap().bytes;
         assert!(str::from_utf8(&receipt).unwrap().contains(&format!("RefToMessageId>{}<", first.message_id)));
     }
 }
@@ -56,7 +56,7 @@ async fn what_is_no_proof_either_way_goes_to_a_person_and_is_never_a_rejection()
         // The receiver has forgotten the id by now.
         scene.world.sandbox.clear_faults().unwrap();
         assert_eq!(scene.retry(detail.invoice.id).await.invoice.state, State::Blocked);
-        assert!(scene.world.engine.cancel(ALL, detail.invoice.id, decision()).await.is_err());
+        assert!(scene.world.engine.invoices(ALL).cancel(detail.invoice.id, decision()).await.is_err());
         assert_eq!(scene.calls(Route::As4Message), calls);
     }
 }

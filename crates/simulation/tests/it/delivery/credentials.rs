@@ -15,7 +15,7 @@ async fn bare_world() -> World {
 }
 
 async fn add_credential(world: &World) -> Credential {
-    world.engine.put_credential(ALL, None, token_credential(SELLER)).await.unwrap()
+    world.engine.credentials(ALL).put(None, token_credential(SELLER)).await.unwrap()
 }
 
 #[tokio::test(start_paused = true)]
@@ -24,7 +24,7 @@ async fn an_invoice_with_no_credential_goes_once_there_is_one() {
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Auto).await);
     sleep(HOUR).await;
     assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
-    assert_eq!(world.engine.retry(ALL, id, decision()).await.unwrap_err().slug(), "no-credential");
+    assert_eq!(world.engine.invoices(ALL).retry(id, decision()).await.unwrap_err().slug(), "no-credential");
     assert_eq!(world.sandbox.totals().unwrap().calls, 0);
 
     add_credential(&world).await;
@@ -42,7 +42,10 @@ async fn a_dead_holders_credential_is_left_alone_until_it_is_replaced() {
     for id in ids {
         assert_eq!(standing(&world, id).await, (State::Blocked, "credential-refused".into()));
     }
-    assert_eq!(world.engine.credential(ALL, credential.id).await.unwrap().status, CredentialStatus::Refused);
+    assert_eq!(
+        world.engine.credentials(ALL).get(credential.id).await.unwrap().status,
+        CredentialStatus::Refused
+    );
     assert_eq!(calls(&world, Route::TokenLogin).len(), 2);
 
     assert_eq!(add_credential(&world).await.id, credential.id);
@@ -59,7 +62,7 @@ async fn an_unsettled_attempt_outlives_its_credential() {
     script(&world, Effect::ListEmpty, Route::SessionInvoices);
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(MINUTE).await;
-    world.engine.remove_credential(ALL, credential.id).await.unwrap();
+    world.engine.credentials(ALL).remove(credential.id).await.unwrap();
     world.sandbox.clear_faults().unwrap();
     sleep(HOUR).await;
     assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
@@ -76,7 +79,7 @@ async fn a_reply_that_comes_after_the_credential_has_gone_leaves_the_invoice_blo
     script_once(&world, hang, Route::SendInvoice);
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(SECOND * 10).await;
-    world.engine.remove_credential(ALL, credential.id).await.unwrap();
+    world.engine.credentials(ALL).remove(credential.id).await.unwrap();
     sleep(MINUTE).await;
     assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
 
@@ -108,8 +111,8 @@ async fn a_retry_that_is_cancelled_still_frees_the_other_invoices() {
     node.stop().await;
     assert_eq!(standing(&world, ids[1]).await, (State::Blocked, "credential-refused".into()));
 
-    world.engine.retry(ALL, ids[0], decision()).await.unwrap();
-    world.engine.cancel(ALL, ids[0], decision()).await.unwrap();
+    world.engine.invoices(ALL).retry(ids[0], decision()).await.unwrap();
+    world.engine.invoices(ALL).cancel(ids[0], decision()).await.unwrap();
     let _node = world.start();
     sleep(MINUTE).await;
     assert_eq!(state(&world, ids[1]).await, State::Accepted);

@@ -26,7 +26,7 @@ async fn a_cancel_at_any_moment_either_stops_the_invoice_or_is_refused() {
             let world = world().await;
             let (_node, id) = (world.start(), world.submit("FV/1", mode).await);
             sleep(Duration::from_millis(millis)).await;
-            let cancelled = world.engine.cancel(ALL, id, decision()).await.is_ok();
+            let cancelled = world.engine.invoices(ALL).cancel(id, decision()).await.is_ok();
             sleep(MINUTE).await;
             let expected = if cancelled { (State::Cancelled, 0) } else { (State::Accepted, 1) };
             assert_eq!((state(&world, id).await, taken_in(&world).len()), expected, "{mode} at {millis} ms");
@@ -44,21 +44,27 @@ async fn after_a_failure_only_proof_allows_a_cancel() {
         let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
         sleep(SECOND * 10).await;
         assert_eq!(state(&world, id).await, State::Queued);
-        assert_eq!(world.engine.cancel(ALL, id, decision()).await.err().map(|error| error.slug()), refusal);
+        assert_eq!(
+            world.engine.invoices(ALL).cancel(id, decision()).await.err().map(|error| error.slug()),
+            refusal
+        );
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn with_an_unsettled_attempt_a_cancel_is_refused_and_a_retry_only_asks() {
     let (world, _node, id) = in_doubt(Effect::LoseReply).await;
-    assert_eq!(world.engine.cancel(ALL, id, decision()).await.unwrap_err().slug(), "not-cancellable");
+    assert_eq!(
+        world.engine.invoices(ALL).cancel(id, decision()).await.unwrap_err().slug(),
+        "not-cancellable"
+    );
     world.sandbox.clear_faults().unwrap();
-    assert_eq!(world.engine.retry(ALL, id, decision()).await.unwrap().state, State::Reconciling);
+    assert_eq!(world.engine.invoices(ALL).retry(id, decision()).await.unwrap().state, State::Reconciling);
     accepted_within(&world, id, MINUTE).await;
     assert_eq!(calls(&world, Route::SendInvoice).len(), 1);
 
-    assert_eq!(world.engine.retry(ALL, id, decision()).await.unwrap_err().slug(), "not-retryable");
-    let undone = world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await;
+    assert_eq!(world.engine.invoices(ALL).retry(id, decision()).await.unwrap_err().slug(), "not-retryable");
+    let undone = world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await;
     assert_eq!(undone.unwrap_err().slug(), "not-resolvable");
 }
 
@@ -69,7 +75,7 @@ async fn a_persons_word_settles_the_attempt_and_is_on_record() {
         [(filed, State::Accepted, Some(Proof::Operator)), (Resolution::Elsewhere, State::Resolved, None)]
     {
         let (world, _node, id) = in_doubt(Effect::LoseRequest).await;
-        world.engine.resolve(ALL, id, resolution, decision()).await.unwrap();
+        world.engine.invoices(ALL).resolve(id, resolution, decision()).await.unwrap();
         world.sandbox.clear_faults().unwrap();
         sleep(HOUR).await;
 
@@ -91,7 +97,7 @@ async fn a_persons_word_settles_the_attempt_and_is_on_record() {
 async fn a_wrong_not_filed_is_caught_as_a_duplicate() {
     let (world, _node, id) = in_doubt(Effect::LoseReply).await;
     world.sandbox.clear_faults().unwrap();
-    let resolved = world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await.unwrap();
+    let resolved = world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
     assert_eq!(resolved.state, State::Queued);
 
     let detail = accepted_within(&world, id, MINUTE * 2).await;
@@ -106,9 +112,9 @@ async fn nothing_is_decided_while_the_call_is_under_way() {
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(SECOND * 10).await;
     let refusals = [
-        world.engine.cancel(ALL, id, decision()).await,
-        world.engine.retry(ALL, id, decision()).await,
-        world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await,
+        world.engine.invoices(ALL).cancel(id, decision()).await,
+        world.engine.invoices(ALL).retry(id, decision()).await,
+        world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await,
     ];
     assert_eq!(
         refusals.map(|it| it.unwrap_err().slug()),

@@ -46,7 +46,7 @@ fn behind(world: &World, egress: &str) -> Engine {
 }
 
 async fn egresses(world: &World) -> Vec<String> {
-    let quotas = world.engine.standing(ALL, None).await.unwrap().quotas.into_iter();
+    let quotas = world.engine.monitoring(ALL).status(None).await.unwrap().quotas.into_iter();
     quotas.filter(|quota| quota.group == "invoiceSend").map(|quota| quota.egress).collect()
 }
 
@@ -69,7 +69,7 @@ async fn a_taxpayer_keeps_its_address_until_every_node_there_has_been_gone_five_
 
 async fn for_second_client(world: &World, number: &str, suffix: &[u8]) -> InvoiceId {
     let client = "second".parse::<kwit_core::ClientId>().unwrap();
-    world.engine.create_client(ALL, client.clone(), Default::default()).await.unwrap();
+    world.engine.clients(ALL).create(client.clone(), Default::default()).await.unwrap();
     let bytes = [&fa3(SELLER, number, world.today()), suffix].concat();
     world.hand_in(bytes, IntakeOptions { client: Some(client), ..online() }).await.unwrap().invoice.id
 }

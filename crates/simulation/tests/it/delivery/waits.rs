@@ -20,7 +20,7 @@ async fn five_waits_lead_to_a_dead_letter_and_a_retry_starts_them_anew() {
 
     sleep(HOUR * 24).await;
     assert_eq!(taken_in(&world).len(), 6);
-    world.engine.retry(ALL, id, decision()).await.unwrap();
+    world.engine.invoices(ALL).retry(id, decision()).await.unwrap();
     assert_eq!(accepted_within(&world, id, SECOND * 40).await.attempts.len(), 8);
 }
 
@@ -93,8 +93,16 @@ async fn an_open_breaker_lets_one_probe_through_for_all_taxpayers_and_spares_rea
         ids.push(submit_for(&world, &seller, "FV/1").await);
     }
     sleep(SECOND * 10).await;
-    let open: Vec<_> =
-        world.engine.standing(ALL, None).await.unwrap().breakers.iter().map(|it| it.access).collect();
+    let open: Vec<_> = world
+        .engine
+        .monitoring(ALL)
+        .status(None)
+        .await
+        .unwrap()
+        .breakers
+        .iter()
+        .map(|it| it.access)
+        .collect();
     assert_eq!(open, [Access::Dispatch]);
     let before = calls(&world, Route::SendInvoice).len();
     sleep(MINUTE * 10).await;
@@ -106,7 +114,7 @@ async fn an_open_breaker_lets_one_probe_through_for_all_taxpayers_and_spares_rea
     for id in ids {
         accepted_within(&world, id, MINUTE).await;
     }
-    assert!(world.engine.standing(ALL, None).await.unwrap().breakers.is_empty());
+    assert!(world.engine.monitoring(ALL).status(None).await.unwrap().breakers.is_empty());
 }
 #[tokio::test(start_paused = true)]
 async fn a_crash_just_after_the_budget_is_spent_does_not_stop_the_resuming() {

@@ -149,7 +149,7 @@ pub async fn upload(world: &World, mode: Mode, series: &str, count: usize) -> Ve
         let options = IntakeOptions { mode: Some(mode), ..IntakeOptions::default() };
         Submission { format: Format::of(&bytes), bytes, options, name: None }
     };
-    let upload = world.engine.begin_upload(&Reach::Operator, false);
+    let upload = world.engine.intake(&Reach::Operator).begin_upload(false);
     let checked = upload.check((1..=count).map(submission).collect()).await.unwrap();
     let taken = upload.store(checked).await.unwrap();
     upload.finish().await.unwrap();
@@ -169,7 +169,7 @@ pub async fn settle(world: &World, ids: &[InvoiceId], with_receipts: bool) -> Ve
             detail = world.invoice(id).await;
         }
         if detail.invoice.receipt_ready {
-            let receipt = world.engine.receipt(&Reach::Operator, id).await.unwrap();
+            let receipt = world.engine.invoices(&Reach::Operator).receipt(id).await.unwrap();
             assert!(String::from_utf8_lossy(&receipt.bytes).contains(&hash(&detail.invoice)));
         }
         invoices.push(detail);

@@ -46,7 +46,7 @@ async fn without_a_platform_nothing_is_called_and_the_settings_are_named() {
     *setup.networks.get_mut() = FrPaSettings { token_url: None, url: None, resend_after: None };
     let scene = Scene::with(setup, []).await;
     assert_eq!(standing(&scene.outcome().await), (State::Blocked, "platform-not-set"));
-    let refusal = scene.world.engine.put_credential(ALL, None, french::credential(SIREN)).await;
+    let refusal = scene.world.engine.credentials(ALL).put(None, french::credential(SIREN)).await;
     assert!(matches!(refusal, Err(Error::CredentialRefused(it)) if it.next_step.contains("`fr_pa.url`")));
     assert_eq!(scene.world.sandbox.totals().unwrap().calls, 0);
 }
@@ -57,12 +57,12 @@ async fn sellers_that_share_a_login_hear_only_of_their_own_invoices() {
     setup.config.environment = Environment::Test;
     let scene = Scene::with(setup, []).await;
     let engine = &scene.world.engine;
-    let lender = engine.put_credential(ALL, None, french::credential(SIREN)).await.unwrap().id;
+    let lender = engine.credentials(ALL).put(None, french::credential(SIREN)).await.unwrap().id;
     let mut ids = vec![scene.submit("FA-1").await];
     for (index, company) in [None, Some("org-7")].into_iter().enumerate() {
         let (client, siren) = (format!("client-{index}"), french::siren(index));
         let fields = json!({"client": client, "channel": "FR-PA", "uses": lender, "siren": siren, "organization_id": company});
-        engine.put_credential(ALL, None, serde_json::from_value(fields).unwrap()).await.unwrap();
+        engine.credentials(ALL).put(None, serde_json::from_value(fields).unwrap()).await.unwrap();
         sleep(MINUTE).await;
         scene.script(status(210, minutes(5)).once());
         ids.push(scene.hand_in(&client, &siren, "FA-1", 0).await);

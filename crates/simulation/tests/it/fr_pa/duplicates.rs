@@ -75,8 +75,13 @@ async fn a_first_flow_that_is_out_of_sight_is_left_to_a_person() {
 
         let network_id = detail.invoice.network_id.unwrap();
         let resolution = if confirmed { Resolution::Filed { network_id } } else { Resolution::Elsewhere };
-        let resolved =
-            scene.world.engine.resolve(ALL, detail.invoice.id, resolution, decision()).await.unwrap();
+        let resolved = scene
+            .world
+            .engine
+            .invoices(ALL)
+            .resolve(detail.invoice.id, resolution, decision())
+            .await
+            .unwrap();
         assert_eq!((resolved.state, scene.care_codes().await.len()), (state, 0));
     }
 }

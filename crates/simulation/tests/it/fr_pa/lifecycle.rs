@@ -26,7 +26,10 @@ async fn a_refusal_reaches_the_history_the_care_list_and_the_events(database: Da
     assert_eq!(detail.invoice.problem.unwrap().network_message.unwrap(), "CALCUL_ERR: Motif simulé");
     assert_eq!(scene.care_codes().await, ["refused-by-buyer"]);
     let rejections = EventFilter { kind: Some(EventKind::InvoiceRejected), ..EventFilter::default() };
-    assert_eq!(scene.world.engine.events(ALL, rejections, Paging::default()).await.unwrap().items.len(), 1);
+    assert_eq!(
+        scene.world.engine.webhooks(ALL).events(rejections, Paging::default()).await.unwrap().items.len(),
+        1
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -60,7 +63,8 @@ async fn a_rejection_that_is_heard_late_spares_a_later_invoice_under_its_number(
     scene
         .world
         .engine
-        .create_client(ALL, "second".parse().unwrap(), ClientSettings::default())
+        .clients(ALL)
+        .create("second".parse().unwrap(), ClientSettings::default())
         .await
         .unwrap();
     let first = scene.submit("FA-1").await;
@@ -129,7 +133,7 @@ async fn the_list_is_read_modestly_and_only_while_there_is_something_to_hear() {
     let mut setup = Setup::default();
     (setup.config.environment, setup.config.idle_poll) = (Environment::Test, 24 * HOUR);
     let scene = Scene::with(setup, []).await;
-    scene.world.engine.put_credential(ALL, None, french::credential(SIREN)).await.unwrap();
+    scene.world.engine.credentials(ALL).put(None, french::credential(SIREN)).await.unwrap();
     let sandbox = scene.world.sandbox.clone();
     let searches =
         || sandbox.ledger().unwrap().calls.iter().filter(|it| it.route == Route::FlowSearch).count();

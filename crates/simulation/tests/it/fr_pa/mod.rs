@@ -107,7 +107,7 @@ impl Scene {
     }
 
     async fn care_codes(&self) -> Vec<String> {
-        let care = self.world.engine.care(ALL, CareFilter::default(), Paging::default()).await.unwrap();
+        let care = self.world.engine.care(ALL).list(CareFilter::default(), Paging::default()).await.unwrap();
         care.items.into_iter().map(|entry| entry.code).collect()
     }
 
@@ -119,7 +119,7 @@ impl Scene {
         assert_eq!(all[place].outcome, kwit_sandbox::FlowOutcome::Accepted);
         assert_eq!(all[place].hash, detail.invoice.sha256.unwrap().to_string());
         assert_eq!(detail.invoice.network_id.as_ref(), Some(&all[place].flow_id));
-        let receipt = self.world.engine.receipt(ALL, detail.invoice.id).await.unwrap();
+        let receipt = self.world.engine.invoices(ALL).receipt(detail.invoice.id).await.unwrap();
         let receipt: serde_json::Value = serde_json::from_slice(&receipt.bytes).unwrap();
         assert_eq!(receipt["flowId"], all[place].flow_id);
         assert_eq!(receipt["acknowledgement"]["status"], "Ok");

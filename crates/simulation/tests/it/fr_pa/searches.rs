@@ -52,7 +52,7 @@ async fn heard(setup: Setup, faults: impl IntoIterator<Item = Fault>) -> (usize,
         heard += statuses(&scene.world.invoice(id).await).len();
     }
     let filter = AlertFilter { kind: Some(AlertKind::StatusesMissed), client: None };
-    (heard, scene.world.engine.alerts(ALL, filter, Paging::default()).await.unwrap().items.len())
+    (heard, scene.world.engine.monitoring(ALL).alerts(filter, Paging::default()).await.unwrap().items.len())
 }
 
 #[tokio::test(start_paused = true)]

@@ -56,13 +56,13 @@ async fn what_cannot_be_found_waits_for_a_person() {
     let id = detail.invoice.id;
     assert_eq!(standing(&detail), (State::Blocked, "absence-unproven"));
     assert_eq!(scene.care_codes().await, ["absence-unproven"]);
-    assert!(engine.cancel(ALL, id, decision()).await.is_err());
+    assert!(engine.invoices(ALL).cancel(id, decision()).await.is_err());
 
-    engine.retry(ALL, id, decision()).await.unwrap();
+    engine.invoices(ALL).retry(id, decision()).await.unwrap();
     assert_eq!(standing(&scene.after(HOUR, id).await), (State::Blocked, "absence-unproven"));
     assert_eq!(scene.calls(Route::FlowUpload), 1);
 
-    engine.resolve(ALL, id, Resolution::NotFiled, decision()).await.unwrap();
+    engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
     scene.assert_filed_as(&scene.after(MINUTE, id).await, 0, 1).await;
 }
 
@@ -166,8 +166,8 @@ async fn cii_and_a_factur_x_pdf_go_as_they_came() {
         scene.assert_filed_as(&detail, 0, 1).await;
         assert_eq!((scene.copies()[0].syntax.as_str(), statuses(&detail)), (syntax, vec!["200"]));
         if syntax == "Factur-X" {
-            assert_eq!(scene.world.engine.pdf(ALL, id, Default::default()).await.unwrap().1, file);
-            let evidence = scene.world.engine.evidence(ALL, id).await.unwrap().bytes;
+            assert_eq!(scene.world.engine.invoices(ALL).pdf(id, Default::default()).await.unwrap().1, file);
+            let evidence = scene.world.engine.invoices(ALL).evidence(id).await.unwrap().bytes;
             assert!(
                 ["document.pdf", "receipt.json"]
                     .iter()

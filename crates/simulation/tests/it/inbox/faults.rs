@@ -123,7 +123,7 @@ async fn a_stalled_sync_raises_an_alert_and_stops_no_sending() {
     for (fault, code) in [(refusal, "no-permission"), (outage, "network-fault")] {
         let world = World::new(Setup::default()).await;
         let seller = NewCredential { sync_roles: vec![InboxRole::Seller], ..syncing(SELLER) };
-        world.engine.put_credential(ALL, None, seller).await.unwrap();
+        world.engine.credentials(ALL).put(None, seller).await.unwrap();
         world.sandbox.script(fault).unwrap();
         let _node = world.start();
         let standing = settled(&world).await;
@@ -148,13 +148,13 @@ async fn a_range_that_ksef_refuses_gives_way_to_a_later_start() {
         let refusal = Effect::Exception { code: 21405, after_effect: false };
         world.sandbox.script(Fault::new(refusal).on(route)).unwrap();
     }
-    world.engine.sync_now(ALL, None, Some(jiff::civil::date(2020, 1, 1))).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, Some(jiff::civil::date(2020, 1, 1))).await.unwrap();
     assert_eq!(settled(&world).await.state, SyncState::Stalled);
 
     supply(&world, "A", 1, Duration::ZERO);
     world.sandbox.clear_faults().unwrap();
     let queries = calls(&world, Route::QueryMetadata).len();
-    world.engine.sync_now(ALL, None, Some(world.today())).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, Some(world.today())).await.unwrap();
     assert_eq!(settled(&world).await.problem, None);
     assert_eq!(calls(&world, Route::QueryMetadata).len(), queries + 1);
     assert_complete(&world).await;

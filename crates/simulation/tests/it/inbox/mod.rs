@@ -40,7 +40,7 @@ async fn world() -> World {
 
 async fn world_of(setup: Setup) -> World {
     let world = World::new(setup).await;
-    world.engine.put_credential(ALL, None, syncing(BUYER)).await.unwrap();
+    world.engine.credentials(ALL).put(None, syncing(BUYER)).await.unwrap();
     world
 }
 
@@ -56,13 +56,13 @@ fn supply(world: &World, series: &str, count: u32, ago: Duration) {
 
 async fn received(world: &World) -> Vec<ReceivedInvoice> {
     let page =
-        world.engine.inbox(ALL, InboxFilter::default(), Paging::first(Paging::MAX_LIMIT)).await.unwrap();
+        world.engine.inbox(ALL).list(InboxFilter::default(), Paging::first(Paging::MAX_LIMIT)).await.unwrap();
     assert_eq!(page.next, None);
     page.items
 }
 
 async fn standing(world: &World) -> SyncStanding {
-    world.engine.sync_standings(ALL, None, Paging::default()).await.unwrap().items.remove(0)
+    world.engine.inbox(ALL).sync_statuses(None, Paging::default()).await.unwrap().items.remove(0)
 }
 
 /// Once the first feed is no longer running.
@@ -78,7 +78,7 @@ async fn settled(world: &World) -> SyncStanding {
 }
 
 async fn sync_now(world: &World) -> SyncStanding {
-    world.engine.sync_now(ALL, None, None).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
     settled(world).await
 }
 
@@ -96,7 +96,7 @@ fn calls(world: &World, route: Route) -> Vec<Timestamp> {
 
 async fn alerts(world: &World) -> Vec<String> {
     let filter = AlertFilter { kind: Some(AlertKind::InboxIncomplete), ..AlertFilter::default() };
-    let alerts = world.engine.alerts(ALL, filter, Paging::default()).await.unwrap().items;
+    let alerts = world.engine.monitoring(ALL).alerts(filter, Paging::default()).await.unwrap().items;
     alerts.into_iter().filter_map(|alert| alert.about.code).collect()
 }
 
@@ -111,11 +111,11 @@ async fn assert_complete(world: &World) {
     let (filed, received) = (filed.collect::<BTreeMap<_, _>>(), received(world).await);
     assert_eq!(received.len(), filed.len(), "{:#?}", standing(world).await);
     for invoice in &received {
-        let (_, bytes) = world.engine.received_document(ALL, invoice.id).await.unwrap();
+        let (_, bytes) = world.engine.inbox(ALL).document(invoice.id).await.unwrap();
         assert_eq!(BASE64_STANDARD.encode(Sha256::of(&bytes).0), filed[&invoice.network_id]);
     }
     let filter = EventFilter { kind: Some(EventKind::InboxReceived), ..EventFilter::default() };
-    let events = world.engine.events(ALL, filter, Paging::first(Paging::MAX_LIMIT)).await.unwrap();
+    let events = world.engine.webhooks(ALL).events(filter, Paging::first(Paging::MAX_LIMIT)).await.unwrap();
     assert_eq!(events.items.len(), filed.len());
     let causes = ledger.calls.iter().filter_map(|call| Some(call.throttle?.cause));
     assert_eq!(

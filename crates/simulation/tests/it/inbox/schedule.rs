@@ -21,7 +21,7 @@ async fn a_first_sync_reaches_back_a_year_through_cut_packages() {
 async fn each_role_is_exported_no_more_often_than_every_quarter_of_an_hour() {
     let world = World::new(Setup { record_exchanges: true, ..Setup::default() }).await;
     let credential = NewCredential { sync_roles: InboxRole::ALL.to_vec(), ..syncing(BUYER) };
-    world.engine.put_credential(ALL, None, credential).await.unwrap();
+    world.engine.credentials(ALL).put(None, credential).await.unwrap();
     let _node = world.start();
     sleep(HOUR * 2).await;
     let before = calls(&world, Route::StartExport).len();
@@ -62,7 +62,7 @@ async fn a_person_gets_a_few_by_query_and_more_by_export_and_earns_no_429() {
 
     for round in 0..45 {
         supply(&world, &round.to_string(), 3, Duration::ZERO);
-        world.engine.sync_now(ALL, None, None).await.unwrap();
+        world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
         sleep(SECOND * 20).await;
     }
     assert!(spent()[1] <= 29, "half of the downloads are left for sending");
@@ -101,7 +101,7 @@ async fn a_sweep_catches_a_straggler_and_a_person_can_reach_further() {
     sleep(DAY).await;
     assert_eq!(received(&world).await[0].particulars.number.as_deref(), Some("late/1"));
 
-    world.engine.sync_now(ALL, None, Some(jiff::civil::date(2025, 9, 1))).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, Some(jiff::civil::date(2025, 9, 1))).await.unwrap();
     assert_eq!(settled(&world).await.last_run_received, 1);
     assert_complete(&world).await;
 }
@@ -111,14 +111,14 @@ async fn what_is_filed_while_sync_is_off_comes_when_it_is_on_again() {
     let world = world().await;
     let _node = world.start();
     settled(&world).await;
-    world.engine.put_credential(ALL, None, token_credential(BUYER)).await.unwrap();
+    world.engine.credentials(ALL).put(None, token_credential(BUYER)).await.unwrap();
     let exports = calls(&world, Route::StartExport).len();
     supply(&world, "A", 2, Duration::ZERO);
     sleep(HOUR).await;
     assert_eq!(calls(&world, Route::StartExport).len(), exports);
-    assert_eq!(world.engine.sync_now(ALL, None, None).await.unwrap_err().slug(), "nothing-to-sync");
+    assert_eq!(world.engine.inbox(ALL).sync_now(None, None).await.unwrap_err().slug(), "nothing-to-sync");
 
-    world.engine.put_credential(ALL, None, syncing(BUYER)).await.unwrap();
+    world.engine.credentials(ALL).put(None, syncing(BUYER)).await.unwrap();
     settled(&world).await;
     assert_eq!(calls(&world, Route::StartExport).len(), exports + 1);
     assert_complete(&world).await;
@@ -129,7 +129,7 @@ async fn a_long_download_holds_up_no_sending_and_one_invoice_can_have_two_roles(
     let world = world().await;
     supply(&world, "A", 1, DAY);
     let seller = NewCredential { sync_roles: vec![InboxRole::Seller], ..syncing(SELLER) };
-    world.engine.put_credential(ALL, None, seller).await.unwrap();
+    world.engine.credentials(ALL).put(None, seller).await.unwrap();
     let slow =
         Fault::new(Effect::SlowReply { by: span(SECOND * 25) }).on(Route::ExportPart).for_context(SELLER);
     let slow = world.sandbox.script(slow.once()).unwrap();

@@ -31,7 +31,7 @@ async fn odd_invoices_are_kept_and_found_by_date_seller_number_and_amount(databa
     let all = received(&world).await;
     assert_eq!(all[1].particulars.form.as_deref(), Some("FA (2)"));
     for invoice in &all {
-        assert!(world.engine.received_pdf(ALL, invoice.id, None).await.unwrap().1.starts_with(b"%PDF"));
+        assert!(world.engine.inbox(ALL).pdf(invoice.id, None).await.unwrap().1.starts_with(b"%PDF"));
     }
 
     let (any, text) = (InboxFilter::default, |text: &str| Some(text.to_owned()));
@@ -53,12 +53,12 @@ async fn odd_invoices_are_kept_and_found_by_date_seller_number_and_amount(databa
         (InboxFilter { received_since: Some(world.now() + HOUR), ..any() }, &[]),
     ];
     for (filter, expected) in cases {
-        let found = world.engine.inbox(ALL, filter.clone(), Paging::default()).await.unwrap().items;
+        let found = world.engine.inbox(ALL).list(filter.clone(), Paging::default()).await.unwrap().items;
         let numbers: Vec<_> = found.into_iter().filter_map(|it| it.particulars.number).collect();
         assert_eq!(numbers, expected, "{filter:?}");
     }
 
-    let pieces: Vec<_> = world.engine.inbox_table(ALL, any()).await.unwrap().try_collect().await.unwrap();
+    let pieces: Vec<_> = world.engine.inbox(ALL).table(any()).await.unwrap().try_collect().await.unwrap();
     let table = pieces.concat();
     let rows: Vec<_> = csv::Reader::from_reader(&table[..]).into_records().map(Result::unwrap).collect();
     assert_eq!((rows.len(), &rows[0][12], &rows[1][4]), (3, "-5.50", "'=Żółć 100%"));

@@ -51,7 +51,7 @@ async fn whatever_happens_the_inbox_ends_up_complete() {
             world.sandbox.script(any_fault(&mut dice)).unwrap();
             supply(&world, &round.to_string(), dice.u32(1..5), Duration::ZERO);
             if dice.bool() {
-                world.engine.sync_now(ALL, None, None).await.unwrap();
+                world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
             }
             // Short enough to fall between any two calls of a step.
             sleep(Duration::from_millis(dice.u64(1..700))).await;

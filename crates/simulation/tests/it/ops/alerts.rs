@@ -67,8 +67,9 @@ async fn what_is_delivered_at_once_troubles_nobody() {
     submit(&world, "local", "A", days_ago(&world, 9)).await;
     world.submit("B", Mode::Batch).await;
     sleep(HOUR).await;
-    assert_eq!(world.engine.summary(ALL, None, false).await.unwrap().states[&State::Accepted], 2);
-    let raised = world.engine.alerts(ALL, AlertFilter::default(), Paging::default()).await.unwrap();
+    assert_eq!(world.engine.monitoring(ALL).summary(None, false).await.unwrap().states[&State::Accepted], 2);
+    let raised =
+        world.engine.monitoring(ALL).alerts(AlertFilter::default(), Paging::default()).await.unwrap();
     assert_eq!(raised.items, []);
 }
 
@@ -97,7 +98,8 @@ async fn each_client_hears_only_of_its_own() {
     sleep(SECOND * 2).await;
 
     assert_eq!(alerts(&world, AlertKind::CareNeeded).await.len(), 2);
-    let seen = world.engine.alerts(&Reach::Client(acme), AlertFilter::default(), Paging::default()).await;
+    let seen =
+        world.engine.monitoring(&Reach::Client(acme)).alerts(AlertFilter::default(), Paging::default()).await;
     let [alert] = &seen.unwrap().items[..] else { panic!("one alert") };
     assert_eq!((alert.about.code.as_deref(), &alert.about.invoices[..]), (Some("no-credential"), &[own][..]));
 }
@@ -206,7 +208,7 @@ async fn a_certificate_is_told_of_as_it_nears_expiry_and_then_needs_care() {
     params.distinguished_name.push(rcgen::DnType::CustomDnType(vec![2, 5, 4, 97]), format!("VATPL-{SELLER}"));
     let certificate = params.self_signed(&key).unwrap().pem();
     let new = json!({"channel": "PL-KSEF", "nip": SELLER, "certificate": certificate, "private_key": key.serialize_pem()});
-    world.engine.put_credential(ALL, None, serde_json::from_value(new).unwrap()).await.unwrap();
+    world.engine.credentials(ALL).put(None, serde_json::from_value(new).unwrap()).await.unwrap();
     let _duties = Attendant::alone(&world.engine);
     sleep(HOUR * 24 * 8).await;
     assert!(care(&world).await.is_empty());

@@ -33,9 +33,9 @@ async fn until(condition: impl AsyncFn() -> bool) {
 async fn care_and_alerts(database: Database) {
     let world = world(&database, Environment::Test).await;
     let (engine, acme) = (&world.engine, new_client(&world, "acme").await);
-    let credential = engine.put_credential(ALL, None, token_credential(SELLER)).await.unwrap().id;
+    let credential = engine.credentials(ALL).put(None, token_credential(SELLER)).await.unwrap().id;
     world.sandbox.script(Fault::new(Effect::LoginStatus { code: 450 }).once()).unwrap();
-    engine.test_credential(ALL, credential).await.unwrap();
+    engine.credentials(ALL).test(credential).await.unwrap();
     let mut expected = vec![format!("credential-{credential}")];
     for (client, days) in [("acme", 0), ("local", 20), ("acme", 40)] {
         let id = submit(&world, client, "A".repeat(days + 1).as_str(), days_ago(&world, days as i64)).await;
@@ -44,18 +44,18 @@ async fn care_and_alerts(database: Database) {
 
     let (mut listed, mut paging) = (Vec::new(), Some(Paging::first(1)));
     while let Some(wanted) = paging {
-        let page = engine.care(ALL, CareFilter::default(), wanted).await.unwrap();
+        let page = engine.care(ALL).list(CareFilter::default(), wanted).await.unwrap();
         listed.extend(page.items.into_iter().map(|entry| entry.id));
         paging = page.next.map(|cursor| Paging { cursor: Some(cursor), limit: Some(1) });
     }
     assert_eq!(listed, expected);
     let count = async |reach: &Reach, filter| {
-        engine.care(reach, filter, Paging::default()).await.unwrap().items.len()
+        engine.care(reach).list(filter, Paging::default()).await.unwrap().items.len()
     };
     assert_eq!(count(&Reach::Client(acme.clone()), CareFilter::default()).await, 2);
     assert_eq!(count(ALL, CareFilter { kind: Some(CareKind::Blocked), ..Default::default() }).await, 3);
     assert_eq!(count(ALL, CareFilter { code: Some("no-credential".into()), ..Default::default() }).await, 2);
-    let counts = engine.care_counts(ALL, None).await.unwrap();
+    let counts = engine.care(ALL).counts(None).await.unwrap();
     assert_eq!((counts.total, counts.clients[&acme], counts.kinds[&CareKind::Credential]), (4, 2, 1));
 
     let _nodes = [engine, &world.another_engine()].map(Attendant::alone);
@@ -64,7 +64,7 @@ async fn care_and_alerts(database: Database) {
     {
         until(async || alerts(&world, kind).await.len() == raised).await;
     }
-    let retried = engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    let retried = engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
     assert_eq!((retried.retried, retried.skipped), (2, 2));
     assert_eq!(count(ALL, CareFilter { kind: Some(CareKind::Late), ..Default::default() }).await, 1);
 }
@@ -73,16 +73,16 @@ async fn webhooks_and_events(database: Database) {
     let (world, receivers) = (world(&database, Environment::Sandbox).await, Receivers::default());
     let (engine, acme) = (&world.engine, new_client(&world, "acme").await);
     cancelled(&world, "acme", "early").await;
-    let kept = engine.events(ALL, EventFilter::default(), Paging::default()).await.unwrap().cursor;
+    let kept = engine.webhooks(ALL).events(EventFilter::default(), Paging::default()).await.unwrap().cursor;
     let (own, all) = (hook(&world, "own", "acme").await.about.id, hook(&world, "all", "*").await.about.id);
-    engine.rotate_webhook_secret(ALL, own).await.unwrap();
+    engine.webhooks(ALL).rotate_secret(own).await.unwrap();
     let _nodes = [engine, &world.another_engine()].map(|engine| Attendant::start(engine, &receivers));
     receivers.answer(|letter| status(if letter.url == url("all") { 200 } else { 500 }));
     for (client, number) in [("acme", "A"), ("local", "B"), ("local", "C")] {
         cancelled(&world, client, number).await;
     }
     let log =
-        async |id, state| engine.webhook_deliveries(ALL, id, state, Paging::default()).await.unwrap().items;
+        async |id, state| engine.webhooks(ALL).deliveries(id, state, Paging::default()).await.unwrap().items;
     until(async || log(all, Some(DeliveryState::Delivered)).await.len() == 3).await;
     until(async || log(own, Some(DeliveryState::Pending)).await.iter().any(|it| !it.tries.is_empty())).await;
     assert_eq!(receivers.heard_by("all").len(), 3);
@@ -94,7 +94,7 @@ async fn webhooks_and_events(database: Database) {
         (all, Replay { delivery: Some(log(all, None).await[0].id.clone()), since: None }, 1),
     ];
     for (id, replay, queued) in replays {
-        assert_eq!(engine.replay_webhook(ALL, id, replay).await.unwrap().queued, queued);
+        assert_eq!(engine.webhooks(ALL).replay(id, replay).await.unwrap().queued, queued);
     }
     until(async || {
         log(own, Some(DeliveryState::Delivered)).await.len() == 2 && receivers.heard_by("all").len() == 4
@@ -104,7 +104,7 @@ async fn webhooks_and_events(database: Database) {
 
     let filter = EventFilter { client: Some(ClientId::local()), kind: Some(EventKind::InvoiceCancelled) };
     let from = async |cursor| {
-        engine.events(ALL, filter.clone(), Paging { cursor: Some(cursor), limit: Some(1) }).await
+        engine.webhooks(ALL).events(filter.clone(), Paging { cursor: Some(cursor), limit: Some(1) }).await
     };
     let first = from(kept).await.unwrap();
     let second = from(first.next.unwrap()).await.unwrap();
@@ -112,9 +112,9 @@ async fn webhooks_and_events(database: Database) {
     assert!(second.next.is_none() && from(second.cursor).await.unwrap().items.is_empty());
     assert_eq!(from("x".to_owned()).await.unwrap_err().slug(), "bad-cursor");
 
-    assert_eq!(engine.webhooks(ALL, Some(acme), Paging::default()).await.unwrap().items.len(), 1);
-    engine.remove_webhook(ALL, own).await.unwrap();
-    assert_eq!(engine.webhooks(ALL, None, Paging::default()).await.unwrap().items[0].id, all);
+    assert_eq!(engine.webhooks(ALL).list(Some(acme), Paging::default()).await.unwrap().items.len(), 1);
+    engine.webhooks(ALL).remove(own).await.unwrap();
+    assert_eq!(engine.webhooks(ALL).list(None, Paging::default()).await.unwrap().items[0].id, all);
 }
 
 async fn outages_and_overview(database: Database) {
@@ -141,13 +141,13 @@ async fn outages_and_overview(database: Database) {
     }
     until(async || !alerts(&world, AlertKind::BacklogAtRisk).await.is_empty()).await;
 
-    let nearest = engine.nearest_deadlines(ALL, None, 5).await.unwrap();
+    let nearest = engine.monitoring(ALL).nearest_deadlines(None, 5).await.unwrap();
     assert_eq!(Vec::from_iter(nearest.iter().map(|it| it.id)), [waiting]);
     for (client, expected) in [("local", 1), ("acme", 0)] {
-        let intervals = engine.throughput(ALL, client.parse().ok()).await.unwrap().intervals;
+        let intervals = engine.monitoring(ALL).throughput(client.parse().ok()).await.unwrap().intervals;
         assert_eq!((intervals.len(), intervals[94].accepted + intervals[95].accepted), (96, expected));
     }
-    let metrics = engine.metrics(ALL).await.unwrap();
+    let metrics = engine.monitoring(ALL).metrics().await.unwrap();
     assert!(metrics.contains(r#"kwit_announced_outage{environment="sandbox",channel="PL-KSEF"} 1"#));
 }
 

@@ -22,7 +22,7 @@ async fn a_clash_says_why_what_next_and_how_long_is_left() {
     assert!(entry.references.session.is_some() && entry.references.session == detail.attempts[0].session);
     assert_eq!(entry.seconds_left.unwrap() / 3600, 38, "from 09:00 in Warsaw to the end of the next day");
 
-    world.engine.resolve(ALL, id, Resolution::Elsewhere, decision()).await.unwrap();
+    world.engine.invoices(ALL).resolve(id, Resolution::Elsewhere, decision()).await.unwrap();
     assert!(care(&world).await.is_empty());
 }
 
@@ -33,7 +33,7 @@ async fn a_mended_invoice_deals_with_the_rejected_one() {
     script_for(&world, "A", KsefEffect::InvoiceStatus { code: 450 });
     world.verdict(world.submit("A", Mode::Online).await, HOUR).await;
     assert_eq!(care(&world).await[0].kind, CareKind::Rejected);
-    let retried = world.engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    let retried = world.engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
     assert_eq!(retried, CareRetried { retried: 0, skipped: 1 });
 
     submit(&world, "local", "A", days_ago(&world, 1)).await;
@@ -60,7 +60,7 @@ async fn an_hour_without_a_verdict_needs_care_until_the_verdict() {
 #[tokio::test(start_paused = true)]
 async fn a_refused_credential_leads_the_list_and_one_retry_frees_all() {
     let world = world().await;
-    let credential = world.engine.put_credential(ALL, None, token_credential(SELLER)).await.unwrap();
+    let credential = world.engine.credentials(ALL).put(None, token_credential(SELLER)).await.unwrap();
     let refusal = world.sandbox.script(Fault::new(Effect::LoginStatus { code: 450 })).unwrap();
     let (_node, _duties) = (world.start(), Attendant::alone(&world.engine));
     let (newer, older) = (
@@ -76,7 +76,7 @@ async fn a_refused_credential_leads_the_list_and_one_retry_frees_all() {
     assert_eq!(alert.about.credential, Some(credential.id));
 
     world.sandbox.clear_fault(refusal).unwrap();
-    let retried = world.engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    let retried = world.engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
     assert_eq!(retried, CareRetried { retried: 3, skipped: 0 });
     let detail = world.verdict(older, MINUTE).await;
     assert_eq!(detail.invoice.state, State::Accepted);
@@ -87,13 +87,13 @@ async fn a_refused_credential_leads_the_list_and_one_retry_frees_all() {
 #[tokio::test(start_paused = true)]
 async fn a_credential_with_no_invoices_can_be_retried_too() {
     let world = world().await;
-    let id = world.engine.put_credential(ALL, None, token_credential(SELLER)).await.unwrap().id;
+    let id = world.engine.credentials(ALL).put(None, token_credential(SELLER)).await.unwrap().id;
     world.sandbox.script(Fault::new(Effect::LoginStatus { code: 450 }).once()).unwrap();
-    assert_eq!(world.engine.test_credential(ALL, id).await.unwrap().status, CredentialStatus::Refused);
+    assert_eq!(world.engine.credentials(ALL).test(id).await.unwrap().status, CredentialStatus::Refused);
     let _node = world.start();
-    world.engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    world.engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
     sleep(SECOND * 10).await;
-    assert_eq!(world.engine.credential(ALL, id).await.unwrap().status, CredentialStatus::Working);
+    assert_eq!(world.engine.credentials(ALL).get(id).await.unwrap().status, CredentialStatus::Working);
 }
 
 #[tokio::test(start_paused = true)]
@@ -108,7 +108,7 @@ async fn retrying_an_unknown_outcome_asks_and_never_resends() {
     }
     let blind = world.sandbox.script(blind).unwrap();
     assert_eq!(care(&world).await[0].kind, CareKind::Late);
-    assert_eq!(world.engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap().retried, 1);
+    assert_eq!(world.engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap().retried, 1);
     sleep(MINUTE).await;
     world.sandbox.clear_fault(blind).unwrap();
 
@@ -121,6 +121,6 @@ async fn a_missing_credential_is_not_mended_by_a_retry() {
     let world = World::new(Setup { config: Config::new(Environment::Test), ..Setup::default() }).await;
     world.submit("A", Mode::Auto).await;
     let filter = CareFilter { code: Some("no-credential".to_owned()), ..CareFilter::default() };
-    let retried = world.engine.retry_care(ALL, filter, decision()).await.unwrap();
+    let retried = world.engine.care(ALL).retry(filter, decision()).await.unwrap();
     assert_eq!(retried, CareRetried { retried: 0, skipped: 1 });
 }

@@ -68,7 +68,7 @@ async fn first_try(world: &World, engine: &Engine, webhook: Id) -> DeliveryTry {
     let tried = async {
         let _stop = stop.drop_guard_ref();
         loop {
-            let log = world.engine.webhook_deliveries(ALL, webhook, None, Paging::first(1)).await.unwrap();
+            let log = world.engine.webhooks(ALL).deliveries(webhook, None, Paging::first(1)).await.unwrap();
             match log.items.iter().find(|it| it.event.starts_with(&id)).and_then(|it| it.tries.first()) {
                 Some(first) => return first.clone(),
                 None => sleep(SECOND / 50).await,
@@ -84,7 +84,7 @@ async fn loopback_is_refused_at_connection_time_unless_it_is_allowed() {
         let (world, receiver) = (world().await, Receiver::start("200 OK".to_owned()).await);
         let strict =
             world.engine_with(Config { webhooks_allow_private: false, ..world.setup.config.clone() });
-        let id = world.engine.create_webhook(ALL, receiver.at(host)).await.unwrap().about.id;
+        let id = world.engine.webhooks(ALL).create(receiver.at(host)).await.unwrap().about.id;
 
         assert_eq!(first_try(&world, &world.engine, id).await.status, Some(200), "{host}");
         let refused = first_try(&world, &strict, id).await;
@@ -97,7 +97,7 @@ async fn loopback_is_refused_at_connection_time_unless_it_is_allowed() {
 async fn a_redirect_is_a_failure_and_is_not_followed() {
     let (world, target) = (world().await, Receiver::start("200 OK".to_owned()).await);
     let mover = Receiver::start(format!("307 Moved\r\nlocation: {}", target.at("127.0.0.1").url)).await;
-    let id = world.engine.create_webhook(ALL, mover.at("127.0.0.1")).await.unwrap().about.id;
+    let id = world.engine.webhooks(ALL).create(mover.at("127.0.0.1")).await.unwrap().about.id;
     assert_eq!(first_try(&world, &world.engine, id).await.error.unwrap(), "HTTP 307");
     assert!(target.requests().is_empty());
 }
@@ -106,9 +106,9 @@ async fn a_redirect_is_a_failure_and_is_not_followed() {
 #[ignore = "needs Python with standardwebhooks"]
 async fn the_published_verifier_takes_the_right_secrets_only() {
     let (world, receiver) = (world().await, Receiver::start("200 OK".to_owned()).await);
-    let first = world.engine.create_webhook(ALL, receiver.at("127.0.0.1")).await.unwrap();
+    let first = world.engine.webhooks(ALL).create(receiver.at("127.0.0.1")).await.unwrap();
     first_try(&world, &world.engine, first.about.id).await;
-    let second = world.engine.rotate_webhook_secret(ALL, first.about.id).await.unwrap();
+    let second = world.engine.webhooks(ALL).rotate_secret(first.about.id).await.unwrap();
     first_try(&world, &world.engine, first.about.id).await;
 
     let mut requests = receiver.requests();

@@ -29,7 +29,7 @@ async fn eventful_metrics() -> String {
     node.stop().await;
     submit(&world, "local", "due tonight", days_ago(&world, 1)).await;
     sleep(SECOND * 20).await;
-    world.engine.metrics(ALL).await.unwrap()
+    world.engine.monitoring(ALL).metrics().await.unwrap()
 }
 
 /// The sum of the samples of `name` whose labels hold all of `labels`.
@@ -82,7 +82,7 @@ async fn metrics_say_what_happened() {
 #[tokio::test(start_paused = true)]
 async fn every_metric_that_the_rules_name_exists() {
     let world = world().await;
-    let metrics = world.engine.metrics(ALL).await.unwrap();
+    let metrics = world.engine.monitoring(ALL).metrics().await.unwrap();
     let words = RULES.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let names = Vec::from_iter(words.filter(|word| word.starts_with("kwit_")));
     assert!(names.len() > 10);
@@ -90,7 +90,7 @@ async fn every_metric_that_the_rules_name_exists() {
         assert!(metrics.contains(&format!("# TYPE {} ", name.trim_end_matches("_bucket"))), "{name}");
     }
     let client = Reach::Client(ClientId::local());
-    assert_eq!(world.engine.metrics(&client).await.unwrap_err().slug(), "forbidden");
+    assert_eq!(world.engine.monitoring(&client).metrics().await.unwrap_err().slug(), "forbidden");
 }
 
 #[tokio::test(start_paused = true)]
@@ -116,7 +116,7 @@ async fn no_content_or_secret_reaches_a_log_or_a_metric() {
     let _node = (world.start(), Attendant::start(&world.engine, &receivers));
     let secret = hook(&world, "MARKER-path", "*").await.secret;
     let credential = json!({"channel": "PL-KSEF", "nip": SELLER, "token": "MARKER-token"});
-    world.engine.put_credential(ALL, None, serde_json::from_value(credential).unwrap()).await.unwrap();
+    world.engine.credentials(ALL).put(None, serde_json::from_value(credential).unwrap()).await.unwrap();
     script_for(&world, "MARKER/1", KsefEffect::InvoiceStatus { code: 450 });
     script_for(&world, "MARKER/2", Effect::AlreadyFiled { same_bytes: false });
     world.sandbox.script(Fault::new(Effect::LoseReply).on(Route::SendInvoice).once()).unwrap();
@@ -130,7 +130,8 @@ async fn no_content_or_secret_reaches_a_log_or_a_metric() {
     }
     sleep(HOUR).await;
 
-    let written = std::fs::read_to_string(&file).unwrap() + &world.engine.metrics(ALL).await.unwrap();
+    let written =
+        std::fs::read_to_string(&file).unwrap() + &world.engine.monitoring(ALL).metrics().await.unwrap();
     for expected in ["number-clash", "alert raised", "a webhook post failed"] {
         assert!(written.contains(expected), "{expected} in\n{written}");
     }

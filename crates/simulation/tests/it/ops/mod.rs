@@ -105,7 +105,7 @@ fn settings(name: &str, client: &str) -> WebhookSettings {
 }
 
 async fn hook(world: &World, name: &str, client: &str) -> ShownWebhook {
-    world.engine.create_webhook(ALL, settings(name, client)).await.unwrap()
+    world.engine.webhooks(ALL).create(settings(name, client)).await.unwrap()
 }
 
 async fn world() -> World {
@@ -120,7 +120,7 @@ async fn drowsy_world() -> World {
 }
 
 async fn new_client(world: &World, name: &str) -> ClientId {
-    world.engine.create_client(ALL, name.parse().unwrap(), ClientSettings::default()).await.unwrap().id
+    world.engine.clients(ALL).create(name.parse().unwrap(), ClientSettings::default()).await.unwrap().id
 }
 
 async fn submit(world: &World, client: &str, number: &str, issued: Date) -> InvoiceId {
@@ -129,7 +129,7 @@ async fn submit(world: &World, client: &str, number: &str, issued: Date) -> Invo
 }
 
 async fn upload(world: &World, count: usize, issued: Date, mode: Mode) -> Vec<InvoiceId> {
-    let upload = world.engine.begin_upload(ALL, false);
+    let upload = world.engine.intake(ALL).begin_upload(false);
     let submissions = (0..count).map(|place| Submission {
         bytes: fa3(SELLER, &format!("{issued}/{place}"), issued),
         format: Format::Xml,
@@ -144,7 +144,7 @@ async fn upload(world: &World, count: usize, issued: Date, mode: Mode) -> Vec<In
 /// Makes one event, without the network.
 async fn cancelled(world: &World, client: &str, number: &str) -> InvoiceId {
     let id = submit(world, client, number, world.today()).await;
-    world.engine.cancel(ALL, id, decision()).await.unwrap().id
+    world.engine.invoices(ALL).cancel(id, decision()).await.unwrap().id
 }
 
 fn decision() -> Decision {
@@ -162,11 +162,20 @@ fn script_for(world: &World, number: &str, effect: impl Into<Effect>) {
 /// Oldest first.
 async fn alerts(world: &World, kind: AlertKind) -> Vec<Alert> {
     let filter = AlertFilter { kind: Some(kind), client: None };
-    world.engine.alerts(ALL, filter, Paging::first(1000)).await.unwrap().items.into_iter().rev().collect()
+    world
+        .engine
+        .monitoring(ALL)
+        .alerts(filter, Paging::first(1000))
+        .await
+        .unwrap()
+        .items
+        .into_iter()
+        .rev()
+        .collect()
 }
 
 async fn care(world: &World) -> Vec<CareEntry> {
-    world.engine.care(ALL, CareFilter::default(), Paging::default()).await.unwrap().items
+    world.engine.care(ALL).list(CareFilter::default(), Paging::default()).await.unwrap().items
 }
 
 /// Runs a program, and gives what it printed if it succeeded.

@@ -22,7 +22,7 @@ fn unzip(bytes: &[u8]) -> BTreeMap<String, Vec<u8>> {
 }
 
 async fn export(world: &World, reach: &Reach, filter: InvoiceFilter, format: ExportFormat) -> Vec<u8> {
-    let export = world.engine.export(reach, filter, format).await.unwrap();
+    let export = world.engine.invoices(reach).export(filter, format).await.unwrap();
     export.into_stream().try_collect::<Vec<_>>().await.unwrap().concat()
 }
 
@@ -34,7 +34,7 @@ async fn evidence_holds_the_papers_every_attempt_and_their_hashes() {
     let id = world.submit("FV/1", Mode::Online).await;
     sleep(HOUR).await;
 
-    let evidence = world.engine.evidence(ALL, id).await.unwrap();
+    let evidence = world.engine.invoices(ALL).evidence(id).await.unwrap();
     assert_eq!(evidence.file_name, format!("evidence_FV-1_{id}.zip"));
     let mut files = unzip(&evidence.bytes);
     let sums = String::from_utf8(files.remove("SHA256SUMS").unwrap()).unwrap();
@@ -45,13 +45,13 @@ async fn evidence_holds_the_papers_every_attempt_and_their_hashes() {
         Vec::from_iter(files.iter().map(|(name, bytes)| format!("{}  {name}", Sha256::of(bytes))))
     );
     assert_eq!(files["document.xml"], fa3(SELLER, "FV/1", world.today()));
-    assert_eq!(files["receipt.xml"], world.engine.receipt(ALL, id).await.unwrap().bytes);
+    assert_eq!(files["receipt.xml"], world.engine.invoices(ALL).receipt(id).await.unwrap().bytes);
     assert!(files.contains_key("session-receipt.xml") && files.contains_key("history.json"));
     let attempts: Vec<Value> = serde_json::from_slice(&files["attempts.json"]).unwrap();
     assert_eq!(Vec::from_iter(attempts.iter().map(|it| &it["reason"])), ["first", "proven_dead"]);
 
     let stranger = Reach::Client(new_client(&world, "acme").await);
-    assert_eq!(world.engine.evidence(&stranger, id).await.unwrap_err().slug(), "not-found");
+    assert_eq!(world.engine.invoices(&stranger).evidence(id).await.unwrap_err().slug(), "not-found");
 }
 
 #[tokio::test(start_paused = true)]
@@ -67,7 +67,7 @@ async fn evidence_of_a_json_invoice_holds_its_source() {
         "lines": [{"name": "Usługa", "quantity": "2", "unit_price": "100.00", "vat_rate": "23"}],
     });
     let id = world.hand_in(invoice.to_string().into(), IntakeOptions::default()).await.unwrap().invoice.id;
-    let files = unzip(&world.engine.evidence(ALL, id).await.unwrap().bytes);
+    let files = unzip(&world.engine.invoices(ALL).evidence(id).await.unwrap().bytes);
     assert_eq!(serde_json::from_slice::<Value>(&files["source.json"]).unwrap()["invoice"]["number"], "J/1");
 }
 
@@ -105,8 +105,8 @@ async fn an_export_comes_in_pieces_and_lists_each_invoice_once_while_they_change
     let ids = upload(&world, 510, world.today(), Mode::Auto).await;
     sleep(SECOND).await;
     let filter = InvoiceFilter { updated_since: Some(world.setup.start), ..InvoiceFilter::default() };
-    let stream = world.engine.export(ALL, filter, ExportFormat::Csv).await.unwrap().into_stream();
-    world.engine.cancel(ALL, ids[0], decision()).await.unwrap();
+    let stream = world.engine.invoices(ALL).export(filter, ExportFormat::Csv).await.unwrap().into_stream();
+    world.engine.invoices(ALL).cancel(ids[0], decision()).await.unwrap();
     let pieces: Vec<_> = stream.map(Result::unwrap).collect().await;
     assert_eq!((pieces.len(), csv::Reader::from_reader(&pieces.concat()[..]).records().count()), (2, 510));
     assert_eq!(unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await).len(), 510);
@@ -125,7 +125,7 @@ async fn an_empty_export_is_a_valid_file() {
 #[ignore = "needs Python and sha256sum"]
 async fn other_programs_unpack_the_evidence_and_agree_with_its_hashes() {
     let (world, folder) = (world().await, tempfile::tempdir().unwrap());
-    let evidence = world.engine.evidence(ALL, world.submit("A", Mode::Auto).await).await.unwrap();
+    let evidence = world.engine.invoices(ALL).evidence(world.submit("A", Mode::Auto).await).await.unwrap();
     std::fs::write(folder.path().join("e.zip"), evidence.bytes).unwrap();
     let script = r#"cd "$0" && python3 -m zipfile -e e.zip . && sha256sum --strict -c SHA256SUMS"#;
     assert_eq!(run(Command::new("sh").args(["-c", script]).arg(folder.path())).matches(": OK").count(), 4);

@@ -6,7 +6,7 @@ use kwit_engine::{DeliveryState, EventFilter, EventKind, Replay, WebhookDelivery
 use super::*;
 
 async fn log(world: &World, id: Id, state: DeliveryState) -> Vec<WebhookDelivery> {
-    world.engine.webhook_deliveries(ALL, id, Some(state), Paging::first(1000)).await.unwrap().items
+    world.engine.webhooks(ALL).deliveries(id, Some(state), Paging::first(1000)).await.unwrap().items
 }
 
 async fn hooked(world: &World) -> (Receivers, Attendant, Id) {
@@ -26,7 +26,7 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
     hook(&world, "acme", "acme").await;
     hook(&world, "all", "*").await;
     let picky = WebhookSettings { events: vec![EventKind::AlertRaised], ..settings("picky", "local") };
-    world.engine.create_webhook(ALL, picky).await.unwrap();
+    world.engine.webhooks(ALL).create(picky).await.unwrap();
     script_for(&world, "B", KsefEffect::InvoiceStatus { code: 450 });
     submit(&world, "acme", "A", world.today()).await;
     submit(&world, "local", "B", world.today()).await;
@@ -39,7 +39,8 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
     assert_eq!(types("acme"), ["invoice.accepted", "invoice.receipt_ready"]);
     assert_eq!(types("picky"), ["alert.raised"]);
     for (reach, name) in [(&acme, "acme"), (ALL, "all")] {
-        let listed = world.engine.events(reach, EventFilter::default(), Paging::default()).await.unwrap();
+        let listed =
+            world.engine.webhooks(reach).events(EventFilter::default(), Paging::default()).await.unwrap();
         assert_eq!(
             serde_json::to_value(&listed.items[1..]).unwrap(),
             serde_json::json!(receivers.bodies(name))
@@ -53,25 +54,31 @@ async fn a_client_cannot_make_or_touch_a_wider_webhook() {
     let world = world().await;
     let (engine, acme) = (&world.engine, &Reach::Client(new_client(&world, "acme").await));
     for client in ["*", "local"] {
-        assert_eq!(engine.create_webhook(acme, settings("x", client)).await.unwrap_err().slug(), "forbidden");
+        assert_eq!(
+            engine.webhooks(acme).create(settings("x", client)).await.unwrap_err().slug(),
+            "forbidden"
+        );
         let id = hook(&world, "x", client).await.about.id;
         let refusals = [
-            engine.webhook(acme, id).await.err(),
-            engine.replace_webhook(acme, id, settings("y", client)).await.err(),
-            engine.rotate_webhook_secret(acme, id).await.err(),
-            engine.webhook_deliveries(acme, id, None, Paging::default()).await.err(),
-            engine.replay_webhook(acme, id, Replay::default()).await.err(),
-            engine.remove_webhook(acme, id).await.err(),
+            engine.webhooks(acme).get(id).await.err(),
+            engine.webhooks(acme).replace(id, settings("y", client)).await.err(),
+            engine.webhooks(acme).rotate_secret(id).await.err(),
+            engine.webhooks(acme).deliveries(id, None, Paging::default()).await.err(),
+            engine.webhooks(acme).replay(id, Replay::default()).await.err(),
+            engine.webhooks(acme).remove(id).await.err(),
         ];
         assert_eq!(refusals.map(|error| error.unwrap().slug()), ["not-found"; 6]);
     }
-    assert!(engine.webhooks(acme, None, Paging::default()).await.unwrap().items.is_empty());
-    let own = engine.create_webhook(acme, settings("x", "acme")).await.unwrap().about.id;
+    assert!(engine.webhooks(acme).list(None, Paging::default()).await.unwrap().items.is_empty());
+    let own = engine.webhooks(acme).create(settings("x", "acme")).await.unwrap().about.id;
     assert_eq!(
-        engine.replace_webhook(acme, own, settings("x", "*")).await.unwrap_err().slug(),
+        engine.webhooks(acme).replace(own, settings("x", "*")).await.unwrap_err().slug(),
         "invalid-webhook"
     );
-    assert_eq!(engine.create_webhook(ALL, settings("x", "typo")).await.unwrap_err().slug(), "unknown-client");
+    assert_eq!(
+        engine.webhooks(ALL).create(settings("x", "typo")).await.unwrap_err().slug(),
+        "unknown-client"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -94,7 +101,7 @@ async fn a_refused_event_follows_the_schedule_holds_up_no_other_and_can_be_repla
     assert!(matches!(waits[..], [5, 60..=66]), "{waits:?}");
 
     receivers.answer(|_| status(200));
-    assert_eq!(world.engine.replay_webhook(ALL, id, Replay::default()).await.unwrap().queued, 1);
+    assert_eq!(world.engine.webhooks(ALL).replay(id, Replay::default()).await.unwrap().queued, 1);
     sleep(SECOND).await;
     assert_eq!(log(&world, id, DeliveryState::Delivered).await.len(), 2);
     assert_eq!(receivers.heard_by("a").iter().filter(|(_, letter)| letter.id == failed.event).count(), 4);
@@ -107,7 +114,7 @@ async fn a_silent_receiver_is_only_probed_slows_no_other_and_catches_up() {
     hook(&world, "healthy", "local").await;
     receivers.answer(|letter| status(200).filter(|_| letter.url == url("healthy")));
     for invoice in upload(&world, 300, world.today(), Mode::Auto).await {
-        world.engine.cancel(ALL, invoice, decision()).await.unwrap();
+        world.engine.invoices(ALL).cancel(invoice, decision()).await.unwrap();
     }
     sleep(SECOND).await;
     assert_eq!(receivers.heard_by("healthy").len(), 300);
@@ -117,7 +124,7 @@ async fn a_silent_receiver_is_only_probed_slows_no_other_and_catches_up() {
     receivers.answer(|_| status(200));
     sleep(MINUTE * 6).await;
     assert_eq!(log(&world, id, DeliveryState::Delivered).await.len(), 300);
-    assert_eq!(world.engine.webhook(ALL, id).await.unwrap().last_error, None);
+    assert_eq!(world.engine.webhooks(ALL).get(id).await.unwrap().last_error, None);
 }
 
 #[tokio::test(start_paused = true)]
@@ -144,11 +151,11 @@ async fn a_410_disables_it_and_enabling_sends_what_was_missed() {
     cancelled(&world, "local", "B").await;
     sleep(HOUR).await;
     assert_eq!(receivers.heard_by("a").len(), 1);
-    assert!(world.engine.webhook(ALL, id).await.unwrap().disabled);
+    assert!(world.engine.webhooks(ALL).get(id).await.unwrap().disabled);
     assert_eq!(alerts(&world, AlertKind::WebhookDisabled).await.len(), 1);
 
     receivers.answer(|_| status(200));
-    world.engine.replace_webhook(ALL, id, settings("moved", "local")).await.unwrap();
+    world.engine.webhooks(ALL).replace(id, settings("moved", "local")).await.unwrap();
     sleep(SECOND).await;
     assert_eq!(receivers.heard_by("moved").len(), 3, "both invoices and the alert");
 }
@@ -176,7 +183,7 @@ async fn a_crash_in_the_middle_of_a_post_sends_it_again_under_its_id() {
 async fn the_previous_secret_signs_too_for_a_day() {
     let world = drowsy_world().await;
     let (receivers, _duties, id) = hooked(&world).await;
-    world.engine.rotate_webhook_secret(ALL, id).await.unwrap();
+    world.engine.webhooks(ALL).rotate_secret(id).await.unwrap();
     for number in ["A", "B"] {
         cancelled(&world, "local", number).await;
         sleep(HOUR * 25).await;
@@ -200,8 +207,9 @@ async fn a_backlog_for_a_dead_receiver_is_given_up_and_later_forgotten() {
     sleep(HOUR * 24 * 25).await;
     receivers.answer(|_| status(200));
     let recent = cancelled(&world, "local", "recent").await;
-    let events =
-        async || world.engine.events(ALL, EventFilter::default(), Paging::default()).await.unwrap().items;
+    let events = async || {
+        world.engine.webhooks(ALL).events(EventFilter::default(), Paging::default()).await.unwrap().items
+    };
     assert_eq!(events().await.len(), 2);
     sleep(HOUR * 24 * 2).await;
     assert!(matches!(&events().await[..], [event] if event.id.starts_with(&recent.to_string())));

@@ -53,7 +53,7 @@ async fn a_refused_login_blocks_until_it_works_again() {
         let id = scene.to_peppol("RE-1").await;
         assert_eq!(standing(&scene.after(MINUTE, id).await), (State::Blocked, "credential-refused"));
         let again = parcels::credential("DE-XRECHNUNG", SELLER, &[way]);
-        let refused = scene.world.engine.put_credential(ALL, None, again).await.unwrap_err();
+        let refused = scene.world.engine.credentials(ALL).put(None, again).await.unwrap_err();
         assert_eq!((refused.slug(), scene.copies()), ("credential-refused", (0, 0)));
         assert_eq!(standing(&scene.outcome(id).await), ACCEPTED, "{way}");
     }

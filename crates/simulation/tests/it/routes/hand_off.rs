@@ -12,7 +12,7 @@ impl Scene {
         let (invoice, last) = (&detail.invoice, self.ledger().hand_offs.pop().unwrap());
         assert_eq!((invoice.proof, invoice.network_id.as_ref()), (Some(Proof::AccessPoint), Some(&last.id)));
         assert_eq!(last.hash, invoice.sha256.unwrap().to_string());
-        let receipt = self.world.engine.receipt(ALL, invoice.id).await.unwrap();
+        let receipt = self.world.engine.invoices(ALL).receipt(invoice.id).await.unwrap();
         assert!(String::from_utf8_lossy(&receipt.bytes).contains(&last.id));
     }
 }
@@ -22,7 +22,7 @@ async fn a_peppol_invoice_is_labelled_as_its_receiver_is_registered() {
     for (way, _) in BOTH {
         let scene = Scene::new(&["mail"], []).await;
         let credential = parcels::credential("PEPPOL", "BE0999999922", &[way]);
-        scene.world.engine.put_credential(ALL, None, credential).await.unwrap();
+        scene.world.engine.credentials(ALL).put(None, credential).await.unwrap();
         let id = scene.hand_in(parcels::bis("BE0999999922", "1", scene.world.today())).await;
         scene.assert_handed_off(&scene.after(Duration::from_secs(2), id).await, 1).await;
         let message = &scene.ledger().hand_offs[0];

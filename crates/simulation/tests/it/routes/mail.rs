@@ -15,7 +15,7 @@ impl Scene {
         let hashes: Vec<_> = last.attachments.into_iter().map(|it| it.hash).collect();
         assert_eq!(hashes, [invoice.sha256.unwrap().to_string()]);
         assert_eq!(last.to, ["rechnungen@einkauf.example"]);
-        let receipt = self.world.engine.receipt(ALL, invoice.id).await.unwrap();
+        let receipt = self.world.engine.invoices(ALL).receipt(invoice.id).await.unwrap();
         assert_eq!(receipt.bytes, format!("250 2.0.0 Queued as {}\r\n", last.queue_id));
     }
 }

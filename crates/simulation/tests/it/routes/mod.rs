@@ -60,7 +60,7 @@ impl Scene {
 
     async fn enrol(&self, ways: &[&str]) {
         let credential = parcels::credential("DE-XRECHNUNG", SELLER, ways);
-        self.world.engine.put_credential(ALL, None, credential).await.unwrap();
+        self.world.engine.credentials(ALL).put(None, credential).await.unwrap();
     }
 
     async fn hand_in(&self, document: String) -> InvoiceId {
@@ -89,17 +89,17 @@ impl Scene {
     }
 
     async fn retried(&self, id: InvoiceId) -> InvoiceDetail {
-        self.world.engine.retry(ALL, id, decision()).await.unwrap();
+        self.world.engine.invoices(ALL).retry(id, decision()).await.unwrap();
         self.after(10 * MINUTE, id).await
     }
 
     async fn sent_again(&self, id: InvoiceId) -> InvoiceDetail {
-        self.world.engine.resolve(ALL, id, Resolution::NotFiled, decision()).await.unwrap();
+        self.world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
         self.after(10 * MINUTE, id).await
     }
 
     async fn can_cancel(&self, id: InvoiceId) -> bool {
-        self.world.engine.cancel(ALL, id, decision()).await.is_ok()
+        self.world.engine.invoices(ALL).cancel(id, decision()).await.is_ok()
     }
 
     fn ledger(&self) -> Ledger {

@@ -21,7 +21,7 @@ async fn a_held_document_raises_alerts_and_goes_after_a_fix() {
     let (mut ids, mut cursor) = (Vec::new(), None);
     for _ in 0..3 {
         let mut page =
-            engine.care(ALL, CareFilter::default(), Paging { cursor, limit: Some(1) }).await.unwrap();
+            engine.care(ALL).list(CareFilter::default(), Paging { cursor, limit: Some(1) }).await.unwrap();
         let entry = page.items.remove(0);
         assert_eq!((entry.kind, entry.deadline_at), (CareKind::Source, "2027-02-03T23:00:00Z".parse().ok()));
         ids.push(entry.source_document.unwrap().id);
@@ -30,20 +30,19 @@ async fn a_held_document_raises_alerts_and_goes_after_a_fix() {
     assert_eq!((ids.concat().as_str(), cursor), ("cba", None));
 
     sleep(Duration::from_secs(40 * 3600)).await;
-    let alerts = engine.alerts(ALL, Default::default(), Default::default()).await.unwrap().items;
+    let alerts = engine.monitoring(ALL).alerts(Default::default(), Default::default()).await.unwrap().items;
     let told: Vec<_> = alerts.iter().map(|it| (it.kind, it.about.count)).collect();
     assert_eq!(told, [(AlertKind::DeadlinePassed, 3), (AlertKind::CareNeeded, 3)]);
 
     shop.put(with(bare("a"), json!({"metadata": {"kwit_vat_category": "Out of scope"}})));
-    assert_eq!(engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap().retried, 3);
+    assert_eq!(engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap().retried, 3);
     shows(&shop.accepted(&shop.read("a").await).await, "P_12=np I");
     stopped(&shop.read("b").await, Blocked, "tax-unclear");
 
-    engine.resolve_source_document(ALL, ClientId::local(), STRIPE, "c".to_owned(), decision()).await.unwrap();
+    engine.sources(ALL).resolve(ClientId::local(), STRIPE, "c".to_owned(), decision()).await.unwrap();
     shop.connect(json!({"untaxed": {"poland": "zero"}})).await.unwrap();
     shows(&shop.accepted(&shop.read("b").await).await, "P_12=0 KR");
-    let refused =
-        engine.retry_source_document(ALL, ClientId::local(), STRIPE, "c".to_owned(), decision()).await;
+    let refused = engine.sources(ALL).retry(ClientId::local(), STRIPE, "c".to_owned(), decision()).await;
     assert_eq!(refused.unwrap_err().slug(), "not-retryable");
     assert_eq!((shop.care().await.len(), shop.sent().concat().as_str()), (0, "ab"));
 }
@@ -58,7 +57,7 @@ async fn voiding_what_was_filed_needs_a_person() {
         let id = shop.issue(void(object)).await.id;
         stopped(&shop.retry(&id).await, Blocked, "voided-after-filing");
         assert_eq!(shop.care().await.len(), 1);
-        engine.resolve_source_document(ALL, ClientId::local(), STRIPE, id, decision()).await.unwrap();
+        engine.sources(ALL).resolve(ClientId::local(), STRIPE, id, decision()).await.unwrap();
     }
 
     // With nobody delivering, the invoice has not left and can still be cancelled.
@@ -66,7 +65,7 @@ async fn voiding_what_was_filed_needs_a_person() {
     let steps = async {
         let invoice = shop.issue(plain("in_2")).await.invoice_id.unwrap();
         stopped(&shop.issue(void(plain("in_2"))).await, Blocked, "voided-after-filing");
-        engine.cancel(ALL, invoice, decision()).await.unwrap();
+        engine.invoices(ALL).cancel(invoice, decision()).await.unwrap();
         stopped(&shop.retry("in_2").await, Skipped, "voided");
     };
     tokio::select! { () = engine.follow_sources() => unreachable!(), () = steps => {} }
@@ -79,7 +78,7 @@ async fn voiding_what_was_filed_some_other_way_needs_a_person_too() {
     let (_node, engine) = (shop.serve(), &shop.world.engine);
     let void = |object| with(object, json!({"status": "void"}));
     let resolve =
-        |id: &str| engine.resolve_source_document(ALL, ClientId::local(), STRIPE, id.to_owned(), decision());
+        |id: &str| engine.sources(ALL).resolve(ClientId::local(), STRIPE, id.to_owned(), decision());
 
     shop.world.submit("handed_in", Mode::Auto).await;
     for object in [plain("handed_in"), with(plain("numbered"), json!({"metadata": {"ksef_number": "x"}}))] {
@@ -94,7 +93,7 @@ async fn voiding_what_was_filed_some_other_way_needs_a_person_too() {
 
     // None of them leaves the list unseen.
     shop.connect(json!({})).await.unwrap();
-    engine.retry_care(ALL, CareFilter::default(), decision()).await.unwrap();
+    engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
     sleep(Duration::from_secs(60)).await;
     assert_eq!(shop.care().await.len(), 3);
     assert!(shop.care().await.iter().all(|it| it.deadline_at.is_none()));

@@ -12,7 +12,7 @@ use super::{ALL, STRIPE, Shop, objects::*, stopped, with};
 
 /// Each found document as `id state`, sorted.
 async fn catch_up(shop: &Shop, how: CatchUp) -> Vec<String> {
-    let caught = shop.world.engine.catch_up(ALL, ClientId::local(), STRIPE, how).await.unwrap();
+    let caught = shop.world.engine.sources(ALL).catch_up(ClientId::local(), STRIPE, how).await.unwrap();
     let mut found: Vec<_> = caught.documents.iter().map(|it| format!("{} {}", it.id, it.state)).collect();
     found.sort();
     found
@@ -39,11 +39,11 @@ async fn a_dry_run_foretells_and_a_real_one_files_once() {
         ["cn waiting", "consumer skipped", "missed taken", "wrong blocked"]
     );
     sleep(Duration::from_secs(600)).await;
-    let noted = engine.source_documents(ALL, STRIPE, Default::default(), Default::default()).await.unwrap();
+    let noted = engine.sources(ALL).documents(STRIPE, Default::default(), Default::default()).await.unwrap();
     assert_eq!((noted.items.len(), shop.sent().len()), (1, 1));
 
     assert_eq!(catch_up(&shop, CatchUp::default()).await.len(), 4);
-    engine.await_source(ALL, ClientId::local(), STRIPE).await.unwrap();
+    engine.sources(ALL).await_documents(ClientId::local(), STRIPE).await.unwrap();
     assert_eq!(shop.sent(), ["cn", "heard", "missed"]);
     assert!(catch_up(&shop, CatchUp::default()).await.is_empty());
 

@@ -123,7 +123,7 @@ async fn an_invoice_that_was_dealt_with_elsewhere_is_not_filed_again_but_can_be_
     let shop = Shop::open(json!({})).await;
     let _node = shop.serve();
     let id = rejected_with_a_credit_note(&shop, plain("in_1")).await.invoice_id.unwrap();
-    shop.world.engine.resolve(ALL, id, Resolution::Elsewhere, decision()).await.unwrap();
+    shop.world.engine.invoices(ALL).resolve(id, Resolution::Elsewhere, decision()).await.unwrap();
     stopped(&shop.read("cn_1").await, Blocked, "original-not-filed");
 
     let labelled = |metadata| shop.put(with(plain("in_1"), json!({"metadata": metadata})));

@@ -38,20 +38,22 @@ async fn repeated_and_reversed_events_on_two_nodes_file_each_document_once(datab
     shop.deliver(&invoice).await;
     shop.retry("in_1").await;
     let (_, mut events) =
-        engine.source_document(ALL, ClientId::local(), STRIPE, "in_1".to_owned()).await.unwrap();
+        engine.sources(ALL).document(ClientId::local(), STRIPE, "in_1".to_owned()).await.unwrap();
     events.sort_by_key(Vec::len);
     assert_eq!(events, [invoice.body.as_bytes(), twin.body.as_bytes()]);
 
     // The remaining queries, on this engine too.
     stopped(&shop.issue(with(plain("in_2"), json!({"total": 1}))).await, Blocked, "totals-differ");
-    let caught = engine.catch_up(ALL, ClientId::local(), STRIPE, Default::default()).await.unwrap();
+    let caught = engine.sources(ALL).catch_up(ClientId::local(), STRIPE, Default::default()).await.unwrap();
     assert_eq!((caught.known, caught.unfinished.len()), (3, 1));
-    engine.await_source(ALL, ClientId::local(), STRIPE).await.unwrap();
-    assert_eq!(engine.alerts(ALL, Default::default(), Default::default()).await.unwrap().items.len(), 1);
-    assert_eq!((shop.care().await.len(), engine.care_counts(ALL, None).await.unwrap().total), (1, 1));
+    engine.sources(ALL).await_documents(ClientId::local(), STRIPE).await.unwrap();
+    assert_eq!(
+        engine.monitoring(ALL).alerts(Default::default(), Default::default()).await.unwrap().items.len(),
+        1
+    );
+    assert_eq!((shop.care().await.len(), engine.care(ALL).counts(None).await.unwrap().total), (1, 1));
     for (client, state, count) in [(None, None, 3), (Some(ClientId::local()), Some(Taken), 2)] {
-        let listed = engine.source_documents(
-            ALL,
+        let listed = engine.sources(ALL).documents(
             STRIPE,
             kwit_engine::SourceFilter { client, state },
             Default::default(),
@@ -117,7 +119,7 @@ async fn production_takes_nothing_from_test_mode() {
     stopped(&shop.retry("in_test").await, Skipped, "test-mode");
     assert_eq!(shop.calls(Route::StripeDocument), 0);
     shop.put(plain("in_listed"));
-    shop.world.engine.catch_up(ALL, ClientId::local(), STRIPE, Default::default()).await.unwrap();
+    shop.world.engine.sources(ALL).catch_up(ClientId::local(), STRIPE, Default::default()).await.unwrap();
     stopped(&shop.read("in_listed").await, Skipped, "test-mode");
     assert_eq!(shop.issue(with(plain("in_live"), json!({"livemode": true}))).await.state, Taken);
 }
@@ -147,19 +149,19 @@ async fn a_client_reaches_nothing_of_anothers() {
     let id = shop.issue(with(plain("in_1"), json!({"total": 1}))).await.id;
     let (other, owner) = (&Reach::Client("other".parse().unwrap()), ClientId::local);
     for error in [
-        engine.connect_source(other, owner(), STRIPE, json!({})).await.err(),
-        engine.source_settings(other, owner(), STRIPE).await.err(),
-        engine.disconnect_source(other, owner(), STRIPE).await.err(),
-        engine.catch_up(other, owner(), STRIPE, Default::default()).await.err(),
-        engine.source_document(other, owner(), STRIPE, id.clone()).await.err(),
-        engine.retry_source_document(other, owner(), STRIPE, id.clone(), decision()).await.err(),
-        engine.resolve_source_document(other, owner(), STRIPE, id.clone(), decision()).await.err(),
+        engine.sources(other).connect(owner(), STRIPE, json!({})).await.err(),
+        engine.sources(other).settings(owner(), STRIPE).await.err(),
+        engine.sources(other).disconnect(owner(), STRIPE).await.err(),
+        engine.sources(other).catch_up(owner(), STRIPE, Default::default()).await.err(),
+        engine.sources(other).document(owner(), STRIPE, id.clone()).await.err(),
+        engine.sources(other).retry(owner(), STRIPE, id.clone(), decision()).await.err(),
+        engine.sources(other).resolve(owner(), STRIPE, id.clone(), decision()).await.err(),
     ] {
         assert_eq!(error.map(|it| it.slug()), Some("not-found"));
     }
-    let listed = engine.source_documents(other, STRIPE, Default::default(), Default::default());
+    let listed = engine.sources(other).documents(STRIPE, Default::default(), Default::default());
     assert!(listed.await.unwrap().items.is_empty());
-    assert!(engine.care(other, Default::default(), Default::default()).await.unwrap().items.is_empty());
-    assert_eq!(engine.retry_care(other, Default::default(), decision()).await.unwrap().retried, 0);
+    assert!(engine.care(other).list(Default::default(), Default::default()).await.unwrap().items.is_empty());
+    assert_eq!(engine.care(other).retry(Default::default(), decision()).await.unwrap().retried, 0);
     assert_eq!(shop.care().await.len(), 1);
 }

@@ -76,7 +76,7 @@ impl Shop {
     async fn connect(&self, changes: Value) -> kwit_engine::Result<Value> {
         let usual = serde_json::from_str(include_str!("../../../templates/stripe/settings.json")).unwrap();
         let settings = with(with(usual, json!({"write_back": false})), changes);
-        self.world.engine.connect_source(ALL, ClientId::local(), STRIPE, settings).await
+        self.world.engine.sources(ALL).connect(ClientId::local(), STRIPE, settings).await
     }
 
     fn serve(&self) -> JoinSet<()> {
@@ -101,7 +101,7 @@ impl Shop {
     }
 
     async fn document(&self, id: &str) -> SourceDocument {
-        self.world.engine.source_document(ALL, ClientId::local(), STRIPE, id.to_owned()).await.unwrap().0
+        self.world.engine.sources(ALL).document(ClientId::local(), STRIPE, id.to_owned()).await.unwrap().0
     }
 
     async fn read(&self, id: &str) -> SourceDocument {
@@ -121,10 +121,7 @@ impl Shop {
 
     async fn retry(&self, id: &str) -> SourceDocument {
         let engine = &self.world.engine;
-        engine
-            .retry_source_document(ALL, ClientId::local(), STRIPE, id.to_owned(), decision())
-            .await
-            .unwrap();
+        engine.sources(ALL).retry(ClientId::local(), STRIPE, id.to_owned(), decision()).await.unwrap();
         self.read(id).await
     }
 
@@ -133,7 +130,7 @@ impl Shop {
         let id = document.invoice_id.unwrap_or_else(|| panic!("it has no invoice: {document:#?}"));
         let detail = self.world.verdict(id, Duration::from_secs(3600)).await;
         assert_eq!(detail.invoice.state, State::Accepted, "{detail:#?}");
-        String::from_utf8(self.world.engine.document(ALL, id).await.unwrap().1.to_vec()).unwrap()
+        String::from_utf8(self.world.engine.invoices(ALL).document(id).await.unwrap().1.to_vec()).unwrap()
     }
 
     async fn file(&self, object: Value) -> String {
@@ -141,7 +138,7 @@ impl Shop {
     }
 
     async fn care(&self) -> Vec<CareEntry> {
-        self.world.engine.care(ALL, CareFilter::default(), Paging::default()).await.unwrap().items
+        self.world.engine.care(ALL).list(CareFilter::default(), Paging::default()).await.unwrap().items
     }
 
     /// The number of every copy that KSeF has been sent, sorted.

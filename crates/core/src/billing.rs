@@ -42,10 +42,16 @@ pub trait Source: Send + Sync {
         signature: &str,
         body: &[u8],
         now: Timestamp,
-    ) -> Result<Option<Notice>, BadEvent>;
+    ) -> Result<Option<DocumentNotice>, BadEvent>;
 
     /// Reads a document and writes it as a JSON invoice. It changes nothing at the source.
-    async fn prepare(&self, link: &Link, task: &Task, notebook: &dyn Notebook, now: Timestamp) -> Prepared;
+    async fn prepare(
+        &self,
+        link: &Link,
+        task: &Task,
+        cache: &dyn FactCache,
+        now: Timestamp,
+    ) -> PreparedDocument;
 
     /// Tells a person how to let a document's doubts through. `rules` has their ids, with commas.
     fn how_to_allow(&self, document: &str, rules: &str) -> String;
@@ -83,7 +89,7 @@ words! {
 
 /// Word that a document exists, or has been voided.
 #[derive(Clone)]
-pub struct Notice {
+pub struct DocumentNotice {
     /// The source's id for the document.
     pub document: String,
     pub kind: SourceKind,
@@ -130,7 +136,7 @@ pub enum Original {
 }
 
 /// What preparing came to, and what it learned of the document on the way.
-pub struct Prepared {
+pub struct PreparedDocument {
     pub number: Option<String>,
     pub issue_date: Option<Date>,
     pub outcome: Result<Filing, Stop>,
@@ -161,17 +167,17 @@ pub enum Stop {
 
 /// One page of [`Source::look_back`].
 pub struct Found {
-    pub notices: Vec<Notice>,
+    pub notices: Vec<DocumentNotice>,
     /// Of documents from before the settings' start. They matter for one that was taken in under
     /// earlier settings.
-    pub early_voidings: Vec<Notice>,
+    pub early_voidings: Vec<DocumentNotice>,
     pub next: Option<String>,
 }
 
 /// Keeps public facts that never change, such as a day's exchange rate. A fact that cannot be
 /// kept is only fetched again, so neither call fails.
 #[async_trait]
-pub trait Notebook: Send + Sync {
+pub trait FactCache: Send + Sync {
     async fn recall(&self, name: &str) -> Option<String>;
     async fn keep(&self, name: &str, value: &str);
 }

@@ -37,7 +37,7 @@ impl Circuit {
     }
 
     /// The instant to wait for, if no call may go now.
-    pub fn holds_until(self, now: Timestamp) -> Option<Timestamp> {
+    pub fn open_until(self, now: Timestamp) -> Option<Timestamp> {
         self.probe_at.filter(|&at| at > now)
     }
 
@@ -68,13 +68,13 @@ mod tests {
     fn the_fifth_fault_opens_and_one_probe_follows_the_rest() {
         let start = Timestamp::UNIX_EPOCH;
         let four = (0..4).fold(Circuit::default(), |circuit, _| circuit.faulted(start));
-        assert_eq!(four.called(start).holds_until(start), None);
+        assert_eq!(four.called(start).open_until(start), None);
 
         let probe_at = after(start, REST);
         let open = four.faulted(start);
-        assert_eq!(open.holds_until(start), Some(probe_at));
-        assert_eq!(open.holds_until(probe_at), None);
-        assert!(open.called(probe_at).holds_until(probe_at).is_some());
+        assert_eq!(open.open_until(start), Some(probe_at));
+        assert_eq!(open.open_until(probe_at), None);
+        assert!(open.called(probe_at).open_until(probe_at).is_some());
     }
 
     #[test]

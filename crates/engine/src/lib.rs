@@ -19,14 +19,14 @@ mod webhooks;
 
 pub use delivery::Role;
 pub use error::{Error, Result};
-pub use inbox::{Inbox, SyncStanding, SyncState, received_file_stem};
+pub use inbox::{Inbox, SyncState, SyncStatus, received_file_stem};
 pub use intake::{
     Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
     Submission, Taken, Upload, Validation, check_alone,
 };
 pub use invoices::{
-    Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, Watch, document_extension,
-    receipt_extension,
+    Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, VerdictWatch,
+    document_extension, receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schema};
@@ -38,12 +38,16 @@ pub use kwit_store::{
     Scope, SourceDocument, SourceFilter, SourceState, Webhook, WebhookDelivery,
 };
 pub use monitoring::{
-    BacklogStanding, BreakerStanding, CareCounts, CareEntry, CareList, CareReferences, CareRetried,
-    Monitoring, QuotaStanding, Standing, Summary, Throughput, ThroughputInterval, WindowStanding,
+    BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
+    QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
 };
 pub use runtime::{Config, Engine, Networks, SystemClock, SystemRandom};
 pub use sources::{CatchUp, CaughtUp, Sources};
 pub use tenants::{
-    ApiKeys, Budget, ClientSettings, Clients, Credentials, NewCredential, NewKey, Reach, ShownKey, Spent,
+    ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, NewCredential, NewKey, ShownKey,
+    TenantScope,
 };
-pub use webhooks::{Letter, Post, PostReply, Replay, Replayed, ShownWebhook, WebhookSettings, Webhooks};
+pub use webhooks::{
+    Replay, Replayed, ShownWebhook, WebhookRequest, WebhookResponse, WebhookSettings, WebhookTransport,
+    Webhooks,
+};

@@ -8,9 +8,9 @@ use bytes::Bytes;
 use kwit_core::Environment;
 use kwit_engine::Networks;
 use kwit_networks::{
-    Connections, Dial, DialError, Line, Links, PeppolSandboxKeys, SandboxAccess, TcpDial, Transport,
+    Connections, Dial, DialError, Links, MailStream, PeppolSandboxKeys, SandboxAccess, TcpDial, Transport,
 };
-use kwit_outbound::{HttpWire, Reach, Wire, WireError};
+use kwit_outbound::{AddressPolicy, HttpWire, Wire, WireError};
 use kwit_sandbox::{Dropped, PeppolCa, Sandbox};
 use kwit_sources::Stripe;
 
@@ -35,27 +35,27 @@ pub fn connect(settings: &Settings) -> Result<Networks> {
     let environment = settings.environment();
     let sandbox =
         (environment == Environment::Sandbox).then(|| open_sandbox(&settings.data_dir)).transpose()?;
-    let http = HttpWire::new(settings.reach);
+    let http = HttpWire::new(settings.address_policy);
     let wire: Arc<dyn Wire> = match sandbox.clone() {
         Some(sandbox) => Arc::new(SandboxWire { sandbox, http }),
         None => Arc::new(http),
     };
     let dial = |allow_private| -> Arc<dyn Dial> {
-        let tcp = TcpDial { reach: settings.reach, allow_private };
+        let tcp = TcpDial { address_policy: settings.address_policy, allow_private };
         match sandbox.clone() {
             Some(sandbox) => Arc::new(SandboxDial { sandbox, tcp }),
             None => Arc::new(tcp),
         }
     };
-    let line = kwit_sources::Line::new(wire.clone(), settings.engine.network_timeout);
+    let client = kwit_sources::ServiceClient::new(wire.clone(), settings.engine.network_timeout);
     let transport = Transport::new(wire, settings.engine.network_timeout);
     let guarded = match environment {
         Environment::Sandbox => transport.clone(),
-        _ => Transport::new(Arc::new(HttpWire::new(Reach::Public)), settings.engine.network_timeout),
+        _ => Transport::new(Arc::new(HttpWire::new(AddressPolicy::Public)), settings.engine.network_timeout),
     };
     let Connections { connectors, lookups, outage_feeds } =
         settings.networks.connect(&Links { environment, transport, guarded, dial: &dial });
-    let stripe = Arc::new(Stripe::new(line, environment, settings.stripe.clone()));
+    let stripe = Arc::new(Stripe::new(client, environment, settings.stripe.clone()));
     Ok(Networks { connectors, sources: vec![stripe], lookups, outage_feeds })
 }
 
@@ -91,7 +91,7 @@ struct SandboxDial {
 
 #[async_trait]
 impl Dial for SandboxDial {
-    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError> {
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn MailStream>, DialError> {
         if Some(host) != EMBEDDED.strip_prefix("https://") {
             return self.tcp.dial(host, port, in_clear).await;
         }

@@ -7,7 +7,7 @@
 
 use kwit_core::{
     Problem, Secret,
-    connector::{Halt, Outcome, Report, Shipment},
+    connector::{Halt, Outcome, Shipment, ShipmentReport},
 };
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -43,9 +43,9 @@ impl Unreadable {
     }
 
     /// Leaves the shipment's invoices to a person, since what became of them cannot be found out.
-    pub fn report(self, shipment: &Shipment) -> Report {
+    pub fn report(self, shipment: &Shipment) -> ShipmentReport {
         let outcomes = shipment.unsettled().map(|member| (member.id, Outcome::Unsettleable(self.problem())));
-        Report { outcomes: outcomes.collect(), ..Report::default() }
+        ShipmentReport { outcomes: outcomes.collect(), ..ShipmentReport::default() }
     }
 }
 

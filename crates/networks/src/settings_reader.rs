@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use kwit_core::{Environment, settings::SettingSource};
-use kwit_outbound::{HttpWire, Reach};
+use kwit_outbound::{AddressPolicy, HttpWire};
 
 use crate::PeppolSandboxKeys;
 
@@ -34,8 +34,8 @@ impl<'a> SettingsReader<'a> {
     }
 
     /// Which hosts may be called in this environment.
-    pub fn reach(&self) -> Reach {
-        if self.is_sandbox() { Reach::Loopback } else { Reach::Anywhere }
+    pub fn address_policy(&self) -> AddressPolicy {
+        if self.is_sandbox() { AddressPolicy::Loopback } else { AddressPolicy::Anywhere }
     }
 
     /// The address of `path` in the simulated networks, or `None` outside the sandbox.
@@ -66,23 +66,23 @@ impl<'a> SettingsReader<'a> {
 
     /// Reads a URL that has no default outside the sandbox.
     pub fn url(&mut self, key: &str) -> Result<Option<String>, String> {
-        let reach = self.reach();
-        self.read(key, |text| parse_url(reach, text))
+        let address_policy = self.address_policy();
+        self.read(key, |text| parse_url(address_policy, text))
     }
 
     /// As [`Self::read_override`], for a URL.
     pub fn url_override(&mut self, key: &'static str) -> Result<Option<String>, String> {
-        let reach = self.reach();
-        self.read_override(key, |text| parse_url(reach, text))
+        let address_policy = self.address_policy();
+        self.read_override(key, |text| parse_url(address_policy, text))
     }
 }
 
-fn parse_url(reach: Reach, text: &str) -> Result<String, String> {
-    HttpWire::new(reach).check(text).map(|()| text.trim_end_matches('/').to_owned())
+fn parse_url(address_policy: AddressPolicy, text: &str) -> Result<String, String> {
+    HttpWire::new(address_policy).check(text).map(|()| text.trim_end_matches('/').to_owned())
 }
 
 /// The URL, if it is on this machine. A network there is a sandbox, so its other services are
 /// expected at the same address and the real ones must not be called.
 pub fn on_loopback(url: &Option<String>) -> Option<&str> {
-    url.as_deref().filter(|url| HttpWire::new(Reach::Loopback).check(url).is_ok())
+    url.as_deref().filter(|url| HttpWire::new(AddressPolicy::Loopback).check(url).is_ok())
 }

@@ -35,7 +35,7 @@ pub struct Transport {
 pub(crate) struct ExpectedBytes(pub usize);
 
 /// What pays for a call.
-pub(crate) enum Fare {
+pub(crate) enum QuotaCharge {
     Take(Meter),
     /// Taken already, as the attempts were recorded.
     Granted(Grant),
@@ -45,7 +45,7 @@ pub(crate) enum Fare {
 #[derive(Debug, Clone)]
 pub enum Failure {
     /// The limiter held it back, or the network answered 429. It had no effect.
-    Held(Halt),
+    Halted(Halt),
     /// No connection was made. It had no effect.
     Unreachable(Box<Problem>),
     /// It may or may not have had its effect.
@@ -55,14 +55,14 @@ pub enum Failure {
 impl From<Failure> for Halt {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Held(halt) => halt,
+            Failure::Halted(halt) => halt,
             Failure::Unreachable(problem) | Failure::Unclear(problem) => Self::Unavailable(problem),
         }
     }
 }
 
 /// What became of an attempt whose call was [held](Failure::Held). Only a 429 is the network's doing.
-pub(crate) fn held(halt: Halt) -> Outcome {
+pub(crate) fn halted_outcome(halt: Halt) -> Outcome {
     match halt {
         Halt::Throttled(_) => Outcome::Throttled,
         Halt::Unavailable(problem) | Halt::Credential { problem, .. } => Outcome::NotSent(*problem),
@@ -100,19 +100,19 @@ impl Transport {
         &self,
         route: &'static str,
         quota: &dyn Quota,
-        fare: Fare,
+        charge: QuotaCharge,
         request: Request<Bytes>,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Failure> {
-        let grant = match fare {
-            Fare::Take(meter) => quota.take(meter).await.map_err(Failure::Held)?,
-            Fare::Granted(grant) => grant,
+        let grant = match charge {
+            QuotaCharge::Take(meter) => quota.take(meter).await.map_err(Failure::Halted)?,
+            QuotaCharge::Granted(grant) => grant,
         };
-        quota.confirm(&grant).await.map_err(Failure::Held)?;
+        quota.confirm(&grant).await.map_err(Failure::Halted)?;
         let (answer, result) = self.exchange(route, request, grant.granted_at, read).await;
         match quota.settle(grant, answer).await {
             Some(until) if matches!(answer, Answer::Throttled(_)) => {
-                Err(Failure::Held(Halt::Throttled(until)))
+                Err(Failure::Halted(Halt::Throttled(until)))
             }
             _ => result,
         }
@@ -165,7 +165,7 @@ impl Transport {
             let pause =
                 retry_after(reply.headers(), now).unwrap_or(DEFAULT_PAUSE).max(Duration::from_secs(1));
             tracing::warn!(route, status = 429, trace_id, pause_s = pause.as_secs(), "throttled");
-            return (Answer::Throttled(pause), Err(Failure::Held(Halt::Throttled(after(now, pause)))));
+            return (Answer::Throttled(pause), Err(Failure::Halted(Halt::Throttled(after(now, pause)))));
         }
         if let Some(value) = (self.reads_faults || !status.is_server_error()).then(|| read(&reply)).flatten()
         {

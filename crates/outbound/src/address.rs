@@ -12,7 +12,7 @@ pub(crate) const PRIVATE: &str = "it is private or local";
 
 /// Which hosts may be called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum AddressPolicy {
     Anywhere,
     /// This machine alone, as the sandbox promises.
     Loopback,

@@ -5,7 +5,7 @@ mod address;
 mod retry_after;
 mod wire;
 
-pub use address::{Reach, is_public, names_private_address};
+pub use address::{AddressPolicy, is_public, names_private_address};
 pub use reqwest::Url;
 pub use retry_after::{parse_retry_after, retry_after};
 pub use wire::{HttpWire, Wire, WireError};

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{Request, Response};
 use reqwest::{Client, Url};
 
-use crate::address::{PRIVATE, PublicResolver, Reach, names_private_address};
+use crate::address::{AddressPolicy, PRIVATE, PublicResolver, names_private_address};
 
 /// The largest reply expected is a part of an export, of 50 MB.
 const MAX_REPLY_BYTES: usize = 64_000_000;
@@ -52,7 +52,7 @@ impl WireError {
 
 /// Real HTTP. Its rules also apply to the links that a network hands out.
 pub struct HttpWire {
-    reach: Reach,
+    address_policy: AddressPolicy,
     peer: Peer,
     /// One for each [`Path`], made on first use, since loading the system's roots is slow.
     clients: [OnceLock<Result<Client, String>>; 3],
@@ -77,13 +77,13 @@ enum Path {
 }
 
 impl HttpWire {
-    pub fn new(reach: Reach) -> Self {
-        Self { reach, peer: Peer::Service, clients: Default::default() }
+    pub fn new(address_policy: AddressPolicy) -> Self {
+        Self { address_policy, peer: Peer::Service, clients: Default::default() }
     }
 
     /// Its replies have a status and headers, but no body.
-    pub fn for_webhooks(reach: Reach) -> Self {
-        Self { peer: Peer::Webhook, ..Self::new(reach) }
+    pub fn for_webhooks(address_policy: AddressPolicy) -> Self {
+        Self { peer: Peer::Webhook, ..Self::new(address_policy) }
     }
 
     /// Says why `url` would be refused, so that a bad setting is caught at start.
@@ -95,18 +95,20 @@ impl HttpWire {
     fn path_to(&self, url: &Url) -> Result<Path, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        if self.reach == Reach::Public && (loopback || names_private_address(url)) {
+        if self.address_policy == AddressPolicy::Public && (loopback || names_private_address(url)) {
             return Err(PRIVATE.to_owned());
         }
         let is_webhook = self.peer == Peer::Webhook;
         match url.scheme() {
-            "http" | "https" if !loopback && self.reach == Reach::Loopback => {
+            "http" | "https" if !loopback && self.address_policy == AddressPolicy::Loopback => {
                 Err("the sandbox contacts no address outside this machine".to_owned())
             }
             "http" if loopback || is_webhook => Ok(Path::Plain),
             "http" => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
             // A proxy would resolve the name itself, and so bypass the check of the address.
-            "https" if loopback || is_webhook || self.reach == Reach::Public => Ok(Path::DirectTls),
+            "https" if loopback || is_webhook || self.address_policy == AddressPolicy::Public => {
+                Ok(Path::DirectTls)
+            }
             "https" => Ok(Path::ProxiedTls),
             _ => Err("it must start with https://".to_owned()),
         }
@@ -127,7 +129,7 @@ impl HttpWire {
                 Path::DirectTls => builder.no_proxy(),
                 Path::ProxiedTls => builder,
             };
-            if self.reach == Reach::Public {
+            if self.address_policy == AddressPolicy::Public {
                 builder = builder.dns_resolver(PublicResolver);
             }
             builder.build().map_err(cause)
@@ -142,7 +144,11 @@ impl HttpWire {
             }
             return Ok(Bytes::new());
         }
-        let most = if self.reach == Reach::Public { MAX_PUBLIC_REPLY_BYTES } else { MAX_REPLY_BYTES };
+        let most = if self.address_policy == AddressPolicy::Public {
+            MAX_PUBLIC_REPLY_BYTES
+        } else {
+            MAX_REPLY_BYTES
+        };
         // Growing by steps would leave the smaller buffers behind in the allocator.
         let mut body = Vec::with_capacity(reply.content_length().unwrap_or(0).min(most as u64) as usize);
         while let Some(chunk) = reply.chunk().await.map_err(cause).map_err(WireError::Broken)? {
@@ -204,23 +210,23 @@ mod tests {
             assert!(socket.read(&mut [0; 2048]).await.unwrap() > 0);
             socket.write_all(reply.as_bytes()).await.unwrap();
         });
-        HttpWire::new(Reach::Loopback).exchange(Request::get(url).body(Bytes::new()).unwrap()).await
+        HttpWire::new(AddressPolicy::Loopback).exchange(Request::get(url).body(Bytes::new()).unwrap()).await
     }
 
     #[test]
     fn plain_http_stays_on_loopback_and_so_does_the_sandbox() {
-        let allowed = |reach, url| HttpWire::new(reach).check(url).is_ok();
+        let allowed = |address_policy, url| HttpWire::new(address_policy).check(url).is_ok();
         for url in
             ["http://127.0.0.1:9090/v2", "http://localhost/v2", "http://[::1]:1/", "https://localhost/"]
         {
-            assert!(allowed(Reach::Loopback, url), "{url}");
+            assert!(allowed(AddressPolicy::Loopback, url), "{url}");
         }
-        assert!(allowed(Reach::Anywhere, "https://ksef.example/v2"));
-        assert!(!allowed(Reach::Loopback, "https://ksef.example/v2"));
+        assert!(allowed(AddressPolicy::Anywhere, "https://ksef.example/v2"));
+        assert!(!allowed(AddressPolicy::Loopback, "https://ksef.example/v2"));
         for url in
             ["http://ksef.example/", "http://127.0.0.1.example/", "http://localhost@ksef.example/", "v2"]
         {
-            assert!(!allowed(Reach::Anywhere, url), "{url}");
+            assert!(!allowed(AddressPolicy::Anywhere, url), "{url}");
         }
     }
 
@@ -228,7 +234,7 @@ mod tests {
     async fn a_strangers_address_cannot_lead_to_this_machine() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let (wire, port) = (HttpWire::new(Reach::Public), listener.local_addr().unwrap().port());
+        let (wire, port) = (HttpWire::new(AddressPolicy::Public), listener.local_addr().unwrap().port());
         for host in ["http://127.0.0.1", "https://localhost", "https://0x7f.1", "https://[::ffff:127.0.0.1]"]
         {
             let request = Request::get(format!("{host}:{port}/")).body(Bytes::new()).unwrap();
@@ -262,7 +268,8 @@ mod tests {
         let socket = tokio::net::TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let request = Request::get(format!("http://{}/", socket.local_addr().unwrap()));
-        let result = HttpWire::new(Reach::Loopback).exchange(request.body(Bytes::new()).unwrap()).await;
+        let result =
+            HttpWire::new(AddressPolicy::Loopback).exchange(request.body(Bytes::new()).unwrap()).await;
         assert!(matches!(result, Err(WireError::Unreachable(_))));
     }
 }

@@ -6,14 +6,14 @@ use roxmltree::{Attribute, Document, Node};
 
 use crate::{Language, notation::collapse};
 
-pub struct Source<'a> {
+pub struct SourceElement<'a> {
     document: &'a Document<'a>,
     language: Language,
     currency: String,
     read: Vec<Cell<bool>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceElement<'a> {
     /// `currency` leads from the root to the element that names the invoice's currency.
     pub fn new<F: Copy>(
         document: &'a Document<'a>,
@@ -36,7 +36,7 @@ impl<'a> Source<'a> {
 #[derive(Clone, Copy)]
 pub struct Element<'a, F> {
     node: Option<Node<'a, 'a>>,
-    source: &'a Source<'a>,
+    source: &'a SourceElement<'a>,
     format: PhantomData<F>,
 }
 

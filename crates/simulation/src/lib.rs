@@ -8,7 +8,7 @@
 
 pub mod french;
 mod invoices;
-pub mod parcels;
+pub mod peppol;
 pub mod romanian;
 pub mod seeds;
 mod sources;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::{Request, Response};
 use jiff::Timestamp;
 use kwit_core::{Clock, Random};
-use kwit_networks::{Dial, DialError, Line};
+use kwit_networks::{Dial, DialError, MailStream};
 use kwit_outbound::{Wire, WireError};
 use kwit_sandbox::{Dropped, Sandbox};
 use tokio::time::Instant;
@@ -89,7 +89,7 @@ pub(crate) struct SandboxDial(pub Sandbox);
 
 #[async_trait]
 impl Dial for SandboxDial {
-    async fn dial(&self, _: &str, _: u16, _: bool) -> Result<Box<dyn Line>, DialError> {
+    async fn dial(&self, _: &str, _: u16, _: bool) -> Result<Box<dyn MailStream>, DialError> {
         Ok(Box::new(self.0.connect_smtp()))
     }
 }

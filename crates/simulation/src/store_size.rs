@@ -11,7 +11,8 @@ use std::{
 use jiff::ToSpan;
 use kwit_core::{Environment, InvoiceId, State, connector::Load};
 use kwit_engine::{
-    Config, Engine, Format, InvoiceFilter, Networks, Paging, Reach, Submission, SystemClock, SystemRandom,
+    Config, Engine, Format, InvoiceFilter, Networks, Paging, Submission, SystemClock, SystemRandom,
+    TenantScope,
 };
 use kwit_networks::{Links, TcpDial, Transport};
 use kwit_outbound::HttpWire;
@@ -33,7 +34,7 @@ pub async fn measure(postgres: bool) {
     println!("{:24} {:>10} {:>10}  ratio", "median of 301", "10,000", "1,000,000");
     compare("claim, plan, pick", &stores, async |(store, _)| store.write(claim).await.unwrap()).await;
     compare("summary", &stores, async |(_, engine)| {
-        drop(engine.monitoring(&Reach::Operator).summary(None, true).await.unwrap())
+        drop(engine.monitoring(&TenantScope::Operator).summary(None, true).await.unwrap())
     })
     .await;
     let all = InvoiceFilter::default;
@@ -53,7 +54,7 @@ pub async fn measure(postgres: bool) {
         let list = async |(_, engine): &(Store, Engine)| {
             assert!(
                 !engine
-                    .invoices(&Reach::Operator)
+                    .invoices(&TenantScope::Operator)
                     .list(filter.clone(), Paging::default())
                     .await
                     .unwrap()
@@ -83,7 +84,7 @@ async fn compare(name: &str, stores: &[(Store, Engine); 2], work: impl AsyncFn(&
 fn claim(tx: &mut Tx<'_>) -> kwit_store::Result<()> {
     let account = tx.claim_due_account("default", Duration::from_secs(60))?.unwrap();
     let key = account.lease.account;
-    tx.end_rests(key)?;
+    tx.end_retry_waits(key)?;
     let lots = tx.piles(key)?.iter().map(|pile| pile.lot).collect();
     assert!(
         !tx.pick(key, &Load { method: "batch", lots, max_invoices: 10_000, max_bytes: u64::MAX })?.is_empty()
@@ -95,13 +96,13 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
     let (environment, key) = (Environment::Sandbox, SecretKey::generate().unwrap());
     let store = Store::open(&database.location, environment, &key, Arc::new(SystemClock)).await.unwrap();
     // Nothing is delivered, so no connector is asked to call anyone.
-    let reach = kwit_outbound::Reach::Loopback;
-    let transport = Transport::new(Arc::new(HttpWire::new(reach)), Duration::ZERO);
+    let address_policy = kwit_outbound::AddressPolicy::Loopback;
+    let transport = Transport::new(Arc::new(HttpWire::new(address_policy)), Duration::ZERO);
     let links = Links {
         environment,
         guarded: transport.clone(),
         transport,
-        dial: &|allow_private| Arc::new(TcpDial { reach, allow_private }),
+        dial: &|allow_private| Arc::new(TcpDial { address_policy, allow_private }),
     };
     let connectors = kwit_simulation::Setup::default().networks.connect(&links).connectors;
     let networks = Networks { connectors, ..Networks::default() };
@@ -109,7 +110,7 @@ async fn filled(database: &Database, count: usize) -> (Store, Engine) {
 
     let bytes = include_bytes!("../templates/fa3/domestic.xml").to_vec();
     let submission = Submission { bytes, format: Format::Xml, options: Default::default(), name: None };
-    let id = engine.intake(&Reach::Operator).submit(submission, None).await.unwrap().invoice.id;
+    let id = engine.intake(&TenantScope::Operator).submit(submission, None).await.unwrap().invoice.id;
     for from in (1..count).step_by(10_000) {
         let copy_chunk = move |tx: &mut Tx<'_>| {
             let first = tx.invoice(id)?.unwrap();

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, fmt, ops::Range, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{State, waits::between};
-use kwit_engine::{Format, IntakeOptions, Reach, Submission, Upload};
+use kwit_engine::{Format, IntakeOptions, Submission, TenantScope, Upload};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{SELLER, Setup, World, fa3, in_virtual_time, nip};
@@ -114,11 +114,11 @@ async fn world() -> World {
 }
 
 async fn count(world: &World, state: State) -> u64 {
-    world.engine.monitoring(&Reach::Operator).summary(None, false).await.unwrap().states[&state]
+    world.engine.monitoring(&TenantScope::Operator).summary(None, false).await.unwrap().states[&state]
 }
 
 async fn upload(world: &World, serials: Range<u64>) {
-    let (upload, today) = (world.engine.intake(&Reach::Operator).begin_upload(false), world.today());
+    let (upload, today) = (world.engine.intake(&TenantScope::Operator).begin_upload(false), world.today());
     let submission = |serial| {
         let bytes = fa3(SELLER, &format!("BULK/{serial}"), today);
         Submission { bytes, format: Format::Xml, options: IntakeOptions::default(), name: None }
@@ -147,7 +147,8 @@ async fn trickle(world: &World, mut arrivals: Vec<(Duration, &str)>) -> BTreeMap
 async fn drain(world: &World) {
     let start = Instant::now();
     loop {
-        let states = world.engine.monitoring(&Reach::Operator).summary(None, false).await.unwrap().states;
+        let states =
+            world.engine.monitoring(&TenantScope::Operator).summary(None, false).await.unwrap().states;
         if states.values().sum::<u64>() == states[&State::Accepted] {
             return;
         }

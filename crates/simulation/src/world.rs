@@ -8,13 +8,13 @@ use std::{
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector, settings::NoSettings};
 use kwit_engine::{
-    Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Reach, Role, Submission,
+    Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Role, Submission, TenantScope,
 };
 use kwit_networks::{
     Connections, Links, NetworkSettings, PeppolSandboxKeys, SandboxAccess, SettingsReader, Transport,
 };
 use kwit_sandbox::{Options, PeppolCa, Sandbox};
-use kwit_sources::{Line, Stripe, StripeAddresses};
+use kwit_sources::{ServiceClient, Stripe, StripeAddresses};
 use kwit_store::{Location, SecretKey, Store};
 use tokio::{task::JoinHandle, time::Instant};
 use tokio_util::sync::CancellationToken;
@@ -170,23 +170,23 @@ impl World {
 
     pub async fn hand_in(&self, bytes: Vec<u8>, options: IntakeOptions) -> Intake {
         let submission = Submission { format: Format::of(&bytes), bytes, options, name: None };
-        self.engine.intake(&Reach::Operator).submit(submission, None).await
+        self.engine.intake(&TenantScope::Operator).submit(submission, None).await
     }
 
     pub async fn invoice(&self, id: InvoiceId) -> InvoiceDetail {
-        self.engine.invoices(&Reach::Operator).get(id).await.unwrap()
+        self.engine.invoices(&TenantScope::Operator).get(id).await.unwrap()
     }
 
     /// The invoice once it has a verdict or needs a person, or as it is after `patience`.
     pub async fn verdict(&self, id: InvoiceId, patience: Duration) -> InvoiceDetail {
-        self.engine.invoices(&Reach::Operator).await_verdict(id, patience).await.unwrap()
+        self.engine.invoices(&TenantScope::Operator).await_verdict(id, patience).await.unwrap()
     }
 }
 
 fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let wire = SandboxWire { sandbox: sandbox.clone(), detour: setup.detour.clone(), latency: setup.latency };
     let wire = Arc::new(wire);
-    let line = Line::new(wire.clone(), setup.config.network_timeout);
+    let client = ServiceClient::new(wire.clone(), setup.config.network_timeout);
     let transport = Transport::new(wire, setup.config.network_timeout);
     let environment = setup.config.environment;
     let Connections { connectors, lookups, outage_feeds } = setup.networks.connect(&Links {
@@ -195,7 +195,7 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
         transport,
         dial: &|_| Arc::new(SandboxDial(sandbox.clone())),
     });
-    let stripe = Arc::new(Stripe::new(line, environment, StripeAddresses::sandbox(SANDBOX.origin)));
+    let stripe = Arc::new(Stripe::new(client, environment, StripeAddresses::sandbox(SANDBOX.origin)));
     Networks { connectors, sources: vec![stripe], lookups, outage_feeds }
 }
 

@@ -3,11 +3,11 @@
 //! A source reads and decides about tax. It keeps nothing: the engine stores its events, its
 //! settings and what became of each document.
 
-mod line;
+mod client;
 mod nbp;
 mod stripe;
 
-pub use line::Line;
+pub use client::ServiceClient;
 pub use stripe::{Stripe, StripeAddresses};
 
 use kwit_core::{Problem, billing::Stop};

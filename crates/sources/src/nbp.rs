@@ -3,14 +3,14 @@
 use bytes::Bytes;
 use http::{Request, StatusCode};
 use jiff::{ToSpan, civil::Date};
-use kwit_core::billing::Notebook;
+use kwit_core::billing::FactCache;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
-    Line, Result,
-    line::{Stopwatch, fault},
+    Result, ServiceClient,
+    client::{Stopwatch, fault},
     person,
 };
 
@@ -21,7 +21,7 @@ const SERVICE: &str = "The National Bank";
 const DAYS_BACK: i64 = 14;
 
 pub(crate) struct Nbp {
-    pub line: Line,
+    pub client: ServiceClient,
     pub url: String,
 }
 
@@ -55,11 +55,11 @@ impl Nbp {
         &self,
         currency: &str,
         day: Date,
-        notebook: &dyn Notebook,
+        cache: &dyn FactCache,
         clock: Stopwatch,
     ) -> Result<Quote> {
         let name = format!("nbp table A {currency} before {day}");
-        if let Some(quote) = notebook.recall(&name).await.and_then(|kept| serde_json::from_str(&kept).ok()) {
+        if let Some(quote) = cache.recall(&name).await.and_then(|kept| serde_json::from_str(&kept).ok()) {
             return Ok(quote);
         }
         let (from, to) = (day.saturating_sub(DAYS_BACK.days()), day.saturating_sub(1.day()));
@@ -68,7 +68,7 @@ impl Nbp {
             self.url,
             currency.to_lowercase()
         );
-        let reply = self.line.call(SERVICE, Request::get(url).body(Bytes::new()), clock).await?;
+        let reply = self.client.call(SERVICE, Request::get(url).body(Bytes::new()), clock).await?;
         if reply.status() == StatusCode::NOT_FOUND {
             return Err(person(
                 "no-exchange-rate",
@@ -78,7 +78,7 @@ impl Nbp {
         }
         let quote = last_quote(reply.body(), currency, day)
             .ok_or_else(|| fault(SERVICE, &format!("HTTP {} with no rate", reply.status().as_u16())))?;
-        notebook.keep(&name, &serde_json::json!(quote).to_string()).await;
+        cache.keep(&name, &serde_json::json!(quote).to_string()).await;
         Ok(quote)
     }
 }

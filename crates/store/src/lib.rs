@@ -31,13 +31,13 @@ pub use delivery::{
     WaitingNotice,
 };
 pub use error::{Error, Result};
-pub use inbox::{Course, InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncRequest, SyncRun};
+pub use inbox::{InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncPosition, SyncRequest, SyncRun};
 pub use invoices::{
-    Action, Change, Delivery, HistoryEntry, Hold, InvoiceFilter, InvoiceKey, InvoiceRecord, Tally,
+    Action, BlockReason, Change, Delivery, HistoryEntry, InvoiceFilter, InvoiceKey, InvoiceRecord, Tally,
 };
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,
-    CareSubject, Outage, Queue, THROUGHPUT_SLOT, Watched,
+    CareSubject, Outage, Queue, THROUGHPUT_SLOT, UndeliveredInvoice,
 };
 pub use quota::{CircuitName, QuotaName, QuotaRecord};
 pub use sources::{

@@ -129,7 +129,7 @@ impl Store {
     }
 
     /// Runs `work` as a write, and then undoes it whatever its result.
-    pub async fn rehearse<T, E>(
+    pub async fn write_and_roll_back<T, E>(
         &self,
         work: impl FnOnce(&mut Tx<'_>) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>

@@ -31,11 +31,11 @@ pub trait Inbox: Send + Sync {
     fn beginning(&self) -> Timestamp;
 
     /// Takes one step towards the invoices that the network has stored since `wish.from`.
-    async fn fetch(&self, account: Account<'_>, wish: &Wish) -> Result<Fetch, Halt>;
+    async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt>;
 }
 
 #[derive(Debug)]
-pub struct Wish {
+pub struct FetchRequest {
     pub role: InboxRole,
     /// By the network's clock, and included.
     pub from: Timestamp,
@@ -53,12 +53,12 @@ pub enum Fetch {
     },
     /// What was asked for will never come, and must be asked for afresh.
     Lapsed(Problem),
-    Ready(Box<dyn Parcel>),
+    Ready(Box<dyn Download>),
 }
 
 /// Invoices that have been downloaded, and are too many to hold in memory.
 #[async_trait]
-pub trait Parcel: Send {
+pub trait Download: Send {
     /// The next few megabytes. It is not called again once it has given an [`Extent`].
     async fn unpack(&mut self) -> Result<(Vec<Arrival>, Option<Extent>), Halt>;
 }
@@ -66,7 +66,7 @@ pub trait Parcel: Send {
 /// How far a parcel reaches.
 #[derive(Debug, Clone)]
 pub struct Extent {
-    /// The next [`Wish::from`].
+    /// The next [`FetchRequest::from`].
     pub until: Timestamp,
     /// The network has more already.
     pub more: bool,

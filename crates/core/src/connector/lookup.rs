@@ -47,7 +47,7 @@ pub struct Reception {
 /// What a network has said and holds for a time. Every account and node on the channel shares it,
 /// so it needs no lease. The bytes are opaque to the engine, and encrypted at rest.
 #[async_trait]
-pub trait Answers: Send + Sync {
+pub trait ResponseCache: Send + Sync {
     /// `None` once it has expired.
     async fn recall(&self, subject: &str) -> Result<Option<Vec<u8>>, Halt>;
 

@@ -21,13 +21,13 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 pub use self::{
-    inbox::{Arrival, Extent, Fetch, Gap, Inbox, InboxRole, Parcel, Particulars, Wish},
+    inbox::{Arrival, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole, Particulars},
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
-    lookup::{Answers, Lookup, Participant, Reception},
-    outcome::{Acceptance, Aside, Halt, Outcome, Receipt, ReceiptFind, Report},
+    lookup::{Lookup, Participant, Reception, ResponseCache},
+    outcome::{Acceptance, Deferral, Halt, Outcome, Receipt, ReceiptFind, ShipmentReport},
     plan::{Backlog, Load, Lot, Pile, Plan},
-    ports::{Answer, Cap, Documents, Grant, Journal, Limits, Meter, Quota},
+    ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota, SubjectLimit},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
 use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
@@ -47,7 +47,7 @@ pub struct Account<'a> {
     pub keychain: &'a dyn Keychain,
     pub quota: &'a dyn Quota,
     pub documents: &'a dyn Documents,
-    pub answers: &'a dyn Answers,
+    pub cache: &'a dyn ResponseCache,
     pub random: &'a dyn Random,
 }
 
@@ -111,10 +111,10 @@ pub trait Connector: Send + Sync {
     /// Makes the one irreversible call, once, and reports on every member.
     ///
     /// A member left out of the report counts as [`Outcome::Unknown`].
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report;
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport;
 
     /// Asks for the verdicts on a shipment that the network is known to have.
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt>;
 
     /// How many of an account's shipments may be polled at once. With more than one, `poll` must
     /// leave the account's state alone.
@@ -124,7 +124,7 @@ pub trait Connector: Send + Sync {
 
     /// Finds out what became of a shipment in which some member's outcome is unknown. Reports
     /// [`Outcome::Failed`] only with proof that the attempt is dead.
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt>;
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt>;
 
     /// Fetches receipts of accepted invoices. Those left out are asked for again later.
     async fn fetch_receipts(

@@ -88,7 +88,7 @@ impl std::fmt::Debug for Receipt {
 
 /// What a step learnt about a shipment. It is committed as a whole.
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct ShipmentReport {
     /// A member that is left out stays as it is.
     pub outcomes: Vec<(InvoiceId, Outcome)>,
     /// Replaces the shipment's progress.
@@ -127,8 +127,8 @@ pub enum Halt {
     #[error("credential refused: {}", problem.code)]
     Credential { problem: Box<Problem>, retest: bool },
     /// Only from `prepare`: these invoices cannot go, for a cause that the account's others do not share.
-    #[error("set aside")]
-    Aside(Box<Aside>),
+    #[error("deferred")]
+    Deferred(Box<Deferral>),
     /// The lease is lost or the store is failing. Make no further call.
     #[error("interrupted")]
     Interrupted,
@@ -136,7 +136,7 @@ pub enum Halt {
 
 /// What becomes of invoices that are set aside. No attempt is recorded, and no try is used up.
 #[derive(Debug, Clone)]
-pub enum Aside {
+pub enum Deferral {
     /// They wait for a person.
     Blocked(Problem),
     /// They rest for a growing time, and are blocked once `retry.budget` is spent.
@@ -147,10 +147,10 @@ pub enum Aside {
 
 impl Halt {
     pub fn blocked(problem: Problem) -> Self {
-        Self::Aside(Box::new(Aside::Blocked(problem)))
+        Self::Deferred(Box::new(Deferral::Blocked(problem)))
     }
 
     pub fn later(problem: Problem) -> Self {
-        Self::Aside(Box::new(Aside::Later(problem)))
+        Self::Deferred(Box::new(Deferral::Later(problem)))
     }
 }

@@ -57,7 +57,7 @@ pub struct Meter {
 /// A limit on the calls about one subject, such as a message, from any address. Subjects are
 /// without number, so a cap is not listed with the quotas and leaves nothing behind.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Cap {
+pub struct SubjectLimit {
     pub group: &'static str,
     pub subject: String,
     pub windows: &'static [Window],
@@ -70,7 +70,7 @@ pub struct Grant {
     /// Its row in the log, if the call is counted.
     pub entry: Option<i64>,
     /// Its row in a cap's log.
-    pub cap_entry: Option<i64>,
+    pub subject_entry: Option<i64>,
     pub granted_at: Timestamp,
 }
 
@@ -102,10 +102,10 @@ pub trait Quota: Send + Sync {
     async fn take(&self, meter: Meter) -> Result<Grant, Halt>;
 
     /// Like [`Quota::take`], for a call that also counts against `cap`.
-    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt>;
+    async fn take_for_subject(&self, meter: Meter, limit: SubjectLimit) -> Result<Grant, Halt>;
 
     /// Shuts a cap that the network says is reached.
-    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt>;
+    async fn pause_subject(&self, limit: &SubjectLimit, until: Timestamp) -> Result<(), Halt>;
 
     /// Call this last of all before writing a request. After an error nothing may be sent: the
     /// grant has grown old ([`Halt::WaitUntil`]) or met a pause ([`Halt::Throttled`]).

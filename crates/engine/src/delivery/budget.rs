@@ -7,7 +7,7 @@ use kwit_core::{
     connector::Halt,
     waits::{after, before},
 };
-use kwit_store::{AccountKey, Hold, InvoiceKey, Tx};
+use kwit_store::{AccountKey, BlockReason, InvoiceKey, Tx};
 
 use super::turn::Turn;
 use crate::{Result, invoices::blocking, quota::Limiter};
@@ -20,13 +20,13 @@ impl Turn<'_> {
         self.probe().await?;
 
         let (account, limiter, faulting) =
-            (self.lease().account, self.desk.limiter.clone(), self.account.faults > 0);
+            (self.lease().account, self.ports.limiter.clone(), self.account.faults > 0);
         let context = self.account.name.seller.as_str().to_owned();
         let seen = self.engine.read(move |engine, tx| {
             let since = before(tx.now(), engine.config.retry_budget);
             let mut spent = tx.troubled_invoices(account, since)?;
             // A queued invoice that waits only for Kwit's own limiter is in no trouble.
-            if !spent.is_empty() && !faulting && !is_held_off(tx, &limiter, &context)? {
+            if !spent.is_empty() && !faulting && !is_paused_or_down(tx, &limiter, &context)? {
                 spent.retain(|record| record.invoice.state == State::Reconciling);
             }
             let next = tx.next_trouble(account, since)?.map(|at| after(at, engine.config.retry_budget));
@@ -61,7 +61,7 @@ impl Turn<'_> {
         if waiting.is_empty() || paused {
             return Ok(());
         }
-        if let Err(halt) = self.connector.test_credential(self.desk.account()).await {
+        if let Err(halt) = self.connector.test_credential(self.ports.account()).await {
             return self.wait_after(halt, PROBE).map(drop);
         }
         let resumed = self.commit(move |_, tx| {
@@ -75,13 +75,13 @@ impl Turn<'_> {
     }
 }
 
-fn is_held_off(tx: &mut Tx<'_>, limiter: &Limiter, context: &str) -> Result<bool> {
+fn is_paused_or_down(tx: &mut Tx<'_>, limiter: &Limiter, context: &str) -> Result<bool> {
     Ok(limiter.is_outage(tx)? || tx.is_paused(limiter.channel, context, &limiter.engine.config.egress)?)
 }
 
 fn unsent(tx: &mut Tx<'_>, account: AccountKey) -> Result<Vec<InvoiceKey>> {
-    let held = tx.held_invoices(account, Hold::Network, u32::MAX)?;
-    Ok(held.iter().filter(|record| record.delivery.shipment.is_none()).map(|record| record.key).collect())
+    let blocked = tx.blocked_invoices(account, BlockReason::Network, u32::MAX)?;
+    Ok(blocked.iter().filter(|record| record.delivery.shipment.is_none()).map(|record| record.key).collect())
 }
 
 fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {
@@ -94,5 +94,5 @@ fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {
         _ => return Ok(()),
     };
     let next_step = "Check the network's status and this host's connection. Kwit keeps asking, and goes on by itself once the network answers.";
-    blocking::block(tx, &mut record, Hold::Network, Problem::new("budget-spent", message, next_step))
+    blocking::block(tx, &mut record, BlockReason::Network, Problem::new("budget-spent", message, next_step))
 }

@@ -2,12 +2,12 @@
 //! verdict on an earlier correction that their figures build on.
 
 use kwit_core::{Allow, Problem, State, connector::Halt};
-use kwit_store::{AccountName, Action, Hold, InvoiceRecord, Tx};
+use kwit_store::{AccountName, Action, BlockReason, InvoiceRecord, Tx};
 
 use super::turn::Turn;
 use crate::{
     Engine, Error, Result,
-    intake::{Sales, Source},
+    intake::{Sales, StoredJson},
     invoices::blocking,
 };
 
@@ -36,7 +36,8 @@ fn complete(
     sales: &mut Sales,
     record: &mut InvoiceRecord,
 ) -> Result<()> {
-    let source = Source::load(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
+    let source =
+        StoredJson::load(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
     sales.as_before(record.key);
     let defaults = source.seller_defaults.as_ref();
     let rendered = sales.render(tx, name.channel, &source.draft, defaults, record.lot.offline)?;
@@ -54,15 +55,15 @@ fn complete(
         return blocking::block(
             tx,
             record,
-            Hold::Original,
+            BlockReason::Original,
             Problem::new("original-not-accepted", message, next_step),
         );
     }
 
     // The original may have been replaced meanwhile, or an earlier correction rejected.
-    let standing = tx.client(&name.client)?.map(|client| client.allow).unwrap_or_default();
+    let by_client = tx.client(&name.client)?.map(|client| client.allow).unwrap_or_default();
     let allowed = record.invoice.warnings.iter().map(|warning| warning.rule.as_str());
-    let allow: Allow = allowed.chain(standing.iter().map(|doubt| doubt.as_str())).collect();
+    let allow: Allow = allowed.chain(by_client.iter().map(|doubt| doubt.as_str())).collect();
     let errors = rendered
         .reading
         .findings
@@ -82,7 +83,7 @@ fn complete(
     let Some(document) = document.filter(|_| causes.is_empty()) else {
         let message = format!("It no longer fits the invoice that it refers to: {}.", causes.join("; "));
         let problem = Problem::new("invalid-invoice", message, "Cancel it and hand in a mended one.");
-        return blocking::block(tx, record, Hold::Person, problem);
+        return blocking::block(tx, record, BlockReason::Person, problem);
     };
     record.delivery.awaits = None;
     engine.attach_document(tx, name, record, &document)?;

@@ -8,7 +8,7 @@ use kwit_core::{
     connector::Halt,
     waits::{after, after_fault, between},
 };
-use kwit_store::{AccountKey, Credential, CredentialStatus, Hold, Tx};
+use kwit_store::{AccountKey, BlockReason, Credential, CredentialStatus, Tx};
 
 use super::turn::Turn;
 use crate::{Result, invoices::blocking};
@@ -21,13 +21,14 @@ impl Turn<'_> {
     /// Tries a refused credential again if it is time to.
     pub async fn credential_is_usable(&mut self) -> Result<bool, Halt> {
         let account = self.lease().account;
-        let retest_at = match &self.desk.login.credential {
+        let retest_at = match &self.ports.login.credential {
             Some(credential) if credential.status == CredentialStatus::Refused => credential.retest_at,
             Some(_) => return Ok(true),
             None => {
-                let held =
-                    self.engine.read(move |_, tx| Ok(tx.held_invoices(account, Hold::Credential, 1)?));
-                let Some(record) = held.await?.pop() else { return Ok(true) };
+                let blocked = self
+                    .engine
+                    .read(move |_, tx| Ok(tx.blocked_invoices(account, BlockReason::Credential, 1)?));
+                let Some(record) = blocked.await?.pop() else { return Ok(true) };
                 Some(after(record.invoice.updated_at, RETEST.0))
             }
         };
@@ -40,13 +41,14 @@ impl Turn<'_> {
 
     /// A retry gives a refused credential another chance, and sending normally tries it. If that
     /// invoice was cancelled or needed no sending, the others would wait for ever.
-    pub async fn test_for_the_held(&mut self) -> Result<(), Halt> {
-        if self.desk.login.credential.as_ref().is_none_or(|it| it.status != CredentialStatus::Untested) {
+    pub async fn test_for_blocked_invoices(&mut self) -> Result<(), Halt> {
+        if self.ports.login.credential.as_ref().is_none_or(|it| it.status != CredentialStatus::Untested) {
             return Ok(());
         }
         let account = self.lease().account;
-        let held = self.engine.read(move |_, tx| Ok(tx.held_invoices(account, Hold::Credential, 1)?));
-        if held.await?.is_empty() {
+        let blocked =
+            self.engine.read(move |_, tx| Ok(tx.blocked_invoices(account, BlockReason::Credential, 1)?));
+        if blocked.await?.is_empty() {
             return Ok(());
         }
         self.test_credential().await.map(drop)
@@ -55,10 +57,10 @@ impl Turn<'_> {
     /// Whether the network takes it. If so, what waited for it is set going.
     async fn test_credential(&mut self) -> Result<bool, Halt> {
         let account = self.lease().account;
-        match self.connector.test_credential(self.desk.account()).await {
-            Ok(()) if self.desk.login.credential.is_some() => self.credential_works().await.map(|()| true),
+        match self.connector.test_credential(self.ports.account()).await {
+            Ok(()) if self.ports.login.credential.is_some() => self.credential_works().await.map(|()| true),
             Ok(()) => Ok(self
-                .commit(move |_, tx| blocking::resume_all(tx, account, Hold::Credential))
+                .commit(move |_, tx| blocking::resume_all(tx, account, BlockReason::Credential))
                 .await
                 .map(|()| true)?),
             Err(halt) => {
@@ -70,7 +72,8 @@ impl Turn<'_> {
 
     /// Notes that the network has taken the credential, if that is news.
     pub async fn credential_works(&mut self) -> Result<(), Halt> {
-        let doubted = self.desk.login.credential.as_mut().filter(|it| it.status != CredentialStatus::Working);
+        let doubted =
+            self.ports.login.credential.as_mut().filter(|it| it.status != CredentialStatus::Working);
         let Some(used) = doubted else { return Ok(()) };
         used.status = CredentialStatus::Working;
         let (used, account) = (used.clone(), self.lease().account);
@@ -79,7 +82,7 @@ impl Turn<'_> {
 
     pub async fn refuse_credential(&self, problem: Problem, retest: bool) -> Result<Option<Timestamp>, Halt> {
         tracing::warn!(code = problem.code, network_code = problem.network_code, "the credential is refused");
-        let (used, account) = (self.desk.login.credential.clone(), self.lease().account);
+        let (used, account) = (self.ports.login.credential.clone(), self.lease().account);
         let retest_at = self.commit(move |_, tx| match used {
             Some(used) => {
                 Ok(record_test(tx, account, &used, Err((problem, retest)))?.and_then(|it| it.retest_at))
@@ -112,7 +115,7 @@ pub(crate) fn record_test(
     match verdict {
         Ok(()) => {
             (credential.problem, credential.retest_at) = (None, None);
-            blocking::resume_all(tx, account, Hold::Credential)?;
+            blocking::resume_all(tx, account, BlockReason::Credential)?;
         }
         Err((problem, retest)) => {
             let wait = (between(credential.updated_at, now) / 2).clamp(RETEST.0, RETEST.1);

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use kwit_core::{
     Problem, State,
-    connector::{Aside, Halt},
+    connector::{Deferral, Halt},
     waits::{after, between},
 };
-use kwit_store::{Action, Hold, InvoiceKey, InvoiceRecord, Tx};
+use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Tx};
 
 use super::turn::Turn;
 use crate::{Engine, Result, invoices::blocking};
@@ -16,11 +16,11 @@ use crate::{Engine, Result, invoices::blocking};
 const REST: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(900));
 
 impl Turn<'_> {
-    pub async fn set_aside(&self, keys: Arc<[InvoiceKey]>, aside: Aside) -> Result<(), Halt> {
+    pub async fn defer(&self, keys: Arc<[InvoiceKey]>, deferral: Deferral) -> Result<(), Halt> {
         let done = self.commit(move |engine, tx| {
             for key in tx.still_queued(&keys)? {
                 let mut record = tx.invoice_at(key)?;
-                apply(engine, tx, &mut record, aside.clone())?;
+                apply(engine, tx, &mut record, deferral.clone())?;
             }
             Ok(())
         });
@@ -28,18 +28,18 @@ impl Turn<'_> {
     }
 }
 
-fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, aside: Aside) -> Result<()> {
-    let (problem, until) = match aside {
-        Aside::Blocked(problem) => return blocking::block(tx, record, Hold::Person, problem),
-        Aside::Later(problem) => (problem, None),
-        Aside::Until(problem, until) => (problem, Some(until)),
+fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, deferral: Deferral) -> Result<()> {
+    let (problem, until) = match deferral {
+        Deferral::Blocked(problem) => return blocking::block(tx, record, BlockReason::Person, problem),
+        Deferral::Later(problem) => (problem, None),
+        Deferral::Until(problem, until) => (problem, Some(until)),
     };
     let trouble = between(*record.delivery.trouble_since.get_or_insert(tx.now()), tx.now());
     if trouble >= engine.config.retry_budget {
         record.delivery.trouble_since = None;
         let message = format!("{} That has lasted longer than `retry.budget`.", problem.message);
         let next_step = "Retry it once the cause is gone, or send it another way and resolve it.".to_owned();
-        return blocking::block(tx, record, Hold::Person, Problem { message, next_step, ..problem });
+        return blocking::block(tx, record, BlockReason::Person, Problem { message, next_step, ..problem });
     }
     let rested = after(tx.now(), (trouble / 2).clamp(REST.0, REST.1));
     record.invoice.next_attempt_at = Some(until.unwrap_or(rested));

@@ -2,7 +2,7 @@
 
 use futures_util::{StreamExt, stream};
 use kwit_core::{
-    connector::{Halt, Report},
+    connector::{Halt, ShipmentReport},
     waits::{after_fault, between, poll},
 };
 use kwit_store::ShipmentRecord;
@@ -42,15 +42,15 @@ impl Turn<'_> {
         let (members, unknown) =
             self.engine.read(move |_, tx| Ok((tx.members(key)?, tx.has_unknown_outcome(key)?))).await?;
         let followed = Followed::new(record, members);
-        let (account, shipment) = (self.desk.account(), &followed.shipment);
+        let (account, shipment) = (self.ports.account(), &followed.shipment);
 
         let report = if in_flight {
             // Its worker died, or is frozen and may still make the call.
-            let mut report = Report::default();
+            let mut report = ShipmentReport::default();
             add_unknowns(&mut report, shipment);
             Ok(report)
         } else if shipment.unsettled().next().is_none() {
-            Ok(Report::default())
+            Ok(ShipmentReport::default())
         } else if unknown {
             let _alone = reconciling.lock().await;
             self.connector.reconcile(account, shipment).await

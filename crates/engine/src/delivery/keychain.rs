@@ -9,7 +9,7 @@ use kwit_core::{
     waits::{after, after_fault},
 };
 
-use super::Desk;
+use super::AccountPorts;
 use crate::{Error, Result, quota::longest_call};
 
 /// A renewal is one call, so the lock is usually free again at once.
@@ -18,7 +18,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(250);
 /// Rotated tokens exist nowhere else, so a failing store is tried for some minutes.
 const SAVE_TRIES: u32 = 10;
 
-impl Desk {
+impl AccountPorts {
     fn keychain_name(&self) -> Result<Sha256> {
         let connector = self.limiter.engine.connector(self.limiter.channel)?;
         connector.keychain_name(&self.login.material).ok_or(Error::Internal("the credential has no keychain"))
@@ -26,7 +26,7 @@ impl Desk {
 }
 
 #[async_trait]
-impl Keychain for Desk {
+impl Keychain for AccountPorts {
     async fn keys(&self) -> Result<Option<Keys>, Halt> {
         let name = self.keychain_name()?;
         Ok(self.limiter.engine.read(move |_, tx| Ok(tx.keychain(name)?)).await?)

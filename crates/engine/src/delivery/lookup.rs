@@ -11,7 +11,7 @@ impl Engine {
     /// The stored answer. It calls no one.
     pub async fn known_participant(&self, channel: Channel, id: &str) -> Result<Option<Participant>> {
         let subject = subject(&self.directory(channel, id)?.1);
-        let stored = self.read(move |_, tx| Ok(tx.answer(channel, &subject)?)).await?;
+        let stored = self.read(move |_, tx| Ok(tx.cached_response(channel, &subject)?)).await?;
         Ok(stored.and_then(|answer| serde_json::from_slice(&answer).ok()))
     }
 
@@ -22,7 +22,7 @@ impl Engine {
         let found = directory.find(&id, &quota, self.now()).await.map_err(Error::LookupFailed)?;
         let answer = serde_json::to_vec(&found).map_err(|_| Error::Internal("an answer is not JSON"))?;
         let until = found.expires_at;
-        self.write(move |_, tx| Ok(tx.keep_answer(channel, &subject(&id), &answer, until)?)).await?;
+        self.write(move |_, tx| Ok(tx.cache_response(channel, &subject(&id), &answer, until)?)).await?;
         Ok(found)
     }
 

@@ -22,5 +22,5 @@ mod turn;
 mod worker;
 
 pub(crate) use credential::record_test;
-pub(crate) use ports::Desk;
+pub(crate) use ports::AccountPorts;
 pub use worker::Role;

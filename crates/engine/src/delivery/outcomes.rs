@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use jiff::Timestamp;
 use kwit_core::{
     AttemptOutcome, InvoiceId, Problem, State,
-    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
+    connector::{Acceptance, Halt, Member, Outcome, Shipment, ShipmentReport},
     waits::{self, after, between},
 };
-use kwit_store::{Action, Hold, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
+use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
 
 use super::turn::Turn;
 use crate::{Engine, Error, Result};
@@ -47,9 +47,9 @@ impl Followed {
 
 impl Turn<'_> {
     /// Commits a report as a whole, and schedules the next look at what it leaves unsettled.
-    pub async fn record(&self, followed: Followed, report: Report) -> Result<(), Halt> {
+    pub async fn record(&self, followed: Followed, report: ShipmentReport) -> Result<(), Halt> {
         let Followed { shipment: Shipment { key, dispatched_at, .. }, keys, probe } = followed;
-        let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.desk.limiter.clone());
+        let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.ports.limiter.clone());
         let now = self.engine.now();
         let by_age = after(now, waits::poll(between(dispatched_at, now), self.engine.jitter()));
         let again_at = self.not_too_soon(report.again_at.unwrap_or(by_age));
@@ -63,15 +63,15 @@ impl Turn<'_> {
             self.engine.counters.outcome_reported(limiter.channel, outcome, between(dispatched_at, now));
         }
 
-        let held = self.engine.write(move |engine, tx| {
-            match tx.hold(lease) {
+        let has_lease = self.engine.write(move |engine, tx| {
+            match tx.check_lease(lease) {
                 Err(kwit_store::Error::LeaseLost) => {
                     for (key, outcome) in &outcomes {
                         tx.note_late_reply(shipment, *key, &describe(outcome))?;
                     }
                     return Ok(false);
                 }
-                held => held?,
+                has_lease => has_lease?,
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
             let excused = probe || limiter.is_outage(tx)?;
@@ -82,14 +82,15 @@ impl Turn<'_> {
                 let mut record = tx.invoice_at(key)?;
                 // A person may have settled it meanwhile.
                 if record.delivery.shipment == Some(shipment) {
-                    Judge { engine, tx, record: &mut record, excused, jitter, receipts_at }.apply(outcome)?;
+                    OutcomeWriter { engine, tx, record: &mut record, excused, jitter, receipts_at }
+                        .apply(outcome)?;
                 }
             }
             report.progress.map_or(Ok(()), |progress| tx.save_progress(shipment, &progress))?;
             tx.schedule_shipment(shipment, again_at, 0)?;
             Ok(true)
         });
-        if !held.await? {
+        if !has_lease.await? {
             return Err(Error::Store(kwit_store::Error::LeaseLost).into());
         }
         self.engine.changed.send_replace(());
@@ -97,7 +98,7 @@ impl Turn<'_> {
     }
 }
 
-struct Judge<'a, 'tx> {
+struct OutcomeWriter<'a, 'tx> {
     engine: &'a Engine,
     tx: &'a mut Tx<'tx>,
     record: &'a mut InvoiceRecord,
@@ -106,18 +107,18 @@ struct Judge<'a, 'tx> {
     receipts_at: Timestamp,
 }
 
-impl Judge<'_, '_> {
+impl OutcomeWriter<'_, '_> {
     fn apply(mut self, outcome: Outcome) -> Result<()> {
         match outcome {
             Outcome::Pending { reference } => self.pending(reference.as_deref()),
             Outcome::Accepted(acceptance) => self.accept(*acceptance),
             Outcome::Rejected(problem) => self.conclude(AttemptOutcome::Rejected, problem, State::Rejected),
             Outcome::Refused(problem) => {
-                self.record.delivery.hold = Some(Hold::Permission);
+                self.record.delivery.block_reason = Some(BlockReason::Permission);
                 self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
             }
             Outcome::NumberClash(problem) => {
-                self.record.delivery.hold = Some(Hold::Person);
+                self.record.delivery.block_reason = Some(BlockReason::Person);
                 self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
             }
             Outcome::Failed(problem) => self.fail(AttemptOutcome::Failed, problem),
@@ -132,7 +133,7 @@ impl Judge<'_, '_> {
             }
             Outcome::Unknown(problem) => self.unknown(problem),
             Outcome::Unsettleable(problem) => {
-                self.record.delivery.hold = Some(Hold::Person);
+                self.record.delivery.block_reason = Some(BlockReason::Person);
                 self.conclude(AttemptOutcome::Unknown, problem, State::Blocked)
             }
         }
@@ -171,7 +172,7 @@ impl Judge<'_, '_> {
         let InvoiceRecord { invoice, delivery, .. } = self.record;
         let known = invoice.state == State::Reconciling
             && invoice.problem.as_ref().is_some_and(|it| it.code == problem.code);
-        if known || delivery.hold == Some(Hold::Network) {
+        if known || delivery.block_reason == Some(BlockReason::Network) {
             return Ok(self.tx.note_outcome(self.record, AttemptOutcome::Unknown, None, None)?);
         }
         delivery.trouble_since.get_or_insert(self.tx.now());

@@ -7,13 +7,13 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Secret, TaxId,
-    connector::{Account, Answers, Documents, Halt, Journal, Receipt},
+    connector::{Account, Documents, Halt, Journal, Receipt, ResponseCache},
 };
 use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, ShipmentKey, Tx};
 
 use crate::{Engine, Error, quota::Limiter, tenants::Login};
 
-pub(crate) struct Desk {
+pub(crate) struct AccountPorts {
     pub limiter: Limiter,
     pub login: Login,
     seller: TaxId,
@@ -23,11 +23,11 @@ pub(crate) struct Desk {
 
 type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
 
-impl Desk {
+impl AccountPorts {
     pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
-        let mut desk = Self::scratch(engine, &account.name, login);
-        (desk.limiter.lease, desk.state) = (Some(account.lease), Mutex::new(account.state.clone()));
-        desk
+        let mut ports = Self::scratch(engine, &account.name, login);
+        (ports.limiter.lease, ports.state) = (Some(account.lease), Mutex::new(account.state.clone()));
+        ports
     }
 
     /// For fetching invoices, which has a state of its own so that it can run beside sending.
@@ -38,9 +38,9 @@ impl Desk {
         login: Login,
         state: Secret<Vec<u8>>,
     ) -> Self {
-        let mut desk = Self::scratch(engine, name, login);
-        (desk.limiter.lease, desk.state) = (Some(lease), Mutex::new(state));
-        Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..desk }
+        let mut ports = Self::scratch(engine, name, login);
+        (ports.limiter.lease, ports.state) = (Some(lease), Mutex::new(state));
+        Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..ports }
     }
 
     /// For trying a credential out: its calls are metered, but only its keychain is saved.
@@ -64,7 +64,7 @@ impl Desk {
             keychain: self,
             quota: &self.limiter,
             documents: self,
-            answers: self,
+            cache: self,
             random: &*self.limiter.engine.random,
         }
     }
@@ -74,12 +74,16 @@ impl Desk {
         work: impl FnOnce(&mut Tx<'_>, Lease) -> kwit_store::Result<()> + Send + 'static,
     ) -> Result<(), Halt> {
         let Some(lease) = self.limiter.lease else { return Ok(()) };
-        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.hold(lease).and_then(|()| work(tx, lease))?)).await?)
+        Ok(self
+            .limiter
+            .engine
+            .write(move |_, tx| Ok(tx.check_lease(lease).and_then(|()| work(tx, lease))?))
+            .await?)
     }
 }
 
 #[async_trait]
-impl Journal for Desk {
+impl Journal for AccountPorts {
     fn now(&self) -> Timestamp {
         self.limiter.engine.now()
     }
@@ -120,7 +124,7 @@ impl Journal for Desk {
 }
 
 #[async_trait]
-impl Documents for Desk {
+impl Documents for AccountPorts {
     async fn load(&self, ids: &[InvoiceId]) -> Result<Vec<Bytes>, Halt> {
         let ids = ids.to_vec();
         let loaded = self.limiter.engine.read(move |_, tx| {
@@ -133,10 +137,10 @@ impl Documents for Desk {
 }
 
 #[async_trait]
-impl Answers for Desk {
+impl ResponseCache for AccountPorts {
     async fn recall(&self, subject: &str) -> Result<Option<Vec<u8>>, Halt> {
         let (channel, subject) = (self.limiter.channel, subject.to_owned());
-        Ok(self.limiter.engine.read(move |_, tx| Ok(tx.answer(channel, &subject)?)).await?)
+        Ok(self.limiter.engine.read(move |_, tx| Ok(tx.cached_response(channel, &subject)?)).await?)
     }
 
     async fn keep(&self, subject: &str, answer: Vec<u8>, until: Timestamp) -> Result<(), Halt> {
@@ -144,12 +148,12 @@ impl Answers for Desk {
         Ok(self
             .limiter
             .engine
-            .write(move |_, tx| Ok(tx.keep_answer(channel, &subject, &answer, until)?))
+            .write(move |_, tx| Ok(tx.cache_response(channel, &subject, &answer, until)?))
             .await?)
     }
 
     async fn forget(&self, subject: &str) -> Result<(), Halt> {
         let (channel, subject) = (self.limiter.channel, subject.to_owned());
-        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.forget_answer(channel, &subject)?)).await?)
+        Ok(self.limiter.engine.write(move |_, tx| Ok(tx.forget_response(channel, &subject)?)).await?)
     }
 }

@@ -31,7 +31,7 @@ impl Turn<'_> {
             due.iter().map(|(key, wanted)| (wanted.id, (*key, wanted.tries))).collect();
         let wanted: Vec<_> = due.into_iter().map(|(_, wanted)| wanted).collect();
 
-        let finds = match self.connector.fetch_receipts(self.desk.account(), &wanted).await {
+        let finds = match self.connector.fetch_receipts(self.ports.account(), &wanted).await {
             Ok(finds) => finds,
             Err(halt @ Halt::Unavailable(_)) => self.wait_after(halt, Duration::ZERO).map(|_| Vec::new())?,
             Err(halt) => {

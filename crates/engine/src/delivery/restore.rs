@@ -9,7 +9,7 @@ use kwit_core::{
     quota::{Window, latest_calls},
     waits::before,
 };
-use kwit_store::{Hold, InvoiceRecord, Tx};
+use kwit_store::{BlockReason, InvoiceRecord, Tx};
 
 use crate::{Engine, Result, invoices::blocking};
 
@@ -57,5 +57,5 @@ pub(crate) fn block_if_maybe_sent(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -
          and this network would file a second copy.",
         "Look it up at the network or ask the buyer, and then resolve it as filed or as not filed.",
     );
-    blocking::block(tx, record, Hold::Person, problem).map(|()| true)
+    blocking::block(tx, record, BlockReason::Person, problem).map(|()| true)
 }

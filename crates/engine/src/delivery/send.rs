@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Problem, State,
     breaker::Access,
-    connector::{Backlog, Halt, Load, Member, Outcome, Permit, Plan, Prepared, Report, Shipment},
+    connector::{Backlog, Halt, Load, Member, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport},
     waits::{after, after_fault, between},
 };
 use kwit_store::{
@@ -20,8 +20,8 @@ use super::{
 };
 use crate::{
     Error, Result,
-    monitoring::Refusal,
-    quota::{Leave, Limiter},
+    monitoring::WaitCause,
+    quota::{GrantDecision, Limiter},
 };
 
 /// Then the account goes to the back of the line.
@@ -74,9 +74,9 @@ impl Turn<'_> {
         if members.is_empty() {
             return Ok(Some(0));
         }
-        let prepared = match self.connector.prepare(self.desk.account(), load.method, &members).await {
+        let prepared = match self.connector.prepare(self.ports.account(), load.method, &members).await {
             Ok(prepared) => prepared,
-            Err(Halt::Aside(aside)) => return self.set_aside(keys, *aside).await.map(|()| Some(0)),
+            Err(Halt::Deferred(deferral)) => return self.defer(keys, *deferral).await.map(|()| Some(0)),
             Err(halt) => return self.note_setback(&keys, &halt).await.and(Err(halt)),
         };
         self.credential_works().await?;
@@ -92,26 +92,26 @@ impl Turn<'_> {
             "dispatching"
         );
         let shipment = Followed::new(record, keys.iter().copied().zip(members).collect());
-        let mut report = self.connector.dispatch(self.desk.account(), &shipment.shipment, permit).await;
+        let mut report = self.connector.dispatch(self.ports.account(), &shipment.shipment, permit).await;
         add_unknowns(&mut report, &shipment.shipment);
         self.record(shipment, report).await?;
         Ok(Some(keys.len()))
     }
 
     async fn plan(&self) -> Result<Option<Load>, Halt> {
-        let (account, circuit) = (self.lease().account, self.desk.limiter.circuit_name(Access::Dispatch));
+        let (account, circuit) = (self.lease().account, self.ports.limiter.circuit_name(Access::Dispatch));
         let seen = self.engine.read(move |_, tx| {
             let backlog = Backlog { piles: tx.piles(account)?, last_arrival: tx.last_arrival(account)? };
-            Ok((backlog, tx.circuit(&circuit)?.holds_until(tx.now())))
+            Ok((backlog, tx.circuit(&circuit)?.open_until(tx.now())))
         });
         match seen.await? {
             (backlog, _) if backlog.piles.is_empty() => Ok(None),
             // Nothing is prepared, and no quota spent, for a call that could not go.
             (_, Some(until)) => {
-                self.desk.limiter.count_refusal(Refusal::Breaker);
+                self.ports.limiter.count_wait(WaitCause::Breaker);
                 Err(Halt::WaitUntil(until))
             }
-            (backlog, None) => match self.connector.plan(self.desk.account(), &backlog).await? {
+            (backlog, None) => match self.connector.plan(self.ports.account(), &backlog).await? {
                 Plan::Ship(load) => Ok(Some(load)),
                 Plan::WaitUntil(until) => Err(Halt::WaitUntil(until)),
             },
@@ -123,7 +123,7 @@ impl Turn<'_> {
         let copies_are_harmless = self.connector.proves().duplicates;
         self.commit(move |_, tx| {
             let mut picked = tx.pick(account, &load)?;
-            set_rivals_aside(tx, &name, &mut picked)?;
+            defer_rivals(tx, &name, &mut picked)?;
             let (mut keys, mut members) = (Vec::new(), Vec::new());
             for key in picked {
                 let mut record = tx.invoice_at(key)?;
@@ -173,11 +173,11 @@ impl Turn<'_> {
         let mut round = 0;
         loop {
             let (limiter, keys, prepared) =
-                (self.desk.limiter.clone(), Arc::clone(keys), Arc::clone(&prepared));
+                (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&prepared));
             let (account, name) = (self.lease().account, self.account.name.clone());
             let commit = self.commit(move |_, tx| {
                 let mut clear = tx.still_queued(&keys)?;
-                set_rivals_aside(tx, &name, &mut clear)?;
+                defer_rivals(tx, &name, &mut clear)?;
                 if clear.len() < keys.len() {
                     return Ok(Commit::Stale);
                 }
@@ -186,7 +186,7 @@ impl Turn<'_> {
             match commit.await? {
                 Commit::Done(record, permit) => return Ok(Some((record, permit))),
                 Commit::Stale => return Ok(None),
-                Commit::WaitUntil(until) if self.desk.limiter.slept_until(until, round).await => round += 1,
+                Commit::WaitUntil(until) if self.ports.limiter.slept_until(until, round).await => round += 1,
                 Commit::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
             }
         }
@@ -202,8 +202,8 @@ fn commit_attempts(
     prepared: &Prepared,
 ) -> Result<Commit> {
     let (grant, probe) = match limiter.take_in(tx, prepared.meter.clone())? {
-        Leave::Granted { grant, probe } => (grant, probe),
-        Leave::WaitUntil(until) => return Ok(Commit::WaitUntil(until)),
+        GrantDecision::Granted { grant, probe } => (grant, probe),
+        GrantDecision::WaitUntil(until) => return Ok(Commit::WaitUntil(until)),
     };
     let mut shipment = ShipmentRecord {
         key: ShipmentKey::default(),
@@ -232,7 +232,7 @@ fn commit_attempts(
 }
 
 /// Two clients may file for one seller. Under one number, the second waits for the first's verdict.
-fn set_rivals_aside(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceKey>) -> Result<()> {
+fn defer_rivals(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceKey>) -> Result<()> {
     if !tx.lock_seller(name)? {
         return Ok(());
     }
@@ -266,7 +266,7 @@ fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Memb
 }
 
 /// Whoever a dispatch says nothing about may have been filed.
-pub(super) fn add_unknowns(report: &mut Report, shipment: &Shipment) {
+pub(super) fn add_unknowns(report: &mut ShipmentReport, shipment: &Shipment) {
     let mut reported: Vec<InvoiceId> = report.outcomes.iter().map(|&(id, _)| id).collect();
     reported.sort_unstable();
     let unknown = Problem::new(

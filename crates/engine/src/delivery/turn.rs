@@ -11,7 +11,7 @@ use kwit_core::{
 use kwit_store::{AccountRecord, Lease, Tx};
 use tokio_util::sync::CancellationToken;
 
-use super::Desk;
+use super::AccountPorts;
 use crate::{
     Engine, Error, Result,
     inbox::sync::{Next, Step},
@@ -27,7 +27,7 @@ const AFTER_CHORE_FAULT: Duration = Duration::from_secs(120);
 pub(super) struct Turn<'a> {
     pub engine: &'a Engine,
     pub connector: &'a dyn Connector,
-    pub desk: Desk,
+    pub ports: AccountPorts,
     pub account: &'a mut AccountRecord,
     pub stop: &'a CancellationToken,
     /// When the account is next due, for reasons that the store does not hold.
@@ -69,7 +69,7 @@ impl Turn<'_> {
                 let again = async {
                     let reclaimed = engine.write(move |_, tx| {
                         let state = tx.reclaim(lease)?;
-                        Ok(tx.end_rests(lease.account).map(|()| state)?)
+                        Ok(tx.end_retry_waits(lease.account).map(|()| state)?)
                     });
                     account.state = reclaimed.await?;
                     Turn::work(engine, account, stop).await
@@ -101,8 +101,8 @@ impl Turn<'_> {
             engine.write(move |engine, tx| engine.block_stragglers(tx, lease, &name)).await?;
         }
         let Some(login) = login else { return Ok(None) };
-        let desk = Desk::leased(engine, account, login);
-        let mut turn = Turn { engine, connector, desk, account, stop, due_at: None };
+        let ports = AccountPorts::leased(engine, account, login);
+        let mut turn = Turn { engine, connector, ports, account, stop, due_at: None };
         match turn.steps().await {
             Err(Halt::Credential { problem, retest }) => turn.refuse_credential(*problem, retest).await,
             done => done.map(|()| turn.due_at),
@@ -118,14 +118,14 @@ impl Turn<'_> {
         self.follow().await?;
         self.complete_corrections().await?;
         self.send().await?;
-        self.test_for_the_held().await?;
+        self.test_for_blocked_invoices().await?;
         self.mind_budget().await?;
         self.archive_receipts().await?;
         self.hear_statuses().await?;
         if self.stop.is_cancelled() {
             self.due_now();
         } else {
-            match self.connector.upkeep(self.desk.account()).await {
+            match self.connector.upkeep(self.ports.account()).await {
                 Ok(next) => self.due(next),
                 Err(halt) => self.due(Some(self.wait_after(halt, AFTER_CHORE_FAULT)?)),
             }
@@ -137,7 +137,7 @@ impl Turn<'_> {
             let freed = tx.corrections_to_settle(account, 1)?.first().map(|_| tx.now());
             Ok([
                 tx.next_shipment_due(account)?,
-                tx.next_rest_end(account)?,
+                tx.next_retry_at(account)?,
                 tx.next_receipt_due(account)?,
                 freed,
             ])
@@ -172,7 +172,7 @@ impl Turn<'_> {
                 tracing::warn!(code, network_code, trace_id, "the network is not answering as it should");
                 Ok(after(self.engine.now(), after_fault))
             }
-            Halt::Aside(_) => Ok(after(self.engine.now(), after_fault)),
+            Halt::Deferred(_) => Ok(after(self.engine.now(), after_fault)),
             Halt::Credential { .. } | Halt::Interrupted => Err(halt),
         }
     }
@@ -185,7 +185,9 @@ impl Turn<'_> {
         let lease = self.lease();
         let value = self
             .engine
-            .write(move |engine, tx| tx.hold(lease).map_err(Error::from).and_then(|()| work(engine, tx)))
+            .write(move |engine, tx| {
+                tx.check_lease(lease).map_err(Error::from).and_then(|()| work(engine, tx))
+            })
             .await?;
         self.engine.changed.send_replace(());
         Ok(value)

@@ -22,7 +22,7 @@ pub enum Role {
     /// It runs until it is stopped, so others may leave their invoices to it.
     Server,
     /// It leaves once its own invoices have their verdicts.
-    Visitor,
+    OneShot,
 }
 
 /// The accounts that are due.
@@ -38,7 +38,7 @@ impl WorkQueue for Accounts {
 
     fn claim(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<AccountRecord>> {
         let account = tx.claim_due_account(&engine.config.egress, engine.config.lease)?;
-        account.iter().try_for_each(|account| tx.end_rests(account.lease.account))?;
+        account.iter().try_for_each(|account| tx.end_retry_waits(account.lease.account))?;
         Ok(account)
     }
 

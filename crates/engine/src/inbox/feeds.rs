@@ -26,7 +26,8 @@ words! {
 
 /// How the fetching of one taxpayer's invoices in one role stands.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-pub struct SyncStanding {
+#[schema(as = SyncStanding)]
+pub struct SyncStatus {
     pub client: ClientId,
     pub channel: Channel,
     pub taxpayer: TaxId,
@@ -44,21 +45,21 @@ pub struct SyncStanding {
 }
 
 impl Inbox<'_> {
-    pub async fn sync_statuses(self, client: Option<ClientId>, paging: Paging) -> Result<Page<SyncStanding>> {
+    pub async fn sync_statuses(self, client: Option<ClientId>, paging: Paging) -> Result<Page<SyncStatus>> {
         let only = self.tenant.narrow(client)?;
         self.engine
             .read(move |_, tx| {
                 let Page { items, next } = tx.active_inbox_feeds(only.as_ref(), &paging)?;
-                Ok(Page { items: items.into_iter().map(|it| standing(tx, it)).collect::<Result<_>>()?, next })
+                Ok(Page { items: items.into_iter().map(|it| status(tx, it)).collect::<Result<_>>()?, next })
             })
             .await
     }
 
     /// Has every sync within reach run as soon as quota allows. With `since`, each goes over all
     /// that the network has stored since that day.
-    pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStanding>> {
+    pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStatus>> {
         let (only, since) = (self.tenant.narrow(client)?, since.map(start_anywhere).transpose()?);
-        let (mut standings, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
+        let (mut statuses, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
             let only = only.clone();
             let page =
@@ -67,21 +68,22 @@ impl Inbox<'_> {
                 let asked = self.engine.change(move |_, tx| {
                     tx.lock_account_at(account)?;
                     let mut feed = tx.inbox_feed(key)?;
-                    let earlier = feed.course.request.and_then(|request| request.since);
-                    feed.course.request = Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
+                    let earlier = feed.position.request.and_then(|request| request.since);
+                    feed.position.request =
+                        Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
                     hasten(tx, &mut feed)?;
-                    standing(tx, feed)
+                    status(tx, feed)
                 });
-                standings.push(asked.await?);
+                statuses.push(asked.await?);
             }
             paging = page.next.map(|cursor| Paging { cursor: Some(cursor), limit: Some(Paging::MAX_LIMIT) });
         }
-        if standings.is_empty() {
+        if statuses.is_empty() {
             let message =
                 "No credential has `sync`. Add or replace one with it, and its invoices are fetched.";
             return Err(Error::conflict("nothing-to-sync", message));
         }
-        Ok(standings)
+        Ok(statuses)
     }
 }
 
@@ -112,7 +114,7 @@ impl Engine {
 pub(crate) fn follow_roles(tx: &mut Tx<'_>, account: AccountKey, roles: &[InboxRole]) -> Result<()> {
     for mut feed in tx.ensure_inbox_feeds(account, roles)? {
         feed.active = roles.contains(&feed.role);
-        if feed.active && (feed.due_at.is_none() || feed.course.problem.is_some()) {
+        if feed.active && (feed.due_at.is_none() || feed.position.problem.is_some()) {
             hasten(tx, &mut feed)?;
         } else {
             tx.save_inbox_feed(&feed)?;
@@ -122,33 +124,33 @@ pub(crate) fn follow_roles(tx: &mut Tx<'_>, account: AccountKey, roles: &[InboxR
 }
 
 fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
-    (feed.due_at, feed.course.stalled) = (Some(tx.now()), false);
+    (feed.due_at, feed.position.stalled) = (Some(tx.now()), false);
     tx.save_inbox_feed(feed)?;
     Ok(tx.wake_account(feed.account, tx.now())?)
 }
 
-fn standing(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStanding> {
-    let InboxFeed { name, role, course, due_at, .. } = feed;
+fn status(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStatus> {
+    let InboxFeed { name, role, position, due_at, .. } = feed;
     let refused = tx.credential_of(&name)?.filter(|it| it.status == CredentialStatus::Refused);
-    let state = if course.stalled || refused.is_some() {
+    let state = if position.stalled || refused.is_some() {
         SyncState::Stalled
-    } else if course.run.is_some() || due_at.is_some_and(|at| at <= tx.now()) {
+    } else if position.run.is_some() || due_at.is_some_and(|at| at <= tx.now()) {
         SyncState::Running
     } else {
         SyncState::Idle
     };
-    let gap = course.run.and_then(|run| run.gap).into_iter().chain(course.gap).min_by_key(|gap| gap.from);
-    Ok(SyncStanding {
+    let gap = position.run.and_then(|run| run.gap).into_iter().chain(position.gap).min_by_key(|gap| gap.from);
+    Ok(SyncStatus {
         client: name.client,
         channel: name.channel,
         taxpayer: name.seller,
         role,
         state,
-        complete_until: course.cursor.map(|cursor| gap.as_ref().map_or(cursor, |gap| gap.from.min(cursor))),
-        last_run_at: course.finished_at,
-        last_run_received: course.received,
+        complete_until: position.cursor.map(|cursor| gap.as_ref().map_or(cursor, |gap| gap.from.min(cursor))),
+        last_run_at: position.finished_at,
+        last_run_received: position.received,
         next_run_at: refused.as_ref().map_or(due_at, |it| it.retest_at),
-        problem: refused.and_then(|it| it.problem).or(course.problem).or(gap.map(|gap| gap.problem)),
+        problem: refused.and_then(|it| it.problem).or(position.problem).or(gap.map(|gap| gap.problem)),
     })
 }
 

@@ -13,20 +13,20 @@ use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice, Tx};
 
 pub(crate) use self::feeds::follow_roles;
 pub use self::{
-    feeds::{SyncStanding, SyncState},
+    feeds::{SyncState, SyncStatus},
     table::received_file_stem,
 };
-use crate::{Engine, Error, Reach, Result, intake::Pool};
+use crate::{Engine, Error, Result, TenantScope, intake::WhenBusy};
 
 /// The invoices that a tenant has received.
 #[derive(Clone, Copy)]
 pub struct Inbox<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn inbox<'a>(&'a self, tenant: &'a Reach) -> Inbox<'a> {
+    pub fn inbox<'a>(&'a self, tenant: &'a TenantScope) -> Inbox<'a> {
         Inbox { engine: self, tenant }
     }
 }
@@ -39,14 +39,14 @@ impl Inbox<'_> {
     }
 
     pub async fn get(self, id: Id) -> Result<ReceivedInvoice> {
-        let reach = self.tenant.clone();
-        self.engine.read(move |_, tx| find(tx, &reach, id)).await
+        let tenant = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &tenant, id)).await
     }
 
     /// The invoice and its bytes, as they came.
     pub async fn document(self, id: Id) -> Result<(ReceivedInvoice, Bytes)> {
-        let reach = self.tenant.clone();
-        self.engine.read(move |_, tx| Ok((find(tx, &reach, id)?, tx.received_document(id)?))).await
+        let tenant = self.tenant.clone();
+        self.engine.read(move |_, tx| Ok((find(tx, &tenant, id)?, tx.received_document(id)?))).await
     }
 
     pub async fn pdf(self, id: Id, language: Option<Language>) -> Result<(ReceivedInvoice, Vec<u8>)> {
@@ -57,13 +57,15 @@ impl Inbox<'_> {
             qr: invoice.particulars.qr.clone(),
             environment: Some(self.engine.config.environment),
         };
-        let pdf =
-            self.engine.on_validator(Pool::Wait, move || kwit_pdf::render(&bytes, &stamp, language)).await?;
+        let pdf = self
+            .engine
+            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&bytes, &stamp, language))
+            .await?;
         let message = "Kwit cannot draw a document of this form. Download the document itself.";
         Ok((invoice, pdf.map_err(|_| Error::conflict("no-readable-copy", message))?))
     }
 }
 
-fn find(tx: &mut Tx<'_>, reach: &Reach, id: Id) -> Result<ReceivedInvoice> {
-    tx.received_invoice(id)?.filter(|it| reach.covers(&it.client)).ok_or(Error::NotFound("invoice"))
+fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<ReceivedInvoice> {
+    tx.received_invoice(id)?.filter(|it| tenant.covers(&it.client)).ok_or(Error::NotFound("invoice"))
 }

@@ -44,13 +44,13 @@ impl Inbox<'_> {
         self,
         filter: InboxFilter,
     ) -> Result<impl Stream<Item = Result<Bytes>> + Send + use<>> {
-        let (engine, reach) = (self.engine.clone(), self.tenant.clone());
+        let (engine, tenant) = (self.engine.clone(), self.tenant.clone());
         let piece = move |cursor: Option<String>| {
-            let (engine, reach, filter) = (engine.clone(), reach.clone(), filter.clone());
+            let (engine, tenant, filter) = (engine.clone(), tenant.clone(), filter.clone());
             async move {
                 let is_first = cursor.is_none();
                 let paging = Paging { cursor, limit: Some(INVOICES_A_PAGE) };
-                let Page { items, next } = engine.inbox(&reach).list(filter, paging).await?;
+                let Page { items, next } = engine.inbox(&tenant).list(filter, paging).await?;
                 table::write(COLUMNS, items.iter(), is_first).map(|rows| (Bytes::from(rows), next))
             }
         };

@@ -8,13 +8,13 @@ use kwit_core::{
     deadline::Announcement, waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
-use kwit_store::{AccountKey, AccountName, Action, Delivery, Hold, InvoiceRecord, Tx};
+use kwit_store::{AccountKey, AccountName, Action, BlockReason, Delivery, InvoiceRecord, Tx};
 
 use super::{
-    Format, Intake, Sales, Source, Taken,
-    check::{Body, Checked, Outcome},
+    Format, Intake, Sales, StoredJson, Taken,
+    check::{Body, CheckResult, Checked},
     doubts,
-    dry_run::Rehearsed,
+    dry_run::RememberedInvoice,
     owner::Owner,
     sales,
 };
@@ -26,7 +26,7 @@ pub(super) struct Admission {
     pub due_in: Duration,
     pub idempotency_key: Option<String>,
     /// In a dry run, what earlier chunks took and this one has to meet.
-    pub rehearsed: Vec<Rehearsed>,
+    pub remembered: Vec<RememberedInvoice>,
 }
 
 pub(super) struct Admitted {
@@ -35,7 +35,7 @@ pub(super) struct Admitted {
 }
 
 /// A locked account, and what all its new invoices have in common.
-struct Counter {
+struct LockedAccount {
     key: AccountKey,
     name: AccountName,
     credential_problem: Option<Problem>,
@@ -50,7 +50,7 @@ struct Completed {
     content_hash: Sha256,
     document: Document,
     findings: Vec<Finding>,
-    source: Option<Source>,
+    source: Option<StoredJson>,
     /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
     awaited: Option<InvoiceRecord>,
 }
@@ -60,16 +60,16 @@ impl Engine {
     pub(super) fn admit(
         &self,
         tx: &mut Tx<'_>,
-        checked: Vec<Outcome>,
+        checked: Vec<CheckResult>,
         admission: &Admission,
     ) -> Result<Admitted> {
-        let rehearsed: Vec<_> = admission.rehearsed.iter().map(|it| &it.record).collect();
+        let remembered: Vec<_> = admission.remembered.iter().map(|it| &it.record).collect();
         let (mut known, mut owned) = (BTreeMap::<_, Result<Owner>>::new(), Vec::with_capacity(checked.len()));
         for outcome in checked {
-            let with_owner = outcome.map_err(|refusal| refusal.error).and_then(|checked| {
+            let with_owner = outcome.map_err(|failure| failure.error).and_then(|checked| {
                 let owner = match checked.routing().map(|routing| known.entry(routing)) {
-                    Some(entry) => entry.or_insert_with(|| self.owner(tx, &checked, &rehearsed)).clone(),
-                    None => self.owner(tx, &checked, &rehearsed),
+                    Some(entry) => entry.or_insert_with(|| self.owner(tx, &checked, &remembered)).clone(),
+                    None => self.owner(tx, &checked, &remembered),
                 };
                 Ok((owner?, checked))
             });
@@ -78,10 +78,10 @@ impl Engine {
         // In one order, so that two uploads cannot deadlock.
         let names: std::collections::BTreeSet<_> =
             owned.iter().flatten().map(|(owner, _)| &owner.name).collect();
-        let mut counters = BTreeMap::new();
+        let mut locked_accounts = BTreeMap::new();
         for name in names {
             let key = tx.lock_account(name)?;
-            let counter = Counter {
+            let locked = LockedAccount {
                 key,
                 name: name.clone(),
                 credential_problem: self.credential_problem(tx, name)?,
@@ -89,23 +89,24 @@ impl Engine {
                 sales: Sales::new(Some(key)),
                 has_news: false,
             };
-            for it in admission.rehearsed.iter().filter(|it| is_of(name, &it.record.invoice)) {
+            for it in admission.remembered.iter().filter(|it| is_of(name, &it.record.invoice)) {
                 let mut record = InvoiceRecord { account: key, ..it.record.clone() };
                 store(tx, &mut record, it.bytes.as_deref(), it.source.as_deref())?;
             }
-            counters.insert(name.clone(), counter);
+            locked_accounts.insert(name.clone(), locked);
         }
 
         let mut results = Vec::with_capacity(owned.len());
         for outcome in owned {
             results.push(own_fault(outcome.and_then(|(owner, checked)| {
-                let counter =
-                    counters.get_mut(&owner.name).ok_or(Error::Internal("an invoice was not routed"))?;
-                self.admit_once(tx, counter, &owner, checked, admission)
+                let locked = locked_accounts
+                    .get_mut(&owner.name)
+                    .ok_or(Error::Internal("an invoice was not routed"))?;
+                self.admit_once(tx, locked, &owner, checked, admission)
             }))?);
         }
 
-        let accounts: Vec<_> = counters.values().filter(|it| it.has_news).map(|it| it.key).collect();
+        let accounts: Vec<_> = locked_accounts.values().filter(|it| it.has_news).map(|it| it.key).collect();
         for &account in &accounts {
             tx.note_arrival(account)?;
             tx.wake_account(account, after(tx.now(), admission.due_in))?;
@@ -113,9 +114,9 @@ impl Engine {
         Ok(Admitted { results, accounts })
     }
 
-    fn owner(&self, tx: &mut Tx<'_>, checked: &Checked, rehearsed: &[&InvoiceRecord]) -> Result<Owner> {
+    fn owner(&self, tx: &mut Tx<'_>, checked: &Checked, remembered: &[&InvoiceRecord]) -> Result<Owner> {
         checked.document().map(|document| self.connector(document.facts.channel)).transpose()?;
-        checked.owner(tx, rehearsed)
+        checked.owner(tx, remembered)
     }
 
     /// The channel, the warnings and the deadline that an invoice would get.
@@ -140,12 +141,12 @@ impl Engine {
     fn admit_once(
         &self,
         tx: &mut Tx<'_>,
-        counter: &mut Counter,
+        locked: &mut LockedAccount,
         owner: &Owner,
         checked: Checked,
         admission: &Admission,
     ) -> Intake {
-        let (client, content) = (counter.name.client.clone(), checked.content_hash);
+        let (client, content) = (locked.name.client.clone(), checked.content_hash);
         let key = admission.idempotency_key.as_deref();
         let (record, repeated) = match key.map(|key| tx.first_use(&client, key)).transpose()?.flatten() {
             Some((first, invoice)) if first == content => (tx.invoice_at(invoice)?, true),
@@ -156,7 +157,7 @@ impl Engine {
                 ));
             }
             None => {
-                let (record, repeated) = self.admit_new(tx, counter, owner, checked, admission.upload)?;
+                let (record, repeated) = self.admit_new(tx, locked, owner, checked, admission.upload)?;
                 key.map_or(Ok(()), |key| tx.note_first_use(&client, key, content, record.key))?;
                 (record, repeated)
             }
@@ -167,18 +168,18 @@ impl Engine {
     fn admit_new(
         &self,
         tx: &mut Tx<'_>,
-        counter: &mut Counter,
+        locked: &mut LockedAccount,
         owner: &Owner,
         checked: Checked,
         upload: Option<Id>,
     ) -> Result<(InvoiceRecord, bool)> {
-        let mut namesakes = tx.invoices_numbered(counter.key, checked.number())?;
+        let mut namesakes = tx.invoices_numbered(locked.key, checked.number())?;
         if let Some(same) = repeat_among(&namesakes, &checked) {
             return Ok((same.clone(), true));
         }
-        let mut completed = complete(tx, &mut counter.sales, owner, checked)?;
+        let mut completed = complete(tx, &mut locked.sales, owner, checked)?;
         namesakes.retain(|record| record.invoice.kind == completed.document.facts.kind);
-        if let Some(holder) = namesakes.iter().find(|record| record.delivery.holds_number) {
+        if let Some(holder) = namesakes.iter().find(|record| record.delivery.owns_number) {
             return Err(Error::DuplicateNumber(holder.invoice.id));
         }
         completed.judge(owner)?;
@@ -186,9 +187,9 @@ impl Engine {
         let replaced = completed
             .options
             .technical_correction_of
-            .map(|id| replaceable(tx, counter.key, id))
+            .map(|id| replaceable(tx, locked.key, id))
             .transpose()?;
-        let mut record = self.new_record(tx, counter, &completed, upload);
+        let mut record = self.new_record(tx, locked, &completed, upload);
         record.replaces = replaced.as_ref().and_then(|it| it.invoice.sha256);
         let Completed { document, mut source, awaited, .. } = completed;
         match (awaited, &mut source) {
@@ -196,12 +197,12 @@ impl Engine {
                 record.delivery.awaits = Some(earlier.key);
                 source.provisional = String::from_utf8(document.bytes.clone()).ok();
             }
-            _ => self.attach_document(tx, &counter.name, &mut record, &document)?,
+            _ => self.attach_document(tx, &locked.name, &mut record, &document)?,
         }
         let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
-        store(tx, &mut record, bytes, source.map(Source::into_bytes).transpose()?.as_deref())?;
-        counter.sales.note(tx, &record)?;
-        counter.has_news = true;
+        store(tx, &mut record, bytes, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
+        locked.sales.note(tx, &record)?;
+        locked.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| supersede(tx, earlier))?;
         Ok((record, false))
     }
@@ -209,7 +210,7 @@ impl Engine {
     fn new_record(
         &self,
         tx: &Tx<'_>,
-        counter: &Counter,
+        locked: &LockedAccount,
         checked: &Completed,
         upload_id: Option<Id>,
     ) -> InvoiceRecord {
@@ -222,16 +223,16 @@ impl Engine {
             technical_correction,
         };
         let calendar = self.calendar(facts.channel);
-        let problem = counter.credential_problem.clone();
+        let problem = locked.credential_problem.clone();
         let delivery = Delivery {
-            hold: problem.as_ref().map(|_| Hold::Credential),
-            holds_number: true,
+            block_reason: problem.as_ref().map(|_| BlockReason::Credential),
+            owns_number: true,
             ..Delivery::default()
         };
         let mut invoice = Invoice {
             id: InvoiceId::new(now, &*self.random),
             version: 1,
-            client: counter.name.client.clone(),
+            client: locked.name.client.clone(),
             external_id: options.external_id,
             metadata: options.metadata.unwrap_or_default(),
             upload_id,
@@ -257,7 +258,7 @@ impl Engine {
             qr: Qr::default(),
             deadline_at: calendar.as_ref().and_then(|it| Some(it.deadline(facts.issue_date)?.deadline_at)),
             extended_deadline_at: calendar
-                .and_then(|it| it.extended_deadline(facts.issue_date, &counter.announcements, now)),
+                .and_then(|it| it.extended_deadline(facts.issue_date, &locked.announcements, now)),
             late: false,
             problem,
             warnings: checked.findings.clone(),
@@ -269,7 +270,7 @@ impl Engine {
         let content_hash = checked.content_hash;
         InvoiceRecord {
             key: Default::default(),
-            account: counter.key,
+            account: locked.key,
             lot,
             content_hash,
             size: 0,
@@ -397,7 +398,9 @@ fn replaceable(tx: &mut Tx<'_>, account: AccountKey, id: InvoiceId) -> Result<In
 fn supersede(tx: &mut Tx<'_>, mut earlier: InvoiceRecord) -> Result<()> {
     earlier.delivery.superseded = true;
     tx.save_invoice(&earlier)?;
-    let waiting =
-        tx.corrections_awaiting(&earlier)?.into_iter().filter(|it| it.delivery.hold == Some(Hold::Original));
+    let waiting = tx
+        .corrections_awaiting(&earlier)?
+        .into_iter()
+        .filter(|it| it.delivery.block_reason == Some(BlockReason::Original));
     waiting.into_iter().try_for_each(|mut correction| blocking::resume(tx, &mut correction, Action::Resumed))
 }

@@ -46,14 +46,14 @@ pub struct Entry {
 
 /// An iterator of an archive's entries, in order. Opening and iterating both block.
 pub struct Archive {
-    source: Source,
+    source: Container,
     places: std::vec::IntoIter<Place>,
     hidden: Vec<String>,
     limits: ArchiveLimits,
     options: IntakeOptions,
 }
 
-enum Source {
+enum Container {
     Zip(ZipArchive<FileReader>),
     Lines(File),
 }
@@ -82,7 +82,7 @@ impl Archive {
             let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head);
             expect_lines(text.trim_ascii_start())?;
             let places = list_lines(&file, (head.len() - text.len()) as u64, limits)?;
-            (Source::Lines(file), places)
+            (Container::Lines(file), places)
         };
         if let Some(first) = hidden.first().filter(|_| places.is_empty()) {
             return Err(invalid(format!("The ZIP holds only hidden files, such as `{first}`.")));
@@ -109,11 +109,11 @@ impl Archive {
         }
         let options = self.options.clone();
         match (&mut self.source, &place.at) {
-            (Source::Zip(zip), &Position::Packed(wayfinder, method)) => {
+            (Container::Zip(zip), &Position::Packed(wayfinder, method)) => {
                 let bytes = unpack(zip, wayfinder, method)?;
                 Ok(Submission { format: Format::of(&bytes), bytes, options, name: Some(place.name.clone()) })
             }
-            (Source::Lines(file), &Position::Offset(offset)) => {
+            (Container::Lines(file), &Position::Offset(offset)) => {
                 let bytes = file.seek(SeekFrom::Start(offset)).and_then(|_| exactly(place.size, file));
                 Ok(Submission {
                     bytes: bytes.map_err(unreadable)?,
@@ -142,7 +142,7 @@ impl Iterator for Archive {
 
 impl ExactSizeIterator for Archive {}
 
-fn list_zip(file: File, limits: ArchiveLimits, hidden: &mut Vec<String>) -> Result<(Source, Vec<Place>)> {
+fn list_zip(file: File, limits: ArchiveLimits, hidden: &mut Vec<String>) -> Result<(Container, Vec<Place>)> {
     let damaged = || invalid("The ZIP is damaged or cut short.");
     let mut buffer = vec![0; DIRECTORY_BUFFER];
     let zip = ZipArchive::from_file(file, &mut buffer).map_err(|_| damaged())?;
@@ -173,7 +173,7 @@ fn list_zip(file: File, limits: ArchiveLimits, hidden: &mut Vec<String>) -> Resu
     if packed > zip.end_offset() || listed < zip.entries_hint() {
         return Err(damaged());
     }
-    Ok((Source::Zip(zip), places))
+    Ok((Container::Zip(zip), places))
 }
 
 /// Never inflates past the size in the directory, so the sum of those bounds the whole archive.

@@ -7,7 +7,7 @@ use kwit_core::{Doubt, Finding, TaxId};
 
 use super::{
     CheckedChunk, Entry, Intake, Upload,
-    check::{Checked, Refusal},
+    check::{CheckFailure, Checked},
     postponed::{Next, Postponed},
 };
 use crate::{Error, Result, runtime::offload};
@@ -84,7 +84,7 @@ impl Results<'_> {
                 let results = self.upload.store(checked).await?;
                 Some(self.postponed.settle(chunk, results))
             }
-            Next::Report(results) => Some(results),
+            Next::ShipmentReport(results) => Some(results),
             Next::Done => None,
         })
     }
@@ -125,13 +125,13 @@ impl Results<'_> {
             let outcome = match submission {
                 Ok(submission) => {
                     let outcome = outcomes.next().ok_or(Error::Internal("a submission had no result"))?;
-                    if let Some(turn) = outcome.as_ref().ok().and_then(|checked| checked.turn()) {
-                        self.postponed.add(turn, place, name, submission)?;
+                    if let Some(order) = outcome.as_ref().ok().and_then(|checked| checked.order()) {
+                        self.postponed.add(order, place, name, submission)?;
                         continue;
                     }
                     outcome
                 }
-                Err(error) => Err(Refusal { channel: None, error }),
+                Err(error) => Err(CheckFailure { channel: None, error }),
             };
             chunk.names.push((place, name));
             chunk.checked.0.push(outcome);

@@ -10,12 +10,12 @@ use kwit_documents::{
 use kwit_store::Tx;
 
 use super::{
-    Format, Source, Submission, doubts, labels,
+    Format, StoredJson, Submission, doubts, labels,
     owner::client_for,
-    postponed::{Stage, Turn},
+    postponed::{IntakeOrder, Stage},
     sales,
 };
-use crate::{Engine, Error, Reach, Result, runtime::offload};
+use crate::{Engine, Error, Result, TenantScope, runtime::offload};
 
 /// A dry run waits this long for a validator before it is told to come back.
 const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
@@ -24,15 +24,15 @@ const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
 pub(super) const CHANNEL_REQUIRED: &str = "channel-required";
 
 #[derive(Clone, Copy)]
-pub(crate) enum Pool {
+pub(crate) enum WhenBusy {
     Wait,
-    RefuseWhenBusy,
+    Refuse,
 }
 
 /// An invoice with no error but doubts, whose client is yet to be looked up. Its doubts are judged
 /// only then, since a repeat has none and the client may allow some.
 pub(super) struct Checked {
-    pub reach: Reach,
+    pub tenant: TenantScope,
     pub options: IntakeOptions,
     pub body: Body,
     pub findings: Vec<Finding>,
@@ -43,41 +43,41 @@ pub(super) enum Body {
     Xml(Document),
     /// If it names originals, it is written again once they are looked up. A cancellation has no
     /// document before that.
-    Json(Box<Source>, Option<Document>),
+    Json(Box<StoredJson>, Option<Document>),
 }
 
-pub(super) struct Refusal {
+pub(super) struct CheckFailure {
     pub channel: Option<Channel>,
     pub error: Error,
 }
 
-pub(super) type Outcome = Result<Checked, Refusal>;
+pub(super) type CheckResult = Result<Checked, CheckFailure>;
 
 /// A JSON invoice cannot be checked before its client's defaults are known.
 enum Parsed {
-    Done(Box<Outcome>),
+    Done(Box<CheckResult>),
     Json(Box<(Draft, IntakeOptions)>),
 }
 
 impl Engine {
     pub(super) async fn check(
         &self,
-        reach: &Reach,
+        tenant: &TenantScope,
         submissions: Vec<Submission>,
-        pool: Pool,
-    ) -> Result<Vec<Outcome>> {
-        let (now, own_reach) = (self.now(), reach.clone());
+        when_busy: WhenBusy,
+    ) -> Result<Vec<CheckResult>> {
+        let (now, own_tenant) = (self.now(), tenant.clone());
         let parse_all =
-            move || submissions.into_iter().map(|it| parse(&own_reach, it, now)).collect::<Vec<_>>();
-        let parsed = self.on_validator(pool, parse_all).await?;
+            move || submissions.into_iter().map(|it| parse(&own_tenant, it, now)).collect::<Vec<_>>();
+        let parsed = self.on_validator(when_busy, parse_all).await?;
         if parsed.iter().all(|it| matches!(it, Parsed::Done(_))) {
-            return Ok(parsed.into_iter().map(|it| finish(reach, it, Ok(None), now)).collect());
+            return Ok(parsed.into_iter().map(|it| finish(tenant, it, Ok(None), now)).collect());
         }
 
-        let own_reach = reach.clone();
+        let own_tenant = tenant.clone();
         let with_defaults = self.read(move |_, tx| {
             let look_up = |parsed| match &parsed {
-                Parsed::Json(json) => match seller_defaults(tx, &own_reach, &json.0, &json.1) {
+                Parsed::Json(json) => match seller_defaults(tx, &own_tenant, &json.0, &json.1) {
                     Err(error) if error.is_ours() => Err(error),
                     defaults => Ok((parsed, defaults)),
                 },
@@ -85,22 +85,22 @@ impl Engine {
             };
             parsed.into_iter().map(look_up).collect::<Result<Vec<_>>>()
         });
-        let (with_defaults, reach) = (with_defaults.await?, reach.clone());
+        let (with_defaults, tenant) = (with_defaults.await?, tenant.clone());
         let render_all = move || {
-            with_defaults.into_iter().map(|(it, defaults)| finish(&reach, it, defaults, now)).collect()
+            with_defaults.into_iter().map(|(it, defaults)| finish(&tenant, it, defaults, now)).collect()
         };
-        self.on_validator(Pool::Wait, render_all).await
+        self.on_validator(WhenBusy::Wait, render_all).await
     }
 
     pub(crate) async fn on_validator<T: Send + 'static>(
         &self,
-        pool: Pool,
+        when_busy: WhenBusy,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
         let seat = Arc::clone(&self.validators).acquire_owned();
-        let seat = match pool {
-            Pool::Wait => seat.await,
-            Pool::RefuseWhenBusy => {
+        let seat = match when_busy {
+            WhenBusy::Wait => seat.await,
+            WhenBusy::Refuse => {
                 tokio::time::timeout(DRY_RUN_PATIENCE, seat).await.map_err(|_| Error::Busy)?
             }
         };
@@ -127,7 +127,7 @@ pub fn check_alone(submission: Submission, now: Timestamp) -> Reading {
     reading
 }
 
-fn parse(reach: &Reach, submission: Submission, now: Timestamp) -> Parsed {
+fn parse(tenant: &TenantScope, submission: Submission, now: Timestamp) -> Parsed {
     let Submission { bytes, format, options, name } = submission;
     let named = |mut options: IntakeOptions| {
         options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
@@ -136,14 +136,14 @@ fn parse(reach: &Reach, submission: Submission, now: Timestamp) -> Parsed {
     match format {
         Format::Xml => {
             let reading = read_xml(bytes, options.channel, now);
-            Parsed::Done(Box::new(judge(reach, reading, named(options), None)))
+            Parsed::Done(Box::new(judge(tenant, reading, named(options), None)))
         }
         Format::Json => match Draft::parse(&bytes) {
             Ok(draft) => {
                 let options = named(labels::merge(options, draft.options()));
                 Parsed::Json(Box::new((draft, options)))
             }
-            Err(findings) => Parsed::Done(Box::new(Err(Refusal {
+            Err(findings) => Parsed::Done(Box::new(Err(CheckFailure {
                 channel: options.channel,
                 error: Error::InvalidInvoice(findings),
             }))),
@@ -152,22 +152,27 @@ fn parse(reach: &Reach, submission: Submission, now: Timestamp) -> Parsed {
 }
 
 fn finish(
-    reach: &Reach,
+    tenant: &TenantScope,
     parsed: Parsed,
     defaults: Result<Option<SellerDefaults>>,
     now: Timestamp,
-) -> Outcome {
+) -> CheckResult {
     let (draft, options) = match parsed {
         Parsed::Done(outcome) => return *outcome,
         Parsed::Json(json) => *json,
     };
     let channel = options.channel;
-    let defaults = defaults.map_err(|error| Refusal { channel, error })?;
+    let defaults = defaults.map_err(|error| CheckFailure { channel, error })?;
     let reading = draft.preview(now, channel, defaults.as_ref());
-    judge(reach, reading, options, Some(Source { draft, seller_defaults: defaults, provisional: None }))
+    judge(tenant, reading, options, Some(StoredJson { draft, seller_defaults: defaults, provisional: None }))
 }
 
-fn judge(reach: &Reach, reading: Reading, options: IntakeOptions, source: Option<Source>) -> Outcome {
+fn judge(
+    tenant: &TenantScope,
+    reading: Reading,
+    options: IntakeOptions,
+    source: Option<StoredJson>,
+) -> CheckResult {
     let Reading { channel, mut findings, document } = reading;
     findings.extend(labels::check(&options));
     let is_cancellation = source.as_ref().is_some_and(|source| source.draft.is_cancellation());
@@ -185,19 +190,19 @@ fn judge(reach: &Reach, reading: Reading, options: IntakeOptions, source: Option
         }
         _ => {
             doubts::judge(&mut findings, &options, format, &[]);
-            return Err(Refusal { channel, error: Error::InvalidInvoice(findings) });
+            return Err(CheckFailure { channel, error: Error::InvalidInvoice(findings) });
         }
     };
-    Ok(Checked { reach: reach.clone(), options, body, findings, content_hash })
+    Ok(Checked { tenant: tenant.clone(), options, body, findings, content_hash })
 }
 
 fn seller_defaults(
     tx: &mut Tx<'_>,
-    reach: &Reach,
+    tenant: &TenantScope,
     draft: &Draft,
     options: &IntakeOptions,
 ) -> Result<Option<SellerDefaults>> {
-    let client = client_for(tx, reach, options, options.channel, draft.seller_tax_id().as_ref())?;
+    let client = client_for(tx, tenant, options, options.channel, draft.seller_tax_id().as_ref())?;
     let defaults = client.seller_defaults.map(serde_json::from_value).transpose();
     defaults.map_err(|_| Error::Internal("a client's seller defaults cannot be read"))
 }
@@ -230,12 +235,12 @@ impl Checked {
     }
 
     /// When it is taken in, if it has to wait for the rest of its upload.
-    pub fn turn(&self) -> Option<Turn> {
+    pub fn order(&self) -> Option<IntakeOrder> {
         if self.references().is_empty() {
             return None;
         }
         let Some(Document { facts, .. }) = self.document() else {
-            return Some(Turn::new(Stage::Cancellation, self.draft()?.issue_date(), self.number()));
+            return Some(IntakeOrder::new(Stage::Cancellation, self.draft()?.issue_date(), self.number()));
         };
         let stage = match Relation::of(&facts.kind, facts.total, &facts.corrects, self.draft()) {
             Relation::Corrects(_) => Stage::Correction,
@@ -243,6 +248,6 @@ impl Checked {
             _ if self.draft().is_some_and(Draft::is_settlement) => Stage::Correction,
             Relation::Follows(_) | Relation::None => Stage::Sale,
         };
-        Some(Turn::new(stage, facts.issue_date, &facts.number))
+        Some(IntakeOrder::new(stage, facts.issue_date, &facts.number))
     }
 }

@@ -10,9 +10,9 @@ pub(super) fn judge(
     findings: &mut Vec<Finding>,
     options: &IntakeOptions,
     format: Format,
-    standing: &[Doubt],
+    by_client: &[Doubt],
 ) {
-    allowed(options, format, standing).apply(findings);
+    allowed(options, format, by_client).apply(findings);
     let mut asked = options.allow.iter().flat_map(Allow::rules);
     if let Some(rule) = asked.find(|rule| rule.to_ascii_lowercase().parse::<Doubt>().is_err()) {
         let doubts: Vec<_> = Doubt::ALL.iter().map(|doubt| doubt.as_str()).collect();
@@ -25,12 +25,12 @@ pub(super) fn judge(
     }
 }
 
-fn allowed(options: &IntakeOptions, format: Format, standing: &[Doubt]) -> Allow {
+fn allowed(options: &IntakeOptions, format: Format, by_client: &[Doubt]) -> Allow {
     // The buyer has these very bytes already, and the law wants them filed, right or wrong.
     let is_issued = options.issued_offline == Some(true) || options.technical_correction_of.is_some();
-    let standing = if is_issued && format == Format::Xml { Doubt::ALL } else { standing };
+    let by_client = if is_issued && format == Format::Xml { Doubt::ALL } else { by_client };
     let asked = options.allow.iter().flat_map(Allow::rules);
-    asked.chain(standing.iter().map(|doubt| doubt.as_str())).collect()
+    asked.chain(by_client.iter().map(|doubt| doubt.as_str())).collect()
 }
 
 /// The doubt that the operator is filing one client's invoice under another.

@@ -9,30 +9,30 @@ use kwit_store::{InvoiceRecord, Tx};
 
 use super::{
     Intake,
-    check::Outcome,
-    spool::{Extent, Spool},
+    check::CheckResult,
+    spool::{Spool, SpoolRange},
 };
 use crate::Result;
 
 /// An invoice to put back.
-pub(super) struct Rehearsed {
+pub(super) struct RememberedInvoice {
     pub record: InvoiceRecord,
     pub bytes: Option<Vec<u8>>,
     pub source: Option<Vec<u8>>,
 }
 
 #[derive(Default)]
-pub(super) struct Rehearsal {
+pub(super) struct DryRunMemory {
     /// In the order in which they were taken, each with its bytes and its source.
-    taken: Vec<(InvoiceRecord, [Option<Extent>; 2])>,
+    taken: Vec<(InvoiceRecord, [Option<SpoolRange>; 2])>,
     /// Places in `taken`, by the invoice's own number and by each that it refers to.
     by_number: BTreeMap<String, Vec<usize>>,
     spool: Spool,
 }
 
-impl Rehearsal {
+impl DryRunMemory {
     /// The earlier invoices whose numbers the chunk has or names, and those that are tied to them in turn.
-    pub fn met_by(&mut self, tx: &mut Tx<'_>, chunk: &[Outcome]) -> Result<Vec<Rehearsed>> {
+    pub fn met_by(&mut self, tx: &mut Tx<'_>, chunk: &[CheckResult]) -> Result<Vec<RememberedInvoice>> {
         let mut numbers = Vec::new();
         for checked in chunk.iter().flatten() {
             numbers.push(checked.number().to_owned());
@@ -50,13 +50,13 @@ impl Rehearsal {
                 numbers.extend(self::numbers(&self.taken[place].0).cloned());
             }
         }
-        let mut rehearsed = Vec::new();
+        let mut remembered = Vec::new();
         for place in places {
             let (record, extents) = &self.taken[place];
             let [bytes, source] = extents.map(|extent| extent.map(|it| self.spool.get(it)).transpose());
-            rehearsed.push(Rehearsed { record: record.clone(), bytes: bytes?, source: source? });
+            remembered.push(RememberedInvoice { record: record.clone(), bytes: bytes?, source: source? });
         }
-        Ok(rehearsed)
+        Ok(remembered)
     }
 
     /// Remembers the invoices that a chunk added.
@@ -66,7 +66,7 @@ impl Rehearsal {
             // The row that it waited for is about to be undone.
             record.delivery.awaits = None;
             let bytes = tx.document(taken.invoice.id)?.map(|bytes| self.spool.put(&bytes)).transpose()?;
-            let source = tx.source(record.key)?.map(|source| self.spool.put(&source)).transpose()?;
+            let source = tx.json_source(record.key)?.map(|source| self.spool.put(&source)).transpose()?;
             let advances = super::sales::advances(tx, &record)?;
             for number in numbers(&record).chain(advances.iter().map(|it| &it.number)) {
                 self.by_number.entry(number.clone()).or_default().push(self.taken.len());

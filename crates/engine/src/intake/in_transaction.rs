@@ -5,13 +5,13 @@ use std::time::Duration;
 use kwit_core::Facts;
 use kwit_store::Tx;
 
-use super::{Intake, Pool, Submission, admit::Admission, check::Outcome};
-use crate::{Engine, Error, Reach, Result};
+use super::{Intake, Submission, WhenBusy, admit::Admission, check::CheckResult};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// A submission that has been checked, whatever the verdict.
-pub(crate) struct Examined(Vec<Outcome>);
+pub(crate) struct CheckedSubmission(Vec<CheckResult>);
 
-impl Examined {
+impl CheckedSubmission {
     /// `None` if it is not valid.
     pub fn facts(&self) -> Option<&Facts> {
         Some(&self.0.first()?.as_ref().ok()?.document()?.facts)
@@ -19,17 +19,17 @@ impl Examined {
 }
 
 impl Engine {
-    pub(crate) async fn examine(&self, submission: Submission) -> Result<Examined> {
+    pub(crate) async fn check_one(&self, submission: Submission) -> Result<CheckedSubmission> {
         // A client's own source, so no finding may tell of other clients.
-        let reach = submission.options.client.clone().map_or(Reach::Operator, Reach::Client);
-        self.check(&reach, vec![submission], Pool::Wait).await.map(Examined)
+        let tenant = submission.options.client.clone().map_or(TenantScope::Operator, TenantScope::Client);
+        self.check(&tenant, vec![submission], WhenBusy::Wait).await.map(CheckedSubmission)
     }
 
     /// The outer error is ours, and the inner one the invoice's.
-    pub(crate) fn admit_examined(&self, tx: &mut Tx<'_>, examined: Examined) -> Result<Intake> {
+    pub(crate) fn admit_checked(&self, tx: &mut Tx<'_>, checked: CheckedSubmission) -> Result<Intake> {
         let admission =
-            Admission { upload: None, due_in: Duration::ZERO, idempotency_key: None, rehearsed: Vec::new() };
-        self.admit(tx, examined.0, &admission)?
+            Admission { upload: None, due_in: Duration::ZERO, idempotency_key: None, remembered: Vec::new() };
+        self.admit(tx, checked.0, &admission)?
             .results
             .pop()
             .ok_or(Error::Internal("a submission had no result"))

@@ -7,13 +7,13 @@ mod check;
 mod doubts;
 mod dry_run;
 mod in_transaction;
-mod json_source;
 mod labels;
 mod originals;
 mod owner;
 mod postponed;
 mod sales;
 mod spool;
+mod stored_json;
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,14 +24,16 @@ use kwit_store::AccountKey;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::{admit::Admission, dry_run::Rehearsal};
+use self::{admit::Admission, dry_run::DryRunMemory};
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
 };
-pub(crate) use self::{check::Pool, in_transaction::Examined, json_source::Source, sales::Sales};
-use crate::{Engine, Error, Reach, Result};
+pub(crate) use self::{
+    check::WhenBusy, in_transaction::CheckedSubmission, sales::Sales, stored_json::StoredJson,
+};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// While an upload is still coming in, its invoices wait this long for the rest, so that they
 /// travel together. It bounds the wait if the upload is cut off.
@@ -89,22 +91,22 @@ pub struct Validation {
 /// Many invoices that are handed in together, a chunk at a time.
 pub struct Upload {
     engine: Engine,
-    reach: Reach,
+    tenant: TenantScope,
     id: Id,
     dry_run: bool,
     accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
-    rehearsal: Arc<tokio::sync::Mutex<Rehearsal>>,
+    memory: Arc<tokio::sync::Mutex<DryRunMemory>>,
 }
 
 /// Takes invoices in for a tenant.
 #[derive(Clone, Copy)]
 pub struct InvoiceIntake<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn intake<'a>(&'a self, tenant: &'a Reach) -> InvoiceIntake<'a> {
+    pub fn intake<'a>(&'a self, tenant: &'a TenantScope) -> InvoiceIntake<'a> {
         InvoiceIntake { engine: self, tenant }
     }
 }
@@ -112,9 +114,9 @@ impl Engine {
 impl InvoiceIntake<'_> {
     /// Checks one invoice and stores it. `Ok` means that it is on disk.
     pub async fn submit(self, submission: Submission, idempotency_key: Option<String>) -> Intake {
-        let checked = self.engine.check(self.tenant, vec![submission], Pool::Wait).await?;
+        let checked = self.engine.check(self.tenant, vec![submission], WhenBusy::Wait).await?;
         let admission =
-            Admission { upload: None, due_in: Duration::ZERO, idempotency_key, rehearsed: Vec::new() };
+            Admission { upload: None, due_in: Duration::ZERO, idempotency_key, remembered: Vec::new() };
         let mut admitted =
             self.engine.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
         admitted.results.pop().ok_or(Error::Internal("a submission had no result"))?
@@ -122,13 +124,13 @@ impl InvoiceIntake<'_> {
 
     /// Checks one invoice and stores nothing.
     pub async fn validate(self, submission: Submission) -> Result<Validation> {
-        let checked = self.engine.check(self.tenant, vec![submission], Pool::RefuseWhenBusy).await?.pop();
+        let checked = self.engine.check(self.tenant, vec![submission], WhenBusy::Refuse).await?.pop();
         let (channel, outcome) = match checked.ok_or(Error::Internal("a submission had no result"))? {
             Ok(checked) => {
                 let channel = checked.document().map(|it| it.facts.channel).or(checked.options.channel);
                 (channel, self.engine.read(move |engine, tx| engine.foresee(tx, checked)).await)
             }
-            Err(refusal) => (refusal.channel, Err(refusal.error)),
+            Err(failure) => (failure.channel, Err(failure.error)),
         };
         match outcome {
             Ok((channel, findings, deadline_at)) => {
@@ -148,18 +150,18 @@ impl InvoiceIntake<'_> {
         let id = Id::new(self.engine.now(), &*self.engine.random);
         Upload {
             engine: self.engine.clone(),
-            reach: self.tenant.clone(),
+            tenant: self.tenant.clone(),
             id,
             dry_run,
             accounts: Default::default(),
-            rehearsal: Default::default(),
+            memory: Default::default(),
         }
     }
 }
 
 /// A chunk that has been checked and is ready to store.
 #[derive(Default)]
-pub struct CheckedChunk(Vec<check::Outcome>);
+pub struct CheckedChunk(Vec<check::CheckResult>);
 
 impl Upload {
     /// A chunk of about this many invoices or bytes keeps memory small and commits few.
@@ -172,8 +174,8 @@ impl Upload {
 
     /// Checks a chunk. The next may be checked while this one is stored.
     pub async fn check(&self, submissions: Vec<Submission>) -> Result<CheckedChunk> {
-        let pool = if self.dry_run { Pool::RefuseWhenBusy } else { Pool::Wait };
-        self.engine.check(&self.reach, submissions, pool).await.map(CheckedChunk)
+        let when_busy = if self.dry_run { WhenBusy::Refuse } else { WhenBusy::Wait };
+        self.engine.check(&self.tenant, submissions, when_busy).await.map(CheckedChunk)
     }
 
     /// Stores a chunk in one commit, and gives a result for each submission, in order. After an
@@ -183,17 +185,16 @@ impl Upload {
             upload: Some(self.id),
             due_in: GATHERING,
             idempotency_key: None,
-            rehearsed: Vec::new(),
+            remembered: Vec::new(),
         };
         if self.dry_run {
-            let (engine, mut rehearsal) =
-                (self.engine.clone(), Arc::clone(&self.rehearsal).lock_owned().await);
-            let rehearsed = self.engine.store.rehearse(move |tx| {
-                admission.rehearsed = rehearsal.met_by(tx, &chunk.0)?;
+            let (engine, mut memory) = (self.engine.clone(), Arc::clone(&self.memory).lock_owned().await);
+            let remembered = self.engine.store.write_and_roll_back(move |tx| {
+                admission.remembered = memory.met_by(tx, &chunk.0)?;
                 let results = engine.admit(tx, chunk.0, &admission)?.results;
-                rehearsal.remember(tx, &results).map(|()| results)
+                memory.remember(tx, &results).map(|()| results)
             });
-            return rehearsed.await;
+            return remembered.await;
         }
         let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
         self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);

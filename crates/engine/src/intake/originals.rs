@@ -78,7 +78,7 @@ impl Sales {
         for named in references {
             // One that was never filed from here may have been filed in another form elsewhere.
             let record =
-                self.find(tx, named, None)?.filter(|it| named.is_required || it.delivery.holds_number);
+                self.find(tx, named, None)?.filter(|it| named.is_required || it.delivery.owns_number);
             found.advances.extend((!named.is_corrected).then(|| record.clone()));
             let Some(record) = record else {
                 found.lacks_some |= named.is_corrected;

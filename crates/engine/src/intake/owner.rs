@@ -5,7 +5,7 @@ use kwit_documents::{Draft, IntakeOptions, Route};
 use kwit_store::{AccountName, Client, InvoiceRecord, Tx};
 
 use super::check::{Body, Checked};
-use crate::{Error, Reach, Result};
+use crate::{Error, Result, TenantScope};
 
 /// The account that an invoice goes to, and what its client's settings say of it.
 #[derive(Clone)]
@@ -23,27 +23,27 @@ impl Checked {
         Some((self.options.client.clone(), self.options.route.is_some(), facts.channel, facts.seller.clone()))
     }
 
-    /// `rehearsed` are invoices that count as stored.
-    pub fn owner(&self, tx: &mut Tx<'_>, rehearsed: &[&InvoiceRecord]) -> Result<Owner> {
+    /// In a dry run, `remembered` has the invoices of earlier chunks, which count as stored.
+    pub fn owner(&self, tx: &mut Tx<'_>, remembered: &[&InvoiceRecord]) -> Result<Owner> {
         let (client, channel, seller) = match &self.body {
             Body::Xml(document) | Body::Json(_, Some(document)) => {
                 let (channel, seller) = (document.facts.channel, &document.facts.seller);
                 (
-                    client_for(tx, &self.reach, &self.options, Some(channel), Some(seller))?,
+                    client_for(tx, &self.tenant, &self.options, Some(channel), Some(seller))?,
                     channel,
                     seller.clone(),
                 )
             }
             Body::Json(source, None) => {
                 let (channel, seller) = (self.options.channel, source.draft.seller_tax_id());
-                let client = client_for(tx, &self.reach, &self.options, channel, seller.as_ref())?;
-                let (channel, seller) = of_cancelled(tx, &client.name, &source.draft, channel, rehearsed)?;
+                let client = client_for(tx, &self.tenant, &self.options, channel, seller.as_ref())?;
+                let (channel, seller) = of_cancelled(tx, &client.name, &source.draft, channel, remembered)?;
                 (client, channel, seller)
             }
         };
         let is_listed = client.tax_ids.iter().any(|id| *id == seller || id.as_str() == seller.national());
         let mut likelier = Vec::new();
-        if self.reach == Reach::Operator && self.options.route.is_none() && !is_listed {
+        if self.tenant == TenantScope::Operator && self.options.route.is_none() && !is_listed {
             likelier = tx.clients_listing(&seller)?;
             // A client that the operator names may be about to get a credential of its own.
             if !likelier.is_empty() || self.options.client.is_none() {
@@ -69,7 +69,7 @@ fn of_cancelled(
     client: &ClientId,
     draft: &Draft,
     channel: Option<Channel>,
-    rehearsed: &[&InvoiceRecord],
+    remembered: &[&InvoiceRecord],
 ) -> Result<(Channel, TaxId)> {
     let named = draft.originals().into_iter().next().unwrap_or_default();
     let stored = match (named.id, &named.number) {
@@ -77,8 +77,9 @@ fn of_cancelled(
         (None, Some(number)) => tx.client_invoices_numbered(client, number)?,
         (None, None) => Vec::new(),
     };
-    let rehearsed = rehearsed.iter().copied().filter(|it| Some(&it.invoice.number) == named.number.as_ref());
-    let invoices = stored.iter().chain(rehearsed).map(|record| &record.invoice);
+    let remembered =
+        remembered.iter().copied().filter(|it| Some(&it.invoice.number) == named.number.as_ref());
+    let invoices = stored.iter().chain(remembered).map(|record| &record.invoice);
     let own =
         invoices.filter(|it| it.client == *client && channel.is_none_or(|channel| channel == it.channel));
     let mut accounts: Vec<_> = own.filter_map(|it| Some((it.channel, it.seller.tax_id.clone()?))).collect();
@@ -103,13 +104,13 @@ fn of_cancelled(
 
 pub(super) fn client_for(
     tx: &mut Tx<'_>,
-    reach: &Reach,
+    tenant: &TenantScope,
     options: &IntakeOptions,
     channel: Option<Channel>,
     seller: Option<&TaxId>,
 ) -> Result<Client> {
     let name = match (options.route, seller) {
-        (None, _) => reach.owner(options.client.clone())?,
+        (None, _) => tenant.owner(options.client.clone())?,
         (Some(Route::Seller), _) if options.client.is_some() => {
             return Err(Error::invalid("invalid-request", "Give `client` or `route=seller`, not both."));
         }
@@ -120,7 +121,7 @@ pub(super) fn client_for(
             ));
         }
         (Some(Route::Seller), Some(seller)) => {
-            reach.require_operator()?;
+            tenant.require_operator()?;
             sole_client(tx.clients_of_seller(channel, seller)?, seller)?
         }
     };

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 
 use super::{
     EntryResult, Intake, Submission, Upload,
-    spool::{Extent, Spool},
+    spool::{Spool, SpoolRange},
 };
 use crate::{Error, Result};
 
@@ -16,7 +16,7 @@ const MOST_ROUNDS: usize = 25;
 
 /// An entry's turn. Fields are compared in this order.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
+pub(super) struct IntakeOrder {
     stage: Stage,
     issue_date: Date,
     /// The runs of digits and of other characters in its number, so that K/2 comes before K/10.
@@ -31,7 +31,7 @@ pub(super) enum Stage {
     Cancellation,
 }
 
-impl Turn {
+impl IntakeOrder {
     pub fn new(stage: Stage, issue_date: Date, number: &str) -> Self {
         let characters: Vec<_> = number.chars().collect();
         let runs = characters.chunk_by(|one, other| one.is_ascii_digit() == other.is_ascii_digit());
@@ -44,12 +44,12 @@ impl Turn {
 }
 
 pub(super) struct Waiting {
-    turn: Turn,
+    order: IntakeOrder,
     place: usize,
     name: String,
     /// Without its bytes, which are in the spool.
     submission: Submission,
-    bytes: Extent,
+    bytes: SpoolRange,
 }
 
 #[derive(Default)]
@@ -67,14 +67,20 @@ pub(super) struct Postponed {
 /// What to do next.
 pub(super) enum Next {
     Take(Vec<Waiting>, Vec<Submission>),
-    Report(Vec<EntryResult>),
+    ShipmentReport(Vec<EntryResult>),
     Done,
 }
 
 impl Postponed {
-    pub fn add(&mut self, turn: Turn, place: usize, name: String, mut submission: Submission) -> Result<()> {
+    pub fn add(
+        &mut self,
+        order: IntakeOrder,
+        place: usize,
+        name: String,
+        mut submission: Submission,
+    ) -> Result<()> {
         let bytes = self.spool.put(&std::mem::take(&mut submission.bytes))?;
-        self.later.push(Waiting { turn, place, name, submission, bytes });
+        self.later.push(Waiting { order, place, name, submission, bytes });
         Ok(())
     }
 
@@ -82,14 +88,14 @@ impl Postponed {
         if self.round.is_empty() && !self.refused.is_empty() {
             let refused = std::mem::take(&mut self.refused);
             if !self.has_progressed || self.rounds == MOST_ROUNDS {
-                return Ok(Next::Report(
+                return Ok(Next::ShipmentReport(
                     refused.into_iter().map(|(it, error)| it.result(Err(error))).collect(),
                 ));
             }
             self.begin_round(refused.into_iter().map(|(waiting, _)| waiting).collect(), self.rounds + 1);
         } else if self.round.is_empty() {
-            let Some(stage) = self.later.iter().map(|it| it.turn.stage).min() else { return Ok(Next::Done) };
-            let of_stage = self.later.extract_if(.., |it| it.turn.stage == stage).collect();
+            let Some(stage) = self.later.iter().map(|it| it.order.stage).min() else { return Ok(Next::Done) };
+            let of_stage = self.later.extract_if(.., |it| it.order.stage == stage).collect();
             self.begin_round(of_stage, 1);
         }
         let (mut chunk, mut submissions, mut size) = (Vec::new(), Vec::new(), 0);
@@ -124,7 +130,7 @@ impl Postponed {
     fn begin_round(&mut self, mut entries: Vec<Waiting>, round: usize) {
         entries.sort_by_key(|it| it.place);
         if !round.is_multiple_of(2) {
-            entries.sort_by(|one, other| one.turn.cmp(&other.turn));
+            entries.sort_by(|one, other| one.order.cmp(&other.order));
         }
         (self.round, self.rounds, self.has_progressed) = (entries.into(), round, false);
     }

@@ -9,7 +9,7 @@ use kwit_core::{Corrected, State};
 use kwit_documents::{Balance, Filed, OriginalRef, Relation, Sale};
 use kwit_store::{AccountKey, InvoiceKey, InvoiceRecord, Tx};
 
-use super::Source;
+use super::StoredJson;
 use crate::Result;
 
 /// What one transaction has read of an account, so that a run of corrections reads each document once.
@@ -119,7 +119,7 @@ impl Sales {
         // The first that still holds the number, or else the last that did.
         let is_of_another_day =
             |it: &InvoiceRecord| named.issue_date.is_some_and(|day| day != it.invoice.issue_date);
-        let holders = candidates.iter().enumerate().filter(|(_, record)| record.delivery.holds_number);
+        let holders = candidates.iter().enumerate().filter(|(_, record)| record.delivery.owns_number);
         let holder = holders.min_by_key(|(_, it)| (is_of_another_day(it), !it.invoice.corrects.is_empty()));
         Ok(holder.map(|(at, _)| at).map(|at| candidates.remove(at)).or_else(|| candidates.pop()))
     }
@@ -195,7 +195,7 @@ impl Sales {
     ) -> Result<()> {
         let entry = self.entry(tx, key)?;
         let (record, number) = (&entry.record, &entry.record.invoice.number);
-        let Some(sale) = family.sale.as_mut().filter(|_| record.delivery.holds_number) else { return Ok(()) };
+        let Some(sale) = family.sale.as_mut().filter(|_| record.delivery.owns_number) else { return Ok(()) };
         let names_root = |it: &Corrected| {
             it.number == root.invoice.number || Some(&it.number) == root.invoice.network_id.as_ref()
         };
@@ -229,7 +229,7 @@ impl Sales {
         let (mut left, mut is_corrected) = (self.balance(tx, record.key)?.clone(), false);
         for key in self.referring_to(tx, record)? {
             let entry = self.entry(tx, key)?;
-            if entry.record.delivery.holds_number && !entry.corrects.is_empty() {
+            if entry.record.delivery.owns_number && !entry.corrects.is_empty() {
                 left.add(self.balance(tx, key)?);
                 is_corrected = true;
             }
@@ -257,7 +257,7 @@ impl Sales {
         }
         let record = tx.invoice_at(key)?;
         let it = &record.invoice;
-        let source = if it.corrects.is_empty() { None } else { Source::load(tx, &record)? };
+        let source = if it.corrects.is_empty() { None } else { StoredJson::load(tx, &record)? };
         let (corrects, follows) =
             match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
                 Relation::None => (Vec::new(), advances(tx, &record)?),
@@ -304,7 +304,7 @@ pub(super) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Co
 
 /// `None` if the invoice has no document to read.
 fn read<T>(tx: &mut Tx<'_>, record: &InvoiceRecord, read: impl FnOnce(&Filed<'_>) -> T) -> Result<Option<T>> {
-    let source = Source::load(tx, record)?;
+    let source = StoredJson::load(tx, record)?;
     let provisional = |now| source.as_ref()?.provisional_bytes(record, now);
     let bytes = tx.document(record.invoice.id)?.map(Vec::from).or_else(|| provisional(tx.now()));
     let draft = source.as_ref().map(|source| &source.draft);

@@ -13,7 +13,7 @@ pub(super) struct Spool(SpooledTempFile);
 
 /// Where some bytes are in a [`Spool`].
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
+pub(super) struct SpoolRange {
     offset: u64,
     pub length: usize,
 }
@@ -25,13 +25,13 @@ impl Default for Spool {
 }
 
 impl Spool {
-    pub fn put(&mut self, bytes: &[u8]) -> Result<Extent> {
+    pub fn put(&mut self, bytes: &[u8]) -> Result<SpoolRange> {
         let offset = self.0.seek(SeekFrom::End(0)).map_err(|_| UNUSABLE)?;
         self.0.write_all(bytes).map_err(|_| UNUSABLE)?;
-        Ok(Extent { offset, length: bytes.len() })
+        Ok(SpoolRange { offset, length: bytes.len() })
     }
 
-    pub fn get(&mut self, extent: Extent) -> Result<Vec<u8>> {
+    pub fn get(&mut self, extent: SpoolRange) -> Result<Vec<u8>> {
         let mut bytes = vec![0; extent.length];
         self.0
             .seek(SeekFrom::Start(extent.offset))

@@ -1,7 +1,9 @@
 //! Blocking invoices on an outside cause, and letting them go when it clears.
 
 use kwit_core::{Problem, State};
-use kwit_store::{AccountKey, AccountName, Action, Change, Hold, InvoiceKey, InvoiceRecord, Lease, Tx};
+use kwit_store::{
+    AccountKey, AccountName, Action, BlockReason, Change, InvoiceKey, InvoiceRecord, Lease, Tx,
+};
 
 use crate::{Engine, Result};
 
@@ -12,7 +14,7 @@ impl Engine {
     /// A call that was under way as the credential was removed or refused sets its invoices going
     /// again when it ends. No turn would follow them, and nobody would be told.
     pub(crate) fn block_stragglers(&self, tx: &mut Tx<'_>, lease: Lease, name: &AccountName) -> Result<()> {
-        tx.hold(lease)?;
+        tx.check_lease(lease)?;
         let tallies = tx.tallies(Some(&name.client))?;
         let has_any = tallies.iter().any(|tally| tally.account == *name && tally.state.is_under_way());
         let problem = self.credential_problem(tx, name)?.filter(|_| has_any);
@@ -27,8 +29,13 @@ pub(crate) fn by_account(invoices: &[(AccountKey, InvoiceKey)]) -> Vec<(AccountK
     chunks.map(|chunk| (chunk[0].0, chunk.iter().map(|&(_, key)| key).collect())).collect()
 }
 
-pub(crate) fn block(tx: &mut Tx<'_>, record: &mut InvoiceRecord, hold: Hold, problem: Problem) -> Result<()> {
-    record.delivery.hold = Some(hold);
+pub(crate) fn block(
+    tx: &mut Tx<'_>,
+    record: &mut InvoiceRecord,
+    block_reason: BlockReason,
+    problem: Problem,
+) -> Result<()> {
+    record.delivery.block_reason = Some(block_reason);
     record.invoice.problem = Some(problem);
     Ok(tx.change_invoice(record, State::Blocked, Action::Held)?)
 }
@@ -42,7 +49,7 @@ pub(crate) fn block_account(tx: &mut Tx<'_>, account: AccountKey, problem: &Prob
         }
         records
             .into_iter()
-            .try_for_each(|mut record| block(tx, &mut record, Hold::Credential, problem.clone()))?;
+            .try_for_each(|mut record| block(tx, &mut record, BlockReason::Credential, problem.clone()))?;
     }
 }
 
@@ -59,9 +66,9 @@ pub(crate) fn resume(tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: impl I
     Ok(tx.wake_account(record.account, tx.now())?)
 }
 
-pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, hold: Hold) -> Result<()> {
+pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, block_reason: BlockReason) -> Result<()> {
     loop {
-        let records = tx.held_invoices(account, hold, CHUNK)?;
+        let records = tx.blocked_invoices(account, block_reason, CHUNK)?;
         if records.is_empty() {
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! What a person can decide about an invoice: cancel, retry or resolve.
 
 use kwit_core::{AttemptOutcome, Invoice, InvoiceId, Proof, State};
-use kwit_store::{AccountName, Action, Change, CredentialStatus, Hold, InvoiceRecord, Tx};
+use kwit_store::{AccountName, Action, BlockReason, Change, CredentialStatus, InvoiceRecord, Tx};
 
 use super::Invoices;
 use crate::{Engine, Error, Result, invoices::blocking, invoices::within};
@@ -101,7 +101,7 @@ impl Invoices<'_> {
             tx.change_invoice(record, to, change)?;
             match engine.credential_problem(tx, &account_name(record)?)? {
                 Some(problem) if to == State::Queued => {
-                    blocking::block(tx, record, Hold::Credential, problem)
+                    blocking::block(tx, record, BlockReason::Credential, problem)
                 }
                 _ => Ok(()),
             }
@@ -116,10 +116,10 @@ impl Invoices<'_> {
         action: Action,
         apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()> + Send + 'static,
     ) -> Result<Invoice> {
-        let (reach, change) = (self.tenant.clone(), decision.into_change(action)?);
+        let (tenant, change) = (self.tenant.clone(), decision.into_change(action)?);
         self.engine
             .change(move |engine, tx| {
-                let mut record = within(&reach, tx.lock_invoice(id)?)?;
+                let mut record = within(&tenant, tx.lock_invoice(id)?)?;
                 apply(engine, tx, &mut record, change)?;
                 // A correction may be waiting for this invoice.
                 tx.wake_account(record.account, tx.now())?;
@@ -196,7 +196,7 @@ fn mark_filed(record: &mut InvoiceRecord, network_id: &str, tx: &Tx<'_>) -> Resu
     record.invoice.network_id = Some(network_id.to_owned());
     record.invoice.proof = Some(Proof::Operator);
     record.invoice.accepted_at = Some(tx.now());
-    record.delivery.holds_number = true;
+    record.delivery.owns_number = true;
     Ok(())
 }
 

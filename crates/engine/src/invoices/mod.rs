@@ -12,19 +12,19 @@ pub use self::{
     decisions::{Decision, Resolution},
     export::{Evidence, Export, ExportFormat, document_extension, receipt_extension},
     queries::InvoiceDetail,
-    watch::Watch,
+    watch::VerdictWatch,
 };
-use crate::{Engine, Reach};
+use crate::{Engine, TenantScope};
 
 /// The invoices that a tenant has handed in.
 #[derive(Clone, Copy)]
 pub struct Invoices<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn invoices<'a>(&'a self, tenant: &'a Reach) -> Invoices<'a> {
+    pub fn invoices<'a>(&'a self, tenant: &'a TenantScope) -> Invoices<'a> {
         Invoices { engine: self, tenant }
     }
 }

@@ -4,7 +4,7 @@ use kwit_core::{Invoice, InvoiceId};
 use kwit_pdf::{Language, NetworkId, Stamp};
 
 use super::Invoices;
-use crate::{Error, Result, intake::Pool};
+use crate::{Error, Result, intake::WhenBusy};
 
 impl Invoices<'_> {
     /// The invoice and its PDF, which is made on the validators' pool unless the user handed one in.
@@ -22,8 +22,10 @@ impl Invoices<'_> {
             qr: if verifiable { invoice.qr.clone() } else { Default::default() },
             environment: Some(self.engine.config.environment),
         };
-        let rendered =
-            self.engine.on_validator(Pool::Wait, move || kwit_pdf::render(&xml, &stamp, language)).await?;
+        let rendered = self
+            .engine
+            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&xml, &stamp, language))
+            .await?;
         // The document was checked at intake, and the renderer's message may quote it.
         Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
     }

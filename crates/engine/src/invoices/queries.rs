@@ -9,8 +9,8 @@ use serde::Serialize;
 use tokio::time::{Instant, timeout};
 use utoipa::ToSchema;
 
-use super::{Invoices, Watch};
-use crate::{Error, Reach, Result};
+use super::{Invoices, VerdictWatch};
+use crate::{Error, Result, TenantScope};
 
 /// An invoice with how it got to where it is.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -22,8 +22,8 @@ pub struct InvoiceDetail {
 }
 
 /// The invoice, if the caller may know of it.
-pub(crate) fn within(reach: &Reach, found: Option<InvoiceRecord>) -> Result<InvoiceRecord> {
-    found.filter(|record| reach.covers(&record.invoice.client)).ok_or(Error::NotFound("invoice"))
+pub(crate) fn within(tenant: &TenantScope, found: Option<InvoiceRecord>) -> Result<InvoiceRecord> {
+    found.filter(|record| tenant.covers(&record.invoice.client)).ok_or(Error::NotFound("invoice"))
 }
 
 impl Invoices<'_> {
@@ -47,7 +47,7 @@ impl Invoices<'_> {
             if !state.is_under_way() || left.is_zero() {
                 return self.get(id).await;
             }
-            tokio::time::sleep(Watch::SOONEST.min(left)).await;
+            tokio::time::sleep(VerdictWatch::SOONEST.min(left)).await;
             let _ = timeout(left.min(self.engine.config.idle_poll), changes.changed()).await;
         }
     }
@@ -59,9 +59,9 @@ impl Invoices<'_> {
 
     /// Several invoices from one snapshot, in the order asked for.
     pub async fn by_ids(self, ids: Vec<InvoiceId>) -> Result<Vec<Invoice>> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
-            .read(move |_, tx| ids.iter().map(|&id| Ok(within(&reach, tx.invoice(id)?)?.invoice)).collect())
+            .read(move |_, tx| ids.iter().map(|&id| Ok(within(&tenant, tx.invoice(id)?)?.invoice)).collect())
             .await
     }
 
@@ -115,9 +115,9 @@ impl Invoices<'_> {
         id: InvoiceId,
         work: impl FnOnce(&mut Tx<'_>, InvoiceRecord) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
-            .read(move |_, tx| within(&reach, tx.invoice(id)?).and_then(|record| work(tx, record)))
+            .read(move |_, tx| within(&tenant, tx.invoice(id)?).and_then(|record| work(tx, record)))
             .await
     }
 }

@@ -10,27 +10,27 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Follows many invoices to their verdicts, at a cost that does not grow as they wait.
-    pub async fn watch(&self, ids: &[InvoiceId], with_receipts: bool) -> Result<Watch> {
+    pub async fn watch(&self, ids: &[InvoiceId], with_receipts: bool) -> Result<VerdictWatch> {
         let mut waiting = Vec::with_capacity(ids.len());
-        for chunk in ids.chunks(Watch::CHUNK) {
+        for chunk in ids.chunks(VerdictWatch::CHUNK) {
             let chunk = chunk.to_vec();
             waiting.extend(self.read(move |_, tx| Ok(tx.invoice_keys(&chunk)?)).await?);
         }
         waiting.sort_unstable_by_key(|&key| std::cmp::Reverse(key));
         waiting.dedup();
-        Ok(Watch { engine: self.clone(), waiting, with_receipts })
+        Ok(VerdictWatch { engine: self.clone(), waiting, with_receipts })
     }
 }
 
 /// Invoices that somebody is waiting for.
-pub struct Watch {
+pub struct VerdictWatch {
     engine: Engine,
     /// The oldest last, since those tend to finish first.
     waiting: Vec<InvoiceKey>,
     with_receipts: bool,
 }
 
-impl Watch {
+impl VerdictWatch {
     const CHUNK: usize = 1000;
     /// The least time between two checks. A busy node changes invoices all the time, and a waiter
     /// that checked after every change would slow it down.

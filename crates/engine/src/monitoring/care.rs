@@ -11,7 +11,7 @@ use kwit_store::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Decision, Engine, Error, Reach, Result, invoices::blocking};
+use crate::{Decision, Engine, Error, Result, TenantScope, invoices::blocking};
 
 /// One thing that needs a person. It leaves the list by itself once it is put right.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -73,11 +73,11 @@ pub struct CareRetried {
 #[derive(Clone, Copy)]
 pub struct CareList<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn care<'a>(&'a self, tenant: &'a Reach) -> CareList<'a> {
+    pub fn care<'a>(&'a self, tenant: &'a TenantScope) -> CareList<'a> {
         CareList { engine: self, tenant }
     }
 }
@@ -240,7 +240,7 @@ fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {
         CareKind::Late => "The deadline has passed.",
         _ => "It was handed over more than an hour ago.",
     };
-    let (standing, next_step) = match state {
+    let (situation, next_step) = match state {
         State::Queued if record.delivery.awaits.is_some() => (
             "It waits for the verdict on the invoice that it refers to, or on an earlier correction of that.",
             "See to that invoice; this one follows.",
@@ -259,7 +259,7 @@ fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {
         ),
     };
     let setback = known.as_ref().map(|problem| format!(" {}", problem.message)).unwrap_or_default();
-    let (message, next_step) = (format!("{lead} {standing}{setback}"), next_step.to_owned());
+    let (message, next_step) = (format!("{lead} {situation}{setback}"), next_step.to_owned());
     match known {
         Some(problem) => Problem { message, next_step, ..problem },
         None => Problem::new(kind.as_str(), message, next_step),

@@ -11,26 +11,26 @@ mod overview;
 mod status;
 
 pub(crate) use self::{
-    alerts::{Recounts, Warning},
-    metrics::{Counters, Refusal},
-    outages::Passes,
+    alerts::{NewAlert, Recounts},
+    metrics::{Counters, WaitCause},
+    outages::RecentPasses,
 };
 pub use self::{
     care::{CareCounts, CareEntry, CareList, CareReferences, CareRetried},
     overview::{Throughput, ThroughputInterval},
-    status::{BacklogStanding, BreakerStanding, QuotaStanding, Standing, Summary, WindowStanding},
+    status::{BacklogStatus, BreakerStatus, QuotaStatus, SendingStatus, Summary, WindowStatus},
 };
-use crate::{Engine, Reach};
+use crate::{Engine, TenantScope};
 
 /// A tenant's alerts and figures.
 #[derive(Clone, Copy)]
 pub struct Monitoring<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn monitoring<'a>(&'a self, tenant: &'a Reach) -> Monitoring<'a> {
+    pub fn monitoring<'a>(&'a self, tenant: &'a TenantScope) -> Monitoring<'a> {
         Monitoring { engine: self, tenant }
     }
 }

@@ -13,7 +13,7 @@ use crate::{Engine, Result, invoices::blocking, quota::Limiter};
 
 /// What one pass over the deadlines went by. While a failure lasts, that includes the hour.
 #[derive(Clone, PartialEq)]
-struct Grounds {
+struct OutageSnapshot {
     outages: Vec<Outage>,
     hour: Option<i64>,
 }
@@ -21,7 +21,7 @@ struct Grounds {
 /// The grounds of this node's last two passes. A pass is made twice, since an invoice that was
 /// being taken in during the first may have gone by the announcements from before it.
 #[derive(Default)]
-pub(crate) struct Passes([Option<Grounds>; 2]);
+pub(crate) struct RecentPasses([Option<OutageSnapshot>; 2]);
 
 impl Engine {
     /// The latest to start first. They are public, so any caller may see them.
@@ -34,18 +34,18 @@ impl Engine {
         Duration::from_secs(if self.config.environment == Environment::Sandbox { 5 } else { 60 })
     }
 
-    pub(crate) async fn follow_outages(&self, passes: &mut Passes) -> Result<()> {
+    pub(crate) async fn follow_outages(&self, passes: &mut RecentPasses) -> Result<()> {
         for feed in &self.networks.outage_feeds {
             self.read_feed(&**feed).await?;
         }
         let outages = self.outages().await?;
         let lasting = outages.iter().any(|it| it.announcement.end.is_none());
-        let grounds = Some(Grounds { outages, hour: lasting.then(|| self.now().as_second() / 3600) });
-        if passes.0.iter().any(|earlier| *earlier != grounds) {
+        let snapshot = Some(OutageSnapshot { outages, hour: lasting.then(|| self.now().as_second() / 3600) });
+        if passes.0.iter().any(|earlier| *earlier != snapshot) {
             for feed in &self.networks.outage_feeds {
                 self.extend_deadlines(feed.channel()).await?;
             }
-            passes.0 = [passes.0[1].take(), grounds];
+            passes.0 = [passes.0[1].take(), snapshot];
         }
         Ok(())
     }

@@ -29,22 +29,24 @@ pub struct Summary {
 
 /// What holds sending back, and for how long.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Standing {
-    pub quotas: Vec<QuotaStanding>,
-    pub backlogs: Vec<BacklogStanding>,
+#[schema(as = Standing)]
+pub struct SendingStatus {
+    pub quotas: Vec<QuotaStatus>,
+    pub backlogs: Vec<BacklogStatus>,
     /// The circuits that are open.
-    pub breakers: Vec<BreakerStanding>,
+    pub breakers: Vec<BreakerStatus>,
 }
 
 /// One counter at a network.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct QuotaStanding {
+#[schema(as = QuotaStanding)]
+pub struct QuotaStatus {
     pub channel: Channel,
     /// The taxpayer, or null for a counter that all taxpayers behind the address share.
     pub context: Option<String>,
     pub egress: String,
     pub group: String,
-    pub windows: Vec<WindowStanding>,
+    pub windows: Vec<WindowStatus>,
     /// The end of a `Retry-After` that is running.
     pub paused_until: Option<Timestamp>,
     /// Null if a call may go now.
@@ -55,7 +57,8 @@ pub struct QuotaStanding {
 
 /// One sliding window of a quota.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct WindowStanding {
+#[schema(as = WindowStanding)]
+pub struct WindowStatus {
     pub seconds: u32,
     /// The network's limit.
     pub limit: u32,
@@ -66,7 +69,8 @@ pub struct WindowStanding {
 
 /// The invoices of one seller that are waiting or undecided.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct BacklogStanding {
+#[schema(as = BacklogStanding)]
+pub struct BacklogStatus {
     pub client: ClientId,
     pub channel: Channel,
     pub seller: TaxId,
@@ -80,7 +84,8 @@ pub struct BacklogStanding {
 
 /// An open circuit.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct BreakerStanding {
+#[schema(as = BreakerStanding)]
+pub struct BreakerStatus {
     pub channel: Channel,
     pub egress: String,
     pub access: Access,
@@ -102,7 +107,7 @@ impl Monitoring<'_> {
         Ok(Summary { states, clients: by_client.then_some(clients) })
     }
 
-    pub async fn status(self, client: Option<ClientId>) -> Result<Standing> {
+    pub async fn status(self, client: Option<ClientId>) -> Result<SendingStatus> {
         let client = self.tenant.narrow(client)?;
         let seen = self.engine.read(move |engine, tx| {
             let tallies = tx.tallies(client.as_ref())?;
@@ -122,10 +127,10 @@ impl Monitoring<'_> {
             quotas
                 .retain(|it| client.is_none() || own.contains(&(it.name.channel, it.name.context.as_str())));
             let quotas =
-                quotas.iter().map(|quota| quota_standing(engine, tx, quota)).collect::<Result<Vec<_>>>()?;
+                quotas.iter().map(|quota| quota_status(engine, tx, quota)).collect::<Result<Vec<_>>>()?;
             let breakers = tx.circuits()?.into_iter().filter_map(|(name, circuit)| {
                 let (channel, egress, access) = (name.channel, name.egress, name.access);
-                Some(BreakerStanding {
+                Some(BreakerStatus {
                     channel,
                     egress,
                     access,
@@ -135,18 +140,18 @@ impl Monitoring<'_> {
             });
             Ok((quotas, breakers.collect(), tallies))
         });
-        let (mut quotas, breakers, tallies): (Vec<QuotaStanding>, _, Vec<Tally>) = seen.await?;
+        let (mut quotas, breakers, tallies): (Vec<QuotaStatus>, _, Vec<Tally>) = seen.await?;
         quotas.retain(|quota| !quota.windows.is_empty() || quota.paused_until.is_some());
 
         let mut backlogs = Vec::new();
         let under_way: Vec<_> = tallies.into_iter().filter(|tally| tally.state.is_under_way()).collect();
         for group in under_way.chunk_by(|one, other| one.account == other.account) {
-            backlogs.push(self.backlog_standing(&group[0].account, group).await?);
+            backlogs.push(self.backlog_status(&group[0].account, group).await?);
         }
-        Ok(Standing { quotas, backlogs, breakers })
+        Ok(SendingStatus { quotas, backlogs, breakers })
     }
 
-    async fn backlog_standing(self, name: &AccountName, tallies: &[Tally]) -> Result<BacklogStanding> {
+    async fn backlog_status(self, name: &AccountName, tallies: &[Tally]) -> Result<BacklogStatus> {
         let queued = tallies.iter().filter(|tally| tally.state == State::Queued);
         let waiting: Vec<(Lot, u64)> = queued.map(|tally| (tally.lot, tally.invoices)).collect();
         let queued = waiting.iter().map(|&(_, invoices)| invoices).sum();
@@ -154,7 +159,7 @@ impl Monitoring<'_> {
         let forecast = self.engine.connector(name.channel)?.forecast(&name.seller, &limiter, &waiting).await;
         let drained_at = forecast
             .map_err(|_| Error::Store(kwit_store::Error::Database("a quota could not be read".into())))?;
-        Ok(BacklogStanding {
+        Ok(BacklogStatus {
             client: name.client.clone(),
             channel: name.channel,
             seller: name.seller.clone(),
@@ -166,17 +171,17 @@ impl Monitoring<'_> {
     }
 }
 
-fn quota_standing(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> Result<QuotaStanding> {
+fn quota_status(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> Result<QuotaStatus> {
     let outlook = quota::outlook(engine, tx, quota)?;
     let windows =
-        quota::limits(tx, quota)?.into_iter().zip(outlook.usage()).map(|(limit, usage)| WindowStanding {
+        quota::limits(tx, quota)?.into_iter().zip(outlook.usage()).map(|(limit, usage)| WindowStatus {
             seconds: limit.seconds,
             limit: limit.calls,
             usable: usage.window.calls,
             used: usage.used,
         });
     let name = quota.name.clone();
-    Ok(QuotaStanding {
+    Ok(QuotaStatus {
         windows: windows.collect(),
         paused_until: outlook.paused_until,
         next_call_at: (!outlook.is_open()).then(|| outlook.next_call()),

@@ -37,9 +37,9 @@ impl Limiter {
             return Ok(Breaker::Closed);
         }
         let now = tx.now();
-        let pass = |circuit: Circuit| circuit.holds_until(now).map_or(circuit.called(now), |_| circuit);
+        let pass = |circuit: Circuit| circuit.open_until(now).map_or(circuit.called(now), |_| circuit);
         let circuit = tx.change_circuit(&name, pass)?;
-        Ok(match circuit.holds_until(now) {
+        Ok(match circuit.open_until(now) {
             Some(until) => Breaker::OpenUntil(until),
             None if circuit.is_open() => Breaker::Probing,
             None => Breaker::Closed,

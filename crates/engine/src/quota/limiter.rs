@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
     Channel,
-    connector::{Answer, Cap, Grant, Halt, Limits, Meter, Quota},
+    connector::{Answer, Grant, Halt, Limits, Meter, Quota, SubjectLimit},
     quota::{Outlook, Window},
     waits::{after, before, between},
 };
 use kwit_store::{Lease, QuotaName, QuotaRecord, Tx};
 
 use super::breaker::Breaker;
-use crate::{Config, Engine, Error, Result, monitoring::Refusal};
+use crate::{Config, Engine, Error, Result, monitoring::WaitCause};
 
 /// A grant older than this is dropped, since whoever holds it must have been held up.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
@@ -36,7 +36,7 @@ pub(crate) struct Limiter {
     pub lease: Option<Lease>,
 }
 
-pub(crate) enum Leave {
+pub(crate) enum GrantDecision {
     /// `probe` says that the breaker is open and this call tests it.
     Granted {
         grant: Grant,
@@ -51,21 +51,21 @@ impl Limiter {
     }
 
     /// Takes a grant within the caller's transaction.
-    pub fn take_in(&self, tx: &mut Tx<'_>, meter: Meter) -> Result<Leave> {
+    pub fn take_in(&self, tx: &mut Tx<'_>, meter: Meter) -> Result<GrantDecision> {
         let now = tx.now();
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
         if !outlook.is_open() {
-            self.count_refusal(if outlook.paused_until.is_some() { Refusal::Pause } else { Refusal::Quota });
-            return Ok(Leave::WaitUntil(outlook.next_call()));
+            self.count_wait(if outlook.paused_until.is_some() { WaitCause::Pause } else { WaitCause::Quota });
+            return Ok(GrantDecision::WaitUntil(outlook.next_call()));
         }
 
         let probe = match self.pass_breaker(tx, meter.access)? {
             Breaker::Closed => false,
             Breaker::Probing => true,
             Breaker::OpenUntil(until) => {
-                self.count_refusal(Refusal::Breaker);
-                return Ok(Leave::WaitUntil(until));
+                self.count_wait(WaitCause::Breaker);
+                return Ok(GrantDecision::WaitUntil(until));
             }
         };
 
@@ -73,8 +73,8 @@ impl Limiter {
         let answered_by = after(now, longest_call(&self.engine.config));
         let entry = longest(&outlook.windows)
             .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
-        Ok(Leave::Granted {
-            grant: Grant { meter, entry: entry.transpose()?, cap_entry: None, granted_at: now },
+        Ok(GrantDecision::Granted {
+            grant: Grant { meter, entry: entry.transpose()?, subject_entry: None, granted_at: now },
             probe,
         })
     }
@@ -89,25 +89,25 @@ impl Limiter {
         short
     }
 
-    pub fn count_refusal(&self, refusal: Refusal) {
-        self.engine.counters.call_refused(self.channel, refusal);
+    pub fn count_wait(&self, cause: WaitCause) {
+        self.engine.counters.call_delayed(self.channel, cause);
     }
 
-    async fn wait_for_leave(&self, meter: Meter, cap: Option<Cap>) -> Result<Grant, Halt> {
+    async fn wait_for_grant(&self, meter: Meter, limit: Option<SubjectLimit>) -> Result<Grant, Halt> {
         let mut round = 0;
         loop {
-            let (limiter, meter, cap) = (self.clone(), meter.clone(), cap.clone());
-            let leave = self.engine.write(move |_, tx| {
-                limiter.lease.map_or(Ok(()), |lease| tx.hold(lease))?;
-                match cap {
-                    Some(cap) => limiter.take_capped_in(tx, meter, &cap),
+            let (limiter, meter, limit) = (self.clone(), meter.clone(), limit.clone());
+            let decision = self.engine.write(move |_, tx| {
+                limiter.lease.map_or(Ok(()), |lease| tx.check_lease(lease))?;
+                match limit {
+                    Some(limit) => limiter.take_for_subject_in(tx, meter, &limit),
                     None => limiter.take_in(tx, meter),
                 }
             });
-            match leave.await? {
-                Leave::Granted { grant, .. } => return Ok(grant),
-                Leave::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
-                Leave::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
+            match decision.await? {
+                GrantDecision::Granted { grant, .. } => return Ok(grant),
+                GrantDecision::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
+                GrantDecision::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
             }
         }
     }
@@ -137,9 +137,9 @@ impl Limiter {
             pause = Some(until);
         }
         if let (Some(entry), Answer::Unreachable | Answer::Throttled(_) | Answer::ShutOut) =
-            (grant.cap_entry, answer)
+            (grant.subject_entry, answer)
         {
-            tx.drop_capped_call(entry)?;
+            tx.drop_subject_call(entry)?;
         }
         match (grant.entry, answer) {
             // The request may yet arrive, so it stays booked at its worst case.
@@ -156,16 +156,16 @@ impl Limiter {
 #[async_trait]
 impl Quota for Limiter {
     async fn take(&self, meter: Meter) -> Result<Grant, Halt> {
-        self.wait_for_leave(meter, None).await
+        self.wait_for_grant(meter, None).await
     }
 
-    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt> {
-        self.wait_for_leave(meter, Some(cap)).await
+    async fn take_for_subject(&self, meter: Meter, limit: SubjectLimit) -> Result<Grant, Halt> {
+        self.wait_for_grant(meter, Some(limit)).await
     }
 
-    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt> {
-        let name = self.cap_name(cap);
-        Ok(self.engine.write(move |_, tx| Ok(tx.add_capped_call(&name, None, until).map(drop)?)).await?)
+    async fn pause_subject(&self, limit: &SubjectLimit, until: Timestamp) -> Result<(), Halt> {
+        let name = self.subject_limit_name(limit);
+        Ok(self.engine.write(move |_, tx| Ok(tx.add_subject_call(&name, None, until).map(drop)?)).await?)
     }
 
     async fn confirm(&self, grant: &Grant) -> Result<(), Halt> {
@@ -180,8 +180,8 @@ impl Quota for Limiter {
         if let Some(entry) = grant.entry {
             self.engine.write(move |_, tx| Ok(tx.return_grant(entry)?)).await?;
         }
-        if let Some(entry) = grant.cap_entry {
-            self.engine.write(move |_, tx| Ok(tx.drop_capped_call(entry)?)).await?;
+        if let Some(entry) = grant.subject_entry {
+            self.engine.write(move |_, tx| Ok(tx.drop_subject_call(entry)?)).await?;
         }
         Err(pause.map_or(Halt::WaitUntil(now), Halt::Throttled))
     }
@@ -211,7 +211,7 @@ impl Quota for Limiter {
             let quota = tx.quota(&unused.name)?.unwrap_or(unused);
             let mut outlook = outlook(engine, tx, &quota)?;
             if let Some(circuit) = circuit {
-                outlook.paused_until = outlook.paused_until.max(tx.circuit(&circuit)?.holds_until(tx.now()));
+                outlook.paused_until = outlook.paused_until.max(tx.circuit(&circuit)?.open_until(tx.now()));
             }
             Ok(outlook)
         });

@@ -10,6 +10,6 @@ mod probe;
 mod subject_limits;
 
 pub(crate) use self::{
-    limiter::{Leave, Limiter, limits, longest, longest_call, outlook},
+    limiter::{GrantDecision, Limiter, limits, longest, longest_call, outlook},
     probe::no_answer,
 };

@@ -22,7 +22,7 @@ pub(crate) fn no_answer(halt: Halt) -> Error {
         Halt::WaitUntil(until) | Halt::Throttled(until) => {
             format!("Its quota is spent, or it has been failing, so Kwit does not call it before {until:.0}.")
         }
-        Halt::Aside(_) | Halt::Interrupted => "The store is failing.".to_owned(),
+        Halt::Deferred(_) | Halt::Interrupted => "The store is failing.".to_owned(),
     };
     Error::conflict("network-unavailable", format!("The network gave no answer. {cause}"))
 }

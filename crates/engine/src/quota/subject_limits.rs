@@ -1,7 +1,7 @@
 //! Limits on one subject, such as ten downloads of a message in a day.
 
 use kwit_core::{
-    connector::{Cap, Meter},
+    connector::{Meter, SubjectLimit},
     quota::Outlook,
     waits::after,
 };
@@ -9,28 +9,33 @@ use kwit_store::Tx;
 
 use crate::{
     Result,
-    quota::{Leave, Limiter, longest},
+    quota::{GrantDecision, Limiter, longest},
 };
 
 impl Limiter {
     /// Charges a call to both, or to neither.
-    pub fn take_capped_in(&self, tx: &mut Tx<'_>, meter: Meter, cap: &Cap) -> Result<Leave> {
-        let (now, name) = (tx.now(), self.cap_name(cap));
-        let windows = cap.windows.iter().map(|window| window.less(self.engine.config.headroom)).collect();
-        let (answered, paused_until) = tx.lock_cap(&name)?;
+    pub fn take_for_subject_in(
+        &self,
+        tx: &mut Tx<'_>,
+        meter: Meter,
+        limit: &SubjectLimit,
+    ) -> Result<GrantDecision> {
+        let (now, name) = (tx.now(), self.subject_limit_name(limit));
+        let windows = limit.windows.iter().map(|window| window.less(self.engine.config.headroom)).collect();
+        let (answered, paused_until) = tx.lock_subject_limit(&name)?;
         let outlook = Outlook { now, windows, answered, paused_until };
         if !outlook.is_open() {
-            return Ok(Leave::WaitUntil(outlook.next_call()));
+            return Ok(GrantDecision::WaitUntil(outlook.next_call()));
         }
-        let mut leave = self.take_in(tx, meter)?;
-        if let Leave::Granted { grant, .. } = &mut leave {
-            let ends_at = after(now, longest(cap.windows).unwrap_or_default());
-            grant.cap_entry = Some(tx.add_capped_call(&name, Some(now), ends_at)?);
+        let mut decision = self.take_in(tx, meter)?;
+        if let GrantDecision::Granted { grant, .. } = &mut decision {
+            let ends_at = after(now, longest(limit.windows).unwrap_or_default());
+            grant.subject_entry = Some(tx.add_subject_call(&name, Some(now), ends_at)?);
         }
-        Ok(leave)
+        Ok(decision)
     }
 
-    pub fn cap_name(&self, cap: &Cap) -> String {
-        format!("{} {} {}", self.channel, cap.group, cap.subject)
+    pub fn subject_limit_name(&self, limit: &SubjectLimit) -> String {
+        format!("{} {} {}", self.channel, limit.group, limit.subject)
     }
 }

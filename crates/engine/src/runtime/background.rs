@@ -6,31 +6,35 @@ use kwit_core::waits::between;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Post, Result, monitoring::Passes, monitoring::Recounts, webhooks::HttpPost};
+use crate::{
+    Engine, Result, WebhookTransport, monitoring::RecentPasses, monitoring::Recounts,
+    webhooks::HttpWebhookTransport,
+};
 
 const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
 const TIDYING: Duration = Duration::from_secs(3600);
 
 /// After a node's death, its scans are taken over within this, or three of their periods.
-const SHORTEST_HOLD: Duration = Duration::from_secs(12);
+const SHORTEST_LEASE: Duration = Duration::from_secs(12);
 
 impl Engine {
     /// Does the background duties until `stop`. It runs beside [`Engine::deliver`], and like that
     /// it spawns nothing. Any number of nodes may run it.
-    pub async fn attend(&self, stop: &CancellationToken) {
-        self.attend_through(&HttpPost::new(self.config.webhooks_allow_private), stop).await;
+    pub async fn run_background_jobs(&self, stop: &CancellationToken) {
+        self.run_background_jobs_with(&HttpWebhookTransport::new(self.config.webhooks_allow_private), stop)
+            .await;
     }
 
     /// The same, with another way to the webhooks' receivers, as a simulation needs.
-    pub async fn attend_through(&self, post: &dyn Post, stop: &CancellationToken) {
+    pub async fn run_background_jobs_with(&self, post: &dyn WebhookTransport, stop: &CancellationToken) {
         // Each step of a scan is a transaction, so one may be cut off anywhere.
         let scans = async {
             tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.tidy())
         };
         let sources = stop.run_until_cancelled(self.follow_sources());
-        tokio::join!(biased; stop.run_until_cancelled(scans), self.carry_webhooks(post, stop), sources);
-        if let Err(error) = self.write(|engine, tx| Ok(tx.give_up_duties(engine.node)?)).await {
+        tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), sources);
+        if let Err(error) = self.write(|engine, tx| Ok(tx.release_jobs(engine.node)?)).await {
             tracing::warn!(%error, "this node's duties could not be handed on, and will run out");
         }
     }
@@ -39,7 +43,7 @@ impl Engine {
         let (mut changes, period) = (self.changed.subscribe(), self.period(INVOICE_SCAN));
         loop {
             changes.mark_unchanged();
-            let next = self.on_duty("invoice alerts", period, self.alert_on_invoices()).await.flatten();
+            let next = self.run_job("invoice alerts", period, self.alert_on_invoices()).await.flatten();
             let wait = next.map_or(period, |at| between(self.now(), at).min(period));
             // The floor lets what happens together be told together.
             sleep(INVOICE_SCAN).await;
@@ -50,17 +54,17 @@ impl Engine {
     async fn scan_conditions(&self) {
         let (mut recounts, period) = (Recounts::default(), self.period(CONDITION_SCAN));
         loop {
-            self.on_duty("condition alerts", period, self.alert_on_conditions(&mut recounts)).await;
-            self.on_duty("condition alerts", period, self.alert_on_sources()).await;
+            self.run_job("condition alerts", period, self.alert_on_conditions(&mut recounts)).await;
+            self.run_job("condition alerts", period, self.alert_on_sources()).await;
             sleep(period).await;
         }
     }
 
     async fn scan_feeds(&self) {
-        let (mut passes, period) = (Passes::default(), self.period(self.feed_period()));
+        let (mut passes, period) = (RecentPasses::default(), self.period(self.feed_period()));
         loop {
-            if self.on_duty("outage feeds", period, self.follow_outages(&mut passes)).await.is_none() {
-                passes = Passes::default();
+            if self.run_job("outage feeds", period, self.follow_outages(&mut passes)).await.is_none() {
+                passes = RecentPasses::default();
             }
             sleep(period).await;
         }
@@ -68,7 +72,7 @@ impl Engine {
 
     async fn tidy(&self) {
         loop {
-            self.on_duty("tidying", TIDYING, self.forget_what_is_old()).await;
+            self.run_job("tidying", TIDYING, self.forget_what_is_old()).await;
             sleep(TIDYING).await;
         }
     }
@@ -76,7 +80,7 @@ impl Engine {
     async fn forget_what_is_old(&self) -> Result<()> {
         while self.write(|_, tx| Ok(tx.forget_old_events()?)).await? {}
         self.write(|_, tx| Ok(tx.forget_old_alerts().and_then(|()| tx.forget_old_throughput())?)).await?;
-        self.write(|_, tx| Ok(tx.forget_old_answers()?)).await?;
+        self.write(|_, tx| Ok(tx.forget_old_responses()?)).await?;
         self.write(|_, tx| Ok(tx.forget_old_idempotency_keys()?)).await
     }
 
@@ -86,25 +90,25 @@ impl Engine {
     }
 
     /// Does `work`, unless the duty is another node's. A failure is logged, and left to next time.
-    async fn on_duty<T>(
+    async fn run_job<T>(
         &self,
         name: &'static str,
         period: Duration,
         work: impl Future<Output = Result<T>>,
     ) -> Option<T> {
         let done = async {
-            let held = self.holds_duty(name, SHORTEST_HOLD.max(period * 3)).await?;
-            if held { work.await.map(Some) } else { Ok(None) }
+            let has_lease = self.has_job_lease(name, SHORTEST_LEASE.max(period * 3)).await?;
+            if has_lease { work.await.map(Some) } else { Ok(None) }
         };
-        done.await.inspect_err(|error| tracing::warn!(duty = name, %error, "a duty failed")).ok().flatten()
+        done.await.inspect_err(|error| tracing::warn!(job = name, %error, "a duty failed")).ok().flatten()
     }
 
-    async fn holds_duty(&self, name: &'static str, length: Duration) -> Result<bool> {
+    async fn has_job_lease(&self, name: &'static str, length: Duration) -> Result<bool> {
         // A read first, so that most scans write nothing.
-        match self.read(move |_, tx| Ok(tx.duty_holder(name)?)).await? {
+        match self.read(move |_, tx| Ok(tx.job_lease(name)?)).await? {
             Some((node, _)) if node != self.node => Ok(false),
             Some((_, until)) if between(self.now(), until) > length / 2 => Ok(true),
-            _ => self.write(move |engine, tx| Ok(tx.hold_duty(name, engine.node, length)?)).await,
+            _ => self.write(move |engine, tx| Ok(tx.lease_job(name, engine.node, length)?)).await,
         }
     }
 }

@@ -8,8 +8,8 @@ use kwit_store::{
     SourceState, Tx,
 };
 
-use super::{Sources, enter, job::standing_invoice, link_name};
-use crate::{CareRetried, Decision, Engine, Error, Result, monitoring::Warning};
+use super::{Sources, enter, job::current_invoice, link_name};
+use crate::{CareRetried, Decision, Engine, Error, Result, monitoring::NewAlert};
 
 /// Documents with one cause that come within this time share an alert.
 const ALERT_REST: Duration = Duration::from_secs(60);
@@ -18,7 +18,7 @@ impl Sources<'_> {
     /// The documents that wait for a person, or whose invoices do.
     pub async fn needing_care(self, client: ClientId, source: &str) -> Result<Vec<SourceDocument>> {
         let name = link_name(self.tenant, client, source)?;
-        self.engine.read(move |_, tx| Ok(tx.held_source_documents(&name)?)).await
+        self.engine.read(move |_, tx| Ok(tx.source_documents_needing_care(&name)?)).await
     }
 
     /// Reads the document again, under today's settings. One whose invoice stands is never filed again.
@@ -110,7 +110,7 @@ impl Engine {
     }
 
     pub(super) fn run_again(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
-        if record.document.voided || standing_invoice(tx, &record.document)?.is_none() {
+        if record.document.voided || current_invoice(tx, &record.document)?.is_none() {
             return self.reopen(tx, record);
         }
         // All that can be left to do is writing back.
@@ -134,15 +134,18 @@ impl Engine {
 
     pub(crate) async fn alert_on_sources(&self) -> Result<()> {
         for alarm in self.read(|_, tx| Ok(tx.source_alarms()?)).await? {
-            self.change(move |engine, tx| engine.sound(tx, alarm)).await?;
+            self.change(move |engine, tx| engine.raise_alarm(tx, alarm)).await?;
         }
         Ok(())
     }
 
-    fn sound(&self, tx: &mut Tx<'_>, alarm: SourceAlarm) -> Result<()> {
+    fn raise_alarm(&self, tx: &mut Tx<'_>, alarm: SourceAlarm) -> Result<()> {
         let SourceAlarm { link, code, is_late, deadline_at } = alarm.clone();
         tx.lock_link(&link)?;
-        if tx.note_sign(&format!("source {} {} {code} {is_late}", link.source, link.client), ALERT_REST)? > 1
+        if tx.count_occurrence(
+            &format!("source {} {} {code} {is_late}", link.source, link.client),
+            ALERT_REST,
+        )? > 1
         {
             return Ok(());
         }
@@ -158,6 +161,6 @@ impl Engine {
         };
         let (client, channel, code) = (Some(link.client), Some(source.channel()), Some(code));
         let about = AlertSubject { client, channel, code, count, deadline_at, ..AlertSubject::default() };
-        self.raise(tx, Warning { kind, message, about })
+        self.raise(tx, NewAlert { kind, message, about })
     }
 }

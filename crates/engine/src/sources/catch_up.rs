@@ -5,13 +5,13 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::Timestamp;
 use kwit_core::{
     ClientId,
-    billing::{Found, Notice, Stop},
+    billing::{DocumentNotice, Found, Stop},
     waits::{after_fault, between},
 };
 use kwit_store::{LinkName, LinkRecord, SourceDocument, SourceRecord, SourceState, Tx};
 use tokio::time::sleep;
 
-use super::{Sources, job::Job, link_name, not_connected, notices::is_news, step::Verdict};
+use super::{Sources, job::Job, link_name, not_connected, notices::is_news, step::StepResult};
 use crate::{Engine, Error, Result};
 
 /// How often a catch-up meets a fault or a 429 on one thing before it leaves that to the next.
@@ -172,7 +172,7 @@ impl Sources<'_> {
         self,
         name: &LinkName,
         link: &LinkRecord,
-        notice: Notice,
+        notice: DocumentNotice,
         how: CatchUp,
     ) -> Result<Option<SourceDocument>> {
         let (asked, id) = (name.clone(), notice.document.clone());
@@ -202,16 +202,16 @@ impl Sources<'_> {
         let noted = self
             .engine
             .store
-            .rehearse(move |tx| note(&engine, tx).and_then(|record| Job::load(tx, link, record)));
+            .write_and_roll_back(move |tx| note(&engine, tx).and_then(|record| Job::load(tx, link, record)));
         let mut job = noted.await?;
-        let verdict = self.engine.consider(&mut job).await?;
-        if let Verdict::Stopped(Stop::Throttled(until)) = verdict {
+        let result = self.engine.consider(&mut job).await?;
+        if let StepResult::Stopped(Stop::Throttled(until)) = result {
             self.sit_out(name, until).await?;
         }
         let (engine, mut record) = (self.engine.clone(), job.record);
         let invoice_id = record.document.invoice_id;
-        let concluded = self.engine.store.rehearse(move |tx| {
-            engine.conclude(tx, &mut record, verdict)?;
+        let concluded = self.engine.store.write_and_roll_back(move |tx| {
+            engine.conclude(tx, &mut record, result)?;
             let it = &mut record.document;
             // The new invoice may be blocked from the start, as for want of a credential.
             if let Some(new) = it.invoice_id.filter(|_| invoice_id.is_none()) {

@@ -36,9 +36,9 @@ impl Job {
         let (original, corrected) = original.map_or(Ok((Original::Pending, None)), |it| fate(tx, it))?;
         let event = tx.source_events(record.key)?.into_iter().next().map(Secret::new);
         let task = Task { document: it.id.clone(), kind: it.kind, event, original };
-        let invoice = match standing_invoice(tx, it)? {
+        let invoice = match current_invoice(tx, it)? {
             None if it.voided => namesake(tx, it)?,
-            standing => standing,
+            current => current,
         };
         let maybe_filed = it.voided && falls_in_lost_time(tx, it)?;
         Ok(Self { record, link, task, invoice, corrected, maybe_filed })
@@ -48,7 +48,7 @@ impl Job {
 /// Only an accepted original is final. One that is rejected or cancelled may be made again with
 /// another buyer or rate, and its correction must repeat those.
 fn fate(tx: &mut Tx<'_>, original: SourceRecord) -> Result<(Original, Option<Invoice>)> {
-    let (invoice, it) = (standing_invoice(tx, &original.document)?, original.document);
+    let (invoice, it) = (current_invoice(tx, &original.document)?, original.document);
     let fate = match (invoice.as_ref().map(|invoice| invoice.state), it.state, it.problem) {
         (Some(State::Accepted), ..) => original.memo.map_or(Original::Elsewhere, Original::Filed),
         (Some(State::Resolved), ..) | (None, SourceState::Resolved, _) => Original::Elsewhere,
@@ -60,13 +60,13 @@ fn fate(tx: &mut Tx<'_>, original: SourceRecord) -> Result<(Original, Option<Inv
 
 /// The invoice that holds the document's number: its own, or one that a person handed in after
 /// that was rejected or cancelled. One that a person has dealt with outside Kwit stands too.
-pub(super) fn standing_invoice(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<Option<Invoice>> {
+pub(super) fn current_invoice(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<Option<Invoice>> {
     let Some(own) = document.invoice_id.map(|id| tx.invoice(id)).transpose()?.flatten() else {
         return Ok(None);
     };
     let namesakes = tx.invoices_numbered(own.account, &own.invoice.number)?;
     let holder =
-        namesakes.into_iter().find(|it| it.invoice.kind == own.invoice.kind && it.delivery.holds_number);
+        namesakes.into_iter().find(|it| it.invoice.kind == own.invoice.kind && it.delivery.owns_number);
     Ok(holder.or(Some(own).filter(|own| own.invoice.state == State::Resolved)).map(|it| it.invoice))
 }
 
@@ -76,7 +76,7 @@ fn namesake(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<Option<Invoice
     let filter =
         InvoiceFilter { client: Some(document.client.clone()), number: Some(number), ..Default::default() };
     let namesakes = tx.invoices(&filter, &Paging::default())?.items;
-    Ok(namesakes.into_iter().find(|it| it.delivery.holds_number).map(|it| it.invoice))
+    Ok(namesakes.into_iter().find(|it| it.delivery.owns_number).map(|it| it.invoice))
 }
 
 fn falls_in_lost_time(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<bool> {

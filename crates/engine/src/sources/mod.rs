@@ -19,7 +19,7 @@ use kwit_core::{ClientId, Problem, billing::Source, waits::after};
 use kwit_store::{LinkName, SourceRecord, SourceState, Tx};
 
 pub use self::catch_up::{CatchUp, CaughtUp};
-use crate::{Engine, Error, Reach, Result};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// A document that has got no further in this time goes on the care list, while Kwit keeps trying.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -28,11 +28,11 @@ const PATIENCE: Duration = Duration::from_secs(3600);
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn sources<'a>(&'a self, tenant: &'a Reach) -> Sources<'a> {
+    pub fn sources<'a>(&'a self, tenant: &'a TenantScope) -> Sources<'a> {
         Sources { engine: self, tenant }
     }
 }
@@ -92,8 +92,8 @@ fn enter(record: &mut SourceRecord, state: SourceState, problem: Option<Problem>
     };
 }
 
-fn link_name(reach: &Reach, client: ClientId, source: &str) -> Result<LinkName> {
-    if reach.covers(&client) {
+fn link_name(tenant: &TenantScope, client: ClientId, source: &str) -> Result<LinkName> {
+    if tenant.covers(&client) {
         Ok(LinkName { client, source: source.to_owned() })
     } else {
         Err(Error::NotFound("client"))

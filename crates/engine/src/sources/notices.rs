@@ -2,12 +2,12 @@
 
 use kwit_core::{
     ClientId,
-    billing::{BadEvent, Notice, SourceKind},
+    billing::{BadEvent, DocumentNotice, SourceKind},
 };
 use kwit_store::{LinkName, Page, Paging, SourceDocument, SourceFilter, SourceRecord, SourceState, Tx};
 
 use super::{Sources, link_name, not_connected};
-use crate::{Engine, Error, Reach, Result};
+use crate::{Engine, Error, Result, TenantScope};
 
 impl Sources<'_> {
     /// Newest first.
@@ -48,7 +48,7 @@ impl Engine {
         signature: &str,
         body: &[u8],
     ) -> Result<bool> {
-        let name = link_name(&Reach::Operator, client, source)?;
+        let name = link_name(&TenantScope::Operator, client, source)?;
         let asked = name.clone();
         let record = self.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
         let received = self.source(source)?.receive(&record.link, signature, body, self.now());
@@ -61,13 +61,25 @@ impl Engine {
     }
 
     /// The link must be locked.
-    pub(super) fn note(&self, tx: &mut Tx<'_>, name: &LinkName, notice: &Notice) -> Result<SourceRecord> {
+    pub(super) fn note(
+        &self,
+        tx: &mut Tx<'_>,
+        name: &LinkName,
+        notice: &DocumentNotice,
+    ) -> Result<SourceRecord> {
         // A credit note proves that its invoice exists, even if that one's event never comes.
         if let Some(original) = notice.original.clone() {
             let (number, issue_date, event) = (None, None, None);
             let kind = SourceKind::Invoice;
-            let implied =
-                Notice { document: original, kind, number, issue_date, original: None, voided: false, event };
+            let implied = DocumentNotice {
+                document: original,
+                kind,
+                number,
+                issue_date,
+                original: None,
+                voided: false,
+                event,
+            };
             self.note(tx, name, &implied)?;
         }
         let known = tx.source_document(name, &notice.document)?;
@@ -92,7 +104,7 @@ impl Engine {
     }
 }
 
-pub(super) fn is_news(known: Option<&SourceRecord>, notice: &Notice) -> bool {
+pub(super) fn is_news(known: Option<&SourceRecord>, notice: &DocumentNotice) -> bool {
     known.is_none_or(|record| notice.voided && !record.document.voided)
 }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use async_trait::async_trait;
 use kwit_core::{
     Finding, Invoice, Problem, State,
-    billing::{Notebook, Original, Source, Stop},
+    billing::{FactCache, Original, Source, Stop},
     waits::{self, Backoff, after, between},
 };
 use kwit_documents::IntakeOptions;
@@ -13,14 +13,14 @@ use kwit_store::{SourceRecord, SourceState, Tx};
 use serde_json::Value;
 
 use super::{PATIENCE, enter, job::Job};
-use crate::{Engine, Error, Format, Result, Submission, intake::Examined};
+use crate::{Engine, Error, Format, Result, Submission, intake::CheckedSubmission};
 
 const RETRY: Backoff = Backoff::seconds(1, 600);
 const FINDINGS_QUOTED: usize = 5;
 
 /// What a step found out.
-pub(super) enum Verdict {
-    File(Examined, Value),
+pub(super) enum StepResult {
+    File(CheckedSubmission, Value),
     Stopped(Stop),
     /// Its invoice has no number from the network yet.
     Undelivered,
@@ -31,13 +31,13 @@ pub(super) enum Verdict {
 
 impl Engine {
     pub(super) async fn step(&self, mut job: Job, lease: i64) -> Result<()> {
-        let verdict = self.consider(&mut job).await?;
-        let files = matches!(verdict, Verdict::File(..));
+        let result = self.consider(&mut job).await?;
+        let files = matches!(result, StepResult::File(..));
         let commit = move |engine: &Engine, tx: &mut Tx<'_>| {
             let (name, mut record) = (job.record.document.link(), job.record);
             let link = tx.lock_link(&name)?;
             tx.release_link(&name, lease)?;
-            if let Verdict::Stopped(Stop::Throttled(until)) = verdict {
+            if let StepResult::Stopped(Stop::Throttled(until)) = result {
                 return Ok(tx.pause_link(&name, until)?);
             }
             // An event, a person or another worker has come in between, and has the last word.
@@ -46,7 +46,7 @@ impl Engine {
                 return Ok(());
             }
             let former = record.document.state;
-            engine.conclude(tx, &mut record, verdict)?;
+            engine.conclude(tx, &mut record, result)?;
             engine.save_document(tx, &mut record)?;
             let it = &record.document;
             if it.state != former {
@@ -68,12 +68,12 @@ impl Engine {
     }
 
     /// Makes the step's calls. Only writing back changes anything at the source.
-    pub(super) async fn consider(&self, job: &mut Job) -> Result<Verdict> {
+    pub(super) async fn consider(&self, job: &mut Job) -> Result<StepResult> {
         let source = self.source(&job.record.document.source)?;
         if job.record.document.voided
             && let Some(stop) = voided_after_filing(source.title(), job)
         {
-            return Ok(Verdict::Stopped(stop));
+            return Ok(StepResult::Stopped(stop));
         }
         let (document, link, task) = (&mut job.record.document, &job.link.link, &job.task);
         if let Some(invoice) = &job.invoice {
@@ -81,34 +81,34 @@ impl Engine {
             let unwanted = !source.writes_back(link) || invoice.state == State::Resolved;
             return Ok(match &invoice.network_id {
                 _ if unwanted || document.written_back => {
-                    Verdict::Finished { written_back: document.written_back }
+                    StepResult::Finished { written_back: document.written_back }
                 }
                 Some(number) => match source.write_back(link, task, number, self.now()).await {
-                    Ok(()) => Verdict::Finished { written_back: true },
-                    Err(stop) => Verdict::Stopped(stop),
+                    Ok(()) => StepResult::Finished { written_back: true },
+                    Err(stop) => StepResult::Stopped(stop),
                 },
-                None => Verdict::Undelivered,
+                None => StepResult::Undelivered,
             });
         }
         // Its invoice was rejected or cancelled. Only a person has it filed again.
         if document.state == SourceState::Taken {
-            return Ok(Verdict::Finished { written_back: false });
+            return Ok(StepResult::Finished { written_back: false });
         }
         // It has been read, and only looks whether its original has got through.
         if document.state == SourceState::Waiting && matches!(task.original, Original::Pending) {
-            return Ok(Verdict::Stopped(Stop::AwaitsOriginal));
+            return Ok(StepResult::Stopped(Stop::AwaitsOriginal));
         }
 
         // One that is voided is read too, since the source may know that it has been filed.
-        let prepared = source.prepare(link, task, &Facts(self), self.now()).await;
+        let prepared = source.prepare(link, task, &StoredFacts(self), self.now()).await;
         document.number = prepared.number.or(document.number.take());
         document.issue_date = prepared.issue_date.or(document.issue_date);
         let filing = match prepared.outcome {
             Ok(_) | Err(Stop::AwaitsOriginal) if document.voided => {
-                return Ok(Verdict::Stopped(voided_unfiled(source.title())));
+                return Ok(StepResult::Stopped(voided_unfiled(source.title())));
             }
             Ok(filing) => filing,
-            Err(stop) => return Ok(Verdict::Stopped(stop)),
+            Err(stop) => return Ok(StepResult::Stopped(stop)),
         };
         let options = IntakeOptions {
             client: Some(document.client.clone()),
@@ -118,15 +118,15 @@ impl Engine {
             ..IntakeOptions::default()
         };
         let submission = Submission { bytes: filing.invoice, format: Format::Json, options, name: None };
-        let examined = self.examine(submission).await?;
-        Ok(match (&job.corrected, examined.facts()) {
+        let checked = self.check_one(submission).await?;
+        Ok(match (&job.corrected, checked.facts()) {
             // A person may have handed in a mended original, of which the source knows nothing.
             (Some(original), Some(facts))
                 if original.buyer.tax_id != facts.buyer.tax_id || original.currency != facts.currency =>
             {
-                Verdict::Stopped(original_differs(original))
+                StepResult::Stopped(original_differs(original))
             }
-            _ => Verdict::File(examined, filing.memo),
+            _ => StepResult::File(checked, filing.memo),
         })
     }
 
@@ -134,18 +134,18 @@ impl Engine {
         &self,
         tx: &mut Tx<'_>,
         record: &mut SourceRecord,
-        verdict: Verdict,
+        result: StepResult,
     ) -> Result<()> {
         let now = tx.now();
-        match verdict {
-            Verdict::File(examined, memo) => match self.admit_examined(tx, examined)? {
+        match result {
+            StepResult::File(checked, memo) => match self.admit_checked(tx, checked)? {
                 Ok(taken) => {
                     enter(record, SourceState::Taken, None, now);
                     (record.document.invoice_id, record.memo) = (Some(taken.invoice.id), Some(memo));
                     let link = tx.link(&record.document.link())?;
                     let source = self.source(&record.document.source)?;
                     record.due_at =
-                        link.filter(|it| source.writes_back(&it.link)).map(|_| self.next_look(record));
+                        link.filter(|it| source.writes_back(&it.link)).map(|_| self.next_check(record));
                 }
                 Err(error) => {
                     let source = self.source(&record.document.source)?;
@@ -154,19 +154,19 @@ impl Engine {
                     enter(record, SourceState::Blocked, Some(problem), now);
                 }
             },
-            Verdict::Undelivered => {
+            StepResult::Undelivered => {
                 enter(record, SourceState::Taken, None, now);
-                record.due_at = Some(self.next_look(record));
+                record.due_at = Some(self.next_check(record));
             }
-            Verdict::Finished { written_back } => {
+            StepResult::Finished { written_back } => {
                 enter(record, SourceState::Taken, None, now);
                 record.document.written_back = written_back;
             }
-            Verdict::Stopped(Stop::Skip(problem)) => {
+            StepResult::Stopped(Stop::Skip(problem)) => {
                 enter(record, SourceState::Skipped, Some(*problem), now);
                 record.memo = None;
             }
-            Verdict::Stopped(Stop::Person(problem)) => {
+            StepResult::Stopped(Stop::Person(problem)) => {
                 // A number that cannot be written back makes it no less taken, and a voiding no
                 // less resolved.
                 let state = match record.document.state {
@@ -176,13 +176,13 @@ impl Engine {
                 enter(record, state, Some(*problem), now);
                 record.care_at = Some(now);
             }
-            Verdict::Stopped(Stop::Later(problem)) => {
+            StepResult::Stopped(Stop::Later(problem)) => {
                 record.due_at = Some(after(now, RETRY.wait(record.failures, self.jitter())));
                 record.care_at = record.care_at.or(Some(after(now, PATIENCE)));
                 (record.failures, record.document.problem) =
                     (record.failures.saturating_add(1), Some(*problem));
             }
-            Verdict::Stopped(Stop::AwaitsOriginal) => {
+            StepResult::Stopped(Stop::AwaitsOriginal) => {
                 let message = "The invoice that this credit note corrects has not been accepted yet.";
                 let problem =
                     Problem::new("awaits-original", message, "See to that invoice; this one follows.");
@@ -191,12 +191,12 @@ impl Engine {
                 let wait = waits::poll(between(record.document.updated_at, now) * 4, self.jitter());
                 record.due_at = Some(after(now, wait));
             }
-            Verdict::Stopped(Stop::Throttled(until)) => record.due_at = Some(until),
+            StepResult::Stopped(Stop::Throttled(until)) => record.due_at = Some(until),
         }
         Ok(())
     }
 
-    fn next_look(&self, record: &SourceRecord) -> jiff::Timestamp {
+    fn next_check(&self, record: &SourceRecord) -> jiff::Timestamp {
         let age = between(record.document.created_at, self.now());
         after(self.now(), waits::poll(age, self.jitter()).max(Duration::from_secs(1)))
     }
@@ -271,10 +271,10 @@ fn refused(error: &Error) -> Problem {
     Problem::new(error.slug(), message, next_step)
 }
 
-struct Facts<'a>(&'a Engine);
+struct StoredFacts<'a>(&'a Engine);
 
 #[async_trait]
-impl Notebook for Facts<'_> {
+impl FactCache for StoredFacts<'_> {
     async fn recall(&self, name: &str) -> Option<String> {
         let name = name.to_owned();
         self.0.read(move |_, tx| Ok(tx.source_fact(&name)?)).await.ok().flatten()

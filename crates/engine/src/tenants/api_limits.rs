@@ -13,7 +13,7 @@ use crate::{Engine, Result};
 
 words! {
     /// What a call is counted against.
-    pub enum Budget {
+    pub enum ApiBudget {
         Submit = "submit",
         Read = "read",
         Admin = "admin",
@@ -25,7 +25,7 @@ words! {
     }
 }
 
-impl Budget {
+impl ApiBudget {
     fn windows(self) -> &'static [Window] {
         match self {
             Self::Submit | Self::Admin => const { &[Window::per_second(20), Window::per_minute(600)] },
@@ -39,14 +39,14 @@ impl Budget {
 
 /// The window that is full, and how long it stays so.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Spent {
+pub struct BudgetSpent {
     pub window: Window,
     pub wait: Duration,
 }
 
 impl Engine {
     /// Counts a call, unless a window is full. A call that is refused costs nothing.
-    pub async fn spend(&self, client: ClientId, budget: Budget) -> Result<Option<Spent>> {
+    pub async fn count_api_call(&self, client: ClientId, budget: ApiBudget) -> Result<Option<BudgetSpent>> {
         self.write(move |_, tx| {
             let (log, mut full) = (tx.lock_call_log(&client, budget.as_str())?, Vec::new());
             for &window in budget.windows() {
@@ -54,7 +54,7 @@ impl Engine {
                     // A clock that was set back must not shut a client out for longer than the window.
                     let set_back = oldest > after(tx.now(), window.length());
                     let wait = between(tx.now(), after(oldest, window.length())).min(window.length());
-                    full.extend((!wait.is_zero() && !set_back).then_some(Spent { window, wait }));
+                    full.extend((!wait.is_zero() && !set_back).then_some(BudgetSpent { window, wait }));
                 }
             }
             if full.is_empty() {

@@ -4,7 +4,7 @@ use kwit_core::{ClientId, Doubt, TaxId};
 use kwit_documents::SellerDefaults;
 use kwit_store::{Client, Page, Paging, Tx};
 
-use crate::{Engine, Error, Reach, Result};
+use crate::{Engine, Error, Result, TenantScope};
 
 const MAX_TAX_IDS: usize = 100;
 const MAX_TAX_ID: usize = 50;
@@ -23,11 +23,11 @@ pub struct ClientSettings {
 #[derive(Clone, Copy)]
 pub struct Clients<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn clients<'a>(&'a self, tenant: &'a Reach) -> Clients<'a> {
+    pub fn clients<'a>(&'a self, tenant: &'a TenantScope) -> Clients<'a> {
         Clients { engine: self, tenant }
     }
 }
@@ -43,7 +43,7 @@ impl Clients<'_> {
                         format!("There is a client `{name}` already."),
                     ));
                 }
-                apply(tx, &Reach::Operator, &name, settings)
+                apply(tx, &TenantScope::Operator, &name, settings)
             })
             .await
     }
@@ -51,13 +51,13 @@ impl Clients<'_> {
     /// A client's own key may change only its seller defaults and the doubts that it allows, since
     /// its tax ids decide where the operator's uploads are routed.
     pub async fn replace(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
-        let reach = self.tenant.clone();
-        self.engine.write(move |_, tx| apply(tx, &reach, &name, settings)).await
+        let tenant = self.tenant.clone();
+        self.engine.write(move |_, tx| apply(tx, &tenant, &name, settings)).await
     }
 
     pub async fn get(self, name: ClientId) -> Result<Client> {
-        let reach = self.tenant.clone();
-        self.engine.read(move |_, tx| find(tx, &reach, &name)).await
+        let tenant = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &tenant, &name)).await
     }
 
     pub async fn list(self, paging: Paging) -> Result<Page<Client>> {
@@ -67,10 +67,10 @@ impl Clients<'_> {
 
     /// Removes a client that has no invoices, with its keys and credentials.
     pub async fn remove(self, name: ClientId) -> Result<()> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine.write(move |_, tx| {
-            find(tx, &reach, &name)?;
-            reach.require_operator()?;
+            find(tx, &tenant, &name)?;
+            tenant.require_operator()?;
             if name == ClientId::local() || tx.client_is_needed(&name)? {
                 let message = "`local`, a client with invoices and one whose certificate others use cannot be removed. Disable it instead.";
                 return Err(Error::conflict("client-in-use", message));
@@ -81,13 +81,13 @@ impl Clients<'_> {
     }
 }
 
-fn find(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId) -> Result<Client> {
-    tx.client(name)?.filter(|_| reach.covers(name)).ok_or(Error::NotFound("client"))
+fn find(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId) -> Result<Client> {
+    tx.client(name)?.filter(|_| tenant.covers(name)).ok_or(Error::NotFound("client"))
 }
 
-fn apply(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId, settings: ClientSettings) -> Result<Client> {
+fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: ClientSettings) -> Result<Client> {
     let ClientSettings { mut tax_ids, seller_defaults, disabled, allow } = settings;
-    let client = find(tx, reach, name)?;
+    let client = find(tx, tenant, name)?;
     if tax_ids.len() > MAX_TAX_IDS || tax_ids.iter().any(|id| !(1..=MAX_TAX_ID).contains(&id.as_str().len()))
     {
         let message =
@@ -105,7 +105,7 @@ fn apply(tx: &mut Tx<'_>, reach: &Reach, name: &ClientId, settings: ClientSettin
         || (takes_others(&allow) && !takes_others(&client.allow))
         || tax_ids.iter().any(|id| !client.tax_ids.contains(id))
     {
-        reach.require_operator()?;
+        tenant.require_operator()?;
     }
     let seller_defaults = seller_defaults.map(serde_json::to_value).transpose();
     let seller_defaults =

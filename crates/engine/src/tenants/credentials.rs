@@ -4,12 +4,14 @@ use kwit_core::{
     Channel, ClientId, Id, Problem, Secret,
     connector::{CredentialFacts, Halt, InboxRole, Material},
 };
-use kwit_store::{AccountName, Credential, CredentialRecord, CredentialStatus, Hold, Page, Paging, Tx};
+use kwit_store::{
+    AccountName, BlockReason, Credential, CredentialRecord, CredentialStatus, Page, Paging, Tx,
+};
 use serde::Deserialize;
 
 use crate::{
-    Engine, Error, Reach, Result,
-    delivery::{Desk, record_test},
+    Engine, Error, Result, TenantScope,
+    delivery::{AccountPorts, record_test},
     inbox::follow_roles,
     invoices::blocking,
     runtime::offload,
@@ -47,11 +49,11 @@ enum Trial {
 #[derive(Clone, Copy)]
 pub struct Credentials<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn credentials<'a>(&'a self, tenant: &'a Reach) -> Credentials<'a> {
+    pub fn credentials<'a>(&'a self, tenant: &'a TenantScope) -> Credentials<'a> {
         Credentials { engine: self, tenant }
     }
 }
@@ -142,8 +144,8 @@ impl Credentials<'_> {
     }
 
     pub async fn get(self, id: Id) -> Result<Credential> {
-        let reach = self.tenant.clone();
-        self.engine.read(move |_, tx| find(tx, &reach, id)).await
+        let tenant = self.tenant.clone();
+        self.engine.read(move |_, tx| find(tx, &tenant, id)).await
     }
 
     pub async fn list(self, client: Option<ClientId>, paging: Paging) -> Result<Page<Credential>> {
@@ -177,10 +179,10 @@ impl Credentials<'_> {
 
     /// Its seller's invoices are blocked until there is another.
     pub async fn remove(self, id: Id) -> Result<()> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
             .change(move |engine, tx| {
-                let name = find(tx, &reach, id)?.account();
+                let name = find(tx, &tenant, id)?.account();
                 let account = tx.lock_account(&name)?;
                 if !tx.borrowers(id)?.is_empty() {
                     return Err(Error::conflict(
@@ -192,7 +194,7 @@ impl Credentials<'_> {
                 follow_roles(tx, account, &[])?;
                 match engine.credential_problem(tx, &name)? {
                     Some(problem) => blocking::block_account(tx, account, &problem),
-                    None => blocking::resume_all(tx, account, Hold::Credential),
+                    None => blocking::resume_all(tx, account, BlockReason::Credential),
                 }
             })
             .await
@@ -225,10 +227,10 @@ impl Engine {
     }
 
     async fn run_trial(&self, name: &AccountName, login: Login) -> Result<Trial> {
-        let (connector, desk) = (self.connector(name.channel)?, Desk::scratch(self, name, login));
+        let (connector, ports) = (self.connector(name.channel)?, AccountPorts::scratch(self, name, login));
         let give_up_at = kwit_core::waits::after(self.now(), TEST_PATIENCE);
         loop {
-            match connector.test_credential(desk.account()).await {
+            match connector.test_credential(ports.account()).await {
                 Ok(()) => return Ok(Trial::Works),
                 Err(Halt::Credential { problem, retest }) => return Ok(Trial::Refused(*problem, retest)),
                 Err(Halt::WaitUntil(until)) if until.max(self.now()) < give_up_at => {
@@ -261,14 +263,14 @@ impl Engine {
     }
 }
 
-fn find(tx: &mut Tx<'_>, reach: &Reach, id: Id) -> Result<Credential> {
-    tx.credential(id)?.filter(|it| reach.covers(&it.client)).ok_or(Error::NotFound("credential"))
+fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<Credential> {
+    tx.credential(id)?.filter(|it| tenant.covers(&it.client)).ok_or(Error::NotFound("credential"))
 }
 
 fn release_invoices(tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
     let account = tx.lock_account(&credential.account())?;
-    blocking::resume_all(tx, account, Hold::Credential)?;
-    blocking::resume_all(tx, account, Hold::Permission)?;
+    blocking::resume_all(tx, account, BlockReason::Credential)?;
+    blocking::resume_all(tx, account, BlockReason::Permission)?;
     follow_roles(tx, account, &credential.sync_roles)?;
     // Receipts may have waited for it too.
     Ok(tx.wake_account(account, tx.now())?)

@@ -6,7 +6,7 @@ use kwit_store::{ApiKey, Page, Paging, Scope};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Engine, Error, Reach, Result};
+use crate::{Engine, Error, Result, TenantScope};
 
 const MAX_LABEL: usize = 100;
 const SHOWN_CHARACTERS: usize = 11;
@@ -35,11 +35,11 @@ pub struct ShownKey {
 #[derive(Clone, Copy)]
 pub struct ApiKeys<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn keys<'a>(&'a self, tenant: &'a Reach) -> ApiKeys<'a> {
+    pub fn keys<'a>(&'a self, tenant: &'a TenantScope) -> ApiKeys<'a> {
         ApiKeys { engine: self, tenant }
     }
 }
@@ -86,10 +86,11 @@ impl ApiKeys<'_> {
     }
 
     pub async fn remove(self, id: Id) -> Result<()> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
             .write(move |_, tx| {
-                let reachable = |key: &ApiKey| reach == Reach::Operator || reach == Reach::of(key);
+                let reachable =
+                    |key: &ApiKey| tenant == TenantScope::Operator || tenant == TenantScope::of(key);
                 tx.key(id)?.filter(reachable).ok_or(Error::NotFound("key"))?;
                 Ok(tx.remove_key(id)?)
             })

@@ -12,9 +12,9 @@ mod sessions;
 
 pub(crate) use self::login::Login;
 pub use self::{
-    api_limits::{Budget, Spent},
+    api_limits::{ApiBudget, BudgetSpent},
     clients::{ClientSettings, Clients},
     credentials::{Credentials, NewCredential},
     keys::{ApiKeys, NewKey, ShownKey},
-    scope::Reach,
+    scope::TenantScope,
 };

@@ -7,13 +7,13 @@ use crate::{Error, Result};
 
 /// Whose objects a caller may touch.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Reach {
+pub enum TenantScope {
     /// Every client's. The command line has this reach too.
     Operator,
     Client(ClientId),
 }
 
-impl Reach {
+impl TenantScope {
     pub fn of(key: &ApiKey) -> Self {
         key.client.clone().map_or(Self::Operator, Self::Client)
     }

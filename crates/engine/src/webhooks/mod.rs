@@ -19,9 +19,9 @@ use kwit_store::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub(crate) use self::transport::HttpPost;
-pub use self::transport::{Letter, Post, PostReply};
-use crate::{Engine, Error, Reach, Result};
+pub(crate) use self::transport::HttpWebhookTransport;
+pub use self::transport::{WebhookRequest, WebhookResponse, WebhookTransport};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// So that one client cannot take up all of a node's turns.
 const WEBHOOKS_A_CLIENT: usize = 20;
@@ -72,11 +72,11 @@ pub struct Replayed {
 #[derive(Clone, Copy)]
 pub struct Webhooks<'a> {
     engine: &'a Engine,
-    tenant: &'a Reach,
+    tenant: &'a TenantScope,
 }
 
 impl Engine {
-    pub fn webhooks<'a>(&'a self, tenant: &'a Reach) -> Webhooks<'a> {
+    pub fn webhooks<'a>(&'a self, tenant: &'a TenantScope) -> Webhooks<'a> {
         Webhooks { engine: self, tenant }
     }
 }
@@ -118,8 +118,8 @@ impl Webhooks<'_> {
     }
 
     pub async fn get(self, id: Id) -> Result<Webhook> {
-        let reach = self.tenant.clone();
-        self.engine.read(move |_, tx| Ok(within(&reach, tx.webhook(id)?)?.webhook)).await
+        let tenant = self.tenant.clone();
+        self.engine.read(move |_, tx| Ok(within(&tenant, tx.webhook(id)?)?.webhook)).await
     }
 
     pub async fn list(self, client: Option<ClientId>, paging: Paging) -> Result<Page<Webhook>> {
@@ -150,7 +150,7 @@ impl Webhooks<'_> {
         let secret = signature::new_secret()?;
         self.change_webhook(id, move |tx, record| {
             tx.rotate_webhook_secret(record.key, &secret, after(tx.now(), SECRETS_OVERLAP))?;
-            let about = within(&Reach::Operator, tx.webhook(id)?)?.webhook;
+            let about = within(&TenantScope::Operator, tx.webhook(id)?)?.webhook;
             Ok(ShownWebhook { about, secret: signature::shown(&secret) })
         })
         .await
@@ -163,10 +163,10 @@ impl Webhooks<'_> {
         state: Option<DeliveryState>,
         paging: Paging,
     ) -> Result<Page<WebhookDelivery>> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
             .read(move |_, tx| {
-                let key = within(&reach, tx.webhook(id)?)?.key;
+                let key = within(&tenant, tx.webhook(id)?)?.key;
                 Ok(tx.deliveries(key, state, &paging)?)
             })
             .await
@@ -214,9 +214,9 @@ impl Webhooks<'_> {
         id: Id,
         work: impl FnOnce(&mut Tx<'_>, WebhookRecord) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         self.engine
-            .change(move |_, tx| within(&reach, tx.lock_webhook(id)?).and_then(|record| work(tx, record)))
+            .change(move |_, tx| within(&tenant, tx.lock_webhook(id)?).and_then(|record| work(tx, record)))
             .await
     }
 
@@ -229,10 +229,10 @@ impl Webhooks<'_> {
     }
 }
 
-fn within(reach: &Reach, found: Option<WebhookRecord>) -> Result<WebhookRecord> {
+fn within(tenant: &TenantScope, found: Option<WebhookRecord>) -> Result<WebhookRecord> {
     let reachable = |record: &WebhookRecord| match &record.webhook.client {
-        Audience::All => *reach == Reach::Operator,
-        Audience::Client(client) => reach.covers(client),
+        Audience::All => *tenant == TenantScope::Operator,
+        Audience::Client(client) => tenant.covers(client),
     };
     found.filter(reachable).ok_or(Error::NotFound("webhook"))
 }

@@ -20,10 +20,10 @@ use kwit_store::{AlertKind, AlertSubject, DeliveryState, DeliveryTry, DueDeliver
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Letter, Post, PostReply, signature::sign};
+use super::{WebhookRequest, WebhookResponse, WebhookTransport, signature::sign};
 use crate::{
     Engine, Result,
-    monitoring::Warning,
+    monitoring::NewAlert,
     runtime::{WorkQueue, work_through},
 };
 
@@ -51,14 +51,14 @@ const TRIES_LOGGED: usize = 30;
 const AFTER_CHANGE: Duration = Duration::from_millis(20);
 
 /// A leased webhook, and what is to be posted to it.
-struct Round {
+struct WebhookTurn {
     record: WebhookRecord,
     secrets: Vec<Secret<Vec<u8>>>,
     due: Vec<DueDelivery>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reception {
+enum PostResult {
     Taken,
     /// The receiver is up and did not take this event. The others go on.
     Refused,
@@ -69,7 +69,7 @@ enum Reception {
 
 struct Posted {
     delivery: DueDelivery,
-    reception: Reception,
+    result: PostResult,
     logged: DeliveryTry,
 }
 
@@ -78,13 +78,13 @@ struct DueWebhooks;
 
 impl WorkQueue for DueWebhooks {
     const NAME: &'static str = "webhooks";
-    type Claim = Round;
+    type Claim = WebhookTurn;
 
     fn next_due(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
         Ok(tx.next_webhook_due()?)
     }
 
-    fn claim(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<Round>> {
+    fn claim(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<WebhookTurn>> {
         let Some(mut record) = tx.claim_due_webhook(LEASE)? else { return Ok(None) };
         let (last, _) = tx.queue_events(&record, record.last_event, Timestamp::UNIX_EPOCH)?;
         record.last_event = last.unwrap_or(record.last_event);
@@ -96,7 +96,7 @@ impl WorkQueue for DueWebhooks {
         if due.is_empty() {
             tx.release_webhook(record.key)?;
         }
-        Ok(Some(Round { secrets: tx.webhook_secrets(record.key)?, record, due }))
+        Ok(Some(WebhookTurn { secrets: tx.webhook_secrets(record.key)?, record, due }))
     }
 
     fn woken(engine: &Engine) -> impl Future<Output = ()> + Send {
@@ -117,16 +117,16 @@ impl WorkQueue for DueWebhooks {
 
 impl Engine {
     /// Until `stop`, and then it finishes the posts under way.
-    pub(crate) async fn carry_webhooks(&self, post: &dyn Post, stop: &CancellationToken) {
-        let turn = |round| async move {
-            self.take_turn(round, post, stop).await;
+    pub(crate) async fn send_webhooks(&self, post: &dyn WebhookTransport, stop: &CancellationToken) {
+        let turn = |claimed| async move {
+            self.take_turn(claimed, post, stop).await;
             self.wake_webhooks.notify_one();
         };
         work_through::<DueWebhooks, _>(self, WEBHOOKS_AT_ONCE, stop, turn).await;
     }
 
-    async fn take_turn(&self, round: Round, post: &dyn Post, stop: &CancellationToken) {
-        let Round { record, secrets, due } = round;
+    async fn take_turn(&self, claimed: WebhookTurn, post: &dyn WebhookTransport, stop: &CancellationToken) {
+        let WebhookTurn { record, secrets, due } = claimed;
         // With nothing to post, it was given back as it was claimed.
         if due.is_empty() {
             return;
@@ -135,10 +135,8 @@ impl Engine {
         let may_begin = || !halted.load(Ordering::Relaxed) && !stop.is_cancelled() && self.now() < until;
         let send = async |delivery| {
             let posted = self.post_one(post, &record.webhook.url, &secrets, delivery).await;
-            halted.fetch_or(
-                matches!(posted.reception, Reception::Down(_) | Reception::Gone),
-                Ordering::Relaxed,
-            );
+            halted
+                .fetch_or(matches!(posted.result, PostResult::Down(_) | PostResult::Gone), Ordering::Relaxed);
             posted
         };
         let posts = stream::iter(due).take_while(|_| future::ready(may_begin())).map(send);
@@ -151,7 +149,7 @@ impl Engine {
 
     async fn post_one(
         &self,
-        post: &dyn Post,
+        post: &dyn WebhookTransport,
         url: &str,
         secrets: &[Secret<Vec<u8>>],
         delivery: DueDelivery,
@@ -160,30 +158,32 @@ impl Engine {
         let reply = async {
             let body = serde_json::to_string(&delivery.event).map_err(|_| "the event cannot be written")?;
             let signature = sign(secrets, &id, at.as_second(), &body);
-            post.post(Letter { url: url.to_owned(), body, id, timestamp: at.as_second(), signature }).await
+            post.post(WebhookRequest { url: url.to_owned(), body, id, timestamp: at.as_second(), signature })
+                .await
         };
         let reply = timeout(TIMEOUT, reply).await;
         let reply = reply.unwrap_or_else(|_| Err(format!("no answer within {} s", TIMEOUT.as_secs())));
 
-        let reception =
-            reply.as_ref().map_or(Reception::Down(Duration::ZERO), |reply| judge(reply, self.now()));
-        self.counters.webhook_posted(reception == Reception::Taken);
+        let result =
+            reply.as_ref().map_or(PostResult::Down(Duration::ZERO), |reply| judge(reply, self.now()));
+        self.counters.webhook_posted(result == PostResult::Taken);
         let (status, error) = match reply {
-            Ok(PostReply { status, .. }) => {
-                (Some(status), (reception != Reception::Taken).then(|| format!("HTTP {status}")))
+            Ok(WebhookResponse { status, .. }) => {
+                (Some(status), (result != PostResult::Taken).then(|| format!("HTTP {status}")))
             }
             Err(error) => (None, Some(error)),
         };
         let milliseconds = between(at, self.now()).as_millis() as u64;
-        Posted { delivery, reception, logged: DeliveryTry { at, status, error, milliseconds } }
+        Posted { delivery, result, logged: DeliveryTry { at, status, error, milliseconds } }
     }
 
     fn record_turn(&self, tx: &mut Tx<'_>, claimed: &WebhookRecord, posted: Vec<Posted>) -> Result<()> {
-        let held = tx.lock_webhook(claimed.webhook.id)?.filter(|record| record.lease == claimed.lease);
-        let Some(mut record) = held else { return Ok(()) };
-        let receptions: Vec<_> = posted.iter().map(|it| it.reception).collect();
-        for Posted { mut delivery, reception, logged } in posted {
-            let wait = if reception == Reception::Taken {
+        let still_leased =
+            tx.lock_webhook(claimed.webhook.id)?.filter(|record| record.lease == claimed.lease);
+        let Some(mut record) = still_leased else { return Ok(()) };
+        let results: Vec<_> = posted.iter().map(|it| it.result).collect();
+        for Posted { mut delivery, result, logged } in posted {
+            let wait = if result == PostResult::Taken {
                 None
             } else {
                 let (webhook, event) = (record.webhook.id, &delivery.event.id);
@@ -193,7 +193,7 @@ impl Engine {
             };
             let state = match wait {
                 Some(_) => DeliveryState::Pending,
-                None if reception == Reception::Taken => DeliveryState::Delivered,
+                None if result == PostResult::Taken => DeliveryState::Delivered,
                 None => DeliveryState::Failed,
             };
             record.webhook.last_error.clone_from(&logged.error);
@@ -203,20 +203,25 @@ impl Engine {
         }
         // What the old address said is not held against a new one.
         if record.webhook.url == claimed.webhook.url {
-            self.heed(tx, &mut record, &receptions)?;
+            self.pause_or_disable(tx, &mut record, &results)?;
         }
         tx.save_webhook(&record)?;
         Ok(tx.release_webhook(record.key)?)
     }
 
     /// Pauses or disables the webhook, as its receiver's answers ask.
-    fn heed(&self, tx: &mut Tx<'_>, record: &mut WebhookRecord, receptions: &[Reception]) -> Result<()> {
+    fn pause_or_disable(
+        &self,
+        tx: &mut Tx<'_>,
+        record: &mut WebhookRecord,
+        results: &[PostResult],
+    ) -> Result<()> {
         let down =
-            |reception: &Reception| if let Reception::Down(asked) = reception { Some(*asked) } else { None };
-        if receptions.iter().any(|reception| down(reception).is_none()) {
+            |result: &PostResult| if let PostResult::Down(asked) = result { Some(*asked) } else { None };
+        if results.iter().any(|result| down(result).is_none()) {
             record.faults = 0;
         }
-        if let Some(asked) = receptions.iter().filter_map(down).max() {
+        if let Some(asked) = results.iter().filter_map(down).max() {
             let pause = PAUSE.exact(record.faults);
             record.faults += 1;
             record.webhook.paused_until = Some(after(tx.now(), asked.max(jittered(pause, self.jitter()))));
@@ -224,25 +229,25 @@ impl Engine {
                 tx.give_up_deliveries(record.key, before(tx.now(), PATIENCE))?;
             }
         }
-        if receptions.contains(&Reception::Gone) {
+        if results.contains(&PostResult::Gone) {
             (record.webhook.disabled, record.webhook.updated_at) = (true, tx.now());
             let message =
                 format!("Webhook {} is disabled, because its receiver answered 410.", record.webhook.id);
             let about =
                 AlertSubject { client: record.webhook.client.client().cloned(), ..Default::default() };
-            self.raise(tx, Warning { kind: AlertKind::WebhookDisabled, message, about })?;
+            self.raise(tx, NewAlert { kind: AlertKind::WebhookDisabled, message, about })?;
         }
         Ok(())
     }
 }
 
-fn judge(reply: &PostReply, now: Timestamp) -> Reception {
+fn judge(reply: &WebhookResponse, now: Timestamp) -> PostResult {
     let asked = reply.retry_after.as_deref().and_then(|text| retry_after(text, now));
     match reply.status {
-        200..300 => Reception::Taken,
-        410 => Reception::Gone,
-        408 | 429 | 502..=504 => Reception::Down(asked.unwrap_or_default()),
-        _ => asked.map_or(Reception::Refused, Reception::Down),
+        200..300 => PostResult::Taken,
+        410 => PostResult::Gone,
+        408 | 429 | 502..=504 => PostResult::Down(asked.unwrap_or_default()),
+        _ => asked.map_or(PostResult::Refused, PostResult::Down),
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use kwit_core::ClientId;
-use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, Reach};
+use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, TenantScope};
 
 use crate::{
     exit::Exit,
@@ -34,7 +34,8 @@ impl From<Filter> for CareFilter {
 pub async fn run(filter: Filter, engine: &Engine, out: Output) -> Result<Exit> {
     let filter = CareFilter::from(filter);
     let entries =
-        super::all(async |paging| engine.care(&Reach::Operator).list(filter.clone(), paging).await).await?;
+        super::all(async |paging| engine.care(&TenantScope::Operator).list(filter.clone(), paging).await)
+            .await?;
     entries.iter().for_each(|entry| out.show(entry, || describe(entry)));
     if entries.is_empty() {
         note("Nothing needs a person.");

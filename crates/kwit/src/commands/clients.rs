@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use kwit_core::{Allow, ClientId, TaxId};
-use kwit_engine::{Client, ClientSettings, Engine, Reach};
+use kwit_engine::{Client, ClientSettings, Engine, TenantScope};
 
 use crate::{
     exit::{Exit, usage},
@@ -51,28 +51,28 @@ struct Changes {
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let reach = &Reach::Operator;
-    let current = async |name: &ClientId| settings_of(engine.clients(reach).get(name.clone()).await?);
+    let tenant = &TenantScope::Operator;
+    let current = async |name: &ClientId| settings_of(engine.clients(tenant).get(name.clone()).await?);
     let set_disabled = async |name: ClientId, disabled| -> Result<Client> {
         let settings = ClientSettings { disabled, ..current(&name).await? };
-        Ok(engine.clients(reach).replace(name, settings).await?)
+        Ok(engine.clients(tenant).replace(name, settings).await?)
     };
     let clients = match arguments.action.unwrap_or(Action::List) {
         Action::Create(changes) => vec![
             engine
-                .clients(reach)
+                .clients(tenant)
                 .create(changes.name.clone(), changes.over(ClientSettings::default())?)
                 .await?,
         ],
-        Action::List => super::all(async |paging| engine.clients(reach).list(paging).await).await?,
+        Action::List => super::all(async |paging| engine.clients(tenant).list(paging).await).await?,
         Action::Update(changes) => {
             let settings = current(&changes.name).await?;
-            vec![engine.clients(reach).replace(changes.name.clone(), changes.over(settings)?).await?]
+            vec![engine.clients(tenant).replace(changes.name.clone(), changes.over(settings)?).await?]
         }
         Action::Disable { name } => vec![set_disabled(name, true).await?],
         Action::Enable { name } => vec![set_disabled(name, false).await?],
         Action::Remove { name } => {
-            return Ok(engine.clients(reach).remove(name).await.map(|()| Exit::Done)?);
+            return Ok(engine.clients(tenant).remove(name).await.map(|()| Exit::Done)?);
         }
     };
     out.table(&clients, ["NAME", "STATE", "TAX IDS", "ALLOWS"], |client| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use kwit_core::{Invoice, InvoiceId};
-use kwit_engine::{Decision, Engine, Reach, Resolution};
+use kwit_engine::{Decision, Engine, Resolution, TenantScope};
 
 use crate::{
     exit::Exit,
@@ -71,20 +71,25 @@ impl Why {
 
 pub async fn retry(arguments: Retry, engine: &Engine, out: Output) -> Result<Exit> {
     if arguments.all {
-        let done =
-            engine.care(&Reach::Operator).retry(arguments.filter.into(), arguments.why.decision()).await?;
+        let done = engine
+            .care(&TenantScope::Operator)
+            .retry(arguments.filter.into(), arguments.why.decision())
+            .await?;
         out.show(&done, || format!("{} retried, {} that a retry cannot help", done.retried, done.skipped));
         return remind_of_server(engine).await.map(|()| Exit::Done);
     }
-    let exit =
-        each(&arguments.ids, out, |id| engine.invoices(&Reach::Operator).retry(id, arguments.why.decision()))
-            .await?;
+    let exit = each(&arguments.ids, out, |id| {
+        engine.invoices(&TenantScope::Operator).retry(id, arguments.why.decision())
+    })
+    .await?;
     remind_of_server(engine).await.map(|()| exit)
 }
 
 pub async fn cancel(arguments: Cancel, engine: &Engine, out: Output) -> Result<Exit> {
-    each(&arguments.ids, out, |id| engine.invoices(&Reach::Operator).cancel(id, arguments.why.decision()))
-        .await
+    each(&arguments.ids, out, |id| {
+        engine.invoices(&TenantScope::Operator).cancel(id, arguments.why.decision())
+    })
+    .await
 }
 
 pub async fn resolve(arguments: Resolve, engine: &Engine, out: Output) -> Result<Exit> {
@@ -93,8 +98,9 @@ pub async fn resolve(arguments: Resolve, engine: &Engine, out: Output) -> Result
         Outcome { not_filed: true, .. } => Resolution::NotFiled,
         _ => Resolution::Elsewhere,
     };
-    let resolve =
-        |id| engine.invoices(&Reach::Operator).resolve(id, resolution.clone(), arguments.why.decision());
+    let resolve = |id| {
+        engine.invoices(&TenantScope::Operator).resolve(id, resolution.clone(), arguments.why.decision())
+    };
     let exit = each(&[arguments.id], out, resolve).await?;
     if resolution == Resolution::NotFiled {
         remind_of_server(engine).await?;

@@ -10,7 +10,7 @@ use clap::Args;
 use futures_util::TryStreamExt;
 use jiff::civil::Date;
 use kwit_core::{Channel, ClientId, State, TaxId};
-use kwit_engine::{Engine, Export, ExportFormat, InvoiceFilter, Reach};
+use kwit_engine::{Engine, Export, ExportFormat, InvoiceFilter, TenantScope};
 use serde_json::json;
 
 use crate::{exit::Exit, output::Output};
@@ -51,14 +51,16 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         arguments;
     if let Some(client) = &client {
         // A typo would otherwise give an empty export that looks complete.
-        engine.clients(&Reach::Operator).get(client.clone()).await?;
+        engine.clients(&TenantScope::Operator).get(client.clone()).await?;
     }
     let (issued_from, issued_to) = (month.or(issued_from), month.map(Date::last_of_month).or(issued_to));
     let filter =
         InvoiceFilter { client, issued_from, issued_to, state, channel, seller, ..InvoiceFilter::default() };
     let by_extension = output.as_ref().and_then(|path| path.extension()?.to_str()?.parse().ok());
-    let export =
-        engine.invoices(&Reach::Operator).export(filter, format.or(by_extension).unwrap_or_default()).await?;
+    let export = engine
+        .invoices(&TenantScope::Operator)
+        .export(filter, format.or(by_extension).unwrap_or_default())
+        .await?;
 
     let path = output.unwrap_or_else(|| export.file_name.clone().into());
     if path == Path::new("-") {

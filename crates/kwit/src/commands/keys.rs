@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use kwit_core::{ClientId, Id};
-use kwit_engine::{Engine, NewKey, Reach, Scope};
+use kwit_engine::{Engine, NewKey, Scope, TenantScope};
 
 use crate::{
     exit::Exit,
@@ -37,14 +37,14 @@ enum Action {
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let reach = &Reach::Operator;
+    let tenant = &TenantScope::Operator;
     match arguments.action.unwrap_or(Action::List) {
         Action::Create { scopes, client, label } => {
-            let shown = engine.keys(reach).create(NewKey { client, scopes, label }).await?;
+            let shown = engine.keys(tenant).create(NewKey { client, scopes, label }).await?;
             out.show(&shown, || shown.key.expose().clone());
         }
         Action::List => {
-            let keys = super::all(async |paging| engine.keys(reach).list(None, paging).await).await?;
+            let keys = super::all(async |paging| engine.keys(tenant).list(None, paging).await).await?;
             out.table(&keys, ["ID", "STARTS", "CLIENT", "SCOPES", "CREATED", "LABEL"], |key| {
                 let scopes: Vec<_> = key.scopes.iter().map(|scope| scope.as_str()).collect();
                 let client = key.client.as_ref().map_or("(operator)", ClientId::as_str);
@@ -58,7 +58,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
                 ]
             });
         }
-        Action::Remove { id } => engine.keys(reach).remove(id).await?,
+        Action::Remove { id } => engine.keys(tenant).remove(id).await?,
     }
     Ok(Exit::Done)
 }

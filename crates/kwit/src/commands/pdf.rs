@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, InvoiceId};
-use kwit_engine::{Format, IntakeOptions, Reach, Submission, check_alone};
+use kwit_engine::{Format, IntakeOptions, Submission, TenantScope, check_alone};
 use kwit_pdf::{Language, Stamp};
 use serde_json::json;
 
@@ -43,7 +43,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         .and_then(|text| text.parse::<InvoiceId>().ok())
         .filter(|_| !invoice.exists())
     {
-        Some(id) => super::open(global).await?.invoices(&Reach::Operator).pdf(id, lang).await?.1,
+        Some(id) => super::open(global).await?.invoices(&TenantScope::Operator).pdf(id, lang).await?.1,
         None => {
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use futures_util::FutureExt;
 use kwit_core::Environment;
-use kwit_engine::{Engine, NewKey, Reach, Role, Scope};
+use kwit_engine::{Engine, NewKey, Role, Scope, TenantScope};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
@@ -47,7 +47,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let mut parts = tokio::task::JoinSet::new();
     parts.spawn(async move { worker.deliver(Role::Server, &stopped).await }.map(Ok));
     let (attendant, stopped) = (engine.clone(), stop.clone());
-    parts.spawn(async move { attendant.attend(&stopped).await }.map(Ok));
+    parts.spawn(async move { attendant.run_background_jobs(&stopped).await }.map(Ok));
     parts.spawn(kwit_server::serve(engine, api, listener, stop.clone()));
     // A node that answers 202 but no longer delivers must not stay up, so one part ends them all.
     let first = parts.join_next().await;
@@ -68,5 +68,5 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
 async fn sandbox_key(engine: &Engine) -> Result<String> {
     let new =
         NewKey { client: None, scopes: Scope::ALL.to_vec(), label: Some("printed by kwit serve".to_owned()) };
-    Ok(engine.keys(&Reach::Operator).create(new).await?.key.expose().clone())
+    Ok(engine.keys(&TenantScope::Operator).create(new).await?.key.expose().clone())
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use kwit_core::{ClientId, InvoiceId, State};
-use kwit_engine::{Engine, InvoiceDetail, QuotaStanding, Reach, Standing, Summary, WindowStanding};
+use kwit_engine::{Engine, InvoiceDetail, QuotaStatus, SendingStatus, Summary, TenantScope, WindowStatus};
 use serde::Serialize;
 
 use crate::{
@@ -25,36 +25,38 @@ struct Overview {
     #[serde(flatten)]
     summary: Summary,
     #[serde(flatten)]
-    standing: Standing,
+    status: SendingStatus,
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     if let Some(id) = arguments.id {
-        return Ok(invoice(&engine.invoices(&Reach::Operator).get(id).await?, out));
+        return Ok(invoice(&engine.invoices(&TenantScope::Operator).get(id).await?, out));
     }
-    let summary = engine.monitoring(&Reach::Operator).summary(arguments.client.clone(), false).await?;
-    let overview =
-        Overview { summary, standing: engine.monitoring(&Reach::Operator).status(arguments.client).await? };
+    let summary = engine.monitoring(&TenantScope::Operator).summary(arguments.client.clone(), false).await?;
+    let overview = Overview {
+        summary,
+        status: engine.monitoring(&TenantScope::Operator).status(arguments.client).await?,
+    };
     out.show(&overview, || {
         let counts = overview.summary.states.iter().filter(|&(_, &count)| count > 0);
         let counts: Vec<_> = counts.map(|(state, count)| format!("{count} {state}")).collect();
         format!("Invoices: {}", if counts.is_empty() { "none".to_owned() } else { counts.join(", ") })
     });
     if !out.json {
-        standing(overview.standing, out);
+        status(overview.status, out);
     }
     Ok(Exit::Done)
 }
 
-fn standing(mut standing: Standing, out: Output) {
-    for breaker in &standing.breakers {
+fn status(mut status: SendingStatus, out: Output) {
+    for breaker in &status.breakers {
         let (channel, access, at) = (breaker.channel, breaker.access, instant(breaker.probe_at));
         line(format_args!("{channel} is not answering ({access} calls); the next one tries at {at}."));
     }
-    if !standing.backlogs.is_empty() {
+    if !status.backlogs.is_empty() {
         line("");
         out.table(
-            &standing.backlogs,
+            &status.backlogs,
             ["CLIENT", "CHANNEL", "SELLER", "QUEUED", "UNDECIDED", "DRAINED IN"],
             |it| {
                 let drain = jiff::SignedDuration::from_secs(it.drain_seconds.try_into().unwrap_or(i64::MAX));
@@ -69,13 +71,13 @@ fn standing(mut standing: Standing, out: Output) {
             },
         );
     }
-    let is_in_use = |quota: &QuotaStanding| {
+    let is_in_use = |quota: &QuotaStatus| {
         quota.paused_until.is_some() || quota.windows.iter().any(|window| window.used > 0)
     };
-    standing.quotas.retain(is_in_use);
-    if !standing.quotas.is_empty() {
+    status.quotas.retain(is_in_use);
+    if !status.quotas.is_empty() {
         line("");
-        out.table(&standing.quotas, ["CHANNEL", "TAXPAYER", "QUOTA", "USED", "PAUSED UNTIL"], |it| {
+        out.table(&status.quotas, ["CHANNEL", "TAXPAYER", "QUOTA", "USED", "PAUSED UNTIL"], |it| {
             let longest = it.windows.iter().max_by_key(|window| window.seconds);
             [
                 it.channel.to_string(),
@@ -88,7 +90,7 @@ fn standing(mut standing: Standing, out: Output) {
     }
 }
 
-fn usage(window: &WindowStanding) -> String {
+fn usage(window: &WindowStatus) -> String {
     format!(
         "{} of {} in {:#}",
         window.used,

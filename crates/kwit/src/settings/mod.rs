@@ -12,7 +12,7 @@ use kwit_core::{
 };
 use kwit_engine::Config;
 use kwit_networks::{NetworkSettings, SettingsReader};
-use kwit_outbound::Reach;
+use kwit_outbound::AddressPolicy;
 use kwit_sources::StripeAddresses;
 use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
@@ -29,7 +29,7 @@ pub struct Settings {
     pub networks: NetworkSettings,
     pub stripe: StripeAddresses,
     /// Which hosts the networks and sources may call.
-    pub reach: Reach,
+    pub address_policy: AddressPolicy,
     /// The settings that have a value and replace an address which the environment has by default.
     pub overridden_addresses: Vec<&'static str>,
     pub listen: Option<SocketAddr>,
@@ -72,7 +72,7 @@ impl Settings {
             engine,
             networks: NetworkSettings::read(&mut reader).map_err(usage)?,
             stripe: stripe::addresses(&mut reader).map_err(usage)?,
-            reach: reader.reach(),
+            address_policy: reader.address_policy(),
             overridden_addresses: reader.overrides,
             listen: sources.get("api.listen")?,
             api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),

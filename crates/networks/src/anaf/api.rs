@@ -10,7 +10,7 @@ use http::{
 use jiff::Timestamp;
 use kwit_core::{
     breaker::Access,
-    connector::{Account, Cap, Grant, Halt, Meter},
+    connector::{Account, Grant, Halt, Meter, SubjectLimit},
     quota::Window,
     waits::after,
 };
@@ -27,7 +27,7 @@ use super::{
 use crate::{
     Transport,
     offload::offload,
-    transport::{Failure, Fare, Reply, header},
+    transport::{Failure, QuotaCharge, Reply, header},
 };
 
 const ALL_CALLS: &[Window] = &[Window::per_minute(1000)];
@@ -61,7 +61,7 @@ pub struct Call {
 }
 
 /// An answer that is ANAF's own.
-pub enum Heard<T> {
+pub enum AnafAnswer<T> {
     Said(Said<T>),
     BadRequest(String),
     Unauthorised,
@@ -80,13 +80,13 @@ impl Client<'_> {
     }
 
     pub async fn status(self, index: &str) -> Result<Said<Status>, Halt> {
-        let cap = Cap { group: "status", subject: index.to_owned(), windows: STATUSES };
-        self.get("stareMesaj", &[("id_incarcare", index)], cap, replies::status).await
+        let limit = SubjectLimit { group: "status", subject: index.to_owned(), windows: STATUSES };
+        self.get("stareMesaj", &[("id_incarcare", index)], limit, replies::status).await
     }
 
     pub async fn download(self, id: &str) -> Result<Said<Archive>, Halt> {
-        let cap = Cap { group: "download", subject: id.to_owned(), windows: DOWNLOADS };
-        match self.get("descarcare", &[("id", id)], cap, replies::download).await? {
+        let limit = SubjectLimit { group: "download", subject: id.to_owned(), windows: DOWNLOADS };
+        match self.get("descarcare", &[("id", id)], limit, replies::download).await? {
             Ok(zip) => offload(|| Archive::open(zip)).await?.map(Ok).ok_or_else(problems::unreadable_archive),
             Err(words) => Ok(Err(words)),
         }
@@ -94,18 +94,19 @@ impl Client<'_> {
 
     /// The last day's messages, up to this moment. It fails beyond 500.
     pub async fn recent_messages(self, filter: &str) -> Result<Said<Page>, Halt> {
-        let cap = Cap { group: "list", subject: self.cif().to_owned(), windows: SIMPLE_LISTS };
+        let limit = SubjectLimit { group: "list", subject: self.cif().to_owned(), windows: SIMPLE_LISTS };
         self.get(
             "listaMesajeFactura",
             &[("zile", "1"), ("cif", self.cif()), ("filtru", filter)],
-            cap,
+            limit,
             replies::page,
         )
         .await
     }
 
     pub async fn messages(self, filter: &str, span: [Timestamp; 2], page: u32) -> Result<Said<Page>, Halt> {
-        let cap = Cap { group: "paged-list", subject: self.cif().to_owned(), windows: PAGED_LISTS };
+        let limit =
+            SubjectLimit { group: "paged-list", subject: self.cif().to_owned(), windows: PAGED_LISTS };
         let ([start, end], page) = (span.map(|at| at.as_millisecond().to_string()), page.to_string());
         let query = [
             ("startTime", &*start),
@@ -114,7 +115,7 @@ impl Client<'_> {
             ("pagina", &page),
             ("filtru", filter),
         ];
-        self.get("listaMesajePaginatieFactura", &query, cap, replies::page).await
+        self.get("listaMesajePaginatieFactura", &query, limit, replies::page).await
     }
 
     /// Shows that the login may act for the seller, by the list that is most often empty.
@@ -130,22 +131,22 @@ impl Client<'_> {
         self,
         path: &'static str,
         query: &[(&str, &str)],
-        cap: Cap,
+        limit: SubjectLimit,
         read: fn(&Bytes) -> Option<Said<T>>,
     ) -> Result<Said<T>, Halt> {
         let call = Call { method: Method::GET, path, query: form(query), body: Bytes::new() };
-        let words = match self.repeatable(&call, Access::Read, Some(&cap), read).await? {
-            Heard::Said(Ok(value)) => return Ok(Ok(value)),
-            Heard::Said(Err(words)) => words,
-            Heard::BadRequest(words) => return Err(problems::query_failed(words)),
-            Heard::Unauthorised => return Err(problems::token_refused()),
+        let words = match self.repeatable(&call, Access::Read, Some(&limit), read).await? {
+            AnafAnswer::Said(Ok(value)) => return Ok(Ok(value)),
+            AnafAnswer::Said(Err(words)) => words,
+            AnafAnswer::BadRequest(words) => return Err(problems::query_failed(words)),
+            AnafAnswer::Unauthorised => return Err(problems::token_refused()),
         };
         if words.starts_with(replies::CAP_REACHED) {
             let now = self.account.now();
             let midnight = last_second_of(zone().to_datetime(now).date()).unwrap_or(now);
             let until = after(midnight, Duration::from_secs(60)).min(after(now, LONGEST_CAP_PAUSE));
-            tracing::warn!(group = cap.group, %until, "ANAF says that a daily cap is reached");
-            self.account.quota.pause_cap(&cap, until).await?;
+            tracing::warn!(group = limit.group, %until, "ANAF says that a daily cap is reached");
+            self.account.quota.pause_subject(&limit, until).await?;
             return Err(Halt::Throttled(until));
         }
         if replies::denies_rights(&words) {
@@ -159,22 +160,22 @@ impl Client<'_> {
         self,
         call: &Call,
         access: Access,
-        cap: Option<&Cap>,
+        limit: Option<&SubjectLimit>,
         read: fn(&Bytes) -> Option<Said<T>>,
-    ) -> Result<Heard<T>, Halt> {
+    ) -> Result<AnafAnswer<T>, Halt> {
         let tokens = login::tokens(self).await?;
-        match self.send(call, &tokens, self.leave(access, cap).await?, read).await? {
-            Heard::Unauthorised => {
+        match self.send(call, &tokens, self.take_grant(access, limit).await?, read).await? {
+            AnafAnswer::Unauthorised => {
                 let tokens = login::replace(self, &tokens).await?;
-                Ok(self.send(call, &tokens, self.leave(access, cap).await?, read).await?)
+                Ok(self.send(call, &tokens, self.take_grant(access, limit).await?, read).await?)
             }
             heard => Ok(heard),
         }
     }
 
-    async fn leave(self, access: Access, cap: Option<&Cap>) -> Result<Grant, Halt> {
-        match cap {
-            Some(cap) => self.account.quota.take_capped(meter(access), cap.clone()).await,
+    async fn take_grant(self, access: Access, limit: Option<&SubjectLimit>) -> Result<Grant, Halt> {
+        match limit {
+            Some(limit) => self.account.quota.take_for_subject(meter(access), limit.clone()).await,
             None => self.account.quota.take(meter(access)).await,
         }
     }
@@ -186,7 +187,7 @@ impl Client<'_> {
         tokens: &Tokens,
         grant: Grant,
         read: fn(&Bytes) -> Option<Said<T>>,
-    ) -> Result<Heard<T>, Failure> {
+    ) -> Result<AnafAnswer<T>, Failure> {
         let mut request = Request::builder()
             .method(call.method.clone())
             .uri(format!("{}/{}?{}", self.settings.url, call.path, call.query))
@@ -195,7 +196,7 @@ impl Client<'_> {
             // An empty body would otherwise go with no length, and some front ends answer 411 to that.
             request = request.header(CONTENT_TYPE, "text/plain").header(CONTENT_LENGTH, call.body.len());
         }
-        let request = build(request, call.body.clone()).map_err(Failure::Held)?;
+        let request = build(request, call.body.clone()).map_err(Failure::Halted)?;
         let mut technical = None;
         let hear = |reply: &Reply| match reply.status() {
             StatusCode::OK => match read(reply.body())? {
@@ -204,19 +205,21 @@ impl Client<'_> {
                     technical = Some(words);
                     None
                 }
-                said => Some(Heard::Said(said)),
+                said => Some(AnafAnswer::Said(said)),
             },
-            StatusCode::BAD_REQUEST => Some(Heard::BadRequest(replies::message(reply.body()))),
+            StatusCode::BAD_REQUEST => Some(AnafAnswer::BadRequest(replies::message(reply.body()))),
             StatusCode::FORBIDDEN
                 if header(reply, "content-type").is_some_and(|media| media.contains("html")) =>
             {
                 None
             }
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(Heard::Unauthorised),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(AnafAnswer::Unauthorised),
             _ => None,
         };
-        let heard =
-            self.transport.call(call.path, self.account.quota, Fare::Granted(grant), request, hear).await;
+        let heard = self
+            .transport
+            .call(call.path, self.account.quota, QuotaCharge::Granted(grant), request, hear)
+            .await;
         heard.map_err(|failure| {
             technical.map_or(failure, |words| Failure::Unclear(Box::new(problems::technical_error(words))))
         })

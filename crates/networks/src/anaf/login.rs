@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     saved::{decode, encode},
-    transport::{Fare, Reply},
+    transport::{QuotaCharge, Reply},
 };
 
 /// The published lifetimes, for a token that does not state its own.
@@ -201,7 +201,7 @@ async fn exchange(
         _ => None,
     };
     let transport = client.transport.with_patience(PATIENCE);
-    Ok(transport.call("anaf-token", client.account.quota, Fare::Take(meter), request, read).await?)
+    Ok(transport.call("anaf-token", client.account.quota, QuotaCharge::Take(meter), request, read).await?)
 }
 
 /// An access token that came with the credential is used while it lasts, which rotates nothing.

@@ -23,7 +23,7 @@ use kwit_core::{
     Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
-        Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -74,7 +74,7 @@ impl Connector for Anaf {
         upload::prepare(self.client(account)).await
     }
 
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
         upload::dispatch(self.client(account), shipment, permit).await
     }
 
@@ -82,12 +82,12 @@ impl Connector for Anaf {
         READS_AT_ONCE
     }
 
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.reconcile(account, shipment).await
     }
 
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
-        let Some(member) = shipment.unsettled().next() else { return Ok(Report::default()) };
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
+        let Some(member) = shipment.unsettled().next() else { return Ok(ShipmentReport::default()) };
         match &member.reference {
             Some(index) => verdict::follow(self.client(account), shipment, member.id, index).await,
             None => search::look(self.client(account), shipment, member).await,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
+    connector::{Acceptance, Halt, Member, Outcome, Shipment, ShipmentReport},
     waits::{after, before, between, jittered},
 };
 use serde::{Deserialize, Serialize};
@@ -64,9 +64,10 @@ struct Search<'a> {
     failures: Vec<String>,
 }
 
-pub async fn look(client: Client<'_>, shipment: &Shipment, member: &Member) -> Result<Report, Halt> {
+pub async fn look(client: Client<'_>, shipment: &Shipment, member: &Member) -> Result<ShipmentReport, Halt> {
     let (account, id, dispatched_at) = (client.account, member.id, shipment.dispatched_at);
-    let report = |outcome, again_at| Ok(Report { outcomes: vec![(id, outcome)], progress: None, again_at });
+    let report =
+        |outcome, again_at| Ok(ShipmentReport { outcomes: vec![(id, outcome)], progress: None, again_at });
     let age = between(dispatched_at, account.now());
     if age > KEPT - DAY {
         return report(Outcome::Unsettleable(problems::not_found(&[])), None);

@@ -10,13 +10,15 @@ use http::Method;
 use kwit_core::{
     InvoiceId, Secret,
     breaker::Access,
-    connector::{Account, Backlog, Halt, Load, Meter, Outcome, Permit, Plan, Prepared, Report, Shipment},
+    connector::{
+        Account, Backlog, Halt, Load, Meter, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport,
+    },
     waits::{Backoff, after},
 };
 use kwit_documents::{Routing, RoutingParty, Syntax};
 
 use super::{
-    api::{self, Call, Client, Heard, form},
+    api::{self, AnafAnswer, Call, Client, form},
     credential::cif,
     login, problems, replies,
     state::State,
@@ -24,7 +26,7 @@ use super::{
 };
 use crate::{
     offload::offload,
-    transport::{Failure, SHUT_OUT, held},
+    transport::{Failure, SHUT_OUT, halted_outcome},
 };
 
 /// The rest after the second unknown outcome in a row. It doubles with each further one.
@@ -67,7 +69,7 @@ async fn probe(client: Client<'_>, mut state: State) -> Result<(), Halt> {
     let call = Call { method: Method::POST, path: "upload", query, body };
     let heard = client.repeatable(&call, Access::Write, None, replies::upload).await;
     match heard {
-        Ok(Heard::Unauthorised) => return Err(problems::token_refused()),
+        Ok(AnafAnswer::Unauthorised) => return Err(problems::token_refused()),
         Ok(_) => (state.wary, state.probe_with_body) = (false, false),
         Err(Halt::Unavailable(_)) => state.probe_with_body = !state.probe_with_body,
         Err(halt) => return Err(halt),
@@ -76,14 +78,14 @@ async fn probe(client: Client<'_>, mut state: State) -> Result<(), Halt> {
     heard.map(drop)
 }
 
-pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -> Report {
-    let Some(member) = shipment.members.first() else { return Report::default() };
+pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
+    let Some(member) = shipment.members.first() else { return ShipmentReport::default() };
     let outcome = match send(client, member.id, permit).await {
-        Ok(Heard::Said(Ok(index))) => Outcome::Pending { reference: Some(index) },
-        Ok(Heard::Said(Err(words))) => refusal(words),
-        Ok(Heard::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
-        Ok(Heard::Unauthorised) => Outcome::NotSent(problems::token_expired()),
-        Err(Failure::Held(halt)) => held(halt),
+        Ok(AnafAnswer::Said(Ok(index))) => Outcome::Pending { reference: Some(index) },
+        Ok(AnafAnswer::Said(Err(words))) => refusal(words),
+        Ok(AnafAnswer::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
+        Ok(AnafAnswer::Unauthorised) => Outcome::NotSent(problems::token_expired()),
+        Err(Failure::Halted(halt)) => halted_outcome(halt),
         Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
         // The firewall answers before ANAF sees anything.
         Err(Failure::Unclear(problem)) if problem.code == SHUT_OUT => Outcome::NotSent(*problem),
@@ -92,17 +94,17 @@ pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -
     // The report is evidence even if the lease has gone.
     remember(client.account, &outcome).await.ok();
     let again_at = Some(after(client.account.now(), FIRST_LOOK));
-    Report { outcomes: vec![(member.id, outcome)], progress: None, again_at }
+    ShipmentReport { outcomes: vec![(member.id, outcome)], progress: None, again_at }
 }
 
-async fn send(client: Client<'_>, id: InvoiceId, permit: Permit) -> Result<Heard<String>, Failure> {
+async fn send(client: Client<'_>, id: InvoiceId, permit: Permit) -> Result<AnafAnswer<String>, Failure> {
     let ready = async {
         let (body, routing) = load(client.account, id).await?;
         let (path, mut query) = address(&routing);
         query.push(("cif", client.cif()));
         Ok((Call { method: Method::POST, path, query: form(&query), body }, login::tokens(client).await?))
     };
-    let (call, tokens) = ready.await.map_err(Failure::Held)?;
+    let (call, tokens) = ready.await.map_err(Failure::Halted)?;
     client.send(&call, &tokens, permit.into_grant(), replies::upload).await
 }
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Proof, Secret,
     breaker::Access,
-    connector::{Acceptance, Halt, Outcome, Report, Shipment},
+    connector::{Acceptance, Halt, Outcome, Shipment, ShipmentReport},
     waits::{after, between, jittered},
 };
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub async fn follow(
     shipment: &Shipment,
     id: InvoiceId,
     index: &str,
-) -> Result<Report, Halt> {
+) -> Result<ShipmentReport, Halt> {
     let account = client.account;
     let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
         return Ok(Unreadable.report(shipment));
@@ -66,7 +66,7 @@ pub async fn follow(
         }
     };
     let Outcome::Pending { .. } = outcome else {
-        return Ok(Report {
+        return Ok(ShipmentReport {
             outcomes: vec![(id, outcome)],
             progress: Some(encode(&progress)),
             again_at: None,
@@ -76,7 +76,11 @@ pub async fn follow(
     let shortest = if minute.is_some_and(|it| it.used > it.left()) { BUSY_WAIT } else { FIRST_LOOK };
     let wait = between(shipment.dispatched_at, account.now()).clamp(shortest, LONGEST_WAIT);
     let again_at = after(account.now(), jittered(wait, account.random.fraction()));
-    Ok(Report { outcomes: vec![(id, outcome)], progress: Some(encode(&progress)), again_at: Some(again_at) })
+    Ok(ShipmentReport {
+        outcomes: vec![(id, outcome)],
+        progress: Some(encode(&progress)),
+        again_at: Some(again_at),
+    })
 }
 
 async fn settle(

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Transport,
     saved::{decode_or_new, encode},
-    transport::{Failure, Fare, Reply, unreachable},
+    transport::{Failure, QuotaCharge, Reply, unreachable},
 };
 
 pub struct Route {
@@ -56,14 +56,14 @@ impl Call {
 }
 
 /// A 4xx in the platform's own words.
-pub struct Refusal {
+pub struct PlatformError {
     pub status: u16,
     pub code: String,
     message: String,
     request_id: String,
 }
 
-impl Refusal {
+impl PlatformError {
     fn read(reply: &Reply, request_id: &str) -> Option<Self> {
         let body: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         let status = reply.status().as_u16();
@@ -154,13 +154,13 @@ impl<'a> Client<'a> {
         &mut self,
         call: &Call,
         read: impl Fn(&Reply) -> Option<T>,
-    ) -> Result<Result<T, Refusal>, Halt> {
+    ) -> Result<Result<T, PlatformError>, Halt> {
         let meter = call.route.meter(self.account.seller);
         self.renew_if_due().await?;
-        let mut answer = self.exchange(Fare::Take(meter.clone()), call, &read).await?;
+        let mut answer = self.exchange(QuotaCharge::Take(meter.clone()), call, &read).await?;
         if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
             self.log_in().await?;
-            answer = self.exchange(Fare::Take(meter), call, &read).await?;
+            answer = self.exchange(QuotaCharge::Take(meter), call, &read).await?;
         }
         Ok(answer)
     }
@@ -171,8 +171,8 @@ impl<'a> Client<'a> {
         permit: Permit,
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
-    ) -> Result<Result<T, Refusal>, Failure> {
-        let answer = self.exchange(Fare::Granted(permit.into_grant()), call, read).await?;
+    ) -> Result<Result<T, PlatformError>, Failure> {
+        let answer = self.exchange(QuotaCharge::Granted(permit.into_grant()), call, read).await?;
         if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
             (self.state.token, self.state.checked) = (None, false);
             // The answer is evidence even if the lease has gone, and the next call finds this out again.
@@ -194,10 +194,10 @@ impl<'a> Client<'a> {
 
     async fn exchange<T>(
         &self,
-        fare: Fare,
+        charge: QuotaCharge,
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
-    ) -> Result<Result<T, Refusal>, Failure> {
+    ) -> Result<Result<T, PlatformError>, Failure> {
         let request_id = Id::new(self.account.now(), self.account.random).to_string();
         let mut request =
             Request::builder().uri(format!("{}{}", self.url, call.path)).header("request-id", &request_id);
@@ -218,9 +218,9 @@ impl<'a> Client<'a> {
             if reply.status().is_success() {
                 read(reply).map(Ok)
             } else {
-                Refusal::read(reply, &request_id).map(Err)
+                PlatformError::read(reply, &request_id).map(Err)
             }
         };
-        self.transport.call(call.route.name, self.account.quota, fare, request, read).await
+        self.transport.call(call.route.name, self.account.quota, charge, request, read).await
     }
 }

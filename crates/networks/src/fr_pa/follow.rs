@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{
     Problem,
-    connector::{Halt, Member, Outcome, Report, Shipment},
+    connector::{Halt, Member, Outcome, Shipment, ShipmentReport},
     waits::{after, before, between, poll},
 };
 
@@ -38,7 +38,7 @@ pub async fn follow(
     shipment: &Shipment,
     member: &Member,
     resend_after: Option<Duration>,
-) -> Result<Report, Halt> {
+) -> Result<ShipmentReport, Halt> {
     let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
         return Ok(Unreadable.report(shipment));
     };
@@ -51,7 +51,7 @@ pub async fn follow(
         None => inquiry.not_found(resend_after),
     };
     let Inquiry { progress, again_at, .. } = inquiry;
-    Ok(Report { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at })
+    Ok(ShipmentReport { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at })
 }
 
 impl Inquiry<'_> {

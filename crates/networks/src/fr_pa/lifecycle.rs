@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     FrPa, SEARCH_PATIENCE, cdar,
     flows::{Ack, Flow, Kind},
-    namesakes::{Hunt, Wanted, next_hunt},
+    namesakes::{NamesakeSearch, Wanted, next_hunt},
     paging::{Page, Place},
     problems,
 };
@@ -89,7 +89,8 @@ impl Lifecycle for FrPa {
         let (mut client, now) = (self.client(account)?, account.now());
         let Case { invoice, sha256, issue_date, .. } = *case;
         let wanted = Wanted { invoice, sha256, number: &case.number, issue_date };
-        let saved = case.progress.as_deref().and_then(|text| serde_json::from_str::<Hunt>(text).ok());
+        let saved =
+            case.progress.as_deref().and_then(|text| serde_json::from_str::<NamesakeSearch>(text).ok());
         let mut hunt = saved.unwrap_or_else(|| wanted.hunt());
         if !hunt.advance(&mut client, &wanted).await? {
             return Ok(Ruling::Later { at: now, progress: serde_json::to_string(&hunt).ok() });

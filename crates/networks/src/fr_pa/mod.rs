@@ -25,7 +25,7 @@ use kwit_core::{
     Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Lifecycle, Load, Lot, Material, Member, Permit,
-        Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -76,19 +76,19 @@ impl Connector for FrPa {
         send::prepare(&mut self.client(account)?, members.first().ok_or(Halt::Interrupted)?).await
     }
 
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
         match (self.client(account), shipment.members.first()) {
             (Ok(mut client), Some(member)) => send::dispatch(&mut client, shipment, member, permit).await,
-            _ => Report::default(),
+            _ => ShipmentReport::default(),
         }
     }
 
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.reconcile(account, shipment).await
     }
 
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
-        let Some(member) = shipment.unsettled().next() else { return Ok(Report::default()) };
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
+        let Some(member) = shipment.unsettled().next() else { return Ok(ShipmentReport::default()) };
         follow::follow(self.client(account)?, shipment, member, self.settings.resend_after).await
     }
 

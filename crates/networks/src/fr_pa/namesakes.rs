@@ -1,7 +1,7 @@
 //! Finding the flows that bear an invoice's number.
 //!
 //! A search cannot ask for a number, so the year's invoices are listed, and those that other
-//! software sent are downloaded. That can take many steps, between which a [`Hunt`] is stored.
+//! software sent are downloaded. That can take many steps, between which a [`NamesakeSearch`] is stored.
 
 use std::time::Duration;
 
@@ -60,7 +60,7 @@ pub struct Namesake {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Hunt {
+pub struct NamesakeSearch {
     next_page: Option<Place>,
     unread: Vec<Flow>,
     pages: u32,
@@ -71,14 +71,14 @@ pub struct Hunt {
 
 impl Wanted<'_> {
     /// A number is unique within its year of issue.
-    pub fn hunt(&self) -> Hunt {
+    pub fn hunt(&self) -> NamesakeSearch {
         let new_year = TimeZone::UTC.to_timestamp(self.issue_date.first_of_year().into());
         let next_page = Some(Place::after(before(new_year.unwrap_or(Timestamp::UNIX_EPOCH), DAY)));
-        Hunt { next_page, unread: Vec::new(), pages: 0, downloads: 0, found: Vec::new() }
+        NamesakeSearch { next_page, unread: Vec::new(), pages: 0, downloads: 0, found: Vec::new() }
     }
 }
 
-impl Hunt {
+impl NamesakeSearch {
     pub fn live(&self) -> impl Iterator<Item = &Namesake> {
         self.found.iter().filter(|namesake| namesake.live)
     }

@@ -3,22 +3,22 @@
 use bytes::Bytes;
 use kwit_core::{
     InvoiceId, Problem,
-    connector::{Halt, Member, Outcome, Permit, Prepared, Report, Shipment},
+    connector::{Halt, Member, Outcome, Permit, Prepared, Shipment, ShipmentReport},
 };
 use kwit_documents::{Routing, Syntax, routing};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    client::{Call, Client, Refusal, UPLOAD},
+    client::{Call, Client, PlatformError, UPLOAD},
     flows::names_duplicate,
-    namesakes::{self, Hunt},
+    namesakes::{self, NamesakeSearch},
     problems,
 };
 use crate::{
     offload::offload,
     saved::{Unreadable, decode_or_new, encode},
-    transport::{Failure, Reply, SHUT_OUT, held},
+    transport::{Failure, Reply, SHUT_OUT, halted_outcome},
 };
 
 /// What is known of one attempt.
@@ -36,7 +36,7 @@ pub struct Progress {
     pub duplicate: bool,
     /// The upload was refused, but an earlier one may have arrived.
     pub refusal: Option<Problem>,
-    pub hunt: Option<Hunt>,
+    pub hunt: Option<NamesakeSearch>,
 }
 
 pub async fn prepare(client: &mut Client<'_>, member: &Member) -> Result<Prepared, Halt> {
@@ -63,7 +63,7 @@ pub async fn dispatch(
     shipment: &Shipment,
     member: &Member,
     permit: Permit,
-) -> Report {
+) -> ShipmentReport {
     #[derive(Deserialize)]
     struct Taken {
         #[serde(rename = "flowId")]
@@ -76,7 +76,7 @@ pub async fn dispatch(
     };
     let answer = match document(client, member.id).await {
         Ok(file) => client.commit(permit, &upload(member, &progress, &file), read).await,
-        Err(halt) => Err(Failure::Held(halt)),
+        Err(halt) => Err(Failure::Halted(halt)),
     };
     let outcome = match answer {
         Ok(Ok(Taken { flow_id })) => {
@@ -84,16 +84,16 @@ pub async fn dispatch(
             Outcome::Pending { reference: Some(flow_id) }
         }
         Ok(Err(refusal)) => refused(refusal, member, &mut progress),
-        Err(Failure::Held(halt)) => held(halt),
+        Err(Failure::Halted(halt)) => halted_outcome(halt),
         Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
         // A 403 has filed nothing, whether the platform or its gateway gave it.
         Err(Failure::Unclear(problem)) if problem.code == SHUT_OUT => Outcome::NotSent(*problem),
         Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
     };
-    Report { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at: None }
+    ShipmentReport { outcomes: vec![(member.id, outcome)], progress: Some(encode(&progress)), again_at: None }
 }
 
-fn refused(refusal: Refusal, member: &Member, progress: &mut Progress) -> Outcome {
+fn refused(refusal: PlatformError, member: &Member, progress: &mut Progress) -> Outcome {
     match refusal.status {
         _ if names_duplicate(&refusal.code) => {
             progress.duplicate = true;

@@ -14,7 +14,7 @@ use super::{
     client::{Client, TOKEN},
     problems,
 };
-use crate::transport::{Fare, Reply, unreachable};
+use crate::transport::{QuotaCharge, Reply, unreachable};
 
 /// For a platform that states no lifetime. A 401 still renews the token sooner.
 const ASSUMED_LIFE: Duration = Duration::from_secs(300);
@@ -64,8 +64,8 @@ async fn ask(client: &Client<'_>, style: Style) -> Result<Result<Token, String>,
     };
     let request = request.map_err(|error| unreachable(&error.to_string()))?;
     let (account, now) = (client.account, client.account.now());
-    let fare = Fare::Take(TOKEN.meter(account.seller));
-    Ok(client.transport.call(TOKEN.name, account.quota, fare, request, |reply| read(reply, now)).await?)
+    let charge = QuotaCharge::Take(TOKEN.meter(account.seller));
+    Ok(client.transport.call(TOKEN.name, account.quota, charge, request, |reply| read(reply, now)).await?)
 }
 
 fn read(reply: &Reply, now: Timestamp) -> Option<Result<Token, String>> {

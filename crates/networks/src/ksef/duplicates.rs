@@ -11,7 +11,7 @@ use std::{
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Problem, Sha256,
-    connector::{Acceptance, Halt, Member, Outcome, Report, Shipment},
+    connector::{Acceptance, Halt, Member, Outcome, Shipment, ShipmentReport},
     waits::{self, after, before, between},
 };
 use serde::{Deserialize, Serialize};
@@ -109,7 +109,7 @@ pub async fn settle(
     shipment: &Shipment,
     earlier: &[String],
     open: &mut Vec<Duplicate>,
-    report: &mut Report,
+    report: &mut ShipmentReport,
 ) -> Result<(), Halt> {
     let members: BTreeMap<_, _> = shipment.unsettled().map(|member| (member.sha256, member)).collect();
     open.retain(|duplicate| members.contains_key(&duplicate.sha256));

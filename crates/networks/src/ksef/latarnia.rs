@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::api::{json, replies::instant};
 use crate::{
     Transport,
-    transport::{Fare, Reply, unreachable},
+    transport::{QuotaCharge, Reply, unreachable},
 };
 
 /// The outage feed for `PL-KSEF`.
@@ -47,7 +47,7 @@ impl OutageFeed for Latarnia {
         let request = request.map_err(|error| unreachable(&error.to_string()))?;
         let meter = Meter { context: String::new(), group: "latarnia", published: &[], access: None };
         let read = |reply: &Reply| reply.status().is_success().then(|| json(reply))?;
-        Ok(outages(self.transport.call("outages", quota, Fare::Take(meter), request, read).await?))
+        Ok(outages(self.transport.call("outages", quota, QuotaCharge::Take(meter), request, read).await?))
     }
 }
 

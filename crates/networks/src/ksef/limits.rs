@@ -25,13 +25,13 @@ const RETRY_AFTER: Duration = Duration::from_secs(300);
 
 /// How many invoices a session of each kind takes.
 #[derive(Serialize, Deserialize)]
-pub struct Caps {
+pub struct SessionLimits {
     pub online: u32,
     pub batch: u32,
     pub read_at: Option<Timestamp>,
 }
 
-impl Default for Caps {
+impl Default for SessionLimits {
     fn default() -> Self {
         Self { online: MAX_INVOICES, batch: MAX_INVOICES, read_at: None }
     }
@@ -50,7 +50,7 @@ pub async fn refresh(client: &mut Client<'_>) -> Result<(), Halt> {
     }
     auth::access_token(client).await?;
     let rates = if rates { read_rates(client).await } else { Ok(()) };
-    let caps = if caps { read_caps(client).await } else { Ok(()) };
+    let caps = if caps { read_session_limits(client).await } else { Ok(()) };
     client.state.limits_retry_at = match rates.and(caps) {
         Ok(()) => None,
         Err(Halt::Interrupted) => return Err(Halt::Interrupted),
@@ -69,14 +69,17 @@ async fn read_rates(client: &mut Client<'_>) -> Result<(), Halt> {
     quota.set_limits(client.account.seller.as_str(), limits).await
 }
 
-async fn read_caps(client: &mut Client<'_>) -> Result<(), Halt> {
+async fn read_session_limits(client: &mut Client<'_>) -> Result<(), Halt> {
     let caps: Value = client.call(&Call::to(&routes::CONTEXT_LIMITS, "/limits/context"), json).await?;
     let cap = |kind: &str| {
         let stated = caps[kind]["maxInvoices"].as_u64().and_then(|cap| u32::try_from(cap).ok());
         stated.map_or(MAX_INVOICES, |cap| cap.clamp(1, MAX_INVOICES))
     };
-    client.state.caps =
-        Caps { online: cap("onlineSession"), batch: cap("batchSession"), read_at: Some(client.now()) };
+    client.state.caps = SessionLimits {
+        online: cap("onlineSession"),
+        batch: cap("batchSession"),
+        read_at: Some(client.now()),
+    };
     Ok(())
 }
 

@@ -30,7 +30,7 @@ use kwit_core::{
     Environment, Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Inbox, Lot, Material, Member, Permit, Plan,
-        Prepared, Probe, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -50,12 +50,12 @@ pub struct Ksef {
     transport: Transport,
     environment: Environment,
     url: String,
-    room: inbox::Room,
+    memory_budget: inbox::MemoryBudget,
 }
 
 impl Ksef {
     fn new(transport: Transport, environment: Environment, url: String) -> Self {
-        Self { transport, environment, url, room: inbox::Room::default() }
+        Self { transport, environment, url, memory_budget: inbox::MemoryBudget::default() }
     }
 
     fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
@@ -64,7 +64,12 @@ impl Ksef {
 
     /// Polling and reconciling ask the same questions. They differ in whether a shipment that is
     /// simply under way is news.
-    async fn follow(&self, account: Account<'_>, shipment: &Shipment, doubted: bool) -> Result<Report, Halt> {
+    async fn follow(
+        &self,
+        account: Account<'_>,
+        shipment: &Shipment,
+        doubted: bool,
+    ) -> Result<ShipmentReport, Halt> {
         let mut client = self.client(account)?;
         let report = async {
             limits::refresh(&mut client).await?;
@@ -111,8 +116,8 @@ impl Connector for Ksef {
         client.finish(prepared).await
     }
 
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
-        let Ok(mut client) = self.client(account) else { return Report::default() };
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
+        let Ok(mut client) = self.client(account) else { return ShipmentReport::default() };
         let report = match shipment.method.as_str() {
             BATCH => batch::dispatch(&mut client, shipment, permit).await,
             _ => online::dispatch(&mut client, shipment, permit).await,
@@ -123,11 +128,11 @@ impl Connector for Ksef {
         report
     }
 
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.follow(account, shipment, false).await
     }
 
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.follow(account, shipment, true).await
     }
 

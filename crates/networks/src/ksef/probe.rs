@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use super::api::{json, routes};
 use crate::{
     Transport,
-    transport::{Fare, Reply, header, unreachable},
+    transport::{QuotaCharge, Reply, header, unreachable},
 };
 
 pub async fn ask(transport: &Transport, url: &str, quota: &dyn Quota) -> Result<Probe, Halt> {
@@ -19,5 +19,5 @@ pub async fn ask(transport: &Transport, url: &str, quota: &dyn Quota) -> Result<
         let time = header(reply, "date").and_then(|date| parser.parse_timestamp(date).ok());
         Some(Probe { address: url.to_owned(), time })
     };
-    Ok(transport.call("probe", quota, Fare::Take(routes::probe()), request, read).await?)
+    Ok(transport.call("probe", quota, QuotaCharge::Take(routes::probe()), request, read).await?)
 }

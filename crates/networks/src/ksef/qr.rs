@@ -52,7 +52,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::ksef::auth::fixtures::{Bench, KeyKind};
+    use crate::ksef::auth::fixtures::{Fixtures, KeyKind};
 
     const HASH: &str = "47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU";
 
@@ -83,7 +83,7 @@ mod tests {
     #[ignore = "needs openssl"]
     fn openssl_verifies_code_two() {
         for kind in [KeyKind::Rsa, KeyKind::P256] {
-            let bench = Bench::with_certificate(kind);
+            let bench = Fixtures::with_certificate(kind);
             let qr = of(json!({"nip": "9999999999", "token": "t",
                 "offline_certificate": bench.text("cert.pem"), "offline_private_key": bench.text("key.pem")}));
             let link = qr.certificate.unwrap();

@@ -144,7 +144,7 @@ fn put_off(halt: Halt, rest: &[&WantedReceipt], finds: &mut Vec<ReceiptFind>) ->
             finds.extend(rest.iter().map(|wanted| ReceiptFind::Later(wanted.id, at)));
             Ok(())
         }
-        Halt::Unavailable(_) | Halt::Aside(_) => Ok(()),
+        Halt::Unavailable(_) | Halt::Deferred(_) => Ok(()),
         Halt::Credential { .. } if !finds.is_empty() => Ok(()),
         Halt::Credential { .. } | Halt::Interrupted => Err(halt),
     }

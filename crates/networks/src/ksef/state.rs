@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     auth::{PendingLogin, Tokens, public_keys::PublicKeys},
     crypto::SessionKey,
-    limits::Caps,
+    limits::SessionLimits,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct State {
     /// How far KSeF's clock was ahead of ours at the last login.
     pub skew: SignedDuration,
     pub keys: Option<PublicKeys>,
-    pub caps: Caps,
+    pub caps: SessionLimits,
     /// After a failure to read the limits, when to try again.
     pub limits_retry_at: Option<Timestamp>,
     /// The one online session that takes new invoices.

@@ -8,16 +8,23 @@ use jiff::Timestamp;
 use kwit_core::{
     Proof, Secret, TaxId,
     breaker::Access,
-    connector::{Acceptance, Account, Halt, Member, Meter, Outcome, Permit, Receipt, Report, Shipment},
+    connector::{
+        Acceptance, Account, Halt, Member, Meter, Outcome, Permit, Receipt, Shipment, ShipmentReport,
+    },
 };
 
-use super::parcel::Parcel;
+use super::addressed::AddressedInvoice;
 
 /// The steps of a [`Connector`](kwit_core::connector::Connector), for one invoice whose route is chosen.
 #[async_trait]
 pub trait Carrier: Send + Sync {
     /// Does all that can be done without delivering.
-    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt>;
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Ready, Halt>;
 
     async fn dispatch(
         &self,
@@ -25,7 +32,7 @@ pub trait Carrier: Send + Sync {
         shipment: &Shipment,
         member: &Member,
         permit: Permit,
-    ) -> Report;
+    ) -> ShipmentReport;
 
     /// Learns what it can of an attempt that is pending or unknown.
     async fn follow(
@@ -33,7 +40,7 @@ pub trait Carrier: Send + Sync {
         account: Account<'_>,
         shipment: &Shipment,
         member: &Member,
-    ) -> Result<Report, Halt>;
+    ) -> Result<ShipmentReport, Halt>;
 
     /// Tries its part of the credential, and sends nothing.
     async fn test(&self, account: Account<'_>) -> Result<(), Halt>;
@@ -115,8 +122,8 @@ pub async fn document(account: Account<'_>, member: &Member) -> Result<Bytes, Ha
     account.documents.load(&[member.id]).await?.pop().ok_or(Halt::Interrupted)
 }
 
-pub fn report(member: &Member, outcome: Outcome) -> Report {
-    Report { outcomes: vec![(member.id, outcome)], ..Report::default() }
+pub fn report(member: &Member, outcome: Outcome) -> ShipmentReport {
+    ShipmentReport { outcomes: vec![(member.id, outcome)], ..ShipmentReport::default() }
 }
 
 pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt) -> Outcome {

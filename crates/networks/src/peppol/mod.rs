@@ -3,13 +3,13 @@
 //! No receiver can be asked whether it has an invoice, and none need detect it in a new message. So
 //! an invoice keeps the `route` of its first attempt, and what its `carrier` cannot settle goes to a person.
 
+mod addressed;
 mod as4;
 mod carrier;
 mod credential;
 mod hand_off;
 mod lookup;
 mod mail;
-mod parcel;
 mod problems;
 mod route;
 mod settings;
@@ -24,22 +24,22 @@ use kwit_core::{
     Facts, Qr, Sha256, TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Load, Lot, Material, Member, Outcome, Permit,
-        Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment, WantedReceipt,
+        Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
 
 pub(crate) use self::settings::NETWORK;
 use self::{
+    addressed::AddressedInvoice,
     as4::As4,
     carrier::{Carrier, Session, Via, document, report},
     credential::Credential,
     hand_off::{Peppyrus, Phoss},
     mail::Mail,
-    parcel::Parcel,
 };
 pub use self::{
-    mail::{Dial, DialError, Line, TcpDial},
+    mail::{Dial, DialError, MailStream, TcpDial},
     settings::{PeppolSandboxKeys, PeppolSettings},
 };
 use crate::offload::offload;
@@ -97,7 +97,7 @@ impl Connector for Peppol {
         if member.maybe_filed {
             return Err(Halt::blocked(problems::maybe_delivered()));
         }
-        match carrier.prepare(account, member, &Parcel::new(choice, routing, document)).await {
+        match carrier.prepare(account, member, &AddressedInvoice::new(choice, routing, document)).await {
             Ok(ready) => {
                 let session = Session { via, id: &ready.id }.to_string();
                 Ok(Prepared { session: Some(session), progress: ready.progress, meter: ready.meter })
@@ -110,22 +110,22 @@ impl Connector for Peppol {
         }
     }
 
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
         match (Session::of(shipment), shipment.members.first()) {
             (Some(Session { via, .. }), Some(member)) => {
                 self.carrier(via).dispatch(account, shipment, member, permit).await
             }
-            _ => Report::default(),
+            _ => ShipmentReport::default(),
         }
     }
 
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.reconcile(account, shipment).await
     }
 
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         let Some((session, member)) = Session::of(shipment).zip(shipment.unsettled().next()) else {
-            return Ok(Report::default());
+            return Ok(ShipmentReport::default());
         };
         // Another access point would know nothing of it, and must not be shown this one's key.
         let askable = Credential::of(account)?.carriers().any(|via| via == session.via);

@@ -104,7 +104,7 @@ impl Connect for PeppolSettings {
 fn directory(reader: &mut SettingsReader<'_>) -> Result<DirectorySettings, String> {
     let default = DirectorySettings::new(reader.environment);
     let (is_sandbox, wire, keys) =
-        (reader.is_sandbox(), HttpWire::new(reader.reach()), reader.sandbox.peppol_keys);
+        (reader.is_sandbox(), HttpWire::new(reader.address_policy()), reader.sandbox.peppol_keys);
     let name_server = reader.read("peppol.dns", |text| match NameServer::at(text) {
         Some(NameServer::At(address)) if is_sandbox && !address.ip().is_loopback() => {
             Err("the sandbox contacts no address outside this machine".to_owned())

@@ -12,7 +12,7 @@ use kwit_core::{
     connector::Connector,
     settings::{NoSettings, SettingSource},
 };
-use kwit_outbound::{HttpWire, Reach};
+use kwit_outbound::{AddressPolicy, HttpWire};
 
 use crate::{Links, NetworkSettings, PeppolSandboxKeys, SandboxAccess, SettingsReader, TcpDial, Transport};
 
@@ -29,14 +29,14 @@ fn read_settings(
 
 /// The connectors of the `test` environment. The tests here never make them call anyone.
 fn connectors() -> Vec<Arc<dyn Connector>> {
-    let (environment, reach) = (Environment::Test, Reach::Loopback);
+    let (environment, address_policy) = (Environment::Test, AddressPolicy::Loopback);
     let settings = read_settings(environment, &mut NoSettings).0;
-    let transport = Transport::new(Arc::new(HttpWire::new(reach)), Duration::ZERO);
+    let transport = Transport::new(Arc::new(HttpWire::new(address_policy)), Duration::ZERO);
     let links = Links {
         environment,
         guarded: transport.clone(),
         transport,
-        dial: &|allow_private| Arc::new(TcpDial { reach, allow_private }),
+        dial: &|allow_private| Arc::new(TcpDial { address_policy, allow_private }),
     };
     settings.connect(&links).connectors
 }

@@ -13,7 +13,7 @@ mod terms;
 use roxmltree::Document;
 
 use crate::Language;
-use crate::element::Source;
+use crate::element::SourceElement;
 use crate::view::{Block, Card, Field, Section, View, inline};
 use element::{Element, bracketed, joined};
 use terms::Kind;
@@ -28,7 +28,7 @@ pub fn is_root(namespace: &str, name: &str) -> bool {
 }
 
 pub fn read(document: &Document, language: Language) -> View {
-    let source = Source::new(document, language, element::currency);
+    let source = SourceElement::new(document, language, element::currency);
     let root = source.root();
     let (head, trade) = (root.within("ExchangedDocument"), root.within("SupplyChainTradeTransaction"));
     let [agreement, delivery, settlement] = ["Agreement", "Delivery", "Settlement"]

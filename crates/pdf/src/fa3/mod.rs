@@ -17,7 +17,7 @@ mod tests;
 
 use roxmltree::Document;
 
-use crate::element::Source;
+use crate::element::SourceElement;
 use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View, inline};
 use crate::{Error, Language};
 use element::Element;
@@ -31,7 +31,7 @@ pub fn is_root(namespace: &str, name: &str) -> bool {
 }
 
 pub fn read(document: &Document, language: Language) -> Result<View, Error> {
-    let source = Source::new(document, language, element::currency);
+    let source = SourceElement::new(document, language, element::currency);
     let root = source.root();
     let fa = root.child("Fa");
     if !fa.exists() {

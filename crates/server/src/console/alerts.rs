@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::{
     Result, invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Screen, Tone, time},
 };
 use crate::App;
@@ -17,9 +17,9 @@ pub(super) fn routes() -> Router<App> {
     Router::new().route(PATH, get(list))
 }
 
-async fn list(visit: Visit) -> Result<Screen> {
-    let reach = visit.reach(Scope::Read)?;
-    let page = visit.engine.monitoring(reach).alerts(AlertFilter::default(), visit.paging()).await?;
+async fn list(request: PageRequest) -> Result<Screen> {
+    let tenant = request.tenant(Scope::Read)?;
+    let page = request.engine.monitoring(tenant).alerts(AlertFilter::default(), request.paging()).await?;
     let advice = |alert: &Alert| {
         html! { p .quiet {
             (ui::prose(&alert.next_step))
@@ -33,16 +33,16 @@ async fn list(visit: Visit) -> Result<Screen> {
     let body = html! {
         section .card {
             @if page.items.is_empty() { (ui::empty("No alerts have been raised.")) }
-            @else { ol .timeline { @for alert in &page.items { (item(&visit, alert, advice(alert))) } } }
+            @else { ol .timeline { @for alert in &page.items { (item(&request, alert, advice(alert))) } } }
         }
-        (ui::pager(&visit, PATH, page.next.as_deref()))
+        (ui::pager(&request, PATH, page.next.as_deref()))
     };
     let lead = "What Kwit has warned of, newest first. The care list shows what still needs you.";
     Ok(Screen::new("Alerts", body).lead(lead))
 }
 
 /// One step of a timeline.
-pub(super) fn item(visit: &Visit, alert: &Alert, more: Markup) -> Markup {
+pub(super) fn item(request: &PageRequest, alert: &Alert, more: Markup) -> Markup {
     let (tone, severity) = match alert.severity {
         AlertSeverity::Critical => (Tone::Bad, "Urgent"),
         AlertSeverity::Warning => (Tone::Warn, "Warning"),
@@ -53,7 +53,7 @@ pub(super) fn item(visit: &Visit, alert: &Alert, more: Markup) -> Markup {
             (more)
             small {
                 (severity) " · " (time::moment(alert.raised_at))
-                @if let Some(client) = alert.about.client.as_ref().filter(|_| visit.is_operator()) { " · " (client) }
+                @if let Some(client) = alert.about.client.as_ref().filter(|_| request.is_operator()) { " · " (client) }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The console: pages rendered on the server, for the people who look after invoices.
 //!
-//! A handler takes a [`session::Visit`] and answers with a [`ui::Screen`], a [`ui::Done`] or a
+//! A handler takes a [`session::PageRequest`] and answers with a [`ui::Screen`], a [`ui::Done`] or a
 //! [`ui::Failure`]. The gate in front of it has checked the session and the form's token, and
 //! afterwards puts the frame around the screen. To add a section, merge its routes here and list
 //! it in `ui::navigation`.

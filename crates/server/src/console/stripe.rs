@@ -13,7 +13,7 @@ use super::{
     Result,
     form::Form,
     invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Done, Screen, Tone},
 };
 use crate::App;
@@ -53,14 +53,14 @@ fn badge(document: &SourceDocument) -> Markup {
     ui::badge(tone, name)
 }
 
-async fn list(visit: Visit) -> Result<Screen> {
-    let filter = SourceFilter { client: visit.form.parse("client")?, state: visit.form.parse("state")? };
-    let page = visit
+async fn list(request: PageRequest) -> Result<Screen> {
+    let filter = SourceFilter { client: request.form.parse("client")?, state: request.form.parse("state")? };
+    let page = request
         .engine
-        .sources(visit.reach(Scope::Read)?)
-        .documents(STRIPE, filter.clone(), visit.paging())
+        .sources(request.tenant(Scope::Read)?)
+        .documents(STRIPE, filter.clone(), request.paging())
         .await?;
-    let narrowed = Form::default().with("client", visit.form.get("client"));
+    let narrowed = Form::default().with("client", request.form.get("client"));
     let tab = |state: Option<SourceState>| {
         html! {
             a href=(narrowed.with("state", state.map(SourceState::as_str)).link(PATH))
@@ -69,14 +69,14 @@ async fn list(visit: Visit) -> Result<Screen> {
     };
     let row = |it: &SourceDocument| {
         [
-            html! { (link(it)) @if visit.is_operator() { small { (it.client) } } },
+            html! { (link(it)) @if request.is_operator() { small { (it.client) } } },
             html! { @if let Some(day) = it.issue_date { (day) } },
             badge(it),
             html! { @if let Some(problem) = &it.problem { (ui::prose(&problem.message)) } },
         ]
     };
     let columns = [("Document", "name"), ("Issued", ""), ("State", ""), ("Reason", "text")];
-    let undeclared = undeclared(&visit, filter.client.as_ref()).await?;
+    let undeclared = undeclared(&request, filter.client.as_ref()).await?;
     let body = html! {
         @if !undeclared.is_empty() {
             (ui::notice(Tone::Info, ui::prose(&format!(
@@ -90,19 +90,19 @@ async fn list(visit: Visit) -> Result<Screen> {
                 (ui::empty(ui::prose("Nothing from Stripe here. Connect a client with `kwit stripe connect`.")))
             } @else { (ui::table(columns, page.items.iter().map(row))) }
         }
-        (ui::pager(&visit, PATH, page.next.as_deref()))
+        (ui::pager(&request, PATH, page.next.as_deref()))
     };
     Ok(Screen::new("Stripe", body)
         .lead("Invoices and credit notes from Stripe, newest first, and why any was not filed."))
 }
 
 /// The connected clients that have not said what they sell, for a key that may see their settings.
-async fn undeclared(visit: &Visit, only: Option<&ClientId>) -> Result<Vec<String>> {
+async fn undeclared(request: &PageRequest, only: Option<&ClientId>) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    let Ok(reach) = visit.reach(Scope::Admin) else { return Ok(names) };
-    for client in visit.engine.sources(reach).connected_clients(STRIPE).await? {
+    let Ok(tenant) = request.tenant(Scope::Admin) else { return Ok(names) };
+    for client in request.engine.sources(tenant).connected_clients(STRIPE).await? {
         if only.is_none_or(|only| *only == client)
-            && visit.engine.sources(reach).settings(client.clone(), STRIPE).await?["sells"].is_null()
+            && request.engine.sources(tenant).settings(client.clone(), STRIPE).await?["sells"].is_null()
         {
             names.push(format!("`{client}`"));
         }
@@ -110,10 +110,13 @@ async fn undeclared(visit: &Visit, only: Option<&ClientId>) -> Result<Vec<String
     Ok(names)
 }
 
-async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Screen> {
-    let (it, _) =
-        visit.engine.sources(visit.reach(Scope::Read)?).document(client_id(&client)?, STRIPE, id).await?;
-    let may_decide = visit.may(Scope::Admin);
+async fn detail(request: PageRequest, Path((client, id)): Path<(String, String)>) -> Result<Screen> {
+    let (it, _) = request
+        .engine
+        .sources(request.tenant(Scope::Read)?)
+        .document(client_id(&client)?, STRIPE, id)
+        .await?;
+    let may_decide = request.may(Scope::Admin);
     let body = html! {
         section .card.stack {
             div .row { (badge(&it)) code { (it.id) } }
@@ -122,11 +125,11 @@ async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Res
             div .row {
                 @if let Some(invoice) = it.invoice_id { a .button href=(invoices::address(invoice)) { "Open the invoice" } }
                 @if may_decide && it.state != SourceState::Resolved {
-                    (ui::confirmed(&visit, &format!("{}/retry", address(&it)), "Run again",
+                    (ui::confirmed(&request, &format!("{}/retry", address(&it)), "Run again",
                         "If nothing stands in its way any more it is filed, which cannot be undone."))
                 }
                 @if may_decide && it.problem.is_some() {
-                    (ui::confirmed(&visit, &format!("{}/resolve", address(&it)), "Mark as handled elsewhere",
+                    (ui::confirmed(&request, &format!("{}/resolve", address(&it)), "Mark as handled elsewhere",
                         "Kwit will do nothing more about it. This cannot be undone."))
                 }
             }
@@ -135,15 +138,15 @@ async fn detail(visit: Visit, Path((client, id)): Path<(String, String)>) -> Res
     Ok(Screen::new(it.number.as_ref().unwrap_or(&it.id), body))
 }
 
-async fn retry(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Done> {
-    let (reach, client) = (visit.reach(Scope::Admin)?, client_id(&client)?);
-    let document = visit.engine.sources(reach).retry(client, STRIPE, id, visit.decision()).await?;
+async fn retry(request: PageRequest, Path((client, id)): Path<(String, String)>) -> Result<Done> {
+    let (tenant, client) = (request.tenant(Scope::Admin)?, client_id(&client)?);
+    let document = request.engine.sources(tenant).retry(client, STRIPE, id, request.decision()).await?;
     Ok(Done::new(address(&document), "It is set going again."))
 }
 
-async fn resolve(visit: Visit, Path((client, id)): Path<(String, String)>) -> Result<Done> {
-    let (reach, client) = (visit.reach(Scope::Admin)?, client_id(&client)?);
-    let document = visit.engine.sources(reach).resolve(client, STRIPE, id, visit.decision()).await?;
+async fn resolve(request: PageRequest, Path((client, id)): Path<(String, String)>) -> Result<Done> {
+    let (tenant, client) = (request.tenant(Scope::Admin)?, client_id(&client)?);
+    let document = request.engine.sources(tenant).resolve(client, STRIPE, id, request.decision()).await?;
     Ok(Done::new(address(&document), "It is marked as handled elsewhere."))
 }
 

@@ -12,7 +12,7 @@ use super::{
     Result,
     form::{self, File},
     invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Failure, Screen, Tone, words},
 };
 use crate::App;
@@ -28,7 +28,7 @@ const BY_SELLER: &str = "*";
 type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
 
 #[derive(Default)]
-struct Report {
+struct UploadReport {
     taken: Vec<(String, Taken)>,
     refused: Vec<(String, Failure)>,
     /// The rule ids of the doubts that refused some.
@@ -41,19 +41,20 @@ struct Report {
 pub(super) fn routes() -> Router<App> {
     Router::new().route(
         PATH,
-        get(async |visit: Visit| screen(&visit, Markup::default(), &BTreeSet::new()).await).post(receive),
+        get(async |request: PageRequest| screen(&request, Markup::default(), &BTreeSet::new()).await)
+            .post(receive),
     )
 }
 
 /// `doubts` are those that the last upload met, which the next may allow.
-async fn screen(visit: &Visit, results: Markup, doubts: &BTreeSet<String>) -> Result<Screen> {
-    visit.reach(Scope::Submit)?;
-    let (form, clients) = (&visit.form, visit.client_choices().await?);
+async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<String>) -> Result<Screen> {
+    request.tenant(Scope::Submit)?;
+    let (form, clients) = (&request.form, request.client_choices().await?);
     let named = clients.iter().map(|client| (client.as_str(), client.as_str()));
     let body = html! {
         (results)
         form .card.narrow method="post" action=(PATH) enctype="multipart/form-data" {
-            (visit.token())
+            (request.token())
             label .drop {
                 strong { "Drop invoices here, or choose files" }
                 small { "XML, JSON or hybrid PDF files, or a ZIP of them. Up to 10\u{a0}000 invoices and 100 MB at once." }
@@ -77,18 +78,18 @@ async fn screen(visit: &Visit, results: Markup, doubts: &BTreeSet<String>) -> Re
     Ok(Screen::new("Upload invoices", body))
 }
 
-async fn receive(visit: Visit) -> Result<Screen> {
-    Ok(match take(&visit).await {
-        Ok((results, doubts)) => screen(&visit, results, &doubts).await?,
-        Err(failure) => screen(&visit, Markup::default(), &BTreeSet::new()).await?.after(failure),
+async fn receive(request: PageRequest) -> Result<Screen> {
+    Ok(match take(&request).await {
+        Ok((results, doubts)) => screen(&request, results, &doubts).await?,
+        Err(failure) => screen(&request, Markup::default(), &BTreeSet::new()).await?.after(failure),
     })
 }
 
-async fn take(visit: &Visit) -> Result<(Markup, BTreeSet<String>)> {
-    let (form, reach) = (&visit.form, visit.reach(Scope::Submit)?);
+async fn take(request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
+    let (form, tenant) = (&request.form, request.tenant(Scope::Submit)?);
     let by_seller = form.get("client") == Some(BY_SELLER);
     let options = IntakeOptions {
-        client: if by_seller { None } else { reach.narrow(form.parse("client")?)? },
+        client: if by_seller { None } else { tenant.narrow(form.parse("client")?)? },
         route: by_seller.then_some(Route::Seller),
         issued_offline: form.has("issued_offline").then_some(true),
         allow: Some(form.all("allow").collect()),
@@ -98,8 +99,8 @@ async fn take(visit: &Visit) -> Result<(Markup, BTreeSet<String>)> {
     let opened = tokio::task::spawn_blocking(move || open(files, &options)).await;
     let entries = opened.map_err(|_| Error::Internal("an upload could not be opened"))??;
 
-    let (dry_run, mut report) = (form.has("check"), Report::default());
-    let upload = visit.engine.intake(reach).begin_upload(dry_run);
+    let (dry_run, mut report) = (form.has("check"), UploadReport::default());
+    let upload = request.engine.intake(tenant).begin_upload(dry_run);
     let (id, mut results) = (upload.id(), upload.take(entries.into_iter().flatten()));
     while let Some(chunk) = results.next().await? {
         chunk.into_iter().for_each(|it| report.add(it.name, it.result));
@@ -109,7 +110,10 @@ async fn take(visit: &Visit) -> Result<(Markup, BTreeSet<String>)> {
     let mut doubts = std::mem::take(&mut report.doubts);
     // A box that was ticked for a check is still wanted for sending, and for nothing after that.
     doubts.extend(form.all("allow").filter(|_| dry_run || report.faulty > 0).map(str::to_owned));
-    Ok((report.show(visit, dry_run, &form::link(invoices::PATH, &[("upload_id", &id.to_string())])), doubts))
+    Ok((
+        report.show(request, dry_run, &form::link(invoices::PATH, &[("upload_id", &id.to_string())])),
+        doubts,
+    ))
 }
 
 /// The limits hold for all the files together, and are checked before anything is stored.
@@ -163,7 +167,7 @@ fn submission(file: File, limits: ArchiveLimits, options: &IntakeOptions) -> kwi
     Ok(Submission { format, bytes: file.bytes.into(), options: options.clone(), name: Some(file.name) })
 }
 
-impl Report {
+impl UploadReport {
     fn add(&mut self, name: String, intake: Intake) {
         *match &intake {
             Ok(taken) if taken.repeated => &mut self.repeated,
@@ -180,15 +184,15 @@ impl Report {
         }
     }
 
-    fn show(self, visit: &Visit, dry_run: bool, list: &str) -> Markup {
-        let follows = !dry_run && visit.may(Scope::Read);
+    fn show(self, request: &PageRequest, dry_run: bool, list: &str) -> Markup {
+        let follows = !dry_run && request.may(Scope::Read);
         let refused = self.refused.into_iter().map(|(name, failure)| [html! { (name) }, failure.explanation]);
         let taken = self.taken.iter().map(|(name, Taken { invoice, repeated })| {
             [
                 html! { (name) },
                 html! {
                     @if follows { (invoices::link(invoice)) } @else { (invoice.number) }
-                    @if visit.is_operator() { small { (invoice.client) } }
+                    @if request.is_operator() { small { (invoice.client) } }
                 },
                 html! { (words::money(invoice.total, &invoice.currency)) },
                 html! {

@@ -7,7 +7,7 @@ use axum::{
     http::{StatusCode, header, request::Parts},
 };
 use kwit_core::ClientId;
-use kwit_engine::{ApiKey, Budget, Decision, Reach, Scope};
+use kwit_engine::{ApiBudget, ApiKey, Decision, Scope, TenantScope};
 
 use super::{
     ApiError, Reply,
@@ -18,7 +18,7 @@ use crate::App;
 /// What a route asks of a key.
 pub trait Need {
     const SCOPE: Scope;
-    const BUDGET: Budget;
+    const BUDGET: ApiBudget;
 }
 
 macro_rules! needs {
@@ -27,7 +27,7 @@ macro_rules! needs {
 
         impl Need for $name {
             const SCOPE: Scope = Scope::$scope;
-            const BUDGET: Budget = Budget::$name;
+            const BUDGET: ApiBudget = ApiBudget::$name;
         }
     )+};
 }
@@ -43,7 +43,7 @@ needs! {
 
 /// A caller whose key has the scope and whose budget has paid, with the route's parameters.
 pub struct Caller<N, Q = ()> {
-    pub reach: Reach,
+    pub tenant: TenantScope,
     pub query: Q,
     key: ApiKey,
     need: PhantomData<fn() -> N>,
@@ -67,8 +67,11 @@ impl<N, Q> Caller<N, Q> {
 
 impl<N, Q> Caller<N, (OfClient, Q)> {
     /// The key's reach, kept to the `client` parameter.
-    pub fn within(&self) -> Reply<Reach> {
-        Ok(self.reach.narrow(self.query.0.client.clone())?.map_or(Reach::Operator, Reach::Client))
+    pub fn within(&self) -> Reply<TenantScope> {
+        Ok(self
+            .tenant
+            .narrow(self.query.0.client.clone())?
+            .map_or(TenantScope::Operator, TenantScope::Client))
     }
 }
 
@@ -92,7 +95,7 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
             Some(payer) => spend(app, payer, N::BUDGET).await.map(|()| true)?,
             None => false,
         };
-        let caller = Caller { reach: Reach::of(&key), query: query.read()?, key, need: PhantomData };
+        let caller = Caller { tenant: TenantScope::of(&key), query: query.read()?, key, need: PhantomData };
         Ok(Self { caller, paid })
     }
 }
@@ -123,7 +126,7 @@ impl<N: Need> FromRequestParts<App> for Owing<N> {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Reply<Self> {
         let key = authorise::<N>(parts, app).await?;
         let OfClient { client } = Query::of(parts).read()?;
-        Ok(Self { payer: Reach::of(&key).owner(client)?, need: PhantomData })
+        Ok(Self { payer: TenantScope::of(&key).owner(client)?, need: PhantomData })
     }
 }
 
@@ -146,8 +149,8 @@ async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {
     found.ok_or_else(|| refuse("The key is unknown or removed, or its client is disabled."))
 }
 
-pub async fn spend(app: &App, payer: ClientId, budget: Budget) -> Reply<()> {
-    match app.engine.spend(payer, budget).await {
+pub async fn spend(app: &App, payer: ClientId, budget: ApiBudget) -> Reply<()> {
+    match app.engine.count_api_call(payer, budget).await {
         Ok(None) => Ok(()),
         Ok(Some(spent)) => {
             let (calls, seconds) = (spent.window.calls, spent.window.seconds);

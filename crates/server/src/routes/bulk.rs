@@ -13,7 +13,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use kwit_core::{Id, Invoice};
-use kwit_engine::{Archive, ArchiveLimits, EntryResult, Error, Intake, IntakeOptions, Reach, Taken, Upload};
+use kwit_engine::{
+    Archive, ArchiveLimits, EntryResult, Error, Intake, IntakeOptions, Taken, TenantScope, Upload,
+};
 use serde::Serialize;
 use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_util::io::ReaderStream;
@@ -90,13 +92,13 @@ async fn submit_bulk(
 ) -> Reply<Response> {
     let (dry_run, options) = (caller.query.0.dry_run.unwrap_or(false), IntakeOptions::from(caller.query.1));
     let incoming = Incoming::upload(request)?;
-    check_owner(&app, &caller.reach, &options).await?;
+    check_owner(&app, &caller.tenant, &options).await?;
     let file = incoming.spool().await?;
 
     let _turn = app.uploads.acquire().await;
     let opened = tokio::task::spawn_blocking(|| Archive::open(file, ArchiveLimits::UPLOAD, options)).await;
     let archive = opened.map_err(|_| Error::Internal("reading an archive was cut short"))??;
-    let upload = app.engine.intake(&caller.reach).begin_upload(dry_run);
+    let upload = app.engine.intake(&caller.tenant).begin_upload(dry_run);
     let reply = take(&upload, archive, dry_run).await;
     upload.finish().await?;
 
@@ -107,12 +109,12 @@ async fn submit_bulk(
 }
 
 /// What would be every entry's problem is the upload's.
-async fn check_owner(app: &App, reach: &Reach, options: &IntakeOptions) -> Reply<()> {
+async fn check_owner(app: &App, tenant: &TenantScope, options: &IntakeOptions) -> Reply<()> {
     if options.route.is_some() {
-        reach.require_operator()?;
+        tenant.require_operator()?;
     }
-    let Some(name) = reach.narrow(options.client.clone())? else { return Ok(()) };
-    match app.engine.clients(reach).get(name.clone()).await {
+    let Some(name) = tenant.narrow(options.client.clone())? else { return Ok(()) };
+    match app.engine.clients(tenant).get(name.clone()).await {
         Err(Error::NotFound(_)) => Err(Error::UnknownClient(name).into()),
         found => Ok(found.map(drop)?),
     }

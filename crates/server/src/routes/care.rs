@@ -58,7 +58,7 @@ async fn list_care(
     caller: Caller<Care, (Filters, Pages)>,
 ) -> Reply<Json<Page<CareEntry>>> {
     let (Filters { client, kind, code }, pages) = caller.query;
-    Ok(Json(app.engine.care(&caller.reach).list(CareFilter { client, kind, code }, pages.into()).await?))
+    Ok(Json(app.engine.care(&caller.tenant).list(CareFilter { client, kind, code }, pages.into()).await?))
 }
 
 /// Retry many
@@ -82,7 +82,7 @@ async fn retry_care(
         kind: agreed("kind", query.kind, body.kind)?,
         code: agreed("code", query.code, body.code)?,
     };
-    Ok(Json(app.engine.care(&caller.reach).retry(filter, decision).await?))
+    Ok(Json(app.engine.care(&caller.tenant).retry(filter, decision).await?))
 }
 
 fn agreed<T: PartialEq>(name: &str, parameter: Option<T>, field: Option<T>) -> Reply<Option<T>> {

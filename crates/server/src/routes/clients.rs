@@ -101,7 +101,7 @@ async fn create_client(
     Fields(mut body): Fields<ClientFields>,
 ) -> Created<Client> {
     let name = body.name.take().ok_or_else(|| ApiError::bad_field("In the body: missing field `name`."))?;
-    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.reach).create(name, body.into()).await?)))
+    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, body.into()).await?)))
 }
 
 /// List clients
@@ -110,7 +110,7 @@ async fn create_client(
     responses((status = 200, description = "A page of clients, by name.", body = Page<Client>)),
 )]
 async fn list_clients(State(app): State<App>, caller: Caller<Admin, Pages>) -> Reply<Json<Page<Client>>> {
-    Ok(Json(app.engine.clients(&caller.reach).list(caller.query.into()).await?))
+    Ok(Json(app.engine.clients(&caller.tenant).list(caller.query.into()).await?))
 }
 
 /// Read a client
@@ -124,7 +124,7 @@ async fn get_client(
     PathId(id): PathId<ClientId>,
 ) -> Reply<Json<Client>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    Ok(Json(app.engine.clients(&caller.reach).get(id).await?))
+    Ok(Json(app.engine.clients(&caller.tenant).get(id).await?))
 }
 
 /// Replace a client's settings
@@ -145,7 +145,7 @@ async fn replace_client(
     if body.name.as_ref().is_some_and(|name| *name != id) {
         return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
-    Ok(Json(app.engine.clients(&caller.reach).replace(id, body.into()).await?))
+    Ok(Json(app.engine.clients(&caller.tenant).replace(id, body.into()).await?))
 }
 
 /// Remove a client
@@ -164,6 +164,6 @@ async fn remove_client(
     PathId(id): PathId<ClientId>,
 ) -> Reply<StatusCode> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    app.engine.clients(&caller.reach).remove(id).await?;
+    app.engine.clients(&caller.tenant).remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -42,7 +42,7 @@ async fn create_credential(
     Fields(new): Fields<NewCredential>,
 ) -> Created<Credential> {
     let caller = caller.naming(&app, || new.client.clone()).await?;
-    Ok((StatusCode::CREATED, Json(app.engine.credentials(&caller.reach).put(None, new).await?)))
+    Ok((StatusCode::CREATED, Json(app.engine.credentials(&caller.tenant).put(None, new).await?)))
 }
 
 /// List credentials
@@ -55,7 +55,7 @@ async fn list_credentials(
     caller: Caller<Admin, (OfClient, Pages)>,
 ) -> Reply<Json<Page<Credential>>> {
     let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.credentials(&caller.reach).list(client, pages.into()).await?))
+    Ok(Json(app.engine.credentials(&caller.tenant).list(client, pages.into()).await?))
 }
 
 /// Read a credential
@@ -68,7 +68,7 @@ async fn get_credential(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<Json<Credential>> {
-    Ok(Json(app.engine.credentials(&caller.reach).get(id).await?))
+    Ok(Json(app.engine.credentials(&caller.tenant).get(id).await?))
 }
 
 /// Replace a credential
@@ -90,7 +90,7 @@ async fn replace_credential(
     Fields(new): Fields<NewCredential>,
 ) -> Reply<Json<Credential>> {
     let caller = caller.naming(&app, || new.client.clone()).await?;
-    Ok(Json(app.engine.credentials(&caller.reach).put(Some(id), new).await?))
+    Ok(Json(app.engine.credentials(&caller.tenant).put(Some(id), new).await?))
 }
 
 /// Remove a credential
@@ -108,7 +108,7 @@ async fn remove_credential(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<StatusCode> {
-    app.engine.credentials(&caller.reach).remove(id).await?;
+    app.engine.credentials(&caller.tenant).remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -124,5 +124,5 @@ async fn test_credential(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<Json<Credential>> {
-    Ok(Json(app.engine.credentials(&caller.reach).test(id).await?))
+    Ok(Json(app.engine.credentials(&caller.tenant).test(id).await?))
 }

@@ -53,7 +53,7 @@ async fn list_events(
     caller: Caller<Read, (OfType, (OfClient, Pages))>,
 ) -> Reply<Json<EventPage>> {
     let (OfType { kind }, (OfClient { client }, pages)) = caller.query;
-    Ok(Json(app.engine.webhooks(&caller.reach).events(EventFilter { client, kind }, pages.into()).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).events(EventFilter { client, kind }, pages.into()).await?))
 }
 
 /// List alerts
@@ -66,7 +66,7 @@ async fn list_alerts(
     caller: Caller<Read, (OfKind, (OfClient, Pages))>,
 ) -> Reply<Json<Page<Alert>>> {
     let (OfKind { kind }, (OfClient { client }, pages)) = caller.query;
-    Ok(Json(app.engine.monitoring(&caller.reach).alerts(AlertFilter { client, kind }, pages.into()).await?))
+    Ok(Json(app.engine.monitoring(&caller.tenant).alerts(AlertFilter { client, kind }, pages.into()).await?))
 }
 
 /// List announced outages

@@ -60,7 +60,7 @@ async fn get_evidence(
 async fn export(State(app): State<App>, caller: Caller<Export, (Shape, Filters)>) -> Reply<Response> {
     let (Shape { format }, filters) = caller.query;
     let export =
-        app.engine.invoices(&caller.reach).export(filters.into(), format.unwrap_or_default()).await?;
+        app.engine.invoices(&caller.tenant).export(filters.into(), format.unwrap_or_default()).await?;
     let (file_name, media_type) = (export.file_name.clone(), export.media_type);
     let pieces = export.into_stream().inspect_err(|error| tracing::error!(%error, "an export was cut short"));
     Ok(attachment(&file_name, media_type, Body::from_stream(pieces)))

@@ -4,10 +4,10 @@ use axum::{Json, body::Body, extract::State, http::StatusCode, response::Respons
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, ClientId, Id, TaxId, connector::InboxRole};
-use kwit_engine::{InboxFilter, Page, ReceivedInvoice, SyncStanding, received_file_stem};
+use kwit_engine::{InboxFilter, Page, ReceivedInvoice, SyncStatus, received_file_stem};
 use utoipa_axum::routes;
 
-use super::{Routes, papers::Wording};
+use super::{Routes, files::Wording};
 use crate::{
     App,
     http::{
@@ -92,7 +92,7 @@ async fn list_inbox(
     caller: Caller<Read, (Filters, Pages)>,
 ) -> Reply<Json<Page<ReceivedInvoice>>> {
     let (filters, pages) = caller.query;
-    Ok(Json(app.engine.inbox(&caller.reach).list(filters.into(), pages.into()).await?))
+    Ok(Json(app.engine.inbox(&caller.tenant).list(filters.into(), pages.into()).await?))
 }
 
 /// Read a received invoice
@@ -150,7 +150,7 @@ async fn get_received_pdf(
     responses((status = 200, description = "All that match.", content(("text/csv")))),
 )]
 async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -> Reply<Response> {
-    let pieces = app.engine.inbox(&caller.reach).table(caller.query.into()).await?;
+    let pieces = app.engine.inbox(&caller.tenant).table(caller.query.into()).await?;
     let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
     Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
 }
@@ -158,14 +158,14 @@ async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -
 /// See how the syncs stand
 #[utoipa::path(
     get, path = "/inbox/sync", tag = "Inbox", security(("key" = ["read"])), params(OfClient, Pages),
-    responses((status = 200, description = "One for each taxpayer and role.", body = Page<SyncStanding>)),
+    responses((status = 200, description = "One for each taxpayer and role.", body = Page<SyncStatus>)),
 )]
 async fn list_syncs(
     State(app): State<App>,
     caller: Caller<Read, (OfClient, Pages)>,
-) -> Reply<Json<Page<SyncStanding>>> {
+) -> Reply<Json<Page<SyncStatus>>> {
     let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.inbox(&caller.reach).sync_statuses(client, pages.into()).await?))
+    Ok(Json(app.engine.inbox(&caller.tenant).sync_statuses(client, pages.into()).await?))
 }
 
 /// Sync now
@@ -174,7 +174,7 @@ async fn list_syncs(
 #[utoipa::path(
     post, path = "/inbox/sync", tag = "Inbox", security(("key" = ["admin"])), params(OfClient, Since),
     responses(
-        (status = 202, description = "All the syncs that were set going.", body = Page<SyncStanding>),
+        (status = 202, description = "All the syncs that were set going.", body = Page<SyncStatus>),
         (status = 409, description = "`nothing-to-sync`: no credential has `sync`."),
         (status = 422, description = "`invalid-date`: `since` is before 2020."),
     ),
@@ -182,8 +182,8 @@ async fn list_syncs(
 async fn sync_inbox(
     State(app): State<App>,
     caller: Caller<Admin, (OfClient, Since)>,
-) -> Reply<(StatusCode, Json<Page<SyncStanding>>)> {
+) -> Reply<(StatusCode, Json<Page<SyncStatus>>)> {
     let (OfClient { client }, Since { since }) = caller.query;
-    let items = app.engine.inbox(&caller.reach).sync_now(client, since).await?;
+    let items = app.engine.inbox(&caller.tenant).sync_now(client, since).await?;
     Ok((StatusCode::ACCEPTED, Json(Page { items, next: None })))
 }

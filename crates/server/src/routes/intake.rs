@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use kwit_core::{Allow, Channel, ClientId, Invoice, InvoiceId, Metadata, Mode};
-use kwit_engine::{Draft, Format, IntakeOptions, Reach, Route, Submission, Taken, Validation};
+use kwit_engine::{Draft, Format, IntakeOptions, Route, Submission, Taken, TenantScope, Validation};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -122,8 +122,8 @@ async fn submit_json(
     mut body: Payload,
 ) -> Reply<Response> {
     let caller = caller.naming(&app, || client_in(&body)).await?;
-    let (reach, submission) = submission(caller, &mut body, Format::Json);
-    Ok(taken(app.engine.intake(&reach).submit(submission, idempotency.key).await?))
+    let (tenant, submission) = submission(caller, &mut body, Format::Json);
+    Ok(taken(app.engine.intake(&tenant).submit(submission, idempotency.key).await?))
 }
 
 /// Take an invoice as XML
@@ -151,8 +151,8 @@ async fn submit_xml(
     idempotency: Idempotency,
     mut body: Payload,
 ) -> Reply<Response> {
-    let (reach, submission) = submission(caller, &mut body, Format::Xml);
-    Ok(taken(app.engine.intake(&reach).submit(submission, idempotency.key).await?))
+    let (tenant, submission) = submission(caller, &mut body, Format::Xml);
+    Ok(taken(app.engine.intake(&tenant).submit(submission, idempotency.key).await?))
 }
 
 /// Check an invoice
@@ -176,8 +176,8 @@ async fn validate(
     mut body: Payload,
 ) -> Reply<Json<Validation>> {
     let (caller, format) = (caller.naming(&app, || client_in(&body)).await?, Format::of(&body.bytes));
-    let (reach, submission) = submission(caller, &mut body, format);
-    Ok(Json(app.engine.intake(&reach).validate(submission).await?))
+    let (tenant, submission) = submission(caller, &mut body, format);
+    Ok(Json(app.engine.intake(&tenant).validate(submission).await?))
 }
 
 fn client_in(body: &Payload) -> Option<ClientId> {
@@ -188,9 +188,13 @@ fn client_in(body: &Payload) -> Option<ClientId> {
     serde_json::from_slice::<Named>(body.json()).ok()?.client
 }
 
-fn submission(caller: Caller<Submit, Options>, body: &mut Payload, format: Format) -> (Reach, Submission) {
+fn submission(
+    caller: Caller<Submit, Options>,
+    body: &mut Payload,
+    format: Format,
+) -> (TenantScope, Submission) {
     let bytes = std::mem::take(&mut body.bytes);
-    (caller.reach, Submission { bytes, format, options: caller.query.into(), name: None })
+    (caller.tenant, Submission { bytes, format, options: caller.query.into(), name: None })
 }
 
 fn taken(Taken { invoice, repeated }: Taken) -> Response {

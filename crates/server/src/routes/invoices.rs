@@ -84,7 +84,7 @@ async fn list_invoices(
     caller: Caller<Read, (Filters, Pages)>,
 ) -> Reply<Json<Page<Invoice>>> {
     let (filters, pages) = caller.query;
-    Ok(Json(app.engine.invoices(&caller.reach).list(filters.into(), pages.into()).await?))
+    Ok(Json(app.engine.invoices(&caller.tenant).list(filters.into(), pages.into()).await?))
 }
 
 /// Read an invoice
@@ -98,14 +98,14 @@ async fn get_invoice(
     caller: Caller<Read, (OfClient, Wait)>,
     PathId(id): PathId<InvoiceId>,
 ) -> Reply<Json<InvoiceDetail>> {
-    let reach = caller.within()?;
+    let tenant = caller.within()?;
     if let Some(seconds) = caller.query.1.wait {
         let wait = Duration::from_secs(seconds.min(LONGEST_WAIT).into());
         if let Some(detail) =
-            app.stop.run_until_cancelled(app.engine.invoices(&reach).await_verdict(id, wait)).await
+            app.stop.run_until_cancelled(app.engine.invoices(&tenant).await_verdict(id, wait)).await
         {
             return Ok(Json(detail?));
         }
     }
-    Ok(Json(app.engine.invoices(&reach).get(id).await?))
+    Ok(Json(app.engine.invoices(&tenant).get(id).await?))
 }

@@ -31,7 +31,7 @@ async fn create_key(
     Fields(new): Fields<NewKey>,
 ) -> Created<ShownKey> {
     let caller = caller.naming(&app, || new.client.clone()).await?;
-    Ok((StatusCode::CREATED, Json(app.engine.keys(&caller.reach).create(new).await?)))
+    Ok((StatusCode::CREATED, Json(app.engine.keys(&caller.tenant).create(new).await?)))
 }
 
 /// List keys
@@ -44,7 +44,7 @@ async fn list_keys(
     caller: Caller<Admin, (OfClient, Pages)>,
 ) -> Reply<Json<Page<ApiKey>>> {
     let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.keys(&caller.reach).list(client, pages.into()).await?))
+    Ok(Json(app.engine.keys(&caller.tenant).list(client, pages.into()).await?))
 }
 
 /// Remove a key
@@ -59,6 +59,6 @@ async fn remove_key(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<StatusCode> {
-    app.engine.keys(&caller.reach).remove(id).await?;
+    app.engine.keys(&caller.tenant).remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

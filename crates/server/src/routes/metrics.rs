@@ -24,6 +24,6 @@ pub fn routes() -> Routes {
     responses((status = 200, description = "In Prometheus's text format.", content((String = "text/plain")))),
 )]
 async fn get_metrics(State(app): State<App>, caller: Caller<Read>) -> Reply<impl IntoResponse> {
-    let text = app.engine.monitoring(&caller.reach).metrics().await?;
+    let text = app.engine.monitoring(&caller.tenant).metrics().await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }

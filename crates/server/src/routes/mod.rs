@@ -8,15 +8,15 @@ mod credentials;
 mod decisions;
 mod events;
 mod exports;
+mod files;
 mod health;
 mod inbox;
 mod intake;
 mod invoices;
 mod keys;
 mod metrics;
-mod papers;
 mod participants;
-mod standing;
+mod status;
 mod stripe;
 mod webhooks;
 
@@ -33,10 +33,10 @@ pub fn all() -> Routes {
         intake::routes(),
         bulk::routes(),
         invoices::routes(),
-        papers::routes(),
+        files::routes(),
         inbox::routes(),
         decisions::routes(),
-        standing::routes(),
+        status::routes(),
         participants::routes(),
         care::routes(),
         events::routes(),

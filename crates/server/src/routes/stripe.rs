@@ -153,7 +153,7 @@ async fn connect_stripe(
     Fields(body): Fields<StripeSettings>,
 ) -> Reply<Json<StoredStripeSettings>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    shown(app.engine.sources(&caller.reach).connect(id, STRIPE, json!(body)).await?)
+    shown(app.engine.sources(&caller.tenant).connect(id, STRIPE, json!(body)).await?)
 }
 
 /// Read a client's Stripe settings
@@ -167,7 +167,7 @@ async fn get_stripe(
     PathId(id): PathId<ClientId>,
 ) -> Reply<Json<StoredStripeSettings>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    shown(app.engine.sources(&caller.reach).settings(id, STRIPE).await?)
+    shown(app.engine.sources(&caller.tenant).settings(id, STRIPE).await?)
 }
 
 /// Disconnect a client from Stripe
@@ -183,7 +183,7 @@ async fn disconnect_stripe(
     PathId(id): PathId<ClientId>,
 ) -> Reply<StatusCode> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    app.engine.sources(&caller.reach).disconnect(id, STRIPE).await?;
+    app.engine.sources(&caller.tenant).disconnect(id, STRIPE).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -228,9 +228,9 @@ async fn list_stripe_documents(
 ) -> Reply<Json<Page<SourceDocument>>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
     let (client, (Filters { state }, pages)) =
-        (app.engine.clients(&caller.reach).get(id).await?, caller.query);
+        (app.engine.clients(&caller.tenant).get(id).await?, caller.query);
     let filter = SourceFilter { client: Some(client.name), state };
-    Ok(Json(app.engine.sources(&caller.reach).documents(STRIPE, filter, pages.into()).await?))
+    Ok(Json(app.engine.sources(&caller.tenant).documents(STRIPE, filter, pages.into()).await?))
 }
 
 /// Read a Stripe document
@@ -245,7 +245,7 @@ async fn get_stripe_document(
     PathId((id, document)): PathId<(ClientId, String)>,
 ) -> Reply<Json<SourceDetail>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    let (document, events) = app.engine.sources(&caller.reach).document(id, STRIPE, document).await?;
+    let (document, events) = app.engine.sources(&caller.tenant).document(id, STRIPE, document).await?;
     let events = events.iter().filter_map(|body| serde_json::from_slice(body).ok()).collect();
     Ok(Json(SourceDetail { document, events }))
 }
@@ -269,7 +269,9 @@ async fn retry_stripe_document(
     Fields(body): Fields<SourceNote>,
 ) -> Reply<Json<SourceDocument>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
-    Ok(Json(app.engine.sources(&caller.reach).retry(id, STRIPE, document, caller.decision(body.note)).await?))
+    Ok(Json(
+        app.engine.sources(&caller.tenant).retry(id, STRIPE, document, caller.decision(body.note)).await?,
+    ))
 }
 
 /// Resolve a Stripe document
@@ -292,6 +294,6 @@ async fn resolve_stripe_document(
 ) -> Reply<Json<SourceDocument>> {
     let caller = caller.naming(&app, || Some(id.clone())).await?;
     Ok(Json(
-        app.engine.sources(&caller.reach).resolve(id, STRIPE, document, caller.decision(body.note)).await?,
+        app.engine.sources(&caller.tenant).resolve(id, STRIPE, document, caller.decision(body.note)).await?,
     ))
 }

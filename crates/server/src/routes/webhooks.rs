@@ -49,7 +49,7 @@ async fn create_webhook(
     Fields(settings): Fields<WebhookSettings>,
 ) -> Created<ShownWebhook> {
     let caller = caller.naming(&app, || settings.client.as_ref()?.client().cloned()).await?;
-    Ok((StatusCode::CREATED, Json(app.engine.webhooks(&caller.reach).create(settings).await?)))
+    Ok((StatusCode::CREATED, Json(app.engine.webhooks(&caller.tenant).create(settings).await?)))
 }
 
 /// List webhooks
@@ -62,7 +62,7 @@ async fn list_webhooks(
     caller: Caller<Admin, (OfClient, Pages)>,
 ) -> Reply<Json<Page<Webhook>>> {
     let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.webhooks(&caller.reach).list(client, pages.into()).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).list(client, pages.into()).await?))
 }
 
 /// Read a webhook
@@ -75,7 +75,7 @@ async fn get_webhook(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<Json<Webhook>> {
-    Ok(Json(app.engine.webhooks(&caller.reach).get(id).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).get(id).await?))
 }
 
 /// Replace a webhook
@@ -93,7 +93,7 @@ async fn replace_webhook(
     Fields(settings): Fields<WebhookSettings>,
 ) -> Reply<Json<Webhook>> {
     let caller = caller.naming(&app, || settings.client.as_ref()?.client().cloned()).await?;
-    Ok(Json(app.engine.webhooks(&caller.reach).replace(id, settings).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).replace(id, settings).await?))
 }
 
 /// Remove a webhook
@@ -106,7 +106,7 @@ async fn remove_webhook(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<StatusCode> {
-    app.engine.webhooks(&caller.reach).remove(id).await?;
+    app.engine.webhooks(&caller.tenant).remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -122,7 +122,7 @@ async fn rotate_webhook_secret(
     caller: Caller<Admin>,
     PathId(id): PathId<Id>,
 ) -> Reply<Json<ShownWebhook>> {
-    Ok(Json(app.engine.webhooks(&caller.reach).rotate_secret(id).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).rotate_secret(id).await?))
 }
 
 /// Read its delivery log
@@ -137,7 +137,7 @@ async fn list_webhook_deliveries(
     PathId(id): PathId<Id>,
 ) -> Reply<Json<Page<WebhookDelivery>>> {
     let (InState { state }, pages) = caller.query;
-    Ok(Json(app.engine.webhooks(&caller.reach).deliveries(id, state, pages.into()).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).deliveries(id, state, pages.into()).await?))
 }
 
 /// Replay events
@@ -154,5 +154,5 @@ async fn replay_webhook(
     PathId(id): PathId<Id>,
     Fields(replay): Fields<Replay>,
 ) -> Reply<Json<Replayed>> {
-    Ok(Json(app.engine.webhooks(&caller.reach).replay(id, replay).await?))
+    Ok(Json(app.engine.webhooks(&caller.tenant).replay(id, replay).await?))
 }

@@ -8,7 +8,7 @@ use std::{
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use kwit_core::{ClientId, Clock, Environment, waits::after};
-use kwit_engine::{Budget, Config, Engine, Networks, NewKey, Reach, Scope, SystemRandom};
+use kwit_engine::{ApiBudget, Config, Engine, Networks, NewKey, Scope, SystemRandom, TenantScope};
 use kwit_store::{Location, SecretKey, Store, testing::Database};
 use serde_json::json;
 
@@ -57,7 +57,7 @@ async fn a_burst_is_counted_against_its_client_and_scope() {
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: Scope::ALL.to_vec(), label: None };
         rig.operator
             .at(&server)
-            .with_key(engine.keys(&Reach::Operator).create(new).await.unwrap().key.expose())
+            .with_key(engine.keys(&TenantScope::Operator).create(new).await.unwrap().key.expose())
     };
     let (acme, acme_too, operator) =
         (caller(Some("acme")).await, caller(Some("acme")).await, caller(None).await);
@@ -85,7 +85,7 @@ async fn a_burst_is_counted_against_its_client_and_scope() {
 #[tokio::test]
 async fn the_minute_slides_and_outlasts_the_second() {
     let (engine, clock) = held_engine(&Location::Memory).await;
-    let spend = async || engine.spend(ClientId::local(), Budget::Submit).await.unwrap();
+    let spend = async || engine.count_api_call(ClientId::local(), ApiBudget::Submit).await.unwrap();
     for _ in 0..600 {
         assert_eq!(spend().await, None);
         clock.advance(50);

@@ -27,8 +27,8 @@ async fn an_invoice_goes_in_and_its_papers_come_out(database: Database) {
     let document = api.get(&format!("{path}/document")).await.expect(200);
     assert_eq!(document.bytes, rig.xml("FV/\"ż\"/1"));
     assert_eq!(document.header("content-disposition"), "attachment; filename=\"FV_____1.xml\"");
-    for paper in ["receipt", "session-receipt"] {
-        let receipt = api.until(&format!("{path}/{paper}"), |it| it.status != 409).await.expect(200);
+    for file in ["receipt", "session-receipt"] {
+        let receipt = api.until(&format!("{path}/{file}"), |it| it.status != 409).await.expect(200);
         assert!(receipt.text().contains(&done.field("network_id")));
     }
 

@@ -4,7 +4,7 @@ use std::{io, net::SocketAddr, sync::LazyLock, time::Duration};
 
 use bytes::Bytes;
 use kwit_core::Environment;
-use kwit_engine::{Config, Engine, NewKey, Reach, Scope};
+use kwit_engine::{Config, Engine, NewKey, Scope, TenantScope};
 use kwit_server::Settings;
 use kwit_simulation::{Node, SELLER, Setup, World, fa3};
 use kwit_store::testing::Database;
@@ -78,14 +78,14 @@ impl Rig {
         let new =
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: scopes.to_vec(), label: None };
         self.operator
-            .with_key(self.world.engine.keys(&Reach::Operator).create(new).await.unwrap().key.expose())
+            .with_key(self.world.engine.keys(&TenantScope::Operator).create(new).await.unwrap().key.expose())
     }
 
     /// Delivers, and also raises alerts and sends webhooks, until the result is dropped.
     pub fn start_all(&self) -> (Node, DropGuard) {
         let (engine, stop) = (self.world.engine.clone(), CancellationToken::new());
         let guard = stop.clone().drop_guard();
-        tokio::spawn(async move { engine.attend(&stop).await });
+        tokio::spawn(async move { engine.run_background_jobs(&stop).await });
         (self.world.start(), guard)
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use kwit_core::{ClientId, Sha256, State};
 use kwit_engine::{
     CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging,
-    Reach, Submission,
+    Submission, TenantScope,
 };
 use kwit_sandbox::FaultId;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -23,7 +23,7 @@ use crate::World;
 
 /// Enough for a session to run out, every retry wait and the whole budget.
 const PATIENCE: Duration = Duration::from_secs(3 * 24 * 3600);
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 
 struct Run<'a> {
     cluster: &'a Cluster,
@@ -54,7 +54,7 @@ pub async fn play(seed: u64, network: &dyn Network) -> (Findings, Record) {
     let mut findings = Findings::default();
     let mut record = run.settle(|record| judge::loose_ends(record, network, false)).await;
     let mut loose = judge::loose_ends(&record, network, false);
-    if loose.is_empty() && run.attend(&record).await {
+    if loose.is_empty() && run.run_background_jobs(&record).await {
         record = run.settle(|record| judge::loose_ends(record, network, true)).await;
         loose = judge::loose_ends(&record, network, true);
     }
@@ -138,7 +138,7 @@ impl Run<'_> {
     }
 
     /// Does what a person would about the care list, and says whether there was anything to do.
-    async fn attend(&self, record: &Record) -> bool {
+    async fn run_background_jobs(&self, record: &Record) -> bool {
         let (engine, mut busy) = (self.cluster.any_engine(), false);
         for credential in engine.credentials(ALL).list(None, Paging::default()).await.unwrap().items {
             while engine.credentials(ALL).get(credential.id).await.unwrap().status

@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use kwit_core::{
     Facts, Qr, Sha256, TaxId,
     connector::{
-        Account, Answer, Backlog, Cap, Connector, CredentialFacts, Grant, Halt, Lifecycle, Limits, Lot,
-        Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Report, Shipment,
-        WantedReceipt,
+        Account, Answer, Backlog, Connector, CredentialFacts, Grant, Halt, Lifecycle, Limits, Lot, Material,
+        Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport,
+        SubjectLimit, WantedReceipt,
     },
     quota::Outlook,
     spec::ChannelSpec,
@@ -45,7 +45,7 @@ impl Witness {
 
 #[async_trait]
 impl Connector for Witness {
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> Report {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
         let quota = self.watch(account);
         let mut call = self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit);
         let report = poll_fn(|context| {
@@ -80,11 +80,11 @@ impl Connector for Witness {
         self.inner.prepare(Account { quota: &self.watch(account), ..account }, method, members).await
     }
 
-    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.inner.poll(Account { quota: &self.watch(account), ..account }, shipment).await
     }
 
-    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<Report, Halt> {
+    async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
         self.inner.reconcile(Account { quota: &self.watch(account), ..account }, shipment).await
     }
 
@@ -156,12 +156,12 @@ impl Quota for WatchedQuota<'_> {
         self.inner.take(meter).await
     }
 
-    async fn take_capped(&self, meter: Meter, cap: Cap) -> Result<Grant, Halt> {
-        self.inner.take_capped(meter, cap).await
+    async fn take_for_subject(&self, meter: Meter, limit: SubjectLimit) -> Result<Grant, Halt> {
+        self.inner.take_for_subject(meter, limit).await
     }
 
-    async fn pause_cap(&self, cap: &Cap, until: Timestamp) -> Result<(), Halt> {
-        self.inner.pause_cap(cap, until).await
+    async fn pause_subject(&self, limit: &SubjectLimit, until: Timestamp) -> Result<(), Halt> {
+        self.inner.pause_subject(limit, until).await
     }
 
     /// Every grant comes by here, also the one that the engine takes as it records the attempts.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{Mode, State};
-use kwit_engine::Reach;
+use kwit_engine::TenantScope;
 use kwit_simulation::{Setup, World};
 use kwit_store::{on_both_engines, testing::Database};
 
@@ -32,7 +32,7 @@ async fn an_invoice_gets_its_number_and_receipt(database: Database) {
         while watch.left() > 0 {
             watch.advance().await.unwrap();
         }
-        let receipt = world.engine.invoices(&Reach::Operator).receipt(id).await.unwrap();
+        let receipt = world.engine.invoices(&TenantScope::Operator).receipt(id).await.unwrap();
         assert!(String::from_utf8_lossy(&receipt.bytes).contains(&detail.invoice.network_id.unwrap()));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use kwit_core::{Invoice, Mode, State};
-use kwit_engine::{CredentialStatus, IntakeOptions, Reach};
+use kwit_engine::{CredentialStatus, IntakeOptions, TenantScope};
 use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route, SessionKind};
 use kwit_simulation::{SELLER, Setup, World, fa3};
 use serde_json::{Value, json};
@@ -32,7 +32,7 @@ fn seal(nip: &str, algorithm: &'static rcgen::SignatureAlgorithm) -> Value {
 
 async fn put(world: &World, credential: Value) -> kwit_engine::Result<CredentialStatus> {
     let new = serde_json::from_value(credential).unwrap();
-    Ok(world.engine.credentials(&Reach::Operator).put(None, new).await?.status)
+    Ok(world.engine.credentials(&TenantScope::Operator).put(None, new).await?.status)
 }
 
 async fn reject_offline_and_correct(world: &World) -> (Invoice, Invoice) {
@@ -157,9 +157,9 @@ async fn an_online_sessions_receipt_is_archived_once_it_has_idled() {
     let world = World::new(Setup::default()).await;
     let _node = world.start();
     let invoice = deliver(&world, fa3(SELLER, "FV/1", world.today()), IntakeOptions::default()).await;
-    assert!(world.engine.invoices(&Reach::Operator).session_receipt(invoice.id).await.is_err());
+    assert!(world.engine.invoices(&TenantScope::Operator).session_receipt(invoice.id).await.is_err());
     tokio::time::sleep(Duration::from_secs(310)).await;
-    let receipt = world.engine.invoices(&Reach::Operator).session_receipt(invoice.id).await.unwrap();
+    let receipt = world.engine.invoices(&TenantScope::Operator).session_receipt(invoice.id).await.unwrap();
     assert!(String::from_utf8_lossy(&receipt.bytes).contains(&invoice.network_id.unwrap()));
 }
 
@@ -175,7 +175,7 @@ async fn a_session_that_expired_while_no_node_ran_is_not_used_and_still_gets_its
     let _node = world.start();
     let second = world.verdict(second, PATIENCE).await;
     assert_eq!((second.invoice.state, second.attempts.len()), (State::Accepted, 1));
-    assert!(world.engine.invoices(&Reach::Operator).session_receipt(first.id).await.is_ok());
+    assert!(world.engine.invoices(&TenantScope::Operator).session_receipt(first.id).await.is_ok());
 }
 
 #[tokio::test(start_paused = true)]
@@ -211,7 +211,7 @@ async fn a_duplicate_that_could_not_be_checked_is_checked_again_on_retry() {
         assert_eq!(world.verdict(id, PATIENCE).await.invoice.state, State::Blocked);
         world.sandbox.clear_faults().unwrap();
         let decision = kwit_engine::Decision { actor: "accountant".to_owned(), note: None };
-        world.engine.invoices(&Reach::Operator).retry(id, decision).await.unwrap();
+        world.engine.invoices(&TenantScope::Operator).retry(id, decision).await.unwrap();
         let detail = world.verdict(id, PATIENCE).await;
         assert_eq!((detail.invoice.state, detail.attempts.len()), (State::Accepted, 1));
     }

@@ -16,8 +16,8 @@ use serde_json::Value;
 
 use super::objects::{Customer, Document, Item, List, TaxRate, is_id};
 use crate::{
-    Line, Result,
-    line::{Stopwatch, fault},
+    Result, ServiceClient,
+    client::{Stopwatch, fault},
     person,
 };
 
@@ -31,7 +31,7 @@ const MAX_LINES: usize = 10_000;
 const PACE: Duration = Duration::from_millis(50);
 
 pub(super) struct Api<'a> {
-    pub line: &'a Line,
+    pub client: &'a ServiceClient,
     pub url: &'a str,
     pub key: String,
     pub clock: Stopwatch,
@@ -107,7 +107,7 @@ impl Api<'_> {
             .header(AUTHORIZATION, format!("Bearer {}", self.key))
             .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
             .header("stripe-version", VERSION);
-        let reply = self.line.call(SERVICE, request.body(Bytes::from(body)), self.clock).await?;
+        let reply = self.client.call(SERVICE, request.body(Bytes::from(body)), self.clock).await?;
         let status = reply.status().as_u16();
         let foreign = || fault(SERVICE, &format!("HTTP {status}, not in its own words"));
         if reply.status().is_success() {

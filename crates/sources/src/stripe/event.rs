@@ -2,7 +2,7 @@
 
 use aws_lc_rs::{constant_time::verify_slices_are_equal, hmac};
 use jiff::Timestamp;
-use kwit_core::billing::{BadEvent, Notice, SourceKind};
+use kwit_core::billing::{BadEvent, DocumentNotice, SourceKind};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -42,13 +42,13 @@ struct Data {
 }
 
 impl Event {
-    pub fn notice(&self) -> Result<Option<Notice>, BadEvent> {
+    pub fn notice(&self) -> Result<Option<DocumentNotice>, BadEvent> {
         let Some(&(_, kind, voided)) = TYPES.iter().find(|(name, ..)| *name == self.kind) else {
             return Ok(None);
         };
         let head = serde_json::from_str::<Head>(self.data.object.get()).ok().filter(|_| is_id(&self.id));
         let notice = head.and_then(|head| head.notice(kind)).ok_or(BadEvent::Unreadable)?;
-        Ok(Some(Notice { voided, ..notice }))
+        Ok(Some(DocumentNotice { voided, ..notice }))
     }
 
     /// The document as it was finalised, if the event's version is one whose shape is known.

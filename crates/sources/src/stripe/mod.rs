@@ -18,12 +18,12 @@ use async_trait::async_trait;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use kwit_core::{
     Channel, Environment,
-    billing::{BadEvent, Found, Link, Notebook, Notice, Prepared, Source, Task},
+    billing::{BadEvent, DocumentNotice, FactCache, Found, Link, PreparedDocument, Source, Task},
 };
 use serde_json::Value;
 
 use self::{api::Api, prepare::Preparation, settings::Settings};
-use crate::{Line, Result, line::Stopwatch, nbp::Nbp};
+use crate::{Result, ServiceClient, client::Stopwatch, nbp::Nbp};
 
 /// The metadata key that the KSeF number is written to.
 const NUMBER_KEY: &str = "ksef_number";
@@ -51,20 +51,25 @@ impl StripeAddresses {
 }
 
 pub struct Stripe {
-    line: Line,
+    client: ServiceClient,
     url: String,
     nbp: Nbp,
     environment: Environment,
 }
 
 impl Stripe {
-    pub fn new(line: Line, environment: Environment, addresses: StripeAddresses) -> Self {
-        Self { nbp: Nbp { line: line.clone(), url: addresses.nbp }, line, url: addresses.stripe, environment }
+    pub fn new(client: ServiceClient, environment: Environment, addresses: StripeAddresses) -> Self {
+        Self {
+            nbp: Nbp { client: client.clone(), url: addresses.nbp },
+            client,
+            url: addresses.stripe,
+            environment,
+        }
     }
 
     fn api(&self, link: &Link, now: Timestamp) -> Api<'_> {
         let key = settings::secret(link, settings::API_KEY).to_owned();
-        Api { line: &self.line, url: &self.url, key, clock: Stopwatch::start(now) }
+        Api { client: &self.client, url: &self.url, key, clock: Stopwatch::start(now) }
     }
 
     /// Nothing from Stripe's test mode is filed in production.
@@ -111,7 +116,7 @@ impl Source for Stripe {
         signature: &str,
         body: &[u8],
         now: Timestamp,
-    ) -> Result<Option<Notice>, BadEvent> {
+    ) -> Result<Option<DocumentNotice>, BadEvent> {
         event::verify(settings::secret(link, settings::SIGNING_SECRET), signature, body, now)?;
         let event: event::Event = serde_json::from_slice(body).map_err(|_| BadEvent::Unreadable)?;
         let Some(mut notice) = event.notice()? else { return Ok(None) };
@@ -121,14 +126,20 @@ impl Source for Stripe {
         Ok(Some(notice))
     }
 
-    async fn prepare(&self, link: &Link, task: &Task, notebook: &dyn Notebook, now: Timestamp) -> Prepared {
+    async fn prepare(
+        &self,
+        link: &Link,
+        task: &Task,
+        cache: &dyn FactCache,
+        now: Timestamp,
+    ) -> PreparedDocument {
         let mut prepared =
-            Preparation { stripe: self, api: self.api(link, now), notebook, number: None, issue_date: None };
+            Preparation { stripe: self, api: self.api(link, now), cache, number: None, issue_date: None };
         let outcome = match Settings::of(link) {
             Ok(settings) => prepared.run(&settings, task).await,
             Err(stop) => Err(stop),
         };
-        Prepared { number: prepared.number, issue_date: prepared.issue_date, outcome }
+        PreparedDocument { number: prepared.number, issue_date: prepared.issue_date, outcome }
     }
 
     fn how_to_allow(&self, document: &str, rules: &str) -> String {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
-use kwit_core::billing::{Notice, SourceKind};
+use kwit_core::billing::{DocumentNotice, SourceKind};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::Number;
@@ -80,14 +80,14 @@ impl Head {
     }
 
     /// `None` if an id is not one that Stripe gives out.
-    pub fn notice(&self, kind: SourceKind) -> Option<Notice> {
+    pub fn notice(&self, kind: SourceKind) -> Option<DocumentNotice> {
         let original = match kind {
             SourceKind::Invoice => None,
             SourceKind::CreditNote => {
                 Some(self.invoice.as_ref().map(Reference::id).filter(|id| is_id(id))?.to_owned())
             }
         };
-        is_id(&self.id).then(|| Notice {
+        is_id(&self.id).then(|| DocumentNotice {
             document: self.id.clone(),
             kind,
             number: self.number.clone(),

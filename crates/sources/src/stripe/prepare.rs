@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 use kwit_core::{
     Problem,
-    billing::{Filing, Notebook, Original, SourceKind, Stop, Task},
+    billing::{FactCache, Filing, Original, SourceKind, Stop, Task},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -33,7 +33,7 @@ const MAX_TAX_RATES: usize = 100;
 pub(super) struct Preparation<'a> {
     pub stripe: &'a Stripe,
     pub api: Api<'a>,
-    pub notebook: &'a dyn Notebook,
+    pub cache: &'a dyn FactCache,
     pub number: Option<String>,
     pub issue_date: Option<Date>,
 }
@@ -198,7 +198,7 @@ impl Preparation<'_> {
             Some(rate) => Some(Exchange::given(rate)),
             None if rows.iter().any(Row::bears_polish_vat) => {
                 let (code, day) = (&gathered.currency.code, gathered.rate_day()?);
-                Some(self.stripe.nbp.before(code, day, self.notebook, self.api.clock).await?.into())
+                Some(self.stripe.nbp.before(code, day, self.cache, self.api.clock).await?.into())
             }
             None => None,
         };

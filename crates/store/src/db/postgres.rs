@@ -41,7 +41,7 @@ pub(crate) struct Postgres {
 struct Link {
     client: Client,
     statements: HashMap<String, Statement>,
-    held_back: Vec<(Statement, Vec<Value<'static>>)>,
+    pipelined: Vec<(Statement, Vec<Value<'static>>)>,
     /// Drives the socket while this connection's thread waits on it.
     runtime: Runtime,
 }
@@ -99,8 +99,8 @@ impl Connection for Postgres {
     fn run(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<()> {
         let link = self.link()?;
         let statement = link.prepared(sql)?;
-        link.held_back.push((statement, params.iter().cloned().map(Value::into_owned).collect()));
-        if link.held_back.len() >= PIPELINE { link.flush() } else { Ok(()) }
+        link.pipelined.push((statement, params.iter().cloned().map(Value::into_owned).collect()));
+        if link.pipelined.len() >= PIPELINE { link.flush() } else { Ok(()) }
     }
 
     fn query(
@@ -138,7 +138,7 @@ impl Connection for Postgres {
 
     fn roll_back(&mut self) {
         if let Some(link) = &mut self.link {
-            link.held_back.clear();
+            link.pipelined.clear();
         }
         if self.script("ROLLBACK").is_err() {
             self.link = None;
@@ -163,7 +163,7 @@ impl Link {
             client
         };
         wait(&runtime, client.batch_execute(SESSION))?;
-        Ok(Self { client, statements: HashMap::new(), held_back: Vec::new(), runtime })
+        Ok(Self { client, statements: HashMap::new(), pipelined: Vec::new(), runtime })
     }
 
     fn prepared(&mut self, sql: &str) -> Result<Statement> {
@@ -180,10 +180,10 @@ impl Link {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let held_back = std::mem::take(&mut self.held_back);
+        let pipelined = std::mem::take(&mut self.pipelined);
         // A request is queued when its future is first polled, which `buffered` does in order.
         let sent =
-            stream::iter(&held_back).map(|(statement, params)| self.client.execute_raw(statement, params));
+            stream::iter(&pipelined).map(|(statement, params)| self.client.execute_raw(statement, params));
         wait(&self.runtime, sent.buffered(PIPELINE).try_for_each(async |_| Ok(())))
     }
 }

@@ -50,7 +50,7 @@ pub struct AccountRecord {
 const EGRESS_KEPT: Duration = Duration::from_secs(300);
 
 /// `?1` is the node's egress and `?2` the instant since which a node counts as there.
-const WITHIN_REACH: &str = "due_at IS NOT NULL
+const CLAIMABLE: &str = "due_at IS NOT NULL
     AND (egress IS NULL OR egress = ?1 OR egress NOT IN (SELECT egress FROM nodes WHERE seen_at > ?2))";
 
 const PURPOSE: &str = "account state";
@@ -115,14 +115,14 @@ impl Tx<'_> {
 
     /// When the next account is due, or its lease runs out.
     pub fn next_account_due(&mut self, egress: &str) -> Result<Option<Timestamp>> {
-        let sql = format!("SELECT due_at FROM accounts WHERE {WITHIN_REACH} ORDER BY due_at LIMIT 1");
+        let sql = format!("SELECT due_at FROM accounts WHERE {CLAIMABLE} ORDER BY due_at LIMIT 1");
         self.value(&sql, params![egress, before(self.now(), EGRESS_KEPT)])
     }
 
     /// Leases the account that has been due the longest, so that taxpayers take turns.
     pub fn claim_due_account(&mut self, egress: &str, lease: Duration) -> Result<Option<AccountRecord>> {
         let sql = format!(
-            "SELECT key FROM accounts WHERE {WITHIN_REACH} AND due_at <= ?3 ORDER BY due_at, key LIMIT 1 {{skip_locked}}"
+            "SELECT key FROM accounts WHERE {CLAIMABLE} AND due_at <= ?3 ORDER BY due_at, key LIMIT 1 {{skip_locked}}"
         );
         let due = self.value(&sql, params![egress, before(self.now(), EGRESS_KEPT), self.now()])?;
         due.map(|account| self.claim(account, egress, lease)).transpose()
@@ -162,13 +162,13 @@ impl Tx<'_> {
     }
 
     /// Locks the account, and fails with [`Error::LeaseLost`] if it has changed hands.
-    pub fn hold(&mut self, lease: Lease) -> Result<()> {
+    pub fn check_lease(&mut self, lease: Lease) -> Result<()> {
         let sql = "SELECT 1 FROM accounts WHERE key = ?1 AND lease = ?2 AND leased = 1 {lock}";
         self.any(sql, params![lease.account, lease.number])?.then_some(()).ok_or(Error::LeaseLost)
     }
 
     pub fn renew(&mut self, lease: Lease, length: Duration) -> Result<()> {
-        self.hold(lease)?;
+        self.check_lease(lease)?;
         self.run(
             "UPDATE accounts SET due_at = ?2 WHERE key = ?1",
             params![lease.account, after(self.now(), length)],
@@ -182,7 +182,7 @@ impl Tx<'_> {
 
     /// Begins another turn under the same lease, and gives the connector's state.
     pub fn reclaim(&mut self, lease: Lease) -> Result<Secret<Vec<u8>>> {
-        self.hold(lease)?;
+        self.check_lease(lease)?;
         let sql = "UPDATE accounts SET woken_at = NULL WHERE key = ?1 RETURNING state";
         let sealed = self.value(sql, params![lease.account])?;
         sealed.map_or(Ok(Secret::new(Vec::new())), |sealed| self.vault.open(PURPOSE, sealed))
@@ -196,7 +196,7 @@ impl Tx<'_> {
     /// Gives the account back. It is due at `due_at`, or sooner if work arrived meanwhile.
     pub fn release(&mut self, account: &AccountRecord, due_at: Option<Timestamp>) -> Result<()> {
         let key = account.lease.account;
-        self.hold(account.lease)?;
+        self.check_lease(account.lease)?;
         let woken_at = self.woken_at(key)?;
         // Never in the past, or a busy account would always be first in line.
         let due_at = due_at.into_iter().chain(woken_at).min().map(|at| at.max(self.now()));

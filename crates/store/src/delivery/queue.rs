@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 use kwit_core::connector::{Load, Pile};
 
-use crate::{AccountKey, Hold, InvoiceKey, InvoiceRecord, Result, Tx};
+use crate::{AccountKey, BlockReason, InvoiceKey, InvoiceRecord, Result, Tx};
 
 const READY: &str =
     "account = ?1 AND lot = ?2 AND state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL
@@ -14,14 +14,14 @@ const READY: &str =
 
 impl Tx<'_> {
     /// Lets invoices whose wait is over back into line.
-    pub fn end_rests(&mut self, account: AccountKey) -> Result<()> {
+    pub fn end_retry_waits(&mut self, account: AccountKey) -> Result<()> {
         self.run(
             "UPDATE invoices SET next_attempt_at = NULL WHERE account = ?1 AND next_attempt_at <= ?2",
             params![account, self.now()],
         )
     }
 
-    pub fn next_rest_end(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
+    pub fn next_retry_at(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
         let sql =
             "SELECT MIN(next_attempt_at) FROM invoices WHERE account = ?1 AND next_attempt_at IS NOT NULL";
         self.value(sql, params![account])
@@ -82,13 +82,16 @@ impl Tx<'_> {
         )
     }
 
-    pub fn held_invoices(
+    pub fn blocked_invoices(
         &mut self,
         account: AccountKey,
-        hold: Hold,
+        block_reason: BlockReason,
         limit: u32,
     ) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where("account = ?1 AND hold = ?2 ORDER BY key LIMIT ?3", params![account, hold, limit])
+        self.invoices_where(
+            "account = ?1 AND hold = ?2 ORDER BY key LIMIT ?3",
+            params![account, block_reason, limit],
+        )
     }
 
     /// Those whose trouble began at or before `since`.

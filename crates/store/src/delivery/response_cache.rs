@@ -10,7 +10,7 @@ fn name(channel: Channel, subject: &str) -> String {
 }
 
 impl Tx<'_> {
-    pub fn answer(&mut self, channel: Channel, subject: &str) -> Result<Option<Vec<u8>>> {
+    pub fn cached_response(&mut self, channel: Channel, subject: &str) -> Result<Option<Vec<u8>>> {
         let name = name(channel, subject);
         let sealed: Option<Vec<u8>> = self.value(
             "SELECT answer FROM answers WHERE subject = ?1 AND expires_at > ?2",
@@ -19,7 +19,7 @@ impl Tx<'_> {
         sealed.map(|sealed| Ok(self.vault.open(&name, sealed)?.expose().clone())).transpose()
     }
 
-    pub fn keep_answer(
+    pub fn cache_response(
         &mut self,
         channel: Channel,
         subject: &str,
@@ -35,11 +35,11 @@ impl Tx<'_> {
         )
     }
 
-    pub fn forget_answer(&mut self, channel: Channel, subject: &str) -> Result<()> {
+    pub fn forget_response(&mut self, channel: Channel, subject: &str) -> Result<()> {
         self.run("DELETE FROM answers WHERE subject = ?1", params![name(channel, subject)])
     }
 
-    pub fn forget_old_answers(&mut self) -> Result<()> {
+    pub fn forget_old_responses(&mut self) -> Result<()> {
         self.run("DELETE FROM answers WHERE expires_at <= ?1", params![self.now()])
     }
 }

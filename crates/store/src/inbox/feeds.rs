@@ -27,7 +27,7 @@ pub struct InboxFeed {
     pub role: InboxRole,
     /// Whether the credential asks for it.
     pub active: bool,
-    pub course: Course,
+    pub position: SyncPosition,
     /// The connector's.
     pub progress: Option<Secret<Vec<u8>>>,
     /// `None` while it is not active, or waits for a person.
@@ -37,7 +37,7 @@ pub struct InboxFeed {
 /// The engine's bookkeeping for one feed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Course {
+pub struct SyncPosition {
     /// All that the network stored before this has been fetched, apart from any gap.
     pub cursor: Option<Timestamp>,
     pub run: Option<SyncRun>,
@@ -125,7 +125,7 @@ impl Tx<'_> {
                 name: AccountName { client: row.take()?, channel: row.take()?, seller: row.take()? },
                 role: row.take()?,
                 active: row.take()?,
-                course: row.json()?,
+                position: row.json()?,
                 progress: row.take::<Option<_>>()?.map(|sealed| vault.open(PROGRESS, sealed)).transpose()?,
                 due_at: row.take()?,
             })
@@ -136,7 +136,7 @@ impl Tx<'_> {
         let sealed = it.progress.as_ref().map(|it| self.vault.seal(PROGRESS, it.expose())).transpose()?;
         self.run(
             "UPDATE inbox_feeds SET active = ?2, course = ?3, progress = ?4, due_at = ?5 WHERE key = ?1",
-            params![it.key, it.active, Json(&it.course), sealed, it.due_at.filter(|_| it.active)],
+            params![it.key, it.active, Json(&it.position), sealed, it.due_at.filter(|_| it.active)],
         )
     }
 

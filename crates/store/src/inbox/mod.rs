@@ -13,7 +13,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::{
-    feeds::{Course, InboxFeed, InboxFeedKey, SyncRequest, SyncRun},
+    feeds::{InboxFeed, InboxFeedKey, SyncPosition, SyncRequest, SyncRun},
     search::InboxFilter,
 };
 use crate::{

@@ -18,7 +18,7 @@ use self::record::{Details, SELECT, read};
 pub use self::{
     history::{Action, Change, HistoryEntry},
     list::InvoiceFilter,
-    record::{Delivery, Hold, InvoiceKey, InvoiceRecord},
+    record::{BlockReason, Delivery, InvoiceKey, InvoiceRecord},
     tallies::Tally,
 };
 use crate::{
@@ -47,14 +47,14 @@ impl Tx<'_> {
                 it.id, record.account, it.client, it.channel, seller, it.kind, it.number, it.issue_date,
                 it.external_id, it.upload_id, record.lot, record.content_hash, it.deadline_at, it.created_at,
                 it.sha256, record.size, Json(Details::of(record)), it.state, Json(&it.problem),
-                it.extended_deadline_at, delivery.hold, delivery.awaits,
+                it.extended_deadline_at, delivery.block_reason, delivery.awaits,
             ],
         )?;
         self.run("INSERT INTO documents VALUES (?1, ?2, ?3)", params![record.key, bytes, source])?;
         self.add_references(record.account, record.key, &record.invoice.corrects)?;
         self.tally(record, record.invoice.state, 1);
         self.track(record)?;
-        self.chronicle(record, &Action::Received.into(), true)
+        self.record_change(record, &Action::Received.into(), true)
     }
 
     /// Moves the invoice to `state` and saves it with its history row and its event. Its account
@@ -76,14 +76,14 @@ impl Tx<'_> {
         invoice.updated_at = self.now();
         invoice.late = invoice.is_late(self.now());
         invoice.next_attempt_at = invoice.next_attempt_at.filter(|_| state == State::Queued);
-        delivery.hold = delivery.hold.filter(|_| state == State::Blocked);
+        delivery.block_reason = delivery.block_reason.filter(|_| state == State::Blocked);
         delivery.awaits = delivery.awaits.filter(|_| matches!(state, State::Queued | State::Blocked));
         delivery.trouble_since = delivery.trouble_since.filter(|_| state.is_under_way());
-        delivery.holds_number &= !matches!(state, State::Rejected | State::Cancelled);
+        delivery.owns_number &= !matches!(state, State::Rejected | State::Cancelled);
         self.save_invoice(record)?;
         self.tally(record, from, -1);
         self.tally(record, state, 1);
-        self.chronicle(record, &change.into(), from != state)
+        self.record_change(record, &change.into(), from != state)
     }
 
     /// Saves bookkeeping that is no change of state and needs no history.
@@ -99,8 +99,8 @@ impl Tx<'_> {
             params![
                 record.key, it.state, it.version, it.network_id, it.proof, it.accepted_at, it.marked_offline,
                 it.receipt_ready, it.extended_deadline_at, Json(&it.problem), it.next_attempt_at, it.updated_at,
-                d.hold, d.awaits, d.shipment, d.session, d.attempts, d.failures, d.unsent_rounds, d.handed_at,
-                d.trouble_since, d.maybe_filed, d.holds_number, d.superseded,
+                d.block_reason, d.awaits, d.shipment, d.session, d.attempts, d.failures, d.unsent_rounds, d.handed_at,
+                d.trouble_since, d.maybe_filed, d.owns_number, d.superseded,
             ],
         )?;
         self.track(record)
@@ -118,7 +118,7 @@ impl Tx<'_> {
         )
     }
 
-    fn chronicle(&mut self, record: &InvoiceRecord, change: &Change, entered: bool) -> Result<()> {
+    fn record_change(&mut self, record: &InvoiceRecord, change: &Change, entered: bool) -> Result<()> {
         self.add_history(record, change)?;
         let announced = match record.invoice.state {
             _ if change.action == Action::ReceiptArchived => Some(EventKind::InvoiceReceiptReady),
@@ -188,7 +188,7 @@ impl Tx<'_> {
     }
 
     /// The JSON that the invoice was made from, if it was.
-    pub fn source(&mut self, key: InvoiceKey) -> Result<Option<Vec<u8>>> {
+    pub fn json_source(&mut self, key: InvoiceKey) -> Result<Option<Vec<u8>>> {
         self.value("SELECT source FROM documents WHERE invoice = ?1", params![key])
     }
 

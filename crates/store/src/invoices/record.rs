@@ -20,7 +20,7 @@ row_key! {
 
 words! {
     /// What a `blocked` invoice waits for.
-    pub enum Hold {
+    pub enum BlockReason {
         /// A credential that works.
         Credential = "credential",
         /// A permission at the network, which a new credential may bring.
@@ -32,7 +32,7 @@ words! {
         Person = "person",
     }
 }
-stored_as_text!(Hold);
+stored_as_text!(BlockReason);
 
 /// An invoice with all that users do not see.
 #[derive(Debug, Clone)]
@@ -52,7 +52,7 @@ pub struct InvoiceRecord {
 /// The engine's bookkeeping for one invoice.
 #[derive(Debug, Clone, Default)]
 pub struct Delivery {
-    pub hold: Option<Hold>,
+    pub block_reason: Option<BlockReason>,
     /// The original whose number this correction waits for.
     pub awaits: Option<InvoiceKey>,
     /// Where its unsettled attempt is. This outlives every state.
@@ -71,7 +71,7 @@ pub struct Delivery {
     /// An attempt ended without proof that it filed nothing.
     pub maybe_filed: bool,
     /// False once it has been rejected or cancelled.
-    pub holds_number: bool,
+    pub owns_number: bool,
     /// It was rejected, and another invoice has taken its place.
     pub superseded: bool,
 }
@@ -162,7 +162,7 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     };
     invoice.late = invoice.is_late(now);
     let delivery = Delivery {
-        hold: row.take()?,
+        block_reason: row.take()?,
         awaits: row.take()?,
         shipment: row.take()?,
         session: row.take()?,
@@ -172,7 +172,7 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         handed_at: row.take()?,
         trouble_since: row.take()?,
         maybe_filed: row.take()?,
-        holds_number: row.take()?,
+        owns_number: row.take()?,
         superseded: row.take()?,
     };
     Ok(InvoiceRecord { key, account, lot, content_hash, size, replaces, invoice, delivery })

@@ -161,7 +161,7 @@ impl Tx<'_> {
     }
 
     /// Counts a sighting, and says which it is. The count starts again `span` after the first.
-    pub fn note_sign(&mut self, name: &str, span: Duration) -> Result<u64> {
+    pub fn count_occurrence(&mut self, name: &str, span: Duration) -> Result<u64> {
         self.sure_value(
             "INSERT INTO signs AS was VALUES (?1, 1, ?3) ON CONFLICT (name) DO UPDATE SET
                  seen = CASE WHEN was.counted_until > ?2 THEN was.seen + 1 ELSE 1 END,

@@ -95,7 +95,7 @@ impl Tx<'_> {
     /// In the order of their ids.
     pub fn credentials_in_care(&mut self, filter: &CareFilter) -> Result<Vec<CareRecord>> {
         let now = self.now();
-        let records = self.ailing_credentials(filter.client.as_ref(), now)?.into_iter().map(|it| {
+        let records = self.credentials_needing_care(filter.client.as_ref(), now)?.into_iter().map(|it| {
             let (code, since) = match &it.problem {
                 Some(problem) if it.status == CredentialStatus::Refused => {
                     (problem.code.clone(), it.updated_at)
@@ -121,7 +121,7 @@ impl Tx<'_> {
         );
         let mut counts =
             self.rows(&sql, params![self.now(), only], |row| Ok((row.take()?, row.take()?, row.take()?)))?;
-        let credentials = self.ailing_credentials(only, self.now())?;
+        let credentials = self.credentials_needing_care(only, self.now())?;
         counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
         counts.extend(self.source_care_counts(only)?);
         Ok(counts)

@@ -14,5 +14,5 @@ pub use self::{
     care::{CareFilter, CareRecord, CareSubject},
     queues::Queue,
     throughput::THROUGHPUT_SLOT,
-    undelivered::Watched,
+    undelivered::UndeliveredInvoice,
 };

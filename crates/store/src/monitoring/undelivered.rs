@@ -7,7 +7,7 @@ use crate::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Result, Tx};
 
 /// An undelivered invoice as the alerts see it.
 #[derive(Debug, Clone)]
-pub struct Watched {
+pub struct UndeliveredInvoice {
     pub key: InvoiceKey,
     pub client: ClientId,
     pub channel: Channel,
@@ -51,18 +51,18 @@ impl Tx<'_> {
         )
     }
 
-    pub fn next_look(&mut self) -> Result<Option<Timestamp>> {
+    pub fn next_check(&mut self) -> Result<Option<Timestamp>> {
         self.value("SELECT MIN(look_at) FROM undelivered", &[])
     }
 
     /// Locks some of the invoices that may need an alert now. It skips those that a worker has locked.
-    pub fn lock_watched(&mut self, limit: usize) -> Result<Vec<Watched>> {
+    pub fn lock_due_for_alerts(&mut self, limit: usize) -> Result<Vec<UndeliveredInvoice>> {
         self.rows(
             "SELECT invoice, client, channel, issue_date, deadline_at, kind, code, care_at, stage_told, care_told
              FROM undelivered WHERE look_at <= ?1 ORDER BY look_at LIMIT ?2 {skip_locked}",
             params![self.now(), limit],
             |row| {
-                Ok(Watched {
+                Ok(UndeliveredInvoice {
                     key: row.take()?,
                     client: row.take()?,
                     channel: row.take()?,
@@ -78,7 +78,7 @@ impl Tx<'_> {
         )
     }
 
-    pub fn save_watched(&mut self, it: &Watched, look_at: Option<Timestamp>) -> Result<()> {
+    pub fn save_alert_progress(&mut self, it: &UndeliveredInvoice, look_at: Option<Timestamp>) -> Result<()> {
         self.run(
             "UPDATE undelivered SET look_at = ?2, stage_told = ?3, care_told = ?4 WHERE invoice = ?1",
             params![it.key, look_at, it.stage_told, it.care_told],

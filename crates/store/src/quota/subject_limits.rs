@@ -8,11 +8,11 @@ use crate::{Result, Tx};
 impl Tx<'_> {
     /// When the cap's calls were made, in ascending order, and the end of its pause. Other writers
     /// for the cap now wait for this transaction.
-    pub fn lock_cap(&mut self, cap: &str) -> Result<(Vec<Timestamp>, Option<Timestamp>)> {
-        self.connection.exclude(cap)?;
+    pub fn lock_subject_limit(&mut self, limit: &str) -> Result<(Vec<Timestamp>, Option<Timestamp>)> {
+        self.connection.exclude(limit)?;
         let rows: Vec<(Option<Timestamp>, Timestamp)> = self.rows(
             "SELECT at, ends_at FROM capped_calls WHERE cap = ?1 AND ends_at > ?2 ORDER BY at",
-            params![cap, self.now()],
+            params![limit, self.now()],
             |row| Ok((row.take()?, row.take()?)),
         )?;
         let pause = rows.iter().filter(|(at, _)| at.is_none()).map(|&(_, ends_at)| ends_at).max();
@@ -20,18 +20,23 @@ impl Tx<'_> {
     }
 
     /// Logs a call, or with no `at` a pause, and drops some rows of any cap that have ended.
-    pub fn add_capped_call(&mut self, cap: &str, at: Option<Timestamp>, ends_at: Timestamp) -> Result<i64> {
+    pub fn add_subject_call(
+        &mut self,
+        limit: &str,
+        at: Option<Timestamp>,
+        ends_at: Timestamp,
+    ) -> Result<i64> {
         let sql = "SELECT key FROM capped_calls WHERE ends_at <= ?1 LIMIT 100 {skip_locked}";
         for ended in self.column(sql, params![self.now()])? {
-            self.drop_capped_call(ended)?;
+            self.drop_subject_call(ended)?;
         }
         self.sure_value(
             "INSERT INTO capped_calls (cap, at, ends_at) VALUES (?1, ?2, ?3) RETURNING key",
-            params![cap, at, ends_at],
+            params![limit, at, ends_at],
         )
     }
 
-    pub fn drop_capped_call(&mut self, call: i64) -> Result<()> {
+    pub fn drop_subject_call(&mut self, call: i64) -> Result<()> {
         self.run("DELETE FROM capped_calls WHERE key = ?1", params![call])
     }
 }
@@ -54,15 +59,15 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_cap_that_is_no_longer_used_leaves_no_row() {
+    async fn a_limit_that_is_no_longer_used_leaves_no_row() {
         let key = SecretKey::generate().unwrap();
         let store =
             Store::open(&Location::Memory, Environment::Sandbox, &key, Arc::new(Still)).await.unwrap();
         let left = store.write(|tx| {
             let now = tx.now();
-            tx.add_capped_call("running", Some(now), now + Duration::from_secs(1))?;
-            tx.add_capped_call("ended", Some(now), now)?;
-            tx.add_capped_call("new", Some(now), now + Duration::from_secs(1))?;
+            tx.add_subject_call("running", Some(now), now + Duration::from_secs(1))?;
+            tx.add_subject_call("ended", Some(now), now)?;
+            tx.add_subject_call("new", Some(now), now + Duration::from_secs(1))?;
             tx.column::<String>("SELECT cap FROM capped_calls ORDER BY cap", &[])
         });
         assert_eq!(left.await.unwrap(), ["new", "running"]);

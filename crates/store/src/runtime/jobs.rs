@@ -9,7 +9,7 @@ use crate::{Result, Tx};
 
 impl Tx<'_> {
     /// Who holds it, and until when.
-    pub fn duty_holder(&mut self, name: &str) -> Result<Option<(Id, Timestamp)>> {
+    pub fn job_lease(&mut self, name: &str) -> Result<Option<(Id, Timestamp)>> {
         self.row(
             "SELECT node, held_until FROM duties WHERE name = ?1 AND held_until > ?2",
             params![name, self.now()],
@@ -18,7 +18,7 @@ impl Tx<'_> {
     }
 
     /// Takes or keeps it, unless another node has it.
-    pub fn hold_duty(&mut self, name: &str, node: Id, length: Duration) -> Result<bool> {
+    pub fn lease_job(&mut self, name: &str, node: Id, length: Duration) -> Result<bool> {
         self.any(
             "INSERT INTO duties AS was VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET node = ?2, held_until = ?3
              WHERE was.node = ?2 OR was.held_until <= ?4 RETURNING name",
@@ -26,7 +26,7 @@ impl Tx<'_> {
         )
     }
 
-    pub fn give_up_duties(&mut self, node: Id) -> Result<()> {
+    pub fn release_jobs(&mut self, node: Id) -> Result<()> {
         self.run("DELETE FROM duties WHERE node = ?1", params![node])
     }
 }

@@ -41,7 +41,7 @@ impl Tx<'_> {
 
     /// A link's documents that are on the care list, or whose invoices are. An invoice that is only
     /// slow does not count, since it needs no decision.
-    pub fn held_source_documents(&mut self, name: &LinkName) -> Result<Vec<SourceDocument>> {
+    pub fn source_documents_needing_care(&mut self, name: &LinkName) -> Result<Vec<SourceDocument>> {
         let found = self.source_records(
             "client = ?1 AND source = ?2 AND key IN (
                  SELECT key FROM source_documents WHERE care_at <= ?3

@@ -3,7 +3,7 @@
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     ClientId, InvoiceId, Problem,
-    billing::{Notice, SourceKind},
+    billing::{DocumentNotice, SourceKind},
     words,
 };
 use serde::Serialize;
@@ -87,7 +87,7 @@ pub struct SourceFilter {
 
 impl SourceDocument {
     /// One that has just been heard of.
-    pub fn new(name: &LinkName, notice: &Notice, now: Timestamp) -> Self {
+    pub fn new(name: &LinkName, notice: &DocumentNotice, now: Timestamp) -> Self {
         Self {
             id: notice.document.clone(),
             client: name.client.clone(),

@@ -116,7 +116,7 @@ impl Tx<'_> {
     }
 
     /// Those that are refused, or expire by `until`.
-    pub fn ailing_credentials(
+    pub fn credentials_needing_care(
         &mut self,
         only: Option<&ClientId>,
         until: Timestamp,

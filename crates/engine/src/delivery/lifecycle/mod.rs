@@ -37,9 +37,10 @@ impl Turn<'_> {
         let mut due_at = self.engine.read(next_due).await?;
         if due_at.is_some_and(|at| at <= self.engine.now()) && !self.stop.is_cancelled() {
             self.list_messages(lifecycle).await?;
-            let held_until = self.read_messages(lifecycle).await?;
+            let paused_until = self.read_messages(lifecycle).await?;
             self.apply_notices(lifecycle).await?;
-            due_at = self.engine.read(next_due).await?.map(|at| held_until.map_or(at, |until| at.max(until)));
+            due_at =
+                self.engine.read(next_due).await?.map(|at| paused_until.map_or(at, |until| at.max(until)));
         }
         self.due(due_at);
         Ok(())
@@ -53,7 +54,7 @@ impl Turn<'_> {
         let wait = jittered((quiet / 2).clamp(self.engine.soonest_listing(), PACE.1), self.engine.jitter());
 
         let (listing, due_at) =
-            match lifecycle.list(self.desk.account(), feed.since, feed.cursor.as_deref()).await {
+            match lifecycle.list(self.ports.account(), feed.since, feed.cursor.as_deref()).await {
                 Ok(listing) if listing.more => (Some(listing), Some(now)),
                 Ok(listing) => (Some(listing), (quiet < HORIZON).then(|| after(now, wait))),
                 Err(halt) => (None, Some(self.wait_after(halt, wait)?)),
@@ -74,7 +75,7 @@ impl Turn<'_> {
         let account = self.lease().account;
         let unread = self.engine.read(move |_, tx| Ok(tx.unread_messages(account, MESSAGES_A_TURN)?)).await?;
         for (message, tries) in unread.into_iter().take_while(|_| !self.stop.is_cancelled()) {
-            let halt = match lifecycle.read(self.desk.account(), &message).await {
+            let halt = match lifecycle.read(self.ports.account(), &message).await {
                 Ok(notices) => {
                     let read = self.commit(move |_, tx| {
                         notices.iter().try_for_each(|notice| tx.add_notice(account, notice))?;

@@ -33,7 +33,7 @@ impl Turn<'_> {
         let Some(case) = self.engine.read(move |_, tx| case(tx, account, waiting)).await? else {
             return Ok(Ruling::Stands(None));
         };
-        Ok(match lifecycle.weigh(self.desk.account(), &case).await {
+        Ok(match lifecycle.weigh(self.ports.account(), &case).await {
             Ok(ruling) => ruling,
             Err(halt) => Ruling::Later { at: self.wait_after(halt, AFTER_FAULT)?, progress: case.progress },
         })

@@ -11,12 +11,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{
     Id, Problem,
-    connector::{Fetch, Halt, Inbox, Parcel, Wish},
+    connector::{Download, Fetch, FetchRequest, Halt, Inbox},
     waits::{after, jittered},
 };
 use kwit_store::{AccountName, AlertKind, AlertSubject, InboxFeed, InboxFeedKey, Lease, Tx};
 
-use crate::{Engine, Error, Result, delivery::Desk, monitoring::Warning};
+use crate::{Engine, Error, Result, delivery::AccountPorts, monitoring::NewAlert};
 
 /// While this node is taking as many steps as it may.
 const SEAT_WAIT: Duration = Duration::from_secs(2);
@@ -27,7 +27,7 @@ const ALERT_REST: Duration = Duration::from_secs(24 * 3600);
 pub(crate) struct Step<'a> {
     engine: &'a Engine,
     inbox: &'a dyn Inbox,
-    desk: Desk,
+    ports: AccountPorts,
     lease: Lease,
     feed: InboxFeedKey,
     _seat: tokio::sync::SemaphorePermit<'a>,
@@ -56,8 +56,8 @@ impl<'a> Step<'a> {
         if login.is_refused() {
             return Ok(Next::At(None));
         }
-        let desk = Desk::for_inbox(engine, lease, name, login, state);
-        Ok(Next::Now(Box::new(Self { engine, inbox, desk, lease, feed: feed.key, _seat })))
+        let ports = AccountPorts::for_inbox(engine, lease, name, login, state);
+        Ok(Next::Now(Box::new(Self { engine, inbox, ports, lease, feed: feed.key, _seat })))
     }
 
     /// It may be dropped at any point.
@@ -78,11 +78,11 @@ impl<'a> Step<'a> {
                 Halt::Credential { problem, retest } => {
                     schedule::refuse(feed, *problem, retest, tx.now(), engine.jitter())
                 }
-                Halt::Aside(_) | Halt::Interrupted => {
+                Halt::Deferred(_) | Halt::Interrupted => {
                     return Err(Error::Internal("a sync halted for no cause"));
                 }
             }
-            let lasting = feed.course.problem.as_ref().filter(|_| feed.course.stalled);
+            let lasting = feed.position.problem.as_ref().filter(|_| feed.position.stalled);
             lasting.map_or(Ok(()), |problem| engine.alert_on_sync(tx, feed, problem))
         });
         Ok(noted.await?)
@@ -90,13 +90,18 @@ impl<'a> Step<'a> {
 
     async fn fetch(&self) -> Result<(), Halt> {
         let beginning = self.inbox.beginning();
-        let wish = self.commit(move |_, tx, feed| {
+        let request = self.commit(move |_, tx, feed| {
             schedule::give_way(feed);
-            let run = schedule::run(&mut feed.course, beginning, tx.now());
-            Ok(Wish { role: feed.role, from: run.place, urgent: run.urgent, progress: feed.progress.clone() })
+            let run = schedule::run(&mut feed.position, beginning, tx.now());
+            Ok(FetchRequest {
+                role: feed.role,
+                from: run.place,
+                urgent: run.urgent,
+                progress: feed.progress.clone(),
+            })
         });
-        match self.inbox.fetch(self.desk.account(), &wish.await?).await? {
-            Fetch::Ready(parcel) => self.store(parcel).await,
+        match self.inbox.fetch(self.ports.account(), &request.await?).await? {
+            Fetch::Ready(download) => self.store(download).await,
             Fetch::Pending { progress, again_at } => {
                 let noted = self.commit(move |_, tx, feed| {
                     feed.progress = Some(progress);
@@ -112,14 +117,14 @@ impl<'a> Step<'a> {
         }
     }
 
-    async fn store(&self, mut parcel: Box<dyn Parcel>) -> Result<(), Halt> {
+    async fn store(&self, mut download: Box<dyn Download>) -> Result<(), Halt> {
         loop {
-            let (arrivals, extent) = parcel.unpack().await?;
+            let (arrivals, extent) = download.unpack().await?;
             let is_last = extent.is_some();
             let stored = self.commit(move |engine, tx, feed| {
                 let now = tx.now();
                 let new = tx.receive(&feed.name, feed.role, arrivals, || Id::new(now, &*engine.random))?;
-                feed.course.run.iter_mut().for_each(|run| run.received += new);
+                feed.position.run.iter_mut().for_each(|run| run.received += new);
                 let Some(extent) = extent else { return Ok(()) };
                 extent.gap.iter().try_for_each(|gap| engine.alert_on_sync(tx, feed, &gap.problem))?;
                 schedule::advance(feed, extent, now, engine.jitter());
@@ -140,7 +145,7 @@ impl<'a> Step<'a> {
     ) -> Result<T> {
         let (lease, key) = (self.lease, self.feed);
         let committed = self.engine.write(move |engine, tx| {
-            tx.hold(lease)?;
+            tx.check_lease(lease)?;
             let mut feed = tx.inbox_feed(key)?;
             let value = work(engine, tx, &mut feed)?;
             tx.save_inbox_feed(&feed)?;
@@ -167,6 +172,6 @@ impl Engine {
             credential: tx.credential_of(&feed.name)?.map(|credential| credential.id),
             ..Default::default()
         };
-        self.raise_once(tx, &name, ALERT_REST, Warning { kind: AlertKind::InboxIncomplete, message, about })
+        self.raise_once(tx, &name, ALERT_REST, NewAlert { kind: AlertKind::InboxIncomplete, message, about })
     }
 }

@@ -8,7 +8,7 @@ use kwit_core::{
     connector::{Extent, Gap},
     waits::{Backoff, after, before, between, jittered},
 };
-use kwit_store::{Course, InboxFeed, SyncRun};
+use kwit_store::{InboxFeed, SyncPosition, SyncRun};
 
 /// From the end of one run to the start of the next, unless a person asks.
 const PACE: Duration = Duration::from_secs(15 * 60);
@@ -23,84 +23,85 @@ const RETRY: Backoff = Backoff { first: Duration::from_secs(5), longest: PACE };
 /// The waits between this many add up to some twenty minutes.
 const FAULTS_TO_STALL: u32 = 9;
 /// After this many, what the network has prepared is given up and asked for afresh.
-const FAULTS_A_PARCEL: u32 = 3;
+const FAULTS_A_DOWNLOAD: u32 = 3;
 /// A network may take repeated bad logins for an attack.
 const AFTER_REFUSAL: Backoff = Backoff { first: PACE, longest: Duration::from_secs(6 * 3600) };
 
 /// Ends a stalled run once a person names another day to start from. The network may never serve
 /// the range that it is at, and nothing newer would come.
 pub(super) fn give_way(feed: &mut InboxFeed) {
-    let course = &mut feed.course;
-    let is_replaced = course.faults >= FAULTS_TO_STALL && course.request.is_some_and(|it| it.since.is_some());
-    if let Some(run) = course.run.take_if(|_| is_replaced) {
-        (course.gap, feed.progress) = (earliest(course.gap.take(), run.gap), None);
+    let position = &mut feed.position;
+    let is_replaced =
+        position.faults >= FAULTS_TO_STALL && position.request.is_some_and(|it| it.since.is_some());
+    if let Some(run) = position.run.take_if(|_| is_replaced) {
+        (position.gap, feed.progress) = (earliest(position.gap.take(), run.gap), None);
     }
 }
 
 /// The run that is under way, or else a new one.
-pub(super) fn run(course: &mut Course, beginning: Timestamp, now: Timestamp) -> SyncRun {
-    if let Some(run) = &course.run {
+pub(super) fn run(position: &mut SyncPosition, beginning: Timestamp, now: Timestamp) -> SyncRun {
+    if let Some(run) = &position.run {
         return run.clone();
     }
-    let request = course.request.take();
-    let sweep_pace = match course.gap {
+    let request = position.request.take();
+    let sweep_pace = match position.gap {
         Some(_) if request.is_some() => Duration::ZERO,
-        Some(_) => GAP_SWEEP.exact(course.failed_sweeps),
+        Some(_) => GAP_SWEEP.exact(position.failed_sweeps),
         None => SWEEP_PACE,
     };
-    let sweeps = course.swept_at.is_none_or(|at| between(at, now) >= sweep_pace);
-    let cursor = course.cursor.unwrap_or(beginning);
+    let sweeps = position.swept_at.is_none_or(|at| between(at, now) >= sweep_pace);
+    let cursor = position.cursor.unwrap_or(beginning);
     let further = [
         sweeps.then(|| before(cursor, SWEEP_DEPTH).max(beginning)),
-        course.gap.as_ref().filter(|_| sweeps).map(|gap| gap.from),
+        position.gap.as_ref().filter(|_| sweeps).map(|gap| gap.from),
         request.and_then(|request| request.since),
     ];
     let place = further.into_iter().flatten().fold(cursor, Timestamp::min);
-    course.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received: 0, gap: None }).clone()
+    position.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received: 0, gap: None }).clone()
 }
 
 /// A parcel's last invoices have been stored.
 pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitter: f64) {
-    let course = &mut feed.course;
-    let Some(mut run) = course.run.take() else { return };
+    let position = &mut feed.position;
+    let Some(mut run) = position.run.take() else { return };
     (feed.progress, feed.due_at) = (None, Some(now));
-    (course.faults, course.problem, course.stalled) = (0, None, false);
-    course.cursor = course.cursor.max(Some(extent.until));
+    (position.faults, position.problem, position.stalled) = (0, None, false);
+    position.cursor = position.cursor.max(Some(extent.until));
     (run.place, run.gap) = (extent.until, earliest(run.gap, extent.gap));
     if extent.more {
-        course.run = Some(run);
+        position.run = Some(run);
         return;
     }
 
-    (course.finished_at, course.received) = (Some(now), run.received);
+    (position.finished_at, position.received) = (Some(now), run.received);
     // One that ends short of the cursor may not have passed the gap.
-    if run.sweeps && Some(run.place) == course.cursor {
-        course.failed_sweeps =
-            if run.gap.is_some() && course.gap.is_some() { course.failed_sweeps + 1 } else { 0 };
-        (course.swept_at, course.gap) = (Some(now), run.gap);
+    if run.sweeps && Some(run.place) == position.cursor {
+        position.failed_sweeps =
+            if run.gap.is_some() && position.gap.is_some() { position.failed_sweeps + 1 } else { 0 };
+        (position.swept_at, position.gap) = (Some(now), run.gap);
     } else {
-        course.gap = earliest(course.gap.take(), run.gap);
+        position.gap = earliest(position.gap.take(), run.gap);
     }
-    if course.request.is_none() {
+    if position.request.is_none() {
         feed.due_at = Some(after(now, jittered(PACE, jitter)));
     }
 }
 
 /// Something has gone wrong that may well pass.
 pub(super) fn stumble(feed: &mut InboxFeed, problem: Problem, now: Timestamp, jitter: f64) {
-    let course = &mut feed.course;
-    feed.due_at = Some(after(now, RETRY.wait(course.faults, jitter)));
-    course.faults = course.faults.saturating_add(1);
-    (course.problem, course.stalled) = (Some(problem), course.faults >= FAULTS_TO_STALL);
-    feed.progress.take_if(|_| course.faults.is_multiple_of(FAULTS_A_PARCEL));
+    let position = &mut feed.position;
+    feed.due_at = Some(after(now, RETRY.wait(position.faults, jitter)));
+    position.faults = position.faults.saturating_add(1);
+    (position.problem, position.stalled) = (Some(problem), position.faults >= FAULTS_TO_STALL);
+    feed.progress.take_if(|_| position.faults.is_multiple_of(FAULTS_A_DOWNLOAD));
 }
 
 /// The network will not let the credential read.
 pub(super) fn refuse(feed: &mut InboxFeed, problem: Problem, retest: bool, now: Timestamp, jitter: f64) {
-    let course = &mut feed.course;
-    feed.due_at = retest.then(|| after(now, AFTER_REFUSAL.wait(course.faults, jitter)));
-    course.faults = course.faults.saturating_add(1);
-    (course.problem, course.stalled) = (Some(problem), true);
+    let position = &mut feed.position;
+    feed.due_at = retest.then(|| after(now, AFTER_REFUSAL.wait(position.faults, jitter)));
+    position.faults = position.faults.saturating_add(1);
+    (position.problem, position.stalled) = (Some(problem), true);
 }
 
 fn earliest(one: Option<Gap>, other: Option<Gap>) -> Option<Gap> {

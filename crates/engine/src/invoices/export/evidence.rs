@@ -29,18 +29,21 @@ struct Explained {
 impl Invoices<'_> {
     /// From one snapshot. What does not exist yet, such as a receipt, is left out.
     pub async fn evidence(self, id: InvoiceId) -> Result<Evidence> {
-        let reach = self.tenant.clone();
+        let tenant = self.tenant.clone();
         let gathered = self.engine.read(move |_, tx| {
-            let record = within(&reach, tx.invoice(id)?)?;
-            Ok((papers(tx, &record)?, record.invoice))
+            let record = within(&tenant, tx.invoice(id)?)?;
+            Ok((entries(tx, &record)?, record.invoice))
         });
-        let (mut papers, invoice) = gathered.await?;
+        let (mut entries, invoice) = gathered.await?;
         offload(move || {
             let sums: String =
-                papers.iter().map(|(name, bytes)| format!("{}  {name}\n", Sha256::of(bytes))).collect();
-            papers.push(("SHA256SUMS".to_owned(), sums.into()));
-            let files =
-                papers.into_iter().map(|(name, bytes)| File { name, modified_at: invoice.updated_at, bytes });
+                entries.iter().map(|(name, bytes)| format!("{}  {name}\n", Sha256::of(bytes))).collect();
+            entries.push(("SHA256SUMS".to_owned(), sums.into()));
+            let files = entries.into_iter().map(|(name, bytes)| File {
+                name,
+                modified_at: invoice.updated_at,
+                bytes,
+            });
             let mut zip = Zip::new();
             let bytes = [zip.add(&files.collect::<Vec<_>>())?, zip.finish()?].concat();
             Ok(Evidence { file_name: format!("evidence_{}_{id}.zip", plain(&invoice.number)), bytes })
@@ -49,23 +52,23 @@ impl Invoices<'_> {
     }
 }
 
-fn papers(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<(String, Bytes)>> {
+fn entries(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<(String, Bytes)>> {
     let explain = |attempt: Attempt| Explained { why: why(attempt.reason), attempt };
     let attempts: Vec<_> = tx.attempts(record.key)?.into_iter().map(explain).collect();
-    let mut papers = vec![
+    let mut entries = vec![
         ("invoice.json".to_owned(), json(&record.invoice)?),
         ("attempts.json".to_owned(), json(&attempts)?),
         ("history.json".to_owned(), json(&tx.history(record.key)?)?),
     ];
     let document = tx.document(record.invoice.id)?;
-    papers.extend(document.map(|bytes| (format!("document.{}", document_extension(&bytes)), bytes)));
-    papers.extend(tx.source(record.key)?.map(|bytes| ("source.json".to_owned(), bytes.into())));
+    entries.extend(document.map(|bytes| (format!("document.{}", document_extension(&bytes)), bytes)));
+    entries.extend(tx.json_source(record.key)?.map(|bytes| ("source.json".to_owned(), bytes.into())));
     // A session's receipt says nothing of an invoice that the session refused.
     let session_receipt = tx.session_receipt(record)?.filter(|_| record.invoice.network_id.is_some());
     for (name, receipt) in [("receipt", tx.receipt(record.key)?), ("session-receipt", session_receipt)] {
-        papers.extend(receipt.map(|it| (format!("{name}.{}", receipt_extension(&it)), it.bytes)));
+        entries.extend(receipt.map(|it| (format!("{name}.{}", receipt_extension(&it)), it.bytes)));
     }
-    Ok(papers)
+    Ok(entries)
 }
 
 fn why(reason: AttemptReason) -> &'static str {

@@ -19,32 +19,33 @@ pub(super) struct File {
 }
 
 pub(super) struct Zip {
-    writer: ZipArchiveWriter<Spout>,
-    spout: Spout,
+    writer: ZipArchiveWriter<SharedBuffer>,
+    buffer: SharedBuffer,
     /// Kept from file to file, since setting one up costs more than packing an invoice.
     encoder: DeflateEncoder<Vec<u8>>,
 }
 
 /// What has been written and not yet taken.
 #[derive(Clone, Default)]
-struct Spout(Arc<Mutex<Vec<u8>>>);
+struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
 impl Zip {
     pub fn new() -> Self {
-        let (spout, encoder) = (Spout::default(), DeflateEncoder::new(Vec::new(), Compression::default()));
-        Self { writer: ZipArchiveWriter::new(spout.clone()), spout, encoder }
+        let (buffer, encoder) =
+            (SharedBuffer::default(), DeflateEncoder::new(Vec::new(), Compression::default()));
+        Self { writer: ZipArchiveWriter::new(buffer.clone()), buffer, encoder }
     }
 
     /// Gives the part of the archive that holds these files.
     pub fn add(&mut self, files: &[File]) -> Result<Vec<u8>> {
         files.iter().try_for_each(|file| self.write(file)).map_err(failed)?;
-        Ok(std::mem::take(&mut self.spout.bytes()))
+        Ok(std::mem::take(&mut self.buffer.bytes()))
     }
 
     /// Gives the last part, which lists the files.
     pub fn finish(self) -> Result<Vec<u8>> {
         self.writer.finish().map_err(failed)?;
-        Ok(std::mem::take(&mut self.spout.bytes()))
+        Ok(std::mem::take(&mut self.buffer.bytes()))
     }
 
     fn write(&mut self, file: &File) -> Result<(), rawzip::Error> {
@@ -66,13 +67,13 @@ fn failed(_: rawzip::Error) -> Error {
     Error::Internal("a ZIP could not be written")
 }
 
-impl Spout {
+impl SharedBuffer {
     fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Write for Spout {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.bytes().write(bytes)
     }

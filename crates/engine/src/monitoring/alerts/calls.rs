@@ -5,7 +5,7 @@ use std::time::Duration;
 use kwit_core::{TaxId, connector::Meter, quota::Outlook, waits::before};
 use kwit_store::{AlertKind, AlertSubject, Tx};
 
-use super::Warning;
+use super::NewAlert;
 use crate::{Result, quota::Limiter};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -23,13 +23,14 @@ impl Limiter {
         let Some((used, usable)) = filling(outlook) else { return Ok(()) };
         let (name, about) = self.subject(tx, meter)?;
         let message = format!("{used} of the {usable} `{}` calls that an hour allows are used.", meter.group);
-        let warning = Warning { kind: AlertKind::QuotaFilling, message, about };
-        self.engine.raise_once(tx, &format!("filling {name}"), HOUR, warning)
+        let alert = NewAlert { kind: AlertKind::QuotaFilling, message, about };
+        self.engine.raise_once(tx, &format!("filling {name}"), HOUR, alert)
     }
 
     pub(crate) fn alert_on_429(&self, tx: &mut Tx<'_>, meter: &Meter, retry_after: Duration) -> Result<()> {
         let (name, about) = self.subject(tx, meter)?;
-        let (seen, seconds) = (tx.note_sign(&format!("429 {name}"), REPEATED_WITHIN)?, retry_after.as_secs());
+        let (seen, seconds) =
+            (tx.count_occurrence(&format!("429 {name}"), REPEATED_WITHIN)?, retry_after.as_secs());
         let message = if retry_after >= LONG_RETRY_AFTER {
             format!("The network has stopped `{}` calls for {seconds} s.", meter.group)
         } else if seen >= REPEATED_429S {
@@ -40,16 +41,16 @@ impl Limiter {
         } else {
             return Ok(());
         };
-        let warning = Warning { kind: AlertKind::Throttled, message, about };
-        self.engine.raise_once(tx, &format!("throttled {name}"), HOUR, warning)
+        let alert = NewAlert { kind: AlertKind::Throttled, message, about };
+        self.engine.raise_once(tx, &format!("throttled {name}"), HOUR, alert)
     }
 
     pub(crate) fn alert_on_open_breaker(&self, tx: &mut Tx<'_>, cause: &str) -> Result<()> {
         let (channel, egress) = (self.channel, &self.engine.config.egress);
         let message = format!("Calls to {channel} from the address `{egress}` are suspended: {cause}.");
         let about = AlertSubject { channel: Some(channel), ..Default::default() };
-        let warning = Warning { kind: AlertKind::BreakerOpen, message, about };
-        self.engine.raise_once(tx, &format!("breaker {channel} {egress}"), SAME_OUTAGE, warning)
+        let alert = NewAlert { kind: AlertKind::BreakerOpen, message, about };
+        self.engine.raise_once(tx, &format!("breaker {channel} {egress}"), SAME_OUTAGE, alert)
     }
 
     /// A taxpayer's quota concerns the client whose call it was; an address's, the installation.

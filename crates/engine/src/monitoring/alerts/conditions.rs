@@ -10,7 +10,7 @@ use kwit_core::{
 };
 use kwit_store::{AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Tally, Tx};
 
-use super::{Warning, count_of_invoices};
+use super::{NewAlert, count_of_invoices};
 use crate::{Engine, Result, quota::Limiter};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -35,21 +35,21 @@ pub(crate) struct Recounts(BTreeMap<AccountName, Timestamp>);
 struct Condition {
     name: String,
     rest: Duration,
-    warning: Warning,
+    alert: NewAlert,
 }
 
 impl Engine {
     pub(crate) async fn alert_on_conditions(&self, recounts: &mut Recounts) -> Result<()> {
         recounts.0.retain(|_, at| *at > self.now());
         let seen = self.read(|_, tx| {
-            let credentials = tx.ailing_credentials(None, after(tx.now(), EARLIEST_EXPIRY_WARNING))?;
+            let credentials = tx.credentials_needing_care(None, after(tx.now(), EARLIEST_EXPIRY_WARNING))?;
             let slow = tx.accounts_awaiting_verdicts(before(tx.now(), SLOW_VERDICT), SLOW_SHIPMENTS)?;
             Ok((credentials, slow, tx.tallies(None)?))
         });
         let (credentials, slow, tallies) = seen.await?;
 
         let mut conditions: Vec<_> =
-            credentials.iter().flat_map(|it| [refusal(it), expiry(it, self.now())]).flatten().collect();
+            credentials.iter().flat_map(|it| [cause(it), expiry(it, self.now())]).flatten().collect();
         for tallies in tallies.chunk_by(|one, other| one.account == other.account) {
             let name = &tallies[0].account;
             if !recounts.0.contains_key(name) {
@@ -70,8 +70,8 @@ impl Engine {
             }
             Ok(news)
         });
-        for Condition { name, rest, warning } in news.await? {
-            self.change(move |engine, tx| engine.raise_once(tx, &name, rest, warning)).await?;
+        for Condition { name, rest, alert } in news.await? {
+            self.change(move |engine, tx| engine.raise_once(tx, &name, rest, alert)).await?;
         }
         Ok(())
     }
@@ -88,8 +88,8 @@ impl Engine {
             "The network may have more statuses from {at:.0} than it can list, so some about invoices of {} may be missing.",
             name.seller
         );
-        let warning = Warning { kind: AlertKind::StatusesMissed, message, about: subject(name) };
-        self.raise_once(tx, &format!("statuses {} {at}", label(name)), rest, warning)
+        let alert = NewAlert { kind: AlertKind::StatusesMissed, message, about: subject(name) };
+        self.raise_once(tx, &format!("statuses {} {at}", label(name)), rest, alert)
     }
 
     /// The queue goes by deadline, so each deadline is tried against all that is due by it.
@@ -123,11 +123,11 @@ impl Engine {
                     name.seller,
                 );
                 let about = AlertSubject { count, deadline_at: Some(deadline), ..subject(name) };
-                let warning = Warning { kind: AlertKind::BacklogAtRisk, message, about };
+                let alert = NewAlert { kind: AlertKind::BacklogAtRisk, message, about };
                 return Ok(Some(Condition {
                     name: format!("backlog {} {deadline}", label(name)),
                     rest: HOUR * 6,
-                    warning,
+                    alert,
                 }));
             }
         }
@@ -141,7 +141,7 @@ impl Engine {
     }
 }
 
-fn refusal(it: &Credential) -> Option<Condition> {
+fn cause(it: &Credential) -> Option<Condition> {
     let problem = it.problem.as_ref().filter(|_| it.status == CredentialStatus::Refused)?;
     let message = format!("The network refuses the credential for {}. {}", it.seller, problem.message);
     let about =
@@ -149,7 +149,7 @@ fn refusal(it: &Credential) -> Option<Condition> {
     Some(Condition {
         name: format!("refused {} {} {}", it.id, it.version, it.updated_at),
         rest: DAY,
-        warning: Warning { kind: AlertKind::CredentialRefused, message, about },
+        alert: NewAlert { kind: AlertKind::CredentialRefused, message, about },
     })
 }
 
@@ -165,7 +165,7 @@ fn expiry(it: &Credential, now: Timestamp) -> Option<Condition> {
     Some(Condition {
         name: format!("expiry {} {expires_at} {days}", it.id),
         rest: EARLIEST_EXPIRY_WARNING,
-        warning: Warning { kind: AlertKind::CredentialExpiring, message, about },
+        alert: NewAlert { kind: AlertKind::CredentialExpiring, message, about },
     })
 }
 
@@ -178,8 +178,8 @@ fn status_queue(name: &AccountName, tallies: &[Tally]) -> Option<Condition> {
         name.seller
     );
     let about = AlertSubject { count, ..subject(name) };
-    let warning = Warning { kind: AlertKind::StatusQueueGrowing, message, about };
-    Some(Condition { name: format!("verdicts {}", label(name)), rest: HOUR * 6, warning })
+    let alert = NewAlert { kind: AlertKind::StatusQueueGrowing, message, about };
+    Some(Condition { name: format!("verdicts {}", label(name)), rest: HOUR * 6, alert })
 }
 
 fn subject(name: &AccountName) -> AlertSubject {

@@ -10,9 +10,9 @@ use kwit_core::{
     CareKind, Channel, ClientId,
     waits::{Backoff, after, between},
 };
-use kwit_store::{AlertGroup, AlertKind, AlertSubject, Tx, Watched};
+use kwit_store::{AlertGroup, AlertKind, AlertSubject, Tx, UndeliveredInvoice};
 
-use super::{Warning, count_of_invoices};
+use super::{NewAlert, count_of_invoices};
 use crate::{Engine, Result};
 
 /// Each with the tenths of the time, from the start of the issue day to the deadline, that it takes.
@@ -56,7 +56,7 @@ impl Engine {
     async fn next_invoice_alert(&self) -> Result<Option<Timestamp>> {
         self.read(|_, tx| {
             let quiet_until = tx.gathered_alert_groups()?.first().map(|group| group.quiet_until);
-            Ok(tx.next_look()?.into_iter().chain(quiet_until).min())
+            Ok(tx.next_check()?.into_iter().chain(quiet_until).min())
         })
         .await
     }
@@ -64,7 +64,7 @@ impl Engine {
     /// Moves a chunk of invoices into their groups, and says how many it looked at.
     fn gather(&self, tx: &mut Tx<'_>) -> Result<usize> {
         tx.lock_alert_groups()?;
-        let (now, mut watched) = (tx.now(), tx.lock_watched(CHUNK)?);
+        let (now, mut watched) = (tx.now(), tx.lock_due_for_alerts(CHUNK)?);
         let (mut topics, mut schedules) = (BTreeMap::<Topic, Vec<usize>>::new(), BTreeMap::new());
         for (place, it) in watched.iter_mut().enumerate() {
             let stages: &Vec<_> = schedules
@@ -89,7 +89,7 @@ impl Engine {
                 it.care_told = true;
             }
             let care_at = it.care_at.filter(|_| !it.care_told);
-            tx.save_watched(it, stages.get(reached).copied().into_iter().chain(care_at).min())?;
+            tx.save_alert_progress(it, stages.get(reached).copied().into_iter().chain(care_at).min())?;
         }
         for (topic, places) in topics {
             add_to_group(tx, topic, places.iter().map(|&place| &watched[place]))?;
@@ -98,7 +98,7 @@ impl Engine {
     }
 
     /// When each stage begins. Empty on a channel with no deadline.
-    fn stages(&self, it: &Watched) -> Vec<Timestamp> {
+    fn stages(&self, it: &UndeliveredInvoice) -> Vec<Timestamp> {
         let start = self.calendar(it.channel).and_then(|calendar| calendar.start_of(it.issue_date));
         let Some((start, deadline)) = start.zip(it.deadline_at) else { return Vec::new() };
         STAGES.iter().map(|&(_, tenths)| after(start, between(start, deadline) * tenths / 10)).collect()
@@ -110,7 +110,7 @@ impl Engine {
         for mut group in tx.gathered_alert_groups()?.into_iter().take_while(|group| group.quiet_until <= now)
         {
             let Some((kind, about)) = group.gathered.take() else { continue };
-            self.raise(tx, Warning { kind, message: message(kind, &about), about })?;
+            self.raise(tx, NewAlert { kind, message: message(kind, &about), about })?;
             if between(group.quiet_until, now) >= QUIET.longest {
                 group.raised = 0;
             }
@@ -125,7 +125,7 @@ impl Engine {
 fn add_to_group<'a>(
     tx: &mut Tx<'_>,
     topic: Topic,
-    invoices: impl Iterator<Item = &'a Watched>,
+    invoices: impl Iterator<Item = &'a UndeliveredInvoice>,
 ) -> Result<()> {
     let Topic { kind, client, channel, code } = topic;
     let name = format!("{kind} {client} {channel} {}", code.as_deref().unwrap_or_default());

@@ -19,7 +19,7 @@ use super::Monitoring;
 use crate::{Engine, Result};
 
 /// An alert that has not been raised yet.
-pub(crate) struct Warning {
+pub(crate) struct NewAlert {
     pub kind: AlertKind,
     pub message: String,
     pub about: AlertSubject,
@@ -34,8 +34,8 @@ impl Monitoring<'_> {
 }
 
 impl Engine {
-    pub(crate) fn raise(&self, tx: &mut Tx<'_>, warning: Warning) -> Result<()> {
-        let (Warning { kind, message, about }, now) = (warning, tx.now());
+    pub(crate) fn raise(&self, tx: &mut Tx<'_>, alert: NewAlert) -> Result<()> {
+        let (NewAlert { kind, message, about }, now) = (alert, tx.now());
         let (id, (severity, next_step)) = (Id::new(now, &*self.random), advice(kind));
         let client = about.client.as_ref().map(|client| client.as_str());
         tracing::warn!(alert = %id, %kind, client, code = about.code, invoices = about.count, "alert raised");
@@ -49,9 +49,9 @@ impl Engine {
         tx: &mut Tx<'_>,
         name: &str,
         rest: Duration,
-        warning: Warning,
+        alert: NewAlert,
     ) -> Result<()> {
-        if tx.note_sign(name, rest)? == 1 { self.raise(tx, warning) } else { Ok(()) }
+        if tx.count_occurrence(name, rest)? == 1 { self.raise(tx, alert) } else { Ok(()) }
     }
 }
 

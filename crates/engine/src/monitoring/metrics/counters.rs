@@ -11,7 +11,7 @@ use kwit_core::{
     connector::{Answer, Meter, Outcome},
 };
 
-use super::writer::Sheet;
+use super::writer::MetricsWriter;
 
 const RETRY_AFTER_BOUNDS: &[f64] = &[1.0, 5.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 const VERDICT_BOUNDS: &[f64] = &[0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0, 21_600.0];
@@ -21,7 +21,7 @@ const LONGEST_NETWORK_CODE: usize = 8;
 
 /// Why Kwit held a call back.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Refusal {
+pub(crate) enum WaitCause {
     Quota,
     Pause,
     Breaker,
@@ -74,11 +74,11 @@ impl Counters {
         }
     }
 
-    pub fn call_refused(&self, channel: Channel, refusal: Refusal) {
-        let word = match refusal {
-            Refusal::Quota => "quota",
-            Refusal::Pause => "pause",
-            Refusal::Breaker => "breaker",
+    pub fn call_delayed(&self, channel: Channel, cause: WaitCause) {
+        let word = match cause {
+            WaitCause::Quota => "quota",
+            WaitCause::Pause => "pause",
+            WaitCause::Breaker => "breaker",
         };
         *self.counts().refusals.entry((channel, word)).or_default() += 1;
     }
@@ -113,14 +113,14 @@ impl Counters {
         self.counts().webhook_posts[usize::from(taken)] += 1;
     }
 
-    pub(super) fn write(&self, sheet: &mut Sheet, egress: &str) {
+    pub(super) fn write(&self, out: &mut MetricsWriter, egress: &str) {
         let counts = self.counts();
-        sheet.counter(
+        out.counter(
             "kwit_network_calls_total",
             "Metered calls to a network, by how they ended; throttled is a 429.",
         );
         for ((channel, context, group, answer), calls) in &counts.calls {
-            sheet.sample(
+            out.sample(
                 &[
                     ("channel", channel),
                     ("context", context),
@@ -131,27 +131,27 @@ impl Counters {
                 calls,
             );
         }
-        sheet.counter(
+        out.counter(
             "kwit_refused_calls_total",
             "Calls held back by the quota, a Retry-After pause or the breaker.",
         );
         for ((channel, reason), calls) in &counts.refusals {
-            sheet.sample(&[("channel", channel), ("reason", reason)], calls);
+            out.sample(&[("channel", channel), ("reason", reason)], calls);
         }
-        sheet.counter(
+        out.counter(
             "kwit_outcomes_total",
             "Reports on invoices' attempts, by class and the network's status code.",
         );
         for ((channel, outcome, code), reports) in &counts.outcomes {
-            sheet.sample(&[("channel", channel), ("outcome", outcome), ("network_code", code)], reports);
+            out.sample(&[("channel", channel), ("outcome", outcome), ("network_code", code)], reports);
         }
-        sheet.histogram("kwit_retry_after_seconds", "The waits that 429s asked for.");
-        counts.retry_afters.iter().for_each(|(channel, histogram)| histogram.write(sheet, channel));
-        sheet.histogram("kwit_verdict_seconds", "The time from handing an invoice over to its verdict.");
-        counts.verdicts.iter().for_each(|(channel, histogram)| histogram.write(sheet, channel));
-        sheet.counter("kwit_webhook_posts_total", "Posts to webhooks' receivers.");
+        out.histogram("kwit_retry_after_seconds", "The waits that 429s asked for.");
+        counts.retry_afters.iter().for_each(|(channel, histogram)| histogram.write(out, channel));
+        out.histogram("kwit_verdict_seconds", "The time from handing an invoice over to its verdict.");
+        counts.verdicts.iter().for_each(|(channel, histogram)| histogram.write(out, channel));
+        out.counter("kwit_webhook_posts_total", "Posts to webhooks' receivers.");
         for (result, posts) in ["failed", "taken"].iter().zip(counts.webhook_posts) {
-            sheet.sample(&[("result", result)], posts);
+            out.sample(&[("result", result)], posts);
         }
     }
 
@@ -172,12 +172,12 @@ impl Histogram {
         self.seconds += seconds;
     }
 
-    fn write(&self, sheet: &mut Sheet, channel: &Channel) {
+    fn write(&self, out: &mut MetricsWriter, channel: &Channel) {
         for (bound, count) in &self.buckets {
-            sheet.part("_bucket", &[("channel", channel), ("le", bound)], count);
+            out.part("_bucket", &[("channel", channel), ("le", bound)], count);
         }
-        sheet.part("_bucket", &[("channel", channel), ("le", &"+Inf")], self.count);
-        sheet.part("_sum", &[("channel", channel)], self.seconds);
-        sheet.part("_count", &[("channel", channel)], self.count);
+        out.part("_bucket", &[("channel", channel), ("le", &"+Inf")], self.count);
+        out.part("_sum", &[("channel", channel)], self.seconds);
+        out.part("_count", &[("channel", channel)], self.count);
     }
 }

@@ -5,8 +5,8 @@ mod counters;
 mod gauges;
 mod writer;
 
-pub(crate) use self::counters::{Counters, Refusal};
-use self::writer::Sheet;
+pub(crate) use self::counters::{Counters, WaitCause};
+use self::writer::MetricsWriter;
 use super::Monitoring;
 use crate::Result;
 
@@ -14,9 +14,9 @@ impl Monitoring<'_> {
     /// They cover every client, so they are the operator's alone.
     pub async fn metrics(self) -> Result<String> {
         self.tenant.require_operator()?;
-        let mut sheet = Sheet::new(self.engine.config.environment);
-        self.engine.write_gauges(&mut sheet).await?;
-        self.engine.counters.write(&mut sheet, &self.engine.config.egress);
-        Ok(sheet.finish())
+        let mut out = MetricsWriter::new(self.engine.config.environment);
+        self.engine.write_gauges(&mut out).await?;
+        self.engine.counters.write(&mut out, &self.engine.config.egress);
+        Ok(out.finish())
     }
 }

@@ -7,14 +7,14 @@ use kwit_core::Environment;
 pub(super) type Labels<'a> = &'a [(&'a str, &'a dyn Display)];
 
 /// A page of metrics. Every sample is labelled with the environment.
-pub(super) struct Sheet {
+pub(super) struct MetricsWriter {
     text: String,
     environment: Environment,
     /// The metric whose samples are being written.
     name: &'static str,
 }
 
-impl Sheet {
+impl MetricsWriter {
     pub fn new(environment: Environment) -> Self {
         Self { text: String::new(), environment, name: "" }
     }

@@ -8,7 +8,7 @@ mod login;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use kwit_core::{ClientId, Id};
-use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, Reach};
+use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, TenantScope};
 
 use self::{add::Add, login::Login};
 use crate::{
@@ -45,18 +45,18 @@ enum Action {
 
 pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Result<Exit> {
     let engine = &gateway::open(settings).await?;
-    let reach = &Reach::Operator;
+    let tenant = &TenantScope::Operator;
     let action = arguments.action.unwrap_or(Action::List { client: None });
     let is_test = matches!(action, Action::Test { .. });
     let credentials = match action {
         Action::Add(add) => vec![store(engine, add.read()?).await?],
         Action::Login(login) => vec![store(engine, login.guide(settings.networks.get())?).await?],
         Action::List { client } => {
-            super::all(async |paging| engine.credentials(reach).list(client.clone(), paging).await).await?
+            super::all(async |paging| engine.credentials(tenant).list(client.clone(), paging).await).await?
         }
-        Action::Test { id } => vec![engine.credentials(reach).test(id).await?],
+        Action::Test { id } => vec![engine.credentials(tenant).test(id).await?],
         Action::Remove { id } => {
-            return Ok(engine.credentials(reach).remove(id).await.map(|()| Exit::Done)?);
+            return Ok(engine.credentials(tenant).remove(id).await.map(|()| Exit::Done)?);
         }
     };
     out.table(&credentials, ["ID", "CLIENT", "CHANNEL", "SELLER", "KIND", "STATUS", "EXPIRES"], |it| {
@@ -77,7 +77,7 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
 }
 
 async fn store(engine: &Engine, new: NewCredential) -> Result<Credential> {
-    let credential = engine.credentials(&Reach::Operator).put(None, new).await?;
+    let credential = engine.credentials(&TenantScope::Operator).put(None, new).await?;
     if credential.status == CredentialStatus::Untested {
         note("warning: the network gave no answer, so the credential is stored untested.");
     }

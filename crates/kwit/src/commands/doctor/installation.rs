@@ -7,7 +7,7 @@ use kwit_core::{Channel, Environment};
 use kwit_engine::Engine;
 use kwit_store::{Location, Store};
 
-use super::Report;
+use super::DoctorReport;
 use crate::{
     gateway::{self, KEY_FILE},
     settings::Settings,
@@ -21,7 +21,7 @@ const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(10);
 /// Past this, deadlines near midnight and the signatures that others check go wrong.
 const CLOCK_LIMIT: SignedDuration = SignedDuration::from_mins(5);
 
-pub fn settings(settings: &Settings, report: &mut Report) {
+pub fn settings(settings: &Settings, report: &mut DoctorReport) {
     let environment = settings.environment();
     let meaning = match environment {
         Environment::Sandbox => "the networks are simulated",
@@ -48,7 +48,7 @@ pub fn settings(settings: &Settings, report: &mut Report) {
     }
 }
 
-pub async fn store(settings: &Settings, report: &mut Report) -> Option<Store> {
+pub async fn store(settings: &Settings, report: &mut DoctorReport) -> Option<Store> {
     let (name, is_new) = match &settings.location {
         Location::Sqlite(path) => (format!("SQLite at {}", path.display()), !path.exists()),
         _ => ("PostgreSQL".to_owned(), false),
@@ -74,7 +74,7 @@ pub async fn store(settings: &Settings, report: &mut Report) -> Option<Store> {
 }
 
 /// The store has opened, so the key is the right one.
-pub fn secret_key(settings: &Settings, report: &mut Report) {
+pub fn secret_key(settings: &Settings, report: &mut DoctorReport) {
     if settings.secret_key.is_some() {
         return report.ok("secret_key", "It comes from the settings and fits the store.");
     }
@@ -88,7 +88,7 @@ pub fn secret_key(settings: &Settings, report: &mut Report) {
 }
 
 /// `network_lead` is how far a network's clock is ahead of the store's.
-pub fn clock(engine: &Engine, network_lead: Option<(Channel, SignedDuration)>, report: &mut Report) {
+pub fn clock(engine: &Engine, network_lead: Option<(Channel, SignedDuration)>, report: &mut DoctorReport) {
     const NEXT_STEP: &str = "Turn time synchronisation (NTP) on, on the database's machine too.";
     let off = |lead: SignedDuration| {
         format!("{} s {}", lead.abs().as_secs(), if lead.is_positive() { "behind" } else { "ahead of" })
@@ -107,7 +107,7 @@ pub fn clock(engine: &Engine, network_lead: Option<(Channel, SignedDuration)>, r
             report.ok("clock", format!("It agrees with {channel}'s."));
         }
         Some((channel, lead)) => {
-            let say = if lead.abs() > CLOCK_LIMIT { Report::failed } else { Report::warning };
+            let say = if lead.abs() > CLOCK_LIMIT { DoctorReport::failed } else { DoctorReport::warning };
             say(report, "clock", format!("It is {} {channel}'s.", off(lead)), NEXT_STEP);
         }
     }

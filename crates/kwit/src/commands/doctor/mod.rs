@@ -5,14 +5,14 @@ mod networks;
 mod report;
 
 use anyhow::Result;
-use kwit_engine::{Engine, Reach};
+use kwit_engine::{Engine, TenantScope};
 use tracing::level_filters::LevelFilter;
 
-use self::report::Report;
+use self::report::DoctorReport;
 use crate::{cli::Global, exit::Exit, gateway, output::Output};
 
 pub async fn run(global: &Global, out: Output) -> Result<Exit> {
-    let mut report = Report::new(out);
+    let mut report = DoctorReport::new(out);
     // A call that fails is a row here, so the log need not say it again.
     let settings = match super::settings(global, LevelFilter::ERROR) {
         Ok(settings) => settings,
@@ -32,7 +32,7 @@ pub async fn run(global: &Global, out: Output) -> Result<Exit> {
     Ok(report.exit())
 }
 
-async fn work(engine: &Engine, report: &mut Report) -> Result<()> {
+async fn work(engine: &Engine, report: &mut DoctorReport) -> Result<()> {
     if let Some(made_at) = engine.unused_backup().await? {
         report.warning(
             "backup",
@@ -41,7 +41,7 @@ async fn work(engine: &Engine, report: &mut Report) -> Result<()> {
         );
     }
 
-    let states = engine.monitoring(&Reach::Operator).summary(None, false).await?.states;
+    let states = engine.monitoring(&TenantScope::Operator).summary(None, false).await?.states;
     let waiting: u64 = states.iter().filter(|(state, _)| state.is_under_way()).map(|(_, count)| count).sum();
     match (engine.has_server().await?, waiting) {
         (true, _) => report.ok("server", format!("It is running. Invoices under way: {waiting}.")),
@@ -53,7 +53,7 @@ async fn work(engine: &Engine, report: &mut Report) -> Result<()> {
         ),
     }
 
-    match engine.care(&Reach::Operator).counts(None).await?.total {
+    match engine.care(&TenantScope::Operator).counts(None).await?.total {
         0 => report.ok("care", "Nothing needs a person."),
         total => report.warning("care", format!("Entries that need a person: {total}."), "Run `kwit care`."),
     }

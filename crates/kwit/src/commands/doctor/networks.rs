@@ -3,9 +3,9 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, Environment, spec::ChannelSpec};
-use kwit_engine::{Credential, CredentialStatus, Engine, Error, Reach};
+use kwit_engine::{Credential, CredentialStatus, Engine, Error, TenantScope};
 
-use super::Report;
+use super::DoctorReport;
 use crate::commands::all;
 
 const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -14,9 +14,9 @@ const REACH_ADVICE: &str = "Check the network's address in the settings, this ma
 HTTPS_PROXY, and whether an outage is announced.";
 
 /// Gives how far a network's clock is ahead of the store's, if any told its time.
-pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Channel, SignedDuration)>> {
+pub async fn check(engine: &Engine, report: &mut DoctorReport) -> Result<Option<(Channel, SignedDuration)>> {
     let credentials =
-        all(async |paging| engine.credentials(&Reach::Operator).list(None, paging).await).await?;
+        all(async |paging| engine.credentials(&TenantScope::Operator).list(None, paging).await).await?;
     let is_sandbox = engine.config().environment == Environment::Sandbox;
     let mut lead = None;
     for spec in engine.specs() {
@@ -51,12 +51,12 @@ pub async fn check(engine: &Engine, report: &mut Report) -> Result<Option<(Chann
     Ok(lead)
 }
 
-async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential], report: &mut Report) {
+async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential], report: &mut DoctorReport) {
     for (at, stored) in credentials.iter().enumerate() {
         let name = format!("{} for {} (client {})", stored.channel, stored.seller, stored.client);
         let own_server =
             spec.credential.own_server.as_ref().filter(|it| it.kinds.contains(&stored.kind.as_str()));
-        match engine.credentials(&Reach::Operator).test(stored.id).await {
+        match engine.credentials(&TenantScope::Operator).test(stored.id).await {
             Ok(tested) => judge(&name, tested, engine.now(), report),
             // The other credentials name other servers, so they are still tried.
             Err(error @ Error::Conflict { .. }) if let Some(server) = own_server => {
@@ -73,7 +73,7 @@ async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential]
     }
 }
 
-fn judge(name: &str, tested: Credential, now: Timestamp, report: &mut Report) {
+fn judge(name: &str, tested: Credential, now: Timestamp, report: &mut DoctorReport) {
     let expiry = tested.expires_at.filter(|at| at.duration_since(now) < EXPIRY_WARNING);
     match (tested.problem.filter(|_| tested.status == CredentialStatus::Refused), expiry) {
         (Some(problem), _) => {

@@ -17,12 +17,12 @@ struct Row {
     next_step: Option<String>,
 }
 
-pub struct Report {
+pub struct DoctorReport {
     out: Output,
     has_failure: bool,
 }
 
-impl Report {
+impl DoctorReport {
     pub fn new(out: Output) -> Self {
         Self { out, has_failure: false }
     }

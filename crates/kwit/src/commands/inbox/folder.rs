@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use kwit_engine::{Engine, Reach, ReceivedInvoice, received_file_stem};
+use kwit_engine::{Engine, ReceivedInvoice, TenantScope, received_file_stem};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -47,7 +47,7 @@ impl Folder {
             let stem = received_file_stem(invoice);
             let [xml, pdf] = ["xml", "pdf"].map(|extension| self.path.join(format!("{stem}.{extension}")));
             if self.with_pdf && !pdf.exists() {
-                match engine.inbox(&Reach::Operator).pdf(invoice.id, None).await {
+                match engine.inbox(&TenantScope::Operator).pdf(invoice.id, None).await {
                     Ok((_, bytes)) => self.write(&pdf, &bytes)?,
                     Err(error) if error.slug() == "no-readable-copy" => {
                         note(format_args!(
@@ -62,7 +62,7 @@ impl Folder {
                 self.there += 1;
                 continue;
             }
-            self.write(&xml, &engine.inbox(&Reach::Operator).document(invoice.id).await?.1)?;
+            self.write(&xml, &engine.inbox(&TenantScope::Operator).document(invoice.id).await?.1)?;
             self.saved += 1;
             let file = xml.to_string_lossy();
             out.show(&Saved { file: &file, invoice }, || file.to_string());

@@ -10,7 +10,7 @@ use clap::Args;
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole, settings::duration};
-use kwit_engine::{Engine, InboxFilter, Paging, Reach, ReceivedInvoice};
+use kwit_engine::{Engine, InboxFilter, Paging, ReceivedInvoice, TenantScope};
 
 use self::folder::Folder;
 use crate::{
@@ -104,13 +104,13 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let filter = InboxFilter::from(filter);
     if let Some(client) = &filter.client {
         // A typo would otherwise give an empty inbox that looks complete.
-        engine.clients(&Reach::Operator).get(client.clone()).await?;
+        engine.clients(&TenantScope::Operator).get(client.clone()).await?;
     }
     let mut folder = folder.map(|path| Folder::open(path, pdf)).transpose()?;
     let stop = signals::stop_token()?;
     let mut exit = Exit::Done;
     if !no_sync {
-        engine.inbox(&Reach::Operator).sync_now( filter.client.clone(), resync_from).await.map_err(|error| {
+        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), resync_from).await.map_err(|error| {
             match error.slug() {
                 "nothing-to-sync" => usage(
                     "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
@@ -123,7 +123,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     }
 
     if csv {
-        let mut pieces = std::pin::pin!(engine.inbox(&Reach::Operator).table(filter).await?);
+        let mut pieces = std::pin::pin!(engine.inbox(&TenantScope::Operator).table(filter).await?);
         while let Some(piece) = pieces.try_next().await? {
             std::io::stdout().write_all(&piece)?;
         }
@@ -131,7 +131,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     }
     let mut paging = Paging::first(Paging::MAX_LIMIT);
     while !stop.is_cancelled() {
-        let page = engine.inbox(&Reach::Operator).list(filter.clone(), paging.clone()).await?;
+        let page = engine.inbox(&TenantScope::Operator).list(filter.clone(), paging.clone()).await?;
         match &mut folder {
             Some(folder) => folder.save(engine, &page.items, out, &stop).await?,
             None => list(&page.items, out),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::ProgressBar;
 use kwit_core::{ClientId, waits::after};
-use kwit_engine::{Engine, Reach, Role, SyncStanding, SyncState};
+use kwit_engine::{Engine, Role, SyncState, SyncStatus, TenantScope};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -22,33 +22,34 @@ pub async fn finish(
     timeout: Duration,
     stop: &CancellationToken,
 ) -> Result<Exit> {
-    let (worker, leave) = (engine.clone(), stop.child_token());
-    let left = leave.clone();
-    let working = tokio::spawn(async move { worker.deliver(Role::Visitor, &left).await });
+    let (worker, done) = (engine.clone(), stop.child_token());
+    let worker_stop = done.clone();
+    let working = tokio::spawn(async move { worker.deliver(Role::OneShot, &worker_stop).await });
 
-    let standings =
-        || all(async |paging| engine.inbox(&Reach::Operator).sync_statuses(client.cloned(), paging).await);
+    let statuses = || {
+        all(async |paging| engine.inbox(&TenantScope::Operator).sync_statuses(client.cloned(), paging).await)
+    };
     let give_up_at = after(engine.now(), timeout);
     // One whose quota comes back only after the timeout is not waited for.
-    let is_awaited = |it: &SyncStanding| it.state == SyncState::Running && it.next_run_at < Some(give_up_at);
+    let is_awaited = |it: &SyncStatus| it.state == SyncState::Running && it.next_run_at < Some(give_up_at);
     let progress = ProgressBar::new_spinner().with_message("fetching invoices");
     let watching = async {
         // The worker logs a store that is down, and carries on when it is back.
-        while standings().await.map_or(true, |all| all.iter().any(is_awaited)) {
+        while statuses().await.map_or(true, |all| all.iter().any(is_awaited)) {
             progress.tick();
             tokio::time::sleep(LOOK_EVERY).await;
         }
     };
     let _ = tokio::time::timeout(timeout, stop.run_until_cancelled(watching)).await;
-    leave.cancel();
+    done.cancel();
     progress.finish_and_clear();
     working.await?;
 
-    let exits: Vec<_> = standings().await?.iter().map(report).collect();
+    let exits: Vec<_> = statuses().await?.iter().map(report).collect();
     Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
 }
 
-fn report(it: &SyncStanding) -> Exit {
+fn report(it: &SyncStatus) -> Exit {
     let (words, exit) = match it.state {
         SyncState::Idle if it.problem.is_none() => (format!("{} new", it.last_run_received), Exit::Done),
         SyncState::Idle => (format!("{} new, and some missing", it.last_run_received), Exit::Refused),

@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use kwit_core::{Channel, ClientId, InvoiceId, Mode, settings::duration};
-use kwit_engine::{Engine, Entry, IntakeOptions, Reach, Role, Route, Upload};
+use kwit_engine::{Engine, Entry, IntakeOptions, Role, Route, TenantScope, Upload};
 use tokio_util::sync::CancellationToken;
 
-use self::report::{Report, Row};
+use self::report::{Row, SendReport};
 use crate::{
     cli::Global,
     exit::{Exit, usage},
@@ -74,7 +74,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     }
     let stop = signals::stop_token()?;
 
-    let upload = engine.intake(&Reach::Operator).begin_upload(arguments.dry_run);
+    let upload = engine.intake(&TenantScope::Operator).begin_upload(arguments.dry_run);
     let skipped = Skipped::default();
     let taken = take_in(&upload, inputs.entries_to_send(skipped.clone()), arguments.dry_run, &stop).await;
     let skipped = skipped.tell(out);
@@ -94,7 +94,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         let ids: Vec<_> = rows.iter().filter_map(Row::id).collect();
         deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
     }
-    let exit = Report::new(&engine, out, arguments.receipts).print(rows, skipped).await?;
+    let exit = SendReport::new(&engine, out, arguments.receipts).print(rows, skipped).await?;
     Ok(if cut_short && exit == Exit::Done { Exit::UnderWay } else { exit })
 }
 
@@ -152,9 +152,9 @@ async fn deliver(
 ) -> Result<()> {
     let mut watch = engine.watch(&ids, with_receipts).await?;
     drop(ids);
-    let (worker, leave) = (engine.clone(), stop.child_token());
-    let left = leave.clone();
-    let working = tokio::spawn(async move { worker.deliver(Role::Visitor, &left).await });
+    let (worker, done) = (engine.clone(), stop.child_token());
+    let worker_stop = done.clone();
+    let working = tokio::spawn(async move { worker.deliver(Role::OneShot, &worker_stop).await });
 
     let total = watch.left();
     let progress = ProgressBar::new(total as u64).with_style(style("{bar:40} {pos}/{len} done, {elapsed}"));
@@ -168,7 +168,7 @@ async fn deliver(
         }
     };
     let _ = tokio::time::timeout(timeout, stop.run_until_cancelled(watching)).await;
-    leave.cancel();
+    done.cancel();
     progress.finish_and_clear();
     Ok(working.await?)
 }

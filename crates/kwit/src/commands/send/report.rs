@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
 use kwit_core::{Environment, Finding, Invoice, InvoiceId, State};
-use kwit_engine::{Engine, Error, Intake, Reach, Taken};
+use kwit_engine::{Engine, Error, Intake, Taken, TenantScope};
 use serde::Serialize;
 use serde_json::json;
 
@@ -19,28 +19,28 @@ const CHUNK: usize = 500;
 /// Kept small, since there is one for every file until the end.
 pub struct Row {
     file: Box<str>,
-    fate: Fate,
+    fate: FileResult,
 }
 
-enum Fate {
+enum FileResult {
     Stored { id: InvoiceId, repeated: bool },
-    Rehearsed(Box<Taken>),
+    DryRun(Box<Taken>),
     Refused(Box<Error>),
 }
 
 impl Row {
     pub fn new(file: String, result: Intake, dry_run: bool) -> Self {
         let fate = match result {
-            Ok(taken) if dry_run => Fate::Rehearsed(Box::new(taken)),
-            Ok(Taken { invoice, repeated }) => Fate::Stored { id: invoice.id, repeated },
-            Err(error) => Fate::Refused(Box::new(error)),
+            Ok(taken) if dry_run => FileResult::DryRun(Box::new(taken)),
+            Ok(Taken { invoice, repeated }) => FileResult::Stored { id: invoice.id, repeated },
+            Err(error) => FileResult::Refused(Box::new(error)),
         };
         Self { file: file.into(), fate }
     }
 
     pub fn id(&self) -> Option<InvoiceId> {
         match self.fate {
-            Fate::Stored { id, .. } => Some(id),
+            FileResult::Stored { id, .. } => Some(id),
             _ => None,
         }
     }
@@ -53,7 +53,7 @@ struct InvoiceRow<'a> {
     invoice: &'a Invoice,
 }
 
-pub struct Report<'a> {
+pub struct SendReport<'a> {
     engine: &'a Engine,
     out: Output,
     receipts: Option<PathBuf>,
@@ -63,7 +63,7 @@ pub struct Report<'a> {
     under_way: bool,
 }
 
-impl<'a> Report<'a> {
+impl<'a> SendReport<'a> {
     pub fn new(engine: &'a Engine, out: Output, receipts: Option<PathBuf>) -> Self {
         Self { engine, out, receipts, counts: BTreeMap::new(), repeated: 0, refused: false, under_way: false }
     }
@@ -72,23 +72,23 @@ impl<'a> Report<'a> {
         let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0).min(60);
         for chunk in rows.chunks(CHUNK) {
             let ids = chunk.iter().filter_map(Row::id).collect();
-            let mut invoices = self.engine.invoices(&Reach::Operator).by_ids(ids).await?.into_iter();
+            let mut invoices = self.engine.invoices(&TenantScope::Operator).by_ids(ids).await?.into_iter();
             for Row { file, fate } in chunk {
                 match fate {
-                    Fate::Stored { repeated, .. } => {
+                    FileResult::Stored { repeated, .. } => {
                         let invoice = invoices.next().context("an invoice has gone from the store")?;
                         self.repeated += usize::from(*repeated);
                         self.under_way |= invoice.state.is_under_way();
                         self.save_receipt(&invoice).await?;
                         self.invoice(file, width, invoice.state.as_str(), &invoice);
                     }
-                    Fate::Rehearsed(taken) => self.invoice(
+                    FileResult::DryRun(taken) => self.invoice(
                         file,
                         width,
                         if taken.repeated { "known" } else { "new" },
                         &taken.invoice,
                     ),
-                    Fate::Refused(error) => self.refusal(file, width, error),
+                    FileResult::Refused(error) => self.refusal(file, width, error),
                 }
             }
         }
@@ -135,7 +135,7 @@ impl<'a> Report<'a> {
         let Some(folder) = self.receipts.as_ref().filter(|_| invoice.state == State::Accepted) else {
             return Ok(());
         };
-        let receipt = match self.engine.invoices(&Reach::Operator).receipt(invoice.id).await {
+        let receipt = match self.engine.invoices(&TenantScope::Operator).receipt(invoice.id).await {
             Ok(receipt) => receipt,
             Err(Error::NotFound(_)) => return Ok(()),
             Err(Error::Conflict { .. }) => {

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use anyhow::Result;
 use clap::Args;
 use kwit_core::{ClientId, Invoice, State, settings::duration};
-use kwit_engine::{CatchUp, Engine, Reach, Role, SourceDocument, SourceState};
+use kwit_engine::{CatchUp, Engine, Role, SourceDocument, SourceState, TenantScope};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -43,7 +43,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     let Arguments { dry_run, full, include_skipped, timeout } = arguments;
     let clients = match only {
         Some(client) => vec![client],
-        None => engine.sources(&Reach::Operator).connected_clients(STRIPE).await?,
+        None => engine.sources(&TenantScope::Operator).connected_clients(STRIPE).await?,
     };
     if clients.is_empty() {
         return Err(usage("no client is connected to Stripe. Run `kwit stripe connect` first"));
@@ -53,7 +53,7 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     for client in &clients {
         let how = CatchUp { dry_run, full, include_skipped };
         // One client's key must not hold up the others.
-        match engine.sources(&Reach::Operator).catch_up(client.clone(), STRIPE, how).await {
+        match engine.sources(&TenantScope::Operator).catch_up(client.clone(), STRIPE, how).await {
             Ok(caught) => {
                 (count, known) = (count + caught.documents.len(), known + caught.known);
                 // With no server, these rows and the exit status are all that tells of trouble.
@@ -69,29 +69,30 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
     }
 
     // Asked last, since the work may have freed some and held up others.
-    let mut held = Vec::new();
+    let mut blocked = Vec::new();
     for client in &clients {
-        held.extend(engine.sources(&Reach::Operator).needing_care(client.clone(), STRIPE).await?);
+        blocked.extend(engine.sources(&TenantScope::Operator).needing_care(client.clone(), STRIPE).await?);
     }
     let name = |it: &SourceDocument| (it.client.clone(), it.id.clone());
-    let mut held_names: BTreeSet<_> = held.iter().map(name).collect();
+    let mut blocked_names: BTreeSet<_> = blocked.iter().map(name).collect();
     let listed: BTreeSet<_> = rows.iter().map(name).collect();
-    held.retain(|it| !listed.contains(&name(it)));
+    blocked.retain(|it| !listed.contains(&name(it)));
 
-    let earlier = held.into_iter().map(|document| (document, false));
+    let earlier = blocked.into_iter().map(|document| (document, false));
     for (document, is_foreseen) in earlier.chain(rows.into_iter().map(|document| (document, dry_run))) {
         let row =
             if is_foreseen { Row { document, invoice: None } } else { Row::now(engine, document).await? };
         out.show(&row, || row.describe(is_foreseen));
         match row.exit(is_foreseen) {
-            Exit::Refused => held_names.extend([name(&row.document)]),
+            Exit::Refused => blocked_names.extend([name(&row.document)]),
             exit => exits.push(exit),
         }
     }
-    exits.extend((!held_names.is_empty()).then_some(Exit::Refused));
-    let held = if held_names.is_empty() { String::new() } else { format!(" {} held up.", held_names.len()) };
+    exits.extend((!blocked_names.is_empty()).then_some(Exit::Refused));
+    let blocked =
+        if blocked_names.is_empty() { String::new() } else { format!(" {} held up.", blocked_names.len()) };
     let filed = if dry_run { " Nothing was filed." } else { "" };
-    note(format_args!("{count} found, {known} known already.{held}{filed}"));
+    note(format_args!("{count} found, {known} known already.{blocked}{filed}"));
     Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
 }
 
@@ -102,33 +103,38 @@ async fn work(
     timeout: Duration,
     stop: &CancellationToken,
 ) -> Result<bool> {
-    let (worker, leave) = (engine.clone(), stop.child_token());
-    let left = leave.clone();
+    let (worker, done) = (engine.clone(), stop.child_token());
+    let worker_stop = done.clone();
     let working = tokio::spawn(async move {
-        tokio::join!(worker.deliver(Role::Visitor, &left), left.run_until_cancelled(worker.follow_sources()));
+        tokio::join!(
+            worker.deliver(Role::OneShot, &worker_stop),
+            worker_stop.run_until_cancelled(worker.follow_sources())
+        );
     });
-    let each =
-        clients.iter().map(|client| engine.sources(&Reach::Operator).await_documents(client.clone(), STRIPE));
+    let each = clients
+        .iter()
+        .map(|client| engine.sources(&TenantScope::Operator).await_documents(client.clone(), STRIPE));
     let waited =
         tokio::time::timeout(timeout, stop.run_until_cancelled(futures_util::future::try_join_all(each)))
             .await;
-    leave.cancel();
+    done.cancel();
     working.await?;
     Ok(waited.ok().flatten().transpose()?.is_some())
 }
 
 impl Row {
     async fn now(engine: &Engine, found: SourceDocument) -> Result<Self> {
-        let (document, _) = engine.sources(&Reach::Operator).document(found.client, STRIPE, found.id).await?;
+        let (document, _) =
+            engine.sources(&TenantScope::Operator).document(found.client, STRIPE, found.id).await?;
         let invoice = match document.invoice_id {
-            Some(id) => Some(engine.invoices(&Reach::Operator).get(id).await?.invoice),
+            Some(id) => Some(engine.invoices(&TenantScope::Operator).get(id).await?.invoice),
             None => None,
         };
         Ok(Self { document, invoice })
     }
 
     fn describe(&self, dry_run: bool) -> String {
-        let standing = match (&self.invoice, self.document.state) {
+        let progress = match (&self.invoice, self.document.state) {
             (Some(it), SourceState::Taken) => {
                 let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
                 format!(
@@ -152,7 +158,7 @@ impl Row {
             (_, state) if dry_run => format!("would be {state}"),
             (_, state) => state.to_string(),
         };
-        describe(&self.document, &standing)
+        describe(&self.document, &progress)
     }
 
     fn exit(&self, dry_run: bool) -> Exit {

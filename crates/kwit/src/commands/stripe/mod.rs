@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use kwit_core::ClientId;
-use kwit_engine::{Engine, Reach, SourceDocument, SourceFilter, SourceState};
+use kwit_engine::{Engine, SourceDocument, SourceFilter, SourceState, TenantScope};
 use serde_json::Value;
 
 use super::decide::Why;
@@ -59,7 +59,7 @@ struct Decided {
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let (reach, named) = (&Reach::Operator, arguments.client);
+    let (tenant, named) = (&TenantScope::Operator, arguments.client);
     let client = named.clone().unwrap_or_else(ClientId::local);
     let show_settings = |settings: Value| out.show(&settings, || format!("{settings:#}"));
     match arguments.action.unwrap_or(Action::List { state: None }) {
@@ -68,14 +68,14 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             let given = serde_json::from_str(&read_text(&file)?).map_err(|error| {
                 usage(format!("{}, line {}: this is not JSON", file.display(), error.line()))
             })?;
-            show_settings(engine.sources(reach).connect(client, STRIPE, given).await?);
+            show_settings(engine.sources(tenant).connect(client, STRIPE, given).await?);
         }
-        Action::Settings => show_settings(engine.sources(reach).settings(client, STRIPE).await?),
-        Action::Disconnect => engine.sources(reach).disconnect(client, STRIPE).await?,
+        Action::Settings => show_settings(engine.sources(tenant).settings(client, STRIPE).await?),
+        Action::Disconnect => engine.sources(tenant).disconnect(client, STRIPE).await?,
         Action::List { state } => {
             let filter = SourceFilter { client: named, state };
             let all = super::all(async |paging| {
-                engine.sources(reach).documents(STRIPE, filter.clone(), paging).await
+                engine.sources(tenant).documents(STRIPE, filter.clone(), paging).await
             })
             .await?;
             out.table(&all, ["ID", "CLIENT", "NUMBER", "ISSUED", "STATE", "REASON"], |it| {
@@ -94,7 +94,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         }
         Action::CatchUp(arguments) => return catch_up::run(arguments, named, engine, out).await,
         Action::Retry(Decided { id, why }) => {
-            let document = engine.sources(reach).retry(client, STRIPE, id, why.decision()).await?;
+            let document = engine.sources(tenant).retry(client, STRIPE, id, why.decision()).await?;
             out.show(&document, || describe(&document, document.state.as_str()));
             if !engine.has_server().await? {
                 note(
@@ -103,18 +103,18 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             }
         }
         Action::Resolve(Decided { id, why }) => {
-            let document = engine.sources(reach).resolve(client, STRIPE, id, why.decision()).await?;
+            let document = engine.sources(tenant).resolve(client, STRIPE, id, why.decision()).await?;
             out.show(&document, || describe(&document, document.state.as_str()));
         }
     }
     Ok(Exit::Done)
 }
 
-fn describe(document: &SourceDocument, standing: &str) -> String {
+fn describe(document: &SourceDocument, progress: &str) -> String {
     let problem = match &document.problem {
         Some(it) if document.state == SourceState::Skipped => format!("  {} [{}]", it.message, it.code),
         Some(it) => output::problem(it),
         None => String::new(),
     };
-    format!("{}  {}  {standing}{problem}", document.id, or_dash(document.number.as_ref()))
+    format!("{}  {}  {progress}{problem}", document.id, or_dash(document.number.as_ref()))
 }

@@ -17,7 +17,7 @@ use kwit_core::{
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use self::refusal::{CallError, Refusal, code};
+pub use self::refusal::{CallError, KsefError, code};
 use self::{
     replies::{Page, Row, Session},
     routes::Route,
@@ -26,7 +26,7 @@ use super::{auth, problems, state::State};
 use crate::{
     Transport,
     saved::{decode_or_new, encode},
-    transport::{Failure, Fare, Reply, unreachable},
+    transport::{Failure, QuotaCharge, Reply, unreachable},
 };
 
 const PAGE_SIZE: u32 = 1000;
@@ -134,7 +134,7 @@ impl<'a> Client<'a> {
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, CallError> {
-        self.exchange(Fare::Take(call.route.meter(self.account.seller)), token, call, read).await
+        self.exchange(QuotaCharge::Take(call.route.meter(self.account.seller)), token, call, read).await
     }
 
     /// Makes the irreversible call: once, and at once, with the token that preparing left.
@@ -145,7 +145,7 @@ impl<'a> Client<'a> {
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, CallError> {
         let token = self.state.tokens.as_ref().map(|tokens| &tokens.access);
-        let result = self.exchange(Fare::Granted(permit.into_grant()), token, call, read).await;
+        let result = self.exchange(QuotaCharge::Granted(permit.into_grant()), token, call, read).await;
         if result.as_ref().is_err_and(|error| error.is_status(401)) {
             self.state.expire_access_token();
         }
@@ -161,14 +161,14 @@ impl<'a> Client<'a> {
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Failure> {
         let (quota, meter, now) = (self.account.quota, route.meter(self.account.seller), self.now());
-        if let Some(until) = quota.outlook(&meter).await.map_err(Failure::Held)?.paused_until {
-            return Err(Failure::Held(Halt::WaitUntil(until)));
+        if let Some(until) = quota.outlook(&meter).await.map_err(Failure::Halted)?.paused_until {
+            return Err(Failure::Halted(Halt::WaitUntil(until)));
         }
         match self.transport.follow(route.name, now, request, read).await {
-            Err(Failure::Held(Halt::Throttled(until))) => {
-                let grant = Grant { meter, entry: None, cap_entry: None, granted_at: now };
+            Err(Failure::Halted(Halt::Throttled(until))) => {
+                let grant = Grant { meter, entry: None, subject_entry: None, granted_at: now };
                 let stored = quota.settle(grant, Answer::Throttled(between(now, until))).await;
-                Err(Failure::Held(Halt::Throttled(stored.unwrap_or(until))))
+                Err(Failure::Halted(Halt::Throttled(stored.unwrap_or(until))))
             }
             result => result,
         }
@@ -176,7 +176,7 @@ impl<'a> Client<'a> {
 
     async fn exchange<T>(
         &self,
-        fare: Fare,
+        charge: QuotaCharge,
         token: Option<&Secret<String>>,
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
@@ -204,10 +204,10 @@ impl<'a> Client<'a> {
             if reply.status() == call.route.success {
                 read(reply).map(Ok)
             } else {
-                Refusal::read(reply).map(Err)
+                KsefError::read(reply).map(Err)
             }
         };
-        let answer = self.transport.call(call.route.name, self.account.quota, fare, request, read).await;
+        let answer = self.transport.call(call.route.name, self.account.quota, charge, request, read).await;
         answer.map_err(CallError::Failed)?.map_err(CallError::Refused)
     }
 

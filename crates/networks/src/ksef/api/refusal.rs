@@ -36,12 +36,12 @@ const NOT_YOURS: &str = "insufficient-resource-access";
 
 #[derive(Debug, Clone)]
 pub enum CallError {
-    Refused(Refusal),
+    Refused(KsefError),
     Failed(Failure),
 }
 
 #[derive(Debug, Clone)]
-pub struct Refusal {
+pub struct KsefError {
     pub status: u16,
     /// The first error's, with HTTP 400.
     pub code: Option<i64>,
@@ -51,7 +51,7 @@ pub struct Refusal {
     trace_id: Option<String>,
 }
 
-impl Refusal {
+impl KsefError {
     /// `None` if the reply is not KSeF's. Its 403 always gives a reason, and a firewall's does not.
     pub fn read(reply: &Reply) -> Option<Self> {
         let body: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
@@ -108,7 +108,7 @@ impl CallError {
 
 impl From<Halt> for CallError {
     fn from(halt: Halt) -> Self {
-        Self::Failed(Failure::Held(halt))
+        Self::Failed(Failure::Halted(halt))
     }
 }
 
@@ -132,8 +132,8 @@ impl From<CallError> for Halt {
 mod tests {
     use super::*;
 
-    fn read(status: u16, body: &'static str) -> Option<Refusal> {
-        Refusal::read(&http::Response::builder().status(status).body(body.into()).unwrap())
+    fn read(status: u16, body: &'static str) -> Option<KsefError> {
+        KsefError::read(&http::Response::builder().status(status).body(body.into()).unwrap())
     }
 
     #[test]

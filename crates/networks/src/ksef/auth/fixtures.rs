@@ -9,9 +9,9 @@ pub enum KeyKind {
     P384,
 }
 
-pub struct Bench(tempfile::TempDir);
+pub struct Fixtures(tempfile::TempDir);
 
-impl Bench {
+impl Fixtures {
     /// Makes `key.pem` and a self-signed seal, `cert.pem`.
     pub fn with_certificate(kind: KeyKind) -> Self {
         let bench = Self(tempfile::tempdir().unwrap());

@@ -99,7 +99,7 @@ async fn renew(client: &mut Client<'_>) -> Result<(), Halt> {
                 keep(client, issued.access_token, old.refresh, old.refresh_until);
                 return Ok(());
             }
-            Err(error @ CallError::Failed(Failure::Held(_) | Failure::Unreachable(_))) => {
+            Err(error @ CallError::Failed(Failure::Halted(_) | Failure::Unreachable(_))) => {
                 return Err(error.into());
             }
             Err(_) => client.state.tokens = Some(Tokens { refresh: None, ..old }),
@@ -116,7 +116,7 @@ pub async fn log_in(client: &mut Client<'_>) -> Result<(), Halt> {
     };
     let issued = match redeem(client, &login).await {
         Ok(issued) => issued,
-        Err(CallError::Failed(Failure::Held(halt @ (Halt::WaitUntil(_) | Halt::Throttled(_))))) => {
+        Err(CallError::Failed(Failure::Halted(halt @ (Halt::WaitUntil(_) | Halt::Throttled(_))))) => {
             client.state.login = Some(login);
             return Err(halt);
         }

@@ -42,12 +42,12 @@ struct PublicKey {
     usage: Vec<String>,
 }
 
-pub struct Wrapped {
+pub struct WrappedKey {
     pub ciphertext: String,
     pub key_id: Option<String>,
 }
 
-pub async fn wrap(client: &mut Client<'_>, usage: Usage, secret: &[u8]) -> Result<Wrapped, Halt> {
+pub async fn wrap(client: &mut Client<'_>, usage: Usage, secret: &[u8]) -> Result<WrappedKey, Halt> {
     let keys = match client.state.keys.take().filter(|keys| client.now() < keys.until) {
         Some(keys) => keys,
         None => fetch(client).await?,
@@ -60,7 +60,7 @@ pub async fn wrap(client: &mut Client<'_>, usage: Usage, secret: &[u8]) -> Resul
         let der = BASE64_STANDARD.decode(&key.certificate).ok()?;
         let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
         let ciphertext = crypto::wrap(certificate.public_key().raw, secret)?;
-        Some(Wrapped { ciphertext, key_id: key.public_key_id.clone() })
+        Some(WrappedKey { ciphertext, key_id: key.public_key_id.clone() })
     });
     client.state.keys = wrapped.is_some().then_some(keys);
     wrapped.ok_or_else(|| problems::unavailable(problems::senseless("it lists no usable public key")))

@@ -89,12 +89,12 @@ mod tests {
     use super::*;
     use crate::ksef::auth::{
         credential::{Credential, Login},
-        fixtures::{Bench, KeyKind},
+        fixtures::{Fixtures, KeyKind},
     };
 
     const CHALLENGE: &str = "20261225-CR-0123456789-ABCDEF0123-4A";
 
-    fn credential(bench: &Bench, field: &str, id: &str) -> (Context, Box<Signer>) {
+    fn credential(bench: &Fixtures, field: &str, id: &str) -> (Context, Box<Signer>) {
         let fields =
             json!({field: id, "certificate": bench.text("cert.pem"), "private_key": bench.text("key.pem")});
         let Credential { context, login } = Credential::read(&kwit_core::Secret::new(fields)).unwrap();
@@ -106,7 +106,7 @@ mod tests {
     #[ignore = "needs openssl and xmlsec1"]
     fn xmlsec_accepts_the_signature_and_refuses_an_altered_copy() {
         for kind in [KeyKind::Rsa, KeyKind::P256, KeyKind::P384] {
-            let bench = Bench::with_certificate(kind);
+            let bench = Fixtures::with_certificate(kind);
             let (context, signer) = credential(&bench, "nip", "9999999999");
             let signed = signed_request(CHALLENGE, &context, &signer, Timestamp::UNIX_EPOCH).unwrap();
             let verifies = |xml: &str| {
@@ -126,7 +126,7 @@ mod tests {
     #[test]
     #[ignore = "needs openssl, ../shared and Python's lxml"]
     fn the_request_fits_the_official_schema() {
-        let bench = Bench::with_certificate(KeyKind::P256);
+        let bench = Fixtures::with_certificate(KeyKind::P256);
         let schema =
             concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/contracts/ksef/auth/schemat_auth_v2-1.xsd");
         bench.write("auth.xsd", std::fs::read(schema).unwrap());

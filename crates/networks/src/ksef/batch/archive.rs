@@ -192,7 +192,7 @@ impl Write for Splitter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ksef::auth::fixtures::{Bench, KeyKind};
+    use crate::ksef::auth::fixtures::{Fixtures, KeyKind};
 
     const KEY: SessionKey = SessionKey { key: [0x11; 32], iv: [0x22; 16] };
 
@@ -220,7 +220,7 @@ mod tests {
     #[test]
     #[ignore = "needs openssl and tar"]
     fn openssl_and_tar_get_the_documents_back() {
-        let (archive, bench) = (pack(40), Bench::with_certificate(KeyKind::P256));
+        let (archive, bench) = (pack(40), Fixtures::with_certificate(KeyKind::P256));
         for ordinal in 1..=archive.part_count() {
             bench.write("part", archive.part(ordinal).unwrap());
             let (key, iv) = ("11".repeat(32), "22".repeat(16));

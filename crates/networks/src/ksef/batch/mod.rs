@@ -13,7 +13,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
 use jiff::Timestamp;
 use kwit_core::{
-    connector::{Halt, Member, Outcome, Permit, Prepared, Report, Shipment},
+    connector::{Halt, Member, Outcome, Permit, Prepared, Shipment, ShipmentReport},
     waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
@@ -123,14 +123,14 @@ async fn upload_part(
         match (client.follow(&routes::UPLOAD_LINK, request, read).await, waits.next()) {
             (Ok(true), _) => return Ok(()),
             (Ok(false), _) => return Err(problems::unavailable(problems::upload_refused())),
-            (Err(failure @ Failure::Held(_)), _) | (Err(failure), None) => return Err(failure.into()),
+            (Err(failure @ Failure::Halted(_)), _) | (Err(failure), None) => return Err(failure.into()),
             (Err(_), Some(wait)) => tokio::time::sleep(Duration::from_millis(wait)).await,
         }
     }
 }
 
-pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Permit) -> Report {
-    let Some(session) = &shipment.session else { return Report::default() };
+pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
+    let Some(session) = &shipment.session else { return ShipmentReport::default() };
     // Whatever kept this close from counting, the batch stands ready and the close is repeated.
     let outcome = match client.commit(permit, &close(session), empty).await {
         Ok(()) => Outcome::Pending { reference: None },
@@ -145,20 +145,24 @@ fn close(session: &str) -> Call {
     Call::to(&routes::CLOSE_BATCH, format!("/sessions/batch/{session}/close"))
 }
 
-fn for_all(shipment: &Shipment, outcome: &Outcome) -> Report {
+fn for_all(shipment: &Shipment, outcome: &Outcome) -> ShipmentReport {
     let outcomes = shipment.unsettled().map(|member| (member.id, outcome.clone())).collect();
-    Report { outcomes, ..Report::default() }
+    ShipmentReport { outcomes, ..ShipmentReport::default() }
 }
 
 /// Reads the session's status and acts on it. `doubted` says that its members stand as unknown.
-pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool) -> Result<Report, Halt> {
+pub async fn follow(
+    client: &mut Client<'_>,
+    shipment: &Shipment,
+    doubted: bool,
+) -> Result<ShipmentReport, Halt> {
     let Some(reference) = &shipment.session else {
         return Ok(for_all(shipment, &Outcome::Unsettleable(problems::session_lost())));
     };
     let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
         return Ok(Unreadable.report(shipment));
     };
-    let mut report = Report::default();
+    let mut report = ShipmentReport::default();
 
     if !progress.reading.has_only_duplicates_left(shipment) {
         let session = match client.session(reference).await {
@@ -206,9 +210,9 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment, doubted: bool)
     Ok(report)
 }
 
-fn next_look(client: &Client<'_>, age: Duration, report: Report) -> Report {
+fn next_look(client: &Client<'_>, age: Duration, report: ShipmentReport) -> ShipmentReport {
     let wait = waits::poll(age, client.account.random.fraction());
-    Report { again_at: Some(after(client.now(), wait)), ..report }
+    ShipmentReport { again_at: Some(after(client.now(), wait)), ..report }
 }
 
 async fn close_again(

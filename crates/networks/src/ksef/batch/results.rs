@@ -10,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Sha256,
-    connector::{Halt, Outcome, Report, Shipment},
+    connector::{Halt, Outcome, Shipment, ShipmentReport},
     waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
@@ -60,7 +60,7 @@ pub async fn read(
     reference: &str,
     session: &Session,
     reading: &mut Reading,
-    report: &mut Report,
+    report: &mut ShipmentReport,
 ) -> Result<(), Halt> {
     let mut open = reading.unexplained(shipment);
     let code = session.status.code;
@@ -121,13 +121,13 @@ pub async fn read(
             Halt::WaitUntil(at) | Halt::Throttled(at) => report.again_at = Some(at),
             Halt::Interrupted => return Err(Halt::Interrupted),
             halt @ Halt::Credential { .. } if report.outcomes.is_empty() => return Err(halt),
-            Halt::Credential { .. } | Halt::Unavailable(_) | Halt::Aside(_) => {}
+            Halt::Credential { .. } | Halt::Unavailable(_) | Halt::Deferred(_) => {}
         },
     }
     Ok(())
 }
 
-fn end_all(open: BTreeMap<Sha256, InvoiceId>, outcome: &Outcome, report: &mut Report) {
+fn end_all(open: BTreeMap<Sha256, InvoiceId>, outcome: &Outcome, report: &mut ShipmentReport) {
     report.outcomes.extend(open.into_values().map(|id| (id, outcome.clone())));
 }
 
@@ -138,7 +138,7 @@ async fn read_lists(
     reference: &str,
     open: &mut BTreeMap<Sha256, InvoiceId>,
     reading: &mut Reading,
-    report: &mut Report,
+    report: &mut ShipmentReport,
 ) -> Result<usize, CallError> {
     let mut seen = BTreeSet::new();
     while let Some((list, from)) = reading.cursor.clone().filter(|_| !open.is_empty()) {

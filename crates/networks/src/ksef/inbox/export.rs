@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Handful,
+    SmallDownload,
     package::{self, Package, Part},
     range::Range,
 };
@@ -51,7 +51,7 @@ pub struct Export {
 }
 
 #[derive(Deserialize)]
-struct Standing {
+struct ExportStatus {
     status: Status,
     package: Option<Summary>,
 }
@@ -80,7 +80,7 @@ impl Export {
                 Err(problems::credential_refused(refusal.explain(problems::role_not_allowed()), false))
             }
             Err(error) if error.code() == Some(code::PAST_THE_MARK) => {
-                Ok(Handful::ready(Vec::new(), range.too_early()))
+                Ok(SmallDownload::ready(Vec::new(), range.too_early()))
             }
             Err(error) => Err(error.into()),
         }
@@ -88,13 +88,13 @@ impl Export {
 
     pub async fn follow(self, ksef: &Ksef, client: &mut Client<'_>) -> Result<Fetch, Halt> {
         let call = Call::to(&routes::EXPORT_STATUS, format!("/invoices/exports/{}", self.reference));
-        let Standing { status, package } = match client.call(&call, json).await {
+        let ExportStatus { status, package } = match client.call(&call, json).await {
             Err(CallError::Refused(refusal))
                 if refusal.status == 410 || refusal.code == Some(code::NO_EXPORT) =>
             {
                 return Ok(Fetch::Lapsed(refusal.explain(problems::export_lapsed())));
             }
-            standing => standing?,
+            status => status?,
         };
         let lapsed = || Ok(Fetch::Lapsed(problems::quote(problems::export_lapsed(), &status)));
         match (status.code, package) {
@@ -102,7 +102,7 @@ impl Export {
             (READY, None) => {
                 Err(problems::unavailable(problems::senseless("a finished export has no package")))
             }
-            (PAST_THE_MARK, _) => Ok(Handful::ready(Vec::new(), self.range.too_early())),
+            (PAST_THE_MARK, _) => Ok(SmallDownload::ready(Vec::new(), self.range.too_early())),
             (BAD_KEY, _) => {
                 client.state.keys = None;
                 lapsed()
@@ -140,9 +140,9 @@ impl Export {
         };
         let parts = summary.parts.unwrap_or_default();
         if parts.is_empty() && summary.invoice_count == 0 {
-            return Ok(Handful::ready(Vec::new(), extent));
+            return Ok(SmallDownload::ready(Vec::new(), extent));
         }
-        let file = package::download(client, &ksef.room, parts, &key).await?;
+        let file = package::download(client, &ksef.memory_budget, parts, &key).await?;
         let package =
             Package::open(file, ksef.environment, summary.invoice_count, range.from, extent).await?;
         Ok(Fetch::Ready(Box::new(package)))

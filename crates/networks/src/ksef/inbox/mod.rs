@@ -12,9 +12,9 @@ mod range;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kwit_core::connector::{Account, Arrival, Extent, Fetch, Halt, Inbox, Parcel, Wish};
+use kwit_core::connector::{Account, Arrival, Download, Extent, Fetch, FetchRequest, Halt, Inbox};
 
-pub use self::package::Room;
+pub use self::package::MemoryBudget;
 use self::{export::Export, range::Range};
 use super::{Ksef, api::Client, auth, limits, problems};
 use crate::saved::decode;
@@ -28,17 +28,17 @@ impl Inbox for Ksef {
         OPENING
     }
 
-    async fn fetch(&self, account: Account<'_>, wish: &Wish) -> Result<Fetch, Halt> {
+    async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt> {
         let mut client = self.client(account)?;
-        let fetched = self.step(&mut client, wish).await.map_err(problems::of_reading);
+        let fetched = self.step(&mut client, request).await.map_err(problems::of_reading);
         client.finish(fetched).await
     }
 }
 
 impl Ksef {
-    async fn step(&self, client: &mut Client<'_>, wish: &Wish) -> Result<Fetch, Halt> {
+    async fn step(&self, client: &mut Client<'_>, request: &FetchRequest) -> Result<Fetch, Halt> {
         limits::refresh(client).await?;
-        match wish.progress.as_ref().map(decode::<Export>) {
+        match request.progress.as_ref().map(decode::<Export>) {
             Some(Ok(export)) => return export.follow(self, client).await,
             // An export changes nothing, so it is safe to report the fault and ask for a new one.
             Some(Err(unreadable)) => return Ok(Fetch::Lapsed(unreadable.problem())),
@@ -46,8 +46,8 @@ impl Ksef {
         }
         // A login comes first, since it tells KSeF's time.
         auth::access_token(client).await?;
-        let range = Range::starting(wish.role, wish.from, client.state.ksef_time(client.now()));
-        if wish.urgent {
+        let range = Range::starting(request.role, request.from, client.state.ksef_time(client.now()));
+        if request.urgent {
             match query::fetch(client, self.environment, &range).await {
                 Ok(Some(fetched)) => return Ok(fetched),
                 Err(halt @ (Halt::Credential { .. } | Halt::Interrupted)) => return Err(halt),
@@ -60,16 +60,16 @@ impl Ksef {
 }
 
 /// A parcel that is small enough to be held whole.
-struct Handful(Vec<Arrival>, Extent);
+struct SmallDownload(Vec<Arrival>, Extent);
 
-impl Handful {
+impl SmallDownload {
     fn ready(arrivals: Vec<Arrival>, extent: Extent) -> Fetch {
         Fetch::Ready(Box::new(Self(arrivals, extent)))
     }
 }
 
 #[async_trait]
-impl Parcel for Handful {
+impl Download for SmallDownload {
     async fn unpack(&mut self) -> Result<(Vec<Arrival>, Option<Extent>), Halt> {
         Ok((std::mem::take(&mut self.0), Some(self.1.clone())))
     }

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
     Environment, Secret, Sha256,
-    connector::{Arrival, Extent, Gap, Halt, Parcel},
+    connector::{Arrival, Download, Extent, Gap, Halt},
 };
 use serde::Deserialize;
 use tempfile::SpooledTempFile;
@@ -45,9 +45,9 @@ const HELPING_BYTES: usize = 2 * MEGABYTE;
 const HELPING_INVOICES: usize = 250;
 
 /// The memory for parts on their way to disk, which all of a node's taxpayers share.
-pub struct Room(Semaphore);
+pub struct MemoryBudget(Semaphore);
 
-impl Default for Room {
+impl Default for MemoryBudget {
     fn default() -> Self {
         Self(Semaphore::new(ROOM_MEGABYTES))
     }
@@ -66,7 +66,7 @@ pub struct Part {
 /// The parts, checked, decrypted and joined.
 pub async fn download(
     client: &Client<'_>,
-    room: &Room,
+    memory_budget: &MemoryBudget,
     mut parts: Vec<Part>,
     key: &SessionKey,
 ) -> Result<SpooledTempFile, Halt> {
@@ -74,7 +74,7 @@ pub async fn download(
     let mut file = SpooledTempFile::new(MEGABYTE);
     for part in parts {
         let megabytes = (part.encrypted_part_size / MEGABYTE).min(ROOM_MEGABYTES);
-        let _held = room.0.acquire_many(megabytes as u32).await.map_err(|_| Halt::Interrupted)?;
+        let _held = memory_budget.0.acquire_many(megabytes as u32).await.map_err(|_| Halt::Interrupted)?;
         let mut waits = RETRY_WAITS_MS.into_iter();
         let plain = loop {
             match (fetch(client, &part, key).await, waits.next()) {
@@ -138,7 +138,7 @@ impl Package {
 }
 
 #[async_trait]
-impl Parcel for Package {
+impl Download for Package {
     async fn unpack(&mut self) -> Result<(Vec<Arrival>, Option<Extent>), Halt> {
         let mut reader = self.0.take().ok_or(Halt::Interrupted)?;
         let (arrivals, reader) = offload(move || (reader.helping(), reader)).await?;

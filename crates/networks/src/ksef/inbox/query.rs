@@ -9,7 +9,7 @@ use kwit_core::{
 use serde::Deserialize;
 
 use super::{
-    Handful,
+    SmallDownload,
     listing::{self, Listed},
     range::Range,
 };
@@ -55,7 +55,7 @@ pub async fn fetch(
         arrivals.push(offload(move || listing::arrival(environment, number, bytes, sha256, listed)).await?);
     }
     let extent = range.covered(found.permanent_storage_hwm_date, client.state.ksef_time(client.now()));
-    Ok(Some(Handful::ready(arrivals, extent)))
+    Ok(Some(SmallDownload::ready(arrivals, extent)))
 }
 
 /// Half of the hour's downloads are left for sending, which needs them to settle duplicates.

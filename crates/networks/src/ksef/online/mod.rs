@@ -5,7 +5,7 @@ mod fence;
 use std::time::Duration;
 
 use kwit_core::{
-    connector::{Halt, Member, Outcome, Permit, Prepared, Report, Shipment},
+    connector::{Halt, Member, Outcome, Permit, Prepared, Shipment, ShipmentReport},
     waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use self::fence::Search;
 pub use self::fence::close;
 use super::{
     api::{
-        Call, CallError, Client, Refusal, code, json,
+        Call, CallError, Client, KsefError, code, json,
         replies::{Referenced, Row, Session},
         routes,
     },
@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     saved::{Unreadable, decode_or_new, encode},
-    transport::{Failure, held},
+    transport::{Failure, halted_outcome},
 };
 
 /// KSeF closes a session after twelve hours.
@@ -111,9 +111,9 @@ async fn await_session(client: &mut Client<'_>) -> Result<(), Halt> {
     Err(problem)
 }
 
-pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Permit) -> Report {
+pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
     let (Some(member), Some(session)) = (shipment.members.first(), &shipment.session) else {
-        return Report::default();
+        return ShipmentReport::default();
     };
     let sent = match request(client, shipment, member, session).await {
         Ok(call) => client.commit(permit, &call, json::<Referenced>).await,
@@ -124,9 +124,9 @@ pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Perm
         Err(CallError::Refused(refusal)) => refused(client, session, &refusal),
         Err(CallError::Failed(Failure::Unclear(problem))) => Outcome::Unknown(*problem),
         Err(CallError::Failed(Failure::Unreachable(problem))) => Outcome::NotSent(*problem),
-        Err(CallError::Failed(Failure::Held(halt))) => held(halt),
+        Err(CallError::Failed(Failure::Halted(halt))) => halted_outcome(halt),
     };
-    Report {
+    ShipmentReport {
         outcomes: vec![(member.id, outcome)],
         progress: None,
         again_at: Some(after(client.now(), FIRST_POLL)),
@@ -160,7 +160,7 @@ async fn request(
 }
 
 /// Classifies KSeF's refusal of a send, and mends what can be mended.
-fn refused(client: &mut Client<'_>, session: &str, refusal: &Refusal) -> Outcome {
+fn refused(client: &mut Client<'_>, session: &str, refusal: &KsefError) -> Outcome {
     let now = client.now();
     match (refusal.status, refusal.code) {
         (401, _) | (_, Some(code::SESSION_SUSPENDED | code::SESSION_FULL)) => {}
@@ -184,8 +184,8 @@ fn refused(client: &mut Client<'_>, session: &str, refusal: &Refusal) -> Outcome
 }
 
 /// Asks for the invoice's status or, if its reference never arrived, searches for it.
-pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Report, Halt> {
-    let mut report = Report::default();
+pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
+    let mut report = ShipmentReport::default();
     let Some(member) = shipment.unsettled().next() else { return Ok(report) };
     let Some(session) = &shipment.session else {
         report.outcomes.push((member.id, Outcome::Unsettleable(problems::session_lost())));

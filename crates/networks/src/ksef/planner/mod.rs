@@ -134,13 +134,13 @@ fn choose(pile: &Pile, backlog: &Backlog, quotas: &Quotas) -> (Way, Timestamp) {
     let batch_at = batch_at.max(quotas.batch.next_call()).max(quotas.close_at);
     let (online, batch) = ((Way::Online, quotas.online_at()), (Way::Batch, batch_at));
 
-    let room = quotas.online_room();
+    let memory_budget = quotas.online_room();
     let batch_is_far = between(now, batch_at) > GATHER_LARGE;
     let batch_is_late = cutoff.is_some_and(|cutoff| batch_at >= cutoff);
     match forced(pile.lot) {
         Some(Way::Online) => online,
         Some(Way::Batch) => batch,
-        None if pile.count <= room && (pile.count <= A_FEW || batch_is_far) => online,
+        None if pile.count <= memory_budget && (pile.count <= A_FEW || batch_is_far) => online,
         // No batch can be had in time, so online does what it can, as soon as it can.
         None if (batch_is_late || between(now, batch_at) > PACE) && online.1 < batch_at => online,
         // Online may have room again first; the choice is then made anew.
@@ -184,12 +184,12 @@ fn gathered(pile: &Pile, backlog: &Backlog, batches: &Outlook) -> Timestamp {
 
 /// When the last of `waiting` will have been handed over, if nothing else arrives.
 pub fn forecast(waiting: &[(Lot, u64)], quotas: &Quotas) -> Timestamp {
-    let room = u64::from(quotas.online_room().min(A_FEW));
+    let memory_budget = u64::from(quotas.online_room().min(A_FEW));
     let (mut online, mut by_offline_flag) = (0, [0, 0]);
     for &(lot, count) in waiting {
         match forced(lot) {
             Some(Way::Online) => online += count,
-            None if count <= room => online += count,
+            None if count <= memory_budget => online += count,
             _ => by_offline_flag[usize::from(lot.offline)] += count,
         }
     }

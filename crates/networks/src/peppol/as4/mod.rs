@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
     Id, Proof,
-    connector::{Account, Halt, Material, Member, Outcome, Permit, Receipt, Report, Shipment},
+    connector::{Account, Halt, Material, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
     waits::{after, between},
 };
 
@@ -27,16 +27,16 @@ use self::{
     signal::Signal,
 };
 use super::{
+    addressed::AddressedInvoice,
     carrier::{Carrier, Ready, accepted, report},
     lookup::{self, Directory, Wanted},
-    parcel::Parcel,
 };
 use crate::{
     Transport,
     offload::offload,
     saved::{Unreadable, decode, encode},
     signer::Signer,
-    transport::{Failure, Fare, held},
+    transport::{Failure, QuotaCharge, halted_outcome},
 };
 
 #[derive(Debug, Clone)]
@@ -92,14 +92,19 @@ impl As4 {
         Ok((signer, vouched.map_err(|flaw| refuse(problems::own_certificate(&format!("it {flaw}"))))?.name))
     }
 
-    async fn post(&self, account: Account<'_>, message: &Message, fare: Fare) -> Result<Signal, Failure> {
-        let request = message.request().ok_or(Failure::Held(Halt::Interrupted))?;
+    async fn post(
+        &self,
+        account: Account<'_>,
+        message: &Message,
+        charge: QuotaCharge,
+    ) -> Result<Signal, Failure> {
+        let request = message.request().ok_or(Failure::Halted(Halt::Interrupted))?;
         let answer = self
             .transport
-            .call("peppol_as4", account.quota, fare, request, |it| signal::read(it, message))
+            .call("peppol_as4", account.quota, charge, request, |it| signal::read(it, message))
             .await;
         // Both only spare later messages, so their failure must not hide this one's outcome.
-        if !matches!(answer, Ok(Signal::Receipt { .. }) | Err(Failure::Held(_))) {
+        if !matches!(answer, Ok(Signal::Receipt { .. }) | Err(Failure::Halted(_))) {
             let _ = message.wanted.forget(account).await;
         }
         if matches!(answer, Err(Failure::Unreachable(_) | Failure::Unclear(_))) {
@@ -121,20 +126,25 @@ impl As4 {
 
 #[async_trait]
 impl Carrier for As4 {
-    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt> {
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Ready, Halt> {
         let (signer, from) = self.identity(account)?;
         let wanted = Wanted {
-            buyer: parcel.receiver.clone(),
-            document_type: parcel.document_type.clone(),
-            process: parcel.process.clone(),
+            buyer: addressed.receiver.clone(),
+            document_type: addressed.document_type.clone(),
+            process: addressed.process.clone(),
         };
         let to = self.directory.endpoint(account, &wanted).await?;
         outage::wait_out(&self.transport, account, &to).await?;
 
         let unsealable = || Halt::blocked(problems::unsealable());
-        let payload = sbdh::wrap(member.id, parcel).ok_or_else(unsealable)?;
+        let payload = sbdh::wrap(member.id, addressed).ok_or_else(unsealable)?;
         // An id of its own for each attempt, since a receiver also remembers one that it refused.
-        let (at, seller) = (account.now(), parcel.sender.clone());
+        let (at, seller) = (account.now(), addressed.sender.clone());
         let draft = Draft { id: Id::new(at, account.random), at, signer, from, seller, wanted, to, payload };
         let message = offload(|| draft.seal()).await?.ok_or_else(unsealable)?;
         Ok(Ready { progress: encode(&message), meter: outage::meter(&message.to), id: message.id })
@@ -146,14 +156,14 @@ impl Carrier for As4 {
         shipment: &Shipment,
         member: &Member,
         permit: Permit,
-    ) -> Report {
+    ) -> ShipmentReport {
         let Ok(message) = decode::<Message>(&shipment.progress) else { return Unreadable.report(shipment) };
-        let outcome = match self.post(account, &message, Fare::Granted(permit.into_grant())).await {
+        let outcome = match self.post(account, &message, QuotaCharge::Granted(permit.into_grant())).await {
             Ok(Signal::Error(refusal)) if !refusal.is_duplicate() => problems::refused(&refusal, &message),
             Ok(signal) => judge(signal, &message, account.now()),
             Err(failure) => unanswered(failure),
         };
-        Report { again_at: Some(self.repeat_at(shipment, account.now())), ..report(member, outcome) }
+        ShipmentReport { again_at: Some(self.repeat_at(shipment, account.now())), ..report(member, outcome) }
     }
 
     async fn follow(
@@ -161,12 +171,14 @@ impl Carrier for As4 {
         account: Account<'_>,
         shipment: &Shipment,
         member: &Member,
-    ) -> Result<Report, Halt> {
+    ) -> Result<ShipmentReport, Halt> {
         let Ok(message) = decode::<Message>(&shipment.progress) else {
             return Ok(Unreadable.report(shipment));
         };
-        let wait =
-            |until| Report { again_at: Some(self.last_repeat(shipment).min(until)), ..Report::default() };
+        let wait = |until| ShipmentReport {
+            again_at: Some(self.last_repeat(shipment).min(until)),
+            ..ShipmentReport::default()
+        };
         // The grant comes first, since it goes stale: a worker that is held up after the look at
         // the clock then sends nothing.
         let grant = account.quota.take(outage::meter(&message.to)).await;
@@ -175,12 +187,12 @@ impl Carrier for As4 {
             return Ok(report(member, Outcome::Unsettleable(problems::no_receipt(&message))));
         }
         let answer = match grant {
-            Ok(grant) => self.post(account, &message, Fare::Granted(grant)).await,
-            Err(halt) => Err(Failure::Held(halt)),
+            Ok(grant) => self.post(account, &message, QuotaCharge::Granted(grant)).await,
+            Err(halt) => Err(Failure::Halted(halt)),
         };
         match answer {
-            Err(Failure::Held(Halt::WaitUntil(until) | Halt::Throttled(until))) => Ok(wait(until)),
-            Err(Failure::Held(halt)) => Err(halt),
+            Err(Failure::Halted(Halt::WaitUntil(until) | Halt::Throttled(until))) => Ok(wait(until)),
+            Err(Failure::Halted(halt)) => Err(halt),
             Err(_) => Ok(wait(self.repeat_at(shipment, account.now()))),
             Ok(signal) => Ok(report(member, judge(signal, &message, account.now()))),
         }
@@ -194,7 +206,7 @@ impl Carrier for As4 {
 /// The outcome of a first try that brought no signal.
 fn unanswered(failure: Failure) -> Outcome {
     match failure {
-        Failure::Held(halt) => held(halt),
+        Failure::Halted(halt) => halted_outcome(halt),
         Failure::Unreachable(problem) => Outcome::NotSent(*problem),
         Failure::Unclear(problem) => Outcome::Unknown(problems::awaiting_receipt(*problem)),
     }
@@ -223,7 +235,7 @@ mod tests {
 
     #[test]
     fn only_a_429_is_laid_at_the_receivers_door() {
-        let outcome = |halt| unanswered(Failure::Held(halt));
+        let outcome = |halt| unanswered(Failure::Halted(halt));
         assert!(matches!(outcome(Halt::Throttled(Timestamp::MAX)), Outcome::Throttled));
         for own_delay in [Halt::WaitUntil(Timestamp::MAX), Halt::Interrupted] {
             assert!(matches!(outcome(own_delay), Outcome::NotSent(problem) if problem.code == "held-up"));

@@ -2,7 +2,7 @@
 
 use kwit_core::{Problem, connector::Outcome};
 
-use super::{message::Message, signal::Refusal};
+use super::{message::Message, signal::ErrorSignal};
 
 fn ask(message: &Message) -> String {
     format!(
@@ -13,7 +13,7 @@ fn ask(message: &Message) -> String {
 
 /// The outcome of an error on a message's first try. Only the codes that a receiver gives before
 /// it takes a message in prove that nothing was delivered.
-pub fn refused(Refusal { code, words }: &Refusal, message: &Message) -> Outcome {
+pub fn refused(ErrorSignal { code, words }: &ErrorSignal, message: &Message) -> Outcome {
     let problem = |slug, text, next_step| Problem::new(slug, text, next_step).quoting(code, words);
     let looks_again =
         "Nothing yet: Kwit looks the buyer up afresh and tries again. If it lasts, tell the buyer.";
@@ -46,7 +46,7 @@ pub fn refused(Refusal { code, words }: &Refusal, message: &Message) -> Outcome 
     }
 }
 
-pub fn duplicate(Refusal { code, words }: &Refusal, message: &Message) -> Problem {
+pub fn duplicate(ErrorSignal { code, words }: &ErrorSignal, message: &Message) -> Problem {
     let text = "The buyer's access point has seen this message before. It has probably delivered the invoice, but gave no receipt.";
     Problem::new("duplicate-unverified", text, ask(message)).quoting(code, words)
 }

@@ -4,17 +4,22 @@ use kwit_core::InvoiceId;
 use quick_xml::escape::partial_escape;
 
 use crate::peppol::{
+    addressed::AddressedInvoice,
     lookup::{DOCUMENT_SCHEME, PARTICIPANT_SCHEME, PROCESS_SCHEME},
-    parcel::Parcel,
 };
 
 /// Its id and time come from the invoice's id, so every attempt carries the same bytes, and a
 /// receiver that remembers ids knows a copy even under a new message id.
-pub fn wrap(id: InvoiceId, parcel: &Parcel) -> Option<String> {
-    let invoice = kwit_documents::decode_xml(&parcel.document).ok()?;
-    let [sender, receiver, document_type, process, country] =
-        [&parcel.sender, &parcel.receiver, &parcel.document_type, &parcel.process, &parcel.country]
-            .map(partial_escape);
+pub fn wrap(id: InvoiceId, addressed: &AddressedInvoice) -> Option<String> {
+    let invoice = kwit_documents::decode_xml(&addressed.document).ok()?;
+    let [sender, receiver, document_type, process, country] = [
+        &addressed.sender,
+        &addressed.receiver,
+        &addressed.document_type,
+        &addressed.process,
+        &addressed.country,
+    ]
+    .map(partial_escape);
     let (standard, root) = document_type.split_once("##")?.0.rsplit_once("::")?;
     let (_, version) = document_type.rsplit_once("::")?;
     let created = id.made_at();

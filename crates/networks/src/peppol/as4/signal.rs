@@ -18,16 +18,16 @@ pub enum Signal {
     /// A receipt that proves nothing, and why.
     BadReceipt(String),
     /// It may be unsigned, so it is only as good as the connection.
-    Error(Refusal),
+    Error(ErrorSignal),
 }
 
-pub struct Refusal {
+pub struct ErrorSignal {
     /// Such as `EBMS:0004`.
     pub code: String,
     pub words: String,
 }
 
-impl Refusal {
+impl ErrorSignal {
     /// phase4 has a code for it. Others say it in words.
     pub fn is_duplicate(&self) -> bool {
         let words = self.words.to_lowercase();
@@ -100,7 +100,7 @@ fn check_receipt(
     }
 }
 
-fn refusal(signal: Element<'_>, error: Element<'_>, message: &Message) -> Option<Refusal> {
+fn refusal(signal: Element<'_>, error: Element<'_>, message: &Message) -> Option<ErrorSignal> {
     let about =
         error.attribute("refToMessageInError").map(str::to_owned).or_else(|| info(signal, "RefToMessageId"));
     let details = ["Description", "ErrorDetail"]
@@ -109,7 +109,7 @@ fn refusal(signal: Element<'_>, error: Element<'_>, message: &Message) -> Option
         .map(Element::text);
     let words: Vec<_> =
         error.attribute("shortDescription").map(str::to_owned).into_iter().chain(details).collect();
-    let refusal = Refusal {
+    let refusal = ErrorSignal {
         code: error.attribute("errorCode")?.chars().take(20).filter(char::is_ascii_graphic).collect(),
         words: words.join(": ").chars().take(MAX_WORDS).collect(),
     };

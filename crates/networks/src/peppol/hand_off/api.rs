@@ -14,7 +14,7 @@ use super::problems;
 use crate::{
     Transport,
     peppol::{carrier::Via, credential::Credential, problems::halt},
-    transport::{Failure, Fare, Reply, held},
+    transport::{Failure, QuotaCharge, Reply, halted_outcome},
 };
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -50,9 +50,9 @@ impl<'a> Api<'a> {
         path: &str,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Halt> {
-        let fare = Fare::Take(self.via.meter(self.account.seller, None));
+        let charge = QuotaCharge::Take(self.via.meter(self.account.seller, None));
         let request = self.request(Method::GET, path).body(Bytes::new());
-        self.call(route, fare, request, read).await?.map_err(|refusal| halt(*refusal))
+        self.call(route, charge, request, read).await?.map_err(|refusal| halt(*refusal))
     }
 
     /// The irreversible call. An error is the outcome of one that `read` had no word on.
@@ -71,11 +71,11 @@ impl<'a> Api<'a> {
             413 => Some(Err(problems::too_large())),
             _ => read(reply).map(Ok),
         };
-        let outcome = match self.call(route, Fare::Granted(permit.into_grant()), request, read).await {
+        let outcome = match self.call(route, QuotaCharge::Granted(permit.into_grant()), request, read).await {
             Ok(Ok(Ok(answer))) => return Ok(answer),
             Ok(Ok(Err(problem))) => Outcome::Refused(problem),
             Ok(Err(problem)) | Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
-            Err(Failure::Held(halt)) => held(halt),
+            Err(Failure::Halted(halt)) => halted_outcome(halt),
             Err(Failure::Unclear(problem)) => Outcome::Unknown(*problem),
         };
         Err(Box::new(outcome))
@@ -95,7 +95,7 @@ impl<'a> Api<'a> {
     async fn call<T>(
         &self,
         route: &'static str,
-        fare: Fare,
+        charge: QuotaCharge,
         request: http::Result<Request<Bytes>>,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<Result<T, Box<Problem>>, Failure> {
@@ -104,7 +104,7 @@ impl<'a> Api<'a> {
             401 => Some(Err(Box::new(quoting(problems::key_refused(), reply)))),
             _ => read(reply).map(Ok),
         };
-        self.transport.call(route, self.account.quota, fare, request, read).await
+        self.transport.call(route, self.account.quota, charge, request, read).await
     }
 }
 

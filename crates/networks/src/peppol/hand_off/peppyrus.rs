@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use bytes::Bytes;
 use kwit_core::{
     Proof, Sha256,
-    connector::{Account, Halt, Member, Outcome, Permit, Report, Shipment},
+    connector::{Account, Halt, Member, Outcome, Permit, Shipment, ShipmentReport},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,11 +19,11 @@ use super::{
 use crate::{
     Transport,
     peppol::{
+        addressed::AddressedInvoice,
         carrier::{Carrier, Ready, Via, accepted, document, report},
-        parcel::Parcel,
     },
     saved::{Unreadable, decode_or_new, encode},
-    transport::{Reply, held},
+    transport::{Reply, halted_outcome},
 };
 
 /// Each item holds a whole document.
@@ -74,14 +74,19 @@ struct Meta {
 
 #[async_trait]
 impl Carrier for Peppyrus {
-    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt> {
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Ready, Halt> {
         // An outage that is met here leaves no outcome in doubt.
         self.test(account).await?;
         let mut progress = Progress {
-            sender: parcel.sender.clone(),
-            recipient: parcel.receiver.clone(),
-            document_type: format!("{DOCUMENT_SCHEME}::{}", parcel.document_type),
-            process: format!("{PROCESS_SCHEME}::{}", parcel.process),
+            sender: addressed.sender.clone(),
+            recipient: addressed.receiver.clone(),
+            document_type: format!("{DOCUMENT_SCHEME}::{}", addressed.document_type),
+            process: format!("{PROCESS_SCHEME}::{}", addressed.process),
             again: member.last_session().is_some() || member.restored,
             found: None,
         };
@@ -103,7 +108,7 @@ impl Carrier for Peppyrus {
         shipment: &Shipment,
         member: &Member,
         permit: Permit,
-    ) -> Report {
+    ) -> ShipmentReport {
         let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
             return Unreadable.report(shipment);
         };
@@ -111,7 +116,7 @@ impl Carrier for Peppyrus {
             return report(member, Outcome::Pending { reference: progress.found });
         }
         let (Ok(api), Ok(document)) = (self.api(account), document(account, member).await) else {
-            return report(member, held(Halt::Interrupted));
+            return report(member, halted_outcome(Halt::Interrupted));
         };
         let body = json!({
             "sender": progress.sender,
@@ -137,7 +142,7 @@ impl Carrier for Peppyrus {
         account: Account<'_>,
         shipment: &Shipment,
         member: &Member,
-    ) -> Result<Report, Halt> {
+    ) -> Result<ShipmentReport, Halt> {
         let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
             return Ok(Unreadable.report(shipment));
         };

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
     Id, Problem, Proof,
-    connector::{Account, Halt, Member, Outcome, Permit, Report, Shipment},
+    connector::{Account, Halt, Member, Outcome, Permit, Shipment, ShipmentReport},
 };
 use serde::{Deserialize, Serialize};
 
@@ -20,12 +20,12 @@ use super::{
 use crate::{
     Transport,
     peppol::{
+        addressed::AddressedInvoice,
         carrier::{Carrier, Ready, Session, Via, accepted, document, report},
-        parcel::Parcel,
         problems::halt,
     },
     saved::{Unreadable, decode_or_new, encode},
-    transport::{Reply, held},
+    transport::{Reply, halted_outcome},
 };
 
 const PARTICIPANT_SCHEME: &str = "iso6523-actorid-upis";
@@ -67,7 +67,12 @@ struct Transaction {
 
 #[async_trait]
 impl Carrier for Phoss {
-    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt> {
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Ready, Halt> {
         let api = self.api(account)?;
         let known = Session::last_id(member, Via::Phoss).map_or_else(|| member.id.to_string(), str::to_owned);
         let (id, is_there) = match ask(&api, &known).await? {
@@ -77,7 +82,8 @@ impl Carrier for Phoss {
             }
             Some(_) => (known, true),
         };
-        let progress = Progress { submit_to: (!is_there).then(|| submit_path(parcel, &id)), refusal: None };
+        let progress =
+            Progress { submit_to: (!is_there).then(|| submit_path(addressed, &id)), refusal: None };
         Ok(Ready { id, progress: encode(&progress), meter: api.hand_over_meter() })
     }
 
@@ -87,7 +93,7 @@ impl Carrier for Phoss {
         shipment: &Shipment,
         member: &Member,
         permit: Permit,
-    ) -> Report {
+    ) -> ShipmentReport {
         let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
             return Unreadable.report(shipment);
         };
@@ -95,7 +101,7 @@ impl Carrier for Phoss {
         let pending = || Outcome::Pending { reference: Some(id.to_owned()) };
         let Some(path) = progress.submit_to.take() else { return report(member, pending()) };
         let (Ok(api), Ok(document)) = (self.api(account), document(account, member).await) else {
-            return report(member, held(Halt::Interrupted));
+            return report(member, halted_outcome(Halt::Interrupted));
         };
         let read = |reply: &Reply| {
             let told = json::<SendingReport>(reply).filter(|it| it.sbdh_instance_identifier == id);
@@ -116,7 +122,10 @@ impl Carrier for Phoss {
             })
         };
         let answer = api.hand_over("phoss.submit", permit, &path, ("application/xml", document), read).await;
-        Report { progress: Some(encode(&progress)), ..report(member, answer.unwrap_or_else(|other| *other)) }
+        ShipmentReport {
+            progress: Some(encode(&progress)),
+            ..report(member, answer.unwrap_or_else(|other| *other))
+        }
     }
 
     async fn follow(
@@ -124,7 +133,7 @@ impl Carrier for Phoss {
         account: Account<'_>,
         shipment: &Shipment,
         member: &Member,
-    ) -> Result<Report, Halt> {
+    ) -> Result<ShipmentReport, Halt> {
         let id = Session::id_of(shipment);
         let Ok(progress) = decode_or_new::<Progress>(&shipment.progress) else {
             return Ok(Unreadable.report(shipment));
@@ -189,13 +198,13 @@ async fn ask(api: &Api<'_>, id: &str) -> Result<Option<Transaction>, Halt> {
     api.get("phoss.status", &format!("/api/outbound/status/{}?includeArchive=true", escape(id)), read).await
 }
 
-fn submit_path(parcel: &Parcel, id: &str) -> String {
+fn submit_path(addressed: &AddressedInvoice, id: &str) -> String {
     let segments = [
-        format!("{PARTICIPANT_SCHEME}::{}", parcel.sender),
-        format!("{PARTICIPANT_SCHEME}::{}", parcel.receiver),
-        format!("{DOCUMENT_SCHEME}::{}", parcel.document_type),
-        format!("{PROCESS_SCHEME}::{}", parcel.process),
-        parcel.country.clone(),
+        format!("{PARTICIPANT_SCHEME}::{}", addressed.sender),
+        format!("{PARTICIPANT_SCHEME}::{}", addressed.receiver),
+        format!("{DOCUMENT_SCHEME}::{}", addressed.document_type),
+        format!("{PROCESS_SCHEME}::{}", addressed.process),
+        addressed.country.clone(),
     ];
     format!("/api/outbound/submit/{}?sbdhInstanceID={}", segments.map(|it| escape(&it)).join("/"), escape(id))
 }

@@ -18,10 +18,10 @@ use http::{Request, StatusCode};
 use jiff::Timestamp;
 use kwit_core::{
     Channel, Environment, Problem,
-    connector::{Account, Aside, Halt, Lookup, Meter, Participant, Quota, Reception},
+    connector::{Account, Deferral, Halt, Lookup, Meter, Participant, Quota, Reception},
     waits::after,
 };
-use kwit_outbound::{HttpWire, Reach};
+use kwit_outbound::{AddressPolicy, HttpWire};
 use serde::{Deserialize, Serialize};
 
 use self::smp::{Offer, Service};
@@ -33,7 +33,7 @@ pub(super) use self::{
 };
 use crate::{
     Transport,
-    transport::{Failure, Fare, Reply},
+    transport::{Failure, QuotaCharge, Reply},
 };
 
 const FOUND_KEPT: Duration = Duration::from_secs(3600);
@@ -104,19 +104,19 @@ impl Wanted {
 
     /// Has the next invoice look it up afresh.
     pub async fn forget(&self, account: Account<'_>) -> Result<(), Halt> {
-        account.answers.forget(&self.subject()).await
+        account.cache.forget(&self.subject()).await
     }
 }
 
 impl Directory {
-    /// Outside the sandbox, `guarded` must be over a wire of [`Reach::Public`].
+    /// Outside the sandbox, `guarded` must be over a wire of [`AddressPolicy::Public`].
     pub fn new(trusted: Transport, guarded: Transport, settings: DirectorySettings) -> Self {
         Self { trusted, guarded, settings }
     }
 
     /// A "no" is not stored, so a retry sees at once that a buyer has registered.
     pub(super) async fn endpoint(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
-        let stored = account.answers.recall(&wanted.subject()).await?;
+        let stored = account.cache.recall(&wanted.subject()).await?;
         let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
         // The operator may have changed the CAs since.
         if let Some(known) =
@@ -125,20 +125,20 @@ impl Directory {
             return Ok(known);
         }
         let trouble = format!("trouble {}", wanted.subject());
-        let noted = account.answers.recall(&trouble).await?;
+        let noted = account.cache.recall(&trouble).await?;
         if let Some(problem) = noted.and_then(|bytes| serde_json::from_slice::<Problem>(&bytes).ok()) {
             return Err(Halt::later(problem));
         }
         let found = self.search_for(account, wanted).await;
-        if let Err(Halt::Aside(aside)) = &found
-            && let Aside::Later(problem) = &**aside
+        if let Err(Halt::Deferred(deferral)) = &found
+            && let Deferral::Later(problem) = &**deferral
         {
             let noted = serde_json::to_vec(problem).unwrap_or_default();
-            account.answers.keep(&trouble, noted, after(account.now(), TROUBLE_KEPT)).await?;
+            account.cache.keep(&trouble, noted, after(account.now(), TROUBLE_KEPT)).await?;
         }
         let endpoint = found?;
         let answer = serde_json::to_vec(&endpoint).unwrap_or_default();
-        account.answers.keep(&wanted.subject(), answer, endpoint.until).await?;
+        account.cache.keep(&wanted.subject(), answer, endpoint.until).await?;
         Ok(endpoint)
     }
 
@@ -174,8 +174,10 @@ impl Lookup for Directory {
         let id = ParticipantId::read(id).map_err(problems::invalid_id)?;
         let found = Search { directory: self, quota, now, id: &id }.participant().await;
         found.map_err(|halt| match halt {
-            Halt::Aside(aside) => match *aside {
-                Aside::Blocked(problem) | Aside::Later(problem) | Aside::Until(problem, _) => problem.into(),
+            Halt::Deferred(deferral) => match *deferral {
+                Deferral::Blocked(problem) | Deferral::Later(problem) | Deferral::Until(problem, _) => {
+                    problem.into()
+                }
             },
             _ => problems::dns_failed("Kwit's store is failing").into(),
         })
@@ -268,18 +270,18 @@ impl Search<'_> {
     /// `None` for a 404.
     async fn get<T>(&self, url: &str, read: impl FnOnce(&[u8]) -> Option<T>) -> Result<Option<T>, Halt> {
         let request = self.request(url)?;
-        let fare = Fare::Take(meter("smp", url));
+        let charge = QuotaCharge::Take(meter("smp", url));
         let read = |reply: &Reply| match reply.status() {
             StatusCode::NOT_FOUND => Some(None),
             StatusCode::OK => read(reply.body()).map(Some),
             _ => None,
         };
-        let answer = self.directory.guarded.call("peppol_smp", self.quota, fare, request, read).await;
+        let answer = self.directory.guarded.call("peppol_smp", self.quota, charge, request, read).await;
         answer.map_err(|failure| match failure {
-            Failure::Held(Halt::WaitUntil(until) | Halt::Throttled(until)) => {
-                Halt::Aside(Aside::Until(problems::smp_unavailable(None), until).into())
+            Failure::Halted(Halt::WaitUntil(until) | Halt::Throttled(until)) => {
+                Halt::Deferred(Deferral::Until(problems::smp_unavailable(None), until).into())
             }
-            Failure::Held(halt) => halt,
+            Failure::Halted(halt) => halt,
             Failure::Unreachable(cause) | Failure::Unclear(cause) => {
                 Halt::later(problems::smp_unavailable(Some(*cause)))
             }
@@ -288,9 +290,13 @@ impl Search<'_> {
 
     /// The wire would refuse the same, but as a fault that may pass.
     fn request(&self, url: &str) -> Result<Request<Bytes>, Halt> {
-        let reach = if self.directory.settings.allow_private { Reach::Anywhere } else { Reach::Public };
+        let address_policy = if self.directory.settings.allow_private {
+            AddressPolicy::Anywhere
+        } else {
+            AddressPolicy::Public
+        };
         let build = |()| Request::get(url).body(Bytes::new()).map_err(|_| "it is not a URL".to_owned());
-        HttpWire::new(reach)
+        HttpWire::new(address_policy)
             .check(url)
             .and_then(build)
             .map_err(|cause| Halt::blocked(problems::address_refused(&cause)))

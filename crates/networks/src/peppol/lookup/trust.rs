@@ -13,7 +13,7 @@ pub struct Authorities {
 }
 
 /// A certificate that one of them vouches for.
-pub struct Vouched {
+pub struct TrustedCertificate {
     /// Its common name, which is the holder's id in Peppol.
     pub name: String,
     pub until: Timestamp,
@@ -48,7 +48,7 @@ impl Authorities {
     }
 
     /// The error completes "the certificate …".
-    pub(crate) fn vouch(&self, der: &[u8], now: Timestamp) -> Result<Vouched, &'static str> {
+    pub(crate) fn vouch(&self, der: &[u8], now: Timestamp) -> Result<TrustedCertificate, &'static str> {
         let (_, leaf) = parse_x509_certificate(der).map_err(|_| "is damaged")?;
         let issued = |ca: &X509Certificate<'_>| {
             ca.subject().as_raw() == leaf.issuer().as_raw()
@@ -69,7 +69,7 @@ impl Authorities {
             return Err("is revoked");
         }
         let name = leaf.subject().iter_common_name().next().and_then(|it| it.as_str().ok());
-        Ok(Vouched {
+        Ok(TrustedCertificate {
             name: name.filter(|it| !it.contains(char::is_control)).ok_or("bears no name")?.to_owned(),
             until: Timestamp::from_second(until).unwrap_or(Timestamp::MAX),
         })

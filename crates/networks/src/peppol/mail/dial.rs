@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use async_trait::async_trait;
-use kwit_outbound::Reach;
+use kwit_outbound::AddressPolicy;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -17,12 +17,12 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[async_trait]
 pub trait Dial: Send + Sync {
     /// With `in_clear`, no TLS will follow, which is allowed on this machine alone.
-    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError>;
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn MailStream>, DialError>;
 }
 
-pub trait Line: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
+pub trait MailStream: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 
-impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Line for T {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> MailStream for T {}
 
 /// Why there is no connection.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,15 +34,15 @@ pub enum DialError {
 
 /// Real TCP.
 pub struct TcpDial {
-    pub reach: Reach,
+    pub address_policy: AddressPolicy,
     pub allow_private: bool,
 }
 
 impl TcpDial {
     /// Says where a relay would have to be on this machine, and why.
     fn keeps_local(&self, in_clear: bool) -> Option<&'static str> {
-        match self.reach {
-            Reach::Loopback => Some("The sandbox contacts no relay outside this machine."),
+        match self.address_policy {
+            AddressPolicy::Loopback => Some("The sandbox contacts no relay outside this machine."),
             _ => in_clear.then_some("`smtp_tls` may be `off` only for a relay on this machine."),
         }
     }
@@ -56,7 +56,7 @@ impl TcpDial {
 
 #[async_trait]
 impl Dial for TcpDial {
-    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn Line>, DialError> {
+    async fn dial(&self, host: &str, port: u16, in_clear: bool) -> Result<Box<dyn MailStream>, DialError> {
         let is_name = host != "localhost" && host.parse::<IpAddr>().is_err();
         if let Some(objection) = self.keeps_local(in_clear).filter(|_| is_name) {
             return Err(DialError::Forbidden(objection));
@@ -86,16 +86,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn clear_text_and_the_sandbox_stay_on_this_machine_and_private_relays_need_leave() {
-        let allowed = |reach, allow_private, in_clear| {
-            let dial = TcpDial { reach, allow_private };
+    fn clear_text_and_the_sandbox_stay_on_this_machine_and_private_relays_need_a_setting() {
+        let allowed = |address_policy, allow_private, in_clear| {
+            let dial = TcpDial { address_policy, allow_private };
             ["127.0.0.1", "10.0.0.1", "11.0.0.1"]
                 .map(|it| dial.objection(it.parse().unwrap(), in_clear).is_none())
         };
-        assert_eq!(allowed(Reach::Anywhere, false, false), [false, false, true]);
-        assert_eq!(allowed(Reach::Anywhere, false, true), [false, false, false]);
-        assert_eq!(allowed(Reach::Anywhere, true, false), [true, true, true]);
-        assert_eq!(allowed(Reach::Anywhere, true, true), [true, false, false]);
-        assert_eq!(allowed(Reach::Loopback, true, false), [true, false, false]);
+        assert_eq!(allowed(AddressPolicy::Anywhere, false, false), [false, false, true]);
+        assert_eq!(allowed(AddressPolicy::Anywhere, false, true), [false, false, false]);
+        assert_eq!(allowed(AddressPolicy::Anywhere, true, false), [true, true, true]);
+        assert_eq!(allowed(AddressPolicy::Anywhere, true, true), [true, false, false]);
+        assert_eq!(allowed(AddressPolicy::Loopback, true, false), [true, false, false]);
     }
 }

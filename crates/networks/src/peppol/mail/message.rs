@@ -8,7 +8,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use jiff::{Timestamp, fmt::rfc2822::DateTimePrinter};
 use kwit_core::InvoiceId;
 
-use crate::peppol::parcel::Parcel;
+use crate::peppol::addressed::AddressedInvoice;
 
 /// Base64 has no `-`, so no content can hold it.
 const BOUNDARY: &str = "kwit-invoice";
@@ -41,8 +41,8 @@ impl fmt::Display for MessageId {
     }
 }
 
-pub fn compose(id: &MessageId, parcel: &Parcel) -> String {
-    let Parcel { sender, receiver, routing, document, .. } = parcel;
+pub fn compose(id: &MessageId, addressed: &AddressedInvoice) -> String {
+    let AddressedInvoice { sender, receiver, routing, document, .. } = addressed;
     let number: String = routing.number.chars().filter(|c| !c.is_control()).take(MAX_NUMBER_CHARS).collect();
     let date = DateTimePrinter::new().timestamp_to_string(&id.written_at).unwrap_or_default();
     let (subject, name) = (header_text(&format!("Rechnung {number}")), file_name(&number));

@@ -20,23 +20,23 @@ use jiff::Timestamp;
 use kwit_core::{
     Id, Proof, Secret,
     breaker::Access,
-    connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Report, Shipment},
+    connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
     waits::between,
 };
 
 pub use self::{
-    dial::{Dial, DialError, Line, TcpDial},
+    dial::{Dial, DialError, MailStream, TcpDial},
     message::mailbox,
 };
 use self::{message::MessageId, smtp::Smtp};
 use super::{
+    addressed::AddressedInvoice,
     carrier::{Carrier, Ready, Session, Via, accepted, report},
     credential::Credential,
-    parcel::Parcel,
 };
 use crate::{
     saved::{decode, encode},
-    transport::held,
+    transport::halted_outcome,
 };
 
 /// Between `prepare` and `dispatch` lies one commit, so a mail this old was given up.
@@ -88,17 +88,22 @@ fn relay(account: Account<'_>) -> Result<Relay, Halt> {
 
 #[async_trait]
 impl Carrier for Mail {
-    async fn prepare(&self, account: Account<'_>, member: &Member, parcel: &Parcel) -> Result<Ready, Halt> {
+    async fn prepare(
+        &self,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Ready, Halt> {
         let earlier = Session::last_id(member, Via::Mail).and_then(MessageId::read);
-        let id = earlier.unwrap_or_else(|| MessageId::new(account.now(), member.id, &parcel.sender));
-        let message = message::compose(&id, parcel);
+        let id = earlier.unwrap_or_else(|| MessageId::new(account.now(), member.id, &addressed.sender));
+        let message = message::compose(&id, addressed);
         if message.len() > self.max_bytes {
             let setting = "`xrechnung.max_mail_bytes`";
             return Err(Halt::blocked(problems::too_large(message.len(), self.max_bytes, setting)));
         }
         let mut submission = submission::open(&*self.dial, &relay(account)?, self.timeout).await?;
-        submission.name_sender(&parcel.sender, message.len()).await?;
-        let smtp = submission.write(&parcel.receiver, message.as_bytes()).await?;
+        submission.name_sender(&addressed.sender, message.len()).await?;
+        let smtp = submission.write(&addressed.receiver, message.as_bytes()).await?;
 
         let (now, ticket) = (account.now(), Id::new(account.now(), account.random));
         self.unfinished().insert(ticket, (now, smtp));
@@ -113,11 +118,11 @@ impl Carrier for Mail {
         shipment: &Shipment,
         member: &Member,
         permit: Permit,
-    ) -> Report {
+    ) -> ShipmentReport {
         let (id, grant) = (Session::id_of(shipment), permit.into_grant());
         let kept = decode::<Id>(&shipment.progress).ok().and_then(|ticket| self.unfinished().remove(&ticket));
         let (Some((_, mut smtp)), Ok(())) = (kept, account.quota.confirm(&grant).await) else {
-            return report(member, held(Halt::Interrupted));
+            return report(member, halted_outcome(Halt::Interrupted));
         };
         let answer = smtp.end_message().await;
         account.quota.settle(grant, if answer.is_ok() { Answer::Replied } else { Answer::Silence }).await;
@@ -140,7 +145,12 @@ impl Carrier for Mail {
     }
 
     /// There is nobody to ask.
-    async fn follow(&self, _: Account<'_>, shipment: &Shipment, member: &Member) -> Result<Report, Halt> {
+    async fn follow(
+        &self,
+        _: Account<'_>,
+        shipment: &Shipment,
+        member: &Member,
+    ) -> Result<ShipmentReport, Halt> {
         let problem = problems::unknown(Session::id_of(shipment), shipment.dispatched_at);
         Ok(report(member, Outcome::Unsettleable(problem)))
     }

@@ -14,7 +14,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_rustls::TlsConnector;
 
-use super::Line;
+use super::MailStream;
 
 /// RFC 5321 gives a relay this long to answer the dot. Giving up sooner would only breed doubt.
 const DOT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -24,7 +24,7 @@ const MAX_REPLY_BYTES: usize = 16_384;
 const CHUNK_BYTES: usize = 262_144;
 
 pub struct Smtp {
-    line: BufReader<Box<dyn Line>>,
+    line: BufReader<Box<dyn MailStream>>,
     timeout: Duration,
 }
 
@@ -51,7 +51,7 @@ impl Reply {
 }
 
 impl Smtp {
-    pub fn new(line: Box<dyn Line>, timeout: Duration) -> Self {
+    pub fn new(line: Box<dyn MailStream>, timeout: Duration) -> Self {
         Self { line: BufReader::new(line), timeout }
     }
 

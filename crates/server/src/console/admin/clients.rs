@@ -17,7 +17,7 @@ use crate::console::{
     Result,
     form::{self, Form},
     invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Done, Failure, Input, Screen, Tone},
 };
 
@@ -35,7 +35,7 @@ const ADDRESS: [(&str, &str); 4] = [
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(PATH, get(async |visit: Visit| list(&visit).await).post(create))
+        .route(PATH, get(async |request: PageRequest| list(&request).await).post(create))
         .route("/console/clients/{name}", get(show).post(save))
         .route("/console/clients/{name}/remove", post(remove))
 }
@@ -44,8 +44,8 @@ fn address(name: &ClientId) -> String {
     format!("{PATH}/{name}")
 }
 
-async fn list(visit: &Visit) -> Result<Screen> {
-    let page = visit.engine.clients(visit.reach(Scope::Admin)?).list(visit.paging()).await?;
+async fn list(request: &PageRequest) -> Result<Screen> {
+    let page = request.engine.clients(request.tenant(Scope::Admin)?).list(request.paging()).await?;
     let rows = page.items.iter().map(|client| {
         let legal_name = client.seller_defaults.as_ref().and_then(|defaults| defaults["name"].as_str());
         [
@@ -56,15 +56,15 @@ async fn list(visit: &Visit) -> Result<Screen> {
     });
     let body = html! {
         section .card { (ui::table([("Client", "name"), ("Tax ids", "text"), ("Status", "")], rows)) }
-        (ui::pager(visit, PATH, page.next.as_deref()))
-        @if visit.is_operator() {
+        (ui::pager(request, PATH, page.next.as_deref()))
+        @if request.is_operator() {
             form .card.narrow method="post" action=(PATH) {
                 h2 { "New client" }
-                (visit.token())
+                (request.token())
                 (Input::new("client_name", "Short name")
                     .hint("Letters a to z, digits, dots and hyphens, such as acme-trade. It cannot be changed later.")
-                    .required().kept(&visit.form))
-                (tax_ids_field(&visit.form))
+                    .required().kept(&request.form))
+                (tax_ids_field(&request.form))
                 div .row { button .primary { "Add client" } }
             }
         }
@@ -72,28 +72,28 @@ async fn list(visit: &Visit) -> Result<Screen> {
     Ok(Screen::new("Clients", body).lead("Each client has its own invoices, credentials, keys and webhooks."))
 }
 
-async fn create(visit: Visit) -> Result<Response> {
+async fn create(request: PageRequest) -> Result<Response> {
     let created = async {
         let name =
-            visit.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
-        let settings = ClientSettings { tax_ids: tax_ids(&visit.form), ..ClientSettings::default() };
-        Result::Ok(visit.engine.clients(visit.reach(Scope::Admin)?).create(name, settings).await?)
+            request.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
+        let settings = ClientSettings { tax_ids: tax_ids(&request.form), ..ClientSettings::default() };
+        Result::Ok(request.engine.clients(request.tenant(Scope::Admin)?).create(name, settings).await?)
     };
     Ok(match created.await {
         Ok(client) => {
             Done::new(address(&client.name), "The client is added. Next, add its credential.").into_response()
         }
-        Err(failure) => list(&visit).await?.after(failure).into_response(),
+        Err(failure) => list(&request).await?.after(failure).into_response(),
     })
 }
 
-async fn find(visit: &Visit, name: &str) -> Result<Client> {
+async fn find(request: &PageRequest, name: &str) -> Result<Client> {
     let name = name.parse().map_err(|_| Error::NotFound("client"))?;
-    Ok(visit.engine.clients(visit.reach(Scope::Admin)?).get(name).await?)
+    Ok(request.engine.clients(request.tenant(Scope::Admin)?).get(name).await?)
 }
 
-async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
-    let client = find(&visit, &name).await?;
+async fn show(request: PageRequest, Path(name): Path<String>) -> Result<Screen> {
+    let client = find(&request, &name).await?;
     let defaults = client.seller_defaults.clone().unwrap_or_default();
     let seller = SELLER.map(|(field, _)| (field, defaults[field].as_str()));
     let address = ADDRESS.map(|(field, _)| (field, defaults["address"][field].as_str()));
@@ -105,15 +105,15 @@ async fn show(visit: Visit, Path(name): Path<String>) -> Result<Screen> {
         .with("tax_ids", Some(&tax_ids_text(&client)))
         .with("allow", Some(&client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", ")))
         .with("disabled", client.disabled.then_some("yes"));
-    Ok(screen(&visit, &client, &stored))
+    Ok(screen(&request, &client, &stored))
 }
 
-fn screen(visit: &Visit, client: &Client, form: &Form) -> Screen {
+fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
     let own = [("client", client.name.as_str())];
     let body = html! {
         form .card.narrow method="post" action=(address(&client.name)) {
-            (visit.token())
-            @if visit.is_operator() {
+            (request.token())
+            @if request.is_operator() {
                 (tax_ids_field(form))
                 (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused. What Kwit already has is still delivered."))
             }
@@ -124,25 +124,25 @@ fn screen(visit: &Visit, client: &Client, form: &Form) -> Screen {
             div .pair { @for (field, label) in SELLER.into_iter().chain(ADDRESS) { (Input::new(field, label).kept(form)) } }
             div .row { button .primary { "Save" } }
         }
-        @if visit.is_operator() && client.name != ClientId::local() {
+        @if request.is_operator() && client.name != ClientId::local() {
             div .narrow {
-                (ui::confirmed(visit, &format!("{}/remove", address(&client.name)), "Remove this client",
+                (ui::confirmed(request, &format!("{}/remove", address(&client.name)), "Remove this client",
                     "Its keys, credentials and webhooks go with it. A client that has invoices can only be disabled."))
             }
         }
     };
     let tools = html! {
-        @if visit.may(Scope::Read) { a .button href=(form::link(invoices::PATH, &own)) { "Its invoices" } }
+        @if request.may(Scope::Read) { a .button href=(form::link(invoices::PATH, &own)) { "Its invoices" } }
         a .button href=(form::link(credentials::NEW, &own)) { "Add a credential" }
     };
     Screen::new(client.name.as_str(), body).lead("Client").tools(tools)
 }
 
-async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
-    let (client, form) = (find(&visit, &name).await?, &visit.form);
+async fn save(request: PageRequest, Path(name): Path<String>) -> Result<Response> {
+    let (client, form) = (find(&request, &name).await?, &request.form);
     let saved = async {
         let seller_defaults = seller_defaults(form, client.seller_defaults.clone())?;
-        let (tax_ids, disabled) = if visit.is_operator() {
+        let (tax_ids, disabled) = if request.is_operator() {
             (tax_ids(form), form.has("disabled"))
         } else {
             (client.tax_ids.clone(), client.disabled)
@@ -152,18 +152,22 @@ async fn save(visit: Visit, Path(name): Path<String>) -> Result<Response> {
         let allow = allow.map_err(|why| Failure::invalid(format!("Check the doubts to allow: {why}.")))?;
         let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow: Some(allow) };
         Result::Ok(
-            visit.engine.clients(visit.reach(Scope::Admin)?).replace(client.name.clone(), settings).await?,
+            request
+                .engine
+                .clients(request.tenant(Scope::Admin)?)
+                .replace(client.name.clone(), settings)
+                .await?,
         )
     };
     Ok(match saved.await {
         Ok(_) => Done::new(address(&client.name), "Saved.").into_response(),
-        Err(failure) => screen(&visit, &client, form).after(failure).into_response(),
+        Err(failure) => screen(&request, &client, form).after(failure).into_response(),
     })
 }
 
-async fn remove(visit: Visit, Path(name): Path<String>) -> Result<Done> {
-    let client = find(&visit, &name).await?;
-    visit.engine.clients(visit.reach(Scope::Admin)?).remove(client.name).await?;
+async fn remove(request: PageRequest, Path(name): Path<String>) -> Result<Done> {
+    let client = find(&request, &name).await?;
+    request.engine.clients(request.tenant(Scope::Admin)?).remove(client.name).await?;
     Ok(Done::new(PATH, "The client is removed."))
 }
 

@@ -17,7 +17,7 @@ use crate::console::{
     Result,
     form::{self, Form},
     inbox,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Done, Failure, Screen, Tone, fact, time, words},
 };
 
@@ -49,7 +49,7 @@ pub(super) fn routes() -> Router<App> {
 
 /// A button that leads from a problem to the credential behind it, if that is where to mend it.
 pub(in crate::console) fn remedy(
-    visit: &Visit,
+    request: &PageRequest,
     problem_code: &str,
     client: &ClientId,
     channel: Channel,
@@ -57,7 +57,7 @@ pub(in crate::console) fn remedy(
 ) -> Option<Markup> {
     let query = [("client", client.as_str()), ("channel", channel.as_str()), ("seller", seller.as_str())];
     let target = form::link(NEW, &query);
-    let helps = visit.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
+    let helps = request.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
     helps.then(|| html! { a .button.primary.small href=(target) { "Fix the credential" } })
 }
 
@@ -65,8 +65,8 @@ fn address(credential: &Credential) -> String {
     format!("{PATH}/{}", credential.id)
 }
 
-async fn list(visit: Visit) -> Result<Screen> {
-    let page = visit.engine.credentials(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
+async fn list(request: PageRequest) -> Result<Screen> {
+    let page = request.engine.credentials(request.tenant(Scope::Admin)?).list(None, request.paging()).await?;
     let columns = [
         ("Seller", "name"),
         ("Client", "text"),
@@ -79,10 +79,10 @@ async fn list(visit: Visit) -> Result<Screen> {
         [
             html! { a href=(address(it)) { (it.seller) } },
             html! { (it.client) },
-            html! { (words::network(&visit.engine, it.channel)) small { (kind(it)) } },
-            expiry(it, visit.now),
+            html! { (words::network(&request.engine, it.channel)) small { (kind(it)) } },
+            expiry(it, request.now),
             html! { (status(it)) @if let Some(problem) = &it.problem { small { (problem.message) } } },
-            html! { div .row { (test_button(&visit, it)) a .button.small href=(address(it)) { "Replace" } } },
+            html! { div .row { (test_button(&request, it)) a .button.small href=(address(it)) { "Replace" } } },
         ]
     });
     let body = html! {
@@ -90,10 +90,10 @@ async fn list(visit: Visit) -> Result<Screen> {
             @if page.items.is_empty() { (ui::empty("No credentials yet. Outside the sandbox, each seller needs one.")) }
             @else { (ui::table(columns, rows)) }
         }
-        (ui::pager(&visit, PATH, page.next.as_deref()))
+        (ui::pager(&request, PATH, page.next.as_deref()))
     };
     let tools = html! {
-        @for it in visit.engine.specs() {
+        @for it in request.engine.specs() {
             a .button.primary href=(form::link(NEW, &[("channel", it.channel.as_str())])) {
                 "Add a " (it.title) " credential"
             }
@@ -104,29 +104,29 @@ async fn list(visit: Visit) -> Result<Screen> {
 }
 
 /// Given a seller that has a credential already, it leads to that one.
-async fn show_new(visit: Visit) -> Result<Response> {
-    let spec = chosen_channel(&visit)?;
-    let mut typed = visit.form.clone();
-    if let Some(seller) = visit.form.get("seller").map(TaxId::new) {
-        let stored = all(&visit, visit.form.parse("client")?, spec.channel).await?;
+async fn show_new(request: PageRequest) -> Result<Response> {
+    let spec = chosen_channel(&request)?;
+    let mut typed = request.form.clone();
+    if let Some(seller) = request.form.get("seller").map(TaxId::new) {
+        let stored = all(&request, request.form.parse("client")?, spec.channel).await?;
         if let Some(credential) = stored.iter().find(|it| it.seller == seller) {
             return Ok(Redirect::to(&address(credential)).into_response());
         }
         typed = with_seller(&typed, spec, &seller);
     }
-    Ok(new_screen(&visit, spec, &typed).await?.into_response())
+    Ok(new_screen(&request, spec, &typed).await?.into_response())
 }
 
-async fn new_screen(visit: &Visit, spec: &ChannelSpec, typed: &Form) -> Result<Screen> {
-    let (clients, lenders) = (visit.client_choices().await?, lenders(visit, spec, None).await?);
+async fn new_screen(request: &PageRequest, spec: &ChannelSpec, typed: &Form) -> Result<Screen> {
+    let (clients, lenders) = (request.client_choices().await?, lenders(request, spec, None).await?);
     let network = spec.title;
     let body = html! {
         form .card.narrow method="post" action=(NEW) enctype="multipart/form-data" {
-            (visit.token())
+            (request.token())
             input type="hidden" name="channel" value=(spec.channel);
             (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
             (credential_form::show(&spec.credential, typed, &lenders))
-            (inbox::choice(visit, spec.channel, typed))
+            (inbox::choice(request, spec.channel, typed))
             div .row { button .primary { "Test and save" } }
         }
     };
@@ -135,32 +135,32 @@ async fn new_screen(visit: &Visit, spec: &ChannelSpec, typed: &Form) -> Result<S
     Ok(Screen::new(format!("Add a {network} credential"), body).lead(lead))
 }
 
-async fn add(visit: Visit) -> Result<Response> {
-    let spec = chosen_channel(&visit)?;
-    Ok(match put(&visit, spec, None).await {
+async fn add(request: PageRequest) -> Result<Response> {
+    let spec = chosen_channel(&request)?;
+    Ok(match put(&request, spec, None).await {
         Ok(done) => done.into_response(),
         Err(failure) => {
-            new_screen(&visit, spec, &visit.form).await?.after(not_saved(failure)).into_response()
+            new_screen(&request, spec, &request.form).await?.after(not_saved(failure)).into_response()
         }
     })
 }
 
-async fn find(visit: &Visit, id: &str) -> Result<Credential> {
-    Ok(visit.engine.credentials(visit.reach(Scope::Admin)?).get(parse_id(id, "credential")?).await?)
+async fn find(request: &PageRequest, id: &str) -> Result<Credential> {
+    Ok(request.engine.credentials(request.tenant(Scope::Admin)?).get(parse_id(id, "credential")?).await?)
 }
 
-async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
-    let credential = find(&visit, &id).await?;
+async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
+    let credential = find(&request, &id).await?;
     let lender = credential.uses.map(|id| id.to_string());
     let roles = credential.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
     let typed = Form::from_iter(roles).with("uses", lender.as_deref());
-    let typed = with_seller(&typed, visit.engine.spec(credential.channel)?, &credential.seller);
-    screen(&visit, &credential, &typed).await
+    let typed = with_seller(&typed, request.engine.spec(credential.channel)?, &credential.seller);
+    screen(&request, &credential, &typed).await
 }
 
-async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Markup> {
-    let spec = visit.engine.spec(credential.channel)?;
-    let lenders = lenders(visit, spec, Some(credential)).await?;
+async fn replacement(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Markup> {
+    let spec = request.engine.spec(credential.channel)?;
+    let lenders = lenders(request, spec, Some(credential)).await?;
     Ok(html! {
         form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
             div {
@@ -170,58 +170,62 @@ async fn replacement(visit: &Visit, credential: &Credential, typed: &Form) -> Re
                     @if credential.signs_offline { " Add the offline certificate again, under More options." }
                 }
             }
-            (visit.token())
+            (request.token())
             (credential_form::show(&spec.credential, typed, &lenders))
-            (inbox::choice(visit, spec.channel, typed))
+            (inbox::choice(request, spec.channel, typed))
             div .row { button .primary { "Test and replace" } }
         }
     })
 }
 
-async fn screen(visit: &Visit, credential: &Credential, typed: &Form) -> Result<Screen> {
+async fn screen(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Screen> {
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
         @if let Some(problem) = credential.problem.as_ref().filter(|_| !credential_form::is_submitted(typed)) { (ui::notice(Tone::Bad, ui::problem(problem))) }
         div .columns {
-            (replacement(visit, credential, typed).await?)
+            (replacement(request, credential, typed).await?)
             div .stack {
                 (ui::card("As it stands", html! {
                     dl {
                         (fact("Status", Some(status(credential))))
                         (fact("Client", Some(credential.client.as_str())))
                         (fact("Kind", Some(kind(credential))))
-                        (fact("Expires", Some(expiry(credential, visit.now))))
+                        (fact("Expires", Some(expiry(credential, request.now))))
                         (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
                         (fact("Fetches as", credential.sync.then(|| inbox::role_names(&credential.sync_roles))))
                         (fact("Last tested", credential.tested_at.map(time::moment)))
                         (fact("Next test", credential.retest_at.map(time::moment)))
                     }
-                    (test_button(visit, credential))
+                    (test_button(request, credential))
                 }))
-                (ui::confirmed(visit, &format!("{}/remove", address(credential)), "Remove this credential",
+                (ui::confirmed(request, &format!("{}/remove", address(credential)), "Remove this credential",
                     "The seller's invoices are blocked until there is another. Nothing is revoked at the network."))
             }
         }
     };
     Ok(Screen::new(
-        format!("{} credential for {}", words::network(&visit.engine, credential.channel), credential.seller),
+        format!(
+            "{} credential for {}",
+            words::network(&request.engine, credential.channel),
+            credential.seller
+        ),
         body,
     ))
 }
 
-async fn replace(visit: Visit, Path(id): Path<String>) -> Result<Response> {
-    let credential = find(&visit, &id).await?;
-    Ok(match put(&visit, visit.engine.spec(credential.channel)?, Some(&credential)).await {
+async fn replace(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
+    let credential = find(&request, &id).await?;
+    Ok(match put(&request, request.engine.spec(credential.channel)?, Some(&credential)).await {
         Ok(done) => done.into_response(),
         Err(failure) => {
-            screen(&visit, &credential, &visit.form).await?.after(not_saved(failure)).into_response()
+            screen(&request, &credential, &request.form).await?.after(not_saved(failure)).into_response()
         }
     })
 }
 
-async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -> Result<Done> {
-    let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
-    if replaced.is_none() && !form.has("client") && visit.client_choices().await?.len() > 1 {
+async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Credential>) -> Result<Done> {
+    let (form, tenant) = (&request.form, request.tenant(Scope::Admin)?);
+    if replaced.is_none() && !form.has("client") && request.client_choices().await?.len() > 1 {
         return Err(Failure::invalid("Choose the client that it belongs to."));
     }
     let new = NewCredential {
@@ -232,7 +236,7 @@ async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -
         sync_roles: form.parse_all("sync_roles")?,
         fields: credential_form::read(&spec.credential, form)?,
     };
-    let stored = visit.engine.credentials(reach).put(replaced.map(|it| it.id), new).await?;
+    let stored = request.engine.credentials(tenant).put(replaced.map(|it| it.id), new).await?;
     let message = match stored.status {
         CredentialStatus::Working => {
             "The credential works and is saved. Invoices that waited for it are on their way."
@@ -242,17 +246,17 @@ async fn put(visit: &Visit, spec: &ChannelSpec, replaced: Option<&Credential>) -
     Ok(Done::new(PATH, message))
 }
 
-async fn test(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+async fn test(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let tested =
-        visit.engine.credentials(visit.reach(Scope::Admin)?).test(parse_id(&id, "credential")?).await?;
+        request.engine.credentials(request.tenant(Scope::Admin)?).test(parse_id(&id, "credential")?).await?;
     Ok(match tested.status {
         CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
         _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
     })
 }
 
-async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.credentials(visit.reach(Scope::Admin)?).remove(parse_id(&id, "credential")?).await?;
+async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
+    request.engine.credentials(request.tenant(Scope::Admin)?).remove(parse_id(&id, "credential")?).await?;
     Ok(Done::new(PATH, "The credential is removed."))
 }
 
@@ -262,9 +266,9 @@ fn not_saved(mut failure: Failure) -> Failure {
 }
 
 /// The channel that the request names, or else the first one.
-fn chosen_channel(visit: &Visit) -> Result<&'static ChannelSpec> {
-    let named: Option<Channel> = visit.form.parse("channel")?;
-    let found = visit.engine.specs().find(|spec| named.is_none_or(|channel| channel == spec.channel));
+fn chosen_channel(request: &PageRequest) -> Result<&'static ChannelSpec> {
+    let named: Option<Channel> = request.form.parse("channel")?;
+    let found = request.engine.specs().find(|spec| named.is_none_or(|channel| channel == spec.channel));
     Ok(found.ok_or(Error::NotFound("credential form for that channel"))?)
 }
 
@@ -273,11 +277,14 @@ fn with_seller(typed: &Form, spec: &ChannelSpec, seller: &TaxId) -> Form {
     typed.with(spec.credential.seller.name, Some(spec.credential.seller_value(seller)))
 }
 
-async fn all(visit: &Visit, client: Option<ClientId>, channel: Channel) -> Result<Vec<Credential>> {
+async fn all(request: &PageRequest, client: Option<ClientId>, channel: Channel) -> Result<Vec<Credential>> {
     let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
     loop {
-        let page =
-            visit.engine.credentials(visit.reach(Scope::Admin)?).list(client.clone(), paging.clone()).await?;
+        let page = request
+            .engine
+            .credentials(request.tenant(Scope::Admin)?)
+            .list(client.clone(), paging.clone())
+            .await?;
         found.extend(page.items.into_iter().filter(|it| it.channel == channel));
         let Some(next) = page.next else { return Ok(found) };
         paging.cursor = Some(next);
@@ -286,20 +293,20 @@ async fn all(visit: &Visit, client: Option<ClientId>, channel: Channel) -> Resul
 
 /// Only the operator may borrow.
 async fn lenders(
-    visit: &Visit,
+    request: &PageRequest,
     spec: &ChannelSpec,
     borrower: Option<&Credential>,
 ) -> Result<Vec<Credential>> {
-    let mut found = all(visit, None, spec.channel).await?;
+    let mut found = all(request, None, spec.channel).await?;
     found.retain(|it| {
         let can_lend = spec.credential.lender_kinds.contains(&it.kind.as_str());
-        visit.is_operator() && can_lend && it.uses.is_none() && Some(it) != borrower
+        request.is_operator() && can_lend && it.uses.is_none() && Some(it) != borrower
     });
     Ok(found)
 }
 
-fn test_button(visit: &Visit, credential: &Credential) -> Markup {
-    html! { form method="post" action={ (address(credential)) "/test" } { (visit.token()) button .small { "Test now" } } }
+fn test_button(request: &PageRequest, credential: &Credential) -> Markup {
+    html! { form method="post" action={ (address(credential)) "/test" } { (request.token()) button .small { "Test now" } } }
 }
 
 fn kind(credential: &Credential) -> String {

@@ -13,7 +13,7 @@ use crate::App;
 use crate::console::{
     Result,
     form::Form,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Done, Input, Screen, Tone, time},
 };
 
@@ -29,22 +29,23 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(
             PATH,
-            get(async |visit: Visit| screen(&visit, &visit.form, Markup::default()).await).post(create),
+            get(async |request: PageRequest| screen(&request, &request.form, Markup::default()).await)
+                .post(create),
         )
         .route("/console/keys/{id}/remove", post(remove))
 }
 
-async fn screen(visit: &Visit, typed: &Form, new_key: Markup) -> Result<Screen> {
-    let page = visit.engine.keys(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
-    let clients = visit.client_choices().await?;
+async fn screen(request: &PageRequest, typed: &Form, new_key: Markup) -> Result<Screen> {
+    let page = request.engine.keys(request.tenant(Scope::Admin)?).list(None, request.paging()).await?;
+    let clients = request.client_choices().await?;
     let columns = [("Key", "name"), ("Client", "text"), ("May", ""), ("Created", ""), ("", "action")];
     let body = html! {
         (new_key)
-        section .card { (ui::table(columns, page.items.iter().map(|key| row(visit, key)))) }
-        (ui::pager(visit, PATH, page.next.as_deref()))
+        section .card { (ui::table(columns, page.items.iter().map(|key| row(request, key)))) }
+        (ui::pager(request, PATH, page.next.as_deref()))
         form .card.narrow method="post" action=(PATH) {
             h2 { "New key" }
-            (visit.token())
+            (request.token())
             (Input::new("label", "Who or what it is for").hint("Shown in the timeline beside each decision made with it.").required().kept(typed))
             (ui::client_select(typed, &clients, Some("All clients (an operator's key)")))
             fieldset .stack {
@@ -58,8 +59,8 @@ async fn screen(visit: &Visit, typed: &Form, new_key: Markup) -> Result<Screen> 
         .lead("For programs, and for people who sign in here. Give each their own."))
 }
 
-fn row(visit: &Visit, key: &ApiKey) -> [Markup; 5] {
-    let own = key.id == visit.key.id;
+fn row(request: &PageRequest, key: &ApiKey) -> [Markup; 5] {
+    let own = key.id == request.key.id;
     let warning = if own {
         "You are signed in with this key, and will be signed out."
     } else {
@@ -74,24 +75,24 @@ fn row(visit: &Visit, key: &ApiKey) -> [Markup; 5] {
         html! { @match &key.client { Some(client) => (client), None => "All clients" } },
         html! { (key.scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(", ")) },
         time::moment(key.created_at),
-        ui::confirmed(visit, &format!("{PATH}/{}/remove", key.id), "Remove", warning),
+        ui::confirmed(request, &format!("{PATH}/{}/remove", key.id), "Remove", warning),
     ]
 }
 
-async fn create(visit: Visit) -> Result<Screen> {
-    let (form, reach) = (&visit.form, visit.reach(Scope::Admin)?);
+async fn create(request: PageRequest) -> Result<Screen> {
+    let (form, tenant) = (&request.form, request.tenant(Scope::Admin)?);
     let new = NewKey {
         client: form.parse("client")?,
         scopes: form.parse_all("scopes")?,
         label: form.text("label"),
     };
-    match visit.engine.keys(reach).create(new).await {
-        Ok(shown) => screen(&visit, &Form::default(), shown_once("key", shown.key.expose())).await,
-        Err(error) => Ok(screen(&visit, form, Markup::default()).await?.after(error.into())),
+    match request.engine.keys(tenant).create(new).await {
+        Ok(shown) => screen(&request, &Form::default(), shown_once("key", shown.key.expose())).await,
+        Err(error) => Ok(screen(&request, form, Markup::default()).await?.after(error.into())),
     }
 }
 
-async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.keys(visit.reach(Scope::Admin)?).remove(parse_id(&id, "key")?).await?;
+async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
+    request.engine.keys(request.tenant(Scope::Admin)?).remove(parse_id(&id, "key")?).await?;
     Ok(Done::new(PATH, "The key is removed."))
 }

@@ -18,7 +18,7 @@ use crate::{
     console::{
         Result,
         form::Form,
-        session::Visit,
+        session::PageRequest,
         ui::{self, Done, Failure, Input, Screen, Tone, time, words},
     },
 };
@@ -28,7 +28,7 @@ const ALL_CLIENTS: &str = "All clients";
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(PATH, get(async |visit: Visit| list(&visit).await).post(create))
+        .route(PATH, get(async |request: PageRequest| list(&request).await).post(create))
         .route("/console/webhooks/{id}", get(show).post(save))
         .route("/console/webhooks/{id}/rotate", post(rotate))
         .route("/console/webhooks/{id}/replay", post(replay))
@@ -39,13 +39,13 @@ fn address(id: Id) -> String {
     format!("{PATH}/{id}")
 }
 
-async fn find(visit: &Visit, id: &str) -> Result<Webhook> {
-    Ok(visit.engine.webhooks(visit.reach(Scope::Admin)?).get(parse_id(id, "webhook")?).await?)
+async fn find(request: &PageRequest, id: &str) -> Result<Webhook> {
+    Ok(request.engine.webhooks(request.tenant(Scope::Admin)?).get(parse_id(id, "webhook")?).await?)
 }
 
-async fn list(visit: &Visit) -> Result<Screen> {
-    let page = visit.engine.webhooks(visit.reach(Scope::Admin)?).list(None, visit.paging()).await?;
-    let clients = visit.client_choices().await?;
+async fn list(request: &PageRequest) -> Result<Screen> {
+    let page = request.engine.webhooks(request.tenant(Scope::Admin)?).list(None, request.paging()).await?;
+    let clients = request.client_choices().await?;
     let rows = page.items.iter().map(|it| {
         [
             html! { a href=(address(it.id)) { (it.url) } },
@@ -59,12 +59,12 @@ async fn list(visit: &Visit) -> Result<Screen> {
             @if page.items.is_empty() { (ui::empty("No webhooks yet.")) }
             @else { (ui::table([("Address", "name"), ("Client", "text"), ("Events", ""), ("Status", "text")], rows)) }
         }
-        (ui::pager(visit, PATH, page.next.as_deref()))
+        (ui::pager(request, PATH, page.next.as_deref()))
         form .card.narrow method="post" action=(PATH) {
             h2 { "New webhook" }
-            (visit.token())
-            (ui::client_select(&visit.form, &clients, Some(ALL_CLIENTS)))
-            (fields(&visit.form))
+            (request.token())
+            (ui::client_select(&request.form, &clients, Some(ALL_CLIENTS)))
+            (fields(&request.form))
             div .row { button .primary { "Add webhook" } }
         }
     };
@@ -87,18 +87,26 @@ fn settings(form: &Form, client: Option<Audience>) -> Result<WebhookSettings> {
     Ok(WebhookSettings { client, url, events, disabled: form.has("disabled") })
 }
 
-async fn create(visit: Visit) -> Result<Screen> {
-    let client =
-        visit.form.parse("client")?.map(Audience::Client).or(visit.is_operator().then_some(Audience::All));
-    match visit.engine.webhooks(visit.reach(Scope::Admin)?).create(settings(&visit.form, client)?).await {
-        Ok(shown) => screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await,
-        Err(error) => Ok(list(&visit).await?.after(error.into())),
+async fn create(request: PageRequest) -> Result<Screen> {
+    let client = request
+        .form
+        .parse("client")?
+        .map(Audience::Client)
+        .or(request.is_operator().then_some(Audience::All));
+    match request
+        .engine
+        .webhooks(request.tenant(Scope::Admin)?)
+        .create(settings(&request.form, client)?)
+        .await
+    {
+        Ok(shown) => screen(&request, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await,
+        Err(error) => Ok(list(&request).await?.after(error.into())),
     }
 }
 
-async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
-    let webhook = find(&visit, &id).await?;
-    Ok(screen(&visit, &webhook, &stored(&webhook), None).await?.refreshed(Some(3)))
+async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
+    let webhook = find(&request, &id).await?;
+    Ok(screen(&request, &webhook, &stored(&webhook), None).await?.refreshed(Some(3)))
 }
 
 fn stored(webhook: &Webhook) -> Form {
@@ -109,41 +117,46 @@ fn stored(webhook: &Webhook) -> Form {
         .collect()
 }
 
-async fn screen(visit: &Visit, webhook: &Webhook, form: &Form, secret: Option<&String>) -> Result<Screen> {
-    let log = visit
+async fn screen(
+    request: &PageRequest,
+    webhook: &Webhook,
+    form: &Form,
+    secret: Option<&String>,
+) -> Result<Screen> {
+    let log = request
         .engine
-        .webhooks(visit.reach(Scope::Admin)?)
-        .deliveries(webhook.id, None, visit.paging())
+        .webhooks(request.tenant(Scope::Admin)?)
+        .deliveries(webhook.id, None, request.paging())
         .await?;
     let here = address(webhook.id);
     let columns = [("Event", "name"), ("Queued", ""), ("Result", "text"), ("", "figure")];
     let body = html! {
         @if let Some(secret) = secret { (shown_once("signing secret", secret)) }
         div .stack.narrow {
-            details .choice open[visit.form.has("url") && secret.is_none()] {
+            details .choice open[request.form.has("url") && secret.is_none()] {
                 summary { "Change its settings" }
                 form .stack method="post" action=(here) {
-                    (visit.token())
+                    (request.token())
                     (fields(form))
                     (ui::checkbox(form, "disabled", "yes", "Disabled", "Once enabled again, it is sent what it has missed."))
                     button .primary { "Save" }
                 }
             }
-            (ui::confirmed(visit, &format!("{here}/rotate"), "Rotate the secret",
+            (ui::confirmed(request, &format!("{here}/rotate"), "Rotate the secret",
                 "You get a new secret. For a day, messages are signed with the old one too; change your software within that time."))
-            (ui::confirmed(visit, &format!("{here}/remove"), "Remove this webhook", "Nothing more is sent to it, and its log is deleted."))
+            (ui::confirmed(request, &format!("{here}/remove"), "Remove this webhook", "Nothing more is sent to it, and its log is deleted."))
         }
         section .card {
-            header { h2 { "Log" } (replay_button(visit, &here, None, "Retry all that failed")) }
+            header { h2 { "Log" } (replay_button(request, &here, None, "Retry all that failed")) }
             @if log.items.is_empty() { (ui::empty("Nothing has been sent yet.")) }
-            @else { (ui::table(columns, log.items.iter().map(|delivery| row(visit, &here, delivery)))) }
+            @else { (ui::table(columns, log.items.iter().map(|delivery| row(request, &here, delivery)))) }
         }
-        (ui::pager(visit, &here, log.next.as_deref()))
+        (ui::pager(request, &here, log.next.as_deref()))
     };
     Ok(Screen::new(&webhook.url, body).lead(html! { (audience(webhook)) " · " (status(webhook)) }))
 }
 
-fn row(visit: &Visit, here: &str, delivery: &WebhookDelivery) -> [Markup; 4] {
+fn row(request: &PageRequest, here: &str, delivery: &WebhookDelivery) -> [Markup; 4] {
     let state = match delivery.state {
         DeliveryState::Pending => ui::badge(Tone::Info, "Waiting"),
         DeliveryState::Delivered => ui::badge(Tone::Good, "Delivered"),
@@ -156,53 +169,56 @@ fn row(visit: &Visit, here: &str, delivery: &WebhookDelivery) -> [Markup; 4] {
             (state)
             @for it in &delivery.tries {
                 small {
-                    (time::near(it.at, visit.now)) ": "
+                    (time::near(it.at, request.now)) ": "
                     @match (&it.error, it.status) {
                         (Some(error), _) => (error),
                         (None, status) => { "answered " (status.unwrap_or_default()) " in " (it.milliseconds) " ms" },
                     }
                 }
             }
-            @if let Some(at) = delivery.next_attempt_at.filter(|&at| at > visit.now) { small { "Next try: " (time::near(at, visit.now)) } }
+            @if let Some(at) = delivery.next_attempt_at.filter(|&at| at > request.now) { small { "Next try: " (time::near(at, request.now)) } }
         },
-        replay_button(visit, here, Some(&delivery.id), "Send again"),
+        replay_button(request, here, Some(&delivery.id), "Send again"),
     ]
 }
 
-fn replay_button(visit: &Visit, here: &str, delivery: Option<&str>, label: &str) -> Markup {
+fn replay_button(request: &PageRequest, here: &str, delivery: Option<&str>, label: &str) -> Markup {
     html! {
         form method="post" action={ (here) "/replay" } {
-            (visit.token())
+            (request.token())
             button .small name="delivery" value=[delivery] { (label) }
         }
     }
 }
 
-async fn save(visit: Visit, Path(id): Path<String>) -> Result<Response> {
-    let (webhook, reach) = (find(&visit, &id).await?, visit.reach(Scope::Admin)?);
-    Ok(match visit.engine.webhooks(reach).replace(webhook.id, settings(&visit.form, None)?).await {
+async fn save(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
+    let (webhook, tenant) = (find(&request, &id).await?, request.tenant(Scope::Admin)?);
+    Ok(match request.engine.webhooks(tenant).replace(webhook.id, settings(&request.form, None)?).await {
         Ok(_) => Done::new(address(webhook.id), "Saved.").into_response(),
         Err(error) => {
-            screen(&visit, &webhook, &visit.form, None).await?.after(Failure::from(error)).into_response()
+            screen(&request, &webhook, &request.form, None).await?.after(Failure::from(error)).into_response()
         }
     })
 }
 
-async fn rotate(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
-    let shown =
-        visit.engine.webhooks(visit.reach(Scope::Admin)?).rotate_secret(parse_id(&id, "webhook")?).await?;
-    screen(&visit, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await
+async fn rotate(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
+    let shown = request
+        .engine
+        .webhooks(request.tenant(Scope::Admin)?)
+        .rotate_secret(parse_id(&id, "webhook")?)
+        .await?;
+    screen(&request, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await
 }
 
-async fn replay(visit: Visit, Path(id): Path<String>) -> Result<Done> {
+async fn replay(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let (id, replay) =
-        (parse_id(&id, "webhook")?, Replay { delivery: visit.form.text("delivery"), since: None });
-    let queued = visit.engine.webhooks(visit.reach(Scope::Admin)?).replay(id, replay).await?.queued;
+        (parse_id(&id, "webhook")?, Replay { delivery: request.form.text("delivery"), since: None });
+    let queued = request.engine.webhooks(request.tenant(Scope::Admin)?).replay(id, replay).await?.queued;
     Ok(Done::new(address(id), format!("{} will be sent again now.", words::count(queued, "event"))))
 }
 
-async fn remove(visit: Visit, Path(id): Path<String>) -> Result<Done> {
-    visit.engine.webhooks(visit.reach(Scope::Admin)?).remove(parse_id(&id, "webhook")?).await?;
+async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
+    request.engine.webhooks(request.tenant(Scope::Admin)?).remove(parse_id(&id, "webhook")?).await?;
     Ok(Done::new(PATH, "The webhook is removed."))
 }
 

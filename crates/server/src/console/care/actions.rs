@@ -8,34 +8,37 @@ use super::{PATH, filter, screen};
 use crate::console::{
     Result,
     form::Form,
-    session::Visit,
+    session::PageRequest,
     ui::{Done, Failure, words},
 };
 
-pub(super) async fn act(visit: Visit) -> Result<Response> {
-    let outcome = match visit.form.get("action") {
-        Some("retry-all") => retry_all(&visit).await,
-        Some("retry") => retry_ticked(&visit).await,
-        Some("elsewhere") => resolve_ticked(&visit).await,
+pub(super) async fn act(request: PageRequest) -> Result<Response> {
+    let outcome = match request.form.get("action") {
+        Some("retry-all") => retry_all(&request).await,
+        Some("retry") => retry_ticked(&request).await,
+        Some("elsewhere") => resolve_ticked(&request).await,
         _ => Err(Failure::invalid("Choose what to do.")),
     };
-    let list = Form::default().with("client", visit.form.get("client")).link(PATH);
+    let list = Form::default().with("client", request.form.get("client")).link(PATH);
     Ok(match outcome {
         Ok(message) => Done::new(list, message).into_response(),
-        Err(failure) => screen(&visit).await?.after(failure).into_response(),
+        Err(failure) => screen(&request).await?.after(failure).into_response(),
     })
 }
 
-async fn retry_all(visit: &Visit) -> Result<String> {
-    let counts =
-        visit.engine.care(visit.reach(Scope::Admin)?).retry(filter(visit)?, visit.decision()).await?;
+async fn retry_all(request: &PageRequest) -> Result<String> {
+    let counts = request
+        .engine
+        .care(request.tenant(Scope::Admin)?)
+        .retry(filter(request)?, request.decision())
+        .await?;
     Ok(retried(counts.retried, counts.skipped))
 }
 
-async fn retry_ticked(visit: &Visit) -> Result<String> {
-    let (reach, mut done, mut skipped) = (visit.reach(Scope::Admin)?, 0, 0);
-    for invoice in ticked(visit).await? {
-        match visit.engine.invoices(reach).retry(invoice.id, visit.decision()).await {
+async fn retry_ticked(request: &PageRequest) -> Result<String> {
+    let (tenant, mut done, mut skipped) = (request.tenant(Scope::Admin)?, 0, 0);
+    for invoice in ticked(request).await? {
+        match request.engine.invoices(tenant).retry(invoice.id, request.decision()).await {
             Ok(_) => done += 1,
             Err(Error::Conflict { .. }) => skipped += 1,
             Err(error) => return Err(error.into()),
@@ -45,8 +48,8 @@ async fn retry_ticked(visit: &Visit) -> Result<String> {
 }
 
 /// Rejected ones only. Any other may have an unsettled attempt, which is overridden one at a time.
-async fn resolve_ticked(visit: &Visit) -> Result<String> {
-    let (reach, invoices) = (visit.reach(Scope::Admin)?, ticked(visit).await?);
+async fn resolve_ticked(request: &PageRequest) -> Result<String> {
+    let (tenant, invoices) = (request.tenant(Scope::Admin)?, ticked(request).await?);
     if let Some(other) = invoices.iter().find(|invoice| invoice.state != State::Rejected) {
         let message = format!(
             "Invoice {} is not rejected. Untick it, and decide on it from its own page.",
@@ -54,22 +57,26 @@ async fn resolve_ticked(visit: &Visit) -> Result<String> {
         );
         return Err(Failure::invalid(message));
     }
-    if !visit.form.has("note") {
+    if !request.form.has("note") {
         return Err(Failure::invalid("Add a note that says why. It is kept with each invoice."));
     }
     for invoice in &invoices {
-        visit.engine.invoices(reach).resolve(invoice.id, Resolution::Elsewhere, visit.decision()).await?;
+        request
+            .engine
+            .invoices(tenant)
+            .resolve(invoice.id, Resolution::Elsewhere, request.decision())
+            .await?;
     }
     Ok(format!("{} marked as handled elsewhere.", words::count(invoices.len() as u64, "invoice")))
 }
 
 /// All are looked up first, so that one out of reach stops the lot before any is changed.
-async fn ticked(visit: &Visit) -> Result<Vec<Invoice>> {
-    let ids = visit.form.parse_all("invoice")?;
+async fn ticked(request: &PageRequest) -> Result<Vec<Invoice>> {
+    let ids = request.form.parse_all("invoice")?;
     if ids.is_empty() {
         return Err(Failure::invalid("Tick at least one invoice first."));
     }
-    Ok(visit.engine.invoices(visit.reach(Scope::Admin)?).by_ids(ids).await?)
+    Ok(request.engine.invoices(request.tenant(Scope::Admin)?).by_ids(ids).await?)
 }
 
 fn retried(done: u64, skipped: u64) -> String {

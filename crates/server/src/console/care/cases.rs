@@ -4,7 +4,7 @@ use kwit_core::{Invoice, TaxId};
 use kwit_engine::{CareEntry, SourceDocument};
 use maud::{Markup, html};
 
-use crate::console::{admin, invoices, session::Visit};
+use crate::console::{admin, invoices, session::PageRequest};
 
 pub(in crate::console) struct Case<'a> {
     /// The most urgent of its entries.
@@ -36,21 +36,21 @@ impl<'a> Case<'a> {
         cases
     }
 
-    pub fn whose(&self, visit: &Visit) -> Markup {
+    pub fn whose(&self, request: &PageRequest) -> Markup {
         html! {
             @match self.invoices.first().and_then(|invoice| invoice.seller.name.as_ref()) {
                 Some(name) => (name),
                 None => (seller(self.first).map_or("", TaxId::as_str)),
             }
-            @if visit.is_operator() { " · " (self.first.client) }
+            @if request.is_operator() { " · " (self.first.client) }
         }
     }
 
     /// The button that leads to where it can be put right, if that is one place.
-    pub fn remedy(&self, visit: &Visit) -> Markup {
+    pub fn remedy(&self, request: &PageRequest) -> Markup {
         let it = self.first;
         let credential = seller(it)
-            .and_then(|seller| admin::credential_remedy(visit, &it.code, &it.client, it.channel, seller));
+            .and_then(|seller| admin::credential_remedy(request, &it.code, &it.client, it.channel, seller));
         credential.unwrap_or_else(|| {
             html! {
                 @if let [invoice] = self.invoices[..] {

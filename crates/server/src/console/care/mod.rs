@@ -13,7 +13,7 @@ use super::{
     Result,
     form::Form,
     invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Input, Screen, Tone, time, words},
 };
 use crate::App;
@@ -21,17 +21,17 @@ use crate::App;
 pub(super) const PATH: &str = "/console/care";
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route(PATH, get(async |visit: Visit| screen(&visit).await).post(actions::act))
+    Router::new().route(PATH, get(async |request: PageRequest| screen(&request).await).post(actions::act))
 }
 
 /// The figure beside the list's name in the navigation.
-pub(super) async fn waiting(visit: &Visit) -> Result<Option<String>> {
-    let total = visit.engine.care(visit.reach(Scope::Read)?).counts(None).await?.total;
+pub(super) async fn waiting(request: &PageRequest) -> Result<Option<String>> {
+    let total = request.engine.care(request.tenant(Scope::Read)?).counts(None).await?.total;
     Ok((total > 0).then(|| words::number(total)))
 }
 
-fn filter(visit: &Visit) -> Result<CareFilter> {
-    Ok(CareFilter { client: visit.form.parse("client")?, kind: visit.form.parse("kind")?, code: None })
+fn filter(request: &PageRequest) -> Result<CareFilter> {
+    Ok(CareFilter { client: request.form.parse("client")?, kind: request.form.parse("kind")?, code: None })
 }
 
 fn kind_name(kind: CareKind) -> &'static str {
@@ -47,11 +47,11 @@ fn kind_name(kind: CareKind) -> &'static str {
     }
 }
 
-async fn screen(visit: &Visit) -> Result<Screen> {
-    let (reach, filter, form) = (visit.reach(Scope::Read)?, filter(visit)?, &visit.form);
-    let counts = visit.engine.care(reach).counts(filter.client.clone()).await?;
+async fn screen(request: &PageRequest) -> Result<Screen> {
+    let (tenant, filter, form) = (request.tenant(Scope::Read)?, filter(request)?, &request.form);
+    let counts = request.engine.care(tenant).counts(filter.client.clone()).await?;
     let matching = filter.kind.map_or(counts.total, |kind| counts.kinds.get(&kind).copied().unwrap_or(0));
-    let page = visit.engine.care(reach).list(filter.clone(), visit.paging()).await?;
+    let page = request.engine.care(tenant).list(filter.clone(), request.paging()).await?;
 
     let client = filter.client.as_ref().map(|client| client.as_str());
     let narrowed = Form::default().with("client", client);
@@ -76,42 +76,42 @@ async fn screen(visit: &Visit) -> Result<Screen> {
             form .stack method="post" action=(PATH) {
                 // Enter in a field presses a form's first button. Here that must decide nothing.
                 button hidden disabled {}
-                (visit.token())
+                (request.token())
                 input type="hidden" name="client" value=[client];
                 input type="hidden" name="kind" value=[form.get("kind")];
-                @for case in Case::gather(&page.items) { (show(visit, &case)) }
-                (ui::pager(visit, PATH, page.next.as_deref()))
-                @if visit.may(Scope::Admin) {
-                    (controls(visit, matching, page.items.iter().any(|it| it.kind == CareKind::Rejected)))
+                @for case in Case::gather(&page.items) { (show(request, &case)) }
+                (ui::pager(request, PATH, page.next.as_deref()))
+                @if request.may(Scope::Admin) {
+                    (controls(request, matching, page.items.iter().any(|it| it.kind == CareKind::Rejected)))
                 }
             }
         }
     };
     let lead = html! {
         "What needs a person, most urgent first. An entry leaves by itself once it is put right."
-        @if let Some(client) = client.filter(|_| visit.is_operator()) {
+        @if let Some(client) = client.filter(|_| request.is_operator()) {
             " Only " strong { (client) } " is shown. " a href=(PATH) { "Show all clients" }
         }
     };
     Ok(Screen::new("Care list", body).lead(lead).refreshed(Some(5)))
 }
 
-fn show(visit: &Visit, case: &Case<'_>) -> Markup {
+fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
     let (entry, references) = (case.first, &case.first.references);
     let row = |invoice: &Invoice| {
         let id = invoice.id.to_string();
         [
             html! { div .check {
-                @if visit.may(Scope::Admin) {
+                @if request.may(Scope::Admin) {
                     input type="checkbox" name="invoice" value=(id) aria-label={ "Select " (invoice.number) }
-                        checked[visit.form.all("invoice").any(|it| it == id)];
+                        checked[request.form.all("invoice").any(|it| it == id)];
                 }
                 (invoices::link(invoice))
             } },
             html! { (invoice.buyer.name.as_deref().unwrap_or_default()) },
             html! { (words::money(invoice.total, &invoice.currency)) },
             html! { @if let Some(at) = invoice.extended_deadline_at.or(invoice.deadline_at) { (time::deadline(at)) } },
-            invoices::time_left(invoice, visit.now).unwrap_or_default(),
+            invoices::time_left(invoice, request.now).unwrap_or_default(),
         ]
     };
     let columns =
@@ -119,7 +119,7 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
     html! {
         section .card.case {
             header {
-                div .row { (ui::badge(Tone::Bad, kind_name(entry.kind))) span .quiet { (case.whose(visit)) } }
+                div .row { (ui::badge(Tone::Bad, kind_name(entry.kind))) span .quiet { (case.whose(request)) } }
                 small { "Since " (time::moment(entry.since)) }
             }
             div {
@@ -127,7 +127,7 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
                 @if let Some(words) = &references.network_message { p { "The network says: “" (words) "”" } }
                 p { "What to do: " (ui::prose(&entry.next_step)) }
             }
-            div .row { (case.remedy(visit)) }
+            div .row { (case.remedy(request)) }
             @if !case.documents.is_empty() {
                 div .row { @for document in &case.documents { (super::stripe::link(document)) } }
             }
@@ -146,10 +146,10 @@ fn show(visit: &Visit, case: &Case<'_>) -> Markup {
     }
 }
 
-fn controls(visit: &Visit, matching: u64, any_rejected: bool) -> Markup {
+fn controls(request: &PageRequest, matching: u64, any_rejected: bool) -> Markup {
     let content = html! {
         p .quiet { "Retrying is safe: if an earlier try may have arrived, Kwit asks the network before it sends anything again." }
-        (Input::new("note", "Note").hint("Kept in each invoice's timeline.").kept(&visit.form))
+        (Input::new("note", "Note").hint("Kept in each invoice's timeline.").kept(&request.form))
         div .row {
             button .primary name="action" value="retry" { "Retry the ticked ones" }
             button name="action" value="retry-all" { "Retry all " (words::number(matching)) }

@@ -14,7 +14,7 @@ use kwit_core::{Channel, connector::InboxRole};
 use kwit_engine::{Error, Scope, received_file_stem};
 use maud::{Markup, html};
 
-use super::{Result, form::Form, invoices::attachment, session::Visit, ui};
+use super::{Result, form::Form, invoices::attachment, session::PageRequest, ui};
 use crate::App;
 
 pub(super) const PATH: &str = "/console/inbox";
@@ -26,13 +26,13 @@ pub(super) fn routes() -> Router<App> {
         .route(PATH, get(search::show))
         .route(EXPORT, get(export))
         .route(SYNC, post(syncs::start))
-        .route("/console/inbox/{id}/{paper}", get(download))
+        .route("/console/inbox/{id}/{file}", get(download))
 }
 
 /// The part of a credential's form that says which invoices to fetch.
-pub(super) fn choice(visit: &Visit, channel: Channel, typed: &Form) -> Markup {
+pub(super) fn choice(request: &PageRequest, channel: Channel, typed: &Form) -> Markup {
     html! {
-        @if visit.engine.has_inbox(channel) {
+        @if request.engine.has_inbox(channel) {
             fieldset {
                 legend { "Fetch invoices" small { "Those on which the taxpayer has one of these roles go to the inbox." } }
                 div .pair {
@@ -56,23 +56,24 @@ fn role_name(role: InboxRole) -> &'static str {
     }
 }
 
-async fn download(visit: Visit, Path((id, paper)): Path<(String, String)>) -> Result<Response> {
-    let (engine, reach) = (&visit.engine, visit.reach(Scope::Read)?);
+async fn download(request: PageRequest, Path((id, file)): Path<(String, String)>) -> Result<Response> {
+    let (engine, tenant) = (&request.engine, request.tenant(Scope::Read)?);
     let id = id.parse().map_err(|_| Error::NotFound("invoice"))?;
-    Ok(match paper.as_str() {
+    Ok(match file.as_str() {
         "document" => {
-            let (invoice, bytes) = engine.inbox(reach).document(id).await?;
+            let (invoice, bytes) = engine.inbox(tenant).document(id).await?;
             attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes)
         }
         "pdf" => {
-            let (invoice, pdf) = engine.inbox(reach).pdf(id, visit.form.parse("language")?).await?;
+            let (invoice, pdf) = engine.inbox(tenant).pdf(id, request.form.parse("language")?).await?;
             attachment(&format!("{}.pdf", received_file_stem(&invoice)), "application/pdf", pdf)
         }
         _ => return Err(Error::NotFound("download").into()),
     })
 }
 
-async fn export(visit: Visit) -> Result<Response> {
-    let table = visit.engine.inbox(visit.reach(Scope::Read)?).table(search::filter(&visit.form)?).await?;
+async fn export(request: PageRequest) -> Result<Response> {
+    let table =
+        request.engine.inbox(request.tenant(Scope::Read)?).table(search::filter(&request.form)?).await?;
     Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
 }

@@ -9,43 +9,43 @@ use super::{EXPORT, PATH, SYNC, syncs};
 use crate::console::{
     Result,
     form::Form,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Failure, Input, Screen, time, words},
 };
 
 const FILTERS: [&str; 6] = ["q", "client", "issued_from", "issued_to", "total_from", "total_to"];
 
-pub(super) async fn show(visit: Visit) -> Result<Screen> {
-    let (reach, filter) = (visit.reach(Scope::Read)?, filter(&visit.form)?);
-    let clients = visit.client_choices().await?;
+pub(super) async fn show(request: PageRequest) -> Result<Screen> {
+    let (tenant, filter) = (request.tenant(Scope::Read)?, filter(&request.form)?);
+    let clients = request.client_choices().await?;
     let all = Paging::first(Paging::MAX_LIMIT);
-    let standings = visit.engine.inbox(reach).sync_statuses(filter.client.clone(), all).await?.items;
-    let page = visit.engine.inbox(reach).list(filter, visit.paging()).await?;
-    let filtered = FILTERS.iter().any(|name| visit.form.has(name));
+    let statuses = request.engine.inbox(tenant).sync_statuses(filter.client.clone(), all).await?.items;
+    let page = request.engine.inbox(tenant).list(filter, request.paging()).await?;
+    let filtered = FILTERS.iter().any(|name| request.form.has(name));
 
     let body = html! {
-        (syncs::card(&visit, &standings))
-        (search_form(&visit.form, &clients, filtered))
+        (syncs::card(&request, &statuses))
+        (search_form(&request.form, &clients, filtered))
         section .card {
-            @if !page.items.is_empty() { (rows(&visit, &page.items)) }
+            @if !page.items.is_empty() { (rows(&request, &page.items)) }
             @else if filtered { (ui::empty("No invoice matches.")) }
             @else { (ui::empty("No invoices have been received yet.")) }
         }
-        (ui::pager(&visit, PATH, page.next.as_deref()))
+        (ui::pager(&request, PATH, page.next.as_deref()))
     };
     let tools = html! {
         @if !page.items.is_empty() {
-            a .button href=(visit.form.with("cursor", None).link(EXPORT)) { "Export CSV" }
+            a .button href=(request.form.with("cursor", None).link(EXPORT)) { "Export CSV" }
         }
-        @if visit.may(Scope::Admin) && !standings.is_empty() {
+        @if request.may(Scope::Admin) && !statuses.is_empty() {
             form method="post" action=(SYNC) {
-                (visit.token())
-                input type="hidden" name="client" value=[visit.form.get("client")];
+                (request.token())
+                input type="hidden" name="client" value=[request.form.get("client")];
                 button .primary { "Sync now" }
             }
         }
     };
-    let running = standings.iter().any(|it| it.state == SyncState::Running);
+    let running = statuses.iter().any(|it| it.state == SyncState::Running);
     let lead = "Invoices fetched from KSeF, the last to arrive first.";
     Ok(Screen::new("Inbox", body).lead(lead).tools(tools).refreshed(running.then_some(3)))
 }
@@ -90,7 +90,7 @@ fn search_form(form: &Form, clients: &[ClientId], filtered: bool) -> Markup {
     }
 }
 
-fn rows(visit: &Visit, invoices: &[ReceivedInvoice]) -> Markup {
+fn rows(request: &PageRequest, invoices: &[ReceivedInvoice]) -> Markup {
     let columns = [
         ("Number", "name"),
         ("Issued", ""),
@@ -105,7 +105,7 @@ fn rows(visit: &Visit, invoices: &[ReceivedInvoice]) -> Markup {
             html! {
                 span .title { (it.number.as_deref().unwrap_or("No number")) }
                 small { (invoice.network_id) }
-                @if visit.is_operator() { small { (invoice.client) } }
+                @if request.is_operator() { small { (invoice.client) } }
             },
             it.issue_date.map(time::day).unwrap_or_default(),
             words::party(&it.seller),

@@ -12,7 +12,7 @@ use super::{address, detail, parse_id};
 use crate::console::{
     Result,
     form::Form,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Done, Failure, Input, Tone},
 };
 
@@ -117,14 +117,14 @@ impl Choice {
     }
 }
 
-pub(super) fn offer(visit: &Visit, detail: &InvoiceDetail) -> Markup {
+pub(super) fn offer(request: &PageRequest, detail: &InvoiceDetail) -> Markup {
     let offered: Vec<_> =
-        Choice::ALL.into_iter().filter(|it| visit.may(it.scope()) && it.suits(detail)).collect();
-    let forms = html! { @for &choice in &offered { (form(visit, detail.invoice.id, choice)) } };
+        Choice::ALL.into_iter().filter(|it| request.may(it.scope()) && it.suits(detail)).collect();
+    let forms = html! { @for &choice in &offered { (form(request, detail.invoice.id, choice)) } };
     html! {
         @if offered.is_empty() {
         } @else if detail.invoice.state.is_under_way() {
-            details .card open[visit.form.has("decision")] {
+            details .card open[request.form.has("decision")] {
                 summary { "Step in yourself" }
                 div .stack { (forms) }
             }
@@ -134,10 +134,10 @@ pub(super) fn offer(visit: &Visit, detail: &InvoiceDetail) -> Markup {
     }
 }
 
-fn form(visit: &Visit, id: InvoiceId, choice: Choice) -> Markup {
+fn form(request: &PageRequest, id: InvoiceId, choice: Choice) -> Markup {
     let words = choice.wording();
-    let (tried, blank) = (visit.form.get("decision") == Some(words.value), Form::default());
-    let typed = if tried { &visit.form } else { &blank };
+    let (tried, blank) = (request.form.get("decision") == Some(words.value), Form::default());
+    let typed = if tried { &request.form } else { &blank };
     let note = Input::new("note", if choice.needs_note() { "Note" } else { "Note (optional)" })
         .hint("Kept in the timeline and the evidence.")
         .kept(typed);
@@ -145,7 +145,7 @@ fn form(visit: &Visit, id: InvoiceId, choice: Choice) -> Markup {
         details .choice open[tried] {
             summary { (words.name) small { (words.when) } }
             form .stack method="post" action=(address(id)) {
-                (visit.token())
+                (request.token())
                 input type="hidden" name="decision" value=(words.value);
                 (ui::notice(if choice == Choice::Retry { Tone::Plain } else { Tone::Warn }, html! { (words.meaning) }))
                 @if choice == Choice::Filed {
@@ -158,29 +158,29 @@ fn form(visit: &Visit, id: InvoiceId, choice: Choice) -> Markup {
     }
 }
 
-pub(super) async fn decide(visit: Visit, Path(id): Path<String>) -> Result<Response> {
+pub(super) async fn decide(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
     let id = parse_id(&id)?;
-    Ok(match carry_out(&visit, id).await {
+    Ok(match carry_out(&request, id).await {
         Ok(choice) => Done::new(address(id), choice.wording().done).into_response(),
-        Err(failure) => detail::screen(&visit, id).await?.after(failure).into_response(),
+        Err(failure) => detail::screen(&request, id).await?.after(failure).into_response(),
     })
 }
 
-async fn carry_out(visit: &Visit, id: InvoiceId) -> Result<Choice> {
-    let choice = Choice::ALL.into_iter().find(|it| visit.form.get("decision") == Some(it.wording().value));
+async fn carry_out(request: &PageRequest, id: InvoiceId) -> Result<Choice> {
+    let choice = Choice::ALL.into_iter().find(|it| request.form.get("decision") == Some(it.wording().value));
     let choice = choice.ok_or_else(|| Failure::invalid("Choose what to do with the invoice."))?;
-    let (engine, reach, decision) = (&visit.engine, visit.reach(choice.scope())?, visit.decision());
+    let (engine, tenant, decision) = (&request.engine, request.tenant(choice.scope())?, request.decision());
     if choice.needs_note() && decision.note.is_none() {
         return Err(Failure::invalid("Add a note that says why. It is kept with the invoice."));
     }
     match choice {
-        Choice::Retry => engine.invoices(reach).retry(id, decision).await,
-        Choice::Cancel => engine.invoices(reach).cancel(id, decision).await,
-        Choice::Elsewhere => engine.invoices(reach).resolve(id, Resolution::Elsewhere, decision).await,
-        Choice::NotFiled => engine.invoices(reach).resolve(id, Resolution::NotFiled, decision).await,
+        Choice::Retry => engine.invoices(tenant).retry(id, decision).await,
+        Choice::Cancel => engine.invoices(tenant).cancel(id, decision).await,
+        Choice::Elsewhere => engine.invoices(tenant).resolve(id, Resolution::Elsewhere, decision).await,
+        Choice::NotFiled => engine.invoices(tenant).resolve(id, Resolution::NotFiled, decision).await,
         Choice::Filed => {
-            let network_id = visit.form.text("network_id").unwrap_or_default();
-            engine.invoices(reach).resolve(id, Resolution::Filed { network_id }, decision).await
+            let network_id = request.form.text("network_id").unwrap_or_default();
+            engine.invoices(tenant).resolve(id, Resolution::Filed { network_id }, decision).await
         }
     }?;
     Ok(choice)

@@ -8,26 +8,26 @@ use maud::{Markup, html};
 use super::{PATH, address, badges, decisions, parse_id, timeline};
 use crate::console::{
     Result, admin, form, overview,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Screen, fact, time, words},
 };
 
-pub(super) async fn show(visit: Visit, Path(id): Path<String>) -> Result<Screen> {
-    screen(&visit, parse_id(&id)?).await
+pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
+    screen(&request, parse_id(&id)?).await
 }
 
-pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
-    let detail = visit.engine.invoices(visit.reach(Scope::Read)?).get(id).await?;
+pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Screen> {
+    let detail = request.engine.invoices(request.tenant(Scope::Read)?).get(id).await?;
     let invoice = &detail.invoice;
-    let spec = visit.engine.spec(invoice.channel)?;
+    let spec = request.engine.spec(invoice.channel)?;
     let body = html! {
-        (standing(visit, spec, invoice))
-        @if invoice.state.is_under_way() { @for holdup in holdups(visit, invoice).await? { (holdup) } }
+        (state_card(request, spec, invoice))
+        @if invoice.state.is_under_way() { @for delay in delays(request, invoice).await? { (delay) } }
         div .columns {
             div .stack {
-                (decisions::offer(visit, &detail))
+                (decisions::offer(request, &detail))
                 @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
-                (ui::card("Timeline", timeline::show(&visit.engine, &detail)))
+                (ui::card("Timeline", timeline::show(&request.engine, &detail)))
             }
             div .stack {
                 (ui::card("Invoice", facts(invoice)))
@@ -40,19 +40,19 @@ pub(super) async fn screen(visit: &Visit, id: InvoiceId) -> Result<Screen> {
         State::Blocked => Some(10),
         _ => None,
     };
-    Ok(Screen::new(&invoice.number, body).lead(badges(invoice, visit.now)).refreshed(refresh))
+    Ok(Screen::new(&invoice.number, body).lead(badges(invoice, request.now)).refreshed(refresh))
 }
 
 /// What its network has in store for it: outages, an open breaker, its seller's pauses.
-async fn holdups(visit: &Visit, invoice: &Invoice) -> Result<Vec<Markup>> {
-    let mut standing =
-        visit.engine.monitoring(visit.reach(Scope::Read)?).status(Some(invoice.client.clone())).await?;
-    let mut outages = visit.engine.outages().await?;
+async fn delays(request: &PageRequest, invoice: &Invoice) -> Result<Vec<Markup>> {
+    let mut status =
+        request.engine.monitoring(request.tenant(Scope::Read)?).status(Some(invoice.client.clone())).await?;
+    let mut outages = request.engine.outages().await?;
     let seller = invoice.seller.tax_id.as_ref().map(TaxId::as_str);
-    standing.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
-    standing.breakers.retain(|it| it.channel == invoice.channel);
+    status.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
+    status.breakers.retain(|it| it.channel == invoice.channel);
     outages.retain(|it| it.channel == invoice.channel);
-    Ok(overview::holdups(visit, &standing, &outages))
+    Ok(overview::delays(request, &status, &outages))
 }
 
 fn awaits_receipt(invoice: &Invoice) -> bool {
@@ -60,7 +60,7 @@ fn awaits_receipt(invoice: &Invoice) -> bool {
 }
 
 /// The first thing on the page: what has become of it, and what a person should do.
-fn standing(visit: &Visit, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
+fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     let network = spec.title;
     let summary = match invoice.state {
         State::Queued => format!("Waiting for its turn to go to {network}. It goes by itself."),
@@ -88,15 +88,15 @@ fn standing(visit: &Visit, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
                 (ui::problem(problem))
                 @if let Some(seller) = &invoice.seller.tax_id {
                     div .row {
-                        (admin::credential_remedy(visit, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
+                        (admin::credential_remedy(request, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
                     }
                 }
             }
             None => p { strong { (summary) } },
         }
         @if let Some(number) = &invoice.network_id { p { (network) " number: " code .selectable { (number) } } }
-        @if let Some(at) = invoice.next_attempt_at.filter(|&at| at > visit.now && invoice.state.is_under_way()) {
-            p { "Next try: " (time::near(at, visit.now)) "." }
+        @if let Some(at) = invoice.next_attempt_at.filter(|&at| at > request.now && invoice.state.is_under_way()) {
+            p { "Next try: " (time::near(at, request.now)) "." }
         }
     };
     ui::notice(words::state_tone(invoice.state), content)
@@ -154,7 +154,7 @@ fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
         "pl" => ("pdf?language=en", "Readable copy in English (PDF)"),
         _ => ("pdf?language=pl", "Readable copy in Polish (PDF)"),
     };
-    let papers = [
+    let files = [
         (written, "pdf", "Readable copy (PDF)", copy),
         (written, other_link, other_title, ""),
         (written, "document", "Invoice file", "The exact file that the network gets"),
@@ -174,8 +174,8 @@ fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     ];
     html! {
         ul .stack {
-            @for (_, paper, name, about) in papers.into_iter().filter(|(ready, ..)| *ready) {
-                li { a .title href={ (address(invoice.id)) "/" (paper) } { (name) } small { (about) } }
+            @for (_, file, name, about) in files.into_iter().filter(|(ready, ..)| *ready) {
+                li { a .title href={ (address(invoice.id)) "/" (file) } { (name) } small { (about) } }
             }
             @if awaits_receipt(invoice) {
                 li {

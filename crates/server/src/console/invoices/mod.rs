@@ -2,7 +2,7 @@
 
 mod decisions;
 mod detail;
-mod papers;
+mod files;
 mod search;
 mod timeline;
 
@@ -15,7 +15,7 @@ use kwit_core::{Invoice, InvoiceId, State};
 use kwit_engine::Error;
 use maud::{Markup, html};
 
-pub(super) use self::papers::attachment;
+pub(super) use self::files::attachment;
 use super::{
     Result,
     ui::{self, Tone, time, words},
@@ -27,9 +27,9 @@ pub(super) const PATH: &str = "/console/invoices";
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(search::show))
-        .route("/console/export", get(papers::export))
+        .route("/console/export", get(files::export))
         .route("/console/invoices/{id}", get(detail::show).merge(post(decisions::decide)))
-        .route("/console/invoices/{id}/{paper}", get(papers::download))
+        .route("/console/invoices/{id}/{file}", get(files::download))
 }
 
 pub(super) fn address(id: InvoiceId) -> String {

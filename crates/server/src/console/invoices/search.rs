@@ -9,44 +9,44 @@ use maud::{Markup, html};
 use super::{PATH, address, badges, link};
 use crate::console::{
     Result,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Failure, Input, Screen, Tone, time, words},
     upload,
 };
 
 const FILTERS: [&str; 6] = ["q", "state", "client", "issued_from", "issued_to", "upload_id"];
 
-pub(super) async fn show(visit: Visit) -> Result<Response> {
-    let reach = visit.reach(Scope::Read)?;
-    if let Some(id) = visit.form.get("q").and_then(|text| text.parse().ok())
-        && visit.engine.invoices(reach).get(id).await.is_ok()
+pub(super) async fn show(request: PageRequest) -> Result<Response> {
+    let tenant = request.tenant(Scope::Read)?;
+    if let Some(id) = request.form.get("q").and_then(|text| text.parse().ok())
+        && request.engine.invoices(tenant).get(id).await.is_ok()
     {
         return Ok(Redirect::to(&address(id)).into_response());
     }
-    let clients = visit.client_choices().await?;
-    let page = visit.engine.invoices(reach).list(filter(&visit).await?, visit.paging()).await?;
-    let filtered = FILTERS.iter().any(|name| visit.form.has(name));
+    let clients = request.client_choices().await?;
+    let page = request.engine.invoices(tenant).list(filter(&request).await?, request.paging()).await?;
+    let filtered = FILTERS.iter().any(|name| request.form.has(name));
 
     let body = html! {
-        (search_form(&visit, &clients, filtered))
+        (search_form(&request, &clients, filtered))
         section .card {
             @if !page.items.is_empty() {
-                (rows(&visit, &page.items))
-            } @else if visit.form.has("q") {
+                (rows(&request, &page.items))
+            } @else if request.form.has("q") {
                 (ui::empty("No invoice matches. Type the whole number, exactly as it is on the invoice."))
             } @else if filtered {
                 (ui::empty("No invoice matches."))
             } @else {
                 (ui::empty(html! {
                     "No invoices yet. "
-                    @if visit.may(Scope::Submit) { a href=(upload::PATH) { "Upload the first ones." } }
+                    @if request.may(Scope::Submit) { a href=(upload::PATH) { "Upload the first ones." } }
                 }))
             }
         }
-        (ui::pager(&visit, PATH, page.next.as_deref()))
+        (ui::pager(&request, PATH, page.next.as_deref()))
     };
     let export =
-        |format| visit.form.with("cursor", None).with("format", Some(format)).link("/console/export");
+        |format| request.form.with("cursor", None).with("format", Some(format)).link("/console/export");
     let tools = html! {
         @if !page.items.is_empty() {
             a .button href=(export("csv")) { "Export CSV" }
@@ -58,8 +58,8 @@ pub(super) async fn show(visit: Visit) -> Result<Response> {
 }
 
 /// The search box is tried as each kind of number in turn, since each has its own index.
-pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
-    let form = &visit.form;
+pub(super) async fn filter(request: &PageRequest) -> Result<InvoiceFilter> {
+    let form = &request.form;
     let date = |name| {
         form.parse::<Date>(name)
             .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
@@ -82,8 +82,11 @@ pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
         InvoiceFilter { external_id: Some(text.clone()), ..base.clone() },
         InvoiceFilter { seller: Some(TaxId::new(&text)), ..base },
     ] {
-        let found =
-            visit.engine.invoices(visit.reach(Scope::Read)?).list(guess.clone(), Paging::first(1)).await?;
+        let found = request
+            .engine
+            .invoices(request.tenant(Scope::Read)?)
+            .list(guess.clone(), Paging::first(1))
+            .await?;
         if !found.items.is_empty() {
             return Ok(guess);
         }
@@ -91,8 +94,8 @@ pub(super) async fn filter(visit: &Visit) -> Result<InvoiceFilter> {
     Ok(by_number)
 }
 
-fn search_form(visit: &Visit, clients: &[ClientId], filtered: bool) -> Markup {
-    let form = &visit.form;
+fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> Markup {
+    let form = &request.form;
     let states = State::ALL.iter().map(|&state| (state.as_str(), words::state_name(state)));
     html! {
         form .card.filters role="search" action=(PATH) {
@@ -113,7 +116,7 @@ fn search_form(visit: &Visit, clients: &[ClientId], filtered: bool) -> Markup {
     }
 }
 
-fn rows(visit: &Visit, invoices: &[Invoice]) -> Markup {
+fn rows(request: &PageRequest, invoices: &[Invoice]) -> Markup {
     let columns = [
         ("Number", "name"),
         ("Issued", ""),
@@ -126,12 +129,12 @@ fn rows(visit: &Visit, invoices: &[Invoice]) -> Markup {
         columns,
         invoices.iter().map(|invoice| {
             [
-                html! { (link(invoice)) @if visit.is_operator() { small { (invoice.client) } } },
+                html! { (link(invoice)) @if request.is_operator() { small { (invoice.client) } } },
                 time::day(invoice.issue_date),
                 words::party(&invoice.seller),
                 words::party(&invoice.buyer),
                 html! { (words::money(invoice.total, &invoice.currency)) },
-                badges(invoice, visit.now),
+                badges(invoice, request.now),
             ]
         }),
     )

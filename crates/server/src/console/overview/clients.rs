@@ -3,12 +3,12 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use kwit_core::State;
-use kwit_engine::{CareCounts, Standing, Summary};
+use kwit_engine::{CareCounts, SendingStatus, Summary};
 use maud::{Markup, html};
 
 use crate::console::{
     Result, care, form, invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Tone, time, words},
 };
 
@@ -17,13 +17,13 @@ pub(super) fn under_way(states: &BTreeMap<State, u64>) -> u64 {
 }
 
 pub(super) async fn show(
-    visit: &Visit,
+    request: &PageRequest,
     summary: &Summary,
     care: &CareCounts,
-    standing: &Standing,
+    status: &SendingStatus,
 ) -> Result<Markup> {
     let mut clients = summary.clients.clone().unwrap_or_default();
-    for name in visit.client_choices().await?.into_iter().chain(visit.key.client.clone()) {
+    for name in request.client_choices().await?.into_iter().chain(request.key.client.clone()) {
         clients.entry(name).or_default();
     }
     let needing = |name: &_| care.clients.get(name).copied().unwrap_or(0);
@@ -31,7 +31,7 @@ pub(super) async fn show(
     clients.sort_by_key(|(name, states)| Reverse((needing(name), under_way(states), !states.is_empty())));
 
     let mut drain = BTreeMap::new();
-    for backlog in standing.backlogs.iter().filter(|it| it.drain_seconds >= 60) {
+    for backlog in status.backlogs.iter().filter(|it| it.drain_seconds >= 60) {
         let longest = drain.entry(&backlog.client).or_insert(backlog.drained_at);
         *longest = backlog.drained_at.max(*longest);
     }

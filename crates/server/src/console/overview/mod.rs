@@ -2,7 +2,7 @@
 
 mod chart;
 mod clients;
-mod holdups;
+mod delays;
 mod quotas;
 
 use axum::{
@@ -14,12 +14,12 @@ use kwit_core::Invoice;
 use kwit_engine::{AlertFilter, CareEntry, CareFilter, Page, Paging, Scope};
 use maud::{Markup, html};
 
-pub(super) use self::holdups::notices as holdups;
+pub(super) use self::delays::notices as delays;
 use super::{
     HOME, Result, alerts,
     care::{self, Case},
     invoices,
-    session::Visit,
+    session::PageRequest,
     ui::{self, Screen, Tone, time, words},
     upload,
 };
@@ -34,61 +34,61 @@ pub(super) fn routes() -> Router<App> {
     Router::new().route(HOME, get(show))
 }
 
-async fn show(visit: Visit) -> Result<Response> {
-    if let Some(start) = ui::first_open_to(&visit).filter(|&start| start != HOME) {
+async fn show(request: PageRequest) -> Result<Response> {
+    if let Some(start) = ui::first_open_to(&request).filter(|&start| start != HOME) {
         return Ok(Redirect::to(start).into_response());
     }
-    let (engine, reach) = (&visit.engine, visit.reach(Scope::Read)?);
-    let (entries, counts, summary, standing, outages, throughput, nearest, raised) = tokio::try_join!(
-        engine.care(reach).list(CareFilter::default(), Paging::first(CARE_ENTRIES)),
-        engine.care(reach).counts(None),
-        engine.monitoring(reach).summary(None, true),
-        engine.monitoring(reach).status(None),
+    let (engine, tenant) = (&request.engine, request.tenant(Scope::Read)?);
+    let (entries, counts, summary, status, outages, throughput, nearest, raised) = tokio::try_join!(
+        engine.care(tenant).list(CareFilter::default(), Paging::first(CARE_ENTRIES)),
+        engine.care(tenant).counts(None),
+        engine.monitoring(tenant).summary(None, true),
+        engine.monitoring(tenant).status(None),
         engine.outages(),
-        engine.monitoring(reach).throughput(None),
-        engine.monitoring(reach).nearest_deadlines(None, DEADLINES),
-        engine.monitoring(reach).alerts(AlertFilter::default(), Paging::first(ALERTS)),
+        engine.monitoring(tenant).throughput(None),
+        engine.monitoring(tenant).nearest_deadlines(None, DEADLINES),
+        engine.monitoring(tenant).alerts(AlertFilter::default(), Paging::first(ALERTS)),
     )?;
-    let holdups = holdups::notices(&visit, &standing, &outages);
+    let delays = delays::notices(&request, &status, &outages);
     let accepted = throughput.intervals.iter().map(|interval| interval.accepted).sum();
     let next_deadline = nearest.first().and_then(|it| it.extended_deadline_at.or(it.deadline_at));
     let tile = |name: &str, value: Markup, note: Markup| html! { div .card.tile { span { (name) } strong { (value) } small { (note) } } };
 
     let body = html! {
         @if counts.total > 0 {
-            (needs_you(&visit, &entries, counts.total))
-        } @else if holdups.is_empty() {
+            (needs_you(&request, &entries, counts.total))
+        } @else if delays.is_empty() {
             (ui::notice(Tone::Good, html! { p {
                 strong { "Nothing needs you." }
-                @if summary.states.values().all(|&count| count == 0) && visit.may(Scope::Submit) {
+                @if summary.states.values().all(|&count| count == 0) && request.may(Scope::Submit) {
                     " There are no invoices yet. " a href=(upload::PATH) { "Upload the first ones." }
                 } @else { " No invoice is rejected, blocked or overdue." }
             } }))
         }
-        @for holdup in &holdups { (holdup) }
+        @for delay in &delays { (delay) }
         div .tiles {
             (tile("Nearest deadline",
-                html! { @match next_deadline { Some(at) => (time::left_text(at, visit.now)), None => "None" } },
+                html! { @match next_deadline { Some(at) => (time::left_text(at, request.now)), None => "None" } },
                 html! { @match next_deadline { Some(at) => (time::deadline(at)), None => "no invoice is waiting" } }))
             (tile("On their way", html! { (words::number(clients::under_way(&summary.states))) }, html! { "waiting, or sent and undecided" }))
             (tile("Accepted", html! { (words::number(accepted)) }, html! { "in the last 24 hours" }))
         }
         div .columns {
             (ui::card("Accepted invoices, by the hour", chart::show(&throughput)))
-            (ui::card("Network limits in use", quotas::show(&standing)))
-            (ui::card("Nearest deadlines", deadlines(&visit, &nearest)))
+            (ui::card("Network limits in use", quotas::show(&status)))
+            (ui::card("Nearest deadlines", deadlines(&request, &nearest)))
             section .card {
                 header { h2 { "Latest alerts" } a href=(alerts::PATH) { "All alerts" } }
                 @if raised.items.is_empty() { (ui::empty("None.")) }
-                @else { ol .timeline.brief { @for alert in &raised.items { (alerts::item(&visit, alert, Markup::default())) } } }
+                @else { ol .timeline.brief { @for alert in &raised.items { (alerts::item(&request, alert, Markup::default())) } } }
             }
         }
-        (ui::card("Clients", clients::show(&visit, &summary, &counts, &standing).await?))
+        (ui::card("Clients", clients::show(&request, &summary, &counts, &status).await?))
     };
     Ok(Screen::new("Overview", body).refreshed(Some(5)).into_response())
 }
 
-fn needs_you(visit: &Visit, entries: &Page<CareEntry>, total: u64) -> Markup {
+fn needs_you(request: &PageRequest, entries: &Page<CareEntry>, total: u64) -> Markup {
     let mut cases = Case::gather(&entries.items);
     let more = cases.len() > CASES || entries.next.is_some();
     cases.truncate(CASES);
@@ -104,7 +104,7 @@ fn needs_you(visit: &Visit, entries: &Page<CareEntry>, total: u64) -> Markup {
                         div {
                             p .title { (ui::prose(&case.first.cause)) }
                             small {
-                                (case.whose(visit))
+                                (case.whose(request))
                                 @match case.invoices[..] {
                                     [] => {},
                                     [invoice] => { " · " (invoice.number) },
@@ -116,8 +116,8 @@ fn needs_you(visit: &Visit, entries: &Page<CareEntry>, total: u64) -> Markup {
                             }
                         }
                         div .row {
-                            (case.invoices.first().and_then(|it| invoices::time_left(it, visit.now)).unwrap_or_default())
-                            (case.remedy(visit))
+                            (case.invoices.first().and_then(|it| invoices::time_left(it, request.now)).unwrap_or_default())
+                            (case.remedy(request))
                         }
                     }
                 }
@@ -126,16 +126,16 @@ fn needs_you(visit: &Visit, entries: &Page<CareEntry>, total: u64) -> Markup {
     }
 }
 
-fn deadlines(visit: &Visit, nearest: &[Invoice]) -> Markup {
+fn deadlines(request: &PageRequest, nearest: &[Invoice]) -> Markup {
     if nearest.is_empty() {
         return ui::empty("Every invoice has been delivered.");
     }
     let rows = nearest.iter().map(|invoice| {
         [
-            html! { (invoices::link(invoice)) @if visit.is_operator() { small { (invoice.client) } } },
+            html! { (invoices::link(invoice)) @if request.is_operator() { small { (invoice.client) } } },
             words::state(invoice.state),
             html! {
-                (invoices::time_left(invoice, visit.now).unwrap_or_default())
+                (invoices::time_left(invoice, request.now).unwrap_or_default())
                 @match (invoice.deadline_at, invoice.extended_deadline_at) {
                     (Some(first), Some(later)) => {
                         small { "Extended to the " (time::deadline(later)) }

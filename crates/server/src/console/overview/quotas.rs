@@ -1,15 +1,15 @@
 //! Gauges for the quotas that are nearest to full.
 
-use kwit_engine::{QuotaStanding, Standing, WindowStanding};
+use kwit_engine::{QuotaStatus, SendingStatus, WindowStatus};
 use maud::{Markup, html};
 
 use crate::console::ui::{self, Tone, words};
 
 const SHOWN: usize = 4;
 
-pub(super) fn show(standing: &Standing) -> Markup {
+pub(super) fn show(status: &SendingStatus) -> Markup {
     // The longest window, since a short one is full and empty again before anyone can look.
-    let mut gauges: Vec<(&QuotaStanding, &WindowStanding)> = standing
+    let mut gauges: Vec<(&QuotaStatus, &WindowStatus)> = status
         .quotas
         .iter()
         .filter_map(|quota| Some((quota, quota.windows.iter().max_by_key(|window| window.seconds)?)))
@@ -30,7 +30,7 @@ pub(super) fn show(standing: &Standing) -> Markup {
     }
 }
 
-fn per_mille(window: &WindowStanding) -> u64 {
+fn per_mille(window: &WindowStatus) -> u64 {
     u64::from(window.used) * 1000 / u64::from(window.usable.max(1))
 }
 

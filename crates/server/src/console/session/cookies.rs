@@ -14,13 +14,13 @@ pub(super) enum Cookie {
 
 /// The cookies of one request.
 #[derive(Clone)]
-pub(super) struct Jar {
+pub(super) struct CookieJar {
     environment: Environment,
     https: bool,
     sent: Vec<HeaderValue>,
 }
 
-impl Jar {
+impl CookieJar {
     pub fn new(environment: Environment, headers: &HeaderMap) -> Self {
         let says_https = |name| headers.get(name).is_some_and(|it| it.as_bytes().starts_with(b"https"));
         Self {

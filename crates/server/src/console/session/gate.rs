@@ -7,11 +7,11 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use kwit_engine::{Budget, Scope};
+use kwit_engine::{ApiBudget, Scope};
 
 use super::{
-    SIGN_IN, Visit,
-    cookies::{Cookie, Jar},
+    PageRequest, SIGN_IN,
+    cookies::{Cookie, CookieJar},
 };
 use crate::console::{
     HOME, Result, care,
@@ -30,18 +30,18 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     let engine = app.engine.clone();
     let environment = engine.config().environment;
     let (mut parts, body) = request.into_parts();
-    let jar = Jar::new(environment, &parts.headers);
+    let jar = CookieJar::new(environment, &parts.headers);
     let session = jar.get(Cookie::Session).unwrap_or_default();
-    let mut visit = match engine.session(&session).await {
-        Ok(Some(key)) => Visit::new(engine, key, &session),
+    let mut page_request = match engine.session(&session).await {
+        Ok(Some(key)) => PageRequest::new(engine, key, &session),
         Ok(None) => return to_sign_in(&parts),
         Err(error) => return Screen::from(Failure::from(error)).alone(environment),
     };
 
-    let (onlooker, path) = (visit.clone(), parts.uri.path().to_owned());
-    let mut response = match admit(&app, &mut visit, &parts, body).await {
+    let (for_frame, path) = (page_request.clone(), parts.uri.path().to_owned());
+    let mut response = match admit(&app, &mut page_request, &parts, body).await {
         Ok(()) => {
-            parts.extensions.insert(visit);
+            parts.extensions.insert(page_request);
             next.run(Request::from_parts(parts, Body::empty())).await
         }
         Err(failure) => failure.into_response(),
@@ -52,9 +52,9 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     }
     if let Some(screen) = response.extensions_mut().remove::<Screen>() {
         let message = jar.get(Cookie::Message);
-        let waiting = care::waiting(&onlooker).await.unwrap_or_default();
+        let waiting = care::waiting(&for_frame).await.unwrap_or_default();
         response =
-            screen.framed(&Frame { visit: &onlooker, path: &path, message: message.as_deref(), waiting });
+            screen.framed(&Frame { request: &for_frame, path: &path, message: message.as_deref(), waiting });
         if message.is_some() {
             jar.set(&mut response, Cookie::Message, None);
         }
@@ -62,20 +62,20 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     response
 }
 
-async fn admit(app: &App, visit: &mut Visit, parts: &Parts, body: Body) -> Result<()> {
+async fn admit(app: &App, page_request: &mut PageRequest, parts: &Parts, body: Body) -> Result<()> {
     // The operator spends no budget, so that a runaway program cannot lock them out.
-    if let Some(client) = visit.key.client.clone().filter(|_| app.settings.budgets) {
+    if let Some(client) = page_request.key.client.clone().filter(|_| app.settings.budgets) {
         spend(app, client, budget(parts)).await?;
     }
     if parts.method.is_safe() {
-        visit.form = Form::decode(parts.uri.query().unwrap_or_default().as_bytes());
+        page_request.form = Form::decode(parts.uri.query().unwrap_or_default().as_bytes());
         return Ok(());
     }
     refuse_other_sites(&parts.headers)?;
-    let uploads = parts.uri.path() == upload::PATH && visit.may(Scope::Submit);
+    let uploads = parts.uri.path() == upload::PATH && page_request.may(Scope::Submit);
     let limit = if uploads { MAX_UPLOAD } else { MAX_FORM_BYTES };
-    visit.form = Form::receive(Request::from_parts(parts.clone(), body), app, limit).await?;
-    if visit.take_own_token() {
+    page_request.form = Form::receive(Request::from_parts(parts.clone(), body), app, limit).await?;
+    if page_request.take_own_token() {
         return Ok(());
     }
     let message =
@@ -83,12 +83,12 @@ async fn admit(app: &App, visit: &mut Visit, parts: &Parts, body: Body) -> Resul
     Err(Failure::new(StatusCode::FORBIDDEN, message))
 }
 
-fn budget(parts: &Parts) -> Budget {
+fn budget(parts: &Parts) -> ApiBudget {
     match parts.uri.path() {
-        path if path.ends_with("/export") || path.ends_with("/evidence") => Budget::Export,
-        _ if parts.method.is_safe() => Budget::Read,
-        upload::PATH => Budget::Submit,
-        _ => Budget::Admin,
+        path if path.ends_with("/export") || path.ends_with("/evidence") => ApiBudget::Export,
+        _ if parts.method.is_safe() => ApiBudget::Read,
+        upload::PATH => ApiBudget::Submit,
+        _ => ApiBudget::Admin,
     }
 }
 

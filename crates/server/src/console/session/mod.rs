@@ -2,11 +2,11 @@
 
 mod cookies;
 mod gate;
+mod page_request;
 mod sign_in;
-mod visit;
 
 pub(super) use self::{
     gate::gate,
+    page_request::PageRequest,
     sign_in::{SIGN_IN, show_sign_in, sign_in, sign_out},
-    visit::Visit,
 };

@@ -10,8 +10,8 @@ use kwit_engine::Engine;
 use maud::html;
 
 use super::{
-    Visit,
-    cookies::{Cookie, Jar},
+    PageRequest,
+    cookies::{Cookie, CookieJar},
     gate::{MAX_FORM_BYTES, refuse_other_sites},
 };
 use crate::App;
@@ -35,7 +35,7 @@ pub(in crate::console) async fn show_sign_in(
         return screen(&query).alone(environment);
     }
     let outcome = if environment == Environment::Sandbox {
-        open(&app.engine, &Jar::new(environment, &headers), &query).await
+        open(&app.engine, &CookieJar::new(environment, &headers), &query).await
     } else {
         let message = "A sign-in link works in the sandbox only. If that was a real key, replace it: \
                        it is now in this browser's history.";
@@ -46,7 +46,7 @@ pub(in crate::console) async fn show_sign_in(
 
 pub(in crate::console) async fn sign_in(State(app): State<App>, request: Request) -> Response {
     let environment = app.engine.config().environment;
-    let jar = Jar::new(environment, request.headers());
+    let jar = CookieJar::new(environment, request.headers());
     let mut form = Form::default();
     let outcome = async {
         refuse_other_sites(request.headers())?;
@@ -56,15 +56,15 @@ pub(in crate::console) async fn sign_in(State(app): State<App>, request: Request
     outcome.await.unwrap_or_else(|failure| screen(&form).after(failure).alone(environment))
 }
 
-pub(in crate::console) async fn sign_out(visit: Visit, headers: HeaderMap) -> Result<Response> {
-    let jar = Jar::new(visit.engine.config().environment, &headers);
-    visit.engine.close_session(&jar.get(Cookie::Session).unwrap_or_default()).await?;
+pub(in crate::console) async fn sign_out(request: PageRequest, headers: HeaderMap) -> Result<Response> {
+    let jar = CookieJar::new(request.engine.config().environment, &headers);
+    request.engine.close_session(&jar.get(Cookie::Session).unwrap_or_default()).await?;
     let mut response = Redirect::to(SIGN_IN).into_response();
     jar.set(&mut response, Cookie::Session, None);
     Ok(response)
 }
 
-async fn open(engine: &Engine, jar: &Jar, form: &Form) -> Result<Response> {
+async fn open(engine: &Engine, jar: &CookieJar, form: &Form) -> Result<Response> {
     let Some(key) = engine.authenticate(form.get("key").unwrap_or_default()).await? else {
         let message =
             "That key does not work here. It may be incomplete, removed, or from another environment.";

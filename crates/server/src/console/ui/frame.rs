@@ -5,10 +5,10 @@ use kwit_core::Environment;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{Screen, navigation, time};
-use crate::console::{HOME, assets, session::Visit};
+use crate::console::{HOME, assets, session::PageRequest};
 
 pub(in crate::console) struct Frame<'a> {
-    pub visit: &'a Visit,
+    pub request: &'a PageRequest,
     pub path: &'a str,
     /// What the request before this one did.
     pub message: Option<&'a str>,
@@ -18,17 +18,17 @@ pub(in crate::console) struct Frame<'a> {
 
 impl Screen {
     pub fn framed(&self, frame: &Frame<'_>) -> Response {
-        let visit = frame.visit;
+        let request = frame.request;
         let body = html! {
             div .frame {
-                aside .side {
+                deferral .side {
                     (brand())
                     (navigation::menu(frame))
                     form .who method="post" action="/console/sign-out" {
-                        (visit.token())
+                        (request.token())
                         p {
-                            strong { @match &visit.key.client { Some(client) => (client), None => "All clients" } }
-                            span { (visit.name()) }
+                            strong { @match &request.key.client { Some(client) => (client), None => "All clients" } }
+                            span { (request.name()) }
                         }
                         button .small { "Sign out" }
                     }
@@ -39,11 +39,11 @@ impl Screen {
                     }
                     @if let Some(message) = frame.message { div .notice.info role="status" { (message) } }
                     (self)
-                    footer #clock { "All times are Warsaw time. Shown as of " (time::moment(visit.now)) "." }
+                    footer #clock { "All times are Warsaw time. Shown as of " (time::moment(request.now)) "." }
                 }
             }
         };
-        self.document(visit.engine.config().environment, &body)
+        self.document(request.engine.config().environment, &body)
     }
 
     /// For someone who is not signed in.

@@ -4,7 +4,7 @@ use kwit_engine::Scope::{self, Admin, Read, Submit};
 use maud::{Markup, html};
 
 use super::Frame;
-use crate::console::{HOME, care, inbox, session::Visit};
+use crate::console::{HOME, care, inbox, session::PageRequest};
 
 struct Section {
     path: &'static str,
@@ -41,8 +41,8 @@ const SETUP: &[Section] = &[
 ];
 
 /// Where a key starts.
-pub(in crate::console) fn first_open_to(visit: &Visit) -> Option<&'static str> {
-    DAILY.iter().chain(SETUP).find(|section| visit.may(section.scope)).map(|section| section.path)
+pub(in crate::console) fn first_open_to(request: &PageRequest) -> Option<&'static str> {
+    DAILY.iter().chain(SETUP).find(|section| request.may(section.scope)).map(|section| section.path)
 }
 
 pub(super) fn menu(frame: &Frame<'_>) -> Markup {
@@ -54,7 +54,7 @@ pub(super) fn menu(frame: &Frame<'_>) -> Markup {
         nav aria-label="Sections" {
             @for group in [DAILY, SETUP] {
                 ul {
-                    @for section in group.iter().filter(|section| frame.visit.may(section.scope)) {
+                    @for section in group.iter().filter(|section| frame.request.may(section.scope)) {
                         li { a href=(section.path) aria-current=[is_current(section).then_some("page")] {
                             svg viewBox="0 0 20 20" aria-hidden="true" { path d=(section.icon) {} }
                             (section.label)

@@ -4,7 +4,7 @@ use kwit_core::{Finding, Problem};
 use maud::{Markup, Render, html};
 
 use super::time;
-use crate::console::session::Visit;
+use crate::console::session::PageRequest;
 
 /// How much something should catch the eye. Words always say the same, for those who see no colour.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,12 +68,12 @@ pub(in crate::console) fn table<const N: usize>(
     }
 }
 
-pub(in crate::console) fn pager(visit: &Visit, path: &str, next: Option<&str>) -> Markup {
-    let link = |cursor| visit.form.with("cursor", cursor).link(path);
+pub(in crate::console) fn pager(request: &PageRequest, path: &str, next: Option<&str>) -> Markup {
+    let link = |cursor| request.form.with("cursor", cursor).link(path);
     html! {
-        @if next.is_some() || visit.form.has("cursor") {
+        @if next.is_some() || request.form.has("cursor") {
             nav .pager aria-label="Pages" {
-                @if visit.form.has("cursor") { a .button href=(link(None)) { "First page" } }
+                @if request.form.has("cursor") { a .button href=(link(None)) { "First page" } }
                 @if next.is_some() { a .button rel="next" href=(link(next)) { "Next page" } }
             }
         }
@@ -81,12 +81,17 @@ pub(in crate::console) fn pager(visit: &Visit, path: &str, next: Option<&str>) -
 }
 
 /// A step that cannot be undone: it unfolds to say what it does before it offers its button.
-pub(in crate::console) fn confirmed(visit: &Visit, action: &str, name: &str, warning: &str) -> Markup {
+pub(in crate::console) fn confirmed(
+    request: &PageRequest,
+    action: &str,
+    name: &str,
+    warning: &str,
+) -> Markup {
     html! {
         details .choice {
             summary { (name) }
             form .stack method="post" action=(action) {
-                (visit.token())
+                (request.token())
                 p { (warning) }
                 button .danger { "Yes, " (name.to_lowercase()) }
             }

@@ -1,7 +1,7 @@
 //! An operator's day in headless Chromium. The script is `peers/console/stories.mjs`.
 
 use kwit_core::Environment;
-use kwit_engine::{NewKey, Reach, Scope};
+use kwit_engine::{NewKey, Scope, TenantScope};
 use kwit_simulation::Setup;
 use tokio::{net::TcpListener, process::Command};
 use tokio_util::sync::CancellationToken;
@@ -14,8 +14,8 @@ async fn play(story: &str) {
     let rig = Rig::new(Setup { start, ..setup(Environment::Sandbox) }).await;
     let (_node, engine, sandbox) = (rig.world.start(), rig.world.engine.clone(), rig.world.sandbox.clone());
     let new = NewKey { client: None, scopes: Scope::ALL.to_vec(), label: Some("Office".to_owned()) };
-    let key = engine.keys(&Reach::Operator).create(new).await.unwrap().key;
-    tokio::spawn(async move { engine.attend(&CancellationToken::new()).await });
+    let key = engine.keys(&TenantScope::Operator).create(new).await.unwrap().key;
+    tokio::spawn(async move { engine.run_background_jobs(&CancellationToken::new()).await });
     let control = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let control_url = format!("http://{}", control.local_addr().unwrap());
     tokio::spawn(async move { sandbox.serve(control, std::future::pending()).await });

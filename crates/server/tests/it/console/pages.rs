@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use kwit_core::{Environment, Proof, State};
-use kwit_engine::{InvoiceFilter, Paging, Reach, Scope};
+use kwit_engine::{InvoiceFilter, Paging, Scope, TenantScope};
 use kwit_sandbox::{Fault, KsefEffect};
 use kwit_simulation::{SELLER, fa3};
 use serde_json::json;
@@ -23,8 +23,12 @@ async fn peoples_text_stays_text_on_every_page() {
     let xml = xml.replace("<Nazwa>", &format!("<Nazwa>{ESCAPED}"));
     let mut pages =
         vec![visitor.upload(&[], &[("<i>.xml", xml.as_bytes()), ("<i>.json", b"{\"<i>\": 1}")]).await];
-    let listed =
-        rig.world.engine.invoices(&Reach::Operator).list(InvoiceFilter::default(), Paging::default()).await;
+    let listed = rig
+        .world
+        .engine
+        .invoices(&TenantScope::Operator)
+        .list(InvoiceFilter::default(), Paging::default())
+        .await;
     let invoice = format!("/console/invoices/{}", listed.unwrap().items[0].id);
 
     for path in ["/console", "/console/care", "/console/invoices", "/console/invoices?q=%3Ci%3E%22%26"] {
@@ -72,11 +76,11 @@ async fn an_accepted_invoice_is_found_by_any_number_and_its_papers_are_attachmen
     page.has(200, &network_id).has(200, "Attempt 1: sent to KSeF").has(200, "end of Wed 3 Feb 2027");
     assert!(!page.text.contains("name=\"decision\""));
 
-    let papers = [("document", "<Faktura"), ("pdf", "%PDF"), ("receipt", &network_id), ("evidence", "PK")];
-    let papers = papers.map(|(paper, holds)| (format!("{path}/{paper}"), holds));
+    let files = [("document", "<Faktura"), ("pdf", "%PDF"), ("receipt", &network_id), ("evidence", "PK")];
+    let files = files.map(|(file, holds)| (format!("{path}/{file}"), holds));
     let exports = [("csv", "FV/7/A"), ("zip", "PK")]
         .map(|(it, holds)| (format!("/console/export?q=fv/7/a&format={it}"), holds));
-    for (path, holds) in papers.into_iter().chain(exports) {
+    for (path, holds) in files.into_iter().chain(exports) {
         let file = visitor.get(&path).await;
         assert!(file.has(200, holds).header("content-disposition").starts_with("attachment;"));
         assert_eq!(file.header("content-security-policy"), "sandbox; default-src 'none'");
@@ -206,8 +210,12 @@ async fn an_xrechnung_credential_takes_both_routes_and_keeps_the_sellers_country
     ];
     let stored = visitor.submit("/console/credentials/new", &fields).await;
     assert!(!stored.has(200, "peppyrus+mail").text.contains("MARKER"));
-    let all =
-        rig.world.engine.credentials(&kwit_engine::Reach::Operator).list(None, Default::default()).await;
+    let all = rig
+        .world
+        .engine
+        .credentials(&kwit_engine::TenantScope::Operator)
+        .list(None, Default::default())
+        .await;
     let page = format!("/console/credentials/{}", all.unwrap().items[0].id);
     visitor.get(&page).await.has(200, "value=\"DE999999995\"");
 }
@@ -233,10 +241,11 @@ async fn saving_a_client_keeps_the_details_that_the_form_does_not_show() {
     let accounts = json!([{"number": "PL73111111111111111111111111"}]);
     let defaults = serde_json::from_value(json!({"tax_id": "PL9999999999", "accounts": accounts})).unwrap();
     let settings = kwit_engine::ClientSettings { seller_defaults: defaults, ..Default::default() };
-    let name = engine.clients(&Reach::Operator).create("acme".parse().unwrap(), settings).await.unwrap().name;
+    let name =
+        engine.clients(&TenantScope::Operator).create("acme".parse().unwrap(), settings).await.unwrap().name;
 
     let fields = [("tax_ids", "999-999-99-99; RO123"), ("tax_id", "PL9999999999"), ("name", "Acme")];
     visitor.submit("/console/clients/acme", &fields).await.has(200, "value=\"PL9999999999, RO123\"");
-    let stored = engine.clients(&Reach::Operator).get(name).await.unwrap().seller_defaults.unwrap();
+    let stored = engine.clients(&TenantScope::Operator).get(name).await.unwrap().seller_defaults.unwrap();
     assert_eq!((&stored["name"], &stored["accounts"][0]["number"]), (&json!("Acme"), &accounts[0]["number"]));
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use kwit_core::{Environment, InvoiceId};
-use kwit_engine::{Config, Engine, IntakeOptions, NewKey, Reach, Scope, ShownKey};
+use kwit_engine::{Config, Engine, IntakeOptions, NewKey, Scope, ShownKey, TenantScope};
 use kwit_server::Settings;
 use kwit_simulation::{SELLER, Setup, World, fa3};
 use reqwest::{RequestBuilder, header::HeaderMap, redirect::Policy};
@@ -42,7 +42,7 @@ impl Rig {
     pub async fn key(&self, client: Option<&str>, scopes: &[Scope]) -> ShownKey {
         let new =
             NewKey { client: client.map(|it| it.parse().unwrap()), scopes: scopes.to_vec(), label: None };
-        self.world.engine.keys(&Reach::Operator).create(new).await.unwrap()
+        self.world.engine.keys(&TenantScope::Operator).create(new).await.unwrap()
     }
 
     pub async fn visitor(&self, client: Option<&str>, scopes: &[Scope]) -> Visitor {

@@ -1,7 +1,7 @@
 //! Signing in and out, and forms that come from somewhere else.
 
 use kwit_core::{Environment, State};
-use kwit_engine::{ClientSettings, Reach, Scope};
+use kwit_engine::{ClientSettings, Scope, TenantScope};
 use kwit_simulation::{Setup, World};
 use kwit_store::testing::Database;
 
@@ -18,7 +18,7 @@ async fn a_session_holds_on_every_node_until_its_key_goes(database: Database) {
 
     for (disabled, status) in [(true, 303), (false, 200)] {
         let settings = ClientSettings { disabled, ..ClientSettings::default() };
-        engine.clients(&Reach::Operator).replace("acme".parse().unwrap(), settings).await.unwrap();
+        engine.clients(&TenantScope::Operator).replace("acme".parse().unwrap(), settings).await.unwrap();
         assert_eq!(visitor.get("/console").await.status, status);
     }
 
@@ -29,7 +29,7 @@ async fn a_session_holds_on_every_node_until_its_key_goes(database: Database) {
     assert_eq!(leaver.get("/console").await.status, 303, "a copied cookie outlived signing out");
     assert_eq!(visitor.get("/console").await.status, 200);
 
-    engine.keys(&Reach::Operator).remove(key.about.id).await.unwrap();
+    engine.keys(&TenantScope::Operator).remove(key.about.id).await.unwrap();
     assert_eq!(visitor.get("/console").await.header("location"), "/console/sign-in");
 }
 
@@ -37,7 +37,7 @@ async fn a_session_holds_on_every_node_until_its_key_goes(database: Database) {
 async fn a_session_ends_after_twelve_hours() {
     let engine = World::new(Setup::default()).await.engine;
     let new = kwit_engine::NewKey { client: None, scopes: vec![Scope::Read], label: None };
-    let key = engine.keys(&Reach::Operator).create(new).await.unwrap().about;
+    let key = engine.keys(&TenantScope::Operator).create(new).await.unwrap().about;
     let token = engine.open_session(&key).await.unwrap();
     for (seconds, expected) in [(12 * 3600 - 1, Some(key)), (1, None)] {
         tokio::time::advance(std::time::Duration::from_secs(seconds)).await;

@@ -2,8 +2,9 @@
 
 use kwit_core::{Environment, State};
 use kwit_engine::{
-    Paging, Reach,
+    Paging,
     Scope::{self, Admin, Read, Submit},
+    TenantScope,
 };
 use kwit_simulation::{SELLER, fa3};
 
@@ -73,7 +74,7 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
     let login = [("nip", "1111111111"), ("way", "token"), ("token.token", "good")];
     them.submit("/console/credentials/new", &login).await.has(200, "PL1111111111");
     let credential =
-        engine.credentials(&Reach::Operator).list(None, Paging::default()).await.unwrap().items[0].id;
+        engine.credentials(&TenantScope::Operator).list(None, Paging::default()).await.unwrap().items[0].id;
     let created = them.post("/console/webhooks", &[("url", "https://theirs.invalid/")]).await;
     let webhook = format!(
         "/console/webhooks/{}",
@@ -105,8 +106,8 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
 
     let (invoice, credential) =
         (format!("/console/invoices/{id}"), format!("/console/credentials/{credential}"));
-    for paper in ["", "/document", "/pdf", "/receipt", "/session-receipt", "/evidence"] {
-        us.get(&format!("{invoice}{paper}")).await.has(404, "no such invoice");
+    for file in ["", "/document", "/pdf", "/receipt", "/session-receipt", "/evidence"] {
+        us.get(&format!("{invoice}{file}")).await.has(404, "no such invoice");
     }
     for page in [&credential, &webhook, "/console/clients/theirs"] {
         us.get(page).await.has(404, "no such");

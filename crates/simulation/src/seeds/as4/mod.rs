@@ -14,7 +14,7 @@ use super::{
     plot::Plot,
     record::{Case, Record},
 };
-use crate::parcels;
+use crate::peppol;
 
 pub struct As4;
 
@@ -34,11 +34,11 @@ impl Network for As4 {
     }
 
     fn credential(&self, seller: &str) -> NewCredential {
-        parcels::credential("PEPPOL", seller, &["own"])
+        peppol::credential("PEPPOL", seller, &["own"])
     }
 
     fn document(&self, seller: &str, number: &str, variant: usize, issued: Date) -> Vec<u8> {
-        format!("{}<!-- {variant} -->", parcels::bis(seller, number, issued)).into_bytes()
+        format!("{}<!-- {variant} -->", peppol::bis(seller, number, issued)).into_bytes()
     }
 
     fn faults(&self, dice: &Dice, plot: &Plot) -> Vec<(&'static str, Fault)> {

@@ -14,7 +14,7 @@ use super::{
     plot::Plot,
     record::{Case, Record},
 };
-use crate::parcels;
+use crate::peppol;
 
 /// Sellers take turns at the two channels and the two access points.
 pub struct Routes;
@@ -46,7 +46,7 @@ impl Network for Routes {
 
     fn credential(&self, seller: &str) -> NewCredential {
         let (_, channel, ways) = SELLERS.iter().find(|it| it.0 == seller).unwrap();
-        parcels::credential(channel, seller, ways)
+        peppol::credential(channel, seller, ways)
     }
 
     /// The sandbox's stand-in would not hand off.
@@ -56,9 +56,9 @@ impl Network for Routes {
 
     fn document(&self, seller: &str, number: &str, variant: usize, issued: Date) -> Vec<u8> {
         let write = match number.bytes().map(usize::from).sum::<usize>() % 2 {
-            _ if seller.starts_with("BE") => parcels::bis,
-            0 => parcels::xrechnung,
-            _ => parcels::xrechnung_by_peppol,
+            _ if seller.starts_with("BE") => peppol::bis,
+            0 => peppol::xrechnung,
+            _ => peppol::xrechnung_by_peppol,
         };
         format!("{}<!-- {variant} -->", write(seller, number, issued)).into_bytes()
     }

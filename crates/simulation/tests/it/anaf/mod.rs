@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
-use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
+use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, TenantScope};
 use kwit_sandbox::{
     AnafEffect, AnafOutcome, AnafRoute as Route, AnafUpload, Call, Effect, Fault, ThrottleCause,
 };
@@ -19,7 +19,7 @@ use kwit_simulation::{Detour, Setup, World, romanian};
 use tokio::time::sleep;
 
 const SELLER: &str = "9999999994";
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = Duration::from_secs(86_400);

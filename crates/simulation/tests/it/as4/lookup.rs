@@ -8,9 +8,9 @@ use super::*;
 async fn an_unregistered_buyer_blocks_its_own_invoice_alone() {
     let scene = Scene::new([]).await;
     let (lost, fine) = (scene.submit("1", "0088:0000000000000").await, scene.submit("2", BUYER).await);
-    assert_eq!(standing(&scene.after(MINUTE, fine).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(MINUTE, fine).await), ACCEPTED);
     let lost = scene.world.invoice(lost).await;
-    assert_eq!((standing(&lost), lost.attempts.len()), ((State::Blocked, "buyer-not-registered"), 0));
+    assert_eq!((state_and_code(&lost), lost.attempts.len()), ((State::Blocked, "buyer-not-registered"), 0));
     scene.world.engine.invoices(ALL).cancel(lost.invoice.id, decision()).await.unwrap();
 }
 
@@ -28,10 +28,10 @@ async fn nothing_goes_on_an_answer_that_says_no_or_cannot_be_trusted_and_a_retry
     ] {
         let scene = Scene::new([peppol(effect)]).await;
         let detail = scene.outcome().await;
-        assert_eq!((standing(&detail), scene.calls(Route::As4Message)), ((State::Blocked, code), 0));
+        assert_eq!((state_and_code(&detail), scene.calls(Route::As4Message)), ((State::Blocked, code), 0));
         assert!(detail.invoice.problem.unwrap().message.contains(words), "{words}");
         scene.world.sandbox.clear_faults().unwrap();
-        assert_eq!(standing(&scene.retry(detail.invoice.id).await), ACCEPTED, "{code}");
+        assert_eq!(state_and_code(&scene.retry(detail.invoice.id).await), ACCEPTED, "{code}");
     }
 }
 
@@ -49,7 +49,7 @@ async fn a_fault_in_the_directory_is_waited_out_and_costs_no_attempt() {
     ] {
         let scene = Scene::new([fault.clone()]).await;
         let detail = scene.outcome().await;
-        assert_eq!((standing(&detail), detail.attempts.len()), (ACCEPTED, 1), "{fault:?}");
+        assert_eq!((state_and_code(&detail), detail.attempts.len()), (ACCEPTED, 1), "{fault:?}");
         assert!(detail.history.iter().all(|step| step.state != State::Blocked));
         assert!(scene.world.sandbox.totals().unwrap().throttled <= 3);
     }
@@ -59,8 +59,8 @@ async fn a_fault_in_the_directory_is_waited_out_and_costs_no_attempt() {
 async fn a_directory_that_stays_down_is_reported_as_that() {
     let scene = Scene::new([peppol(DnsFailure)]).await;
     let id = scene.submit("1", BUYER).await;
-    assert_eq!(standing(&scene.after(23 * HOUR, id).await), (State::Queued, "dns-failed"));
-    assert_eq!(standing(&scene.after(2 * HOUR, id).await), (State::Blocked, "dns-failed"));
+    assert_eq!(state_and_code(&scene.after(23 * HOUR, id).await), (State::Queued, "dns-failed"));
+    assert_eq!(state_and_code(&scene.after(2 * HOUR, id).await), (State::Blocked, "dns-failed"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -78,7 +78,7 @@ async fn a_backlog_does_not_flood_a_directory_that_is_down() {
 async fn an_answer_serves_for_an_hour_and_a_no_for_five_minutes() {
     let scene = Scene::new([]).await;
     for (number, wait, asked) in [("1", MINUTE, 1), ("2", HOUR, 1), ("3", MINUTE, 2)] {
-        assert_eq!(standing(&scene.after(wait, scene.submit(number, BUYER).await).await), ACCEPTED);
+        assert_eq!(state_and_code(&scene.after(wait, scene.submit(number, BUYER).await).await), ACCEPTED);
         assert_eq!([Route::Sml, Route::SmpService].map(|route| scene.calls(route)), [asked; 2]);
     }
     let (engine, nobody) = (&scene.world.engine, "0088:0000000000000");
@@ -98,7 +98,7 @@ async fn outside_the_sandbox_a_signed_answer_cannot_lead_to_this_machine() {
         let smp = SmpAt { url: "https://smp.example/peppol/smp".to_owned() };
         let access_point = AccessPointAt { url: format!("https://{host}/peppol/as4"), certificate: None };
         assert_eq!(
-            standing(&Scene::with(setup, [smp, access_point].map(peppol)).await.outcome().await),
+            state_and_code(&Scene::with(setup, [smp, access_point].map(peppol)).await.outcome().await),
             expected
         );
     }

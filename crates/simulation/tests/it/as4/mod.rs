@@ -6,12 +6,12 @@ mod sending;
 use std::time::Duration;
 
 use kwit_core::{InvoiceId, State};
-use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
+use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, TenantScope};
 use kwit_sandbox::{Effect, Fault, PeppolEffect, PeppolMessage, PeppolRoute as Route};
-use kwit_simulation::{Node, Setup, World, parcels};
+use kwit_simulation::{Node, Setup, World, peppol};
 use tokio::time::sleep;
 
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const BUYER: &str = "0208:0888888895";
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -30,7 +30,7 @@ fn decision() -> Decision {
     Decision { actor: "operator".to_owned(), note: None }
 }
 
-fn standing(detail: &InvoiceDetail) -> (State, &str) {
+fn state_and_code(detail: &InvoiceDetail) -> (State, &str) {
     (detail.invoice.state, detail.invoice.problem.as_ref().map_or("", |problem| &problem.code))
 }
 
@@ -47,7 +47,7 @@ impl Scene {
 
     async fn submit(&self, number: &str, buyer: &str) -> InvoiceId {
         let address = |id: &str| format!("\"{}<", id.replace(':', "\">"));
-        let invoice = parcels::bis("BE0999999922", number, self.world.today());
+        let invoice = peppol::bis("BE0999999922", number, self.world.today());
         let bytes = invoice.replace(&address(BUYER), &address(buyer)).into_bytes();
         self.world.hand_in(bytes, IntakeOptions::default()).await.unwrap().invoice.id
     }

@@ -23,7 +23,7 @@ async fn a_lost_receipt_is_followed_by_the_very_same_bytes() {
     ] {
         let scene = Scene::new([on_message(effect)]).await;
         let detail = scene.outcome().await;
-        assert_eq!((standing(&detail), detail.invoice.proof), (ACCEPTED, Some(Proof::AccessPoint)));
+        assert_eq!((state_and_code(&detail), detail.invoice.proof), (ACCEPTED, Some(Proof::AccessPoint)));
         let [first, again] = &scene.messages()[..] else { panic!("{:?}", scene.messages()) };
         assert_eq!(
             (&first.request_hash, scene.delivered(), detail.attempts.len()),
@@ -50,7 +50,7 @@ async fn what_is_no_proof_either_way_goes_to_a_person_and_is_never_a_rejection()
     ] {
         let scene = Scene::new(faults).await;
         let (detail, calls) = (scene.outcome().await, scene.calls(Route::As4Message));
-        assert_eq!((standing(&detail), scene.delivered()), ((State::Blocked, code), delivered));
+        assert_eq!((state_and_code(&detail), scene.delivered()), ((State::Blocked, code), delivered));
         assert!(!detail.invoice.receipt_ready && calls <= 7);
 
         // The receiver has forgotten the id by now.
@@ -73,7 +73,7 @@ async fn after_a_crash_the_stored_message_goes_again_only_while_it_is_remembered
         drop(crashed.node);
         sleep(down).await;
         let scene = Scene { node: Node::start(crashed.world.another_engine()), world: crashed.world };
-        assert_eq!(standing(&scene.after(HOUR, id).await), expected);
+        assert_eq!(state_and_code(&scene.after(HOUR, id).await), expected);
         assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (calls, 1));
     }
 }
@@ -88,7 +88,7 @@ async fn a_restored_store_repeats_nothing() {
     drop(lost.node);
     lost.world.engine.note_restore(None).await.unwrap();
     let scene = Scene { node: Node::start(lost.world.another_engine()), world: lost.world };
-    assert_eq!(standing(&scene.after(HOUR, id).await), (State::Blocked, "receipt-missing"));
+    assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Blocked, "receipt-missing"));
     assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (1, 0));
 }
 
@@ -110,7 +110,7 @@ async fn a_buyer_that_has_moved_is_looked_up_again() {
     {
         let scene = Scene::new([fault]).await;
         let detail = scene.outcome().await;
-        assert_eq!((standing(&detail), scene.calls(Route::Sml), scene.delivered()), (ACCEPTED, 2, 1));
+        assert_eq!((state_and_code(&detail), scene.calls(Route::Sml), scene.delivered()), (ACCEPTED, 2, 1));
         assert_eq!(scene.messages()[0].instance_id, detail.invoice.id.to_string());
     }
 }
@@ -120,9 +120,9 @@ async fn a_refusal_keeps_the_receivers_words_and_can_be_retried() {
     for (number, code) in [(101, "certificate-refused"), (10, "message-refused")] {
         let scene = Scene::new([error(number, "No <such> thing", 200)]).await;
         let detail = scene.outcome().await;
-        assert_eq!(standing(&detail), (State::Blocked, code));
+        assert_eq!(state_and_code(&detail), (State::Blocked, code));
         assert_eq!(detail.invoice.problem.unwrap().network_message.unwrap(), "No <such> thing");
-        assert_eq!(standing(&scene.retry(detail.invoice.id).await), ACCEPTED);
+        assert_eq!(state_and_code(&scene.retry(detail.invoice.id).await), ACCEPTED);
     }
 }
 
@@ -131,9 +131,12 @@ async fn six_hours_without_an_access_point_use_up_no_invoices_tries() {
     let down = |route| Fault::new(Effect::Refuse).on(route).lasting(SignedDuration::from_hours(6));
     let scene = Scene::new([Route::As4Message, Route::As4Probe].map(down)).await;
     let ids = [scene.submit("1", BUYER).await, scene.submit("2", BUYER).await];
-    assert_eq!(standing(&scene.after(5 * HOUR, ids[1]).await), (State::Queued, "access-point-unavailable"));
+    assert_eq!(
+        state_and_code(&scene.after(5 * HOUR, ids[1]).await),
+        (State::Queued, "access-point-unavailable")
+    );
     for id in ids {
-        assert_eq!(standing(&scene.after(2 * HOUR, id).await), ACCEPTED);
+        assert_eq!(state_and_code(&scene.after(2 * HOUR, id).await), ACCEPTED);
     }
     assert_eq!((scene.calls(Route::As4Message), scene.delivered()), (3, 2));
 }
@@ -143,8 +146,8 @@ async fn a_receiver_that_never_answers_the_probe_is_not_shunned_for_good() {
     let scene =
         Scene::new([on_message(Effect::LoseReply), Fault::new(Effect::LoseRequest).on(Route::As4Probe)])
             .await;
-    assert_eq!(standing(&scene.after(MINUTE, scene.submit("1", BUYER).await).await), ACCEPTED);
-    assert_eq!(standing(&scene.after(3 * HOUR, scene.submit("2", BUYER).await).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(MINUTE, scene.submit("1", BUYER).await).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(3 * HOUR, scene.submit("2", BUYER).await).await), ACCEPTED);
 }
 
 #[tokio::test(start_paused = true)]
@@ -154,8 +157,8 @@ async fn one_access_points_pause_is_kept_and_holds_up_no_other() {
     let scene = Scene::new([on_message(Effect::Throttle { retry_after: 3000 }), elsewhere]).await;
     let (first, second) = (scene.submit("1", BUYER).await, scene.submit("2", BUYER).await);
     let other = scene.submit("3", "9915:other").await;
-    assert_eq!(standing(&scene.after(MINUTE, other).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(MINUTE, other).await), ACCEPTED);
     assert_eq!(scene.after(45 * MINUTE, second).await.invoice.state, State::Queued);
-    assert_eq!(standing(&scene.after(5 * MINUTE, first).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(5 * MINUTE, first).await), ACCEPTED);
     assert_eq!((scene.delivered(), scene.world.sandbox.totals().unwrap().throttled), (3, 1));
 }

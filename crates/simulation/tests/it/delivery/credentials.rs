@@ -23,7 +23,7 @@ async fn an_invoice_with_no_credential_goes_once_there_is_one() {
     let world = bare_world().await;
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Auto).await);
     sleep(HOUR).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "no-credential".into()));
     assert_eq!(world.engine.invoices(ALL).retry(id, decision()).await.unwrap_err().slug(), "no-credential");
     assert_eq!(world.sandbox.totals().unwrap().calls, 0);
 
@@ -40,7 +40,7 @@ async fn a_dead_holders_credential_is_left_alone_until_it_is_replaced() {
     sleep(HOUR * 24).await;
     let ids = [first, world.submit("FV/2", Mode::Auto).await];
     for id in ids {
-        assert_eq!(standing(&world, id).await, (State::Blocked, "credential-refused".into()));
+        assert_eq!(state_and_code(&world, id).await, (State::Blocked, "credential-refused".into()));
     }
     assert_eq!(
         world.engine.credentials(ALL).get(credential.id).await.unwrap().status,
@@ -65,7 +65,7 @@ async fn an_unsettled_attempt_outlives_its_credential() {
     world.engine.credentials(ALL).remove(credential.id).await.unwrap();
     world.sandbox.clear_faults().unwrap();
     sleep(HOUR).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "no-credential".into()));
 
     add_credential(&world).await;
     assert_eq!(accepted_within(&world, id, SECOND * 2).await.attempts.len(), 1);
@@ -81,7 +81,7 @@ async fn a_reply_that_comes_after_the_credential_has_gone_leaves_the_invoice_blo
     sleep(SECOND * 10).await;
     world.engine.credentials(ALL).remove(credential.id).await.unwrap();
     sleep(MINUTE).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "no-credential".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "no-credential".into()));
 
     add_credential(&world).await;
     accepted_within(&world, id, MINUTE).await;
@@ -95,7 +95,7 @@ async fn a_login_that_someone_revoked_is_no_verdict_on_the_credential() {
     world.sandbox.script(Fault::new(Effect::LoginStatus { code: 425 }).once()).unwrap();
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(MINUTE).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "credential-refused".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "credential-refused".into()));
     sleep(MINUTE * 10).await;
     assert_eq!(state(&world, id).await, State::Accepted);
 }
@@ -109,7 +109,7 @@ async fn a_retry_that_is_cancelled_still_frees_the_other_invoices() {
     let node = world.start();
     sleep(HOUR).await;
     node.stop().await;
-    assert_eq!(standing(&world, ids[1]).await, (State::Blocked, "credential-refused".into()));
+    assert_eq!(state_and_code(&world, ids[1]).await, (State::Blocked, "credential-refused".into()));
 
     world.engine.invoices(ALL).retry(ids[0], decision()).await.unwrap();
     world.engine.invoices(ALL).cancel(ids[0], decision()).await.unwrap();

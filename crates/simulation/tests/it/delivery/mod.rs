@@ -11,11 +11,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{InvoiceId, Mode, State};
-use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach};
+use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, TenantScope};
 use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route};
 use kwit_simulation::{Setup, World, fa3};
 
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -55,7 +55,7 @@ async fn state(world: &World, id: InvoiceId) -> State {
 }
 
 /// The invoice's state and its problem's code.
-async fn standing(world: &World, id: InvoiceId) -> (State, String) {
+async fn state_and_code(world: &World, id: InvoiceId) -> (State, String) {
     let invoice = world.invoice(id).await.invoice;
     (invoice.state, invoice.problem.map(|problem| problem.code).unwrap_or_default())
 }

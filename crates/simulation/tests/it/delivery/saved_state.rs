@@ -35,7 +35,11 @@ async fn an_account_whose_state_is_unreadable_sends_nothing_until_it_can_be_read
 
         let _node = world.start();
         sleep(HOUR + MINUTE).await;
-        assert_eq!(standing(&world, id).await, (State::Blocked, "state-unreadable".into()), "{channel}");
+        assert_eq!(
+            state_and_code(&world, id).await,
+            (State::Blocked, "state-unreadable".into()),
+            "{channel}"
+        );
         assert_eq!(world.invoice(id).await.attempts, [], "{channel}");
 
         save_state(&world, account, b"").await;
@@ -60,6 +64,6 @@ async fn a_shipment_whose_progress_is_unreadable_is_left_to_a_person() {
 
     let _node = world.start();
     sleep(HOUR).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "state-unreadable".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "state-unreadable".into()));
     assert_eq!(taken_in(&world), ["FV/1"]);
 }

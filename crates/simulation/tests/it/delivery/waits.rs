@@ -30,9 +30,9 @@ async fn a_spent_budget_blocks_and_the_end_of_the_pause_resumes() {
     script_once(&world, Effect::Throttle { retry_after: 3000 }, Route::SendInvoice);
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(MINUTE * 9).await;
-    assert_eq!(standing(&world, id).await, (State::Queued, "throttled".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Queued, "throttled".into()));
     sleep(MINUTE * 2).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "budget-spent".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "budget-spent".into()));
 
     sleep(MINUTE * 41).await;
     let detail = accepted_within(&world, id, SECOND).await;
@@ -47,7 +47,7 @@ async fn a_budget_spent_on_an_unknown_outcome_ends_by_asking_and_not_by_sending(
     script(&world, Effect::Refuse, Route::SessionStatus);
     let (_node, id) = (world.start(), world.submit("FV/1", Mode::Online).await);
     sleep(MINUTE * 11).await;
-    assert_eq!(standing(&world, id).await, (State::Blocked, "budget-spent".into()));
+    assert_eq!(state_and_code(&world, id).await, (State::Blocked, "budget-spent".into()));
 
     world.sandbox.clear_faults().unwrap();
     sleep(MINUTE * 10).await;
@@ -68,8 +68,8 @@ async fn neither_the_limiter_nor_slow_processing_spends_the_budget() {
     let ids = [world.submit("FV/1", Mode::Online).await, world.submit("FV/2", Mode::Online).await];
     let _node = world.start();
     sleep(MINUTE * 50).await;
-    assert_eq!(standing(&world, ids[0]).await, (State::Submitted, String::new()));
-    assert_eq!(standing(&world, ids[1]).await, (State::Queued, String::new()));
+    assert_eq!(state_and_code(&world, ids[0]).await, (State::Submitted, String::new()));
+    assert_eq!(state_and_code(&world, ids[1]).await, (State::Queued, String::new()));
     for id in ids {
         accepted_within(&world, id, MINUTE * 30).await;
     }

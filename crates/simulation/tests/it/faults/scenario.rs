@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Invoice, InvoiceId, Mode, State};
-use kwit_engine::{AttemptOutcome, Format, IntakeOptions, InvoiceDetail, Reach, Submission};
+use kwit_engine::{AttemptOutcome, Format, IntakeOptions, InvoiceDetail, Submission, TenantScope};
 use kwit_sandbox::{Call, Effect, Fault, KsefRoute as Route, Ledger, Outcome, ThrottleCause};
 use kwit_simulation::{Detour, SELLER, Setup, World, fa3};
 use tokio::time::{Instant, sleep};
@@ -149,7 +149,7 @@ pub async fn upload(world: &World, mode: Mode, series: &str, count: usize) -> Ve
         let options = IntakeOptions { mode: Some(mode), ..IntakeOptions::default() };
         Submission { format: Format::of(&bytes), bytes, options, name: None }
     };
-    let upload = world.engine.intake(&Reach::Operator).begin_upload(false);
+    let upload = world.engine.intake(&TenantScope::Operator).begin_upload(false);
     let checked = upload.check((1..=count).map(submission).collect()).await.unwrap();
     let taken = upload.store(checked).await.unwrap();
     upload.finish().await.unwrap();
@@ -169,7 +169,7 @@ pub async fn settle(world: &World, ids: &[InvoiceId], with_receipts: bool) -> Ve
             detail = world.invoice(id).await;
         }
         if detail.invoice.receipt_ready {
-            let receipt = world.engine.invoices(&Reach::Operator).receipt(id).await.unwrap();
+            let receipt = world.engine.invoices(&TenantScope::Operator).receipt(id).await.unwrap();
             assert!(String::from_utf8_lossy(&receipt.bytes).contains(&hash(&detail.invoice)));
         }
         invoices.push(detail);

@@ -1,7 +1,7 @@
 //! Online sessions that misbehave.
 
 use kwit_core::Mode;
-use kwit_engine::Reach;
+use kwit_engine::TenantScope;
 use kwit_simulation::{Setup, World};
 use tokio::time::sleep;
 
@@ -125,7 +125,7 @@ async fn a_session_left_behind_gets_its_receipt_however_late_a_node_comes() {
         let node = world.start();
         sleep(seconds(2).unsigned_abs()).await;
         node.stop().await;
-        ready.push(world.engine.invoices(&Reach::Operator).session_receipt(id).await.is_ok());
+        ready.push(world.engine.invoices(&TenantScope::Operator).session_receipt(id).await.is_ok());
         sleep(hours(7 * 24).unsigned_abs()).await;
     }
     assert_eq!(ready, [false, false, true]);

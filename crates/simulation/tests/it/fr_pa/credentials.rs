@@ -22,7 +22,7 @@ async fn a_token_that_expires_early_is_renewed_on_any_call() {
 async fn a_refused_login_blocks_until_it_works_again() {
     let scene = Scene::new([Fault::new(LoginStatus { code: 401 }).lasting(minutes(20))]).await;
     let id = scene.submit("FA-1").await;
-    assert_eq!(standing(&scene.after(MINUTE, id).await), (State::Blocked, "credential-refused"));
+    assert_eq!(state_and_code(&scene.after(MINUTE, id).await), (State::Blocked, "credential-refused"));
     scene.assert_filed_as(&scene.after(HOUR, id).await, 0, 1).await;
 }
 
@@ -37,7 +37,7 @@ async fn a_platform_that_refuses_basic_authentication_gets_the_form() {
 #[tokio::test(start_paused = true)]
 async fn a_forbidden_upload_is_blocked() {
     let scene = Scene::new([on_upload(Exception { code: 403, after_effect: false })]).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Blocked, "no-permission"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "no-permission"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -45,7 +45,7 @@ async fn without_a_platform_nothing_is_called_and_the_settings_are_named() {
     let mut setup = Setup::default();
     *setup.networks.get_mut() = FrPaSettings { token_url: None, url: None, resend_after: None };
     let scene = Scene::with(setup, []).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Blocked, "platform-not-set"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "platform-not-set"));
     let refusal = scene.world.engine.credentials(ALL).put(None, french::credential(SIREN)).await;
     assert!(matches!(refusal, Err(Error::CredentialRefused(it)) if it.next_step.contains("`fr_pa.url`")));
     assert_eq!(scene.world.sandbox.totals().unwrap().calls, 0);
@@ -86,5 +86,5 @@ async fn a_login_server_that_falters_refuses_nothing() {
     let answer = r#"{"error": "temporarily_unavailable"}"#;
     let faltering = Detour::answering(400, answer, |request| request.uri().path().ends_with("/token"));
     let scene = Scene::with(Setup { detour: Some(faltering), ..Setup::default() }, []).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Queued, "network-fault"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Queued, "network-fault"));
 }

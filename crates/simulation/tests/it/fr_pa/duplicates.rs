@@ -44,7 +44,7 @@ async fn other_bytes_under_the_number_are_a_clash_in_either_style() {
         let scene =
             Scene::new(style.into_iter().chain([on_upload(AlreadyFiled { same_bytes: false })])).await;
         let detail = scene.outcome().await;
-        assert_eq!(standing(&detail), (state, "number-clash"));
+        assert_eq!(state_and_code(&detail), (state, "number-clash"));
         assert!(detail.invoice.problem.unwrap().message.contains(&scene.copies()[0].flow_id));
     }
 }
@@ -64,13 +64,13 @@ async fn the_first_flow_is_found_behind_pages_of_others_without_downloading_them
 #[tokio::test(start_paused = true)]
 async fn a_first_flow_that_is_out_of_sight_is_left_to_a_person() {
     let scene = Scene::new([on_upload(FlowError { reason: "AlreadyExistingFlow".into() })]).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Blocked, "duplicate-unverified"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "duplicate-unverified"));
 
     for (confirmed, state) in [(true, State::Accepted), (false, State::Resolved)] {
         let doublon = LifecycleStatus { code: 213, reason: Some("DOUBLON".into()), after: minutes(1) };
         let scene = Scene::new([on_upload(doublon)]).await;
         let detail = scene.outcome().await;
-        assert_eq!(standing(&detail), (State::Accepted, "duplicate-unverified"));
+        assert_eq!(state_and_code(&detail), (State::Accepted, "duplicate-unverified"));
         assert_eq!(scene.care_codes().await, ["duplicate-unverified"]);
 
         let network_id = detail.invoice.network_id.unwrap();
@@ -91,6 +91,6 @@ async fn a_refusal_from_before_our_second_copy_still_counts() {
     let scene =
         Scene::resending(own_copy().into_iter().chain([by_status("DOUBLON"), status(210, minutes(1))])).await;
     let detail = scene.outcome().await;
-    assert_eq!(standing(&detail), (State::Rejected, "refused-by-buyer"));
+    assert_eq!(state_and_code(&detail), (State::Rejected, "refused-by-buyer"));
     assert_eq!(statuses(&detail), ["213", "200", "210"]);
 }

@@ -20,7 +20,7 @@ async fn a_refusal_reaches_the_history_the_care_list_and_the_events(database: Da
 
     let detail = scene.world.invoice(id).await;
     assert_eq!(
-        (standing(&detail), statuses(&detail)),
+        (state_and_code(&detail), statuses(&detail)),
         ((State::Rejected, "refused-by-buyer"), vec!["200", "203", "210", "212"])
     );
     assert_eq!(detail.invoice.problem.unwrap().network_message.unwrap(), "CALCUL_ERR: Motif simulé");
@@ -53,7 +53,7 @@ async fn a_213_after_ok_rejects_and_does_not_touch_the_mended_invoice() {
     while scene.after(Duration::from_secs(1), id).await.invoice.state != State::Rejected {}
     let mended = scene.hand_in("local", SIREN, "FA-1", 1).await;
     scene.assert_filed_as(&scene.after(HOUR, mended).await, 1, 2).await;
-    assert_eq!(standing(&scene.world.invoice(id).await), (State::Rejected, "rejected-by-platform"));
+    assert_eq!(state_and_code(&scene.world.invoice(id).await), (State::Rejected, "rejected-by-platform"));
     assert!(scene.care_codes().await.is_empty());
 }
 
@@ -83,7 +83,7 @@ async fn a_refusal_that_overtakes_the_acknowledgement_waits_for_it() {
     let scene = Scene::new([status(210, SignedDuration::ZERO), unreadable]).await;
     let detail = scene.outcome().await;
     assert_eq!(
-        (standing(&detail), statuses(&detail)),
+        (state_and_code(&detail), statuses(&detail)),
         ((State::Rejected, "refused-by-buyer"), vec!["200", "210"])
     );
 }

@@ -10,14 +10,14 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, State};
-use kwit_engine::{CareFilter, Decision, IntakeOptions, InvoiceDetail, Paging, Reach};
+use kwit_engine::{CareFilter, Decision, IntakeOptions, InvoiceDetail, Paging, TenantScope};
 use kwit_networks::FrPaSettings;
 use kwit_sandbox::{Effect, Fault, FaultId, FlowCopy, FrPaEffect, FrPaRoute as Route};
 use kwit_simulation::{Detour, Node, Setup, World, french};
 use tokio::time::sleep;
 
 const SIREN: &str = "999999998";
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -42,7 +42,7 @@ fn decision() -> Decision {
     Decision { actor: "operator".to_owned(), note: None }
 }
 
-fn standing(detail: &InvoiceDetail) -> (State, &str) {
+fn state_and_code(detail: &InvoiceDetail) -> (State, &str) {
     (detail.invoice.state, detail.invoice.problem.as_ref().map_or("", |problem| &problem.code))
 }
 
@@ -113,7 +113,7 @@ impl Scene {
 
     /// It is accepted under the flow that the ledger lists at `place`, with that flow's receipt.
     async fn assert_filed_as(&self, detail: &InvoiceDetail, place: usize, copies: usize) {
-        assert_eq!(standing(detail), (State::Accepted, ""), "{detail:#?}");
+        assert_eq!(state_and_code(detail), (State::Accepted, ""), "{detail:#?}");
         let all = self.copies();
         assert_eq!(all.len(), copies);
         assert_eq!(all[place].outcome, kwit_sandbox::FlowOutcome::Accepted);

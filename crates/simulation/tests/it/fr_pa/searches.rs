@@ -25,14 +25,14 @@ async fn each_way_of_saying_none_is_an_empty_search() {
     for (status, body) in [(204, ""), (200, r#"{"results": null}"#), (200, r#"{"limit": 100}"#)] {
         let none = Detour::answering(status, body, |request| query(request)["where"].is_object());
         let scene = Scene::with(by_way_of(none), [on_upload(LoseRequest)]).await;
-        assert_eq!(standing(&scene.outcome().await), (State::Blocked, "absence-unproven"), "{body}");
+        assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "absence-unproven"), "{body}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn nothing_is_uploaded_to_a_platform_whose_searches_cannot_be_read() {
     let scene = Scene::with(first_search(200, r#"{"message": "Welcome"}"#), []).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Queued, "network-fault"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Queued, "network-fault"));
     assert_eq!(scene.calls(Route::FlowUpload), 0);
 }
 

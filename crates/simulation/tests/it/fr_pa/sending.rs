@@ -46,7 +46,7 @@ async fn a_search_that_ignores_the_tracking_id_lends_no_other_flow() {
     }
     let (lost, stored) = (scene.submit("lost").await, scene.submit("stored").await);
     scene.assert_filed_as(&scene.after(HOUR, stored).await, 105, 106).await;
-    assert_eq!(standing(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
+    assert_eq!(state_and_code(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -54,12 +54,12 @@ async fn what_cannot_be_found_waits_for_a_person() {
     let scene = Scene::new([on_upload(LoseRequest)]).await;
     let (engine, detail) = (&scene.world.engine, scene.outcome().await);
     let id = detail.invoice.id;
-    assert_eq!(standing(&detail), (State::Blocked, "absence-unproven"));
+    assert_eq!(state_and_code(&detail), (State::Blocked, "absence-unproven"));
     assert_eq!(scene.care_codes().await, ["absence-unproven"]);
     assert!(engine.invoices(ALL).cancel(id, decision()).await.is_err());
 
     engine.invoices(ALL).retry(id, decision()).await.unwrap();
-    assert_eq!(standing(&scene.after(HOUR, id).await), (State::Blocked, "absence-unproven"));
+    assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Blocked, "absence-unproven"));
     assert_eq!(scene.calls(Route::FlowUpload), 1);
 
     engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
@@ -75,7 +75,7 @@ async fn the_setting_allows_one_resend_and_no_more() {
     assert!(detail.attempts[1].started_at >= detail.attempts[0].started_at + 5 * MINUTE);
 
     let scene = Scene::resending([on_upload(LoseRequest).times(9)]).await;
-    assert_eq!(standing(&scene.outcome().await), (State::Blocked, "absence-unproven"));
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "absence-unproven"));
     assert_eq!(scene.calls(Route::FlowUpload), 2);
 }
 
@@ -95,7 +95,7 @@ async fn a_search_that_fails_never_leads_to_a_resend() {
 async fn a_long_pending_stays_submitted() {
     let scene = Scene::new([on_upload(SlowProcessing { duration: minutes(30 * 60) })]).await;
     let id = scene.submit("FA-1").await;
-    assert_eq!(standing(&scene.after(29 * HOUR, id).await), (State::Submitted, ""));
+    assert_eq!(state_and_code(&scene.after(29 * HOUR, id).await), (State::Submitted, ""));
     let detail = scene.after(3 * HOUR, id).await;
     scene.assert_filed_as(&detail, 0, 1).await;
     assert_eq!(statuses(&detail), ["200"]);
@@ -110,7 +110,7 @@ async fn a_refusal_keeps_the_platforms_words() {
         (Exception { code: 422, after_effect: false }, "UNPROCESSABLE_ENTITY"),
     ] {
         let detail = Scene::new([on_upload(effect)]).await.outcome().await;
-        assert_eq!(standing(&detail), (State::Rejected, "rejected-by-platform"));
+        assert_eq!(state_and_code(&detail), (State::Rejected, "rejected-by-platform"));
         assert_eq!(
             (detail.attempts.len(), detail.invoice.problem.unwrap().network_code),
             (1, Some(code.into()))

@@ -62,9 +62,9 @@ async fn a_file_that_is_missing_or_fails_its_hash_is_reported_and_fetched_later(
         world.sandbox.script(Fault::new(effect).for_invoice("A/2")).unwrap();
         let _node = world.start();
         sleep(HOUR).await;
-        let (standing, copy) = (settled(&world).await, world.sandbox.ledger().unwrap().copies.remove(1));
-        assert_eq!((received(&world).await.len(), standing.complete_until), (4, Some(copy.final_at)));
-        assert!(standing.problem.unwrap().message.contains(&copy.ksef_number.unwrap()));
+        let (status, copy) = (settled(&world).await, world.sandbox.ledger().unwrap().copies.remove(1));
+        assert_eq!((received(&world).await.len(), status.complete_until), (4, Some(copy.final_at)));
+        assert!(status.problem.unwrap().message.contains(&copy.ksef_number.unwrap()));
         assert_eq!(alerts(&world).await, ["invoices-missing"]);
 
         world.sandbox.clear_faults().unwrap();
@@ -109,9 +109,9 @@ async fn a_full_package_of_one_instant_does_not_stop_the_cursor() {
         supply(&world, "later", 3, DAY);
         world.sandbox.script(small_exports(10)).unwrap();
         let _node = world.start();
-        let standing = settled(&world).await;
-        assert_eq!((standing.last_run_received, alerts(&world).await.len()), (13, lost));
-        assert_eq!(standing.complete_until < Some(world.now() - DAY), lost > 0);
+        let status = settled(&world).await;
+        assert_eq!((status.last_run_received, alerts(&world).await.len()), (13, lost));
+        assert_eq!(status.complete_until < Some(world.now() - DAY), lost > 0);
     }
 }
 
@@ -126,8 +126,8 @@ async fn a_stalled_sync_raises_an_alert_and_stops_no_sending() {
         world.engine.credentials(ALL).put(None, seller).await.unwrap();
         world.sandbox.script(fault).unwrap();
         let _node = world.start();
-        let standing = settled(&world).await;
-        assert_eq!((standing.state, standing.problem.unwrap().code.as_str()), (SyncState::Stalled, code));
+        let status = settled(&world).await;
+        assert_eq!((status.state, status.problem.unwrap().code.as_str()), (SyncState::Stalled, code));
         assert_eq!(alerts(&world).await, [code]);
         let id = world.submit("sent", Mode::Online).await;
         assert_eq!(world.verdict(id, SECOND * 10).await.invoice.state, State::Accepted);

@@ -11,14 +11,14 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::Sha256;
 use kwit_engine::{
-    AlertFilter, AlertKind, EventFilter, EventKind, InboxFilter, NewCredential, Paging, Reach,
-    ReceivedInvoice, SyncStanding, SyncState,
+    AlertFilter, AlertKind, EventFilter, EventKind, InboxFilter, NewCredential, Paging, ReceivedInvoice,
+    SyncState, SyncStatus, TenantScope,
 };
 use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route, Supply, ThrottleCause};
 use kwit_simulation::{SELLER, Setup, World, fa3, token_credential};
 use tokio::time::sleep;
 
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 /// Of every invoice that [`fa3`] makes.
 const BUYER: &str = "1111111111";
 const SECOND: Duration = Duration::from_secs(1);
@@ -61,23 +61,23 @@ async fn received(world: &World) -> Vec<ReceivedInvoice> {
     page.items
 }
 
-async fn standing(world: &World) -> SyncStanding {
+async fn status(world: &World) -> SyncStatus {
     world.engine.inbox(ALL).sync_statuses(None, Paging::default()).await.unwrap().items.remove(0)
 }
 
 /// Once the first feed is no longer running.
-async fn settled(world: &World) -> SyncStanding {
+async fn settled(world: &World) -> SyncStatus {
     for wait in (1..200).map(|round| SECOND / 10 * round) {
         sleep(wait).await;
-        let standing = standing(world).await;
-        if standing.state != SyncState::Running {
-            return standing;
+        let status = status(world).await;
+        if status.state != SyncState::Running {
+            return status;
         }
     }
-    panic!("it is still running: {:#?}", standing(world).await);
+    panic!("it is still running: {:#?}", status(world).await);
 }
 
-async fn sync_now(world: &World) -> SyncStanding {
+async fn sync_now(world: &World) -> SyncStatus {
     world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
     settled(world).await
 }
@@ -109,7 +109,7 @@ async fn assert_complete(world: &World) {
     let ledger = world.sandbox.ledger().unwrap();
     let filed = ledger.copies.into_iter().filter_map(|copy| Some((copy.ksef_number?, copy.hash)));
     let (filed, received) = (filed.collect::<BTreeMap<_, _>>(), received(world).await);
-    assert_eq!(received.len(), filed.len(), "{:#?}", standing(world).await);
+    assert_eq!(received.len(), filed.len(), "{:#?}", status(world).await);
     for invoice in &received {
         let (_, bytes) = world.engine.inbox(ALL).document(invoice.id).await.unwrap();
         assert_eq!(BASE64_STANDARD.encode(Sha256::of(&bytes).0), filed[&invoice.network_id]);

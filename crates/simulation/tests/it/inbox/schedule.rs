@@ -10,9 +10,9 @@ async fn a_first_sync_reaches_back_a_year_through_cut_packages() {
     supply(&world, "A", 90, DAY * 360);
     world.sandbox.script(small_exports(20)).unwrap();
     let (_node, started) = (world.start(), world.now());
-    let standing = settled(&world).await;
-    assert_eq!((standing.state, standing.last_run_received), (SyncState::Idle, 90));
-    assert!(standing.complete_until >= Some(started));
+    let status = settled(&world).await;
+    assert_eq!((status.state, status.last_run_received), (SyncState::Idle, 90));
+    assert!(status.complete_until >= Some(started));
     assert!(calls(&world, Route::ExportPart).len() > calls(&world, Route::StartExport).len());
     assert_complete(&world).await;
 }
@@ -66,7 +66,7 @@ async fn a_person_gets_a_few_by_query_and_more_by_export_and_earns_no_429() {
         sleep(SECOND * 20).await;
     }
     assert!(spent()[1] <= 29, "half of the downloads are left for sending");
-    assert!(standing(&world).await.next_run_at > Some(world.now() + MINUTE * 30), "it waits for quota");
+    assert!(status(&world).await.next_run_at > Some(world.now() + MINUTE * 30), "it waits for quota");
     sleep(HOUR).await;
     assert_complete(&world).await;
 }
@@ -79,12 +79,10 @@ async fn the_cursor_waits_for_the_high_water_mark() {
     world.sandbox.script(Fault::new(KsefEffect::StorageLags { by: span(MINUTE * 40) })).unwrap();
     supply(&world, "A", 2, Duration::ZERO);
     let filed_at = world.now();
-    let standing = sync_now(&world).await;
-    assert_eq!((standing.state, standing.problem, standing.last_run_received), (SyncState::Idle, None, 0));
+    let status = sync_now(&world).await;
+    assert_eq!((status.state, status.problem, status.last_run_received), (SyncState::Idle, None, 0));
     sleep(MINUTE * 35).await;
-    assert!(
-        received(&world).await.is_empty() && self::standing(&world).await.complete_until <= Some(filed_at)
-    );
+    assert!(received(&world).await.is_empty() && self::status(&world).await.complete_until <= Some(filed_at));
     sleep(MINUTE * 25).await;
     assert_complete(&world).await;
 }

@@ -58,7 +58,7 @@ async fn whatever_happens_the_inbox_ends_up_complete() {
             nodes[dice.usize(..2)] = Node::start(world.another_engine());
             sleep(SECOND * dice.u32(1..400)).await;
 
-            let (until, have) = (standing(&world).await.complete_until, received(&world).await);
+            let (until, have) = (status(&world).await.complete_until, received(&world).await);
             for copy in
                 world.sandbox.ledger().unwrap().copies.iter().filter(|copy| Some(copy.final_at) < until)
             {
@@ -85,7 +85,7 @@ async fn a_crash_within_a_package_moves_no_cursor_and_stores_nothing_twice() {
         sleep(Duration::from_millis(1)).await;
     }
     drop(node);
-    assert_eq!((received(&world).await.len(), standing(&world).await.complete_until), (250, None));
+    assert_eq!((received(&world).await.len(), status(&world).await.complete_until), (250, None));
 
     let _node = world.start();
     assert_eq!(settled(&world).await.last_run_received, 300);

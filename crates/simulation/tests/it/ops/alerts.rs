@@ -98,8 +98,11 @@ async fn each_client_hears_only_of_its_own() {
     sleep(SECOND * 2).await;
 
     assert_eq!(alerts(&world, AlertKind::CareNeeded).await.len(), 2);
-    let seen =
-        world.engine.monitoring(&Reach::Client(acme)).alerts(AlertFilter::default(), Paging::default()).await;
+    let seen = world
+        .engine
+        .monitoring(&TenantScope::Client(acme))
+        .alerts(AlertFilter::default(), Paging::default())
+        .await;
     let [alert] = &seen.unwrap().items[..] else { panic!("one alert") };
     assert_eq!((alert.about.code.as_deref(), &alert.about.invoices[..]), (Some("no-credential"), &[own][..]));
 }

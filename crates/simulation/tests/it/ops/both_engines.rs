@@ -49,10 +49,10 @@ async fn care_and_alerts(database: Database) {
         paging = page.next.map(|cursor| Paging { cursor: Some(cursor), limit: Some(1) });
     }
     assert_eq!(listed, expected);
-    let count = async |reach: &Reach, filter| {
-        engine.care(reach).list(filter, Paging::default()).await.unwrap().items.len()
+    let count = async |tenant: &TenantScope, filter| {
+        engine.care(tenant).list(filter, Paging::default()).await.unwrap().items.len()
     };
-    assert_eq!(count(&Reach::Client(acme.clone()), CareFilter::default()).await, 2);
+    assert_eq!(count(&TenantScope::Client(acme.clone()), CareFilter::default()).await, 2);
     assert_eq!(count(ALL, CareFilter { kind: Some(CareKind::Blocked), ..Default::default() }).await, 3);
     assert_eq!(count(ALL, CareFilter { code: Some("no-credential".into()), ..Default::default() }).await, 2);
     let counts = engine.care(ALL).counts(None).await.unwrap();
@@ -77,7 +77,7 @@ async fn webhooks_and_events(database: Database) {
     let (own, all) = (hook(&world, "own", "acme").await.about.id, hook(&world, "all", "*").await.about.id);
     engine.webhooks(ALL).rotate_secret(own).await.unwrap();
     let _nodes = [engine, &world.another_engine()].map(|engine| Attendant::start(engine, &receivers));
-    receivers.answer(|letter| status(if letter.url == url("all") { 200 } else { 500 }));
+    receivers.answer(|request| status(if request.url == url("all") { 200 } else { 500 }));
     for (client, number) in [("acme", "A"), ("local", "B"), ("local", "C")] {
         cancelled(&world, client, number).await;
     }
@@ -157,7 +157,7 @@ async fn rarely_reached_queries(database: Database) {
     let store = Store::open(&database.location, Environment::Test, &key, clock).await.unwrap();
     let more = store.write(|tx| {
         tx.give_up_deliveries(kwit_store::WebhookKey(1), tx.now())?;
-        tx.give_up_duties(kwit_core::Id::new(tx.now(), &kwit_engine::SystemRandom))?;
+        tx.release_jobs(kwit_core::Id::new(tx.now(), &kwit_engine::SystemRandom))?;
         tx.forget_old_alerts()?;
         tx.forget_old_throughput()?;
         tx.forget_old_idempotency_keys()?;

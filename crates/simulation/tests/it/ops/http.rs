@@ -75,7 +75,7 @@ async fn first_try(world: &World, engine: &Engine, webhook: Id) -> DeliveryTry {
             }
         }
     };
-    tokio::join!(tokio::time::timeout(MINUTE, tried), engine.attend(&stop)).0.unwrap()
+    tokio::join!(tokio::time::timeout(MINUTE, tried), engine.run_background_jobs(&stop)).0.unwrap()
 }
 
 #[tokio::test]

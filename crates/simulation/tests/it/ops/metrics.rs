@@ -89,7 +89,7 @@ async fn every_metric_that_the_rules_name_exists() {
     for name in names {
         assert!(metrics.contains(&format!("# TYPE {} ", name.trim_end_matches("_bucket"))), "{name}");
     }
-    let client = Reach::Client(ClientId::local());
+    let client = TenantScope::Client(ClientId::local());
     assert_eq!(world.engine.monitoring(&client).metrics().await.unwrap_err().slug(), "forbidden");
 }
 

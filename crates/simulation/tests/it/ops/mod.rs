@@ -3,10 +3,10 @@
 mod alerts;
 mod both_engines;
 mod care;
+mod exports;
 mod http;
 mod metrics;
 mod outages;
-mod papers;
 mod webhooks;
 
 use std::{
@@ -19,7 +19,8 @@ use jiff::civil::Date;
 use kwit_core::{ClientId, InvoiceId, Mode};
 use kwit_engine::{
     Alert, AlertFilter, AlertKind, Audience, CareEntry, CareFilter, ClientSettings, Decision, Engine, Format,
-    IntakeOptions, Letter, Paging, Post, PostReply, Reach, ShownWebhook, Submission, WebhookSettings,
+    IntakeOptions, Paging, ShownWebhook, Submission, TenantScope, WebhookRequest, WebhookResponse,
+    WebhookSettings, WebhookTransport,
 };
 use kwit_sandbox::{Effect, Fault, KsefEffect};
 use kwit_simulation::{SELLER, Setup, World, fa3};
@@ -29,7 +30,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -40,7 +41,9 @@ struct Attendant(JoinHandle<()>);
 impl Attendant {
     fn start(engine: &Engine, receivers: &Receivers) -> Self {
         let (engine, receivers) = (engine.clone(), receivers.clone());
-        Self(tokio::spawn(async move { engine.attend_through(&receivers, &CancellationToken::new()).await }))
+        Self(tokio::spawn(async move {
+            engine.run_background_jobs_with(&receivers, &CancellationToken::new()).await
+        }))
     }
 
     fn alone(engine: &Engine) -> Self {
@@ -55,34 +58,34 @@ impl Drop for Attendant {
 }
 
 /// `None` is silence.
-type Manner = Box<dyn Fn(&Letter) -> Option<PostReply> + Send>;
+type Manner = Box<dyn Fn(&WebhookRequest) -> Option<WebhookResponse> + Send>;
 
 /// Every webhook's receiver. They answer 204 until they are told otherwise.
 #[derive(Clone, Default)]
 struct Receivers {
     manner: Arc<Mutex<Option<Manner>>>,
-    heard: Arc<Mutex<Vec<(Instant, Letter)>>>,
+    heard: Arc<Mutex<Vec<(Instant, WebhookRequest)>>>,
 }
 
 impl Receivers {
-    fn answer(&self, manner: impl Fn(&Letter) -> Option<PostReply> + Send + 'static) {
+    fn answer(&self, manner: impl Fn(&WebhookRequest) -> Option<WebhookResponse> + Send + 'static) {
         *self.manner.lock().unwrap() = Some(Box::new(manner));
     }
 
-    fn heard_by(&self, name: &str) -> Vec<(Instant, Letter)> {
-        self.heard.lock().unwrap().iter().filter(|(_, letter)| letter.url == url(name)).cloned().collect()
+    fn heard_by(&self, name: &str) -> Vec<(Instant, WebhookRequest)> {
+        self.heard.lock().unwrap().iter().filter(|(_, request)| request.url == url(name)).cloned().collect()
     }
 
     fn bodies(&self, name: &str) -> Vec<serde_json::Value> {
-        self.heard_by(name).iter().map(|(_, letter)| serde_json::from_str(&letter.body).unwrap()).collect()
+        self.heard_by(name).iter().map(|(_, request)| serde_json::from_str(&request.body).unwrap()).collect()
     }
 }
 
 #[async_trait]
-impl Post for Receivers {
-    async fn post(&self, letter: Letter) -> Result<PostReply, String> {
-        let reply = self.manner.lock().unwrap().as_ref().map_or(status(204), |manner| manner(&letter));
-        self.heard.lock().unwrap().push((Instant::now(), letter));
+impl WebhookTransport for Receivers {
+    async fn post(&self, request: WebhookRequest) -> Result<WebhookResponse, String> {
+        let reply = self.manner.lock().unwrap().as_ref().map_or(status(204), |manner| manner(&request));
+        self.heard.lock().unwrap().push((Instant::now(), request));
         sleep(Duration::from_millis(5)).await;
         match reply {
             Some(reply) => Ok(reply),
@@ -91,8 +94,8 @@ impl Post for Receivers {
     }
 }
 
-fn status(status: u16) -> Option<PostReply> {
-    Some(PostReply { status, retry_after: None })
+fn status(status: u16) -> Option<WebhookResponse> {
+    Some(WebhookResponse { status, retry_after: None })
 }
 
 fn url(name: &str) -> String {

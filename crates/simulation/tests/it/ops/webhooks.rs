@@ -21,7 +21,7 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
     let receivers = Receivers::default();
     let _nodes =
         (world.start(), [&world.engine, &world.another_engine()].map(|it| Attendant::start(it, &receivers)));
-    let acme = Reach::Client(new_client(&world, "acme").await);
+    let acme = TenantScope::Client(new_client(&world, "acme").await);
     cancelled(&world, "acme", "before its time").await;
     hook(&world, "acme", "acme").await;
     hook(&world, "all", "*").await;
@@ -38,9 +38,9 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
     };
     assert_eq!(types("acme"), ["invoice.accepted", "invoice.receipt_ready"]);
     assert_eq!(types("picky"), ["alert.raised"]);
-    for (reach, name) in [(&acme, "acme"), (ALL, "all")] {
+    for (tenant, name) in [(&acme, "acme"), (ALL, "all")] {
         let listed =
-            world.engine.webhooks(reach).events(EventFilter::default(), Paging::default()).await.unwrap();
+            world.engine.webhooks(tenant).events(EventFilter::default(), Paging::default()).await.unwrap();
         assert_eq!(
             serde_json::to_value(&listed.items[1..]).unwrap(),
             serde_json::json!(receivers.bodies(name))
@@ -52,7 +52,7 @@ async fn webhooks_and_the_event_list_tell_the_same_within_the_walls() {
 #[tokio::test(start_paused = true)]
 async fn a_client_cannot_make_or_touch_a_wider_webhook() {
     let world = world().await;
-    let (engine, acme) = (&world.engine, &Reach::Client(new_client(&world, "acme").await));
+    let (engine, acme) = (&world.engine, &TenantScope::Client(new_client(&world, "acme").await));
     for client in ["*", "local"] {
         assert_eq!(
             engine.webhooks(acme).create(settings("x", client)).await.unwrap_err().slug(),
@@ -87,7 +87,7 @@ async fn a_refused_event_follows_the_schedule_holds_up_no_other_and_can_be_repla
     setup.config.webhook_waits = vec![SECOND * 5, MINUTE];
     let world = World::new(setup).await;
     let (receivers, _duties, id) = hooked(&world).await;
-    receivers.answer(|letter| status(if letter.body.contains("poison") { 500 } else { 200 }));
+    receivers.answer(|request| status(if request.body.contains("poison") { 500 } else { 200 }));
     cancelled(&world, "local", "poison").await;
     sleep(SECOND).await;
     cancelled(&world, "local", "fine").await;
@@ -104,7 +104,7 @@ async fn a_refused_event_follows_the_schedule_holds_up_no_other_and_can_be_repla
     assert_eq!(world.engine.webhooks(ALL).replay(id, Replay::default()).await.unwrap().queued, 1);
     sleep(SECOND).await;
     assert_eq!(log(&world, id, DeliveryState::Delivered).await.len(), 2);
-    assert_eq!(receivers.heard_by("a").iter().filter(|(_, letter)| letter.id == failed.event).count(), 4);
+    assert_eq!(receivers.heard_by("a").iter().filter(|(_, request)| request.id == failed.event).count(), 4);
 }
 
 #[tokio::test(start_paused = true)]
@@ -112,7 +112,7 @@ async fn a_silent_receiver_is_only_probed_slows_no_other_and_catches_up() {
     let world = world().await;
     let (receivers, _duties, id) = hooked(&world).await;
     hook(&world, "healthy", "local").await;
-    receivers.answer(|letter| status(200).filter(|_| letter.url == url("healthy")));
+    receivers.answer(|request| status(200).filter(|_| request.url == url("healthy")));
     for invoice in upload(&world, 300, world.today(), Mode::Auto).await {
         world.engine.invoices(ALL).cancel(invoice, decision()).await.unwrap();
     }
@@ -131,7 +131,7 @@ async fn a_silent_receiver_is_only_probed_slows_no_other_and_catches_up() {
 async fn retry_after_holds_the_whole_webhook() {
     let world = world().await;
     let (receivers, _duties, _) = hooked(&world).await;
-    receivers.answer(|_| Some(PostReply { status: 429, retry_after: Some("600".to_owned()) }));
+    receivers.answer(|_| Some(WebhookResponse { status: 429, retry_after: Some("600".to_owned()) }));
     cancelled(&world, "local", "A").await;
     sleep(SECOND).await;
     receivers.answer(|_| status(200));

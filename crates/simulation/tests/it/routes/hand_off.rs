@@ -8,7 +8,7 @@ const BOTH: [(&str, HandOffRoute); 2] =
 impl Scene {
     /// It is accepted under the last of `copies` messages, with that message's receipt.
     async fn assert_handed_off(&self, detail: &InvoiceDetail, copies: usize) {
-        assert_eq!((standing(detail), self.copies()), (ACCEPTED, (copies, 0)), "{detail:#?}");
+        assert_eq!((state_and_code(detail), self.copies()), (ACCEPTED, (copies, 0)), "{detail:#?}");
         let (invoice, last) = (&detail.invoice, self.ledger().hand_offs.pop().unwrap());
         assert_eq!((invoice.proof, invoice.network_id.as_ref()), (Some(Proof::AccessPoint), Some(&last.id)));
         assert_eq!(last.hash, invoice.sha256.unwrap().to_string());
@@ -21,9 +21,9 @@ impl Scene {
 async fn a_peppol_invoice_is_labelled_as_its_receiver_is_registered() {
     for (way, _) in BOTH {
         let scene = Scene::new(&["mail"], []).await;
-        let credential = parcels::credential("PEPPOL", "BE0999999922", &[way]);
+        let credential = peppol::credential("PEPPOL", "BE0999999922", &[way]);
         scene.world.engine.credentials(ALL).put(None, credential).await.unwrap();
-        let id = scene.hand_in(parcels::bis("BE0999999922", "1", scene.world.today())).await;
+        let id = scene.hand_in(peppol::bis("BE0999999922", "1", scene.world.today())).await;
         scene.assert_handed_off(&scene.after(Duration::from_secs(2), id).await, 1).await;
         let message = &scene.ledger().hand_offs[0];
         assert_eq!((&*message.sender, &*message.receiver), ("0208:0999999922", "0208:0888888895"));
@@ -60,9 +60,9 @@ async fn what_cannot_be_found_waits_for_a_person() {
     for (way, send) in BOTH {
         let scene = Scene::new(&[way], [once(send, LoseRequest)]).await;
         let id = scene.to_peppol("RE-1").await;
-        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
+        assert_eq!(state_and_code(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
         assert!(!scene.can_cancel(id).await);
-        assert_eq!(standing(&scene.retried(id).await), (State::Blocked, "absence-unproven"));
+        assert_eq!(state_and_code(&scene.retried(id).await), (State::Blocked, "absence-unproven"));
         scene.assert_handed_off(&scene.sent_again(id).await, 1).await;
     }
 }
@@ -72,7 +72,7 @@ async fn even_a_persons_resend_is_preceded_by_asking() {
     for (way, send) in BOTH {
         let scene = Scene::new(&[way], [once(send, LateRequest { by: minutes(100) })]).await;
         let id = scene.to_peppol("RE-1").await;
-        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
+        assert_eq!(state_and_code(&scene.outcome(id).await), (State::Blocked, "absence-unproven"));
         scene.assert_handed_off(&scene.sent_again(id).await, 1).await;
     }
 }
@@ -82,7 +82,7 @@ async fn an_access_point_that_is_still_trying_is_left_to_it() {
     for (way, _) in BOTH {
         let scene = Scene::new(&[way], [Fault::new(SlowProcessing { duration: minutes(90) })]).await;
         let id = scene.to_peppol("RE-1").await;
-        assert_eq!(standing(&scene.after(HOUR, id).await), (State::Submitted, ""));
+        assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Submitted, ""));
         scene.assert_handed_off(&scene.outcome(id).await, 1).await;
     }
 }
@@ -99,7 +99,7 @@ async fn giving_up_proves_nothing_and_a_resend_can_be_asked_for_in_its_turn() {
     for (way, send) in BOTH {
         let scene = Scene::new(&[way], [once(send, GiveUp { delivered: false })]).await;
         let id = scene.to_peppol("RE-1").await;
-        assert_eq!(standing(&scene.outcome(id).await), (State::Blocked, "delivery-unconfirmed"));
+        assert_eq!(state_and_code(&scene.outcome(id).await), (State::Blocked, "delivery-unconfirmed"));
         assert!(!scene.can_cancel(id).await);
         scene.world.sandbox.script(once(send, LateRequest { by: minutes(2) })).unwrap();
         scene.assert_handed_off(&scene.sent_again(id).await, 2).await;
@@ -110,12 +110,12 @@ async fn giving_up_proves_nothing_and_a_resend_can_be_asked_for_in_its_turn() {
 async fn an_unregistered_buyer_is_a_clear_block() {
     for (way, _) in BOTH {
         let scene = Scene::new(&[way], []).await;
-        let document = parcels::xrechnung(SELLER, "RE-1", scene.world.today());
+        let document = peppol::xrechnung(SELLER, "RE-1", scene.world.today());
         let id = scene
             .hand_in(document.replace(r#""EM">rechnungen@einkauf.example"#, r#""0088">0000000000000"#))
             .await;
-        assert_eq!(standing(&scene.after(MINUTE, id).await), (State::Blocked, "buyer-not-registered"));
-        assert_eq!(standing(&scene.retried(id).await), (State::Blocked, "buyer-not-registered"));
+        assert_eq!(state_and_code(&scene.after(MINUTE, id).await), (State::Blocked, "buyer-not-registered"));
+        assert_eq!(state_and_code(&scene.retried(id).await), (State::Blocked, "buyer-not-registered"));
         assert!(scene.can_cancel(id).await);
     }
 }
@@ -142,7 +142,7 @@ async fn a_refusal_keeps_its_class() {
     ] {
         let scene = Scene::new(&[way], effects.iter().map(|it| once(send, it.clone()))).await;
         let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
-        assert_eq!((standing(&detail), detail.attempts.len()), (expected, 1), "{way} {effects:?}");
+        assert_eq!((state_and_code(&detail), detail.attempts.len()), (expected, 1), "{way} {effects:?}");
     }
 }
 
@@ -168,7 +168,7 @@ async fn peppyrus_is_searched_by_bytes_among_a_buyers_other_invoices() {
     }
     let (lost, stored) = (scene.to_peppol("lost").await, scene.to_peppol("stored").await);
     scene.assert_handed_off(&scene.after(HOUR, stored).await, 23).await;
-    assert_eq!(standing(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
+    assert_eq!(state_and_code(&scene.world.invoice(lost).await), (State::Blocked, "absence-unproven"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -178,12 +178,12 @@ async fn after_a_restore_peppyrus_is_asked_before_a_persons_resend() {
     let world = original.world.with_another_store().await;
     drop(original);
 
-    let document = parcels::xrechnung_by_peppol(SELLER, "RE-1", world.today());
+    let document = peppol::xrechnung_by_peppol(SELLER, "RE-1", world.today());
     let id = world.hand_in(document.into(), IntakeOptions::default()).await.unwrap().invoice.id;
     world.engine.note_restore(None).await.unwrap();
     let restored = Scene { node: world.start(), world };
     restored.enrol(&["peppyrus"]).await;
-    assert_eq!(standing(&restored.after(MINUTE, id).await), (State::Blocked, "restored-backup"));
+    assert_eq!(state_and_code(&restored.after(MINUTE, id).await), (State::Blocked, "restored-backup"));
     let detail = restored.sent_again(id).await;
     restored.assert_handed_off(&detail, 1).await;
     assert_eq!(detail.invoice.network_id, filed.invoice.network_id);
@@ -199,6 +199,6 @@ async fn a_list_that_cannot_be_read_holds_up_only_the_invoice_that_needs_it() {
     let scene = Scene::new(&["peppyrus"], faults).await;
     let held = scene.to_peppol("RE-1").await;
     assert_eq!(scene.after(MINUTE, held).await.invoice.state, State::Queued);
-    assert_eq!(standing(&scene.after(MINUTE, scene.to_peppol("RE-2").await).await), ACCEPTED);
+    assert_eq!(state_and_code(&scene.after(MINUTE, scene.to_peppol("RE-2").await).await), ACCEPTED);
     scene.assert_handed_off(&scene.outcome(held).await, 2).await;
 }

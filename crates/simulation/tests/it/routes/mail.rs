@@ -9,7 +9,7 @@ const BEFORE_THE_DOT: [SmtpRoute; 6] = [SmtpConnect, SmtpHello, SmtpAuth, SmtpMa
 impl Scene {
     /// It is accepted as the last of `copies` mails, with the relay's reply as its receipt.
     async fn assert_mailed(&self, detail: &InvoiceDetail, copies: usize) {
-        assert_eq!((standing(detail), self.copies()), (ACCEPTED, (0, copies)), "{detail:#?}");
+        assert_eq!((state_and_code(detail), self.copies()), (ACCEPTED, (0, copies)), "{detail:#?}");
         let (invoice, last) = (&detail.invoice, self.ledger().mails.pop().unwrap());
         assert_eq!((invoice.proof, &invoice.network_id), (Some(Proof::MailRelay), &last.message_id));
         let hashes: Vec<_> = last.attachments.into_iter().map(|it| it.hash).collect();
@@ -46,7 +46,11 @@ async fn a_refusal_at_any_step_keeps_the_relays_words_and_leaves_no_doubt() {
         let scene = Scene::new(&["mail"], [once(step, refusal(code))]).await;
         let id = scene.to_mailbox("RE-1").await;
         let detail = scene.after(MINUTE, id).await;
-        assert_eq!((standing(&detail), scene.copies()), ((State::Blocked, expected), (0, 0)), "{step:?}");
+        assert_eq!(
+            (state_and_code(&detail), scene.copies()),
+            ((State::Blocked, expected), (0, 0)),
+            "{step:?}"
+        );
         assert_eq!(detail.invoice.problem.unwrap().network_code, Some(code.to_string()));
         assert!(scene.can_cancel(id).await);
     }
@@ -70,11 +74,11 @@ async fn a_line_lost_after_the_dot_waits_for_a_person_whose_resend_has_the_same_
         let scene = Scene::new(&["mail"], [once(SmtpDot, effect)]).await;
         let id = scene.to_mailbox("RE-1").await;
         let detail = scene.outcome(id).await;
-        assert_eq!(standing(&detail), (State::Blocked, "mail-unconfirmed"));
+        assert_eq!(state_and_code(&detail), (State::Blocked, "mail-unconfirmed"));
         let first = scene.ledger().mails.remove(0);
         assert!(detail.invoice.problem.unwrap().message.contains(first.message_id.as_ref().unwrap()));
         assert!(!scene.can_cancel(id).await);
-        assert_eq!(standing(&scene.retried(id).await), (State::Blocked, "mail-unconfirmed"));
+        assert_eq!(state_and_code(&scene.retried(id).await), (State::Blocked, "mail-unconfirmed"));
         assert_eq!(scene.copies(), (0, 1));
 
         scene.assert_mailed(&scene.sent_again(id).await, 2).await;
@@ -90,7 +94,7 @@ async fn a_crash_before_the_dot_is_harmless_and_one_after_it_is_a_persons() {
         let id = scene.to_mailbox("RE-1").await;
         sleep(Duration::from_secs(10)).await;
         scene.node = Node::start(scene.world.another_engine());
-        assert_eq!((standing(&scene.outcome(id).await), scene.copies()), (expected, (0, 1)));
+        assert_eq!((state_and_code(&scene.outcome(id).await), scene.copies()), (expected, (0, 1)));
     }
 }
 
@@ -104,10 +108,10 @@ async fn a_mail_that_is_dropped_in_silence_is_still_only_handed_over() {
 #[tokio::test(start_paused = true)]
 async fn the_limit_is_on_the_finished_mail() {
     let mut setup = Setup::default();
-    let size = parcels::xrechnung(SELLER, "RE-1", jiff::civil::date(2027, 2, 2)).len();
+    let size = peppol::xrechnung(SELLER, "RE-1", jiff::civil::date(2027, 2, 2)).len();
     setup.networks.get_mut::<PeppolSettings>().max_mail_bytes = size * 4 / 3;
     let scene = Scene::with(setup, &["mail"], []).await;
     let calls = scene.ledger().calls.len();
     let detail = scene.after(MINUTE, scene.to_mailbox("RE-1").await).await;
-    assert_eq!((standing(&detail), scene.ledger().calls.len()), ((State::Blocked, "too-large"), calls));
+    assert_eq!((state_and_code(&detail), scene.ledger().calls.len()), ((State::Blocked, "too-large"), calls));
 }

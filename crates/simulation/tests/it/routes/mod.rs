@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use kwit_core::{InvoiceId, Proof, State};
-use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Reach, Resolution};
+use kwit_engine::{Decision, IntakeOptions, InvoiceDetail, Resolution, TenantScope};
 use kwit_sandbox::{Effect, Effect::*, Fault, HandOffRoute, Ledger, Route};
-use kwit_simulation::{Node, Setup, World, parcels};
+use kwit_simulation::{Node, Setup, World, peppol};
 use tokio::time::sleep;
 
 const SELLER: &str = "DE999999995";
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 const ACCEPTED: (State, &str) = (State::Accepted, "");
@@ -40,7 +40,7 @@ fn decision() -> Decision {
     Decision { actor: "operator".to_owned(), note: None }
 }
 
-fn standing(detail: &InvoiceDetail) -> (State, &str) {
+fn state_and_code(detail: &InvoiceDetail) -> (State, &str) {
     (detail.invoice.state, detail.invoice.problem.as_ref().map_or("", |problem| &problem.code))
 }
 
@@ -59,7 +59,7 @@ impl Scene {
     }
 
     async fn enrol(&self, ways: &[&str]) {
-        let credential = parcels::credential("DE-XRECHNUNG", SELLER, ways);
+        let credential = peppol::credential("DE-XRECHNUNG", SELLER, ways);
         self.world.engine.credentials(ALL).put(None, credential).await.unwrap();
     }
 
@@ -68,11 +68,11 @@ impl Scene {
     }
 
     async fn to_mailbox(&self, number: &str) -> InvoiceId {
-        self.hand_in(parcels::xrechnung(SELLER, number, self.world.today())).await
+        self.hand_in(peppol::xrechnung(SELLER, number, self.world.today())).await
     }
 
     async fn to_peppol(&self, number: &str) -> InvoiceId {
-        self.hand_in(parcels::xrechnung_by_peppol(SELLER, number, self.world.today())).await
+        self.hand_in(peppol::xrechnung_by_peppol(SELLER, number, self.world.today())).await
     }
 
     async fn after(&self, wait: Duration, id: InvoiceId) -> InvoiceDetail {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kwit_core::{ClientId, Environment};
-use kwit_engine::{Config, Reach, SourceState::*};
+use kwit_engine::{Config, SourceState::*, TenantScope};
 use kwit_sandbox::{StripeEvent, StripeRoute as Route};
 use kwit_simulation::Setup;
 use kwit_store::{on_both_engines, testing::Database};
@@ -147,7 +147,7 @@ async fn a_client_reaches_nothing_of_anothers() {
     let shop = Shop::open(json!({})).await;
     let (_node, engine) = (shop.serve(), &shop.world.engine);
     let id = shop.issue(with(plain("in_1"), json!({"total": 1}))).await.id;
-    let (other, owner) = (&Reach::Client("other".parse().unwrap()), ClientId::local);
+    let (other, owner) = (&TenantScope::Client("other".parse().unwrap()), ClientId::local);
     for error in [
         engine.sources(other).connect(owner(), STRIPE, json!({})).await.err(),
         engine.sources(other).settings(owner(), STRIPE).await.err(),

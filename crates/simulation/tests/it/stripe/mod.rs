@@ -14,7 +14,9 @@ mod supplies;
 use std::time::Duration;
 
 use kwit_core::{ClientId, State};
-use kwit_engine::{CareEntry, CareFilter, Decision, Engine, Paging, Reach, SourceDocument, SourceState};
+use kwit_engine::{
+    CareEntry, CareFilter, Decision, Engine, Paging, SourceDocument, SourceState, TenantScope,
+};
 use kwit_sandbox::{Route, StripeEvent};
 use kwit_simulation::{Setup, World};
 use serde_json::{Value, json};
@@ -22,7 +24,7 @@ use tokio::{task::JoinSet, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 const STRIPE: &str = "stripe";
-const ALL: &Reach = &Reach::Operator;
+const ALL: &TenantScope = &TenantScope::Operator;
 
 /// A world whose client `local` is connected to Stripe.
 struct Shop {
@@ -34,7 +36,7 @@ fn serve(engine: Engine) -> JoinSet<()> {
     let mut node = JoinSet::new();
     node.spawn(async move {
         let never = CancellationToken::new();
-        tokio::join!(biased; engine.deliver(kwit_engine::Role::Server, &never), engine.attend(&never));
+        tokio::join!(biased; engine.deliver(kwit_engine::Role::Server, &never), engine.run_background_jobs(&never));
     });
     node
 }

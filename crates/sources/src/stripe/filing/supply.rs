@@ -42,20 +42,20 @@ impl Sale<'_> {
     }
 
     /// A category from `untaxed` is meant for the usual sale, so it must fit this one.
-    pub(super) fn fitting(&self, standing: Category) -> Result<Category> {
+    pub(super) fn fitting(&self, implied: Category) -> Result<Category> {
         let is_abroad = self.buyer.place() != Some(Place::Poland);
-        match standing {
+        match implied {
             Category::ReverseCharge if is_abroad => self.reverse_charged(),
             Category::EuServices | Category::OutOfScope
                 if is_abroad && self.is_shipped() && self.settings.sells != Some(Sells::Goods) =>
             {
                 Err(shipped_service())
             }
-            Category::IntraEuSupply | Category::Export if self.goods_abroad()? != standing => Err(unclear(
+            Category::IntraEuSupply | Category::Export if self.goods_abroad()? != implied => Err(unclear(
                 "The category in `untaxed` does not fit the country that the goods go to.",
                 NAME_IT,
             )),
-            _ => Ok(standing),
+            _ => Ok(implied),
         }
     }
 
@@ -84,27 +84,29 @@ impl Sale<'_> {
 
     /// By where the goods are shipped, or else where the buyer is.
     fn goods_abroad(&self) -> Result<Category> {
-        let hold = |message| Err(unclear(message, NAME_IT));
+        let ask_a_person = |message| Err(unclear(message, NAME_IT));
         let (shipped_to, registered) = (self.shipped_to(), self.buyer.vat_country());
         let is_known = shipped_to.is_some();
         let home = self.buyer.home().map(|(country, code)| (country.to_owned(), code));
         let Some((country, postal_code)) = shipped_to.or(home).or(registered.clone().map(|it| (it, None)))
         else {
-            return hold("Nothing says where the goods go.");
+            return ask_a_person("Nothing says where the goods go.");
         };
         let has_irish_id = self.buyer.tax_id.as_ref().is_some_and(|id| id.to_uppercase().starts_with("XI"));
         if country == "PL" {
-            hold("It bears no VAT, but the goods stay in Poland.")
+            ask_a_person("It bears no VAT, but the goods stay in Poland.")
         } else if is_special(&country, postal_code) || country == "GB" && has_irish_id {
-            hold("The goods may go to a territory with VAT rules of its own, such as Northern Ireland.")
+            ask_a_person(
+                "The goods may go to a territory with VAT rules of its own, such as Northern Ireland.",
+            )
         } else if !is_in_eu(&country) && (is_known || registered.is_none()) {
             Ok(Category::Export)
         } else if !is_in_eu(&country) {
-            hold("The buyer has an EU VAT id and an address outside the EU, and no shipping address.")
+            ask_a_person("The buyer has an EU VAT id and an address outside the EU, and no shipping address.")
         } else if self.buyer.place() == Some(Place::EuBusiness) && registered.is_some() {
             Ok(Category::IntraEuSupply)
         } else {
-            hold("The goods stay in the EU, but the buyer is no business there with an EU VAT id.")
+            ask_a_person("The goods stay in the EU, but the buyer is no business there with an EU VAT id.")
         }
     }
 }

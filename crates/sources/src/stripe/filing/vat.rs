@@ -180,7 +180,7 @@ impl Sale<'_> {
             Some("zero_rated") => (is_domestic && !self.is_shipped_abroad()).then_some(Category::Zero),
             Some("product_exempt") if is_domestic => return self.exempt_or_zero(),
             None | Some("not_collecting" | "not_subject_to_tax" | "not_supported") => {
-                let standing = place.and_then(|place| match place {
+                let implied = place.and_then(|place| match place {
                     Place::Poland => untaxed.poland,
                     Place::EuBusiness => untaxed.eu_business,
                     Place::EuConsumer => untaxed.eu_consumer,
@@ -188,7 +188,7 @@ impl Sale<'_> {
                 });
                 let next_step = format!("{NAME_IT} For all such sales, set `untaxed` in the settings.");
                 let unexplained = || unclear("A line bears no tax, and nothing says why.", &next_step);
-                return self.fitting(standing.ok_or_else(unexplained)?);
+                return self.fitting(implied.ok_or_else(unexplained)?);
             }
             Some(_) => None,
         };
@@ -208,7 +208,7 @@ impl Sale<'_> {
     fn exempt_or_zero(&self) -> Result<Category> {
         match self.settings.untaxed.poland {
             _ if self.gathered.document.label(EXEMPTION_KEY).is_some() => Ok(Category::Exempt),
-            Some(standing @ (Category::Exempt | Category::Zero)) => Ok(standing),
+            Some(implied @ (Category::Exempt | Category::Zero)) => Ok(implied),
             _ => Err(unclear(
                 "Stripe's reason `product_exempt` may mean exempt from VAT, or taxed at 0%.",
                 &format!(

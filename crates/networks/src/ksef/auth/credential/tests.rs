@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::ksef::{
-    auth::fixtures::{Bench, KeyKind},
+    auth::fixtures::{Fixtures, KeyKind},
     spec::SPEC,
 };
 
@@ -64,9 +64,9 @@ fn only_a_certificate_is_lent_and_the_taxpayer_stays() {
 #[test]
 #[ignore = "needs openssl"]
 fn keys_are_read_in_every_format_that_openssl_writes() {
-    let stranger = Bench::with_certificate(KeyKind::P256);
+    let stranger = Fixtures::with_certificate(KeyKind::P256);
     for kind in [KeyKind::Rsa, KeyKind::P256] {
-        let bench = Bench::with_certificate(kind);
+        let bench = Fixtures::with_certificate(kind);
         let made = |command: &str| {
             bench.run(&format!("openssl {command} > out"));
             bench.text("out")

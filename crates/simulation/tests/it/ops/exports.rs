@@ -21,8 +21,8 @@ fn unzip(bytes: &[u8]) -> BTreeMap<String, Vec<u8>> {
     (0..zip::ZipArchive::new(Cursor::new(bytes)).unwrap().len()).map(read).collect()
 }
 
-async fn export(world: &World, reach: &Reach, filter: InvoiceFilter, format: ExportFormat) -> Vec<u8> {
-    let export = world.engine.invoices(reach).export(filter, format).await.unwrap();
+async fn export(world: &World, tenant: &TenantScope, filter: InvoiceFilter, format: ExportFormat) -> Vec<u8> {
+    let export = world.engine.invoices(tenant).export(filter, format).await.unwrap();
     export.into_stream().try_collect::<Vec<_>>().await.unwrap().concat()
 }
 
@@ -50,7 +50,7 @@ async fn evidence_holds_the_papers_every_attempt_and_their_hashes() {
     let attempts: Vec<Value> = serde_json::from_slice(&files["attempts.json"]).unwrap();
     assert_eq!(Vec::from_iter(attempts.iter().map(|it| &it["reason"])), ["first", "proven_dead"]);
 
-    let stranger = Reach::Client(new_client(&world, "acme").await);
+    let stranger = TenantScope::Client(new_client(&world, "acme").await);
     assert_eq!(world.engine.invoices(&stranger).evidence(id).await.unwrap_err().slug(), "not-found");
 }
 
@@ -75,7 +75,7 @@ async fn evidence_of_a_json_invoice_holds_its_source() {
 async fn an_export_keeps_to_its_client_and_names_files_safely() {
     let world = world().await;
     let _node = world.start();
-    let acme = Reach::Client(new_client(&world, "acme").await);
+    let acme = TenantScope::Client(new_client(&world, "acme").await);
     let numbers = ["../../etc", "A/1", "A\\1", "=1+1"];
     for number in numbers {
         submit(&world, "acme", number, world.today()).await;

@@ -7,7 +7,7 @@ use super::route::Choice;
 
 const BILLING: &str = "urn:fdc:peppol.eu:2017:poacc:billing:01:1.0";
 
-pub struct Parcel {
+pub struct AddressedInvoice {
     /// A participant such as `0088:5790000435968`, or on the mail route a mailbox.
     pub sender: String,
     pub receiver: String,
@@ -20,7 +20,7 @@ pub struct Parcel {
     pub document: Bytes,
 }
 
-impl Parcel {
+impl AddressedInvoice {
     pub fn new(Choice { sender, receiver, .. }: Choice, routing: Routing, document: Bytes) -> Self {
         let (root, version) = match routing.syntax {
             Syntax::UblInvoice => ("urn:oasis:names:specification:ubl:schema:xsd:Invoice-2::Invoice", "2.1"),

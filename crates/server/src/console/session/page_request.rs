@@ -6,7 +6,7 @@ use axum::{
 };
 use jiff::Timestamp;
 use kwit_core::{ClientId, Sha256};
-use kwit_engine::{ApiKey, Decision, Engine, Error, Paging, Reach, Scope};
+use kwit_engine::{ApiKey, Decision, Engine, Error, Paging, Scope, TenantScope};
 use maud::{Markup, html};
 
 use crate::console::{Result, form::Form, ui::Failure};
@@ -15,21 +15,21 @@ const PAGE_SIZE: u32 = 50;
 const TOKEN_FIELD: &str = "csrf";
 
 #[derive(Clone)]
-pub(in crate::console) struct Visit {
+pub(in crate::console) struct PageRequest {
     pub engine: Engine,
     pub key: ApiKey,
     /// The query of a `GET`, or the body of a `POST`.
     pub form: Form,
     pub now: Timestamp,
-    reach: Reach,
+    tenant: TenantScope,
     /// Proves that a form came from one of this session's own pages.
     form_token: String,
 }
 
-impl Visit {
+impl PageRequest {
     pub(super) fn new(engine: Engine, key: ApiKey, session: &str) -> Self {
         Self {
-            reach: Reach::of(&key),
+            tenant: TenantScope::of(&key),
             now: engine.now(),
             form: Form::default(),
             form_token: Sha256::of(format!("form:{session}").as_bytes()).to_string(),
@@ -39,9 +39,9 @@ impl Visit {
     }
 
     /// The engine does nothing without a reach, and a handler gets one only by naming its scope.
-    pub fn reach(&self, scope: Scope) -> Result<&Reach> {
+    pub fn tenant(&self, scope: Scope) -> Result<&TenantScope> {
         if self.may(scope) {
-            return Ok(&self.reach);
+            return Ok(&self.tenant);
         }
         let message = format!("This needs a key with the `{scope}` scope. Sign in with one that has it.");
         Err(Failure::new(StatusCode::FORBIDDEN, message))
@@ -52,7 +52,7 @@ impl Visit {
     }
 
     pub fn is_operator(&self) -> bool {
-        self.reach == Reach::Operator
+        self.tenant == TenantScope::Operator
     }
 
     /// How the key is named on the page and in an invoice's history.
@@ -75,7 +75,7 @@ impl Visit {
     pub async fn client_choices(&self) -> Result<Vec<ClientId>> {
         let (mut names, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
         while self.is_operator() {
-            let page = self.engine.clients(&self.reach).list(paging.clone()).await?;
+            let page = self.engine.clients(&self.tenant).list(paging.clone()).await?;
             names.extend(page.items.into_iter().map(|client| client.name));
             let Some(next) = page.next else { break };
             paging.cursor = Some(next);
@@ -96,7 +96,7 @@ impl Visit {
     }
 }
 
-impl<S: Sync> FromRequestParts<S> for Visit {
+impl<S: Sync> FromRequestParts<S> for PageRequest {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {

@@ -16,7 +16,7 @@ const DEFAULT_PAUSE: Duration = Duration::from_secs(10);
 
 /// A way to reach the services.
 #[derive(Clone)]
-pub struct Line {
+pub struct ServiceClient {
     wire: Arc<dyn Wire>,
     timeout: Duration,
 }
@@ -35,7 +35,7 @@ impl Stopwatch {
     }
 }
 
-impl Line {
+impl ServiceClient {
     pub fn new(wire: Arc<dyn Wire>, timeout: Duration) -> Self {
         Self { wire, timeout }
     }

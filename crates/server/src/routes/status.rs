@@ -3,7 +3,7 @@
 use axum::{Json, extract::State};
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Channel, words};
-use kwit_engine::{Standing, Summary};
+use kwit_engine::{SendingStatus, Summary};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -60,19 +60,19 @@ struct Deadline {
 )]
 async fn get_summary(State(app): State<App>, caller: Caller<Read, (By, OfClient)>) -> Reply<Json<Summary>> {
     let (By { by }, OfClient { client }) = caller.query;
-    Ok(Json(app.engine.monitoring(&caller.reach).summary(client, by.is_some()).await?))
+    Ok(Json(app.engine.monitoring(&caller.tenant).summary(client, by.is_some()).await?))
 }
 
 /// Read the networks' quotas
 #[utoipa::path(
     get, path = "/limits", tag = "Operations", security(("key" = ["read"])), params(OfClient),
     responses((
-        status = 200, body = Standing,
+        status = 200, body = SendingStatus,
         description = "Each quota's use and pause, each backlog's time to drain, and the open breakers.",
     )),
 )]
-async fn get_limits(State(app): State<App>, caller: Caller<Read, OfClient>) -> Reply<Json<Standing>> {
-    Ok(Json(app.engine.monitoring(&caller.reach).status(caller.query.client).await?))
+async fn get_limits(State(app): State<App>, caller: Caller<Read, OfClient>) -> Reply<Json<SendingStatus>> {
+    Ok(Json(app.engine.monitoring(&caller.tenant).status(caller.query.client).await?))
 }
 
 /// Work out a deadline

@@ -2,28 +2,32 @@
 
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::deadline::OutageKind;
-use kwit_engine::{BreakerStanding, Outage, QuotaStanding, Standing};
+use kwit_engine::{BreakerStatus, Outage, QuotaStatus, SendingStatus};
 use maud::{Markup, html};
 
 use super::quotas::purpose;
 use crate::console::{
-    session::Visit,
+    session::PageRequest,
     ui::{self, Tone, time, words},
 };
 
 /// How far ahead an announced outage is worth a notice.
 const NOTICE: SignedDuration = SignedDuration::from_hours(3 * 24);
 
-pub(in crate::console) fn notices(visit: &Visit, standing: &Standing, outages: &[Outage]) -> Vec<Markup> {
-    let (now, network) = (visit.now, |channel| words::network(&visit.engine, channel));
+pub(in crate::console) fn notices(
+    request: &PageRequest,
+    status: &SendingStatus,
+    outages: &[Outage],
+) -> Vec<Markup> {
+    let (now, network) = (request.now, |channel| words::network(&request.engine, channel));
     let current = |it: &&Outage| {
         it.announcement.end.is_none_or(|end| end > now) && it.announcement.start.duration_since(now) < NOTICE
     };
-    let mut breakers: Vec<_> = standing.breakers.iter().collect();
+    let mut breakers: Vec<_> = status.breakers.iter().collect();
     breakers.sort_by_key(|it| (it.channel, it.probe_at));
     breakers.dedup_by_key(|it| it.channel);
     // An open breaker pauses its quotas too, and has a notice already.
-    let mut paused: Vec<_> = standing
+    let mut paused: Vec<_> = status
         .quotas
         .iter()
         .filter(|quota| breakers.iter().all(|breaker| breaker.channel != quota.channel))
@@ -62,7 +66,7 @@ fn outage(network: &str, Outage { binding, announcement, .. }: &Outage, now: Tim
     ui::notice(if announcement.start > now { Tone::Info } else { Tone::Warn }, content)
 }
 
-fn breaker(network: &str, breaker: &BreakerStanding, outages: &[Outage], now: Timestamp) -> Markup {
+fn breaker(network: &str, breaker: &BreakerStatus, outages: &[Outage], now: Timestamp) -> Markup {
     let explained = outages.iter().any(|Outage { channel, announcement, .. }| {
         *channel == breaker.channel
             && announcement.start <= now
@@ -81,7 +85,7 @@ fn breaker(network: &str, breaker: &BreakerStanding, outages: &[Outage], now: Ti
     ui::notice(Tone::Warn, content)
 }
 
-fn pause(network: &str, quota: &QuotaStanding, until: Timestamp, others: usize, now: Timestamp) -> Markup {
+fn pause(network: &str, quota: &QuotaStatus, until: Timestamp, others: usize, now: Timestamp) -> Markup {
     let content = html! {
         p {
             strong { (network) " has asked Kwit to wait until " (time::near(until, now)) "." }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// All that a JSON invoice's XML is made from, kept so that a later change of the client's
 /// defaults cannot alter an invoice that has been acknowledged.
-pub(crate) struct Source {
+pub(crate) struct StoredJson {
     pub draft: Draft,
     pub seller_defaults: Option<SellerDefaults>,
     /// Its XML as it was acknowledged, if it then had to wait for its original's number. Later
@@ -26,10 +26,10 @@ struct Stored {
     provisional: Option<String>,
 }
 
-impl Source {
+impl StoredJson {
     /// `None` for an invoice that came as XML.
     pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<Self>> {
-        let Some(bytes) = tx.source(record.key)? else { return Ok(None) };
+        let Some(bytes) = tx.json_source(record.key)? else { return Ok(None) };
         let unreadable = Error::Internal("an invoice's source cannot be read");
         let Stored { invoice, seller_defaults, provisional } =
             serde_json::from_slice(&bytes).map_err(|_| unreadable.clone())?;

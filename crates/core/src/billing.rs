@@ -87,7 +87,7 @@ words! {
     }
 }
 
-/// Word that a document exists, or has been voided.
+/// The news that a document exists, or has been voided.
 #[derive(Clone)]
 pub struct DocumentNotice {
     /// The source's id for the document.
@@ -174,8 +174,8 @@ pub struct Found {
     pub next: Option<String>,
 }
 
-/// Keeps public facts that never change, such as a day's exchange rate. A fact that cannot be
-/// kept is only fetched again, so neither call fails.
+/// A cache of public facts that never change, such as a day's exchange rate. A fact that cannot be
+/// stored is simply fetched again, so neither call fails.
 #[async_trait]
 pub trait FactCache: Send + Sync {
     async fn recall(&self, name: &str) -> Option<String>;

@@ -66,7 +66,7 @@ pub struct Outlook {
     pub windows: Vec<Window>,
     /// When each grant that still counts was answered, or is taken to be, in ascending order.
     pub answered: Vec<Timestamp>,
-    /// The end of a `Retry-After`, or of an open breaker's rest, if one is running.
+    /// The end of a `Retry-After`, or of an open breaker's wait, if one is running.
     pub paused_until: Option<Timestamp>,
 }
 

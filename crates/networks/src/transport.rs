@@ -34,7 +34,7 @@ pub struct Transport {
 #[derive(Clone, Copy)]
 pub(crate) struct ExpectedBytes(pub usize);
 
-/// What pays for a call.
+/// How a call is charged to its quota.
 pub(crate) enum QuotaCharge {
     Take(Meter),
     /// Taken already, as the attempts were recorded.
@@ -44,7 +44,7 @@ pub(crate) enum QuotaCharge {
 /// A call that brought no answer from the network itself.
 #[derive(Debug, Clone)]
 pub enum Failure {
-    /// The limiter held it back, or the network answered 429. It had no effect.
+    /// The limiter stopped it, or the network answered 429. It had no effect.
     Halted(Halt),
     /// No connection was made. It had no effect.
     Unreachable(Box<Problem>),
@@ -61,7 +61,8 @@ impl From<Failure> for Halt {
     }
 }
 
-/// What became of an attempt whose call was [held](Failure::Held). Only a 429 is the network's doing.
+/// What became of an attempt whose call was [halted](Failure::Halted). Only a 429 is the network's
+/// doing.
 pub(crate) fn halted_outcome(halt: Halt) -> Outcome {
     match halt {
         Halt::Throttled(_) => Outcome::Throttled,

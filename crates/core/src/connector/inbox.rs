@@ -30,10 +30,11 @@ pub trait Inbox: Send + Sync {
     /// Where a first sync starts.
     fn beginning(&self) -> Timestamp;
 
-    /// Takes one step towards the invoices that the network has stored since `wish.from`.
+    /// Takes one step towards the invoices that the network has stored since `request.from`.
     async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt>;
 }
 
+/// Which invoices the engine wants next.
 #[derive(Debug)]
 pub struct FetchRequest {
     pub role: InboxRole,
@@ -63,7 +64,7 @@ pub trait Download: Send {
     async fn unpack(&mut self) -> Result<(Vec<Arrival>, Option<Extent>), Halt>;
 }
 
-/// How far a parcel reaches.
+/// Which period a download covers.
 #[derive(Debug, Clone)]
 pub struct Extent {
     /// The next [`FetchRequest::from`].
@@ -73,7 +74,7 @@ pub struct Extent {
     pub gap: Option<Gap>,
 }
 
-/// Invoices that a parcel should have held, and that are missing or fail their hashes.
+/// Invoices that should have been in a download, but are missing or do not match their hashes.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Gap {
     /// None of them was stored before this.

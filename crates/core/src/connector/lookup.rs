@@ -44,8 +44,8 @@ pub struct Reception {
     pub url: String,
 }
 
-/// What a network has said and holds for a time. Every account and node on the channel shares it,
-/// so it needs no lease. The bytes are opaque to the engine, and encrypted at rest.
+/// A cache of a network's responses, each valid for a time. Every account and node on the channel shares
+/// it, so it needs no lease. The bytes are opaque to the engine, and encrypted at rest.
 #[async_trait]
 pub trait ResponseCache: Send + Sync {
     /// `None` once it has expired.

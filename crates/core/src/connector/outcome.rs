@@ -1,4 +1,4 @@
-//! The classes that every call ends in.
+//! The ways in which a call can end.
 
 use bytes::Bytes;
 use jiff::Timestamp;
@@ -134,12 +134,12 @@ pub enum Halt {
     Interrupted,
 }
 
-/// What becomes of invoices that are set aside. No attempt is recorded, and no try is used up.
+/// What becomes of invoices that are deferred. No attempt is recorded, and no try is used up.
 #[derive(Debug, Clone)]
 pub enum Deferral {
     /// They wait for a person.
     Blocked(Problem),
-    /// They rest for a growing time, and are blocked once `retry.budget` is spent.
+    /// They are tried again after a growing wait, and are blocked once `retry.budget` is spent.
     Later(Problem),
     /// The same, until a known time.
     Until(Problem, Timestamp),

@@ -1,4 +1,4 @@
-//! What the engine lends a connector.
+//! The ports through which a connector reaches the store and the limiter.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -33,7 +33,7 @@ pub trait Journal: Send + Sync {
     async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt>;
 }
 
-/// The frozen bytes of the account's invoices.
+/// The documents of the account's invoices. Their bytes never change.
 #[async_trait]
 pub trait Documents: Send + Sync {
     /// In the order asked for. Ask for a few megabytes at a time.
@@ -54,8 +54,9 @@ pub struct Meter {
     pub access: Option<Access>,
 }
 
-/// A limit on the calls about one subject, such as a message, from any address. Subjects are
-/// without number, so a cap is not listed with the quotas and leaves nothing behind.
+/// A limit on the calls about one subject, such as one message, from any address. There can be any
+/// number of subjects, so these limits are not listed with the quotas, and their rows are deleted once
+/// they have run out.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SubjectLimit {
     pub group: &'static str,
@@ -63,13 +64,13 @@ pub struct SubjectLimit {
     pub windows: &'static [Window],
 }
 
-/// Leave to make one call, at once.
+/// Permission to make one call, right now.
 #[derive(Debug)]
 pub struct Grant {
     pub meter: Meter,
     /// Its row in the log, if the call is counted.
     pub entry: Option<i64>,
-    /// Its row in a cap's log.
+    /// Its row in the log of a [`SubjectLimit`], if it counts against one.
     pub subject_entry: Option<i64>,
     pub granted_at: Timestamp,
 }
@@ -97,14 +98,14 @@ pub type Limits = BTreeMap<String, Vec<Window>>;
 /// The limiter and breaker that all workers share.
 #[async_trait]
 pub trait Quota: Send + Sync {
-    /// Takes leave for one call. It sleeps through a wait of a second or so, and returns a longer
-    /// one as [`Halt::WaitUntil`].
+    /// Takes a grant for one call. It sleeps through a wait of a second or so, and returns a longer one
+    /// as [`Halt::WaitUntil`].
     async fn take(&self, meter: Meter) -> Result<Grant, Halt>;
 
-    /// Like [`Quota::take`], for a call that also counts against `cap`.
+    /// Like [`Quota::take`], for a call that also counts against `limit`.
     async fn take_for_subject(&self, meter: Meter, limit: SubjectLimit) -> Result<Grant, Halt>;
 
-    /// Shuts a cap that the network says is reached.
+    /// Stops calls about a subject whose limit the network says is reached.
     async fn pause_subject(&self, limit: &SubjectLimit, until: Timestamp) -> Result<(), Halt>;
 
     /// Call this last of all before writing a request. After an error nothing may be sent: the

@@ -12,11 +12,11 @@ use kwit_store::{AccountKey, BlockReason, InvoiceKey, Tx};
 use super::turn::Turn;
 use crate::{Result, invoices::blocking, quota::Limiter};
 
-/// How often the network is tried for invoices that have nothing else to ask it.
+/// How often to test the network for invoices that are blocked on it and have no shipment to ask about.
 const PROBE: Duration = Duration::from_secs(60);
 
 impl Turn<'_> {
-    pub async fn mind_budget(&mut self) -> Result<(), Halt> {
+    pub async fn enforce_retry_budget(&mut self) -> Result<(), Halt> {
         self.probe().await?;
 
         let (account, limiter, faulting) =
@@ -42,8 +42,9 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// Those with an unsettled attempt come back through their shipment, which is still followed.
-    /// The rest come back here, once no pause is running and a login works.
+    /// Resumes the invoices that were blocked when their budget ran out, once no pause is running and a
+    /// login works. One that has an unsettled attempt is not resumed here, but when its shipment gets an
+    /// answer.
     async fn probe(&mut self) -> Result<(), Halt> {
         // `probe_at` is stored only as the lease is given back, so after a crash it may be missing.
         if self.account.probe_at.is_some_and(|at| at > self.engine.now()) {

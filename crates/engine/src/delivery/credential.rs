@@ -1,4 +1,4 @@
-//! What the network's word on a credential does to its account.
+//! What happens to an account when the network accepts or refuses its credential.
 
 use std::time::Duration;
 
@@ -39,8 +39,9 @@ impl Turn<'_> {
         self.test_credential().await
     }
 
-    /// A retry gives a refused credential another chance, and sending normally tries it. If that
-    /// invoice was cancelled or needed no sending, the others would wait for ever.
+    /// Tests a credential that a person's retry has marked as untested. Normally, sending the retried
+    /// invoice would test it. But if that invoice was cancelled or needed no sending, the account's
+    /// other blocked invoices would wait for ever.
     pub async fn test_for_blocked_invoices(&mut self) -> Result<(), Halt> {
         if self.ports.login.credential.as_ref().is_none_or(|it| it.status != CredentialStatus::Untested) {
             return Ok(());
@@ -54,7 +55,8 @@ impl Turn<'_> {
         self.test_credential().await.map(drop)
     }
 
-    /// Whether the network takes it. If so, what waited for it is set going.
+    /// Whether the network accepts the credential. If it does, the invoices that were blocked on it are
+    /// resumed.
     async fn test_credential(&mut self) -> Result<bool, Halt> {
         let account = self.lease().account;
         match self.connector.test_credential(self.ports.account()).await {
@@ -94,8 +96,8 @@ impl Turn<'_> {
     }
 }
 
-/// Stores the network's word on a credential, and blocks or frees its invoices. The word is
-/// dropped if the credential has been replaced meanwhile. The account must be locked.
+/// Stores the result of a login, and blocks or resumes the credential's invoices. The result is ignored
+/// if the credential has been replaced meanwhile. The account must be locked.
 pub(crate) fn record_test(
     tx: &mut Tx<'_>,
     account: AccountKey,

@@ -1,4 +1,5 @@
-//! Invoices that cannot go for a cause of their own, such as their buyer, make way for the rest.
+//! Deferring invoices that cannot go for a cause of their own, such as their buyer, so that they do not
+//! delay the others.
 
 use std::{sync::Arc, time::Duration};
 
@@ -12,8 +13,8 @@ use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Tx};
 use super::turn::Turn;
 use crate::{Engine, Result, invoices::blocking};
 
-/// A rest is half as long as the trouble has lasted, within these bounds.
-const REST: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(900));
+/// The wait is half as long as the trouble has lasted, within these bounds.
+const WAIT: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(900));
 
 impl Turn<'_> {
     pub async fn defer(&self, keys: Arc<[InvoiceKey]>, deferral: Deferral) -> Result<(), Halt> {
@@ -41,8 +42,8 @@ fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, deferral:
         let next_step = "Retry it once the cause is gone, or send it another way and resolve it.".to_owned();
         return blocking::block(tx, record, BlockReason::Person, Problem { message, next_step, ..problem });
     }
-    let rested = after(tx.now(), (trouble / 2).clamp(REST.0, REST.1));
-    record.invoice.next_attempt_at = Some(until.unwrap_or(rested));
+    let next_try = after(tx.now(), (trouble / 2).clamp(WAIT.0, WAIT.1));
+    record.invoice.next_attempt_at = Some(until.unwrap_or(next_try));
     if record.invoice.problem.as_ref().is_some_and(|known| known.code == problem.code) {
         return Ok(tx.save_invoice(record)?);
     }

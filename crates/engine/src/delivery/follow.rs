@@ -26,7 +26,7 @@ impl Turn<'_> {
             .take_while(|_| std::future::ready(!halted.is_cancelled()))
             .map(|record| turn.follow_one(record, reconciling))
             .buffer_unordered(self.connector.polls_at_once().max(1));
-        // The calls under way are heard out after a halt, since one may be renewing a login.
+        // After a halt, the calls under way are allowed to finish, since one may be renewing a login.
         let mut followed = Ok(());
         while let Some(look) = looks.next().await {
             if look.is_err() {
@@ -60,7 +60,7 @@ impl Turn<'_> {
 
         match report {
             Ok(report) => self.record(followed, report).await,
-            // A failed read gives no verdict. It only moves the next look.
+            // A failed read gives no verdict. It only decides when to ask again.
             Err(halt) => {
                 let faults = faults + u32::from(matches!(halt, Halt::Unavailable(_)));
                 let jitter = self.engine.jitter();

@@ -46,7 +46,7 @@ impl Followed {
 }
 
 impl Turn<'_> {
-    /// Commits a report as a whole, and schedules the next look at what it leaves unsettled.
+    /// Commits a report as a whole, and schedules the next poll of whatever it leaves unsettled.
     pub async fn record(&self, followed: Followed, report: ShipmentReport) -> Result<(), Halt> {
         let Followed { shipment: Shipment { key, dispatched_at, .. }, keys, probe } = followed;
         let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.ports.limiter.clone());
@@ -75,7 +75,7 @@ impl Turn<'_> {
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
             let excused = probe || limiter.is_outage(tx)?;
-            // One draw for all, so that invoices which fail together go again in one shipment.
+            // All get the same jitter, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
             let receipts_at = if outcomes.len() > MANY { after(tx.now(), AFTER_MANY) } else { tx.now() };
             for (key, outcome) in outcomes {
@@ -144,7 +144,8 @@ impl OutcomeWriter<'_, '_> {
         if self.record.invoice.state == State::Submitted {
             return Ok(());
         }
-        // Time alone never turns pending into anything else, so the budget stops here.
+        // A pending invoice may stay pending for as long as the network takes, so `retry.budget` stops
+        // running.
         self.record.delivery.trouble_since = None;
         self.record.delivery.unsent_rounds = 0;
         self.record.invoice.problem = None;
@@ -197,7 +198,7 @@ impl OutcomeWriter<'_, '_> {
         delivery.unsent_rounds = 0;
         delivery.failures += u32::from(!self.excused);
         let wait = if self.excused {
-            // Its cause may outlast the outage, so it still rests.
+            // The cause may outlast the outage, so the invoice still waits before its next try.
             Some(waits::retry(waits, 1, jitter).unwrap_or_default())
         } else {
             waits::retry(waits, delivery.failures, jitter)

@@ -1,4 +1,4 @@
-//! The ports that a connector is lent for one account.
+//! The ports through which a connector reaches the store, for one account.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -25,7 +25,7 @@ type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Re
 
 impl AccountPorts {
     pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
-        let mut ports = Self::scratch(engine, &account.name, login);
+        let mut ports = Self::for_test_login(engine, &account.name, login);
         (ports.limiter.lease, ports.state) = (Some(account.lease), Mutex::new(account.state.clone()));
         ports
     }
@@ -38,13 +38,13 @@ impl AccountPorts {
         login: Login,
         state: Secret<Vec<u8>>,
     ) -> Self {
-        let mut ports = Self::scratch(engine, name, login);
+        let mut ports = Self::for_test_login(engine, name, login);
         (ports.limiter.lease, ports.state) = (Some(lease), Mutex::new(state));
         Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..ports }
     }
 
-    /// For trying a credential out: its calls are metered, but only its keychain is saved.
-    pub fn scratch(engine: &Engine, name: &AccountName, login: Login) -> Self {
+    /// For testing a credential. Its calls are metered, but nothing is saved except its keychain.
+    pub fn for_test_login(engine: &Engine, name: &AccountName, login: Login) -> Self {
         let limiter = Limiter::unleased(engine, name.channel);
         Self {
             limiter,

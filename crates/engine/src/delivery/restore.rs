@@ -13,7 +13,8 @@ use kwit_store::{BlockReason, InvoiceRecord, Tx};
 
 use crate::{Engine, Result, invoices::blocking};
 
-/// Longer windows are not taken as spent: a day's standstill would cost more than a 429.
+/// After a restore, quota windows up to this length are assumed to be used up. Longer ones are not,
+/// since standing still for a day would cost more than a 429.
 const LONGEST_SPENT: Duration = Duration::from_secs(3600);
 
 impl Engine {

@@ -24,11 +24,11 @@ use crate::{
     quota::{GrantDecision, Limiter},
 };
 
-/// Then the account goes to the back of the line.
+/// After this many invoices, the account goes to the back of the line.
 const INVOICES_A_TURN: usize = 8;
 
-/// How long an invoice stands aside while another client's attempt under its number is unsettled.
-/// It is a tenth of the invoice's age within these bounds, since that can last for days.
+/// How long an invoice is deferred while another client's attempt under the same number is unsettled.
+/// That can last for days, so the wait is a tenth of the invoice's age, within these bounds.
 const RIVAL_WAIT: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(300));
 
 enum Commit {
@@ -265,7 +265,7 @@ fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Memb
     })
 }
 
-/// Whoever a dispatch says nothing about may have been filed.
+/// Reports as unknown each member that the report leaves out, since it may have been filed.
 pub(super) fn add_unknowns(report: &mut ShipmentReport, shipment: &Shipment) {
     let mut reported: Vec<InvoiceId> = report.outcomes.iter().map(|&(id, _)| id).collect();
     reported.sort_unstable();

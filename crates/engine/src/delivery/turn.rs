@@ -1,4 +1,4 @@
-//! One leaseholder's go at one account.
+//! A turn: one round of work on one account, by the worker that has its lease.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use crate::{
     tenants::Login,
 };
 
-/// No time that a connector names is sooner than this, so that a slip there cannot spin a worker.
+/// The shortest wait that a connector can ask for, so that a mistake there cannot make a worker spin.
 const SOONEST: Duration = Duration::from_millis(5);
 
 const AFTER_INTERRUPTION: Duration = Duration::from_secs(1);
@@ -119,9 +119,9 @@ impl Turn<'_> {
         self.complete_corrections().await?;
         self.send().await?;
         self.test_for_blocked_invoices().await?;
-        self.mind_budget().await?;
+        self.enforce_retry_budget().await?;
         self.archive_receipts().await?;
-        self.hear_statuses().await?;
+        self.follow_statuses().await?;
         if self.stop.is_cancelled() {
             self.due_now();
         } else {
@@ -150,7 +150,7 @@ impl Turn<'_> {
         self.account.lease
     }
 
-    /// Has the account due by `at`.
+    /// Makes sure that the account is due again no later than `at`.
     pub fn due(&mut self, at: Option<Timestamp>) {
         self.due_at = self.due_at.into_iter().chain(at.map(|at| self.not_too_soon(at))).min();
     }

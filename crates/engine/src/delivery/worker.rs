@@ -16,7 +16,7 @@ use crate::{
 
 const HEARTBEAT: Duration = Duration::from_secs(20);
 
-/// Whether a node stays.
+/// Whether a node keeps running, or exits when its own work is done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// It runs until it is stopped, so others may leave their invoices to it.
@@ -78,7 +78,8 @@ impl Engine {
 
     async fn announce(&self, serves: bool) {
         let noted = self.write(move |engine, tx| {
-            // Only now, since a backup may be looked into while the store that it stems from runs.
+            // A restored store counts as in use only from here on. Merely opening a backup does not
+            // count, since the store that it was copied from may still be running.
             tx.end_gap(tx.now())?;
             Ok(tx.note_node(engine.node, &engine.config.egress, serves)?)
         });
@@ -98,8 +99,8 @@ impl Engine {
         self.wake.notify_one();
     }
 
-    /// Never ends. A turn whose lease is lost still hears its call out, to keep the reply as
-    /// evidence, and is stopped by its next write.
+    /// Never ends. A turn that has lost its lease still finishes the call under way, to keep the reply
+    /// as evidence, and is stopped by its next write.
     async fn keep_renewing(&self, lease: Lease) {
         loop {
             sleep(self.config.lease / 3).await;

@@ -1,4 +1,4 @@
-//! What is synchronised, how it stands, and a person's wish to have it done now.
+//! Which inboxes are synchronised, the status of each, and a person's request to synchronise now.
 
 use jiff::{Timestamp, ToSpan, civil::Date};
 use kwit_core::{Channel, ClientId, Problem, TaxId, connector::InboxRole, words};
@@ -55,7 +55,7 @@ impl Inbox<'_> {
             .await
     }
 
-    /// Has every sync within reach run as soon as quota allows. With `since`, each goes over all
+    /// Runs each of the tenant's syncs as soon as quota allows. With `since`, each fetches again all
     /// that the network has stored since that day.
     pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStatus>> {
         let (only, since) = (self.tenant.narrow(client)?, since.map(start_anywhere).transpose()?);

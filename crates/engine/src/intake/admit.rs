@@ -25,7 +25,7 @@ pub(super) struct Admission {
     /// How soon a worker should look at the new invoices.
     pub due_in: Duration,
     pub idempotency_key: Option<String>,
-    /// In a dry run, what earlier chunks took and this one has to meet.
+    /// In a dry run, the invoices from earlier chunks that this chunk repeats or refers to.
     pub remembered: Vec<RememberedInvoice>,
 }
 
@@ -44,7 +44,7 @@ struct LockedAccount {
     has_news: bool,
 }
 
-/// An invoice that has been held against the earlier ones that it names.
+/// An invoice that has been compared with the earlier ones that it names.
 struct Completed {
     options: IntakeOptions,
     content_hash: Sha256,
@@ -128,7 +128,8 @@ impl Engine {
         let owner = checked.owner(tx, &[])?;
         let (channel, account) = (owner.name.channel, tx.account_key(&owner.name)?);
         let namesakes = account.map(|it| tx.invoices_numbered(it, checked.number())).transpose()?;
-        // Held against the corrections so far, a repeat would meet itself.
+        // A repeat is answered from the stored invoice. Checking it against the corrections so far would
+        // count it twice.
         if let Some(same) = repeat_among(&namesakes.unwrap_or_default(), &checked) {
             return Ok((channel, same.invoice.warnings.clone(), same.invoice.deadline_at));
         }
@@ -321,7 +322,8 @@ fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
         && invoice.seller.tax_id.as_ref() == Some(&name.seller)
 }
 
-/// Parts a submission's own fault, which is its result, from ours, which ends the transaction.
+/// Separates a fault of the submission, which becomes its result, from a fault of Kwit's, which ends the
+/// transaction.
 fn own_fault<T>(result: Result<T>) -> Result<Result<T>> {
     match result {
         Err(error) if error.is_ours() => Err(error),

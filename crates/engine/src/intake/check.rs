@@ -23,6 +23,7 @@ const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
 /// The rule that stops a valid invoice from being sent, but does not fail its dry run.
 pub(super) const CHANNEL_REQUIRED: &str = "channel-required";
 
+/// What to do when every validator is busy.
 #[derive(Clone, Copy)]
 pub(crate) enum WhenBusy {
     Wait,
@@ -104,7 +105,7 @@ impl Engine {
                 tokio::time::timeout(DRY_RUN_PATIENCE, seat).await.map_err(|_| Error::Busy)?
             }
         };
-        // The seat goes with the work, which runs on even if the caller hangs up.
+        // The permit moves into the work, which runs on even if the caller hangs up.
         offload(move || (work(), drop(seat)).0).await
     }
 }
@@ -234,7 +235,8 @@ impl Checked {
         }
     }
 
-    /// When it is taken in, if it has to wait for the rest of its upload.
+    /// Its place in the order of intake, if it refers to other invoices and so must wait for the rest of
+    /// its upload.
     pub fn order(&self) -> Option<IntakeOrder> {
         if self.references().is_empty() {
             return None;

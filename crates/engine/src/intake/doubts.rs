@@ -5,7 +5,7 @@ use kwit_documents::IntakeOptions;
 
 use super::{Format, owner::Owner};
 
-/// Makes warnings of the doubts that the request or the client's `standing` list allows.
+/// Turns the doubts that the request or the client's settings allow into warnings.
 pub(super) fn judge(
     findings: &mut Vec<Finding>,
     options: &IntakeOptions,

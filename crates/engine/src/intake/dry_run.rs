@@ -1,7 +1,7 @@
 //! What a dry run remembers from one chunk to the next.
 //!
-//! Each chunk is stored and then undone. So that a later chunk still meets its repeats, namesakes,
-//! originals and their corrections, those that earlier chunks took are put back while it is rehearsed.
+//! Each chunk is stored and then rolled back. A later chunk may repeat or refer to invoices of an
+//! earlier one, so those invoices are stored again inside its transaction.
 
 use std::collections::{BTreeMap, BTreeSet};
 

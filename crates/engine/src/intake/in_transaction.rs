@@ -1,4 +1,4 @@
-//! Taking an invoice in within another's transaction, so that both commit or neither does.
+//! Taking an invoice in as part of the caller's transaction, so that both commit or neither does.
 
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ impl Engine {
         self.check(&tenant, vec![submission], WhenBusy::Wait).await.map(CheckedSubmission)
     }
 
-    /// The outer error is ours, and the inner one the invoice's.
+    /// The outer error is a fault of Kwit's, and the inner one is a fault of the invoice.
     pub(crate) fn admit_checked(&self, tx: &mut Tx<'_>, checked: CheckedSubmission) -> Result<Intake> {
         let admission =
             Admission { upload: None, due_in: Duration::ZERO, idempotency_key: None, remembered: Vec::new() };

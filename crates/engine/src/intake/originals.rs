@@ -1,4 +1,4 @@
-//! Holds an invoice against the earlier ones that it names, and completes a JSON one from them.
+//! Checks an invoice against the earlier ones that it names, and completes a JSON one from them.
 
 use std::{collections::BTreeMap, rc::Rc};
 

@@ -14,7 +14,7 @@ pub(crate) struct StoredJson {
     pub draft: Draft,
     pub seller_defaults: Option<SellerDefaults>,
     /// Its XML as it was acknowledged, if it then had to wait for its original's number. Later
-    /// corrections are held against this meanwhile.
+    /// corrections are checked against this meanwhile.
     pub provisional: Option<String>,
 }
 

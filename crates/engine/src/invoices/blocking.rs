@@ -11,8 +11,9 @@ use crate::{Engine, Result};
 const CHUNK: u32 = 500;
 
 impl Engine {
-    /// A call that was under way as the credential was removed or refused sets its invoices going
-    /// again when it ends. No turn would follow them, and nobody would be told.
+    /// Blocks invoices that slipped past the removal or refusal of their credential. A call that was
+    /// under way at that moment sets its invoices going again when it ends. Without a credential no turn
+    /// would follow them, so they would wait with nobody told.
     pub(crate) fn block_stragglers(&self, tx: &mut Tx<'_>, lease: Lease, name: &AccountName) -> Result<()> {
         tx.check_lease(lease)?;
         let tallies = tx.tallies(Some(&name.client))?;

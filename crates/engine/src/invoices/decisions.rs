@@ -16,7 +16,7 @@ pub struct Decision {
     pub note: Option<String>,
 }
 
-/// A person's word on an invoice, which overrides an unsettled attempt.
+/// A person's statement about an invoice, which overrides an unsettled attempt.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Resolution {
     /// The network has it, under this number.
@@ -85,7 +85,8 @@ impl Invoices<'_> {
             }
             if let Some(shipment) = record.delivery.shipment {
                 tx.note_outcome(record, AttemptOutcome::Resolved, None, None)?;
-                // The next look finds what is left to follow, and drops the keys if nothing is.
+                // The next poll finds out what is left to follow, and deletes the session keys if
+                // nothing is.
                 tx.hasten_shipment(shipment)?;
             }
             record.invoice.problem = None;

@@ -46,7 +46,8 @@ impl VerdictWatch {
         let mut changes = self.engine.changed.subscribe();
         let mut stuck = Vec::new();
         let before = self.left();
-        // It stops at the first chunk that has not moved, so a look is cheap while nothing happens.
+        // It stops at the first chunk in which nothing has finished, so a check is cheap while nothing
+        // happens.
         while !self.waiting.is_empty() {
             let chunk = self.waiting.split_off(self.waiting.len().saturating_sub(Self::CHUNK));
             let (asked, with_receipts) = (chunk.clone(), self.with_receipts);

@@ -11,15 +11,16 @@ use kwit_store::{Action, Outage, Tx};
 
 use crate::{Engine, Result, invoices::blocking, quota::Limiter};
 
-/// What one pass over the deadlines went by. While a failure lasts, that includes the hour.
+/// The outages on which one pass over the deadlines was based. While a failure lasts, the deadlines move
+/// with time, so the hour is part of it.
 #[derive(Clone, PartialEq)]
 struct OutageSnapshot {
     outages: Vec<Outage>,
     hour: Option<i64>,
 }
 
-/// The grounds of this node's last two passes. A pass is made twice, since an invoice that was
-/// being taken in during the first may have gone by the announcements from before it.
+/// The snapshots of this node's last two passes. Each pass is made twice, because an invoice that was
+/// being taken in during the first may have got its deadline from the older announcements.
 #[derive(Default)]
 pub(crate) struct RecentPasses([Option<OutageSnapshot>; 2]);
 
@@ -92,7 +93,8 @@ impl Engine {
 
 fn store(tx: &mut Tx<'_>, channel: Channel, binding: bool, announced: Vec<Announcement>) -> Result<()> {
     let stored = tx.outages()?;
-    // A feed forgets what is long over. Anything else that it drops must not go on extending.
+    // A feed drops outages that are long over, and those stay as they are. If it drops a future or a
+    // running one, that one must stop extending deadlines.
     let dropped =
         |it: &&Outage| it.channel == channel && announced.iter().all(|new| new.id != it.announcement.id);
     for outage in stored.iter().filter(dropped) {

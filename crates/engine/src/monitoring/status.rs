@@ -1,4 +1,4 @@
-//! How things stand: counts by state, quota use, pauses, breakers and backlogs.
+//! The present status: counts by state, quota use, pauses, breakers and backlogs.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -15,7 +15,7 @@ use kwit_store::{Lease, QuotaName, QuotaRecord, Tx};
 use super::breaker::Breaker;
 use crate::{Config, Engine, Error, Result, monitoring::WaitCause};
 
-/// A grant older than this is dropped, since whoever holds it must have been held up.
+/// A grant older than this is dropped, since its worker must have been frozen or starved.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
 
 /// Waits up to this long, which are those of the one-second window, are slept through.
@@ -36,6 +36,7 @@ pub(crate) struct Limiter {
     pub lease: Option<Lease>,
 }
 
+/// The limiter's answer to a request for a grant.
 pub(crate) enum GrantDecision {
     /// `probe` says that the breaker is open and this call tests it.
     Granted {
@@ -142,7 +143,7 @@ impl Limiter {
             tx.drop_subject_call(entry)?;
         }
         match (grant.entry, answer) {
-            // The request may yet arrive, so it stays booked at its worst case.
+            // The request may yet arrive, so it stays counted at the latest time at which it could.
             (None, _) | (_, Answer::Silence) => {}
             (Some(entry), Answer::Unreachable) => tx.return_grant(entry)?,
             (Some(entry), _) => tx.answer_grant(entry)?,

@@ -1,4 +1,4 @@
-//! The background duties of a server: alerts, outage feeds, webhooks, sources and tidying up.
+//! The background jobs of a server: alerts, outage feeds, webhooks, sources and deleting old rows.
 
 use std::time::Duration;
 
@@ -19,8 +19,8 @@ const TIDYING: Duration = Duration::from_secs(3600);
 const SHORTEST_LEASE: Duration = Duration::from_secs(12);
 
 impl Engine {
-    /// Does the background duties until `stop`. It runs beside [`Engine::deliver`], and like that
-    /// it spawns nothing. Any number of nodes may run it.
+    /// Runs the background jobs until `stop`. It runs beside [`Engine::deliver`], and like that it
+    /// spawns nothing. Any number of nodes may run it.
     pub async fn run_background_jobs(&self, stop: &CancellationToken) {
         self.run_background_jobs_with(&HttpWebhookTransport::new(self.config.webhooks_allow_private), stop)
             .await;
@@ -35,7 +35,7 @@ impl Engine {
         let sources = stop.run_until_cancelled(self.follow_sources());
         tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), sources);
         if let Err(error) = self.write(|engine, tx| Ok(tx.release_jobs(engine.node)?)).await {
-            tracing::warn!(%error, "this node's duties could not be handed on, and will run out");
+            tracing::warn!(%error, "this node's background jobs could not be handed on, and their leases will run out");
         }
     }
 
@@ -45,7 +45,8 @@ impl Engine {
             changes.mark_unchanged();
             let next = self.run_job("invoice alerts", period, self.alert_on_invoices()).await.flatten();
             let wait = next.map_or(period, |at| between(self.now(), at).min(period));
-            // The floor lets what happens together be told together.
+            // Always wait at least this long, so that invoices which fail at about the same time share
+            // one alert.
             sleep(INVOICE_SCAN).await;
             let _ = tokio::time::timeout(wait.saturating_sub(INVOICE_SCAN), changes.changed()).await;
         }
@@ -84,12 +85,13 @@ impl Engine {
         self.write(|_, tx| Ok(tx.forget_old_idempotency_keys()?)).await
     }
 
-    /// A node that is told to poll seldom scans seldom too.
+    /// A node that is set to poll seldom also scans seldom.
     fn period(&self, wanted: Duration) -> Duration {
         wanted.max(self.config.idle_poll)
     }
 
-    /// Does `work`, unless the duty is another node's. A failure is logged, and left to next time.
+    /// Does `work`, unless another node has the job's lease. A failure is logged, and left for the next
+    /// time.
     async fn run_job<T>(
         &self,
         name: &'static str,
@@ -100,11 +102,14 @@ impl Engine {
             let has_lease = self.has_job_lease(name, SHORTEST_LEASE.max(period * 3)).await?;
             if has_lease { work.await.map(Some) } else { Ok(None) }
         };
-        done.await.inspect_err(|error| tracing::warn!(job = name, %error, "a duty failed")).ok().flatten()
+        done.await
+            .inspect_err(|error| tracing::warn!(job = name, %error, "a background job failed"))
+            .ok()
+            .flatten()
     }
 
     async fn has_job_lease(&self, name: &'static str, length: Duration) -> Result<bool> {
-        // A read first, so that most scans write nothing.
+        // It reads first, so that most scans write nothing.
         match self.read(move |_, tx| Ok(tx.job_lease(name)?)).await? {
             Some((node, _)) if node != self.node => Ok(false),
             Some((_, until)) if between(self.now(), until) > length / 2 => Ok(true),

@@ -1,4 +1,4 @@
-//! Documents that need a person: telling of them, running them again and resolving them.
+//! Documents that need a person: raising alerts about them, running them again and resolving them.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use super::{Sources, enter, job::current_invoice, link_name};
 use crate::{CareRetried, Decision, Engine, Error, Result, monitoring::NewAlert};
 
 /// Documents with one cause that come within this time share an alert.
-const ALERT_REST: Duration = Duration::from_secs(60);
+const ALERT_INTERVAL: Duration = Duration::from_secs(60);
 
 impl Sources<'_> {
     /// The documents that wait for a person, or whose invoices do.
@@ -144,7 +144,7 @@ impl Engine {
         tx.lock_link(&link)?;
         if tx.count_occurrence(
             &format!("source {} {} {code} {is_late}", link.source, link.client),
-            ALERT_REST,
+            ALERT_INTERVAL,
         )? > 1
         {
             return Ok(());

@@ -58,8 +58,8 @@ fn fate(tx: &mut Tx<'_>, original: SourceRecord) -> Result<(Original, Option<Inv
     Ok((fate, invoice.filter(|invoice| invoice.state == State::Accepted)))
 }
 
-/// The invoice that holds the document's number: its own, or one that a person handed in after
-/// that was rejected or cancelled. One that a person has dealt with outside Kwit stands too.
+/// The invoice that has the document's number: its own, or one that a person handed in after that one
+/// was rejected or cancelled. An invoice that a person has dealt with outside Kwit also counts.
 pub(super) fn current_invoice(tx: &mut Tx<'_>, document: &SourceDocument) -> Result<Option<Invoice>> {
     let Some(own) = document.invoice_id.map(|id| tx.invoice(id)).transpose()?.flatten() else {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! Hearing of documents, and listing them.
+//! Receiving a source's events, and listing its documents.
 
 use kwit_core::{
     ClientId,

@@ -40,7 +40,8 @@ impl Engine {
             if let StepResult::Stopped(Stop::Throttled(until)) = result {
                 return Ok(tx.pause_link(&name, until)?);
             }
-            // An event, a person or another worker has come in between, and has the last word.
+            // An event, a person or another worker has changed the document meanwhile, and that change
+            // wins.
             let stored = tx.source_document(&name, &record.document.id)?.map(|it| it.version);
             if stored != Some(record.version) || link.map(|it| it.version) != Some(job.link.version) {
                 return Ok(());
@@ -167,8 +168,8 @@ impl Engine {
                 record.memo = None;
             }
             StepResult::Stopped(Stop::Person(problem)) => {
-                // A number that cannot be written back makes it no less taken, and a voiding no
-                // less resolved.
+                // A document stays taken when its number cannot be written back, and stays resolved when
+                // it is voided.
                 let state = match record.document.state {
                     state @ (SourceState::Taken | SourceState::Resolved) => state,
                     _ => SourceState::Blocked,

@@ -38,7 +38,7 @@ pub struct NewCredential {
     pub fields: serde_json::Map<String, serde_json::Value>,
 }
 
-/// The network's word on a credential.
+/// The result of a test login.
 enum Trial {
     Works,
     Refused(Problem, bool),
@@ -227,7 +227,8 @@ impl Engine {
     }
 
     async fn run_trial(&self, name: &AccountName, login: Login) -> Result<Trial> {
-        let (connector, ports) = (self.connector(name.channel)?, AccountPorts::scratch(self, name, login));
+        let (connector, ports) =
+            (self.connector(name.channel)?, AccountPorts::for_test_login(self, name, login));
         let give_up_at = kwit_core::waits::after(self.now(), TEST_PATIENCE);
         loop {
             match connector.test_credential(ports.account()).await {

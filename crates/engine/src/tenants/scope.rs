@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// Whose objects a caller may touch.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TenantScope {
-    /// Every client's. The command line has this reach too.
+    /// Every client's objects. The command line has this scope too.
     Operator,
     Client(ClientId),
 }

@@ -127,7 +127,7 @@ impl Engine {
 
     async fn take_turn(&self, claimed: WebhookTurn, post: &dyn WebhookTransport, stop: &CancellationToken) {
         let WebhookTurn { record, secrets, due } = claimed;
-        // With nothing to post, it was given back as it was claimed.
+        // With nothing to post, the claim has already released its lease.
         if due.is_empty() {
             return;
         }
@@ -201,7 +201,8 @@ impl Engine {
             delivery.tries.push(logged);
             tx.save_delivery(record.key, &delivery, state, wait.map(|wait| after(tx.now(), wait)))?;
         }
-        // What the old address said is not held against a new one.
+        // If the address has been changed meanwhile, the answers of the old one must not pause the new
+        // one.
         if record.webhook.url == claimed.webhook.url {
             self.pause_or_disable(tx, &mut record, &results)?;
         }

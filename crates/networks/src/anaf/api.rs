@@ -1,4 +1,5 @@
-//! ANAF's calls: metered, capped, authorised, and repeated once with a new token.
+//! ANAF's calls. Each is metered, counted against its subject's daily limit, authorised, and repeated
+//! once with a new token.
 
 use std::time::Duration;
 
@@ -44,7 +45,7 @@ const DOWNLOADS: &[Window] =
 const SIMPLE_LISTS: &[Window] = &[per_day(1500)];
 const PAGED_LISTS: &[Window] = &[per_day(100_000)];
 
-/// ANAF does not say when its day ends, so a cap that it reports is tried again at midnight or
+/// ANAF does not say when its day ends, so a limit that it reports is tried again at midnight or
 /// after this long, whichever is first.
 const LONGEST_CAP_PAUSE: Duration = Duration::from_secs(6 * 3600);
 

@@ -127,7 +127,7 @@ async fn list(client: Client<'_>, dispatched_at: Timestamp) -> Result<(Vec<Entry
                 page.entries.retain(|entry| entry.created >= since);
                 return Ok((page.entries, now));
             }
-            // Its cap is small and it holds 500 at most. The paged list does without it.
+            // It allows few calls a day, and lists at most 500. The paged list does without it.
             Ok(Err(_)) | Err(Halt::WaitUntil(_) | Halt::Throttled(_)) => {
                 return Ok((Vec::new(), dispatched_at));
             }

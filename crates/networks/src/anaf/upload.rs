@@ -29,7 +29,7 @@ use crate::{
     transport::{Failure, SHUT_OUT, halted_outcome},
 };
 
-/// The rest after the second unknown outcome in a row. It doubles with each further one.
+/// The pause after the second unknown outcome in a row. It doubles with each further one.
 const UPLOAD_PAUSE: Backoff = Backoff { first: Duration::from_secs(5), longest: Duration::from_secs(1800) };
 
 /// The type code of a self-billed invoice.

@@ -66,7 +66,7 @@ impl<N, Q> Caller<N, Q> {
 }
 
 impl<N, Q> Caller<N, (OfClient, Q)> {
-    /// The key's reach, kept to the `client` parameter.
+    /// The key's tenant, narrowed to the `client` parameter.
     pub fn within(&self) -> Reply<TenantScope> {
         Ok(self
             .tenant

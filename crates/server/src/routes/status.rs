@@ -1,4 +1,4 @@
-//! How things stand: counts, quotas and deadlines.
+//! The present status: counts, quotas and deadlines.
 
 use axum::{Json, extract::State};
 use jiff::{Timestamp, civil::Date};

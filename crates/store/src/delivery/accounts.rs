@@ -23,8 +23,8 @@ pub struct AccountName {
     pub seller: TaxId,
 }
 
-/// The right to work on an account. It holds until someone else claims the account, which they
-/// may once it has gone unrenewed; no check depends on a clock.
+/// The right to work on an account. It lasts until another worker claims the account, which that worker
+/// may do once the lease has gone unrenewed. Checking a lease compares numbers and never reads a clock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lease {
     pub account: AccountKey,

@@ -13,7 +13,7 @@ const READY: &str =
     ORDER BY deadline_at, key LIMIT ?3";
 
 impl Tx<'_> {
-    /// Lets invoices whose wait is over back into line.
+    /// Makes the invoices whose retry wait is over ready to go again.
     pub fn end_retry_waits(&mut self, account: AccountKey) -> Result<()> {
         self.run(
             "UPDATE invoices SET next_attempt_at = NULL WHERE account = ?1 AND next_attempt_at <= ?2",

@@ -1,4 +1,4 @@
-//! What a network has said and holds for a time. Each answer is sealed under its own subject.
+//! A cache of networks' responses. Each is encrypted under its own subject, and expires.
 
 use jiff::Timestamp;
 use kwit_core::{Channel, Sha256};

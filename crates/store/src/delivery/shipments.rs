@@ -46,7 +46,7 @@ pub struct ShipmentRecord {
     pub progress: Secret<Vec<u8>>,
     /// Its call has not been reported on. A new leaseholder that finds it so must reconcile.
     pub in_flight: bool,
-    /// It went while the breaker was open, so a failure is not held against its invoices.
+    /// It went while the breaker was open, so a failure uses up none of its invoices' tries.
     pub probe: bool,
     /// Transient faults in a row while following it.
     pub faults: u32,
@@ -110,8 +110,8 @@ impl Tx<'_> {
         self.run("UPDATE shipments SET progress = ?2 WHERE key = ?1", params![shipment, sealed])
     }
 
-    /// Has it looked at again at `at`, if any of it is left to follow. Once all of it is settled,
-    /// its keys and links are dropped.
+    /// Schedules the next poll for `at`, if any of the shipment is left to follow. Once all of it is
+    /// settled, its keys and links are deleted.
     pub fn schedule_shipment(&mut self, shipment: ShipmentKey, at: Timestamp, faults: u32) -> Result<()> {
         let followed =
             self.any(&format!("SELECT 1 FROM attempts WHERE {FOLLOWED} LIMIT 1"), params![shipment])?;
@@ -123,7 +123,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Has it looked at as soon as may be.
+    /// Makes the shipment due at once.
     pub fn hasten_shipment(&mut self, shipment: ShipmentKey) -> Result<()> {
         self.run("UPDATE shipments SET due_at = ?2, faults = 0 WHERE key = ?1", params![shipment, self.now()])
     }
@@ -211,7 +211,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Keeps what a worker heard after it had lost its lease. It decides nothing.
+    /// Keeps a reply that a worker got after it had lost its lease, as evidence only.
     pub fn note_late_reply(&mut self, shipment: ShipmentKey, invoice: InvoiceKey, reply: &str) -> Result<()> {
         self.run(
             "UPDATE attempts SET late_reply = ?3 WHERE shipment = ?1 AND invoice = ?2",

@@ -41,7 +41,7 @@ pub struct SyncPosition {
     /// All that the network stored before this has been fetched, apart from any gap.
     pub cursor: Option<Timestamp>,
     pub run: Option<SyncRun>,
-    /// A person's, until a run begins for it.
+    /// A person's request to synchronise, kept until a run begins for it.
     pub request: Option<SyncRequest>,
     pub finished_at: Option<Timestamp>,
     /// How many invoices were new in the last run that finished.
@@ -50,7 +50,7 @@ pub struct SyncPosition {
     pub gap: Option<Gap>,
     /// Sweeps in a row that have ended with a gap.
     pub failed_sweeps: u32,
-    /// Since the last parcel.
+    /// Faults since the last complete download.
     pub faults: u32,
     pub problem: Option<Problem>,
     /// The problem is not expected to pass by itself.

@@ -55,7 +55,8 @@ pub struct Delivery {
     pub block_reason: Option<BlockReason>,
     /// The original whose number this correction waits for.
     pub awaits: Option<InvoiceKey>,
-    /// Where its unsettled attempt is. This outlives every state.
+    /// The shipment of its unsettled attempt. No change of state clears this; only settling the attempt
+    /// does.
     pub shipment: Option<ShipmentKey>,
     /// The session of its latest attempt or, once accepted, of the accepted copy.
     pub session: Option<String>,

@@ -1,13 +1,13 @@
-//! The limiter's log for limits on one subject. There is no row for a cap, only for its calls, so
-//! nothing is left of one that is no longer used.
+//! The limiter's log for limits on one subject. Only the calls have rows, and not the limit itself, so
+//! nothing is left of a limit that is no longer used.
 
 use jiff::Timestamp;
 
 use crate::{Result, Tx};
 
 impl Tx<'_> {
-    /// When the cap's calls were made, in ascending order, and the end of its pause. Other writers
-    /// for the cap now wait for this transaction.
+    /// When the calls under this limit were made, in ascending order, and the end of its pause. Other
+    /// writers for the limit now wait for this transaction.
     pub fn lock_subject_limit(&mut self, limit: &str) -> Result<(Vec<Timestamp>, Option<Timestamp>)> {
         self.connection.exclude(limit)?;
         let rows: Vec<(Option<Timestamp>, Timestamp)> = self.rows(
@@ -19,7 +19,7 @@ impl Tx<'_> {
         Ok((rows.into_iter().filter_map(|(at, _)| at).collect(), pause))
     }
 
-    /// Logs a call, or with no `at` a pause, and drops some rows of any cap that have ended.
+    /// Logs a call or, with no `at`, a pause. It also deletes some expired rows of any limit.
     pub fn add_subject_call(
         &mut self,
         limit: &str,

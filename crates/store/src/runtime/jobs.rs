@@ -1,4 +1,4 @@
-//! Which node does each background duty. It only saves work: a duty done twice does no harm.
+//! Which node runs each background job. These leases only save work: a job that runs twice does no harm.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use kwit_core::{Id, waits::after};
 use crate::{Result, Tx};
 
 impl Tx<'_> {
-    /// Who holds it, and until when.
+    /// Which node has the lease, and until when.
     pub fn job_lease(&mut self, name: &str) -> Result<Option<(Id, Timestamp)>> {
         self.row(
             "SELECT node, held_until FROM duties WHERE name = ?1 AND held_until > ?2",
@@ -17,7 +17,7 @@ impl Tx<'_> {
         )
     }
 
-    /// Takes or keeps it, unless another node has it.
+    /// Takes or renews the lease, unless another node has it.
     pub fn lease_job(&mut self, name: &str, node: Id, length: Duration) -> Result<bool> {
         self.any(
             "INSERT INTO duties AS was VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET node = ?2, held_until = ?3

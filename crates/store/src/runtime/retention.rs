@@ -1,4 +1,5 @@
-//! Forgetting what is of use only for a while. Invoices and their papers are kept for good.
+//! Deleting what is of use only for a while. Invoices, their documents and their receipts are kept for
+//! good.
 
 use std::time::Duration;
 

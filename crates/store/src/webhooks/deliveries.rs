@@ -97,8 +97,8 @@ impl Tx<'_> {
         )
     }
 
-    /// Queues afresh some of those after the key `after` that have failed or rest between tries.
-    /// Gives the last of their keys, if any, and how many they were.
+    /// Queues again some of the deliveries after the key `after` that have failed or are waiting for
+    /// their next try.
     pub fn requeue_failures(&mut self, webhook: WebhookKey, after: i64) -> Result<(Option<i64>, u64)> {
         let keys: Vec<i64> = self.column(
             "SELECT event FROM deliveries WHERE webhook = ?1 AND event > ?2

@@ -1,7 +1,8 @@
-//! Hearing what a network says about invoices after their verdicts.
+//! Following the statuses that a network reports after an invoice's verdict.
 //!
-//! Each stage commits what it found together with its own progress, so a message counts exactly
-//! once: it is listed, read into notices, and each of those joins a history in `notices`.
+//! A message is first listed, then read into notices, and each notice is then added to an invoice's
+//! history. Each stage commits its results together with its own progress, so a message counts exactly
+//! once.
 
 mod notices;
 
@@ -30,7 +31,7 @@ const MESSAGES_A_TURN: u32 = 32;
 const READ_RETRY: Backoff = Backoff::seconds(1, 6 * 3600);
 
 impl Turn<'_> {
-    pub async fn hear_statuses(&mut self) -> Result<(), Halt> {
+    pub async fn follow_statuses(&mut self) -> Result<(), Halt> {
         let Some(lifecycle) = self.connector.lifecycle() else { return Ok(()) };
         let account = self.lease().account;
         let next_due = move |_: &Engine, tx: &mut Tx<'_>| Ok(tx.next_lifecycle_due(account)?);
@@ -70,7 +71,7 @@ impl Turn<'_> {
         Ok(listed.await?)
     }
 
-    /// After a halt, it says how long the rest should wait.
+    /// If reading is halted, it gives the time until which the other messages should wait.
     async fn read_messages(&self, lifecycle: &dyn Lifecycle) -> Result<Option<Timestamp>, Halt> {
         let account = self.lease().account;
         let unread = self.engine.read(move |_, tx| Ok(tx.unread_messages(account, MESSAGES_A_TURN)?)).await?;

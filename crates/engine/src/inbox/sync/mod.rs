@@ -2,7 +2,7 @@
 //!
 //! A step is taken at the end of a turn, under the same lease. It may be a long download, so the
 //! account's sending goes on beside it. Invoices commit a few at a time, and the cursor with the
-//! last of a parcel, so a crash can only make some be fetched twice.
+//! last of a download, so a crash can only make some be fetched twice.
 
 mod schedule;
 
@@ -21,7 +21,7 @@ use crate::{Engine, Error, Result, delivery::AccountPorts, monitoring::NewAlert}
 /// While this node is taking as many steps as it may.
 const SEAT_WAIT: Duration = Duration::from_secs(2);
 const SOONEST: Duration = Duration::from_millis(50);
-const ALERT_REST: Duration = Duration::from_secs(24 * 3600);
+const ALERT_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 
 /// One step of one feed.
 pub(crate) struct Step<'a> {
@@ -73,7 +73,7 @@ impl<'a> Step<'a> {
                 Halt::Unavailable(problem) => {
                     let Problem { code, network_code, trace_id, .. } = &*problem;
                     tracing::warn!(code, network_code, trace_id, role = %feed.role, "a sync met a fault");
-                    schedule::stumble(feed, *problem, tx.now(), engine.jitter());
+                    schedule::retry_later(feed, *problem, tx.now(), engine.jitter());
                 }
                 Halt::Credential { problem, retest } => {
                     schedule::refuse(feed, *problem, retest, tx.now(), engine.jitter())
@@ -91,7 +91,7 @@ impl<'a> Step<'a> {
     async fn fetch(&self) -> Result<(), Halt> {
         let beginning = self.inbox.beginning();
         let request = self.commit(move |_, tx, feed| {
-            schedule::give_way(feed);
+            schedule::drop_replaced_run(feed);
             let run = schedule::run(&mut feed.position, beginning, tx.now());
             Ok(FetchRequest {
                 role: feed.role,
@@ -172,6 +172,11 @@ impl Engine {
             credential: tx.credential_of(&feed.name)?.map(|credential| credential.id),
             ..Default::default()
         };
-        self.raise_once(tx, &name, ALERT_REST, NewAlert { kind: AlertKind::InboxIncomplete, message, about })
+        self.raise_once(
+            tx,
+            &name,
+            ALERT_INTERVAL,
+            NewAlert { kind: AlertKind::InboxIncomplete, message, about },
+        )
     }
 }

@@ -29,7 +29,7 @@ const AFTER_REFUSAL: Backoff = Backoff { first: PACE, longest: Duration::from_se
 
 /// Ends a stalled run once a person names another day to start from. The network may never serve
 /// the range that it is at, and nothing newer would come.
-pub(super) fn give_way(feed: &mut InboxFeed) {
+pub(super) fn drop_replaced_run(feed: &mut InboxFeed) {
     let position = &mut feed.position;
     let is_replaced =
         position.faults >= FAULTS_TO_STALL && position.request.is_some_and(|it| it.since.is_some());
@@ -60,7 +60,7 @@ pub(super) fn run(position: &mut SyncPosition, beginning: Timestamp, now: Timest
     position.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received: 0, gap: None }).clone()
 }
 
-/// A parcel's last invoices have been stored.
+/// Moves the feed on, once the last invoices of a download have been stored.
 pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitter: f64) {
     let position = &mut feed.position;
     let Some(mut run) = position.run.take() else { return };
@@ -87,8 +87,8 @@ pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitt
     }
 }
 
-/// Something has gone wrong that may well pass.
-pub(super) fn stumble(feed: &mut InboxFeed, problem: Problem, now: Timestamp, jitter: f64) {
+/// Schedules another try after a fault that may well pass.
+pub(super) fn retry_later(feed: &mut InboxFeed, problem: Problem, now: Timestamp, jitter: f64) {
     let position = &mut feed.position;
     feed.due_at = Some(after(now, RETRY.wait(position.faults, jitter)));
     position.faults = position.faults.saturating_add(1);

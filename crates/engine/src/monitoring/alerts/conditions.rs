@@ -24,17 +24,17 @@ const EARLIEST_EXPIRY_WARNING: Duration = DAY.saturating_mul(30);
 const SLOW_SHIPMENTS: u32 = 3;
 const SLOW_VERDICT: Duration = Duration::from_secs(300);
 
-/// Counting a backlog by deadline reads all of it, so it then rests this long for each invoice.
+/// Counting a backlog by deadline reads all of it, so the next count waits this long for each invoice.
 const RECOUNT_REST: Duration = Duration::from_millis(1);
 
 /// When each account's backlog may next be counted.
 #[derive(Default)]
 pub(crate) struct Recounts(BTreeMap<AccountName, Timestamp>);
 
-/// Something that holds now. It is told again after `rest` if it still does.
+/// A condition that is true now. Its alert is raised again after `interval` if it is still true.
 struct Condition {
     name: String,
-    rest: Duration,
+    interval: Duration,
     alert: NewAlert,
 }
 
@@ -70,26 +70,27 @@ impl Engine {
             }
             Ok(news)
         });
-        for Condition { name, rest, alert } in news.await? {
-            self.change(move |engine, tx| engine.raise_once(tx, &name, rest, alert)).await?;
+        for Condition { name, interval, alert } in news.await? {
+            self.change(move |engine, tx| engine.raise_once(tx, &name, interval, alert)).await?;
         }
         Ok(())
     }
 
-    /// Each later reading of the list meets the same gap, so it is told of once within `rest`.
+    /// Each later reading of the list meets the same gap, so its alert is raised only once within
+    /// `interval`.
     pub(crate) fn alert_on_missed_statuses(
         &self,
         tx: &mut Tx<'_>,
         name: &AccountName,
         at: Timestamp,
-        rest: Duration,
+        interval: Duration,
     ) -> Result<()> {
         let message = format!(
             "The network may have more statuses from {at:.0} than it can list, so some about invoices of {} may be missing.",
             name.seller
         );
         let alert = NewAlert { kind: AlertKind::StatusesMissed, message, about: subject(name) };
-        self.raise_once(tx, &format!("statuses {} {at}", label(name)), rest, alert)
+        self.raise_once(tx, &format!("statuses {} {at}", label(name)), interval, alert)
     }
 
     /// The queue goes by deadline, so each deadline is tried against all that is due by it.
@@ -126,7 +127,7 @@ impl Engine {
                 let alert = NewAlert { kind: AlertKind::BacklogAtRisk, message, about };
                 return Ok(Some(Condition {
                     name: format!("backlog {} {deadline}", label(name)),
-                    rest: HOUR * 6,
+                    interval: HOUR * 6,
                     alert,
                 }));
             }
@@ -148,7 +149,7 @@ fn cause(it: &Credential) -> Option<Condition> {
         AlertSubject { code: Some(problem.code.clone()), credential: Some(it.id), ..subject(&it.account()) };
     Some(Condition {
         name: format!("refused {} {} {}", it.id, it.version, it.updated_at),
-        rest: DAY,
+        interval: DAY,
         alert: NewAlert { kind: AlertKind::CredentialRefused, message, about },
     })
 }
@@ -164,7 +165,7 @@ fn expiry(it: &Credential, now: Timestamp) -> Option<Condition> {
         AlertSubject { deadline_at: Some(expires_at), credential: Some(it.id), ..subject(&it.account()) };
     Some(Condition {
         name: format!("expiry {} {expires_at} {days}", it.id),
-        rest: EARLIEST_EXPIRY_WARNING,
+        interval: EARLIEST_EXPIRY_WARNING,
         alert: NewAlert { kind: AlertKind::CredentialExpiring, message, about },
     })
 }
@@ -179,7 +180,7 @@ fn status_queue(name: &AccountName, tallies: &[Tally]) -> Option<Condition> {
     );
     let about = AlertSubject { count, ..subject(name) };
     let alert = NewAlert { kind: AlertKind::StatusQueueGrowing, message, about };
-    Some(Condition { name: format!("verdicts {}", label(name)), rest: HOUR * 6, alert })
+    Some(Condition { name: format!("verdicts {}", label(name)), interval: HOUR * 6, alert })
 }
 
 fn subject(name: &AccountName) -> AlertSubject {

@@ -1,7 +1,8 @@
 //! Alerts about invoices: the stages of a deadline, and entering the care list.
 //!
-//! Each invoice is counted in one alert for each thing that happens to it. Those of one client to
-//! which the same happens are gathered, and a group that keeps growing speaks less and less often.
+//! Each invoice is counted in one alert for each thing that happens to it. Invoices of one client to
+//! which the same thing happens are gathered into a group, and a group that keeps growing raises its
+//! alerts less and less often.
 
 use std::collections::BTreeMap;
 
@@ -15,12 +16,13 @@ use kwit_store::{AlertGroup, AlertKind, AlertSubject, Tx, UndeliveredInvoice};
 use super::{NewAlert, count_of_invoices};
 use crate::{Engine, Result};
 
-/// Each with the tenths of the time, from the start of the issue day to the deadline, that it takes.
+/// The stages of a deadline. Each begins after so many tenths of the time from the start of the issue
+/// day to the deadline.
 const STAGES: [(AlertKind, u32); 3] =
     [(AlertKind::DeadlineHalf, 5), (AlertKind::DeadlineNear, 8), (AlertKind::DeadlinePassed, 10)];
 
 const CHUNK: usize = 2000;
-/// Then what has been gathered is told, even if more keeps coming.
+/// After this many chunks the alerts are raised, even if more invoices keep coming.
 const CHUNKS_A_SCAN: usize = 50;
 const INVOICES_NAMED: usize = 20;
 
@@ -37,7 +39,7 @@ struct Topic {
 }
 
 impl Engine {
-    /// Raises what is owed, and says when more may be.
+    /// Raises the alerts that are due, and says when the next may be.
     pub(crate) async fn alert_on_invoices(&self) -> Result<Option<Timestamp>> {
         let next = self.next_invoice_alert().await?;
         if next.is_none_or(|at| at > self.now()) {
@@ -74,7 +76,7 @@ impl Engine {
                 let topic = Topic { kind, client: it.client.clone(), channel: it.channel, code };
                 topics.entry(topic).or_default().push(place);
             };
-            // Of several stages that have gone by untold, the last says it all.
+            // If several stages have passed since the last check, only the latest raises an alert.
             let reached = stages.partition_point(|&at| at <= now);
             if reached > it.stage_told {
                 owe(STAGES[reached - 1].0, None);

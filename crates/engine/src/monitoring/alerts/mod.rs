@@ -43,15 +43,15 @@ impl Engine {
         Ok(tx.add_alert(&Alert { id, kind, severity, message, next_step, about, raised_at: now })?)
     }
 
-    /// Raises it unless it has been raised under this name within `rest`.
+    /// Raises the alert, unless one has been raised under this name within `interval`.
     pub(crate) fn raise_once(
         &self,
         tx: &mut Tx<'_>,
         name: &str,
-        rest: Duration,
+        interval: Duration,
         alert: NewAlert,
     ) -> Result<()> {
-        if tx.count_occurrence(name, rest)? == 1 { self.raise(tx, alert) } else { Ok(()) }
+        if tx.count_occurrence(name, interval)? == 1 { self.raise(tx, alert) } else { Ok(()) }
     }
 }
 

@@ -19,7 +19,7 @@ const VERDICT_BOUNDS: &[f64] = &[0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 90
 /// Anything longer is not a status code, and would make series without end.
 const LONGEST_NETWORK_CODE: usize = 8;
 
-/// Why Kwit held a call back.
+/// Why Kwit made a call wait.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum WaitCause {
     Quota,

@@ -59,7 +59,7 @@ impl Ksef {
     }
 }
 
-/// A parcel that is small enough to be held whole.
+/// A download that is small enough to be kept in memory.
 struct SmallDownload(Vec<Arrival>, Extent);
 
 impl SmallDownload {

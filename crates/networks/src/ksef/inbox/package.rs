@@ -38,7 +38,7 @@ const RETRY_WAITS_MS: [u64; 2] = [200, 800];
 
 const METADATA: &str = "_metadata.json";
 const MAX_METADATA_BYTES: u64 = 64_000_000;
-/// KSeF takes 3 MB, and more only by special leave.
+/// KSeF takes 3 MB, and more only by special arrangement.
 const MAX_INVOICE_BYTES: u64 = 16_000_000;
 /// One transaction stores this much, so that no other writer waits long.
 const HELPING_BYTES: usize = 2 * MEGABYTE;

@@ -50,7 +50,7 @@ async fn note(account: Account<'_>, to: &Endpoint, suspicion: &Suspicion) -> Res
     account.cache.keep(&subject(to), serde_json::to_vec(suspicion).unwrap_or_default(), suspicion.until).await
 }
 
-/// Sets the invoice aside while `to` is down or has asked for a pause.
+/// Defers the invoice while `to` is down or has asked for a pause.
 pub async fn wait_out(transport: &Transport, account: Account<'_>, to: &Endpoint) -> Result<(), Halt> {
     let paused = |until| {
         Halt::Deferred(

@@ -70,7 +70,8 @@ async fn resolve_ticked(request: &PageRequest) -> Result<String> {
     Ok(format!("{} marked as handled elsewhere.", words::count(invoices.len() as u64, "invoice")))
 }
 
-/// All are looked up first, so that one out of reach stops the lot before any is changed.
+/// All are looked up first, so that one which belongs to another client stops the action before any is
+/// changed.
 async fn ticked(request: &PageRequest) -> Result<Vec<Invoice>> {
     let ids = request.form.parse_all("invoice")?;
     if ids.is_empty() {

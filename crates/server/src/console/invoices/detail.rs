@@ -1,4 +1,4 @@
-//! One invoice: where it stands, what to do, its papers and its story.
+//! One invoice: its state, what to do about it, its files and its history.
 
 use axum::extract::Path;
 use kwit_core::{Invoice, InvoiceId, Proof, State, TaxId, spec::ChannelSpec};

@@ -38,7 +38,8 @@ impl PageRequest {
         }
     }
 
-    /// The engine does nothing without a reach, and a handler gets one only by naming its scope.
+    /// The engine does nothing without a tenant, and a handler gets one only by naming the scope that it
+    /// needs.
     pub fn tenant(&self, scope: Scope) -> Result<&TenantScope> {
         if self.may(scope) {
             return Ok(&self.tenant);

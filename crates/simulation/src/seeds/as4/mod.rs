@@ -59,7 +59,7 @@ impl Network for As4 {
             "receipt-invalid" => fired(record, &[WrongDigest, WrongSigner]),
             "buyer-not-registered" => !attended && fired(record, &[NotRegistered]),
             "smp-untrusted" => !attended && fired(record, &[SmpTampered, SmpUntrusted]),
-            // Set aside for longer than the budget.
+            // Deferred for longer than the budget.
             "dns-failed" | "smp-unavailable" | "access-point-unavailable" => !attended && any_fault,
             _ => false,
         }

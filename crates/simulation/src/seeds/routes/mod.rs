@@ -91,7 +91,7 @@ impl Network for Routes {
             "rejected-by-access-point" => ended(&[Invalid, RejectedByReceiver]),
             "mail-unconfirmed" => dot_was_struck(),
             "refused-by-access-point" | "refused-by-relay" | "too-large" => !attended && refused,
-            // Set aside for longer than the budget.
+            // Deferred for longer than the budget.
             "relay-unreachable"
             | "relay-busy"
             | "network-unreachable"

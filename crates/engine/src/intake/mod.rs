@@ -189,12 +189,12 @@ impl Upload {
         };
         if self.dry_run {
             let (engine, mut memory) = (self.engine.clone(), Arc::clone(&self.memory).lock_owned().await);
-            let remembered = self.engine.store.write_and_roll_back(move |tx| {
+            let results = self.engine.store.write_and_roll_back(move |tx| {
                 admission.remembered = memory.met_by(tx, &chunk.0)?;
                 let results = engine.admit(tx, chunk.0, &admission)?.results;
                 memory.remember(tx, &results).map(|()| results)
             });
-            return remembered.await;
+            return results.await;
         }
         let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
         self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);

@@ -173,7 +173,10 @@ async fn a_rejected_invoice_is_corrected_technically_once() {
     };
     let mended = with_attachment(&invoice("1"));
     assert_eq!(correct(&mended, &broken, false).await.exception(), 21405);
-    assert_eq!(correct(&mended, "never sent", true).await.exception(), 21405);
+    assert_eq!(
+        client.row(&session, &correct(&invoice("3"), "never sent", true).await).await["status"]["code"],
+        200
+    );
     assert_eq!(client.row(&session, &correct(&mended, &broken, true).await).await["status"]["code"], 200);
     assert_eq!(correct(&invoice("2"), &broken, true).await.exception(), 21166);
     assert_eq!(correct(&invoice("2"), &mended, true).await.exception(), 21167);

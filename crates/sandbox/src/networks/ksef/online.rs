@@ -144,9 +144,8 @@ fn check_correction(
         Err(refused(21167))
     } else if accepted().any(|invoice| invoice.corrects.as_deref() == Some(hash)) {
         Err(refused(21166))
-    } else if related.iter().any(|invoice| invoice.hash == hash) {
-        Ok(())
     } else {
-        Err(invalid("No rejected invoice has the hash in 'hashOfCorrectedInvoice'."))
+        // KSeF keeps no record of what it has refused, so it takes a hash that it has never seen.
+        Ok(())
     }
 }

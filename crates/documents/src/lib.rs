@@ -15,10 +15,10 @@ mod xml;
 
 pub use content::{Account, Address, Amounts, Content, Line, Party, RateAmounts};
 pub use en16931::{
-    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id,
+    BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, embedded_invoice,
     has_embedded_invoice, is_pdf, routing,
 };
-pub use fa3::skim_fa;
+pub use fa3::{BadKsefNumber, KsefNumber, skim_fa};
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
     Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, RenderContext, Role, Route,

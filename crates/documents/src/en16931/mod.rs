@@ -28,7 +28,7 @@ use kwit_core::{Channel, Facts, Finding};
 pub(crate) use self::{admission::MAX_BYTES, hybrid::check_pdf, profile::Profile};
 use self::{form::Schema, invoice::Invoice};
 pub use self::{
-    pdf::{has_embedded_invoice, is_pdf},
+    pdf::{embedded_invoice, has_embedded_invoice, is_pdf},
     profiles::{BadLeitwegId, check_leitweg_id},
     routing::{Identifier, Routing, RoutingParty, Unroutable},
 };

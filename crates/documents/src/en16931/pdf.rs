@@ -32,7 +32,8 @@ struct Stream<'a> {
     data: &'a [u8],
 }
 
-pub(super) fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
+/// The XML inside a hybrid PDF.
+pub fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
     let refuse = |what: &str| Finding::error("factur-x", format!("the PDF {what}"));
     let (mut invoice, mut left) = (None, MAX_UNPACKED);
     let files = embedded_files(pdf);

@@ -5,6 +5,7 @@ mod content;
 mod doubts;
 mod fields;
 mod form;
+mod ksef_number;
 mod limits;
 mod nip;
 mod read;
@@ -16,6 +17,7 @@ pub(crate) mod write;
 use kwit_core::Channel;
 
 pub(crate) use content::content;
+pub use ksef_number::{BadKsefNumber, KsefNumber};
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
 pub(crate) use read::{Read, read};
 pub use skim::skim_fa;

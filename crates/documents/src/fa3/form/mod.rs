@@ -11,6 +11,7 @@ mod values;
 
 use std::sync::LazyLock;
 
+pub(super) use self::patterns::is_ksef_number;
 use self::values::*;
 use crate::structure::{Element, Part, Value, all, any, element, leaf};
 

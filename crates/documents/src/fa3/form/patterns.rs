@@ -68,7 +68,7 @@ fn is_nip(nip: &str) -> bool {
     is_digits(nip, 10..=10) && !nip.starts_with('0') && &nip[1..3] != "00"
 }
 
-fn is_ksef_number(number: &str) -> bool {
+pub fn is_ksef_number(number: &str) -> bool {
     let is_hex = |text, length| is_made_of(text, length..=length, |b| matches!(b, b'0'..=b'9' | b'A'..=b'F'));
     // Numbers from the first KSeF have a hyphen in the middle of the serial.
     let (seller, day, check) = match *number.splitn(6, '-').collect::<Vec<_>>() {

@@ -4,7 +4,10 @@
 use rust_decimal::Decimal;
 
 use super::rates::{Band, buyer_prefix};
-use crate::model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatCategory, VatRate};
+use crate::{
+    fa3::ksef_number::has_wrong_checksum,
+    model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatCategory, VatRate},
+};
 
 pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     tax_ids(invoice, report);
@@ -77,15 +80,6 @@ fn ksef_numbers(invoice: &Invoice, report: &mut JsonReport) {
             report.warning("ksef-number-checksum", &format!("/{list}/{index}/network_id"), message);
         }
     }
-}
-
-/// The checksum is a CRC-8 of the first 32 characters. The older, longer form is not judged.
-fn has_wrong_checksum(number: &str) -> bool {
-    let Some((body, stated)) = number.rsplit_once('-').filter(|(body, _)| body.len() == 32) else {
-        return false;
-    };
-    let shift = |crc: u8, _| if crc & 0x80 == 0 { crc << 1 } else { (crc << 1) ^ 0x07 };
-    u8::from_str_radix(stated, 16) != Ok(body.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ byte, shift)))
 }
 
 fn rates(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {

@@ -25,7 +25,7 @@ words! {
         Late = "late",
         /// Handed over more than an hour ago, with no verdict.
         Undecided = "undecided",
-        /// Accepted, but a later word of the network casts doubt on that.
+        /// Accepted, but a later word of the network casts doubt on that, or it was filed by mistake.
         Doubted = "doubted",
         /// A document from a billing system, such as Stripe, that is held up.
         Source = "source",
@@ -53,7 +53,7 @@ impl<'a> CareForecast<'a> {
         superseded: bool,
         now: Timestamp,
     ) -> Option<Self> {
-        let deadline_at = invoice.extended_deadline_at.or(invoice.deadline_at);
+        let deadline_at = invoice.open_deadline();
         let stopped = |kind| (kind, invoice.problem.as_ref().map(|problem| problem.code.as_str()), Some(now));
         let (kind, code, care_at) = match invoice.state {
             State::Rejected if !superseded => stopped(CareKind::Rejected),

@@ -33,6 +33,20 @@ words! {
     }
 }
 
+words! {
+    /// How a person's word that an invoice is filed compares with what the network has.
+    pub enum FilingCheck {
+        /// The network has this very document under that number.
+        Confirmed = "confirmed",
+        /// It has another file there, with the same number, date, parties and total.
+        Equivalent = "equivalent",
+        /// It has not answered yet. Kwit keeps asking, and takes the word back if it proves wrong.
+        Pending = "pending",
+        /// It cannot be asked, or will not show the document to this credential.
+        Impossible = "impossible",
+    }
+}
+
 /// The links that a printed copy carries as QR codes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Qr {
@@ -69,6 +83,8 @@ pub struct Invoice {
     /// The network's number for the invoice, such as the KSeF number.
     pub network_id: Option<String>,
     pub proof: Option<Proof>,
+    /// With the proof `operator`: what the network says to that person's word.
+    pub filing_check: Option<FilingCheck>,
     pub accepted_at: Option<Timestamp>,
     /// Whether the invoice's own receipt has been archived.
     pub receipt_ready: bool,
@@ -77,8 +93,10 @@ pub struct Invoice {
     /// Whether the network itself recorded the invoice as offline, as KSeF does when it arrives
     /// after its issue day.
     pub marked_offline: bool,
-    /// The rejected offline invoice that this one replaces as a technical correction.
+    /// The offline invoice that this one replaces as a technical correction, if Kwit has it.
     pub technical_correction_of: Option<InvoiceId>,
+    /// Of the file that this one replaces as a technical correction.
+    pub replaces_sha256: Option<Sha256>,
     pub qr: Qr,
     /// The instant at which the last day ends. Null on a channel with no deadline.
     pub deadline_at: Option<Timestamp>,
@@ -93,6 +111,45 @@ pub struct Invoice {
 }
 
 impl Invoice {
+    /// Whether its state rests on nothing but a person's word, which can be taken back.
+    pub fn rests_on_a_person(&self) -> bool {
+        let is_unconfirmed = self.filing_check != Some(FilingCheck::Confirmed);
+        self.state == State::Resolved
+            || self.state == State::Accepted && self.proof == Some(Proof::Operator) && is_unconfirmed
+    }
+
+    /// Whether the network has refused it because another invoice has its number.
+    pub fn has_number_clash(&self) -> bool {
+        self.problem.as_ref().is_some_and(Problem::is_number_clash)
+    }
+
+    /// Whether a correction may name its network number. A person's word is not enough while the
+    /// network has yet to be asked.
+    pub fn can_be_quoted(&self) -> bool {
+        self.state == State::Accepted && self.filing_check != Some(FilingCheck::Pending)
+    }
+
+    /// Whether its QR codes lead to it at the network, or will once it is delivered.
+    pub fn codes_lead_somewhere(&self) -> bool {
+        match self.state {
+            State::Accepted if self.proof == Some(Proof::Operator) => {
+                matches!(self.filing_check, Some(FilingCheck::Confirmed | FilingCheck::Equivalent))
+            }
+            State::Accepted => true,
+            State::Rejected | State::Cancelled | State::Resolved => false,
+            _ => self.issued_offline && !self.has_number_clash(),
+        }
+    }
+
+    /// The deadline that it has yet to meet, with any extension.
+    pub fn open_deadline(&self) -> Option<Timestamp> {
+        let is_met = match self.state {
+            State::Accepted => self.problem.as_ref().is_none_or(Problem::is_notice),
+            state => matches!(state, State::Cancelled | State::Resolved),
+        };
+        self.extended_deadline_at.or(self.deadline_at).filter(|_| !is_met)
+    }
+
     /// Whether the deadline was missed, or has been by `now`.
     pub fn is_late(&self, now: Timestamp) -> bool {
         let Some(deadline) = self.extended_deadline_at.or(self.deadline_at) else {

@@ -27,6 +27,11 @@ pub struct Problem {
 const NUMBER_CLASH: &str = "number-clash";
 
 impl Problem {
+    /// The network accepted an invoice after a person had dealt with it in another way.
+    pub const ACCEPTED_AFTER_DECISION: &str = "accepted-after-decision";
+    /// A correction quotes a number that has since been taken from its original.
+    pub const ORIGINAL_RENUMBERED: &str = "original-renumbered";
+
     pub fn new(code: &str, message: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self {
             code: code.to_owned(),
@@ -45,6 +50,12 @@ impl Problem {
 
     pub fn is_number_clash(&self) -> bool {
         self.code == NUMBER_CLASH
+    }
+
+    /// On an accepted invoice: whether it only tells a person of something, and casts no doubt on the
+    /// acceptance.
+    pub fn is_notice(&self) -> bool {
+        [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED].contains(&self.code.as_str())
     }
 
     /// Adds what the network itself said.

@@ -31,7 +31,8 @@ impl State {
         matches!(self, Self::Queued | Self::Sending | Self::Submitted | Self::Reconciling)
     }
 
-    /// Whether the move is one that delivery or a person may make.
+    /// Whether the move is one that delivery or a person may make. Only taking back a person's word
+    /// goes beyond these.
     pub fn may_become(self, next: Self) -> bool {
         use State::*;
         match self {

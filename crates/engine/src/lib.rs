@@ -25,8 +25,8 @@ pub use intake::{
     Submission, Taken, Upload, Validation, check_alone,
 };
 pub use invoices::{
-    Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, VerdictWatch,
-    document_extension, receipt_extension,
+    Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, SeenInvoice,
+    VerdictWatch, document_extension, receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schema};

@@ -62,9 +62,13 @@ pub enum Command {
     /// Set invoices going again
     Retry(decide::Retry),
     /// Withdraw invoices that cannot have reached the network
-    Cancel(decide::Cancel),
+    Cancel(decide::Several),
     /// Record what a person found out about an invoice
     Resolve(decide::Resolve),
+    /// Take back a person's word that invoices are filed or were dealt with elsewhere
+    Reopen(decide::Several),
+    /// Give KSeF invoices that have no verdict yet their QR codes
+    Offline(decide::Several),
     /// Write invoices and receipts as a ZIP, or their table as CSV
     Export(export::Arguments),
     /// Fetch received invoices from KSeF, and list them or save them to a folder

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io::Write};
 
-use kwit_core::{Finding, Problem};
+use kwit_core::{FilingCheck, Finding, Invoice, Problem};
 use serde::Serialize;
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,25 @@ pub fn findings(findings: &[Finding]) -> String {
     findings.iter().map(each).collect()
 }
 
-/// Indented lines to follow an invoice's row.
+/// Indented lines to follow an invoice's row: its problem, its warnings and its offline codes.
+pub fn remarks(invoice: &Invoice) -> String {
+    let checked = match invoice.filing_check {
+        Some(FilingCheck::Confirmed) => "\n  The network has confirmed this number.",
+        Some(FilingCheck::Equivalent) => {
+            "\n  The network has the same invoice under this number, as another file."
+        }
+        Some(FilingCheck::Pending) => "\n  The network has not answered, so Kwit checks this number later.",
+        Some(FilingCheck::Impossible) => "\n  Kwit cannot check this number with the network.",
+        None => "",
+    };
+    let links = [&invoice.qr.invoice, &invoice.qr.certificate].into_iter().flatten();
+    let links = links.filter(|_| invoice.issued_offline && invoice.codes_lead_somewhere());
+    let links: String = links.map(|link| format!("\n  QR: {link}")).collect();
+    let problem = invoice.problem.as_ref().map(problem).unwrap_or_default();
+    format!("{checked}{problem}{}{links}", findings(&invoice.warnings))
+}
+
+/// Indented lines to follow a row.
 pub fn problem(problem: &Problem) -> String {
     let said = match (&problem.network_code, &problem.network_message) {
         (Some(code), Some(words)) => format!("\n  The network said: {code} {words}"),

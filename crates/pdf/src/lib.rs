@@ -28,8 +28,21 @@ pub struct Stamp {
     pub network_id: Option<NetworkId>,
     /// Each link that is present is drawn as a QR code, on an FA(3) invoice only.
     pub qr: Qr,
+    /// Puts a band across the top of every page.
+    pub unfiled: Option<Unfiled>,
     /// Anything but production puts a note on every page that the invoice has no legal effect.
     pub environment: Option<Environment>,
+}
+
+/// Why a copy is not that of a filed invoice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unfiled {
+    NotYet,
+    /// Issued offline. It is a valid invoice, which has yet to get its number.
+    Offline,
+    Rejected,
+    Cancelled,
+    DealtWithElsewhere,
 }
 
 /// The network's number for an invoice, and what that network calls it.
@@ -56,23 +69,31 @@ pub enum Error {
 /// Makes an A4 copy of an FA(3), UBL or CII invoice. The same arguments always give the same bytes.
 ///
 /// With no language given, FA(3) is in Polish and the others are in English. A Factur-X PDF is its own
-/// copy, and is returned as it is.
+/// copy and is returned as it is, unless it has to be marked as unfiled.
 ///
 /// This is CPU work that grows with the invoice, so async callers should run it on a blocking thread.
 pub fn render(file: &[u8], stamp: &Stamp, language: impl Into<Option<Language>>) -> Result<Vec<u8>, Error> {
     if kwit_documents::is_pdf(file) {
-        return Ok(file.to_vec());
+        if stamp.unfiled.is_none() {
+            return Ok(file.to_vec());
+        }
+        let xml = kwit_documents::embedded_invoice(file).map_err(|finding| Error::Format(finding.message))?;
+        return render_xml(&xml, stamp, language.into());
     }
+    render_xml(file, stamp, language.into())
+}
+
+fn render_xml(file: &[u8], stamp: &Stamp, language: Option<Language>) -> Result<Vec<u8>, Error> {
     let text = kwit_documents::decode_xml(file).map_err(|finding| Error::Encoding(finding.message))?;
     let document = xml::parse(&text)?;
     let root = document.root_element().tag_name();
     let (namespace, name) = (root.namespace().unwrap_or("no namespace"), root.name());
 
     let (view, stamp, language) = if fa3::is_root(namespace, name) {
-        let language = language.into().unwrap_or(Language::Polish);
+        let language = language.unwrap_or(Language::Polish);
         (fa3::read(&document, language)?, stamp.clone(), language)
     } else if en16931::is_root(namespace, name) {
-        let language = language.into().unwrap_or(Language::English);
+        let language = language.unwrap_or(Language::English);
         (en16931::read(&document, language), Stamp { qr: Qr::default(), ..stamp.clone() }, language)
     } else {
         return Err(Error::Format(format!("its root is `{name}` in {namespace}")));

@@ -29,6 +29,13 @@ pub fn nip(index: usize) -> String {
     (777_000_000..).filter_map(with_check_digit).nth(index).unwrap()
 }
 
+/// A KSeF number of the right form and checksum, which KSeF never gave out. `seller` is a NIP.
+pub fn invented_ksef_number(seller: &str, day: Date) -> String {
+    let body = format!("{seller}-{}-0123456789AB", day.strftime("%Y%m%d"));
+    let shift = |crc: u8, _| (crc << 1) ^ ((crc >> 7) * 7);
+    format!("{body}-{:02X}", body.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ byte, shift)))
+}
+
 /// A KSeF token that the sandbox takes for the NIP `seller`.
 pub fn token_credential(seller: &str) -> NewCredential {
     serde_json::from_value(json!({"channel": "PL-KSEF", "nip": seller, "token": "sandbox"})).unwrap()

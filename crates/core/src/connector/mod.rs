@@ -8,6 +8,7 @@
 //! A step may be dropped at any `await` and never sleeps for long: it returns a [`Halt`] or a
 //! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
 
+mod filings;
 mod inbox;
 mod keychain;
 mod lifecycle;
@@ -18,9 +19,10 @@ mod ports;
 mod shipment;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 
 pub use self::{
+    filings::{Claim, Filing, Filings, NetworkNumber},
     inbox::{Arrival, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole, Particulars},
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
@@ -30,7 +32,7 @@ pub use self::{
     ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota, SubjectLimit},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
-use crate::{Channel, Facts, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
+use crate::{Channel, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
 
 /// A credential's channel-specific fields, as the user gave them.
 pub type Material = Secret<serde_json::Value>;
@@ -126,6 +128,11 @@ pub trait Connector: Send + Sync {
     /// [`Outcome::Failed`] only with proof that the attempt is dead.
     async fn reconcile(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt>;
 
+    /// Whether anybody is left to ask about an attempt that went into `session` at `dispatched_at`.
+    fn can_ask(&self, _session: Option<&str>, _dispatched_at: Timestamp, _now: Timestamp) -> bool {
+        true
+    }
+
     /// Fetches receipts of accepted invoices. Those left out are asked for again later.
     async fn fetch_receipts(
         &self,
@@ -139,6 +146,16 @@ pub trait Connector: Send + Sync {
 
     /// `None` if the network has no more to say once it has given its verdict.
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        None
+    }
+
+    /// `None` if the network keeps no record of a seller's invoices.
+    fn filings(&self) -> Option<&dyn Filings> {
+        None
+    }
+
+    /// `None` if the network has no QR codes, and so no invoices that are issued offline.
+    fn codes(&self) -> Option<&dyn Codes> {
         None
     }
 
@@ -178,10 +195,19 @@ pub trait Connector: Send + Sync {
     async fn probe(&self, _quota: &dyn Quota) -> Result<Option<Probe>, Halt> {
         Ok(None)
     }
+}
 
+/// A network whose invoices are printed with QR codes.
+pub trait Codes: Send + Sync {
     /// The links for a printed copy. Calls no one, so it works during an outage.
     /// `offline_signer` is given for an invoice issued offline, if its seller has a credential.
-    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr;
+    fn links(
+        &self,
+        seller: &TaxId,
+        issue_date: Date,
+        sha256: Sha256,
+        offline_signer: Option<&Material>,
+    ) -> Qr;
 }
 
 /// A network's official announcements of outages, which can extend legal deadlines.

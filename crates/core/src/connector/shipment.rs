@@ -26,6 +26,9 @@ pub struct Member {
     pub reference: Option<String>,
     /// Whether it has had its outcome. Reports on it are then ignored.
     pub settled: bool,
+    /// A person has since dealt with the invoice in another way. Its outcome is still wanted, but
+    /// nothing more may be done to get it filed.
+    pub withdrawn: bool,
 }
 
 impl Member {

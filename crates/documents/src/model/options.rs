@@ -1,6 +1,6 @@
 //! The top-level fields of a JSON invoice that are no part of its content.
 
-use kwit_core::{Allow, Channel, ClientId, InvoiceId, Metadata, Mode, words};
+use kwit_core::{Allow, Channel, ClientId, InvoiceId, Metadata, Mode, Replaced, words};
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use utoipa::ToSchema;
@@ -21,7 +21,8 @@ pub struct IntakeOptions {
     pub external_id: Option<String>,
     #[schema(value_type = Option<std::collections::BTreeMap<String, String>>)]
     pub metadata: Option<Metadata>,
-    pub technical_correction_of: Option<InvoiceId>,
+    #[schema(value_type = Option<String>)]
+    pub technical_correction_of: Option<Replaced>,
     pub allow: Option<Allow>,
 }
 
@@ -61,9 +62,9 @@ impl Record for IntakeOptions {
         properties.add::<Option<Route>>("route", "Picks the client by the seller's tax id.");
         properties.add::<Option<String>>("external_id", "The caller's own reference.");
         properties.add::<Option<Metadata>>("metadata", "The caller's own labels.");
-        properties.add::<Option<InvoiceId>>(
+        properties.add::<Option<Replaced>>(
             "technical_correction_of",
-            "The id of the rejected offline invoice that this one replaces.",
+            "The offline invoice that this one replaces: Kwit's id for it, or the SHA-256 hash of its file.",
         );
         properties.add::<Option<Allow>>("allow", "The rule ids of the doubts to let through.");
     }
@@ -90,6 +91,18 @@ impl Scalar for InvoiceId {
 
     fn describe() -> Value {
         json!({"type": "string", "format": "uuid"})
+    }
+}
+
+impl Scalar for Replaced {
+    const EXPECTED: &'static str = "an invoice's id or a file's hash in quotes";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|rule| format!("is {}, but {rule}", quoted(text)))
+    }
+
+    fn describe() -> Value {
+        Text::describe()
     }
 }
 

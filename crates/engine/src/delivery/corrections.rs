@@ -1,8 +1,9 @@
 //! Corrections that wait: for their original's number, which their XML must quote, or for the
 //! verdict on an earlier correction that their figures build on.
 
-use kwit_core::{Allow, Problem, State, connector::Halt};
-use kwit_store::{AccountName, Action, BlockReason, InvoiceRecord, Tx};
+use kwit_core::{Allow, Invoice, Problem, State, connector::Halt};
+use kwit_documents::Document;
+use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Tx};
 
 use super::turn::Turn;
 use crate::{
@@ -13,9 +14,20 @@ use crate::{
 
 const CORRECTIONS_A_TURN: u32 = 500;
 
+/// How a correction with no document stands to the invoices that it refers to.
+pub(crate) enum Review {
+    /// This one has no verdict yet.
+    Waits(Box<InvoiceRecord>),
+    /// Its original will have no number to quote.
+    Orphaned(InvoiceKey, Problem),
+    /// It is no longer what was acknowledged.
+    Unfit(Problem),
+    Ready(Box<Document>),
+}
+
 impl Turn<'_> {
     pub async fn complete_corrections(&mut self) -> Result<(), Halt> {
-        let (account, name) = (self.lease().account, self.account.name.clone());
+        let account = self.lease().account;
         if self.engine.read(move |_, tx| Ok(tx.corrections_to_settle(account, 1)?.is_empty())).await? {
             return Ok(());
         }
@@ -23,45 +35,92 @@ impl Turn<'_> {
         let completed = self.commit(move |engine, tx| {
             let ready = tx.corrections_to_settle(account, CORRECTIONS_A_TURN)?;
             let mut sales = Sales::new(Some(account));
-            ready.into_iter().try_for_each(|mut record| complete(engine, tx, &name, &mut sales, &mut record))
+            ready.into_iter().try_for_each(|mut record| complete(engine, tx, &mut sales, &mut record))
         });
         Ok(completed.await?)
     }
 }
 
-fn complete(
+/// For an invoice that a person has queued. One with no document must wait for something, or be written.
+pub(crate) fn complete_if_unwritten(
     engine: &Engine,
     tx: &mut Tx<'_>,
-    name: &AccountName,
-    sales: &mut Sales,
     record: &mut InvoiceRecord,
 ) -> Result<()> {
+    if record.invoice.sha256.is_some() {
+        return Ok(());
+    }
+    complete(engine, tx, &mut Sales::new(Some(record.account)), record)
+}
+
+fn complete(engine: &Engine, tx: &mut Tx<'_>, sales: &mut Sales, record: &mut InvoiceRecord) -> Result<()> {
+    match review(tx, sales, record)? {
+        Review::Waits(original) => {
+            record.delivery.awaits = Some(original.key);
+            Ok(tx.save_invoice(record)?)
+        }
+        Review::Orphaned(original, problem) => {
+            record.delivery.awaits = Some(original);
+            blocking::block(tx, record, BlockReason::Original, problem)
+        }
+        Review::Unfit(problem) => blocking::block(tx, record, BlockReason::Person, problem),
+        Review::Ready(document) => {
+            freeze(engine, tx, record, &document)?;
+            Ok(tx.change_invoice(record, State::Queued, Action::Completed)?)
+        }
+    }
+}
+
+/// Gives a correction its final bytes. The caller then saves the invoice.
+pub(crate) fn freeze(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    record: &mut InvoiceRecord,
+    document: &Document,
+) -> Result<()> {
+    record.delivery.awaits = None;
+    engine.attach_document(tx, record, document)?;
+    Ok(tx.freeze_document(record, &document.bytes)?)
+}
+
+pub(crate) fn why_codes_wait(original: &Invoice) -> String {
+    let (lack, until) = match original.state {
+        State::Accepted => ("which a person gave and Kwit could not check yet", "that number is checked"),
+        _ => ("which has none yet", "that invoice is accepted"),
+    };
+    format!(
+        "This correction must quote the network's number for invoice {}, {lack}. Its XML and its QR codes \
+         are made as soon as {until}, so it cannot be given to the buyer before.",
+        original.number
+    )
+}
+
+pub(crate) fn review_alone(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Review> {
+    review(tx, &mut Sales::new(Some(record.account)), record)
+}
+
+/// Changes nothing.
+fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord) -> Result<Review> {
     let source =
         StoredJson::load(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
     sales.as_before(record.key);
     let defaults = source.seller_defaults.as_ref();
-    let rendered = sales.render(tx, name.channel, &source.draft, defaults, record.lot.offline)?;
+    let rendered = sales.render(tx, record.invoice.channel, &source.draft, defaults, record.lot.offline)?;
 
     if let Some(original) = rendered.awaited {
-        record.delivery.awaits = Some(original.key);
         if !matches!(original.invoice.state, State::Rejected | State::Cancelled | State::Resolved) {
-            return Ok(tx.save_invoice(record)?);
+            return Ok(Review::Waits(Box::new(original)));
         }
         let message = format!(
             "The invoice that this one refers to is {}, so it has no number to quote.",
             original.invoice.state
         );
         let next_step = "Hand in a valid original under the same number, and this one follows by itself. Otherwise cancel it.";
-        return blocking::block(
-            tx,
-            record,
-            BlockReason::Original,
-            Problem::new("original-not-accepted", message, next_step),
-        );
+        return Ok(Review::Orphaned(original.key, Problem::new("original-not-accepted", message, next_step)));
     }
 
     // The original may have been replaced meanwhile, or an earlier correction rejected.
-    let by_client = tx.client(&name.client)?.map(|client| client.allow).unwrap_or_default();
+    let by_client = tx.client(&record.invoice.client)?.map(|client| client.allow).unwrap_or_default();
     let allowed = record.invoice.warnings.iter().map(|warning| warning.rule.as_str());
     let allow: Allow = allowed.chain(by_client.iter().map(|doubt| doubt.as_str())).collect();
     let errors = rendered
@@ -82,11 +141,11 @@ fn complete(
     }
     let Some(document) = document.filter(|_| causes.is_empty()) else {
         let message = format!("It no longer fits the invoice that it refers to: {}.", causes.join("; "));
-        let problem = Problem::new("invalid-invoice", message, "Cancel it and hand in a mended one.");
-        return blocking::block(tx, record, BlockReason::Person, problem);
+        return Ok(Review::Unfit(Problem::new(
+            "invalid-invoice",
+            message,
+            "Cancel it and hand in a mended one.",
+        )));
     };
-    record.delivery.awaits = None;
-    engine.attach_document(tx, name, record, &document)?;
-    tx.freeze_document(record, &document.bytes)?;
-    Ok(tx.change_invoice(record, State::Queued, Action::Completed)?)
+    Ok(Review::Ready(Box::new(document)))
 }

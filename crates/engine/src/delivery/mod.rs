@@ -1,22 +1,25 @@
 //! Getting invoices through their network.
 //!
 //! `worker` leases accounts that are due and gives each a `turn`. A turn does a bounded amount of
-//! each kind of work, the most urgent first: `follow`, `corrections`, `send`, `budget`, `receipts`
-//! and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how a
-//! connector reaches the store.
+//! each kind of work, the most urgent first: `follow`, `filing_checks`, `corrections`, `send`, `budget`,
+//! `receipts` and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how
+//! a connector reaches the store.
 
 mod budget;
-mod corrections;
+pub(crate) mod corrections;
 mod credential;
 mod defer;
+mod filing_checks;
 mod follow;
 mod keychain;
+mod late_outcomes;
 mod lifecycle;
 mod lookup;
 mod outcomes;
 mod ports;
 mod receipts;
 pub(crate) mod restore;
+pub(crate) mod rivals;
 mod send;
 mod turn;
 mod worker;

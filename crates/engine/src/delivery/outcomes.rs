@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    AttemptOutcome, InvoiceId, Problem, State,
-    connector::{Acceptance, Halt, Member, Outcome, Shipment, ShipmentReport},
+    AttemptOutcome, InvoiceId, Problem, Secret, State,
+    connector::{Acceptance, Halt, Member, Outcome, Receipt, Shipment, ShipmentReport},
     waits::{self, after, between},
 };
 use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
@@ -20,6 +20,10 @@ const UNSENT_ROUNDS: u32 = 4;
 /// is served first, and a `kwit send` that wants no receipts can leave.
 const MANY: usize = 100;
 const AFTER_MANY: Duration = Duration::from_millis(1500);
+
+/// A shipment that asking cannot settle is still followed once a person has decided on its invoices.
+/// The wait is then its age, within these bounds.
+const UNSETTLEABLE_WAIT: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(6 * 3600));
 
 /// A shipment as its connector sees it, and the rows behind it.
 pub(super) struct Followed {
@@ -52,13 +56,17 @@ impl Turn<'_> {
         let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.ports.limiter.clone());
         let now = self.engine.now();
         let by_age = after(now, waits::poll(between(dispatched_at, now), self.engine.jitter()));
-        let again_at = self.not_too_soon(report.again_at.unwrap_or(by_age));
+        let mut again_at = self.not_too_soon(report.again_at.unwrap_or(by_age));
         let mut outcomes: Vec<_> = report
             .outcomes
             .into_iter()
             .filter_map(|(id, outcome)| Some((*keys.get(&id)?, outcome)))
             .collect();
         outcomes.sort_by_key(|&(key, _)| key);
+        if outcomes.iter().filter(|(_, it)| matches!(it, Outcome::Unsettleable(_))).count() == keys.len() {
+            again_at =
+                after(now, between(dispatched_at, now).clamp(UNSETTLEABLE_WAIT.0, UNSETTLEABLE_WAIT.1));
+        }
         for (_, outcome) in &outcomes {
             self.engine.counters.outcome_reported(limiter.channel, outcome, between(dispatched_at, now));
         }
@@ -98,10 +106,13 @@ impl Turn<'_> {
     }
 }
 
-struct OutcomeWriter<'a, 'tx> {
-    engine: &'a Engine,
-    tx: &'a mut Tx<'tx>,
-    record: &'a mut InvoiceRecord,
+/// An acceptance's own receipt, or else where to look for it.
+pub(super) type ReceiptOrHint = Result<Receipt, Option<Secret<String>>>;
+
+pub(super) struct OutcomeWriter<'a, 'tx> {
+    pub engine: &'a Engine,
+    pub tx: &'a mut Tx<'tx>,
+    pub record: &'a mut InvoiceRecord,
     excused: bool,
     jitter: f64,
     receipts_at: Timestamp,
@@ -109,17 +120,22 @@ struct OutcomeWriter<'a, 'tx> {
 
 impl OutcomeWriter<'_, '_> {
     fn apply(mut self, outcome: Outcome) -> Result<()> {
+        if matches!(self.record.invoice.state, State::Accepted | State::Resolved) {
+            return self.apply_after_decision(outcome);
+        }
         match outcome {
             Outcome::Pending { reference } => self.pending(reference.as_deref()),
             Outcome::Accepted(acceptance) => self.accept(*acceptance),
-            Outcome::Rejected(problem) => self.conclude(AttemptOutcome::Rejected, problem, State::Rejected),
+            Outcome::Rejected(problem) => {
+                self.conclude(AttemptOutcome::Rejected, self.with_offline_advice(problem), State::Rejected)
+            }
             Outcome::Refused(problem) => {
                 self.record.delivery.block_reason = Some(BlockReason::Permission);
                 self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
             }
             Outcome::NumberClash(problem) => {
                 self.record.delivery.block_reason = Some(BlockReason::Person);
-                self.conclude(AttemptOutcome::Refused, problem, State::Blocked)
+                self.conclude(AttemptOutcome::Refused, self.with_offline_advice(problem), State::Blocked)
             }
             Outcome::Failed(problem) => self.fail(AttemptOutcome::Failed, problem),
             Outcome::Doubtful(problem) => {
@@ -153,20 +169,40 @@ impl OutcomeWriter<'_, '_> {
     }
 
     fn accept(&mut self, yes: Acceptance) -> Result<()> {
+        let receipt = self.note_acceptance(yes)?;
+        self.record.invoice.problem = None;
+        self.enter(State::Accepted)?;
+        self.follow_up(receipt)
+    }
+
+    /// The caller then saves the invoice as accepted, and follows up.
+    pub fn note_acceptance(&mut self, yes: Acceptance) -> Result<ReceiptOrHint> {
         self.tx.note_outcome(self.record, AttemptOutcome::Accepted, yes.reference.as_deref(), None)?;
         let InvoiceRecord { invoice, delivery, .. } = self.record;
         invoice.network_id = Some(yes.network_id);
         invoice.accepted_at = Some(yes.at);
         invoice.proof = Some(yes.proof);
         invoice.marked_offline = yes.marked_offline;
-        invoice.problem = None;
         delivery.session = yes.session.or(delivery.session.take());
-        self.enter(State::Accepted)?;
+        Ok(yes.receipt.ok_or(yes.receipt_hint))
+    }
+
+    /// Sees to what comes after an acceptance: later statuses, and the receipt.
+    pub fn follow_up(&mut self, receipt: ReceiptOrHint) -> Result<()> {
         self.engine.expect_statuses(self.tx, self.record)?;
-        match yes.receipt {
-            Some(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
-            None => Ok(self.tx.want_receipt(self.record, yes.receipt_hint.as_ref(), self.receipts_at)?),
+        match receipt {
+            _ if self.record.invoice.receipt_ready => Ok(()),
+            Ok(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
+            Err(hint) => Ok(self.tx.want_receipt(self.record, hint.as_ref(), self.receipts_at)?),
         }
+    }
+
+    fn with_offline_advice(&self, mut problem: Problem) -> Problem {
+        if self.record.lot.offline && self.record.invoice.qr.invoice.is_some() {
+            problem.next_step += " The buyer may have this file's QR codes, so hand the new file in as its \
+                                  technical correction, and they will lead there.";
+        }
+        problem
     }
 
     fn unknown(&mut self, problem: Problem) -> Result<()> {

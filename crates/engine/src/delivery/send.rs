@@ -1,21 +1,21 @@
 //! Sending: plan, prepare, commit the attempts, dispatch, record.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use kwit_core::{
     InvoiceId, Problem, State,
     breaker::Access,
-    connector::{Backlog, Halt, Load, Member, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport},
-    waits::{after, after_fault, between},
+    connector::{
+        Backlog, Halt, Load, Lot, Member, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport,
+    },
+    waits::after_fault,
 };
-use kwit_store::{
-    AccountKey, AccountName, Action, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx,
-};
+use kwit_store::{AccountKey, Action, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
 
 use super::{
     outcomes::{Followed, throttled},
-    restore,
+    restore, rivals,
     turn::Turn,
 };
 use crate::{
@@ -27,14 +27,10 @@ use crate::{
 /// After this many invoices, the account goes to the back of the line.
 const INVOICES_A_TURN: usize = 8;
 
-/// How long an invoice is deferred while another client's attempt under the same number is unsettled.
-/// That can last for days, so the wait is a tenth of the invoice's age, within these bounds.
-const RIVAL_WAIT: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(300));
-
 enum Commit {
     Done(ShipmentRecord, Permit),
     WaitUntil(Timestamp),
-    /// A member was cancelled or met a rival since it was picked.
+    /// A member was cancelled, was issued offline or met a rival since it was picked.
     Stale,
 }
 
@@ -80,7 +76,8 @@ impl Turn<'_> {
             Err(halt) => return self.note_setback(&keys, &halt).await.and(Err(halt)),
         };
         self.credential_works().await?;
-        let Some((record, permit)) = self.record_attempts(&keys, load.method, prepared).await? else {
+        let Some((record, permit)) = self.record_attempts(&keys, &members, load.method, prepared).await?
+        else {
             return Ok(Some(0));
         };
 
@@ -121,9 +118,9 @@ impl Turn<'_> {
     async fn pick(&self, load: Load) -> Result<(Arc<[InvoiceKey]>, Vec<Member>)> {
         let (account, name) = (self.lease().account, self.account.name.clone());
         let copies_are_harmless = self.connector.proves().duplicates;
-        self.commit(move |_, tx| {
+        self.commit(move |engine, tx| {
             let mut picked = tx.pick(account, &load)?;
-            defer_rivals(tx, &name, &mut picked)?;
+            rivals::defer(engine, tx, &name, &mut picked)?;
             let (mut keys, mut members) = (Vec::new(), Vec::new());
             for key in picked {
                 let mut record = tx.invoice_at(key)?;
@@ -166,18 +163,23 @@ impl Turn<'_> {
     async fn record_attempts(
         &self,
         keys: &Arc<[InvoiceKey]>,
+        members: &[Member],
         method: &'static str,
         prepared: Prepared,
     ) -> Result<Option<(ShipmentRecord, Permit)>, Halt> {
         let prepared = Arc::new(prepared);
+        let lots: Arc<[Lot]> = members.iter().map(|member| member.lot).collect();
         let mut round = 0;
         loop {
-            let (limiter, keys, prepared) =
-                (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&prepared));
+            let (limiter, keys, lots, prepared) =
+                (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&lots), Arc::clone(&prepared));
             let (account, name) = (self.lease().account, self.account.name.clone());
-            let commit = self.commit(move |_, tx| {
-                let mut clear = tx.still_queued(&keys)?;
-                defer_rivals(tx, &name, &mut clear)?;
+            let commit = self.commit(move |engine, tx| {
+                let mut clear = Vec::with_capacity(keys.len());
+                for (&key, &lot) in keys.iter().zip(&*lots) {
+                    clear.extend(tx.is_queued_in(key, lot)?.then_some(key));
+                }
+                rivals::defer(engine, tx, &name, &mut clear)?;
                 if clear.len() < keys.len() {
                     return Ok(Commit::Stale);
                 }
@@ -231,24 +233,6 @@ fn commit_attempts(
     Ok(Commit::Done(shipment, Permit::issue(grant)))
 }
 
-/// Two clients may file for one seller. Under one number, the second waits for the first's verdict.
-fn defer_rivals(tx: &mut Tx<'_>, name: &AccountName, keys: &mut Vec<InvoiceKey>) -> Result<()> {
-    if !tx.lock_seller(name)? {
-        return Ok(());
-    }
-    for key in std::mem::take(keys) {
-        if tx.number_is_in_flight(key)? {
-            let mut record = tx.invoice_at(key)?;
-            let wait = (between(record.invoice.created_at, tx.now()) / 10).clamp(RIVAL_WAIT.0, RIVAL_WAIT.1);
-            record.invoice.next_attempt_at = Some(after(tx.now(), wait));
-            tx.save_invoice(&record)?;
-        } else {
-            keys.push(key);
-        }
-    }
-    Ok(())
-}
-
 fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Member> {
     let attempts = if record.delivery.attempts > 0 { tx.attempts(record.key)? } else { Vec::new() };
     Ok(Member {
@@ -256,12 +240,13 @@ fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Memb
         sha256: record.invoice.sha256.ok_or(Error::Internal("an invoice with no document was picked"))?,
         size: record.size,
         lot: record.lot,
-        replaces: record.replaces,
+        replaces: record.invoice.replaces_sha256,
         tried_sessions: attempts.into_iter().filter_map(|attempt| attempt.session).collect(),
         maybe_filed: record.delivery.maybe_filed,
         restored,
         reference: None,
         settled: false,
+        withdrawn: false,
     })
 }
 

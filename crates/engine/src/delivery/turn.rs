@@ -116,6 +116,7 @@ impl Turn<'_> {
             return Ok(());
         }
         self.follow().await?;
+        self.check_filings().await?;
         self.complete_corrections().await?;
         self.send().await?;
         self.test_for_blocked_invoices().await?;

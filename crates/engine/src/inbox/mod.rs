@@ -55,6 +55,7 @@ impl Inbox<'_> {
         let stamp = Stamp {
             network_id: Some(NetworkId { label, value: invoice.network_id.clone() }),
             qr: invoice.particulars.qr.clone(),
+            unfiled: None,
             environment: Some(self.engine.config.environment),
         };
         let pdf = self

@@ -8,17 +8,18 @@ use kwit_core::{
     deadline::Announcement, waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
-use kwit_store::{AccountKey, AccountName, Action, BlockReason, Delivery, InvoiceRecord, Tx};
+use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{
     Format, Intake, Sales, StoredJson, Taken,
     check::{Body, CheckResult, Checked},
     doubts,
     dry_run::RememberedInvoice,
+    labels,
     owner::Owner,
-    sales,
+    repeats, replacements, sales,
 };
-use crate::{Engine, Error, Result, invoices::blocking};
+use crate::{Engine, Error, Result, delivery::corrections, invoices::offline_warnings};
 
 pub(super) struct Admission {
     pub upload: Option<Id>,
@@ -131,7 +132,9 @@ impl Engine {
         // A repeat is answered from the stored invoice. Checking it against the corrections so far would
         // count it twice.
         if let Some(same) = repeat_among(&namesakes.unwrap_or_default(), &checked) {
-            return Ok((channel, same.invoice.warnings.clone(), same.invoice.deadline_at));
+            let mut findings = same.invoice.warnings.clone();
+            findings.extend(repeats::foreseen(&same.invoice, &checked.options));
+            return Ok((channel, findings, same.invoice.deadline_at));
         }
         let mut completed = complete(tx, &mut Sales::new(account), &owner, checked)?;
         completed.judge(&owner)?;
@@ -149,21 +152,21 @@ impl Engine {
     ) -> Intake {
         let (client, content) = (locked.name.client.clone(), checked.content_hash);
         let key = admission.idempotency_key.as_deref();
-        let (record, repeated) = match key.map(|key| tx.first_use(&client, key)).transpose()?.flatten() {
-            Some((first, invoice)) if first == content => (tx.invoice_at(invoice)?, true),
-            Some(_) => {
-                return Err(Error::invalid(
-                    "idempotency-key-reused",
-                    "This `Idempotency-Key` was first used for another invoice.",
-                ));
-            }
+        match key.map(|key| tx.first_use(&client, key)).transpose()?.flatten() {
+            Some((first, invoice)) if first == content => tx
+                .lock_invoice_at(invoice)
+                .map_err(Error::from)
+                .and_then(|it| self.repeat(tx, it, &checked.options)),
+            Some(_) => Err(Error::invalid(
+                "idempotency-key-reused",
+                "This `Idempotency-Key` was first used for another invoice.",
+            )),
             None => {
-                let (record, repeated) = self.admit_new(tx, locked, owner, checked, admission.upload)?;
-                key.map_or(Ok(()), |key| tx.note_first_use(&client, key, content, record.key))?;
-                (record, repeated)
+                let (invoice, taken) = self.admit_new(tx, locked, owner, checked, admission.upload)?;
+                key.map_or(Ok(()), |key| tx.note_first_use(&client, key, content, invoice))?;
+                Ok(taken)
             }
-        };
-        Ok(Taken { invoice: record.invoice, repeated })
+        }
     }
 
     fn admit_new(
@@ -173,39 +176,51 @@ impl Engine {
         owner: &Owner,
         checked: Checked,
         upload: Option<Id>,
-    ) -> Result<(InvoiceRecord, bool)> {
+    ) -> Result<(InvoiceKey, Taken)> {
         let mut namesakes = tx.invoices_numbered(locked.key, checked.number())?;
         if let Some(same) = repeat_among(&namesakes, &checked) {
-            return Ok((same.clone(), true));
+            let taken = self.repeat(tx, same.clone(), &checked.options)?;
+            // Issuing it offline may have freed a correction that waited.
+            locked.has_news |= taken.invoice.version != same.invoice.version;
+            return Ok((same.key, taken));
         }
         let mut completed = complete(tx, &mut locked.sales, owner, checked)?;
-        namesakes.retain(|record| record.invoice.kind == completed.document.facts.kind);
-        if let Some(holder) = namesakes.iter().find(|record| record.delivery.owns_number) {
-            return Err(Error::DuplicateNumber(holder.invoice.id));
+        let facts = &completed.document.facts;
+        namesakes.retain(|record| record.invoice.kind == facts.kind);
+        let replaced = completed.options.technical_correction_of.map(|named| {
+            self.replaced_file(tx, locked.key, named, (facts, Sha256::of(&completed.document.bytes)))
+        });
+        match namesakes.iter().find(|record| record.delivery.owns_number) {
+            // After a clash, the technical correction's own refusal says more.
+            Some(holder) if holder.invoice.has_number_clash() && matches!(replaced, Some(Err(_))) => {}
+            Some(holder) => return Err(Error::DuplicateNumber(holder.invoice.id)),
+            None => {}
         }
+        let replaced = replaced.transpose()?;
         completed.judge(owner)?;
 
-        let replaced = completed
-            .options
-            .technical_correction_of
-            .map(|id| replaceable(tx, locked.key, id))
-            .transpose()?;
         let mut record = self.new_record(tx, locked, &completed, upload);
-        record.replaces = replaced.as_ref().and_then(|it| it.invoice.sha256);
+        record.invoice.replaces_sha256 = replaced.as_ref().map(|it| it.sha256);
+        let replaced = replaced.and_then(|it| it.record);
+        record.invoice.technical_correction_of = replaced.as_ref().map(|it| it.invoice.id);
         let Completed { document, mut source, awaited, .. } = completed;
         match (awaited, &mut source) {
             (Some(earlier), Some(source)) => {
                 record.delivery.awaits = Some(earlier.key);
                 source.provisional = String::from_utf8(document.bytes.clone()).ok();
+                if record.lot.offline && self.connector(locked.name.channel)?.codes().is_some() {
+                    let message = corrections::why_codes_wait(&earlier.invoice);
+                    record.invoice.warnings.push(Finding::warning(offline_warnings::NO_DOCUMENT, message));
+                }
             }
-            _ => self.attach_document(tx, &locked.name, &mut record, &document)?,
+            _ => self.attach_document(tx, &mut record, &document)?,
         }
         let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
         store(tx, &mut record, bytes, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
         locked.sales.note(tx, &record)?;
         locked.has_news = true;
-        namesakes.into_iter().chain(replaced).try_for_each(|earlier| supersede(tx, earlier))?;
-        Ok((record, false))
+        namesakes.into_iter().chain(replaced).try_for_each(|earlier| replacements::supersede(tx, earlier))?;
+        Ok((record.key, Taken { invoice: record.invoice, repeated: false }))
     }
 
     fn new_record(
@@ -250,12 +265,14 @@ impl Engine {
             sha256: None,
             network_id: None,
             proof: None,
+            filing_check: None,
             accepted_at: None,
             receipt_ready: false,
             mode: lot.mode,
             issued_offline: lot.offline,
             marked_offline: false,
-            technical_correction_of: options.technical_correction_of,
+            technical_correction_of: None,
+            replaces_sha256: None,
             qr: Qr::default(),
             deadline_at: calendar.as_ref().and_then(|it| Some(it.deadline(facts.issue_date)?.deadline_at)),
             extended_deadline_at: calendar
@@ -275,7 +292,6 @@ impl Engine {
             lot,
             content_hash,
             size: 0,
-            replaces: None,
             invoice,
             delivery,
         }
@@ -285,23 +301,13 @@ impl Engine {
     pub(crate) fn attach_document(
         &self,
         tx: &mut Tx<'_>,
-        name: &AccountName,
         record: &mut InvoiceRecord,
         document: &Document,
     ) -> Result<()> {
-        let sha256 = Sha256::of(&document.bytes);
-        let signer =
-            if record.lot.offline { self.login(tx, name)?.map(|login| login.material) } else { None };
-        let invoice = &mut record.invoice;
-        invoice.qr = self.connector(name.channel)?.qr_links(&document.facts, sha256, signer.as_ref());
-        if record.lot.offline && invoice.qr.certificate.is_none() {
-            let message = "The seller's credential has no `offline_certificate`, so there is no second QR code for a printed copy.";
-            invoice.warnings.push(Finding::warning("offline-certificate-missing", message));
-        }
-        invoice.sha256 = Some(sha256);
-        invoice.corrects.clone_from(&document.facts.corrects);
+        record.invoice.sha256 = Some(Sha256::of(&document.bytes));
+        record.invoice.corrects.clone_from(&document.facts.corrects);
         record.size = document.bytes.len().try_into().unwrap_or(u32::MAX);
-        Ok(())
+        self.make_codes(tx, record)
     }
 }
 
@@ -339,7 +345,8 @@ fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option
 /// Looks up the earlier invoices that it names, and writes a JSON invoice again with them.
 fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked) -> Result<Completed> {
     let refers = !checked.references().is_empty();
-    let Checked { options, body, mut findings, content_hash, .. } = checked;
+    let Checked { mut options, body, mut findings, content_hash, name, .. } = checked;
+    options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
     let (document, source, awaited) = match body {
         Body::Xml(document) => {
             if refers {
@@ -383,26 +390,4 @@ impl Completed {
         }
         Ok(())
     }
-}
-
-/// The invoice that a technical correction may replace.
-fn replaceable(tx: &mut Tx<'_>, account: AccountKey, id: InvoiceId) -> Result<InvoiceRecord> {
-    let fits =
-        |it: &InvoiceRecord| it.account == account && it.invoice.state == State::Rejected && it.lot.offline;
-    tx.invoice(id)?.filter(fits).ok_or_else(|| {
-        let message = "`technical_correction_of` must name a rejected invoice of the same client and seller that was issued offline.";
-        Error::invalid("not-correctable", message)
-    })
-}
-
-/// A new invoice has taken the place of a rejected or cancelled one: that one needs no more care,
-/// and what waited for it looks for its original again.
-fn supersede(tx: &mut Tx<'_>, mut earlier: InvoiceRecord) -> Result<()> {
-    earlier.delivery.superseded = true;
-    tx.save_invoice(&earlier)?;
-    let waiting = tx
-        .corrections_awaiting(&earlier)?
-        .into_iter()
-        .filter(|it| it.delivery.block_reason == Some(BlockReason::Original));
-    waiting.into_iter().try_for_each(|mut correction| blocking::resume(tx, &mut correction, Action::Resumed))
 }

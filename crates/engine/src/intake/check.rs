@@ -38,6 +38,8 @@ pub(super) struct Checked {
     pub body: Body,
     pub findings: Vec<Finding>,
     pub content_hash: Sha256,
+    /// Its file's name, the default for `external_id`.
+    pub name: Option<String>,
 }
 
 pub(super) enum Body {
@@ -57,7 +59,7 @@ pub(super) type CheckResult = Result<Checked, CheckFailure>;
 /// A JSON invoice cannot be checked before its client's defaults are known.
 enum Parsed {
     Done(Box<CheckResult>),
-    Json(Box<(Draft, IntakeOptions)>),
+    Json(Box<(Draft, IntakeOptions, Option<String>)>),
 }
 
 impl Engine {
@@ -130,19 +132,15 @@ pub fn check_alone(submission: Submission, now: Timestamp) -> Reading {
 
 fn parse(tenant: &TenantScope, submission: Submission, now: Timestamp) -> Parsed {
     let Submission { bytes, format, options, name } = submission;
-    let named = |mut options: IntakeOptions| {
-        options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
-        options
-    };
     match format {
         Format::Xml => {
             let reading = read_xml(bytes, options.channel, now);
-            Parsed::Done(Box::new(judge(tenant, reading, named(options), None)))
+            Parsed::Done(Box::new(judge(tenant, reading, options, name, None)))
         }
         Format::Json => match Draft::parse(&bytes) {
             Ok(draft) => {
-                let options = named(labels::merge(options, draft.options()));
-                Parsed::Json(Box::new((draft, options)))
+                let options = labels::merge(options, draft.options());
+                Parsed::Json(Box::new((draft, options, name)))
             }
             Err(findings) => Parsed::Done(Box::new(Err(CheckFailure {
                 channel: options.channel,
@@ -158,20 +156,27 @@ fn finish(
     defaults: Result<Option<SellerDefaults>>,
     now: Timestamp,
 ) -> CheckResult {
-    let (draft, options) = match parsed {
+    let (draft, options, name) = match parsed {
         Parsed::Done(outcome) => return *outcome,
         Parsed::Json(json) => *json,
     };
     let channel = options.channel;
     let defaults = defaults.map_err(|error| CheckFailure { channel, error })?;
     let reading = draft.preview(now, channel, defaults.as_ref());
-    judge(tenant, reading, options, Some(StoredJson { draft, seller_defaults: defaults, provisional: None }))
+    judge(
+        tenant,
+        reading,
+        options,
+        name,
+        Some(StoredJson { draft, seller_defaults: defaults, provisional: None }),
+    )
 }
 
 fn judge(
     tenant: &TenantScope,
     reading: Reading,
     options: IntakeOptions,
+    name: Option<String>,
     source: Option<StoredJson>,
 ) -> CheckResult {
     let Reading { channel, mut findings, document } = reading;
@@ -194,7 +199,7 @@ fn judge(
             return Err(CheckFailure { channel, error: Error::InvalidInvoice(findings) });
         }
     };
-    Ok(Checked { tenant: tenant.clone(), options, body, findings, content_hash })
+    Ok(Checked { tenant: tenant.clone(), options, body, findings, content_hash, name })
 }
 
 fn seller_defaults(

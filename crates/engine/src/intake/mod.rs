@@ -11,6 +11,8 @@ mod labels;
 mod originals;
 mod owner;
 mod postponed;
+mod repeats;
+mod replacements;
 mod sales;
 mod spool;
 mod stored_json;
@@ -31,7 +33,10 @@ pub use self::{
     check::check_alone,
 };
 pub(crate) use self::{
-    check::WhenBusy, in_transaction::CheckedSubmission, sales::Sales, stored_json::StoredJson,
+    check::WhenBusy,
+    in_transaction::CheckedSubmission,
+    sales::{Sales, advances},
+    stored_json::StoredJson,
 };
 use crate::{Engine, Error, Result, TenantScope};
 

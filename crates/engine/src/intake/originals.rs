@@ -95,7 +95,7 @@ impl Sales {
                 found.roots.extend(root.record.clone().map(|record| (record.key, record)));
                 quoted.extend(root.record.as_deref().filter(|_| is_led_back));
             }
-            let undecided = quoted.into_iter().find(|it| it.invoice.state != State::Accepted);
+            let undecided = quoted.into_iter().find(|it| !it.invoice.can_be_quoted());
             found.awaited = found.awaited.take().or(undecided.cloned());
             if found.warnings.is_empty() {
                 found.warnings.extend(misquoted(named, &record));

@@ -295,7 +295,7 @@ pub(super) fn reference(named: &Corrected) -> OriginalRef {
 }
 
 /// The advances that an invoice deducts without having them in its `corrects`.
-pub(super) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Corrected>> {
+pub(crate) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Corrected>> {
     if !Filed::has_advances(&record.invoice.kind) {
         return Ok(Vec::new());
     }

@@ -76,3 +76,10 @@ pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, block_reason: Blo
         records.into_iter().try_for_each(|mut record| resume(tx, &mut record, Action::Resumed))?;
     }
 }
+
+/// Has the corrections that were blocked for want of their original look at it again.
+pub(crate) fn resume_corrections(tx: &mut Tx<'_>, original: &InvoiceRecord) -> Result<()> {
+    let mut waiting = tx.corrections_awaiting(original)?;
+    waiting.retain(|it| it.delivery.block_reason == Some(BlockReason::Original));
+    waiting.iter_mut().try_for_each(|correction| resume(tx, correction, Action::Resumed))
+}

@@ -7,12 +7,15 @@ mod pdf;
 mod queries;
 mod watch;
 
-pub(crate) use self::queries::within;
 pub use self::{
-    decisions::{Decision, Resolution},
+    decisions::{Choices, Decision, Resolution, SeenInvoice},
     export::{Evidence, Export, ExportFormat, document_extension, receipt_extension},
     queries::InvoiceDetail,
     watch::VerdictWatch,
+};
+pub(crate) use self::{
+    decisions::{MAY_BE_FILED, filing, flag_quoting_corrections, offline_warnings},
+    queries::within,
 };
 use crate::{Engine, TenantScope};
 

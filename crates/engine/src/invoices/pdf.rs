@@ -1,32 +1,41 @@
 //! Readable copies of stored invoices.
 
-use kwit_core::{Invoice, InvoiceId};
-use kwit_pdf::{Language, NetworkId, Stamp};
+use kwit_core::{Invoice, InvoiceId, State};
+use kwit_pdf::{Language, NetworkId, Stamp, Unfiled};
 
 use super::Invoices;
 use crate::{Error, Result, intake::WhenBusy};
 
 impl Invoices<'_> {
-    /// The invoice and its PDF, which is made on the validators' pool unless the user handed one in.
-    /// The default language depends on the document's format.
+    /// The invoice and its PDF, which is made on the validators' pool. The default language depends on the
+    /// document's format.
     pub async fn pdf(self, id: InvoiceId, language: Option<Language>) -> Result<(Invoice, Vec<u8>)> {
-        let (invoice, xml) = self.document(id).await?;
-        if kwit_documents::is_pdf(&xml) {
-            return Ok((invoice, xml.into()));
-        }
-        // An online invoice's code would lead to "not found" until the network has accepted it.
-        let verifiable = invoice.network_id.is_some() || invoice.issued_offline;
-        let label = self.engine.spec(invoice.channel)?.network_id_label;
+        let (invoice, file) = self.document(id).await?;
+        let (label, unfiled) = (self.engine.spec(invoice.channel)?.network_id_label, unfiled(&invoice));
+        let network_id = invoice.network_id.clone().filter(|_| unfiled.is_none());
         let stamp = Stamp {
-            network_id: invoice.network_id.clone().map(|value| NetworkId { label, value }),
-            qr: if verifiable { invoice.qr.clone() } else { Default::default() },
+            network_id: network_id.map(|value| NetworkId { label, value }),
+            qr: if invoice.codes_lead_somewhere() { invoice.qr.clone() } else { Default::default() },
+            unfiled,
             environment: Some(self.engine.config.environment),
         };
         let rendered = self
             .engine
-            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&xml, &stamp, language))
+            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language))
             .await?;
         // The document was checked at intake, and the renderer's message may quote it.
         Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
     }
+}
+
+fn unfiled(invoice: &Invoice) -> Option<Unfiled> {
+    Some(match invoice.state {
+        State::Accepted => return None,
+        State::Rejected => Unfiled::Rejected,
+        State::Cancelled => Unfiled::Cancelled,
+        State::Resolved => Unfiled::DealtWithElsewhere,
+        _ if invoice.has_number_clash() => Unfiled::Rejected,
+        _ if invoice.issued_offline && invoice.qr.invoice.is_some() => Unfiled::Offline,
+        _ => Unfiled::NotYet,
+    })
 }

@@ -68,13 +68,18 @@ impl Invoices<'_> {
     /// The invoice and the bytes that are sent.
     pub async fn document(self, id: InvoiceId) -> Result<(Invoice, Bytes)> {
         self.with_invoice(id, move |tx, record| {
-            let pending = || {
-                Error::conflict(
-                    "document-pending",
-                    "The XML is made once the original invoice has its number.",
-                )
+            if let Some(document) = tx.document(id)? {
+                return Ok((record.invoice, document));
+            }
+            let message = match record.delivery.awaits.map(|key| tx.invoice_at(key)).transpose()? {
+                Some(earlier) => {
+                    format!("The XML is made once invoice {} has its verdict.", earlier.invoice.number)
+                }
+                None => {
+                    "The invoice has no XML, since it stopped while it waited for its original.".to_owned()
+                }
             };
-            Ok((record.invoice, tx.document(id)?.ok_or_else(pending)?))
+            Err(Error::conflict("document-pending", message))
         })
         .await
     }

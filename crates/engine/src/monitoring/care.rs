@@ -64,8 +64,10 @@ pub struct CareCounts {
 /// What retrying many entries came to.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct CareRetried {
+    /// Those that are sent again, or that the network is asked about again.
     pub retried: u64,
-    /// Those that a retry cannot help, such as a rejected invoice or one with no credential.
+    /// Those that a retry cannot help, such as a rejected invoice, a number clash, or one that only waits
+    /// for its turn.
     pub skipped: u64,
 }
 
@@ -133,8 +135,8 @@ impl CareList<'_> {
                     if tx.is_in_care(&filter, key)? {
                         let mut record = tx.invoice_at(key)?;
                         match engine.retry_in(tx, &mut record, change.clone()) {
-                            Ok(()) => total.retried += 1,
-                            Err(Error::Conflict { .. }) => total.skipped += 1,
+                            Ok(true) => total.retried += 1,
+                            Ok(false) | Err(Error::Conflict { .. }) => total.skipped += 1,
                             Err(error) => return Err(error),
                         }
                     }
@@ -204,7 +206,7 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
             (Some(record.invoice), None)
         }
     };
-    let deadline_at = invoice.as_ref().and_then(|it| it.extended_deadline_at.or(it.deadline_at));
+    let deadline_at = invoice.as_ref().and_then(Invoice::open_deadline);
     let deadline_at = deadline_at.or(source.as_ref().and_then(|it| it.deadline_at));
     Ok(CareEntry {
         id,

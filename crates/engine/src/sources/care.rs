@@ -69,9 +69,11 @@ impl Engine {
             self.read(move |_, tx| Ok(tx.source_documents_in_care(&filter, None, usize::MAX)?)).await?;
         let mut total = CareRetried::default();
         for SourceRecord { document, version, .. } in listed {
-            // One that has moved on since it was listed needs nothing more.
             let retry = move |engine: &Self, tx: &mut Tx<'_>, record: &mut SourceRecord| {
-                if record.version == version { engine.retry_document(tx, record) } else { Ok(()) }
+                if record.version != version {
+                    return Err(Error::conflict("changed-meanwhile", "It has moved on since it was listed."));
+                }
+                engine.retry_document(tx, record)
             };
             match self.decide_on(document.link(), document.id, change.clone(), retry).await {
                 Ok(_) => total.retried += 1,

@@ -1,13 +1,13 @@
-//! `kwit retry`, `cancel` and `resolve`: a person's decisions.
+//! `kwit retry`, `cancel`, `resolve`, `reopen` and `offline`: a person's decisions.
 
 use anyhow::Result;
 use clap::Args;
-use kwit_core::{Invoice, InvoiceId};
-use kwit_engine::{Decision, Engine, Resolution, TenantScope};
+use kwit_core::{FilingCheck, Invoice, InvoiceId, State};
+use kwit_engine::{Decision, Engine, Resolution, SeenInvoice, TenantScope};
 
 use crate::{
-    exit::Exit,
-    output::{Output, note},
+    exit::{Exit, usage},
+    output::{self, Output, note},
 };
 
 #[derive(Args)]
@@ -20,13 +20,17 @@ pub struct Retry {
     #[command(flatten)]
     filter: super::care::Filter,
     #[command(flatten)]
+    seen: Seen,
+    #[command(flatten)]
     why: Why,
 }
 
 #[derive(Args)]
-pub struct Cancel {
+pub struct Several {
     #[arg(required = true, value_name = "ID")]
     ids: Vec<InvoiceId>,
+    #[command(flatten)]
+    seen: Seen,
     #[command(flatten)]
     why: Why,
 }
@@ -37,13 +41,15 @@ pub struct Resolve {
     #[command(flatten)]
     outcome: Outcome,
     #[command(flatten)]
+    seen: Seen,
+    #[command(flatten)]
     why: Why,
 }
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 struct Outcome {
-    /// The network has it, under this number
+    /// The network has it, under this number, which Kwit checks
     #[arg(long, value_name = "NUMBER")]
     filed: Option<String>,
     /// The network does not have it, so send it again
@@ -52,6 +58,22 @@ struct Outcome {
     /// It has been dealt with outside Kwit
     #[arg(long)]
     elsewhere: bool,
+}
+
+#[derive(Args)]
+struct Seen {
+    /// Do nothing if the invoice has moved on from this version, which `kwit status ID` shows
+    #[arg(long, value_name = "N")]
+    if_version: Option<u32>,
+}
+
+impl Seen {
+    fn invoices(&self, ids: &[InvoiceId]) -> Result<Vec<SeenInvoice>> {
+        if self.if_version.is_some() && ids.len() != 1 {
+            return Err(usage("--if-version goes with the id of one invoice"));
+        }
+        Ok(ids.iter().map(|&id| SeenInvoice { id, version: self.if_version }).collect())
+    }
 }
 
 #[derive(Args)]
@@ -69,63 +91,82 @@ impl Why {
     }
 }
 
+const ALL: &TenantScope = &TenantScope::Operator;
+
 pub async fn retry(arguments: Retry, engine: &Engine, out: Output) -> Result<Exit> {
-    if arguments.all {
-        let done = engine
-            .care(&TenantScope::Operator)
-            .retry(arguments.filter.into(), arguments.why.decision())
-            .await?;
+    let Retry { ids, all, filter, seen, why } = arguments;
+    let invoices = seen.invoices(&ids)?;
+    if all {
+        let done = engine.care(ALL).retry(filter.into(), why.decision()).await?;
         out.show(&done, || format!("{} retried, {} that a retry cannot help", done.retried, done.skipped));
-        return remind_of_server(engine).await.map(|()| Exit::Done);
+        if done.retried > 0 {
+            remind_of_server(engine).await?;
+        }
+        return Ok(Exit::Done);
     }
-    let exit = each(&arguments.ids, out, |id| {
-        engine.invoices(&TenantScope::Operator).retry(id, arguments.why.decision())
-    })
-    .await?;
-    remind_of_server(engine).await.map(|()| exit)
+    each(invoices, engine, out, |it| engine.invoices(ALL).retry(it, why.decision())).await
 }
 
-pub async fn cancel(arguments: Cancel, engine: &Engine, out: Output) -> Result<Exit> {
-    each(&arguments.ids, out, |id| {
-        engine.invoices(&TenantScope::Operator).cancel(id, arguments.why.decision())
-    })
-    .await
+pub async fn cancel(Several { ids, seen, why }: Several, engine: &Engine, out: Output) -> Result<Exit> {
+    each(seen.invoices(&ids)?, engine, out, |it| engine.invoices(ALL).cancel(it, why.decision())).await
+}
+
+pub async fn reopen(Several { ids, seen, why }: Several, engine: &Engine, out: Output) -> Result<Exit> {
+    each(seen.invoices(&ids)?, engine, out, |it| engine.invoices(ALL).reopen(it, why.decision())).await
+}
+
+pub async fn offline(Several { ids, seen, why }: Several, engine: &Engine, out: Output) -> Result<Exit> {
+    each(seen.invoices(&ids)?, engine, out, |it| engine.invoices(ALL).issue_offline(it, why.decision())).await
 }
 
 pub async fn resolve(arguments: Resolve, engine: &Engine, out: Output) -> Result<Exit> {
-    let resolution = match arguments.outcome {
+    let Resolve { id, outcome, seen, why } = arguments;
+    let resolution = match outcome {
         Outcome { filed: Some(network_id), .. } => Resolution::Filed { network_id },
         Outcome { not_filed: true, .. } => Resolution::NotFiled,
         _ => Resolution::Elsewhere,
     };
-    let resolve = |id| {
-        engine.invoices(&TenantScope::Operator).resolve(id, resolution.clone(), arguments.why.decision())
-    };
-    let exit = each(&[arguments.id], out, resolve).await?;
-    if resolution == Resolution::NotFiled {
+    let resolve = |it| engine.invoices(ALL).resolve(it, resolution.clone(), why.decision());
+    each(seen.invoices(&[id])?, engine, out, resolve).await
+}
+
+/// One that is refused does not hold up the rest.
+async fn each<F: Future<Output = kwit_engine::Result<Invoice>>>(
+    invoices: Vec<SeenInvoice>,
+    engine: &Engine,
+    out: Output,
+    decide: impl Fn(SeenInvoice) -> F,
+) -> Result<Exit> {
+    let (mut exit, mut needs_worker) = (Exit::Done, false);
+    for seen in invoices {
+        match decide(seen).await {
+            Ok(invoice) => {
+                needs_worker |=
+                    invoice.state.is_under_way() || invoice.filing_check == Some(FilingCheck::Pending);
+                out.show(&invoice, || describe(&invoice));
+            }
+            Err(error) if error.is_ours() => return Err(error.into()),
+            Err(error) => {
+                note(format_args!("{}: {error}", seen.id));
+                exit = Exit::Refused;
+            }
+        }
+    }
+    if needs_worker {
         remind_of_server(engine).await?;
     }
     Ok(exit)
 }
 
-/// One that is refused does not hold up the rest.
-async fn each<F: Future<Output = kwit_engine::Result<Invoice>>>(
-    ids: &[InvoiceId],
-    out: Output,
-    decide: impl Fn(InvoiceId) -> F,
-) -> Result<Exit> {
-    let mut exit = Exit::Done;
-    for &id in ids {
-        match decide(id).await {
-            Ok(invoice) => out.show(&invoice, || format!("{id}  {}  {}", invoice.state, invoice.number)),
-            Err(error) if error.is_ours() => return Err(error.into()),
-            Err(error) => {
-                note(format_args!("{id}: {error}"));
-                exit = Exit::Refused;
-            }
+fn describe(invoice: &Invoice) -> String {
+    let Invoice { id, state, number, .. } = invoice;
+    let asked = match state {
+        State::Submitted | State::Reconciling => {
+            "\n  Kwit asks the network about it, and sends nothing meanwhile."
         }
-    }
-    Ok(exit)
+        _ => "",
+    };
+    format!("{id}  {state}  {number}{asked}{}", output::remarks(invoice))
 }
 
 async fn remind_of_server(engine: &Engine) -> Result<()> {

@@ -48,6 +48,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,
         Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,
+        Command::Reopen(arguments) => decide::reopen(arguments, &open(&global).await?, out).await,
+        Command::Offline(arguments) => decide::offline(arguments, &open(&global).await?, out).await,
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
         Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
         Command::Stripe(arguments) => stripe::run(arguments, &open(&global).await?, out).await,

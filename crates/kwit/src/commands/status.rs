@@ -106,12 +106,13 @@ fn invoice(detail: &InvoiceDetail, out: Output) -> Exit {
         let facts = [
             format!("{}  {}  {}", it.number, it.state, or_dash(it.network_id.as_ref())),
             format!(
-                "  {} for client {}, seller {}, {} {}",
+                "  {} for client {}, seller {}, {} {}, version {}",
                 it.channel,
                 it.client,
                 or_dash(it.seller.tax_id.as_ref()),
                 it.total,
-                it.currency
+                it.currency,
+                it.version
             ),
             format!(
                 "  Issued {}, deadline {deadline}{}",
@@ -119,8 +120,7 @@ fn invoice(detail: &InvoiceDetail, out: Output) -> Exit {
                 if it.late { " (missed)" } else { "" }
             ),
         ];
-        let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
-        format!("{}{problem}{}\n", facts.join("\n"), output::findings(&it.warnings))
+        format!("{}{}\n", facts.join("\n"), output::remarks(it))
     });
     if !out.json {
         out.table(&detail.history, ["AT", "STATE", "ACTION", "CAUSE"], |entry| {

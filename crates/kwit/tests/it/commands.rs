@@ -31,10 +31,19 @@ async fn a_person_cancels_retries_and_resolves(database: Database) {
         .await;
     let clashed = id(site.kwit("send --json two.xml").exits(1).says("number-clash").row());
     site.kwit(&format!("resolve {clashed}")).exits(2);
-    assert_eq!(
-        site.kwit(&format!("resolve {clashed} --json --filed KSEF-1")).exits(0).row()["proof"],
-        "operator"
-    );
+    site.kwit(&format!("resolve {clashed} --filed KSEF-1")).exits(1).says("not a KSeF number");
+    site.kwit(&format!("retry {clashed}")).exits(1).says("A retry cannot help");
+    site.kwit("retry --all").exits(0).says("0 retried, 1 that a retry cannot help");
+    site.kwit(&format!("resolve {clashed} --elsewhere --if-version 1")).exits(1).says("has changed since");
+    site.kwit(&format!("resolve {clashed} --elsewhere")).exits(0).says("resolved");
+    site.kwit(&format!("reopen {clashed} {failed} --if-version 1")).exits(2);
+    site.kwit(&format!("reopen {clashed}")).exits(0).says("number-clash");
+
+    site.write("three.xml", fa3(SELLER, "FV/3"));
+    let caught = id(site.kwit("send --json --no-wait three.xml").exits(3).row());
+    site.kwit("send --no-wait --mode batch three.xml").exits(3).says("Ignored: `mode`");
+    site.kwit(&format!("offline {caught}")).exits(0).says("/certificate/Nip/");
+    site.kwit(&format!("offline {failed}")).exits(1).says("needs no offline codes");
 }
 
 async fn reset_empties_the_sandbox_and_its_store(database: Database) {

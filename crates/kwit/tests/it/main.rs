@@ -7,6 +7,7 @@ mod backup;
 mod bad_input;
 mod cases;
 mod commands;
+mod copies;
 mod corrections;
 mod credentials;
 mod doctor;

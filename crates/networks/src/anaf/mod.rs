@@ -6,6 +6,7 @@
 mod api;
 mod archive;
 mod credential;
+mod filings;
 mod login;
 mod problems;
 mod receipts;
@@ -20,10 +21,10 @@ mod verdict;
 use async_trait::async_trait;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use kwit_core::{
-    Facts, Qr, Sha256, TaxId,
+    Sha256, TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Halt, Lot, Material, Member, Permit, Plan, Prepared,
-        Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Lot, Material, Member, Permit, Plan,
+        Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -110,6 +111,10 @@ impl Connector for Anaf {
         login::keep_alive(self.client(account)).await
     }
 
+    fn filings(&self) -> Option<&dyn Filings> {
+        Some(self)
+    }
+
     async fn forecast(
         &self,
         _: &TaxId,
@@ -139,10 +144,6 @@ impl Connector for Anaf {
 
     async fn test_credential(&self, account: Account<'_>) -> Result<(), Halt> {
         self.client(account).check_rights().await
-    }
-
-    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
-        Qr::default()
     }
 }
 

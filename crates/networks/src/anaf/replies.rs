@@ -21,8 +21,14 @@ pub fn denies_rights(words: &str) -> bool {
 
 /// Asking about this message again will bring the same answer.
 pub fn withholds(words: &str) -> bool {
-    ["Nu aveti dreptul", "Nu exista factura", FILE_EXPIRED].iter().any(|start| words.starts_with(start))
+    ["Nu aveti dreptul", FILE_EXPIRED].iter().any(|start| words.starts_with(start))
+        || lacks_upload(words)
         || lacks_file(words)
+}
+
+/// No upload has the index.
+pub fn lacks_upload(words: &str) -> bool {
+    words.starts_with("Nu exista factura")
 }
 
 /// Nothing is on record under a download id that ANAF itself has given out.

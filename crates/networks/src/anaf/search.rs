@@ -25,7 +25,7 @@ use super::{
 use crate::offload::offload;
 
 /// How long Kwit looks before it asks a person. Entries are reported to lag by up to 15 minutes.
-const PATIENCE: Duration = Duration::from_secs(2 * 3600);
+pub const PATIENCE: Duration = Duration::from_secs(2 * 3600);
 
 /// The paged list fails if it ends in ANAF's future, so it ends this long ago; the second figure
 /// is for a clock that is badly off. It starts as long before the upload.

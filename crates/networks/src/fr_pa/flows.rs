@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    client::{Call, Client, FLOW},
+    client::{Call, Client, FLOW, PlatformError},
     paging::{Page, Place, Results},
 };
 use crate::transport::{Reply, header};
@@ -101,6 +101,11 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    fn read(reply: &Reply, id: &str) -> Option<Self> {
+        let flow = serde_json::from_slice::<Flow>(reply.body()).ok().filter(|flow| flow.flow_id == id)?;
+        Some(Self { flow, bytes: reply.body().clone() })
+    }
+
     pub fn acceptance(self) -> Box<Acceptance> {
         Box::new(Acceptance {
             reference: Some(self.flow.flow_id.clone()),
@@ -136,11 +141,12 @@ impl Kind {
 
 impl Client<'_> {
     pub async fn metadata(&mut self, id: &str) -> Result<Metadata, Halt> {
-        let read = |reply: &Reply| {
-            let flow = serde_json::from_slice::<Flow>(reply.body()).ok().filter(|flow| flow.flow_id == id)?;
-            Some(Metadata { flow, bytes: reply.body().clone() })
-        };
-        self.call(&get(id, "Metadata"), read).await
+        self.call(&get(id, "Metadata"), |reply| Metadata::read(reply, id)).await
+    }
+
+    /// For an id that may be no flow's.
+    pub async fn ask_for_metadata(&mut self, id: &str) -> Result<Result<Metadata, PlatformError>, Halt> {
+        self.ask(&get(id, "Metadata"), |reply| Metadata::read(reply, id)).await
     }
 
     pub async fn original(&mut self, id: &str) -> Result<Bytes, Halt> {

@@ -6,6 +6,7 @@
 mod cdar;
 mod client;
 mod credential;
+mod filings;
 mod flows;
 mod follow;
 mod lifecycle;
@@ -22,10 +23,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Facts, Qr, Sha256, TaxId,
+    TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Halt, Lifecycle, Load, Lot, Material, Member, Permit,
-        Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Lifecycle, Load, Lot, Material, Member,
+        Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -105,6 +106,10 @@ impl Connector for FrPa {
         Some(self)
     }
 
+    fn filings(&self) -> Option<&dyn Filings> {
+        Some(self)
+    }
+
     async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {
         Ok(quota.outlook(&UPLOAD.meter(seller)).await?.next_call())
     }
@@ -126,9 +131,5 @@ impl Connector for FrPa {
         let mut client = self.client(account)?;
         client.log_in().await?;
         client.check_access().await
-    }
-
-    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
-        Qr::default()
     }
 }

@@ -12,16 +12,14 @@ use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Problem, Sha256,
     connector::{Acceptance, Halt, Member, Outcome, Shipment, ShipmentReport},
-    waits::{self, after, before, between},
+    waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ZONE,
-    api::{Call, CallError, Client, code, replies::Row, routes},
-    problems, upo, verdict,
+    api::{CallError, Client, code, replies::Row},
+    filings, problems, verdict,
 };
-use crate::transport::{Reply, header};
 
 /// From this many duplicates of one session, its list is cheaper than their receipts.
 const WORTH_A_LIST: usize = 10;
@@ -85,14 +83,10 @@ impl Duplicate {
         }
     }
 
-    /// A document carries no time of acceptance, but its number holds the day, and the day is what
-    /// the deadline turns on.
+    /// A document carries no time of acceptance, but its number holds the day.
     fn latest_acceptance(&self) -> Timestamp {
-        let end_of_day = || {
-            let day = Date::strptime("%Y%m%d", self.original.split('-').nth(1)?).ok()?;
-            Some(before(day.tomorrow().ok()?.in_tz(ZONE).ok()?.timestamp(), Duration::from_secs(1)))
-        };
-        end_of_day().map_or(self.copied_at, |end| end.min(self.copied_at))
+        let day = self.original.split('-').nth(1).and_then(|day| Date::strptime("%Y%m%d", day).ok());
+        day.and_then(filings::end_of_day).map_or(self.copied_at, |end| end.min(self.copied_at))
     }
 }
 
@@ -192,32 +186,18 @@ async fn look_up(
     let own = earlier.iter().filter(|&own| Some(own) != duplicate.named_session.as_ref());
     let sessions: Vec<_> = duplicate.named_session.iter().chain(own).collect();
     for session in sessions {
-        let upo = match upo::by_number(client, session, &duplicate.original).await {
-            Err(CallError::Refused(_)) => continue,
-            upo => upo?,
-        };
-        if let Some(entry) = upo.entries.into_iter().find(|entry| entry.ksef_number == duplicate.original) {
-            let (sha256, session, receipt) = (entry.sha256, Some(session.clone()), Some(upo.receipt));
-            let acceptance = Acceptance { session, receipt, ..entry.acceptance(client.now()) };
+        if let Some((sha256, acceptance)) = filings::by_receipt(client, session, &duplicate.original).await? {
             return Ok(Original::Found(sha256, Box::new(acceptance)));
         }
     }
 
-    let call = Call::to(&routes::DOWNLOAD, format!("/invoices/ksef/{}", duplicate.original));
-    match client.call(&call, hash_of_invoice).await {
-        Ok(sha256) => {
+    match filings::download(client, &duplicate.original).await {
+        Ok(file) => {
             let acceptance = verdict::cleared(duplicate.original.clone(), duplicate.latest_acceptance());
-            Ok(Original::Found(sha256, Box::new(acceptance)))
+            Ok(Original::Found(Sha256::of(&file), Box::new(acceptance)))
         }
         Err(error) if error.code() == Some(code::NOT_YET_DOWNLOADABLE) => Ok(Original::NotYet),
         Err(CallError::Refused(refusal)) if refusal.status != 401 => Ok(Original::Withheld),
         Err(error) => Err(error.into()),
     }
-}
-
-/// A firewall's page has a hash too, and must not pass for a clashing invoice.
-fn hash_of_invoice(reply: &Reply) -> Option<Sha256> {
-    let body = upo::intact(reply)?;
-    let vouched_for = header(reply, "x-ms-meta-hash").is_some();
-    (vouched_for || body.trim_ascii_end().ends_with(b"Faktura>")).then(|| Sha256::of(&body))
 }

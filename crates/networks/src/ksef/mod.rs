@@ -8,6 +8,7 @@ mod auth;
 mod batch;
 mod crypto;
 mod duplicates;
+mod filings;
 mod inbox;
 mod latarnia;
 mod limits;
@@ -25,12 +26,12 @@ mod upo;
 mod verdict;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
-    Environment, Facts, Qr, Sha256, TaxId,
+    Environment, Qr, Sha256, TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Halt, Inbox, Lot, Material, Member, Permit, Plan,
-        Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Lot, Material, Member,
+        Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -152,6 +153,14 @@ impl Connector for Ksef {
         client.finish(next).await
     }
 
+    fn filings(&self) -> Option<&dyn Filings> {
+        Some(self)
+    }
+
+    fn codes(&self) -> Option<&dyn Codes> {
+        Some(self)
+    }
+
     fn inbox(&self) -> Option<&dyn Inbox> {
         Some(self)
     }
@@ -186,8 +195,16 @@ impl Connector for Ksef {
     async fn probe(&self, quota: &dyn Quota) -> Result<Option<Probe>, Halt> {
         probe::ask(&self.transport, &self.url, quota).await.map(Some)
     }
+}
 
-    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr {
-        qr::links(self.environment, &facts.seller, facts.issue_date, sha256, offline_signer)
+impl Codes for Ksef {
+    fn links(
+        &self,
+        seller: &TaxId,
+        issue_date: Date,
+        sha256: Sha256,
+        offline_signer: Option<&Material>,
+    ) -> Qr {
+        qr::links(self.environment, seller, issue_date, sha256, offline_signer)
     }
 }

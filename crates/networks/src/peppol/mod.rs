@@ -21,7 +21,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Facts, Qr, Sha256, TaxId,
+    TaxId,
     connector::{
         Account, Backlog, Connector, CredentialFacts, Halt, Load, Lot, Material, Member, Outcome, Permit,
         Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
@@ -135,6 +135,14 @@ impl Connector for Peppol {
         self.carrier(session.via).follow(account, shipment, member).await
     }
 
+    fn can_ask(&self, session: Option<&str>, dispatched_at: Timestamp, now: Timestamp) -> bool {
+        match session.and_then(Session::read).map(|session| session.via) {
+            Some(Via::Mail) => false,
+            Some(Via::As4) => now < self.carriers.as4.repeats_until(dispatched_at),
+            Some(Via::Phoss | Via::Peppyrus) | None => true,
+        }
+    }
+
     /// An acceptance brings its proof along, so none is ever left to fetch.
     async fn fetch_receipts(&self, _: Account<'_>, _: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
         Ok(Vec::new())
@@ -179,9 +187,5 @@ impl Connector for Peppol {
             }
         }
         verdict
-    }
-
-    fn qr_links(&self, _: &Facts, _: Sha256, _: Option<&Material>) -> Qr {
-        Qr::default()
     }
 }

@@ -1,4 +1,4 @@
-//! What surrounds the body: the masthead with its QR codes, and the foot of each page.
+//! What surrounds the body: the masthead with its QR codes, and the band and the foot of each page.
 
 use kwit_core::Environment;
 use qrcodegen::{QrCode, QrCodeEcc};
@@ -8,7 +8,7 @@ use super::piece::{Align, Piece, Shape};
 use super::style::{BOTTOM, GUTTER, HALF, Ink, MARGIN, PADDING, Style, WIDTH};
 use super::{Page, wrap};
 use crate::view::View;
-use crate::{Error, Language, NetworkId, Stamp};
+use crate::{Error, Language, NetworkId, Stamp, Unfiled};
 
 /// 0.44 mm, which office printers and phone cameras manage.
 const MODULE: f32 = 1.25;
@@ -85,6 +85,44 @@ fn warning(stamp: &Stamp, language: Language) -> Option<String> {
     };
     let effect = language.pick("dokument nie wywołuje skutków prawnych", "this document has no legal effect");
     Some(format!("{} – {effect}", language.pick(polish, english)))
+}
+
+/// Keeps any page of an unfiled invoice from passing for one of a filed invoice. The band lies in the top
+/// margin, so the pages break where they would without it.
+pub fn add_bands(pages: &mut [Page], stamp: &Stamp, language: Language) {
+    const TOP: f32 = 14.0;
+    let Some(unfiled) = stamp.unfiled else { return };
+    let (polish, english) = match unfiled {
+        Unfiled::NotYet => (
+            "JESZCZE NIEPRZYJĘTA – kopia robocza, nie do księgowania",
+            "NOT FILED YET – a working copy, not for booking",
+        ),
+        Unfiled::Offline => (
+            "Wystawiona w trybie offline – oczekuje na numer KSeF",
+            "Issued offline – awaiting its KSeF number",
+        ),
+        Unfiled::Rejected => {
+            ("ODRZUCONA – to nie jest ważna faktura", "REJECTED – this is not a valid invoice")
+        }
+        Unfiled::Cancelled => {
+            ("ANULOWANA – to nie jest ważna faktura", "CANCELLED – this is not a valid invoice")
+        }
+        Unfiled::DealtWithElsewhere => (
+            "NIEPRZYJĘTA – obsłużona w inny sposób, nie do księgowania",
+            "NOT FILED – dealt with another way, not for booking",
+        ),
+    };
+    let (ink, tint) = match unfiled {
+        Unfiled::Offline => (Ink::ACCENT, Ink::TINT),
+        _ => (Ink::WARNING, Ink::WARNING_TINT),
+    };
+    let band =
+        Piece::aligned(language.pick(polish, english), Style { ink, ..Style::TOTAL }, WIDTH, Align::Centre)
+            .padded(PADDING / 2.0)
+            .on_panel(tint, WIDTH);
+    for page in pages {
+        page.extend(Piece::default().with(MARGIN, TOP, band.clone()).marks);
+    }
 }
 
 /// Lets a loose page be traced to its invoice.

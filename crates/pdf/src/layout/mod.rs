@@ -24,6 +24,7 @@ pub fn pages(view: &View, stamp: &Stamp, language: Language) -> Result<Vec<Page>
     flow.put(frame::masthead(view, stamp, language)?);
     blocks::sections(&mut flow, &view.sections);
     let mut pages = flow.finish();
+    frame::add_bands(&mut pages, stamp, language);
     frame::add_feet(&mut pages, view, stamp, language);
     Ok(pages)
 }

@@ -3,7 +3,7 @@ use kwit_core::{Environment, Qr};
 use super::style::{MARGIN, PAGE_HEIGHT, PAGE_WIDTH};
 use super::{Mark, Page, Shape};
 use crate::fixture::{PLAIN, edited, ending, line};
-use crate::{Language, NetworkId, Stamp, fa3};
+use crate::{Language, NetworkId, Stamp, Unfiled, fa3};
 
 const KSEF_NUMBER: &str = "1111111111-20261103-0123456789AB-CD";
 
@@ -11,11 +11,13 @@ const KSEF_NUMBER: &str = "1111111111-20261103-0123456789AB-CD";
 fn lay_out(xml: &str, stamp: &Stamp) -> Vec<Page> {
     let view = fa3::read(&crate::xml::parse(xml).unwrap(), Language::English).unwrap();
     let pages = super::pages(&view, stamp, Language::English).unwrap();
+    // The band of an unfiled copy stands in the top margin, within what a printer reaches.
+    let top = if stamp.unfiled.is_some() { 14.0 } else { MARGIN - 0.1 };
     for page in &pages {
         let marks: Vec<_> = page.iter().filter(|mark| !matches!(mark.shape, Shape::Panel(_))).collect();
         for (index, a) in marks.iter().enumerate() {
             let inside = a.x > MARGIN - 0.1 && a.x + a.width < PAGE_WIDTH - MARGIN + 0.1;
-            assert!(inside && a.y > MARGIN - 0.1 && a.y + a.height < PAGE_HEIGHT - 18.0, "{:?}", text(a));
+            assert!(inside && a.y > top && a.y + a.height < PAGE_HEIGHT - 18.0, "{:?}", text(a));
             for b in &marks[..index] {
                 let across = (a.x + a.width).min(b.x + b.width) - a.x.max(b.x);
                 let down = (a.y + a.height).min(b.y + b.height) - a.y.max(b.y);
@@ -47,6 +49,7 @@ fn both_codes() -> Stamp {
     Stamp {
         network_id: Some(NetworkId { label, value: KSEF_NUMBER.to_owned() }),
         qr: Qr { invoice: link(80), certificate: link(480) },
+        unfiled: None,
         environment: Some(Environment::Demo),
     }
 }
@@ -157,6 +160,31 @@ fn every_page_outside_production_says_that_it_has_no_legal_effect() {
         let expected = environment.is_some_and(|environment| environment != Environment::Production);
         for page in lay_out(&xml, &Stamp { environment, ..Stamp::default() }) {
             assert_eq!(texts(&page).iter().any(|text| text.ends_with("no legal effect")), expected);
+        }
+    }
+}
+
+#[test]
+fn an_unfiled_invoice_says_so_above_the_body_of_every_page() {
+    let xml =
+        ending("Fa", &"<DodatkowyOpis><Klucz>k</Klucz><Wartosc>w</Wartosc></DodatkowyOpis>".repeat(200));
+    let plain = lay_out(&xml, &Stamp::default());
+    for unfiled in [
+        Unfiled::NotYet,
+        Unfiled::Offline,
+        Unfiled::Rejected,
+        Unfiled::Cancelled,
+        Unfiled::DealtWithElsewhere,
+    ] {
+        let marked = lay_out(&xml, &Stamp { unfiled: Some(unfiled), ..Stamp::default() });
+        assert!(marked.len() > 1 && marked.len() == plain.len());
+        for (page, plain) in marked.iter().zip(&plain) {
+            let band = page.iter().filter(|mark| mark.y + mark.height <= super::style::MARGIN);
+            assert_eq!(
+                (band.count(), page.len()),
+                (2, plain.len() + 2),
+                "{unfiled:?}: one panel and one line"
+            );
         }
     }
 }

@@ -26,6 +26,7 @@ fn both_codes_decode_to_their_links() {
         let stamp = Stamp {
             network_id: network_id.map(|id| NetworkId { label, value: id.to_owned() }),
             qr: Qr { invoice: Some(invoice.clone()), certificate: Some(certificate.clone()) },
+            unfiled: None,
             environment: Some(Environment::Test),
         };
         let pdf = render(PLAIN.as_bytes(), &stamp, Language::Polish).unwrap();

@@ -141,7 +141,7 @@ async fn detail(request: PageRequest, Path((client, id)): Path<(String, String)>
 async fn retry(request: PageRequest, Path((client, id)): Path<(String, String)>) -> Result<Done> {
     let (tenant, client) = (request.tenant(Scope::Admin)?, client_id(&client)?);
     let document = request.engine.sources(tenant).retry(client, STRIPE, id, request.decision()).await?;
-    Ok(Done::new(address(&document), "It is set going again."))
+    Ok(Done::new(address(&document), "Kwit tries it again."))
 }
 
 async fn resolve(request: PageRequest, Path((client, id)): Path<(String, String)>) -> Result<Done> {

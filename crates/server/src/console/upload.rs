@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, io::Write};
 
 use axum::{Router, routing::get};
+use kwit_core::Invoice;
 use kwit_engine::{
     Archive, ArchiveLimits, Entry, Error, Format, Intake, IntakeOptions, Route, Scope, Submission, Taken,
 };
@@ -13,7 +14,7 @@ use super::{
     form::{self, File},
     invoices,
     session::PageRequest,
-    ui::{self, Failure, Screen, Tone, words},
+    ui::{self, Failure, Input, Screen, Tone, words},
 };
 use crate::App;
 
@@ -24,6 +25,7 @@ const MAX_ARCHIVES: usize = 50;
 const MAX_ROWS: usize = 500;
 /// No client can have this name.
 const BY_SELLER: &str = "*";
+const CORRECTION_OF: &str = "technical_correction_of";
 
 type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
 
@@ -46,6 +48,11 @@ pub(super) fn routes() -> Router<App> {
     )
 }
 
+/// The page for uploading the technical correction of `invoice`.
+pub(super) fn correcting(invoice: &Invoice) -> String {
+    form::link(PATH, &[("client", invoice.client.as_str()), (CORRECTION_OF, &invoice.id.to_string())])
+}
+
 /// `doubts` are those that the last upload met, which the next may allow.
 async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<String>) -> Result<Screen> {
     request.tenant(Scope::Submit)?;
@@ -65,6 +72,12 @@ async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<String
                 (ui::select(form, "client", "Client", [(BY_SELLER, "Find each invoice's client by the seller's NIP")].into_iter().chain(named)))
             }
             (ui::checkbox(form, "issued_offline", "yes", "These were issued offline", "The buyer may have them already, with two QR codes."))
+            details open[form.has(CORRECTION_OF)] {
+                summary { "This is a technical correction" }
+                (Input::new(CORRECTION_OF, "The offline invoice that it replaces")
+                    .hint("The link of that invoice's first QR code, the SHA-256 hash of its file, or Kwit's id for it.")
+                    .kept(form))
+            }
             @for rule in doubts {
                 (ui::checkbox(form, "allow", rule, &format!("Allow {rule}"), "Tick this only if the invoices above are right as they are. A filing cannot be withdrawn."))
             }
@@ -92,6 +105,7 @@ async fn take(request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
         client: if by_seller { None } else { tenant.narrow(form.parse("client")?)? },
         route: by_seller.then_some(Route::Seller),
         issued_offline: form.has("issued_offline").then_some(true),
+        technical_correction_of: form.parse(CORRECTION_OF)?,
         allow: Some(form.all("allow").collect()),
         ..IntakeOptions::default()
     };

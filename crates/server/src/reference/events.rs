@@ -46,6 +46,10 @@ fn data_and_description(kind: EventKind) -> (Cow<'static, str>, &'static str) {
         EventKind::InvoiceDeadLetter => (Invoice::name(), "Kwit has stopped trying to deliver an invoice."),
         EventKind::InvoiceCancelled => (Invoice::name(), "An invoice was cancelled."),
         EventKind::InvoiceResolved => (Invoice::name(), "An invoice was dealt with outside Kwit."),
+        EventKind::InvoiceReopened => (
+            Invoice::name(),
+            "A person's word was taken back, so an invoice is no longer accepted or resolved.",
+        ),
         EventKind::InvoiceReceiptReady => (Invoice::name(), "An invoice's own receipt has been archived."),
         EventKind::InboxReceived => (ReceivedInvoice::name(), "An invoice is new in the inbox."),
         EventKind::AlertRaised => (Alert::name(), "An alert was raised."),

@@ -174,7 +174,7 @@ async fn list_syncs(
 #[utoipa::path(
     post, path = "/inbox/sync", tag = "Inbox", security(("key" = ["admin"])), params(OfClient, Since),
     responses(
-        (status = 202, description = "All the syncs that were set going.", body = Page<SyncStatus>),
+        (status = 202, description = "All the syncs that were asked for.", body = Page<SyncStatus>),
         (status = 409, description = "`nothing-to-sync`: no credential has `sync`."),
         (status = 422, description = "`invalid-date`: `since` is before 2020."),
     ),

@@ -6,7 +6,7 @@ use axum::{
     http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use kwit_core::{Allow, Channel, ClientId, Invoice, InvoiceId, Metadata, Mode};
+use kwit_core::{Allow, Channel, ClientId, Invoice, Metadata, Mode, Replaced};
 use kwit_engine::{Draft, Format, IntakeOptions, Route, Submission, Taken, TenantScope, Validation};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -47,8 +47,9 @@ query! {
         /// Your own labels, as a JSON object of strings. `metadata[name]=value` works too.
         #[param(value_type = Option<String>, example = r#"{"order":"42"}"#)]
         metadata: Option<Metadata>,
-        /// The rejected offline invoice that this one replaces.
-        technical_correction_of: Option<InvoiceId>,
+        /// The offline invoice that this one replaces: Kwit's id for it, or the SHA-256 hash of its file.
+        #[param(value_type = Option<String>)]
+        technical_correction_of: Option<Replaced>,
         /// The rule ids of the doubts to let through, with commas between them.
         #[param(value_type = Option<String>, example = "total-vat,exchange-rate")]
         allow: Option<Allow>,
@@ -109,7 +110,7 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
             headers(("Location" = String, description = "The invoice's path.")),
         ),
         (
-            status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice,
+            status = 200, description = "The same content was taken before. This is that invoice, with a warning if options were ignored.", body = Invoice,
             headers(("Location" = String, description = "The invoice's path.")),
         ),
         (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),
@@ -139,7 +140,7 @@ async fn submit_json(
             headers(("Location" = String, description = "The invoice's path.")),
         ),
         (
-            status = 200, description = "The same content was taken before. This is that invoice.", body = Invoice,
+            status = 200, description = "The same content was taken before. This is that invoice, with a warning if options were ignored.", body = Invoice,
             headers(("Location" = String, description = "The invoice's path.")),
         ),
         (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),

@@ -88,9 +88,14 @@ async fn decisions_are_recorded_with_their_key_and_note() {
         api.post_json(&resolve, &wrong).await.problem(422, "invalid-request");
     }
 
-    let word = json!({"outcome": "filed", "network_id": "N-1", "note": "Seen in the portal"});
+    api.post_json(&resolve, &json!({"outcome": "filed", "network_id": "N-1"}))
+        .await
+        .problem(422, "wrong-network-id");
+
+    let number = kwit_simulation::invented_ksef_number(kwit_simulation::SELLER, rig.world.today());
+    let word = json!({"outcome": "filed", "network_id": number, "note": "Seen in the portal"});
     let done = api.post_json(&resolve, &word).await.expect(200);
-    assert_eq!(["state", "proof", "network_id"].map(|it| done.field(it)), ["accepted", "operator", "N-1"]);
+    assert_eq!(["state", "proof", "network_id"].map(|it| done.field(it)), ["accepted", "operator", &number]);
     let history = api.get(&filed).await.json()["history"].take();
     let step = history.as_array().unwrap().last().unwrap();
     assert_eq!(step["note"], "Seen in the portal");
@@ -99,6 +104,50 @@ async fn decisions_are_recorded_with_their_key_and_note() {
 
     let done = api.post_json(&format!("{elsewhere}/resolve"), &json!({"outcome": "elsewhere"})).await;
     assert_eq!(done.field("state"), "resolved");
+
+    let reopen = format!("{filed}/reopen");
+    api.post_json(&reopen, &json!({"version": 1})).await.problem(409, "changed-meanwhile");
+    assert_eq!(api.post_json(&reopen, &json!({"version": 2})).await.expect(200).field("state"), "blocked");
+    api.post(&reopen, "").await.problem(409, "not-reopenable");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_second_code_comes_once_there_is_an_offline_certificate() {
+    let rig = Rig::without_credentials().await;
+    let submitter = rig.caller(Some("local"), &[kwit_engine::Scope::Submit]).await;
+    let offline = format!("{}/offline", rig.submit(&submitter, "FV/1").await);
+    let without = submitter.post(&offline, "").await.expect(200).json();
+    assert_eq!(
+        (&without["issued_offline"], &without["qr"]["certificate"], &without["warnings"][0]["rule"]),
+        (&json!(true), &json!(null), &json!("offline-certificate-missing"))
+    );
+
+    let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed([]).unwrap();
+    let credential = json!({
+        "channel": "PL-KSEF", "nip": "9999999999", "token": "sandbox",
+        "offline_certificate": cert.pem(), "offline_private_key": signing_key.serialize_pem(),
+    });
+    rig.operator.post_json("/credentials", &credential).await.expect(201);
+    let with = submitter.post(&offline, "").await.expect(200).json();
+    assert!(with["qr"]["certificate"].is_string() && with["warnings"] == json!([]), "{with}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_technical_correction_takes_a_hash_in_the_query_or_in_the_invoice() {
+    let rig = Rig::new().await;
+    let in_query = "/invoices/xml?technical_correction_of=47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=";
+    let taken = rig.operator.post(in_query, rig.xml("FV/1")).await.expect(202);
+    assert_eq!(taken.field("replaces_sha256"), kwit_core::Sha256::of(b"").to_string());
+    let (mut invoice, hash) = (rig.json("FV/2"), kwit_core::Sha256::of(b"refused").to_string());
+    invoice["technical_correction_of"] = hash.as_str().into();
+    assert_eq!(
+        rig.operator.post_json("/invoices", &invoice).await.expect(202).field("replaces_sha256"),
+        hash
+    );
+    rig.operator
+        .post("/invoices/xml?technical_correction_of=FV/1", rig.xml("FV/3"))
+        .await
+        .problem(400, "invalid-parameter");
 }
 
 #[tokio::test(flavor = "multi_thread")]

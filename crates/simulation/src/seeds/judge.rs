@@ -39,7 +39,6 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
         State::Accepted => {
             case.receipt.is_some() || !network.has_receipt(record, case) || credential_waits(case)
         }
-        State::Queued => waits_for_a_rival(record, case),
         _ if !case.on_care_list => false,
         State::DeadLetter => !attended && has_earned_dead_letter(record, case),
         State::Rejected => network.explains(record, case, attended),
@@ -51,19 +50,6 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
         state => format!("unsettled: {} is left {state} ({})", case.name(), case.problem_code()),
     };
     record.cases.iter().filter(|case| !is_settled(case)).map(describe).collect()
-}
-
-/// Another client's attempt under its number is one that only a person can settle. That client's
-/// invoice is judged on its own.
-fn waits_for_a_rival(record: &Record, case: &Case) -> bool {
-    let own = &case.detail.invoice;
-    record.cases.iter().any(|rival| {
-        let other = &rival.detail.invoice;
-        other.client != own.client
-            && (&other.seller.tax_id, &other.number) == (&own.seller.tax_id, &own.number)
-            && other.state == State::Blocked
-            && rival.detail.attempts.last().is_some_and(|attempt| !attempt.outcome.is_settled())
-    })
 }
 
 fn has_earned_dead_letter(record: &Record, case: &Case) -> bool {

@@ -10,11 +10,11 @@ use std::{
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Facts, Qr, Sha256, TaxId,
+    Sha256, TaxId,
     connector::{
-        Account, Answer, Backlog, Connector, CredentialFacts, Grant, Halt, Lifecycle, Limits, Lot, Material,
-        Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport,
-        SubjectLimit, WantedReceipt,
+        Account, Answer, Backlog, Codes, Connector, CredentialFacts, Filings, Grant, Halt, Lifecycle, Limits,
+        Lot, Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment,
+        ShipmentReport, SubjectLimit, WantedReceipt,
     },
     quota::Outlook,
     spec::ChannelSpec,
@@ -145,8 +145,16 @@ impl Connector for Witness {
         self.inner.sandbox_credential(seller)
     }
 
-    fn qr_links(&self, facts: &Facts, sha256: Sha256, offline_signer: Option<&Material>) -> Qr {
-        self.inner.qr_links(facts, sha256, offline_signer)
+    fn can_ask(&self, session: Option<&str>, dispatched_at: Timestamp, now: Timestamp) -> bool {
+        self.inner.can_ask(session, dispatched_at, now)
+    }
+
+    fn filings(&self) -> Option<&dyn Filings> {
+        self.inner.filings()
+    }
+
+    fn codes(&self) -> Option<&dyn Codes> {
+        self.inner.codes()
     }
 }
 

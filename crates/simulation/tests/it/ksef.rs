@@ -40,7 +40,10 @@ async fn reject_offline_and_correct(world: &World) -> (Invoice, Invoice) {
     let mut bytes = fa3(SELLER, "OFF/1", world.today());
     let rejected = deliver(world, bytes.clone(), offline(Mode::Auto)).await;
     bytes.push(b'\n');
-    let options = IntakeOptions { technical_correction_of: Some(rejected.id), ..offline(Mode::Auto) };
+    let options = IntakeOptions {
+        technical_correction_of: Some(kwit_core::Replaced::Invoice(rejected.id)),
+        ..offline(Mode::Auto)
+    };
     (rejected, deliver(world, bytes, options).await)
 }
 

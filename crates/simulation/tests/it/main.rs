@@ -3,6 +3,7 @@
 mod anaf;
 mod as4;
 mod both_engines;
+mod decisions;
 mod delivery;
 mod faults;
 mod fr_pa;

@@ -117,6 +117,7 @@ impl Tx<'_> {
             "account = ?1 AND awaits IS NOT NULL AND hold IS NULL AND EXISTS (
                  SELECT 1 FROM invoices original WHERE original.key = invoices.awaits
                  AND original.state IN ('accepted', 'rejected', 'cancelled', 'resolved')
+                 AND NOT EXISTS (SELECT 1 FROM filing_checks WHERE invoice = original.key)
              ) ORDER BY key + 0 LIMIT ?2",
             params![account, limit],
         )

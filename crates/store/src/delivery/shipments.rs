@@ -132,7 +132,8 @@ impl Tx<'_> {
     pub fn members(&mut self, shipment: ShipmentKey) -> Result<Vec<(InvoiceKey, Member)>> {
         self.rows(
             "SELECT invoice, id, sha256, size, lot, reference, maybe_filed,
-                 CASE WHEN settled_at IS NOT NULL OR hold = 'person' THEN 1 ELSE 0 END
+                 CASE WHEN settled_at IS NOT NULL OR hold = 'person' THEN 1 ELSE 0 END,
+                 CASE WHEN state IN ('accepted', 'resolved') THEN 1 ELSE 0 END
              FROM attempts JOIN invoices ON key = invoice WHERE attempts.shipment = ?1 ORDER BY invoice",
             params![shipment],
             |row| {
@@ -145,6 +146,7 @@ impl Tx<'_> {
                     reference: row.take()?,
                     maybe_filed: row.take()?,
                     settled: row.take()?,
+                    withdrawn: row.take()?,
                     replaces: None,
                     tried_sessions: Vec::new(),
                     restored: false,

@@ -30,6 +30,14 @@ words! {
         Retried = "retried",
         Cancelled = "cancelled",
         Resolved = "resolved",
+        /// A person's word was taken back.
+        Reopened = "reopened",
+        /// It was given its QR codes after intake.
+        IssuedOffline = "issued_offline",
+        /// The network was asked about the number that a person gave.
+        Checked = "checked",
+        /// A technical correction took its place.
+        Replaced = "replaced",
     }
 }
 stored_as_text!(Action);

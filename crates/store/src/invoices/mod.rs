@@ -1,8 +1,9 @@
 //! Invoices: their rows, documents, history and receipts.
 //!
-//! [`Tx::change_invoice`] is the only way to change a state, so the state, its history row and its
-//! event always commit together.
+//! [`Tx::change_invoice`] and [`Tx::overrule_decision`] are the only ways to change a state, so the
+//! state, its history row and its event always commit together.
 
+mod filing_checks;
 mod history;
 mod idempotency;
 mod list;
@@ -12,10 +13,12 @@ mod references;
 mod tallies;
 
 use bytes::Bytes;
-use kwit_core::{InvoiceId, Sha256, State, TaxId};
+use jiff::Timestamp;
+use kwit_core::{InvoiceId, Sha256, State, TaxId, connector::Lot};
 
 use self::record::{Details, SELECT, read};
 pub use self::{
+    filing_checks::PendingCheck,
     history::{Action, Change, HistoryEntry},
     list::InvoiceFilter,
     record::{BlockReason, Delivery, InvoiceKey, InvoiceRecord},
@@ -52,6 +55,7 @@ impl Tx<'_> {
         )?;
         self.run("INSERT INTO documents VALUES (?1, ?2, ?3)", params![record.key, bytes, source])?;
         self.add_references(record.account, record.key, &record.invoice.corrects)?;
+        record.invoice.replaces_sha256.map_or(Ok(()), |hash| self.add_replacement(record, hash))?;
         self.tally(record, record.invoice.state, 1);
         self.track(record)?;
         self.record_change(record, &Action::Received.into(), true)
@@ -69,6 +73,33 @@ impl Tx<'_> {
         if from != state && !from.may_become(state) {
             return Err(Error::IllegalMove(from, state));
         }
+        self.enter_state(record, state)?;
+        self.record_change(record, &change.into(), from != state)
+    }
+
+    /// Like [`Tx::change_invoice`], for an invoice that is `accepted` or `resolved` and may now enter any
+    /// state. Its event is published even if the state stays the same, since its number may be new.
+    pub fn overrule_decision(
+        &mut self,
+        record: &mut InvoiceRecord,
+        state: State,
+        change: impl Into<Change>,
+    ) -> Result<()> {
+        let is_decided = |state| matches!(state, State::Accepted | State::Resolved);
+        if !is_decided(record.invoice.state) {
+            return Err(Error::IllegalMove(record.invoice.state, state));
+        }
+        self.enter_state(record, state)?;
+        if !is_decided(state) {
+            let it = &record.invoice;
+            let id = format!("{}-{}-reopened", it.id, it.version);
+            self.publish(id, Some(&it.client), EventKind::InvoiceReopened, it)?;
+        }
+        self.record_change(record, &change.into(), true)
+    }
+
+    fn enter_state(&mut self, record: &mut InvoiceRecord, state: State) -> Result<()> {
+        let from = record.invoice.state;
         // What belongs to one state only is dropped here, so that no caller can leave it behind.
         let InvoiceRecord { invoice, delivery, .. } = record;
         invoice.state = state;
@@ -83,7 +114,7 @@ impl Tx<'_> {
         self.save_invoice(record)?;
         self.tally(record, from, -1);
         self.tally(record, state, 1);
-        self.record_change(record, &change.into(), from != state)
+        Ok(())
     }
 
     /// Saves bookkeeping that is no change of state and needs no history.
@@ -104,6 +135,23 @@ impl Tx<'_> {
             ],
         )?;
         self.track(record)
+    }
+
+    /// Saves its warnings, QR links and filing check, which [`Tx::save_invoice`] leaves out.
+    pub fn save_details(&mut self, record: &InvoiceRecord) -> Result<()> {
+        self.run(
+            "UPDATE invoices SET details = ?2 WHERE key = ?1",
+            params![record.key, Json(Details::of(record))],
+        )
+    }
+
+    /// Has the invoice's attempts flagged as offline from now on.
+    pub fn flag_offline(&mut self, record: &mut InvoiceRecord) -> Result<()> {
+        self.tally(record, record.invoice.state, -1);
+        (record.lot.offline, record.invoice.issued_offline) = (true, true);
+        self.tally(record, record.invoice.state, 1);
+        self.run("UPDATE invoices SET lot = ?2 WHERE key = ?1", params![record.key, record.lot])?;
+        self.run("UPDATE undelivered SET lot = ?2 WHERE invoice = ?1", params![record.key, record.lot])
     }
 
     /// Stores the bytes of a correction that has waited for its original. They never change again.
@@ -164,21 +212,37 @@ impl Tx<'_> {
         self.invoice(id)
     }
 
+    pub fn lock_invoice_at(&mut self, key: InvoiceKey) -> Result<InvoiceRecord> {
+        let id = self.invoice_id(key)?;
+        self.lock_invoice(id)?.ok_or(Error::Corrupt("an invoice's key"))
+    }
+
     /// The account's invoices under one number, of any type, oldest first.
     pub fn invoices_numbered(&mut self, account: AccountKey, number: &str) -> Result<Vec<InvoiceRecord>> {
         self.invoices_where("number = ?1 AND account = ?2 ORDER BY key", params![number, account])
     }
 
-    /// Whether another client has an unsettled attempt under this invoice's number.
-    pub fn number_is_in_flight(&mut self, key: InvoiceKey) -> Result<bool> {
-        self.any(
-            "SELECT 1 FROM invoices own JOIN invoices other ON other.number = own.number
-             WHERE own.key = ?1 AND other.account <> own.account AND other.shipment IS NOT NULL
+    /// When the latest attempt began that another client has under way for this seller and number.
+    pub fn rival_attempt_at(&mut self, key: InvoiceKey) -> Result<Option<Timestamp>> {
+        self.value(
+            "SELECT MAX(other.handed_at) FROM invoices own JOIN invoices other ON other.number = own.number
+             WHERE own.key = ?1 AND other.account <> own.account
+                 AND other.state IN ('sending', 'submitted', 'reconciling')
                  AND other.kind = own.kind AND other.channel = own.channel AND other.account IN (
-                     SELECT key FROM accounts WHERE seller = own.seller AND channel = own.channel)
-             LIMIT 1",
+                     SELECT key FROM accounts WHERE seller = own.seller AND channel = own.channel)",
             params![key],
         )
+    }
+
+    /// The account's latest invoice with these bytes that is not accepted. It scans those of all accounts,
+    /// so it is for rare events only. `+ 0` keeps it on their index.
+    pub fn unaccepted_with_hash(
+        &mut self,
+        account: AccountKey,
+        hash: Sha256,
+    ) -> Result<Option<InvoiceRecord>> {
+        let condition = "state <> 'accepted' AND account + 0 = ?1 AND sha256 = ?2";
+        Ok(self.invoices_where(condition, params![account, hash])?.into_iter().max_by_key(|it| it.key))
     }
 
     /// The bytes that are sent, once they exist.
@@ -201,6 +265,11 @@ impl Tx<'_> {
         self.those_where("SELECT key FROM invoices WHERE key = ?1 AND state = 'queued'", keys)
     }
 
+    /// Whether the invoice is queued, and still of the lot that it was picked for.
+    pub fn is_queued_in(&mut self, key: InvoiceKey, lot: Lot) -> Result<bool> {
+        self.any("SELECT 1 FROM invoices WHERE key = ?1 AND state = 'queued' AND lot = ?2", params![key, lot])
+    }
+
     /// Those of `keys` that are under way or, `with_receipts`, whose receipt is still to fetch.
     pub fn unfinished(&mut self, keys: &[InvoiceKey], with_receipts: bool) -> Result<Vec<InvoiceKey>> {
         let receipts =
@@ -214,12 +283,5 @@ impl Tx<'_> {
 
     fn those_where(&mut self, sql: &str, keys: &[InvoiceKey]) -> Result<Vec<InvoiceKey>> {
         keys.iter().filter_map(|key| self.value(sql, params![key]).transpose()).collect()
-    }
-}
-
-impl InvoiceRecord {
-    /// Whether it was handed in as these bytes, or as JSON that made them.
-    pub fn has_content(&self, hash: Sha256) -> bool {
-        self.content_hash == hash || self.invoice.sha256 == Some(hash)
     }
 }

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use kwit_core::{
-    Amount, Corrected, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256, connector::Lot, words,
+    Amount, Corrected, FilingCheck, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256,
+    connector::Lot, words,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AccountKey, Result, ShipmentKey,
+    AccountKey, AccountName, Error, Result, ShipmentKey,
     db::{FromValue, Row, ToValue, Value},
 };
 
@@ -43,8 +44,6 @@ pub struct InvoiceRecord {
     /// Of what was handed in: the XML, or the JSON in its canonical form.
     pub content_hash: Sha256,
     pub size: u32,
-    /// For a technical correction, the hash of the rejected bytes.
-    pub replaces: Option<Sha256>,
     pub invoice: Invoice,
     pub delivery: Delivery,
 }
@@ -55,8 +54,8 @@ pub struct Delivery {
     pub block_reason: Option<BlockReason>,
     /// The original whose number this correction waits for.
     pub awaits: Option<InvoiceKey>,
-    /// The shipment of its unsettled attempt. No change of state clears this; only settling the attempt
-    /// does.
+    /// The shipment of its unsettled attempt. No change of state clears this, not even a person's
+    /// decision; only settling the attempt does.
     pub shipment: Option<ShipmentKey>,
     /// The session of its latest attempt or, once accepted, of the accepted copy.
     pub session: Option<String>,
@@ -92,7 +91,9 @@ pub(super) struct Details<'a> {
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     warnings: Cow<'a, [Finding]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    technical_correction_of: Option<(InvoiceId, Sha256)>,
+    technical_correction_of: Option<(Option<InvoiceId>, Sha256)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    filing_check: Option<FilingCheck>,
 }
 
 impl<'a> Details<'a> {
@@ -107,8 +108,22 @@ impl<'a> Details<'a> {
             metadata: Cow::Borrowed(&it.metadata),
             qr: Cow::Borrowed(&it.qr),
             warnings: Cow::Borrowed(&it.warnings),
-            technical_correction_of: it.technical_correction_of.zip(record.replaces),
+            technical_correction_of: it.replaces_sha256.map(|hash| (it.technical_correction_of, hash)),
+            filing_check: it.filing_check,
         }
+    }
+}
+
+impl InvoiceRecord {
+    pub fn account_name(&self) -> Result<AccountName> {
+        let it = &self.invoice;
+        let seller = it.seller.tax_id.clone().ok_or(Error::Corrupt("an invoice's seller"))?;
+        Ok(AccountName { client: it.client.clone(), channel: it.channel, seller })
+    }
+
+    /// Whether it was handed in as these bytes, or as JSON that made them.
+    pub fn has_content(&self, hash: Sha256) -> bool {
+        self.content_hash == hash || self.invoice.sha256 == Some(hash)
     }
 }
 
@@ -124,7 +139,7 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     let (key, account, lot, content_hash, size): (_, _, Lot, _, _) =
         (row.take()?, row.take()?, row.take()?, row.take()?, row.take()?);
     let details: Details<'_> = row.json()?;
-    let (technical_correction_of, replaces) = details.technical_correction_of.unzip();
+    let (technical_correction_of, replaces_sha256) = details.technical_correction_of.unzip();
     let mut invoice = Invoice {
         id: row.take()?,
         version: row.take()?,
@@ -156,7 +171,9 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         metadata: details.metadata.into_owned(),
         qr: details.qr.into_owned(),
         warnings: details.warnings.into_owned(),
-        technical_correction_of,
+        technical_correction_of: technical_correction_of.flatten(),
+        replaces_sha256,
+        filing_check: details.filing_check,
         mode: lot.mode,
         issued_offline: lot.offline,
         late: false,
@@ -176,7 +193,7 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         owns_number: row.take()?,
         superseded: row.take()?,
     };
-    Ok(InvoiceRecord { key, account, lot, content_hash, size, replaces, invoice, delivery })
+    Ok(InvoiceRecord { key, account, lot, content_hash, size, invoice, delivery })
 }
 
 /// A lot as one number: the mode in the low two bits, then one bit for each flag.

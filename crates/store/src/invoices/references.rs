@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kwit_core::{ClientId, Corrected};
+use kwit_core::{ClientId, Corrected, Sha256};
 use serde::Deserialize;
 
 use super::{InvoiceKey, InvoiceRecord};
@@ -24,6 +24,21 @@ impl Tx<'_> {
         names.into_iter().try_for_each(|name| {
             self.run("INSERT INTO invoice_references VALUES (?1, ?2, ?3)", params![account, name, invoice])
         })
+    }
+
+    /// A technical correction refers to the file that it replaces by its hash.
+    pub(super) fn add_replacement(&mut self, record: &InvoiceRecord, replaced: Sha256) -> Result<()> {
+        let name = replaced.to_string();
+        self.run(
+            "INSERT INTO invoice_references VALUES (?1, ?2, ?3)",
+            params![record.account, name, record.key],
+        )
+    }
+
+    /// The account's technical corrections of a file, oldest first.
+    pub fn replacements_of(&mut self, account: AccountKey, replaced: Sha256) -> Result<Vec<InvoiceRecord>> {
+        let keys = self.invoices_referring_to(account, &replaced.to_string())?;
+        keys.into_iter().map(|key| self.invoice_at(key)).collect()
     }
 
     /// The account's invoices that may refer to this number or network number, oldest first.

@@ -28,7 +28,7 @@ impl Tx<'_> {
     /// is new, the record of which alerts were raised is reset, so that they are raised again.
     pub(crate) fn track(&mut self, record: &InvoiceRecord) -> Result<()> {
         let InvoiceRecord { invoice: it, delivery, .. } = record;
-        let deadline_at = it.extended_deadline_at.or(it.deadline_at);
+        let deadline_at = it.open_deadline();
         let forecast = CareForecast::of(it, delivery.handed_at, delivery.superseded, self.now());
         let Some(CareForecast { kind, code, care_at, check_at }) = forecast else {
             return self.run("DELETE FROM undelivered WHERE invoice = ?1", params![record.key]);

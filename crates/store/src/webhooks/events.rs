@@ -17,6 +17,7 @@ words! {
         InvoiceDeadLetter = "invoice.dead_letter",
         InvoiceCancelled = "invoice.cancelled",
         InvoiceResolved = "invoice.resolved",
+        InvoiceReopened = "invoice.reopened",
         InvoiceReceiptReady = "invoice.receipt_ready",
         InboxReceived = "inbox.received",
         AlertRaised = "alert.raised",

@@ -7,7 +7,7 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Context, Result};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use kwit_core::{Channel, ClientId, InvoiceId, Mode, settings::duration};
+use kwit_core::{Channel, ClientId, InvoiceId, Mode, Replaced, settings::duration};
 use kwit_engine::{Engine, Entry, IntakeOptions, Role, Route, TenantScope, Upload};
 use tokio_util::sync::CancellationToken;
 
@@ -46,9 +46,9 @@ pub struct Arguments {
     /// A label of your own, or a JSON object of them; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = labels)]
     metadata: Vec<kwit_core::Metadata>,
-    /// The rejected offline invoice that this one replaces
-    #[arg(long, value_name = "ID")]
-    technical_correction_of: Option<InvoiceId>,
+    /// The offline invoice that this one replaces: its id, its file's SHA-256 hash, or its first QR link
+    #[arg(long, value_name = "ID|HASH", allow_hyphen_values = true)]
+    technical_correction_of: Option<Replaced>,
     /// Let these doubts through: rule ids with commas between them; may be repeated
     #[arg(long, value_name = "RULE")]
     allow: Vec<String>,

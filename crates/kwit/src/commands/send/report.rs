@@ -23,7 +23,7 @@ pub struct Row {
 }
 
 enum FileResult {
-    Stored { id: InvoiceId, repeated: bool },
+    Stored { id: InvoiceId, repeated: bool, ignored: Option<Box<Finding>> },
     DryRun(Box<Taken>),
     Refused(Box<Error>),
 }
@@ -32,7 +32,11 @@ impl Row {
     pub fn new(file: String, result: Intake, dry_run: bool) -> Self {
         let fate = match result {
             Ok(taken) if dry_run => FileResult::DryRun(Box::new(taken)),
-            Ok(Taken { invoice, repeated }) => FileResult::Stored { id: invoice.id, repeated },
+            Ok(taken) => FileResult::Stored {
+                id: taken.invoice.id,
+                repeated: taken.repeated,
+                ignored: taken.ignored_options().cloned().map(Box::new),
+            },
             Err(error) => FileResult::Refused(Box::new(error)),
         };
         Self { file: file.into(), fate }
@@ -75,8 +79,9 @@ impl<'a> SendReport<'a> {
             let mut invoices = self.engine.invoices(&TenantScope::Operator).by_ids(ids).await?.into_iter();
             for Row { file, fate } in chunk {
                 match fate {
-                    FileResult::Stored { repeated, .. } => {
-                        let invoice = invoices.next().context("an invoice has gone from the store")?;
+                    FileResult::Stored { repeated, ignored, .. } => {
+                        let mut invoice = invoices.next().context("an invoice has gone from the store")?;
+                        invoice.warnings.extend(ignored.as_deref().cloned());
                         self.repeated += usize::from(*repeated);
                         self.under_way |= invoice.state.is_under_way();
                         self.save_receipt(&invoice).await?;
@@ -107,16 +112,10 @@ impl<'a> SendReport<'a> {
             // The sandbox has no legal deadlines, and its users send examples with old dates.
             let is_sandbox = self.engine.config().environment == Environment::Sandbox;
             let late = if invoice.late && !is_sandbox { "  (past its deadline)" } else { "" };
-            let problem = invoice.problem.as_ref().map(output::problem).unwrap_or_default();
-            let links = [&invoice.qr.invoice, &invoice.qr.certificate]
-                .into_iter()
-                .flatten()
-                .filter(|_| invoice.issued_offline);
-            let links: String = links.map(|link| format!("\n  QR: {link}")).collect();
-            let warnings = output::findings(&invoice.warnings);
             format!(
-                "{file:width$}  {word:8}  {}  {reference}{late}{problem}{warnings}{links}",
-                invoice.number
+                "{file:width$}  {word:8}  {}  {reference}{late}{}",
+                invoice.number,
+                output::remarks(invoice)
             )
         });
     }

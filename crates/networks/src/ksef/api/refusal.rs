@@ -14,6 +14,7 @@ pub mod code {
     pub const BAD_CHALLENGE: i64 = 21111;
     pub const SESSION_FULL: i64 = 21155;
     pub const PART_SIZE: i64 = 21157;
+    pub const NO_INVOICE: i64 = 21164;
     pub const NOT_YET_DOWNLOADABLE: i64 = 21165;
     pub const ALREADY_CORRECTED: i64 = 21166;
     pub const NOT_CORRECTABLE: i64 = 21167;

@@ -175,6 +175,10 @@ pub async fn follow(
         let just_closed = !doubted && age < STATUS_LAG;
         match session.status.code {
             Session::OPEN if just_closed => return Ok(next_look(client, age, report)),
+            // A close would file them. Left open, the session runs out and files nothing.
+            Session::OPEN if shipment.unsettled().all(|member| member.withdrawn) => {
+                return Ok(next_look(client, age, report));
+            }
             Session::OPEN => {
                 let outcome = close_again(client, shipment, reference, &progress).await?;
                 let mut report = for_all(shipment, &outcome);

@@ -116,11 +116,11 @@ impl As4 {
     /// Each wait is twice the age, which makes about six repeats.
     fn repeat_at(&self, shipment: &Shipment, now: Timestamp) -> Timestamp {
         let wait = between(shipment.dispatched_at, now).saturating_mul(2).max(Duration::from_secs(1));
-        after(now, wait).min(self.last_repeat(shipment))
+        after(now, wait).min(self.repeats_until(shipment.dispatched_at))
     }
 
-    fn last_repeat(&self, shipment: &Shipment) -> Timestamp {
-        after(shipment.dispatched_at, self.resend_within)
+    pub(super) fn repeats_until(&self, dispatched_at: Timestamp) -> Timestamp {
+        after(dispatched_at, self.resend_within)
     }
 }
 
@@ -176,14 +176,16 @@ impl Carrier for As4 {
             return Ok(Unreadable.report(shipment));
         };
         let wait = |until| ShipmentReport {
-            again_at: Some(self.last_repeat(shipment).min(until)),
+            again_at: Some(self.repeats_until(shipment.dispatched_at).min(until)),
             ..ShipmentReport::default()
         };
         // The grant comes first, since it goes stale: a worker that is held up after the look at
         // the clock then sends nothing.
         let grant = account.quota.take(outage::meter(&message.to)).await;
         // The store that a backup replaces may have gone on under another id, which is no copy of this one.
-        if member.maybe_filed || account.now() >= self.last_repeat(shipment) {
+        // And a repeat would deliver an invoice that a person has withdrawn, if the first never arrived.
+        let must_not_repeat = member.maybe_filed || member.withdrawn;
+        if must_not_repeat || account.now() >= self.repeats_until(shipment.dispatched_at) {
             return Ok(report(member, Outcome::Unsettleable(problems::no_receipt(&message))));
         }
         let answer = match grant {

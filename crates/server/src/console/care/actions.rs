@@ -1,8 +1,8 @@
 //! Deciding on several entries at once.
 
 use axum::response::{IntoResponse, Response};
-use kwit_core::{Invoice, State};
-use kwit_engine::{Error, Resolution, Scope};
+use kwit_core::{Invoice, InvoiceId, State};
+use kwit_engine::{Error, Resolution, Scope, SeenInvoice};
 
 use super::{PATH, filter, screen};
 use crate::console::{
@@ -38,9 +38,9 @@ async fn retry_all(request: &PageRequest) -> Result<String> {
 async fn retry_ticked(request: &PageRequest) -> Result<String> {
     let (tenant, mut done, mut skipped) = (request.tenant(Scope::Admin)?, 0, 0);
     for invoice in ticked(request).await? {
-        match request.engine.invoices(tenant).retry(invoice.id, request.decision()).await {
-            Ok(_) => done += 1,
-            Err(Error::Conflict { .. }) => skipped += 1,
+        match request.engine.invoices(tenant).retry(seen(&invoice), request.decision()).await {
+            Ok(retried) if retried.version > invoice.version => done += 1,
+            Ok(_) | Err(Error::Conflict { .. }) => skipped += 1,
             Err(error) => return Err(error.into()),
         }
     }
@@ -64,24 +64,46 @@ async fn resolve_ticked(request: &PageRequest) -> Result<String> {
         request
             .engine
             .invoices(tenant)
-            .resolve(invoice.id, Resolution::Elsewhere, request.decision())
+            .resolve(seen(invoice), Resolution::Elsewhere, request.decision())
             .await?;
     }
     Ok(format!("{} marked as handled elsewhere.", words::count(invoices.len() as u64, "invoice")))
 }
 
-/// All are looked up first, so that one which belongs to another client stops the action before any is
-/// changed.
+/// All are looked up first, so that one which belongs to another client, or has changed since the page was
+/// made, stops the action before any is changed.
 async fn ticked(request: &PageRequest) -> Result<Vec<Invoice>> {
     let ids = request.form.parse_all("invoice")?;
     if ids.is_empty() {
         return Err(Failure::invalid("Tick at least one invoice first."));
     }
-    Ok(request.engine.invoices(request.tenant(Scope::Admin)?).by_ids(ids).await?)
+    let invoices = request.engine.invoices(request.tenant(Scope::Admin)?).by_ids(ids).await?;
+    for invoice in &invoices {
+        if request
+            .form
+            .parse::<u32>(&version_field(invoice.id))?
+            .is_some_and(|shown| shown != invoice.version)
+        {
+            let message = format!(
+                "Invoice {} has changed since you saw it, so nothing was done. Look again.",
+                invoice.number
+            );
+            return Err(Error::conflict("changed-meanwhile", message).into());
+        }
+    }
+    Ok(invoices)
+}
+
+pub(super) fn version_field(id: InvoiceId) -> String {
+    format!("version-{id}")
+}
+
+fn seen(invoice: &Invoice) -> SeenInvoice {
+    SeenInvoice { id: invoice.id, version: Some(invoice.version) }
 }
 
 fn retried(done: u64, skipped: u64) -> String {
-    let done = format!("{} set going again.", words::number(done));
+    let done = format!("{} retried.", words::number(done));
     match skipped {
         0 => done,
         _ => format!("{done} {} left as before, since a retry cannot help them.", words::number(skipped)),

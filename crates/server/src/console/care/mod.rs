@@ -105,12 +105,13 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
                 @if request.may(Scope::Admin) {
                     input type="checkbox" name="invoice" value=(id) aria-label={ "Select " (invoice.number) }
                         checked[request.form.all("invoice").any(|it| it == id)];
+                    input type="hidden" name=(actions::version_field(invoice.id)) value=(invoice.version);
                 }
                 (invoices::link(invoice))
             } },
             html! { (invoice.buyer.name.as_deref().unwrap_or_default()) },
             html! { (words::money(invoice.total, &invoice.currency)) },
-            html! { @if let Some(at) = invoice.extended_deadline_at.or(invoice.deadline_at) { (time::deadline(at)) } },
+            html! { @if let Some(at) = invoice.open_deadline() { (time::deadline(at)) } },
             invoices::time_left(invoice, request.now).unwrap_or_default(),
         ]
     };
@@ -148,7 +149,7 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
 
 fn controls(request: &PageRequest, matching: u64, any_rejected: bool) -> Markup {
     let content = html! {
-        p .quiet { "Retrying is safe: if an earlier try may have arrived, Kwit asks the network before it sends anything again." }
+        p .quiet { "Retrying is safe: if an earlier try may have arrived, Kwit asks the network before it sends anything again. What a retry cannot help, such as a number clash, is left as it is." }
         (Input::new("note", "Note").hint("Kept in each invoice's timeline.").kept(&request.form))
         div .row {
             button .primary name="action" value="retry" { "Retry the ticked ones" }
@@ -158,7 +159,7 @@ fn controls(request: &PageRequest, matching: u64, any_rejected: bool) -> Markup 
             details .choice {
                 summary { "Mark rejected invoices as handled elsewhere" }
                 div .stack {
-                    p { "Kwit stops watching the deadlines of the ticked ones, and they stay unfiled. It needs a note, and cannot be undone." }
+                    p { "Kwit stops watching the deadlines of the ticked ones, and they stay unfiled. It needs a note." }
                     button .danger name="action" value="elsewhere" { "Mark the ticked ones" }
                 }
             }

@@ -4,8 +4,8 @@ use axum::{
     extract::Path,
     response::{IntoResponse, Response},
 };
-use kwit_core::{InvoiceId, State};
-use kwit_engine::{AttemptOutcome, InvoiceDetail, Resolution, Scope};
+use kwit_core::{FilingCheck, Invoice, InvoiceId, Problem, State};
+use kwit_engine::{Choices, Resolution, Scope, SeenInvoice};
 use maud::{Markup, html};
 
 use super::{address, detail, parse_id};
@@ -19,9 +19,13 @@ use crate::console::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Choice {
     Retry,
+    Offline,
+    /// Closes the notice on an accepted invoice.
+    Acknowledge,
     Elsewhere,
     Filed,
     NotFiled,
+    Reopen,
     Cancel,
 }
 
@@ -31,11 +35,19 @@ struct Wording {
     when: &'static str,
     meaning: &'static str,
     button: &'static str,
-    done: &'static str,
 }
 
 impl Choice {
-    const ALL: [Self; 5] = [Self::Retry, Self::Elsewhere, Self::Filed, Self::NotFiled, Self::Cancel];
+    const ALL: [Self; 8] = [
+        Self::Retry,
+        Self::Offline,
+        Self::Acknowledge,
+        Self::Elsewhere,
+        Self::Filed,
+        Self::NotFiled,
+        Self::Reopen,
+        Self::Cancel,
+    ];
 
     fn wording(self) -> Wording {
         match self {
@@ -46,25 +58,37 @@ impl Choice {
                 meaning: "This is safe. If an earlier try may have arrived, Kwit asks the network before it \
                           sends anything again.",
                 button: "Retry now",
-                done: "The invoice is on its way again.",
+            },
+            Self::Offline => Wording {
+                value: "offline",
+                name: "Issue it offline",
+                when: "The buyer cannot wait for the network",
+                meaning: "The invoice gets both QR codes now, so that you can print it. Kwit still sends it, \
+                          flagged as offline. Once the buyer has it, it must be filed. This cannot be undone.",
+                button: "Give it QR codes",
+            },
+            Self::Acknowledge => Wording {
+                value: "acknowledge",
+                name: "Resolve: I have seen to it",
+                when: "Nothing is wrong, or you have issued the correction",
+                meaning: "The invoice stays accepted, and leaves the care list.",
+                button: "Take it off the care list",
             },
             Self::Elsewhere => Wording {
                 value: "elsewhere",
                 name: "Resolve: handled elsewhere",
                 when: "It was issued again, or the sale is already on another invoice",
                 meaning: "Kwit will never send this invoice and stops watching its deadline. Nothing changes \
-                          at the network. This cannot be undone.",
+                          at the network.",
                 button: "Mark as handled elsewhere",
-                done: "The invoice is marked as handled elsewhere.",
             },
             Self::Filed => Wording {
                 value: "filed",
                 name: "Resolve: it is filed",
                 when: "You have seen this very invoice at the network",
-                meaning: "Kwit takes your word, shows it as accepted and will hold no receipt. If what you saw \
-                          is another invoice with the same number, this one stays unfiled. This cannot be undone.",
+                meaning: "Kwit checks the number, with the network too where it can, and then shows the invoice \
+                          as accepted. If what you saw is another invoice, this one stays unfiled.",
                 button: "Record as filed",
-                done: "The invoice is recorded as filed.",
             },
             Self::NotFiled => Wording {
                 value: "not-filed",
@@ -73,7 +97,14 @@ impl Choice {
                 meaning: "Kwit stops asking and sends it again on your word. If the earlier try did arrive, a \
                           network that does not recognise copies will file it twice.",
                 button: "Send it again",
-                done: "The invoice will be sent again.",
+            },
+            Self::Reopen => Wording {
+                value: "reopen",
+                name: "Take the decision back",
+                when: "It was a mistake",
+                meaning: "The invoice no longer counts as filed or handled, and its deadline is watched again. \
+                          Kwit asks about a try that may have arrived. Otherwise it waits for your next decision.",
+                button: "Take it back",
             },
             Self::Cancel => Wording {
                 value: "cancel",
@@ -82,48 +113,73 @@ impl Choice {
                 meaning: "Kwit withdraws it and frees its number. If the buyer already has the invoice, you may \
                           still have to file and correct it. This cannot be undone.",
                 button: "Cancel this invoice",
-                done: "The invoice is cancelled.",
             },
         }
     }
 
     fn scope(self) -> Scope {
-        if self == Self::Cancel { Scope::Submit } else { Scope::Admin }
+        if matches!(self, Self::Cancel | Self::Offline) { Scope::Submit } else { Scope::Admin }
     }
 
-    /// Only what makes sense is offered. The engine has the last word on what is allowed.
-    fn suits(self, InvoiceDetail { invoice, attempts, .. }: &InvoiceDetail) -> bool {
-        use AttemptOutcome::{Doubtful, Pending, Sending, Unknown};
-        let state = invoice.state;
-        let in_doubt =
-            attempts.last().is_some_and(|it| matches!(it.outcome, Sending | Pending | Unknown | Doubtful));
-        let clash = invoice.problem.as_ref().is_some_and(|problem| problem.is_number_clash());
-        let stuck = matches!(state, State::Blocked | State::DeadLetter);
-        let unsure = matches!(state, State::Submitted | State::Reconciling);
+    fn suits(self, invoice: &Invoice, choices: Choices) -> bool {
+        let has_notice =
+            invoice.state == State::Accepted && invoice.problem.as_ref().is_some_and(Problem::is_notice);
+        // One word is taken back before another is given, so that the page offers one thing at a time.
+        let is_decided = has_notice || choices.reopen;
         match self {
-            Self::Retry => (stuck || unsure || state == State::Queued && invoice.problem.is_some()) && !clash,
-            Self::Elsewhere | Self::Filed => {
-                let doubted = state == State::Accepted && invoice.problem.is_some();
-                stuck || unsure || doubted || matches!(state, State::Queued | State::Rejected)
-            }
-            Self::NotFiled => (stuck || unsure) && in_doubt,
-            Self::Cancel => state.may_become(State::Cancelled) && !in_doubt && !clash,
+            Self::Retry => choices.retry,
+            Self::Offline => choices.offline,
+            Self::Acknowledge => has_notice,
+            Self::Elsewhere => choices.elsewhere && !is_decided,
+            Self::Filed => choices.filed && !is_decided,
+            Self::NotFiled => choices.not_filed && !is_decided,
+            Self::Reopen => choices.reopen,
+            Self::Cancel => choices.cancel && !invoice.has_number_clash(),
         }
     }
 
     /// Overriding Kwit needs a reason on record.
     fn needs_note(self) -> bool {
-        matches!(self, Self::Elsewhere | Self::Filed | Self::NotFiled)
+        !matches!(self, Self::Retry | Self::Offline | Self::Cancel)
+    }
+
+    /// What has come of it, judged by the invoice afterwards.
+    fn done(self, invoice: &Invoice) -> &'static str {
+        match (self, invoice.state) {
+            (Self::Retry | Self::NotFiled, State::Queued) => {
+                "The invoice is in the queue, and goes in its turn."
+            }
+            (Self::Retry | Self::NotFiled, State::Blocked) => {
+                "The invoice cannot go yet. The cause is below."
+            }
+            (Self::Retry | Self::NotFiled, _) => {
+                "Kwit asks the network about it again, and sends nothing meanwhile."
+            }
+            (Self::Offline, _) if invoice.qr.certificate.is_some() => {
+                "The invoice has its QR codes. Download its PDF."
+            }
+            (Self::Offline, _) => {
+                "The invoice has only its first QR code. The second needs an offline certificate."
+            }
+            (Self::Acknowledge, _) => "The invoice is off the care list.",
+            (Self::Elsewhere, _) => "The invoice is marked as handled elsewhere.",
+            (Self::Filed, _) if invoice.filing_check == Some(FilingCheck::Pending) => {
+                "The invoice is recorded as filed. The network has not answered, so Kwit checks the number later."
+            }
+            (Self::Filed, _) => "The invoice is recorded as filed.",
+            (Self::Reopen, _) => "The decision is taken back.",
+            (Self::Cancel, _) => "The invoice is cancelled.",
+        }
     }
 }
 
-pub(super) fn offer(request: &PageRequest, detail: &InvoiceDetail) -> Markup {
+pub(super) fn offer(request: &PageRequest, invoice: &Invoice, choices: Choices) -> Markup {
     let offered: Vec<_> =
-        Choice::ALL.into_iter().filter(|it| request.may(it.scope()) && it.suits(detail)).collect();
-    let forms = html! { @for &choice in &offered { (form(request, detail.invoice.id, choice)) } };
+        Choice::ALL.into_iter().filter(|it| request.may(it.scope()) && it.suits(invoice, choices)).collect();
+    let forms = html! { @for &choice in &offered { (form(request, invoice, choices, choice)) } };
     html! {
         @if offered.is_empty() {
-        } @else if detail.invoice.state.is_under_way() {
+        } @else if invoice.state.is_under_way() {
             details .card open[request.form.has("decision")] {
                 summary { "Step in yourself" }
                 div .stack { (forms) }
@@ -134,8 +190,8 @@ pub(super) fn offer(request: &PageRequest, detail: &InvoiceDetail) -> Markup {
     }
 }
 
-fn form(request: &PageRequest, id: InvoiceId, choice: Choice) -> Markup {
-    let words = choice.wording();
+fn form(request: &PageRequest, invoice: &Invoice, choices: Choices, choice: Choice) -> Markup {
+    let (words, is_safe) = (choice.wording(), matches!(choice, Choice::Retry | Choice::Acknowledge));
     let (tried, blank) = (request.form.get("decision") == Some(words.value), Form::default());
     let typed = if tried { &request.form } else { &blank };
     let note = Input::new("note", if choice.needs_note() { "Note" } else { "Note (optional)" })
@@ -144,15 +200,22 @@ fn form(request: &PageRequest, id: InvoiceId, choice: Choice) -> Markup {
     html! {
         details .choice open[tried] {
             summary { (words.name) small { (words.when) } }
-            form .stack method="post" action=(address(id)) {
+            form .stack method="post" action=(address(invoice.id)) {
                 (request.token())
                 input type="hidden" name="decision" value=(words.value);
-                (ui::notice(if choice == Choice::Retry { Tone::Plain } else { Tone::Warn }, html! { (words.meaning) }))
+                input type="hidden" name="version" value=(invoice.version);
+                (ui::notice(if is_safe { Tone::Plain } else { Tone::Warn }, html! { (words.meaning) }))
+                @if choice == Choice::Elsewhere && choices.may_be_filed {
+                    (ui::notice(Tone::Bad, html! {
+                        strong { "The network may have this invoice, and may yet accept it." }
+                        " The sale would then be filed twice. Where Kwit can ask, it keeps asking and tells you."
+                    }))
+                }
                 @if choice == Choice::Filed {
                     (Input::new("network_id", "Its number at the network, such as the KSeF number").required().kept(typed))
                 }
                 (if choice.needs_note() { note.required() } else { note })
-                button .(if choice == Choice::Retry { "primary" } else { "danger" }) { (words.button) }
+                button .(if is_safe { "primary" } else { "danger" }) { (words.button) }
             }
         }
     }
@@ -161,27 +224,32 @@ fn form(request: &PageRequest, id: InvoiceId, choice: Choice) -> Markup {
 pub(super) async fn decide(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
     let id = parse_id(&id)?;
     Ok(match carry_out(&request, id).await {
-        Ok(choice) => Done::new(address(id), choice.wording().done).into_response(),
+        Ok(done) => Done::new(address(id), done).into_response(),
         Err(failure) => detail::screen(&request, id).await?.after(failure).into_response(),
     })
 }
 
-async fn carry_out(request: &PageRequest, id: InvoiceId) -> Result<Choice> {
+async fn carry_out(request: &PageRequest, id: InvoiceId) -> Result<&'static str> {
     let choice = Choice::ALL.into_iter().find(|it| request.form.get("decision") == Some(it.wording().value));
     let choice = choice.ok_or_else(|| Failure::invalid("Choose what to do with the invoice."))?;
-    let (engine, tenant, decision) = (&request.engine, request.tenant(choice.scope())?, request.decision());
+    let (invoices, decision) = (request.engine.invoices(request.tenant(choice.scope())?), request.decision());
     if choice.needs_note() && decision.note.is_none() {
         return Err(Failure::invalid("Add a note that says why. It is kept with the invoice."));
     }
-    match choice {
-        Choice::Retry => engine.invoices(tenant).retry(id, decision).await,
-        Choice::Cancel => engine.invoices(tenant).cancel(id, decision).await,
-        Choice::Elsewhere => engine.invoices(tenant).resolve(id, Resolution::Elsewhere, decision).await,
-        Choice::NotFiled => engine.invoices(tenant).resolve(id, Resolution::NotFiled, decision).await,
+    let seen = SeenInvoice { id, version: request.form.parse("version")? };
+    let invoice = match choice {
+        Choice::Retry => invoices.retry(seen, decision).await,
+        Choice::Offline => invoices.issue_offline(seen, decision).await,
+        Choice::Cancel => invoices.cancel(seen, decision).await,
+        Choice::Reopen => invoices.reopen(seen, decision).await,
+        Choice::Elsewhere | Choice::Acknowledge => {
+            invoices.resolve(seen, Resolution::Elsewhere, decision).await
+        }
+        Choice::NotFiled => invoices.resolve(seen, Resolution::NotFiled, decision).await,
         Choice::Filed => {
             let network_id = request.form.text("network_id").unwrap_or_default();
-            engine.invoices(tenant).resolve(id, Resolution::Filed { network_id }, decision).await
+            invoices.resolve(seen, Resolution::Filed { network_id }, decision).await
         }
     }?;
-    Ok(choice)
+    Ok(choice.done(&invoice))
 }

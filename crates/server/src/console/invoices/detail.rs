@@ -1,7 +1,7 @@
 //! One invoice: its state, what to do about it, its files and its history.
 
 use axum::extract::Path;
-use kwit_core::{Invoice, InvoiceId, Proof, State, TaxId, spec::ChannelSpec};
+use kwit_core::{FilingCheck, Invoice, InvoiceId, Proof, Sha256, State, TaxId, spec::ChannelSpec};
 use kwit_engine::Scope;
 use maud::{Markup, html};
 
@@ -10,6 +10,7 @@ use crate::console::{
     Result, admin, form, overview,
     session::PageRequest,
     ui::{self, Screen, fact, time, words},
+    upload,
 };
 
 pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
@@ -17,7 +18,8 @@ pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result
 }
 
 pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Screen> {
-    let detail = request.engine.invoices(request.tenant(Scope::Read)?).get(id).await?;
+    let invoices = request.engine.invoices(request.tenant(Scope::Read)?);
+    let (detail, choices) = (invoices.get(id).await?, invoices.choices(id).await?);
     let invoice = &detail.invoice;
     let spec = request.engine.spec(invoice.channel)?;
     let body = html! {
@@ -25,7 +27,7 @@ pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Scree
         @if invoice.state.is_under_way() { @for delay in delays(request, invoice).await? { (delay) } }
         div .columns {
             div .stack {
-                (decisions::offer(request, &detail))
+                (decisions::offer(request, invoice, choices))
                 @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
                 (ui::card("Timeline", timeline::show(&request.engine, &detail)))
             }
@@ -38,6 +40,7 @@ pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Scree
     let refresh = match invoice.state {
         state if state.is_under_way() || awaits_receipt(invoice) => Some(2),
         State::Blocked => Some(10),
+        State::Resolved | State::Accepted if choices.may_be_filed => Some(10),
         _ => None,
     };
     Ok(Screen::new(&invoice.number, body).lead(badges(invoice, request.now)).refreshed(refresh))
@@ -59,6 +62,11 @@ fn awaits_receipt(invoice: &Invoice) -> bool {
     invoice.state == State::Accepted && !invoice.receipt_ready && invoice.proof != Some(Proof::Operator)
 }
 
+fn needs_technical_correction(invoice: &Invoice) -> bool {
+    let is_refused = invoice.state == State::Rejected || invoice.has_number_clash();
+    is_refused && invoice.issued_offline && invoice.qr.invoice.is_some()
+}
+
 /// The first thing on the page: what has become of it, and what a person should do.
 fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     let network = spec.title;
@@ -70,7 +78,13 @@ fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> M
             format!("Kwit is asking {network} what became of it before sending anything again.")
         }
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
-            format!("A person recorded that {network} has it. Kwit holds no receipt for it.")
+            let checked = match invoice.filing_check {
+                Some(FilingCheck::Confirmed) => format!("{network} has confirmed that."),
+                Some(FilingCheck::Equivalent) => format!("{network} has the same invoice, as another file."),
+                Some(FilingCheck::Pending) => format!("Kwit checks that as soon as {network} answers."),
+                Some(FilingCheck::Impossible) | None => "Kwit cannot check that.".to_owned(),
+            };
+            format!("A person recorded that {network} has it. {checked}")
         }
         State::Accepted => match invoice.proof.and_then(|proof| spec.meaning_of(proof)) {
             Some(meaning) => meaning.to_owned(),
@@ -89,6 +103,9 @@ fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> M
                 @if let Some(seller) = &invoice.seller.tax_id {
                     div .row {
                         (admin::credential_remedy(request, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
+                        @if needs_technical_correction(invoice) && request.may(Scope::Submit) {
+                            a .button.small href=(upload::correcting(invoice)) { "Upload a technical correction" }
+                        }
                     }
                 }
             }
@@ -116,7 +133,10 @@ fn facts(invoice: &Invoice) -> Markup {
         (false, false) => None,
     };
     let extended = |at| html! { (time::deadline(at)) small { "After an announced outage" } };
-    let replaced = |id| html! { a href=(address(id)) { "A rejected offline invoice" } };
+    let replaced = |hash: Sha256| match invoice.technical_correction_of {
+        Some(id) => html! { a href=(address(id)) { "An offline invoice that was not filed" } },
+        None => html! { "An offline file with the hash " code { (hash) } },
+    };
     html! {
         dl {
             (fact("Total", Some(html! { strong { (words::money(invoice.total, &invoice.currency)) } })))
@@ -124,7 +144,7 @@ fn facts(invoice: &Invoice) -> Markup {
             (fact("Buyer", Some(words::party(&invoice.buyer))))
             (fact("Type", Some(&invoice.kind)))
             (fact("Corrects", (!invoice.corrects.is_empty()).then_some(corrects)))
-            (fact("Replaces", invoice.technical_correction_of.map(replaced)))
+            (fact("Replaces", invoice.replaces_sha256.map(replaced)))
             (fact("Issued", Some(time::day(invoice.issue_date))))
             (fact("Deadline", invoice.deadline_at.map(time::deadline)))
             (fact("Extended to", invoice.extended_deadline_at.map(extended)))
@@ -147,7 +167,8 @@ fn facts(invoice: &Invoice) -> Markup {
 
 fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     let written = invoice.sha256.is_some();
-    let for_buyer = invoice.state == State::Accepted || invoice.issued_offline;
+    let for_buyer =
+        invoice.state == State::Accepted || invoice.codes_lead_somewhere() && invoice.qr.invoice.is_some();
     let copy =
         if for_buyer { "To print, or to send to the buyer" } else { "For your own use: it is not filed" };
     let (other_link, other_title) = match spec.copy_language {
@@ -165,7 +186,7 @@ fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
             "The network's proof for this invoice, such as the UPO",
         ),
         (
-            invoice.receipt_ready,
+            invoice.receipt_ready && invoice.proof != Some(Proof::Operator),
             "session-receipt",
             "Session receipt",
             "Its proof for all that was sent together",

@@ -42,8 +42,7 @@ pub(super) fn link(invoice: &Invoice) -> Markup {
 
 /// The time left to the legal deadline, for an invoice that has yet to meet it.
 pub(super) fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
-    let open = !matches!(invoice.state, State::Accepted | State::Cancelled | State::Resolved);
-    let deadline = invoice.extended_deadline_at.or(invoice.deadline_at).filter(|_| open)?;
+    let deadline = invoice.open_deadline().filter(|_| invoice.state != State::Accepted)?;
     Some(time::time_left(deadline, now))
 }
 

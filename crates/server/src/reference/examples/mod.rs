@@ -40,9 +40,11 @@ fn json_body(operation: &str) -> Option<Value> {
         "retry_invoice" => json!({"note": "The permission has been granted in KSeF."}),
         "resolve_invoice" => json!({
             "outcome": "filed",
-            "network_id": "9999999999-20261221-0123456789AB-CD",
+            "network_id": "9999999999-20261221-0123456789AB-13",
             "note": "Found in the taxpayer's portal.",
         }),
+        "reopen_invoice" => json!({"note": "That was the number of another invoice."}),
+        "issue_offline" => json!({"note": "KSeF is down, and the buyer is waiting."}),
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),

@@ -2,6 +2,7 @@
 
 mod browser;
 mod credentials;
+mod decisions;
 mod inbox;
 mod pages;
 mod rig;

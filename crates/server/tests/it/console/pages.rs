@@ -146,8 +146,9 @@ async fn overriding_kwit_needs_a_note_and_is_recorded() {
     let key = rig.key(None, Scope::ALL).await;
     let (mut visitor, id) = (Visitor::signed_in(&rig.url, &key).await, rig.invoice("local", "FV/1").await);
     let path = format!("/console/invoices/{id}");
-    let filed = [("decision", "filed"), ("network_id", "N-1"), ("note", "Seen there")];
-    visitor.post(&path, &filed[..2]).await.has(400, "Add a note").has(400, "value=\"N-1\"");
+    let number = kwit_simulation::invented_ksef_number(kwit_simulation::SELLER, rig.world.today());
+    let filed = [("decision", "filed"), ("network_id", &number), ("note", "Seen there")];
+    visitor.post(&path, &filed[..2]).await.has(400, "Add a note").has(400, &format!("value=\"{number}\""));
     visitor.submit(&path, &filed).await.has(200, "is recorded as filed").has(200, "Seen there");
     assert!(!visitor.get(&path).await.text.contains("is recorded as filed"), "the message is shown once");
 
@@ -189,9 +190,9 @@ async fn the_care_list_acts_on_several_at_once() {
         [("action", action), ("note", "Why"), ("invoice", &*text[one]), ("invoice", &*text[other])]
     };
     visitor.post("/console/care", &on("elsewhere", 0, 2)).await.has(400, "FV/3 is not rejected");
-    visitor.submit("/console/care", &on("retry", 0, 2)).await.has(200, "1 set going again. 1 left as before");
+    visitor.submit("/console/care", &on("retry", 0, 2)).await.has(200, "1 retried. 1 left as before");
     visitor.submit("/console/care", &on("elsewhere", 0, 1)).await.has(200, "2 invoices marked");
-    visitor.submit("/console/care", &[("action", "retry-all")]).await.has(200, "1 set going again.");
+    visitor.submit("/console/care", &[("action", "retry-all")]).await.has(200, "1 retried.");
     assert_eq!(states().await, [State::Resolved, State::Resolved, State::Accepted, State::Accepted]);
 }
 

@@ -20,6 +20,7 @@ pub async fn of_every_type(rig: &Rig) -> Vec<Value> {
     api.post(&format!("{cancelled}/cancel"), "").await.expect(200);
     let blocked = rig.submit(api, "FV/blocked").await;
     api.post_json(&format!("{blocked}/resolve"), &json!({"outcome": "elsewhere"})).await.expect(200);
+    api.post(&format!("{blocked}/reopen"), "").await.expect(200);
 
     let credential = json!({"channel": "PL-KSEF", "nip": kwit_simulation::SELLER, "token": "t"});
     api.post_json("/credentials", &credential).await.expect(201);

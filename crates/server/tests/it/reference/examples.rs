@@ -1,6 +1,7 @@
 //! The example of each request body.
 
 use kwit_sandbox::StripeEvent;
+use kwit_simulation::{SELLER, fa3};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -91,7 +92,9 @@ async fn a_body_or_field_that_is_described_as_required_cannot_be_left_out() {
 /// Sends `body` to a new server that has an object to which `example` applies. No node is started, so
 /// Kwit delivers nothing and calls no webhook.
 async fn submit(method: &Method, template: &str, media_type: &str, example: &Value, body: &Value) -> Answer {
-    let rig = Rig::new().await;
+    // With no credential KSeF cannot be asked, and so does not contradict the example's number.
+    let rig =
+        if template.ends_with("/resolve") { Rig::without_credentials().await } else { Rig::new().await };
     let path = create_object(&rig, template, example).await;
     let text = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
     send_signed(&rig, method.clone(), &path, media_type, text).await
@@ -109,7 +112,10 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
     }
     let id = match template.split_once("/{id}").map(|(collection, _)| collection) {
         None | Some("/clients") => "local".to_owned(),
-        Some("/invoices") => api.post("/invoices/xml", rig.xml("FV/1")).await.expect(202).field("id"),
+        Some("/invoices") => {
+            let xml = fa3(SELLER, "FV/1", jiff::civil::date(2026, 12, 21));
+            api.post("/invoices/xml", xml).await.expect(202).field("id")
+        }
         Some("/webhooks") => {
             api.post_json("/webhooks", first_example("create_webhook")).await.expect(201).field("id")
         }
@@ -117,6 +123,9 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
         Some("/credentials") => api.post_json("/credentials", example).await.expect(201).field("id"),
         Some(collection) => panic!("create one of the {collection} here"),
     };
+    if template.ends_with("/reopen") {
+        api.post_json(&format!("/invoices/{id}/resolve"), &json!({"outcome": "elsewhere"})).await.expect(200);
+    }
     template.replace("{id}", &id).replace("{client}", "local").replace("{document}", "in_example")
 }
 

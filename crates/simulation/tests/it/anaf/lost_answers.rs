@@ -98,7 +98,7 @@ async fn one_that_outlasts_the_search_is_found_by_a_retry_or_named_by_a_person()
         sleep(MINUTE).await;
         let detail = world.invoice(id).await;
         assert_filed_once(&world, &detail);
-        assert_eq!(detail.invoice.receipt_ready, by_retry);
+        assert!(detail.invoice.receipt_ready);
     }
 }
 

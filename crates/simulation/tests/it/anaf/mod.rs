@@ -1,5 +1,6 @@
 //! RO e-Factura's faults against the real engine, judged by the sandbox's ledger.
 
+mod decisions;
 mod duplicates;
 mod limits;
 mod logins;

@@ -15,7 +15,7 @@ async fn what_was_in_the_backup_waits_for_a_person_and_the_rest_goes() {
     assert_stopped(&world.verdict(old, DAY).await, State::Blocked, "restored-backup");
 
     assert!(world.engine.invoices(ALL).cancel(old, decision()).await.is_err());
-    world.engine.invoices(ALL).retry(old, decision()).await.unwrap();
+    assert!(world.engine.invoices(ALL).retry(old, decision()).await.is_err());
     assert_stopped(&world.verdict(old, DAY).await, State::Blocked, "restored-backup");
     assert_eq!(uploads(&world).len(), 1);
 

@@ -55,7 +55,8 @@ async fn what_is_no_proof_either_way_goes_to_a_person_and_is_never_a_rejection()
 
         // The receiver has forgotten the id by now.
         scene.world.sandbox.clear_faults().unwrap();
-        assert_eq!(scene.retry(detail.invoice.id).await.invoice.state, State::Blocked);
+        assert!(scene.world.engine.invoices(ALL).retry(detail.invoice.id, decision()).await.is_err());
+        assert_eq!(scene.after(MINUTE, detail.invoice.id).await.invoice.state, State::Blocked);
         assert!(scene.world.engine.invoices(ALL).cancel(detail.invoice.id, decision()).await.is_err());
         assert_eq!(scene.calls(Route::As4Message), calls);
     }
@@ -161,4 +162,20 @@ async fn one_access_points_pause_is_kept_and_holds_up_no_other() {
     assert_eq!(scene.after(45 * MINUTE, second).await.invoice.state, State::Queued);
     assert_eq!(state_and_code(&scene.after(5 * MINUTE, first).await), ACCEPTED);
     assert_eq!((scene.delivered(), scene.world.sandbox.totals().unwrap().throttled), (3, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_is_not_repeated_once_its_invoice_is_dealt_with_elsewhere() {
+    let scene = Scene::new([Fault::new(Effect::LoseRequest).on(Route::As4Message)]).await;
+    let id = scene.submit("1", BUYER).await;
+    assert_eq!(scene.after(MINUTE / 3, id).await.invoice.state, State::Reconciling);
+    scene
+        .world
+        .engine
+        .invoices(ALL)
+        .resolve(id, kwit_engine::Resolution::Elsewhere, decision())
+        .await
+        .unwrap();
+    scene.world.sandbox.clear_faults().unwrap();
+    assert_eq!((scene.after(HOUR, id).await.invoice.state, scene.delivered()), (State::Resolved, 0));
 }

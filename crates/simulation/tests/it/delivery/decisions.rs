@@ -1,6 +1,5 @@
 //! Cancel, retry and resolve, above all while an attempt is unsettled.
 
-use kwit_core::Proof;
 use kwit_engine::{Action, AttemptOutcome, AttemptReason, Resolution};
 use kwit_simulation::Node;
 use tokio::time::sleep;
@@ -69,28 +68,17 @@ async fn with_an_unsettled_attempt_a_cancel_is_refused_and_a_retry_only_asks() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_persons_word_settles_the_attempt_and_is_on_record() {
-    let filed = Resolution::Filed { network_id: "9999999999-20270202-000000000001-00".to_owned() };
-    for (resolution, ends, proof) in
-        [(filed, State::Accepted, Some(Proof::Operator)), (Resolution::Elsewhere, State::Resolved, None)]
-    {
-        let (world, _node, id) = in_doubt(Effect::LoseRequest).await;
-        world.engine.invoices(ALL).resolve(id, resolution, decision()).await.unwrap();
-        world.sandbox.clear_faults().unwrap();
-        sleep(HOUR).await;
+async fn a_persons_word_is_on_record_and_outlasts_the_proof_that_nothing_arrived() {
+    let (world, _node, id) = in_doubt(Effect::LoseRequest).await;
+    world.engine.invoices(ALL).resolve(id, Resolution::Elsewhere, decision()).await.unwrap();
+    world.sandbox.clear_faults().unwrap();
+    sleep(HOUR).await;
 
-        let InvoiceDetail { invoice, attempts, history, .. } = world.invoice(id).await;
-        assert_eq!(
-            (invoice.state, invoice.proof, attempts[0].outcome),
-            (ends, proof, AttemptOutcome::Resolved)
-        );
-        let last = history.last().unwrap();
-        assert_eq!(
-            (last.action, &last.actor, &last.note),
-            (Action::Resolved, &Some(decision().actor), &decision().note)
-        );
-        assert!(taken_in(&world).is_empty());
-    }
+    let InvoiceDetail { invoice, attempts, history, .. } = world.invoice(id).await;
+    assert_eq!((invoice.state, attempts[0].outcome), (State::Resolved, AttemptOutcome::Failed));
+    let step = history.iter().find(|step| step.action == Action::Resolved).unwrap();
+    assert_eq!((&step.actor, &step.note), (&Some(decision().actor), &decision().note));
+    assert!(taken_in(&world).is_empty());
 }
 
 #[tokio::test(start_paused = true)]

@@ -94,3 +94,42 @@ async fn a_refusal_from_before_our_second_copy_still_counts() {
     assert_eq!(state_and_code(&detail), (State::Rejected, "refused-by-buyer"));
     assert_eq!(statuses(&detail), ["213", "200", "210"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_flow_id_that_a_person_gives_is_checked() {
+    let world = World::new(Setup::default()).await;
+    let by_hand = Scene::on(world.with_another_store().await);
+    let mut flows = Vec::new();
+    for number in ["FA-1", "FA-2"] {
+        flows.push(by_hand.after(MINUTE, by_hand.submit(number).await).await.invoice.network_id.unwrap());
+    }
+    let document = french::invoice(SIREN, "FA-1", world.today());
+    let id = world.hand_in(document, IntakeOptions::default()).await.unwrap().invoice.id;
+    let resolve = async |flow: &str| {
+        world
+            .engine
+            .invoices(ALL)
+            .resolve(id, Resolution::Filed { network_id: flow.to_owned() }, decision())
+            .await
+    };
+    for (flow, words) in
+        [("it is there", "not an id"), ("none", "no flow"), (&flows[1], "its number is FA-2")]
+    {
+        let message = resolve(flow).await.unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+    assert_eq!(resolve(&flows[0]).await.unwrap().filing_check, Some(kwit_core::FilingCheck::Confirmed));
+}
+
+#[tokio::test(start_paused = true)]
+async fn giving_up_a_doubted_acceptance_can_be_taken_back() {
+    let doublon = LifecycleStatus { code: 213, reason: Some("DOUBLON".into()), after: minutes(1) };
+    let scene = Scene::new([on_upload(doublon)]).await;
+    let (doubted, invoices) = (scene.outcome().await.invoice, scene.world.engine.invoices(ALL));
+    invoices.resolve(doubted.id, Resolution::Elsewhere, decision()).await.unwrap();
+    let reopened = invoices.reopen(doubted.id, decision()).await.unwrap();
+    assert_eq!(
+        (reopened.state, reopened.network_id, reopened.proof, reopened.problem),
+        (doubted.state, doubted.network_id, doubted.proof, doubted.problem)
+    );
+}

@@ -63,10 +63,13 @@ impl Scene {
     }
 
     async fn with(setup: Setup, faults: impl IntoIterator<Item = Fault>) -> Self {
-        let world = World::new(setup).await;
-        let scene = Self { node: world.start(), world };
+        let scene = Self::on(World::new(setup).await);
         faults.into_iter().for_each(|fault| _ = scene.script(fault));
         scene
+    }
+
+    fn on(world: World) -> Self {
+        Self { node: world.start(), world }
     }
 
     fn script(&self, fault: Fault) -> FaultId {

@@ -78,7 +78,8 @@ async fn a_line_lost_after_the_dot_waits_for_a_person_whose_resend_has_the_same_
         let first = scene.ledger().mails.remove(0);
         assert!(detail.invoice.problem.unwrap().message.contains(first.message_id.as_ref().unwrap()));
         assert!(!scene.can_cancel(id).await);
-        assert_eq!(state_and_code(&scene.retried(id).await), (State::Blocked, "mail-unconfirmed"));
+        assert!(scene.world.engine.invoices(ALL).retry(id, decision()).await.is_err());
+        assert_eq!(state_and_code(&scene.after(10 * MINUTE, id).await), (State::Blocked, "mail-unconfirmed"));
         assert_eq!(scene.copies(), (0, 1));
 
         scene.assert_mailed(&scene.sent_again(id).await, 2).await;

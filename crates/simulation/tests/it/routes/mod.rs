@@ -1,6 +1,7 @@
 //! Peppol and XRechnung by hand-off and by e-mail, under each fault, judged by the sandbox's ledger.
 
 mod choice;
+mod decisions;
 mod hand_off;
 mod mail;
 

@@ -1,0 +1,71 @@
+//! The same content handed in again. It is the same invoice, so only `issued_offline` can still change it.
+
+use kwit_core::{Finding, Invoice, Replaced};
+use kwit_documents::IntakeOptions;
+use kwit_store::{Action, InvoiceRecord, Tx};
+
+use super::Taken;
+use crate::{Engine, Result};
+
+const OPTIONS_IGNORED: &str = "options-ignored";
+
+impl Engine {
+    /// The account must be locked.
+    pub(super) fn repeat(
+        &self,
+        tx: &mut Tx<'_>,
+        mut record: InvoiceRecord,
+        options: &IntakeOptions,
+    ) -> Result<Taken> {
+        let mut refusal = None;
+        if options.issued_offline == Some(true) {
+            match self.issue_offline_in(tx, &mut record, Action::IssuedOffline.into()) {
+                Err(error) if error.is_ours() => return Err(error),
+                result => refusal = result.err().filter(|_| !record.lot.offline),
+            }
+        }
+        let mut invoice = record.invoice;
+        if let Some(mut warning) = ignored(&invoice, options) {
+            warning.message.extend(refusal.map(|refusal| format!(" {refusal}")));
+            // It is about this request, so it is in the reply and is not stored.
+            invoice.warnings.push(warning);
+        }
+        Ok(Taken { invoice, repeated: true })
+    }
+}
+
+impl Taken {
+    /// The warning that a repeat gets for the options that it could not change.
+    pub fn ignored_options(&self) -> Option<&Finding> {
+        self.invoice.warnings.last().filter(|warning| warning.rule == OPTIONS_IGNORED)
+    }
+}
+
+/// The warning for a dry run, which changes nothing, where the real one may issue the invoice offline.
+pub(super) fn foreseen(invoice: &Invoice, options: &IntakeOptions) -> Option<Finding> {
+    ignored(
+        invoice,
+        &IntakeOptions { issued_offline: options.issued_offline.filter(|it| !it), ..options.clone() },
+    )
+}
+
+fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
+    let replaces_other = |replaced| match replaced {
+        Replaced::Invoice(id) => stored.technical_correction_of != Some(id),
+        Replaced::File(hash) => stored.replaces_sha256 != Some(hash),
+    };
+    let differences = [
+        ("`mode`", options.mode.is_some_and(|it| it != stored.mode)),
+        ("`issued_offline`", options.issued_offline.is_some_and(|it| it != stored.issued_offline)),
+        ("`external_id`", options.external_id.is_some() && options.external_id != stored.external_id),
+        ("`metadata`", options.metadata.as_ref().is_some_and(|it| *it != stored.metadata)),
+        ("`technical_correction_of`", options.technical_correction_of.is_some_and(replaces_other)),
+    ];
+    let names: Vec<_> =
+        differences.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name).collect();
+    let message = format!(
+        "This invoice was handed in before and keeps the options that it had then. Ignored: {}.",
+        names.join(", ")
+    );
+    (!names.is_empty()).then(|| Finding::warning(OPTIONS_IGNORED, message))
+}

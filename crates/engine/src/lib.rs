@@ -48,6 +48,6 @@ pub use tenants::{
     TenantScope,
 };
 pub use webhooks::{
-    Replay, Replayed, ShownWebhook, WebhookRequest, WebhookResponse, WebhookSettings, WebhookTransport,
-    Webhooks,
+    Replay, Replayed, ShownWebhook, WebhookChanges, WebhookRequest, WebhookResponse, WebhookSettings,
+    WebhookTransport, Webhooks,
 };

@@ -1,47 +1,38 @@
 //! Webhooks, by the Standard Webhooks specification.
 //!
-//! This file manages them. `sender` posts events to them through a `transport`, and `address` says
-//! which addresses may be called. `events` lists the same events for those who poll.
+//! This file manages them, with the `settings` that a user gives. `sender` posts events to them through
+//! a `transport`, `replay` has it post some again, and `address` says which addresses may be called.
+//! `events` lists the same events for those who poll.
 
 mod address;
 mod events;
+mod replay;
 mod sender;
+mod settings;
 mod signature;
 mod transport;
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use kwit_core::{ClientId, Id, Secret, waits::after};
 use kwit_store::{
     Audience, DeliveryState, EventKind, Page, Paging, Tx, Webhook, WebhookDelivery, WebhookRecord,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 pub(crate) use self::transport::HttpWebhookTransport;
-pub use self::transport::{WebhookRequest, WebhookResponse, WebhookTransport};
+pub use self::{
+    replay::{Replay, Replayed},
+    settings::{WebhookChanges, WebhookSettings},
+    transport::{WebhookRequest, WebhookResponse, WebhookTransport},
+};
 use crate::{Engine, Error, Result, TenantScope};
 
 /// So that one client cannot take up all of a node's turns.
 const WEBHOOKS_A_CLIENT: usize = 20;
 
 const SECRETS_OVERLAP: Duration = Duration::from_secs(24 * 3600);
-
-/// All that can be set on a webhook.
-#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct WebhookSettings {
-    /// A client's name or, with the operator's key, `*` for all. It cannot be changed later.
-    #[schema(value_type = Option<String>)]
-    pub client: Option<Audience>,
-    pub url: String,
-    /// Every type, if left out or empty.
-    #[serde(default)]
-    pub events: Vec<EventKind>,
-    #[serde(default)]
-    pub disabled: bool,
-}
 
 /// A webhook, with the secret that is shown this once.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -50,22 +41,6 @@ pub struct ShownWebhook {
     pub about: Webhook,
     #[schema(value_type = String)]
     pub secret: Secret<String>,
-}
-
-/// What to send again. With neither field, all that has failed or waits for another try.
-#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Replay {
-    /// One delivery, by its `id` in the log.
-    pub delivery: Option<String>,
-    /// Every event from this instant on, even from before the webhook was made.
-    pub since: Option<Timestamp>,
-}
-
-/// What a replay came to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
-pub struct Replayed {
-    pub queued: u64,
 }
 
 /// A tenant's webhooks, and the events that they carry.
@@ -83,10 +58,12 @@ impl Engine {
 
 impl Webhooks<'_> {
     pub async fn create(self, settings: WebhookSettings) -> Result<ShownWebhook> {
-        let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
+        let WebhookSettings { client, url, events, disabled } = settings;
+        let (url, events) = (self.checked_url(&url)?, sorted(events));
         let client = match client {
             Some(Audience::All) => self.tenant.require_operator().map(|()| Audience::All)?,
-            named => Audience::Client(self.tenant.owner(named.and_then(|it| it.client().cloned()))?),
+            Some(Audience::Client(named)) => Audience::Client(self.tenant.owner(Some(named))?),
+            None => self.tenant.narrow(None)?.map_or(Audience::All, Audience::Client),
         };
         let secret = signature::new_secret()?;
         self.engine
@@ -128,13 +105,23 @@ impl Webhooks<'_> {
     }
 
     /// It keeps its secret, and what is pending goes to the new address.
-    pub async fn replace(self, id: Id, settings: WebhookSettings) -> Result<Webhook> {
-        let WebhookSettings { client, url, events, disabled } = self.checked(settings)?;
+    pub async fn update(self, id: Id, changes: WebhookChanges) -> Result<Webhook> {
+        let WebhookChanges { client, url, events, disabled } = changes;
+        let url = url.map(|url| self.checked_url(&url)).transpose()?;
         self.change_webhook(id, move |tx, mut record| {
-            if client.is_some_and(|client| client != record.webhook.client) {
-                return Err(Error::invalid("invalid-webhook", "A replacement must keep the client."));
+            let was = record.webhook;
+            if client.is_some_and(|client| client != was.client) {
+                let message =
+                    "A webhook's `client` cannot be changed. Make a new webhook, and remove this one.";
+                return Err(Error::invalid("invalid-webhook", message));
             }
-            record.webhook = Webhook { url, events, disabled, updated_at: tx.now(), ..record.webhook };
+            record.webhook = Webhook {
+                url: url.unwrap_or(was.url),
+                events: events.map_or(was.events, sorted),
+                disabled: disabled.unwrap_or(was.disabled),
+                updated_at: tx.now(),
+                ..was
+            };
             resume(tx, record)
         })
         .await
@@ -172,41 +159,11 @@ impl Webhooks<'_> {
             .await
     }
 
-    /// Sends events again now, under their old ids and with all their tries.
-    pub async fn replay(self, id: Id, replay: Replay) -> Result<Replayed> {
-        match replay {
-            Replay { delivery: Some(_), since: Some(_) } => {
-                Err(Error::invalid("invalid-request", "Give `delivery` or `since`, not both."))
-            }
-            Replay { delivery: Some(delivery), .. } => self.replay_one(id, delivery).await,
-            Replay { since, .. } => self.replay_many(id, since).await,
-        }
-    }
-
-    async fn replay_one(self, id: Id, delivery: String) -> Result<Replayed> {
-        self.change_webhook(id, move |tx, record| {
-            if !delivery.parse().map_or(Ok(false), |key| tx.requeue_delivery(record.key, key))? {
-                return Err(Error::NotFound("delivery"));
-            }
-            resume(tx, record).map(|_| Replayed { queued: 1 })
-        })
-        .await
-    }
-
-    async fn replay_many(self, id: Id, since: Option<Timestamp>) -> Result<Replayed> {
-        let (mut queued, mut place) = (0, Some(0));
-        while let Some(after) = place {
-            let chunk = self.change_webhook(id, move |tx, record| {
-                let chunk = match since {
-                    Some(since) => tx.queue_events(&record, after, since)?,
-                    None => tx.requeue_failures(record.key, after)?,
-                };
-                resume(tx, record).map(|_| chunk)
-            });
-            let (last, count) = chunk.await?;
-            (queued, place) = (queued + count, last);
-        }
-        Ok(Replayed { queued })
+    /// The clients whose alerts no enabled webhook is sent. Alerts about the whole installation are
+    /// published as `local`'s, so nobody hears those if `local` is among them.
+    pub async fn clients_with_unheard_alerts(self) -> Result<Vec<ClientId>> {
+        self.tenant.require_operator()?;
+        self.engine.read(|_, tx| Ok(tx.clients_without_listener(EventKind::AlertRaised)?)).await
     }
 
     async fn change_webhook<T: Send + 'static>(
@@ -220,13 +177,16 @@ impl Webhooks<'_> {
             .await
     }
 
-    fn checked(self, mut settings: WebhookSettings) -> Result<WebhookSettings> {
-        let url = address::check_url(&settings.url, self.engine.config.webhooks_allow_private);
-        settings.url = url.map_err(|message| Error::invalid("invalid-webhook", message))?.into();
-        settings.events.sort();
-        settings.events.dedup();
-        Ok(settings)
+    fn checked_url(self, typed: &str) -> Result<String> {
+        let url = address::check_url(typed, self.engine.config.webhooks_allow_private);
+        Ok(url.map_err(|message| Error::invalid("invalid-webhook", message))?.into())
     }
+}
+
+fn sorted(mut events: Vec<EventKind>) -> Vec<EventKind> {
+    events.sort();
+    events.dedup();
+    events
 }
 
 fn within(tenant: &TenantScope, found: Option<WebhookRecord>) -> Result<WebhookRecord> {

@@ -30,7 +30,7 @@ fn what_is_amiss_on_the_machine_is_named() {
     let run = site.kwit("doctor --json").exits(0).says("Did you mean KWIT_WORKER__LEASE?");
     assert_eq!(
         complaints(&run),
-        ["warning settings", "warning secret_key", "warning server", "warning care"]
+        ["warning settings", "warning secret_key", "warning server", "warning care", "warning alerts"]
     );
 
     std::fs::remove_file(site.path("data/secret.key")).unwrap();
@@ -48,11 +48,11 @@ async fn a_refused_credential_and_a_silent_network_fail() {
 
     ksef.script(json!({"effect": {"login_status": {"code": 450}}})).await;
     let run = site.kwit("doctor --json").exits(1);
-    assert_eq!(complaints(&run), ["failed credential", "warning care"]);
+    assert_eq!(complaints(&run), ["failed credential", "warning care", "warning alerts"]);
 
     drop(ksef);
     let run = site.kwit("doctor --json").exits(1).says("could not connect");
-    assert_eq!(complaints(&run), ["failed network", "warning clock", "warning care"]);
+    assert_eq!(complaints(&run), ["failed network", "warning clock", "warning care", "warning alerts"]);
 }
 
 #[test]

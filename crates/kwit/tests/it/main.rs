@@ -26,3 +26,4 @@ mod settings;
 mod site;
 mod stores;
 mod stripe;
+mod unheard_alerts;

@@ -3,7 +3,8 @@
 use axum::{Json, extract::State, http::StatusCode};
 use kwit_core::Id;
 use kwit_engine::{
-    DeliveryState, Page, Replay, Replayed, ShownWebhook, Webhook, WebhookDelivery, WebhookSettings,
+    DeliveryState, Page, Replay, Replayed, ShownWebhook, Webhook, WebhookChanges, WebhookDelivery,
+    WebhookSettings,
 };
 use utoipa_axum::routes;
 
@@ -78,22 +79,22 @@ async fn get_webhook(
     Ok(Json(app.engine.webhooks(&caller.tenant).get(id).await?))
 }
 
-/// Replace a webhook
+/// Change a webhook
 ///
-/// It keeps its secret, and what is pending goes to the new address.
+/// What is left out stays as it was. It keeps its secret, and what is pending goes to the new address.
 #[utoipa::path(
     put, path = "/webhooks/{id}", tag = "Webhooks", security(("key" = ["admin"])),
-    params(("id" = Id, Path)), request_body = WebhookSettings,
+    params(("id" = Id, Path)), request_body = Option<WebhookChanges>,
     responses((status = 200, description = "The webhook, without its secret.", body = Webhook)),
 )]
 async fn replace_webhook(
     State(app): State<App>,
     caller: Unnamed<Admin>,
     PathId(id): PathId<Id>,
-    Fields(settings): Fields<WebhookSettings>,
+    Fields(changes): Fields<WebhookChanges>,
 ) -> Reply<Json<Webhook>> {
-    let caller = caller.naming(&app, || settings.client.as_ref()?.client().cloned()).await?;
-    Ok(Json(app.engine.webhooks(&caller.tenant).replace(id, settings).await?))
+    let caller = caller.naming(&app, || changes.client.as_ref()?.client().cloned()).await?;
+    Ok(Json(app.engine.webhooks(&caller.tenant).update(id, changes).await?))
 }
 
 /// Remove a webhook
@@ -142,11 +143,12 @@ async fn list_webhook_deliveries(
 
 /// Replay events
 ///
-/// Sends them again now, under their old ids and with all their tries.
+/// Sends them again now, under their old ids and with all their tries. While the webhook is
+/// disabled they are held instead.
 #[utoipa::path(
     post, path = "/webhooks/{id}/replay", tag = "Webhooks", security(("key" = ["admin"])),
     params(("id" = Id, Path)), request_body = Option<Replay>,
-    responses((status = 200, description = "How many were queued.", body = Replayed)),
+    responses((status = 200, description = "How many are sent now, and how many are held.", body = Replayed)),
 )]
 async fn replay_webhook(
     State(app): State<App>,

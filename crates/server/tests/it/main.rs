@@ -17,3 +17,4 @@ mod problems;
 mod reference;
 mod rig;
 mod walls;
+mod webhook_changes;

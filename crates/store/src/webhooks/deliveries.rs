@@ -77,7 +77,7 @@ impl Tx<'_> {
                 Ok((row.take()?, row.take()?))
             })?;
         let mut queued = 0;
-        for (event, _) in found.iter().filter(|(_, kind)| it.events.is_empty() || it.events.contains(kind)) {
+        for (event, _) in found.iter().filter(|(_, kind)| it.wants(*kind)) {
             self.run(
                 "INSERT INTO deliveries VALUES (?1, ?2, 'pending', 0, '[]', ?3, ?3)
                  ON CONFLICT (webhook, event) DO UPDATE SET state = 'pending', failures = 0, queued_at = ?3, due_at = ?3",

@@ -5,7 +5,7 @@
 mod deliveries;
 mod events;
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{ClientId, Id, Secret, waits::after};
@@ -84,6 +84,13 @@ pub struct Webhook {
     pub previous_secret_until: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+impl Webhook {
+    /// Whether its choice of events includes this type.
+    pub fn wants(&self, kind: EventKind) -> bool {
+        self.events.is_empty() || self.events.contains(&kind)
+    }
 }
 
 /// A webhook with all that users do not see.
@@ -166,6 +173,19 @@ impl Tx<'_> {
             "SELECT COUNT(*) FROM webhooks WHERE client IS NOT DISTINCT FROM ?1",
             params![audience.client()],
         )
+    }
+
+    /// The clients whose events of this type no enabled webhook is sent, by name.
+    pub fn clients_without_listener(&mut self, kind: EventKind) -> Result<Vec<ClientId>> {
+        let enabled = self.webhooks_where("disabled = 0", &[])?.into_iter().map(|record| record.webhook);
+        let mut heard = BTreeSet::new();
+        for webhook in enabled.filter(|webhook| webhook.wants(kind)) {
+            let Audience::Client(client) = webhook.client else { return Ok(Vec::new()) };
+            heard.insert(client);
+        }
+        let mut clients: Vec<ClientId> = self.column("SELECT name FROM clients ORDER BY name", &[])?;
+        clients.retain(|client| !heard.contains(client));
+        Ok(clients)
     }
 
     /// Saves it, and has it due when its next delivery is.

@@ -1,5 +1,6 @@
 //! `kwit doctor`: is this installation fit to file, and if not, what is to be done?
 
+mod alerts;
 mod installation;
 mod networks;
 mod report;
@@ -29,6 +30,7 @@ pub async fn run(global: &Global, out: Output) -> Result<Exit> {
     let network_lead = networks::check(&engine, &mut report).await?;
     installation::clock(&engine, network_lead, &mut report);
     work(&engine, &mut report).await?;
+    alerts::check(&engine, &mut report).await?;
     Ok(report.exit())
 }
 

@@ -4,6 +4,7 @@ mod clients;
 mod credential_form;
 mod credentials;
 mod keys;
+mod webhook_form;
 mod webhooks;
 
 use axum::Router;

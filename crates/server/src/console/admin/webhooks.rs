@@ -7,19 +7,17 @@ use axum::{
     routing::{get, post},
 };
 use kwit_core::Id;
-use kwit_engine::{
-    Audience, DeliveryState, EventKind, Replay, Scope, Webhook, WebhookDelivery, WebhookSettings,
-};
+use kwit_engine::{DeliveryState, Replay, Replayed, Scope, Webhook, WebhookDelivery};
 use maud::{Markup, html};
 
-use super::{parse_id, shown_once};
+use super::{parse_id, shown_once, webhook_form};
 use crate::{
     App,
     console::{
         Result,
         form::Form,
         session::PageRequest,
-        ui::{self, Done, Failure, Input, Screen, Tone, time, words},
+        ui::{self, Done, Failure, Screen, Tone, time, words},
     },
 };
 
@@ -64,7 +62,7 @@ async fn list(request: &PageRequest) -> Result<Screen> {
             h2 { "New webhook" }
             (request.token())
             (ui::client_select(&request.form, &clients, Some(ALL_CLIENTS)))
-            (fields(&request.form))
+            (webhook_form::fields(&request.form))
             div .row { button .primary { "Add webhook" } }
         }
     };
@@ -72,49 +70,20 @@ async fn list(request: &PageRequest) -> Result<Screen> {
         .lead("Kwit tells your own software what happens, so that it need not ask."))
 }
 
-fn fields(form: &Form) -> Markup {
-    html! {
-        (Input::new("url", "Address").kind("url").required().kept(form))
-        fieldset {
-            legend { "Events" small { "Tick none to get them all." } }
-            div .pair { @for event in EventKind::ALL { (ui::checkbox(form, "events", event.as_str(), event.as_str(), "")) } }
-        }
-    }
-}
-
-fn settings(form: &Form, client: Option<Audience>) -> Result<WebhookSettings> {
-    let (url, events) = (form.text("url").unwrap_or_default(), form.parse_all("events")?);
-    Ok(WebhookSettings { client, url, events, disabled: form.has("disabled") })
-}
-
 async fn create(request: PageRequest) -> Result<Screen> {
-    let client = request
-        .form
-        .parse("client")?
-        .map(Audience::Client)
-        .or(request.is_operator().then_some(Audience::All));
-    match request
-        .engine
-        .webhooks(request.tenant(Scope::Admin)?)
-        .create(settings(&request.form, client)?)
-        .await
-    {
-        Ok(shown) => screen(&request, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await,
+    let settings = webhook_form::settings(&request.form)?;
+    match request.engine.webhooks(request.tenant(Scope::Admin)?).create(settings).await {
+        Ok(shown) => {
+            screen(&request, &shown.about, &webhook_form::filled(&shown.about), Some(shown.secret.expose()))
+                .await
+        }
         Err(error) => Ok(list(&request).await?.after(error.into())),
     }
 }
 
 async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
     let webhook = find(&request, &id).await?;
-    Ok(screen(&request, &webhook, &stored(&webhook), None).await?.refreshed(Some(3)))
-}
-
-fn stored(webhook: &Webhook) -> Form {
-    let events = webhook.events.iter().map(|event| ("events", event.as_str()));
-    events
-        .chain([("url", webhook.url.as_str())])
-        .chain(webhook.disabled.then_some(("disabled", "yes")))
-        .collect()
+    Ok(screen(&request, &webhook, &webhook_form::filled(&webhook), None).await?.refreshed(Some(3)))
 }
 
 async fn screen(
@@ -137,8 +106,7 @@ async fn screen(
                 summary { "Change its settings" }
                 form .stack method="post" action=(here) {
                     (request.token())
-                    (fields(form))
-                    (ui::checkbox(form, "disabled", "yes", "Disabled", "Once enabled again, it is sent what it has missed."))
+                    (webhook_form::fields_to_change(form))
                     button .primary { "Save" }
                 }
             }
@@ -193,7 +161,8 @@ fn replay_button(request: &PageRequest, here: &str, delivery: Option<&str>, labe
 
 async fn save(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
     let (webhook, tenant) = (find(&request, &id).await?, request.tenant(Scope::Admin)?);
-    Ok(match request.engine.webhooks(tenant).replace(webhook.id, settings(&request.form, None)?).await {
+    let changes = webhook_form::changes(&request.form)?;
+    Ok(match request.engine.webhooks(tenant).update(webhook.id, changes).await {
         Ok(_) => Done::new(address(webhook.id), "Saved.").into_response(),
         Err(error) => {
             screen(&request, &webhook, &request.form, None).await?.after(Failure::from(error)).into_response()
@@ -207,14 +176,21 @@ async fn rotate(request: PageRequest, Path(id): Path<String>) -> Result<Screen> 
         .webhooks(request.tenant(Scope::Admin)?)
         .rotate_secret(parse_id(&id, "webhook")?)
         .await?;
-    screen(&request, &shown.about, &stored(&shown.about), Some(shown.secret.expose())).await
+    screen(&request, &shown.about, &webhook_form::filled(&shown.about), Some(shown.secret.expose())).await
 }
 
 async fn replay(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let (id, replay) =
         (parse_id(&id, "webhook")?, Replay { delivery: request.form.text("delivery"), since: None });
-    let queued = request.engine.webhooks(request.tenant(Scope::Admin)?).replay(id, replay).await?.queued;
-    Ok(Done::new(address(id), format!("{} will be sent again now.", words::count(queued, "event"))))
+    let message = match request.engine.webhooks(request.tenant(Scope::Admin)?).replay(id, replay).await? {
+        Replayed { queued: 0, held: 0 } => "Nothing has failed, so nothing is sent again.".to_owned(),
+        Replayed { queued, held: 0 } => format!("{} will be sent again now.", words::count(queued, "event")),
+        Replayed { held, .. } => format!(
+            "Nothing is sent while the webhook is disabled. Once you enable it, it is sent {} again.",
+            words::count(held, "event")
+        ),
+    };
+    Ok(Done::new(address(id), message))
 }
 
 async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {

@@ -9,3 +9,4 @@ mod rig;
 mod sessions;
 mod stripe;
 mod walls;
+mod webhooks;

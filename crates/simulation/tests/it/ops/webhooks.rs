@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use kwit_core::Id;
-use kwit_engine::{DeliveryState, EventFilter, EventKind, Replay, WebhookDelivery};
+use kwit_engine::{DeliveryState, EventFilter, EventKind, Replay, WebhookChanges, WebhookDelivery};
 
 use super::*;
 
@@ -61,7 +61,7 @@ async fn a_client_cannot_make_or_touch_a_wider_webhook() {
         let id = hook(&world, "x", client).await.about.id;
         let refusals = [
             engine.webhooks(acme).get(id).await.err(),
-            engine.webhooks(acme).replace(id, settings("y", client)).await.err(),
+            engine.webhooks(acme).update(id, WebhookChanges::default()).await.err(),
             engine.webhooks(acme).rotate_secret(id).await.err(),
             engine.webhooks(acme).deliveries(id, None, Paging::default()).await.err(),
             engine.webhooks(acme).replay(id, Replay::default()).await.err(),
@@ -71,10 +71,8 @@ async fn a_client_cannot_make_or_touch_a_wider_webhook() {
     }
     assert!(engine.webhooks(acme).list(None, Paging::default()).await.unwrap().items.is_empty());
     let own = engine.webhooks(acme).create(settings("x", "acme")).await.unwrap().about.id;
-    assert_eq!(
-        engine.webhooks(acme).replace(own, settings("x", "*")).await.unwrap_err().slug(),
-        "invalid-webhook"
-    );
+    let wider = WebhookChanges { client: Some(Audience::All), ..WebhookChanges::default() };
+    assert_eq!(engine.webhooks(acme).update(own, wider).await.unwrap_err().slug(), "invalid-webhook");
     assert_eq!(
         engine.webhooks(ALL).create(settings("x", "typo")).await.unwrap_err().slug(),
         "unknown-client"
@@ -155,7 +153,9 @@ async fn a_410_disables_it_and_enabling_sends_what_was_missed() {
     assert_eq!(alerts(&world, AlertKind::WebhookDisabled).await.len(), 1);
 
     receivers.answer(|_| status(200));
-    world.engine.webhooks(ALL).replace(id, settings("moved", "local")).await.unwrap();
+    let mended =
+        WebhookChanges { url: Some(url("moved")), disabled: Some(false), ..WebhookChanges::default() };
+    world.engine.webhooks(ALL).update(id, mended).await.unwrap();
     sleep(SECOND).await;
     assert_eq!(receivers.heard_by("moved").len(), 3, "both invoices and the alert");
 }

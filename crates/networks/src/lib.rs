@@ -20,7 +20,9 @@ mod transport;
 
 pub use anaf::AnafSettings;
 pub use fr_pa::FrPaSettings;
-pub use peppol::{Dial, DialError, MailStream, PeppolSandboxKeys, PeppolSettings, TcpDial};
+pub use peppol::{
+    AllowedRecipients, Dial, DialError, MailStream, PeppolSandboxKeys, PeppolSettings, TcpDial,
+};
 pub use registry::{Connections, Links, NetworkSettings, specs};
 pub use settings_reader::{SandboxAccess, SettingsReader, on_loopback};
 pub use transport::Transport;

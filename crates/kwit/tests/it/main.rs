@@ -15,6 +15,7 @@ mod doubts;
 mod folders;
 mod france;
 mod inbox;
+mod mail_recipients;
 mod ministry;
 mod postgres;
 mod privacy;

@@ -129,7 +129,7 @@ fn aiosmtpd_receives_an_identical_attachment_over_tls() {
     let invoice = example("de/by-mail.xml").replace("RE-2026-0931", number).replacen('\n', "\r\n", 9);
     let invoice = format!("\u{feff}{invoice}<!--\n.\n{} -->", "x".repeat(300_000));
     for (tls, login) in [("starttls", "PLAIN"), ("tls", "LOGIN")] {
-        let site = Site::new();
+        let site = Site::new().with("KWIT_MAIL__ALLOWED_RECIPIENTS", "einkauf.example");
         let mut python = Command::new("python3");
         python.arg(repository("peers/mail_relay.py")).arg(site.path("")).args([tls, login]);
         let mut relay = Peer::start(python.stderr(Stdio::null()));

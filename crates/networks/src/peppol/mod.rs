@@ -39,7 +39,7 @@ use self::{
     mail::Mail,
 };
 pub use self::{
-    mail::{Dial, DialError, MailStream, TcpDial},
+    mail::{AllowedRecipients, Dial, DialError, MailStream, TcpDial},
     settings::{PeppolSandboxKeys, PeppolSettings},
 };
 use crate::offload::offload;

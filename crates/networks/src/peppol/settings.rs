@@ -13,7 +13,7 @@ use super::{
     as4::{As4, As4Settings},
     hand_off::{Peppyrus, Phoss},
     lookup::{Authorities, Directory, DirectorySettings, NameServer},
-    mail::Mail,
+    mail::{AllowedRecipients, Mail},
     spec,
 };
 use crate::{
@@ -42,6 +42,7 @@ pub struct PeppolSettings {
     pub max_mail_bytes: usize,
     /// Whether a credential may name a mail relay at a private or local address.
     pub allow_private_relays: bool,
+    pub allowed_recipients: AllowedRecipients,
 }
 
 /// The certificates of the simulated Peppol network, as PEM. Each is made only when it is needed.
@@ -75,6 +76,7 @@ impl PeppolSettings {
             allow_private_relays: reader
                 .read("xrechnung.allow_private", switch)?
                 .unwrap_or(reader.is_sandbox()),
+            allowed_recipients: AllowedRecipients::read(reader)?,
         })
     }
 }
@@ -90,6 +92,7 @@ impl Connect for PeppolSettings {
                 (links.dial)(self.allow_private_relays),
                 transport.timeout(),
                 self.max_mail_bytes,
+                self.allowed_recipients.clone(),
             ),
             phoss: Phoss { transport: transport.clone(), url: self.phoss_url.clone() },
             peppyrus: Peppyrus { transport: transport.clone(), url: self.peppyrus_url.clone() },

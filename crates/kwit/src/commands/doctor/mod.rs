@@ -1,6 +1,7 @@
 //! `kwit doctor`: is this installation fit to file, and if not, what is to be done?
 
 mod alerts;
+mod buyers;
 mod installation;
 mod networks;
 mod report;
@@ -23,6 +24,8 @@ pub async fn run(global: &Global, out: Output) -> Result<Exit> {
         }
     };
     installation::settings(&settings, &mut report);
+    buyers::own_platforms(&settings, &mut report);
+    buyers::mail(&settings, &mut report);
     let Some(store) = installation::store(&settings, &mut report).await else { return Ok(Exit::Usage) };
     installation::secret_key(&settings, &mut report);
 

@@ -6,6 +6,7 @@
 mod dial;
 mod message;
 mod problems;
+mod recipients;
 mod smtp;
 mod submission;
 
@@ -18,7 +19,7 @@ use std::{
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Id, Proof, Secret,
+    Environment, Id, Proof, Secret,
     breaker::Access,
     connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
     waits::between,
@@ -27,8 +28,9 @@ use kwit_core::{
 pub use self::{
     dial::{Dial, DialError, MailStream, TcpDial},
     message::mailbox,
+    recipients::AllowedRecipients,
 };
-use self::{message::MessageId, smtp::Smtp};
+use self::{message::MessageId, smtp::Smtp, submission::Submission};
 use super::{
     addressed::AddressedInvoice,
     carrier::{Carrier, Ready, Session, Via, accepted, report},
@@ -64,17 +66,39 @@ pub struct Mail {
     dial: Arc<dyn Dial>,
     timeout: Duration,
     max_bytes: usize,
+    recipients: AllowedRecipients,
     /// Mails that lack only their dot, by the ticket in their shipment's progress.
     unfinished: Mutex<HashMap<Id, (Timestamp, Smtp)>>,
 }
 
 impl Mail {
-    pub fn new(dial: Arc<dyn Dial>, timeout: Duration, max_bytes: usize) -> Self {
-        Self { dial, timeout, max_bytes, unfinished: Mutex::default() }
+    pub fn new(
+        dial: Arc<dyn Dial>,
+        timeout: Duration,
+        max_bytes: usize,
+        recipients: AllowedRecipients,
+    ) -> Self {
+        Self { dial, timeout, max_bytes, recipients, unfinished: Mutex::default() }
     }
 
     pub fn hang_up_abandoned(&self, now: Timestamp) {
         self.unfinished().retain(|_, (since, _)| between(*since, now) < ABANDONED);
+    }
+
+    /// Connects to the relay, unless `recipient` may get no mail through it.
+    async fn open_for(&self, recipient: &str, relay: &Relay) -> Result<Submission, Halt> {
+        let (is_allowed, environment) = (self.recipients.allow(recipient), self.recipients.environment());
+        // The sandbox calls relays on this machine only, but a local Postfix or a tunnel delivers for
+        // real. The sandbox's own relay may be on any port, so only its greeting tells it from those.
+        if is_allowed || environment == Environment::Sandbox {
+            let submission = submission::open(&*self.dial, relay, self.timeout).await?;
+            if is_allowed || submission.is_to_sandbox() {
+                return Ok(submission);
+            }
+            submission.abandon().await;
+        }
+        let is_portal = relay.portal.as_deref() == Some(recipient);
+        Err(Halt::blocked(problems::recipient_not_allowed(environment, is_portal)))
     }
 
     fn unfinished(&self) -> MutexGuard<'_, HashMap<Id, (Timestamp, Smtp)>> {
@@ -101,7 +125,7 @@ impl Carrier for Mail {
             let setting = "`xrechnung.max_mail_bytes`";
             return Err(Halt::blocked(problems::too_large(message.len(), self.max_bytes, setting)));
         }
-        let mut submission = submission::open(&*self.dial, &relay(account)?, self.timeout).await?;
+        let mut submission = self.open_for(&addressed.receiver, &relay(account)?).await?;
         submission.name_sender(&addressed.sender, message.len()).await?;
         let smtp = submission.write(&addressed.receiver, message.as_bytes()).await?;
 

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use jiff::Timestamp;
-use kwit_core::Problem;
+use kwit_core::{Environment, Problem};
 
-use super::smtp::Reply;
+use super::{AllowedRecipients, smtp::Reply};
 
 const SMALLER: &str =
     "Raise the limit and retry, or cancel the invoice and hand it in with smaller attachments or for Peppol.";
@@ -55,6 +55,21 @@ pub fn sender_refused() -> Problem {
         "credential-refused",
         "The mail relay takes no mail from the credential's `mail_from`.",
         "Allow that sender at the relay, or replace the credential.",
+    )
+}
+
+/// It does not quote the address, which is the buyer's data.
+pub fn recipient_not_allowed(environment: Environment, is_portal: bool) -> Problem {
+    let setting = AllowedRecipients::SETTING;
+    let whose = if is_portal { "the credential's `portal_email`" } else { "the buyer's address" };
+    Problem::new(
+        "recipient-not-allowed",
+        format!(
+            "In the `{environment}` environment, mail goes only to those in `{setting}`, and {whose} is not among them. Nothing was sent."
+        ),
+        format!(
+            "If that mailbox may get trial invoices, add it or its domain to `{setting}`, restart Kwit and retry the invoice. Otherwise cancel it."
+        ),
     )
 }
 

@@ -11,8 +11,13 @@ use super::{
 };
 use crate::peppol::problems::{halt, unusable};
 
+/// The name that the sandbox's relay gives itself. No real host can have it.
+const SANDBOX_RELAY: &str = "sandbox.invalid";
+
 pub struct Submission {
     smtp: Smtp,
+    /// What the relay calls itself.
+    relay_name: String,
     /// The relay's extensions, in capitals.
     offers: Vec<String>,
 }
@@ -75,6 +80,10 @@ impl Submission {
         Ok(self.smtp)
     }
 
+    pub fn is_to_sandbox(&self) -> bool {
+        self.relay_name == SANDBOX_RELAY
+    }
+
     pub async fn abandon(self) {
         self.smtp.quit().await;
     }
@@ -82,7 +91,12 @@ impl Submission {
     async fn greet(mut smtp: Smtp, relay: &Relay) -> Result<Self, Halt> {
         let domain = relay.from.rsplit('@').next().unwrap_or_default();
         let reply = expect(250, smtp.command(&format!("EHLO {domain}")).await)?;
-        Ok(Self { smtp, offers: reply.lines.iter().skip(1).map(|it| it.to_ascii_uppercase()).collect() })
+        let relay_name = reply.lines.first().cloned().unwrap_or_default();
+        Ok(Self {
+            smtp,
+            relay_name,
+            offers: reply.lines.iter().skip(1).map(|it| it.to_ascii_uppercase()).collect(),
+        })
     }
 
     /// What follows an extension's name.

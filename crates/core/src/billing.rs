@@ -22,8 +22,8 @@ pub trait Source: Send + Sync {
     /// Where its documents are filed.
     fn channel(&self) -> Channel;
 
-    /// Checks the settings that a user gave. Secrets that they leave out are those of `former`,
-    /// and a seller that they leave out is the client's own.
+    /// Checks the settings that a user gave. What they leave out is as in `former`, and null clears
+    /// it. With no seller in either, it is the client's own.
     fn configure(
         &self,
         given: Value,

@@ -27,4 +27,5 @@ mod settings;
 mod site;
 mod stores;
 mod stripe;
+mod stripe_settings;
 mod unheard_alerts;

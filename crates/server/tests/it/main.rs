@@ -16,5 +16,6 @@ mod participants;
 mod problems;
 mod reference;
 mod rig;
+mod stripe_settings;
 mod walls;
 mod webhook_changes;

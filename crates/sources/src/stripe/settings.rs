@@ -96,11 +96,13 @@ pub(super) fn configure(
     environment: Environment,
     now: Timestamp,
 ) -> Result<Link, String> {
-    let Value::Object(mut fields) = given else { return Err("The settings are a JSON object.".to_owned()) };
-    fields.retain(|_, value| !value.is_null());
+    let Value::Object(mut given) = given else { return Err("The settings are a JSON object.".to_owned()) };
     // A host that only catches up has no endpoint, and so no signing secret.
-    let signing_secret = take_secret(&mut fields, SIGNING_SECRET, &["whsec_"], former)?;
-    let api_key = take_secret(&mut fields, API_KEY, &["rk_", "sk_"], former)?.ok_or("Give `api_key`.")?;
+    let signing_secret = take_secret(&mut given, SIGNING_SECRET, &["whsec_"], former)?;
+    let api_key = take_secret(&mut given, API_KEY, &["rk_", "sk_"], former)?
+        .ok_or("Give `api_key`. Kwit cannot read Stripe without one.")?;
+    let named: Vec<_> = given.keys().cloned().collect();
+    let mut fields = merged(former.and_then(|link| link.settings.as_object()), given);
     if !fields.contains_key("seller") {
         fields.insert(
             "seller".to_owned(),
@@ -113,6 +115,12 @@ pub(super) fn configure(
             path => format!("Field `{path}`: {}.", error.inner()),
         }
     })?;
+
+    // A misspelt name whose value is null has been dropped by now, and would seem to have been cleared.
+    let stored = json!(settings);
+    if let Some(name) = named.iter().find(|name| stored.get(name).is_none()) {
+        return Err(format!("Field `{name}`: there is no such setting."));
+    }
 
     let mode = api_key.split('_').nth(1);
     if environment == Environment::Production && mode == Some("test") {
@@ -150,18 +158,37 @@ pub(super) fn configure(
     filing::try_seller(&settings, untaxed.contains(&Some(Category::Exempt)), now)
         .map_err(|words| format!("Field `seller`: no invoice can be made with it: {words}."))?;
     let secrets = Secret::new(json!({SIGNING_SECRET: signing_secret, API_KEY: api_key}));
-    Ok(Link { settings: json!(settings), secrets })
+    Ok(Link { settings: stored, secrets })
 }
 
-/// No message quotes the value.
+/// The stored settings with the given ones over them. One that is null is dropped, and so gets its
+/// default. The parts of `untaxed` are settings of their own. `seller` is replaced whole, since one
+/// seller's bank account must never end up under another's name.
+fn merged(stored: Option<&Map<String, Value>>, given: Map<String, Value>) -> Map<String, Value> {
+    let mut fields = stored.cloned().unwrap_or_default();
+    for (name, value) in given {
+        match (fields.get_mut(&name), value) {
+            (Some(Value::Object(parts)), Value::Object(changed)) if name == "untaxed" => {
+                parts.extend(changed)
+            }
+            (_, value) => drop(fields.insert(name, value)),
+        }
+    }
+    fields.retain(|_, value| !value.is_null());
+    fields
+}
+
+/// The former secret if it is left out, and none if it is null. No message quotes the value.
 fn take_secret(
     fields: &mut Map<String, Value>,
     name: &str,
     prefixes: &[&str],
     former: Option<&Link>,
 ) -> Result<Option<String>, String> {
-    let Some(given) = fields.remove(name) else {
-        return Ok(former.map(|link| secret(link, name).to_owned()));
+    let given = match fields.remove(name) {
+        None => return Ok(former.and_then(|link| link.secrets.expose()[name].as_str()).map(str::to_owned)),
+        Some(Value::Null) => return Ok(None),
+        Some(given) => given,
     };
     let text = given.as_str().unwrap_or_default().trim();
     let has_prefix =

@@ -31,6 +31,8 @@ pub struct Arguments {
 #[derive(Subcommand)]
 enum Action {
     /// Store a client's Stripe settings, from a JSON file or `-` for stdin
+    ///
+    /// A setting that the file leaves out stays as it was, and null clears it.
     Connect { file: PathBuf },
     /// Print the settings, without the secrets
     Settings,

@@ -85,7 +85,7 @@ async fn what_is_skipped_says_why_and_stays_so_until_it_is_run_again() {
     shop.file(changed("midnight", json!({"effective_at": at("2027-02-01T23:00:00Z")}))).await;
     assert!(shop.care().await.is_empty());
 
-    shop.connect(json!({"file_consumers": true, "file_zero_totals": true, "api_key": null})).await.unwrap();
+    shop.connect(json!({"file_consumers": true, "file_zero_totals": true})).await.unwrap();
     stopped(&shop.read("consumer").await, Skipped, "consumer");
     shows(&shop.accepted(&shop.retry("free").await).await, "P_15=0.00; P_12=23");
     shop.retry("consumer").await;

@@ -1,15 +1,16 @@
-//! Stripe: a client's settings, its webhook, and what became of each document.
+//! Stripe: a client's `settings`, its webhook, and what became of each document.
+
+mod settings;
 
 use axum::{
     Json,
     extract::State,
     http::{HeaderMap, StatusCode},
 };
-use jiff::civil::Date;
-use kwit_core::{ClientId, Secret};
-use kwit_engine::{Error, Page, SellerDefaults, SourceDocument, SourceFilter, SourceState};
+use kwit_core::ClientId;
+use kwit_engine::{Error, Page, SourceDocument, SourceFilter, SourceState};
 use serde::{Deserialize, Serialize};
-use serde_json::{json, value::RawValue};
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -28,75 +29,12 @@ const STRIPE: &str = "stripe";
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(connect_stripe, get_stripe, disconnect_stripe))
+        .merge(settings::routes())
         .routes(routes!(receive_stripe_event))
         .routes(routes!(list_stripe_documents))
         .routes(routes!(get_stripe_document))
         .routes(routes!(retry_stripe_document))
         .routes(routes!(resolve_stripe_document))
-}
-
-/// A client's Stripe settings. A secret that is left out stays as it was, and is never shown.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct StripeSettings {
-    /// The webhook endpoint's, `whsec_…`. Without one, every event is refused.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, write_only)]
-    signing_secret: Option<Secret<String>>,
-    /// A restricted key, `rk_…`. It is required the first time.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, write_only)]
-    api_key: Option<Secret<String>>,
-    /// If left out, a copy of the client's seller defaults.
-    seller: Option<SellerDefaults>,
-    /// What was issued before this day is skipped.
-    #[schema(required = true, nullable = false)]
-    start_date: Option<Date>,
-    /// There is no default. Until it is set, a sale under the reverse charge is held up.
-    sells: Option<Sells>,
-    /// Whether to file invoices to consumers. The default is not to.
-    file_consumers: Option<bool>,
-    /// Whether to file documents whose total is zero. The default is not to.
-    file_zero_totals: Option<bool>,
-    /// The metadata key that keeps a document from being filed. The default is `kwit_skip`.
-    opt_out_key: Option<String>,
-    /// Whether to write the KSeF number into the metadata, as `ksef_number`. The default is not to.
-    write_back: Option<bool>,
-    untaxed: Option<Untaxed>,
-}
-
-/// A client's Stripe settings as they are stored: with the defaults filled in, and without the secrets.
-#[derive(Serialize, Deserialize, ToSchema)]
-struct StoredStripeSettings {
-    seller: SellerDefaults,
-    start_date: Date,
-    sells: Option<Sells>,
-    file_consumers: bool,
-    file_zero_totals: bool,
-    opt_out_key: String,
-    write_back: bool,
-    // A copy of the schema, since a reply has all its fields and a request need not.
-    #[schema(inline)]
-    untaxed: Untaxed,
-}
-
-/// What the seller sells, which decides how a sale under the reverse charge is filed.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-enum Sells {
-    Services,
-    Goods,
-}
-
-/// The `vat_category` of a line on which Stripe worked out no tax, by where its buyer is.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Untaxed {
-    poland: Option<String>,
-    eu_business: Option<String>,
-    eu_consumer: Option<String>,
-    outside_eu: Option<String>,
 }
 
 /// The answer to an event.
@@ -130,61 +68,6 @@ query! {
     struct Filters {
         state: Option<SourceState>,
     }
-}
-
-fn shown(settings: serde_json::Value) -> Reply<Json<StoredStripeSettings>> {
-    Ok(Json(
-        serde_json::from_value(settings).map_err(|_| Error::Internal("Stripe's settings cannot be read"))?,
-    ))
-}
-
-/// Connect a client to Stripe
-///
-/// The key is tried first. Documents that were held up are run again; skipped ones stay so.
-#[utoipa::path(
-    put, path = "/clients/{id}/stripe", tag = "Stripe", security(("key" = ["admin"])),
-    params(("id" = ClientId, Path)), request_body = StripeSettings,
-    responses((status = 200, description = "The settings, without the secrets.", body = StoredStripeSettings)),
-)]
-async fn connect_stripe(
-    State(app): State<App>,
-    caller: Unnamed<Admin>,
-    PathId(id): PathId<ClientId>,
-    Fields(body): Fields<StripeSettings>,
-) -> Reply<Json<StoredStripeSettings>> {
-    let caller = caller.naming(&app, || Some(id.clone())).await?;
-    shown(app.engine.sources(&caller.tenant).connect(id, STRIPE, json!(body)).await?)
-}
-
-/// Read a client's Stripe settings
-#[utoipa::path(
-    get, path = "/clients/{id}/stripe", tag = "Stripe", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
-    responses((status = 200, description = "The settings, without the secrets.", body = StoredStripeSettings)),
-)]
-async fn get_stripe(
-    State(app): State<App>,
-    caller: Unnamed<Admin>,
-    PathId(id): PathId<ClientId>,
-) -> Reply<Json<StoredStripeSettings>> {
-    let caller = caller.naming(&app, || Some(id.clone())).await?;
-    shown(app.engine.sources(&caller.tenant).settings(id, STRIPE).await?)
-}
-
-/// Disconnect a client from Stripe
-///
-/// Its documents are remembered, so that connecting again files none twice.
-#[utoipa::path(
-    delete, path = "/clients/{id}/stripe", tag = "Stripe", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
-    responses((status = 204, description = "The settings and secrets are gone.")),
-)]
-async fn disconnect_stripe(
-    State(app): State<App>,
-    caller: Unnamed<Admin>,
-    PathId(id): PathId<ClientId>,
-) -> Reply<StatusCode> {
-    let caller = caller.naming(&app, || Some(id.clone())).await?;
-    app.engine.sources(&caller.tenant).disconnect(id, STRIPE).await?;
-    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Take an event from Stripe

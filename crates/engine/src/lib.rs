@@ -24,6 +24,7 @@ pub use intake::{
     Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
     Submission, Taken, Upload, Validation, check_alone,
 };
+pub use invoices::export::{Coverage, LeftOut, Period};
 pub use invoices::{
     Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, SeenInvoice,
     VerdictWatch, document_extension, receipt_extension,

@@ -33,8 +33,8 @@ pub use delivery::{
 pub use error::{Error, Result};
 pub use inbox::{InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncPosition, SyncRequest, SyncRun};
 pub use invoices::{
-    Action, BlockReason, Change, Delivery, HistoryEntry, InvoiceFilter, InvoiceKey, InvoiceRecord,
-    PendingCheck, Tally,
+    Action, BlockReason, Change, Delivery, ExportCounts, HistoryEntry, InvoiceFilter, InvoiceKey,
+    InvoiceRecord, PendingCheck, Tally,
 };
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,

@@ -6,7 +6,7 @@ use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice};
 
 use super::Inbox;
 use crate::{
-    Result,
+    Coverage, Result,
     invoices::export::{
         plain,
         table::{self, Column, text},
@@ -38,6 +38,12 @@ const COLUMNS: &[Column<ReceivedInvoice>] = &[
 ];
 
 impl Inbox<'_> {
+    /// What an export of the invoices that match would leave out.
+    pub async fn coverage(self, mut filter: InboxFilter) -> Result<Coverage> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        self.engine.read(move |_, tx| Coverage::of_received(tx, &filter)).await
+    }
+
     /// A CSV, in pieces. The first page is read at once, so that most faults show before anything
     /// has been sent. After an error it ends, and what came before is not the whole.
     pub async fn table(

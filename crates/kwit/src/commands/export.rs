@@ -13,7 +13,10 @@ use kwit_core::{Channel, ClientId, State, TaxId};
 use kwit_engine::{Engine, Export, ExportFormat, InvoiceFilter, TenantScope};
 use serde_json::json;
 
-use crate::{exit::Exit, output::Output};
+use crate::{
+    exit::Exit,
+    output::{Output, note},
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -49,10 +52,6 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     let Arguments { format, output, client, month, issued_from, issued_to, state, channel, seller } =
         arguments;
-    if let Some(client) = &client {
-        // A typo would otherwise give an empty export that looks complete.
-        engine.clients(&TenantScope::Operator).get(client.clone()).await?;
-    }
     let (issued_from, issued_to) = (month.or(issued_from), month.map(Date::last_of_month).or(issued_to));
     let filter =
         InvoiceFilter { client, issued_from, issued_to, state, channel, seller, ..InvoiceFilter::default() };
@@ -61,6 +60,13 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         .invoices(&TenantScope::Operator)
         .export(filter, format.or(by_extension).unwrap_or_default())
         .await?;
+
+    let coverage = export.coverage.clone();
+    coverage.notes().iter().for_each(note);
+    if coverage.is_empty {
+        note("No file was written.");
+        return Ok(Exit::Refused);
+    }
 
     let path = output.unwrap_or_else(|| export.file_name.clone().into());
     if path == Path::new("-") {
@@ -72,7 +78,9 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let mut file = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
     write(export, &mut file).await?;
     file.persist(&path).with_context(unwritable)?;
-    out.show(&json!({"file": path.to_string_lossy()}), || path.display().to_string());
+    out.show(&json!({"file": path.to_string_lossy(), "left_out": coverage.left_out}), || {
+        path.display().to_string()
+    });
     Ok(Exit::Done)
 }
 

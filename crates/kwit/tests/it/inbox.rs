@@ -20,7 +20,7 @@ fn what_is_sent_in_the_sandbox_is_saved_to_its_buyers_folder_once() {
     assert!(file.parent() == Some(&site.path("in")) && file.with_extension("pdf").exists());
     assert_eq!(site.kwit("inbox in").exits(0).says("0 saved, 1 there already").out, "");
     site.kwit("inbox --no-sync --month 2026-12").exits(0).says("../FV/1");
-    assert_eq!(site.kwit("inbox --no-sync --csv --total-to -1").exits(0).out.lines().count(), 1);
+    assert_eq!(site.kwit("inbox --no-sync --csv --total-to -1").exits(1).out, "");
 }
 
 #[tokio::test]

@@ -12,6 +12,7 @@ mod corrections;
 mod credentials;
 mod doctor;
 mod doubts;
+mod exports;
 mod folders;
 mod france;
 mod inbox;

@@ -12,6 +12,7 @@ mod care;
 mod form;
 mod inbox;
 mod invoices;
+mod left_out;
 mod overview;
 mod session;
 mod stripe;

@@ -1,6 +1,12 @@
 //! Invoices fetched from a network. No route here calls one: all that is read comes from the store.
 
-use axum::{Json, body::Body, extract::State, http::StatusCode, response::Response};
+use axum::{
+    Json,
+    body::Body,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, ClientId, Id, TaxId, connector::InboxRole};
@@ -147,12 +153,28 @@ async fn get_received_pdf(
 /// before the last chunk.
 #[utoipa::path(
     get, path = "/inbox/export", tag = "Inbox", security(("key" = ["read"])), params(Filters),
-    responses((status = 200, description = "All that match.", content(("text/csv")))),
+    responses(
+        (
+            status = 200, description = "The received invoices that match.", content(("text/csv")),
+            headers(
+                ("Kwit-Empty" = bool, description = "Whether it holds no invoice at all."),
+                ("Kwit-Left-Out-Sent" = u64, description = "The client's sent invoices of the period. `GET /export` has them."),
+            ),
+        ),
+        (status = 422, description = "`unknown-client`: there is no such client."),
+    ),
 )]
 async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -> Reply<Response> {
-    let pieces = app.engine.inbox(&caller.tenant).table(caller.query.into()).await?;
+    let (inbox, filter) = (app.engine.inbox(&caller.tenant), InboxFilter::from(caller.query));
+    let coverage = inbox.coverage(filter.clone()).await?;
+    let headers = [
+        ("kwit-empty", coverage.is_empty.to_string()),
+        ("kwit-left-out-sent", coverage.left_out.sent.to_string()),
+    ];
+    let pieces = inbox.table(filter).await?;
     let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
-    Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
+    Ok((headers, attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
+        .into_response())
 }
 
 /// See how the syncs stand

@@ -8,6 +8,7 @@ mod bulk;
 mod connections;
 mod console;
 mod credentials;
+mod export_coverage;
 mod inbox;
 mod intake;
 mod invoices;

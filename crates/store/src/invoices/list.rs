@@ -37,14 +37,35 @@ enum Order {
 
 impl Tx<'_> {
     pub fn invoices(&mut self, filter: &InvoiceFilter, paging: &Paging) -> Result<Page<InvoiceRecord>> {
-        let order = match filter {
-            InvoiceFilter { updated_since: Some(_), .. } => Order::Update,
-            InvoiceFilter { issued_from: None, issued_to: None, .. } => Order::Intake,
-            _ => Order::IssueDate,
+        let order = Order::of(filter);
+        let Some(mut conditions) = self.filter_conditions(filter)? else {
+            return Ok(Page { items: Vec::new(), next: None });
         };
+        match &paging.cursor {
+            Some(cursor) => order.resume(cursor, &mut conditions).ok_or(Error::BadCursor)?,
+            None => conditions.add("1 = 1", []),
+        }
+
+        conditions.params.push(Value::Int(paging.rows() as i64));
+        let sql = format!(
+            "{} ORDER BY {} LIMIT ?{}",
+            conditions.terms.join(" AND "),
+            order.sql(),
+            conditions.params.len()
+        );
+        let records = self.invoices_where(&sql, &conditions.params)?;
+        Ok(paging.page(records, |record| order.cursor(record)))
+    }
+
+    /// `None` if no invoice can match.
+    pub(super) fn filter_conditions<'a>(
+        &mut self,
+        filter: &'a InvoiceFilter,
+    ) -> Result<Option<Conditions<'a>>> {
+        let order = Order::of(filter);
         let seller = filter.seller.as_ref().map(|seller| self.seller_with_country(seller)).transpose()?;
         if !self.may_have(filter, seller.as_ref())? {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(None);
         }
 
         // The filters run from the narrowest to the widest, and the first one that may lead picks the
@@ -57,7 +78,7 @@ impl Tx<'_> {
             ("external_id", filter.external_id.to_value(), true),
             ("upload_id", filter.upload_id.to_value(), true),
             ("state", filter.state.to_value(), open_state.is_some()),
-            ("seller", seller.to_value(), order == Order::Intake),
+            ("seller", seller.to_value().into_owned(), order == Order::Intake),
             ("client", filter.client.to_value(), order == Order::Intake),
             ("channel", filter.channel.to_value(), false),
         ];
@@ -82,20 +103,7 @@ impl Tx<'_> {
         for (term, value) in ranges.into_iter().filter(|(_, value)| !matches!(value, Value::Null)) {
             conditions.add(term, [value]);
         }
-        match &paging.cursor {
-            Some(cursor) => order.resume(cursor, &mut conditions).ok_or(Error::BadCursor)?,
-            None => conditions.add("1 = 1", []),
-        }
-
-        conditions.params.push(Value::Int(paging.rows() as i64));
-        let sql = format!(
-            "{} ORDER BY {} LIMIT ?{}",
-            conditions.terms.join(" AND "),
-            order.sql(),
-            conditions.params.len()
-        );
-        let records = self.invoices_where(&sql, &conditions.params)?;
-        Ok(paging.page(records, |record| order.cursor(record)))
+        Ok(Some(conditions))
     }
 
     /// People search by the tax id as it is printed, without its country.
@@ -117,6 +125,14 @@ impl Tx<'_> {
 }
 
 impl Order {
+    fn of(filter: &InvoiceFilter) -> Self {
+        match filter {
+            InvoiceFilter { updated_since: Some(_), .. } => Self::Update,
+            InvoiceFilter { issued_from: None, issued_to: None, .. } => Self::Intake,
+            _ => Self::IssueDate,
+        }
+    }
+
     fn sql(self) -> &'static str {
         match self {
             Self::Intake => "key DESC",

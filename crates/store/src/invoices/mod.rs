@@ -3,6 +3,7 @@
 //! [`Tx::change_invoice`] and [`Tx::overrule_decision`] are the only ways to change a state, so the
 //! state, its history row and its event always commit together.
 
+mod export_counts;
 mod filing_checks;
 mod history;
 mod idempotency;
@@ -18,6 +19,7 @@ use kwit_core::{InvoiceId, Sha256, State, TaxId, connector::Lot};
 
 use self::record::{Details, SELECT, read};
 pub use self::{
+    export_counts::ExportCounts,
     filing_checks::PendingCheck,
     history::{Action, Change, HistoryEntry},
     list::InvoiceFilter,

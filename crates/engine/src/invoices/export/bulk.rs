@@ -8,7 +8,7 @@ use kwit_core::{InvoiceId, words};
 use kwit_store::{InvoiceFilter, InvoiceRecord, Paging, Tx};
 
 use super::{
-    document_extension, plain, receipt_extension, table,
+    Coverage, document_extension, plain, receipt_extension, table,
     zip::{File, Zip},
 };
 use crate::{Engine, Invoices, Result, runtime::offload};
@@ -17,6 +17,9 @@ const INVOICES_A_PAGE: u32 = 500;
 
 /// A piece of a ZIP ends with the invoice that takes it past this.
 const BYTES_A_PIECE: usize = 2_000_000;
+
+/// The file in a ZIP that says what the ZIP lacks. A whole export has none.
+const NOTES_FILE: &str = "LEFT-OUT.txt";
 
 words! {
     /// What an export holds.
@@ -35,6 +38,7 @@ pub struct Export {
     /// Plain ASCII, with its extension.
     pub file_name: String,
     pub media_type: &'static str,
+    pub coverage: Coverage,
     engine: Engine,
     filter: InvoiceFilter,
     /// The next page, if there is one.
@@ -55,6 +59,8 @@ impl Invoices<'_> {
     /// Reads the first page, so that most faults show before anything has been sent.
     pub async fn export(self, mut filter: InvoiceFilter, format: ExportFormat) -> Result<Export> {
         filter.client = self.tenant.narrow(filter.client)?;
+        let counted = filter.clone();
+        let coverage = self.engine.read(move |_, tx| Coverage::of_sent(tx, &counted, format)).await?;
         let parts = [
             Some("invoices".to_owned()),
             filter.client.as_ref().map(ToString::to_string),
@@ -68,6 +74,7 @@ impl Invoices<'_> {
         let mut export = Export {
             file_name: format!("{}.{format}", parts.into_iter().flatten().collect::<Vec<_>>().join("_")),
             media_type,
+            coverage,
             engine: self.engine.clone(),
             filter,
             paging: Some(Paging::first(INVOICES_A_PAGE)),
@@ -98,7 +105,10 @@ impl Export {
                 self.output = Output::Csv { begun: true };
                 table::rows(records.iter().map(|record| &record.invoice), !begun).map(Some)
             }
-            Output::Zip(zip) if records.is_empty() => offload(|| zip.finish()).await?.map(Some),
+            Output::Zip(mut zip) if records.is_empty() => {
+                let notes = self.notes_file();
+                offload(move || Ok(Some([zip.add(notes.as_slice())?, zip.finish()?].concat()))).await?
+            }
             Output::Zip(mut zip) => {
                 let (files, rest) =
                     self.engine.read(move |_, tx| Ok((files(tx, &mut records)?, records))).await?;
@@ -107,6 +117,12 @@ impl Export {
                 piece.map(Some)
             }
         }
+    }
+
+    fn notes_file(&self) -> Option<File> {
+        let text: String = self.coverage.notes().into_iter().map(|note| note + "\r\n").collect();
+        let name = NOTES_FILE.to_owned();
+        (!text.is_empty()).then(|| File { name, modified_at: self.engine.now(), bytes: text.into() })
     }
 
     /// Leaves nothing waiting only at the end of the list.

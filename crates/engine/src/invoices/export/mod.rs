@@ -1,6 +1,7 @@
-//! Invoices as files: the `evidence` for one invoice, and the `bulk` export of many.
+//! Invoices as files: the `evidence` for one invoice, and the `bulk` export of many with its `coverage`.
 
 mod bulk;
+mod coverage;
 mod evidence;
 pub(crate) mod table;
 mod zip;
@@ -9,6 +10,7 @@ use kwit_core::connector::Receipt;
 
 pub use self::{
     bulk::{Export, ExportFormat},
+    coverage::{Coverage, LeftOut, Period},
     evidence::Evidence,
 };
 

@@ -10,12 +10,12 @@ use clap::Args;
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole, settings::duration};
-use kwit_engine::{Engine, InboxFilter, Paging, ReceivedInvoice, TenantScope};
+use kwit_engine::{Coverage, Engine, InboxFilter, Paging, ReceivedInvoice, TenantScope};
 
 use self::folder::Folder;
 use crate::{
     exit::{Exit, usage},
-    output::{Output, or_dash},
+    output::{Output, note, or_dash},
     signals,
 };
 
@@ -106,6 +106,10 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         // A typo would otherwise give an empty inbox that looks complete.
         engine.clients(&TenantScope::Operator).get(client.clone()).await?;
     }
+    // A run that fetches may well find nothing. One that only saves what is stored is an export.
+    if folder.is_some() && no_sync && note_coverage(engine, &filter).await?.is_empty {
+        return Ok(Exit::Refused);
+    }
     let mut folder = folder.map(|path| Folder::open(path, pdf)).transpose()?;
     let stop = signals::stop_token()?;
     let mut exit = Exit::Done;
@@ -120,9 +124,15 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             }
         })?;
         exit = sync::finish(engine, filter.client.as_ref(), timeout, &stop).await?;
+        if folder.is_some() {
+            note_coverage(engine, &filter).await?;
+        }
     }
 
     if csv {
+        if note_coverage(engine, &filter).await?.is_empty {
+            return Ok(if exit == Exit::Done { Exit::Refused } else { exit });
+        }
         let mut pieces = std::pin::pin!(engine.inbox(&TenantScope::Operator).table(filter).await?);
         while let Some(piece) = pieces.try_next().await? {
             std::io::stdout().write_all(&piece)?;
@@ -141,6 +151,13 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     }
     folder.iter().for_each(Folder::sum_up);
     Ok(if stop.is_cancelled() && exit == Exit::Done { Exit::UnderWay } else { exit })
+}
+
+/// Says what the table or the folder leaves out.
+async fn note_coverage(engine: &Engine, filter: &InboxFilter) -> Result<Coverage> {
+    let coverage = engine.inbox(&TenantScope::Operator).coverage(filter.clone()).await?;
+    coverage.notes().iter().for_each(note);
+    Ok(coverage)
 }
 
 fn list(invoices: &[ReceivedInvoice], out: Output) {

@@ -7,14 +7,14 @@ use axum::{
     Router,
     body::Body,
     extract::Path,
-    response::Response,
+    response::{IntoResponse, Response},
     routing::{get, post},
 };
 use kwit_core::{Channel, connector::InboxRole};
 use kwit_engine::{Error, Scope, received_file_stem};
 use maud::{Markup, html};
 
-use super::{Result, form::Form, invoices::attachment, session::PageRequest, ui};
+use super::{Result, form::Form, invoices::attachment, left_out, session::PageRequest, ui};
 use crate::App;
 
 pub(super) const PATH: &str = "/console/inbox";
@@ -73,7 +73,11 @@ async fn download(request: PageRequest, Path((id, file)): Path<(String, String)>
 }
 
 async fn export(request: PageRequest) -> Result<Response> {
-    let table =
-        request.engine.inbox(request.tenant(Scope::Read)?).table(search::filter(&request.form)?).await?;
+    let (inbox, filter) =
+        (request.engine.inbox(request.tenant(Scope::Read)?), search::filter(&request.form)?);
+    if let Some(page) = left_out::page(&request, EXPORT, &inbox.coverage(filter.clone()).await?) {
+        return Ok(page.into_response());
+    }
+    let table = inbox.table(filter).await?;
     Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
 }

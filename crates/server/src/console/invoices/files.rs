@@ -10,7 +10,7 @@ use kwit_engine::{Error, ExportFormat, Language, Scope};
 
 use super::{address, parse_id, search};
 use crate::{
-    console::{Result, session::PageRequest, ui::Done},
+    console::{Result, left_out, session::PageRequest, ui::Done},
     http,
 };
 
@@ -58,6 +58,9 @@ pub(super) async fn export(request: PageRequest) -> Result<Response> {
         .invoices(request.tenant(Scope::Read)?)
         .export(search::filter(&request).await?, format)
         .await?;
+    if let Some(page) = left_out::page(&request, "/console/export", &export.coverage) {
+        return Ok(page.into_response());
+    }
     let (name, media_type) = (export.file_name.clone(), export.media_type);
     Ok(attachment(&name, media_type, Body::from_stream(export.into_stream())))
 }

@@ -3,6 +3,7 @@
 mod browser;
 mod credentials;
 mod decisions;
+mod exports;
 mod inbox;
 mod pages;
 mod rig;

@@ -109,13 +109,17 @@ async fn an_export_comes_in_pieces_and_lists_each_invoice_once_while_they_change
     world.engine.invoices(ALL).cancel(ids[0], decision()).await.unwrap();
     let pieces: Vec<_> = stream.map(Result::unwrap).collect().await;
     assert_eq!((pieces.len(), csv::Reader::from_reader(&pieces.concat()[..]).records().count()), (2, 510));
-    assert_eq!(unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await).len(), 510);
+    let mut files = unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await);
+    let notes = String::from_utf8(files.remove("LEFT-OUT.txt").unwrap()).unwrap();
+    assert!(notes.contains("no receipt in this export: 509."), "{notes}");
+    assert_eq!(files.len(), 510);
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_empty_export_is_a_valid_file() {
     let world = world().await;
-    assert!(unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await).is_empty());
+    let files = unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await);
+    assert_eq!(Vec::from_iter(files.keys()), ["LEFT-OUT.txt"]);
     assert!(
         export(&world, ALL, InvoiceFilter::default(), ExportFormat::Csv).await.ends_with(b"created_at\r\n")
     );

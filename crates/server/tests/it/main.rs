@@ -20,3 +20,4 @@ mod rig;
 mod stripe_settings;
 mod walls;
 mod webhook_changes;
+mod write_walls;

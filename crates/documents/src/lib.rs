@@ -11,6 +11,7 @@ mod report;
 mod sale;
 mod shown;
 mod structure;
+mod tax_id;
 mod xml;
 
 pub use content::{Account, Address, Amounts, Content, Line, Party, RateAmounts};
@@ -25,4 +26,5 @@ pub use model::{
     SellerDefaults, VatCategory, example_json, json_schema,
 };
 pub use sale::{Balance, Filed, Held, Relation, Sale};
+pub use tax_id::{read_cif, read_internal_id, read_listed_id, read_nip, read_seller_id, read_siren};
 pub use xml::decode_xml;

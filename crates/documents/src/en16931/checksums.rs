@@ -27,14 +27,18 @@ pub(super) fn is_gln(text: &str) -> bool {
         && weighted(text, |digit, place| digit * (1 + place % 2 * 2)).is_multiple_of(10)
 }
 
-pub(super) fn is_norwegian(text: &str) -> bool {
+pub(crate) fn is_norwegian(text: &str) -> bool {
     let weigh = |digit, place| if place == 0 { digit } else { digit * (2 + (place - 1) % 6) };
     is_digits(text, 9..=9) && text != "000000000" && weighted(text, weigh).is_multiple_of(11)
 }
 
 pub(super) fn is_swedish(text: &str) -> bool {
+    is_digits(text, 10..=10) && is_luhn(text)
+}
+
+pub(crate) fn is_luhn(text: &str) -> bool {
     let luhn = |digit, place| if place % 2 == 0 { digit } else { digit * 2 % 10 + digit / 5 };
-    is_digits(text, 10..=10) && weighted(text, luhn).is_multiple_of(10)
+    is_digits(text, 1..=usize::MAX) && weighted(text, luhn).is_multiple_of(10)
 }
 
 pub(super) fn is_belgian(text: &str) -> bool {
@@ -52,7 +56,7 @@ pub(super) fn is_greek(text: &str) -> bool {
 }
 
 /// A Romanian tax number. Its key is lined up with the right end of the digits before the last.
-pub(super) fn is_cui(text: &str) -> bool {
+pub(crate) fn is_cui(text: &str) -> bool {
     const KEY: [u64; 9] = [7, 5, 3, 2, 1, 7, 5, 3, 2];
     is_digits(text, 2..=10) && {
         let (body, check) = text.split_at(text.len() - 1);

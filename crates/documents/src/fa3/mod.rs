@@ -7,7 +7,7 @@ mod fields;
 mod form;
 mod ksef_number;
 mod limits;
-mod nip;
+pub(crate) mod nip;
 mod read;
 mod rules;
 mod skim;

@@ -8,3 +8,11 @@ pub(crate) fn checks_out(nip: &str) -> bool {
     let sum: u32 = digits().zip(WEIGHTS).map(|(digit, weight)| digit * weight).sum();
     nip.len() == 10 && digits().nth(9) == Some(sum % 11)
 }
+
+/// Whether the last of an internal id's 15 digits is the sum of the others, weighted 1, 3, 1, 3…, mod 10.
+pub(crate) fn internal_id_checks_out(id: &str) -> bool {
+    let digits = || id.chars().filter_map(|c| c.to_digit(10));
+    let sum: u32 =
+        digits().take(14).zip([1, 3].into_iter().cycle()).map(|(digit, weight)| digit * weight).sum();
+    digits().nth(14) == Some(sum % 10)
+}

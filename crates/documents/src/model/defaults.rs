@@ -61,6 +61,15 @@ impl SellerDefaults {
         self.0.tax_id.to_tax_id()
     }
 
+    /// The error says why no invoice could have this seller's tax id.
+    pub fn check_tax_id(&self) -> Result<(), String> {
+        let Defaults { tax_id, address, .. } = &self.0;
+        if address.as_ref().is_some_and(|address| address.country.0 == "PL") {
+            tax_id.registration(address.as_ref()).map_err(|why| format!("It {why}."))?;
+        }
+        crate::read_seller_id(&tax_id.to_string()).map(drop)
+    }
+
     pub(super) fn fill(&self, invoice: &mut Invoice) {
         if invoice.seller.tax_id.as_ref().is_some_and(|id| *id != self.0.tax_id) {
             return;

@@ -48,7 +48,7 @@ pub(crate) use self::{
     poland::{Poland, PolandLine, PolandSeller, PolandThirdParty, PolishRate},
     report::{JsonReport, field_name},
     sums::{Breakdown, Item, Row, State, Sum, Sums},
-    tax_number::{Registration, TaxNumber},
+    tax_number::{Registration, TaxNumber, is_member_prefix, plain as plain_tax_number},
     vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatRate},
     xml::Xml,
 };

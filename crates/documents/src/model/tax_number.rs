@@ -52,6 +52,11 @@ impl TaxNumber {
         }
     }
 
+    /// `None` unless it has a member state's prefix and the length of that state's VAT ids.
+    pub(crate) fn eu_vat_id(typed: &str) -> Option<TaxId> {
+        Self::parse(typed).ok().filter(|id| eu_parts(&id.0).is_some()).map(|id| id.to_tax_id())
+    }
+
     pub(crate) fn was_filed_as_vat_id(&self) -> bool {
         matches!(self.1, Some(PartyId::Vat { .. }))
     }
@@ -93,19 +98,20 @@ impl TaxNumber {
                     && rest.starts_with(|c: char| c.is_ascii_digit())
             },
         );
-        let is_member = |country: &str| country == "GR" || lengths(country).is_some();
         let fault = |cause: &str| Err(format!("is {}, {cause}", quoted(&self.0)));
         match (prefixed, home) {
             (Some(("PL", _)), _) | (None, Some("PL")) => {
                 fault("but a NIP has ten digits; a consumer's invoice has no `tax_id`")
             }
-            (Some((prefix, _)), _) if is_member(prefix) => {
+            (Some((prefix, _)), _) if is_member_prefix(prefix) => {
                 fault(&format!("which has the wrong length for a VAT id from {prefix}"))
             }
-            (Some((prefix, number)), _) if home.is_none_or(|home| home == prefix || is_member(home)) => {
+            (Some((prefix, number)), _)
+                if home.is_none_or(|home| home == prefix || is_member_prefix(home)) =>
+            {
                 Ok(Registration::Elsewhere { country: prefix, number })
             }
-            (_, Some(home)) if !is_member(home) => {
+            (_, Some(home)) if !is_member_prefix(home) => {
                 Ok(Registration::Elsewhere { country: home, number: &self.0 })
             }
             _ => fault(
@@ -122,9 +128,13 @@ impl fmt::Display for TaxNumber {
 }
 
 /// Without the label and the punctuation that come along when an id is copied from a letterhead.
-fn plain(typed: &str) -> String {
+pub(crate) fn plain(typed: &str) -> String {
     let is_punctuation = |c: char| c.is_whitespace() || matches!(c, '-' | '‐'..='—' | '.' | ':');
     typed.replace(is_punctuation, "").to_ascii_uppercase().trim_start_matches("NIP").to_owned()
+}
+
+pub(crate) fn is_member_prefix(country: &str) -> bool {
+    country == "GR" || lengths(country).is_some()
 }
 
 fn eu_parts(id: &str) -> Option<(&str, &str)> {

@@ -36,7 +36,7 @@
 	</Podmiot2>
 	<Podmiot3>
 		<DaneIdentyfikacyjne>
-			<IDWew>1111111111-00001</IDWew>
+			<IDWew>1111111111-00000</IDWew>
 			<Nazwa>Przykładowa Szkoła Podstawowa</Nazwa>
 		</DaneIdentyfikacyjne>
 		<Adres>

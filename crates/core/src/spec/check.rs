@@ -12,11 +12,19 @@ impl ChannelSpec {
     ///
     /// The error is shown to the user, and quotes no secret.
     pub fn check_credential(&self, material: &Material, borrows: bool) -> Result<(), String> {
+        self.check_names(material)?;
+        self.check_changed(&Material::new(Value::Null), material, borrows)
+    }
+
+    /// Refuses unknown fields and values of the wrong type, in a whole credential or a change to one.
+    pub fn check_names(&self, material: &Material) -> Result<(), String> {
         let given = material.expose().as_object().ok_or("A credential is a JSON object.")?;
-        for (name, value) in given {
-            self.check_type(self.field_named(name, material)?, value)?;
-        }
-        for field in self.credential.fields() {
+        given.iter().try_for_each(|(name, value)| self.check_type(self.field_named(name, material)?, value))
+    }
+
+    /// Refuses wrong values and missing fields. A value that `stored` has already is not checked again.
+    pub fn check_changed(&self, stored: &Material, material: &Material, borrows: bool) -> Result<(), String> {
+        for field in self.credential.differences(stored, material) {
             field.value(material).map_or(Ok(()), |value| check_value(field, &value))?;
         }
         self.check_seller(material)?;
@@ -57,7 +65,8 @@ impl ChannelSpec {
         Err(format!("`{}` must be {expected}.", field.name))
     }
 
-    fn check_seller(&self, material: &Material) -> Result<(), String> {
+    /// Refuses a credential that does not name its seller exactly once.
+    pub fn check_seller(&self, material: &Material) -> Result<(), String> {
         let spec = &self.credential;
         if spec.seller_fields().filter(|field| field.value(material).is_some()).count() == 1 {
             return Ok(());

@@ -1,7 +1,7 @@
 //! What a channel's credential consists of.
 
 use super::Field;
-use crate::TaxId;
+use crate::{TaxId, connector::Material};
 
 /// A credential names its seller, and has either one login method or `uses`, with which it borrows
 /// the login of another credential.
@@ -11,6 +11,8 @@ pub struct CredentialSpec {
     pub seller: Field,
     /// Fields that name the seller in place of `seller`. Exactly one of them all must be given.
     pub seller_alternatives: &'static [Field],
+    /// The seller that a credential names, read as leniently as a stored one is.
+    pub read_seller: fn(&Material) -> Result<TaxId, String>,
     /// Whether `seller` begins with the country's code. It does on a channel for several countries.
     pub seller_has_country: bool,
     /// The console offers them in this order.

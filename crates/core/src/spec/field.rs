@@ -8,6 +8,9 @@ use crate::connector::Material;
 /// names the field and never quotes a secret.
 pub type Check = fn(&str) -> Result<(), String>;
 
+/// Checks an id that a person has just typed, and gives it as invoices carry it.
+pub type ReadId = fn(&str) -> Result<String, String>;
+
 /// A field of a credential: a property in the API, an input in the console and a flag of
 /// `kwit credentials add`.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +32,30 @@ pub struct Field {
     pub variable: Option<Variable>,
     /// The field whose flag must be given together with this one's.
     pub flag_requires: Option<&'static str>,
+    /// For a field that names the seller. It is not applied to an id that is stored already.
+    pub read_id: Option<ReadId>,
+    /// Whether an option can make the network refuse the login, so that a new value must be tested.
+    pub affects_login: bool,
+    pub borrowing: Borrowing,
+    /// Clearing that field clears this one too.
+    pub part_of: Option<&'static str>,
+    /// When one of these fields changes, the stored value of this one is dropped.
+    pub stale_after: &'static [&'static str],
+    /// The fields that say which server gets this secret. When one changes, the secret must be given again.
+    pub sent_to: &'static [&'static str],
+    /// The PEM file that may hold this private key beside its certificate.
+    pub may_be_inside: Option<&'static str>,
+}
+
+/// What becomes of a field in a credential that borrows another's login.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Borrowing {
+    /// It comes from the lender, so giving it ends the borrowing.
+    Lent,
+    /// The borrower may have its own. It says whom the lent login acts for, so only the operator sets it.
+    OperatorSets,
+    /// The borrower may have its own, and its client may set it.
+    ClientSets,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,6 +102,13 @@ impl Field {
             check: None,
             variable: None,
             flag_requires: None,
+            read_id: None,
+            affects_login: false,
+            borrowing: Borrowing::Lent,
+            part_of: None,
+            stale_after: &[],
+            sent_to: &[],
+            may_be_inside: None,
         }
     }
 
@@ -104,6 +138,54 @@ impl Field {
 
     pub const fn flag_requires(self, field: &'static str) -> Self {
         Self { flag_requires: Some(field), ..self }
+    }
+
+    pub const fn id_read_by(self, read_id: ReadId) -> Self {
+        Self { read_id: Some(read_id), borrowing: Borrowing::OperatorSets, ..self }
+    }
+
+    pub const fn affects_login(self) -> Self {
+        Self { affects_login: true, ..self }
+    }
+
+    pub const fn when_borrowing(self, borrowing: Borrowing) -> Self {
+        Self { borrowing, ..self }
+    }
+
+    pub const fn part_of(self, field: &'static str) -> Self {
+        Self { part_of: Some(field), ..self }
+    }
+
+    pub const fn stale_after(self, stale_after: &'static [&'static str]) -> Self {
+        Self { stale_after, ..self }
+    }
+
+    pub const fn sent_to(self, sent_to: &'static [&'static str]) -> Self {
+        Self { sent_to, ..self }
+    }
+
+    pub const fn may_be_inside(self, field: &'static str) -> Self {
+        Self { may_be_inside: Some(field), ..self }
+    }
+
+    /// Whether its value may be shown again. A secret's may not, and a file's is too long.
+    pub fn is_shown(&self) -> bool {
+        !self.secret && !matches!(self.kind, FieldKind::PemFile | FieldKind::BinaryFile)
+    }
+
+    pub fn is_in(&self, material: &Material) -> bool {
+        self.value(material).is_some()
+    }
+
+    /// Whether the two have the same value, or both have none.
+    pub fn is_same_in(&self, one: &Material, other: &Material) -> bool {
+        let compared = |material| match self.kind {
+            // A password may begin or end with a space.
+            FieldKind::Text if self.secret => self.value(material).and(self.exact_value(material)),
+            FieldKind::Choice(_) => self.value(material).map(|word| word.to_ascii_lowercase()),
+            _ => self.value(material),
+        };
+        compared(one) == compared(other)
     }
 
     /// The value exactly as it was given. A JSON number is read as its digits.

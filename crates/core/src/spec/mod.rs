@@ -6,10 +6,11 @@
 mod check;
 mod credential;
 mod field;
+mod merge;
 
 pub use self::{
     credential::{CredentialSpec, LoginMethod, Numbers, OwnServer, UnsupportedFields},
-    field::{Field, FieldKind, ReadIf, Variable},
+    field::{Borrowing, Field, FieldKind, ReadIf, Variable},
 };
 use crate::{Channel, Proof, deadline::DeadlineLaw};
 

@@ -30,7 +30,7 @@ fn the_flags_choose_the_channel_and_which_variables_are_read() {
         "--tax-id DE999999995 --smtp-host sandbox.invalid --smtp-tls off --mail-from a@verkauf.example";
     for (flags, channel) in [
         ("--nip 9999999999", "PL-KSEF"),
-        ("--internal-id 1111111111-00012", "PL-KSEF"),
+        ("--internal-id 1111111111-00013", "PL-KSEF"),
         ("--siren 999999998 --client-id acme", "FR-PA"),
         ("--file french.json", "FR-PA"),
         ("--cif 9999999994 --client-id sandbox --refresh-token-file token", "RO-EFACTURA"),
@@ -41,7 +41,7 @@ fn the_flags_choose_the_channel_and_which_variables_are_read() {
     ] {
         assert_eq!(site.kwit(&format!("credentials add --json {flags}")).exits(0).row()["channel"], channel);
     }
-    site.write("polish.json", r#"{"nip": "9999999999"}"#);
+    site.write("polish.json", r#"{"client": "new", "nip": "9999999999"}"#);
     site.kwit("credentials add --file polish.json").exits(1).says("one way to log in");
 }
 
@@ -50,7 +50,7 @@ fn flags_that_do_not_go_together_are_wrong_usage() {
     for (flags, named) in [
         ("--nip 9999999999 --siren 999999998", "--siren"),
         ("--cif 123 --tax-id DE999999995", "--tax-id"),
-        ("--nip 9999999999 --certificate a.pem", "--private-key"),
+        ("--nip 9999999999 --private-key a.pem", "--certificate"),
         ("--nip 9999999999 --offline-private-key a.pem", "--offline-certificate"),
         ("--nip 9999999999 --token hush", "--token-file"),
     ] {

@@ -77,6 +77,10 @@ pub fn for_sandbox(seller: &TaxId) -> Material {
     }))
 }
 
+pub fn seller(material: &Material) -> Result<TaxId, String> {
+    Ok(TaxId::new(&format!("RO{}", seller_cif(&CredentialValues(material).required(&CIF)?)?)))
+}
+
 /// The digits of the credential's `cif`.
 pub fn seller_cif(text: &str) -> Result<String, String> {
     cif(text).ok_or_else(|| "`cif` must be 2 to 13 digits, with or without RO in front.".to_owned())

@@ -45,6 +45,7 @@ const DEADLINE: DeadlineLaw = DeadlineLaw {
 const CREDENTIAL: CredentialSpec = CredentialSpec {
     seller: CIF,
     seller_alternatives: &[],
+    read_seller: credential::seller,
     seller_has_country: false,
     methods: &[
         LoginMethod {
@@ -79,7 +80,8 @@ pub const CIF: Field = Field::text(
     "Seller's CIF",
     "The CIF of the company whose invoices this credential sends, with or without RO.",
 )
-.checked_by(|text| credential::seller_cif(text).map(drop));
+.checked_by(|text| credential::seller_cif(text).map(drop))
+.id_read_by(kwit_documents::read_cif);
 
 pub const CLIENT_ID: Field =
     Field::text("client_id", "Client id", "The id of the application that you registered with ANAF.")
@@ -116,4 +118,5 @@ pub const ACCESS_TOKEN: Field = Field::text(
     "Access token",
     "The access token that came with the refresh token, if you have it. Kwit then renews neither until this one nears its end.",
 )
-.secret();
+.secret()
+.stale_after(&[REFRESH_TOKEN.name]);

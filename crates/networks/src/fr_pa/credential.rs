@@ -20,12 +20,16 @@ impl Credential {
     pub fn read(material: &Material) -> Result<Self, String> {
         let values = CredentialValues(material);
         Ok(Self {
-            seller: seller(&values.required(&SIREN)?)?,
+            seller: named_seller(material)?,
             client_id: values.required(&CLIENT_ID)?,
             client_secret: Secret::new(values.required(&CLIENT_SECRET)?),
             organization_id: values.text(&ORGANIZATION_ID),
         })
     }
+}
+
+pub fn named_seller(material: &Material) -> Result<TaxId, String> {
+    seller(&CredentialValues(material).required(&SIREN)?)
 }
 
 /// The tax id of the company with this SIREN.

@@ -2,7 +2,7 @@
 
 use kwit_core::{
     Channel, Proof,
-    spec::{ChannelSpec, CredentialSpec, Field, Label, LoginMethod, Numbers, ReadIf},
+    spec::{Borrowing, ChannelSpec, CredentialSpec, Field, Label, LoginMethod, Numbers, ReadIf},
 };
 
 use super::credential;
@@ -22,6 +22,7 @@ pub const SPEC: ChannelSpec = ChannelSpec {
 const CREDENTIAL: CredentialSpec = CredentialSpec {
     seller: SIREN,
     seller_alternatives: &[],
+    read_seller: credential::named_seller,
     seller_has_country: false,
     methods: &[LoginMethod {
         id: "client",
@@ -40,7 +41,8 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
 
 pub const SIREN: Field =
     Field::text("siren", "Seller's SIREN", "The SIREN of the company whose invoices this credential sends.")
-        .checked_by(|text| credential::seller(text).map(drop));
+        .checked_by(|text| credential::seller(text).map(drop))
+        .id_read_by(kwit_documents::read_siren);
 pub const CLIENT_ID: Field =
     Field::text("client_id", "Client id", "The id of the OAuth client at your approved platform.");
 pub const CLIENT_SECRET: Field = Field::text("client_secret", "Client secret", "The OAuth client's secret.")
@@ -51,4 +53,6 @@ pub const ORGANIZATION_ID: Field = Field::text(
     "Organisation id",
     "The platform's id for the company, where one login serves several.",
 )
-.checked_by(|text| check_header_value("organization_id", text));
+.checked_by(|text| check_header_value("organization_id", text))
+.affects_login()
+.when_borrowing(Borrowing::OperatorSets);

@@ -3,7 +3,7 @@
 use kwit_core::{
     Channel, Proof,
     deadline::{DeadlineLaw, Easter, OutageExtension},
-    spec::{ChannelSpec, CredentialSpec, Field, FieldKind, Label, LoginMethod, Numbers, ReadIf},
+    spec::{Borrowing, ChannelSpec, CredentialSpec, Field, FieldKind, Label, LoginMethod, Numbers, ReadIf},
 };
 
 use super::auth::credential::{self, Context};
@@ -44,6 +44,7 @@ const DEADLINE: DeadlineLaw = DeadlineLaw {
 const CREDENTIAL: CredentialSpec = CredentialSpec {
     seller: NIP,
     seller_alternatives: &[INTERNAL_ID, NIP_VAT_UE],
+    read_seller: credential::seller,
     seller_has_country: false,
     methods: &[
         LoginMethod {
@@ -71,19 +72,22 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
 
 pub const NIP: Field =
     Field::text("nip", "Seller's NIP", "The NIP of the company whose invoices this credential sends.")
-        .checked_by(|text| Context::nip(text).map(drop));
+        .checked_by(|text| Context::nip(text).map(drop))
+        .id_read_by(kwit_documents::read_nip);
 pub const INTERNAL_ID: Field = Field::text(
     "internal_id",
     "Internal id",
     "For a branch: a NIP, a hyphen and 5 digits. It takes the place of the NIP, so leave that empty.",
 )
-.checked_by(|text| Context::internal_id(text).map(drop));
+.checked_by(|text| Context::internal_id(text).map(drop))
+.id_read_by(kwit_documents::read_internal_id);
 pub const NIP_VAT_UE: Field = Field::text(
     "nip_vat_ue",
     "NIP with an EU VAT number",
     "For self-billing from the EU: a NIP, a hyphen and an EU VAT number. It takes the place of the NIP, so leave that empty.",
 )
-.checked_by(|text| Context::nip_vat_ue(text).map(drop));
+.checked_by(|text| Context::nip_vat_ue(text).map(drop))
+.id_read_by(|text| Context::nip_vat_ue(&text.replace('.', "")).map(|context| context.value));
 
 pub const TOKEN: Field =
     Field::text("token", "Token", "A token from KSeF, with the rights to issue and to read invoices.")
@@ -97,8 +101,7 @@ pub const CERTIFICATE: Field = Field::new(
     "Certificate",
     "The certificate as PEM (.crt or .pem), of the Authentication kind.",
 )
-.secret()
-.flag_requires("private_key");
+.secret();
 pub const PRIVATE_KEY: Field = Field::new(
     "private_key",
     FieldKind::PemFile,
@@ -106,7 +109,8 @@ pub const PRIVATE_KEY: Field = Field::new(
     "The certificate's private key as PEM (.key), encrypted or not.",
 )
 .secret()
-.flag_requires("certificate");
+.flag_requires("certificate")
+.may_be_inside(CERTIFICATE.name);
 pub const PKCS12: Field =
     Field::new("pkcs12", FieldKind::BinaryFile, "PKCS#12 file", "A certificate and its key as .p12 or .pfx.")
         .secret();
@@ -116,7 +120,8 @@ pub const PASSWORD: Field = Field::text(
     "The password of the private key or the .p12 file, if it has one.",
 )
 .secret()
-.or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[CERTIFICATE.name, PKCS12.name]));
+.stale_after(&[PRIVATE_KEY.name, PKCS12.name])
+.or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[PRIVATE_KEY.name, PKCS12.name]));
 
 pub const OFFLINE_CERTIFICATE: Field = Field::new(
     "offline_certificate",
@@ -124,7 +129,7 @@ pub const OFFLINE_CERTIFICATE: Field = Field::new(
     "Offline certificate",
     "A certificate as PEM that signs the second QR code of invoices issued offline.",
 )
-.flag_requires("offline_private_key");
+.when_borrowing(Borrowing::ClientSets);
 pub const OFFLINE_PRIVATE_KEY: Field = Field::new(
     "offline_private_key",
     FieldKind::PemFile,
@@ -132,10 +137,15 @@ pub const OFFLINE_PRIVATE_KEY: Field = Field::new(
     "The offline certificate's private key as PEM.",
 )
 .secret()
-.flag_requires("offline_certificate");
+.flag_requires("offline_certificate")
+.when_borrowing(Borrowing::ClientSets)
+.part_of(OFFLINE_CERTIFICATE.name);
 pub const OFFLINE_PASSWORD: Field = Field::text(
     "offline_password",
     "Offline key's password",
     "The password of the offline private key, if it has one.",
 )
-.secret();
+.secret()
+.when_borrowing(Borrowing::ClientSets)
+.part_of(OFFLINE_PRIVATE_KEY.name)
+.stale_after(&[OFFLINE_PRIVATE_KEY.name]);

@@ -43,10 +43,9 @@ impl Credential {
 
     pub fn read(material: &Material) -> Result<Self, String> {
         let values = CredentialValues(material);
-        let seller = values.text(&TAX_ID).map(|id| TaxId::new(&id)).filter(|id| !id.as_str().is_empty());
         let (access_point, api_key) = access_point(values)?;
         Ok(Self {
-            seller: seller.ok_or("The credential needs `tax_id`: the seller's VAT id, with its country.")?,
+            seller: seller(material)?,
             access_point,
             api_key: Secret::new(api_key),
             participant_id: values.text(&PARTICIPANT_ID).map(|id| participant(&id)).transpose()?,
@@ -66,6 +65,12 @@ impl Credential {
             (via, _) => via.unwrap_or(Via::Mail).as_str(),
         }
     }
+}
+
+pub fn seller(material: &Material) -> Result<TaxId, String> {
+    let id = CredentialValues(material).text(&TAX_ID).map(|id| TaxId::new(&id));
+    id.filter(|id| !id.as_str().is_empty())
+        .ok_or_else(|| "The credential needs `tax_id`: the seller's VAT id, with its country.".to_owned())
 }
 
 /// `own` with the lender's access point and relay, and with the lender's mailboxes where it has none.

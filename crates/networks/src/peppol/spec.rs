@@ -3,8 +3,8 @@
 use kwit_core::{
     Channel, Proof,
     spec::{
-        ChannelSpec, CredentialSpec, Field, FieldKind, Label, LoginMethod, Numbers, OwnServer, ReadIf,
-        UnsupportedFields,
+        Borrowing, ChannelSpec, CredentialSpec, Field, FieldKind, Label, LoginMethod, Numbers, OwnServer,
+        ReadIf, UnsupportedFields,
     },
 };
 
@@ -41,6 +41,7 @@ pub const XRECHNUNG: ChannelSpec = ChannelSpec {
 const PEPPOL_CREDENTIAL: CredentialSpec = CredentialSpec {
     seller: TAX_ID,
     seller_alternatives: &[],
+    read_seller: credential::seller,
     seller_has_country: true,
     methods: &[
         access_point("peppyrus", "Peppyrus, a hosted access point", &[API_KEY]),
@@ -66,6 +67,7 @@ const PEPPOL_CREDENTIAL: CredentialSpec = CredentialSpec {
 const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
     seller: TAX_ID,
     seller_alternatives: &[],
+    read_seller: credential::seller,
     seller_has_country: true,
     methods: &[
         LoginMethod {
@@ -127,13 +129,15 @@ pub const TAX_ID: Field = Field::text(
     "tax_id",
     "Seller's VAT id",
     "The seller's VAT id with its country, as on the invoices: DE123456789.",
-);
+)
+.id_read_by(|text| kwit_documents::read_seller_id(text).map(|id| id.to_string()));
 pub const PARTICIPANT_ID: Field = Field::text(
     "participant_id",
     "Seller's Peppol address",
     "The seller's Peppol address, for an invoice that gives none: 9930:DE123456789.",
 )
-.checked_by(|text| credential::participant(text).map(drop));
+.checked_by(|text| credential::participant(text).map(drop))
+.when_borrowing(Borrowing::OperatorSets);
 
 pub const ACCESS_POINT: Field = Field::new(
     "access_point",
@@ -149,6 +153,7 @@ pub const API_KEY: Field = Field::text(
 .secret()
 .required()
 .checked_by(|text| check_header_value("api_key", text))
+.sent_to(&[ACCESS_POINT.name])
 .or_variable("KWIT_ACCESS_POINT_KEY", ReadIf::FlagIsNot { field: ACCESS_POINT.name, value: "own" });
 
 // None of these four is marked as required, because the sandbox lends its own certificate to a
@@ -159,7 +164,8 @@ pub const PKCS12: Field = Field::new(
     "Access point's certificate",
     "The .p12 file from OpenPeppol. Outside the sandbox, the access point `own` needs it or the certificate as PEM.",
 )
-.secret();
+.secret()
+.stale_after(&["certificate"]);
 /// It is a secret because its file may hold the private key too.
 pub const CERTIFICATE: Field = Field::new(
     "certificate",
@@ -168,7 +174,7 @@ pub const CERTIFICATE: Field = Field::new(
     "The certificate of the access point `own` as PEM, in place of the .p12 file.",
 )
 .secret()
-.flag_requires("private_key");
+.stale_after(&[PKCS12.name]);
 pub const PRIVATE_KEY: Field = Field::new(
     "private_key",
     FieldKind::PemFile,
@@ -176,14 +182,17 @@ pub const PRIVATE_KEY: Field = Field::new(
     "The certificate's private key as PEM (.key), encrypted or not.",
 )
 .secret()
-.flag_requires("certificate");
+.flag_requires("certificate")
+.stale_after(&[PKCS12.name])
+.may_be_inside(CERTIFICATE.name);
 pub const PASSWORD: Field = Field::text(
     "password",
     "File's password",
     "The password of the private key or the .p12 file, if it has one.",
 )
 .secret()
-.or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[CERTIFICATE.name, PKCS12.name]));
+.stale_after(&[PRIVATE_KEY.name, PKCS12.name])
+.or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[PRIVATE_KEY.name, PKCS12.name]));
 
 pub const SMTP_HOST: Field =
     Field::text("smtp_host", "Mail relay", "Your mail relay, such as smtp.example.com.")
@@ -194,28 +203,38 @@ pub const SMTP_PORT: Field = Field::new(
     "Port",
     "The relay's port: 587 unless given, or 465 with `tls`.",
 )
-.checked_by(|text| credential::port(text).map(drop));
+.checked_by(|text| credential::port(text).map(drop))
+.part_of(SMTP_HOST.name);
 pub const SMTP_TLS: Field = Field::new(
     "smtp_tls",
     FieldKind::Choice(&["starttls", "tls", "off"]),
     "Relay's TLS",
     "`starttls`, `tls` or, for a relay on this machine, `off`. The default is `tls` on port 465, and otherwise `starttls`.",
-);
+)
+.affects_login()
+.part_of(SMTP_HOST.name);
 pub const SMTP_USER: Field =
-    Field::text("smtp_user", "User name", "The user name at the relay, if it needs a login.");
+    Field::text("smtp_user", "User name", "The user name at the relay, if it needs a login.")
+        .part_of(SMTP_HOST.name);
 pub const SMTP_PASSWORD: Field =
     Field::text("smtp_password", "Password", "The password at the relay, if it needs a login.")
         .secret()
+        .part_of(SMTP_USER.name)
+        .sent_to(&[SMTP_HOST.name, SMTP_PORT.name])
         .or_variable("KWIT_SMTP_PASSWORD", ReadIf::AnyFlag(&[SMTP_USER.name]));
 pub const MAIL_FROM: Field = Field::text(
     "mail_from",
     "Sender's address",
     "The sender of each mail. Bounces go there, so someone must read it.",
 )
-.checked_by(|text| credential::address("mail_from", text).map(drop));
+.checked_by(|text| credential::address("mail_from", text).map(drop))
+.when_borrowing(Borrowing::OperatorSets)
+.part_of(SMTP_HOST.name);
 pub const PORTAL_EMAIL: Field = Field::text(
     "portal_email",
     "Federal portal's mailbox",
     "The federal portal's mailbox, which takes the invoices for federal buyers when there is no access point.",
 )
-.checked_by(|text| credential::address("portal_email", text).map(drop));
+.checked_by(|text| credential::address("portal_email", text).map(drop))
+.when_borrowing(Borrowing::OperatorSets)
+.part_of(SMTP_HOST.name);

@@ -1,5 +1,6 @@
 //! Tests that run over every registered channel.
 
+mod changes;
 mod credentials;
 mod deadlines;
 mod settings;

@@ -26,7 +26,8 @@ fn every_name_in_a_description_exists() {
         let fields = spec.credential.fields();
         let mut mentioned = vec![spec.credential.recognised_by];
         for field in &fields {
-            mentioned.extend(field.flag_requires);
+            mentioned.extend([field.flag_requires, field.part_of, field.may_be_inside].into_iter().flatten());
+            mentioned.extend(field.stale_after.iter().chain(field.sent_to));
             match field.variable.map(|variable| variable.read_if) {
                 Some(ReadIf::AnyFlag(names)) => mentioned.extend(names),
                 Some(ReadIf::FlagIsNot { field, .. }) => mentioned.push(field),

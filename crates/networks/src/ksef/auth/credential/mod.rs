@@ -62,6 +62,10 @@ pub fn facts(material: &Material) -> Result<CredentialFacts, String> {
     Ok(CredentialFacts { seller: context.seller, kind, expires_at, signs_offline: offline.is_some() })
 }
 
+pub fn seller(material: &Material) -> Result<TaxId, String> {
+    Context::read(CredentialValues(material)).map(|context| context.seller)
+}
+
 /// The context and the certificate that sign QR code II, if the credential has one.
 pub fn offline_signer(material: &Material) -> Option<(Context, Signer)> {
     let values = CredentialValues(material);

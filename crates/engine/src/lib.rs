@@ -33,10 +33,11 @@ pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schema};
 pub use kwit_pdf::Language;
 pub use kwit_store::{
-    Action, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Attempt, Audience,
+    Action, AddedBy, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Attempt, Audience,
     CareFilter, Client, Credential, CredentialStatus, DeliveryState, DeliveryTry, Event, EventFilter,
     EventKind, EventPage, HistoryEntry, InboxFilter, InvoiceFilter, Outage, Page, Paging, ReceivedInvoice,
-    Scope, SourceDocument, SourceFilter, SourceState, Webhook, WebhookDelivery,
+    Replacement, ReplacementStatus, Scope, SourceDocument, SourceFilter, SourceState, Webhook,
+    WebhookDelivery,
 };
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
@@ -46,7 +47,7 @@ pub use runtime::{Config, Engine, Networks, SystemClock, SystemRandom};
 pub use sources::{CatchUp, CaughtUp, Sources};
 pub use tenants::{
     ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, NewCredential, NewKey, ShownKey,
-    TenantScope,
+    TenantScope, null_as_default,
 };
 pub use webhooks::{
     Replay, Replayed, ShownWebhook, WebhookChanges, WebhookRequest, WebhookResponse, WebhookSettings,

@@ -45,7 +45,10 @@ pub use sources::{
     LinkName, LinkRecord, SourceAlarm, SourceDocument, SourceFilter, SourceRecord, SourceState,
 };
 pub use store::{Location, Store};
-pub use tenants::{ApiKey, CallLog, Client, Credential, CredentialRecord, CredentialStatus, Scope};
+pub use tenants::{
+    AddedBy, ApiKey, CallLog, Client, Credential, CredentialRecord, CredentialStatus, Replacement,
+    ReplacementLogin, ReplacementStatus, Scope,
+};
 pub use tx::Tx;
 pub use webhooks::{
     Audience, DeliveryState, DeliveryTry, DueDelivery, Event, EventFilter, EventKind, EventPage, Webhook,

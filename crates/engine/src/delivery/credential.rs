@@ -22,7 +22,12 @@ impl Turn<'_> {
     pub async fn credential_is_usable(&mut self) -> Result<bool, Halt> {
         let account = self.lease().account;
         let retest_at = match &self.ports.login.credential {
-            Some(credential) if credential.status == CredentialStatus::Refused => credential.retest_at,
+            Some(credential) if credential.status == CredentialStatus::Refused => {
+                // Enabling its client wakes the account.
+                let id = credential.id;
+                let is_needed = self.engine.read(move |_, tx| Ok(tx.credential_is_needed(id)?)).await?;
+                credential.retest_at.filter(|_| is_needed)
+            }
             Some(_) => return Ok(true),
             None => {
                 let blocked = self
@@ -126,7 +131,9 @@ pub(crate) fn record_test(
             credential.problem = Some(problem);
         }
     }
-    tx.wake_account(account, credential.retest_at.unwrap_or(now))?;
+    // A pending replacement takes over as soon as the old login is refused.
+    let wake_at = credential.retest_at.filter(|_| credential.replacement.is_none());
+    tx.wake_account(account, wake_at.unwrap_or(now))?;
     tx.save_credential(&credential)?;
     Ok(Some(credential))
 }

@@ -38,6 +38,12 @@ impl Turn<'_> {
     /// Works on the account and gives its lease back.
     pub async fn take(engine: &Engine, mut account: AccountRecord, stop: &CancellationToken) {
         let due_at = or_soon(engine, Turn::work(engine, &mut account, stop).await);
+        let replacement_at = if stop.is_cancelled() {
+            Ok(Some(engine.now()))
+        } else {
+            engine.follow_replacement(&account.name).await
+        };
+        let due_at = earlier(due_at, or_soon(engine, replacement_at.map_err(Halt::from)));
         let due_at = match Step::next(engine, account.lease, &account.name).await {
             Ok(Next::Now(step)) => Turn::work_beside(*step, engine, &mut account, due_at, stop).await,
             Ok(Next::At(sync_at)) => earlier(due_at, sync_at),

@@ -21,6 +21,8 @@ words! {
         Running = "running",
         /// Held up by its `problem`.
         Stalled = "stalled",
+        /// Its client is disabled. It goes on from where it was once the client is enabled.
+        Paused = "paused",
     }
 }
 
@@ -56,7 +58,7 @@ impl Inbox<'_> {
     }
 
     /// Runs each of the tenant's syncs as soon as quota allows. With `since`, each fetches again all
-    /// that the network has stored since that day.
+    /// that the network has stored since that day. A disabled client's stay paused.
     pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStatus>> {
         let (only, since) = (self.tenant.narrow(client)?, since.map(start_anywhere).transpose()?);
         let (mut statuses, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
@@ -68,6 +70,9 @@ impl Inbox<'_> {
                 let asked = self.engine.change(move |_, tx| {
                     tx.lock_account_at(account)?;
                     let mut feed = tx.inbox_feed(key)?;
+                    if tx.client_is_disabled(&feed.name.client)? {
+                        return status(tx, feed);
+                    }
                     let earlier = feed.position.request.and_then(|request| request.since);
                     feed.position.request =
                         Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
@@ -83,18 +88,24 @@ impl Inbox<'_> {
                 "No credential has `sync`. Add or replace one with it, and its invoices are fetched.";
             return Err(Error::conflict("nothing-to-sync", message));
         }
+        if let Some(client) = only.filter(|_| statuses.iter().all(|it| it.state == SyncState::Paused)) {
+            return Err(Error::invalid("client-disabled", paused(&client).message));
+        }
         Ok(statuses)
     }
 }
 
 impl Engine {
-    /// The roles that an uploaded credential is to be synchronised in.
+    /// The roles that a credential is to be synchronised in. It has `present` now, and what is left out stays.
     pub(crate) fn sync_roles(
         &self,
         channel: Channel,
-        sync: bool,
-        mut roles: Vec<InboxRole>,
+        present: &[InboxRole],
+        sync: Option<bool>,
+        roles: Option<Vec<InboxRole>>,
     ) -> Result<Vec<InboxRole>> {
+        let sync = sync.unwrap_or(!present.is_empty());
+        let mut roles = roles.unwrap_or_else(|| if sync { present.to_vec() } else { Vec::new() });
         let invalid = |message: String| Err(Error::invalid("invalid-credential", message));
         if !sync && !roles.is_empty() {
             return invalid("`sync_roles` needs `sync` to be true.".to_owned());
@@ -132,7 +143,10 @@ fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
 fn status(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStatus> {
     let InboxFeed { name, role, position, due_at, .. } = feed;
     let refused = tx.credential_of(&name)?.filter(|it| it.status == CredentialStatus::Refused);
-    let state = if position.stalled || refused.is_some() {
+    let paused = tx.client_is_disabled(&name.client)?.then(|| paused(&name.client));
+    let state = if paused.is_some() {
+        SyncState::Paused
+    } else if position.stalled || refused.is_some() {
         SyncState::Stalled
     } else if position.run.is_some() || due_at.is_some_and(|at| at <= tx.now()) {
         SyncState::Running
@@ -149,9 +163,20 @@ fn status(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStatus> {
         complete_until: position.cursor.map(|cursor| gap.as_ref().map_or(cursor, |gap| gap.from.min(cursor))),
         last_run_at: position.finished_at,
         last_run_received: position.received,
-        next_run_at: refused.as_ref().map_or(due_at, |it| it.retest_at),
-        problem: refused.and_then(|it| it.problem).or(position.problem).or(gap.map(|gap| gap.problem)),
+        next_run_at: refused.as_ref().map_or(due_at, |it| it.retest_at).filter(|_| paused.is_none()),
+        problem: paused
+            .or(refused.and_then(|it| it.problem))
+            .or(position.problem)
+            .or(gap.map(|gap| gap.problem)),
     })
+}
+
+fn paused(client: &ClientId) -> Problem {
+    Problem::new(
+        "client-disabled",
+        format!("Client `{client}` is disabled, so its invoices are not fetched."),
+        "Enable it. The fetching then goes on from where it stopped.",
+    )
 }
 
 /// The first instant at which it is `day` in any time zone.

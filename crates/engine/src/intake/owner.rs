@@ -2,10 +2,10 @@
 
 use kwit_core::{Channel, ClientId, Doubt, Finding, TaxId};
 use kwit_documents::{Draft, IntakeOptions, Route};
-use kwit_store::{AccountName, Client, InvoiceRecord, Tx};
+use kwit_store::{AccountName, AddedBy, Client, InvoiceRecord, Tx};
 
 use super::check::{Body, Checked};
-use crate::{Error, Result, TenantScope};
+use crate::{Error, Result, TenantScope, tenants::disabled_client};
 
 /// The account that an invoice goes to, and what its client's settings say of it.
 #[derive(Clone)]
@@ -47,7 +47,7 @@ impl Checked {
             likelier = tx.clients_listing(&seller)?;
             // A client that the operator names may be about to get a credential of its own.
             if !likelier.is_empty() || self.options.client.is_none() {
-                let with_credential = tx.clients_with_credential(&seller)?;
+                let with_credential = tx.clients_with_credential(None, &seller, AddedBy::Operator)?;
                 if with_credential.contains(&client.name) {
                     likelier.clear();
                 } else if likelier.is_empty() {
@@ -122,31 +122,63 @@ pub(super) fn client_for(
         }
         (Some(Route::Seller), Some(seller)) => {
             tenant.require_operator()?;
-            sole_client(tx.clients_of_seller(channel, seller)?, seller)?
+            client_of_seller(tx, channel, seller)?
         }
     };
     match tx.client(&name)? {
         None => Err(Error::UnknownClient(name)),
-        Some(client) if client.disabled => {
-            Err(Error::invalid("client-disabled", format!("Client `{name}` is disabled.")))
-        }
+        Some(client) if client.disabled => Err(disabled_client(&name)),
         Some(client) => Ok(client),
     }
 }
 
-fn sole_client(clients: Vec<ClientId>, seller: &TaxId) -> Result<ClientId> {
-    match <[ClientId; 1]>::try_from(clients) {
-        Ok([only]) => Ok(only),
-        Err(none) if none.is_empty() => Err(Error::invalid(
-            "unknown-client",
-            format!("No client lists the tax id {seller} or has a credential for it."),
-        )),
-        Err(several) => {
-            let names: Vec<_> = several.iter().map(ClientId::as_str).collect();
+/// Where `route=seller` leads. Only what the operator has set or added counts, so no client can divert or
+/// block another's invoices. A disabled client counts too, or its invoices would go to another unnoticed.
+fn client_of_seller(tx: &mut Tx<'_>, channel: Option<Channel>, seller: &TaxId) -> Result<ClientId> {
+    let mut clients = Vec::new();
+    for name in tx.clients_listing(seller)? {
+        clients.push((tx.client_is_disabled(&name)?, name));
+    }
+    // Listing the seller under an enabled client moves it away from a disabled one that only has a credential.
+    let has_moved = clients.iter().any(|(is_disabled, _)| !is_disabled);
+    for name in tx.clients_with_credential(channel, seller, AddedBy::Operator)? {
+        let client = (tx.client_is_disabled(&name)?, name);
+        if !(clients.contains(&client) || (client.0 && has_moved)) {
+            clients.push(client);
+        }
+    }
+    clients.sort();
+    match &clients[..] {
+        [(_, only)] => Ok(only.clone()),
+        [] => Err(unrouted(seller, &tx.clients_with_credential(channel, seller, AddedBy::Client)?)),
+        several => {
+            let described = |(is_disabled, name): &(bool, ClientId)| {
+                format!("{name}{}", if *is_disabled { " (disabled)" } else { "" })
+            };
+            let names = several.iter().map(described).collect::<Vec<_>>().join(", ");
+            let advice = if several.iter().any(|(is_disabled, _)| *is_disabled) {
+                "Name one, or list the tax id under the enabled client alone."
+            } else {
+                "Name one."
+            };
             Err(Error::invalid(
                 "ambiguous-client",
-                format!("Several clients file for {seller}: {}. Name one.", names.join(", ")),
+                format!("Several clients file for {seller}: {names}. {advice}"),
             ))
         }
     }
+}
+
+/// `holders` are the clients that have added a credential for the seller themselves.
+fn unrouted(seller: &TaxId, holders: &[ClientId]) -> Error {
+    let mut message =
+        format!("No client lists the tax id {seller} or has a credential for it from the operator.");
+    if !holders.is_empty() {
+        let names = holders.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+        message += &format!(
+            " A credential that a client added with its own key does not route, and {names} did so. To approve a \
+             client, add the tax id to its `tax_ids`."
+        );
+    }
+    Error::invalid("unknown-client", message)
 }

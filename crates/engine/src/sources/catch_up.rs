@@ -47,7 +47,13 @@ impl Sources<'_> {
     pub async fn catch_up(self, client: ClientId, source: &str, how: CatchUp) -> Result<CaughtUp> {
         let name = link_name(self.tenant, client, source)?;
         let (asked, began) = (name.clone(), self.engine.now());
-        let link = self.engine.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
+        let link = self.engine.read(move |_, tx| match tx.link(&asked)? {
+            Some(_) if tx.client_is_disabled(&asked.client)? => {
+                Err(crate::tenants::disabled_client(&asked.client))
+            }
+            link => link.ok_or_else(not_connected),
+        });
+        let link = link.await?;
         let since = link.caught_up_at.filter(|_| !how.full && !how.include_skipped);
         self.sit_out(&name, link.paused_until).await?;
 
@@ -119,7 +125,13 @@ impl Sources<'_> {
             .await?;
         loop {
             let asked = name.clone();
-            if !self.engine.read(move |_, tx| Ok(tx.has_source_work(&asked, TRIES)?)).await? {
+            if !self
+                .engine
+                .read(move |_, tx| {
+                    Ok(tx.has_source_work(&asked, TRIES)? && !tx.client_is_disabled(&asked.client)?)
+                })
+                .await?
+            {
                 return Ok(());
             }
             sleep(LOOK).await;

@@ -1,21 +1,22 @@
 //! Clients.
 
 use kwit_core::{ClientId, Doubt, TaxId};
-use kwit_documents::SellerDefaults;
+use kwit_documents::{SellerDefaults, read_listed_id};
 use kwit_store::{Client, Page, Paging, Tx};
+use serde_json::Value;
 
+use super::patch;
 use crate::{Engine, Error, Result, TenantScope};
 
 const MAX_TAX_IDS: usize = 100;
-const MAX_TAX_ID: usize = 50;
 
-/// All that can be set on a client.
+/// What to set on a client. `None` keeps what it has.
 #[derive(Debug, Clone, Default)]
 pub struct ClientSettings {
-    pub tax_ids: Vec<TaxId>,
-    pub seller_defaults: Option<SellerDefaults>,
-    pub disabled: bool,
-    /// `None` keeps the doubts that are allowed now.
+    pub tax_ids: Option<Vec<TaxId>>,
+    /// Laid over the stored ones field by field, where `null` clears a field, or all of them.
+    pub seller_defaults: Option<Value>,
+    pub disabled: Option<bool>,
     pub allow: Option<Vec<Doubt>>,
 }
 
@@ -50,9 +51,11 @@ impl Clients<'_> {
 
     /// A client's own key may change only its seller defaults and the doubts that it allows, since
     /// its tax ids decide where the operator's uploads are routed.
-    pub async fn replace(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
+    pub async fn update(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
         let tenant = self.tenant.clone();
-        self.engine.write(move |_, tx| apply(tx, &tenant, &name, settings)).await
+        let client = self.engine.change(move |_, tx| apply(tx, &tenant, &name, settings)).await?;
+        self.engine.wake_sources.notify_one();
+        Ok(client)
     }
 
     pub async fn get(self, name: ClientId) -> Result<Client> {
@@ -85,32 +88,80 @@ fn find(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId) -> Result<Client
     tx.client(name)?.filter(|_| tenant.covers(name)).ok_or(Error::NotFound("client"))
 }
 
+/// The refusal of something new for a disabled client.
+pub(crate) fn disabled_client(name: &ClientId) -> Error {
+    Error::invalid("client-disabled", format!("Client `{name}` is disabled."))
+}
+
 fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: ClientSettings) -> Result<Client> {
-    let ClientSettings { mut tax_ids, seller_defaults, disabled, allow } = settings;
-    let client = find(tx, tenant, name)?;
-    if tax_ids.len() > MAX_TAX_IDS || tax_ids.iter().any(|id| !(1..=MAX_TAX_ID).contains(&id.as_str().len()))
-    {
-        let message =
-            format!("A client has at most {MAX_TAX_IDS} tax ids, each of 1 to {MAX_TAX_ID} characters.");
-        return Err(Error::invalid("invalid-request", message));
+    tx.lock_client(name)?;
+    let before = find(tx, tenant, name)?;
+    let mut client = before.clone();
+    if let Some(typed) = settings.tax_ids {
+        client.tax_ids = tax_ids(&before.tax_ids, typed)?;
     }
-    tax_ids.sort();
-    tax_ids.dedup();
-    let mut allow = allow.unwrap_or_else(|| client.allow.clone());
-    allow.sort();
-    allow.dedup();
+    if let Some(patch) = settings.seller_defaults {
+        client.seller_defaults = seller_defaults(before.seller_defaults.clone(), patch)?;
+    }
+    if let Some(allow) = settings.allow {
+        client.allow = sorted(allow);
+    }
+    client.disabled = settings.disabled.unwrap_or(before.disabled);
+
     // That doubt keeps the operator from filing other clients' invoices under this one.
-    let takes_others = |allow: &[Doubt]| allow.contains(&Doubt::SellerOfOtherClient);
-    if disabled != client.disabled
-        || (takes_others(&allow) && !takes_others(&client.allow))
-        || tax_ids.iter().any(|id| !client.tax_ids.contains(id))
+    let takes_others = |client: &Client| client.allow.contains(&Doubt::SellerOfOtherClient);
+    if client.disabled != before.disabled
+        || (takes_others(&client) && !takes_others(&before))
+        || sorted(client.tax_ids.clone()) != sorted(before.tax_ids)
     {
         tenant.require_operator()?;
     }
-    let seller_defaults = seller_defaults.map(serde_json::to_value).transpose();
-    let seller_defaults =
-        seller_defaults.map_err(|_| Error::Internal("seller defaults cannot be written"))?;
-    let client = Client { tax_ids, seller_defaults, disabled, allow, ..client };
     tx.save_client(&client)?;
+    if before.disabled && !client.disabled {
+        // Its inbox and the tests of its credentials have been waiting.
+        for account in tx.client_accounts(name)? {
+            tx.wake_account(account, tx.now())?;
+        }
+    }
     Ok(client)
+}
+
+/// An id that the client has already is not checked again.
+fn tax_ids(stored: &[TaxId], typed: Vec<TaxId>) -> Result<Vec<TaxId>> {
+    if typed.len() > MAX_TAX_IDS {
+        return Err(invalid(format!("A client has at most {MAX_TAX_IDS} tax ids.")));
+    }
+    let read = |id: TaxId| {
+        if stored.iter().any(|it| *it == id || it.as_str() == id.national()) {
+            return Ok(id);
+        }
+        read_listed_id(id.as_str()).map_err(|why| invalid(format!("Check `tax_ids`. {why}")))
+    };
+    typed.into_iter().map(read).collect::<Result<_>>().map(sorted)
+}
+
+fn seller_defaults(stored: Option<Value>, patch: Value) -> Result<Option<Value>> {
+    let stored = stored.unwrap_or_default();
+    let merged = patch::merged(stored.clone(), patch);
+    if merged.is_null() || merged.as_object().is_some_and(|fields| fields.is_empty()) {
+        return Ok(None);
+    }
+    let defaults: SellerDefaults =
+        serde_json::from_value(merged).map_err(|why| invalid(format!("Field `seller_defaults`: {why}.")))?;
+    if stored["tax_id"].as_str().map(TaxId::new) != Some(defaults.tax_id()) {
+        defaults
+            .check_tax_id()
+            .map_err(|why| invalid(format!("Check the `tax_id` in the seller defaults. {why}")))?;
+    }
+    serde_json::to_value(defaults).map(Some).map_err(|_| Error::Internal("seller defaults cannot be written"))
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items.dedup();
+    items
+}
+
+fn invalid(message: String) -> Error {
+    Error::invalid("invalid-request", message)
 }

@@ -7,14 +7,16 @@ mod clients;
 mod credentials;
 mod keys;
 mod login;
+mod patch;
 mod scope;
 mod sessions;
 
-pub(crate) use self::login::Login;
 pub use self::{
     api_limits::{ApiBudget, BudgetSpent},
     clients::{ClientSettings, Clients},
     credentials::{Credentials, NewCredential},
     keys::{ApiKeys, NewKey, ShownKey},
+    patch::null_as_default,
     scope::TenantScope,
 };
+pub(crate) use self::{clients::disabled_client, login::Login};

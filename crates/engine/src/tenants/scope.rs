@@ -1,7 +1,7 @@
 //! The walls between clients.
 
 use kwit_core::ClientId;
-use kwit_store::ApiKey;
+use kwit_store::{AddedBy, ApiKey};
 
 use crate::{Error, Result};
 
@@ -40,6 +40,13 @@ impl TenantScope {
     /// The client that a new object belongs to.
     pub fn owner(&self, named: Option<ClientId>) -> Result<ClientId> {
         Ok(self.narrow(named)?.unwrap_or_else(ClientId::local))
+    }
+
+    pub(crate) fn added_by(&self) -> AddedBy {
+        match self {
+            Self::Operator => AddedBy::Operator,
+            Self::Client(_) => AddedBy::Client,
+        }
     }
 
     pub fn require_operator(&self) -> Result<()> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use kwit_core::{Allow, ClientId, TaxId};
-use kwit_engine::{Client, ClientSettings, Engine, TenantScope};
+use kwit_engine::{ClientSettings, Engine, TenantScope};
+use serde_json::{Value, json};
 
 use crate::{
     exit::{Exit, usage},
@@ -27,8 +28,14 @@ enum Action {
     /// List the clients [default]
     List,
     /// Change what is given, and keep the rest
-    Update(Changes),
-    /// Refuse its keys and new invoices; what it handed in before is still delivered
+    Update {
+        #[command(flatten)]
+        changes: Changes,
+        /// Empty a field: tax_ids, allow, seller_defaults, or one of those, such as seller_defaults.accounts
+        #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+        clear: Vec<String>,
+    },
+    /// Refuse its keys and new invoices, and fetch nothing for it; what it handed in before is still delivered
     Disable { name: ClientId },
     /// Undo `disable`
     Enable { name: ClientId },
@@ -39,10 +46,10 @@ enum Action {
 #[derive(Args)]
 struct Changes {
     name: ClientId,
-    /// A seller that `--route seller` leads to this client; may be repeated
+    /// A seller that `--route seller` leads to this client; may be repeated, and replaces the list
     #[arg(long = "tax-id", value_name = "ID")]
     tax_ids: Vec<TaxId>,
-    /// A JSON file with what fills in the seller of a JSON invoice
+    /// A JSON file with what fills in the seller of a JSON invoice; fields that it leaves out stay
     #[arg(long, value_name = "FILE")]
     seller_defaults: Option<PathBuf>,
     /// The doubts to let through for all its invoices, with commas between them; none for no doubt
@@ -52,22 +59,22 @@ struct Changes {
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     let tenant = &TenantScope::Operator;
-    let current = async |name: &ClientId| settings_of(engine.clients(tenant).get(name.clone()).await?);
-    let set_disabled = async |name: ClientId, disabled| -> Result<Client> {
-        let settings = ClientSettings { disabled, ..current(&name).await? };
-        Ok(engine.clients(tenant).replace(name, settings).await?)
+    let set_disabled = async |name: ClientId, disabled| {
+        engine
+            .clients(tenant)
+            .update(name, ClientSettings { disabled: Some(disabled), ..Default::default() })
+            .await
     };
     let clients = match arguments.action.unwrap_or(Action::List) {
-        Action::Create(changes) => vec![
-            engine
-                .clients(tenant)
-                .create(changes.name.clone(), changes.over(ClientSettings::default())?)
-                .await?,
-        ],
+        Action::Create(changes) => {
+            vec![engine.clients(tenant).create(changes.name.clone(), changes.read()?).await?]
+        }
         Action::List => super::all(async |paging| engine.clients(tenant).list(paging).await).await?,
-        Action::Update(changes) => {
-            let settings = current(&changes.name).await?;
-            vec![engine.clients(tenant).replace(changes.name.clone(), changes.over(settings)?).await?]
+        Action::Update { changes, clear } => {
+            let name = changes.name.clone();
+            let settings =
+                clear.iter().try_fold(changes.read()?, |settings, field| cleared(settings, field))?;
+            vec![engine.clients(tenant).update(name, settings).await?]
         }
         Action::Disable { name } => vec![set_disabled(name, true).await?],
         Action::Enable { name } => vec![set_disabled(name, false).await?],
@@ -75,42 +82,59 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
             return Ok(engine.clients(tenant).remove(name).await.map(|()| Exit::Done)?);
         }
     };
-    out.table(&clients, ["NAME", "STATE", "TAX IDS", "ALLOWS"], |client| {
+    out.table(&clients, ["NAME", "STATE", "TAX IDS", "ALLOWS", "SELLER DEFAULTS"], |client| {
+        let details = client.seller_defaults.as_ref().and_then(Value::as_object);
         let tax_ids: Vec<_> = client.tax_ids.iter().map(TaxId::as_str).collect();
         [
             client.name.to_string(),
             if client.disabled { "disabled" } else { "enabled" }.to_owned(),
             tax_ids.join(", "),
             client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", "),
+            details.into_iter().flat_map(|fields| fields.keys().cloned()).collect::<Vec<_>>().join(", "),
         ]
     });
     Ok(Exit::Done)
 }
 
 impl Changes {
-    fn over(self, mut settings: ClientSettings) -> Result<ClientSettings> {
+    fn read(self) -> Result<ClientSettings> {
+        let mut settings = ClientSettings::default();
         if !self.tax_ids.is_empty() {
-            settings.tax_ids = self.tax_ids;
+            settings.tax_ids = Some(self.tax_ids);
         }
         if let Some(path) = self.seller_defaults {
-            settings.seller_defaults =
+            let patch =
                 serde_json::from_str(&read_text(&path)?).with_context(|| path.display().to_string())?;
+            settings.seller_defaults = Some(patch);
         }
         if !self.allow.is_empty() {
             let allow: Allow = self.allow.iter().filter(|rules| *rules != "none").collect();
-            settings.allow = Some(
-                allow
-                    .rules()
-                    .map(str::parse)
-                    .collect::<Result<_, _>>()
-                    .map_err(|why| usage(format!("--allow: {why}")))?,
-            );
+            let allow = allow.rules().map(str::parse).collect::<Result<_, _>>();
+            settings.allow = Some(allow.map_err(|why| usage(format!("--allow: {why}")))?);
         }
         Ok(settings)
     }
 }
 
-fn settings_of(client: Client) -> Result<ClientSettings> {
-    let seller_defaults = client.seller_defaults.map(serde_json::from_value).transpose()?;
-    Ok(ClientSettings { tax_ids: client.tax_ids, seller_defaults, disabled: client.disabled, allow: None })
+/// `settings` with the field that `--clear` names emptied.
+fn cleared(mut settings: ClientSettings, field: &str) -> Result<ClientSettings> {
+    let was_given = match field.replace('-', "_").as_str() {
+        "tax_ids" | "tax_id" => settings.tax_ids.replace(Vec::new()).is_some(),
+        "allow" => settings.allow.replace(Vec::new()).is_some(),
+        "seller_defaults" => settings.seller_defaults.replace(Value::Null).is_some(),
+        name => {
+            let detail = name.strip_prefix("seller_defaults.").ok_or_else(|| {
+                usage(format!(
+                    "--clear: `{field}` is not tax_ids, allow, seller_defaults or seller_defaults.NAME"
+                ))
+            })?;
+            let patch = settings.seller_defaults.get_or_insert_with(|| json!({})).as_object_mut();
+            patch.is_none_or(|fields| fields.insert(detail.to_owned(), Value::Null).is_some())
+        }
+    };
+    if was_given {
+        Err(usage(format!("--clear: `{field}` is given as well as cleared")))
+    } else {
+        Ok(settings)
+    }
 }

@@ -38,7 +38,7 @@ async fn a_guided_login_files_for_two_sellers() {
         .with("KWIT_CLIENT_SECRET", "marker-secret");
     let mut login = site
         .command(KWIT)
-        .args("credentials login --json --cif RO7770000001 --client-id app --redirect-uri https://localhost/back".split(' '))
+        .args("credentials login --json --cif RO7770000005 --client-id app --redirect-uri https://localhost/back".split(' '))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -54,7 +54,7 @@ async fn a_guided_login_files_for_two_sellers() {
     let output = login.wait_with_output().unwrap();
     assert!(output.status.success(), "{:?}", said.collect::<Vec<_>>());
     let lender: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!((&lender["status"], &lender["seller"]), (&json!("working"), &json!("RO7770000001")));
+    assert_eq!((&lender["status"], &lender["seller"]), (&json!("working"), &json!("RO7770000005")));
 
     let add = format!("credentials add --json --cif {CIF} --uses {}", lender["id"].as_str().unwrap());
     let borrower = site.kwit(&add).exits(0).row();
@@ -66,9 +66,11 @@ async fn a_guided_login_files_for_two_sellers() {
 
 #[test]
 fn a_login_names_what_it_lacks() {
-    let login = "credentials login --cif 123 --client-id app --redirect-uri https://localhost/back";
+    let login = "credentials login --cif 124 --client-id app --redirect-uri https://localhost/back";
     Site::new().kwit(login).exits(2).says("--client-secret-file");
     Site::new().with("KWIT_CLIENT_SECRET", "s").kwit(login).exits(2).says("no address or code");
+    // A mistyped CIF is found before the person is sent to a browser.
+    Site::new().kwit(&login.replace("124", "123")).exits(1).says("not a valid CIF");
 }
 
 #[test]

@@ -198,7 +198,7 @@ async fn a_correction_of_several_invoices_counts_against_them_together(database:
     assert_eq!(post(take_back("K/2", &["A"], 5)).await, "-615.00");
 }
 
-/// The store of 0.1 is made by taking the later migration off again, since its fixture has no corrections.
+/// The store of 0.1 is made by taking the later migrations off again, since its fixture has no corrections.
 #[tokio::test]
 async fn corrections_from_before_an_upgrade_count() {
     let site = Site::new();
@@ -207,7 +207,11 @@ async fn corrections_from_before_an_upgrade_count() {
     site.write("c.xml", xml_correction("X/2", "X/1", 4));
     site.kwit("send a.xml b.xml c.xml").exits(0);
     let to_0_1 = "DROP TABLE invoice_references; ALTER TABLE clients DROP COLUMN allowed_doubts;
-                  DELETE FROM migrations WHERE version = 10";
+                  ALTER TABLE credentials DROP COLUMN added_by; ALTER TABLE credentials DROP COLUMN revision;
+                  ALTER TABLE credentials DROP COLUMN replacement;
+                  ALTER TABLE credentials DROP COLUMN replacement_login;
+                  ALTER TABLE credentials DROP COLUMN replacement_keychain;
+                  DELETE FROM migrations WHERE version >= 10";
     rusqlite::Connection::open(site.path("data/kwit.db")).unwrap().execute_batch(to_0_1).unwrap();
 
     site.write("d.xml", xml_correction("X/3", "X", 3));

@@ -6,6 +6,7 @@ mod as4;
 mod backup;
 mod bad_input;
 mod cases;
+mod changes;
 mod commands;
 mod copies;
 mod corrections;

@@ -8,9 +8,9 @@ use kwit_core::spec::{ChannelSpec, CredentialSpec, Field, FieldKind, LoginMethod
 use kwit_engine::Engine;
 use serde_json::{Map, Value, json};
 
-/// The name by which the routes in `routes/credentials.rs` refer to the schema.
+/// The names by which the routes in `routes/credentials.rs` refer to the schemas.
 const SCHEMA: &str = "CredentialFields";
-const OPERATIONS: [(&str, &str); 2] = [("/credentials", "post"), ("/credentials/{id}", "put")];
+const CHANGES: &str = "CredentialChanges";
 
 pub fn describe(document: &mut Value, engine: &Engine) {
     let (mut choices, mut mapping, mut examples) = (Vec::new(), Map::new(), Map::new());
@@ -26,10 +26,11 @@ pub fn describe(document: &mut Value, engine: &Engine) {
         "oneOf": choices,
         "discriminator": {"propertyName": "channel", "mapping": mapping},
     });
-    for (path, method) in OPERATIONS {
+    document["components"]["schemas"][CHANGES] = changes_schema(engine);
+    for (path, method, is_required) in [("/credentials", "post", true), ("/credentials/{id}", "put", false)] {
         let body = &mut document["paths"][path][method]["requestBody"];
         // utoipa leaves this out for a body that is given as a reference.
-        body["required"] = true.into();
+        body["required"] = is_required.into();
         body["content"]["application/json"]["examples"] = examples.clone().into();
     }
 }
@@ -90,6 +91,47 @@ fn channel_schema(spec: &ChannelSpec, has_inbox: bool) -> Value {
         schema["dependentSchemas"] = json!({"channel": exactly_one_seller(credential)});
     }
     schema
+}
+
+/// One flat object with every channel's fields, since a change need not name its channel.
+fn changes_schema(engine: &Engine) -> Value {
+    let mut properties = json!({
+        "channel": {"$ref": pointer("Channel")},
+        "client": {"$ref": pointer("ClientId")},
+        "uses": {
+            "type": ["string", "null"],
+            "format": "uuid",
+            "description": "With the operator's key: the credential whose certificate or login this one borrows.",
+        },
+        "sync": {"type": ["boolean", "null"], "description": "Fetches the seller's invoices into the inbox."},
+        "sync_roles": {
+            "type": ["array", "null"],
+            "items": {"$ref": pointer("InboxRole")},
+            "description": "With `sync`. The default is `buyer`.",
+        },
+        "replacement": {"type": "null", "description": "Discards a new login that has not taken over."},
+    });
+    for field in engine.specs().flat_map(|spec| spec.credential.fields()) {
+        let channels =
+            engine.specs().filter(|spec| spec.credential.fields().iter().any(|it| it.name == field.name));
+        let channels: Vec<_> = channels.map(|spec| format!("`{}`", spec.channel)).collect();
+        let mut schema = field_schema(field);
+        schema["type"] = json!([schema["type"], "null"]);
+        schema
+            .get_mut("enum")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|words| words.push(Value::Null));
+        schema["description"] = format!("As in a credential for {}.", channels.join(" or ")).into();
+        properties[field.name] = schema;
+    }
+    json!({
+        "type": "object",
+        "description": "Changes to a credential, in the fields of its channel. What is left out or blank stays as it \
+                        is, and `null` clears it. A new way to log in replaces only the old login.",
+        "properties": properties,
+        "additionalProperties": false,
+    })
 }
 
 fn field_schema(field: &Field) -> Value {

@@ -2,12 +2,10 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use kwit_core::{ClientId, Doubt, TaxId};
-use kwit_engine::{Client, ClientSettings, Page, SellerDefaults};
-use serde::{Deserialize, Deserializer};
-use utoipa::{
-    PartialSchema, ToSchema,
-    openapi::{Ref, RefOr, Schema},
-};
+use kwit_engine::{Client, ClientSettings, Page, SellerDefaults, null_as_default};
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{Created, Routes};
@@ -29,21 +27,18 @@ pub fn routes() -> Routes {
     ))
 }
 
-/// All that can be set on a client. What is left out is cleared, except `allow`.
+/// A new client. Its name is also its id, and cannot change.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ClientFields {
-    /// It is also the client's id, and cannot change.
-    name: Option<ClientId>,
-    /// The sellers that `route=seller` leads to this client, besides those of its credentials.
-    #[serde(default)]
-    tax_ids: Vec<TaxId>,
-    seller_defaults: Option<SellerDefaults>,
-    /// Its keys and new invoices are refused. What was taken in before is still delivered.
-    #[serde(default)]
-    disabled: bool,
-    /// The doubts that are let through for all its invoices. Left out, they stay as they were.
-    #[serde(default, deserialize_with = "null_as_empty")]
+struct NewClient {
+    name: ClientId,
+    /// The sellers that `route=seller` leads to this client, besides those of the credentials that the operator adds.
+    tax_ids: Option<Vec<TaxId>>,
+    #[schema(value_type = Option<SellerDefaults>)]
+    seller_defaults: Option<Value>,
+    /// Its keys and new invoices are refused, and nothing is fetched for it.
+    disabled: Option<bool>,
+    /// The doubts that are let through for all its invoices.
     allow: Option<Vec<Doubt>>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "id")]
@@ -53,36 +48,31 @@ struct ClientFields {
     _created_at: Option<String>,
 }
 
-/// Describes the body of `POST /clients`: [`ClientFields`], with the name required.
-struct NewClient;
-
-impl ToSchema for NewClient {}
-
-impl PartialSchema for NewClient {
-    fn schema() -> RefOr<Schema> {
-        let mut schema = ClientFields::schema();
-        if let RefOr::T(Schema::Object(object)) = &mut schema {
-            object.description = Some("A new client. Its name is also its id, and cannot change.".to_owned());
-            object.properties.insert("name".to_owned(), Ref::from_schema_name(ClientId::name()).into());
-            object.required.push("name".to_owned());
-        }
-        schema
-    }
-}
-
-fn null_as_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Doubt>>, D::Error> {
-    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
-}
-
-impl From<ClientFields> for ClientSettings {
-    fn from(it: ClientFields) -> Self {
-        Self {
-            tax_ids: it.tax_ids,
-            seller_defaults: it.seller_defaults,
-            disabled: it.disabled,
-            allow: it.allow,
-        }
-    }
+/// Changes to a client. What is left out stays as it is, and `null` clears it.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ClientFields {
+    /// It is also the client's id, and cannot change.
+    name: Option<ClientId>,
+    /// The sellers that `route=seller` leads to this client, besides those of the credentials that the operator adds.
+    #[serde(default, deserialize_with = "null_as_default")]
+    tax_ids: Option<Vec<TaxId>>,
+    /// Any fields of `SellerDefaults`. They are laid over the stored ones, and a list replaces the stored list.
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[schema(value_type = Option<Object>)]
+    seller_defaults: Option<Value>,
+    /// Its keys and new invoices are refused, and nothing is fetched for it. What was taken in before is still delivered.
+    #[serde(default, deserialize_with = "null_as_default")]
+    disabled: Option<bool>,
+    /// The doubts that are let through for all its invoices.
+    #[serde(default, deserialize_with = "null_as_default")]
+    allow: Option<Vec<Doubt>>,
+    /// Ignored, so that a client that was read can be put back.
+    #[serde(rename = "id")]
+    _id: Option<String>,
+    /// Ignored likewise.
+    #[serde(rename = "created_at")]
+    _created_at: Option<String>,
 }
 
 /// Create a client
@@ -98,10 +88,11 @@ impl From<ClientFields> for ClientSettings {
 async fn create_client(
     State(app): State<App>,
     caller: Caller<Admin>,
-    Fields(mut body): Fields<ClientFields>,
+    Fields(body): Fields<NewClient>,
 ) -> Created<Client> {
-    let name = body.name.take().ok_or_else(|| ApiError::bad_field("In the body: missing field `name`."))?;
-    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, body.into()).await?)))
+    let NewClient { name, tax_ids, seller_defaults, disabled, allow, .. } = body;
+    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow };
+    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, settings).await?)))
 }
 
 /// List clients
@@ -127,9 +118,9 @@ async fn get_client(
     Ok(Json(app.engine.clients(&caller.tenant).get(id).await?))
 }
 
-/// Replace a client's settings
+/// Change a client
 ///
-/// Adding tax ids, disabling and allowing `seller-of-other-client` need the operator's key.
+/// What is left out stays as it is, and `null` clears it. Changing tax ids, disabling and allowing `seller-of-other-client` need the operator's key.
 #[utoipa::path(
     put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
     params(("id" = ClientId, Path)), request_body = Option<ClientFields>,
@@ -145,7 +136,9 @@ async fn replace_client(
     if body.name.as_ref().is_some_and(|name| *name != id) {
         return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
-    Ok(Json(app.engine.clients(&caller.tenant).replace(id, body.into()).await?))
+    let ClientFields { tax_ids, seller_defaults, disabled, allow, .. } = body;
+    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow };
+    Ok(Json(app.engine.clients(&caller.tenant).update(id, settings).await?))
 }
 
 /// Remove a client

@@ -26,14 +26,15 @@ pub fn routes() -> Routes {
 /// Add a credential
 ///
 /// It is tried at once: one that the network refuses gets 422 `credential-refused`, and if the
-/// network is down it is stored as `untested`. It replaces the one that the client has for the same
-/// taxpayer, and invoices that were blocked for want of it go.
+/// network is down it is stored as `untested`. Invoices that were blocked for want of it go. If the
+/// client has one for the same taxpayer, that one is changed as by `PUT /credentials/{id}`, so the login may
+/// then be left out.
 #[utoipa::path(
     post, path = "/credentials", tag = "Credentials", security(("key" = ["admin"])),
     request_body(content = ref("#/components/schemas/CredentialFields"), content_type = "application/json"),
     responses(
         (status = 201, description = "The credential, without its secrets.", body = Credential),
-        (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow."),
+        (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow. `changed-meanwhile`: others kept changing it."),
     ),
 )]
 async fn create_credential(
@@ -71,16 +72,19 @@ async fn get_credential(
     Ok(Json(app.engine.credentials(&caller.tenant).get(id).await?))
 }
 
-/// Replace a credential
+/// Change a credential
 ///
-/// The new one must be for the same client, channel and taxpayer. If it is refused, the old one stays.
+/// What is left out stays as it is, and `null` clears it. The client, channel and taxpayer cannot change.
+/// Options take effect at once. A new login is tried first, also for those who borrow it: if it is refused,
+/// nothing is stored, and if it cannot be tested, it waits as `replacement` while the old one works. Only
+/// the operator's key may change what other clients borrow.
 #[utoipa::path(
     put, path = "/credentials/{id}", tag = "Credentials", security(("key" = ["admin"])),
     params(("id" = Id, Path)),
-    request_body(content = ref("#/components/schemas/CredentialFields"), content_type = "application/json"),
+    request_body(content = ref("#/components/schemas/CredentialChanges"), content_type = "application/json"),
     responses(
         (status = 200, description = "The credential, without its secrets.", body = Credential),
-        (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow."),
+        (status = 409, description = "`credential-in-use`: one that lends its certificate cannot borrow. `changed-meanwhile`: others kept changing it."),
     ),
 )]
 async fn replace_credential(
@@ -114,10 +118,14 @@ async fn remove_credential(
 
 /// Test a credential
 ///
-/// Logs in with it now. If the network gives no answer, the reply is 503 `network-unavailable`.
+/// Logs in with it now. A `replacement` is tried first, and takes over if it works. If the network gives no answer,
+/// the reply is 503 `network-unavailable`.
 #[utoipa::path(
     post, path = "/credentials/{id}/test", tag = "Credentials", security(("key" = ["admin"])), params(("id" = Id, Path)),
-    responses((status = 200, description = "The credential. Its `status` says how it went.", body = Credential)),
+    responses(
+        (status = 200, description = "The credential. Its `status` says how it went.", body = Credential),
+        (status = 422, description = "`invalid-credential`: it does not fit the credential that it borrows from. `unsupported-channel`."),
+    ),
 )]
 async fn test_credential(
     State(app): State<App>,

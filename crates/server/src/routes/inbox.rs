@@ -198,7 +198,7 @@ async fn list_syncs(
     responses(
         (status = 202, description = "All the syncs that were asked for.", body = Page<SyncStatus>),
         (status = 409, description = "`nothing-to-sync`: no credential has `sync`."),
-        (status = 422, description = "`invalid-date`: `since` is before 2020."),
+        (status = 422, description = "`invalid-date`: `since` is before 2020. `client-disabled`: the client that is named is disabled."),
     ),
 )]
 async fn sync_inbox(

@@ -18,9 +18,6 @@ async fn each_channels_example_works_and_its_required_fields_cannot_be_left_out(
     let rig = Rig::without_credentials().await;
     for channel in kwit_core::Channel::ALL {
         let (example, schema) = described(channel.as_str());
-        let stored = rig.operator.post_json("/credentials", example).await.expect(201);
-        assert_eq!(stored.field("status"), "working", "{channel}");
-
         let names =
             |rule: &'static Value| rule["required"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
         let mut methods = schema["else"]["anyOf"].as_array().unwrap().iter();
@@ -31,6 +28,8 @@ async fn each_channels_example_works_and_its_required_fields_cannot_be_left_out(
             let refused = rig.operator.post_json("/credentials", &lacking).await.expect(422);
             assert!(refused.field("detail").contains(&format!("`{name}`")), "{}", refused.text());
         }
+        let stored = rig.operator.post_json("/credentials", example).await.expect(201);
+        assert_eq!(stored.field("status"), "working", "{channel}");
     }
 }
 

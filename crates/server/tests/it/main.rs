@@ -5,6 +5,7 @@
 mod admin;
 mod budgets;
 mod bulk;
+mod changes;
 mod connections;
 mod console;
 mod credentials;
@@ -17,6 +18,7 @@ mod participants;
 mod problems;
 mod reference;
 mod rig;
+mod routing;
 mod stripe_settings;
 mod walls;
 mod webhook_changes;

@@ -13,4 +13,5 @@ mod ops;
 mod routes;
 mod seeds;
 mod stripe;
+mod tenants;
 mod volume;

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0008_inbox.sql"),
     include_str!("../../migrations/0009_sources.sql"),
     include_str!("../../migrations/0010_corrections.sql"),
+    include_str!("../../migrations/0011_replacements.sql"),
     include_str!("../../migrations/0012_filing_checks.sql"),
 ];
 

@@ -75,13 +75,14 @@ impl Tx<'_> {
         )
     }
 
-    /// The link whose work can start soonest, and when.
+    /// The link whose work can start soonest, and when. A disabled client's work waits.
     pub fn next_link_due(&mut self) -> Result<Option<(LinkName, Timestamp)>> {
         let links = self.rows(
             "SELECT client, source, free_at, paused_until, (
                  SELECT MIN(due_at) FROM source_documents d
                  WHERE d.client = l.client AND d.source = l.source AND due_at IS NOT NULL
-             ) FROM source_links l ORDER BY client, source",
+             ) FROM source_links l WHERE client NOT IN (SELECT name FROM clients WHERE disabled = 1)
+             ORDER BY client, source",
             &[],
             |row| {
                 let name = LinkName { client: row.take()?, source: row.take()? };

@@ -5,7 +5,8 @@ use kwit_core::{Channel, ClientId, Doubt, TaxId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Page, Paging, Result, Tx, db::Json};
+use super::AddedBy;
+use crate::{AccountKey, Page, Paging, Result, Tx, db::Json};
 
 /// The tenant that owns invoices, credentials and webhooks.
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -13,12 +14,12 @@ pub struct Client {
     /// The same as `name`.
     pub id: ClientId,
     pub name: ClientId,
-    /// The sellers that `route=seller` leads to this client, besides those of its credentials.
+    /// The sellers that `route=seller` leads to this client, besides those of the credentials that the operator added.
     pub tax_ids: Vec<TaxId>,
     /// What fills in the seller of a JSON invoice.
     #[schema(value_type = Option<Object>)]
     pub seller_defaults: Option<serde_json::Value>,
-    /// Its keys and new invoices are refused. What was taken in before is still delivered.
+    /// Its keys and new invoices are refused, and nothing is fetched for it. What was taken in before is still delivered.
     pub disabled: bool,
     /// The doubts that are let through for all its invoices.
     pub allow: Vec<Doubt>,
@@ -66,6 +67,25 @@ impl Tx<'_> {
         Ok(paging.page(clients, |client: &Client| client.name.to_string()))
     }
 
+    /// Makes others who change the client wait for this transaction.
+    pub fn lock_client(&mut self, name: &ClientId) -> Result<()> {
+        self.connection.exclude(&format!("client {name}"))
+    }
+
+    pub fn client_is_disabled(&mut self, name: &ClientId) -> Result<bool> {
+        self.any("SELECT 1 FROM clients WHERE name = ?1 AND disabled = 1", params![name])
+    }
+
+    /// The client's accounts, in the order in which they must be locked.
+    pub fn client_accounts(&mut self, name: &ClientId) -> Result<Vec<AccountKey>> {
+        let mut accounts: Vec<((Channel, TaxId), AccountKey)> =
+            self.rows("SELECT channel, seller, key FROM accounts WHERE client = ?1", params![name], |row| {
+                Ok(((row.take()?, row.take()?), row.take()?))
+            })?;
+        accounts.sort();
+        Ok(accounts.into_iter().map(|(_, key)| key).collect())
+    }
+
     pub fn save_client(&mut self, client: &Client) -> Result<()> {
         self.run(
             "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4 WHERE name = ?1",
@@ -106,23 +126,22 @@ impl Tx<'_> {
 
     /// The clients that have the seller among their tax ids, disabled ones too.
     pub fn clients_listing(&mut self, seller: &TaxId) -> Result<Vec<ClientId>> {
-        let sql = "SELECT client FROM client_tax_ids WHERE tax_id IN (?1, ?2) ORDER BY client";
+        // A client's tax id may have been typed without its country.
+        let sql = "SELECT DISTINCT client FROM client_tax_ids WHERE tax_id IN (?1, ?2) ORDER BY client";
         self.column(sql, params![seller, seller.national()])
     }
 
-    pub fn clients_with_credential(&mut self, seller: &TaxId) -> Result<Vec<ClientId>> {
-        self.column("SELECT client FROM credentials WHERE seller = ?1 ORDER BY client", params![seller])
-    }
-
-    /// The enabled clients that list the seller or hold a credential for it.
-    pub fn clients_of_seller(&mut self, channel: Option<Channel>, seller: &TaxId) -> Result<Vec<ClientId>> {
-        // A client's tax id may have been typed without its country.
+    /// The clients that hold such a credential for the seller, disabled ones too.
+    pub fn clients_with_credential(
+        &mut self,
+        channel: Option<Channel>,
+        seller: &TaxId,
+        added_by: AddedBy,
+    ) -> Result<Vec<ClientId>> {
         self.column(
-            "SELECT name FROM clients WHERE disabled = 0 AND name IN (
-                 SELECT client FROM client_tax_ids WHERE tax_id IN (?1, ?2)
-                 UNION SELECT client FROM credentials WHERE seller = ?1 AND channel = COALESCE(?3, channel)
-             ) ORDER BY name",
-            params![seller, seller.national(), channel],
+            "SELECT DISTINCT client FROM credentials
+             WHERE seller = ?1 AND channel = COALESCE(?2, channel) AND added_by = ?3 ORDER BY client",
+            params![seller, channel, added_by],
         )
     }
 }

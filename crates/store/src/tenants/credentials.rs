@@ -1,5 +1,7 @@
 //! Credentials for the networks. Their secret part is sealed.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use kwit_core::{
     Channel, ClientId, Id, Problem, TaxId,
@@ -9,6 +11,7 @@ use kwit_core::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Replacement;
 use crate::{
     AccountName, Error, Page, Paging, Result, Tx,
     db::{Json, Row},
@@ -23,7 +26,15 @@ words! {
         Refused = "refused",
     }
 }
-stored_as_text!(CredentialStatus);
+
+words! {
+    /// Whose key added a credential. Only the operator's credentials lead `route=seller` to their client.
+    pub enum AddedBy {
+        Operator = "operator",
+        Client = "client",
+    }
+}
+stored_as_text!(CredentialStatus, AddedBy);
 
 /// A credential, without its secrets.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -43,11 +54,25 @@ pub struct Credential {
     pub sync_roles: Vec<InboxRole>,
     /// Whether it has a certificate for invoices issued offline.
     pub signs_offline: bool,
+    /// Its own fields that are no secret, by name. The care list leaves this out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub settings: Option<BTreeMap<String, String>>,
+    /// The names of the secrets and files that it has. The care list leaves this out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub secrets: Option<Vec<String>>,
     pub expires_at: Option<Timestamp>,
-    /// Grows each time it is replaced.
+    pub added_by: AddedBy,
+    /// Grows each time its login is replaced.
     pub version: u32,
+    /// Grows with each change to its login, its options or its replacement.
+    #[serde(skip)]
+    pub revision: u64,
     pub status: CredentialStatus,
     pub problem: Option<Problem>,
+    /// A new login that has not taken over.
+    pub replacement: Option<Replacement>,
     pub tested_at: Option<Timestamp>,
     /// When a refused credential is next tried.
     pub retest_at: Option<Timestamp>,
@@ -72,7 +97,17 @@ const PURPOSE: &str = "credential";
 
 const COLUMNS: &str =
     "id, client, channel, seller, kind, uses, sync, sync_roles, signs_offline,
-    COALESCE((SELECT expires_at FROM keychains WHERE name = keychain), expires_at), version, status, problem, tested_at, retest_at, created_at, updated_at";
+    COALESCE((SELECT expires_at FROM keychains WHERE name = keychain), expires_at), version, status, problem, tested_at, retest_at, created_at, updated_at,
+    added_by, revision, replacement";
+
+/// Nothing is done with a disabled client's credential, unless an invoice or a borrower still needs it.
+const IS_NEEDED: &str = "(client NOT IN (SELECT name FROM clients WHERE disabled = 1)
+    OR id IN (SELECT uses FROM credentials WHERE uses IS NOT NULL)
+    OR EXISTS (
+        SELECT 1 FROM accounts a JOIN tallies t ON t.account = a.key
+        WHERE a.seller = credentials.seller AND a.channel = credentials.channel AND a.client = credentials.client
+        AND t.invoices > 0 AND t.state NOT IN ('accepted', 'rejected', 'cancelled', 'resolved')
+    ))";
 
 fn read(row: &mut Row<'_>) -> Result<Credential> {
     Ok(Credential {
@@ -93,6 +128,11 @@ fn read(row: &mut Row<'_>) -> Result<Credential> {
         retest_at: row.take()?,
         created_at: row.take()?,
         updated_at: row.take()?,
+        added_by: row.take()?,
+        revision: row.take()?,
+        replacement: row.json()?,
+        settings: None,
+        secrets: None,
     })
 }
 
@@ -115,7 +155,7 @@ impl Tx<'_> {
         Ok(paging.page(credentials, |credential| credential.id.to_string()))
     }
 
-    /// Those that are refused, or expire by `until`.
+    /// Those that are needed, and are refused or expire by `until`.
     pub fn credentials_needing_care(
         &mut self,
         only: Option<&ClientId>,
@@ -123,9 +163,22 @@ impl Tx<'_> {
     ) -> Result<Vec<Credential>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM credentials
-             WHERE client = COALESCE(?1, client) AND (status = 'refused' OR expires_at <= ?2) ORDER BY id"
+             WHERE client = COALESCE(?1, client) AND (status = 'refused' OR expires_at <= ?2) AND {IS_NEEDED}
+             ORDER BY id"
         );
         self.rows(&sql, params![only, until], read)
+    }
+
+    pub fn credentials_with_replacement(&mut self) -> Result<Vec<Credential>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM credentials WHERE replacement IS NOT NULL AND {IS_NEEDED} ORDER BY id"
+        );
+        self.rows(&sql, &[], read)
+    }
+
+    /// False if its client is disabled, and no invoice or borrower needs it.
+    pub fn credential_is_needed(&mut self, id: Id) -> Result<bool> {
+        self.any(&format!("SELECT 1 FROM credentials WHERE id = ?1 AND {IS_NEEDED}"), params![id])
     }
 
     /// Those that use this one's certificate.
@@ -149,9 +202,10 @@ impl Tx<'_> {
         let sealed = self.vault.seal(PURPOSE, material.expose().to_string().as_bytes())?;
         self.run(
             "INSERT INTO credentials (id, client, channel, seller, material, uses, sync, version, created_at,
-                 updated_at, kind, signs_offline, status, sync_roles)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, '', 0, '', ?10)
-             ON CONFLICT (id) DO UPDATE SET material = ?5, uses = ?6, sync = ?7, sync_roles = ?10",
+                 updated_at, kind, signs_offline, status, sync_roles, added_by)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, '', 0, '', ?10, ?11)
+             ON CONFLICT (id) DO UPDATE SET material = ?5, uses = ?6, sync = ?7, sync_roles = ?10,
+                 revision = credentials.revision + 1",
             params![
                 it.id,
                 it.client,
@@ -163,9 +217,18 @@ impl Tx<'_> {
                 it.version,
                 it.created_at,
                 Json(&it.sync_roles),
+                it.added_by,
             ],
         )?;
         self.save_credential(it)
+    }
+
+    /// Notes that a person has changed it, with the parts of it that need no test.
+    pub fn revise_credential(&mut self, id: Id, sync_roles: &[InboxRole], added_by: AddedBy) -> Result<()> {
+        self.run(
+            "UPDATE credentials SET sync = ?2, sync_roles = ?3, added_by = ?4, revision = revision + 1 WHERE id = ?1",
+            params![id, !sync_roles.is_empty(), Json(&sync_roles), added_by],
+        )
     }
 
     /// Saves what is known about it, and leaves its secrets as they are.

@@ -16,7 +16,8 @@ const PURPOSE: &str = "keychain";
 /// repeated with a token that the first trial has spent.
 const ORPHAN_KEPT: Duration = Duration::from_secs(30 * 86_400);
 
-const UNUSED: &str = "NOT EXISTS (SELECT 1 FROM credentials WHERE keychain = keychains.name)";
+const UNUSED: &str =
+    "NOT EXISTS (SELECT 1 FROM credentials WHERE keychains.name IN (keychain, replacement_keychain))";
 
 impl Tx<'_> {
     pub fn keychain(&mut self, name: Sha256) -> Result<Option<Keys>> {

@@ -5,11 +5,13 @@ mod clients;
 mod credentials;
 mod keychains;
 mod keys;
+mod replacements;
 mod sessions;
 
 pub use self::{
     api_limits::CallLog,
     clients::Client,
-    credentials::{Credential, CredentialRecord, CredentialStatus},
+    credentials::{AddedBy, Credential, CredentialRecord, CredentialStatus},
     keys::{ApiKey, Scope},
+    replacements::{Replacement, ReplacementLogin, ReplacementStatus},
 };

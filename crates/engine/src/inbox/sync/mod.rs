@@ -41,7 +41,12 @@ pub(crate) enum Next<'a> {
 impl<'a> Step<'a> {
     pub async fn next(engine: &'a Engine, lease: Lease, name: &AccountName) -> Result<Next<'a>> {
         let Some(inbox) = engine.connector(name.channel)?.inbox() else { return Ok(Next::At(None)) };
-        let feed = engine.read(move |_, tx| Ok(tx.next_inbox_feed(lease.account)?)).await?;
+        // Enabling a client wakes its accounts.
+        let feed = engine.read(move |_, tx| match tx.next_inbox_feed(lease.account)? {
+            Some(feed) if !tx.client_is_disabled(&feed.name.client)? => Ok(Some(feed)),
+            _ => Ok(None),
+        });
+        let feed = feed.await?;
         let Some(feed) = feed else { return Ok(Next::At(None)) };
         if feed.due_at > Some(engine.now()) {
             return Ok(Next::At(feed.due_at));

@@ -8,7 +8,9 @@ use kwit_core::{
     connector::Lot,
     waits::{after, before, between},
 };
-use kwit_store::{AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Tally, Tx};
+use kwit_store::{
+    AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, ReplacementStatus, Tally, Tx,
+};
 
 use super::{NewAlert, count_of_invoices};
 use crate::{Engine, Result, quota::Limiter};
@@ -44,12 +46,13 @@ impl Engine {
         let seen = self.read(|_, tx| {
             let credentials = tx.credentials_needing_care(None, after(tx.now(), EARLIEST_EXPIRY_WARNING))?;
             let slow = tx.accounts_awaiting_verdicts(before(tx.now(), SLOW_VERDICT), SLOW_SHIPMENTS)?;
-            Ok((credentials, slow, tx.tallies(None)?))
+            Ok((credentials, tx.credentials_with_replacement()?, slow, tx.tallies(None)?))
         });
-        let (credentials, slow, tallies) = seen.await?;
+        let (credentials, replaced, slow, tallies) = seen.await?;
 
         let mut conditions: Vec<_> =
             credentials.iter().flat_map(|it| [cause(it), expiry(it, self.now())]).flatten().collect();
+        conditions.extend(replaced.iter().filter_map(|it| failed_replacement(it, self.now())));
         for tallies in tallies.chunk_by(|one, other| one.account == other.account) {
             let name = &tallies[0].account;
             if !recounts.0.contains_key(name) {
@@ -151,6 +154,29 @@ fn cause(it: &Credential) -> Option<Condition> {
         name: format!("refused {} {} {}", it.id, it.version, it.updated_at),
         interval: DAY,
         alert: NewAlert { kind: AlertKind::CredentialRefused, message, about },
+    })
+}
+
+fn failed_replacement(it: &Credential, now: Timestamp) -> Option<Condition> {
+    let replacement = it.replacement.as_ref()?;
+    let fate = match replacement.status {
+        ReplacementStatus::Refused => "is refused",
+        ReplacementStatus::Pending if between(replacement.since, now) >= DAY => {
+            "has gone untested for over a day"
+        }
+        ReplacementStatus::Pending => return None,
+    };
+    let problem = &replacement.problem;
+    let message = format!(
+        "The new login for {} {fate}, so the old one is still in use. {}",
+        it.seller, problem.message
+    );
+    let about =
+        AlertSubject { code: Some(problem.code.clone()), credential: Some(it.id), ..subject(&it.account()) };
+    Some(Condition {
+        name: format!("replacement {} {} {}", it.id, replacement.since, replacement.status),
+        interval: DAY,
+        alert: NewAlert { kind: AlertKind::ReplacementFailed, message, about },
     })
 }
 

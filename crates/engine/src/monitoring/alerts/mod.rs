@@ -94,6 +94,10 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
             (Critical, "Replace the credential, or mend it at the network and test it. Its invoices then go.")
         }
         AlertKind::CredentialExpiring => (Warning, "Get a new certificate and replace the credential."),
+        AlertKind::ReplacementFailed => (
+            Warning,
+            "Mend the cause and test the credential, give it another login, or discard the replacement.",
+        ),
         AlertKind::InboxIncomplete => {
             (Warning, "Open the inbox, whose sync gives the cause and the next step. Sending is not held up.")
         }

@@ -39,12 +39,16 @@ impl FieldFlags {
         self.0.iter().map(|(&name, given)| Ok((name.to_owned(), given.value()?.into()))).collect()
     }
 
+    /// Whether a flag gives one of the credential's options.
+    pub fn has_option(&self, spec: &CredentialSpec) -> bool {
+        spec.options.iter().any(|field| self.0.contains_key(field.name))
+    }
+
     /// The secrets that environment variables give in place of flags. `has_other_source` says whether
-    /// the login may come from `--uses` or `--file`.
+    /// the login may come from `--uses`, `--file` or the stored credential.
     pub fn variables(&self, spec: &CredentialSpec, has_other_source: bool) -> Map<String, Value> {
         let is_given = |name: &str| self.0.contains_key(name);
-        let has_login =
-            spec.methods.iter().flat_map(LoginMethod::required_fields).any(|it| is_given(it.name));
+        let has_login = spec.methods.iter().flat_map(LoginMethod::all_fields).any(|it| is_given(it.name));
         let applies = |read_if| match read_if {
             ReadIf::AnyFlag(names) => names.iter().copied().any(is_given),
             ReadIf::FlagIsNot { field, value } => {

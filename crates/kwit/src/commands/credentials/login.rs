@@ -34,6 +34,13 @@ pub struct Login {
 }
 
 impl Login {
+    /// The credential without its login.
+    pub fn seller(&self) -> Result<NewCredential> {
+        Ok(serde_json::from_value(
+            json!({"client": self.client, "channel": Channel::RoEfactura, "cif": self.cif}),
+        )?)
+    }
+
     /// Shows the way to ANAF's page, and waits for what the browser brings back.
     pub fn guide(self, anaf: &AnafSettings) -> Result<NewCredential> {
         if !self.redirect_uri.starts_with("https://") {

@@ -1,20 +1,24 @@
 //! `kwit credentials`. A secret comes from a file, standard input or the environment, and never
 //! from an argument, which other users of the machine can see.
 
-mod add;
+mod changes;
 mod flags;
 mod login;
+mod report;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use kwit_core::{ClientId, Id};
-use kwit_engine::{Credential, CredentialStatus, Engine, NewCredential, TenantScope};
+use kwit_engine::{CredentialStatus, ReplacementStatus, TenantScope};
 
-use self::{add::Add, login::Login};
+use self::{
+    changes::{Add, Changes},
+    login::Login,
+};
 use crate::{
     exit::Exit,
     gateway,
-    output::{self, Output, instant, note, or_dash},
+    output::{Output, note},
     settings::Settings,
 };
 
@@ -26,9 +30,15 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Try a credential and store it, in place of any that the client has for that seller
+    /// Try a credential and store it; one that the client has for that seller keeps what is not given
     #[command(visible_alias = "create")]
     Add(Add),
+    /// Change what is given, and keep the rest
+    Update {
+        id: Id,
+        #[command(flatten)]
+        changes: Changes,
+    },
     /// Log in to RO e-Factura with a browser, and store the credential
     Login(Login),
     /// List the credentials [default]
@@ -37,7 +47,7 @@ enum Action {
         #[arg(long)]
         client: Option<ClientId>,
     },
-    /// Log in with a credential now
+    /// Log in with a credential now, and with its pending replacement
     Test { id: Id },
     /// Remove a credential; its seller's invoices are blocked until there is another
     Remove { id: Id },
@@ -48,38 +58,30 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
     let tenant = &TenantScope::Operator;
     let action = arguments.action.unwrap_or(Action::List { client: None });
     let is_test = matches!(action, Action::Test { .. });
-    let credentials = match action {
-        Action::Add(add) => vec![store(engine, add.read()?).await?],
-        Action::Login(login) => vec![store(engine, login.guide(settings.networks.get())?).await?],
-        Action::List { client } => {
-            super::all(async |paging| engine.credentials(tenant).list(client.clone(), paging).await).await?
+    let view = engine.credentials(tenant);
+    let store = async |id, new| {
+        let credential = view.put(id, new).await?;
+        if credential.status == CredentialStatus::Untested {
+            note("warning: the network gave no answer, so the credential is stored untested.");
         }
-        Action::Test { id } => vec![engine.credentials(tenant).test(id).await?],
-        Action::Remove { id } => {
-            return Ok(engine.credentials(tenant).remove(id).await.map(|()| Exit::Done)?);
-        }
+        Result::<_>::Ok(vec![credential])
     };
-    out.table(&credentials, ["ID", "CLIENT", "CHANNEL", "SELLER", "KIND", "STATUS", "EXPIRES"], |it| {
-        [
-            it.id.to_string(),
-            it.client.to_string(),
-            it.channel.to_string(),
-            it.seller.to_string(),
-            it.kind.clone(),
-            it.status.to_string(),
-            or_dash(it.expires_at.map(instant)),
-        ]
+    let credentials = match action {
+        Action::Add(add) => store(None, add.read(view).await?).await?,
+        Action::Update { id, changes } => store(Some(id), changes.read(&view.get(id).await?)?).await?,
+        Action::Login(login) => {
+            // This checks the seller's id before the person is sent to a browser.
+            view.matching(login.seller()?).await?;
+            store(None, login.guide(settings.networks.get())?).await?
+        }
+        Action::List { client } => super::all(async |paging| view.list(client.clone(), paging).await).await?,
+        Action::Test { id } => vec![view.test(id).await?],
+        Action::Remove { id } => return Ok(view.remove(id).await.map(|()| Exit::Done)?),
+    };
+    report::show(&credentials, out);
+    let is_refused = credentials.iter().any(|it| {
+        it.problem.is_some()
+            || it.replacement.as_ref().is_some_and(|new| new.status == ReplacementStatus::Refused)
     });
-    let mut refused = credentials.iter().filter_map(|it| Some((it.id, it.problem.as_ref()?))).peekable();
-    let exit = if is_test && refused.peek().is_some() { Exit::Refused } else { Exit::Done };
-    refused.for_each(|(id, problem)| note(format_args!("{id} is refused:{}", output::problem(problem))));
-    Ok(exit)
-}
-
-async fn store(engine: &Engine, new: NewCredential) -> Result<Credential> {
-    let credential = engine.credentials(&TenantScope::Operator).put(None, new).await?;
-    if credential.status == CredentialStatus::Untested {
-        note("warning: the network gave no answer, so the credential is stored untested.");
-    }
-    Ok(credential)
+    Ok(if is_test && is_refused { Exit::Refused } else { Exit::Done })
 }

@@ -119,6 +119,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
                 "nothing-to-sync" => usage(
                     "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
                 ),
+                "client-disabled" => usage(format!("{error} Enable it, or pass --no-sync to see what it has")),
                 "invalid-date" => usage("--resync-from must be a day in 2020 or later"),
                 _ => error.into(),
             }

@@ -53,6 +53,7 @@ fn report(it: &SyncStatus) -> Exit {
     let (words, exit) = match it.state {
         SyncState::Idle if it.problem.is_none() => (format!("{} new", it.last_run_received), Exit::Done),
         SyncState::Idle => (format!("{} new, and some missing", it.last_run_received), Exit::Refused),
+        SyncState::Paused => ("not fetched".to_owned(), Exit::Done),
         SyncState::Stalled => ("stalled".to_owned(), Exit::Refused),
         SyncState::Running => (
             format!("not finished, and goes on from {}", or_dash(it.next_run_at.map(instant))),

@@ -59,6 +59,9 @@ pub async fn run(arguments: Arguments, only: Option<ClientId>, engine: &Engine, 
                 // With no server, these rows and the exit status are all that tells of trouble.
                 rows.extend(caught.unfinished.into_iter().chain(caught.documents));
             }
+            Err(error) if error.slug() == "client-disabled" => {
+                note(format_args!("{error} Nothing is fetched for it."))
+            }
             Err(error) => {
                 exits.push(exit::report(&anyhow::Error::from(error).context(format!("client {client}"))))
             }

@@ -7,11 +7,11 @@ use axum::{
     routing::{get, post},
 };
 use kwit_core::{Allow, ClientId, TaxId};
-use kwit_engine::{Client, ClientSettings, Error, Scope, SellerDefaults};
+use kwit_engine::{Client, ClientSettings, Error, Scope};
 use maud::{Markup, html};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::credentials;
+use super::{credentials, edits};
 use crate::App;
 use crate::console::{
     Result,
@@ -33,11 +33,17 @@ const ADDRESS: [(&str, &str); 4] = [
     ("country", "Country, such as PL"),
 ];
 
+const REMOVE_DETAILS: &str = "remove_details";
+
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(async |request: PageRequest| list(&request).await).post(create))
         .route("/console/clients/{name}", get(show).post(save))
         .route("/console/clients/{name}/remove", post(remove))
+}
+
+fn field_names() -> impl Iterator<Item = &'static str> {
+    SELLER.into_iter().chain(ADDRESS).map(|(field, _)| field).chain(["tax_ids", "allow", "disabled"])
 }
 
 fn address(name: &ClientId) -> String {
@@ -76,7 +82,7 @@ async fn create(request: PageRequest) -> Result<Response> {
     let created = async {
         let name =
             request.form.parse("client_name")?.ok_or_else(|| Failure::invalid("Give the client a name."))?;
-        let settings = ClientSettings { tax_ids: tax_ids(&request.form), ..ClientSettings::default() };
+        let settings = ClientSettings { tax_ids: Some(tax_ids(&request.form)), ..ClientSettings::default() };
         Result::Ok(request.engine.clients(request.tenant(Scope::Admin)?).create(name, settings).await?)
     };
     Ok(match created.await {
@@ -105,7 +111,7 @@ async fn show(request: PageRequest, Path(name): Path<String>) -> Result<Screen> 
         .with("tax_ids", Some(&tax_ids_text(&client)))
         .with("allow", Some(&client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", ")))
         .with("disabled", client.disabled.then_some("yes"));
-    Ok(screen(&request, &client, &stored))
+    Ok(screen(&request, &client, &edits::as_shown(stored, field_names())))
 }
 
 fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
@@ -113,15 +119,19 @@ fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
     let body = html! {
         form .card.narrow method="post" action=(address(&client.name)) {
             (request.token())
+            (edits::remember(form, field_names()))
             @if request.is_operator() {
                 (tax_ids_field(form))
-                (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused. What Kwit already has is still delivered."))
+                (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused, and nothing is fetched for it. What Kwit already has is still delivered."))
             }
             (Input::new("allow", "Doubts to allow")
                 .hint("Rule ids with commas between them, such as total-lines. Kwit then files any invoice of this client that raises them.")
                 .kept(form))
-            div { h2 { "Seller details" } small { "Optional. They fill in what a JSON invoice leaves out; XML is sent as it is." } }
+            div { h2 { "Seller details" } small { "Optional. They fill in what a JSON invoice leaves out; XML is sent as it is. Bank accounts and other details that are not shown here are kept." } }
             div .pair { @for (field, label) in SELLER.into_iter().chain(ADDRESS) { (Input::new(field, label).kept(form)) } }
+            @if client.seller_defaults.is_some() {
+                (ui::checkbox(form, REMOVE_DETAILS, "yes", "Remove all seller details", "The bank accounts go too."))
+            }
             div .row { button .primary { "Save" } }
         }
         @if request.is_operator() && client.name != ClientId::local() {
@@ -141,23 +151,18 @@ fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
 async fn save(request: PageRequest, Path(name): Path<String>) -> Result<Response> {
     let (client, form) = (find(&request, &name).await?, &request.form);
     let saved = async {
-        let seller_defaults = seller_defaults(form, client.seller_defaults.clone())?;
-        let (tax_ids, disabled) = if request.is_operator() {
-            (tax_ids(form), form.has("disabled"))
-        } else {
-            (client.tax_ids.clone(), client.disabled)
-        };
         let allow: Allow = form.all("allow").collect();
         let allow = allow.rules().map(str::parse).collect::<std::result::Result<_, _>>();
         let allow = allow.map_err(|why| Failure::invalid(format!("Check the doubts to allow: {why}.")))?;
-        let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow: Some(allow) };
-        Result::Ok(
-            request
-                .engine
-                .clients(request.tenant(Scope::Admin)?)
-                .replace(client.name.clone(), settings)
-                .await?,
-        )
+        let operator_edits = |name| request.is_operator() && edits::is_edited(form, name);
+        let settings = ClientSettings {
+            tax_ids: operator_edits("tax_ids").then(|| tax_ids(form)),
+            seller_defaults: seller_defaults(form),
+            disabled: operator_edits("disabled").then(|| form.has("disabled")),
+            allow: edits::is_edited(form, "allow").then_some(allow),
+        };
+        let clients = request.engine.clients(request.tenant(Scope::Admin)?);
+        Result::Ok(clients.update(client.name.clone(), settings).await?)
     };
     Ok(match saved.await {
         Ok(_) => Done::new(address(&client.name), "Saved.").into_response(),
@@ -172,7 +177,7 @@ async fn remove(request: PageRequest, Path(name): Path<String>) -> Result<Done> 
 }
 
 fn tax_ids_field(form: &Form) -> Markup {
-    let hint = "With commas between them. Uploads find their client by these, and by its credentials.";
+    let hint = "With commas between them. Uploads find their client by these, and by the credentials that the operator added.";
     html! { (Input::new("tax_ids", "Tax ids (NIP)").hint(hint).kept(form)) }
 }
 
@@ -189,18 +194,19 @@ fn tax_ids(form: &Form) -> Vec<TaxId> {
     full.filter(|id| !id.as_str().is_empty()).collect()
 }
 
-/// The stored details with the form's fields laid over them. Emptying every field removes them all.
-fn seller_defaults(form: &Form, stored: Option<Value>) -> Result<Option<SellerDefaults>> {
-    let any = |fields: &[(&str, &str)]| fields.iter().any(|(field, _)| form.has(field));
-    if !any(&SELLER) && !any(&ADDRESS) {
-        return Ok(None);
+/// The details that were edited, with `null` for one that was emptied.
+fn seller_defaults(form: &Form) -> Option<Value> {
+    if form.has(REMOVE_DETAILS) {
+        return Some(Value::Null);
     }
-    let mut defaults = stored.unwrap_or_default();
-    SELLER.iter().for_each(|&(field, _)| defaults[field] = json!(form.get(field)));
-    ADDRESS.iter().for_each(|&(field, _)| defaults["address"][field] = json!(form.get(field)));
-    if !any(&ADDRESS) {
-        defaults["address"] = Value::Null;
+    let edited = |fields: &[(&str, &str)]| -> Map<String, Value> {
+        let edited = fields.iter().filter(|(field, _)| edits::is_edited(form, field));
+        edited.map(|&(field, _)| (field.to_owned(), json!(form.get(field)))).collect()
+    };
+    let (mut patch, address) = (edited(&SELLER), edited(&ADDRESS));
+    if !address.is_empty() {
+        let is_emptied = !ADDRESS.iter().any(|(field, _)| form.has(field));
+        patch.insert("address".to_owned(), if is_emptied { Value::Null } else { address.into() });
     }
-    serde_json::from_value(defaults)
-        .map_err(|why| Failure::invalid(format!("Check the seller details: {why}")))
+    (!patch.is_empty()).then(|| patch.into())
 }

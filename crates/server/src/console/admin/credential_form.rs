@@ -1,11 +1,15 @@
 //! The form for a credential, which is made from its channel's description.
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use kwit_core::spec::{CredentialSpec, Field, FieldKind};
+use kwit_core::{
+    Id,
+    spec::{Borrowing, CredentialSpec, Field, FieldKind, LoginMethod},
+};
 use kwit_engine::Credential;
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
+use super::edits;
 use crate::console::{
     Result,
     form::Form,
@@ -16,9 +20,46 @@ use crate::console::{
 const METHOD: &str = "way";
 /// The login method that every channel has: `uses` names another credential.
 const BORROW: &str = "borrow";
+/// The ticks that remove an optional field. A blank input keeps what is stored.
+const REMOVE: &str = "remove";
 
-/// `lenders` are the credentials whose certificate may be borrowed.
-pub(super) fn show(spec: &CredentialSpec, form: &Form, lenders: &[Credential]) -> Markup {
+/// The form of a stored credential, with its way to log in and its settings filled in.
+pub(super) fn filled(spec: &CredentialSpec, stored: &Credential) -> Form {
+    let setting = |field: &Field| stored.settings.as_ref()?.get(field.name).map(String::as_str);
+    let is_in_use = |method: &&LoginMethod| match method.selector {
+        Some((field, value)) => setting(&field).is_some_and(|it| it.eq_ignore_ascii_case(value)),
+        None => method.required_fields().all(|field| has(stored, field)),
+    };
+    let method = spec.methods.iter().filter(is_in_use).max_by_key(|method| method.selector.is_some());
+    let way = if stored.uses.is_some() { Some(BORROW) } else { method.map(|method| method.id) };
+    let roles = stored.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
+    let form =
+        inputs(spec).fold(Form::from_iter(roles), |form, (field, name)| form.with(&name, setting(field)));
+    let form = form
+        .with(spec.seller.name, Some(spec.seller_value(&stored.seller)))
+        .with(METHOD, way)
+        .with("uses", stored.uses.map(|id| id.to_string()).as_deref());
+    edits::as_shown(form, remembered(spec).iter().map(String::as_str))
+}
+
+/// `lenders` are the credentials whose certificate may be borrowed, and `stored` is the one being changed.
+pub(super) fn show(
+    spec: &CredentialSpec,
+    form: &Form,
+    lenders: &[Credential],
+    stored: Option<&Credential>,
+) -> Markup {
+    let show_field = |field: &Field, method: Option<&str>| {
+        let is_stored = stored.is_some_and(|it| has(it, field));
+        let is_optional = !field.required && field.name != spec.seller.name && field.flag_requires.is_none();
+        html! {
+            (show_input(field, method, form, is_stored))
+            @if is_stored && is_optional {
+                (ui::checkbox(form, REMOVE, &input_name(field, method), &format!("Remove: {}", field.label), ""))
+            }
+        }
+    };
+    let is_borrower = stored.is_some_and(|it| it.uses.is_some());
     let first = spec.methods.first().map_or(BORROW, |method| method.id);
     let chosen = form.get(METHOD).unwrap_or(first);
     let method = |id: &str, title: &str, fields: Markup| {
@@ -31,49 +72,98 @@ pub(super) fn show(spec: &CredentialSpec, form: &Form, lenders: &[Credential]) -
     };
     let lender = |it: &Credential| (it.id.to_string(), format!("{} ({})", it.client, it.seller));
     html! {
-        (show_field(&spec.seller, None, form))
+        (edits::remember(form, remembered(spec).iter().map(String::as_str)))
+        (show_field(&spec.seller, None))
         fieldset .ways {
             legend { "How Kwit logs in" }
             @for it in spec.methods {
-                (method(it.id, it.title, html! { @for field in it.fields { (show_field(field, Some(it.id), form)) } }))
+                (method(it.id, it.title, html! { @for field in it.fields { (show_field(field, Some(it.id))) } }))
             }
-            @if !lenders.is_empty() {
+            @if !lenders.is_empty() || is_borrower {
                 (method(BORROW, "Borrow a certificate that is already here", html! {
-                    (ui::select(form, "uses", "Whose certificate", lenders.iter().map(lender)))
+                    @if !lenders.is_empty() { (ui::select(form, "uses", "Whose certificate", lenders.iter().map(lender))) }
+                    @for field in borrowers_fields(spec) { (show_field(field, Some(BORROW))) }
                     small { "The seller must have authorised its holder. Renew it once, and all who borrow it follow." }
                 }))
             }
         }
         @if more_options(spec).next().is_some() {
-            details open[more_options(spec).any(|field| form.has(field.name))] {
+            details open[more_options(spec).any(|field| form.has(field.name) || stored.is_some_and(|it| has(it, field)))] {
                 summary { "More options" }
-                div .stack { @for field in more_options(spec) { (show_field(field, None, form)) } }
+                div .stack { @for field in more_options(spec) { (show_field(field, None)) } }
             }
         }
     }
 }
 
-/// Whether the form has been sent, as opposed to being shown for the first time.
-pub(super) fn is_submitted(form: &Form) -> bool {
-    form.has(METHOD)
-}
-
-pub(super) fn borrows(form: &Form) -> bool {
-    form.get(METHOD) == Some(BORROW)
-}
-
-/// The credential's fields. What was typed under a login method that is not chosen is left out.
-pub(super) fn read(spec: &CredentialSpec, form: &Form) -> Result<Map<String, Value>> {
-    let chosen = spec.methods.iter().find(|method| form.get(METHOD) == Some(method.id));
-    let common = [&spec.seller].into_iter().chain(more_options(spec)).map(|field| (field, None));
-    let login = chosen.iter().flat_map(|method| method.fields.iter().map(|field| (field, Some(method.id))));
-    let mut values = Map::new();
-    for (field, method) in common.chain(login) {
-        values.extend(read_field(field, method, form)?.map(|value| (field.name.to_owned(), value.into())));
+/// The lender that is chosen, if that or the way to log in has been edited.
+pub(super) fn lender(form: &Form) -> Result<Option<Option<Id>>> {
+    if form.get(METHOD) == Some(BORROW) {
+        let is_edited = edits::is_edited(form, METHOD) || edits::is_edited(form, "uses");
+        return Ok(form.parse("uses")?.filter(|_| is_edited).map(Some));
     }
-    let selector = chosen.and_then(|method| method.selector);
+    Ok(edits::replaces_shown(form, METHOD).then_some(None))
+}
+
+/// The fields that were edited or removed. What was typed under a login method that is not chosen is left out.
+pub(super) fn read(spec: &CredentialSpec, form: &Form) -> Result<Map<String, Value>> {
+    let way = form.get(METHOD);
+    let chosen = spec.methods.iter().find(|method| way == Some(method.id));
+    let login = match chosen {
+        Some(method) => method.fields.iter().collect(),
+        None => borrowers_fields(spec),
+    };
+    let common = [&spec.seller].into_iter().chain(more_options(spec)).map(|field| (field, None));
+    let mut values = Map::new();
+    for (field, method) in common.chain(login.into_iter().map(|field| (field, way))) {
+        let name = input_name(field, method);
+        if form.all(REMOVE).any(|it| it == name) {
+            values.insert(field.name.to_owned(), Value::Null);
+        } else if !field.is_shown() || edits::is_edited(form, &name) {
+            values
+                .extend(read_field(field, method, form)?.map(|value| (field.name.to_owned(), value.into())));
+        }
+    }
+    if let Some(chosen) = chosen.filter(|_| edits::replaces_shown(form, METHOD)) {
+        // Choosing another way gives up what only the other ways have, even if nothing is typed in its place.
+        let others = spec.methods.iter().flat_map(LoginMethod::all_fields);
+        let given_up = others.filter(|field| chosen.all_fields().all(|own| own.name != field.name));
+        values.extend(given_up.map(|field| (field.name.to_owned(), Value::Null)));
+    }
+    let selector = chosen.and_then(|method| method.selector).filter(|_| edits::is_edited(form, METHOD));
     values.extend(selector.map(|(field, value)| (field.name.to_owned(), value.into())));
     Ok(values)
+}
+
+fn has(stored: &Credential, field: &Field) -> bool {
+    stored.settings.as_ref().is_some_and(|settings| settings.contains_key(field.name))
+        || stored.secrets.iter().flatten().any(|name| name == field.name)
+}
+
+/// Each input that shows a stored value, with its name.
+fn inputs(spec: &CredentialSpec) -> impl Iterator<Item = (&Field, String)> {
+    let common = [&spec.seller].into_iter().chain(more_options(spec)).map(|field| (field, None));
+    let logins =
+        spec.methods.iter().flat_map(|method| method.fields.iter().map(|field| (field, Some(method.id))));
+    let borrowed = borrowers_fields(spec).into_iter().map(|field| (field, Some(BORROW)));
+    let shown = common.chain(logins).chain(borrowed).filter(|(field, _)| field.is_shown());
+    shown.map(|(field, method)| (field, input_name(field, method)))
+}
+
+/// The inputs whose first values the form carries along.
+fn remembered(spec: &CredentialSpec) -> Vec<String> {
+    inputs(spec).map(|(_, name)| name).chain([METHOD, "uses", "sync_roles"].map(str::to_owned)).collect()
+}
+
+/// The login methods' fields that a borrower may have its own of.
+fn borrowers_fields(spec: &CredentialSpec) -> Vec<&Field> {
+    let is_of_method =
+        |field: &&Field| spec.methods.iter().flat_map(|it| it.fields).any(|it| it.name == field.name);
+    spec.fields()
+        .into_iter()
+        .filter(is_of_method)
+        .filter(|field| field.borrowing != Borrowing::Lent)
+        .collect()
 }
 
 /// The fields that few people need.
@@ -86,8 +176,13 @@ fn input_name(field: &Field, method: Option<&str>) -> String {
     method.map_or_else(|| field.name.to_owned(), |method| format!("{method}.{}", field.name))
 }
 
-fn show_field(field: &Field, method: Option<&str>, form: &Form) -> Markup {
-    let (name, hint) = (input_name(field, method), field.help.replace('`', ""));
+fn show_input(field: &Field, method: Option<&str>, form: &Form, is_stored: bool) -> Markup {
+    let kept = if is_stored && !field.is_shown() {
+        "One is stored, and stays if you leave this empty. "
+    } else {
+        ""
+    };
+    let (name, hint) = (input_name(field, method), format!("{kept}{}", field.help.replace('`', "")));
     let input = Input::new(&name, field.label).hint(&hint);
     html! { @match field.kind {
         FieldKind::PemFile | FieldKind::BinaryFile => (input.kind("file")),

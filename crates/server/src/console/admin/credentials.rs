@@ -8,10 +8,12 @@ use axum::{
 };
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, ClientId, TaxId, spec::ChannelSpec};
-use kwit_engine::{Credential, CredentialStatus, Error, NewCredential, Paging, Scope};
+use kwit_engine::{
+    AddedBy, Credential, CredentialStatus, Error, NewCredential, Paging, ReplacementStatus, Scope,
+};
 use maud::{Markup, html};
 
-use super::{credential_form, parse_id};
+use super::{credential_form, edits, parse_id};
 use crate::App;
 use crate::console::{
     Result,
@@ -44,6 +46,7 @@ pub(super) fn routes() -> Router<App> {
         .route(NEW, get(show_new).post(add))
         .route("/console/credentials/{id}", get(show).post(replace))
         .route("/console/credentials/{id}/test", post(test))
+        .route("/console/credentials/{id}/discard", post(discard))
         .route("/console/credentials/{id}/remove", post(remove))
 }
 
@@ -82,7 +85,7 @@ async fn list(request: PageRequest) -> Result<Screen> {
             html! { (words::network(&request.engine, it.channel)) small { (kind(it)) } },
             expiry(it, request.now),
             html! { (status(it)) @if let Some(problem) = &it.problem { small { (problem.message) } } },
-            html! { div .row { (test_button(&request, it)) a .button.small href=(address(it)) { "Replace" } } },
+            html! { div .row { (test_button(&request, it)) a .button.small href=(address(it)) { "Change" } } },
         ]
     });
     let body = html! {
@@ -125,7 +128,7 @@ async fn new_screen(request: &PageRequest, spec: &ChannelSpec, typed: &Form) -> 
             (request.token())
             input type="hidden" name="channel" value=(spec.channel);
             (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
-            (credential_form::show(&spec.credential, typed, &lenders))
+            (credential_form::show(&spec.credential, typed, &lenders, None))
             (inbox::choice(request, spec.channel, typed))
             div .row { button .primary { "Test and save" } }
         }
@@ -151,44 +154,68 @@ async fn find(request: &PageRequest, id: &str) -> Result<Credential> {
 
 async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
     let credential = find(&request, &id).await?;
-    let lender = credential.uses.map(|id| id.to_string());
-    let roles = credential.sync_roles.iter().map(|role| ("sync_roles", role.as_str()));
-    let typed = Form::from_iter(roles).with("uses", lender.as_deref());
-    let typed = with_seller(&typed, request.engine.spec(credential.channel)?, &credential.seller);
-    screen(&request, &credential, &typed).await
+    let typed = credential_form::filled(&request.engine.spec(credential.channel)?.credential, &credential);
+    screen(&request, &credential, &typed, false).await
 }
 
-async fn replacement(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Markup> {
+async fn change_form(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Markup> {
     let spec = request.engine.spec(credential.channel)?;
     let lenders = lenders(request, spec, Some(credential)).await?;
     Ok(html! {
         form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
             div {
-                h2 { "Replace it" }
-                small {
-                    "If the network refuses the new one, the old one stays."
-                    @if credential.signs_offline { " Add the offline certificate again, under More options." }
-                }
+                h2 { "Change it" }
+                small { "What you leave empty stays as it is. A new login takes over only once it has worked." }
             }
             (request.token())
-            (credential_form::show(&spec.credential, typed, &lenders))
+            (credential_form::show(&spec.credential, typed, &lenders, Some(credential)))
             (inbox::choice(request, spec.channel, typed))
-            div .row { button .primary { "Test and replace" } }
+            div .row { button .primary { "Test and save" } }
         }
     })
 }
 
-async fn screen(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Screen> {
+/// The notice about a new login that has not taken over.
+fn replacement(request: &PageRequest, credential: &Credential) -> Markup {
+    let Some(it) = &credential.replacement else { return Markup::default() };
+    let (tone, fate) = match it.status {
+        ReplacementStatus::Pending => (Tone::Warn, "is still to be tested"),
+        ReplacementStatus::Refused => (Tone::Bad, "is refused"),
+    };
+    ui::notice(
+        tone,
+        html! {
+            p { "The new login (" (it.kind) ") from " (time::moment(it.since)) " " (fate) ". The old one is in use." }
+            (ui::problem(&it.problem))
+            form method="post" action={ (address(credential)) "/discard" } {
+                (request.token())
+                button .small { "Discard the new login" }
+            }
+        },
+    )
+}
+
+async fn screen(
+    request: &PageRequest,
+    credential: &Credential,
+    typed: &Form,
+    was_sent: bool,
+) -> Result<Screen> {
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
-        @if let Some(problem) = credential.problem.as_ref().filter(|_| !credential_form::is_submitted(typed)) { (ui::notice(Tone::Bad, ui::problem(problem))) }
+        @if let Some(problem) = credential.problem.as_ref().filter(|_| !was_sent) { (ui::notice(Tone::Bad, ui::problem(problem))) }
+        (replacement(request, credential))
         div .columns {
-            (replacement(request, credential, typed).await?)
+            (change_form(request, credential, typed).await?)
             div .stack {
                 (ui::card("As it stands", html! {
                     dl {
                         (fact("Status", Some(status(credential))))
                         (fact("Client", Some(credential.client.as_str())))
+                        (fact("Added by", Some(match credential.added_by {
+                            AddedBy::Operator => "The operator",
+                            AddedBy::Client => "The client, so uploads do not find the client by it",
+                        })))
                         (fact("Kind", Some(kind(credential))))
                         (fact("Expires", Some(expiry(credential, request.now))))
                         (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
@@ -217,9 +244,10 @@ async fn replace(request: PageRequest, Path(id): Path<String>) -> Result<Respons
     let credential = find(&request, &id).await?;
     Ok(match put(&request, request.engine.spec(credential.channel)?, Some(&credential)).await {
         Ok(done) => done.into_response(),
-        Err(failure) => {
-            screen(&request, &credential, &request.form).await?.after(not_saved(failure)).into_response()
-        }
+        Err(failure) => screen(&request, &credential, &request.form, true)
+            .await?
+            .after(not_saved(failure))
+            .into_response(),
     })
 }
 
@@ -228,31 +256,55 @@ async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Creden
     if replaced.is_none() && !form.has("client") && request.client_choices().await?.len() > 1 {
         return Err(Failure::invalid("Choose the client that it belongs to."));
     }
+    let sync_is_edited = edits::is_edited(form, "sync_roles");
     let new = NewCredential {
         client: form.parse("client")?,
-        channel: spec.channel,
-        uses: form.parse("uses")?.filter(|_| credential_form::borrows(form)),
-        sync: form.has("sync_roles"),
-        sync_roles: form.parse_all("sync_roles")?,
+        channel: Some(spec.channel),
+        uses: credential_form::lender(form)?,
+        sync: sync_is_edited.then(|| form.has("sync_roles")),
+        sync_roles: sync_is_edited.then_some(form.parse_all("sync_roles")?),
+        discards_replacement: false,
         fields: credential_form::read(&spec.credential, form)?,
     };
     let stored = request.engine.credentials(tenant).put(replaced.map(|it| it.id), new).await?;
-    let message = match stored.status {
+    let outcome = match stored.status {
+        _ if stored.replacement.is_some() => {
+            return Ok(Done::new(
+                address(&stored),
+                "Saved. The old login stays in use until the new one has worked.",
+            ));
+        }
         CredentialStatus::Working => {
             "The credential works and is saved. Invoices that waited for it are on their way."
         }
-        _ => "The credential is saved, but the network gave no answer, so it is untested.",
+        CredentialStatus::Untested => {
+            "The credential is saved, but the network has given no answer, so it is untested."
+        }
+        CredentialStatus::Refused => "Saved. The network still refuses the credential's login.",
     };
-    Ok(Done::new(PATH, message))
+    let fetches = if stored.sync { " It fetches invoices." } else { "" };
+    let signs = if stored.signs_offline { " It signs offline invoices." } else { "" };
+    Ok(Done::new(PATH, format!("{outcome}{fetches}{signs}")))
 }
 
 async fn test(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let tested =
         request.engine.credentials(request.tenant(Scope::Admin)?).test(parse_id(&id, "credential")?).await?;
     Ok(match tested.status {
+        CredentialStatus::Working if tested.replacement.is_some() => Done::new(
+            address(&tested),
+            "Tested just now: the old login works, and the new one has not taken over.",
+        ),
         CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
         _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
     })
+}
+
+async fn discard(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
+    let change = NewCredential { discards_replacement: true, ..NewCredential::default() };
+    let credentials = request.engine.credentials(request.tenant(Scope::Admin)?);
+    let stored = credentials.put(Some(parse_id(&id, "credential")?), change).await?;
+    Ok(Done::new(address(&stored), "The new login is discarded. The old one stays in use."))
 }
 
 async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
@@ -261,7 +313,7 @@ async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
 }
 
 fn not_saved(mut failure: Failure) -> Failure {
-    failure.explanation = html! { p { "The new credential was not saved." } (failure.explanation) };
+    failure.explanation = html! { p { "Nothing was saved." } (failure.explanation) };
     failure
 }
 
@@ -300,7 +352,7 @@ async fn lenders(
     let mut found = all(request, None, spec.channel).await?;
     found.retain(|it| {
         let can_lend = spec.credential.lender_kinds.contains(&it.kind.as_str());
-        request.is_operator() && can_lend && it.uses.is_none() && Some(it) != borrower
+        request.is_operator() && can_lend && it.uses.is_none() && Some(it.id) != borrower.map(|it| it.id)
     });
     Ok(found)
 }
@@ -314,10 +366,17 @@ fn kind(credential: &Credential) -> String {
 }
 
 fn status(credential: &Credential) -> Markup {
-    match credential.status {
-        CredentialStatus::Working => ui::badge(Tone::Good, "Works"),
-        CredentialStatus::Untested => ui::badge(Tone::Warn, "Untested"),
-        CredentialStatus::Refused => ui::badge(Tone::Bad, "Refused"),
+    html! {
+        @match credential.status {
+            CredentialStatus::Working => (ui::badge(Tone::Good, "Works")),
+            CredentialStatus::Untested => (ui::badge(Tone::Warn, "Untested")),
+            CredentialStatus::Refused => (ui::badge(Tone::Bad, "Refused")),
+        }
+        @match credential.replacement.as_ref().map(|it| it.status) {
+            Some(ReplacementStatus::Pending) => { " " (ui::badge(Tone::Warn, "New login pending")) }
+            Some(ReplacementStatus::Refused) => { " " (ui::badge(Tone::Bad, "New login refused")) }
+            None => {}
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod clients;
 mod credential_form;
 mod credentials;
+mod edits;
 mod keys;
 mod webhook_form;
 mod webhooks;

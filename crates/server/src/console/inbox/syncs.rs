@@ -40,6 +40,7 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
             it.next_run_at.map(|at| time::near(at, request.now)).unwrap_or_default(),
             match it.state {
                 SyncState::Stalled => ui::badge(Tone::Bad, "Stalled"),
+                SyncState::Paused => ui::badge(Tone::Plain, "Client disabled"),
                 SyncState::Running => ui::badge(Tone::Info, "Fetching"),
                 SyncState::Idle if it.problem.is_some() => ui::badge(Tone::Warn, "Incomplete"),
                 SyncState::Idle => ui::badge(Tone::Good, "Up to date"),
@@ -48,7 +49,7 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
     });
     html! {
         @for it in statuses {
-            @if let Some(problem) = &it.problem {
+            @if let Some(problem) = it.problem.as_ref().filter(|_| it.state != SyncState::Paused) {
                 (ui::notice(
                     if it.state == SyncState::Stalled { Tone::Bad } else { Tone::Warn },
                     html! { p { (it.taxpayer) " · " (role_name(it.role)) } (ui::problem(problem)) },

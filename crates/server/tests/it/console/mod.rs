@@ -1,6 +1,7 @@
 //! The console: over plain HTTP here, and in a real browser in `browser`.
 
 mod browser;
+mod changes;
 mod credentials;
 mod decisions;
 mod exports;

@@ -240,13 +240,13 @@ async fn saving_a_client_keeps_the_details_that_the_form_does_not_show() {
     let rig = Rig::sandbox().await;
     let (engine, mut visitor) = (&rig.world.engine, rig.operator().await);
     let accounts = json!([{"number": "PL73111111111111111111111111"}]);
-    let defaults = serde_json::from_value(json!({"tax_id": "PL9999999999", "accounts": accounts})).unwrap();
+    let defaults = Some(json!({"tax_id": "PL9999999999", "accounts": accounts}));
     let settings = kwit_engine::ClientSettings { seller_defaults: defaults, ..Default::default() };
     let name =
         engine.clients(&TenantScope::Operator).create("acme".parse().unwrap(), settings).await.unwrap().name;
 
-    let fields = [("tax_ids", "999-999-99-99; RO123"), ("tax_id", "PL9999999999"), ("name", "Acme")];
-    visitor.submit("/console/clients/acme", &fields).await.has(200, "value=\"PL9999999999, RO123\"");
+    let fields = [("tax_ids", "999-999-99-99; RO124"), ("tax_id", "PL9999999999"), ("name", "Acme")];
+    visitor.submit("/console/clients/acme", &fields).await.has(200, "value=\"PL9999999999, RO124\"");
     let stored = engine.clients(&TenantScope::Operator).get(name).await.unwrap().seller_defaults.unwrap();
     assert_eq!((&stored["name"], &stored["accounts"][0]["number"]), (&json!("Acme"), &accounts[0]["number"]));
 }

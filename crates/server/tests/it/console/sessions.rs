@@ -17,8 +17,8 @@ async fn a_session_holds_on_every_node_until_its_key_goes(database: Database) {
     visitor.get("/console").await.has(200, "Overview");
 
     for (disabled, status) in [(true, 303), (false, 200)] {
-        let settings = ClientSettings { disabled, ..ClientSettings::default() };
-        engine.clients(&TenantScope::Operator).replace("acme".parse().unwrap(), settings).await.unwrap();
+        let settings = ClientSettings { disabled: Some(disabled), ..ClientSettings::default() };
+        engine.clients(&TenantScope::Operator).update("acme".parse().unwrap(), settings).await.unwrap();
         assert_eq!(visitor.get("/console").await.status, status);
     }
 

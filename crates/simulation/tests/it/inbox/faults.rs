@@ -122,7 +122,7 @@ async fn a_stalled_sync_raises_an_alert_and_stops_no_sending() {
         Fault::new(Effect::HttpError { status: 503, html: true, after_effect: false }).on(Route::StartExport);
     for (fault, code) in [(refusal, "no-permission"), (outage, "network-fault")] {
         let world = World::new(Setup::default()).await;
-        let seller = NewCredential { sync_roles: vec![InboxRole::Seller], ..syncing(SELLER) };
+        let seller = NewCredential { sync_roles: Some(vec![InboxRole::Seller]), ..syncing(SELLER) };
         world.engine.credentials(ALL).put(None, seller).await.unwrap();
         world.sandbox.script(fault).unwrap();
         let _node = world.start();

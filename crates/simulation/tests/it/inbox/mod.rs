@@ -31,7 +31,7 @@ fn span(duration: Duration) -> SignedDuration {
 }
 
 fn syncing(nip: &str) -> NewCredential {
-    NewCredential { sync: true, ..token_credential(nip) }
+    NewCredential { sync: Some(true), ..token_credential(nip) }
 }
 
 async fn world() -> World {

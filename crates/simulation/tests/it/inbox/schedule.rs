@@ -20,7 +20,7 @@ async fn a_first_sync_reaches_back_a_year_through_cut_packages() {
 #[tokio::test(start_paused = true)]
 async fn each_role_is_exported_no_more_often_than_every_quarter_of_an_hour() {
     let world = World::new(Setup { record_exchanges: true, ..Setup::default() }).await;
-    let credential = NewCredential { sync_roles: InboxRole::ALL.to_vec(), ..syncing(BUYER) };
+    let credential = NewCredential { sync_roles: Some(InboxRole::ALL.to_vec()), ..syncing(BUYER) };
     world.engine.credentials(ALL).put(None, credential).await.unwrap();
     let _node = world.start();
     sleep(HOUR * 2).await;
@@ -109,7 +109,12 @@ async fn what_is_filed_while_sync_is_off_comes_when_it_is_on_again() {
     let world = world().await;
     let _node = world.start();
     settled(&world).await;
-    world.engine.credentials(ALL).put(None, token_credential(BUYER)).await.unwrap();
+    world
+        .engine
+        .credentials(ALL)
+        .put(None, NewCredential { sync: Some(false), ..token_credential(BUYER) })
+        .await
+        .unwrap();
     let exports = calls(&world, Route::StartExport).len();
     supply(&world, "A", 2, Duration::ZERO);
     sleep(HOUR).await;
@@ -126,7 +131,7 @@ async fn what_is_filed_while_sync_is_off_comes_when_it_is_on_again() {
 async fn a_long_download_holds_up_no_sending_and_one_invoice_can_have_two_roles() {
     let world = world().await;
     supply(&world, "A", 1, DAY);
-    let seller = NewCredential { sync_roles: vec![InboxRole::Seller], ..syncing(SELLER) };
+    let seller = NewCredential { sync_roles: Some(vec![InboxRole::Seller]), ..syncing(SELLER) };
     world.engine.credentials(ALL).put(None, seller).await.unwrap();
     let slow =
         Fault::new(Effect::SlowReply { by: span(SECOND * 25) }).on(Route::ExportPart).for_context(SELLER);

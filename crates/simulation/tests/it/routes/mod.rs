@@ -60,7 +60,11 @@ impl Scene {
     }
 
     async fn enrol(&self, ways: &[&str]) {
-        let credential = peppol::credential("DE-XRECHNUNG", SELLER, ways);
+        let mut credential = peppol::credential("DE-XRECHNUNG", SELLER, ways);
+        // A way that is merely left out would stay.
+        for name in ["access_point", "smtp_host"] {
+            credential.fields.entry(name).or_insert(serde_json::Value::Null);
+        }
         self.world.engine.credentials(ALL).put(None, credential).await.unwrap();
     }
 

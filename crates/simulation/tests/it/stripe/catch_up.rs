@@ -83,3 +83,26 @@ async fn a_later_start_date_hides_no_voiding_of_what_was_filed() {
     assert_eq!(catch_up(&shop, CatchUp::default()).await, ["filed pending"]);
     stopped(&shop.read("filed").await, Blocked, "voided-after-filing");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_disabled_clients_documents_wait_until_it_is_enabled() {
+    let shop = Shop::open(json!({})).await;
+    let (_node, engine) = (shop.serve(), &shop.world.engine);
+    let set_disabled = async |disabled| {
+        let settings = kwit_engine::ClientSettings { disabled: Some(disabled), ..Default::default() };
+        engine.clients(ALL).update(ClientId::local(), settings).await.unwrap();
+    };
+    set_disabled(true).await;
+    let calls = shop.world.sandbox.totals().unwrap().calls;
+    let refused = engine.sources(ALL).catch_up(ClientId::local(), STRIPE, CatchUp::default()).await;
+    assert_eq!(
+        (refused.unwrap_err().slug(), shop.world.sandbox.totals().unwrap().calls),
+        ("client-disabled", calls)
+    );
+    shop.deliver(&shop.put(plain("heard")).unwrap()).await;
+    sleep(Duration::from_secs(3600)).await;
+    assert_eq!((shop.document("heard").await.state, shop.calls(Route::StripeTaxRate)), (Pending, 0));
+
+    set_disabled(false).await;
+    shop.accepted(&shop.read("heard").await).await;
+}

@@ -211,7 +211,7 @@ async fn corrections_from_before_an_upgrade_count() {
                   ALTER TABLE credentials DROP COLUMN replacement;
                   ALTER TABLE credentials DROP COLUMN replacement_login;
                   ALTER TABLE credentials DROP COLUMN replacement_keychain;
-                  DELETE FROM migrations WHERE version >= 10";
+                  DROP TABLE filing_checks; DELETE FROM migrations WHERE version >= 10";
     rusqlite::Connection::open(site.path("data/kwit.db")).unwrap().execute_batch(to_0_1).unwrap();
 
     site.write("d.xml", xml_correction("X/3", "X", 3));

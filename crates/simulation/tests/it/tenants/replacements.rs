@@ -1,9 +1,11 @@
 //! A new login takes over only once it has worked, and options take effect at once.
 
 use kwit_core::connector::InboxRole;
+use kwit_engine::{ClientSettings, IntakeOptions};
 use kwit_networks::AnafSettings;
 use kwit_sandbox::AnafRoute;
-use kwit_simulation::romanian;
+use kwit_simulation::{fa3, romanian};
+use kwit_store::{on_both_engines, testing::Database};
 
 use super::*;
 
@@ -168,4 +170,32 @@ async fn the_tokens_that_a_pending_login_has_earned_are_not_swept() {
     add(&world, json!({"token": "other"})).await;
     let tested = credentials.test(old.id).await.unwrap();
     assert_eq!((tested.version, tested.status, tested.replacement), (2, CredentialStatus::Working, None));
+}
+
+on_both_engines!(a_lenders_replacement_is_stored_and_takes_over);
+
+async fn a_lenders_replacement_is_stored_and_takes_over(database: Database) {
+    let mut setup =
+        Setup { location: database.location.clone(), start: jiff::Timestamp::now(), ..Setup::default() };
+    setup.config.environment = Environment::Test;
+    let world = World::new(setup).await;
+    let lender = add(&world, certificate(None, 2090)).await;
+    let borrower = add(&world, json!({"client": "shop", "nip": "1111111111", "uses": lender.id})).await;
+    world.sandbox.script(Fault::new(Effect::Refuse).once()).unwrap();
+    let given = change(&world, &lender, with(certificate(None, 2091), json!({"sync": true}))).await;
+    let waiting = world.store().read(|tx| tx.credentials_with_replacement()).await.unwrap();
+    assert_eq!((waiting.len(), &waiting[0].replacement, waiting[0].sync), (1, &given.replacement, true));
+
+    let tested = world.engine.credentials(ALL).test(lender.id).await.unwrap();
+    assert_eq!((tested.version, tested.replacement, now(&world, &borrower).await.version), (2, None, 2));
+    let routed = IntakeOptions { route: Some(kwit_engine::Route::Seller), ..IntakeOptions::default() };
+    let taken = world.hand_in(fa3("1111111111", "FV/1", world.today()), routed).await.unwrap();
+    assert_eq!(taken.invoice.client, borrower.client);
+    for disabled in [true, false] {
+        let settings = ClientSettings { disabled: Some(disabled), ..ClientSettings::default() };
+        assert_eq!(
+            world.engine.clients(ALL).update(borrower.client.clone(), settings).await.unwrap().disabled,
+            disabled
+        );
+    }
 }

@@ -58,14 +58,14 @@ const stories = {
     await follow("Fix the credential");
     await page.getByLabel("KSeF token").check();
     await page.getByLabel(/^Token/).fill("another-revoked-token");
-    await press("Test and replace");
+    await press("Test and save");
     await page.getByRole("alert").getByText("does not accept the token").waitFor();
     makeCertificate();
     await page.getByLabel("Certificate in one file").check();
     await page.getByLabel("PKCS#12 file").setInputFiles(join(folder, "a.p12"));
     await page.getByLabel("File's password").fill("sezam");
     await stage.picture("credential-replace");
-    await press("Test and replace");
+    await press("Test and save");
     await see("Invoices that waited for it are on their way.");
 
     await go("Invoices");

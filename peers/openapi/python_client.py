@@ -111,7 +111,7 @@ class Session:
         body = models.ClientFields.from_dict(fields)
         client = self.call("replace_client", new.name, body=body)
         assert isinstance(client, models.Client)
-        assert client.seller_defaults == body.seller_defaults
+        assert client.seller_defaults.to_dict() == body.seller_defaults.to_dict()
 
     def read_lists(self) -> None:
         assert isinstance(self.call("list_invoices").items[0], models.Invoice)

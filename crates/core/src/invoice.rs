@@ -129,13 +129,17 @@ impl Invoice {
         self.state == State::Accepted && self.filing_check != Some(FilingCheck::Pending)
     }
 
+    /// Whether the network itself has given or confirmed its number.
+    pub fn has_proven_number(&self) -> bool {
+        let is_borne_out =
+            matches!(self.filing_check, Some(FilingCheck::Confirmed | FilingCheck::Equivalent));
+        self.state == State::Accepted && (self.proof != Some(Proof::Operator) || is_borne_out)
+    }
+
     /// Whether its QR codes lead to it at the network, or will once it is delivered.
     pub fn codes_lead_somewhere(&self) -> bool {
         match self.state {
-            State::Accepted if self.proof == Some(Proof::Operator) => {
-                matches!(self.filing_check, Some(FilingCheck::Confirmed | FilingCheck::Equivalent))
-            }
-            State::Accepted => true,
+            State::Accepted => self.has_proven_number(),
             State::Rejected | State::Cancelled | State::Resolved => false,
             _ => self.issued_offline && !self.has_number_clash(),
         }

@@ -80,7 +80,8 @@ impl Engine {
         if let Some(invoice) = &job.invoice {
             document.invoice_id = Some(invoice.id);
             let unwanted = !source.writes_back(link) || invoice.state == State::Resolved;
-            return Ok(match &invoice.network_id {
+            // A number that rests on a person's word alone can be taken back, and would then stay wrong.
+            return Ok(match invoice.network_id.as_ref().filter(|_| invoice.has_proven_number()) {
                 _ if unwanted || document.written_back => {
                     StepResult::Finished { written_back: document.written_back }
                 }

@@ -151,3 +151,24 @@ async fn a_key_that_may_not_write_holds_up_only_the_write_back() {
     assert_eq!(shop.metadata("invoices/in_1").await["order"], "7");
     assert_eq!((shop.care().await.len(), shop.sent().len()), (0, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_persons_number_is_not_written_back_until_ksef_bears_it_out() {
+    let shop = Shop::open(json!({"write_back": true})).await;
+    let _node = shop.serve();
+    let outage = Fault::new(Effect::Refuse).on(kwit_sandbox::KsefRoute::Challenge);
+    shop.world.sandbox.script(outage).unwrap();
+    let id = shop.issue(plain("in_1")).await.invoice_id.unwrap();
+    let network_id = kwit_simulation::invented_ksef_number(kwit_simulation::SELLER, shop.world.today());
+    let invoices = shop.world.engine.invoices(ALL);
+    invoices.resolve(id, kwit_engine::Resolution::Filed { network_id }, decision()).await.unwrap();
+    sleep(Duration::from_secs(3600)).await;
+    assert_eq!(shop.metadata("invoices/in_1").await.get("ksef_number"), None);
+
+    shop.world.sandbox.clear_faults().unwrap();
+    invoices.reopen(id, decision()).await.unwrap();
+    invoices.retry(id, decision()).await.unwrap();
+    shop.until("in_1", |it| it.written_back).await;
+    let filed = shop.world.invoice(id).await.invoice;
+    assert_eq!(shop.metadata("invoices/in_1").await["ksef_number"], filed.network_id.unwrap());
+}

@@ -50,6 +50,7 @@ async fn a_login_that_cannot_be_tested_is_listed_as_pending() {
     site.kwit(&format!("credentials test {}", added["id"].as_str().unwrap()))
         .exits(1)
         .says("refused replacement");
+    site.kwit("doctor").says("has a new login that is not in use");
 }
 
 #[test]

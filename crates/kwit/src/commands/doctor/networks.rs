@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, Environment, spec::ChannelSpec};
-use kwit_engine::{Credential, CredentialStatus, Engine, Error, TenantScope};
+use kwit_engine::{Credential, CredentialStatus, Engine, Error, Replacement, TenantScope};
 
 use super::DoctorReport;
 use crate::commands::all;
@@ -87,5 +87,9 @@ fn judge(name: &str, tested: Credential, now: Timestamp, report: &mut DoctorRepo
             "Get a new one, and add it with `kwit credentials add`.",
         ),
         (None, None) => report.ok("credential", format!("{name} works.")),
+    }
+    if let Some(Replacement { problem, .. }) = tested.replacement {
+        let message = format!("{name} has a new login that is not in use. {}", problem.message);
+        report.warning("credential", message, problem.next_step);
     }
 }

@@ -100,11 +100,12 @@ impl Sales {
             if found.warnings.is_empty() {
                 found.warnings.extend(misquoted(named, &record));
             }
+            let is_quoted = record.invoice.can_be_quoted() || !named.is_required;
             let it = record.invoice;
             found.originals.push(Some(Original {
                 number: it.number,
                 issue_date: it.issue_date,
-                network_id: it.network_id,
+                network_id: it.network_id.filter(|_| is_quoted),
                 leads_to: roots.iter().filter(|_| is_led_back).map(|root| root.named.clone()).collect(),
             }));
         }

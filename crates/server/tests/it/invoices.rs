@@ -122,7 +122,8 @@ async fn the_second_code_comes_once_there_is_an_offline_certificate() {
         (&json!(true), &json!(null), &json!("offline-certificate-missing"))
     );
 
-    let rcgen::CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed([]).unwrap();
+    let signing_key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let cert = rcgen::CertificateParams::default().self_signed(&signing_key).unwrap();
     let credential = json!({
         "channel": "PL-KSEF", "nip": "9999999999", "token": "sandbox",
         "offline_certificate": cert.pem(), "offline_private_key": signing_key.serialize_pem(),

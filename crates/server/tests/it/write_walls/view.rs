@@ -109,7 +109,8 @@ async fn routing(scene: &Scene) -> Value {
     let upload = zip.finish().unwrap().into_inner();
     let reply = scene.rig.operator.post("/invoices/bulk?dry_run=true&route=seller", upload).await.expect(200);
     assert!(!reply.text().contains("invalid-invoice"), "{}", reply.text());
-    let client = |item: &Value| item.pointer("/invoice/client").unwrap_or(item).clone();
+    // A problem's text is for the operator, and names every client that has a credential of its own.
+    let client = |item: &Value| item.pointer("/invoice/client").unwrap_or(&item["problem"]["type"]).clone();
     reply.json()["items"].as_array().unwrap().iter().map(client).collect()
 }
 

@@ -20,6 +20,7 @@ export function describe(event: Event): string {
       return event.data.problem?.next_step ?? event.data.state;
     case "invoice.cancelled":
     case "invoice.resolved":
+    case "invoice.reopened":
     case "invoice.receipt_ready":
       return event.data.number;
     case "inbox.received":

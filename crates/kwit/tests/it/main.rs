@@ -11,6 +11,7 @@ mod commands;
 mod copies;
 mod corrections;
 mod credentials;
+mod decisions;
 mod doctor;
 mod doubts;
 mod exports;

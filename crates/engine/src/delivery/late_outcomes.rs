@@ -21,6 +21,9 @@ use crate::{
 /// How long after a decision Kwit asks about an attempt that the network does not show.
 const PATIENCE: Duration = Duration::from_secs(14 * 24 * 3600);
 
+const NO_MORE_TO_LEARN: &str = "An earlier try may have been filed, and Kwit can find out no more. If you have \
+                                filed the sale another way, check that it is not there twice.";
+
 impl OutcomeWriter<'_, '_> {
     pub fn apply_after_decision(self, outcome: Outcome) -> Result<()> {
         let (attempt, reference, problem) = match outcome {
@@ -64,10 +67,7 @@ impl OutcomeWriter<'_, '_> {
             return Ok(self.tx.save_invoice(self.record)?);
         };
         if self.record.delivery.maybe_filed {
-            warnings[place].message =
-                "An earlier try may have been filed, and Kwit can find out no more. If you \
-                                       have filed the sale another way, check that it is not there twice."
-                    .to_owned();
+            warnings[place].message = NO_MORE_TO_LEARN.to_owned();
         } else {
             warnings.remove(place);
         }
@@ -88,8 +88,8 @@ impl OutcomeWriter<'_, '_> {
             Problem::new(
                 Problem::ACCEPTED_AFTER_DECISION,
                 format!("{network} accepted this invoice as {filed_as}, after {surprise}. The sale may be filed twice."),
-                "If it is, undo one of the two with a correction. Then resolve this as dealt with elsewhere, which \
-                 takes it off the care list.",
+                "If it is, undo one of the two with a correction. Then resolve this to take it off the care list \
+                 (`kwit resolve ID --elsewhere`).",
             )
         });
         let receipt = self.note_acceptance(acceptance)?;

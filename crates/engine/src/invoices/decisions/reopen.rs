@@ -131,7 +131,8 @@ pub(crate) fn flag_quoting_corrections(
             }
             state => {
                 if state == State::Accepted && record.invoice.problem.is_none() {
-                    let next_step = "It is filed, so correct it. Then resolve this as dealt with elsewhere.";
+                    let next_step = "It is filed, so correct it. Then resolve this to take it off the care list \
+                                     (`kwit resolve ID --elsewhere`).";
                     record.invoice.problem = Some(problem(next_step));
                 }
                 tx.change_invoice(&mut record, state, Action::Checked)?;

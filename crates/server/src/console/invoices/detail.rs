@@ -116,7 +116,11 @@ fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> M
             p { "Next try: " (time::near(at, request.now)) "." }
         }
     };
-    ui::notice(words::state_tone(invoice.state), content)
+    let is_in_doubt = invoice.problem.is_some() || invoice.filing_check == Some(FilingCheck::Pending);
+    match invoice.state {
+        State::Accepted if is_in_doubt => ui::notice(ui::Tone::Warn, content),
+        state => ui::notice(words::state_tone(state), content),
+    }
 }
 
 fn facts(invoice: &Invoice) -> Markup {

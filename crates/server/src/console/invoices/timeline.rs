@@ -24,6 +24,8 @@ pub(super) fn show(engine: &Engine, detail: &InvoiceDetail) -> Markup {
                     }
                     @match attempt {
                         Some(attempt) => (about(attempt)),
+                        // Saving the receipt is no cause of a problem that the invoice has at the time.
+                        None if step.action == Action::ReceiptArchived => {},
                         None => @if let Some(problem) = &step.problem { (cause(problem)) },
                     }
                     @if let Some(reason) = step.status.as_ref().and_then(|it| it.reason.as_ref()) { blockquote { (reason) } }
@@ -53,7 +55,7 @@ fn headline(step: &HistoryEntry, network: &str) -> String {
         (Action::Resumed, _) => "Free to go on".to_owned(),
         (Action::ReceiptArchived, _) => "Official receipt saved".to_owned(),
         (Action::DeadlineExtended, _) => "Deadline moved by an announced outage".to_owned(),
-        (Action::Retried, _) => "Set going again".to_owned(),
+        (Action::Retried, _) => "Retried".to_owned(),
         (Action::Reopened, _) => "Decision taken back".to_owned(),
         (Action::IssuedOffline, _) => "Issued offline, with QR codes".to_owned(),
         (Action::Checked, _) => "Checked against what is filed".to_owned(),

@@ -150,7 +150,9 @@ async fn overriding_kwit_needs_a_note_and_is_recorded() {
     let filed = [("decision", "filed"), ("network_id", &number), ("note", "Seen there")];
     visitor.post(&path, &filed[..2]).await.has(400, "Add a note").has(400, &format!("value=\"{number}\""));
     visitor.submit(&path, &filed).await.has(200, "is recorded as filed").has(200, "Seen there");
-    assert!(!visitor.get(&path).await.text.contains("is recorded as filed"), "the message is shown once");
+    let page = visitor.get(&path).await;
+    assert!(!page.text.contains("is recorded as filed"), "the message is shown once");
+    assert!(!page.text.contains("notice good"), "a number that is still to be checked is not shown as done");
 
     let detail = rig.world.invoice(id).await;
     assert_eq!((detail.invoice.state, detail.invoice.proof), (State::Accepted, Some(Proof::Operator)));

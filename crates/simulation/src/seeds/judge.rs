@@ -36,12 +36,18 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
     let is_settled = |case: &&Case| match case.state() {
         _ if network.has_more_to_say(record, case) => false,
         State::Cancelled => true,
+        // Kwit asks about an attempt that the network does not show for longer than a run lasts.
+        State::Resolved => {
+            let last = case.detail.attempts.last().map(|attempt| attempt.outcome);
+            last.is_none_or(|it| it.is_settled() || it == AttemptOutcome::Unknown && !case.is_withdrawn())
+        }
         State::Accepted => {
             case.receipt.is_some() || !network.has_receipt(record, case) || credential_waits(case)
         }
         _ if !case.on_care_list => false,
         State::DeadLetter => !attended && has_earned_dead_letter(record, case),
         State::Rejected => network.explains(record, case, attended),
+        State::Blocked if case.problem_code() == "reopened" => !attended || was_in_doubt(case),
         State::Blocked => network.explains(record, case, attended) || credential_waits(case),
         _ => false,
     };
@@ -50,6 +56,21 @@ pub fn loose_ends(record: &Record, network: &dyn Network, attended: bool) -> Vec
         state => format!("unsettled: {} is left {state} ({})", case.name(), case.problem_code()),
     };
     record.cases.iter().filter(|case| !is_settled(case)).map(describe).collect()
+}
+
+/// Only a person can find out what became of such an attempt, so a retry does not send it again.
+fn was_in_doubt(case: &Case) -> bool {
+    case.detail.attempts.last().is_some_and(|it| it.outcome == AttemptOutcome::Resolved)
+}
+
+/// An invoice that was dealt with elsewhere is never sent again, and its acceptance does not go unseen.
+fn judge_decisions(case: &Case, findings: &mut Findings) {
+    let history = &case.detail.history;
+    let Some(place) = history.iter().rposition(|step| step.state == State::Resolved) else { return };
+    if let Some(next) = history.get(place + 1).filter(|next| next.action != Action::Reopened) {
+        let is_told = next.state == State::Accepted && (case.on_care_list || case.state() != State::Accepted);
+        findings.require(is_told, || format!("elsewhere: {} became {} unseen", case.name(), next.state));
+    }
 }
 
 fn has_earned_dead_letter(record: &Record, case: &Case) -> bool {
@@ -63,6 +84,7 @@ pub fn judge(record: &Record, network: &dyn Network, findings: &mut Findings) {
     for case in &record.cases {
         let holds_the_bytes = case.detail.invoice.sha256 == Some(case.sha256);
         findings.require(holds_the_bytes, || format!("lost: {} is stored as other bytes", case.name()));
+        judge_decisions(case, findings);
     }
     for (&state, &tally) in &record.tallies {
         let rows = record.cases.iter().filter(|case| case.state() == state).count() as u64;
@@ -109,6 +131,9 @@ fn count_branches(record: &Record, network: &dyn Network, findings: &mut Finding
     findings.count("resumed by itself", steps().filter(|it| it[1].action == Action::Resumed));
     let asked = steps().filter(|it| it[1].action == Action::Retried && it[1].state == State::Reconciling);
     findings.count("retry led to reconciling", asked);
+    findings.count("reopened", steps().filter(|it| it[1].action == Action::Reopened));
+    let overruled = steps().filter(|it| (it[0].state, it[1].state) == (State::Resolved, State::Accepted));
+    findings.count("accepted after a decision", overruled);
     findings.count("cancel refused", record.log.refused_cancels.iter());
     findings.count("pause stored", record.log.pauses.iter());
 }

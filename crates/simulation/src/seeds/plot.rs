@@ -35,6 +35,10 @@ pub enum Event {
     /// A person cancels one of the latest invoices, whatever its state.
     Cancel,
     Retry,
+    /// A person says that one of the latest invoices, which is under way or blocked, was dealt with elsewhere.
+    Elsewhere,
+    /// A person takes that word back.
+    Reopen,
 }
 
 impl Plot {
@@ -80,6 +84,11 @@ impl Plot {
                 if dice.chance(0.3) {
                     events.push((at + dice.seconds(0..=dice.pick(&[1, 5, 150])), decision));
                 }
+            }
+            if dice.chance(0.2) {
+                let decided_at = at + dice.seconds(0..=dice.pick(&[1, 5, 150]));
+                events.push((decided_at, Event::Elsewhere));
+                events.extend(dice.chance(0.4).then(|| (decided_at + dice.seconds(0..=30), Event::Reopen)));
             }
         }
         events.sort_by_key(|&(at, _)| at);

@@ -20,6 +20,8 @@ pub struct Log {
     pub pauses: Vec<Pause>,
     /// When a cancel was refused since an attempt might have filed the invoice.
     pub refused_cancels: Vec<Timestamp>,
+    /// Those that a person has tried to resolve as dealt with elsewhere, and not to reopen.
+    pub resolved: Vec<InvoiceId>,
 }
 
 /// A `Retry-After` that the limiter was told of.
@@ -57,6 +59,12 @@ impl Case {
 
     pub fn problem_code(&self) -> &str {
         self.detail.invoice.problem.as_ref().map_or("", |problem| &problem.code)
+    }
+
+    /// Whether Kwit shows it as never filed, with no warning that it may be.
+    pub fn is_withdrawn(&self) -> bool {
+        let is_warned = self.detail.invoice.warnings.iter().any(|warning| warning.rule == "may-be-filed");
+        self.state() == State::Cancelled || self.state() == State::Resolved && !is_warned
     }
 
     pub fn name(&self) -> String {

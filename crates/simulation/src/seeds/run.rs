@@ -6,7 +6,7 @@ use std::time::Duration;
 use kwit_core::{ClientId, Sha256, State};
 use kwit_engine::{
     CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging,
-    Submission, TenantScope,
+    Resolution, SeenInvoice, Submission, TenantScope,
 };
 use kwit_sandbox::FaultId;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -114,6 +114,19 @@ impl Run<'_> {
                 refusal
             }
             (Event::Retry, Some(id)) => engine.invoices(ALL).retry(id, decision()).await.err(),
+            (Event::Elsewhere, Some(id)) => {
+                let seen = world.invoice(id).await.invoice;
+                if !seen.state.is_under_way() && seen.state != State::Blocked {
+                    return;
+                }
+                self.cluster.log().resolved.push(id);
+                let seen = SeenInvoice { id, version: Some(seen.version) };
+                engine.invoices(ALL).resolve(seen, Resolution::Elsewhere, decision()).await.err()
+            }
+            (Event::Reopen, _) => {
+                let Some(id) = self.cluster.log().resolved.pop() else { return };
+                engine.invoices(ALL).reopen(id, decision()).await.err()
+            }
             (_, None) => None,
         };
         assert!(refusal.as_ref().is_none_or(|error| !error.is_ours()), "{refusal:?}");

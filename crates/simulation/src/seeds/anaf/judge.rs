@@ -36,7 +36,7 @@ fn verdict_is_true(record: &Record, case: &Case, findings: &mut Findings) {
             findings.require(is_its_own, || format!("receipt: {} holds another's", case.name()));
         }
         // A resend may be refused while the first copy is still in processing.
-        state @ (State::Cancelled | State::Rejected) if state == State::Cancelled || given_up(case) == 0 => {
+        state if case.is_withdrawn() || state == State::Rejected && given_up(case) == 0 => {
             let is_filed = filed(record, case).any(|upload| !upload.planted);
             findings.require(!is_filed, || format!("verdict: {} is {state}, and ANAF filed it", case.name()));
         }

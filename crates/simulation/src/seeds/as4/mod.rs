@@ -90,8 +90,8 @@ impl Network for As4 {
             };
             let holds = match case.state() {
                 State::Accepted => delivered.iter().any(|it| is_proven(it)),
-                State::Cancelled | State::DeadLetter | State::Rejected => delivered.is_empty(),
-                _ => true,
+                State::DeadLetter | State::Rejected => delivered.is_empty(),
+                _ => !case.is_withdrawn() || delivered.is_empty(),
             };
             findings.require(holds, || format!("{}: {name}, against the ledger", case.state()));
         }

@@ -30,7 +30,7 @@ fn judge_verdict(record: &Record, case: &Case, findings: &mut Findings) {
     let (invoice, name) = (&case.detail.invoice, case.name());
     let mut filed = copies(record, case).filter(|copy| copy.outcome == FlowOutcome::Accepted);
     match case.state() {
-        State::Accepted if invoice.problem.is_some() => {
+        State::Accepted if invoice.problem.as_ref().is_some_and(|it| !it.is_notice()) => {
             let called_duplicate = namesakes(record, case)
                 .any(|it| matches!(it.outcome, FlowOutcome::Duplicate { .. }) && has_status(it, 213));
             findings.require(called_duplicate && case.on_care_list, || {
@@ -45,8 +45,8 @@ fn judge_verdict(record: &Record, case: &Case, findings: &mut Findings) {
             let is_own = own.is_none_or(|copy| receipt.contains(&format!("\"{}\"", copy.flow_id)));
             findings.require(is_own, || format!("receipt: {name} has another flow's"));
         }
-        State::Cancelled => {
-            findings.require(filed.all(|copy| copy.planted), || format!("cancelled: {name} is filed"))
+        _ if case.is_withdrawn() => {
+            findings.require(filed.all(|copy| copy.planted), || format!("withdrawn: {name} is filed"))
         }
         _ => {}
     }

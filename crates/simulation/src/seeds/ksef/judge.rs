@@ -44,8 +44,8 @@ fn judge_verdict(record: &Record, case: &Case, findings: &mut Findings) {
             receipt.contains(&copy.hash) && copy.ksef_number.as_ref().is_some_and(|it| receipt.contains(it));
         findings.require(is_own, || format!("receipt: {name} has another invoice's"));
     }
-    if case.state() == State::Cancelled {
-        findings.require(filed.is_none_or(|copy| copy.planted), || format!("cancelled: {name} is filed"));
+    if case.is_withdrawn() {
+        findings.require(filed.is_none_or(|copy| copy.planted), || format!("withdrawn: {name} is filed"));
     }
 }
 

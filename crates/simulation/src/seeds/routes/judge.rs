@@ -46,6 +46,10 @@ fn judge_case(record: &Record, case: &Case, findings: &mut Findings) {
                 && receipt.contains(&it.id)
         }),
         (State::Cancelled, _) => copies == 0,
+        _ if case.is_withdrawn() => {
+            mails(record, case).count() == 0
+                && hand_offs(record, case).all(|it| it.outcome != HandOffOutcome::Delivered)
+        }
         _ => true,
     };
     findings.require(holds, || format!("verdict: {name} is {}, which the ledger denies", case.state()));

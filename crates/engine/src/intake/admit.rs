@@ -187,9 +187,14 @@ impl Engine {
         let mut completed = complete(tx, &mut locked.sales, owner, checked)?;
         let facts = &completed.document.facts;
         namesakes.retain(|record| record.invoice.kind == facts.kind);
-        let replaced = completed.options.technical_correction_of.map(|named| {
-            self.replaced_file(tx, locked.key, named, (facts, Sha256::of(&completed.document.bytes)))
-        });
+        let own_hash = Sha256::of(&completed.document.bytes);
+        // JSON is written anew each time, so its earlier files have other hashes.
+        let earlier_files = namesakes.iter().filter(|it| it.has_content(completed.content_hash));
+        for hash in earlier_files.filter_map(|it| it.invoice.sha256).chain([own_hash]) {
+            replacements::check_not_replaced(tx, locked.key, hash)?;
+        }
+        let named = completed.options.technical_correction_of;
+        let replaced = named.map(|named| self.replaced_file(tx, locked.key, named, (facts, own_hash)));
         match namesakes.iter().find(|record| record.delivery.owns_number) {
             // After a clash, the technical correction's own refusal says more.
             Some(holder) if holder.invoice.has_number_clash() && matches!(replaced, Some(Err(_))) => {}

@@ -35,7 +35,7 @@ impl Engine {
                 }
                 None => (None, None),
             },
-            Replaced::File(hash) => (Some(hash), tx.unaccepted_with_hash(account, hash)?),
+            Replaced::File(hash) => (Some(hash), tx.invoice_with_hash(account, hash, facts.issue_date)?),
         };
         let Some(sha256) = sha256 else {
             return refuse(
@@ -63,14 +63,28 @@ impl Engine {
                 ));
             }
         }
-        if let Some(earlier) =
-            tx.replacements_of(account, sha256)?.into_iter().find(|it| it.delivery.owns_number)
-        {
+        if let Some(earlier) = live_replacement(tx, account, sha256)? {
             let (number, id) = (earlier.invoice.number, earlier.invoice.id);
             return refuse(format!("Invoice {number} ({id}) replaces that file already, and only one can."));
         }
         Ok(ReplacedFile { sha256, record })
     }
+}
+
+/// Refuses a file that a technical correction has replaced, since its sale would be filed twice.
+pub(super) fn check_not_replaced(tx: &mut Tx<'_>, account: AccountKey, hash: Sha256) -> Result<()> {
+    let Some(InvoiceRecord { invoice, .. }) = live_replacement(tx, account, hash)? else { return Ok(()) };
+    let (number, id) = (invoice.number, invoice.id);
+    let message =
+        format!("Invoice {number} ({id}) is this file's technical correction, and takes its place.");
+    Err(Error::conflict("already-replaced", message))
+}
+
+fn live_replacement(tx: &mut Tx<'_>, account: AccountKey, hash: Sha256) -> Result<Option<InvoiceRecord>> {
+    Ok(tx
+        .replacements_of(account, hash)?
+        .into_iter()
+        .find(|it| it.delivery.owns_number && it.invoice.replaces_sha256 == Some(hash)))
 }
 
 /// A new invoice has taken the place of one that is not filed: that one needs no more care, and what

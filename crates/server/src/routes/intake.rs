@@ -113,7 +113,7 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
             status = 200, description = "The same content was taken before. This is that invoice, with a warning if options were ignored.", body = Invoice,
             headers(("Location" = String, description = "The invoice's path.")),
         ),
-        (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),
+        (status = 409, description = "`duplicate-number`: other content has this seller, type and number. `already-replaced`: it has a technical correction."),
     ),
 )]
 async fn submit_json(
@@ -143,7 +143,7 @@ async fn submit_json(
             status = 200, description = "The same content was taken before. This is that invoice, with a warning if options were ignored.", body = Invoice,
             headers(("Location" = String, description = "The invoice's path.")),
         ),
-        (status = 409, description = "`duplicate-number`: other content has this seller, type and number."),
+        (status = 409, description = "`duplicate-number`: other content has this seller, type and number. `already-replaced`: it has a technical correction."),
     ),
 )]
 async fn submit_xml(

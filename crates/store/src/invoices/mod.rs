@@ -15,6 +15,7 @@ mod tallies;
 
 use bytes::Bytes;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use kwit_core::{InvoiceId, Sha256, State, TaxId, connector::Lot};
 
 use self::record::{Details, SELECT, read};
@@ -236,15 +237,22 @@ impl Tx<'_> {
         )
     }
 
-    /// The account's latest invoice with these bytes that is not accepted. It scans those of all accounts,
-    /// so it is for rare events only. `+ 0` keeps it on their index.
-    pub fn unaccepted_with_hash(
+    /// The account's latest invoice with these bytes. No index holds the hash, so it scans the undelivered
+    /// invoices of all accounts and those of `likely_day`, and is for rare events only. `+ 0` keeps it on
+    /// their indexes.
+    pub fn invoice_with_hash(
         &mut self,
         account: AccountKey,
         hash: Sha256,
+        likely_day: Date,
     ) -> Result<Option<InvoiceRecord>> {
-        let condition = "state <> 'accepted' AND account + 0 = ?1 AND sha256 = ?2";
-        Ok(self.invoices_where(condition, params![account, hash])?.into_iter().max_by_key(|it| it.key))
+        let same = "account + 0 = ?1 AND sha256 = ?2";
+        let mut found =
+            self.invoices_where(&format!("state <> 'accepted' AND {same}"), params![account, hash])?;
+        found.extend(
+            self.invoices_where(&format!("issue_date = ?3 AND {same}"), params![account, hash, likely_day])?,
+        );
+        Ok(found.into_iter().max_by_key(|it| it.key))
     }
 
     /// The bytes that are sent, once they exist.

@@ -87,3 +87,30 @@ async fn cancelling_a_replacement_puts_the_rejected_invoice_back_on_the_care_lis
         assert_eq!(scene.care_codes().await, ["invoice-rejected"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_replaced_file_is_not_filed_when_its_folder_is_sent_again() {
+    let scene = Scene::stopped().await;
+    let json = include_str!("../../../../../examples/json/01-domestic.json");
+    for (first, number) in [(scene.xml("FV/1"), "FV/1a"), (json.into(), "FV/2a")] {
+        let cancelled = scene.world.hand_in(first.clone(), offline()).await.unwrap().invoice.id;
+        scene.invoices().cancel(cancelled, decision()).await.unwrap();
+        let mended = scene.correct(scene.xml(number), Replaced::Invoice(cancelled)).await.unwrap().invoice;
+        sleep(MINUTE).await;
+        assert!(
+            refusal(scene.world.hand_in(first.clone(), offline()).await, "already-replaced").contains(number)
+        );
+        scene.invoices().cancel(mended.id, decision()).await.unwrap();
+        scene.world.hand_in(first, offline()).await.unwrap();
+    }
+    scene.correct(scene.xml("FV/3a"), Replaced::File(Sha256::of(&scene.xml("FV/3")))).await.unwrap();
+    refusal(scene.world.hand_in(scene.xml("FV/3"), IntakeOptions::default()).await, "already-replaced");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_accepted_file_is_not_replaced_by_its_hash() {
+    let scene = Scene::running().await;
+    let accepted = scene.after(MINUTE, scene.submit("FV/1").await).await;
+    let refused = scene.correct(scene.xml("FV/1a"), Replaced::File(accepted.sha256.unwrap())).await;
+    assert!(refusal(refused, "not-correctable").contains("is accepted"));
+}

@@ -61,6 +61,7 @@ pub struct SendReport<'a> {
     engine: &'a Engine,
     out: Output,
     receipts: Option<PathBuf>,
+    has_saved_receipts: bool,
     counts: BTreeMap<&'static str, usize>,
     repeated: usize,
     refused: bool,
@@ -69,7 +70,16 @@ pub struct SendReport<'a> {
 
 impl<'a> SendReport<'a> {
     pub fn new(engine: &'a Engine, out: Output, receipts: Option<PathBuf>) -> Self {
-        Self { engine, out, receipts, counts: BTreeMap::new(), repeated: 0, refused: false, under_way: false }
+        Self {
+            engine,
+            out,
+            receipts,
+            has_saved_receipts: false,
+            counts: BTreeMap::new(),
+            repeated: 0,
+            refused: false,
+            under_way: false,
+        }
     }
 
     pub async fn print(mut self, rows: Vec<Row>, skipped: usize) -> Result<Exit> {
@@ -136,7 +146,10 @@ impl<'a> SendReport<'a> {
         };
         let receipt = match self.engine.invoices(&TenantScope::Operator).receipt(invoice.id).await {
             Ok(receipt) => receipt,
-            Err(Error::NotFound(_)) => return Ok(()),
+            Err(Error::NotFound(_)) => {
+                *self.counts.entry("with no receipt to be had").or_default() += 1;
+                return Ok(());
+            }
             Err(Error::Conflict { .. }) => {
                 *self.counts.entry("with no receipt yet").or_default() += 1;
                 self.under_way = true;
@@ -155,6 +168,7 @@ impl<'a> SendReport<'a> {
         // A Message-ID is in angle brackets, and a name that starts with a dash reads as an option.
         let stem = Some(stem.trim_matches('-')).filter(|it| !it.is_empty()).unwrap_or(&stem);
         let path = folder.join(format!("{stem}.{extension}"));
+        self.has_saved_receipts = true;
         std::fs::write(&path, &receipt.bytes).with_context(|| format!("{} cannot be written", path.display()))
     }
 
@@ -164,7 +178,7 @@ impl<'a> SendReport<'a> {
             (self.repeated > 0).then(|| format!("{} handed in before and not taken again", self.repeated)),
         );
         parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
-        let saved = self.receipts.filter(|_| self.counts.contains_key(State::Accepted.as_str()));
+        let saved = self.receipts.filter(|_| self.has_saved_receipts);
         parts.extend(saved.map(|folder| format!("receipts in {}", folder.display())));
         note(parts.join(", "));
         if self.under_way {

@@ -115,7 +115,12 @@ fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord) -> Result<
             "The invoice that this one refers to is {}, so it has no number to quote.",
             original.invoice.state
         );
-        let next_step = "Hand in a valid original under the same number, and this one follows by itself. Otherwise cancel it.";
+        let next_step = if original.invoice.state == State::Resolved && original.delivery.owns_number {
+            "Resolve the original as filed under its number, or reopen it, and this one follows by itself. \
+             Otherwise cancel it."
+        } else {
+            "Hand in a valid original under the same number, and this one follows by itself. Otherwise cancel it."
+        };
         return Ok(Review::Orphaned(original.key, Problem::new("original-not-accepted", message, next_step)));
     }
 

@@ -10,7 +10,10 @@ use kwit_store::{Action, Change, InvoiceRecord, PendingCheck, Tx};
 use super::turn::Turn;
 use crate::{
     Engine, Result,
-    invoices::filing::{self, Agreement, Contradiction},
+    invoices::{
+        filing::{self, Agreement, Contradiction},
+        renumbering,
+    },
 };
 
 const CHECKS_A_TURN: usize = 16;
@@ -77,7 +80,8 @@ fn conclude(
         Ok(agreement) => {
             engine.record_agreement(tx, record, agreement)?;
             tx.save_details(record)?;
-            Ok(tx.change_invoice(record, State::Accepted, Action::Checked)?)
+            tx.change_invoice(record, State::Accepted, Action::Checked)?;
+            renumbering::number_given(tx, record)
         }
         Err(Contradiction(reason)) => {
             let cause = format!("A person recorded it as filed, but {reason}");

@@ -15,7 +15,7 @@ use kwit_store::Action;
 use super::outcomes::OutcomeWriter;
 use crate::{
     Result,
-    invoices::{MAY_BE_FILED, blocking, flag_quoting_corrections},
+    invoices::{MAY_BE_FILED, blocking, renumbering},
 };
 
 /// How long after a decision Kwit asks about an attempt that the network does not show.
@@ -102,7 +102,8 @@ impl OutcomeWriter<'_, '_> {
         }
         tracing::info!(invoice = %self.record.invoice.id, "accepted after a person's decision");
         blocking::resume_corrections(self.tx, self.record)?;
-        claimed.map_or(Ok(()), |claimed| flag_quoting_corrections(self.tx, self.record, &claimed))?;
+        renumbering::number_given(self.tx, self.record)?;
+        claimed.map_or(Ok(()), |claimed| renumbering::number_taken_back(self.tx, self.record, &claimed))?;
         self.follow_up(receipt)
     }
 }

@@ -11,7 +11,7 @@ use kwit_core::{
 use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
 
 use super::turn::Turn;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, invoices::renumbering};
 
 /// This many calls in a row that send nothing count as one failure.
 const UNSENT_ROUNDS: u32 = 4;
@@ -170,7 +170,7 @@ impl OutcomeWriter<'_, '_> {
 
     fn accept(&mut self, yes: Acceptance) -> Result<()> {
         let receipt = self.note_acceptance(yes)?;
-        self.record.invoice.problem = None;
+        self.record.invoice.problem = renumbering::filed_problem(self.tx, self.record)?;
         self.enter(State::Accepted)?;
         self.follow_up(receipt)
     }

@@ -11,7 +11,9 @@ use kwit_core::{
     },
     waits::after_fault,
 };
-use kwit_store::{AccountKey, Action, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
+use kwit_store::{
+    AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx,
+};
 
 use super::{
     outcomes::{Followed, throttled},
@@ -20,6 +22,7 @@ use super::{
 };
 use crate::{
     Error, Result,
+    invoices::{block_if_reopened, blocking, renumbering},
     monitoring::WaitCause,
     quota::{GrantDecision, Limiter},
 };
@@ -124,6 +127,9 @@ impl Turn<'_> {
             let (mut keys, mut members) = (Vec::new(), Vec::new());
             for key in picked {
                 let mut record = tx.invoice_at(key)?;
+                if block_if_stopped(tx, &mut record)? {
+                    continue;
+                }
                 if copies_are_harmless || !restore::block_if_maybe_sent(tx, &mut record)? {
                     keys.push(key);
                     let restored = !copies_are_harmless && tx.was_backed_up(key)?;
@@ -192,6 +198,14 @@ impl Turn<'_> {
                 Commit::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
             }
         }
+    }
+}
+
+/// Blocks an invoice that has come back to the queue although a decision stands in its way. Says whether it did.
+fn block_if_stopped(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
+    match renumbering::unsent_problem(tx, record)? {
+        Some(problem) => blocking::block(tx, record, BlockReason::Person, problem).map(|()| true),
+        None => block_if_reopened(tx, record),
     }
 }
 

@@ -5,6 +5,7 @@ mod decisions;
 pub(crate) mod export;
 mod pdf;
 mod queries;
+pub(crate) mod renumbering;
 mod watch;
 
 pub use self::{
@@ -14,7 +15,7 @@ pub use self::{
     watch::VerdictWatch,
 };
 pub(crate) use self::{
-    decisions::{MAY_BE_FILED, filing, flag_quoting_corrections, offline_warnings},
+    decisions::{MAY_BE_FILED, block_if_reopened, filing, offline_warnings},
     queries::within,
 };
 use crate::{Engine, TenantScope};

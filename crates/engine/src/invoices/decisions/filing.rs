@@ -9,7 +9,7 @@ use kwit_core::{
     waits::between,
 };
 use kwit_documents::Content;
-use kwit_store::{AccountName, InvoiceRecord, Tx};
+use kwit_store::{AccountName, Action, InvoiceRecord, Tx};
 
 use super::{
     SeenInvoice,
@@ -51,6 +51,7 @@ impl Invoices<'_> {
             let number = engine.read_number(&typed, &record.invoice)?;
             let unasked = CheckedNumber { number, agreement: Agreement::Pending };
             unasked.check_is_free(tx, &record)?;
+            unasked.check_is_not_turned_down(tx, &record)?;
             let claim = claim(tx, &record, unasked.id())?;
             let login = engine.login(tx, &record.account_name()?)?.filter(|it| !it.is_refused());
             Ok((record, unasked, claim, login))
@@ -86,6 +87,22 @@ impl CheckedNumber {
         invoice.state == State::Accepted
             && !invoice.rests_on_a_person()
             && invoice.network_id.as_deref() == Some(self.id())
+    }
+
+    /// A network may accept an invoice and later report it as rejected. It then still shows the file.
+    fn check_is_not_turned_down(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {
+        let was_its_own = record.invoice.proof != Some(Proof::Operator)
+            && record.invoice.network_id.as_deref() == Some(self.id())
+            || tx.attempts(record.key)?.iter().any(|it| it.reference.as_deref() == Some(self.id()));
+        let history = tx.history(record.key)?;
+        let rejection =
+            history.iter().rfind(|it| it.action == Action::StatusReported && it.state == State::Rejected);
+        match rejection.and_then(|step| step.problem.as_ref()).filter(|_| was_its_own) {
+            Some(problem) => {
+                Err(wrong_number(format!("The invoice was turned down under that id. {}", problem.message)))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn check_is_free(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {

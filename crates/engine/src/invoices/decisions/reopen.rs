@@ -1,10 +1,13 @@
 //! Taking back a person's word that an invoice is filed, or was dealt with elsewhere.
 
-use kwit_core::{AttemptOutcome, FilingCheck, Finding, Invoice, Problem, State};
+use kwit_core::{AttemptOutcome, FilingCheck, Invoice, Problem, State};
 use kwit_store::{Action, Attempt, BlockReason, Change, InvoiceRecord, Tx};
 
 use super::{Decision, SeenInvoice, resolve};
-use crate::{Engine, Error, Invoices, Result, intake::advances, invoices::blocking};
+use crate::{
+    Engine, Error, Invoices, Result,
+    invoices::{blocking, renumbering},
+};
 
 impl Invoices<'_> {
     /// Puts the invoice back where the network left it. That sends nothing: an unsettled attempt is
@@ -67,7 +70,7 @@ impl Engine {
         record.delivery.owns_number = true;
         resolve::enter(tx, record, state, change)?;
         let dropped = number.filter(|it| Some(it) != record.invoice.network_id.as_ref());
-        dropped.map_or(Ok(()), |number| flag_quoting_corrections(tx, record, &number))
+        dropped.map_or(Ok(()), |number| renumbering::number_taken_back(tx, record, &number))
     }
 
     /// The network accepted the invoice, and later rejected it or cast doubt on it.
@@ -97,47 +100,18 @@ fn reopened(cause: &str, may_be_filed: bool) -> Problem {
     Problem::new("reopened", format!("{cause} It does not count as filed."), next_step)
 }
 
-/// Stops the unsent invoices that quote a number which `original` no longer has, and tells a person of
-/// those that are filed. Their bytes are fixed, so they cannot be mended in place.
-pub(crate) fn flag_quoting_corrections(
-    tx: &mut Tx<'_>,
-    original: &InvoiceRecord,
-    number: &str,
-) -> Result<()> {
-    // A correction that waited for the number is on record under the original's own number only.
-    let mut keys = tx.invoices_referring_to(original.account, &original.invoice.number)?;
-    keys.extend(tx.invoices_referring_to(original.account, number)?);
-    keys.sort_unstable();
-    keys.dedup();
-    let message = format!(
-        "It quotes {number} as the number of invoice {}, which has been taken back.",
-        original.invoice.number
-    );
-    for key in keys {
-        let mut record = tx.invoice_at(key)?;
-        let quoted = [advances(tx, &record)?, record.invoice.corrects.clone()].concat();
-        let quotes_it = quoted.iter().any(|it| it.network_id.as_deref() == Some(number));
-        // One with no document yet is written when its original has a number again.
-        if !quotes_it || record.invoice.sha256.is_none() || !record.delivery.owns_number {
-            continue;
-        }
-        let problem = |next_step| Problem::new(Problem::ORIGINAL_RENUMBERED, &message, next_step);
-        record.invoice.warnings.push(Finding::warning(Problem::ORIGINAL_RENUMBERED, &message));
-        tx.save_details(&record)?;
-        match record.invoice.state {
-            State::Queued | State::Blocked if record.delivery.shipment.is_none() => {
-                let problem = problem("Cancel it, and hand it in again.");
-                blocking::block(tx, &mut record, BlockReason::Person, problem)?;
-            }
-            state => {
-                if state == State::Accepted && record.invoice.problem.is_none() {
-                    let next_step = "It is filed, so correct it. Then resolve this to take it off the care list \
-                                     (`kwit resolve ID --elsewhere`).";
-                    record.invoice.problem = Some(problem(next_step));
-                }
-                tx.change_invoice(&mut record, state, Action::Checked)?;
-            }
-        }
+/// Blocks a queued invoice whose attempt has come to nothing since it was reopened. The person may have
+/// filed it another way, so only their next decision sends it. Says whether it did.
+pub(crate) fn block_if_reopened(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
+    if record.delivery.attempts == 0 {
+        return Ok(false);
     }
-    Ok(())
+    let mut actions = tx.history(record.key)?.into_iter().map(|step| step.action);
+    let last = actions.rfind(|it| matches!(it, Action::Reopened | Action::Retried | Action::Resolved));
+    if last != Some(Action::Reopened) {
+        return Ok(false);
+    }
+    let problem =
+        reopened("The decision on this invoice was taken back, and its last try has failed.", false);
+    blocking::block(tx, record, BlockReason::Person, problem).map(|()| true)
 }

@@ -4,7 +4,11 @@ use kwit_core::{AttemptOutcome, FilingCheck, Finding, Invoice, Problem, State};
 use kwit_store::{Action, BlockReason, Change, InvoiceRecord, Tx};
 
 use super::{Decision, SeenInvoice, filing::CheckedNumber};
-use crate::{Engine, Error, Invoices, Result, delivery::corrections, invoices::blocking};
+use crate::{
+    Engine, Error, Invoices, Result,
+    delivery::corrections,
+    invoices::{blocking, renumbering},
+};
 
 /// The warning on an invoice that was dealt with elsewhere while the network may have it.
 pub(crate) const MAY_BE_FILED: &str = "may-be-filed";
@@ -71,12 +75,13 @@ impl Engine {
         }
         number.check_is_free(tx, record)?;
         let earlier = self.forget_number(tx, record)?.filter(|it| it != number.id());
-        record.invoice.problem = None;
+        record.invoice.problem = renumbering::filed_problem(tx, record)?;
         record.delivery.owns_number = true;
         self.record_number(tx, record, number)?;
         self.keep_asking(tx, record)?;
         enter(tx, record, State::Accepted, change)?;
-        earlier.map_or(Ok(()), |earlier| super::flag_quoting_corrections(tx, record, &earlier))
+        renumbering::number_given(tx, record)?;
+        earlier.map_or(Ok(()), |earlier| renumbering::number_taken_back(tx, record, &earlier))
     }
 
     fn mark_not_filed(&self, tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: Change) -> Result<()> {
@@ -88,7 +93,7 @@ impl Engine {
         record.delivery.maybe_filed = false;
         record.delivery.failures = 0;
         enter(tx, record, State::Queued, change)?;
-        earlier.map_or(Ok(()), |earlier| super::flag_quoting_corrections(tx, record, &earlier))?;
+        earlier.map_or(Ok(()), |earlier| renumbering::number_taken_back(tx, record, &earlier))?;
         corrections::complete_if_unwritten(self, tx, record)?;
         match self.credential_problem(tx, &record.account_name()?)? {
             Some(problem) if record.invoice.state == State::Queued => {
@@ -124,7 +129,7 @@ impl Engine {
             record.invoice.warnings.push(Finding::warning(MAY_BE_FILED, message));
         }
         enter(tx, record, State::Resolved, change)?;
-        earlier.map_or(Ok(()), |earlier| super::flag_quoting_corrections(tx, record, &earlier))
+        earlier.map_or(Ok(()), |earlier| renumbering::number_taken_back(tx, record, &earlier))
     }
 
     /// Has an unsettled attempt followed to its end, unless there is nothing left to learn of it.
@@ -163,6 +168,8 @@ pub(super) fn may_resolve(tx: &mut Tx<'_>, record: &InvoiceRecord, (to, word): T
         format!("The invoice is {from}")
     } else if to != State::Resolved && delivery.superseded {
         "Another invoice has taken this one's place".to_owned()
+    } else if to == State::Queued && invoice.has_number_clash() {
+        "Another invoice has its number".to_owned()
     } else if to == State::Queued && has_verdict()? {
         "The network has given its verdict on this invoice".to_owned()
     } else {

@@ -10,7 +10,7 @@ use crate::{
         corrections::{self, Review},
         rivals,
     },
-    invoices::blocking,
+    invoices::{blocking, renumbering},
 };
 
 impl Invoices<'_> {
@@ -84,13 +84,10 @@ impl Engine {
         if let Some(problem) = problem.filter(|it| it.is_number_clash() || it.code == rivals::WAITING) {
             return Ok(Some(format!("A retry cannot help. {}", explained(problem))));
         }
-        if let Some(problem) = problem.filter(|it| it.code == Problem::ORIGINAL_RENUMBERED) {
-            for number in invoice.corrects.iter().filter_map(|it| it.network_id.as_ref()) {
-                if tx.invoice_filed_as(record.account, number)?.is_some() {
-                    return Ok(None);
-                }
-            }
-            return Ok(Some(format!("A retry cannot help. {}", explained(problem))));
+        if delivery.shipment.is_none()
+            && let Some(problem) = renumbering::unsent_problem(tx, record)?
+        {
+            return Ok(Some(format!("A retry cannot help. {}", explained(&problem))));
         }
         if invoice.sha256.is_none() && delivery.block_reason != Some(BlockReason::Credential) {
             return Ok(match corrections::review_alone(tx, record)? {

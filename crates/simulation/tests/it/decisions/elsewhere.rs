@@ -108,3 +108,31 @@ async fn a_waiting_correction_that_is_taken_back_waits_again() {
         (State::Accepted, &scene.copies()[0].ksef_number)
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reopened_invoice_whose_attempt_fails_waits_for_the_next_decision() {
+    let scene = Scene::running().await;
+    scene.script(Fault::new(Effect::LoseRequest).on(Route::SendInvoice).once());
+    scene.script(Fault::new(Effect::Refuse).on(Route::SessionInvoices));
+    let id = scene.submit("FV/1").await;
+    assert_eq!(scene.after(MINUTE, id).await.state, State::Reconciling);
+    scene.resolve_elsewhere(id).await;
+    scene.invoices().reopen(id, decision()).await.unwrap();
+    scene.mend();
+    assert_eq!((code(&scene.after(HOUR, id).await), scene.copies().len()), ((State::Blocked, "reopened"), 0));
+    scene.invoices().retry(id, decision()).await.unwrap();
+    assert_eq!(scene.after(MINUTE, id).await.state, State::Accepted);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_correction_of_a_resolved_original_has_a_next_step_that_works() {
+    let mut scene = Scene::stopped().await;
+    let id = scene.submit("FV/1").await;
+    let correction = scene.cancellation("FV/1", IntakeOptions::default()).await.id;
+    scene.resolve_elsewhere(id).await;
+    scene.start();
+    assert!(scene.after(MINUTE, correction).await.problem.unwrap().next_step.contains("or reopen it"));
+    scene.invoices().reopen(id, decision()).await.unwrap();
+    scene.invoices().retry(id, decision()).await.unwrap();
+    assert_eq!(scene.after(MINUTE, correction).await.state, State::Accepted);
+}

@@ -3,6 +3,7 @@
 mod elsewhere;
 mod filed;
 mod offline;
+mod renumbering;
 mod retry;
 mod technical_corrections;
 

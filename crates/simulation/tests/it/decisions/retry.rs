@@ -61,3 +61,10 @@ async fn another_clients_attempt_holds_a_number_only_for_a_while() {
     sleep(MINUTE * 2).await;
     assert_eq!(scene.copies().len(), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn not_filed_does_not_send_a_clash_again_either() {
+    let scene = Scene::running().await;
+    let id = scene.clashing("FV/1", IntakeOptions::default()).await.id;
+    refusal(scene.invoices().resolve(id, Resolution::NotFiled, decision()).await, "not-resolvable");
+}

@@ -133,3 +133,15 @@ async fn giving_up_a_doubted_acceptance_can_be_taken_back() {
         (doubted.state, doubted.network_id, doubted.proof, doubted.problem)
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_flow_that_was_turned_down_later_cannot_be_recorded_as_filed() {
+    for code in [210, 213] {
+        let scene = Scene::new([status(code, minutes(1))]).await;
+        let rejected = scene.after(Duration::from_secs(7200), scene.submit("F-1").await).await.invoice;
+        assert_eq!(rejected.state, State::Rejected);
+        let filed = Resolution::Filed { network_id: rejected.network_id.unwrap() };
+        let refused = scene.world.engine.invoices(ALL).resolve(rejected.id, filed, decision()).await;
+        assert_eq!(refused.unwrap_err().slug(), "wrong-network-id");
+    }
+}

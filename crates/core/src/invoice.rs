@@ -123,6 +123,11 @@ impl Invoice {
         self.problem.as_ref().is_some_and(Problem::is_number_clash)
     }
 
+    /// Whether it is accepted, with a problem that a person only has to know of.
+    pub fn has_notice(&self) -> bool {
+        self.state == State::Accepted && self.problem.as_ref().is_some_and(Problem::is_notice)
+    }
+
     /// Whether a correction may name its network number. A person's word is not enough while the
     /// network has yet to be asked.
     pub fn can_be_quoted(&self) -> bool {

@@ -11,6 +11,7 @@ mod inbox;
 mod intake;
 mod invoices;
 mod monitoring;
+mod patch;
 mod quota;
 mod runtime;
 mod sources;
@@ -43,11 +44,12 @@ pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
     QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
 };
+pub use patch::null_as_default;
 pub use runtime::{Config, Engine, Networks, SystemClock, SystemRandom};
 pub use sources::{CatchUp, CaughtUp, Sources};
 pub use tenants::{
     ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, NewCredential, NewKey, ShownKey,
-    TenantScope, null_as_default,
+    TenantScope,
 };
 pub use webhooks::{
     Replay, Replayed, ShownWebhook, WebhookChanges, WebhookRequest, WebhookResponse, WebhookSettings,

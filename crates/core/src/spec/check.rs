@@ -1,4 +1,5 @@
-//! Checking an uploaded credential against its channel's description.
+//! Checking an uploaded credential against its channel's description. Rules that relate one field to another
+//! are left to the connector. An error is shown to the user, and quotes no secret.
 
 use serde_json::Value;
 
@@ -6,16 +7,6 @@ use super::{ChannelSpec, Field, FieldKind, LoginMethod, Numbers};
 use crate::connector::Material;
 
 impl ChannelSpec {
-    /// Refuses unknown fields, wrong values and missing fields. A credential that `borrows` another's
-    /// login needs no login method of its own. Rules that relate one field to another are left to
-    /// the connector.
-    ///
-    /// The error is shown to the user, and quotes no secret.
-    pub fn check_credential(&self, material: &Material, borrows: bool) -> Result<(), String> {
-        self.check_names(material)?;
-        self.check_changed(&Material::new(Value::Null), material, borrows)
-    }
-
     /// Refuses unknown fields and values of the wrong type, in a whole credential or a change to one.
     pub fn check_names(&self, material: &Material) -> Result<(), String> {
         let given = material.expose().as_object().ok_or("A credential is a JSON object.")?;
@@ -23,6 +14,7 @@ impl ChannelSpec {
     }
 
     /// Refuses wrong values and missing fields. A value that `stored` has already is not checked again.
+    /// A credential that `borrows` another's login needs no login method of its own.
     pub fn check_changed(&self, stored: &Material, material: &Material, borrows: bool) -> Result<(), String> {
         for field in self.credential.differences(stored, material) {
             field.value(material).map_or(Ok(()), |value| check_value(field, &value))?;

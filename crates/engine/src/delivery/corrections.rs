@@ -1,7 +1,7 @@
 //! Corrections that wait: for their original's number, which their XML must quote, or for the
 //! verdict on an earlier correction that their figures build on.
 
-use kwit_core::{Allow, Invoice, Problem, State, connector::Halt};
+use kwit_core::{Allow, Invoice, Problem, Sha256, State, connector::Halt};
 use kwit_documents::Document;
 use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Tx};
 
@@ -79,7 +79,7 @@ pub(crate) fn freeze(
     document: &Document,
 ) -> Result<()> {
     record.delivery.awaits = None;
-    engine.attach_document(tx, record, document)?;
+    engine.attach_document(tx, record, document, Sha256::of(&document.bytes))?;
     Ok(tx.freeze_document(record, &document.bytes)?)
 }
 

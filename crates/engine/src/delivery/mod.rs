@@ -5,6 +5,7 @@
 //! `receipts` and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how
 //! a connector reaches the store.
 
+mod at_once;
 mod budget;
 pub(crate) mod corrections;
 mod credential;

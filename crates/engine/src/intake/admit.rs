@@ -188,10 +188,13 @@ impl Engine {
         let facts = &completed.document.facts;
         namesakes.retain(|record| record.invoice.kind == facts.kind);
         let own_hash = Sha256::of(&completed.document.bytes);
-        // JSON is written anew each time, so its earlier files have other hashes.
-        let earlier_files = namesakes.iter().filter(|it| it.has_content(completed.content_hash));
-        for hash in earlier_files.filter_map(|it| it.invoice.sha256).chain([own_hash]) {
-            replacements::check_not_replaced(tx, locked.key, hash)?;
+        let has_codes = self.connector(locked.name.channel)?.codes().is_some();
+        if has_codes {
+            // JSON is written anew each time, so its earlier files have other hashes.
+            let earlier_files = namesakes.iter().filter(|it| it.has_content(completed.content_hash));
+            for hash in earlier_files.filter_map(|it| it.invoice.sha256).chain([own_hash]) {
+                replacements::check_not_replaced(tx, locked.key, hash)?;
+            }
         }
         let named = completed.options.technical_correction_of;
         let replaced = named.map(|named| self.replaced_file(tx, locked.key, named, (facts, own_hash)));
@@ -213,12 +216,12 @@ impl Engine {
             (Some(earlier), Some(source)) => {
                 record.delivery.awaits = Some(earlier.key);
                 source.provisional = String::from_utf8(document.bytes.clone()).ok();
-                if record.lot.offline && self.connector(locked.name.channel)?.codes().is_some() {
+                if record.lot.offline && has_codes {
                     let message = corrections::why_codes_wait(&earlier.invoice);
                     record.invoice.warnings.push(Finding::warning(offline_warnings::NO_DOCUMENT, message));
                 }
             }
-            _ => self.attach_document(tx, &mut record, &document)?,
+            _ => self.attach_document(tx, &mut record, &document, own_hash)?,
         }
         let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
         store(tx, &mut record, bytes, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
@@ -308,8 +311,9 @@ impl Engine {
         tx: &mut Tx<'_>,
         record: &mut InvoiceRecord,
         document: &Document,
+        sha256: Sha256,
     ) -> Result<()> {
-        record.invoice.sha256 = Some(Sha256::of(&document.bytes));
+        record.invoice.sha256 = Some(sha256);
         record.invoice.corrects.clone_from(&document.facts.corrects);
         record.size = document.bytes.len().try_into().unwrap_or(u32::MAX);
         self.make_codes(tx, record)

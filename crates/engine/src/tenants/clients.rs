@@ -5,8 +5,10 @@ use kwit_documents::{SellerDefaults, read_listed_id};
 use kwit_store::{Client, Page, Paging, Tx};
 use serde_json::Value;
 
-use super::patch;
-use crate::{Engine, Error, Result, TenantScope};
+use crate::{
+    Engine, Error, Result, TenantScope,
+    patch::{self, sorted},
+};
 
 const MAX_TAX_IDS: usize = 100;
 
@@ -154,12 +156,6 @@ fn seller_defaults(stored: Option<Value>, patch: Value) -> Result<Option<Value>>
             .map_err(|why| invalid(format!("Check the `tax_id` in the seller defaults. {why}")))?;
     }
     serde_json::to_value(defaults).map(Some).map_err(|_| Error::Internal("seller defaults cannot be written"))
-}
-
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
-    items.sort();
-    items.dedup();
-    items
 }
 
 fn invalid(message: String) -> Error {

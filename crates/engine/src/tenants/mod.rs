@@ -7,7 +7,6 @@ mod clients;
 mod credentials;
 mod keys;
 mod login;
-mod patch;
 mod scope;
 mod sessions;
 
@@ -16,7 +15,6 @@ pub use self::{
     clients::{ClientSettings, Clients},
     credentials::{Credentials, NewCredential},
     keys::{ApiKeys, NewKey, ShownKey},
-    patch::null_as_default,
     scope::TenantScope,
 };
 pub(crate) use self::{clients::disabled_client, login::Login};

@@ -27,7 +27,7 @@ pub use self::{
     settings::{WebhookChanges, WebhookSettings},
     transport::{WebhookRequest, WebhookResponse, WebhookTransport},
 };
-use crate::{Engine, Error, Result, TenantScope};
+use crate::{Engine, Error, Result, TenantScope, patch::sorted};
 
 /// So that one client cannot take up all of a node's turns.
 const WEBHOOKS_A_CLIENT: usize = 20;
@@ -181,12 +181,6 @@ impl Webhooks<'_> {
         let url = address::check_url(typed, self.engine.config.webhooks_allow_private);
         Ok(url.map_err(|message| Error::invalid("invalid-webhook", message))?.into())
     }
-}
-
-fn sorted(mut events: Vec<EventKind>) -> Vec<EventKind> {
-    events.sort();
-    events.dedup();
-    events
 }
 
 fn within(tenant: &TenantScope, found: Option<WebhookRecord>) -> Result<WebhookRecord> {

@@ -4,6 +4,8 @@ use kwit_store::{Audience, EventKind};
 use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 
+use crate::null_as_default;
+
 /// A new webhook.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,12 +42,4 @@ pub struct WebhookChanges {
 
 fn never_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<String>, D::Error> {
     String::deserialize(field).map(Some)
-}
-
-fn null_as_default<'de, D, T>(field: D) -> Result<Option<T>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Ok(Some(Option::deserialize(field)?.unwrap_or_default()))
 }

@@ -127,6 +127,7 @@ pub fn code(pasted: &str) -> Result<Secret<String>, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tests::CheckCredential;
 
     #[test]
     fn a_code_is_found_in_whatever_is_pasted() {

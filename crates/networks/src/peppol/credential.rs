@@ -184,7 +184,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::peppol::spec::XRECHNUNG;
+    use crate::{peppol::spec::XRECHNUNG, tests::CheckCredential};
 
     fn relay(changes: Value) -> Material {
         let mut fields = json!({"tax_id": "de 123 456 789", "smtp_host": " Relay.Example\n",

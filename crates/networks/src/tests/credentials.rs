@@ -9,7 +9,7 @@ use kwit_core::{
 };
 use serde_json::{Value, json};
 
-use super::connectors;
+use super::{CheckCredential, connectors};
 use crate::{credential_values::FIELDS_READ, specs};
 
 fn example(spec: &ChannelSpec) -> Value {

@@ -10,12 +10,25 @@ use std::{sync::Arc, time::Duration};
 
 use kwit_core::{
     Environment,
-    connector::Connector,
+    connector::{Connector, Material},
     settings::{NoSettings, SettingSource},
+    spec::ChannelSpec,
 };
 use kwit_outbound::{AddressPolicy, HttpWire};
 
 use crate::{Links, NetworkSettings, PeppolSandboxKeys, SandboxAccess, SettingsReader, TcpDial, Transport};
+
+pub(crate) trait CheckCredential {
+    /// Both checks that the engine makes on a new credential.
+    fn check_credential(&self, material: &Material, borrows: bool) -> Result<(), String>;
+}
+
+impl CheckCredential for ChannelSpec {
+    fn check_credential(&self, material: &Material, borrows: bool) -> Result<(), String> {
+        self.check_names(material)?;
+        self.check_changed(&Material::new(serde_json::Value::Null), material, borrows)
+    }
+}
 
 /// The settings, and the names of those that override a default address.
 fn read_settings(

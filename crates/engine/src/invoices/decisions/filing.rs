@@ -5,8 +5,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use kwit_core::{
     FilingCheck, Invoice, Proof, Sha256, State,
-    connector::{Claim, Filing, Halt, NetworkNumber, Receipt},
-    waits::between,
+    connector::{Claim, Filing, NetworkNumber, Receipt},
+    waits::after,
 };
 use kwit_documents::Content;
 use kwit_store::{AccountName, Action, InvoiceRecord, Tx};
@@ -131,15 +131,9 @@ impl Engine {
     /// `None` if the network gives no answer. Short waits, as for a login, are sat out.
     async fn ask_at_once(&self, name: &AccountName, login: Login, claim: &Claim) -> Option<Filing> {
         let filings = self.connector(name.channel).ok()?.filings()?;
-        let (ports, started_at) = (AccountPorts::for_test_login(self, name, login), self.now());
-        loop {
-            match filings.look_up(ports.account(), claim).await {
-                Err(Halt::WaitUntil(until)) if between(started_at, until.max(self.now())) < PATIENCE => {
-                    tokio::time::sleep(between(self.now(), until).max(PATIENCE / 100)).await;
-                }
-                found => return found.ok(),
-            }
-        }
+        let ports = AccountPorts::for_test_login(self, name, login);
+        let look_up = || filings.look_up(ports.account(), claim);
+        self.sit_out_waits(after(self.now(), PATIENCE), PATIENCE / 100, look_up).await.ok()
     }
 
     pub(crate) async fn compare(

@@ -1,6 +1,6 @@
 //! A person's word on what has become of an invoice.
 
-use kwit_core::{AttemptOutcome, FilingCheck, Finding, Invoice, Problem, State};
+use kwit_core::{AttemptOutcome, FilingCheck, Finding, Invoice, State};
 use kwit_store::{Action, BlockReason, Change, InvoiceRecord, Tx};
 
 use super::{Decision, SeenInvoice, filing::CheckedNumber};
@@ -68,7 +68,7 @@ impl Engine {
         if number.is_networks_own(&record.invoice) {
             return acknowledge(tx, record, change);
         }
-        if has_notice(&record.invoice) && !record.invoice.rests_on_a_person() {
+        if record.invoice.has_notice() && !record.invoice.rests_on_a_person() {
             let message =
                 "The network has accepted the invoice under its present number, which cannot be changed.";
             return Err(Error::conflict("not-resolvable", message));
@@ -106,7 +106,7 @@ impl Engine {
     fn mark_elsewhere(&self, tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: Change) -> Result<()> {
         may_resolve(tx, record, ELSEWHERE)?;
         let invoice = &record.invoice;
-        if has_notice(invoice) {
+        if invoice.has_notice() {
             return acknowledge(tx, record, change);
         }
         // The person says that an acceptance which is in doubt does not stand, so its number is free.
@@ -182,10 +182,6 @@ pub(super) fn may_resolve(tx: &mut Tx<'_>, record: &InvoiceRecord, (to, word): T
 pub(super) fn may_be_filed(record: &InvoiceRecord) -> bool {
     record.delivery.shipment.is_some()
         || record.delivery.maybe_filed && record.invoice.state != State::Rejected
-}
-
-fn has_notice(invoice: &Invoice) -> bool {
-    invoice.state == State::Accepted && invoice.problem.as_ref().is_some_and(Problem::is_notice)
 }
 
 /// A person has seen the problem of an accepted invoice, and the acceptance stands.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kwit_core::{
     Id, Problem,
     connector::{Halt, Material},
-    waits::{after, between},
+    waits::after,
 };
 use kwit_store::{AccountName, Credential, CredentialStatus};
 
@@ -141,15 +141,11 @@ impl Engine {
         let login = Login { credential: None, material, stamp: "trial".to_owned() };
         let (connector, ports) =
             (self.connector(name.channel)?, AccountPorts::for_test_login(self, name, login));
-        loop {
-            match connector.test_credential(ports.account()).await {
-                Ok(()) => return Ok(Trial::Works),
-                Err(Halt::Credential { problem, retest }) => return Ok(Trial::Refused(*problem, retest)),
-                Err(Halt::WaitUntil(until)) if until.max(self.now()) < deadline => {
-                    tokio::time::sleep(between(self.now(), until).max(PATIENCE / 100)).await;
-                }
-                Err(halt) => return Ok(Trial::NoAnswer(halt)),
-            }
-        }
+        let test = || connector.test_credential(ports.account());
+        Ok(match self.sit_out_waits(deadline, PATIENCE / 100, test).await {
+            Ok(()) => Trial::Works,
+            Err(Halt::Credential { problem, retest }) => Trial::Refused(*problem, retest),
+            Err(halt) => Trial::NoAnswer(halt),
+        })
     }
 }

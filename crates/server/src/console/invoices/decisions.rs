@@ -4,7 +4,7 @@ use axum::{
     extract::Path,
     response::{IntoResponse, Response},
 };
-use kwit_core::{FilingCheck, Invoice, InvoiceId, Problem, State};
+use kwit_core::{FilingCheck, Invoice, InvoiceId, State};
 use kwit_engine::{Choices, Resolution, Scope, SeenInvoice};
 use maud::{Markup, html};
 
@@ -122,14 +122,12 @@ impl Choice {
     }
 
     fn suits(self, invoice: &Invoice, choices: Choices) -> bool {
-        let has_notice =
-            invoice.state == State::Accepted && invoice.problem.as_ref().is_some_and(Problem::is_notice);
         // One word is taken back before another is given, so that the page offers one thing at a time.
-        let is_decided = has_notice || choices.reopen;
+        let is_decided = invoice.has_notice() || choices.reopen;
         match self {
             Self::Retry => choices.retry,
             Self::Offline => choices.offline,
-            Self::Acknowledge => has_notice,
+            Self::Acknowledge => invoice.has_notice(),
             Self::Elsewhere => choices.elsewhere && !is_decided,
             Self::Filed => choices.filed && !is_decided,
             Self::NotFiled => choices.not_filed && !is_decided,

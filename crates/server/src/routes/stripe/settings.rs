@@ -3,8 +3,8 @@
 use axum::{Json, extract::State, http::StatusCode};
 use jiff::civil::Date;
 use kwit_core::{ClientId, Secret};
-use kwit_engine::{Error, SellerDefaults};
-use serde::{Deserialize, Deserializer, Serialize};
+use kwit_engine::{Error, SellerDefaults, null_as_default};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -27,53 +27,49 @@ pub fn routes() -> Routes {
 /// `None` for a field that is left out, and `Some(None)` for a null. The engine gets the same back.
 type Given<T> = Option<Option<T>>;
 
-fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Given<T>, D::Error> {
-    Option::deserialize(field).map(Some)
-}
-
 /// A client's Stripe settings. One that is left out stays as it was, and null gives it its default
 /// again. Secrets are never shown.
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct StripeSettings {
     /// The webhook endpoint's, `whsec_…`. Without one, every event is refused.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, write_only)]
     signing_secret: Given<Secret<String>>,
     /// A restricted key, `rk_…`. It is required the first time, and cannot be cleared.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, write_only, nullable = false)]
     api_key: Given<Secret<String>>,
     /// It is replaced whole. The default is a copy of the client's seller defaults.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<SellerDefaults>)]
     seller: Given<SellerDefaults>,
     /// What was issued before this day is skipped. It is required the first time, and cannot be cleared.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Date>, nullable = false)]
     start_date: Given<Date>,
     /// There is no default. Until it is set, a sale under the reverse charge is held up.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Sells>)]
     sells: Given<Sells>,
     /// Whether to file invoices to consumers. The default is not to.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<bool>)]
     file_consumers: Given<bool>,
     /// Whether to file documents whose total is zero. The default is not to.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<bool>)]
     file_zero_totals: Given<bool>,
     /// The metadata key that keeps a document from being filed. The default is `kwit_skip`.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     opt_out_key: Given<String>,
     /// Whether to write the KSeF number into the metadata, as `ksef_number`. The default is not to.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<bool>)]
     write_back: Given<bool>,
     /// A part of it that is left out stays as it was, too.
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Untaxed>)]
     untaxed: Given<Untaxed>,
 }
@@ -105,16 +101,16 @@ enum Sells {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Untaxed {
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     poland: Given<String>,
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     eu_business: Given<String>,
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     eu_consumer: Given<String>,
-    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     outside_eu: Given<String>,
 }

@@ -1,9 +1,12 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::ksef::{
-    auth::fixtures::{Fixtures, KeyKind},
-    spec::SPEC,
+use crate::{
+    ksef::{
+        auth::fixtures::{Fixtures, KeyKind},
+        spec::SPEC,
+    },
+    tests::CheckCredential,
 };
 
 const NIP: &str = "9999999999";

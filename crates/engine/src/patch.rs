@@ -11,7 +11,7 @@ pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
 }
 
 /// JSON Merge Patch (RFC 7396): objects are merged field by field, and all else is replaced.
-pub(super) fn merged(stored: Value, patch: Value) -> Value {
+pub(crate) fn merged(stored: Value, patch: Value) -> Value {
     let Value::Object(patch) = patch else { return patch };
     let mut fields = if let Value::Object(fields) = stored { fields } else { Default::default() };
     for (name, value) in patch {
@@ -21,4 +21,11 @@ pub(super) fn merged(stored: Value, patch: Value) -> Value {
         }
     }
     fields.into()
+}
+
+/// A list that stands for a set, in the form in which it is stored and compared.
+pub(crate) fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items.dedup();
+    items
 }

@@ -150,6 +150,16 @@ impl Invoice {
         }
     }
 
+    /// Those of its QR links that lead somewhere. The second is signed for its own bytes, which the network
+    /// does not have if the invoice is filed as another file.
+    pub fn live_codes(&self) -> Qr {
+        match self.filing_check {
+            _ if !self.codes_lead_somewhere() => Qr::default(),
+            Some(FilingCheck::Equivalent) => Qr { certificate: None, ..self.qr.clone() },
+            _ => self.qr.clone(),
+        }
+    }
+
     /// The deadline that it has yet to meet, with any extension.
     pub fn open_deadline(&self) -> Option<Timestamp> {
         let is_met = match self.state {

@@ -87,8 +87,8 @@ pub fn remarks(invoice: &Invoice) -> String {
         Some(FilingCheck::Impossible) => "\n  Kwit cannot check this number with the network.",
         None => "",
     };
-    let links = [&invoice.qr.invoice, &invoice.qr.certificate].into_iter().flatten();
-    let links = links.filter(|_| invoice.issued_offline && invoice.codes_lead_somewhere());
+    let codes = invoice.live_codes();
+    let links = [codes.invoice, codes.certificate].into_iter().flatten().filter(|_| invoice.issued_offline);
     let links: String = links.map(|link| format!("\n  QR: {link}")).collect();
     let problem = invoice.problem.as_ref().map(problem).unwrap_or_default();
     format!("{checked}{problem}{}{links}", findings(&invoice.warnings))

@@ -15,7 +15,7 @@ impl Invoices<'_> {
         let network_id = invoice.network_id.clone().filter(|_| unfiled.is_none());
         let stamp = Stamp {
             network_id: network_id.map(|value| NetworkId { label, value }),
-            qr: if invoice.codes_lead_somewhere() { invoice.qr.clone() } else { Default::default() },
+            qr: invoice.live_codes(),
             unfiled,
             environment: Some(self.engine.config.environment),
         };

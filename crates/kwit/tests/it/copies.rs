@@ -50,6 +50,21 @@ async fn each_page_says_so_and_no_code_leads_nowhere() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs poppler-utils"]
+async fn an_offline_invoice_that_is_filed_as_another_file_has_only_that_files_code() {
+    let site = Site::new();
+    site.sandbox().script(json!({"effect": {"already_filed": {"same_bytes": false}}})).await;
+    site.write("one.xml", fa3(SELLER, "FV/1"));
+    let clash = site.kwit("send --json --issued-offline one.xml").exits(1).row();
+    let (id, message) = (clash["id"].as_str().unwrap(), clash["problem"]["message"].as_str().unwrap());
+    let number = message.trim_end_matches('.').rsplit(' ').next().unwrap();
+    let filed = site.kwit(&format!("resolve {id} --filed {number}")).exits(0).says("as another file");
+    assert!(filed.out.contains("/invoice/") && !filed.out.contains("/certificate/"), "{}", filed.out);
+    site.kwit(&format!("pdf {id} -o copy.pdf")).exits(0);
+    assert_eq!(read_copy(&site).1, 1);
+}
+
 #[test]
 #[ignore = "needs poppler-utils"]
 fn an_unfiled_hybrid_pdf_is_drawn_anew_so_that_it_can_be_marked() {

@@ -62,12 +62,28 @@ impl<'a> CareForecast<'a> {
             State::DeadLetter => stopped(CareKind::DeadLetter),
             State::Queued => (CareKind::Late, None, deadline_at),
             State::Sending | State::Submitted | State::Reconciling => {
-                let overdue_at = handed_at.map(|at| after(at, UNDECIDED_PATIENCE));
-                (CareKind::Undecided, None, overdue_at.into_iter().chain(deadline_at).min())
+                return Some(Self::undecided(invoice.created_at, deadline_at, handed_at, now));
             }
             State::Accepted | State::Rejected | State::Cancelled | State::Resolved => return None,
         };
         let check_at = if code.is_some() { now } else { after(invoice.created_at, HEAD_START).max(now) };
         Some(Self { kind, code, care_at, check_at })
+    }
+
+    /// Of an invoice that has been handed over and has no verdict.
+    pub fn undecided(
+        created_at: Timestamp,
+        deadline_at: Option<Timestamp>,
+        handed_at: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Self {
+        let overdue_at = handed_at.map(|at| after(at, UNDECIDED_PATIENCE));
+        let care_at = overdue_at.into_iter().chain(deadline_at).min();
+        Self {
+            kind: CareKind::Undecided,
+            code: None,
+            care_at,
+            check_at: after(created_at, HEAD_START).max(now),
+        }
     }
 }

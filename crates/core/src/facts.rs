@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Amount, Channel, TaxId};
+use crate::{Amount, Channel, Figures, TaxId};
 
 /// The key fields of a valid document.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +20,7 @@ pub struct Facts {
     pub buyer: Party,
     pub currency: String,
     pub total: Amount,
+    pub figures: Figures,
     pub corrects: Vec<Corrected>,
     pub has_attachment: bool,
 }

@@ -6,7 +6,9 @@ use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Amount, Channel, ClientId, Corrected, Finding, Id, InvoiceId, Party, Problem, Sha256, State};
+use crate::{
+    Amount, Amounts, Channel, ClientId, Corrected, Finding, Id, InvoiceId, Party, Problem, Sha256, State,
+};
 
 /// The caller's own labels.
 pub type Metadata = BTreeMap<String, String>;
@@ -77,6 +79,10 @@ pub struct Invoice {
     pub buyer: Party,
     pub currency: String,
     pub total: Amount,
+    /// Null if the document's sums cannot be read.
+    pub amounts: Option<Amounts>,
+    /// The earliest, where the document names several.
+    pub due_date: Option<Date>,
     pub corrects: Vec<Corrected>,
     /// Of the bytes sent. Null while a correction waits for its original's number.
     pub sha256: Option<Sha256>,

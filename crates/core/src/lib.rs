@@ -16,6 +16,7 @@ pub mod settings;
 pub mod spec;
 pub mod waits;
 
+mod amounts;
 mod attempt;
 mod care;
 mod channel;
@@ -31,6 +32,7 @@ mod secret;
 mod state;
 mod system;
 
+pub use amounts::{Amounts, Figures, RateAmounts, VatCategory};
 pub use attempt::{AttemptOutcome, AttemptReason};
 pub use care::{CareForecast, CareKind};
 pub use channel::{Channel, Environment};

@@ -14,7 +14,7 @@ mod structure;
 mod tax_id;
 mod xml;
 
-pub use content::{Account, Address, Amounts, Content, Line, Party, RateAmounts};
+pub use content::{Account, Address, Content, Line, Party, read_figures};
 pub use en16931::{
     BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, embedded_invoice,
     has_embedded_invoice, is_pdf, routing,
@@ -23,7 +23,7 @@ pub use fa3::{BadKsefNumber, KsefNumber, skim_fa};
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
     Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, RenderContext, Role, Route,
-    SellerDefaults, VatCategory, example_json, json_schema,
+    SellerDefaults, example_json, json_schema,
 };
 pub use sale::{Balance, Filed, Held, Relation, Sale};
 pub use tax_id::{read_cif, read_internal_id, read_listed_id, read_nip, read_seller_id, read_siren};

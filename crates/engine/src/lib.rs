@@ -23,7 +23,7 @@ pub use error::{Error, Result};
 pub use inbox::{Inbox, SyncState, SyncStatus, received_file_stem};
 pub use intake::{
     Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
-    Submission, Taken, Upload, Validation, check_alone,
+    Submission, Taken, Upload, Validation, check_alone, read_old_figures,
 };
 pub use invoices::export::{Coverage, LeftOut, Period};
 pub use invoices::{

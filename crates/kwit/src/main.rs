@@ -8,6 +8,7 @@ mod inputs;
 mod logs;
 mod networks;
 mod output;
+mod progress;
 mod settings;
 mod signals;
 

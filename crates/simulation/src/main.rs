@@ -56,10 +56,7 @@ enum Measurement {
 fn main() -> ExitCode {
     let passed = match Arguments::parse() {
         Arguments { command: Some(Command::Volume { only }), .. } => measure(only),
-        Arguments { command: Some(Command::StoreSize { postgres }), .. } => {
-            store_size::measure(postgres);
-            true
-        }
+        Arguments { command: Some(Command::StoreSize { postgres }), .. } => store_size::measure(postgres),
         Arguments { seed: Some(seed), .. } => {
             let (tally, trace) = seeds::replay(seed);
             println!("{}", trace.join("\n"));

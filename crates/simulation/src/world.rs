@@ -108,8 +108,15 @@ impl World {
         };
         let sandbox = Sandbox::new(options).unwrap();
         let key = SecretKey::generate().unwrap();
-        let store =
-            Store::open(&setup.location, setup.config.environment, &key, Arc::new(clock)).await.unwrap();
+        let store = Store::open(
+            &setup.location,
+            setup.config.environment,
+            &key,
+            Arc::new(clock),
+            kwit_store::testing::NO_UPGRADE,
+        )
+        .await
+        .unwrap();
         let random = Arc::new(Seeded(Mutex::new(fastrand::Rng::with_seed(setup.seed))));
         let engine =
             Engine::new(store.clone(), setup.config.clone(), networks(&setup, &sandbox), random.clone());
@@ -140,7 +147,13 @@ impl World {
     /// The same networks and time, and an empty store, to play a restored backup with.
     pub async fn with_another_store(&self) -> Self {
         let (setup, key) = (self.setup.clone(), SecretKey::generate().unwrap());
-        let store = Store::open(&Location::Memory, setup.config.environment, &key, Arc::new(self.clock));
+        let store = Store::open(
+            &Location::Memory,
+            setup.config.environment,
+            &key,
+            Arc::new(self.clock),
+            kwit_store::testing::NO_UPGRADE,
+        );
         let (store, sandbox, random) = (store.await.unwrap(), self.sandbox.clone(), self.random.clone());
         let engine =
             Engine::new(store.clone(), setup.config.clone(), networks(&setup, &sandbox), random.clone());

@@ -17,6 +17,20 @@ pub enum Error {
     WrongSecretKey,
     #[error("this store was written by a newer Kwit (format {0}); upgrade Kwit to open it")]
     TooNew(i64),
+    #[error("the upgrade of the store stopped, and carries on from there at the next start: {0}")]
+    UpgradeStopped(Box<Error>),
+    #[error("this store has been moved to {0}; set `database_url` to that database")]
+    Moved(String),
+    #[error("a move to this database has not finished; run `kwit move` again")]
+    MoveUnfinished,
+    #[error("another Kwit process is using {0}; stop it first")]
+    InUse(String),
+    #[error("{0} has a store in it already; give an empty database")]
+    TargetNotEmpty(String),
+    #[error(
+        "the copy of the table `{table}` differs from the original: {copied} rows went, and {arrived} were read back"
+    )]
+    CopyDiffers { table: &'static str, copied: u64, arrived: u64 },
     /// Another worker has taken the account over.
     #[error("the lease is lost")]
     LeaseLost,

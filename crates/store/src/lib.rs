@@ -5,7 +5,7 @@
 //! differs between the two databases.
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
-//! locks are taken in this order: source link, accounts, seller, credential, keychain, subject
+//! locks are taken in this order: source link, accounts, idempotency keys, seller, credential, keychain, subject
 //! limit, quota, circuit, events.
 
 #[macro_use]
@@ -25,10 +25,12 @@ pub mod testing;
 mod tx;
 mod webhooks;
 
-pub use db::{Page, Paging, SecretKey};
+pub use db::{
+    Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade, move_store, survey,
+};
 pub use delivery::{
-    AccountKey, AccountName, AccountRecord, Attempt, Feed, Lease, NoticeKey, ShipmentKey, ShipmentRecord,
-    WaitingNotice,
+    AccountKey, AccountName, AccountRecord, Attempt, Feed, Lease, NoticeKey, Picked, ShipmentKey,
+    ShipmentRecord, WaitingNotice,
 };
 pub use error::{Error, Result};
 pub use inbox::{InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncPosition, SyncRequest, SyncRun};

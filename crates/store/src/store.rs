@@ -13,9 +13,8 @@ use kwit_core::{Clock, Environment, Secret};
 use tokio::sync::oneshot;
 
 use crate::{
-    Error, Result, SecretKey, Tx,
-    db::Vault,
-    db::{Connection, Intent, Job, Pool, Postgres, Sqlite, run_together},
+    Error, Result, SecretKey, Tx, Upgrade,
+    db::{Connection, Intent, Job, MigrationStep, Pool, Postgres, Sqlite, Vault, run_together},
 };
 
 const SQLITE_READERS: usize = 3;
@@ -24,13 +23,24 @@ const POSTGRES_READERS: usize = 4;
 const POSTGRES_WRITERS: usize = 6;
 
 /// Where a store is kept.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Location {
     Sqlite(PathBuf),
     /// A `postgres://` URL, which may hold a password.
     Postgres(Secret<String>),
     /// SQLite in memory and on the caller's own thread, so that a simulation replays exactly.
     Memory,
+}
+
+impl Location {
+    /// Names it for people. It has no password.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Sqlite(path) => path.display().to_string(),
+            Self::Postgres(url) => Postgres::name(url.expose()),
+            Self::Memory => "memory".to_owned(),
+        }
+    }
 }
 
 /// A handle on the store. Clones share their connections.
@@ -55,12 +65,13 @@ struct Shared {
 
 impl Store {
     /// Opens or creates the store and brings its format up to date. It is refused if it belongs to
-    /// another environment or secret key.
+    /// another environment or secret key, or has been moved.
     pub async fn open(
         location: &Location,
         environment: Environment,
         key: &SecretKey,
         clock: Arc<dyn Clock>,
+        upgrade: Upgrade<'_>,
     ) -> Result<Self> {
         fn pool<C: Connection + 'static>(
             size: usize,
@@ -84,8 +95,31 @@ impl Store {
         let shared =
             Shared { location: location.clone(), vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
         let store = Self { runner: Arc::new(runner), shared: Arc::new(shared) };
-        store.write(move |tx| tx.migrate().and_then(|()| tx.check_identity(environment))).await?;
+        store.migrate(environment, upgrade).await?;
         Ok(store)
+    }
+
+    async fn migrate(&self, environment: Environment, upgrade: Upgrade<'_>) -> Result<()> {
+        let Upgrade { read_figures, progress } = upgrade;
+        let total = self.read(|tx| tx.check_not_moved().and_then(|()| tx.invoices_to_convert())).await?;
+        let mut done = 0;
+        loop {
+            if total > 0 {
+                progress(done, total);
+            }
+            let step = self.write(move |tx| {
+                let step = tx.migrate(read_figures)?;
+                tx.check_identity(environment).map(|()| step)
+            });
+            match step.await {
+                Ok(MigrationStep::Converted(invoices)) => done += invoices,
+                Ok(MigrationStep::Done) => return Ok(()),
+                Err(error @ Error::Database(_)) if total > 0 => {
+                    return Err(Error::UpgradeStopped(Box::new(error)));
+                }
+                Err(error) => return Err(error),
+            }
+        }
     }
 
     /// The time that all nodes share: PostgreSQL's, or else the clock that was passed in.
@@ -128,6 +162,18 @@ impl Store {
         self.transact(Intent::Write, Box::new(work)).await
     }
 
+    /// Like [`Store::write`], but does not wait for the disk. It is for what may be lost in a power cut.
+    pub async fn write_unsynced<T, E>(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        self.transact(Intent::WriteUnsynced, Box::new(work)).await
+    }
+
     /// Runs `work` as a write, and then undoes it whatever its result.
     pub async fn write_and_roll_back<T, E>(
         &self,
@@ -162,7 +208,7 @@ impl Store {
         });
         match (&*self.runner, intent) {
             (Runner::Threads { readers, .. }, Intent::Read) => readers.submit(job),
-            (Runner::Threads { writers, .. }, Intent::Write) => writers.submit(job),
+            (Runner::Threads { writers, .. }, _) => writers.submit(job),
             (Runner::Inline(connection), _) => {
                 // The two yields are where a simulation crashes or freezes a worker.
                 tokio::task::yield_now().await;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use kwit_core::Secret;
 
 use crate::{
-    Location,
+    Location, Upgrade,
     db::{Connection, Intent, Postgres},
 };
 
@@ -27,6 +27,10 @@ macro_rules! on_both_engines {
         }
     )+};
 }
+
+/// For opening a store that needs no upgrade.
+pub const NO_UPGRADE: Upgrade<'static> =
+    Upgrade { read_figures: |_| unreachable!("the store is of the latest format"), progress: &|_, _| {} };
 
 /// An empty database that is removed when this is dropped.
 pub struct Database {

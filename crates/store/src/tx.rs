@@ -1,14 +1,14 @@
 //! A transaction, and the helpers that every query is written with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 use kwit_core::State;
 
 use crate::{
     AccountKey, Error, Result,
-    db::Vault,
-    db::{Connection, FromValue, Row, Value},
+    db::{Connection, FromValue, Row, Value, Vault},
+    invoices::ReadAhead,
     webhooks::NewEvent,
 };
 
@@ -21,11 +21,15 @@ pub struct Tx<'a> {
     pub(crate) tallies: BTreeMap<(AccountKey, State, i64), i64>,
     /// Written last, since their order needs a lock that all accounts share.
     pub(crate) events: Vec<NewEvent>,
+    /// Keys that have been set aside for new invoices.
+    pub(crate) spare_keys: VecDeque<i64>,
+    pub(crate) read_ahead: ReadAhead,
 }
 
 impl<'a> Tx<'a> {
     pub(crate) fn new(connection: &'a mut dyn Connection, vault: &'a Vault, now: Timestamp) -> Self {
-        Self { connection, vault, now, tallies: BTreeMap::new(), events: Vec::new() }
+        let (tallies, events, spare_keys, read_ahead) = Default::default();
+        Self { connection, vault, now, tallies, events, spare_keys, read_ahead }
     }
 
     /// The instant at which the transaction began.
@@ -38,8 +42,13 @@ impl<'a> Tx<'a> {
         self.write_events()
     }
 
-    pub(crate) fn run(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<()> {
+    pub(crate) fn run(&mut self, sql: &str, params: &[Value<'_>]) -> Result<()> {
         self.connection.run(sql, params)
+    }
+
+    /// Inserts one of many rows. See [`Connection::append`].
+    pub(crate) fn append(&mut self, sql: &str, row: &[Value<'_>]) -> Result<()> {
+        self.connection.append(sql, row)
     }
 
     pub(crate) fn rows<T>(

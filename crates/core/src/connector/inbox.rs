@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Account, Halt};
-use crate::{Amount, Party, Problem, Qr, Secret, Sha256};
+use crate::{Amount, Amounts, Party, Problem, Qr, Secret, Sha256};
 
 words! {
     /// What a taxpayer is on an invoice.
@@ -104,6 +104,10 @@ pub struct Particulars {
     pub buyer: Party,
     pub currency: Option<String>,
     pub total: Option<Amount>,
+    /// Null if the document's sums cannot be read.
+    pub amounts: Option<Amounts>,
+    /// The earliest, where the document names several.
+    pub due_date: Option<Date>,
     /// When the network gave it its number.
     pub accepted_at: Option<Timestamp>,
     pub qr: Qr,

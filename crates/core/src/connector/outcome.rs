@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 
-use crate::{InvoiceId, Problem, Proof, Secret, Sha256};
+use crate::{InvoiceId, Problem, Proof, Secret};
 
 /// What became of one invoice's attempt.
 #[derive(Debug, Clone)]
@@ -105,7 +105,7 @@ pub enum ReceiptFind {
     Found(InvoiceId, Receipt),
     /// Where to find the receipt of any accepted invoice of the account, asked for or not. That
     /// invoice is due again at once, and the round does not count as a try.
-    Hint(Sha256, Secret<String>),
+    Hint { network_id: String, hint: Secret<String> },
     /// Nothing is wrong, but it has to wait, perhaps for quota. It does not count as a try.
     Later(InvoiceId, Timestamp),
 }

@@ -1,10 +1,8 @@
 //! One thing that is sold.
 
-use kwit_core::Amount;
+use kwit_core::{Amount, VatCategory};
 use rust_decimal::Decimal;
 use serde_json::{Map, Value};
-
-use crate::model::VatCategory;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Line {

@@ -3,19 +3,17 @@
 //! Every amount is signed, so a credit note is negative although its document writes it as positive.
 //! Nothing is checked here, and what a document lacks is left empty.
 
-mod amounts;
 mod line;
 mod party;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
-use kwit_core::Corrected;
+use kwit_core::{Amounts, Corrected, Figures, connector::Particulars};
 use serde_json::{Map, Value};
 
 pub(crate) use self::party::PartyId;
 pub use self::{
-    amounts::{Amounts, RateAmounts},
     line::Line,
     party::{Account, Address, Party},
 };
@@ -77,6 +75,14 @@ impl Content {
     pub fn read(bytes: &[u8]) -> Option<Self> {
         en16931::content(bytes).or_else(|| fa3::content(bytes))
     }
+}
+
+/// A document's [`Content::amounts`] and [`Content::due_date`] alone, which are quicker to read.
+pub fn read_figures(bytes: &[u8]) -> Figures {
+    en16931::figures(bytes).unwrap_or_else(|| {
+        let Particulars { amounts, due_date, .. } = fa3::skim_fa(bytes);
+        Figures { amounts, due_date }
+    })
 }
 
 /// Whether a type code of UNTDID 1001 makes a document's positive amounts a credit.

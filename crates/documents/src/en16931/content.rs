@@ -1,6 +1,7 @@
 //! What a UBL or CII document means.
 
-use kwit_core::{Amount, Corrected};
+use jiff::civil::Date;
+use kwit_core::{Amount, Amounts, Corrected, Figures, RateAmounts, VatCategory};
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
@@ -11,16 +12,16 @@ use super::{
     tree::Node,
 };
 use crate::{
-    content::{Account, Address, Amounts, Content, Line, Party, PartyId, RateAmounts, Terms, is_credit_note},
-    model::{InvoiceType, VatCategory},
+    content::{Account, Address, Content, Line, Party, PartyId, Terms, is_credit_note},
+    model::InvoiceType,
     rates::ExchangeRate,
 };
 
 pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
     let Invoice { root, settlement, .. } = *invoice;
     let type_code = root.text(TYPE_CODE);
-    let is_credit = is_credit_note(type_code) || root.name() == "CreditNote";
-    let reader = Reader { invoice, sign: if is_credit { Decimal::NEGATIVE_ONE } else { Decimal::ONE } };
+    let reader = Reader::new(invoice);
+    let is_credit = reader.sign.is_sign_negative();
     let (amounts, exchange_rate) = reader.amounts()?;
     let reference = |reference: Node<'_>| {
         let (number, issue_date) = (given(reference.text(REFERENCE))?, reference.date(REFERENCE_DATE));
@@ -28,8 +29,6 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
     };
     let refers_to: Vec<_> = settlement.all(PRECEDING).into_iter().filter_map(reference).collect();
     let is_reversal = amounts.gross < Amount::default() && !refers_to.is_empty();
-    // A UBL credit note has its due date among its payment instructions.
-    let due_dates = invoice.payments.iter().map(|payment| payment.date("PaymentDueDate"));
     let adjustments = invoice.adjustments.iter().map(|adjustment| reader.adjustment(*adjustment));
     Some(Content {
         kind: match type_code {
@@ -41,7 +40,7 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
         issue_date: root.date(ISSUE_DATE),
         delivery_date: root.get(DELIVERY).and_then(|delivery| delivery.date(DELIVERY_DATE)),
         period: settlement.get(PERIOD).and_then(|period| period.date(START).zip(period.date(END))),
-        due_date: settlement.date(DUE_DATE).or_else(|| due_dates.flatten().min()),
+        due_date: due_date(invoice),
         currency: settlement.text(CURRENCY).to_owned(),
         seller: party(invoice.seller),
         buyer: party(invoice.buyer),
@@ -56,13 +55,29 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
     })
 }
 
+pub(super) fn figures(invoice: &Invoice<'_>) -> Figures {
+    let amounts = Reader::new(invoice).amounts().map(|(amounts, _)| amounts);
+    Figures { amounts, due_date: due_date(invoice) }
+}
+
+fn due_date(invoice: &Invoice<'_>) -> Option<Date> {
+    // A UBL credit note has its due date among its payment instructions.
+    let of_payments = invoice.payments.iter().filter_map(|payment| payment.date("PaymentDueDate"));
+    invoice.settlement.date(DUE_DATE).or_else(|| of_payments.min())
+}
+
 struct Reader<'a> {
     invoice: &'a Invoice<'a>,
     /// -1 on a credit note.
     sign: Decimal,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(invoice: &'a Invoice<'a>) -> Self {
+        let is_credit = is_credit_note(invoice.root.text(TYPE_CODE)) || invoice.root.name() == "CreditNote";
+        Self { invoice, sign: if is_credit { Decimal::NEGATIVE_ONE } else { Decimal::ONE } }
+    }
+
     fn signed(&self, node: Node<'_>, term: Term) -> Option<Decimal> {
         node.number(term).map(|value| (value * self.sign).normalize())
     }

@@ -48,6 +48,7 @@ pub(super) fn of(invoice: &Invoice<'_>, profile: &Profile, report: &mut XmlRepor
         },
         currency: settlement.text(CURRENCY).to_owned(),
         total: Amount::new(total),
+        figures: super::content::figures(invoice),
         corrects: settlement.all(PRECEDING).into_iter().map(corrected).collect(),
         has_attachment: agreement.find(SUPPORTING, |document| document.has(ATTACHMENT)).is_some(),
     })

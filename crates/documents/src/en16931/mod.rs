@@ -23,7 +23,7 @@ pub(crate) mod write;
 
 use std::{collections::HashMap, fmt};
 
-use kwit_core::{Channel, Facts, Finding};
+use kwit_core::{Channel, Facts, Figures, Finding, VatCategory};
 
 pub(crate) use self::{admission::MAX_BYTES, hybrid::check_pdf, profile::Profile};
 use self::{form::Schema, invoice::Invoice};
@@ -34,7 +34,7 @@ pub use self::{
 };
 use crate::{
     content::Content,
-    model::{Vat, VatCategory},
+    model::Vat,
     report::XmlReport,
     xml::{DecodedXml, Event, Reader},
 };
@@ -144,6 +144,10 @@ pub fn routing(bytes: &[u8]) -> Result<Routing, Unroutable> {
 /// What a UBL, CII or Factur-X file means. It applies no rules.
 pub(crate) fn content(bytes: &[u8]) -> Option<Content> {
     unchecked(bytes, |invoice, _| content::of(invoice)).ok()?
+}
+
+pub(crate) fn figures(bytes: &[u8]) -> Option<Figures> {
+    unchecked(bytes, |invoice, _| content::figures(invoice)).ok()
 }
 
 /// The category that a JSON invoice's VAT is read back as.

@@ -1,7 +1,7 @@
 //! The rows of the VAT summary, and the lines that belong in each.
 
 use super::fields::{Fields, Line, Stated};
-use crate::model::VatCategory::{self, *};
+use kwit_core::VatCategory::{self, *};
 
 /// One row of the summary.
 pub(super) struct Band {

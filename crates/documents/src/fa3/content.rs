@@ -1,7 +1,7 @@
 //! What an FA(3) or FA(2) document means. `fields` has its figures; the rest is picked up here.
 
 use jiff::civil::Date;
-use kwit_core::Amount;
+use kwit_core::{Amount, Amounts, Figures, RateAmounts, VatCategory};
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
@@ -11,8 +11,8 @@ use super::{
     write::ROLES,
 };
 use crate::{
-    content::{Account, Amounts, Content, Line, Party, RateAmounts, Terms},
-    model::{InvoiceType, Prices, Role, VatCategory, VatRounding},
+    content::{Account, Content, Line, Party, Terms},
+    model::{InvoiceType, Prices, Role, VatRounding},
     rates::ExchangeRate,
     xml::decode_xml,
 };
@@ -23,18 +23,15 @@ const NO_DETAILS: &str = "P_1M P_2 P_13 P_14 P_15 Kurs RodzajFaktury PrzyczynaKo
 
 pub(crate) fn content(bytes: &[u8]) -> Option<Content> {
     let (mut fields, mut words) = (Fields::default(), Words::default());
-    let (_, is_whole) = walk(&decode_xml(bytes).ok()?, |step| {
-        match step {
-            Step::Open(path) => {
-                fields.open(path, 0);
-                words.open(path);
-            }
-            Step::Value(path, value) => {
-                fields.take(path, value, 0);
-                words.take(path, value);
-            }
+    let (_, is_whole) = walk(&decode_xml(bytes).ok()?, |step| match step {
+        Step::Open(path) => {
+            fields.open(path, 0);
+            words.open(path);
         }
-        true
+        Step::Value(path, value) => {
+            fields.take(path, value, 0);
+            words.take(path, value);
+        }
     });
     words.finish(&fields).filter(|_| is_whole)
 }
@@ -87,9 +84,6 @@ impl Words {
             }
             ["Fa", "FakturaZaliczkowa", "NrFaZaliczkowej"] => {
                 self.advance_invoices.push(json!({"number": value, "outside_network": true}))
-            }
-            ["Fa", "Platnosc", "TerminPlatnosci", "Termin"] => {
-                content.due_date = content.due_date.into_iter().chain(value.parse().ok()).min();
             }
             ["Fa", "Platnosc", list, "NrRB"] => {
                 content.accounts.push(Account::new(value, *list == "RachunekBankowyFaktora"))
@@ -148,6 +142,7 @@ impl Words {
             kind: kind(&fields.kind),
             number: fields.number.clone().unwrap_or_default(),
             issue_date: fields.issue_date,
+            due_date: fields.due_date,
             currency: fields.currency().to_owned(),
             lines: lines.collect(),
             refers_to: fields.corrects.clone(),
@@ -215,6 +210,11 @@ fn line(line: &mut Line, field: &str, value: &str) {
     line.fingerprint.extend([field, "=", value, "\n"]);
 }
 
+/// `fields` must be those of a whole document.
+pub(super) fn figures(fields: &Fields) -> Figures {
+    Figures { amounts: fields.total.map(|total| amounts(fields, total.value)), due_date: fields.due_date }
+}
+
 fn amounts(fields: &Fields, gross: Decimal) -> Amounts {
     let is_foreign = fields.currency() != "PLN";
     let mut by_rate = Vec::new();
@@ -248,6 +248,9 @@ fn amounts(fields: &Fields, gross: Decimal) -> Amounts {
         ..Amounts::default()
     }
     .with_rates(by_rate);
+    if !is_foreign {
+        return amounts;
+    }
     let exchange_rate = match terms(fields, &amounts) {
         Terms { exchange_rates: rates, .. } if rates.len() == 1 => Some(rates[0].value),
         Terms { exchange_rates: none, former_exchange_rates: rates, .. }

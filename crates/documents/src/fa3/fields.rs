@@ -27,6 +27,8 @@ pub(super) struct Fields {
     pub issue_date: Option<Date>,
     /// The earliest day of supply that it names.
     pub first_supply: Option<Date>,
+    /// The earliest, where there are several.
+    pub due_date: Option<Date>,
     pub currency: Option<Stated<String>>,
     pub seller: Party,
     pub has_seller_prefix: bool,
@@ -94,6 +96,8 @@ pub(super) struct Line {
     pub has_price: bool,
     /// A Polish rate or its code, such as `23` or `zw`.
     pub rate: Option<String>,
+    /// `rate` as a number, where it is one.
+    polish_percent: Option<Decimal>,
     /// Another country's rate, under the one-stop shop.
     pub foreign_rate: Option<Decimal>,
     pub exchange_rate: Option<Decimal>,
@@ -142,6 +146,9 @@ impl Fields {
             }
             ["Fa", "Adnotacje", "P_23"] => self.is_triangular = is_yes(value),
             ["Fa", "Adnotacje", "PMarzy", "P_PMarzy"] => self.is_margin = true,
+            ["Fa", "Platnosc", "TerminPlatnosci", "Termin"] => {
+                self.due_date = self.due_date.into_iter().chain(value.parse().ok()).min();
+            }
             ["Fa", "Platnosc", "Zaplacono"] => self.is_paid = true,
             ["Fa", "Platnosc", "ZaplataCzesciowa", "KwotaZaplatyCzesciowej"] => {
                 self.partial_payments.extend(decimal(value))
@@ -241,6 +248,7 @@ impl Fields {
             buyer,
             currency: currency?,
             total: total?,
+            figures: super::content::figures(self),
             corrects: self.corrects.clone(),
             has_attachment,
         })
@@ -286,7 +294,7 @@ impl Line {
             "P_11" | "P_11NettoZ" => self.net = decimal(value),
             "P_11A" => self.gross = decimal(value),
             "P_11Vat" | "P_11VatZ" => self.vat = decimal(value),
-            "P_12" | "P_12Z" => self.rate = Some(value.to_owned()),
+            "P_12" | "P_12Z" => (self.rate, self.polish_percent) = (Some(value.to_owned()), decimal(value)),
             "P_12_XII" | "P_12Z_XII" => self.foreign_rate = decimal(value),
             "KursWaluty" => self.exchange_rate = decimal(value),
             "StanPrzed" | "StanPrzedZ" => self.is_before = true,
@@ -296,7 +304,7 @@ impl Line {
 
     /// Zero where the rate is a code such as `zw`. The form has none above 100.
     pub fn percent(&self) -> Decimal {
-        let rate = self.foreign_rate.or_else(|| decimal(self.rate.as_deref()?));
+        let rate = self.foreign_rate.or(self.polish_percent);
         rate.unwrap_or_default().clamp(Decimal::ZERO, Decimal::ONE_HUNDRED)
     }
 
@@ -335,9 +343,9 @@ pub(super) enum Step<'s> {
     Value(&'s [&'s str], &'s str),
 }
 
-/// Reads a document without checking it, until the first fault or until `visit` returns false.
+/// Reads a document without checking it, until the first fault.
 /// Gives the name of its form, such as `FA (3)`, and whether it got to the end.
-pub(super) fn walk(text: &str, mut visit: impl FnMut(Step<'_>) -> bool) -> (Option<String>, bool) {
+pub(super) fn walk(text: &str, mut visit: impl FnMut(Step<'_>)) -> (Option<String>, bool) {
     let mut reader = Reader::new(text, 0);
     let (mut path, mut value, mut form, mut is_leaf) = (Vec::new(), String::new(), None, false);
     loop {
@@ -345,7 +353,7 @@ pub(super) fn walk(text: &str, mut visit: impl FnMut(Step<'_>) -> bool) -> (Opti
             Ok(Some(event)) => event,
             end => return (form, end.is_ok()),
         };
-        let goes_on = match event {
+        match event {
             Event::Open => {
                 let tag = reader.tag();
                 path.push(tag.name);
@@ -355,27 +363,20 @@ pub(super) fn walk(text: &str, mut visit: impl FnMut(Step<'_>) -> bool) -> (Opti
                     let code = tag.attributes.iter().find(|attribute| attribute.name == "kodSystemowy");
                     form = code.map(|code| code.value.to_string());
                 }
-                path[0] == "Faktura" && visit(Step::Open(&path[1..]))
+                if path[0] != "Faktura" {
+                    return (form, false);
+                }
+                visit(Step::Open(&path[1..]));
             }
-            Event::Text(text) | Event::BadReference(text) => {
-                value.push_str(text);
-                true
-            }
-            Event::Escaped(c) => {
-                value.push(c);
-                true
-            }
+            Event::Text(text) | Event::BadReference(text) => value.push_str(text),
+            Event::Escaped(c) => value.push(c),
             Event::Close => {
-                let below = path.get(1..).unwrap_or_default();
-                let goes_on =
-                    !std::mem::take(&mut is_leaf) || visit(Step::Value(below, &xml::collapse(&value)));
+                if std::mem::take(&mut is_leaf) {
+                    visit(Step::Value(path.get(1..).unwrap_or_default(), &xml::collapse(&value)));
+                }
                 path.pop();
-                goes_on
             }
-            Event::Comment | Event::Instruction(_) => true,
-        };
-        if !goes_on {
-            return (form, false);
+            Event::Comment | Event::Instruction(_) => {}
         }
     }
 }

@@ -88,7 +88,7 @@ pub(crate) fn read(decoded: &mut DecodedXml<'_>, now: Timestamp, report: &mut Xm
     if report.error_count() == broken_rules {
         doubts::check(&fields, report);
     }
-    let facts = fields.facts(has_attachment).filter(|_| !report.has_errors());
+    let facts = if report.has_errors() { None } else { fields.facts(has_attachment) };
     Read { facts, mended }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the key fields of an invoice that somebody else has filed, and checks nothing.
 
-use kwit_core::connector::Particulars;
+use kwit_core::{Figures, connector::Particulars};
 
 use super::fields::{Fields, Step, walk};
 use crate::xml::decode_xml;
@@ -9,13 +9,11 @@ use crate::xml::decode_xml;
 /// another format gives nothing.
 pub fn skim_fa(bytes: &[u8]) -> Particulars {
     let mut fields = Fields::default();
-    let (form, _) = walk(&decode_xml(bytes).unwrap_or_default(), |step| match step {
-        // All that is wanted comes before the lines.
-        Step::Open(path) => path != ["Fa", "FaWiersz"],
-        Step::Value(path, value) => {
-            fields.take(path, value, 0);
-            true
-        }
+    let (form, is_whole) = walk(&decode_xml(bytes).unwrap_or_default(), |step| match step {
+        Step::Open(path) => fields.open(path, 0),
+        Step::Value(path, value) => fields.take(path, value, 0),
     });
-    Particulars { form, ..fields.particulars() }
+    let Figures { amounts, due_date } =
+        if is_whole { super::content::figures(&fields) } else { Figures::default() };
+    Particulars { form, amounts, due_date, ..fields.particulars() }
 }

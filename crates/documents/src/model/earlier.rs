@@ -1,10 +1,10 @@
 //! What ties an invoice to earlier ones: corrections and advances.
 
 use jiff::civil::Date;
-use kwit_core::{InvoiceId, words};
+use kwit_core::{InvoiceId, VatCategory, words};
 
 use super::{
-    Allowance, FormerParty, Line, VatCategory, VatRate,
+    Allowance, FormerParty, Line, VatRate,
     json::{ExchangeRate, Money, Text},
 };
 

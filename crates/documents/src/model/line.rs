@@ -1,9 +1,10 @@
 //! What is sold, and what is taken off or added.
 
 use jiff::civil::Date;
+use kwit_core::VatCategory;
 
 use super::{
-    Attribute, PolandLine, VatCategory, VatRate,
+    Attribute, PolandLine, VatRate,
     json::{Code, Money, Percent, Price, Quantity, Text},
 };
 

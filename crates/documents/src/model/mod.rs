@@ -34,7 +34,6 @@ pub use self::{
     options::{IntakeOptions, Route},
     originals::{Original, OriginalRef},
     party::Role,
-    vat::VatCategory,
 };
 pub(crate) use self::{
     earlier::{Advance, AdvanceInvoice, Correction, Effective, RatePart, Reference},

@@ -1,11 +1,8 @@
 //! The sections for Poland: what its VAT Act asks for beyond EN 16931.
 
-use kwit_core::words;
+use kwit_core::{VatCategory, words};
 
-use super::{
-    VatCategory,
-    json::{Code, Money, Text},
-};
+use super::json::{Code, Money, Text};
 
 record! {
     /// Polish particulars of the invoice.

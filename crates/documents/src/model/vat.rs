@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kwit_core::words;
+use kwit_core::{VatCategory, words};
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
@@ -11,24 +11,6 @@ use super::{
     json::{Percent, Scalar, Text},
     report::{JsonReport, quoted},
 };
-
-words! {
-    /// How a supply is taxed, as a JSON invoice's `vat_category` names it.
-    pub enum VatCategory {
-        Standard = "standard",
-        Zero = "zero",
-        Exempt = "exempt",
-        IntraEuSupply = "intra_eu_supply",
-        Export = "export",
-        /// The buyer owes the VAT. Which kind of reverse charge it is follows from who the buyer is.
-        ReverseCharge = "reverse_charge",
-        DomesticReverseCharge = "domestic_reverse_charge",
-        EuServices = "eu_services",
-        OutOfScope = "out_of_scope",
-        Margin = "margin",
-        OneStopShop = "one_stop_shop",
-    }
-}
 
 words! {
     pub(crate) enum MarginScheme {

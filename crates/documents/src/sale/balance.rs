@@ -2,13 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use kwit_core::Amount;
+use kwit_core::{Amount, VatCategory};
 use rust_decimal::Decimal;
 
-use crate::{
-    content::{Content, Line},
-    model::VatCategory,
-};
+use crate::content::{Content, Line};
 
 /// A category and its rate in percent.
 pub(super) type Rate = (Option<VatCategory>, Decimal);

@@ -5,14 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use kwit_core::Amount;
+use kwit_core::{Amount, VatCategory};
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
 use super::{Balance, Sale, balance::Rate};
 use crate::{
     content::{Content, Line, Party, PartyId},
-    model::{Breakdown, Field, Invoice, InvoiceType, JsonReport, Prices, Sum, TaxNumber, Vat, VatCategory},
+    model::{Breakdown, Field, Invoice, InvoiceType, JsonReport, Prices, Sum, TaxNumber, Vat},
 };
 
 /// What a cancellation takes back.

@@ -1,6 +1,6 @@
 //! Holds a correction against the sales that it corrects.
 
-use kwit_core::{Amount, Doubt, Finding};
+use kwit_core::{Amount, Doubt, Finding, VatCategory};
 
 use super::{
     Balance, Sale,
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     content::{Content, Line, Party},
-    model::{InvoiceType, Prices, VatCategory},
+    model::{InvoiceType, Prices},
     report::Shown,
 };
 

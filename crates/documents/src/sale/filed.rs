@@ -1,6 +1,6 @@
 //! An invoice that Kwit has, and how it stands to the earlier ones that it names.
 
-use kwit_core::{Amount, Corrected};
+use kwit_core::{Amount, Corrected, VatCategory};
 use rust_decimal::Decimal;
 
 use super::{Balance, Sale};
@@ -8,7 +8,7 @@ use crate::{
     Draft,
     content::{Content, Line, is_credit_note},
     en16931,
-    model::{Field, Invoice, Item, JsonReport, Row, Sums, VatCategory},
+    model::{Field, Invoice, Item, JsonReport, Row, Sums},
     rates::ExchangeRate,
 };
 

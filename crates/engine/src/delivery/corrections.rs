@@ -1,9 +1,9 @@
 //! Corrections that wait: for their original's number, which their XML must quote, or for the
 //! verdict on an earlier correction that their figures build on.
 
-use kwit_core::{Allow, Invoice, Problem, Sha256, State, connector::Halt};
+use kwit_core::{Allow, Figures, Invoice, Problem, Sha256, State, connector::Halt};
 use kwit_documents::Document;
-use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Tx};
+use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::turn::Turn;
 use crate::{
@@ -80,7 +80,9 @@ pub(crate) fn freeze(
 ) -> Result<()> {
     record.delivery.awaits = None;
     engine.attach_document(tx, record, document, Sha256::of(&document.bytes))?;
-    Ok(tx.freeze_document(record, &document.bytes)?)
+    Figures { amounts: record.invoice.amounts, due_date: record.invoice.due_date } =
+        document.facts.figures.clone();
+    Ok(tx.freeze_document(record, &Packed::of(&document.bytes)?)?)
 }
 
 pub(crate) fn why_codes_wait(original: &Invoice) -> String {

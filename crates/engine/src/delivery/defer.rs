@@ -19,7 +19,9 @@ const WAIT: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(
 impl Turn<'_> {
     pub async fn defer(&self, keys: Arc<[InvoiceKey]>, deferral: Deferral) -> Result<(), Halt> {
         let done = self.commit(move |engine, tx| {
-            for key in tx.still_queued(&keys)? {
+            let queued = tx.still_queued(&keys)?;
+            tx.read_ahead(queued.keys().copied());
+            for key in queued.into_keys() {
                 let mut record = tx.invoice_at(key)?;
                 apply(engine, tx, &mut record, deferral.clone())?;
             }

@@ -22,7 +22,7 @@ impl Engine {
         let found = directory.find(&id, &quota, self.now()).await.map_err(Error::LookupFailed)?;
         let answer = serde_json::to_vec(&found).map_err(|_| Error::Internal("an answer is not JSON"))?;
         let until = found.expires_at;
-        self.write(move |_, tx| Ok(tx.cache_response(channel, &subject(&id), &answer, until)?)).await?;
+        self.write_unsynced(move |tx| Ok(tx.cache_response(channel, &subject(&id), &answer, until)?)).await?;
         Ok(found)
     }
 

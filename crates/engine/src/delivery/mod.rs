@@ -22,6 +22,7 @@ mod receipts;
 pub(crate) mod restore;
 pub(crate) mod rivals;
 mod send;
+mod together;
 mod turn;
 mod worker;
 

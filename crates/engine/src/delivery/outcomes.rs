@@ -10,7 +10,7 @@ use kwit_core::{
 };
 use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx};
 
-use super::turn::Turn;
+use super::{together, turn::Turn};
 use crate::{Engine, Error, Result, invoices::renumbering};
 
 /// This many calls in a row that send nothing count as one failure.
@@ -71,6 +71,7 @@ impl Turn<'_> {
             self.engine.counters.outcome_reported(limiter.channel, outcome, between(dispatched_at, now));
         }
 
+        let name = self.account.name.clone();
         let has_lease = self.engine.write(move |engine, tx| {
             match tx.check_lease(lease) {
                 Err(kwit_store::Error::LeaseLost) => {
@@ -86,6 +87,9 @@ impl Turn<'_> {
             // All get the same jitter, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
             let receipts_at = if outcomes.len() > MANY { after(tx.now(), AFTER_MANY) } else { tx.now() };
+            let together = together::record(engine, tx, (shipment, &name), &outcomes, receipts_at)?;
+            outcomes.retain(|(key, _)| together.binary_search(key).is_err());
+            tx.read_ahead(outcomes.iter().map(|&(key, _)| key));
             for (key, outcome) in outcomes {
                 let mut record = tx.invoice_at(key)?;
                 // A person may have settled it meanwhile.
@@ -189,11 +193,16 @@ impl OutcomeWriter<'_, '_> {
 
     /// Sees to what comes after an acceptance: later statuses, and the receipt.
     pub fn follow_up(&mut self, receipt: ReceiptOrHint) -> Result<()> {
-        self.engine.expect_statuses(self.tx, self.record)?;
+        self.engine.expect_statuses(self.tx, self.record.invoice.channel, self.record.account)?;
         match receipt {
             _ if self.record.invoice.receipt_ready => Ok(()),
-            Ok(receipt) => super::receipts::archive(self.tx, self.record, &receipt),
-            Err(hint) => Ok(self.tx.want_receipt(self.record, hint.as_ref(), self.receipts_at)?),
+            Ok(receipt) => Ok(self.tx.archive_receipt(self.record, &receipt)?),
+            Err(hint) => Ok(self.tx.want_receipt(
+                self.record.account,
+                self.record.key,
+                hint.as_ref(),
+                self.receipts_at,
+            )?),
         }
     }
 

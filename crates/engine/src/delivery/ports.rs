@@ -9,9 +9,9 @@ use kwit_core::{
     InvoiceId, Secret, TaxId,
     connector::{Account, Documents, Halt, Journal, Receipt, ResponseCache},
 };
-use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, ShipmentKey, Tx};
+use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, ShipmentKey, Tx};
 
-use crate::{Engine, Error, quota::Limiter, tenants::Login};
+use crate::{Engine, Error, quota::Limiter, runtime::offload, tenants::Login};
 
 pub(crate) struct AccountPorts {
     pub limiter: Limiter,
@@ -119,7 +119,10 @@ impl Journal for AccountPorts {
 
     async fn save_session_receipt(&self, session: &str, receipt: Receipt) -> Result<(), Halt> {
         let session = session.to_owned();
-        self.save(move |tx, lease| tx.add_session_receipt(lease.account, &session, &receipt)).await
+        let Receipt { media_type, bytes } = receipt;
+        let packed = offload(move || Packed::of(&bytes)).await?.map_err(Error::from)?;
+        self.save(move |tx, lease| tx.add_session_receipt(lease.account, &session, &media_type, &packed))
+            .await
     }
 }
 
@@ -128,8 +131,11 @@ impl Documents for AccountPorts {
     async fn load(&self, ids: &[InvoiceId]) -> Result<Vec<Bytes>, Halt> {
         let ids = ids.to_vec();
         let loaded = self.limiter.engine.read(move |_, tx| {
+            let documents = tx.documents(&ids)?;
             ids.iter()
-                .map(|&id| tx.document(id)?.ok_or(Error::Internal("a shipped invoice has no document")))
+                .map(|id| {
+                    documents.get(id).cloned().ok_or(Error::Internal("a shipped invoice has no document"))
+                })
                 .collect()
         });
         Ok(loaded.await?)

@@ -4,13 +4,11 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    connector::{Halt, Receipt, ReceiptFind},
+    connector::{Halt, ReceiptFind},
     waits::{Backoff, after},
 };
-use kwit_store::{Action, InvoiceRecord, Tx};
 
 use super::turn::Turn;
-use crate::Result;
 
 /// Few enough that an invoice which arrives meanwhile does not wait long.
 const RECEIPTS_A_TURN: u32 = 100;
@@ -43,12 +41,13 @@ impl Turn<'_> {
         let soonest = self.not_too_soon(Timestamp::MIN);
         let archived = self.commit(move |engine, tx| {
             let mut hints = Vec::new();
+            tx.read_ahead(left.values().map(|&(key, _)| key));
             for find in finds {
                 match find {
                     ReceiptFind::Found(id, receipt) => {
                         if let Some((key, _)) = left.remove(&id) {
                             let mut record = tx.invoice_at(key)?;
-                            archive(tx, &mut record, &receipt)?;
+                            tx.archive_receipt(&mut record, &receipt)?;
                         }
                     }
                     ReceiptFind::Later(id, until) => {
@@ -56,7 +55,7 @@ impl Turn<'_> {
                             tx.postpone_receipt(key, until.max(soonest), tries)
                         })?;
                     }
-                    ReceiptFind::Hint(sha256, hint) => hints.push((sha256, hint)),
+                    ReceiptFind::Hint { network_id, hint } => hints.push((network_id, hint)),
                 }
             }
             for (key, tries) in left.into_values() {
@@ -64,14 +63,8 @@ impl Turn<'_> {
                 let tries = tries + u32::from(hints.is_empty());
                 tx.postpone_receipt(key, after(tx.now(), RETRY.wait(tries, engine.jitter())), tries)?;
             }
-            Ok(hints.iter().try_for_each(|(sha256, hint)| tx.hint_receipt(account, *sha256, hint))?)
+            Ok(hints.iter().try_for_each(|(network_id, hint)| tx.hint_receipt(account, network_id, hint))?)
         });
         Ok(archived.await?)
     }
-}
-
-pub(super) fn archive(tx: &mut Tx<'_>, record: &mut InvoiceRecord, receipt: &Receipt) -> Result<()> {
-    tx.add_receipt(record.key, receipt)?;
-    record.invoice.receipt_ready = true;
-    Ok(tx.change_invoice(record, record.invoice.state, Action::ReceiptArchived)?)
 }

@@ -1,6 +1,6 @@
 //! Two clients may file for one seller. Under one number, the second waits a while for the first's verdict.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use kwit_core::{
     Problem, State,
@@ -16,26 +16,25 @@ pub(crate) const WAITING: &str = "number-in-use";
 /// How soon to look again: a tenth of the other attempt's age, within these bounds.
 const LOOK_AGAIN: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(300));
 
-/// Takes those that have to wait out of `keys`.
+/// Defers those of `keys` that have to wait, and gives them.
 pub(super) fn defer(
     engine: &Engine,
     tx: &mut Tx<'_>,
     name: &AccountName,
-    keys: &mut Vec<InvoiceKey>,
-) -> Result<()> {
+    keys: &[InvoiceKey],
+) -> Result<BTreeSet<InvoiceKey>> {
     let connector = engine.connector(name.channel)?;
     // Where nobody checks that a number is unique, the order makes no difference.
-    let Some(filings) = connector.filings() else { return Ok(()) };
+    let Some(filings) = connector.filings() else { return Ok(BTreeSet::new()) };
     if !tx.lock_seller(name)? {
-        return Ok(());
+        return Ok(BTreeSet::new());
     }
     let now = tx.now();
-    for key in std::mem::take(keys) {
-        let rival = tx.rival_attempt_at(key)?.map(|at| (at, after(at, filings.rival_wait())));
-        let Some((began_at, until)) = rival.filter(|&(_, until)| until > now) else {
-            keys.push(key);
-            continue;
-        };
+    let mut rivals = tx.rival_attempts(keys)?;
+    rivals.retain(|_, &mut began_at| after(began_at, filings.rival_wait()) > now);
+    tx.read_ahead(rivals.keys().copied());
+    for (&key, &began_at) in &rivals {
+        let until = after(began_at, filings.rival_wait());
         let mut record = tx.invoice_at(key)?;
         let wait = (between(began_at, now) / 10).clamp(LOOK_AGAIN.0, LOOK_AGAIN.1);
         record.invoice.next_attempt_at = Some(after(now, wait).min(until));
@@ -51,5 +50,5 @@ pub(super) fn defer(
         ));
         tx.change_invoice(&mut record, State::Queued, Action::Held)?;
     }
-    Ok(())
+    Ok(rivals.into_keys().collect())
 }

@@ -12,7 +12,7 @@ use kwit_core::{
     waits::after_fault,
 };
 use kwit_store::{
-    AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, ShipmentKey, ShipmentRecord, Tx,
+    AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, Picked, ShipmentKey, ShipmentRecord, Tx,
 };
 
 use super::{
@@ -21,8 +21,8 @@ use super::{
     turn::Turn,
 };
 use crate::{
-    Error, Result,
-    invoices::{block_if_reopened, blocking, renumbering},
+    Result,
+    invoices::{block_reopened, blocking, renumbering},
     monitoring::WaitCause,
     quota::{GrantDecision, Limiter},
 };
@@ -123,18 +123,33 @@ impl Turn<'_> {
         let copies_are_harmless = self.connector.proves().duplicates;
         self.commit(move |engine, tx| {
             let mut picked = tx.pick(account, &load)?;
-            rivals::defer(engine, tx, &name, &mut picked)?;
-            let (mut keys, mut members) = (Vec::new(), Vec::new());
-            for key in picked {
-                let mut record = tx.invoice_at(key)?;
-                if block_if_stopped(tx, &mut record)? {
-                    continue;
+            let waiting =
+                rivals::defer(engine, tx, &name, &picked.iter().map(|it| it.key).collect::<Vec<_>>())?;
+            picked.retain(|it| !waiting.contains(&it.key));
+
+            // The others are not read in full.
+            let has_a_past = |it: &Picked| !it.is_fresh || it.lot.technical_correction;
+            let unusual: Vec<_> = picked.iter().filter(|it| has_a_past(it)).map(|it| it.key).collect();
+            let (reopened, mut sessions) = (tx.reopened_among(&unusual)?, tx.tried_sessions(&unusual)?);
+            tx.read_ahead(unusual);
+            let (mut keys, mut members) =
+                (Vec::with_capacity(picked.len()), Vec::with_capacity(picked.len()));
+            for it in picked {
+                let mut member = fresh_member(it);
+                if has_a_past(&it) {
+                    let mut record = tx.invoice_at(it.key)?;
+                    if block_if_stopped(tx, &mut record, reopened.contains(&it.key))?
+                        || !copies_are_harmless && restore::block_if_maybe_sent(tx, &mut record)?
+                    {
+                        continue;
+                    }
+                    member.replaces = record.invoice.replaces_sha256;
+                    member.tried_sessions = sessions.remove(&it.key).unwrap_or_default();
+                    member.maybe_filed = record.delivery.maybe_filed;
+                    member.restored = !copies_are_harmless && tx.was_backed_up(it.key)?;
                 }
-                if copies_are_harmless || !restore::block_if_maybe_sent(tx, &mut record)? {
-                    keys.push(key);
-                    let restored = !copies_are_harmless && tx.was_backed_up(key)?;
-                    members.push(member(tx, record, restored)?);
-                }
+                keys.push(it.key);
+                members.push(member);
             }
             Ok((keys.into(), members))
         })
@@ -150,6 +165,7 @@ impl Turn<'_> {
         };
         let keys = Arc::clone(keys);
         let noted = self.commit(move |_, tx| {
+            tx.read_ahead(keys.iter().copied());
             for &key in keys.iter() {
                 let mut record = tx.invoice_at(key)?;
                 let known = record.invoice.problem.as_ref().is_some_and(|known| known.code == problem.code);
@@ -181,12 +197,9 @@ impl Turn<'_> {
                 (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&lots), Arc::clone(&prepared));
             let (account, name) = (self.lease().account, self.account.name.clone());
             let commit = self.commit(move |engine, tx| {
-                let mut clear = Vec::with_capacity(keys.len());
-                for (&key, &lot) in keys.iter().zip(&*lots) {
-                    clear.extend(tx.is_queued_in(key, lot)?.then_some(key));
-                }
-                rivals::defer(engine, tx, &name, &mut clear)?;
-                if clear.len() < keys.len() {
+                let queued = tx.still_queued(&keys)?;
+                let is_as_picked = keys.iter().zip(&*lots).all(|(key, lot)| queued.get(key) == Some(lot));
+                if !is_as_picked || !rivals::defer(engine, tx, &name, &keys)?.is_empty() {
                     return Ok(Commit::Stale);
                 }
                 commit_attempts(tx, &limiter, account, &keys, method, &prepared)
@@ -202,10 +215,11 @@ impl Turn<'_> {
 }
 
 /// Blocks an invoice that has come back to the queue although a decision stands in its way. Says whether it did.
-fn block_if_stopped(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
+fn block_if_stopped(tx: &mut Tx<'_>, record: &mut InvoiceRecord, is_reopened: bool) -> Result<bool> {
     match renumbering::unsent_problem(tx, record)? {
         Some(problem) => blocking::block(tx, record, BlockReason::Person, problem).map(|()| true),
-        None => block_if_reopened(tx, record),
+        None if is_reopened && record.delivery.attempts > 0 => block_reopened(tx, record).map(|()| true),
+        None => Ok(false),
     }
 }
 
@@ -232,36 +246,27 @@ fn commit_attempts(
         dispatched_at: tx.now(),
     };
     tx.add_shipment(account, &mut shipment)?;
-    for &key in keys {
-        let mut record = tx.invoice_at(key)?;
-        if record.delivery.attempts == 0 {
-            limiter.engine.expect_statuses(tx, &record)?;
-        }
-        tx.add_attempt(shipment.key, &mut record)?;
-        record.delivery.session.clone_from(&shipment.session);
-        record.delivery.handed_at = Some(tx.now());
-        record.invoice.problem = None;
-        tx.change_invoice(&mut record, State::Sending, Action::Attempted)?;
+    if tx.send_together(account, &shipment, keys)? {
+        limiter.engine.expect_statuses(tx, limiter.channel, account)?;
     }
     #[expect(clippy::disallowed_methods, reason = "this is the commit that records the attempts")]
     Ok(Commit::Done(shipment, Permit::issue(grant)))
 }
 
-fn member(tx: &mut Tx<'_>, record: InvoiceRecord, restored: bool) -> Result<Member> {
-    let attempts = if record.delivery.attempts > 0 { tx.attempts(record.key)? } else { Vec::new() };
-    Ok(Member {
-        id: record.invoice.id,
-        sha256: record.invoice.sha256.ok_or(Error::Internal("an invoice with no document was picked"))?,
-        size: record.size,
-        lot: record.lot,
-        replaces: record.invoice.replaces_sha256,
-        tried_sessions: attempts.into_iter().filter_map(|attempt| attempt.session).collect(),
-        maybe_filed: record.delivery.maybe_filed,
-        restored,
+fn fresh_member(Picked { id, sha256, size, lot, .. }: Picked) -> Member {
+    Member {
+        id,
+        sha256,
+        size,
+        lot,
+        replaces: None,
+        tried_sessions: Vec::new(),
+        maybe_filed: false,
+        restored: false,
         reference: None,
         settled: false,
         withdrawn: false,
-    })
+    }
 }
 
 /// Reports as unknown each member that the report leaves out, since it may have been filed.

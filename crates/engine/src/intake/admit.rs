@@ -1,31 +1,34 @@
 //! Storing checked invoices: whose they are, whether they are new, and where they start.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Doubt, Finding, Id, Invoice, InvoiceId, Party, Problem, Qr, Sha256, State, connector::Lot,
-    deadline::Announcement, waits::after,
+    Channel, Doubt, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot, waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
-use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Tx};
+use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::{
     Format, Intake, Sales, StoredJson, Taken,
-    check::{Body, CheckResult, Checked},
+    check::{Body, CheckResult, Checked, StoredFile},
     doubts,
     dry_run::RememberedInvoice,
     labels,
+    locked_account::{FirstUses, LockedAccount},
     owner::Owner,
     repeats, replacements, sales,
 };
 use crate::{Engine, Error, Result, delivery::corrections, invoices::offline_warnings};
 
+#[derive(Default)]
 pub(super) struct Admission {
     pub upload: Option<Id>,
     /// How soon a worker should look at the new invoices.
     pub due_in: Duration,
-    pub idempotency_key: Option<String>,
     /// In a dry run, the invoices from earlier chunks that this chunk repeats or refers to.
     pub remembered: Vec<RememberedInvoice>,
 }
@@ -35,21 +38,12 @@ pub(super) struct Admitted {
     pub accounts: Vec<AccountKey>,
 }
 
-/// A locked account, and what all its new invoices have in common.
-struct LockedAccount {
-    key: AccountKey,
-    name: AccountName,
-    credential_problem: Option<Problem>,
-    announcements: Vec<Announcement>,
-    sales: Sales,
-    has_news: bool,
-}
-
 /// An invoice that has been compared with the earlier ones that it names.
 struct Completed {
     options: IntakeOptions,
     content_hash: Sha256,
     document: Document,
+    file: StoredFile,
     findings: Vec<Finding>,
     source: Option<StoredJson>,
     /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
@@ -76,34 +70,34 @@ impl Engine {
             });
             owned.push(own_fault(with_owner)?);
         }
+        let (mut sets, mut keys) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (owner, checked) in owned.iter().flatten() {
+            sets.entry(&owner.name).or_default().push(checked);
+            keys.entry(&owner.name.client).or_default().extend(checked.idempotency_key.as_deref());
+        }
         // In one order, so that two uploads cannot deadlock.
-        let names: std::collections::BTreeSet<_> =
-            owned.iter().flatten().map(|(owner, _)| &owner.name).collect();
         let mut locked_accounts = BTreeMap::new();
-        for name in names {
-            let key = tx.lock_account(name)?;
-            let locked = LockedAccount {
-                key,
-                name: name.clone(),
-                credential_problem: self.credential_problem(tx, name)?,
-                announcements: tx.binding_announcements(name.channel)?,
-                sales: Sales::new(Some(key)),
-                has_news: false,
-            };
+        for (name, set) in sets {
+            let mut locked = LockedAccount::lock(self, tx, name, &set)?;
             for it in admission.remembered.iter().filter(|it| is_of(name, &it.record.invoice)) {
-                let mut record = InvoiceRecord { account: key, ..it.record.clone() };
-                store(tx, &mut record, it.bytes.as_deref(), it.source.as_deref())?;
+                let mut record = InvoiceRecord { account: locked.key, ..it.record.clone() };
+                let document = it.bytes.as_deref().map(Packed::of).transpose()?;
+                store(tx, &mut locked, &mut record, document.as_ref(), it.source.as_deref())?;
             }
             locked_accounts.insert(name.clone(), locked);
         }
+        let mut first_uses = BTreeMap::new();
+        for (client, names) in keys {
+            first_uses.insert(client.clone(), tx.first_uses(client, names)?);
+        }
+        tx.expect_new_invoices(owned.iter().flatten().count())?;
 
         let mut results = Vec::with_capacity(owned.len());
         for outcome in owned {
             results.push(own_fault(outcome.and_then(|(owner, checked)| {
-                let locked = locked_accounts
-                    .get_mut(&owner.name)
-                    .ok_or(Error::Internal("an invoice was not routed"))?;
-                self.admit_once(tx, locked, &owner, checked, admission)
+                let found = locked_accounts.get_mut(&owner.name).zip(first_uses.get_mut(&owner.name.client));
+                let (locked, first_uses) = found.ok_or(Error::Internal("an invoice was not routed"))?;
+                self.admit_once(tx, (locked, first_uses), &owner, checked, admission.upload)
             }))?);
         }
 
@@ -145,25 +139,27 @@ impl Engine {
     fn admit_once(
         &self,
         tx: &mut Tx<'_>,
-        locked: &mut LockedAccount,
+        (locked, first_uses): (&mut LockedAccount, &mut FirstUses),
         owner: &Owner,
-        checked: Checked,
-        admission: &Admission,
+        mut checked: Checked,
+        upload: Option<Id>,
     ) -> Intake {
-        let (client, content) = (locked.name.client.clone(), checked.content_hash);
-        let key = admission.idempotency_key.as_deref();
-        match key.map(|key| tx.first_use(&client, key)).transpose()?.flatten() {
-            Some((first, invoice)) if first == content => tx
-                .lock_invoice_at(invoice)
-                .map_err(Error::from)
-                .and_then(|it| self.repeat(tx, it, &checked.options)),
+        let (key, content) = (checked.idempotency_key.take(), checked.content_hash);
+        match key.as_ref().and_then(|key| first_uses.get(key)) {
+            Some(&(first, invoice)) if first == content => {
+                let record = tx.lock_invoice_at(invoice)?;
+                self.repeat(tx, record, &checked.options)
+            }
             Some(_) => Err(Error::invalid(
                 "idempotency-key-reused",
                 "This `Idempotency-Key` was first used for another invoice.",
             )),
             None => {
-                let (invoice, taken) = self.admit_new(tx, locked, owner, checked, admission.upload)?;
-                key.map_or(Ok(()), |key| tx.note_first_use(&client, key, content, invoice))?;
+                let (invoice, taken) = self.admit_new(tx, locked, owner, checked, upload)?;
+                if let Some(key) = key {
+                    tx.note_first_use(&locked.name.client, &key, content, invoice)?;
+                    first_uses.insert(key, (content, invoice));
+                }
                 Ok(taken)
             }
         }
@@ -177,7 +173,7 @@ impl Engine {
         checked: Checked,
         upload: Option<Id>,
     ) -> Result<(InvoiceKey, Taken)> {
-        let mut namesakes = tx.invoices_numbered(locked.key, checked.number())?;
+        let mut namesakes = locked.namesakes(tx, checked.number())?;
         if let Some(same) = repeat_among(&namesakes, &checked) {
             let taken = self.repeat(tx, same.clone(), &checked.options)?;
             // Issuing it offline may have freed a correction that waited.
@@ -187,13 +183,13 @@ impl Engine {
         let mut completed = complete(tx, &mut locked.sales, owner, checked)?;
         let facts = &completed.document.facts;
         namesakes.retain(|record| record.invoice.kind == facts.kind);
-        let own_hash = Sha256::of(&completed.document.bytes);
+        let own_hash = completed.file.sha256;
         let has_codes = self.connector(locked.name.channel)?.codes().is_some();
         if has_codes {
             // JSON is written anew each time, so its earlier files have other hashes.
             let earlier_files = namesakes.iter().filter(|it| it.has_content(completed.content_hash));
             for hash in earlier_files.filter_map(|it| it.invoice.sha256).chain([own_hash]) {
-                replacements::check_not_replaced(tx, locked.key, hash)?;
+                locked.check_not_replaced(tx, hash)?;
             }
         }
         let named = completed.options.technical_correction_of;
@@ -211,7 +207,7 @@ impl Engine {
         record.invoice.replaces_sha256 = replaced.as_ref().map(|it| it.sha256);
         let replaced = replaced.and_then(|it| it.record);
         record.invoice.technical_correction_of = replaced.as_ref().map(|it| it.invoice.id);
-        let Completed { document, mut source, awaited, .. } = completed;
+        let Completed { document, file, mut source, awaited, .. } = completed;
         match (awaited, &mut source) {
             (Some(earlier), Some(source)) => {
                 record.delivery.awaits = Some(earlier.key);
@@ -223,8 +219,8 @@ impl Engine {
             }
             _ => self.attach_document(tx, &mut record, &document, own_hash)?,
         }
-        let bytes = record.invoice.sha256.map(|_| document.bytes.as_slice());
-        store(tx, &mut record, bytes, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
+        let packed = record.invoice.sha256.map(|_| &file.packed);
+        store(tx, locked, &mut record, packed, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
         locked.sales.note(tx, &record)?;
         locked.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| replacements::supersede(tx, earlier))?;
@@ -269,6 +265,8 @@ impl Engine {
             buyer: facts.buyer,
             currency: facts.currency,
             total: facts.total,
+            amounts: facts.figures.amounts,
+            due_date: facts.figures.due_date,
             corrects: facts.corrects,
             sha256: None,
             network_id: None,
@@ -322,11 +320,13 @@ impl Engine {
 
 fn store(
     tx: &mut Tx<'_>,
+    locked: &mut LockedAccount,
     record: &mut InvoiceRecord,
-    bytes: Option<&[u8]>,
+    document: Option<&Packed>,
     source: Option<&[u8]>,
 ) -> Result<()> {
-    tx.add_invoice(record, bytes, source)?;
+    tx.add_invoice(record, document, source.map(Packed::of).transpose()?.as_ref())?;
+    locked.note(record);
     let advances = sales::advances(tx, record)?;
     Ok(tx.add_references(record.account, record.key, &advances)?)
 }
@@ -354,7 +354,7 @@ fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option
 /// Looks up the earlier invoices that it names, and writes a JSON invoice again with them.
 fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked) -> Result<Completed> {
     let refers = !checked.references().is_empty();
-    let Checked { mut options, body, mut findings, content_hash, name, .. } = checked;
+    let Checked { mut options, body, mut findings, content_hash, name, file, .. } = checked;
     options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
     let (document, source, awaited) = match body {
         Body::Xml(document) => {
@@ -375,7 +375,8 @@ fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked)
     };
     match document {
         Some(document) if document.facts.seller == owner.name.seller => {
-            Ok(Completed { options, content_hash, document, findings, source, awaited })
+            let file = file.map_or_else(|| StoredFile::of(&document), Ok)?;
+            Ok(Completed { options, content_hash, document, file, findings, source, awaited })
         }
         Some(_) => {
             let message = format!("the seller is not that of the invoice to cancel, {}", owner.name.seller);

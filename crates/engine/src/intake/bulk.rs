@@ -6,11 +6,20 @@ use futures_util::future::join;
 use kwit_core::{Doubt, Finding, TaxId};
 
 use super::{
-    CheckedChunk, Entry, Intake, Upload,
+    CheckedChunk, Entry, Intake, Submission, Upload,
     check::{CheckFailure, Checked},
     postponed::{Next, Postponed},
 };
 use crate::{Error, Result, runtime::offload};
+
+type Entries = Box<dyn Iterator<Item = (usize, Entry)> + Send>;
+
+/// Entries that are read, with their places.
+struct ReadChunk {
+    entries: Vec<(usize, Entry)>,
+    /// Checking uses a submission up, and only then shows whether it has to wait.
+    copies: Vec<Submission>,
+}
 
 /// Entries that are checked, with their places and names.
 #[derive(Default)]
@@ -30,7 +39,9 @@ pub struct EntryResult {
 /// What became of each entry of an upload.
 pub struct Results<'a> {
     upload: &'a Upload,
-    entries: Option<Box<dyn Iterator<Item = (usize, Entry)> + Send>>,
+    entries: Option<Entries>,
+    /// Three chunks are in hand at a time: one is read, one is checked and one is stored.
+    read: Option<ReadChunk>,
     ahead: Option<Chunk>,
     postponed: Postponed,
     /// The sellers and numbers of the entries that have been refused for a doubt.
@@ -44,6 +55,7 @@ impl Upload {
         Results {
             upload: self,
             entries: Some(entries),
+            read: None,
             ahead: None,
             postponed: Postponed::default(),
             doubted: BTreeSet::new(),
@@ -102,25 +114,14 @@ impl Results<'_> {
     }
 
     async fn check_next(&mut self) -> Result<Option<Chunk>> {
-        let Some(mut entries) = self.entries.take() else { return Ok(None) };
-        let read = move || {
-            let (mut read, mut bytes) = (Vec::new(), 0);
-            while read.len() < Upload::CHUNK_INVOICES && bytes < Upload::CHUNK_BYTES {
-                let Some((place, entry)) = entries.next() else { break };
-                bytes += entry.submission.as_ref().map_or(0, |it| it.bytes.len());
-                read.push((place, entry));
-            }
-            // Checking uses a submission up, and only then shows whether it has to wait.
-            let copies =
-                read.iter().filter_map(|(_, entry)| entry.submission.as_ref().ok().cloned()).collect();
-            (entries, read, copies)
+        let read = match self.read.take() {
+            None => read_next(&mut self.entries).await?,
+            read => read,
         };
-        let (entries, read, copies) = offload(read).await?;
-        if read.is_empty() {
-            return Ok(None);
-        }
-        self.entries = Some(entries);
-        let (mut outcomes, mut chunk) = (self.upload.check(copies).await?.0.into_iter(), Chunk::default());
+        let Some(ReadChunk { entries: read, copies }) = read else { return Ok(None) };
+        let (checked, next) = join(self.upload.check(copies), read_next(&mut self.entries)).await;
+        self.read = next?;
+        let (mut outcomes, mut chunk) = (checked?.0.into_iter(), Chunk::default());
         for (place, Entry { name, submission }) in read {
             let outcome = match submission {
                 Ok(submission) => {
@@ -138,6 +139,25 @@ impl Results<'_> {
         }
         Ok(Some(chunk))
     }
+}
+
+/// It leaves `source` empty once that has ended.
+async fn read_next(source: &mut Option<Entries>) -> Result<Option<ReadChunk>> {
+    let Some(mut rest) = source.take() else { return Ok(None) };
+    let read = move || {
+        let (mut entries, mut bytes) = (Vec::new(), 0);
+        while entries.len() < Upload::CHUNK_INVOICES && bytes < Upload::CHUNK_BYTES {
+            let Some((place, entry)) = rest.next() else { break };
+            bytes += entry.submission.as_ref().map_or(0, |it| it.bytes.len());
+            entries.push((place, entry));
+        }
+        let copies =
+            entries.iter().filter_map(|(_, entry)| entry.submission.as_ref().ok().cloned()).collect();
+        (!entries.is_empty()).then_some((rest, ReadChunk { entries, copies }))
+    };
+    let chunk;
+    (*source, chunk) = offload(read).await?.unzip();
+    Ok(chunk)
 }
 
 fn known_as(checked: &Checked) -> Option<(TaxId, String)> {

@@ -2,12 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, Sha256};
 use kwit_documents::{
-    Document, Draft, IntakeOptions, OriginalRef, Reading, Relation, SellerDefaults, read_xml,
+    Document, Draft, IntakeOptions, OriginalRef, Reading, Relation, SellerDefaults, is_pdf, read_xml,
 };
-use kwit_store::Tx;
+use kwit_store::{Packed, Tx};
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     Format, StoredJson, Submission, doubts, labels,
@@ -20,11 +22,16 @@ use crate::{Engine, Error, Result, TenantScope, runtime::offload};
 /// A dry run waits this long for a validator before it is told to come back.
 const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
 
+/// A chunk is parsed by this many validators at once. More would only outrun the store's one writer.
+const SHARES: usize = 2;
+
+const SMALL_BYTES: usize = 8_000;
+
 /// The rule that stops a valid invoice from being sent, but does not fail its dry run.
 pub(super) const CHANNEL_REQUIRED: &str = "channel-required";
 
 /// What to do when every validator is busy.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum WhenBusy {
     Wait,
     Refuse,
@@ -40,6 +47,21 @@ pub(super) struct Checked {
     pub content_hash: Sha256,
     /// Its file's name, the default for `external_id`.
     pub name: Option<String>,
+    pub idempotency_key: Option<String>,
+    /// Of its document, unless that is going to be written again.
+    pub file: Option<StoredFile>,
+}
+
+/// A document as it is stored. It is made ahead where it can be, since that keeps the transaction short.
+pub(super) struct StoredFile {
+    pub sha256: Sha256,
+    pub packed: Packed,
+}
+
+impl StoredFile {
+    pub fn of(document: &Document) -> Result<Self> {
+        Ok(Self { sha256: Sha256::of(&document.bytes), packed: Packed::of(&document.bytes)? })
+    }
 }
 
 pub(super) enum Body {
@@ -69,10 +91,8 @@ impl Engine {
         submissions: Vec<Submission>,
         when_busy: WhenBusy,
     ) -> Result<Vec<CheckResult>> {
-        let (now, own_tenant) = (self.now(), tenant.clone());
-        let parse_all =
-            move || submissions.into_iter().map(|it| parse(&own_tenant, it, now)).collect::<Vec<_>>();
-        let parsed = self.on_validator(when_busy, parse_all).await?;
+        let now = self.now();
+        let parsed = self.parse_all(tenant, submissions, when_busy, now).await?;
         if parsed.iter().all(|it| matches!(it, Parsed::Done(_))) {
             return Ok(parsed.into_iter().map(|it| finish(tenant, it, Ok(None), now)).collect());
         }
@@ -95,20 +115,53 @@ impl Engine {
         self.on_validator(WhenBusy::Wait, render_all).await
     }
 
+    async fn parse_all(
+        &self,
+        tenant: &TenantScope,
+        submissions: Vec<Submission>,
+        when_busy: WhenBusy,
+        now: Timestamp,
+    ) -> Result<Vec<Parsed>> {
+        if matches!(&submissions[..], [only] if only.is_small()) {
+            let _seat = self.validator_seat(when_busy).await?;
+            return Ok(submissions.into_iter().map(|it| parse(tenant, it, now)).collect());
+        }
+        let (mut rest, mut shares) = (submissions.into_iter().peekable(), Vec::new());
+        let share_size = rest.len().div_ceil(if when_busy == WhenBusy::Wait { SHARES } else { 1 });
+        while rest.peek().is_some() {
+            let (share, tenant): (Vec<_>, _) = (rest.by_ref().take(share_size).collect(), tenant.clone());
+            let parse_share = move || share.into_iter().map(|it| parse(&tenant, it, now)).collect::<Vec<_>>();
+            shares.push(self.on_validator(when_busy, parse_share));
+        }
+        Ok(try_join_all(shares).await?.into_iter().flatten().collect())
+    }
+
     pub(crate) async fn on_validator<T: Send + 'static>(
         &self,
         when_busy: WhenBusy,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        let seat = Arc::clone(&self.validators).acquire_owned();
-        let seat = match when_busy {
-            WhenBusy::Wait => seat.await,
-            WhenBusy::Refuse => {
-                tokio::time::timeout(DRY_RUN_PATIENCE, seat).await.map_err(|_| Error::Busy)?
-            }
-        };
+        let seat = self.validator_seat(when_busy).await?;
         // The permit moves into the work, which runs on even if the caller hangs up.
         offload(move || (work(), drop(seat)).0).await
+    }
+
+    async fn validator_seat(&self, when_busy: WhenBusy) -> Result<Option<OwnedSemaphorePermit>> {
+        let seat = Arc::clone(&self.validators).acquire_owned();
+        Ok(match when_busy {
+            WhenBusy::Wait => seat.await.ok(),
+            WhenBusy::Refuse => {
+                tokio::time::timeout(DRY_RUN_PATIENCE, seat).await.map_err(|_| Error::Busy)?.ok()
+            }
+        })
+    }
+}
+
+impl Submission {
+    /// Whether parsing it is so quick that handing it to another thread would cost about as much. A PDF may unpack
+    /// to any size.
+    fn is_small(&self) -> bool {
+        self.bytes.len() <= SMALL_BYTES && !is_pdf(&self.bytes)
     }
 }
 
@@ -187,19 +240,33 @@ fn judge(
         findings.push(Finding::error(CHANNEL_REQUIRED, message));
     }
     let format = if source.is_some() { Format::Json } else { Format::Xml };
-    let (content_hash, body) = match (source, document) {
+    let stored =
+        |document: &Document| StoredFile::of(document).map_err(|error| CheckFailure { channel, error });
+    let (content_hash, file, body) = match (source, document) {
         (Some(source), document) if !findings.iter().any(Finding::is_fatal) => {
-            (Sha256::of(&source.draft.canonical()), Body::Json(Box::new(source), document))
+            let file =
+                document.as_ref().filter(|_| source.draft.originals().is_empty()).map(stored).transpose()?;
+            (Sha256::of(&source.draft.canonical()), file, Body::Json(Box::new(source), document))
         }
         (None, Some(document)) if !findings.iter().any(Finding::is_fatal) => {
-            (Sha256::of(&document.bytes), Body::Xml(document))
+            let file = stored(&document)?;
+            (file.sha256, Some(file), Body::Xml(document))
         }
         _ => {
             doubts::judge(&mut findings, &options, format, &[]);
             return Err(CheckFailure { channel, error: Error::InvalidInvoice(findings) });
         }
     };
-    Ok(Checked { tenant: tenant.clone(), options, body, findings, content_hash, name })
+    Ok(Checked {
+        tenant: tenant.clone(),
+        options,
+        body,
+        findings,
+        content_hash,
+        name,
+        idempotency_key: None,
+        file,
+    })
 }
 
 fn seller_defaults(

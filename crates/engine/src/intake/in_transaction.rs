@@ -1,7 +1,5 @@
 //! Taking an invoice in as part of the caller's transaction, so that both commit or neither does.
 
-use std::time::Duration;
-
 use kwit_core::Facts;
 use kwit_store::Tx;
 
@@ -27,8 +25,7 @@ impl Engine {
 
     /// The outer error is a fault of Kwit's, and the inner one is a fault of the invoice.
     pub(crate) fn admit_checked(&self, tx: &mut Tx<'_>, checked: CheckedSubmission) -> Result<Intake> {
-        let admission =
-            Admission { upload: None, due_in: Duration::ZERO, idempotency_key: None, remembered: Vec::new() };
+        let admission = Admission::default();
         self.admit(tx, checked.0, &admission)?
             .results
             .pop()

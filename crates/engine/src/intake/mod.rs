@@ -2,12 +2,15 @@
 
 mod admit;
 mod archive;
+mod arrivals;
 mod bulk;
 mod check;
 mod doubts;
 mod dry_run;
 mod in_transaction;
 mod labels;
+mod locked_account;
+mod old_invoices;
 mod originals;
 mod owner;
 mod postponed;
@@ -31,8 +34,10 @@ pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
+    old_invoices::read_old_figures,
 };
 pub(crate) use self::{
+    arrivals::Arrivals,
     check::WhenBusy,
     in_transaction::CheckedSubmission,
     sales::{Sales, advances},
@@ -119,12 +124,10 @@ impl Engine {
 impl InvoiceIntake<'_> {
     /// Checks one invoice and stores it. `Ok` means that it is on disk.
     pub async fn submit(self, submission: Submission, idempotency_key: Option<String>) -> Intake {
-        let checked = self.engine.check(self.tenant, vec![submission], WhenBusy::Wait).await?;
-        let admission =
-            Admission { upload: None, due_in: Duration::ZERO, idempotency_key, remembered: Vec::new() };
-        let mut admitted =
-            self.engine.change(move |engine, tx| engine.admit(tx, checked, &admission)).await?;
-        admitted.results.pop().ok_or(Error::Internal("a submission had no result"))?
+        let checked = self.engine.check(self.tenant, vec![submission], WhenBusy::Wait).await?.pop();
+        let checked =
+            checked.ok_or(Error::Internal("a submission had no result"))?.map_err(|failure| failure.error)?;
+        self.engine.admit_arrival(check::Checked { idempotency_key, ..checked }).await
     }
 
     /// Checks one invoice and stores nothing.
@@ -186,12 +189,7 @@ impl Upload {
     /// Stores a chunk in one commit, and gives a result for each submission, in order. After an
     /// error, none of the chunk is stored.
     pub async fn store(&self, chunk: CheckedChunk) -> Result<Vec<Intake>> {
-        let mut admission = Admission {
-            upload: Some(self.id),
-            due_in: GATHERING,
-            idempotency_key: None,
-            remembered: Vec::new(),
-        };
+        let mut admission = Admission { upload: Some(self.id), due_in: GATHERING, remembered: Vec::new() };
         if self.dry_run {
             let (engine, mut memory) = (self.engine.clone(), Arc::clone(&self.memory).lock_owned().await);
             let results = self.engine.store.write_and_roll_back(move |tx| {

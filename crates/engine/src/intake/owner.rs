@@ -16,11 +16,27 @@ pub(super) struct Owner {
     pub likelier: Vec<ClientId>,
 }
 
+/// All that [`Checked::owner`] goes by. A set may have the invoices of several callers, so their scope is part of it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Routing {
+    tenant: TenantScope,
+    client: Option<ClientId>,
+    by_seller: bool,
+    channel: Channel,
+    seller: TaxId,
+}
+
 impl Checked {
-    /// What decides its owner, so that a chunk looks each one up once. A cancellation's original does.
-    pub fn routing(&self) -> Option<(Option<ClientId>, bool, Channel, TaxId)> {
+    /// What decides its owner, so that a set looks each one up once. A cancellation's original does.
+    pub fn routing(&self) -> Option<Routing> {
         let facts = &self.document()?.facts;
-        Some((self.options.client.clone(), self.options.route.is_some(), facts.channel, facts.seller.clone()))
+        Some(Routing {
+            tenant: self.tenant.clone(),
+            client: self.options.client.clone(),
+            by_seller: self.options.route.is_some(),
+            channel: facts.channel,
+            seller: facts.seller.clone(),
+        })
     }
 
     /// In a dry run, `remembered` has the invoices of earlier chunks, which count as stored.

@@ -305,7 +305,7 @@ pub(crate) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Co
 /// `None` if the invoice has no document to read.
 fn read<T>(tx: &mut Tx<'_>, record: &InvoiceRecord, read: impl FnOnce(&Filed<'_>) -> T) -> Result<Option<T>> {
     let source = StoredJson::load(tx, record)?;
-    let provisional = |now| source.as_ref()?.provisional_bytes(record, now);
+    let provisional = |now| source.as_ref()?.provisional_bytes(record.invoice.channel, now);
     let bytes = tx.document(record.invoice.id)?.map(Vec::from).or_else(|| provisional(tx.now()));
     let draft = source.as_ref().map(|source| &source.draft);
     Ok(bytes.map(|bytes| read(&Filed { number: &record.invoice.number, bytes: &bytes, draft })))

@@ -1,6 +1,7 @@
 //! What is kept of a JSON invoice beside its XML.
 
 use jiff::Timestamp;
+use kwit_core::Channel;
 use kwit_documents::{Draft, SellerDefaults};
 use kwit_store::{InvoiceRecord, Tx};
 use serde::{Deserialize, Serialize};
@@ -29,12 +30,15 @@ struct Stored {
 impl StoredJson {
     /// `None` for an invoice that came as XML.
     pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<Self>> {
-        let Some(bytes) = tx.json_source(record.key)? else { return Ok(None) };
+        tx.json_source(record.key)?.as_deref().map(Self::parse).transpose()
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
         let unreadable = Error::Internal("an invoice's source cannot be read");
         let Stored { invoice, seller_defaults, provisional } =
-            serde_json::from_slice(&bytes).map_err(|_| unreadable.clone())?;
+            serde_json::from_slice(bytes).map_err(|_| unreadable.clone())?;
         let draft = Draft::parse(invoice.get().as_bytes()).map_err(|_| unreadable)?;
-        Ok(Some(Self { draft, seller_defaults, provisional }))
+        Ok(Self { draft, seller_defaults, provisional })
     }
 
     pub fn into_bytes(self) -> Result<Vec<u8>> {
@@ -45,10 +49,9 @@ impl StoredJson {
     }
 
     /// The XML of an invoice that has no final bytes yet. Release 0.1 stored none, so there it is written anew.
-    pub fn provisional_bytes(&self, record: &InvoiceRecord, now: Timestamp) -> Option<Vec<u8>> {
+    pub fn provisional_bytes(&self, channel: Channel, now: Timestamp) -> Option<Vec<u8>> {
         self.provisional.clone().map(String::into_bytes).or_else(|| {
-            let reading =
-                self.draft.preview(now, Some(record.invoice.channel), self.seller_defaults.as_ref());
+            let reading = self.draft.preview(now, Some(channel), self.seller_defaults.as_ref());
             Some(reading.document?.bytes)
         })
     }

@@ -15,7 +15,7 @@ pub use self::{
     watch::VerdictWatch,
 };
 pub(crate) use self::{
-    decisions::{MAY_BE_FILED, block_if_reopened, filing, offline_warnings},
+    decisions::{MAY_BE_FILED, block_reopened, filing, offline_warnings},
     queries::within,
 };
 use crate::{Engine, TenantScope};

@@ -1,8 +1,9 @@
 //! Reading invoices, their documents and their receipts.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use bytes::Bytes;
+use jiff::Timestamp;
 use kwit_core::{Invoice, InvoiceId, Proof, State, connector::Receipt};
 use kwit_store::{Attempt, HistoryEntry, InvoiceFilter, InvoiceRecord, Page, Paging, Tx};
 use serde::Serialize;
@@ -11,6 +12,9 @@ use utoipa::ToSchema;
 
 use super::{Invoices, VerdictWatch};
 use crate::{Error, Result, TenantScope};
+
+/// After this, a list of changes stops short of the write that is still open.
+const OPEN_WRITES_PATIENCE: Duration = Duration::from_secs(2);
 
 /// An invoice with how it got to where it is.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -54,14 +58,40 @@ impl Invoices<'_> {
 
     pub async fn list(self, mut filter: InvoiceFilter, paging: Paging) -> Result<Page<Invoice>> {
         filter.client = self.tenant.narrow(filter.client)?;
+        if filter.updated_since.is_some() {
+            filter.updated_before = self.await_earlier_changes().await?;
+        }
         self.engine.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?.map(|record| record.invoice))).await
+    }
+
+    /// On PostgreSQL a change can commit after one with a later `updated_at`, and a caller who had seen that one
+    /// would never ask for it. So this waits for the writes that are open now, and gives the time up to which
+    /// the list is complete.
+    async fn await_earlier_changes(self) -> Result<Option<Timestamp>> {
+        let (mut asked_at, until) = (None, Instant::now() + OPEN_WRITES_PATIENCE);
+        loop {
+            let (now, complete) =
+                self.engine.read(|_, tx| Ok((tx.now(), tx.changes_complete_before()?))).await?;
+            let asked_at = *asked_at.get_or_insert(now);
+            if complete.is_none_or(|before| before >= asked_at) || Instant::now() >= until {
+                return Ok(complete);
+            }
+            tokio::time::sleep(VerdictWatch::SOONEST).await;
+        }
     }
 
     /// Several invoices from one snapshot, in the order asked for.
     pub async fn by_ids(self, ids: Vec<InvoiceId>) -> Result<Vec<Invoice>> {
         let tenant = self.tenant.clone();
         self.engine
-            .read(move |_, tx| ids.iter().map(|&id| Ok(within(&tenant, tx.invoice(id)?)?.invoice)).collect())
+            .read(move |_, tx| {
+                let found = tx.invoices_with_ids(&ids)?.into_iter();
+                let mut found: HashMap<_, _> = found.map(|it| (it.invoice.id, it)).collect();
+                // An id that is asked for twice is read again.
+                let mut take =
+                    |id| found.remove(&id).map_or_else(|| tx.invoice(id), |record| Ok(Some(record)));
+                ids.iter().map(|&id| Ok(within(&tenant, take(id)?)?.invoice)).collect()
+            })
             .await
     }
 
@@ -94,14 +124,15 @@ impl Invoices<'_> {
         let error = missing_receipt(&record.invoice);
         if record.invoice.state == State::Accepted {
             self.engine
-                .change(move |_, tx| {
-                    tx.lock_invoice(id)?;
+                .write_unsynced(move |tx| {
+                    tx.lock_account_at(record.account)?;
                     if tx.hasten_receipt(record.key)? {
                         tx.wake_account(record.account, tx.now())?;
                     }
                     Ok(())
                 })
                 .await?;
+            self.engine.wake.notify_one();
         }
         Err(error)
     }

@@ -78,7 +78,8 @@ impl Engine {
         }
     }
 
-    async fn forget_what_is_old(&self) -> Result<()> {
+    /// Deletes old events, alerts and the like. A server does it every hour.
+    pub async fn forget_what_is_old(&self) -> Result<()> {
         while self.write(|_, tx| Ok(tx.forget_old_events()?)).await? {}
         self.write(|_, tx| Ok(tx.forget_old_alerts().and_then(|()| tx.forget_old_throughput())?)).await?;
         self.write(|_, tx| Ok(tx.forget_old_responses()?)).await?;

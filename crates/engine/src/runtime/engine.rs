@@ -4,14 +4,15 @@ use std::{ops::Deref, sync::Arc};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Id, Random,
+    Channel, Id, Random, Sha256,
     billing::Source,
     connector::{Connector, Lookup, OutageFeed},
 };
-use kwit_store::{Store, Tx};
+use kwit_store::{ApiKey, Store, Tx};
 use tokio::sync::{Notify, Semaphore, watch};
 
-use crate::{Config, Error, Result, monitoring::Counters};
+use super::Gatherer;
+use crate::{Config, Error, Result, intake::Arrivals, monitoring::Counters};
 
 /// The networks that an engine can reach.
 #[derive(Default)]
@@ -44,6 +45,9 @@ pub struct Parts {
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
     pub(crate) sync_seats: Semaphore,
     pub(crate) counters: Counters,
+    pub(crate) arrivals: Arrivals,
+    /// By the hash of the key that is looked up.
+    pub(crate) key_lookups: Gatherer<Sha256, (), Option<ApiKey>>,
 }
 
 impl Deref for Engine {
@@ -68,6 +72,8 @@ impl Engine {
             wake_sources: Notify::new(),
             wake_webhooks: Notify::new(),
             counters: Counters::default(),
+            arrivals: Arrivals::default(),
+            key_lookups: Gatherer::default(),
             changed: watch::Sender::new(()),
             validators: Arc::new(Semaphore::new(cores)),
         }))
@@ -117,6 +123,14 @@ impl Engine {
     ) -> Result<T> {
         let engine = self.clone();
         self.store.write(move |tx| work(&engine, tx)).await
+    }
+
+    /// A write that does not wait for the disk, so that a read which makes one stays cheap. A power cut may undo it.
+    pub(crate) async fn write_unsynced<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.store.write_unsynced(work).await
     }
 
     /// A write that may change invoices or make work due.

@@ -4,9 +4,11 @@ mod background;
 mod channels;
 mod config;
 mod engine;
+mod gather;
 mod system;
 mod work_queue;
 
+pub(crate) use self::gather::Gatherer;
 pub use self::{
     config::Config,
     engine::{Engine, Networks},

@@ -47,7 +47,7 @@ pub struct BudgetSpent {
 impl Engine {
     /// Counts a call, unless a window is full. A call that is refused costs nothing.
     pub async fn count_api_call(&self, client: ClientId, budget: ApiBudget) -> Result<Option<BudgetSpent>> {
-        self.write(move |_, tx| {
+        self.write_unsynced(move |tx| {
             let (log, mut full) = (tx.lock_call_log(&client, budget.as_str())?, Vec::new());
             for &window in budget.windows() {
                 if let Some(oldest) = tx.nth_last_call(&log, window.calls)? {

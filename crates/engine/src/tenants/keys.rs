@@ -102,6 +102,10 @@ impl Engine {
     /// `None` for a key that is unknown, removed, or a disabled client's.
     pub async fn authenticate(&self, key: &str) -> Result<Option<ApiKey>> {
         let hash = Sha256::of(key.as_bytes());
-        self.read(move |_, tx| Ok(tx.usable_key(hash)?)).await
+        let engine = self.clone();
+        let look_up = move |callers: Vec<()>| async move {
+            Ok(vec![engine.read(move |_, tx| Ok(tx.usable_key(hash)?)).await?; callers.len()])
+        };
+        self.key_lookups.run(hash, (), look_up).await
     }
 }

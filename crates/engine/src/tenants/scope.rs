@@ -6,7 +6,7 @@ use kwit_store::{AddedBy, ApiKey};
 use crate::{Error, Result};
 
 /// Whose objects a caller may touch.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TenantScope {
     /// Every client's objects. The command line has this scope too.
     Operator,

@@ -198,26 +198,34 @@ async fn a_correction_of_several_invoices_counts_against_them_together(database:
     assert_eq!(post(take_back("K/2", &["A"], 5)).await, "-615.00");
 }
 
-/// The store of 0.1 is made by taking the later migrations off again, since its fixture has no corrections.
+/// The store of 0.1 has no corrections, so three of its invoices are made into a sale and two of them.
 #[tokio::test]
 async fn corrections_from_before_an_upgrade_count() {
-    let site = Site::new();
-    site.write("a.xml", fa3(SELLER, "X"));
-    site.write("b.xml", xml_correction("X/1", "X", 4));
-    site.write("c.xml", xml_correction("X/2", "X/1", 4));
-    site.kwit("send a.xml b.xml c.xml").exits(0);
-    let to_0_1 = "DROP TABLE invoice_references; ALTER TABLE clients DROP COLUMN allowed_doubts;
-                  ALTER TABLE credentials DROP COLUMN added_by; ALTER TABLE credentials DROP COLUMN revision;
-                  ALTER TABLE credentials DROP COLUMN replacement;
-                  ALTER TABLE credentials DROP COLUMN replacement_login;
-                  ALTER TABLE credentials DROP COLUMN replacement_keychain;
-                  DROP TABLE filing_checks; DELETE FROM migrations WHERE version >= 10";
-    rusqlite::Connection::open(site.path("data/kwit.db")).unwrap().execute_batch(to_0_1).unwrap();
+    let site = crate::stores::of_first_release(None, 3);
+    let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
+    for (key, number, original) in [(1000, "X", None), (1001, "X/1", Some("X")), (1002, "X/2", Some("X/1"))] {
+        let xml =
+            original.map_or_else(|| fa3(SELLER, number), |original| xml_correction(number, original, 4));
+        site.write("file.xml", &xml);
+        let it = Site::new()
+            .kwit_with(&["send", "--json", "--dry-run", site.path("file.xml").to_str().unwrap()])
+            .row();
+        let details = json!({
+            "seller_name": it["seller"]["name"], "buyer": it["buyer"], "currency": "PLN", "total": it["total"],
+            "corrects": it["corrects"], "qr": it["qr"],
+        });
+        let set = "UPDATE invoices SET number = ?2, kind = ?3, details = ?4, issue_date = ?5,
+                network_id = (SELECT network_id FROM invoices WHERE key = ?1 - 999) WHERE key = ?1";
+        let values = (key, number, it["type"].as_str(), details.to_string(), it["issue_date"].as_str());
+        store.execute(set, values).unwrap();
+        store.execute("UPDATE documents SET bytes = ?2 WHERE invoice = ?1", (key, xml.as_bytes())).unwrap();
+    }
+    drop(store);
 
     site.write("d.xml", xml_correction("X/3", "X", 3));
-    site.kwit("send d.xml").exits(1).says("correction-below-zero");
+    site.kwit("send --client acme d.xml").exits(1).says("correction-below-zero");
     site.write("e.json", cancel("X/3", "X").to_string());
-    assert_eq!(site.kwit("send --json e.json").exits(0).row()["total"], "-196.80");
+    assert_eq!(site.kwit("send --client acme --json e.json").exits(0).row()["total"], "-196.80");
 }
 
 /// Peppol and mail give their verdict in the very call that sends.

@@ -15,6 +15,7 @@ const SECRET_KEY: &str = "a3dpdC1maXh0dXJlLWtleS1hbmQtbm90LXNlY3JldCE=";
 /// What the API said of the store when it was made, and the key to ask again with.
 const RECORD: &str = "record.json";
 const DUMP: &str = "postgres.sql";
+const EMPTY: &str = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
 /// These follow the clock, or the workers' rounds.
 const MOVING: &[&str] = &["last_used_at", "checked_at"];
 
@@ -145,13 +146,33 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
     }
 }
 
-async fn opens_whole(cluster: Option<&Cluster>, archive: &Path) {
+/// A site with the store of an archive.
+fn unpacked(cluster: Option<&Cluster>, archive: &Path) -> Site {
     let site = site(cluster);
     zip::ZipArchive::new(File::open(archive).unwrap()).unwrap().extract(site.path("")).unwrap();
     if let Some(cluster) = cluster {
-        let empty = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
-        run(&site, "psql", &["-v", "ON_ERROR_STOP=1", "-c", empty, "-f", DUMP, &cluster.url()]);
+        run(&site, "psql", &["-v", "ON_ERROR_STOP=1", "-c", EMPTY, "-f", DUMP, &cluster.url()]);
     }
+    site
+}
+
+/// A site with the store of release 0.1, and `copies` more invoices in it.
+pub fn of_first_release(cluster: Option<&Cluster>, copies: usize) -> Site {
+    let site = unpacked(cluster, archive_name(RELEASES[0], cluster).as_ref());
+    if copies > 0 {
+        let sql = include_str!("../stores/copies.sql").replace("COPIES", &copies.to_string());
+        match cluster {
+            Some(cluster) => run(&site, "psql", &["-v", "ON_ERROR_STOP=1", "-c", &sql, &cluster.url()]),
+            None => {
+                rusqlite::Connection::open(site.path("data/kwit.db")).unwrap().execute_batch(&sql).unwrap()
+            }
+        }
+    }
+    site
+}
+
+/// The store says all that its record has, and delivers the invoice that was left queued.
+pub async fn assert_whole(site: &Site) {
     let record: Value = serde_json::from_slice(&std::fs::read(site.path(RECORD)).unwrap()).unwrap();
     let mut server = site.serve();
     server.key = record["key"].as_str().unwrap().to_owned();
@@ -168,13 +189,13 @@ async fn every_store_opens_whole(cluster: Option<&Cluster>) {
     let folder = tempfile::tempdir().unwrap();
     let (version, own) = (env!("CARGO_PKG_VERSION"), folder.path().join("own.zip"));
     make(cluster, &own).await;
-    opens_whole(cluster, &own).await;
+    assert_whole(&unpacked(cluster, &own)).await;
     if std::env::var_os("KWIT_RELEASE").is_some() {
         assert!(!RELEASES.contains(&version), "{version} is released, and its stores stay as they are");
         std::fs::copy(own, archive_name(version, cluster)).unwrap();
     }
     for release in RELEASES {
-        opens_whole(cluster, archive_name(release, cluster).as_ref()).await;
+        assert_whole(&unpacked(cluster, archive_name(release, cluster).as_ref())).await;
     }
 }
 

@@ -84,7 +84,7 @@ async fn by_link(client: &Client<'_>, wanted: &WantedReceipt, start_by: Timestam
 
 async fn by_number(client: &mut Client<'_>, wanted: &WantedReceipt) -> Result<Option<ReceiptFind>, Halt> {
     let Some(session) = &wanted.session else { return Ok(None) };
-    spare(client, &routes::INVOICE_UPO).await?;
+    spare(client, &routes::INVOICE_UPO, 0.5).await?;
     match upo::by_number(client, session, &wanted.network_id).await {
         Ok(upo) => Ok(checked(upo, wanted)),
         Err(CallError::Refused(_)) => Ok(None),
@@ -106,7 +106,8 @@ async fn gather_links(
     finds: &mut Vec<ReceiptFind>,
 ) -> Result<(), Halt> {
     loop {
-        spare(client, &routes::SESSION_INVOICES).await?;
+        // Half would leave nine calls a minute, and a full batch has ten pages.
+        spare(client, &routes::SESSION_INVOICES, 0.4).await?;
         let from =
             client.state.receipt_cursor.take().filter(|(paged, _)| paged == session).map(|(_, from)| from);
         let page = match client.page(session, List::All, from).await {
@@ -117,10 +118,15 @@ async fn gather_links(
         let links: BTreeMap<_, _> = page
             .invoices
             .iter()
-            .filter_map(|row| Some((row.hash()?, row.upo_download_url.as_ref()?)))
+            .filter_map(|row| Some((row.ksef_number.as_ref()?, row.upo_download_url.as_ref()?)))
             .collect();
-        group.retain(|wanted| !links.contains_key(&wanted.sha256));
-        finds.extend(links.into_iter().map(|(sha256, link)| ReceiptFind::Hint(sha256, hint(link, now))));
+        group.retain(|wanted| !links.contains_key(&wanted.network_id));
+        finds.extend(
+            links.into_iter().map(|(number, link)| ReceiptFind::Hint {
+                network_id: number.clone(),
+                hint: hint(link, now),
+            }),
+        );
         let Some(next) = page.continuation_token else { return Ok(()) };
         client.state.receipt_cursor = Some((session.to_owned(), next));
         if group.is_empty() {
@@ -129,11 +135,14 @@ async fn gather_links(
     }
 }
 
-/// Halts unless half of the route's quota, by the minute and by the hour, is still free.
-async fn spare(client: &Client<'_>, route: &routes::Route) -> Result<(), Halt> {
+/// Halts unless verdicts still have half of the route's quota by the hour, and `of_minute` of that by the minute.
+async fn spare(client: &Client<'_>, route: &routes::Route, of_minute: f64) -> Result<(), Halt> {
     let mut outlook = client.account.quota.outlook(&route.meter(client.account.seller)).await?;
     outlook.windows.retain(|window| window.seconds > 1);
-    outlook.windows.iter_mut().for_each(|window| *window = window.less(0.5));
+    outlook
+        .windows
+        .iter_mut()
+        .for_each(|window| *window = window.less(if window.seconds > 60 { 0.5 } else { of_minute }));
     if outlook.is_open() { Ok(()) } else { Err(Halt::WaitUntil(outlook.next_call())) }
 }
 

@@ -43,10 +43,13 @@ query! {
         role: Option<InboxRole>,
         /// A tax id, with or without its country.
         seller: Option<TaxId>,
+        /// A tax id, with or without its country.
+        buyer: Option<TaxId>,
         /// The whole number, in any case.
         number: Option<String>,
         network_id: Option<String>,
-        /// Part of the number or of the seller's name, or the whole network id or seller's tax id.
+        /// Part of the number or of the seller's name, or the whole network id or seller's tax id. Case and
+        /// accents make no difference.
         q: Option<String>,
         /// The first issue date.
         issued_from: Option<Date>,
@@ -67,6 +70,7 @@ impl From<Filters> for InboxFilter {
             client: it.client,
             role: it.role,
             seller: it.seller,
+            buyer: it.buyer,
             number: it.number,
             network_id: it.network_id,
             text: it.q,

@@ -32,6 +32,11 @@ query! {
         client: Option<ClientId>,
         /// A tax id, with or without its country.
         seller: Option<TaxId>,
+        /// A tax id, with or without its country.
+        buyer: Option<TaxId>,
+        /// Part of the number or of the buyer's name, or a whole id: the invoice's own, its upload's, its
+        /// `network_id` or `external_id`, or a party's tax id. Case and accents make no difference.
+        q: Option<String>,
         number: Option<String>,
         network_id: Option<String>,
         external_id: Option<String>,
@@ -52,6 +57,8 @@ impl From<Filters> for InvoiceFilter {
             channel: it.channel,
             client: it.client,
             seller: it.seller,
+            buyer: it.buyer,
+            text: it.q,
             number: it.number,
             network_id: it.network_id,
             external_id: it.external_id,
@@ -59,6 +66,7 @@ impl From<Filters> for InvoiceFilter {
             issued_from: it.issued_from,
             issued_to: it.issued_to,
             updated_since: it.updated_since,
+            updated_before: None,
         }
     }
 }

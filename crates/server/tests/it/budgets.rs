@@ -33,7 +33,10 @@ impl HeldClock {
 async fn held_engine(location: &Location) -> (Engine, Arc<HeldClock>) {
     let clock = Arc::new(HeldClock(Mutex::new(Timestamp::now())));
     let key = SecretKey::generate().unwrap();
-    let store = Store::open(location, Environment::Sandbox, &key, clock.clone()).await.unwrap();
+    let store =
+        Store::open(location, Environment::Sandbox, &key, clock.clone(), kwit_store::testing::NO_UPGRADE)
+            .await
+            .unwrap();
     (
         Engine::new(store, Config::new(Environment::Sandbox), Networks::default(), Arc::new(SystemRandom)),
         clock,

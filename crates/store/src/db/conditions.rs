@@ -2,9 +2,9 @@
 
 use super::Value;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Conditions<'a> {
-    pub terms: Vec<String>,
+    terms: Vec<String>,
     pub params: Vec<Value<'a>>,
 }
 
@@ -23,5 +23,9 @@ impl<'a> Conditions<'a> {
         });
         let term = numbered.collect();
         self.terms.push(term);
+    }
+
+    pub fn sql(&self) -> String {
+        if self.terms.is_empty() { "1 = 1".to_owned() } else { self.terms.join(" AND ") }
     }
 }

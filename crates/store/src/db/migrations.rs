@@ -3,6 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kwit_core::Environment;
 
+use super::upgrade::ReadFigures;
 use crate::{Error, Result, Tx};
 
 /// In order. A released migration is never edited; a change is a new file.
@@ -19,31 +20,65 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0010_corrections.sql"),
     include_str!("../../migrations/0011_replacements.sql"),
     include_str!("../../migrations/0012_filing_checks.sql"),
+    include_str!("../../migrations/0013_outbox.sql"),
+    include_str!("../../migrations/0014_old_tables.sql"),
 ];
 
-/// The migration whose table is filled from JSON, which the two engines have no common SQL for.
-const ADDS_REFERENCES: i64 = 10;
+/// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.
+pub(super) const SETS_OLD_TABLES_ASIDE: i64 = 13;
 
-const KEY_CHECK: &str = "secret_key_check";
+pub(super) const KEY_CHECK: &str = "secret_key_check";
+
+/// What one transaction of an upgrade has done.
+pub(crate) enum MigrationStep {
+    /// It has converted this many invoices, and there is more to do.
+    Converted(u64),
+    Done,
+}
+
+/// The tables that a store of the latest format has, each after those that it refers to.
+pub(super) fn tables() -> Vec<&'static str> {
+    let mut tables = Vec::new();
+    for line in MIGRATIONS.iter().flat_map(|migration| migration.lines()) {
+        match line.trim_end_matches(';').split(' ').collect::<Vec<_>>()[..] {
+            ["CREATE", "TABLE", name, ..] if !tables.contains(&name) => tables.push(name),
+            ["DROP", "TABLE", name] => tables.retain(|&table| table != name),
+            _ => {}
+        }
+    }
+    tables
+}
 
 impl Tx<'_> {
-    pub(crate) fn migrate(&mut self) -> Result<()> {
+    /// The number of the last migration that has been applied, or 0 in an empty database.
+    pub(super) fn format(&mut self) -> Result<i64> {
+        if self.connection.columns("migrations")?.is_empty() {
+            return Ok(0);
+        }
+        let applied = self.value("SELECT MAX(version) FROM migrations", &[])?.unwrap_or(0);
+        if applied > MIGRATIONS.len() as i64 { Err(Error::TooNew(applied)) } else { Ok(applied) }
+    }
+
+    /// Takes the format one step towards the latest. Any number of nodes may do so together.
+    pub(crate) fn migrate(&mut self, read_figures: ReadFigures) -> Result<MigrationStep> {
         self.connection.exclude("migrations")?;
         self.connection.script(
             "CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)",
         )?;
-        let applied: i64 = self.value("SELECT MAX(version) FROM migrations", &[])?.unwrap_or(0);
-        if applied > MIGRATIONS.len() as i64 {
-            return Err(Error::TooNew(applied));
+        let applied = self.format()?;
+        if applied == SETS_OLD_TABLES_ASIDE
+            && let Some(invoices) = self.convert_some(read_figures)?
+        {
+            return Ok(MigrationStep::Converted(invoices));
         }
         for (version, migration) in (1_i64..).zip(MIGRATIONS).filter(|&(version, _)| version > applied) {
             self.connection.script(migration)?;
-            if version == ADDS_REFERENCES {
-                self.index_references()?;
-            }
             self.run("INSERT INTO migrations VALUES (?1, ?2)", params![version, self.now()])?;
+            if version == SETS_OLD_TABLES_ASIDE && applied > 0 {
+                return Ok(MigrationStep::Converted(0));
+            }
         }
-        Ok(())
+        Ok(MigrationStep::Done)
     }
 
     /// A new store takes on the environment and key; any other must match them.
@@ -61,16 +96,11 @@ impl Tx<'_> {
         self.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO NOTHING", params![name, first])?;
         self.sure_value("SELECT value FROM settings WHERE name = ?1", params![name])
     }
-}
 
-impl Tx<'_> {
     /// Deletes all that a sandbox's store holds. Any other environment's is refused.
     pub fn empty_sandbox(&mut self) -> Result<()> {
         self.check_identity(Environment::Sandbox)?;
-        let lines = MIGRATIONS.iter().flat_map(|migration| migration.lines());
-        let tables = lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
-        // The latest first, since a table refers only to earlier ones.
-        for table in tables.rev().filter(|&table| table != "settings") {
+        for table in tables().into_iter().rev().filter(|&table| table != "settings") {
             self.connection.script(&format!("DELETE FROM {table}"))?;
         }
         self.run("INSERT INTO clients (name, disabled, created_at) VALUES ('local', 0, 0)", &[])

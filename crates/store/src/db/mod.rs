@@ -1,7 +1,9 @@
-//! The database itself: both drivers, the pool, migrations, encryption, paging and backups.
+//! The database itself: both drivers, the pool, migrations, encryption, compression, paging, backups
+//! and moves.
 //!
 //! Queries are written with `?1` placeholders, in SQL that both engines read alike, plus these
-//! marks: `{lock}` and `{skip_locked}` after a `SELECT`, and `{key}` and `{bytes}` in a migration.
+//! marks: `{lock}` and `{skip_locked}` after a `SELECT`, `column {in ?1}` for a [`List`], `{find}(text, part)`
+//! for a position, and `{key}` and `{bytes}` in a migration.
 //!
 //! Some queries write `account + 0` or `client || ''`. That gives the same value, but stops the query
 //! planner from using the column's index where another index is far narrower. It is the one hint
@@ -12,11 +14,15 @@ mod macros;
 
 mod backup;
 mod conditions;
+mod folding;
 mod migrations;
+mod packed;
 mod paging;
 mod pool;
 mod postgres;
 mod sqlite;
+mod transfer;
+mod upgrade;
 mod value;
 mod vault;
 
@@ -25,14 +31,20 @@ use jiff::Timestamp;
 pub(crate) use self::{
     backup::copy_marked,
     conditions::Conditions,
+    folding::{SearchedId, folded},
+    migrations::MigrationStep,
+    packed::Unpacked,
     pool::{Job, Pool, run_together},
     postgres::Postgres,
     sqlite::Sqlite,
-    value::{FromValue, Json, Row, ToValue, Value},
+    value::{FromValue, Json, List, Row, ToValue, Value},
     vault::Vault,
 };
 pub use self::{
+    packed::Packed,
     paging::{Page, Paging},
+    transfer::{Contents, Moved, MovedTable, move_store, survey},
+    upgrade::{OldInvoice, Upgrade},
     vault::SecretKey,
 };
 use crate::Result;
@@ -49,9 +61,11 @@ stored_as_text!(
 );
 
 /// Whether a transaction may write.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Intent {
     Read,
+    /// Its commit does not wait for the disk, so a power cut may undo it.
+    WriteUnsynced,
     Write,
 }
 
@@ -65,7 +79,11 @@ pub(crate) trait Connection: Send {
 
     /// Runs a statement with no result. It may be held back until the next query or the commit,
     /// which then reports its error.
-    fn run(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<()>;
+    fn run(&mut self, sql: &str, params: &[Value<'_>]) -> Result<()>;
+
+    /// Runs an `INSERT` whose `VALUES` are just its placeholders, in order. Rows that are appended with
+    /// no other statement in between may go as one statement for each table.
+    fn append(&mut self, sql: &str, row: &[Value<'_>]) -> Result<()>;
 
     fn query(
         &mut self,
@@ -77,10 +95,41 @@ pub(crate) trait Connection: Send {
     /// Inserts one row, and gives its generated `key`.
     fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64>;
 
+    /// Keys for new rows of `table`, in ascending order. They hold until the next call.
+    fn next_keys(&mut self, table: &str, count: usize) -> Result<Vec<i64>>;
+
+    /// The highest key that `table` has ever given out, or 0.
+    fn last_key(&mut self, table: &str) -> Result<i64>;
+
+    fn set_last_key(&mut self, table: &str, key: i64) -> Result<()>;
+
+    /// None if there is no such table.
+    fn columns(&mut self, table: &str) -> Result<Vec<String>>;
+
+    /// When the oldest write began that is still open, or else now. `None` if writes commit in the order
+    /// in which they began.
+    fn complete_before(&mut self) -> Result<Option<Timestamp>>;
+
+    /// Keeps every other connection out until this one closes. False if there is another already.
+    fn keep_others_out(&mut self) -> Result<bool>;
+
     /// Keeps other writers that ask for `name` waiting until this transaction ends.
     fn exclude(&mut self, name: &str) -> Result<()>;
 
     fn commit(&mut self) -> Result<()>;
 
     fn roll_back(&mut self);
+}
+
+/// An `INSERT` with a placeholder for each of `columns`, which has commas between them.
+pub(crate) fn insert_sql(table: &str, columns: &str) -> String {
+    let places: Vec<_> = (1..=columns.split(',').count()).map(|place| format!("?{place}")).collect();
+    format!("INSERT INTO {table} ({columns}) VALUES ({})", places.join(", "))
+}
+
+/// Writes each `{in ?1}` as `open`, the placeholder and `close`.
+fn spell_lists(sql: &str, open: &str, close: &str) -> String {
+    let mut parts = sql.split("{in ");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |spelt, part| spelt + open + &part.replacen('}', close, 1))
 }

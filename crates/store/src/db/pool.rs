@@ -78,8 +78,7 @@ pub(crate) fn run_together(connection: &mut dyn Connection, mut jobs: Vec<Box<dy
 }
 
 fn transact(connection: &mut dyn Connection, jobs: &mut [Box<dyn Job>]) -> Result<()> {
-    let writes = jobs.iter().any(|job| job.intent() == Intent::Write);
-    let time = connection.begin(if writes { Intent::Write } else { Intent::Read })?;
+    let time = connection.begin(jobs.iter().map(|job| job.intent()).max().unwrap_or(Intent::Read))?;
     // A bug in one job must not take the store's only writer with it.
     let work = |job: &mut Box<dyn Job>, connection: &mut dyn Connection| {
         catch_unwind(AssertUnwindSafe(|| job.work(connection, time))).unwrap_or(false)

@@ -5,14 +5,18 @@ use std::{borrow::Cow, path::Path, time::Duration};
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
 
-use super::{Connection, Intent, Row, Value};
+use super::{Connection, FromValue, Intent, Row, Value};
 use crate::{Error, Result};
 
 /// Another process's transaction is waited for in this many steps of a millisecond. SQLite's own
 /// longer sleeps would starve this process beside a busy one.
 const BUSY_STEPS: i32 = 30_000;
 
-pub(crate) struct Sqlite(rusqlite::Connection);
+pub(crate) struct Sqlite {
+    connection: rusqlite::Connection,
+    /// Whether commits are set to wait for the disk.
+    syncs: bool,
+}
 
 impl Sqlite {
     pub fn open(path: &Path, intent: Intent) -> Result<Self> {
@@ -36,7 +40,7 @@ impl Sqlite {
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864",
         )?;
         // A reader's cache is emptied by every commit, so a large one would only cost memory.
-        let cache_kilobytes = if intent == Intent::Write { 16_000 } else { 2_000 };
+        let cache_kilobytes = if intent == Intent::Write { 6_000 } else { 1_000 };
         connection.execute_batch(&format!("PRAGMA cache_size = -{cache_kilobytes}"))?;
         Self::configured(connection)
     }
@@ -50,13 +54,36 @@ impl Sqlite {
         // Plans then do not depend on the values bound, so a statement is compiled only once.
         connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(256);
-        Ok(Self(connection))
+        Ok(Self { connection, syncs: true })
+    }
+
+    fn prepared(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
+        // The one writer needs no row locks.
+        let sql = sql.trim_end_matches("{lock}").trim_end_matches("{skip_locked}");
+        if !sql.contains('{') {
+            return Ok(self.connection.prepare_cached(sql)?);
+        }
+        let sql =
+            super::spell_lists(sql, "IN (SELECT value FROM json_each(", "))").replace("{find}", "instr");
+        Ok(self.connection.prepare_cached(&sql)?)
+    }
+
+    fn column<T: FromValue>(&mut self, sql: &str, params: &[Value<'_>]) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.query(sql, params, &mut |mut row| row.take().map(|one| all.push(one)))?;
+        Ok(all)
     }
 }
 
 impl Connection for Sqlite {
     fn begin(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
-        self.run(if intent == Intent::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[])?;
+        if intent != Intent::Read && self.syncs != (intent == Intent::Write) {
+            // NORMAL keeps the log whole too, and the next FULL commit syncs all that came before it.
+            let level = if self.syncs { "NORMAL" } else { "FULL" };
+            self.connection.execute_batch(&format!("PRAGMA synchronous = {level}"))?;
+            self.syncs = !self.syncs;
+        }
+        self.run(if intent == Intent::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
         Ok(None)
     }
 
@@ -64,12 +91,16 @@ impl Connection for Sqlite {
         // AUTOINCREMENT, so that the key of a deleted row is never given out again.
         let sql = sql.replace("{key}", "INTEGER PRIMARY KEY AUTOINCREMENT").replace("{bytes}", "BLOB");
         // Only this spelling makes the key the row's own, without a second index.
-        Ok(self.0.execute_batch(&sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"))?)
+        Ok(self.connection.execute_batch(&sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY"))?)
     }
 
-    fn run(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<()> {
-        self.0.prepare_cached(sql)?.execute(rusqlite::params_from_iter(params))?;
+    fn run(&mut self, sql: &str, params: &[Value<'_>]) -> Result<()> {
+        self.prepared(sql)?.execute(rusqlite::params_from_iter(params))?;
         Ok(())
+    }
+
+    fn append(&mut self, sql: &str, row: &[Value<'_>]) -> Result<()> {
+        self.run(sql, row)
     }
 
     fn query(
@@ -78,9 +109,7 @@ impl Connection for Sqlite {
         params: &[Value<'_>],
         each: &mut dyn FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        // The one writer needs no row locks.
-        let sql = sql.trim_end_matches("{lock}").trim_end_matches("{skip_locked}");
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.prepared(sql)?;
         let mut rows = statement.query(rusqlite::params_from_iter(params))?;
         while let Some(row) = rows.next()? {
             each(Row::new(&|column| match row.get_ref(column).ok()? {
@@ -98,7 +127,37 @@ impl Connection for Sqlite {
 
     fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64> {
         // With RETURNING, SQLite would first copy every page that the row touches to a journal.
-        self.run(sql, params).map(|()| self.0.last_insert_rowid())
+        self.run(sql, params).map(|()| self.connection.last_insert_rowid())
+    }
+
+    fn next_keys(&mut self, table: &str, count: usize) -> Result<Vec<i64>> {
+        Ok((self.last_key(table)? + 1..).take(count).collect())
+    }
+
+    fn last_key(&mut self, table: &str) -> Result<i64> {
+        Ok(self.column("SELECT seq FROM sqlite_sequence WHERE name = ?1", params![table])?.pop().unwrap_or(0))
+    }
+
+    fn set_last_key(&mut self, table: &str, key: i64) -> Result<()> {
+        self.run("DELETE FROM sqlite_sequence WHERE name = ?1", params![table])?;
+        self.run("INSERT INTO sqlite_sequence VALUES (?1, ?2)", params![table, key])
+    }
+
+    fn columns(&mut self, table: &str) -> Result<Vec<String>> {
+        self.column("SELECT name FROM pragma_table_info(?1) ORDER BY cid", params![table])
+    }
+
+    fn complete_before(&mut self) -> Result<Option<Timestamp>> {
+        Ok(None)
+    }
+
+    fn keep_others_out(&mut self) -> Result<bool> {
+        // With a write-ahead log, each open connection has a shared lock on the file, even while it is idle.
+        self.connection.busy_timeout(Duration::ZERO)?;
+        match self.connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT") {
+            Err(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => Ok(false),
+            locked => Ok(locked.map(|()| true)?),
+        }
     }
 
     fn exclude(&mut self, _name: &str) -> Result<()> {
@@ -122,11 +181,20 @@ fn wait_while_busy(step: i32) -> bool {
 
 impl rusqlite::ToSql for Value<'_> {
     fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        let json;
         let value = match self {
             Self::Null => ValueRef::Null,
             Self::Int(number) => ValueRef::Integer(*number),
             Self::Text(text) => ValueRef::Text(text.as_bytes()),
             Self::Bytes(bytes) => ValueRef::Blob(bytes),
+            Self::List(values) => {
+                let item = |value: &Value<'_>| match value {
+                    Value::Int(number) => serde_json::Value::from(*number),
+                    value => value.as_text().into(),
+                };
+                json = values.iter().map(item).collect::<serde_json::Value>().to_string();
+                ValueRef::Text(json.as_bytes())
+            }
         };
         value.to_sql(assign)
     }

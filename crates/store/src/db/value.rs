@@ -14,6 +14,8 @@ pub(crate) enum Value<'a> {
     Int(i64),
     Text(Cow<'a, str>),
     Bytes(Cow<'a, [u8]>),
+    /// Only ever a parameter.
+    List(Vec<Value<'static>>),
 }
 
 impl Value<'_> {
@@ -30,6 +32,17 @@ impl Value<'_> {
             Self::Int(number) => Value::Int(number),
             Self::Text(text) => Value::Text(text.into_owned().into()),
             Self::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
+            Self::List(values) => Value::List(values),
+        }
+    }
+
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Null | Self::Int(_) => 8,
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::List(values) => values.iter().map(Value::size).sum(),
         }
     }
 }
@@ -49,6 +62,12 @@ impl<'a> Row<'a> {
     pub fn take<T: FromValue>(&mut self) -> Result<T> {
         self.at += 1;
         (self.cells)(self.at - 1).and_then(T::from_value).ok_or(Error::Corrupt(std::any::type_name::<T>()))
+    }
+
+    /// The next column, whatever it holds.
+    pub fn value(&mut self) -> Result<Value<'a>> {
+        self.at += 1;
+        (self.cells)(self.at - 1).ok_or(Error::Corrupt("a column"))
     }
 
     /// The next column, which holds JSON or is null.
@@ -214,5 +233,14 @@ impl<T: Serialize> ToValue for Json<T> {
 impl<T: DeserializeOwned> FromValue for Json<T> {
     fn from_value(value: Value<'_>) -> Option<Self> {
         serde_json::from_str(value.as_text().unwrap_or("null")).ok().map(Self)
+    }
+}
+
+/// Numbers or texts, for `{in ?1}`.
+pub(crate) struct List<'a, T>(pub &'a [T]);
+
+impl<T: ToValue> ToValue for List<'_, T> {
+    fn to_value(&self) -> Value<'_> {
+        Value::List(self.0.iter().map(|it| it.to_value().into_owned()).collect())
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kwit_core::connector::{Listing, Message, Notice};
 
-use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Json};
+use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Json, invoices::STATES};
 
 row_key! {
     /// A notice's row.
@@ -32,8 +32,9 @@ pub struct WaitingNotice {
 /// A status can overtake the verdict that it follows, so it waits while an invoice under its
 /// number may be at the network without one.
 const RIPE: &str = "FROM lifecycle_notices notice WHERE account = ?1 AND due_at IS NOT NULL AND NOT EXISTS (
-    SELECT 1 FROM invoices WHERE number = notice.number AND account = ?1 AND (shipment IS NOT NULL
-        OR maybe_filed = 1 AND state IN ('queued', 'blocked', 'dead_letter')))";
+    SELECT 1 FROM invoices i LEFT JOIN outbox o ON o.invoice = i.key LEFT JOIN verdicts v ON v.invoice = i.key
+    WHERE i.number = notice.number AND i.account = ?1 AND (COALESCE(o.shipment, v.shipment) IS NOT NULL
+        OR o.maybe_filed = 1 AND o.state IN ('queued', 'blocked', 'dead_letter')))";
 
 impl Tx<'_> {
     /// Notes that there will be something to hear about, and has the list read by `due_at`.
@@ -174,14 +175,16 @@ impl Tx<'_> {
 
     /// Whether another client's invoice has been accepted under this one's number, since this one
     /// was and by `at`.
-    pub fn number_passed_on(&mut self, invoice: InvoiceKey, at: Timestamp) -> Result<bool> {
+    pub fn number_passed_on(&mut self, record: &InvoiceRecord, at: Timestamp) -> Result<bool> {
         self.any(
-            "SELECT 1 FROM invoices own JOIN invoices other ON other.number = own.number
-             WHERE own.key = ?1 AND other.account <> own.account AND other.channel = own.channel
-                 AND other.seller = own.seller AND other.accepted_at <= ?2
-                 AND other.accepted_at > COALESCE(own.accepted_at, 0)
-             LIMIT 1",
-            params![invoice, at],
+            &format!(
+                "SELECT 1 FROM invoices own JOIN invoices i ON i.number = own.number {STATES}
+                 WHERE own.key = ?1 AND i.account <> own.account AND i.channel = own.channel
+                     AND i.seller || '' = own.seller AND COALESCE(o.accepted_at, v.accepted_at) <= ?2
+                     AND COALESCE(o.accepted_at, v.accepted_at) > COALESCE(?3, CAST(0 AS BIGINT))
+                 LIMIT 1"
+            ),
+            params![record.key, at, record.invoice.accepted_at],
         )
     }
 }

@@ -2,14 +2,18 @@
 //! shipments with their attempts, and what the network says afterwards.
 
 mod accounts;
+mod attempts;
 mod lifecycle;
 mod queue;
 mod response_cache;
 mod restores;
 mod shipments;
+mod together;
 
 pub use self::{
     accounts::{AccountKey, AccountName, AccountRecord, Lease},
+    attempts::Attempt,
     lifecycle::{Feed, NoticeKey, WaitingNotice},
-    shipments::{Attempt, ShipmentKey, ShipmentRecord},
+    queue::Picked,
+    shipments::{ShipmentKey, ShipmentRecord},
 };

@@ -3,33 +3,50 @@
 //! Each repeats the condition of its partial index word for word, even where that looks redundant,
 //! because the query planner would not use the index otherwise.
 
-use jiff::Timestamp;
-use kwit_core::connector::{Load, Pile};
+use std::collections::BTreeMap;
 
-use crate::{AccountKey, BlockReason, InvoiceKey, InvoiceRecord, Result, Tx};
+use jiff::Timestamp;
+use kwit_core::{
+    InvoiceId, Sha256,
+    connector::{Load, Lot, Pile},
+};
+
+use crate::{AccountKey, BlockReason, InvoiceKey, InvoiceRecord, Result, Tx, db::List};
 
 const READY: &str =
     "account = ?1 AND lot = ?2 AND state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL
-    ORDER BY deadline_at, key LIMIT ?3";
+    ORDER BY deadline_at, invoice LIMIT ?3";
+
+/// An invoice that is next in line.
+#[derive(Debug, Clone, Copy)]
+pub struct Picked {
+    pub key: InvoiceKey,
+    pub id: InvoiceId,
+    pub sha256: Sha256,
+    pub size: u32,
+    pub lot: Lot,
+    /// Nothing has happened to it since it arrived, and it stems from no backup.
+    pub is_fresh: bool,
+}
 
 impl Tx<'_> {
     /// Makes the invoices whose retry wait is over ready to go again.
     pub fn end_retry_waits(&mut self, account: AccountKey) -> Result<()> {
         self.run(
-            "UPDATE invoices SET next_attempt_at = NULL WHERE account = ?1 AND next_attempt_at <= ?2",
+            "UPDATE outbox SET next_attempt_at = NULL WHERE account = ?1 AND next_attempt_at <= ?2",
             params![account, self.now()],
         )
     }
 
     pub fn next_retry_at(&mut self, account: AccountKey) -> Result<Option<Timestamp>> {
         let sql =
-            "SELECT MIN(next_attempt_at) FROM invoices WHERE account = ?1 AND next_attempt_at IS NOT NULL";
+            "SELECT MIN(next_attempt_at) FROM outbox WHERE account = ?1 AND next_attempt_at IS NOT NULL";
         self.value(sql, params![account])
     }
 
     /// What is ready to go, earliest deadline first.
     pub fn piles(&mut self, account: AccountKey) -> Result<Vec<Pile>> {
-        let sql = format!("SELECT deadline_at, issue_date, created_at FROM invoices WHERE {READY}");
+        let sql = format!("SELECT deadline_at, issue_date, created_at FROM outbox WHERE {READY}");
         let mut piles = Vec::new();
         for lot in self.queued_lots(account)? {
             let each = self.rows(&sql, params![account, lot, Pile::COUNTED], |row| {
@@ -52,32 +69,43 @@ impl Tx<'_> {
     }
 
     /// The invoices that make up a load, in the order of their keys.
-    pub fn pick(&mut self, account: AccountKey, load: &Load) -> Result<Vec<InvoiceKey>> {
-        let sql = format!("SELECT deadline_at, key, size FROM invoices WHERE {READY}");
-        let mut line: Vec<(Option<Timestamp>, InvoiceKey, u64)> = Vec::new();
-        for lot in &load.lots {
-            let params = params![account, lot, load.max_invoices];
-            line.extend(self.rows(&sql, params, |row| Ok((row.take()?, row.take()?, row.take()?)))?);
+    pub fn pick(&mut self, account: AccountKey, load: &Load) -> Result<Vec<Picked>> {
+        let sql = format!(
+            "SELECT ready.deadline_at, key, id, sha256, size, CASE WHEN version = 1 AND maybe_filed = 0 THEN 1 ELSE 0 END
+             FROM (SELECT invoice, deadline_at, version, maybe_filed FROM outbox WHERE {READY}) ready
+             JOIN invoices ON key = invoice"
+        );
+        let mut line: Vec<(Option<Timestamp>, Picked)> = Vec::new();
+        for &lot in &load.lots {
+            line.extend(self.rows(&sql, params![account, lot, load.max_invoices], |row| {
+                let (deadline_at, key, id, sha256) = (row.take()?, row.take()?, row.take()?, row.take()?);
+                Ok((deadline_at, Picked { key, id, sha256, size: row.take()?, lot, is_fresh: row.take()? }))
+            })?);
         }
-        line.sort_unstable();
-        line.dedup();
+        line.sort_unstable_by_key(|(deadline_at, it)| (*deadline_at, it.key));
+        line.dedup_by_key(|(_, it)| it.key);
         let mut bytes = 0;
         let fitting =
-            line.iter().take(load.max_invoices as usize).enumerate().take_while(|&(place, &(.., size))| {
-                bytes += size;
-                place == 0 || bytes <= load.max_bytes
+            line.iter().take(load.max_invoices as usize).enumerate().take_while(|(place, (_, it))| {
+                bytes += u64::from(it.size);
+                *place == 0 || bytes <= load.max_bytes
             });
-        let mut keys: Vec<_> = fitting.map(|(_, &(_, key, _))| key).collect();
-        keys.sort_unstable();
-        Ok(keys)
+        let mut picked: Vec<_> = fitting.map(|(_, (_, it))| *it).collect();
+        picked.sort_unstable_by_key(|it| it.key);
+        Ok(picked)
+    }
+
+    /// The lot of each of `keys` that is queued.
+    pub fn still_queued(&mut self, keys: &[InvoiceKey]) -> Result<BTreeMap<InvoiceKey, Lot>> {
+        let sql = "SELECT invoice, lot FROM outbox WHERE invoice {in ?1} AND state = 'queued'";
+        Ok(self.rows(sql, params![List(keys)], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect())
     }
 
     /// Some of the account's invoices that Kwit is still working on. It scans the undelivered
-    /// invoices of all accounts, so it is for rare events only. `+ 0` keeps it on their index.
+    /// invoices of all accounts, so it is for rare events only.
     pub fn invoices_under_way(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where(
-            "state IN ('queued', 'sending', 'submitted', 'reconciling') AND state <> 'accepted'
-                 AND account + 0 = ?1 LIMIT ?2",
+        self.outbox_where(
+            "state IN ('queued', 'sending', 'submitted', 'reconciling') AND account = ?1 LIMIT ?2",
             params![account, limit],
         )
     }
@@ -88,24 +116,21 @@ impl Tx<'_> {
         block_reason: BlockReason,
         limit: u32,
     ) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where(
-            "account = ?1 AND hold = ?2 ORDER BY key LIMIT ?3",
+        self.outbox_where(
+            "account = ?1 AND block_reason = ?2 ORDER BY invoice LIMIT ?3",
             params![account, block_reason, limit],
         )
     }
 
     /// Those whose trouble began at or before `since`.
     pub fn troubled_invoices(&mut self, account: AccountKey, since: Timestamp) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where(
-            "account = ?1 AND trouble_since <= ?2 ORDER BY trouble_since, key",
-            params![account, since],
-        )
+        self.outbox_where("account = ?1 AND trouble_since <= ?2", params![account, since])
     }
 
     /// The earliest trouble that began after `since`.
     pub fn next_trouble(&mut self, account: AccountKey, since: Timestamp) -> Result<Option<Timestamp>> {
         self.value(
-            "SELECT MIN(trouble_since) FROM invoices WHERE account = ?1 AND trouble_since > ?2",
+            "SELECT MIN(trouble_since) FROM outbox WHERE account = ?1 AND trouble_since > ?2",
             params![account, since],
         )
     }
@@ -113,17 +138,18 @@ impl Tx<'_> {
     /// Queued corrections whose original will not change without a person, oldest first. `+ 0` keeps
     /// the planner on the index of those that wait.
     pub fn corrections_to_settle(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where(
-            "account = ?1 AND awaits IS NOT NULL AND hold IS NULL AND EXISTS (
-                 SELECT 1 FROM invoices original WHERE original.key = invoices.awaits
-                 AND original.state IN ('accepted', 'rejected', 'cancelled', 'resolved')
-                 AND NOT EXISTS (SELECT 1 FROM filing_checks WHERE invoice = original.key)
-             ) ORDER BY key + 0 LIMIT ?2",
+        self.outbox_where(
+            "account = ?1 AND awaits IS NOT NULL AND block_reason IS NULL
+             AND NOT EXISTS (
+                 SELECT 1 FROM outbox original WHERE original.invoice = outbox.awaits
+                 AND original.state NOT IN ('accepted', 'rejected')
+             ) AND NOT EXISTS (SELECT 1 FROM filing_checks WHERE invoice = outbox.awaits)
+             ORDER BY invoice + 0 LIMIT ?2",
             params![account, limit],
         )
     }
 
     pub fn corrections_awaiting(&mut self, original: &InvoiceRecord) -> Result<Vec<InvoiceRecord>> {
-        self.invoices_where("account = ?1 AND awaits = ?2", params![original.account, original.key])
+        self.outbox_where("account = ?1 AND awaits = ?2", params![original.account, original.key])
     }
 }

@@ -16,18 +16,14 @@ impl Tx<'_> {
              VALUES (?1, (SELECT COALESCE(MAX(key), 0) FROM invoices))",
             params![backed_up_at],
         )?;
-        // `state <> 'accepted'` stands apart because it is the condition of the index on `state`.
-        self.run(
-            "UPDATE invoices SET maybe_filed = 1
-             WHERE state <> 'accepted' AND state NOT IN ('rejected', 'cancelled', 'resolved')",
-            &[],
-        )
+        self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
     }
 
     /// An instant at which the store was surely still in use, so that no copy of it is older.
     pub fn last_activity(&mut self) -> Result<Option<Timestamp>> {
         let heartbeat: Option<Timestamp> = self.value("SELECT MAX(seen_at) FROM nodes", &[])?;
-        Ok(heartbeat.max(self.value("SELECT MAX(updated_at) FROM invoices", &[])?))
+        let changed = self.value("SELECT MAX(updated_at) FROM outbox", &[])?;
+        Ok(heartbeat.max(changed).max(self.value("SELECT MAX(updated_at) FROM verdicts", &[])?))
     }
 
     /// Notes when the store that this one replaces had stopped, unless that is known already.

@@ -1,39 +1,14 @@
-//! Shipments and their attempts. An attempt is recorded before its call and never deleted.
+//! Shipments, and what is left to follow of each.
 
 use jiff::Timestamp;
-use kwit_core::{AttemptOutcome, AttemptReason, InvoiceId, Problem, Secret, State, connector::Member};
-use serde::Serialize;
-use utoipa::ToSchema;
+use kwit_core::{Secret, connector::Member};
 
-use crate::{
-    AccountKey, Error, InvoiceKey, InvoiceRecord, Result, Tx,
-    db::{Json, Row},
-};
+use super::attempts::{ATTEMPTS, OUTCOME, SETTLED_AT};
+use crate::{AccountKey, InvoiceKey, Result, Tx, db::Row, invoices::STATES};
 
 row_key! {
     /// A shipment's row.
     ShipmentKey
-}
-
-stored_as_text!(AttemptReason, AttemptOutcome);
-
-/// One try at handing an invoice to its network.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-pub struct Attempt {
-    pub number: u32,
-    pub reason: AttemptReason,
-    /// How it travelled, such as `online` or `batch`.
-    pub method: String,
-    /// The network's reference for the session that it went into.
-    pub session: Option<String>,
-    /// The network's reference for this try.
-    pub reference: Option<String>,
-    pub outcome: AttemptOutcome,
-    pub problem: Option<Problem>,
-    /// What its call came back with after another worker had taken over.
-    pub late_reply: Option<String>,
-    pub started_at: Timestamp,
-    pub settled_at: Option<Timestamp>,
 }
 
 /// A group of attempts that share one irreversible call.
@@ -58,10 +33,15 @@ const PURPOSE: &str = "shipment progress";
 const SELECT: &str =
     "SELECT key, method, session, progress, in_flight, probe, faults, dispatched_at FROM shipments";
 
-/// The attempts of shipment `?1` that are unsettled, except those that wait for a person. `|| ''`
-/// makes the planner find the invoice by its key, and not through the index of blocked invoices.
-const FOLLOWED: &str = "attempts.shipment = ?1 AND settled_at IS NULL
-    AND NOT EXISTS (SELECT 1 FROM invoices WHERE key = attempts.invoice AND hold || '' = 'person')";
+/// The end of a `SELECT` of the attempts of shipment `?1` that are unsettled.
+fn unsettled() -> String {
+    format!("FROM {ATTEMPTS} WHERE a.shipment = ?1 AND {SETTLED_AT} IS NULL")
+}
+
+/// Leaves out the attempts that wait for a person. `|| ''` makes the planner find the invoice by its key,
+/// and not through the index of blocked invoices.
+const FOLLOWED: &str =
+    "NOT EXISTS (SELECT 1 FROM outbox WHERE invoice = a.invoice AND block_reason || '' = 'person')";
 
 impl Tx<'_> {
     /// Stores a shipment as in flight, and gives `record` its key.
@@ -114,12 +94,13 @@ impl Tx<'_> {
     /// settled, its keys and links are deleted.
     pub fn schedule_shipment(&mut self, shipment: ShipmentKey, at: Timestamp, faults: u32) -> Result<()> {
         let followed =
-            self.any(&format!("SELECT 1 FROM attempts WHERE {FOLLOWED} LIMIT 1"), params![shipment])?;
+            self.any(&format!("SELECT 1 {} AND {FOLLOWED} LIMIT 1", unsettled()), params![shipment])?;
+        let is_open =
+            followed || self.any(&format!("SELECT 1 {} LIMIT 1", unsettled()), params![shipment])?;
         self.run(
-            "UPDATE shipments SET in_flight = 0, due_at = ?2, faults = ?3, progress = CASE
-                 WHEN EXISTS (SELECT 1 FROM attempts WHERE shipment = ?1 AND settled_at IS NULL) THEN progress END
+            "UPDATE shipments SET in_flight = 0, due_at = ?2, faults = ?3, progress = CASE WHEN ?4 = 1 THEN progress END
              WHERE key = ?1",
-            params![shipment, followed.then_some(at), faults],
+            params![shipment, followed.then_some(at), faults, is_open],
         )
     }
 
@@ -131,10 +112,13 @@ impl Tx<'_> {
     /// Every member, as the connector sees it, in the order of the invoices' keys.
     pub fn members(&mut self, shipment: ShipmentKey) -> Result<Vec<(InvoiceKey, Member)>> {
         self.rows(
-            "SELECT invoice, id, sha256, size, lot, reference, maybe_filed,
-                 CASE WHEN settled_at IS NOT NULL OR hold = 'person' THEN 1 ELSE 0 END,
-                 CASE WHEN state IN ('accepted', 'resolved') THEN 1 ELSE 0 END
-             FROM attempts JOIN invoices ON key = invoice WHERE attempts.shipment = ?1 ORDER BY invoice",
+            &format!(
+                "SELECT i.key, i.id, sha256, size, i.lot, reference, COALESCE(o.maybe_filed, v.maybe_filed),
+                     CASE WHEN {SETTLED_AT} IS NOT NULL OR block_reason = 'person' THEN 1 ELSE 0 END,
+                     CASE WHEN COALESCE(o.state, v.state) IN ('accepted', 'resolved') THEN 1 ELSE 0 END
+                 FROM {ATTEMPTS} JOIN invoices i ON i.key = a.invoice {STATES}
+                 WHERE a.shipment = ?1 ORDER BY a.invoice"
+            ),
             params![shipment],
             |row| {
                 let key = row.take()?;
@@ -158,88 +142,8 @@ impl Tx<'_> {
 
     pub fn has_unknown_outcome(&mut self, shipment: ShipmentKey) -> Result<bool> {
         self.any(
-            &format!("SELECT 1 FROM attempts WHERE {FOLLOWED} AND outcome <> 'pending' LIMIT 1"),
+            &format!("SELECT 1 {} AND {OUTCOME} <> 'pending' AND {FOLLOWED} LIMIT 1", unsettled()),
             params![shipment],
-        )
-    }
-
-    /// Records the invoice's next attempt. The caller then saves the invoice.
-    pub fn add_attempt(&mut self, shipment: ShipmentKey, record: &mut InvoiceRecord) -> Result<()> {
-        let earlier = match record.delivery.attempts {
-            0 => None,
-            number => self.value(
-                "SELECT outcome FROM attempts WHERE invoice = ?1 AND number = ?2",
-                params![record.key, number],
-            )?,
-        };
-        let reason =
-            AttemptReason::after(earlier).ok_or(Error::IllegalMove(record.invoice.state, State::Sending))?;
-        record.delivery.attempts += 1;
-        record.delivery.shipment = Some(shipment);
-        self.run(
-            "INSERT INTO attempts (shipment, invoice, number, reason, outcome) VALUES (?1, ?2, ?3, ?4, 'sending')",
-            params![shipment, record.key, record.delivery.attempts, reason],
-        )
-    }
-
-    /// Notes what is known of the invoice's unsettled attempt. The caller then saves the invoice.
-    pub fn note_outcome(
-        &mut self,
-        record: &mut InvoiceRecord,
-        outcome: AttemptOutcome,
-        reference: Option<&str>,
-        problem: Option<&Problem>,
-    ) -> Result<()> {
-        let settled_at = outcome.is_settled().then_some(self.now());
-        self.run(
-            "UPDATE attempts SET outcome = ?3, reference = COALESCE(?4, reference), problem = COALESCE(?5, problem),
-                 settled_at = ?6
-             WHERE shipment = ?1 AND invoice = ?2",
-            params![record.delivery.shipment, record.key, outcome, reference, Json(problem), settled_at],
-        )?;
-        if outcome.is_settled() {
-            record.delivery.shipment = None;
-        }
-        Ok(())
-    }
-
-    /// Whether the network's reference belongs to an invoice of the account other than `invoice`.
-    pub fn is_claimed(&mut self, account: AccountKey, invoice: InvoiceId, reference: &str) -> Result<bool> {
-        // `+ 0` keeps the planner on the index of references.
-        self.any(
-            "SELECT 1 FROM attempts JOIN invoices ON key = invoice
-             WHERE reference = ?3 AND account + 0 = ?1 AND id <> ?2 LIMIT 1",
-            params![account, invoice, reference],
-        )
-    }
-
-    /// Keeps a reply that a worker got after it had lost its lease, as evidence only.
-    pub fn note_late_reply(&mut self, shipment: ShipmentKey, invoice: InvoiceKey, reply: &str) -> Result<()> {
-        self.run(
-            "UPDATE attempts SET late_reply = ?3 WHERE shipment = ?1 AND invoice = ?2",
-            params![shipment, invoice, reply],
-        )
-    }
-
-    pub fn attempts(&mut self, invoice: InvoiceKey) -> Result<Vec<Attempt>> {
-        self.rows(
-            "SELECT number, reason, method, session, reference, outcome, problem, late_reply, dispatched_at, settled_at
-             FROM attempts JOIN shipments ON key = shipment WHERE invoice = ?1 ORDER BY number",
-            params![invoice],
-            |row| {
-                Ok(Attempt {
-                    number: row.take()?,
-                    reason: row.take()?,
-                    method: row.take()?,
-                    session: row.take()?,
-                    reference: row.take()?,
-                    outcome: row.take()?,
-                    problem: row.json()?,
-                    late_reply: row.take()?,
-                    started_at: row.take()?,
-                    settled_at: row.take()?,
-                })
-            },
         )
     }
 }

@@ -18,7 +18,7 @@ pub use self::{
 };
 use crate::{
     AccountName, EventKind, Result, Tx,
-    db::{Json, Row},
+    db::{Json, Row, SearchedId, folded},
 };
 
 /// An invoice that was fetched from a network.
@@ -108,11 +108,12 @@ impl Tx<'_> {
     }
 
     fn add_received(&mut self, it: &ReceivedInvoice, role: InboxRole, bytes: &[u8]) -> Result<()> {
-        let Particulars { number, issue_date, seller, total, .. } = &it.particulars;
+        let Particulars { number, issue_date, seller, buyer, total, .. } = &it.particulars;
+        let buyer = SearchedId::of(buyer.tax_id.as_ref());
         let key = self.connection.insert(
             "INSERT INTO inbox (id, client, channel, network_id, roles, particulars, sha256, received_at,
-                 number, issue_date, seller, seller_name, hundredths)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
+                 number, issue_date, seller, seller_name, hundredths, buyer, buyer_country)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
             params![
                 it.id,
                 it.client,
@@ -122,11 +123,13 @@ impl Tx<'_> {
                 Json(&it.particulars),
                 it.sha256,
                 it.received_at,
-                number.as_deref().map(search::folded),
+                number.as_deref().map(folded),
                 issue_date,
                 seller.tax_id.as_ref().map(|id| id.national()),
-                seller.name.as_deref().map(search::folded),
+                seller.name.as_deref().map(folded),
                 total.map(search::hundredths),
+                buyer.national,
+                buyer.country,
             ],
         )?;
         self.run("INSERT INTO inbox_documents VALUES (?1, ?2)", params![key, bytes])?;

@@ -6,7 +6,7 @@ use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole};
 use super::{COLUMNS, ReceivedInvoice, bit, read};
 use crate::{
     Page, Paging, Result, Tx,
-    db::{Conditions, ToValue, Value},
+    db::{Conditions, SearchedId, ToValue, Value, folded},
 };
 
 /// Which received invoices a list shows. All that is given must match.
@@ -15,6 +15,7 @@ pub struct InboxFilter {
     pub client: Option<ClientId>,
     pub role: Option<InboxRole>,
     pub seller: Option<TaxId>,
+    pub buyer: Option<TaxId>,
     pub number: Option<String>,
     pub network_id: Option<String>,
     /// Part of the number or of the seller's name, or the whole network id or seller's tax id.
@@ -47,6 +48,9 @@ impl Tx<'_> {
         for (term, value) in terms {
             value.into_iter().for_each(|value| conditions.add(term, [value]));
         }
+        if filter.buyer.is_some() {
+            SearchedId::of(filter.buyer.as_ref()).require("buyer", true, &mut conditions);
+        }
         if let Some(typed) = &filter.text {
             let escaped = folded(typed).replace('!', "!!").replace('%', "!%").replace('_', "!_");
             let part = text(&format!("%{escaped}%"));
@@ -59,17 +63,12 @@ impl Tx<'_> {
         conditions.params.push(Value::Int(paging.rows() as i64));
         let sql = format!(
             "SELECT key, {COLUMNS} FROM inbox WHERE {} ORDER BY key DESC LIMIT ?{}",
-            conditions.terms.join(" AND "),
+            conditions.sql(),
             conditions.params.len()
         );
         let found = self.rows(&sql, &conditions.params, |row| Ok((row.take::<i64>()?, read(row)?)))?;
         Ok(paging.page(found, |(key, _)| key.to_string()).map(|(_, invoice)| invoice))
     }
-}
-
-/// Without the differences of case and spacing. It is cut to what an index and a pattern can hold.
-pub(super) fn folded(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().chars().take(512).collect()
 }
 
 pub(super) fn hundredths(amount: Amount) -> i64 {

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use kwit_core::ClientId;
 
-use super::InvoiceFilter;
+use super::{InvoiceFilter, search::Search};
 use crate::{
     Result, Tx,
     db::{Conditions, ToValue},
@@ -19,25 +19,26 @@ pub struct ExportCounts {
 }
 
 impl Tx<'_> {
+    /// `filter` must have no `text`, whose searches overlap.
     pub fn export_counts(&mut self, filter: &InvoiceFilter) -> Result<ExportCounts> {
-        let Some(mut conditions) = self.filter_conditions(filter)? else {
-            return Ok(ExportCounts::default());
-        };
-        conditions.add("1 = 1", []);
-        let sql = format!(
-            "SELECT COUNT(*), COUNT(CASE WHEN sha256 IS NULL THEN 1 END),
-                 COUNT(CASE WHEN receipt_ready = 0 AND state NOT IN ('rejected', 'cancelled', 'resolved') THEN 1 END)
-             FROM invoices WHERE {}",
-            conditions.terms.join(" AND ")
-        );
-        let counts = self.row(&sql, &conditions.params, |row| {
-            Ok(ExportCounts {
-                invoices: row.take()?,
-                without_document: row.take()?,
-                without_receipt: row.take()?,
-            })
-        })?;
-        Ok(counts.unwrap_or_default())
+        let mut counts = ExportCounts::default();
+        for Search { source, conditions } in self.searches(filter)? {
+            let (state, receipt_ready) = (source.column("state"), source.column("receipt_ready"));
+            let sql = format!(
+                "SELECT COUNT(*), COUNT(CASE WHEN sha256 IS NULL THEN 1 END),
+                     COUNT(CASE WHEN {receipt_ready} = 0 AND {state} NOT IN ('rejected', 'cancelled', 'resolved') THEN 1 END)
+                 FROM {} WHERE {}",
+                source.tables(),
+                conditions.sql()
+            );
+            self.rows(&sql, &conditions.params, |row| {
+                counts.invoices += row.take::<u64>()?;
+                counts.without_document += row.take::<u64>()?;
+                counts.without_receipt += row.take::<u64>()?;
+                Ok(())
+            })?;
+        }
+        Ok(counts)
     }
 
     pub fn received_count(
@@ -47,7 +48,6 @@ impl Tx<'_> {
         issued_to: Option<Date>,
     ) -> Result<u64> {
         let mut conditions = Conditions::default();
-        conditions.add("1 = 1", []);
         for (term, value) in [
             ("client = ?", client.map(ToValue::to_value)),
             ("issue_date >= ?", issued_from.as_ref().map(ToValue::to_value)),
@@ -55,7 +55,7 @@ impl Tx<'_> {
         ] {
             value.into_iter().for_each(|value| conditions.add(term, [value]));
         }
-        let sql = format!("SELECT COUNT(*) FROM inbox WHERE {}", conditions.terms.join(" AND "));
+        let sql = format!("SELECT COUNT(*) FROM inbox WHERE {}", conditions.sql());
         self.sure_value(&sql, &conditions.params)
     }
 }

@@ -2,11 +2,15 @@
 
 use jiff::Timestamp;
 use kwit_core::{
-    Secret, Sha256,
+    Secret,
     connector::{Receipt, WantedReceipt},
 };
 
-use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Row};
+use super::{STATES, references::filed_as};
+use crate::{
+    AccountKey, InvoiceKey, InvoiceRecord, Packed, Result, Tx,
+    db::{Row, Unpacked},
+};
 
 const PURPOSE: &str = "receipt hint";
 
@@ -16,15 +20,15 @@ const DUE_FIRST: Timestamp = Timestamp::UNIX_EPOCH;
 const DUE_SECOND: Timestamp = Timestamp::constant(0, 1000);
 
 fn read(row: &mut Row<'_>) -> Result<Receipt> {
-    Ok(Receipt { media_type: row.take()?, bytes: row.take::<Vec<u8>>()?.into() })
+    Ok(Receipt { media_type: row.take()?, bytes: row.take::<Unpacked>()?.0.into() })
 }
 
 impl Tx<'_> {
-    pub fn add_receipt(&mut self, invoice: InvoiceKey, receipt: &Receipt) -> Result<()> {
+    pub(super) fn add_receipt(&mut self, invoice: InvoiceKey, receipt: &Receipt) -> Result<()> {
         self.run("DELETE FROM wanted_receipts WHERE invoice = ?1", params![invoice])?;
         self.run(
             "INSERT INTO receipts VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            params![invoice, receipt.media_type, &*receipt.bytes],
+            params![invoice, receipt.media_type, Packed::of(&receipt.bytes)?],
         )
     }
 
@@ -41,11 +45,12 @@ impl Tx<'_> {
         &mut self,
         account: AccountKey,
         session: &str,
-        receipt: &Receipt,
+        media_type: &str,
+        receipt: &Packed,
     ) -> Result<()> {
         self.run(
             "INSERT INTO session_receipts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
-            params![account, session, receipt.media_type, &*receipt.bytes],
+            params![account, session, media_type, receipt],
         )
     }
 
@@ -57,14 +62,15 @@ impl Tx<'_> {
 
     pub fn want_receipt(
         &mut self,
-        record: &InvoiceRecord,
+        account: AccountKey,
+        invoice: InvoiceKey,
         hint: Option<&Secret<String>>,
         at: Timestamp,
     ) -> Result<()> {
         let sealed = hint.map(|hint| self.vault.seal(PURPOSE, hint.expose().as_bytes())).transpose()?;
-        self.run(
-            "INSERT INTO wanted_receipts VALUES (?1, ?2, ?3, ?4, 0, ?5) ON CONFLICT DO NOTHING",
-            params![record.key, record.account, record.invoice.sha256, sealed, at],
+        self.append(
+            "INSERT INTO wanted_receipts VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
+            params![invoice, account, sealed, 0_u32, at],
         )
     }
 
@@ -76,10 +82,12 @@ impl Tx<'_> {
     ) -> Result<Vec<(InvoiceKey, WantedReceipt)>> {
         let vault = self.vault;
         self.rows(
-            "SELECT invoice, id, wanted.sha256, network_id, session, hint, tries
-             FROM (
-                 SELECT * FROM wanted_receipts WHERE account = ?1 AND due_at <= ?2 ORDER BY due_at, invoice LIMIT ?3
-             ) wanted JOIN invoices ON key = invoice ORDER BY due_at, invoice",
+            &format!(
+                "SELECT i.key, i.id, sha256, COALESCE(o.network_id, v.network_id), COALESCE(o.session, v.session), hint, tries
+                 FROM (
+                     SELECT * FROM wanted_receipts WHERE account = ?1 AND due_at <= ?2 ORDER BY due_at, invoice LIMIT ?3
+                 ) wanted JOIN invoices i ON i.key = wanted.invoice {STATES} ORDER BY due_at, i.key"
+            ),
             params![account, self.now(), limit],
             |row| {
                 let open = |sealed| vault.open(PURPOSE, sealed);
@@ -109,14 +117,19 @@ impl Tx<'_> {
         )
     }
 
-    /// Notes where the receipt for these bytes is.
-    pub fn hint_receipt(&mut self, account: AccountKey, sha256: Sha256, hint: &Secret<String>) -> Result<()> {
+    /// Notes where the receipt of the invoice with this network number is.
+    pub fn hint_receipt(
+        &mut self,
+        account: AccountKey,
+        network_id: &str,
+        hint: &Secret<String>,
+    ) -> Result<()> {
         let sealed = self.vault.seal(PURPOSE, hint.expose().as_bytes())?;
         // It goes ahead of those with no hint, which would each cost a call to look up.
-        // `+ 0` keeps the planner on the index of hashes.
+        // `+ 0` keeps the planner on the index of network numbers.
         self.run(
-            "UPDATE wanted_receipts SET hint = ?3, due_at = ?4 WHERE sha256 = ?2 AND account + 0 = ?1",
-            params![account, sha256, sealed, DUE_SECOND],
+            &format!("UPDATE wanted_receipts SET hint = ?3, due_at = ?4 WHERE invoice IN ({}) AND account + 0 = ?1", filed_as("?2")),
+            params![account, network_id, sealed, DUE_SECOND],
         )
     }
 

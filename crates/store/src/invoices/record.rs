@@ -1,10 +1,10 @@
 //! An invoice's row.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
-    Amount, Corrected, FilingCheck, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256,
+    Amount, Amounts, Corrected, FilingCheck, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256,
     connector::Lot, words,
 };
 use serde::{Deserialize, Serialize};
@@ -83,6 +83,8 @@ pub(super) struct Details<'a> {
     buyer: Cow<'a, Party>,
     currency: Cow<'a, str>,
     total: Amount,
+    amounts: Cow<'a, Option<Amounts>>,
+    due_date: Option<Date>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     corrects: Cow<'a, [Corrected]>,
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
@@ -104,6 +106,8 @@ impl<'a> Details<'a> {
             buyer: Cow::Borrowed(&it.buyer),
             currency: Cow::Borrowed(&it.currency),
             total: it.total,
+            amounts: Cow::Borrowed(&it.amounts),
+            due_date: it.due_date,
             corrects: Cow::Borrowed(&it.corrects),
             metadata: Cow::Borrowed(&it.metadata),
             qr: Cow::Borrowed(&it.qr),
@@ -127,46 +131,60 @@ impl InvoiceRecord {
     }
 }
 
-pub(super) const SELECT: &str = "SELECT key, account, lot, content_hash, size, details,
-    id, version, client, external_id, upload_id, channel, state, number, kind, issue_date, seller, sha256,
-    network_id, proof, accepted_at, receipt_ready, marked_offline, deadline_at, extended_deadline_at, problem,
-    next_attempt_at, created_at, updated_at,
-    hold, awaits, shipment, session, attempts, failures, unsent_rounds, handed_at, trouble_since, maybe_filed,
-    holds_number, superseded
-    FROM invoices";
+/// Joins where each invoice stands, as `o` and `v`, to `invoices i`. Exactly one of the two has a row.
+pub(crate) const STATES: &str =
+    "LEFT JOIN outbox o ON o.invoice = i.key LEFT JOIN verdicts v ON v.invoice = i.key";
 
-pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
+/// What [`read`] takes, from `invoices i` and [`STATES`].
+pub(crate) static COLUMNS: LazyLock<String> = LazyLock::new(|| {
+    let shared = super::states::SHARED.split(", ").map(|column| format!("COALESCE(o.{column}, v.{column})"));
+    format!(
+        "i.key, i.account, i.lot, content_hash, size, details, i.id, i.client, external_id, upload_id, i.channel, number,
+         i.kind, i.issue_date, seller, sha256, i.deadline_at, i.created_at, next_attempt_at, block_reason, awaits,
+         trouble_since, {}",
+        shared.collect::<Vec<_>>().join(", ")
+    )
+});
+
+pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     let (key, account, lot, content_hash, size): (_, _, Lot, _, _) =
         (row.take()?, row.take()?, row.take()?, row.take()?, row.take()?);
     let details: Details<'_> = row.json()?;
     let (technical_correction_of, replaces_sha256) = details.technical_correction_of.unzip();
+    let (id, client, external_id, upload_id) = (row.take()?, row.take()?, row.take()?, row.take()?);
+    let (channel, number, kind, issue_date) = (row.take()?, row.take()?, row.take()?, row.take()?);
+    let (seller, sha256, deadline_at, created_at) = (row.take()?, row.take()?, row.take()?, row.take()?);
+    let (next_attempt_at, block_reason, awaits, trouble_since) =
+        (row.take()?, row.take()?, row.take()?, row.take()?);
     let mut invoice = Invoice {
-        id: row.take()?,
-        version: row.take()?,
-        client: row.take()?,
-        external_id: row.take()?,
-        upload_id: row.take()?,
-        channel: row.take()?,
         state: row.take()?,
-        number: row.take()?,
-        kind: row.take()?,
-        issue_date: row.take()?,
-        seller: Party { tax_id: row.take()?, name: details.seller_name.into_owned() },
-        sha256: row.take()?,
+        version: row.take()?,
+        updated_at: row.take()?,
+        problem: row.json()?,
+        extended_deadline_at: row.take()?,
         network_id: row.take()?,
         proof: row.take()?,
         accepted_at: row.take()?,
-        receipt_ready: row.take()?,
         marked_offline: row.take()?,
-        deadline_at: row.take()?,
-        extended_deadline_at: row.take()?,
-        problem: row.json()?,
-        next_attempt_at: row.take()?,
-        created_at: row.take()?,
-        updated_at: row.take()?,
+        receipt_ready: row.take()?,
+        id,
+        client,
+        external_id,
+        upload_id,
+        channel,
+        number,
+        kind,
+        issue_date,
+        seller: Party { tax_id: seller, name: details.seller_name.into_owned() },
+        sha256,
+        deadline_at,
+        created_at,
+        next_attempt_at,
         buyer: details.buyer.into_owned(),
         currency: details.currency.into_owned(),
         total: details.total,
+        amounts: details.amounts.into_owned(),
+        due_date: details.due_date,
         corrects: details.corrects.into_owned(),
         metadata: details.metadata.into_owned(),
         qr: details.qr.into_owned(),
@@ -180,18 +198,18 @@ pub(super) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     };
     invoice.late = invoice.is_late(now);
     let delivery = Delivery {
-        block_reason: row.take()?,
-        awaits: row.take()?,
         shipment: row.take()?,
         session: row.take()?,
         attempts: row.take()?,
         failures: row.take()?,
         unsent_rounds: row.take()?,
         handed_at: row.take()?,
-        trouble_since: row.take()?,
         maybe_filed: row.take()?,
         owns_number: row.take()?,
         superseded: row.take()?,
+        block_reason,
+        awaits,
+        trouble_since,
     };
     Ok(InvoiceRecord { key, account, lot, content_hash, size, invoice, delivery })
 }

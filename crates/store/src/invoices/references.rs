@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use kwit_core::{ClientId, Corrected, Sha256};
-use serde::Deserialize;
 
 use super::{InvoiceKey, InvoiceRecord};
-use crate::{AccountKey, Result, Tx};
+use crate::{AccountKey, Result, Tx, db::List};
 
 /// An index entry has a limit on PostgreSQL. Whoever reads the rows compares the whole name.
 const NAME_LENGTH: usize = 256;
+
+const ADD: &str = "INSERT INTO invoice_references VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
 
 impl Tx<'_> {
     /// Those in an invoice's `corrects` are added with it.
@@ -21,18 +22,26 @@ impl Tx<'_> {
     ) -> Result<()> {
         let names = named.iter().flat_map(|it| [Some(&it.number), it.network_id.as_ref()]).flatten();
         let names: BTreeSet<_> = names.map(|name| indexed(name)).collect();
-        names.into_iter().try_for_each(|name| {
-            self.run("INSERT INTO invoice_references VALUES (?1, ?2, ?3)", params![account, name, invoice])
-        })
+        names.into_iter().try_for_each(|name| self.append(ADD, params![account, name, invoice]))
     }
 
     /// A technical correction refers to the file that it replaces by its hash.
     pub(super) fn add_replacement(&mut self, record: &InvoiceRecord, replaced: Sha256) -> Result<()> {
-        let name = replaced.to_string();
-        self.run(
-            "INSERT INTO invoice_references VALUES (?1, ?2, ?3)",
-            params![record.account, name, record.key],
-        )
+        self.append(ADD, params![record.account, replaced.to_string(), record.key])
+    }
+
+    /// Those of `files` that no invoice of the account has ever replaced.
+    pub fn never_replaced(&mut self, account: AccountKey, files: &[Sha256]) -> Result<BTreeSet<Sha256>> {
+        let names: Vec<_> = files.iter().map(Sha256::to_string).collect();
+        let sql = "SELECT name FROM invoice_references WHERE account = ?1 AND name {in ?2}";
+        let replaced: BTreeSet<String> =
+            self.column(sql, params![account, List(&names)])?.into_iter().collect();
+        Ok(files
+            .iter()
+            .zip(&names)
+            .filter(|(_, name)| !replaced.contains(*name))
+            .map(|(file, _)| *file)
+            .collect())
     }
 
     /// The account's technical corrections of a file, oldest first.
@@ -54,8 +63,11 @@ impl Tx<'_> {
         account: AccountKey,
         network_id: &str,
     ) -> Result<Option<InvoiceRecord>> {
-        // `+ 0` keeps the planner on the index of network numbers.
-        Ok(self.invoices_where("network_id = ?1 AND account + 0 = ?2", params![network_id, account])?.pop())
+        let condition = format!(
+            "i.key IN ({}) AND COALESCE(o.network_id, v.network_id) = ?1 AND i.account + 0 = ?2 ORDER BY i.key",
+            filed_as("?1")
+        );
+        Ok(self.invoices_where(&condition, params![network_id, account])?.pop())
     }
 
     /// A client's invoices under one number, for any seller and channel, oldest first.
@@ -65,30 +77,14 @@ impl Tx<'_> {
         number: &str,
     ) -> Result<Vec<InvoiceRecord>> {
         // `|| ''` keeps the planner on the index of numbers.
-        self.invoices_where("number = ?1 AND client || '' = ?2 ORDER BY key", params![number, client])
+        self.invoices_where("i.number = ?1 AND i.client || '' = ?2 ORDER BY i.key", params![number, client])
     }
+}
 
-    /// Fills `invoice_references` for the invoices that are older than that table.
-    pub(crate) fn index_references(&mut self) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Details {
-            #[serde(default)]
-            corrects: Vec<Corrected>,
-        }
-        let mut after = InvoiceKey(0);
-        loop {
-            let rows: Vec<(InvoiceKey, AccountKey, Details)> = self.rows(
-                r#"SELECT key, account, details FROM invoices WHERE key > ?1 AND details LIKE '%"corrects":%'
-                   ORDER BY key LIMIT 500"#,
-                params![after],
-                |row| Ok((row.take()?, row.take()?, row.json()?)),
-            )?;
-            let Some(&(last, ..)) = rows.last() else { return Ok(()) };
-            after = last;
-            rows.into_iter()
-                .try_for_each(|(key, account, it)| self.add_references(account, key, &it.corrects))?;
-        }
-    }
+/// A query for the keys of the invoices that have the network number in `parameter`, in any case.
+pub(super) fn filed_as(parameter: &str) -> String {
+    let found = format!("WHERE network_id IS NOT NULL AND LOWER(network_id) = LOWER({parameter})");
+    format!("SELECT invoice FROM outbox {found} UNION ALL SELECT invoice FROM verdicts {found}")
 }
 
 fn indexed(name: &str) -> &str {

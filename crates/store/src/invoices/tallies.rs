@@ -2,7 +2,7 @@
 
 use kwit_core::{ClientId, State, connector::Lot};
 
-use super::{InvoiceRecord, record::lot_code};
+use super::record::lot_code;
 use crate::{AccountKey, AccountName, Result, Tx};
 
 /// How many of an account's invoices of one lot are in one state.
@@ -15,8 +15,8 @@ pub struct Tally {
 }
 
 impl Tx<'_> {
-    pub(super) fn tally(&mut self, record: &InvoiceRecord, state: State, change: i64) {
-        *self.tallies.entry((record.account, state, lot_code(record.lot))).or_default() += change;
+    pub(crate) fn tally(&mut self, account: AccountKey, lot: Lot, state: State, change: i64) {
+        *self.tallies.entry((account, state, lot_code(lot))).or_default() += change;
     }
 
     pub(crate) fn write_tallies(&mut self) -> Result<()> {

@@ -115,7 +115,7 @@ impl Tx<'_> {
         let client = of_client(filter.client.as_ref());
         let found = self.rows(
             &format!(
-                "SELECT key, alert FROM alerts WHERE {client} AND kind = COALESCE(?2, kind) AND key < ?3
+                "SELECT key, alert FROM alerts e WHERE {client} AND kind = COALESCE(?2, kind) AND key < ?3
                  ORDER BY key DESC LIMIT ?4"
             ),
             params![filter.client, filter.kind, paging.key()?.unwrap_or(i64::MAX), paging.rows()],

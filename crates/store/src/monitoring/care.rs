@@ -36,17 +36,20 @@ pub struct CareRecord {
 }
 
 /// In these, `?1` is now and `?2` to `?4` are the filter.
-const KIND: &str = "CASE WHEN kind = 'undecided' AND deadline_at <= ?1 THEN 'late' ELSE kind END";
+const KIND: &str =
+    "CASE WHEN care_kind = 'undecided' AND open_deadline_at <= ?1 THEN 'late' ELSE care_kind END";
 
 fn matching() -> String {
     format!(
-        "FROM undelivered WHERE care_at <= ?1 AND client = COALESCE(?2, client)
-         AND {KIND} = COALESCE(?3, {KIND}) AND COALESCE(code, {KIND}) = COALESCE(?4, code, {KIND})"
+        "FROM outbox WHERE care_at <= ?1 AND client = COALESCE(?2, client)
+         AND {KIND} = COALESCE(?3, {KIND}) AND COALESCE(care_code, {KIND}) = COALESCE(?4, care_code, {KIND})"
     )
 }
 
 /// An invoice with no deadline comes last.
-pub(crate) const URGENCY: &str = "COALESCE(deadline_at, 9223372036854775807)";
+pub(crate) fn urgency(deadline_column: &str) -> String {
+    format!("COALESCE({deadline_column}, {})", i64::MAX)
+}
 
 impl Tx<'_> {
     /// Credentials first, since each holds up many invoices, and then the earliest deadline.
@@ -64,9 +67,10 @@ impl Tx<'_> {
         };
         records.retain(|record| *record.cursor > *cursor);
 
+        let by_deadline = self::urgency("open_deadline_at");
         let sql = format!(
-            "SELECT {URGENCY}, invoice, {KIND}, COALESCE(code, {KIND}), care_at {}
-             AND ({URGENCY}, invoice) > (?5, ?6) ORDER BY 1, 2 LIMIT ?7",
+            "SELECT {by_deadline}, invoice, {KIND}, COALESCE(care_code, {KIND}), care_at {}
+             AND ({by_deadline}, invoice) > (?5, ?6) ORDER BY 1, 2 LIMIT ?7",
             matching()
         );
         let found: Vec<(i64, InvoiceKey, CareKind, String, Timestamp)> = self.rows(
@@ -80,8 +84,9 @@ impl Tx<'_> {
             let (code, since) = (record.document.code().to_owned(), record.care_at.unwrap_or(self.now()));
             dated.push((place, CareKind::Source, code, since, CareSubject::Source(Box::new(record))));
         }
+        let mut invoices = self.invoices_at(&found.iter().map(|it| it.1).collect::<Vec<_>>())?;
         for (urgency, key, kind, code, since) in found {
-            let record = self.invoice_at(key)?;
+            let record = invoices.remove(&key).ok_or(Error::Corrupt("an invoice's key"))?;
             let since = since.max(record.invoice.created_at);
             dated.push(((urgency, key.0), kind, code, since, CareSubject::Invoice(Box::new(record))));
         }
@@ -116,7 +121,7 @@ impl Tx<'_> {
     /// How many entries each client has of each kind.
     pub fn care_counts(&mut self, only: Option<&ClientId>) -> Result<Vec<(ClientId, CareKind, u64)>> {
         let sql = format!(
-            "SELECT client, {KIND}, COUNT(*) FROM undelivered WHERE care_at <= ?1 AND client = COALESCE(?2, client)
+            "SELECT client, {KIND}, COUNT(*) FROM outbox WHERE care_at <= ?1 AND client = COALESCE(?2, client)
              GROUP BY 1, 2"
         );
         let mut counts =

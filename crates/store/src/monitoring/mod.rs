@@ -7,7 +7,7 @@ mod queues;
 mod throughput;
 mod undelivered;
 
-pub(crate) use self::care::URGENCY;
+pub(crate) use self::care::urgency;
 pub use self::{
     alerts::{Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject},
     announcements::Outage,

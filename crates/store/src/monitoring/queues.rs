@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{AccountName, Result, Tx};
+use crate::{AccountName, Result, Tx, invoices::STATES};
 
 /// One line of work.
 #[derive(Debug, Clone, Copy, Default)]
@@ -13,10 +13,9 @@ pub struct Queue {
 
 impl Tx<'_> {
     pub fn send_queue(&mut self) -> Result<Queue> {
-        // `state <> 'accepted'` repeats the condition of the index on `state`, so that it is used.
         self.queue(
             "SELECT CAST(COALESCE(SUM(invoices), 0) AS BIGINT), (
-                 SELECT created_at FROM invoices WHERE state = 'queued' AND state <> 'accepted' ORDER BY key LIMIT 1
+                 SELECT created_at FROM outbox WHERE state = 'queued' ORDER BY invoice LIMIT 1
              ) FROM tallies WHERE state = 'queued'",
         )
     }
@@ -30,11 +29,12 @@ impl Tx<'_> {
     }
 
     pub fn receipt_queue(&mut self) -> Result<Queue> {
-        self.queue(
+        self.queue(&format!(
             "SELECT COUNT(*), (
-                 SELECT accepted_at FROM invoices WHERE key = (SELECT MIN(invoice) FROM wanted_receipts)
-             ) FROM wanted_receipts",
-        )
+                 SELECT COALESCE(o.accepted_at, v.accepted_at) FROM invoices i {STATES}
+                 WHERE i.key = (SELECT MIN(invoice) FROM wanted_receipts)
+             ) FROM wanted_receipts"
+        ))
     }
 
     /// Less what waits for a webhook that is disabled.

@@ -61,8 +61,15 @@ mod tests {
     #[tokio::test]
     async fn a_limit_that_is_no_longer_used_leaves_no_row() {
         let key = SecretKey::generate().unwrap();
-        let store =
-            Store::open(&Location::Memory, Environment::Sandbox, &key, Arc::new(Still)).await.unwrap();
+        let store = Store::open(
+            &Location::Memory,
+            Environment::Sandbox,
+            &key,
+            Arc::new(Still),
+            crate::testing::NO_UPGRADE,
+        )
+        .await
+        .unwrap();
         let left = store.write(|tx| {
             let now = tx.now();
             tx.add_subject_call("running", Some(now), now + Duration::from_secs(1))?;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kwit_core::{CareKind, ClientId};
 
 use super::{LinkName, SourceDocument, SourceRecord};
-use crate::{CareFilter, Result, Tx, monitoring::URGENCY};
+use crate::{CareFilter, Result, Tx, monitoring};
 
 /// The last alert that a document in care is owed. `?1` is now.
 const STAGE: &str = "CASE WHEN deadline_at <= ?1 THEN 2 ELSE 1 END";
@@ -33,7 +33,8 @@ impl Tx<'_> {
         self.source_records(
             &format!(
                 "care_at <= ?1 AND client = COALESCE(?2, client) AND code = COALESCE(?3, code)
-                 AND ({URGENCY}, -key) > (?4, ?5) ORDER BY {URGENCY}, -key LIMIT ?6"
+                 AND ({by_deadline}, -key) > (?4, ?5) ORDER BY {by_deadline}, -key LIMIT ?6",
+                by_deadline = monitoring::urgency("deadline_at")
             ),
             params![self.now(), filter.client, filter.code, urgency, key, limit],
         )
@@ -45,8 +46,8 @@ impl Tx<'_> {
         let found = self.source_records(
             "client = ?1 AND source = ?2 AND key IN (
                  SELECT key FROM source_documents WHERE care_at <= ?3
-                 UNION SELECT d.key FROM undelivered u JOIN invoices i ON i.key = u.invoice
-                     JOIN source_documents d ON d.invoice = i.id WHERE u.client = ?1 AND u.kind NOT IN (?4, ?5)
+                 UNION SELECT d.key FROM outbox u JOIN invoices i ON i.key = u.invoice
+                     JOIN source_documents d ON d.invoice = i.id WHERE u.client = ?1 AND u.care_kind NOT IN (?4, ?5)
              ) ORDER BY key",
             params![name.client, name.source, self.now(), CareKind::Late, CareKind::Undecided],
         )?;

@@ -223,7 +223,7 @@ impl Tx<'_> {
         let found = self.source_records(
             "client = ?1 AND source = ?2 AND key IN (
                  SELECT key FROM source_documents WHERE care_at IS NOT NULL
-                 UNION SELECT d.key FROM undelivered u JOIN invoices i ON i.key = u.invoice
+                 UNION SELECT d.key FROM outbox u JOIN invoices i ON i.key = u.invoice
                      JOIN source_documents d ON d.invoice = i.id WHERE u.client = ?1
              ) ORDER BY key",
             params![name.client, name.source],
@@ -234,7 +234,7 @@ impl Tx<'_> {
     /// The invoices made from a link's documents that still have to get through.
     pub fn undelivered_of_source(&mut self, name: &LinkName) -> Result<Vec<InvoiceId>> {
         self.column(
-            "SELECT i.id FROM undelivered u JOIN invoices i ON i.key = u.invoice
+            "SELECT i.id FROM outbox u JOIN invoices i ON i.key = u.invoice
              WHERE u.client = ?1 AND EXISTS (SELECT 1 FROM source_documents d WHERE d.invoice = i.id AND d.source = ?2)",
             params![name.client, name.source],
         )

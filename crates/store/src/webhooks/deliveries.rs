@@ -69,7 +69,7 @@ impl Tx<'_> {
     ) -> Result<(Option<i64>, u64)> {
         let it = &record.webhook;
         let sql = format!(
-            "SELECT key, kind FROM events WHERE {} AND key > ?2 AND at >= ?3 ORDER BY key LIMIT ?4",
+            "SELECT key, kind FROM events e WHERE {} AND key > ?2 AND at >= ?3 ORDER BY key LIMIT ?4",
             events::of_client(it.client.client())
         );
         let found: Vec<(i64, EventKind)> =
@@ -112,16 +112,16 @@ impl Tx<'_> {
     /// The longest due first.
     pub fn due_deliveries(&mut self, webhook: WebhookKey, limit: usize) -> Result<Vec<DueDelivery>> {
         self.rows(
-            "SELECT event, id, kind, at, data, failures, tries FROM (
-                 SELECT * FROM deliveries WHERE webhook = ?1 AND due_at <= ?2 ORDER BY due_at, event LIMIT ?3
-             ) due JOIN events ON key = event ORDER BY due_at, event",
+            &format!("SELECT event, due.failures, tries, {} FROM (
+                     SELECT * FROM deliveries WHERE webhook = ?1 AND due_at <= ?2 ORDER BY due_at, event LIMIT ?3
+                 ) due JOIN events e ON e.key = event {} ORDER BY due_at, event", events::columns(), events::joins()),
             params![webhook, self.now(), limit],
             |row| {
                 Ok(DueDelivery {
                     key: row.take()?,
-                    event: events::read(row)?,
                     failures: row.take()?,
                     tries: row.json()?,
+                    event: events::read(row)?,
                 })
             },
         )
@@ -164,9 +164,9 @@ impl Tx<'_> {
             Some(DeliveryState::Failed) => "AND state = 'failed'",
         };
         let sql = format!(
-            "SELECT event, id, kind, state, tries, queued_at, due_at FROM (
+            "SELECT event, COALESCE(e.id, i.id || '-' || e.version), e.kind, state, tries, queued_at, due_at FROM (
                  SELECT * FROM deliveries WHERE webhook = ?1 AND event < ?2 {state} ORDER BY event DESC LIMIT ?3
-             ) shown JOIN events ON key = event ORDER BY event DESC"
+             ) shown JOIN events e ON e.key = event LEFT JOIN invoices i ON i.key = e.invoice ORDER BY event DESC"
         );
         let found =
             self.rows(&sql, params![webhook, paging.key()?.unwrap_or(i64::MAX), paging.rows()], |row| {

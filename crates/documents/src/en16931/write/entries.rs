@@ -6,9 +6,10 @@
 
 use std::collections::BTreeMap;
 
+use kwit_core::VatCategory;
 use rust_decimal::Decimal;
 
-use crate::model::{Invoice, Item, Row, Sum, Sums, Vat, VatCategory};
+use crate::model::{Invoice, Item, Row, Sum, Sums, Vat};
 
 /// A category of UNTDID 5305 with its rate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

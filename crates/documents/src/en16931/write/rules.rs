@@ -1,7 +1,9 @@
 //! What a channel needs of a JSON invoice beyond the model, and what UBL has no place for.
 
+use kwit_core::VatCategory;
+
 use super::{SellerWithoutTaxId, Writer, lines::unit_code};
-use crate::model::{Field, JsonReport, VatCategory, field_name};
+use crate::model::{Field, JsonReport, field_name};
 
 impl Writer<'_> {
     pub(super) fn check(&self, report: &mut JsonReport) {

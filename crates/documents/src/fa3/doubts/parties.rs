@@ -1,6 +1,6 @@
 //! Parties that would never see the invoice, or that should not.
 
-use kwit_core::{Doubt, TaxId};
+use kwit_core::{Doubt, TaxId, VatCategory};
 
 use crate::{
     content::PartyId,
@@ -8,7 +8,6 @@ use crate::{
         fields::{Fields, Party},
         nip,
     },
-    model::VatCategory,
     report::{Shown, XmlReport},
     structure::is_digits,
 };

@@ -2,7 +2,7 @@
 //!
 //! A correction must be able to take such a mistake back, so only what it adds is looked at.
 
-use kwit_core::{Amount, Doubt};
+use kwit_core::{Amount, Doubt, VatCategory};
 use rust_decimal::Decimal;
 
 use crate::{
@@ -11,7 +11,6 @@ use crate::{
         bands::BANDS,
         fields::{Fields, Stated},
     },
-    model::VatCategory,
     rates::{self, ExchangeRate},
     report::XmlReport,
 };

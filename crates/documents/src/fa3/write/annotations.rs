@@ -1,7 +1,9 @@
 //! The legal notices that every FA(3) must affirm or deny.
 
+use kwit_core::VatCategory;
+
 use super::{Xml, rates::Band};
-use crate::model::{ExemptionBasis, Invoice, MarginScheme, Sums, VatCategory};
+use crate::model::{ExemptionBasis, Invoice, MarginScheme, Sums};
 
 pub(super) fn write(xml: &mut Xml, invoice: &Invoice, sums: &Sums<'_>) {
     let poland = &invoice.poland;

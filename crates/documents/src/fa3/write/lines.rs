@@ -2,8 +2,10 @@
 //!
 //! FA(3) has no discount or charge on the whole invoice, so each becomes a row for each VAT rate.
 
+use kwit_core::VatCategory;
+
 use super::{Xml, rates};
-use crate::model::{Invoice, Item, Line, Row, State, Sums, VatCategory};
+use crate::model::{Invoice, Item, Line, Row, State, Sums};
 
 /// A row with its number in the form.
 pub(super) struct Numbered<'s, 'a> {

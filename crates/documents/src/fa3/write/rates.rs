@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use kwit_core::Amount;
+use kwit_core::{Amount, VatCategory};
 use rust_decimal::Decimal;
 
 use super::Xml;
-use crate::model::{Invoice, Registration, State, Sum, Sums, Vat, VatCategory};
+use crate::model::{Invoice, Registration, State, Sum, Sums, Vat};
 
 /// A row of the summary, in the form's order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,12 +1,13 @@
 //! What Polish law and the form ask of a JSON invoice. An accepted invoice cannot be withdrawn, so
 //! what is surely wrong is an error here even where KSeF would take it.
 
+use kwit_core::VatCategory;
 use rust_decimal::Decimal;
 
 use super::rates::{Band, buyer_prefix};
 use crate::{
     fa3::ksef_number::has_wrong_checksum,
-    model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatCategory, VatRate},
+    model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatRate},
 };
 
 pub(super) fn check(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {

@@ -10,6 +10,7 @@ mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kwit_core::VatCategory;
 use rust_decimal::Decimal;
 
 use self::rounding::TooLarge;
@@ -18,7 +19,7 @@ pub(crate) use self::{
     rows::{Item, Row},
 };
 use super::{
-    Invoice, InvoiceType, Vat, VatCategory, VatRate,
+    Invoice, InvoiceType, Vat, VatRate,
     json::{ExchangeRate, LIMIT, Money},
     report::JsonReport,
 };

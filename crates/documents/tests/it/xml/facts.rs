@@ -1,7 +1,7 @@
 //! The key fields, and KSeF's rules about them.
 
 use jiff::civil::date;
-use kwit_core::{Channel, Corrected, Facts, Party, TaxId};
+use kwit_core::{Channel, Corrected, Facts, Figures, Party, TaxId};
 use kwit_documents::read_xml;
 
 use super::*;
@@ -27,6 +27,14 @@ fn key_fields_are_read() {
         },
         currency: "PLN".into(),
         total: "984.00".parse().unwrap(),
+        figures: Figures {
+            amounts: serde_json::from_value(serde_json::json!({
+                "net": "800.00", "vat": "184.00", "gross": "984.00", "due": "984.00", "exchange_rate": null,
+                "by_rate": [{"category": "standard", "rate": "23", "net": "800.00", "vat": "184.00"}],
+            }))
+            .unwrap(),
+            due_date: Some(date(2027, 1, 4)),
+        },
         corrects: vec![],
         has_attachment: false,
     };

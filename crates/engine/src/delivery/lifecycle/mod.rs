@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    Environment,
+    Channel, Environment,
     connector::{Halt, Lifecycle},
     waits::{Backoff, after, after_fault, between, jittered},
 };
-use kwit_store::{InvoiceRecord, Tx};
+use kwit_store::{AccountKey, Tx};
 
 use super::turn::Turn;
 use crate::{Engine, Result};
@@ -101,11 +101,16 @@ impl Turn<'_> {
 
 impl Engine {
     /// Notes news of an invoice, after which statuses are likely on a network that has them.
-    pub(super) fn expect_statuses(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {
-        if self.connector(record.invoice.channel)?.lifecycle().is_none() {
+    pub(super) fn expect_statuses(
+        &self,
+        tx: &mut Tx<'_>,
+        channel: Channel,
+        account: AccountKey,
+    ) -> Result<()> {
+        if self.connector(channel)?.lifecycle().is_none() {
             return Ok(());
         }
-        Ok(tx.expect_statuses(record.account, after(tx.now(), self.soonest_listing()))?)
+        Ok(tx.expect_statuses(account, after(tx.now(), self.soonest_listing()))?)
     }
 
     fn soonest_listing(&self) -> Duration {

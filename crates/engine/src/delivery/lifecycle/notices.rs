@@ -56,7 +56,7 @@ fn subject(tx: &mut Tx<'_>, account: AccountKey, notice: &Notice) -> Result<Opti
     match namesakes.max_by_key(|record| (record.invoice.state == State::Accepted, record.key)) {
         Some(record)
             if record.invoice.state != State::Accepted
-                && tx.number_passed_on(record.key, notice.status.at)? =>
+                && tx.number_passed_on(&record, notice.status.at)? =>
         {
             Ok(None)
         }
@@ -121,5 +121,5 @@ fn apply(
     tx.change_invoice(&mut record, state, Action::StatusReported)?;
     tx.settle_notice(waiting.key, &record)?;
     tracing::info!(invoice = %record.invoice.id, %state, network_code = waiting.notice.status.code, "status reported");
-    engine.expect_statuses(tx, &record)
+    engine.expect_statuses(tx, record.invoice.channel, record.account)
 }

@@ -238,7 +238,7 @@ impl Engine {
 pub(crate) fn claim(tx: &mut Tx<'_>, record: &InvoiceRecord, network_id: &str) -> Result<Option<Claim>> {
     let document = match tx.document(record.invoice.id)? {
         None => StoredJson::load(tx, record)?
-            .and_then(|it| it.provisional_bytes(record, tx.now()))
+            .and_then(|it| it.provisional_bytes(record.invoice.channel, tx.now()))
             .map(Bytes::from),
         document => document,
     };

@@ -14,7 +14,7 @@ use kwit_core::{Invoice, InvoiceId};
 use kwit_store::{Action, Change, InvoiceRecord, Tx};
 
 pub use self::resolve::Resolution;
-pub(crate) use self::{offline::offline_warnings, reopen::block_if_reopened, resolve::MAY_BE_FILED};
+pub(crate) use self::{offline::offline_warnings, reopen::block_reopened, resolve::MAY_BE_FILED};
 use super::{Invoices, within};
 use crate::{Engine, Error, Result};
 

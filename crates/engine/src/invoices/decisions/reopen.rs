@@ -101,17 +101,9 @@ fn reopened(cause: &str, may_be_filed: bool) -> Problem {
 }
 
 /// Blocks a queued invoice whose attempt has come to nothing since it was reopened. The person may have
-/// filed it another way, so only their next decision sends it. Says whether it did.
-pub(crate) fn block_if_reopened(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
-    if record.delivery.attempts == 0 {
-        return Ok(false);
-    }
-    let mut actions = tx.history(record.key)?.into_iter().map(|step| step.action);
-    let last = actions.rfind(|it| matches!(it, Action::Reopened | Action::Retried | Action::Resolved));
-    if last != Some(Action::Reopened) {
-        return Ok(false);
-    }
+/// filed it another way, so only their next decision sends it.
+pub(crate) fn block_reopened(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<()> {
     let problem =
         reopened("The decision on this invoice was taken back, and its last try has failed.", false);
-    blocking::block(tx, record, BlockReason::Person, problem).map(|()| true)
+    blocking::block(tx, record, BlockReason::Person, problem)
 }

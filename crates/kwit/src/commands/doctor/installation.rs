@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, Environment};
 use kwit_engine::Engine;
-use kwit_store::{Location, Store};
+use kwit_store::{Contents, Location, Store};
 
 use super::DoctorReport;
 use crate::{
@@ -62,6 +62,14 @@ pub async fn store(settings: &Settings, report: &mut DoctorReport) -> Option<Sto
     let state = if is_new { "did not exist, and has been created" } else { "opens and can be written" };
     report.ok("store", format!("{name} {state}."));
 
+    let beside = gateway::default_location(settings);
+    if beside != settings.location && gateway::survey(&beside).await.is_ok_and(|it| it == Contents::InUse) {
+        report.warning(
+            "store",
+            format!("{} has a store that was never moved, and nothing delivers its invoices.", beside.name()),
+            "Run `kwit status` and `kwit care` with `database_url` unset, finish what waits there, and then archive the file.",
+        );
+    }
     if let Location::Sqlite(path) = &settings.location
         && let Ok(disk) = rustix::fs::statvfs(path)
         && let free = disk.f_bavail.saturating_mul(disk.f_frsize)

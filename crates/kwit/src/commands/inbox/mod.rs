@@ -55,6 +55,9 @@ struct Filter {
     /// Only this seller's
     #[arg(long, value_name = "ID")]
     seller: Option<TaxId>,
+    /// Only this buyer's
+    #[arg(long, value_name = "ID")]
+    buyer: Option<TaxId>,
     /// Only those with this number
     #[arg(long)]
     number: Option<String>,
@@ -87,6 +90,7 @@ impl From<Filter> for InboxFilter {
             client: it.client,
             role: it.role,
             seller: it.seller,
+            buyer: it.buyer,
             number: it.number,
             network_id: None,
             text: it.search,

@@ -107,6 +107,8 @@ pub fn arrival(
         buyer: party(own.buyer, listed.buyer),
         currency: text(own.currency, listed.currency),
         total: own.total.or(listed.total),
+        amounts: own.amounts,
+        due_date: own.due_date,
         accepted_at: listed.accepted_at,
     };
     Arrival { network_id, bytes, sha256, particulars }

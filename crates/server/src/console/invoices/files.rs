@@ -56,7 +56,7 @@ pub(super) async fn export(request: PageRequest) -> Result<Response> {
     let export = request
         .engine
         .invoices(request.tenant(Scope::Read)?)
-        .export(search::filter(&request).await?, format)
+        .export(search::filter(&request)?, format)
         .await?;
     if let Some(page) = left_out::page(&request, "/console/export", &export.coverage) {
         return Ok(page.into_response());

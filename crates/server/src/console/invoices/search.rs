@@ -1,9 +1,9 @@
-//! The list of invoices, with one box that finds any of an invoice's numbers.
+//! The list of invoices, with one box that finds a number, a buyer or any id.
 
 use axum::response::{IntoResponse, Redirect, Response};
 use jiff::civil::Date;
-use kwit_core::{ClientId, Invoice, State, TaxId};
-use kwit_engine::{InvoiceFilter, Paging, Scope};
+use kwit_core::{ClientId, Invoice, State};
+use kwit_engine::{InvoiceFilter, Scope};
 use maud::{Markup, html};
 
 use super::{PATH, address, badges, link};
@@ -24,7 +24,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
         return Ok(Redirect::to(&address(id)).into_response());
     }
     let clients = request.client_choices().await?;
-    let page = request.engine.invoices(tenant).list(filter(&request).await?, request.paging()).await?;
+    let page = request.engine.invoices(tenant).list(filter(&request)?, request.paging()).await?;
     let filtered = FILTERS.iter().any(|name| request.form.has(name));
 
     let body = html! {
@@ -33,7 +33,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
             @if !page.items.is_empty() {
                 (rows(&request, &page.items))
             } @else if request.form.has("q") {
-                (ui::empty("No invoice matches. Type the whole number, exactly as it is on the invoice."))
+                (ui::empty("No invoice matches. Type part of its number or its buyer's name, or a whole KSeF number, NIP or file name."))
             } @else if filtered {
                 (ui::empty("No invoice matches."))
             } @else {
@@ -57,41 +57,21 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
     Ok(Screen::new("Invoices", body).tools(tools).refreshed(moving.then_some(3)).into_response())
 }
 
-/// The search box is tried as each kind of number in turn, since each has its own index.
-pub(super) async fn filter(request: &PageRequest) -> Result<InvoiceFilter> {
+pub(super) fn filter(request: &PageRequest) -> Result<InvoiceFilter> {
     let form = &request.form;
     let date = |name| {
         form.parse::<Date>(name)
             .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
     };
-    let base = InvoiceFilter {
+    Ok(InvoiceFilter {
+        text: form.text("q"),
         state: form.parse("state")?,
         client: form.parse("client")?,
         upload_id: form.parse("upload_id")?,
         issued_from: date("issued_from")?,
         issued_to: date("issued_to")?,
         ..InvoiceFilter::default()
-    };
-    let Some(text) = form.text("q") else { return Ok(base) };
-    let number = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let by_number = InvoiceFilter { number: Some(number), ..base.clone() };
-    for guess in [
-        by_number.clone(),
-        InvoiceFilter { number: Some(text.to_uppercase()), ..base.clone() },
-        InvoiceFilter { network_id: Some(text.to_uppercase()), ..base.clone() },
-        InvoiceFilter { external_id: Some(text.clone()), ..base.clone() },
-        InvoiceFilter { seller: Some(TaxId::new(&text)), ..base },
-    ] {
-        let found = request
-            .engine
-            .invoices(request.tenant(Scope::Read)?)
-            .list(guess.clone(), Paging::first(1))
-            .await?;
-        if !found.items.is_empty() {
-            return Ok(guess);
-        }
-    }
-    Ok(by_number)
+    })
 }
 
 fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> Markup {
@@ -99,7 +79,7 @@ fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> M
     let states = State::ALL.iter().map(|&state| (state.as_str(), words::state_name(state)));
     html! {
         form .card.filters role="search" action=(PATH) {
-            (Input::new("q", "Invoice number, KSeF number, seller's NIP or file name").kind("search").kept(form))
+            (Input::new("q", "Number, buyer, NIP, KSeF number or file name").kind("search").kept(form))
             (ui::select(form, "state", "Status", [("", "Any")].into_iter().chain(states)))
             (ui::client_select(form, clients, Some("All")))
             (Input::new("issued_from", "Issued from").kind("date").kept(form))

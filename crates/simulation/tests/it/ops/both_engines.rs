@@ -154,7 +154,10 @@ async fn outages_and_overview(database: Database) {
 /// Those that only days of waiting lead to. What they do is tested in virtual time.
 async fn rarely_reached_queries(database: Database) {
     let (key, clock) = (SecretKey::generate().unwrap(), Arc::new(kwit_engine::SystemClock));
-    let store = Store::open(&database.location, Environment::Test, &key, clock).await.unwrap();
+    let store =
+        Store::open(&database.location, Environment::Test, &key, clock, kwit_store::testing::NO_UPGRADE)
+            .await
+            .unwrap();
     let more = store.write(|tx| {
         tx.give_up_deliveries(kwit_store::WebhookKey(1), tx.now())?;
         tx.release_jobs(kwit_core::Id::new(tx.now(), &kwit_engine::SystemRandom))?;

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, pdf, sandbox, send,
-    serve, status, stripe, validate,
+    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, move_store, pdf,
+    sandbox, send, serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -91,6 +91,8 @@ pub enum Command {
     Backup(backup::Backup),
     /// Mark a store that was put back from a dump or a disk snapshot
     Restored(backup::Restored),
+    /// Move a stopped store to an empty database, such as from SQLite to PostgreSQL
+    Move(move_store::Arguments),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

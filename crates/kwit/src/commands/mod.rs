@@ -11,6 +11,7 @@ pub mod export;
 pub mod inbox;
 pub mod keys;
 pub mod lookup;
+pub mod move_store;
 pub mod pdf;
 pub mod sandbox;
 pub mod send;
@@ -61,6 +62,9 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Doctor => doctor::run(&global, out).await,
         Command::Backup(arguments) => {
             backup::backup(arguments, &settings(&global, LevelFilter::WARN)?, out).await
+        }
+        Command::Move(arguments) => {
+            move_store::run(arguments, &settings(&global, LevelFilter::WARN)?, out).await
         }
         Command::Restored(arguments) => backup::restored(arguments, &open(&global).await?).await,
         Command::Completions { shell } => {

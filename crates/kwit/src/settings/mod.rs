@@ -123,7 +123,7 @@ fn is_json(text: &str) -> Result<bool, &'static str> {
     }
 }
 
-fn location(url: &str) -> Result<Location, &'static str> {
+pub fn location(url: &str) -> Result<Location, &'static str> {
     match url.split_once("://") {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(Secret::new(url.to_owned()))),
         Some(("sqlite", path)) if !path.is_empty() => Ok(Location::Sqlite(path.into())),

@@ -190,3 +190,18 @@ async fn a_timeout_leaves_the_invoice_under_way() {
     let row = site.kwit("send --json --timeout 1s one.xml").exits(3).row();
     site.kwit(&format!("status {}", row["id"].as_str().unwrap())).exits(3);
 }
+
+#[test]
+fn old_events_are_pruned_where_no_server_ever_runs() {
+    let site = Site::new();
+    site.write("a.xml", fa3(SELLER, "FV/1"));
+    site.write("b.xml", fa3(SELLER, "FV/2"));
+    site.kwit("send a.xml --receipts receipts").exits(0);
+    let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
+    let a_month_earlier = "UPDATE events SET at = at - 31 * 86400000000";
+    assert_eq!(store.execute(a_month_earlier, []), Ok(2));
+    site.kwit("send b.xml --receipts receipts").exits(0);
+    let left =
+        store.query_row("SELECT MIN(key), COUNT(*) FROM events", [], |row| Ok((row.get(0)?, row.get(1)?)));
+    assert_eq!(left, Ok((3, 2)));
+}

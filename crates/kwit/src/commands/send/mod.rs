@@ -94,7 +94,13 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         let ids: Vec<_> = rows.iter().filter_map(Row::id).collect();
         deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
     }
-    let exit = SendReport::new(&engine, out, arguments.receipts).print(rows, skipped).await?;
+    let exit = SendReport::new(&engine, out, arguments.receipts).print(&rows, skipped).await?;
+    if !arguments.dry_run && !stop.is_cancelled() {
+        // Where no server ever runs, nothing else would. The invoices have been reported, so a failure changes nothing.
+        if let Some(Err(error)) = stop.run_until_cancelled(engine.forget_what_is_old()).await {
+            tracing::warn!(%error, "old events could not be deleted");
+        }
+    }
     Ok(if cut_short && exit == Exit::Done { Exit::UnderWay } else { exit })
 }
 
@@ -160,6 +166,8 @@ async fn deliver(
     let progress = ProgressBar::new(total as u64).with_style(style("{bar:40} {pos}/{len} done, {elapsed}"));
     let watching = async {
         while watch.left() > 0 {
+            // Each step of a batch frees what the next does not reuse, and the allocator would keep it for a second.
+            mimalloc::collect(true);
             // The worker logs a store that is down, and carries on when it is back.
             if watch.advance().await.is_err() {
                 tokio::time::sleep(Duration::from_secs(1)).await;

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use kwit_core::{Environment, Finding, Invoice, InvoiceId, State};
 use kwit_engine::{Engine, Error, Intake, Taken, TenantScope};
 use serde::Serialize;
@@ -13,8 +14,9 @@ use crate::{
     output::{self, Output, note},
 };
 
-/// Invoices are read back this many at a time.
-const CHUNK: usize = 500;
+/// Invoices are read back in chunks, the next ones while one is printed.
+const CHUNK: usize = 250;
+const CHUNKS_AT_ONCE: usize = 3;
 
 /// Kept small, since there is one for every file until the end.
 pub struct Row {
@@ -82,11 +84,19 @@ impl<'a> SendReport<'a> {
         }
     }
 
-    pub async fn print(mut self, rows: Vec<Row>, skipped: usize) -> Result<Exit> {
+    pub async fn print<'r>(mut self, rows: &'r [Row], skipped: usize) -> Result<Exit> {
         let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0).min(60);
-        for chunk in rows.chunks(CHUNK) {
+        let engine = self.engine;
+        let read_back = async |chunk: &'r [Row]| {
             let ids = chunk.iter().filter_map(Row::id).collect();
-            let mut invoices = self.engine.invoices(&TenantScope::Operator).by_ids(ids).await?.into_iter();
+            engine
+                .invoices(&TenantScope::Operator)
+                .by_ids(ids)
+                .await
+                .map(|invoices| (chunk, invoices.into_iter()))
+        };
+        let mut chunks = stream::iter(rows.chunks(CHUNK)).map(read_back).buffered(CHUNKS_AT_ONCE);
+        while let Some((chunk, mut invoices)) = chunks.try_next().await? {
             for Row { file, fate } in chunk {
                 match fate {
                     FileResult::Stored { repeated, ignored, .. } => {

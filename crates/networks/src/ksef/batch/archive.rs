@@ -12,6 +12,7 @@ use std::{
 use aws_lc_rs::digest;
 use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use kwit_core::connector::{Documents, Halt, Member};
 use serde_json::{Value, json};
 
@@ -26,7 +27,9 @@ use crate::{
 const PART_BYTES: usize = 8_000_000;
 /// KSeF takes 50 parts. This fits them even if nothing compresses, with room for tar's headers.
 pub const MAX_BYTES: u64 = 40 * PART_BYTES as u64;
-const LOAD_BYTES: u64 = 2_000_000;
+/// Documents are loaded this many bytes at a time, the next ones while some are packed.
+const LOAD_BYTES: u64 = 500_000;
+const LOADS_AT_ONCE: usize = 3;
 
 pub struct Archive {
     size: u64,
@@ -49,7 +52,7 @@ enum Place {
 impl Archive {
     pub async fn pack(documents: &dyn Documents, members: &[Member], key: &SessionKey) -> Result<Self, Halt> {
         let mut packer = Packer::new(key.clone(), PART_BYTES);
-        let mut rest = members;
+        let (mut rest, mut loads) = (members, Vec::new());
         while !rest.is_empty() {
             let mut bytes = 0;
             let fitting = rest.iter().take_while(|member| {
@@ -57,10 +60,14 @@ impl Archive {
                 bytes <= LOAD_BYTES
             });
             let (now, later) = rest.split_at(fitting.count().max(1));
-            let ids: Vec<_> = now.iter().map(|member| member.id).collect();
-            let loaded = documents.load(&ids).await?;
-            packer = offload(move || packer.add(&loaded).map(|()| packer)).await?.map_err(failed)?;
+            loads.push(async move {
+                documents.load(&now.iter().map(|member| member.id).collect::<Vec<_>>()).await
+            });
             rest = later;
+        }
+        let mut loads = stream::iter(loads).buffered(LOADS_AT_ONCE);
+        while let Some(loaded) = loads.try_next().await? {
+            packer = offload(move || packer.add(&loaded).map(|()| packer)).await?.map_err(failed)?;
         }
         offload(move || packer.finish()).await?.map_err(failed)
     }

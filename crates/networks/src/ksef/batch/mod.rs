@@ -133,7 +133,12 @@ pub async fn dispatch(client: &mut Client<'_>, shipment: &Shipment, permit: Perm
     let Some(session) = &shipment.session else { return ShipmentReport::default() };
     // Whatever kept this close from counting, the batch stands ready and the close is repeated.
     let outcome = match client.commit(permit, &close(session), empty).await {
-        Ok(()) => Outcome::Pending { reference: None },
+        Ok(()) => {
+            // Processing may begin while the close is still being answered, so the first wait runs from its start.
+            let wait = waits::poll(Duration::ZERO, client.account.random.fraction());
+            let again_at = Some(after(shipment.dispatched_at, wait));
+            return ShipmentReport { again_at, ..for_all(shipment, &Outcome::Pending { reference: None }) };
+        }
         Err(CallError::Refused(refusal)) => Outcome::Unknown(refusal.explain(problems::unconfirmed())),
         Err(CallError::Failed(Failure::Unclear(problem))) => Outcome::Unknown(*problem),
         Err(CallError::Failed(_)) => Outcome::Unknown(problems::unconfirmed()),

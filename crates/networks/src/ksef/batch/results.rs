@@ -82,6 +82,7 @@ pub async fn read(
             Ok(entries) => {
                 reading.upo_read = true;
                 let now = client.now();
+                report.outcomes.reserve(entries.len());
                 for entry in entries {
                     if let Some(id) = open.remove(&entry.sha256) {
                         report.outcomes.push((id, Outcome::Accepted(Box::new(entry.acceptance(now)))));

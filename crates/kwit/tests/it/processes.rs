@@ -163,3 +163,34 @@ async fn sigterm_finishes_the_call_under_way() {
     let after = site.kwit(&format!("status --json {}", invoice["id"].as_str().unwrap())).row();
     assert!(after["attempts"][0]["reference"].is_string(), "{after}");
 }
+
+#[tokio::test]
+#[ignore = "needs strace"]
+async fn a_read_waits_for_no_disk_and_an_invoice_does() {
+    let site = Site::new();
+    let mut traced = site.command("strace");
+    traced.args([
+        "--follow-forks",
+        "--seccomp-bpf",
+        "--trace=fsync,fdatasync",
+        "--output=syncs",
+        "setpriv",
+        "--pdeathsig=KILL",
+        KWIT,
+    ]);
+    let server = site.serve_by(traced);
+    let syncs = || std::fs::read_to_string(site.path("syncs")).unwrap().matches("sync(").count();
+
+    let before = syncs();
+    for _ in 0..40 {
+        server.get("/invoices").await;
+    }
+    // The background jobs renew their leases meanwhile.
+    assert!(syncs() - before < 20, "{} syncs for 40 reads", syncs() - before);
+    for number in 0..5 {
+        server.get("/summary").await;
+        let before = syncs();
+        assert_eq!(server.post("/invoices/xml?mode=batch", fa3(SELLER, &number.to_string())).await.0, 202);
+        assert!(syncs() > before, "an invoice was acknowledged with no sync");
+    }
+}

@@ -1,7 +1,7 @@
 //! What must hold on any network. The rest is in [`Network::judge`].
 
-use kwit_core::State;
-use kwit_engine::{Action, AttemptOutcome, AttemptReason};
+use kwit_core::{Invoice, State};
+use kwit_engine::{Action, AttemptOutcome, AttemptReason, HistoryEntry, InvoiceDetail};
 
 use super::{
     Branches, Network,
@@ -73,6 +73,37 @@ fn judge_decisions(case: &Case, findings: &mut Findings) {
     }
 }
 
+/// Most steps and events are worked out when they are read, so they must agree with each other and with the invoice.
+fn judge_history(case: &Case, findings: &mut Findings) {
+    let InvoiceDetail { invoice, attempts, history } = &case.detail;
+    let mut require =
+        |holds, what: &str| findings.require(holds, || format!("history: {} {what}", case.name()));
+    require(history.iter().map(|step| step.version).eq(1..=invoice.version), "lacks a step or has one twice");
+    let is_step = |step: &HistoryEntry, it: &Invoice| {
+        (step.version, step.state, step.at) == (it.version, it.state, it.updated_at)
+    };
+    require(history.last().is_some_and(|step| is_step(step, invoice)), "does not end where the invoice is");
+    require(history.is_sorted_by_key(|step| step.at), "goes back in time");
+    let sent = history.iter().filter(|step| step.action == Action::Attempted).map(|step| step.at);
+    require(
+        sent.eq(attempts.iter().map(|attempt| attempt.started_at)),
+        "has other attempts than steps for them",
+    );
+
+    let receipt_step = history.iter().find(|step| step.action == Action::ReceiptArchived);
+    for (at, it) in &case.events {
+        let tells_of =
+            |step: &HistoryEntry| is_step(step, it) && step.at == *at && step.problem == it.problem;
+        require(history.iter().any(tells_of), "has an event that tells of no step");
+        let had_receipt = receipt_step.is_some_and(|step| step.version <= it.version);
+        require(it.receipt_ready == had_receipt, "has an event that is wrong about the receipt");
+    }
+    let acceptances =
+        history.windows(2).filter(|it| it[0].state != State::Accepted && it[1].state == State::Accepted);
+    let is_announced = |step: &HistoryEntry| case.events.iter().any(|(_, it)| it.version == step.version);
+    require(acceptances.map(|it| &it[1]).all(is_announced), "was accepted with no event");
+}
+
 fn has_earned_dead_letter(record: &Record, case: &Case) -> bool {
     use AttemptOutcome::{Doubtful, Failed, NotSent};
     let failed = case.detail.attempts.iter().filter(|it| matches!(it.outcome, Failed | Doubtful | NotSent));
@@ -85,6 +116,7 @@ pub fn judge(record: &Record, network: &dyn Network, findings: &mut Findings) {
         let holds_the_bytes = case.detail.invoice.sha256 == Some(case.sha256);
         findings.require(holds_the_bytes, || format!("lost: {} is stored as other bytes", case.name()));
         judge_decisions(case, findings);
+        judge_history(case, findings);
     }
     for (&state, &tally) in &record.tallies {
         let rows = record.cases.iter().filter(|case| case.state() == state).count() as u64;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use bytes::Bytes;
 use jiff::Timestamp;
-use kwit_core::{InvoiceId, Sha256, State, connector::Meter};
+use kwit_core::{Invoice, InvoiceId, Sha256, State, connector::Meter};
 use kwit_engine::InvoiceDetail;
 use kwit_sandbox::{FaultRecord, Ledger};
 
@@ -38,6 +38,8 @@ pub struct Case {
     pub detail: InvoiceDetail,
     pub receipt: Option<Bytes>,
     pub on_care_list: bool,
+    /// The data of its events, with their times.
+    pub events: Vec<(Timestamp, Invoice)>,
 }
 
 pub struct Record {

@@ -3,10 +3,10 @@
 
 use std::time::Duration;
 
-use kwit_core::{ClientId, Sha256, State};
+use kwit_core::{ClientId, Invoice, Sha256, State};
 use kwit_engine::{
-    CareFilter, ClientSettings, CredentialStatus, Decision, Format, IntakeOptions, NewCredential, Paging,
-    Resolution, SeenInvoice, Submission, TenantScope,
+    CareFilter, ClientSettings, CredentialStatus, Decision, EventFilter, Format, IntakeOptions,
+    NewCredential, Paging, Resolution, SeenInvoice, Submission, TenantScope,
 };
 use kwit_sandbox::FaultId;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -204,6 +204,12 @@ impl Run<'_> {
         let (world, acknowledged) = (&self.cluster.world, self.cluster.log().acknowledged.clone());
         let care =
             world.engine.care(ALL).list(CareFilter::default(), Paging::first(1000)).await.unwrap().items;
+        let events =
+            world.engine.webhooks(ALL).events(EventFilter::default(), Paging::first(1000)).await.unwrap();
+        let of_invoices = events.items.iter().filter(|event| event.kind.as_str().starts_with("invoice."));
+        let events: Vec<(_, Invoice)> = of_invoices
+            .map(|event| (event.timestamp, serde_json::from_str(event.data.get()).unwrap()))
+            .collect();
         let mut cases = Vec::new();
         for (id, sha256) in acknowledged {
             let detail = world.invoice(id).await;
@@ -213,7 +219,8 @@ impl Run<'_> {
                 false => None,
             };
             let on_care_list = care.iter().any(|entry| entry.invoice.as_ref().is_some_and(|it| it.id == id));
-            cases.push(Case { sha256, detail, receipt, on_care_list });
+            let events = events.iter().filter(|(_, it)| it.id == id).cloned().collect();
+            cases.push(Case { sha256, detail, receipt, on_care_list, events });
         }
         cases
     }

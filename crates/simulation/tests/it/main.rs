@@ -12,6 +12,7 @@ mod ksef;
 mod ops;
 mod routes;
 mod seeds;
+mod store;
 mod stripe;
 mod tenants;
 mod volume;

@@ -1,6 +1,7 @@
 """Measures the release binary on real disks and sockets. docs/performance.md gives the method.
 
 BENCH_BINARY names another binary, and BENCH_INBOX another number of invoices for `inbox`.
+BENCH_POSTGRES is the URL of a PostgreSQL server on which `intake` may create a database.
 """
 
 import argparse
@@ -27,6 +28,7 @@ KWIT = os.environ.get("BENCH_BINARY", str(ROOT / "target/release/kwit"))
 SELLER = "9999999999"
 BUYER = "1111111111"
 NUMBER = "NUMBER-HERE"
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 Variables = dict[str, str]
 
@@ -182,10 +184,9 @@ def peer(scratch: Path, rounds: int) -> None:
         url = sandbox["url"]
         for _ in range(rounds):
             for name, runs in costs.items():
-                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                opener.open(f"{url}/sandbox/reset", b"").close()
+                OPENER.open(f"{url}/sandbox/reset", b"").close()
                 # The sandbox makes its RSA keys on first use, which is neither client's work.
-                opener.open(f"{url}/v2/security/public-key-certificates").close()
+                OPENER.open(f"{url}/v2/security/public-key-certificates").close()
                 runs.append(
                     kwit_send(folder, 10_000)(url)
                     if name == "kwit send"
@@ -221,10 +222,55 @@ def growth(scratch: Path, rounds: int) -> None:
     )
 
 
-def intake(scratch: Path, _rounds: int) -> None:
+def receipts(scratch: Path, rounds: int) -> None:
+    """The sandbox has a process and a folder of its own, so the data folder holds only the store."""
+    folder = write_invoices(scratch / "receipts", 10_000)
+    sizes = []
+
+    def send(url: str) -> Cost:
+        with site(KWIT_KSEF__URL=f"{url}/v2") as variables:
+            data = Path(variables["KWIT_DATA_DIR"])
+            command = [KWIT, "send", str(folder), "--receipts", str(data / "saved")]
+            cost, _ = measure(command, variables)
+            assert len(list((data / "saved").iterdir())) == 10_000
+            sizes.append(sum(file.stat().st_size for file in data.glob("kwit.db*")))
+        with OPENER.open(f"{url}/sandbox/ledger") as reply:
+            assert not any(call["throttle"] for call in json.load(reply)["calls"])
+        return cost
+
+    cost = median([beside_sandbox(send) for _ in range(rounds)])
+    print(f"10,000 files with receipts: {cost}; {max(sizes) / 1e7:.2f} KB of disk each")
+
+
+@contextlib.contextmanager
+def postgres() -> Iterator[str]:
+    """The URL of a new database on the server that BENCH_POSTGRES names."""
+    server, name = os.environ["BENCH_POSTGRES"], f"kwit_bench_{os.getpid()}"
+    psql = ["psql", "--quiet", server, "--command"]
+    subprocess.check_call([*psql, f"CREATE DATABASE {name}"])
+    try:
+        yield f"{server.rpartition('/')[0]}/{name}"
+    finally:
+        subprocess.check_call([*psql, f"DROP DATABASE {name} WITH (FORCE)"])
+
+
+def intake(scratch: Path, rounds: int) -> None:
     (scratch / "invoice.xml").write_text(template(), encoding="utf-8")
-    # The URL of an empty database; SQLite if there is none.
-    database = {"KWIT_DATABASE_URL": os.environ.get("KWIT_DATABASE_URL", "")}
+    runs: dict[str, list[tuple[int, str]]] = {"SQLite": [], "PostgreSQL": []}
+    for _ in range(rounds):
+        runs["SQLite"].append(post_for_ten_seconds(scratch, ""))
+        if "BENCH_POSTGRES" in os.environ:
+            with postgres() as url:
+                runs["PostgreSQL"].append(post_for_ten_seconds(scratch, url))
+    medians = {name: statistics.median_low(it) for name, it in runs.items() if it}
+    for name, (rate, result) in medians.items():
+        share = rate / medians["SQLite"][0]
+        print(f"POST /invoices/xml on {name}: {result}; {share:.2f} of SQLite's rate")
+
+
+def post_for_ten_seconds(scratch: Path, database_url: str) -> tuple[int, str]:
+    """Gives the rate, and the result in words."""
+    database = {"KWIT_DATABASE_URL": database_url}
     with (
         site(KWIT_API__BUDGETS="off", **database) as variables,
         running("serve", variables) as server,
@@ -250,7 +296,7 @@ def intake(scratch: Path, _rounds: int) -> None:
             -1
         ]
         stored = sum(Api(server).call("/summary")["states"].values())
-    print(f"POST /invoices/xml, 64 connections: {result}, {stored:,} stored")
+    return int(result.split()[0]), f"{result}, {stored:,} stored"
 
 
 INBOX_FAULTS: list[dict[str, Any]] = [
@@ -268,12 +314,11 @@ INBOX_FAULTS: list[dict[str, Any]] = [
 def inbox(scratch: Path, _rounds: int) -> None:
     """A first sync through faults, with the sandbox in a process of its own."""
     count = int(os.environ.get("BENCH_INBOX", "25000"))
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with site() as network, running("sandbox", network) as sandbox:
 
         def control(path: str, body: str | None = None) -> Any:
             data = body.encode() if body else None
-            with opener.open(f"{sandbox['url']}/sandbox/{path}", data) as reply:
+            with OPENER.open(f"{sandbox['url']}/sandbox/{path}", data) as reply:
                 return json.loads(reply.read() or "null")
 
         # Noise that does not compress, so that a full package has a part of the largest size.
@@ -314,7 +359,7 @@ def inbox(scratch: Path, _rounds: int) -> None:
 def main() -> None:
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (thousand, peer, growth, intake, inbox)
+        for benchmark in (thousand, peer, growth, receipts, intake, inbox)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

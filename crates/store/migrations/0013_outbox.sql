@@ -108,7 +108,9 @@ CREATE TABLE outbox (
     stage_told BIGINT NOT NULL,
     care_told BIGINT NOT NULL
 );
-CREATE INDEX outbox_by_update ON outbox (updated_at, invoice);
+-- Each index that ends in `invoice` is partial, even where it leaves nothing out. PostgreSQL might otherwise take it for
+-- a look-up by `invoice` while the table is empty, and go on reading all of it when the table has filled.
+CREATE INDEX outbox_by_update ON outbox (updated_at, invoice) WHERE version > 0;
 CREATE INDEX outbox_by_network_id ON outbox (LOWER(network_id)) WHERE network_id IS NOT NULL;
 CREATE INDEX outbox_ready ON outbox (account, lot, deadline_at, invoice)
     WHERE state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL;
@@ -116,7 +118,7 @@ CREATE INDEX outbox_resting ON outbox (account, next_attempt_at) WHERE next_atte
 CREATE INDEX outbox_awaiting ON outbox (account, awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX outbox_troubled ON outbox (account, trouble_since) WHERE trouble_since IS NOT NULL;
 CREATE INDEX outbox_blocked ON outbox (account, block_reason, invoice) WHERE block_reason IS NOT NULL;
-CREATE INDEX outbox_by_deadline ON outbox (open_deadline_at, invoice);
+CREATE INDEX outbox_by_deadline ON outbox (open_deadline_at, invoice) WHERE open_deadline_at IS NOT NULL;
 CREATE INDEX outbox_by_care ON outbox (care_at);
 CREATE INDEX outbox_by_look ON outbox (look_at);
 

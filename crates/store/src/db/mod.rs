@@ -3,7 +3,8 @@
 //!
 //! Queries are written with `?1` placeholders, in SQL that both engines read alike, plus these
 //! marks: `{lock}` and `{skip_locked}` after a `SELECT`, `column {in ?1}` for a [`List`], `{find}(text, part)`
-//! for a position, and `{key}` and `{bytes}` in a migration.
+//! for a position, `{outbox_of key}` to join an invoice's row in `outbox` as `o`, and `{key}`
+//! and `{bytes}` in a migration.
 //!
 //! Some queries write `account + 0` or `client || ''`. That gives the same value, but stops the query
 //! planner from using the column's index where another index is far narrower. It is the one hint
@@ -28,6 +29,13 @@ mod vault;
 
 use jiff::Timestamp;
 
+pub use self::{
+    packed::Packed,
+    paging::{Page, Paging},
+    transfer::{Contents, Moved, MovedTable, move_store, survey},
+    upgrade::{OldInvoice, Upgrade},
+    vault::SecretKey,
+};
 pub(crate) use self::{
     backup::copy_marked,
     conditions::Conditions,
@@ -39,13 +47,6 @@ pub(crate) use self::{
     sqlite::Sqlite,
     value::{FromValue, Json, List, Row, ToValue, Value},
     vault::Vault,
-};
-pub use self::{
-    packed::Packed,
-    paging::{Page, Paging},
-    transfer::{Contents, Moved, MovedTable, move_store, survey},
-    upgrade::{OldInvoice, Upgrade},
-    vault::SecretKey,
 };
 use crate::Result;
 
@@ -127,9 +128,9 @@ pub(crate) fn insert_sql(table: &str, columns: &str) -> String {
     format!("INSERT INTO {table} ({columns}) VALUES ({})", places.join(", "))
 }
 
-/// Writes each `{in ?1}` as `open`, the placeholder and `close`.
-fn spell_lists(sql: &str, open: &str, close: &str) -> String {
-    let mut parts = sql.split("{in ");
+/// Writes each use of a mark that has an argument, such as `{in ?1}`, as `open`, the argument and `close`.
+fn spell(sql: &str, mark: &str, open: &str, close: &str) -> String {
+    let mut parts = sql.split(mark);
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |spelt, part| spelt + open + &part.replacen('}', close, 1))
 }

@@ -1,6 +1,9 @@
 //! The engine for several nodes.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use bytes::BytesMut;
 use futures_util::{FutureExt, StreamExt};
@@ -13,7 +16,7 @@ use tokio_postgres::{
     types::{IsNull, ToSql, Type, to_sql_checked},
 };
 
-use super::{Connection, FromValue, Intent, Row, Value};
+use super::{Connection, FromValue, Intent, Row, Value, spell};
 use crate::{Error, Result};
 
 /// The longest wait for the server, so that a dead link gives an error and not a hang.
@@ -27,16 +30,19 @@ const SCRIPT_PATIENCE: Duration = Duration::from_secs(3600);
 const PIPELINE: usize = 1000;
 const PIPELINE_BYTES: usize = 2_000_000;
 
+/// Plans are made anew after this, since one that suits an empty table can be ruinous a moment later.
+const PLANS_KEPT: Duration = Duration::from_secs(1);
+
 /// A node that is frozen inside a transaction must not keep its locks from the others, and a 202
 /// needs a synced commit whatever the server's default.
 ///
-/// Each query is written for an index. A plan is kept for as long as its connection, so one that scans
-/// a table because it is still small would go on doing so after the table has grown.
+/// Each query is written to walk through an index, as it does on SQLite, so the other kinds of plan are ruled out.
 const SESSION: &str = "
     SET idle_in_transaction_session_timeout = '10s';
     SET client_min_messages = warning;
     SET jit = off;
     SET enable_seqscan = off;
+    SET enable_bitmapscan = off;
     SET enable_hashjoin = off;
     SET enable_mergejoin = off;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
@@ -59,6 +65,7 @@ struct Link {
     /// The rows that have been appended since the last other statement: each `INSERT` with its columns.
     appended: Vec<(String, Vec<Vec<Value<'static>>>)>,
     held_bytes: usize,
+    planned_at: Instant,
     /// Drives the socket while this connection's thread waits on it.
     runtime: Runtime,
 }
@@ -94,6 +101,10 @@ impl Postgres {
     fn begin_on_link(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
         if self.link.is_none() {
             self.link = Some(Link::open(&self.config)?);
+        }
+        if self.link()?.planned_at.elapsed() > PLANS_KEPT {
+            self.link()?.planned_at = Instant::now();
+            self.run("DISCARD PLANS", &[])?;
         }
         if intent == Intent::Read {
             self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[])?;
@@ -261,14 +272,25 @@ impl Link {
             client.batch_execute(&format!("{SESSION}; SELECT pg_advisory_lock_shared({STORE_LOCK})")),
         )?;
         let (statements, pipelined, appended) = Default::default();
-        Ok(Self { client, statements, pipelined, appended, held_bytes: 0, runtime })
+        Ok(Self {
+            client,
+            statements,
+            pipelined,
+            appended,
+            held_bytes: 0,
+            planned_at: Instant::now(),
+            runtime,
+        })
     }
 
     fn prepared(&mut self, sql: &str) -> Result<Statement> {
         if let Some(statement) = self.statements.get(sql) {
             return Ok(statement.clone());
         }
-        let text = super::spell_lists(sql, "= ANY(", ")")
+        // The outbox is mostly empty, and as a plain join it would be planned as a scan for each row. That takes
+        // minutes once a batch is in it. `OFFSET 0` keeps it a look-up by key, whatever the statistics say.
+        let look_up = ("LEFT JOIN LATERAL (SELECT * FROM outbox WHERE invoice = ", " OFFSET 0) o ON TRUE");
+        let text = spell(&spell(sql, "{outbox_of ", look_up.0, look_up.1), "{in ", "= ANY(", ")")
             .replace('?', "$")
             .replace("{lock}", "FOR UPDATE")
             .replace("{skip_locked}", "FOR UPDATE SKIP LOCKED")

@@ -5,7 +5,7 @@ use std::{borrow::Cow, path::Path, time::Duration};
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
 
-use super::{Connection, FromValue, Intent, Row, Value};
+use super::{Connection, FromValue, Intent, Row, Value, spell};
 use crate::{Error, Result};
 
 /// Another process's transaction is waited for in this many steps of a millisecond. SQLite's own
@@ -63,8 +63,8 @@ impl Sqlite {
         if !sql.contains('{') {
             return Ok(self.connection.prepare_cached(sql)?);
         }
-        let sql =
-            super::spell_lists(sql, "IN (SELECT value FROM json_each(", "))").replace("{find}", "instr");
+        let sql = spell(sql, "{in ", "IN (SELECT value FROM json_each(", "))").replace("{find}", "instr");
+        let sql = spell(&sql, "{outbox_of ", "LEFT JOIN outbox o ON o.invoice = ", "");
         Ok(self.connection.prepare_cached(&sql)?)
     }
 

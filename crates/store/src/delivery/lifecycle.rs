@@ -32,7 +32,7 @@ pub struct WaitingNotice {
 /// A status can overtake the verdict that it follows, so it waits while an invoice under its
 /// number may be at the network without one.
 const RIPE: &str = "FROM lifecycle_notices notice WHERE account = ?1 AND due_at IS NOT NULL AND NOT EXISTS (
-    SELECT 1 FROM invoices i LEFT JOIN outbox o ON o.invoice = i.key LEFT JOIN verdicts v ON v.invoice = i.key
+    SELECT 1 FROM invoices i {outbox_of i.key} LEFT JOIN verdicts v ON v.invoice = i.key
     WHERE i.number = notice.number AND i.account = ?1 AND (COALESCE(o.shipment, v.shipment) IS NOT NULL
         OR o.maybe_filed = 1 AND o.state IN ('queued', 'blocked', 'dead_letter')))";
 

@@ -140,10 +140,9 @@ impl Tx<'_> {
     pub fn corrections_to_settle(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
         self.outbox_where(
             "account = ?1 AND awaits IS NOT NULL AND block_reason IS NULL
-             AND NOT EXISTS (
-                 SELECT 1 FROM outbox original WHERE original.invoice = outbox.awaits
-                 AND original.state NOT IN ('accepted', 'rejected')
-             ) AND NOT EXISTS (SELECT 1 FROM filing_checks WHERE invoice = outbox.awaits)
+             AND COALESCE((SELECT state FROM outbox original WHERE original.invoice = outbox.awaits), 'accepted')
+                 IN ('accepted', 'rejected')
+             AND NOT EXISTS (SELECT 1 FROM filing_checks WHERE invoice = outbox.awaits)
              ORDER BY invoice + 0 LIMIT ?2",
             params![account, limit],
         )

@@ -38,10 +38,9 @@ fn unsettled() -> String {
     format!("FROM {ATTEMPTS} WHERE a.shipment = ?1 AND {SETTLED_AT} IS NULL")
 }
 
-/// Leaves out the attempts that wait for a person. `|| ''` makes the planner find the invoice by its key,
-/// and not through the index of blocked invoices.
+/// Leaves out the attempts that wait for a person.
 const FOLLOWED: &str =
-    "NOT EXISTS (SELECT 1 FROM outbox WHERE invoice = a.invoice AND block_reason || '' = 'person')";
+    "(SELECT block_reason FROM outbox WHERE invoice = a.invoice) IS DISTINCT FROM 'person'";
 
 impl Tx<'_> {
     /// Stores a shipment as in flight, and gives `record` its key.

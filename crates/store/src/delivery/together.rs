@@ -239,8 +239,9 @@ impl Tx<'_> {
         )?;
         let Some(convoy) = convoy else { return Ok(None) };
         let members = self.rows(
-            "SELECT a.invoice, a.version, lot, maybe_filed, issue_date, deadline_at, extended_deadline_at
-             FROM attempts a LEFT JOIN outbox o ON o.invoice = a.invoice AND o.version = a.version + ?2
+            "SELECT a.invoice, a.version, CASE WHEN o.version = a.version + ?2 THEN lot END, maybe_filed, issue_date,
+                 deadline_at, extended_deadline_at
+             FROM attempts a {outbox_of a.invoice}
              WHERE a.shipment = ?1 AND outcome = 'shipment' ORDER BY a.invoice",
             params![shipment, convoy.state == State::Submitted],
             |row| {

@@ -118,8 +118,8 @@ impl Tx<'_> {
     pub fn rival_attempts(&mut self, keys: &[InvoiceKey]) -> Result<BTreeMap<InvoiceKey, Timestamp>> {
         let found = self.rows(
             "SELECT own.key, MAX(handed_at) FROM invoices own
-                 CROSS JOIN invoices other CROSS JOIN outbox
-             WHERE own.key {in ?1} AND other.number = own.number AND invoice = other.key
+                 CROSS JOIN invoices other {outbox_of other.key}
+             WHERE own.key {in ?1} AND other.number = own.number
                  AND other.account <> own.account AND state IN ('sending', 'submitted', 'reconciling')
                  AND other.kind = own.kind AND other.account IN (
                      SELECT key FROM accounts WHERE seller = own.seller AND channel = own.channel)

@@ -132,8 +132,7 @@ impl InvoiceRecord {
 }
 
 /// Joins where each invoice stands, as `o` and `v`, to `invoices i`. Exactly one of the two has a row.
-pub(crate) const STATES: &str =
-    "LEFT JOIN outbox o ON o.invoice = i.key LEFT JOIN verdicts v ON v.invoice = i.key";
+pub(crate) const STATES: &str = "{outbox_of i.key} LEFT JOIN verdicts v ON v.invoice = i.key";
 
 /// What [`read`] takes, from `invoices i` and [`STATES`].
 pub(crate) static COLUMNS: LazyLock<String> = LazyLock::new(|| {

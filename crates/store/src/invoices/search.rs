@@ -163,8 +163,11 @@ impl InvoiceFilter {
         if source != Source::Invoices {
             conditions.add(&format!("i.key = {}", source.key()), []);
         }
+        // These two repeat the conditions of partial indexes, so that the planner uses them.
+        if source == Source::Outbox && self.updated_since.is_some() {
+            conditions.add("o.version > 0", []);
+        }
         if source == Source::Verdicts && self.state.is_some_and(|state| state != State::Accepted) {
-            // This repeats the condition of the partial index, so that the planner uses it.
             conditions.add("v.state <> 'accepted'", []);
         }
         if self.buyer.is_some() {

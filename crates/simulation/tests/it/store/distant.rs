@@ -64,17 +64,26 @@ async fn full_batch(fault: Option<Fault>, expected: &[AttemptOutcome]) {
     let mut setup = Setup { location, start: Timestamp::now(), ..Setup::default() };
     setup.config.retry_waits = vec![Duration::from_millis(1)];
     let world = World::new(setup).await;
+    // A quiet time comes first, after which PostgreSQL knows the outbox to be empty.
+    let (node, first) = (world.start(), world.submit("first", Mode::Batch).await);
+    finish(&world, &[first], true).await;
+    psql(&database, "VACUUM ANALYZE outbox, wanted_receipts, verdicts, invoices, attempts");
+    for _ in 0..40 {
+        world.invoice(first).await;
+    }
+    node.stop().await;
     if let Some(fault) = fault {
         world.sandbox.script(fault).unwrap();
     }
     let ids = upload(&world, FULL).await;
-    let _node = world.start();
+    let node = world.start();
     finish(&world, &ids, false).await;
+    node.stop().await;
     let trips = trips.load(Ordering::Relaxed);
 
     assert_eq!(
         world.engine.monitoring(ALL).summary(None, false).await.unwrap().states[&State::Accepted],
-        FULL as u64
+        FULL as u64 + 1
     );
     for id in [ids[0], ids[FULL - 1]] {
         let outcomes: Vec<_> =
@@ -82,6 +91,22 @@ async fn full_batch(fault: Option<Fault>, expected: &[AttemptOutcome]) {
         assert_eq!(outcomes, expected);
     }
     assert!(trips < FULL / 2, "{trips} round trips, so some step makes one for each invoice");
+
+    // A connection reports what it has read when it ends, at the latest.
+    drop(world);
+    let read = "SELECT SUM(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = current_schema()";
+    let read: usize = psql(&database, read).trim().parse().unwrap();
+    assert!(
+        (FULL..500 * FULL).contains(&read),
+        "{read} index entries were read, so some query scans a table for each row"
+    );
+}
+
+fn psql(database: &Database, sql: &str) -> String {
+    let output =
+        std::process::Command::new("psql").args(["-At", "-c", sql, &database.url()]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

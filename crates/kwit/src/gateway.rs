@@ -10,9 +10,9 @@ use std::{
 
 use anyhow::{Context, Result};
 use kwit_engine::{Engine, SystemClock, SystemRandom, read_old_figures};
-use kwit_store::{Contents, Location, SecretKey, Store, Upgrade};
+use kwit_store::{Location, SecretKey, Store, Upgrade};
 
-use crate::{exit::usage, networks, progress::Progress, settings::Settings};
+use crate::{exit::usage, left_behind, networks, progress::Progress, settings::Settings};
 
 pub const KEY_FILE: &str = "secret.key";
 pub const STORE_FILE: &str = "kwit.db";
@@ -26,23 +26,33 @@ pub fn engine(store: Store, settings: &Settings) -> Result<Engine> {
 }
 
 pub async fn open_store(settings: &Settings) -> Result<Store> {
-    check_nothing_is_left_behind(settings).await?;
+    left_behind::check(settings).await?;
     open_store_at(&settings.location, settings).await
 }
 
 /// Opens the store at `location` with the key of `settings`, and upgrades it if it is of an earlier release.
 pub async fn open_store_at(location: &Location, settings: &Settings) -> Result<Store> {
+    let progress = Progress::new("Upgrading the store", "invoices");
+    let upgrade =
+        Upgrade { read_figures: read_old_figures, progress: &|done, total| progress.show(done, total) };
+    let open =
+        async |key| Store::open(location, settings.environment(), &key, Arc::new(SystemClock), upgrade).await;
+    with_secret_key(settings, open).await
+}
+
+/// Does `work` with the key that the settings give, or else with the one that is kept in the data folder.
+pub async fn with_secret_key<T>(
+    settings: &Settings,
+    work: impl AsyncFnOnce(SecretKey) -> kwit_store::Result<T>,
+) -> Result<T> {
     create_data_dir(&settings.data_dir)?;
     let key_file = settings.data_dir.join(KEY_FILE);
     let (key, is_new) = match &settings.secret_key {
         Some(key) => (key.clone(), false),
         None => kept_key(&key_file).map_err(|error| usage(format!("{}: {error:#}", key_file.display())))?,
     };
-    let progress = Progress::new("Upgrading the store", "invoices");
-    let upgrade =
-        Upgrade { read_figures: read_old_figures, progress: &|done, total| progress.show(done, total) };
-    match Store::open(location, settings.environment(), &key, Arc::new(SystemClock), upgrade).await {
-        Ok(store) => Ok(store),
+    match work(key).await {
+        Ok(value) => Ok(value),
         Err(kwit_store::Error::WrongSecretKey) if is_new => {
             // Left there, it would pass for the store's key.
             fs::remove_file(&key_file)?;
@@ -52,41 +62,6 @@ pub async fn open_store_at(location: &Location, settings: &Settings) -> Result<S
             )))
         }
         Err(error) => Err(usage(error.to_string())),
-    }
-}
-
-/// The SQLite store in the data folder, which is used unless `database_url` names another.
-pub fn default_location(settings: &Settings) -> Location {
-    Location::Sqlite(settings.data_dir.join(STORE_FILE))
-}
-
-pub async fn survey(location: &Location) -> Result<Contents> {
-    let location = location.clone();
-    tokio::task::spawn_blocking(move || kwit_store::survey(&location))
-        .await?
-        .map_err(|error| usage(error.to_string()))
-}
-
-/// Starting afresh beside a store would strand its queue, and let its invoices be filed a second time.
-async fn check_nothing_is_left_behind(settings: &Settings) -> Result<()> {
-    let beside = default_location(settings);
-    if beside == settings.location {
-        return Ok(());
-    }
-    let (old, new) = (beside.name(), settings.location.name());
-    let problem = match survey(&beside).await? {
-        Contents::Empty | Contents::Arriving => return Ok(()),
-        Contents::InUse => format!(
-            "{new} is empty, and the store in {old} has never been moved. Run `kwit move` to take it there, or unset \
-             `database_url`"
-        ),
-        Contents::MovedTo(other) => {
-            format!("{new} is empty, and the store in {old} has been moved to {other}. Check `database_url`")
-        }
-    };
-    match survey(&settings.location).await? {
-        Contents::Empty => Err(usage(format!("{problem}. To start with nothing, use another data folder"))),
-        _ => Ok(()),
     }
 }
 

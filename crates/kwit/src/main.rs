@@ -5,6 +5,7 @@ mod commands;
 mod exit;
 mod gateway;
 mod inputs;
+mod left_behind;
 mod logs;
 mod networks;
 mod output;

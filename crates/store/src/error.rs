@@ -19,10 +19,18 @@ pub enum Error {
     TooNew(i64),
     #[error("the upgrade of the store stopped, and carries on from there at the next start: {0}")]
     UpgradeStopped(Box<Error>),
+    #[error(
+        "the store has to be upgraded, and an earlier Kwit is still working on it; stop that first, or wait a minute if it was killed"
+    )]
+    EarlierReleaseRunning,
+    #[error("the upgrade of the store has not finished; run `kwit status` first, which finishes it")]
+    UpgradeUnfinished,
     #[error("this store has been moved to {0}; set `database_url` to that database")]
     Moved(String),
     #[error("a move to this database has not finished; run `kwit move` again")]
     MoveUnfinished,
+    #[error("{0} cannot be used: {1}")]
+    Unusable(String, String),
     #[error("another Kwit process is using {0}; stop it first")]
     InUse(String),
     #[error("{0} has a store in it already; give an empty database")]

@@ -26,7 +26,8 @@ mod tx;
 mod webhooks;
 
 pub use db::{
-    Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade, move_store, survey,
+    Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade, back_up, move_store,
+    survey,
 };
 pub use delivery::{
     AccountKey, AccountName, AccountRecord, Attempt, Feed, Lease, NoticeKey, Picked, ShipmentKey,

@@ -1,7 +1,7 @@
 //! Opening a store and running transactions on it.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicI64, Ordering},
@@ -33,10 +33,12 @@ pub enum Location {
 }
 
 impl Location {
-    /// Names it for people. It has no password.
+    /// Its URL, without any user or password.
     pub fn name(&self) -> String {
         match self {
-            Self::Sqlite(path) => path.display().to_string(),
+            Self::Sqlite(path) => {
+                format!("sqlite://{}", std::path::absolute(path).as_ref().unwrap_or(path).display())
+            }
             Self::Postgres(url) => Postgres::name(url.expose()),
             Self::Memory => "memory".to_owned(),
         }
@@ -56,7 +58,6 @@ enum Runner {
 }
 
 struct Shared {
-    location: Location,
     vault: Vault,
     clock: Arc<dyn Clock>,
     /// How far the database's clock is ahead of this node's, in microseconds.
@@ -92,8 +93,7 @@ impl Store {
             },
             Location::Memory => Runner::Inline(Mutex::new(Sqlite::in_memory()?)),
         };
-        let shared =
-            Shared { location: location.clone(), vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
+        let shared = Shared { vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
         let store = Self { runner: Arc::new(runner), shared: Arc::new(shared) };
         store.migrate(environment, upgrade).await?;
         Ok(store)
@@ -125,15 +125,6 @@ impl Store {
     /// The time that all nodes share: PostgreSQL's, or else the clock that was passed in.
     pub fn now(&self) -> Timestamp {
         self.shared.now(None)
-    }
-
-    /// Writes a snapshot of an SQLite store to the new file `to`, marked as being behind the
-    /// networks. It blocks the caller, but no writer.
-    pub fn back_up(&self, to: &Path) -> Result<()> {
-        match &self.shared.location {
-            Location::Sqlite(from) => crate::db::copy_marked(from, to, &self.shared.vault, self.now()),
-            _ => Err(Error::Database("only a store in a file can be copied".to_owned())),
-        }
     }
 
     /// Runs `work` on one snapshot.

@@ -7,11 +7,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::Args;
-use jiff::Timestamp;
+use jiff::{Timestamp, Unit};
 use kwit_core::Environment;
 use kwit_engine::Engine;
 use kwit_store::Location;
 use serde_json::json;
+use tokio::task::block_in_place;
 
 use crate::{
     exit::{Exit, usage},
@@ -37,8 +38,8 @@ pub struct Restored {
 }
 
 pub async fn backup(Backup { folder }: Backup, settings: &Settings, out: Output) -> Result<Exit> {
-    match &settings.location {
-        Location::Sqlite(path) if path.exists() => {}
+    let path = match &settings.location {
+        Location::Sqlite(path) if path.exists() => path,
         // Opening would create one, and its backup would look like a good one.
         Location::Sqlite(path) => return Err(usage(format!("there is no store at {}", path.display()))),
         _ => {
@@ -46,8 +47,7 @@ pub async fn backup(Backup { folder }: Backup, settings: &Settings, out: Output)
                 "a PostgreSQL store is backed up with `pg_dump --format=custom`. Keep `secret_key` too, and after `pg_restore` run `kwit restored` before any node starts",
             ));
         }
-    }
-    let store = gateway::open_store(settings).await?;
+    };
     if fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(usage(format!("{} is not empty; give each backup a new folder", folder.display())));
     }
@@ -56,8 +56,11 @@ pub async fn backup(Backup { folder }: Backup, settings: &Settings, out: Output)
     // The files get their places only once all are whole, the store last of all.
     let unwritable = || format!("{} cannot be written", folder.display());
     let partial = tempfile::Builder::new().prefix("partial").tempdir_in(&folder).with_context(unwritable)?;
-    let made_at = store.now();
-    tokio::task::block_in_place(|| store.back_up(&partial.path().join(STORE_FILE)))?;
+    let (made_at, copy) = (Timestamp::now().round(Unit::Microsecond)?, partial.path().join(STORE_FILE));
+    let back_up = async |key| {
+        block_in_place(|| kwit_store::back_up(path, &copy, settings.environment(), &key, made_at))
+    };
+    gateway::with_secret_key(settings, back_up).await?;
     let mut files = Vec::new();
     if settings.environment() == Environment::Sandbox {
         // After the store, so that the simulated networks know of all that it has sent.

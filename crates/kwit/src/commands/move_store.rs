@@ -1,6 +1,6 @@
 //! `kwit move`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use kwit_store::{Contents, Error, Location, Moved};
 use serde_json::json;
@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::{
     exit::{Exit, usage},
     gateway::{self, KEY_FILE},
+    left_behind::{self, survey},
     output::{Output, note},
     progress::Progress,
     settings::{self, Settings},
@@ -23,23 +24,39 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Result<Exit> {
     let (from, to) = ends(&arguments, settings)?;
-    match gateway::survey(&from).await? {
-        Contents::Empty => return Err(usage(format!("there is nothing to move in {}", from.name()))),
-        // This checks the environment and the key, and upgrades a store of an earlier release.
-        Contents::InUse | Contents::Arriving => drop(gateway::open_store_at(&from, settings).await?),
-        // An earlier run may have stopped just short of its end.
-        Contents::MovedTo(_) => {}
-    }
     let (from_name, to_name) = (from.name(), to.name());
+    // The target is looked at first, so that a mistake in it upgrades nothing.
+    match (survey(&to).await?, survey(&from).await?) {
+        (Contents::InUse, Contents::MovedTo(name)) if name == to_name => {
+            note(format!("The store has been moved to {to_name} already."));
+            return Ok(Exit::Done);
+        }
+        (_, Contents::Empty) => return Err(usage(format!("there is nothing to move in {from_name}"))),
+        (Contents::InUse, _) => return Err(usage(Error::TargetNotEmpty(to_name).to_string())),
+        (Contents::MovedTo(name), _) => {
+            return Err(usage(format!(
+                "{to_name} has the old copy of a store that was moved to {name}; put that aside first"
+            )));
+        }
+        // An earlier run may have stopped just short of its end.
+        (Contents::Arriving, Contents::MovedTo(_)) => {}
+        // This checks the environment and the key, and upgrades a store of an earlier release.
+        (Contents::Empty | Contents::Arriving, _) => drop(gateway::open_store_at(&from, settings).await?),
+    }
+    let target = to.clone();
     let moving = tokio::task::spawn_blocking(move || {
         let progress = Progress::new("Moving the store", "rows copied and verified");
-        kwit_store::move_store(&from, &to, &|done, total| progress.show(done, total))
+        kwit_store::move_store(&from, &target, &|done, total| progress.show(done, total))
     });
     let Moved { tables } = moving.await?.map_err(|error| match error {
         Error::Database(_) | Error::CopyDiffers { .. } => {
             usage(format!("{error}. Nothing is lost; run `kwit move` again"))
         }
         error => usage(error.to_string()),
+    })?;
+
+    left_behind::note_move(settings, &to).with_context(|| {
+        format!("the store has moved to {to_name}, but the data folder cannot be written")
     })?;
 
     let rows = |name: &str| tables.iter().find(|table| table.name == name).map_or(0, |table| table.rows);
@@ -66,9 +83,12 @@ fn ends(arguments: &Arguments, settings: &Settings) -> Result<(Location, Locatio
     // Not checked by the parser of arguments, which would print the password with its complaint.
     let to = given.map_err(|expected| usage(format!("`--to` is not a database's URL: {expected}")))?;
     let to = to.unwrap_or_else(|| settings.location.clone());
-    let from =
-        if to == settings.location { gateway::default_location(settings) } else { settings.location.clone() };
-    if from == to {
+    let from = if to == settings.location {
+        left_behind::default_location(settings)
+    } else {
+        settings.location.clone()
+    };
+    if from.name() == to.name() && matches!(to, Location::Sqlite(_)) {
         return Err(usage(format!(
             "the store is in {} already; give another database with `--to`",
             to.name()

@@ -126,7 +126,8 @@ fn is_json(text: &str) -> Result<bool, &'static str> {
 pub fn location(url: &str) -> Result<Location, &'static str> {
     match url.split_once("://") {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(Secret::new(url.to_owned()))),
-        Some(("sqlite", path)) if !path.is_empty() => Ok(Location::Sqlite(path.into())),
+        // Made absolute, so that SQLite takes no name such as `:memory:` for anything but a file.
+        Some(("sqlite", path)) if let Ok(path) = std::path::absolute(path) => Ok(Location::Sqlite(path)),
         _ => Err("it starts with `postgres://` or `sqlite://`"),
     }
 }

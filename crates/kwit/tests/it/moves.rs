@@ -1,5 +1,7 @@
 //! `kwit move`, and what happens to those who change `database_url` without it.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -35,7 +37,7 @@ async fn the_released_stores_move_from_one_engine_to_the_other() {
     drop(server);
     let site = of_first_release(Some(&cluster), 0);
     site.kwit(&format!("move --to {OTHER}")).exits(0);
-    site.kwit("status").exits(2).says("has been moved to other.db");
+    site.kwit("status").exits(2).says("has been moved to sqlite:///");
     assert_whole(&at(site, OTHER)).await;
 }
 
@@ -73,7 +75,7 @@ async fn work_goes_on_after_a_move(url: &str) {
     assert_eq!(news["items"][0]["data"]["id"], unsettled["id"]);
     site.kwit_with(&["send", &peppol]).exits(0).says("2 handed in before");
     assert_eq!(sandbox.numbers_taken_once().await.len(), 1);
-    assert_eq!(sandbox.get("/sandbox/ledger").await["hand_offs"].as_array().unwrap().len(), 2);
+    assert_eq!(sandbox.get("/sandbox/ledger").await["peppol"].as_array().unwrap().len(), 2);
 }
 
 #[tokio::test]
@@ -102,13 +104,19 @@ fn an_empty_database_is_refused_beside_a_store() {
         site.kwit(command).exits(2).says("has never been moved. Run `kwit move`");
     }
     assert!(!site.path("other.db").exists());
-    assert_eq!(site.kwit("move --json").exits(0).row()["to"], "other.db");
+    assert!(site.kwit("move --json").exits(0).row()["to"].as_str().unwrap().ends_with("/other.db"));
     site.kwit("send a.xml").exits(0).says("1 handed in before");
-    site.kwit("move").exits(2).says("has been moved to other.db");
-    at(site, "sqlite://mistyped.db")
-        .kwit("status")
-        .exits(2)
-        .says("has been moved to other.db. Check `database_url`");
+    site.kwit("move").exits(0).says("already");
+    assert_eq!(site.path("other.db").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    site.kwit("move --to sqlite://data/kwit.db").exits(2).says("has the old copy");
+    site.kwit("move --to sqlite://data/../other.db").exits(2).says("has a store in it already");
+    site.kwit("move --to sqlite://missing/new.db").exits(2).says("missing/new.db cannot be used");
+
+    // The old store is deleted, and a script lacks the setting.
+    std::fs::remove_file(site.path("data/kwit.db")).unwrap();
+    let site = at(site, "");
+    site.kwit("send a.xml").exits(2).says("other.db. Check `database_url`");
+    at(site, "sqlite://mistyped.db").kwit("status").exits(2).says("other.db. Check `database_url`");
 }
 
 #[test]
@@ -164,4 +172,12 @@ async fn a_move_that_is_cut_short_is_finished_by_running_it_again() {
     sabotage("");
     move_on().exits(0).says("is finished");
     assert_whole(&at(site, OTHER)).await;
+}
+
+#[test]
+fn a_target_is_a_file_whatever_its_name() {
+    let site = Site::new();
+    site.kwit("clients create acme").exits(0);
+    site.kwit("move --to sqlite://:memory:").exits(0);
+    at(site, "sqlite://:memory:").kwit("clients list").exits(0).says("acme");
 }

@@ -13,6 +13,11 @@ use crate::{
 /// Enough for three chunks.
 const COPIES: usize = 4500;
 
+fn format_of(site: &Site, folder: &str) -> i64 {
+    let store = rusqlite::Connection::open(site.path(folder).join("kwit.db")).unwrap();
+    store.query_row("SELECT MAX(version) FROM migrations", [], |row| row.get(0)).unwrap()
+}
+
 async fn each(server: &Process, path: &str, field: &str) -> Vec<Value> {
     let items = server.get(path).await["items"].take();
     items.as_array().unwrap().iter().map(|item| item.pointer(field).unwrap().clone()).collect()
@@ -60,7 +65,7 @@ async fn earlier_invoices_get_what_is_new(cluster: Option<&Cluster>) {
     }
     assert_eq!(each(&server, "/invoices?q=KAWIARNIA&state=cancelled", "/number").await, ["withdrawn"]);
     assert_eq!(each(&server, "/inbox?q=przykladowa+palarnia", "/total").await, ["984.00"]);
-    assert_eq!(each(&server, "/care", "/code").await, ["buyer-not-registered"]);
+    assert_eq!(each(&server, "/care?kind=blocked", "/code").await, ["buyer-not-registered"]);
 }
 
 #[tokio::test]
@@ -98,8 +103,7 @@ async fn an_upgrade_that_fills_the_disk_carries_on() {
         let cramped = site.command("sh").args(["-c", &script, KWIT]).output().unwrap();
         let said = String::from_utf8_lossy(&cramped.stderr);
         assert!(cramped.status.code() == Some(2) && said.contains("carries on from there"), "{said}");
-        let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
-        assert_eq!(store.query_row("SELECT MAX(version) FROM migrations", [], |row| row.get(0)), Ok(format));
+        assert_eq!(format_of(&site, "data"), format);
     }
     assert_all_are_there(&site).await;
 }
@@ -130,7 +134,33 @@ fn a_wrong_key_or_environment_leaves_the_store_as_it_was() {
     {
         let site = of_first_release(None, 0).with(name, value);
         site.kwit("status").exits(2);
-        let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
-        assert_eq!(store.query_row("SELECT MAX(version) FROM migrations", [], |row| row.get(0)), Ok(9));
+        assert_eq!(format_of(&site, "data"), 9);
     }
+}
+
+#[test]
+fn nothing_is_upgraded_under_a_running_node_or_by_a_backup_or_a_failed_move() {
+    let site = of_first_release(None, 0);
+    site.kwit("backup kept").exits(0);
+    site.kwit("move --to sqlite://data").exits(2).says("cannot be used");
+    let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
+    for (at_work, gone) in [
+        ("UPDATE nodes SET serves = 1, seen_at = unixepoch() * 1000000", "UPDATE nodes SET serves = 0"),
+        (
+            "UPDATE accounts SET leased = 1, due_at = (unixepoch() + 60) * 1000000",
+            "UPDATE accounts SET due_at = 0",
+        ),
+    ] {
+        store.execute(at_work, []).unwrap();
+        site.kwit("status").exits(2).says("an earlier Kwit is still working on it");
+        store.execute(gone, []).unwrap();
+    }
+    assert_eq!([format_of(&site, "data"), format_of(&site, "kept")], [9, 9]);
+    site.kwit("status").exits(0);
+
+    // The backup knows that it is one, so its queued invoice may be filed by now.
+    let record: Value = serde_json::from_slice(&std::fs::read(site.path("record.json")).unwrap()).unwrap();
+    let cancel = format!("cancel {}", record["queued"].as_str().unwrap());
+    site.kwit(&format!("{cancel} --data-dir kept")).exits(1);
+    site.kwit(&cancel).exits(0);
 }

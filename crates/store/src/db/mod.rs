@@ -30,6 +30,7 @@ mod vault;
 use jiff::Timestamp;
 
 pub use self::{
+    backup::back_up,
     packed::Packed,
     paging::{Page, Paging},
     transfer::{Contents, Moved, MovedTable, move_store, survey},
@@ -37,7 +38,6 @@ pub use self::{
     vault::SecretKey,
 };
 pub(crate) use self::{
-    backup::copy_marked,
     conditions::Conditions,
     folding::{SearchedId, folded},
     migrations::MigrationStep,

@@ -4,6 +4,8 @@
 //! is marked as moved once the copy is verified, and only then is the target's mark taken off. A move that
 //! was cut short at any point is finished by running it again.
 
+use std::{fs::File, os::unix::fs::OpenOptionsExt};
+
 use jiff::Timestamp;
 use kwit_core::{ClientId, Sha256};
 use serde::Serialize;
@@ -61,13 +63,23 @@ struct Database {
 pub fn survey(location: &Location) -> Result<Contents> {
     match location {
         Location::Sqlite(path) if !path.exists() => Ok(Contents::Empty),
-        _ => Database::open(location, Intent::Read)?.transact(Intent::Read, |tx| tx.contents()),
+        _ => Database::open(location, Intent::Read)
+            .and_then(|mut it| it.transact(Intent::Read, |tx| tx.contents())),
     }
+    .map_err(|error| match error {
+        Error::Database(cause) => Error::Unusable(location.name(), cause),
+        error => error,
+    })
 }
 
 /// Copies a store of the latest format to an empty database, verifies the copy and retires the original.
 /// `progress` is told of the rows copied or verified so far, and of how many. It blocks the caller.
 pub fn move_store(from: &Location, to: &Location, progress: &dyn Fn(u64, u64)) -> Result<Moved> {
+    if let Location::Sqlite(path) = to {
+        // For its owner only, since it may be outside the data folder.
+        let created = File::options().append(true).create(true).mode(0o600).open(path);
+        created.map_err(|error| Error::Unusable(to.name(), error.to_string()))?;
+    }
     let (mut source, mut target) = (Database::alone(from)?, Database::alone(to)?);
     let done_by = source.transact(Intent::Read, |tx| tx.setting(MOVED))?;
     let (arriving_by, contents) =

@@ -5,7 +5,7 @@
 //!
 //! The SQL here names the columns as migration 13 left them, and must not follow later migrations.
 
-use std::{collections::BTreeMap, num::NonZero};
+use std::{collections::BTreeMap, num::NonZero, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{Channel, Corrected, Figures, Party, connector::Particulars};
@@ -14,6 +14,9 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Json, Packed, SearchedId, Value, folded, migrations::SETS_OLD_TABLES_ASIDE};
 use crate::{AccountKey, Error, InvoiceKey, Result, Tx, invoices::searched_words};
+
+/// How often a server of release 0.1 reports to the store.
+const OLD_HEARTBEAT: Duration = Duration::from_secs(20);
 
 const CHUNK_INVOICES: usize = 2000;
 const CHUNK_BYTES: u64 = 16_000_000;
@@ -79,6 +82,27 @@ impl Tx<'_> {
         };
         self.sure_value(
             &format!("SELECT (SELECT COUNT(*) FROM {sent}) + (SELECT COUNT(*) FROM {received})"),
+            &[],
+        )
+    }
+
+    /// Refuses to change the tables under a node of the earlier release, which would then fail on every invoice.
+    pub(super) fn check_no_node_is_running(&mut self) -> Result<()> {
+        let is_leased =
+            self.any("SELECT 1 FROM accounts WHERE leased = 1 AND due_at > ?1 LIMIT 1", params![self.now()])?;
+        if is_leased || self.server_seen_within(OLD_HEARTBEAT * 2)? {
+            Err(Error::EarlierReleaseRunning)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// [`Tx::mark_restored`] for the backup of a store that has not been upgraded.
+    pub(super) fn mark_old_format_restored(&mut self, backed_up_at: Timestamp) -> Result<()> {
+        self.add_restore(backed_up_at)?;
+        self.run(
+            "UPDATE invoices SET maybe_filed = 1
+             WHERE state <> 'accepted' AND state NOT IN ('rejected', 'cancelled', 'resolved')",
             &[],
         )
     }

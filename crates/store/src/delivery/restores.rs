@@ -11,12 +11,16 @@ impl Tx<'_> {
     /// Notes that another store went on from this one at `backed_up_at`, and so may have sent
     /// whatever is still to be sent here.
     pub fn mark_restored(&mut self, backed_up_at: Timestamp) -> Result<()> {
+        self.add_restore(backed_up_at)?;
+        self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
+    }
+
+    pub(crate) fn add_restore(&mut self, backed_up_at: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO restores (backed_up_at, last_invoice)
              VALUES (?1, (SELECT COALESCE(MAX(key), 0) FROM invoices))",
             params![backed_up_at],
-        )?;
-        self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
+        )
     }
 
     /// An instant at which the store was surely still in use, so that no copy of it is older.

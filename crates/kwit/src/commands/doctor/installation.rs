@@ -5,11 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, Environment};
 use kwit_engine::Engine;
-use kwit_store::{Contents, Location, Store};
+use kwit_store::{Location, Store};
 
 use super::DoctorReport;
 use crate::{
     gateway::{self, KEY_FILE},
+    left_behind,
     settings::Settings,
 };
 
@@ -62,8 +63,7 @@ pub async fn store(settings: &Settings, report: &mut DoctorReport) -> Option<Sto
     let state = if is_new { "did not exist, and has been created" } else { "opens and can be written" };
     report.ok("store", format!("{name} {state}."));
 
-    let beside = gateway::default_location(settings);
-    if beside != settings.location && gateway::survey(&beside).await.is_ok_and(|it| it == Contents::InUse) {
+    if let Ok(Some(beside)) = left_behind::unmoved_store(settings).await {
         report.warning(
             "store",
             format!("{} has a store that was never moved, and nothing delivers its invoices.", beside.name()),

@@ -2,7 +2,7 @@
 
 use super::Value;
 
-#[derive(Default, Clone)]
+#[derive(Default)]
 pub(crate) struct Conditions<'a> {
     terms: Vec<String>,
     pub params: Vec<Value<'a>>,

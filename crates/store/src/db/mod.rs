@@ -93,6 +93,16 @@ pub(crate) trait Connection: Send {
         each: &mut dyn FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()>;
 
+    /// The first column of every row.
+    fn column<T: FromValue>(&mut self, sql: &str, params: &[Value<'_>]) -> Result<Vec<T>>
+    where
+        Self: Sized,
+    {
+        let mut all = Vec::new();
+        self.query(sql, params, &mut |mut row| row.take().map(|one| all.push(one)))?;
+        Ok(all)
+    }
+
     /// Inserts one row, and gives its generated `key`.
     fn insert(&mut self, sql: &'static str, params: &[Value<'_>]) -> Result<i64>;
 
@@ -104,7 +114,7 @@ pub(crate) trait Connection: Send {
 
     fn set_last_key(&mut self, table: &str, key: i64) -> Result<()>;
 
-    /// None if there is no such table.
+    /// The names of its columns, or none if there is no such table.
     fn columns(&mut self, table: &str) -> Result<Vec<String>>;
 
     /// When the oldest write began that is still open, or else now. `None` if writes commit in the order

@@ -5,7 +5,7 @@ use std::{borrow::Cow, path::Path, time::Duration};
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
 
-use super::{Connection, FromValue, Intent, Row, Value, spell};
+use super::{Connection, Intent, Row, Value, spell};
 use crate::{Error, Result};
 
 /// Another process's transaction is waited for in this many steps of a millisecond. SQLite's own
@@ -66,12 +66,6 @@ impl Sqlite {
         let sql = spell(sql, "{in ", "IN (SELECT value FROM json_each(", "))").replace("{find}", "instr");
         let sql = spell(&sql, "{outbox_of ", "LEFT JOIN outbox o ON o.invoice = ", "");
         Ok(self.connection.prepare_cached(&sql)?)
-    }
-
-    fn column<T: FromValue>(&mut self, sql: &str, params: &[Value<'_>]) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        self.query(sql, params, &mut |mut row| row.take().map(|one| all.push(one)))?;
-        Ok(all)
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) enum Order {
 }
 
 /// An invoice's place in a list. Only what its order goes by is filled in.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
     issue_date: Option<Date>,
     updated_at: Option<Timestamp>,

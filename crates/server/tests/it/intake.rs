@@ -102,7 +102,9 @@ fn a_dry_run_is_turned_away_while_every_validator_is_busy() {
         tokio::task::spawn_blocking(move || hold.recv());
 
         let validators = std::thread::available_parallelism().unwrap().get();
-        let dry_run = |_| rig.operator.post("/validate", rig.xml("FV/1"));
+        // A small file would be checked on the spot.
+        let large = [rig.xml("FV/1"), vec![b'\n'; 10_000]].concat();
+        let dry_run = |_| rig.operator.post("/validate", large.clone());
         let mut replies: FuturesUnordered<_> = (0..=validators).map(dry_run).collect();
         let refused = replies.next().await.unwrap();
         refused.problem(503, "busy");

@@ -204,12 +204,6 @@ impl Run<'_> {
         let (world, acknowledged) = (&self.cluster.world, self.cluster.log().acknowledged.clone());
         let care =
             world.engine.care(ALL).list(CareFilter::default(), Paging::first(1000)).await.unwrap().items;
-        let events =
-            world.engine.webhooks(ALL).events(EventFilter::default(), Paging::first(1000)).await.unwrap();
-        let of_invoices = events.items.iter().filter(|event| event.kind.as_str().starts_with("invoice."));
-        let events: Vec<(_, Invoice)> = of_invoices
-            .map(|event| (event.timestamp, serde_json::from_str(event.data.get()).unwrap()))
-            .collect();
         let mut cases = Vec::new();
         for (id, sha256) in acknowledged {
             let detail = world.invoice(id).await;
@@ -219,8 +213,16 @@ impl Run<'_> {
                 false => None,
             };
             let on_care_list = care.iter().any(|entry| entry.invoice.as_ref().is_some_and(|it| it.id == id));
-            let events = events.iter().filter(|(_, it)| it.id == id).cloned().collect();
-            cases.push(Case { sha256, detail, receipt, on_care_list, events });
+            cases.push(Case { sha256, detail, receipt, on_care_list, events: Vec::new() });
+        }
+        // After the invoices, so that a change in between makes the caller read everything again.
+        let events =
+            world.engine.webhooks(ALL).events(EventFilter::default(), Paging::first(1000)).await.unwrap();
+        for event in events.items.iter().filter(|event| event.kind.as_str().starts_with("invoice.")) {
+            let invoice: Invoice = serde_json::from_str(event.data.get()).unwrap();
+            if let Some(case) = cases.iter_mut().find(|case| case.detail.invoice.id == invoice.id) {
+                case.events.push((event.timestamp, invoice));
+            }
         }
         cases
     }

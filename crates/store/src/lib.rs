@@ -41,7 +41,7 @@ pub use invoices::{
 };
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,
-    CareSubject, Outage, Queue, THROUGHPUT_SLOT, UndeliveredInvoice,
+    CareSubject, ContextUse, Outage, Queue, QuotaUse, THROUGHPUT_SLOT, UndeliveredInvoice,
 };
 pub use quota::{CircuitName, QuotaName, QuotaRecord};
 pub use sources::{

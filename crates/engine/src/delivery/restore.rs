@@ -37,13 +37,25 @@ impl Engine {
     }
 }
 
-/// The most calls that the replaced store can have made and that still count, in ascending order.
+/// The time in which the replaced store may have made calls that still count.
+pub(crate) struct RestoreGap(Option<(Timestamp, Timestamp)>);
+
+impl RestoreGap {
+    pub fn read(tx: &mut Tx<'_>) -> Result<Self> {
+        Ok(Self(tx.gap_after(before(tx.now(), LONGEST_SPENT))?))
+    }
+
+    /// The most calls that it can have made and that count at `now`, in ascending order.
+    pub fn calls(&self, windows: &[Window], now: Timestamp) -> Vec<Timestamp> {
+        let Some((from, to)) = self.0 else { return Vec::new() };
+        let windows: Vec<_> = windows.iter().copied().filter(|it| it.length() <= LONGEST_SPENT).collect();
+        let counted_since = before(now, crate::quota::longest(&windows).unwrap_or_default());
+        latest_calls(&windows, from.max(counted_since), to)
+    }
+}
+
 pub(crate) fn unlogged_calls(tx: &mut Tx<'_>, windows: &[Window]) -> Result<Vec<Timestamp>> {
-    let windows: Vec<_> = windows.iter().copied().filter(|it| it.length() <= LONGEST_SPENT).collect();
-    let Some(longest) = crate::quota::longest(&windows) else { return Ok(Vec::new()) };
-    let counted_since = before(tx.now(), longest);
-    let gap = tx.gap_after(counted_since)?;
-    Ok(gap.map(|(from, to)| latest_calls(&windows, from.max(counted_since), to)).unwrap_or_default())
+    if windows.is_empty() { Ok(Vec::new()) } else { Ok(RestoreGap::read(tx)?.calls(windows, tx.now())) }
 }
 
 /// For a network that would file a copy: blocks an invoice that the replaced store may have sent,

@@ -1,13 +1,16 @@
 //! Telling people how things are going.
 //!
 //! `care` lists what needs a person, and `alerts` announces it. `status`, `overview` and `metrics`
-//! give the figures. `outages` follows the networks' announcements, which can extend deadlines.
+//! give the figures, with the quotas of a `snapshot` and its `forecast`. `outages` follows the networks' announcements,
+//! which can extend deadlines.
 
 mod alerts;
 mod care;
+mod forecast;
 mod metrics;
 mod outages;
 mod overview;
+mod snapshot;
 mod status;
 
 pub(crate) use self::{

@@ -1,18 +1,21 @@
 //! The present status: counts by state, quota use, pauses, breakers and backlogs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use jiff::Timestamp;
 use kwit_core::{Channel, ClientId, State, TaxId, breaker::Access, connector::Lot, waits::between};
-use kwit_store::{AccountName, QuotaRecord, Tally, Tx};
+use kwit_store::{ContextUse, QuotaUse, Tally};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Monitoring;
-use crate::{
-    Engine, Error, Result,
-    quota::{self, Limiter},
-};
+use super::{Monitoring, snapshot::QuotaSnapshot};
+use crate::Result;
+
+/// Enough for a few hundred sellers.
+const QUOTAS_LISTED: usize = 2000;
 
 type Counts = BTreeMap<State, u64>;
 
@@ -31,7 +34,10 @@ pub struct Summary {
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Standing)]
 pub struct SendingStatus {
+    /// At most 2,000. If there are more, these are the paused ones, those that all sellers share, and the fullest.
     pub quotas: Vec<QuotaStatus>,
+    /// How many more there are. Ask for one `client` or `seller` to see them.
+    pub quotas_left_out: usize,
     pub backlogs: Vec<BacklogStatus>,
     /// The circuits that are open.
     pub breakers: Vec<BreakerStatus>,
@@ -108,57 +114,78 @@ impl Monitoring<'_> {
     }
 
     pub async fn status(self, client: Option<ClientId>) -> Result<SendingStatus> {
-        let client = self.tenant.narrow(client)?;
-        let seen = self.engine.read(move |engine, tx| {
-            let tallies = tx.tallies(client.as_ref())?;
-            // A client sees the quota of a seller only once it has got an invoice through to the
-            // network for it, or anyone could watch a taxpayer by naming it.
-            let own: BTreeSet<_> = tallies
-                .iter()
-                .filter(|it| {
-                    matches!(
-                        it.state,
-                        State::Submitted | State::Reconciling | State::Accepted | State::Rejected
-                    )
-                })
-                .map(|it| (it.account.channel, it.account.seller.as_str()))
-                .collect();
-            let mut quotas = tx.quotas()?;
-            quotas
-                .retain(|it| client.is_none() || own.contains(&(it.name.channel, it.name.context.as_str())));
-            let quotas =
-                quotas.iter().map(|quota| quota_status(engine, tx, quota)).collect::<Result<Vec<_>>>()?;
-            let breakers = tx.circuits()?.into_iter().filter_map(|(name, circuit)| {
-                let (channel, egress, access) = (name.channel, name.egress, name.access);
-                Some(BreakerStatus {
-                    channel,
-                    egress,
-                    access,
-                    faults: circuit.faults,
-                    probe_at: circuit.probe_at?,
-                })
-            });
-            Ok((quotas, breakers.collect(), tallies))
-        });
-        let (mut quotas, breakers, tallies): (Vec<QuotaStatus>, _, Vec<Tally>) = seen.await?;
-        quotas.retain(|quota| !quota.windows.is_empty() || quota.paused_until.is_some());
-
-        let mut backlogs = Vec::new();
-        let under_way: Vec<_> = tallies.into_iter().filter(|tally| tally.state.is_under_way()).collect();
-        for group in under_way.chunk_by(|one, other| one.account == other.account) {
-            backlogs.push(self.backlog_status(&group[0].account, group).await?);
-        }
-        Ok(SendingStatus { quotas, backlogs, breakers })
+        self.seller_status(client, None).await
     }
 
-    async fn backlog_status(self, name: &AccountName, tallies: &[Tally]) -> Result<BacklogStatus> {
+    /// With a `seller`, the quotas and backlogs of other sellers are left out.
+    pub async fn seller_status(
+        self,
+        client: Option<ClientId>,
+        seller: Option<TaxId>,
+    ) -> Result<SendingStatus> {
+        self.status_listing(QUOTAS_LISTED, client, seller).await
+    }
+
+    pub(super) async fn status_listing(
+        self,
+        most_quotas: usize,
+        client: Option<ClientId>,
+        seller: Option<TaxId>,
+    ) -> Result<SendingStatus> {
+        let client = self.tenant.narrow(client)?;
+        let seen = self.engine.read(move |engine, tx| {
+            let mut tallies = tx.tallies(client.as_ref())?;
+            // A tax id may have been typed without its country.
+            let is_meant = |id: &TaxId| seller.as_ref().is_none_or(|it| it.national() == id.national());
+            tallies.retain(|it| is_meant(&it.account.seller));
+            let sellers = (client.is_some() || seller.is_some())
+                .then(|| tallies.iter().map(|it| it.account.seller.as_str()).collect());
+            let snapshot = QuotaSnapshot::read(engine, tx, sellers)?;
+
+            // A client sees the quota of a seller only once it has got an invoice through to the
+            // network for it, or anyone could watch a taxpayer by naming it.
+            let is_through = |it: &&Tally| {
+                matches!(it.state, State::Submitted | State::Reconciling | State::Accepted | State::Rejected)
+            };
+            let own: Option<BTreeSet<_>> = client.map(|_| {
+                tallies
+                    .iter()
+                    .filter(is_through)
+                    .map(|it| (it.account.channel, it.account.seller.as_str()))
+                    .collect()
+            });
+            let is_shown =
+                |channel, context: &str| own.as_ref().is_none_or(|own| own.contains(&(channel, context)));
+            let quotas = list_quotas(&snapshot, most_quotas, is_shown);
+            tallies.retain(|tally| tally.state.is_under_way());
+            Ok((snapshot, quotas, tallies))
+        });
+        let (snapshot, (quotas, quotas_left_out), under_way) = seen.await?;
+
+        let mut backlogs = Vec::new();
+        for tallies in under_way.chunk_by(|one, other| one.account == other.account) {
+            backlogs.push(self.backlog_status(&snapshot, tallies).await?);
+        }
+        let breakers = snapshot.circuits.into_iter().filter_map(|(name, circuit)| {
+            let (channel, egress, access) = (name.channel, name.egress, name.access);
+            Some(BreakerStatus {
+                channel,
+                egress,
+                access,
+                faults: circuit.faults,
+                probe_at: circuit.probe_at?,
+            })
+        });
+        Ok(SendingStatus { quotas, quotas_left_out, backlogs, breakers: breakers.collect() })
+    }
+
+    /// `tallies` are those of one account.
+    async fn backlog_status(self, snapshot: &QuotaSnapshot, tallies: &[Tally]) -> Result<BacklogStatus> {
+        let name = &tallies[0].account;
         let queued = tallies.iter().filter(|tally| tally.state == State::Queued);
         let waiting: Vec<(Lot, u64)> = queued.map(|tally| (tally.lot, tally.invoices)).collect();
         let queued = waiting.iter().map(|&(_, invoices)| invoices).sum();
-        let limiter = Limiter::unleased(self.engine, name.channel);
-        let forecast = self.engine.connector(name.channel)?.forecast(&name.seller, &limiter, &waiting).await;
-        let drained_at = forecast
-            .map_err(|_| Error::Store(kwit_store::Error::Database("a quota could not be read".into())))?;
+        let drained_at = snapshot.drained_at(self.engine, name, &waiting).await?;
         Ok(BacklogStatus {
             client: name.client.clone(),
             channel: name.channel,
@@ -166,29 +193,67 @@ impl Monitoring<'_> {
             queued,
             undecided: tallies.iter().map(|tally| tally.invoices).sum::<u64>() - queued,
             drained_at,
-            drain_seconds: between(self.engine.now(), drained_at).as_secs(),
+            drain_seconds: between(snapshot.now, drained_at).as_secs(),
         })
     }
 }
 
-fn quota_status(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> Result<QuotaStatus> {
-    let outlook = quota::outlook(engine, tx, quota)?;
-    let windows =
-        quota::limits(tx, quota)?.into_iter().zip(outlook.usage()).map(|(limit, usage)| WindowStatus {
-            seconds: limit.seconds,
-            limit: limit.calls,
-            usable: usage.window.calls,
-            used: usage.used,
-        });
-    let name = quota.name.clone();
-    Ok(QuotaStatus {
+/// The `most` quotas that matter most, in the order of their names, and how many are left out.
+fn list_quotas(
+    snapshot: &QuotaSnapshot,
+    most: usize,
+    is_shown: impl Fn(Channel, &str) -> bool,
+) -> (Vec<QuotaStatus>, usize) {
+    let mut ranked = Vec::new();
+    for (&channel, contexts) in &snapshot.contexts {
+        for (name, context) in contexts.iter().filter(|(name, _)| is_shown(channel, name)) {
+            for quota in &context.quotas {
+                let outlook = snapshot.outlook(context.limits(&quota.group, &quota.published), Some(quota));
+                // The longest window, since a short one is full and empty again before anyone can look.
+                let fullness =
+                    outlook.longest().map(|it| u64::from(it.used) * 1000 / u64::from(it.window.calls));
+                if fullness.is_some() || outlook.paused_until.is_some() {
+                    let rank = (Reverse((outlook.paused_until, name.is_empty(), fullness)), ranked.len());
+                    ranked.push((rank, channel, name, context, quota));
+                }
+            }
+        }
+    }
+    let left_out = ranked.len().saturating_sub(most);
+    if left_out > 0 {
+        ranked.select_nth_unstable_by_key(most, |it| it.0);
+        ranked.truncate(most);
+        ranked.sort_unstable_by_key(|((_, place), ..)| *place);
+    }
+    let listed = ranked
+        .iter()
+        .map(|&(_, channel, name, context, quota)| quota_status(snapshot, channel, name, context, quota));
+    (listed.collect(), left_out)
+}
+
+fn quota_status(
+    snapshot: &QuotaSnapshot,
+    channel: Channel,
+    name: &str,
+    context: &ContextUse,
+    quota: &QuotaUse,
+) -> QuotaStatus {
+    let limits = context.limits(&quota.group, &quota.published);
+    let outlook = snapshot.outlook(limits, Some(quota));
+    let windows = limits.iter().zip(outlook.usage()).map(|(limit, usage)| WindowStatus {
+        seconds: limit.seconds,
+        limit: limit.calls,
+        usable: usage.window.calls,
+        used: usage.used,
+    });
+    QuotaStatus {
+        channel,
+        context: (!name.is_empty()).then(|| name.to_owned()),
+        egress: quota.egress.clone(),
+        group: quota.group.clone(),
         windows: windows.collect(),
         paused_until: outlook.paused_until,
         next_call_at: (!outlook.is_open()).then(|| outlook.next_call()),
-        limits_read_at: tx.network_limits_read(name.channel, &name.context)?.map(|(at, _)| at),
-        channel: name.channel,
-        context: Some(name.context).filter(|context| !context.is_empty()),
-        egress: name.egress,
-        group: name.group,
-    })
+        limits_read_at: context.reported.as_ref().map(|&(_, at)| at),
+    }
 }

@@ -88,6 +88,12 @@ fn status(mut status: SendingStatus, out: Output) {
             ]
         });
     }
+    if status.quotas_left_out > 0 {
+        line(format_args!(
+            "{} quotas that are less full are left out; see them with --client.",
+            status.quotas_left_out
+        ));
+    }
 }
 
 fn usage(window: &WindowStatus) -> String {

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State};
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Channel, words};
+use kwit_core::{Channel, TaxId, words};
 use kwit_engine::{SendingStatus, Summary};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -38,6 +38,13 @@ query! {
 }
 
 query! {
+    struct OfSeller {
+        /// Keeps to the quotas and backlogs of this tax id.
+        seller: Option<TaxId>,
+    }
+}
+
+query! {
     struct Issue {
         channel: Channel,
         issue_date: Date,
@@ -65,14 +72,18 @@ async fn get_summary(State(app): State<App>, caller: Caller<Read, (By, OfClient)
 
 /// Read the networks' quotas
 #[utoipa::path(
-    get, path = "/limits", tag = "Operations", security(("key" = ["read"])), params(OfClient),
+    get, path = "/limits", tag = "Operations", security(("key" = ["read"])), params(OfSeller, OfClient),
     responses((
         status = 200, body = SendingStatus,
         description = "Each quota's use and pause, each backlog's time to drain, and the open breakers.",
     )),
 )]
-async fn get_limits(State(app): State<App>, caller: Caller<Read, OfClient>) -> Reply<Json<SendingStatus>> {
-    Ok(Json(app.engine.monitoring(&caller.tenant).status(caller.query.client).await?))
+async fn get_limits(
+    State(app): State<App>,
+    caller: Caller<Read, (OfSeller, OfClient)>,
+) -> Reply<Json<SendingStatus>> {
+    let (OfSeller { seller }, OfClient { client }) = caller.query;
+    Ok(Json(app.engine.monitoring(&caller.tenant).seller_status(client, seller).await?))
 }
 
 /// Work out a deadline

@@ -1,13 +1,17 @@
 //! Alerts, and the memory that keeps each from being raised twice.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{Channel, ClientId, Id, InvoiceId, TaxId, waits::after, words};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{EventKind, Page, Paging, Result, Tx, db::Json, webhooks::of_client};
+use crate::{
+    EventKind, Page, Paging, Result, Tx,
+    db::{Json, List},
+    webhooks::of_client,
+};
 
 words! {
     /// What an alert warns of.
@@ -173,7 +177,9 @@ impl Tx<'_> {
         )
     }
 
-    pub fn sign_is_known(&mut self, name: &str) -> Result<bool> {
-        self.any("SELECT 1 FROM signs WHERE name = ?1 AND counted_until > ?2", params![name, self.now()])
+    /// Those of `names` that are still being counted.
+    pub fn known_signs(&mut self, names: &[&str]) -> Result<BTreeSet<String>> {
+        let sql = "SELECT name FROM signs WHERE name {in ?1} AND counted_until > ?2";
+        Ok(self.column(sql, params![List(names), self.now()])?.into_iter().collect())
     }
 }

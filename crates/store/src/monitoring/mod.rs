@@ -4,6 +4,7 @@ mod alerts;
 mod announcements;
 mod care;
 mod queues;
+mod quota_use;
 mod throughput;
 mod undelivered;
 
@@ -13,6 +14,7 @@ pub use self::{
     announcements::Outage,
     care::{CareFilter, CareRecord, CareSubject},
     queues::Queue,
+    quota_use::{ContextUse, QuotaUse},
     throughput::THROUGHPUT_SLOT,
     undelivered::UndeliveredInvoice,
 };

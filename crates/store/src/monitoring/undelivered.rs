@@ -68,6 +68,14 @@ impl Tx<'_> {
         keys.into_iter().map(|key| self.invoice_at(key)).collect()
     }
 
+    /// The first deadline that is still to come.
+    pub fn next_deadline(&mut self) -> Result<Option<Timestamp>> {
+        self.value(
+            "SELECT MIN(open_deadline_at) FROM outbox WHERE open_deadline_at > ?1",
+            params![self.now()],
+        )
+    }
+
     /// How many have each deadline up to `until`.
     pub fn deadlines_until(&mut self, until: Timestamp) -> Result<Vec<(Channel, Timestamp, u64)>> {
         self.rows(

@@ -67,11 +67,6 @@ impl Tx<'_> {
         self.row(&sql, named, read)?.ok_or(Error::Corrupt("a quota"))
     }
 
-    /// Every quota that has been used.
-    pub fn quotas(&mut self) -> Result<Vec<QuotaRecord>> {
-        self.rows(&format!("{SELECT} ORDER BY channel, context, egress, name"), &[], read)
-    }
-
     /// The times at which the quota's calls were answered, after `since` and in ascending order.
     pub fn answered_since(&mut self, quota: i64, since: Timestamp) -> Result<Vec<Timestamp>> {
         let sql = "SELECT answered_at FROM grants WHERE quota = ?1 AND answered_at > ?2 ORDER BY answered_at";

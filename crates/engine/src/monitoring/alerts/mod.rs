@@ -1,10 +1,11 @@
 //! Alerts: stored, and published as `alert.raised`.
 //!
 //! They have three sources. `invoices` tells of deadlines and of the care list, in groups.
-//! `conditions` looks for states that last, such as a credential near its expiry. `calls` is told
-//! by the limiter as things happen. An alert commits with the note that it has been raised, so it
-//! is raised once however many nodes look.
+//! `conditions` looks for states that last, such as a credential near its expiry or the `backlogs`.
+//! `calls` is told by the limiter as things happen. An alert commits with the note that it has been
+//! raised, so it is raised once however many nodes look.
 
+mod backlogs;
 mod calls;
 mod conditions;
 mod invoices;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use kwit_core::Id;
 use kwit_store::{Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, Page, Paging, Tx};
 
-pub(crate) use self::conditions::Recounts;
+pub(crate) use self::backlogs::Recounts;
 use super::Monitoring;
 use crate::{Engine, Result};
 

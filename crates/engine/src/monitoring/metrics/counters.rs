@@ -11,13 +11,16 @@ use kwit_core::{
     connector::{Answer, Meter, Outcome},
 };
 
-use super::writer::MetricsWriter;
+use super::{MOST_LISTED, writer::MetricsWriter};
 
 const RETRY_AFTER_BOUNDS: &[f64] = &[1.0, 5.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 const VERDICT_BOUNDS: &[f64] = &[0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0, 21_600.0];
 
 /// Anything longer is not a status code, and would make series without end.
 const LONGEST_NETWORK_CODE: usize = 8;
+
+/// Stands for the contexts whose calls came after [`MOST_LISTED`] others had got their series.
+const OTHER_CONTEXTS: &str = "other";
 
 /// Why Kwit made a call wait.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +37,8 @@ pub(crate) struct Counters(Mutex<Counts>);
 struct Counts {
     /// By context, group and answer.
     calls: BTreeMap<(Channel, String, &'static str, &'static str), u64>,
+    /// How many pairs of a named context and a group `calls` has.
+    listed: usize,
     refusals: BTreeMap<(Channel, &'static str), u64>,
     /// By class and the network's code.
     outcomes: BTreeMap<(Channel, &'static str, String), u64>,
@@ -68,9 +73,14 @@ impl Counters {
             Answer::Silence => "silence",
             Answer::ShutOut => "shut_out",
         };
+        let has_series =
+            counts.calls.contains_key(&(channel, meter.context.clone(), meter.group, "throttled"));
+        let is_new = !has_series && !meter.context.is_empty();
+        let context = if is_new && counts.listed >= MOST_LISTED { OTHER_CONTEXTS } else { &meter.context };
+        counts.listed += usize::from(is_new && counts.listed < MOST_LISTED);
         // A series that first appears at 1 shows no increase, and the first 429 must.
         for (word, calls) in [(word, 1), ("throttled", 0)] {
-            *counts.calls.entry((channel, meter.context.clone(), meter.group, word)).or_default() += calls;
+            *counts.calls.entry((channel, context.to_owned(), meter.group, word)).or_default() += calls;
         }
     }
 

@@ -1,6 +1,6 @@
 //! How things stand in the store.
 
-use std::{collections::BTreeMap, fmt::Display, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, fmt::Display, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
@@ -10,7 +10,7 @@ use kwit_core::{
 };
 use kwit_store::Paging;
 
-use super::writer::MetricsWriter;
+use super::{MOST_LISTED, writer::MetricsWriter};
 use crate::{CredentialStatus, Engine, QuotaStatus, Result, SendingStatus, TenantScope, WindowStatus};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -24,7 +24,10 @@ impl Engine {
         self.write_queues(out).await?;
         self.write_deadlines(out).await?;
         self.write_credentials(out).await?;
-        let status = self.monitoring(&TenantScope::Operator).status(None).await?;
+        let mut status =
+            self.monitoring(&TenantScope::Operator).status_listing(MOST_LISTED, None, None).await?;
+        status.backlogs.sort_by_key(|it| Reverse((it.drain_seconds, it.queued)));
+        status.backlogs.truncate(MOST_LISTED);
         write_quotas(out, &status.quotas, self.now());
         self.write_status(out, &status);
         Ok(())
@@ -101,7 +104,8 @@ impl Engine {
     async fn write_credentials(&self, out: &mut MetricsWriter) -> Result<()> {
         let (mut credentials, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
-            let page = self.credentials(&TenantScope::Operator).list(None, wanted.clone()).await?;
+            let asked = wanted.clone();
+            let page = self.read(move |_, tx| Ok(tx.credentials(None, &asked)?)).await?;
             credentials.extend(page.items);
             paging = page.next.map(|cursor| Paging { cursor: Some(cursor), ..wanted });
         }
@@ -113,13 +117,13 @@ impl Engine {
             "kwit_credential_expiry_timestamp_seconds",
             "When a credential's first certificate expires.",
         );
-        for it in &credentials {
-            if let Some(at) = it.expires_at {
-                out.sample(
-                    &[("client", &it.client), ("channel", &it.channel), ("credential", &it.id)],
-                    at.as_second(),
-                );
-            }
+        let mut expiring: Vec<_> = credentials.iter().filter_map(|it| Some((it.expires_at?, it))).collect();
+        expiring.sort_by_key(|&(at, _)| at);
+        for (at, it) in expiring.into_iter().take(MOST_LISTED) {
+            out.sample(
+                &[("client", &it.client), ("channel", &it.channel), ("credential", &it.id)],
+                at.as_second(),
+            );
         }
         Ok(())
     }

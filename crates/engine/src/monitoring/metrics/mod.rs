@@ -10,6 +10,10 @@ use self::writer::MetricsWriter;
 use super::Monitoring;
 use crate::Result;
 
+/// How many quotas, backlogs, credentials or kinds of call have series of their own. It keeps the page
+/// under a megabyte, however many sellers there are.
+const MOST_LISTED: usize = 300;
+
 impl Monitoring<'_> {
     /// They cover every client, so they are the operator's alone.
     pub async fn metrics(self) -> Result<String> {

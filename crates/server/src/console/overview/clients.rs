@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use kwit_core::State;
-use kwit_engine::{CareCounts, SendingStatus, Summary};
+use kwit_engine::{CareCounts, Paging, Scope, SendingStatus, Summary};
 use maud::{Markup, html};
 
 use crate::console::{
@@ -11,6 +11,8 @@ use crate::console::{
     session::PageRequest,
     ui::{self, Tone, time, words},
 };
+
+const ROWS: u32 = 100;
 
 pub(super) fn under_way(states: &BTreeMap<State, u64>) -> u64 {
     states.iter().filter(|(state, _)| state.is_under_way()).map(|(_, count)| count).sum()
@@ -23,12 +25,15 @@ pub(super) async fn show(
     status: &SendingStatus,
 ) -> Result<Markup> {
     let mut clients = summary.clients.clone().unwrap_or_default();
-    for name in request.client_choices().await?.into_iter().chain(request.key.client.clone()) {
+    let first = request.engine.clients(request.tenant(Scope::Read)?).list(Paging::first(ROWS)).await?;
+    for name in first.items.into_iter().map(|client| client.name).chain(care.clients.keys().cloned()) {
         clients.entry(name).or_default();
     }
     let needing = |name: &_| care.clients.get(name).copied().unwrap_or(0);
     let mut clients: Vec<_> = clients.into_iter().collect();
-    clients.sort_by_key(|(name, states)| Reverse((needing(name), under_way(states), !states.is_empty())));
+    clients
+        .sort_by_cached_key(|(name, states)| Reverse((needing(name), under_way(states), !states.is_empty())));
+    clients.truncate(ROWS as usize);
 
     let mut drain = BTreeMap::new();
     for backlog in status.backlogs.iter().filter(|it| it.drain_seconds >= 60) {
@@ -58,5 +63,8 @@ pub(super) async fn show(
         ("Accepted", "figure"),
         ("All invoices", "figure"),
     ];
-    Ok(ui::table(columns, rows))
+    Ok(html! {
+        (ui::table(columns, rows))
+        @if first.next.is_some() { small { "The first " (ROWS) " clients: those that need you, and then the busiest." } }
+    })
 }

@@ -26,7 +26,7 @@ pub(super) fn show(status: &SendingStatus) -> Markup {
                 progress max=(window.usable) value=(window.used) {}
             }
         }
-        @if gauges.len() > SHOWN { small { "The fullest " (SHOWN) " of " (gauges.len()) ". When full, invoices wait." } }
+        @if gauges.len() > SHOWN { small { "The fullest " (SHOWN) ". When full, invoices wait." } }
     }
 }
 

@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::{collections::BTreeSet, process::Command};
 
 use kwit_sandbox::KsefRoute as Route;
 use serde_json::json;
@@ -77,6 +77,45 @@ async fn metrics_say_what_happened() {
     for (name, label) in some {
         assert!(sum(&metrics, name, &[label]) > 0.0, "{name} {label} in\n{metrics}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn among_many_sellers_the_fullest_and_the_paused_keep_their_series() {
+    let world = world().await;
+    let _node = world.start();
+    let send = async |seller: &str, number: u32| {
+        let options = IntakeOptions { mode: Some(Mode::Online), ..IntakeOptions::default() };
+        world.hand_in(fa3(seller, &number.to_string(), world.today()), options).await.unwrap().invoice.id
+    };
+    let mut sellers: Vec<_> = (0..90).map(kwit_simulation::nip).collect();
+    sellers.sort();
+    for seller in &sellers {
+        world.verdict(send(seller, 0).await, HOUR).await;
+    }
+    let [.., busy, paused] = &sellers[..] else { unreachable!() };
+    for number in 1..9 {
+        world.verdict(send(busy, number).await, HOUR).await;
+    }
+    let throttle = Fault::new(Effect::Throttle { retry_after: 900 });
+    world.sandbox.script(throttle.on(Route::SendInvoice).once()).unwrap();
+    send(paused, 1).await;
+    sleep(MINUTE).await;
+
+    let monitoring = world.engine.monitoring(ALL);
+    let (metrics, status) = (monitoring.metrics().await.unwrap(), monitoring.status(None).await.unwrap());
+    let series = |name: &str| metrics.lines().filter(|line| line.starts_with(name)).count();
+    assert!(status.quotas.len() > 350 && status.quotas_left_out == 0, "{}", status.quotas.len());
+    assert_eq!(series("kwit_quota_pause_seconds"), 300);
+    assert_eq!(sum(&metrics, "kwit_quota_used", &[busy, "invoiceSend", "window=\"3600\""]), 9.0);
+    assert!(sum(&metrics, "kwit_quota_pause_seconds", &[paused]) > 800.0);
+    assert!(sum(&metrics, "kwit_backlog_drain_seconds", &[paused]) > 800.0);
+    assert_eq!(sum(&metrics, "kwit_network_calls_total", &["invoiceSend"]), 99.0);
+    assert_eq!(sum(&metrics, "kwit_network_calls_total", &["context=\"other\"", "throttled"]), 1.0);
+
+    let own =
+        monitoring.seller_status(None, Some(kwit_core::TaxId::new(&format!("PL{busy}")))).await.unwrap();
+    let contexts: BTreeSet<_> = own.quotas.iter().map(|it| it.context.as_ref()).collect();
+    assert_eq!((contexts, own.backlogs.len()), (BTreeSet::from([None, Some(busy)]), 0));
 }
 
 #[tokio::test(start_paused = true)]

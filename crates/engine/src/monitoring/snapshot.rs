@@ -1,0 +1,52 @@
+//! The quotas and circuits as one transaction saw them, so that thousands of sellers cost no query each.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use kwit_core::{
+    Channel,
+    breaker::Circuit,
+    quota::{Outlook, Window},
+};
+use kwit_store::{CircuitName, ContextUse, QuotaUse, Tx};
+
+use crate::{Engine, Result, delivery::restore::RestoreGap};
+
+pub(super) struct QuotaSnapshot {
+    pub now: Timestamp,
+    pub contexts: BTreeMap<Channel, BTreeMap<String, ContextUse>>,
+    pub circuits: Vec<(CircuitName, Circuit)>,
+    gap: RestoreGap,
+    headroom: f64,
+}
+
+impl QuotaSnapshot {
+    /// With `sellers`, it has only their quotas and those that all sellers share.
+    pub fn read(engine: &Engine, tx: &mut Tx<'_>, sellers: Option<Vec<&str>>) -> Result<Self> {
+        let named = sellers.map(|mut named| {
+            named.push("");
+            named.sort_unstable();
+            named.dedup();
+            named
+        });
+        let contexts =
+            engine.channels().map(|channel| Ok((channel, tx.quota_use(channel, named.as_deref())?)));
+        Ok(Self {
+            contexts: contexts.collect::<Result<_>>()?,
+            circuits: tx.circuits()?,
+            gap: RestoreGap::read(tx)?,
+            headroom: engine.config.headroom,
+            now: tx.now(),
+        })
+    }
+
+    /// `quota` is `None` for one that has never been used.
+    pub fn outlook(&self, limits: &[Window], quota: Option<&QuotaUse>) -> Outlook {
+        let windows: Vec<_> = limits.iter().map(|window| window.less(self.headroom)).collect();
+        let mut answered = self.gap.calls(&windows, self.now);
+        answered.extend(quota.iter().flat_map(|it| &it.answered));
+        answered.sort();
+        let paused_until = quota.and_then(|it| it.paused_until).filter(|&until| until > self.now);
+        Outlook { now: self.now, windows, answered, paused_until }
+    }
+}

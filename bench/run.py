@@ -93,14 +93,14 @@ def site(**settings: str) -> Iterator[Variables]:
 
 @contextlib.contextmanager
 def running(command: str, variables: Variables) -> Iterator[dict[str, str]]:
-    """`kwit serve` or `kwit sandbox`; gives the URL and key that it printed."""
+    """`kwit serve` or `kwit sandbox`; gives the URL and key that it printed, and its `pid`."""
     words = [KWIT, command, "--json", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(
         words, env=os.environ | variables, stdout=subprocess.PIPE
     ) as child:
         try:
             assert child.stdout
-            yield json.loads(child.stdout.readline())
+            yield json.loads(child.stdout.readline()) | {"pid": str(child.pid)}
         finally:
             child.terminate()
 

@@ -28,3 +28,7 @@ pub use model::{
 pub use sale::{Balance, Filed, Held, Relation, Sale};
 pub use tax_id::{read_cif, read_internal_id, read_listed_id, read_nip, read_seller_id, read_siren};
 pub use xml::decode_xml;
+
+/// The largest document that Kwit writes, which is what the smallest channel for UBL takes. Whatever reads
+/// documents must take this much.
+pub const MAX_WRITTEN_BYTES: usize = 10_000_000;

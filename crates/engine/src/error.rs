@@ -2,6 +2,8 @@
 
 use kwit_core::{ClientId, Finding, InvoiceId, Problem};
 
+use crate::ClosedKey;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each message is for the caller, except those of `Store` and `Internal`, which are for the log.
@@ -31,6 +33,12 @@ pub enum Error {
     LookupFailed(Box<Problem>),
     #[error("Every validator is busy. Try again in a moment.")]
     Busy,
+    /// A transaction needs these keys opened. The engine does that and runs it again.
+    #[error("The credential kept changing. Try again in a moment.")]
+    KeysClosed(Vec<ClosedKey>),
+    /// A transaction has parsed all that it may. The engine does the rest outside it.
+    #[error("The invoices that this one refers to are being read. Try again in a moment.")]
+    TooMuchToParse,
     #[error(transparent)]
     Store(kwit_store::Error),
     #[error("{0}")]
@@ -57,7 +65,7 @@ impl Error {
             Self::Invalid { slug, .. } | Self::Conflict { slug, .. } => slug,
             Self::CredentialRefused(_) => "credential-refused",
             Self::LookupFailed(_) => "lookup-failed",
-            Self::Busy => "busy",
+            Self::Busy | Self::KeysClosed(_) | Self::TooMuchToParse => "busy",
             Self::Store(_) => "store-unavailable",
             Self::Internal(_) => "internal-error",
         }
@@ -65,7 +73,12 @@ impl Error {
 
     /// Whether it says nothing about the request, which may be made again as it is.
     pub fn is_ours(&self) -> bool {
-        matches!(self, Self::Busy | Self::Store(_) | Self::Internal(_))
+        self.is_slow_work() || matches!(self, Self::Busy | Self::Store(_) | Self::Internal(_))
+    }
+
+    /// Whether it asks for work to be done outside the transaction.
+    pub(crate) fn is_slow_work(&self) -> bool {
+        matches!(self, Self::KeysClosed(_) | Self::TooMuchToParse)
     }
 }
 

@@ -45,7 +45,9 @@ pub use monitoring::{
     QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
 };
 pub use patch::null_as_default;
-pub use runtime::{Config, Engine, Networks, SystemClock, SystemRandom};
+pub use runtime::{
+    BySize, ClosedKey, Config, Engine, FairSemaphore, Networks, Share, SystemClock, SystemRandom,
+};
 pub use sources::{CatchUp, CaughtUp, Sources};
 pub use tenants::{
     ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, NewCredential, NewKey, ShownKey,

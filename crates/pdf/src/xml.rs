@@ -5,8 +5,8 @@ use roxmltree::Document;
 
 use crate::Error;
 
-/// FA(3) goes seven elements deep, and a signature in a UBL extension about twenty.
-const DEEPEST: usize = 32;
+/// As deep as a document may be at intake.
+const DEEPEST: usize = 100;
 
 pub fn parse(xml: &str) -> Result<Document<'_>, Error> {
     refuse_deep_nesting(xml)?;

@@ -14,13 +14,10 @@ use std::{io, ops::Deref, sync::Arc};
 
 use axum::{Router, middleware};
 use kwit_engine::Engine;
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::http::{ApiError, body::BODY_MEMORY};
-
-/// Each upload that is being taken in holds a few chunks in memory. The rest wait on disk.
-const UPLOADS_AT_ONCE: usize = 4;
+use crate::http::{ApiError, shares::Shares};
 
 /// What an operator can tune.
 #[derive(Debug, Clone)]
@@ -36,13 +33,7 @@ pub async fn serve(
     listener: TcpListener,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let app = App(Arc::new(Shared {
-        engine,
-        settings,
-        stop: stop.clone(),
-        body_memory: Arc::new(Semaphore::new(BODY_MEMORY)),
-        uploads: Semaphore::new(UPLOADS_AT_ONCE),
-    }));
+    let app = App(Arc::new(Shared { engine, settings, stop: stop.clone(), shares: Shares::default() }));
     http::connections::accept(listener, router(app), stop).await;
     Ok(())
 }
@@ -54,6 +45,7 @@ fn router(app: App) -> Router {
         .method_not_allowed_fallback(async || ApiError::wrong_method())
         .merge(console::router(app))
         .fallback(async || ApiError::no_route())
+        .layer(middleware::from_fn(http::shares::hold_file_seat))
         .layer(middleware::from_fn(http::observe))
 }
 
@@ -65,9 +57,7 @@ struct Shared {
     engine: Engine,
     settings: Settings,
     stop: CancellationToken,
-    /// One permit for each byte of request body that may be in memory.
-    body_memory: Arc<Semaphore>,
-    uploads: Semaphore,
+    shares: Shares,
 }
 
 impl Deref for App {

@@ -199,15 +199,25 @@ pub trait Connector: Send + Sync {
 
 /// A network whose invoices are printed with QR codes.
 pub trait Codes: Send + Sync {
+    /// `None` if the credential cannot sign. Opening its key may be slow by design, so never call this in a
+    /// transaction or on the runtime's threads.
+    fn offline_signer(&self, material: &Material) -> Option<Box<dyn OfflineSigner>>;
+
     /// The links for a printed copy. Calls no one, so it works during an outage.
-    /// `offline_signer` is given for an invoice issued offline, if its seller has a credential.
+    /// `offline_signer` is given for an invoice issued offline, if its seller has one.
     fn links(
         &self,
         seller: &TaxId,
         issue_date: Date,
         sha256: Sha256,
-        offline_signer: Option<&Material>,
+        offline_signer: Option<&dyn OfflineSigner>,
     ) -> Qr;
+}
+
+/// An opened key that signs for any number of invoices that are issued offline.
+pub trait OfflineSigner: Send + Sync {
+    /// The link that shows who issued the file with this hash.
+    fn link(&self, seller: &TaxId, sha256: Sha256) -> Option<String>;
 }
 
 /// A network's official announcements of outages, which can extend legal deadlines.

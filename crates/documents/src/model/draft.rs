@@ -51,7 +51,15 @@ pub struct RenderContext<'a> {
 
 impl Draft {
     pub fn parse(bytes: &[u8]) -> Result<Self, Vec<Finding>> {
-        let source = JsonSource::decode(bytes).map_err(|finding| vec![finding])?;
+        Self::read(JsonSource::decode(bytes).map_err(|finding| vec![finding])?)
+    }
+
+    /// Reads back [`Draft::stored`], which may be longer than what was handed in.
+    pub fn parse_stored(bytes: &[u8]) -> Result<Self, Vec<Finding>> {
+        Self::read(JsonSource::decode_any_size(bytes).map_err(|finding| vec![finding])?)
+    }
+
+    fn read(source: JsonSource) -> Result<Self, Vec<Finding>> {
         let mut reader = Reader::default();
         let read = reader.object(source.root().map_err(|finding| vec![finding])?, |members, reader| {
             let options = IntakeOptions::take(members, reader);
@@ -85,7 +93,7 @@ impl Draft {
         spelled(&self.invoice.clone().without_defaults())
     }
 
-    /// The content as [`Draft::parse`] reads it back. Unlike the canonical form it keeps a default
+    /// The content as [`Draft::parse_stored`] reads it back. Unlike the canonical form it keeps a default
     /// that was spelled out, which on a correction overrules the original.
     pub fn stored(&self) -> Vec<u8> {
         spelled(&self.invoice)

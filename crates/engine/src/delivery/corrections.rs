@@ -3,12 +3,12 @@
 
 use kwit_core::{Allow, Figures, Invoice, Problem, Sha256, State, connector::Halt};
 use kwit_documents::Document;
-use kwit_store::{Action, BlockReason, InvoiceKey, InvoiceRecord, Packed, Tx};
+use kwit_store::{AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::turn::Turn;
 use crate::{
-    Engine, Error, Result,
-    intake::{Sales, StoredJson},
+    Engine, Error, Result, TenantScope,
+    intake::{Allowance, Sales, StoredJson},
     invoices::blocking,
 };
 
@@ -32,13 +32,65 @@ impl Turn<'_> {
             return Ok(());
         }
         self.due_now();
-        let completed = self.commit(move |engine, tx| {
-            let ready = tx.corrections_to_settle(account, CORRECTIONS_A_TURN)?;
-            let mut sales = Sales::new(Some(account));
-            ready.into_iter().try_for_each(|mut record| complete(engine, tx, &mut sales, &mut record))
-        });
-        Ok(completed.await?)
+        let (mut left, mut ahead) = (CORRECTIONS_A_TURN, None);
+        while left > 0 {
+            let reviewed = ahead.take();
+            let stopped = self.commit(move |engine, tx| complete_some(engine, tx, account, left, reviewed));
+            let Some(Stopped { done, at, cause }) = stopped.await? else { break };
+            left = left.saturating_sub(done.max(1));
+            if let Error::KeysClosed(keys) = cause {
+                self.engine.open_keys(keys).await?;
+                continue;
+            }
+            let client = TenantScope::Client(at.invoice.client.clone());
+            let review_ahead = self.engine.long_read(client, move |_, tx| {
+                let mut sales = Sales::new(Some(account), Allowance::UNLIMITED);
+                Ok(Reviewed { review: review(tx, &mut sales, &at)?, sales, of: (at.key, at.invoice.version) })
+            });
+            ahead = Some(review_ahead.await?);
+        }
+        Ok(())
     }
+}
+
+/// The correction at which a transaction stopped, since it needs slow work done first.
+struct Stopped {
+    done: u32,
+    at: InvoiceRecord,
+    cause: Error,
+}
+
+/// A review that was made ahead of its transaction.
+struct Reviewed {
+    of: (InvoiceKey, u32),
+    review: Review,
+    sales: Sales,
+}
+
+fn complete_some(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    account: AccountKey,
+    most: u32,
+    mut ahead: Option<Reviewed>,
+) -> Result<Option<Stopped>> {
+    let allowance = Allowance::for_one_transaction();
+    let mut sales = Sales::new(Some(account), allowance.clone());
+    for (done, at) in (0..).zip(tx.corrections_to_settle(account, most)?) {
+        let reviewed = match ahead.take_if(|it| it.of == (at.key, at.invoice.version)) {
+            Some(ahead) if ahead.sales.still_hold(tx, account)? => {
+                sales = ahead.sales;
+                sales.allowance = allowance.clone();
+                Ok(ahead.review)
+            }
+            _ => review(tx, &mut sales, &at),
+        };
+        match reviewed.and_then(|review| complete(engine, tx, &mut at.clone(), review)) {
+            Err(cause) if cause.is_slow_work() => return Ok(Some(Stopped { done, at, cause })),
+            completed => completed?,
+        }
+    }
+    Ok(None)
 }
 
 /// For an invoice that a person has queued. One with no document must wait for something, or be written.
@@ -50,11 +102,13 @@ pub(crate) fn complete_if_unwritten(
     if record.invoice.sha256.is_some() {
         return Ok(());
     }
-    complete(engine, tx, &mut Sales::new(Some(record.account)), record)
+    let review = review_alone(tx, record)?;
+    complete(engine, tx, record, review)
 }
 
-fn complete(engine: &Engine, tx: &mut Tx<'_>, sales: &mut Sales, record: &mut InvoiceRecord) -> Result<()> {
-    match review(tx, sales, record)? {
+/// If it needs a key that is not open, it has written nothing.
+fn complete(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, review: Review) -> Result<()> {
+    match review {
         Review::Waits(original) => {
             record.delivery.awaits = Some(original.key);
             Ok(tx.save_invoice(record)?)
@@ -98,13 +152,13 @@ pub(crate) fn why_codes_wait(original: &Invoice) -> String {
 }
 
 pub(crate) fn review_alone(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Review> {
-    review(tx, &mut Sales::new(Some(record.account)), record)
+    review(tx, &mut Sales::new(Some(record.account), Allowance::UNLIMITED), record)
 }
 
 /// Changes nothing.
 fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord) -> Result<Review> {
-    let source =
-        StoredJson::load(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
+    let source = StoredJson::load(tx, record, &sales.allowance)?
+        .ok_or(Error::Internal("a waiting correction has no source"))?;
     sales.as_before(record.key);
     let defaults = source.seller_defaults.as_ref();
     let rendered = sales.render(tx, record.invoice.channel, &source.draft, defaults, record.lot.offline)?;

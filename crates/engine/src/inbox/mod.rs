@@ -16,7 +16,7 @@ pub use self::{
     feeds::{SyncState, SyncStatus},
     table::received_file_stem,
 };
-use crate::{Engine, Error, Result, TenantScope, intake::WhenBusy};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// The invoices that a tenant has received.
 #[derive(Clone, Copy)]
@@ -58,10 +58,7 @@ impl Inbox<'_> {
             unfiled: None,
             environment: Some(self.engine.config.environment),
         };
-        let pdf = self
-            .engine
-            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&bytes, &stamp, language))
-            .await?;
+        let pdf = self.engine.draw(invoice.client.clone(), bytes, stamp, language).await?;
         let message = "Kwit cannot draw a document of this form. Download the document itself.";
         Ok((invoice, pdf.map_err(|_| Error::conflict("no-readable-copy", message))?))
     }

@@ -7,14 +7,15 @@ use std::{
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Doubt, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot, waits::after,
+    Channel, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot, waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
 use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::{
-    Format, Intake, Sales, StoredJson, Taken,
-    check::{Body, CheckResult, Checked, StoredFile},
+    Allowance, Format, Intake, Sales, Taken,
+    check::{Body, CheckFailure, CheckResult, Checked, StoredFile},
+    comparison::{Comparison, Written},
     doubts,
     dry_run::RememberedInvoice,
     labels,
@@ -36,6 +37,15 @@ pub(super) struct Admission {
 pub(super) struct Admitted {
     pub results: Vec<Intake>,
     pub accounts: Vec<AccountKey>,
+    pub unready: Option<Unready>,
+}
+
+/// The invoice at which a transaction stopped, since it needs slow work done first.
+pub(super) struct Unready {
+    pub invoice: Checked,
+    pub cause: Error,
+    /// Those after it.
+    pub rest: Vec<CheckResult>,
 }
 
 /// An invoice that has been compared with the earlier ones that it names.
@@ -45,7 +55,8 @@ struct Completed {
     document: Document,
     file: StoredFile,
     findings: Vec<Finding>,
-    source: Option<StoredJson>,
+    /// Of an invoice that came as JSON.
+    source: Option<Packed>,
     /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
     awaited: Option<InvoiceRecord>,
 }
@@ -81,8 +92,9 @@ impl Engine {
             let mut locked = LockedAccount::lock(self, tx, name, &set)?;
             for it in admission.remembered.iter().filter(|it| is_of(name, &it.record.invoice)) {
                 let mut record = InvoiceRecord { account: locked.key, ..it.record.clone() };
-                let document = it.bytes.as_deref().map(Packed::of).transpose()?;
-                store(tx, &mut locked, &mut record, document.as_ref(), it.source.as_deref())?;
+                let [document, source] =
+                    [&it.bytes, &it.source].map(|it| it.as_deref().map(Packed::of).transpose());
+                store(tx, &mut locked, &mut record, document?.as_ref(), source?.as_ref())?;
             }
             locked_accounts.insert(name.clone(), locked);
         }
@@ -92,13 +104,31 @@ impl Engine {
         }
         tx.expect_new_invoices(owned.iter().flatten().count())?;
 
-        let mut results = Vec::with_capacity(owned.len());
-        for outcome in owned {
-            results.push(own_fault(outcome.and_then(|(owner, checked)| {
-                let found = locked_accounts.get_mut(&owner.name).zip(first_uses.get_mut(&owner.name.client));
-                let (locked, first_uses) = found.ok_or(Error::Internal("an invoice was not routed"))?;
-                self.admit_once(tx, (locked, first_uses), &owner, checked, admission.upload)
-            }))?);
+        let (mut results, mut unready) = (Vec::with_capacity(owned.len()), None);
+        let (mut owned, allowance) = (owned.into_iter(), Allowance::for_one_transaction());
+        while let Some(outcome) = owned.next() {
+            let (owner, mut checked) = match outcome {
+                Ok(routed) => routed,
+                Err(refusal) => {
+                    results.push(Err(refusal));
+                    continue;
+                }
+            };
+            let found = locked_accounts.get_mut(&owner.name).zip(first_uses.get_mut(&owner.name.client));
+            let (locked, first_uses) = found.ok_or(Error::Internal("an invoice was not routed"))?;
+            let result = match self.make_ready(tx, (locked, &owner), &mut checked, &allowance) {
+                Err(cause) if cause.is_slow_work() => {
+                    let unrouted = |it: Result<(Owner, Checked)>| {
+                        it.map(|(_, checked)| checked).map_err(|error| CheckFailure { channel: None, error })
+                    };
+                    unready = Some(Unready { invoice: checked, cause, rest: owned.map(unrouted).collect() });
+                    break;
+                }
+                ready => ready.and_then(|comparison| {
+                    self.admit_once(tx, (locked, first_uses), &owner, (checked, comparison), admission.upload)
+                }),
+            };
+            results.push(own_fault(result)?);
         }
 
         let accounts: Vec<_> = locked_accounts.values().filter(|it| it.has_news).map(|it| it.key).collect();
@@ -106,7 +136,25 @@ impl Engine {
             tx.note_arrival(account)?;
             tx.wake_account(account, after(tx.now(), admission.due_in))?;
         }
-        Ok(Admitted { results, accounts })
+        Ok(Admitted { results, accounts, unready })
+    }
+
+    /// All that may call for slow work, before anything of the invoice is written. A repeat is not compared.
+    fn make_ready(
+        &self,
+        tx: &mut Tx<'_>,
+        (locked, owner): (&mut LockedAccount, &Owner),
+        checked: &mut Checked,
+        allowance: &Allowance,
+    ) -> Result<Option<Comparison>> {
+        if checked.is_offline() {
+            self.offline_key(tx, &locked.name)?;
+        }
+        locked.sales.allowance = allowance.clone();
+        if !checked.refers() || repeat_among(&locked.namesakes(tx, checked.number())?, checked).is_some() {
+            return Ok(None);
+        }
+        checked.compare_within(tx, (locked, owner), allowance).map(Some)
     }
 
     fn owner(&self, tx: &mut Tx<'_>, checked: &Checked, remembered: &[&InvoiceRecord]) -> Result<Owner> {
@@ -130,7 +178,9 @@ impl Engine {
             findings.extend(repeats::foreseen(&same.invoice, &checked.options));
             return Ok((channel, findings, same.invoice.deadline_at));
         }
-        let mut completed = complete(tx, &mut Sales::new(account), &owner, checked)?;
+        let mut sales = Sales::new(account, Allowance::UNLIMITED);
+        let comparison = checked.refers().then(|| checked.compare(tx, &mut sales, &owner)).transpose()?;
+        let mut completed = complete(&owner, checked, comparison)?;
         completed.judge(&owner)?;
         let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
@@ -141,7 +191,7 @@ impl Engine {
         tx: &mut Tx<'_>,
         (locked, first_uses): (&mut LockedAccount, &mut FirstUses),
         owner: &Owner,
-        mut checked: Checked,
+        (mut checked, comparison): (Checked, Option<Comparison>),
         upload: Option<Id>,
     ) -> Intake {
         let (key, content) = (checked.idempotency_key.take(), checked.content_hash);
@@ -155,7 +205,7 @@ impl Engine {
                 "This `Idempotency-Key` was first used for another invoice.",
             )),
             None => {
-                let (invoice, taken) = self.admit_new(tx, locked, owner, checked, upload)?;
+                let (invoice, taken) = self.admit_new(tx, locked, owner, (checked, comparison), upload)?;
                 if let Some(key) = key {
                     tx.note_first_use(&locked.name.client, &key, content, invoice)?;
                     first_uses.insert(key, (content, invoice));
@@ -170,7 +220,7 @@ impl Engine {
         tx: &mut Tx<'_>,
         locked: &mut LockedAccount,
         owner: &Owner,
-        checked: Checked,
+        (checked, comparison): (Checked, Option<Comparison>),
         upload: Option<Id>,
     ) -> Result<(InvoiceKey, Taken)> {
         let mut namesakes = locked.namesakes(tx, checked.number())?;
@@ -180,7 +230,7 @@ impl Engine {
             locked.has_news |= taken.invoice.version != same.invoice.version;
             return Ok((same.key, taken));
         }
-        let mut completed = complete(tx, &mut locked.sales, owner, checked)?;
+        let mut completed = complete(owner, checked, comparison)?;
         let facts = &completed.document.facts;
         namesakes.retain(|record| record.invoice.kind == facts.kind);
         let own_hash = completed.file.sha256;
@@ -207,20 +257,19 @@ impl Engine {
         record.invoice.replaces_sha256 = replaced.as_ref().map(|it| it.sha256);
         let replaced = replaced.and_then(|it| it.record);
         record.invoice.technical_correction_of = replaced.as_ref().map(|it| it.invoice.id);
-        let Completed { document, file, mut source, awaited, .. } = completed;
-        match (awaited, &mut source) {
-            (Some(earlier), Some(source)) => {
+        let Completed { document, file, source, awaited, .. } = completed;
+        match awaited {
+            Some(earlier) => {
                 record.delivery.awaits = Some(earlier.key);
-                source.provisional = String::from_utf8(document.bytes.clone()).ok();
                 if record.lot.offline && has_codes {
                     let message = corrections::why_codes_wait(&earlier.invoice);
                     record.invoice.warnings.push(Finding::warning(offline_warnings::NO_DOCUMENT, message));
                 }
             }
-            _ => self.attach_document(tx, &mut record, &document, own_hash)?,
+            None => self.attach_document(tx, &mut record, &document, own_hash)?,
         }
         let packed = record.invoice.sha256.map(|_| &file.packed);
-        store(tx, locked, &mut record, packed, source.map(StoredJson::into_bytes).transpose()?.as_deref())?;
+        store(tx, locked, &mut record, packed, source.as_ref())?;
         locked.sales.note(tx, &record)?;
         locked.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| replacements::supersede(tx, earlier))?;
@@ -323,9 +372,9 @@ fn store(
     locked: &mut LockedAccount,
     record: &mut InvoiceRecord,
     document: Option<&Packed>,
-    source: Option<&[u8]>,
+    source: Option<&Packed>,
 ) -> Result<()> {
-    tx.add_invoice(record, document, source.map(Packed::of).transpose()?.as_ref())?;
+    tx.add_invoice(record, document, source)?;
     locked.note(record);
     let advances = sales::advances(tx, record)?;
     Ok(tx.add_references(record.account, record.key, &advances)?)
@@ -351,31 +400,21 @@ fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option
     namesakes.iter().find(|it| it.has_content(checked.content_hash) && it.invoice.state != State::Cancelled)
 }
 
-/// Looks up the earlier invoices that it names, and writes a JSON invoice again with them.
-fn complete(tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner, checked: Checked) -> Result<Completed> {
-    let refers = !checked.references().is_empty();
-    let Checked { mut options, body, mut findings, content_hash, name, file, .. } = checked;
+/// `comparison` is there for an invoice that names earlier ones.
+fn complete(owner: &Owner, checked: Checked, comparison: Option<Comparison>) -> Result<Completed> {
+    let Checked { mut options, body, findings, content_hash, name, file, source, .. } = checked;
     options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
-    let (document, source, awaited) = match body {
-        Body::Xml(document) => {
-            if refers {
-                sales.check_xml(tx, &document, &mut findings)?;
-            }
-            (Some(document), None, None)
+    let Comparison { mut findings, written, awaited } =
+        comparison.unwrap_or(Comparison { findings, written: None, awaited: None });
+    let stored = match (written, body) {
+        (Some(Written { document, file, source }), _) => Some((document, file, Some(source))),
+        (None, Body::Xml(document) | Body::Json(_, Some(document))) => {
+            file.map(|file| (document, file, source))
         }
-        Body::Json(source, _) if refers => {
-            let (defaults, is_offline) =
-                (source.seller_defaults.as_ref(), options.issued_offline == Some(true));
-            let rendered = sales.render(tx, owner.name.channel, &source.draft, defaults, is_offline)?;
-            findings.retain(|it| it.rule == Doubt::OriginalRefused.as_str());
-            findings.extend(rendered.reading.findings);
-            (rendered.reading.document, Some(*source), rendered.awaited)
-        }
-        Body::Json(source, document) => (document, Some(*source), None),
+        (None, Body::Json(_, None)) => None,
     };
-    match document {
-        Some(document) if document.facts.seller == owner.name.seller => {
-            let file = file.map_or_else(|| StoredFile::of(&document), Ok)?;
+    match stored {
+        Some((document, file, source)) if document.facts.seller == owner.name.seller => {
             Ok(Completed { options, content_hash, document, file, findings, source, awaited })
         }
         Some(_) => {

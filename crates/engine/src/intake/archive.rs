@@ -9,7 +9,7 @@ use std::{
 };
 
 use flate2::read::DeflateDecoder;
-use kwit_documents::IntakeOptions;
+use kwit_documents::{IntakeOptions, MAX_WRITTEN_BYTES};
 use rawzip::{CompressionMethod, FileReader, ZipArchive, ZipArchiveEntryWayfinder};
 
 use super::{Format, Submission};
@@ -31,7 +31,8 @@ pub struct ArchiveLimits {
 
 impl ArchiveLimits {
     /// For what comes over HTTP.
-    pub const UPLOAD: Self = Self { entries: 10_000, entry_bytes: 5_000_000, unpacked_bytes: 500_000_000 };
+    pub const UPLOAD: Self =
+        Self { entries: 10_000, entry_bytes: MAX_WRITTEN_BYTES as u64, unpacked_bytes: 500_000_000 };
     /// For a file of the operator's own, which may hold any number of invoices.
     pub const LOCAL: Self = Self { entries: usize::MAX, unpacked_bytes: u64::MAX, ..Self::UPLOAD };
 }

@@ -25,9 +25,11 @@ impl Engine {
         let engine = self.clone();
         let admit_all = move |arrivals: Vec<Checked>| async move {
             let due_in = if arrivals.len() > 1 { IN_A_STREAM } else { Duration::ZERO };
-            let (arrivals, admission) =
-                (arrivals.into_iter().map(Ok).collect(), Admission { due_in, ..Admission::default() });
-            Ok(engine.change(move |engine, tx| engine.admit(tx, arrivals, &admission)).await?.results)
+            let commit = |slice| {
+                let admission = Admission { due_in, ..Admission::default() };
+                engine.change(move |engine, tx| engine.admit(tx, slice, &admission))
+            };
+            engine.admit_in_slices(arrivals.into_iter().map(Ok).collect(), commit).await
         };
         self.arrivals.0.run((client, seller), checked, admit_all).await?
     }

@@ -1,7 +1,5 @@
 //! Reading and checking submissions, outside any transaction.
 
-use std::{sync::Arc, time::Duration};
-
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, Sha256};
@@ -9,18 +7,19 @@ use kwit_documents::{
     Document, Draft, IntakeOptions, OriginalRef, Reading, Relation, SellerDefaults, is_pdf, read_xml,
 };
 use kwit_store::{Packed, Tx};
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
-    Format, StoredJson, Submission, doubts, labels,
+    Format, StoredJson, Submission,
+    comparison::Ahead,
+    doubts, labels,
     owner::client_for,
     postponed::{IntakeOrder, Stage},
     sales,
 };
-use crate::{Engine, Error, Result, TenantScope, runtime::offload};
-
-/// A dry run waits this long for a validator before it is told to come back.
-const DRY_RUN_PATIENCE: Duration = Duration::from_millis(250);
+use crate::{
+    Engine, Error, Result, TenantScope,
+    runtime::{WhenBusy, Work},
+};
 
 /// A chunk is parsed by this many validators at once. More would only outrun the store's one writer.
 const SHARES: usize = 2;
@@ -29,13 +28,6 @@ const SMALL_BYTES: usize = 8_000;
 
 /// The rule that stops a valid invoice from being sent, but does not fail its dry run.
 pub(super) const CHANNEL_REQUIRED: &str = "channel-required";
-
-/// What to do when every validator is busy.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum WhenBusy {
-    Wait,
-    Refuse,
-}
 
 /// An invoice with no error but doubts, whose client is yet to be looked up. Its doubts are judged
 /// only then, since a repeat has none and the client may allow some.
@@ -50,6 +42,9 @@ pub(super) struct Checked {
     pub idempotency_key: Option<String>,
     /// Of its document, unless that is going to be written again.
     pub file: Option<StoredFile>,
+    /// Its JSON as it is stored, likewise.
+    pub source: Option<Packed>,
+    pub ahead: Ahead,
 }
 
 /// A document as it is stored. It is made ahead where it can be, since that keeps the transaction short.
@@ -92,6 +87,7 @@ impl Engine {
         when_busy: WhenBusy,
     ) -> Result<Vec<CheckResult>> {
         let now = self.now();
+        let work = work_of(tenant, &submissions);
         let parsed = self.parse_all(tenant, submissions, when_busy, now).await?;
         if parsed.iter().all(|it| matches!(it, Parsed::Done(_))) {
             return Ok(parsed.into_iter().map(|it| finish(tenant, it, Ok(None), now)).collect());
@@ -112,7 +108,7 @@ impl Engine {
         let render_all = move || {
             with_defaults.into_iter().map(|(it, defaults)| finish(&tenant, it, defaults, now)).collect()
         };
-        self.on_validator(WhenBusy::Wait, render_all).await
+        self.on_validator(work, WhenBusy::Wait, render_all).await
     }
 
     async fn parse_all(
@@ -123,38 +119,24 @@ impl Engine {
         now: Timestamp,
     ) -> Result<Vec<Parsed>> {
         if matches!(&submissions[..], [only] if only.is_small()) {
-            let _seat = self.validator_seat(when_busy).await?;
             return Ok(submissions.into_iter().map(|it| parse(tenant, it, now)).collect());
         }
         let (mut rest, mut shares) = (submissions.into_iter().peekable(), Vec::new());
         let share_size = rest.len().div_ceil(if when_busy == WhenBusy::Wait { SHARES } else { 1 });
         while rest.peek().is_some() {
             let (share, tenant): (Vec<_>, _) = (rest.by_ref().take(share_size).collect(), tenant.clone());
+            let work = work_of(&tenant, &share);
             let parse_share = move || share.into_iter().map(|it| parse(&tenant, it, now)).collect::<Vec<_>>();
-            shares.push(self.on_validator(when_busy, parse_share));
+            shares.push(self.on_validator(work, when_busy, parse_share));
         }
         Ok(try_join_all(shares).await?.into_iter().flatten().collect())
     }
+}
 
-    pub(crate) async fn on_validator<T: Send + 'static>(
-        &self,
-        when_busy: WhenBusy,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T> {
-        let seat = self.validator_seat(when_busy).await?;
-        // The permit moves into the work, which runs on even if the caller hangs up.
-        offload(move || (work(), drop(seat)).0).await
-    }
-
-    async fn validator_seat(&self, when_busy: WhenBusy) -> Result<Option<OwnedSemaphorePermit>> {
-        let seat = Arc::clone(&self.validators).acquire_owned();
-        Ok(match when_busy {
-            WhenBusy::Wait => seat.await.ok(),
-            WhenBusy::Refuse => {
-                tokio::time::timeout(DRY_RUN_PATIENCE, seat).await.map_err(|_| Error::Busy)?.ok()
-            }
-        })
-    }
+/// Submissions that come together name the same client, if any.
+fn work_of(tenant: &TenantScope, submissions: &[Submission]) -> Work {
+    let of = tenant.acting_for(submissions.first().and_then(|it| it.options.client.as_ref()));
+    Work::on_files(of, submissions.iter().map(|it| &it.bytes[..]))
 }
 
 impl Submission {
@@ -242,10 +224,13 @@ fn judge(
     let format = if source.is_some() { Format::Json } else { Format::Xml };
     let stored =
         |document: &Document| StoredFile::of(document).map_err(|error| CheckFailure { channel, error });
+    let mut packed_source = None;
     let (content_hash, file, body) = match (source, document) {
         (Some(source), document) if !findings.iter().any(Finding::is_fatal) => {
             let file =
                 document.as_ref().filter(|_| source.draft.originals().is_empty()).map(stored).transpose()?;
+            let packed = file.as_ref().map(|_| source.packed(None)).transpose();
+            packed_source = packed.map_err(|error| CheckFailure { channel, error })?;
             (Sha256::of(&source.draft.canonical()), file, Body::Json(Box::new(source), document))
         }
         (None, Some(document)) if !findings.iter().any(Finding::is_fatal) => {
@@ -266,6 +251,8 @@ fn judge(
         name,
         idempotency_key: None,
         file,
+        source: packed_source,
+        ahead: Ahead::default(),
     })
 }
 
@@ -299,6 +286,15 @@ impl Checked {
         }
     }
 
+    pub fn is_offline(&self) -> bool {
+        self.options.issued_offline == Some(true) || self.options.technical_correction_of.is_some()
+    }
+
+    /// Whether it names earlier invoices.
+    pub fn refers(&self) -> bool {
+        !self.references().is_empty()
+    }
+
     /// The earlier invoices that it names.
     pub fn references(&self) -> Vec<OriginalRef> {
         match &self.body {
@@ -310,7 +306,7 @@ impl Checked {
     /// Its place in the order of intake, if it refers to other invoices and so must wait for the rest of
     /// its upload.
     pub fn order(&self) -> Option<IntakeOrder> {
-        if self.references().is_empty() {
+        if !self.refers() {
             return None;
         }
         let Some(Document { facts, .. }) = self.document() else {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use kwit_core::{Problem, Sha256, deadline::Announcement};
 use kwit_store::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Tx};
 
-use super::{Sales, check::Checked, replacements};
+use super::{Allowance, Sales, check::Checked, replacements};
 use crate::{Engine, Result};
 
 pub(super) struct LockedAccount {
@@ -37,7 +37,7 @@ impl LockedAccount {
             name: name.clone(),
             credential_problem: engine.credential_problem(tx, name)?,
             announcements: tx.binding_announcements(name.channel)?,
-            sales: Sales::new(Some(key)),
+            sales: Sales::new(Some(key), Allowance::UNLIMITED),
             has_news: false,
             unused_numbers: numbers
                 .into_iter()

@@ -1,15 +1,18 @@
 //! Taking invoices in: `check` reads them on a bounded pool, and `admit` stores them.
 
 mod admit;
+mod allowance;
 mod archive;
 mod arrivals;
 mod bulk;
 mod check;
+mod comparison;
 mod doubts;
 mod dry_run;
 mod in_transaction;
 mod labels;
 mod locked_account;
+mod lookups;
 mod old_invoices;
 mod originals;
 mod owner;
@@ -17,6 +20,7 @@ mod postponed;
 mod repeats;
 mod replacements;
 mod sales;
+mod slices;
 mod spool;
 mod stored_json;
 
@@ -25,25 +29,28 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use kwit_core::{Channel, Finding, Id, Invoice};
 use kwit_documents::IntakeOptions;
-use kwit_store::AccountKey;
+use kwit_store::{AccountKey, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use self::{admit::Admission, dry_run::DryRunMemory};
+use self::{
+    admit::{Admission, Admitted},
+    dry_run::DryRunMemory,
+};
+pub(crate) use self::{
+    allowance::Allowance,
+    arrivals::Arrivals,
+    in_transaction::CheckedSubmission,
+    sales::{Sales, advances},
+    stored_json::StoredJson,
+};
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
     old_invoices::read_old_figures,
 };
-pub(crate) use self::{
-    arrivals::Arrivals,
-    check::WhenBusy,
-    in_transaction::CheckedSubmission,
-    sales::{Sales, advances},
-    stored_json::StoredJson,
-};
-use crate::{Engine, Error, Result, TenantScope};
+use crate::{Engine, Error, Result, TenantScope, runtime::WhenBusy};
 
 /// While an upload is still coming in, its invoices wait this long for the rest, so that they
 /// travel together. It bounds the wait if the upload is cut off.
@@ -136,7 +143,14 @@ impl InvoiceIntake<'_> {
         let (channel, outcome) = match checked.ok_or(Error::Internal("a submission had no result"))? {
             Ok(checked) => {
                 let channel = checked.document().map(|it| it.facts.channel).or(checked.options.channel);
-                (channel, self.engine.read(move |engine, tx| engine.foresee(tx, checked)).await)
+                let (refers, payer) =
+                    (checked.refers(), self.tenant.acting_for(checked.options.client.as_ref()));
+                let foresee = move |engine: &Engine, tx: &mut Tx<'_>| engine.foresee(tx, checked);
+                if refers {
+                    (channel, self.engine.long_read(payer, foresee).await)
+                } else {
+                    (channel, self.engine.read(foresee).await)
+                }
             }
             Err(failure) => (failure.channel, Err(failure.error)),
         };
@@ -186,22 +200,26 @@ impl Upload {
         self.engine.check(&self.tenant, submissions, when_busy).await.map(CheckedChunk)
     }
 
-    /// Stores a chunk in one commit, and gives a result for each submission, in order. After an
-    /// error, none of the chunk is stored.
+    /// Stores a chunk, and gives a result for each submission, in order. After an error, a part of it
+    /// may be stored.
     pub async fn store(&self, chunk: CheckedChunk) -> Result<Vec<Intake>> {
+        self.engine.admit_in_slices(chunk.0, |slice| self.commit(slice)).await
+    }
+
+    async fn commit(&self, slice: Vec<check::CheckResult>) -> Result<Admitted> {
         let mut admission = Admission { upload: Some(self.id), due_in: GATHERING, remembered: Vec::new() };
         if self.dry_run {
             let (engine, mut memory) = (self.engine.clone(), Arc::clone(&self.memory).lock_owned().await);
-            let results = self.engine.store.write_and_roll_back(move |tx| {
-                admission.remembered = memory.met_by(tx, &chunk.0)?;
-                let results = engine.admit(tx, chunk.0, &admission)?.results;
-                memory.remember(tx, &results).map(|()| results)
+            let admitted = self.engine.store.write_and_roll_back(move |tx| {
+                admission.remembered = memory.met_by(tx, &slice)?;
+                let admitted = engine.admit(tx, slice, &admission)?;
+                memory.remember(tx, &admitted.results).map(|()| admitted)
             });
-            return results.await;
+            return admitted.await;
         }
-        let admitted = self.engine.write(move |engine, tx| engine.admit(tx, chunk.0, &admission)).await?;
-        self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(admitted.accounts);
-        Ok(admitted.results)
+        let admitted = self.engine.write(move |engine, tx| engine.admit(tx, slice, &admission)).await?;
+        self.accounts.lock().unwrap_or_else(std::sync::PoisonError::into_inner).extend(&admitted.accounts);
+        Ok(admitted)
     }
 
     /// Lets the upload's invoices go at once.

@@ -1,6 +1,6 @@
 //! Checks an invoice against the earlier ones that it names, and completes a JSON one from them.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use kwit_core::{Channel, Finding, State};
 use kwit_documents::{
@@ -23,7 +23,7 @@ struct Found {
     /// One answer for each reference.
     originals: Vec<Option<Original>>,
     /// The corrected invoices that Kwit has.
-    roots: BTreeMap<InvoiceKey, Rc<InvoiceRecord>>,
+    roots: BTreeMap<InvoiceKey, Arc<InvoiceRecord>>,
     lacks_some: bool,
     /// One entry for each advance that a settlement deducts.
     advances: Vec<Option<InvoiceRecord>>,
@@ -85,7 +85,7 @@ impl Sales {
                 found.originals.push(None);
                 continue;
             };
-            let roots = if named.is_corrected { self.roots_of(tx, record.key)? } else { Rc::default() };
+            let roots = if named.is_corrected { self.roots_of(tx, record.key)? } else { Arc::default() };
             let is_led_back =
                 roots.iter().any(|root| root.record.as_ref().is_none_or(|it| it.key != record.key));
             let mut quoted =

@@ -2,24 +2,29 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
-    rc::Rc,
+    sync::Arc,
 };
 
 use kwit_core::{Corrected, State};
 use kwit_documents::{Balance, Filed, OriginalRef, Relation, Sale};
 use kwit_store::{AccountKey, InvoiceKey, InvoiceRecord, Tx};
 
-use super::StoredJson;
-use crate::Result;
+use super::{
+    Allowance, StoredJson,
+    lookups::{Lookup, Lookups},
+};
+use crate::{Error, Result};
 
-/// What one transaction has read of an account, so that a run of corrections reads each document once.
+/// What has been read of an account, so that a run of corrections reads each document once.
+///
+/// Once its allowance has run out, it is of no more use.
 pub(crate) struct Sales {
-    /// `None` for an account that has no invoices yet.
-    account: Option<AccountKey>,
+    pub allowance: Allowance,
+    lookups: Lookups,
     /// Corrections from this one on are left out, to judge it again as it was when it came.
     before: Option<InvoiceKey>,
-    entries: BTreeMap<InvoiceKey, Rc<Entry>>,
-    roots: BTreeMap<InvoiceKey, Rc<[Root]>>,
+    entries: BTreeMap<InvoiceKey, Arc<Entry>>,
+    roots: BTreeMap<InvoiceKey, Arc<[Root]>>,
     balances: BTreeMap<InvoiceKey, Balance>,
     families: BTreeMap<InvoiceKey, Family>,
 }
@@ -37,7 +42,7 @@ struct Entry {
 pub(super) struct Root {
     pub named: Corrected,
     /// `None` if Kwit does not have it.
-    pub record: Option<Rc<InvoiceRecord>>,
+    pub record: Option<Arc<InvoiceRecord>>,
 }
 
 /// An invoice and those that refer to it.
@@ -53,15 +58,22 @@ pub(super) struct Family {
 }
 
 impl Sales {
-    pub fn new(account: Option<AccountKey>) -> Self {
+    /// `account` is `None` if it has no invoices yet.
+    pub fn new(account: Option<AccountKey>, allowance: Allowance) -> Self {
         Self {
-            account,
+            allowance,
+            lookups: Lookups::new(account),
             before: None,
             entries: BTreeMap::new(),
             roots: BTreeMap::new(),
             balances: BTreeMap::new(),
             families: BTreeMap::new(),
         }
+    }
+
+    /// Whether what an earlier transaction read is still true in this one, which has locked `account`.
+    pub fn still_hold(&self, tx: &mut Tx<'_>, account: AccountKey) -> Result<bool> {
+        self.lookups.still_hold(tx, account)
     }
 
     /// Goes back to when `correction` came. Successive calls must give ever later ones.
@@ -74,12 +86,19 @@ impl Sales {
         if self.families.is_empty() && self.roots.is_empty() {
             return Ok(());
         }
-        if self.entry(tx, record.key)?.corrects.is_empty() {
-            // It may be the one that an earlier correction names.
-            *self = Self::new(self.account);
-            return Ok(());
-        }
-        for root in self.roots_of(tx, record.key)?.iter().filter_map(|root| root.record.as_ref()) {
+        let roots = self.entry(tx, record.key).and_then(|entry| {
+            (!entry.corrects.is_empty()).then(|| self.roots_of(tx, record.key)).transpose()
+        });
+        let roots = match roots {
+            Ok(Some(roots)) => roots,
+            // One that corrects nothing may be the one that an earlier correction names.
+            Ok(None) | Err(Error::TooMuchToParse) => {
+                *self = Self::new(self.lookups.account, self.allowance.clone());
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+        };
+        for root in roots.iter().filter_map(|root| root.record.as_ref()) {
             self.families.entry(root.key).and_modify(|family| family.pending.push_back(record.key));
         }
         Ok(())
@@ -87,27 +106,27 @@ impl Sales {
 
     /// `from` is the invoice that has the reference, which may share its original's number.
     pub(super) fn find(
-        &self,
+        &mut self,
         tx: &mut Tx<'_>,
         named: &OriginalRef,
         from: Option<InvoiceKey>,
     ) -> Result<Option<InvoiceRecord>> {
-        let Some(account) = self.account else { return Ok(None) };
-        let filed =
-            named.network_id.as_ref().map(|id| tx.invoice_filed_as(account, id)).transpose()?.flatten();
+        let mut look_up = |lookup| self.lookups.invoices(tx, lookup);
+        let filed = named.network_id.clone().map(|id| look_up(Lookup::FiledAs(id))).transpose()?;
+        let filed = filed.and_then(|mut found| found.pop());
         let mut candidates = match (named.id, filed, &named.number) {
             (Some(id), ..) => {
-                let Some(record) = tx.invoice(id)?.filter(|it| it.account == account) else {
+                let Some(record) = look_up(Lookup::Id(id))?.pop() else {
                     return Ok(None);
                 };
                 // If it was rejected, the one that took its place is meant.
-                let mut namesakes = tx.invoices_numbered(account, &record.invoice.number)?;
+                let mut namesakes = look_up(Lookup::Numbered(record.invoice.number.clone()))?;
                 namesakes.retain(|other| other.invoice.kind == record.invoice.kind);
                 namesakes
             }
             (None, Some(filed), _) => vec![filed],
             (None, None, Some(number)) => {
-                let mut namesakes = tx.invoices_numbered(account, number)?;
+                let mut namesakes = look_up(Lookup::Numbered(number.clone()))?;
                 // Numbers begin anew each year, and last year's invoice may have gone another way.
                 let year = named.issue_date.filter(|_| !named.is_required).map(|date| date.year());
                 namesakes.retain(|other| year.is_none_or(|year| year == other.invoice.issue_date.year()));
@@ -125,9 +144,9 @@ impl Sales {
     }
 
     /// The invoice itself, unless it is a correction.
-    pub(super) fn roots_of(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Rc<[Root]>> {
+    pub(super) fn roots_of(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Arc<[Root]>> {
         if let Some(known) = self.roots.get(&key) {
-            return Ok(Rc::clone(known));
+            return Ok(Arc::clone(known));
         }
         let (mut roots, mut seen, mut open) = (Vec::new(), BTreeSet::from([key]), VecDeque::from([key]));
         while let Some(next) = open.pop_front() {
@@ -149,7 +168,7 @@ impl Sales {
         let mut listed = BTreeSet::new();
         roots
             .retain(|root| listed.insert((root.named.number.clone(), root.record.as_ref().map(|it| it.key))));
-        Ok(Rc::clone(self.roots.entry(key).or_insert(roots.into())))
+        Ok(Arc::clone(self.roots.entry(key).or_insert(roots.into())))
     }
 
     /// Brings an invoice's family up to date, for [`Sales::family`] to give.
@@ -157,7 +176,7 @@ impl Sales {
         let mut family = match self.families.remove(&root.key) {
             Some(family) => family,
             None => Family {
-                sale: read(tx, root, Sale::new)?.flatten(),
+                sale: read(tx, &self.allowance, root, Sale::new)?.flatten(),
                 shared: Vec::new(),
                 undecided: None,
                 pending: self.referring_to(tx, root)?,
@@ -179,7 +198,7 @@ impl Sales {
     pub(super) fn balance(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<&Balance> {
         if !self.balances.contains_key(&key) {
             let entry = self.entry(tx, key)?;
-            let balance = read(tx, &entry.record, |filed| filed.balance());
+            let balance = read(tx, &self.allowance, &entry.record, |filed| filed.balance());
             self.balances.insert(key, balance?.unwrap_or_default());
         }
         Ok(&self.balances[&key])
@@ -215,7 +234,7 @@ impl Sales {
             family.shared.push(key);
             return Ok(());
         }
-        let is_read = read(tx, record, |filed| sale.correct(filed))?.is_some();
+        let is_read = read(tx, &self.allowance, record, |filed| sale.correct(filed))?.is_some();
         match record.invoice.state {
             State::Accepted if is_read => {}
             State::Accepted | State::Resolved => sale.note_unclear(number),
@@ -242,7 +261,7 @@ impl Sales {
         let names = |it: &InvoiceRecord| [Some(it.invoice.number.clone()), it.invoice.network_id.clone()];
         let (mut found, mut open) = (BTreeSet::new(), Vec::from(names(root)));
         while let Some(name) = open.pop() {
-            let keys = name.map(|name| tx.invoices_referring_to(root.account, &name)).transpose()?;
+            let keys = name.map(|name| self.lookups.referring_to(tx, name)).transpose()?;
             for key in keys.into_iter().flatten().filter(|key| *key != root.key && found.insert(*key)) {
                 let entry = self.entry(tx, key)?;
                 open.extend(names(&entry.record).into_iter().filter(|_| !entry.corrects.is_empty()));
@@ -251,13 +270,15 @@ impl Sales {
         Ok(found.into_iter().collect())
     }
 
-    fn entry(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Rc<Entry>> {
+    fn entry(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Arc<Entry>> {
         if let Some(known) = self.entries.get(&key) {
-            return Ok(Rc::clone(known));
+            return Ok(Arc::clone(known));
         }
-        let record = tx.invoice_at(key)?;
+        let record = self.lookups.invoices(tx, Lookup::At(key))?.pop();
+        let record = record.ok_or(Error::Internal("an invoice has no account"))?;
         let it = &record.invoice;
-        let source = if it.corrects.is_empty() { None } else { StoredJson::load(tx, &record)? };
+        let source =
+            if it.corrects.is_empty() { None } else { StoredJson::load(tx, &record, &self.allowance)? };
         let (corrects, follows) =
             match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
                 Relation::None => (Vec::new(), advances(tx, &record)?),
@@ -267,7 +288,7 @@ impl Sales {
         let is_settlement =
             Filed::has_advances(&it.kind) || source.is_some_and(|it| it.draft.is_settlement());
         let entry = Entry { record, corrects, follows, is_settlement };
-        Ok(Rc::clone(self.entries.entry(key).or_insert(Rc::new(entry))))
+        Ok(Arc::clone(self.entries.entry(key).or_insert(Arc::new(entry))))
     }
 }
 
@@ -279,7 +300,7 @@ impl Root {
             issue_date: Some(it.issue_date),
             network_id: it.network_id.clone(),
         };
-        Self { named, record: Some(Rc::new(record)) }
+        Self { named, record: Some(Arc::new(record)) }
     }
 }
 
@@ -299,12 +320,18 @@ pub(crate) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Co
     if !Filed::has_advances(&record.invoice.kind) {
         return Ok(Vec::new());
     }
-    Ok(read(tx, record, |filed| filed.advances())?.unwrap_or_default())
+    Ok(read(tx, &Allowance::UNLIMITED, record, |filed| filed.advances())?.unwrap_or_default())
 }
 
 /// `None` if the invoice has no document to read.
-fn read<T>(tx: &mut Tx<'_>, record: &InvoiceRecord, read: impl FnOnce(&Filed<'_>) -> T) -> Result<Option<T>> {
-    let source = StoredJson::load(tx, record)?;
+fn read<T>(
+    tx: &mut Tx<'_>,
+    allowance: &Allowance,
+    record: &InvoiceRecord,
+    read: impl FnOnce(&Filed<'_>) -> T,
+) -> Result<Option<T>> {
+    allowance.spend(record.size as usize)?;
+    let source = StoredJson::load(tx, record, allowance)?;
     let provisional = |now| source.as_ref()?.provisional_bytes(record.invoice.channel, now);
     let bytes = tx.document(record.invoice.id)?.map(Vec::from).or_else(|| provisional(tx.now()));
     let draft = source.as_ref().map(|source| &source.draft);

@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use kwit_core::Channel;
 use kwit_documents::{Draft, SellerDefaults};
-use kwit_store::{InvoiceRecord, Tx};
+use kwit_store::{InvoiceRecord, Packed, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Allowance;
 use crate::{Error, Result};
 
 /// All that a JSON invoice's XML is made from, kept so that a later change of the client's
@@ -29,23 +30,26 @@ struct Stored {
 
 impl StoredJson {
     /// `None` for an invoice that came as XML.
-    pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<Self>> {
-        tx.json_source(record.key)?.as_deref().map(Self::parse).transpose()
+    pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord, allowance: &Allowance) -> Result<Option<Self>> {
+        let parse = |bytes: Vec<u8>| allowance.spend(bytes.len()).and_then(|()| Self::parse(&bytes));
+        tx.json_source(record.key)?.map(parse).transpose()
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let unreadable = Error::Internal("an invoice's source cannot be read");
         let Stored { invoice, seller_defaults, provisional } =
             serde_json::from_slice(bytes).map_err(|_| unreadable.clone())?;
-        let draft = Draft::parse(invoice.get().as_bytes()).map_err(|_| unreadable)?;
+        let draft = Draft::parse_stored(invoice.get().as_bytes()).map_err(|_| unreadable)?;
         Ok(Self { draft, seller_defaults, provisional })
     }
 
-    pub fn into_bytes(self) -> Result<Vec<u8>> {
-        let Self { draft, seller_defaults, provisional } = self;
-        serde_json::from_slice(&draft.stored())
+    /// As it is stored, with the XML that it is acknowledged with if that is `provisional`.
+    pub fn packed(&self, provisional: Option<&str>) -> Result<Packed> {
+        let (seller_defaults, provisional) = (self.seller_defaults.clone(), provisional.map(str::to_owned));
+        let bytes = serde_json::from_slice(&self.draft.stored())
             .and_then(|invoice| serde_json::to_vec(&Stored { invoice, seller_defaults, provisional }))
-            .map_err(|_| Error::Internal("an invoice's source cannot be written"))
+            .map_err(|_| Error::Internal("an invoice's source cannot be written"))?;
+        Ok(Packed::of(&bytes)?)
     }
 
     /// The XML of an invoice that has no final bytes yet. Release 0.1 stored none, so there it is written anew.

@@ -1,10 +1,14 @@
 //! Readable copies of stored invoices.
 
-use kwit_core::{Invoice, InvoiceId, State};
+use bytes::Bytes;
+use kwit_core::{ClientId, Invoice, InvoiceId, State};
 use kwit_pdf::{Language, NetworkId, Stamp, Unfiled};
 
 use super::Invoices;
-use crate::{Error, Result, intake::WhenBusy};
+use crate::{
+    Engine, Error, Result, TenantScope,
+    runtime::{WhenBusy, Work},
+};
 
 impl Invoices<'_> {
     /// The invoice and its PDF, which is made on the validators' pool. The default language depends on the
@@ -19,12 +23,23 @@ impl Invoices<'_> {
             unfiled,
             environment: Some(self.engine.config.environment),
         };
-        let rendered = self
-            .engine
-            .on_validator(WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language))
-            .await?;
+        let rendered = self.engine.draw(invoice.client.clone(), file, stamp, language).await?;
         // The document was checked at intake, and the renderer's message may quote it.
         Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
+    }
+}
+
+impl Engine {
+    /// The outer error is a fault of Kwit's, and the inner one is a fault of the document.
+    pub(crate) async fn draw(
+        &self,
+        client: ClientId,
+        file: Bytes,
+        stamp: Stamp,
+        language: Option<Language>,
+    ) -> Result<Result<Vec<u8>, kwit_pdf::Error>> {
+        let work = Work::on_files(TenantScope::Client(client), [&file[..]]);
+        self.on_validator(work, WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language)).await
     }
 }
 

@@ -128,7 +128,7 @@ impl CareList<'_> {
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
         for (account, keys) in blocking::by_account(&invoices) {
             let (filter, change) = (filter.clone(), change.clone());
-            let chunk = self.engine.change(move |engine, tx| {
+            let chunk = self.engine.change_with_keys(move |engine, tx| {
                 tx.lock_account_at(account)?;
                 for key in keys {
                     // One that has left the list meanwhile needs nothing more.

@@ -11,7 +11,7 @@ use kwit_core::{
 use kwit_store::{ApiKey, Store, Tx};
 use tokio::sync::{Notify, Semaphore, watch};
 
-use super::Gatherer;
+use super::{Gatherer, opened_keys::OpenedKeys, validators::Validators};
 use crate::{Config, Error, Result, intake::Arrivals, monitoring::Counters};
 
 /// The networks that an engine can reach.
@@ -40,8 +40,8 @@ pub struct Parts {
     pub(crate) wake_webhooks: Notify,
     /// Tells those who wait for a verdict that this node has changed an invoice.
     pub(crate) changed: watch::Sender<()>,
-    /// Bounds how many documents are checked at once.
-    pub(crate) validators: Arc<Semaphore>,
+    pub(crate) validators: Validators,
+    pub(crate) opened_keys: OpenedKeys,
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
     pub(crate) sync_seats: Semaphore,
     pub(crate) counters: Counters,
@@ -60,7 +60,6 @@ impl Deref for Engine {
 
 impl Engine {
     pub fn new(store: Store, config: Config, networks: Networks, random: Arc<dyn Random>) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self(Arc::new(Parts {
             node: Id::new(store.now(), &*random),
             sync_seats: Semaphore::new(config.concurrency.div_ceil(4)),
@@ -75,7 +74,8 @@ impl Engine {
             arrivals: Arrivals::default(),
             key_lookups: Gatherer::default(),
             changed: watch::Sender::new(()),
-            validators: Arc::new(Semaphore::new(cores)),
+            validators: Validators::default(),
+            opened_keys: OpenedKeys::default(),
         }))
     }
 

@@ -4,17 +4,24 @@ mod background;
 mod channels;
 mod config;
 mod engine;
+mod fair_semaphore;
 mod gather;
+mod opened_keys;
 mod system;
+mod validators;
 mod work_queue;
 
 pub(crate) use self::gather::Gatherer;
 pub use self::{
     config::Config,
     engine::{Engine, Networks},
+    fair_semaphore::{BySize, FairSemaphore, Share},
+    opened_keys::ClosedKey,
     system::{SystemClock, SystemRandom},
 };
 pub(crate) use self::{
+    opened_keys::OpenedKey,
     system::offload,
+    validators::{WhenBusy, Work},
     work_queue::{WorkQueue, work_through},
 };

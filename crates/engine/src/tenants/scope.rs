@@ -42,6 +42,15 @@ impl TenantScope {
         Ok(self.narrow(named)?.unwrap_or_else(ClientId::local))
     }
 
+    /// Whose share of the node a request uses: the key's client, or else the one that the operator names.
+    #[must_use]
+    pub fn acting_for(&self, named: Option<&ClientId>) -> Self {
+        match (self, named) {
+            (Self::Operator, Some(client)) => Self::Client(client.clone()),
+            _ => self.clone(),
+        }
+    }
+
     pub(crate) fn added_by(&self) -> AddedBy {
         match self {
             Self::Operator => AddedBy::Operator,

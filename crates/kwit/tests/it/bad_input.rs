@@ -124,7 +124,7 @@ async fn the_api_refuses_it_all_and_stays_up() {
 fn the_command_line_refuses_it_all_and_sends_the_rest() {
     let site = Site::new();
     let mut inputs = broken();
-    inputs.push(("too large", vec![b' '; 6_000_000]));
+    inputs.push(("too large", vec![b' '; 11_000_000]));
     inputs.iter().for_each(|(name, bytes)| site.write(&format!("in/{name}.xml"), bytes));
     site.write("in/bomb.zip", bomb(20));
     std::fs::File::create(site.path("in/huge.json")).unwrap().set_len(50_000_000_000).unwrap();

@@ -48,7 +48,7 @@ fn hybrid_pdfs_are_taken_and_every_other_file_is_named() {
     site.write("in/b.xml", fa3(SELLER, "FV/1"));
     site.write("in/b.pdf", PLAIN);
     site.write("in/empty.pdf", "");
-    site.write("in/scan.pdf", pdf("<notes/>", 6_000_000));
+    site.write("in/scan.pdf", pdf("<notes/>", 11_000_000));
     site.write("in/out/receipt.xml", "<Potwierdzenie/>");
     for name in
         [".c.xml", ".git/a", ".git/b", "sub/d.xml.bak", ".DS_Store", "._b.xml", "Thumbs.db", "__MACOSX/e.xml"]
@@ -105,7 +105,7 @@ fn what_may_hold_an_invoice_is_refused_and_not_skipped() {
     site.write("in/garbled.pdf", garbled);
     site.write("in/half.pdf", &pdf(CII, 0).as_bytes()[..500]);
     site.write("in/invalid.pdf", pdf(&CII.replace("C62", "pcs"), 0));
-    site.write("in/large.pdf", pdf(CII, 6_000_000));
+    site.write("in/large.pdf", pdf(CII, 11_000_000));
     symlink("gone", site.path("in/unmounted")).unwrap();
     site.write("plain.pdf", PLAIN);
 

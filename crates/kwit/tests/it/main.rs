@@ -24,6 +24,7 @@ mod moves;
 mod postgres;
 mod privacy;
 mod processes;
+mod read_back;
 mod released;
 mod routes;
 mod send;

@@ -26,9 +26,9 @@ mod upo;
 mod verdict;
 
 use async_trait::async_trait;
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
 use kwit_core::{
-    Environment, Qr, Sha256, TaxId,
+    Environment, TaxId,
     connector::{
         Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Lot, Material, Member,
         Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
@@ -194,17 +194,5 @@ impl Connector for Ksef {
 
     async fn probe(&self, quota: &dyn Quota) -> Result<Option<Probe>, Halt> {
         probe::ask(&self.transport, &self.url, quota).await.map(Some)
-    }
-}
-
-impl Codes for Ksef {
-    fn links(
-        &self,
-        seller: &TaxId,
-        issue_date: Date,
-        sha256: Sha256,
-        offline_signer: Option<&Material>,
-    ) -> Qr {
-        qr::links(self.environment, seller, issue_date, sha256, offline_signer)
     }
 }

@@ -6,38 +6,71 @@ use aws_lc_rs::{
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jiff::civil::Date;
-use kwit_core::{Environment, Qr, Sha256, TaxId, connector::Material};
+use kwit_core::{
+    Environment, Qr, Sha256, TaxId,
+    connector::{Codes, Material, OfflineSigner},
+};
 
-use super::auth::credential;
+use super::{
+    Ksef,
+    auth::credential::{self, Context},
+};
+use crate::signer::Signer;
 
-pub fn links(
+/// Makes QR code II.
+struct CodeTwo {
     environment: Environment,
-    seller: &TaxId,
-    issue_date: Date,
-    sha256: Sha256,
-    offline_signer: Option<&Material>,
-) -> Qr {
-    let host = match environment {
+    /// `None` only in the sandbox.
+    certificate: Option<(Context, Signer)>,
+}
+
+impl Codes for Ksef {
+    fn offline_signer(&self, material: &Material) -> Option<Box<dyn OfflineSigner>> {
+        offline_signer(self.environment, material)
+    }
+
+    fn links(&self, seller: &TaxId, day: Date, sha256: Sha256, signer: Option<&dyn OfflineSigner>) -> Qr {
+        let certificate = signer.and_then(|signer| signer.link(seller, sha256));
+        Qr { certificate, ..of_filed(self.environment, seller, day, sha256) }
+    }
+}
+
+/// Code I alone.
+pub fn of_filed(environment: Environment, seller: &TaxId, issue_date: Date, sha256: Sha256) -> Qr {
+    let (nip, hash) = (seller.national(), BASE64_URL_SAFE_NO_PAD.encode(sha256.0));
+    let link =
+        format!("https://{}/invoice/{nip}/{}/{hash}", host(environment), issue_date.strftime("%d-%m-%Y"));
+    Qr { invoice: Some(link), certificate: None }
+}
+
+fn offline_signer(environment: Environment, material: &Material) -> Option<Box<dyn OfflineSigner>> {
+    let certificate = credential::offline_signer(material);
+    let can_sign = certificate.is_some() || environment == Environment::Sandbox;
+    can_sign.then(|| Box::new(CodeTwo { environment, certificate }) as _)
+}
+
+impl OfflineSigner for CodeTwo {
+    fn link(&self, seller: &TaxId, sha256: Sha256) -> Option<String> {
+        let (nip, hash) = (seller.national(), BASE64_URL_SAFE_NO_PAD.encode(sha256.0));
+        let (kind, context, serial) = match &self.certificate {
+            Some((context, signer)) => (context.kind, context.value.as_str(), signer.serial_hex.as_str()),
+            None => ("Nip", nip, "0000000000000000"),
+        };
+        let signed = format!("{}/certificate/{kind}/{context}/{nip}/{serial}/{hash}", host(self.environment));
+        let signature = match &self.certificate {
+            Some((_, signer)) => signer.sign_link(signed.as_bytes()),
+            None => sign_for_show(signed.as_bytes()),
+        };
+        Some(format!("https://{signed}/{}", BASE64_URL_SAFE_NO_PAD.encode(signature?)))
+    }
+}
+
+fn host(environment: Environment) -> &'static str {
+    match environment {
         Environment::Sandbox | Environment::Test => "qr-test.ksef.mf.gov.pl",
         Environment::Demo => "qr-demo.ksef.mf.gov.pl",
         Environment::Production => "qr.ksef.mf.gov.pl",
-    };
-    let (nip, hash) = (seller.national(), BASE64_URL_SAFE_NO_PAD.encode(sha256.0));
-    let code_two = |kind: &str, context: &str, serial: &str, sign: &dyn Fn(&[u8]) -> Option<Vec<u8>>| {
-        let signed = format!("{host}/certificate/{kind}/{context}/{nip}/{serial}/{hash}");
-        Some(format!("https://{signed}/{}", BASE64_URL_SAFE_NO_PAD.encode(sign(signed.as_bytes())?)))
-    };
-    let certificate = match offline_signer.map(credential::offline_signer) {
-        Some(Some((context, signer))) => {
-            code_two(context.kind, &context.value, &signer.serial_hex, &|link| signer.sign_link(link))
-        }
-        Some(None) if environment == Environment::Sandbox => {
-            code_two("Nip", nip, &"0".repeat(16), &sign_for_show)
-        }
-        _ => None,
-    };
-    let day = issue_date.strftime("%d-%m-%Y");
-    Qr { invoice: Some(format!("https://{host}/invoice/{nip}/{day}/{hash}")), certificate }
+    }
 }
 
 /// Signs with a key that is thrown away, so that the sandbox can show code II with no certificate.
@@ -56,27 +89,26 @@ mod tests {
 
     const HASH: &str = "47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU";
 
-    fn of(credential: serde_json::Value) -> Qr {
+    fn code_two(environment: Environment, credential: serde_json::Value) -> Option<String> {
+        offline_signer(environment, &Secret::new(credential))?
+            .link(&TaxId::new("PL9999999999"), Sha256::of(b""))
+    }
+
+    #[test]
+    fn code_one_has_the_seller_the_day_and_the_hash() {
         let (seller, day) = (TaxId::new("PL9999999999"), jiff::civil::date(2026, 2, 1));
-        links(Environment::Production, &seller, day, Sha256::of(b""), Some(&Secret::new(credential)))
-    }
-
-    #[test]
-    fn without_an_offline_certificate_there_is_code_one_alone() {
-        let invoice = Some(format!("https://qr.ksef.mf.gov.pl/invoice/9999999999/01-02-2026/{HASH}"));
-        assert_eq!(of(json!({"nip": "9999999999", "token": "t"})), Qr { invoice, certificate: None });
-    }
-
-    #[test]
-    fn the_sandbox_shows_code_two_for_offline_invoices_without_a_certificate() {
-        let (seller, token) =
-            (TaxId::new("PL9999999999"), Secret::new(json!({"nip": "9999999999", "token": "t"})));
-        let code =
-            |signer| links(Environment::Sandbox, &seller, Date::MAX, Sha256::of(b""), signer).certificate;
-        assert!(
-            code(Some(&token)).unwrap().contains("/certificate/Nip/9999999999/9999999999/0000000000000000/")
+        assert_eq!(
+            of_filed(Environment::Production, &seller, day, Sha256::of(b"")).invoice.unwrap(),
+            format!("https://qr.ksef.mf.gov.pl/invoice/9999999999/01-02-2026/{HASH}")
         );
-        assert_eq!(code(None), None);
+    }
+
+    #[test]
+    fn only_the_sandbox_shows_code_two_without_an_offline_certificate() {
+        let token = json!({"nip": "9999999999", "token": "t"});
+        assert_eq!(code_two(Environment::Production, token.clone()), None);
+        let shown = code_two(Environment::Sandbox, token).unwrap();
+        assert!(shown.contains("/certificate/Nip/9999999999/9999999999/0000000000000000/"));
     }
 
     #[test]
@@ -84,9 +116,12 @@ mod tests {
     fn openssl_verifies_code_two() {
         for kind in [KeyKind::Rsa, KeyKind::P256] {
             let bench = Fixtures::with_certificate(kind);
-            let qr = of(json!({"nip": "9999999999", "token": "t",
-                "offline_certificate": bench.text("cert.pem"), "offline_private_key": bench.text("key.pem")}));
-            let link = qr.certificate.unwrap();
+            let link = code_two(
+                Environment::Production,
+                json!({"nip": "9999999999", "token": "t",
+                "offline_certificate": bench.text("cert.pem"), "offline_private_key": bench.text("key.pem")}),
+            );
+            let link = link.unwrap();
             let (signed, signature) = link.strip_prefix("https://").unwrap().rsplit_once('/').unwrap();
             let expected = "qr.ksef.mf.gov.pl/certificate/Nip/9999999999/9999999999/01F20A5D352AE590";
             assert_eq!(signed, format!("{expected}/{HASH}"));

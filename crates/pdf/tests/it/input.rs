@@ -41,7 +41,7 @@ fn what_is_no_invoice_is_refused_with_the_cause() {
         (entity.as_bytes(), "DTD"),
         (other_schema.as_bytes(), "its root is `Faktura` in http://crd.gov.pl/wzor/2021/11/29/11089/"),
         (hollow.as_bytes(), "no `Fa` element"),
-        (nested.as_bytes(), "nest more than 32 deep"),
+        (nested.as_bytes(), "nest more than 100 deep"),
     ];
     for (xml, cause) in cases {
         let message = copy(xml).unwrap_err().to_string();

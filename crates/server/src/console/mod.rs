@@ -15,6 +15,7 @@ mod invoices;
 mod left_out;
 mod overview;
 mod session;
+mod spooled;
 mod stripe;
 mod ui;
 mod upload;

@@ -1,8 +1,8 @@
 //! Handing in files from the browser, and what became of each.
 
-use std::{collections::BTreeSet, io::Write};
+use std::{collections::BTreeSet, iter};
 
-use axum::{Router, routing::get};
+use axum::{Router, extract::State, routing::get};
 use kwit_core::Invoice;
 use kwit_engine::{
     Archive, ArchiveLimits, Entry, Error, Format, Intake, IntakeOptions, Route, Scope, Submission, Taken,
@@ -10,10 +10,9 @@ use kwit_engine::{
 use maud::{Markup, html};
 
 use super::{
-    Result,
-    form::{self, File},
-    invoices,
+    Result, form, invoices,
     session::PageRequest,
+    spooled::SpooledFile,
     ui::{self, Failure, Input, Screen, Tone, words},
 };
 use crate::App;
@@ -26,6 +25,7 @@ const MAX_ROWS: usize = 500;
 /// No client can have this name.
 const BY_SELLER: &str = "*";
 const CORRECTION_OF: &str = "technical_correction_of";
+const UNSPOOLED: Error = Error::Internal("an upload could not be spooled");
 
 type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
 
@@ -91,14 +91,14 @@ async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<String
     Ok(Screen::new("Upload invoices", body))
 }
 
-async fn receive(request: PageRequest) -> Result<Screen> {
-    Ok(match take(&request).await {
+async fn receive(State(app): State<App>, request: PageRequest) -> Result<Screen> {
+    Ok(match take(&app, &request).await {
         Ok((results, doubts)) => screen(&request, results, &doubts).await?,
         Err(failure) => screen(&request, Markup::default(), &BTreeSet::new()).await?.after(failure),
     })
 }
 
-async fn take(request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
+async fn take(app: &App, request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
     let (form, tenant) = (&request.form, request.tenant(Scope::Submit)?);
     let by_seller = form.get("client") == Some(BY_SELLER);
     let options = IntakeOptions {
@@ -109,7 +109,8 @@ async fn take(request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
         allow: Some(form.all("allow").collect()),
         ..IntakeOptions::default()
     };
-    let files = form.files("files").cloned().collect();
+    let (files, payer) = (form.uploaded.clone(), tenant.acting_for(options.client.as_ref()));
+    let _turn = app.shares.upload_seat(payer, files.iter().map(SpooledFile::size).sum()).await;
     let opened = tokio::task::spawn_blocking(move || open(files, &options)).await;
     let entries = opened.map_err(|_| Error::Internal("an upload could not be opened"))??;
 
@@ -131,9 +132,11 @@ async fn take(request: &PageRequest) -> Result<(Markup, BTreeSet<String>)> {
 }
 
 /// The limits hold for all the files together, and are checked before anything is stored.
-fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
-    let is_archive =
-        |file: &File| file.bytes.starts_with(b"PK") || file.name.to_lowercase().ends_with(".jsonl");
+fn open(files: Vec<SpooledFile>, options: &IntakeOptions) -> Result<Vec<Entries>> {
+    let is_archive = |file: &SpooledFile| {
+        file.copy_to(Vec::new(), 2).is_ok_and(|head| head == b"PK")
+            || file.name.to_lowercase().ends_with(".jsonl")
+    };
     let archives = files.iter().filter(|file| is_archive(file)).count();
     if files.is_empty() || archives > MAX_ARCHIVES {
         return Err(Failure::invalid(format!("Choose at least one file, and at most {MAX_ARCHIVES} ZIPs.")));
@@ -144,13 +147,18 @@ fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
     let (mut opened, mut total) = (Vec::<Entries>::new(), 0);
     for file in files {
         let name = file.name.clone();
-        let alone = |name, submission| -> Entries { Box::new([Entry { name, submission }].into_iter()) };
-        let entries = match is_archive(&file).then(|| unpack(&file, limits, options)) {
+        let entries: Entries = match is_archive(&file).then(|| unpack(&file, limits, options)) {
             Some(Ok(archive)) => {
                 Box::new(archive.map(move |entry| Entry { name: format!("{name}: {}", entry.name), ..entry }))
             }
-            Some(Err(error)) => alone(name, Err(error)),
-            None => alone(name, submission(file, limits, options)),
+            Some(Err(error)) => Box::new(iter::once(Entry { name, submission: Err(error) })),
+            None => {
+                let options = options.clone();
+                Box::new(iter::once_with(move || Entry {
+                    name,
+                    submission: submission(file, limits, options),
+                }))
+            }
         };
         total += entries.len();
         if total > limits.entries {
@@ -163,22 +171,26 @@ fn open(files: Vec<File>, options: &IntakeOptions) -> Result<Vec<Entries>> {
     Ok(opened)
 }
 
-fn unpack(file: &File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Archive> {
-    let spooled = tempfile::tempfile().and_then(|mut spool| spool.write_all(&file.bytes).map(|()| spool));
-    Archive::open(
-        spooled.map_err(|_| Error::Internal("an upload could not be spooled"))?,
-        limits,
-        options.clone(),
-    )
+fn unpack(
+    file: &SpooledFile,
+    limits: ArchiveLimits,
+    options: &IntakeOptions,
+) -> kwit_engine::Result<Archive> {
+    let copy = tempfile::tempfile().and_then(|copy| file.copy_to(copy, u64::MAX));
+    Archive::open(copy.map_err(|_| UNSPOOLED)?, limits, options.clone())
 }
 
-fn submission(file: File, limits: ArchiveLimits, options: &IntakeOptions) -> kwit_engine::Result<Submission> {
-    if file.bytes.len() as u64 > limits.entry_bytes {
+fn submission(
+    file: SpooledFile,
+    limits: ArchiveLimits,
+    options: IntakeOptions,
+) -> kwit_engine::Result<Submission> {
+    if file.size() > limits.entry_bytes {
         let message = format!("An invoice may have at most {} MB.", limits.entry_bytes / 1_000_000);
         return Err(Error::invalid("payload-too-large", message));
     }
-    let format = Format::of(&file.bytes);
-    Ok(Submission { format, bytes: file.bytes.into(), options: options.clone(), name: Some(file.name) })
+    let bytes = file.copy_to(Vec::with_capacity(file.size() as usize), u64::MAX).map_err(|_| UNSPOOLED)?;
+    Ok(Submission { format: Format::of(&bytes), bytes, options, name: Some(file.name) })
 }
 
 impl UploadReport {

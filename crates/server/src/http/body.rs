@@ -9,21 +9,23 @@ use axum::{
 };
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use kwit_engine::Error;
+use kwit_engine::{ArchiveLimits, BySize, Error};
 use serde::de::DeserializeOwned;
 use tokio::{
     io::AsyncWriteExt,
-    sync::OwnedSemaphorePermit,
     time::{Instant, timeout_at},
 };
 
-use super::{ApiError, Reply, problem::without_value};
+use super::{
+    ApiError, Reply,
+    problem::without_value,
+    shares::{Holder, Share, wait_for},
+};
 use crate::App;
 
 const MAX_BODY: u64 = 5_000_000;
-pub const MAX_UPLOAD: u64 = 100_000_000;
-/// For the bodies of all requests together.
-pub const BODY_MEMORY: usize = 256_000_000;
+const MAX_DOCUMENT: u64 = ArchiveLimits::UPLOAD.entry_bytes;
+const MAX_UPLOAD: u64 = 100_000_000;
 
 /// A body may pause for this long, and after this long it must have kept up `SLOWEST`.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -33,34 +35,77 @@ const SLOWEST: u64 = 10_000;
 /// A body in memory.
 pub struct Payload {
     pub bytes: Vec<u8>,
-    /// Its share of [`BODY_MEMORY`], which is given back when the handler ends.
-    _memory: Option<OwnedSemaphorePermit>,
+    /// Given back when the handler ends.
+    _memory: Option<Share>,
+}
+
+/// A body that may be any document that Kwit writes.
+pub struct DocumentPayload(pub Payload);
+
+/// A body in a file with no name, which is gone once it is closed.
+pub struct Spooled {
+    pub file: std::fs::File,
+    pub length: u64,
+    /// To be kept for as long as the file, or a copy of it.
+    pub disk: Option<Share>,
 }
 
 /// A body that is a JSON object. An empty one counts as `{}`.
 pub struct Fields<T>(pub T);
 
 /// A body that has not been read yet.
-pub struct Incoming {
+pub struct Incoming<'a> {
     body: Body,
     limit: u64,
     received: u64,
     started: Instant,
+    holder: Holder,
+    /// The memory or the disk that it goes to.
+    room: &'a BySize<Holder>,
+    share: Option<Share>,
+    reserved: u64,
 }
 
-impl Incoming {
-    pub fn upload(request: Request) -> Reply<Self> {
-        Self::new(request, MAX_UPLOAD)
+impl<'a> Incoming<'a> {
+    pub fn upload(request: Request, app: &'a App) -> Reply<Self> {
+        Self::new(request, MAX_UPLOAD, &app.shares.disk)
     }
 
-    fn new(request: Request, limit: u64) -> Reply<Self> {
+    fn new(request: Request, limit: u64, room: &'a BySize<Holder>) -> Reply<Self> {
         if request.headers().get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
             let detail = "Send the body without a `Content-Encoding`.";
             return Err(ApiError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "unsupported-encoding", detail));
         }
-        let incoming = Self { body: request.into_body(), limit, received: 0, started: Instant::now() };
+        let (holder, body) = (Holder::of(request.extensions()), request.into_body());
+        let incoming = Self {
+            body,
+            limit,
+            received: 0,
+            started: Instant::now(),
+            holder,
+            room,
+            share: None,
+            reserved: 0,
+        };
         incoming.allow(incoming.body.size_hint().lower())?;
         Ok(incoming)
+    }
+
+    /// Waits for room, before anything is read. A body of unknown length counts as small until it proves
+    /// otherwise.
+    async fn begin(&mut self) -> Reply<()> {
+        self.reserve(self.body.size_hint().exact().unwrap_or(BySize::<Holder>::SMALL_BYTES as u64)).await
+    }
+
+    async fn reserve(&mut self, bytes: u64) -> Reply<()> {
+        let (asked_at, amount) = (Instant::now(), bytes as usize);
+        if amount > 0 {
+            self.share = Some(wait_for(self.room.for_bytes(amount), self.holder.clone(), amount).await?);
+        }
+        self.reserved = bytes;
+        // The wait is not the sender's slowness.
+        self.started += asked_at.elapsed();
+        Ok(())
     }
 
     fn allow(&self, size: u64) -> Reply<()> {
@@ -83,21 +128,27 @@ impl Incoming {
         };
         let cut_short =
             |_| ApiError::new(StatusCode::BAD_REQUEST, "incomplete-body", "The body was cut short.");
-        let Some(frame) = frame.transpose().map_err(cut_short)? else { return Ok(None) };
+        let Some(frame) = frame.transpose().map_err(cut_short)? else {
+            self.share.iter_mut().for_each(|share| share.shrink_to(self.received as usize));
+            return Ok(None);
+        };
         let data = frame.into_data().unwrap_or_default();
         self.received += data.len() as u64;
         self.allow(self.received)?;
+        if self.received > self.reserved {
+            self.reserve(self.limit).await?;
+        }
         Ok(Some(data))
     }
 
-    /// Into a file with no name, which is gone once it is closed.
-    pub async fn spool(mut self) -> Reply<std::fs::File> {
+    pub async fn spool(mut self) -> Reply<Spooled> {
+        self.begin().await?;
         let mut file = temporary_file()?;
         while let Some(data) = self.next().await? {
             file.write_all(&data).await.map_err(ApiError::no_room)?;
         }
         file.flush().await.map_err(ApiError::no_room)?;
-        Ok(file.into_std().await)
+        Ok(Spooled { file: file.into_std().await, length: self.received, disk: self.share })
     }
 }
 
@@ -113,24 +164,23 @@ impl FromRequest<App> for Payload {
     }
 }
 
+impl FromRequest<App> for DocumentPayload {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Reply<Self> {
+        Payload::read(request, app, MAX_DOCUMENT).await.map(Self)
+    }
+}
+
 impl Payload {
     pub async fn read(request: Request, app: &App, limit: u64) -> Reply<Self> {
-        let mut incoming = Incoming::new(request, limit)?;
-        let (mut bytes, mut memory) = (Vec::new(), None::<OwnedSemaphorePermit>);
-        // Counted as it arrives, so that announcing a body and sending none costs nothing.
+        let mut incoming = Incoming::new(request, limit, &app.shares.memory)?;
+        incoming.begin().await?;
+        let mut bytes = Vec::with_capacity(incoming.body.size_hint().lower() as usize);
         while let Some(data) = incoming.next().await? {
-            let share = app.body_memory.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| {
-                let detail = "The server is holding as many request bodies as it can. Try again in a moment.";
-                ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
-                    .retry_after(Duration::from_secs(1))
-            })?;
-            match &mut memory {
-                Some(held) => held.merge(share),
-                None => memory = Some(share),
-            }
             bytes.extend_from_slice(&data);
         }
-        Ok(Self { bytes, _memory: memory })
+        Ok(Self { bytes, _memory: incoming.share })
     }
 
     /// Without the byte-order mark that some editors put in front of JSON.

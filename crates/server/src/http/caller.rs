@@ -95,7 +95,10 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
             Some(payer) => spend(app, payer, N::BUDGET).await.map(|()| true)?,
             None => false,
         };
-        let caller = Caller { tenant: TenantScope::of(&key), query: query.read()?, key, need: PhantomData };
+        let tenant = TenantScope::of(&key);
+        let payer = tenant.acting_for(query.client().as_ref());
+        let caller = Caller { tenant, query: query.read()?, key, need: PhantomData };
+        app.shares.enter(parts, payer).await?;
         Ok(Self { caller, paid })
     }
 }

@@ -8,6 +8,7 @@ pub mod caller;
 pub mod connections;
 pub mod download;
 mod problem;
+pub mod shares;
 
 use std::{panic::AssertUnwindSafe, time::Instant};
 

@@ -111,9 +111,15 @@ impl From<Error> for ApiError {
         let status = match (&error, slug) {
             (_, "payload-too-large") => StatusCode::PAYLOAD_TOO_LARGE,
             (_, "bad-cursor") => StatusCode::BAD_REQUEST,
-            (_, "network-unavailable") | (Error::Busy | Error::LookupFailed(_) | Error::Store(_), _) => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            (_, "network-unavailable")
+            | (
+                Error::Busy
+                | Error::KeysClosed(_)
+                | Error::TooMuchToParse
+                | Error::LookupFailed(_)
+                | Error::Store(_),
+                _,
+            ) => StatusCode::SERVICE_UNAVAILABLE,
             (Error::NotFound(_), _) => StatusCode::NOT_FOUND,
             (Error::Forbidden(_), _) => StatusCode::FORBIDDEN,
             (Error::DuplicateNumber(_) | Error::Conflict { .. }, _) => StatusCode::CONFLICT,

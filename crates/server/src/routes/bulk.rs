@@ -27,7 +27,7 @@ use crate::{
     App,
     http::{
         ApiError, ProblemDetails, Reply,
-        body::{Incoming, temporary_file},
+        body::{Incoming, Spooled, temporary_file},
         caller::{Caller, Submit},
     },
 };
@@ -91,11 +91,11 @@ async fn submit_bulk(
     request: Request,
 ) -> Reply<Response> {
     let (dry_run, options) = (caller.query.0.dry_run.unwrap_or(false), IntakeOptions::from(caller.query.1));
-    let incoming = Incoming::upload(request)?;
+    let incoming = Incoming::upload(request, &app)?;
     check_owner(&app, &caller.tenant, &options).await?;
-    let file = incoming.spool().await?;
+    let Spooled { file, length, disk: _disk } = incoming.spool().await?;
 
-    let _turn = app.uploads.acquire().await;
+    let _turn = app.shares.upload_seat(caller.tenant.acting_for(options.client.as_ref()), length).await;
     let opened = tokio::task::spawn_blocking(|| Archive::open(file, ArchiveLimits::UPLOAD, options)).await;
     let archive = opened.map_err(|_| Error::Internal("reading an archive was cut short"))??;
     let upload = app.engine.intake(&caller.tenant).begin_upload(dry_run);

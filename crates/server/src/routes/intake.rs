@@ -17,7 +17,7 @@ use crate::{
     App,
     http::{
         ApiError, Reply,
-        body::Payload,
+        body::{DocumentPayload, Payload},
         caller::{Caller, Submit, Unnamed},
     },
 };
@@ -150,7 +150,7 @@ async fn submit_xml(
     State(app): State<App>,
     caller: Caller<Submit, Options>,
     idempotency: Idempotency,
-    mut body: Payload,
+    DocumentPayload(mut body): DocumentPayload,
 ) -> Reply<Response> {
     let (tenant, submission) = submission(caller, &mut body, Format::Xml);
     Ok(taken(app.engine.intake(&tenant).submit(submission, idempotency.key).await?))
@@ -174,7 +174,7 @@ async fn submit_xml(
 async fn validate(
     State(app): State<App>,
     caller: Unnamed<Submit, Options>,
-    mut body: Payload,
+    DocumentPayload(mut body): DocumentPayload,
 ) -> Reply<Json<Validation>> {
     let (caller, format) = (caller.naming(&app, || client_in(&body)).await?, Format::of(&body.bytes));
     let (tenant, submission) = submission(caller, &mut body, format);

@@ -57,7 +57,7 @@ async fn each_entry_of_a_zip_has_its_own_result() {
         (".DS_Store", b"junk".to_vec()),
         ("./b.json", rig.json("FV/2").to_string().into_bytes()),
         ("scan.pdf", b"%PDF-1.7".to_vec()),
-        ("huge.xml", vec![b' '; 5_000_001]),
+        ("huge.xml", vec![b' '; 10_000_001]),
         ("copy.xml", rig.xml("FV/1")),
         ("clash.xml", rig.xml("FV/2")),
     ]);
@@ -129,7 +129,7 @@ async fn an_archive_that_is_refused_stores_nothing() {
 #[tokio::test(flavor = "multi_thread")]
 async fn json_lines_are_read_as_people_save_them() {
     let rig = Rig::new().await;
-    let (first, last, long) = (rig.json("FV/1"), rig.json("FV/2"), "x".repeat(5_000_010));
+    let (first, last, long) = (rig.json("FV/1"), rig.json("FV/2"), "x".repeat(10_000_010));
     let taken =
         rig.operator.post("/invoices/bulk", format!("\u{feff}{first}\r\n\r\n{{oops\n{long}\n{last}")).await;
     assert_eq!(outcomes(&taken), ["new", "invalid-invoice", "payload-too-large", "new"]);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::select_all;
+use kwit_engine::Scope;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
@@ -34,6 +34,14 @@ async fn rest(mut stream: TcpStream) -> String {
     text
 }
 
+/// The reply to a request that is waiting for its client's turn.
+async fn after_its_wait(stream: TcpStream) -> String {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(21)).await;
+    tokio::time::resume();
+    rest(stream).await
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_body_past_the_limit_is_a_413_however_it_is_sent() {
     let rig = Rig::new().await;
@@ -45,36 +53,75 @@ async fn a_body_past_the_limit_is_a_413_however_it_is_sent() {
     eager.write_all(&vec![b' '; 20_000_000]).await.unwrap();
 
     let mut chunked = begin(&rig, "POST /validate", "Transfer-Encoding: chunked").await;
-    chunked.write_all(format!("{:x}\r\n{}\r\n", 5_000_001, " ".repeat(5_000_001)).as_bytes()).await.unwrap();
+    chunked
+        .write_all(format!("{:x}\r\n{}\r\n", 10_000_001, " ".repeat(10_000_001)).as_bytes())
+        .await
+        .unwrap();
 
     for stream in [announced, eager, chunked] {
         let reply = rest(stream).await;
         assert!(reply.starts_with("HTTP/1.1 413") && reply.contains("/payload-too-large"), "{reply}");
     }
-    rig.operator.post("/invoices/xml", vec![b' '; 5_000_000]).await.problem(422, "invalid-invoice");
+    rig.operator.post("/invoices/xml", vec![b' '; 10_000_000]).await.problem(422, "invalid-invoice");
+    rig.operator.post("/invoices", vec![b' '; 5_000_001]).await.problem(413, "payload-too-large");
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn bodies_past_the_nodes_memory_are_a_503_until_the_others_end() {
+#[tokio::test]
+async fn a_clients_slow_bodies_fill_only_its_own_share_of_memory() {
     let rig = Rig::new().await;
-    // Each lacks its last byte, so it is held. 51 of them fit.
-    let (body, mut held) = (vec![b' '; 4_999_999], Vec::new());
-    for _ in 0..52 {
-        let mut stream = begin_body(&rig, body.len() + 1).await;
-        stream.write_all(&body).await.unwrap();
-        held.push(stream);
-    }
-    let (_, first, _) =
-        select_all(held.iter().map(|stream| Box::pin(async { stream.peek(&mut [0]).await }))).await;
-    let reply = rest(held.swap_remove(first)).await;
+    let slow = [begin_body(&rig, 5_000_000).await, begin_body(&rig, 5_000_000).await];
+    let large = [rig.xml("FV/1"), vec![b'\n'; 500_000]].concat();
+    let third = begin(&rig, "POST /invoices/xml", "Content-Length: 500000\r\nExpect: 100-continue").await;
+
+    rig.submit(&rig.operator, "FV/2").await;
+    let other = rig.caller(Some("other"), Scope::ALL).await;
+    other.post("/invoices/xml", large.clone()).await.expect(202);
+
+    // It was never asked for its body.
+    let reply = after_its_wait(third).await;
     assert!(reply.starts_with("HTTP/1.1 503") && reply.contains("/busy"), "{reply}");
     assert!(reply.contains("retry-after: 1\r\n"), "{reply}");
+    drop(slow);
+    rig.operator.post("/invoices/xml", large).await.expect(202);
+}
 
-    for mut stream in held {
-        stream.shutdown().await.unwrap();
-        rest(stream).await;
+#[tokio::test]
+async fn a_body_of_unknown_length_waits_for_room_once_it_proves_large() {
+    let rig = Rig::new().await;
+    let _slow = begin_body(&rig, 10_000_000).await;
+    let chunked = async |length: usize| {
+        let header = "Transfer-Encoding: chunked\r\nConnection: close";
+        let mut stream = begin(&rig, "POST /invoices/xml", header).await;
+        stream
+            .write_all(format!("{length:x}\r\n{}\r\n0\r\n\r\n", " ".repeat(length)).as_bytes())
+            .await
+            .unwrap();
+        stream
+    };
+    let (large, small) = (chunked(110_000).await, chunked(1000).await);
+    assert!(rest(small).await.starts_with("HTTP/1.1 422"));
+    assert!(after_its_wait(large).await.starts_with("HTTP/1.1 503"));
+}
+
+#[tokio::test]
+async fn files_that_a_client_does_not_read_hold_only_its_own_seats() {
+    let rig = Rig::new().await;
+    // More than the sockets' buffers take.
+    let mut large = kwit_simulation::peppol::xrechnung("DE999999995", "RE-1", rig.world.today());
+    large.push_str(&"\n".repeat(9_900_000));
+    let taken = rig.operator.post("/invoices/xml", large.clone()).await.expect(202);
+    let path = format!("{}/document", taken.header("location"));
+    let (request, mut unread) = (format!("GET {path}"), Vec::new());
+    for _ in 0..3 {
+        let stream = begin(&rig, &request, "Accept: */*").await;
+        stream.readable().await.unwrap();
+        unread.push(stream);
     }
-    rig.operator.post("/invoices/xml", body).await.problem(422, "invalid-invoice");
+    let fourth = begin(&rig, &request, "Connection: close").await;
+
+    let owner = rig.caller(Some("local"), Scope::ALL).await;
+    assert!(owner.get(&path).await.expect(200).bytes == large);
+    assert!(after_its_wait(fourth).await.starts_with("HTTP/1.1 503"));
 }
 
 #[tokio::test]

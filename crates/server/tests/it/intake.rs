@@ -110,13 +110,20 @@ fn a_dry_run_is_turned_away_while_every_validator_is_busy() {
         refused.problem(503, "busy");
         assert_eq!(refused.header("retry-after"), "1");
 
-        // A real invoice outwaits two more dry runs.
+        // Another client's dry run still finds a seat, and this client's real invoice waits for its turn.
+        let other = rig.caller(Some("other"), kwit_engine::Scope::ALL).await;
         let more = async {
             dry_run(0).await.problem(503, "busy");
             dry_run(0).await.problem(503, "busy");
             drop(release);
         };
-        tokio::join!(rig.submit(&rig.operator, "FV/2"), more);
+        let (others, own, ()) = tokio::join!(
+            other.post("/validate", large.clone()),
+            rig.operator.post("/invoices/xml", large.clone()),
+            more
+        );
+        others.expect(200);
+        own.expect(202);
         let valid: Vec<_> = replies.map(|reply| reply.expect(200).json()["valid"].clone()).collect().await;
         assert_eq!(valid, vec![true; validators]);
     });

@@ -32,14 +32,11 @@ pub(super) use self::{
 };
 use super::Profile;
 use crate::{
-    Document,
+    Document, MAX_WRITTEN_BYTES,
     model::{Invoice, InvoiceType, JsonReport, Originals, Sums, Xml},
 };
 
 const UBL: &str = "urn:oasis:names:specification:ubl:schema:xsd";
-
-/// What the smallest of the channels takes.
-const MAX_BYTES: usize = 10_000_000;
 
 /// Everything that the parts of the document are written from.
 pub(super) struct Writer<'a> {
@@ -67,7 +64,7 @@ pub(crate) fn document(
     let root = format!(
         r#"{name} xmlns="{UBL}:{name}-2" xmlns:cac="{UBL}:CommonAggregateComponents-2" xmlns:cbc="{UBL}:CommonBasicComponents-2""#
     );
-    let written = Xml::document(&root, MAX_BYTES, |xml| {
+    let written = Xml::document(&root, MAX_WRITTEN_BYTES, |xml| {
         writer.header(xml);
         writer.references(xml, originals);
         writer.parties(xml);

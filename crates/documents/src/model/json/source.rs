@@ -7,7 +7,7 @@ use serde_json::{error::Category, value::RawValue};
 
 use super::reader::{entries, step};
 
-/// The same as the limit on a request's body.
+/// The same as the limit on the body of `POST /invoices`.
 const MAX_BYTES: usize = 5_000_000;
 
 /// Kept beside the model, since most findings come after reading and still need a line.
@@ -20,6 +20,10 @@ impl JsonSource {
             let message = format!("the JSON has {} bytes; the limit is {MAX_BYTES}", bytes.len());
             return Err(Finding::error("json-too-large", message));
         }
+        Self::decode_any_size(bytes)
+    }
+
+    pub(crate) fn decode_any_size(bytes: &[u8]) -> Result<Self, Finding> {
         let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
         let source = Self(text.into_owned());
         let Some(offset) = source.0.find(['\0', if damaged { char::REPLACEMENT_CHARACTER } else { '\0' }])

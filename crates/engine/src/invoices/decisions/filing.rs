@@ -16,20 +16,26 @@ use super::{
     resolve::{FILED, MAY_BE_FILED, may_resolve},
 };
 use crate::{
-    Engine, Error, Invoices, Result, delivery::AccountPorts, intake::StoredJson, invoices::within,
-    runtime::offload, tenants::Login,
+    Engine, Error, Invoices, Result,
+    delivery::AccountPorts,
+    intake::{Allowance, StoredJson},
+    invoices::within,
+    runtime::offload,
+    tenants::Login,
 };
 
 /// How long a person waits for the network. After that a worker asks.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A number of the right form, which the network has not contradicted.
+#[derive(Clone)]
 pub(super) struct CheckedNumber {
     number: NetworkNumber,
     agreement: Agreement,
 }
 
 /// How far the network bears out a person's word.
+#[derive(Clone)]
 pub(crate) enum Agreement {
     Confirmed(Option<Receipt>),
     /// It has the same invoice as another file, with this hash.
@@ -237,7 +243,7 @@ impl Engine {
 /// `None` if the invoice has no document to compare.
 pub(crate) fn claim(tx: &mut Tx<'_>, record: &InvoiceRecord, network_id: &str) -> Result<Option<Claim>> {
     let document = match tx.document(record.invoice.id)? {
-        None => StoredJson::load(tx, record)?
+        None => StoredJson::load(tx, record, &Allowance::UNLIMITED)?
             .and_then(|it| it.provisional_bytes(record.invoice.channel, tx.now()))
             .map(Bytes::from),
         document => document,

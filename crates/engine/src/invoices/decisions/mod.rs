@@ -82,11 +82,14 @@ impl Invoices<'_> {
         seen: SeenInvoice,
         decision: Decision,
         action: Action,
-        apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()> + Send + 'static,
+        apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()>
+        + Clone
+        + Send
+        + 'static,
     ) -> Result<Invoice> {
         let (tenant, change, id) = (self.tenant.clone(), decision.into_change(action)?, seen.id);
         self.engine
-            .change(move |engine, tx| {
+            .change_with_keys(move |engine, tx| {
                 let mut record = within(&tenant, tx.lock_invoice(id)?)?;
                 seen.check(&record.invoice)?;
                 apply(engine, tx, &mut record, change)?;

@@ -1,13 +1,16 @@
 //! QR codes, and giving them to an invoice that an outage has caught after intake.
 
+use std::sync::Arc;
+
 use kwit_core::{Finding, Invoice, State};
 use kwit_documents::Document;
-use kwit_store::{Action, Change, InvoiceRecord, Tx};
+use kwit_store::{AccountName, Action, Change, InvoiceRecord, Tx};
 
 use super::{Decision, SeenInvoice};
 use crate::{
-    Engine, Error, Invoices, Result,
+    ClosedKey, Engine, Error, Invoices, Result,
     delivery::corrections::{self, Review},
+    runtime::OpenedKey,
 };
 
 /// The warnings that say why an offline invoice lacks a code.
@@ -88,15 +91,26 @@ impl Engine {
         }
     }
 
+    /// `None` if the seller has no credential, or its network no codes. Ends with [`Error::KeysClosed`] unless
+    /// the key is open.
+    pub(crate) fn offline_key(&self, tx: &mut Tx<'_>, name: &AccountName) -> Result<Option<Arc<OpenedKey>>> {
+        if self.connector(name.channel)?.codes().is_none() {
+            return Ok(None);
+        }
+        let Some(login) = self.login(tx, name)? else { return Ok(None) };
+        let key = ClosedKey { client: name.client.clone(), channel: name.channel, material: login.material };
+        Ok(self.opened(vec![key])?.pop())
+    }
+
     /// Sets the QR links of an invoice whose bytes are fixed.
     pub(crate) fn make_codes(&self, tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<()> {
         let codes = self.connector(record.invoice.channel)?.codes();
         let Some((codes, sha256)) = codes.zip(record.invoice.sha256) else { return Ok(()) };
         let name = record.account_name()?;
-        let signer =
-            if record.lot.offline { self.login(tx, &name)?.map(|login| login.material) } else { None };
+        let key = if record.lot.offline { self.offline_key(tx, &name)? } else { None };
+        let signer = key.as_ref().and_then(|key| key.offline_signer.as_deref());
         let invoice = &mut record.invoice;
-        invoice.qr = codes.links(&name.seller, invoice.issue_date, sha256, signer.as_ref());
+        invoice.qr = codes.links(&name.seller, invoice.issue_date, sha256, signer);
         let outdated = [offline_warnings::NO_CERTIFICATE, offline_warnings::NO_DOCUMENT];
         invoice.warnings.retain(|warning| !outdated.contains(&warning.rule.as_str()));
         if record.lot.offline && invoice.qr.certificate.is_none() {

@@ -11,7 +11,10 @@ use super::{
     Coverage, document_extension, plain, receipt_extension, table,
     zip::{File, Zip},
 };
-use crate::{Engine, Invoices, Result, runtime::offload};
+use crate::{
+    Engine, Invoices, Result, TenantScope,
+    runtime::{WhenBusy, Work, offload},
+};
 
 const INVOICES_A_PAGE: u32 = 500;
 
@@ -112,7 +115,10 @@ impl Export {
             Output::Zip(mut zip) => {
                 let (files, rest) =
                     self.engine.read(move |_, tx| Ok((files(tx, &mut records)?, records))).await?;
-                let (piece, zip) = offload(move || (zip.add(&files), zip)).await?;
+                let of = TenantScope::Operator.acting_for(self.filter.client.as_ref());
+                let work = Work { of, bytes: files.iter().map(|file| file.bytes.len()).sum() };
+                let pack = move || (zip.add(&files), zip);
+                let (piece, zip) = self.engine.on_validator(work, WhenBusy::Wait, pack).await?;
                 (self.output, self.waiting) = (Output::Zip(zip), rest);
                 piece.map(Some)
             }

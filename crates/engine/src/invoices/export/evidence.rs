@@ -9,7 +9,11 @@ use super::{
     document_extension, plain, receipt_extension,
     zip::{File, Zip},
 };
-use crate::{Error, Invoices, Result, invoices::within, runtime::offload};
+use crate::{
+    Error, Invoices, Result, TenantScope,
+    invoices::within,
+    runtime::{WhenBusy, Work},
+};
 
 /// One invoice's evidence ZIP.
 #[derive(Debug, Clone)]
@@ -35,7 +39,9 @@ impl Invoices<'_> {
             Ok((entries(tx, &record)?, record.invoice))
         });
         let (mut entries, invoice) = gathered.await?;
-        offload(move || {
+        let bytes = entries.iter().map(|(_, bytes)| bytes.len()).sum();
+        let work = Work { of: TenantScope::Client(invoice.client.clone()), bytes };
+        let pack = move || {
             let sums: String =
                 entries.iter().map(|(name, bytes)| format!("{}  {name}\n", Sha256::of(bytes))).collect();
             entries.push(("SHA256SUMS".to_owned(), sums.into()));
@@ -47,8 +53,8 @@ impl Invoices<'_> {
             let mut zip = Zip::new();
             let bytes = [zip.add(&files.collect::<Vec<_>>())?, zip.finish()?].concat();
             Ok(Evidence { file_name: format!("evidence_{}_{id}.zip", plain(&invoice.number)), bytes })
-        })
-        .await?
+        };
+        self.engine.on_validator(work, WhenBusy::Wait, pack).await?
     }
 }
 

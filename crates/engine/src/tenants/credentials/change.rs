@@ -21,6 +21,7 @@ use super::{
 use crate::{Engine, Error, Result, TenantScope};
 
 /// A change that has been checked and tested, and is ready to be written.
+#[derive(Clone)]
 struct Change {
     tenant: TenantScope,
     name: AccountName,
@@ -33,6 +34,7 @@ struct Change {
     login: LoginChange,
 }
 
+#[derive(Clone)]
 enum LoginChange {
     None,
     New(Box<NewLogin>),
@@ -100,7 +102,7 @@ impl Engine {
         };
         let is_added_by_operator = id.is_none() && gives_login && tenant == TenantScope::Operator;
         let change = Change { tenant, name, stored, sync_roles, is_added_by_operator, with_options, login };
-        self.change(move |engine, tx| change.write(engine, tx)).await
+        self.change_with_keys(move |engine, tx| change.write(engine, tx)).await
     }
 
     /// The present login with `options`, unless it has them all.

@@ -23,6 +23,7 @@ const RETEST: Backoff = Backoff::seconds(30, 900);
 const BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
 
 /// A login that the network has not refused.
+#[derive(Clone)]
 pub(super) struct NewLogin {
     pub readable: Readable,
     pub progress: Progress,
@@ -81,7 +82,10 @@ impl Engine {
             Err(problem) => problem,
             Ok(new) => {
                 let stored = stored.clone();
-                match self.change(move |engine, tx| engine.record_progress(tx, &giver, stored, &new)).await {
+                match self
+                    .change_with_keys(move |engine, tx| engine.record_progress(tx, &giver, stored, &new))
+                    .await
+                {
                     Err(error) if !error.is_ours() => unusable(&error),
                     recorded => return recorded,
                 }

@@ -1,6 +1,6 @@
 //! Writing a credential, and bringing its borrowers, invoices and inbox into line with it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kwit_core::{
     Id, Sha256,
@@ -15,7 +15,7 @@ use super::{
     stored::{Readable, Stored},
     trial::Progress,
 };
-use crate::{Engine, Result, TenantScope, inbox::follow_roles, invoices::blocking};
+use crate::{ClosedKey, Engine, Result, TenantScope, inbox::follow_roles, invoices::blocking};
 
 /// Locks the credential's account, with those of its borrowers and lenders. Says whether the credential and
 /// those lenders are still as they were read.
@@ -132,26 +132,31 @@ impl Engine {
         let digest = |material: &Material| {
             Sha256::of(connector.spec().credential.without_seller(material).expose().to_string().as_bytes())
         };
-        let mut known = BTreeMap::from([(digest(&readable.material), readable.facts.clone())]);
+        let mut seen = BTreeSet::from([digest(&readable.material)]);
+        let (digests, keys): (Vec<_>, Vec<_>) = (borrowers.iter().map(|it| (digest(&it.after), it)))
+            .filter(|(digest, _)| seen.insert(*digest))
+            .map(|(digest, Borrower { credential, after, .. })| {
+                let (client, channel) = (credential.client.clone(), credential.channel);
+                (digest, ClosedKey { client, channel, material: after.clone() })
+            })
+            .unzip();
+        let opened: BTreeMap<_, _> = digests.into_iter().zip(self.opened(keys)?).collect();
         for Borrower { mut credential, after, gets_new_login, .. } in borrowers {
-            let facts = match known.get(&digest(&after)) {
-                Some(facts) => facts.clone(),
-                None => connector.read_credential(&after).map_err(|why| {
-                    invalid(format!(
-                        "Credential {} borrows from this one, and would be unusable. {why}",
-                        credential.id
-                    ))
-                })?,
-            };
+            let facts = opened.get(&digest(&after)).map_or(Ok(&readable.facts), |it| it.facts.as_ref());
+            let facts = facts.map_err(|why| {
+                invalid(format!(
+                    "Credential {} borrows from this one, and would be unusable. {why}",
+                    credential.id
+                ))
+            })?;
             if gets_new_login {
                 let works = progress.worked_for(credential.id) == Some(true);
                 credential = renewed(tx, credential, works);
             }
-            let credential = with_facts(credential, &facts);
+            let credential = with_facts(credential, facts);
             tx.set_keychain(credential.id, connector.keychain_name(&after))?;
             tx.save_credential(&credential)?;
             release_invoices(tx, &credential)?;
-            known.insert(digest(&after), facts);
         }
         Ok(())
     }

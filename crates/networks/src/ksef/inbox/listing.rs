@@ -100,7 +100,7 @@ pub fn arrival(
         form: text(own.form, listed.form),
         qr: nip
             .zip(issue_date)
-            .map(|(nip, day)| qr::links(environment, nip, day, sha256, None))
+            .map(|(nip, day)| qr::of_filed(environment, nip, day, sha256))
             .unwrap_or_default(),
         issue_date,
         seller,

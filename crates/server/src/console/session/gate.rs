@@ -7,7 +7,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use kwit_engine::{ApiBudget, Scope};
+use kwit_engine::{ApiBudget, Scope, TenantScope};
 
 use super::{
     PageRequest, SIGN_IN,
@@ -19,12 +19,7 @@ use crate::console::{
     ui::{Done, Failure, Frame, Screen},
     upload,
 };
-use crate::{
-    App,
-    http::{body::MAX_UPLOAD, caller::spend},
-};
-
-pub(super) const MAX_FORM_BYTES: u64 = 1_000_000;
+use crate::{App, http::caller::spend};
 
 pub(in crate::console) async fn gate(State(app): State<App>, request: Request, next: Next) -> Response {
     let engine = app.engine.clone();
@@ -39,7 +34,7 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     };
 
     let (for_frame, path) = (page_request.clone(), parts.uri.path().to_owned());
-    let mut response = match admit(&app, &mut page_request, &parts, body).await {
+    let mut response = match admit(&app, &mut page_request, &mut parts, body).await {
         Ok(()) => {
             parts.extensions.insert(page_request);
             next.run(Request::from_parts(parts, Body::empty())).await
@@ -62,19 +57,21 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     response
 }
 
-async fn admit(app: &App, page_request: &mut PageRequest, parts: &Parts, body: Body) -> Result<()> {
+async fn admit(app: &App, page_request: &mut PageRequest, parts: &mut Parts, body: Body) -> Result<()> {
     // The operator spends no budget, so that a runaway program cannot lock them out.
     if let Some(client) = page_request.key.client.clone().filter(|_| app.settings.budgets) {
         spend(app, client, budget(parts)).await?;
     }
+    app.shares.enter(parts, TenantScope::of(&page_request.key)).await?;
     if parts.method.is_safe() {
         page_request.form = Form::decode(parts.uri.query().unwrap_or_default().as_bytes());
         return Ok(());
     }
     refuse_other_sites(&parts.headers)?;
     let uploads = parts.uri.path() == upload::PATH && page_request.may(Scope::Submit);
-    let limit = if uploads { MAX_UPLOAD } else { MAX_FORM_BYTES };
-    page_request.form = Form::receive(Request::from_parts(parts.clone(), body), app, limit).await?;
+    let request = Request::from_parts(parts.clone(), body);
+    page_request.form =
+        if uploads { Form::receive_upload(request, app).await? } else { Form::receive(request, app).await? };
     if page_request.take_own_token() {
         return Ok(());
     }

@@ -12,7 +12,7 @@ use maud::html;
 use super::{
     PageRequest,
     cookies::{Cookie, CookieJar},
-    gate::{MAX_FORM_BYTES, refuse_other_sites},
+    gate::refuse_other_sites,
 };
 use crate::App;
 use crate::console::{
@@ -50,7 +50,7 @@ pub(in crate::console) async fn sign_in(State(app): State<App>, request: Request
     let mut form = Form::default();
     let outcome = async {
         refuse_other_sites(request.headers())?;
-        form = Form::receive(request, &app, MAX_FORM_BYTES).await?;
+        form = Form::receive(request, &app).await?;
         open(&app.engine, &jar, &form).await
     };
     outcome.await.unwrap_or_else(|failure| screen(&form).after(failure).alone(environment))

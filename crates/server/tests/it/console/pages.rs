@@ -112,7 +112,7 @@ async fn an_upload_reports_on_each_file_and_a_check_stores_nothing() {
         .has(200, "damaged or cut short");
     visitor.upload(&[], &files).await.has(200, "0 invoices taken in, 3 already here, 2 refused.");
     visitor.upload(&[], &[]).await.has(400, "Choose at least one file");
-    visitor.upload(&[], &[("big.xml", &vec![b' '; 5_000_001])]).await.has(200, "at most 5 MB");
+    visitor.upload(&[], &[("big.xml", &vec![b' '; 10_000_001])]).await.has(200, "at most 10 MB");
 }
 
 #[tokio::test]

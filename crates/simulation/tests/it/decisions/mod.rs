@@ -5,6 +5,7 @@ mod filed;
 mod offline;
 mod renumbering;
 mod retry;
+mod slow_work;
 mod technical_corrections;
 
 use std::time::Duration;

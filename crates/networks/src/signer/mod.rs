@@ -2,6 +2,10 @@
 //!
 //! Errors are for the user, and quote nothing from the files.
 
+mod remembered;
+
+use std::sync::Arc;
+
 use aws_lc_rs::{
     rand::SystemRandom,
     signature::{self, EcdsaKeyPair, KeyPair, RsaEncoding, RsaKeyPair},
@@ -10,8 +14,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use x509_parser::{certificate::X509Certificate, parse_x509_certificate, x509::X509Name};
 
+#[derive(Clone)]
 pub struct Signer {
-    key: Key,
+    key: Arc<Key>,
     pub certificate: Vec<u8>,
     pub issuer: String,
     pub serial_decimal: String,
@@ -30,6 +35,16 @@ enum Key {
 impl Signer {
     /// `certificates` may be a chain in any order, and either text may hold both kinds of block.
     pub fn from_pem(certificates: &str, key: &str, password: Option<&str>) -> Result<Self, String> {
+        remembered::or_open(&[Some(certificates), Some(key), password], || {
+            Self::open_pem(certificates, key, password)
+        })
+    }
+
+    pub fn from_pkcs12(base64: &str, password: &str) -> Result<Self, String> {
+        remembered::or_open(&[Some(base64), Some(password)], || Self::open_pkcs12(base64, password))
+    }
+
+    fn open_pem(certificates: &str, key: &str, password: Option<&str>) -> Result<Self, String> {
         let chain: Vec<_> = blocks(certificates, "CERTIFICATE").collect();
         if chain.is_empty() {
             return Err(
@@ -55,7 +70,7 @@ impl Signer {
         Self::pair(key, chain.iter().map(Vec::as_slice))
     }
 
-    pub fn from_pkcs12(base64: &str, password: &str) -> Result<Self, String> {
+    fn open_pkcs12(base64: &str, password: &str) -> Result<Self, String> {
         use p12_keystore::{Pkcs12Archive, error::Error};
         let der = decode(base64).ok_or("`pkcs12` is not Base64")?;
         let mut failure = "`pkcs12` is not a PKCS#12 (.p12 or .pfx) file that Kwit can read";
@@ -84,7 +99,7 @@ impl Signer {
             .max_by_key(|(_, certificate)| certificate.validity().not_after.timestamp())
             .ok_or("the private key does not belong to the certificate")?;
         Ok(Self {
-            key,
+            key: Arc::new(key),
             certificate: der.to_vec(),
             issuer: distinguished_name(certificate.issuer()),
             serial_decimal: certificate.serial.to_string(),
@@ -96,7 +111,7 @@ impl Signer {
 
     /// The XML-DSig name of what [`Self::sign_xml`] does.
     pub fn xml_algorithm(&self) -> &'static str {
-        match self.key {
+        match *self.key {
             Key::Rsa(_) => "rsa-sha256",
             Key::Ecdsa(_) if self.is_p384() => "ecdsa-sha384",
             Key::Ecdsa(_) => "ecdsa-sha256",
@@ -111,7 +126,7 @@ impl Signer {
 
     /// KSeF takes RSA and P-256 only for QR codes.
     pub fn is_p384(&self) -> bool {
-        matches!(&self.key, Key::Ecdsa(key) if key.public_key().as_ref().len() == 1 + 2 * 48)
+        matches!(&*self.key, Key::Ecdsa(key) if key.public_key().as_ref().len() == 1 + 2 * 48)
     }
 
     pub fn sign_link(&self, message: &[u8]) -> Option<Vec<u8>> {

@@ -19,8 +19,9 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// are given up before the server is likely to.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// A webhook's receiver can be any server, and some drop idle connections after five seconds.
-const WEBHOOK_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+/// A webhook's receiver or a buyer's access point can be any server, and some drop idle connections
+/// after five seconds.
+const STRANGER_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// A receiver's body is of no interest. One this short is read all the same, for at most this long,
 /// so that the connection can be used again.
 const DRAINED_BYTES: u64 = 16_384;
@@ -120,10 +121,12 @@ impl HttpWire {
                 .user_agent(concat!("kwit/", env!("CARGO_PKG_VERSION")))
                 .redirect(reqwest::redirect::Policy::none())
                 .retry(reqwest::retry::never());
-            builder = match self.peer {
-                Peer::Service => builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(IDLE_TIMEOUT),
-                Peer::Webhook => builder.pool_idle_timeout(WEBHOOK_IDLE_TIMEOUT),
-            };
+            if self.peer == Peer::Service {
+                builder = builder.connect_timeout(CONNECT_TIMEOUT);
+            }
+            let is_stranger = self.peer == Peer::Webhook || self.address_policy == AddressPolicy::Public;
+            builder =
+                builder.pool_idle_timeout(if is_stranger { STRANGER_IDLE_TIMEOUT } else { IDLE_TIMEOUT });
             builder = match path {
                 Path::Plain => builder.no_proxy().tls_certs_only([]),
                 Path::DirectTls => builder.no_proxy(),

@@ -119,7 +119,8 @@ fn claim(tx: &mut Tx<'_>) -> kwit_store::Result<()> {
     tx.end_retry_waits(key)?;
     let lots = tx.piles(key)?.iter().map(|pile| pile.lot).collect();
     assert!(
-        !tx.pick(key, &Load { method: "batch", lots, max_invoices: 10_000, max_bytes: u64::MAX })?.is_empty()
+        !tx.pick(key, &Load { method: "batch", lots, max_invoices: 10_000, max_bytes: u64::MAX }, &[])?
+            .is_empty()
     );
     tx.release(&account, Some(tx.now()))
 }

@@ -18,6 +18,8 @@ mod plan;
 mod ports;
 mod shipment;
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use jiff::{Timestamp, civil::Date};
 
@@ -33,6 +35,9 @@ pub use self::{
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
 use crate::{Channel, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
+
+/// How long a step of a turn goes on starting calls. Then its account goes to the back of the line.
+pub const STEP_TIME: Duration = Duration::from_secs(2);
 
 /// A credential's channel-specific fields, as the user gave them.
 pub type Material = Secret<serde_json::Value>;
@@ -110,6 +115,22 @@ pub trait Connector: Send + Sync {
     async fn prepare(&self, account: Account<'_>, method: &str, members: &[Member])
     -> Result<Prepared, Halt>;
 
+    /// Lets go of what `prepare` holds for a shipment that will not be dispatched.
+    fn abandon(&self, _prepared: &Prepared) {}
+
+    /// The most shipments of one account that may be in flight. With more than one, `prepare`,
+    /// `dispatch`, `poll` and `reconcile` all run side by side, and must take turns to change the
+    /// account's state.
+    fn sends_at_once(&self) -> usize {
+        1
+    }
+
+    /// Whether a call can be slow because of its invoice's buyer, while the network is well. `prepare`
+    /// must then defer the other invoices to that buyer.
+    fn waits_for_buyers(&self) -> bool {
+        false
+    }
+
     /// Makes the one irreversible call, once, and reports on every member.
     ///
     /// A member left out of the report counts as [`Outcome::Unknown`].
@@ -118,8 +139,8 @@ pub trait Connector: Send + Sync {
     /// Asks for the verdicts on a shipment that the network is known to have.
     async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt>;
 
-    /// How many of an account's shipments may be polled at once. With more than one, `poll` must
-    /// leave the account's state alone.
+    /// How many of an account's shipments may be polled, or lifecycle messages read, at once. Calls that
+    /// run side by side must not race for the account's state.
     fn polls_at_once(&self) -> usize {
         1
     }
@@ -133,7 +154,8 @@ pub trait Connector: Send + Sync {
         true
     }
 
-    /// Fetches receipts of accepted invoices. Those left out are asked for again later.
+    /// Fetches receipts of accepted invoices. Those left out are asked for again later, and so are
+    /// those that it has no time for after [`STEP_TIME`].
     async fn fetch_receipts(
         &self,
         account: Account<'_>,

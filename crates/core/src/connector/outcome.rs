@@ -143,6 +143,8 @@ pub enum Deferral {
     Later(Problem),
     /// The same, until a known time.
     Until(Problem, Timestamp),
+    /// They let the others pass until then. That is Kwit's own choice, so it spends no budget.
+    GiveWay(Problem, Timestamp),
 }
 
 impl Halt {

@@ -3,6 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use kwit_core::{
     Problem, State,
     connector::{Deferral, Halt},
@@ -36,6 +37,7 @@ fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, deferral:
         Deferral::Blocked(problem) => return blocking::block(tx, record, BlockReason::Person, problem),
         Deferral::Later(problem) => (problem, None),
         Deferral::Until(problem, until) => (problem, Some(until)),
+        Deferral::GiveWay(problem, until) => return hold(tx, record, problem, until),
     };
     let trouble = between(*record.delivery.trouble_since.get_or_insert(tx.now()), tx.now());
     if trouble >= engine.config.retry_budget {
@@ -45,7 +47,11 @@ fn apply(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, deferral:
         return blocking::block(tx, record, BlockReason::Person, Problem { message, next_step, ..problem });
     }
     let next_try = after(tx.now(), (trouble / 2).clamp(WAIT.0, WAIT.1));
-    record.invoice.next_attempt_at = Some(until.unwrap_or(next_try));
+    hold(tx, record, problem, until.unwrap_or(next_try))
+}
+
+fn hold(tx: &mut Tx<'_>, record: &mut InvoiceRecord, problem: Problem, until: Timestamp) -> Result<()> {
+    record.invoice.next_attempt_at = Some(until);
     if record.invoice.problem.as_ref().is_some_and(|known| known.code == problem.code) {
         return Ok(tx.save_invoice(record)?);
     }

@@ -12,6 +12,7 @@ mod credential;
 mod defer;
 mod filing_checks;
 mod follow;
+mod in_flight;
 mod keychain;
 mod late_outcomes;
 mod lifecycle;
@@ -24,8 +25,10 @@ pub(crate) mod rivals;
 mod send;
 mod together;
 mod turn;
+mod width;
 mod worker;
 
 pub(crate) use credential::record_test;
 pub(crate) use ports::AccountPorts;
+pub(crate) use width::Widths;
 pub use worker::Role;

@@ -27,8 +27,43 @@ use crate::{
     quota::{GrantDecision, Limiter},
 };
 
-/// After this many invoices, the account goes to the back of the line.
-const INVOICES_A_TURN: usize = 8;
+/// The invoices that make the next shipment. There are none if all that were picked had to be put aside.
+pub(super) struct Next {
+    pub keys: Arc<[InvoiceKey]>,
+    members: Vec<Member>,
+    method: &'static str,
+}
+
+/// How the sending of one shipment ended.
+pub(super) struct Sent {
+    pub was_prepared: bool,
+    pub answer: Result<Answer, Halt>,
+}
+
+/// What the irreversible call shows about the network.
+pub(super) enum Answer {
+    /// It was not made, and the invoices wait for a cause of their own.
+    PutAside,
+    /// The network took the invoices, or refused them in its own words.
+    Clear,
+    Throttled,
+    Failed,
+}
+
+impl Answer {
+    fn of(report: &ShipmentReport) -> Self {
+        let trouble = report.outcomes.iter().find_map(|(_, outcome)| match outcome {
+            Outcome::Pending { .. }
+            | Outcome::Accepted(_)
+            | Outcome::Rejected(_)
+            | Outcome::Refused(_)
+            | Outcome::NumberClash(_) => None,
+            Outcome::Throttled => Some(Self::Throttled),
+            _ => Some(Self::Failed),
+        });
+        trouble.unwrap_or(Self::Clear)
+    }
+}
 
 enum Commit {
     Done(ShipmentRecord, Permit),
@@ -39,63 +74,71 @@ enum Commit {
 
 impl Turn<'_> {
     pub async fn send(&mut self) -> Result<(), Halt> {
-        if let Some(at) = self.account.send_at.filter(|&at| at > self.engine.now()) {
-            self.due(Some(at));
-            return Ok(());
+        let backing_off_until = self.account.send_at.filter(|&at| at > self.engine.now());
+        self.due(backing_off_until);
+        let round = self.keep_in_flight(backing_off_until.is_none()).await;
+        if round.has_prepared {
+            self.credential_works().await?;
         }
-        let mut sent = 0;
-        while sent < INVOICES_A_TURN && !self.stop.is_cancelled() {
-            match self.send_one().await {
-                Ok(None) => return Ok(()),
-                Ok(Some(invoices)) => {
-                    (self.account.faults, self.account.send_at) = (0, None);
-                    sent += invoices.max(1);
-                }
-                Err(halt) => {
-                    let fault = matches!(halt, Halt::Unavailable(_));
-                    self.account.faults += u32::from(fault);
-                    let at = self.wait_after(halt, after_fault(self.account.faults, self.engine.jitter()))?;
-                    // Otherwise each new arrival would cut the back-off short.
-                    self.account.send_at = fault.then_some(at);
-                    self.due(Some(at));
-                    return Ok(());
-                }
-            }
+        if round.has_progressed {
+            (self.account.faults, self.account.send_at) = (0, None);
         }
-        self.due_now();
+        match round.halt {
+            Some(halt) => self.halt_sending(halt)?,
+            None if round.has_more => self.due_now(),
+            None => {}
+        }
         Ok(())
     }
 
-    /// How many invoices went, or `None` if none is ready.
-    async fn send_one(&mut self) -> Result<Option<usize>, Halt> {
-        let Some(load) = self.plan().await? else { return Ok(None) };
-        let (keys, members) = self.pick(load.clone()).await?;
-        if members.is_empty() {
-            return Ok(Some(0));
-        }
-        let prepared = match self.connector.prepare(self.ports.account(), load.method, &members).await {
-            Ok(prepared) => prepared,
-            Err(Halt::Deferred(deferral)) => return self.defer(keys, *deferral).await.map(|()| Some(0)),
-            Err(halt) => return self.note_setback(&keys, &halt).await.and(Err(halt)),
-        };
-        self.credential_works().await?;
-        let Some((record, permit)) = self.record_attempts(&keys, &members, load.method, prepared).await?
-        else {
-            return Ok(Some(0));
-        };
+    /// Has sending go on once the cause of `halt` may have passed.
+    fn halt_sending(&mut self, halt: Halt) -> Result<(), Halt> {
+        let fault = matches!(halt, Halt::Unavailable(_));
+        self.account.faults += u32::from(fault);
+        let at = self.wait_after(halt, after_fault(self.account.faults, self.engine.jitter()))?;
+        // Otherwise each new arrival would cut the back-off short.
+        self.account.send_at = fault.then_some(at);
+        self.due(Some(at));
+        Ok(())
+    }
 
-        tracing::info!(
-            shipment = record.key.0,
-            method = load.method,
-            session = record.session,
-            invoices = keys.len(),
-            "dispatching"
-        );
+    /// `None` if no invoice is ready but those that are `taken`, which are being prepared.
+    pub(super) async fn next_to_send(&self, taken: Vec<InvoiceKey>) -> Result<Option<Next>, Halt> {
+        let Some(load) = self.plan().await? else { return Ok(None) };
+        Ok(self.pick(load, taken).await?)
+    }
+
+    pub(super) async fn send_one(&self, next: Next) -> Sent {
+        let prepared = self.connector.prepare(self.ports.account(), next.method, &next.members).await;
+        let was_prepared = prepared.is_ok();
+        let answer = match prepared {
+            Ok(prepared) => self.hand_over(next, Arc::new(prepared)).await,
+            Err(Halt::Deferred(deferral)) => {
+                self.defer(next.keys, *deferral).await.map(|()| Answer::PutAside)
+            }
+            Err(halt) => self.note_setback(&next.keys, &halt).await.and(Err(halt)),
+        };
+        Sent { was_prepared, answer }
+    }
+
+    async fn hand_over(&self, next: Next, prepared: Arc<Prepared>) -> Result<Answer, Halt> {
+        let Next { keys, members, method } = next;
+        let (record, permit) = match self.record_attempts(&keys, &members, method, &prepared).await {
+            Ok(Some(recorded)) => recorded,
+            unrecorded => {
+                self.connector.abandon(&prepared);
+                return unrecorded.map(|_| Answer::PutAside);
+            }
+        };
+        drop(prepared);
+
+        let (shipment, session) = (record.key.0, &record.session);
+        tracing::info!(shipment, method, session, invoices = keys.len(), "dispatching");
         let shipment = Followed::new(record, keys.iter().copied().zip(members).collect());
         let mut report = self.connector.dispatch(self.ports.account(), &shipment.shipment, permit).await;
         add_unknowns(&mut report, &shipment.shipment);
-        self.record(shipment, report).await?;
-        Ok(Some(keys.len()))
+        let answer = Answer::of(&report);
+        self.record(shipment, report).await.map(|()| answer)
     }
 
     async fn plan(&self) -> Result<Option<Load>, Halt> {
@@ -118,11 +161,14 @@ impl Turn<'_> {
         }
     }
 
-    async fn pick(&self, load: Load) -> Result<(Arc<[InvoiceKey]>, Vec<Member>)> {
+    async fn pick(&self, load: Load, taken: Vec<InvoiceKey>) -> Result<Option<Next>> {
         let (account, name) = (self.lease().account, self.account.name.clone());
         let copies_are_harmless = self.connector.proves().duplicates;
         self.commit(move |engine, tx| {
-            let mut picked = tx.pick(account, &load)?;
+            let mut picked = tx.pick(account, &load, &taken)?;
+            if picked.is_empty() {
+                return Ok(None);
+            }
             let waiting =
                 rivals::defer(engine, tx, &name, &picked.iter().map(|it| it.key).collect::<Vec<_>>())?;
             picked.retain(|it| !waiting.contains(&it.key));
@@ -151,7 +197,7 @@ impl Turn<'_> {
                 keys.push(it.key);
                 members.push(member);
             }
-            Ok((keys.into(), members))
+            Ok(Some(Next { keys: keys.into(), members, method: load.method }))
         })
         .await
     }
@@ -187,14 +233,13 @@ impl Turn<'_> {
         keys: &Arc<[InvoiceKey]>,
         members: &[Member],
         method: &'static str,
-        prepared: Prepared,
+        prepared: &Arc<Prepared>,
     ) -> Result<Option<(ShipmentRecord, Permit)>, Halt> {
-        let prepared = Arc::new(prepared);
         let lots: Arc<[Lot]> = members.iter().map(|member| member.lot).collect();
         let mut round = 0;
         loop {
             let (limiter, keys, lots, prepared) =
-                (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&lots), Arc::clone(&prepared));
+                (self.ports.limiter.clone(), Arc::clone(keys), Arc::clone(&lots), Arc::clone(prepared));
             let (account, name) = (self.lease().account, self.account.name.clone());
             let commit = self.commit(move |engine, tx| {
                 let queued = tx.still_queued(&keys)?;

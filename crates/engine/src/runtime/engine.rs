@@ -12,7 +12,7 @@ use kwit_store::{ApiKey, Store, Tx};
 use tokio::sync::{Notify, Semaphore, watch};
 
 use super::{Gatherer, opened_keys::OpenedKeys, validators::Validators};
-use crate::{Config, Error, Result, intake::Arrivals, monitoring::Counters};
+use crate::{Config, Error, Result, delivery::Widths, intake::Arrivals, monitoring::Counters};
 
 /// The networks that an engine can reach.
 #[derive(Default)]
@@ -46,6 +46,7 @@ pub struct Parts {
     pub(crate) sync_seats: Semaphore,
     pub(crate) counters: Counters,
     pub(crate) arrivals: Arrivals,
+    pub(crate) widths: Widths,
     /// By the hash of the key that is looked up.
     pub(crate) key_lookups: Gatherer<Sha256, (), Option<ApiKey>>,
 }
@@ -72,6 +73,7 @@ impl Engine {
             wake_webhooks: Notify::new(),
             counters: Counters::default(),
             arrivals: Arrivals::default(),
+            widths: Widths::default(),
             key_lookups: Gatherer::default(),
             changed: watch::Sender::new(()),
             validators: Validators::default(),

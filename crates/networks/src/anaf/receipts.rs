@@ -1,9 +1,10 @@
 //! Fetching the signed ZIPs, which ANAF keeps for 60 days only.
 
 use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
 use kwit_core::{
     Sha256,
-    connector::{Halt, Receipt, ReceiptFind, WantedReceipt},
+    connector::{Halt, Receipt, ReceiptFind, STEP_TIME, WantedReceipt},
     waits::after,
 };
 
@@ -13,7 +14,8 @@ use super::{
 use crate::offload::offload;
 
 pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
-    let fetches: Vec<_> = wanted.iter().map(|wanted| fetch_one(client, wanted)).collect();
+    let start_by = after(client.account.now(), STEP_TIME);
+    let fetches: Vec<_> = wanted.iter().map(|wanted| fetch_one(client, wanted, start_by)).collect();
     let results: Vec<_> = stream::iter(fetches).buffered(READS_AT_ONCE).collect().await;
     let (mut finds, mut stop) = (Vec::new(), None);
     for (wanted, result) in wanted.iter().zip(results) {
@@ -35,7 +37,10 @@ pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<R
     }
 }
 
-async fn fetch_one(client: Client<'_>, wanted: &WantedReceipt) -> Result<Receipt, Halt> {
+async fn fetch_one(client: Client<'_>, wanted: &WantedReceipt, start_by: Timestamp) -> Result<Receipt, Halt> {
+    if client.account.now() > start_by {
+        return Err(Halt::WaitUntil(start_by));
+    }
     let download = wanted.hint.as_ref().ok_or_else(problems::wrong_receipt)?;
     let (receipt, xml) = match client.download(download.expose()).await? {
         Ok(Archive::Invoice { receipt, xml, .. }) => (receipt, xml),

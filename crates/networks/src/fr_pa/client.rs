@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use http::{Method, Request, header};
+use jiff::Timestamp;
 use kwit_core::{
     Id, Problem, TaxId,
     breaker::Access,
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 use super::{
     FrPaSettings,
     credential::Credential,
+    logins::Logins,
     paging::Results,
     problems,
     token::{self, Style, Token},
@@ -98,11 +100,13 @@ struct State {
     checked: bool,
 }
 
-/// One step's view of an account.
+/// One step's view of an account. Steps run side by side, so whoever changes the state first takes the
+/// account's lock in [`Logins`], and reads the state afresh.
 pub struct Client<'a> {
     pub transport: &'a Transport,
     pub token_url: &'a str,
     url: &'a str,
+    logins: &'a Logins,
     pub account: Account<'a>,
     pub credential: Credential,
     state: State,
@@ -112,6 +116,7 @@ impl<'a> Client<'a> {
     pub fn new(
         transport: &'a Transport,
         settings: &'a FrPaSettings,
+        logins: &'a Logins,
         account: Account<'a>,
     ) -> Result<Self, Halt> {
         let (Some(token_url), Some(url)) = (&settings.token_url, &settings.url) else {
@@ -120,9 +125,9 @@ impl<'a> Client<'a> {
         let credential =
             Credential::read(account.credential).map_err(|flaw| problems::halt(problems::unusable(flaw)))?;
         let stamp = format!("{} {token_url} {url}", account.credential_stamp);
-        let saved: State = decode_or_new(&account.journal.state())?;
-        let state = if saved.stamp == stamp { saved } else { State { stamp, ..State::default() } };
-        Ok(Self { transport, token_url, url: url.trim_end_matches('/'), account, credential, state })
+        let (url, state) = (url.trim_end_matches('/'), State { stamp, ..State::default() });
+        let mut client = Self { transport, token_url, url, logins, account, credential, state };
+        client.reload().map(|()| client)
     }
 
     pub async fn log_in(&mut self) -> Result<(), Halt> {
@@ -140,6 +145,8 @@ impl<'a> Client<'a> {
     pub async fn check_access(&mut self) -> Result<(), Halt> {
         let query = json!({"limit": 1, "where": {"updatedAfter": self.account.now()}});
         self.call(&Call::search(&query), Results::read).await?;
+        let _lock = self.logins.lock(self.account).await;
+        self.reload()?;
         self.state.checked = true;
         self.save().await
     }
@@ -159,7 +166,7 @@ impl<'a> Client<'a> {
         self.renew_if_due().await?;
         let mut answer = self.exchange(QuotaCharge::Take(meter.clone()), call, &read).await?;
         if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
-            self.log_in().await?;
+            self.renew().await?;
             answer = self.exchange(QuotaCharge::Take(meter), call, &read).await?;
         }
         Ok(answer)
@@ -174,9 +181,8 @@ impl<'a> Client<'a> {
     ) -> Result<Result<T, PlatformError>, Failure> {
         let answer = self.exchange(QuotaCharge::Granted(permit.into_grant()), call, read).await?;
         if answer.as_ref().is_err_and(|refusal| refusal.status == 401) {
-            (self.state.token, self.state.checked) = (None, false);
             // The answer is evidence even if the lease has gone, and the next call finds this out again.
-            self.save().await.ok();
+            self.retire_token().await.ok();
         }
         Ok(answer)
     }
@@ -184,8 +190,51 @@ impl<'a> Client<'a> {
     async fn renew_if_due(&mut self) -> Result<(), Halt> {
         match &self.state.token {
             Some(token) if self.account.now() < token.renew_at => Ok(()),
-            _ => self.log_in().await,
+            _ => self.renew().await,
         }
+    }
+
+    /// Replaces this step's token. Of the steps that need a new one, the first logs in for all.
+    async fn renew(&mut self) -> Result<(), Halt> {
+        let mut failure = self.logins.lock(self.account).await;
+        if self.reload_is_news()?
+            && self.state.token.as_ref().is_some_and(|it| self.account.now() < it.renew_at)
+        {
+            return Ok(());
+        }
+        if let Some(halt) = &*failure {
+            return Err(halt.clone());
+        }
+        let renewed = self.log_in().await;
+        *failure = renewed.clone().err().filter(|halt| !matches!(halt, Halt::Interrupted));
+        renewed
+    }
+
+    /// Has the next step log in, unless another has done so since this one's token was refused.
+    async fn retire_token(&mut self) -> Result<(), Halt> {
+        let _lock = self.logins.lock(self.account).await;
+        if self.reload_is_news()? {
+            return Ok(());
+        }
+        self.state.token.iter_mut().for_each(|token| token.renew_at = Timestamp::UNIX_EPOCH);
+        self.state.checked = false;
+        self.save().await
+    }
+
+    /// Reloads the state, and says whether another step has replaced or retired the token.
+    fn reload_is_news(&mut self) -> Result<bool, Halt> {
+        let own = self.state.token.take();
+        self.reload()?;
+        let name = |token: &Token| (token.value.expose().clone(), token.renew_at);
+        Ok(own.as_ref().map(name) != self.state.token.as_ref().map(name))
+    }
+
+    fn reload(&mut self) -> Result<(), Halt> {
+        let saved: State = decode_or_new(&self.account.journal.state())?;
+        if saved.stamp == self.state.stamp {
+            self.state = saved;
+        }
+        Ok(())
     }
 
     async fn save(&self) -> Result<(), Halt> {

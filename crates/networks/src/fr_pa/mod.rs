@@ -10,6 +10,7 @@ mod filings;
 mod flows;
 mod follow;
 mod lifecycle;
+mod logins;
 mod namesakes;
 mod paging;
 mod problems;
@@ -36,25 +37,30 @@ pub(crate) use self::settings::NETWORK;
 use self::{
     client::{Client, UPLOAD},
     credential::Credential,
+    logins::Logins,
 };
 use crate::Transport;
 
 /// How long a flow is searched for before a person is asked. No platform publishes its lag.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(30 * 60);
 
+/// Of each kind, for one account. No platform publishes a limit, and a 429 narrows it.
+const CALLS_AT_ONCE: usize = 16;
+
 /// The connector for `FR-PA`.
 pub struct FrPa {
     transport: Transport,
     settings: FrPaSettings,
+    logins: Logins,
 }
 
 impl FrPa {
     fn new(transport: Transport, settings: FrPaSettings) -> Self {
-        Self { transport, settings }
+        Self { transport, settings, logins: Logins::default() }
     }
 
     fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
-        Client::new(&self.transport, &self.settings, account)
+        Client::new(&self.transport, &self.settings, &self.logins, account)
     }
 }
 
@@ -82,6 +88,14 @@ impl Connector for FrPa {
             (Ok(mut client), Some(member)) => send::dispatch(&mut client, shipment, member, permit).await,
             _ => ShipmentReport::default(),
         }
+    }
+
+    fn sends_at_once(&self) -> usize {
+        CALLS_AT_ONCE
+    }
+
+    fn polls_at_once(&self) -> usize {
+        CALLS_AT_ONCE
     }
 
     async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {

@@ -13,7 +13,7 @@ use kwit_core::{
     },
 };
 
-use super::addressed::AddressedInvoice;
+use super::{addressed::AddressedInvoice, seats::Seat};
 
 /// The steps of a [`Connector`](kwit_core::connector::Connector), for one invoice whose route is chosen.
 #[async_trait]
@@ -51,6 +51,8 @@ pub struct Ready {
     pub id: String,
     pub progress: Secret<Vec<u8>>,
     pub meter: Meter,
+    /// If the irreversible call waits for the buyer.
+    pub seat: Option<Seat>,
 }
 
 /// Names a carrier.

@@ -8,10 +8,12 @@ mod as4;
 mod carrier;
 mod credential;
 mod hand_off;
+mod held;
 mod lookup;
 mod mail;
 mod problems;
 mod route;
+mod seats;
 mod settings;
 mod signed;
 mod spec;
@@ -36,7 +38,9 @@ use self::{
     carrier::{Carrier, Session, Via, document, report},
     credential::Credential,
     hand_off::{Peppyrus, Phoss},
+    held::Held,
     mail::Mail,
+    seats::Seat,
 };
 pub use self::{
     mail::{AllowedRecipients, Dial, DialError, MailStream, TcpDial},
@@ -44,10 +48,16 @@ pub use self::{
 };
 use crate::offload::offload;
 
+/// More than one destination may have, so that one which hangs leaves room for the others.
+const SENDS_AT_ONCE: usize = seats::MOST + 4;
+const POLLS_AT_ONCE: usize = 16;
+
 /// The connector for `PEPPOL` or `DE-XRECHNUNG`.
 pub struct Peppol {
     spec: &'static ChannelSpec,
     carriers: Arc<Carriers>,
+    /// The seats of prepared shipments, by their sessions.
+    seated: Held<Seat>,
 }
 
 struct Carriers {
@@ -100,6 +110,9 @@ impl Connector for Peppol {
         match carrier.prepare(account, member, &AddressedInvoice::new(choice, routing, document)).await {
             Ok(ready) => {
                 let session = Session { via, id: &ready.id }.to_string();
+                if let Some(seat) = ready.seat {
+                    self.seated.keep(session.clone(), seat);
+                }
                 Ok(Prepared { session: Some(session), progress: ready.progress, meter: ready.meter })
             }
             // One route's outage must not hold up the invoices that take the other.
@@ -110,13 +123,33 @@ impl Connector for Peppol {
         }
     }
 
+    fn abandon(&self, prepared: &Prepared) {
+        drop(prepared.session.as_deref().and_then(|session| self.seated.take(session)));
+        self.carriers.mail.abandon(&prepared.progress);
+    }
+
+    fn sends_at_once(&self) -> usize {
+        SENDS_AT_ONCE
+    }
+
+    fn waits_for_buyers(&self) -> bool {
+        true
+    }
+
     async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
-        match (Session::of(shipment), shipment.members.first()) {
-            (Some(Session { via, .. }), Some(member)) => {
-                self.carrier(via).dispatch(account, shipment, member, permit).await
-            }
-            _ => ShipmentReport::default(),
+        let seat = shipment.session.as_deref().and_then(|session| self.seated.take(session));
+        let Some((session, member)) = Session::of(shipment).zip(shipment.members.first()) else {
+            return ShipmentReport::default();
+        };
+        let report = self.carrier(session.via).dispatch(account, shipment, member, permit).await;
+        if let Some(seat) = seat {
+            seat.leave(matches!(report.outcomes[..], [(_, Outcome::Accepted(_) | Outcome::Pending { .. })]));
         }
+        report
+    }
+
+    fn polls_at_once(&self) -> usize {
+        POLLS_AT_ONCE
     }
 
     async fn poll(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
@@ -149,8 +182,8 @@ impl Connector for Peppol {
     }
 
     async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
-        self.carriers.mail.hang_up_abandoned(account.now());
-        Ok(None)
+        self.seated.drop_abandoned();
+        Ok(self.carriers.mail.hang_up_idle(account).await)
     }
 
     async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {

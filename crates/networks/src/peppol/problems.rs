@@ -13,6 +13,14 @@ pub fn unusable(flaw: impl Into<String>) -> Problem {
     Problem::new("credential-refused", flaw, "Mend that, and replace the credential.")
 }
 
+pub fn buyer_slow() -> Problem {
+    Problem::new(
+        "buyer-slow",
+        "An earlier call is still waiting for a server on this buyer's side, so the invoices to other buyers go first.",
+        "Nothing: it goes by itself.",
+    )
+}
+
 pub fn unreadable() -> Problem {
     Problem::new(
         "unreadable-document",

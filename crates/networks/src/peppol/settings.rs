@@ -12,8 +12,10 @@ use super::{
     Carriers, Peppol,
     as4::{As4, As4Settings},
     hand_off::{Peppyrus, Phoss},
+    held::Held,
     lookup::{Authorities, Directory, DirectorySettings, NameServer},
     mail::{AllowedRecipients, Mail},
+    seats::Seats,
     spec,
 };
 use crate::{
@@ -94,11 +96,19 @@ impl Connect for PeppolSettings {
                 self.max_mail_bytes,
                 self.allowed_recipients.clone(),
             ),
-            phoss: Phoss { transport: transport.clone(), url: self.phoss_url.clone() },
+            phoss: Phoss {
+                transport: transport.clone(),
+                url: self.phoss_url.clone(),
+                buyers: Seats::default(),
+            },
             peppyrus: Peppyrus { transport: transport.clone(), url: self.peppyrus_url.clone() },
         });
         for &spec in NETWORK.specs {
-            connections.connectors.push(Arc::new(Peppol { spec, carriers: carriers.clone() }));
+            connections.connectors.push(Arc::new(Peppol {
+                spec,
+                carriers: carriers.clone(),
+                seated: Held::default(),
+            }));
         }
         connections.lookups.push(directory);
     }

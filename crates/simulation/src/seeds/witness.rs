@@ -133,6 +133,18 @@ impl Connector for Witness {
         self.inner.keychain_name(material)
     }
 
+    fn abandon(&self, prepared: &Prepared) {
+        self.inner.abandon(prepared);
+    }
+
+    fn sends_at_once(&self) -> usize {
+        self.inner.sends_at_once()
+    }
+
+    fn waits_for_buyers(&self) -> bool {
+        self.inner.waits_for_buyers()
+    }
+
     fn polls_at_once(&self) -> usize {
         self.inner.polls_at_once()
     }

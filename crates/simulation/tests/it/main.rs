@@ -10,6 +10,7 @@ mod fr_pa;
 mod inbox;
 mod ksef;
 mod ops;
+mod pace;
 mod routes;
 mod seeds;
 mod store;

@@ -68,20 +68,22 @@ impl Tx<'_> {
         Ok(piles)
     }
 
-    /// The invoices that make up a load, in the order of their keys.
-    pub fn pick(&mut self, account: AccountKey, load: &Load) -> Result<Vec<Picked>> {
+    /// The invoices that make up a load, in the order of their keys. Those that are `taken` are passed over.
+    pub fn pick(&mut self, account: AccountKey, load: &Load, taken: &[InvoiceKey]) -> Result<Vec<Picked>> {
         let sql = format!(
             "SELECT ready.deadline_at, key, id, sha256, size, CASE WHEN version = 1 AND maybe_filed = 0 THEN 1 ELSE 0 END
              FROM (SELECT invoice, deadline_at, version, maybe_filed FROM outbox WHERE {READY}) ready
              JOIN invoices ON key = invoice"
         );
         let mut line: Vec<(Option<Timestamp>, Picked)> = Vec::new();
+        let limit = load.max_invoices.saturating_add(taken.len() as u32);
         for &lot in &load.lots {
-            line.extend(self.rows(&sql, params![account, lot, load.max_invoices], |row| {
+            line.extend(self.rows(&sql, params![account, lot, limit], |row| {
                 let (deadline_at, key, id, sha256) = (row.take()?, row.take()?, row.take()?, row.take()?);
                 Ok((deadline_at, Picked { key, id, sha256, size: row.take()?, lot, is_fresh: row.take()? }))
             })?);
         }
+        line.retain(|(_, it)| !taken.contains(&it.key));
         line.sort_unstable_by_key(|(deadline_at, it)| (*deadline_at, it.key));
         line.dedup_by_key(|(_, it)| it.key);
         let mut bytes = 0;

@@ -4,7 +4,11 @@ use jiff::Timestamp;
 use kwit_core::{Secret, connector::Member};
 
 use super::attempts::{ATTEMPTS, OUTCOME, SETTLED_AT};
-use crate::{AccountKey, InvoiceKey, Result, Tx, db::Row, invoices::STATES};
+use crate::{
+    AccountKey, InvoiceKey, Result, Tx,
+    db::{List, Row, Value},
+    invoices::STATES,
+};
 
 row_key! {
     /// A shipment's row.
@@ -61,9 +65,25 @@ impl Tx<'_> {
         at: Timestamp,
         limit: u32,
     ) -> Result<Vec<ShipmentRecord>> {
+        self.due_shipments_where("", params![account, at, limit])
+    }
+
+    /// The same for now, without those in flight and without those that are `taken`.
+    pub fn due_reported_shipments(
+        &mut self,
+        account: AccountKey,
+        taken: &[ShipmentKey],
+        limit: u32,
+    ) -> Result<Vec<ShipmentRecord>> {
+        let condition = "AND in_flight = 0 AND NOT (key {in ?4})";
+        self.due_shipments_where(condition, params![account, self.now(), limit, List(taken)])
+    }
+
+    fn due_shipments_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<ShipmentRecord>> {
         let vault = self.vault;
-        let sql = format!("{SELECT} WHERE account = ?1 AND due_at <= ?2 ORDER BY due_at, key LIMIT ?3");
-        self.rows(&sql, params![account, at, limit], |row: &mut Row<'_>| {
+        let sql =
+            format!("{SELECT} WHERE account = ?1 AND due_at <= ?2 {condition} ORDER BY due_at, key LIMIT ?3");
+        self.rows(&sql, params, |row: &mut Row<'_>| {
             Ok(ShipmentRecord {
                 key: row.take()?,
                 method: row.take()?,

@@ -8,10 +8,11 @@ mod notices;
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
 use kwit_core::{
     Channel, Environment,
-    connector::{Halt, Lifecycle},
+    connector::{Halt, Lifecycle, Message, STEP_TIME},
     waits::{Backoff, after, after_fault, between, jittered},
 };
 use kwit_store::{AccountKey, Tx};
@@ -25,8 +26,7 @@ const SANDBOX_PACE: Duration = Duration::from_secs(1);
 /// After this long without news, nothing more is expected until another invoice is sent.
 const HORIZON: Duration = Duration::from_secs(90 * 24 * 3600);
 
-/// Few enough that an invoice which arrives meanwhile does not wait long.
-const MESSAGES_A_TURN: u32 = 32;
+const MESSAGES_A_TURN: u32 = 128;
 /// A message that cannot be read is never given up, but soon costs next to nothing.
 const READ_RETRY: Backoff = Backoff::seconds(1, 6 * 3600);
 
@@ -75,27 +75,59 @@ impl Turn<'_> {
     async fn read_messages(&self, lifecycle: &dyn Lifecycle) -> Result<Option<Timestamp>, Halt> {
         let account = self.lease().account;
         let unread = self.engine.read(move |_, tx| Ok(tx.unread_messages(account, MESSAGES_A_TURN)?)).await?;
-        for (message, tries) in unread.into_iter().take_while(|_| !self.stop.is_cancelled()) {
-            let halt = match lifecycle.read(self.ports.account(), &message).await {
+        let (start_by, width) =
+            (after(self.engine.now(), STEP_TIME), self.engine.widths.of(account, self.engine.now()));
+        let at_once = self.connector.polls_at_once().min(width.calls()).max(1);
+        for messages in unread.chunks(at_once).take_while(|_| self.has_time_until(start_by)) {
+            if let Some(until) = self.read_together(lifecycle, messages).await? {
+                return Ok(Some(until));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The notices are stored in the order of their messages, whichever answer comes first.
+    async fn read_together(
+        &self,
+        lifecycle: &dyn Lifecycle,
+        messages: &[(Message, u32)],
+    ) -> Result<Option<Timestamp>, Halt> {
+        let account = self.lease().account;
+        let reads: Vec<_> = messages.iter().map(|(it, _)| lifecycle.read(self.ports.account(), it)).collect();
+        let (mut done, mut paused_until) = (Vec::new(), Ok(None));
+        for ((message, tries), read) in messages.iter().cloned().zip(join_all(reads).await) {
+            let halt = match read {
                 Ok(notices) => {
-                    let read = self.commit(move |_, tx| {
-                        notices.iter().try_for_each(|notice| tx.add_notice(account, notice))?;
-                        Ok(tx.schedule_message(account, &message, None, tries)?)
-                    });
-                    read.await?;
+                    done.push((message, notices, None, tries));
                     continue;
                 }
                 Err(halt) => halt,
             };
+            let (now, widths) = (self.engine.now(), &self.engine.widths);
             if matches!(halt, Halt::Unavailable(_)) {
-                let wait = READ_RETRY.wait(tries, self.engine.jitter());
-                let due_at = Some(after(self.engine.now(), wait));
-                self.commit(move |_, tx| Ok(tx.schedule_message(account, &message, due_at, tries + 1)?))
-                    .await?;
+                let due_at = after(now, READ_RETRY.wait(tries, self.engine.jitter()));
+                done.push((message, Vec::new(), Some(due_at), tries + 1));
+            } else if matches!(halt, Halt::Throttled(_)) {
+                let mut width = widths.of(account, now);
+                width.narrow(messages.len(), now);
+                widths.keep(account, width, now);
             }
-            return self.wait_after(halt, after_fault(tries + 1, self.engine.jitter())).map(Some);
+            let until = self.wait_after(halt, after_fault(tries + 1, self.engine.jitter()));
+            paused_until = paused_until.and_then(|earlier: Option<_>| Ok(earlier.max(Some(until?))));
         }
-        Ok(None)
+        let stored = self.commit(move |_, tx| {
+            for (message, notices, due_at, tries) in done {
+                notices.iter().try_for_each(|notice| tx.add_notice(account, notice))?;
+                tx.schedule_message(account, &message, due_at, tries)?;
+            }
+            Ok(())
+        });
+        stored.await?;
+        paused_until
+    }
+
+    fn has_time_until(&self, start_by: Timestamp) -> bool {
+        !self.stop.is_cancelled() && self.engine.now() < start_by
     }
 }
 

@@ -4,20 +4,22 @@ use std::time::Duration;
 
 use kwit_core::{
     AttemptOutcome, Proof, State,
-    connector::{Bearing, Case, Halt, Lifecycle, Notice, Ruling},
+    connector::{Bearing, Case, Halt, Lifecycle, Notice, Ruling, STEP_TIME},
+    waits::after,
 };
 use kwit_store::{AccountKey, Action, InvoiceRecord, Tx, WaitingNotice};
 
 use crate::{Engine, Result, delivery::turn::Turn};
 
-const NOTICES_A_TURN: u32 = 64;
+const NOTICES_A_TURN: u32 = 128;
 const AFTER_FAULT: Duration = Duration::from_secs(60);
 
 impl Turn<'_> {
     pub(super) async fn apply_notices(&self, lifecycle: &dyn Lifecycle) -> Result<(), Halt> {
         let account = self.lease().account;
         let ripe = self.engine.read(move |_, tx| Ok(tx.ripe_notices(account, NOTICES_A_TURN)?)).await?;
-        for waiting in ripe.into_iter().take_while(|_| !self.stop.is_cancelled()) {
+        let start_by = after(self.engine.now(), STEP_TIME);
+        for waiting in ripe.into_iter().take_while(|_| self.has_time_until(start_by)) {
             let ruling = match &waiting.notice.bearing {
                 Bearing::Informs => Ruling::Stands(None),
                 Bearing::Rejects(problem) => Ruling::Rejected(problem.clone()),

@@ -30,6 +30,7 @@ use super::{
     addressed::AddressedInvoice,
     carrier::{Carrier, Ready, accepted, report},
     lookup::{self, Directory, Wanted},
+    seats::Seats,
 };
 use crate::{
     Transport,
@@ -59,6 +60,7 @@ pub struct As4 {
     directory: Arc<Directory>,
     transport: Transport,
     identities: Identities,
+    hosts: Seats,
     resend_within: Duration,
 }
 
@@ -68,6 +70,7 @@ impl As4 {
             transport: directory.guarded.clone().reading_faults(),
             directory,
             identities: Identities::new(settings.stand_in),
+            hosts: Seats::default(),
             resend_within: settings.resend_within.unwrap_or_default(),
         }
     }
@@ -139,6 +142,7 @@ impl Carrier for As4 {
             process: addressed.process.clone(),
         };
         let to = self.directory.endpoint(account, &wanted).await?;
+        let seat = Some(self.hosts.take(account, &lookup::host(&to.url)).await?);
         outage::wait_out(&self.transport, account, &to).await?;
 
         let unsealable = || Halt::blocked(problems::unsealable());
@@ -147,7 +151,7 @@ impl Carrier for As4 {
         let (at, seller) = (account.now(), addressed.sender.clone());
         let draft = Draft { id: Id::new(at, account.random), at, signer, from, seller, wanted, to, payload };
         let message = offload(|| draft.seal()).await?.ok_or_else(unsealable)?;
-        Ok(Ready { progress: encode(&message), meter: outage::meter(&message.to), id: message.id })
+        Ok(Ready { progress: encode(&message), meter: outage::meter(&message.to), id: message.id, seat })
     }
 
     async fn dispatch(

@@ -99,7 +99,12 @@ impl Carrier for Peppyrus {
                 halt => halt,
             })?;
         }
-        Ok(Ready { id: member.id.to_string(), progress: encode(&progress), meter: api.hand_over_meter() })
+        Ok(Ready {
+            id: member.id.to_string(),
+            progress: encode(&progress),
+            meter: api.hand_over_meter(),
+            seat: None,
+        })
     }
 
     async fn dispatch(

@@ -23,6 +23,7 @@ use crate::{
         addressed::AddressedInvoice,
         carrier::{Carrier, Ready, Session, Via, accepted, document, report},
         problems::halt,
+        seats::Seats,
     },
     saved::{Unreadable, decode_or_new, encode},
     transport::{Reply, halted_outcome},
@@ -33,6 +34,8 @@ const PARTICIPANT_SCHEME: &str = "iso6523-actorid-upis";
 pub struct Phoss {
     pub transport: Transport,
     pub url: Option<String>,
+    /// It answers a submission only once the buyer's access point has.
+    pub buyers: Seats,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -74,6 +77,7 @@ impl Carrier for Phoss {
         addressed: &AddressedInvoice,
     ) -> Result<Ready, Halt> {
         let api = self.api(account)?;
+        self.buyers.check(account, &addressed.receiver)?;
         let known = Session::last_id(member, Via::Phoss).map_or_else(|| member.id.to_string(), str::to_owned);
         let (id, is_there) = match ask(&api, &known).await? {
             None => (known, false),
@@ -84,7 +88,8 @@ impl Carrier for Phoss {
         };
         let progress =
             Progress { submit_to: (!is_there).then(|| submit_path(addressed, &id)), refusal: None };
-        Ok(Ready { id, progress: encode(&progress), meter: api.hand_over_meter() })
+        let seat = Some(self.buyers.take(account, &addressed.receiver).await?);
+        Ok(Ready { id, progress: encode(&progress), meter: api.hand_over_meter(), seat })
     }
 
     async fn dispatch(

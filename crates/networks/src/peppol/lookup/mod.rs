@@ -31,6 +31,7 @@ pub(super) use self::{
     problems::not_set_up,
     smp::{DOCUMENT_SCHEME, PROCESS_SCHEME},
 };
+use super::seats::Seats;
 use crate::{
     Transport,
     transport::{Failure, QuotaCharge, Reply},
@@ -77,6 +78,9 @@ pub struct Directory {
     /// To SMPs and access points.
     pub(super) guarded: Transport,
     pub(super) settings: DirectorySettings,
+    /// By what is looked up, so that the invoices to one buyer share one search.
+    searches: Seats,
+    smps: Seats,
 }
 
 /// An access point that takes one document type in one process, by a verified answer.
@@ -102,6 +106,10 @@ impl Wanted {
         format!("endpoint {} {} {}", self.buyer.to_lowercase(), self.document_type, self.process)
     }
 
+    fn trouble(&self) -> String {
+        format!("trouble {}", self.subject())
+    }
+
     /// Has the next invoice look it up afresh.
     pub async fn forget(&self, account: Account<'_>) -> Result<(), Halt> {
         account.cache.forget(&self.subject()).await
@@ -111,35 +119,44 @@ impl Wanted {
 impl Directory {
     /// Outside the sandbox, `guarded` must be over a wire of [`AddressPolicy::Public`].
     pub fn new(trusted: Transport, guarded: Transport, settings: DirectorySettings) -> Self {
-        Self { trusted, guarded, settings }
+        Self { trusted, guarded, settings, searches: Seats::default(), smps: Seats::default() }
     }
 
     /// A "no" is not stored, so a retry sees at once that a buyer has registered.
     pub(super) async fn endpoint(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
-        let stored = account.cache.recall(&wanted.subject()).await?;
-        let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
-        // The operator may have changed the CAs since.
-        if let Some(known) =
-            stored.filter(|it| self.settings.ap_ca.vouch(&it.certificate, account.now()).is_ok())
-        {
+        if let Some(known) = self.recall(account, wanted).await? {
             return Ok(known);
         }
-        let trouble = format!("trouble {}", wanted.subject());
-        let noted = account.cache.recall(&trouble).await?;
-        if let Some(problem) = noted.and_then(|bytes| serde_json::from_slice::<Problem>(&bytes).ok()) {
-            return Err(Halt::later(problem));
+        // This seat is never left as a success, so there is only ever one.
+        let _alone = self.searches.take(account, &wanted.subject()).await?;
+        if let Some(known) = self.recall(account, wanted).await? {
+            return Ok(known);
         }
         let found = self.search_for(account, wanted).await;
         if let Err(Halt::Deferred(deferral)) = &found
             && let Deferral::Later(problem) = &**deferral
         {
             let noted = serde_json::to_vec(problem).unwrap_or_default();
-            account.cache.keep(&trouble, noted, after(account.now(), TROUBLE_KEPT)).await?;
+            account.cache.keep(&wanted.trouble(), noted, after(account.now(), TROUBLE_KEPT)).await?;
         }
         let endpoint = found?;
         let answer = serde_json::to_vec(&endpoint).unwrap_or_default();
         account.cache.keep(&wanted.subject(), answer, endpoint.until).await?;
         Ok(endpoint)
+    }
+
+    /// What an earlier search found, or the trouble that it met.
+    async fn recall(&self, account: Account<'_>, wanted: &Wanted) -> Result<Option<Endpoint>, Halt> {
+        let stored = account.cache.recall(&wanted.subject()).await?;
+        let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
+        // The operator may have changed the CAs since.
+        let known = stored.filter(|it| self.settings.ap_ca.vouch(&it.certificate, account.now()).is_ok());
+        if known.is_some() {
+            return Ok(known);
+        }
+        let noted = account.cache.recall(&wanted.trouble()).await?;
+        let trouble = noted.and_then(|bytes| serde_json::from_slice::<Problem>(&bytes).ok());
+        trouble.map_or(Ok(None), |problem| Err(Halt::later(problem)))
     }
 
     async fn search_for(&self, account: Account<'_>, wanted: &Wanted) -> Result<Endpoint, Halt> {
@@ -148,8 +165,10 @@ impl Directory {
             ParticipantId::read(buyer).map_err(|message| Halt::blocked(problems::invalid_id(message)))?;
         let search = Search { directory: self, quota: account.quota, now: account.now(), id: &id };
         let smp = search.smp().await?.ok_or_else(|| Halt::blocked(problems::not_registered(&id)))?;
-        let offers = search.offers(&smp, document_type).await?;
-        let offer = offers.into_iter().find(|offer| offer.process == *process);
+        let seat = self.smps.take(account, &host(&smp)).await?;
+        let offers = search.offers(&smp, document_type).await;
+        seat.leave(offers.is_ok());
+        let offer = offers?.into_iter().find(|offer| offer.process == *process);
         let offer =
             offer.ok_or_else(|| Halt::blocked(problems::type_not_supported(&id, document_type, process)))?;
         search.vet(offer)
@@ -175,9 +194,10 @@ impl Lookup for Directory {
         let found = Search { directory: self, quota, now, id: &id }.participant().await;
         found.map_err(|halt| match halt {
             Halt::Deferred(deferral) => match *deferral {
-                Deferral::Blocked(problem) | Deferral::Later(problem) | Deferral::Until(problem, _) => {
-                    problem.into()
-                }
+                Deferral::Blocked(problem)
+                | Deferral::Later(problem)
+                | Deferral::Until(problem, _)
+                | Deferral::GiveWay(problem, _) => problem.into(),
             },
             _ => problems::dns_failed("Kwit's store is failing").into(),
         })
@@ -305,6 +325,9 @@ impl Search<'_> {
 
 /// No host publishes a limit, so this only keeps its `Retry-After`.
 pub(super) fn meter(group: &'static str, url: &str) -> Meter {
-    let host = url.parse::<http::Uri>().ok().and_then(|uri| Some(uri.host()?.to_ascii_lowercase()));
-    Meter { context: host.unwrap_or_default(), group, published: &[], access: None }
+    Meter { context: host(url), group, published: &[], access: None }
+}
+
+pub(super) fn host(url: &str) -> String {
+    url.parse::<http::Uri>().ok().and_then(|uri| Some(uri.host()?.to_ascii_lowercase())).unwrap_or_default()
 }

@@ -5,16 +5,13 @@
 
 mod dial;
 mod message;
+mod pool;
 mod problems;
 mod recipients;
 mod smtp;
 mod submission;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -22,7 +19,7 @@ use kwit_core::{
     Environment, Id, Proof, Secret,
     breaker::Access,
     connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
-    waits::between,
+    waits::after,
 };
 
 pub use self::{
@@ -30,19 +27,21 @@ pub use self::{
     message::mailbox,
     recipients::AllowedRecipients,
 };
-use self::{message::MessageId, smtp::Smtp, submission::Submission};
+use self::{
+    message::MessageId,
+    pool::{Connection, Pools},
+};
 use super::{
     addressed::AddressedInvoice,
     carrier::{Carrier, Ready, Session, Via, accepted, report},
     credential::Credential,
+    held::Held,
+    seats::{Seat, Seats},
 };
 use crate::{
     saved::{decode, encode},
     transport::halted_outcome,
 };
-
-/// Between `prepare` and `dispatch` lies one commit, so a mail this old was given up.
-const ABANDONED: Duration = Duration::from_secs(120);
 
 pub struct Relay {
     pub host: String,
@@ -67,8 +66,11 @@ pub struct Mail {
     timeout: Duration,
     max_bytes: usize,
     recipients: AllowedRecipients,
+    pools: Pools,
+    /// A relay may ask the recipient's domain before it answers.
+    domains: Seats,
     /// Mails that lack only their dot, by the ticket in their shipment's progress.
-    unfinished: Mutex<HashMap<Id, (Timestamp, Smtp)>>,
+    unfinished: Held<Connection>,
 }
 
 impl Mail {
@@ -78,32 +80,71 @@ impl Mail {
         max_bytes: usize,
         recipients: AllowedRecipients,
     ) -> Self {
-        Self { dial, timeout, max_bytes, recipients, unfinished: Mutex::default() }
+        let (pools, domains, unfinished) = Default::default();
+        Self { dial, timeout, max_bytes, recipients, pools, domains, unfinished }
     }
 
-    pub fn hang_up_abandoned(&self, now: Timestamp) {
-        self.unfinished().retain(|_, (since, _)| between(*since, now) < ABANDONED);
-    }
-
-    /// Connects to the relay, unless `recipient` may get no mail through it.
-    async fn open_for(&self, recipient: &str, relay: &Relay) -> Result<Submission, Halt> {
-        let (is_allowed, environment) = (self.recipients.allow(recipient), self.recipients.environment());
-        // The sandbox calls relays on this machine only, but a local Postfix or a tunnel delivers for
-        // real. The sandbox's own relay may be on any port, so only its greeting tells it from those.
-        if is_allowed || environment == Environment::Sandbox {
-            let submission = submission::open(&*self.dial, relay, self.timeout).await?;
-            if is_allowed || submission.is_to_sandbox() {
-                return Ok(submission);
-            }
-            submission.abandon().await;
+    /// Hangs up, and so has the relay discard the mail.
+    pub fn abandon(&self, progress: &Secret<Vec<u8>>) {
+        // Another carrier's progress is no ticket.
+        if let Ok(ticket) = serde_json::from_slice::<String>(progress.expose()) {
+            self.unfinished.take(&ticket);
         }
-        let is_portal = relay.portal.as_deref() == Some(recipient);
-        Err(Halt::blocked(problems::recipient_not_allowed(environment, is_portal)))
     }
 
-    fn unfinished(&self) -> MutexGuard<'_, HashMap<Id, (Timestamp, Smtp)>> {
-        self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Closes the connections that no mail has come for, and says when to look again.
+    pub async fn hang_up_idle(&self, account: Account<'_>) -> Option<Timestamp> {
+        self.unfinished.drop_abandoned();
+        let wait = self.pools.hang_up_idle(relay(account).ok().as_ref()).await?;
+        Some(after(account.now(), wait))
     }
+
+    /// Begins a mail of `size` bytes, unless its recipient may get none through this relay.
+    async fn begin(
+        &self,
+        account: Account<'_>,
+        addressed: &AddressedInvoice,
+        size: usize,
+    ) -> Result<(Connection, Seat), Halt> {
+        let (relay, recipient) = (relay(account)?, &addressed.receiver);
+        let (is_allowed, environment) = (self.recipients.allow(recipient), self.recipients.environment());
+        let is_portal = relay.portal.as_ref() == Some(recipient);
+        let forbidden = || Halt::blocked(problems::recipient_not_allowed(environment, is_portal));
+        if !is_allowed && environment != Environment::Sandbox {
+            return Err(forbidden());
+        }
+        let domain = domain(recipient).to_ascii_lowercase();
+        self.domains.check(account, &domain)?;
+        let mut may_reuse = true;
+        loop {
+            let open = || submission::open(&*self.dial, &relay, self.timeout);
+            let connection = self.pools.take(&relay, may_reuse, open).await?;
+            let mut connection = connection.ok_or(Halt::WaitUntil(account.now()))?;
+            // The sandbox calls relays on this machine only, but a local Postfix or a tunnel delivers for
+            // real. The sandbox's own relay may be on any port, so only its greeting tells it from those.
+            let seat = match is_allowed || connection.submission.is_to_sandbox() {
+                true => self.domains.take(account, &domain).await,
+                false => Err(forbidden()),
+            };
+            let seat = match seat {
+                Ok(seat) => seat,
+                Err(halt) => {
+                    connection.put_back();
+                    return Err(halt);
+                }
+            };
+            match connection.submission.name_sender(&addressed.sender, size).await {
+                Ok(()) => return Ok((connection, seat)),
+                // The relay may have hung up meanwhile, or take only so many mails on one connection.
+                Err(_) if connection.is_reused => may_reuse = false,
+                Err(halt) => return Err(halt),
+            }
+        }
+    }
+}
+
+fn domain(address: &str) -> &str {
+    address.rsplit('@').next().unwrap_or_default()
 }
 
 fn relay(account: Account<'_>) -> Result<Relay, Halt> {
@@ -125,15 +166,14 @@ impl Carrier for Mail {
             let setting = "`xrechnung.max_mail_bytes`";
             return Err(Halt::blocked(problems::too_large(message.len(), self.max_bytes, setting)));
         }
-        let mut submission = self.open_for(&addressed.receiver, &relay(account)?).await?;
-        submission.name_sender(&addressed.sender, message.len()).await?;
-        let smtp = submission.write(&addressed.receiver, message.as_bytes()).await?;
+        let (mut connection, seat) = self.begin(account, addressed, message.len()).await?;
+        connection.submission.write(&addressed.receiver, message.as_bytes()).await?;
 
-        let (now, ticket) = (account.now(), Id::new(account.now(), account.random));
-        self.unfinished().insert(ticket, (now, smtp));
+        let ticket = Id::new(account.now(), account.random).to_string();
+        self.unfinished.keep(ticket.clone(), connection);
         // A relay that keeps dropping the line at the dot would cost a person one decision a mail.
         let meter = Via::Mail.meter(account.seller, Some(Access::Dispatch));
-        Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter })
+        Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter, seat: Some(seat) })
     }
 
     async fn dispatch(
@@ -144,14 +184,15 @@ impl Carrier for Mail {
         permit: Permit,
     ) -> ShipmentReport {
         let (id, grant) = (Session::id_of(shipment), permit.into_grant());
-        let kept = decode::<Id>(&shipment.progress).ok().and_then(|ticket| self.unfinished().remove(&ticket));
-        let (Some((_, mut smtp)), Ok(())) = (kept, account.quota.confirm(&grant).await) else {
+        let kept = decode::<String>(&shipment.progress).ok().and_then(|ticket| self.unfinished.take(&ticket));
+        let (Some(mut connection), Ok(())) = (kept, account.quota.confirm(&grant).await) else {
             return report(member, halted_outcome(Halt::Interrupted));
         };
-        let answer = smtp.end_message().await;
+        let answer = connection.submission.end_message().await;
         account.quota.settle(grant, if answer.is_ok() { Answer::Replied } else { Answer::Silence }).await;
         let outcome = match answer {
             Ok(reply) if reply.code == 250 => {
+                connection.put_back();
                 let receipt =
                     Receipt { media_type: "text/plain".to_owned(), bytes: reply.as_received.into() };
                 accepted(id, account.now(), Proof::MailRelay, receipt)
@@ -161,10 +202,9 @@ impl Carrier for Mail {
             Ok(reply) => Outcome::Unsettleable(reply.behind(problems::unknown(id, shipment.dispatched_at))),
             Err(error) => {
                 tracing::warn!(route = "smtp.message", %error, "call failed");
-                return report(member, Outcome::Unsettleable(problems::unknown(id, shipment.dispatched_at)));
+                Outcome::Unsettleable(problems::unknown(id, shipment.dispatched_at))
             }
         };
-        smtp.quit().await;
         report(member, outcome)
     }
 
@@ -183,7 +223,7 @@ impl Carrier for Mail {
         let relay = relay(account)?;
         let mut submission = submission::open(&*self.dial, &relay, self.timeout).await?;
         submission.name_sender(&relay.from, 0).await?;
-        submission.abandon().await;
+        submission.quit().await;
         Ok(())
     }
 }

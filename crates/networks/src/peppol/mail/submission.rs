@@ -1,4 +1,4 @@
-//! The dialogue with a relay, up to but not including the final dot. Nothing here can deliver.
+//! The dialogue with a relay. Nothing but a mail's final dot can deliver.
 
 use std::{io, time::Duration};
 
@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use kwit_core::connector::Halt;
 
 use super::{
-    Dial, DialError, Relay, Tls, problems,
+    Dial, DialError, Relay, Tls, domain, problems,
     smtp::{Reply, Smtp},
 };
 use crate::peppol::problems::{halt, unusable};
@@ -67,7 +67,7 @@ impl Submission {
     }
 
     /// What a relay says from here on may be about this mail alone, so it holds up no other.
-    pub async fn write(mut self, to: &str, message: &[u8]) -> Result<Smtp, Halt> {
+    pub async fn write(&mut self, to: &str, message: &[u8]) -> Result<(), Halt> {
         for (command, good) in [(&*format!("RCPT TO:<{to}>"), 250..=251), ("DATA", 354..=354)] {
             let reply = self.smtp.command(command).await.map_err(broken)?;
             if reply.is_permanent() {
@@ -76,21 +76,23 @@ impl Submission {
                 return Err(Halt::later(reply.behind(problems::deferred())));
             }
         }
-        self.smtp.write(message).await.map_err(|error| Halt::later(problems::unreachable(error)))?;
-        Ok(self.smtp)
+        self.smtp.write(message).await.map_err(|error| Halt::later(problems::unreachable(error)))
+    }
+
+    pub async fn end_message(&mut self) -> io::Result<Reply> {
+        self.smtp.end_message().await
     }
 
     pub fn is_to_sandbox(&self) -> bool {
         self.relay_name == SANDBOX_RELAY
     }
 
-    pub async fn abandon(self) {
+    pub async fn quit(self) {
         self.smtp.quit().await;
     }
 
     async fn greet(mut smtp: Smtp, relay: &Relay) -> Result<Self, Halt> {
-        let domain = relay.from.rsplit('@').next().unwrap_or_default();
-        let reply = expect(250, smtp.command(&format!("EHLO {domain}")).await)?;
+        let reply = expect(250, smtp.command(&format!("EHLO {}", domain(&relay.from))).await)?;
         let relay_name = reply.lines.first().cloned().unwrap_or_default();
         Ok(Self {
             smtp,

@@ -92,9 +92,11 @@ def site(**settings: str) -> Iterator[Variables]:
 
 
 @contextlib.contextmanager
-def running(command: str, variables: Variables) -> Iterator[dict[str, str]]:
+def running(
+    command: str, variables: Variables, *options: str
+) -> Iterator[dict[str, str]]:
     """`kwit serve` or `kwit sandbox`; gives the URL and key that it printed, and its `pid`."""
-    words = [KWIT, command, "--json", "--listen", "127.0.0.1:0"]
+    words = [KWIT, command, "--json", "--listen", "127.0.0.1:0", *options]
     with subprocess.Popen(
         words, env=os.environ | variables, stdout=subprocess.PIPE
     ) as child:

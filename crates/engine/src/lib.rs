@@ -28,7 +28,7 @@ pub use intake::{
 pub use invoices::export::{Coverage, LeftOut, Period};
 pub use invoices::{
     Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, SeenInvoice,
-    VerdictWatch, document_extension, receipt_extension,
+    VerdictWatch, WaitReason, Waiting, document_extension, receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schema};

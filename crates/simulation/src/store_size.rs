@@ -114,7 +114,7 @@ async fn medians(
 
 /// The queries with which a worker finds its next shipment.
 fn claim(tx: &mut Tx<'_>) -> kwit_store::Result<()> {
-    let account = tx.claim_due_account("default", Duration::from_secs(60))?.unwrap();
+    let account = tx.claim_due_account(&kwit_store::Claimable::default(), Duration::from_secs(60))?.unwrap();
     let key = account.lease.account;
     tx.end_retry_waits(key)?;
     let lots = tx.piles(key)?.iter().map(|pile| pile.lot).collect();

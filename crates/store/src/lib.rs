@@ -30,8 +30,8 @@ pub use db::{
     survey,
 };
 pub use delivery::{
-    AccountKey, AccountName, AccountRecord, Attempt, Feed, Lease, NoticeKey, Picked, ShipmentKey,
-    ShipmentRecord, WaitingNotice,
+    AccountKey, AccountName, AccountRecord, Attempt, Claimable, Feed, Lease, NoticeKey, Picked, Schedule,
+    ShipmentKey, ShipmentRecord, WaitingNotice,
 };
 pub use error::{Error, Result};
 pub use inbox::{InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncPosition, SyncRequest, SyncRun};

@@ -52,6 +52,30 @@ pub struct Meter {
     /// The circuit that the call belongs to. `None` for a side service, whose faults must never
     /// stop sending.
     pub access: Option<Access>,
+    /// Whose circuit that is. Empty on a channel that has only one host.
+    pub host: String,
+    /// On a counter per address: the call is all, or the rest, of a seller's business there, so it need not
+    /// wait behind those who have yet to begin.
+    pub skips_line: bool,
+}
+
+impl Meter {
+    /// For calls that are not counted and that no breaker hears of.
+    pub fn new(context: impl Into<String>, group: &'static str) -> Self {
+        Self {
+            context: context.into(),
+            group,
+            published: &[],
+            access: None,
+            host: String::new(),
+            skips_line: false,
+        }
+    }
+
+    /// Whether all sellers behind the address draw on one count.
+    pub fn is_shared(&self) -> bool {
+        self.context.is_empty() && !self.published.is_empty()
+    }
 }
 
 /// A limit on the calls about one subject, such as one message, from any address. There can be any

@@ -7,10 +7,14 @@ use kwit_core::{
     connector::Halt,
     waits::{after, before},
 };
-use kwit_store::{AccountKey, BlockReason, InvoiceKey, Tx};
+use kwit_store::{Action, BlockReason, InvoiceKey, Tx};
 
 use super::turn::Turn;
-use crate::{Result, invoices::blocking, quota::Limiter};
+use crate::{
+    Result,
+    invoices::blocking::{self, CHUNK},
+    quota::Limiter,
+};
 
 /// How often to test the network for invoices that are blocked on it and have no shipment to ask about.
 const PROBE: Duration = Duration::from_secs(60);
@@ -24,18 +28,22 @@ impl Turn<'_> {
         let context = self.account.name.seller.as_str().to_owned();
         let seen = self.engine.read(move |engine, tx| {
             let since = before(tx.now(), engine.config.retry_budget);
-            let mut spent = tx.troubled_invoices(account, since)?;
+            let mut spent = tx.troubled_invoices(account, since, true)?;
             // A queued invoice that waits only for Kwit's own limiter is in no trouble.
             if !spent.is_empty() && !faulting && !is_paused_or_down(tx, &limiter, &context)? {
-                spent.retain(|record| record.invoice.state == State::Reconciling);
+                spent = tx.troubled_invoices(account, since, false)?;
             }
             let next = tx.next_trouble(account, since)?.map(|at| after(at, engine.config.retry_budget));
-            Ok((spent.iter().map(|record| record.key).collect::<Vec<_>>(), next))
+            Ok((spent, next))
         });
         let (spent, next) = seen.await?;
         self.due(next);
-        if !spent.is_empty() {
-            self.commit(move |_, tx| spent.into_iter().try_for_each(|key| block(tx, key))).await?;
+        for keys in spent.chunks(CHUNK as usize).map(<[_]>::to_vec) {
+            let blocked = self.commit(move |_, tx| {
+                tx.read_ahead(keys.iter().copied());
+                keys.into_iter().try_for_each(|key| block(tx, key))
+            });
+            blocked.await?;
             self.account.probe_at.get_or_insert(after(self.engine.now(), PROBE));
         }
         self.due(self.account.probe_at);
@@ -53,7 +61,7 @@ impl Turn<'_> {
         let (account, name) = (self.lease().account, self.account.name.clone());
         let seen = self.engine.read(move |engine, tx| {
             Ok((
-                unsent(tx, account)?,
+                tx.blocked_and_unsent(account, 1)?,
                 tx.is_paused(name.channel, name.seller.as_str(), &engine.config.egress)?,
             ))
         });
@@ -65,24 +73,18 @@ impl Turn<'_> {
         if let Err(halt) = self.connector.test_credential(self.ports.account()).await {
             return self.wait_after(halt, PROBE).map(drop);
         }
-        let resumed = self.commit(move |_, tx| {
-            for key in unsent(tx, account)? {
-                let mut record = tx.invoice_at(key)?;
-                blocking::resume(tx, &mut record, kwit_store::Action::Resumed)?;
-            }
-            Ok(())
-        });
-        Ok(resumed.await?)
+        let resume_some = move |_: &_, tx: &mut Tx<'_>| {
+            let mut records = tx.blocked_and_unsent(account, CHUNK)?;
+            records.iter_mut().try_for_each(|record| blocking::resume(tx, record, Action::Resumed))?;
+            Ok(records.len() == CHUNK as usize)
+        };
+        while self.commit(resume_some).await? {}
+        Ok(())
     }
 }
 
 fn is_paused_or_down(tx: &mut Tx<'_>, limiter: &Limiter, context: &str) -> Result<bool> {
     Ok(limiter.is_outage(tx)? || tx.is_paused(limiter.channel, context, &limiter.engine.config.egress)?)
-}
-
-fn unsent(tx: &mut Tx<'_>, account: AccountKey) -> Result<Vec<InvoiceKey>> {
-    let blocked = tx.blocked_invoices(account, BlockReason::Network, u32::MAX)?;
-    Ok(blocked.iter().filter(|record| record.delivery.shipment.is_none()).map(|record| record.key).collect())
 }
 
 fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {

@@ -67,9 +67,9 @@ impl Turn<'_> {
         match self.connector.test_credential(self.ports.account()).await {
             Ok(()) if self.ports.login.credential.is_some() => self.credential_works().await.map(|()| true),
             Ok(()) => Ok(self
-                .commit(move |_, tx| blocking::resume_all(tx, account, BlockReason::Credential))
+                .commit(move |_, tx| blocking::resume_account(tx, account, BlockReason::Credential))
                 .await
-                .map(|()| true)?),
+                .map(|has_more| !has_more)?),
             Err(halt) => {
                 self.due(Some(self.wait_after(halt, after_fault(u32::MAX, self.engine.jitter()))?));
                 Ok(false)
@@ -122,7 +122,7 @@ pub(crate) fn record_test(
     match verdict {
         Ok(()) => {
             (credential.problem, credential.retest_at) = (None, None);
-            blocking::resume_all(tx, account, BlockReason::Credential)?;
+            blocking::resume_account(tx, account, BlockReason::Credential)?;
         }
         Err((problem, retest)) => {
             let wait = (between(credential.updated_at, now) / 2).clamp(RETEST.0, RETEST.1);

@@ -1,6 +1,6 @@
 //! Getting invoices through their network.
 //!
-//! `worker` leases accounts that are due and gives each a `turn`. A turn does a bounded amount of
+//! `worker` leases accounts that are due and gives each a `turn`, as far as `seats` allows. A turn does a bounded amount of
 //! each kind of work, the most urgent first: `follow`, `filing_checks`, `corrections`, `send`, `budget`,
 //! `receipts` and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how
 //! a connector reaches the store.
@@ -22,6 +22,7 @@ mod ports;
 mod receipts;
 pub(crate) mod restore;
 pub(crate) mod rivals;
+mod seats;
 mod send;
 mod together;
 mod turn;
@@ -30,5 +31,6 @@ mod worker;
 
 pub(crate) use credential::record_test;
 pub(crate) use ports::AccountPorts;
+pub(crate) use seats::Seats;
 pub(crate) use width::Widths;
 pub use worker::Role;

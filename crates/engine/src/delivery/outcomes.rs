@@ -29,7 +29,6 @@ const UNSETTLEABLE_WAIT: (Duration, Duration) = (Duration::from_secs(60), Durati
 pub(super) struct Followed {
     pub shipment: Shipment,
     keys: BTreeMap<InvoiceId, InvoiceKey>,
-    probe: bool,
 }
 
 impl Followed {
@@ -39,20 +38,16 @@ impl Followed {
             .filter(|(_, member)| !member.settled)
             .map(|(key, member)| (member.id, *key))
             .collect();
-        let ShipmentRecord { key, method, session, progress, dispatched_at, probe, .. } = record;
+        let ShipmentRecord { key, method, session, progress, dispatched_at, .. } = record;
         let members = members.into_iter().map(|(_, member)| member).collect();
-        Self {
-            shipment: Shipment { key: key.0, method, session, progress, members, dispatched_at },
-            keys,
-            probe,
-        }
+        Self { shipment: Shipment { key: key.0, method, session, progress, members, dispatched_at }, keys }
     }
 }
 
 impl Turn<'_> {
     /// Commits a report as a whole, and schedules the next poll of whatever it leaves unsettled.
     pub async fn record(&self, followed: Followed, report: ShipmentReport) -> Result<(), Halt> {
-        let Followed { shipment: Shipment { key, dispatched_at, .. }, keys, probe } = followed;
+        let Followed { shipment: Shipment { key, dispatched_at, .. }, keys } = followed;
         let (shipment, lease, limiter) = (ShipmentKey(key), self.lease(), self.ports.limiter.clone());
         let now = self.engine.now();
         let by_age = after(now, waits::poll(between(dispatched_at, now), self.engine.jitter()));
@@ -83,7 +78,7 @@ impl Turn<'_> {
                 has_lease => has_lease?,
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
-            let excused = probe || limiter.is_outage(tx)?;
+            let excused = limiter.outage_excuses(tx, dispatched_at)?;
             // All get the same jitter, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
             let receipts_at = if outcomes.len() > MANY { after(tx.now(), AFTER_MANY) } else { tx.now() };

@@ -11,7 +11,12 @@ use kwit_core::{
 };
 use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, ShipmentKey, Tx};
 
-use crate::{Engine, Error, quota::Limiter, runtime::offload, tenants::Login};
+use crate::{
+    Engine, Error,
+    quota::{Admission, Limiter},
+    runtime::offload,
+    tenants::Login,
+};
 
 pub(crate) struct AccountPorts {
     pub limiter: Limiter,
@@ -24,9 +29,10 @@ pub(crate) struct AccountPorts {
 type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
 
 impl AccountPorts {
-    pub fn leased(engine: &Engine, account: &AccountRecord, login: Login) -> Self {
-        let mut ports = Self::for_test_login(engine, &account.name, login);
-        (ports.limiter.lease, ports.state) = (Some(account.lease), Mutex::new(account.state.clone()));
+    pub fn leased(engine: &Engine, account: &AccountRecord, admission: &Admission, login: Login) -> Self {
+        let mut ports =
+            Self::for_test_login(engine, &account.name, login).under(account.lease, account.state.clone());
+        ports.limiter.admission = Some(admission.clone());
         ports
     }
 
@@ -38,8 +44,7 @@ impl AccountPorts {
         login: Login,
         state: Secret<Vec<u8>>,
     ) -> Self {
-        let mut ports = Self::for_test_login(engine, name, login);
-        (ports.limiter.lease, ports.state) = (Some(lease), Mutex::new(state));
+        let ports = Self::for_test_login(engine, name, login).under(lease, state);
         Self { keep_state: |tx, account, state| tx.save_inbox_state(account, state), ..ports }
     }
 
@@ -53,6 +58,11 @@ impl AccountPorts {
             state: Mutex::new(Secret::new(Vec::new())),
             keep_state: |tx, account, state| tx.save_account_state(account, state),
         }
+    }
+
+    fn under(mut self, lease: Lease, state: Secret<Vec<u8>>) -> Self {
+        (self.limiter.account, self.limiter.lease) = (Some(lease.account), Some(lease));
+        Self { state: Mutex::new(state), ..self }
     }
 
     pub fn account(&self) -> Account<'_> {

@@ -142,15 +142,15 @@ impl Turn<'_> {
     }
 
     async fn plan(&self) -> Result<Option<Load>, Halt> {
-        let (account, circuit) = (self.lease().account, self.ports.limiter.circuit_name(Access::Dispatch));
+        let (account, limiter) = (self.lease().account, self.ports.limiter.clone());
         let seen = self.engine.read(move |_, tx| {
             let backlog = Backlog { piles: tx.piles(account)?, last_arrival: tx.last_arrival(account)? };
-            Ok((backlog, tx.circuit(&circuit)?.open_until(tx.now())))
+            Ok((backlog, limiter.held_back(tx, &[Access::Dispatch])?))
         });
         match seen.await? {
             (backlog, _) if backlog.piles.is_empty() => Ok(None),
             // Nothing is prepared, and no quota spent, for a call that could not go.
-            (_, Some(until)) => {
+            (_, Some((_, until))) => {
                 self.ports.limiter.count_wait(WaitCause::Breaker);
                 Err(Halt::WaitUntil(until))
             }
@@ -276,8 +276,8 @@ fn commit_attempts(
     method: &str,
     prepared: &Prepared,
 ) -> Result<Commit> {
-    let (grant, probe) = match limiter.take_in(tx, prepared.meter.clone())? {
-        GrantDecision::Granted { grant, probe } => (grant, probe),
+    let grant = match limiter.take_in(tx, prepared.meter.clone())? {
+        GrantDecision::Granted(grant) => grant,
         GrantDecision::WaitUntil(until) => return Ok(Commit::WaitUntil(until)),
     };
     let mut shipment = ShipmentRecord {
@@ -286,7 +286,6 @@ fn commit_attempts(
         session: prepared.session.clone(),
         progress: prepared.progress.clone(),
         in_flight: true,
-        probe,
         faults: 0,
         dispatched_at: tx.now(),
     };

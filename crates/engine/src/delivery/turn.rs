@@ -15,6 +15,7 @@ use super::AccountPorts;
 use crate::{
     Engine, Error, Result,
     inbox::sync::{Next, Step},
+    quota::Admission,
     tenants::Login,
 };
 
@@ -36,8 +37,13 @@ pub(super) struct Turn<'a> {
 
 impl Turn<'_> {
     /// Works on the account and gives its lease back.
-    pub async fn take(engine: &Engine, mut account: AccountRecord, stop: &CancellationToken) {
-        let due_at = or_soon(engine, Turn::work(engine, &mut account, stop).await);
+    pub async fn take(
+        engine: &Engine,
+        mut account: AccountRecord,
+        admission: Admission,
+        stop: &CancellationToken,
+    ) {
+        let due_at = or_soon(engine, Turn::work(engine, &mut account, &admission, stop).await);
         let replacement_at = if stop.is_cancelled() {
             Ok(Some(engine.now()))
         } else {
@@ -45,11 +51,19 @@ impl Turn<'_> {
         };
         let due_at = earlier(due_at, or_soon(engine, replacement_at.map_err(Halt::from)));
         let due_at = match Step::next(engine, account.lease, &account.name).await {
-            Ok(Next::Now(step)) => Turn::work_beside(*step, engine, &mut account, due_at, stop).await,
+            Ok(Next::Now(step)) => {
+                // No account can be called from the line while it is leased.
+                admission.let_in();
+                Turn::work_beside(*step, engine, &mut account, due_at, stop).await
+            }
             Ok(Next::At(sync_at)) => earlier(due_at, sync_at),
             Err(error) => earlier(due_at, or_soon(engine, Err(error.into()))),
         };
-        match engine.write(move |_, tx| Ok(tx.release(&account, due_at)?)).await {
+        let released = engine.write(move |_, tx| match admission.is_turned_away() {
+            true => Ok(tx.release(&account, None).and_then(|()| tx.join_line(account.lease.account))?),
+            false => Ok(tx.release(&account, due_at)?),
+        });
+        match released.await {
             Ok(()) | Err(Error::Store(kwit_store::Error::LeaseLost)) => {}
             Err(error) => tracing::warn!(%error, "a lease could not be given back, and will run out"),
         }
@@ -78,7 +92,9 @@ impl Turn<'_> {
                         Ok(tx.end_retry_waits(lease.account).map(|()| state)?)
                     });
                     account.state = reclaimed.await?;
-                    Turn::work(engine, account, stop).await
+                    let admission = Admission::default();
+                    admission.let_in();
+                    Turn::work(engine, account, &admission, stop).await
                 };
                 let worked = again.await;
                 let interrupted = worked.is_err();
@@ -96,18 +112,22 @@ impl Turn<'_> {
     async fn work(
         engine: &Engine,
         account: &mut AccountRecord,
+        admission: &Admission,
         stop: &CancellationToken,
     ) -> Result<Option<Timestamp>, Halt> {
         let name = account.name.clone();
         let connector = engine.connector(name.channel)?;
         // Without a credential its invoices are blocked, and adding one wakes it.
-        let login = engine.read(move |engine, tx| engine.login(tx, &name)).await?;
+        let lease = account.lease;
+        let seen = engine.read(move |engine, tx| Ok((engine.login(tx, &name)?, tx.resuming(lease.account)?)));
+        let (login, resuming) = seen.await?;
         if login.as_ref().is_none_or(Login::is_refused) {
-            let (lease, name) = (account.lease, account.name.clone());
-            engine.write(move |engine, tx| engine.block_stragglers(tx, lease, &name)).await?;
+            engine.block_the_rest(lease, &account.name, stop).await?;
+        } else if resuming.is_some() {
+            engine.resume_the_rest(lease, stop).await?;
         }
         let Some(login) = login else { return Ok(None) };
-        let ports = AccountPorts::leased(engine, account, login);
+        let ports = AccountPorts::leased(engine, account, admission, login);
         let mut turn = Turn { engine, connector, ports, account, stop, due_at: None };
         match turn.steps().await {
             Err(Halt::Credential { problem, retest }) => turn.refuse_credential(*problem, retest).await,

@@ -2,15 +2,20 @@
 
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use kwit_store::{AccountRecord, Lease, Tx};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::turn::Turn;
+use super::{
+    seats::{Seat, Seats},
+    turn::Turn,
+};
 use crate::{
     Engine, Error, Result,
+    quota::Admission,
     runtime::{WorkQueue, work_through},
 };
 
@@ -25,21 +30,46 @@ pub enum Role {
     OneShot,
 }
 
-/// The accounts that are due.
+/// The accounts that are due, or whose turn in a line has come.
 struct Accounts;
+
+/// A leased account, with what its turn holds.
+struct Claim {
+    account: AccountRecord,
+    admission: Admission,
+    seat: Seat,
+}
 
 impl WorkQueue for Accounts {
     const NAME: &'static str = "accounts";
-    type Claim = AccountRecord;
+    /// All that there are seats for, so that a crowd costs few transactions and is passed quickly.
+    type Claim = Vec<Claim>;
 
     fn next_due(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
-        Ok(tx.next_account_due(&engine.config.egress)?)
+        let due_at = tx.next_account_due(&engine.seats.claimable(&engine.config))?;
+        let called_at = engine.next_call_from_line(tx, &engine.line_seats.claimable(&engine.config))?;
+        Ok(due_at.into_iter().chain(called_at).min())
     }
 
-    fn claim(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<AccountRecord>> {
-        let account = tx.claim_due_account(&engine.config.egress, engine.config.lease)?;
-        account.iter().try_for_each(|account| tx.end_retry_waits(account.lease.account))?;
-        Ok(account)
+    fn claim(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<Vec<Claim>>> {
+        let (config, mut claims) = (&engine.config, Vec::new());
+        for _ in 0..Seats::on_a_channel(config) {
+            let called = engine.call_from_line(tx, &engine.line_seats.claimable(config))?;
+            let Some((account, admission)) = called else { break };
+            claims.push(Claim { seat: engine.line_seats.take(&account), account, admission });
+        }
+        for _ in 0..Seats::on_a_channel(config) {
+            let Some(account) = tx.claim_due_account(&engine.seats.claimable(config), config.lease)? else {
+                break;
+            };
+            claims.push(Claim {
+                seat: engine.seats.take(&account),
+                account,
+                admission: Admission::default(),
+            });
+        }
+        claims.iter().try_for_each(|claim| tx.end_retry_waits(claim.account.lease.account))?;
+        Ok((!claims.is_empty()).then_some(claims))
     }
 
     async fn woken(engine: &Engine) {
@@ -54,8 +84,9 @@ impl Engine {
     /// dropping it and freezes it by not polling it.
     pub async fn deliver(&self, role: Role, stop: &CancellationToken) {
         self.announce(role == Role::Server).await;
-        let turns = work_through::<Accounts, _>(self, self.config.concurrency, stop, |account| {
-            self.work_on(account, stop)
+        // The seats bound the turns.
+        let turns = work_through::<Accounts, _>(self, usize::MAX, stop, |claims| {
+            stream::iter(claims).for_each_concurrent(None, |claim| self.work_on(claim, stop))
         });
         let heartbeat = async {
             loop {
@@ -73,7 +104,11 @@ impl Engine {
 
     /// Whether some node is there to deliver what is queued.
     pub async fn has_server(&self) -> Result<bool> {
-        self.read(|_, tx| Ok(tx.server_seen_within(HEARTBEAT * 2)?)).await
+        self.read(Self::is_server_running).await
+    }
+
+    pub(crate) fn is_server_running(&self, tx: &mut Tx<'_>) -> Result<bool> {
+        Ok(tx.server_seen_within(HEARTBEAT.max(self.config.idle_poll) * 2)?)
     }
 
     async fn announce(&self, serves: bool) {
@@ -88,14 +123,15 @@ impl Engine {
         }
     }
 
-    async fn work_on(&self, account: AccountRecord, stop: &CancellationToken) {
+    async fn work_on(&self, Claim { account, admission, seat }: Claim, stop: &CancellationToken) {
         let (lease, name) = (account.lease, &account.name);
         let span = tracing::info_span!("turn", client = %name.client, channel = %name.channel, seller = %name.seller);
         tokio::select! {
             biased;
-            () = Turn::take(self, account, stop).instrument(span) => {}
+            () = Turn::take(self, account, admission, stop).instrument(span) => {}
             () = self.keep_renewing(lease) => {}
         }
+        drop(seat);
         self.wake.notify_one();
     }
 

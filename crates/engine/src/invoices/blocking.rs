@@ -5,21 +5,50 @@ use kwit_store::{
     AccountKey, AccountName, Action, BlockReason, Change, InvoiceKey, InvoiceRecord, Lease, Tx,
 };
 
+use tokio_util::sync::CancellationToken;
+
 use crate::{Engine, Result};
 
-/// Invoices are changed this many at a time, to bound memory.
-const CHUNK: u32 = 500;
+/// One transaction changes at most this many invoices, so that other clients' writes get their turn.
+pub(crate) const CHUNK: u32 = 250;
 
 impl Engine {
-    /// Blocks invoices that slipped past the removal or refusal of their credential. A call that was
-    /// under way at that moment sets its invoices going again when it ends. Without a credential no turn
-    /// would follow them, so they would wait with nobody told.
-    pub(crate) fn block_stragglers(&self, tx: &mut Tx<'_>, lease: Lease, name: &AccountName) -> Result<()> {
-        tx.check_lease(lease)?;
-        let tallies = tx.tallies(Some(&name.client))?;
-        let has_any = tallies.iter().any(|tally| tally.account == *name && tally.state.is_under_way());
-        let problem = self.credential_problem(tx, name)?.filter(|_| has_any);
-        problem.map_or(Ok(()), |problem| block_account(tx, lease.account, &problem))
+    /// Blocks what the account still has under way without a credential that works: the rest of a backlog, and
+    /// invoices that a call set going again as it ended. No turn would follow them, so they would wait with
+    /// nobody told.
+    pub(crate) async fn block_the_rest(
+        &self,
+        lease: Lease,
+        name: &AccountName,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        let mut after = Some(InvoiceKey::default());
+        while let Some(from) = after.filter(|_| !stop.is_cancelled()) {
+            let name = name.clone();
+            let chunk = self.change(move |engine, tx| {
+                tx.check_lease(lease)?;
+                match engine.credential_problem(tx, &name)? {
+                    Some(problem) => block_chunk(tx, lease.account, from, &problem),
+                    None => Ok(None),
+                }
+            });
+            after = chunk.await?;
+        }
+        Ok(())
+    }
+
+    /// Goes on with what [`resume_account`] has left.
+    pub(crate) async fn resume_the_rest(&self, lease: Lease, stop: &CancellationToken) -> Result<()> {
+        let mut has_more = true;
+        while has_more && !stop.is_cancelled() {
+            let chunk = self.change(move |_, tx| {
+                tx.check_lease(lease)?;
+                let cause = tx.resuming(lease.account)?;
+                cause.map_or(Ok(false), |cause| resume_account(tx, lease.account, cause))
+            });
+            has_more = chunk.await?;
+        }
+        Ok(())
     }
 }
 
@@ -41,17 +70,26 @@ pub(crate) fn block(
     Ok(tx.change_invoice(record, State::Blocked, Action::Held)?)
 }
 
-/// Blocks all that the account has under way, for want of a credential.
+/// Blocks what the account has under way, for want of a credential. Its next turn sees to the rest of a backlog.
 pub(crate) fn block_account(tx: &mut Tx<'_>, account: AccountKey, problem: &Problem) -> Result<()> {
-    loop {
-        let records = tx.invoices_under_way(account, CHUNK)?;
-        if records.is_empty() {
-            return Ok(());
-        }
-        records
-            .into_iter()
-            .try_for_each(|mut record| block(tx, &mut record, BlockReason::Credential, problem.clone()))?;
+    block_chunk(tx, account, InvoiceKey::default(), problem).map(drop)
+}
+
+/// Gives the invoice to go on after, if any are left.
+fn block_chunk(
+    tx: &mut Tx<'_>,
+    account: AccountKey,
+    after: InvoiceKey,
+    problem: &Problem,
+) -> Result<Option<InvoiceKey>> {
+    let under_way = tx.count_under_way(account)?;
+    let mut records = tx.invoices_under_way(account, after, under_way.min(CHUNK))?;
+    records.iter_mut().try_for_each(|record| block(tx, record, BlockReason::Credential, problem.clone()))?;
+    let has_more = under_way as usize > records.len();
+    if has_more {
+        tx.wake_account(account, tx.now())?;
     }
+    Ok(records.last().map(|record| record.key).filter(|_| has_more))
 }
 
 /// Sets an invoice going again. While an attempt is unsettled, that means asking about it, and
@@ -67,14 +105,18 @@ pub(crate) fn resume(tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: impl I
     Ok(tx.wake_account(record.account, tx.now())?)
 }
 
-pub(crate) fn resume_all(tx: &mut Tx<'_>, account: AccountKey, block_reason: BlockReason) -> Result<()> {
-    loop {
-        let records = tx.blocked_invoices(account, block_reason, CHUNK)?;
-        if records.is_empty() {
-            return Ok(());
-        }
-        records.into_iter().try_for_each(|mut record| resume(tx, &mut record, Action::Resumed))?;
+/// Resumes the invoices that are blocked on a credential and, if `cause` is a permission, on that too. The
+/// account's next turn sees to the rest of a backlog. It says whether any are left.
+pub(crate) fn resume_account(tx: &mut Tx<'_>, account: AccountKey, cause: BlockReason) -> Result<bool> {
+    let cause = tx.resuming(account)?.map_or(cause, |earlier| earlier.max(cause));
+    let mut records = tx.blocked_invoices(account, BlockReason::Credential, CHUNK)?;
+    if cause == BlockReason::Permission {
+        records.extend(tx.blocked_invoices(account, cause, CHUNK - records.len() as u32)?);
     }
+    records.iter_mut().try_for_each(|record| resume(tx, record, Action::Resumed))?;
+    let has_more = records.len() == CHUNK as usize;
+    tx.set_resuming(account, has_more.then_some(cause))?;
+    Ok(has_more)
 }
 
 /// Has the corrections that were blocked for want of their original look at it again.

@@ -6,12 +6,14 @@ pub(crate) mod export;
 mod pdf;
 mod queries;
 pub(crate) mod renumbering;
+mod waiting;
 mod watch;
 
 pub use self::{
     decisions::{Choices, Decision, Resolution, SeenInvoice},
     export::{Evidence, Export, ExportFormat, document_extension, receipt_extension},
     queries::InvoiceDetail,
+    waiting::{WaitReason, Waiting},
     watch::VerdictWatch,
 };
 pub(crate) use self::{

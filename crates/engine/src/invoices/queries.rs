@@ -10,7 +10,7 @@ use serde::Serialize;
 use tokio::time::{Instant, timeout};
 use utoipa::ToSchema;
 
-use super::{Invoices, VerdictWatch};
+use super::{Invoices, VerdictWatch, Waiting};
 use crate::{Error, Result, TenantScope};
 
 /// After this, a list of changes stops short of the write that is still open.
@@ -21,6 +21,8 @@ const OPEN_WRITES_PATIENCE: Duration = Duration::from_secs(2);
 pub struct InvoiceDetail {
     #[serde(flatten)]
     pub invoice: Invoice,
+    /// Null unless it is under way.
+    pub waiting: Option<Waiting>,
     pub attempts: Vec<Attempt>,
     pub history: Vec<HistoryEntry>,
 }
@@ -32,8 +34,10 @@ pub(crate) fn within(tenant: &TenantScope, found: Option<InvoiceRecord>) -> Resu
 
 impl Invoices<'_> {
     pub async fn get(self, id: InvoiceId) -> Result<InvoiceDetail> {
-        self.with_invoice(id, |tx, record| {
+        let engine = self.engine.clone();
+        self.with_invoice(id, move |tx, record| {
             Ok(InvoiceDetail {
+                waiting: engine.waiting(tx, &record)?,
                 attempts: tx.attempts(record.key)?,
                 history: tx.history(record.key)?,
                 invoice: record.invoice,

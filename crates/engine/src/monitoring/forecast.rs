@@ -41,9 +41,9 @@ impl Quota for FromSnapshot<'_> {
         let limits = context.map_or(meter.published, |it| it.limits(meter.group, meter.published));
         let mut outlook = snapshot.outlook(limits, quota);
 
-        let name = meter.access.map(|access| limiter.circuit_name(access));
+        let name = limiter.circuit_name(meter);
         if let Some((_, circuit)) = snapshot.circuits.iter().find(|it| Some(&it.0) == name.as_ref()) {
-            outlook.paused_until = outlook.paused_until.max(circuit.open_until(snapshot.now));
+            outlook.paused_until = outlook.paused_until.max(circuit.probe_at.filter(|&at| at > snapshot.now));
         }
         Ok(outlook)
     }

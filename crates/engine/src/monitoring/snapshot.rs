@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use kwit_core::{
     Channel,
-    breaker::Circuit,
+    breaker::HostCircuit,
     quota::{Outlook, Window},
 };
 use kwit_store::{CircuitName, ContextUse, QuotaUse, Tx};
@@ -15,7 +15,8 @@ use crate::{Engine, Result, delivery::restore::RestoreGap};
 pub(super) struct QuotaSnapshot {
     pub now: Timestamp,
     pub contexts: BTreeMap<Channel, BTreeMap<String, ContextUse>>,
-    pub circuits: Vec<(CircuitName, Circuit)>,
+    /// Those that are open.
+    pub circuits: Vec<(CircuitName, HostCircuit)>,
     gap: RestoreGap,
     headroom: f64,
 }
@@ -33,7 +34,7 @@ impl QuotaSnapshot {
             engine.channels().map(|channel| Ok((channel, tx.quota_use(channel, named.as_deref())?)));
         Ok(Self {
             contexts: contexts.collect::<Result<_>>()?,
-            circuits: tx.circuits()?,
+            circuits: tx.open_host_circuits(None)?,
             gap: RestoreGap::read(tx)?,
             headroom: engine.config.headroom,
             now: tx.now(),

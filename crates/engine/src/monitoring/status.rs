@@ -6,8 +6,13 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, State, TaxId, breaker::Access, connector::Lot, waits::between};
-use kwit_store::{ContextUse, QuotaUse, Tally};
+use kwit_core::{
+    Channel, ClientId, State, TaxId,
+    breaker::{Access, BreakerScope},
+    connector::Lot,
+    waits::between,
+};
+use kwit_store::{AccountName, CircuitName, ContextUse, QuotaUse, Tally, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -95,6 +100,13 @@ pub struct BreakerStatus {
     pub channel: Channel,
     pub egress: String,
     pub access: Access,
+    /// Whether it holds back all who call the host, or one seller whose calls fail while others' work.
+    pub scope: BreakerScope,
+    /// The access point or mail relay. Null on a channel that has only one host.
+    pub host: Option<String>,
+    /// These two are set if the scope is `seller`.
+    pub client: Option<ClientId>,
+    pub seller: Option<TaxId>,
     pub faults: u32,
     /// When the next call may try the network.
     pub probe_at: Timestamp,
@@ -141,6 +153,8 @@ impl Monitoring<'_> {
             let sellers = (client.is_some() || seller.is_some())
                 .then(|| tallies.iter().map(|it| it.account.seller.as_str()).collect());
             let snapshot = QuotaSnapshot::read(engine, tx, sellers)?;
+            let mut breakers = open_breakers(tx, client.as_ref())?;
+            breakers.retain(|it| it.seller.as_ref().is_none_or(is_meant));
 
             // A client sees the quota of a seller only once it has got an invoice through to the
             // network for it, or anyone could watch a taxpayer by naming it.
@@ -158,25 +172,15 @@ impl Monitoring<'_> {
                 |channel, context: &str| own.as_ref().is_none_or(|own| own.contains(&(channel, context)));
             let quotas = list_quotas(&snapshot, most_quotas, is_shown);
             tallies.retain(|tally| tally.state.is_under_way());
-            Ok((snapshot, quotas, tallies))
+            Ok((snapshot, quotas, breakers, tallies))
         });
-        let (snapshot, (quotas, quotas_left_out), under_way) = seen.await?;
+        let (snapshot, (quotas, quotas_left_out), breakers, under_way) = seen.await?;
 
         let mut backlogs = Vec::new();
         for tallies in under_way.chunk_by(|one, other| one.account == other.account) {
             backlogs.push(self.backlog_status(&snapshot, tallies).await?);
         }
-        let breakers = snapshot.circuits.into_iter().filter_map(|(name, circuit)| {
-            let (channel, egress, access) = (name.channel, name.egress, name.access);
-            Some(BreakerStatus {
-                channel,
-                egress,
-                access,
-                faults: circuit.faults,
-                probe_at: circuit.probe_at?,
-            })
-        });
-        Ok(SendingStatus { quotas, quotas_left_out, backlogs, breakers: breakers.collect() })
+        Ok(SendingStatus { quotas, quotas_left_out, backlogs, breakers })
     }
 
     /// `tallies` are those of one account.
@@ -196,6 +200,28 @@ impl Monitoring<'_> {
             drain_seconds: between(snapshot.now, drained_at).as_secs(),
         })
     }
+}
+
+fn open_breakers(tx: &mut Tx<'_>, client: Option<&ClientId>) -> Result<Vec<BreakerStatus>> {
+    let status = |name: CircuitName, account: Option<AccountName>, faults, probe_at: Option<_>| {
+        let (client, seller) = account.map(|it| (it.client, it.seller)).unzip();
+        Some(BreakerStatus {
+            channel: name.channel,
+            egress: name.egress,
+            access: name.access,
+            scope: if seller.is_some() { BreakerScope::Seller } else { BreakerScope::Host },
+            host: Some(name.host).filter(|host| !host.is_empty()),
+            client,
+            seller,
+            faults,
+            probe_at: probe_at?,
+        })
+    };
+    let (hosts, sellers) = (tx.open_host_circuits(client)?, tx.open_seller_circuits(client)?);
+    let hosts = hosts.into_iter().map(|(name, it)| status(name, None, it.faults, it.probe_at));
+    let sellers =
+        sellers.into_iter().map(|(account, name, it)| status(name, Some(account), it.faults, it.probe_at()));
+    Ok(hosts.chain(sellers).flatten().collect())
 }
 
 /// The `most` quotas that matter most, in the order of their names, and how many are left out.

@@ -2,83 +2,123 @@
 
 use jiff::Timestamp;
 use kwit_core::{
-    breaker::{Access, Circuit},
-    connector::Answer,
+    breaker::{Access, BreakerScope, Circuits, Passage, SellerCircuit},
+    connector::{Answer, Meter},
 };
 use kwit_store::{CircuitName, Tx};
 
 use super::Limiter;
 use crate::Result;
 
-/// What the breaker says about one call.
-pub(super) enum Breaker {
-    Closed,
-    /// It is open, and lets this one call through to test the network.
-    Probing,
-    OpenUntil(Timestamp),
-}
+/// Once this many of a client's sellers have failed in one outage, its others wait for the probe.
+const TRIALS_FOR_A_CLIENT: u32 = 64;
 
 impl Limiter {
-    pub fn circuit_name(&self, access: Access) -> CircuitName {
-        CircuitName { channel: self.channel, egress: self.engine.config.egress.clone(), access }
+    /// Whether any circuit that the account's calls pass is open.
+    pub fn is_outage(&self, tx: &mut Tx<'_>) -> Result<bool> {
+        let is_open =
+            |it: &Circuits| it.host.probe_at.or(it.seller.and_then(SellerCircuit::probe_at)).is_some();
+        Ok(self.all_circuits(tx)?.iter().any(|(_, circuits)| is_open(circuits)))
     }
 
-    /// Whether any circuit of the network's breaker is open.
-    pub fn is_outage(&self, tx: &mut Tx<'_>) -> Result<bool> {
-        Access::ALL
-            .iter()
-            .try_fold(false, |open, &access| Ok(open || tx.circuit(&self.circuit_name(access))?.is_open()))
+    /// Whether an outage may be why an attempt failed that was made at `made_at`.
+    pub fn outage_excuses(&self, tx: &mut Tx<'_>, made_at: Timestamp) -> Result<bool> {
+        Ok(self.all_circuits(tx)?.iter().any(|(_, circuits)| circuits.excuses(made_at)))
+    }
+
+    /// The circuit that holds back the account's calls of these kinds the longest, and until when.
+    pub fn held_back(&self, tx: &mut Tx<'_>, kinds: &[Access]) -> Result<Option<(BreakerScope, Timestamp)>> {
+        let mut holds = Vec::new();
+        for (name, circuits) in self.all_circuits(tx)? {
+            if kinds.contains(&name.access)
+                && let Passage::Held(scope, until) = self.passage(tx, &name, circuits)?
+            {
+                holds.push((scope, until));
+            }
+        }
+        Ok(holds.into_iter().max_by_key(|&(_, until)| until))
+    }
+
+    /// What the breaker would say about a call.
+    pub(super) fn look_at_breaker(&self, tx: &mut Tx<'_>, meter: &Meter) -> Result<Passage> {
+        let Some(name) = self.circuit_name(meter) else { return Ok(Passage::Free) };
+        let circuits = tx.circuits(&name, self.account)?;
+        self.passage(tx, &name, circuits)
     }
 
     /// Asks the breaker about a call. If the call is let through as the probe, the next one must wait.
-    pub(super) fn pass_breaker(&self, tx: &mut Tx<'_>, access: Option<Access>) -> Result<Breaker> {
-        let Some(name) = access.map(|access| self.circuit_name(access)) else { return Ok(Breaker::Closed) };
-        if !tx.circuit(&name)?.is_open() {
-            return Ok(Breaker::Closed);
-        }
-        let now = tx.now();
-        let pass = |circuit: Circuit| circuit.open_until(now).map_or(circuit.called(now), |_| circuit);
-        let circuit = tx.change_circuit(&name, pass)?;
-        Ok(match circuit.open_until(now) {
-            Some(until) => Breaker::OpenUntil(until),
-            None if circuit.is_open() => Breaker::Probing,
-            None => Breaker::Closed,
-        })
+    pub(super) fn pass_breaker(&self, tx: &mut Tx<'_>, meter: &Meter) -> Result<Passage> {
+        let (now, passage) = (tx.now(), self.look_at_breaker(tx, meter)?);
+        let Some(name) = self.circuit_name(meter).filter(|_| passage == Passage::Probe) else {
+            return Ok(passage);
+        };
+        // Another node may have taken the probe meanwhile.
+        let take = |it: Circuits| if it.passage(now, false) == Passage::Probe { it.probed(now) } else { it };
+        Ok(tx.change_circuits(&name, self.account, take)?.0.passage(now, false))
     }
 
-    pub(super) fn update_breaker(
-        &self,
-        tx: &mut Tx<'_>,
-        access: Option<Access>,
-        answer: Answer,
-    ) -> Result<()> {
-        let Some(name) = access.map(|access| self.circuit_name(access)) else { return Ok(()) };
-        let now = tx.now();
+    pub(super) fn update_breaker(&self, tx: &mut Tx<'_>, meter: &Meter, answer: Answer) -> Result<()> {
+        let Some(name) = self.circuit_name(meter) else { return Ok(()) };
+        let (now, CircuitName { channel, host, access, .. }) = (tx.now(), &name);
         match answer {
-            Answer::Replied if tx.circuit(&name)? != Circuit::default() => {
-                if tx.change_circuit(&name, |_| Circuit::default())?.is_open() {
-                    tracing::info!(channel = %self.channel, access = %name.access, "breaker closed");
+            Answer::Replied => {
+                let circuits = tx.circuits(&name, self.account)?;
+                if circuits.replied(now) != circuits {
+                    let (was, _) = tx.change_circuits(&name, self.account, |it| it.replied(now))?;
+                    if was.host.probe_at.is_some() {
+                        tracing::info!(%channel, host, %access, "breaker closed");
+                    }
                 }
             }
-            Answer::Replied | Answer::Throttled(_) => {}
+            Answer::Throttled(_) => {}
             Answer::Fault | Answer::Unreachable | Answer::Silence => {
-                let was = tx.change_circuit(&name, |circuit| circuit.faulted(now))?;
-                if !was.is_open() && was.faulted(now).is_open() {
-                    tracing::warn!(channel = %self.channel, access = %name.access, "breaker opened");
-                    self.alert_on_open_breaker(tx, "several in a row have failed")?;
+                let (was, is) = tx.change_circuits(&name, self.account, |it| it.faulted(now))?;
+                let own = |it: Circuits| it.seller.and_then(SellerCircuit::probe_at);
+                if was.host.probe_at.is_none() && is.host.probe_at.is_some() {
+                    tracing::warn!(%channel, host, %access, "breaker opened");
+                    self.alert_on_open_breaker(tx, host, "several in a row have failed")?;
+                } else if own(was).is_none() && own(is).is_some() {
+                    tracing::warn!(%channel, host, %access, "a seller's own breaker opened");
+                    self.alert_on_failing_seller(tx)?;
                 }
             }
             Answer::ShutOut => {
-                tracing::warn!(channel = %self.channel, "a firewall refuses this address; breaker opened");
-                let known = self.is_outage(tx)?;
+                tracing::warn!(%channel, host, "a firewall refuses this address; breaker opened");
+                let mut is_known = false;
                 for &access in Access::ALL {
-                    tx.change_circuit(&self.circuit_name(access), |circuit| circuit.shut_out(now))?;
+                    let name = CircuitName { access, ..name.clone() };
+                    // The fault is noted so that the account knows the host, and yields the next probe.
+                    let shut = |it: Circuits| {
+                        if Some(access) == meter.access { it.faulted(now) } else { it }.shut_out(now)
+                    };
+                    is_known |= tx.change_circuits(&name, self.account, shut)?.0.host.probe_at.is_some();
                 }
-                if !known {
-                    self.alert_on_open_breaker(tx, "a firewall refuses it")?;
+                if !is_known {
+                    self.alert_on_open_breaker(tx, host, "a firewall refuses it")?;
                 }
             }
         }
         Ok(())
+    }
+
+    pub fn circuit_name(&self, meter: &Meter) -> Option<CircuitName> {
+        let (access, egress) = (meter.access?, self.engine.config.egress.clone());
+        Some(CircuitName { channel: self.channel, egress, host: meter.host.clone(), access })
+    }
+
+    fn all_circuits(&self, tx: &mut Tx<'_>) -> Result<Vec<(CircuitName, Circuits)>> {
+        Ok(tx.circuits_of(self.channel, &self.engine.config.egress, self.account)?)
+    }
+
+    fn passage(&self, tx: &mut Tx<'_>, name: &CircuitName, circuits: Circuits) -> Result<Passage> {
+        let may_try =
+            match self.account.filter(|_| circuits.host.probe_at.is_some() && circuits.seller.is_none()) {
+                Some(account) => {
+                    let since = circuits.host.worked_at.unwrap_or(Timestamp::UNIX_EPOCH);
+                    !tx.has_failing_sellers(name, account, since, TRIALS_FOR_A_CLIENT)?
+                }
+                None => true,
+            };
+        Ok(circuits.passage(tx.now(), may_try))
     }
 }

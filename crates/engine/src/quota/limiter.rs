@@ -6,13 +6,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
     Channel,
+    breaker::Passage,
     connector::{Answer, Grant, Halt, Limits, Meter, Quota, SubjectLimit},
     quota::{Outlook, Window},
     waits::{after, before, between},
 };
-use kwit_store::{Lease, QuotaName, QuotaRecord, Tx};
+use kwit_store::{AccountKey, Claimable, Lease, QuotaName, QuotaRecord, Tx};
 
-use super::breaker::Breaker;
+use super::Admission;
 use crate::{Config, Engine, Error, Result, monitoring::WaitCause};
 
 /// A grant older than this is dropped, since its worker must have been frozen or starved.
@@ -21,6 +22,8 @@ const GRANT_LIFE: Duration = Duration::from_secs(10);
 /// Waits up to this long, which are those of the one-second window, are slept through.
 const SHORT_WAIT: Duration = Duration::from_millis(1100);
 const SHORT_WAITS: u32 = 4;
+/// The same at a shared quota, where other nodes' calls may get in first.
+const SHORT_WAITS_IN_LINE: u32 = 32;
 
 /// Grants are kept at least this long, in case limits that are read later have a longer window.
 const LOG_KEPT: Duration = Duration::from_secs(3600);
@@ -32,62 +35,77 @@ const MAX_PAUSE_JITTER: Duration = Duration::from_secs(2);
 pub(crate) struct Limiter {
     pub engine: Engine,
     pub channel: Channel,
+    /// Whose calls they are, for the breaker.
+    pub account: Option<AccountKey>,
     /// A worker that has lost its lease gets no more grants.
     pub lease: Option<Lease>,
+    /// Only a turn can be sent to the line.
+    pub admission: Option<Admission>,
 }
 
 /// The limiter's answer to a request for a grant.
 pub(crate) enum GrantDecision {
-    /// `probe` says that the breaker is open and this call tests it.
-    Granted {
-        grant: Grant,
-        probe: bool,
-    },
+    Granted(Grant),
     WaitUntil(Timestamp),
 }
 
 impl Limiter {
     pub fn unleased(engine: &Engine, channel: Channel) -> Self {
-        Self { engine: engine.clone(), channel, lease: None }
+        Self { engine: engine.clone(), channel, account: None, lease: None, admission: None }
     }
 
     /// Takes a grant within the caller's transaction.
     pub fn take_in(&self, tx: &mut Tx<'_>, meter: Meter) -> Result<GrantDecision> {
-        let now = tx.now();
+        let (now, admission) = (tx.now(), self.admission.as_ref().filter(|_| meter.is_shared()));
+        if let Some(admission) = admission.filter(|it| !it.is_admitted() && !meter.skips_line) {
+            let anyone = Claimable { egress: self.engine.config.egress.clone(), ..Claimable::default() };
+            if tx.has_line(self.channel, &anyone)? {
+                self.count_wait(WaitCause::Quota);
+                admission.turn_away();
+                return Ok(GrantDecision::WaitUntil(now));
+            }
+        }
+
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
         if !outlook.is_open() {
+            let until = outlook.next_call();
             self.count_wait(if outlook.paused_until.is_some() { WaitCause::Pause } else { WaitCause::Quota });
-            return Ok(GrantDecision::WaitUntil(outlook.next_call()));
+            if let Some(admission) = admission.filter(|_| between(now, until) > SHORT_WAIT) {
+                self.engine.lines.front(self.channel).close_until(until);
+                // A pause may last for hours, and `retry.budget` must be looked at meanwhile.
+                if outlook.paused_until.is_none() {
+                    admission.turn_away();
+                }
+            }
+            return Ok(GrantDecision::WaitUntil(until));
+        }
+        if let Passage::Held(_, until) = self.pass_breaker(tx, &meter)? {
+            self.count_wait(WaitCause::Breaker);
+            return Ok(GrantDecision::WaitUntil(until));
         }
 
-        let probe = match self.pass_breaker(tx, meter.access)? {
-            Breaker::Closed => false,
-            Breaker::Probing => true,
-            Breaker::OpenUntil(until) => {
-                self.count_wait(WaitCause::Breaker);
-                return Ok(GrantDecision::WaitUntil(until));
-            }
-        };
-
+        admission.into_iter().for_each(Admission::let_in);
         self.alert_on_grant(tx, &meter, &outlook)?;
         let answered_by = after(now, longest_call(&self.engine.config));
         let entry = longest(&outlook.windows)
             .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
-        Ok(GrantDecision::Granted {
-            grant: Grant { meter, entry: entry.transpose()?, subject_entry: None, granted_at: now },
-            probe,
-        })
+        let entry = entry.transpose()?;
+        Ok(GrantDecision::Granted(Grant { meter, entry, subject_entry: None, granted_at: now }))
     }
 
     /// Sleeps until `until` if that is soon, and says whether it did.
     pub async fn slept_until(&self, until: Timestamp, round: u32) -> bool {
-        let wait = between(self.engine.now(), until);
-        let short = wait <= SHORT_WAIT && round < SHORT_WAITS;
-        if short {
+        let wait = self.short_wait(until).filter(|_| round < SHORT_WAITS);
+        if let Some(wait) = wait {
             tokio::time::sleep(wait).await;
         }
-        short
+        wait.is_some()
+    }
+
+    fn short_wait(&self, until: Timestamp) -> Option<Duration> {
+        let is_turned_away = self.admission.as_ref().is_some_and(Admission::is_turned_away);
+        Some(between(self.engine.now(), until)).filter(|&wait| wait <= SHORT_WAIT && !is_turned_away)
     }
 
     pub fn count_wait(&self, cause: WaitCause) {
@@ -95,22 +113,37 @@ impl Limiter {
     }
 
     async fn wait_for_grant(&self, meter: Meter, limit: Option<SubjectLimit>) -> Result<Grant, Halt> {
-        let mut round = 0;
-        loop {
-            let (limiter, meter, limit) = (self.clone(), meter.clone(), limit.clone());
+        let (front, mut held) = (self.engine.lines.front(self.channel), None);
+        for round in 0.. {
+            let (limiter, asked, limit) = (self.clone(), meter.clone(), limit.clone());
             let decision = self.engine.write(move |_, tx| {
                 limiter.lease.map_or(Ok(()), |lease| tx.check_lease(lease))?;
                 match limit {
-                    Some(limit) => limiter.take_for_subject_in(tx, meter, &limit),
-                    None => limiter.take_in(tx, meter),
+                    Some(limit) => limiter.take_for_subject_in(tx, asked, &limit),
+                    None => limiter.take_in(tx, asked),
                 }
             });
-            match decision.await? {
-                GrantDecision::Granted { grant, .. } => return Ok(grant),
-                GrantDecision::WaitUntil(until) if self.slept_until(until, round).await => round += 1,
-                GrantDecision::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
+            let until = match decision.await? {
+                GrantDecision::Granted(grant) => return Ok(grant),
+                GrantDecision::WaitUntil(until) => until,
+            };
+            let most = if meter.is_shared() { SHORT_WAITS_IN_LINE } else { SHORT_WAITS };
+            if self.short_wait(until).is_none() || round >= most {
+                return Err(Halt::WaitUntil(until));
             }
+            if meter.is_shared() && held.is_none() {
+                let place = match &self.admission {
+                    Some(turn) => {
+                        turn.wait(&self.engine, self.channel, meter.skips_line).map(|it| (it, None))
+                    }
+                    None => Ok((None, front.visitors.acquire().await.ok())),
+                };
+                let Ok(place) = place else { return Err(Halt::WaitUntil(self.engine.now())) };
+                held = Some((place, front.first.acquire().await));
+            }
+            tokio::time::sleep(between(self.engine.now(), until)).await;
         }
+        Err(Halt::Interrupted)
     }
 
     fn quota_name(&self, meter: &Meter) -> QuotaName {
@@ -149,7 +182,7 @@ impl Limiter {
             (Some(entry), _) => tx.answer_grant(entry)?,
         }
 
-        self.update_breaker(tx, grant.meter.access, answer)?;
+        self.update_breaker(tx, &grant.meter, answer)?;
         Ok(pause)
     }
 }
@@ -206,13 +239,13 @@ impl Quota for Limiter {
 
     async fn outlook(&self, meter: &Meter) -> Result<Outlook, Halt> {
         let (name, published) = (self.quota_name(meter), meter.published.to_vec());
-        let circuit = meter.access.map(|access| self.circuit_name(access));
+        let (limiter, meter) = (self.clone(), meter.clone());
         let outlook = self.engine.read(move |engine, tx| {
             let unused = QuotaRecord { key: 0, name, published, paused_until: None };
             let quota = tx.quota(&unused.name)?.unwrap_or(unused);
             let mut outlook = outlook(engine, tx, &quota)?;
-            if let Some(circuit) = circuit {
-                outlook.paused_until = outlook.paused_until.max(tx.circuit(&circuit)?.open_until(tx.now()));
+            if let Passage::Held(_, until) = limiter.look_at_breaker(tx, &meter)? {
+                outlook.paused_until = outlook.paused_until.max(Some(until));
             }
             Ok(outlook)
         });

@@ -28,7 +28,7 @@ impl Limiter {
             return Ok(GrantDecision::WaitUntil(outlook.next_call()));
         }
         let mut decision = self.take_in(tx, meter)?;
-        if let GrantDecision::Granted { grant, .. } = &mut decision {
+        if let GrantDecision::Granted(grant) = &mut decision {
             let ends_at = after(now, longest(limit.windows).unwrap_or_default());
             grant.subject_entry = Some(tx.add_subject_call(&name, Some(now), ends_at)?);
         }

@@ -4,15 +4,21 @@ use std::{ops::Deref, sync::Arc};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Id, Random, Sha256,
+    Channel, ClientId, Id, Random, Sha256,
     billing::Source,
     connector::{Connector, Lookup, OutageFeed},
 };
 use kwit_store::{ApiKey, Store, Tx};
-use tokio::sync::{Notify, Semaphore, watch};
+use tokio::sync::{Notify, watch};
 
-use super::{Gatherer, opened_keys::OpenedKeys, validators::Validators};
-use crate::{Config, Error, Result, delivery::Widths, intake::Arrivals, monitoring::Counters};
+use super::{FairSemaphore, Gatherer, opened_keys::OpenedKeys, validators::Validators};
+use crate::{
+    Config, Error, Result,
+    delivery::{Seats, Widths},
+    intake::Arrivals,
+    monitoring::Counters,
+    quota::Lines,
+};
 
 /// The networks that an engine can reach.
 #[derive(Default)]
@@ -43,7 +49,11 @@ pub struct Parts {
     pub(crate) validators: Validators,
     pub(crate) opened_keys: OpenedKeys,
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
-    pub(crate) sync_seats: Semaphore,
+    pub(crate) sync_seats: FairSemaphore<ClientId>,
+    pub(crate) seats: Seats,
+    /// Turns that are called from a line have seats of their own, so that neither kind can crowd out the other.
+    pub(crate) line_seats: Seats,
+    pub(crate) lines: Lines,
     pub(crate) counters: Counters,
     pub(crate) arrivals: Arrivals,
     pub(crate) widths: Widths,
@@ -63,7 +73,7 @@ impl Engine {
     pub fn new(store: Store, config: Config, networks: Networks, random: Arc<dyn Random>) -> Self {
         Self(Arc::new(Parts {
             node: Id::new(store.now(), &*random),
-            sync_seats: Semaphore::new(config.concurrency.div_ceil(4)),
+            sync_seats: FairSemaphore::new(config.concurrency.div_ceil(4), 2),
             store,
             config,
             networks,
@@ -71,6 +81,9 @@ impl Engine {
             wake: Notify::new(),
             wake_sources: Notify::new(),
             wake_webhooks: Notify::new(),
+            seats: Seats::default(),
+            line_seats: Seats::default(),
+            lines: Lines::default(),
             counters: Counters::default(),
             arrivals: Arrivals::default(),
             widths: Widths::default(),
@@ -92,7 +105,7 @@ impl Engine {
 
     /// Whether the store answers.
     pub async fn ready(&self) -> Result<()> {
-        self.read(|_, tx| Ok(tx.next_account_due("").map(drop)?)).await
+        self.read(|_, tx| Ok(tx.next_account_due(&kwit_store::Claimable::default()).map(drop)?)).await
     }
 
     /// The networks that this engine delivers through.

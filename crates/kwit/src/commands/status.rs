@@ -51,7 +51,10 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
 fn status(mut status: SendingStatus, out: Output) {
     for breaker in &status.breakers {
         let (channel, access, at) = (breaker.channel, breaker.access, instant(breaker.probe_at));
-        line(format_args!("{channel} is not answering ({access} calls); the next one tries at {at}."));
+        let called = breaker.host.as_deref().unwrap_or(channel.as_str());
+        let whom =
+            breaker.seller.as_ref().map(|seller| format!(" for the seller {seller}")).unwrap_or_default();
+        line(format_args!("{called} is not answering{whom} ({access} calls); the next one tries at {at}."));
     }
     if !status.backlogs.is_empty() {
         line("");
@@ -126,7 +129,11 @@ fn invoice(detail: &InvoiceDetail, out: Output) -> Exit {
                 if it.late { " (missed)" } else { "" }
             ),
         ];
-        format!("{}{}\n", facts.join("\n"), output::remarks(it))
+        let waiting = detail.waiting.as_ref().map(|it| {
+            let until = it.until.map(|at| format!(" The next try is at {}.", instant(at)));
+            format!("\n  {}{}", it.message, until.unwrap_or_default())
+        });
+        format!("{}{}{}\n", facts.join("\n"), waiting.unwrap_or_default(), output::remarks(it))
     });
     if !out.json {
         out.table(&detail.history, ["AT", "STATE", "ACTION", "CAUSE"], |entry| {

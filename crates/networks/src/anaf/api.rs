@@ -51,7 +51,7 @@ const LONGEST_CAP_PAUSE: Duration = Duration::from_secs(6 * 3600);
 
 /// ANAF does not say whom it counts the minute by, so all sellers at an address share it.
 pub fn meter(access: Access) -> Meter {
-    Meter { context: String::new(), group: "all", published: ALL_CALLS, access: Some(access) }
+    Meter { published: ALL_CALLS, access: Some(access), ..Meter::new("", "all") }
 }
 
 pub struct Call {

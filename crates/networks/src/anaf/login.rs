@@ -187,7 +187,7 @@ async fn exchange(
         .header(ACCEPT, "application/json");
     let request = build(request, form(&fields).into())?;
     // Another host than the API, so its faults are kept from the breaker.
-    let meter = Meter { context: String::new(), group: "login", published: &[], access: None };
+    let meter = Meter::new("", "login");
     let read = |reply: &Reply| match reply.status() {
         StatusCode::OK => {
             let issued: Issued = serde_json::from_slice(reply.body()).ok()?;

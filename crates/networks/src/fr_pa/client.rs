@@ -39,7 +39,7 @@ pub const FLOW: Route = Route { name: "fr-pa flow", group: "flows", access: Acce
 impl Route {
     /// No limit is standardised, so calls are not counted. A 429 pauses the whole Flow API.
     pub fn meter(&self, seller: &TaxId) -> Meter {
-        Meter { context: seller.to_string(), group: self.group, published: &[], access: Some(self.access) }
+        Meter { access: Some(self.access), ..Meter::new(seller.as_str(), self.group) }
     }
 }
 

@@ -45,7 +45,7 @@ impl OutageFeed for Latarnia {
     async fn announcements(&self, quota: &dyn Quota) -> Result<Vec<Announcement>, Halt> {
         let request = http::Request::get(format!("{}/messages", self.url)).body(Bytes::new());
         let request = request.map_err(|error| unreachable(&error.to_string()))?;
-        let meter = Meter { context: String::new(), group: "latarnia", published: &[], access: None };
+        let meter = Meter::new("", "latarnia");
         let read = |reply: &Reply| reply.status().is_success().then(|| json(reply))?;
         Ok(outages(self.transport.call("outages", quota, QuotaCharge::Take(meter), request, read).await?))
     }

@@ -7,7 +7,7 @@ use kwit_core::waits::between;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    auth::{PendingLogin, Tokens, public_keys::PublicKeys},
+    auth::{PendingLogin, Tokens},
     crypto::SessionKey,
     limits::SessionLimits,
 };
@@ -20,7 +20,8 @@ pub struct State {
     pub login: Option<PendingLogin>,
     /// How far KSeF's clock was ahead of ours at the last login.
     pub skew: SignedDuration,
-    pub keys: Option<PublicKeys>,
+    /// The Ministry's public keys, which all accounts share, are to be fetched again before their next use.
+    pub doubts_keys: bool,
     pub caps: SessionLimits,
     /// After a failure to read the limits, when to try again.
     pub limits_retry_at: Option<Timestamp>,

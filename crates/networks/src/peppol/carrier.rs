@@ -82,8 +82,13 @@ impl Via {
     }
 
     /// None has a published limit, so this only holds the pause after a 429.
-    pub fn meter(self, seller: &TaxId, access: Option<Access>) -> Meter {
-        Meter { context: seller.to_string(), group: self.as_str(), published: &[], access }
+    pub fn meter(self, seller: &TaxId) -> Meter {
+        Meter::new(seller.as_str(), self.as_str())
+    }
+
+    /// The same, for the call that hands an invoice to `host`, which its breaker hears of.
+    pub fn dispatch_meter(self, seller: &TaxId, host: String) -> Meter {
+        Meter { access: Some(Access::Dispatch), host, ..self.meter(seller) }
     }
 }
 

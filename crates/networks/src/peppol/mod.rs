@@ -189,7 +189,7 @@ impl Connector for Peppol {
     async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {
         let mut last = Timestamp::MIN;
         for via in Via::ALL {
-            last = last.max(quota.outlook(&via.meter(seller, None)).await?.next_call());
+            last = last.max(quota.outlook(&via.meter(seller)).await?.next_call());
         }
         Ok(last)
     }

@@ -75,7 +75,7 @@ fn judge_decisions(case: &Case, findings: &mut Findings) {
 
 /// Most steps and events are worked out when they are read, so they must agree with each other and with the invoice.
 fn judge_history(case: &Case, findings: &mut Findings) {
-    let InvoiceDetail { invoice, attempts, history } = &case.detail;
+    let InvoiceDetail { invoice, attempts, history, .. } = &case.detail;
     let mut require =
         |holds, what: &str| findings.require(holds, || format!("history: {} {what}", case.name()));
     require(history.iter().map(|step| step.version).eq(1..=invoice.version), "lacks a step or has one twice");

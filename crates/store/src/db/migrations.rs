@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0012_filing_checks.sql"),
     include_str!("../../migrations/0013_outbox.sql"),
     include_str!("../../migrations/0014_old_tables.sql"),
+    include_str!("../../migrations/0015_shares.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.

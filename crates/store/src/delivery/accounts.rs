@@ -3,12 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kwit_core::{
-    Channel, ClientId, Secret, TaxId,
-    waits::{after, before},
-};
+use kwit_core::{Channel, ClientId, Secret, TaxId, waits::after};
 
-use crate::{Error, Result, Tx};
+use crate::{BlockReason, Error, Result, Tx};
 
 row_key! {
     /// An account's row.
@@ -28,7 +25,7 @@ pub struct AccountName {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lease {
     pub account: AccountKey,
-    number: i64,
+    pub(super) number: i64,
 }
 
 /// An account as its leaseholder sees it.
@@ -46,14 +43,7 @@ pub struct AccountRecord {
     pub probe_at: Option<Timestamp>,
 }
 
-/// A taxpayer moves to another address only after every node at its own has been gone this long.
-const EGRESS_KEPT: Duration = Duration::from_secs(300);
-
-/// `?1` is the node's egress and `?2` the instant since which a node counts as there.
-const CLAIMABLE: &str = "due_at IS NOT NULL
-    AND (egress IS NULL OR egress = ?1 OR egress NOT IN (SELECT egress FROM nodes WHERE seen_at > ?2))";
-
-const PURPOSE: &str = "account state";
+pub(super) const PURPOSE: &str = "account state";
 
 impl Tx<'_> {
     /// Locks the account, creating it if need be.
@@ -84,8 +74,13 @@ impl Tx<'_> {
         self.any("SELECT 1 FROM accounts WHERE key = ?1 {lock}", params![account]).map(drop)
     }
 
-    pub fn account_client(&mut self, account: AccountKey) -> Result<Option<ClientId>> {
-        self.value("SELECT client FROM accounts WHERE key = ?1", params![account])
+    pub fn account_name(&mut self, account: AccountKey) -> Result<AccountName> {
+        let name = self.row(
+            "SELECT client, channel, seller FROM accounts WHERE key = ?1",
+            params![account],
+            |row| Ok(AccountName { client: row.take()?, channel: row.take()?, seller: row.take()? }),
+        );
+        name?.ok_or(Error::Corrupt("an account"))
     }
 
     /// Makes the account due by `at`.
@@ -111,54 +106,6 @@ impl Tx<'_> {
 
     pub fn last_arrival(&mut self, account: AccountKey) -> Result<Timestamp> {
         self.sure_value("SELECT last_arrival FROM accounts WHERE key = ?1", params![account])
-    }
-
-    /// When the next account is due, or its lease runs out.
-    pub fn next_account_due(&mut self, egress: &str) -> Result<Option<Timestamp>> {
-        let sql = format!("SELECT due_at FROM accounts WHERE {CLAIMABLE} ORDER BY due_at LIMIT 1");
-        self.value(&sql, params![egress, before(self.now(), EGRESS_KEPT)])
-    }
-
-    /// Leases the account that has been due the longest, so that taxpayers take turns.
-    pub fn claim_due_account(&mut self, egress: &str, lease: Duration) -> Result<Option<AccountRecord>> {
-        let sql = format!(
-            "SELECT key FROM accounts WHERE {CLAIMABLE} AND due_at <= ?3 ORDER BY due_at, key LIMIT 1 {{skip_locked}}"
-        );
-        let due = self.value(&sql, params![egress, before(self.now(), EGRESS_KEPT), self.now()])?;
-        due.map(|account| self.claim(account, egress, lease)).transpose()
-    }
-
-    fn claim(&mut self, account: AccountKey, egress: &str, lease: Duration) -> Result<AccountRecord> {
-        let vault = self.vault;
-        let record = self.row(
-            "UPDATE accounts SET lease = lease + 1, leased = 1, due_at = ?2, woken_at = NULL, egress = ?3
-             WHERE key = ?1 RETURNING lease, client, channel, seller, state, faults, send_at, probe_at",
-            params![account, after(self.now(), lease), egress],
-            |row| {
-                Ok(AccountRecord {
-                    lease: Lease { account, number: row.take()? },
-                    name: AccountName { client: row.take()?, channel: row.take()?, seller: row.take()? },
-                    state: match row.take()? {
-                        Some(sealed) => vault.open(PURPOSE, sealed)?,
-                        None => Secret::new(Vec::new()),
-                    },
-                    faults: row.take()?,
-                    send_at: row.take()?,
-                    probe_at: row.take()?,
-                })
-            },
-        )?;
-        let record = record.ok_or(Error::LeaseLost)?;
-        // The network counts by taxpayer, so other clients' accounts for this seller follow. One
-        // that is locked is left for next time, since waiting for it could deadlock.
-        let others: Vec<AccountKey> = self.column(
-            "SELECT key FROM accounts WHERE seller = ?1 AND channel = ?2 AND COALESCE(egress, '') <> ?3 {skip_locked}",
-            params![record.name.seller, record.name.channel, egress],
-        )?;
-        for other in others {
-            self.run("UPDATE accounts SET egress = ?2 WHERE key = ?1", params![other, egress])?;
-        }
-        Ok(record)
     }
 
     /// Locks the account, and fails with [`Error::LeaseLost`] if it has changed hands.
@@ -205,6 +152,15 @@ impl Tx<'_> {
              WHERE key = ?1",
             params![key, due_at, account.faults, account.send_at, account.probe_at],
         )
+    }
+
+    /// Notes that a cause has cleared on which more invoices are blocked than one transaction may resume.
+    pub fn set_resuming(&mut self, account: AccountKey, cause: Option<BlockReason>) -> Result<()> {
+        self.run("UPDATE accounts SET resuming = ?2 WHERE key = ?1", params![account, cause])
+    }
+
+    pub fn resuming(&mut self, account: AccountKey) -> Result<Option<BlockReason>> {
+        self.value("SELECT resuming FROM accounts WHERE key = ?1", params![account])
     }
 
     /// Whether another client files for this seller too. Either way, other clients' writers for

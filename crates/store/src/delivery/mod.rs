@@ -3,6 +3,7 @@
 
 mod accounts;
 mod attempts;
+mod claims;
 mod lifecycle;
 mod queue;
 mod response_cache;
@@ -13,6 +14,7 @@ mod together;
 pub use self::{
     accounts::{AccountKey, AccountName, AccountRecord, Lease},
     attempts::Attempt,
+    claims::{Claimable, Schedule},
     lifecycle::{Feed, NoticeKey, WaitingNotice},
     queue::Picked,
     shipments::{ShipmentKey, ShipmentRecord},

@@ -103,12 +103,18 @@ impl Tx<'_> {
         Ok(self.rows(sql, params![List(keys)], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect())
     }
 
-    /// Some of the account's invoices that Kwit is still working on. It scans the undelivered
-    /// invoices of all accounts, so it is for rare events only.
-    pub fn invoices_under_way(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
+    /// Some of the account's invoices that Kwit is still working on, from those after `after`. It scans the
+    /// undelivered invoices of all accounts, so it is for rare events only.
+    pub fn invoices_under_way(
+        &mut self,
+        account: AccountKey,
+        after: InvoiceKey,
+        limit: u32,
+    ) -> Result<Vec<InvoiceRecord>> {
         self.outbox_where(
-            "state IN ('queued', 'sending', 'submitted', 'reconciling') AND account = ?1 LIMIT ?2",
-            params![account, limit],
+            "state IN ('queued', 'sending', 'submitted', 'reconciling') AND account = ?1 AND invoice > ?2
+             ORDER BY invoice LIMIT ?3",
+            params![account, after, limit],
         )
     }
 
@@ -124,9 +130,35 @@ impl Tx<'_> {
         )
     }
 
-    /// Those whose trouble began at or before `since`.
-    pub fn troubled_invoices(&mut self, account: AccountKey, since: Timestamp) -> Result<Vec<InvoiceRecord>> {
-        self.outbox_where("account = ?1 AND trouble_since <= ?2", params![account, since])
+    /// Those whose trouble began at or before `since` and that are not blocked yet. The queued ones count only if asked for.
+    pub fn troubled_invoices(
+        &mut self,
+        account: AccountKey,
+        since: Timestamp,
+        queued_too: bool,
+    ) -> Result<Vec<InvoiceKey>> {
+        self.column(
+            "SELECT invoice FROM outbox WHERE account = ?1 AND trouble_since <= ?2
+                 AND (state = 'reconciling' OR state = 'queued' AND CAST(?3 AS BIGINT) = 1) ORDER BY invoice",
+            params![account, since, queued_too],
+        )
+    }
+
+    /// Those that are blocked on the network and have no shipment to ask about.
+    pub fn blocked_and_unsent(&mut self, account: AccountKey, limit: u32) -> Result<Vec<InvoiceRecord>> {
+        self.outbox_where(
+            "account = ?1 AND block_reason = 'network' AND shipment IS NULL ORDER BY invoice LIMIT ?2",
+            params![account, limit],
+        )
+    }
+
+    pub fn count_under_way(&mut self, account: AccountKey) -> Result<u32> {
+        self.write_tallies()?;
+        self.sure_value(
+            "SELECT CAST(COALESCE(SUM(invoices), 0) AS BIGINT) FROM tallies
+             WHERE account = ?1 AND state IN ('queued', 'sending', 'submitted', 'reconciling')",
+            params![account],
+        )
     }
 
     /// The earliest trouble that began after `since`.

@@ -25,8 +25,6 @@ pub struct ShipmentRecord {
     pub progress: Secret<Vec<u8>>,
     /// Its call has not been reported on. A new leaseholder that finds it so must reconcile.
     pub in_flight: bool,
-    /// It went while the breaker was open, so a failure uses up none of its invoices' tries.
-    pub probe: bool,
     /// Transient faults in a row while following it.
     pub faults: u32,
     pub dispatched_at: Timestamp,
@@ -34,8 +32,7 @@ pub struct ShipmentRecord {
 
 const PURPOSE: &str = "shipment progress";
 
-const SELECT: &str =
-    "SELECT key, method, session, progress, in_flight, probe, faults, dispatched_at FROM shipments";
+const SELECT: &str = "SELECT key, method, session, progress, in_flight, faults, dispatched_at FROM shipments";
 
 /// The end of a `SELECT` of the attempts of shipment `?1` that are unsettled.
 fn unsettled() -> String {
@@ -51,9 +48,9 @@ impl Tx<'_> {
     pub fn add_shipment(&mut self, account: AccountKey, record: &mut ShipmentRecord) -> Result<()> {
         let sealed = self.vault.seal(PURPOSE, record.progress.expose())?;
         record.key = self.sure_value(
-            "INSERT INTO shipments (account, method, session, progress, probe, dispatched_at, due_at, in_flight, faults)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, 1, 0) RETURNING key",
-            params![account, record.method, record.session, sealed, record.probe, record.dispatched_at],
+            "INSERT INTO shipments (account, method, session, progress, dispatched_at, due_at, in_flight, faults)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?5, 1, 0) RETURNING key",
+            params![account, record.method, record.session, sealed, record.dispatched_at],
         )?;
         Ok(())
     }
@@ -90,7 +87,6 @@ impl Tx<'_> {
                 session: row.take()?,
                 progress: vault.open(PURPOSE, row.take()?)?,
                 in_flight: row.take()?,
-                probe: row.take()?,
                 faults: row.take()?,
                 dispatched_at: row.take()?,
             })

@@ -8,15 +8,16 @@ mod schedule;
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use jiff::Timestamp;
 use kwit_core::{
-    Id, Problem,
+    ClientId, Id, Problem,
     connector::{Download, Fetch, FetchRequest, Halt, Inbox},
     waits::{after, jittered},
 };
 use kwit_store::{AccountName, AlertKind, AlertSubject, InboxFeed, InboxFeedKey, Lease, Tx};
 
-use crate::{Engine, Error, Result, delivery::AccountPorts, monitoring::NewAlert};
+use crate::{Engine, Error, Result, delivery::AccountPorts, monitoring::NewAlert, runtime::Share};
 
 /// While this node is taking as many steps as it may.
 const SEAT_WAIT: Duration = Duration::from_secs(2);
@@ -30,7 +31,7 @@ pub(crate) struct Step<'a> {
     ports: AccountPorts,
     lease: Lease,
     feed: InboxFeedKey,
-    _seat: tokio::sync::SemaphorePermit<'a>,
+    _seat: Share<ClientId>,
 }
 
 pub(crate) enum Next<'a> {
@@ -51,7 +52,7 @@ impl<'a> Step<'a> {
         if feed.due_at > Some(engine.now()) {
             return Ok(Next::At(feed.due_at));
         }
-        let Ok(_seat) = engine.sync_seats.try_acquire() else {
+        let Some(_seat) = engine.sync_seats.acquire(name.client.clone(), 1).now_or_never() else {
             return Ok(Next::At(Some(after(engine.now(), jittered(SEAT_WAIT, engine.jitter())))));
         };
         let found = engine

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use kwit_core::{TaxId, connector::Meter, quota::Outlook, waits::before};
-use kwit_store::{AlertKind, AlertSubject, Tx};
+use kwit_core::{ClientId, TaxId, connector::Meter, quota::Outlook, waits::before};
+use kwit_store::{AccountName, AlertKind, AlertSubject, Tx};
 
 use super::NewAlert;
 use crate::{Result, quota::Limiter};
@@ -45,18 +45,43 @@ impl Limiter {
         self.engine.raise_once(tx, &format!("throttled {name}"), HOUR, alert)
     }
 
-    pub(crate) fn alert_on_open_breaker(&self, tx: &mut Tx<'_>, cause: &str) -> Result<()> {
+    pub(crate) fn alert_on_open_breaker(&self, tx: &mut Tx<'_>, host: &str, cause: &str) -> Result<()> {
         let (channel, egress) = (self.channel, &self.engine.config.egress);
-        let message = format!("Calls to {channel} from the address `{egress}` are suspended: {cause}.");
-        let about = AlertSubject { channel: Some(channel), ..Default::default() };
-        let alert = NewAlert { kind: AlertKind::BreakerOpen, message, about };
-        self.engine.raise_once(tx, &format!("breaker {channel} {egress}"), SAME_OUTAGE, alert)
+        let called = if host.is_empty() { channel.to_string() } else { format!("{host} ({channel})") };
+        let message = format!("Calls to {called} from the address `{egress}` are suspended: {cause}.");
+        // A relay may be one client's own, and is then that client's to mend.
+        let account = self.account.filter(|_| !host.is_empty());
+        let caller = account.map(|account| tx.account_name(account)).transpose()?.map(|name| name.client);
+        let caller = caller.filter(|client| *client != ClientId::local());
+        for client in [None].into_iter().chain(caller.map(Some)) {
+            let name = format!("breaker {called} {egress} {}", client.as_ref().map_or("", ClientId::as_str));
+            let about = AlertSubject { client, channel: Some(channel), ..Default::default() };
+            let alert = NewAlert { kind: AlertKind::BreakerOpen, message: message.clone(), about };
+            self.engine.raise_once(tx, &name, SAME_OUTAGE, alert)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn alert_on_failing_seller(&self, tx: &mut Tx<'_>) -> Result<()> {
+        let Some(account) = self.account else { return Ok(()) };
+        let AccountName { client, channel, seller } = tx.account_name(account)?;
+        let message = format!(
+            "Calls to {channel} for the seller {seller} are suspended: they keep failing while other sellers' calls work."
+        );
+        let name = format!("breaker {channel} {client} {seller}");
+        let about = AlertSubject {
+            client: Some(client),
+            channel: Some(channel),
+            seller: Some(seller),
+            ..Default::default()
+        };
+        self.engine.raise_once(tx, &name, HOUR, NewAlert { kind: AlertKind::BreakerOpen, message, about })
     }
 
     /// A taxpayer's quota concerns the client whose call it was; an address's, the installation.
     fn subject(&self, tx: &mut Tx<'_>, meter: &Meter) -> Result<(String, AlertSubject)> {
-        let account = self.lease.filter(|_| !meter.context.is_empty()).map(|lease| lease.account);
-        let client = account.map(|account| tx.account_client(account)).transpose()?.flatten();
+        let account = self.account.filter(|_| !meter.context.is_empty());
+        let client = account.map(|account| tx.account_name(account)).transpose()?.map(|name| name.client);
         let owner = client.as_ref().map_or("", |client| client.as_str());
         let name = format!("{} {} {} {owner}", self.channel, meter.context, meter.group);
         // A context may also be a host's name, which is not in a tax id's spelling.

@@ -89,7 +89,7 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
         ),
         AlertKind::BreakerOpen => (
             Warning,
-            "Check the network's status and this host's connection. Kwit goes on by itself once it answers.",
+            "Check the network's status, this host's connection and the waiting invoices' `problem`. Kwit goes on by itself once it answers.",
         ),
         AlertKind::CredentialRefused => {
             (Critical, "Replace the credential, or mend it at the network and test it. Its invoices then go.")

@@ -133,10 +133,15 @@ impl Engine {
             self.channels().flat_map(|channel| Access::ALL.iter().map(move |&access| (channel, access)));
         let mut open: BTreeMap<_, u8> =
             circuits.map(|(channel, access)| ((channel, &self.config.egress, access), 0)).collect();
-        open.extend(status.breakers.iter().map(|it| ((it.channel, &it.egress, it.access), 1)));
+        let (hosts, sellers): (Vec<_>, Vec<_>) = status.breakers.iter().partition(|it| it.seller.is_none());
+        open.extend(hosts.iter().map(|it| ((it.channel, &it.egress, it.access), 1)));
         out.gauge("kwit_breaker_open", "Whether a circuit of a network's breaker is open.");
         for ((channel, egress, access), open) in &open {
             out.sample(&[("channel", channel), ("egress", egress), ("access", access)], open);
+        }
+        out.gauge("kwit_seller_breakers_open", "The open circuits that each hold back one seller.");
+        for channel in self.channels() {
+            out.sample(&[("channel", &channel)], sellers.iter().filter(|it| it.channel == channel).count());
         }
         out.gauge(
             "kwit_backlog_drain_seconds",

@@ -112,7 +112,7 @@ impl Credentials<'_> {
                 follow_roles(tx, account, &[])?;
                 match engine.credential_problem(tx, &name)? {
                     Some(problem) => blocking::block_account(tx, account, &problem),
-                    None => blocking::resume_all(tx, account, BlockReason::Credential),
+                    None => blocking::resume_account(tx, account, BlockReason::Credential).map(drop),
                 }
             })
             .await

@@ -194,8 +194,7 @@ pub(super) fn needs_fresh_login(tx: &mut Tx<'_>, credential: &Credential) -> Res
 fn release_invoices(tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
     let account = tx.lock_account(&credential.account())?;
     if credential.status != CredentialStatus::Refused {
-        blocking::resume_all(tx, account, BlockReason::Credential)?;
-        blocking::resume_all(tx, account, BlockReason::Permission)?;
+        blocking::resume_account(tx, account, BlockReason::Permission)?;
     }
     follow_roles(tx, account, &credential.sync_roles)?;
     // Receipts may have waited for it too.

@@ -75,7 +75,7 @@ pub enum List {
 /// One step's view of an account.
 pub struct Client<'a> {
     pub transport: &'a Transport,
-    url: &'a str,
+    pub url: &'a str,
     pub account: Account<'a>,
     pub state: State,
     saved: Secret<Vec<u8>>,

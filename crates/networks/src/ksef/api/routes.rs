@@ -68,17 +68,18 @@ impl Route {
     pub fn meter(&self, seller: &TaxId) -> Meter {
         let context = if self.group.name == ANONYMOUS.name { "" } else { seller.as_str() };
         Meter {
-            context: context.to_owned(),
-            group: self.group.name,
             published: self.group.published,
             access: self.access,
+            // A login begins with its challenge.
+            skips_line: self.name != CHALLENGE.name,
+            ..Meter::new(context, self.group.name)
         }
     }
 }
 
 /// Outside the breaker: a person who asks gets a fresh answer, and cannot hold up sending.
 pub fn probe() -> Meter {
-    Meter { context: String::new(), group: ANONYMOUS.name, published: ANONYMOUS.published, access: None }
+    Meter { published: ANONYMOUS.published, ..Meter::new("", ANONYMOUS.name) }
 }
 
 pub static PUBLIC_KEYS: Route = Route::get("public-keys", ANONYMOUS, Some(Read));

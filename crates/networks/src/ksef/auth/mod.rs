@@ -139,7 +139,7 @@ async fn start(client: &mut Client<'_>) -> Result<PendingLogin, Halt> {
         credential.map_err(|why| problems::credential_refused(problems::unreadable(&why), false))?;
     let mut started = submit(client, &credential).await;
     if started.as_ref().is_err_and(|error| error.code() == Some(code::KEY_WITHDRAWN)) {
-        client.state.keys = None;
+        client.state.doubts_keys = true;
         started = submit(client, &credential).await;
     }
     started.map_err(|error| match (error.code(), error) {

@@ -22,12 +22,13 @@ pub enum Usage {
     SessionKey,
 }
 
-/// The key to use for each purpose, until it is time to look again.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct PublicKeys {
-    token: Option<PublicKey>,
-    session_key: Option<PublicKey>,
-    until: Timestamp,
+impl Usage {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Token => "KsefTokenEncryption",
+            Self::SessionKey => "SymmetricKeyEncryption",
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,21 +49,14 @@ pub struct WrappedKey {
 }
 
 pub async fn wrap(client: &mut Client<'_>, usage: Usage, secret: &[u8]) -> Result<WrappedKey, Halt> {
-    let keys = match client.state.keys.take().filter(|keys| client.now() < keys.until) {
-        Some(keys) => keys,
-        None => fetch(client).await?,
-    };
-    let key = match usage {
-        Usage::Token => &keys.token,
-        Usage::SessionKey => &keys.session_key,
-    };
-    let wrapped = key.as_ref().and_then(|key| {
+    let listed = list(client).await?;
+    let wrapped = choose(&listed, usage.as_str(), client.state.ksef_time(client.now())).and_then(|key| {
         let der = BASE64_STANDARD.decode(&key.certificate).ok()?;
         let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
         let ciphertext = crypto::wrap(certificate.public_key().raw, secret)?;
         Some(WrappedKey { ciphertext, key_id: key.public_key_id.clone() })
     });
-    client.state.keys = wrapped.is_some().then_some(keys);
+    client.state.doubts_keys = wrapped.is_none();
     wrapped.ok_or_else(|| problems::unavailable(problems::senseless("it lists no usable public key")))
 }
 
@@ -99,22 +93,29 @@ pub async fn call_under<T: serde::de::DeserializeOwned>(
         });
         match client.call(&Call::to(route, path).json(&request), json).await {
             Err(error) if error.code() == Some(code::KEY_WITHDRAWN) && !refetched => {
-                (client.state.keys, refetched) = (None, true);
+                (client.state.doubts_keys, refetched) = (true, true);
             }
             result => return result,
         }
     }
 }
 
-async fn fetch(client: &Client<'_>) -> Result<PublicKeys, Halt> {
+/// One account fetches the list for all, since the call counts against the address's quota.
+async fn list(client: &Client<'_>) -> Result<Vec<PublicKey>, Halt> {
+    let (cache, subject) = (client.account.cache, format!("public keys {}", client.url));
+    if !client.state.doubts_keys
+        && let Some(listed) = cache.recall(&subject).await?.and_then(|it| serde_json::from_slice(&it).ok())
+    {
+        return Ok(listed);
+    }
     let call = Call::to(&routes::PUBLIC_KEYS, "/security/public-key-certificates");
     let listed: Vec<PublicKey> = client.call_with(None, &call, json).await?;
     let now = client.now();
-    let pick = |usage| choose(&listed, usage, client.state.ksef_time(now)).cloned();
-    let (token, session_key) = (pick("KsefTokenEncryption"), pick("SymmetricKeyEncryption"));
-    let ends = token.iter().chain(&session_key).filter_map(|key| key.valid_to);
+    let end = |usage: Usage| choose(&listed, usage.as_str(), client.state.ksef_time(now))?.valid_to;
+    let ends = [Usage::Token, Usage::SessionKey].into_iter().filter_map(end);
     let life = ends.map(|end| client.state.time_left(now, end)).fold(KEPT_FOR, Duration::min);
-    Ok(PublicKeys { token, session_key, until: after(now, life) })
+    cache.keep(&subject, serde_json::to_vec(&listed).unwrap_or_default(), after(now, life)).await?;
+    Ok(listed)
 }
 
 /// The newest key that is valid `now`. If none is, the clock is likelier wrong than the list.

@@ -69,7 +69,7 @@ pub async fn read(
     if !has_verdicts && session.accepted() == 0 {
         match code {
             Session::TOO_MANY => (client.state.caps.read_at, client.state.limits_retry_at) = (None, None),
-            Session::BAD_KEY => client.state.keys = None,
+            Session::BAD_KEY => client.state.doubts_keys = true,
             _ => {}
         }
         end_all(open, &Outcome::Failed(quote(problems::session_failed())), report);

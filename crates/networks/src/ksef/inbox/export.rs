@@ -104,7 +104,7 @@ impl Export {
             }
             (PAST_THE_MARK, _) => Ok(SmallDownload::ready(Vec::new(), self.range.too_early())),
             (BAD_KEY, _) => {
-                client.state.keys = None;
+                client.state.doubts_keys = true;
                 lapsed()
             }
             (EXPIRED | UNKNOWN_ERROR | CANCELLED, _) => lapsed(),

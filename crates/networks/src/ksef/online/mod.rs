@@ -170,7 +170,7 @@ fn refused(client: &mut Client<'_>, session: &str, refusal: &KsefError) -> Outco
             client.state.check_sessions_until = Some(after(now, CHECK_SESSIONS_FOR))
         }
         // The session may have failed for a key that KSeF could not decrypt.
-        (_, Some(code::WRONG_STATE | code::KEY_WITHDRAWN)) => client.state.keys = None,
+        (_, Some(code::WRONG_STATE | code::KEY_WITHDRAWN)) => client.state.doubts_keys = true,
         (_, Some(code::ALREADY_CORRECTED | code::NOT_CORRECTABLE)) => {
             return Outcome::Refused(refusal.explain(problems::correction_refused()));
         }
@@ -215,7 +215,7 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Ship
                 if matches!(outcome, Outcome::Failed(_) | Outcome::Doubtful(_)) {
                     // The session or its key may be at fault, and the invoice needs another anyway.
                     client.state.retire(session, client.now());
-                    client.state.keys = None;
+                    client.state.doubts_keys = true;
                 }
                 report.outcomes.push((member.id, outcome));
                 // Doubling keeps a full hour of sends within the quota for statuses.

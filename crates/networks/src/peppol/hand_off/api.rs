@@ -4,7 +4,6 @@ use bytes::Bytes;
 use http::{HeaderValue, Method, Request, header};
 use kwit_core::{
     Problem, Secret,
-    breaker::Access,
     connector::{Account, Halt, Meter, Outcome, Permit, Receipt},
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -13,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::problems;
 use crate::{
     Transport,
-    peppol::{carrier::Via, credential::Credential, problems::halt},
+    peppol::{carrier::Via, credential::Credential, lookup, problems::halt},
     transport::{Failure, QuotaCharge, Reply, halted_outcome},
 };
 
@@ -41,7 +40,7 @@ impl<'a> Api<'a> {
 
     /// The breaker hears of hand-overs alone: each one that fails unclearly may need a person.
     pub fn hand_over_meter(&self) -> Meter {
-        self.via.meter(self.account.seller, Some(Access::Dispatch))
+        self.via.dispatch_meter(self.account.seller, lookup::host(self.base))
     }
 
     pub async fn get<T>(
@@ -50,7 +49,7 @@ impl<'a> Api<'a> {
         path: &str,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Halt> {
-        let charge = QuotaCharge::Take(self.via.meter(self.account.seller, None));
+        let charge = QuotaCharge::Take(self.via.meter(self.account.seller));
         let request = self.request(Method::GET, path).body(Bytes::new());
         self.call(route, charge, request, read).await?.map_err(|refusal| halt(*refusal))
     }

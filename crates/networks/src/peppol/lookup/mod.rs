@@ -325,7 +325,7 @@ impl Search<'_> {
 
 /// No host publishes a limit, so this only keeps its `Retry-After`.
 pub(super) fn meter(group: &'static str, url: &str) -> Meter {
-    Meter { context: host(url), group, published: &[], access: None }
+    Meter::new(host(url), group)
 }
 
 pub(super) fn host(url: &str) -> String {

@@ -17,7 +17,6 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
     Environment, Id, Proof, Secret,
-    breaker::Access,
     connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
     waits::after,
 };
@@ -172,7 +171,7 @@ impl Carrier for Mail {
         let ticket = Id::new(account.now(), account.random).to_string();
         self.unfinished.keep(ticket.clone(), connection);
         // A relay that keeps dropping the line at the dot would cost a person one decision a mail.
-        let meter = Via::Mail.meter(account.seller, Some(Access::Dispatch));
+        let meter = Via::Mail.dispatch_meter(account.seller, relay(account)?.host.to_ascii_lowercase());
         Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter, seat: Some(seat) })
     }
 

@@ -2,7 +2,7 @@
 
 use axum::extract::Path;
 use kwit_core::{FilingCheck, Invoice, InvoiceId, Proof, Sha256, State, TaxId, spec::ChannelSpec};
-use kwit_engine::Scope;
+use kwit_engine::{Scope, WaitReason, Waiting};
 use maud::{Markup, html};
 
 use super::{PATH, address, badges, decisions, parse_id, timeline};
@@ -23,7 +23,7 @@ pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Scree
     let invoice = &detail.invoice;
     let spec = request.engine.spec(invoice.channel)?;
     let body = html! {
-        (state_card(request, spec, invoice))
+        (state_card(request, spec, invoice, detail.waiting.as_ref()))
         @if invoice.state.is_under_way() { @for delay in delays(request, invoice).await? { (delay) } }
         div .columns {
             div .stack {
@@ -48,8 +48,9 @@ pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Scree
 
 /// What its network has in store for it: outages, an open breaker, its seller's pauses.
 async fn delays(request: &PageRequest, invoice: &Invoice) -> Result<Vec<Markup>> {
+    let monitoring = request.engine.monitoring(request.tenant(Scope::Read)?);
     let mut status =
-        request.engine.monitoring(request.tenant(Scope::Read)?).status(Some(invoice.client.clone())).await?;
+        monitoring.seller_status(Some(invoice.client.clone()), invoice.seller.tax_id.clone()).await?;
     let mut outages = request.engine.outages().await?;
     let seller = invoice.seller.tax_id.as_ref().map(TaxId::as_str);
     status.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
@@ -68,10 +69,15 @@ fn needs_technical_correction(invoice: &Invoice) -> bool {
 }
 
 /// The first thing on the page: what has become of it, and what a person should do.
-fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> Markup {
+fn state_card(
+    request: &PageRequest,
+    spec: &ChannelSpec,
+    invoice: &Invoice,
+    waiting: Option<&Waiting>,
+) -> Markup {
     let network = spec.title;
     let summary = match invoice.state {
-        State::Queued => format!("Waiting for its turn to go to {network}. It goes by itself."),
+        State::Queued => format!("Waiting to go to {network}. It goes by itself."),
         State::Sending => format!("Being handed to {network} now."),
         State::Submitted => format!("{network} has it and has not decided yet."),
         State::Reconciling => {
@@ -112,8 +118,8 @@ fn state_card(request: &PageRequest, spec: &ChannelSpec, invoice: &Invoice) -> M
             None => p { strong { (summary) } },
         }
         @if let Some(number) = &invoice.network_id { p { (network) " number: " code .selectable { (number) } } }
-        @if let Some(at) = invoice.next_attempt_at.filter(|&at| at > request.now && invoice.state.is_under_way()) {
-            p { "Next try: " (time::near(at, request.now)) "." }
+        @if let Some(waiting) = waiting.filter(|it| it.reason != WaitReason::Verdict) {
+            p { (waiting.message) @if let Some(at) = waiting.until { " Next try: " (time::near(at, request.now)) "." } }
         }
     };
     let is_in_doubt = invoice.problem.is_some() || invoice.filing_check == Some(FilingCheck::Pending);

@@ -23,9 +23,11 @@ pub(in crate::console) fn notices(
     let current = |it: &&Outage| {
         it.announcement.end.is_none_or(|end| end > now) && it.announcement.start.duration_since(now) < NOTICE
     };
-    let mut breakers: Vec<_> = status.breakers.iter().collect();
-    breakers.sort_by_key(|it| (it.channel, it.probe_at));
-    breakers.dedup_by_key(|it| it.channel);
+    let (mut breakers, mut sellers): (Vec<_>, Vec<_>) =
+        status.breakers.iter().partition(|it| it.seller.is_none());
+    breakers.sort_by_key(|it| (it.channel, &it.host, it.probe_at));
+    breakers.dedup_by_key(|it| (it.channel, &it.host));
+    sellers.dedup_by_key(|it| (it.channel, &it.client, &it.seller));
     // An open breaker pauses its quotas too, and has a notice already.
     let mut paused: Vec<_> = status
         .quotas
@@ -40,7 +42,8 @@ pub(in crate::console) fn notices(
     let longest = paused
         .first()
         .map(|&(quota, until)| pause(network(quota.channel), quota, until, paused.len() - 1, now));
-    open.chain(announced).chain(longest).collect()
+    let failing = sellers.first().map(|it| failing_seller(network(it.channel), it, sellers.len() - 1));
+    open.chain(failing).chain(announced).chain(longest).collect()
 }
 
 fn outage(network: &str, Outage { binding, announcement, .. }: &Outage, now: Timestamp) -> Markup {
@@ -74,12 +77,25 @@ fn breaker(network: &str, breaker: &BreakerStatus, outages: &[Outage], now: Time
     });
     let content = html! {
         p {
-            strong { (network) " is not answering." }
+            strong { (breaker.host.as_deref().unwrap_or(network)) " is not answering." }
             " Your invoices are safe here, and go by themselves when it is back. Do not send them another way."
         }
         p {
             @if breaker.probe_at > now { "Kwit tries again at " (time::near(breaker.probe_at, now)) ". " }
             @if !explained { "No outage is announced, so check this server's connection and the alerts." }
+        }
+    };
+    ui::notice(Tone::Warn, content)
+}
+
+fn failing_seller(network: &str, breaker: &BreakerStatus, others: usize) -> Markup {
+    let content = html! {
+        p {
+            strong {
+                "Calls to " (network) " keep failing for " @if let Some(seller) = &breaker.seller { (seller) }
+                @if others > 0 { " and " (words::count(others as u64, "other seller")) } "."
+            }
+            " Other sellers' calls work. Kwit keeps trying, and each waiting invoice shows the last answer."
         }
     };
     ui::notice(Tone::Warn, content)

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod decisions;
+mod neighbours;
 mod nodes;
 mod order;
 mod saved_state;

@@ -1,0 +1,212 @@
+//! Sharing a quota that all sellers behind the address draw on, such as KSeF's for logins.
+//!
+//! A few turns wait at the quota itself, so that none of it goes unused and a login that has begun is finished.
+//! All other accounts wait in a line in the store, where they cost nothing. The worker calls them as room comes
+//! free: clients take turns, and the nearest deadline goes first.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use jiff::Timestamp;
+use kwit_core::{Channel, ClientId};
+use kwit_store::{AccountRecord, Claimable, Tx};
+use tokio::sync::Semaphore;
+
+use crate::{Engine, Result};
+
+/// How many turns may wait at the quota. As many again may if they skip the line.
+const WAITING: usize = 8;
+/// The same for calls outside a turn, such as a credential's test.
+const VISITORS: usize = 4;
+/// Up to this many clients take strict turns. Among more, the deadline decides.
+const CLIENTS_IN_A_ROUND: usize = 64;
+
+/// This node's end of each channel's line.
+pub(crate) struct Lines(BTreeMap<Channel, Front>);
+
+pub(super) struct Front {
+    state: Mutex<FrontState>,
+    /// Only the first of those who wait asks the store, and they go in order.
+    pub first: Semaphore,
+    pub visitors: Semaphore,
+}
+
+#[derive(Default)]
+struct FrontState {
+    /// Turns that wait at the quota, or have been called and are on their way there.
+    waiting: usize,
+    /// Those that wait there without having been in line. They are counted apart, so that a crowd leaves them room.
+    skipping: usize,
+    /// The quota has no room before this.
+    opens_at: Option<Timestamp>,
+    /// The clients that have had their call in this round.
+    served: VecDeque<ClientId>,
+}
+
+impl Default for Lines {
+    fn default() -> Self {
+        let front = || Front {
+            state: Mutex::default(),
+            first: Semaphore::new(1),
+            visitors: Semaphore::new(VISITORS),
+        };
+        Self(Channel::ALL.iter().map(|&channel| (channel, front())).collect())
+    }
+}
+
+impl Lines {
+    pub(super) fn front(&self, channel: Channel) -> &Front {
+        &self.0[&channel]
+    }
+
+    fn state(&self, channel: Channel) -> MutexGuard<'_, FrontState> {
+        lock(&self.front(channel).state)
+    }
+}
+
+impl Engine {
+    /// When the next account can be called from a line.
+    pub(crate) fn next_call_from_line(&self, tx: &mut Tx<'_>, may: &Claimable) -> Result<Option<Timestamp>> {
+        let mut times = Vec::new();
+        for channel in self.channels() {
+            if let Some(at) = self.has_room_at(channel, tx.now())
+                && tx.has_line(channel, may)?
+            {
+                times.push(at);
+            }
+        }
+        Ok(times.into_iter().min())
+    }
+
+    /// Leases the next account in any line that has room.
+    pub(crate) fn call_from_line(
+        &self,
+        tx: &mut Tx<'_>,
+        may: &Claimable,
+    ) -> Result<Option<(AccountRecord, Admission)>> {
+        for channel in self.channels() {
+            if self.has_room_at(channel, tx.now()).is_none_or(|at| at > tx.now()) {
+                continue;
+            }
+            let (mut unserved, lease) = (may.clone(), self.config.lease);
+            let served = self.lines.state(channel).served.clone();
+            unserved.full_clients.extend(served.iter().map(|client| (channel, client.clone())));
+            let mut called = tx.call_from_line(channel, &unserved, lease)?;
+            if called.is_none() && !served.is_empty() {
+                self.lines.state(channel).served.clear();
+                called = tx.call_from_line(channel, may, lease)?;
+            }
+            if let Some(account) = called {
+                let mut front = self.lines.state(channel);
+                front.served.push_front(account.name.client.clone());
+                front.served.truncate(CLIENTS_IN_A_ROUND);
+                drop(front);
+                let standing = Standing::Called(Spot::take(self, channel, false));
+                return Ok(Some((account, Admission(Arc::new(Mutex::new(standing))))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn has_room_at(&self, channel: Channel, now: Timestamp) -> Option<Timestamp> {
+        let front = self.lines.state(channel);
+        (front.waiting < WAITING).then(|| front.opens_at.unwrap_or(now))
+    }
+}
+
+/// A turn's place among those who wait at the quota.
+pub(super) struct Spot {
+    engine: Engine,
+    channel: Channel,
+    skips_line: bool,
+}
+
+impl Spot {
+    fn take(engine: &Engine, channel: Channel, skips_line: bool) -> Self {
+        *engine.lines.state(channel).count(skips_line) += 1;
+        Self { engine: engine.clone(), channel, skips_line }
+    }
+}
+
+impl Drop for Spot {
+    fn drop(&mut self) {
+        *self.engine.lines.state(self.channel).count(self.skips_line) -= 1;
+        self.engine.wake.notify_one();
+    }
+}
+
+impl FrontState {
+    fn count(&mut self, skips_line: bool) -> &mut usize {
+        if skips_line { &mut self.skipping } else { &mut self.waiting }
+    }
+}
+
+/// How one turn stands with its channel's line.
+#[derive(Clone, Default)]
+pub(crate) struct Admission(Arc<Mutex<Standing>>);
+
+#[derive(Default)]
+enum Standing {
+    /// It has not needed the shared quota yet.
+    #[default]
+    Outside,
+    Called(#[expect(dead_code, reason = "it is held for its `Drop`")] Spot),
+    /// It has had a grant, and may finish what it began.
+    Inside,
+    /// The account joins the line when the turn ends.
+    TurnedAway,
+}
+
+impl Admission {
+    pub fn is_turned_away(&self) -> bool {
+        matches!(*lock(&self.0), Standing::TurnedAway)
+    }
+
+    pub fn let_in(&self) {
+        *lock(&self.0) = Standing::Inside;
+    }
+
+    pub(super) fn turn_away(&self) {
+        *lock(&self.0) = Standing::TurnedAway;
+    }
+
+    pub(super) fn is_admitted(&self) -> bool {
+        matches!(*lock(&self.0), Standing::Called(_) | Standing::Inside)
+    }
+
+    /// A place at the quota, to be held while the turn waits there. The error means that it must join the line.
+    pub(super) fn wait(
+        &self,
+        engine: &Engine,
+        channel: Channel,
+        skips_line: bool,
+    ) -> Result<Option<Spot>, ()> {
+        let has_room = *engine.lines.state(channel).count(skips_line) < WAITING;
+        let mut standing = lock(&self.0);
+        match *standing {
+            Standing::Called(_) => Ok(None),
+            Standing::Inside => Ok(Some(Spot::take(engine, channel, false))),
+            _ if has_room => {
+                *standing = Standing::Called(Spot::take(engine, channel, skips_line));
+                Ok(None)
+            }
+            _ => {
+                *standing = Standing::TurnedAway;
+                Err(())
+            }
+        }
+    }
+}
+
+impl Front {
+    /// Calls nobody before `at`.
+    pub fn close_until(&self, at: Timestamp) {
+        lock(&self.state).opens_at = Some(at);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

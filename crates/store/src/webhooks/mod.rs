@@ -112,6 +112,10 @@ const SELECT: &str =
     "SELECT key, id, client, url, events, disabled, last_error, paused_until, old_secret_until,
     created_at, updated_at, last_event, faults, lease FROM webhooks";
 
+/// A client with four webhooks under a lease has its share, so that its slow receivers hold up nobody else's.
+const HAS_ROOM: &str = "(client IS NULL OR client NOT IN (
+    SELECT client FROM webhooks WHERE client IS NOT NULL AND free_at > ?1 GROUP BY client HAVING COUNT(*) >= 4))";
+
 /// `?1` is now.
 const DUE: &str = "disabled = 0 AND free_at <= ?1 AND (due_at <= ?1
     OR client IS NULL AND last_event < (SELECT MAX(key) FROM events)
@@ -245,18 +249,23 @@ impl Tx<'_> {
 
     /// When a webhook next has work, as far as is known now.
     pub fn next_webhook_due(&mut self) -> Result<Option<Timestamp>> {
-        if self.any(&format!("SELECT 1 FROM webhooks WHERE {DUE} LIMIT 1"), params![self.now()])? {
+        if self
+            .any(&format!("SELECT 1 FROM webhooks WHERE {DUE} AND {HAS_ROOM} LIMIT 1"), params![self.now()])?
+        {
             return Ok(Some(self.now()));
         }
         self.value(
-            "SELECT MIN(CASE WHEN free_at > ?1 THEN free_at ELSE due_at END) FROM webhooks WHERE disabled = 0",
+            &format!(
+                "SELECT MIN(CASE WHEN free_at > ?1 THEN free_at WHEN {HAS_ROOM} THEN due_at END) FROM webhooks
+                 WHERE disabled = 0"
+            ),
             params![self.now()],
         )
     }
 
     /// Leases the one that has gone longest without a turn.
     pub fn claim_due_webhook(&mut self, lease: Duration) -> Result<Option<WebhookRecord>> {
-        let condition = format!("{DUE} ORDER BY free_at, key LIMIT 1 {{skip_locked}}");
+        let condition = format!("{DUE} AND {HAS_ROOM} ORDER BY free_at, key LIMIT 1 {{skip_locked}}");
         let Some(record) = self.webhooks_where(&condition, params![self.now()])?.pop() else {
             return Ok(None);
         };

@@ -215,3 +215,22 @@ async fn a_backlog_for_a_dead_receiver_is_given_up_and_later_forgotten() {
     assert!(matches!(&events().await[..], [event] if event.id.starts_with(&recent.to_string())));
     assert_eq!(log(&world, id, DeliveryState::Failed).await, []);
 }
+
+#[tokio::test(start_paused = true)]
+async fn silent_receivers_hold_up_no_other_clients_webhook() {
+    let (world, receivers) = (world().await, Receivers::default());
+    receivers.answer(|request| status(204).filter(|_| request.url == url("prompt")));
+    let _attendant = Attendant::start(&world.engine, &receivers);
+    for client in ["a", "b", "c", "d"] {
+        new_client(&world, client).await;
+        for _ in 0..20 {
+            hook(&world, "silent", client).await;
+        }
+        cancelled(&world, client, "FV/1").await;
+    }
+    sleep(SECOND).await;
+    hook(&world, "prompt", "local").await;
+    cancelled(&world, "local", "FV/1").await;
+    sleep(SECOND).await;
+    assert_eq!((receivers.heard_by("prompt").len(), receivers.heard_by("silent").len()), (1, 16));
+}

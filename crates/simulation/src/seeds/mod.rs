@@ -3,7 +3,7 @@
 //!
 //! `run` plays a `plot` on `nodes` that can be struck at any `await`, `witness` sees what their
 //! connectors do, and `judge` holds the `record` against the promises. All that is particular to one
-//! network is behind [`Network`].
+//! network is behind [`Network`]. Some seeds play `neighbours` instead, which judges how long a client waited.
 
 mod anaf;
 mod as4;
@@ -11,6 +11,7 @@ mod dice;
 mod fr_pa;
 mod judge;
 mod ksef;
+mod neighbours;
 mod nodes;
 mod plot;
 mod record;
@@ -41,6 +42,9 @@ use self::{
 
 /// Seeds take these in turn.
 const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &routes::Routes, &as4::As4];
+
+/// One seed in this many is of `neighbours`. It shares no factor with the number of networks.
+const NEIGHBOURS_EVERY: u64 = 21;
 
 /// One channel's part in a run.
 trait Network: Sync {
@@ -114,8 +118,7 @@ impl Tally {
 
 /// Runs one seed, and tells all that happened in it, a line for each event.
 pub fn replay(seed: u64) -> (Tally, Vec<String>) {
-    let (tally, record) = play(seed);
-    (tally, record.trace(network(seed)))
+    play(seed, true)
 }
 
 /// Runs the seeds on every core. No more are begun once `enough_failures` have failed.
@@ -132,7 +135,7 @@ pub fn run(seeds: Range<u64>, enough_failures: usize) -> Tally {
                 failures: [(seed, vec!["panic".to_owned()])].into(),
                 ..Tally::default()
             };
-            let tally = catch_unwind(|| play(seed).0).unwrap_or_else(|_| panicked());
+            let tally = catch_unwind(|| play(seed, false).0).unwrap_or_else(|_| panicked());
             total.lock().unwrap().add(tally);
         }
     };
@@ -141,12 +144,15 @@ pub fn run(seeds: Range<u64>, enough_failures: usize) -> Tally {
     total.into_inner().unwrap()
 }
 
-fn network(seed: u64) -> &'static dyn Network {
-    NETWORKS[seed as usize % NETWORKS.len()]
-}
-
-fn play(seed: u64) -> (Tally, Record) {
-    let (Findings { broken, branches }, record) = crate::in_virtual_time(run::play(seed, network(seed)));
+fn play(seed: u64, traced: bool) -> (Tally, Vec<String>) {
+    let (Findings { broken, branches }, invoices, trace) = if seed % NEIGHBOURS_EVERY == NEIGHBOURS_EVERY - 1
+    {
+        crate::in_virtual_time(neighbours::play(seed, seed / NEIGHBOURS_EVERY))
+    } else {
+        let network = NETWORKS[seed as usize % NETWORKS.len()];
+        let (findings, record) = crate::in_virtual_time(run::play(seed, network));
+        (findings, record.cases.len(), if traced { record.trace(network) } else { Vec::new() })
+    };
     let failures = (!broken.is_empty()).then_some((seed, broken)).into_iter().collect();
-    (Tally { seeds: 1, invoices: record.cases.len(), branches, failures }, record)
+    (Tally { seeds: 1, invoices, branches, failures }, trace)
 }

@@ -186,7 +186,12 @@ pub trait Connector: Send + Sync {
         None
     }
 
-    /// When the last of `waiting` can be expected to have been handed over.
+    /// Whether each invoice of `lot` needs a shipment of its own, so that the pace of calls bounds it.
+    fn travels_alone(&self, _lot: Lot) -> bool {
+        true
+    }
+
+    /// When the quotas allow the last of `waiting` to have been handed over.
     async fn forecast(
         &self,
         seller: &TaxId,

@@ -1,18 +1,25 @@
 //! When a backlog will have been sent, worked out from a snapshot and with no query.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
     connector::{Answer, Grant, Halt, Limits, Lot, Meter, Quota, SubjectLimit},
     quota::Outlook,
+    waits::after,
 };
 use kwit_store::AccountName;
 
 use super::snapshot::QuotaSnapshot;
 use crate::{Engine, Error, Result, quota::Limiter};
 
+/// Until an account's pace has been measured.
+const ASSUMED_PACE: Duration = Duration::from_secs(1);
+
 impl QuotaSnapshot {
-    /// When the last of the `waiting` invoices can be expected to have been handed over.
+    /// When the last of the `waiting` invoices can be expected to have been handed over: the later of what
+    /// the quotas allow and what the account's pace gives.
     pub async fn drained_at(
         &self,
         engine: &Engine,
@@ -20,8 +27,14 @@ impl QuotaSnapshot {
         waiting: &[(Lot, u64)],
     ) -> Result<Timestamp> {
         let quota = FromSnapshot { snapshot: self, limiter: Limiter::unleased(engine, name.channel) };
-        let forecast = engine.connector(name.channel)?.forecast(&name.seller, &quota, waiting).await;
-        forecast.map_err(|_| Error::Internal("a forecast could not be made"))
+        let connector = engine.connector(name.channel)?;
+        let by_quota = connector.forecast(&name.seller, &quota, waiting).await;
+        let by_quota = by_quota.map_err(|_| Error::Internal("a forecast could not be made"))?;
+
+        let alone = waiting.iter().filter(|&&(lot, _)| connector.travels_alone(lot));
+        let shipments = alone.map(|&(_, count)| count).sum::<u64>().try_into().unwrap_or(u32::MAX);
+        let pace = self.paces.get(name).unwrap_or(&ASSUMED_PACE);
+        Ok(by_quota.max(after(self.now, pace.saturating_mul(shipments))))
     }
 }
 

@@ -1,6 +1,6 @@
-//! The quotas and circuits as one transaction saw them, so that thousands of sellers cost no query each.
+//! The quotas, circuits and paces as one transaction saw them, so that thousands of sellers cost no query each.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
@@ -8,7 +8,7 @@ use kwit_core::{
     breaker::HostCircuit,
     quota::{Outlook, Window},
 };
-use kwit_store::{CircuitName, ContextUse, QuotaUse, Tx};
+use kwit_store::{AccountName, CircuitName, ContextUse, QuotaUse, Tx};
 
 use crate::{Engine, Result, delivery::restore::RestoreGap};
 
@@ -17,6 +17,8 @@ pub(super) struct QuotaSnapshot {
     pub contexts: BTreeMap<Channel, BTreeMap<String, ContextUse>>,
     /// Those that are open.
     pub circuits: Vec<(CircuitName, HostCircuit)>,
+    /// The time from one of an account's shipments to the next, where it has been measured.
+    pub paces: BTreeMap<AccountName, Duration>,
     gap: RestoreGap,
     headroom: f64,
 }
@@ -35,6 +37,7 @@ impl QuotaSnapshot {
         Ok(Self {
             contexts: contexts.collect::<Result<_>>()?,
             circuits: tx.open_host_circuits(None)?,
+            paces: tx.paces()?,
             gap: RestoreGap::read(tx)?,
             headroom: engine.config.headroom,
             now: tx.now(),

@@ -91,6 +91,8 @@ pub struct BacklogStatus {
     /// When the last queued one can be expected to have been handed over.
     pub drained_at: Timestamp,
     pub drain_seconds: u64,
+    /// The measured pace of invoices that go singly. While it is null, the forecast assumes one a second.
+    pub seconds_per_invoice: Option<f64>,
 }
 
 /// An open circuit.
@@ -198,6 +200,7 @@ impl Monitoring<'_> {
             undecided: tallies.iter().map(|tally| tally.invoices).sum::<u64>() - queued,
             drained_at,
             drain_seconds: between(snapshot.now, drained_at).as_secs(),
+            seconds_per_invoice: snapshot.paces.get(name).map(|pace| pace.as_secs_f64()),
         })
     }
 }

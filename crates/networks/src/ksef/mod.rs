@@ -28,7 +28,7 @@ mod verdict;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Environment, TaxId,
+    Environment, Mode, TaxId,
     connector::{
         Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Lot, Material, Member,
         Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
@@ -163,6 +163,10 @@ impl Connector for Ksef {
 
     fn inbox(&self) -> Option<&dyn Inbox> {
         Some(self)
+    }
+
+    fn travels_alone(&self, lot: Lot) -> bool {
+        lot.mode == Mode::Online && !lot.attachment
     }
 
     async fn forecast(

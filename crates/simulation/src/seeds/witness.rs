@@ -145,6 +145,10 @@ impl Connector for Witness {
         self.inner.waits_for_buyers()
     }
 
+    fn travels_alone(&self, lot: Lot) -> bool {
+        self.inner.travels_alone(lot)
+    }
+
     fn polls_at_once(&self) -> usize {
         self.inner.polls_at_once()
     }

@@ -11,6 +11,7 @@ mod restores;
 mod shipments;
 mod together;
 
+pub(crate) use self::queue::IS_READY;
 pub use self::{
     accounts::{AccountKey, AccountName, AccountRecord, Lease},
     attempts::Attempt,

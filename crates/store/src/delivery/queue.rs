@@ -13,9 +13,12 @@ use kwit_core::{
 
 use crate::{AccountKey, BlockReason, InvoiceKey, InvoiceRecord, Result, Tx, db::List};
 
-const READY: &str =
-    "account = ?1 AND lot = ?2 AND state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL
-    ORDER BY deadline_at, invoice LIMIT ?3";
+pub(crate) const IS_READY: &str = "state = 'queued' AND next_attempt_at IS NULL AND awaits IS NULL";
+
+/// The first `?3` of account `?1` and lot `?2` that are ready.
+fn first_ready() -> String {
+    format!("account = ?1 AND lot = ?2 AND {IS_READY} ORDER BY deadline_at, invoice LIMIT ?3")
+}
 
 /// An invoice that is next in line.
 #[derive(Debug, Clone, Copy)]
@@ -46,7 +49,7 @@ impl Tx<'_> {
 
     /// What is ready to go, earliest deadline first.
     pub fn piles(&mut self, account: AccountKey) -> Result<Vec<Pile>> {
-        let sql = format!("SELECT deadline_at, issue_date, created_at FROM outbox WHERE {READY}");
+        let sql = format!("SELECT deadline_at, issue_date, created_at FROM outbox WHERE {}", first_ready());
         let mut piles = Vec::new();
         for lot in self.queued_lots(account)? {
             let each = self.rows(&sql, params![account, lot, Pile::COUNTED], |row| {
@@ -72,8 +75,9 @@ impl Tx<'_> {
     pub fn pick(&mut self, account: AccountKey, load: &Load, taken: &[InvoiceKey]) -> Result<Vec<Picked>> {
         let sql = format!(
             "SELECT ready.deadline_at, key, id, sha256, size, CASE WHEN version = 1 AND maybe_filed = 0 THEN 1 ELSE 0 END
-             FROM (SELECT invoice, deadline_at, version, maybe_filed FROM outbox WHERE {READY}) ready
-             JOIN invoices ON key = invoice"
+             FROM (SELECT invoice, deadline_at, version, maybe_filed FROM outbox WHERE {}) ready
+             JOIN invoices ON key = invoice",
+            first_ready()
         );
         let mut line: Vec<(Option<Timestamp>, Picked)> = Vec::new();
         let limit = load.max_invoices.saturating_add(taken.len() as u32);

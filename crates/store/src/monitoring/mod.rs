@@ -3,6 +3,7 @@
 mod alerts;
 mod announcements;
 mod care;
+mod paces;
 mod queues;
 mod quota_use;
 mod throughput;

@@ -95,7 +95,7 @@ impl Engine {
             if done_at >= deadline {
                 let count = ahead.values().sum();
                 let message = format!(
-                    "Within the network's limits, sending {} of {} takes until {done_at:.0}, past the deadline at {deadline}.",
+                    "At the network's pace and within its limits, sending {} of {} takes until {done_at:.0}, past the deadline at {deadline}.",
                     count_of_invoices(count),
                     name.seller,
                 );

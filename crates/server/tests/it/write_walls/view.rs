@@ -20,7 +20,7 @@ const NOT_ITS_OWN: [(&str, &[&str]); 3] = [
     // A countdown.
     ("/care", &["seconds_left"]),
     // All who file for a taxpayer share its quota, whose use moves with the clock, as forecasts do.
-    ("/limits", &["used", "next_call_at", "drained_at", "drain_seconds"]),
+    ("/limits", &["used", "next_call_at", "drained_at", "drain_seconds", "seconds_per_invoice"]),
     // The end of the stream of everybody's events.
     ("/events", &["cursor"]),
 ];

@@ -2,12 +2,13 @@
 
 mod buyers;
 mod connections;
+mod forecast;
 mod width;
 
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use kwit_core::{InvoiceId, State};
+use kwit_core::{InvoiceId, Mode, State};
 use kwit_engine::{IntakeOptions, TenantScope};
 use kwit_sandbox::{Effect::*, Fault, FrPaRoute, HandOffRoute, Network, PeppolRoute, Route, SmtpRoute};
 use kwit_simulation::{Node, Setup, World, french, peppol};

@@ -1,33 +1,28 @@
 //! The access point's own certificate and key. Errors are for the user and quote no secret.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use kwit_core::{Sha256, connector::Material};
+use kwit_core::connector::Material;
 
 use crate::{credential_values::CredentialValues, peppol::credential::OWN_CERTIFICATE, signer::Signer};
 
 /// Gives a certificate and its key, as PEM, for a credential that has none.
 pub type StandIn = fn() -> Option<String>;
 
-/// Opening a key can cost more than all else that a message takes, so the last one is kept.
+#[derive(Clone, Copy)]
 pub struct Identities {
     stand_in: Option<StandIn>,
-    last: Mutex<Option<(Sha256, Arc<Signer>)>>,
 }
 
 impl Identities {
     pub fn new(stand_in: Option<StandIn>) -> Self {
-        Self { stand_in, last: Mutex::default() }
+        Self { stand_in }
     }
 
-    pub fn of(&self, material: &Material) -> Result<Arc<Signer>, String> {
+    /// It blocks while a key is opened for the first time.
+    pub fn of(self, material: &Material) -> Result<Arc<Signer>, String> {
         let given = OWN_CERTIFICATE.map(|field| CredentialValues(material).untrimmed(&field));
         let fields = given.each_ref().map(Option::as_deref);
-        let name = Sha256::of(format!("{fields:?}").as_bytes());
-        let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, signer)) = last().as_ref().filter(|(known, _)| *known == name) {
-            return Ok(signer.clone());
-        }
         let signer =
             match fields {
                 [Some(pem), key, None, password] => Signer::from_pem(pem, key.unwrap_or(pem), password)?,
@@ -43,6 +38,6 @@ impl Identities {
         if signer.xml_algorithm() != "rsa-sha256" {
             return Err("an access point's key is RSA".to_owned());
         }
-        Ok(last().insert((name, Arc::new(signer))).1.clone())
+        Ok(Arc::new(signer))
     }
 }

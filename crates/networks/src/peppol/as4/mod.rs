@@ -81,16 +81,15 @@ impl As4 {
     }
 
     /// The signer and its name, if receivers can be expected to trust it.
-    fn identity(&self, account: Account<'_>) -> Result<(Arc<Signer>, String), Halt> {
+    async fn identity(&self, account: Account<'_>) -> Result<(Arc<Signer>, String), Halt> {
         // With `retest`, invoices go by themselves once the settings are mended.
         let refuse = |problem| Halt::Credential { problem: Box::new(problem), retest: true };
         if !self.directory.is_set_up() {
             return Err(refuse(lookup::not_set_up()));
         }
-        let signer = self
-            .identities
-            .of(account.credential)
-            .map_err(|flaw| refuse(problems::own_certificate(&flaw)))?;
+        let (identities, material) = (self.identities, account.credential.clone());
+        let signer = offload(move || identities.of(&material)).await?;
+        let signer = signer.map_err(|flaw| refuse(problems::own_certificate(&flaw)))?;
         let vouched = self.directory.settings.ap_ca.vouch(&signer.certificate, account.now());
         Ok((signer, vouched.map_err(|flaw| refuse(problems::own_certificate(&format!("it {flaw}"))))?.name))
     }
@@ -135,7 +134,7 @@ impl Carrier for As4 {
         member: &Member,
         addressed: &AddressedInvoice,
     ) -> Result<Ready, Halt> {
-        let (signer, from) = self.identity(account)?;
+        let (signer, from) = self.identity(account).await?;
         let wanted = Wanted {
             buyer: addressed.receiver.clone(),
             document_type: addressed.document_type.clone(),
@@ -205,7 +204,7 @@ impl Carrier for As4 {
     }
 
     async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
-        self.identity(account).map(drop)
+        self.identity(account).await.map(drop)
     }
 }
 

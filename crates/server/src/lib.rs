@@ -45,7 +45,7 @@ fn router(app: App) -> Router {
         .method_not_allowed_fallback(async || ApiError::wrong_method())
         .merge(console::router(app))
         .fallback(async || ApiError::no_route())
-        .layer(middleware::from_fn(http::shares::hold_file_seat))
+        .layer(middleware::from_fn(http::shares::hold_seats))
         .layer(middleware::from_fn(http::observe))
 }
 

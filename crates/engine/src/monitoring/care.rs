@@ -13,6 +13,9 @@ use utoipa::ToSchema;
 
 use crate::{Decision, Engine, Error, Result, TenantScope, invoices::blocking};
 
+/// Other clients' writes wait for a transaction, and a retry may have to write and sign a correction.
+const RETRIES_AT_ONCE: usize = 50;
+
 /// One thing that needs a person. It leaves the list by itself once it is put right.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct CareEntry {
@@ -126,7 +129,7 @@ impl CareList<'_> {
             .await?;
 
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
-        for (account, keys) in blocking::by_account(&invoices) {
+        for (account, keys) in invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account) {
             let (filter, change) = (filter.clone(), change.clone());
             let chunk = self.engine.change_with_keys(move |engine, tx| {
                 tx.lock_account_at(account)?;

@@ -17,7 +17,7 @@ use tokio::{
 use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
 
-const MAX_CONNECTIONS: usize = 4096;
+pub(super) const MAX_CONNECTIONS: usize = 4096;
 /// Bounds a request's head, and what a connection buffers.
 const BUFFER: usize = 128 * 1024;
 /// For a request's head to arrive, and so for an idle connection. It outlasts the 60 s of common

@@ -46,5 +46,5 @@ pub use problem::Problem;
 pub use replaced::Replaced;
 pub use secret::Secret;
 pub use state::State;
-pub use system::{Clock, Random};
+pub use system::{Clock, Random, Uptime};
 pub use words::UnknownWord;

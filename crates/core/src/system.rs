@@ -1,10 +1,31 @@
 //! Time and randomness, as things that are passed in.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 /// The wall clock, or a simulation's.
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
+
+    /// The time since some fixed moment, which runs on evenly when the wall clock is set. The default
+    /// suits a clock that is never set.
+    fn steady(&self) -> Duration {
+        crate::waits::between(Timestamp::UNIX_EPOCH, self.now())
+    }
+
+    /// Unlike [`Clock::steady`], this can be compared between processes. `None` if the system does not tell.
+    fn uptime(&self) -> Option<Uptime> {
+        None
+    }
+}
+
+/// How long a machine has been running.
+#[derive(Debug, Clone)]
+pub struct Uptime {
+    /// Differs between machines, and between two starts of one.
+    pub boot: String,
+    pub elapsed: Duration,
 }
 
 /// The source of ids and jitter. Keys never come from here, since a simulation seeds it.

@@ -1,5 +1,7 @@
 //! Stopping on Ctrl-C or SIGTERM.
 
+use std::time::Duration;
+
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -22,8 +24,21 @@ pub fn stop_token() -> std::io::Result<CancellationToken> {
         tracing::info!("stopping once the calls under way have finished");
         stopping.cancel();
         next().await;
-        note("kwit: stopped at once; the next run asks the network about any call that was cut off");
-        std::process::exit(Exit::UnderWay as i32);
+        exit_at_once();
     });
     Ok(stop)
+}
+
+/// Ends the process `limit` from now, whatever it is waiting for. That is as safe as a second signal.
+pub fn exit_after(limit: Duration) {
+    // On a thread of its own, since the runtime waits for the store's connections as it shuts down.
+    std::thread::spawn(move || {
+        std::thread::sleep(limit);
+        exit_at_once();
+    });
+}
+
+fn exit_at_once() {
+    note("kwit: stopped at once; the next run asks the network about any call that was cut off");
+    std::process::exit(Exit::UnderWay as i32);
 }

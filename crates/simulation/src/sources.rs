@@ -1,11 +1,14 @@
 //! The clock, randomness and wire that a world passes in.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Clock, Random};
 use kwit_networks::{Dial, DialError, MailStream};
 use kwit_outbound::{Wire, WireError};
@@ -22,6 +25,22 @@ pub(crate) struct RuntimeClock {
 impl Clock for RuntimeClock {
     fn now(&self) -> Timestamp {
         self.start + self.started.elapsed()
+    }
+}
+
+/// Kwit's own clock, which can be set while the networks' runs on.
+pub(crate) struct SettableClock {
+    pub truth: RuntimeClock,
+    pub lead: Mutex<SignedDuration>,
+}
+
+impl Clock for SettableClock {
+    fn now(&self) -> Timestamp {
+        self.truth.now() + *self.lead.lock().unwrap()
+    }
+
+    fn steady(&self) -> Duration {
+        self.truth.started.elapsed()
     }
 }
 

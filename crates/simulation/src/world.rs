@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use jiff::{Timestamp, civil::Date};
+use jiff::{SignedDuration, Timestamp, civil::Date};
 use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector, settings::NoSettings};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Role, Submission, TenantScope,
@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     fa3,
-    sources::{Detour, RuntimeClock, SandboxDial, SandboxWire, Seeded},
+    sources::{Detour, RuntimeClock, SandboxDial, SandboxWire, Seeded, SettableClock},
 };
 
 /// The NIP that [`World::submit`] files for.
@@ -81,7 +81,7 @@ pub struct World {
     pub engine: Engine,
     pub setup: Setup,
     store: Store,
-    clock: RuntimeClock,
+    clock: Arc<SettableClock>,
     random: Arc<Seeded>,
 }
 
@@ -107,12 +107,13 @@ impl World {
             ..Options::default()
         };
         let sandbox = Sandbox::new(options).unwrap();
+        let clock = Arc::new(SettableClock { truth: clock, lead: Mutex::default() });
         let key = SecretKey::generate().unwrap();
         let store = Store::open(
             &setup.location,
             setup.config.environment,
             &key,
-            Arc::new(clock),
+            clock.clone(),
             kwit_store::testing::NO_UPGRADE,
         )
         .await
@@ -151,13 +152,13 @@ impl World {
             &Location::Memory,
             setup.config.environment,
             &key,
-            Arc::new(self.clock),
+            self.clock.clone(),
             kwit_store::testing::NO_UPGRADE,
         );
         let (store, sandbox, random) = (store.await.unwrap(), self.sandbox.clone(), self.random.clone());
         let engine =
             Engine::new(store.clone(), setup.config.clone(), networks(&setup, &sandbox), random.clone());
-        Self { sandbox, engine, setup, store, clock: self.clock, random }
+        Self { sandbox, engine, setup, store, clock: self.clock.clone(), random }
     }
 
     /// Has [`World::engine`] deliver.
@@ -166,8 +167,14 @@ impl World {
         Node::start(self.engine.clone())
     }
 
+    /// The true time, which the networks have.
     pub fn now(&self) -> Timestamp {
-        self.clock.now()
+        self.clock.truth.now()
+    }
+
+    /// Moves Kwit's wall clock alone.
+    pub fn set_clock(&self, step: SignedDuration) {
+        *self.clock.lead.lock().unwrap() += step;
     }
 
     /// In Warsaw.

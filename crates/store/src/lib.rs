@@ -6,7 +6,7 @@
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
 //! locks are taken in this order: source link, accounts, idempotency keys, seller, credential, keychain, subject
-//! limit, quota, circuit, events.
+//! limit, quota, circuit, events, the clock's mark.
 
 #[macro_use]
 mod db;
@@ -26,8 +26,8 @@ mod tx;
 mod webhooks;
 
 pub use db::{
-    Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade, back_up, move_store,
-    survey,
+    ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade,
+    back_up, move_store, survey,
 };
 pub use delivery::{
     AccountKey, AccountName, AccountRecord, Attempt, Claimable, Feed, Lease, NoticeKey, Picked, Schedule,

@@ -2,10 +2,7 @@
 
 use std::{
     path::PathBuf,
-    sync::{
-        Arc, Mutex, PoisonError,
-        atomic::{AtomicI64, Ordering},
-    },
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use jiff::Timestamp;
@@ -14,13 +11,19 @@ use tokio::sync::oneshot;
 
 use crate::{
     Error, Result, SecretKey, Tx, Upgrade,
-    db::{Connection, Intent, Job, MigrationStep, Pool, Postgres, Sqlite, Vault, run_together},
+    db::{
+        Connection, DatabaseTime, Intent, Job, MigrationStep, Pool, Postgres, Server, Sqlite, Vault,
+        run_together,
+    },
+    runtime::StoreClock,
 };
 
-const SQLITE_READERS: usize = 3;
+const READERS: usize = 4;
 const SQLITE_GROUP: usize = 128;
-const POSTGRES_READERS: usize = 4;
 const POSTGRES_WRITERS: usize = 6;
+
+/// A clock that is set again each time must not keep a transaction from running.
+const CLOCK_CORRECTIONS: u32 = 3;
 
 /// Where a store is kept.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,7 +42,7 @@ impl Location {
             Self::Sqlite(path) => {
                 format!("sqlite://{}", std::path::absolute(path).as_ref().unwrap_or(path).display())
             }
-            Self::Postgres(url) => Postgres::name(url.expose()),
+            Self::Postgres(url) => Server::name(url.expose()),
             Self::Memory => "memory".to_owned(),
         }
     }
@@ -59,9 +62,7 @@ enum Runner {
 
 struct Shared {
     vault: Vault,
-    clock: Arc<dyn Clock>,
-    /// How far the database's clock is ahead of this node's, in microseconds.
-    skew: AtomicI64,
+    clock: StoreClock,
 }
 
 impl Store {
@@ -85,17 +86,25 @@ impl Store {
         let runner = match location {
             Location::Sqlite(path) => Runner::Threads {
                 writers: pool(1, SQLITE_GROUP, || Sqlite::open(path, Intent::Write))?,
-                readers: pool(SQLITE_READERS, 1, || Sqlite::open(path, Intent::Read))?,
+                readers: pool(READERS, 1, || Sqlite::open(path, Intent::Read))?,
             },
-            Location::Postgres(url) => Runner::Threads {
-                writers: pool(POSTGRES_WRITERS, 1, || Postgres::new(url.expose()))?,
-                readers: pool(POSTGRES_READERS, 1, || Postgres::new(url.expose()))?,
-            },
+            Location::Postgres(url) => {
+                let server = Arc::new(Server::new(url.expose())?);
+                Runner::Threads {
+                    writers: pool(POSTGRES_WRITERS, 1, || Ok(Postgres::new(&server)))?,
+                    readers: pool(READERS, 1, || Ok(Postgres::new(&server)))?,
+                }
+            }
             Location::Memory => Runner::Inline(Mutex::new(Sqlite::in_memory()?)),
         };
-        let shared = Shared { vault: Vault::new(key)?, clock, skew: AtomicI64::new(0) };
+        let shared = Shared { vault: Vault::new(key)?, clock: StoreClock::new(clock) };
         let store = Self { runner: Arc::new(runner), shared: Arc::new(shared) };
         store.migrate(environment, upgrade).await?;
+        let shared = Arc::clone(&store.shared);
+        match store.read(move |tx| shared.clock.check(tx)).await? {
+            Some(present) => store.shared.clock.agree(present),
+            None => store.correct_clock().await?,
+        }
         Ok(store)
     }
 
@@ -124,7 +133,7 @@ impl Store {
 
     /// The time that all nodes share: PostgreSQL's, or else the clock that was passed in.
     pub fn now(&self) -> Timestamp {
-        self.shared.now(None)
+        self.shared.clock.now()
     }
 
     /// Runs `work` on one snapshot.
@@ -184,19 +193,43 @@ impl Store {
         result
     }
 
-    async fn transact<T, E>(&self, intent: Intent, work: Work<T, E>) -> Result<T, E>
+    async fn transact<T, E>(&self, intent: Intent, mut work: Work<T, E>) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        let mut corrections_left = CLOCK_CORRECTIONS;
+        loop {
+            work = match self.run(intent, corrections_left > 0, work).await {
+                Outcome::Done(result) => return result,
+                Outcome::ClockWasSet(work) => work,
+            };
+            corrections_left = match Box::pin(self.correct_clock()).await {
+                Ok(()) => corrections_left - 1,
+                // With the disk full, invoices can still be read.
+                Err(_) if intent == Intent::Read => 0,
+                Err(error) => return Err(error.into()),
+            };
+        }
+    }
+
+    async fn correct_clock(&self) -> Result<()> {
+        let shared = Arc::clone(&self.shared);
+        let correct = Box::new(move |tx: &mut Tx<'_>| shared.clock.correct(tx));
+        if let Outcome::Done(present) = self.run(Intent::WriteAlone, false, correct).await {
+            self.shared.clock.agree(present?);
+        }
+        Ok(())
+    }
+
+    async fn run<T, E>(&self, intent: Intent, checks_clock: bool, work: Work<T, E>) -> Outcome<T, E>
     where
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
         let (reply, answer) = oneshot::channel();
-        let job = Box::new(Call {
-            intent,
-            shared: Arc::clone(&self.shared),
-            work: Some(work),
-            result: None,
-            reply,
-        });
+        let shared = Arc::clone(&self.shared);
+        let job = Box::new(Call { intent, checks_clock, shared, work: Some(work), outcome: None, reply });
         match (&*self.runner, intent) {
             (Runner::Threads { readers, .. }, Intent::Read) => readers.submit(job),
             (Runner::Threads { writers, .. }, _) => writers.submit(job),
@@ -207,30 +240,26 @@ impl Store {
                 tokio::task::yield_now().await;
             }
         }
-        answer.await.unwrap_or_else(|_| Err(Error::Database("the transaction was abandoned".into()).into()))
-    }
-}
-
-impl Shared {
-    /// Whole microseconds, as they are stored.
-    fn now(&self, database_time: Option<Timestamp>) -> Timestamp {
-        let local = self.clock.now().as_microsecond();
-        if let Some(time) = database_time {
-            self.skew.store(time.as_microsecond() - local, Ordering::Relaxed);
-            return time;
-        }
-        Timestamp::from_microsecond(local + self.skew.load(Ordering::Relaxed)).unwrap_or(Timestamp::MAX)
+        let abandoned = || Error::Database("the transaction was abandoned".into());
+        answer.await.unwrap_or_else(|_| Outcome::Done(Err(abandoned().into())))
     }
 }
 
 type Work<T, E> = Box<dyn FnOnce(&mut Tx<'_>) -> Result<T, E> + Send>;
 
+enum Outcome<T, E> {
+    Done(Result<T, E>),
+    /// The work has not begun.
+    ClockWasSet(Work<T, E>),
+}
+
 struct Call<T, E> {
     intent: Intent,
+    checks_clock: bool,
     shared: Arc<Shared>,
     work: Option<Work<T, E>>,
-    result: Option<Result<T, E>>,
-    reply: oneshot::Sender<Result<T, E>>,
+    outcome: Option<Outcome<T, E>>,
+    reply: oneshot::Sender<Outcome<T, E>>,
 }
 
 impl<T: Send, E: From<Error> + Send> Job for Call<T, E> {
@@ -238,20 +267,32 @@ impl<T: Send, E: From<Error> + Send> Job for Call<T, E> {
         self.intent
     }
 
-    fn work(&mut self, connection: &mut dyn Connection, database_time: Option<Timestamp>) -> bool {
-        let mut tx = Tx::new(connection, &self.shared.vault, self.shared.now(database_time));
-        self.result = self.work.take().map(|work| {
+    fn work(&mut self, connection: &mut dyn Connection, time: Option<DatabaseTime>) -> bool {
+        let Shared { vault, clock } = &*self.shared;
+        let reading = clock.read(time);
+        if self.checks_clock && clock.needs_correction(reading) {
+            self.outcome = self.work.take().map(Outcome::ClockWasSet);
+            return false;
+        }
+        let mut tx = Tx::new(connection, vault, reading.time);
+        let result = self.work.take().map(|work| {
             let value = work(&mut tx)?;
             tx.finish()?;
+            if self.checks_clock && self.intent != Intent::Read {
+                clock.leave_mark(&mut tx, reading)?;
+            }
             Ok(value)
         });
-        matches!(self.result, Some(Ok(_)))
+        self.outcome = result.map(Outcome::Done);
+        matches!(self.outcome, Some(Outcome::Done(Ok(_))))
     }
 
     fn answer(self: Box<Self>, commit: Result<()>) {
-        let Self { result, reply, .. } = *self;
-        if let Some(result) = commit.map_or_else(|error| Some(Err(error.into())), |()| result) {
-            let _ = reply.send(result);
+        let Self { outcome, reply, .. } = *self;
+        if let Some(outcome) =
+            commit.map_or_else(|error| Some(Outcome::Done(Err(error.into()))), |()| outcome)
+        {
+            let _ = reply.send(outcome);
         }
     }
 }

@@ -85,7 +85,7 @@ fn server() -> String {
 fn administer(sql: String) -> crate::Result<()> {
     let url = server();
     let run = move || {
-        let mut connection = Postgres::new(&url)?;
+        let mut connection = Postgres::patient(&url)?;
         connection.begin(Intent::Write)?;
         connection.script(&sql)?;
         connection.commit()

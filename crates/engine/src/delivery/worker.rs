@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use kwit_store::{AccountRecord, Lease, Tx};
+use kwit_store::{AccountRecord, ConnectionShare, Lease, Tx};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -86,7 +86,9 @@ impl Engine {
         self.announce(role == Role::Server).await;
         // The seats bound the turns.
         let turns = work_through::<Accounts, _>(self, usize::MAX, stop, |claims| {
-            stream::iter(claims).for_each_concurrent(None, |claim| self.work_on(claim, stop))
+            stream::iter(claims).for_each_concurrent(None, |claim| {
+                ConnectionShare::Account(claim.account.name.clone()).apply(self.work_on(claim, stop))
+            })
         });
         let heartbeat = async {
             loop {

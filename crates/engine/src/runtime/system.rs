@@ -1,7 +1,13 @@
 //! The machine's own clock, randomness and threads.
 
+use std::{
+    fs::read_to_string,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
 use jiff::Timestamp;
-use kwit_core::{Clock, Random};
+use kwit_core::{Clock, Random, Uptime};
 use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::{Error, Result};
@@ -11,6 +17,18 @@ pub struct SystemClock;
 impl Clock for SystemClock {
     fn now(&self) -> Timestamp {
         Timestamp::now()
+    }
+
+    fn steady(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
+    }
+
+    /// Only Linux has these files.
+    fn uptime(&self) -> Option<Uptime> {
+        let boot = read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().to_owned();
+        let seconds = read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
+        Some(Uptime { boot, elapsed: Duration::try_from_secs_f64(seconds).ok()? })
     }
 }
 

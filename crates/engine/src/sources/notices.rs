@@ -4,7 +4,9 @@ use kwit_core::{
     ClientId,
     billing::{BadEvent, DocumentNotice, SourceKind},
 };
-use kwit_store::{LinkName, Page, Paging, SourceDocument, SourceFilter, SourceRecord, SourceState, Tx};
+use kwit_store::{
+    ConnectionShare, LinkName, Page, Paging, SourceDocument, SourceFilter, SourceRecord, SourceState, Tx,
+};
 
 use super::{Sources, link_name, not_connected};
 use crate::{Engine, Error, Result, TenantScope};
@@ -53,11 +55,12 @@ impl Engine {
         let record = self.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
         let received = self.source(source)?.receive(&record.link, signature, body, self.now());
         let Some(notice) = received.map_err(refusal)? else { return Ok(false) };
-        self.change_sources(move |engine, tx| {
+        let share = ConnectionShare::Intake(Some(name.client.clone()));
+        let noted = self.change_sources(move |engine, tx| {
             tx.lock_link(&name)?.ok_or_else(not_connected)?;
             engine.note(tx, &name, &notice).map(|_| true)
-        })
-        .await
+        });
+        share.apply(noted).await
     }
 
     /// The link must be locked.

@@ -8,6 +8,7 @@ use kwit_core::{
     waits::{after, between},
     words,
 };
+use kwit_store::ConnectionShare;
 
 use crate::{Engine, Result};
 
@@ -47,21 +48,20 @@ pub struct BudgetSpent {
 impl Engine {
     /// Counts a call, unless a window is full. A call that is refused costs nothing.
     pub async fn count_api_call(&self, client: ClientId, budget: ApiBudget) -> Result<Option<BudgetSpent>> {
-        self.write_unsynced(move |tx| {
+        let share = ConnectionShare::Budget(client.clone());
+        let counted = self.write_unsynced(move |tx| {
             let (log, mut full) = (tx.lock_call_log(&client, budget.as_str())?, Vec::new());
             for &window in budget.windows() {
                 if let Some(oldest) = tx.nth_last_call(&log, window.calls)? {
-                    // A clock that was set back must not shut a client out for longer than the window.
-                    let set_back = oldest > after(tx.now(), window.length());
                     let wait = between(tx.now(), after(oldest, window.length())).min(window.length());
-                    full.extend((!wait.is_zero() && !set_back).then_some(BudgetSpent { window, wait }));
+                    full.extend((!wait.is_zero()).then_some(BudgetSpent { window, wait }));
                 }
             }
             if full.is_empty() {
                 tx.log_call(log, budget.windows().iter().map(|window| window.calls).max().unwrap_or(0))?;
             }
             Ok(full.into_iter().max_by_key(|spent| spent.wait))
-        })
-        .await
+        });
+        share.apply(counted).await
     }
 }

@@ -1,6 +1,9 @@
 //! `kwit serve`.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
 
 use anyhow::Result;
 use clap::Args;
@@ -18,6 +21,10 @@ use crate::{
     output::Output,
     signals,
 };
+
+/// What stopping may take beyond `network.timeout`. With the default, that stays within the 90 s that the
+/// systemd unit and the Compose file allow.
+const TIME_TO_STOP: Duration = Duration::from_secs(45);
 
 #[derive(Args)]
 pub struct Arguments {
@@ -49,6 +56,8 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let (attendant, stopped) = (engine.clone(), stop.clone());
     parts.spawn(async move { attendant.run_background_jobs(&stopped).await }.map(Ok));
     parts.spawn(kwit_server::serve(engine, api, listener, stop.clone()));
+    let (stopped, limit) = (stop.clone(), settings.engine.network_timeout.saturating_add(TIME_TO_STOP));
+    tokio::spawn(stopped.cancelled_owned().map(move |()| signals::exit_after(limit)));
     // A node that answers 202 but no longer delivers must not stay up, so one part ends them all.
     let first = parts.join_next().await;
     stop.cancel();

@@ -5,18 +5,25 @@ use std::{os::unix::fs::MetadataExt, process::Command};
 pub struct Cluster {
     folder: tempfile::TempDir,
     port: u16,
+    variables: Vec<String>,
 }
 
 impl Cluster {
     pub fn new() -> Self {
+        Self::with_variables(Vec::new())
+    }
+
+    /// The server runs with these, each of the form `NAME=value`.
+    pub fn with_variables(variables: Vec<String>) -> Self {
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let cluster = Self { folder: tempfile::tempdir().unwrap(), port };
+        let mut cluster = Self { folder: tempfile::tempdir().unwrap(), port, variables: Vec::new() };
         if is_root() {
             assert!(
                 Command::new("chown").arg("postgres").arg(cluster.folder.path()).status().unwrap().success()
             );
         }
         assert!(cluster.run("initdb", &["-A", "trust", "-U", "postgres", "--no-sync"]));
+        cluster.variables = variables;
         cluster.start();
         cluster
     }
@@ -39,13 +46,10 @@ impl Cluster {
         let folder = Command::new("pg_config").arg("--bindir").output().unwrap().stdout;
         let program = format!("{}/{program}", String::from_utf8(folder).unwrap().trim());
         // The server refuses to run as root.
-        let words = if is_root() {
-            vec!["runuser", "-u", "postgres", "--", &program]
-        } else {
-            vec![program.as_str()]
-        };
+        let words: &[_] = if is_root() { &["runuser", "-u", "postgres", "--", "env"] } else { &["env"] };
         let mut command = Command::new(words[0]);
-        command.args(&words[1..]).args(["-D", "data"]).args(arguments).current_dir(self.folder.path());
+        command.args(&words[1..]).args(&self.variables).arg(program);
+        command.args(["-D", "data"]).args(arguments).current_dir(self.folder.path());
         command.output().unwrap().status.success()
     }
 }

@@ -38,7 +38,7 @@ pub(crate) enum MigrationStep {
 }
 
 /// The tables that a store of the latest format has, each after those that it refers to.
-pub(super) fn tables() -> Vec<&'static str> {
+pub(crate) fn tables() -> Vec<&'static str> {
     let mut tables = Vec::new();
     for line in MIGRATIONS.iter().flat_map(|migration| migration.lines()) {
         match line.trim_end_matches(';').split(' ').collect::<Vec<_>>()[..] {

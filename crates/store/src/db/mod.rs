@@ -21,18 +21,26 @@ mod packed;
 mod paging;
 mod pool;
 mod postgres;
+mod queue;
+mod share;
 mod sqlite;
 mod transfer;
 mod upgrade;
 mod value;
 mod vault;
 
+use std::time::Instant;
+
 use jiff::Timestamp;
+
+#[cfg(test)]
+pub(crate) use self::migrations::tables;
 
 pub use self::{
     backup::back_up,
     packed::Packed,
     paging::{Page, Paging},
+    share::ConnectionShare,
     transfer::{Contents, Moved, MovedTable, move_store, survey},
     upgrade::{OldInvoice, Upgrade},
     vault::SecretKey,
@@ -43,7 +51,7 @@ pub(crate) use self::{
     migrations::MigrationStep,
     packed::Unpacked,
     pool::{Job, Pool, run_together},
-    postgres::Postgres,
+    postgres::{Postgres, Server},
     sqlite::Sqlite,
     value::{FromValue, Json, List, Row, ToValue, Value},
     vault::Vault,
@@ -68,12 +76,24 @@ pub(crate) enum Intent {
     /// Its commit does not wait for the disk, so a power cut may undo it.
     WriteUnsynced,
     Write,
+    /// A write with no other under way.
+    WriteAlone,
+}
+
+/// A reading of the database's own clock, taken at some moment since `asked`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct DatabaseTime {
+    pub time: Timestamp,
+    pub asked: Instant,
 }
 
 /// One connection to either engine.
 pub(crate) trait Connection: Send {
-    /// Gives the database's time, if it has a clock that all nodes share.
-    fn begin(&mut self, intent: Intent) -> Result<Option<Timestamp>>;
+    /// Gives the [time](Self::time) at which the transaction began.
+    fn begin(&mut self, intent: Intent) -> Result<Option<DatabaseTime>>;
+
+    /// `None` unless the database has a clock that all nodes share.
+    fn time(&mut self) -> Result<Option<DatabaseTime>>;
 
     /// Runs statements that have no placeholders and no result.
     fn script(&mut self, sql: &str) -> Result<()>;

@@ -2,63 +2,92 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, PoisonError, mpsc},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
     thread::JoinHandle,
 };
 
-use jiff::Timestamp;
-
-use super::{Connection, Intent};
-use crate::{Error, Result};
+use super::{Connection, DatabaseTime, Intent, queue::FairQueue};
+use crate::{ConnectionShare, Error, Result};
 
 /// One caller's transaction.
 pub(crate) trait Job: Send {
     fn intent(&self) -> Intent;
 
     /// Does the work, and says whether to keep what it wrote.
-    fn work(&mut self, connection: &mut dyn Connection, database_time: Option<Timestamp>) -> bool;
+    fn work(&mut self, connection: &mut dyn Connection, time: Option<DatabaseTime>) -> bool;
 
     /// Answers the caller, once the fate of the commit is known.
     fn answer(self: Box<Self>, commit: Result<()>);
 }
 
 pub(crate) struct Pool {
-    queue: Option<mpsc::Sender<Box<dyn Job>>>,
+    line: Arc<Line>,
     threads: Vec<JoinHandle<()>>,
+}
+
+struct Line {
+    state: Mutex<LineState>,
+    changed: Condvar,
+    group: usize,
+}
+
+struct LineState {
+    queue: FairQueue<Box<dyn Job>>,
+    is_closed: bool,
 }
 
 impl Pool {
     /// With a `group` above one, jobs that are waiting share a commit, and so a disk sync.
     pub fn start(connections: Vec<Box<dyn Connection>>, group: usize) -> Result<Self> {
-        let (queue, jobs) = mpsc::channel::<Box<dyn Job>>();
-        let jobs = Arc::new(Mutex::new(jobs));
-        let start = |mut connection: Box<dyn Connection>| {
-            let jobs = Arc::clone(&jobs);
-            let next_group = move || {
-                let jobs = jobs.lock().unwrap_or_else(PoisonError::into_inner);
-                let first = jobs.recv().ok()?;
-                Some(std::iter::once(first).chain(jobs.try_iter()).take(group).collect())
-            };
-            std::thread::Builder::new().name("store".into()).spawn(move || {
-                while let Some(group) = next_group() {
-                    run_together(connection.as_mut(), group);
+        let state = Mutex::new(LineState { queue: FairQueue::new(connections.len()), is_closed: false });
+        let line = Arc::new(Line { state, changed: Condvar::new(), group });
+        let mut pool = Self { line, threads: Vec::new() };
+        for mut connection in connections {
+            let line = Arc::clone(&pool.line);
+            let thread = std::thread::Builder::new().name("store".into()).spawn(move || {
+                let mut finished = None;
+                while let Some((share, jobs)) = line.next(finished) {
+                    run_together(connection.as_mut(), jobs);
+                    finished = Some(share);
                 }
-            })
-        };
-        let threads = connections.into_iter().map(start).collect::<Result<_, _>>();
-        Ok(Self { queue: Some(queue), threads: threads.map_err(|error| Error::Database(error.to_string()))? })
+            });
+            pool.threads.push(thread.map_err(|error| Error::Database(error.to_string()))?);
+        }
+        Ok(pool)
     }
 
     pub fn submit(&self, job: Box<dyn Job>) {
-        // A job that cannot be queued is dropped, which its caller sees.
-        let _ = self.queue.as_ref().map(|queue| queue.send(job));
+        // Jobs that share a commit all go at once, so they need not take turns.
+        let share = if self.line.group > 1 { ConnectionShare::Node } else { ConnectionShare::current() };
+        self.line.state().queue.push(share, job);
+        self.line.changed.notify_one();
+    }
+}
+
+impl Line {
+    /// Waits for jobs. `None` once the pool is closed and none is left for this thread.
+    fn next(&self, finished: Option<ConnectionShare>) -> Option<(ConnectionShare, Vec<Box<dyn Job>>)> {
+        let mut state = self.state();
+        finished.iter().for_each(|share| state.queue.finish(share));
+        let is_idle = |state: &mut LineState| !state.is_closed && !state.queue.can_start();
+        let mut state = self.changed.wait_while(state, is_idle).unwrap_or_else(PoisonError::into_inner);
+        let started = state.queue.start(self.group);
+        if state.queue.can_start() {
+            self.changed.notify_one();
+        }
+        started
+    }
+
+    fn state(&self) -> MutexGuard<'_, LineState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Pool {
     /// Waits for the connections to close, so that SQLite folds its log into the main file.
     fn drop(&mut self) {
-        self.queue = None;
+        self.line.state().is_closed = true;
+        self.line.changed.notify_all();
         // A job may hold the last handle on the store, and a thread cannot wait for itself.
         let others =
             self.threads.drain(..).filter(|thread| thread.thread().id() != std::thread::current().id());

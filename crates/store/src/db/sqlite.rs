@@ -5,7 +5,7 @@ use std::{borrow::Cow, path::Path, time::Duration};
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
 
-use super::{Connection, Intent, Row, Value, spell};
+use super::{Connection, DatabaseTime, Intent, Row, Value, spell};
 use crate::{Error, Result};
 
 /// Another process's transaction is waited for in this many steps of a millisecond. SQLite's own
@@ -70,14 +70,18 @@ impl Sqlite {
 }
 
 impl Connection for Sqlite {
-    fn begin(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
-        if intent != Intent::Read && self.syncs != (intent == Intent::Write) {
+    fn begin(&mut self, intent: Intent) -> Result<Option<DatabaseTime>> {
+        if intent != Intent::Read && self.syncs != (intent >= Intent::Write) {
             // NORMAL keeps the log whole too, and the next FULL commit syncs all that came before it.
             let level = if self.syncs { "NORMAL" } else { "FULL" };
             self.connection.execute_batch(&format!("PRAGMA synchronous = {level}"))?;
             self.syncs = !self.syncs;
         }
         self.run(if intent == Intent::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, &[])?;
+        Ok(None)
+    }
+
+    fn time(&mut self) -> Result<Option<DatabaseTime>> {
         Ok(None)
     }
 

@@ -157,7 +157,7 @@ impl Database {
     fn open(location: &Location, intent: Intent) -> Result<Self> {
         let connection: Box<dyn Connection> = match location {
             Location::Sqlite(path) => Box::new(Sqlite::open(path, intent)?),
-            Location::Postgres(url) => Box::new(Postgres::new(url.expose())?),
+            Location::Postgres(url) => Box::new(Postgres::patient(url.expose())?),
             Location::Memory => Box::new(Sqlite::in_memory()?),
         };
         // Sealed values are copied as they are, so this key opens nothing.
@@ -170,7 +170,7 @@ impl Database {
     }
 
     fn transact<T>(&mut self, intent: Intent, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
-        let now = self.connection.begin(intent)?.unwrap_or_else(Timestamp::now);
+        let now = self.connection.begin(intent)?.map_or_else(Timestamp::now, |it| it.time);
         let result = work(&mut Tx::new(self.connection.as_mut(), &self.vault, now));
         result
             .and_then(|value| self.connection.commit().map(|()| value))

@@ -2,8 +2,10 @@
 
 mod arrivals;
 mod batches;
+mod clock;
 mod distant;
 mod search;
+mod shares;
 
 use std::time::Duration;
 

@@ -1,94 +1,56 @@
-//! One session with the server. It holds statements back, so that many share a round trip.
+//! Statements on one session. They are held back, so that many share a round trip.
 
 use std::{
     collections::HashMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use futures_util::{FutureExt, StreamExt};
-use rustls_platform_verifier::ConfigVerifierExt;
-use tokio::runtime::Runtime;
-use tokio_postgres::{Client, Config, NoTls, Statement, config::SslMode};
+use tokio_postgres::{Client, Statement};
 
-use super::values::cell;
+use super::{
+    Server,
+    session::{Reply, Session},
+    values::cell,
+    watchdog::Patience,
+};
 use crate::{
     Error, Result,
     db::{Row, Value, spell},
 };
-
-/// The longest wait for the server, so that a dead link gives an error and not a hang.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Statements with no result are held back, and go out together with the next query or the commit.
 /// They go sooner once there are this many, or their values have this many bytes.
 const PIPELINE: usize = 1000;
 const PIPELINE_BYTES: usize = 2_000_000;
 
-/// A node that is frozen inside a transaction must not keep its locks from the others, and a 202
-/// needs a synced commit whatever the server's default.
-///
-/// Each query is written to walk through an index, as it does on SQLite, so the other kinds of plan are ruled out.
-const SESSION: &str = "
-    SET idle_in_transaction_session_timeout = '10s';
-    SET client_min_messages = warning;
-    SET jit = off;
-    SET enable_seqscan = off;
-    SET enable_bitmapscan = off;
-    SET enable_hashjoin = off;
-    SET enable_mergejoin = off;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-
-/// Every connection shares this lock, so whoever has it alone has the store alone.
-pub(super) const STORE_LOCK: &str = "hashtext('kwit'), hashtext(COALESCE(current_schema(), ''))";
-
-/// A migration may have to read a large table.
-const SCRIPT_PATIENCE: Duration = Duration::from_secs(3600);
-
 /// Plans are made anew after this, since one that suits an empty table can be ruinous a moment later.
 const PLANS_KEPT: Duration = Duration::from_secs(1);
 
 pub(super) struct Link {
-    client: Client,
+    session: Session,
     statements: HashMap<String, Statement>,
     pipelined: Vec<(Statement, Vec<Value<'static>>)>,
     /// The rows that have been appended since the last other statement: each `INSERT` with its columns.
     appended: Vec<(String, Vec<Vec<Value<'static>>>)>,
     held_bytes: usize,
     planned_at: Instant,
-    /// Drives the socket while this connection's thread waits on it.
-    runtime: Runtime,
 }
 
 impl Link {
-    pub fn open(config: &Config) -> Result<Self> {
-        let failed = |error: &dyn std::error::Error| Error::Database(error.to_string());
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|e| failed(&e))?;
-        let client = if config.get_ssl_mode() == SslMode::Require {
-            let tls = rustls::ClientConfig::with_platform_verifier().map_err(|e| failed(&e))?;
-            let (client, socket) =
-                wait(&runtime, config.connect(tokio_postgres_rustls::MakeRustlsConnect::new(tls)))?;
-            runtime.spawn(socket);
-            client
-        } else {
-            let (client, socket) = wait(&runtime, config.connect(NoTls))?;
-            runtime.spawn(socket);
-            client
-        };
-        wait(
-            &runtime,
-            client.batch_execute(&format!("{SESSION}; SELECT pg_advisory_lock_shared({STORE_LOCK})")),
-        )?;
+    pub fn open(server: &Arc<Server>, patience: Patience) -> Result<Self> {
+        let session = Session::open(server, patience)?;
         let (statements, pipelined, appended) = Default::default();
-        Ok(Self {
-            client,
-            statements,
-            pipelined,
-            appended,
-            held_bytes: 0,
-            planned_at: Instant::now(),
-            runtime,
-        })
+        Ok(Self { session, statements, pipelined, appended, held_bytes: 0, planned_at: Instant::now() })
+    }
+
+    pub fn set_patience(&mut self, patience: Patience) {
+        self.session.patience = patience;
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.session.is_suspect()
     }
 
     pub fn run(&mut self, sql: &str, params: &[Value<'_>]) -> Result<()> {
@@ -118,7 +80,7 @@ impl Link {
         let rows = self.after_pipeline(async |client| client.query_raw(&statement, params).await)?;
         // A chunk at a time, so that a whole table can pass through.
         let mut chunks = std::pin::pin!(rows.ready_chunks(256));
-        while let Some(chunk) = wait(&self.runtime, chunks.next().map(Ok))? {
+        while let Some(chunk) = self.session.wait(chunks.next().map(Ok))? {
             for row in chunk {
                 let row = row?;
                 each(Row::new(&|column| cell(&row, column)))?;
@@ -129,12 +91,12 @@ impl Link {
 
     pub fn script(&mut self, sql: &str) -> Result<()> {
         self.flush()?;
-        wait_for(SCRIPT_PATIENCE, &self.runtime, self.client.batch_execute(sql))
+        self.session.wait(self.session.client.batch_execute(sql))
     }
 
     pub fn roll_back(&mut self) -> Result<()> {
         (self.pipelined, self.appended) = Default::default();
-        wait(&self.runtime, self.client.batch_execute("ROLLBACK"))
+        self.session.wait(self.session.client.batch_execute("ROLLBACK"))
     }
 
     pub fn drop_old_plans(&mut self) -> Result<()> {
@@ -157,7 +119,7 @@ impl Link {
             .replace("{lock}", "FOR UPDATE")
             .replace("{skip_locked}", "FOR UPDATE SKIP LOCKED")
             .replace("{find}", "strpos");
-        let statement = wait(&self.runtime, self.client.prepare(&text))?;
+        let statement = self.session.wait(self.session.client.prepare(&text))?;
         self.statements.insert(sql.to_owned(), statement.clone());
         Ok(statement)
     }
@@ -204,7 +166,7 @@ impl Link {
         let mut replies = Vec::with_capacity(pipelined.len());
         for (statement, params) in &pipelined {
             // The first poll queues the request. If it fails already, nothing after it may be sent.
-            let mut reply = Box::pin(self.client.execute_raw(statement, params));
+            let mut reply = Box::pin(self.session.client.execute_raw(statement, params));
             if reply.as_mut().now_or_never().transpose()?.is_none() {
                 replies.push(reply);
             }
@@ -216,18 +178,7 @@ impl Link {
             Ok(())
         };
         // Joined, and not raced, so that the first error is reported and not one that follows from it.
-        let both = async { tokio::join!(earlier, last(&self.client)) };
-        wait(&self.runtime, both.map(|(earlier, last): (Reply<()>, _)| earlier.and(last)))
+        let both = async { tokio::join!(earlier, last(&self.session.client)) };
+        self.session.wait(both.map(|(earlier, last): (Reply<()>, _)| earlier.and(last)))
     }
-}
-
-type Reply<T> = Result<T, tokio_postgres::Error>;
-
-fn wait<T>(runtime: &Runtime, call: impl Future<Output = Reply<T>>) -> Result<T> {
-    wait_for(PATIENCE, runtime, call)
-}
-
-fn wait_for<T>(patience: Duration, runtime: &Runtime, call: impl Future<Output = Reply<T>>) -> Result<T> {
-    let answer = runtime.block_on(async { tokio::time::timeout(patience, call).await });
-    Ok(answer.map_err(|_| Error::Database("the server did not answer".into()))??)
 }

@@ -1,45 +1,41 @@
 //! The engine for several nodes.
 
 mod link;
+mod server;
+mod session;
 mod values;
+mod watchdog;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Instant};
 
 use jiff::Timestamp;
-use tokio_postgres::{Config, config::Host};
 
-use self::link::{Link, STORE_LOCK};
-use super::{Connection, Intent, Row, Value};
+pub(crate) use self::server::Server;
+use self::{link::Link, session::STORE_LOCK, watchdog::Patience};
+use super::{Connection, DatabaseTime, Intent, Row, Value};
 use crate::{Error, Result};
 
 const CLOCK: &str = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)";
 
+/// Every write shares this lock, so whoever has it alone writes alone.
+const WRITE_LOCK: &str = "hashtext('kwit writes'), hashtext(COALESCE(current_schema(), ''))";
+
 /// A connection that is opened on first use, and again after it breaks.
 pub(crate) struct Postgres {
-    config: Config,
+    server: Arc<Server>,
+    patience: Patience,
     link: Option<Link>,
 }
 
 impl Postgres {
-    pub fn new(url: &str) -> Result<Self> {
-        let mut config: Config = url.parse()?;
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(Duration::from_secs(5));
-        }
-        config.application_name("kwit");
-        Ok(Self { config, link: None })
+    /// One of a pool's.
+    pub fn new(server: &Arc<Server>) -> Self {
+        Self { server: Arc::clone(server), patience: Patience::USUAL, link: None }
     }
 
-    /// The server and database of a URL, without its password.
-    pub fn name(url: &str) -> String {
-        let Ok(config) = url.parse::<Config>() else { return "postgres://".to_owned() };
-        let host = match config.get_hosts().first() {
-            Some(Host::Tcp(host)) => host.clone(),
-            Some(Host::Unix(folder)) => folder.display().to_string(),
-            None => String::new(),
-        };
-        let port = config.get_ports().first().map(|port| format!(":{port}")).unwrap_or_default();
-        format!("postgres://{host}{port}/{}", config.get_dbname().unwrap_or_default())
+    /// One by itself, for work that no request waits for.
+    pub fn patient(url: &str) -> Result<Self> {
+        Ok(Self { server: Arc::new(Server::new(url)?), patience: Patience::LONG, link: None })
     }
 
     /// The link of the transaction under way. It is never reopened here, since the rest of the
@@ -48,26 +44,41 @@ impl Postgres {
         self.link.as_mut().ok_or_else(|| Error::Database("the connection was lost".into()))
     }
 
-    fn begin_on_link(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
+    fn begin_on_link(&mut self, intent: Intent) -> Result<Option<DatabaseTime>> {
         if self.link.is_none() {
-            self.link = Some(Link::open(&self.config)?);
+            self.link = Some(Link::open(&self.server, self.patience)?);
         }
+        let patience = self.patience;
+        self.link()?.set_patience(patience);
         self.link()?.drop_old_plans()?;
         if intent == Intent::Read {
             self.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[])?;
-            return Ok(self.column(&format!("SELECT {CLOCK}"), &[])?.pop());
+            return self.time();
         }
         self.run("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
         if intent == Intent::WriteUnsynced {
             self.run("SET LOCAL synchronous_commit = off", &[])?;
         }
-        // The lock's number tells `complete_before` when this began. The time is read after it is taken.
-        Ok(self.column(&format!("SELECT {CLOCK} FROM pg_advisory_xact_lock_shared({CLOCK})"), &[])?.pop())
+        let lock = if intent == Intent::WriteAlone {
+            "pg_advisory_xact_lock"
+        } else {
+            "pg_advisory_xact_lock_shared"
+        };
+        // The second lock's number tells `complete_before` when this began. The time is read after both are taken.
+        self.ask_time(&format!(
+            "SELECT {CLOCK} FROM {lock}({WRITE_LOCK}) writes, pg_advisory_xact_lock_shared({CLOCK}) began"
+        ))
+    }
+
+    fn ask_time(&mut self, sql: &str) -> Result<Option<DatabaseTime>> {
+        let asked = Instant::now();
+        Ok(self.column(sql, &[])?.pop().map(|time| DatabaseTime { time, asked }))
     }
 }
 
 impl Connection for Postgres {
-    fn begin(&mut self, intent: Intent) -> Result<Option<Timestamp>> {
+    fn begin(&mut self, intent: Intent) -> Result<Option<DatabaseTime>> {
+        self.link.take_if(|link| link.is_suspect());
         // An idle link may have died with a restart of the server; a fresh one tells.
         let was_open = self.link.is_some();
         self.begin_on_link(intent).or_else(|error| {
@@ -76,10 +87,16 @@ impl Connection for Postgres {
         })
     }
 
+    fn time(&mut self) -> Result<Option<DatabaseTime>> {
+        self.ask_time(&format!("SELECT {CLOCK}"))
+    }
+
     fn script(&mut self, sql: &str) -> Result<()> {
         let sql = sql
             .replace("{key}", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY")
             .replace("{bytes}", "BYTEA");
+        // Scripts are migrations, so the rest of the transaction may take long too, as may another node's.
+        self.link()?.set_patience(Patience::LONG);
         self.link()?.script(&sql)
     }
 

@@ -35,10 +35,10 @@ pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schem
 pub use kwit_pdf::Language;
 pub use kwit_store::{
     Action, AddedBy, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Attempt, Audience,
-    CareFilter, Client, Credential, CredentialStatus, DeliveryState, DeliveryTry, Event, EventFilter,
-    EventKind, EventPage, HistoryEntry, InboxFilter, InvoiceFilter, Outage, Page, Paging, ReceivedInvoice,
-    Replacement, ReplacementStatus, Scope, SourceDocument, SourceFilter, SourceState, Webhook,
-    WebhookDelivery,
+    CareFilter, Client, ConnectionShare, Credential, CredentialStatus, DeliveryState, DeliveryTry, Event,
+    EventFilter, EventKind, EventPage, HistoryEntry, InboxFilter, InvoiceFilter, Outage, Page, Paging,
+    ReceivedInvoice, Replacement, ReplacementStatus, Scope, SourceDocument, SourceFilter, SourceState,
+    Webhook, WebhookDelivery,
 };
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,

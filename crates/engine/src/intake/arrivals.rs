@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use kwit_core::{Channel, ClientId, TaxId};
+use kwit_store::{AccountName, ConnectionShare};
 
 use super::{Intake, admit::Admission, check::Checked};
 use crate::{Engine, runtime::Gatherer};
@@ -31,6 +32,10 @@ impl Engine {
             };
             engine.admit_in_slices(arrivals.into_iter().map(Ok).collect(), commit).await
         };
-        self.arrivals.0.run((client, seller), checked, admit_all).await?
+        let account = client.clone().zip(seller.clone());
+        let share = account.map_or_else(ConnectionShare::current, |(client, (channel, seller))| {
+            ConnectionShare::Account(AccountName { client, channel, seller })
+        });
+        share.apply(self.arrivals.0.run((client, seller), checked, admit_all)).await?
     }
 }

@@ -185,3 +185,25 @@ async fn a_lock_is_waited_for_only_while_its_holder_is_at_work() {
     drop(idle);
     delivers(&server, "refused").await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL at $KWIT_TEST_POSTGRES"]
+async fn writers_that_wait_for_one_account_leave_room_for_other_clients() {
+    let database = Database::postgres();
+    let site = Site::on(&database).with("KWIT_API__BUDGETS", "off");
+    site.kwit("clients create other").exits(0);
+    let server = site.serve();
+    let first = server.once(&hand_in(&server, "first").await.1, "accepted").await;
+
+    let holder = LockHolder::new(&database, "psql", "SELECT pg_sleep(600);");
+    let cancel = format!("/invoices/{}/cancel", first["id"].as_str().unwrap());
+    let waiting = futures_util::future::join_all((0..12).map(|_| server.post(&cancel, "{}")));
+    let meanwhile = async {
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        let (_, invoice) = server.post("/invoices/xml?client=other", fa3("1111111111", "1")).await;
+        server.once(&invoice, "accepted").await;
+        drop(holder);
+    };
+    let (answers, (status, _), ()) = tokio::join!(waiting, hand_in(&server, "second"), meanwhile);
+    assert!(status == 202 && answers.iter().all(|it| it.0 == 409), "{status} {answers:?}");
+}

@@ -43,8 +43,11 @@ pub fn meter() -> Meter {
 }
 
 pub fn plan(account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
-    Ok(match State::of(account)?.rest_until {
-        Some(until) if until > account.now() => Plan::WaitUntil(until),
+    let (state, now) = (State::of(account)?, account.now());
+    // A rest that seems to last longer than it was set for stems from before the clock was set back.
+    let latest = after(now, UPLOAD_PAUSE.exact(state.unknowns));
+    Ok(match state.rest_until {
+        Some(until) if now < until && until <= latest => Plan::WaitUntil(until),
         _ => {
             let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
             Plan::Ship(Load { method: "upload", lots, max_invoices: 1, max_bytes: u64::MAX })

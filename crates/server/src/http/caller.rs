@@ -12,6 +12,7 @@ use kwit_engine::{ApiBudget, ApiKey, Decision, Scope, TenantScope};
 use super::{
     ApiError, Reply,
     query::{FromQuery, OfClient, Query},
+    store_share,
 };
 use crate::App;
 
@@ -139,6 +140,7 @@ async fn authorise<N: Need>(parts: &Parts, app: &App) -> Reply<ApiKey> {
         let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
         return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", detail));
     }
+    store_share::claim(key.client.clone().or_else(|| Query::of(parts).client()), N::BUDGET);
     Ok(key)
 }
 

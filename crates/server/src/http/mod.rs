@@ -9,6 +9,7 @@ pub mod connections;
 pub mod download;
 mod problem;
 pub mod shares;
+pub mod store_share;
 
 use std::{panic::AssertUnwindSafe, time::Instant};
 
@@ -28,7 +29,7 @@ pub use self::problem::{ApiError, ProblemDetails, Reply};
 pub async fn observe(request: Request, next: Next) -> Response {
     let (started, method) = (Instant::now(), request.method().clone());
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let outcome = AssertUnwindSafe(next.run(request)).catch_unwind().await;
+    let outcome = AssertUnwindSafe(store_share::apply(request, next)).catch_unwind().await;
     let mut response =
         outcome.unwrap_or_else(|_| ApiError::from(Error::Internal("a handler panicked")).into_response());
 

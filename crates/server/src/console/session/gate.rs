@@ -19,7 +19,10 @@ use crate::console::{
     ui::{Done, Failure, Frame, Screen},
     upload,
 };
-use crate::{App, http::caller::spend};
+use crate::{
+    App,
+    http::{caller::spend, store_share},
+};
 
 pub(in crate::console) async fn gate(State(app): State<App>, request: Request, next: Next) -> Response {
     let engine = app.engine.clone();
@@ -58,6 +61,7 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
 }
 
 async fn admit(app: &App, page_request: &mut PageRequest, parts: &mut Parts, body: Body) -> Result<()> {
+    store_share::claim(page_request.key.client.clone(), budget(parts));
     // The operator spends no budget, so that a runaway program cannot lock them out.
     if let Some(client) = page_request.key.client.clone().filter(|_| app.settings.budgets) {
         spend(app, client, budget(parts)).await?;

@@ -72,7 +72,7 @@ impl Limiter {
             let until = outlook.next_call();
             self.count_wait(if outlook.paused_until.is_some() { WaitCause::Pause } else { WaitCause::Quota });
             if let Some(admission) = admission.filter(|_| between(now, until) > SHORT_WAIT) {
-                self.engine.lines.front(self.channel).close_until(until);
+                self.engine.lines.front(self.channel).close_for(between(now, until));
                 // A pause may last for hours, and `retry.budget` must be looked at meanwhile.
                 if outlook.paused_until.is_none() {
                     admission.turn_away();

@@ -7,12 +7,13 @@
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId};
+use kwit_core::{Channel, ClientId, waits::after};
 use kwit_store::{AccountRecord, Claimable, Tx};
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, time::Instant};
 
 use crate::{Engine, Result};
 
@@ -39,8 +40,8 @@ struct FrontState {
     waiting: usize,
     /// Those that wait there without having been in line. They are counted apart, so that a crowd leaves them room.
     skipping: usize,
-    /// The quota has no room before this.
-    opens_at: Option<Timestamp>,
+    /// The quota has no room before this. It is not a wall-clock time, since that clock may be set back.
+    opens_at: Option<Instant>,
     /// The clients that have had their call in this round.
     served: VecDeque<ClientId>,
 }
@@ -112,7 +113,8 @@ impl Engine {
 
     fn has_room_at(&self, channel: Channel, now: Timestamp) -> Option<Timestamp> {
         let front = self.lines.state(channel);
-        (front.waiting < WAITING).then(|| front.opens_at.unwrap_or(now))
+        let closed_for = front.opens_at.map(|at| at.saturating_duration_since(Instant::now()));
+        (front.waiting < WAITING).then(|| after(now, closed_for.unwrap_or_default()))
     }
 }
 
@@ -201,9 +203,9 @@ impl Admission {
 }
 
 impl Front {
-    /// Calls nobody before `at`.
-    pub fn close_until(&self, at: Timestamp) {
-        lock(&self.state).opens_at = Some(at);
+    /// Calls nobody for this long.
+    pub fn close_for(&self, wait: Duration) {
+        lock(&self.state).opens_at = Instant::now().checked_add(wait);
     }
 }
 

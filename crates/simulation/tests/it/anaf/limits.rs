@@ -83,3 +83,15 @@ async fn a_429_with_no_retry_after_is_waited_out() {
     let statuses: Vec<_> = calls(&world, Route::AnafUpload).iter().map(|call| call.status).collect();
     assert_eq!(statuses, [Some(429), Some(200)]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_step_back_of_the_clock_does_not_lengthen_the_rest_after_lost_answers() {
+    let lost = |number: &str| Fault::new(Effect::LoseReply).on(Route::AnafUpload).for_invoice(number);
+    let world = world([lost("1"), lost("2")]).await;
+    let ids = [submit(&world, "1").await, submit(&world, "2").await, submit(&world, "3").await];
+    let _node = world.start();
+    sleep(Duration::from_secs(3)).await;
+    assert_eq!(uploads(&world).len(), 2, "the third upload rests");
+    world.set_clock(-signed(DAY));
+    assert_eq!(world.verdict(ids[2], 5 * MINUTE).await.invoice.state, State::Accepted);
+}

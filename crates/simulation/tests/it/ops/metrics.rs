@@ -112,10 +112,10 @@ async fn among_many_sellers_the_fullest_and_the_paused_keep_their_series() {
     assert_eq!(sum(&metrics, "kwit_network_calls_total", &["invoiceSend"]), 99.0);
     assert_eq!(sum(&metrics, "kwit_network_calls_total", &["context=\"other\"", "throttled"]), 1.0);
 
-    let own =
-        monitoring.seller_status(None, Some(kwit_core::TaxId::new(&format!("PL{busy}")))).await.unwrap();
+    let seller = format!("PL{busy}");
+    let own = monitoring.seller_status(None, Some(kwit_core::TaxId::new(busy))).await.unwrap();
     let contexts: BTreeSet<_> = own.quotas.iter().map(|it| it.context.as_ref()).collect();
-    assert_eq!((contexts, own.backlogs.len()), (BTreeSet::from([None, Some(busy)]), 0));
+    assert_eq!((contexts, own.backlogs.len()), (BTreeSet::from([None, Some(&seller)]), 0));
 }
 
 #[tokio::test(start_paused = true)]

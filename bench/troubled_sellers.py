@@ -89,19 +89,24 @@ def anaf_in_25_s(scene: Scene) -> Load:
     return slow_anaf(scene, 25)
 
 
-def logins(scene: Scene, urgent: set[str]) -> str:
-    """How fully the logins used the address's quota, and how early those of the `urgent` sellers came."""
+def logins(scene: Scene, urgent: set[str], since: datetime.datetime) -> str:
+    """How fully the logins used the address's quota, and how many overtook the `urgent` sellers after `since`."""
     calls: list[dict[str, Any]] = scene.control("ledger")["calls"]
     calls = [call for call in calls if call["group"] == "anonymous"]
-    order = [call["context"] for call in calls if call["route"] == "redeem"]
+    redeemed = [call for call in calls if call["route"] == "redeem"]
+    order = [
+        call["context"]
+        for call in redeemed
+        if datetime.datetime.fromisoformat(call["at"]) > since
+    ]
     # The first login is the healthy client's, from before the crowd.
     start, end = (datetime.datetime.fromisoformat(calls[at]["at"]) for at in (5, -1))
     pace = (len(calls) - 5) / (end - start).total_seconds()
     last = max(at for at, seller in enumerate(order) if seller in urgent)
     return (
-        f"{len(calls) / len(order):.2f} calls a login, {pace / LOGIN_QUOTA:.0%} of the quota, "
+        f"{len(calls) / len(redeemed):.2f} calls a login, {pace / LOGIN_QUOTA:.0%} of the quota, "
         f"{sum(call['status'] == 429 for call in calls)} x 429, "
-        f"the {len(urgent)} with the nearest deadline among the first {last + 1}"
+        f"{sum(seller not in urgent for seller in order[:last])} ahead of the {len(urgent)} with the nearest deadline"
     )
 
 
@@ -122,10 +127,11 @@ def crowd_of(scene: Scene, clients: int) -> Load:
     def load() -> str:
         for caller, body in uploads:
             caller.call("/invoices/bulk", body)
+        handed_in = datetime.datetime.now(datetime.UTC)
         for caller, _ in uploads:
             while states(caller) != {"accepted": each}:
                 time.sleep(1)
-        return logins(scene, urgent)
+        return logins(scene, urgent, handed_in)
 
     return load
 

@@ -39,3 +39,5 @@ ALTER TABLE accounts ADD COLUMN resuming TEXT;
 CREATE INDEX accounts_in_line ON accounts (channel, place, key, client) WHERE place IS NOT NULL;
 DROP INDEX accounts_due;
 CREATE INDEX accounts_due ON accounts (due_at, key, channel, client) WHERE due_at IS NOT NULL;
+
+ALTER TABLE grants ADD COLUMN client TEXT; -- only under a quota that all sellers share

@@ -92,7 +92,7 @@ impl Turn<'_> {
                         Ok(tx.end_retry_waits(lease.account).map(|()| state)?)
                     });
                     account.state = reclaimed.await?;
-                    let admission = Admission::default();
+                    let admission = Admission::new(account);
                     admission.let_in();
                     Turn::work(engine, account, &admission, stop).await
                 };

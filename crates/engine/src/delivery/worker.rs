@@ -64,8 +64,8 @@ impl WorkQueue for Accounts {
             };
             claims.push(Claim {
                 seat: engine.seats.take(&account),
+                admission: Admission::new(&account),
                 account,
-                admission: Admission::default(),
             });
         }
         claims.iter().try_for_each(|claim| tx.end_retry_waits(claim.account.lease.account))?;

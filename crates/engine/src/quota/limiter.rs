@@ -68,6 +68,14 @@ impl Limiter {
 
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
+        if let Some(admission) = admission
+            && admission.has_its_share(tx, quota.key, &outlook)?
+        {
+            self.count_wait(WaitCause::Quota);
+            self.engine.lines.front(self.channel).pass_over(&admission.client);
+            admission.turn_away();
+            return Ok(GrantDecision::WaitUntil(now));
+        }
         if !outlook.is_open() {
             let until = outlook.next_call();
             self.count_wait(if outlook.paused_until.is_some() { WaitCause::Pause } else { WaitCause::Quota });
@@ -91,6 +99,9 @@ impl Limiter {
         let entry = longest(&outlook.windows)
             .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
         let entry = entry.transpose()?;
+        if let Some((entry, admission)) = entry.zip(admission) {
+            tx.set_grants_client(entry, &admission.client)?;
+        }
         Ok(GrantDecision::Granted(Grant { meter, entry, subject_entry: None, granted_at: now }))
     }
 
@@ -139,7 +150,8 @@ impl Limiter {
                     None => Ok((None, front.visitors.acquire().await.ok())),
                 };
                 let Ok(place) = place else { return Err(Halt::WaitUntil(self.engine.now())) };
-                held = Some((place, front.first.acquire().await));
+                let client = self.admission.as_ref().map(|turn| turn.client.clone());
+                held = Some((place, front.first.acquire(client, 1).await));
             }
             tokio::time::sleep(between(self.engine.now(), until)).await;
         }

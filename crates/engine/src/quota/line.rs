@@ -11,11 +11,11 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, waits::after};
+use kwit_core::{Channel, ClientId, quota::Outlook, waits::after};
 use kwit_store::{AccountRecord, Claimable, Tx};
 use tokio::{sync::Semaphore, time::Instant};
 
-use crate::{Engine, Result};
+use crate::{Engine, Result, runtime::FairSemaphore};
 
 /// How many turns may wait at the quota. As many again may if they skip the line.
 const WAITING: usize = 8;
@@ -23,14 +23,16 @@ const WAITING: usize = 8;
 const VISITORS: usize = 4;
 /// Up to this many clients take strict turns. Among more, the deadline decides.
 const CLIENTS_IN_A_ROUND: usize = 64;
+/// A client that has its share of the quota is passed over for this long.
+const PASSED_OVER: Duration = Duration::from_secs(1);
 
 /// This node's end of each channel's line.
 pub(crate) struct Lines(BTreeMap<Channel, Front>);
 
 pub(super) struct Front {
     state: Mutex<FrontState>,
-    /// Only the first of those who wait asks the store, and they go in order.
-    pub first: Semaphore,
+    /// Only the first of those who wait asks the store. Clients take turns at that, and visitors count as one.
+    pub first: FairSemaphore<Option<ClientId>>,
     pub visitors: Semaphore,
 }
 
@@ -44,13 +46,15 @@ struct FrontState {
     opens_at: Option<Instant>,
     /// The clients that have had their call in this round.
     served: VecDeque<ClientId>,
+    /// Each until when.
+    passed_over: BTreeMap<ClientId, Instant>,
 }
 
 impl Default for Lines {
     fn default() -> Self {
         let front = || Front {
             state: Mutex::default(),
-            first: Semaphore::new(1),
+            first: FairSemaphore::new(1, 0),
             visitors: Semaphore::new(VISITORS),
         };
         Self(Channel::ALL.iter().map(|&channel| (channel, front())).collect())
@@ -72,11 +76,9 @@ impl Engine {
     pub(crate) fn next_call_from_line(&self, tx: &mut Tx<'_>, may: &Claimable) -> Result<Option<Timestamp>> {
         let mut times = Vec::new();
         for channel in self.channels() {
-            if let Some(at) = self.has_room_at(channel, tx.now())
-                && tx.has_line(channel, may)?
-            {
-                times.push(at);
-            }
+            let Some(at) = self.has_room_at(channel, tx.now()) else { continue };
+            let (may, passed_over_until) = self.callable(channel, may, tx.now());
+            times.extend(tx.has_line(channel, &may)?.then_some(at).into_iter().chain(passed_over_until));
         }
         Ok(times.into_iter().min())
     }
@@ -91,24 +93,35 @@ impl Engine {
             if self.has_room_at(channel, tx.now()).is_none_or(|at| at > tx.now()) {
                 continue;
             }
+            let (may, _) = self.callable(channel, may, tx.now());
             let (mut unserved, lease) = (may.clone(), self.config.lease);
             let served = self.lines.state(channel).served.clone();
             unserved.full_clients.extend(served.iter().map(|client| (channel, client.clone())));
             let mut called = tx.call_from_line(channel, &unserved, lease)?;
             if called.is_none() && !served.is_empty() {
                 self.lines.state(channel).served.clear();
-                called = tx.call_from_line(channel, may, lease)?;
+                called = tx.call_from_line(channel, &may, lease)?;
             }
             if let Some(account) = called {
                 let mut front = self.lines.state(channel);
                 front.served.push_front(account.name.client.clone());
                 front.served.truncate(CLIENTS_IN_A_ROUND);
                 drop(front);
-                let standing = Standing::Called(Spot::take(self, channel, false));
-                return Ok(Some((account, Admission(Arc::new(Mutex::new(standing))))));
+                let admission = Admission::new(&account);
+                *lock(&admission.standing) = Standing::Called(Spot::take(self, channel, false));
+                return Ok(Some((account, admission)));
             }
         }
         Ok(None)
+    }
+
+    /// `may` less the clients that are passed over, and when the first of those no longer is.
+    fn callable(&self, channel: Channel, may: &Claimable, now: Timestamp) -> (Claimable, Option<Timestamp>) {
+        let (mut may, mut front) = (may.clone(), self.lines.state(channel));
+        let moment = Instant::now();
+        front.passed_over.retain(|_, until| *until > moment);
+        may.full_clients.extend(front.passed_over.keys().map(|client| (channel, client.clone())));
+        (may, front.passed_over.values().min().map(|&until| after(now, until - moment)))
     }
 
     fn has_room_at(&self, channel: Channel, now: Timestamp) -> Option<Timestamp> {
@@ -146,8 +159,11 @@ impl FrontState {
 }
 
 /// How one turn stands with its channel's line.
-#[derive(Clone, Default)]
-pub(crate) struct Admission(Arc<Mutex<Standing>>);
+#[derive(Clone)]
+pub(crate) struct Admission {
+    pub(super) client: ClientId,
+    standing: Arc<Mutex<Standing>>,
+}
 
 #[derive(Default)]
 enum Standing {
@@ -162,20 +178,33 @@ enum Standing {
 }
 
 impl Admission {
+    pub fn new(account: &AccountRecord) -> Self {
+        Self { client: account.name.client.clone(), standing: Arc::default() }
+    }
+
     pub fn is_turned_away(&self) -> bool {
-        matches!(*lock(&self.0), Standing::TurnedAway)
+        matches!(*lock(&self.standing), Standing::TurnedAway)
     }
 
     pub fn let_in(&self) {
-        *lock(&self.0) = Standing::Inside;
+        *lock(&self.standing) = Standing::Inside;
     }
 
     pub(super) fn turn_away(&self) {
-        *lock(&self.0) = Standing::TurnedAway;
+        *lock(&self.standing) = Standing::TurnedAway;
     }
 
     pub(super) fn is_admitted(&self) -> bool {
-        matches!(*lock(&self.0), Standing::Called(_) | Standing::Inside)
+        matches!(*lock(&self.standing), Standing::Called(_) | Standing::Inside)
+    }
+
+    /// A call counts until it is answered, so a client whose calls are slow could fill the quota. It may have
+    /// only as many unanswered as are left for the others.
+    pub(super) fn has_its_share(&self, tx: &mut Tx<'_>, quota: i64, outlook: &Outlook) -> Result<bool> {
+        let unanswered = outlook.answered.len() - outlook.answered.partition_point(|&at| at <= outlook.now);
+        let most = outlook.windows.iter().map(|window| window.calls as usize).min().unwrap_or(usize::MAX);
+        let left = most.saturating_sub(unanswered).max(1);
+        Ok(unanswered >= left && tx.unanswered(quota, &self.client)? >= left)
     }
 
     /// A place at the quota, to be held while the turn waits there. The error means that it must join the line.
@@ -186,7 +215,7 @@ impl Admission {
         skips_line: bool,
     ) -> Result<Option<Spot>, ()> {
         let has_room = *engine.lines.state(channel).count(skips_line) < WAITING;
-        let mut standing = lock(&self.0);
+        let mut standing = lock(&self.standing);
         match *standing {
             Standing::Called(_) => Ok(None),
             Standing::Inside => Ok(Some(Spot::take(engine, channel, false))),
@@ -203,6 +232,10 @@ impl Admission {
 }
 
 impl Front {
+    pub fn pass_over(&self, client: &ClientId) {
+        lock(&self.state).passed_over.insert(client.clone(), Instant::now() + PASSED_OVER);
+    }
+
     /// Calls nobody for this long.
     pub fn close_for(&self, wait: Duration) {
         lock(&self.state).opens_at = Instant::now().checked_add(wait);

@@ -57,7 +57,6 @@ pub async fn play(seed: u64, round: u64) -> (Findings, usize, Vec<String>) {
     let mut troubles = vec![TROUBLES[round as usize % TROUBLES.len()], street.dice.pick(&TROUBLES)];
     troubles.dedup();
     let (client, seller) = (street.client("healthy").await, nip(0));
-    // Among a crowd of clients who all need a login, a newcomer is one of the crowd.
     let is_known = street.dice.chance(0.6);
     let mut healthy = Vec::new();
     if is_known {
@@ -65,8 +64,10 @@ pub async fn play(seed: u64, round: u64) -> (Findings, usize, Vec<String>) {
         // Its access token lasts for a quarter of an hour.
         sleep(Duration::from_secs(street.dice.pick(&[10, 1000]))).await;
     }
+    // Among many clients who are all in line for a login, a newcomer is one of the crowd.
+    let may_be_many = is_known || !troubles.contains(&Trouble::Crowd);
     for &trouble in &troubles {
-        street.begin(trouble, is_known).await;
+        street.begin(trouble, may_be_many).await;
     }
 
     let start = Instant::now();
@@ -89,12 +90,12 @@ pub async fn play(seed: u64, round: u64) -> (Findings, usize, Vec<String>) {
 }
 
 impl Street {
-    async fn begin(&mut self, trouble: Trouble, is_known: bool) {
+    async fn begin(&mut self, trouble: Trouble, may_be_many: bool) {
         let (sellers, is_one_client) = match trouble {
-            Trouble::Failing => (self.dice.pick(&[5, 20]), self.dice.chance(0.5)),
+            Trouble::Failing => (self.dice.pick(&[5, 20]), !may_be_many || self.dice.chance(0.5)),
             Trouble::Slow => (self.world.setup.config.concurrency.min(8) * 8 + 4, true),
             Trouble::SlowNetwork => (40, self.dice.chance(0.5)),
-            Trouble::Crowd => (90, !is_known || self.dice.chance(0.5)),
+            Trouble::Crowd => (90, !may_be_many || self.dice.chance(0.5)),
         };
         let slow = Effect::SlowReply { by: SignedDuration::from_secs(self.dice.pick(&[8, 25])) };
         let (today, is_french) = (self.world.today(), self.dice.chance(0.5));

@@ -1,7 +1,7 @@
 //! Quotas: the calls that were granted under each, its pause, and the limits that its network reports.
 
 use jiff::Timestamp;
-use kwit_core::{Channel, connector::Limits, quota::Window};
+use kwit_core::{Channel, ClientId, connector::Limits, quota::Window};
 
 use crate::{
     Error, Result, Tx,
@@ -81,6 +81,16 @@ impl Tx<'_> {
             "INSERT INTO grants (quota, answered_at) VALUES (?1, ?2) RETURNING key",
             params![quota, answered_by],
         )
+    }
+
+    pub fn set_grants_client(&mut self, grant: i64, client: &ClientId) -> Result<()> {
+        self.run("UPDATE grants SET client = ?2 WHERE key = ?1", params![grant, client])
+    }
+
+    /// How many of the client's calls under the quota have had no answer.
+    pub fn unanswered(&mut self, quota: i64, client: &ClientId) -> Result<usize> {
+        let sql = "SELECT COUNT(*) FROM grants WHERE quota = ?1 AND answered_at > ?2 AND client = ?3";
+        self.sure_value(sql, params![quota, self.now(), client])
     }
 
     pub fn answer_grant(&mut self, grant: i64) -> Result<()> {

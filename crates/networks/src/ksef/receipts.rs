@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use kwit_core::{
     Secret,
-    connector::{Halt, ReceiptFind, WantedReceipt},
+    connector::{Halt, ReceiptFind, STEP_TIME, WantedReceipt},
     waits::{after, between},
 };
 
@@ -19,8 +19,6 @@ use super::{
 };
 
 const PARALLEL_DOWNLOADS: usize = 8;
-/// The account sends nothing meanwhile, so slow storage must not keep it for a timeout a receipt.
-const DOWNLOADS_START_WITHIN: Duration = Duration::from_secs(5);
 /// From this many receipts of one session, its list is worth a call.
 const WORTH_A_LIST: usize = 4;
 /// If a link this young fails, a newer one would fail as well.
@@ -37,7 +35,7 @@ fn read_hint(wanted: &WantedReceipt) -> Option<(Timestamp, &str)> {
 }
 
 pub async fn fetch(client: &mut Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
-    let start_by = after(client.now(), DOWNLOADS_START_WITHIN);
+    let start_by = after(client.now(), STEP_TIME);
     let downloads: Vec<_> = wanted.iter().map(|wanted| by_link(client, wanted, start_by)).collect();
     let downloaded: Vec<_> = stream::iter(downloads).buffered(PARALLEL_DOWNLOADS).collect().await;
 
@@ -63,8 +61,10 @@ pub async fn fetch(client: &mut Client<'_>, wanted: &[WantedReceipt]) -> Result<
             put_off(halt, &group, &mut finds)?;
         }
     }
+    // These get time of their own, or slow links would keep them from ever being tried.
+    let singly_by = after(client.now(), STEP_TIME);
     for (done, wanted) in singly.iter().enumerate() {
-        match by_number(client, wanted).await {
+        match by_number(client, wanted, singly_by).await {
             Ok(found) => finds.extend(found),
             Err(halt) => {
                 put_off(halt, &singly[done..], &mut finds)?;
@@ -82,7 +82,14 @@ async fn by_link(client: &Client<'_>, wanted: &WantedReceipt, start_by: Timestam
     checked(upo::by_link(client, read_hint(wanted)?.1).await?, wanted)
 }
 
-async fn by_number(client: &mut Client<'_>, wanted: &WantedReceipt) -> Result<Option<ReceiptFind>, Halt> {
+async fn by_number(
+    client: &mut Client<'_>,
+    wanted: &WantedReceipt,
+    start_by: Timestamp,
+) -> Result<Option<ReceiptFind>, Halt> {
+    if client.now() > start_by {
+        return Err(Halt::WaitUntil(client.now()));
+    }
     let Some(session) = &wanted.session else { return Ok(None) };
     spare(client, &routes::INVOICE_UPO, 0.5).await?;
     match upo::by_number(client, session, &wanted.network_id).await {

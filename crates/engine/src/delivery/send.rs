@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use kwit_core::{
-    InvoiceId, Problem, State,
+    ClientId, InvoiceId, Problem, State,
     breaker::Access,
     connector::{
-        Backlog, Halt, Load, Lot, Member, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport,
+        Backlog, Halt, Load, Lot, Member, Outcome, Permit, Plan, Prepared, STEP_TIME, Shipment,
+        ShipmentReport,
     },
     waits::after_fault,
 };
 use kwit_store::{
     AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, Picked, ShipmentKey, ShipmentRecord, Tx,
 };
+use tokio::time::timeout;
 
 use super::{
     outcomes::{Followed, throttled},
@@ -25,6 +27,7 @@ use crate::{
     invoices::{block_reopened, blocking, renumbering},
     monitoring::WaitCause,
     quota::{GrantDecision, Limiter},
+    runtime::{BySize, Share},
 };
 
 /// The invoices that make the next shipment. There are none if all that were picked had to be put aside.
@@ -66,7 +69,7 @@ impl Answer {
 }
 
 enum Commit {
-    Done(ShipmentRecord, Permit),
+    Done(ShipmentRecord, Box<Permit>),
     WaitUntil(Timestamp),
     /// A member was cancelled, was issued offline or met a rival since it was picked.
     Stale,
@@ -109,6 +112,9 @@ impl Turn<'_> {
     }
 
     pub(super) async fn send_one(&self, next: Next) -> Sent {
+        let Ok(_room) = timeout(STEP_TIME, self.room_in_memory(&next.members)).await else {
+            return Sent { was_prepared: false, answer: Ok(Answer::PutAside) };
+        };
         let prepared = self.connector.prepare(self.ports.account(), next.method, &next.members).await;
         let was_prepared = prepared.is_ok();
         let answer = match prepared {
@@ -119,6 +125,13 @@ impl Turn<'_> {
             Err(halt) => self.note_setback(&next.keys, &halt).await.and(Err(halt)),
         };
         Sent { was_prepared, answer }
+    }
+
+    /// An invoice that travels alone is in memory several times over until its call ends, so large ones take turns.
+    async fn room_in_memory(&self, members: &[Member]) -> Option<Share<ClientId>> {
+        let [only] = members else { return None };
+        let bytes = Some(only.size as usize).filter(|&bytes| bytes > BySize::<ClientId>::SMALL_BYTES)?;
+        Some(self.engine.large_in_flight.acquire(self.account.name.client.clone(), bytes).await)
     }
 
     async fn hand_over(&self, next: Next, prepared: Arc<Prepared>) -> Result<Answer, Halt> {
@@ -250,7 +263,7 @@ impl Turn<'_> {
                 commit_attempts(tx, &limiter, account, &keys, method, &prepared)
             });
             match commit.await? {
-                Commit::Done(record, permit) => return Ok(Some((record, permit))),
+                Commit::Done(record, permit) => return Ok(Some((record, *permit))),
                 Commit::Stale => return Ok(None),
                 Commit::WaitUntil(until) if self.ports.limiter.slept_until(until, round).await => round += 1,
                 Commit::WaitUntil(until) => return Err(Halt::WaitUntil(until)),
@@ -294,7 +307,7 @@ fn commit_attempts(
         limiter.engine.expect_statuses(tx, limiter.channel, account)?;
     }
     #[expect(clippy::disallowed_methods, reason = "this is the commit that records the attempts")]
-    Ok(Commit::Done(shipment, Permit::issue(grant)))
+    Ok(Commit::Done(shipment, Permit::issue(grant).into()))
 }
 
 fn fresh_member(Picked { id, sha256, size, lot, .. }: Picked) -> Member {

@@ -57,6 +57,8 @@ pub struct Parts {
     pub(crate) counters: Counters,
     pub(crate) arrivals: Arrivals,
     pub(crate) widths: Widths,
+    /// Bounds the bytes of the large invoices that are being sent.
+    pub(crate) large_in_flight: FairSemaphore<ClientId>,
     /// By the hash of the key that is looked up.
     pub(crate) key_lookups: Gatherer<Sha256, (), Option<ApiKey>>,
 }
@@ -87,6 +89,7 @@ impl Engine {
             counters: Counters::default(),
             arrivals: Arrivals::default(),
             widths: Widths::default(),
+            large_in_flight: FairSemaphore::new(10_000_000, 10_000_000),
             key_lookups: Gatherer::default(),
             changed: watch::Sender::new(()),
             validators: Validators::default(),

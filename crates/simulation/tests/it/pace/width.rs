@@ -120,3 +120,25 @@ async fn statuses_are_read_side_by_side() {
         assert_eq!(scene.world.invoice(id).await.history.iter().filter(|it| it.status.is_some()).count(), 1);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn only_ten_megabytes_of_a_clients_large_invoices_are_in_flight() {
+    let slow = Fault::new(SlowReply { by: SignedDuration::from_secs(1) }).on(Way::France.dispatch());
+    let scene = Scene::new(Way::France, [slow]).await;
+    let mut ids = scene.queue("small", 20).await;
+    let padding = format!("<!--{}-->", " ".repeat(4_000_000));
+    for at in 0..6 {
+        let bytes =
+            [french::invoice(SIREN, &format!("large-{at}"), scene.world.today()), padding.clone().into()];
+        ids.push(scene.world.hand_in(bytes.concat(), IntakeOptions::default()).await.unwrap().invoice.id);
+    }
+    let _node = scene.world.start();
+    scene.time_to_accept(&ids).await;
+
+    let mut started = Vec::new();
+    for &id in &ids[20..] {
+        started.push(scene.world.invoice(id).await.attempts[0].started_at);
+    }
+    started.sort_unstable();
+    assert!(started.iter().zip(&started[2..]).all(|(&one, &third)| third >= one + SECOND), "{started:?}");
+}

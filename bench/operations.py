@@ -110,7 +110,7 @@ def monitoring(count: int, database_url: str) -> None:
             api = Api(server.printed)
             for nip in sellers:
                 invoice = text.replace(NUMBER, number).replace(SELLER, nip)
-                api.call(f"/invoices/xml?client=c{nip}", invoice.encode())
+                api.call(f"/invoices/xml?mode=online&client=c{nip}", invoice.encode())
 
         def in_state(state: str) -> int:
             return int(Api(server.printed).call("/summary")["states"][state])

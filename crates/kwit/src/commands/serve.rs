@@ -26,6 +26,8 @@ use crate::{
 /// systemd unit and the Compose file allow.
 const TIME_TO_STOP: Duration = Duration::from_secs(45);
 
+const PURGE_DELAY_MS: std::ffi::c_long = 50;
+
 #[derive(Args)]
 pub struct Arguments {
     /// [default: 127.0.0.1:8080]
@@ -34,6 +36,8 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
+    // By default the allocator keeps freed memory for a second, which adds a third to the peak when large invoices follow each other.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let settings = super::settings(global, LevelFilter::INFO)?;
     let engine = gateway::open(&settings).await?;
     let stop = signals::stop_token()?;

@@ -3,6 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
+    time::Duration,
 };
 
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use kwit_core::{Clock, Environment, Secret};
 use tokio::sync::oneshot;
 
 use crate::{
-    Error, Result, SecretKey, Tx, Upgrade,
+    ConnectionShare, Error, Result, SecretKey, Tx, Upgrade,
     db::{
         Connection, DatabaseTime, Intent, Job, MigrationStep, Pool, Postgres, Server, Sqlite, Vault,
         run_together,
@@ -21,6 +22,8 @@ use crate::{
 const READERS: usize = 4;
 const SQLITE_GROUP: usize = 128;
 const POSTGRES_WRITERS: usize = 6;
+
+const REQUEST_PATIENCE: Duration = Duration::from_secs(9);
 
 /// A clock that is set again each time must not keep a transaction from running.
 const CLOCK_CORRECTIONS: u32 = 3;
@@ -53,6 +56,7 @@ impl Location {
 pub struct Store {
     runner: Arc<Runner>,
     shared: Arc<Shared>,
+    is_remote: bool,
 }
 
 enum Runner {
@@ -98,7 +102,8 @@ impl Store {
             Location::Memory => Runner::Inline(Mutex::new(Sqlite::in_memory()?)),
         };
         let shared = Shared { vault: Vault::new(key)?, clock: StoreClock::new(clock) };
-        let store = Self { runner: Arc::new(runner), shared: Arc::new(shared) };
+        let is_remote = matches!(location, Location::Postgres(_));
+        let store = Self { runner: Arc::new(runner), shared: Arc::new(shared), is_remote };
         store.migrate(environment, upgrade).await?;
         let shared = Arc::clone(&store.shared);
         match store.read(move |tx| shared.clock.check(tx)).await? {
@@ -193,6 +198,16 @@ impl Store {
         result
     }
 
+    /// Within a request on PostgreSQL, gives up on `work` before the caller would. A server that hangs on its disk,
+    /// or a frozen session, may look as if it were at work. What has been sent may still be carried out.
+    pub async fn in_time<T, E: From<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+        if !self.is_remote || !ConnectionShare::is_for_a_request() {
+            return work.await;
+        }
+        let late = |_| Err(Error::Database("the server did not answer in time".into()).into());
+        tokio::time::timeout(REQUEST_PATIENCE, work).await.unwrap_or_else(late)
+    }
+
     async fn transact<T, E>(&self, intent: Intent, mut work: Work<T, E>) -> Result<T, E>
     where
         T: Send + 'static,
@@ -240,8 +255,9 @@ impl Store {
                 tokio::task::yield_now().await;
             }
         }
-        let abandoned = || Error::Database("the transaction was abandoned".into());
-        answer.await.unwrap_or_else(|_| Outcome::Done(Err(abandoned().into())))
+        let abandoned = |_| Error::Database("the transaction was abandoned".into());
+        let outcome = self.in_time(async { answer.await.map_err(abandoned) }).await;
+        outcome.unwrap_or_else(|error| Outcome::Done(Err(error.into())))
     }
 }
 

@@ -36,6 +36,7 @@ impl Engine {
         let share = account.map_or_else(ConnectionShare::current, |(client, (channel, seller))| {
             ConnectionShare::Account(AccountName { client, channel, seller })
         });
-        share.apply(self.arrivals.0.run((client, seller), checked, admit_all)).await?
+        // The wait for the round before this one counts too.
+        self.store.in_time(share.apply(self.arrivals.0.run((client, seller), checked, admit_all))).await?
     }
 }

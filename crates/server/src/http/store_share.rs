@@ -12,9 +12,8 @@ use kwit_engine::{ApiBudget, ConnectionShare};
 
 /// A request is anonymous until it [claims](claim) a share.
 pub async fn apply(request: Request, next: Next) -> Response {
-    let (response, share) = ConnectionShare::Anonymous
-        .apply(async { (next.run(request).await, ConnectionShare::current()) })
-        .await;
+    let (response, share) =
+        ConnectionShare::begin_request(async { (next.run(request).await, ConnectionShare::current()) }).await;
     if response.body().size_hint().exact().is_some() {
         return response;
     }

@@ -28,6 +28,7 @@ pub enum ConnectionShare {
 
 tokio::task_local! {
     static CURRENT: RefCell<ConnectionShare>;
+    static REQUEST: ();
 }
 
 impl ConnectionShare {
@@ -40,7 +41,16 @@ impl ConnectionShare {
         CURRENT.scope(RefCell::new(self), work)
     }
 
-    /// The same for one poll of a stream.
+    /// Begins a request, whose caller is not known yet and will not wait long.
+    pub fn begin_request<F: Future>(work: F) -> impl Future<Output = F::Output> {
+        REQUEST.scope((), Self::Anonymous.apply(work))
+    }
+
+    pub(crate) fn is_for_a_request() -> bool {
+        REQUEST.try_with(|()| ()).is_ok()
+    }
+
+    /// Like [`Self::apply`], for one poll of a stream.
     pub fn apply_to_poll<T>(self, poll: impl FnOnce() -> T) -> T {
         CURRENT.sync_scope(RefCell::new(self), poll)
     }

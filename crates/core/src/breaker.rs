@@ -174,7 +174,7 @@ impl Circuits {
     pub fn excuses(self, made_at: Timestamp) -> bool {
         self.host.probe_at.is_some()
             || self.host.closed_at >= Some(made_at)
-            || self.seller.is_some_and(|it| it.blame == Blame::Unclear)
+            || self.seller.is_some_and(|it| it.blame != Blame::Seller)
     }
 
     fn blame(self) -> Blame {
@@ -206,6 +206,7 @@ mod tests {
     #[test]
     fn the_fifth_fault_opens_and_one_probe_follows_the_rest() {
         assert_eq!(failing(4, Circuits::default(), 0).passage(at(0), true), Passage::Free);
+        assert!(failing(1, Circuits::default(), 0).excuses(at(0)));
         let open = failing(5, Circuits::default(), 0);
         assert_eq!(open.passage(at(0), true), Passage::Held(BreakerScope::Host, at(34)));
         assert_eq!(open.passage(at(34), true), Passage::Probe);

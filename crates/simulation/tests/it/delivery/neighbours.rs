@@ -92,6 +92,17 @@ async fn a_true_outage_opens_one_breaker_at_once_and_costs_no_try() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn faults_cost_no_try_until_another_sellers_call_has_worked() {
+    let mut setup = Setup::default();
+    setup.config.retry_waits = vec![SECOND];
+    let world = World::new(setup).await;
+    let _node = world.start();
+    world.sandbox.script(Fault::new(ERROR).on(Route::SendInvoice).times(4)).unwrap();
+    let id = world.submit("FV/1", Mode::Online).await;
+    assert_eq!(accepted_within(&world, id, HOUR).await.attempts.len(), 5);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_crowd_logs_in_at_the_pace_of_the_quota_with_the_nearest_deadline_first() {
     const SELLERS: usize = 200;
     let world = world().await;

@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::waits::{after, between};
+use crate::waits::{after, before, between};
 
-const FAULTS_TO_OPEN: u32 = 5;
+pub const FAULTS_TO_OPEN: u32 = 5;
 /// The same for a host, when the sellers who fail are known to fail alone.
 const OLD_FAULTS_TO_OPEN: u32 = 100;
 const REST: Duration = Duration::from_secs(30);
+/// Those who wait look again this long after a probe has gone, by when it has mostly been answered.
+const PROBE_TAKES: Duration = Duration::from_secs(3);
 /// The most by which a seller yields a probe to those whose last call was longer ago.
 const YIELD: Duration = Duration::from_secs(4);
 /// A seller's faults are forgotten after this long without a call. It is longer than any default retry wait.
@@ -62,8 +64,8 @@ pub struct HostCircuit {
     pub new_faults: u32,
     /// When the next probe may go. Set for as long as the circuit is open.
     pub probe_at: Option<Timestamp>,
-    /// A firewall refuses the address, so there is no point in any call but the probe.
-    pub shut_out: bool,
+    /// A probe is under way.
+    pub is_probing: bool,
     /// When a reply last ended a run of faults.
     pub worked_at: Option<Timestamp>,
     /// When one last closed the circuit.
@@ -111,13 +113,16 @@ impl Circuits {
     pub fn passage(self, now: Timestamp, may_try: bool) -> Passage {
         let own = self.seller.and_then(SellerCircuit::probe_at);
         let shared = self.host.probe_at.and_then(|at| match self.seller {
-            None => (self.host.shut_out || !may_try).then_some(at),
+            None => (!may_try).then_some(at),
             // Otherwise the same sellers would win every probe, and one who fails alone could keep it open.
             Some(seller) => {
                 let rests = between(seller.tried_at, at).as_secs() / REST.as_secs();
                 Some(after(at, YIELD / u32::try_from(rests).unwrap_or(u32::MAX).max(1)))
             }
         });
+        let answered_at =
+            self.host.probe_at.filter(|_| self.host.is_probing).map(|at| before(at, REST - PROBE_TAKES));
+        let shared = shared.map(|at| answered_at.filter(|&soon| soon > now).unwrap_or(at));
         match (shared, own) {
             (None, None) => Passage::Free,
             (Some(at), _) if at > now => Passage::Held(BreakerScope::Host, at.max(own.unwrap_or(at))),
@@ -128,7 +133,8 @@ impl Circuits {
 
     #[must_use]
     pub fn probed(self, now: Timestamp) -> Self {
-        let host = HostCircuit { probe_at: self.host.probe_at.map(|_| after(now, REST)), ..self.host };
+        let probe_at = self.host.probe_at.map(|_| after(now, REST));
+        let host = HostCircuit { probe_at, is_probing: probe_at.is_some(), ..self.host };
         // While only the host's circuit is open, the seller's time of its last fault must stay.
         let seller = self.seller.map(|it| match it.probe_at() {
             Some(_) => SellerCircuit { tried_at: now, blame: self.blame(), ..it },
@@ -153,7 +159,7 @@ impl Circuits {
             _ => self.blame(),
         };
         let faults = self.seller.map_or(0, |it| it.faults).saturating_add(1);
-        let mut host = self.host;
+        let mut host = HostCircuit { is_probing: false, ..self.host };
         host.faults = host.faults.saturating_add(1);
         host.new_faults = host.new_faults.saturating_add((blame == Blame::Host).into());
         if host.new_faults >= FAULTS_TO_OPEN || host.faults >= OLD_FAULTS_TO_OPEN {
@@ -162,12 +168,11 @@ impl Circuits {
         Self { host, seller: Some(SellerCircuit { faults, blame, tried_at: now }) }
     }
 
-    /// The whole address is refused, so there is no point in counting to five.
+    /// A firewall has refused the call. That is mostly for the whole address, so there is no counting to five.
     #[must_use]
     pub fn shut_out(self, now: Timestamp) -> Self {
-        let faults = self.host.faults.saturating_add(1);
-        let host = HostCircuit { faults, probe_at: Some(after(now, REST)), shut_out: true, ..self.host };
-        Self { host, ..self }
+        let host = HostCircuit { new_faults: FAULTS_TO_OPEN, ..self.host };
+        if self.blame() == Blame::Host { Self { host, ..self } } else { self }.faulted(now)
     }
 
     /// Whether the failure of an attempt that was made at `made_at` may be an outage's, and so costs no try.
@@ -214,12 +219,17 @@ mod tests {
     }
 
     #[test]
-    fn a_seller_that_has_not_failed_gets_a_call_unless_a_firewall_is_in_the_way() {
+    fn a_seller_that_has_not_failed_gets_a_call() {
         let untried = Circuits { seller: None, ..failing(5, Circuits::default(), 0) };
         assert_eq!(untried.passage(at(1), true), Passage::Free);
         assert_eq!(untried.passage(at(1), false), Passage::Held(BreakerScope::Host, at(30)));
+    }
+
+    #[test]
+    fn a_firewall_opens_it_at_once_unless_others_get_through() {
         let shut_out = Circuits::default().shut_out(at(0));
-        assert_eq!(shut_out.passage(at(1), true), Passage::Held(BreakerScope::Host, at(30)));
+        assert_eq!(shut_out.passage(at(1), true), Passage::Held(BreakerScope::Host, at(34)));
+        assert_eq!(beside_a_reply(shut_out, 2).shut_out(at(3)).host.probe_at, None);
     }
 
     #[test]

@@ -7,7 +7,7 @@ CREATE TABLE host_circuits (
     faults BIGINT NOT NULL DEFAULT 0,
     new_faults BIGINT NOT NULL DEFAULT 0,
     probe_at BIGINT,
-    shut_out BIGINT NOT NULL DEFAULT 0,
+    probing BIGINT NOT NULL DEFAULT 0,
     worked_at BIGINT,
     closed_at BIGINT,
     PRIMARY KEY (channel, egress, host, access)

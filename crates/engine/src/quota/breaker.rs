@@ -71,30 +71,19 @@ impl Limiter {
                 }
             }
             Answer::Throttled(_) => {}
-            Answer::Fault | Answer::Unreachable | Answer::Silence => {
-                let (was, is) = tx.change_circuits(&name, self.account, |it| it.faulted(now))?;
+            Answer::Fault | Answer::Unreachable | Answer::Silence | Answer::ShutOut => {
+                let (note, cause): (fn(_, _) -> _, _) = match answer {
+                    Answer::ShutOut => (Circuits::shut_out, "a firewall refuses it"),
+                    _ => (Circuits::faulted, "several in a row have failed"),
+                };
+                let (was, is) = tx.change_circuits(&name, self.account, |it| note(it, now))?;
                 let own = |it: Circuits| it.seller.and_then(SellerCircuit::probe_at);
                 if was.host.probe_at.is_none() && is.host.probe_at.is_some() {
-                    tracing::warn!(%channel, host, %access, "breaker opened");
-                    self.alert_on_open_breaker(tx, host, "several in a row have failed")?;
+                    tracing::warn!(%channel, host, %access, cause, "breaker opened");
+                    self.alert_on_open_breaker(tx, host, cause)?;
                 } else if own(was).is_none() && own(is).is_some() {
                     tracing::warn!(%channel, host, %access, "a seller's own breaker opened");
                     self.alert_on_failing_seller(tx)?;
-                }
-            }
-            Answer::ShutOut => {
-                tracing::warn!(%channel, host, "a firewall refuses this address; breaker opened");
-                let mut is_known = false;
-                for &access in Access::ALL {
-                    let name = CircuitName { access, ..name.clone() };
-                    // The fault is noted so that the account knows the host, and yields the next probe.
-                    let shut = |it: Circuits| {
-                        if Some(access) == meter.access { it.faulted(now) } else { it }.shut_out(now)
-                    };
-                    is_known |= tx.change_circuits(&name, self.account, shut)?.0.host.probe_at.is_some();
-                }
-                if !is_known {
-                    self.alert_on_open_breaker(tx, host, "a firewall refuses it")?;
                 }
             }
         }

@@ -20,7 +20,7 @@ pub struct CircuitName {
     pub access: Access,
 }
 
-const HOST: &str = "faults, new_faults, probe_at, shut_out, worked_at, closed_at";
+const HOST: &str = "faults, new_faults, probe_at, probing, worked_at, closed_at";
 const NAMED: &str = "channel = ?1 AND egress = ?2 AND host = ?3 AND access = ?4";
 
 fn read_name(row: &mut Row<'_>) -> Result<CircuitName> {
@@ -32,7 +32,7 @@ fn read_host(row: &mut Row<'_>) -> Result<HostCircuit> {
         faults: row.take()?,
         new_faults: row.take()?,
         probe_at: row.take()?,
-        shut_out: row.take()?,
+        is_probing: row.take()?,
         worked_at: row.take()?,
         closed_at: row.take()?,
     })
@@ -82,7 +82,7 @@ impl Tx<'_> {
         )?;
         let before = self.read_circuits(name, account, "{lock}")?;
         let after = change(before);
-        let HostCircuit { faults, new_faults, probe_at, shut_out, worked_at, closed_at } = after.host;
+        let HostCircuit { faults, new_faults, probe_at, is_probing, worked_at, closed_at } = after.host;
         self.run(
             &format!("UPDATE host_circuits SET ({HOST}) = (?5, ?6, ?7, ?8, ?9, ?10) WHERE {NAMED}"),
             params![
@@ -93,7 +93,7 @@ impl Tx<'_> {
                 faults,
                 new_faults,
                 probe_at,
-                shut_out,
+                is_probing,
                 worked_at,
                 closed_at
             ],
@@ -143,16 +143,20 @@ impl Tx<'_> {
         )
     }
 
-    /// The hosts' circuits that are open. A client learns of a host only if it has met a fault there itself.
+    /// The hosts' circuits that are open. A client learns of one if it has met a fault there itself, and of a whole
+    /// network's also if two other clients have.
     pub fn open_host_circuits(
         &mut self,
         client: Option<&ClientId>,
     ) -> Result<Vec<(CircuitName, HostCircuit)>> {
+        const FAILING: &str = "FROM seller_circuits s JOIN accounts a ON a.key = s.account
+            WHERE a.channel = h.channel AND s.host = h.host AND s.access = h.access AND s.faults > 0
+                AND tried_at >= COALESCE(worked_at, 0)";
         self.rows(
             &format!(
-                "SELECT channel, egress, host, access, {HOST} FROM host_circuits WHERE probe_at IS NOT NULL
-                     AND (host = '' OR host IN
-                         (SELECT host FROM seller_circuits WHERE client = COALESCE(?1, client) AND faults > 0))
+                "SELECT channel, egress, host, access, {HOST} FROM host_circuits h WHERE probe_at IS NOT NULL
+                     AND (CAST(?1 AS TEXT) IS NULL OR EXISTS (SELECT 1 {FAILING} AND s.client = ?1)
+                         OR host = '' AND (SELECT COUNT(DISTINCT s.client) {FAILING}) > 1)
                  ORDER BY 1, 2, 3, 4"
             ),
             params![client],

@@ -171,7 +171,8 @@ impl Carrier for Mail {
         let ticket = Id::new(account.now(), account.random).to_string();
         self.unfinished.keep(ticket.clone(), connection);
         // A relay that keeps dropping the line at the dot would cost a person one decision a mail.
-        let meter = Via::Mail.dispatch_meter(account.seller, relay(account)?.host.to_ascii_lowercase());
+        let Relay { host, port, .. } = relay(account)?;
+        let meter = Via::Mail.dispatch_meter(account.seller, format!("{}:{port}", host.to_ascii_lowercase()));
         Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter, seat: Some(seat) })
     }
 

@@ -121,10 +121,8 @@ impl Turn<'_> {
         let lease = account.lease;
         let seen = engine.read(move |engine, tx| Ok((engine.login(tx, &name)?, tx.resuming(lease.account)?)));
         let (login, resuming) = seen.await?;
-        if login.as_ref().is_none_or(Login::is_refused) {
-            engine.block_the_rest(lease, &account.name, stop).await?;
-        } else if resuming.is_some() {
-            engine.resume_the_rest(lease, stop).await?;
+        if login.as_ref().is_none_or(Login::is_refused) || resuming.is_some() {
+            engine.follow_credential(&account.name, stop).await?;
         }
         let Some(login) = login else { return Ok(None) };
         let ports = AccountPorts::leased(engine, account, admission, login);

@@ -1,9 +1,7 @@
 //! Blocking invoices on an outside cause, and letting them go when it clears.
 
 use kwit_core::{Problem, State};
-use kwit_store::{
-    AccountKey, AccountName, Action, BlockReason, Change, InvoiceKey, InvoiceRecord, Lease, Tx,
-};
+use kwit_store::{AccountKey, AccountName, Action, BlockReason, Change, InvoiceKey, InvoiceRecord, Tx};
 
 use tokio_util::sync::CancellationToken;
 
@@ -13,40 +11,22 @@ use crate::{Engine, Result};
 pub(crate) const CHUNK: u32 = 250;
 
 impl Engine {
-    /// Blocks what the account still has under way without a credential that works: the rest of a backlog, and
-    /// invoices that a call set going again as it ended. No turn would follow them, so they would wait with
-    /// nobody told.
-    pub(crate) async fn block_the_rest(
-        &self,
-        lease: Lease,
-        name: &AccountName,
-        stop: &CancellationToken,
-    ) -> Result<()> {
+    /// Blocks what the account still has under way without a credential that works, or goes on with what
+    /// [`resume_account`] has left. Whoever changes a credential calls it. So does each turn, since that may have
+    /// been cut short, and a call that was under way sets its invoices going again as it ends.
+    pub(crate) async fn follow_credential(&self, name: &AccountName, stop: &CancellationToken) -> Result<()> {
         let mut after = Some(InvoiceKey::default());
         while let Some(from) = after.filter(|_| !stop.is_cancelled()) {
             let name = name.clone();
             let chunk = self.change(move |engine, tx| {
-                tx.check_lease(lease)?;
-                match engine.credential_problem(tx, &name)? {
-                    Some(problem) => block_chunk(tx, lease.account, from, &problem),
-                    None => Ok(None),
+                let account = tx.lock_account(&name)?;
+                match (engine.credential_problem(tx, &name)?, tx.resuming(account)?) {
+                    (Some(problem), _) => block_chunk(tx, account, from, &problem),
+                    (None, Some(cause)) => Ok(resume_account(tx, account, cause)?.then_some(from)),
+                    (None, None) => Ok(None),
                 }
             });
             after = chunk.await?;
-        }
-        Ok(())
-    }
-
-    /// Goes on with what [`resume_account`] has left.
-    pub(crate) async fn resume_the_rest(&self, lease: Lease, stop: &CancellationToken) -> Result<()> {
-        let mut has_more = true;
-        while has_more && !stop.is_cancelled() {
-            let chunk = self.change(move |_, tx| {
-                tx.check_lease(lease)?;
-                let cause = tx.resuming(lease.account)?;
-                cause.map_or(Ok(false), |cause| resume_account(tx, lease.account, cause))
-            });
-            has_more = chunk.await?;
         }
         Ok(())
     }
@@ -70,7 +50,8 @@ pub(crate) fn block(
     Ok(tx.change_invoice(record, State::Blocked, Action::Held)?)
 }
 
-/// Blocks what the account has under way, for want of a credential. Its next turn sees to the rest of a backlog.
+/// Blocks what the account has under way, for want of a credential. [`Engine::follow_credential`] sees to
+/// the rest of a backlog.
 pub(crate) fn block_account(tx: &mut Tx<'_>, account: AccountKey, problem: &Problem) -> Result<()> {
     block_chunk(tx, account, InvoiceKey::default(), problem).map(drop)
 }
@@ -105,8 +86,8 @@ pub(crate) fn resume(tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: impl I
     Ok(tx.wake_account(record.account, tx.now())?)
 }
 
-/// Resumes the invoices that are blocked on a credential and, if `cause` is a permission, on that too. The
-/// account's next turn sees to the rest of a backlog. It says whether any are left.
+/// Resumes the invoices that are blocked on a credential and, if `cause` is a permission, on that too. It says
+/// whether any are left for [`Engine::follow_credential`].
 pub(crate) fn resume_account(tx: &mut Tx<'_>, account: AccountKey, cause: BlockReason) -> Result<bool> {
     let cause = tx.resuming(account)?.map_or(cause, |earlier| earlier.max(cause));
     let mut records = tx.blocked_invoices(account, BlockReason::Credential, CHUNK)?;

@@ -16,6 +16,8 @@ use kwit_core::{ClientId, Id, spec::Field};
 use kwit_store::{BlockReason, Credential, Page, Paging, Tx};
 
 pub use self::request::NewCredential;
+use tokio_util::sync::CancellationToken;
+
 use self::trial::Trial;
 use crate::{
     Engine, Error, Result, TenantScope, delivery::record_test, inbox::follow_roles, invoices::blocking,
@@ -46,7 +48,7 @@ impl Credentials<'_> {
             if let Some(stored) =
                 detached(async move { engine.change_credential(tenant, id, new).await }).await?
             {
-                return self.get(stored).await;
+                return self.after_its_invoices(stored).await;
             }
         }
         Err(Error::conflict(
@@ -92,30 +94,37 @@ impl Credentials<'_> {
             engine.test_present_login(asked).await
         })
         .await?;
-        self.get(id).await
+        self.after_its_invoices(id).await
+    }
+
+    /// The credential, once all of its seller's invoices have been blocked or resumed to suit it.
+    async fn after_its_invoices(self, id: Id) -> Result<Credential> {
+        let credential = self.get(id).await?;
+        self.engine.follow_credential(&credential.account(), &CancellationToken::new()).await?;
+        Ok(credential)
     }
 
     /// Its seller's invoices are blocked until there is another.
     pub async fn remove(self, id: Id) -> Result<()> {
         let tenant = self.tenant.clone();
-        self.engine
-            .change(move |engine, tx| {
-                let name = find(tx, &tenant, id)?.account();
-                let account = tx.lock_account(&name)?;
-                if !tx.borrowers(id)?.is_empty() {
-                    return Err(Error::conflict(
-                        "credential-in-use",
-                        "Other credentials use its certificate. Remove or replace those first.",
-                    ));
-                }
-                tx.remove_credential(id)?;
-                follow_roles(tx, account, &[])?;
-                match engine.credential_problem(tx, &name)? {
-                    Some(problem) => blocking::block_account(tx, account, &problem),
-                    None => blocking::resume_account(tx, account, BlockReason::Credential).map(drop),
-                }
-            })
-            .await
+        let removed = self.engine.change(move |engine, tx| {
+            let name = find(tx, &tenant, id)?.account();
+            let account = tx.lock_account(&name)?;
+            if !tx.borrowers(id)?.is_empty() {
+                return Err(Error::conflict(
+                    "credential-in-use",
+                    "Other credentials use its certificate. Remove or replace those first.",
+                ));
+            }
+            tx.remove_credential(id)?;
+            follow_roles(tx, account, &[])?;
+            match engine.credential_problem(tx, &name)? {
+                Some(problem) => blocking::block_account(tx, account, &problem)?,
+                None => drop(blocking::resume_account(tx, account, BlockReason::Credential)?),
+            }
+            Ok(name)
+        });
+        self.engine.follow_credential(&removed.await?, &CancellationToken::new()).await
     }
 }
 

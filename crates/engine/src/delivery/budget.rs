@@ -62,7 +62,7 @@ impl Turn<'_> {
         let seen = self.engine.read(move |engine, tx| {
             Ok((
                 tx.blocked_and_unsent(account, 1)?,
-                tx.is_paused(name.channel, name.seller.as_str(), &engine.config.egress)?,
+                tx.paused_until(name.channel, name.seller.as_str(), &engine.config.egress)?.is_some(),
             ))
         });
         let (waiting, paused) = seen.await?;
@@ -84,7 +84,8 @@ impl Turn<'_> {
 }
 
 fn is_paused_or_down(tx: &mut Tx<'_>, limiter: &Limiter, context: &str) -> Result<bool> {
-    Ok(limiter.is_outage(tx)? || tx.is_paused(limiter.channel, context, &limiter.engine.config.egress)?)
+    Ok(limiter.is_outage(tx)?
+        || tx.paused_until(limiter.channel, context, &limiter.engine.config.egress)?.is_some())
 }
 
 fn block(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use kwit_core::{
     ClientId, InvoiceId, Problem, State,
-    breaker::Access,
+    breaker::{Access, FAULTS_TO_OPEN},
     connector::{
         Backlog, Halt, Load, Lot, Member, Outcome, Permit, Plan, Prepared, STEP_TIME, Shipment,
         ShipmentReport,
@@ -87,7 +87,7 @@ impl Turn<'_> {
             (self.account.faults, self.account.send_at) = (0, None);
         }
         match round.halt {
-            Some(halt) => self.halt_sending(halt)?,
+            Some(halt) => self.halt_sending(halt).await?,
             None if round.has_more => self.due_now(),
             None => {}
         }
@@ -95,13 +95,22 @@ impl Turn<'_> {
     }
 
     /// Has sending go on once the cause of `halt` may have passed.
-    fn halt_sending(&mut self, halt: Halt) -> Result<(), Halt> {
+    async fn halt_sending(&mut self, halt: Halt) -> Result<(), Halt> {
         let fault = matches!(halt, Halt::Unavailable(_));
         self.account.faults += u32::from(fault);
         let at = self.wait_after(halt, after_fault(self.account.faults, self.engine.jitter()))?;
         // Otherwise each new arrival would cut the back-off short.
         self.account.send_at = fault.then_some(at);
         self.due(Some(at));
+        // A login is several calls, and those that work keep a breaker from counting those that fail.
+        if fault && self.account.faults == FAULTS_TO_OPEN {
+            let limiter = self.ports.limiter.clone();
+            let alert = move |_: &_, tx: &mut Tx<'_>| match limiter.is_outage(tx)? {
+                true => Ok(()),
+                false => limiter.alert_on_failing_seller(tx),
+            };
+            self.commit(alert).await?;
+        }
         Ok(())
     }
 
@@ -167,9 +176,16 @@ impl Turn<'_> {
                 self.ports.limiter.count_wait(WaitCause::Breaker);
                 Err(Halt::WaitUntil(until))
             }
-            (backlog, None) => match self.connector.plan(self.ports.account(), &backlog).await? {
-                Plan::Ship(load) => Ok(Some(load)),
-                Plan::WaitUntil(until) => Err(Halt::WaitUntil(until)),
+            (backlog, None) => match self.connector.plan(self.ports.account(), &backlog).await {
+                Ok(Plan::Ship(load)) => Ok(Some(load)),
+                Ok(Plan::WaitUntil(until)) => Err(Halt::WaitUntil(until)),
+                Err(halt @ Halt::Unavailable(_)) => {
+                    let lots = backlog.piles.iter().map(|pile| pile.lot).collect();
+                    let first = Load { method: "", lots, max_invoices: blocking::CHUNK, max_bytes: u64::MAX };
+                    let first = self.engine.read(move |_, tx| Ok(tx.pick(account, &first, &[])?)).await?;
+                    self.note_setback(&first.iter().map(|it| it.key).collect(), &halt).await.and(Err(halt))
+                }
+                Err(halt) => Err(halt),
             },
         }
     }

@@ -44,7 +44,8 @@ impl WaitReason {
     fn message(self) -> &'static str {
         match self {
             Self::Turn => {
-                "It is waiting for its turn. The seller's invoices go in the order of their deadlines."
+                "It is waiting for a worker, which may be busy with the seller's other invoices. After a crash, that \
+                 takes up to `worker.lease`."
             }
             Self::Quota => {
                 "Kwit is pacing this seller's calls to stay within the network's limits, or the network is still \
@@ -108,15 +109,17 @@ impl Engine {
         if schedule.is_in_line {
             return Ok((WaitReason::SharedQuota, None));
         }
+        let paused_until = tx.paused_until(name.channel, name.seller.as_str(), &self.config.egress)?;
         if !is_queued {
-            return Ok((WaitReason::Verdict, None));
+            // The pause may be for calls of another kind.
+            let asks_at = ahead(tx.next_shipment_due(record.account)?);
+            let is_paused = paused_until.is_some() && asks_at >= paused_until;
+            return Ok((if is_paused { WaitReason::Pause } else { WaitReason::Verdict }, asks_at));
         }
         let due_at = ahead(schedule.due_at).filter(|_| !schedule.is_leased);
         Ok(match (ahead(schedule.send_at), due_at) {
             (Some(at), _) => (WaitReason::Retry, Some(at)),
-            (_, Some(at)) if tx.is_paused(name.channel, name.seller.as_str(), &self.config.egress)? => {
-                (WaitReason::Pause, Some(at))
-            }
+            (_, Some(_)) if paused_until.is_some() => (WaitReason::Pause, paused_until),
             (_, Some(at)) => (WaitReason::Quota, Some(at)),
             (_, None) => (WaitReason::Turn, None),
         })

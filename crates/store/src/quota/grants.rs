@@ -106,10 +106,16 @@ impl Tx<'_> {
         self.run("UPDATE quotas SET paused_until = ?2 WHERE key = ?1", params![quota, until])
     }
 
-    /// Whether a `Retry-After` is running for the context, or for the whole address.
-    pub fn is_paused(&mut self, channel: Channel, context: &str, egress: &str) -> Result<bool> {
-        self.any(
-            "SELECT 1 FROM quotas WHERE channel = ?1 AND context IN (?2, '') AND egress = ?3 AND paused_until > ?4 LIMIT 1",
+    /// The end of the longest `Retry-After` that is running for the context, or for the whole address.
+    pub fn paused_until(
+        &mut self,
+        channel: Channel,
+        context: &str,
+        egress: &str,
+    ) -> Result<Option<Timestamp>> {
+        self.value(
+            "SELECT MAX(paused_until) FROM quotas
+             WHERE channel = ?1 AND context IN (?2, '') AND egress = ?3 AND paused_until > ?4",
             params![channel, context, egress, self.now()],
         )
     }

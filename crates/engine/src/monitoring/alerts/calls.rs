@@ -65,9 +65,8 @@ impl Limiter {
     pub(crate) fn alert_on_failing_seller(&self, tx: &mut Tx<'_>) -> Result<()> {
         let Some(account) = self.account else { return Ok(()) };
         let AccountName { client, channel, seller } = tx.account_name(account)?;
-        let message = format!(
-            "Calls to {channel} for the seller {seller} are suspended: they keep failing while other sellers' calls work."
-        );
+        let message =
+            format!("Calls to {channel} for the seller {seller} keep failing, so its invoices wait.");
         let name = format!("breaker {channel} {client} {seller}");
         let about = AlertSubject {
             client: Some(client),

@@ -103,6 +103,53 @@ async fn faults_cost_no_try_until_another_sellers_call_has_worked() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_firewall_that_dislikes_some_sellers_holds_up_no_other() {
+    let world = world().await;
+    let _node = world.start();
+    for seller in (1..4).map(nip) {
+        world
+            .sandbox
+            .script(Fault::new(Effect::FirewallBlock).on(Route::SendInvoice).for_context(&seller))
+            .unwrap();
+        submit_for(&world, &seller, "FV/1").await;
+    }
+    for serial in 0..12 {
+        sleep(SECOND * 13).await;
+        accepted_within(&world, world.submit(&format!("OK/{serial}"), Mode::Online).await, SECOND * 2).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_seller_whose_login_keeps_failing_shows_the_cause_and_raises_an_alert() {
+    let world = world().await;
+    let _node = world.start();
+    world.sandbox.script(Fault::new(ERROR).on(Route::TokenLogin).for_context(SELLER)).unwrap();
+    let id = world.submit("FV/1", Mode::Online).await;
+    sleep(MINUTE * 3).await;
+    assert_eq!(state_and_code(&world, id).await, (State::Queued, "network-fault".to_owned()));
+    assert_eq!(breaker_alerts(&world).await, [Some(ClientId::local())]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn all_sellers_go_soon_after_the_probe_that_works() {
+    let world = World::new(Setup { latency: SECOND / 10, ..Setup::default() }).await;
+    let (_node, other) = (world.start(), client(&world, "other").await);
+    world.sandbox.script(Fault::new(ERROR).lasting(jiff::SignedDuration::from_secs(10))).unwrap();
+    let (start, mut ids) = (world.now(), Vec::new());
+    for seller in 0..20 {
+        ids.push(submit_for(&world, &nip(seller), "FV/1").await);
+    }
+    sleep(SECOND * 5).await;
+    // The faults of one client's sellers are no news of an outage for the others.
+    assert_eq!(open_breakers(&world, Some(ClientId::local())).await, [BreakerScope::Host]);
+    assert_eq!(open_breakers(&world, other.client).await, []);
+    for id in ids {
+        accepted_within(&world, id, HOUR).await;
+    }
+    assert!(between(start, world.now()) < SECOND * 50, "{}", world.now());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_crowd_logs_in_at_the_pace_of_the_quota_with_the_nearest_deadline_first() {
     const SELLERS: usize = 200;
     let world = world().await;
@@ -168,7 +215,22 @@ async fn a_backlog_is_blocked_and_resumed_in_steps() {
     }
     let credentials = world.engine.credentials(ALL);
     credentials.put(None, token_credential(SELLER)).await.unwrap();
-    assert_eq!(count(State::Queued).await, 250);
+    assert_eq!(count(State::Queued).await, 600);
+
+    // A worker finishes what a crash has left.
+    let id = credentials.list(None, Paging::default()).await.unwrap().items[0].id;
+    let cut_short = async { while count(State::Blocked).await == 0 {} };
+    tokio::select! {
+        biased;
+        () = cut_short => {}
+        _ = credentials.remove(id) => panic!("it was done in one step"),
+    }
+    assert!(count(State::Queued).await > 0);
+    let node = world.start();
+    sleep(SECOND).await;
+    assert_eq!(count(State::Blocked).await, 600);
+    node.stop().await;
+    credentials.put(None, token_credential(SELLER)).await.unwrap();
 
     let refusal = world.sandbox.script(Fault::new(Effect::LoginStatus { code: 450 })).unwrap();
     let _node = world.start();
@@ -200,5 +262,9 @@ async fn an_invoice_says_what_it_waits_for() {
     script_once(&world, Effect::Throttle { retry_after: 600 }, Route::SendInvoice);
     let paused = world.submit("FV/PAUSED", Mode::Online).await;
     sleep(MINUTE).await;
-    assert_eq!(reason(&world, paused).await, Some(WaitReason::Pause));
+    let waiting = world.invoice(paused).await.waiting.unwrap();
+    assert!(
+        waiting.reason == WaitReason::Pause && waiting.until > Some(world.now() + MINUTE * 8),
+        "{waiting:?}"
+    );
 }

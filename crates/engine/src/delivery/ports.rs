@@ -13,7 +13,7 @@ use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, Shipment
 
 use crate::{
     Engine, Error,
-    quota::{Admission, Limiter},
+    quota::{Limiter, LinePass},
     runtime::offload,
     tenants::Login,
 };
@@ -29,10 +29,10 @@ pub(crate) struct AccountPorts {
 type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
 
 impl AccountPorts {
-    pub fn leased(engine: &Engine, account: &AccountRecord, admission: &Admission, login: Login) -> Self {
+    pub fn leased(engine: &Engine, account: &AccountRecord, line_pass: &LinePass, login: Login) -> Self {
         let mut ports =
             Self::for_test_login(engine, &account.name, login).under(account.lease, account.state.clone());
-        ports.limiter.admission = Some(admission.clone());
+        ports.limiter.line_pass = Some(line_pass.clone());
         ports
     }
 

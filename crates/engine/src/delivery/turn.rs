@@ -15,7 +15,7 @@ use super::AccountPorts;
 use crate::{
     Engine, Error, Result,
     inbox::sync::{Next, Step},
-    quota::Admission,
+    quota::LinePass,
     tenants::Login,
 };
 
@@ -40,10 +40,10 @@ impl Turn<'_> {
     pub async fn take(
         engine: &Engine,
         mut account: AccountRecord,
-        admission: Admission,
+        line_pass: LinePass,
         stop: &CancellationToken,
     ) {
-        let due_at = or_soon(engine, Turn::work(engine, &mut account, &admission, stop).await);
+        let due_at = or_soon(engine, Turn::work(engine, &mut account, &line_pass, stop).await);
         let replacement_at = if stop.is_cancelled() {
             Ok(Some(engine.now()))
         } else {
@@ -52,14 +52,12 @@ impl Turn<'_> {
         let due_at = earlier(due_at, or_soon(engine, replacement_at.map_err(Halt::from)));
         let due_at = match Step::next(engine, account.lease, &account.name).await {
             Ok(Next::Now(step)) => {
-                // No account can be called from the line while it is leased.
-                admission.let_in();
-                Turn::work_beside(*step, engine, &mut account, due_at, stop).await
+                Turn::work_beside(*step, engine, &mut account, &line_pass, due_at, stop).await
             }
             Ok(Next::At(sync_at)) => earlier(due_at, sync_at),
             Err(error) => earlier(due_at, or_soon(engine, Err(error.into()))),
         };
-        let released = engine.write(move |_, tx| match admission.is_turned_away() {
+        let released = engine.write(move |_, tx| match line_pass.is_turned_away() {
             true => Ok(tx.release(&account, None).and_then(|()| tx.join_line(account.lease.account))?),
             false => Ok(tx.release(&account, due_at)?),
         });
@@ -74,6 +72,7 @@ impl Turn<'_> {
         step: Step<'_>,
         engine: &Engine,
         account: &mut AccountRecord,
+        line_pass: &LinePass,
         mut due_at: Option<Timestamp>,
         stop: &CancellationToken,
     ) -> Option<Timestamp> {
@@ -92,9 +91,9 @@ impl Turn<'_> {
                         Ok(tx.end_retry_waits(lease.account).map(|()| state)?)
                     });
                     account.state = reclaimed.await?;
-                    let admission = Admission::new(account);
-                    admission.let_in();
-                    Turn::work(engine, account, &admission, stop).await
+                    // No account can be called from the line while it is leased.
+                    line_pass.let_in();
+                    Turn::work(engine, account, line_pass, stop).await
                 };
                 let worked = again.await;
                 let interrupted = worked.is_err();
@@ -112,7 +111,7 @@ impl Turn<'_> {
     async fn work(
         engine: &Engine,
         account: &mut AccountRecord,
-        admission: &Admission,
+        line_pass: &LinePass,
         stop: &CancellationToken,
     ) -> Result<Option<Timestamp>, Halt> {
         let name = account.name.clone();
@@ -125,7 +124,7 @@ impl Turn<'_> {
             engine.follow_credential(&account.name, stop).await?;
         }
         let Some(login) = login else { return Ok(None) };
-        let ports = AccountPorts::leased(engine, account, admission, login);
+        let ports = AccountPorts::leased(engine, account, line_pass, login);
         let mut turn = Turn { engine, connector, ports, account, stop, due_at: None };
         match turn.steps().await {
             Err(Halt::Credential { problem, retest }) => turn.refuse_credential(*problem, retest).await,

@@ -5,7 +5,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -87,6 +87,6 @@ impl Widths {
     }
 
     fn all(&self) -> MutexGuard<'_, BTreeMap<AccountKey, Width>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::runtime::lock(&self.0)
     }
 }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Engine, Error, Result,
-    quota::Admission,
+    quota::LinePass,
     runtime::{WorkQueue, work_through},
 };
 
@@ -36,7 +36,7 @@ struct Accounts;
 /// A leased account, with what its turn holds.
 struct Claim {
     account: AccountRecord,
-    admission: Admission,
+    line_pass: LinePass,
     seat: Seat,
 }
 
@@ -55,8 +55,8 @@ impl WorkQueue for Accounts {
         let (config, mut claims) = (&engine.config, Vec::new());
         for _ in 0..Seats::on_a_channel(config) {
             let called = engine.call_from_line(tx, &engine.line_seats.claimable(config))?;
-            let Some((account, admission)) = called else { break };
-            claims.push(Claim { seat: engine.line_seats.take(&account), account, admission });
+            let Some((account, line_pass)) = called else { break };
+            claims.push(Claim { seat: engine.line_seats.take(&account), account, line_pass });
         }
         for _ in 0..Seats::on_a_channel(config) {
             let Some(account) = tx.claim_due_account(&engine.seats.claimable(config), config.lease)? else {
@@ -64,7 +64,7 @@ impl WorkQueue for Accounts {
             };
             claims.push(Claim {
                 seat: engine.seats.take(&account),
-                admission: Admission::new(&account),
+                line_pass: LinePass::new(&account),
                 account,
             });
         }
@@ -125,12 +125,12 @@ impl Engine {
         }
     }
 
-    async fn work_on(&self, Claim { account, admission, seat }: Claim, stop: &CancellationToken) {
+    async fn work_on(&self, Claim { account, line_pass, seat }: Claim, stop: &CancellationToken) {
         let (lease, name) = (account.lease, &account.name);
         let span = tracing::info_span!("turn", client = %name.client, channel = %name.channel, seller = %name.seller);
         tokio::select! {
             biased;
-            () = Turn::take(self, account, admission, stop).instrument(span) => {}
+            () = Turn::take(self, account, line_pass, stop).instrument(span) => {}
             () = self.keep_renewing(lease) => {}
         }
         drop(seat);

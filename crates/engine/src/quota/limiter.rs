@@ -13,7 +13,7 @@ use kwit_core::{
 };
 use kwit_store::{AccountKey, Claimable, Lease, QuotaName, QuotaRecord, Tx};
 
-use super::Admission;
+use super::LinePass;
 use crate::{Config, Engine, Error, Result, monitoring::WaitCause};
 
 /// A grant older than this is dropped, since its worker must have been frozen or starved.
@@ -40,7 +40,7 @@ pub(crate) struct Limiter {
     /// A worker that has lost its lease gets no more grants.
     pub lease: Option<Lease>,
     /// Only a turn can be sent to the line.
-    pub admission: Option<Admission>,
+    pub line_pass: Option<LinePass>,
 }
 
 /// The limiter's answer to a request for a grant.
@@ -51,39 +51,39 @@ pub(crate) enum GrantDecision {
 
 impl Limiter {
     pub fn unleased(engine: &Engine, channel: Channel) -> Self {
-        Self { engine: engine.clone(), channel, account: None, lease: None, admission: None }
+        Self { engine: engine.clone(), channel, account: None, lease: None, line_pass: None }
     }
 
     /// Takes a grant within the caller's transaction.
     pub fn take_in(&self, tx: &mut Tx<'_>, meter: Meter) -> Result<GrantDecision> {
-        let (now, admission) = (tx.now(), self.admission.as_ref().filter(|_| meter.is_shared()));
-        if let Some(admission) = admission.filter(|it| !it.is_admitted() && !meter.skips_line) {
+        let (now, line_pass) = (tx.now(), self.line_pass.as_ref().filter(|_| meter.is_shared()));
+        if let Some(line_pass) = line_pass.filter(|it| !it.is_admitted() && !meter.skips_line) {
             let anyone = Claimable { egress: self.engine.config.egress.clone(), ..Claimable::default() };
             if tx.has_line(self.channel, &anyone)? {
                 self.count_wait(WaitCause::Quota);
-                admission.turn_away();
+                line_pass.turn_away();
                 return Ok(GrantDecision::WaitUntil(now));
             }
         }
 
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
-        if let Some(admission) = admission
-            && admission.has_its_share(tx, quota.key, &outlook)?
+        if let Some(line_pass) = line_pass
+            && line_pass.has_its_share(tx, quota.key, &outlook)?
         {
             self.count_wait(WaitCause::Quota);
-            self.engine.lines.front(self.channel).pass_over(&admission.client);
-            admission.turn_away();
+            self.engine.lines.front(self.channel).pass_over(&line_pass.client);
+            line_pass.turn_away();
             return Ok(GrantDecision::WaitUntil(now));
         }
         if !outlook.is_open() {
             let until = outlook.next_call();
             self.count_wait(if outlook.paused_until.is_some() { WaitCause::Pause } else { WaitCause::Quota });
-            if let Some(admission) = admission.filter(|_| between(now, until) > SHORT_WAIT) {
+            if let Some(line_pass) = line_pass.filter(|_| between(now, until) > SHORT_WAIT) {
                 self.engine.lines.front(self.channel).close_for(between(now, until));
                 // A pause may last for hours, and `retry.budget` must be looked at meanwhile.
                 if outlook.paused_until.is_none() {
-                    admission.turn_away();
+                    line_pass.turn_away();
                 }
             }
             return Ok(GrantDecision::WaitUntil(until));
@@ -93,14 +93,14 @@ impl Limiter {
             return Ok(GrantDecision::WaitUntil(until));
         }
 
-        admission.into_iter().for_each(Admission::let_in);
+        line_pass.into_iter().for_each(LinePass::let_in);
         self.alert_on_grant(tx, &meter, &outlook)?;
         let answered_by = after(now, longest_call(&self.engine.config));
         let entry = longest(&outlook.windows)
             .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
         let entry = entry.transpose()?;
-        if let Some((entry, admission)) = entry.zip(admission) {
-            tx.set_grants_client(entry, &admission.client)?;
+        if let Some((entry, line_pass)) = entry.zip(line_pass) {
+            tx.set_grants_client(entry, &line_pass.client)?;
         }
         Ok(GrantDecision::Granted(Grant { meter, entry, subject_entry: None, granted_at: now }))
     }
@@ -115,7 +115,7 @@ impl Limiter {
     }
 
     fn short_wait(&self, until: Timestamp) -> Option<Duration> {
-        let is_turned_away = self.admission.as_ref().is_some_and(Admission::is_turned_away);
+        let is_turned_away = self.line_pass.as_ref().is_some_and(LinePass::is_turned_away);
         Some(between(self.engine.now(), until)).filter(|&wait| wait <= SHORT_WAIT && !is_turned_away)
     }
 
@@ -125,7 +125,8 @@ impl Limiter {
 
     async fn wait_for_grant(&self, meter: Meter, limit: Option<SubjectLimit>) -> Result<Grant, Halt> {
         let (front, mut held) = (self.engine.lines.front(self.channel), None);
-        for round in 0.. {
+        let mut round = 0;
+        loop {
             let (limiter, asked, limit) = (self.clone(), meter.clone(), limit.clone());
             let decision = self.engine.write(move |_, tx| {
                 limiter.lease.map_or(Ok(()), |lease| tx.check_lease(lease))?;
@@ -143,19 +144,19 @@ impl Limiter {
                 return Err(Halt::WaitUntil(until));
             }
             if meter.is_shared() && held.is_none() {
-                let place = match &self.admission {
+                let place = match &self.line_pass {
                     Some(turn) => {
                         turn.wait(&self.engine, self.channel, meter.skips_line).map(|it| (it, None))
                     }
                     None => Ok((None, front.visitors.acquire().await.ok())),
                 };
                 let Ok(place) = place else { return Err(Halt::WaitUntil(self.engine.now())) };
-                let client = self.admission.as_ref().map(|turn| turn.client.clone());
+                let client = self.line_pass.as_ref().map(|turn| turn.client.clone());
                 held = Some((place, front.first.acquire(client, 1).await));
             }
             tokio::time::sleep(between(self.engine.now(), until)).await;
+            round += 1;
         }
-        Err(Halt::Interrupted)
     }
 
     fn quota_name(&self, meter: &Meter) -> QuotaName {

@@ -6,7 +6,7 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -15,7 +15,10 @@ use kwit_core::{Channel, ClientId, quota::Outlook, waits::after};
 use kwit_store::{AccountRecord, Claimable, Tx};
 use tokio::{sync::Semaphore, time::Instant};
 
-use crate::{Engine, Result, runtime::FairSemaphore};
+use crate::{
+    Engine, Result,
+    runtime::{FairSemaphore, lock},
+};
 
 /// How many turns may wait at the quota. As many again may if they skip the line.
 const WAITING: usize = 8;
@@ -75,7 +78,7 @@ impl Engine {
     /// When the next account can be called from a line.
     pub(crate) fn next_call_from_line(&self, tx: &mut Tx<'_>, may: &Claimable) -> Result<Option<Timestamp>> {
         let mut times = Vec::new();
-        for channel in self.channels() {
+        for channel in self.channels_to_call(tx)? {
             let Some(at) = self.has_room_at(channel, tx.now()) else { continue };
             let (may, passed_over_until) = self.callable(channel, may, tx.now());
             times.extend(tx.has_line(channel, &may)?.then_some(at).into_iter().chain(passed_over_until));
@@ -88,8 +91,8 @@ impl Engine {
         &self,
         tx: &mut Tx<'_>,
         may: &Claimable,
-    ) -> Result<Option<(AccountRecord, Admission)>> {
-        for channel in self.channels() {
+    ) -> Result<Option<(AccountRecord, LinePass)>> {
+        for channel in self.channels_to_call(tx)? {
             if self.has_room_at(channel, tx.now()).is_none_or(|at| at > tx.now()) {
                 continue;
             }
@@ -107,12 +110,18 @@ impl Engine {
                 front.served.push_front(account.name.client.clone());
                 front.served.truncate(CLIENTS_IN_A_ROUND);
                 drop(front);
-                let admission = Admission::new(&account);
-                *lock(&admission.standing) = Standing::Called(Spot::take(self, channel, false));
-                return Ok(Some((account, admission)));
+                let line_pass = LinePass::new(&account);
+                *lock(&line_pass.standing) = Standing::Called(Spot::take(self, channel, false));
+                return Ok(Some((account, line_pass)));
             }
         }
         Ok(None)
+    }
+
+    /// Mostly there is no line at all, and one query shows that.
+    fn channels_to_call(&self, tx: &mut Tx<'_>) -> Result<impl Iterator<Item = Channel> + use<'_>> {
+        let has_any = tx.has_any_line()?;
+        Ok(self.channels().filter(move |_| has_any))
     }
 
     /// `may` less the clients that are passed over, and when the first of those no longer is.
@@ -160,7 +169,7 @@ impl FrontState {
 
 /// How one turn stands with its channel's line.
 #[derive(Clone)]
-pub(crate) struct Admission {
+pub(crate) struct LinePass {
     pub(super) client: ClientId,
     standing: Arc<Mutex<Standing>>,
 }
@@ -177,7 +186,7 @@ enum Standing {
     TurnedAway,
 }
 
-impl Admission {
+impl LinePass {
     pub fn new(account: &AccountRecord) -> Self {
         Self { client: account.name.client.clone(), standing: Arc::default() }
     }
@@ -240,8 +249,4 @@ impl Front {
     pub fn close_for(&self, wait: Duration) {
         lock(&self.state).opens_at = Instant::now().checked_add(wait);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

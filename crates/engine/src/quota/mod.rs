@@ -12,6 +12,6 @@ mod subject_limits;
 
 pub(crate) use self::{
     limiter::{GrantDecision, Limiter, longest, longest_call},
-    line::{Admission, Lines},
+    line::{LinePass, Lines},
     probe::no_answer,
 };

@@ -6,11 +6,12 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
 };
 
 use futures_util::future::{BoxFuture, FutureExt, WeakShared};
 
+use super::lock;
 use crate::{Error, Result};
 
 /// The most callers in one round, so that none of them waits long.
@@ -103,10 +104,6 @@ fn join<I>(inputs: &Mutex<Option<Vec<I>>>, input: I) -> Result<usize, I> {
         }
         None => Err(input),
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub use self::{
 };
 pub(crate) use self::{
     opened_keys::OpenedKey,
-    system::offload,
+    system::{lock, offload},
     validators::{WhenBusy, Work},
     work_queue::{WorkQueue, work_through},
 };

@@ -5,7 +5,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -47,7 +47,7 @@ pub(crate) struct OpenedKeys(Mutex<ByHash>);
 
 impl OpenedKeys {
     fn lock(&self) -> MutexGuard<'_, ByHash> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::runtime::lock(&self.0)
     }
 }
 

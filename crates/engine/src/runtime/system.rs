@@ -2,7 +2,7 @@
 
 use std::{
     fs::read_to_string,
-    sync::LazyLock,
+    sync::{LazyLock, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -47,4 +47,9 @@ pub(crate) async fn offload<T: Send + 'static>(work: impl FnOnce() -> T + Send +
         RuntimeFlavor::CurrentThread => Ok(work()),
         _ => tokio::task::spawn_blocking(work).await.map_err(|_| Error::Internal("a check was cut short")),
     }
+}
+
+/// A holder that panicked has left nothing half done, since these locks guard only short steps.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -57,6 +57,10 @@ impl Tx<'_> {
         due.map(|account| self.claim(account, &may.egress, lease)).transpose()
     }
 
+    pub fn has_any_line(&mut self) -> Result<bool> {
+        self.any("SELECT 1 FROM accounts WHERE place IS NOT NULL ORDER BY channel, place LIMIT 1", &[])
+    }
+
     /// Whether the channel's line has an account that this node may take.
     pub fn has_line(&mut self, channel: Channel, may: &Claimable) -> Result<bool> {
         let rest = "channel = ?6 AND place IS NOT NULL ORDER BY place LIMIT 1";

@@ -69,12 +69,10 @@ impl Limiter {
         let quota = tx.lock_quota(&self.quota_name(&meter), meter.published)?;
         let outlook = outlook(&self.engine, tx, &quota)?;
         if let Some(line_pass) = line_pass
-            && line_pass.has_its_share(tx, quota.key, &outlook)?
+            && let Some(until) = line_pass.wait_for_share(self, tx, quota.key, &outlook)?
         {
             self.count_wait(WaitCause::Quota);
-            self.engine.lines.front(self.channel).pass_over(&line_pass.client);
-            line_pass.turn_away();
-            return Ok(GrantDecision::WaitUntil(now));
+            return Ok(GrantDecision::WaitUntil(until));
         }
         if !outlook.is_open() {
             let until = outlook.next_call();

@@ -11,10 +11,15 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, quota::Outlook, waits::after};
+use kwit_core::{
+    Channel, ClientId,
+    quota::Outlook,
+    waits::{after, before, between},
+};
 use kwit_store::{AccountRecord, Claimable, Tx};
 use tokio::{sync::Semaphore, time::Instant};
 
+use super::{Limiter, longest_call};
 use crate::{
     Engine, Result,
     runtime::{FairSemaphore, lock},
@@ -26,8 +31,8 @@ const WAITING: usize = 8;
 const VISITORS: usize = 4;
 /// Up to this many clients take strict turns. Among more, the deadline decides.
 const CLIENTS_IN_A_ROUND: usize = 64;
-/// A client that has its share of the quota is passed over for this long.
-const PASSED_OVER: Duration = Duration::from_secs(1);
+/// A client whose share of the quota is held by calls this old is passed over, for as long again.
+const SLOW: Duration = Duration::from_secs(1);
 
 /// This node's end of each channel's line.
 pub(crate) struct Lines(BTreeMap<Channel, Front>);
@@ -208,12 +213,28 @@ impl LinePass {
     }
 
     /// A call counts until it is answered, so a client whose calls are slow could fill the quota. It may have
-    /// only as many unanswered as are left for the others.
-    pub(super) fn has_its_share(&self, tx: &mut Tx<'_>, quota: i64, outlook: &Outlook) -> Result<bool> {
-        let unanswered = outlook.answered.len() - outlook.answered.partition_point(|&at| at <= outlook.now);
+    /// only as many unanswered as are left for the others. If it has, this says when to ask again.
+    pub(super) fn wait_for_share(
+        &self,
+        limiter: &Limiter,
+        tx: &mut Tx<'_>,
+        quota: i64,
+        outlook: &Outlook,
+    ) -> Result<Option<Timestamp>> {
+        let now = outlook.now;
+        let unanswered = outlook.answered.len() - outlook.answered.partition_point(|&at| at <= now);
         let most = outlook.windows.iter().map(|window| window.calls as usize).min().unwrap_or(usize::MAX);
         let left = most.saturating_sub(unanswered).max(1);
-        Ok(unanswered >= left && tx.unanswered(quota, &self.client)? >= left)
+        let own = if unanswered >= left { tx.unanswered(quota, &self.client)? } else { Vec::new() };
+        let Some(&oldest) = own.first().filter(|_| own.len() >= left) else { return Ok(None) };
+        let granted_at = before(oldest, longest_call(&limiter.engine.config));
+        if between(granted_at, now) < SLOW {
+            return Ok(Some(after(now, SLOW / 20)));
+        }
+        let until = Instant::now() + SLOW;
+        limiter.engine.lines.state(limiter.channel).passed_over.insert(self.client.clone(), until);
+        self.turn_away();
+        Ok(Some(now))
     }
 
     /// A place at the quota, to be held while the turn waits there. The error means that it must join the line.
@@ -241,10 +262,6 @@ impl LinePass {
 }
 
 impl Front {
-    pub fn pass_over(&self, client: &ClientId) {
-        lock(&self.state).passed_over.insert(client.clone(), Instant::now() + PASSED_OVER);
-    }
-
     /// Calls nobody for this long.
     pub fn close_for(&self, wait: Duration) {
         lock(&self.state).opens_at = Instant::now().checked_add(wait);

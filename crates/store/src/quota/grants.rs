@@ -87,10 +87,12 @@ impl Tx<'_> {
         self.run("UPDATE grants SET client = ?2 WHERE key = ?1", params![grant, client])
     }
 
-    /// How many of the client's calls under the quota have had no answer.
-    pub fn unanswered(&mut self, quota: i64, client: &ClientId) -> Result<usize> {
-        let sql = "SELECT COUNT(*) FROM grants WHERE quota = ?1 AND answered_at > ?2 AND client = ?3";
-        self.sure_value(sql, params![quota, self.now(), client])
+    /// The client's calls that have had no answer, each by the latest time that it counts from, in ascending order.
+    pub fn unanswered(&mut self, quota: i64, client: &ClientId) -> Result<Vec<Timestamp>> {
+        self.column(
+            "SELECT answered_at FROM grants WHERE quota = ?1 AND answered_at > ?2 AND client = ?3 ORDER BY answered_at",
+            params![quota, self.now(), client],
+        )
     }
 
     pub fn answer_grant(&mut self, grant: i64) -> Result<()> {

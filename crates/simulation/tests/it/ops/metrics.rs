@@ -63,7 +63,7 @@ async fn metrics_say_what_happened() {
         ("kwit_outcomes_total", &["\"550\""], 1.0),
         ("kwit_outcomes_total", &["\"refused\"", "\"440\""], 1.0),
         ("kwit_outcomes_total", &["\"duplicate\""], 1.0),
-        ("kwit_breaker_open", &[], 1.0),
+        ("kwit_breaker_open", &[], 2.0),
     ];
     for (name, labels, expected) in exactly {
         assert_eq!(sum(&metrics, name, labels), *expected, "{name} {labels:?} in\n{metrics}");

@@ -89,6 +89,27 @@ def anaf_in_25_s(scene: Scene) -> Load:
     return slow_anaf(scene, 25)
 
 
+def refused_backlog(scene: Scene) -> Load:
+    """A credential is refused while 20,000 invoices wait for it."""
+    caller, seller = scene.client("refused"), others(1)[0]
+    credential = {"channel": "PL-KSEF", "nip": seller, "token": "any"}
+    made = caller.call("/credentials", json.dumps(credential).encode())
+    pause = {"throttle": {"retry_after": 3600}}
+    scene.control("faults", {"effect": pause, "route": "open_batch", "context": seller})
+    text = template().replace(SELLER, seller)
+    for half in "AB":
+        texts = (text.replace(NUMBER, f"{half}/{at}") for at in range(10_000))
+        caller.call("/invoices/bulk?mode=batch", zipped(it.encode() for it in texts))
+    refusal = {"login_status": {"code": 450}}
+    scene.control("faults", {"effect": refusal, "context": seller})
+
+    def load() -> str:
+        caller.call(f"/credentials/{made['id']}/test", b"{}")
+        return json.dumps(states(caller))
+
+    return load
+
+
 def logins(scene: Scene, urgent: set[str], since: datetime.datetime) -> str:
     """How fully the logins used the address's quota, and how many overtook the `urgent` sellers after `since`."""
     calls: list[dict[str, Any]] = scene.control("ledger")["calls"]
@@ -151,6 +172,7 @@ if __name__ == "__main__":
             failing_20,
             anaf_in_5_s,
             anaf_in_25_s,
+            refused_backlog,
             crowd_of_one_client,
             crowd_of_500_clients,
         ]

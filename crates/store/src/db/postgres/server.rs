@@ -36,6 +36,7 @@ struct Health {
     last_stall: Option<Instant>,
     /// Set while the server is silent. One connection at a time then tries it.
     next_try: Option<Instant>,
+    last_answer: Option<Instant>,
 }
 
 /// Has to be polled for as long as its client is in use.
@@ -92,12 +93,18 @@ impl Server {
 
     /// A refusal is an answer too, and costs nobody a wait.
     pub(super) fn note_answer(&self) {
-        self.health().next_try = None;
+        let mut health = self.health();
+        (health.next_try, health.last_answer) = (None, Some(Instant::now()));
     }
 
-    pub(super) fn note_silence(&self) -> Error {
+    /// A connection that was tried at `tried_at` has had no answer. That is old news if the server has
+    /// answered another one since.
+    pub(super) fn note_silence(&self, tried_at: Instant) -> Error {
         let (now, mut health) = (Instant::now(), self.health());
-        *health = Health { last_stall: Some(now), next_try: health.next_try.max(Some(now + REST)) };
+        health.last_stall = Some(now);
+        if health.last_answer < Some(tried_at) {
+            health.next_try = health.next_try.max(Some(now + REST));
+        }
         no_answer()
     }
 
@@ -117,4 +124,21 @@ impl Server {
 
 fn no_answer() -> Error {
     Error::Database("the server did not answer".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silence_from_before_the_last_answer_refuses_nobody() {
+        let server = Server::new("postgres://127.0.0.1/none").unwrap();
+        let during_the_hang = Instant::now();
+        server.note_answer();
+        server.note_silence(during_the_hang);
+        assert!(server.may_connect().is_ok());
+
+        server.note_silence(Instant::now() + Duration::from_millis(1));
+        assert!(server.health().next_try.is_some());
+    }
 }

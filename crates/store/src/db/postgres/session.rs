@@ -50,6 +50,7 @@ impl Session {
         server.may_connect()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Error::Database(error.to_string()))?;
+        let tried_at = Instant::now();
         let greet = async {
             let (client, socket) = server.connect().await?;
             tokio::spawn(socket);
@@ -60,7 +61,7 @@ impl Session {
         let Ok(greeted) = runtime.block_on(async { timeout(server.connect_limit(), greet).await }) else {
             // Dropping it would wait for a look-up of the server's name.
             runtime.shutdown_background();
-            return Err(server.note_silence());
+            return Err(server.note_silence(tried_at));
         };
         server.note_answer();
         let (client, id) = greeted?;

@@ -3,9 +3,9 @@
 //! A timeout cannot do that. So whenever a wait lasts, a second connection asks the server what the
 //! first one's session is doing.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_postgres::Client;
 
 use super::server::{APPLICATION, Server};
@@ -55,7 +55,8 @@ pub(super) async fn watch(server: &Server, session: &str, patience: Patience) ->
     let started = Instant::now();
     loop {
         sleep(CHECK_EVERY).await;
-        let is_overdue = started.elapsed() >= patience.at_work;
+        let tried_at = Instant::now();
+        let is_overdue = tried_at - started >= patience.at_work;
         let check = async {
             let (client, socket) = server.connect().await?;
             let examined = async move { examine(&client, session, patience, is_overdue).await };
@@ -71,7 +72,7 @@ pub(super) async fn watch(server: &Server, session: &str, patience: Patience) ->
             Ok(Ok(Finding::GivenUp(cause))) => return Error::Database(cause.into()),
             // The server is there, but has no connection to spare.
             Ok(Err(refusal)) if refusal.as_db_error().is_some() && !is_overdue => {}
-            Ok(Err(_)) | Err(_) => return server.note_silence(),
+            Ok(Err(_)) | Err(_) => return server.note_silence(tried_at),
         }
     }
 }

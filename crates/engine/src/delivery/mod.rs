@@ -31,6 +31,6 @@ mod worker;
 
 pub(crate) use credential::record_test;
 pub(crate) use ports::AccountPorts;
-pub(crate) use seats::Seats;
+pub(crate) use seats::{CallsUnderWay, Seats};
 pub(crate) use width::Widths;
 pub use worker::Role;

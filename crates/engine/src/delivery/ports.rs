@@ -11,12 +11,8 @@ use kwit_core::{
 };
 use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, ShipmentKey, Tx};
 
-use crate::{
-    Engine, Error,
-    quota::{Limiter, LinePass},
-    runtime::offload,
-    tenants::Login,
-};
+use super::turn::Ticket;
+use crate::{Engine, Error, quota::Limiter, runtime::offload, tenants::Login};
 
 pub(crate) struct AccountPorts {
     pub limiter: Limiter,
@@ -29,10 +25,11 @@ pub(crate) struct AccountPorts {
 type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
 
 impl AccountPorts {
-    pub fn leased(engine: &Engine, account: &AccountRecord, line_pass: &LinePass, login: Login) -> Self {
+    pub(super) fn leased(engine: &Engine, account: &AccountRecord, ticket: &Ticket, login: Login) -> Self {
         let mut ports =
             Self::for_test_login(engine, &account.name, login).under(account.lease, account.state.clone());
-        ports.limiter.line_pass = Some(line_pass.clone());
+        ports.limiter.line_pass = Some(ticket.line_pass.clone());
+        ports.limiter.calls = Some(ticket.calls.clone());
         ports
     }
 

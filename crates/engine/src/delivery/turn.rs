@@ -11,7 +11,7 @@ use kwit_core::{
 use kwit_store::{AccountRecord, Lease, Tx};
 use tokio_util::sync::CancellationToken;
 
-use super::AccountPorts;
+use super::{AccountPorts, CallsUnderWay};
 use crate::{
     Engine, Error, Result,
     inbox::sync::{Next, Step},
@@ -25,6 +25,12 @@ const SOONEST: Duration = Duration::from_millis(5);
 const AFTER_INTERRUPTION: Duration = Duration::from_secs(1);
 const AFTER_CHORE_FAULT: Duration = Duration::from_secs(120);
 
+/// What a turn shares with the limiter.
+pub(super) struct Ticket {
+    pub line_pass: LinePass,
+    pub calls: CallsUnderWay,
+}
+
 pub(super) struct Turn<'a> {
     pub engine: &'a Engine,
     pub connector: &'a dyn Connector,
@@ -37,13 +43,8 @@ pub(super) struct Turn<'a> {
 
 impl Turn<'_> {
     /// Works on the account and gives its lease back.
-    pub async fn take(
-        engine: &Engine,
-        mut account: AccountRecord,
-        line_pass: LinePass,
-        stop: &CancellationToken,
-    ) {
-        let due_at = or_soon(engine, Turn::work(engine, &mut account, &line_pass, stop).await);
+    pub async fn take(engine: &Engine, mut account: AccountRecord, ticket: Ticket, stop: &CancellationToken) {
+        let due_at = or_soon(engine, Turn::work(engine, &mut account, &ticket, stop).await);
         let replacement_at = if stop.is_cancelled() {
             Ok(Some(engine.now()))
         } else {
@@ -52,12 +53,12 @@ impl Turn<'_> {
         let due_at = earlier(due_at, or_soon(engine, replacement_at.map_err(Halt::from)));
         let due_at = match Step::next(engine, account.lease, &account.name).await {
             Ok(Next::Now(step)) => {
-                Turn::work_beside(*step, engine, &mut account, &line_pass, due_at, stop).await
+                Turn::work_beside(*step, engine, &mut account, &ticket, due_at, stop).await
             }
             Ok(Next::At(sync_at)) => earlier(due_at, sync_at),
             Err(error) => earlier(due_at, or_soon(engine, Err(error.into()))),
         };
-        let released = engine.write(move |_, tx| match line_pass.is_turned_away() {
+        let released = engine.write(move |_, tx| match ticket.line_pass.is_turned_away() {
             true => Ok(tx.release(&account, None).and_then(|()| tx.join_line(account.lease.account))?),
             false => Ok(tx.release(&account, due_at)?),
         });
@@ -72,7 +73,7 @@ impl Turn<'_> {
         step: Step<'_>,
         engine: &Engine,
         account: &mut AccountRecord,
-        line_pass: &LinePass,
+        ticket: &Ticket,
         mut due_at: Option<Timestamp>,
         stop: &CancellationToken,
     ) -> Option<Timestamp> {
@@ -92,8 +93,8 @@ impl Turn<'_> {
                     });
                     account.state = reclaimed.await?;
                     // No account can be called from the line while it is leased.
-                    line_pass.let_in();
-                    Turn::work(engine, account, line_pass, stop).await
+                    ticket.line_pass.let_in();
+                    Turn::work(engine, account, ticket, stop).await
                 };
                 let worked = again.await;
                 let interrupted = worked.is_err();
@@ -111,7 +112,7 @@ impl Turn<'_> {
     async fn work(
         engine: &Engine,
         account: &mut AccountRecord,
-        line_pass: &LinePass,
+        ticket: &Ticket,
         stop: &CancellationToken,
     ) -> Result<Option<Timestamp>, Halt> {
         let name = account.name.clone();
@@ -124,7 +125,7 @@ impl Turn<'_> {
             engine.follow_credential(&account.name, stop).await?;
         }
         let Some(login) = login else { return Ok(None) };
-        let ports = AccountPorts::leased(engine, account, line_pass, login);
+        let ports = AccountPorts::leased(engine, account, ticket, login);
         let mut turn = Turn { engine, connector, ports, account, stop, due_at: None };
         match turn.steps().await {
             Err(Halt::Credential { problem, retest }) => turn.refuse_credential(*problem, retest).await,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future::join, stream};
 use jiff::Timestamp;
 use kwit_store::{AccountRecord, ConnectionShare, Lease, Tx};
 use tokio::time::sleep;
@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{
-    seats::{Seat, Seats},
-    turn::Turn,
+    seats::{CallsUnderWay, Seat, Seats},
+    turn::{Ticket, Turn},
 };
 use crate::{
     Engine, Error, Result,
@@ -125,13 +125,20 @@ impl Engine {
         }
     }
 
-    async fn work_on(&self, Claim { account, line_pass, seat }: Claim, stop: &CancellationToken) {
+    async fn work_on(&self, Claim { account, line_pass, mut seat }: Claim, stop: &CancellationToken) {
         let (lease, name) = (account.lease, &account.name);
         let span = tracing::info_span!("turn", client = %name.client, channel = %name.channel, seller = %name.seller);
+        let calls = CallsUnderWay::default();
+        let ticket = Ticket { line_pass, calls: calls.clone() };
+        let step_aside = async {
+            calls.until_slow().await;
+            seat.step_aside();
+            self.wake.notify_one();
+        };
         tokio::select! {
             biased;
-            () = Turn::take(self, account, line_pass, stop).instrument(span) => {}
-            () = self.keep_renewing(lease) => {}
+            () = Turn::take(self, account, ticket, stop).instrument(span) => {}
+            _ = join(self.keep_renewing(lease), step_aside) => {}
         }
         drop(seat);
         self.wake.notify_one();

@@ -14,7 +14,7 @@ use kwit_core::{
 use kwit_store::{AccountKey, Claimable, Lease, QuotaName, QuotaRecord, Tx};
 
 use super::LinePass;
-use crate::{Config, Engine, Error, Result, monitoring::WaitCause};
+use crate::{Config, Engine, Error, Result, delivery::CallsUnderWay, monitoring::WaitCause};
 
 /// A grant older than this is dropped, since its worker must have been frozen or starved.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
@@ -41,6 +41,7 @@ pub(crate) struct Limiter {
     pub lease: Option<Lease>,
     /// Only a turn can be sent to the line.
     pub line_pass: Option<LinePass>,
+    pub calls: Option<CallsUnderWay>,
 }
 
 /// The limiter's answer to a request for a grant.
@@ -51,7 +52,7 @@ pub(crate) enum GrantDecision {
 
 impl Limiter {
     pub fn unleased(engine: &Engine, channel: Channel) -> Self {
-        Self { engine: engine.clone(), channel, account: None, lease: None, line_pass: None }
+        Self { engine: engine.clone(), channel, account: None, lease: None, line_pass: None, calls: None }
     }
 
     /// Takes a grant within the caller's transaction.
@@ -94,12 +95,11 @@ impl Limiter {
         line_pass.into_iter().for_each(LinePass::let_in);
         self.alert_on_grant(tx, &meter, &outlook)?;
         let answered_by = after(now, longest_call(&self.engine.config));
+        let client = line_pass.map(|it| &it.client);
         let entry = longest(&outlook.windows)
-            .map(|window| tx.add_grant(quota.key, answered_by, before(now, window.max(LOG_KEPT))));
+            .map(|window| tx.add_grant(quota.key, client, answered_by, before(now, window.max(LOG_KEPT))));
         let entry = entry.transpose()?;
-        if let Some((entry, line_pass)) = entry.zip(line_pass) {
-            tx.set_grants_client(entry, &line_pass.client)?;
-        }
+        self.calls.iter().for_each(CallsUnderWay::begin);
         Ok(GrantDecision::Granted(Grant { meter, entry, subject_entry: None, granted_at: now }))
     }
 
@@ -222,6 +222,7 @@ impl Quota for Limiter {
         if pause.is_none() && between(grant.granted_at, now) <= GRANT_LIFE {
             return Ok(());
         }
+        self.calls.iter().for_each(CallsUnderWay::end);
         if let Some(entry) = grant.entry {
             self.engine.write(move |_, tx| Ok(tx.return_grant(entry)?)).await?;
         }
@@ -233,6 +234,7 @@ impl Quota for Limiter {
 
     async fn settle(&self, grant: Grant, answer: Answer) -> Option<Timestamp> {
         let limiter = self.clone();
+        self.calls.iter().for_each(CallsUnderWay::end);
         self.engine.counters.call_ended(self.channel, &grant.meter, answer);
         if let Answer::Throttled(wait) = answer {
             let Meter { context, group, .. } = &grant.meter;

@@ -10,6 +10,7 @@ use clap::Args;
 use futures_util::FutureExt;
 use kwit_core::Environment;
 use kwit_engine::{Engine, NewKey, Role, Scope, TenantScope};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
@@ -27,6 +28,7 @@ use crate::{
 const TIME_TO_STOP: Duration = Duration::from_secs(45);
 
 const PURGE_DELAY_MS: std::ffi::c_long = 50;
+const OPEN_FILES: u64 = 16_384;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -39,6 +41,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     // By default the allocator keeps freed memory for a second, which adds a third to the peak when large invoices follow each other.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let settings = super::settings(global, LevelFilter::INFO)?;
+    raise_file_limit();
     let engine = gateway::open(&settings).await?;
     let stop = signals::stop_token()?;
     let listener =
@@ -68,6 +71,17 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     while parts.join_next().await.is_some() {}
     first.transpose()?.transpose()?;
     Ok(Exit::Done)
+}
+
+/// Each request and each call to a network has a socket, and the usual soft limit is only 1,024.
+fn raise_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES));
+    if limit.current.is_some_and(|current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit })
+    {
+        tracing::warn!(%error, "the limit on open files could not be raised");
+    }
 }
 
 pub async fn listen(address: SocketAddr) -> Result<TcpListener> {

@@ -75,16 +75,18 @@ impl Tx<'_> {
 
     /// Logs a grant. Until its call ends, it counts as answered at `answered_by`, the latest possible
     /// time. Grants from before `forget_until` are deleted.
-    pub fn add_grant(&mut self, quota: i64, answered_by: Timestamp, forget_until: Timestamp) -> Result<i64> {
+    pub fn add_grant(
+        &mut self,
+        quota: i64,
+        client: Option<&ClientId>,
+        answered_by: Timestamp,
+        forget_until: Timestamp,
+    ) -> Result<i64> {
         self.run("DELETE FROM grants WHERE quota = ?1 AND answered_at <= ?2", params![quota, forget_until])?;
         self.sure_value(
-            "INSERT INTO grants (quota, answered_at) VALUES (?1, ?2) RETURNING key",
-            params![quota, answered_by],
+            "INSERT INTO grants (quota, client, answered_at) VALUES (?1, ?2, ?3) RETURNING key",
+            params![quota, client, answered_by],
         )
-    }
-
-    pub fn set_grants_client(&mut self, grant: i64, client: &ClientId) -> Result<()> {
-        self.run("UPDATE grants SET client = ?2 WHERE key = ?1", params![grant, client])
     }
 
     /// The client's calls that have had no answer, each by the latest time that it counts from, in ascending order.

@@ -268,3 +268,28 @@ async fn an_invoice_says_what_it_waits_for() {
         "{waiting:?}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn more_slow_clients_than_workers_hold_up_no_other() {
+    let mut setup = Setup::default();
+    // The channel then has eight workers.
+    setup.config.concurrency = 2;
+    let world = World::new(setup).await;
+    let _node = world.start();
+    accepted_within(&world, world.submit("OK/first", Mode::Online).await, MINUTE).await;
+    for seller in 1..=24 {
+        let slow = Fault::new(Effect::SlowReply { by: jiff::SignedDuration::from_secs(25) });
+        world.sandbox.script(slow.on(Route::SendInvoice).for_context(nip(seller))).unwrap();
+        let options = client(&world, &format!("slow-{seller}")).await;
+        for serial in 0..5 {
+            world
+                .hand_in(fa3(&nip(seller), &format!("FV/{serial}"), world.today()), options.clone())
+                .await
+                .unwrap();
+        }
+    }
+    for serial in 0..10 {
+        accepted_within(&world, world.submit(&format!("OK/{serial}"), Mode::Online).await, SECOND * 5).await;
+        sleep(SECOND * 7).await;
+    }
+}

@@ -35,7 +35,8 @@ impl Inbox<'_> {
     /// The last to be received is first.
     pub async fn list(self, mut filter: InboxFilter, paging: Paging) -> Result<Page<ReceivedInvoice>> {
         filter.client = self.tenant.narrow(filter.client)?;
-        self.engine.read(move |_, tx| Ok(tx.inbox(&filter, &paging)?)).await
+        let of = self.tenant.acting_for(filter.client.as_ref());
+        self.engine.long_read(of, move |_, tx| Ok(tx.inbox(&filter, &paging)?)).await
     }
 
     pub async fn get(self, id: Id) -> Result<ReceivedInvoice> {

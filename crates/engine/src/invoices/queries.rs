@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout};
 use utoipa::ToSchema;
 
 use super::{Invoices, VerdictWatch, Waiting};
-use crate::{Error, Result, TenantScope};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// After this, a list of changes stops short of the write that is still open.
 const OPEN_WRITES_PATIENCE: Duration = Duration::from_secs(2);
@@ -30,6 +30,20 @@ pub struct InvoiceDetail {
 /// The invoice, if the caller may know of it.
 pub(crate) fn within(tenant: &TenantScope, found: Option<InvoiceRecord>) -> Result<InvoiceRecord> {
     found.filter(|record| tenant.covers(&record.invoice.client)).ok_or(Error::NotFound("invoice"))
+}
+
+impl Engine {
+    /// `filter` has been narrowed to the caller's client.
+    pub(super) async fn page_of_invoices(
+        &self,
+        filter: InvoiceFilter,
+        paging: Paging,
+    ) -> Result<Page<InvoiceRecord>> {
+        let (of, may_be_slow) =
+            (TenantScope::Operator.acting_for(filter.client.as_ref()), filter.may_be_slow());
+        let page = move |_: &Engine, tx: &mut Tx<'_>| Ok(tx.invoices(&filter, &paging)?);
+        if may_be_slow { self.long_read(of, page).await } else { self.read(page).await }
+    }
 }
 
 impl Invoices<'_> {
@@ -65,7 +79,7 @@ impl Invoices<'_> {
         if filter.updated_since.is_some() {
             filter.updated_before = self.await_earlier_changes().await?;
         }
-        self.engine.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?.map(|record| record.invoice))).await
+        Ok(self.engine.page_of_invoices(filter, paging).await?.map(|record| record.invoice))
     }
 
     /// On PostgreSQL a change can commit after one with a later `updated_at`, and a caller who had seen that one

@@ -74,13 +74,16 @@ impl Engine {
         offload(move || (run(), drop(seat)).0).await
     }
 
-    /// A read that may parse large documents.
+    /// A read that may parse large documents or go through many rows.
     pub(crate) async fn long_read<T: Send + 'static>(
         &self,
         of: TenantScope,
         run: impl FnOnce(&Engine, &mut Tx<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let seat = self.validators.long_reads.acquire(of, 1).await;
-        self.read(move |engine, tx| (run(engine, tx), drop(seat)).0).await
+        let read = async {
+            let seat = self.validators.long_reads.acquire(of, 1).await;
+            self.read(move |engine, tx| (run(engine, tx), drop(seat)).0).await
+        };
+        self.store.in_time(read).await
     }
 }

@@ -54,12 +54,17 @@ impl<J> FairQueue<J> {
         self.next_turn().is_some()
     }
 
-    /// Half of the connections are kept for shares that have none.
+    /// Half of the connections are kept for shares that have none, and the last one for delivery and intake.
     fn next_turn(&self) -> Option<usize> {
         let has_spare = (self.running.len() + 1) * 2 <= self.connections;
+        let is_request = |share: &ConnectionShare| matches!(share, ConnectionShare::Requests(_));
+        let requests = self.running.iter().filter(|share| is_request(share)).count();
+        let has_room_for_request = requests == 0 || requests + 1 < self.connections;
         self.turns.iter().position(|share| {
             let held = self.running.iter().filter(|&it| it == share).count();
-            *share == ConnectionShare::Node || held == 0 || held < MOST_FOR_A_SHARE && has_spare
+            let has_its_turn =
+                *share == ConnectionShare::Node || held == 0 || held < MOST_FOR_A_SHARE && has_spare;
+            has_its_turn && (has_room_for_request || !is_request(share))
         })
     }
 }
@@ -83,13 +88,13 @@ mod tests {
     }
 
     #[test]
-    fn two_busy_shares_leave_a_connection_for_a_third() {
-        let mut queue = queue_of(4, "aaaaa");
+    fn busy_shares_leave_a_connection_for_another_and_the_last_for_intake() {
+        let mut queue = queue_of(5, "aaaaa");
         assert_eq!(start_all(&mut queue), "aa");
-        "bbb".chars().for_each(|name| queue.push(client(name), name));
-        assert_eq!(start_all(&mut queue), "b");
-        queue.push(client('c'), 'c');
-        assert_eq!(start_all(&mut queue), "c");
+        "bbbcde".chars().for_each(|name| queue.push(client(name), name));
+        assert_eq!(start_all(&mut queue), "bc");
+        queue.push(ConnectionShare::Intake(None), 'i');
+        assert_eq!(start_all(&mut queue), "i");
     }
 
     #[test]

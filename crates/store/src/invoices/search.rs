@@ -133,6 +133,11 @@ impl Tx<'_> {
 }
 
 impl InvoiceFilter {
+    /// Whether a page may have to go through many invoices that do not match.
+    pub fn may_be_slow(&self) -> bool {
+        self.text.is_some() || self.narrowest().is_none_or(|lead| matches!(lead, Lead::Buyer(_)))
+    }
+
     fn narrowest(&self) -> Option<Lead<'_>> {
         let network_id = self.network_id.as_deref().map(Lead::NetworkId);
         network_id

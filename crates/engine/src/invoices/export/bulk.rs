@@ -63,7 +63,9 @@ impl Invoices<'_> {
     pub async fn export(self, mut filter: InvoiceFilter, format: ExportFormat) -> Result<Export> {
         filter.client = self.tenant.narrow(filter.client)?;
         let counted = filter.clone();
-        let coverage = self.engine.read(move |_, tx| Coverage::of_sent(tx, &counted, format)).await?;
+        let of = self.tenant.acting_for(filter.client.as_ref());
+        let coverage =
+            self.engine.long_read(of, move |_, tx| Coverage::of_sent(tx, &counted, format)).await?;
         let parts = [
             Some("invoices".to_owned()),
             filter.client.as_ref().map(ToString::to_string),
@@ -136,8 +138,7 @@ impl Export {
         while self.waiting.is_empty()
             && let Some(paging) = self.paging.take()
         {
-            let filter = self.filter.clone();
-            let page = self.engine.read(move |_, tx| Ok(tx.invoices(&filter, &paging)?)).await?;
+            let page = self.engine.page_of_invoices(self.filter.clone(), paging).await?;
             self.paging =
                 page.next.map(|cursor| Paging { cursor: Some(cursor), limit: Some(INVOICES_A_PAGE) });
             self.waiting = page.items.into();

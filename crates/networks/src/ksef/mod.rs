@@ -175,7 +175,8 @@ impl Connector for Ksef {
         quota: &dyn Quota,
         waiting: &[(Lot, u64)],
     ) -> Result<Timestamp, Halt> {
-        Ok(planner::forecast(waiting, &Quotas::read(quota, seller, true).await?))
+        // Whether it has a session is not known here, and one that waits to open it is the likelier to have a backlog.
+        Ok(planner::forecast(waiting, &Quotas::read(quota, seller, false).await?))
     }
 
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {

@@ -59,7 +59,12 @@ impl Tx<'_> {
     }
 }
 
-fn mean_gap(times: Vec<Timestamp>) -> Option<Duration> {
-    let span = between(*times.iter().min()?, *times.iter().max()?);
-    span.checked_div(times.len() as u32 - 1).filter(|_| span >= SHORTEST_SPAN)
+/// Of the later half, since a backlog begins slowly: with one call at a time, and with buyers to look up.
+fn mean_gap(mut times: Vec<Timestamp>) -> Option<Duration> {
+    times.sort_unstable();
+    let of = |times: &[Timestamp]| {
+        let span = between(*times.first()?, *times.last()?);
+        span.checked_div(times.len() as u32 - 1).filter(|_| span >= SHORTEST_SPAN)
+    };
+    of(&times[times.len() / 2..]).or_else(|| of(&times))
 }

@@ -1,7 +1,7 @@
 """Measures how long a healthy client waits beside a neighbour's load, on the real binary.
 
 A row is a function that takes a `Scene`, sets the neighbour up, and returns the load. While the load
-runs, a healthy client hands in KSeF invoices. docs/performance.md gives the method.
+runs, a healthy client hands in invoices. docs/performance.md gives the method.
 """
 
 import argparse
@@ -17,7 +17,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from run import NUMBER, OPENER, SELLER, Api, Variables, running, site, template
+from run import (
+    NUMBER,
+    OPENER,
+    SELLER,
+    Api,
+    Variables,
+    postgres,
+    running,
+    site,
+    template,
+)
 
 ACCEPTED_WITHIN = 5.0
 INTAKE_WITHIN = 0.25
@@ -64,6 +74,11 @@ class Scene:
 
     server: dict[str, str]
     sandbox_url: str
+    smtp_port: str
+    # Empty on SQLite.
+    database_url: str
+    # What the healthy client hands in, with `NUMBER` for its number. A row may replace it.
+    healthy_invoice: str
 
     def client(self, name: str) -> Caller:
         wanted = {"client": name, "scopes": ["submit", "read", "admin"]}
@@ -107,14 +122,16 @@ def sellers() -> Iterator[str]:
 
 class HealthyClient:
     def __init__(self, scene: Scene) -> None:
-        self.caller, self.text = scene.client(HEALTHY), template()
+        self.caller, self.scene = scene.client(HEALTHY), scene
         self.timed_seller = next(sellers())
         self.intake_seconds: list[float] = []
         # The sandbox makes its keys on first use, and the seller has to log in.
         self.until_accepted("first")
 
     def hand_in(self, number: str, seller: str) -> Any:
-        text = self.text.replace(NUMBER, number).replace(SELLER, seller)
+        text = self.scene.healthy_invoice.replace(NUMBER, number).replace(
+            SELLER, seller
+        )
         return self.caller.call("/invoices/xml", text.encode())
 
     def until_accepted(self, number: str) -> float:
@@ -163,14 +180,21 @@ def network_settings(url: str) -> Variables:
 
 def measure(row: Row) -> bool:
     """Prints the row's line, and says whether the healthy client was served in time."""
-    with site() as network, running("sandbox", network) as sandbox:
+    needs_postgres = row.__name__.endswith("_on_postgresql")
+    with (
+        site() as network,
+        running("sandbox", network, "--smtp", "127.0.0.1:0") as sandbox,
+        postgres() if needs_postgres else contextlib.nullcontext("") as database_url,
+    ):
         settings = network_settings(sandbox["url"])
+        settings["KWIT_DATABASE_URL"] = database_url
         with (
             site(KWIT_API__BUDGETS="off", **settings) as variables,
             running("serve", variables) as server,
             ThreadPoolExecutor(1) as pool,
         ):
-            scene = Scene(server, sandbox["url"])
+            smtp_port = sandbox["smtp"].split(":")[1]
+            scene = Scene(server, sandbox["url"], smtp_port, database_url, template())
             healthy, load = HealthyClient(scene), row(scene)
             start = time.perf_counter()
             loaded = pool.submit(

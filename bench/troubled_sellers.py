@@ -47,9 +47,9 @@ def states(caller: Caller) -> dict[str, int]:
     return {state: count for state, count in counts.items() if count}
 
 
-def hand_in_and_wait(caller: Caller, documents: list[bytes]) -> Load:
+def hand_in_and_wait(caller: Caller, archive: bytes) -> Load:
     def load() -> str:
-        caller.call("/invoices/bulk", zipped(documents))
+        caller.call("/invoices/bulk", archive)
         time.sleep(LASTING)
         return json.dumps(states(caller))
 
@@ -64,13 +64,13 @@ def failing(scene: Scene, count: int) -> Load:
             "faults", {"effect": effect, "route": "send_invoice", "context": seller}
         )
     documents = [polish(seller, text) for seller in others(count)]
-    return hand_in_and_wait(scene.client("failing"), documents)
+    return hand_in_and_wait(scene.client("failing"), zipped(documents))
 
 
 def slow_anaf(scene: Scene, seconds: int) -> Load:
     effect = {"slow_reply": {"by": f"{seconds}s"}}
     scene.control("faults", {"effect": effect, "network": "anaf"})
-    return hand_in_and_wait(scene.client("slow"), [romanian(at) for at in range(40)])
+    return hand_in_and_wait(scene.client("slow"), zipped(map(romanian, range(40))))
 
 
 def failing_5(scene: Scene) -> Load:

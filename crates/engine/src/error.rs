@@ -39,6 +39,9 @@ pub enum Error {
     /// A transaction has parsed all that it may. The engine does the rest outside it.
     #[error("The invoices that this one refers to are being read. Try again in a moment.")]
     TooMuchToParse,
+    /// The same, while it reviewed this correction that has no document yet.
+    #[error("The invoices that this one refers to are being read. Try again in a moment.")]
+    ReviewNeeded(Box<kwit_store::InvoiceRecord>),
     #[error(transparent)]
     Store(kwit_store::Error),
     #[error("{0}")]
@@ -65,7 +68,7 @@ impl Error {
             Self::Invalid { slug, .. } | Self::Conflict { slug, .. } => slug,
             Self::CredentialRefused(_) => "credential-refused",
             Self::LookupFailed(_) => "lookup-failed",
-            Self::Busy | Self::KeysClosed(_) | Self::TooMuchToParse => "busy",
+            Self::Busy | Self::KeysClosed(_) | Self::TooMuchToParse | Self::ReviewNeeded(_) => "busy",
             Self::Store(_) => "store-unavailable",
             Self::Internal(_) => "internal-error",
         }
@@ -78,7 +81,7 @@ impl Error {
 
     /// Whether it asks for work to be done outside the transaction.
     pub(crate) fn is_slow_work(&self) -> bool {
-        matches!(self, Self::KeysClosed(_) | Self::TooMuchToParse)
+        matches!(self, Self::KeysClosed(_) | Self::TooMuchToParse | Self::ReviewNeeded(_))
     }
 }
 

@@ -62,8 +62,9 @@ impl Filed<'_> {
     pub fn advances(&self) -> Vec<Corrected> {
         let listed = Content::read(self.bytes).and_then(|mut it| it.notices.remove("advance_invoices"));
         let named = |advance: &serde_json::Value| {
-            let number = advance["network_id"].as_str().or(advance["number"].as_str())?.to_owned();
-            Some(Corrected { number, issue_date: None, network_id: None })
+            let network_id = advance["network_id"].as_str();
+            let number = network_id.or(advance["number"].as_str())?.to_owned();
+            Some(Corrected { number, issue_date: None, network_id: network_id.map(str::to_owned) })
         };
         listed.iter().filter_map(|list| list.as_array()).flatten().filter_map(named).collect()
     }

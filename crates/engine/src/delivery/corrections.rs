@@ -1,29 +1,20 @@
 //! Corrections that wait: for their original's number, which their XML must quote, or for the
 //! verdict on an earlier correction that their figures build on.
 
-use kwit_core::{Allow, Figures, Invoice, Problem, Sha256, State, connector::Halt};
-use kwit_documents::Document;
-use kwit_store::{AccountKey, Action, BlockReason, InvoiceKey, InvoiceRecord, Packed, Tx};
+use kwit_core::{Figures, Invoice, State, connector::Halt};
+use kwit_store::{AccountKey, Action, BlockReason, InvoiceRecord, Tx};
 
-use super::turn::Turn;
+use super::{
+    review::{Finished, Review, Reviewed, Subject, review},
+    turn::Turn,
+};
 use crate::{
-    Engine, Error, Result, TenantScope,
-    intake::{Allowance, Sales, StoredJson},
+    Engine, Error, Result,
+    intake::{Allowance, Sales},
     invoices::blocking,
 };
 
 const CORRECTIONS_A_TURN: u32 = 500;
-
-/// How a correction with no document stands to the invoices that it refers to.
-pub(crate) enum Review {
-    /// This one has no verdict yet.
-    Waits(Box<InvoiceRecord>),
-    /// Its original will have no number to quote.
-    Orphaned(InvoiceKey, Problem),
-    /// It is no longer what was acknowledged.
-    Unfit(Problem),
-    Ready(Box<Document>),
-}
 
 impl Turn<'_> {
     pub async fn complete_corrections(&mut self) -> Result<(), Halt> {
@@ -42,12 +33,7 @@ impl Turn<'_> {
                 self.engine.open_keys(keys).await?;
                 continue;
             }
-            let client = TenantScope::Client(at.invoice.client.clone());
-            let review_ahead = self.engine.long_read(client, move |_, tx| {
-                let mut sales = Sales::new(Some(account), Allowance::UNLIMITED);
-                Ok(Reviewed { review: review(tx, &mut sales, &at)?, sales, of: (at.key, at.invoice.version) })
-            });
-            ahead = Some(review_ahead.await?);
+            ahead = Some(self.engine.review_ahead(at).await?);
         }
         Ok(())
     }
@@ -60,13 +46,6 @@ struct Stopped {
     cause: Error,
 }
 
-/// A review that was made ahead of its transaction.
-struct Reviewed {
-    of: (InvoiceKey, u32),
-    review: Review,
-    sales: Sales,
-}
-
 fn complete_some(
     engine: &Engine,
     tx: &mut Tx<'_>,
@@ -77,7 +56,7 @@ fn complete_some(
     let allowance = Allowance::for_one_transaction();
     let mut sales = Sales::new(Some(account), allowance.clone());
     for (done, at) in (0..).zip(tx.corrections_to_settle(account, most)?) {
-        let reviewed = match ahead.take_if(|it| it.of == (at.key, at.invoice.version)) {
+        let reviewed = match ahead.take_if(|it| it.of == Subject::of(&at)) {
             Some(ahead) if ahead.sales.still_hold(tx, account)? => {
                 sales = ahead.sales;
                 sales.allowance = allowance.clone();
@@ -93,21 +72,13 @@ fn complete_some(
     Ok(None)
 }
 
-/// For an invoice that a person has queued. One with no document must wait for something, or be written.
-pub(crate) fn complete_if_unwritten(
+/// If it needs a key that is not open, it has written nothing.
+pub(crate) fn complete(
     engine: &Engine,
     tx: &mut Tx<'_>,
     record: &mut InvoiceRecord,
+    review: Review,
 ) -> Result<()> {
-    if record.invoice.sha256.is_some() {
-        return Ok(());
-    }
-    let review = review_alone(tx, record)?;
-    complete(engine, tx, record, review)
-}
-
-/// If it needs a key that is not open, it has written nothing.
-fn complete(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, review: Review) -> Result<()> {
     match review {
         Review::Waits(original) => {
             record.delivery.awaits = Some(original.key);
@@ -118,8 +89,8 @@ fn complete(engine: &Engine, tx: &mut Tx<'_>, record: &mut InvoiceRecord, review
             blocking::block(tx, record, BlockReason::Original, problem)
         }
         Review::Unfit(problem) => blocking::block(tx, record, BlockReason::Person, problem),
-        Review::Ready(document) => {
-            freeze(engine, tx, record, &document)?;
+        Review::Ready(finished) => {
+            freeze(engine, tx, record, &finished)?;
             Ok(tx.change_invoice(record, State::Queued, Action::Completed)?)
         }
     }
@@ -130,13 +101,14 @@ pub(crate) fn freeze(
     engine: &Engine,
     tx: &mut Tx<'_>,
     record: &mut InvoiceRecord,
-    document: &Document,
+    Finished { document, file }: &Finished,
 ) -> Result<()> {
     record.delivery.awaits = None;
-    engine.attach_document(tx, record, document, Sha256::of(&document.bytes))?;
+    engine.attach_document(tx, record, document, file.sha256)?;
     Figures { amounts: record.invoice.amounts, due_date: record.invoice.due_date } =
         document.facts.figures.clone();
-    Ok(tx.freeze_document(record, &Packed::of(&document.bytes)?)?)
+    tx.add_references(record.account, record.key, &file.advances)?;
+    Ok(tx.freeze_document(record, &file.packed)?)
 }
 
 pub(crate) fn why_codes_wait(original: &Invoice) -> String {
@@ -149,64 +121,4 @@ pub(crate) fn why_codes_wait(original: &Invoice) -> String {
          are made as soon as {until}, so it cannot be given to the buyer before.",
         original.number
     )
-}
-
-pub(crate) fn review_alone(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Review> {
-    review(tx, &mut Sales::new(Some(record.account), Allowance::UNLIMITED), record)
-}
-
-/// Changes nothing.
-fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord) -> Result<Review> {
-    let source = StoredJson::load(tx, record, &sales.allowance)?
-        .ok_or(Error::Internal("a waiting correction has no source"))?;
-    sales.as_before(record.key);
-    let defaults = source.seller_defaults.as_ref();
-    let rendered = sales.render(tx, record.invoice.channel, &source.draft, defaults, record.lot.offline)?;
-
-    if let Some(original) = rendered.awaited {
-        if !matches!(original.invoice.state, State::Rejected | State::Cancelled | State::Resolved) {
-            return Ok(Review::Waits(Box::new(original)));
-        }
-        let message = format!(
-            "The invoice that this one refers to is {}, so it has no number to quote.",
-            original.invoice.state
-        );
-        let next_step = if original.invoice.state == State::Resolved && original.delivery.owns_number {
-            "Resolve the original as filed under its number, or reopen it, and this one follows by itself. \
-             Otherwise cancel it."
-        } else {
-            "Hand in a valid original under the same number, and this one follows by itself. Otherwise cancel it."
-        };
-        return Ok(Review::Orphaned(original.key, Problem::new("original-not-accepted", message, next_step)));
-    }
-
-    // The original may have been replaced meanwhile, or an earlier correction rejected.
-    let by_client = tx.client(&record.invoice.client)?.map(|client| client.allow).unwrap_or_default();
-    let allowed = record.invoice.warnings.iter().map(|warning| warning.rule.as_str());
-    let allow: Allow = allowed.chain(by_client.iter().map(|doubt| doubt.as_str())).collect();
-    let errors = rendered
-        .reading
-        .findings
-        .iter()
-        .filter(|it| it.is_fatal() || (it.is_doubt() && !allow.covers(&it.rule)));
-    let mut causes: Vec<_> = errors.map(|it| it.message.clone()).collect();
-    let acknowledged = (&record.invoice.kind, record.invoice.total);
-    let document = rendered.reading.document;
-    if let Some(facts) =
-        document.as_ref().map(|it| &it.facts).filter(|it| (&it.kind, it.total) != acknowledged)
-    {
-        causes.push(format!(
-            "it was taken in with a total of {}, and now comes to {}",
-            acknowledged.1, facts.total
-        ));
-    }
-    let Some(document) = document.filter(|_| causes.is_empty()) else {
-        let message = format!("It no longer fits the invoice that it refers to: {}.", causes.join("; "));
-        return Ok(Review::Unfit(Problem::new(
-            "invalid-invoice",
-            message,
-            "Cancel it and hand in a mended one.",
-        )));
-    };
-    Ok(Review::Ready(Box::new(document)))
 }

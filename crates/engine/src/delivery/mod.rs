@@ -21,6 +21,7 @@ mod outcomes;
 mod ports;
 mod receipts;
 pub(crate) mod restore;
+pub(crate) mod review;
 pub(crate) mod rivals;
 mod seats;
 mod send;

@@ -78,7 +78,9 @@ impl Turn<'_> {
                 has_lease => has_lease?,
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
-            let excused = limiter.outage_excuses(tx, dispatched_at)?;
+            let has_failure =
+                outcomes.iter().any(|(_, it)| !matches!(it, Outcome::Pending { .. } | Outcome::Accepted(_)));
+            let excused = has_failure && limiter.outage_excuses(tx, dispatched_at)?;
             // All get the same jitter, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
             let receipts_at = if outcomes.len() > MANY { after(tx.now(), AFTER_MANY) } else { tx.now() };

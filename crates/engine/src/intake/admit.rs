@@ -7,21 +7,21 @@ use std::{
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot, waits::after,
+    Channel, Corrected, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot,
+    waits::after,
 };
 use kwit_documents::{Document, IntakeOptions};
 use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::{
-    Allowance, Format, Intake, Sales, Taken,
-    check::{Body, CheckFailure, CheckResult, Checked, StoredFile},
+    Allowance, Format, Intake, Sales, StoredFile, Taken,
+    check::{Body, CheckFailure, CheckResult, Checked},
     comparison::{Comparison, Written},
-    doubts,
-    dry_run::RememberedInvoice,
-    labels,
+    doubts, labels,
     locked_account::{FirstUses, LockedAccount},
+    lookups::UnstoredInvoice,
     owner::Owner,
-    repeats, replacements, sales,
+    reference_limit, repeats, replacements,
 };
 use crate::{Engine, Error, Result, delivery::corrections, invoices::offline_warnings};
 
@@ -31,13 +31,15 @@ pub(super) struct Admission {
     /// How soon a worker should look at the new invoices.
     pub due_in: Duration,
     /// In a dry run, the invoices from earlier chunks that this chunk repeats or refers to.
-    pub remembered: Vec<RememberedInvoice>,
+    pub remembered: Vec<UnstoredInvoice>,
 }
 
 pub(super) struct Admitted {
     pub results: Vec<Intake>,
     pub accounts: Vec<AccountKey>,
     pub unready: Option<Unready>,
+    /// Those that each new settlement deducts.
+    pub advances: BTreeMap<InvoiceId, Vec<Corrected>>,
 }
 
 /// The invoice at which a transaction stopped, since it needs slow work done first.
@@ -92,9 +94,13 @@ impl Engine {
             let mut locked = LockedAccount::lock(self, tx, name, &set)?;
             for it in admission.remembered.iter().filter(|it| is_of(name, &it.record.invoice)) {
                 let mut record = InvoiceRecord { account: locked.key, ..it.record.clone() };
-                let [document, source] =
-                    [&it.bytes, &it.source].map(|it| it.as_deref().map(Packed::of).transpose());
-                store(tx, &mut locked, &mut record, document?.as_ref(), source?.as_ref())?;
+                store(
+                    tx,
+                    &mut locked,
+                    &mut record,
+                    [&it.document, &it.source].map(Option::as_ref),
+                    &it.advances,
+                )?;
             }
             locked_accounts.insert(name.clone(), locked);
         }
@@ -136,7 +142,8 @@ impl Engine {
             tx.note_arrival(account)?;
             tx.wake_account(account, after(tx.now(), admission.due_in))?;
         }
-        Ok(Admitted { results, accounts, unready })
+        let advances = locked_accounts.into_values().flat_map(|it| it.advances).collect();
+        Ok(Admitted { results, accounts, unready, advances })
     }
 
     /// All that may call for slow work, before anything of the invoice is written. A repeat is not compared.
@@ -151,10 +158,16 @@ impl Engine {
             self.offline_key(tx, &locked.name)?;
         }
         locked.sales.allowance = allowance.clone();
-        if !checked.refers() || repeat_among(&locked.namesakes(tx, checked.number())?, checked).is_some() {
+        if !checked.refers() {
             return Ok(None);
         }
-        checked.compare_within(tx, (locked, owner), allowance).map(Some)
+        if let Some(same) = repeat_among(&locked.namesakes(tx, checked.number())?, checked) {
+            if checked.options.issued_offline == Some(true) {
+                own_fault(self.may_issue_offline(tx, same)).map(drop)?;
+            }
+            return Ok(None);
+        }
+        checked.compare_within(tx, locked, owner).map(Some)
     }
 
     fn owner(&self, tx: &mut Tx<'_>, checked: &Checked, remembered: &[&InvoiceRecord]) -> Result<Owner> {
@@ -181,7 +194,7 @@ impl Engine {
         let mut sales = Sales::new(account, Allowance::UNLIMITED);
         let comparison = checked.refers().then(|| checked.compare(tx, &mut sales, &owner)).transpose()?;
         let mut completed = complete(&owner, checked, comparison)?;
-        completed.judge(&owner)?;
+        completed.judge(tx, account, &owner)?;
         let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
     }
@@ -251,7 +264,7 @@ impl Engine {
             None => {}
         }
         let replaced = replaced.transpose()?;
-        completed.judge(owner)?;
+        completed.judge(tx, Some(locked.key), owner)?;
 
         let mut record = self.new_record(tx, locked, &completed, upload);
         record.invoice.replaces_sha256 = replaced.as_ref().map(|it| it.sha256);
@@ -269,7 +282,8 @@ impl Engine {
             None => self.attach_document(tx, &mut record, &document, own_hash)?,
         }
         let packed = record.invoice.sha256.map(|_| &file.packed);
-        store(tx, locked, &mut record, packed, source.as_ref())?;
+        store(tx, locked, &mut record, [packed, source.as_ref()], &file.advances)?;
+        locked.advances.extend((!file.advances.is_empty()).then_some((record.invoice.id, file.advances)));
         locked.sales.note(tx, &record)?;
         locked.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| replacements::supersede(tx, earlier))?;
@@ -371,16 +385,15 @@ fn store(
     tx: &mut Tx<'_>,
     locked: &mut LockedAccount,
     record: &mut InvoiceRecord,
-    document: Option<&Packed>,
-    source: Option<&Packed>,
+    [document, source]: [Option<&Packed>; 2],
+    advances: &[Corrected],
 ) -> Result<()> {
     tx.add_invoice(record, document, source)?;
     locked.note(record);
-    let advances = sales::advances(tx, record)?;
-    Ok(tx.add_references(record.account, record.key, &advances)?)
+    Ok(tx.add_references(record.account, record.key, advances)?)
 }
 
-fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
+pub(super) fn is_of(name: &AccountName, invoice: &Invoice) -> bool {
     invoice.client == name.client
         && invoice.channel == name.channel
         && invoice.seller.tax_id.as_ref() == Some(&name.seller)
@@ -430,7 +443,10 @@ fn complete(owner: &Owner, checked: Checked, comparison: Option<Comparison>) -> 
 
 impl Completed {
     /// Refuses it unless each of its doubts is allowed.
-    fn judge(&mut self, owner: &Owner) -> Result<()> {
+    fn judge(&mut self, tx: &mut Tx<'_>, account: Option<AccountKey>, owner: &Owner) -> Result<()> {
+        if let Some(account) = account {
+            reference_limit::check(tx, account, (&self.document, &self.file), &mut self.findings)?;
+        }
         let format = if self.source.is_some() { Format::Json } else { Format::Xml };
         self.findings.extend(doubts::about_owner(owner, &self.options, format));
         doubts::judge(&mut self.findings, &self.options, format, &owner.allow);

@@ -30,7 +30,7 @@ impl Engine {
                 let admission = Admission { due_in, ..Admission::default() };
                 engine.change(move |engine, tx| engine.admit(tx, slice, &admission))
             };
-            engine.admit_in_slices(arrivals.into_iter().map(Ok).collect(), commit).await
+            engine.admit_in_slices(arrivals.into_iter().map(Ok).collect(), None, commit).await
         };
         let account = client.clone().zip(seller.clone());
         let share = account.map_or_else(ConnectionShare::current, |(client, (channel, seller))| {

@@ -9,7 +9,7 @@ use kwit_documents::{
 use kwit_store::{Packed, Tx};
 
 use super::{
-    Format, StoredJson, Submission,
+    Format, StoredFile, StoredJson, Submission,
     comparison::Ahead,
     doubts, labels,
     owner::client_for,
@@ -44,19 +44,7 @@ pub(super) struct Checked {
     pub file: Option<StoredFile>,
     /// Its JSON as it is stored, likewise.
     pub source: Option<Packed>,
-    pub ahead: Ahead,
-}
-
-/// A document as it is stored. It is made ahead where it can be, since that keeps the transaction short.
-pub(super) struct StoredFile {
-    pub sha256: Sha256,
-    pub packed: Packed,
-}
-
-impl StoredFile {
-    pub fn of(document: &Document) -> Result<Self> {
-        Ok(Self { sha256: Sha256::of(&document.bytes), packed: Packed::of(&document.bytes)? })
-    }
+    pub ahead: Option<Box<Ahead>>,
 }
 
 pub(super) enum Body {
@@ -252,7 +240,7 @@ fn judge(
         idempotency_key: None,
         file,
         source: packed_source,
-        ahead: Ahead::default(),
+        ahead: None,
     })
 }
 

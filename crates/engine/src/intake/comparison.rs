@@ -3,20 +3,20 @@
 //! Small ones are compared in the transaction that stores them. Large ones are compared ahead, in a read, and
 //! that transaction only checks that the earlier invoices have not changed since.
 
+use futures_util::future::OptionFuture;
 use kwit_core::{Doubt, Finding};
 use kwit_documents::Document;
 use kwit_store::{InvoiceRecord, Packed, Tx};
 
 use super::{
-    Allowance, Sales,
-    check::{Body, Checked, StoredFile},
+    Allowance, Sales, StoredFile,
+    admit::is_of,
+    check::{Body, Checked},
+    dry_run::DryRun,
     locked_account::LockedAccount,
     owner::Owner,
 };
 use crate::{Engine, Result};
-
-/// After this many, the earlier invoices are changing too fast, or exist only inside a dry run's transaction.
-const MOST_TRIES_AHEAD: u8 = 3;
 
 pub(super) struct Comparison {
     /// All of the invoice's findings.
@@ -33,27 +33,35 @@ pub(super) struct Written {
     pub source: Packed,
 }
 
-/// What has been done for an invoice ahead of its transaction.
-#[derive(Default)]
+/// A comparison that was made ahead of its transaction.
 pub(super) struct Ahead {
-    tries: u8,
-    compared: Option<Box<(Sales, Comparison)>>,
+    comparison: Comparison,
+    /// What it rests on. `None` in a dry run, which stores nothing and so may go by a moment ago.
+    sales: Option<Sales>,
 }
 
 impl Engine {
-    pub(super) async fn compare_ahead(&self, mut checked: Checked) -> Result<Checked> {
+    pub(super) async fn compare_ahead(
+        &self,
+        mut checked: Checked,
+        dry_run: Option<&DryRun>,
+    ) -> Result<Checked> {
         let payer = checked.tenant.acting_for(checked.options.client.as_ref());
+        let mut memory = OptionFuture::from(dry_run.cloned().map(|it| it.lock_owned())).await;
         let compare = move |_: &Engine, tx: &mut Tx<'_>| {
-            checked.ahead.tries += 1;
-            let owner = match checked.owner(tx, &[]) {
+            let unstored =
+                memory.as_mut().map(|it| it.met_by(tx, [&checked])).transpose()?.unwrap_or_default();
+            let records: Vec<_> = unstored.iter().map(|it| &it.record).collect();
+            let owner = match checked.owner(tx, &records) {
                 Err(error) if error.is_ours() => return Err(error),
                 // Its own transaction refuses it.
                 Err(_) => return Ok(checked),
                 Ok(owner) => owner,
             };
-            let mut sales = Sales::new(tx.account_key(&owner.name)?, Allowance::UNLIMITED);
+            let own = unstored.into_iter().filter(|it| is_of(&owner.name, &it.record.invoice));
+            let mut sales = Sales::new(tx.account_key(&owner.name)?, Allowance::UNLIMITED).with_unstored(own);
             let comparison = checked.compare(tx, &mut sales, &owner)?;
-            checked.ahead.compared = Some(Box::new((sales, comparison)));
+            checked.ahead = Some(Box::new(Ahead { comparison, sales: memory.is_none().then_some(sales) }));
             Ok(checked)
         };
         self.long_read(payer, compare).await
@@ -65,19 +73,18 @@ impl Checked {
     pub fn compare_within(
         &mut self,
         tx: &mut Tx<'_>,
-        (locked, owner): (&mut LockedAccount, &Owner),
-        allowance: &Allowance,
+        locked: &mut LockedAccount,
+        owner: &Owner,
     ) -> Result<Comparison> {
-        if let Some((sales, comparison)) = self.ahead.compared.take().map(|it| *it)
-            && sales.still_hold(tx, locked.key)?
-        {
-            locked.sales = sales;
-            locked.sales.allowance = allowance.clone();
-            return Ok(comparison);
+        match self.ahead.take().map(|it| *it) {
+            Some(Ahead { comparison, sales: None }) => Ok(comparison),
+            Some(Ahead { comparison, sales: Some(mut sales) }) if sales.still_hold(tx, locked.key)? => {
+                sales.allowance = locked.sales.allowance.clone();
+                locked.sales = sales;
+                Ok(comparison)
+            }
+            _ => self.compare(tx, &mut locked.sales, owner),
         }
-        let is_last_try = self.ahead.tries >= MOST_TRIES_AHEAD;
-        locked.sales.allowance = if is_last_try { Allowance::UNLIMITED } else { allowance.clone() };
-        self.compare(tx, &mut locked.sales, owner)
     }
 
     /// Writes a JSON invoice again, with what its originals say.

@@ -22,7 +22,7 @@ impl Engine {
         let tenant = submission.options.client.clone().map_or(TenantScope::Operator, TenantScope::Client);
         let mut checked = self.check(&tenant, vec![submission], WhenBusy::Wait).await?;
         if let Some(Ok(referring)) = checked.pop_if(|it| it.as_ref().is_ok_and(|it| it.refers())) {
-            checked.push(Ok(self.compare_ahead(referring).await?));
+            checked.push(Ok(self.compare_ahead(referring, None).await?));
         }
         Ok(CheckedSubmission(checked))
     }

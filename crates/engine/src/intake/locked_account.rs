@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kwit_core::{Problem, Sha256, deadline::Announcement};
+use kwit_core::{Corrected, InvoiceId, Problem, Sha256, deadline::Announcement};
 use kwit_store::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{Allowance, Sales, check::Checked, replacements};
@@ -17,6 +17,8 @@ pub(super) struct LockedAccount {
     pub announcements: Vec<Announcement>,
     pub sales: Sales,
     pub has_news: bool,
+    /// Those that each new settlement deducts.
+    pub advances: BTreeMap<InvoiceId, Vec<Corrected>>,
     /// Those of the set's numbers that no invoice has.
     unused_numbers: BTreeSet<String>,
     /// Those of the set's files that no technical correction names.
@@ -37,8 +39,9 @@ impl LockedAccount {
             name: name.clone(),
             credential_problem: engine.credential_problem(tx, name)?,
             announcements: tx.binding_announcements(name.channel)?,
-            sales: Sales::new(Some(key), Allowance::UNLIMITED),
+            sales: Sales::new(Some(key), Allowance::for_one_transaction()),
             has_news: false,
+            advances: BTreeMap::new(),
             unused_numbers: numbers
                 .into_iter()
                 .filter(|it| !in_use.contains(*it))

@@ -17,11 +17,13 @@ mod old_invoices;
 mod originals;
 mod owner;
 mod postponed;
+mod reference_limit;
 mod repeats;
 mod replacements;
 mod sales;
 mod slices;
 mod spool;
+mod stored_file;
 mod stored_json;
 
 use std::{sync::Arc, time::Duration};
@@ -35,14 +37,11 @@ use utoipa::ToSchema;
 
 use self::{
     admit::{Admission, Admitted},
-    dry_run::DryRunMemory,
+    dry_run::DryRun,
 };
 pub(crate) use self::{
-    allowance::Allowance,
-    arrivals::Arrivals,
-    in_transaction::CheckedSubmission,
-    sales::{Sales, advances},
-    stored_json::StoredJson,
+    allowance::Allowance, arrivals::Arrivals, in_transaction::CheckedSubmission, sales::Sales,
+    stored_file::StoredFile, stored_json::StoredJson,
 };
 pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
@@ -110,9 +109,8 @@ pub struct Upload {
     engine: Engine,
     tenant: TenantScope,
     id: Id,
-    dry_run: bool,
     accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
-    memory: Arc<tokio::sync::Mutex<DryRunMemory>>,
+    dry_run: Option<DryRun>,
 }
 
 /// Takes invoices in for a tenant.
@@ -174,9 +172,8 @@ impl InvoiceIntake<'_> {
             engine: self.engine.clone(),
             tenant: self.tenant.clone(),
             id,
-            dry_run,
             accounts: Default::default(),
-            memory: Default::default(),
+            dry_run: dry_run.then(DryRun::default),
         }
     }
 }
@@ -196,24 +193,24 @@ impl Upload {
 
     /// Checks a chunk. The next may be checked while this one is stored.
     pub async fn check(&self, submissions: Vec<Submission>) -> Result<CheckedChunk> {
-        let when_busy = if self.dry_run { WhenBusy::Refuse } else { WhenBusy::Wait };
+        let when_busy = if self.dry_run.is_some() { WhenBusy::Refuse } else { WhenBusy::Wait };
         self.engine.check(&self.tenant, submissions, when_busy).await.map(CheckedChunk)
     }
 
     /// Stores a chunk, and gives a result for each submission, in order. After an error, a part of it
     /// may be stored.
     pub async fn store(&self, chunk: CheckedChunk) -> Result<Vec<Intake>> {
-        self.engine.admit_in_slices(chunk.0, |slice| self.commit(slice)).await
+        self.engine.admit_in_slices(chunk.0, self.dry_run.as_ref(), |slice| self.commit(slice)).await
     }
 
     async fn commit(&self, slice: Vec<check::CheckResult>) -> Result<Admitted> {
         let mut admission = Admission { upload: Some(self.id), due_in: GATHERING, remembered: Vec::new() };
-        if self.dry_run {
-            let (engine, mut memory) = (self.engine.clone(), Arc::clone(&self.memory).lock_owned().await);
+        if let Some(memory) = &self.dry_run {
+            let (engine, mut memory) = (self.engine.clone(), Arc::clone(memory).lock_owned().await);
             let admitted = self.engine.store.write_and_roll_back(move |tx| {
-                admission.remembered = memory.met_by(tx, &slice)?;
+                admission.remembered = memory.met_by(tx, slice.iter().flatten())?;
                 let admitted = engine.admit(tx, slice, &admission)?;
-                memory.remember(tx, &admitted.results).map(|()| admitted)
+                memory.remember(tx, &admitted).map(|()| admitted)
             });
             return admitted.await;
         }

@@ -8,7 +8,10 @@ use kwit_documents::{
 };
 use kwit_store::{InvoiceKey, InvoiceRecord, Tx};
 
-use super::sales::{Sales, reference};
+use super::{
+    reference_limit::{self, MOST_REFERRING},
+    sales::{Sales, reference},
+};
 use crate::Result;
 
 pub(crate) struct Rendered {
@@ -54,7 +57,7 @@ impl Sales {
             originals,
             held: Some(&held),
         });
-        reading.findings.extend(found.warnings);
+        reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
         let mut undecided = found.roots.keys().filter_map(|root| self.family(*root)?.undecided.clone());
         let earlier = undecided.next().filter(|_| draft.builds_on_earlier_corrections() && !is_offline);
         Ok(Rendered { reading, awaited: found.awaited.or(earlier) })
@@ -69,8 +72,15 @@ impl Sales {
     ) -> Result<()> {
         let found = self.look_up(tx, &document.facts.corrects.iter().map(reference).collect::<Vec<_>>())?;
         self.held(tx, &found)?.check_xml(&document.bytes, findings);
-        findings.extend(found.warnings);
+        findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
         Ok(())
+    }
+
+    /// It counts the corrections of corrections too.
+    fn over_limit(&self, found: &Found) -> Option<Finding> {
+        let is_full = |root: InvoiceKey| self.family(root).is_some_and(|it| it.size >= MOST_REFERRING);
+        let full = found.roots.values().find(|root| self.is_for_a_new_invoice() && is_full(root.key));
+        full.map(|root| reference_limit::reached(&root.invoice.number))
     }
 
     fn look_up(&mut self, tx: &mut Tx<'_>, references: &[OriginalRef]) -> Result<Found> {

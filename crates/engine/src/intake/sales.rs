@@ -11,7 +11,7 @@ use kwit_store::{AccountKey, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{
     Allowance, StoredJson,
-    lookups::{Lookup, Lookups},
+    lookups::{Lookup, Lookups, UnstoredInvoice},
 };
 use crate::{Error, Result};
 
@@ -53,6 +53,8 @@ pub(super) struct Family {
     pub shared: Vec<InvoiceKey>,
     /// The latest of its own corrections that may yet be rejected or cancelled.
     pub undecided: Option<InvoiceRecord>,
+    /// How many invoices refer to it.
+    pub size: usize,
     /// Those that may belong to it and have not been added to `sale`, oldest first.
     pending: VecDeque<InvoiceKey>,
 }
@@ -71,6 +73,12 @@ impl Sales {
         }
     }
 
+    /// For a dry run, whose earlier invoices are in no store.
+    pub(super) fn with_unstored(mut self, invoices: impl Iterator<Item = UnstoredInvoice>) -> Self {
+        self.lookups.unstored = invoices.map(|it| (it.record.key, it)).collect();
+        self
+    }
+
     /// Whether what an earlier transaction read is still true in this one, which has locked `account`.
     pub fn still_hold(&self, tx: &mut Tx<'_>, account: AccountKey) -> Result<bool> {
         self.lookups.still_hold(tx, account)
@@ -79,6 +87,17 @@ impl Sales {
     /// Goes back to when `correction` came. Successive calls must give ever later ones.
     pub fn as_before(&mut self, correction: InvoiceKey) {
         self.before = Some(correction);
+    }
+
+    pub(super) fn is_for_a_new_invoice(&self) -> bool {
+        self.before.is_none()
+    }
+
+    /// `None` for an invoice that came as XML.
+    pub fn source(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<StoredJson>> {
+        let parse =
+            |bytes: Vec<u8>| self.allowance.spend(bytes.len()).and_then(|()| StoredJson::parse(&bytes));
+        self.lookups.json_source(tx, record.key)?.map(parse).transpose()
     }
 
     /// Notes an invoice that has just been stored.
@@ -176,9 +195,10 @@ impl Sales {
         let mut family = match self.families.remove(&root.key) {
             Some(family) => family,
             None => Family {
-                sale: read(tx, &self.allowance, root, Sale::new)?.flatten(),
+                sale: self.read(tx, root, Sale::new)?.flatten(),
                 shared: Vec::new(),
                 undecided: None,
+                size: 0,
                 pending: self.referring_to(tx, root)?,
             },
         };
@@ -186,6 +206,7 @@ impl Sales {
             family.pending.pop_front_if(|key| self.before.is_none_or(|before| *key < before))
         {
             self.add(tx, root, &mut family, key)?;
+            family.size += 1;
         }
         self.families.insert(root.key, family);
         Ok(())
@@ -198,7 +219,7 @@ impl Sales {
     pub(super) fn balance(&mut self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<&Balance> {
         if !self.balances.contains_key(&key) {
             let entry = self.entry(tx, key)?;
-            let balance = read(tx, &self.allowance, &entry.record, |filed| filed.balance());
+            let balance = self.read(tx, &entry.record, |filed| filed.balance());
             self.balances.insert(key, balance?.unwrap_or_default());
         }
         Ok(&self.balances[&key])
@@ -234,7 +255,7 @@ impl Sales {
             family.shared.push(key);
             return Ok(());
         }
-        let is_read = read(tx, &self.allowance, record, |filed| sale.correct(filed))?.is_some();
+        let is_read = self.read(tx, record, |filed| sale.correct(filed))?.is_some();
         match record.invoice.state {
             State::Accepted if is_read => {}
             State::Accepted | State::Resolved => sale.note_unclear(number),
@@ -277,11 +298,13 @@ impl Sales {
         let record = self.lookups.invoices(tx, Lookup::At(key))?.pop();
         let record = record.ok_or(Error::Internal("an invoice has no account"))?;
         let it = &record.invoice;
-        let source =
-            if it.corrects.is_empty() { None } else { StoredJson::load(tx, &record, &self.allowance)? };
+        let source = if it.corrects.is_empty() { None } else { self.source(tx, &record)? };
         let (corrects, follows) =
             match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
-                Relation::None => (Vec::new(), advances(tx, &record)?),
+                Relation::None if Filed::has_advances(&it.kind) => {
+                    (Vec::new(), self.read(tx, &record, |filed| filed.advances())?.unwrap_or_default())
+                }
+                Relation::None => (Vec::new(), Vec::new()),
                 Relation::Corrects(named) => (named.to_vec(), Vec::new()),
                 Relation::Follows(named) => (Vec::new(), named.to_vec()),
             };
@@ -289,6 +312,21 @@ impl Sales {
             Filed::has_advances(&it.kind) || source.is_some_and(|it| it.draft.is_settlement());
         let entry = Entry { record, corrects, follows, is_settlement };
         Ok(Arc::clone(self.entries.entry(key).or_insert(Arc::new(entry))))
+    }
+
+    /// `None` if the invoice has no document to read.
+    fn read<T>(
+        &self,
+        tx: &mut Tx<'_>,
+        record: &InvoiceRecord,
+        read: impl FnOnce(&Filed<'_>) -> T,
+    ) -> Result<Option<T>> {
+        self.allowance.spend(record.size as usize)?;
+        let source = self.source(tx, record)?;
+        let provisional = |now| source.as_ref()?.provisional_bytes(record.invoice.channel, now);
+        let bytes = self.lookups.document(tx, record)?.or_else(|| provisional(tx.now()));
+        let draft = source.as_ref().map(|source| &source.draft);
+        Ok(bytes.map(|bytes| read(&Filed { number: &record.invoice.number, bytes: &bytes, draft })))
     }
 }
 
@@ -313,27 +351,4 @@ pub(super) fn reference(named: &Corrected) -> OriginalRef {
         is_corrected: true,
         ..OriginalRef::default()
     }
-}
-
-/// The advances that an invoice deducts without having them in its `corrects`.
-pub(crate) fn advances(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<Corrected>> {
-    if !Filed::has_advances(&record.invoice.kind) {
-        return Ok(Vec::new());
-    }
-    Ok(read(tx, &Allowance::UNLIMITED, record, |filed| filed.advances())?.unwrap_or_default())
-}
-
-/// `None` if the invoice has no document to read.
-fn read<T>(
-    tx: &mut Tx<'_>,
-    allowance: &Allowance,
-    record: &InvoiceRecord,
-    read: impl FnOnce(&Filed<'_>) -> T,
-) -> Result<Option<T>> {
-    allowance.spend(record.size as usize)?;
-    let source = StoredJson::load(tx, record, allowance)?;
-    let provisional = |now| source.as_ref()?.provisional_bytes(record.invoice.channel, now);
-    let bytes = tx.document(record.invoice.id)?.map(Vec::from).or_else(|| provisional(tx.now()));
-    let draft = source.as_ref().map(|source| &source.draft);
-    Ok(bytes.map(|bytes| read(&Filed { number: &record.invoice.number, bytes: &bytes, draft })))
 }

@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 
 use super::{
     Intake, Upload,
-    admit::Admitted,
+    admit::{Admitted, Unready},
     check::{CheckResult, Checked},
+    dry_run::DryRun,
 };
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, runtime::SlowWork};
 
 /// How many plain invoices take as long to store as one that has to be signed, or compared with its originals.
 const OFFLINE_COST: usize = 25;
@@ -19,18 +20,28 @@ impl Engine {
     pub(super) async fn admit_in_slices<F: Future<Output = Result<Admitted>>>(
         &self,
         set: Vec<CheckResult>,
+        dry_run: Option<&DryRun>,
         mut commit: impl FnMut(Vec<CheckResult>) -> F,
     ) -> Result<Vec<Intake>> {
         let (mut results, mut waiting) = (Vec::with_capacity(set.len()), VecDeque::from(set));
+        let mut slow_work = SlowWork::default();
         while !waiting.is_empty() {
             let admitted = commit(next_slice(&mut waiting)).await?;
+            if !admitted.results.is_empty() {
+                slow_work = SlowWork::default();
+            }
             results.extend(admitted.results);
-            let Some(unready) = admitted.unready else { continue };
-            let first = match unready.cause {
-                Error::KeysClosed(keys) => self.open_keys(keys).await.map(|()| unready.invoice)?,
-                _ => self.compare_ahead(unready.invoice).await?,
-            };
-            unready.rest.into_iter().rev().chain([Ok(first)]).for_each(|it| waiting.push_front(it));
+            let Some(Unready { mut invoice, cause, rest }) = admitted.unready else { continue };
+            match cause {
+                Error::TooMuchToParse => {
+                    slow_work.count(cause)?;
+                    invoice = self.compare_ahead(invoice, dry_run).await?;
+                }
+                // It is a repeat, of an invoice that may be in no store, and would only gain its codes.
+                Error::ReviewNeeded(_) if dry_run.is_some() => invoice.options.issued_offline = None,
+                _ => slow_work.see_to(self, cause).await?,
+            }
+            rest.into_iter().rev().chain([Ok(invoice)]).for_each(|it| waiting.push_front(it));
         }
         Ok(results)
     }

@@ -3,11 +3,10 @@
 use jiff::Timestamp;
 use kwit_core::Channel;
 use kwit_documents::{Draft, SellerDefaults};
-use kwit_store::{InvoiceRecord, Packed, Tx};
+use kwit_store::Packed;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Allowance;
 use crate::{Error, Result};
 
 /// All that a JSON invoice's XML is made from, kept so that a later change of the client's
@@ -29,12 +28,6 @@ struct Stored {
 }
 
 impl StoredJson {
-    /// `None` for an invoice that came as XML.
-    pub fn load(tx: &mut Tx<'_>, record: &InvoiceRecord, allowance: &Allowance) -> Result<Option<Self>> {
-        let parse = |bytes: Vec<u8>| allowance.spend(bytes.len()).and_then(|()| Self::parse(&bytes));
-        tx.json_source(record.key)?.map(parse).transpose()
-    }
-
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let unreadable = Error::Internal("an invoice's source cannot be read");
         let Stored { invoice, seller_defaults, provisional } =

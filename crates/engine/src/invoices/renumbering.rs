@@ -5,21 +5,22 @@
 //! stopped whichever way it comes back to the queue.
 
 use kwit_core::{Finding, Problem, State};
+use kwit_documents::Filed;
 use kwit_store::{Action, BlockReason, InvoiceRecord, Tx};
 
 use super::blocking;
-use crate::{Result, intake::advances};
+use crate::Result;
 
 const RULE: &str = Problem::ORIGINAL_RENUMBERED;
+/// A warning has the number between these.
+const AROUND_NUMBER: [&str; 2] = ["It quotes ", " as the number of invoice "];
 const IF_UNSENT: &str = "Cancel it, and hand it in again.";
 const IF_FILED: &str = "It is filed, so correct it. Then resolve this to take it off the care list (`kwit resolve ID --elsewhere`).";
 
 /// Stops the unsent invoices that quote `number`, and tells a person of those that are filed.
 pub(crate) fn number_taken_back(tx: &mut Tx<'_>, original: &InvoiceRecord, number: &str) -> Result<()> {
-    let message = format!(
-        "It quotes {number} as the number of invoice {}, which has been taken back.",
-        original.invoice.number
-    );
+    let [before, after] = AROUND_NUMBER;
+    let message = format!("{before}{number}{after}{}, which has been taken back.", original.invoice.number);
     for mut record in quoting(tx, original, number)? {
         record.invoice.warnings.push(Finding::warning(RULE, &message));
         tx.save_details(&record)?;
@@ -90,35 +91,30 @@ fn drop_outdated_warnings(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result
 
 /// The first warning whose number no invoice has got again.
 fn warning_in_force(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<String>> {
+    let [before, after] = AROUND_NUMBER;
     for warning in record.invoice.warnings.iter().filter(|warning| warning.rule == RULE) {
-        for number in quoted_numbers(tx, record)?.iter().filter(|it| warning.message.contains(it.as_str())) {
-            if !tx.invoice_filed_as(record.account, number)?.is_some_and(|it| it.invoice.can_be_quoted()) {
-                return Ok(Some(warning.message.clone()));
-            }
+        let quoted = warning.message.strip_prefix(before).and_then(|rest| rest.split_once(after));
+        let filed = quoted.map(|(number, _)| tx.invoice_filed_as(record.account, number)).transpose()?;
+        if !filed.flatten().is_some_and(|it| it.invoice.can_be_quoted()) {
+            return Ok(Some(warning.message.clone()));
         }
     }
     Ok(None)
 }
 
+/// Intake limits how many there are.
 fn quoting(tx: &mut Tx<'_>, original: &InvoiceRecord, number: &str) -> Result<Vec<InvoiceRecord>> {
-    // A correction that waited for the number is on record under the original's own number only.
-    let mut keys = tx.invoices_referring_to(original.account, &original.invoice.number)?;
-    keys.extend(tx.invoices_referring_to(original.account, number)?);
-    keys.sort_unstable();
-    keys.dedup();
     let mut found = Vec::new();
-    for key in keys {
+    for key in tx.invoices_referring_to(original.account, number)? {
         let record = tx.invoice_at(key)?;
+        let it = &record.invoice;
+        // A settlement's advances are on record only as references.
+        let quotes = Filed::has_advances(&it.kind)
+            || it.corrects.iter().any(|named| named.network_id.as_deref() == Some(number));
         // One with no document yet is written when its original has a number again.
-        let is_live = record.invoice.sha256.is_some() && record.delivery.owns_number;
-        if is_live && quoted_numbers(tx, &record)?.iter().any(|it| it == number) {
+        if quotes && it.sha256.is_some() && record.delivery.owns_number {
             found.push(record);
         }
     }
     Ok(found)
-}
-
-fn quoted_numbers(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Vec<String>> {
-    let quoted = advances(tx, record)?.into_iter().chain(record.invoice.corrects.iter().cloned());
-    Ok(quoted.filter_map(|it| it.network_id).collect())
 }

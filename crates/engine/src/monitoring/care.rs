@@ -1,6 +1,6 @@
 //! The care list: what needs a person, why, and how much time is left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 use kwit_core::{CareKind, Channel, ClientId, Invoice, Problem, Sha256, State};
@@ -129,25 +129,36 @@ impl CareList<'_> {
             .await?;
 
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
-        for (account, keys) in invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account) {
+        let mut chunks: VecDeque<_> =
+            invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account).collect();
+        while let Some((account, keys)) = chunks.pop_front() {
             let (filter, change) = (filter.clone(), change.clone());
-            let chunk = self.engine.change_with_keys(move |engine, tx| {
+            let chunk = self.engine.change_with_slow_work(move |engine, tx| {
                 tx.lock_account_at(account)?;
-                for key in keys {
+                let mut left_over = Vec::new();
+                for &key in &keys {
                     // One that has left the list meanwhile needs nothing more.
-                    if tx.is_in_care(&filter, key)? {
-                        let mut record = tx.invoice_at(key)?;
-                        match engine.retry_in(tx, &mut record, change.clone()) {
-                            Ok(true) => total.retried += 1,
-                            Ok(false) | Err(Error::Conflict { .. }) => total.skipped += 1,
-                            Err(error) => return Err(error),
-                        }
+                    if !tx.is_in_care(&filter, key)? {
+                        continue;
+                    }
+                    let mut record = tx.invoice_at(key)?;
+                    // Writing a correction may take all that one transaction is allowed.
+                    if record.invoice.sha256.is_none() && keys.len() > 1 {
+                        left_over.push((account, vec![key]));
+                        continue;
+                    }
+                    match engine.retry_in(tx, &mut record, change.clone()) {
+                        Ok(true) => total.retried += 1,
+                        Ok(false) | Err(Error::Conflict { .. }) => total.skipped += 1,
+                        Err(error) => return Err(error),
                     }
                 }
                 tx.wake_account(account, tx.now())?;
-                Ok(total)
+                Ok((total, left_over))
             });
-            total = chunk.await?;
+            let left_over;
+            (total, left_over) = chunk.await?;
+            chunks.extend(left_over);
         }
         for record in credentials {
             let CareSubject::Credential(credential) = record.subject else { continue };

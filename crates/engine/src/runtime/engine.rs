@@ -14,7 +14,7 @@ use tokio::sync::{Notify, watch};
 use super::{FairSemaphore, Gatherer, opened_keys::OpenedKeys, validators::Validators};
 use crate::{
     Config, Error, Result,
-    delivery::{Seats, Widths},
+    delivery::{Seats, Widths, review::KeptReviews},
     intake::Arrivals,
     monitoring::Counters,
     quota::Lines,
@@ -48,6 +48,7 @@ pub struct Parts {
     pub(crate) changed: watch::Sender<()>,
     pub(crate) validators: Validators,
     pub(crate) opened_keys: OpenedKeys,
+    pub(crate) kept_reviews: KeptReviews,
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
     pub(crate) sync_seats: FairSemaphore<ClientId>,
     pub(crate) seats: Seats,
@@ -94,6 +95,7 @@ impl Engine {
             changed: watch::Sender::new(()),
             validators: Validators::default(),
             opened_keys: OpenedKeys::default(),
+            kept_reviews: KeptReviews::default(),
         }))
     }
 

@@ -7,6 +7,7 @@ mod engine;
 mod fair_semaphore;
 mod gather;
 mod opened_keys;
+mod slow_work;
 mod system;
 mod validators;
 mod work_queue;
@@ -21,6 +22,7 @@ pub use self::{
 };
 pub(crate) use self::{
     opened_keys::OpenedKey,
+    slow_work::SlowWork,
     system::{lock, offload},
     validators::{WhenBusy, Work},
     work_queue::{WorkQueue, work_through},

@@ -22,9 +22,6 @@ use crate::{Engine, Error, Result, TenantScope};
 /// One that has not been used for this long is dropped when the next is opened.
 const KEPT: Duration = Duration::from_secs(3600);
 
-/// A second try is needed only if a credential has changed meanwhile.
-const MOST_TRIES: usize = 4;
-
 /// A credential that a transaction needs.
 #[derive(Debug, Clone)]
 pub struct ClosedKey {
@@ -90,19 +87,5 @@ impl Engine {
             self.opened_keys.lock().insert(name, (Arc::new(opened), self.now()));
         }
         Ok(())
-    }
-
-    /// [`Engine::change`] for work that may need a key.
-    pub(crate) async fn change_with_keys<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Engine, &mut kwit_store::Tx<'_>) -> Result<T> + Clone + Send + 'static,
-    ) -> Result<T> {
-        for _ in 1..MOST_TRIES {
-            match self.change(work.clone()).await {
-                Err(Error::KeysClosed(keys)) => self.open_keys(keys).await?,
-                done => return done,
-            }
-        }
-        self.change(work).await
     }
 }

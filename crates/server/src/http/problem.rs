@@ -116,6 +116,7 @@ impl From<Error> for ApiError {
                 Error::Busy
                 | Error::KeysClosed(_)
                 | Error::TooMuchToParse
+                | Error::ReviewNeeded(_)
                 | Error::LookupFailed(_)
                 | Error::Store(_),
                 _,

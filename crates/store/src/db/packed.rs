@@ -30,6 +30,25 @@ impl Packed {
         });
         frame.map(|frame| Self(frame.into())).map_err(|error| Error::Database(error.to_string()))
     }
+
+    pub fn unpack(&self) -> Result<Vec<u8>> {
+        unpack(&self.0).ok_or(Error::Corrupt("a packed file"))
+    }
+
+    /// For keeping it outside the store for a while.
+    pub fn frame(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn from_frame(frame: Vec<u8>) -> Self {
+        Self(frame.into())
+    }
+}
+
+impl FromValue for Packed {
+    fn from_value(value: Value<'_>) -> Option<Self> {
+        Vec::from_value(value).map(Self::from_frame)
+    }
 }
 
 impl ToValue for Packed {
@@ -44,7 +63,11 @@ pub(crate) struct Unpacked(pub Vec<u8>);
 impl FromValue for Unpacked {
     fn from_value(value: Value<'_>) -> Option<Self> {
         let Value::Bytes(frame) = value else { return None };
-        let size = u32::try_from(get_frame_content_size(&frame).ok()??).ok()?;
-        DECOMPRESSOR.with_borrow_mut(|it| it.decompress(&frame, size as usize)).ok().map(Self)
+        unpack(&frame).map(Self)
     }
+}
+
+fn unpack(frame: &[u8]) -> Option<Vec<u8>> {
+    let size = u32::try_from(get_frame_content_size(frame).ok()??).ok()?;
+    DECOMPRESSOR.with_borrow_mut(|it| it.decompress(frame, size as usize)).ok()
 }

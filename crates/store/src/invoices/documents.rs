@@ -15,6 +15,7 @@ impl Tx<'_> {
     /// Stores the bytes of a correction that has waited for its original. They never change again.
     pub fn freeze_document(&mut self, record: &InvoiceRecord, document: &Packed) -> Result<()> {
         self.save_details(record)?;
+        self.add_references(record.account, record.key, &record.invoice.corrects)?;
         self.run(
             "UPDATE invoices SET sha256 = ?2, size = ?3 WHERE key = ?1 AND sha256 IS NULL",
             params![record.key, record.invoice.sha256, record.size],
@@ -38,6 +39,12 @@ impl Tx<'_> {
             |row| Ok((row.take()?, row.take::<Unpacked>()?.0.into())),
         )?;
         Ok(found.into_iter().collect())
+    }
+
+    /// An invoice's document and its JSON, each as it is stored.
+    pub fn packed_files(&mut self, key: InvoiceKey) -> Result<[Option<Packed>; 2]> {
+        let sql = "SELECT bytes, source FROM documents WHERE invoice = ?1";
+        Ok(self.row(sql, params![key], |row| Ok([row.take()?, row.take()?]))?.unwrap_or_default())
     }
 
     /// The JSON that the invoice was made from, if it was.

@@ -58,6 +58,25 @@ impl Tx<'_> {
         )
     }
 
+    /// One of `named` that `most` of the account's invoices refer to already. A number that none of its invoices
+    /// has does not count, since some programs write the same word into every invoice's reference.
+    pub fn much_referred_to(
+        &mut self,
+        account: AccountKey,
+        named: &[&Corrected],
+        most: usize,
+    ) -> Result<Option<String>> {
+        let numbers: Vec<_> = named.iter().map(|it| it.number.as_str()).collect();
+        let in_use = self.numbers_in_use(account, &numbers)?;
+        let names = in_use.iter().chain(named.iter().filter_map(|it| it.network_id.as_ref()));
+        let names: Vec<_> = names.map(|name| indexed(name)).collect();
+        self.value(
+            "SELECT name FROM invoice_references WHERE account = ?1 AND name {in ?2}
+             GROUP BY name HAVING COUNT(*) >= CAST(?3 AS BIGINT) ORDER BY name LIMIT 1",
+            params![account, List(&names), most],
+        )
+    }
+
     pub fn invoice_filed_as(
         &mut self,
         account: AccountKey,

@@ -16,12 +16,8 @@ use super::{
     resolve::{FILED, MAY_BE_FILED, may_resolve},
 };
 use crate::{
-    Engine, Error, Invoices, Result,
-    delivery::AccountPorts,
-    intake::{Allowance, StoredJson},
-    invoices::within,
-    runtime::offload,
-    tenants::Login,
+    Engine, Error, Invoices, Result, delivery::AccountPorts, intake::StoredJson, invoices::within,
+    runtime::offload, tenants::Login,
 };
 
 /// How long a person waits for the network. After that a worker asks.
@@ -243,7 +239,11 @@ impl Engine {
 /// `None` if the invoice has no document to compare.
 pub(crate) fn claim(tx: &mut Tx<'_>, record: &InvoiceRecord, network_id: &str) -> Result<Option<Claim>> {
     let document = match tx.document(record.invoice.id)? {
-        None => StoredJson::load(tx, record, &Allowance::UNLIMITED)?
+        None => tx
+            .json_source(record.key)?
+            .as_deref()
+            .map(StoredJson::parse)
+            .transpose()?
             .and_then(|it| it.provisional_bytes(record.invoice.channel, tx.now()))
             .map(Bytes::from),
         document => document,

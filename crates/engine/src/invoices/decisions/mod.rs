@@ -59,7 +59,7 @@ pub struct Choices {
 impl Invoices<'_> {
     pub async fn choices(self, id: InvoiceId) -> Result<Choices> {
         let tenant = self.tenant.clone();
-        let choices = self.engine.read(move |engine, tx| {
+        let choices = move |engine: &Engine, tx: &mut Tx<'_>| {
             let record = within(&tenant, tx.invoice(id)?)?;
             let may_be_filed = resolve::may_be_filed(&record);
             let mut may_resolve = |to| allowed(resolve::may_resolve(tx, &record, to));
@@ -73,8 +73,8 @@ impl Invoices<'_> {
                 offline: !offline::has_codes(&record) && allowed(engine.may_issue_offline(tx, &record))?,
                 may_be_filed,
             })
-        });
-        choices.await
+        };
+        self.engine.with_slow_work(|| self.engine.read(choices.clone())).await
     }
 
     async fn decide(
@@ -85,11 +85,12 @@ impl Invoices<'_> {
         apply: impl FnOnce(&Engine, &mut Tx<'_>, &mut InvoiceRecord, Change) -> Result<()>
         + Clone
         + Send
+        + Sync
         + 'static,
     ) -> Result<Invoice> {
         let (tenant, change, id) = (self.tenant.clone(), decision.into_change(action)?, seen.id);
         self.engine
-            .change_with_keys(move |engine, tx| {
+            .change_with_slow_work(move |engine, tx| {
                 let mut record = within(&tenant, tx.lock_invoice(id)?)?;
                 seen.check(&record.invoice)?;
                 apply(engine, tx, &mut record, change)?;

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use kwit_core::{Finding, Invoice, State};
-use kwit_documents::Document;
 use kwit_store::{AccountName, Action, Change, InvoiceRecord, Tx};
 
 use super::{Decision, SeenInvoice};
 use crate::{
     ClosedKey, Engine, Error, Invoices, Result,
-    delivery::corrections::{self, Review},
+    delivery::{
+        corrections,
+        review::{Finished, Review},
+    },
     runtime::OpenedKey,
 };
 
@@ -41,7 +43,7 @@ impl Engine {
         let was_offline = record.lot.offline;
         tx.flag_offline(record)?;
         match written {
-            Some(document) => corrections::freeze(self, tx, record, &document)?,
+            Some(finished) => corrections::freeze(self, tx, record, &finished)?,
             None => {
                 self.make_codes(tx, record)?;
                 if was_offline && !has_codes(record) {
@@ -54,11 +56,11 @@ impl Engine {
     }
 
     /// Gives the document of a correction that has none yet, and need not wait for it once it is offline.
-    pub(super) fn may_issue_offline(
+    pub(crate) fn may_issue_offline(
         &self,
         tx: &mut Tx<'_>,
         record: &InvoiceRecord,
-    ) -> Result<Option<Document>> {
+    ) -> Result<Option<Arc<Finished>>> {
         let invoice = &record.invoice;
         let refuse = |message: String| Err(Error::conflict("no-offline-codes", message));
         if self.connector(invoice.channel)?.codes().is_none() {
@@ -77,17 +79,17 @@ impl Engine {
             _ if invoice.has_number_clash() => {
                 return refuse("Another invoice has its number, so its codes would lead nowhere.".to_owned());
             }
-            _ if invoice.sha256.is_some() => return Ok(None),
             _ => {}
         }
         let mut offline = record.clone();
         offline.lot.offline = true;
-        match corrections::review_alone(tx, &offline)? {
-            Review::Ready(document) => Ok(Some(*document)),
-            Review::Waits(original) => {
+        match self.review_if_unwritten(tx, &offline)? {
+            None => Ok(None),
+            Some(Review::Ready(finished)) => Ok(Some(finished)),
+            Some(Review::Waits(original)) => {
                 Err(Error::conflict("document-pending", corrections::why_codes_wait(&original.invoice)))
             }
-            Review::Orphaned(_, problem) | Review::Unfit(problem) => refuse(problem.message),
+            Some(Review::Orphaned(_, problem) | Review::Unfit(problem)) => refuse(problem.message),
         }
     }
 

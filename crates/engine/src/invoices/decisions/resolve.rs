@@ -86,6 +86,7 @@ impl Engine {
 
     fn mark_not_filed(&self, tx: &mut Tx<'_>, record: &mut InvoiceRecord, change: Change) -> Result<()> {
         may_resolve(tx, record, NOT_FILED)?;
+        let review = self.review_if_unwritten(tx, record)?;
         settle_attempt(tx, record)?;
         let earlier = self.forget_number(tx, record)?;
         record.invoice.problem = None;
@@ -94,7 +95,7 @@ impl Engine {
         record.delivery.failures = 0;
         enter(tx, record, State::Queued, change)?;
         earlier.map_or(Ok(()), |earlier| renumbering::number_taken_back(tx, record, &earlier))?;
-        corrections::complete_if_unwritten(self, tx, record)?;
+        review.map_or(Ok(()), |review| corrections::complete(self, tx, record, review))?;
         match self.credential_problem(tx, &record.account_name()?)? {
             Some(problem) if record.invoice.state == State::Queued => {
                 blocking::block(tx, record, BlockReason::Credential, problem)

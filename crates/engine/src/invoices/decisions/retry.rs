@@ -6,10 +6,7 @@ use kwit_store::{Action, BlockReason, Change, CredentialStatus, InvoiceRecord, T
 use super::{Decision, SeenInvoice};
 use crate::{
     Engine, Error, Invoices, Result,
-    delivery::{
-        corrections::{self, Review},
-        rivals,
-    },
+    delivery::{corrections, review::Review, rivals},
     invoices::{blocking, renumbering},
 };
 
@@ -36,6 +33,7 @@ impl Engine {
         if goes_by_itself(record) {
             return Ok(false);
         }
+        let review = self.review_if_unwritten(tx, record)?;
         // The person may have mended it at the network, so it gets another chance.
         let credential = tx.credential_of(&record.account_name()?)?;
         if let Some(mut credential) = credential.filter(|it| it.status == CredentialStatus::Refused) {
@@ -52,7 +50,7 @@ impl Engine {
             }
             _ => blocking::resume(tx, record, change)?,
         }
-        corrections::complete_if_unwritten(self, tx, record).map(|()| true)
+        review.map_or(Ok(()), |review| corrections::complete(self, tx, record, review)).map(|()| true)
     }
 
     pub(super) fn may_retry(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {
@@ -89,8 +87,10 @@ impl Engine {
         {
             return Ok(Some(format!("A retry cannot help. {}", explained(&problem))));
         }
-        if invoice.sha256.is_none() && delivery.block_reason != Some(BlockReason::Credential) {
-            return Ok(match corrections::review_alone(tx, record)? {
+        if delivery.block_reason != Some(BlockReason::Credential)
+            && let Some(review) = self.review_if_unwritten(tx, record)?
+        {
+            return Ok(match review {
                 Review::Waits(original) if state == State::Queued => Some(format!(
                     "It waits for the verdict on invoice {}, and then goes by itself. See to that one.",
                     original.invoice.number

@@ -102,7 +102,7 @@ impl Engine {
         };
         let is_added_by_operator = id.is_none() && gives_login && tenant == TenantScope::Operator;
         let change = Change { tenant, name, stored, sync_roles, is_added_by_operator, with_options, login };
-        self.change_with_keys(move |engine, tx| change.write(engine, tx)).await
+        self.change_with_slow_work(move |engine, tx| change.write(engine, tx)).await
     }
 
     /// The present login with `options`, unless it has them all.

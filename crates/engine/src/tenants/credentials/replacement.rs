@@ -83,7 +83,7 @@ impl Engine {
             Ok(new) => {
                 let stored = stored.clone();
                 match self
-                    .change_with_keys(move |engine, tx| engine.record_progress(tx, &giver, stored, &new))
+                    .change_with_slow_work(move |engine, tx| engine.record_progress(tx, &giver, stored, &new))
                     .await
                 {
                     Err(error) if !error.is_ours() => unusable(&error),

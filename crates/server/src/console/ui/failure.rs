@@ -43,7 +43,9 @@ impl From<Error> for Failure {
                     "Kwit could not finish that. Try again in a moment; the server's log has the cause.";
                 return Self::new(StatusCode::SERVICE_UNAVAILABLE, message);
             }
-            Error::Busy | Error::KeysClosed(_) | Error::TooMuchToParse => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Busy | Error::KeysClosed(_) | Error::TooMuchToParse | Error::ReviewNeeded(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::Conflict { .. } => StatusCode::CONFLICT,

@@ -78,3 +78,21 @@ async fn no_decision_sends_a_dead_letter_that_quotes_it() {
     assert_eq!(code(&sale.correction_after(HOUR).await), (State::Blocked, "original-renumbered"));
     assert_eq!(sale.scene.copies().len(), sent);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_settlement_that_quotes_it_is_stopped_too() {
+    let mut scene = Scene::stopped().await;
+    let (advance, number) = (scene.submit("Z/1").await, scene.filed_by_hand(scene.other_file("Z/1")).await);
+    scene.resolve_filed(advance, &number).await.unwrap();
+    let deducts = format!(
+        "ROZ</RodzajFaktury><FakturaZaliczkowa><NrKSeFFaZaliczkowej>{number}</NrKSeFFaZaliczkowej></FakturaZaliczkowa>"
+    );
+    let xml = String::from_utf8(scene.xml("R/1")).unwrap().replace("VAT</RodzajFaktury>", &deducts);
+    let settlement = scene.world.hand_in(xml.into(), IntakeOptions::default()).await.unwrap().invoice.id;
+
+    scene.invoices().reopen(advance, decision()).await.unwrap();
+    assert_eq!(code(&scene.after(MINUTE, settlement).await), (State::Blocked, "original-renumbered"));
+    scene.resolve_filed(advance, &number).await.unwrap();
+    scene.start();
+    assert_eq!(code(&scene.after(MINUTE, settlement).await), (State::Accepted, ""));
+}

@@ -139,7 +139,7 @@ def crowd_of(scene: Scene, clients: int) -> Load:
     urgent = set(names[-CROWD // 10 :])
     old = text.replace(f"<P_1>{today}", f"<P_1>{earlier}")
     documents = [polish(seller, old if seller in urgent else text) for seller in names]
-    each = CROWD // clients
+    each, latecomer = CROWD // clients, scene.client("latecomer")
     uploads = [
         (scene.client(f"crowd-{at}"), zipped(documents[at * each : (at + 1) * each]))
         for at in range(clients)
@@ -149,10 +149,15 @@ def crowd_of(scene: Scene, clients: int) -> Load:
         for caller, body in uploads:
             caller.call("/invoices/bulk", body)
         handed_in = datetime.datetime.now(datetime.UTC)
+        start = time.perf_counter()
+        latecomer.call("/invoices/xml", polish(others(CROWD + 1)[-1], old))
+        while states(latecomer) != {"accepted": 1}:
+            time.sleep(0.1)
+        waited = time.perf_counter() - start
         for caller, _ in uploads:
             while states(caller) != {"accepted": each}:
                 time.sleep(1)
-        return logins(scene, urgent, handed_in)
+        return f"{logins(scene, urgent, handed_in)}; a new client with that deadline too took {waited:.1f} s"
 
     return load
 

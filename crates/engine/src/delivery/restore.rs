@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{
     Problem,
-    quota::{Window, latest_calls},
+    quota::{Outlook, Window, latest_calls},
     waits::before,
 };
 use kwit_store::{BlockReason, InvoiceRecord, Tx};
@@ -38,6 +38,7 @@ impl Engine {
 }
 
 /// The time in which the replaced store may have made calls that still count.
+#[derive(Default)]
 pub(crate) struct RestoreGap(Option<(Timestamp, Timestamp)>);
 
 impl RestoreGap {
@@ -45,17 +46,23 @@ impl RestoreGap {
         Ok(Self(tx.gap_after(before(tx.now(), LONGEST_SPENT))?))
     }
 
-    /// The most calls that it can have made and that count at `now`, in ascending order.
-    pub fn calls(&self, windows: &[Window], now: Timestamp) -> Vec<Timestamp> {
-        let Some((from, to)) = self.0 else { return Vec::new() };
-        let windows: Vec<_> = windows.iter().copied().filter(|it| it.length() <= LONGEST_SPENT).collect();
-        let counted_since = before(now, crate::quota::longest(&windows).unwrap_or_default());
-        latest_calls(&windows, from.max(counted_since), to)
+    /// A quota's outlook, with the most calls that the replaced store can have made beside the `logged` ones.
+    pub fn outlook(
+        &self,
+        now: Timestamp,
+        windows: Vec<Window>,
+        logged: Vec<Timestamp>,
+        paused_until: Option<Timestamp>,
+    ) -> Outlook {
+        let mut answered = logged;
+        if let Some((from, to)) = self.0 {
+            let spent: Vec<_> = windows.iter().copied().filter(|it| it.length() <= LONGEST_SPENT).collect();
+            let counted_since = before(now, crate::quota::longest(&spent).unwrap_or_default());
+            answered.extend(latest_calls(&spent, from.max(counted_since), to));
+        }
+        answered.sort();
+        Outlook { now, windows, answered, paused_until: paused_until.filter(|&until| until > now) }
     }
-}
-
-pub(crate) fn unlogged_calls(tx: &mut Tx<'_>, windows: &[Window]) -> Result<Vec<Timestamp>> {
-    if windows.is_empty() { Ok(Vec::new()) } else { Ok(RestoreGap::read(tx)?.calls(windows, tx.now())) }
 }
 
 /// For a network that would file a copy: blocks an invoice that the replaced store may have sent,

@@ -47,10 +47,7 @@ impl QuotaSnapshot {
     /// `quota` is `None` for one that has never been used.
     pub fn outlook(&self, limits: &[Window], quota: Option<&QuotaUse>) -> Outlook {
         let windows: Vec<_> = limits.iter().map(|window| window.less(self.headroom)).collect();
-        let mut answered = self.gap.calls(&windows, self.now);
-        answered.extend(quota.iter().flat_map(|it| &it.answered));
-        answered.sort();
-        let paused_until = quota.and_then(|it| it.paused_until).filter(|&until| until > self.now);
-        Outlook { now: self.now, windows, answered, paused_until }
+        let answered = quota.map(|it| it.answered.clone()).unwrap_or_default();
+        self.gap.outlook(self.now, windows, answered, quota.and_then(|it| it.paused_until))
     }
 }

@@ -14,7 +14,11 @@ use kwit_core::{
 use kwit_store::{AccountKey, Claimable, Lease, QuotaName, QuotaRecord, Tx};
 
 use super::LinePass;
-use crate::{Config, Engine, Error, Result, delivery::CallsUnderWay, monitoring::WaitCause};
+use crate::{
+    Config, Engine, Error, Result,
+    delivery::{CallsUnderWay, restore::RestoreGap},
+    monitoring::WaitCause,
+};
 
 /// A grant older than this is dropped, since its worker must have been frozen or starved.
 const GRANT_LIFE: Duration = Duration::from_secs(10);
@@ -287,13 +291,11 @@ pub(crate) fn outlook(engine: &Engine, tx: &mut Tx<'_>, quota: &QuotaRecord) -> 
     let now = tx.now();
     let windows: Vec<_> =
         limits(tx, quota)?.iter().map(|window| window.less(engine.config.headroom)).collect();
-    let answered =
-        longest(&windows).map(|window| tx.answered_since(quota.key, before(now, window))).transpose()?;
-    let mut answered = answered.unwrap_or_default();
-    answered.extend(crate::delivery::restore::unlogged_calls(tx, &windows)?);
-    answered.sort();
-    let paused_until = quota.paused_until.filter(|&until| until > now);
-    Ok(Outlook { now, windows, answered, paused_until })
+    let (gap, answered) = match longest(&windows) {
+        Some(window) => (RestoreGap::read(tx)?, tx.answered_since(quota.key, before(now, window))?),
+        None => Default::default(),
+    };
+    Ok(gap.outlook(now, windows, answered, quota.paused_until))
 }
 
 /// From a grant to the last moment at which its call may reach the network.

@@ -4,6 +4,7 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, OnceLock, PoisonError},
+    time::{Duration, Instant},
 };
 
 use kwit_core::Sha256;
@@ -11,11 +12,13 @@ use kwit_core::Sha256;
 use super::Signer;
 
 const MOST: usize = 1024;
+/// One that has not been used for this long, as when its credential is gone, is dropped when another is asked for.
+const KEPT: Duration = Duration::from_secs(3600);
 
 type Opening = Arc<OnceLock<Result<Signer, String>>>;
 
 /// By the hash of the files and the password. The one that was used last is at the front.
-static OPENED: Mutex<VecDeque<(Sha256, Opening)>> = Mutex::new(VecDeque::new());
+static OPENED: Mutex<VecDeque<(Sha256, Opening, Instant)>> = Mutex::new(VecDeque::new());
 
 /// Callers who come with the same `inputs` while `open` runs wait for its result.
 pub(super) fn or_open(
@@ -25,9 +28,10 @@ pub(super) fn or_open(
     let name = Sha256::of(format!("{inputs:?}").as_bytes());
     let opening = {
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = opened.iter().position(|(known, _)| *known == name).and_then(|at| opened.remove(at));
-        let opening = known.map(|(_, opening)| opening).unwrap_or_default();
-        opened.push_front((name, Arc::clone(&opening)));
+        let known = opened.iter().position(|(known, ..)| *known == name).and_then(|at| opened.remove(at));
+        let opening = known.map(|(_, opening, _)| opening).unwrap_or_default();
+        opened.push_front((name, Arc::clone(&opening), Instant::now()));
+        opened.retain(|(.., used_at)| used_at.elapsed() < KEPT);
         opened.truncate(MOST);
         opening
     };

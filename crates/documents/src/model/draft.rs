@@ -158,6 +158,13 @@ impl Draft {
         let sums = Sums::of(&invoice, cancelled.as_ref(), &mut report);
         let mut reading =
             self.write(&invoice, &sums, context.now, context.channel, Some(context.originals), report);
+        if cancelled.is_some()
+            && reading.document.is_none()
+            && let Some(cause) = held.nothing_to_cancel()
+        {
+            reading.findings = vec![cause];
+            self.source.locate(&mut reading.findings);
+        }
         let written =
             reading.document.as_ref().filter(|_| !(held.sales.is_empty() && held.advances.is_empty()));
         if let Some(content) = written.and_then(|document| Content::read(&document.bytes)) {

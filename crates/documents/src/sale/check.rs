@@ -80,6 +80,12 @@ impl Held<'_> {
         self.check(correction, is_cancellation, &JSON, findings);
     }
 
+    /// For a cancellation that could not be written: whether that is because nothing is left to cancel.
+    pub(crate) fn nothing_to_cancel(&self) -> Option<Finding> {
+        let doubt = self.sales.first().filter(|sale| sale.balance.is_zero())?.cancellation_doubt()?;
+        Some(Finding { overridable: false, ..doubt }.at(JSON.sums, None))
+    }
+
     pub(crate) fn currency_error(&self, currency: &str) -> Option<Finding> {
         self.sales.iter().find_map(|sale| sale.other_currency(currency))
     }

@@ -32,6 +32,8 @@ pub(super) struct Admission {
     pub due_in: Duration,
     /// In a dry run, the invoices from earlier chunks that this chunk repeats or refers to.
     pub remembered: Vec<UnstoredInvoice>,
+    /// Whether their corrections were too many to bring along, so that nothing can be compared here.
+    pub lacks_corrections: bool,
 }
 
 pub(super) struct Admitted {
@@ -111,7 +113,9 @@ impl Engine {
         tx.expect_new_invoices(owned.iter().flatten().count())?;
 
         let (mut results, mut unready) = (Vec::with_capacity(owned.len()), None);
-        let (mut owned, allowance) = (owned.into_iter(), Allowance::for_one_transaction());
+        let allowance =
+            if admission.lacks_corrections { Allowance::none() } else { Allowance::for_one_transaction() };
+        let mut owned = owned.into_iter();
         while let Some(outcome) = owned.next() {
             let (owner, mut checked) = match outcome {
                 Ok(routed) => routed,

@@ -21,6 +21,10 @@ impl Allowance {
         Self(Some(Arc::new(AtomicUsize::new(BYTES))))
     }
 
+    pub fn none() -> Self {
+        Self(Some(Arc::default()))
+    }
+
     /// To be asked before the bytes are parsed.
     pub fn spend(&self, bytes: usize) -> Result<()> {
         let Some(left) = &self.0 else { return Ok(()) };

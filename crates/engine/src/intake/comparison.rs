@@ -10,7 +10,6 @@ use kwit_store::{InvoiceRecord, Packed, Tx};
 
 use super::{
     Allowance, Sales, StoredFile,
-    admit::is_of,
     check::{Body, Checked},
     dry_run::DryRun,
     locked_account::LockedAccount,
@@ -49,19 +48,21 @@ impl Engine {
         let payer = checked.tenant.acting_for(checked.options.client.as_ref());
         let mut memory = OptionFuture::from(dry_run.cloned().map(|it| it.lock_owned())).await;
         let compare = move |_: &Engine, tx: &mut Tx<'_>| {
-            let unstored =
-                memory.as_mut().map(|it| it.met_by(tx, [&checked])).transpose()?.unwrap_or_default();
-            let records: Vec<_> = unstored.iter().map(|it| &it.record).collect();
-            let owner = match checked.owner(tx, &records) {
+            let remembered = memory.as_ref().map(|it| it.named_by(&checked)).unwrap_or_default();
+            let owner = match checked.owner(tx, &remembered) {
                 Err(error) if error.is_ours() => return Err(error),
                 // Its own transaction refuses it.
                 Err(_) => return Ok(checked),
                 Ok(owner) => owner,
             };
-            let own = unstored.into_iter().filter(|it| is_of(&owner.name, &it.record.invoice));
-            let mut sales = Sales::new(tx.account_key(&owner.name)?, Allowance::UNLIMITED).with_unstored(own);
-            let comparison = checked.compare(tx, &mut sales, &owner)?;
-            checked.ahead = Some(Box::new(Ahead { comparison, sales: memory.is_none().then_some(sales) }));
+            let ahead = match &mut memory {
+                Some(memory) => Ahead { comparison: memory.compare(tx, &checked, &owner)?, sales: None },
+                None => {
+                    let mut sales = Sales::new(tx.account_key(&owner.name)?, Allowance::UNLIMITED);
+                    Ahead { comparison: checked.compare(tx, &mut sales, &owner)?, sales: Some(sales) }
+                }
+            };
+            checked.ahead = Some(Box::new(ahead));
             Ok(checked)
         };
         self.long_read(payer, compare).await
@@ -89,7 +90,7 @@ impl Checked {
 
     /// Writes a JSON invoice again, with what its originals say.
     pub fn compare(&self, tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner) -> Result<Comparison> {
-        sales.allowance.spend(self.document().map_or(0, |it| it.bytes.len()))?;
+        sales.allowance.spend(self.document().map_or(1, |it| it.bytes.len()))?;
         let mut findings = self.findings.clone();
         let source = match &self.body {
             Body::Json(source, _) => source,

@@ -204,11 +204,11 @@ impl Upload {
     }
 
     async fn commit(&self, slice: Vec<check::CheckResult>) -> Result<Admitted> {
-        let mut admission = Admission { upload: Some(self.id), due_in: GATHERING, remembered: Vec::new() };
+        let mut admission = Admission { upload: Some(self.id), due_in: GATHERING, ..Admission::default() };
         if let Some(memory) = &self.dry_run {
             let (engine, mut memory) = (self.engine.clone(), Arc::clone(memory).lock_owned().await);
             let admitted = self.engine.store.write_and_roll_back(move |tx| {
-                admission.remembered = memory.met_by(tx, slice.iter().flatten())?;
+                memory.bring_along(tx, &slice, &mut admission)?;
                 let admitted = engine.admit(tx, slice, &admission)?;
                 memory.remember(tx, &admitted).map(|()| admitted)
             });

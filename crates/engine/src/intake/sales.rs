@@ -73,10 +73,11 @@ impl Sales {
         }
     }
 
-    /// For a dry run, whose earlier invoices are in no store.
-    pub(super) fn with_unstored(mut self, invoices: impl Iterator<Item = UnstoredInvoice>) -> Self {
-        self.lookups.unstored = invoices.map(|it| (it.record.key, it)).collect();
-        self
+    /// Notes an invoice that a dry run has taken in, and that is in no store.
+    pub(super) fn note_unstored(&mut self, tx: &mut Tx<'_>, invoice: UnstoredInvoice) -> Result<()> {
+        let record = invoice.record.clone();
+        self.lookups.unstored.insert(record.key, invoice);
+        self.note(tx, &record)
     }
 
     /// Whether what an earlier transaction read is still true in this one, which has locked `account`.
@@ -112,7 +113,9 @@ impl Sales {
             Ok(Some(roots)) => roots,
             // One that corrects nothing may be the one that an earlier correction names.
             Ok(None) | Err(Error::TooMuchToParse) => {
+                let unstored = std::mem::take(&mut self.lookups.unstored);
                 *self = Self::new(self.lookups.account, self.allowance.clone());
+                self.lookups.unstored = unstored;
                 return Ok(());
             }
             Err(error) => return Err(error),
@@ -299,17 +302,20 @@ impl Sales {
         let record = record.ok_or(Error::Internal("an invoice has no account"))?;
         let it = &record.invoice;
         let source = if it.corrects.is_empty() { None } else { self.source(tx, &record)? };
+        let is_settlement =
+            Filed::has_advances(&it.kind) || source.as_ref().is_some_and(|it| it.draft.is_settlement());
         let (corrects, follows) =
             match Relation::of(&it.kind, it.total, &it.corrects, source.as_ref().map(|it| &it.draft)) {
                 Relation::None if Filed::has_advances(&it.kind) => {
                     (Vec::new(), self.read(tx, &record, |filed| filed.advances())?.unwrap_or_default())
                 }
-                Relation::None => (Vec::new(), Vec::new()),
+                // A JSON settlement in UBL has its advances as its references.
+                Relation::None => {
+                    (Vec::new(), it.corrects.iter().filter(|_| is_settlement).cloned().collect())
+                }
                 Relation::Corrects(named) => (named.to_vec(), Vec::new()),
                 Relation::Follows(named) => (Vec::new(), named.to_vec()),
             };
-        let is_settlement =
-            Filed::has_advances(&it.kind) || source.is_some_and(|it| it.draft.is_settlement());
         let entry = Entry { record, corrects, follows, is_settlement };
         Ok(Arc::clone(self.entries.entry(key).or_insert(Arc::new(entry))))
     }

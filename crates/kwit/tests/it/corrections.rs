@@ -15,6 +15,7 @@ on_both_engines!(
     every_channel_s_invoice_is_cancelled_by_its_number_alone,
     a_correction_of_several_invoices_counts_against_them_together,
     a_settlement_is_held_against_its_advances,
+    an_advance_is_deducted_once_in_ubl_too,
 );
 
 fn read(path: String) -> Value {
@@ -181,6 +182,16 @@ async fn every_channel_s_invoice_is_cancelled_by_its_number_alone(database: Data
             assert_eq!(row[field], original[field]);
         }
     }
+    let again = cancellations.iter().map(|it| {
+        cancel(
+            &format!("{}-again", it["number"].as_str().unwrap()),
+            it["corrects"][0]["number"].as_str().unwrap(),
+        )
+    });
+    site.write("again.jsonl", lines(&again.collect::<Vec<_>>()));
+    for row in site.kwit("send --json again.jsonl").exits(1).rows() {
+        assert!(outcome(&row).ends_with(" correction-empty"), "{row}");
+    }
     site.write("unknown.json", cancel("K", "none").to_string());
     site.kwit("send unknown.json").exits(1).says("unknown-original");
     site.kwit("validate unknown.json").exits(0).says("original-not-checked");
@@ -306,4 +317,22 @@ async fn a_settlement_is_held_against_its_advances(database: Database) {
     assert_eq!(post(cancel("K/2", "Z")).await, "doubt cancel-incomplete");
     assert_eq!([post(cancel("K/1", "R/1")).await, post(cancel("K/2", "Z")).await], ["-730.00", "-500.00"]);
     assert_eq!(post(settlement("R/2", 500, json!({}))).await, "doubt advance-mismatch");
+}
+
+async fn an_advance_is_deducted_once_in_ubl_too(database: Database) {
+    let site = Site::on(&database).with("KWIT_API__BUDGETS", "off");
+    let server = site.serve();
+    let post = async |number: &str, changes: Value| {
+        let mut invoice = read(repository("examples/peppol/services.json"));
+        invoice["number"] = number.into();
+        invoice.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        server.post("/invoices", invoice).await
+    };
+    let advance = json!({"type": "advance", "advance_payments": [{"amount": "500", "date": "2026-12-01"}]});
+    let settlement = json!({"type": "settlement", "advance_invoices": [{"number": "Z", "amount": "500"}]});
+    server.once(&post("Z", advance).await.1, "accepted").await;
+    server.once(&post("R/1", settlement.clone()).await.1, "accepted").await;
+    assert_eq!(outcome(&post("R/2", settlement.clone()).await.1), "doubt advance-mismatch");
+    server.once(&server.post("/invoices", cancel("K/1", "R/1")).await.1, "accepted").await;
+    assert_eq!(post("R/2", settlement).await.0, 202);
 }

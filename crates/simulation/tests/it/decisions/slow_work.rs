@@ -162,3 +162,32 @@ async fn at_most_a_thousand_invoices_refer_to_one() {
     let [(1000, Error::InvalidInvoice(findings))] = &refused[..] else { panic!("{:?}", refused.first()) };
     assert_eq!(findings.last().unwrap().rule, "too-many-corrections");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_dry_run_adds_up_more_corrections_than_it_can_put_back() {
+    let scene = Scene::stopped().await;
+    let original = String::from_utf8(scene.xml("FV/1")).unwrap();
+    let total = scene
+        .upload(vec![original.clone().into()], IntakeOptions::default(), true)
+        .await
+        .remove(0)
+        .unwrap()
+        .invoice
+        .total;
+    let more = |at: usize| {
+        let corrects = format!(
+            "KOR</RodzajFaktury><DaneFaKorygowanej><DataWystFaKorygowanej>{}</DataWystFaKorygowanej>\
+             <NrFaKorygowanej>FV/1</NrFaKorygowanej><NrKSeFN>1</NrKSeFN></DaneFaKorygowanej>",
+            scene.world.today()
+        );
+        original.replace("FV/1", &format!("K/{at}")).replace("VAT</RodzajFaktury>", &corrects).into_bytes()
+    };
+    let cancellations = ["C/1", "C/2"].map(|number| scene.cancelling("FV/1", number));
+    let chunks = vec![vec![original.clone().into()], (0..170).map(more).collect(), cancellations.into()];
+    for dry_run in [true, false] {
+        let results = scene.upload_in_chunks(chunks.clone(), IntakeOptions::default(), dry_run).await;
+        assert_eq!(outcomes(&results[170..]), ["K/169", "C/1", "invalid-invoice"]);
+        let cancelled = results[171].as_ref().unwrap().invoice.total;
+        assert_eq!(cancelled.value() / total.value(), (-171).into());
+    }
+}

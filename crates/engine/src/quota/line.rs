@@ -13,7 +13,7 @@ use std::{
 use jiff::Timestamp;
 use kwit_core::{
     Channel, ClientId,
-    quota::Outlook,
+    quota::{Outlook, Window},
     waits::{after, before, between},
 };
 use kwit_store::{AccountRecord, Claimable, Tx};
@@ -33,6 +33,10 @@ const VISITORS: usize = 4;
 const CLIENTS_IN_A_ROUND: usize = 64;
 /// A client whose share of the quota is held by calls this old is passed over, for as long again.
 const SLOW: Duration = Duration::from_secs(1);
+
+/// Of a second's calls, a client that has had `MANY_CALLS` leaves this many to the others.
+const RESERVE: u32 = 2;
+const MANY_CALLS: u32 = 10;
 
 /// This node's end of each channel's line.
 pub(crate) struct Lines(BTreeMap<Channel, Front>);
@@ -225,8 +229,10 @@ impl LinePass {
         let unanswered = outlook.answered.len() - outlook.answered.partition_point(|&at| at <= now);
         let most = outlook.windows.iter().map(|window| window.calls as usize).min().unwrap_or(usize::MAX);
         let left = most.saturating_sub(unanswered).max(1);
-        let own = if unanswered >= left { tx.unanswered(quota, &self.client)? } else { Vec::new() };
-        let Some(&oldest) = own.first().filter(|_| own.len() >= left) else { return Ok(None) };
+        let own = if unanswered >= left { tx.clients_calls(quota, &self.client, now)? } else { Vec::new() };
+        let Some(&oldest) = own.first().filter(|_| own.len() >= left) else {
+            return self.leave_reserve(tx, quota, outlook);
+        };
         let granted_at = before(oldest, longest_call(&limiter.engine.config));
         if between(granted_at, now) < SLOW {
             return Ok(Some(after(now, SLOW / 20)));
@@ -235,6 +241,21 @@ impl LinePass {
         limiter.engine.lines.state(limiter.channel).passed_over.insert(self.client.clone(), until);
         self.turn_away();
         Ok(Some(now))
+    }
+
+    /// A crowd takes each second's calls the moment that they come free, so each step of another client's login would
+    /// wait for the next second. A client that has had many of them therefore leaves the last few.
+    fn leave_reserve(&self, tx: &mut Tx<'_>, quota: i64, outlook: &Outlook) -> Result<Option<Timestamp>> {
+        let Some(&window) = outlook.windows.iter().find(|it| it.seconds == 1 && it.calls > MANY_CALLS) else {
+            return Ok(None);
+        };
+        let windows = vec![Window { calls: window.calls - RESERVE, ..window }];
+        let narrowed = Outlook { windows, ..outlook.clone() };
+        if narrowed.is_open() || !outlook.is_open() {
+            return Ok(None);
+        }
+        let own = tx.clients_calls(quota, &self.client, before(outlook.now, window.length()))?;
+        Ok((own.len() >= MANY_CALLS as usize).then(|| narrowed.next_call()))
     }
 
     /// A place at the quota, to be held while the turn waits there. The error means that it must join the line.

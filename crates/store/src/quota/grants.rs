@@ -89,11 +89,16 @@ impl Tx<'_> {
         )
     }
 
-    /// The client's calls that have had no answer, each by the latest time that it counts from, in ascending order.
-    pub fn unanswered(&mut self, quota: i64, client: &ClientId) -> Result<Vec<Timestamp>> {
+    /// The times that the client's calls count from, in ascending order. Those with no answer yet lie ahead.
+    pub fn clients_calls(
+        &mut self,
+        quota: i64,
+        client: &ClientId,
+        since: Timestamp,
+    ) -> Result<Vec<Timestamp>> {
         self.column(
             "SELECT answered_at FROM grants WHERE quota = ?1 AND answered_at > ?2 AND client = ?3 ORDER BY answered_at",
-            params![quota, self.now(), client],
+            params![quota, since, client],
         )
     }
 

@@ -293,3 +293,15 @@ async fn more_slow_clients_than_workers_hold_up_no_other() {
         sleep(SECOND * 7).await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_new_client_logs_in_at_once_beside_another_clients_crowd() {
+    let world = World::new(Setup { latency: SECOND / 25, ..Setup::default() }).await;
+    let (_node, other) = (world.start(), client(&world, "other").await);
+    for seller in 1..=120 {
+        submit_for(&world, &nip(seller), "FV/1").await;
+    }
+    sleep(SECOND / 2).await;
+    let taken = world.hand_in(fa3(SELLER, "OK/1", world.today()), other).await.unwrap();
+    accepted_within(&world, taken.invoice.id, SECOND * 2).await;
+}

@@ -21,6 +21,7 @@ impl Allowance {
         Self(Some(Arc::new(AtomicUsize::new(BYTES))))
     }
 
+    /// For a transaction in which every comparison must have been made ahead.
     pub fn none() -> Self {
         Self(Some(Arc::default()))
     }

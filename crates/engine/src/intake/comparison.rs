@@ -90,6 +90,7 @@ impl Checked {
 
     /// Writes a JSON invoice again, with what its originals say.
     pub fn compare(&self, tx: &mut Tx<'_>, sales: &mut Sales, owner: &Owner) -> Result<Comparison> {
+        // A cancellation has no document yet, but must not get past an allowance of nothing.
         sales.allowance.spend(self.document().map_or(1, |it| it.bytes.len()))?;
         let mut findings = self.findings.clone();
         let source = match &self.body {

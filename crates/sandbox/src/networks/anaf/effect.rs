@@ -18,6 +18,8 @@ pub enum AnafEffect {
     RewrittenCopy,
     /// The call's daily cap is used up until midnight in Bucharest.
     DailyCap,
+    /// The call gets a 204 and has no effect.
+    NoContent,
     /// The token has no right for the CIF.
     NoRights,
     /// The ZIP is past its 60 days.

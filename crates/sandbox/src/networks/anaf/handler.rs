@@ -69,6 +69,9 @@ impl<'a> Handler<'a> {
         };
         limiter::admit(self, reply_arrives)?;
         let login = oauth::bearer(self)?;
+        if self.faults.fires(&AnafEffect::NoContent) {
+            return Ok(wire::empty(204));
+        }
         operation(self, &login)
     }
 

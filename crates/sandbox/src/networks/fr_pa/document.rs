@@ -28,6 +28,10 @@ impl Invoice {
         }
     }
 
+    pub fn is_self_billed(&self) -> bool {
+        ["261", "389", "471", "473", "500", "501", "502"].contains(&self.type_code.as_str())
+    }
+
     /// The national uniqueness key.
     pub fn claim(&self) -> String {
         format!("{} {} {}", self.seller, self.issue_date.year(), self.number)

@@ -12,6 +12,10 @@ pub enum FrPaEffect {
     FlowError { reason: String },
     /// A second copy is acknowledged `Ok` and then gets status 213, by default for `DOUBLON`.
     DuplicateByStatus { reason: Option<String> },
+    /// A second copy gets a 400 with `CREATE_ERROR` and these words, and makes no flow.
+    DuplicateByError { message: Option<String> },
+    /// Every call, the token's too, gets a 401 unless it has this header.
+    RequireHeader { name: String, value: String },
     /// An accepted invoice gets this status, `after` its acknowledgement. Several may fire on one.
     LifecycleStatus {
         code: u16,

@@ -34,6 +34,7 @@ pub(super) struct Flow {
     pub final_at: Moment,
     /// The `reasonCode` of an acknowledgement in `Error`.
     pub error: Option<String>,
+    /// The one that it carries, or is about.
     pub invoice: Option<Invoice>,
     /// What the ledger tells of an invoice. A lifecycle message has none.
     pub copy: Option<FlowCopy>,
@@ -114,8 +115,10 @@ impl Flow {
                 "reasonMessage": "The flow did not pass this check.",
             }] }),
         };
-        let (kind, direction) =
-            if self.copy.is_some() { ("CustomerInvoice", "Out") } else { ("CustomerInvoiceLC", "In") };
+        let side =
+            if self.invoice.as_ref().is_some_and(Invoice::is_self_billed) { "Supplier" } else { "Customer" };
+        let (suffix, direction) = if self.copy.is_some() { ("", "Out") } else { ("LC", "In") };
+        let kind = format!("{side}Invoice{suffix}");
         json!({
             "flowId": self.id,
             "name": self.info.name,

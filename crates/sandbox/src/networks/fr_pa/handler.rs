@@ -3,7 +3,7 @@
 use super::flow::Flow;
 use super::refusal::{FrPaRefusal, HandlerResult, error, refusal};
 use super::tokens::{self, Token};
-use super::{FrPaRoute, read, upload};
+use super::{FrPaEffect, FrPaRoute, read, upload};
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
 use crate::moment::Moment;
@@ -52,6 +52,16 @@ impl<'a> Handler<'a> {
     }
 
     fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
+        let request = self.request;
+        let lacks_header = |effect: &FrPaEffect| match effect {
+            FrPaEffect::RequireHeader { name, value } => {
+                (request.header(&name.to_ascii_lowercase()) != Some(value)).then_some(())
+            }
+            _ => None,
+        };
+        if self.faults.fire(lacks_header).is_some() {
+            return Err(refusal(401, "MISSING_API_KEY", "The API key is missing or wrong."));
+        }
         if self.route != FrPaRoute::FlowToken {
             self.authorise()?;
         }

@@ -30,6 +30,7 @@ pub(super) fn receive(handler: &mut Handler) -> HandlerResult {
     let invoice = Invoice::read(&info.flow_syntax, &file);
     if let Some(invoice) = &invoice {
         plant(handler, &company, &info, invoice, &file)?;
+        refuse_copy(handler, invoice)?;
     }
 
     let mut flow = Flow::new(handler.tx, handler.tx.next_id("fr_pa_flows")?, &company, info, handler.now);
@@ -123,6 +124,16 @@ fn plant(handler: &mut Handler, company: &str, info: &Info, invoice: &Invoice, f
     flow.save(handler.tx, &body)
 }
 
+fn refuse_copy(handler: &mut Handler, invoice: &Invoice) -> Result<(), FrPaRefusal> {
+    let Some(original) = Flow::original_of(handler.tx, invoice, handler.now)? else { return Ok(()) };
+    let usual = || format!("The invoice already exists (id {}).", original.id);
+    let message = handler.faults.fire(|effect| match effect {
+        FrPaEffect::DuplicateByError { message } => Some(message.clone().unwrap_or_else(usual)),
+        _ => None,
+    });
+    message.map_or(Ok(()), |message| Err(refusal(400, "CREATE_ERROR", message)))
+}
+
 /// Sets the flow's acknowledgement, and gives the truth and the statuses that follow.
 fn judge(handler: &mut Handler, flow: &mut Flow, file: &[u8]) -> Result<(FlowOutcome, Vec<Status>)> {
     let scripted = handler.faults.fire(|effect| match effect {
@@ -175,7 +186,10 @@ fn announce(handler: &mut Handler, about: &Flow, statuses: Vec<Status>) -> Resul
         status.at = Moment(status.at.0.saturating_add(status.at.0.saturating_neg().rem_euclid(step)));
         let info =
             Info { name: format!("cdar-{row}.xml"), flow_syntax: "CDAR".to_owned(), ..Info::default() };
-        let message = Flow::new(handler.tx, row, &about.company, info, status.at);
+        let message = Flow {
+            invoice: Some(invoice.clone()),
+            ..Flow::new(handler.tx, row, &about.company, info, status.at)
+        };
         message.save(handler.tx, status.cdar(&message.id, invoice, about.submitted_at).as_bytes())?;
         sent.push(StatusSent { flow_id: message.id, code: status.code, at: status.at.timestamp() });
     }

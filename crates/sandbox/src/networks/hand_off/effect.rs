@@ -16,6 +16,14 @@ pub enum HandOffEffect {
     ReceiverRejects,
     /// phoss AP has moved a finished message to its archive.
     Archived,
+    /// phoss AP finds no endpoint for the document type, and looks again without end.
+    LookupFails,
+    /// phoss AP is in Peppol's live network. It comes set to the test network.
+    LiveStage,
+    /// phoss AP's status page is switched off.
+    StatusHidden,
+    /// Somebody has confirmed Peppyrus's messages, so its lists leave them out by default.
+    Confirmed,
 }
 
 impl OwnEffect for HandOffEffect {

@@ -63,6 +63,9 @@ impl RequestHandler for Handler<'_> {
     }
 
     fn answer(&mut self, reply_arrives: bool) -> Result<Reply> {
+        if self.route == HandOffRoute::PhossManagement {
+            return Ok(phoss::management(self));
+        }
         let refuses = |effect: &Effect| matches!(effect, Effect::LoginStatus { .. }).then_some(());
         if self.faults.context.is_none() || self.faults.fire(refuses).is_some() {
             return self.exception(401);

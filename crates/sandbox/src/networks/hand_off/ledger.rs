@@ -44,6 +44,8 @@ pub enum HandOffOutcome {
     RejectedByReceiver,
     Undelivered,
     Unregistered,
+    /// The access point keeps looking the buyer up.
+    NoEndpoint,
     Invalid,
 }
 

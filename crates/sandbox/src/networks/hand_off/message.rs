@@ -70,6 +70,9 @@ impl HandOff {
                 HandOffEffect::Invalid => Some(HandOffOutcome::Invalid),
                 HandOffEffect::GiveUp { delivered: false } => Some(HandOffOutcome::Undelivered),
                 HandOffEffect::GiveUp { .. } => Some(HandOffOutcome::DeliveredUnconfirmed),
+                HandOffEffect::LookupFails if access_point == AccessPoint::Phoss => {
+                    Some(HandOffOutcome::NoEndpoint)
+                }
                 HandOffEffect::ReceiverRejects if access_point == AccessPoint::Phoss => {
                     Some(HandOffOutcome::RejectedByReceiver)
                 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::handler::Handler;
 use super::message::PeppolIdentifiers;
-use super::{AccessPoint, HandOff, HandOffOutcome};
+use super::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
 use crate::Effect;
 use crate::error::Result;
 use crate::wire::{self, Incoming, Reply};
@@ -71,6 +71,10 @@ pub(super) fn list(handler: &mut Handler) -> Result<Reply> {
             && selects("sender", &it.sender)
             && selects("receiver", &it.receiver)
     });
+    let hides_confirmed = request.parameter("confirmed").is_none_or(|it| it == "false");
+    if all.is_empty() || (handler.faults.fires(&HandOffEffect::Confirmed) && hides_confirmed) {
+        return Ok(wire::json(404, json!("No message was found.")));
+    }
     let number = |name| request.parameter(name).and_then(|it| it.parse::<usize>().ok()).filter(|&it| it > 0);
     let (size, page) = (number("perPage").unwrap_or(10), number("page").unwrap_or(1));
     let items = all.chunks(size).nth(page - 1).unwrap_or_default();

@@ -8,6 +8,20 @@ use super::{HandOff, HandOffEffect, HandOffOutcome};
 use crate::error::Result;
 use crate::wire::{self, Reply};
 
+const NO_ENDPOINT: &str = "The SMP has no endpoint for this document type and process";
+
+/// It needs no token.
+pub(super) fn management(handler: &mut Handler) -> Reply {
+    if handler.faults.fires(&HandOffEffect::StatusHidden) {
+        return wire::json(200, json!({ "status.enabled": false }));
+    }
+    wire::json(200, json!({ "peppol.stage": stage(handler) }))
+}
+
+fn stage(handler: &mut Handler) -> &'static str {
+    if handler.faults.fires(&HandOffEffect::LiveStage) { "prod" } else { "test" }
+}
+
 pub(super) fn submit(handler: &mut Handler) -> Result<Reply> {
     let request = handler.request;
     let segments: Vec<String> = request.path.split('/').skip(5).map(unescape).collect();
@@ -34,6 +48,8 @@ pub(super) fn submit(handler: &mut Handler) -> Result<Reply> {
     let report = json!({
         "sbdhInstanceIdentifier": message.id,
         "countryC1": segments[4],
+        "smlDnsZone": format!("participant.sml.{}.tech.peppol.org.", stage(handler)),
+        "lookupError": (message.outcome == HandOffOutcome::NoEndpoint).then_some(NO_ENDPOINT),
         "as4MessageId": format!("message-{row}@sandbox.invalid"),
         "c3EndpointUrl": "https://sandbox.invalid/as4",
         "sendingResult": if sent { "SUCCESS" } else { "TRANSPORT_ERROR" },
@@ -56,7 +72,8 @@ pub(super) fn status(handler: &mut Handler) -> Result<Reply> {
         (HandOffOutcome::Unregistered, _) => {
             (1, Some(format!("The participant ID '{receiver}' is not registered in the Peppol Network")))
         }
-        (_, "sent") => (1, None),
+        (HandOffOutcome::NoEndpoint, _) => (9, Some(NO_ENDPOINT.to_owned())),
+        (_, "sent") => (if message.final_at > message.taken_at { 2 } else { 1 }, None),
         _ => (if is_final { 5 } else { 1 }, Some("The receiving access point gave no receipt".to_owned())),
     };
     let rejected = is_final && message.outcome == HandOffOutcome::RejectedByReceiver;
@@ -78,6 +95,7 @@ pub(super) fn status(handler: &mut Handler) -> Result<Reply> {
 fn status_of(message: &HandOff, handler: &Handler) -> &'static str {
     match message.outcome {
         HandOffOutcome::Unregistered => "permanently_failed",
+        HandOffOutcome::NoEndpoint => "failed",
         _ if !message.is_final(handler.now) => "failed",
         HandOffOutcome::Delivered | HandOffOutcome::RejectedByReceiver => "sent",
         _ => "permanently_failed",

@@ -23,6 +23,7 @@ pub enum HandOffRoute {
 
     PhossSubmit,
     PhossStatus,
+    PhossManagement,
 }
 
 impl OwnRoute for HandOffRoute {
@@ -34,7 +35,7 @@ impl OwnRoute for HandOffRoute {
 
     fn network(self) -> Network {
         match self {
-            Self::PhossSubmit | Self::PhossStatus => Network::PHOSS,
+            Self::PhossSubmit | Self::PhossStatus | Self::PhossManagement => Network::PHOSS,
             _ => Network::PEPPYRUS,
         }
     }
@@ -45,6 +46,7 @@ pub(super) fn resolve(request: &Incoming) -> Option<HandOffRoute> {
     Some(match (request.method.as_str(), segments.as_slice()) {
         ("POST", ["phoss", "api", "outbound", "submit", _, _, _, _, _]) => HandOffRoute::PhossSubmit,
         ("GET", ["phoss", "api", "outbound", "status", _]) => HandOffRoute::PhossStatus,
+        ("GET", ["phoss", "management", "status"]) => HandOffRoute::PhossManagement,
         ("GET", ["peppyrus", "v1", "organization", "info"]) => HandOffRoute::PeppyrusOrganization,
         ("POST", ["peppyrus", "v1", "message"]) => HandOffRoute::PeppyrusSend,
         ("GET", ["peppyrus", "v1", "message", "list"]) => HandOffRoute::PeppyrusList,

@@ -32,6 +32,16 @@ pub enum PeppolEffect {
     /// The endpoint is at this address, and has this certificate (Base64) if one is given.
     AccessPointAt { url: String, certificate: Option<String> },
 
+    // In the CAs' revocation lists.
+    /// The access point's certificate is revoked.
+    CertificateRevoked,
+    /// The SMP's is.
+    SmpRevoked,
+    /// A list is past its `nextUpdate`.
+    ListStale,
+    /// A list is the other CA's.
+    ListForged,
+
     // At the access point.
     /// The message is refused with this `EBMS:` code, and not delivered.
     Error {

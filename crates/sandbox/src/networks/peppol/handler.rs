@@ -1,8 +1,10 @@
 //! Handles one request to the DNS, the SMP or the access point.
 
+use jiff::SignedDuration;
+
 use super::envelope::{self, UserMessage};
 use super::signal::{self, As4Refusal};
-use super::{PeppolCa, PeppolRoute, access_point, dns, pki, smp};
+use super::{PeppolCa, PeppolEffect, PeppolRoute, access_point, dns, pki, smp};
 use crate::Throttle;
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
@@ -51,6 +53,23 @@ impl<'a> Handler<'a> {
         )))
     }
 
+    fn revocation_list(&mut self) -> Result<Vec<u8>> {
+        let provider = pki::provider(self.tx)?;
+        let (own, other, revokes, holder) = match self.request.path.ends_with(PeppolCa::Smp.list_name()) {
+            true => (PeppolCa::Smp, PeppolCa::AccessPoint, PeppolEffect::SmpRevoked, &provider.smp),
+            false => (
+                PeppolCa::AccessPoint,
+                PeppolCa::Smp,
+                PeppolEffect::CertificateRevoked,
+                &provider.access_point,
+            ),
+        };
+        let age =
+            SignedDuration::from_hours(if self.faults.fires(&PeppolEffect::ListStale) { 8 * 24 } else { 0 });
+        let signer = if self.faults.fires(&PeppolEffect::ListForged) { other } else { own };
+        signer.list(self.now + -age, self.faults.fires(&revokes).then_some(holder))
+    }
+
     fn certificate(&self) -> Result<String> {
         match self.request.path.rsplit('/').next() {
             Some("smp-ca.pem") => PeppolCa::Smp.pem(),
@@ -75,6 +94,9 @@ impl RequestHandler for Handler<'_> {
             (_, PeppolRoute::Sml) => Ok(dns::answer(self)),
             (_, PeppolRoute::SmpGroup) => Ok(smp::group(self.request)),
             (_, PeppolRoute::SmpService) => smp::service(self),
+            (_, PeppolRoute::RevocationList) => {
+                Ok(wire::content(200, "application/pkix-crl", self.revocation_list()?))
+            }
             (_, PeppolRoute::PeppolCertificate) => {
                 Ok(wire::content(200, "application/x-pem-file", self.certificate()?))
             }

@@ -4,17 +4,20 @@
 //! can issue under them. They must never be trusted outside a sandbox.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use aws_lc_rs::rsa::{OaepPrivateDecryptingKey, PrivateDecryptingKey};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rcgen::{
-    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, IsCa,
-    KeyPair, PKCS_RSA_SHA256, RsaKeySize, SigningKey, date_time_ymd,
+    BasicConstraints, Certificate, CertificateParams, CertificateRevocationListParams, CertifiedIssuer,
+    CrlDistributionPoint, DistinguishedName, DnType, IsCa, KeyIdMethod, KeyPair, PKCS_RSA_SHA256,
+    RevokedCertParams, RsaKeySize, SerialNumber, SigningKey, date_time_ymd,
 };
 
 use crate::error::{Error, Result};
+use crate::moment::Moment;
 use crate::store::Tx;
 
 /// The name of the sandbox's own access point.
@@ -22,6 +25,7 @@ pub(super) const ACCESS_POINT: &str = "PSB000003";
 /// This network's slot in the shared table `keys`, well above those that KSeF uses.
 const SLOT: i64 = 1000;
 const LAST_YEAR: i32 = 2100;
+const LIST_LIFE: Duration = Duration::from_secs(7 * 86_400);
 /// What PKCS#8 puts before an Ed25519 seed.
 const ED25519: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
 
@@ -41,7 +45,7 @@ impl PeppolCa {
     /// A certificate and key with which to send to any sandbox. A process makes them once.
     pub fn sender_pem() -> Result<String> {
         let sender = sender()?;
-        Ok(sender.certificate.pem() + &sender.key.serialize_pem())
+        Ok(sender.issue(None)?.pem() + &sender.key.serialize_pem())
     }
 
     fn issuer(self) -> Result<CertifiedIssuer<'static, KeyPair>> {
@@ -53,8 +57,32 @@ impl PeppolCa {
         CertifiedIssuer::self_signed(params, key).map_err(failed)
     }
 
-    fn issue(self, name: &str, key: &KeyPair, last_year: i32) -> Result<Certificate> {
-        params(name, last_year).signed_by(key, &*self.issuer()?).map_err(failed)
+    /// The last segment of its revocation list's address.
+    pub(super) fn list_name(self) -> &'static str {
+        match self {
+            Self::Smp => "smp-ca.crl",
+            Self::AccessPoint => "ap-ca.crl",
+        }
+    }
+
+    /// Its revocation list, in DER.
+    pub(super) fn list(self, made_at: Moment, revoked: Option<&Identity>) -> Result<Vec<u8>> {
+        let at = date_time_ymd(1970, 1, 1) + Duration::from_millis(made_at.0.unsigned_abs());
+        let entry = |it: &Identity| RevokedCertParams {
+            serial_number: it.serial(),
+            revocation_time: at,
+            reason_code: None,
+            invalidity_date: None,
+        };
+        let list = CertificateRevocationListParams {
+            this_update: at,
+            next_update: at + LIST_LIFE,
+            crl_number: made_at.0.unsigned_abs().into(),
+            issuing_distribution_point: None,
+            revoked_certs: revoked.map(entry).into_iter().collect(),
+            key_identifier_method: KeyIdMethod::Sha256,
+        };
+        Ok(list.signed_by(&*self.issuer()?).map_err(failed)?.der().to_vec())
     }
 
     /// The subject's common name, if this authority issued `der`.
@@ -76,19 +104,33 @@ fn params(name: &str, last_year: i32) -> CertificateParams {
 }
 
 pub(super) struct Identity {
+    authority: PeppolCa,
+    name: &'static str,
+    last_year: i32,
     key: KeyPair,
-    certificate: Certificate,
 }
 
 impl Identity {
-    fn new(authority: PeppolCa, name: &str, key: &[u8], last_year: i32) -> Result<Self> {
-        let key = KeyPair::try_from(key).map_err(failed)?;
-        Ok(Self { certificate: authority.issue(name, &key, last_year)?, key })
+    fn new(authority: PeppolCa, name: &'static str, key: &[u8], last_year: i32) -> Result<Self> {
+        Ok(Self { authority, name, last_year, key: KeyPair::try_from(key).map_err(failed)? })
     }
 
-    /// In Base64.
-    pub fn certificate(&self) -> String {
-        BASE64_STANDARD.encode(self.certificate.der())
+    fn serial(&self) -> SerialNumber {
+        SerialNumber::from_slice(format!("{}{}", self.name, self.last_year).as_bytes())
+    }
+
+    /// It names its CA's revocation list under `origin`. The same origin gives the same bytes.
+    fn issue(&self, origin: Option<&str>) -> Result<Certificate> {
+        let mut params = params(self.name, self.last_year);
+        params.serial_number = Some(self.serial());
+        let list = origin.map(|origin| format!("{origin}/peppol/{}", self.authority.list_name()));
+        params.crl_distribution_points.extend(list.map(|url| CrlDistributionPoint { uris: vec![url] }));
+        params.signed_by(&self.key, &*self.authority.issuer()?).map_err(failed)
+    }
+
+    /// As it is shown to a caller who reaches the sandbox at `origin`, in Base64.
+    pub fn certificate(&self, origin: &str) -> Result<String> {
+        Ok(BASE64_STANDARD.encode(self.issue(Some(origin))?.der()))
     }
 
     /// RSA with SHA-256, in Base64.

@@ -22,6 +22,7 @@ pub enum PeppolRoute {
     As4Probe,
     As4Message,
     PeppolCertificate,
+    RevocationList,
 }
 
 impl OwnRoute for PeppolRoute {
@@ -41,6 +42,7 @@ pub(super) fn resolve(request: &Incoming) -> Option<PeppolRoute> {
         ("GET", ["as4"]) => PeppolRoute::As4Probe,
         ("POST", ["as4"]) => PeppolRoute::As4Message,
         ("GET", ["smp-ca.pem" | "ap-ca.pem" | "sender.pem"]) => PeppolRoute::PeppolCertificate,
+        ("GET", ["smp-ca.crl" | "ap-ca.crl"]) => PeppolRoute::RevocationList,
         _ => return None,
     })
 }

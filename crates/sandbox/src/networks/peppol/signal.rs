@@ -61,7 +61,7 @@ pub(super) fn receipt(
         "<ds:SignedInfo{declared}><ds:CanonicalizationMethod Algorithm=\"{EXCLUSIVE}\"></ds:CanonicalizationMethod>\
          <ds:SignatureMethod Algorithm=\"http://www.w3.org/2001/04/xmldsig-more#rsa-sha256\"></ds:SignatureMethod>{own}</ds:SignedInfo>"
     );
-    let (value, certificate) = (signer.sign(&signed)?, signer.certificate());
+    let (value, certificate) = (signer.sign(&signed)?, signer.certificate(&handler.request.origin)?);
     let kind = format!("ValueType=\"{WSS}-x509-token-profile-1.0#X509v3\"");
     let envelope = format!(
         "<env:Envelope xmlns:env=\"{SOAP}\"><env:Header><wsse:Security xmlns:wsse=\"{WSS}-wssecurity-secext-1.0.xsd\">\

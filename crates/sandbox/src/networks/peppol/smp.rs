@@ -86,7 +86,7 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
             "<smp:Redirect href=\"{href}\"><smp:CertificateUID>CN=PSB000001</smp:CertificateUID></smp:Redirect>"
         )
     } else {
-        information(handler, &provider, &id, &document_type)
+        information(handler, &provider, &id, &document_type)?
     };
     let open = format!(
         "<smp:SignedServiceMetadata {NAMESPACES}><smp:ServiceMetadata>{metadata}</smp:ServiceMetadata>"
@@ -107,7 +107,7 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
          <DigestMethod Algorithm=\"http://www.w3.org/2001/04/xmlenc#sha256\"></DigestMethod>\
          <DigestValue>{digest}</DigestValue></Reference></SignedInfo>"
     );
-    let (value, certificate) = (signer.sign(&info)?, signer.certificate());
+    let (value, certificate) = (signer.sign(&info)?, signer.certificate(&request.origin)?);
     let open = if handler.faults.fires(&PeppolEffect::SmpTampered) {
         open.replace("/peppol/", "/other/")
     } else {
@@ -119,7 +119,7 @@ pub(super) fn service(handler: &mut Handler) -> Result<Reply> {
     )))
 }
 
-fn information(handler: &mut Handler, provider: &Provider, id: &str, document_type: &str) -> String {
+fn information(handler: &mut Handler, provider: &Provider, id: &str, document_type: &str) -> Result<String> {
     let id = escape(if handler.faults.fires(&PeppolEffect::SmpOtherParticipant) { "9915:other" } else { id });
     let last_year = if handler.faults.fires(&PeppolEffect::EndpointExpired) { 2020 } else { 9999 };
     let identity = if handler.faults.fires(&PeppolEffect::CertificateExpired) {
@@ -133,9 +133,10 @@ fn information(handler: &mut Handler, provider: &Provider, id: &str, document_ty
     });
     let (url, certificate) =
         elsewhere.unwrap_or_else(|| (format!("{}/peppol/as4", handler.request.origin), None));
-    let (url, certificate) = (escape(&url), escape(&certificate.unwrap_or_else(|| identity.certificate())));
+    let certificate = certificate.map_or_else(|| identity.certificate(&handler.request.origin), Ok)?;
+    let (url, certificate) = (escape(&url), escape(&certificate));
     let process = if document_type.contains(":selfbilling:") { SELF_BILLING } else { BILLING };
-    format!(
+    Ok(format!(
         "<smp:ServiceInformation><ids:ParticipantIdentifier scheme=\"{PARTICIPANTS}\">{id}</ids:ParticipantIdentifier>\
          <ids:DocumentIdentifier scheme=\"busdox-docid-qns\">{document_type}</ids:DocumentIdentifier>\
          <smp:ProcessList><smp:Process><ids:ProcessIdentifier scheme=\"cenbii-procid-ubl\">{process}</ids:ProcessIdentifier>\
@@ -147,7 +148,7 @@ fn information(handler: &mut Handler, provider: &Provider, id: &str, document_ty
          <smp:Certificate>{certificate}</smp:Certificate><smp:ServiceDescription>Sandbox</smp:ServiceDescription>\
          <smp:TechnicalContactUrl>https://sandbox.invalid/</smp:TechnicalContactUrl>\
          </smp:Endpoint></smp:ServiceEndpointList></smp:Process></smp:ProcessList></smp:ServiceInformation>"
-    )
+    ))
 }
 
 fn xml(document: String) -> Reply {

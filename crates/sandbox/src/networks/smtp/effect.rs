@@ -8,6 +8,8 @@ use crate::simulator::OwnEffect;
 pub enum SmtpEffect {
     /// The relay says 250, and the recipient drops the mail in silence.
     DropMail,
+    /// Every login by password is refused, as Microsoft 365 does.
+    PasswordsOff,
 }
 
 impl OwnEffect for SmtpEffect {

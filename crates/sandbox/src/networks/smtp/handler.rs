@@ -1,6 +1,6 @@
 //! Handles one step of an SMTP dialogue.
 
-use super::{MAX_BYTES, Mail, SmtpEffect, SmtpRoute, mail};
+use super::{MAX_BYTES, Mail, SmtpEffect, SmtpRoute, mail, oauth};
 use crate::Effect;
 use crate::error::Result;
 use crate::faults::ActiveFaults;
@@ -32,6 +32,14 @@ impl<'a> Handler<'a> {
         Ok(Self { tx, now, request, route, faults })
     }
 
+    /// A login by OAuth has its line as the call's body.
+    fn admits(&mut self) -> bool {
+        if self.request.body.is_empty() {
+            return !self.faults.fires(&SmtpEffect::PasswordsOff);
+        }
+        !self.faults.fires(&Effect::ExpireAccessToken) && oauth::admits(self.tx, self.now, &self.request.body)
+    }
+
     fn receive(&mut self) -> Result<Reply> {
         let (row, text) = (self.tx.next_id("mails")?, String::from_utf8_lossy(&self.request.body));
         let attachments = mail::attachments(&text);
@@ -60,11 +68,20 @@ impl RequestHandler for Handler<'_> {
         let refuses = |effect: &Effect| matches!(effect, Effect::LoginStatus { .. }).then_some(());
         Ok(match self.route {
             SmtpRoute::SmtpConnect => reply(220, "sandbox.invalid ESMTP"),
-            SmtpRoute::SmtpHello => reply(250, format!("sandbox.invalid\nSIZE {MAX_BYTES}\nAUTH PLAIN")),
+            SmtpRoute::SmtpHello => {
+                reply(250, format!("sandbox.invalid\nSIZE {MAX_BYTES}\nAUTH PLAIN XOAUTH2"))
+            }
             SmtpRoute::SmtpAuth if self.faults.fire(refuses).is_some() => {
                 reply(535, "5.7.8 Wrong name or password")
             }
-            SmtpRoute::SmtpAuth => reply(235, "2.7.0 Logged in"),
+
+            SmtpRoute::SmtpToken => {
+                oauth::issue(self.tx, self.now, &self.request.body, self.faults.fire(refuses).is_some())
+            }
+            SmtpRoute::SmtpAuth => match self.admits() {
+                true => reply(235, "2.7.0 Logged in"),
+                false => reply(535, "5.7.3 Authentication unsuccessful"),
+            },
             SmtpRoute::SmtpData => reply(354, "End with a dot on a line of its own"),
             SmtpRoute::SmtpDot => self.receive()?,
             SmtpRoute::SmtpQuit => reply(221, "2.0.0 Bye"),

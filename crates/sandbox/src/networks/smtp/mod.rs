@@ -7,6 +7,7 @@ mod effect;
 mod handler;
 mod ledger;
 mod mail;
+mod oauth;
 mod routes;
 mod session;
 

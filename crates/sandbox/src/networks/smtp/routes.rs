@@ -25,6 +25,8 @@ pub enum SmtpRoute {
     /// The line that ends the message, and so hands it over.
     SmtpDot,
     SmtpQuit,
+    /// The one call over HTTP: a token for XOAUTH2.
+    SmtpToken,
 }
 
 impl OwnRoute for SmtpRoute {
@@ -36,6 +38,9 @@ impl OwnRoute for SmtpRoute {
 }
 
 pub(super) fn resolve(request: &Incoming) -> Option<SmtpRoute> {
+    if request.method == "POST" && request.path == "/smtp/token" {
+        return Some(SmtpRoute::SmtpToken);
+    }
     Some(match request.path.strip_prefix("/smtp/").filter(|_| request.method == METHOD)? {
         "connect" => SmtpRoute::SmtpConnect,
         "hello" => SmtpRoute::SmtpHello,

@@ -53,6 +53,11 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Session<S> {
             let address = line.split(['<', '>']).nth(1).map(str::to_owned);
             match (verb.as_str(), address) {
                 ("EHLO" | "HELO", _) => _ = self.step("hello", Vec::new()).await?,
+                ("AUTH", _) if line.trim().eq_ignore_ascii_case("AUTH XOAUTH2") => {
+                    self.say(334, "").await?;
+                    let proof = self.read_line().await?;
+                    self.step("auth", proof).await?;
+                }
                 ("AUTH", _) if line.split_whitespace().count() == 3 => {
                     _ = self.step("auth", Vec::new()).await?
                 }

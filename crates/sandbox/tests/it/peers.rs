@@ -78,6 +78,15 @@ async fn the_python_client_logs_in_every_way_and_gets_its_receipts() {
 }
 
 #[tokio::test]
+#[ignore = "needs ../shared and the Python peers"]
+async fn the_python_client_enrolls_certificates_and_logs_in_with_one() {
+    let (sandbox, url) = served().await;
+    let serials = stdout(run("python3", &["peers/ksef_enroll.py", &url, NIP]).await);
+    assert_eq!(serials.lines().map(str::len).collect::<Vec<_>>(), [16, 16]);
+    stdout(check_contract(&sandbox.exchanges().unwrap()).await);
+}
+
+#[tokio::test]
 #[ignore = "needs ../shared and the npm and Python peers"]
 async fn the_typescript_client_completes_a_batch() {
     for compression in ["Zip", "TarGz"] {

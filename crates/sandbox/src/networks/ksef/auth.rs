@@ -1,15 +1,17 @@
 //! Logging in, by KSeF token or by XAdES signature.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::crypto::{Binary, Hash, sha256};
+use super::crypto::{Binary, Hash};
 use super::handler::Handler;
 use super::keys::{self, Usage};
+use super::permissions::{Holder, Permission};
 use super::refusal::{HandlerResult, KsefRefusal, exception, invalid, refused};
+use super::subject::Subject;
 use super::tokens::{self, Purpose};
-use super::{KsefEffect, KsefRoute, descriptions, ids, xades};
+use super::{KsefEffect, KsefRoute, descriptions, ids, ksef_tokens, xades};
 use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
@@ -77,6 +79,14 @@ pub(super) struct Login {
     reference: String,
     pub context: Context,
     pub proof: Proof,
+    #[serde(default)]
+    pub holder: Holder,
+    /// Of the certificate that signed it.
+    pub subject: Option<Subject>,
+    /// When its token ends.
+    pub valid_to: Option<Timestamp>,
+    /// As they were when its latest access token was issued.
+    permissions: Option<Vec<Permission>>,
     started: Moment,
     decided: Moment,
     code: u16,
@@ -97,6 +107,10 @@ impl Login {
         tx.put("ksef_logins", self.id, self)
     }
 
+    pub fn may(&self, permission: Permission) -> bool {
+        self.permissions.as_ref().is_none_or(|held| held.contains(&permission))
+    }
+
     fn status(&self, now: Moment) -> u16 {
         match self.revoked {
             true => 425,
@@ -108,6 +122,16 @@ impl Login {
 
 /// A login's final status other than 200, and its reason.
 pub(super) type LoginFailure = (u16, &'static str);
+
+/// Who asks to log in, and why they may not.
+pub(super) struct Applicant {
+    pub context: Context,
+    pub proof: Proof,
+    pub holder: Holder,
+    pub subject: Option<Subject>,
+    pub valid_to: Option<Timestamp>,
+    pub failure: Option<LoginFailure>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -165,31 +189,39 @@ pub(super) fn by_token(handler: &mut Handler) -> HandlerResult {
     )?;
     let challenge = spend_challenge(handler, &request.challenge)?;
     let plain = plain.and_then(|bytes| String::from_utf8(bytes).ok());
-    let failure = match plain.as_deref().map(|text| text.rsplit_once('|')) {
+    let parts = plain.as_deref().map(|text| text.rsplit_once('|'));
+    let (token, context) = (parts.flatten().unwrap_or_default().0, request.context_identifier);
+    let valid_to = ksef_tokens::valid_to(handler.tx, token, &context)?;
+    let failure = match parts {
         None => Some("The token is not wrapped with RSA-OAEP and SHA-256 under the current key."),
         Some(None) => Some("The plaintext is not token|timestampMs."),
         Some(Some((_, time))) if time.parse() != Ok(challenge.timestamp_ms) => {
             Some("The time is not the challenge's timestampMs.")
         }
-        Some(Some((token, _))) if token.is_empty() || token.starts_with("bad") => {
-            Some("The token is not valid.")
-        }
-        Some(Some(_)) => None,
+        _ if token.is_empty() || token.starts_with("bad") => Some("The token is not valid."),
+        _ if valid_to.is_some_and(|end| end <= handler.now.timestamp()) => Some("The token has expired."),
+        _ => None,
     };
-    let reference = ids::reference(handler.tx, "EC", handler.now, handler.tx.next_id("ksef_logins")?);
-    start(
-        handler,
-        request.context_identifier,
-        Proof::Token { reference },
-        failure.map(|reason| (450, reason)),
-    )
+    let reference = match ksef_tokens::reference(token) {
+        Some(own) => own.to_owned(),
+        None => ids::reference(handler.tx, "EC", handler.now, handler.tx.next_id("ksef_logins")?),
+    };
+    let applicant = Applicant {
+        context,
+        proof: Proof::Token { reference },
+        holder: Holder::of_token(handler.tx, token),
+        subject: None,
+        valid_to,
+        failure: failure.map(|reason| (450, reason)),
+    };
+    start(handler, applicant)
 }
 
 pub(super) fn by_signature(handler: &mut Handler) -> HandlerResult {
-    let signed = xades::verify(&handler.request.body, handler.reported_time(handler.now))?;
-    spend_challenge(handler, &signed.challenge)?;
-    let proof = Proof::Signature { document_hash: sha256(&handler.request.body), seal: signed.seal };
-    start(handler, signed.context, proof, signed.failure)
+    let (challenge, applicant) =
+        xades::verify(handler.tx, &handler.request.body, handler.reported_time(handler.now))?;
+    spend_challenge(handler, &challenge)?;
+    start(handler, applicant)
 }
 
 fn spend_challenge(handler: &Handler, text: &str) -> Result<Challenge, KsefRefusal> {
@@ -203,12 +235,8 @@ fn spend_challenge(handler: &Handler, text: &str) -> Result<Challenge, KsefRefus
     Ok(challenge)
 }
 
-fn start(
-    handler: &mut Handler,
-    context: Context,
-    proof: Proof,
-    failure: Option<LoginFailure>,
-) -> HandlerResult {
+fn start(handler: &mut Handler, applicant: Applicant) -> HandlerResult {
+    let Applicant { context, proof, holder, subject, valid_to, failure } = applicant;
     let scripted = handler.faults.fire(|effect| match effect {
         Effect::LoginStatus { code } => Some((*code, "Scripted in the sandbox.")),
         _ => None,
@@ -217,13 +245,20 @@ fn start(
         KsefEffect::SlowLogin { duration } => Some(*duration),
         _ => None,
     });
-    let failure = scripted.or(failure);
+    let is_stranger =
+        holder.permissions(handler.tx, &context)?.is_empty() && context.kind != ContextKind::PeppolId;
+    let failure =
+        scripted.or(failure).or(is_stranger.then_some((415, "The holder has no rights in the context.")));
     let id = handler.tx.next_id("ksef_logins")?;
     let login = Login {
         id,
         reference: ids::reference(handler.tx, "AU", handler.now, id),
         context,
         proof,
+        holder,
+        subject,
+        valid_to,
+        permissions: None,
         started: handler.now,
         decided: handler.now + delay.unwrap_or_default(),
         code: failure.map_or(200, |(code, _)| code),
@@ -291,6 +326,10 @@ fn access_token(handler: &Handler, login: &mut Login) -> Result<serde_json::Valu
     if status != 200 {
         return Err(exception(21301, format!("The login's status is {status}.")));
     }
+    if login.valid_to.is_some_and(|end| end <= handler.now.timestamp()) {
+        return Err(exception(21301, "The token has expired."));
+    }
+    login.permissions = Some(login.holder.permissions(handler.tx, &login.context)?);
     login.tokens_issued += 1;
     login.save(handler.tx)?;
     Ok(tokens::issue(handler, login, Purpose::Access, handler.now + ACCESS_LIFE))

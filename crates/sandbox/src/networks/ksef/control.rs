@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Announcement, Supply, latarnia, suppliers};
+use super::{Announcement, Grant, Supply, latarnia, permissions, suppliers};
 use crate::Sandbox;
 use crate::control::{body, reply};
 use crate::error::{Error, Result};
@@ -16,6 +16,11 @@ impl Sandbox {
         self.transact(|tx, now| latarnia::announce(tx, now, announcement))
     }
 
+    /// Sets what a holder may do at KSeF in one context.
+    pub fn grant(&self, grant: Grant) -> Result<()> {
+        self.transact(|tx, _| permissions::grant(tx, grant))
+    }
+
     /// Files invoices at KSeF as their seller's own software would have, for their buyer to fetch.
     pub fn supply(&self, supply: &Supply) -> Result<()> {
         self.transact(|tx, now| suppliers::supply(tx, now, supply))
@@ -26,6 +31,10 @@ pub(super) fn answer(tx: &Tx, now: Moment, path: &str, request: &Incoming) -> Re
     Ok(match (request.method.as_str(), path) {
         ("POST", "announcements") => {
             Some(reply(201, &json!({ "event_id": latarnia::announce(tx, now, body(request)?)? }))?)
+        }
+        ("POST", "permissions") => {
+            permissions::grant(tx, body(request)?)?;
+            Some(wire::empty(204))
         }
         ("POST", "invoices") => {
             suppliers::supply(tx, now, &read_supply(request)?)?;

@@ -36,6 +36,15 @@ pub(super) fn exception(code: u32) -> &'static str {
         21405 => "Dane wejściowe są błędne.",
         21418 => "Token kontynuacji jest błędny.",
         21470 => "Klucz jest nieznany lub wycofany.",
+        25001 | 25002 => "To uwierzytelnienie nie pozwala wnioskować o certyfikat.",
+        25003 => "Wniosek ma inne dane niż uwierzytelnienie.",
+        25004 => "Wniosek lub jego podpis jest błędny.",
+        25005 => "Nie ma takiego wniosku.",
+        25006 => "Limit wniosków wyczerpany.",
+        25007 => "Limit certyfikatów wyczerpany.",
+        25008 => "Nie ma takiego certyfikatu.",
+        25009 => "Certyfikat nie jest aktywny.",
+        25010 => "Klucz ma zły rodzaj lub długość.",
         _ => "Żądanie odrzucono.",
     }
 }

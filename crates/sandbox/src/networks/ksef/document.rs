@@ -63,6 +63,11 @@ pub(super) struct Facts {
     pub seller_name: Option<String>,
     pub buyer: Buyer,
     pub third_parties: Vec<String>,
+    /// The NIPs of those third parties that issue it as a unit of local government or a member of a VAT group.
+    #[serde(default)]
+    pub issuing_units: Vec<String>,
+    #[serde(default)]
+    pub internal_ids: Vec<String>,
     pub authorised: Option<String>,
     pub currency: String,
     /// Net, VAT and gross, in hundredths.
@@ -165,6 +170,7 @@ fn read(root: Node, form: Form) -> Result<Facts, InvoiceFailure> {
         token(fa, name).filter(|value| valid(value)).ok_or_else(|| missing(name))
     };
     let nip_of = |party| token(child(party, "DaneIdentyfikacyjne")?, "NIP");
+    let third_parties = || root.children().filter(|node| node.tag_name().name() == "Podmiot3");
     // The tax's equivalents in złoty end in W.
     let sum = |prefix| {
         let named = |node: &Node| {
@@ -187,10 +193,13 @@ fn read(root: Node, form: Form) -> Result<Facts, InvoiceFailure> {
             .is_some_and(|flag| flag == "1"),
         seller_name: token(seller, "Nazwa"),
         buyer: read_buyer(buyer),
-        third_parties: root
-            .children()
-            .filter(|node| node.tag_name().name() == "Podmiot3")
+        third_parties: third_parties().filter_map(nip_of).collect(),
+        issuing_units: third_parties()
+            .filter(|&party| matches!(token(party, "Rola").as_deref(), Some("7" | "9")))
             .filter_map(nip_of)
+            .collect(),
+        internal_ids: third_parties()
+            .filter_map(|party| token(child(party, "DaneIdentyfikacyjne")?, "IDWew"))
             .collect(),
         authorised: child(root, "PodmiotUpowazniony").and_then(nip_of),
         currency: field("KodWaluty", |code| code.len() == 3)?,

@@ -24,6 +24,12 @@ pub enum KsefEffect {
     /// A link to a UPO or an export answers 403; on an upload, all links of that batch do from then on.
     ExpireLink,
 
+    // On requests for certificates.
+    /// The request stays at status 100, and no list shows its certificate.
+    SlowEnrollment { duration: SignedDuration },
+    /// The request ends with this status.
+    EnrollmentStatus { code: u16 },
+
     // On sessions.
     /// A session opens and is in state 415.
     SessionKeyRejected,
@@ -82,12 +88,20 @@ impl OwnEffect for KsefEffect {
     fn validation_error(&self) -> Option<&'static str> {
         use KsefEffect::*;
         match *self {
-            SlowLogin { duration } | SlowExport { duration } | StorageLags { by: duration }
+            SlowLogin { duration }
+            | SlowEnrollment { duration }
+            | SlowExport { duration }
+            | StorageLags { by: duration }
                 if duration.is_negative() =>
             {
                 Some(NEGATIVE_DURATION)
             }
-            BatchFails { code, .. } | InvoiceStatus { code } | ExportStatus { code } if code <= 200 => {
+            BatchFails { code, .. }
+            | EnrollmentStatus { code }
+            | InvoiceStatus { code }
+            | ExportStatus { code }
+                if code <= 200 =>
+            {
                 Some(NOT_A_FAILURE)
             }
             InvoiceStatus { code: 440 } => Some("script a duplicate with `already_filed`"),

@@ -13,7 +13,7 @@ use super::refusal::{HandlerResult, KsefRefusal, exception, invalid};
 use super::routes::Target;
 use super::session::Session;
 use super::tokens::{self, Bearer};
-use super::{KsefRoute, limiter, online};
+use super::{KsefRoute, limiter, online, permissions};
 use crate::error::Result;
 use crate::faults::ActiveFaults;
 use crate::moment::Moment;
@@ -67,6 +67,7 @@ impl<'a> Handler<'a> {
     fn handle(&mut self, reply_arrives: bool) -> HandlerResult {
         tokens::authorise(self)?;
         limiter::admit(self, reply_arrives)?;
+        permissions::require(self)?;
         (self.target.operation)(self)
     }
 

@@ -34,6 +34,13 @@ pub(super) fn nip_adds_up(nip: &str) -> bool {
     digits.len() == 10 && sum % 11 == digits[9]
 }
 
+pub(super) fn internal_id_adds_up(id: &str) -> bool {
+    let digits: Vec<u32> = id.chars().filter_map(|digit| digit.to_digit(10)).collect();
+    let sum: u32 =
+        digits.iter().take(14).zip([1, 3].iter().cycle()).map(|(digit, weight)| digit * weight).sum();
+    digits.len() == 15 && id.get(..10).is_some_and(nip_adds_up) && sum % 10 == digits[14]
+}
+
 fn date(at: Moment) -> String {
     let day = calendar::day(at);
     format!("{:04}{:02}{:02}", day.year(), day.month(), day.day())

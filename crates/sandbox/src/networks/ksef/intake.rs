@@ -1,5 +1,6 @@
 //! Takes a document into a session and settles its verdict.
 
+use super::auth::ContextKind;
 use super::crypto::sha256;
 use super::document::{Facts, InvoiceFailure};
 use super::handler::Handler;
@@ -126,13 +127,23 @@ fn broken_rule(
     correction: bool,
 ) -> Result<Option<InvoiceFailure>> {
     let sender = Some(session.context.nip());
-    let may_issue = sender == Some(&facts.seller)
-        || sender == facts.authorised.as_deref()
-        || facts.self_invoiced && sender == facts.buyer_nip();
+    let may_issue = match facts.self_invoiced {
+        true => {
+            sender == facts.buyer_nip()
+                || session.context.kind == ContextKind::NipVatUe && sender == Some(&facts.seller)
+        }
+        false => [&facts.seller]
+            .into_iter()
+            .chain(&facts.authorised)
+            .chain(&facts.issuing_units)
+            .any(|nip| sender == Some(nip)),
+    };
     let (code, reason) = if facts.issued > calendar::day(sent(handler, session) + handler.skew) {
         (450, "The issue date P_1 is in the future.")
     } else if session.checks_nips && !facts.nips().all(ids::nip_adds_up) {
         (450, "A NIP has a wrong check digit.")
+    } else if session.checks_nips && !facts.internal_ids.iter().all(|id| ids::internal_id_adds_up(id)) {
+        (450, "An internal id has a wrong check digit.")
     } else if !may_issue {
         (410, "The context may not issue invoices for this seller.")
     } else if facts.attachment && session.kind() == SessionKind::Online && !correction {

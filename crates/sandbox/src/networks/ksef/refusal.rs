@@ -15,6 +15,8 @@ pub(super) enum KsefRefusal {
         detail: Option<String>,
     },
     Unauthorized,
+    /// With its `reasonCode`.
+    Forbidden(&'static str),
     Gone,
     Throttled {
         retry_after: u32,
@@ -51,7 +53,7 @@ impl KsefRefusal {
         let timestamp = handler.reported_time(handler.now);
         let trace = handler.tx.derive(&format!("trace {}", handler.tx.next_id("calls")?));
         let trace = hex::encode(&trace.as_ref()[..16]);
-        let problem = |status: u16, detail: &str, errors: Option<Value>| {
+        let problem = |status: u16, detail: &str, more: Option<(&str, Value)>| {
             let mut body = json!({
                 "title": wire::empty(status).status().canonical_reason(),
                 "status": status,
@@ -60,8 +62,8 @@ impl KsefRefusal {
                 "timestamp": timestamp,
                 "traceId": trace,
             });
-            if let Some(errors) = errors {
-                body["errors"] = errors;
+            if let Some((name, value)) = more {
+                body[name] = value;
             }
             wire::content(status, "application/problem+json", body.to_string())
         };
@@ -70,7 +72,7 @@ impl KsefRefusal {
                 let (description, details) = (descriptions::exception(code), Vec::from_iter(detail));
                 if wants_problem {
                     let errors = json!([{ "code": code, "description": description, "details": details }]);
-                    problem(400, "Żądanie jest nieprawidłowe.", Some(errors))
+                    problem(400, "Żądanie jest nieprawidłowe.", Some(("errors", errors)))
                 } else {
                     let list = json!([{ "exceptionCode": code, "exceptionDescription": description, "details": details }]);
                     wire::json(
@@ -80,6 +82,7 @@ impl KsefRefusal {
                 }
             }
             Self::Unauthorized => problem(401, "Brak ważnego tokena.", None),
+            Self::Forbidden(reason) => problem(403, "Brak dostępu.", Some(("reasonCode", reason.into()))),
             Self::Gone => problem(410, "Wynik nie jest już przechowywany.", None),
             Self::Throttled { retry_after } => {
                 let detail = format!("Limit żądań wyczerpany. Ponów za {retry_after} s.");

@@ -6,7 +6,8 @@ use super::Group;
 use super::handler::Handler;
 use super::refusal::HandlerResult;
 use super::{
-    attachments, auth, batch, export, latarnia, online, query, rate_limits, session_limits, status, upo,
+    attachments, auth, batch, certificates, export, ksef_tokens, latarnia, online, permissions, query,
+    rate_limits, session_limits, status, upo,
 };
 use crate::Network;
 use crate::simulator::OwnRoute;
@@ -53,6 +54,17 @@ pub enum KsefRoute {
     RateLimits,
     ContextLimits,
     AttachmentStatus,
+    OwnPermissions,
+    Tokens,
+    /// API 2.10's list of tokens, which has their dates.
+    TokensRev2,
+    CertificateLimits,
+    EnrollmentData,
+    Enroll,
+    EnrollmentStatus,
+    RetrieveCertificates,
+    QueryCertificates,
+    RevokeCertificate,
     SetRateLimits,
     ResetRateLimits,
     ProductionRateLimits,
@@ -175,6 +187,31 @@ pub(super) fn resolve(request: &Incoming) -> Option<Target<'_>> {
         ("POST", ["invoices", "exports"]) => limited(R::StartExport, G::InvoiceExport, none, export::start),
         ("GET", &["invoices", "exports", export]) => {
             limited(R::ExportStatus, G::InvoiceExportStatus, [export, ""], export::status)
+        }
+
+        ("POST", ["permissions", "query", "personal", "grants"]) => {
+            limited(R::OwnPermissions, G::Other, none, permissions::own)
+        }
+        ("GET", ["tokens"]) => limited(R::Tokens, G::Other, none, ksef_tokens::list),
+        ("GET", ["tokens", "rev2"]) => limited(R::TokensRev2, G::Other, none, ksef_tokens::list),
+        ("GET", ["certificates", "limits"]) => {
+            limited(R::CertificateLimits, G::Other, none, certificates::limits)
+        }
+        ("GET", ["certificates", "enrollments", "data"]) => {
+            limited(R::EnrollmentData, G::Other, none, certificates::data)
+        }
+        ("POST", ["certificates", "enrollments"]) => limited(R::Enroll, G::Other, none, certificates::enroll),
+        ("GET", &["certificates", "enrollments", request]) => {
+            limited(R::EnrollmentStatus, G::Other, [request, ""], certificates::status)
+        }
+        ("POST", ["certificates", "retrieve"]) => {
+            limited(R::RetrieveCertificates, G::Other, none, certificates::retrieve)
+        }
+        ("POST", ["certificates", "query"]) => {
+            limited(R::QueryCertificates, G::Other, none, certificates::query)
+        }
+        ("POST", &["certificates", serial, "revoke"]) => {
+            limited(R::RevokeCertificate, G::Other, [serial, ""], certificates::revoke)
         }
 
         ("GET", ["rate-limits"]) => limited(R::RateLimits, G::Other, none, rate_limits::rates),

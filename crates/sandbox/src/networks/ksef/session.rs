@@ -9,6 +9,7 @@ use super::crypto::{Binary, Cipher, Hash};
 use super::document::{Form, FormCode};
 use super::handler::Handler;
 use super::keys::{self, Usage};
+use super::permissions::{Holder, Permission};
 use super::refusal::{KsefRefusal, invalid, refused};
 use super::{KsefEffect, KsefRoute, SessionKind, ids};
 use crate::error::Result;
@@ -23,6 +24,8 @@ pub(super) struct Session {
     pub reference: String,
     pub context: Context,
     pub proof: Proof,
+    #[serde(default)]
+    pub opened_by: Holder,
     pub form: Form,
     pub checks_nips: bool,
     /// None if the key could not be unwrapped.
@@ -89,6 +92,7 @@ impl Session {
             ),
             context: login.context.clone(),
             proof: login.proof.clone(),
+            opened_by: login.holder.clone(),
             form,
             checks_nips: handler
                 .request
@@ -125,10 +129,13 @@ impl Session {
             KsefRoute::InvoiceUpoByNumber => 21178,
             _ => 21173,
         };
-        let context = handler.context()?;
-        Self::find(handler.tx, handler.target.ids[0])?
-            .filter(|session| session.context == *context)
-            .ok_or(refused(missing))
+        let login = handler.login()?;
+        let session = Self::find(handler.tx, handler.target.ids[0])?.filter(|it| it.context == login.context);
+        let session = session.ok_or(refused(missing))?;
+        if session.opened_by != login.holder && !login.may(Permission::Introspection) {
+            return Err(KsefRefusal::Forbidden("insufficient-resource-access"));
+        }
+        Ok(session)
     }
 
     /// The requested session, to be written to.

@@ -91,6 +91,7 @@ fn closed_session(tx: &Tx, seller: &str, form: Form, at: Moment) -> Result<i64> 
         reference: ids::reference(tx, "SO", at, id),
         context: Context { kind: ContextKind::Nip, value: seller.to_owned() },
         proof: Proof::Token { reference: ids::reference(tx, "EC", at, 0) },
+        opened_by: Default::default(),
         form,
         checks_nips: false,
         cipher: None,

@@ -9,8 +9,13 @@ use roxmltree::{Document, Node};
 use x509_parser::certificate::X509Certificate;
 use x509_parser::public_key::PublicKey;
 
-use super::auth::{Context, ContextKind, LoginFailure};
+use super::auth::{Applicant, Context, ContextKind, Proof};
+use super::certificates::{Certificate, Kind};
+use super::crypto::sha256;
+use super::permissions::{Holder, HolderKind};
 use super::refusal::{KsefRefusal, exception, refused};
+use super::subject;
+use crate::store::Tx;
 
 const AUTH: [&str; 2] = ["http://ksef.mf.gov.pl/auth/token/2.0", "http://ksef.mf.gov.pl/auth/token/2.1"];
 const DSIG: &str = "http://www.w3.org/2000/09/xmldsig#";
@@ -19,19 +24,13 @@ const SIGNED_PROPERTIES: &str = "http://uri.etsi.org/01903#SignedProperties";
 /// Far above any real request; the verifier's work grows faster than its input.
 const MAX_SIZE: usize = 200_000;
 
-pub(super) struct Signed {
-    pub challenge: String,
-    pub context: Context,
-    pub seal: bool,
-    pub failure: Option<LoginFailure>,
-}
-
 pub(super) fn claimed_context(body: &[u8]) -> Option<Context> {
     let document = parse(body).ok()?;
     Some(read_request(&document).ok()?.context)
 }
 
-pub(super) fn verify(body: &[u8], now: Timestamp) -> Result<Signed, KsefRefusal> {
+/// Gives the challenge that was signed, and who signed it.
+pub(super) fn verify(tx: &Tx, body: &[u8], now: Timestamp) -> Result<(String, Applicant), KsefRefusal> {
     let document = parse(body)?;
     let request = read_request(&document)?;
     let mut signatures = document.descendants().filter(|node| node.has_tag_name((DSIG, "Signature")));
@@ -47,20 +46,44 @@ pub(super) fn verify(body: &[u8], now: Timestamp) -> Result<Signed, KsefRefusal>
     check_key(&certificate)?;
     check_signature(document.input_text(), &der)?;
 
-    let subject = Subject::of(&certificate)?;
-    let validity = certificate.validity();
-    let failure =
-        if !(validity.not_before.timestamp()..=validity.not_after.timestamp()).contains(&now.as_second()) {
-            Some((460, "The certificate is not valid at this time."))
-        } else if request.by_fingerprint || request.context.kind == ContextKind::PeppolId {
-            None
-        } else if !subject.identified {
-            return Err(exception(21115, "The subject names no NIP or PESEL."));
-        } else {
-            let stranger = subject.nip.is_some_and(|nip| nip != request.context.nip());
-            stranger.then_some((415, "The certificate's NIP is not the context's."))
-        };
-    Ok(Signed { challenge: request.challenge, context: request.context, seal: subject.seal, failure })
+    let mut subject = subject::read(certificate.subject());
+    let named = subject::holder(&subject)?;
+    let seal = named.as_ref().is_some_and(|&(_, seal)| seal);
+    let issued = Certificate::issued_as(tx, certificate.raw_serial(), &der)?;
+    let holder = match (&issued, named) {
+        // KSeF's own certificate stands for whoever applied for it.
+        (Some(issued), _) if !request.by_fingerprint => {
+            subject.clone_from(&issued.subject);
+            issued.holder.clone()
+        }
+        (Some(_), _) => return Err(exception(21406, "A KSeF certificate is presented by its subject.")),
+        (None, Some((holder, _))) if !request.by_fingerprint => holder,
+        (None, _) if request.by_fingerprint || request.context.kind == ContextKind::PeppolId => {
+            let value = hex::encode_upper(digest::digest(&digest::SHA256, &der));
+            subject.insert("uniqueIdentifier".to_owned(), value.clone());
+            Holder { kind: HolderKind::Fingerprint, value }
+        }
+        (None, _) => return Err(exception(21115, "The subject names no NIP or PESEL.")),
+    };
+    subject.entry("countryName".to_owned()).or_insert_with(|| "PL".to_owned());
+
+    let validity =
+        certificate.validity().not_before.timestamp()..=certificate.validity().not_after.timestamp();
+    let failure = match issued {
+        _ if !validity.contains(&now.as_second()) => Some("The certificate is not valid at this time."),
+        Some(issued) if issued.revoked => Some("The certificate is revoked."),
+        Some(issued) if issued.kind == Kind::Offline => Some("The certificate is of the Offline kind."),
+        _ => None,
+    };
+    let applicant = Applicant {
+        context: request.context,
+        proof: Proof::Signature { document_hash: sha256(body), seal },
+        holder,
+        subject: Some(subject),
+        valid_to: None,
+        failure: failure.map(|reason| (460, reason)),
+    };
+    Ok((request.challenge, applicant))
 }
 
 fn parse(body: &[u8]) -> Result<Document<'_>, KsefRefusal> {
@@ -176,42 +199,6 @@ fn check_signature(xml: &str, certificate: &[u8]) -> Result<(), KsefRefusal> {
         Ok(bergshamra::VerifyResult::Valid { .. }) => Ok(()),
         Ok(bergshamra::VerifyResult::Invalid { reason }) => Err(exception(9105, reason)),
         Err(error) => Err(exception(9105, error.to_string())),
-    }
-}
-
-struct Subject {
-    identified: bool,
-    nip: Option<String>,
-    seal: bool,
-}
-
-impl Subject {
-    fn of(certificate: &X509Certificate) -> Result<Self, KsefRefusal> {
-        let attribute = |oid: &str| {
-            let found = certificate
-                .subject()
-                .iter_attributes()
-                .find(|attribute| attribute.attr_type().to_id_string() == oid);
-            found.and_then(|attribute| attribute.as_str().ok())
-        };
-        let number = |oid: &str, prefixes: &[&str], length: usize| {
-            let value =
-                attribute(oid).filter(|value| prefixes.iter().any(|prefix| value.starts_with(prefix)))?;
-            Some(value.chars().filter(char::is_ascii_digit).collect::<String>())
-                .filter(|digits| digits.len() == length)
-        };
-        let (serial_number, organisation, surname, given_name) =
-            ("2.5.4.5", "2.5.4.97", "2.5.4.4", "2.5.4.42");
-        let person = number(serial_number, &["TINPL", "NIP"], 10);
-        let pesel = number(serial_number, &["PNOPL", "PESEL"], 11);
-        if person.is_some() || pesel.is_some() {
-            return Ok(Self { identified: true, nip: person, seal: false });
-        }
-        let nip = number(organisation, &["VATPL"], 10);
-        if nip.is_some() && attribute(surname).or(attribute(given_name)).is_some() {
-            return Err(exception(21115, "A seal must bear no given name or surname."));
-        }
-        Ok(Self { identified: nip.is_some(), seal: nip.is_some(), nip })
     }
 }
 

@@ -35,11 +35,19 @@ pub(crate) struct PublicResolver;
 impl Resolve for PublicResolver {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let public: Vec<SocketAddr> = found.filter(|address| is_public(address.ip())).collect();
-            if public.is_empty() { Err(PRIVATE.into()) } else { Ok(Box::new(public.into_iter()) as Addrs) }
+            let public = resolve(name.as_str(), is_public).await?;
+            Ok(Box::new(public.into_iter()) as Addrs)
         })
     }
+}
+
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Those of a host's addresses that are allowed, with port 0. It is an error if there is none.
+pub(crate) async fn resolve(host: &str, is_allowed: fn(IpAddr) -> bool) -> Result<Vec<SocketAddr>, BoxError> {
+    let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), 0)).await?;
+    let allowed: Vec<_> = found.filter(|address| is_allowed(address.ip())).collect();
+    if allowed.is_empty() { Err(PRIVATE.into()) } else { Ok(allowed) }
 }
 
 pub fn is_public(address: IpAddr) -> bool {

@@ -1,20 +1,32 @@
 //! Carries one request and its reply, and nothing more: no retry, no redirect.
 
-use std::{error::Error, net::IpAddr, sync::OnceLock, time::Duration};
+use std::{
+    error::Error,
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Client, Url};
 
-use crate::address::{AddressPolicy, PRIVATE, PublicResolver, names_private_address};
+use crate::{
+    address::{AddressPolicy, PRIVATE, PublicResolver, is_public, names_private_address},
+    pinned_proxy::PinnedProxy,
+    tls_config,
+};
+
+pub(crate) const AGENT: &str = concat!("kwit/", env!("CARGO_PKG_VERSION"));
 
 /// The largest reply expected is a part of an export, of 50 MB.
 const MAX_REPLY_BYTES: usize = 64_000_000;
 /// From a stranger, a few thousand are expected.
 const MAX_PUBLIC_REPLY_BYTES: usize = 2_000_000;
 /// Shorter than the usual call timeout, so that a dead host is known to have received nothing.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that the server has just dropped leaves a write's outcome unknown, so idle ones
 /// are given up before the server is likely to.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -32,6 +44,11 @@ const DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
 pub trait Wire: Send + Sync {
     async fn exchange(&self, request: Request<Bytes>) -> Result<Response<Bytes>, WireError>;
 }
+
+/// On a request that holds no secret and whose reply is signed, such as a revocation list. It may go by
+/// plain HTTP.
+#[derive(Clone, Copy)]
+pub struct SignedReply;
 
 /// Why there is no reply. The text is logged, so it must not hold the request's address.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -55,8 +72,11 @@ impl WireError {
 pub struct HttpWire {
     address_policy: AddressPolicy,
     peer: Peer,
+    /// Those that the environment names.
+    proxies: Arc<Matcher>,
     /// One for each [`Path`], made on first use, since loading the system's roots is slow.
     clients: [OnceLock<Result<Client, String>>; 3],
+    pinned: OnceLock<Result<PinnedProxy, String>>,
 }
 
 /// Who is at the other end.
@@ -64,22 +84,23 @@ pub struct HttpWire {
 enum Peer {
     /// A network or another service, whose reply is read.
     Service,
-    /// A webhook's receiver. It may use plain HTTP, and is never called through a proxy.
+    /// A webhook's receiver. It may use plain HTTP.
     Webhook,
 }
 
 #[derive(Clone, Copy)]
 enum Path {
-    /// Plain HTTP, which must work on a host that has no root certificates.
+    /// Plain HTTP on this machine, which needs no root certificates.
     Plain,
-    DirectTls,
-    /// TLS, through the proxy that the environment names, if any.
-    ProxiedTls,
+    Direct,
+    /// By its name, through the proxy that the environment names, if any.
+    Proxied,
 }
 
 impl HttpWire {
     pub fn new(address_policy: AddressPolicy) -> Self {
-        Self { address_policy, peer: Peer::Service, clients: Default::default() }
+        let (proxies, clients, pinned) = (Arc::new(Matcher::from_env()), Default::default(), OnceLock::new());
+        Self { address_policy, peer: Peer::Service, proxies, clients, pinned }
     }
 
     /// Its replies have a status and headers, but no body.
@@ -90,27 +111,24 @@ impl HttpWire {
     /// Says why `url` would be refused, so that a bad setting is caught at start.
     pub fn check(&self, url: &str) -> Result<(), String> {
         let url = Url::parse(url).map_err(|error| format!("it is not a URL ({error})"))?;
-        self.path_to(&url).map(drop)
+        self.path_to(&url, false).map(drop)
     }
 
-    fn path_to(&self, url: &Url) -> Result<Path, String> {
+    fn path_to(&self, url: &Url, is_signed: bool) -> Result<Path, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let loopback = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
         if self.address_policy == AddressPolicy::Public && (loopback || names_private_address(url)) {
             return Err(PRIVATE.to_owned());
         }
-        let is_webhook = self.peer == Peer::Webhook;
+        let may_be_plain = is_signed || self.peer == Peer::Webhook;
         match url.scheme() {
             "http" | "https" if !loopback && self.address_policy == AddressPolicy::Loopback => {
                 Err("the sandbox contacts no address outside this machine".to_owned())
             }
-            "http" if loopback || is_webhook => Ok(Path::Plain),
-            "http" => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
-            // A proxy would resolve the name itself, and so bypass the check of the address.
-            "https" if loopback || is_webhook || self.address_policy == AddressPolicy::Public => {
-                Ok(Path::DirectTls)
-            }
-            "https" => Ok(Path::ProxiedTls),
+            "http" if loopback => Ok(Path::Plain),
+            "http" if !may_be_plain => Err("plain HTTP is allowed on loopback only; use https".to_owned()),
+            "http" | "https" if loopback || self.address_policy == AddressPolicy::Public => Ok(Path::Direct),
+            "http" | "https" => Ok(Path::Proxied),
             _ => Err("it must start with https://".to_owned()),
         }
     }
@@ -118,7 +136,7 @@ impl HttpWire {
     fn client(&self, path: Path) -> Result<&Client, String> {
         let build = || {
             let mut builder = Client::builder()
-                .user_agent(concat!("kwit/", env!("CARGO_PKG_VERSION")))
+                .user_agent(AGENT)
                 .redirect(reqwest::redirect::Policy::none())
                 .retry(reqwest::retry::never());
             if self.peer == Peer::Service {
@@ -127,10 +145,11 @@ impl HttpWire {
             let is_stranger = self.peer == Peer::Webhook || self.address_policy == AddressPolicy::Public;
             builder =
                 builder.pool_idle_timeout(if is_stranger { STRANGER_IDLE_TIMEOUT } else { IDLE_TIMEOUT });
+            let tls = || tls_config().map_err(|error| error.to_string());
             builder = match path {
                 Path::Plain => builder.no_proxy().tls_certs_only([]),
-                Path::DirectTls => builder.no_proxy(),
-                Path::ProxiedTls => builder,
+                Path::Direct => builder.no_proxy().tls_backend_preconfigured(tls()?),
+                Path::Proxied => builder.tls_backend_preconfigured(tls()?),
             };
             if self.address_policy == AddressPolicy::Public {
                 builder = builder.dns_resolver(PublicResolver);
@@ -138,6 +157,30 @@ impl HttpWire {
             builder.build().map_err(cause)
         };
         self.clients[path as usize].get_or_init(build).as_ref().map_err(String::clone)
+    }
+
+    async fn send(&self, request: Request<Bytes>) -> Result<reqwest::Response, WireError> {
+        let url =
+            Url::parse(&request.uri().to_string()).map_err(|it| WireError::Unreachable(it.to_string()))?;
+        let is_signed = request.extensions().get::<SignedReply>().is_some();
+        let path = self.path_to(&url, is_signed).map_err(WireError::Unreachable)?;
+        if self.address_policy == AddressPolicy::Public && self.proxies.intercept(request.uri()).is_some() {
+            let new = || PinnedProxy::new(self.proxies.clone(), is_public, STRANGER_IDLE_TIMEOUT);
+            let pinned = self.pinned.get_or_init(|| new().map_err(|error| error.to_string()));
+            return pinned
+                .as_ref()
+                .map_err(|cause| WireError::Unreachable(cause.clone()))?
+                .send(request)
+                .await;
+        }
+        let request = reqwest::Request::try_from(request).map_err(cause).map_err(WireError::Unreachable)?;
+        self.client(path).map_err(WireError::Unreachable)?.execute(request).await.map_err(|error| {
+            if error.is_connect() {
+                WireError::Unreachable(cause(error))
+            } else {
+                WireError::Broken(cause(error))
+            }
+        })
     }
 
     async fn read_body(&self, mut reply: reqwest::Response) -> Result<Bytes, WireError> {
@@ -167,17 +210,7 @@ impl HttpWire {
 #[async_trait]
 impl Wire for HttpWire {
     async fn exchange(&self, request: Request<Bytes>) -> Result<Response<Bytes>, WireError> {
-        let request = reqwest::Request::try_from(request).map_err(cause).map_err(WireError::Unreachable)?;
-        let path = self.path_to(request.url()).map_err(WireError::Unreachable)?;
-        let client = self.client(path).map_err(WireError::Unreachable)?;
-        let mut reply = client.execute(request).await.map_err(|error| {
-            if error.is_connect() {
-                WireError::Unreachable(cause(error))
-            } else {
-                WireError::Broken(cause(error))
-            }
-        })?;
-
+        let mut reply = self.send(request).await?;
         let (status, headers) = (reply.status(), std::mem::take(reply.headers_mut()));
         let mut response = Response::new(self.read_body(reply).await?);
         (*response.status_mut(), *response.headers_mut()) = (status, headers);
@@ -187,8 +220,10 @@ impl Wire for HttpWire {
 
 /// The innermost cause. The outer error would quote the URL, which may be a signed link.
 fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut cause: &dyn Error = &error;
+    innermost(&error.without_url())
+}
+
+pub(crate) fn innermost(mut cause: &dyn Error) -> String {
     while let Some(deeper) = cause.source() {
         cause = deeper;
     }
@@ -233,6 +268,14 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_signed_reply_may_come_by_plain_http_but_not_into_the_sandbox() {
+        let url = Url::parse("http://lists.example/ca.crl").unwrap();
+        let allowed = |policy, is_signed| HttpWire::new(policy).path_to(&url, is_signed).is_ok();
+        assert!(allowed(AddressPolicy::Anywhere, true));
+        assert!(!allowed(AddressPolicy::Anywhere, false) && !allowed(AddressPolicy::Loopback, true));
+    }
+
     #[tokio::test]
     async fn a_strangers_address_cannot_lead_to_this_machine() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -244,7 +287,7 @@ mod tests {
             assert_eq!(wire.exchange(request).await.unwrap_err(), WireError::Unreachable(PRIVATE.to_owned()));
         }
         // Past the check of the URL, as a name is that only turns out to be local.
-        let resolved = wire.client(Path::DirectTls).unwrap().get(format!("https://localhost:{port}/")).send();
+        let resolved = wire.client(Path::Direct).unwrap().get(format!("https://localhost:{port}/")).send();
         assert_eq!(cause(resolved.await.unwrap_err()), PRIVATE);
         assert!(listener.accept().is_err());
     }

@@ -49,6 +49,11 @@ impl Location {
             Self::Memory => "memory".to_owned(),
         }
     }
+
+    /// Whether it is on another machine, whose certificate is not checked.
+    pub fn is_exposed(&self) -> bool {
+        matches!(self, Self::Postgres(url) if Server::new(url.expose()).is_ok_and(|it| it.is_exposed()))
+    }
 }
 
 /// A handle on the store. Clones share their connections.

@@ -1,6 +1,9 @@
 //! A PostgreSQL server of a test's own, which it may stop and start.
 
-use std::{os::unix::fs::MetadataExt, process::Command};
+use std::{
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    process::Command,
+};
 
 pub struct Cluster {
     folder: tempfile::TempDir,
@@ -30,6 +33,18 @@ impl Cluster {
 
     pub fn url(&self) -> String {
         format!("postgres://postgres@127.0.0.1:{}/postgres", self.port)
+    }
+
+    /// Restarts it with these files in its data folder.
+    pub fn reconfigure(&self, files: &[(&str, &[u8])]) {
+        self.crash();
+        let data = self.folder.path().join("data");
+        for (name, content) in files {
+            std::fs::write(data.join(name), content).unwrap();
+            std::fs::set_permissions(data.join(name), PermissionsExt::from_mode(0o600)).unwrap();
+            std::os::unix::fs::chown(data.join(name), Some(data.metadata().unwrap().uid()), None).unwrap();
+        }
+        self.start();
     }
 
     pub fn start(&self) {

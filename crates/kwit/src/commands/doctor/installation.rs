@@ -63,6 +63,13 @@ pub async fn store(settings: &Settings, report: &mut DoctorReport) -> Option<Sto
     let state = if is_new { "did not exist, and has been created" } else { "opens and can be written" };
     report.ok("store", format!("{name} {state}."));
 
+    if settings.location.is_exposed() {
+        report.warning(
+            "store",
+            "It is on another machine, and its certificate is not checked, so others could listen in.",
+            "Add `sslmode=verify-full` and `sslrootcert` to `database_url`.",
+        );
+    }
     if let Ok(Some(beside)) = left_behind::unmoved_store(settings).await {
         report.warning(
             "store",

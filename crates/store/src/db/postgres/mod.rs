@@ -3,6 +3,7 @@
 mod link;
 mod server;
 mod session;
+mod tls;
 mod values;
 mod watchdog;
 

@@ -1,18 +1,15 @@
 //! Connecting to the server, and remembering for all of a store's connections that it has stopped answering.
 
 use std::{
+    net::IpAddr,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use rustls_platform_verifier::ConfigVerifierExt;
-use tokio_postgres::{
-    Client, Config, NoTls,
-    config::{Host, SslMode},
-};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::{Client, Config, config::Host, error::SqlState};
 
+use super::tls::{Tls, TlsParameters};
 use crate::{Error, Result};
 
 /// For each host of the URL, unless it has a `connect_timeout`.
@@ -26,7 +23,7 @@ pub(super) const APPLICATION: &str = "kwit";
 
 pub(crate) struct Server {
     config: Config,
-    tls: Option<MakeRustlsConnect>,
+    tls: Tls,
     health: Mutex<Health>,
 }
 
@@ -44,20 +41,32 @@ pub(super) type Socket = BoxFuture<'static, ()>;
 
 impl Server {
     pub fn new(url: &str) -> Result<Self> {
+        let (tls, url) = TlsParameters::take_from(url);
         let mut config: Config = url.parse()?;
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIMEOUT);
         }
         config.application_name(APPLICATION);
+        let is_unix_socket = matches!(config.get_hosts(), [Host::Unix(_)]);
         let tls =
-            (config.get_ssl_mode() == SslMode::Require).then(rustls::ClientConfig::with_platform_verifier);
-        let tls = tls.transpose().map_err(|error| Error::Database(error.to_string()))?;
-        Ok(Self { config, tls: tls.map(MakeRustlsConnect::new), health: Mutex::default() })
+            tls.settle(is_unix_socket).map_err(|flaw| Error::Unusable("`database_url`".to_owned(), flaw))?;
+        Ok(Self { config, tls, health: Mutex::default() })
+    }
+
+    /// Whether another machine could pose as the server, or listen in.
+    pub fn is_exposed(&self) -> bool {
+        let is_remote = |host: &Host| match host {
+            Host::Tcp(name) => name != "localhost" && !name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()),
+            Host::Unix(_) => false,
+        };
+        !self.tls.verifies && self.config.get_hosts().iter().any(is_remote)
     }
 
     /// The server and database of a URL, without its password.
     pub fn name(url: &str) -> String {
-        let Ok(config) = url.parse::<Config>() else { return "postgres://".to_owned() };
+        let Ok(config) = TlsParameters::take_from(url).1.parse::<Config>() else {
+            return "postgres://".to_owned();
+        };
         let host = match config.get_hosts().first() {
             Some(Host::Tcp(host)) => host.clone(),
             Some(Host::Unix(folder)) => folder.display().to_string(),
@@ -68,10 +77,14 @@ impl Server {
     }
 
     pub(super) async fn connect(&self) -> Result<(Client, Socket), tokio_postgres::Error> {
-        Ok(match self.tls.clone() {
-            Some(tls) => self.config.connect(tls).await.map(|(client, it)| (client, it.map(drop).boxed()))?,
-            None => self.config.connect(NoTls).await.map(|(client, it)| (client, it.map(drop).boxed()))?,
-        })
+        let connect = async |&mode| {
+            let connected = self.config.clone().ssl_mode(mode).connect(self.tls.connector.clone()).await;
+            connected.map(|(client, socket)| (client, socket.map(drop).boxed()))
+        };
+        match (connect(&self.tls.first).await, &self.tls.fallback) {
+            (Err(error), Some(mode)) if is_turned_down(&error) => connect(mode).await.map_err(|_| error),
+            (first, _) => first,
+        }
     }
 
     /// How long a new connection may take to answer its first statement.
@@ -120,6 +133,13 @@ impl Server {
     fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Whether TLS failed, or `pg_hba.conf` has no line for this kind of connection.
+fn is_turned_down(error: &tokio_postgres::Error) -> bool {
+    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref::<std::io::Error>());
+    cause.and_then(|it| it.get_ref()).is_some_and(|it| it.is::<rustls::Error>())
+        || error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION)
 }
 
 fn no_answer() -> Error {

@@ -91,6 +91,11 @@ impl Transport {
         Self { timeout: self.timeout.saturating_mul(times), ..self.clone() }
     }
 
+    /// The same, for a protocol that gives its peers `least` to answer.
+    pub(crate) fn waiting_at_least(&self, least: Duration) -> Self {
+        Self { timeout: self.timeout.max(least), ..self.clone() }
+    }
+
     pub(crate) fn timeout(&self) -> Duration {
         self.timeout
     }
@@ -186,6 +191,10 @@ impl Transport {
 
 pub(crate) fn header<'a>(reply: &'a Reply, name: &str) -> Option<&'a str> {
     std::str::from_utf8(reply.headers().get(name)?.as_bytes()).ok()
+}
+
+pub(crate) fn is_html(reply: &Reply) -> bool {
+    header(reply, "content-type").is_some_and(|it| it.contains("html"))
 }
 
 /// From an error's problem details.

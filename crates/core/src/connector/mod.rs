@@ -12,6 +12,7 @@ mod filings;
 mod inbox;
 mod keychain;
 mod lifecycle;
+mod logins;
 mod lookup;
 mod outcome;
 mod plan;
@@ -28,6 +29,7 @@ pub use self::{
     inbox::{Arrival, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole, Particulars},
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
+    logins::{CertificatePurpose, LoginAdvice, LoginDetails, LoginRequest, Logins, Rights},
     lookup::{Lookup, Participant, Reception, ResponseCache},
     outcome::{Acceptance, Deferral, Halt, Outcome, Receipt, ReceiptFind, ShipmentReport},
     plan::{Backlog, Load, Lot, Pile, Plan},
@@ -70,6 +72,8 @@ impl Account<'_> {
 pub struct CredentialFacts {
     /// The seller that it files for.
     pub seller: TaxId,
+    /// The taxpayer that it logs in under and that its calls are counted for, if that is named apart.
+    pub context: Option<TaxId>,
     /// How it logs in, such as `token` or `certificate`.
     pub kind: &'static str,
     /// The earliest expiry of its certificates, until its [`Keys`] say otherwise.
@@ -181,6 +185,11 @@ pub trait Connector: Send + Sync {
         None
     }
 
+    /// `None` if the network only takes or refuses a login.
+    fn logins(&self) -> Option<&dyn Logins> {
+        None
+    }
+
     /// `None` if Kwit fetches no invoices from the network.
     fn inbox(&self) -> Option<&dyn Inbox> {
         None
@@ -191,10 +200,10 @@ pub trait Connector: Send + Sync {
         true
     }
 
-    /// When the quotas allow the last of `waiting` to have been handed over.
+    /// When the quotas of `context` allow the last of `waiting` to have been handed over.
     async fn forecast(
         &self,
-        seller: &TaxId,
+        context: &TaxId,
         quota: &dyn Quota,
         waiting: &[(Lot, u64)],
     ) -> Result<Timestamp, Halt>;
@@ -243,6 +252,9 @@ pub trait Codes: Send + Sync {
 
 /// An opened key that signs for any number of invoices that are issued offline.
 pub trait OfflineSigner: Send + Sync {
+    /// Whether its certificate is in force.
+    fn is_valid_at(&self, now: Timestamp) -> bool;
+
     /// The link that shows who issued the file with this hash.
     fn link(&self, seller: &TaxId, sha256: Sha256) -> Option<String>;
 }

@@ -12,6 +12,11 @@ pub enum Outcome {
     Pending {
         reference: Option<String>,
     },
+    /// Pending too, and the network says what is in its way.
+    Delayed {
+        reference: String,
+        cause: Problem,
+    },
     Accepted(Box<Acceptance>),
     /// The content was refused.
     Rejected(Problem),
@@ -38,6 +43,13 @@ pub enum Outcome {
     Unsettleable(Problem),
 }
 
+impl Outcome {
+    /// Whether the network has the invoice, and has not turned it down.
+    pub fn is_taken(&self) -> bool {
+        matches!(self, Self::Pending { .. } | Self::Delayed { .. } | Self::Accepted(_))
+    }
+}
+
 /// The network's yes for exactly the bytes that were sent.
 #[derive(Debug, Clone)]
 pub struct Acceptance {
@@ -55,6 +67,8 @@ pub struct Acceptance {
     pub receipt: Option<Receipt>,
     /// Comes back in [`WantedReceipt::hint`](super::WantedReceipt::hint).
     pub receipt_hint: Option<Secret<String>>,
+    /// What a person should know about how it got there. It is kept with the attempt.
+    pub remark: Option<Problem>,
 }
 
 impl Acceptance {
@@ -69,6 +83,7 @@ impl Acceptance {
             session: None,
             receipt: None,
             receipt_hint: None,
+            remark: None,
         }
     }
 }

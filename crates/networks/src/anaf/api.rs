@@ -28,10 +28,10 @@ use super::{
 use crate::{
     Transport,
     offload::offload,
-    transport::{Failure, QuotaCharge, Reply, header},
+    transport::{Failure, QuotaCharge, Reply, is_html},
 };
 
-const ALL_CALLS: &[Window] = &[Window::per_minute(1000)];
+pub const ALL_CALLS: &[Window] = &[Window::per_minute(1000)];
 
 const fn per_day(calls: u32) -> Window {
     Window { seconds: 86_400, calls }
@@ -48,6 +48,9 @@ const PAGED_LISTS: &[Window] = &[per_day(100_000)];
 /// ANAF does not say when its day ends, so a limit that it reports is tried again at midnight or
 /// after this long, whichever is first.
 const LONGEST_CAP_PAUSE: Duration = Duration::from_secs(6 * 3600);
+
+/// After a 204, which names no wait.
+const NO_CONTENT_PAUSE: Duration = Duration::from_secs(600);
 
 /// ANAF does not say whom it counts the minute by, so all sellers at an address share it.
 pub fn meter(access: Access) -> Meter {
@@ -66,6 +69,8 @@ pub enum AnafAnswer<T> {
     Said(Said<T>),
     BadRequest(String),
     Unauthorised,
+    /// A 204. It is not in ANAF's contract, and other clients read it as a limit that is reached.
+    NoContent,
 }
 
 #[derive(Clone, Copy)]
@@ -136,11 +141,12 @@ impl Client<'_> {
         read: fn(&Bytes) -> Option<Said<T>>,
     ) -> Result<Said<T>, Halt> {
         let call = Call { method: Method::GET, path, query: form(query), body: Bytes::new() };
-        let words = match self.repeatable(&call, Access::Read, Some(&limit), read).await? {
+        let words = match self.repeatable(&call, Access::Read, &limit, read).await? {
             AnafAnswer::Said(Ok(value)) => return Ok(Ok(value)),
             AnafAnswer::Said(Err(words)) => words,
             AnafAnswer::BadRequest(words) => return Err(problems::query_failed(words)),
             AnafAnswer::Unauthorised => return Err(problems::token_refused()),
+            AnafAnswer::NoContent => return Err(self.pause_after_no_content(&limit).await),
         };
         if words.starts_with(replies::CAP_REACHED) {
             let now = self.account.now();
@@ -156,28 +162,27 @@ impl Client<'_> {
         Ok(Err(words))
     }
 
+    pub async fn pause_after_no_content(self, limit: &SubjectLimit) -> Halt {
+        let until = after(self.account.now(), NO_CONTENT_PAUSE);
+        self.account.quota.pause_subject(limit, until).await.err().unwrap_or(Halt::Throttled(until))
+    }
+
     /// A call that files nothing. It is `Unauthorised` only if a new token was refused too.
     pub async fn repeatable<T>(
         self,
         call: &Call,
         access: Access,
-        limit: Option<&SubjectLimit>,
+        limit: &SubjectLimit,
         read: fn(&Bytes) -> Option<Said<T>>,
     ) -> Result<AnafAnswer<T>, Halt> {
+        let grant = || self.account.quota.take_for_subject(meter(access), limit.clone());
         let tokens = login::tokens(self).await?;
-        match self.send(call, &tokens, self.take_grant(access, limit).await?, read).await? {
+        match self.send(call, &tokens, grant().await?, read).await? {
             AnafAnswer::Unauthorised => {
                 let tokens = login::replace(self, &tokens).await?;
-                Ok(self.send(call, &tokens, self.take_grant(access, limit).await?, read).await?)
+                Ok(self.send(call, &tokens, grant().await?, read).await?)
             }
             heard => Ok(heard),
-        }
-    }
-
-    async fn take_grant(self, access: Access, limit: Option<&SubjectLimit>) -> Result<Grant, Halt> {
-        match limit {
-            Some(limit) => self.account.quota.take_for_subject(meter(access), limit.clone()).await,
-            None => self.account.quota.take(meter(access)).await,
         }
     }
 
@@ -208,12 +213,9 @@ impl Client<'_> {
                 }
                 said => Some(AnafAnswer::Said(said)),
             },
+            StatusCode::NO_CONTENT => Some(AnafAnswer::NoContent),
             StatusCode::BAD_REQUEST => Some(AnafAnswer::BadRequest(replies::message(reply.body()))),
-            StatusCode::FORBIDDEN
-                if header(reply, "content-type").is_some_and(|media| media.contains("html")) =>
-            {
-                None
-            }
+            StatusCode::FORBIDDEN if is_html(reply) => None,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some(AnafAnswer::Unauthorised),
             _ => None,
         };

@@ -50,6 +50,7 @@ impl Credential {
         };
         CredentialFacts {
             seller: TaxId::new(&format!("RO{}", self.cif)),
+            context: None,
             kind: "oauth",
             expires_at,
             signs_offline: false,

@@ -18,6 +18,14 @@ pub fn invalid(answer: &str, words: String) -> Problem {
     .quoting(answer, words)
 }
 
+pub fn no_content() -> Problem {
+    let message = "ANAF answered the upload with nothing, which probably means that a limit is reached.";
+    Problem {
+        network_code: Some("HTTP 204".to_owned()),
+        ..Problem::new("outcome-unknown", message, KWIT_LOOKS)
+    }
+}
+
 pub fn not_taken_in() -> Problem {
     invalid("stare", "XML cu erori nepreluat de sistem".to_owned())
 }

@@ -12,6 +12,7 @@ use kwit_core::{
     breaker::Access,
     connector::{
         Account, Backlog, Halt, Load, Meter, Outcome, Permit, Plan, Prepared, Shipment, ShipmentReport,
+        SubjectLimit,
     },
     waits::{Backoff, after},
 };
@@ -70,9 +71,11 @@ async fn probe(client: Client<'_>, mut state: State) -> Result<(), Halt> {
     let query = form(&[("standard", "UBL"), ("cif", client.cif())]);
     let body = Bytes::from_static(if state.probe_with_body { NO_INVOICE } else { b"" });
     let call = Call { method: Method::POST, path: "upload", query, body };
-    let heard = client.repeatable(&call, Access::Write, None, replies::upload).await;
+    let limit = SubjectLimit { group: "probe", subject: client.cif().to_owned(), windows: api::ALL_CALLS };
+    let heard = client.repeatable(&call, Access::Write, &limit, replies::upload).await;
     match heard {
         Ok(AnafAnswer::Unauthorised) => return Err(problems::token_refused()),
+        Ok(AnafAnswer::NoContent) => return Err(client.pause_after_no_content(&limit).await),
         Ok(_) => (state.wary, state.probe_with_body) = (false, false),
         Err(Halt::Unavailable(_)) => state.probe_with_body = !state.probe_with_body,
         Err(halt) => return Err(halt),
@@ -88,6 +91,8 @@ pub async fn dispatch(client: Client<'_>, shipment: &Shipment, permit: Permit) -
         Ok(AnafAnswer::Said(Err(words))) => refusal(words),
         Ok(AnafAnswer::BadRequest(words)) => Outcome::Failed(problems::bad_request(words)),
         Ok(AnafAnswer::Unauthorised) => Outcome::NotSent(problems::token_expired()),
+        // It has probably filed nothing, but ANAF would file a second copy.
+        Ok(AnafAnswer::NoContent) => Outcome::Unknown(problems::no_content()),
         Err(Failure::Halted(halt)) => halted_outcome(halt),
         Err(Failure::Unreachable(problem)) => Outcome::NotSent(*problem),
         // The firewall answers before ANAF sees anything.

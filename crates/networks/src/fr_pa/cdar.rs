@@ -81,17 +81,29 @@ struct Note {
     content: Vec<String>,
 }
 
+#[derive(Default)]
+pub struct Notices {
+    pub own: Vec<Notice>,
+    /// About invoices whose seller is not named.
+    pub unnamed: Vec<Notice>,
+}
+
 /// What the message says about `siren`'s invoices. `None` if it is not a whole CDAR.
-pub fn notices(file: &[u8], message: &Message, siren: &str) -> Option<Vec<Notice>> {
+pub fn notices(file: &[u8], message: &Message, siren: &str) -> Option<Notices> {
     let cdar: Cdar = from_reader(file).ok()?;
     let references =
         cdar.acknowledgement_document.into_iter().flat_map(|it| it.reference_referenced_document);
-    // One login can serve several sellers, whose numbers may be the same. A SIRET starts with its SIREN.
-    let own = references.filter(|it| {
-        let ids = &it.issuer_trade_party.ids;
-        ids.is_empty() || ids.iter().any(|id| id.trim().starts_with(siren))
-    });
-    Some(own.filter_map(|reference| notice(&reference, message)).collect())
+    let mut notices = Notices::default();
+    for reference in references {
+        let ids = &reference.issuer_trade_party.ids;
+        if ids.is_empty() {
+            notices.unnamed.extend(notice(&reference, message));
+        // One login can serve several sellers, whose numbers may be the same. A SIRET starts with its SIREN.
+        } else if ids.iter().any(|id| id.trim().starts_with(siren)) {
+            notices.own.extend(notice(&reference, message));
+        }
+    }
+    Some(notices)
 }
 
 fn notice(reference: &Reference, message: &Message) -> Option<Notice> {
@@ -163,6 +175,7 @@ mod tests {
 
     fn read(file: &str) -> Option<Vec<Notice>> {
         notices(file.as_bytes(), &Message { id: "m".into(), at: Timestamp::UNIX_EPOCH }, "999999998")
+            .map(|it| it.own)
     }
 
     #[test]

@@ -12,15 +12,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    FrPaSettings,
-    credential::Credential,
-    logins::Logins,
-    paging::Results,
-    problems,
-    token::{self, Style, Token},
+    FrPaSettings, credential::Credential, flows::names_duplicate, logins::Logins, paging::Results, problems,
+    token,
 };
 use crate::{
     Transport,
+    oauth::{Style, Token},
     saved::{decode_or_new, encode},
     transport::{Failure, QuotaCharge, Reply, unreachable},
 };
@@ -57,6 +54,8 @@ impl Call {
     }
 }
 
+const EXISTS: [&str; 5] = ["already", "duplicate", "déjà", "deja", "doublon"];
+
 /// A 4xx in the platform's own words.
 pub struct PlatformError {
     pub status: u16,
@@ -74,6 +73,13 @@ impl PlatformError {
         let code = code.or_else(|| matches!(status, 401 | 413).then(|| format!("HTTP {status}")))?;
         let message = body["errorMessage"].as_str().unwrap_or_default().to_owned();
         Some(Self { status, code, message, request_id: request_id.to_owned() })
+    }
+
+    /// Some platforms use one code for every upload that they turn down, and say the rest in words.
+    pub fn is_duplicate(&self) -> bool {
+        let words = self.message.to_lowercase();
+        names_duplicate(&self.code)
+            || (self.code == "CREATE_ERROR" && EXISTS.iter().any(|it| words.contains(it)))
     }
 
     fn halt(self, call: &Call) -> Halt {
@@ -262,7 +268,8 @@ impl<'a> Client<'a> {
             }
             None => request.body(Bytes::new()),
         };
-        let request = request.map_err(|error| unreachable(&error.to_string()))?;
+        let mut request = request.map_err(|error| unreachable(&error.to_string()))?;
+        request.headers_mut().extend(self.credential.header.clone());
         let read = |reply: &Reply| {
             if reply.status().is_success() {
                 read(reply).map(Ok)

@@ -1,17 +1,31 @@
 //! Reading a French platform's credential. Errors are shown to the user, and quote no secret.
 
+use http::{HeaderName, HeaderValue};
 use kwit_core::{Secret, TaxId, connector::Material, spec::Field};
 use serde_json::json;
 
-use super::spec::{CLIENT_ID, CLIENT_SECRET, ORGANIZATION_ID, SIREN};
-use crate::credential_values::CredentialValues;
+use super::spec::{CLIENT_ID, CLIENT_SECRET, HEADER_NAME, HEADER_VALUE, ORGANIZATION_ID, SIREN};
+use crate::{credential_values::CredentialValues, oauth::OAuthClient};
 
-const LOGIN: [Field; 2] = [CLIENT_ID, CLIENT_SECRET];
+const LOGIN: [Field; 4] = [CLIENT_ID, CLIENT_SECRET, HEADER_NAME, HEADER_VALUE];
+
+/// How the headers begin that Kwit or HTTP itself sets.
+const TAKEN_HEADERS: [&str; 8] = [
+    "authorization",
+    "connection",
+    "content-",
+    "host",
+    "organization-id",
+    "proxy-",
+    "request-id",
+    "transfer-",
+];
 
 pub struct Credential {
     pub seller: TaxId,
-    pub client_id: String,
-    pub client_secret: Secret<String>,
+    pub client: OAuthClient,
+    /// A key that the platform wants on every call, beside the token.
+    pub header: Option<(HeaderName, HeaderValue)>,
     /// The company acted for, where one login serves several.
     pub organization_id: Option<String>,
 }
@@ -21,10 +35,36 @@ impl Credential {
         let values = CredentialValues(material);
         Ok(Self {
             seller: named_seller(material)?,
-            client_id: values.required(&CLIENT_ID)?,
-            client_secret: Secret::new(values.required(&CLIENT_SECRET)?),
+            client: OAuthClient {
+                id: values.required(&CLIENT_ID)?,
+                secret: Secret::new(values.required(&CLIENT_SECRET)?),
+                scope: None,
+            },
+            header: header(values)?,
             organization_id: values.text(&ORGANIZATION_ID),
         })
+    }
+}
+
+fn header(values: CredentialValues<'_>) -> Result<Option<(HeaderName, HeaderValue)>, String> {
+    match (values.text(&HEADER_NAME), values.text(&HEADER_VALUE)) {
+        (None, None) => Ok(None),
+        (Some(name), Some(value)) => {
+            let mut value =
+                HeaderValue::try_from(value).map_err(|_| "`header_value` must be on one line.")?;
+            value.set_sensitive(true);
+            Ok(Some((header_name(&name)?, value)))
+        }
+        _ => Err("`header_name` and `header_value` go together.".to_owned()),
+    }
+}
+
+pub fn header_name(text: &str) -> Result<HeaderName, String> {
+    let name = HeaderName::try_from(text.trim_end_matches(':'))
+        .map_err(|_| "`header_name` is the header's name alone, such as x-api-key.")?;
+    match TAKEN_HEADERS.iter().any(|start| name.as_str().starts_with(start)) {
+        true => Err("`header_name` names a header that Kwit sets itself.".to_owned()),
+        false => Ok(name),
     }
 }
 
@@ -66,7 +106,7 @@ mod tests {
 
     fn read(siren: Value) -> Result<String, String> {
         let material = Secret::new(json!({"siren": siren, "client_id": "id", "client_secret": "hush\n"}));
-        Credential::read(&material).map(|it| format!("{} {}", it.seller, it.client_secret.expose()))
+        Credential::read(&material).map(|it| format!("{} {}", it.seller, it.client.secret.expose()))
     }
 
     #[test]

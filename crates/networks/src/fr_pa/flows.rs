@@ -13,10 +13,11 @@ use super::{
     client::{Call, Client, FLOW, PlatformError},
     paging::{Page, Place, Results},
 };
-use crate::transport::{Reply, header};
+use crate::transport::{Reply, is_html};
 
 /// For a platform that ignores `trackingId`, and so lists all that was sent since.
 const MAX_TRACKED_PAGES: usize = 100;
+const SALES_STATUS: &str = "CustomerInvoiceLC";
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -85,6 +86,10 @@ impl Flow {
         details.filter(|detail| detail.level.as_deref() != Some("Warning"))
     }
 
+    pub fn is_status_of_sale(&self) -> bool {
+        self.flow_type.as_deref().is_none_or(|it| it == SALES_STATUS)
+    }
+
     pub fn is_tracked_as(&self, invoice: InvoiceId) -> bool {
         self.tracking_id.as_ref().is_some_and(|id| id.parse() == Ok(invoice))
     }
@@ -124,17 +129,18 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn type_and_direction(self) -> (&'static str, &'static str) {
+    /// The second type is that of an invoice which the buyer issues in the seller's name.
+    fn types_and_direction(self) -> ([&'static str; 2], &'static str) {
         match self {
-            Self::Invoices => ("CustomerInvoice", "Out"),
-            Self::Statuses => ("CustomerInvoiceLC", "In"),
+            Self::Invoices => (["CustomerInvoice", "SupplierInvoice"], "Out"),
+            Self::Statuses => ([SALES_STATUS, "SupplierInvoiceLC"], "In"),
         }
     }
 
     /// In case the platform ignores a filter.
     fn covers(self, flow: &Flow) -> bool {
-        let (kind, direction) = self.type_and_direction();
-        flow.flow_type.as_ref().is_none_or(|it| it == kind)
+        let (types, direction) = self.types_and_direction();
+        flow.flow_type.as_deref().is_none_or(|it| types.contains(&it))
             && flow.flow_direction.as_ref().is_none_or(|it| it == direction)
     }
 }
@@ -150,13 +156,12 @@ impl Client<'_> {
     }
 
     pub async fn original(&mut self, id: &str) -> Result<Bytes, Halt> {
-        let is_page = |reply: &Reply| header(reply, "content-type").is_some_and(|it| it.contains("html"));
-        self.call(&get(id, "Original"), |reply| (!is_page(reply)).then(|| reply.body().clone())).await
+        self.call(&get(id, "Original"), |reply| (!is_html(reply)).then(|| reply.body().clone())).await
     }
 
     pub async fn page(&mut self, kind: Kind, place: &Place) -> Result<Page, Halt> {
-        let (flow_type, direction) = kind.type_and_direction();
-        let filters = json!({"flowType": [flow_type], "flowDirection": [direction]});
+        let (types, direction) = kind.types_and_direction();
+        let filters = json!({"flowType": types, "flowDirection": [direction]});
         let mut page = self.search(filters, place).await?;
         page.flows.retain(|flow| kind.covers(flow));
         Ok(page)

@@ -84,6 +84,11 @@ impl Inquiry<'_> {
     /// A search that finds nothing proves nothing, however long it goes on.
     fn not_found(&mut self, resend_after: Option<Duration>) -> Outcome {
         let (now, refusal) = (self.client.account.now(), self.progress.refusal.clone());
+        // Nothing speaks for an earlier copy, and the search shows none, so the refusal is about the content.
+        if let Some(refusal) = refusal.clone().filter(|_| !self.member.maybe_filed) {
+            let Problem { code, message, next_step, .. } = problems::rejected();
+            return Outcome::Rejected(Problem { code, message, next_step, ..refusal });
+        }
         let resend_after = resend_after.filter(|_| !self.member.maybe_filed);
         let until = after(self.dispatched_at, resend_after.unwrap_or(SEARCH_PATIENCE));
         if now < until {

@@ -11,7 +11,8 @@ use kwit_core::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FrPa, SEARCH_PATIENCE, cdar,
+    FrPa, SEARCH_PATIENCE,
+    cdar::{self, Notices},
     flows::{Ack, Flow, Kind},
     namesakes::{NamesakeSearch, Wanted, next_hunt},
     paging::{Page, Place},
@@ -71,9 +72,16 @@ impl Lifecycle for FrPa {
     }
 
     async fn read(&self, account: Account<'_>, message: &Message) -> Result<Vec<Notice>, Halt> {
-        let file = self.client(account)?.original(&message.id).await?;
-        cdar::notices(&file, message, account.seller.national())
-            .ok_or_else(|| problems::unreadable("a lifecycle message"))
+        let mut client = self.client(account)?;
+        let file = client.original(&message.id).await?;
+        let notices = cdar::notices(&file, message, account.seller.national());
+        let Notices { mut own, unnamed } =
+            notices.ok_or_else(|| problems::unreadable("a lifecycle message"))?;
+        // Suppliers' statuses on their own invoices are listed too, and their numbers may be the same as ours.
+        if !unnamed.is_empty() && client.metadata(&message.id).await?.flow.is_status_of_sale() {
+            own.extend(unnamed);
+        }
+        Ok(own)
     }
 
     async fn weigh(&self, account: Account<'_>, case: &Case) -> Result<Ruling, Halt> {

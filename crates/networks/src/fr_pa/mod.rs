@@ -130,7 +130,13 @@ impl Connector for FrPa {
 
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {
         let seller = Credential::read(material)?.seller;
-        Ok(CredentialFacts { seller, kind: "client_credentials", expires_at: None, signs_offline: false })
+        Ok(CredentialFacts {
+            seller,
+            context: None,
+            kind: "client_credentials",
+            expires_at: None,
+            signs_offline: false,
+        })
     }
 
     fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {

@@ -26,7 +26,7 @@ pub fn login_refused(error: String) -> Problem {
     let problem = Problem::new(
         "credential-refused",
         "The platform refuses the client id and secret.",
-        "Check them and `fr_pa.token_url` with the platform, and replace the credential.",
+        "Check them, `fr_pa.token_url` and any extra header that it wants with the platform, and replace the credential.",
     );
     Problem { network_code: Some(error), ..problem }
 }

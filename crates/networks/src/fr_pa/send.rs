@@ -11,7 +11,6 @@ use serde_json::json;
 
 use super::{
     client::{Call, Client, PlatformError, UPLOAD},
-    flows::names_duplicate,
     namesakes::{self, NamesakeSearch},
     problems,
 };
@@ -95,13 +94,14 @@ pub async fn dispatch(
 
 fn refused(refusal: PlatformError, member: &Member, progress: &mut Progress) -> Outcome {
     match refusal.status {
-        _ if names_duplicate(&refusal.code) => {
+        _ if refusal.is_duplicate() => {
             progress.duplicate = true;
             Outcome::Unknown(refusal.behind(problems::seeking_first()))
         }
         401 => Outcome::NotSent(refusal.behind(problems::token_refused())),
         403 => Outcome::Refused(refusal.behind(problems::no_access())),
-        400 | 413 | 422 if member.maybe_filed => {
+        // It may be a duplicate in words that Kwit does not know, even if a person has said "not filed".
+        400 | 413 | 422 if member.maybe_filed || progress.again => {
             let problem = refusal.behind(problems::copy_refused());
             progress.refusal = Some(problem.clone());
             Outcome::Unknown(problem)
@@ -137,8 +137,8 @@ fn upload(member: &Member, progress: &Progress, file: &[u8]) -> Call {
 fn profile(specification: &str) -> Option<&'static str> {
     match specification.rsplit(':').next() {
         _ if specification == "urn:cen.eu:en16931:2017" => Some("CIUS"),
-        Some("extended-ctc-fr" | "extended") => Some("Extended-CTC-FR"),
-        Some("basic" | "basicwl") => Some("Basic"),
+        Some("extended-ctc-fr") => Some("Extended-CTC-FR"),
+        Some("basic") => Some("Basic"),
         _ => None,
     }
 }
@@ -150,4 +150,24 @@ async fn document(client: &Client<'_>, id: InvoiceId) -> Result<Bytes, Halt> {
 pub async fn routing_of(client: &Client<'_>, id: InvoiceId) -> Result<Routing, Halt> {
     let file = document(client, id).await?;
     offload(move || routing(&file)).await?.map_err(|_| problems::unreadable("the stored invoice"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_that_the_platform_has_no_word_for_is_left_out() {
+        for (specification, expected) in [
+            ("urn:cen.eu:en16931:2017#compliant#urn:factur-x.eu:1p0:basic", Some("Basic")),
+            (
+                "urn:cen.eu:en16931:2017#conformant#urn.cpro.gouv.fr:1p0:extended-ctc-fr",
+                Some("Extended-CTC-FR"),
+            ),
+            ("urn:cen.eu:en16931:2017#conformant#urn:factur-x.eu:1p0:extended", None),
+            ("urn:factur-x.eu:1p0:basicwl", None),
+        ] {
+            assert_eq!(profile(specification), expected, "{specification}");
+        }
+    }
 }

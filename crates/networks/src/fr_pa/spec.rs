@@ -28,7 +28,7 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
         id: "client",
         title: "OAuth client at your approved platform",
         selector: None,
-        fields: &[CLIENT_ID.required(), CLIENT_SECRET.required()],
+        fields: &[CLIENT_ID.required(), CLIENT_SECRET.required(), HEADER_NAME, HEADER_VALUE],
     }],
     options: &[ORGANIZATION_ID],
     unsupported: None,
@@ -48,6 +48,20 @@ pub const CLIENT_ID: Field =
 pub const CLIENT_SECRET: Field = Field::text("client_secret", "Client secret", "The OAuth client's secret.")
     .secret()
     .or_variable("KWIT_CLIENT_SECRET", ReadIf::AnyFlag(&[CLIENT_ID.name]));
+pub const HEADER_NAME: Field = Field::text(
+    "header_name",
+    "Extra header",
+    "The header in which the platform wants a key of its own on every call, if it does: hubtimize-api-key for Esalink.",
+)
+.checked_by(|text| credential::header_name(text).map(drop));
+
+pub const HEADER_VALUE: Field =
+    Field::text("header_value", "Its key", "The key that goes in the extra header.")
+        .secret()
+        .checked_by(|text| check_header_value("header_value", text))
+        .part_of(HEADER_NAME.name)
+        .or_variable("KWIT_HEADER_VALUE", ReadIf::AnyFlag(&[HEADER_NAME.name]));
+
 pub const ORGANIZATION_ID: Field = Field::text(
     "organization_id",
     "Organisation id",

@@ -95,3 +95,19 @@ async fn a_step_back_of_the_clock_does_not_lengthen_the_rest_after_lost_answers(
     world.set_clock(-signed(DAY));
     assert_eq!(world.verdict(ids[2], 5 * MINUTE).await.invoice.state, State::Accepted);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_204_is_waited_out_as_a_limit_and_leaves_one_invoice_in_doubt_at_most() {
+    let no_content = |route| own(AnafEffect::NoContent).on(route).lasting(signed(HOUR));
+    let reads = world([no_content(Route::AnafStatus)]).await;
+    assert_filed_once(&reads, &send_one(&reads).await);
+    assert!(calls(&reads, Route::AnafStatus).len() <= 8);
+
+    let world = world([no_content(Route::AnafUpload)]).await;
+    let _node = world.start();
+    let (first, second) = (submit(&world, "A-1").await, submit(&world, "A-2").await);
+    sleep(MINUTE).await;
+    assert_eq!(world.invoice(first).await.invoice.problem.unwrap().network_code.unwrap(), "HTTP 204");
+    assert_filed_once(&world, &world.verdict(second, DAY).await);
+    assert!(calls(&world, Route::AnafUpload).len() <= 9);
+}

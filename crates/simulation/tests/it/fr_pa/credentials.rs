@@ -88,3 +88,26 @@ async fn a_login_server_that_falters_refuses_nothing() {
     let scene = Scene::with(Setup { detour: Some(faltering), ..Setup::default() }, []).await;
     assert_eq!(state_and_code(&scene.outcome().await), (State::Queued, "network-fault"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_platform_that_wants_a_key_of_its_own_gets_it_on_every_call() {
+    let header = FrPaEffect::RequireHeader { name: "hubtimize-api-key".into(), value: "hush".into() };
+    let scene = Scene::new([Fault::new(header)]).await;
+    let add = async |name: &str, value: &str| {
+        let mut credential = french::credential(SIREN);
+        credential
+            .fields
+            .extend([("header_name".into(), name.into()), ("header_value".into(), value.into())]);
+        scene.world.engine.credentials(ALL).put(None, credential).await.map_err(|error| error.to_string())
+    };
+    for (name, value, words) in [
+        ("", "", "refuses"),
+        ("Hubtimize-Api-Key", "", "go together"),
+        ("Authorization", "hush", "sets itself"),
+    ] {
+        assert!(add(name, value).await.unwrap_err().contains(words), "{words}");
+    }
+    let stored = add("Hubtimize-Api-Key:", "hush").await.unwrap();
+    assert!(!serde_json::to_string(&stored).unwrap().contains("hush"));
+    scene.assert_filed_as(&scene.outcome().await, 0, 1).await;
+}

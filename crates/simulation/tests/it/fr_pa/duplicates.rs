@@ -145,3 +145,44 @@ async fn a_flow_that_was_turned_down_later_cannot_be_recorded_as_filed() {
         assert_eq!(refused.unwrap_err().slug(), "wrong-network-id");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_400_that_says_the_invoice_exists_is_a_duplicate_and_no_rejection() {
+    for message in [None, Some("La facture existe déjà (id 7)".to_owned())] {
+        let by_error = || Fault::new(DuplicateByError { message: message.clone() });
+        let scene = Scene::new([by_error(), on_upload(AlreadyFiled { same_bytes: true })]).await;
+        scene.assert_filed_as(&scene.outcome().await, 0, 1).await;
+        let scene = Scene::new([by_error(), on_upload(AlreadyFiled { same_bytes: false })]).await;
+        assert_eq!(state_and_code(&scene.outcome().await), (State::Blocked, "number-clash"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_mistaken_not_filed_any_refusal_is_checked_against_the_first_flow() {
+    let in_other_words = Fault::new(DuplicateByError { message: Some("Non.".to_owned()) });
+    let lag = Fault::new(ListLags { by: minutes(100) });
+    let scene = Scene::new([on_upload(LoseReply), lag, in_other_words]).await;
+    let id = scene.submit("FA-1").await;
+    assert_eq!(state_and_code(&scene.after(3 * HOUR, id).await), (State::Blocked, "absence-unproven"));
+    scene.world.engine.invoices(ALL).resolve(id, Resolution::NotFiled, decision()).await.unwrap();
+    scene.assert_filed_as(&scene.after(HOUR, id).await, 0, 1).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_of_a_second_try_stands_when_no_flow_is_found() {
+    let refusal = on_upload(Exception { code: 422, after_effect: false });
+    let scene = Scene::new([on_upload(Refuse), refusal]).await;
+    assert_eq!(state_and_code(&scene.outcome().await), (State::Rejected, "rejected-by-platform"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_self_billed_invoice_is_found_again_and_hears_its_statuses() {
+    let scene = Scene::new([on_upload(LoseReply), status(205, minutes(1))]).await;
+    let invoice = String::from_utf8(french::invoice(SIREN, "FA-1", scene.world.today())).unwrap();
+    let self_billed = invoice.replace("InvoiceTypeCode>380<", "InvoiceTypeCode>389<");
+    assert_ne!(invoice, self_billed);
+    let id = scene.world.hand_in(self_billed.into(), IntakeOptions::default()).await.unwrap().invoice.id;
+    let detail = scene.after(HOUR, id).await;
+    scene.assert_filed_as(&detail, 0, 1).await;
+    assert_eq!(statuses(&detail), ["200", "205"]);
+}

@@ -1,6 +1,6 @@
 """A buyer's access point on PyPI's as4, and a name server on dnspython, both on loopback.
 
-It makes a CA, and writes ca.pem and a sender's certificate and key, sender.pem, into FOLDER. It prints its
+It makes a CA, whose revocation list it serves, and writes ca.pem and a sender's certificate and key, sender.pem, into FOLDER. It prints its
 addresses, and then a line for each message, which it also holds against the schemas in XSD_FOLDER. The name
 server sends every participant to SMP_URL, and makes every second question come again over TCP.
 
@@ -37,7 +37,7 @@ LOOPBACK = "127.0.0.1"
 Holder = tuple[x509.Certificate, rsa.RSAPrivateKey]
 
 
-def issue(name: str, authority: Holder | None) -> Holder:
+def issue(name: str, authority: Holder | None, list_url: str | None = None) -> Holder:
     key = rsa.generate_private_key(65537, 2048)
     subject, now = x509.Name.from_rfc4514_string(f"CN={name}"), datetime.now(UTC)
     builder = x509.CertificateBuilder(
@@ -50,7 +50,26 @@ def issue(name: str, authority: Holder | None) -> Holder:
     ).add_extension(
         x509.BasicConstraints(ca=authority is None, path_length=None), critical=True
     )
+    if list_url:
+        point = x509.DistributionPoint(
+            [x509.UniformResourceIdentifier(list_url)], None, None, None
+        )
+        builder = builder.add_extension(
+            x509.CRLDistributionPoints([point]), critical=False
+        )
     return builder.sign(authority[1] if authority else key, hashes.SHA256()), key
+
+
+def revocation_list(authority: Holder, revoked: x509.Certificate) -> bytes:
+    now = datetime.now(UTC)
+    builder = x509.CertificateRevocationListBuilder(
+        issuer_name=authority[0].subject,
+        last_update=now,
+        next_update=now + timedelta(days=1),
+    ).add_revoked_certificate(
+        x509.RevokedCertificateBuilder(revoked.serial_number, now).build()
+    )
+    return builder.sign(authority[1], hashes.SHA256()).public_bytes(Encoding.DER)
 
 
 def say(**fields: object) -> None:
@@ -95,10 +114,11 @@ def serve_names(smp_url: str) -> int:
 
 def main(folder: Path, xsd_folder: Path, smp_url: str) -> None:
     authority = issue("Peer CA", None)
-    (certificate, key), sender = (
-        issue("PTE000002", authority),
-        issue("PTE000001", authority),
-    )
+    server = HTTPServer((LOOPBACK, 0), BaseHTTPRequestHandler)
+    origin = f"http://{LOOPBACK}:{server.server_port}"
+    sender = issue("PTE000001", authority)
+    certificate, key = issue("PTE000002", authority, f"{origin}/ca.crl")
+    revoked, _ = issue("PTE000003", authority, f"{origin}/ca.crl")
     (folder / "ca.pem").write_bytes(authority[0].public_bytes(Encoding.PEM))
     (folder / "sender.pem").write_bytes(
         sender[0].public_bytes(Encoding.PEM)
@@ -113,6 +133,11 @@ def main(folder: Path, xsd_folder: Path, smp_url: str) -> None:
     )
 
     class AccessPoint(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(revocation_list(authority, revoked))
+
         def do_POST(self) -> None:
             headers, body = (
                 dict(self.headers),
@@ -152,9 +177,10 @@ def main(folder: Path, xsd_folder: Path, smp_url: str) -> None:
             self.end_headers()
             self.wfile.write(signal)
 
-    server = HTTPServer((LOOPBACK, 0), AccessPoint)
+    server.RequestHandlerClass = AccessPoint
     say(
-        url=f"http://{LOOPBACK}:{server.server_port}/as4",
+        url=f"{origin}/as4",
+        revoked=base64.b64encode(revoked.public_bytes(Encoding.DER)).decode(),
         certificate=base64.b64encode(certificate.public_bytes(Encoding.DER)).decode(),
         dns=f"{LOOPBACK}:{serve_names(smp_url)}",
     )

@@ -1,6 +1,6 @@
 """A mail relay on loopback, built on aiosmtpd, that demands TLS and a login and passes nothing on.
 
-Usage: mail_relay.py FOLDER starttls|tls PLAIN|LOGIN
+Usage: mail_relay.py FOLDER starttls|tls PLAIN|LOGIN|XOAUTH2
 
 It writes its CA to FOLDER/ca.pem and prints its port. Then it prints each mail as Python's own
 parser reads it, one JSON object a line. It runs until it is killed.
@@ -10,55 +10,15 @@ import asyncio
 import email
 import email.policy
 import json
-import ssl
+import re
 import sys
-from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from private_ca import tls_context
 
 LOGIN = LoginPassword(b"acme", "gehéim wort".encode())
-
-
-def tls_context(folder: Path) -> ssl.SSLContext:
-    """For `localhost` alone, signed by a CA that is made for this run."""
-    ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
-    pem, now = serialization.Encoding.PEM, datetime.now(UTC)
-
-    def certificate(
-        name: str, own: ec.EllipticCurvePrivateKey, extension: x509.ExtensionType
-    ) -> bytes:
-        builder = x509.CertificateBuilder(
-            issuer_name=x509.Name.from_rfc4514_string("CN=Test CA"),
-            subject_name=x509.Name.from_rfc4514_string(f"CN={name}"),
-            public_key=own.public_key(),
-            serial_number=x509.random_serial_number(),
-            not_valid_before=now - timedelta(days=1),
-            not_valid_after=now + timedelta(days=1),
-        )
-        return (
-            builder.add_extension(extension, critical=False)
-            .sign(ca_key, hashes.SHA256())
-            .public_bytes(pem)
-        )
-
-    (folder / "ca.pem").write_bytes(
-        certificate("Test CA", ca_key, x509.BasicConstraints(True, None))
-    )
-    own = certificate(
-        "localhost", key, x509.SubjectAlternativeName([x509.DNSName("localhost")])
-    )
-    secret = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    (folder / "relay.pem").write_bytes(own + secret)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "relay.pem")
-    return context
 
 
 def authenticate(
@@ -68,6 +28,13 @@ def authenticate(
 
 
 class Printer:
+    async def auth_XOAUTH2(self, server: SMTP, arguments: list[str]) -> AuthResult:
+        """It takes any token that looks like one of the sandbox's."""
+        given = await server.challenge_auth("")
+        form = rb"user=acme\x01auth=Bearer \d+\.\w{64}\x01\x01"
+        is_good = isinstance(given, bytes) and re.fullmatch(form, given) is not None
+        return AuthResult(success=is_good, handled=False)
+
     async def handle_DATA(
         self, server: SMTP, session: Session, envelope: Envelope
     ) -> str:
@@ -107,7 +74,7 @@ async def serve(folder: Path, starttls: bool, way: str) -> None:
             auth_required=True,
             # aiosmtpd knows of no TLS but the one that it starts itself.
             auth_require_tls=starttls,
-            auth_exclude_mechanism={"PLAIN", "LOGIN"} - {way},
+            auth_exclude_mechanism={"PLAIN", "LOGIN", "XOAUTH2"} - {way},
             authenticator=authenticate,
         )
 

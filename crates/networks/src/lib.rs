@@ -8,6 +8,7 @@ mod anaf;
 mod credential_values;
 mod fr_pa;
 mod ksef;
+mod oauth;
 mod offload;
 mod peppol;
 mod registry;
@@ -21,7 +22,7 @@ mod transport;
 pub use anaf::AnafSettings;
 pub use fr_pa::FrPaSettings;
 pub use peppol::{
-    AllowedRecipients, Dial, DialError, MailStream, PeppolSandboxKeys, PeppolSettings, TcpDial,
+    AllowedRecipients, Dial, DialError, MailStream, PeppolSandboxKeys, PeppolSettings, ReportingItem, TcpDial,
 };
 pub use registry::{Connections, Links, NetworkSettings, specs};
 pub use settings_reader::{SandboxAccess, SettingsReader, on_loopback};

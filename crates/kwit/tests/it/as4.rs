@@ -73,10 +73,14 @@ async fn pypis_as4_takes_the_valid_samples_and_kwit_verifies_its_receipts() {
     receiver.arg(site.path("")).arg(repository("../shared/contracts/peppol/xsd"));
     let mut peer = Peer::start(receiver.arg(format!("{}/peppol/smp", network.url)));
     let at = peer.next();
+    let revoked = json!({"access_point_at": {"url": at["url"], "certificate": at["revoked"]}});
+    network.script(json!({"effect": {"peppol": revoked}, "context": "9915:revoked"})).await;
     let endpoint = json!({"url": at["url"], "certificate": at["certificate"]});
     network.script(json!({"effect": {"peppol": {"access_point_at": endpoint}}})).await;
     let site =
         site.with("KWIT_PEPPOL__DNS", at["dns"].as_str().unwrap()).with("KWIT_PEPPOL__AP_CA", "ca.pem");
+
+    site.kwit("lookup 9915:revoked").exits(3).says("is revoked");
 
     let folder = repository("../shared/samples/en16931/ubl");
     let verdicts = std::fs::read_to_string(format!("{folder}/expected.tsv")).unwrap();
@@ -138,6 +142,25 @@ async fn pypis_as4_sends_to_the_sandbox_whose_answers_fit_the_schemas() {
     let taken = network.get("/sandbox/ledger").await["peppol"][0].take();
     assert_eq!(taken["message_id"], String::from_utf8_lossy(&output.stdout).trim());
     assert_eq!(json!([taken["number"], taken["delivered"]]), json!(["2026-0517", true]));
+}
+
+#[test]
+fn a_providers_report_has_the_months_own_messages_and_no_others() {
+    let site = Site::new();
+    ["a", "b"].iter().for_each(|it| site.write(&format!("in/{it}.xml"), EXAMPLE.replace("2026-0517", it)));
+    site.write("in/mail.xml", include_str!("../../../../examples/de/by-mail.xml"));
+    let sent = site.kwit("send in --json").exits(0).rows();
+    let by_as4 = sent.iter().find(|row| row["channel"] == "PEPPOL").unwrap();
+
+    let month = &text(&by_as4["accepted_at"])[..7];
+    let report = site.kwit(&format!("peppol-report --month {month}")).exits(0).says(": 2.");
+    let row = report.out.lines().find(|line| line.contains(text(&by_as4["network_id"]))).unwrap();
+    let process = "cenbii-procid-ubl,urn:fdc:peppol.eu:2017:poacc:billing:01:1.0,BE,BE0999999922,";
+    assert!(
+        row.contains(",peppol-transport-as4-v2_0,busdox-docid-qns,urn:") && row.contains(process),
+        "{row}"
+    );
+    assert_eq!(site.kwit("peppol-report --month 2020-01").exits(0).out.lines().count(), 1);
 }
 
 fn text(value: &Value) -> &str {

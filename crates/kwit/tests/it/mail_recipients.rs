@@ -140,9 +140,9 @@ fn the_doctor_says_who_may_get_mail_and_what_it_cannot_vouch_for() {
     let site = Site::new().in_test(&sandbox);
     site.kwit("doctor").exits(0).says("It goes to nobody");
     let site = site.with(SETTING, "Me@Example.com,team.example");
-    let site = site.with("KWIT_PEPPOL__PHOSS_URL", &format!("{}/phoss", sandbox.url));
+    let site = site.with("KWIT_FR_PA__URL", &format!("{}/fr-pa/afnor-flow/v1", sandbox.url));
     site.kwit("doctor")
         .exits(0)
         .says(": me@example.com, team.example.")
-        .says("whether `peppol.phoss_url` is a test system");
+        .says("whether `fr_pa.url` and its credentials are for a test system");
 }

@@ -131,7 +131,7 @@ fn aiosmtpd_receives_an_identical_attachment_over_tls() {
     for (tls, login) in [("starttls", "PLAIN"), ("tls", "LOGIN")] {
         let site = Site::new().with("KWIT_MAIL__ALLOWED_RECIPIENTS", "einkauf.example");
         let mut python = Command::new("python3");
-        python.arg(repository("peers/mail_relay.py")).arg(site.path("")).args([tls, login]);
+        python.arg("-B").arg(repository("peers/mail_relay.py")).arg(site.path("")).args([tls, login]);
         let mut relay = Peer::start(python.stderr(Stdio::null()));
         let port = relay.next();
         let add = |host: &str, password: &str| {
@@ -161,6 +161,30 @@ fn aiosmtpd_receives_an_identical_attachment_over_tls() {
         assert_eq!(mail["headers"]["Subject"], format!("Rechnung {number}"));
         assert_eq!(mail["headers"]["Message-ID"], sent["network_id"]);
     }
+}
+
+#[test]
+#[ignore = "needs the Python peers"]
+fn aiosmtpd_takes_a_login_by_xoauth2() {
+    let site =
+        Site::new().with("KWIT_MAIL__ALLOWED_RECIPIENTS", "einkauf.example").with("SSL_CERT_FILE", "ca.pem");
+    let (tokens, mut python) = (site.sandbox(), Command::new("python3"));
+    python.arg("-B").arg(repository("peers/mail_relay.py")).arg(site.path("")).args(["starttls", "XOAUTH2"]);
+    let mut relay = Peer::start(python.stderr(Stdio::null()));
+    let add = format!(
+        "credentials add --tax-id DE999999995 --smtp-host localhost --smtp-port {} --mail-from out@verkauf.example \
+         --smtp-token-url {}/smtp/token --smtp-client-id kwit --smtp-client-secret-file secret --smtp-user",
+        relay.next(),
+        tokens.url
+    );
+    site.write("secret", "hush\n");
+    site.kwit(&format!("{add} other")).exits(1).says("refuses the OAuth token");
+    site.kwit(&format!("{add} acme")).exits(0).says("working");
+    site.write("a.xml", example("de/by-mail.xml"));
+    assert_eq!(
+        site.kwit("send a.xml --json").exits(0).row()["network_id"],
+        relay.next()["headers"]["Message-ID"]
+    );
 }
 
 /// A process that prints JSON lines, and is killed when this is dropped.

@@ -22,25 +22,33 @@ pub struct AddressedInvoice {
 
 impl AddressedInvoice {
     pub fn new(Choice { sender, receiver, .. }: Choice, routing: Routing, document: Bytes) -> Self {
-        let (root, version) = match routing.syntax {
-            Syntax::UblInvoice => ("urn:oasis:names:specification:ubl:schema:xsd:Invoice-2::Invoice", "2.1"),
-            Syntax::UblCreditNote => {
-                ("urn:oasis:names:specification:ubl:schema:xsd:CreditNote-2::CreditNote", "2.1")
-            }
-            Syntax::Cii | Syntax::FacturX => {
-                ("urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100::CrossIndustryInvoice", "D16B")
-            }
-        };
-        // In an XRechnung the field is free text, which no receiver is registered for.
-        let is_peppols = |id: &&str| id.starts_with("urn:fdc:peppol.eu:") || id.starts_with("urn:peppol:");
         Self {
             sender,
             receiver,
-            document_type: format!("{root}##{}::{version}", routing.customization_id),
-            process: routing.profile_id.as_deref().filter(is_peppols).unwrap_or(BILLING).to_owned(),
+            document_type: document_type(&routing),
+            process: process(&routing),
             country: routing.sender().country.clone().unwrap_or_default(),
             routing,
             document,
         }
     }
+}
+
+pub fn document_type(routing: &Routing) -> String {
+    let (root, version) = match routing.syntax {
+        Syntax::UblInvoice => ("urn:oasis:names:specification:ubl:schema:xsd:Invoice-2::Invoice", "2.1"),
+        Syntax::UblCreditNote => {
+            ("urn:oasis:names:specification:ubl:schema:xsd:CreditNote-2::CreditNote", "2.1")
+        }
+        Syntax::Cii | Syntax::FacturX => {
+            ("urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100::CrossIndustryInvoice", "D16B")
+        }
+    };
+    format!("{root}##{}::{version}", routing.customization_id)
+}
+
+pub fn process(routing: &Routing) -> String {
+    // In an XRechnung the field is free text, which no receiver is registered for.
+    let is_peppols = |id: &&str| id.starts_with("urn:fdc:peppol.eu:") || id.starts_with("urn:peppol:");
+    routing.profile_id.as_deref().filter(is_peppols).unwrap_or(BILLING).to_owned()
 }

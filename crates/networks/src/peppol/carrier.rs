@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
-    Proof, Secret, TaxId,
+    Problem, Proof, Secret, TaxId,
     breaker::Access,
     connector::{
         Acceptance, Account, Halt, Member, Meter, Outcome, Permit, Receipt, Shipment, ShipmentReport,
@@ -133,10 +133,11 @@ pub fn report(member: &Member, outcome: Outcome) -> ShipmentReport {
     ShipmentReport { outcomes: vec![(member.id, outcome)], ..ShipmentReport::default() }
 }
 
-pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt) -> Outcome {
+pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt, remark: Option<Problem>) -> Outcome {
     Outcome::Accepted(Box::new(Acceptance {
         reference: Some(id.to_owned()),
         receipt: Some(receipt),
+        remark,
         ..Acceptance::new(id.to_owned(), at, proof)
     }))
 }

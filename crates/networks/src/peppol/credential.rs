@@ -8,22 +8,35 @@ use kwit_core::{
     spec::Field,
 };
 use kwit_documents::Identifier;
+use kwit_outbound::{AddressPolicy, HttpWire};
 use serde_json::json;
 
 use super::{
     carrier::Via,
-    mail::{Relay, Tls, mailbox},
+    mail::{Login, LoginProof, Relay, Tls, mailbox},
     problems, route,
     spec::{
         ACCESS_POINT, API_KEY, CERTIFICATE, MAIL_FROM, PARTICIPANT_ID, PASSWORD, PKCS12, PORTAL_EMAIL,
-        PRIVATE_KEY, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT, SMTP_TLS, SMTP_USER, TAX_ID,
+        PRIVATE_KEY, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT, SMTP_SCOPE,
+        SMTP_TLS, SMTP_TOKEN_URL, SMTP_USER, TAX_ID,
     },
 };
-use crate::credential_values::CredentialValues;
+use crate::{credential_values::CredentialValues, oauth::OAuthClient};
 
 /// The fields of the access point `own`.
 pub const OWN_CERTIFICATE: [Field; 4] = [CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
-const RELAY: &[Field] = &[SMTP_HOST, SMTP_PORT, SMTP_TLS, SMTP_USER, SMTP_PASSWORD];
+const RELAY: &[Field] = &[
+    SMTP_HOST,
+    SMTP_PORT,
+    SMTP_TLS,
+    SMTP_USER,
+    SMTP_PASSWORD,
+    SMTP_TOKEN_URL,
+    SMTP_CLIENT_ID,
+    SMTP_CLIENT_SECRET,
+    SMTP_SCOPE,
+];
+const MICROSOFT_SCOPE: &str = "https://outlook.office365.com/.default";
 const MAILBOXES: &[Field] = &[MAIL_FROM, PORTAL_EMAIL];
 
 pub struct Credential {
@@ -128,22 +141,45 @@ fn relay(values: CredentialValues<'_>) -> Result<Option<Relay>, String> {
         Some("off") => Tls::Off,
         Some(_) => return Err("`smtp_tls` must be `starttls`, `tls` or, on loopback, `off`.".into()),
     };
-    // A password may begin or end with a space.
-    let password = values.exact(&SMTP_PASSWORD).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
-    let login = match (values.text(&SMTP_USER), password.filter(|it| !it.is_empty())) {
-        (Some(user), Some(password)) => Some((user, Secret::new(password))),
-        (None, None) => None,
-        _ => return Err("`smtp_user` and `smtp_password` go together.".into()),
-    };
     let address_in = |field: &Field| values.text(field).map(|text| address(field.name, &text)).transpose();
     Ok(Some(Relay {
         host,
         port: port.unwrap_or(if tls == Tls::FromStart { 465 } else { 587 }),
         tls,
-        login,
+        login: login(values)?,
         from: address_in(&MAIL_FROM)?.ok_or("`smtp_host` needs `mail_from`, the sender's address.")?,
         portal: address_in(&PORTAL_EMAIL)?,
     }))
+}
+
+fn login(values: CredentialValues<'_>) -> Result<Option<Login>, String> {
+    // A password may begin or end with a space.
+    let password = values.exact(&SMTP_PASSWORD).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
+    let by_oauth = values.first_given(&[SMTP_TOKEN_URL, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_SCOPE]);
+    let proof = match (password.filter(|it| !it.is_empty()), by_oauth) {
+        (Some(_), Some(name)) => return Err(format!("Give `smtp_password` or `{name}`, and not both.")),
+        (Some(password), None) => Some(LoginProof::Password(Secret::new(password))),
+        (None, Some(_)) => Some(LoginProof::OAuth {
+            token_url: values.required(&SMTP_TOKEN_URL)?,
+            client: OAuthClient {
+                id: values.required(&SMTP_CLIENT_ID)?,
+                secret: Secret::new(values.required(&SMTP_CLIENT_SECRET)?),
+                scope: values.text(&SMTP_SCOPE).or(Some(MICROSOFT_SCOPE.to_owned())),
+            },
+        }),
+        (None, None) => None,
+    };
+    match (values.text(&SMTP_USER), proof) {
+        (Some(user), Some(proof)) => Ok(Some(Login { user, proof })),
+        (None, None) => Ok(None),
+        _ => Err("`smtp_user` and either `smtp_password` or `smtp_token_url` go together.".into()),
+    }
+}
+
+pub fn check_token_url(text: &str) -> Result<(), String> {
+    HttpWire::new(AddressPolicy::Anywhere)
+        .check(text)
+        .map_err(|cause| format!("`smtp_token_url` cannot be used: {cause}."))
 }
 
 pub fn participant(text: &str) -> Result<String, String> {
@@ -200,7 +236,7 @@ mod tests {
         assert_eq!((plain.seller.as_str(), plain.kind()), ("DE123456789", "mail"));
         let Relay { host, port, tls, login, .. } = plain.relay.unwrap();
         assert_eq!((&*host, port, tls), ("relay.example", 587, Tls::ByUpgrade));
-        assert_eq!(login.unwrap().1.expose(), " hush");
+        assert!(matches!(login.unwrap().proof, LoginProof::Password(it) if it.expose() == " hush"));
         for changes in [json!({"smtp_port": 465}), json!({"smtp_port": "465"}), json!({"smtp_tls": "TLS"})] {
             let relay = read(changes).relay.unwrap();
             assert_eq!((relay.port, relay.tls), (465, Tls::FromStart));
@@ -216,6 +252,9 @@ mod tests {
             (json!({"smtp_host": null, "access_point": "own"}), "`smtp_user` needs `smtp_host`"),
             (json!({"smtp_port": 70000}), "is a number"),
             (json!({"smtp_user": ""}), "go together"),
+            (json!({"smtp_client_secret": "hush"}), "not both"),
+            (json!({"smtp_password": null, "smtp_client_secret": "hush"}), "needs `smtp_token_url`"),
+            (json!({"smtp_token_url": "http://login.example/token"}), "use https"),
             (json!({"mail_from": "Acme <out@acme.example>"}), "one address"),
             (json!({"api_key": "hush"}), "`access_point` must be"),
             (json!({"access_point": "phoss"}), "needs `api_key`"),

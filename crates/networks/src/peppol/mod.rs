@@ -12,6 +12,7 @@ mod held;
 mod lookup;
 mod mail;
 mod problems;
+mod reporting;
 mod route;
 mod seats;
 mod settings;
@@ -44,6 +45,7 @@ use self::{
 };
 pub use self::{
     mail::{AllowedRecipients, Dial, DialError, MailStream, TcpDial},
+    reporting::ReportingItem,
     settings::{PeppolSandboxKeys, PeppolSettings},
 };
 use crate::offload::offload;
@@ -143,7 +145,7 @@ impl Connector for Peppol {
         };
         let report = self.carrier(session.via).dispatch(account, shipment, member, permit).await;
         if let Some(seat) = seat {
-            seat.leave(matches!(report.outcomes[..], [(_, Outcome::Accepted(_) | Outcome::Pending { .. })]));
+            seat.leave(matches!(&report.outcomes[..], [(_, outcome)] if outcome.is_taken()));
         }
         report
     }
@@ -199,7 +201,13 @@ impl Connector for Peppol {
         let kind = credential.kind();
         let is_own = credential.access_point == Some(Via::As4);
         let expires_at = if is_own { self.carriers.as4.expiry(material)? } else { None };
-        Ok(CredentialFacts { seller: credential.seller, kind, expires_at, signs_offline: false })
+        Ok(CredentialFacts {
+            seller: credential.seller,
+            context: None,
+            kind,
+            expires_at,
+            signs_offline: false,
+        })
     }
 
     fn borrow_credential(&self, own: &Material, lender: &Material) -> Result<Material, String> {

@@ -49,7 +49,7 @@ pub fn no_access_point() -> Problem {
     Problem::new(
         "no-route",
         "The buyer's address is on Peppol, and the credential has no access point.",
-        "Add `access_point` to the credential, or `portal_email` for a federal buyer, and retry. \
+        "Add `access_point` to the credential, or `portal_email` if the Leitweg-ID starts with 991 or 992, and retry. \
          Or cancel the invoice and hand it in with the buyer's mail address.",
     )
 }

@@ -6,6 +6,9 @@ use kwit_documents::{Identifier, Routing, check_leitweg_id};
 use super::{carrier::Via, credential::Credential, mail::mailbox, problems};
 
 const LEITWEG: &str = "0204";
+/// How the ids of the bodies that receive through the federal portal begin. Those with 993 are federal too,
+/// but have systems of their own.
+const SERVED_BY_PORTAL: [&str; 2] = ["991-", "992-"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Choice {
@@ -36,10 +39,10 @@ pub fn choose(
     let by_mail = || {
         let relay = credential.relay.as_ref()?;
         // The portal drops, in silence, what is for a buyer that it does not serve.
-        let is_federal = leitweg.is_some_and(|id| id.starts_with("99"));
+        let is_served = leitweg.is_some_and(|id| SERVED_BY_PORTAL.iter().any(|start| id.starts_with(start)));
         let receiver = match mail_address {
             Some(address) => mailbox(&address.value),
-            None => Some(relay.portal.clone().filter(|_| is_federal)?),
+            None => Some(relay.portal.clone().filter(|_| is_served)?),
         };
         let choice = |receiver| Choice { via: Via::Mail, sender: relay.from.clone(), receiver };
         Some(receiver.map(choice).ok_or_else(problems::bad_mailbox))
@@ -138,6 +141,9 @@ mod tests {
             ("point", federal, FEDERAL, "no-sender-address"),
             ("relay portal", federal, FEDERAL, "in@portal.example"),
             ("relay portal", town, TOWN, "no-route"),
+            ("relay portal", "0204:992-90009-96", "992-90009-96", "in@portal.example"),
+            ("relay portal", "0204:993-80114-93", "993-80114-93", "no-route"),
+            ("relay portal", "0204:99100000-1-00", "99100000-1-00", "no-route"),
             ("relay portal", "9930:DE999999999", FEDERAL, "no-route"),
             ("relay", federal, FEDERAL, "no-route"),
             (all, "EM:a@buyer.example, b@buyer.example", FEDERAL, "bad-mail-address"),

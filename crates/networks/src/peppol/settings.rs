@@ -11,7 +11,7 @@ use kwit_outbound::HttpWire;
 use super::{
     Carriers, Peppol,
     as4::{As4, As4Settings},
-    hand_off::{Peppyrus, Phoss},
+    hand_off::{Peppyrus, Phoss, Stage},
     held::Held,
     lookup::{Authorities, Directory, DirectorySettings, NameServer},
     mail::{AllowedRecipients, Mail},
@@ -92,13 +92,14 @@ impl Connect for PeppolSettings {
             as4: As4::new(directory.clone(), self.as4.clone()),
             mail: Mail::new(
                 (links.dial)(self.allow_private_relays),
-                transport.timeout(),
+                if self.allow_private_relays { transport } else { &links.guarded }.clone(),
                 self.max_mail_bytes,
                 self.allowed_recipients.clone(),
             ),
             phoss: Phoss {
                 transport: transport.clone(),
                 url: self.phoss_url.clone(),
+                stage: Stage::of(links.environment),
                 buyers: Seats::default(),
             },
             peppyrus: Peppyrus { transport: transport.clone(), url: self.peppyrus_url.clone() },

@@ -54,7 +54,19 @@ const PEPPOL_CREDENTIAL: CredentialSpec = CredentialSpec {
     ],
     options: &[PARTICIPANT_ID],
     unsupported: Some(UnsupportedFields {
-        fields: &[SMTP_HOST, SMTP_PORT, SMTP_TLS, SMTP_USER, SMTP_PASSWORD, MAIL_FROM, PORTAL_EMAIL],
+        fields: &[
+            SMTP_HOST,
+            SMTP_PORT,
+            SMTP_TLS,
+            SMTP_USER,
+            SMTP_PASSWORD,
+            SMTP_TOKEN_URL,
+            SMTP_CLIENT_ID,
+            SMTP_CLIENT_SECRET,
+            SMTP_SCOPE,
+            MAIL_FROM,
+            PORTAL_EMAIL,
+        ],
         reason: "E-mail is for DE-XRECHNUNG.",
     }),
     numbers: Numbers::ForAnyField,
@@ -102,7 +114,15 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
             ],
         ),
     ],
-    options: &[PARTICIPANT_ID, PORTAL_EMAIL, SMTP_TLS],
+    options: &[
+        PARTICIPANT_ID,
+        PORTAL_EMAIL,
+        SMTP_TLS,
+        SMTP_TOKEN_URL,
+        SMTP_CLIENT_ID,
+        SMTP_CLIENT_SECRET,
+        SMTP_SCOPE,
+    ],
     unsupported: None,
     numbers: Numbers::ForAnyField,
     recognised_by: SMTP_HOST.name,
@@ -221,7 +241,38 @@ pub const SMTP_PASSWORD: Field =
         .secret()
         .part_of(SMTP_USER.name)
         .sent_to(&[SMTP_HOST.name, SMTP_PORT.name])
+        .stale_after(&[SMTP_TOKEN_URL.name])
         .or_variable("KWIT_SMTP_PASSWORD", ReadIf::AnyFlag(&[SMTP_USER.name]));
+
+pub const SMTP_TOKEN_URL: Field = Field::text(
+    "smtp_token_url",
+    "OAuth token address",
+    "For a relay that takes OAuth in place of a password, where tokens come from. \
+     For Microsoft 365 it is https://login.microsoftonline.com/TENANT/oauth2/v2.0/token.",
+)
+.checked_by(credential::check_token_url)
+.affects_login()
+.part_of(SMTP_USER.name)
+.stale_after(&["smtp_password"]);
+
+pub const SMTP_CLIENT_ID: Field =
+    oauth("smtp_client_id", "OAuth client id", "The id of the client that gets the relay's tokens.");
+
+pub const SMTP_CLIENT_SECRET: Field =
+    oauth("smtp_client_secret", "OAuth client secret", "That client's secret.")
+        .secret()
+        .sent_to(&[SMTP_TOKEN_URL.name, SMTP_SCOPE.name, SMTP_HOST.name, SMTP_PORT.name])
+        .or_variable("KWIT_SMTP_CLIENT_SECRET", ReadIf::AnyFlag(&[SMTP_CLIENT_ID.name]));
+
+pub const SMTP_SCOPE: Field =
+    oauth("smtp_scope", "OAuth scope", "The scope of the relay's tokens. The default is Microsoft 365's.");
+
+const fn oauth(name: &'static str, label: &'static str, help: &'static str) -> Field {
+    Field::text(name, label, help)
+        .affects_login()
+        .part_of(SMTP_TOKEN_URL.name)
+        .stale_after(&["smtp_password"])
+}
 pub const MAIL_FROM: Field = Field::text(
     "mail_from",
     "Sender's address",

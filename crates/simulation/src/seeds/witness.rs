@@ -117,6 +117,10 @@ impl Connector for Witness {
         self.inner.spec()
     }
 
+    fn logins(&self) -> Option<&dyn kwit_core::connector::Logins> {
+        self.inner.logins()
+    }
+
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {
         self.inner.lifecycle()
     }

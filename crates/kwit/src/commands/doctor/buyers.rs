@@ -23,23 +23,15 @@ pub fn mail(settings: &Settings, report: &mut DoctorReport) {
     report.ok("mail", message);
 }
 
-/// These have no default address, and nothing in their answers says whether they are live.
-pub fn own_platforms(settings: &Settings, report: &mut DoctorReport) {
-    if !matches!(settings.environment(), Environment::Test | Environment::Demo) {
-        return;
-    }
-    for (key, url) in [
-        ("peppol.phoss_url", &settings.networks.get::<PeppolSettings>().phoss_url),
-        ("fr_pa.url", &settings.networks.get::<FrPaSettings>().url),
-    ] {
-        if url.is_some() {
-            report.warning(
-                "settings",
-                format!(
-                    "Kwit cannot tell whether `{key}` is a test system. A live one delivers to real buyers."
-                ),
-                "Make sure that it is one before you send.",
-            );
-        }
+/// A French platform has no default address, and nothing in its answers says whether it is live. Some have
+/// one address for both, and the credential decides.
+pub fn french_platform(settings: &Settings, report: &mut DoctorReport) {
+    let is_trial = matches!(settings.environment(), Environment::Test | Environment::Demo);
+    if is_trial && settings.networks.get::<FrPaSettings>().url.is_some() {
+        report.warning(
+            "settings",
+            "Kwit cannot tell whether `fr_pa.url` and its credentials are for a test system. Live ones reach real buyers.",
+            "Make sure of both before you send. On some platforms the credential alone decides.",
+        );
     }
 }

@@ -61,6 +61,9 @@ pub struct Message {
     pub to: Endpoint,
     /// What the signature refers to, and so what a receipt must repeat.
     pub digests: Vec<(String, [u8; 32])>,
+    /// Whether it has gone a second time.
+    #[serde(default)]
+    pub is_repeated: bool,
     boundary: String,
     /// In Base64.
     body: String,
@@ -111,7 +114,15 @@ impl Draft {
         );
         let body =
             base64([head.as_bytes(), &encrypted, format!("\r\n--{boundary}--\r\n").as_bytes()].concat());
-        Some(Message { id, wanted: self.wanted, to: self.to, digests: digests.into(), boundary, body })
+        Some(Message {
+            id,
+            wanted: self.wanted,
+            to: self.to,
+            digests: digests.into(),
+            is_repeated: false,
+            boundary,
+            body,
+        })
     }
 
     fn messaging(&self, id: &str, part: &str) -> String {

@@ -2,7 +2,7 @@
 //!
 //! A receiver cannot be asked whether it has a message. It must recognise a copy by its id, but may
 //! forget that id within minutes. So a lost receipt is followed by the same bytes to the same
-//! address for a short time, and after that by a person.
+//! address, once and soon, and after that by a person.
 
 mod identity;
 mod message;
@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use kwit_core::{
     Id, Proof,
     connector::{Account, Halt, Material, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
-    waits::{after, between},
+    waits::after,
 };
 
 use self::{
@@ -39,6 +39,11 @@ use crate::{
     signer::Signer,
     transport::{Failure, QuotaCharge, halted_outcome},
 };
+
+/// What Peppol's service level agreement gives a receiver to answer.
+const RECEIPT_TIMEOUT: Duration = Duration::from_secs(120);
+/// As long as phase4 waits before its own repeat.
+const REPEAT_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone)]
 pub struct As4Settings {
@@ -103,6 +108,7 @@ impl As4 {
         let request = message.request().ok_or(Failure::Halted(Halt::Interrupted))?;
         let answer = self
             .transport
+            .waiting_at_least(RECEIPT_TIMEOUT)
             .call("peppol_as4", account.quota, charge, request, |it| signal::read(it, message))
             .await;
         // Both only spare later messages, so their failure must not hide this one's outcome.
@@ -115,10 +121,8 @@ impl As4 {
         answer
     }
 
-    /// Each wait is twice the age, which makes about six repeats.
     fn repeat_at(&self, shipment: &Shipment, now: Timestamp) -> Timestamp {
-        let wait = between(shipment.dispatched_at, now).saturating_mul(2).max(Duration::from_secs(1));
-        after(now, wait).min(self.repeats_until(shipment.dispatched_at))
+        after(now, REPEAT_AFTER).min(self.repeats_until(shipment.dispatched_at))
     }
 
     pub(super) fn repeats_until(&self, dispatched_at: Timestamp) -> Timestamp {
@@ -175,32 +179,43 @@ impl Carrier for As4 {
         shipment: &Shipment,
         member: &Member,
     ) -> Result<ShipmentReport, Halt> {
-        let Ok(message) = decode::<Message>(&shipment.progress) else {
+        let Ok(mut message) = decode::<Message>(&shipment.progress) else {
             return Ok(Unreadable.report(shipment));
         };
-        let wait = |until| ShipmentReport {
-            again_at: Some(self.repeats_until(shipment.dispatched_at).min(until)),
-            ..ShipmentReport::default()
-        };
+        let no_receipt =
+            |message: &Message| report(member, Outcome::Unsettleable(problems::no_receipt(message)));
         // The grant comes first, since it goes stale: a worker that is held up after the look at
         // the clock then sends nothing.
         let grant = account.quota.take(outage::meter(&message.to)).await;
         // The store that a backup replaces may have gone on under another id, which is no copy of this one.
         // And a repeat would deliver an invoice that a person has withdrawn, if the first never arrived.
-        let must_not_repeat = member.maybe_filed || member.withdrawn;
+        let must_not_repeat = message.is_repeated || member.maybe_filed || member.withdrawn;
         if must_not_repeat || account.now() >= self.repeats_until(shipment.dispatched_at) {
-            return Ok(report(member, Outcome::Unsettleable(problems::no_receipt(&message))));
+            return Ok(no_receipt(&message));
         }
         let answer = match grant {
-            Ok(grant) => self.post(account, &message, QuotaCharge::Granted(grant)).await,
+            Ok(grant) => {
+                // On record before it goes, so that a crash cannot lead to a third copy.
+                message.is_repeated = true;
+                account.journal.save_progress(shipment.key, encode(&message)).await?;
+                self.post(account, &message, QuotaCharge::Granted(grant)).await
+            }
             Err(halt) => Err(Failure::Halted(halt)),
         };
-        match answer {
-            Err(Failure::Halted(Halt::WaitUntil(until) | Halt::Throttled(until))) => Ok(wait(until)),
-            Err(Failure::Halted(halt)) => Err(halt),
-            Err(_) => Ok(wait(self.repeat_at(shipment, account.now()))),
-            Ok(signal) => Ok(report(member, judge(signal, &message, account.now()))),
-        }
+        let again_at = match answer {
+            Ok(signal) => return Ok(report(member, judge(signal, &message, account.now()))),
+            Err(Failure::Unclear(_)) => return Ok(no_receipt(&message)),
+            Err(Failure::Unreachable(_)) => self.repeat_at(shipment, account.now()),
+            Err(Failure::Halted(Halt::WaitUntil(until) | Halt::Throttled(until))) => until,
+            Err(Failure::Halted(halt)) => return Err(halt),
+        };
+        // That call delivered nothing, so the one repeat is still to be made.
+        message.is_repeated = false;
+        Ok(ShipmentReport {
+            again_at: Some(again_at.min(self.repeats_until(shipment.dispatched_at))),
+            progress: Some(encode(&message)),
+            ..ShipmentReport::default()
+        })
     }
 
     async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
@@ -222,7 +237,8 @@ fn judge(signal: Signal, message: &Message, now: Timestamp) -> Outcome {
     match signal {
         Signal::Receipt { envelope, at } => {
             let receipt = Receipt { media_type: "application/xml".to_owned(), bytes: envelope };
-            accepted(&message.id, at.unwrap_or(now), Proof::AccessPoint, receipt)
+            let remark = message.is_repeated.then(problems::sent_twice);
+            accepted(&message.id, at.unwrap_or(now), Proof::AccessPoint, receipt, remark)
         }
         Signal::BadReceipt(flaw) => Outcome::Unsettleable(problems::bad_receipt(&flaw, message)),
         Signal::Error(refusal) if refusal.is_duplicate() => {

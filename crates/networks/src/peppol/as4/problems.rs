@@ -57,13 +57,24 @@ pub fn bad_receipt(flaw: &str, message: &Message) -> Problem {
 
 pub fn awaiting_receipt(cause: Problem) -> Problem {
     let next_step =
-        "Nothing yet: Kwit repeats the same message only while the access point must know it for a copy.";
+        "Nothing yet: Kwit repeats the same message once, while the access point must know it for a copy.";
     Problem { next_step: next_step.to_owned(), ..cause }
 }
 
 pub fn no_receipt(message: &Message) -> Problem {
-    let text = "No receipt came, so the invoice may or may not have arrived. Another copy could now be delivered twice.";
+    let tries = if message.is_repeated { "The message went twice, and no" } else { "No" };
+    let text = format!(
+        "{tries} receipt came, so the invoice may or may not have arrived. Another copy could now be delivered twice."
+    );
     Problem::new("receipt-missing", text, ask(message))
+}
+
+pub fn sent_twice() -> Problem {
+    Problem::new(
+        Problem::SENT_TWICE,
+        "The first try brought no receipt, so the same message went a second time. An access point must drop such a copy.",
+        "Nothing, unless the buyer reports having the invoice twice.",
+    )
 }
 
 pub fn unavailable(name: &str, cause: &str) -> Problem {

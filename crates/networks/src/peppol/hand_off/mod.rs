@@ -4,6 +4,7 @@ mod api;
 mod peppyrus;
 mod phoss;
 mod problems;
+mod stage;
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use kwit_core::{
     waits::between,
 };
 
-pub use self::{peppyrus::Peppyrus, phoss::Phoss};
+pub use self::{peppyrus::Peppyrus, phoss::Phoss, stage::Stage};
 
 const DOCUMENT_SCHEME: &str = "busdox-docid-qns";
 const PROCESS_SCHEME: &str = "cenbii-procid-ubl";

@@ -23,7 +23,7 @@ use crate::{
         carrier::{Carrier, Ready, Via, accepted, document, report},
     },
     saved::{Unreadable, decode_or_new, encode},
-    transport::{Reply, halted_outcome},
+    transport::{Reply, halted_outcome, is_html},
 };
 
 /// Each item holds a whole document.
@@ -61,10 +61,17 @@ struct Message {
     as_received: Bytes,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Page {
     items: Vec<Message>,
     meta: Option<Meta>,
+}
+
+impl Page {
+    /// A 404 is an empty list, unless it is a proxy's page.
+    fn read(reply: &Reply) -> Option<Self> {
+        if reply.status() == 404 { (!is_html(reply)).then(Self::default) } else { json(reply) }
+    }
 }
 
 #[derive(Deserialize)]
@@ -169,7 +176,7 @@ impl Carrier for Peppyrus {
         };
         let folder = folder.unwrap_or_default().to_ascii_lowercase();
         let outcome = match folder.as_str() {
-            "sent" => accepted(&id, account.now(), Proof::AccessPoint, receipt(as_received)),
+            "sent" => accepted(&id, account.now(), Proof::AccessPoint, receipt(as_received), None),
             "failed" => failure(&api, &id).await?,
             "outbox" => Outcome::Pending { reference: Some(id) },
             _ => Outcome::Unknown(problems::strange_status().quoting(folder, "")),
@@ -216,8 +223,11 @@ async fn search(
     for folder in folders {
         let mut pages = vec![1];
         while let Some(number) = pages.pop() {
-            let path = format!("/message/list?folder={folder}&{parties}&perPage={PAGE_SIZE}&page={number}");
-            let page: Page = api.get("peppyrus.list", &path, json).await?;
+            // An empty `confirmed` lists a message whether or not somebody has marked it as seen.
+            let path = format!(
+                "/message/list?folder={folder}&{parties}&confirmed=&perPage={PAGE_SIZE}&page={number}"
+            );
+            let page = api.get("peppyrus.list", &path, Page::read).await?;
             if let Some(ours) = page.items.into_iter().find(is_ours) {
                 return Ok(Some(ours.id));
             }

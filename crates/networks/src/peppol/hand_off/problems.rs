@@ -2,6 +2,8 @@
 
 use kwit_core::Problem;
 
+use super::Stage;
+
 const ASKING: &str = "Nothing: Kwit keeps asking, and sends nothing meanwhile.";
 const MEND: &str = "Mend what it names, and hand the invoice in again.";
 
@@ -10,6 +12,56 @@ pub fn phoss_not_set() -> Problem {
         "access-point-not-set",
         "Kwit does not know where your phoss AP is.",
         "Set `peppol.phoss_url`, and restart Kwit.",
+    )
+}
+
+pub fn wrong_stage(wanted: Stage) -> Problem {
+    let (message, value) = match wanted {
+        Stage::Production => {
+            ("Your phoss AP is in Peppol's test network, which reaches no real buyer.", "prod")
+        }
+        Stage::Test => ("Your phoss AP is in Peppol's live network, and this is not `production`.", "test"),
+    };
+    let next_step = format!(
+        "Name one whose `peppol.stage` is `{value}` in `peppol.phoss_url`, and let Kwit read its `/management/status`."
+    );
+    Problem::new(Problem::WRONG_STAGE, message, next_step)
+}
+
+pub fn sent_into_test() -> Problem {
+    let Problem { code, message, next_step, .. } = wrong_stage(Stage::Production);
+    let message = format!("{message} The invoice went there, so the buyer does not have it.");
+    Problem::new(&code, message, format!("{next_step} Then retry."))
+}
+
+pub fn sent_into_live() -> Problem {
+    let problem = wrong_stage(Stage::Test);
+    Problem { message: format!("{} The real buyer has this invoice.", problem.message), ..problem }
+}
+
+pub fn repeated(tries: u32) -> Problem {
+    Problem::new(
+        Problem::SENT_TWICE,
+        format!(
+            "phoss AP took {tries} tries, each as a new message. If only a receipt was lost, the buyer may have a copy too."
+        ),
+        "Nothing, unless the buyer reports having the invoice twice.",
+    )
+}
+
+pub fn lookup_failing() -> Problem {
+    Problem::new(
+        "buyer-lookup-failing",
+        "The access point cannot find where the buyer takes this kind of document, and keeps looking without end.",
+        "Check the buyer with `kwit lookup`. To send the invoice another way, first stop it at the access point.",
+    )
+}
+
+pub fn still_trying() -> Problem {
+    Problem::new(
+        "access-point-retrying",
+        "A try by the access point has failed, and it tries again by itself.",
+        "Nothing yet. If it lasts, its words say what to take to the buyer.",
     )
 }
 

@@ -6,6 +6,7 @@
 mod dns;
 mod id;
 mod problems;
+mod revocation;
 mod sml;
 mod smp;
 mod trust;
@@ -24,12 +25,16 @@ use kwit_core::{
 use kwit_outbound::{AddressPolicy, HttpWire};
 use serde::{Deserialize, Serialize};
 
-use self::smp::{Offer, Service};
 pub use self::{dns::NameServer, trust::Authorities};
 pub(super) use self::{
     id::{ParticipantId, SCHEME as PARTICIPANT_SCHEME},
     problems::not_set_up,
-    smp::{DOCUMENT_SCHEME, PROCESS_SCHEME},
+    smp::{AS4_PROFILE, DOCUMENT_SCHEME, PROCESS_SCHEME},
+};
+use self::{
+    revocation::FetchedLists,
+    smp::{Offer, Service},
+    trust::{REVOKED, TrustedCertificate},
 };
 use super::seats::Seats;
 use crate::{
@@ -73,7 +78,7 @@ impl DirectorySettings {
 
 /// Peppol's directory.
 pub struct Directory {
-    /// To the name server, which the operator chose.
+    /// To the name server and the CAs, which the operator chose.
     trusted: Transport,
     /// To SMPs and access points.
     pub(super) guarded: Transport,
@@ -81,6 +86,7 @@ pub struct Directory {
     /// By what is looked up, so that the invoices to one buyer share one search.
     searches: Seats,
     smps: Seats,
+    lists: FetchedLists,
 }
 
 /// An access point that takes one document type in one process, by a verified answer.
@@ -119,7 +125,8 @@ impl Wanted {
 impl Directory {
     /// Outside the sandbox, `guarded` must be over a wire of [`AddressPolicy::Public`].
     pub fn new(trusted: Transport, guarded: Transport, settings: DirectorySettings) -> Self {
-        Self { trusted, guarded, settings, searches: Seats::default(), smps: Seats::default() }
+        let (searches, smps, lists) = Default::default();
+        Self { trusted, guarded, settings, searches, smps, lists }
     }
 
     /// A "no" is not stored, so a retry sees at once that a buyer has registered.
@@ -149,10 +156,11 @@ impl Directory {
     async fn recall(&self, account: Account<'_>, wanted: &Wanted) -> Result<Option<Endpoint>, Halt> {
         let stored = account.cache.recall(&wanted.subject()).await?;
         let stored = stored.and_then(|bytes| serde_json::from_slice::<Endpoint>(&bytes).ok());
-        // The operator may have changed the CAs since.
-        let known = stored.filter(|it| self.settings.ap_ca.vouch(&it.certificate, account.now()).is_ok());
-        if known.is_some() {
-            return Ok(known);
+        // The operator may have changed the CAs since, or a CA its list.
+        if let Some(known) = stored
+            && self.vouch_for_access_point(&known.certificate, account.now()).await.is_ok()
+        {
+            return Ok(Some(known));
         }
         let noted = account.cache.recall(&wanted.trouble()).await?;
         let trouble = noted.and_then(|bytes| serde_json::from_slice::<Problem>(&bytes).ok());
@@ -171,7 +179,26 @@ impl Directory {
         let offer = offers?.into_iter().find(|offer| offer.process == *process);
         let offer =
             offer.ok_or_else(|| Halt::blocked(problems::type_not_supported(&id, document_type, process)))?;
-        search.vet(offer)
+        search.vet(offer).await
+    }
+
+    async fn vouch_for_access_point(&self, der: &[u8], now: Timestamp) -> Result<TrustedCertificate, Halt> {
+        let untrusted = |flaw| Halt::blocked(problems::access_point_untrusted(flaw));
+        let trusted = self.settings.ap_ca.vouch(der, now).map_err(untrusted)?;
+        if self.is_revoked(&trusted, now).await? { Err(untrusted(REVOKED)) } else { Ok(trusted) }
+    }
+
+    /// Halts while that is not known.
+    async fn is_revoked(&self, certificate: &TrustedCertificate, now: Timestamp) -> Result<bool, Halt> {
+        let mut cause = "its certificate names no revocation list".to_owned();
+        for url in &certificate.list_urls {
+            match self.lists.get(&self.trusted, (url, &certificate.issuer), now).await {
+                Ok(list) => return Ok(list.names(&certificate.serial)),
+                Err(flaw) => cause = format!("the list at {url} {flaw}"),
+            }
+        }
+        let unknown = || Halt::later(problems::revocation_unknown(&certificate.name, &cause));
+        certificate.is_cleared.then_some(false).ok_or_else(unknown)
     }
 
     pub(super) fn is_set_up(&self) -> bool {
@@ -241,7 +268,7 @@ impl Search<'_> {
             };
             asked += 1;
             for offer in self.offers(&smp, document_type).await? {
-                let Endpoint { name, url, process, until, .. } = self.vet(offer)?;
+                let Endpoint { name, url, process, until, .. } = self.vet(offer).await?;
                 found.expires_at = found.expires_at.min(until);
                 found.document_types.push(Reception {
                     id: document_type.to_owned(),
@@ -269,20 +296,23 @@ impl Search<'_> {
         let read = |body: &[u8]| smp::read_service(body, (self.id, document_type), authorities, self.now);
         let mut url = smp::service_url(smp, self.id, document_type);
         for _ in 0..2 {
-            match self.get(&url, read).await? {
-                None => return Ok(Vec::new()),
-                Some(Ok(Service::Offers(offers))) => return Ok(offers),
-                Some(Ok(Service::Redirect(next))) => url = next,
-                Some(Err(flaw)) => return Err(Halt::blocked(problems::smp_untrusted(&flaw))),
+            let Some(answer) = self.get(&url, read).await? else { return Ok(Vec::new()) };
+            let untrusted = |flaw: &str| Halt::blocked(problems::smp_untrusted(flaw));
+            let (service, signer) = answer.map_err(|flaw| untrusted(&flaw))?;
+            if self.directory.is_revoked(&signer, self.now).await? {
+                return Err(untrusted(&format!("its signer's certificate {REVOKED}")));
+            }
+            match service {
+                Service::Offers(offers) => return Ok(offers),
+                Service::Redirect(next) => url = next,
             }
         }
         Err(Halt::blocked(problems::smp_untrusted("it redirects more than once")))
     }
 
-    fn vet(&self, Offer { process, url, certificate, until }: Offer) -> Result<Endpoint, Halt> {
+    async fn vet(&self, Offer { process, url, certificate, until }: Offer) -> Result<Endpoint, Halt> {
         self.request(&url)?;
-        let vouched = self.directory.settings.ap_ca.vouch(&certificate, self.now);
-        let vouched = vouched.map_err(|flaw| Halt::blocked(problems::access_point_untrusted(flaw)))?;
+        let vouched = self.directory.vouch_for_access_point(&certificate, self.now).await?;
         let until = until.min(vouched.until).min(after(self.now, FOUND_KEPT));
         Ok(Endpoint { name: vouched.name, url, certificate, process, until })
     }

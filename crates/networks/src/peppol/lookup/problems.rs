@@ -71,6 +71,17 @@ pub fn access_point_untrusted(flaw: &str) -> Problem {
     )
 }
 
+pub fn revocation_unknown(name: &str, cause: &str) -> Problem {
+    Problem::new(
+        "revocation-unknown",
+        format!(
+            "Kwit cannot tell whether {name}, on the buyer's side, is revoked: {cause}. Nothing was sent."
+        ),
+        "A waiting invoice is tried again by itself. If it lasts, let this machine reach the list, or append \
+         the CA's current one to `peppol.smp_ca` and `peppol.ap_ca` and restart Kwit.",
+    )
+}
+
 pub fn address_refused(cause: &str) -> Problem {
     Problem::new(
         "address-refused",

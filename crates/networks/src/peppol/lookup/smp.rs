@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::{
     id::{self, ParticipantId},
-    trust::Authorities,
+    trust::{Authorities, TrustedCertificate},
 };
 use crate::peppol::signed::{self, DS, Element, Tree};
 
@@ -15,7 +15,7 @@ pub const PROCESS_SCHEME: &str = "cenbii-procid-ubl";
 const SMP: &str = "http://busdox.org/serviceMetadata/publishing/1.0/";
 const IDS: &str = "http://busdox.org/transport/identifiers/1.0/";
 const WSA: &str = "http://www.w3.org/2005/08/addressing";
-const AS4: &str = "peppol-transport-as4-v2_0";
+pub const AS4_PROFILE: &str = "peppol-transport-as4-v2_0";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// What a signed answer says.
@@ -58,20 +58,21 @@ pub fn read_group(body: &[u8]) -> Option<Vec<String>> {
     Some(types)
 }
 
-/// `None` if it is no SMP's answer at all. The error says why one cannot be believed.
+/// Also gives who signed it. `None` if it is no SMP's answer at all. The error says why one cannot be believed.
 pub fn read_service(
     body: &[u8],
     (id, document_type): (&ParticipantId, &str),
     authorities: &Authorities,
     now: Timestamp,
-) -> Option<Result<Service, String>> {
+) -> Option<Result<(Service, TrustedCertificate), String>> {
     let tree = Tree::parse(body).filter(|tree| tree.root().is(SMP, "SignedServiceMetadata"))?;
     let metadata = tree.root().only(SMP, "ServiceMetadata")?;
-    if let Err(flaw) = check_signature(tree.root(), authorities, now) {
-        return Some(Err(flaw));
-    }
+    let signer = match check_signature(tree.root(), authorities, now) {
+        Ok(signer) => signer,
+        Err(flaw) => return Some(Err(flaw)),
+    };
     if let Some(redirect) = metadata.only(SMP, "Redirect") {
-        return Some(Ok(Service::Redirect(redirect.attribute("href")?.to_owned())));
+        return Some(Ok((Service::Redirect(redirect.attribute("href")?.to_owned()), signer)));
     }
     let information = metadata.only(SMP, "ServiceInformation")?;
     let participant = identifier(information, "ParticipantIdentifier", id::SCHEME);
@@ -85,7 +86,7 @@ pub fn read_service(
         let Some(name) = identifier(process, "ProcessIdentifier", PROCESS_SCHEME) else { continue };
         let endpoints =
             process.children(SMP, "ServiceEndpointList").flat_map(|it| it.children(SMP, "Endpoint"));
-        for endpoint in endpoints.filter(|it| it.attribute("transportProfile") == Some(AS4)) {
+        for endpoint in endpoints.filter(|it| it.attribute("transportProfile") == Some(AS4_PROFILE)) {
             match offer(endpoint, &name) {
                 Some((from, offer)) => offers.extend((from <= now && now < offer.until).then_some(offer)),
                 None => {
@@ -96,21 +97,25 @@ pub fn read_service(
             }
         }
     }
-    Some(Ok(Service::Offers(offers)))
+    Some(Ok((Service::Offers(offers), signer)))
 }
 
-fn check_signature(root: Element<'_>, authorities: &Authorities, now: Timestamp) -> Result<(), String> {
+fn check_signature(
+    root: Element<'_>,
+    authorities: &Authorities,
+    now: Timestamp,
+) -> Result<TrustedCertificate, String> {
     let signature = root.only(DS, "Signature").ok_or("it is not signed")?;
     let named = signature.descendants().filter(|it| it.is(DS, "X509Certificate"));
     // A chain may come in any order.
     let judged = named
         .take(4)
         .filter_map(|it| signed::binary(&it.text()))
-        .map(|der| authorities.vouch(&der, now).map(|_| der));
+        .map(|der| authorities.vouch(&der, now).map(|trusted| (der, trusted)));
     let signer = judged.reduce(|first, next| if first.is_err() && next.is_ok() { next } else { first });
-    let signer =
+    let (der, trusted) =
         signer.unwrap_or(Err("is missing")).map_err(|flaw| format!("its signer's certificate {flaw}"))?;
-    signed::verify(signature, &signer, root).map_err(|flaw| format!("its signature {flaw}"))
+    signed::verify(signature, &der, root).map(|()| trusted).map_err(|flaw| format!("its signature {flaw}"))
 }
 
 fn identifier(parent: Element<'_>, name: &'static str, scheme: &str) -> Option<String> {

@@ -4,6 +4,7 @@
 //! connection, and only the dot, the irreversible part, is written once the attempt is on record.
 
 mod dial;
+mod login;
 mod message;
 mod pool;
 mod problems;
@@ -23,12 +24,15 @@ use kwit_core::{
 
 pub use self::{
     dial::{Dial, DialError, MailStream, TcpDial},
+    login::{Login, LoginProof},
     message::mailbox,
     recipients::AllowedRecipients,
 };
 use self::{
+    login::Tokens,
     message::MessageId,
     pool::{Connection, Pools},
+    submission::Submission,
 };
 use super::{
     addressed::AddressedInvoice,
@@ -38,6 +42,7 @@ use super::{
     seats::{Seat, Seats},
 };
 use crate::{
+    Transport,
     saved::{decode, encode},
     transport::halted_outcome,
 };
@@ -46,7 +51,7 @@ pub struct Relay {
     pub host: String,
     pub port: u16,
     pub tls: Tls,
-    pub login: Option<(String, Secret<String>)>,
+    pub login: Option<Login>,
     pub from: String,
     /// The federal portal's mailbox.
     pub portal: Option<String>,
@@ -65,6 +70,7 @@ pub struct Mail {
     timeout: Duration,
     max_bytes: usize,
     recipients: AllowedRecipients,
+    tokens: Tokens,
     pools: Pools,
     /// A relay may ask the recipient's domain before it answers.
     domains: Seats,
@@ -75,12 +81,13 @@ pub struct Mail {
 impl Mail {
     pub fn new(
         dial: Arc<dyn Dial>,
-        timeout: Duration,
+        to_token_servers: Transport,
         max_bytes: usize,
         recipients: AllowedRecipients,
     ) -> Self {
+        let (timeout, tokens) = (to_token_servers.timeout(), Tokens::new(to_token_servers));
         let (pools, domains, unfinished) = Default::default();
-        Self { dial, timeout, max_bytes, recipients, pools, domains, unfinished }
+        Self { dial, timeout, max_bytes, recipients, tokens, pools, domains, unfinished }
     }
 
     /// Hangs up, and so has the relay discard the mail.
@@ -96,6 +103,21 @@ impl Mail {
         self.unfinished.drop_abandoned();
         let wait = self.pools.hang_up_idle(relay(account).ok().as_ref()).await?;
         Some(after(account.now(), wait))
+    }
+
+    /// Connects and logs in. A token that the relay refuses is renewed, once.
+    async fn open(&self, relay: &Relay, now: Timestamp) -> Result<Submission, Halt> {
+        let connect = || submission::open(&*self.dial, relay, self.timeout);
+        let Some(login) = &relay.login else { return connect().await };
+        let mut may_renew = true;
+        loop {
+            let secret = self.tokens.secret_for(login, now).await?;
+            let mut submission = connect().await?;
+            match submission.log_in(login, secret.expose()).await {
+                Err(Halt::Credential { .. }) if self.tokens.forget(login) && may_renew => may_renew = false,
+                logged_in => return logged_in.map(|()| submission),
+            }
+        }
     }
 
     /// Begins a mail of `size` bytes, unless its recipient may get none through this relay.
@@ -116,7 +138,7 @@ impl Mail {
         self.domains.check(account, &domain)?;
         let mut may_reuse = true;
         loop {
-            let open = || submission::open(&*self.dial, &relay, self.timeout);
+            let open = || self.open(&relay, account.now());
             let connection = self.pools.take(&relay, may_reuse, open).await?;
             let mut connection = connection.ok_or(Halt::WaitUntil(account.now()))?;
             // The sandbox calls relays on this machine only, but a local Postfix or a tunnel delivers for
@@ -195,7 +217,7 @@ impl Carrier for Mail {
                 connection.put_back();
                 let receipt =
                     Receipt { media_type: "text/plain".to_owned(), bytes: reply.as_received.into() };
-                accepted(id, account.now(), Proof::MailRelay, receipt)
+                accepted(id, account.now(), Proof::MailRelay, receipt, None)
             }
             Ok(reply) if reply.is_transient() => Outcome::Failed(reply.behind(problems::deferred())),
             Ok(reply) if reply.is_permanent() => Outcome::Refused(problems::refused(&reply)),
@@ -221,7 +243,7 @@ impl Carrier for Mail {
 
     async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
         let relay = relay(account)?;
-        let mut submission = submission::open(&*self.dial, &relay, self.timeout).await?;
+        let mut submission = self.open(&relay, account.now()).await?;
         submission.name_sender(&relay.from, 0).await?;
         submission.quit().await;
         Ok(())

@@ -125,7 +125,7 @@ impl Pools {
 
 /// The password is part of the name, so that nobody gets a connection that another has logged in on.
 fn login(Relay { host, port, tls, login, .. }: &Relay) -> Sha256 {
-    let login = login.as_ref().map(|(user, password)| (user, password.expose()));
+    let login = login.as_ref().map(|it| it.fingerprint().to_string());
     Sha256::of(format!("{:?}", (host, port, tls, login)).as_bytes())
 }
 

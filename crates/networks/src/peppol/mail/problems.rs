@@ -38,7 +38,7 @@ pub fn no_password_login() -> Problem {
     Problem::new(
         "credential-refused",
         "The mail relay offers no login by password (AUTH PLAIN or LOGIN).",
-        "Allow one at the relay, or leave `smtp_user` and `smtp_password` out if it needs none.",
+        "Log in by OAuth with `smtp_token_url`, or leave `smtp_user` and `smtp_password` out if it needs no login.",
     )
 }
 
@@ -46,7 +46,40 @@ pub fn login_refused() -> Problem {
     Problem::new(
         "credential-refused",
         "The mail relay refuses the login.",
-        "Check `smtp_user` and `smtp_password`, and replace the credential.",
+        "Check `smtp_user` and `smtp_password`, and replace the credential. Microsoft 365 may take only OAuth, by `smtp_token_url`.",
+    )
+}
+
+pub fn no_oauth_login() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "The mail relay offers no login by OAuth (AUTH XOAUTH2).",
+        "Check `smtp_host`, or give `smtp_password` instead.",
+    )
+}
+
+pub fn no_token(cause: &str) -> Problem {
+    Problem::new(
+        "relay-unreachable",
+        format!("Kwit got no token for the mail relay, and sent nothing. {cause}"),
+        "Kwit keeps trying. If it lasts, check the credential's `smtp_token_url`.",
+    )
+}
+
+pub fn client_refused(word: String) -> Problem {
+    let problem = Problem::new(
+        "credential-refused",
+        "The server at `smtp_token_url` gives no token to this client.",
+        "Check `smtp_client_id`, `smtp_scope` and whether `smtp_client_secret` has expired, and replace the credential.",
+    );
+    Problem { network_code: Some(word), ..problem }
+}
+
+pub fn token_refused() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "The mail relay refuses the OAuth token.",
+        "Let the client send as the mailbox in `smtp_user`, and turn SMTP AUTH on for that mailbox.",
     )
 }
 

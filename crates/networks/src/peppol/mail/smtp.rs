@@ -4,13 +4,12 @@
 
 use std::{
     io::{Error, ErrorKind, Result},
-    sync::{Arc, OnceLock},
+    sync::Arc,
     time::Duration,
 };
 
 use kwit_core::Problem;
-use rustls::{ClientConfig, crypto::aws_lc_rs, pki_types::ServerName};
-use rustls_platform_verifier::BuilderVerifierExt;
+use rustls::pki_types::ServerName;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_rustls::TlsConnector;
 
@@ -60,7 +59,8 @@ impl Smtp {
     pub async fn secure(self, host: &str) -> Result<Self> {
         let name =
             ServerName::try_from(host.to_owned()).map_err(|it| Error::new(ErrorKind::InvalidData, it))?;
-        let handshake = TlsConnector::from(tls_config()?).connect(name, self.line.into_inner());
+        let config = kwit_outbound::tls_config().map_err(|it| Error::new(ErrorKind::InvalidData, it))?;
+        let handshake = TlsConnector::from(Arc::new(config)).connect(name, self.line.into_inner());
         Ok(Self::new(Box::new(within(self.timeout, handshake).await?), self.timeout))
     }
 
@@ -117,18 +117,6 @@ impl Smtp {
 async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let late = |_| Error::new(ErrorKind::TimedOut, format!("no reply in {limit:?}"));
     tokio::time::timeout(limit, work).await.map_err(late)?
-}
-
-/// Made on first use, since loading the system's roots is slow.
-fn tls_config() -> Result<Arc<ClientConfig>> {
-    static CONFIG: OnceLock<std::result::Result<Arc<ClientConfig>, rustls::Error>> = OnceLock::new();
-    let build = || {
-        let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
-        Ok(Arc::new(
-            builder.with_safe_default_protocol_versions()?.with_platform_verifier()?.with_no_client_auth(),
-        ))
-    };
-    CONFIG.get_or_init(build).clone().map_err(|error| Error::new(ErrorKind::InvalidData, error))
 }
 
 #[cfg(test)]

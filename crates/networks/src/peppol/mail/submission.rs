@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use kwit_core::connector::Halt;
 
 use super::{
-    Dial, DialError, Relay, Tls, domain, problems,
+    Dial, DialError, Login, LoginProof, Relay, Tls, domain, problems,
     smtp::{Reply, Smtp},
 };
 use crate::peppol::problems::{halt, unusable};
@@ -22,7 +22,7 @@ pub struct Submission {
     offers: Vec<String>,
 }
 
-/// Connects, secures the line and logs in.
+/// Connects and secures the line.
 pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<Submission, Halt> {
     let dialling = tokio::time::timeout(timeout, dial.dial(&relay.host, relay.port, relay.tls == Tls::Off));
     let line = dialling.await.map_err(broken)?.map_err(|error| match error {
@@ -43,9 +43,7 @@ pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<S
         let smtp = submission.smtp.secure(&relay.host).await.map_err(insecure)?;
         submission = Submission::greet(smtp, relay).await?;
     }
-    if let Some((user, password)) = &relay.login {
-        submission.log_in(user, password.expose()).await?;
-    }
+
     Ok(submission)
 }
 
@@ -107,19 +105,34 @@ impl Submission {
         offers.find(|(offered, _)| *offered == name).map(|(_, rest)| rest.trim())
     }
 
-    async fn log_in(&mut self, user: &str, password: &str) -> Result<(), Halt> {
+    /// `secret` is the password or the token.
+    pub async fn log_in(&mut self, Login { user, proof }: &Login, secret: &str) -> Result<(), Halt> {
         let offers = |way| self.offer("AUTH").is_some_and(|ways| ways.split(' ').any(|it| it == way));
-        let lines = if offers("PLAIN") {
-            vec![format!("AUTH PLAIN {}", STANDARD.encode(format!("\0{user}\0{password}")))]
+        let is_oauth = matches!(proof, LoginProof::OAuth { .. });
+        let lines = if is_oauth && offers("XOAUTH2") {
+            // A token is too long to go on the command's own line.
+            vec![
+                "AUTH XOAUTH2".to_owned(),
+                STANDARD.encode(format!("user={user}\x01auth=Bearer {secret}\x01\x01")),
+            ]
+        } else if is_oauth {
+            return Err(halt(problems::no_oauth_login()));
+        } else if offers("PLAIN") {
+            vec![format!("AUTH PLAIN {}", STANDARD.encode(format!("\0{user}\0{secret}")))]
         } else if offers("LOGIN") {
-            vec!["AUTH LOGIN".to_owned(), STANDARD.encode(user), STANDARD.encode(password)]
+            vec!["AUTH LOGIN".to_owned(), STANDARD.encode(user), STANDARD.encode(secret)]
         } else {
             return Err(halt(problems::no_password_login()));
         };
         for (left, line) in lines.iter().rev().enumerate().rev() {
-            let reply = self.smtp.command(line).await.map_err(broken)?;
+            let mut reply = self.smtp.command(line).await.map_err(broken)?;
+            // XOAUTH2 puts a refusal as a question, and gives its code after an empty answer.
+            if is_oauth && left == 0 && reply.code == 334 {
+                reply = self.smtp.command("").await.map_err(broken)?;
+            }
             if reply.is_permanent() {
-                return Err(halt(reply.behind(problems::login_refused())));
+                let problem = if is_oauth { problems::token_refused() } else { problems::login_refused() };
+                return Err(halt(reply.behind(problem)));
             }
             expect(if left == 0 { 235 } else { 334 }, Ok(reply))?;
         }

@@ -103,3 +103,46 @@ async fn outside_the_sandbox_a_signed_answer_cannot_lead_to_this_machine() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn nothing_goes_to_a_revoked_certificate_or_on_its_word() {
+    for (effect, code) in [(CertificateRevoked, "access-point-untrusted"), (SmpRevoked, "smp-untrusted")] {
+        let scene = Scene::new([peppol(effect)]).await;
+        let detail = scene.outcome().await;
+        assert_eq!((state_and_code(&detail), scene.calls(Route::As4Message)), ((State::Blocked, code), 0));
+        assert!(detail.invoice.problem.unwrap().message.contains("is revoked"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn invoices_wait_while_there_is_no_list_to_go_by() {
+    let down = Fault::new(Effect::Refuse).on(Route::RevocationList);
+    for (fault, words) in
+        [(down, "reached"), (peppol(ListStale), "out of date"), (peppol(ListForged), "not signed")]
+    {
+        let scene = Scene::new([fault]).await;
+        let held = scene.outcome().await;
+        assert_eq!((state_and_code(&held), held.attempts.len()), ((State::Queued, "revocation-unknown"), 0));
+        assert!(held.invoice.problem.unwrap().message.contains(words), "{words}");
+        scene.world.sandbox.clear_faults().unwrap();
+        assert_eq!(state_and_code(&scene.after(2 * HOUR, held.invoice.id).await), ACCEPTED);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_is_fetched_anew_within_hours_and_serves_no_longer_than_it_says() {
+    let send = async |scene: &Scene, wait, number| {
+        sleep(wait).await;
+        let detail = scene.after(2 * MINUTE, scene.submit(number, BUYER).await).await;
+        state_and_code(&detail).1.to_owned()
+    };
+    let scene = Scene::new([]).await;
+    assert_eq!([send(&scene, MINUTE, "1").await, send(&scene, 5 * HOUR, "2").await], ["", ""]);
+    assert_eq!(scene.calls(Route::RevocationList), 2);
+    scene.world.sandbox.script(peppol(CertificateRevoked)).unwrap();
+    assert_eq!(send(&scene, 57 * MINUTE, "3").await, "access-point-untrusted");
+
+    let scene = Scene::new([Fault::new(Effect::Refuse).on(Route::RevocationList).skip(2)]).await;
+    assert_eq!([send(&scene, MINUTE, "1").await, send(&scene, 6 * 24 * HOUR, "2").await], ["", ""]);
+    assert_eq!(send(&scene, 24 * HOUR, "3").await, "revocation-unknown");
+}

@@ -30,6 +30,7 @@ async fn a_lost_receipt_is_followed_by_the_very_same_bytes() {
             (&again.request_hash, 1, 1)
         );
         assert_eq!(detail.invoice.network_id.as_ref(), Some(&first.message_id));
+        assert_eq!(detail.attempts[0].problem.as_ref().unwrap().code, "sent-twice");
         let receipt = scene.world.engine.invoices(ALL).receipt(detail.invoice.id).await.unwrap().bytes;
         assert!(str::from_utf8(&receipt).unwrap().contains(&format!("RefToMessageId>{}<", first.message_id)));
     }
@@ -51,7 +52,7 @@ async fn what_is_no_proof_either_way_goes_to_a_person_and_is_never_a_rejection()
         let scene = Scene::new(faults).await;
         let (detail, calls) = (scene.outcome().await, scene.calls(Route::As4Message));
         assert_eq!((state_and_code(&detail), scene.delivered()), ((State::Blocked, code), delivered));
-        assert!(!detail.invoice.receipt_ready && calls <= 7);
+        assert!(!detail.invoice.receipt_ready && calls <= 2);
 
         // The receiver has forgotten the id by now.
         scene.world.sandbox.clear_faults().unwrap();
@@ -168,7 +169,7 @@ async fn one_access_points_pause_is_kept_and_holds_up_no_other() {
 async fn a_message_is_not_repeated_once_its_invoice_is_dealt_with_elsewhere() {
     let scene = Scene::new([Fault::new(Effect::LoseRequest).on(Route::As4Message)]).await;
     let id = scene.submit("1", BUYER).await;
-    assert_eq!(scene.after(MINUTE / 3, id).await.invoice.state, State::Reconciling);
+    assert_eq!(scene.after(MINUTE / 12, id).await.invoice.state, State::Reconciling);
     scene
         .world
         .engine
@@ -178,4 +179,31 @@ async fn a_message_is_not_repeated_once_its_invoice_is_dealt_with_elsewhere() {
         .unwrap();
     scene.world.sandbox.clear_faults().unwrap();
     assert_eq!((scene.after(HOUR, id).await.invoice.state, scene.delivered()), (State::Resolved, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_receiver_has_two_minutes_and_the_one_repeat_still_fits_after_them() {
+    for (seconds, calls) in [(115, 1), (130, 2)] {
+        let scene =
+            Scene::new([on_message(Effect::SlowReply { by: SignedDuration::from_secs(seconds) })]).await;
+        let detail = scene.outcome().await;
+        assert_eq!((state_and_code(&detail), scene.calls(Route::As4Message)), (ACCEPTED, calls));
+        assert_eq!(detail.attempts[0].problem.is_some(), calls == 2);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crash_in_the_repeat_leads_to_no_third_copy_and_a_refused_connection_is_no_repeat() {
+    let slow = on_message(Effect::SlowReply { by: SignedDuration::from_secs(60) });
+    let crashed = Scene::new([on_message(Effect::LoseReply), slow]).await;
+    let id = crashed.submit("1", BUYER).await;
+    sleep(MINUTE / 2).await;
+    drop(crashed.node);
+    let scene = Scene { node: Node::start(crashed.world.another_engine()), world: crashed.world };
+    let problem = scene.after(HOUR, id).await.invoice.problem.unwrap();
+    assert!(problem.message.contains("went twice") && scene.calls(Route::As4Message) == 2, "{problem:?}");
+
+    let refused = Fault::new(Effect::Refuse).on(Route::As4Message).times(3);
+    let scene = Scene::new([on_message(Effect::LoseReply), refused]).await;
+    assert_eq!((state_and_code(&scene.outcome().await), scene.messages().len()), (ACCEPTED, 2));
 }

@@ -42,7 +42,7 @@ async fn a_message_whose_answer_was_lost_is_found_and_not_sent_again() {
         for effect in [
             LoseReply,
             TruncateReply,
-            Hang { duration: minutes(2), after_effect: true },
+            Hang { duration: minutes(6), after_effect: true },
             LateRequest { by: minutes(10) },
             HttpError { status: 502, html: true, after_effect: true },
             FirewallPage { after_effect: true },
@@ -82,8 +82,12 @@ async fn an_access_point_that_is_still_trying_is_left_to_it() {
     for (way, _) in BOTH {
         let scene = Scene::new(&[way], [Fault::new(SlowProcessing { duration: minutes(90) })]).await;
         let id = scene.to_peppol("RE-1").await;
-        assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Submitted, ""));
-        scene.assert_handed_off(&scene.outcome(id).await, 1).await;
+        let (cause, remark) =
+            if way == "phoss" { ("access-point-retrying", Some("sent-twice")) } else { ("", None) };
+        assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Submitted, cause));
+        let detail = scene.outcome(id).await;
+        scene.assert_handed_off(&detail, 1).await;
+        assert_eq!(detail.attempts[0].problem.as_ref().map(|it| &*it.code), remark);
     }
 }
 
@@ -201,4 +205,65 @@ async fn a_list_that_cannot_be_read_holds_up_only_the_invoice_that_needs_it() {
     assert_eq!(scene.after(MINUTE, held).await.invoice.state, State::Queued);
     assert_eq!(state_and_code(&scene.after(MINUTE, scene.to_peppol("RE-2").await).await), ACCEPTED);
     scene.assert_handed_off(&scene.outcome(held).await, 2).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn phoss_may_take_minutes_to_answer() {
+    let scene = Scene::new(&["phoss"], [once(BOTH[0].1, SlowReply { by: minutes(4) })]).await;
+    let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
+    scene.assert_handed_off(&detail, 1).await;
+    assert!(detail.history.iter().all(|step| step.state != State::Reconciling));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lookup_that_phoss_repeats_without_end_is_named_on_the_care_list() {
+    let scene = Scene::new(&["phoss"], [Fault::new(LookupFails)]).await;
+    let detail = scene.outcome(scene.to_peppol("RE-1").await).await;
+    assert_eq!(state_and_code(&detail), (State::Submitted, "buyer-lookup-failing"));
+    assert!(detail.history.len() < 6, "{:#?}", detail.history);
+    let care = scene.world.engine.care(ALL).list(Default::default(), Default::default()).await.unwrap();
+    let entry = serde_json::to_string(&care.items[0]).unwrap();
+    assert!(entry.contains("no endpoint") && entry.contains("kwit lookup"), "{entry}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_live_phoss_gets_no_trial_invoice_or_only_one_if_it_hides_its_stage() {
+    for (effects, copies) in [(vec![LiveStage], 0), (vec![LiveStage, StatusHidden], 1)] {
+        let scene = Scene::new(&["phoss"], effects.into_iter().map(Fault::new)).await;
+        sleep(HOUR).await;
+        let first = scene.after(HOUR, scene.to_peppol("RE-1").await).await;
+        let second = scene.after(HOUR, scene.to_peppol("RE-2").await).await;
+        assert_eq!((state_and_code(&second), scene.copies().0), ((State::Blocked, "wrong-stage"), copies));
+        assert!(
+            first.attempts.iter().all(|it| it.problem.as_ref().unwrap().message.contains("real buyer has"))
+        );
+        scene.world.sandbox.clear_faults().unwrap();
+        assert_eq!(state_and_code(&scene.after(24 * HOUR, second.invoice.id).await), ACCEPTED);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn in_production_what_goes_into_the_test_network_is_never_accepted() {
+    let mut setup = Setup::default();
+    setup.config.environment = kwit_core::Environment::Production;
+    let world = World::new(setup).await;
+    let credential = || peppol::credential("DE-XRECHNUNG", SELLER, &["phoss"]);
+    let refusal = world.engine.credentials(ALL).put(None, credential()).await.unwrap_err();
+    assert!(refusal.to_string().contains("test network"), "{refusal}");
+
+    world.sandbox.script(Fault::new(StatusHidden)).unwrap();
+    world.engine.credentials(ALL).put(None, credential()).await.unwrap();
+    let scene = Scene { node: world.start(), world };
+    let lost = scene.after(HOUR, scene.to_peppol("RE-1").await).await;
+    assert_eq!(state_and_code(&lost), (State::Blocked, "wrong-stage"));
+
+    scene.world.sandbox.clear_faults().unwrap();
+    scene.world.sandbox.script(Fault::new(LiveStage)).unwrap();
+    scene.assert_handed_off(&scene.retried(lost.invoice.id).await, 2).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_that_somebody_has_confirmed_at_peppyrus_is_still_found() {
+    let scene = Scene::new(&["peppyrus"], [once(BOTH[1].1, LoseReply), Fault::new(Confirmed)]).await;
+    scene.assert_handed_off(&scene.outcome(scene.to_peppol("RE-1").await).await, 1).await;
 }

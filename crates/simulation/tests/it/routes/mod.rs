@@ -4,6 +4,7 @@ mod choice;
 mod decisions;
 mod hand_off;
 mod mail;
+mod oauth;
 
 use std::time::Duration;
 

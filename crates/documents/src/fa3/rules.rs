@@ -12,10 +12,16 @@ pub(super) fn broken(path: &[&str], value: &str, now: Timestamp) -> Option<(&'st
             "DaneIdentyfikacyjne",
             "NIP" | "IDWew",
         ] => {
-            let nip = value.get(..10).filter(|nip| !nip::checks_out(nip))?;
-            let message =
-                format!("found the NIP {nip}, whose check digit does not match; a digit is mistyped");
-            Some(("nip-checksum", message))
+            let mistyped = |what, id| {
+                format!("found the {what} {id}, whose check digit does not match; a digit is mistyped")
+            };
+            match value.get(..10)? {
+                nip if !nip::checks_out(nip) => Some(("nip-checksum", mistyped("NIP", nip))),
+                _ if path[2] == "IDWew" && !nip::internal_id_checks_out(value) => {
+                    Some(("internal-id-checksum", mistyped("internal id", value)))
+                }
+                _ => None,
+            }
         }
         ["Fa", "P_1"] => {
             let day: Date = value.parse().ok()?;
@@ -33,4 +39,16 @@ pub(super) fn broken(path: &[&str], value: &str, now: Timestamp) -> Option<(&'st
 /// The instant at which `day` begins for KSeF. `None` for a date at the very edge of the calendar.
 fn midnight_in_warsaw(day: Date) -> Option<Timestamp> {
     TimeZone::get("Europe/Warsaw").ok()?.to_timestamp(day.at(0, 0, 0, 0)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_internal_id_has_a_check_digit_of_its_own() {
+        let rule = |id| Some(broken(&["Podmiot3", "DaneIdentyfikacyjne", "IDWew"], id, Timestamp::MAX)?.0);
+        let ids = ["7243438295-85299", "7243438295-85298", "7243438296-85299"];
+        assert_eq!(ids.map(rule), [None, Some("internal-id-checksum"), Some("nip-checksum")]);
+    }
 }

@@ -191,7 +191,7 @@ impl Generator {
             json!((party["role"] == "additional_buyer").then(|| self.decimal(0, 100, 6)));
         if tax_id.is_empty() {
             party["tax_id"] = Value::Null;
-            party["poland"] = self.some_of(|_| json!({"internal_id": "1111111111-00001"}));
+            party["poland"] = self.some_of(|_| json!({"internal_id": "1111111111-00000"}));
         }
         party
     }

@@ -38,7 +38,7 @@ fn a_unit_needs_its_role_and_an_id() {
         doubts(&[(&format!("<{mark}>2"), &format!("<{mark}>1")), ("</Podmiot2>", &unit)])
     };
     let nip = "<NIP>2222222222</NIP>";
-    assert_eq!([with("JST", nip, 8), with("GV", "<IDWew>1111111111-00010</IDWew>", 10)], ["", ""]);
+    assert_eq!([with("JST", nip, 8), with("GV", "<IDWew>1111111111-00013</IDWew>", 10)], ["", ""]);
     for wrong in [with("JST", "<BrakID>1</BrakID>", 8), with("GV", nip, 8), doubts(&[("<GV>2", "<GV>1")])] {
         assert_eq!(wrong, "unit-unreachable");
     }

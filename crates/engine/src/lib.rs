@@ -25,7 +25,7 @@ pub use intake::{
     Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
     Submission, Taken, Upload, Validation, check_alone, read_old_figures,
 };
-pub use invoices::export::{Coverage, LeftOut, Period};
+pub use invoices::export::{Coverage, LeftOut, Period, table};
 pub use invoices::{
     Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, SeenInvoice,
     VerdictWatch, WaitReason, Waiting, document_extension, receipt_extension,
@@ -35,10 +35,10 @@ pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schem
 pub use kwit_pdf::Language;
 pub use kwit_store::{
     Action, AddedBy, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Attempt, Audience,
-    CareFilter, Client, ConnectionShare, Credential, CredentialStatus, DeliveryState, DeliveryTry, Event,
-    EventFilter, EventKind, EventPage, HistoryEntry, InboxFilter, InvoiceFilter, Outage, Page, Paging,
-    ReceivedInvoice, Replacement, ReplacementStatus, Scope, SourceDocument, SourceFilter, SourceState,
-    Webhook, WebhookDelivery,
+    CareFilter, Client, ConnectionShare, Credential, CredentialStatus, DeliveryState, DeliveryTry,
+    Enrollment, EnrollmentStatus, Event, EventFilter, EventKind, EventPage, HistoryEntry, InboxFilter,
+    InvoiceFilter, Outage, Page, Paging, ReceivedInvoice, Replacement, ReplacementStatus, Scope,
+    SourceDocument, SourceFilter, SourceState, Webhook, WebhookDelivery,
 };
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
@@ -50,8 +50,8 @@ pub use runtime::{
 };
 pub use sources::{CatchUp, CaughtUp, Sources};
 pub use tenants::{
-    ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, NewCredential, NewKey, ShownKey,
-    TenantScope,
+    ApiBudget, ApiKeys, BudgetSpent, ClientSettings, Clients, Credentials, EnrollmentOptions, NewCredential,
+    NewKey, ShownKey, TenantScope,
 };
 pub use webhooks::{
     Replay, Replayed, ShownWebhook, WebhookChanges, WebhookRequest, WebhookResponse, WebhookSettings,

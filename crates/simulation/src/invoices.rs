@@ -40,3 +40,15 @@ pub fn invented_ksef_number(seller: &str, day: Date) -> String {
 pub fn token_credential(seller: &str) -> NewCredential {
     serde_json::from_value(json!({"channel": "PL-KSEF", "nip": seller, "token": "sandbox"})).unwrap()
 }
+
+/// A certificate that passes for KSeF's Offline kind, and its key.
+pub fn offline_pem(last_year: i32) -> (String, String) {
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let mut params = rcgen::CertificateParams::default();
+    params.not_after = rcgen::date_time_ymd(last_year, 2, 3);
+    params.serial_number = Some(0x01F2_0A5D_352A_E590.into());
+    params.key_usages = vec![rcgen::KeyUsagePurpose::ContentCommitment];
+    // Without this, no extension is written.
+    params.is_ca = rcgen::IsCa::ExplicitNoCa;
+    (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
+}

@@ -15,7 +15,7 @@ mod sources;
 pub mod volume;
 mod world;
 
-pub use invoices::{fa3, invented_ksef_number, nip, token_credential};
+pub use invoices::{fa3, invented_ksef_number, nip, offline_pem, token_credential};
 pub use sources::Detour;
 use world::in_virtual_time;
 pub use world::{Node, SELLER, Setup, World};

@@ -49,8 +49,8 @@ pub use sources::{
 };
 pub use store::{Location, Store};
 pub use tenants::{
-    AddedBy, ApiKey, CallLog, Client, Credential, CredentialRecord, CredentialStatus, Replacement,
-    ReplacementLogin, ReplacementStatus, Scope,
+    AddedBy, ApiKey, CallLog, Client, Credential, CredentialRecord, CredentialStatus, Enrollment,
+    EnrollmentStatus, Replacement, ReplacementLogin, ReplacementStatus, Scope, UpkeepLock,
 };
 pub use tx::Tx;
 pub use webhooks::{

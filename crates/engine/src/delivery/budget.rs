@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kwit_core::{
-    Problem, State,
+    Problem, State, TaxId,
     connector::Halt,
     waits::{after, before},
 };
@@ -25,12 +25,12 @@ impl Turn<'_> {
 
         let (account, limiter, faulting) =
             (self.lease().account, self.ports.limiter.clone(), self.account.faults > 0);
-        let context = self.account.name.seller.as_str().to_owned();
+        let context = self.context();
         let seen = self.engine.read(move |engine, tx| {
             let since = before(tx.now(), engine.config.retry_budget);
             let mut spent = tx.troubled_invoices(account, since, true)?;
             // A queued invoice that waits only for Kwit's own limiter is in no trouble.
-            if !spent.is_empty() && !faulting && !is_paused_or_down(tx, &limiter, &context)? {
+            if !spent.is_empty() && !faulting && !is_paused_or_down(tx, &limiter, context.as_str())? {
                 spent = tx.troubled_invoices(account, since, false)?;
             }
             let next = tx.next_trouble(account, since)?.map(|at| after(at, engine.config.retry_budget));
@@ -50,6 +50,12 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// The taxpayer that the account's calls are counted for.
+    fn context(&self) -> TaxId {
+        let named = self.ports.login.credential.as_ref().and_then(|it| it.context.as_ref());
+        named.unwrap_or(&self.account.name.seller).clone()
+    }
+
     /// Resumes the invoices that were blocked when their budget ran out, once no pause is running and a
     /// login works. One that has an unsettled attempt is not resumed here, but when its shipment gets an
     /// answer.
@@ -58,11 +64,11 @@ impl Turn<'_> {
         if self.account.probe_at.is_some_and(|at| at > self.engine.now()) {
             return Ok(());
         }
-        let (account, name) = (self.lease().account, self.account.name.clone());
+        let (account, channel, context) = (self.lease().account, self.account.name.channel, self.context());
         let seen = self.engine.read(move |engine, tx| {
             Ok((
                 tx.blocked_and_unsent(account, 1)?,
-                tx.paused_until(name.channel, name.seller.as_str(), &engine.config.egress)?.is_some(),
+                tx.paused_until(channel, context.as_str(), &engine.config.egress)?.is_some(),
             ))
         });
         let (waiting, paused) = seen.await?;

@@ -29,6 +29,7 @@ impl OutcomeWriter<'_, '_> {
         let (attempt, reference, problem) = match outcome {
             Outcome::Accepted(acceptance) => return self.overrule(*acceptance),
             Outcome::Pending { reference } => (AttemptOutcome::Pending, reference, None),
+            Outcome::Delayed { reference, .. } => (AttemptOutcome::Pending, Some(reference), None),
             Outcome::Unknown(problem) | Outcome::Unsettleable(problem) => {
                 return self.ask_again_or_give_up(&problem);
             }

@@ -78,8 +78,7 @@ impl Turn<'_> {
                 has_lease => has_lease?,
             }
             // An outage is not the invoice's fault, so it uses up none of its tries.
-            let has_failure =
-                outcomes.iter().any(|(_, it)| !matches!(it, Outcome::Pending { .. } | Outcome::Accepted(_)));
+            let has_failure = outcomes.iter().any(|(_, it)| !it.is_taken());
             let excused = has_failure && limiter.outage_excuses(tx, dispatched_at)?;
             // All get the same jitter, so that invoices which fail together go again in one shipment.
             let jitter = engine.jitter();
@@ -125,7 +124,8 @@ impl OutcomeWriter<'_, '_> {
             return self.apply_after_decision(outcome);
         }
         match outcome {
-            Outcome::Pending { reference } => self.pending(reference.as_deref()),
+            Outcome::Pending { reference } => self.pending(reference.as_deref(), None),
+            Outcome::Delayed { reference, cause } => self.pending(Some(&reference), Some(cause)),
             Outcome::Accepted(acceptance) => self.accept(*acceptance),
             Outcome::Rejected(problem) => {
                 self.conclude(AttemptOutcome::Rejected, self.with_offline_advice(problem), State::Rejected)
@@ -156,16 +156,19 @@ impl OutcomeWriter<'_, '_> {
         }
     }
 
-    fn pending(&mut self, reference: Option<&str>) -> Result<()> {
+    fn pending(&mut self, reference: Option<&str>, cause: Option<Problem>) -> Result<()> {
         self.tx.note_outcome(self.record, AttemptOutcome::Pending, reference, None)?;
-        if self.record.invoice.state == State::Submitted {
+        // Only a new kind of cause is a step of its history, since the words may change with every try.
+        let known = self.record.invoice.problem.as_ref();
+        let is_news = cause.as_ref().is_some_and(|cause| known.is_none_or(|it| it.code != cause.code));
+        if self.record.invoice.state == State::Submitted && !is_news {
             return Ok(());
         }
         // A pending invoice may stay pending for as long as the network takes, so `retry.budget` stops
         // running.
         self.record.delivery.trouble_since = None;
         self.record.delivery.unsent_rounds = 0;
-        self.record.invoice.problem = None;
+        self.record.invoice.problem = cause;
         self.enter(State::Submitted)
     }
 
@@ -178,7 +181,8 @@ impl OutcomeWriter<'_, '_> {
 
     /// The caller then saves the invoice as accepted, and follows up.
     pub fn note_acceptance(&mut self, yes: Acceptance) -> Result<ReceiptOrHint> {
-        self.tx.note_outcome(self.record, AttemptOutcome::Accepted, yes.reference.as_deref(), None)?;
+        let (reference, remark) = (yes.reference.as_deref(), yes.remark.as_ref());
+        self.tx.note_outcome(self.record, AttemptOutcome::Accepted, reference, remark)?;
         let InvoiceRecord { invoice, delivery, .. } = self.record;
         invoice.network_id = Some(yes.network_id);
         invoice.accepted_at = Some(yes.at);
@@ -291,6 +295,7 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Pending { reference } => {
             format!("pending {}", reference.as_deref().unwrap_or("with no reference"))
         }
+        Outcome::Delayed { reference, .. } => format!("pending {reference}"),
         Outcome::Accepted(yes) => format!("accepted {}", yes.network_id),
         Outcome::Throttled => "throttled".to_owned(),
         Outcome::Rejected(problem)

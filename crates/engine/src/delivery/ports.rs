@@ -9,7 +9,7 @@ use kwit_core::{
     InvoiceId, Secret, TaxId,
     connector::{Account, Documents, Halt, Journal, Receipt, ResponseCache},
 };
-use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, ShipmentKey, Tx};
+use kwit_store::{AccountKey, AccountName, AccountRecord, Lease, Packed, ShipmentKey, Tx, UpkeepLock};
 
 use super::turn::Ticket;
 use crate::{Engine, Error, quota::Limiter, runtime::offload, tenants::Login};
@@ -20,6 +20,8 @@ pub(crate) struct AccountPorts {
     seller: TaxId,
     state: Mutex<Secret<Vec<u8>>>,
     keep_state: KeepState,
+    /// While a certificate is obtained, the state is kept with the credential.
+    enrollment: Option<UpkeepLock>,
 }
 
 type KeepState = fn(&mut Tx<'_>, AccountKey, &Secret<Vec<u8>>) -> kwit_store::Result<()>;
@@ -54,7 +56,18 @@ impl AccountPorts {
             seller: name.seller.clone(),
             state: Mutex::new(Secret::new(Vec::new())),
             keep_state: |tx, account, state| tx.save_account_state(account, state),
+            enrollment: None,
         }
+    }
+
+    pub fn for_enrollment(
+        engine: &Engine,
+        name: &AccountName,
+        login: Login,
+        lock: UpkeepLock,
+        state: Secret<Vec<u8>>,
+    ) -> Self {
+        Self { state: Mutex::new(state), enrollment: Some(lock), ..Self::for_test_login(engine, name, login) }
     }
 
     fn under(mut self, lease: Lease, state: Secret<Vec<u8>>) -> Self {
@@ -101,7 +114,12 @@ impl Journal for AccountPorts {
 
     async fn save_state(&self, state: Secret<Vec<u8>>) -> Result<(), Halt> {
         let (saved, keep) = (state.clone(), self.keep_state);
-        self.save(move |tx, lease| keep(tx, lease.account, &saved)).await?;
+        match self.enrollment {
+            Some(lock) => {
+                self.limiter.engine.write(move |_, tx| Ok(tx.save_enrollment_state(lock, &saved)?)).await?
+            }
+            None => self.save(move |tx, lease| keep(tx, lease.account, &saved)).await?,
+        }
         *self.state.lock().unwrap_or_else(PoisonError::into_inner) = state;
         Ok(())
     }

@@ -57,6 +57,7 @@ impl Answer {
     fn of(report: &ShipmentReport) -> Self {
         let trouble = report.outcomes.iter().find_map(|(_, outcome)| match outcome {
             Outcome::Pending { .. }
+            | Outcome::Delayed { .. }
             | Outcome::Accepted(_)
             | Outcome::Rejected(_)
             | Outcome::Refused(_)

@@ -109,7 +109,8 @@ impl Engine {
         if schedule.is_in_line {
             return Ok((WaitReason::SharedQuota, None));
         }
-        let paused_until = tx.paused_until(name.channel, name.seller.as_str(), &self.config.egress)?;
+        let context = tx.quota_context(&name)?;
+        let paused_until = tx.paused_until(name.channel, context.as_str(), &self.config.egress)?;
         if !is_queued {
             // The pause may be for calls of another kind.
             let asks_at = ahead(tx.next_shipment_due(record.account)?);

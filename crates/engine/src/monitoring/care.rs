@@ -189,9 +189,12 @@ fn retry_credential(tx: &mut Tx<'_>, listed: &Credential) -> Result<()> {
 fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
     let CareRecord { kind, code, since, subject, .. } = record;
     let (id, client, channel, problem) = match &subject {
-        CareSubject::Credential(it) => {
-            (format!("credential-{}", it.id), it.client.clone(), it.channel, credential_problem(it, &code))
-        }
+        CareSubject::Credential(it) => (
+            format!("credential-{}", it.id),
+            it.client.clone(),
+            it.channel,
+            credential_problem(it, &code, engine.renewal_advice(it)),
+        ),
         CareSubject::Invoice(record) => {
             let it = &record.invoice;
             (format!("invoice-{}", it.id), it.client.clone(), it.channel, invoice_problem(kind, record))
@@ -240,10 +243,11 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
     })
 }
 
-fn credential_problem(credential: &Credential, code: &str) -> Problem {
+fn credential_problem(credential: &Credential, code: &str, advice: &str) -> Problem {
     credential.problem.clone().filter(|problem| problem.code == code).unwrap_or_else(|| {
-        let message = format!("A certificate of the credential for {} has expired.", credential.seller);
-        Problem::new(code, message, "Get a new certificate and replace the credential.")
+        let message =
+            format!("The login or a certificate of the credential for {} has expired.", credential.seller);
+        Problem::new(code, message, advice)
     })
 }
 
@@ -269,6 +273,9 @@ fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {
             "Whether the network has it is not known.",
             "Kwit keeps asking. Do not file it another way; if you can look it up at the network, resolve it.",
         ),
+        State::Submitted if let Some(cause) = &known => {
+            ("The network has not decided.", cause.next_step.as_str())
+        }
         _ => (
             "The network has not decided.",
             "Kwit keeps asking. If this goes on, give the references to the network's support.",

@@ -28,7 +28,7 @@ impl QuotaSnapshot {
     ) -> Result<Timestamp> {
         let quota = FromSnapshot { snapshot: self, limiter: Limiter::unleased(engine, name.channel) };
         let connector = engine.connector(name.channel)?;
-        let by_quota = connector.forecast(&name.seller, &quota, waiting).await;
+        let by_quota = connector.forecast(self.context_of(name), &quota, waiting).await;
         let by_quota = by_quota.map_err(|_| Error::Internal("a forecast could not be made"))?;
 
         let alone = waiting.iter().filter(|&&(lot, _)| connector.travels_alone(lot));

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
-    Channel,
+    Channel, TaxId,
     breaker::HostCircuit,
     quota::{Outlook, Window},
 };
@@ -19,14 +19,18 @@ pub(super) struct QuotaSnapshot {
     pub circuits: Vec<(CircuitName, HostCircuit)>,
     /// The time from one of an account's shipments to the next, where it has been measured.
     pub paces: BTreeMap<AccountName, Duration>,
+    named_contexts: BTreeMap<AccountName, TaxId>,
     gap: RestoreGap,
     headroom: f64,
 }
 
 impl QuotaSnapshot {
-    /// With `sellers`, it has only their quotas and those that all sellers share.
-    pub fn read(engine: &Engine, tx: &mut Tx<'_>, sellers: Option<Vec<&str>>) -> Result<Self> {
-        let named = sellers.map(|mut named| {
+    /// With `accounts`, it has only their quotas and those that all sellers share.
+    pub fn read(engine: &Engine, tx: &mut Tx<'_>, accounts: Option<Vec<&AccountName>>) -> Result<Self> {
+        let named_contexts = tx.named_contexts()?;
+        let named = accounts.map(|accounts| {
+            let context = |name| context_of(&named_contexts, name).as_str();
+            let mut named: Vec<_> = accounts.into_iter().map(context).collect();
             named.push("");
             named.sort_unstable();
             named.dedup();
@@ -38,10 +42,16 @@ impl QuotaSnapshot {
             contexts: contexts.collect::<Result<_>>()?,
             circuits: tx.open_host_circuits(None)?,
             paces: tx.paces()?,
+            named_contexts,
             gap: RestoreGap::read(tx)?,
             headroom: engine.config.headroom,
             now: tx.now(),
         })
+    }
+
+    /// The taxpayer that the account's calls are counted for.
+    pub fn context_of<'a>(&'a self, name: &'a AccountName) -> &'a TaxId {
+        context_of(&self.named_contexts, name)
     }
 
     /// `quota` is `None` for one that has never been used.
@@ -50,4 +60,8 @@ impl QuotaSnapshot {
         let answered = quota.map(|it| it.answered.clone()).unwrap_or_default();
         self.gap.outlook(self.now, windows, answered, quota.and_then(|it| it.paused_until))
     }
+}
+
+fn context_of<'a>(named: &'a BTreeMap<AccountName, TaxId>, name: &'a AccountName) -> &'a TaxId {
+    named.get(name).unwrap_or(&name.seller)
 }

@@ -152,9 +152,9 @@ impl Monitoring<'_> {
             // A tax id may have been typed without its country.
             let is_meant = |id: &TaxId| seller.as_ref().is_none_or(|it| it.national() == id.national());
             tallies.retain(|it| is_meant(&it.account.seller));
-            let sellers = (client.is_some() || seller.is_some())
-                .then(|| tallies.iter().map(|it| it.account.seller.as_str()).collect());
-            let snapshot = QuotaSnapshot::read(engine, tx, sellers)?;
+            let accounts = (client.is_some() || seller.is_some())
+                .then(|| tallies.iter().map(|it| &it.account).collect());
+            let snapshot = QuotaSnapshot::read(engine, tx, accounts)?;
             let mut breakers = open_breakers(tx, client.as_ref())?;
             breakers.retain(|it| it.seller.as_ref().is_none_or(is_meant));
 
@@ -167,7 +167,7 @@ impl Monitoring<'_> {
                 tallies
                     .iter()
                     .filter(is_through)
-                    .map(|it| (it.account.channel, it.account.seller.as_str()))
+                    .map(|it| (it.account.channel, snapshot.context_of(&it.account).as_str()))
                     .collect()
             });
             let is_shown =

@@ -1,4 +1,4 @@
-//! The background jobs of a server: alerts, outage feeds, webhooks, sources and deleting old rows.
+//! The background jobs of a server: alerts, outage feeds, credentials, webhooks, sources and deleting old rows.
 
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use crate::{
 
 const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
+const CREDENTIAL_SCAN: Duration = Duration::from_secs(15);
 const TIDYING: Duration = Duration::from_secs(3600);
 
 /// After a node's death, its scans are taken over within this, or three of their periods.
@@ -30,7 +31,7 @@ impl Engine {
     pub async fn run_background_jobs_with(&self, post: &dyn WebhookTransport, stop: &CancellationToken) {
         // Each step of a scan is a transaction, so one may be cut off anywhere.
         let scans = async {
-            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.tidy())
+            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.tidy())
         };
         let sources = stop.run_until_cancelled(self.follow_sources());
         tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), sources);
@@ -67,6 +68,14 @@ impl Engine {
             if self.run_job("outage feeds", period, self.follow_outages(&mut passes)).await.is_none() {
                 passes = RecentPasses::default();
             }
+            sleep(period).await;
+        }
+    }
+
+    async fn scan_credentials(&self) {
+        let period = self.period(CREDENTIAL_SCAN);
+        loop {
+            self.run_job("credential upkeep", period, Box::pin(self.keep_up_credentials())).await;
             sleep(period).await;
         }
     }

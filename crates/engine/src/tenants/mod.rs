@@ -13,8 +13,12 @@ mod sessions;
 pub use self::{
     api_limits::{ApiBudget, BudgetSpent},
     clients::{ClientSettings, Clients},
-    credentials::{Credentials, NewCredential},
+    credentials::{Credentials, EnrollmentOptions, NewCredential},
     keys::{ApiKeys, NewKey, ShownKey},
     scope::TenantScope,
 };
-pub(crate) use self::{clients::disabled_client, login::Login};
+pub(crate) use self::{
+    clients::disabled_client,
+    credentials::{EXPIRY_WARNING, NO_LOGIN_YET},
+    login::Login,
+};

@@ -43,7 +43,7 @@ pub async fn refresh(client: &mut Client<'_>) -> Result<(), Halt> {
     if client.state.limits_retry_at.is_some_and(|at| now < at) {
         return Ok(());
     }
-    let rates_read_at = client.account.quota.limits_read_at(client.account.seller.as_str()).await?;
+    let rates_read_at = client.account.quota.limits_read_at(client.context.as_str()).await?;
     let (rates, caps) = (is_stale(rates_read_at, now), is_stale(client.state.caps.read_at, now));
     if !rates && !caps {
         return Ok(());
@@ -66,7 +66,7 @@ async fn read_rates(client: &mut Client<'_>) -> Result<(), Halt> {
     if let Some(per_address) = limits.remove_entry(routes::ANONYMOUS.name) {
         quota.set_limits("", Limits::from([per_address])).await?;
     }
-    quota.set_limits(client.account.seller.as_str(), limits).await
+    quota.set_limits(client.context.as_str(), limits).await
 }
 
 async fn read_session_limits(client: &mut Client<'_>) -> Result<(), Halt> {

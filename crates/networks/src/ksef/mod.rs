@@ -12,6 +12,7 @@ mod filings;
 mod inbox;
 mod latarnia;
 mod limits;
+mod logins;
 mod online;
 mod planner;
 mod probe;
@@ -30,8 +31,9 @@ use jiff::Timestamp;
 use kwit_core::{
     Environment, Mode, TaxId,
     connector::{
-        Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Lot, Material, Member,
-        Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Logins, Lot, Material,
+        Member, Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport,
+        WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -60,7 +62,7 @@ impl Ksef {
     }
 
     fn client<'a>(&'a self, account: Account<'a>) -> Result<Client<'a>, Halt> {
-        Client::new(&self.transport, &self.url, account)
+        Client::new(self, account)
     }
 
     /// Polling and reconciling ask the same questions. They differ in whether a shipment that is
@@ -99,7 +101,7 @@ impl Connector for Ksef {
         let refreshed = limits::refresh(&mut client).await;
         client.finish(refreshed).await?;
         let has_session = client.state.usable_session(account.now()).is_some();
-        let quotas = Quotas::read(account.quota, account.seller, has_session).await?;
+        let quotas = Quotas::read(account.quota, &client.context, has_session).await?;
         Ok(planner::plan(backlog, &quotas, client.state.caps.batch))
     }
 
@@ -161,6 +163,10 @@ impl Connector for Ksef {
         Some(self)
     }
 
+    fn logins(&self) -> Option<&dyn Logins> {
+        Some(self)
+    }
+
     fn inbox(&self) -> Option<&dyn Inbox> {
         Some(self)
     }
@@ -171,12 +177,12 @@ impl Connector for Ksef {
 
     async fn forecast(
         &self,
-        seller: &TaxId,
+        context: &TaxId,
         quota: &dyn Quota,
         waiting: &[(Lot, u64)],
     ) -> Result<Timestamp, Halt> {
         // Whether it has a session is not known here, and one that waits to open it is the likelier to have a backlog.
-        Ok(planner::forecast(waiting, &Quotas::read(quota, seller, false).await?))
+        Ok(planner::forecast(waiting, &Quotas::read(quota, context, false).await?))
     }
 
     fn read_credential(&self, material: &Material) -> Result<CredentialFacts, String> {

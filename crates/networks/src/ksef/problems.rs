@@ -71,7 +71,17 @@ pub fn no_permission() -> Problem {
     Problem::new(
         "no-permission",
         "The credential's holder is not allowed to issue invoices for this seller.",
-        "In KSeF's taxpayer application, grant the holder the right to issue invoices (InvoiceWrite), then retry.",
+        "In KSeF's taxpayer application, grant the holder the right to issue invoices (InvoiceWrite), then retry. \
+         To issue in another's name, as in self-billing, give the holder's own NIP as `context`.",
+    )
+}
+
+pub fn not_for_this_context() -> Problem {
+    Problem::new(
+        "no-permission",
+        "KSeF does not let the credential's context issue this invoice for this seller.",
+        "A self-billed invoice, or one of a tax representative, VAT group or local government, goes in the issuer's \
+         own `context`, which the seller must have authorised. Otherwise grant InvoiceWrite. Then retry.",
     )
 }
 
@@ -110,7 +120,7 @@ pub fn login_failed(status: &Status) -> Halt {
         ),
         450 => (
             refused(
-                "KSeF does not accept the token: it is mistyped, revoked, or for another taxpayer or environment.",
+                "KSeF does not accept the token: it has expired, is mistyped or revoked, or is for another taxpayer or environment.",
                 "Upload a current token or, better, a KSeF certificate.",
             ),
             true,
@@ -130,6 +140,52 @@ pub fn login_failed(status: &Status) -> Halt {
         }
     };
     credential_refused(quote(problem, status), retest)
+}
+
+const SIGN_AGAIN: &str = "Get a new login request, sign it as XAdES, and hand it back within ten minutes.";
+
+pub fn signed_request_refused(is_too_late: bool) -> Problem {
+    let message = match is_too_late {
+        true => "The signed login request is over ten minutes old, or has been used.",
+        false => {
+            "KSeF does not accept the signed login request. It must be unchanged, with the document and one XAdES signature in one file."
+        }
+    };
+    Problem::new("credential-refused", message, SIGN_AGAIN)
+}
+
+pub fn signed_login_over() -> Problem {
+    Problem::new("credential-refused", "The login that a person signed for has ended.", SIGN_AGAIN)
+}
+
+// Certificates
+
+pub fn needs_certificate_login() -> Problem {
+    Problem::new(
+        "enrollment-refused",
+        "KSeF issues certificates only to somebody who has logged in with a signature, a seal or a certificate.",
+        "Get a login request with `kwit credentials login-request`, sign it, and hand it back with `kwit credentials enroll --signed`.",
+    )
+}
+
+pub fn no_certificates_left() -> Problem {
+    Problem::new(
+        "certificate-limit",
+        "The holder has as many KSeF certificates, or has asked for as many, as KSeF allows.",
+        "Revoke one that is no longer used in KSeF's taxpayer application, or ask KSeF's support for more. Then enrol again.",
+    )
+}
+
+pub fn enrollment_refused() -> Problem {
+    Problem::new(
+        "enrollment-refused",
+        "KSeF refuses to issue the certificate.",
+        "Its words say why. Enrol again once that is mended, or make one in KSeF's taxpayer application and upload it.",
+    )
+}
+
+pub fn enrollment_faltered() -> Problem {
+    Problem::new("enrollment-failed", "KSeF could not finish the request for a certificate.", KEEPS_TRYING)
 }
 
 // Handing over
@@ -168,6 +224,15 @@ pub fn session_failed() -> Problem {
 
 pub fn session_lost() -> Problem {
     Problem::new("session-lost", "KSeF does not show the session that the invoice was sent in.", LOOK_IT_UP)
+}
+
+pub fn session_hidden() -> Problem {
+    Problem::new(
+        "session-lost",
+        "KSeF does not show this credential the session that the invoice was sent in, since another holder opened it.",
+        "Grant the holder the right to view all sessions (Introspection), or put the old login back, and retry. \
+         Or look the invoice up in KSeF's taxpayer application, and resolve it here.",
+    )
 }
 
 // Verdicts
@@ -267,6 +332,22 @@ pub fn role_not_allowed() -> Problem {
         "role-not-allowed",
         "KSeF exports no invoices in this role to this kind of login.",
         "Replace the credential with one that names the taxpayer by NIP, or leave the role out.",
+    )
+}
+
+pub fn foreign_inbox() -> Problem {
+    Problem::new(
+        "role-not-allowed",
+        "The credential logs in under another taxpayer's `context`, so it would fetch that taxpayer's invoices.",
+        "Turn `sync` off here, and use it on that taxpayer's own credential.",
+    )
+}
+
+pub fn too_many_exports() -> Problem {
+    Problem::new(
+        "too-many-exports",
+        "KSeF is working on as many exports as it allows this taxpayer. Those that other software asked for count too.",
+        "Nothing: Kwit asks again when some have ended.",
     )
 }
 

@@ -5,7 +5,7 @@ use aws_lc_rs::{
     signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Environment, Qr, Sha256, TaxId,
     connector::{Codes, Material, OfflineSigner},
@@ -50,6 +50,11 @@ fn offline_signer(environment: Environment, material: &Material) -> Option<Box<d
 }
 
 impl OfflineSigner for CodeTwo {
+    fn is_valid_at(&self, now: Timestamp) -> bool {
+        let is_in_force = |it: &Signer| it.starts_at <= Some(now) && Some(now) <= it.expires_at;
+        self.certificate.as_ref().is_none_or(|(_, signer)| is_in_force(signer))
+    }
+
     fn link(&self, seller: &TaxId, sha256: Sha256) -> Option<String> {
         let (nip, hash) = (seller.national(), BASE64_URL_SAFE_NO_PAD.encode(sha256.0));
         let (kind, context, serial) = match &self.certificate {

@@ -144,7 +144,7 @@ async fn gather_links(
 
 /// Halts unless verdicts still have half of the route's quota by the hour, and `of_minute` of that by the minute.
 async fn spare(client: &Client<'_>, route: &routes::Route, of_minute: f64) -> Result<(), Halt> {
-    let mut outlook = client.account.quota.outlook(&route.meter(client.account.seller)).await?;
+    let mut outlook = client.account.quota.outlook(&route.meter(&client.context)).await?;
     outlook.windows.retain(|window| window.seconds > 1);
     outlook
         .windows

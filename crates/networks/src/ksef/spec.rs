@@ -61,7 +61,7 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
         },
         LoginMethod { id: "token", title: "KSeF token", selector: None, fields: &[TOKEN.required()] },
     ],
-    options: &[OFFLINE_CERTIFICATE, OFFLINE_PRIVATE_KEY, OFFLINE_PASSWORD],
+    options: &[CONTEXT, OFFLINE_CERTIFICATE, OFFLINE_PRIVATE_KEY, OFFLINE_PASSWORD],
     unsupported: None,
     numbers: Numbers::Never,
     recognised_by: NIP.name,
@@ -88,6 +88,19 @@ pub const NIP_VAT_UE: Field = Field::text(
 )
 .checked_by(|text| Context::nip_vat_ue(text).map(drop))
 .id_read_by(|text| Context::nip_vat_ue(&text.replace('.', "")).map(|context| context.value));
+
+pub const CONTEXT: Field = Field::text(
+    "context",
+    "Context",
+    "The NIP or internal id to log in under, if that is not the seller's: the buyer's in self-billing, or that of a \
+     tax representative, a VAT group or a local government.",
+)
+.checked_by(|text| match Context::of_any_kind(text)? {
+    Context { kind: "InternalId", value, .. } => kwit_documents::read_internal_id(&value).map(drop),
+    _ => Ok(()),
+})
+.affects_login()
+.when_borrowing(Borrowing::OperatorSets);
 
 pub const TOKEN: Field =
     Field::text("token", "Token", "A token from KSeF, with the rights to issue and to read invoices.")
@@ -127,7 +140,7 @@ pub const OFFLINE_CERTIFICATE: Field = Field::new(
     "offline_certificate",
     FieldKind::PemFile,
     "Offline certificate",
-    "A certificate as PEM that signs the second QR code of invoices issued offline.",
+    "A KSeF certificate of the Offline kind as PEM, which signs the second QR code of invoices issued offline.",
 )
 .when_borrowing(Borrowing::ClientSets);
 pub const OFFLINE_PRIVATE_KEY: Field = Field::new(

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use kwit_core::waits::between;
+use kwit_core::{Sha256, waits::between};
 use serde::{Deserialize, Serialize};
 
 use super::{
     auth::{PendingLogin, Tokens},
     crypto::SessionKey,
     limits::SessionLimits,
+    logins::Order,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -33,6 +34,14 @@ pub struct State {
     pub retired: Vec<RetiredSession>,
     /// The session whose list is being read for receipt links, and the next page's token.
     pub receipt_cursor: Option<(String, String)>,
+    /// How many exports in a row were given up.
+    pub stuck_exports: u32,
+    /// Its certificate was refused under the usual kind of identifier, so the other is tried.
+    pub presents_otherwise: bool,
+    /// The hash of the request that a person signed. The credential's own login then does not count.
+    pub signed_request: Option<Sha256>,
+    /// The certificates that have been asked for.
+    pub orders: Vec<Order>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +66,7 @@ impl State {
     pub fn adopt(&mut self, credential_stamp: &str, now: Timestamp) {
         if self.credential_stamp != credential_stamp {
             credential_stamp.clone_into(&mut self.credential_stamp);
-            (self.tokens, self.login) = (None, None);
+            (self.tokens, self.login, self.presents_otherwise) = (None, None, false);
             self.retire_open(now);
         }
     }

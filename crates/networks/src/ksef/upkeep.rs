@@ -41,7 +41,14 @@ pub async fn run(client: &mut Client<'_>) -> Result<Option<Timestamp>, Halt> {
             Ok(true) => continue,
             Err(Halt::WaitUntil(at) | Halt::Throttled(at)) => at,
             // Only after a look, since no node may have run in all that time.
-            Ok(false) | Err(Halt::Unavailable(_)) if between(session.since, now) >= GIVE_UP_AFTER => continue,
+            Ok(false) | Err(Halt::Unavailable(_)) if between(session.since, now) >= GIVE_UP_AFTER => {
+                let session = session.reference;
+                tracing::warn!(
+                    session,
+                    "a session's UPO is given up; if another holder opened it, that needs Introspection"
+                );
+                continue;
+            }
             _ => after(now, wait.max(SHORTEST_WAIT)),
         };
         client.state.retired.push(session);

@@ -10,7 +10,7 @@ use kwit_core::{
 };
 
 use super::{
-    api::{CallError, replies::Row},
+    api::{CallError, Client, code, replies::Row},
     duplicates::Duplicate,
     problems, receipts,
 };
@@ -33,7 +33,7 @@ pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Verdict {
         // A 200 gets here only while it has no number.
         100 | 150 | 200 => Outcome::Pending { reference: Some(row.reference_number.clone()) },
         405 => Outcome::Failed(quote(problems::session_failed())),
-        410 => Outcome::Refused(quote(problems::no_permission())),
+        410 => Outcome::Refused(quote(problems::not_for_this_context())),
         415 => Outcome::Refused(quote(problems::attachment_not_allowed())),
         430 => Outcome::Rejected(quote(problems::file_rejected())),
         435 | 550 => Outcome::Failed(quote(problems::processing_failed())),
@@ -50,11 +50,19 @@ pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Verdict {
 
 /// KSeF may deny a session for a moment. One that it still denies when the session would have
 /// ended anyway is not going to appear, and what became of its invoices cannot be asked.
-pub fn session_denied(error: CallError, shipment: &Shipment, now: Timestamp) -> Result<Outcome, Halt> {
+pub fn session_denied(
+    client: &mut Client<'_>,
+    error: CallError,
+    shipment: &Shipment,
+) -> Result<Outcome, Halt> {
+    let age = between(shipment.dispatched_at, client.now());
     match error {
-        CallError::Refused(refusal)
-            if refusal.denies_session() && between(shipment.dispatched_at, now) > DENIED_FOR_GOOD =>
-        {
+        CallError::Refused(refusal) if refusal.is_not_yours() => {
+            // A right that is granted now shows only in a later login.
+            client.state.tokens = None;
+            Ok(Outcome::Unsettleable(refusal.explain(problems::session_hidden())))
+        }
+        CallError::Refused(refusal) if refusal.code == Some(code::NO_SESSION) && age > DENIED_FOR_GOOD => {
             Ok(Outcome::Unsettleable(refusal.explain(problems::session_lost())))
         }
         error => Err(error.into()),

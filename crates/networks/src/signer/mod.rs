@@ -2,7 +2,9 @@
 //!
 //! Errors are for the user, and quote nothing from the files.
 
+mod encrypted;
 mod remembered;
+mod subject;
 
 use std::sync::Arc;
 
@@ -12,7 +14,10 @@ use aws_lc_rs::{
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use x509_parser::{certificate::X509Certificate, parse_x509_certificate, x509::X509Name};
+use x509_parser::{parse_x509_certificate, time::ASN1Time};
+
+pub use self::subject::Subject;
+use self::subject::distinguished_name;
 
 #[derive(Clone)]
 pub struct Signer {
@@ -22,9 +27,13 @@ pub struct Signer {
     pub serial_decimal: String,
     /// At least 16 digits, as KSeF writes it.
     pub serial_hex: String,
+    pub starts_at: Option<Timestamp>,
     pub expires_at: Option<Timestamp>,
-    /// Whether the subject bears a NIP or PESEL. If not, KSeF knows it by its fingerprint.
-    pub names_taxpayer: bool,
+    pub subject: Subject,
+    /// Its key usage includes digital signature.
+    pub is_for_logins: bool,
+    /// Its key usage includes non-repudiation.
+    pub is_for_documents: bool,
 }
 
 enum Key {
@@ -59,14 +68,7 @@ impl Signer {
         let der = blocks(key, "PRIVATE KEY").next().ok_or(
             "the private key is not PEM: it should start with -----BEGIN PRIVATE KEY----- or the like",
         )?;
-        let key = match pkcs8::EncryptedPrivateKeyInfoRef::try_from(&der[..]) {
-            Ok(encrypted) => {
-                let password = password.ok_or("the private key is encrypted, and no password was given")?;
-                let plain = spellings(password).find_map(|password| encrypted.decrypt(password).ok());
-                Key::read(plain.ok_or("the password does not open the private key")?.as_bytes())?
-            }
-            Err(_) => Key::read(&der)?,
-        };
+        let key = Key::read(&encrypted::open(der, password)?)?;
         Self::pair(key, chain.iter().map(Vec::as_slice))
     }
 
@@ -98,14 +100,18 @@ impl Signer {
             .filter(|(_, certificate)| *certificate.public_key().subject_public_key.data == *key.public())
             .max_by_key(|(_, certificate)| certificate.validity().not_after.timestamp())
             .ok_or("the private key does not belong to the certificate")?;
+        let usage = certificate.key_usage().ok().flatten().map(|it| *it.value);
         Ok(Self {
             key: Arc::new(key),
             certificate: der.to_vec(),
             issuer: distinguished_name(certificate.issuer()),
             serial_decimal: certificate.serial.to_string(),
             serial_hex: format!("{:016X}", certificate.serial),
-            expires_at: Timestamp::from_second(certificate.validity().not_after.timestamp()).ok(),
-            names_taxpayer: names_taxpayer(certificate),
+            starts_at: instant(certificate.validity().not_before),
+            expires_at: instant(certificate.validity().not_after),
+            subject: Subject::read(certificate.subject()),
+            is_for_logins: usage.is_some_and(|it| it.digital_signature()),
+            is_for_documents: usage.is_some_and(|it| it.non_repudiation()),
         })
     }
 
@@ -183,41 +189,13 @@ fn spellings(password: &str) -> impl Iterator<Item = &str> {
     std::iter::once(password).chain(Some(password.trim()).filter(|trimmed| *trimmed != password))
 }
 
-fn names_taxpayer(certificate: &X509Certificate<'_>) -> bool {
-    certificate.subject().iter_attributes().any(|attribute| {
-        let marks: &[&str] = match attribute.attr_type().to_id_string().as_str() {
-            "2.5.4.5" => &["PNOPL", "PESEL", "TINPL", "NIP"],
-            "2.5.4.97" => &["VATPL"],
-            _ => &[],
-        };
-        attribute.as_str().is_ok_and(|value| marks.iter().any(|mark| value.contains(mark)))
-    })
+fn instant(time: ASN1Time) -> Option<Timestamp> {
+    Timestamp::from_second(time.timestamp()).ok()
 }
 
-/// The name as RFC 4514 writes it, which is how XML-DSig names an issuer: last part first.
-fn distinguished_name(name: &X509Name<'_>) -> String {
-    let attribute = |attribute: &x509_parser::x509::AttributeTypeAndValue<'_>| {
-        let oid = attribute.attr_type().to_id_string();
-        let label = match oid.as_str() {
-            "2.5.4.3" => "CN",
-            "2.5.4.6" => "C",
-            "2.5.4.7" => "L",
-            "2.5.4.8" => "ST",
-            "2.5.4.10" => "O",
-            "2.5.4.11" => "OU",
-            other => other,
-        };
-        let mut text = format!("{label}=");
-        for c in String::from_utf8_lossy(attribute.as_slice()).chars().filter(|c| !c.is_control()) {
-            if matches!(c, ',' | '+' | '"' | '\\' | '<' | '>' | ';') {
-                text.push('\\');
-            }
-            text.push(c);
-        }
-        text
-    };
-    let mut parts: Vec<_> =
-        name.iter().map(|part| part.iter().map(attribute).collect::<Vec<_>>().join("+")).collect();
-    parts.reverse();
-    parts.join(",")
+/// When the first certificate in `pem` starts and ends. It needs no key.
+pub fn validity(pem: &str) -> Option<(Timestamp, Timestamp)> {
+    let der = blocks(pem, "CERTIFICATE").next()?;
+    let dates = parse_x509_certificate(&der).ok()?.1.validity().clone();
+    instant(dates.not_before).zip(instant(dates.not_after))
 }

@@ -22,10 +22,15 @@ fn login(method: &LoginMethod, age: &str) -> Value {
     method.fields.iter().map(|field| (field.name, format!("{age} {}", field.name))).chain(selector).collect()
 }
 
+/// Without those for OAuth, which cannot stand beside a relay's password.
+fn options(spec: &ChannelSpec) -> impl Iterator<Item = &Field> {
+    spec.credential.options.iter().filter(|it| !it.stale_after.contains(&"smtp_password"))
+}
+
 /// A credential with every field that the method allows.
 fn full(spec: &ChannelSpec, method: &LoginMethod) -> Value {
     let mut fields = login(method, "old");
-    for field in [&spec.credential.seller].into_iter().chain(spec.credential.options) {
+    for field in [&spec.credential.seller].into_iter().chain(options(spec)) {
         fields[field.name] = json!(format!("old {}", field.name));
     }
     fields
@@ -56,7 +61,7 @@ fn a_change_that_is_empty_blank_or_repeated_changes_nothing() {
 fn changing_one_field_keeps_all_that_is_not_tied_to_it() {
     for (spec, method) in every_method() {
         let (stored, fields) = (full(spec, method), spec.credential.fields());
-        for field in method.fields.iter().chain(spec.credential.options) {
+        for field in method.fields.iter().chain(options(spec)) {
             let result = merged(spec, &stored, json!({field.name: "new"}), false);
             if let Some(secret) = method.fields.iter().find(|it| it.sent_to.contains(&field.name)) {
                 assert!(result.unwrap_err().contains(&format!("give `{}` again", secret.name)));
@@ -76,7 +81,7 @@ fn changing_one_field_keeps_all_that_is_not_tied_to_it() {
 fn null_clears_an_option_with_its_parts_and_nothing_else() {
     for (spec, method) in every_method() {
         let stored = full(spec, method);
-        for option in spec.credential.options {
+        for option in options(spec) {
             let result = merged(spec, &stored, json!({option.name: null}), false).unwrap();
             assert_eq!(result.get(option.name), None);
             let is_apart = |it: &&Field| it.name != option.name && it.part_of.is_none();
@@ -142,18 +147,18 @@ fn a_password_goes_with_its_key_and_a_key_outlives_its_certificate() {
     let offline = "offline_certificate offline_password offline_private_key";
     assert_eq!(
         left(json!({"certificate": "new"})),
-        format!("certificate nip {offline} password private_key")
+        format!("certificate context nip {offline} password private_key")
     );
     assert_eq!(
         left(json!({"certificate": "new", "private_key": "new"})),
-        format!("certificate nip {offline} private_key")
+        format!("certificate context nip {offline} private_key")
     );
     assert_eq!(
         left(json!({"certificate": "-----BEGIN PRIVATE KEY-----"})),
-        format!("certificate nip {offline}")
+        format!("certificate context nip {offline}")
     );
-    assert_eq!(left(json!({"pkcs12": "new"})), format!("nip {offline} pkcs12"));
-    assert_eq!(left(json!({"token": "new", "offline_certificate": null})), "nip token");
+    assert_eq!(left(json!({"pkcs12": "new"})), format!("context nip {offline} pkcs12"));
+    assert_eq!(left(json!({"token": "new", "offline_certificate": null})), "context nip token");
 }
 
 #[test]

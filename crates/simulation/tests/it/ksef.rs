@@ -130,7 +130,15 @@ async fn a_batch_keeps_to_the_taxpayers_cap() {
     let world = World::new(Setup { record_exchanges: true, ..Setup::default() }).await;
     // The test system's route for caps needs a login, so the credential's own is borrowed.
     put(&world, json!({"channel": "PL-KSEF", "nip": SELLER, "token": "t"})).await.unwrap();
-    let redeemed = world.sandbox.exchanges().unwrap().pop().unwrap().reply_body.unwrap();
+    let redeemed = world
+        .sandbox
+        .exchanges()
+        .unwrap()
+        .into_iter()
+        .find(|it| it.path.ends_with("/redeem"))
+        .unwrap()
+        .reply_body
+        .unwrap();
     let redeemed: Value = serde_json::from_str(&redeemed).unwrap();
     let cap = json!({"maxInvoiceSizeInMB": 1, "maxInvoiceWithAttachmentSizeInMB": 3, "maxInvoices": 4});
     let caps =
@@ -227,7 +235,16 @@ async fn every_request_fits_the_official_contract() {
     let world = World::new(Setup { record_exchanges: true, ..Setup::default() }).await;
     let _node = world.start();
     reject_offline_and_correct(&world).await;
+    world
+        .sandbox
+        .script(
+            Fault::new(Effect::HttpError { status: 404, html: false, after_effect: false }).on(TokensRev2),
+        )
+        .unwrap();
+    put(&world, json!({"channel": "PL-KSEF", "nip": SELLER, "token": "t"})).await.unwrap();
     put(&world, seal(SELLER, &rcgen::PKCS_ECDSA_P256_SHA256)).await.unwrap();
+    let seller = serde_json::from_value(json!({"channel": "PL-KSEF", "nip": SELLER})).unwrap();
+    world.engine.credentials(&TenantScope::Operator).enroll(None, seller, Default::default()).await.unwrap();
     for fault in [
         Fault::new(Effect::LoseReply).on(SendInvoice).once(),
         Fault::new(Effect::ExpireAccessToken).on(OpenBatch).once(),
@@ -246,11 +263,26 @@ async fn every_request_fits_the_official_contract() {
     let logins = [PublicKeys, Challenge, TokenLogin, XadesLogin, LoginStatus, Redeem, Refresh];
     let writes = [OpenOnline, SendInvoice, CloseOnline, OpenBatch, UploadPart, CloseBatch];
     let reads = [RateLimits, ContextLimits, InvoiceStatus, SessionStatus, SessionInvoices, FailedInvoices];
-    for route in [&logins[..], &writes, &reads, &[SessionUpo, InvoiceUpoByNumber, DownloadInvoice]].concat() {
+    let upkeep = [
+        OwnPermissions,
+        Tokens,
+        CertificateLimits,
+        EnrollmentData,
+        Enroll,
+        EnrollmentStatus,
+        QueryCertificates,
+        RetrieveCertificates,
+    ];
+    for route in
+        [&logins[..], &writes, &reads, &upkeep, &[SessionUpo, InvoiceUpoByNumber, DownloadInvoice]].concat()
+    {
         assert!(calls.iter().any(|call| call.route == route), "{route:?} was never called");
     }
     let file = tempfile::NamedTempFile::new().unwrap();
-    serde_json::to_writer(&file, &world.sandbox.exchanges().unwrap()).unwrap();
+    let mut exchanges = world.sandbox.exchanges().unwrap();
+    // That route is newer than the contract.
+    exchanges.retain(|it| !it.path.ends_with("/tokens/rev2"));
+    serde_json::to_writer(&file, &exchanges).unwrap();
     let mut check = std::process::Command::new("python3");
     check.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
     check.args(["peers/check_openapi.py", "../shared/contracts/ksef"]).arg(file.path());

@@ -36,8 +36,10 @@ words! {
         BreakerOpen = "breaker_open",
         CredentialRefused = "credential_refused",
         CredentialExpiring = "credential_expiring",
-        /// A credential's new login is refused, or has gone untested for a day. The old one is still in use.
+        /// A credential's new login is refused, or has been waiting for a day. The old one is still in use.
         ReplacementFailed = "replacement_failed",
+        /// A certificate cannot be obtained or renewed, or has been awaited for a day.
+        EnrollmentFailed = "enrollment_failed",
         /// A sync is stalled, or has had to leave invoices out.
         InboxIncomplete = "inbox_incomplete",
         /// A receiver answered 410.

@@ -22,6 +22,8 @@ const WAITS: &[Column] = &[
     ("capped_calls.ends_at", ALL),
     ("console_sessions.expires_at", ALL),
     ("credentials.retest_at", ALL),
+    ("credentials.upkeep_at", ALL),
+    ("credentials.upkeep_locked_until", ALL),
     ("deliveries.due_at", ALL),
     ("duties.held_until", ALL),
     ("grants.answered_at", ALL),

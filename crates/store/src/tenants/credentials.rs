@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use kwit_core::{
     Channel, ClientId, Id, Problem, TaxId,
-    connector::{InboxRole, Material},
+    connector::{InboxRole, LoginDetails, Material, Rights},
     words,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Replacement;
+use super::{Enrollment, Replacement};
 use crate::{
     AccountName, Error, Page, Paging, Result, Tx,
     db::{Json, Row},
@@ -44,6 +44,9 @@ pub struct Credential {
     pub channel: Channel,
     /// The seller that it files for.
     pub seller: TaxId,
+    /// The taxpayer that it logs in under, if that is named apart from the seller.
+    #[serde(skip)]
+    pub context: Option<TaxId>,
     /// How it logs in, such as `token` or `certificate`.
     pub kind: String,
     /// The credential whose certificate it borrows.
@@ -62,7 +65,15 @@ pub struct Credential {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub secrets: Option<Vec<String>>,
+    /// The earliest end of its login and its offline certificate.
     pub expires_at: Option<Timestamp>,
+    #[serde(rename = "rights", serialize_with = "only_rights")]
+    #[schema(value_type = Rights)]
+    pub details: LoginDetails,
+    /// What a person should see to although it works, such as an expiry or a missing right. The care list leaves
+    /// this empty.
+    pub warnings: Vec<Problem>,
+    pub enrollment: Option<Enrollment>,
     pub added_by: AddedBy,
     /// Grows each time its login is replaced.
     pub version: u32,
@@ -80,7 +91,15 @@ pub struct Credential {
     pub updated_at: Timestamp,
 }
 
+fn only_rights<S: serde::Serializer>(details: &LoginDetails, to: S) -> Result<S::Ok, S::Error> {
+    details.rights.serialize(to)
+}
+
 impl Credential {
+    pub fn has_warning(&self, code: &str) -> bool {
+        self.warnings.iter().any(|it| it.code == code)
+    }
+
     pub fn account(&self) -> AccountName {
         AccountName { client: self.client.clone(), channel: self.channel, seller: self.seller.clone() }
     }
@@ -98,10 +117,10 @@ const PURPOSE: &str = "credential";
 const COLUMNS: &str =
     "id, client, channel, seller, kind, uses, sync, sync_roles, signs_offline,
     COALESCE((SELECT expires_at FROM keychains WHERE name = keychain), expires_at), version, status, problem, tested_at, retest_at, created_at, updated_at,
-    added_by, revision, replacement";
+    added_by, revision, replacement, context, details, enrollment";
 
 /// Nothing is done with a disabled client's credential, unless an invoice or a borrower still needs it.
-const IS_NEEDED: &str = "(client NOT IN (SELECT name FROM clients WHERE disabled = 1)
+pub(super) const IS_NEEDED: &str = "(client NOT IN (SELECT name FROM clients WHERE disabled = 1)
     OR id IN (SELECT uses FROM credentials WHERE uses IS NOT NULL)
     OR EXISTS (
         SELECT 1 FROM accounts a JOIN tallies t ON t.account = a.key
@@ -131,6 +150,10 @@ fn read(row: &mut Row<'_>) -> Result<Credential> {
         added_by: row.take()?,
         revision: row.take()?,
         replacement: row.json()?,
+        context: row.take()?,
+        details: row.json::<Option<_>>()?.unwrap_or_default(),
+        enrollment: row.json()?,
+        warnings: Vec::new(),
         settings: None,
         secrets: None,
     })
@@ -167,6 +190,27 @@ impl Tx<'_> {
              ORDER BY id"
         );
         self.rows(&sql, params![only, until], read)
+    }
+
+    pub fn credentials_with_enrollment(&mut self) -> Result<Vec<Credential>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM credentials WHERE enrollment IS NOT NULL AND {IS_NEEDED} ORDER BY id"
+        );
+        self.rows(&sql, &[], read)
+    }
+
+    /// The taxpayer that the account's calls are counted for.
+    pub fn quota_context(&mut self, account: &AccountName) -> Result<TaxId> {
+        Ok(self.credential_of(account)?.and_then(|it| it.context).unwrap_or_else(|| account.seller.clone()))
+    }
+
+    /// The same for all accounts that work under a context of their own naming.
+    pub fn named_contexts(&mut self) -> Result<BTreeMap<AccountName, TaxId>> {
+        let sql = "SELECT client, channel, seller, context FROM credentials WHERE context IS NOT NULL AND status = 'working'";
+        let read = |row: &mut Row<'_>| {
+            Ok((AccountName { client: row.take()?, channel: row.take()?, seller: row.take()? }, row.take()?))
+        };
+        Ok(self.rows(sql, &[], read)?.into_iter().collect())
     }
 
     pub fn credentials_with_replacement(&mut self) -> Result<Vec<Credential>> {
@@ -235,11 +279,11 @@ impl Tx<'_> {
     pub fn save_credential(&mut self, it: &Credential) -> Result<()> {
         self.run(
             "UPDATE credentials SET kind = ?2, signs_offline = ?3, expires_at = ?4, version = ?5, status = ?6,
-                 problem = ?7, tested_at = ?8, retest_at = ?9, updated_at = ?10
+                 problem = ?7, tested_at = ?8, retest_at = ?9, updated_at = ?10, context = ?11, details = ?12
              WHERE id = ?1",
             params![
                 it.id, it.kind, it.signs_offline, it.expires_at, it.version, it.status,
-                Json(&it.problem), it.tested_at, it.retest_at, it.updated_at,
+                Json(&it.problem), it.tested_at, it.retest_at, it.updated_at, it.context, Json(&it.details),
             ],
         )
     }

@@ -3,6 +3,7 @@
 mod api_limits;
 mod clients;
 mod credentials;
+mod enrollments;
 mod keychains;
 mod keys;
 mod replacements;
@@ -12,6 +13,7 @@ pub use self::{
     api_limits::CallLog,
     clients::Client,
     credentials::{AddedBy, Credential, CredentialRecord, CredentialStatus},
+    enrollments::{Enrollment, EnrollmentStatus, UpkeepLock},
     keys::{ApiKey, Scope},
     replacements::{Replacement, ReplacementLogin, ReplacementStatus},
 };

@@ -110,14 +110,15 @@ impl Engine {
         let Some((codes, sha256)) = codes.zip(record.invoice.sha256) else { return Ok(()) };
         let name = record.account_name()?;
         let key = if record.lot.offline { self.offline_key(tx, &name)? } else { None };
-        let signer = key.as_ref().and_then(|key| key.offline_signer.as_deref());
+        let signer =
+            key.as_ref().and_then(|key| key.offline_signer.as_deref()).filter(|it| it.is_valid_at(tx.now()));
         let invoice = &mut record.invoice;
         invoice.qr = codes.links(&name.seller, invoice.issue_date, sha256, signer);
         let outdated = [offline_warnings::NO_CERTIFICATE, offline_warnings::NO_DOCUMENT];
         invoice.warnings.retain(|warning| !outdated.contains(&warning.rule.as_str()));
         if record.lot.offline && invoice.qr.certificate.is_none() {
-            let message = "The seller's credential has no `offline_certificate`, so there is no second QR code for \
-                           a printed copy. Add one, and ask for the codes again.";
+            let message = "The seller's credential has no `offline_certificate` of the Offline kind that is in force, so there \
+                           is no second QR code for a printed copy. Add one, and ask for the codes again.";
             invoice.warnings.push(Finding::warning(offline_warnings::NO_CERTIFICATE, message));
         }
         Ok(())

@@ -3,7 +3,7 @@
 mod bulk;
 mod coverage;
 mod evidence;
-pub(crate) mod table;
+pub mod table;
 mod zip;
 
 use kwit_core::connector::Receipt;

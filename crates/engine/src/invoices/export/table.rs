@@ -7,7 +7,7 @@ use crate::{Error, Result};
 /// Without it, Excel takes the file for the local code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-pub(crate) type Column<T> = (&'static str, fn(&T) -> String);
+pub type Column<T> = (&'static str, fn(&T) -> String);
 
 const COLUMNS: &[Column<Invoice>] = &[
     ("id", |it| text(Some(it.id))),
@@ -41,7 +41,7 @@ pub(crate) fn rows<'a>(invoices: impl Iterator<Item = &'a Invoice>, with_header:
     write(COLUMNS, invoices, with_header)
 }
 
-pub(crate) fn write<'a, T: 'a>(
+pub fn write<'a, T: 'a>(
     columns: &[Column<T>],
     mut invoices: impl Iterator<Item = &'a T>,
     with_header: bool,
@@ -57,7 +57,7 @@ pub(crate) fn write<'a, T: 'a>(
 
 /// Puts an apostrophe before whatever could begin a formula. A spreadsheet that is set to split at
 /// semicolons or tabs begins a cell after those too.
-pub(crate) fn text(value: Option<impl ToString>) -> String {
+pub fn text(value: Option<impl ToString>) -> String {
     let (mut safe, mut begins_cell) = (String::new(), true);
     for c in value.map(|value| value.to_string()).unwrap_or_default().chars() {
         if begins_cell && matches!(c, '=' | '+' | '-' | '@') {

@@ -46,10 +46,10 @@ impl Engine {
             let tallies = tx.tallies(None)?;
             let slow = tx.accounts_awaiting_verdicts(before(tx.now(), SLOW_VERDICT), SLOW_SHIPMENTS)?;
             let queued = tallies.iter().filter(|it| it.state == State::Queued);
-            let sellers = queued.map(|it| it.account.seller.as_str()).collect();
+            let accounts = queued.map(|it| &it.account).collect();
             let first_deadline = tx.next_deadline()?;
             let quotas =
-                first_deadline.map(|_| QuotaSnapshot::read(engine, tx, Some(sellers))).transpose()?;
+                first_deadline.map(|_| QuotaSnapshot::read(engine, tx, Some(accounts))).transpose()?;
             Ok((tallies, BTreeSet::from_iter(slow), first_deadline.zip(quotas)))
         });
         let (tallies, slow, coming) = seen.await?;

@@ -4,16 +4,21 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::waits::{after, between};
-use kwit_store::{AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, ReplacementStatus, Tx};
+use kwit_store::{
+    AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Enrollment, EnrollmentStatus,
+    ReplacementStatus, Tx,
+};
 
 use super::{NewAlert, Recounts};
-use crate::{Engine, Result};
+use crate::{
+    Engine, Result,
+    tenants::{EXPIRY_WARNING, NO_LOGIN_YET},
+};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// A certificate is warned of this many days before its expiry.
 const EXPIRY_DAYS: [u32; 4] = [0, 1, 7, 30];
-const EARLIEST_EXPIRY_WARNING: Duration = DAY.saturating_mul(30);
 
 /// A condition that is true now. Its alert is raised again after `interval` if it is still true.
 pub(super) struct Condition {
@@ -25,14 +30,18 @@ pub(super) struct Condition {
 impl Engine {
     pub(crate) async fn alert_on_conditions(&self, recounts: &mut Recounts) -> Result<()> {
         let seen = self.read(|_, tx| {
-            let credentials = tx.credentials_needing_care(None, after(tx.now(), EARLIEST_EXPIRY_WARNING))?;
-            Ok((credentials, tx.credentials_with_replacement()?))
+            let credentials = tx.credentials_needing_care(None, after(tx.now(), EXPIRY_WARNING))?;
+            Ok((credentials, tx.credentials_with_replacement()?, tx.credentials_with_enrollment()?))
         });
-        let (credentials, replaced) = seen.await?;
+        let (credentials, replaced, enrolling) = seen.await?;
 
-        let mut conditions: Vec<_> =
-            credentials.iter().flat_map(|it| [cause(it), expiry(it, self.now())]).flatten().collect();
+        let mut conditions: Vec<_> = credentials
+            .iter()
+            .flat_map(|it| [cause(it), expiry(it, self.now(), self.renewal_advice(it))])
+            .flatten()
+            .collect();
         conditions.extend(replaced.iter().filter_map(|it| failed_replacement(it, self.now())));
+        conditions.extend(enrolling.iter().filter_map(|it| failed_enrollment(it, self.now())));
         conditions.extend(self.backlog_conditions(recounts).await?);
         if conditions.is_empty() {
             return Ok(());
@@ -68,7 +77,10 @@ impl Engine {
 }
 
 fn cause(it: &Credential) -> Option<Condition> {
-    let problem = it.problem.as_ref().filter(|_| it.status == CredentialStatus::Refused)?;
+    let problem = it
+        .problem
+        .as_ref()
+        .filter(|problem| it.status == CredentialStatus::Refused && problem.code != NO_LOGIN_YET)?;
     let message = format!("The network refuses the credential for {}. {}", it.seller, problem.message);
     let about =
         AlertSubject { code: Some(problem.code.clone()), credential: Some(it.id), ..subject(&it.account()) };
@@ -84,7 +96,7 @@ fn failed_replacement(it: &Credential, now: Timestamp) -> Option<Condition> {
     let fate = match replacement.status {
         ReplacementStatus::Refused => "is refused",
         ReplacementStatus::Pending if between(replacement.since, now) >= DAY => {
-            "has gone untested for over a day"
+            "has been waiting for over a day"
         }
         ReplacementStatus::Pending => return None,
     };
@@ -102,18 +114,35 @@ fn failed_replacement(it: &Credential, now: Timestamp) -> Option<Condition> {
     })
 }
 
-fn expiry(it: &Credential, now: Timestamp) -> Option<Condition> {
+fn failed_enrollment(it: &Credential, now: Timestamp) -> Option<Condition> {
+    let is_stuck = |it: &&Enrollment| it.status == EnrollmentStatus::Refused || between(it.since, now) >= DAY;
+    let Enrollment { problem, since, status, .. } = it.enrollment.as_ref().filter(is_stuck)?;
+    let cause = problem.as_ref().map_or("It has been awaited for over a day.", |it| &it.message);
+    let message = format!("Kwit has not got a new certificate for {} into use. {cause}", it.seller);
+    let code = problem.as_ref().map(|it| it.code.clone());
+    let about =
+        AlertSubject { code, credential: Some(it.id), deadline_at: it.expires_at, ..subject(&it.account()) };
+    Some(Condition {
+        name: format!("enrollment {} {since} {status}", it.id),
+        interval: DAY,
+        alert: NewAlert { kind: AlertKind::EnrollmentFailed, message, about },
+    })
+}
+
+fn expiry(it: &Credential, now: Timestamp, advice: &str) -> Option<Condition> {
     // A borrowed certificate is renewed once, by its lender.
     let expires_at = it.expires_at.filter(|_| it.uses.is_none())?;
     let days = EXPIRY_DAYS.into_iter().find(|&days| between(now, expires_at) <= DAY * days)?;
     let verb = if days == 0 { "expired" } else { "expires" };
-    let message =
-        format!("The certificate or login of the credential for {} {verb} at {expires_at:.0}.", it.seller);
+    let message = format!(
+        "The certificate or login of the credential for {} {verb} at {expires_at:.0}. {advice}",
+        it.seller
+    );
     let about =
         AlertSubject { deadline_at: Some(expires_at), credential: Some(it.id), ..subject(&it.account()) };
     Some(Condition {
         name: format!("expiry {} {expires_at} {days}", it.id),
-        interval: EARLIEST_EXPIRY_WARNING,
+        interval: EXPIRY_WARNING,
         alert: NewAlert { kind: AlertKind::CredentialExpiring, message, about },
     })
 }

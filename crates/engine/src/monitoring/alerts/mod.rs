@@ -94,7 +94,12 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
         AlertKind::CredentialRefused => {
             (Critical, "Replace the credential, or mend it at the network and test it. Its invoices then go.")
         }
-        AlertKind::CredentialExpiring => (Warning, "Get a new certificate and replace the credential."),
+        AlertKind::CredentialExpiring => {
+            (Warning, "Renew it before then. Once a login has ended, its invoices are blocked.")
+        }
+        AlertKind::EnrollmentFailed => {
+            (Warning, "Open the credential, whose `enrollment` gives the cause and the next step.")
+        }
         AlertKind::ReplacementFailed => (
             Warning,
             "Mend the cause and test the credential, give it another login, or discard the replacement.",

@@ -96,7 +96,7 @@ impl Counters {
     /// `age` is the time since the invoice was handed over.
     pub fn outcome_reported(&self, channel: Channel, outcome: &Outcome, age: Duration) {
         let (class, problem) = match outcome {
-            Outcome::Pending { .. } => ("pending", None),
+            Outcome::Pending { .. } | Outcome::Delayed { .. } => ("pending", None),
             // The network took this attempt for a copy, and the first had the same bytes.
             Outcome::Accepted(yes) if yes.session.is_some() => ("duplicate", None),
             Outcome::Accepted(_) => ("accepted", None),

@@ -4,16 +4,17 @@
 //! not work either.
 
 use kwit_core::{
-    Id, Problem,
+    Id, Problem, TaxId,
     connector::{InboxRole, Material},
 };
 use kwit_store::{AccountName, AddedBy, Credential, CredentialStatus, ReplacementLogin, Tx};
 
 use super::{
-    NewCredential,
+    NewCredential, invalid,
     lending::check_borrower,
     replacement::{NewLogin, TakeOver},
     request::Request,
+    rights::Duties,
     save::{lock_unchanged, needs_fresh_login},
     stored::{Content, Readable, Stored},
     trial::Refusal,
@@ -70,7 +71,8 @@ impl Engine {
 
         // Repeating the login asks for it to be tested again.
         let gives_login = spec.credential.gives_login(&given) || new.uses.flatten().is_some();
-        let tests_login = gives_login || !wanted.is_same_login(spec, &base);
+        let tests_login =
+            gives_login || (new.force && pending.is_some()) || !wanted.is_same_login(spec, &base);
         let options = spec.credential.plain_options(&given);
         let with_options = match &stored {
             Some(stored) => match self.with_options(&tenant, stored, &options).await {
@@ -82,7 +84,13 @@ impl Engine {
         };
         let login = match stored.as_ref().and_then(|it| it.replacement.as_ref()) {
             _ if tests_login => {
-                LoginChange::New(Box::new(self.test_change(&tenant, &name, &stored, wanted).await?))
+                let duties = Duties {
+                    syncs: !sync_roles.is_empty(),
+                    present: stored.as_ref().map(|it| &it.credential),
+                };
+                LoginChange::New(Box::new(
+                    self.test_change(&tenant, (&name, duties), &stored, wanted, new.force).await?,
+                ))
             }
             Some(_) if new.discards_replacement => LoginChange::DiscardsReplacement,
             Some(replacement) => {
@@ -100,6 +108,9 @@ impl Engine {
             }
             None => LoginChange::None,
         };
+        if !tests_login && let Some(stored) = &stored {
+            check_sync(&name, stored.credential.context.as_ref(), !sync_roles.is_empty())?;
+        }
         let is_added_by_operator = id.is_none() && gives_login && tenant == TenantScope::Operator;
         let change = Change { tenant, name, stored, sync_roles, is_added_by_operator, with_options, login };
         self.change_with_slow_work(move |engine, tx| change.write(engine, tx)).await
@@ -125,9 +136,10 @@ impl Engine {
     async fn test_change(
         &self,
         tenant: &TenantScope,
-        name: &AccountName,
+        (name, duties): (&AccountName, Duties<'_>),
         stored: &Option<Stored>,
         wanted: Content,
+        force: bool,
     ) -> Result<NewLogin> {
         let borrowers = match stored.clone() {
             None => Vec::new(),
@@ -141,11 +153,22 @@ impl Engine {
             }
         };
         let readable = self.readable(name.channel, wanted).await?;
+        let context = readable.facts.context.as_ref();
+        check_sync(name, context, duties.syncs)?;
+        // The stored key may be the operator's, and good for taxpayers that are not this client's.
+        let is_moved = |it: &Credential| {
+            context.is_some_and(|new| *new != name.seller && Some(new) != it.context.as_ref())
+        };
+        if *tenant != TenantScope::Operator && duties.present.is_some_and(is_moved) {
+            return Err(Error::Forbidden(
+                "Only the operator may give a stored credential another `context`. Remove it, and add it anew.",
+            ));
+        }
         let old_has_expired = match stored {
             Some(stored) => self.login_has_expired(stored).await?,
             None => false,
         };
-        match self.try_new_login(name, &readable.material, &borrowers, Vec::new()).await? {
+        match self.try_new_login((name, duties), &readable, &borrowers, Vec::new(), force).await? {
             Ok(progress) => Ok(NewLogin { readable, progress, old_has_expired }),
             Err(refusal) => Err(Error::CredentialRefused(Box::new(naming_borrower(refusal)))),
         }
@@ -204,6 +227,15 @@ impl Change {
     }
 }
 
+fn check_sync(name: &AccountName, context: Option<&TaxId>, syncs: bool) -> Result<()> {
+    match context.filter(|context| syncs && **context != name.seller) {
+        Some(context) => Err(invalid(format!(
+            "With this `context`, `sync` would fetch the invoices of {context} as the seller's. Turn it off here, and on for that taxpayer's own credential."
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Says whether it took over, with all its options.
 fn write_new_login(
     engine: &Engine,
@@ -220,7 +252,8 @@ fn write_new_login(
         // It is the login in use, so its tokens and sessions are still good.
         tx.remove_replacement(present.id)?;
         if new.progress.works {
-            let tested = Credential { tested_at: Some(tx.now()), ..present.clone() };
+            let details = new.progress.details.clone().or(&present.details);
+            let tested = Credential { tested_at: Some(tx.now()), details, ..present.clone() };
             engine.save_options(
                 tx,
                 tenant,

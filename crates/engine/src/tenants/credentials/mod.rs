@@ -2,23 +2,29 @@
 //!
 //! A change goes through four steps. `request` finds the credential that it is about, `change` lays it
 //! over what is stored, `trial` logs in with the result, and `save` writes it. A new login that could not
-//! be tested waits as a `replacement`. `lending` has the rules for a login that others borrow.
+//! be tested waits as a `replacement`. `lending` has the rules for a login that others borrow, and
+//! `rights` those for what it must be allowed. `enrollment` obtains certificates, and `upkeep` has them renewed.
 
 mod change;
+mod enrollment;
 mod lending;
 mod replacement;
 mod request;
+mod rights;
 mod save;
 mod stored;
 mod trial;
+mod upkeep;
 
 use kwit_core::{ClientId, Id, spec::Field};
 use kwit_store::{BlockReason, Credential, Page, Paging, Tx};
 
-pub use self::request::NewCredential;
 use tokio_util::sync::CancellationToken;
 
-use self::trial::Trial;
+pub use self::{enrollment::EnrollmentOptions, request::NewCredential};
+pub(crate) use self::{enrollment::NO_LOGIN_YET, rights::EXPIRY_WARNING};
+
+use self::{trial::Trial, upkeep::record_details};
 use crate::{
     Engine, Error, Result, TenantScope, delivery::record_test, inbox::follow_roles, invoices::blocking,
 };
@@ -135,20 +141,23 @@ impl Engine {
         let Some((Some(used), login)) = login.map(|login| (login.credential.clone(), login)) else {
             return Err(Error::NotFound("credential"));
         };
-        let verdict = match self.try_login(&used.account(), login.material, self.trial_deadline()).await? {
-            Trial::Works => Ok(()),
-            Trial::Refused(problem, retest) => Err((problem, retest)),
-            Trial::NoAnswer(halt) => return Err(crate::quota::no_answer(halt)),
-        };
+        let (verdict, details) =
+            match self.try_login(&used.account(), login.material, self.trial_deadline()).await? {
+                Trial::Works(details) => (Ok(()), Some(details)),
+                Trial::Refused(problem, retest) => (Err((problem, retest)), None),
+                Trial::NoAnswer(halt) => return Err(crate::quota::no_answer(halt)),
+            };
         self.change(move |_, tx| {
             let account = tx.lock_account(&used.account())?;
-            record_test(tx, account, &used, verdict).map(drop)
+            record_test(tx, account, &used, verdict)?;
+            details.map_or(Ok(()), |details| record_details(tx, &used, details))
         })
         .await
     }
 
-    /// Adds what may be shown of the credential's own fields.
+    /// Adds its warnings, and what may be shown of its own fields.
     fn with_settings(&self, tx: &mut Tx<'_>, credential: Credential) -> Result<Credential> {
+        let credential = Credential { warnings: self.warnings(&credential, tx.now()), ..credential };
         let material = match tx.credential_material(credential.id) {
             Ok(material) => material,
             // One that is damaged must still be listed, so that it can be removed.

@@ -12,6 +12,7 @@ use kwit_store::{
 };
 
 use super::{
+    rights::Duties,
     save::lock_unchanged,
     stored::{Content, Readable, Stored},
     trial::{Progress, Refusal},
@@ -107,8 +108,10 @@ impl Engine {
         });
         let (borrowers, old_has_expired) = (borrowers.await?, self.login_has_expired(stored).await?);
         let name = stored.credential.account();
-        let tried =
-            self.try_new_login(&name, &readable.material, &borrowers, login.borrowers.clone()).await?;
+        let duties = Duties { syncs: stored.credential.sync, present: Some(&stored.credential) };
+        let tried = self
+            .try_new_login((&name, duties), &readable, &borrowers, login.borrowers.clone(), false)
+            .await?;
         Ok(tried.map(|progress| NewLogin { readable, progress, old_has_expired }))
     }
 
@@ -153,7 +156,7 @@ impl Engine {
         let at_stake = borrowers.iter().filter(|it| it.gets_new_login).map(|it| &it.credential);
         let old_works = !new.old_has_expired
             && at_stake.chain([present]).any(|it| it.status == CredentialStatus::Working);
-        if old_works && !(new.progress.works && untried == 0) {
+        if old_works && !(new.progress.works && untried == 0 && new.progress.hold.is_none()) {
             return Ok(TakeOver::NotYet { untried });
         }
         self.save_login(tx, present, new, borrowers).map(|()| TakeOver::Done)
@@ -175,6 +178,7 @@ impl Engine {
             (RETEST.wait(login.fruitless_tries, self.jitter()), login.fruitless_tries.saturating_add(1))
         };
         let problem = match &new.progress.silence {
+            None if let Some(hold) = &new.progress.hold => hold.clone(),
             Some(silence) => Problem::new("network-unavailable", silence.clone(), KEEPS_TRYING),
             None => {
                 let message =

@@ -29,6 +29,9 @@ pub struct NewCredential {
     /// Discards a new login that has not taken over. In JSON this is `"replacement": null`.
     #[serde(default, rename = "replacement", deserialize_with = "is_null")]
     pub discards_replacement: bool,
+    /// Lets a new login take over although it cannot ask about invoices that the old one has sent.
+    #[serde(default)]
+    pub force: bool,
     /// The channel's own fields, which its connector reads.
     #[serde(flatten)]
     pub fields: Map<String, Value>,

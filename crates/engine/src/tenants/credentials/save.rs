@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kwit_core::{
     Id, Sha256,
-    connector::{CredentialFacts, InboxRole, Material},
+    connector::{CredentialFacts, InboxRole, LoginDetails, Material},
 };
 use kwit_store::{AccountName, AddedBy, BlockReason, Credential, CredentialRecord, CredentialStatus, Tx};
 
@@ -14,6 +14,7 @@ use super::{
     replacement::NewLogin,
     stored::{Readable, Stored},
     trial::Progress,
+    upkeep::next_inspection,
 };
 use crate::{ClosedKey, Engine, Result, TenantScope, inbox::follow_roles, invoices::blocking};
 
@@ -51,12 +52,25 @@ impl Engine {
         sync_roles: Vec<InboxRole>,
         added_by: AddedBy,
     ) -> Result<Id> {
+        let blank = self.blank_credential(tx, name, sync_roles, added_by);
+        self.save_login(tx, &blank, new, Vec::new()).map(|()| blank.id)
+    }
+
+    /// One with no login, which is not stored yet.
+    pub(super) fn blank_credential(
+        &self,
+        tx: &Tx<'_>,
+        name: AccountName,
+        sync_roles: Vec<InboxRole>,
+        added_by: AddedBy,
+    ) -> Credential {
         let now = tx.now();
-        let blank = Credential {
+        Credential {
             id: Id::new(now, &*self.random),
             client: name.client,
             channel: name.channel,
             seller: name.seller,
+            context: None,
             kind: String::new(),
             uses: None,
             sync: !sync_roles.is_empty(),
@@ -65,6 +79,9 @@ impl Engine {
             settings: None,
             secrets: None,
             expires_at: None,
+            details: LoginDetails::default(),
+            warnings: Vec::new(),
+            enrollment: None,
             added_by,
             version: 0,
             revision: 0,
@@ -75,8 +92,7 @@ impl Engine {
             retest_at: None,
             created_at: now,
             updated_at: now,
-        };
-        self.save_login(tx, &blank, new, Vec::new()).map(|()| blank.id)
+        }
     }
 
     /// Puts the new login in use, for the credential and its borrowers.
@@ -87,8 +103,16 @@ impl Engine {
         new: &NewLogin,
         borrowers: Vec<Borrower>,
     ) -> Result<()> {
-        let renewed = renewed(tx, present.clone(), new.progress.works);
+        let details = new.progress.details.clone();
+        let renewed = Credential { details, ..renewed(tx, present.clone(), new.progress.works) };
         self.save_content(tx, renewed, &new.readable, borrowers, &new.progress)?;
+        // An enrolment goes on or ends with this, and must find out which.
+        let next = if present.enrollment.is_some() {
+            tx.now()
+        } else {
+            next_inspection(tx.now(), &new.progress.details)
+        };
+        tx.schedule_upkeep(present.id, next)?;
         Ok(tx.remove_replacement(present.id)?)
     }
 
@@ -152,6 +176,7 @@ impl Engine {
             if gets_new_login {
                 let works = progress.worked_for(credential.id) == Some(true);
                 credential = renewed(tx, credential, works);
+                tx.schedule_upkeep(credential.id, next_inspection(tx.now(), &credential.details))?;
             }
             let credential = with_facts(credential, facts);
             tx.set_keychain(credential.id, connector.keychain_name(&after))?;
@@ -166,6 +191,7 @@ impl Engine {
 fn renewed(tx: &Tx<'_>, credential: Credential, works: bool) -> Credential {
     Credential {
         version: credential.version + 1,
+        details: LoginDetails::default(),
         status: if works { CredentialStatus::Working } else { CredentialStatus::Untested },
         problem: None,
         tested_at: works.then(|| tx.now()),
@@ -179,7 +205,8 @@ fn with_facts(credential: Credential, facts: &CredentialFacts) -> Credential {
     Credential {
         kind: facts.kind.to_owned(),
         signs_offline: facts.signs_offline,
-        expires_at: facts.expires_at,
+        context: facts.context.clone(),
+        expires_at: facts.expires_at.into_iter().chain(credential.details.expires_at).min(),
         ..credential
     }
 }

@@ -91,6 +91,9 @@ impl Engine {
         if stored.credential.expires_at.is_none_or(|at| at > now) {
             return Ok(false);
         }
+        if stored.credential.details.expires_at.is_some_and(|at| at <= now) {
+            return Ok(true);
+        }
         let (material, _) = self.with_borrowed_login(channel, &stored.content).await?;
         if self.connector(channel)?.keychain_name(&material).is_some() {
             return Ok(true);

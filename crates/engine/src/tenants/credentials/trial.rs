@@ -6,12 +6,12 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use kwit_core::{
     Id, Problem,
-    connector::{Halt, Material},
+    connector::{Halt, LoginDetails, Material},
     waits::after,
 };
 use kwit_store::{AccountName, Credential, CredentialStatus};
 
-use super::lending::Borrower;
+use super::{lending::Borrower, rights::Duties, stored::Readable};
 use crate::{Engine, Result, delivery::AccountPorts, quota::no_answer, tenants::Login};
 
 /// How long a trial waits for the network to finish checking a login. All borrowers together get as long again.
@@ -20,7 +20,7 @@ const BORROWERS_AT_ONCE: usize = 8;
 
 /// The result of one test login.
 pub(super) enum Trial {
-    Works,
+    Works(LoginDetails),
     /// With whether it is worth trying again.
     Refused(Problem, bool),
     NoAnswer(Halt),
@@ -31,6 +31,10 @@ pub(super) enum Trial {
 pub(super) struct Progress {
     /// Whether it worked for the credential's own seller.
     pub works: bool,
+    /// What the network said of it then.
+    pub details: LoginDetails,
+    /// Why it is not to take over yet although it works, if that is so.
+    pub hold: Option<Problem>,
     /// The borrowers that have been tried with it, and whether it worked for each.
     pub borrowers: Vec<(Id, bool)>,
     /// Why a login brought no answer, if one did not.
@@ -42,6 +46,14 @@ pub(super) struct Refusal {
     pub problem: Problem,
     /// `None` if it is refused for the credential's own seller.
     pub borrower: Option<Credential>,
+}
+
+/// What a lender's new login means for one borrower.
+enum ForBorrower {
+    Tried { works: bool },
+    Refused(Problem),
+    Held(Problem),
+    Untried,
 }
 
 impl Progress {
@@ -68,17 +80,25 @@ impl Engine {
     }
 
     /// Tries the login for its own seller, and then for as many borrowers as there is time for. Those in
-    /// `tried` are not tried again.
+    /// `tried` are not tried again. With `force`, it is not held back for the old login's sessions.
     pub(super) async fn try_new_login(
         &self,
-        name: &AccountName,
-        material: &Material,
+        (name, duties): (&AccountName, Duties<'_>),
+        new: &Readable,
         borrowers: &[Borrower],
         tried: Vec<(Id, bool)>,
+        force: bool,
     ) -> Result<Result<Progress, Refusal>> {
         let mut progress = Progress { borrowers: tried, ..Progress::default() };
-        match self.try_login(name, material.clone(), self.trial_deadline()).await? {
-            Trial::Works => progress.works = true,
+        let kind = new.facts.kind;
+        match self.try_login(name, new.material.clone(), self.trial_deadline()).await? {
+            Trial::Works(details) => {
+                if let Some(problem) = self.unfit(name.channel, kind, &details, duties) {
+                    return Ok(Err(Refusal { problem, borrower: None }));
+                }
+                progress.hold = self.hold(duties.present.filter(|_| !force), kind, &details).await?;
+                (progress.works, progress.details) = (true, details);
+            }
             Trial::Refused(problem, _) => return Ok(Err(Refusal { problem, borrower: None })),
             Trial::NoAnswer(halt) => {
                 return Ok(Ok(Progress { silence: Some(no_answer(halt).to_string()), ..progress }));
@@ -92,44 +112,57 @@ impl Engine {
         loop {
             if refusal.is_none() && self.now() < deadline {
                 for borrower in untried.by_ref().take(BORROWERS_AT_ONCE - running.len()) {
-                    running.push(self.try_borrower(borrower, deadline));
+                    running.push(self.try_borrower(borrower, kind, force, deadline));
                 }
             }
             let Some(finished) = running.next().await else { break };
             match finished {
-                (borrower, Ok(Ok(worked))) => progress.borrowers.push((borrower.id, worked)),
-                (borrower, Ok(Err(Trial::Refused(problem, _)))) => {
+                (borrower, Ok(ForBorrower::Tried { works })) => progress.borrowers.push((borrower.id, works)),
+                (borrower, Ok(ForBorrower::Refused(problem))) => {
                     refusal.get_or_insert(Refusal { problem, borrower: Some(borrower.clone()) });
                 }
-                // It stays untried.
-                (_, Ok(Err(_)) | Err(_)) => {}
+                (_, Ok(ForBorrower::Held(problem))) => _ = progress.hold.get_or_insert(problem),
+                (_, Ok(ForBorrower::Untried) | Err(_)) => {}
             }
         }
         Ok(refusal.map_or(Ok(progress), Err))
     }
 
-    /// Whether the new login works for the borrower, or the trial that stands in its way. A refusal does
-    /// not if the old login is refused too, as after the seller has withdrawn its authorisation.
+    /// A refusal does not stand in the way if the old login is refused too, as after the seller has withdrawn
+    /// its authorisation.
     async fn try_borrower<'a>(
         &self,
         borrower: &'a Borrower,
+        kind: &str,
+        force: bool,
         deadline: Timestamp,
-    ) -> (&'a Credential, Result<Result<bool, Trial>>) {
-        let name = borrower.credential.account();
-        let tried = async {
-            Ok(match self.try_login(&name, borrower.after.clone(), deadline).await? {
-                Trial::Works => Ok(true),
-                refused @ Trial::Refused(..) => {
-                    match self.try_login(&name, borrower.before.clone(), deadline).await? {
-                        Trial::Refused(..) => Ok(false),
-                        Trial::Works => Err(refused),
-                        silence => Err(silence),
-                    }
-                }
-                silence => Err(silence),
+    ) -> (&'a Credential, Result<ForBorrower>) {
+        let (present, name) = (&borrower.credential, borrower.credential.account());
+        let duties = Duties { syncs: present.sync, present: Some(present) };
+        let attempt = async |material: &Material| {
+            Result::<_>::Ok(match self.try_login(&name, material.clone(), deadline).await? {
+                Trial::Works(details) => match self.unfit(name.channel, kind, &details, duties) {
+                    Some(problem) => Trial::Refused(problem, true),
+                    None => Trial::Works(details),
+                },
+                other => other,
             })
         };
-        (&borrower.credential, tried.await)
+        let tried = async {
+            Ok(match attempt(&borrower.after).await? {
+                Trial::Works(details) => {
+                    let hold = self.hold(Some(present).filter(|_| !force), kind, &details).await?;
+                    hold.map_or(ForBorrower::Tried { works: true }, ForBorrower::Held)
+                }
+                Trial::Refused(problem, _) => match attempt(&borrower.before).await? {
+                    Trial::Refused(..) => ForBorrower::Tried { works: false },
+                    Trial::Works(_) => ForBorrower::Refused(problem),
+                    Trial::NoAnswer(_) => ForBorrower::Untried,
+                },
+                Trial::NoAnswer(_) => ForBorrower::Untried,
+            })
+        };
+        (present, tried.await)
     }
 
     pub(super) async fn try_login(
@@ -143,7 +176,10 @@ impl Engine {
             (self.connector(name.channel)?, AccountPorts::for_test_login(self, name, login));
         let test = || connector.test_credential(ports.account());
         Ok(match self.sit_out_waits(deadline, PATIENCE / 100, test).await {
-            Ok(()) => Trial::Works,
+            Ok(()) => Trial::Works(match connector.logins() {
+                Some(logins) => logins.inspect(ports.account()).await,
+                None => LoginDetails::default(),
+            }),
             Err(Halt::Credential { problem, retest }) => Trial::Refused(*problem, retest),
             Err(halt) => Trial::NoAnswer(halt),
         })

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use http::{Request, header};
 use jiff::Timestamp;
 use kwit_core::{
-    Secret,
+    Environment, Secret, TaxId,
     connector::{Account, Answer, Grant, Halt, Permit},
     waits::between,
 };
@@ -22,9 +22,15 @@ use self::{
     replies::{Page, Row, Session},
     routes::Route,
 };
-use super::{auth, problems, state::State};
+use super::{
+    Ksef,
+    auth::{self, credential::Context},
+    problems,
+    state::State,
+};
 use crate::{
     Transport,
+    credential_values::CredentialValues,
     saved::{decode_or_new, encode},
     transport::{Failure, QuotaCharge, Reply, unreachable},
 };
@@ -76,16 +82,25 @@ pub enum List {
 pub struct Client<'a> {
     pub transport: &'a Transport,
     pub url: &'a str,
+    environment: Environment,
     pub account: Account<'a>,
+    /// The taxpayer that its calls are counted for.
+    pub context: TaxId,
     pub state: State,
     saved: Secret<Vec<u8>>,
 }
 
 impl<'a> Client<'a> {
-    pub fn new(transport: &'a Transport, url: &'a str, account: Account<'a>) -> Result<Self, Halt> {
+    pub fn new(
+        Ksef { transport, url, environment, .. }: &'a Ksef,
+        account: Account<'a>,
+    ) -> Result<Self, Halt> {
         let mut state: State = decode_or_new(&account.journal.state())?;
         state.adopt(account.credential_stamp, account.now());
-        Ok(Self { transport, url, account, saved: encode(&state), state })
+        // A credential that cannot be read is refused at its login.
+        let context = Context::read(CredentialValues(account.credential));
+        let context = context.map_or_else(|_| account.seller.clone(), |it| it.taxpayer);
+        Ok(Self { transport, url, environment: *environment, account, context, saved: encode(&state), state })
     }
 
     pub fn now(&self) -> Timestamp {
@@ -134,7 +149,7 @@ impl<'a> Client<'a> {
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, CallError> {
-        self.exchange(QuotaCharge::Take(call.route.meter(self.account.seller)), token, call, read).await
+        self.exchange(QuotaCharge::Take(call.route.meter(&self.context)), token, call, read).await
     }
 
     /// Makes the irreversible call: once, and at once, with the token that preparing left.
@@ -160,7 +175,7 @@ impl<'a> Client<'a> {
         request: Request<Bytes>,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Failure> {
-        let (quota, meter, now) = (self.account.quota, route.meter(self.account.seller), self.now());
+        let (quota, meter, now) = (self.account.quota, route.meter(&self.context), self.now());
         if let Some(until) = quota.outlook(&meter).await.map_err(Failure::Halted)?.paused_until {
             return Err(Failure::Halted(Halt::WaitUntil(until)));
         }
@@ -187,6 +202,12 @@ impl<'a> Client<'a> {
             .header("x-error-format", "problem-details");
         if let Some(token) = token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {}", token.expose()));
+        }
+        // Production always checks the ids in an invoice. The test system does so only when asked.
+        if self.environment == Environment::Test
+            && ["/sessions/online", "/sessions/batch"].contains(&&*call.path)
+        {
+            request = request.header("x-ksef-feature", "subject-identifier-validation");
         }
         if let Some(continuation) = &call.continuation {
             request = request.header("x-continuation-token", continuation);

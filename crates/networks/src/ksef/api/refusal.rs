@@ -22,6 +22,7 @@ pub mod code {
     pub const NO_EXPORT: i64 = 21175;
     pub const WRONG_STATE: i64 = 21180;
     pub const ROLE_NOT_ALLOWED: i64 = 21181;
+    pub const TOO_MANY_EXPORTS: i64 = 21182;
     pub const PAST_THE_MARK: i64 = 21183;
     pub const SESSION_SUSPENDED: i64 = 21184;
     pub const PART_MISSING: i64 = 21205;
@@ -30,6 +31,11 @@ pub mod code {
     pub const WRONG_HASH: i64 = 21403;
     pub const INVALID_INPUT: i64 = 21405;
     pub const KEY_WITHDRAWN: i64 = 21470;
+    pub const NO_ENROLLMENT_DATA: i64 = 25001;
+    pub const MAY_NOT_ENROLL: i64 = 25002;
+    pub const NO_ENROLLMENT: i64 = 25005;
+    pub const TOO_MANY_ENROLLMENTS: i64 = 25006;
+    pub const TOO_MANY_CERTIFICATES: i64 = 25007;
 }
 
 /// The reason of a 403 that is about one session, perhaps opened under an earlier credential.
@@ -81,9 +87,13 @@ impl KsefError {
         own.then_some(refusal)
     }
 
-    /// The session does not exist, or is not for this credential to see.
-    pub fn denies_session(&self) -> bool {
-        self.code == Some(code::NO_SESSION) || self.reason.as_deref() == Some(NOT_YOURS)
+    /// Another holder has opened the session.
+    pub fn is_not_yours(&self) -> bool {
+        self.reason.as_deref() == Some(NOT_YOURS)
+    }
+
+    pub fn lacks_permission(&self) -> bool {
+        self.reason.as_deref() == Some("missing-permissions")
     }
 
     /// Adds KSeF's code and words to `problem`.

@@ -65,8 +65,8 @@ impl Route {
         Self { name, method: Method::POST, success, group, access: None }
     }
 
-    pub fn meter(&self, seller: &TaxId) -> Meter {
-        let context = if self.group.name == ANONYMOUS.name { "" } else { seller.as_str() };
+    pub fn meter(&self, context: &TaxId) -> Meter {
+        let context = if self.group.name == ANONYMOUS.name { "" } else { context.as_str() };
         Meter {
             published: self.group.published,
             access: self.access,
@@ -124,3 +124,13 @@ pub static EXPORT: Route = Route::ask("export", StatusCode::CREATED, INVOICE_EXP
 pub static EXPORT_STATUS: Route = Route::get("export-status", INVOICE_EXPORT_STATUS, None);
 pub static EXPORT_PART: Route = Route::get("export-part", DOWNLOAD_LINKS, None);
 pub static INBOX_DOWNLOAD: Route = Route::get("inbox-download", INVOICE_DOWNLOAD, None);
+
+// Nor those of asking about a login, or for a certificate.
+pub static OWN_RIGHTS: Route = Route::ask("own-rights", StatusCode::OK, OTHER);
+pub static TOKENS: Route = Route::get("tokens", OTHER, None);
+pub static CERTIFICATE_LIMITS: Route = Route::get("certificate-limits", OTHER, None);
+pub static ENROLLMENT_DATA: Route = Route::get("enrollment-data", OTHER, None);
+pub static ENROLL: Route = Route::ask("enroll", StatusCode::ACCEPTED, OTHER);
+pub static ENROLLMENT_STATUS: Route = Route::get("enrollment-status", OTHER, None);
+pub static FIND_CERTIFICATES: Route = Route::ask("find-certificates", StatusCode::OK, OTHER);
+pub static RETRIEVE_CERTIFICATE: Route = Route::ask("retrieve-certificate", StatusCode::OK, OTHER);

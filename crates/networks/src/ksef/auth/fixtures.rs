@@ -22,7 +22,7 @@ impl Fixtures {
         };
         bench.run(&format!(
             "openssl req -x509 -newkey {key} -nodes -keyout key.pem -out cert.pem -days 30 -set_serial 0x01F20A5D352AE590 \
-             -utf8 -subj '/C=PL/O=Fikcja/organizationIdentifier=VATPL-9999999999/CN=Żuraw & Syn, próba'"
+             -addext keyUsage=digitalSignature,nonRepudiation,keyCertSign -utf8 -subj '/C=PL/O=Fikcja/organizationIdentifier=VATPL-9999999999/CN=Żuraw & Syn, próba'"
         ));
         bench
     }

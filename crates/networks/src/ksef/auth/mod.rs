@@ -4,6 +4,7 @@ pub mod credential;
 #[cfg(test)]
 pub mod fixtures;
 pub mod public_keys;
+pub mod start;
 mod xades;
 
 use std::time::Duration;
@@ -15,17 +16,12 @@ use kwit_core::{
     waits::{self, after, between},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use self::{
-    credential::{Credential, Login},
-    public_keys::Usage,
-};
 use super::{
     api::{Call, CallError, Client, code, json, replies, routes},
     problems,
 };
-use crate::{offload::offload, transport::Failure};
+use crate::transport::Failure;
 
 /// How long a step waits for a login before it leaves the rest to a later one. A qualified
 /// certificate can take minutes, while its issuer is consulted.
@@ -110,9 +106,21 @@ async fn renew(client: &mut Client<'_>) -> Result<(), Halt> {
 
 /// Logs in with the credential, or carries on with a login that is under way.
 pub async fn log_in(client: &mut Client<'_>) -> Result<(), Halt> {
+    let mut result = log_in_once(client).await;
+    if matches!(result, Err(Halt::Credential { retest: true, .. })) && start::has_two_ways(client).await? {
+        client.state.presents_otherwise ^= true;
+        if client.state.presents_otherwise {
+            result = log_in_once(client).await;
+            client.state.presents_otherwise = !matches!(result, Err(Halt::Credential { .. }));
+        }
+    }
+    result
+}
+
+async fn log_in_once(client: &mut Client<'_>) -> Result<(), Halt> {
     let login = match client.state.login.take().filter(|login| client.now() < login.expires_at) {
         Some(login) => login,
-        None => start(client).await?,
+        None => start::with_credential(client).await?,
     };
     let issued = match redeem(client, &login).await {
         Ok(issued) => issued,
@@ -130,72 +138,6 @@ pub async fn log_in(client: &mut Client<'_>) -> Result<(), Halt> {
     let refresh = issued.refresh_token.map(|refresh| refresh.token);
     keep(client, issued.access_token, refresh, after(client.now(), refresh_life));
     Ok(())
-}
-
-async fn start(client: &mut Client<'_>) -> Result<PendingLogin, Halt> {
-    let material = client.account.credential.clone();
-    let credential = offload(move || Credential::read(&material)).await?;
-    let credential =
-        credential.map_err(|why| problems::credential_refused(problems::unreadable(&why), false))?;
-    let mut started = submit(client, &credential).await;
-    if started.as_ref().is_err_and(|error| error.code() == Some(code::KEY_WITHDRAWN)) {
-        client.state.doubts_keys = true;
-        started = submit(client, &credential).await;
-    }
-    started.map_err(|error| match (error.code(), error) {
-        (Some(code::BAD_CHALLENGE | code::KEY_WITHDRAWN | code::UNREADABLE) | None, error) => error.into(),
-        (Some(_), CallError::Refused(refusal)) => {
-            problems::credential_refused(refusal.explain(problems::login_refused()), true)
-        }
-        (Some(_), error) => error.into(),
-    })
-}
-
-async fn submit(client: &mut Client<'_>, credential: &Credential) -> Result<PendingLogin, CallError> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Challenge {
-        challenge: String,
-        timestamp_ms: i64,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Started {
-        reference_number: String,
-        authentication_token: Token,
-    }
-
-    // The challenge says nothing of the credential, so no refusal of it may be blamed on that.
-    let challenge = client.call_with(None, &Call::to(&routes::CHALLENGE, "/auth/challenge"), json).await;
-    let Challenge { challenge, timestamp_ms } = challenge.map_err(Halt::from)?;
-    let ksef_time = Timestamp::from_millisecond(timestamp_ms).unwrap_or_else(|_| client.now());
-    client.state.skew = ksef_time.duration_since(client.now());
-
-    let context = &credential.context;
-    let call = match &credential.login {
-        Login::Token(token) => {
-            let secret = format!("{}|{timestamp_ms}", token.expose());
-            let wrapped = public_keys::wrap(client, Usage::Token, secret.as_bytes()).await?;
-            Call::to(&routes::TOKEN_LOGIN, "/auth/ksef-token").json(&json!({
-                "challenge": challenge,
-                "contextIdentifier": {"type": context.kind, "value": context.value},
-                "encryptedToken": wrapped.ciphertext,
-                "publicKeyId": wrapped.key_id,
-            }))
-        }
-        Login::Certificate(signer) => {
-            let signed = xades::signed_request(&challenge, context, signer, ksef_time);
-            Call::to(&routes::XADES_LOGIN, "/auth/xades-signature")
-                .xml(signed.ok_or_else(|| problems::local_fault("signing failed"))?)
-        }
-    };
-    let started: Started = client.call_with(None, &call, json).await?;
-    Ok(PendingLogin {
-        reference: started.reference_number,
-        started_at: client.now(),
-        expires_at: after(client.now(), life(client, &started.authentication_token)),
-        token: started.authentication_token.token,
-    })
 }
 
 async fn redeem(client: &Client<'_>, login: &PendingLogin) -> Result<Issued, CallError> {

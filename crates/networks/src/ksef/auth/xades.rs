@@ -19,9 +19,35 @@ const EXCLUSIVE: &str = "http://www.w3.org/2001/10/xml-exc-c14n#";
 const SHA256: &str = "http://www.w3.org/2001/04/xmlenc#sha256";
 const END: &str = "</AuthTokenRequest>";
 
+pub struct Request<'a> {
+    pub challenge: &'a str,
+    pub context: &'a Context,
+    /// Whether KSeF knows the signer by a fingerprint, and not by a NIP or PESEL.
+    pub by_fingerprint: bool,
+}
+
+impl Request<'_> {
+    /// For a person to sign elsewhere.
+    pub fn unsigned(&self) -> String {
+        format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>{}{END}", self.opening())
+    }
+
+    /// Up to where the signature goes.
+    fn opening(&self) -> String {
+        let Context { kind, value, .. } = self.context;
+        let subject = if self.by_fingerprint { "certificateFingerprint" } else { "certificateSubject" };
+        let challenge = partial_escape(self.challenge);
+        format!(
+            "<AuthTokenRequest xmlns=\"http://ksef.mf.gov.pl/auth/token/2.1\"><Challenge>{challenge}</Challenge>\
+             <ContextIdentifier><{kind}>{value}</{kind}></ContextIdentifier>\
+             <SubjectIdentifierType>{subject}</SubjectIdentifierType>"
+        )
+    }
+}
+
 /// `at` is KSeF's time, so a wrong clock here cannot spoil the signature.
-pub fn signed_request(challenge: &str, context: &Context, signer: &Signer, at: Timestamp) -> Option<String> {
-    let request = request(challenge, context, signer);
+pub fn signed_request(request: &Request<'_>, signer: &Signer, at: Timestamp) -> Option<String> {
+    let request = request.opening();
     let properties = signed_properties(signer, at);
     let signed_info = signed_info(signer, &format!("{request}{END}"), &properties);
     let (signature, certificate) = (signer.sign_xml(signed_info.as_bytes())?, base64(&signer.certificate));
@@ -33,17 +59,6 @@ pub fn signed_request(challenge: &str, context: &Context, signer: &Signer, at: T
          <ds:Object><xades:QualifyingProperties xmlns:xades=\"{XADES}\" Target=\"#Signature\">{properties}\
          </xades:QualifyingProperties></ds:Object></ds:Signature>{END}"
     ))
-}
-
-/// Up to where the signature goes.
-fn request(challenge: &str, Context { kind, value, .. }: &Context, signer: &Signer) -> String {
-    let subject = if signer.names_taxpayer { "certificateSubject" } else { "certificateFingerprint" };
-    let challenge = partial_escape(challenge);
-    format!(
-        "<AuthTokenRequest xmlns=\"http://ksef.mf.gov.pl/auth/token/2.1\"><Challenge>{challenge}</Challenge>\
-         <ContextIdentifier><{kind}>{value}</{kind}></ContextIdentifier>\
-         <SubjectIdentifierType>{subject}</SubjectIdentifierType>"
-    )
 }
 
 fn signed_properties(signer: &Signer, at: Timestamp) -> String {
@@ -108,7 +123,8 @@ mod tests {
         for kind in [KeyKind::Rsa, KeyKind::P256, KeyKind::P384] {
             let bench = Fixtures::with_certificate(kind);
             let (context, signer) = credential(&bench, "nip", "9999999999");
-            let signed = signed_request(CHALLENGE, &context, &signer, Timestamp::UNIX_EPOCH).unwrap();
+            let request = Request { challenge: CHALLENGE, context: &context, by_fingerprint: false };
+            let signed = signed_request(&request, &signer, Timestamp::UNIX_EPOCH).unwrap();
             let verifies = |xml: &str| {
                 bench.write("signed.xml", xml);
                 bench.succeeds(
@@ -135,8 +151,8 @@ mod tests {
             "from lxml.etree import *\nXMLSchema(parse('auth.xsd')).assertValid(parse('r.xml'))",
         );
         let fits = |challenge, field, id| {
-            let (context, signer) = credential(&bench, field, id);
-            bench.write("r.xml", request(challenge, &context, &signer) + END);
+            let (context, _) = credential(&bench, field, id);
+            bench.write("r.xml", Request { challenge, context: &context, by_fingerprint: true }.unsigned());
             bench.succeeds("python3 check.py")
         };
         assert!(fits(CHALLENGE, "nip", "PL 999-999-99-99"));

@@ -85,7 +85,7 @@ pub async fn prepare(client: &mut Client<'_>, members: &[Member]) -> Result<Prep
             earlier_sessions: duplicates::earlier_sessions(members),
             ..Progress::default()
         }),
-        meter: routes::CLOSE_BATCH.meter(client.account.seller),
+        meter: routes::CLOSE_BATCH.meter(&client.context),
     })
 }
 
@@ -173,7 +173,7 @@ pub async fn follow(
         let session = match client.session(reference).await {
             Ok(session) => session,
             Err(error) => {
-                return Ok(for_all(shipment, &verdict::session_denied(error, shipment, client.now())?));
+                return Ok(for_all(shipment, &verdict::session_denied(client, error, shipment)?));
             }
         };
         let age = between(progress.closed_at.unwrap_or(shipment.dispatched_at), client.now());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{
     connector::{Extent, Fetch, Gap, Halt},
-    waits::{self, after, between},
+    waits::{self, Backoff, after, between},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -31,8 +31,9 @@ use crate::{
 };
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
-/// An export files nothing, so one that never ends can simply be asked for again.
-const PATIENCE: Duration = Duration::from_secs(6 * 3600);
+/// An export files nothing, so one that never ends can simply be asked for again, which often helps. The
+/// patience grows, since abandoned ones count towards the ten that may be under way.
+const PATIENCE: Backoff = Backoff::seconds(20 * 60, 6 * 3600);
 
 const READY: i64 = 200;
 const EXPIRED: i64 = 210;
@@ -79,6 +80,9 @@ impl Export {
             Err(CallError::Refused(refusal)) if refusal.code == Some(code::ROLE_NOT_ALLOWED) => {
                 Err(problems::credential_refused(refusal.explain(problems::role_not_allowed()), false))
             }
+            Err(CallError::Refused(refusal)) if refusal.code == Some(code::TOO_MANY_EXPORTS) => {
+                Err(problems::unavailable(refusal.explain(problems::too_many_exports())))
+            }
             Err(error) if error.code() == Some(code::PAST_THE_MARK) => {
                 Ok(SmallDownload::ready(Vec::new(), range.too_early()))
             }
@@ -108,7 +112,10 @@ impl Export {
                 lapsed()
             }
             (EXPIRED | UNKNOWN_ERROR | CANCELLED, _) => lapsed(),
-            _ if between(self.started_at, client.now()) > PATIENCE => lapsed(),
+            _ if between(self.started_at, client.now()) > PATIENCE.exact(client.state.stuck_exports) => {
+                client.state.stuck_exports += 1;
+                lapsed()
+            }
             _ => Ok(self.pending(client)),
         }
     }
@@ -120,6 +127,7 @@ impl Export {
 
     async fn collect(self, ksef: &Ksef, client: &mut Client<'_>, summary: Summary) -> Result<Fetch, Halt> {
         let Self { key, range, .. } = self;
+        client.state.stuck_exports = 0;
         let covered = range.covered(summary.permanent_storage_hwm_date, client.state.ksef_time(client.now()));
         let extent = match summary.last_permanent_storage_date {
             _ if !summary.is_truncated => covered,

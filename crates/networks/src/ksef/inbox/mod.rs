@@ -37,6 +37,9 @@ impl Inbox for Ksef {
 
 impl Ksef {
     async fn step(&self, client: &mut Client<'_>, request: &FetchRequest) -> Result<Fetch, Halt> {
+        if client.context != *client.account.seller {
+            return Err(problems::credential_refused(problems::foreign_inbox(), false));
+        }
         limits::refresh(client).await?;
         match request.progress.as_ref().map(decode::<Export>) {
             Some(Ok(export)) => return export.follow(self, client).await,

@@ -60,7 +60,7 @@ pub async fn fetch(
 
 /// Half of the hour's downloads are left for sending, which needs them to settle duplicates.
 async fn can_spare(client: &Client<'_>, downloads: usize) -> Result<bool, Halt> {
-    let outlook = client.account.quota.outlook(&routes::INBOX_DOWNLOAD.meter(client.account.seller)).await?;
+    let outlook = client.account.quota.outlook(&routes::INBOX_DOWNLOAD.meter(&client.context)).await?;
     let keeps_half =
         outlook.longest().is_none_or(|it| it.left() as usize >= downloads + it.window.calls as usize / 2);
     let fits = outlook.usage().all(|it| it.window.seconds == 1 || it.left() as usize >= downloads);

@@ -72,7 +72,7 @@ pub async fn prepare(client: &mut Client<'_>, members: &[Member]) -> Result<Prep
             earlier_sessions: duplicates::earlier_sessions(members),
             ..Progress::default()
         }),
-        meter: routes::SEND.meter(client.account.seller),
+        meter: routes::SEND.meter(&client.context),
     })
 }
 
@@ -207,7 +207,7 @@ pub async fn follow(client: &mut Client<'_>, shipment: &Shipment) -> Result<Ship
             }
             Ok(Search::Absent) => Verdict::Plain(Outcome::Failed(problems::absent())),
             Ok(Search::Undecided) => Verdict::Plain(Outcome::Unknown(problems::unconfirmed())),
-            Err(error) => Verdict::Plain(verdict::session_denied(error, shipment, client.now())?),
+            Err(error) => Verdict::Plain(verdict::session_denied(client, error, shipment)?),
         };
         match verdict {
             Verdict::Duplicate(duplicate) => progress.duplicates.push(duplicate),

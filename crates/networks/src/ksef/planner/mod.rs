@@ -46,16 +46,16 @@ pub struct Quotas {
 }
 
 impl Quotas {
-    pub async fn read(quota: &dyn Quota, seller: &TaxId, has_session: bool) -> Result<Self, Halt> {
+    pub async fn read(quota: &dyn Quota, context: &TaxId, has_session: bool) -> Result<Self, Halt> {
         let session_at = match has_session {
             true => Timestamp::MIN,
-            false => quota.outlook(&routes::OPEN_ONLINE.meter(seller)).await?.next_call(),
+            false => quota.outlook(&routes::OPEN_ONLINE.meter(context)).await?.next_call(),
         };
-        let close_at = quota.outlook(&routes::CLOSE_BATCH.meter(seller)).await?.next_call();
-        let close_at = close_at.max(quota.outlook(&routes::UPLOAD_LINK.meter(seller)).await?.next_call());
-        let mut batch = quota.outlook(&routes::OPEN_BATCH.meter(seller)).await?;
+        let close_at = quota.outlook(&routes::CLOSE_BATCH.meter(context)).await?.next_call();
+        let close_at = close_at.max(quota.outlook(&routes::UPLOAD_LINK.meter(context)).await?.next_call());
+        let mut batch = quota.outlook(&routes::OPEN_BATCH.meter(context)).await?;
         // Read last, so that its `now` is the latest and no open quota seems to lie ahead.
-        let send = quota.outlook(&routes::SEND.meter(seller)).await?;
+        let send = quota.outlook(&routes::SEND.meter(context)).await?;
         batch.now = send.now;
         Ok(Self { send, session_at, batch, close_at })
     }

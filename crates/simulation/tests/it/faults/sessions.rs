@@ -106,7 +106,7 @@ fn a_session_that_is_closed_to_this_credential_goes_to_a_person() {
                 request.method() == http::Method::GET && request.uri().path().starts_with("/v2/sessions/")
             });
         let run = scenario.by_way_of(forbidden).run();
-        run.first_ends(State::Blocked, "session-lost").copies(&[200]).took(hours(13)..hours(14));
+        run.first_ends(State::Blocked, "session-lost").copies(&[200]).took(seconds(0)..seconds(60));
     }
 }
 

@@ -33,6 +33,16 @@ async fn a_failed_export_or_download_is_made_good() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_export_that_is_stuck_is_asked_for_again_within_the_hour() {
+    let world = world().await;
+    supply(&world, "A", 3, DAY * 360);
+    world.sandbox.script(Fault::new(KsefEffect::SlowExport { duration: span(DAY) }).once()).unwrap();
+    let _node = world.start();
+    sleep(HOUR).await;
+    assert_eq!(received(&world).await.len(), 3);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_package_that_expires_while_kwit_is_down_is_asked_for_again() {
     for (days, status) in [(4, 200), (8, 410)] {
         let world = world().await;

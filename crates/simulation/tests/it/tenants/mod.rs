@@ -1,8 +1,10 @@
 //! Changing credentials and clients while invoices and networks go on.
 
 mod disabled;
+mod enrollment;
 mod lending;
 mod replacements;
+mod rights;
 
 use std::time::Duration;
 
@@ -11,8 +13,8 @@ use kwit_engine::{
     Alert, AlertFilter, AlertKind, Credential, CredentialStatus, Paging, ReplacementStatus, Result,
     TenantScope,
 };
-use kwit_sandbox::{Effect, Fault, KsefRoute as Route};
-use kwit_simulation::{SELLER, Setup, World};
+use kwit_sandbox::{Effect, Fault, Grant, KsefRoute as Route, Permission};
+use kwit_simulation::{SELLER, Setup, World, offline_pem};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -20,6 +22,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 const ALL: &TenantScope = &TenantScope::Operator;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
+const DAY: Duration = Duration::from_secs(24 * 3600);
+const PESEL: &str = "90010112349";
 
 /// No seller has a stand-in here.
 async fn world() -> World {
@@ -73,8 +77,32 @@ fn certificate(nip: Option<&str>, last_year: i32) -> Value {
 }
 
 fn offline_certificate(last_year: i32) -> Value {
-    let (certificate, key) = pem(None, last_year);
+    let (certificate, key) = offline_pem(last_year);
     json!({"offline_certificate": certificate, "offline_private_key": key})
+}
+
+/// A certificate whose subject has `value` in the attribute `2.5.4.{arc}`.
+fn certificate_of(arc: u64, value: &str) -> Value {
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let mut params = rcgen::CertificateParams::default();
+    params.distinguished_name.push(rcgen::DnType::CustomDnType(vec![2, 5, 4, arc]), value);
+    json!({"certificate": params.self_signed(&key).unwrap().pem(), "private_key": key.serialize_pem()})
+}
+
+fn personal_certificate() -> Value {
+    certificate_of(5, &format!("PNOPL-{PESEL}"))
+}
+
+fn grant(world: &World, context: &str, holder: &str, permissions: &[Permission]) {
+    let (context, holder, permissions) = (context.to_owned(), holder.to_owned(), permissions.to_vec());
+    world.sandbox.grant(Grant { context, holder, permissions, valid_to: None }).unwrap();
+}
+
+fn refusal(result: Result<Credential>) -> kwit_core::Problem {
+    match result {
+        Err(kwit_engine::Error::CredentialRefused(problem)) => *problem,
+        other => panic!("{other:?}"),
+    }
 }
 
 fn begin_outage(world: &World) {

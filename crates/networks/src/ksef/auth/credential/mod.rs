@@ -1,5 +1,8 @@
 //! Reading a KSeF credential. Errors are shown to the user, and quote no secret.
 
+mod context;
+
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Secret, TaxId,
     connector::{CredentialFacts, Material},
@@ -7,17 +10,20 @@ use kwit_core::{
 };
 use serde_json::json;
 
+pub use self::context::Context;
 use crate::{
     credential_values::CredentialValues,
     ksef::spec::{
-        CERTIFICATE, INTERNAL_ID, NIP, NIP_VAT_UE, OFFLINE_CERTIFICATE, OFFLINE_PASSWORD,
-        OFFLINE_PRIVATE_KEY, PASSWORD, PKCS12, PRIVATE_KEY, TOKEN,
+        CERTIFICATE, CONTEXT, NIP, OFFLINE_CERTIFICATE, OFFLINE_PASSWORD, OFFLINE_PRIVATE_KEY, PASSWORD,
+        PKCS12, PRIVATE_KEY, TOKEN,
     },
     signer::Signer,
 };
 
 /// The `kind` of a stored credential that logs in with a certificate.
 pub const CERTIFICATE_KIND: &str = "certificate";
+
+pub const TOKEN_KIND: &str = "token";
 
 const LOGIN: [Field; 5] = [TOKEN, CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
 const OFFLINE: [Field; 3] = [OFFLINE_CERTIFICATE, OFFLINE_PRIVATE_KEY, OFFLINE_PASSWORD];
@@ -28,14 +34,6 @@ const MAX_TOKEN_BYTES: usize = 176;
 pub struct Credential {
     pub context: Context,
     pub login: Login,
-}
-
-/// Whom a login acts for.
-pub struct Context {
-    /// KSeF's word, such as `Nip`.
-    pub kind: &'static str,
-    pub value: String,
-    seller: TaxId,
 }
 
 pub enum Login {
@@ -52,18 +50,51 @@ impl Credential {
 
 pub fn facts(material: &Material) -> Result<CredentialFacts, String> {
     let Credential { context, login } = Credential::read(material)?;
-    let offline = offline(CredentialValues(material))?;
+    let values = CredentialValues(material);
+    let offline = offline(values)?;
     let (kind, expires_at) = match login {
-        Login::Token(_) => ("token", None),
+        Login::Token(token) => (TOKEN_KIND, stated_expiry(&token)),
+        Login::Certificate(signer) if is_of_offline_kind(&signer) => {
+            return Err(
+                "`certificate` is of the Offline kind, which signs QR codes and cannot log in; give it as \
+                        `offline_certificate`, and the one of the Authentication kind here"
+                    .to_owned(),
+            );
+        }
         Login::Certificate(signer) => (CERTIFICATE_KIND, signer.expires_at),
     };
     let expires_at =
         expires_at.into_iter().chain(offline.as_ref().and_then(|signer| signer.expires_at)).min();
-    Ok(CredentialFacts { seller: context.seller, kind, expires_at, signs_offline: offline.is_some() })
+    let context = values.text(&CONTEXT).map(|_| context.taxpayer);
+    Ok(CredentialFacts {
+        seller: seller(material)?,
+        context,
+        kind,
+        expires_at,
+        signs_offline: offline.is_some(),
+    })
 }
 
 pub fn seller(material: &Material) -> Result<TaxId, String> {
-    Context::read(CredentialValues(material)).map(|context| context.seller)
+    Context::of_seller(CredentialValues(material)).map(|context| context.taxpayer)
+}
+
+/// A newer token has its last day in its text, as `reference|context|exp-YYYYMMDD|secret`.
+pub fn stated_expiry(token: &Secret<String>) -> Option<Timestamp> {
+    let day: Date = token.expose().split('|').find_map(|part| part.strip_prefix("exp-")?.parse().ok())?;
+    Some(day.tomorrow().ok()?.in_tz(crate::ksef::ZONE).ok()?.timestamp())
+}
+
+/// A qualified signature may have the same key usage and does log in, so the name must say it too.
+fn is_of_offline_kind(signer: &Signer) -> bool {
+    signer.is_for_documents
+        && !signer.is_for_logins
+        && signer.subject.common_name.to_lowercase().ends_with("(offline)")
+}
+
+/// KSeF's serial numbers have 16 hex digits. Those of qualified issuers are longer.
+pub fn has_ksef_serial(signer: &Signer) -> bool {
+    signer.serial_hex.len() == 16
 }
 
 /// The context and the certificate that sign QR code II, if the credential has one.
@@ -87,45 +118,6 @@ pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
 
 pub fn for_sandbox(seller: &TaxId) -> Material {
     Secret::new(json!({NIP.name: seller.national(), TOKEN.name: "sandbox"}))
-}
-
-impl Context {
-    fn read(values: CredentialValues<'_>) -> Result<Self, String> {
-        match (values.text(&INTERNAL_ID), values.text(&NIP_VAT_UE)) {
-            (Some(id), _) => Self::internal_id(&id),
-            (_, Some(id)) => Self::nip_vat_ue(&id),
-            _ => Self::nip(&values.required(&NIP)?),
-        }
-    }
-
-    pub fn nip(text: &str) -> Result<Self, String> {
-        Self::parse(text, "Nip", str::is_empty, "`nip` must be 10 digits")
-    }
-
-    pub fn internal_id(text: &str) -> Result<Self, String> {
-        let expected = "`internal_id` must be a NIP, a hyphen and 5 digits";
-        Self::parse(text, "InternalId", |rest| is_digits(rest, 5), expected)
-    }
-
-    pub fn nip_vat_ue(text: &str) -> Result<Self, String> {
-        let expected = "`nip_vat_ue` must be a NIP, a hyphen and an EU VAT number with its country";
-        Self::parse(text, "NipVatUe", is_eu_vat_number, expected)
-    }
-
-    /// Every kind of context begins with a NIP. `fits` checks what follows it.
-    fn parse(text: &str, kind: &'static str, fits: fn(&str) -> bool, expected: &str) -> Result<Self, String> {
-        let id = TaxId::new(text);
-        let id = id.as_str().strip_prefix("PL").unwrap_or(id.as_str());
-        let (nip, rest) = id.split_at_checked(10).unwrap_or((id, ""));
-        if !fits(rest) || !is_digits(nip, 10) {
-            return Err(expected.to_owned());
-        }
-        if !has_nip_checksum(nip) {
-            return Err(format!("{nip} is not a valid NIP: its last digit does not fit the others"));
-        }
-        let value = if rest.is_empty() { nip.to_owned() } else { format!("{nip}-{rest}") };
-        Ok(Self { kind, value, seller: TaxId::new(&format!("PL{nip}")) })
-    }
 }
 
 /// The token without the byte-order mark and white space that a file may add.
@@ -164,29 +156,17 @@ fn offline(values: CredentialValues<'_>) -> Result<Option<Signer>, String> {
                 Ok(signer) if signer.is_p384() => {
                     Err("an offline certificate's key is RSA or P-256".to_owned())
                 }
+                Ok(signer) if !(signer.is_for_documents && has_ksef_serial(&signer)) => Err(
+                    "`offline_certificate` is not a KSeF certificate of the Offline kind, so its QR codes would never \
+                     verify; give the one whose key usage is non-repudiation, or clear the field"
+                        .to_owned(),
+                ),
                 Ok(signer) => Ok(Some(signer)),
                 Err(why) => Err(format!("offline certificate: {why}")),
             }
         }
         _ => Err("`offline_certificate` and `offline_private_key` go together".to_owned()),
     }
-}
-
-fn is_digits(text: &str, length: usize) -> bool {
-    text.len() == length && text.bytes().all(|b| b.is_ascii_digit())
-}
-
-fn is_eu_vat_number(text: &str) -> bool {
-    (4..=14).contains(&text.len())
-        && text.bytes().take(2).all(|b| b.is_ascii_uppercase())
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"+*".contains(&b))
-}
-
-fn has_nip_checksum(nip: &str) -> bool {
-    let mut digits = nip.chars().filter_map(|c| c.to_digit(10));
-    let sum: u32 =
-        [6, 5, 7, 2, 3, 4, 5, 6, 7].iter().zip(&mut digits).map(|(weight, digit)| weight * digit).sum();
-    digits.next() == Some(sum % 11)
 }
 
 #[cfg(test)]

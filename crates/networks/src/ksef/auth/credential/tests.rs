@@ -25,7 +25,7 @@ fn the_taxpayer_is_read_as_people_type_it() {
     ] {
         let fields = json!({field: typed, "token": "t\r\n", "password": "", "pkcs12": null});
         let Credential { context, login } = Credential::read(&Secret::new(fields)).unwrap();
-        assert_eq!((context.kind, &*context.value, context.seller.as_str()), (kind, value, "PL9999999999"));
+        assert_eq!((context.kind, &*context.value, context.taxpayer.as_str()), (kind, value, "PL9999999999"));
         assert!(matches!(login, Login::Token(token) if token.expose() == "t"));
     }
 }
@@ -40,6 +40,10 @@ fn mistakes_are_named_and_no_secret_is_quoted() {
         (json!({"nip": NIP, "internal_id": "9999999999-00012", "token": "hush"}), "exactly one of"),
         (json!({"nip": NIP, "tokn": "hush"}), "unknown field `tokn`"),
         (json!({"nip": NIP}), "one way to log in"),
+        (json!({"nip": NIP, "context": "1111111112", "token": "hush"}), "last digit"),
+        (json!({"nip": NIP, "context": "1111111111-00001", "token": "hush"}), "last digit"),
+        (json!({"nip": NIP, "context": "the buyer", "token": "hush"}), "`context` must be"),
+        (json!({"internal_id": "9999999999-00013", "context": NIP, "token": "hush"}), "goes with `nip`"),
         (json!({"nip": NIP, "token": "hush", "pkcs12": "hush"}), "one way to log in"),
         (json!({"nip": NIP, "token": "hush".repeat(50)}), "not a KSeF token"),
         (json!({"nip": NIP, "certificate": "hush", "private_key": "hush"}), "not PEM"),
@@ -87,6 +91,7 @@ fn keys_are_read_in_every_format_that_openssl_writes() {
         for command in [
             "pkey -in key.pem -traditional",
             "pkcs8 -topk8 -in key.pem -passout pass:żółw",
+            "pkcs8 -topk8 -in key.pem -passout pass:żółw -v1 PBE-SHA1-3DES",
             "pkcs8 -topk8 -in key.pem -passout pass:żółw -v2 des3 -v2prf hmacWithSHA1",
         ] {
             let key = made(command);
@@ -110,6 +115,16 @@ fn keys_are_read_in_every_format_that_openssl_writes() {
         for (key, password, expected) in [
             (&encrypted, "wrong", "password does not open"),
             (&encrypted, "", "no password was given"),
+            (
+                &made("pkcs8 -topk8 -in key.pem -passout pass:right -v1 PBE-SHA1-3DES"),
+                "wrong",
+                "password does not open",
+            ),
+            (
+                &made("pkcs8 -topk8 -in key.pem -passout pass:right -v1 PBE-SHA1-2DES"),
+                "right",
+                "encrypted in a way",
+            ),
             (&old_style, "right", "openssl pkcs8 -topk8"),
             (&stranger.text("key.pem"), "", "does not belong"),
             (&made("genrsa 1024"), "", "2048 bits"),

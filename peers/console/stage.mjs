@@ -31,7 +31,7 @@ export async function open(url, control, key) {
   async function newPage(options = {}) {
     // Far from Warsaw, to show that times do not follow the browser.
     const defaults = { baseURL: url, viewport: { width: 1280, height: 900 }, timezoneId: "Pacific/Auckland" };
-    const page = await browser.newPage({ ...defaults, ...options });
+    const page = await browser.newPage({ ...defaults, ignoreHTTPSErrors: true, ...options });
     page.setDefaultTimeout(60_000);
     // Chromium reports a breach of the content security policy here too.
     page.on("console", (message) => {

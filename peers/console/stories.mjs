@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, request } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { invoice, open } from "./stage.mjs";
@@ -25,6 +26,20 @@ function makeCertificate() {
   openssl("pkcs12 -export -inkey a.key -in a.crt -out a.p12 -passout pass:sezam");
 }
 
+// A proxy as the manual asks for: HTTPS at the root of its host, passing `Host` on.
+async function httpsProxy(url) {
+  const line = "req -x509 -newkey rsa:2048 -nodes -keyout proxy.key -out proxy.crt -subj /CN=127.0.0.1";
+  execFileSync("openssl", line.split(" "), { cwd: folder, stdio: "pipe" });
+  const [key, cert] = ["proxy.key", "proxy.crt"].map((name) => readFileSync(join(folder, name)));
+  const proxy = createHttpsServer({ key, cert }, (asked, answer) => {
+    const headers = { ...asked.headers, "x-forwarded-proto": "https" };
+    const pass = (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.headers));
+    asked.pipe(request(url + asked.url, { method: asked.method, headers }, pass));
+  });
+  await new Promise((listening) => proxy.listen(0, "127.0.0.1", listening).unref());
+  return `https://127.0.0.1:${proxy.address().port}`;
+}
+
 async function filedOnce(stage, numbers) {
   const { copies } = await stage.sandbox("GET", "ledger");
   for (const number of numbers) {
@@ -33,6 +48,24 @@ async function filedOnce(stage, numbers) {
 }
 
 const stories = {
+  async behind_https(stage) {
+    const { page, go, follow, press, see } = stage;
+    const cookies = await page.context().cookies();
+    assert(cookies.length > 0 && cookies.every((cookie) => cookie.secure && cookie.httpOnly));
+    await go("Credentials");
+    await follow("Add a KSeF credential");
+    await page.getByLabel("Seller's NIP").fill(NIP);
+    await page.getByLabel("KSeF token").check();
+    await page.getByLabel(/^Token/).fill("first-token");
+    await press("Test and save");
+    await see("The credential works");
+    await stage.drop(invoice("FV/1/2027", TODAY));
+    await go("Invoices");
+    await follow("FV/1/2027");
+    await see("Accepted by KSeF");
+    assert.equal(new URL(page.url()).protocol, "https:");
+  },
+
   async credential_failure(stage) {
     const { page, go, follow, press, see } = stage;
     await go("Credentials");
@@ -238,7 +271,7 @@ const stories = {
 };
 
 const [story, url, control] = process.argv.slice(2);
-const stage = await open(url, control, process.env.KWIT_KEY);
+const stage = await open(story === "behind_https" ? await httpsProxy(url) : url, control, process.env.KWIT_KEY);
 try {
   await stories[story](stage);
   assert.deepEqual(stage.complaints, []);

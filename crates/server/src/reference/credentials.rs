@@ -12,6 +12,9 @@ use serde_json::{Map, Value, json};
 const SCHEMA: &str = "CredentialFields";
 const CHANGES: &str = "CredentialChanges";
 
+const FORCE: &str =
+    "Lets a new login take over although it cannot ask about invoices that the old one has sent.";
+
 pub fn describe(document: &mut Value, engine: &Engine) {
     let (mut choices, mut mapping, mut examples) = (Vec::new(), Map::new(), Map::new());
     for spec in engine.specs() {
@@ -53,15 +56,16 @@ fn example(spec: &ChannelSpec) -> Value {
 fn channel_schema(spec: &ChannelSpec, has_inbox: bool) -> Value {
     let credential = &spec.credential;
     let mut properties = json!({
-        "channel": {"type": "string", "enum": [spec.channel]},
-        "client": {
-            "$ref": pointer("ClientId"),
-            "description": "Created if it does not exist. With the operator's key, the default is `local`.",
-        },
-        "uses": {
-            "$ref": pointer("Id"),
-            "description": "With the operator's key: the credential whose certificate or login this one borrows.",
-        },
+            "channel": {"type": "string", "enum": [spec.channel]},
+            "client": {
+                "$ref": pointer("ClientId"),
+                "description": "Created if it does not exist. With the operator's key, the default is `local`.",
+            },
+            "uses": {
+                "$ref": pointer("Id"),
+                "description": "With the operator's key: the credential whose certificate or login this one borrows.",
+            },
+                "force": {"type": "boolean", "description": FORCE},
     });
     if has_inbox {
         properties["sync"] =
@@ -109,6 +113,7 @@ fn changes_schema(engine: &Engine) -> Value {
             "items": {"$ref": pointer("InboxRole")},
             "description": "With `sync`. The default is `buyer`.",
         },
+        "force": {"type": "boolean", "description": FORCE},
         "replacement": {"type": "null", "description": "Discards a new login that has not taken over."},
     });
     for field in engine.specs().flat_map(|spec| spec.credential.fields()) {

@@ -6,6 +6,7 @@ mod care;
 mod clients;
 mod credentials;
 mod decisions;
+mod enrollment;
 mod events;
 mod exports;
 mod files;
@@ -42,6 +43,7 @@ pub fn all() -> Routes {
         events::routes(),
         clients::routes(),
         credentials::routes(),
+        enrollment::routes(),
         keys::routes(),
         webhooks::routes(),
         stripe::routes(),

@@ -41,7 +41,7 @@ async fn the_described_fields_are_those_that_the_server_knows() {
             rig.operator.post_json("/credentials", &json!({"channel": channel, "colour": "red"})).await;
         let detail = reply.problem(422, "invalid-credential");
         let listed = detail.rsplit_once(": ").unwrap().1.trim_end_matches('.').split(", ");
-        let mut known: Vec<_> = listed.chain(["channel", "client", "uses"]).collect();
+        let mut known: Vec<_> = listed.chain(["channel", "client", "uses", "force"]).collect();
 
         let (example, schema) = described(channel.as_str());
         let mut syncing = example.clone();

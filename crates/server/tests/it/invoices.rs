@@ -122,11 +122,10 @@ async fn the_second_code_comes_once_there_is_an_offline_certificate() {
         (&json!(true), &json!(null), &json!("offline-certificate-missing"))
     );
 
-    let signing_key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
-    let cert = rcgen::CertificateParams::default().self_signed(&signing_key).unwrap();
+    let (certificate, key) = kwit_simulation::offline_pem(2040);
     let credential = json!({
         "channel": "PL-KSEF", "nip": "9999999999", "token": "sandbox",
-        "offline_certificate": cert.pem(), "offline_private_key": signing_key.serialize_pem(),
+        "offline_certificate": certificate, "offline_private_key": key,
     });
     rig.operator.post_json("/credentials", &credential).await.expect(201);
     let with = submitter.post(&offline, "").await.expect(200).json();

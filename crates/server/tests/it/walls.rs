@@ -74,6 +74,7 @@ async fn another_clients_objects_are_not_there() {
             "invoices" if template.ends_with("resolve") => (invoice.clone(), json!({"outcome": "elsewhere"})),
             "invoices" => (invoice.clone(), json!({})),
             "inbox" => (received.clone(), json!({})),
+            "credentials" if template.ends_with("enroll") => (credential_id.clone(), json!({})),
             "credentials" => (credential_id.clone(), credential.clone()),
             "webhooks" if method == Method::PUT => (webhook_id.clone(), webhook.clone()),
             "webhooks" => (webhook_id.clone(), json!({})),

@@ -44,6 +44,9 @@ pub struct Changes {
     /// Remove a stored field, such as offline_certificate, or with `replacement` a new login that has not taken over
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     clear: Vec<String>,
+    /// Let a new login take over although it cannot ask about invoices that the old one has sent
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     fields: FieldFlags,
 }
@@ -104,6 +107,7 @@ impl Changes {
         let common = [
             ("uses", self.uses.map(|id| json!(id))),
             ("sync", (self.sync || self.no_sync).then_some(json!(self.sync))),
+            ("force", self.force.then_some(json!(true))),
             ("sync_roles", (!self.sync_roles.is_empty()).then(|| json!(self.sync_roles))),
         ];
         let mut flags = self.fields.values()?;

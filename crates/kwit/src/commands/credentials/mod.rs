@@ -2,17 +2,19 @@
 //! from an argument, which other users of the machine can see.
 
 mod changes;
+mod enrollment;
 mod flags;
 mod login;
 mod report;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use kwit_core::{ClientId, Id};
+use kwit_core::{ClientId, Id, Problem};
 use kwit_engine::{CredentialStatus, ReplacementStatus, TenantScope};
 
 use self::{
     changes::{Add, Changes},
+    enrollment::{Enroll, LoginRequest},
     login::Login,
 };
 use crate::{
@@ -41,6 +43,11 @@ enum Action {
     },
     /// Log in to RO e-Factura with a browser, and store the credential
     Login(Login),
+    /// Obtain KSeF certificates for logging in and for offline codes, which Kwit then renews
+    #[command(visible_alias = "enrol")]
+    Enroll(Enroll),
+    /// Print a KSeF login request, to sign with a card or a cloud signature and give to `enroll`
+    LoginRequest(LoginRequest),
     /// List the credentials [default]
     List {
         /// Only this client's
@@ -74,6 +81,12 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
             view.matching(login.seller()?).await?;
             store(None, login.guide(settings.networks.get())?).await?
         }
+        Action::Enroll(enroll) => {
+            let (credential, exit) = enroll.run(view).await?;
+            report::show(&[credential], out);
+            return Ok(exit);
+        }
+        Action::LoginRequest(request) => return request.print(view, out).await,
         Action::List { client } => super::all(async |paging| view.list(client.clone(), paging).await).await?,
         Action::Test { id } => vec![view.test(id).await?],
         Action::Remove { id } => return Ok(view.remove(id).await.map(|()| Exit::Done)?),
@@ -81,6 +94,7 @@ pub async fn run(arguments: Arguments, settings: &Settings, out: Output) -> Resu
     report::show(&credentials, out);
     let is_refused = credentials.iter().any(|it| {
         it.problem.is_some()
+            || it.has_warning(Problem::NO_PERMISSION)
             || it.replacement.as_ref().is_some_and(|new| new.status == ReplacementStatus::Refused)
     });
     Ok(if is_test && is_refused { Exit::Refused } else { Exit::Done })

@@ -1,6 +1,6 @@
 //! What `kwit credentials` prints: a row for each credential, and notes on those that need a look.
 
-use kwit_engine::{Credential, ReplacementStatus};
+use kwit_engine::{Credential, EnrollmentStatus, ReplacementStatus};
 
 use crate::output::{self, Output, instant, note, or_dash};
 
@@ -21,13 +21,22 @@ pub fn show(credentials: &[Credential], out: Output) {
             ]
         },
     );
-    for Credential { id, problem, replacement, .. } in credentials {
+    for Credential { id, problem, warnings, replacement, enrollment, .. } in credentials {
         if let Some(problem) = problem {
             note(format_args!("{id} is refused:{}", output::problem(problem)));
         }
+        for warning in warnings {
+            note(format_args!("warning: {id}:{}", output::problem(warning)));
+        }
+        if let Some(it) = enrollment {
+            let fate = if it.status == EnrollmentStatus::Refused { "was refused" } else { "waits for" };
+            let purposes: Vec<_> = it.purposes.iter().map(|purpose| purpose.as_str()).collect();
+            let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
+            note(format_args!("warning: {id} {fate} new certificates ({}).{problem}", purposes.join(", ")));
+        }
         if let Some(new) = replacement {
             let fate = match new.status {
-                ReplacementStatus::Pending => "is still to be tested",
+                ReplacementStatus::Pending => "has not taken over yet",
                 ReplacementStatus::Refused => "is refused",
             };
             let (since, problem) = (instant(new.since), output::problem(&new.problem));

@@ -1,14 +1,12 @@
 //! The checks that call the networks: are they there, and do they take the credentials?
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
-use kwit_core::{Channel, Environment, spec::ChannelSpec};
-use kwit_engine::{Credential, CredentialStatus, Engine, Error, Replacement, TenantScope};
+use jiff::SignedDuration;
+use kwit_core::{Channel, Environment, Problem, spec::ChannelSpec};
+use kwit_engine::{Credential, CredentialStatus, Engine, Enrollment, Error, Replacement, TenantScope};
 
 use super::DoctorReport;
 use crate::commands::all;
-
-const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 const REACH_ADVICE: &str = "Check the network's address in the settings, this machine's DNS, firewall and \
 HTTPS_PROXY, and whether an outage is announced.";
@@ -57,7 +55,7 @@ async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential]
         let own_server =
             spec.credential.own_server.as_ref().filter(|it| it.kinds.contains(&stored.kind.as_str()));
         match engine.credentials(&TenantScope::Operator).test(stored.id).await {
-            Ok(tested) => judge(&name, tested, engine.now(), report),
+            Ok(tested) => judge(&name, tested, report),
             // The other credentials name other servers, so they are still tried.
             Err(error @ Error::Conflict { .. }) if let Some(server) = own_server => {
                 report.failed("network", format!("{name}: {error}"), server.advice);
@@ -73,20 +71,28 @@ async fn log_in(engine: &Engine, spec: &ChannelSpec, credentials: &[&Credential]
     }
 }
 
-fn judge(name: &str, tested: Credential, now: Timestamp, report: &mut DoctorReport) {
-    let expiry = tested.expires_at.filter(|at| at.duration_since(now) < EXPIRY_WARNING);
-    match (tested.problem.filter(|_| tested.status == CredentialStatus::Refused), expiry) {
-        (Some(problem), _) => {
+fn judge(name: &str, tested: Credential, report: &mut DoctorReport) {
+    match tested.problem.filter(|_| tested.status == CredentialStatus::Refused) {
+        Some(problem) => {
             let said = problem.network_message.map(|words| format!(" The network said: {words}"));
             let message = format!("{name}: {}{}", problem.message, said.unwrap_or_default());
             report.failed("credential", message, problem.next_step);
         }
-        (None, Some(at)) => report.warning(
+        None if tested.warnings.is_empty() => report.ok("credential", format!("{name} works.")),
+        None => {
+            for Problem { code, message, next_step, .. } in tested.warnings {
+                let row =
+                    if code == Problem::NO_PERMISSION { DoctorReport::failed } else { DoctorReport::warning };
+                row(report, "credential", format!("{name} is taken now. {message}"), next_step);
+            }
+        }
+    }
+    if let Some(Enrollment { problem: Some(problem), .. }) = tested.enrollment {
+        report.warning(
             "credential",
-            format!("{name} is taken now, but its expiry is {at:.0}."),
-            "Get a new one, and add it with `kwit credentials add`.",
-        ),
-        (None, None) => report.ok("credential", format!("{name} works.")),
+            format!("{name} lacks its new certificates. {}", problem.message),
+            problem.next_step,
+        );
     }
     if let Some(Replacement { problem, .. }) = tested.replacement {
         let message = format!("{name} has a new login that is not in use. {}", problem.message);

@@ -6,14 +6,15 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use jiff::{SignedDuration, Timestamp};
-use kwit_core::{Channel, ClientId, TaxId, spec::ChannelSpec};
+use jiff::Timestamp;
+use kwit_core::{Channel, ClientId, Problem, TaxId, spec::ChannelSpec};
 use kwit_engine::{
-    AddedBy, Credential, CredentialStatus, Error, NewCredential, Paging, ReplacementStatus, Scope,
+    AddedBy, Credential, CredentialStatus, EnrollmentStatus, Error, NewCredential, Paging, ReplacementStatus,
+    Scope,
 };
 use maud::{Markup, html};
 
-use super::{credential_form, edits, parse_id};
+use super::{credential_form, credential_upkeep, edits, parse_id};
 use crate::App;
 use crate::console::{
     Result,
@@ -25,8 +26,6 @@ use crate::console::{
 
 const PATH: &str = "/console/credentials";
 pub(super) const NEW: &str = "/console/credentials/new";
-
-const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// The problems that another credential, or new rights for this one, can put right.
 const REMEDIABLE: [&str; 8] = [
@@ -46,7 +45,6 @@ pub(super) fn routes() -> Router<App> {
         .route(NEW, get(show_new).post(add))
         .route("/console/credentials/{id}", get(show).post(replace))
         .route("/console/credentials/{id}/test", post(test))
-        .route("/console/credentials/{id}/discard", post(discard))
         .route("/console/credentials/{id}/remove", post(remove))
 }
 
@@ -64,7 +62,7 @@ pub(in crate::console) fn remedy(
     helps.then(|| html! { a .button.primary.small href=(target) { "Fix the credential" } })
 }
 
-fn address(credential: &Credential) -> String {
+pub(super) fn address(credential: &Credential) -> String {
     format!("{PATH}/{}", credential.id)
 }
 
@@ -84,7 +82,7 @@ async fn list(request: PageRequest) -> Result<Screen> {
             html! { (it.client) },
             html! { (words::network(&request.engine, it.channel)) small { (kind(it)) } },
             expiry(it, request.now),
-            html! { (status(it)) @if let Some(problem) = &it.problem { small { (problem.message) } } },
+            html! { (status(it)) @if let Some(problem) = it.problem.as_ref().or(it.warnings.first()) { small { (problem.message) } } },
             html! { div .row { (test_button(&request, it)) a .button.small href=(address(it)) { "Change" } } },
         ]
     });
@@ -175,26 +173,6 @@ async fn change_form(request: &PageRequest, credential: &Credential, typed: &For
     })
 }
 
-/// The notice about a new login that has not taken over.
-fn replacement(request: &PageRequest, credential: &Credential) -> Markup {
-    let Some(it) = &credential.replacement else { return Markup::default() };
-    let (tone, fate) = match it.status {
-        ReplacementStatus::Pending => (Tone::Warn, "is still to be tested"),
-        ReplacementStatus::Refused => (Tone::Bad, "is refused"),
-    };
-    ui::notice(
-        tone,
-        html! {
-            p { "The new login (" (it.kind) ") from " (time::moment(it.since)) " " (fate) ". The old one is in use." }
-            (ui::problem(&it.problem))
-            form method="post" action={ (address(credential)) "/discard" } {
-                (request.token())
-                button .small { "Discard the new login" }
-            }
-        },
-    )
-}
-
 async fn screen(
     request: &PageRequest,
     credential: &Credential,
@@ -204,7 +182,7 @@ async fn screen(
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
         @if let Some(problem) = credential.problem.as_ref().filter(|_| !was_sent) { (ui::notice(Tone::Bad, ui::problem(problem))) }
-        (replacement(request, credential))
+        (credential_upkeep::notices(request, credential))
         div .columns {
             (change_form(request, credential, typed).await?)
             div .stack {
@@ -218,6 +196,7 @@ async fn screen(
                         })))
                         (fact("Kind", Some(kind(credential))))
                         (fact("Expires", Some(expiry(credential, request.now))))
+                        (fact("May", credential_upkeep::rights(credential)))
                         (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
                         (fact("Fetches as", credential.sync.then(|| inbox::role_names(&credential.sync_roles))))
                         (fact("Last tested", credential.tested_at.map(time::moment)))
@@ -225,6 +204,7 @@ async fn screen(
                     }
                     (test_button(request, credential))
                 }))
+                                (credential_upkeep::enrollment_card(request, credential))
                 (ui::confirmed(request, &format!("{}/remove", address(credential)), "Remove this credential",
                     "The seller's invoices are blocked until there is another. Nothing is revoked at the network."))
             }
@@ -264,6 +244,7 @@ async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Creden
         sync: sync_is_edited.then(|| form.has("sync_roles")),
         sync_roles: sync_is_edited.then_some(form.parse_all("sync_roles")?),
         discards_replacement: false,
+        force: false,
         fields: credential_form::read(&spec.credential, form)?,
     };
     let stored = request.engine.credentials(tenant).put(replaced.map(|it| it.id), new).await?;
@@ -295,16 +276,12 @@ async fn test(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
             address(&tested),
             "Tested just now: the old login works, and the new one has not taken over.",
         ),
+        CredentialStatus::Working if !tested.warnings.is_empty() => {
+            Done::new(address(&tested), "Tested just now: it logs in, but see the warning.")
+        }
         CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
         _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
     })
-}
-
-async fn discard(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
-    let change = NewCredential { discards_replacement: true, ..NewCredential::default() };
-    let credentials = request.engine.credentials(request.tenant(Scope::Admin)?);
-    let stored = credentials.put(Some(parse_id(&id, "credential")?), change).await?;
-    Ok(Done::new(address(&stored), "The new login is discarded. The old one stays in use."))
 }
 
 async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
@@ -368,6 +345,7 @@ fn kind(credential: &Credential) -> String {
 fn status(credential: &Credential) -> Markup {
     html! {
         @match credential.status {
+            CredentialStatus::Working if credential.has_warning(Problem::NO_PERMISSION) => (ui::badge(Tone::Bad, "Lacks a right")),
             CredentialStatus::Working => (ui::badge(Tone::Good, "Works")),
             CredentialStatus::Untested => (ui::badge(Tone::Warn, "Untested")),
             CredentialStatus::Refused => (ui::badge(Tone::Bad, "Refused")),
@@ -375,6 +353,11 @@ fn status(credential: &Credential) -> Markup {
         @match credential.replacement.as_ref().map(|it| it.status) {
             Some(ReplacementStatus::Pending) => { " " (ui::badge(Tone::Warn, "New login pending")) }
             Some(ReplacementStatus::Refused) => { " " (ui::badge(Tone::Bad, "New login refused")) }
+                        None => {}
+        }
+        @match credential.enrollment.as_ref().map(|it| it.status) {
+            Some(EnrollmentStatus::Pending) => { " " (ui::badge(Tone::Warn, "Certificates ordered")) }
+            Some(EnrollmentStatus::Refused) => { " " (ui::badge(Tone::Bad, "Certificates refused")) }
             None => {}
         }
     }
@@ -386,6 +369,6 @@ fn expiry(credential: &Credential, now: Timestamp) -> Markup {
     html! {
         (time::day(time::local(at).date())) " "
         @if at <= now { (ui::badge(Tone::Bad, "Expired")) }
-        @else if left < EXPIRY_WARNING { (ui::badge(Tone::Warn, format!("in {}", time::span(left.as_secs())))) }
+        @else if credential.has_warning(Problem::CREDENTIAL_EXPIRING) { (ui::badge(Tone::Warn, format!("in {}", time::span(left.as_secs())))) }
     }
 }

@@ -2,6 +2,7 @@
 
 mod clients;
 mod credential_form;
+mod credential_upkeep;
 mod credentials;
 mod edits;
 mod keys;
@@ -21,7 +22,11 @@ use super::{
 use crate::App;
 
 pub(super) fn routes() -> Router<App> {
-    clients::routes().merge(credentials::routes()).merge(keys::routes()).merge(webhooks::routes())
+    clients::routes()
+        .merge(credentials::routes())
+        .merge(credential_upkeep::routes())
+        .merge(keys::routes())
+        .merge(webhooks::routes())
 }
 
 fn parse_id(text: &str, kind: &'static str) -> Result<Id> {

@@ -1,7 +1,7 @@
 //! One invoice: its state, what to do about it, its files and its history.
 
 use axum::extract::Path;
-use kwit_core::{FilingCheck, Invoice, InvoiceId, Proof, Sha256, State, TaxId, spec::ChannelSpec};
+use kwit_core::{FilingCheck, Invoice, InvoiceId, Proof, Sha256, State, spec::ChannelSpec};
 use kwit_engine::{Scope, WaitReason, Waiting};
 use maud::{Markup, html};
 
@@ -52,8 +52,10 @@ async fn delays(request: &PageRequest, invoice: &Invoice) -> Result<Vec<Markup>>
     let mut status =
         monitoring.seller_status(Some(invoice.client.clone()), invoice.seller.tax_id.clone()).await?;
     let mut outages = request.engine.outages().await?;
-    let seller = invoice.seller.tax_id.as_ref().map(TaxId::as_str);
-    status.quotas.retain(|it| it.channel == invoice.channel && it.context.as_deref() == seller);
+
+    status.quotas.retain(|it| {
+        it.channel == invoice.channel && it.context.is_some() && invoice.seller.tax_id.is_some()
+    });
     status.breakers.retain(|it| it.channel == invoice.channel);
     outages.retain(|it| it.channel == invoice.channel);
     Ok(overview::delays(request, &status, &outages))

@@ -48,6 +48,12 @@ fn json_body(operation: &str) -> Option<Value> {
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),
+        "enroll_credential" => json!({"purposes": ["login", "offline"]}),
+        "create_login_request" => json!({"credential": {"channel": "PL-KSEF", "nip": "9999999999"}}),
+        "enroll_seller" => json!({
+            "credential": {"channel": "PL-KSEF", "nip": "9999999999"},
+            "signed_request": "<AuthTokenRequest>…<Signature>…</Signature></AuthTokenRequest>",
+        }),
         "create_key" => json!({"client": "roastery", "scopes": ["submit", "read"], "label": "Web shop"}),
         "create_webhook" => {
             json!({"url": "https://billing.example/kwit", "events": ["invoice.accepted", "invoice.rejected"]})

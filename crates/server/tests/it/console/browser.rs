@@ -36,4 +36,4 @@ macro_rules! stories {
     )+};
 }
 
-stories!(credential_failure, number_clash, outage_near_deadline, every_page);
+stories!(behind_https, credential_failure, number_clash, outage_near_deadline, every_page);

@@ -113,7 +113,10 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
         us.get(page).await.has(404, "no such");
     }
     let mut actions = vec![invoice, format!("/console/keys/{}/remove", their_key.about.id)];
-    actions.extend(["", "/test", "/remove"].map(|action| format!("{credential}{action}")));
+    actions.extend(
+        ["", "/test", "/discard", "/switch", "/enroll", "/remove"]
+            .map(|action| format!("{credential}{action}")),
+    );
     actions.extend(["", "/rotate", "/replay", "/remove"].map(|action| format!("{webhook}{action}")));
     actions.extend(["", "/remove"].map(|action| format!("/console/clients/theirs{action}")));
     for action in actions {

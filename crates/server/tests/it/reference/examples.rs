@@ -25,6 +25,11 @@ fn with_webhook() -> impl Iterator<Item = &'static Value> {
     operations().map(|(_, _, operation)| operation).chain([&OPENAPI["webhooks"]["event"]["post"]])
 }
 
+/// A signed login request answers one challenge, so no example of it can be taken.
+fn sendable() -> impl Iterator<Item = (Method, &'static str, &'static Value)> {
+    operations().filter(|(_, template, _)| *template != "/credentials/enroll")
+}
+
 fn first_example(operation_id: &str) -> &'static Value {
     let operation = with_webhook().find(|it| it["operationId"] == operation_id).unwrap();
     bodies(operation).flat_map(|(_, media)| examples(media)).next().unwrap()
@@ -46,7 +51,7 @@ fn every_example_matches_its_schema() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_server_accepts_every_example() {
-    for (method, template, operation) in operations() {
+    for (method, template, operation) in sendable() {
         for (media_type, media) in bodies(operation) {
             for example in examples(media) {
                 let reply = submit(&method, template, media_type, example, example).await;
@@ -70,7 +75,7 @@ async fn the_server_accepts_every_example() {
 async fn a_body_or_field_that_is_described_as_required_cannot_be_left_out() {
     // `/validate` refuses with a 200.
     let is_refused = |reply: Answer| reply.status >= 400 || reply.json()["valid"] == false;
-    for (method, template, operation) in operations() {
+    for (method, template, operation) in sendable() {
         for (media_type, media) in bodies(operation) {
             let Some(example) = examples(media).next() else { continue };
             let empty = submit(&method, template, media_type, example, &json!("")).await;
@@ -118,6 +123,12 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
         }
         Some("/webhooks") => {
             api.post_json("/webhooks", first_example("create_webhook")).await.expect(201).field("id")
+        }
+        Some("/credentials") if template.ends_with("/enroll") => {
+            let key = rcgen::KeyPair::generate().unwrap();
+            let certificate = rcgen::CertificateParams::default().self_signed(&key).unwrap().pem();
+            let new = json!({"channel": "PL-KSEF", "nip": SELLER, "certificate": certificate, "private_key": key.serialize_pem()});
+            api.post_json("/credentials", &new).await.expect(201).field("id")
         }
         // A replacement must be for the same channel and taxpayer.
         Some("/credentials") => api.post_json("/credentials", example).await.expect(201).field("id"),

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, example, export, inbox, keys, lookup, move_store, pdf,
-    sandbox, send, serve, status, stripe, validate,
+    backup, care, clients, credentials, decide, doctor, example, export, inbox, keys, lookup, move_store,
+    pdf, peppol_report, sandbox, send, serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -77,6 +77,8 @@ pub enum Command {
     Pdf(pdf::Arguments),
     /// Show whether a buyer is in Peppol, and what it takes
     Lookup(lookup::Arguments),
+    /// Print a month's direct AS4 messages as CSV, for a provider's reports
+    PeppolReport(peppol_report::Arguments),
     /// File invoices from Stripe
     Stripe(stripe::Arguments),
     /// Manage API keys
@@ -86,7 +88,7 @@ pub enum Command {
     /// Manage credentials for the networks
     Credentials(credentials::Arguments),
     /// Check the settings, store, key, clock, credentials and networks
-    Doctor,
+    Doctor(doctor::Arguments),
     /// Copy the store to a folder, even while it is in use
     Backup(backup::Backup),
     /// Mark a store that was put back from a dump or a disk snapshot

@@ -32,13 +32,18 @@ pub const EMBEDDED_SANDBOX: SandboxAccess = SandboxAccess {
 pub const SANDBOX_FILE: &str = "sandbox.db";
 
 pub fn connect(settings: &Settings) -> Result<Networks> {
+    connect_over(settings, Arc::new(HttpWire::new(settings.address_policy)))
+}
+
+/// `http` carries the calls that leave this process for an address in the settings.
+pub fn connect_over(settings: &Settings, http: Arc<dyn Wire>) -> Result<Networks> {
     let environment = settings.environment();
     let sandbox =
         (environment == Environment::Sandbox).then(|| open_sandbox(&settings.data_dir)).transpose()?;
-    let http = HttpWire::new(settings.address_policy);
+
     let wire: Arc<dyn Wire> = match sandbox.clone() {
         Some(sandbox) => Arc::new(SandboxWire { sandbox, http }),
-        None => Arc::new(http),
+        None => http,
     };
     let dial = |allow_private| -> Arc<dyn Dial> {
         let tcp = TcpDial { address_policy: settings.address_policy, allow_private };
@@ -68,7 +73,7 @@ pub fn open_sandbox(data_dir: &Path) -> Result<Sandbox> {
 
 struct SandboxWire {
     sandbox: Sandbox,
-    http: HttpWire,
+    http: Arc<dyn Wire>,
 }
 
 #[async_trait]

@@ -5,7 +5,7 @@ pub mod care;
 pub mod clients;
 pub mod credentials;
 pub mod decide;
-mod doctor;
+pub mod doctor;
 pub mod example;
 pub mod export;
 pub mod inbox;
@@ -13,6 +13,7 @@ pub mod keys;
 pub mod lookup;
 pub mod move_store;
 pub mod pdf;
+pub mod peppol_report;
 pub mod sandbox;
 pub mod send;
 pub mod serve;
@@ -53,13 +54,14 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Offline(arguments) => decide::offline(arguments, &open(&global).await?, out).await,
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
         Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
+        Command::PeppolReport(arguments) => peppol_report::run(arguments, &open(&global).await?).await,
         Command::Stripe(arguments) => stripe::run(arguments, &open(&global).await?, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
         Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
         Command::Credentials(arguments) => {
             credentials::run(arguments, &settings(&global, LevelFilter::WARN)?, out).await
         }
-        Command::Doctor => doctor::run(&global, out).await,
+        Command::Doctor(arguments) => doctor::run(arguments, &global, out).await,
         Command::Backup(arguments) => {
             backup::backup(arguments, &settings(&global, LevelFilter::WARN)?, out).await
         }

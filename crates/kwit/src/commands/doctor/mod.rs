@@ -5,15 +5,33 @@ mod buyers;
 mod installation;
 mod networks;
 mod report;
+mod trial;
+
+use std::time::Duration;
 
 use anyhow::Result;
+use clap::Args;
+use kwit_core::settings::duration;
 use kwit_engine::{Engine, TenantScope};
 use tracing::level_filters::LevelFilter;
 
 use self::report::DoctorReport;
 use crate::{cli::Global, exit::Exit, gateway, output::Output};
 
-pub async fn run(global: &Global, out: Output) -> Result<Exit> {
+#[derive(Args)]
+pub struct Arguments {
+    /// Instead, file invoices of a made-up taxpayer in KSeF's test system, and report which of Kwit's assumptions hold
+    #[arg(long)]
+    trial: bool,
+    /// How long each step of the trial may take
+    #[arg(long, default_value = "10m", value_parser = duration, requires = "trial")]
+    timeout: Duration,
+}
+
+pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
+    if arguments.trial {
+        return trial::run(&super::settings(global, LevelFilter::OFF)?, arguments.timeout, out).await;
+    }
     let mut report = DoctorReport::new(out);
     // A call that fails is a row here, so the log need not say it again.
     let settings = match super::settings(global, LevelFilter::ERROR) {
@@ -24,7 +42,7 @@ pub async fn run(global: &Global, out: Output) -> Result<Exit> {
         }
     };
     installation::settings(&settings, &mut report);
-    buyers::own_platforms(&settings, &mut report);
+    buyers::french_platform(&settings, &mut report);
     buyers::mail(&settings, &mut report);
     let Some(store) = installation::store(&settings, &mut report).await else { return Ok(Exit::Usage) };
     installation::secret_key(&settings, &mut report);

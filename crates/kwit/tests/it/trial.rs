@@ -37,7 +37,7 @@ async fn the_sandbox_confirms_all_and_the_report_names_nobody() {
     assert!(!site.path("data").exists());
 
     drop(ksef);
-    assert_eq!(checks(&site.kwit("doctor --trial --json").exits(3), "untested"), ["network"]);
+    assert_eq!(checks(&site.kwit("doctor --trial --json").exits(3).says("no reply"), "untested").len(), 15);
 }
 
 #[tokio::test]
@@ -48,10 +48,13 @@ async fn what_a_network_does_otherwise_is_refuted() {
     for fault in [
         json!({"effect": refusal, "route": "close_batch", "skip": 1, "count": 1}),
         json!({"effect": {"invoice_status": {"code": 450}}, "invoice_number": "TRIAL/K/1"}),
+        json!({"effect": {"firewall_page": {}}, "route": "upload_part", "skip": 1, "count": 1}),
+        json!({"effect": "lose_request", "invoice_number": "TRIAL/4", "count": 1}),
         json!({"effect": {"enrollment_status": {"code": 400}}}),
     ] {
         ksef.script(fault).await;
     }
     let run = Site::new().in_test(&ksef).kwit("doctor --trial --json").exits(1).says("KSeF's code 450");
     assert_eq!(checks(&run, "refuted"), ["close-again", "correction", "enrollment"]);
+    assert_eq!(checks(&run, "untested"), ["upload-again", "lost-reply"]);
 }

@@ -8,16 +8,16 @@ mod steps;
 mod tap;
 mod taxpayer;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use kwit_core::Environment;
 use serde::Serialize;
 
-use self::steps::Trial;
+use self::{steps::Trial, tap::Tap};
 use crate::{
     exit::{Exit, usage},
-    output::{Output, note},
+    output::Output,
     settings::Settings,
 };
 
@@ -39,7 +39,10 @@ struct Row {
 struct Report {
     out: Output,
     patience: Duration,
+    tap: Arc<Tap>,
     exit: Exit,
+    /// The steps that are left need one that has failed.
+    is_stopped: bool,
 }
 
 impl Report {
@@ -50,10 +53,10 @@ impl Report {
         assumption: &'static str,
         step: impl Future<Output = Result<Verdict>>,
     ) -> bool {
-        let verdict = match tokio::time::timeout(self.patience, step).await {
-            Ok(Ok(verdict)) => verdict,
-            Ok(Err(error)) => Verdict::Untested(format!("It stopped with {}.", steps::cause(&error))),
-            Err(_) => Verdict::Untested(format!("It had no result within {} s.", self.patience.as_secs())),
+        let verdict = if self.is_stopped {
+            Verdict::Untested("It needs a step above.".to_owned())
+        } else {
+            self.take(step).await
         };
         let (status, exit, message) = match verdict {
             Verdict::Confirmed(seen) => ("confirmed", Exit::Done, seen),
@@ -67,6 +70,17 @@ impl Report {
         self.out.show(&row, || format!("{status:11}{check:15}{assumption}\n{:26}{}", "", row.message));
         exit == Exit::Done
     }
+
+    async fn take(&self, step: impl Future<Output = Result<Verdict>>) -> Verdict {
+        self.tap.notes().trouble = None;
+        let why = match tokio::time::timeout(self.patience, step).await {
+            Ok(Ok(verdict)) => return verdict,
+            Ok(Err(error)) => format!("It stopped with {}.", steps::cause(&error)),
+            Err(_) => format!("It had no result within {} s.", self.patience.as_secs()),
+        };
+        let trouble = self.tap.notes().trouble.take().map(|it| format!(" The last trouble was {it}."));
+        Verdict::Untested(why + &trouble.unwrap_or_default())
+    }
 }
 
 pub async fn run(settings: &Settings, patience: Duration, out: Output) -> Result<Exit> {
@@ -74,8 +88,8 @@ pub async fn run(settings: &Settings, patience: Duration, out: Output) -> Result
         return Err(usage("--trial files made-up invoices, so it runs only with `--environment test`"));
     }
     let is_official = !settings.overridden_addresses.contains(&"ksef.url");
-    let mut report = Report { out, patience, exit: Exit::Done };
     let trial = Trial::new(settings).await?;
+    let mut report = Report { out, patience, tap: trial.tap.clone(), exit: Exit::Done, is_stopped: false };
     let place = if is_official { "the Ministry's test system" } else { "the address in `ksef.url`" };
     let reach = trial.reach(format!(
         "Kwit {} reached {place} at {:.0}.",
@@ -83,21 +97,13 @@ pub async fn run(settings: &Settings, patience: Duration, out: Output) -> Result
         jiff::Timestamp::now()
     ));
 
-    let can_go_on = report.check("network", "KSeF answers.", reach).await
-        && report
-            .check(
-                "login",
-                "KSeF accepts Kwit's XAdES signature, and says what the login may do.",
-                trial.login(),
-            )
-            .await
-        && report
-            .check("online", "An invoice that is sent online is accepted, and has a receipt.", trial.online())
-            .await;
-    if !can_go_on {
-        note("The other steps need this one, and were left out.");
-        return Ok(report.exit);
-    }
+    report.is_stopped = !report.check("network", "KSeF answers.", reach).await;
+    report.is_stopped = !report
+        .check("login", "KSeF accepts Kwit's XAdES signature, and says what the login may do.", trial.login())
+        .await;
+    report.is_stopped = !report
+        .check("online", "An invoice that is sent online is accepted, and has a receipt.", trial.online())
+        .await;
     report.check("batch", "A batch is accepted, with a receipt for each invoice.", trial.batch()).await;
     report
         .check("upload-again", "A batch's part can be uploaded again to its link.", trial.upload_again())

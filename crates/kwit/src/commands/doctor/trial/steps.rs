@@ -5,9 +5,9 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use kwit_core::{Channel, Id, InvoiceId, Mode, Problem, Replaced, Sha256, State, connector::InboxRole};
 use kwit_engine::{
-    Credential, CredentialStatus, Engine, EnrollmentOptions, EnrollmentStatus, Error, Format, InboxFilter,
-    IntakeOptions, InvoiceDetail, InvoiceFilter, NewCredential, Role, Submission, SyncState, SystemClock,
-    SystemRandom, TenantScope, read_old_figures,
+    Credential, Engine, EnrollmentOptions, EnrollmentStatus, Error, Format, InboxFilter, IntakeOptions,
+    InvoiceDetail, InvoiceFilter, NewCredential, Role, Submission, SyncState, SystemClock, SystemRandom,
+    TenantScope, read_old_figures,
 };
 use kwit_outbound::HttpWire;
 use kwit_store::{Location, SecretKey, Store, Upgrade};
@@ -30,7 +30,7 @@ const FETCH_EVERY: Duration = Duration::from_secs(60);
 
 pub struct Trial {
     taxpayer: Taxpayer,
-    tap: Arc<Tap>,
+    pub tap: Arc<Tap>,
     engine: Engine,
     /// Another installation that files for the same taxpayer.
     elsewhere: Engine,
@@ -66,21 +66,25 @@ impl Trial {
     }
 
     pub async fn login(&self) -> Result<Verdict> {
-        let credential = match self.engine.credentials(OPERATOR).put(None, self.taxpayer.credential()?).await
-        {
-            Err(Error::CredentialRefused(problem)) => {
-                return Ok(Refuted(format!("It is refused: {}.", codes(&problem))));
+        let mut credential =
+            match self.engine.credentials(OPERATOR).put(None, self.taxpayer.credential()?).await {
+                Err(Error::CredentialRefused(problem)) => {
+                    return Ok(refused(&problem));
+                }
+                stored => stored?,
+            };
+
+        while credential.details.rights.send.is_none() && credential.problem.is_none() {
+            sleep(LOOK_EVERY * 10).await;
+            credential = self.engine.credentials(OPERATOR).test(credential.id).await?;
+        }
+        Ok(match (&credential.problem, credential.details.rights.send) {
+            (Some(problem), _) => refused(problem),
+            _ if self.tap.notes().signature_warning => {
+                Refuted("It logged in, with the warning sig-001.".to_owned())
             }
-            stored => stored?,
-        };
-        Ok(match (credential.status, credential.details.rights.send) {
-            (CredentialStatus::Working, Some(true)) => {
-                Confirmed("A self-signed seal logged in, and may send.".to_owned())
-            }
-            (CredentialStatus::Working, _) => {
-                Refuted("It logged in, but its rights could not be read.".to_owned())
-            }
-            _ => Untested("The login had no answer.".to_owned()),
+            (None, Some(true)) => Confirmed("A self-signed seal logged in, and may send.".to_owned()),
+            (None, _) => Refuted("The taxpayer's own seal may not send.".to_owned()),
         })
     }
 
@@ -153,7 +157,11 @@ impl Trial {
     pub async fn lost_reply(&self) -> Result<Verdict> {
         self.tap.notes().next_send = Some(Mishap::LoseReply);
         let detail = file(&self.engine, self.invoice("TRIAL/4", Mode::Online)?, false).await?;
-        Ok(judged(detail.invoice.state == State::Accepted && detail.attempts.len() == 1, ending(&detail)))
+        if self.tap.notes().lost_reply.is_none_or(|it| it.status != 202) {
+            return Ok(Untested("KSeF did not take the send.".to_owned()));
+        }
+        let has_verdict = matches!(detail.invoice.state, State::Accepted | State::Rejected);
+        Ok(judged(has_verdict && detail.attempts.len() == 1, ending(&detail)))
     }
 
     pub async fn fence(&self) -> Result<Verdict> {
@@ -179,13 +187,13 @@ impl Trial {
             .await
         {
             Err(Error::CredentialRefused(problem)) => {
-                return Ok(Refuted(format!("It is refused: {}.", codes(&problem))));
+                return Ok(refused(&problem));
             }
             enrolled => enrolled?,
         };
         while let Some(enrollment) = &credential.enrollment {
             if let (EnrollmentStatus::Refused, Some(problem)) = (enrollment.status, &enrollment.problem) {
-                return Ok(Refuted(format!("It is refused: {}.", codes(problem))));
+                return Ok(refused(problem));
             }
             sleep(LOOK_EVERY).await;
             credential = credentials.resume_enrollment(id).await?;
@@ -271,16 +279,20 @@ fn judged(holds: bool, seen: String) -> Verdict {
     if holds { Confirmed(seen) } else { Refuted(seen) }
 }
 
+fn refused(problem: &Problem) -> Verdict {
+    Refuted(format!("It is refused: {}.", codes(problem)))
+}
+
 fn accepted(detail: &InvoiceDetail) -> Verdict {
     judged(detail.invoice.state == State::Accepted, ending(detail))
 }
 
 fn answered(answer: Option<Answer>, is_expected: impl Fn(Answer) -> bool) -> Verdict {
     match answer {
-        Some(it) if it.status != 429 && !it.status.is_server_error() => {
+        Some(it) if !it.is_page && it.status != 429 && !it.status.is_server_error() => {
             judged(is_expected(it), format!("KSeF answered {it}."))
         }
-        Some(it) => Untested(format!("KSeF answered {it}.")),
+        Some(it) => Untested(format!("The answer was {it}.")),
         None => Untested("The call was not made, or had no answer.".to_owned()),
     }
 }

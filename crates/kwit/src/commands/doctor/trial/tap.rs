@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Method, Request, Response, StatusCode};
+use http::{Method, Request, Response, StatusCode, header::CONTENT_TYPE};
 use kwit_outbound::{HttpWire, Wire, WireError};
 use serde_json::Value;
 
@@ -21,6 +21,8 @@ pub enum Mishap {
 pub struct Answer {
     pub status: StatusCode,
     pub code: Option<u64>,
+    /// It is a web page, and so a firewall's or a proxy's.
+    pub is_page: bool,
 }
 
 impl Answer {
@@ -29,6 +31,10 @@ impl Answer {
         let places = ["/errors/0/code", "/exception/exceptionDetailList/0/exceptionCode"];
         Self {
             status: reply.status(),
+            is_page: reply
+                .headers()
+                .get(CONTENT_TYPE)
+                .is_some_and(|it| it.as_bytes().starts_with(b"text/html")),
             code: places.into_iter().find_map(|place| body.pointer(place)?.as_u64()),
         }
     }
@@ -36,7 +42,7 @@ impl Answer {
 
 impl std::fmt::Display for Answer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "HTTP {}", self.status.as_u16())?;
+        write!(f, "{}HTTP {}", if self.is_page { "a web page with " } else { "" }, self.status.as_u16())?;
         self.code.map_or(Ok(()), |code| write!(f, ", code {code}"))
     }
 }
@@ -45,6 +51,7 @@ impl std::fmt::Display for Answer {
 pub struct Notes {
     pub next_send: Option<Mishap>,
     delayed: Option<Request<Bytes>>,
+    pub lost_reply: Option<Answer>,
     pub late_send: Option<Answer>,
     pub second_upload: Option<Answer>,
     pub second_close: Option<Answer>,
@@ -52,6 +59,10 @@ pub struct Notes {
     pub duplicates: u32,
     pub calls: u32,
     pub throttled: u32,
+    /// Whether KSeF has warned that it will refuse signatures like Kwit's.
+    pub signature_warning: bool,
+    /// The last thing that went wrong.
+    pub trouble: Option<String>,
 }
 
 pub struct Tap {
@@ -69,11 +80,20 @@ impl Tap {
     }
 
     async fn call(&self, request: Request<Bytes>) -> Result<Response<Bytes>, WireError> {
-        let reply = self.http.exchange(request).await?;
+        let reply = self.http.exchange(request).await;
+        let reply = reply.inspect_err(|_| self.notes().trouble = Some("a call with no reply".to_owned()))?;
         let body: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         let rows = body["invoices"].as_array().into_iter().flatten().chain([&body]);
         let mut notes = self.notes();
         notes.calls += 1;
+        let (answer, warnings) = (Answer::of(&reply), reply.headers().get_all("x-system-warning"));
+        notes.signature_warning |=
+            warnings.iter().any(|it| it.to_str().is_ok_and(|it| it.contains("sig-001")));
+        if answer.is_page || !answer.status.is_success() {
+            notes.trouble = Some(answer.to_string());
+        } else if let Some(code) = body["status"]["code"].as_u64().filter(|&code| code >= 400) {
+            notes.trouble = Some(format!("KSeF's status {code}"));
+        }
         notes.throttled += u32::from(reply.status() == StatusCode::TOO_MANY_REQUESTS);
         notes.duplicates += rows
             .map(|it| u32::from(it["invoiceHash"].is_string() && it["status"]["code"] == 440))
@@ -95,7 +115,11 @@ impl Wire for Tap {
             && path.ends_with("/invoices");
         let mishap = self.notes().next_send.take_if(|_| is_send);
         match mishap {
-            Some(Mishap::LoseReply) => return self.call(request).await.and(Err(lost())),
+            Some(Mishap::LoseReply) => {
+                let answer = self.answer(request).await;
+                self.notes().lost_reply = answer;
+                return Err(lost());
+            }
             Some(Mishap::Delay) => {
                 self.notes().delayed = Some(request);
                 return Err(lost());

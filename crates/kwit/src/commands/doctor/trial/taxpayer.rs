@@ -33,7 +33,7 @@ impl Taxpayer {
         (seal.distinguished_name, seal.key_usages) = (subject, vec![KeyUsagePurpose::DigitalSignature]);
         let year = i32::from(today.year());
         (seal.not_before, seal.not_after) = (date_time_ymd(year - 1, 1, 1), date_time_ymd(year + 2, 1, 1));
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         Ok(Self { nip, certificate: seal.self_signed(&key)?.pem(), key: key.serialize_pem(), today })
     }
 

@@ -149,6 +149,10 @@ class Contract:
             yield f"UPO: {error}"
 
 
+# Kwit calls these although API 2.9.0 does not have them.
+NEWER_ROUTES = ["/v2/tokens/rev2"]
+
+
 def parameter_value(schema: Json, text: str) -> Json:
     kind = schema.get("anyOf", [schema])[0].get("type")
     if kind == "array":
@@ -166,6 +170,7 @@ def main(folder: str, file: str) -> int:
     findings = [
         f"{index}: {exchange['method']} {exchange['path']}: {finding}"
         for index, exchange in enumerate(exchanges)
+        if exchange["path"] not in NEWER_ROUTES
         for finding in contract.check(exchange)
     ]
     if not any(exchange["path"].startswith("/v2/") for exchange in exchanges):

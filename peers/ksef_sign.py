@@ -1,6 +1,6 @@
 """Sign a login request as a taxpayer's own signing program would, with PyPI's ksef-client.
 
-Usage: ksef_sign.py NIP FILE
+Usage: ksef_sign.py SIGNERS_NIP FILE
 """
 
 import sys

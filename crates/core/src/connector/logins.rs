@@ -24,12 +24,14 @@ pub struct LoginDetails {
     /// The same for all logins of one person or company in one context.
     pub holder: Option<Sha256>,
     pub expires_at: Option<Timestamp>,
+    /// It once had the right to send, and has it no longer.
+    pub lost_send: bool,
 }
 
 impl LoginDetails {
     /// Whether it may be unable to ask about what `old` has sent.
     pub fn is_blind_to(&self, old: &Self) -> bool {
-        self.rights.see_all_sessions == Some(false) && (self.holder.is_none() || self.holder != old.holder)
+        self.rights.see_all_sessions != Some(true) && (self.holder.is_none() || self.holder != old.holder)
     }
 
     /// These, with `earlier` for what the network has left unsaid this time.
@@ -42,6 +44,7 @@ impl LoginDetails {
         };
         Self {
             rights,
+            lost_send: rights.send == Some(false) && (earlier.lost_send || earlier.rights.send == Some(true)),
             holder: self.holder.or(earlier.holder),
             expires_at: self.expires_at.or(earlier.expires_at),
         }
@@ -75,15 +78,13 @@ pub trait Logins: Send + Sync {
     /// With `by_fingerprint`, the signer is known to the network by its certificate's fingerprint.
     async fn login_request(&self, account: Account<'_>, by_fingerprint: bool) -> Result<LoginRequest, Halt>;
 
+    /// Makes the signer's login the one that [`Logins::enroll`] uses. After an error the state is as it was.
+    async fn log_in_with(&self, account: Account<'_>, signed_request: &str) -> Result<(), Halt>;
+
     /// Takes the request for one certificate as far as it goes now, and in the end gives the credential's new
     /// fields. It may be repeated at any point, and orders no second certificate, as long as the account's state
     /// is kept. [`Halt::Credential`] is a refusal.
-    async fn enroll(
-        &self,
-        account: Account<'_>,
-        purpose: CertificatePurpose,
-        signed_request: Option<&str>,
-    ) -> Result<Material, Halt>;
+    async fn enroll(&self, account: Account<'_>, purpose: CertificatePurpose) -> Result<Material, Halt>;
 
     /// When to renew the credential's certificate for `purpose`. `None` unless it came from [`Logins::enroll`].
     fn renew_at(&self, material: &Material, purpose: CertificatePurpose) -> Option<Timestamp>;

@@ -44,10 +44,7 @@ async fn a_refused_credential_and_a_silent_network_fail() {
     let site = Site::new().in_test(&ksef).with("KWIT_TOKEN", "sandbox");
     assert_eq!(complaints(&site.kwit("doctor --json").exits(0)), ["warning credential"]);
     site.kwit(&format!("credentials add --nip {SELLER}")).exits(0);
-    site.kwit("doctor")
-        .exits(0)
-        .says("PL-KSEF for PL9999999999 (client local) is taken now")
-        .says("no end date");
+    site.kwit("doctor").exits(0).says("PL-KSEF for PL9999999999 (client local):").says("no end date");
     let only_reading = json!({"context": SELLER, "holder": "sandbox", "permissions": ["InvoiceRead"]});
     assert_eq!(ksef.post("/sandbox/permissions", only_reading).await.0, 204);
     site.kwit("doctor").exits(1).says("InvoiceWrite");

@@ -154,6 +154,24 @@ pub fn signed_request_refused(is_too_late: bool) -> Problem {
     Problem::new("credential-refused", message, SIGN_AGAIN)
 }
 
+pub fn not_signed() -> Problem {
+    Problem::new(
+        "credential-refused",
+        "This is not a login request with a signature in it.",
+        "Give the file that your signing program has made.",
+    )
+}
+
+pub fn signed_for_another(named: &str, wanted: &str) -> Problem {
+    let message =
+        format!("The signed request logs in under {named:.40}, and this credential under {wanted}.");
+    Problem::new(
+        "credential-refused",
+        message,
+        "Name the same seller and `context` as for the request. It has not been used up.",
+    )
+}
+
 pub fn signed_login_over() -> Problem {
     Problem::new("credential-refused", "The login that a person signed for has ended.", SIGN_AGAIN)
 }

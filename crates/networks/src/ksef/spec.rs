@@ -142,6 +142,7 @@ pub const OFFLINE_CERTIFICATE: Field = Field::new(
     "Offline certificate",
     "A KSeF certificate of the Offline kind as PEM, which signs the second QR code of invoices issued offline.",
 )
+.checked_by(credential::check_offline_kind)
 .when_borrowing(Borrowing::ClientSets);
 pub const OFFLINE_PRIVATE_KEY: Field = Field::new(
     "offline_private_key",

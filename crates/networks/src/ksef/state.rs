@@ -40,6 +40,9 @@ pub struct State {
     pub presents_otherwise: bool,
     /// The hash of the request that a person signed. The credential's own login then does not count.
     pub signed_request: Option<Sha256>,
+    /// Whose the `orders` are, and whether the present login has been found to be theirs.
+    pub holder: Option<Sha256>,
+    pub knows_holder: bool,
     /// The certificates that have been asked for.
     pub orders: Vec<Order>,
 }

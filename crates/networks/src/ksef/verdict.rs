@@ -48,6 +48,8 @@ pub fn of(row: &Row, sha256: Sha256, now: Timestamp) -> Verdict {
     })
 }
 
+const FRESH_LOGIN: Duration = Duration::from_secs(60);
+
 /// KSeF may deny a session for a moment. One that it still denies when the session would have
 /// ended anyway is not going to appear, and what became of its invoices cannot be asked.
 pub fn session_denied(
@@ -59,7 +61,10 @@ pub fn session_denied(
     match error {
         CallError::Refused(refusal) if refusal.is_not_yours() => {
             // A right that is granted now shows only in a later login.
-            client.state.tokens = None;
+            if client.state.tokens.take().is_some_and(|it| between(it.issued_at, client.now()) > FRESH_LOGIN)
+            {
+                return Err(Halt::WaitUntil(client.now()));
+            }
             Ok(Outcome::Unsettleable(refusal.explain(problems::session_hidden())))
         }
         CallError::Refused(refusal) if refusal.code == Some(code::NO_SESSION) && age > DENIED_FOR_GOOD => {

@@ -193,6 +193,17 @@ fn instant(time: ASN1Time) -> Option<Timestamp> {
     Timestamp::from_second(time.timestamp()).ok()
 }
 
+/// For each certificate in `pem`, its serial number if its key usage includes non-repudiation.
+pub fn document_serials(pem: &str) -> Vec<Option<String>> {
+    let read = |der: Vec<u8>| {
+        let certificate = parse_x509_certificate(&der).ok()?.1;
+        let is_for_documents =
+            certificate.key_usage().ok().flatten().is_some_and(|it| it.value.non_repudiation());
+        Some(is_for_documents.then(|| format!("{:016X}", certificate.serial)))
+    };
+    blocks(pem, "CERTIFICATE").filter_map(read).collect()
+}
+
 /// When the first certificate in `pem` starts and ends. It needs no key.
 pub fn validity(pem: &str) -> Option<(Timestamp, Timestamp)> {
     let der = blocks(pem, "CERTIFICATE").next()?;

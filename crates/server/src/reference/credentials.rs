@@ -114,6 +114,7 @@ fn changes_schema(engine: &Engine) -> Value {
             "description": "With `sync`. The default is `buyer`.",
         },
         "force": {"type": "boolean", "description": FORCE},
+        "enrollment": {"type": "null", "description": "Gives up the certificates that are being obtained."},
         "replacement": {"type": "null", "description": "Discards a new login that has not taken over."},
     });
     for field in engine.specs().flat_map(|spec| spec.credential.fields()) {

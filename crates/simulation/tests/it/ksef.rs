@@ -279,10 +279,7 @@ async fn every_request_fits_the_official_contract() {
         assert!(calls.iter().any(|call| call.route == route), "{route:?} was never called");
     }
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut exchanges = world.sandbox.exchanges().unwrap();
-    // That route is newer than the contract.
-    exchanges.retain(|it| !it.path.ends_with("/tokens/rev2"));
-    serde_json::to_writer(&file, &exchanges).unwrap();
+    serde_json::to_writer(&file, &world.sandbox.exchanges().unwrap()).unwrap();
     let mut check = std::process::Command::new("python3");
     check.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
     check.args(["peers/check_openapi.py", "../shared/contracts/ksef"]).arg(file.path());

@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0013_outbox.sql"),
     include_str!("../../migrations/0014_old_tables.sql"),
     include_str!("../../migrations/0015_shares.sql"),
+    include_str!("../../migrations/0016_upkeep.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.

@@ -30,6 +30,8 @@ pub struct Enrollment {
     pub problem: Option<Problem>,
     /// Whose key asked. A renewal counts as the operator's.
     pub asked_by: AddedBy,
+    /// Whether it runs under a login request that a person has signed.
+    pub signed: bool,
     /// The credential's `version` that it is for. A login that a person gives meanwhile ends it.
     pub version: u32,
 }
@@ -38,7 +40,7 @@ pub struct Enrollment {
 #[derive(Debug, Clone, Copy)]
 pub struct UpkeepLock {
     pub credential: Id,
-    until: Timestamp,
+    turn: i64,
 }
 
 const PURPOSE: &str = "credential enrollment";
@@ -59,24 +61,35 @@ impl Tx<'_> {
 
     /// `None` while another holds it.
     pub fn lock_upkeep(&mut self, credential: Id, length: Duration) -> Result<Option<UpkeepLock>> {
-        let until = self.value(
-            "UPDATE credentials SET upkeep_locked_until = ?3 WHERE id = ?1 AND upkeep_locked_until <= ?2
-             RETURNING upkeep_locked_until",
+        let turn = self.value(
+            "UPDATE credentials SET upkeep_locked_until = ?3, upkeep_turn = upkeep_turn + 1
+             WHERE id = ?1 AND upkeep_locked_until <= ?2 RETURNING upkeep_turn",
             params![credential, self.now(), after(self.now(), length)],
         )?;
-        Ok(until.map(|until| UpkeepLock { credential, until }))
+        Ok(turn.map(|turn| UpkeepLock { credential, turn }))
     }
 
-    pub fn unlock_upkeep(&mut self, lock: UpkeepLock) -> Result<()> {
+    /// Makes the lock end `length` from now. Zero releases it.
+    pub fn hold_upkeep(&mut self, lock: UpkeepLock, length: Duration) -> Result<()> {
         self.run(
-            "UPDATE credentials SET upkeep_locked_until = 0 WHERE id = ?1 AND upkeep_locked_until = ?2",
-            params![lock.credential, lock.until],
+            "UPDATE credentials SET upkeep_locked_until = ?3 WHERE id = ?1 AND upkeep_turn = ?2",
+            params![lock.credential, lock.turn, after(self.now(), length)],
         )
     }
 
     fn check_upkeep_lock(&mut self, lock: UpkeepLock) -> Result<()> {
-        let sql = "SELECT 1 FROM credentials WHERE id = ?1 AND upkeep_locked_until = ?2 {lock}";
-        self.any(sql, params![lock.credential, lock.until])?.then_some(()).ok_or(Error::LeaseLost)
+        let sql = "SELECT 1 FROM credentials WHERE id = ?1 AND upkeep_turn = ?2 {lock}";
+        self.any(sql, params![lock.credential, lock.turn])?.then_some(()).ok_or(Error::LeaseLost)
+    }
+
+    /// For a person's word, which does not wait for whoever is at work on it. That one can save no more.
+    pub fn overrule_enrollment(&mut self, credential: Id, shown: Option<&Enrollment>) -> Result<()> {
+        self.run(
+            "UPDATE credentials SET upkeep_locked_until = 0, upkeep_at = 0 WHERE id = ?1",
+            params![credential],
+        )?;
+        let lock = self.lock_upkeep(credential, Duration::ZERO)?.ok_or(Error::LeaseLost)?;
+        self.save_enrollment(lock, shown)
     }
 
     /// `None` ends it, and deletes its keys.

@@ -41,6 +41,12 @@ pub struct ReplacementLogin {
     pub given_by: AddedBy,
     /// The borrowers that have been tried with it, and whether it worked for each.
     pub borrowers: Vec<(Id, bool)>,
+    /// The borrowers among them for which it could not ask about what the old login has sent.
+    #[serde(default)]
+    pub blind: Vec<Id>,
+    /// Whether it takes over in spite of that.
+    #[serde(default)]
+    pub force: bool,
     /// The tries in a row that got no further.
     pub fruitless_tries: u32,
 }

@@ -13,9 +13,10 @@ use serde::Deserialize;
 use super::{now, read};
 
 /// What Kwit refuses although the schema does not.
-const BEYOND_THE_SCHEMA: [&str; 7] = [
+const BEYOND_THE_SCHEMA: [&str; 8] = [
     "forbidden-character",
     "future-issue-date",
+    "internal-id-checksum",
     "nip-checksum",
     "processing-instruction",
     "too-large",

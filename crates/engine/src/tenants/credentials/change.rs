@@ -17,7 +17,7 @@ use super::{
     rights::Duties,
     save::{lock_unchanged, needs_fresh_login},
     stored::{Content, Readable, Stored},
-    trial::Refusal,
+    trial::{Progress, Refusal},
 };
 use crate::{Engine, Error, Result, TenantScope};
 
@@ -33,6 +33,7 @@ struct Change {
     /// The present login with the new options, if there are any.
     with_options: Option<Readable>,
     login: LoginChange,
+    discards_enrollment: bool,
 }
 
 #[derive(Clone)]
@@ -112,7 +113,16 @@ impl Engine {
             check_sync(&name, stored.credential.context.as_ref(), !sync_roles.is_empty())?;
         }
         let is_added_by_operator = id.is_none() && gives_login && tenant == TenantScope::Operator;
-        let change = Change { tenant, name, stored, sync_roles, is_added_by_operator, with_options, login };
+        let change = Change {
+            tenant,
+            name,
+            stored,
+            sync_roles,
+            is_added_by_operator,
+            with_options,
+            login,
+            discards_enrollment: new.discards_enrollment,
+        };
         self.change_with_slow_work(move |engine, tx| change.write(engine, tx)).await
     }
 
@@ -168,8 +178,8 @@ impl Engine {
             Some(stored) => self.login_has_expired(stored).await?,
             None => false,
         };
-        match self.try_new_login((name, duties), &readable, &borrowers, Vec::new(), force).await? {
-            Ok(progress) => Ok(NewLogin { readable, progress, old_has_expired }),
+        match self.try_new_login((name, duties), &readable, &borrowers, Progress::default()).await? {
+            Ok(progress) => Ok(NewLogin { readable, progress, old_has_expired, force }),
             Err(refusal) => Err(Error::CredentialRefused(Box::new(naming_borrower(refusal)))),
         }
     }
@@ -177,7 +187,16 @@ impl Engine {
 
 impl Change {
     fn write(self, engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<Id>> {
-        let Self { tenant, name, stored, sync_roles, is_added_by_operator, with_options, login } = self;
+        let Self {
+            tenant,
+            name,
+            stored,
+            sync_roles,
+            is_added_by_operator,
+            with_options,
+            login,
+            discards_enrollment,
+        } = self;
         if stored.is_none() {
             tx.ensure_client(&name.client)?;
         }
@@ -202,6 +221,8 @@ impl Change {
         tx.revise_credential(id, &sync_roles, added_by)?;
         // Its status may have changed during the trial.
         let credential = tx.credential(id)?.ok_or(Error::NotFound("credential"))?;
+        let options = with_options.as_ref().map(|it| &it.content.own);
+        engine.overrule_enrollment(tx, &tenant, &credential, discards_enrollment, options)?;
         let stored = Stored { credential, ..stored };
         match login {
             LoginChange::New(new) => {
@@ -265,16 +286,18 @@ fn write_new_login(
     }
     match engine.take_over(tx, tenant, stored, new)? {
         TakeOver::Done => Ok(true),
-        TakeOver::NotYet { untried } => {
+        TakeOver::NotYet(obstacle) => {
             let login = ReplacementLogin {
                 material: new.readable.content.own.clone(),
                 uses: new.readable.content.uses,
                 given_by: tenant.added_by(),
                 borrowers: Vec::new(),
+                blind: Vec::new(),
+                force: new.force,
                 fruitless_tries: 0,
             };
             let since = tx.now();
-            engine.keep_pending(tx, present, new, login, since, untried).map(|()| false)
+            engine.keep_pending(tx, present, new, login, since, obstacle).map(|()| false)
         }
     }
 }

@@ -93,6 +93,9 @@ impl Credentials<'_> {
     /// went, unless the network gave no answer, which is an error.
     pub async fn test(self, id: Id) -> Result<Credential> {
         let (engine, asked) = (self.engine.clone(), self.get(id).await?);
+        if asked.problem.as_ref().is_some_and(|it| it.code == NO_LOGIN_YET) {
+            return Ok(asked);
+        }
         detached(async move {
             if asked.replacement.is_some() && engine.try_replacement(id).await? {
                 return Ok(());

@@ -29,14 +29,20 @@ pub(super) struct NewLogin {
     pub readable: Readable,
     pub progress: Progress,
     pub old_has_expired: bool,
+    /// Whether it takes over although it cannot ask about what the old login has sent.
+    pub force: bool,
 }
 
 pub(super) enum TakeOver {
     Done,
-    /// With the number of borrowers that have not been tried.
-    NotYet {
-        untried: usize,
-    },
+    NotYet(Obstacle),
+}
+
+pub(super) struct Obstacle {
+    /// How many borrowers have not been tried.
+    untried: usize,
+    /// The credentials that have invoices under way which the new login could not ask about.
+    busy: Vec<Id>,
 }
 
 impl Engine {
@@ -109,10 +115,13 @@ impl Engine {
         let (borrowers, old_has_expired) = (borrowers.await?, self.login_has_expired(stored).await?);
         let name = stored.credential.account();
         let duties = Duties { syncs: stored.credential.sync, present: Some(&stored.credential) };
-        let tried = self
-            .try_new_login((&name, duties), &readable, &borrowers, login.borrowers.clone(), false)
-            .await?;
-        Ok(tried.map(|progress| NewLogin { readable, progress, old_has_expired }))
+        let earlier = Progress {
+            borrowers: login.borrowers.clone(),
+            blind: login.blind.clone(),
+            ..Progress::default()
+        };
+        let tried = self.try_new_login((&name, duties), &readable, &borrowers, earlier).await?;
+        Ok(tried.map(|progress| NewLogin { readable, progress, old_has_expired, force: login.force }))
     }
 
     /// A result is dropped if a person has changed the credential during the trial.
@@ -134,8 +143,8 @@ impl Engine {
             &stored.credential.replacement,
             stored.replacement.clone(),
         ) {
-            (TakeOver::NotYet { untried }, Some(shown), Some(login)) => {
-                self.keep_pending(tx, &stored.credential, new, login, shown.since, untried).map(|()| false)
+            (TakeOver::NotYet(obstacle), Some(shown), Some(login)) => {
+                self.keep_pending(tx, &stored.credential, new, login, shown.since, obstacle).map(|()| false)
             }
             _ => Ok(new.progress.works),
         }
@@ -153,11 +162,17 @@ impl Engine {
         let borrowers =
             self.borrowers_reached(tx, giver, present, (&stored.content, &new.readable.content))?;
         let untried = new.progress.untried(&borrowers).len();
-        let at_stake = borrowers.iter().filter(|it| it.gets_new_login).map(|it| &it.credential);
-        let old_works = !new.old_has_expired
-            && at_stake.chain([present]).any(|it| it.status == CredentialStatus::Working);
-        if old_works && !(new.progress.works && untried == 0 && new.progress.hold.is_none()) {
-            return Ok(TakeOver::NotYet { untried });
+        let at_stake =
+            || borrowers.iter().filter(|it| it.gets_new_login).map(|it| &it.credential).chain([present]);
+        let old_works = !new.old_has_expired && at_stake().any(|it| it.status == CredentialStatus::Working);
+        // It is judged here, under the accounts' locks, since the old login goes on sending during the trials.
+        let mut busy = Vec::new();
+        for blind in at_stake().filter(|it| !new.force && new.progress.blind.contains(&it.id)) {
+            let account = tx.lock_account(&blind.account())?;
+            busy.extend(tx.next_shipment_due(account)?.or(tx.next_receipt_due(account)?).map(|_| blind.id));
+        }
+        if old_works && !(new.progress.works && untried == 0 && busy.is_empty()) {
+            return Ok(TakeOver::NotYet(Obstacle { untried, busy }));
         }
         self.save_login(tx, present, new, borrowers).map(|()| TakeOver::Done)
     }
@@ -170,15 +185,19 @@ impl Engine {
         new: &NewLogin,
         login: ReplacementLogin,
         since: Timestamp,
-        untried: usize,
+        Obstacle { untried, busy }: Obstacle,
     ) -> Result<()> {
-        let (wait, fruitless_tries) = if new.progress.borrowers.len() > login.borrowers.len() {
+        // Those are tried again, in case the right has been granted meanwhile.
+        let (mut borrowers, mut blind) = (new.progress.borrowers.clone(), new.progress.blind.clone());
+        borrowers.retain(|(id, _)| !busy.contains(id));
+        blind.retain(|id| *id != present.id && !busy.contains(id));
+        let (wait, fruitless_tries) = if borrowers.len() > login.borrowers.len() {
             (BETWEEN_ROUNDS, 0)
         } else {
             (RETEST.wait(login.fruitless_tries, self.jitter()), login.fruitless_tries.saturating_add(1))
         };
         let problem = match &new.progress.silence {
-            None if let Some(hold) = &new.progress.hold => hold.clone(),
+            None if !busy.is_empty() => self.out_of_sight(present.channel, new.readable.facts.kind),
             Some(silence) => Problem::new("network-unavailable", silence.clone(), KEEPS_TRYING),
             None => {
                 let message =
@@ -195,7 +214,7 @@ impl Engine {
             tested_at: tx.now(),
             retest_at: Some(retest_at),
         };
-        let login = ReplacementLogin { borrowers: new.progress.borrowers.clone(), fruitless_tries, ..login };
+        let login = ReplacementLogin { borrowers, blind, fruitless_tries, ..login };
         let keychain = self.connector(present.channel)?.keychain_name(&new.readable.material);
         tx.save_replacement(present.id, &shown, &login, keychain)?;
         let account = tx.lock_account(&present.account())?;

@@ -29,6 +29,9 @@ pub struct NewCredential {
     /// Discards a new login that has not taken over. In JSON this is `"replacement": null`.
     #[serde(default, rename = "replacement", deserialize_with = "is_null")]
     pub discards_replacement: bool,
+    /// Gives up the certificates that are being obtained. In JSON this is `"enrollment": null`.
+    #[serde(default, rename = "enrollment", deserialize_with = "is_null")]
+    pub discards_enrollment: bool,
     /// Lets a new login take over although it cannot ask about invoices that the old one has sent.
     #[serde(default)]
     pub force: bool,
@@ -40,7 +43,9 @@ pub struct NewCredential {
 fn is_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::Null => Ok(true),
-        _ => Err(serde::de::Error::custom("`replacement` can only be null, which discards it")),
+        _ => Err(serde::de::Error::custom(
+            "`replacement` and `enrollment` can only be null, which discards them",
+        )),
     }
 }
 
@@ -82,7 +87,9 @@ impl Engine {
         };
         let name = account(seller);
         if named.is_some_and(|named| named != name) {
-            return Err(invalid("A replacement must keep the client, the channel and the taxpayer."));
+            return Err(invalid(
+                "That credential has another client, channel or seller, and these cannot change.",
+            ));
         }
         let stored = tx.credential_of(&name)?.map(|it| Stored::read(tx, it)).transpose()?;
         Ok(Request { name, stored, given })

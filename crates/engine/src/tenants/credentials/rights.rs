@@ -10,7 +10,7 @@ use kwit_core::{
 };
 use kwit_store::Credential;
 
-use crate::{Engine, Result};
+use crate::Engine;
 
 pub(crate) const EXPIRY_WARNING: Duration = Duration::from_secs(30 * 86_400);
 
@@ -45,31 +45,26 @@ impl Engine {
         lacking(self.advice(channel, kind)?, new, must_send, duties.syncs)
     }
 
-    /// Why the login must wait until `present` has no invoice left to ask about.
-    pub(super) async fn hold(
-        &self,
-        present: Option<&Credential>,
-        kind: &str,
-        new: &LoginDetails,
-    ) -> Result<Option<Problem>> {
-        let Some(present) = present.filter(|it| new.is_blind_to(&it.details)) else { return Ok(None) };
-        let name = present.account();
-        let is_busy = self.read(move |_, tx| {
-            let Some(account) = tx.account_key(&name)? else { return Ok(false) };
-            Ok(tx.next_shipment_due(account)?.or(tx.next_receipt_due(account)?).is_some())
-        });
-        let is_busy = is_busy.await?;
-        Ok(self.advice(present.channel, kind).filter(|_| is_busy).map(|advice| {
-            Problem::new(
-                Problem::SESSIONS_OUT_OF_SIGHT,
-                "It works, but could not ask about the invoices that the old login has sent and that still lack a \
-                 verdict or a receipt.",
-                format!(
-                    "Wait: Kwit switches once there are none. Or: {} Or switch now with `force`, and settle those by hand.",
-                    advice.to_see_all_sessions
-                ),
-            )
-        }))
+    /// Whether the network should have said what the login may do, and has not.
+    pub(super) fn lacks_details(&self, channel: Channel, details: &LoginDetails) -> bool {
+        self.logins_of(channel).is_ok() && details.rights.send.is_none()
+    }
+
+    /// Whether the new login may be unable to ask about what `present` has sent.
+    pub(super) fn is_blind_to(&self, present: &Credential, new: &LoginDetails) -> bool {
+        self.logins_of(present.channel).is_ok() && new.is_blind_to(&present.details)
+    }
+
+    pub(super) fn out_of_sight(&self, channel: Channel, kind: &str) -> Problem {
+        let advice = self.advice(channel, kind).map_or("", |it| it.to_see_all_sessions);
+        Problem::new(
+            Problem::SESSIONS_OUT_OF_SIGHT,
+            "It works, but could not ask about the invoices that the old login has sent and that still lack a verdict or a \
+             receipt.",
+            format!(
+                "Wait: Kwit switches once there are none. Or: {advice} Or switch now with `force`, and settle those by hand."
+            ),
+        )
     }
 
     pub(super) fn warnings(&self, it: &Credential, now: Timestamp) -> Vec<Problem> {
@@ -96,7 +91,11 @@ fn lacking(
     must_send: bool,
     must_read: bool,
 ) -> Option<Problem> {
-    let (message, next_step) = if must_send && details.rights.send == Some(false) {
+    let (message, next_step) = if details.lost_send {
+        let otherwise =
+            "If it is only to fetch invoices from now on, remove it and add it again with `sync`.";
+        ("It logs in, but may no longer send invoices.", format!("{} {otherwise}", advice.to_send))
+    } else if must_send && details.rights.send == Some(false) {
         (
             "It logs in, but may not send invoices.",
             format!("{} To only fetch invoices with it, turn `sync` on.", advice.to_send),

@@ -33,8 +33,8 @@ pub(super) struct Progress {
     pub works: bool,
     /// What the network said of it then.
     pub details: LoginDetails,
-    /// Why it is not to take over yet although it works, if that is so.
-    pub hold: Option<Problem>,
+    /// The credentials, itself or borrowers, for which it could not ask about what the old login has sent.
+    pub blind: Vec<Id>,
     /// The borrowers that have been tried with it, and whether it worked for each.
     pub borrowers: Vec<(Id, bool)>,
     /// Why a login brought no answer, if one did not.
@@ -50,9 +50,12 @@ pub(super) struct Refusal {
 
 /// What a lender's new login means for one borrower.
 enum ForBorrower {
-    Tried { works: bool },
+    Works {
+        is_blind: bool,
+    },
+    /// So is the old login.
+    AlsoRefused,
     Refused(Problem),
-    Held(Problem),
     Untried,
 }
 
@@ -80,23 +83,27 @@ impl Engine {
     }
 
     /// Tries the login for its own seller, and then for as many borrowers as there is time for. Those in
-    /// `tried` are not tried again. With `force`, it is not held back for the old login's sessions.
+    /// `progress` are not tried again.
     pub(super) async fn try_new_login(
         &self,
         (name, duties): (&AccountName, Duties<'_>),
         new: &Readable,
         borrowers: &[Borrower],
-        tried: Vec<(Id, bool)>,
-        force: bool,
+        mut progress: Progress,
     ) -> Result<Result<Progress, Refusal>> {
-        let mut progress = Progress { borrowers: tried, ..Progress::default() };
         let kind = new.facts.kind;
         match self.try_login(name, new.material.clone(), self.trial_deadline()).await? {
+            Trial::Works(details) if self.lacks_details(name.channel, &details) => {
+                let silence = "It logs in, but the network has not said what it may do.".to_owned();
+                return Ok(Ok(Progress { silence: Some(silence), ..progress }));
+            }
             Trial::Works(details) => {
                 if let Some(problem) = self.unfit(name.channel, kind, &details, duties) {
                     return Ok(Err(Refusal { problem, borrower: None }));
                 }
-                progress.hold = self.hold(duties.present.filter(|_| !force), kind, &details).await?;
+                progress
+                    .blind
+                    .extend(duties.present.filter(|it| self.is_blind_to(it, &details)).map(|it| it.id));
                 (progress.works, progress.details) = (true, details);
             }
             Trial::Refused(problem, _) => return Ok(Err(Refusal { problem, borrower: None })),
@@ -112,16 +119,20 @@ impl Engine {
         loop {
             if refusal.is_none() && self.now() < deadline {
                 for borrower in untried.by_ref().take(BORROWERS_AT_ONCE - running.len()) {
-                    running.push(self.try_borrower(borrower, kind, force, deadline));
+                    running.push(self.try_borrower(borrower, kind, deadline));
                 }
             }
             let Some(finished) = running.next().await else { break };
             match finished {
-                (borrower, Ok(ForBorrower::Tried { works })) => progress.borrowers.push((borrower.id, works)),
+                (borrower, Ok(ForBorrower::Works { is_blind })) => {
+                    progress.borrowers.push((borrower.id, true));
+                    progress.blind.extend(is_blind.then_some(borrower.id));
+                }
+                (borrower, Ok(ForBorrower::AlsoRefused)) => progress.borrowers.push((borrower.id, false)),
                 (borrower, Ok(ForBorrower::Refused(problem))) => {
                     refusal.get_or_insert(Refusal { problem, borrower: Some(borrower.clone()) });
                 }
-                (_, Ok(ForBorrower::Held(problem))) => _ = progress.hold.get_or_insert(problem),
+
                 (_, Ok(ForBorrower::Untried) | Err(_)) => {}
             }
         }
@@ -134,7 +145,6 @@ impl Engine {
         &self,
         borrower: &'a Borrower,
         kind: &str,
-        force: bool,
         deadline: Timestamp,
     ) -> (&'a Credential, Result<ForBorrower>) {
         let (present, name) = (&borrower.credential, borrower.credential.account());
@@ -150,12 +160,10 @@ impl Engine {
         };
         let tried = async {
             Ok(match attempt(&borrower.after).await? {
-                Trial::Works(details) => {
-                    let hold = self.hold(Some(present).filter(|_| !force), kind, &details).await?;
-                    hold.map_or(ForBorrower::Tried { works: true }, ForBorrower::Held)
-                }
+                Trial::Works(details) if self.lacks_details(name.channel, &details) => ForBorrower::Untried,
+                Trial::Works(details) => ForBorrower::Works { is_blind: self.is_blind_to(present, &details) },
                 Trial::Refused(problem, _) => match attempt(&borrower.before).await? {
-                    Trial::Refused(..) => ForBorrower::Tried { works: false },
+                    Trial::Refused(..) => ForBorrower::AlsoRefused,
                     Trial::Works(_) => ForBorrower::Refused(problem),
                     Trial::NoAnswer(_) => ForBorrower::Untried,
                 },

@@ -8,15 +8,21 @@ use kwit_core::{
     connector::{CertificatePurpose, LoginDetails, Logins, Material},
     waits::after,
 };
-use kwit_store::{AddedBy, Credential, CredentialStatus, Tx, UpkeepLock};
+use kwit_store::{AddedBy, Credential, CredentialStatus, EnrollmentStatus, Tx, UpkeepLock};
+use tokio::time::sleep;
 
-use super::trial::Trial;
+use super::{
+    enrollment::{Wish, begin},
+    trial::Trial,
+};
 use crate::{Engine, Error, Result};
 
 const WEEK: Duration = Duration::from_secs(7 * 86_400);
 /// For a login of which nothing could be learnt.
-const SOONER: Duration = Duration::from_secs(6 * 3600);
-const LOCK: Duration = Duration::from_secs(600);
+const SOONER: Duration = Duration::from_secs(3600);
+const AFTER_FAILURE: Duration = Duration::from_secs(600);
+/// It is renewed while the work lasts, so that a process which is killed holds nobody up for long.
+const LOCK: Duration = Duration::from_secs(15);
 /// They go one at a time, so that thousands of credentials take nothing from sending.
 const A_ROUND: u32 = 50;
 
@@ -52,46 +58,70 @@ impl Engine {
         for channel in self.channels().filter(|&it| self.connector(it).is_ok_and(|it| it.logins().is_some()))
         {
             for id in self.read(move |_, tx| Ok(tx.credentials_due_for_upkeep(channel, A_ROUND)?)).await? {
-                if let Err(error) = self.under_upkeep_lock(id, |lock| self.keep_up(lock)).await {
+                if let Err(error) = self.under_upkeep_lock(id, self.now(), |lock| self.keep_up(lock)).await {
                     tracing::warn!(credential = %id, error = error.slug(), "a credential's upkeep failed");
-                    self.write(move |_, tx| Ok(tx.schedule_upkeep(id, after(tx.now(), LOCK))?)).await?;
+                    self.write(move |_, tx| Ok(tx.schedule_upkeep(id, after(tx.now(), AFTER_FAILURE))?))
+                        .await?;
                 }
             }
         }
         Ok(())
     }
 
-    /// `None` if somebody else is at work on the credential.
+    /// `None` if somebody else is still at work on the credential at `deadline`.
     pub(super) async fn under_upkeep_lock<T, F: Future<Output = Result<T>>>(
         &self,
         id: Id,
+        deadline: Timestamp,
         work: impl FnOnce(UpkeepLock) -> F,
     ) -> Result<Option<T>> {
-        let Some(lock) = self.write(move |_, tx| Ok(tx.lock_upkeep(id, LOCK)?)).await? else {
-            return Ok(None);
+        let lock = loop {
+            match self.write(move |_, tx| Ok(tx.lock_upkeep(id, LOCK)?)).await? {
+                Some(lock) => break lock,
+                None if self.now() < deadline => sleep(Duration::from_secs(1)).await,
+                None => return Ok(None),
+            }
         };
         // Its future is too large for the stack.
-        let done = Box::pin(work(lock)).await;
-        self.write(move |_, tx| Ok(tx.unlock_upkeep(lock)?)).await?;
+        let work = Box::pin(work(lock));
+        let renewing = async {
+            loop {
+                sleep(LOCK / 3).await;
+                // If this fails and another takes over, the work can save nothing more.
+                self.write(move |_, tx| Ok(tx.hold_upkeep(lock, LOCK)?)).await.ok();
+            }
+        };
+        let done = tokio::select! { biased; done = work => done, never = renewing => never };
+        self.write(move |_, tx| Ok(tx.hold_upkeep(lock, Duration::ZERO)?)).await?;
         done.map(Some)
     }
 
     async fn keep_up(&self, lock: UpkeepLock) -> Result<()> {
         let id = lock.credential;
-        let found = self.read(move |_, tx| {
+        let found = self.write(move |engine, tx| {
+            engine.drop_obsolete_enrollment(tx, lock)?;
             Ok((tx.credential(id)?.ok_or(Error::NotFound("credential"))?, tx.credential_material(id)?))
         });
         let (credential, own) = found.await?;
         let certificates = own_certificates(self.logins_of(credential.channel)?, &own, self.now());
-        let due: Vec<_> =
-            certificates.into_iter().filter_map(|(purpose, is_due)| is_due.then_some(purpose)).collect();
-        // A renewal does not wait for an enrolment that has stuck.
-        if !due.is_empty() {
-            self.write(move |engine, tx| engine.begin_enrollment(tx, lock, due, AddedBy::Operator)).await?;
-        } else if credential.enrollment.is_none() {
-            return self.inspect(credential).await;
+        let due = certificates.into_iter().filter(|&(_, is_due)| is_due && self.can_enroll(&credential));
+        let purposes: Vec<_> = due.map(|(purpose, _)| purpose).collect();
+        let stuck = credential.enrollment.as_ref().filter(|it| it.status == EnrollmentStatus::Refused);
+        let is_stuck_on_signature = stuck.is_some_and(|it| it.signed);
+        if credential.enrollment.is_none() || stuck.is_some() {
+            self.inspect(credential).await?;
         }
-        self.advance_enrollment(lock, None, self.now()).await.map(drop)
+        if !purposes.is_empty() {
+            self.write(move |_, tx| {
+                // A renewal does not wait for a person to sign again.
+                if is_stuck_on_signature {
+                    tx.save_enrollment(lock, None)?;
+                }
+                begin(tx, lock, Wish { purposes, asked_by: AddedBy::Operator, signed: false })
+            })
+            .await?;
+        }
+        self.advance_enrollment(lock, self.now()).await.map(drop)
     }
 
     /// A refusal is left for the credential's own work to meet, so that a seller who has stopped sending raises

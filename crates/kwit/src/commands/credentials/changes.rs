@@ -41,7 +41,7 @@ pub struct Changes {
     /// With --sync, in these roles: buyer, seller, third_party, authorised [default: as stored, or buyer]
     #[arg(long, value_name = "ROLES", value_delimiter = ',')]
     sync_roles: Vec<InboxRole>,
-    /// Remove a stored field, such as offline_certificate, or with `replacement` a new login that has not taken over
+    /// Remove a stored field, such as offline_certificate, or give up a `replacement` or an `enrollment`
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     clear: Vec<String>,
     /// Let a new login take over although it cannot ask about invoices that the old one has sent

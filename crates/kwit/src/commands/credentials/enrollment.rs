@@ -46,6 +46,23 @@ struct Subject {
 }
 
 impl Subject {
+    /// As they would be typed again.
+    fn flags(&self) -> String {
+        let Self { seller: Seller { id, nip, internal_id, nip_vat_ue }, client, context } = self;
+        let client = client.as_ref().map(ToString::to_string);
+        let named = [
+            ("nip", nip),
+            ("internal-id", internal_id),
+            ("nip-vat-ue", nip_vat_ue),
+            ("client", &client),
+            ("context", context),
+        ];
+        let flags = named
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("--{flag} {}", value.as_ref()?.replace(' ', ""))));
+        id.iter().map(ToString::to_string).chain(flags).collect::<Vec<_>>().join(" ")
+    }
+
     fn read(self) -> Result<(Option<Id>, NewCredential)> {
         let Self { seller: Seller { id, nip, internal_id, nip_vat_ue }, client, context } = self;
         let fields =
@@ -68,11 +85,11 @@ pub struct LoginRequest {
 
 impl LoginRequest {
     pub async fn print(self, credentials: Credentials<'_>, out: Output) -> Result<Exit> {
-        let (id, new) = self.subject.read()?;
+        let (flags, (id, new)) = (self.subject.flags(), self.subject.read()?);
         let request = credentials.login_request(id, new, self.by_fingerprint).await?;
         out.show(&request, || request.document.clone());
         note(format_args!(
-            "Sign this as XAdES, with the signature in the same file. Give the result to `kwit credentials enroll --signed` by {}.",
+            "Sign this as XAdES, with the signature in the same file. Then run this by {}:\n  kwit credentials enroll {flags} --signed FILE",
             instant(request.expires_at)
         ));
         Ok(Exit::Done)
@@ -86,7 +103,7 @@ pub struct Enroll {
     /// Log in with this signed `login-request` [default: with the credential's certificate]
     #[arg(long, value_name = "FILE")]
     signed: Option<PathBuf>,
-    /// Obtain these anew: login, offline [default: both, except one that Kwit has obtained and that is not due]
+    /// Obtain these anew: login, offline [default: both with --signed, and else those that Kwit lacks or that are due]
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     purposes: Vec<CertificatePurpose>,
     /// How long to wait for KSeF
@@ -108,7 +125,7 @@ impl Enroll {
                 None => return Ok((credential, Exit::Done)),
                 Some(EnrollmentStatus::Refused) => return Ok((credential, Exit::Refused)),
                 Some(EnrollmentStatus::Pending) if began.elapsed() >= self.timeout => {
-                    note("`kwit serve` goes on with it, and so does this command when it is run again.");
+                    note("`kwit serve` goes on with it, and so does `kwit credentials enroll ID`.");
                     return Ok((credential, Exit::UnderWay));
                 }
                 Some(EnrollmentStatus::Pending) => sleep(LOOK_EVERY).await,

@@ -83,7 +83,7 @@ fn judge(name: &str, tested: Credential, report: &mut DoctorReport) {
             for Problem { code, message, next_step, .. } in tested.warnings {
                 let row =
                     if code == Problem::NO_PERMISSION { DoctorReport::failed } else { DoctorReport::warning };
-                row(report, "credential", format!("{name} is taken now. {message}"), next_step);
+                row(report, "credential", format!("{name}: {message}"), next_step);
             }
         }
     }

@@ -56,6 +56,10 @@ impl Call {
         Self { body: Some(("application/json", body.to_string().into())), ..self }
     }
 
+    pub fn continuing(self, continuation: Option<String>) -> Self {
+        Self { continuation, ..self }
+    }
+
     pub fn xml(self, body: String) -> Self {
         Self { body: Some(("application/xml", body.into())), ..self }
     }
@@ -240,7 +244,7 @@ impl<'a> Client<'a> {
     pub async fn page(&mut self, session: &str, list: List, from: Option<String>) -> Result<Page, CallError> {
         let which = if list == List::Failed { "/failed" } else { "" };
         let path = format!("/sessions/{session}/invoices{which}?pageSize={PAGE_SIZE}");
-        let call = Call { continuation: from.clone(), ..Call::to(&routes::SESSION_INVOICES, path) };
+        let call = Call::to(&routes::SESSION_INVOICES, path).continuing(from.clone());
         let mut page: Page = self.call(&call, json).await?;
         page.continuation_token.take_if(|next| next.is_empty() || from.as_ref() == Some(next));
         Ok(page)

@@ -4,6 +4,7 @@ pub mod credential;
 #[cfg(test)]
 pub mod fixtures;
 pub mod public_keys;
+mod signed_request;
 pub mod start;
 mod xades;
 
@@ -35,6 +36,8 @@ const RENEWAL_RETRY: Duration = Duration::from_secs(30);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tokens {
     pub access: Secret<String>,
+    #[serde(default)]
+    pub issued_at: Timestamp,
     pub renew_at: Timestamp,
     pub expires_at: Timestamp,
     /// Gone once a refresh has failed.
@@ -98,6 +101,10 @@ async fn renew(client: &mut Client<'_>) -> Result<(), Halt> {
             Err(error @ CallError::Failed(Failure::Halted(_) | Failure::Unreachable(_))) => {
                 return Err(error.into());
             }
+            // A login that a person signed cannot be made again.
+            Err(error @ CallError::Failed(_)) if client.state.signed_request.is_some() => {
+                return Err(error.into());
+            }
             Err(_) => client.state.tokens = Some(Tokens { refresh: None, ..old }),
         }
     }
@@ -127,6 +134,10 @@ async fn log_in_once(client: &mut Client<'_>) -> Result<(), Halt> {
         Err(CallError::Failed(Failure::Halted(halt @ (Halt::WaitUntil(_) | Halt::Throttled(_))))) => {
             client.state.login = Some(login);
             return Err(halt);
+        }
+        Err(error @ CallError::Failed(_)) if client.state.signed_request.is_some() => {
+            client.state.login = Some(login);
+            return Err(error.into());
         }
         Err(CallError::Refused(refusal)) if refusal.code == Some(code::DECEASED) => {
             return Err(problems::credential_refused(refusal.explain(problems::deceased()), false));
@@ -180,7 +191,8 @@ async fn status_of(client: &Client<'_>, login: &PendingLogin) -> Result<replies:
 fn keep(client: &mut Client<'_>, access: Token, refresh: Option<Secret<String>>, refresh_until: Timestamp) {
     let (now, life) = (client.now(), life(client, &access));
     let (renew_at, expires_at) = (after(now, life / 5 * 4), after(now, life));
-    client.state.tokens = Some(Tokens { access: access.token, renew_at, expires_at, refresh, refresh_until });
+    client.state.tokens =
+        Some(Tokens { access: access.token, issued_at: now, renew_at, expires_at, refresh, refresh_until });
 }
 
 fn life(client: &Client<'_>, token: &Token) -> Duration {

@@ -16,7 +16,7 @@ use super::{
     credential::{Context, Credential, Login, has_ksef_serial},
     life,
     public_keys::{self, Usage},
-    xades,
+    signed_request, xades,
 };
 use crate::{
     credential_values::CredentialValues,
@@ -42,7 +42,7 @@ fn unreadable(why: &str) -> Halt {
 /// KSeF's own certificate for a holder who is known by fingerprint stands for that holder, so it is
 /// presented by its subject. No source confirms that, and so the other way is tried too.
 fn is_in_doubt(signer: &Signer) -> bool {
-    signer.subject.taxpayer.is_none() && has_ksef_serial(signer)
+    signer.subject.taxpayer.is_none() && has_ksef_serial(&signer.serial_hex)
 }
 
 pub(super) async fn has_two_ways(client: &Client<'_>) -> Result<bool, Halt> {
@@ -51,8 +51,7 @@ pub(super) async fn has_two_ways(client: &Client<'_>) -> Result<bool, Halt> {
 }
 
 pub(super) async fn with_credential(client: &mut Client<'_>) -> Result<PendingLogin, Halt> {
-    // This is said once. After that the credential's own login is used, so that a renewal is not held up.
-    if client.state.signed_request.take().is_some() {
+    if client.state.signed_request.is_some() {
         return Err(problems::credential_refused(problems::signed_login_over(), false));
     }
     let credential = credential(client).await?;
@@ -86,6 +85,10 @@ pub async fn with_signed(client: &mut Client<'_>, signed: &str) -> Result<(), Ha
     if client.state.signed_request == hash {
         return Ok(());
     }
+    let context =
+        Context::read(CredentialValues(client.account.credential)).map_err(|why| unreadable(&why))?;
+    signed_request::check(signed, &context)
+        .map_err(|problem| problems::credential_refused(*problem, false))?;
     let call = Call::to(&routes::XADES_LOGIN, "/auth/xades-signature").xml(signed.to_owned());
     let login = begin(client, &call).await.map_err(|error| match error {
         CallError::Refused(refusal) => {
@@ -95,6 +98,7 @@ pub async fn with_signed(client: &mut Client<'_>, signed: &str) -> Result<(), Ha
         error => error.into(),
     })?;
     (client.state.signed_request, client.state.login, client.state.tokens) = (hash, Some(login), None);
+    client.state.knows_holder = false;
     client.save().await
 }
 

@@ -22,6 +22,9 @@ use crate::{
     signer::Signer,
 };
 
+/// A token that may manage others lists them all, from a small quota.
+const MOST_PAGES: usize = 5;
+
 pub async fn run(client: &mut Client<'_>) -> Result<LoginDetails, Halt> {
     let Credential { context, login } = start::credential(client).await?;
     let mut held = granted(client).await;
@@ -47,15 +50,15 @@ pub async fn run(client: &mut Client<'_>) -> Result<LoginDetails, Halt> {
         read: has("InvoiceRead"),
         see_all_sessions: has("Introspection"),
     };
-    // The list has gaps, as for rights that come through an office, so a "no" is put to the test.
-    if rights.send == Some(false) {
+    // The list may be missing or have gaps, as for rights that come through an office, so only a "yes" is believed.
+    if rights.send != Some(true) {
         rights.send = is_allowed(open_session(client).await);
     }
-    if rights.read == Some(false) {
+    if rights.read != Some(true) {
         rights.read = is_allowed(list_invoices(client).await);
     }
     let holder = holder.map(|id| Sha256::of(format!("{id} in {}", context.value).as_bytes()));
-    Ok(LoginDetails { rights, holder, expires_at })
+    Ok(LoginDetails { rights, holder, expires_at, lost_send: false })
 }
 
 fn holder_of(signer: &Signer) -> String {
@@ -80,11 +83,16 @@ async fn granted(client: &mut Client<'_>) -> Option<Vec<String>> {
 async fn own_record(client: &mut Client<'_>, token: &Secret<String>) -> Option<Value> {
     let reference = token.expose().split_once('|').map(|(reference, _)| reference);
     for path in ["/tokens/rev2?pageSize=100", "/tokens?pageSize=100"] {
-        let Ok(list) = client.call(&Call::to(&routes::TOKENS, path), json::<Value>).await else { continue };
-        let rows = list["tokens"].as_array().map_or(&[][..], Vec::as_slice);
-        let is_own = |row: &&Value| reference.map_or(rows.len() == 1, |it| row["referenceNumber"] == it);
-        if let Some(own) = rows.iter().find(is_own) {
-            return Some(own.clone());
+        let mut call = Call::to(&routes::TOKENS, path);
+        for _ in 0..MOST_PAGES {
+            let Ok(list) = client.call(&call, json::<Value>).await else { break };
+            let rows = list["tokens"].as_array().map_or(&[][..], Vec::as_slice);
+            let is_own = |row: &&Value| reference.map_or(rows.len() == 1, |it| row["referenceNumber"] == it);
+            if let Some(own) = rows.iter().find(is_own) {
+                return Some(own.clone());
+            }
+            let Some(next) = list["continuationToken"].as_str().filter(|it| !it.is_empty()) else { break };
+            call = call.continuing(Some(next.to_owned()));
         }
     }
     None

@@ -48,8 +48,8 @@ const FOR_TOKEN: LoginAdvice = LoginAdvice {
     to_renew: "Switch to a certificate that Kwit renews by itself: sign one `kwit credentials login-request`, and hand it \
                to `kwit credentials enroll`. Or upload a new token.",
     if_undated: Some(
-        "KSeF gives this token no end date, but it will end. The regulation of 2025 ends tokens on 2026-12-31, and a \
-         draft that Kwit cannot confirm moves that to 2027-11-30.",
+        "KSeF gives this token no end date, but it may stop working. The regulation of 2025 set 2026-12-31 as the last \
+         day for tokens, and a draft that Kwit cannot confirm moves that to 2027-11-30.",
     ),
     to_send: "Make a token with the right to issue invoices (InvoiceWrite), which its author must have too.",
     to_read: "Make a token with the right to read invoices (InvoiceRead), which its author must have too.",
@@ -67,15 +67,14 @@ impl Logins for Ksef {
         start::request_to_sign(&mut self.client(account)?, by_fingerprint).await
     }
 
-    async fn enroll(
-        &self,
-        account: Account<'_>,
-        purpose: CertificatePurpose,
-        signed_request: Option<&str>,
-    ) -> Result<Material, Halt> {
+    async fn log_in_with(&self, account: Account<'_>, signed_request: &str) -> Result<(), Halt> {
+        start::with_signed(&mut self.client(account)?, signed_request).await
+    }
+
+    async fn enroll(&self, account: Account<'_>, purpose: CertificatePurpose) -> Result<Material, Halt> {
         let mut client = self.client(account)?;
         let obtained = async {
-            choose_login(&mut client, signed_request).await?;
+            choose_login(&mut client).await?;
             order::obtain(&mut client, purpose).await
         };
         let obtained = obtained.await;
@@ -105,16 +104,20 @@ fn fields(purpose: CertificatePurpose) -> [Field; 2] {
     }
 }
 
-async fn choose_login(client: &mut Client<'_>, signed_request: Option<&str>) -> Result<(), Halt> {
-    match signed_request {
-        Some(signed) => start::with_signed(client, signed).await,
-        None if client.state.signed_request.is_some() => Ok(()),
-        None => match start::credential(client).await.map(|it| it.login) {
-            Ok(Login::Certificate(_)) => Ok(()),
-            Ok(Login::Token(_)) | Err(Halt::Credential { .. }) => {
-                Err(problems::credential_refused(problems::needs_certificate_login(), false))
-            }
-            Err(halt) => Err(halt),
-        },
+async fn choose_login(client: &mut Client<'_>) -> Result<(), Halt> {
+    // Once the credential has the signer's certificate, that does as well, and does not end after a week.
+    let present = CredentialValues(client.account.credential).text(&CERTIFICATE).unwrap_or_default();
+    if client.state.knows_holder && client.state.orders.iter().any(|it| it.has_yielded(&present)) {
+        client.state.signed_request = None;
+    }
+    if client.state.signed_request.is_some() {
+        return Ok(());
+    }
+    match start::credential(client).await.map(|it| it.login) {
+        Ok(Login::Certificate(_)) => Ok(()),
+        Ok(Login::Token(_)) | Err(Halt::Credential { .. }) => {
+            Err(problems::credential_refused(problems::needs_certificate_login(), false))
+        }
+        Err(halt) => Err(halt),
     }
 }

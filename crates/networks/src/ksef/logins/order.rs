@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    Secret,
+    Secret, Sha256,
     connector::{CertificatePurpose, Halt},
     waits::{self, after, between},
 };
@@ -75,6 +75,16 @@ pub async fn obtain(
     client: &mut Client<'_>,
     purpose: CertificatePurpose,
 ) -> Result<(String, Secret<String>), Halt> {
+    if !client.state.knows_holder {
+        let data = subject(client).await?;
+        let ids = json!([data["serialNumber"], data["organizationIdentifier"], data["uniqueIdentifier"]]);
+        let holder = Some(Sha256::of(ids.to_string().as_bytes()));
+        // What was ordered for one signer is not for the next.
+        if client.state.holder != holder {
+            client.state.orders.clear();
+        }
+        (client.state.holder, client.state.knows_holder) = (holder, true);
+    }
     let known = client.state.orders.iter().find(|it| it.purpose == purpose).cloned();
     let mut order = known.map_or_else(|| Order::new(client, purpose), Ok)?;
     let certificate = match order.certificate.clone() {
@@ -106,6 +116,10 @@ impl Order {
             placed: None,
             certificate: None,
         })
+    }
+
+    pub fn has_yielded(&self, certificate: &str) -> bool {
+        self.certificate.as_ref().is_some_and(|own| certificate.contains(own.trim()))
     }
 
     async fn save(&self, client: &mut Client<'_>) -> Result<(), Halt> {
@@ -144,8 +158,7 @@ impl Order {
                 return Err(look_again(client, earlier.at));
             }
         }
-        let ask = Call::to(&routes::ENROLLMENT_DATA, "/certificates/enrollments/data");
-        let data: Value = client.call(&ask, json).await.map_err(refusal)?;
+        let data = subject(client).await?;
         if enrollment.remaining == 0 || certificate.remaining == 0 {
             return Err(problems::credential_refused(problems::no_certificates_left(), true));
         }
@@ -219,6 +232,14 @@ impl Order {
         all.find(|pem| Signer::from_pem(pem, self.key.expose(), None).is_ok())
             .ok_or_else(|| problems::unavailable(problems::senseless("it has no certificate for Kwit's key")))
     }
+}
+
+/// The attributes that KSeF wants in a certificate for this login.
+async fn subject(client: &mut Client<'_>) -> Result<Value, Halt> {
+    client
+        .call(&Call::to(&routes::ENROLLMENT_DATA, "/certificates/enrollments/data"), json)
+        .await
+        .map_err(refusal)
 }
 
 /// The quota of these calls is small, and sending needs it too.

@@ -2,7 +2,9 @@
 
 use axum::{Router, extract::Path, routing::post};
 use kwit_core::{Problem, connector::Rights};
-use kwit_engine::{Credential, EnrollmentOptions, EnrollmentStatus, NewCredential, ReplacementStatus, Scope};
+use kwit_engine::{
+    AddedBy, Credential, EnrollmentOptions, EnrollmentStatus, NewCredential, ReplacementStatus, Scope,
+};
 use maud::{Markup, html};
 
 use super::{credentials::address, parse_id};
@@ -18,6 +20,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/console/credentials/{id}/discard", post(discard))
         .route("/console/credentials/{id}/switch", post(switch))
         .route("/console/credentials/{id}/enroll", post(enroll))
+        .route("/console/credentials/{id}/give-up", post(give_up))
 }
 
 pub(super) fn notices(request: &PageRequest, credential: &Credential) -> Markup {
@@ -26,7 +29,7 @@ pub(super) fn notices(request: &PageRequest, credential: &Credential) -> Markup 
             (ui::notice(if warning.code == Problem::NO_PERMISSION { Tone::Bad } else { Tone::Warn }, ui::problem(warning)))
         }
         (replacement(request, credential))
-        (enrollment(credential))
+        (enrollment(request, credential))
     }
 }
 
@@ -49,7 +52,7 @@ fn replacement(request: &PageRequest, credential: &Credential) -> Markup {
     )
 }
 
-fn enrollment(credential: &Credential) -> Markup {
+fn enrollment(request: &PageRequest, credential: &Credential) -> Markup {
     let Some(it) = &credential.enrollment else { return Markup::default() };
     let (tone, fate) = match it.status {
         EnrollmentStatus::Pending => (Tone::Warn, "Kwit keeps asking for them."),
@@ -61,17 +64,15 @@ fn enrollment(credential: &Credential) -> Markup {
         html! {
             p { "Certificates that are awaited since " (time::moment(it.since)) ": " (purposes.join(" and ")) ". " (fate) }
             @if let Some(problem) = &it.problem { (ui::problem(problem)) }
+            @if it.status == EnrollmentStatus::Refused { (button(request, credential, "give-up", "Give them up")) }
         },
     )
 }
 
-/// Only a login that could be lent is a certificate, which is what an enrolment needs.
 pub(super) fn enrollment_card(request: &PageRequest, credential: &Credential) -> Markup {
-    let spec = request.engine.spec(credential.channel).ok();
-    let has_certificate =
-        spec.is_some_and(|it| it.credential.lender_kinds.contains(&credential.kind.as_str()));
+    let may = request.is_operator() || credential.added_by == AddedBy::Client;
     html! {
-        @if request.engine.can_enroll(credential.channel) && has_certificate && credential.uses.is_none() {
+        @if may && request.engine.can_enroll(credential) {
             (ui::card("Certificates of Kwit's own", html! {
                 p {
                     "Kwit can obtain one for logging in and one for offline codes, and then renews them by itself. "
@@ -130,4 +131,11 @@ async fn enroll(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
         None => "The credential has certificates of Kwit's own, which Kwit renews.",
     };
     Ok(Done::new(address(&stored), outcome))
+}
+
+async fn give_up(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
+    let stored =
+        change(&request, &id, NewCredential { discards_enrollment: true, ..NewCredential::default() })
+            .await?;
+    Ok(Done::new(address(&stored), "Kwit no longer waits for those certificates."))
 }

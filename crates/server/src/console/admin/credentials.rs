@@ -243,9 +243,9 @@ async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Creden
         uses: credential_form::lender(form)?,
         sync: sync_is_edited.then(|| form.has("sync_roles")),
         sync_roles: sync_is_edited.then_some(form.parse_all("sync_roles")?),
-        discards_replacement: false,
-        force: false,
+
         fields: credential_form::read(&spec.credential, form)?,
+        ..NewCredential::default()
     };
     let stored = request.engine.credentials(tenant).put(replaced.map(|it| it.id), new).await?;
     let outcome = match stored.status {
@@ -348,6 +348,7 @@ fn status(credential: &Credential) -> Markup {
             CredentialStatus::Working if credential.has_warning(Problem::NO_PERMISSION) => (ui::badge(Tone::Bad, "Lacks a right")),
             CredentialStatus::Working => (ui::badge(Tone::Good, "Works")),
             CredentialStatus::Untested => (ui::badge(Tone::Warn, "Untested")),
+            CredentialStatus::Refused if credential.version == 0 => (ui::badge(Tone::Warn, "No login yet")),
             CredentialStatus::Refused => (ui::badge(Tone::Bad, "Refused")),
         }
         @match credential.replacement.as_ref().map(|it| it.status) {

@@ -114,7 +114,7 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
     }
     let mut actions = vec![invoice, format!("/console/keys/{}/remove", their_key.about.id)];
     actions.extend(
-        ["", "/test", "/discard", "/switch", "/enroll", "/remove"]
+        ["", "/test", "/discard", "/switch", "/enroll", "/give-up", "/remove"]
             .map(|action| format!("{credential}{action}")),
     );
     actions.extend(["", "/rotate", "/replay", "/remove"].map(|action| format!("{webhook}{action}")));

@@ -58,6 +58,7 @@ fn references(scene: &Scene) -> Vec<Value> {
     let mut references = vec![
         json!({"client": OTHER}),
         json!({"client": null}),
+        json!({"credential": {"client": OTHER, "channel": "PL-KSEF", "nip": SELLER}}),
         json!({"client": "*", "events": []}),
         json!({"name": OTHER}),
         json!({"route": "seller"}),

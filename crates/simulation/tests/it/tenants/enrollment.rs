@@ -191,3 +191,64 @@ async fn a_login_that_a_person_gives_meanwhile_is_not_overwritten_and_can_be_enr
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_offline_certificate_that_a_person_gives_meanwhile_stays_and_the_rest_can_be_given_up() {
+    let world = world().await;
+    let credential = add(&world, personal_certificate()).await;
+    let slow = || Fault::new(KsefEffect::SlowEnrollment { duration: SignedDuration::from_mins(10) }).once();
+    world.sandbox.script(slow()).unwrap();
+    enroll(&world, &credential).await.unwrap();
+    let given = change(&world, &credential, offline_certificate(2028)).await;
+    run_for(&world, MINUTE * 30).await;
+    let kept = now(&world, &credential).await;
+    assert_eq!(
+        (kept.expires_at, kept.version, orders_taken(&world)),
+        (given.expires_at, given.version + 1, 1)
+    );
+
+    world.sandbox.script(slow()).unwrap();
+    assert!(enroll(&world, &credential).await.unwrap().enrollment.is_some());
+    assert_eq!(change(&world, &credential, json!({"enrollment": null})).await.enrollment, None);
+    run_for(&world, MINUTE * 30).await;
+    assert_eq!(now(&world, &credential).await.expires_at, given.expires_at);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_cannot_spend_the_places_of_the_operators_certificate() {
+    let world = world().await;
+    let (credential, acme) =
+        (add(&world, with(personal_certificate(), json!({"client": "acme"}))).await, key_of("acme"));
+    let asked = world.engine.credentials(&acme).enroll(
+        Some(credential.id),
+        NewCredential::default(),
+        EnrollmentOptions::default(),
+    );
+    assert_eq!((asked.await.unwrap_err().slug(), orders_taken(&world)), ("forbidden", 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_certificate_whose_holder_has_no_id_is_presented_in_the_other_way_too() {
+    let world = world().await;
+    let credential = enroll(&world, &add(&world, certificate(None, 2040)).await).await.unwrap();
+    world.sandbox.script(Fault::new(Effect::LoginStatus { code: 415 }).once()).unwrap();
+    let before = calls(&world, Route::XadesLogin);
+    let tested = world.engine.credentials(ALL).test(credential.id).await.unwrap();
+    assert_eq!(calls(&world, Route::XadesLogin), before + 2, "{tested:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_renewal_is_tried_with_a_token() {
+    let world = world().await;
+    let credential = enroll(&world, &add(&world, personal_certificate()).await).await.unwrap();
+    change(&world, &credential, json!({"token": "t"})).await;
+    sleep(DAY * 710).await;
+    run_for(&world, MINUTE * 5).await;
+    assert_eq!(
+        (
+            now(&world, &credential).await.enrollment,
+            alerts(&world, AlertKind::CredentialExpiring).await.len()
+        ),
+        (None, 1)
+    );
+}

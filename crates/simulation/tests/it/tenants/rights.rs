@@ -98,7 +98,7 @@ async fn a_login_must_be_allowed_its_job() {
 async fn a_right_that_is_withdrawn_shows_in_a_test_and_one_that_is_not_listed_does_no_harm() {
     let world = world().await;
     world.sandbox.script(Fault::new(Effect::ListEmpty).on(Route::OwnPermissions).once()).unwrap();
-    let credential = add(&world, personal_certificate()).await;
+    let credential = add(&world, with(personal_certificate(), json!({"sync": true}))).await;
     assert_eq!((credential.details.rights.send, warnings(&credential)), (Some(true), vec![]));
 
     grant(&world, SELLER, PESEL, &[InvoiceRead]);
@@ -106,6 +106,56 @@ async fn a_right_that_is_withdrawn_shows_in_a_test_and_one_that_is_not_listed_do
         warnings(&world.engine.credentials(ALL).test(credential.id).await.unwrap()),
         ["no-permission"]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_whose_rights_cannot_be_learnt_does_not_push_a_working_one_out() {
+    let world = world().await;
+    let credential = add(&world, json!({"token": "working"})).await;
+    grant(&world, SELLER, PESEL, &[InvoiceRead]);
+    world.sandbox.script(Fault::new(Effect::LoseReply).on(Route::OwnPermissions)).unwrap();
+    assert_eq!(
+        refusal(put(&world, ALL, Some(credential.id), personal_certificate()).await).code,
+        "no-permission"
+    );
+
+    world.sandbox.script(Fault::new(Effect::LoseRequest).on(Route::OpenOnline)).unwrap();
+    let held = change(&world, &credential, personal_certificate()).await;
+    assert_eq!((held.kind.as_str(), replacement_status(&held)), ("token", Some(ReplacementStatus::Pending)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_representative_a_groups_member_and_a_local_unit_file_under_their_own_names() {
+    let (issuer, address) =
+        (nip(5), "<Adres><KodKraju>PL</KodKraju><AdresL1>ul. Zmyślona 1</AdresL1></Adres>");
+    let party = format!(
+        "<DaneIdentyfikacyjne><NIP>{issuer}</NIP><Nazwa>Wystawca</Nazwa></DaneIdentyfikacyjne>{address}"
+    );
+    for named in [
+        format!("<PodmiotUpowazniony>{party}<RolaPU>3</RolaPU></PodmiotUpowazniony>"),
+        format!("<Podmiot3>{party}<Rola>7</Rola></Podmiot3>"),
+        format!("<Podmiot3>{party}<Rola>9</Rola></Podmiot3>"),
+    ] {
+        let mut setup = Setup { record_exchanges: true, ..Setup::default() };
+        setup.config.environment = Environment::Test;
+        let world = World::new(setup).await;
+        let _node = world.start();
+        add(&world, with(certificate(Some(&issuer), 2040), json!({"context": issuer}))).await;
+        let xml = String::from_utf8(fa3(SELLER, "FV/1", world.today()))
+            .unwrap()
+            .replace("</Podmiot2>", &format!("</Podmiot2>{named}"));
+        let id = world.hand_in(xml.into_bytes(), IntakeOptions::default()).await.unwrap().invoice.id;
+        assert_eq!(world.verdict(id, HOUR).await.invoice.state, State::Accepted, "{named}");
+        // Without this, the test system would not check ids as production does.
+        let opened = world
+            .sandbox
+            .exchanges()
+            .unwrap()
+            .into_iter()
+            .find(|it| it.path == "/v2/sessions/online")
+            .unwrap();
+        assert!(opened.request_headers["x-ksef-feature"].contains("subject-identifier-validation"));
+    }
 }
 
 fn self_billed(world: &World, seller: &str, number: &str) -> Vec<u8> {
@@ -206,6 +256,39 @@ async fn a_login_that_could_not_see_the_old_ones_sessions_waits_for_them() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_borrower_that_begins_to_send_while_the_switch_waits_is_waited_for_too() {
+    let world = world().await;
+    let (_node, lender) = (world.start(), add(&world, json!({"nip": nip(0), "token": "t"})).await);
+    let lender = change(&world, &lender, certificate(None, 2040)).await;
+    let mut ids = Vec::new();
+    for seller in [SELLER, &nip(1)] {
+        add(&world, json!({"nip": seller, "uses": lender.id})).await;
+        grant(&world, seller, PESEL, &[InvoiceWrite]);
+    }
+    for (seller, hours) in [(SELLER, 1), (&nip(1), 3)] {
+        let slow = Effect::SlowProcessing { duration: SignedDuration::from_hours(hours) };
+        world.sandbox.script(Fault::new(slow).once()).unwrap();
+        ids.push(
+            world
+                .hand_in(fa3(seller, "FV/1", world.today()), IntakeOptions::default())
+                .await
+                .unwrap()
+                .invoice
+                .id,
+        );
+        sleep(MINUTE).await;
+        if seller == SELLER {
+            assert!(change(&world, &lender, personal_certificate()).await.replacement.is_some());
+        }
+    }
+    sleep(HOUR * 5).await;
+    for id in ids {
+        assert_eq!(world.invoice(id).await.invoice.state, State::Accepted);
+    }
+    assert_eq!(now(&world, &lender).await.version, lender.version + 1);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_forced_switch_names_the_right_that_finds_the_invoice_again() {
     let world = world().await;
     let _node = world.start();
@@ -215,6 +298,9 @@ async fn a_forced_switch_names_the_right_that_finds_the_invoice_again() {
     let problem = world.verdict(id, MINUTE * 30).await.invoice.problem.unwrap();
     assert!(problem.code == "session-lost" && problem.next_step.contains("Introspection"), "{problem:?}");
 
+    // This leaves a token from before the grant.
+    assert_files(&world, "FV/2").await;
+    sleep(MINUTE * 2).await;
     grant(&world, SELLER, PESEL, &[InvoiceWrite, Introspection]);
     world
         .engine
@@ -223,7 +309,7 @@ async fn a_forced_switch_names_the_right_that_finds_the_invoice_again() {
         .await
         .unwrap();
     assert_eq!(world.verdict(id, HOUR * 2).await.invoice.state, State::Accepted);
-    assert_eq!(world.sandbox.ledger().unwrap().copies.len(), 1);
+    assert_eq!(world.sandbox.ledger().unwrap().copies.len(), 2);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,61 +1,52 @@
-//! Obtaining a credential's certificates from its network.
-//!
-//! They come one at a time, and each is put in use like a change by a person, so an old login stays until
-//! the new one has worked. Their keys are kept with the enrolment until the credential has them.
+//! Asking for a credential's certificates from its network. `advance` obtains them.
+
+mod advance;
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use kwit_core::{
     Channel, Id, Problem,
     connector::{CertificatePurpose, Halt, LoginRequest, Logins, Material},
-    waits::{after, between},
+    waits::after,
 };
 use kwit_store::{
-    AddedBy, Credential, CredentialRecord, CredentialStatus, Enrollment, EnrollmentStatus, ReplacementStatus,
-    Tx, UpkeepLock,
+    AddedBy, Credential, CredentialRecord, CredentialStatus, Enrollment, EnrollmentStatus, Tx, UpkeepLock,
 };
 use serde::Deserialize;
-use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
+use self::advance::{RETRY, Setback};
 use super::{
     Credentials, NewCredential, detached, find, invalid,
     lending::LENT,
     request::Request,
     stored::{Content, Stored},
-    upkeep::{next_inspection, own_certificates},
+    upkeep::own_certificates,
 };
 use crate::{Engine, Error, Result, TenantScope, delivery::AccountPorts, quota::no_answer, tenants::Login};
 
 /// The problem of a credential that is still waiting for its first login.
 pub(crate) const NO_LOGIN_YET: &str = "enrollment-pending";
 
-/// After a fault, Kwit waits half as long as the enrolment has lasted, within these bounds.
-const RETRY: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(6 * 3600));
-const AFTER_REFUSAL: Duration = Duration::from_secs(86_400);
 const LARGEST_SIGNED_REQUEST: usize = 200_000;
 
 /// Which certificates to obtain, and under which login.
 #[derive(Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EnrollmentOptions {
-    /// Each that is named is obtained anew. The default is both, except one that Kwit has obtained already and
-    /// that is not due.
+    /// Each that is named is obtained anew. The default is both. Without `signed_request`, it leaves out one that Kwit
+    /// has obtained already and that is not due.
     #[serde(default)]
     pub purposes: Vec<CertificatePurpose>,
     /// A login request that a person has signed, as XML. Without it, the credential's own certificate logs in.
     pub signed_request: Option<String>,
 }
 
-/// Why an enrolment has got no further.
-pub(super) enum Setback {
-    Waiting(Timestamp),
-    Faulty(Problem),
-    /// With whether Kwit tries again by itself.
-    NotIssued(Problem, bool),
-    /// The certificate is there, and the credential cannot use it.
-    NotUsable(Problem),
+/// What is added to an enrolment.
+pub(super) struct Wish {
+    pub purposes: Vec<CertificatePurpose>,
+    pub asked_by: AddedBy,
+    pub signed: bool,
 }
 
 impl Credentials<'_> {
@@ -96,15 +87,20 @@ impl Credentials<'_> {
     pub async fn resume_enrollment(self, id: Id) -> Result<Credential> {
         let (engine, id) = (self.engine, self.get(id).await?.id);
         engine
-            .under_upkeep_lock(id, |lock| engine.advance_enrollment(lock, None, engine.trial_deadline()))
+            .under_upkeep_lock(id, engine.now(), |lock| {
+                engine.advance_enrollment(lock, engine.trial_deadline())
+            })
             .await?;
         self.get(id).await
     }
 }
 
 impl Engine {
-    pub fn can_enroll(&self, channel: Channel) -> bool {
-        self.logins_of(channel).is_ok()
+    /// Whether it has a login of its own with which certificates can be ordered. Only a certificate can be lent.
+    pub fn can_enroll(&self, it: &Credential) -> bool {
+        let has_certificate =
+            self.spec(it.channel).is_ok_and(|spec| spec.credential.lender_kinds.contains(&it.kind.as_str()));
+        self.logins_of(it.channel).is_ok() && has_certificate && it.uses.is_none()
     }
 
     pub(super) fn logins_of(&self, channel: Channel) -> Result<&dyn Logins> {
@@ -125,6 +121,7 @@ impl Engine {
             || new.sync_roles.is_some()
             || new.force
             || new.discards_replacement
+            || new.discards_enrollment
         {
             return Err(invalid("Only name the seller here, and change the credential afterwards."));
         }
@@ -155,47 +152,67 @@ impl Engine {
         let (request, own) = self.read_enrollment_request(tenant, id, new).await?;
         let (asker, is_signed, is_new) = (tenant.clone(), signed_request.is_some(), request.stored.is_none());
         let found = self.write(move |engine, tx| engine.find_or_reserve(tx, &asker, request, own, is_signed));
-        let Stored { credential, content, .. } = found.await?;
-
-        let logins = self.logins_of(credential.channel)?;
-        let is_first = is_obsolete(logins, &credential, &content.own);
-        let mut wanted = purposes;
-        if wanted.is_empty() && (is_first || is_signed) {
-            let own = own_certificates(logins, &content.own, self.now());
-            // Who signs a request means to give the credential a new holder.
-            let is_needless =
-                |it| own.contains(&(it, false)) && !(is_signed && it == CertificatePurpose::Login);
-            wanted.extend(CertificatePurpose::ALL.iter().filter(|&&it| !is_needless(it)));
-        }
-        let (id, asked_by) = (credential.id, tenant.added_by());
-        let work = async |lock| {
-            let count = wanted.len();
-            self.write(move |engine, tx| engine.begin_enrollment(tx, lock, wanted, asked_by)).await?;
-            let setback =
-                self.advance_enrollment(lock, signed_request.as_deref(), self.trial_deadline()).await?;
-            // If nothing was issued, a mistake leaves nothing behind.
-            let is_refused = is_first && matches!(setback, Some(Setback::NotIssued(..)));
-            self.write(move |_, tx| match tx.credential(id)?.and_then(|it| it.enrollment) {
-                Some(left) if is_refused && left.purposes.len() == count && is_new => {
-                    Ok(tx.remove_credential(id)?)
-                }
-                Some(left) if is_refused && left.purposes.len() == count => {
-                    Ok(tx.save_enrollment(lock, None)?)
-                }
-                _ => Ok(()),
-            })
-            .await
-            .map(|()| setback)
-        };
-        match self.under_upkeep_lock(id, work).await? {
+        let (id, wish) =
+            (found.await?.credential.id, Wish { purposes, asked_by: tenant.added_by(), signed: is_signed });
+        let work = |lock| self.take_wish(lock, wish, signed_request.as_deref(), is_new);
+        match self.under_upkeep_lock(id, self.trial_deadline(), work).await? {
+            Some(()) => Ok(id),
             None => Err(Error::conflict(
                 "changed-meanwhile",
                 "Kwit is at work on this credential. Try again in a moment.",
             )),
-            Some(Some(Setback::NotIssued(problem, _) | Setback::NotUsable(problem))) => {
+        }
+    }
+
+    /// A first try that orders nothing leaves nothing behind.
+    async fn take_wish(
+        &self,
+        lock: UpkeepLock,
+        mut wish: Wish,
+        signed_request: Option<&str>,
+        is_new: bool,
+    ) -> Result<()> {
+        self.write(move |engine, tx| engine.drop_obsolete_enrollment(tx, lock)).await?;
+        let (Stored { credential, content, .. }, ports) = self.open_enrollment(lock).await?;
+        let (logins, is_first) = (self.logins_of(credential.channel)?, credential.enrollment.is_none());
+        let undo = || {
+            self.write(move |_, tx| match (is_new, is_first) {
+                (true, _) => Ok(tx.remove_credential(lock.credential)?),
+                (false, true) => Ok(tx.save_enrollment(lock, None)?),
+                (false, false) => Ok(()),
+            })
+        };
+        // It comes before the wish is stored, which could otherwise be carried out under somebody else's login.
+        if let Some(signed) = signed_request {
+            let log_in = || logins.log_in_with(ports.account(), signed);
+            if let Err(halt) =
+                self.sit_out_waits(self.trial_deadline(), Duration::from_millis(200), log_in).await
+            {
+                undo().await?;
+                return Err(match halt {
+                    Halt::Credential { problem, .. } => Error::CredentialRefused(problem),
+                    halt => no_answer(halt),
+                });
+            }
+        }
+        if wish.purposes.is_empty() && (is_first || wish.signed) {
+            // Who signs a request may mean to give the credential a new holder.
+            let own = own_certificates(logins, &content.own, self.now());
+            wish.purposes.extend(
+                CertificatePurpose::ALL.iter().filter(|&&it| wish.signed || !own.contains(&(it, false))),
+            );
+        }
+        let asked = self.write(move |_, tx| begin(tx, lock, wish)).await?;
+        match self.advance_enrollment(lock, self.trial_deadline()).await? {
+            Some(Setback::NotIssued(problem, _)) => {
+                let left = self.open_enrollment(lock).await?.0.credential.enrollment;
+                if left.is_some_and(|it| it.purposes.len() == asked) {
+                    undo().await?;
+                }
                 Err(Error::CredentialRefused(Box::new(problem)))
             }
-            Some(_) => Ok(id),
+            Some(Setback::NotUsable(problem)) => Err(Error::CredentialRefused(Box::new(problem))),
+            _ => Ok(()),
         }
     }
 
@@ -212,6 +229,14 @@ impl Engine {
         if let Some(stored) = stored {
             if tx.borrowers(stored.credential.id)?.iter().any(|it| !tenant.covers(&it.client)) {
                 return Err(Error::Forbidden(LENT));
+            } else if !is_signed
+                && *tenant != TenantScope::Operator
+                && stored.credential.added_by == AddedBy::Operator
+            {
+                // The certificate may be the office's, whose holder has only so many places for all clients.
+                return Err(Error::Forbidden(
+                    "Only the operator may enrol with a login that the operator has added.",
+                ));
             } else if !self.spec(name.channel)?.credential.differences(&stored.content.own, &own).is_empty() {
                 return Err(invalid(
                     "The seller has a credential with other fields. Change that first, and then enrol it.",
@@ -233,8 +258,11 @@ impl Engine {
         if tx.credential_of(&name)?.is_some() {
             return Err(Error::conflict("changed-meanwhile", "The seller has just been given a credential."));
         }
-        let problem =
-            Problem::new(NO_LOGIN_YET, "Its first certificate has not arrived.", "Look at its `enrollment`.");
+        let problem = Problem::new(
+            NO_LOGIN_YET,
+            "It has no login until its first certificate is in use.",
+            "Wait for that. If the certificate is refused, sign a new login request, or remove the credential.",
+        );
         let blank = self.blank_credential(tx, name, Vec::new(), tenant.added_by());
         let credential = Credential {
             kind: "none".to_owned(),
@@ -247,147 +275,66 @@ impl Engine {
         Stored::read(tx, credential)
     }
 
-    /// Adds `wanted` to the credential's enrolment, or begins one.
-    pub(super) fn begin_enrollment(
-        &self,
-        tx: &mut Tx<'_>,
-        lock: UpkeepLock,
-        wanted: Vec<CertificatePurpose>,
-        asked_by: AddedBy,
-    ) -> Result<()> {
-        let mut credential = find(tx, &TenantScope::Operator, lock.credential)?;
+    pub(super) fn drop_obsolete_enrollment(&self, tx: &mut Tx<'_>, lock: UpkeepLock) -> Result<()> {
+        let credential = find(tx, &TenantScope::Operator, lock.credential)?;
         if is_obsolete(
             self.logins_of(credential.channel)?,
             &credential,
             &tx.credential_material(credential.id)?,
         ) {
             tx.save_enrollment(lock, None)?;
-            credential.enrollment = None;
         }
-        let (status, version) = (EnrollmentStatus::Pending, credential.version);
-        let new =
-            Enrollment { status, purposes: Vec::new(), since: tx.now(), problem: None, asked_by, version };
-        let mut enrollment = credential.enrollment.unwrap_or(new);
-        let is_wanted = |it: &&CertificatePurpose| wanted.contains(it) || enrollment.purposes.contains(it);
-        enrollment.purposes = CertificatePurpose::ALL.iter().filter(is_wanted).copied().collect();
-        if enrollment.purposes.is_empty() {
+        Ok(())
+    }
+
+    /// Gives up what a person's change has made needless: all of the enrolment if it is `discarded`, and else its
+    /// offline certificate if `options` bring another.
+    pub(super) fn overrule_enrollment(
+        &self,
+        tx: &mut Tx<'_>,
+        tenant: &TenantScope,
+        credential: &Credential,
+        discarded: bool,
+        options: Option<&Material>,
+    ) -> Result<()> {
+        let Some(mut left) = credential.enrollment.clone() else { return Ok(()) };
+        let (logins, offline) = (self.logins_of(credential.channel)?, CertificatePurpose::Offline);
+        if discarded && left.asked_by == AddedBy::Operator {
+            tenant.require_operator()?;
+        } else if !discarded && options.is_none_or(|it| logins.renew_at(it, offline).is_some()) {
             return Ok(());
         }
+        left.purposes.retain(|&it| !discarded && it != offline);
+        Ok(tx.overrule_enrollment(credential.id, Some(&left).filter(|it| !it.purposes.is_empty()))?)
+    }
+}
+
+/// Adds `wish` to the credential's enrolment, or begins one. Gives how many certificates are then to come.
+pub(super) fn begin(tx: &mut Tx<'_>, lock: UpkeepLock, wish: Wish) -> Result<usize> {
+    let (credential, Wish { purposes, asked_by, signed }) =
+        (find(tx, &TenantScope::Operator, lock.credential)?, wish);
+    let (status, version) = (EnrollmentStatus::Pending, credential.version);
+    let new = Enrollment {
+        status,
+        purposes: Vec::new(),
+        since: tx.now(),
+        problem: None,
+        asked_by,
+        signed,
+        version,
+    };
+    let mut enrollment = credential.enrollment.unwrap_or(new);
+    let is_wanted = |it: &&CertificatePurpose| purposes.contains(it) || enrollment.purposes.contains(it);
+    enrollment.purposes = CertificatePurpose::ALL.iter().filter(is_wanted).copied().collect();
+    if signed {
+        (enrollment.signed, enrollment.asked_by) = (true, asked_by);
+    }
+    if !enrollment.purposes.is_empty() {
         // In case this process dies.
         tx.schedule_upkeep(credential.id, after(tx.now(), RETRY.0))?;
-        Ok(tx.save_enrollment(lock, Some(&enrollment))?)
+        tx.save_enrollment(lock, Some(&enrollment))?;
     }
-
-    /// Takes the enrolment as far as it gets by `deadline`, and schedules what is left.
-    pub(super) async fn advance_enrollment(
-        &self,
-        lock: UpkeepLock,
-        signed_request: Option<&str>,
-        deadline: Timestamp,
-    ) -> Result<Option<Setback>> {
-        let mut was_offered = false;
-        loop {
-            let found = self.read(move |_, tx| {
-                let credential = find(tx, &TenantScope::Operator, lock.credential)?;
-                Ok((Stored::read(tx, credential)?, tx.enrollment_state(lock.credential)?))
-            });
-            let (stored, state) = found.await?;
-            let Some(enrollment) = stored.credential.enrollment.clone() else { return Ok(None) };
-            let login = Login {
-                credential: None,
-                material: stored.content.own.clone(),
-                stamp: "enrollment".to_owned(),
-            };
-            let ports = AccountPorts::for_enrollment(self, &stored.credential.account(), login, lock, state);
-            let step = match self
-                .next_certificate(&ports, &stored, &enrollment, signed_request, deadline)
-                .await?
-            {
-                // The first offer was not taken, as when it fits only a login that is still waiting.
-                Step::Offered if was_offered => Step::Stopped(Setback::Waiting(after(self.now(), RETRY.0))),
-                step => step,
-            };
-            was_offered = matches!(step, Step::Offered);
-            let setback = self.change(move |_, tx| record(tx, lock, enrollment, step)).await?;
-            if setback.is_some() {
-                return Ok(setback);
-            }
-        }
-    }
-
-    async fn next_certificate(
-        &self,
-        ports: &AccountPorts,
-        stored: &Stored,
-        enrollment: &Enrollment,
-        signed_request: Option<&str>,
-        deadline: Timestamp,
-    ) -> Result<Step> {
-        let (present, logins) = (&stored.credential, self.logins_of(stored.credential.channel)?);
-        let Some(&purpose) = enrollment.purposes.first() else { return Ok(Step::Obsolete) };
-        if is_obsolete(logins, present, &stored.content.own) {
-            return Ok(Step::Obsolete);
-        }
-        let obtain = || logins.enroll(ports.account(), purpose, signed_request);
-        let fields = match self.sit_out_waits(deadline, Duration::from_millis(200), obtain).await {
-            Ok(fields) => fields.expose().as_object().cloned().unwrap_or_default(),
-            Err(Halt::WaitUntil(at) | Halt::Throttled(at)) => return Ok(Step::Stopped(Setback::Waiting(at))),
-            Err(Halt::Unavailable(problem)) => return Ok(Step::Stopped(Setback::Faulty(*problem))),
-            Err(Halt::Credential { problem, retest }) => {
-                return Ok(Step::Stopped(Setback::NotIssued(*problem, retest)));
-            }
-            Err(halt) => return Err(no_answer(halt)),
-        };
-        if fields.iter().all(|(name, value)| stored.content.own.expose().get(name) == Some(value)) {
-            return Ok(Step::InUse { version: present.version });
-        }
-        // That is this certificate, or a person's newer word.
-        if present.replacement.as_ref().is_some_and(|it| it.status == ReplacementStatus::Pending)
-            && purpose == CertificatePurpose::Login
-        {
-            return Ok(Step::Stopped(Setback::Waiting(after(self.now(), RETRY.0))));
-        }
-        let tenant = match enrollment.asked_by {
-            AddedBy::Operator => TenantScope::Operator,
-            AddedBy::Client => TenantScope::Client(present.client.clone()),
-        };
-        let change = NewCredential { fields, ..NewCredential::default() };
-        Ok(match Box::pin(self.change_credential(tenant, Some(present.id), change)).await {
-            Ok(_) => {
-                self.follow_credential(&present.account(), &CancellationToken::new()).await?;
-                Step::Offered
-            }
-            Err(Error::CredentialRefused(problem)) => Step::Stopped(Setback::NotUsable(not_usable(*problem))),
-            Err(error) if error.is_ours() => return Err(error),
-            Err(error) => {
-                let problem = Problem::new(error.slug(), error.to_string(), "Mend that.");
-                Step::Stopped(Setback::NotUsable(not_usable(problem)))
-            }
-        })
-    }
-}
-
-enum Step {
-    /// The credential has the certificate.
-    InUse {
-        version: u32,
-    },
-    /// It was given to the credential, and the next look shows what came of that.
-    Offered,
-    /// A person has given the credential another login.
-    Obsolete,
-    Stopped(Setback),
-}
-
-fn not_usable(problem: Problem) -> Problem {
-    Problem {
-        message: format!("The new certificate is issued, but not in use. {}", problem.message),
-        next_step: format!(
-            "{} Kwit keeps the certificate, and tries it again daily and when you enrol again.",
-            problem.next_step
-        ),
-        ..problem
-    }
+    Ok(enrollment.purposes.len())
 }
 
 /// Whether the credential has no enrolment, or has been given another login by a person since it began.
@@ -395,42 +342,4 @@ fn is_obsolete(logins: &dyn Logins, credential: &Credential, own: &Material) -> 
     // A new version may be this enrolment's own certificate, which took over as a replacement or just before a crash.
     let has_own_login = logins.renew_at(own, CertificatePurpose::Login).is_some();
     credential.enrollment.as_ref().is_none_or(|it| it.version != credential.version && !has_own_login)
-}
-
-fn record(
-    tx: &mut Tx<'_>,
-    lock: UpkeepLock,
-    mut enrollment: Enrollment,
-    step: Step,
-) -> Result<Option<Setback>> {
-    let (now, mut setback) = (tx.now(), None);
-    (enrollment.status, enrollment.problem) = (EnrollmentStatus::Pending, None);
-    match step {
-        Step::Offered => {}
-        Step::InUse { version } => {
-            (enrollment.version, enrollment.purposes) = (version, enrollment.purposes.split_off(1))
-        }
-        Step::Obsolete => enrollment.purposes.clear(),
-        Step::Stopped(stopped) => setback = Some(stopped),
-    }
-    let again_at = match &setback {
-        None if enrollment.purposes.is_empty() => {
-            next_inspection(now, &find(tx, &TenantScope::Operator, lock.credential)?.details)
-        }
-        None => now,
-        Some(Setback::Waiting(at)) => *at,
-        Some(Setback::Faulty(problem)) => {
-            enrollment.problem = Some(problem.clone());
-            after(now, (between(enrollment.since, now) / 2).clamp(RETRY.0, RETRY.1))
-        }
-        Some(refusal @ (Setback::NotIssued(problem, _) | Setback::NotUsable(problem))) => {
-            tracing::warn!(credential = %lock.credential, code = problem.code, "a certificate could not be obtained");
-            (enrollment.status, enrollment.problem) = (EnrollmentStatus::Refused, Some(problem.clone()));
-            // A refused order may have used up one of the holder's few requests, so it is repeated seldom.
-            after(now, AFTER_REFUSAL * if matches!(refusal, Setback::NotIssued(_, false)) { 30 } else { 1 })
-        }
-    };
-    tx.schedule_upkeep(lock.credential, again_at)?;
-    tx.save_enrollment(lock, Some(&enrollment).filter(|it| !it.purposes.is_empty()))?;
-    Ok(setback)
 }

@@ -17,7 +17,7 @@ use crate::{
         CERTIFICATE, CONTEXT, NIP, OFFLINE_CERTIFICATE, OFFLINE_PASSWORD, OFFLINE_PRIVATE_KEY, PASSWORD,
         PKCS12, PRIVATE_KEY, TOKEN,
     },
-    signer::Signer,
+    signer::{Signer, document_serials},
 };
 
 /// The `kind` of a stored credential that logs in with a certificate.
@@ -93,8 +93,19 @@ fn is_of_offline_kind(signer: &Signer) -> bool {
 }
 
 /// KSeF's serial numbers have 16 hex digits. Those of qualified issuers are longer.
-pub fn has_ksef_serial(signer: &Signer) -> bool {
-    signer.serial_hex.len() == 16
+pub fn has_ksef_serial(serial_hex: &str) -> bool {
+    serial_hex.len() == 16
+}
+
+/// A file with no certificate is refused later, together with its key.
+pub fn check_offline_kind(pem: &str) -> Result<(), String> {
+    let kinds = document_serials(pem);
+    if kinds.is_empty() || kinds.iter().flatten().any(|serial| has_ksef_serial(serial)) {
+        return Ok(());
+    }
+    Err("`offline_certificate` is not a KSeF certificate of the Offline kind, so its QR codes would never verify. A \
+         qualified one does not do, nor does KSeF's Authentication kind: have the two files been swapped?"
+        .to_owned())
 }
 
 /// The context and the certificate that sign QR code II, if the credential has one.
@@ -156,11 +167,8 @@ fn offline(values: CredentialValues<'_>) -> Result<Option<Signer>, String> {
                 Ok(signer) if signer.is_p384() => {
                     Err("an offline certificate's key is RSA or P-256".to_owned())
                 }
-                Ok(signer) if !(signer.is_for_documents && has_ksef_serial(&signer)) => Err(
-                    "`offline_certificate` is not a KSeF certificate of the Offline kind, so its QR codes would never \
-                     verify; give the one whose key usage is non-repudiation, or clear the field"
-                        .to_owned(),
-                ),
+                // Release 0.1 stored any kind, and that must not stand in the way of a new login.
+                Ok(signer) if !(signer.is_for_documents && has_ksef_serial(&signer.serial_hex)) => Ok(None),
                 Ok(signer) => Ok(Some(signer)),
                 Err(why) => Err(format!("offline certificate: {why}")),
             }

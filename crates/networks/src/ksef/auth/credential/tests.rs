@@ -134,3 +134,12 @@ fn keys_are_read_in_every_format_that_openssl_writes() {
         }
     }
 }
+
+#[test]
+fn a_stored_offline_certificate_of_another_kind_signs_nothing_and_hinders_nothing() {
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let certificate = rcgen::CertificateParams::default().self_signed(&key).unwrap().pem();
+    let stored = json!({"nip": NIP, "token": "t", "offline_certificate": certificate, "offline_private_key": key.serialize_pem()});
+    assert!(!facts(&Secret::new(stored)).unwrap().signs_offline);
+    assert!(check_offline_kind(&certificate).unwrap_err().contains("Offline kind"));
+}

@@ -30,6 +30,9 @@ pub const KINDS: &[Kind] = &[
     ("SMP not to be trusted", |dice| {
         peppol(dice.pick(&[PeppolEffect::SmpTampered, PeppolEffect::SmpUntrusted]))
     }),
+    ("revocation list unusable", |dice| {
+        peppol(dice.pick(&[PeppolEffect::ListStale, PeppolEffect::ListForged]))
+    }),
     ("not serviced", |_| {
         peppol(PeppolEffect::Error { code: 4, detail: "PEPPOL:NOT_SERVICED".to_owned(), status: None })
     }),

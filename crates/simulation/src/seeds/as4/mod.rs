@@ -60,7 +60,9 @@ impl Network for As4 {
             "buyer-not-registered" => !attended && fired(record, &[NotRegistered]),
             "smp-untrusted" => !attended && fired(record, &[SmpTampered, SmpUntrusted]),
             // Deferred for longer than the budget.
-            "dns-failed" | "smp-unavailable" | "access-point-unavailable" => !attended && any_fault,
+            "dns-failed" | "smp-unavailable" | "revocation-unknown" | "access-point-unavailable" => {
+                !attended && any_fault
+            }
             _ => false,
         }
     }

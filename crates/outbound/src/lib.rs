@@ -10,5 +10,5 @@ mod wire;
 pub use address::{AddressPolicy, is_public, names_private_address};
 pub use reqwest::Url;
 pub use retry_after::{parse_retry_after, retry_after};
-pub use tls::{tls_config, trusted_roots};
+pub use tls::{has_certificates, tls_config, trusted_roots};
 pub use wire::{HttpWire, SignedReply, Wire, WireError};

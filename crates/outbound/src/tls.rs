@@ -23,6 +23,11 @@ pub fn trusted_roots() -> Arc<RootCertStore> {
     ROOTS.clone()
 }
 
+/// Whether the file, as `SSL_CERT_FILE`, would add any.
+pub fn has_certificates(file: &std::path::Path) -> bool {
+    !load_certs_from_paths(Some(file), None).certs.is_empty()
+}
+
 /// Checks a server's name, and its certificate against [`trusted_roots`].
 pub fn tls_config() -> Result<ClientConfig, rustls::Error> {
     let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));

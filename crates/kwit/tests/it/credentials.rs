@@ -57,3 +57,13 @@ fn flags_that_do_not_go_together_are_wrong_usage() {
         Site::new().kwit(&format!("credentials add {flags}")).exits(2).says(named);
     }
 }
+
+#[test]
+fn a_flag_that_only_one_channel_has_names_that_channel() {
+    let site = Site::new();
+    let relay = "--smtp-host sandbox.invalid --smtp-tls off --mail-from out@example.com";
+    let added = site.kwit(&format!("credentials add --json --tax-id DE999999995 {relay}")).exits(0).row();
+    let changed =
+        site.kwit("credentials add --json --tax-id DE999999995 --portal-email in@example.com").exits(0).row();
+    assert_eq!(changed["id"], added["id"]);
+}

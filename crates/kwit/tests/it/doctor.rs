@@ -23,6 +23,7 @@ fn a_fresh_sandbox_is_healthy() {
 #[test]
 fn what_is_amiss_on_the_machine_is_named() {
     Site::bare().kwit("doctor").exits(2).says("no environment is set");
+    Site::new().with("SSL_CERT_FILE", "missing.pem").kwit("doctor").exits(0).says("adds no CA");
     let site = Site::new().with("KWIT_WORKER_LEASE", "5s").with("KWIT_PORT", "1");
     site.write("one.xml", fa3(SELLER, "FV/1").replace("<P_1>2026", "<P_1>2025"));
     site.kwit("send --no-wait one.xml").exits(3);

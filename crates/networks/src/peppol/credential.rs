@@ -157,7 +157,11 @@ fn login(values: CredentialValues<'_>) -> Result<Option<Login>, String> {
     let password = values.exact(&SMTP_PASSWORD).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
     let by_oauth = values.first_given(&[SMTP_TOKEN_URL, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_SCOPE]);
     let proof = match (password.filter(|it| !it.is_empty()), by_oauth) {
-        (Some(_), Some(name)) => return Err(format!("Give `smtp_password` or `{name}`, and not both.")),
+        (Some(_), Some(name)) => {
+            return Err(format!(
+                "A login has `smtp_password` or `{name}`, and not both. To switch to OAuth, give `smtp_token_url` too."
+            ));
+        }
         (Some(password), None) => Some(LoginProof::Password(Secret::new(password))),
         (None, Some(_)) => Some(LoginProof::OAuth {
             token_url: values.required(&SMTP_TOKEN_URL)?,

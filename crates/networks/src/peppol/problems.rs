@@ -49,8 +49,8 @@ pub fn no_access_point() -> Problem {
     Problem::new(
         "no-route",
         "The buyer's address is on Peppol, and the credential has no access point.",
-        "Add `access_point` to the credential, or `portal_email` if the Leitweg-ID starts with 991 or 992, and retry. \
-         Or cancel the invoice and hand it in with the buyer's mail address.",
+        "Add `access_point` to the credential and retry, or cancel the invoice and hand it in with the buyer's mail address. \
+         `portal_email` serves only Leitweg-IDs that start with 991 or 992, and not 993.",
     )
 }
 

@@ -143,6 +143,11 @@ fn spec_of(channel: Option<Channel>) -> Option<&'static ChannelSpec> {
 
 /// The channel that the fields point to, or else the first one.
 fn recognise(fields: &Map<String, Value>) -> Option<Channel> {
-    let recognised = kwit_networks::specs().filter(|spec| fields.contains_key(spec.credential.recognised_by));
-    recognised.last().or_else(|| kwit_networks::specs().next()).map(|spec| spec.channel)
+    let has_all = |spec: &&ChannelSpec| {
+        fields.keys().all(|name| spec.credential.fields().iter().any(|it| it.name == name))
+    };
+    let recognised =
+        kwit_networks::specs().filter(|spec| fields.contains_key(spec.credential.recognised_by)).last();
+    let fitting = recognised.filter(has_all).or_else(|| kwit_networks::specs().find(has_all));
+    fitting.or(recognised).or_else(|| kwit_networks::specs().next()).map(|spec| spec.channel)
 }

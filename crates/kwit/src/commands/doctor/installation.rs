@@ -33,6 +33,13 @@ pub fn settings(settings: &Settings, report: &mut DoctorReport) {
     for (given, meant) in &settings.mistyped_variables {
         report.warning("settings", format!("{given} is not a setting."), format!("Did you mean {meant}?"));
     }
+    if std::env::var_os("SSL_CERT_FILE").is_some_and(|file| !kwit_outbound::has_certificates(file.as_ref())) {
+        report.warning(
+            "settings",
+            "SSL_CERT_FILE names no readable file with a certificate, so it adds no CA.",
+            "Name a file in PEM.",
+        );
+    }
     for key in settings.overridden_addresses.iter().filter(|_| environment == Environment::Production) {
         report.warning(
             "settings",

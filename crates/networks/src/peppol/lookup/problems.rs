@@ -59,7 +59,7 @@ pub fn smp_untrusted(flaw: &str) -> Problem {
     Problem::new(
         "smp-untrusted",
         format!("The answer of the buyer's SMP cannot be trusted: {flaw}."),
-        format!("Check that `peppol.smp_ca` is this environment's. If it is: {WHEN_MENDED}"),
+        format!("{WHEN_MENDED} If all buyers fail, check that `peppol.smp_ca` is this environment's."),
     )
 }
 
@@ -67,7 +67,7 @@ pub fn access_point_untrusted(flaw: &str) -> Problem {
     Problem::new(
         "access-point-untrusted",
         format!("The certificate of the buyer's access point {flaw}."),
-        format!("Check that `peppol.ap_ca` is this environment's. If it is: {WHEN_MENDED}"),
+        format!("{WHEN_MENDED} If all buyers fail, check that `peppol.ap_ca` is this environment's."),
     )
 }
 

@@ -65,8 +65,10 @@ impl Tokens {
             return Ok(token.value.clone());
         }
         let request = client.request(url, Style::Form).map_err(|error| broken(error.to_string()))?;
-        let answer =
-            self.transport.follow("smtp.token", now, request, |it: &Reply| oauth::read(it, now)).await;
+        // A person typed the address, so a 404 is a mistake and no outage.
+        let read =
+            |it: &Reply| oauth::read(it, now).or((it.status() == 404).then(|| Err("HTTP 404".to_owned())));
+        let answer = self.transport.follow("smtp.token", now, request, read).await;
         let answer = answer.map_err(|failure| match failure {
             Failure::Halted(halt) => halt,
             Failure::Unreachable(cause) | Failure::Unclear(cause) => broken(cause.message),

@@ -30,7 +30,7 @@ pub fn bad_tls(cause: impl Display) -> Problem {
     Problem::new(
         "relay-insecure",
         format!("TLS with the mail relay failed ({cause})."),
-        "Check `smtp_tls`, and that `smtp_host` is the name in a certificate that this machine trusts.",
+        "Check `smtp_tls`, and that `smtp_host` is the name in a certificate that this machine trusts. Name a private CA's file in SSL_CERT_FILE.",
     )
 }
 
@@ -69,8 +69,8 @@ pub fn no_token(cause: &str) -> Problem {
 pub fn client_refused(word: String) -> Problem {
     let problem = Problem::new(
         "credential-refused",
-        "The server at `smtp_token_url` gives no token to this client.",
-        "Check `smtp_client_id`, `smtp_scope` and whether `smtp_client_secret` has expired, and replace the credential.",
+        format!("The server at `smtp_token_url` gives no token to this client ({word})."),
+        "Check that address, `smtp_client_id`, `smtp_scope`, and whether `smtp_client_secret` is wrong or has expired. Then replace the credential.",
     );
     Problem { network_code: Some(word), ..problem }
 }

@@ -110,7 +110,6 @@ fn about(attempt: &Attempt) -> Markup {
             "Method: " (attempt.method)
             @if let Some(session) = &attempt.session { " · session " (session) }
             @if let Some(reference) = &attempt.reference { " · reference " (reference) }
-            @if let Some(remark) = attempt.problem.as_ref().filter(|it| it.is_remark()) { " · " (ui::prose(&remark.message)) }
             @if let Some(trace) = attempt.problem.as_ref().and_then(|it| it.trace_id.as_ref()) { " · trace " (trace) }
             @if let Some(reply) = &attempt.late_reply { " · late reply: " (reply) }
         }

@@ -32,14 +32,12 @@ impl Problem {
     /// A correction quotes a number that has since been taken from its original.
     pub const ORIGINAL_RENUMBERED: &str = "original-renumbered";
 
-    /// The login lacks a right that it needs.
+    /// A warning of a credential that ends within 30 days.
     pub const CREDENTIAL_EXPIRING: &str = "credential-expiring";
+    /// A new login could not ask about what the old one has sent.
     pub const SESSIONS_OUT_OF_SIGHT: &str = "sessions-out-of-sight";
+    /// The login lacks a right that it needs.
     pub const NO_PERMISSION: &str = "no-permission";
-    /// On an accepted attempt: a second copy went, or may have.
-    pub const SENT_TWICE: &str = "sent-twice";
-    /// The access point is in another Peppol network than Kwit's environment calls for.
-    pub const WRONG_STAGE: &str = "wrong-stage";
 
     pub fn new(code: &str, message: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self {
@@ -65,11 +63,6 @@ impl Problem {
     /// acceptance.
     pub fn is_notice(&self) -> bool {
         [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED].contains(&self.code.as_str())
-    }
-
-    /// On an attempt: whether it still matters once that attempt is accepted.
-    pub fn is_remark(&self) -> bool {
-        [Self::SENT_TWICE, Self::WRONG_STAGE].contains(&self.code.as_str())
     }
 
     /// Adds what the network itself said.

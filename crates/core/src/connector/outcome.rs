@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 
-use crate::{InvoiceId, Problem, Proof, Secret};
+use crate::{Finding, InvoiceId, Problem, Proof, Secret};
 
 /// What became of one invoice's attempt.
 #[derive(Debug, Clone)]
@@ -67,8 +67,8 @@ pub struct Acceptance {
     pub receipt: Option<Receipt>,
     /// Comes back in [`WantedReceipt::hint`](super::WantedReceipt::hint).
     pub receipt_hint: Option<Secret<String>>,
-    /// What a person should know about how it got there. It is kept with the attempt.
-    pub remark: Option<Problem>,
+    /// What a person should know about how it got there. It becomes one of the invoice's warnings.
+    pub remark: Option<Finding>,
 }
 
 impl Acceptance {

@@ -181,8 +181,11 @@ impl OutcomeWriter<'_, '_> {
 
     /// The caller then saves the invoice as accepted, and follows up.
     pub fn note_acceptance(&mut self, yes: Acceptance) -> Result<ReceiptOrHint> {
-        let (reference, remark) = (yes.reference.as_deref(), yes.remark.as_ref());
-        self.tx.note_outcome(self.record, AttemptOutcome::Accepted, reference, remark)?;
+        self.tx.note_outcome(self.record, AttemptOutcome::Accepted, yes.reference.as_deref(), None)?;
+        if let Some(remark) = yes.remark {
+            self.record.invoice.warnings.push(remark);
+            self.tx.save_details(self.record)?;
+        }
         let InvoiceRecord { invoice, delivery, .. } = self.record;
         invoice.network_id = Some(yes.network_id);
         invoice.accepted_at = Some(yes.at);

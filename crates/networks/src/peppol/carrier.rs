@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
-    Problem, Proof, Secret, TaxId,
+    Finding, Proof, Secret, TaxId,
     breaker::Access,
     connector::{
         Acceptance, Account, Halt, Member, Meter, Outcome, Permit, Receipt, Shipment, ShipmentReport,
@@ -133,7 +133,7 @@ pub fn report(member: &Member, outcome: Outcome) -> ShipmentReport {
     ShipmentReport { outcomes: vec![(member.id, outcome)], ..ShipmentReport::default() }
 }
 
-pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt, remark: Option<Problem>) -> Outcome {
+pub fn accepted(id: &str, at: Timestamp, proof: Proof, receipt: Receipt, remark: Option<Finding>) -> Outcome {
     Outcome::Accepted(Box::new(Acceptance {
         reference: Some(id.to_owned()),
         receipt: Some(receipt),

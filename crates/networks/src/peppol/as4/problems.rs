@@ -1,6 +1,6 @@
 //! What an access point's answers mean, in words for a person.
 
-use kwit_core::{Problem, connector::Outcome};
+use kwit_core::{Finding, Problem, connector::Outcome};
 
 use super::{message::Message, signal::ErrorSignal};
 
@@ -69,11 +69,10 @@ pub fn no_receipt(message: &Message) -> Problem {
     Problem::new("receipt-missing", text, ask(message))
 }
 
-pub fn sent_twice() -> Problem {
-    Problem::new(
-        Problem::SENT_TWICE,
-        "The first try brought no receipt, so the same message went a second time. An access point must drop such a copy.",
-        "Nothing, unless the buyer reports having the invoice twice.",
+pub fn sent_twice() -> Finding {
+    Finding::warning(
+        "sent-twice",
+        "The first try brought no receipt, so the same message went a second time. The buyer's access point should drop the copy.",
     )
 }
 

@@ -1,6 +1,6 @@
 //! What Kwit tells a person when an access point holds an invoice up.
 
-use kwit_core::Problem;
+use kwit_core::{Finding, Problem};
 
 use super::Stage;
 
@@ -23,9 +23,9 @@ pub fn wrong_stage(wanted: Stage) -> Problem {
         Stage::Test => ("Your phoss AP is in Peppol's live network, and this is not `production`.", "test"),
     };
     let next_step = format!(
-        "Name one whose `peppol.stage` is `{value}` in `peppol.phoss_url`, and let Kwit read its `/management/status`."
+        "In phoss AP's own settings, make `peppol.stage` `{value}`, and let Kwit read its `/management/status`. Or name another in `peppol.phoss_url`."
     );
-    Problem::new(Problem::WRONG_STAGE, message, next_step)
+    Problem::new("wrong-stage", message, next_step)
 }
 
 pub fn sent_into_test() -> Problem {
@@ -34,18 +34,17 @@ pub fn sent_into_test() -> Problem {
     Problem::new(&code, message, format!("{next_step} Then retry."))
 }
 
-pub fn sent_into_live() -> Problem {
-    let problem = wrong_stage(Stage::Test);
-    Problem { message: format!("{} The real buyer has this invoice.", problem.message), ..problem }
+pub fn sent_into_live() -> Finding {
+    let Problem { code, message, .. } = wrong_stage(Stage::Test);
+    Finding::warning(code, format!("{message} The real buyer has this invoice."))
 }
 
-pub fn repeated(tries: u32) -> Problem {
-    Problem::new(
-        Problem::SENT_TWICE,
+pub fn repeated(tries: u32) -> Finding {
+    Finding::warning(
+        "sent-twice",
         format!(
             "phoss AP took {tries} tries, each as a new message. If only a receipt was lost, the buyer may have a copy too."
         ),
-        "Nothing, unless the buyer reports having the invoice twice.",
     )
 }
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{api::json, problems};
 use crate::{Transport, peppol::problems::halt, transport::Reply};
 
-const ASK_EVERY: Duration = Duration::from_secs(600);
+const ASK_EVERY: Duration = Duration::from_secs(10);
 /// Where its status page is hidden, only another invoice could show that the stage has been mended.
 const WRONG_KEPT: Duration = Duration::from_secs(3650 * 86_400);
 

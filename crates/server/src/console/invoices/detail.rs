@@ -52,7 +52,7 @@ async fn delays(request: &PageRequest, invoice: &Invoice) -> Result<Vec<Markup>>
     let mut status =
         monitoring.seller_status(Some(invoice.client.clone()), invoice.seller.tax_id.clone()).await?;
     let mut outages = request.engine.outages().await?;
-
+    // The seller's own are under the context that it logs in with, which may be another taxpayer.
     status.quotas.retain(|it| {
         it.channel == invoice.channel && it.context.is_some() && invoice.seller.tax_id.is_some()
     });

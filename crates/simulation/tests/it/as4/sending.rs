@@ -30,7 +30,7 @@ async fn a_lost_receipt_is_followed_by_the_very_same_bytes() {
             (&again.request_hash, 1, 1)
         );
         assert_eq!(detail.invoice.network_id.as_ref(), Some(&first.message_id));
-        assert_eq!(detail.attempts[0].problem.as_ref().unwrap().code, "sent-twice");
+        assert_eq!(detail.invoice.warnings.last().unwrap().rule, "sent-twice");
         let receipt = scene.world.engine.invoices(ALL).receipt(detail.invoice.id).await.unwrap().bytes;
         assert!(str::from_utf8(&receipt).unwrap().contains(&format!("RefToMessageId>{}<", first.message_id)));
     }

@@ -87,7 +87,7 @@ async fn an_access_point_that_is_still_trying_is_left_to_it() {
         assert_eq!(state_and_code(&scene.after(HOUR, id).await), (State::Submitted, cause));
         let detail = scene.outcome(id).await;
         scene.assert_handed_off(&detail, 1).await;
-        assert_eq!(detail.attempts[0].problem.as_ref().map(|it| &*it.code), remark);
+        assert_eq!(detail.invoice.warnings.last().map(|it| &*it.rule), remark);
     }
 }
 
@@ -234,9 +234,7 @@ async fn a_live_phoss_gets_no_trial_invoice_or_only_one_if_it_hides_its_stage() 
         let first = scene.after(HOUR, scene.to_peppol("RE-1").await).await;
         let second = scene.after(HOUR, scene.to_peppol("RE-2").await).await;
         assert_eq!((state_and_code(&second), scene.copies().0), ((State::Blocked, "wrong-stage"), copies));
-        assert!(
-            first.attempts.iter().all(|it| it.problem.as_ref().unwrap().message.contains("real buyer has"))
-        );
+        assert!(copies == 0 || first.invoice.warnings.iter().any(|it| it.message.contains("real buyer has")));
         scene.world.sandbox.clear_faults().unwrap();
         assert_eq!(state_and_code(&scene.after(24 * HOUR, second.invoice.id).await), ACCEPTED);
     }

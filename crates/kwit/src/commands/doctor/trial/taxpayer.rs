@@ -19,7 +19,7 @@ pub struct Taxpayer {
 
 impl Taxpayer {
     pub fn new() -> Result<Self> {
-        // No tax office has the prefix 999, so this is nobody's number.
+        // It begins like the examples' NIP. The rest is random, so that two trials do not meet.
         let mut candidates = std::iter::repeat_with(|| format!("999{:07}", fastrand::u32(..10_000_000)));
         let nip = candidates.find_map(|it| read_nip(&it).ok()).context("no NIP could be made")?;
         let today = TimeZone::get("Europe/Warsaw")?.to_datetime(Timestamp::now()).date();

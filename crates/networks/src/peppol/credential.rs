@@ -25,7 +25,8 @@ use crate::{credential_values::CredentialValues, oauth::OAuthClient};
 
 /// The fields of the access point `own`.
 pub const OWN_CERTIFICATE: [Field; 4] = [CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
-const RELAY: &[Field] = &[
+/// The relay's fields, and last the two mailboxes.
+pub const MAIL_FIELDS: &[Field] = &[
     SMTP_HOST,
     SMTP_PORT,
     SMTP_TLS,
@@ -35,7 +36,10 @@ const RELAY: &[Field] = &[
     SMTP_CLIENT_ID,
     SMTP_CLIENT_SECRET,
     SMTP_SCOPE,
+    MAIL_FROM,
+    PORTAL_EMAIL,
 ];
+const RELAY: &[Field] = MAIL_FIELDS.split_at(MAIL_FIELDS.len() - MAILBOXES.len()).0;
 const MICROSOFT_SCOPE: &str = "https://outlook.office365.com/.default";
 const MAILBOXES: &[Field] = &[MAIL_FROM, PORTAL_EMAIL];
 

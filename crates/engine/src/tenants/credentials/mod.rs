@@ -17,7 +17,7 @@ mod trial;
 mod upkeep;
 
 use kwit_core::{ClientId, Id, spec::Field};
-use kwit_store::{BlockReason, Credential, Page, Paging, Tx};
+use kwit_store::{AddedBy, BlockReason, Credential, Page, Paging, Tx};
 
 use tokio_util::sync::CancellationToken;
 
@@ -187,6 +187,14 @@ async fn detached<T: Send + 'static>(work: impl Future<Output = Result<T>> + Sen
 
 fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<Credential> {
     tx.credential(id)?.filter(|it| tenant.covers(&it.client)).ok_or(Error::NotFound("credential"))
+}
+
+/// The tenant whose key gave `credential` something, for work that goes on in its name.
+fn giver(by: AddedBy, credential: &Credential) -> TenantScope {
+    match by {
+        AddedBy::Operator => TenantScope::Operator,
+        AddedBy::Client => TenantScope::Client(credential.client.clone()),
+    }
 }
 
 fn invalid(message: impl Into<String>) -> Error {

@@ -8,7 +8,7 @@ use kwit_core::{
     waits::{Backoff, after},
 };
 use kwit_store::{
-    AccountName, AddedBy, Credential, CredentialStatus, Replacement, ReplacementLogin, ReplacementStatus, Tx,
+    AccountName, Credential, CredentialStatus, Replacement, ReplacementLogin, ReplacementStatus, Tx,
 };
 
 use super::{
@@ -76,10 +76,7 @@ impl Engine {
             return Ok(false);
         };
         // Another client may have begun to borrow since a client's key gave this login.
-        let giver = match login.given_by {
-            AddedBy::Operator => TenantScope::Operator,
-            AddedBy::Client => TenantScope::Client(stored.credential.client.clone()),
-        };
+        let giver = super::giver(login.given_by, &stored.credential);
         let verdict = match self.test_replacement(&giver, &stored, &login).await {
             Ok(verdict) => verdict.map_err(without_borrowers_name),
             Err(error) if error.is_ours() => return Err(error),

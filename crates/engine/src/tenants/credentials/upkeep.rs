@@ -55,8 +55,7 @@ pub(super) fn own_certificates(
 
 impl Engine {
     pub(crate) async fn keep_up_credentials(&self) -> Result<()> {
-        for channel in self.channels().filter(|&it| self.connector(it).is_ok_and(|it| it.logins().is_some()))
-        {
+        for channel in self.channels().filter(|&it| self.logins_of(it).is_ok()) {
             for id in self.read(move |_, tx| Ok(tx.credentials_due_for_upkeep(channel, A_ROUND)?)).await? {
                 if let Err(error) = self.under_upkeep_lock(id, self.now(), |lock| self.keep_up(lock)).await {
                     tracing::warn!(credential = %id, error = error.slug(), "a credential's upkeep failed");

@@ -35,6 +35,10 @@ pub async fn credential(client: &Client<'_>) -> Result<Credential, Halt> {
     offload(move || Credential::read(&material)).await?.map_err(|why| unreadable(&why))
 }
 
+fn context(client: &Client<'_>) -> Result<Context, Halt> {
+    Context::read(CredentialValues(client.account.credential)).map_err(|why| unreadable(&why))
+}
+
 fn unreadable(why: &str) -> Halt {
     problems::credential_refused(problems::unreadable(why), false)
 }
@@ -70,8 +74,7 @@ pub(super) async fn with_credential(client: &mut Client<'_>) -> Result<PendingLo
 }
 
 pub async fn request_to_sign(client: &mut Client<'_>, by_fingerprint: bool) -> Result<LoginRequest, Halt> {
-    let context =
-        Context::read(CredentialValues(client.account.credential)).map_err(|why| unreadable(&why))?;
+    let context = context(client)?;
     let expires_at = after(client.now(), CHALLENGE_LIFE);
     let Challenge { challenge, .. } = challenge(client).await?;
     let document = xades::Request { challenge: &challenge, context: &context, by_fingerprint }.unsigned();
@@ -85,8 +88,7 @@ pub async fn with_signed(client: &mut Client<'_>, signed: &str) -> Result<(), Ha
     if client.state.signed_request == hash {
         return Ok(());
     }
-    let context =
-        Context::read(CredentialValues(client.account.credential)).map_err(|why| unreadable(&why))?;
+    let context = context(client)?;
     signed_request::check(signed, &context)
         .map_err(|problem| problems::credential_refused(*problem, false))?;
     let call = Call::to(&routes::XADES_LOGIN, "/auth/xades-signature").xml(signed.to_owned());

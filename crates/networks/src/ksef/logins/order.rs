@@ -25,7 +25,7 @@ use crate::{
         crypto::base64,
         problems,
     },
-    signer::Signer,
+    signer::{Signer, validity},
     transport::Failure,
 };
 
@@ -97,8 +97,8 @@ pub async fn obtain(
             certificate
         }
     };
-    match Signer::from_pem(&certificate, order.key.expose(), None).ok().and_then(|it| it.starts_at) {
-        Some(at) if at > client.now() => Err(Halt::WaitUntil(at)),
+    match validity(&certificate) {
+        Some((at, _)) if at > client.now() => Err(Halt::WaitUntil(at)),
         _ => Ok((certificate, order.key)),
     }
 }

@@ -93,7 +93,7 @@ pub(super) fn rights(credential: &Credential) -> Option<String> {
     (!held.is_empty()).then(|| held.join(", "))
 }
 
-fn button(request: &PageRequest, credential: &Credential, action: &str, label: &str) -> Markup {
+pub(super) fn button(request: &PageRequest, credential: &Credential, action: &str, label: &str) -> Markup {
     html! { form method="post" action={ (address(credential)) "/" (action) } { (request.token()) button .small { (label) } } }
 }
 

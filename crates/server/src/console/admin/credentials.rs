@@ -335,7 +335,7 @@ async fn lenders(
 }
 
 fn test_button(request: &PageRequest, credential: &Credential) -> Markup {
-    html! { form method="post" action={ (address(credential)) "/test" } { (request.token()) button .small { "Test now" } } }
+    credential_upkeep::button(request, credential, "test", "Test now")
 }
 
 fn kind(credential: &Credential) -> String {

@@ -11,7 +11,7 @@ use kwit_core::{
     connector::{CertificatePurpose, Halt},
     waits::{after, between},
 };
-use kwit_store::{AddedBy, Enrollment, EnrollmentStatus, ReplacementStatus, Tx, UpkeepLock};
+use kwit_store::{Enrollment, EnrollmentStatus, ReplacementStatus, Tx, UpkeepLock};
 use tokio_util::sync::CancellationToken;
 
 use super::is_obsolete;
@@ -21,7 +21,7 @@ use crate::{
     quota::no_answer,
     tenants::{
         Login, NewCredential,
-        credentials::{find, stored::Stored, upkeep::next_inspection},
+        credentials::{find, giver, stored::Stored, upkeep::next_inspection},
     },
 };
 
@@ -81,7 +81,6 @@ impl Engine {
         ports: &AccountPorts,
         stored: &Stored,
         enrollment: &Enrollment,
-
         deadline: Timestamp,
     ) -> Result<Step> {
         let (present, logins) = (&stored.credential, self.logins_of(stored.credential.channel)?);
@@ -108,10 +107,7 @@ impl Engine {
         {
             return Ok(Step::Stopped(Setback::Waiting(after(self.now(), RETRY.0))));
         }
-        let tenant = match enrollment.asked_by {
-            AddedBy::Operator => TenantScope::Operator,
-            AddedBy::Client => TenantScope::Client(present.client.clone()),
-        };
+        let tenant = giver(enrollment.asked_by, present);
         let change = NewCredential { fields, ..NewCredential::default() };
         Ok(match Box::pin(self.change_credential(tenant, Some(present.id), change)).await {
             Ok(_) => {

@@ -152,8 +152,7 @@ impl Engine {
         let (request, own) = self.read_enrollment_request(tenant, id, new).await?;
         let (asker, is_signed, is_new) = (tenant.clone(), signed_request.is_some(), request.stored.is_none());
         let found = self.write(move |engine, tx| engine.find_or_reserve(tx, &asker, request, own, is_signed));
-        let (id, wish) =
-            (found.await?.credential.id, Wish { purposes, asked_by: tenant.added_by(), signed: is_signed });
+        let (id, wish) = (found.await?, Wish { purposes, asked_by: tenant.added_by(), signed: is_signed });
         let work = |lock| self.take_wish(lock, wish, signed_request.as_deref(), is_new);
         match self.under_upkeep_lock(id, self.trial_deadline(), work).await? {
             Some(()) => Ok(id),
@@ -205,7 +204,10 @@ impl Engine {
         let asked = self.write(move |_, tx| begin(tx, lock, wish)).await?;
         match self.advance_enrollment(lock, self.trial_deadline()).await? {
             Some(Setback::NotIssued(problem, _)) => {
-                let left = self.open_enrollment(lock).await?.0.credential.enrollment;
+                let left = self
+                    .read(move |_, tx| find(tx, &TenantScope::Operator, lock.credential))
+                    .await?
+                    .enrollment;
                 if left.is_some_and(|it| it.purposes.len() == asked) {
                     undo().await?;
                 }
@@ -224,7 +226,7 @@ impl Engine {
         request: Request,
         own: Material,
         is_signed: bool,
-    ) -> Result<Stored> {
+    ) -> Result<Id> {
         let Request { name, stored, .. } = request;
         if let Some(stored) = stored {
             if tx.borrowers(stored.credential.id)?.iter().any(|it| !tenant.covers(&it.client)) {
@@ -246,7 +248,7 @@ impl Engine {
                     "This credential borrows its certificate. Enrol its lender, {lender}."
                 )));
             }
-            return Ok(stored);
+            return Ok(stored.credential.id);
         }
         if !is_signed {
             return Err(invalid(
@@ -272,7 +274,7 @@ impl Engine {
         };
         tx.put_credential(&CredentialRecord { credential: credential.clone(), material: own })?;
         tx.schedule_upkeep(credential.id, after(tx.now(), RETRY.0))?;
-        Stored::read(tx, credential)
+        Ok(credential.id)
     }
 
     pub(super) fn drop_obsolete_enrollment(&self, tx: &mut Tx<'_>, lock: UpkeepLock) -> Result<()> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::{Invoice, State, waits::after};
+use crate::{Invoice, Problem, State, waits::after};
 
 /// How long the network may take over a verdict before a person is told.
 const UNDECIDED_PATIENCE: Duration = Duration::from_secs(3600);
@@ -27,6 +27,10 @@ words! {
         Undecided = "undecided",
         /// Accepted, but a later word of the network casts doubt on that, or it was filed by mistake.
         Doubted = "doubted",
+        /// Accepted by the network, and disputed or refused by the buyer.
+        Disputed = "disputed",
+        /// An answer to a received invoice, or a payment's status, that has not got through.
+        Response = "response",
         /// A document from a billing system, such as Stripe, that is held up.
         Source = "source",
     }
@@ -57,6 +61,9 @@ impl<'a> CareForecast<'a> {
         let stopped = |kind| (kind, invoice.problem.as_ref().map(|problem| problem.code.as_str()), Some(now));
         let (kind, code, care_at) = match invoice.state {
             State::Rejected if !superseded => stopped(CareKind::Rejected),
+            State::Accepted if invoice.problem.as_ref().is_some_and(Problem::is_dispute) => {
+                stopped(CareKind::Disputed)
+            }
             State::Accepted if invoice.problem.is_some() => stopped(CareKind::Doubted),
             State::Blocked => stopped(CareKind::Blocked),
             State::DeadLetter => stopped(CareKind::DeadLetter),

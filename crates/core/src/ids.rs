@@ -59,8 +59,22 @@ uuid_id! {
 }
 
 uuid_id! {
-    /// The public id of a credential, key, upload, webhook, event or alert.
+    /// The public id of a credential, key, upload, webhook, event, alert, received invoice or response.
     Id
+}
+
+impl Id {
+    /// The same for the same `name`, in any store.
+    pub fn named(name: &str) -> Self {
+        let mut bytes = [0; 16];
+        bytes.copy_from_slice(&Sha256::of(name.as_bytes()).0[..16]);
+        Self(uuid::Builder::from_custom_bytes(bytes).into_uuid())
+    }
+
+    /// A response travels as an invoice does, under its own id.
+    pub fn as_shipped(self) -> InvoiceId {
+        InvoiceId(self.0)
+    }
 }
 
 /// A client's name, which is also its id: 1 to 64 letters, digits, `.`, `_` or `-`.
@@ -133,6 +147,17 @@ impl TaxId {
             Some((country, rest)) if country.bytes().all(|b| b.is_ascii_uppercase()) => rest,
             _ => &self.0,
         }
+    }
+
+    /// The part that all spellings of a taxpayer's id share. A French VAT id ends in its SIREN.
+    pub fn essence(&self) -> String {
+        let national = self.national().replace('.', "");
+        let siren = national.get(2..).filter(|it| self.0.starts_with("FR") && it.len() == 9);
+        siren.map_or(national.clone(), str::to_owned)
+    }
+
+    pub fn is_same_taxpayer(&self, other: &Self) -> bool {
+        self.essence() == other.essence()
     }
 }
 

@@ -32,6 +32,9 @@ impl Problem {
     /// A correction quotes a number that has since been taken from its original.
     pub const ORIGINAL_RENUMBERED: &str = "original-renumbered";
 
+    /// The buyer has a query about an invoice, or accepts only part of it.
+    pub const DISPUTED_BY_BUYER: &str = "disputed-by-buyer";
+    pub const REFUSED_BY_BUYER: &str = "refused-by-buyer";
     /// A warning of a credential that ends within 30 days.
     pub const CREDENTIAL_EXPIRING: &str = "credential-expiring";
     /// A new login could not ask about what the old one has sent.
@@ -62,7 +65,21 @@ impl Problem {
     /// On an accepted invoice: whether it only tells a person of something, and casts no doubt on the
     /// acceptance.
     pub fn is_notice(&self) -> bool {
-        [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED].contains(&self.code.as_str())
+        self.is_dispute()
+            || [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED].contains(&self.code.as_str())
+    }
+
+    pub fn disputed_by_buyer() -> Self {
+        Self::new(
+            Self::DISPUTED_BY_BUYER,
+            "The buyer disputes the invoice, or has put it on hold.",
+            "Settle it with the buyer, and correct the invoice if need be. This entry leaves the list when the \
+             buyer accepts or pays, or when you resolve it.",
+        )
+    }
+
+    pub fn is_dispute(&self) -> bool {
+        [Self::DISPUTED_BY_BUYER, Self::REFUSED_BY_BUYER].contains(&self.code.as_str())
     }
 
     /// Adds what the network itself said.

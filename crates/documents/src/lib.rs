@@ -7,6 +7,7 @@ mod format;
 mod intake;
 mod model;
 mod rates;
+pub mod received;
 mod report;
 mod sale;
 mod shown;
@@ -14,7 +15,7 @@ mod structure;
 mod tax_id;
 mod xml;
 
-pub use content::{Account, Address, Content, Line, Party, read_figures};
+pub use content::{Account, Address, Content, InvoiceContent, Line, Party, read_figures};
 pub use en16931::{
     BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, embedded_invoice,
     has_embedded_invoice, is_pdf, routing,

@@ -1,16 +1,16 @@
 //! Fetching the invoices that a network holds for a taxpayer.
 //!
-//! The engine keeps the cursor and stores each invoice once, so a connector may hand one over as
-//! often as it likes. Its [`Account`] has a state of its own, apart from that of sending, since the
-//! two work side by side. No halt here blocks an invoice or marks a credential.
+//! A network either hands over all of a period as one [`Download`], or has a list whose [`Item`]s are
+//! then collected one by one. The engine keeps the cursor and stores each invoice once, so a connector may
+//! hand one over as often as it likes. Its [`Account`] has a state of its own, apart from that of sending,
+//! since the two work side by side. No halt here blocks an invoice or marks a credential.
 
 use async_trait::async_trait;
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::{Account, Halt};
-use crate::{Amount, Amounts, Party, Problem, Qr, Secret, Sha256};
+use super::{Account, Arrival, Halt, Material, Parcel};
+use crate::{Problem, Secret};
 
 words! {
     /// What a taxpayer is on an invoice.
@@ -24,26 +24,91 @@ words! {
     }
 }
 
+words! {
+    /// Where a sync fetches from. One credential can have both an access point and a mailbox.
+    pub enum InboxSource {
+        Network = "network",
+        AccessPoint = "access_point",
+        Mailbox = "mailbox",
+    }
+}
+
+/// Before any network's first invoice: the start of 2020.
+pub const BEFORE_ALL_NETWORKS: Timestamp = Timestamp::constant(1_577_836_800, 0);
+
 /// A network's store of invoices.
 #[async_trait]
 pub trait Inbox: Send + Sync {
+    /// Where the credential receives. The error tells the user why it cannot.
+    fn sources(&self, _credential: &Material) -> Result<Vec<InboxSource>, String> {
+        Ok(vec![InboxSource::Network])
+    }
+
+    /// Those that a taxpayer can fetch in.
+    fn roles(&self) -> &'static [InboxRole] {
+        &[InboxRole::Buyer]
+    }
+
+    /// Whether the credential names this as its own address in the network.
+    fn has_address(&self, _credential: &Material, _address: &str) -> bool {
+        false
+    }
+
     /// Where a first sync starts.
-    fn beginning(&self) -> Timestamp;
+    fn beginning(&self, _now: Timestamp) -> Timestamp {
+        BEFORE_ALL_NETWORKS
+    }
 
     /// Takes one step towards the invoices that the network has stored since `request.from`.
     async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt>;
+
+    /// Downloads the first of `items`, and as many after it as there is time and memory for. An error
+    /// for the whole means that none could be asked for.
+    async fn collect(
+        &self,
+        _account: Account<'_>,
+        _source: InboxSource,
+        _items: &[Item],
+        _bookmark: Option<&str>,
+    ) -> Result<Vec<Result<Collected, Halt>>, Halt> {
+        Ok(Vec::new())
+    }
+
+    /// Whether the source wants to be told of each item that has been stored.
+    fn wants_confirming(&self, _source: InboxSource) -> bool {
+        false
+    }
+
+    /// Tells the network that the item is on disk. It may be repeated.
+    async fn confirm(&self, _account: Account<'_>, _item: &Item) -> Result<(), Halt> {
+        Ok(())
+    }
+
+    /// Tries the parts of a new login that only fetching uses.
+    async fn test(&self, _account: Account<'_>) -> Result<(), Halt> {
+        Ok(())
+    }
 }
 
 /// Which invoices the engine wants next.
 #[derive(Debug)]
 pub struct FetchRequest {
     pub role: InboxRole,
+    pub source: InboxSource,
     /// By the network's clock, and included.
     pub from: Timestamp,
+    /// How far earlier runs have got. `from` may be before that.
+    pub reached: Option<Timestamp>,
     /// A person is waiting.
     pub urgent: bool,
     /// From the last [`Fetch::Pending`].
     pub progress: Option<Secret<Vec<u8>>>,
+    /// From the last [`ListPage`], of this run or an earlier one.
+    pub bookmark: Option<String>,
+    /// How many different items have ever been listed.
+    pub items_listed: u64,
+    /// How often in a row this step has failed.
+    pub faults: u32,
 }
 
 pub enum Fetch {
@@ -55,6 +120,7 @@ pub enum Fetch {
     /// What was asked for will never come, and must be asked for afresh.
     Lapsed(Problem),
     Ready(Box<dyn Download>),
+    Listed(ListPage),
 }
 
 /// Invoices that have been downloaded, and are too many to hold in memory.
@@ -82,33 +148,50 @@ pub struct Gap {
     pub problem: Problem,
 }
 
-/// One invoice, as the network holds it.
-pub struct Arrival {
-    /// Up to 60 ASCII letters, digits and hyphens.
-    pub network_id: String,
-    pub bytes: Vec<u8>,
-    pub sha256: Sha256,
-    pub particulars: Particulars,
+/// One page of a network's list. It commits as a whole.
+#[derive(Debug, Default)]
+pub struct ListPage {
+    pub items: Vec<Item>,
+    /// What is known to be there, or may have been, and can never be collected.
+    pub lost: Vec<(Item, Problem)>,
+    /// Opaque to the engine. It is not encrypted.
+    pub bookmark: Option<String>,
+    /// On the last page: all that the network had stored before this has been listed.
+    pub complete_until: Option<Timestamp>,
 }
 
-/// What could be learnt of a received invoice. Any of it may be missing from an odd one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Particulars {
-    pub number: Option<String>,
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    /// The document's format as the network names it, such as `FA (3)`.
-    pub form: Option<String>,
-    pub issue_date: Option<Date>,
-    pub seller: Party,
-    pub buyer: Party,
-    pub currency: Option<String>,
-    pub total: Option<Amount>,
-    /// Null if the document's sums cannot be read.
-    pub amounts: Option<Amounts>,
-    /// The earliest, where the document names several.
-    pub due_date: Option<Date>,
-    /// When the network gave it its number.
-    pub accepted_at: Option<Timestamp>,
-    pub qr: Qr,
+/// Something in a network's list, such as a message or a mail.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Item {
+    /// An item is collected once, however often it is listed.
+    pub id: String,
+    /// When the network stored it, or earlier.
+    pub at: Timestamp,
+    /// What else the connector needs of the list's entry.
+    pub note: Option<String>,
+}
+
+pub enum Collected {
+    /// It is empty if the item holds nothing for this taxpayer.
+    Arrived(Box<Parcel>),
+    /// Asking again is of no use.
+    Lost(Problem),
+}
+
+impl Collected {
+    pub fn of(parcel: Parcel) -> Self {
+        Self::Arrived(Box::new(parcel))
+    }
+
+    pub fn nothing() -> Self {
+        Self::Arrived(Box::default())
+    }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Arrived(parcel) => parcel.size(),
+            Self::Lost(_) => 0,
+        }
+    }
 }

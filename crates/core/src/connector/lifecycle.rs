@@ -55,6 +55,9 @@ pub struct Notice {
     pub issue_date: Option<Date>,
     pub status: NetworkStatus,
     pub bearing: Bearing,
+    /// Where it is known for sure which invoice of that number is meant.
+    #[serde(default)]
+    pub invoice: Option<InvoiceId>,
 }
 
 /// A status that the network reported after its verdict.
@@ -71,10 +74,23 @@ pub struct NetworkStatus {
     pub at: Timestamp,
 }
 
+impl NetworkStatus {
+    /// Adds this status's code and reasons to `problem`.
+    pub fn behind(&self, problem: Problem) -> Problem {
+        let words: Vec<_> = [&self.reason_code, &self.reason].into_iter().flatten().cloned().collect();
+        let words = if words.is_empty() { self.name.clone() } else { words.join(": ") };
+        Problem { trace_id: Some(self.message_id.clone()), ..problem.quoting(&self.code, words) }
+    }
+}
+
 /// What a status means for an accepted invoice.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Bearing {
     Informs,
+    /// The buyer objects. The invoice stands, and a person is told.
+    Disputes(Problem),
+    /// The buyer has approved or paid it, which ends an earlier dispute.
+    Settles,
     Rejects(Problem),
     /// Some copy under this number was turned down as a duplicate. It may not be the accepted one.
     Duplicate,

@@ -17,6 +17,8 @@ mod lookup;
 mod outcome;
 mod plan;
 mod ports;
+mod received;
+mod responses;
 mod shipment;
 
 use std::time::Duration;
@@ -26,7 +28,10 @@ use jiff::{Timestamp, civil::Date};
 
 pub use self::{
     filings::{Claim, Filing, Filings, NetworkNumber},
-    inbox::{Arrival, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole, Particulars},
+    inbox::{
+        BEFORE_ALL_NETWORKS, Collected, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole,
+        InboxSource, Item, ListPage,
+    },
     keychain::{Keychain, KeychainLock, Keys},
     lifecycle::{Bearing, Case, Lifecycle, Listing, Message, NetworkStatus, Notice, Ruling},
     logins::{CertificatePurpose, LoginAdvice, LoginDetails, LoginRequest, Logins, Rights},
@@ -34,6 +39,8 @@ pub use self::{
     outcome::{Acceptance, Deferral, Halt, Outcome, Receipt, ReceiptFind, ShipmentReport},
     plan::{Backlog, Load, Lot, Pile, Plan},
     ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota, SubjectLimit},
+    received::{Arrival, HeardStatus, MediaType, Parcel, Particulars, ReceivedOriginal, StatusSubject},
+    responses::{ResponseDraft, ResponseRefusal, Responses, Says, WrittenResponse},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
 use crate::{Channel, Qr, Random, Secret, Sha256, TaxId, deadline::Announcement, spec::ChannelSpec};
@@ -190,8 +197,10 @@ pub trait Connector: Send + Sync {
         None
     }
 
-    /// `None` if Kwit fetches no invoices from the network.
-    fn inbox(&self) -> Option<&dyn Inbox> {
+    fn inbox(&self) -> &dyn Inbox;
+
+    /// `None` if the network carries no answers to invoices.
+    fn responses(&self) -> Option<&dyn Responses> {
         None
     }
 

@@ -5,6 +5,7 @@
 
 mod line;
 mod party;
+mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +17,7 @@ pub(crate) use self::party::PartyId;
 pub use self::{
     line::Line,
     party::{Account, Address, Party},
+    view::InvoiceContent,
 };
 use crate::{
     en16931, fa3,
@@ -43,6 +45,7 @@ pub struct Content {
     pub lines: Vec<Line>,
     pub amounts: Amounts,
     pub accounts: Vec<Account>,
+    pub(crate) payment: PaymentDetails,
     /// The earlier invoices that it names. Only on a correction are they surely corrected by it.
     pub refers_to: Vec<Corrected>,
     pub(crate) is_fa: bool,
@@ -57,6 +60,16 @@ pub struct Content {
     /// The values of everything but the number, the day of issue, the lines and the sums, by where
     /// they stand. They tell whether a correction changes anything.
     pub(crate) details: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// How an invoice is to be paid, apart from when and where.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct PaymentDetails {
+    /// As a JSON invoice's `method` names it, or `direct_debit`.
+    pub method: Option<&'static str>,
+    pub terms: Option<String>,
+    pub reference: Option<String>,
+    pub paid_date: Option<Date>,
 }
 
 /// How the sums were worked out.

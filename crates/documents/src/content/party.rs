@@ -2,6 +2,7 @@
 
 use kwit_core::TaxId;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::model::Role;
 
@@ -27,7 +28,8 @@ pub struct Party {
 }
 
 /// FA has an address as two lines of text, which are `street` and `city` here.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[schema(as = ContentAddress)]
 pub struct Address {
     pub street: Option<String>,
     pub street_2: Option<String>,
@@ -37,7 +39,9 @@ pub struct Address {
     pub country: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// A bank account.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[schema(as = ContentAccount)]
 pub struct Account {
     /// Without spaces.
     pub number: String,

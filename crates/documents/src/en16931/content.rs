@@ -12,7 +12,7 @@ use super::{
     tree::Node,
 };
 use crate::{
-    content::{Account, Address, Content, Line, Party, PartyId, Terms, is_credit_note},
+    content::{Account, Address, Content, Line, Party, PartyId, PaymentDetails, Terms, is_credit_note},
     model::InvoiceType,
     rates::ExchangeRate,
 };
@@ -23,11 +23,7 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
     let reader = Reader::new(invoice);
     let is_credit = reader.sign.is_sign_negative();
     let (amounts, exchange_rate) = reader.amounts()?;
-    let reference = |reference: Node<'_>| {
-        let (number, issue_date) = (given(reference.text(REFERENCE))?, reference.date(REFERENCE_DATE));
-        Some(Corrected { number, issue_date, network_id: None })
-    };
-    let refers_to: Vec<_> = settlement.all(PRECEDING).into_iter().filter_map(reference).collect();
+    let refers_to = preceding(invoice);
     let is_reversal = amounts.gross < Amount::default() && !refers_to.is_empty();
     let adjustments = invoice.adjustments.iter().map(|adjustment| reader.adjustment(*adjustment));
     Some(Content {
@@ -46,7 +42,8 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
         buyer: party(invoice.buyer),
         lines: invoice.lines.iter().map(|line| reader.line(*line)).chain(adjustments).collect(),
         amounts,
-        accounts: invoice.payments.iter().filter_map(|payment| account(*payment)).collect(),
+        accounts: accounts(invoice),
+        payment: payment_details(invoice),
         refers_to,
         terms: Terms { exchange_rates: exchange_rate.into_iter().collect(), ..Terms::default() },
         notices: reader.notices(),
@@ -58,6 +55,38 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
 pub(super) fn figures(invoice: &Invoice<'_>) -> Figures {
     let amounts = Reader::new(invoice).amounts().map(|(amounts, _)| amounts);
     Figures { amounts, due_date: due_date(invoice) }
+}
+
+pub(super) fn preceding(invoice: &Invoice<'_>) -> Vec<Corrected> {
+    let reference = |reference: Node<'_>| {
+        let (number, issue_date) = (given(reference.text(REFERENCE))?, reference.date(REFERENCE_DATE));
+        Some(Corrected { number, issue_date, network_id: None })
+    };
+    invoice.settlement.all(PRECEDING).into_iter().filter_map(reference).collect()
+}
+
+pub(super) fn accounts(invoice: &Invoice<'_>) -> Vec<Account> {
+    invoice.payments.iter().filter_map(|payment| account(*payment)).collect()
+}
+
+fn payment_details(invoice: &Invoice<'_>) -> PaymentDetails {
+    let of_payments = invoice.payments.iter().find_map(|payment| given(payment.text("PaymentID")));
+    let method = invoice.payments.first().and_then(|payment| match payment.text(MEANS) {
+        "" | "1" => None,
+        "30" | "31" | "42" | "58" => Some("transfer"),
+        "48" | "54" | "55" => Some("card"),
+        "49" | "59" => Some("direct_debit"),
+        "10" => Some("cash"),
+        "20" => Some("cheque"),
+        "68" => Some("mobile"),
+        _ => Some("other"),
+    });
+    PaymentDetails {
+        method,
+        terms: Some(invoice.settlement.text(PAYMENT_TERMS).to_owned()).filter(|terms| !terms.is_empty()),
+        reference: of_payments.or_else(|| given(invoice.settlement.text("PaymentReference"))),
+        paid_date: None,
+    }
 }
 
 fn due_date(invoice: &Invoice<'_>) -> Option<Date> {
@@ -90,7 +119,7 @@ impl<'a> Reader<'a> {
                 [TAXABLE, TAX].map(|term| Amount::new(self.signed(*row, term).unwrap_or_default()));
             RateAmounts { category, rate, net, vat, converted_vat: None }
         };
-        let gross = Amount::new(self.signed(totals, GROSS_TOTAL)?);
+        let gross = Amount::new(self.signed(totals, GROSS_TOTAL).or(self.signed(totals, DUE))?);
         let vat_currency = given(invoice.settlement.text(VAT_CURRENCY))
             .filter(|currency| currency != invoice.settlement.text(CURRENCY));
         let converted = invoice.vat_totals(VAT_CURRENCY).first().and_then(|total| total.number("."));

@@ -66,6 +66,6 @@ fn default_seller_id(invoice: &Invoice<'_>) -> Option<TaxId> {
     first_id([seller.vat_id()].into_iter().chain(others).chain([invoice.representative.vat_id()]))
 }
 
-fn first_id<'t>(ids: impl IntoIterator<Item = Option<Node<'t>>>) -> Option<TaxId> {
+pub(super) fn first_id<'t>(ids: impl IntoIterator<Item = Option<Node<'t>>>) -> Option<TaxId> {
     ids.into_iter().flatten().map(|id| TaxId::new(id.value())).find(|id| !id.as_str().is_empty())
 }

@@ -16,6 +16,7 @@ pub(crate) mod profiles;
 mod read;
 mod routing;
 mod rules;
+mod skim;
 mod terms;
 mod tree;
 mod values;
@@ -25,7 +26,13 @@ use std::{collections::HashMap, fmt};
 
 use kwit_core::{Channel, Facts, Figures, Finding, VatCategory};
 
-pub(crate) use self::{admission::MAX_BYTES, hybrid::check_pdf, profile::Profile};
+pub(crate) use self::{
+    admission::MAX_BYTES,
+    hybrid::check_pdf,
+    pdf::unpack_embedded_files,
+    profile::Profile,
+    skim::{each_attached_file, skim},
+};
 use self::{form::Schema, invoice::Invoice};
 pub use self::{
     pdf::{embedded_invoice, has_embedded_invoice, is_pdf},

@@ -70,6 +70,19 @@ pub fn embedded_invoice(pdf: &[u8]) -> Result<Vec<u8>, Finding> {
     })
 }
 
+/// Every embedded file that is whole, for as long as they fit into `room` bytes together.
+pub(crate) fn unpack_embedded_files(pdf: &[u8], mut room: usize) -> Vec<Vec<u8>> {
+    let mut files = Vec::new();
+    // A PDF's own metadata is XML too, but no attachment.
+    for file in embedded_files(pdf).values().filter(|file| !has(file.dictionary, "/Metadata")) {
+        // What a damaged one had unpacked to is not known, and so cannot be charged to the room.
+        let Some(bytes) = file.unpack(room + 1).filter(|bytes| bytes.len() <= room) else { break };
+        room -= bytes.len();
+        files.push(bytes);
+    }
+    files
+}
+
 /// By object number, so that an update at the end of the PDF replaces what it changes.
 fn embedded_files(mut rest: &[u8]) -> BTreeMap<&[u8], Stream<'_>> {
     let mut files = BTreeMap::new();
@@ -102,7 +115,8 @@ impl Stream<'_> {
     /// At most `most` bytes. PDF/A forbids encryption, and writers use no other filter for files.
     fn unpack(&self, most: usize) -> Option<Vec<u8>> {
         if !has(self.dictionary, "/FlateDecode") {
-            return Some(self.data[..most.min(self.data.len())].to_vec());
+            let length = stated_length(self.dictionary).unwrap_or(usize::MAX);
+            return Some(self.data[..most.min(length).min(self.data.len())].to_vec());
         }
         let mut bytes = Vec::new();
         ZlibDecoder::new(self.data).take(most as u64).read_to_end(&mut bytes).ok().map(|_| bytes)

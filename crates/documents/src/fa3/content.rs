@@ -85,6 +85,9 @@ impl Words {
             ["Fa", "FakturaZaliczkowa", "NrFaZaliczkowej"] => {
                 self.advance_invoices.push(json!({"number": value, "outside_network": true}))
             }
+            ["Fa", "Platnosc", "FormaPlatnosci"] => content.payment.method = Some(payment_method(value)),
+            ["Fa", "Platnosc", "DataZaplaty"] => content.payment.paid_date = value.parse().ok(),
+            ["Fa", "Platnosc", "Skonto", "WarunkiSkonta"] => content.payment.terms = Some(value.to_owned()),
             ["Fa", "Platnosc", list, "NrRB"] => {
                 content.accounts.push(Account::new(value, *list == "RachunekBankowyFaktora"))
             }
@@ -152,6 +155,19 @@ impl Words {
             former_buyer: former_buyers.into_iter().find(|former| former.tax_id == content.buyer.tax_id),
             ..content
         })
+    }
+}
+
+fn payment_method(code: &str) -> &'static str {
+    match code {
+        "1" => "cash",
+        "2" => "card",
+        "3" => "voucher",
+        "4" => "cheque",
+        "5" => "credit",
+        "6" => "transfer",
+        "7" => "mobile",
+        _ => "other",
     }
 }
 

@@ -5,6 +5,7 @@
 //! asks the limiter, times the call out and classifies its end, and a [`Wire`](kwit_outbound::Wire) carries the bytes.
 
 mod anaf;
+mod collecting;
 mod credential_values;
 mod fr_pa;
 mod ksef;

@@ -90,9 +90,13 @@ impl Client<'_> {
         self.get("stareMesaj", &[("id_incarcare", index)], limit, replies::status).await
     }
 
-    pub async fn download(self, id: &str) -> Result<Said<Archive>, Halt> {
+    pub async fn download_zip(self, id: &str) -> Result<Said<Bytes>, Halt> {
         let limit = SubjectLimit { group: "download", subject: id.to_owned(), windows: DOWNLOADS };
-        match self.get("descarcare", &[("id", id)], limit, replies::download).await? {
+        self.get("descarcare", &[("id", id)], limit, replies::download).await
+    }
+
+    pub async fn download(self, id: &str) -> Result<Said<Archive>, Halt> {
+        match self.download_zip(id).await? {
             Ok(zip) => offload(|| Archive::open(zip)).await?.map(Ok).ok_or_else(problems::unreadable_archive),
             Err(words) => Ok(Err(words)),
         }

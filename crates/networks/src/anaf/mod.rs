@@ -1,12 +1,13 @@
 //! Romania's RO e-Factura, run by ANAF.
 //!
 //! A shipment is one invoice. `upload` hands it over, `verdict` follows its index, and `search`
-//! looks for it in the message lists when the index was lost.
+//! looks for it in the message lists when the index was lost. `inbox` fetches what suppliers have sent.
 
 mod api;
 mod archive;
 mod credential;
 mod filings;
+mod inbox;
 mod login;
 mod problems;
 mod receipts;
@@ -23,8 +24,8 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use kwit_core::{
     Sha256, TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Lot, Material, Member, Permit, Plan,
-        Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Inbox, Lot, Material, Member, Permit,
+        Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -109,6 +110,10 @@ impl Connector for Anaf {
             state.save(account).await?;
         }
         login::keep_alive(self.client(account)).await
+    }
+
+    fn inbox(&self) -> &dyn Inbox {
+        self
     }
 
     fn filings(&self) -> Option<&dyn Filings> {

@@ -1,11 +1,13 @@
 //! What a person is told. ANAF has no error codes, so `network_code` names the answer instead.
 
+use jiff::Timestamp;
 use kwit_core::{Problem, connector::Halt};
 
 const LOG_IN_AGAIN: &str = "Log in again with `kwit credentials login`. The invoices then go by themselves.";
 const KWIT_LOOKS: &str = "Nothing: Kwit looks in ANAF's message lists before anything is sent again.";
 const KEEPS_TRYING: &str = "Kwit keeps trying. If it lasts, look for an outage that ANAF has announced.";
 
+const ASK_FOR_IT: &str = "Ask ANAF or the supplier for a copy, and add it with `kwit inbox add`.";
 /// How many failed uploads a person is shown.
 const FAILURES_SHOWN: usize = 10;
 
@@ -150,8 +152,21 @@ pub fn unreadable_credential(message: String) -> Halt {
 
 pub fn query_failed(words: String) -> Halt {
     let problem =
-        Problem::new("query-failed", "ANAF did not answer a question about the invoice.", KEEPS_TRYING);
+        Problem::new("query-failed", "ANAF did not answer a question about its invoices.", KEEPS_TRYING);
     Halt::Unavailable(Box::new(problem.quoting("eroare", words)))
+}
+
+pub fn expired(index: &str, words: String) -> Problem {
+    let message =
+        format!("ANAF lists a received invoice with the upload index {index}, and no longer has its file.");
+    Problem::new("expired-at-network", message, ASK_FOR_IT).quoting("eroare", words)
+}
+
+pub fn paused_too_long(from: Timestamp, to: Timestamp) -> Problem {
+    let message = format!(
+        "ANAF keeps invoices for 60 days, so any that came between {from:.0} and {to:.0} can no longer be fetched."
+    );
+    Problem::new("expired-at-network", message, ASK_FOR_IT)
 }
 
 pub fn unreadable_archive() -> Halt {

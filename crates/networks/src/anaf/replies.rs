@@ -2,6 +2,7 @@
 //! Each reader gives `None` for what is not ANAF's own answer.
 
 use bytes::Bytes;
+use jiff::{Timestamp, civil::DateTime};
 use quick_xml::{Reader, events::Event};
 use serde::Deserialize;
 
@@ -66,6 +67,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn created_at(&self) -> Option<Timestamp> {
+        super::zone().to_timestamp(DateTime::strptime("%Y%m%d%H%M", &self.created).ok()?).ok()
+    }
+
     pub fn buyer(&self) -> Option<&str> {
         digits_after(&self.details, "cif_beneficiar=")
     }

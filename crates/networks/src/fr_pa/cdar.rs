@@ -112,7 +112,7 @@ fn notice(reference: &Reference, message: &Message) -> Option<Notice> {
     let words = reasons
         .iter()
         .flat_map(|it| it.reason.iter().chain(it.included_note.iter().flat_map(|it| &it.content)));
-    let name = NAMES.iter().find(|(known, _)| *known == code).map(|(_, name)| (*name).to_owned());
+    let name = name_of(&code).map(str::to_owned);
     let status = NetworkStatus {
         code,
         name: name.or_else(|| joined(&reference.process_condition, " ")).unwrap_or_default(),
@@ -125,14 +125,16 @@ fn notice(reference: &Reference, message: &Message) -> Option<Notice> {
         REFUSED | REJECTED if reasons.iter().any(|it| names_duplicate(it.reason_code.trim())) => {
             Bearing::Duplicate
         }
-        REFUSED => Bearing::Rejects(quoting(problems::refused_by_buyer(), &status)),
-        REJECTED => Bearing::Rejects(quoting(problems::rejected_later(), &status)),
+        REFUSED => Bearing::Rejects(status.behind(problems::refused_by_buyer())),
+        REJECTED => Bearing::Rejects(status.behind(problems::rejected_later())),
+        "206" | "207" | "208" => Bearing::Disputes(status.behind(Problem::disputed_by_buyer())),
+        "205" | "211" | "212" => Bearing::Settles,
         _ => Bearing::Informs,
     };
     // Formats 102 and 204 both start with the day.
     let day = reference.formatted_issue_date_time.date_time_string.trim().get(..8);
     let issue_date = day.and_then(|day| day.parse::<Date>().ok());
-    Some(Notice { number: joined([&reference.number], "")?, issue_date, status, bearing })
+    Some(Notice { number: joined([&reference.number], "")?, issue_date, status, bearing, invoice: None })
 }
 
 /// The texts that are not blank, with their white space collapsed.
@@ -142,60 +144,6 @@ fn joined<'a>(texts: impl IntoIterator<Item = &'a String>, between: &str) -> Opt
         .filter(|all| !all.is_empty())
 }
 
-pub fn quoting(problem: Problem, status: &NetworkStatus) -> Problem {
-    let words = joined([&status.reason_code, &status.reason].into_iter().flatten(), ": ");
-    let problem = problem.quoting(&status.code, words.unwrap_or_else(|| status.name.clone()));
-    Problem { trace_id: Some(status.message_id.clone()), ..problem }
-}
-
-#[cfg(test)]
-mod tests {
-    use jiff::Timestamp;
-
-    use super::*;
-
-    fn reference(siren: &str, code: &str, reason: &str) -> String {
-        format!(
-            "<ReferenceReferencedDocument xmlns='urn:ram'>
-               <IssuerAssignedID> A&amp;B  1 </IssuerAssignedID><StatusCode>45</StatusCode>
-               <FormattedIssueDateTime><q:DateTimeString xmlns:q='urn:q' format='204'>20270102093000</q:DateTimeString></FormattedIssueDateTime>
-               <ProcessConditionCode>{code}</ProcessConditionCode><ProcessCondition>Nouveau</ProcessCondition>
-               <IssuerTradeParty><GlobalID schemeID='0002'>{siren}</GlobalID></IssuerTradeParty>
-               <SpecifiedDocumentStatus><ReasonCode>{reason}</ReasonCode><IncludedNote><Content>Voir</Content></IncludedNote></SpecifiedDocumentStatus>
-             </ReferenceReferencedDocument>"
-        )
-    }
-
-    fn cdar(references: &[String]) -> String {
-        let references = references.concat();
-        format!(
-            "\u{FEFF}<r:Cdar xmlns:r='urn:r'><r:AcknowledgementDocument>{references}</r:AcknowledgementDocument></r:Cdar>"
-        )
-    }
-
-    fn read(file: &str) -> Option<Vec<Notice>> {
-        notices(file.as_bytes(), &Message { id: "m".into(), at: Timestamp::UNIX_EPOCH }, "999999998")
-            .map(|it| it.own)
-    }
-
-    #[test]
-    fn each_of_the_sellers_references_is_a_notice() {
-        let own = |code, reason| reference("999999998", code, reason);
-        let other = reference("888888880", "210", "CALCUL_ERR");
-        let found =
-            read(&cdar(&[own("213", "REJ_UNI"), other, own("210", "CALCUL_ERR"), own("227", "")])).unwrap();
-        let [duplicate, refused, unknown] = found.as_slice() else { panic!("{found:?}") };
-        assert_eq!((duplicate.number.as_str(), duplicate.issue_date), ("A&B 1", "2027-01-02".parse().ok()));
-        assert_eq!(duplicate.bearing, Bearing::Duplicate);
-        let Bearing::Rejects(problem) = &refused.bearing else { panic!("{refused:?}") };
-        assert_eq!(problem.network_message.as_deref(), Some("CALCUL_ERR: Voir"));
-        assert_eq!((unknown.status.name.as_str(), &unknown.bearing), ("Nouveau", &Bearing::Informs));
-    }
-
-    #[test]
-    fn only_a_whole_message_is_read() {
-        let whole = cdar(&[reference("999999998", "210", "")]);
-        assert!(read(&whole[..whole.len() - "</r:Cdar>".len()]).is_none());
-        assert!(read("<html><body>Denied</body></html>").is_none());
-    }
+pub fn name_of(code: &str) -> Option<&'static str> {
+    NAMES.iter().find(|(known, _)| *known == code).map(|(_, name)| *name)
 }

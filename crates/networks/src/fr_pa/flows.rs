@@ -18,6 +18,8 @@ use crate::transport::{Reply, is_html};
 /// For a platform that ignores `trackingId`, and so lists all that was sent since.
 const MAX_TRACKED_PAGES: usize = 100;
 const SALES_STATUS: &str = "CustomerInvoiceLC";
+/// The type of an incoming invoice that our buyer has issued in our name.
+pub const SELF_BILLED_SALE: &str = "CustomerInvoice";
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -126,6 +128,10 @@ impl Metadata {
 pub enum Kind {
     Invoices,
     Statuses,
+    /// Suppliers' invoices.
+    Received,
+    /// The statuses that we give.
+    Responses,
 }
 
 impl Kind {
@@ -134,6 +140,8 @@ impl Kind {
         match self {
             Self::Invoices => (["CustomerInvoice", "SupplierInvoice"], "Out"),
             Self::Statuses => ([SALES_STATUS, "SupplierInvoiceLC"], "In"),
+            Self::Received => (["SupplierInvoice", SELF_BILLED_SALE], "In"),
+            Self::Responses => ([SALES_STATUS, "SupplierInvoiceLC"], "Out"),
         }
     }
 
@@ -169,14 +177,17 @@ impl Client<'_> {
 
     /// The flows that the invoice's attempts have made, as far as the platform lists them yet, the
     /// earliest first. If it ignores the filter, only those from `since` on are looked for.
-    pub async fn tracked(&mut self, invoice: InvoiceId, since: Timestamp) -> Result<Vec<Flow>, Halt> {
+    pub async fn tracked(
+        &mut self,
+        kind: Kind,
+        invoice: InvoiceId,
+        since: Timestamp,
+    ) -> Result<Vec<Flow>, Halt> {
         let (mut found, mut place) = (Vec::new(), Place::after(Timestamp::UNIX_EPOCH));
         for _ in 0..MAX_TRACKED_PAGES {
             let Page { flows, next, .. } =
                 self.search(json!({"trackingId": invoice, "flowDirection": ["Out"]}), &place).await?;
-            found.extend(
-                flows.into_iter().filter(|it| it.is_tracked_as(invoice) && Kind::Invoices.covers(it)),
-            );
+            found.extend(flows.into_iter().filter(|it| it.is_tracked_as(invoice) && kind.covers(it)));
             let Some(next) = next else { break };
             place = if next.after < since { Place::after(since) } else { next };
         }

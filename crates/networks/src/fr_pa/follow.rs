@@ -12,7 +12,7 @@ use kwit_core::{
 use super::{
     SEARCH_PATIENCE,
     client::Client,
-    flows::{Ack, Flow, Metadata},
+    flows::{Ack, Flow, Kind, Metadata},
     namesakes::{Wanted, next_hunt},
     problems,
     send::{Progress, routing_of},
@@ -20,7 +20,7 @@ use super::{
 use crate::saved::{Unreadable, decode_or_new, encode};
 
 /// How far the platform's clock may be behind.
-const SKEW: Duration = Duration::from_secs(3600);
+pub const SKEW: Duration = Duration::from_secs(3600);
 
 /// The file was spoilt on its way or the platform faltered, so the same bytes may pass next time.
 const PASSING_ERRORS: [&str; 3] = ["ChecksumMismatch", "EmptyFlow", "OtherTechnicalError"];
@@ -44,10 +44,12 @@ pub async fn follow(
     };
     let dispatched_at = shipment.dispatched_at;
     let mut inquiry = Inquiry { client, member, dispatched_at, progress, again_at: None };
+    // A status has no number for another to have taken.
+    let has_number = matches!(inquiry.progress.kind(), Kind::Invoices);
     let outcome = match inquiry.find().await? {
-        Some(found) if found.flow.ack() == Ack::Duplicate => inquiry.settle_duplicate().await?,
+        Some(found) if has_number && found.flow.ack() == Ack::Duplicate => inquiry.settle_duplicate().await?,
         Some(found) => verdict(found),
-        None if inquiry.progress.duplicate => inquiry.settle_duplicate().await?,
+        None if has_number && inquiry.progress.duplicate => inquiry.settle_duplicate().await?,
         None => inquiry.not_found(resend_after),
     };
     let Inquiry { progress, again_at, .. } = inquiry;
@@ -62,7 +64,10 @@ impl Inquiry<'_> {
             None => None,
         };
         if found.as_ref().is_none_or(|it| self.progress.again && it.flow.ack() != Ack::Pending) {
-            let flows = self.client.tracked(self.member.id, before(self.dispatched_at, SKEW)).await?;
+            let flows = self
+                .client
+                .tracked(self.progress.kind(), self.member.id, before(self.dispatched_at, SKEW))
+                .await?;
             let known_live = found.as_ref().is_some_and(|it| it.flow.is_live());
             let own = flows.iter().find(|flow| !known_live && self.is_own(flow));
             let pick = flows.iter().find(|flow| flow.is_live()).or(own);

@@ -85,7 +85,7 @@ impl Lifecycle for FrPa {
     }
 
     async fn weigh(&self, account: Account<'_>, case: &Case) -> Result<Ruling, Halt> {
-        let quoted = |problem| cdar::quoting(problem, &case.status);
+        let quoted = |problem| case.status.behind(problem);
         if case.status.code == cdar::REFUSED {
             // Only the buyer knows whether it kept one of two copies.
             return Ok(match case.sent_again {

@@ -9,14 +9,17 @@ mod credential;
 mod filings;
 mod flows;
 mod follow;
+mod inbox;
 mod lifecycle;
 mod logins;
 mod namesakes;
 mod paging;
 mod problems;
+mod responses;
 mod send;
 mod settings;
 mod spec;
+mod status_message;
 mod token;
 
 use std::time::Duration;
@@ -26,8 +29,9 @@ use jiff::Timestamp;
 use kwit_core::{
     TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Lifecycle, Load, Lot, Material, Member,
-        Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Filings, Halt, Inbox, Lifecycle, Load, Lot, Material,
+        Member, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Responses, Shipment, ShipmentReport,
+        WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -117,6 +121,14 @@ impl Connector for FrPa {
     }
 
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {
+        Some(self)
+    }
+
+    fn inbox(&self) -> &dyn Inbox {
+        self
+    }
+
+    fn responses(&self) -> Option<&dyn Responses> {
         Some(self)
     }
 

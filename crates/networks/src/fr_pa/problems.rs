@@ -1,5 +1,6 @@
 //! What Kwit tells a person when the platform holds an invoice up.
 
+use jiff::Timestamp;
 use kwit_core::{InvoiceId, Problem, connector::Halt};
 
 const NOTHING: &str = "Nothing: Kwit keeps asking, and sends nothing meanwhile.";
@@ -59,6 +60,16 @@ pub fn unreadable(what: &str) -> Halt {
     )))
 }
 
+pub fn crowded_instant(at: Timestamp) -> Problem {
+    Problem::new(
+        "not-listable",
+        format!(
+            "More received invoices share the instant {at} than the platform lists on a page, so some may be missing."
+        ),
+        "Compare that day's invoices with the platform's own pages, and add any that are missing with `kwit inbox add`.",
+    )
+}
+
 pub fn rejected() -> Problem {
     Problem::new(
         "rejected-by-platform",
@@ -84,7 +95,7 @@ pub fn rejected_later() -> Problem {
 }
 
 pub fn refused_by_buyer() -> Problem {
-    Problem::new("refused-by-buyer", "The buyer refused the invoice.", REISSUE)
+    Problem::new(Problem::REFUSED_BY_BUYER, "The buyer refused the invoice.", REISSUE)
 }
 
 pub fn not_found_yet() -> Problem {

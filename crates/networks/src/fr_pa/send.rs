@@ -1,4 +1,4 @@
-//! Uploading an invoice. Its `trackingId` is the invoice's id, the same on every attempt.
+//! Uploading an invoice or a status. Its `trackingId` is its id, the same on every attempt.
 
 use bytes::Bytes;
 use kwit_core::{
@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{
     client::{Call, Client, PlatformError, UPLOAD},
+    flows::Kind,
     namesakes::{self, NamesakeSearch},
     problems,
 };
@@ -19,6 +20,8 @@ use crate::{
     saved::{Unreadable, decode_or_new, encode},
     transport::{Failure, Reply, SHUT_OUT, halted_outcome},
 };
+
+const STATUS_SYNTAX: &str = "CDAR";
 
 /// What is known of one attempt.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,13 +32,23 @@ pub struct Progress {
     profile: Option<String>,
     /// An earlier attempt may have made a flow.
     pub again: bool,
-    /// From the answer to the upload.
+    /// From the answer to the upload. If it is known before, an earlier attempt got through and nothing is sent.
     pub flow_id: Option<String>,
     /// The upload itself was turned down as a duplicate.
     pub duplicate: bool,
     /// The upload was refused, but an earlier one may have arrived.
     pub refusal: Option<Problem>,
     pub hunt: Option<NamesakeSearch>,
+}
+
+impl Progress {
+    pub fn of_status(name: String, again: bool, flow_id: Option<String>) -> Self {
+        Self { name, syntax: STATUS_SYNTAX.to_owned(), again, flow_id, ..Self::default() }
+    }
+
+    pub fn kind(&self) -> Kind {
+        if self.syntax == STATUS_SYNTAX { Kind::Responses } else { Kind::Invoices }
+    }
 }
 
 pub async fn prepare(client: &mut Client<'_>, member: &Member) -> Result<Prepared, Halt> {
@@ -73,6 +86,10 @@ pub async fn dispatch(
     let Ok(mut progress) = decode_or_new::<Progress>(&shipment.progress) else {
         return Unreadable.report(shipment);
     };
+    if progress.flow_id.is_some() {
+        let outcomes = vec![(member.id, Outcome::Pending { reference: progress.flow_id })];
+        return ShipmentReport { outcomes, ..ShipmentReport::default() };
+    }
     let answer = match document(client, member.id).await {
         Ok(file) => client.commit(permit, &upload(member, &progress, &file), read).await,
         Err(halt) => Err(Failure::Halted(halt)),

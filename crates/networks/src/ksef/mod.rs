@@ -167,8 +167,8 @@ impl Connector for Ksef {
         Some(self)
     }
 
-    fn inbox(&self) -> Option<&dyn Inbox> {
-        Some(self)
+    fn inbox(&self) -> &dyn Inbox {
+        self
     }
 
     fn travels_alone(&self, lot: Lot) -> bool {

@@ -16,19 +16,19 @@ pub struct AddressedInvoice {
     pub process: String,
     /// The sender's.
     pub country: String,
-    pub routing: Routing,
+    pub number: String,
     pub document: Bytes,
 }
 
 impl AddressedInvoice {
-    pub fn new(Choice { sender, receiver, .. }: Choice, routing: Routing, document: Bytes) -> Self {
+    pub fn new(Choice { sender, receiver, .. }: Choice, routing: &Routing, document: Bytes) -> Self {
         Self {
             sender,
             receiver,
-            document_type: document_type(&routing),
-            process: process(&routing),
+            document_type: document_type(routing),
+            process: process(routing),
             country: routing.sender().country.clone().unwrap_or_default(),
-            routing,
+            number: routing.number.clone(),
             document,
         }
     }

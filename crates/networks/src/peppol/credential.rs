@@ -14,6 +14,7 @@ use serde_json::json;
 use super::{
     carrier::Via,
     mail::{Login, LoginProof, Relay, Tls, mailbox},
+    mailbox::{Mailbox, fields as imap},
     problems, route,
     spec::{
         ACCESS_POINT, API_KEY, CERTIFICATE, MAIL_FROM, PARTICIPANT_ID, PASSWORD, PKCS12, PORTAL_EMAIL,
@@ -25,7 +26,7 @@ use crate::{credential_values::CredentialValues, oauth::OAuthClient};
 
 /// The fields of the access point `own`.
 pub const OWN_CERTIFICATE: [Field; 4] = [CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
-/// The relay's fields, and last the two mailboxes.
+/// The relay's fields, the two addresses that go with it, and the fields of the mailbox that is fetched from.
 pub const MAIL_FIELDS: &[Field] = &[
     SMTP_HOST,
     SMTP_PORT,
@@ -38,8 +39,19 @@ pub const MAIL_FIELDS: &[Field] = &[
     SMTP_SCOPE,
     MAIL_FROM,
     PORTAL_EMAIL,
+    imap::HOST,
+    imap::PORT,
+    imap::TLS,
+    imap::FOLDER,
+    imap::USER,
+    imap::PASSWORD,
+    imap::TOKEN_URL,
+    imap::CLIENT_ID,
+    imap::CLIENT_SECRET,
+    imap::SCOPE,
 ];
-const RELAY: &[Field] = MAIL_FIELDS.split_at(MAIL_FIELDS.len() - MAILBOXES.len()).0;
+const RELAY: &[Field] = MAIL_FIELDS.split_at(9).0;
+pub const IMAP_FIELDS: &[Field] = MAIL_FIELDS.split_at(RELAY.len() + MAILBOXES.len()).1;
 const MICROSOFT_SCOPE: &str = "https://outlook.office365.com/.default";
 const MAILBOXES: &[Field] = &[MAIL_FROM, PORTAL_EMAIL];
 
@@ -51,6 +63,7 @@ pub struct Credential {
     /// The sender, for an invoice whose seller has no Peppol address.
     pub participant_id: Option<String>,
     pub relay: Option<Relay>,
+    pub mailbox: Option<Mailbox>,
 }
 
 impl Credential {
@@ -67,6 +80,7 @@ impl Credential {
             api_key: Secret::new(api_key),
             participant_id: values.text(&PARTICIPANT_ID).map(|id| participant(&id)).transpose()?,
             relay: relay(values)?,
+            mailbox: Mailbox::read(values)?,
         })
     }
 
@@ -79,6 +93,7 @@ impl Credential {
             (Some(Via::As4), Some(_)) => "as4+mail",
             (Some(Via::Phoss), Some(_)) => "phoss+mail",
             (Some(Via::Peppyrus), Some(_)) => "peppyrus+mail",
+            (None, None) if self.mailbox.is_some() => "mailbox",
             (via, _) => via.unwrap_or(Via::Mail).as_str(),
         }
     }
@@ -133,11 +148,11 @@ fn access_point(values: CredentialValues<'_>) -> Result<(Option<Via>, String), S
 }
 
 fn relay(values: CredentialValues<'_>) -> Result<Option<Relay>, String> {
-    let Some(host) = values.text(&SMTP_HOST).map(|text| host(&text)).transpose()? else {
+    let Some(host) = values.text(&SMTP_HOST).map(|text| host(SMTP_HOST.name, &text)).transpose()? else {
         let stray = values.first_given(RELAY).or(values.first_given(MAILBOXES));
         return stray.map_or(Ok(None), |name| Err(format!("`{name}` needs `smtp_host`.")));
     };
-    let port = values.text(&SMTP_PORT).map(|text| port(&text)).transpose()?;
+    let port = values.text(&SMTP_PORT).map(|text| port(SMTP_PORT.name, &text)).transpose()?;
     let tls = match values.text(&SMTP_TLS).map(|word| word.to_ascii_lowercase()).as_deref() {
         Some("tls") => Tls::FromStart,
         None if port == Some(465) => Tls::FromStart,
@@ -150,44 +165,53 @@ fn relay(values: CredentialValues<'_>) -> Result<Option<Relay>, String> {
         host,
         port: port.unwrap_or(if tls == Tls::FromStart { 465 } else { 587 }),
         tls,
-        login: login(values)?,
+        login: login(
+            values,
+            [SMTP_USER, SMTP_PASSWORD, SMTP_TOKEN_URL, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_SCOPE],
+        )?,
         from: address_in(&MAIL_FROM)?.ok_or("`smtp_host` needs `mail_from`, the sender's address.")?,
         portal: address_in(&PORTAL_EMAIL)?,
     }))
 }
 
-fn login(values: CredentialValues<'_>) -> Result<Option<Login>, String> {
+/// The login at a relay or at a mailbox, whichever the fields are of.
+pub fn login(values: CredentialValues<'_>, fields: [Field; 6]) -> Result<Option<Login>, String> {
+    let [user, password, token_url, client_id, client_secret, scope] = fields;
     // A password may begin or end with a space.
-    let password = values.exact(&SMTP_PASSWORD).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
-    let by_oauth = values.first_given(&[SMTP_TOKEN_URL, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_SCOPE]);
-    let proof = match (password.filter(|it| !it.is_empty()), by_oauth) {
+    let given = values.exact(&password).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
+    let by_oauth = values.first_given(&[token_url, client_id, client_secret, scope]);
+    let proof = match (given.filter(|it| !it.is_empty()), by_oauth) {
         (Some(_), Some(name)) => {
             return Err(format!(
-                "A login has `smtp_password` or `{name}`, and not both. To switch to OAuth, give `smtp_token_url` too."
+                "A login has `{}` or `{name}`, and not both. To switch to OAuth, give `{}` too.",
+                password.name, token_url.name
             ));
         }
         (Some(password), None) => Some(LoginProof::Password(Secret::new(password))),
         (None, Some(_)) => Some(LoginProof::OAuth {
-            token_url: values.required(&SMTP_TOKEN_URL)?,
+            token_url: values.required(&token_url)?,
             client: OAuthClient {
-                id: values.required(&SMTP_CLIENT_ID)?,
-                secret: Secret::new(values.required(&SMTP_CLIENT_SECRET)?),
-                scope: values.text(&SMTP_SCOPE).or(Some(MICROSOFT_SCOPE.to_owned())),
+                id: values.required(&client_id)?,
+                secret: Secret::new(values.required(&client_secret)?),
+                scope: values.text(&scope).or(Some(MICROSOFT_SCOPE.to_owned())),
             },
         }),
         (None, None) => None,
     };
-    match (values.text(&SMTP_USER), proof) {
+    match (values.text(&user), proof) {
         (Some(user), Some(proof)) => Ok(Some(Login { user, proof })),
         (None, None) => Ok(None),
-        _ => Err("`smtp_user` and either `smtp_password` or `smtp_token_url` go together.".into()),
+        _ => Err(format!(
+            "`{}` and either `{}` or `{}` go together.",
+            user.name, password.name, token_url.name
+        )),
     }
 }
 
-pub fn check_token_url(text: &str) -> Result<(), String> {
+pub fn check_token_url(name: &str, text: &str) -> Result<(), String> {
     HttpWire::new(AddressPolicy::Anywhere)
         .check(text)
-        .map_err(|cause| format!("`smtp_token_url` cannot be used: {cause}."))
+        .map_err(|cause| format!("`{name}` cannot be used: {cause}."))
 }
 
 pub fn participant(text: &str) -> Result<String, String> {
@@ -203,19 +227,22 @@ pub fn participant(text: &str) -> Result<String, String> {
         })
 }
 
-pub fn host(text: &str) -> Result<String, String> {
+/// `name` is `smtp_host` or `imap_host`.
+pub fn host(name: &str, text: &str) -> Result<String, String> {
     let host = text.trim_matches(['[', ']']).to_ascii_lowercase();
     let is_name = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
     if !is_name && host.parse::<IpAddr>().is_err() {
-        return Err("`smtp_host` is a name alone, such as smtp.example.com. The port is `smtp_port`.".into());
+        let kind = name.trim_end_matches("_host");
+        return Err(format!(
+            "`{name}` is a name alone, such as {kind}.example.com. The port is `{kind}_port`."
+        ));
     }
     Ok(host)
 }
 
-pub fn port(text: &str) -> Result<u16, String> {
-    text.parse::<NonZeroU16>()
-        .map(u16::from)
-        .map_err(|_| "`smtp_port` is a number, usually 587 or 465.".into())
+pub fn port(name: &str, text: &str) -> Result<u16, String> {
+    let usual = if name == SMTP_PORT.name { "587 or 465" } else { "993" };
+    text.parse::<NonZeroU16>().map(u16::from).map_err(|_| format!("`{name}` is a number, usually {usual}."))
 }
 
 /// The mail address in the field called `name`.

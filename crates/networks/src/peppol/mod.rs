@@ -9,10 +9,13 @@ mod carrier;
 mod credential;
 mod hand_off;
 mod held;
+mod inbox;
 mod lookup;
 mod mail;
+mod mailbox;
 mod problems;
 mod reporting;
+mod responses;
 mod route;
 mod seats;
 mod settings;
@@ -26,8 +29,9 @@ use jiff::Timestamp;
 use kwit_core::{
     TaxId,
     connector::{
-        Account, Backlog, Connector, CredentialFacts, Halt, Load, Lot, Material, Member, Outcome, Permit,
-        Plan, Prepared, Proves, Quota, ReceiptFind, Shipment, ShipmentReport, WantedReceipt,
+        Account, Backlog, Connector, CredentialFacts, Halt, Inbox, Load, Lot, Material, Member, Outcome,
+        Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Responses, Shipment, ShipmentReport,
+        WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -41,6 +45,7 @@ use self::{
     hand_off::{Peppyrus, Phoss},
     held::Held,
     mail::Mail,
+    mailbox::Mailboxes,
     seats::Seat,
 };
 pub use self::{
@@ -67,6 +72,7 @@ struct Carriers {
     phoss: Phoss,
     peppyrus: Peppyrus,
     mail: Mail,
+    mailboxes: Mailboxes,
 }
 
 impl Peppol {
@@ -77,6 +83,24 @@ impl Peppol {
             Via::Peppyrus => &self.carriers.peppyrus,
             Via::Mail => &self.carriers.mail,
         }
+    }
+
+    async fn prepare_via(
+        &self,
+        via: Via,
+        account: Account<'_>,
+        member: &Member,
+        addressed: &AddressedInvoice,
+    ) -> Result<Prepared, Halt> {
+        if member.maybe_filed {
+            return Err(Halt::blocked(problems::maybe_delivered()));
+        }
+        let ready = self.carrier(via).prepare(account, member, addressed).await?;
+        let session = Session { via, id: &ready.id }.to_string();
+        if let Some(seat) = ready.seat {
+            self.seated.keep(session.clone(), seat);
+        }
+        Ok(Prepared { session: Some(session), progress: ready.progress, meter: ready.meter })
     }
 }
 
@@ -105,23 +129,14 @@ impl Connector for Peppol {
         let earlier = member.last_session().and_then(Session::read);
         let choice = route::choose(self.spec.channel, &routing, &credential, earlier.map(|it| it.via));
         let choice = choice.map_err(|problem| Halt::blocked(*problem))?;
-        let (via, carrier) = (choice.via, self.carrier(choice.via));
-        if member.maybe_filed {
-            return Err(Halt::blocked(problems::maybe_delivered()));
-        }
-        match carrier.prepare(account, member, &AddressedInvoice::new(choice, routing, document)).await {
-            Ok(ready) => {
-                let session = Session { via, id: &ready.id }.to_string();
-                if let Some(seat) = ready.seat {
-                    self.seated.keep(session.clone(), seat);
-                }
-                Ok(Prepared { session: Some(session), progress: ready.progress, meter: ready.meter })
-            }
+        let via = choice.via;
+        match self.prepare_via(via, account, member, &AddressedInvoice::new(choice, &routing, document)).await
+        {
             // One route's outage must not hold up the invoices that take the other.
             Err(Halt::Unavailable(problem)) if credential.carriers().count() > 1 => {
                 Err(Halt::later(*problem))
             }
-            Err(halt) => Err(halt),
+            prepared => prepared,
         }
     }
 
@@ -186,6 +201,14 @@ impl Connector for Peppol {
     async fn upkeep(&self, account: Account<'_>) -> Result<Option<Timestamp>, Halt> {
         self.seated.drop_abandoned();
         Ok(self.carriers.mail.hang_up_idle(account).await)
+    }
+
+    fn inbox(&self) -> &dyn Inbox {
+        self
+    }
+
+    fn responses(&self) -> Option<&dyn Responses> {
+        Some(self)
     }
 
     async fn forecast(&self, seller: &TaxId, quota: &dyn Quota, _: &[(Lot, u64)]) -> Result<Timestamp, Halt> {

@@ -54,6 +54,14 @@ pub fn no_access_point() -> Problem {
     )
 }
 
+pub fn no_way_to_answer() -> Problem {
+    Problem::new(
+        "no-route",
+        "An Invoice Response goes through the access point `peppyrus` or `phoss`, and the credential has neither.",
+        "Add `access_point` to the credential and retry, or tell the supplier in another way and resolve it.",
+    )
+}
+
 pub fn no_sender() -> Problem {
     Problem::new(
         "no-sender-address",

@@ -15,6 +15,7 @@ use super::{
     held::Held,
     lookup::{Authorities, Directory, DirectorySettings, NameServer},
     mail::{AllowedRecipients, Mail},
+    mailbox::Mailboxes,
     seats::Seats,
     spec,
 };
@@ -42,7 +43,7 @@ pub struct PeppolSettings {
     pub peppyrus_url: String,
     /// The size limit of a finished mail.
     pub max_mail_bytes: usize,
-    /// Whether a credential may name a mail relay at a private or local address.
+    /// Whether a credential may name a relay or a mailbox at a private or local address.
     pub allow_private_relays: bool,
     pub allowed_recipients: AllowedRecipients,
 }
@@ -88,11 +89,14 @@ impl Connect for PeppolSettings {
         let transport = &links.transport;
         let directory =
             Arc::new(Directory::new(transport.clone(), links.guarded.clone(), self.directory.clone()));
+        let dial = (links.dial)(self.allow_private_relays);
+        let to_token_servers = if self.allow_private_relays { transport } else { &links.guarded };
         let carriers = Arc::new(Carriers {
+            mailboxes: Mailboxes::new(dial.clone(), to_token_servers.clone()),
             as4: As4::new(directory.clone(), self.as4.clone()),
             mail: Mail::new(
-                (links.dial)(self.allow_private_relays),
-                if self.allow_private_relays { transport } else { &links.guarded }.clone(),
+                dial,
+                to_token_servers.clone(),
                 self.max_mail_bytes,
                 self.allowed_recipients.clone(),
             ),

@@ -8,7 +8,7 @@ use kwit_core::{
     },
 };
 
-use super::credential;
+use super::{credential, mailbox::fields as imap};
 use crate::credential_values::check_header_value;
 
 const REACHED_ACCESS_POINT: (Proof, &str) = (Proof::AccessPoint, "It has reached the buyer's access point.");
@@ -74,17 +74,46 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
             id: "mail",
             title: "By e-mail",
             selector: None,
-            fields: &[SMTP_HOST.required(), SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM.required()],
+            fields: &[
+                SMTP_HOST.required(),
+                SMTP_PORT,
+                SMTP_USER,
+                SMTP_PASSWORD,
+                MAIL_FROM.required(),
+                imap::HOST,
+                imap::USER,
+                imap::PASSWORD,
+            ],
         },
         access_point(
             "peppyrus",
             "By Peppol through Peppyrus, and by e-mail if you name a relay",
-            &[API_KEY, SMTP_HOST, SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM],
+            &[
+                API_KEY,
+                SMTP_HOST,
+                SMTP_PORT,
+                SMTP_USER,
+                SMTP_PASSWORD,
+                MAIL_FROM,
+                imap::HOST,
+                imap::USER,
+                imap::PASSWORD,
+            ],
         ),
         access_point(
             "phoss",
             "By Peppol through your phoss AP, and by e-mail if you name a relay",
-            &[API_KEY.labelled("API token"), SMTP_HOST, SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM],
+            &[
+                API_KEY.labelled("API token"),
+                SMTP_HOST,
+                SMTP_PORT,
+                SMTP_USER,
+                SMTP_PASSWORD,
+                MAIL_FROM,
+                imap::HOST,
+                imap::USER,
+                imap::PASSWORD,
+            ],
         ),
         access_point(
             "own",
@@ -99,8 +128,26 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
                 SMTP_USER,
                 SMTP_PASSWORD,
                 MAIL_FROM,
+                imap::HOST,
+                imap::USER,
+                imap::PASSWORD,
             ],
         ),
+        LoginMethod {
+            id: "mailbox",
+            title: "Fetching from a mailbox, and sending by e-mail if you name a relay",
+            selector: None,
+            fields: &[
+                imap::HOST.required(),
+                imap::USER.required(),
+                imap::PASSWORD,
+                SMTP_HOST,
+                SMTP_PORT,
+                SMTP_USER,
+                SMTP_PASSWORD,
+                MAIL_FROM,
+            ],
+        },
     ],
     options: &[
         PARTICIPANT_ID,
@@ -110,6 +157,13 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
         SMTP_CLIENT_ID,
         SMTP_CLIENT_SECRET,
         SMTP_SCOPE,
+        imap::FOLDER,
+        imap::PORT,
+        imap::TLS,
+        imap::TOKEN_URL,
+        imap::CLIENT_ID,
+        imap::CLIENT_SECRET,
+        imap::SCOPE,
     ],
     unsupported: None,
     numbers: Numbers::ForAnyField,
@@ -142,7 +196,7 @@ pub const TAX_ID: Field = Field::text(
 pub const PARTICIPANT_ID: Field = Field::text(
     "participant_id",
     "Seller's Peppol address",
-    "The seller's Peppol address, for an invoice that gives none: 9930:DE123456789.",
+    "The seller's Peppol address, for an invoice that gives none and to recognise what arrives for it: 9930:DE123456789.",
 )
 .checked_by(|text| credential::participant(text).map(drop))
 .when_borrowing(Borrowing::OperatorSets);
@@ -204,14 +258,14 @@ pub const PASSWORD: Field = Field::text(
 
 pub const SMTP_HOST: Field =
     Field::text("smtp_host", "Mail relay", "Your mail relay, such as smtp.example.com.")
-        .checked_by(|text| credential::host(text).map(drop));
+        .checked_by(|text| credential::host("smtp_host", text).map(drop));
 pub const SMTP_PORT: Field = Field::new(
     "smtp_port",
     FieldKind::Port,
     "Port",
     "The relay's port: 587 unless given, or 465 with `tls`.",
 )
-.checked_by(|text| credential::port(text).map(drop))
+.checked_by(|text| credential::port("smtp_port", text).map(drop))
 .part_of(SMTP_HOST.name);
 pub const SMTP_TLS: Field = Field::new(
     "smtp_tls",
@@ -238,7 +292,7 @@ pub const SMTP_TOKEN_URL: Field = Field::text(
     "For a relay that takes OAuth in place of a password, where tokens come from. \
      For Microsoft 365 it is https://login.microsoftonline.com/TENANT/oauth2/v2.0/token.",
 )
-.checked_by(credential::check_token_url)
+.checked_by(|text| credential::check_token_url("smtp_token_url", text))
 .affects_login()
 .part_of(SMTP_USER.name)
 .stale_after(&["smtp_password"]);

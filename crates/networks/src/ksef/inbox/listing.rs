@@ -12,9 +12,6 @@ use serde_json::{Value, value::RawValue};
 
 use crate::ksef::{crypto, qr};
 
-/// Of a name, by the FA schema. Nothing else that is kept is longer.
-const LONGEST_TEXT: usize = 512;
-
 /// One invoice in KSeF's metadata.
 #[derive(Default, Deserialize)]
 #[serde(from = "Row")]
@@ -81,44 +78,22 @@ pub fn ksef_number(text: &str) -> Option<String> {
 
 pub fn arrival(
     environment: Environment,
-    network_id: String,
+    number: &str,
     bytes: Vec<u8>,
-    sha256: Sha256,
     listed: Listed,
+    now: Timestamp,
 ) -> Arrival {
-    let (own, listed) = (kwit_documents::skim_fa(&bytes), listed.particulars);
-    let text = |own: Option<String>, listed: Option<String>| own.and_then(tidy).or(listed.and_then(tidy));
-    let party = |own: Party, listed: Party| Party {
-        tax_id: own.tax_id.or(listed.tax_id).and_then(|id| tidy(id.to_string())).map(TaxId::from),
-        name: text(own.name, listed.name),
-    };
-    let (seller, issue_date) = (party(own.seller, listed.seller), own.issue_date.or(listed.issue_date));
-    let nip = seller.tax_id.as_ref().filter(|id| id.national().bytes().all(|byte| byte.is_ascii_digit()));
-    let particulars = Particulars {
-        number: text(own.number, listed.number),
-        kind: text(own.kind, listed.kind),
-        form: text(own.form, listed.form),
-        qr: nip
-            .zip(issue_date)
-            .map(|(nip, day)| qr::of_filed(environment, nip, day, sha256))
-            .unwrap_or_default(),
-        issue_date,
-        seller,
-        buyer: party(own.buyer, listed.buyer),
-        currency: text(own.currency, listed.currency),
-        total: own.total.or(listed.total),
-        amounts: own.amounts,
-        due_date: own.due_date,
-        accepted_at: listed.accepted_at,
-    };
-    Arrival { network_id, bytes, sha256, particulars }
-}
-
-/// On one line, and within what any store can hold.
-fn tidy(text: String) -> Option<String> {
-    let words = text.split(|c: char| c.is_control() || c == ' ').filter(|word| !word.is_empty());
-    let line: String = words.collect::<Vec<_>>().join(" ").chars().take(LONGEST_TEXT).collect();
-    (!line.is_empty()).then_some(line)
+    let mut arrival = kwit_documents::received::arrival(number, bytes, listed.particulars, now);
+    let Arrival { particulars, sha256, .. } = &mut arrival;
+    let nip = particulars
+        .seller
+        .tax_id
+        .as_ref()
+        .filter(|id| id.national().bytes().all(|byte| byte.is_ascii_digit()));
+    if let Some((nip, day)) = nip.zip(particulars.issue_date) {
+        particulars.qr = qr::of_filed(environment, nip, day, *sha256);
+    }
+    arrival
 }
 
 /// `KorZal` is `KOR_ZAL` there.
@@ -137,7 +112,7 @@ mod tests {
 
     fn read(document: &[u8], row: &str) -> Particulars {
         let listed = serde_json::from_str(row).unwrap();
-        arrival(Environment::Test, String::new(), document.to_vec(), Sha256::of(document), listed).particulars
+        arrival(Environment::Test, "", document.to_vec(), listed, Timestamp::UNIX_EPOCH).particulars
     }
 
     #[test]

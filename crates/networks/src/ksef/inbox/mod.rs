@@ -12,7 +12,7 @@ mod range;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use kwit_core::connector::{Account, Arrival, Download, Extent, Fetch, FetchRequest, Halt, Inbox};
+use kwit_core::connector::{Account, Arrival, Download, Extent, Fetch, FetchRequest, Halt, Inbox, InboxRole};
 
 pub use self::package::MemoryBudget;
 use self::{export::Export, range::Range};
@@ -24,7 +24,11 @@ const OPENING: Timestamp = Timestamp::constant(1_769_900_400, 0);
 
 #[async_trait]
 impl Inbox for Ksef {
-    fn beginning(&self) -> Timestamp {
+    fn roles(&self) -> &'static [InboxRole] {
+        InboxRole::ALL
+    }
+
+    fn beginning(&self, _: Timestamp) -> Timestamp {
         OPENING
     }
 

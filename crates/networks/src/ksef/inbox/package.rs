@@ -209,7 +209,7 @@ impl Reader {
             return None;
         }
         let listed = self.listed.remove(&number).unwrap_or_default();
-        Some(listing::arrival(self.environment, number, bytes, sha256, listed))
+        Some(listing::arrival(self.environment, &number, bytes, listed, self.extent.until))
     }
 
     fn extent(&self) -> Extent {

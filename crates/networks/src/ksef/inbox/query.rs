@@ -52,7 +52,8 @@ pub async fn fetch(
         if listed.hash != Some(sha256) {
             return Ok(None);
         }
-        arrivals.push(offload(move || listing::arrival(environment, number, bytes, sha256, listed)).await?);
+        let now = client.now();
+        arrivals.push(offload(move || listing::arrival(environment, &number, bytes, listed, now)).await?);
     }
     let extent = range.covered(found.permanent_storage_hwm_date, client.state.ksef_time(client.now()));
     Ok(Some(SmallDownload::ready(arrivals, extent)))

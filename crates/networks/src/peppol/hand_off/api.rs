@@ -49,8 +49,19 @@ impl<'a> Api<'a> {
         path: &str,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, Halt> {
+        self.repeatable(Method::GET, route, path, read).await
+    }
+
+    /// A call with no body, which may be made any number of times.
+    pub async fn repeatable<T>(
+        &self,
+        method: Method,
+        route: &'static str,
+        path: &str,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, Halt> {
         let charge = QuotaCharge::Take(self.via.meter(self.account.seller));
-        let request = self.request(Method::GET, path).body(Bytes::new());
+        let request = self.request(method, path).body(Bytes::new());
         self.call(route, charge, request, read).await?.map_err(|refusal| halt(*refusal))
     }
 

@@ -1,8 +1,11 @@
-//! Handing an invoice to an access point over REST. It looks the buyer up and speaks AS4 for us.
+//! Handing an invoice to an access point over REST. It looks the buyer up and speaks AS4 for us,
+//! and takes in what others send.
 
 mod api;
 mod peppyrus;
+mod peppyrus_inbox;
 mod phoss;
+mod phoss_inbox;
 mod problems;
 mod stage;
 

@@ -191,7 +191,7 @@ impl Carrier for Peppyrus {
 }
 
 impl Peppyrus {
-    fn api<'a>(&'a self, account: Account<'a>) -> Result<Api<'a>, Halt> {
+    pub(super) fn api<'a>(&'a self, account: Account<'a>) -> Result<Api<'a>, Halt> {
         Api::new(&self.transport, account, Via::Peppyrus, &self.url, "x-api-key")
     }
 }

@@ -193,7 +193,7 @@ impl Phoss {
         self.url.as_deref().ok_or_else(|| halt(problems::phoss_not_set()))
     }
 
-    fn api<'a>(&'a self, transport: &'a Transport, account: Account<'a>) -> Result<Api<'a>, Halt> {
+    pub(super) fn api<'a>(&'a self, transport: &'a Transport, account: Account<'a>) -> Result<Api<'a>, Halt> {
         Api::new(transport, account, Via::Phoss, self.url()?, "x-token")
     }
 

@@ -64,6 +64,32 @@ pub fn still_trying() -> Problem {
     )
 }
 
+pub fn whose_message(id: &str, address: &str) -> Problem {
+    Problem::new(
+        "receiver-unknown",
+        format!(
+            "The access point has the message {id} for {address}, and Kwit cannot tell whether that is this taxpayer."
+        ),
+        "If it is, give the credential that address as `participant_id`, and sync again with `since`.",
+    )
+}
+
+pub fn no_message(id: &str) -> Problem {
+    Problem::new(
+        "gone-from-network",
+        format!("The access point lists the message {id}, and does not hand over its document."),
+        "Kwit keeps trying. If it lasts, get the file from the access point and add it with `kwit inbox add`.",
+    )
+}
+
+pub fn not_forwarded(id: &str) -> Problem {
+    Problem::new(
+        "not-forwarded",
+        format!("phoss AP has given up forwarding the message {id} to Kwit."),
+        "Have it forwarded again or ask the supplier to send it again, and raise its `retry.forwarding.max-attempts`.",
+    )
+}
+
 pub fn key_refused() -> Problem {
     Problem::new(
         "credential-refused",

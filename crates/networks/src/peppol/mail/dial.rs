@@ -1,19 +1,21 @@
-//! The connection to a relay. Its host comes from a client's credential, so it is outside input.
+//! The connection to a relay or a mailbox. Its host comes from a client's credential, so it is outside input.
 
-use std::net::IpAddr;
+use std::{io, net::IpAddr, sync::Arc};
 
 use async_trait::async_trait;
 use kwit_outbound::AddressPolicy;
+use rustls::pki_types::ServerName;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
     time::{Duration, timeout},
 };
+use tokio_rustls::TlsConnector;
 
 /// For each of a host's addresses, so that a dead one leaves time for the next.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A way to reach a mail relay: real TCP, or a simulation's.
+/// A way to reach a mail server: real TCP, or a simulation's.
 #[async_trait]
 pub trait Dial: Send + Sync {
     /// With `in_clear`, no TLS will follow, which is allowed on this machine alone.
@@ -32,6 +34,14 @@ pub enum DialError {
     Unreachable(String),
 }
 
+/// Starts TLS on the line. An error of the kind `InvalidData` is about the name, the certificate or the protocol.
+pub async fn secure(line: Box<dyn MailStream>, host: &str) -> io::Result<Box<dyn MailStream>> {
+    let name =
+        ServerName::try_from(host.to_owned()).map_err(|it| io::Error::new(io::ErrorKind::InvalidData, it))?;
+    let config = kwit_outbound::tls_config().map_err(|it| io::Error::new(io::ErrorKind::InvalidData, it))?;
+    Ok(Box::new(TlsConnector::from(Arc::new(config)).connect(name, line).await?))
+}
+
 /// Real TCP.
 pub struct TcpDial {
     pub address_policy: AddressPolicy,
@@ -42,13 +52,13 @@ impl TcpDial {
     /// Says where a relay would have to be on this machine, and why.
     fn keeps_local(&self, in_clear: bool) -> Option<&'static str> {
         match self.address_policy {
-            AddressPolicy::Loopback => Some("The sandbox contacts no relay outside this machine."),
-            _ => in_clear.then_some("`smtp_tls` may be `off` only for a relay on this machine."),
+            AddressPolicy::Loopback => Some("The sandbox contacts no mail server outside this machine."),
+            _ => in_clear.then_some("TLS may be `off` only for a mail server on this machine."),
         }
     }
 
     fn objection(&self, address: IpAddr, in_clear: bool) -> Option<&'static str> {
-        let private = "The relay's address is private or local, and `xrechnung.allow_private` is off.";
+        let private = "The mail server's address is private or local, and `xrechnung.allow_private` is off.";
         let local = self.keeps_local(in_clear).filter(|_| !address.is_loopback());
         local.or((!self.allow_private && !kwit_outbound::is_public(address)).then_some(private))
     }
@@ -61,7 +71,7 @@ impl Dial for TcpDial {
         if let Some(objection) = self.keeps_local(in_clear).filter(|_| is_name) {
             return Err(DialError::Forbidden(objection));
         }
-        let failed = |error: std::io::Error| DialError::Unreachable(error.to_string());
+        let failed = |error: io::Error| DialError::Unreachable(error.to_string());
         let mut failure = None;
         // The address that is approved is the one that is connected to.
         for address in lookup_host((host, port)).await.map_err(failed)? {

@@ -42,8 +42,8 @@ impl fmt::Display for MessageId {
 }
 
 pub fn compose(id: &MessageId, addressed: &AddressedInvoice) -> String {
-    let AddressedInvoice { sender, receiver, routing, document, .. } = addressed;
-    let number: String = routing.number.chars().filter(|c| !c.is_control()).take(MAX_NUMBER_CHARS).collect();
+    let AddressedInvoice { sender, receiver, number, document, .. } = addressed;
+    let number: String = number.chars().filter(|c| !c.is_control()).take(MAX_NUMBER_CHARS).collect();
     let date = DateTimePrinter::new().timestamp_to_string(&id.written_at).unwrap_or_default();
     let (subject, name) = (header_text(&format!("Rechnung {number}")), file_name(&number));
     let mut message = format!(

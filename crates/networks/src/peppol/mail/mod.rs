@@ -23,13 +23,12 @@ use kwit_core::{
 };
 
 pub use self::{
-    dial::{Dial, DialError, MailStream, TcpDial},
-    login::{Login, LoginProof},
+    dial::{Dial, DialError, MailStream, TcpDial, secure},
+    login::{Login, LoginProof, Tokens},
     message::mailbox,
     recipients::AllowedRecipients,
 };
 use self::{
-    login::Tokens,
     message::MessageId,
     pool::{Connection, Pools},
     submission::Submission,

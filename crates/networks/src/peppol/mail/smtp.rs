@@ -4,14 +4,12 @@
 
 use std::{
     io::{Error, ErrorKind, Result},
-    sync::Arc,
     time::Duration,
 };
 
 use kwit_core::Problem;
-use rustls::pki_types::ServerName;
+
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio_rustls::TlsConnector;
 
 use super::MailStream;
 
@@ -57,11 +55,7 @@ impl Smtp {
     /// Whatever has come in the clear and is still unread is dropped. A certificate that cannot be
     /// trusted is [`ErrorKind::InvalidData`].
     pub async fn secure(self, host: &str) -> Result<Self> {
-        let name =
-            ServerName::try_from(host.to_owned()).map_err(|it| Error::new(ErrorKind::InvalidData, it))?;
-        let config = kwit_outbound::tls_config().map_err(|it| Error::new(ErrorKind::InvalidData, it))?;
-        let handshake = TlsConnector::from(Arc::new(config)).connect(name, self.line.into_inner());
-        Ok(Self::new(Box::new(within(self.timeout, handshake).await?), self.timeout))
+        Ok(Self::new(within(self.timeout, super::secure(self.line.into_inner(), host)).await?, self.timeout))
     }
 
     pub async fn reply(&mut self) -> Result<Reply> {

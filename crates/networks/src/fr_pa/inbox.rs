@@ -1,0 +1,92 @@
+//! Fetching suppliers' invoices: a search for incoming flows, and then each one's original file.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use kwit_core::{
+    connector::{
+        Account, Collected, Fetch, FetchRequest, Halt, Inbox, InboxSource, Item, ListPage, Parcel,
+        Particulars,
+    },
+    waits::before,
+};
+use kwit_documents::{received, routing};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    FrPa, SEARCH_PATIENCE,
+    client::FLOW,
+    flows::{Flow, Kind, SELF_BILLED_SALE},
+    paging::{Page, Place},
+    problems,
+    status_message::siren,
+};
+use crate::{collecting, offload::offload};
+
+/// No bound on a search's lag is published, so each run lists this much again.
+const OVERLAP: Duration = Duration::from_secs(6 * 3600);
+
+#[derive(Serialize, Deserialize)]
+struct Bookmark {
+    from: Timestamp,
+    started_at: Timestamp,
+    place: Place,
+}
+
+#[async_trait]
+impl Inbox for FrPa {
+    async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt> {
+        let saved = request.bookmark.as_deref().and_then(|text| serde_json::from_str::<Bookmark>(text).ok());
+        let Bookmark { from, started_at, place } =
+            saved.filter(|it| it.from == request.from).unwrap_or(Bookmark {
+                from: request.from,
+                started_at: account.now(),
+                place: Place::after(before(request.from, OVERLAP)),
+            });
+        let Page { flows, next, gap } = self.client(account)?.page(Kind::Received, &place).await?;
+        let item = |it: Flow| Item { id: it.flow_id, at: it.submitted_at, note: it.flow_type };
+        let unlisted = |at| (Item { id: format!("at {at}"), at, note: None }, problems::crowded_instant(at));
+        Ok(Fetch::Listed(ListPage {
+            items: flows.into_iter().filter(Flow::is_live).map(item).collect(),
+            lost: gap.map(unlisted).into_iter().collect(),
+            complete_until: next.is_none().then(|| before(started_at, SEARCH_PATIENCE)),
+            bookmark: next
+                .and_then(|place| serde_json::to_string(&Bookmark { from, started_at, place }).ok()),
+        }))
+    }
+
+    async fn collect(
+        &self,
+        account: Account<'_>,
+        _: InboxSource,
+        items: &[Item],
+        _: Option<&str>,
+    ) -> Result<Vec<Result<Collected, Halt>>, Halt> {
+        collecting::collect(account, &FLOW.meter(account.seller), items, |item| self.download(account, item))
+            .await
+    }
+}
+
+impl FrPa {
+    async fn download(&self, account: Account<'_>, item: &Item) -> Result<Collected, Halt> {
+        let file = self.client(account)?.original(&item.id).await?;
+        if file.is_empty() {
+            return Err(problems::unreadable("a received invoice"));
+        }
+        let (item, own, now) = (item.clone(), account.seller.national().to_owned(), account.now());
+        offload(move || {
+            let is_sale = item.note.as_deref() == Some(SELF_BILLED_SALE);
+            let whose =
+                routing(&file).ok().and_then(|it| siren(if is_sale { &it.seller } else { &it.buyer }));
+            // One login can serve several companies, and may be shown the flows of them all.
+            if whose.is_some_and(|it| it != own) {
+                return Collected::nothing();
+            }
+            let listed = Particulars { accepted_at: Some(item.at), ..Particulars::default() };
+            let arrivals = vec![received::arrival(&item.id, file.into(), listed, now)];
+            Collected::of(Parcel { arrivals, ..Parcel::default() })
+        })
+        .await
+    }
+}

@@ -1,0 +1,214 @@
+//! Fetching invoices from a mailbox by IMAP.
+//!
+//! Each mail is an item, named by its UID. When the server renumbers the folder, all of it is listed
+//! again, and a document that is there already is known by its hash.
+
+pub mod fields;
+mod guard;
+mod imap;
+mod problems;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use kwit_core::{
+    Sha256,
+    connector::{Account, Collected, FetchRequest, Halt, Item, ListPage},
+    waits::{after, before},
+};
+use kwit_documents::received::{self, MAX_BYTES};
+use serde::{Deserialize, Serialize};
+
+use self::imap::{Folder, Heading};
+use super::{
+    credential::{self, Credential, IMAP_FIELDS},
+    mail::{Dial, Login, Tls, Tokens},
+};
+use crate::{Transport, collecting::STEP_BYTES, credential_values::CredentialValues, offload::offload};
+
+const PAGE_SIZE: u32 = 2000;
+/// Longer than other steps, since each costs a login.
+const STEP_TIME: Duration = Duration::from_secs(10);
+/// A server dates a mail a moment before it shows it.
+const LAG: Duration = Duration::from_secs(60);
+
+pub struct Mailbox {
+    host: String,
+    port: u16,
+    tls: Tls,
+    login: Login,
+    folder: String,
+}
+
+impl Mailbox {
+    pub fn read(values: CredentialValues<'_>) -> Result<Option<Self>, String> {
+        use fields::*;
+        let Some(host) = values.text(&HOST).map(|text| credential::host(HOST.name, &text)).transpose()?
+        else {
+            return values
+                .first_given(IMAP_FIELDS)
+                .map_or(Ok(None), |name| Err(format!("`{name}` needs `imap_host`.")));
+        };
+        let port = values.text(&PORT).map(|text| credential::port(PORT.name, &text)).transpose()?;
+        let tls = match values.text(&TLS).map(|word| word.to_ascii_lowercase()).as_deref() {
+            Some("off") => Tls::Off,
+            Some("starttls") => Tls::ByUpgrade,
+            None if port == Some(143) => Tls::ByUpgrade,
+            _ => Tls::FromStart,
+        };
+        let login = credential::login(values, [USER, PASSWORD, TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE])?;
+        Ok(Some(Self {
+            host,
+            port: port.unwrap_or(if tls == Tls::FromStart { 993 } else { 143 }),
+            tls,
+            login: login.ok_or("`imap_host` needs `imap_user`.")?,
+            folder: values.text(&FOLDER).unwrap_or("INBOX".to_owned()),
+        }))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Bookmark {
+    /// Which numbering of which folder the rest is about.
+    numbering: String,
+
+    /// The last UID that has been listed.
+    listed: u32,
+    /// In the middle of a run, where that was asked to start.
+    run_from: Option<Timestamp>,
+}
+
+impl Bookmark {
+    fn read(text: Option<&str>) -> Option<Self> {
+        serde_json::from_str(text?).ok()
+    }
+}
+
+pub struct Mailboxes {
+    dial: Arc<dyn Dial>,
+    timeout: Duration,
+    tokens: Tokens,
+}
+
+impl Mailboxes {
+    pub fn new(dial: Arc<dyn Dial>, to_token_servers: Transport) -> Self {
+        Self { dial, timeout: to_token_servers.timeout(), tokens: Tokens::new(to_token_servers) }
+    }
+
+    pub async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
+        self.open(account).await?.0.close().await;
+        Ok(())
+    }
+
+    pub async fn list(&self, account: Account<'_>, request: &FetchRequest) -> Result<ListPage, Halt> {
+        let started_at = account.now();
+        let (mut folder, numbering) = self.open(account).await?;
+        let goes_back = request.reached.is_none_or(|reached| request.from < reached);
+        let saved = Bookmark::read(request.bookmark.as_deref());
+        let holds =
+            |it: &Bookmark| it.numbering == numbering && (!goes_back || it.run_from == Some(request.from));
+        let listed = saved.filter(holds).map_or(0, |it| it.listed);
+        let last = folder.last_uid().await?;
+        let (headings, listed) = next_headings(&mut folder, listed, last).await?;
+        folder.close().await;
+
+        let is_last = listed >= last;
+        let mut page =
+            ListPage { complete_until: is_last.then(|| before(started_at, LAG)), ..ListPage::default() };
+        for Heading { uid, size, received_at } in headings {
+            let at = received_at.unwrap_or(request.from).min(started_at);
+            let item = Item { id: format!("{numbering} {uid}"), at, note: Some(size.to_string()) };
+            match size as usize {
+                0..=MAX_BYTES => page.items.push(item),
+                _ => page.lost.push((item, problems::too_large(at))),
+            }
+        }
+        let bookmark = Bookmark { numbering, listed, run_from: (!is_last).then_some(request.from) };
+        Ok(ListPage { bookmark: serde_json::to_string(&bookmark).ok(), ..page })
+    }
+
+    pub async fn collect(
+        &self,
+        account: Account<'_>,
+        items: &[Item],
+        bookmark: Option<&str>,
+    ) -> Result<Vec<Result<Collected, Halt>>, Halt> {
+        let (mut folder, numbering) = self.open(account).await?;
+        // Until then, a mail under its old number is all that shows that something is still to come.
+        let is_listed_anew =
+            Bookmark::read(bookmark).is_some_and(|it| it.numbering == numbering && it.run_from.is_none());
+        let (mut all, mut bytes, start_by) = (Vec::new(), 0, after(account.now(), STEP_TIME));
+        for item in items {
+            let (at, now) = (item.at, account.now());
+            let uid =
+                item.id.rsplit_once(' ').filter(|it| it.0 == numbering).and_then(|it| it.1.parse().ok());
+            let size = item.note.as_ref().and_then(|it| it.parse().ok()).unwrap_or(0);
+            let collected = match uid {
+                None if is_listed_anew => Collected::nothing(),
+                None => {
+                    all.push(Err(Halt::WaitUntil(after(now, LAG))));
+                    continue;
+                }
+                Some(uid) => match folder.mail(uid, size).await {
+                    Ok(Some(mail)) => {
+                        Collected::of(offload(move || received::open_mail(mail, at, now)).await?)
+                    }
+                    Ok(None) => Collected::Lost(problems::gone(at)),
+                    Err(halt) => {
+                        all.push(Err(halt));
+                        return Ok(all);
+                    }
+                },
+            };
+            bytes += collected.size();
+            all.push(Ok(collected));
+            if bytes >= STEP_BYTES || now > start_by {
+                break;
+            }
+        }
+        folder.close().await;
+        Ok(all)
+    }
+
+    /// The folder, and a name for its present numbering. A token that is refused is renewed, once.
+    async fn open(&self, account: Account<'_>) -> Result<(Folder, String), Halt> {
+        let no_mailbox =
+            || super::problems::halt(super::problems::unusable("The credential no longer names a mailbox."));
+        let mailbox = Credential::of(account)?.mailbox.ok_or_else(no_mailbox)?;
+        let mut may_renew = true;
+        let folder = loop {
+            let secret =
+                self.tokens.secret_for(&mailbox.login, account.now()).await.map_err(problems::no_token)?;
+            match Folder::open(&*self.dial, &mailbox, secret.expose(), self.timeout).await {
+                Err(Halt::Credential { .. }) if self.tokens.forget(&mailbox.login) && may_renew => {
+                    may_renew = false
+                }
+                opened => break opened?,
+            }
+        };
+        let place =
+            Sha256::of(format!("{:?}", (&mailbox.host, &mailbox.login.user, &mailbox.folder)).as_bytes());
+        let numbering = format!("{:.8}-{}", place.to_string(), folder.validity);
+        Ok((folder, numbering))
+    }
+}
+
+/// A page of the mails after the UID `listed`, and the UID that it reaches. UIDs can have holes of any
+/// width, so the range that is asked for doubles until it holds a mail.
+async fn next_headings(folder: &mut Folder, mut listed: u32, last: u32) -> Result<(Vec<Heading>, u32), Halt> {
+    let (mut found, mut width) = (BTreeMap::new(), PAGE_SIZE);
+    while found.is_empty() && listed < last {
+        let uids = listed + 1..=listed.saturating_add(width).min(last);
+        (listed, width) = (*uids.end(), width.saturating_mul(2));
+        let keep_lowest = |heading: Heading| {
+            found.insert(heading.uid, heading);
+            if found.len() > PAGE_SIZE as usize
+                && let Some((uid, _)) = found.pop_last()
+            {
+                listed = listed.min(uid - 1);
+            }
+        };
+        folder.each_heading(uids, keep_lowest).await?;
+    }
+    Ok((found.into_values().collect(), listed))
+}

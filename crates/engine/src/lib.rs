@@ -13,6 +13,7 @@ mod invoices;
 mod monitoring;
 mod patch;
 mod quota;
+mod responses;
 mod runtime;
 mod sources;
 mod tenants;
@@ -20,10 +21,12 @@ mod webhooks;
 
 pub use delivery::Role;
 pub use error::{Error, Result};
-pub use inbox::{Inbox, SyncState, SyncStatus, received_file_stem};
+pub use inbox::{
+    Added, Forwarded, Inbox, NewMarks, SyncGap, SyncOptions, SyncState, SyncStatus, received_file_stem,
+};
 pub use intake::{
-    Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, Results,
-    Submission, Taken, Upload, Validation, check_alone, read_old_figures,
+    Archive, ArchiveLimits, CheckedChunk, Entry, EntryResult, Format, Intake, InvoiceIntake, OLD_READERS,
+    Results, Submission, Taken, Upload, Validation, check_alone,
 };
 pub use invoices::export::{Coverage, LeftOut, Period, table};
 pub use invoices::{
@@ -31,20 +34,25 @@ pub use invoices::{
     VerdictWatch, WaitReason, Waiting, document_extension, receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
-pub use kwit_documents::{Draft, IntakeOptions, Route, SellerDefaults, json_schema};
+pub use kwit_documents::{
+    Draft, IntakeOptions, InvoiceContent, Route, SellerDefaults, json_schema,
+    received::{Attachment, MAX_BYTES as MAX_RECEIVED_BYTES},
+};
 pub use kwit_pdf::Language;
 pub use kwit_store::{
     Action, AddedBy, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Attempt, Audience,
     CareFilter, Client, ConnectionShare, Credential, CredentialStatus, DeliveryState, DeliveryTry,
     Enrollment, EnrollmentStatus, Event, EventFilter, EventKind, EventPage, HistoryEntry, InboxFilter,
-    InvoiceFilter, Outage, Page, Paging, ReceivedInvoice, Replacement, ReplacementStatus, Scope,
-    SourceDocument, SourceFilter, SourceState, Webhook, WebhookDelivery,
+    InvoiceFilter, InvoiceWithStatus, Marks, Outage, Page, Paging, ReceivedInvoice, Replacement,
+    ReplacementStatus, ResponseFilter, Scope, SourceDocument, SourceFilter, SourceState, Webhook,
+    WebhookDelivery,
 };
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
     QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
 };
 pub use patch::null_as_default;
+pub use responses::{NewAnswer, NewPayment, ResponseOutcome, Responses};
 pub use runtime::{
     BySize, ClosedKey, Config, Engine, FairSemaphore, Networks, Share, SystemClock, SystemRandom,
 };

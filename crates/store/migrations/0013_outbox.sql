@@ -192,3 +192,30 @@ CREATE INDEX events_by_invoice ON events (invoice) WHERE invoice IS NOT NULL;
 ALTER TABLE inbox ADD COLUMN buyer TEXT;
 ALTER TABLE inbox ADD COLUMN buyer_country TEXT;
 CREATE INDEX inbox_by_buyer ON inbox (buyer, key) WHERE buyer IS NOT NULL;
+
+-- Who sent it: the essence of the seller's tax id, or else its name.
+ALTER TABLE inbox ADD COLUMN supplier TEXT;
+CREATE INDEX inbox_by_supplier ON inbox (client, supplier, number) WHERE supplier IS NOT NULL;
+
+-- The bank accounts that a client has reason to trust.
+CREATE TABLE supplier_accounts (
+    client TEXT NOT NULL,
+    supplier TEXT NOT NULL,
+    account TEXT NOT NULL,
+    paid_invoice BIGINT, -- the one whose payment vouches for it, unless it was known from the start
+    PRIMARY KEY (client, supplier, account)
+);
+
+-- Each invoice that a received one corrects, by its place in that one's list.
+CREATE TABLE inbox_corrections (
+    correction BIGINT NOT NULL,
+    place BIGINT NOT NULL,
+    client TEXT NOT NULL,
+    supplier TEXT,
+    number TEXT NOT NULL,
+    issue_date TEXT,
+    original BIGINT,
+    PRIMARY KEY (correction, place)
+);
+CREATE INDEX inbox_corrections_by_original ON inbox_corrections (original) WHERE original IS NOT NULL;
+CREATE INDEX inbox_corrections_loose ON inbox_corrections (client, supplier, number) WHERE original IS NULL;

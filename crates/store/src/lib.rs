@@ -5,7 +5,7 @@
 //! differs between the two databases.
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
-//! locks are taken in this order: source link, accounts, idempotency keys, seller, credential, keychain, subject
+//! locks are taken in this order: source link, accounts, idempotency keys, inbox, seller, credential, keychain, subject
 //! limit, quota, circuit, events, the clock's mark.
 
 #[macro_use]
@@ -17,6 +17,7 @@ mod inbox;
 mod invoices;
 mod monitoring;
 mod quota;
+mod responses;
 mod runtime;
 mod sources;
 mod store;
@@ -26,15 +27,18 @@ mod tx;
 mod webhooks;
 
 pub use db::{
-    ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, SecretKey, Upgrade,
-    back_up, move_store, survey,
+    ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, Readers, SecretKey,
+    Upgrade, back_up, move_store, survey,
 };
 pub use delivery::{
-    AccountKey, AccountName, AccountRecord, Attempt, Claimable, Feed, Lease, NoticeKey, Picked, Schedule,
-    ShipmentKey, ShipmentRecord, WaitingNotice,
+    AccountKey, AccountName, AccountRecord, Attempt, Claimable, Feed, InvoiceWithStatus, Lease, NoticeKey,
+    Picked, Schedule, ShipmentKey, ShipmentRecord, WaitingNotice,
 };
 pub use error::{Error, Result};
-pub use inbox::{InboxFeed, InboxFeedKey, InboxFilter, ReceivedInvoice, SyncPosition, SyncRequest, SyncRun};
+pub use inbox::{
+    Delivered, InboxFeed, InboxFeedKey, InboxFilter, ItemRecord, ItemState, ItemTally, Marks,
+    ReceivedInvoice, Recipient, SyncPosition, SyncRequest, SyncRun,
+};
 pub use invoices::{
     Action, BlockReason, Change, Delivery, ExportCounts, HistoryEntry, InvoiceFilter, InvoiceKey,
     InvoiceRecord, PendingCheck, Tally,
@@ -44,6 +48,7 @@ pub use monitoring::{
     CareSubject, ContextUse, Outage, Queue, QuotaUse, THROUGHPUT_SLOT, UndeliveredInvoice,
 };
 pub use quota::{CircuitName, QuotaName, QuotaRecord};
+pub use responses::{ResponseFilter, ResponseRecord, ResponseTrouble};
 pub use sources::{
     LinkName, LinkRecord, SourceAlarm, SourceDocument, SourceFilter, SourceRecord, SourceState,
 };

@@ -119,7 +119,7 @@ impl Store {
     }
 
     async fn migrate(&self, environment: Environment, upgrade: Upgrade<'_>) -> Result<()> {
-        let Upgrade { read_figures, progress } = upgrade;
+        let Upgrade { readers, progress } = upgrade;
         let total = self.read(|tx| tx.check_not_moved().and_then(|()| tx.invoices_to_convert())).await?;
         let mut done = 0;
         loop {
@@ -127,7 +127,7 @@ impl Store {
                 progress(done, total);
             }
             let step = self.write(move |tx| {
-                let step = tx.migrate(read_figures)?;
+                let step = tx.migrate(readers)?;
                 tx.check_identity(environment).map(|()| step)
             });
             match step.await {

@@ -29,8 +29,13 @@ macro_rules! on_both_engines {
 }
 
 /// For opening a store that needs no upgrade.
-pub const NO_UPGRADE: Upgrade<'static> =
-    Upgrade { read_figures: |_| unreachable!("the store is of the latest format"), progress: &|_, _| {} };
+pub const NO_UPGRADE: Upgrade<'static> = Upgrade {
+    readers: crate::Readers {
+        sent: |_| unreachable!("the store is of the latest format"),
+        received: |_, _, _| unreachable!("the store is of the latest format"),
+    },
+    progress: &|_, _| {},
+};
 
 /// An empty database that is removed when this is dropped.
 pub struct Database {

@@ -2,7 +2,7 @@
 //!
 //! `worker` leases accounts that are due and gives each a `turn`, as far as `seats` allows. A turn does a bounded amount of
 //! each kind of work, the most urgent first: `follow`, `filing_checks`, `corrections`, `send`, `budget`,
-//! `receipts` and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how
+//! `responses`, `receipts` and `lifecycle`. `outcomes` turns what a connector reports into states, and `ports` is how
 //! a connector reaches the store.
 
 mod at_once;
@@ -20,6 +20,7 @@ mod lookup;
 mod outcomes;
 mod ports;
 mod receipts;
+mod responses;
 pub(crate) mod restore;
 pub(crate) mod review;
 pub(crate) mod rivals;

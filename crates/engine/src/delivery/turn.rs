@@ -145,6 +145,7 @@ impl Turn<'_> {
         self.send().await?;
         self.test_for_blocked_invoices().await?;
         self.enforce_retry_budget().await?;
+        self.send_responses().await?;
         self.archive_receipts().await?;
         self.follow_statuses().await?;
         if self.stop.is_cancelled() {

@@ -1,49 +1,28 @@
-//! Which inboxes are synchronised, the status of each, and a person's request to synchronise now.
+//! Which inboxes are synchronised, and a person's request to synchronise now.
 
 use jiff::{Timestamp, ToSpan, civil::Date};
-use kwit_core::{Channel, ClientId, Problem, TaxId, connector::InboxRole, words};
-use kwit_store::{AccountKey, CredentialStatus, InboxFeed, Page, Paging, SyncRequest, Tx};
-use serde::Serialize;
-use utoipa::ToSchema;
+use kwit_core::{
+    Channel, ClientId,
+    connector::{InboxRole, InboxSource},
+};
+use kwit_store::{AccountKey, Credential, InboxFeed, Page, Paging, SyncRequest, Tx};
 
-use super::Inbox;
+use super::{
+    Inbox, SyncState, SyncStatus,
+    status::{failing_before, paused, status},
+};
 use crate::{Engine, Error, Result};
 
 /// No network's records go back further, and a slip in the year would cost days of quota.
 const FIRST_YEAR: i16 = 2020;
 
-words! {
-    /// What a sync is doing.
-    pub enum SyncState {
-        /// Waiting for its next run.
-        Idle = "idle",
-        /// Due or under way, perhaps waiting for quota or to try again.
-        Running = "running",
-        /// Held up by its `problem`.
-        Stalled = "stalled",
-        /// Its client is disabled. It goes on from where it was once the client is enabled.
-        Paused = "paused",
-    }
-}
-
-/// How the fetching of one taxpayer's invoices in one role stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-#[schema(as = SyncStanding)]
-pub struct SyncStatus {
-    pub client: ClientId,
-    pub channel: Channel,
-    pub taxpayer: TaxId,
-    pub role: InboxRole,
-    pub state: SyncState,
-    /// All that the network stored before this instant is in the inbox.
-    pub complete_until: Option<Timestamp>,
-    /// When a run last reached the network's present.
-    pub last_run_at: Option<Timestamp>,
-    /// How many invoices were new in that run.
-    pub last_run_received: u64,
-    /// When the network is next asked. Null while it waits for a person.
-    pub next_run_at: Option<Timestamp>,
-    pub problem: Option<Problem>,
+/// What a person may ask of a sync, besides that it runs now.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SyncOptions {
+    /// Fetch again all that the network has stored since this day.
+    pub since: Option<Date>,
+    /// The present gaps have been dealt with, and no longer hold `complete_until` back.
+    pub accept_gaps: bool,
 }
 
 impl Inbox<'_> {
@@ -57,10 +36,9 @@ impl Inbox<'_> {
             .await
     }
 
-    /// Runs each of the tenant's syncs as soon as quota allows. With `since`, each fetches again all
-    /// that the network has stored since that day. A disabled client's stay paused.
-    pub async fn sync_now(self, client: Option<ClientId>, since: Option<Date>) -> Result<Vec<SyncStatus>> {
-        let (only, since) = (self.tenant.narrow(client)?, since.map(start_anywhere).transpose()?);
+    /// Runs each of the tenant's syncs as soon as quota allows. A disabled client's stay paused.
+    pub async fn sync_now(self, client: Option<ClientId>, options: SyncOptions) -> Result<Vec<SyncStatus>> {
+        let (only, since) = (self.tenant.narrow(client)?, options.since.map(start_anywhere).transpose()?);
         let (mut statuses, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
             let only = only.clone();
@@ -73,6 +51,11 @@ impl Inbox<'_> {
                     if tx.client_is_disabled(&feed.name.client)? {
                         return status(tx, feed);
                     }
+                    if options.accept_gaps {
+                        tx.waive_gaps(key, failing_before(tx.now()))?;
+                        feed.position.gap = None;
+                    }
+                    since.map_or(Ok(()), |since| tx.reopen_items(key, since))?;
                     let earlier = feed.position.request.and_then(|request| request.since);
                     feed.position.request =
                         Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
@@ -110,21 +93,42 @@ impl Engine {
         if !sync && !roles.is_empty() {
             return invalid("`sync_roles` needs `sync` to be true.".to_owned());
         }
-        if sync && self.connector(channel)?.inbox().is_none() {
-            return invalid(format!("Kwit fetches no invoices from {channel}, so `sync` cannot be set."));
+        if let Some(role) = roles.iter().find(|role| !self.sync_roles_of(channel).contains(role)) {
+            return invalid(format!("{channel} has no role `{role}`. Leave `sync_roles` out."));
         }
         roles.extend((sync && roles.is_empty()).then_some(InboxRole::Buyer));
         roles.sort();
         roles.dedup();
         Ok(roles)
     }
+
+    /// Brings the account's feeds into line with its credential, which has been saved.
+    pub(crate) fn follow_sync_roles(&self, tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
+        let (name, mut wanted) = (credential.account(), Vec::new());
+        let account = tx.lock_account(&name)?;
+        if !credential.sync_roles.is_empty()
+            && let Some(login) = self.login(tx, &name)?
+        {
+            let refuse = |why| {
+                Error::invalid("invalid-credential", format!("`sync` is on for {}. {why}", name.seller))
+            };
+            for source in self.connector(name.channel)?.inbox().sources(&login.material).map_err(refuse)? {
+                wanted.extend(credential.sync_roles.iter().map(|&role| (role, source)));
+            }
+        }
+        activate_feeds(tx, account, &wanted)
+    }
 }
 
-/// Makes `roles` the account's active feeds, after its credential has changed. The others keep
-/// their cursors, so that nothing is missed if they come back. The account must be locked.
-pub(crate) fn follow_roles(tx: &mut Tx<'_>, account: AccountKey, roles: &[InboxRole]) -> Result<()> {
-    for mut feed in tx.ensure_inbox_feeds(account, roles)? {
-        feed.active = roles.contains(&feed.role);
+/// Makes these the account's active feeds. The others keep their cursors, so that nothing is missed if
+/// they come back. The account must be locked.
+pub(crate) fn activate_feeds(
+    tx: &mut Tx<'_>,
+    account: AccountKey,
+    wanted: &[(InboxRole, InboxSource)],
+) -> Result<()> {
+    for mut feed in tx.ensure_inbox_feeds(account, wanted)? {
+        feed.active = wanted.contains(&(feed.role, feed.source));
         if feed.active && (feed.due_at.is_none() || feed.position.problem.is_some()) {
             hasten(tx, &mut feed)?;
         } else {
@@ -136,47 +140,9 @@ pub(crate) fn follow_roles(tx: &mut Tx<'_>, account: AccountKey, roles: &[InboxR
 
 fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
     (feed.due_at, feed.position.stalled) = (Some(tx.now()), false);
+    tx.hasten_items(feed.key)?;
     tx.save_inbox_feed(feed)?;
     Ok(tx.wake_account(feed.account, tx.now())?)
-}
-
-fn status(tx: &mut Tx<'_>, feed: InboxFeed) -> Result<SyncStatus> {
-    let InboxFeed { name, role, position, due_at, .. } = feed;
-    let refused = tx.credential_of(&name)?.filter(|it| it.status == CredentialStatus::Refused);
-    let paused = tx.client_is_disabled(&name.client)?.then(|| paused(&name.client));
-    let state = if paused.is_some() {
-        SyncState::Paused
-    } else if position.stalled || refused.is_some() {
-        SyncState::Stalled
-    } else if position.run.is_some() || due_at.is_some_and(|at| at <= tx.now()) {
-        SyncState::Running
-    } else {
-        SyncState::Idle
-    };
-    let gap = position.run.and_then(|run| run.gap).into_iter().chain(position.gap).min_by_key(|gap| gap.from);
-    Ok(SyncStatus {
-        client: name.client,
-        channel: name.channel,
-        taxpayer: name.seller,
-        role,
-        state,
-        complete_until: position.cursor.map(|cursor| gap.as_ref().map_or(cursor, |gap| gap.from.min(cursor))),
-        last_run_at: position.finished_at,
-        last_run_received: position.received,
-        next_run_at: refused.as_ref().map_or(due_at, |it| it.retest_at).filter(|_| paused.is_none()),
-        problem: paused
-            .or(refused.and_then(|it| it.problem))
-            .or(position.problem)
-            .or(gap.map(|gap| gap.problem)),
-    })
-}
-
-fn paused(client: &ClientId) -> Problem {
-    Problem::new(
-        "client-disabled",
-        format!("Client `{client}` is disabled, so its invoices are not fetched."),
-        "Enable it. The fetching then goes on from where it stopped.",
-    )
 }
 
 /// The first instant at which it is `day` in any time zone.

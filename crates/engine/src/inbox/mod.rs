@@ -1,28 +1,53 @@
-//! Invoices received from a network.
+//! Received invoices.
 //!
-//! Reading them never calls the network. `feeds` says what is to be fetched, and `sync` fetches it.
+//! `feeds` says what is to be fetched, `sync` fetches it, and `status` says how far that has got. Others are
+//! added by hand or `forwarded`. All go through `intake`. `reading` them never calls the network.
 
 mod feeds;
+mod forwarded;
+mod intake;
+mod reading;
+mod status;
 pub(crate) mod sync;
 mod table;
 
 use bytes::Bytes;
 use kwit_core::Id;
-use kwit_pdf::{Language, NetworkId, Stamp};
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice, Tx};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
-pub(crate) use self::feeds::follow_roles;
+pub(crate) use self::feeds::activate_feeds;
 pub use self::{
-    feeds::{SyncState, SyncStatus},
+    feeds::SyncOptions,
+    forwarded::Forwarded,
+    intake::Added,
+    status::{SyncGap, SyncState, SyncStatus},
     table::received_file_stem,
 };
-use crate::{Engine, Error, Result, TenantScope};
+use crate::{Engine, Error, Result, TenantScope, null_as_default, responses::checked_text};
+
+const LONGEST_NOTE: usize = 500;
 
 /// The invoices that a tenant has received.
 #[derive(Clone, Copy)]
 pub struct Inbox<'a> {
     engine: &'a Engine,
     tenant: &'a TenantScope,
+}
+
+/// A change to what is noted about a received invoice. What is left out stays, and `null` clears.
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewMarks {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub booked: Option<bool>,
+    /// It also says that the invoice's bank accounts are the supplier's.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub paid: Option<bool>,
+    /// At most 500 characters.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub note: Option<String>,
 }
 
 impl Engine {
@@ -50,21 +75,23 @@ impl Inbox<'_> {
         self.engine.read(move |_, tx| Ok((find(tx, &tenant, id)?, tx.received_document(id)?))).await
     }
 
-    pub async fn pdf(self, id: Id, language: Option<Language>) -> Result<(ReceivedInvoice, Vec<u8>)> {
-        let (invoice, bytes) = self.document(id).await?;
-        let label = self.engine.spec(invoice.channel)?.network_id_label;
-        let stamp = Stamp {
-            network_id: Some(NetworkId { label, value: invoice.network_id.clone() }),
-            qr: invoice.particulars.qr.clone(),
-            unfiled: None,
-            environment: Some(self.engine.config.environment),
-        };
-        let pdf = self.engine.draw(invoice.client.clone(), bytes, stamp, language).await?;
-        let message = "Kwit cannot draw a document of this form. Download the document itself.";
-        Ok((invoice, pdf.map_err(|_| Error::conflict("no-readable-copy", message))?))
+    pub async fn mark(self, id: Id, new: NewMarks) -> Result<ReceivedInvoice> {
+        let tenant = self.tenant.clone();
+        let note = new.note.map(|note| checked_text("note", Some(note), LONGEST_NOTE)).transpose()?;
+        let marked = self.engine.write(move |_, tx| {
+            let client = find(tx, &tenant, id)?.client;
+            tx.lock_inbox(&client)?;
+            let mut invoice = find(tx, &tenant, id)?;
+            let marks = &mut invoice.marks;
+            (marks.booked, marks.paid) = (new.booked.unwrap_or(marks.booked), new.paid.unwrap_or(marks.paid));
+            marks.note = note.unwrap_or(marks.note.take());
+            tx.save_marks(&invoice)?;
+            Ok(invoice)
+        });
+        marked.await
     }
 }
 
-fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<ReceivedInvoice> {
+pub(crate) fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<ReceivedInvoice> {
     tx.received_invoice(id)?.filter(|it| tenant.covers(&it.client)).ok_or(Error::NotFound("invoice"))
 }

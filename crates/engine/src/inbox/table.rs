@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
+use kwit_core::Channel;
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice};
 
 use super::Inbox;
@@ -18,7 +19,7 @@ const INVOICES_A_PAGE: u32 = 500;
 const COLUMNS: &[Column<ReceivedInvoice>] = &[
     ("id", |it| text(Some(it.id))),
     ("client", |it| text(Some(&it.client))),
-    ("channel", |it| text(Some(it.channel))),
+    ("channel", |it| text(it.channel)),
     ("roles", |it| it.roles.iter().map(|role| role.as_str()).collect::<Vec<_>>().join(" ")),
     ("number", |it| text(it.particulars.number.as_ref())),
     ("type", |it| text(it.particulars.kind.as_ref())),
@@ -30,11 +31,16 @@ const COLUMNS: &[Column<ReceivedInvoice>] = &[
     ("currency", |it| text(it.particulars.currency.as_ref())),
     // Not `text`, since a negative total must stay a number.
     ("total", |it| it.particulars.total.map(String::from).unwrap_or_default()),
-    ("network_id", |it| text(Some(&it.network_id))),
+    ("network_id", |it| text(it.network_id.as_ref())),
     ("accepted_at", |it| text(it.particulars.accepted_at)),
     ("form", |it| text(it.particulars.form.as_ref())),
     ("sha256", |it| text(Some(it.sha256))),
     ("received_at", |it| text(Some(it.received_at))),
+    ("booked", |it| text(Some(it.marks.booked))),
+    ("paid", |it| text(Some(it.marks.paid))),
+    ("note", |it| text(it.marks.note.as_ref())),
+    ("answer", |it| text(it.answer)),
+    ("warnings", |it| it.particulars.warnings.iter().map(|it| &*it.rule).collect::<Vec<_>>().join(" ")),
 ];
 
 impl Inbox<'_> {
@@ -79,5 +85,7 @@ impl Inbox<'_> {
 pub fn received_file_stem(invoice: &ReceivedInvoice) -> String {
     let day = invoice.particulars.issue_date.map_or("undated".to_owned(), |day| day.to_string());
     let number = invoice.particulars.number.as_deref().unwrap_or_default();
-    format!("{day}_{}_{}", plain(number), plain(&invoice.network_id))
+    // Only a KSeF number is sure to be unique as a file's name. Other ids are chosen by senders, or per channel.
+    let unique = invoice.network_id.clone().filter(|_| invoice.channel == Some(Channel::PlKsef));
+    format!("{day}_{}_{}", plain(number), plain(&unique.unwrap_or_else(|| invoice.id.to_string())))
 }

@@ -35,6 +35,7 @@ use kwit_store::{AccountKey, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub(crate) use self::owner::client_of_seller;
 use self::{
     admit::{Admission, Admitted},
     dry_run::DryRun,
@@ -47,7 +48,7 @@ pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
-    old_invoices::read_old_figures,
+    old_invoices::OLD_READERS,
 };
 use crate::{Engine, Error, Result, TenantScope, runtime::WhenBusy};
 

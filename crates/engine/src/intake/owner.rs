@@ -150,7 +150,11 @@ pub(super) fn client_for(
 
 /// Where `route=seller` leads. Only what the operator has set or added counts, so no client can divert or
 /// block another's invoices. A disabled client counts too, or its invoices would go to another unnoticed.
-fn client_of_seller(tx: &mut Tx<'_>, channel: Option<Channel>, seller: &TaxId) -> Result<ClientId> {
+pub(crate) fn client_of_seller(
+    tx: &mut Tx<'_>,
+    channel: Option<Channel>,
+    seller: &TaxId,
+) -> Result<ClientId> {
     let mut clients = Vec::new();
     for name in tx.clients_listing(seller)? {
         clients.push((tx.client_is_disabled(&name)?, name));

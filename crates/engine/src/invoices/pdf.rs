@@ -1,16 +1,26 @@
-//! Readable copies of stored invoices.
+//! Stored invoices in a form to read: their content, and their PDF.
 
-use bytes::Bytes;
-use kwit_core::{ClientId, Invoice, InvoiceId, State};
+use kwit_core::{Invoice, InvoiceId, State};
 use kwit_pdf::{Language, NetworkId, Stamp, Unfiled};
 
 use super::Invoices;
 use crate::{
-    Engine, Error, Result, TenantScope,
+    Error, Result, TenantScope,
     runtime::{WhenBusy, Work},
 };
 
 impl Invoices<'_> {
+    /// What the invoice's document says.
+    pub async fn content(self, id: InvoiceId) -> Result<kwit_documents::InvoiceContent> {
+        let (invoice, file) = self.document(id).await?;
+        let work = Work::on_files(TenantScope::Client(invoice.client), [&file[..]]);
+        let content = self
+            .engine
+            .on_validator(work, WhenBusy::Wait, move || kwit_documents::Content::read(&file))
+            .await?;
+        content.map(Into::into).ok_or(Error::Internal("a stored document could not be read"))
+    }
+
     /// The invoice and its PDF, which is made on the validators' pool. The default language depends on the
     /// document's format.
     pub async fn pdf(self, id: InvoiceId, language: Option<Language>) -> Result<(Invoice, Vec<u8>)> {
@@ -23,23 +33,13 @@ impl Invoices<'_> {
             unfiled,
             environment: Some(self.engine.config.environment),
         };
-        let rendered = self.engine.draw(invoice.client.clone(), file, stamp, language).await?;
+        let work = Work::on_files(TenantScope::Client(invoice.client.clone()), [&file[..]]);
+        let rendered = self
+            .engine
+            .on_validator(work, WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language))
+            .await?;
         // The document was checked at intake, and the renderer's message may quote it.
         Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
-    }
-}
-
-impl Engine {
-    /// The outer error is a fault of Kwit's, and the inner one is a fault of the document.
-    pub(crate) async fn draw(
-        &self,
-        client: ClientId,
-        file: Bytes,
-        stamp: Stamp,
-        language: Option<Language>,
-    ) -> Result<Result<Vec<u8>, kwit_pdf::Error>> {
-        let work = Work::on_files(TenantScope::Client(client), [&file[..]]);
-        self.on_validator(work, WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language)).await
     }
 }
 

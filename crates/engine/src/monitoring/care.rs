@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
-use kwit_core::{CareKind, Channel, ClientId, Invoice, Problem, Sha256, State};
+use kwit_core::{CareKind, Channel, ClientId, Invoice, InvoiceResponse, Problem, Sha256, State};
 use kwit_store::{
     Action, CareFilter, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page, Paging,
     SourceDocument, Tx,
@@ -38,6 +38,7 @@ pub struct CareEntry {
     pub invoice: Option<Invoice>,
     pub credential: Option<Credential>,
     pub source_document: Option<SourceDocument>,
+    pub response: Option<InvoiceResponse>,
 }
 
 /// What a network's support asks for.
@@ -74,7 +75,7 @@ pub struct CareRetried {
     pub skipped: u64,
 }
 
-/// What needs a person among a tenant's invoices, credentials and source documents.
+/// What needs a person among a tenant's invoices, credentials, source documents and responses.
 #[derive(Clone, Copy)]
 pub struct CareList<'a> {
     engine: &'a Engine,
@@ -129,6 +130,7 @@ impl CareList<'_> {
             .await?;
 
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
+        self.engine.retry_responses_in_care(filter.clone(), change.clone(), &mut total).await?;
         let mut chunks: VecDeque<_> =
             invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account).collect();
         while let Some((account, keys)) = chunks.pop_front() {
@@ -203,11 +205,23 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
             let (it, (channel, problem)) = (&record.document, engine.source_trouble(&record.document)?);
             (format!("source-{}", record.key), it.client.clone(), channel, problem)
         }
+        CareSubject::Response(it) => {
+            let channel = it.channel.ok_or(Error::Internal("a response in care has no channel"))?;
+            (format!("response-{}", it.id), it.client.clone(), channel, response_problem(it))
+        }
     };
     let Problem { message: cause, next_step, network_code, network_message, trace_id, .. } = problem;
     let mut references = CareReferences { network_code, network_message, trace_id, ..Default::default() };
-    let mut source = None;
+    let (mut source, mut response) = (None, None);
     let (invoice, credential) = match subject {
+        CareSubject::Response(it) => {
+            if let Some(attempt) = it.attempts.last().cloned() {
+                (references.reference, references.session) = (attempt.reference, attempt.session);
+                references.attempted_at = Some(attempt.started_at);
+            }
+            response = Some(*it);
+            (None, None)
+        }
         CareSubject::Source(record) => {
             source = Some(*record);
             (None, None)
@@ -240,6 +254,7 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
         invoice,
         credential,
         source_document: source.map(|it| it.document),
+        response,
     })
 }
 
@@ -249,6 +264,15 @@ fn credential_problem(credential: &Credential, code: &str, advice: &str) -> Prob
             format!("The login or a certificate of the credential for {} has expired.", credential.seller);
         Problem::new(code, message, advice)
     })
+}
+
+fn response_problem(it: &InvoiceResponse) -> Problem {
+    let known = it.problem.clone().unwrap_or_else(|| {
+let next_step = "Kwit keeps trying. Check that the credential works, and whether an earlier answer to this invoice is held up.";
+Problem::new("undecided", "The network has not taken it yet.", next_step)
+});
+    let lead = if it.state.is_under_way() { "It was given more than an hour ago. " } else { "" };
+    Problem { message: format!("{lead}{}", known.message), ..known }
 }
 
 fn invoice_problem(kind: CareKind, record: &InvoiceRecord) -> Problem {

@@ -1,6 +1,6 @@
 //! What the connectors say about their channels.
 
-use kwit_core::{Channel, deadline::Calendar, spec::ChannelSpec};
+use kwit_core::{Channel, connector::InboxRole, deadline::Calendar, spec::ChannelSpec};
 
 use crate::{Engine, Result};
 
@@ -14,9 +14,9 @@ impl Engine {
         Ok(self.connector(channel)?.spec())
     }
 
-    /// Whether received invoices can be fetched from the channel.
-    pub fn has_inbox(&self, channel: Channel) -> bool {
-        self.connector(channel).is_ok_and(|connector| connector.inbox().is_some())
+    /// Those that a credential of the channel can fetch invoices in.
+    pub fn sync_roles_of(&self, channel: Channel) -> &'static [InboxRole] {
+        self.connector(channel).map_or(&[], |connector| connector.inbox().roles())
     }
 
     /// The channel's business days, with the operator's extra holidays. `None` if it has no deadline.

@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kwit_core::Environment;
 
-use super::upgrade::ReadFigures;
+use super::upgrade::Readers;
 use crate::{Error, Result, Tx};
 
 /// In order. A released migration is never edited; a change is a new file.
@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0014_old_tables.sql"),
     include_str!("../../migrations/0015_shares.sql"),
     include_str!("../../migrations/0016_upkeep.sql"),
+    include_str!("../../migrations/0017_receiving.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.
@@ -62,7 +63,7 @@ impl Tx<'_> {
     }
 
     /// Takes the format one step towards the latest. Any number of nodes may do so together.
-    pub(crate) fn migrate(&mut self, read_figures: ReadFigures) -> Result<MigrationStep> {
+    pub(crate) fn migrate(&mut self, readers: Readers) -> Result<MigrationStep> {
         self.connection.exclude("migrations")?;
         self.connection.script(
             "CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)",
@@ -72,7 +73,7 @@ impl Tx<'_> {
             self.check_no_node_is_running()?;
         }
         if applied == SETS_OLD_TABLES_ASIDE
-            && let Some(invoices) = self.convert_some(read_figures)?
+            && let Some(invoices) = self.convert_some(readers)?
         {
             return Ok(MigrationStep::Converted(invoices));
         }

@@ -42,7 +42,7 @@ pub use self::{
     paging::{Page, Paging},
     share::ConnectionShare,
     transfer::{Contents, Moved, MovedTable, move_store, survey},
-    upgrade::{OldInvoice, Upgrade},
+    upgrade::{OldInvoice, Readers, Upgrade},
     vault::SecretKey,
 };
 pub(crate) use self::{

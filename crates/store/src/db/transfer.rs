@@ -180,7 +180,7 @@ impl Database {
     /// Leaves the latest tables, with nothing in them but the mark.
     fn begin_arrival(&mut self, id: &str) -> Result<()> {
         self.transact(Intent::Write, |tx| {
-            while let super::MigrationStep::Converted(_) = tx.migrate(|_| Default::default())? {}
+            while let super::MigrationStep::Converted(_) = tx.migrate(super::Readers::FOR_EMPTY_STORE)? {}
             for table in tables().into_iter().rev() {
                 tx.connection.script(&format!("DELETE FROM {table}"))?;
             }

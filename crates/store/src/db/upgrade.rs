@@ -8,12 +8,16 @@
 use std::{collections::BTreeMap, num::NonZero, time::Duration};
 
 use jiff::Timestamp;
-use kwit_core::{Channel, Corrected, Figures, Party, connector::Particulars};
+use kwit_core::{Channel, ClientId, Corrected, Figures, Party, connector::Particulars};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Json, Packed, SearchedId, Value, folded, migrations::SETS_OLD_TABLES_ASIDE};
-use crate::{AccountKey, Error, InvoiceKey, Result, Tx, invoices::searched_words};
+use crate::{
+    AccountKey, Error, InvoiceKey, Result, Tx,
+    inbox::{ReceivedKey, supplier_of},
+    invoices::searched_words,
+};
 
 /// How often a server of release 0.1 reports to the store.
 const OLD_HEARTBEAT: Duration = Duration::from_secs(20);
@@ -29,12 +33,26 @@ const UNCHANGED_COUNT: usize = 13;
 
 /// What an upgrade needs from the program around the store.
 pub struct Upgrade<'a> {
-    pub read_figures: ReadFigures,
+    pub readers: Readers,
     /// Is told how many invoices have been converted, and of how many.
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
-pub(crate) type ReadFigures = fn(&OldInvoice) -> Figures;
+/// How old documents are read for what was not stored with them.
+#[derive(Clone, Copy)]
+pub struct Readers {
+    pub sent: ReadFigures,
+    /// Is given the document, what is known of it, and when it was received.
+    pub received: fn(&[u8], Particulars, Timestamp) -> Particulars,
+}
+
+impl Readers {
+    /// Where there is nothing to convert.
+    pub(crate) const FOR_EMPTY_STORE: Self =
+        Self { sent: |_| Figures::default(), received: |_, known, _| known };
+}
+
+type ReadFigures = fn(&OldInvoice) -> Figures;
 
 /// An invoice that was stored without its `amounts` and `due_date`.
 pub struct OldInvoice {
@@ -108,14 +126,14 @@ impl Tx<'_> {
     }
 
     /// Converts a chunk and says how many invoices it had. `None` once nothing is left.
-    pub(super) fn convert_some(&mut self, read: ReadFigures) -> Result<Option<u64>> {
+    pub(super) fn convert_some(&mut self, read: Readers) -> Result<Option<u64>> {
         // Starting after the last chunk spares PostgreSQL a walk through the rows that it has deleted.
         let after = self.value("SELECT MAX(key) FROM invoices", &[])?.unwrap_or(0);
         let sizes =
             "SELECT key, size + COALESCE((SELECT LENGTH(bytes) FROM old_receipts WHERE invoice = key), 0)
             FROM old_invoices WHERE key > ?1 ORDER BY key LIMIT ?2";
         if let Some(last) = self.end_of_chunk(sizes, after)? {
-            return self.convert_sent(after, last, read).map(Some);
+            return self.convert_sent(after, last, read.sent).map(Some);
         }
         let sizes = "SELECT invoice, (SELECT LENGTH(bytes) FROM inbox_documents d WHERE d.invoice = old_inbox.invoice)
             FROM old_inbox WHERE invoice > ?1 ORDER BY invoice LIMIT ?2";
@@ -231,36 +249,29 @@ impl Tx<'_> {
         )
     }
 
-    fn convert_received(&mut self, last: i64, read: ReadFigures) -> Result<u64> {
-        let chunk: Vec<(i64, Particulars, OldInvoice)> = self.rows(
-            "SELECT key, particulars, channel, received_at, bytes
+    fn convert_received(&mut self, last: i64, read: Readers) -> Result<u64> {
+        let chunk: Vec<(ReceivedKey, ClientId, Particulars, Timestamp, Vec<u8>)> = self.rows(
+            "SELECT key, client, particulars, received_at, bytes
              FROM old_inbox old JOIN inbox ON key = old.invoice JOIN inbox_documents d ON d.invoice = key
-             WHERE old.invoice <= ?1",
+             WHERE old.invoice <= ?1 ORDER BY key",
             params![last],
-            |row| {
-                let (key, particulars) = (row.take()?, row.json()?);
-                let old = OldInvoice {
-                    channel: row.take()?,
-                    created_at: row.take()?,
-                    document: row.take()?,
-                    source: None,
-                };
-                Ok((key, particulars, old))
-            },
+            |row| Ok((row.take()?, row.take()?, row.json()?, row.take()?, row.take()?)),
         )?;
-        let (figures, count) = (on_all_cores(&chunk, |(.., old)| Ok(read(old)))?, chunk.len() as u64);
-        for ((key, particulars, _), Figures { amounts, due_date }) in chunk.into_iter().zip(figures) {
-            let it = Particulars { amounts, due_date, ..particulars };
+        let reread =
+            on_all_cores(&chunk, |(.., known, at, bytes)| Ok((read.received)(bytes, known.clone(), *at)))?;
+        for ((key, client, ..), it) in chunk.iter().zip(reread) {
             let buyer = SearchedId::of(it.buyer.tax_id.as_ref());
             let [number, seller_name] = [&it.number, &it.seller.name].map(|text| text.as_deref().map(folded));
             self.run(
-                "UPDATE inbox SET particulars = ?2, number = ?3, seller_name = ?4, buyer = ?5, buyer_country = ?6
+"UPDATE inbox SET particulars = ?2, number = ?3, seller_name = ?4, buyer = ?5, buyer_country = ?6, supplier = ?7
                  WHERE key = ?1",
-                params![key, Json(&it), number, seller_name, buyer.national, buyer.country],
-            )?;
+params![key, Json(&it), number, seller_name, buyer.national, buyer.country, supplier_of(&it)])?;
+            // Nothing says which of them were paid, and a warning on every usual account would soon be ignored.
+            self.trust_accounts(client, &it, None)?;
+            self.link_corrections(*key, client, &it)?;
         }
         self.run("DELETE FROM old_inbox WHERE invoice <= ?1", params![last])?;
-        Ok(count)
+        Ok(chunk.len() as u64)
     }
 
     /// Says whether there were any.

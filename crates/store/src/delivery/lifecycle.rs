@@ -1,9 +1,14 @@
 //! Lifecycle messages, on their way from a network's list into an invoice's history.
 
 use jiff::Timestamp;
-use kwit_core::connector::{Listing, Message, Notice};
+use kwit_core::{
+    Invoice,
+    connector::{Listing, Message, NetworkStatus, Notice},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::{AccountKey, InvoiceKey, InvoiceRecord, Result, Tx, db::Json, invoices::STATES};
+use crate::{AccountKey, EventKind, InvoiceKey, InvoiceRecord, Result, Tx, db::Json, invoices::STATES};
 
 row_key! {
     /// A notice's row.
@@ -27,6 +32,14 @@ pub struct WaitingNotice {
     pub notice: Notice,
     pub heard_at: Timestamp,
     pub progress: Option<String>,
+}
+
+/// An invoice, and the status that has just been reported for it.
+#[derive(Serialize, ToSchema)]
+pub struct InvoiceWithStatus {
+    #[serde(flatten)]
+    invoice: Invoice,
+    status: NetworkStatus,
 }
 
 /// A status can overtake the verdict that it follows, so it waits while an invoice under its
@@ -68,6 +81,15 @@ impl Tx<'_> {
             )?;
         }
         self.run("UPDATE lifecycle_feeds SET place = ?2 WHERE account = ?1", params![account, listing.cursor])
+    }
+
+    /// For a message that came among the incoming documents. Says whether it is new.
+    pub fn note_message(&mut self, account: AccountKey, message: &Message) -> Result<bool> {
+        self.any(
+            "INSERT INTO lifecycle_messages (account, id, at, tries) VALUES (?1, ?2, ?3, 0)
+             ON CONFLICT DO NOTHING RETURNING key",
+            params![account, message.id, message.at],
+        )
     }
 
     /// Those that are due, each with how often it has been asked for in vain.
@@ -127,8 +149,16 @@ impl Tx<'_> {
         )
     }
 
-    /// Ties the notice to the invoice's latest version.
-    pub fn settle_notice(&mut self, key: NoticeKey, about: &InvoiceRecord) -> Result<()> {
+    /// Ties the notice to the invoice's latest version, and publishes its status.
+    pub fn settle_notice(&mut self, waiting: &WaitingNotice, about: &InvoiceRecord) -> Result<()> {
+        let (key, it) = (waiting.key, &about.invoice);
+        let data = InvoiceWithStatus { invoice: it.clone(), status: waiting.notice.status.clone() };
+        self.publish(
+            format!("{}-{}-status", it.id, it.version),
+            Some(&it.client),
+            EventKind::InvoiceStatus,
+            &data,
+        )?;
         self.run(
             "UPDATE lifecycle_notices SET due_at = NULL, progress = NULL, invoice = ?2, version = ?3 WHERE key = ?1",
             params![key, about.key, about.invoice.version],

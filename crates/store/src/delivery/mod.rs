@@ -16,7 +16,7 @@ pub use self::{
     accounts::{AccountKey, AccountName, AccountRecord, Lease},
     attempts::Attempt,
     claims::{Claimable, Schedule},
-    lifecycle::{Feed, NoticeKey, WaitingNotice},
+    lifecycle::{Feed, InvoiceWithStatus, NoticeKey, WaitingNotice},
     queue::Picked,
     shipments::{ShipmentKey, ShipmentRecord},
 };

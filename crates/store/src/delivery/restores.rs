@@ -12,6 +12,7 @@ impl Tx<'_> {
     /// whatever is still to be sent here.
     pub fn mark_restored(&mut self, backed_up_at: Timestamp) -> Result<()> {
         self.add_restore(backed_up_at)?;
+        self.run("UPDATE invoice_responses SET maybe_sent = 1 WHERE state IN ('queued', 'sending', 'submitted', 'reconciling', 'blocked', 'rejected')", &[])?;
         self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
     }
 
@@ -53,6 +54,10 @@ impl Tx<'_> {
     pub fn has_gap_between(&mut self, from: Timestamp, to: Timestamp) -> Result<bool> {
         let sql = "SELECT 1 FROM restores WHERE backed_up_at <= ?2 AND COALESCE(gap_ended_at, ?1) >= ?1";
         self.any(sql, params![from, to])
+    }
+
+    pub fn was_ever_restored(&mut self) -> Result<bool> {
+        self.any("SELECT 1 FROM restores LIMIT 1", &[])
     }
 
     /// Whether the invoice was in a backup that this store has been restored from.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use kwit_core::{
     ClientId, Problem, Secret,
-    connector::{Gap, InboxRole},
+    connector::{Gap, InboxRole, InboxSource},
 };
 use serde::{Deserialize, Serialize};
 
@@ -16,15 +16,16 @@ row_key! {
     /// A feed's row.
     InboxFeedKey
 }
-stored_as_text!(InboxRole);
+stored_as_text!(InboxRole, InboxSource);
 
-/// One account's invoices in one role. Whoever changes it first locks the account.
+/// One account's invoices in one role, from one source. Whoever changes it first locks the account.
 #[derive(Debug, Clone)]
 pub struct InboxFeed {
     pub key: InboxFeedKey,
     pub account: AccountKey,
     pub name: AccountName,
     pub role: InboxRole,
+    pub source: InboxSource,
     /// Whether the credential asks for it.
     pub active: bool,
     pub position: SyncPosition,
@@ -32,14 +33,29 @@ pub struct InboxFeed {
     pub progress: Option<Secret<Vec<u8>>>,
     /// `None` while it is not active, or waits for a person.
     pub due_at: Option<Timestamp>,
+    /// When the items that it has listed are next due.
+    pub collect_at: Option<Timestamp>,
+}
+
+impl InboxFeed {
+    pub fn next_step_at(&self) -> Option<Timestamp> {
+        self.due_at.into_iter().chain(self.collect_at).min()
+    }
 }
 
 /// The engine's bookkeeping for one feed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SyncPosition {
-    /// All that the network stored before this has been fetched, apart from any gap.
+    /// All that the network stored before this has been fetched or listed, apart from any gap.
     pub cursor: Option<Timestamp>,
+    /// Nothing older has been asked for.
+    pub start: Option<Timestamp>,
+    /// The connector's place in its list.
+    pub bookmark: Option<String>,
+    pub items_listed: u64,
+    /// Steps in a row that have collected nothing but faults.
+    pub collect_faults: u32,
     pub run: Option<SyncRun>,
     /// A person's request to synchronise, kept until a run begins for it.
     pub request: Option<SyncRequest>,
@@ -78,13 +94,17 @@ const PROGRESS: &str = "inbox progress";
 const STATE: &str = "inbox state";
 
 impl Tx<'_> {
-    /// All of the account's feeds, active or not, after adding any of `roles` that it lacks.
-    pub fn ensure_inbox_feeds(&mut self, account: AccountKey, roles: &[InboxRole]) -> Result<Vec<InboxFeed>> {
-        for role in roles {
+    /// All of the account's feeds, active or not, after adding any of `wanted` that it lacks.
+    pub fn ensure_inbox_feeds(
+        &mut self,
+        account: AccountKey,
+        wanted: &[(InboxRole, InboxSource)],
+    ) -> Result<Vec<InboxFeed>> {
+        for (role, source) in wanted {
             self.run(
-                "INSERT INTO inbox_feeds (account, role, active, course) VALUES (?1, ?2, 0, '{}')
+                "INSERT INTO inbox_feeds (account, role, source, active, course) VALUES (?1, ?2, ?3, 0, '{}')
                  ON CONFLICT DO NOTHING",
-                params![account, role],
+                params![account, role, source],
             )?;
         }
         self.inbox_feeds_where("account = ?1 ORDER BY feed.key", params![account])
@@ -96,8 +116,9 @@ impl Tx<'_> {
 
     /// The account's feed that is due first.
     pub fn next_inbox_feed(&mut self, account: AccountKey) -> Result<Option<InboxFeed>> {
-        let condition = "account = ?1 AND feed.due_at IS NOT NULL ORDER BY feed.due_at, feed.key LIMIT 1";
-        Ok(self.inbox_feeds_where(condition, params![account])?.pop())
+        let feeds =
+            self.inbox_feeds_where("account = ?1 AND active = 1 ORDER BY feed.key", params![account])?;
+        Ok(feeds.into_iter().filter(|it| it.next_step_at().is_some()).min_by_key(InboxFeed::next_step_at))
     }
 
     pub fn active_inbox_feeds(
@@ -115,7 +136,7 @@ impl Tx<'_> {
     fn inbox_feeds_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<InboxFeed>> {
         let vault = self.vault;
         let sql = format!(
-            "SELECT feed.key, account, client, channel, seller, role, active, course, progress, feed.due_at
+            "SELECT feed.key, account, client, channel, seller, role, source, active, course, progress, feed.due_at, collect_at
              FROM inbox_feeds feed JOIN accounts ON accounts.key = account WHERE {condition}"
         );
         self.rows(&sql, params, |row| {
@@ -124,10 +145,12 @@ impl Tx<'_> {
                 account: row.take()?,
                 name: AccountName { client: row.take()?, channel: row.take()?, seller: row.take()? },
                 role: row.take()?,
+                source: row.take()?,
                 active: row.take()?,
                 position: row.json()?,
                 progress: row.take::<Option<_>>()?.map(|sealed| vault.open(PROGRESS, sealed)).transpose()?,
                 due_at: row.take()?,
+                collect_at: row.take()?,
             })
         })
     }
@@ -135,8 +158,8 @@ impl Tx<'_> {
     pub fn save_inbox_feed(&mut self, it: &InboxFeed) -> Result<()> {
         let sealed = it.progress.as_ref().map(|it| self.vault.seal(PROGRESS, it.expose())).transpose()?;
         self.run(
-            "UPDATE inbox_feeds SET active = ?2, course = ?3, progress = ?4, due_at = ?5 WHERE key = ?1",
-            params![it.key, it.active, Json(&it.position), sealed, it.due_at.filter(|_| it.active)],
+            "UPDATE inbox_feeds SET active = ?2, course = ?3, progress = ?4, due_at = ?5, collect_at = ?6 WHERE key = ?1",
+            params![it.key, it.active, Json(&it.position), sealed, it.due_at.filter(|_| it.active), it.collect_at.filter(|_| it.active)],
         )
     }
 

@@ -1,58 +1,97 @@
-//! Invoices fetched from a network, and in `feeds` how far the fetching has got.
+//! Received invoices. `add` stores them, with what `suppliers` knows of their senders. `feeds` and `items`
+//! say how far the fetching has got.
 
+mod add;
 mod feeds;
+mod items;
 mod search;
+mod suppliers;
 
 use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
-    Channel, ClientId, Id, Sha256,
-    connector::{Arrival, InboxRole, Particulars},
+    BuyerAnswer, Channel, ClientId, Id, Sha256, TaxId,
+    connector::{InboxRole, Particulars, Receipt},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub(crate) use self::suppliers::supplier_of;
 pub use self::{
+    add::{Delivered, Recipient},
     feeds::{InboxFeed, InboxFeedKey, SyncPosition, SyncRequest, SyncRun},
+    items::{ItemRecord, ItemState, ItemTally},
     search::InboxFilter,
 };
 use crate::{
-    AccountName, EventKind, Result, Tx,
-    db::{Json, Row, SearchedId, folded},
+    Result, Tx,
+    db::{Row, Value, folded},
 };
 
-/// An invoice that was fetched from a network.
+row_key! {
+    /// A received invoice's row.
+    ReceivedKey
+}
+
+/// An invoice that was fetched from a network, or added by hand.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct ReceivedInvoice {
     pub id: Id,
     pub client: ClientId,
-    pub channel: Channel,
-    /// The network's number for the invoice, such as the KSeF number.
-    pub network_id: String,
+    /// Null, like `network_id`, if it was added by hand.
+    pub channel: Option<Channel>,
+    /// The network's number for the invoice, such as the KSeF number. Of a mail's file, the start of its hash.
+    pub network_id: Option<String>,
+    /// The client's taxpayer that it first came for, if that is known.
+    pub taxpayer: Option<TaxId>,
     /// The roles that it has been fetched in.
     pub roles: Vec<InboxRole>,
     #[serde(flatten)]
     pub particulars: Particulars,
+    /// The received invoices that correct it.
+    pub corrected_by: Vec<Id>,
+    #[serde(flatten)]
+    pub marks: Marks,
+    /// The latest answer that has been given to it, and was not rejected or cancelled.
+    pub answer: Option<BuyerAnswer>,
+    /// Whether what it came in is kept too, such as its mail or its signed ZIP.
+    pub has_envelope: bool,
     /// Of the document.
     pub sha256: Sha256,
     /// When Kwit stored it.
     pub received_at: Timestamp,
 }
 
-const COLUMNS: &str = "id, client, channel, network_id, roles, particulars, sha256, received_at";
+/// What the client has noted about a received invoice. None of it is sent anywhere.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Marks {
+    pub booked: bool,
+    pub paid: bool,
+    pub note: Option<String>,
+}
 
-fn read(row: &mut Row<'_>) -> Result<ReceivedInvoice> {
+const COLUMNS: &str = "key, id, client, channel, network_id, taxpayer, roles, particulars, booked, paid, note, answer, envelope, sha256, received_at";
+
+fn read(row: &mut Row<'_>) -> Result<(ReceivedKey, ReceivedInvoice)> {
     let roles = |bits: i64| InboxRole::ALL.iter().copied().filter(|&role| bits & bit(role) != 0).collect();
-    Ok(ReceivedInvoice {
-        id: row.take()?,
-        client: row.take()?,
-        channel: row.take()?,
-        network_id: row.take()?,
+    let (key, id, client) = (row.take()?, row.take()?, row.take()?);
+    let channel = row.take::<String>()?.parse().ok();
+    let invoice = ReceivedInvoice {
+        id,
+        client,
+        channel,
+        network_id: Some(row.take()?).filter(|_| channel.is_some()),
+        taxpayer: row.take()?,
         roles: roles(row.take()?),
         particulars: row.json()?,
+        corrected_by: Vec::new(),
+        marks: Marks { booked: row.take()?, paid: row.take()?, note: row.take()? },
+        answer: row.take()?,
+        has_envelope: row.take::<Option<i64>>()?.is_some(),
         sha256: row.take()?,
         received_at: row.take()?,
-    })
+    };
+    Ok((key, invoice))
 }
 
 fn bit(role: InboxRole) -> i64 {
@@ -65,83 +104,58 @@ fn bit(role: InboxRole) -> i64 {
 }
 
 impl Tx<'_> {
-    /// Stores those that the client does not have yet, each with its event, and counts them.
-    pub fn receive(
-        &mut self,
-        account: &AccountName,
-        role: InboxRole,
-        arrivals: Vec<Arrival>,
-        new_id: impl Fn() -> Id,
-    ) -> Result<u64> {
-        let AccountName { client, channel, .. } = account;
-        // Two of a client's taxpayers can be parties to one invoice.
-        self.connection.exclude(&format!("inbox {client}"))?;
-        let mut new = 0;
-        for Arrival { network_id, bytes, sha256, particulars } in arrivals {
-            let known: Option<(i64, i64)> = self.row(
-                "SELECT key, roles FROM inbox WHERE network_id = ?1 AND channel = ?2 AND client = ?3",
-                params![network_id, channel, client],
-                |row| Ok((row.take()?, row.take()?)),
-            )?;
-            match known {
-                Some((_, roles)) if roles & bit(role) != 0 => {}
-                Some((key, roles)) => {
-                    self.run("UPDATE inbox SET roles = ?2 WHERE key = ?1", params![key, roles | bit(role)])?;
-                }
-                None => {
-                    let invoice = ReceivedInvoice {
-                        id: new_id(),
-                        client: client.clone(),
-                        channel: *channel,
-                        network_id,
-                        roles: vec![role],
-                        particulars,
-                        sha256,
-                        received_at: self.now(),
-                    };
-                    self.add_received(&invoice, role, &bytes)?;
-                    new += 1;
-                }
-            }
-        }
-        Ok(new)
+    /// Makes others who add to the client's inbox, or mark or answer what is in it, wait for this transaction.
+    pub fn lock_inbox(&mut self, client: &ClientId) -> Result<()> {
+        self.connection.exclude(&format!("inbox {client}"))
     }
 
-    fn add_received(&mut self, it: &ReceivedInvoice, role: InboxRole, bytes: &[u8]) -> Result<()> {
-        let Particulars { number, issue_date, seller, buyer, total, .. } = &it.particulars;
-        let buyer = SearchedId::of(buyer.tax_id.as_ref());
-        let key = self.connection.insert(
-            "INSERT INTO inbox (id, client, channel, network_id, roles, particulars, sha256, received_at,
-                 number, issue_date, seller, seller_name, hundredths, buyer, buyer_country)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
-            params![
-                it.id,
-                it.client,
-                it.channel,
-                it.network_id,
-                bit(role),
-                Json(&it.particulars),
-                it.sha256,
-                it.received_at,
-                number.as_deref().map(folded),
-                issue_date,
-                seller.tax_id.as_ref().map(|id| id.national()),
-                seller.name.as_deref().map(folded),
-                total.map(search::hundredths),
-                buyer.national,
-                buyer.country,
-            ],
-        )?;
-        self.run("INSERT INTO inbox_documents VALUES (?1, ?2)", params![key, bytes])?;
-        self.publish(it.id.to_string(), Some(&it.client), EventKind::InboxReceived, it)
+    fn received_where(
+        &mut self,
+        condition: &str,
+        params: &[Value<'_>],
+    ) -> Result<Vec<(ReceivedKey, ReceivedInvoice)>> {
+        let mut found = self.rows(&format!("SELECT {COLUMNS} FROM inbox WHERE {condition}"), params, read)?;
+        self.read_links(&mut found)?;
+        Ok(found)
     }
 
     pub fn received_invoice(&mut self, id: Id) -> Result<Option<ReceivedInvoice>> {
-        self.row(&format!("SELECT {COLUMNS} FROM inbox WHERE id = ?1"), params![id], read)
+        Ok(self.received_where("id = ?1", params![id])?.pop().map(|(_, invoice)| invoice))
+    }
+
+    /// The client's first invoice with these bytes, by whatever way it came.
+    pub fn received_with_hash(
+        &mut self,
+        client: &ClientId,
+        sha256: Sha256,
+    ) -> Result<Option<ReceivedInvoice>> {
+        let found = self.received_where("sha256 = ?1 AND client || '' = ?2", params![sha256, client])?;
+        Ok(found.into_iter().min_by_key(|(key, _)| *key).map(|(_, invoice)| invoice))
     }
 
     pub fn received_document(&mut self, id: Id) -> Result<Bytes> {
         let sql = "SELECT bytes FROM inbox_documents WHERE invoice = (SELECT key FROM inbox WHERE id = ?1)";
         self.sure_value::<Vec<u8>>(sql, params![id]).map(Bytes::from)
+    }
+
+    pub fn received_envelope(&mut self, id: Id) -> Result<Option<Receipt>> {
+        self.row(
+            "SELECT media_type, bytes FROM inbox_envelopes WHERE key = (SELECT envelope FROM inbox WHERE id = ?1)",
+            params![id],
+            |row| Ok(Receipt { media_type: row.take()?, bytes: row.take::<Vec<u8>>()?.into() }),
+        )
+    }
+
+    /// Paying an invoice vouches for its bank accounts, for as long as it stays marked.
+    pub fn save_marks(&mut self, it: &ReceivedInvoice) -> Result<()> {
+        let Marks { booked, paid, note } = &it.marks;
+        let key = self.sure_value(
+            "UPDATE inbox SET booked = ?2, paid = ?3, note = ?4, folded_note = ?5 WHERE id = ?1 RETURNING key",
+            params![it.id, booked, paid, note, note.as_deref().map(folded)],
+        )?;
+        match paid {
+            true => self.trust_accounts(&it.client, &it.particulars, Some(key)),
+            false => self.distrust_accounts(&it.client, &it.particulars, key),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! Finding received invoices.
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole};
+use kwit_core::{Amount, Channel, ClientId, TaxId, connector::InboxRole};
 
-use super::{COLUMNS, ReceivedInvoice, bit, read};
+use super::{ReceivedInvoice, bit};
 use crate::{
     Page, Paging, Result, Tx,
     db::{Conditions, SearchedId, ToValue, Value, folded},
@@ -13,6 +13,7 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct InboxFilter {
     pub client: Option<ClientId>,
+    pub channel: Option<Channel>,
     pub role: Option<InboxRole>,
     pub seller: Option<TaxId>,
     pub buyer: Option<TaxId>,
@@ -25,18 +26,32 @@ pub struct InboxFilter {
     pub total_from: Option<Amount>,
     pub total_to: Option<Amount>,
     pub received_since: Option<Timestamp>,
+    pub booked: Option<bool>,
+    pub paid: Option<bool>,
+    /// Part of it.
+    pub note: Option<String>,
 }
 
 impl Tx<'_> {
     /// The last to be received is first.
     pub fn inbox(&mut self, filter: &InboxFilter, paging: &Paging) -> Result<Page<ReceivedInvoice>> {
         let text = |typed: &str| typed.to_value().into_owned();
+        let part = |typed: &str| {
+            text(&format!("%{}%", folded(typed).replace('!', "!!").replace('%', "!%").replace('_', "!_")))
+        };
+        // Each network writes its ids in one case, whichever was typed.
+        let spellings = |id: &str| {
+            [id.trim().to_owned(), id.trim().to_uppercase(), id.trim().to_lowercase()].map(|it| text(&it))
+        };
         let terms = [
             ("client = ?", filter.client.as_ref().map(ToValue::to_value)),
             ("roles & ? <> 0", filter.role.map(|role| Value::Int(bit(role)))),
             ("seller = ?", filter.seller.as_ref().map(|id| text(id.national()))),
             ("number = ?", filter.number.as_deref().map(|number| text(&folded(number)))),
-            ("network_id = ?", filter.network_id.as_deref().map(|id| text(&id.trim().to_uppercase()))),
+            ("channel = ?", filter.channel.as_ref().map(ToValue::to_value)),
+            ("booked = ?", filter.booked.as_ref().map(ToValue::to_value)),
+            ("paid = ?", filter.paid.as_ref().map(ToValue::to_value)),
+            ("folded_note LIKE ? ESCAPE '!'", filter.note.as_deref().map(part)),
             ("issue_date >= ?", filter.issued_from.as_ref().map(ToValue::to_value)),
             ("issue_date <= ?", filter.issued_to.as_ref().map(ToValue::to_value)),
             ("hundredths >= ?", filter.total_from.map(|total| Value::Int(hundredths(total)))),
@@ -51,23 +66,19 @@ impl Tx<'_> {
         if filter.buyer.is_some() {
             SearchedId::of(filter.buyer.as_ref()).require("buyer", true, &mut conditions);
         }
+        if let Some(id) = &filter.network_id {
+            conditions.add("network_id IN (?, ?, ?)", spellings(id));
+        }
         if let Some(typed) = &filter.text {
-            let escaped = folded(typed).replace('!', "!!").replace('%', "!%").replace('_', "!_");
-            let part = text(&format!("%{escaped}%"));
             conditions.add(
-                "(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR network_id = ? OR seller = ?)",
-                [part.clone(), part, text(&typed.trim().to_uppercase()), text(TaxId::new(typed).national())],
-            );
+"(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ? OR network_id IN (?, ?, ?))",
+[[part(typed), part(typed), text(TaxId::new(typed).national())], spellings(typed)].concat());
         }
 
         conditions.params.push(Value::Int(paging.rows() as i64));
-        let sql = format!(
-            "SELECT key, {COLUMNS} FROM inbox WHERE {} ORDER BY key DESC LIMIT ?{}",
-            conditions.sql(),
-            conditions.params.len()
-        );
-        let found = self.rows(&sql, &conditions.params, |row| Ok((row.take::<i64>()?, read(row)?)))?;
-        Ok(paging.page(found, |(key, _)| key.to_string()).map(|(_, invoice)| invoice))
+        let condition = format!("{} ORDER BY key DESC LIMIT ?{}", conditions.sql(), conditions.params.len());
+        let found = self.received_where(&condition, &conditions.params)?;
+        Ok(paging.page(found, |(key, _)| key.0.to_string()).map(|(_, invoice)| invoice))
     }
 }
 

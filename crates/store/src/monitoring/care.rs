@@ -1,7 +1,7 @@
 //! What needs a person. The list is read from the records themselves, so it is never behind them.
 
 use jiff::Timestamp;
-use kwit_core::{CareKind, ClientId};
+use kwit_core::{CareKind, ClientId, InvoiceResponse};
 
 use crate::{
     AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result,
@@ -24,6 +24,7 @@ pub enum CareSubject {
     Credential(Box<Credential>),
     Invoice(Box<InvoiceRecord>),
     Source(Box<SourceRecord>),
+    Response(Box<InvoiceResponse>),
 }
 
 #[derive(Debug, Clone)]
@@ -34,6 +35,9 @@ pub struct CareRecord {
     pub subject: CareSubject,
     cursor: String,
 }
+
+/// Added to a response's key, which puts it after all invoices.
+const RESPONSES_LAST: i64 = 1 << 62;
 
 /// In these, `?1` is now and `?2` to `?4` are the filter.
 const KIND: &str =
@@ -90,6 +94,12 @@ impl Tx<'_> {
             let since = since.max(record.invoice.created_at);
             dated.push(((urgency, key.0), kind, code, since, CareSubject::Invoice(Box::new(record))));
         }
+        let after = if urgency == i64::MAX { key.saturating_sub(RESPONSES_LAST) } else { 0 };
+        for record in self.responses_in_care(filter, after, paging.rows())? {
+            let (place, it) = ((i64::MAX, RESPONSES_LAST + record.key), record.response);
+            let (code, since) = (it.care_code().to_owned(), it.care_at().unwrap_or(self.now()));
+            dated.push((place, CareKind::Response, code, since, CareSubject::Response(Box::new(it))));
+        }
         dated.sort_by_key(|entry| entry.0);
         for ((urgency, key), kind, code, since, subject) in dated {
             records.push(CareRecord { kind, code, since, subject, cursor: format!("{urgency}_{key}") });
@@ -129,6 +139,9 @@ impl Tx<'_> {
         let credentials = self.credentials_needing_care(only, self.now())?;
         counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
         counts.extend(self.source_care_counts(only)?);
+        counts.extend(
+            self.response_troubles(only)?.into_iter().map(|it| (it.client, CareKind::Response, it.count)),
+        );
         Ok(counts)
     }
 

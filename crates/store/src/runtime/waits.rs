@@ -30,6 +30,7 @@ const WAITS: &[Column] = &[
     ("host_circuits.closed_at", ALL),
     ("host_circuits.probe_at", ALL),
     ("host_circuits.worked_at", ALL),
+    ("inbox_items.failing_since", ALL),
     ("keychains.locked_until", ALL),
     ("lifecycle_feeds.news_at", ALL),
     ("lifecycle_notices.heard_at", "due_at IS NOT NULL"),
@@ -55,7 +56,10 @@ const LOOKS: &[Column] = &[
     ("accounts.probe_at", ALL),
     ("accounts.send_at", ALL),
     ("filing_checks.due_at", ALL),
+    ("inbox_feeds.collect_at", ALL),
     ("inbox_feeds.due_at", ALL),
+    ("inbox_items.due_at", ALL),
+    ("invoice_responses.due_at", ALL),
     ("lifecycle_feeds.due_at", ALL),
     ("lifecycle_messages.due_at", ALL),
     ("lifecycle_notices.due_at", ALL),
@@ -66,6 +70,7 @@ const LOOKS: &[Column] = &[
 
 /// These must never come later than they were set for, as they may lead up to a deadline. They move only back.
 const REMINDERS: &[Column] = &[
+    ("invoice_responses.care_at", ALL),
     ("outbox.care_at", "care_at IS DISTINCT FROM open_deadline_at"),
     ("outbox.look_at", ALL),
     ("restores.backed_up_at", ALL),
@@ -131,7 +136,7 @@ mod tests {
             (Sqlite::in_memory().unwrap(), Vault::new(&SecretKey::generate().unwrap()).unwrap());
         connection.begin(Intent::Write).unwrap();
         let mut tx = Tx::new(&mut connection, &vault, jiff::Timestamp::UNIX_EPOCH);
-        while let MigrationStep::Converted(_) = tx.migrate(|_| Default::default()).unwrap() {}
+        while let MigrationStep::Converted(_) = tx.migrate(crate::Readers::FOR_EMPTY_STORE).unwrap() {}
         tx.shift_waits(-1).unwrap();
 
         let mut times = BTreeSet::new();

@@ -113,6 +113,8 @@ impl Tx<'_> {
 
     /// Its keys and credentials go with it.
     pub fn remove_client(&mut self, name: &ClientId) -> Result<()> {
+        self.run("DELETE FROM inbox_items WHERE feed IN (
+                 SELECT feed.key FROM inbox_feeds feed JOIN accounts ON accounts.key = account WHERE client = ?1)", params![name])?;
         self.run(
             "DELETE FROM inbox_feeds WHERE account IN (SELECT key FROM accounts WHERE client = ?1)",
             params![name],
@@ -122,6 +124,11 @@ impl Tx<'_> {
         self.run("DELETE FROM alerts WHERE client = ?1", params![name])?;
         self.run("DELETE FROM events WHERE client = ?1", params![name])?;
         self.run("DELETE FROM clients WHERE name = ?1", params![name])
+    }
+
+    /// Its tax ids, and the sellers of its credentials.
+    pub fn taxpayers_of(&mut self, name: &ClientId) -> Result<Vec<TaxId>> {
+        self.column("SELECT tax_id FROM client_tax_ids WHERE client = ?1 UNION SELECT seller FROM credentials WHERE client = ?1", params![name])
     }
 
     /// The clients that have the seller among their tax ids, disabled ones too.

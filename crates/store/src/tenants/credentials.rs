@@ -192,6 +192,13 @@ impl Tx<'_> {
         self.rows(&sql, params![only, until], read)
     }
 
+    pub fn credentials_on(&mut self, channel: Channel, only: Option<&ClientId>) -> Result<Vec<Credential>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM credentials WHERE channel = ?1 AND client = COALESCE(?2, client) ORDER BY id"
+        );
+        self.rows(&sql, params![channel, only], read)
+    }
+
     pub fn credentials_with_enrollment(&mut self) -> Result<Vec<Credential>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM credentials WHERE enrollment IS NOT NULL AND {IS_NEEDED} ORDER BY id"

@@ -27,7 +27,9 @@ words! {
         InvoiceResolved = "invoice.resolved",
         InvoiceReopened = "invoice.reopened",
         InvoiceReceiptReady = "invoice.receipt_ready",
-        InboxReceived = "inbox.received",
+        InvoiceStatus = "invoice.status",
+InboxReceived = "inbox.received",
+ResponseUpdated = "response.updated",
         AlertRaised = "alert.raised",
     }
 }
@@ -41,7 +43,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: Timestamp,
-    /// The invoice as it was then, the received invoice, or the alert.
+    /// The invoice as it was then, the received invoice, the response or the alert.
     #[schema(value_type = Object)]
     pub data: Box<RawValue>,
 }

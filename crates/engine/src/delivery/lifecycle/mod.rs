@@ -2,8 +2,9 @@
 //!
 //! A message is first listed, then read into notices, and each notice is then added to an invoice's
 //! history. Each stage commits its results together with its own progress, so a message counts exactly
-//! once.
+//! once. On Peppol, statuses come among the incoming documents instead, and `hearing` makes their notices.
 
+mod hearing;
 mod notices;
 
 use std::time::Duration;
@@ -32,13 +33,19 @@ const READ_RETRY: Backoff = Backoff::seconds(1, 6 * 3600);
 
 impl Turn<'_> {
     pub async fn follow_statuses(&mut self) -> Result<(), Halt> {
-        let Some(lifecycle) = self.connector.lifecycle() else { return Ok(()) };
+        let lifecycle = self.connector.lifecycle();
+        if lifecycle.is_none() && self.connector.responses().is_none() {
+            return Ok(());
+        }
         let account = self.lease().account;
         let next_due = move |_: &Engine, tx: &mut Tx<'_>| Ok(tx.next_lifecycle_due(account)?);
         let mut due_at = self.engine.read(next_due).await?;
         if due_at.is_some_and(|at| at <= self.engine.now()) && !self.stop.is_cancelled() {
-            self.list_messages(lifecycle).await?;
-            let paused_until = self.read_messages(lifecycle).await?;
+            let mut paused_until = None;
+            if let Some(lifecycle) = lifecycle {
+                self.list_messages(lifecycle).await?;
+                paused_until = self.read_messages(lifecycle).await?;
+            }
             self.apply_notices(lifecycle).await?;
             due_at =
                 self.engine.read(next_due).await?.map(|at| paused_until.map_or(at, |until| at.max(until)));

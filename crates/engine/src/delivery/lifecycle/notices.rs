@@ -15,15 +15,14 @@ const NOTICES_A_TURN: u32 = 128;
 const AFTER_FAULT: Duration = Duration::from_secs(60);
 
 impl Turn<'_> {
-    pub(super) async fn apply_notices(&self, lifecycle: &dyn Lifecycle) -> Result<(), Halt> {
+    pub(super) async fn apply_notices(&self, lifecycle: Option<&dyn Lifecycle>) -> Result<(), Halt> {
         let account = self.lease().account;
         let ripe = self.engine.read(move |_, tx| Ok(tx.ripe_notices(account, NOTICES_A_TURN)?)).await?;
         let start_by = after(self.engine.now(), STEP_TIME);
         for waiting in ripe.into_iter().take_while(|_| self.has_time_until(start_by)) {
-            let ruling = match &waiting.notice.bearing {
-                Bearing::Informs => Ruling::Stands(None),
-                Bearing::Rejects(problem) => Ruling::Rejected(problem.clone()),
-                Bearing::Duplicate => self.weigh(lifecycle, waiting.clone()).await?,
+            let ruling = match lifecycle.filter(|_| waiting.notice.bearing == Bearing::Duplicate) {
+                Some(lifecycle) => self.weigh(lifecycle, waiting.clone()).await?,
+                None => plain_ruling(&waiting.notice),
             };
             self.commit(move |engine, tx| apply(engine, tx, account, &waiting, ruling)).await?;
         }
@@ -42,6 +41,14 @@ impl Turn<'_> {
     }
 }
 
+/// For a notice that needs no weighing.
+pub(super) fn plain_ruling(notice: &Notice) -> Ruling {
+    match &notice.bearing {
+        Bearing::Rejects(problem) => Ruling::Rejected(problem.clone()),
+        _ => Ruling::Stands(None),
+    }
+}
+
 /// Among the account's own invoices only. A number can be used again after a rejection, so an
 /// invoice that the network took later than the notice is not meant.
 fn subject(tx: &mut Tx<'_>, account: AccountKey, notice: &Notice) -> Result<Option<InvoiceRecord>> {
@@ -52,7 +59,7 @@ fn subject(tx: &mut Tx<'_>, account: AccountKey, notice: &Notice) -> Result<Opti
             // After a clash, the number's statuses are those of the invoice that holds it.
             && invoice.problem.as_ref().is_none_or(|problem| !problem.is_number_clash())
             && notice.issue_date.is_none_or(|date| date == invoice.issue_date)
-            && taken_at.is_none_or(|at| at <= notice.status.at)
+            && notice.invoice.map_or(taken_at.is_none_or(|at| at <= notice.status.at), |id| id == invoice.id)
     };
     let namesakes = tx.invoices_numbered(account, &notice.number)?.into_iter().filter(meant);
     match namesakes.max_by_key(|record| (record.invoice.state == State::Accepted, record.key)) {
@@ -90,7 +97,7 @@ fn case(tx: &mut Tx<'_>, account: AccountKey, waiting: WaitingNotice) -> Result<
     }))
 }
 
-fn apply(
+pub(super) fn apply(
     engine: &Engine,
     tx: &mut Tx<'_>,
     account: AccountKey,
@@ -106,7 +113,7 @@ fn apply(
             return Ok(tx.postpone_notice(waiting.key, at, progress.as_deref())?);
         }
         _ if state != State::Accepted => {}
-        Ruling::Stands(None) => {}
+        Ruling::Stands(None) => follow_dispute(tx, &mut record, &waiting.notice)?,
         Ruling::Stands(Some(first)) => {
             let invoice = &mut record.invoice;
             (invoice.network_id, invoice.accepted_at) = (Some(first.network_id), Some(first.at));
@@ -121,7 +128,23 @@ fn apply(
         Ruling::Doubtful(problem) => record.invoice.problem = Some(problem),
     }
     tx.change_invoice(&mut record, state, Action::StatusReported)?;
-    tx.settle_notice(waiting.key, &record)?;
+    tx.settle_notice(waiting, &record)?;
     tracing::info!(invoice = %record.invoice.id, %state, network_code = waiting.notice.status.code, "status reported");
     engine.expect_statuses(tx, record.invoice.channel, record.account)
+}
+
+/// Statuses can be heard out of order, so only the buyer's latest word counts. It hides no other problem.
+fn follow_dispute(tx: &mut Tx<'_>, record: &mut InvoiceRecord, notice: &Notice) -> Result<()> {
+    let word = |it: &Notice| match &it.bearing {
+        Bearing::Disputes(problem) => Some(Some(problem.clone())),
+        Bearing::Settles => Some(None),
+        _ => None,
+    };
+    if let Some(problem) = word(notice)
+        && record.invoice.problem.as_ref().is_none_or(|it| it.is_dispute())
+        && !tx.notices(record.key)?.iter().any(|it| word(it).is_some() && it.status.at > notice.status.at)
+    {
+        record.invoice.problem = problem;
+    }
+    Ok(())
 }

@@ -2,8 +2,10 @@
 //!
 //! A step is taken at the end of a turn, under the same lease. It may be a long download, so the
 //! account's sending goes on beside it. Invoices commit a few at a time, and the cursor with the
-//! last of a download, so a crash can only make some be fetched twice.
+//! last of a download, so a crash can only make some be fetched twice. Where the network has a list,
+//! the cursor commits with the listed items, and `collect` then fetches those.
 
+mod collect;
 mod schedule;
 
 use std::time::Duration;
@@ -15,7 +17,9 @@ use kwit_core::{
     connector::{Download, Fetch, FetchRequest, Halt, Inbox},
     waits::{after, jittered},
 };
-use kwit_store::{AccountName, AlertKind, AlertSubject, InboxFeed, InboxFeedKey, Lease, Tx};
+use kwit_store::{
+    AccountName, AlertKind, AlertSubject, Delivered, InboxFeed, InboxFeedKey, Lease, Recipient, Tx,
+};
 
 use crate::{Engine, Error, Result, delivery::AccountPorts, monitoring::NewAlert, runtime::Share};
 
@@ -31,6 +35,7 @@ pub(crate) struct Step<'a> {
     ports: AccountPorts,
     lease: Lease,
     feed: InboxFeedKey,
+    is_listing: bool,
     _seat: Share<ClientId>,
 }
 
@@ -41,7 +46,7 @@ pub(crate) enum Next<'a> {
 
 impl<'a> Step<'a> {
     pub async fn next(engine: &'a Engine, lease: Lease, name: &AccountName) -> Result<Next<'a>> {
-        let Some(inbox) = engine.connector(name.channel)?.inbox() else { return Ok(Next::At(None)) };
+        let inbox = engine.connector(name.channel)?.inbox();
         // Enabling a client wakes its accounts.
         let feed = engine.read(move |_, tx| match tx.next_inbox_feed(lease.account)? {
             Some(feed) if !tx.client_is_disabled(&feed.name.client)? => Ok(Some(feed)),
@@ -49,9 +54,11 @@ impl<'a> Step<'a> {
         });
         let feed = feed.await?;
         let Some(feed) = feed else { return Ok(Next::At(None)) };
-        if feed.due_at > Some(engine.now()) {
-            return Ok(Next::At(feed.due_at));
+        if feed.next_step_at() > Some(engine.now()) {
+            return Ok(Next::At(feed.next_step_at()));
         }
+        // The list comes first, so that a backlog does not hide how much is missing.
+        let is_listing = feed.due_at.is_some_and(|at| at <= engine.now());
         let Some(_seat) = engine.sync_seats.acquire(name.client.clone(), 1).now_or_never() else {
             return Ok(Next::At(Some(after(engine.now(), jittered(SEAT_WAIT, engine.jitter())))));
         };
@@ -63,18 +70,23 @@ impl<'a> Step<'a> {
             return Ok(Next::At(None));
         }
         let ports = AccountPorts::for_inbox(engine, lease, name, login, state);
-        Ok(Next::Now(Box::new(Self { engine, inbox, ports, lease, feed: feed.key, _seat })))
+        Ok(Next::Now(Box::new(Self { engine, inbox, ports, lease, feed: feed.key, is_listing, _seat })))
     }
 
     /// It may be dropped at any point.
     pub async fn take(self) -> Result<(), Halt> {
-        let halt = match self.fetch().await {
+        let stepped = if self.is_listing { self.fetch().await } else { Box::pin(self.collect()).await };
+        let halt = match stepped {
             Err(Halt::Interrupted) => return Err(Halt::Interrupted),
             Err(halt) => halt,
             Ok(()) => return Ok(()),
         };
+        let is_listing = self.is_listing;
         let noted = self.commit(move |engine, tx, feed| {
             match halt {
+                Halt::WaitUntil(at) | Halt::Throttled(at) if !is_listing => {
+                    feed.collect_at = Some(at.max(after(tx.now(), SOONEST)))
+                }
                 Halt::WaitUntil(at) | Halt::Throttled(at) => wait(feed, at, tx.now()),
                 Halt::Unavailable(problem) => {
                     let Problem { code, network_code, trace_id, .. } = &*problem;
@@ -95,19 +107,25 @@ impl<'a> Step<'a> {
     }
 
     async fn fetch(&self) -> Result<(), Halt> {
-        let beginning = self.inbox.beginning();
+        let beginning = self.inbox.beginning(self.engine.now());
         let request = self.commit(move |_, tx, feed| {
             schedule::drop_replaced_run(feed);
             let run = schedule::run(&mut feed.position, beginning, tx.now());
             Ok(FetchRequest {
                 role: feed.role,
+                source: feed.source,
                 from: run.place,
+                reached: feed.position.cursor,
+                bookmark: feed.position.bookmark.clone(),
+                items_listed: feed.position.items_listed,
+                faults: feed.position.faults,
                 urgent: run.urgent,
                 progress: feed.progress.clone(),
             })
         });
         match self.inbox.fetch(self.ports.account(), &request.await?).await? {
-            Fetch::Ready(download) => self.store(download).await,
+            Fetch::Ready(download) => self.store(download, beginning).await,
+            Fetch::Listed(page) => self.note_page(page, beginning).await,
             Fetch::Pending { progress, again_at } => {
                 let noted = self.commit(move |_, tx, feed| {
                     feed.progress = Some(progress);
@@ -123,17 +141,21 @@ impl<'a> Step<'a> {
         }
     }
 
-    async fn store(&self, mut download: Box<dyn Download>) -> Result<(), Halt> {
+    async fn store(&self, mut download: Box<dyn Download>, beginning: Timestamp) -> Result<(), Halt> {
         loop {
             let (arrivals, extent) = download.unpack().await?;
             let is_last = extent.is_some();
             let stored = self.commit(move |engine, tx, feed| {
                 let now = tx.now();
-                let new = tx.receive(&feed.name, feed.role, arrivals, || Id::new(now, &*engine.random))?;
+                let documents = arrivals.into_iter().map(|it| (feed.role, it)).collect();
+                tx.lock_inbox(&feed.name.client)?;
+                let new = tx.receive(&recipient(feed), Delivered { documents, envelope: None }, || {
+                    Id::new(now, &*engine.random)
+                })?;
                 feed.position.run.iter_mut().for_each(|run| run.received += new);
                 let Some(extent) = extent else { return Ok(()) };
                 extent.gap.iter().try_for_each(|gap| engine.alert_on_sync(tx, feed, &gap.problem))?;
-                schedule::advance(feed, extent, now, engine.jitter());
+                schedule::advance(feed, extent, beginning, now, engine.jitter());
                 Ok(())
             });
             stored.await?;
@@ -159,6 +181,11 @@ impl<'a> Step<'a> {
         });
         committed.await
     }
+}
+
+fn recipient(feed: &InboxFeed) -> Recipient {
+    let AccountName { client, channel, seller } = feed.name.clone();
+    Recipient { client, channel: Some(channel), taxpayer: Some(seller) }
 }
 
 fn wait(feed: &mut InboxFeed, until: Timestamp, now: Timestamp) {

@@ -61,11 +61,20 @@ pub(super) fn run(position: &mut SyncPosition, beginning: Timestamp, now: Timest
 }
 
 /// Moves the feed on, once the last invoices of a download have been stored.
-pub(super) fn advance(feed: &mut InboxFeed, extent: Extent, now: Timestamp, jitter: f64) {
+pub(super) fn advance(
+    feed: &mut InboxFeed,
+    extent: Extent,
+    beginning: Timestamp,
+    now: Timestamp,
+    jitter: f64,
+) {
     let position = &mut feed.position;
     let Some(mut run) = position.run.take() else { return };
     (feed.progress, feed.due_at) = (None, Some(now));
     (position.faults, position.problem, position.stalled) = (0, None, false);
+    // A feed from an earlier release has no start on record, and began at the beginning.
+    let start = position.start.or(position.cursor.map(|_| beginning));
+    position.start = start.into_iter().chain([run.place.max(beginning)]).min();
     position.cursor = position.cursor.max(Some(extent.until));
     (run.place, run.gap) = (extent.until, earliest(run.gap, extent.gap));
     if extent.more {
@@ -102,6 +111,7 @@ pub(super) fn refuse(feed: &mut InboxFeed, problem: Problem, retest: bool, now: 
     feed.due_at = retest.then(|| after(now, AFTER_REFUSAL.wait(position.faults, jitter)));
     position.faults = position.faults.saturating_add(1);
     (position.problem, position.stalled) = (Some(problem), true);
+    feed.collect_at = None;
 }
 
 fn earliest(one: Option<Gap>, other: Option<Gap>) -> Option<Gap> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use kwit_core::waits::{after, between};
 use kwit_store::{
     AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Enrollment, EnrollmentStatus,
-    ReplacementStatus, Tx,
+    ReplacementStatus, ResponseTrouble, Tx,
 };
 
 use super::{NewAlert, Recounts};
@@ -43,6 +43,9 @@ impl Engine {
         conditions.extend(replaced.iter().filter_map(|it| failed_replacement(it, self.now())));
         conditions.extend(enrolling.iter().filter_map(|it| failed_enrollment(it, self.now())));
         conditions.extend(self.backlog_conditions(recounts).await?);
+        conditions.extend(
+            self.read(|_, tx| Ok(tx.response_troubles(None)?)).await?.into_iter().map(stuck_responses),
+        );
         if conditions.is_empty() {
             return Ok(());
         }
@@ -89,6 +92,16 @@ fn cause(it: &Credential) -> Option<Condition> {
         interval: DAY,
         alert: NewAlert { kind: AlertKind::CredentialRefused, message, about },
     })
+}
+
+/// Those that enter the care list in one hour share an alert.
+fn stuck_responses(ResponseTrouble { client, channel, code, count, latest }: ResponseTrouble) -> Condition {
+    let name = format!("responses {client} {channel:?} {code} {}", latest.as_second() / 3600);
+    let message = format!(
+        "Answers or payments that have not got through are on the care list: {count}, with the cause {code}."
+    );
+    let about = AlertSubject { client: Some(client), channel, code: Some(code), count, ..Default::default() };
+    Condition { name, interval: DAY, alert: NewAlert { kind: AlertKind::CareNeeded, message, about } }
 }
 
 fn failed_replacement(it: &Credential, now: Timestamp) -> Option<Condition> {

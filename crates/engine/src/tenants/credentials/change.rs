@@ -165,6 +165,9 @@ impl Engine {
         let readable = self.readable(name.channel, wanted).await?;
         let context = readable.facts.context.as_ref();
         check_sync(name, context, duties.syncs)?;
+        if duties.syncs {
+            self.connector(name.channel)?.inbox().sources(&readable.material).map_err(invalid)?;
+        }
         // The stored key may be the operator's, and good for taxpayers that are not this client's.
         let is_moved = |it: &Credential| {
             context.is_some_and(|new| *new != name.seller && Some(new) != it.context.as_ref())

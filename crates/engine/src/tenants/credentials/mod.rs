@@ -26,7 +26,7 @@ pub(crate) use self::{enrollment::NO_LOGIN_YET, rights::EXPIRY_WARNING};
 
 use self::{trial::Trial, upkeep::record_details};
 use crate::{
-    Engine, Error, Result, TenantScope, delivery::record_test, inbox::follow_roles, invoices::blocking,
+    Engine, Error, Result, TenantScope, delivery::record_test, inbox::activate_feeds, invoices::blocking,
 };
 
 /// How often a change is begun afresh because another one was stored during its trial.
@@ -126,7 +126,7 @@ impl Credentials<'_> {
                 ));
             }
             tx.remove_credential(id)?;
-            follow_roles(tx, account, &[])?;
+            activate_feeds(tx, account, &[])?;
             match engine.credential_problem(tx, &name)? {
                 Some(problem) => blocking::block_account(tx, account, &problem)?,
                 None => drop(blocking::resume_account(tx, account, BlockReason::Credential)?),
@@ -144,8 +144,9 @@ impl Engine {
         let Some((Some(used), login)) = login.map(|login| (login.credential.clone(), login)) else {
             return Err(Error::NotFound("credential"));
         };
+        let name = used.account();
         let (verdict, details) =
-            match self.try_login(&used.account(), login.material, self.trial_deadline()).await? {
+            match self.try_login(&name, login.material.clone(), self.trial_deadline()).await? {
                 Trial::Works(details) => (Ok(()), Some(details)),
                 Trial::Refused(problem, retest) => (Err((problem, retest)), None),
                 Trial::NoAnswer(halt) => return Err(crate::quota::no_answer(halt)),
@@ -155,7 +156,12 @@ impl Engine {
             record_test(tx, account, &used, verdict)?;
             details.map_or(Ok(()), |details| record_details(tx, &used, details))
         })
-        .await
+        .await?;
+        match self.try_inbox(&name, login.material).await? {
+            Some(Trial::Refused(problem, _)) => Err(Error::CredentialRefused(Box::new(problem))),
+            Some(Trial::NoAnswer(halt)) => Err(crate::quota::no_answer(halt)),
+            Some(Trial::Works(_)) | None => Ok(()),
+        }
     }
 
     /// Adds its warnings, and what may be shown of its own fields.

@@ -16,7 +16,7 @@ use super::{
     trial::Progress,
     upkeep::next_inspection,
 };
-use crate::{ClosedKey, Engine, Result, TenantScope, inbox::follow_roles, invoices::blocking};
+use crate::{ClosedKey, Engine, Result, TenantScope, invoices::blocking};
 
 /// Locks the credential's account, with those of its borrowers and lenders. Says whether the credential and
 /// those lenders are still as they were read.
@@ -129,11 +129,6 @@ impl Engine {
         self.save_content(tx, stored.credential.clone(), readable, borrowers, &Progress::default())
     }
 
-    pub(super) fn follow_sync_roles(&self, tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
-        let account = tx.lock_account(&credential.account())?;
-        follow_roles(tx, account, &credential.sync_roles)
-    }
-
     fn save_content(
         &self,
         tx: &mut Tx<'_>,
@@ -150,7 +145,7 @@ impl Engine {
             material: readable.content.own.clone(),
         })?;
         tx.set_keychain(credential.id, connector.keychain_name(&readable.material))?;
-        release_invoices(tx, &credential)?;
+        release_invoices(self, tx, &credential)?;
 
         // Opening a key is slow, and most borrowers differ from their lender only in the seller.
         let digest = |material: &Material| {
@@ -181,7 +176,7 @@ impl Engine {
             let credential = with_facts(credential, facts);
             tx.set_keychain(credential.id, connector.keychain_name(&after))?;
             tx.save_credential(&credential)?;
-            release_invoices(tx, &credential)?;
+            release_invoices(self, tx, &credential)?;
         }
         Ok(())
     }
@@ -218,12 +213,12 @@ pub(super) fn needs_fresh_login(tx: &mut Tx<'_>, credential: &Credential) -> Res
         || tx.ensure_inbox_feeds(account, &[])?.iter().any(|feed| feed.position.stalled))
 }
 
-fn release_invoices(tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
+fn release_invoices(engine: &Engine, tx: &mut Tx<'_>, credential: &Credential) -> Result<()> {
     let account = tx.lock_account(&credential.account())?;
     if credential.status != CredentialStatus::Refused {
         blocking::resume_account(tx, account, BlockReason::Permission)?;
     }
-    follow_roles(tx, account, &credential.sync_roles)?;
+    engine.follow_sync_roles(tx, credential)?;
     // Receipts may have waited for it too.
     Ok(tx.wake_account(account, tx.now())?)
 }

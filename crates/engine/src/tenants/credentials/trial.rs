@@ -92,7 +92,13 @@ impl Engine {
         mut progress: Progress,
     ) -> Result<Result<Progress, Refusal>> {
         let kind = new.facts.kind;
-        match self.try_login(name, new.material.clone(), self.trial_deadline()).await? {
+        let trial = match self.try_login(name, new.material.clone(), self.trial_deadline()).await? {
+            Trial::Works(details) => {
+                self.try_inbox(name, new.material.clone()).await?.unwrap_or(Trial::Works(details))
+            }
+            failed => failed,
+        };
+        match trial {
             Trial::Works(details) if self.lacks_details(name.channel, &details) => {
                 let silence = "It logs in, but the network has not said what it may do.".to_owned();
                 return Ok(Ok(Progress { silence: Some(silence), ..progress }));
@@ -171,6 +177,18 @@ impl Engine {
             })
         };
         (present, tried.await)
+    }
+
+    /// Tries what only fetching uses, such as a mailbox. `None` if that works. It is left out of a
+    /// credential's status, since it must never stop sending.
+    pub(super) async fn try_inbox(&self, name: &AccountName, material: Material) -> Result<Option<Trial>> {
+        let login = Login { credential: None, material, stamp: "trial".to_owned() };
+        let ports = AccountPorts::for_test_login(self, name, login);
+        Ok(match self.connector(name.channel)?.inbox().test(ports.account()).await {
+            Ok(()) => None,
+            Err(Halt::Credential { problem, retest }) => Some(Trial::Refused(*problem, retest)),
+            Err(halt) => Some(Trial::NoAnswer(halt)),
+        })
     }
 
     pub(super) async fn try_login(

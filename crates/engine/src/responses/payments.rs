@@ -1,0 +1,169 @@
+//! Money that a seller has received for one of its invoices.
+
+use std::time::Duration;
+
+use jiff::{civil::Date, tz::TimeZone};
+use kwit_core::{
+    Amount, Id, Invoice, InvoiceId, InvoiceResponse, State,
+    connector::{ResponseDraft, Says},
+    waits::after,
+};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{LONGEST_WORDS, Responses, TRIES, blank, checked_text, counting, invalid, kept_changing};
+use crate::{Added, Error, Result, invoices::within};
+
+/// No time zone is further ahead of UTC.
+const FURTHEST_AHEAD: Duration = Duration::from_secs(14 * 3600);
+const FIRST_YEAR: i16 = 2020;
+
+/// A payment, or a part of one.
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewPayment {
+    /// Your own id for it, such as that of the bank's transaction. The same again is the same payment.
+    pub reference: String,
+    /// With VAT, in the invoice's currency. Money that is paid back is negative.
+    pub amount: Amount,
+    /// The day on which the money came.
+    pub date: Date,
+    /// A negative amount needs one, which says why.
+    pub note: Option<String>,
+}
+
+impl Responses<'_> {
+    /// Oldest first.
+    pub async fn payments(self, invoice: InvoiceId) -> Result<Vec<InvoiceResponse>> {
+        let tenant = self.tenant.clone();
+        self.engine
+            .read(move |_, tx| {
+                within(&tenant, tx.invoice(invoice)?)?;
+                Ok(tx.responses_about(&invoice.to_string())?)
+            })
+            .await
+    }
+
+    pub async fn add_payment(
+        self,
+        id: InvoiceId,
+        new: NewPayment,
+        actor: &str,
+    ) -> Result<Added<InvoiceResponse>> {
+        let NewPayment { reference, amount, date, note } = new;
+        let (invoice, document) = self.engine.invoices(self.tenant).document(id).await?;
+        let reference = checked_text("reference", Some(reference), 200)?
+            .ok_or_else(|| invalid("`reference` is empty."))?;
+        let note = checked_text("note", note, LONGEST_WORDS)?;
+        // The network knows it by this id, so it is found again even by a store that has lost it.
+        let own_id = Id::named(&format!("payment {id} {reference}"));
+        for _ in 0..TRIES {
+            let earlier = self.payments(id).await?;
+            if let Some(same) = earlier.iter().find(|it| it.id == own_id) {
+                return repeated(same, amount, date);
+            }
+            let paid_before = earlier.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum();
+            let now = self.engine.now();
+            check_date(date, TimeZone::UTC.to_datetime(after(now, FURTHEST_AHEAD)).date())?;
+            check_amount(&invoice, paid_before, amount, note.is_some())?;
+            let response = InvoiceResponse {
+                channel: Some(invoice.channel),
+                invoice: Some(id),
+                number: Some(invoice.number.clone()),
+                reference: Some(reference.clone()),
+                amount: Some(Amount::rounded(amount.value())),
+                currency: Some(invoice.currency.clone()),
+                date: Some(date),
+                reason: note.clone(),
+                ..blank(own_id, invoice.client.clone(), actor, now)
+            };
+            let name = self
+                .engine
+                .read(
+                    move |_, tx| Ok(within(&crate::TenantScope::Operator, tx.invoice(id)?)?.account_name()?),
+                )
+                .await?;
+            let says = Says::Payment { amount: Amount::rounded(amount.value()), date, paid_before };
+            let draft = ResponseDraft {
+                id: own_id,
+                at: now,
+                taxpayer: name.seller.clone(),
+                invoice: document.clone(),
+                addresses: None,
+                says,
+                words: note.clone(),
+            };
+            // The network does not have an invoice that was dealt with elsewhere.
+            let written = if invoice.state == State::Resolved {
+                None
+            } else {
+                self.engine.write_response(&name, draft).await?
+            };
+            let seen = (counting(&earlier), earlier.len());
+            let stored = self.engine.change(move |engine, tx| {
+                tx.lock_account(&name)?;
+                let present = tx.responses_about(&id.to_string())?;
+                if (counting(&present), present.len()) != seen {
+                    return Ok(None);
+                }
+                engine.add_response(tx, response, written.map(|it| (name, it))).map(Some)
+            });
+            if let Some(item) = stored.await? {
+                return Ok(Added { item, is_new: true });
+            }
+        }
+        Err(kept_changing())
+    }
+}
+
+fn repeated(first: &InvoiceResponse, amount: Amount, date: Date) -> Result<Added<InvoiceResponse>> {
+    match first.amount.zip(first.date) {
+        Some((was, on)) if (was, on) != (amount, date) => Err(Error::conflict(
+            "duplicate-reference",
+            format!(
+                "This invoice has a payment of {was} on {on} under that reference. Give another payment its own."
+            ),
+        )),
+        _ => Ok(Added { item: first.clone(), is_new: false }),
+    }
+}
+
+fn check_date(date: Date, latest: Date) -> Result<()> {
+    match date {
+        _ if date > latest => {
+            Err(invalid("`date` is in the future. Report a payment once the money has come."))
+        }
+        _ if date.year() < FIRST_YEAR => {
+            Err(invalid(format!("`date` is before {FIRST_YEAR}. Check the year.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A report cannot be taken back, so the payments must stay between nothing and the invoice's total.
+fn check_amount(invoice: &Invoice, paid_before: Amount, amount: Amount, has_note: bool) -> Result<()> {
+    let (zero, paid) = (Amount::default(), paid_before + amount);
+    let total = invoice.amounts.as_ref().map_or(invoice.total, |it| it.gross);
+    if matches!(invoice.state, State::Rejected | State::Cancelled) {
+        return Err(Error::conflict(
+            "not-payable",
+            format!("The invoice is {}, so no payment can be reported for it.", invoice.state),
+        ));
+    }
+    if amount.is_zero() || amount != Amount::rounded(amount.value()) {
+        return Err(invalid("`amount` must not be zero, and has at most two decimals."));
+    }
+    if paid > total.max(zero) || paid < total.min(zero) {
+        let message = format!(
+            "The invoice's total is {total} {}, of which {paid_before} is paid, so this would make it {paid}. Report only \
+             what belongs to this invoice. Money that is paid back is negative.",
+            invoice.currency
+        );
+        return Err(Error::invalid("payment-exceeds-total", message));
+    }
+    if amount < zero && !has_note {
+        Err(invalid("A negative amount needs a `note` that says why."))
+    } else {
+        Ok(())
+    }
+}

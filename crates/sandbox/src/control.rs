@@ -35,6 +35,7 @@ pub(crate) fn answer(
                 _ => done(()),
             })
         }
+        ("POST", "invoices") => crate::Supply::read(request)?.deliver(tx, simulators, now).map(done),
         ("GET", "ledger") => reply(200, &Ledger::read(tx)?),
         ("GET", "totals") => reply(200, &ledger::totals(tx)?),
         ("PUT", "recording") => tx.record_exchanges(body::<Recording>(request)?.enabled).map(done),

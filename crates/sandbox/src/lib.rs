@@ -23,6 +23,7 @@ mod sandbox;
 mod server;
 mod simulator;
 mod store;
+mod supply;
 mod wire;
 
 pub use error::Error;
@@ -31,4 +32,5 @@ pub use ledger::{Call, Exchange, Throttle, ThrottleCause, Totals};
 pub use networks::*;
 pub use route::Network;
 pub use sandbox::{Clock, Options, Sandbox};
+pub use supply::Supply;
 pub use wire::Dropped;

@@ -93,6 +93,11 @@ impl Sandbox {
         self.transact(|tx, now| faults::script(tx, now, fault)).map(|record| record.id)
     }
 
+    /// Sends invoices as their seller's own software would have, for their buyer to fetch.
+    pub fn supply(&self, supply: &crate::Supply) -> Result<()> {
+        self.transact(|tx, now| supply.deliver(tx, &self.shared.simulators, now))
+    }
+
     /// Every fault scripted since the last reset, ended or not.
     pub fn faults(&self) -> Result<Vec<FaultRecord>> {
         self.transact(|tx, _| faults::list(tx))

@@ -28,6 +28,11 @@ pub(crate) trait Simulator: Send + Sync {
         request: &'a Incoming,
     ) -> Result<Option<BoxedHandler<'a>>>;
 
+    /// Takes in one copy of a [`Supply`](crate::Supply), if `network` is one of this folder's.
+    fn supply(&self, _tx: &Tx, _network: Network, _at: Moment, _document: &[u8]) -> Option<Result<()>> {
+        None
+    }
+
     /// Answers the control route `/sandbox/{path}`, if it is one of this network's.
     fn control(&self, _tx: &Tx, _now: Moment, _path: &str, _request: &Incoming) -> Result<Option<Reply>> {
         Ok(None)

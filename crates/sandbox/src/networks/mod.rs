@@ -6,6 +6,7 @@
 mod anaf;
 mod fr_pa;
 mod hand_off;
+mod imap;
 mod ksef;
 mod nbp;
 mod peppol;
@@ -16,6 +17,7 @@ crate::registry::register! {
     anaf::Anaf { routes: AnafRoute, effects: AnafEffect, ledger: anaf of AnafUpload }
     fr_pa::FrPa { routes: FrPaRoute, effects: FrPaEffect, ledger: fr_pa of FlowCopy }
     hand_off::HandOffs { routes: HandOffRoute, effects: HandOffEffect, ledger: hand_offs of HandOff }
+    imap::Imap { routes: ImapRoute, effects: ImapEffect }
     ksef::Ksef { routes: KsefRoute, effects: KsefEffect, ledger: copies of DocumentCopy }
     nbp::Nbp { routes: NbpRoute }
     peppol::Peppol { routes: PeppolRoute, effects: PeppolEffect, ledger: peppol of PeppolMessage }

@@ -30,7 +30,7 @@ pub struct AnafUpload {
     /// In the future while it is `in prelucrare`.
     pub final_at: Timestamp,
     pub outcome: AnafOutcome,
-    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled), not by a caller.
+    /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled) or as a [`Supply`](crate::Supply), not by a caller.
     pub planted: bool,
 }
 

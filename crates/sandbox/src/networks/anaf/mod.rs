@@ -35,6 +35,10 @@ impl Simulator for Anaf {
         include_str!("schema.sql")
     }
 
+    fn supply(&self, tx: &Tx, network: crate::Network, at: Moment, document: &[u8]) -> Option<Result<()>> {
+        (network == crate::Network::ANAF).then(|| upload::supply(tx, at, document))
+    }
+
     fn handler<'a>(
         &'a self,
         tx: &'a Tx<'a>,

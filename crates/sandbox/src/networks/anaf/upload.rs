@@ -106,8 +106,30 @@ pub(super) fn receive(handler: &mut Handler, login: &Login) -> HandlerResult {
     };
     let claim = format!("{} {} {}", upload.cif, facts.issue_date, facts.number);
     upload.outcome = judge(handler, login, &upload, &facts, &claim)?;
-    let index = store(handler, upload, &claim, &request.body)?;
+    let index = store(handler.tx, upload, &claim, &request.body)?;
     Ok(reply::upload(handler.reported_time(handler.now), Ok(index)))
+}
+
+pub(super) fn supply(tx: &Tx, at: Moment, body: &[u8]) -> Result<()> {
+    let facts = document::read(body).map_err(crate::Error::Script)?;
+    let (cif, at) = (facts.seller.cif.unwrap_or_default(), at.timestamp());
+    let claim = format!("{cif} {} {}", facts.issue_date, facts.number);
+    let upload = AnafUpload {
+        index: 0,
+        hash: String::new(),
+        number: facts.number,
+        cif,
+        buyer_cif: facts.buyer.cif,
+        standard: facts.standard.to_owned(),
+        consumer: false,
+        foreign: false,
+        self_billed: false,
+        taken_at: at,
+        final_at: at,
+        outcome: AnafOutcome::Filed,
+        planted: true,
+    };
+    store(tx, upload, &claim, body).map(drop)
 }
 
 /// The wording of the reasons is the sandbox's own; ANAF publishes none.
@@ -146,7 +168,7 @@ fn judge(
         } else {
             with_other_content(&handler.request.body)
         };
-        store(handler, AnafUpload { planted: true, ..upload.clone() }, claim, &body)?;
+        store(handler.tx, AnafUpload { planted: true, ..upload.clone() }, claim, &body)?;
     }
     Ok(match original_index(handler.tx, claim)? {
         Some(original) if !handler.faults.fires(&AnafEffect::DuplicateMissed) => {
@@ -168,17 +190,17 @@ fn with_other_content(body: &[u8]) -> Vec<u8> {
     format!("{start}<Altceva>1</Altceva>{rest}").into_bytes()
 }
 
-fn store(handler: &mut Handler, upload: AnafUpload, claim: &str, body: &[u8]) -> Result<i64> {
-    let id = handler.tx.next_id("anaf_uploads")?;
+fn store(tx: &Tx, upload: AnafUpload, claim: &str, body: &[u8]) -> Result<i64> {
+    let id = tx.next_id("anaf_uploads")?;
     let hash = STANDARD.encode(digest::digest(&digest::SHA256, body));
     let record = Record { id, upload: AnafUpload { index: FIRST_INDEX + id, hash, ..upload } };
     let AnafUpload { cif, buyer_cif, final_at, outcome, .. } = &record.upload;
     let claim = (*outcome == AnafOutcome::Filed).then_some(claim);
-    handler.tx.execute(
+    tx.execute(
         "INSERT INTO anaf_uploads VALUES (?, ?, ?, ?, ?, ?)",
         (id, cif, buyer_cif, Moment::from(*final_at), claim, serde_json::to_string(&record)?),
     )?;
-    handler.tx.execute("INSERT INTO anaf_bodies VALUES (?, ?)", (id, body))?;
+    tx.execute("INSERT INTO anaf_bodies VALUES (?, ?)", (id, body))?;
     Ok(record.upload.index)
 }
 

@@ -16,6 +16,8 @@ pub(super) struct Invoice {
     pub type_code: String,
     /// A SIREN.
     pub seller: String,
+    #[serde(default)]
+    pub buyer: Option<String>,
 }
 
 impl Invoice {
@@ -47,6 +49,8 @@ fn ubl(file: &[u8]) -> Option<Invoice> {
         issue_date: text(root, &["IssueDate"])?.get(..10)?.parse().ok()?,
         type_code: text(root, &[&format!("{kind}TypeCode")])?,
         seller: siren(text(root, &["AccountingSupplierParty", "Party", "PartyLegalEntity", "CompanyID"])?)?,
+        buyer: text(root, &["AccountingCustomerParty", "Party", "PartyLegalEntity", "CompanyID"])
+            .and_then(siren),
     })
 }
 
@@ -65,6 +69,7 @@ fn cii(file: &[u8]) -> Option<Invoice> {
         issue_date: text(root, &["ExchangedDocument", "IssueDateTime", "DateTimeString"])?.parse().ok()?,
         type_code: text(root, &["ExchangedDocument", "TypeCode"])?,
         seller: siren(text(root, SELLER)?)?,
+        buyer: text(root, &[SELLER[0], SELLER[1], "BuyerTradeParty", SELLER[3], SELLER[4]]).and_then(siren),
     })
 }
 
@@ -84,7 +89,7 @@ fn embedded(pdf: &[u8]) -> Option<Invoice> {
     }
 }
 
-fn text(from: Node, path: &[&str]) -> Option<String> {
+pub(super) fn text(from: Node, path: &[&str]) -> Option<String> {
     let node = path.iter().try_fold(from, |node, name| node.children().find(|it| it.has_tag_name(*name)))?;
     Some(node.text()?.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
 }

@@ -10,6 +10,9 @@ use crate::error::Result;
 use crate::moment::Moment;
 use crate::store::Tx;
 
+/// Stands before a SIREN in place of a company, on a flow that has come for that SIREN.
+pub(super) const ADDRESSED: &str = "@";
+
 /// The sender's `flowInfo`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +41,9 @@ pub(super) struct Flow {
     pub invoice: Option<Invoice>,
     /// What the ledger tells of an invoice. A lifecycle message has none.
     pub copy: Option<FlowCopy>,
+    /// Its `flowType` and `flowDirection`, if it is neither a sent invoice nor the platform's word on one.
+    #[serde(default)]
+    pub kind: Option<(String, String)>,
 }
 
 impl Flow {
@@ -56,6 +62,7 @@ impl Flow {
             error: None,
             invoice: None,
             copy: None,
+            kind: None,
         }
     }
 
@@ -99,6 +106,14 @@ impl Flow {
         Ok(tx.value("SELECT body FROM fr_pa_bodies WHERE flow = ?", [self.row])?.unwrap_or_default())
     }
 
+    pub fn is_shown_to(&self, company: &str) -> bool {
+        self.company == company
+            || self
+                .company
+                .strip_prefix(ADDRESSED)
+                .is_some_and(|siren| siren == company || !is_siren(company))
+    }
+
     pub fn updated_at(&self, now: Moment) -> Moment {
         if now < self.final_at { self.submitted_at } else { self.final_at }
     }
@@ -118,7 +133,8 @@ impl Flow {
         let side =
             if self.invoice.as_ref().is_some_and(Invoice::is_self_billed) { "Supplier" } else { "Customer" };
         let (suffix, direction) = if self.copy.is_some() { ("", "Out") } else { ("LC", "In") };
-        let kind = format!("{side}Invoice{suffix}");
+        let (kind, direction) =
+            self.kind.clone().unwrap_or((format!("{side}Invoice{suffix}"), direction.to_owned()));
         json!({
             "flowId": self.id,
             "name": self.info.name,
@@ -138,4 +154,8 @@ impl Flow {
 
 pub(super) fn hash(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
+}
+
+pub(super) fn is_siren(company: &str) -> bool {
+    company.len() == 9 && company.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -26,6 +26,9 @@ pub struct FlowCopy {
     pub final_at: Timestamp,
     /// The lifecycle messages about this copy, including those that are still to come.
     pub statuses: Vec<StatusSent>,
+    /// The lifecycle messages that its buyer or seller has uploaded.
+    #[serde(default)]
+    pub given: Vec<StatusGiven>,
     /// Filed by [`Effect::AlreadyFiled`](crate::Effect::AlreadyFiled), not by a caller.
     pub planted: bool,
 }
@@ -46,6 +49,16 @@ pub struct StatusSent {
     pub flow_id: String,
     pub code: u16,
     pub at: Timestamp,
+}
+
+/// A status that a company gave. Each upload is one, since none is ever taken for a repeat.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StatusGiven {
+    pub tracking_id: Option<String>,
+    pub code: u16,
+    pub reason_code: Option<String>,
+    /// Of a 212: each VAT rate with its amount.
+    pub amounts: Vec<(String, String)>,
 }
 
 impl LedgerRow for FlowCopy {

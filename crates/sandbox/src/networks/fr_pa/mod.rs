@@ -1,13 +1,15 @@
 //! A French approved platform, as the Flow Service 1.2.0 of AFNOR XP Z12-013 describes it.
 //!
 //! A company is the `Organization-Id` of a call or, without one, its client id. It sees only its
-//! own flows, while an invoice's number is unique across all companies.
+//! own flows, while an invoice's number is unique across all companies. What is addressed to a SIREN is shown to
+//! the company of that name, and to every company whose name is no SIREN, as to an accounting office.
 
 mod cdar;
 mod document;
 mod effect;
 mod flow;
 mod handler;
+mod incoming;
 mod ledger;
 mod read;
 mod refusal;
@@ -16,7 +18,7 @@ mod tokens;
 mod upload;
 
 pub use effect::FrPaEffect;
-pub use ledger::{FlowCopy, FlowOutcome, StatusSent};
+pub use ledger::{FlowCopy, FlowOutcome, StatusGiven, StatusSent};
 pub use routes::FrPaRoute;
 
 use handler::Handler;
@@ -33,6 +35,10 @@ pub(super) struct FrPa;
 impl Simulator for FrPa {
     fn schema(&self) -> &'static str {
         include_str!("schema.sql")
+    }
+
+    fn supply(&self, tx: &Tx, network: crate::Network, at: Moment, document: &[u8]) -> Option<Result<()>> {
+        (network == crate::Network::FR_PA).then(|| incoming::supply(tx, at, document))
     }
 
     fn handler<'a>(

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::FrPaEffect;
-use super::flow::Flow;
+use super::flow::{Flow, is_siren};
 use super::handler::Handler;
 use super::refusal::{FrPaRefusal, HandlerResult, refusal};
 use crate::Effect;
@@ -47,7 +47,7 @@ impl Filters {
 pub(super) fn flow(handler: &mut Handler) -> HandlerResult {
     let company = handler.company()?;
     let flow =
-        handler.named_flow()?.filter(|flow| flow.company == company && flow.submitted_at <= handler.now);
+        handler.named_flow()?.filter(|flow| flow.is_shown_to(&company) && flow.submitted_at <= handler.now);
     let flow = flow.ok_or_else(|| refusal(404, "MISSING_RESOURCE", "There is no such flow."))?;
     let media_type = if flow.info.flow_syntax == "Factur-X" { "application/pdf" } else { "application/xml" };
     match handler.request.parameter("docType").as_deref() {
@@ -62,11 +62,13 @@ pub(super) fn flow(handler: &mut Handler) -> HandlerResult {
 
 /// Oldest `updatedAt` first. `updatedAfter` is strictly greater, so ties at a page's edge can be lost.
 pub(super) fn search(handler: &mut Handler) -> HandlerResult {
-    const FLOWS: &str = "SELECT record FROM fr_pa_flows
-        WHERE company = ?1 AND final_at > ?2 AND submitted_at <= ?3 AND ?5 IS NULL
-        ORDER BY iif(final_at <= ?4, final_at, submitted_at), id";
+    const FLOWS: &str = "SELECT record FROM fr_pa_flows WHERE id IN (
+            SELECT id FROM fr_pa_flows WHERE company = ?1 AND final_at > ?2
+            UNION ALL SELECT id FROM fr_pa_flows WHERE company = '@' || ?1 AND final_at > ?2 AND ?6
+            UNION ALL SELECT id FROM fr_pa_flows WHERE company > '@' AND company < 'A' AND final_at > ?2 AND NOT ?6)
+        AND submitted_at <= ?3 AND ?5 IS NULL ORDER BY iif(final_at <= ?4, final_at, submitted_at), id";
     const TRACKED: &str = "SELECT record FROM fr_pa_flows
-        WHERE company = ?1 AND final_at > ?2 AND submitted_at <= ?3 AND tracking_id = ?5
+        WHERE company = ?1 AND final_at > ?2 AND submitted_at <= ?3 AND tracking_id = ?5 AND ?6 IS NOT NULL
         ORDER BY iif(final_at <= ?4, final_at, submitted_at), id";
 
     let Search { limit, filters, cursor } =
@@ -87,7 +89,8 @@ pub(super) fn search(handler: &mut Handler) -> HandlerResult {
     let (now, after) = (handler.now, filters.updated_after.map_or(Moment(i64::MIN), Moment::from));
     let before = filters.updated_before.map_or(Moment::NEVER, Moment::from);
     let (mut results, mut last) = (Vec::new(), None);
-    let params = (handler.company()?, after, now + -lag.unwrap_or_default(), now, tracking_id);
+    let company = handler.company()?;
+    let params = (&company, after, now + -lag.unwrap_or_default(), now, tracking_id, is_siren(&company));
     handler.tx.scan(if tracking_id.is_some() { TRACKED } else { FLOWS }, params, |flow: Flow| {
         let (place, shown) = ((flow.updated_at(now), flow.row), flow.shown(now));
         if after < place.0 && place.0 < before && Some(place) > cursor && filters.admit(&shown) {

@@ -12,7 +12,7 @@ use super::document::Invoice;
 use super::flow::{Flow, Info, hash};
 use super::handler::Handler;
 use super::refusal::{FrPaRefusal, HandlerResult, refusal};
-use super::{FlowCopy, FlowOutcome, FrPaEffect, StatusSent};
+use super::{FlowCopy, FlowOutcome, FrPaEffect, StatusSent, incoming};
 use crate::Effect;
 use crate::error::Result;
 use crate::moment::Moment;
@@ -27,6 +27,9 @@ pub(super) fn receive(handler: &mut Handler) -> HandlerResult {
     let (info, file) = form(handler.request)?;
     check(&info, &file)?;
     let company = handler.company()?;
+    if info.flow_syntax == "CDAR" {
+        return Ok(taken(&incoming::take_status(handler, &company, info, &file)?));
+    }
     let invoice = Invoice::read(&info.flow_syntax, &file);
     if let Some(invoice) = &invoice {
         plant(handler, &company, &info, invoice, &file)?;
@@ -44,16 +47,20 @@ pub(super) fn receive(handler: &mut Handler) -> HandlerResult {
     let statuses = announce(handler, &flow, statuses)?;
     flow.copy = Some(FlowCopy { outcome, statuses, ..copy(&flow, &file) });
     flow.save(handler.tx, &file)?;
+    incoming::pass_on(handler.tx, &flow, &file)?;
+    Ok(taken(&flow))
+}
 
+fn taken(flow: &Flow) -> wire::Reply {
     let mut reply = json!(flow.info);
     reply["flowId"] = json!(flow.id);
     reply["submittedAt"] = json!(flow.submitted_at.timestamp());
-    Ok(wire::json(202, reply))
+    wire::json(202, reply)
 }
 
 pub(super) fn number_being_sent(request: &Incoming) -> Option<String> {
     let (info, file) = form(request).ok()?;
-    Some(Invoice::read(&info.flow_syntax, &file)?.number)
+    Invoice::read(&info.flow_syntax, &file).map(|it| it.number).or_else(|| incoming::number_in_status(&file))
 }
 
 /// The parts may come in either order, and with any media type or none.
@@ -96,8 +103,8 @@ fn check(info: &Info, file: &[u8]) -> Result<(), FrPaRefusal> {
     ];
     if let Some((name, _)) = fields.iter().find(|(_, valid)| !valid) {
         Err(invalid(format!("flowInfo: `{name}` is not valid.")))
-    } else if ["CDAR", "FRR"].contains(&info.flow_syntax.as_str()) {
-        Err(refusal(422, "UNPROCESSABLE_ENTITY", "The sandbox takes invoices only."))
+    } else if info.flow_syntax == "FRR" {
+        Err(refusal(422, "UNPROCESSABLE_ENTITY", "The sandbox takes invoices and statuses only."))
     } else if file.len() > MAX_FILE_BYTES {
         Err(refusal(413, "FILE_SIZE_EXCEEDED", "The file is over 100 MB."))
     } else {
@@ -196,7 +203,7 @@ fn announce(handler: &mut Handler, about: &Flow, statuses: Vec<Status>) -> Resul
     Ok(sent)
 }
 
-fn copy(flow: &Flow, file: &[u8]) -> FlowCopy {
+pub(super) fn copy(flow: &Flow, file: &[u8]) -> FlowCopy {
     FlowCopy {
         flow_id: flow.id.clone(),
         tracking_id: flow.info.tracking_id.clone(),
@@ -210,5 +217,6 @@ fn copy(flow: &Flow, file: &[u8]) -> FlowCopy {
         final_at: flow.final_at.timestamp(),
         statuses: Vec::new(),
         planted: false,
+        given: Vec::new(),
     }
 }

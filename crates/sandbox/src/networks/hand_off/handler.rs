@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{AccessPoint, HandOff, HandOffRoute, peppyrus, phoss};
+use super::{AccessPoint, HandOff, HandOffRoute, inbound, peppyrus, phoss};
 use crate::error::Result;
 use crate::faults::{ActiveFaults, Pause};
 use crate::invoice_xml::invoice_number;
@@ -38,7 +38,11 @@ impl<'a> Handler<'a> {
                 HandOffRoute::PeppyrusSend => {
                     peppyrus::posted(request).and_then(|(_, file)| invoice_number(&file))
                 }
-                _ => handler.named()?.pop().and_then(|message| message.number),
+                _ => handler
+                    .named()?
+                    .pop()
+                    .and_then(|message| message.number)
+                    .or(inbound::invoice_number(&handler)?),
             };
         }
         Ok(handler)
@@ -80,6 +84,9 @@ impl RequestHandler for Handler<'_> {
             HandOffRoute::PeppyrusSend => peppyrus::send(self),
             HandOffRoute::PeppyrusList => peppyrus::list(self),
             HandOffRoute::PeppyrusMessage => peppyrus::message(self),
+            HandOffRoute::PeppyrusInbox => inbound::list(self),
+            HandOffRoute::PeppyrusConfirm => inbound::confirm(self),
+            HandOffRoute::PhossInbound => inbound::in_processing(self),
             HandOffRoute::PeppyrusReport => peppyrus::report(self),
             _ => Ok(wire::json(200, json!({ "name": "Sandbox" }))),
         }

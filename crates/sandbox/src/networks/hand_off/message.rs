@@ -103,6 +103,9 @@ impl HandOff {
 
     pub(super) fn save(&self, tx: &Tx, document: &[u8]) -> Result<()> {
         let delivered = self.outcome == HandOffOutcome::Delivered;
+        if delivered || self.outcome == HandOffOutcome::DeliveredUnconfirmed {
+            super::inbound::deliver(tx, self.final_at.into(), &self.sender, &self.receiver, document)?;
+        }
         let row = (&self.id, &self.context, delivered, serde_json::to_string(self)?, document);
         tx.execute(
             "INSERT INTO hand_offs (name, context, delivered, record, body) VALUES (?, ?, ?, ?, ?)",
@@ -119,4 +122,9 @@ impl HandOff {
     pub(super) fn is_final(&self, now: Moment) -> bool {
         self.final_at <= now.timestamp()
     }
+}
+
+pub(super) fn uuid(tx: &Tx, name: &str) -> String {
+    let seed = tx.derive(name);
+    [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&seed.as_ref()[part])).join("-")
 }

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::handler::Handler;
-use super::message::PeppolIdentifiers;
+use super::message::{PeppolIdentifiers, uuid};
 use super::{AccessPoint, HandOff, HandOffEffect, HandOffOutcome};
 use crate::Effect;
 use crate::error::Result;
@@ -30,15 +30,14 @@ pub(super) fn send(handler: &mut Handler) -> Result<Reply> {
     if identifiers.is_unregistered() {
         return Ok(wire::json(404, json!("The recipient is not on Peppol.")));
     }
-    let seed = handler.tx.derive(&format!("peppyrus {}", handler.tx.next_id("hand_offs")?));
-    let id = [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&seed.as_ref()[part])).join("-");
+    let id = uuid(handler.tx, &format!("peppyrus {}", handler.tx.next_id("hand_offs")?));
     let message = HandOff::new(handler, id, identifiers, &file);
     message.save(handler.tx, &file)?;
     Ok(wire::json(200, show(handler, &message, "outbox")?))
 }
 
 pub(super) fn message(handler: &mut Handler) -> Result<Reply> {
-    let Some(message) = own(handler)? else { return Ok(wire::empty(404)) };
+    let Some(message) = own(handler)? else { return super::inbound::message(handler) };
     Ok(wire::json(200, show(handler, &message, folder(handler, &message))?))
 }
 

@@ -20,7 +20,10 @@ pub enum HandOffRoute {
     PeppyrusMessage,
     PeppyrusList,
     PeppyrusReport,
-
+    /// The list of the folder `INBOX`.
+    PeppyrusInbox,
+    PeppyrusConfirm,
+    PhossInbound,
     PhossSubmit,
     PhossStatus,
     PhossManagement,
@@ -35,7 +38,9 @@ impl OwnRoute for HandOffRoute {
 
     fn network(self) -> Network {
         match self {
-            Self::PhossSubmit | Self::PhossStatus | Self::PhossManagement => Network::PHOSS,
+            Self::PhossSubmit | Self::PhossStatus | Self::PhossManagement | Self::PhossInbound => {
+                Network::PHOSS
+            }
             _ => Network::PEPPYRUS,
         }
     }
@@ -49,6 +54,13 @@ pub(super) fn resolve(request: &Incoming) -> Option<HandOffRoute> {
         ("GET", ["phoss", "management", "status"]) => HandOffRoute::PhossManagement,
         ("GET", ["peppyrus", "v1", "organization", "info"]) => HandOffRoute::PeppyrusOrganization,
         ("POST", ["peppyrus", "v1", "message"]) => HandOffRoute::PeppyrusSend,
+        ("GET", ["phoss", "api", "inbound", "in-processing"]) => HandOffRoute::PhossInbound,
+        ("PATCH", ["peppyrus", "v1", "message", _, "confirm"]) => HandOffRoute::PeppyrusConfirm,
+        ("GET", ["peppyrus", "v1", "message", "list"])
+            if request.parameter("folder").as_deref() == Some("INBOX") =>
+        {
+            HandOffRoute::PeppyrusInbox
+        }
         ("GET", ["peppyrus", "v1", "message", "list"]) => HandOffRoute::PeppyrusList,
         ("GET", ["peppyrus", "v1", "message", _]) => HandOffRoute::PeppyrusMessage,
         ("GET", ["peppyrus", "v1", "message", _, "report"]) => HandOffRoute::PeppyrusReport,

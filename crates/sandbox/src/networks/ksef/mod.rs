@@ -44,7 +44,6 @@ pub use ledger::{DocumentCopy, Outcome, SessionKind};
 pub use permissions::{Grant, Permission};
 pub use rate_limits::Group;
 pub use routes::KsefRoute;
-pub use suppliers::Supply;
 
 use handler::Handler;
 use keys::Keyring;
@@ -63,6 +62,10 @@ pub(super) struct Ksef {
 impl Simulator for Ksef {
     fn schema(&self) -> &'static str {
         include_str!("schema.sql")
+    }
+
+    fn supply(&self, tx: &Tx, network: crate::Network, at: Moment, document: &[u8]) -> Option<Result<()>> {
+        (network == crate::Network::KSEF).then(|| suppliers::supply(tx, at, document))
     }
 
     fn handler<'a>(

@@ -20,7 +20,7 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
         receiver,
         document_type,
         number,
-        hash,
+        document,
     } = message;
     let refusal =
         |code, detail: &str| As4Refusal { about: Some(message_id.clone()), code, detail: detail.to_owned() };
@@ -38,6 +38,15 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
     const SEEN: &str = "SELECT 1 FROM peppol_messages WHERE message_id = ? AND remembered_until > ?";
     let is_seen = handler.tx.value::<i64>(SEEN, (&message_id, handler.now))?.is_some();
     let delivered = !is_seen || handler.faults.fires(&PeppolEffect::DuplicateMissed);
+    if delivered {
+        crate::networks::hand_off::inbound::deliver(
+            handler.tx,
+            handler.now,
+            &sender,
+            &receiver,
+            document.as_bytes(),
+        )?;
+    }
     let record = PeppolMessage {
         message_id: message_id.clone(),
         instance_id,
@@ -45,7 +54,7 @@ pub(super) fn receive(handler: &mut Handler, message: UserMessage) -> Result<Rep
         receiver,
         document_type,
         number,
-        hash,
+        hash: pki::hash(&document),
         request_hash: pki::hash(&handler.request.body),
         taken_at: handler.now.timestamp(),
         delivered,

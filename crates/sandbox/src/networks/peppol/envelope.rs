@@ -29,7 +29,7 @@ pub(super) struct UserMessage {
     pub receiver: String,
     pub document_type: String,
     pub number: Option<String>,
-    pub hash: String,
+    pub document: String,
 }
 
 type EbmsError = (u16, &'static str);
@@ -186,7 +186,7 @@ fn read_payload(
         receiver: receiver.to_lowercase(),
         document_type: document_type.to_owned(),
         number: number.map(|it| it.trim().to_owned()),
-        hash: pki::hash(&payload[invoice.range()]),
+        document: payload[invoice.range()].to_owned(),
     })
 }
 

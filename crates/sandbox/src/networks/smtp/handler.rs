@@ -55,6 +55,9 @@ impl<'a> Handler<'a> {
             delivered: invoices == 1 && !self.faults.fires(&SmtpEffect::DropMail),
         };
         self.tx.put("mails", row, &mail)?;
+        for recipient in mail.to.iter().filter(|_| mail.delivered) {
+            crate::networks::imap::deliver(self.tx, self.now, recipient, &self.request.body)?;
+        }
         Ok(reply(250, format!("2.0.0 Queued as {}", mail.queue_id)))
     }
 }

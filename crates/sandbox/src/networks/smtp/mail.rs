@@ -12,14 +12,14 @@ pub(super) fn hash(bytes: &[u8]) -> String {
 }
 
 /// A header of a message, or of one of its parts.
-pub(super) fn header(entity: &str, name: &str) -> Option<String> {
+pub(crate) fn header(entity: &str, name: &str) -> Option<String> {
     let head = entity.split("\r\n\r\n").next()?.replace("\r\n ", " ").replace("\r\n\t", " ");
     let mut fields = head.lines().filter_map(|line| line.split_once(':'));
     fields.find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim().to_owned())
 }
 
 /// The parts that are in Base64. Any other encoding would not keep an invoice's bytes.
-pub(super) fn attachments(message: &str) -> Vec<Attachment> {
+pub(crate) fn attachments(message: &str) -> Vec<Attachment> {
     let media_type = header(message, "content-type").unwrap_or_default();
     let boundary = media_type.split(';').find_map(|it| it.trim().strip_prefix("boundary="));
     let delimiter = format!("\r\n--{}", boundary.unwrap_or_default().trim_matches('"'));

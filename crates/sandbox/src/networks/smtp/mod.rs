@@ -1,4 +1,4 @@
-//! A mail relay that passes nothing on. It has no TLS, and takes any login or none.
+//! A mail relay that delivers only to the sandbox's own mailboxes. It has no TLS, and takes any login or none.
 //!
 //! A `session` speaks SMTP and turns each step into a call like any other, so the same faults
 //! reach it and the same ledger lists it. A call's status is then the SMTP reply code.
@@ -6,8 +6,8 @@
 mod effect;
 mod handler;
 mod ledger;
-mod mail;
-mod oauth;
+pub(super) mod mail;
+pub(super) mod oauth;
 mod routes;
 mod session;
 

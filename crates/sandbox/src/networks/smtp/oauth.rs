@@ -28,7 +28,7 @@ pub(super) fn issue(tx: &Tx, now: Moment, form: &[u8], is_refused: bool) -> Repl
 }
 
 /// Whether the client's line names a user and has a token that is still good.
-pub(super) fn admits(tx: &Tx, now: Moment, line: &[u8]) -> bool {
+pub(crate) fn admits(tx: &Tx, now: Moment, line: &[u8]) -> bool {
     let ends_at = || {
         let text = String::from_utf8(STANDARD.decode(line.trim_ascii()).ok()?).ok()?;
         let (_, shown) =

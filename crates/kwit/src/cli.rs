@@ -7,7 +7,7 @@ use kwit_core::Environment;
 
 use crate::commands::{
     backup, care, clients, credentials, decide, doctor, example, export, inbox, keys, lookup, move_store,
-    pdf, peppol_report, sandbox, send, serve, status, stripe, validate,
+    pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -71,8 +71,12 @@ pub enum Command {
     Offline(decide::Several),
     /// Write invoices and receipts as a ZIP, or their table as CSV
     Export(export::Arguments),
-    /// Fetch received invoices from KSeF, and list them or save them to a folder
+    /// Fetch received invoices and list or save them, or add, mark or answer one
     Inbox(Box<inbox::Arguments>),
+    /// Report money that has come for a sent invoice
+    Paid(responses::Paid),
+    /// List answers and payments, or decide on one that is stuck
+    Responses(responses::Arguments),
     /// Make a readable copy of an invoice
     Pdf(pdf::Arguments),
     /// Show whether a buyer is in Peppol, and what it takes

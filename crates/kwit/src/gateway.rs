@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use kwit_engine::{Engine, SystemClock, SystemRandom, read_old_figures};
+use kwit_engine::{Engine, OLD_READERS, SystemClock, SystemRandom};
 use kwit_store::{Location, SecretKey, Store, Upgrade};
 
 use crate::{exit::usage, left_behind, networks, progress::Progress, settings::Settings};
@@ -33,8 +33,7 @@ pub async fn open_store(settings: &Settings) -> Result<Store> {
 /// Opens the store at `location` with the key of `settings`, and upgrades it if it is of an earlier release.
 pub async fn open_store_at(location: &Location, settings: &Settings) -> Result<Store> {
     let progress = Progress::new("Upgrading the store", "invoices");
-    let upgrade =
-        Upgrade { read_figures: read_old_figures, progress: &|done, total| progress.show(done, total) };
+    let upgrade = Upgrade { readers: OLD_READERS, progress: &|done, total| progress.show(done, total) };
     let open =
         async |key| Store::open(location, settings.environment(), &key, Arc::new(SystemClock), upgrade).await;
     with_secret_key(settings, open).await

@@ -100,6 +100,6 @@ impl Dial for SandboxDial {
         if Some(host) != EMBEDDED.strip_prefix("https://") {
             return self.tcp.dial(host, port, in_clear).await;
         }
-        Ok(Box::new(self.sandbox.connect_smtp()))
+        Ok(Box::new(self.sandbox.connect_mail(port)))
     }
 }

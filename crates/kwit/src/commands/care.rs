@@ -50,6 +50,10 @@ fn describe(entry: &CareEntry) -> String {
         _ if let Some(it) = &entry.source_document => {
             format!("{}  {} {}", it.id, it.kind, or_dash(it.number.as_ref()))
         }
+        _ if let Some(it) = &entry.response => {
+            let what = if it.status.is_some() { "answer to" } else { "payment for" };
+            format!("{}  {what} invoice {} (see `kwit responses`)", it.id, or_dash(it.number.as_ref()))
+        }
         _ => entry.id.clone(),
     };
     let missed = if entry.seconds_left.is_some_and(|left| left <= 0) { " (missed)" } else { "" };

@@ -85,10 +85,12 @@ pub(super) struct Why {
 
 impl Why {
     pub(super) fn decision(&self) -> Decision {
-        let actor = std::env::var("USER")
-            .map_or_else(|_| "command line".to_owned(), |user| format!("command line ({user})"));
-        Decision { actor, note: self.note.clone() }
+        Decision { actor: actor(), note: self.note.clone() }
     }
+}
+
+pub(super) fn actor() -> String {
+    std::env::var("USER").map_or_else(|_| "command line".to_owned(), |user| format!("command line ({user})"))
 }
 
 const ALL: &TenantScope = &TenantScope::Operator;

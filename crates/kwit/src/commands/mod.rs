@@ -14,12 +14,14 @@ pub mod lookup;
 pub mod move_store;
 pub mod pdf;
 pub mod peppol_report;
+pub mod responses;
 pub mod sandbox;
 pub mod send;
 pub mod serve;
 pub mod status;
 pub mod stripe;
 pub mod validate;
+mod worker;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -47,6 +49,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
         Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
         Command::Inbox(arguments) => inbox::run(*arguments, &open(&global).await?, out).await,
+        Command::Paid(arguments) => responses::paid(arguments, &open(&global).await?, out).await,
+        Command::Responses(arguments) => responses::run(arguments, &open(&global).await?, out).await,
         Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,
         Command::Cancel(arguments) => decide::cancel(arguments, &open(&global).await?, out).await,
         Command::Resolve(arguments) => decide::resolve(arguments, &open(&global).await?, out).await,

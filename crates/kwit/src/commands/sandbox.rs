@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Serve the mail relay too, here
     #[arg(long, value_name = "ADDRESS")]
     smtp: Option<SocketAddr>,
+    /// Serve the mailboxes too, here
+    #[arg(long, value_name = "ADDRESS")]
+    imap: Option<SocketAddr>,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -57,9 +60,16 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         smtp = Some(listener.local_addr()?);
         tokio::spawn(async move { relay.serve_smtp(listener).await });
     }
-    out.show(&json!({"url": url, "smtp": smtp}), || {
+    let mut imap = None;
+    if let Some(address) = arguments.imap {
+        let (mailboxes, listener) = (sandbox.clone(), super::serve::listen(address).await?);
+        imap = Some(listener.local_addr()?);
+        tokio::spawn(async move { mailboxes.serve_imap(listener).await });
+    }
+    out.show(&json!({"url": url, "smtp": smtp, "imap": imap}), || {
         let relay = smtp.map_or(String::new(), |address| format!("\nSMTP:    {address}"));
-        format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults{relay}")
+        let mailboxes = imap.map_or(String::new(), |address| format!("\nIMAP:    {address}"));
+        format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults{relay}{mailboxes}")
     });
     sandbox.serve(listener, stop.cancelled()).await;
     Ok(Exit::Done)

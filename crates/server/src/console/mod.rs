@@ -14,6 +14,7 @@ mod inbox;
 mod invoices;
 mod left_out;
 mod overview;
+mod responses;
 mod session;
 mod spooled;
 mod stripe;
@@ -44,6 +45,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(overview::routes())
         .merge(invoices::routes())
         .merge(inbox::routes())
+        .merge(responses::routes())
         .merge(care::routes())
         .merge(alerts::routes())
         .merge(upload::routes())

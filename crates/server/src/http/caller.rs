@@ -20,6 +20,7 @@ use crate::App;
 pub trait Need {
     const SCOPE: Scope;
     const BUDGET: ApiBudget;
+    const IS_FREE: bool = false;
 }
 
 macro_rules! needs {
@@ -40,6 +41,15 @@ needs! {
     Care: Read,
     Export: Read,
     Lookup: Read,
+}
+
+/// An access point that hands over what it has received. It would take a 429 for a failure.
+pub struct Forward;
+
+impl Need for Forward {
+    const SCOPE: Scope = Scope::Submit;
+    const BUDGET: ApiBudget = ApiBudget::Submit;
+    const IS_FREE: bool = true;
 }
 
 /// A caller whose key has the scope and whose budget has paid, with the route's parameters.
@@ -92,7 +102,7 @@ impl<N: Need, Q: FromQuery + Send> FromRequestParts<App> for Unnamed<N, Q> {
         let key = authorise::<N>(parts, app).await?;
         let query = Query::of(parts);
         let paid = match key.client.clone().or_else(|| query.client()) {
-            _ if !app.settings.budgets => true,
+            _ if !app.settings.budgets || N::IS_FREE => true,
             Some(payer) => spend(app, payer, N::BUDGET).await.map(|()| true)?,
             None => false,
         };

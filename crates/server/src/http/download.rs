@@ -23,3 +23,16 @@ pub fn attachment(file_name: &str, media_type: &str, body: impl Into<Body>) -> R
     ];
     (headers, body.into()).into_response()
 }
+
+/// A supplier's attachment. It keeps its name's ending only if that is one of a plain document, so that
+/// nothing which is saved can be run with a click.
+pub fn strangers_file(file: kwit_engine::Attachment) -> Response {
+    const HARMLESS: [&str; 10] = ["pdf", "png", "jpg", "jpeg", "csv", "txt", "xml", "xlsx", "ods", "docx"];
+    let (name, media_type) = (file.name.to_lowercase(), file.media_type());
+    let (stem, ending) = file
+        .name
+        .rsplit_once('.')
+        .filter(|_| HARMLESS.iter().any(|it| name.ends_with(&format!(".{it}"))))
+        .unwrap_or((&file.name, "bin"));
+    download(stem, &ending.to_lowercase(), media_type, file.bytes)
+}

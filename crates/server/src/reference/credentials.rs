@@ -19,7 +19,7 @@ pub fn describe(document: &mut Value, engine: &Engine) {
     let (mut choices, mut mapping, mut examples) = (Vec::new(), Map::new(), Map::new());
     for spec in engine.specs() {
         let (channel, name) = (spec.channel.to_string(), schema_name(spec));
-        document["components"]["schemas"][&name] = channel_schema(spec, engine.has_inbox(spec.channel));
+        document["components"]["schemas"][&name] = channel_schema(spec);
         choices.push(json!({"$ref": pointer(&name)}));
         mapping.insert(channel.clone(), pointer(&name).into());
         examples.insert(channel, json!({"summary": spec.title, "value": example(spec)}));
@@ -53,7 +53,7 @@ fn example(spec: &ChannelSpec) -> Value {
     channel.into_iter().chain(spec.credential.example.iter().copied()).collect()
 }
 
-fn channel_schema(spec: &ChannelSpec, has_inbox: bool) -> Value {
+fn channel_schema(spec: &ChannelSpec) -> Value {
     let credential = &spec.credential;
     let mut properties = json!({
             "channel": {"type": "string", "enum": [spec.channel]},
@@ -66,16 +66,13 @@ fn channel_schema(spec: &ChannelSpec, has_inbox: bool) -> Value {
                 "description": "With the operator's key: the credential whose certificate or login this one borrows.",
             },
                 "force": {"type": "boolean", "description": FORCE},
-    });
-    if has_inbox {
-        properties["sync"] =
-            json!({"type": "boolean", "description": "Fetches the seller's invoices into the inbox."});
-        properties["sync_roles"] = json!({
+        "sync": {"type": "boolean", "description": "Fetches the seller's invoices into the inbox."},
+        "sync_roles": {
             "type": "array",
             "items": {"$ref": pointer("InboxRole")},
-            "description": "With `sync`. The default is `buyer`.",
-        });
-    }
+            "description": "With `sync`. The default is `buyer`, and only KSeF has others.",
+        },
+    });
     for field in credential.fields() {
         properties[field.name] = field_schema(field);
     }

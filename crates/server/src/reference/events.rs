@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
-use kwit_core::Invoice;
-use kwit_engine::{Alert, EventKind, ReceivedInvoice};
+use kwit_core::{Invoice, InvoiceResponse};
+use kwit_engine::{Alert, EventKind, InvoiceWithStatus, ReceivedInvoice};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
@@ -52,6 +52,12 @@ fn data_and_description(kind: EventKind) -> (Cow<'static, str>, &'static str) {
         ),
         EventKind::InvoiceReceiptReady => (Invoice::name(), "An invoice's own receipt has been archived."),
         EventKind::InboxReceived => (ReceivedInvoice::name(), "An invoice is new in the inbox."),
+        EventKind::InvoiceStatus => {
+            (InvoiceWithStatus::name(), "A network or a buyer gave an invoice a status after its verdict.")
+        }
+        EventKind::ResponseUpdated => {
+            (InvoiceResponse::name(), "An answer or a payment was recorded, got through, or stopped.")
+        }
         EventKind::AlertRaised => (Alert::name(), "An alert was raised."),
     }
 }

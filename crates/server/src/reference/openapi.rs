@@ -23,7 +23,8 @@ use crate::http::ProblemDetails;
     tags(
         (name = "Taking invoices", description = "A 202 means that the invoice is on disk. The same content twice is one invoice."),
         (name = "Reading invoices", description = "How far each has got, and its files."),
-        (name = "Inbox", description = "Invoices fetched from KSeF. They are read from Kwit's store, never from the network."),
+        (name = "Inbox", description = "Received invoices of every channel. They are read from Kwit's store, never from the network."),
+        (name = "Answers and payments", description = "What a buyer says about a received invoice, and what a seller has been paid. None is ever repeated blindly."),
         (name = "Decisions", description = "What a person can do about an invoice. Each is recorded with its key and note."),
         (name = "Operations", description = "What needs a person, what holds sending back, and how much time is left."),
         (name = "Clients", description = "The tenants that own invoices, credentials and webhooks."),
@@ -33,7 +34,7 @@ use crate::http::ProblemDetails;
         (name = "Keys", description = "No scope implies another."),
         (name = "Probes", description = "For load balancers and supervisors. They need no key."),
     ),
-    components(schemas(ProblemDetails, kwit_core::connector::InboxRole, kwit_engine::AlertKind, kwit_engine::Language, kwit_engine::Route)),
+    components(schemas(ProblemDetails, kwit_core::connector::InboxRole, kwit_engine::AlertKind, kwit_engine::InvoiceWithStatus, kwit_engine::Language, kwit_engine::Route)),
 )]
 struct Frame;
 

@@ -1,8 +1,8 @@
 //! An invoice's files: its document, its receipts and a readable copy.
 
-use axum::{extract::State, response::Response};
+use axum::{Json, extract::State, response::Response};
 use kwit_core::{InvoiceId, connector::Receipt};
-use kwit_engine::Language;
+use kwit_engine::{InvoiceContent, Language};
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -19,6 +19,7 @@ use crate::{
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_document))
+        .routes(routes!(get_content))
         .routes(routes!(get_receipt))
         .routes(routes!(get_session_receipt))
         .routes(routes!(get_pdf))
@@ -53,6 +54,28 @@ async fn get_document(
     let (invoice, bytes) = app.engine.invoices(&caller.within()?).document(id).await?;
     let extension = kwit_engine::document_extension(&bytes);
     Ok(download(&invoice.number, extension, &format!("application/{extension}"), bytes))
+}
+
+/// Read the content
+///
+/// Its parties, lines and payment details, in the words of the JSON invoice.
+#[utoipa::path(
+    get, path = "/invoices/{id}/content", tag = "Reading invoices", security(("key" = ["read"])),
+    params(("id" = InvoiceId, Path), OfClient),
+    responses(
+        (status = 200, description = "What the document says.", body = InvoiceContent),
+        (
+            status = 409, description = "`document-pending`: a correction waits for its original's number.",
+            headers(("Retry-After" = u32, description = "In seconds.")),
+        ),
+    ),
+)]
+async fn get_content(
+    State(app): State<App>,
+    caller: Caller<Read, (OfClient, ())>,
+    PathId(id): PathId<InvoiceId>,
+) -> Reply<Json<InvoiceContent>> {
+    Ok(Json(app.engine.invoices(&caller.within()?).content(id).await?))
 }
 
 /// Get the receipt

@@ -1,24 +1,24 @@
-//! Invoices fetched from a network. No route here calls one: all that is read comes from the store.
+//! Finding and marking received invoices. No route here calls a network: all that is read comes from the store.
 
 use axum::{
     Json,
     body::Body,
     extract::State,
-    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Amount, ClientId, Id, TaxId, connector::InboxRole};
-use kwit_engine::{InboxFilter, Page, ReceivedInvoice, SyncStatus, received_file_stem};
+use kwit_core::{Amount, Channel, ClientId, Id, TaxId, connector::InboxRole};
+use kwit_engine::{InboxFilter, NewMarks, Page, ReceivedInvoice};
 use utoipa_axum::routes;
 
-use super::{Routes, files::Wording};
+use super::Routes;
 use crate::{
     App,
     http::{
         Reply,
-        caller::{Admin, Caller, Export, Read},
+        body::Fields,
+        caller::{Caller, Export, Read, Submit},
         download::attachment,
         query::{OfClient, Pages, PathId},
     },
@@ -27,11 +27,8 @@ use crate::{
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_inbox))
-        .routes(routes!(get_received_invoice))
-        .routes(routes!(get_received_document))
-        .routes(routes!(get_received_pdf))
+        .routes(routes!(get_received_invoice, mark_received_invoice))
         .routes(routes!(export_inbox))
-        .routes(routes!(list_syncs, sync_inbox))
 }
 
 text_parameters!(Amount, InboxRole);
@@ -40,6 +37,7 @@ query! {
     struct Filters {
         /// With the operator's key: only this client's. Without it, all clients'.
         client: Option<ClientId>,
+        channel: Option<Channel>,
         role: Option<InboxRole>,
         /// A tax id, with or without its country.
         seller: Option<TaxId>,
@@ -61,6 +59,10 @@ query! {
         total_to: Option<Amount>,
         /// Stored by Kwit at or after this instant.
         received_since: Option<Timestamp>,
+        booked: Option<bool>,
+        paid: Option<bool>,
+        /// Part of the note.
+        note: Option<String>,
     }
 }
 
@@ -79,14 +81,11 @@ impl From<Filters> for InboxFilter {
             total_from: it.total_from,
             total_to: it.total_to,
             received_since: it.received_since,
+            channel: it.channel,
+            booked: it.booked,
+            paid: it.paid,
+            note: it.note,
         }
-    }
-}
-
-query! {
-    struct Since {
-        /// Goes over all that the network has stored since this day. Nothing is stored twice.
-        since: Option<Date>,
     }
 }
 
@@ -118,37 +117,21 @@ async fn get_received_invoice(
     Ok(Json(app.engine.inbox(&caller.within()?).get(id).await?))
 }
 
-/// Get a received document
+/// Mark a received invoice
+///
+/// Nothing is sent to the supplier. To tell it, give an answer.
 #[utoipa::path(
-    get, path = "/inbox/{id}/document", tag = "Inbox", security(("key" = ["read"])),
-    params(("id" = Id, Path), OfClient),
-    responses((status = 200, description = "The bytes, as they came.", content(("application/xml")))),
+    patch, path = "/inbox/{id}", tag = "Inbox", security(("key" = ["submit"])),
+    params(("id" = Id, Path), OfClient), request_body = NewMarks,
+    responses((status = 200, description = "The invoice with its new marks.", body = ReceivedInvoice)),
 )]
-async fn get_received_document(
+async fn mark_received_invoice(
     State(app): State<App>,
-    caller: Caller<Read, (OfClient, ())>,
+    caller: Caller<Submit, (OfClient, ())>,
     PathId(id): PathId<Id>,
-) -> Reply<Response> {
-    let (invoice, bytes) = app.engine.inbox(&caller.within()?).document(id).await?;
-    Ok(attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes))
-}
-
-/// Get a received invoice as a PDF
-#[utoipa::path(
-    get, path = "/inbox/{id}/pdf", tag = "Inbox", security(("key" = ["read"])),
-    params(("id" = Id, Path), Wording, OfClient),
-    responses(
-        (status = 200, description = "A readable copy.", content(("application/pdf"))),
-        (status = 409, description = "`no-readable-copy`: Kwit cannot draw a document of this form."),
-    ),
-)]
-async fn get_received_pdf(
-    State(app): State<App>,
-    caller: Caller<Read, (OfClient, Wording)>,
-    PathId(id): PathId<Id>,
-) -> Reply<Response> {
-    let (invoice, pdf) = app.engine.inbox(&caller.within()?).pdf(id, caller.query.1.lang).await?;
-    Ok(attachment(&format!("{}.pdf", received_file_stem(&invoice)), "application/pdf", pdf))
+    Fields(marks): Fields<NewMarks>,
+) -> Reply<Json<ReceivedInvoice>> {
+    Ok(Json(app.engine.inbox(&caller.within()?).mark(id, marks).await?))
 }
 
 /// Export the inbox
@@ -179,37 +162,4 @@ async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -
     let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
     Ok((headers, attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
         .into_response())
-}
-
-/// See how the syncs stand
-#[utoipa::path(
-    get, path = "/inbox/sync", tag = "Inbox", security(("key" = ["read"])), params(OfClient, Pages),
-    responses((status = 200, description = "One for each taxpayer and role.", body = Page<SyncStatus>)),
-)]
-async fn list_syncs(
-    State(app): State<App>,
-    caller: Caller<Read, (OfClient, Pages)>,
-) -> Reply<Json<Page<SyncStatus>>> {
-    let (OfClient { client }, pages) = caller.query;
-    Ok(Json(app.engine.inbox(&caller.tenant).sync_statuses(client, pages.into()).await?))
-}
-
-/// Sync now
-///
-/// Each sync runs as soon as quota allows. It is done once its `state` is no longer `running`.
-#[utoipa::path(
-    post, path = "/inbox/sync", tag = "Inbox", security(("key" = ["admin"])), params(OfClient, Since),
-    responses(
-        (status = 202, description = "All the syncs that were asked for.", body = Page<SyncStatus>),
-        (status = 409, description = "`nothing-to-sync`: no credential has `sync`."),
-        (status = 422, description = "`invalid-date`: `since` is before 2020. `client-disabled`: the client that is named is disabled."),
-    ),
-)]
-async fn sync_inbox(
-    State(app): State<App>,
-    caller: Caller<Admin, (OfClient, Since)>,
-) -> Reply<(StatusCode, Json<Page<SyncStatus>>)> {
-    let (OfClient { client }, Since { since }) = caller.query;
-    let items = app.engine.inbox(&caller.tenant).sync_now(client, since).await?;
-    Ok((StatusCode::ACCEPTED, Json(Page { items, next: None })))
 }

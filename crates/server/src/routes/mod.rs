@@ -12,22 +12,32 @@ mod exports;
 mod files;
 mod health;
 mod inbox;
+mod inbox_files;
+mod inbox_intake;
+mod inbox_sync;
 mod intake;
 mod invoices;
 mod keys;
 mod metrics;
 mod participants;
+mod responses;
 mod status;
 mod stripe;
 mod webhooks;
 
 use axum::{Json, http::StatusCode};
+use kwit_engine::Added;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::{App, http::Reply};
 
 type Routes = OpenApiRouter<App>;
 type Created<T> = Reply<(StatusCode, Json<T>)>;
+
+/// 201 for what is new, and 200 for what was there already.
+fn added<T>(Added { item, is_new }: Added<T>) -> Created<T> {
+    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(item)))
+}
 
 pub fn all() -> Routes {
     let resources = [
@@ -36,6 +46,10 @@ pub fn all() -> Routes {
         invoices::routes(),
         files::routes(),
         inbox::routes(),
+        inbox_files::routes(),
+        inbox_intake::routes(),
+        inbox_sync::routes(),
+        responses::routes(),
         decisions::routes(),
         status::routes(),
         participants::routes(),

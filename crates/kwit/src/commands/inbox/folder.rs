@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use kwit_core::{Channel, connector::MediaType};
 use kwit_engine::{Engine, ReceivedInvoice, TenantScope, received_file_stem};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -45,26 +46,40 @@ impl Folder {
     ) -> Result<()> {
         for invoice in invoices.iter().take_while(|_| !stop.is_cancelled()) {
             let stem = received_file_stem(invoice);
-            let [xml, pdf] = ["xml", "pdf"].map(|extension| self.path.join(format!("{stem}.{extension}")));
+            let kind = invoice.particulars.media_type;
+            let original = self.path.join(format!("{stem}.{}", kind.extension()));
+            let pdf =
+                self.path.join(format!("{stem}{}.pdf", if kind == MediaType::Pdf { "_copy" } else { "" }));
             if self.with_pdf && !pdf.exists() {
                 match engine.inbox(&TenantScope::Operator).pdf(invoice.id, None).await {
                     Ok((_, bytes)) => self.write(&pdf, &bytes)?,
                     Err(error) if error.slug() == "no-readable-copy" => {
                         note(format_args!(
                             "warning: {} is of a form that Kwit cannot draw",
-                            invoice.network_id
+                            invoice.network_id.as_ref().unwrap_or(&stem)
                         ));
                     }
                     Err(error) => return Err(error.into()),
                 }
             }
-            if xml.exists() {
+            // For ANAF, the signed ZIP is the legal original.
+            let envelope = self.path.join(format!("{stem}_envelope.zip"));
+            if invoice.has_envelope
+                && invoice.channel.is_none_or(|it| it == Channel::RoEfactura)
+                && !envelope.exists()
+            {
+                let (_, it) = engine.inbox(&TenantScope::Operator).envelope(invoice.id).await?;
+                if it.media_type == MediaType::Zip.as_str() {
+                    self.write(&envelope, &it.bytes)?;
+                }
+            }
+            if original.exists() {
                 self.there += 1;
                 continue;
             }
-            self.write(&xml, &engine.inbox(&TenantScope::Operator).document(invoice.id).await?.1)?;
+            self.write(&original, &engine.inbox(&TenantScope::Operator).document(invoice.id).await?.1)?;
             self.saved += 1;
-            let file = xml.to_string_lossy();
+            let file = original.to_string_lossy();
             out.show(&Saved { file: &file, invoice }, || file.to_string());
         }
         Ok(())

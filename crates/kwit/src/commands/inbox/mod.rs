@@ -1,5 +1,6 @@
 //! `kwit inbox`: brings the inbox up to date, and then lists its invoices or saves them.
 
+mod actions;
 mod folder;
 mod sync;
 
@@ -9,8 +10,8 @@ use anyhow::Result;
 use clap::Args;
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Amount, ClientId, TaxId, connector::InboxRole, settings::duration};
-use kwit_engine::{Coverage, Engine, InboxFilter, Paging, ReceivedInvoice, TenantScope};
+use kwit_core::{Amount, Channel, ClientId, TaxId, connector::InboxRole, settings::duration};
+use kwit_engine::{Coverage, Engine, InboxFilter, Paging, ReceivedInvoice, SyncOptions, TenantScope};
 
 use self::folder::Folder;
 use crate::{
@@ -39,8 +40,13 @@ pub struct Arguments {
     /// How long to wait for the sync
     #[arg(long, default_value = "10m", value_parser = duration)]
     timeout: Duration,
+    /// Say that the present gaps have been dealt with
+    #[arg(long, conflicts_with = "no_sync")]
+    accept_gaps: bool,
     #[command(flatten)]
     filter: Filter,
+    #[command(subcommand)]
+    action: Option<actions::Action>,
 }
 
 #[derive(Args)]
@@ -49,6 +55,9 @@ struct Filter {
     /// Only this client's, in the sync too
     #[arg(long)]
     client: Option<ClientId>,
+    /// Only those that came by this channel
+    #[arg(long)]
+    channel: Option<Channel>,
     /// buyer, seller, third_party or authorised
     #[arg(long)]
     role: Option<InboxRole>,
@@ -82,6 +91,15 @@ struct Filter {
     /// Only those that Kwit stored at or after this instant
     #[arg(long, value_name = "INSTANT")]
     received_since: Option<Timestamp>,
+    /// Only those that are booked, or with `false` those that are not
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    booked: Option<bool>,
+    /// Only those that are paid, or with `false` those that are not
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    paid: Option<bool>,
+    /// Only those whose note has this in it
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
 }
 
 impl From<Filter> for InboxFilter {
@@ -99,12 +117,20 @@ impl From<Filter> for InboxFilter {
             total_from: it.total_from,
             total_to: it.total_to,
             received_since: it.received_since,
+            channel: it.channel,
+            booked: it.booked,
+            paid: it.paid,
+            note: it.note,
         }
     }
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let Arguments { folder, pdf, csv, no_sync, resync_from, timeout, filter } = arguments;
+    let Arguments { folder, pdf, csv, no_sync, resync_from, timeout, accept_gaps, filter, action } =
+        arguments;
+    if let Some(action) = action {
+        return actions::run(action, filter.client, engine, out).await;
+    }
     let filter = InboxFilter::from(filter);
     if let Some(client) = &filter.client {
         // A typo would otherwise give an empty inbox that looks complete.
@@ -118,7 +144,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let stop = signals::stop_token()?;
     let mut exit = Exit::Done;
     if !no_sync {
-        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), resync_from).await.map_err(|error| {
+        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), SyncOptions { since: resync_from, accept_gaps }).await.map_err(|error| {
             match error.slug() {
                 "nothing-to-sync" => usage(
                     "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
@@ -166,15 +192,21 @@ async fn note_coverage(engine: &Engine, filter: &InboxFilter) -> Result<Coverage
 }
 
 fn list(invoices: &[ReceivedInvoice], out: Output) {
-    out.table(invoices, ["ISSUED", "NUMBER", "SELLER", "TOTAL", "CURRENCY", "KSEF NUMBER"], |invoice| {
-        let it = &invoice.particulars;
-        [
-            or_dash(it.issue_date),
-            or_dash(it.number.as_ref()),
-            it.seller.name.clone().unwrap_or_else(|| or_dash(it.seller.tax_id.as_ref())),
-            or_dash(it.total),
-            or_dash(it.currency.as_ref()),
-            invoice.network_id.clone(),
-        ]
-    });
+    out.table(
+        invoices,
+        ["ISSUED", "NUMBER", "SELLER", "TOTAL", "CURRENCY", "NETWORK ID", "ID", "WARNINGS"],
+        |invoice| {
+            let it = &invoice.particulars;
+            [
+                or_dash(it.issue_date),
+                or_dash(it.number.as_ref()),
+                it.seller.name.clone().unwrap_or_else(|| or_dash(it.seller.tax_id.as_ref())),
+                or_dash(it.total),
+                or_dash(it.currency.as_ref()),
+                or_dash(invoice.network_id.as_ref()),
+                invoice.id.to_string(),
+                it.warnings.iter().take(3).map(|it| &*it.rule).collect::<Vec<_>>().join(" "),
+            ]
+        },
+    );
 }

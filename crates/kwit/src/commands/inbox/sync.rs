@@ -1,20 +1,18 @@
-//! Works on the store like any other node until the syncs have run.
+//! Waiting for the syncs, and saying how each has ended.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
-use kwit_core::{ClientId, waits::after};
-use kwit_engine::{Engine, Role, SyncState, SyncStatus, TenantScope};
+
+use kwit_core::{ClientId, connector::InboxSource, waits::after};
+use kwit_engine::{Engine, SyncState, SyncStatus, TenantScope};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    commands::all,
+    commands::{all, worker::work_while},
     exit::Exit,
     output::{self, instant, note, or_dash},
 };
-
-const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub async fn finish(
     engine: &Engine,
@@ -22,28 +20,16 @@ pub async fn finish(
     timeout: Duration,
     stop: &CancellationToken,
 ) -> Result<Exit> {
-    let (worker, done) = (engine.clone(), stop.child_token());
-    let worker_stop = done.clone();
-    let working = tokio::spawn(async move { worker.deliver(Role::OneShot, &worker_stop).await });
-
     let statuses = || {
         all(async |paging| engine.inbox(&TenantScope::Operator).sync_statuses(client.cloned(), paging).await)
     };
     let give_up_at = after(engine.now(), timeout);
     // One whose quota comes back only after the timeout is not waited for.
     let is_awaited = |it: &SyncStatus| it.state == SyncState::Running && it.next_run_at < Some(give_up_at);
-    let progress = ProgressBar::new_spinner().with_message("fetching invoices");
-    let watching = async {
-        // The worker logs a store that is down, and carries on when it is back.
-        while statuses().await.map_or(true, |all| all.iter().any(is_awaited)) {
-            progress.tick();
-            tokio::time::sleep(LOOK_EVERY).await;
-        }
-    };
-    let _ = tokio::time::timeout(timeout, stop.run_until_cancelled(watching)).await;
-    done.cancel();
-    progress.finish_and_clear();
-    working.await?;
+    work_while(engine, ("fetching invoices", timeout), stop, async || {
+        Ok(statuses().await?.iter().any(is_awaited))
+    })
+    .await?;
 
     let exits: Vec<_> = statuses().await?.iter().map(report).collect();
     Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
@@ -62,6 +48,21 @@ fn report(it: &SyncStatus) -> Exit {
     };
     let until = it.complete_until.map(|at| format!("; complete until {}", instant(at))).unwrap_or_default();
     let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
-    note(format_args!("{} as {}, for {}: {words}{until}{problem}", it.taxpayer, it.role, it.client));
+    let source = match it.source {
+        InboxSource::Network => "",
+        InboxSource::AccessPoint => " at the access point",
+        InboxSource::Mailbox => " in the mailbox",
+    };
+    note(format_args!("{} as {}{source}, for {}: {words}{until}{problem}", it.taxpayer, it.role, it.client));
+    it.gaps
+        .iter()
+        .filter(|gap| it.problem.as_ref() != Some(&gap.problem))
+        .for_each(|gap| note(format_args!("  {}", gap.problem.message)));
+    if it.gap_count > 0 {
+        note(format_args!(
+            "  Gaps: {}. Once they are dealt with, run `kwit inbox --client {} --accept-gaps`.",
+            it.gap_count, it.client
+        ));
+    }
     exit
 }

@@ -1,6 +1,6 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
-use kwit_core::{Invoice, TaxId};
+use kwit_core::{Invoice, InvoiceResponse, TaxId};
 use kwit_engine::{CareEntry, SourceDocument};
 use maud::{Markup, html};
 
@@ -12,6 +12,7 @@ pub(in crate::console) struct Case<'a> {
     /// Earliest deadline first.
     pub invoices: Vec<&'a Invoice>,
     pub documents: Vec<&'a SourceDocument>,
+    pub responses: Vec<&'a InvoiceResponse>,
 }
 
 impl<'a> Case<'a> {
@@ -25,11 +26,13 @@ impl<'a> Case<'a> {
                 Some(case) => {
                     case.invoices.extend(&entry.invoice);
                     case.documents.extend(&entry.source_document);
+                    case.responses.extend(&entry.response);
                 }
                 None => cases.push(Self {
                     first: entry,
                     invoices: entry.invoice.iter().collect(),
                     documents: entry.source_document.iter().collect(),
+                    responses: entry.response.iter().collect(),
                 }),
             }
         }

@@ -44,6 +44,8 @@ fn kind_name(kind: CareKind) -> &'static str {
         CareKind::Undecided => "No verdict",
         CareKind::Doubted => "In doubt",
         CareKind::Source => "From Stripe",
+        CareKind::Disputed => "Disputed",
+        CareKind::Response => "Answer or payment",
     }
 }
 
@@ -131,6 +133,9 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
             div .row { (case.remedy(request)) }
             @if !case.documents.is_empty() {
                 div .row { @for document in &case.documents { (super::stripe::link(document)) } }
+            }
+            @if !case.responses.is_empty() {
+                div .row { @for response in &case.responses { (super::responses::link(response)) } }
             }
             @if !case.invoices.is_empty() { (ui::table(columns, case.invoices.iter().copied().map(row))) }
             p .reference {

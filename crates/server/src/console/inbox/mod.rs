@@ -1,5 +1,7 @@
-//! Invoices fetched from a network: finding them, their files, and how the fetching stands.
+//! Received invoices: finding and adding them, each one's page and files, and how the fetching stands.
 
+mod add;
+mod detail;
 mod search;
 mod syncs;
 
@@ -10,14 +12,16 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use kwit_core::{Channel, connector::InboxRole};
-use kwit_engine::{Error, Scope, received_file_stem};
+use kwit_core::{Channel, Id, connector::InboxRole};
+use kwit_engine::{Error, Scope, receipt_extension, received_file_stem};
 use maud::{Markup, html};
 
+pub(super) use self::search::amount;
 use super::{Result, form::Form, invoices::attachment, left_out, session::PageRequest, ui};
-use crate::App;
+use crate::{App, http::download::strangers_file};
 
 pub(super) const PATH: &str = "/console/inbox";
+pub(super) const ADD: &str = "/console/inbox/add";
 const EXPORT: &str = "/console/inbox/export";
 const SYNC: &str = "/console/inbox/sync";
 
@@ -26,17 +30,26 @@ pub(super) fn routes() -> Router<App> {
         .route(PATH, get(search::show))
         .route(EXPORT, get(export))
         .route(SYNC, post(syncs::start))
+        .route(ADD, get(add::show).post(add::receive))
+        .route("/console/inbox/{id}", get(detail::show).post(detail::act))
         .route("/console/inbox/{id}/{file}", get(download))
+}
+
+pub(super) fn address(id: Id) -> String {
+    format!("{PATH}/{id}")
 }
 
 /// The part of a credential's form that says which invoices to fetch.
 pub(super) fn choice(request: &PageRequest, channel: Channel, typed: &Form) -> Markup {
     html! {
-        @if request.engine.has_inbox(channel) {
-            fieldset {
-                legend { "Fetch invoices" small { "Those on which the taxpayer has one of these roles go to the inbox." } }
-                div .pair {
-                    @for &role in InboxRole::ALL { (ui::checkbox(typed, "sync_roles", role.as_str(), role_name(role), "")) }
+        fieldset {
+            legend {
+                "Fetch invoices"
+                small { "Those on which the taxpayer has one of these roles go to the inbox." }
+            }
+            div .pair {
+                @for &role in request.engine.sync_roles_of(channel) {
+                    (ui::checkbox(typed, "sync_roles", role.as_str(), role_name(role), ""))
                 }
             }
         }
@@ -62,7 +75,29 @@ async fn download(request: PageRequest, Path((id, file)): Path<(String, String)>
     Ok(match file.as_str() {
         "document" => {
             let (invoice, bytes) = engine.inbox(tenant).document(id).await?;
-            attachment(&format!("{}.xml", received_file_stem(&invoice)), "application/xml", bytes)
+            let kind = invoice.particulars.media_type;
+            attachment(
+                &format!("{}.{}", received_file_stem(&invoice), kind.extension()),
+                kind.as_str(),
+                bytes,
+            )
+        }
+        "envelope" => {
+            let (invoice, envelope) = engine.inbox(tenant).envelope(id).await?;
+            let name = format!("{}_envelope.{}", received_file_stem(&invoice), receipt_extension(&envelope));
+            attachment(&name, &envelope.media_type, envelope.bytes)
+        }
+        "attachment" => {
+            let place = request.form.parse::<usize>("number")?.unwrap_or(1).wrapping_sub(1);
+            strangers_file(
+                engine
+                    .inbox(tenant)
+                    .attachments(id)
+                    .await?
+                    .into_iter()
+                    .nth(place)
+                    .ok_or(Error::NotFound("attachment"))?,
+            )
         }
         "pdf" => {
             let (invoice, pdf) = engine.inbox(tenant).pdf(id, request.form.parse("language")?).await?;

@@ -1,11 +1,11 @@
 //! The list of received invoices.
 
 use jiff::civil::Date;
-use kwit_core::{Amount, ClientId};
+use kwit_core::{Amount, ClientId, connector::MediaType};
 use kwit_engine::{InboxFilter, Paging, ReceivedInvoice, Scope, SyncState};
 use maud::{Markup, html};
 
-use super::{EXPORT, PATH, SYNC, syncs};
+use super::{ADD, EXPORT, PATH, SYNC, address, detail, syncs};
 use crate::console::{
     Result,
     form::Form,
@@ -13,7 +13,8 @@ use crate::console::{
     ui::{self, Failure, Input, Screen, time, words},
 };
 
-const FILTERS: [&str; 6] = ["q", "client", "issued_from", "issued_to", "total_from", "total_to"];
+const FILTERS: [&str; 8] =
+    ["q", "channel", "show", "client", "issued_from", "issued_to", "total_from", "total_to"];
 
 pub(super) async fn show(request: PageRequest) -> Result<Screen> {
     let (tenant, filter) = (request.tenant(Scope::Read)?, filter(&request.form)?);
@@ -25,7 +26,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
 
     let body = html! {
         (syncs::card(&request, &statuses))
-        (search_form(&request.form, &clients, filtered))
+        (search_form(&request, &clients, filtered))
         section .card {
             @if !page.items.is_empty() { (rows(&request, &page.items)) }
             @else if filtered { (ui::empty("No invoice matches.")) }
@@ -34,6 +35,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
         (ui::pager(&request, PATH, page.next.as_deref()))
     };
     let tools = html! {
+        @if request.may(Scope::Submit) { a .button href=(ADD) { "Add invoices" } }
         @if !page.items.is_empty() {
             a .button href=(request.form.with("cursor", None).link(EXPORT)) { "Export CSV" }
         }
@@ -46,7 +48,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
         }
     };
     let running = statuses.iter().any(|it| it.state == SyncState::Running);
-    let lead = "Invoices fetched from KSeF, the last to arrive first.";
+    let lead = "Invoices from suppliers, the last to arrive first.";
     Ok(Screen::new("Inbox", body).lead(lead).tools(tools).refreshed(running.then_some(3)))
 }
 
@@ -58,6 +60,9 @@ pub(super) fn filter(form: &Form) -> Result<InboxFilter> {
     Ok(InboxFilter {
         client: form.parse("client")?,
         text: form.text("q"),
+        channel: form.parse("channel")?,
+        booked: (form.get("show") == Some("unbooked")).then_some(false),
+        paid: (form.get("show") == Some("unpaid")).then_some(false),
         issued_from: date("issued_from")?,
         issued_to: date("issued_to")?,
         total_from: form.get("total_from").map(amount).transpose()?,
@@ -67,17 +72,20 @@ pub(super) fn filter(form: &Form) -> Result<InboxFilter> {
 }
 
 /// As the list writes it, or with a point. `1,234` could be either, so it is refused.
-fn amount(typed: &str) -> Result<Amount> {
+pub(in crate::console) fn amount(typed: &str) -> Result<Amount> {
     let plain = typed.replace(char::is_whitespace, "").replace(',', ".").replace('−', "-");
     let amount = plain.parse::<Amount>().ok().filter(|amount| amount.value().scale() <= 2);
     amount.ok_or_else(|| Failure::invalid("Write an amount like 1 234,50 or 1234.50."))
 }
 
-fn search_form(form: &Form, clients: &[ClientId], filtered: bool) -> Markup {
+fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> Markup {
+    let (form, channels) = (&request.form, request.engine.specs().map(|it| (it.channel.as_str(), it.title)));
     html! {
         form .card.filters role="search" action=(PATH) {
-            (Input::new("q", "Invoice number, seller's name or NIP, or KSeF number").kind("search").kept(form))
+            (Input::new("q", "Invoice number, seller's name or tax id, or KSeF number").kind("search").kept(form))
             (ui::client_select(form, clients, Some("All")))
+            (ui::select(form, "channel", "Channel", [("", "All")].into_iter().chain(channels)))
+            (ui::select(form, "show", "Show", [("", "All"), ("unbooked", "Not booked"), ("unpaid", "Not paid")]))
             (Input::new("issued_from", "Issued from").kind("date").kept(form))
             (Input::new("issued_to", "Issued to").kind("date").kept(form))
             (Input::new("total_from", "Total from").kept(form))
@@ -100,18 +108,24 @@ fn rows(request: &PageRequest, invoices: &[ReceivedInvoice]) -> Markup {
         ("Files", "figure"),
     ];
     let row = |invoice: &ReceivedInvoice| {
-        let (it, address) = (&invoice.particulars, format!("{PATH}/{}", invoice.id));
+        let (it, address) = (&invoice.particulars, address(invoice.id));
         [
             html! {
-                span .title { (it.number.as_deref().unwrap_or("No number")) }
-                small { (invoice.network_id) }
+                a .title href=(address) { (it.number.as_deref().unwrap_or("No number")) }
+                small { (invoice.network_id.as_deref().unwrap_or("Added by hand")) }
+                (detail::badges(invoice))
                 @if request.is_operator() { small { (invoice.client) } }
             },
             it.issue_date.map(time::day).unwrap_or_default(),
             words::party(&it.seller),
             words::party(&it.buyer),
             html! { @if let Some(total) = it.total { (words::money(total, it.currency.as_deref().unwrap_or_default())) } },
-            html! { div .row { a href={ (address) "/pdf" } { "PDF" } a href={ (address) "/document" } { "XML" } } },
+            html! {
+                div .row {
+                    @if it.amounts.is_some() { a href={ (address) "/pdf" } { "PDF" } }
+                    a href={ (address) "/document" } { (if it.media_type == MediaType::Xml { "XML" } else { "Original" }) }
+                }
+            },
         ]
     };
     ui::table(columns, invoices.iter().map(row))

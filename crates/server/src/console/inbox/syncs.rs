@@ -1,23 +1,29 @@
 //! How the fetching stands, and the button that hastens it.
 
-use kwit_engine::{Scope, SyncState, SyncStatus};
+use kwit_core::connector::InboxSource;
+use kwit_engine::{Scope, SyncOptions, SyncState, SyncStatus};
 use maud::{Markup, html};
 
-use super::{PATH, role_name};
+use super::{PATH, SYNC, role_name};
 use crate::console::{
     Result,
     form::Form,
     session::PageRequest,
-    ui::{self, Done, Tone, time},
+    ui::{self, Done, Tone, time, words},
 };
 
 /// More than this many are folded away, so that an office still sees its invoices.
 const SHOWN_OPEN: usize = 4;
 
 pub(super) async fn start(request: PageRequest) -> Result<Done> {
-    request.engine.inbox(request.tenant(Scope::Admin)?).sync_now(request.form.parse("client")?, None).await?;
+    let options = SyncOptions { since: None, accept_gaps: request.form.has("accept_gaps") };
+    request
+        .engine
+        .inbox(request.tenant(Scope::Admin)?)
+        .sync_now(request.form.parse("client")?, options)
+        .await?;
     let list = Form::default().with("client", request.form.get("client")).link(PATH);
-    Ok(Done::new(list, "Kwit asks KSeF as soon as its limits allow."))
+    Ok(Done::new(list, "Kwit asks the networks as soon as their limits allow."))
 }
 
 pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
@@ -25,7 +31,7 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
         return ui::notice(
             Tone::Info,
             html! { p {
-                "Nothing is being fetched. Add or replace a KSeF credential with a role ticked under “Fetch invoices”."
+                "Nothing is being fetched. Add or replace a credential with a role ticked under “Fetch invoices”."
                 @if request.may(Scope::Admin) { " " a href="/console/credentials" { "Open the credentials" } }
             } },
         );
@@ -35,12 +41,15 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
     let rows = statuses.iter().map(|it| {
         [
             html! { (it.taxpayer) @if request.is_operator() { small { (it.client) } } },
-            html! { (role_name(it.role)) },
+            html! { (role_name(it.role)) small { (source(request, it)) } },
             it.complete_until.map(time::moment).unwrap_or_default(),
             it.next_run_at.map(|at| time::near(at, request.now)).unwrap_or_default(),
             match it.state {
                 SyncState::Stalled => ui::badge(Tone::Bad, "Stalled"),
                 SyncState::Paused => ui::badge(Tone::Plain, "Client disabled"),
+                SyncState::Running if it.waiting > 0 => {
+                    ui::badge(Tone::Info, format!("Fetching, {} to go", words::number(it.waiting)))
+                }
                 SyncState::Running => ui::badge(Tone::Info, "Fetching"),
                 SyncState::Idle if it.problem.is_some() => ui::badge(Tone::Warn, "Incomplete"),
                 SyncState::Idle => ui::badge(Tone::Good, "Up to date"),
@@ -52,13 +61,38 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
             @if let Some(problem) = it.problem.as_ref().filter(|_| it.state != SyncState::Paused) {
                 (ui::notice(
                     if it.state == SyncState::Stalled { Tone::Bad } else { Tone::Warn },
-                    html! { p { (it.taxpayer) " · " (role_name(it.role)) } (ui::problem(problem)) },
+                    html! { p { (it.taxpayer) " · " (role_name(it.role)) " · " (source(request, it)) }
+                        (ui::problem(problem))
+                        (gaps(request, it)) },
                 ))
             }
         }
         details .card open[statuses.len() <= SHOWN_OPEN] {
             summary { "Synchronisation" }
             (ui::table(columns, rows))
+        }
+    }
+}
+
+fn source(request: &PageRequest, it: &SyncStatus) -> &'static str {
+    if it.source == InboxSource::Mailbox { "Mailbox" } else { words::network(&request.engine, it.channel) }
+}
+
+fn gaps(request: &PageRequest, it: &SyncStatus) -> Markup {
+    html! {
+        @if it.gap_count > 0 {
+            details .choice {
+                summary { (words::count(it.gap_count, "gap")) }
+                form .stack method="post" action=(SYNC) {
+                    ul { @for gap in &it.gaps { li { (time::moment(gap.at)) ": " (ui::prose(&gap.problem.message)) } } }
+                    @if request.may(Scope::Admin) {
+                        (request.token())
+                        input type="hidden" name="client" value=(it.client);
+                        p { "Once you have got them in another way, accept the gaps. That holds for all of this client's." }
+                        button .danger name="accept_gaps" value="yes" { "Accept the gaps" }
+                    }
+                }
+            }
         }
     }
 }

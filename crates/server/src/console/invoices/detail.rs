@@ -17,7 +17,7 @@ pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result
     screen(&request, parse_id(&id)?).await
 }
 
-pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Screen> {
+pub(in crate::console) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Screen> {
     let invoices = request.engine.invoices(request.tenant(Scope::Read)?);
     let (detail, choices) = (invoices.get(id).await?, invoices.choices(id).await?);
     let invoice = &detail.invoice;
@@ -29,6 +29,7 @@ pub(super) async fn screen(request: &PageRequest, id: InvoiceId) -> Result<Scree
             div .stack {
                 (decisions::offer(request, invoice, choices))
                 @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
+                (crate::console::responses::payments(request, invoice).await?)
                 (ui::card("Timeline", timeline::show(&request.engine, &detail)))
             }
             div .stack {

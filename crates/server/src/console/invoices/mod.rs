@@ -22,6 +22,8 @@ use super::{
 };
 use crate::App;
 
+pub(super) use self::detail::screen;
+
 pub(super) const PATH: &str = "/console/invoices";
 
 pub(super) fn routes() -> Router<App> {

@@ -16,6 +16,7 @@ use super::{
 use crate::console::{
     HOME, Result, care,
     form::{self, Form},
+    inbox,
     ui::{Done, Failure, Frame, Screen},
     upload,
 };
@@ -72,7 +73,7 @@ async fn admit(app: &App, page_request: &mut PageRequest, parts: &mut Parts, bod
         return Ok(());
     }
     refuse_other_sites(&parts.headers)?;
-    let uploads = parts.uri.path() == upload::PATH && page_request.may(Scope::Submit);
+    let uploads = [upload::PATH, inbox::ADD].contains(&parts.uri.path()) && page_request.may(Scope::Submit);
     let request = Request::from_parts(parts.clone(), body);
     page_request.form =
         if uploads { Form::receive_upload(request, app).await? } else { Form::receive(request, app).await? };
@@ -88,7 +89,7 @@ fn budget(parts: &Parts) -> ApiBudget {
     match parts.uri.path() {
         path if path.ends_with("/export") || path.ends_with("/evidence") => ApiBudget::Export,
         _ if parts.method.is_safe() => ApiBudget::Read,
-        upload::PATH => ApiBudget::Submit,
+        upload::PATH | inbox::ADD => ApiBudget::Submit,
         _ => ApiBudget::Admin,
     }
 }

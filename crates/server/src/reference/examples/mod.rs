@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::json::{members_mut, operations_mut, text};
 
 const INVOICE_XML: &str = include_str!("invoice.xml");
+const ENVELOPE_XML: &str = include_str!("envelope.xml");
 const EVENT_JSON: &str = include_str!("event.json");
 
 pub fn add(document: &mut Value) {
@@ -27,7 +28,8 @@ fn add_to(operation: &mut Value) {
 
 fn file_body(operation: &str) -> Option<Value> {
     Some(match operation {
-        "submit_xml" | "validate" => INVOICE_XML.into(),
+        "submit_xml" | "validate" | "add_to_inbox" => INVOICE_XML.into(),
+        "receive_from_peppol" => ENVELOPE_XML.into(),
         "submit_bulk" => format!("{}\n{}\n", invoice("FV/3/12/2026"), invoice("FV/4/12/2026")).into(),
         _ => return None,
     })
@@ -45,6 +47,13 @@ fn json_body(operation: &str) -> Option<Value> {
         }),
         "reopen_invoice" => json!({"note": "That was the number of another invoice."}),
         "issue_offline" => json!({"note": "KSeF is down, and the buyer is waiting."}),
+        "mark_received_invoice" => json!({"booked": true, "note": "Entry 2026/12/41."}),
+        "answer_invoice" => {
+            json!({"status": "disputed", "reason_code": "PRI", "reason": "The agreed price is 80.00."})
+        }
+        "add_payment" => json!({"reference": "statement-52/3", "amount": "100.00", "date": "2026-12-22"}),
+        "retry_response" => json!({"note": "The supplier is now registered for it."}),
+        "resolve_response" => json!({"outcome": "sent", "note": "Found on the platform's pages."}),
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use kwit_core::{Channel, Id, InvoiceId, Mode, Problem, Replaced, Sha256, State, connector::InboxRole};
 use kwit_engine::{
     Credential, Engine, EnrollmentOptions, EnrollmentStatus, Error, Format, InboxFilter, IntakeOptions,
-    InvoiceDetail, InvoiceFilter, NewCredential, Role, Submission, SyncState, SystemClock, SystemRandom,
-    TenantScope, read_old_figures,
+    InvoiceDetail, InvoiceFilter, NewCredential, OLD_READERS, Role, Submission, SyncState, SystemClock,
+    SystemRandom, TenantScope,
 };
 use kwit_outbound::HttpWire;
 use kwit_store::{Location, SecretKey, Store, Upgrade};
@@ -42,7 +42,7 @@ impl Trial {
         let (tap, stop) =
             (Arc::new(Tap::new(HttpWire::new(settings.address_policy))), CancellationToken::new());
         let start = async || {
-            let upgrade = Upgrade { read_figures: read_old_figures, progress: &|_, _| {} };
+            let upgrade = Upgrade { readers: OLD_READERS, progress: &|_, _| {} };
             let store = Store::open(
                 &Location::Memory,
                 settings.environment(),
@@ -223,7 +223,7 @@ impl Trial {
             }
             let fetched = all(async |paging| inbox.list(InboxFilter::default(), paging).await).await?;
             let fetched: BTreeSet<_> =
-                fetched.into_iter().map(|it| (Some(it.network_id), Some(it.sha256))).collect();
+                fetched.into_iter().map(|it| (it.network_id, Some(it.sha256))).collect();
             let mut missing =
                 filed.iter().filter(|it| !fetched.contains(&(it.network_id.clone(), it.sha256))).peekable();
             let seen = format!("Filed: {}. Fetched: {}.", filed.len(), fetched.len());
@@ -239,7 +239,7 @@ impl Trial {
                 )));
             }
             sleep(FETCH_EVERY).await;
-            inbox.sync_now(None, None).await?;
+            inbox.sync_now(None, Default::default()).await?;
         }
     }
 

@@ -1,17 +1,14 @@
 """Measures the release binary on real disks and sockets. docs/performance.md gives the method.
 
-BENCH_BINARY names another binary, and BENCH_INBOX another number of invoices for `inbox`.
+BENCH_BINARY names another binary.
 BENCH_POSTGRES is the URL of a PostgreSQL server on which `intake` may create a database.
 """
 
 import argparse
-import base64
 import contextlib
-import hashlib
 import http.client
 import json
 import os
-import random
 import statistics
 import subprocess
 import tempfile
@@ -26,7 +23,6 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 KWIT = os.environ.get("BENCH_BINARY", str(ROOT / "target/release/kwit"))
 SELLER = "9999999999"
-BUYER = "1111111111"
 NUMBER = "NUMBER-HERE"
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -301,67 +297,10 @@ def post_for_ten_seconds(scratch: Path, database_url: str) -> tuple[int, str]:
     return int(result.split()[0]), f"{result}, {stored:,} stored"
 
 
-INBOX_FAULTS: list[dict[str, Any]] = [
-    {"effect": "lose_reply", "route": "start_export", "skip": 1},
-    {"effect": {"export_status": {"code": 210}}, "skip": 3},
-    {"effect": {"slow_export": {"duration": "2s"}}},
-    {"effect": {"throttle": {"retry_after": 2}}, "route": "export_status"},
-    {"effect": "expire_access_token", "route": "export_status", "skip": 3},
-    {"effect": "truncate_reply", "route": "export_part"},
-    {"effect": "expire_link", "route": "export_part", "skip": 2},
-    {"effect": {"http_error": {"status": 502}}, "route": "export_part", "skip": 3},
-]
-
-
-def inbox(scratch: Path, _rounds: int) -> None:
-    """A first sync through faults, with the sandbox in a process of its own."""
-    count = int(os.environ.get("BENCH_INBOX", "25000"))
-    with site() as network, running("sandbox", network) as sandbox:
-
-        def control(path: str, body: str | None = None) -> Any:
-            data = body.encode() if body else None
-            with OPENER.open(f"{sandbox['url']}/sandbox/{path}", data) as reply:
-                return json.loads(reply.read() or "null")
-
-        # Noise that does not compress, so that a full package has a part of the largest size.
-        noise = base64.b64encode(random.Random(1).randbytes(4500)).decode()
-        document = template().replace(NUMBER, "FV/{n}") + f"<!-- {noise} -->"
-        seconds = 120 * 86_400
-        control(
-            f"invoices?count={count}&ago={seconds}s&every={seconds // count}s", document
-        )
-        for fault in INBOX_FAULTS:
-            control("faults", json.dumps(fault | {"count": 1}))
-        with site(KWIT_KSEF__URL=f"{sandbox['url']}/v2", KWIT_TOKEN="any") as variables:
-            measure([KWIT, "credentials", "add", "--nip", BUYER, "--sync"], variables)
-            folder = scratch / "inbox"
-            cost, _ = measure([KWIT, "inbox", str(folder)], variables)
-        ledger, faults = control("ledger"), control("faults")
-
-    filed = sorted((copy["ksef_number"], copy["hash"]) for copy in ledger["copies"])
-    saved = sorted(
-        (
-            file.stem.rpartition("_")[2],
-            base64.b64encode(hashlib.sha256(file.read_bytes()).digest()).decode(),
-        )
-        for file in folder.iterdir()
-    )
-    if saved != filed or len(saved) != count:
-        raise SystemExit(f"{len(saved)} files do not match the {count} invoices filed")
-    causes = [call["throttle"]["cause"] for call in ledger["calls"] if call["throttle"]]
-    if set(causes) - {"scripted"}:
-        raise SystemExit(f"a 429 was earned: {causes}")
-    exports = sum(call["route"] == "start_export" for call in ledger["calls"])
-    fired = sum(fault["fired"] for fault in faults)
-    print(
-        f"{count:,} invoices, kwit inbox: {cost}; all there, by {exports} exports, through {fired} faults"
-    )
-
-
 def main() -> None:
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (thousand, peer, growth, receipts, intake, inbox)
+        for benchmark in (thousand, peer, growth, receipts, intake)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

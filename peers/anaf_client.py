@@ -1,6 +1,6 @@
 """Drive a sandbox with PyPI's anafpy, and print what it saw as JSON.
 
-Usage: anaf_client.py ORIGIN CIF FILE
+Usage: anaf_client.py ORIGIN CIF BUYER_CIF FILE
 
 It needs Python 3.12. anafpy's defaults are ANAF's production hosts, so every address is
 replaced, and the HTTP clients refuse any host but 127.0.0.1.
@@ -37,7 +37,7 @@ def http_client(**options: Any) -> Any:
     return httpx2.AsyncClient(trust_env=False, event_hooks=hooks, **options)
 
 
-async def main(origin: str, cif: str, xml: bytes) -> dict[str, Any]:
+async def main(origin: str, cif: str, buyer: str, xml: bytes) -> dict[str, Any]:
     vars(oauth).update(
         AUTHORIZE_URL=f"{origin}/anaf/oauth/authorize",
         TOKEN_URL=f"{origin}/anaf/oauth/token",
@@ -87,9 +87,17 @@ async def main(origin: str, cif: str, xml: bytes) -> dict[str, Any]:
     for name, whose in (("listed", cif), ("listed_for_a_stranger", "12")):
         messages = client.list_messages(cif=whose, **span)
         seen[name] = [message.request_id async for message in messages]
+
+    seen["received"] = []
+    only_received = efactura.Filter.RECEIVED
+    async for entry in client.list_messages(cif=buyer, filter=only_received, **span):
+        message = await client.download(entry.id)
+        parties = [entry.sender_cif, entry.receiver_cif]
+        is_signed = message.signature_xml is not None
+        seen["received"].append([*parties, message.content_xml.decode(), is_signed])
     return seen
 
 
 if __name__ == "__main__":
-    origin, cif, file = sys.argv[1:]
-    print(json.dumps(asyncio.run(main(origin, cif, Path(file).read_bytes()))))
+    origin, cif, buyer, file = sys.argv[1:]
+    print(json.dumps(asyncio.run(main(origin, cif, buyer, Path(file).read_bytes()))))

@@ -1,6 +1,7 @@
 """File one UBL invoice in a sandbox with PyPI's pyfrctc, and print what the platform says of it.
 
-Each lifecycle message is checked against the CDAR schema in XSD_FOLDER.
+It then reads the invoice as its buyer would. Each lifecycle message is checked
+against the CDAR schema in XSD_FOLDER.
 
 Usage: fr_pa_client.py BASE_URL FILE XSD_FOLDER
 """
@@ -59,7 +60,12 @@ def main(base_url: str, file: str, xsd_folder: str) -> None:
         read = pyfrctc.parse_cdar(cdar)
         reasons = [status["reason_code"] for status in read["doc_status"]]
         statuses.append([read["invoice_number"], read["status_code"], reasons])
-    print(json.dumps({"flows": flows, "statuses": statuses}))
+
+    incoming = pyfrctc.search_flows_parsed(session, since, "in", "SupplierInvoice")
+    received = [
+        pyfrctc.get_flow(session, it["flowId"], "Original").decode() for it in incoming
+    ]
+    print(json.dumps({"flows": flows, "statuses": statuses, "received": received}))
 
 
 if __name__ == "__main__":

@@ -12,10 +12,12 @@ pub mod peppol;
 pub mod romanian;
 pub mod seeds;
 mod sources;
+mod trade;
 pub mod volume;
 mod world;
 
 pub use invoices::{fa3, invented_ksef_number, nip, offline_pem, token_credential};
 pub use sources::Detour;
+pub use trade::{Trade, Way};
 use world::in_virtual_time;
 pub use world::{Node, SELLER, Setup, World};

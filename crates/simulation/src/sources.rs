@@ -108,7 +108,7 @@ pub(crate) struct SandboxDial(pub Sandbox);
 
 #[async_trait]
 impl Dial for SandboxDial {
-    async fn dial(&self, _: &str, _: u16, _: bool) -> Result<Box<dyn MailStream>, DialError> {
-        Ok(Box::new(self.0.connect_smtp()))
+    async fn dial(&self, _: &str, port: u16, _: bool) -> Result<Box<dyn MailStream>, DialError> {
+        Ok(Box::new(self.0.connect_mail(port)))
     }
 }

@@ -99,6 +99,8 @@ pub struct FetchRequest {
     pub from: Timestamp,
     /// How far earlier runs have got. `from` may be before that.
     pub reached: Option<Timestamp>,
+    /// When the backup was made, if the store has been restored since `reached`.
+    pub restored_to: Option<Timestamp>,
     /// A person is waiting.
     pub urgent: bool,
     /// From the last [`Fetch::Pending`].

@@ -3,4 +3,5 @@
 mod content;
 mod en16931;
 mod json;
+mod received;
 mod xml;

@@ -58,7 +58,7 @@ impl Inbox<'_> {
                     since.map_or(Ok(()), |since| tx.reopen_items(key, since))?;
                     let earlier = feed.position.request.and_then(|request| request.since);
                     feed.position.request =
-                        Some(SyncRequest { since: since.into_iter().chain(earlier).min() });
+                        Some(SyncRequest { since: since.into_iter().chain(earlier).min(), waited: false });
                     hasten(tx, &mut feed)?;
                     status(tx, feed)
                 });

@@ -102,8 +102,13 @@ fn anafpy_works_against_the_sandbox() {
     let python = std::env::var("KWIT_TEST_PYTHON312").expect("KWIT_TEST_PYTHON312 names a Python 3.12");
     let site = Site::new();
     let sandbox = site.sandbox();
-    let arguments =
-        [&repository("peers/anaf_client.py"), &sandbox.url, CIF, &repository("examples/ro/domestic.xml")];
+    let arguments = [
+        &repository("peers/anaf_client.py"),
+        &sandbox.url,
+        CIF,
+        "8888888886",
+        &repository("examples/ro/domestic.xml"),
+    ];
     let output = site.command(&python).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let seen: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -121,4 +126,5 @@ fn anafpy_works_against_the_sandbox() {
     has(&seen["spent_token"], "invalid_grant");
     assert_eq!(seen["listed"], json!([first["index"], copy["index"]]));
     assert_eq!(seen["listed_for_a_stranger"], json!([]));
+    assert_eq!(seen["received"], json!([[CIF, "8888888886", EXAMPLE, true]]));
 }

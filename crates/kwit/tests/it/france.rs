@@ -86,6 +86,7 @@ async fn pyfrctc_files_an_invoice_in_the_sandbox_and_reads_valid_statuses() {
     let seen = run();
     let ledger = platform.get("/sandbox/ledger").await;
     assert_eq!(seen["flows"][0], json!([ledger["fr_pa"][0]["flow_id"], "done", null]));
+    assert_eq!(seen["received"], json!([EXAMPLE]));
     assert!(seen["flows"][1][2].as_str().unwrap().contains("AlreadyExistingFlow"));
     let codes: Vec<_> =
         seen["statuses"].as_array().unwrap().iter().map(|it| it[1].as_str().unwrap()).collect();

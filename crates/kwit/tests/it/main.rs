@@ -28,6 +28,7 @@ mod postgres;
 mod privacy;
 mod processes;
 mod read_back;
+mod receiving;
 mod released;
 mod routes;
 mod send;

@@ -33,7 +33,7 @@ impl Inbox for Peppol {
         let page = match (request.source, Credential::of(account)?.access_point) {
             (InboxSource::Mailbox, _) => self.carriers.mailboxes.list(account, request).await,
             (_, Some(Via::Peppyrus)) => self.carriers.peppyrus.list_inbox(account, request).await,
-            (_, Some(Via::Phoss)) => self.carriers.phoss.list_unforwarded(account).await,
+            (_, Some(Via::Phoss)) => self.carriers.phoss.list_unforwarded(account, request).await,
             _ => Err(no_access_point()),
         };
         page.map(Fetch::Listed)

@@ -22,9 +22,12 @@ fn login(method: &LoginMethod, age: &str) -> Value {
     method.fields.iter().map(|field| (field.name, format!("{age} {}", field.name))).chain(selector).collect()
 }
 
-/// Without those for OAuth, which cannot stand beside a relay's password.
+/// Without those for OAuth, which cannot stand beside a password.
 fn options(spec: &ChannelSpec) -> impl Iterator<Item = &Field> {
-    spec.credential.options.iter().filter(|it| !it.stale_after.contains(&"smtp_password"))
+    spec.credential
+        .options
+        .iter()
+        .filter(|it| !it.stale_after.iter().any(|name| ["smtp_password", "imap_password"].contains(name)))
 }
 
 /// A credential with every field that the method allows.
@@ -81,7 +84,8 @@ fn changing_one_field_keeps_all_that_is_not_tied_to_it() {
 fn null_clears_an_option_with_its_parts_and_nothing_else() {
     for (spec, method) in every_method() {
         let stored = full(spec, method);
-        for option in options(spec) {
+        // To clear a port is to move to another server.
+        for option in options(spec).filter(|it| it.name != "imap_port") {
             let result = merged(spec, &stored, json!({option.name: null}), false).unwrap();
             assert_eq!(result.get(option.name), None);
             let is_apart = |it: &&Field| it.name != option.name && it.part_of.is_none();
@@ -168,11 +172,17 @@ fn a_relay_and_an_access_point_change_apart_and_no_secret_moves_to_another_serve
     let change = |given| merged(xrechnung, &stored, given, false);
     assert_eq!(
         names(&change(json!({"smtp_host": null})).unwrap()),
-        "access_point api_key participant_id tax_id"
+        "access_point api_key imap_folder imap_host imap_password imap_port imap_tls imap_user participant_id tax_id"
     );
     let by_mail = change(json!({"access_point": null})).unwrap();
     assert_eq!((by_mail.get("api_key"), &by_mail["smtp_password"]), (None, &stored["smtp_password"]));
-    for moved in [json!({"smtp_host": "other"}), json!({"smtp_port": 25}), json!({"access_point": "phoss"})] {
+    for moved in [
+        json!({"smtp_host": "other"}),
+        json!({"smtp_port": 25}),
+        json!({"imap_host": "other"}),
+        json!({"imap_port": null}),
+        json!({"access_point": "phoss"}),
+    ] {
         assert!(change(moved).unwrap_err().contains("never sends a stored secret"));
     }
     assert_eq!(

@@ -24,6 +24,10 @@ fn smallest(spec: &ChannelSpec, method: &LoginMethod) -> Value {
         let passes = |value: &&str| field.check.is_none_or(|check| check(value).is_ok());
         fields[field.name] = json!(["sample", "sample@mail.example"].into_iter().find(passes).unwrap());
     }
+    // It is not required, since OAuth may take its place.
+    if method.id == "mailbox" {
+        fields["imap_password"] = json!("sample");
+    }
     if let Some((field, value)) = method.selector {
         fields[field.name] = json!(value);
     }

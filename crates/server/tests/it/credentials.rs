@@ -41,14 +41,10 @@ async fn the_described_fields_are_those_that_the_server_knows() {
             rig.operator.post_json("/credentials", &json!({"channel": channel, "colour": "red"})).await;
         let detail = reply.problem(422, "invalid-credential");
         let listed = detail.rsplit_once(": ").unwrap().1.trim_end_matches('.').split(", ");
-        let mut known: Vec<_> = listed.chain(["channel", "client", "uses", "force"]).collect();
+        let mut known: Vec<_> =
+            listed.chain(["channel", "client", "uses", "force", "sync", "sync_roles"]).collect();
 
-        let (example, schema) = described(channel.as_str());
-        let mut syncing = example.clone();
-        syncing["sync"] = json!(true);
-        if rig.operator.post_json("/credentials", &syncing).await.status == 201 {
-            known.extend(["sync", "sync_roles"]);
-        }
+        let (_, schema) = described(channel.as_str());
         known.sort_unstable();
         assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), known, "{channel}");
     }

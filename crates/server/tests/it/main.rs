@@ -16,6 +16,7 @@ mod invoices;
 mod operations;
 mod participants;
 mod problems;
+mod receiving;
 mod reference;
 mod rig;
 mod routing;

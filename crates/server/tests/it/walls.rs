@@ -25,7 +25,7 @@ async fn every_route_needs_the_scope_that_it_documents_and_names_an_unknown_para
         callers.push((scope, rig.caller(None, &[scope]).await));
     }
     for (method, template, about) in operations() {
-        let path = format!("{}?colour=red", template.replace("{id}", NO_ID));
+        let path = format!("{}?colour=red", template.replace("{id}", NO_ID).replace("{number}", "1"));
         let Some(needed) = about["security"][0]["key"][0].as_str() else {
             assert!(["/health", "/ready", "/stripe/{client}"].contains(&template), "{template} needs no key");
             continue;
@@ -61,6 +61,9 @@ async fn another_clients_objects_are_not_there() {
     let (acme, other) =
         (rig.caller(Some("acme"), Scope::ALL).await, rig.caller(Some("other"), Scope::ALL).await);
     let received = crate::inbox::receive(&rig, &acme).await;
+    let answer = json!({"status": "accepted"});
+    let response =
+        acme.post_json(&format!("/inbox/{received}/responses"), &answer).await.expect(201).field("id");
     let invoice = acme.post("/invoices/xml", rig.xml("FV/1")).await.expect(202).field("id");
     let credential = json!({"channel": "PL-KSEF", "nip": SELLER, "token": "t"});
     let credential_id = acme.post_json("/credentials", &credential).await.expect(201).field("id");
@@ -72,7 +75,15 @@ async fn another_clients_objects_are_not_there() {
     for (method, template, _) in operations().filter(|(_, path, _)| path.contains("{id}")) {
         let (id, body) = match template.split('/').nth(1).unwrap() {
             "invoices" if template.ends_with("resolve") => (invoice.clone(), json!({"outcome": "elsewhere"})),
+            "invoices" if template.ends_with("payments") => {
+                (invoice.clone(), json!({"reference": "1", "amount": "1", "date": "2026-12-01"}))
+            }
             "invoices" => (invoice.clone(), json!({})),
+            "inbox" if template.ends_with("responses") => (received.clone(), answer.clone()),
+            "responses" if template.ends_with("resolve") => {
+                (response.clone(), json!({"outcome": "cancelled"}))
+            }
+            "responses" => (response.clone(), json!({})),
             "inbox" => (received.clone(), json!({})),
             "credentials" if template.ends_with("enroll") => (credential_id.clone(), json!({})),
             "credentials" => (credential_id.clone(), credential.clone()),
@@ -84,10 +95,12 @@ async fn another_clients_objects_are_not_there() {
             "clients" => ("acme".to_owned(), json!({})),
             resource => panic!("give `acme` one of the {resource}"),
         };
-        let request = other.request(method, &template.replace("{id}", &id)).body(body.to_string());
+        let request = other
+            .request(method, &template.replace("{id}", &id).replace("{number}", "1"))
+            .body(body.to_string());
         send(request).await.problem(404, "not-found");
     }
-    for list in ["/invoices", "/inbox", "/credentials", "/webhooks"] {
+    for list in ["/invoices", "/inbox", "/responses", "/credentials", "/webhooks"] {
         assert!(other.list(list, "id").await.is_empty());
         let mut owners = rig.operator.list(list, "client").await;
         owners.dedup();

@@ -4,6 +4,7 @@
 //! `run` plays a `plot` on `nodes` that can be struck at any `await`, `witness` sees what their
 //! connectors do, and `judge` holds the `record` against the promises. All that is particular to one
 //! network is behind [`Network`]. Some seeds play `neighbours` instead, which judges how long a client waited.
+//! Some also play `receiving`, which judges an inbox and the answers to it.
 
 mod anaf;
 mod as4;
@@ -14,6 +15,7 @@ mod ksef;
 mod neighbours;
 mod nodes;
 mod plot;
+mod receiving;
 mod record;
 mod routes;
 mod run;
@@ -45,6 +47,8 @@ const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &rou
 
 /// One seed in this many is of `neighbours`. It shares no factor with the number of networks.
 const NEIGHBOURS_EVERY: u64 = 21;
+/// One seed in this many goes on to play `receiving`.
+const RECEIVING_EVERY: u64 = 4;
 
 /// One channel's part in a run.
 trait Network: Sync {
@@ -145,14 +149,21 @@ pub fn run(seeds: Range<u64>, enough_failures: usize) -> Tally {
 }
 
 fn play(seed: u64, traced: bool) -> (Tally, Vec<String>) {
-    let (Findings { broken, branches }, invoices, trace) = if seed % NEIGHBOURS_EVERY == NEIGHBOURS_EVERY - 1
-    {
+    let (mut findings, mut invoices, mut trace) = if seed % NEIGHBOURS_EVERY == NEIGHBOURS_EVERY - 1 {
         crate::in_virtual_time(neighbours::play(seed, seed / NEIGHBOURS_EVERY))
     } else {
         let network = NETWORKS[seed as usize % NETWORKS.len()];
         let (findings, record) = crate::in_virtual_time(run::play(seed, network));
         (findings, record.cases.len(), if traced { record.trace(network) } else { Vec::new() })
     };
+    if seed % RECEIVING_EVERY == RECEIVING_EVERY - 1 {
+        let (more, received, lines) = crate::in_virtual_time(receiving::play(seed, seed / RECEIVING_EVERY));
+        findings.broken.extend(more.broken);
+        findings.branches.extend(more.branches);
+        invoices += received;
+        trace.extend(lines);
+    }
+    let Findings { broken, branches } = findings;
     let failures = (!broken.is_empty()).then_some((seed, broken)).into_iter().collect();
     (Tally { seeds: 1, invoices, branches, failures }, trace)
 }

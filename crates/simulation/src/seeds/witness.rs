@@ -3,6 +3,7 @@
 
 use std::{
     future::poll_fn,
+    pin::Pin,
     sync::{Arc, Mutex},
     task::Poll,
 };
@@ -10,11 +11,12 @@ use std::{
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Sha256, TaxId,
+    BuyerAnswer, Sha256, TaxId,
     connector::{
-        Account, Answer, Backlog, Codes, Connector, CredentialFacts, Filings, Grant, Halt, Lifecycle, Limits,
-        Lot, Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind, Shipment,
-        ShipmentReport, SubjectLimit, WantedReceipt,
+        Account, Answer, Backlog, Codes, Connector, CredentialFacts, Filings, Grant, Halt, Inbox, Lifecycle,
+        Limits, Lot, Material, Member, Meter, Permit, Plan, Prepared, Proves, Quota, ReceiptFind,
+        ResponseDraft, ResponseRefusal, Responses, Shipment, ShipmentReport, SubjectLimit, WantedReceipt,
+        WrittenResponse,
     },
     quota::Outlook,
     spec::ChannelSpec,
@@ -41,13 +43,13 @@ impl Witness {
     fn watch<'a>(&'a self, account: Account<'a>) -> WatchedQuota<'a> {
         WatchedQuota { inner: account.quota, cluster: &self.life.cluster, point: Mutex::new(Point::Recorded) }
     }
-}
 
-#[async_trait]
-impl Connector for Witness {
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
-        let quota = self.watch(account);
-        let mut call = self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit);
+    /// Plays the irreversible call, and tempts fate at each of its steps.
+    async fn tempt(
+        &self,
+        quota: &WatchedQuota<'_>,
+        mut call: impl Future<Output = ShipmentReport> + Unpin,
+    ) -> ShipmentReport {
         let report = poll_fn(|context| {
             let point = *quota.point.lock().unwrap();
             if self.life.is_struck(point) {
@@ -58,13 +60,50 @@ impl Connector for Witness {
             if point == Point::Cleared {
                 *quota.point.lock().unwrap() = Point::Written;
             }
-            call.as_mut().poll(context)
+            Pin::new(&mut call).poll(context)
         });
         let report = report.await;
         if self.life.is_struck(Point::Reported) {
             tokio::task::yield_now().await;
         }
         report
+    }
+
+    fn responder(&self) -> &dyn Responses {
+        self.inner.responses().unwrap()
+    }
+}
+
+#[async_trait]
+impl Responses for Witness {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
+        let quota = self.watch(account);
+        self.tempt(&quota, self.responder().dispatch(Account { quota: &quota, ..account }, shipment, permit))
+            .await
+    }
+
+    async fn prepare(&self, account: Account<'_>, member: &Member) -> Result<Prepared, Halt> {
+        self.responder().prepare(Account { quota: &self.watch(account), ..account }, member).await
+    }
+
+    async fn follow(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {
+        self.responder().follow(Account { quota: &self.watch(account), ..account }, shipment).await
+    }
+
+    fn reasons(&self, answer: BuyerAnswer) -> Vec<(&'static str, &'static str)> {
+        self.responder().reasons(answer)
+    }
+
+    fn write(&self, draft: &ResponseDraft) -> Result<Option<WrittenResponse>, ResponseRefusal> {
+        self.responder().write(draft)
+    }
+}
+
+#[async_trait]
+impl Connector for Witness {
+    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
+        let quota = self.watch(account);
+        self.tempt(&quota, self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit)).await
     }
 
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
@@ -123,6 +162,14 @@ impl Connector for Witness {
 
     fn lifecycle(&self) -> Option<&dyn Lifecycle> {
         self.inner.lifecycle()
+    }
+
+    fn inbox(&self) -> &dyn Inbox {
+        self.inner.inbox()
+    }
+
+    fn responses(&self) -> Option<&dyn Responses> {
+        self.inner.responses().map(|_| self as &dyn Responses)
     }
 
     fn proves(&self) -> Proves {

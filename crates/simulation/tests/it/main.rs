@@ -11,6 +11,7 @@ mod inbox;
 mod ksef;
 mod ops;
 mod pace;
+mod receiving;
 mod routes;
 mod seeds;
 mod store;

@@ -88,6 +88,9 @@ pub struct SyncRun {
 pub struct SyncRequest {
     /// How far back to reach, if further than usual.
     pub since: Option<Timestamp>,
+    /// It came during a run, whose new invoices then count as its own.
+    #[serde(default)]
+    pub waited: bool,
 }
 
 const PROGRESS: &str = "inbox progress";

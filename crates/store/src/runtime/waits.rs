@@ -122,7 +122,7 @@ mod tests {
     const FIXED: &str = "
         alerts.raised_at api_keys.created_at attempts.settled_at clients.created_at credentials.created_at
         credentials.expires_at credentials.tested_at credentials.updated_at deliveries.queued_at events.at
-        history.at idempotency_keys.created_at inbox.received_at invoices.created_at invoices.deadline_at
+        history.at idempotency_keys.created_at inbox.received_at inbox_items.at invoices.created_at invoices.deadline_at
         keychains.expires_at keychains.touched_at lifecycle_feeds.since lifecycle_messages.at outbox.accepted_at
         outbox.created_at outbox.deadline_at outbox.extended_deadline_at outbox.handed_at outbox.open_deadline_at
         outbox.updated_at shipments.accepted_at shipments.dispatched_at shipments.submitted_at

@@ -7,7 +7,7 @@ use kwit_documents::{Syntax, has_embedded_invoice, routing};
 
 use super::*;
 
-fn pdf(files: &[(u32, &str)]) -> Vec<u8> {
+pub fn pdf(files: &[(u32, &str)]) -> Vec<u8> {
     let mut pdf = b"%PDF-1.7\n".to_vec();
     for (number, content) in files {
         write!(pdf, "{number} 0 obj\n<</Type/EmbeddedFile/Filter/FlateDecode>>\nstream\n").unwrap();

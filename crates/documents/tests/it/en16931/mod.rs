@@ -1,6 +1,6 @@
 //! UBL, CII and Factur-X, through `read_xml` and `routing`.
 
-mod factur_x;
+pub mod factur_x;
 mod intake;
 mod messages;
 mod mutation;
@@ -12,7 +12,7 @@ use kwit_core::Channel;
 use kwit_documents::{Reading, read_xml};
 
 const UBL: &str = include_str!("samples/invoice.xml");
-const CII: &str = include_str!("samples/cii.xml");
+pub const CII: &str = include_str!("samples/cii.xml");
 
 const PLAIN: &str = "urn:cen.eu:en16931:2017";
 const PEPPOL: &str = "#compliant#urn:fdc:peppol.eu:2017:poacc:billing:3.0";

@@ -5,7 +5,7 @@ mod doubts;
 mod facts;
 mod kinds;
 mod limits;
-mod mutation;
+pub mod mutation;
 mod official;
 mod structure;
 mod totals;

@@ -27,7 +27,7 @@ const PIECES: [&str; 20] = [
     "99999999999999",
 ];
 
-fn damage(file: &mut Vec<u8>, rng: &mut Rng) {
+pub fn damage(file: &mut Vec<u8>, rng: &mut Rng) {
     // The start of a file is where most of the special cases are.
     let reach = if rng.u8(..4) == 0 { file.len().min(45) } else { file.len() };
     let at = rng.usize(..=reach);

@@ -116,6 +116,13 @@ impl<'a> Step<'a> {
                 source: feed.source,
                 from: run.place,
                 reached: feed.position.cursor,
+                restored_to: feed
+                    .position
+                    .cursor
+                    .map(|at| tx.gap_after(at))
+                    .transpose()?
+                    .flatten()
+                    .map(|(from, _)| from),
                 bookmark: feed.position.bookmark.clone(),
                 items_listed: feed.position.items_listed,
                 faults: feed.position.faults,

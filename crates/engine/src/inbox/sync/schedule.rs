@@ -57,7 +57,8 @@ pub(super) fn run(position: &mut SyncPosition, beginning: Timestamp, now: Timest
         request.and_then(|request| request.since),
     ];
     let place = further.into_iter().flatten().fold(cursor, Timestamp::min);
-    position.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received: 0, gap: None }).clone()
+    let received = if request.is_some_and(|it| it.waited) { position.received } else { 0 };
+    position.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received, gap: None }).clone()
 }
 
 /// Moves the feed on, once the last invoices of a download have been stored.
@@ -91,8 +92,9 @@ pub(super) fn advance(
     } else {
         position.gap = earliest(position.gap.take(), run.gap);
     }
-    if position.request.is_none() {
-        feed.due_at = Some(after(now, jittered(PACE, jitter)));
+    match &mut position.request {
+        Some(request) => request.waited = true,
+        None => feed.due_at = Some(after(now, jittered(PACE, jitter))),
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    connector::{Account, Halt, Item, ListPage},
+    connector::{Account, FetchRequest, Halt, Item, ListPage},
     waits::before,
 };
 use kwit_documents::received::tax_id_in_address;
@@ -16,6 +16,9 @@ use crate::transport::Reply;
 
 /// A message is dated a moment before it is on record.
 const LAG: Duration = Duration::from_secs(60);
+
+/// Nothing tells Kwit why a forward fails, so a message that is held for this long stalls the sync.
+const PATIENCE: Duration = Duration::from_secs(3600);
 
 #[derive(Deserialize)]
 struct Inbound {
@@ -29,7 +32,11 @@ struct Inbound {
 }
 
 impl Phoss {
-    pub async fn list_unforwarded(&self, account: Account<'_>) -> Result<ListPage, Halt> {
+    pub async fn list_unforwarded(
+        &self,
+        account: Account<'_>,
+        request: &FetchRequest,
+    ) -> Result<ListPage, Halt> {
         let (mut page, mut until) = (ListPage::default(), before(account.now(), LAG));
         let read = |reply: &Reply| json::<Vec<Inbound>>(reply).filter(|_| reply.status() == 200);
         let held = self
@@ -46,6 +53,15 @@ impl Phoss {
                 }
                 _ => until = until.min(received_at),
             }
+        }
+        if let Some(at) = request.restored_to {
+            page.lost.push((
+                Item { id: format!("restore {at}"), at, note: None },
+                problems::forwarded_after_backup(at),
+            ));
+        }
+        if page.lost.is_empty() && until < before(account.now(), PATIENCE) {
+            return Err(Halt::Unavailable(Box::new(problems::still_held(until))));
         }
         Ok(ListPage { complete_until: Some(until), ..page })
     }

@@ -1,5 +1,6 @@
 //! What Kwit tells a person when an access point holds an invoice up.
 
+use jiff::Timestamp;
 use kwit_core::{Finding, Problem};
 
 use super::Stage;
@@ -87,6 +88,22 @@ pub fn not_forwarded(id: &str) -> Problem {
         "not-forwarded",
         format!("phoss AP has given up forwarding the message {id} to Kwit."),
         "Have it forwarded again or ask the supplier to send it again, and raise its `retry.forwarding.max-attempts`.",
+    )
+}
+
+pub fn still_held(since: Timestamp) -> Problem {
+    Problem::new(
+        "not-forwarded",
+        format!("phoss AP has held a message since {since:.0}, and has not got it through to Kwit."),
+        "Check its `forwarding.http.endpoint`, and the key in its headers.",
+    )
+}
+
+pub fn forwarded_after_backup(at: Timestamp) -> Problem {
+    Problem::new(
+        "restored-backup",
+        format!("This store was restored from a backup, so it lacks what phoss AP forwarded after {at:.0}."),
+        "Have those messages forwarded again, or add them with `kwit inbox add`.",
     )
 }
 

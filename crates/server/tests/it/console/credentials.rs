@@ -12,7 +12,8 @@ async fn each_channels_form_has_every_field_and_takes_its_example() {
         let (channel, credential) = (spec.channel.as_str(), &spec.credential);
         let page = visitor.get(&format!("/console/credentials/new?channel={channel}")).await;
         page.has(200, &format!("Add a {} credential", spec.title));
-        assert_eq!(page.text.contains("sync_roles"), channel == "PL-KSEF");
+        assert!(page.text.contains("sync_roles"));
+        assert_eq!(page.text.contains("value=\"third_party\""), channel == "PL-KSEF");
         let selectors: Vec<_> =
             credential.methods.iter().filter_map(|it| Some(it.selector?.0.name)).collect();
         for field in credential.fields().into_iter().filter(|field| !selectors.contains(&field.name)) {

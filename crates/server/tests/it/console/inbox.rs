@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kwit_engine::Scope;
 use kwit_sandbox::Supply;
-use kwit_simulation::{SELLER, fa3};
+use kwit_simulation::{SELLER, Way, fa3};
 
 use super::rig::{PATIENCE, Rig};
 
@@ -41,4 +41,54 @@ async fn a_ticked_role_fills_the_inbox_and_a_strangers_text_stays_text() {
     theirs.get("/console/inbox").await.has(200, "No invoices have been received");
     theirs.get(&path).await.has(404, "no such invoice");
     theirs.post("/console/inbox/sync", &[]).await.has(403, "scope");
+}
+
+#[tokio::test]
+async fn an_invoice_is_added_marked_and_answered_by_its_client_alone() {
+    let rig = Rig::sandbox().await;
+    let xml = Way::Peppyrus.document("A-1", rig.world.today()).replace("Training manual", "&lt;i&gt;Manual");
+    let mut ours = rig.visitor(Some("ours"), Scope::ALL).await;
+    let files = [("a.xml", xml.as_bytes()), ("scan.pdf", b"%PDF-1.4"), ("again.xml", xml.as_bytes())];
+    let results = ours.upload_to("/console/inbox/add", &[], &files).await;
+    results
+        .has(200, "first invoice from this supplier")
+        .has(200, "has no invoice data")
+        .has(200, "Had it already");
+
+    let path = format!("/console/inbox/{}", results.between("</span> <a href=\"/console/inbox/", "\""));
+    assert!(
+        !ours.get(&path).await.has(200, "&lt;i&gt;Manual").has(200, "BE68539007547034").text.contains("<i>")
+    );
+    ours.submit(&path, &[("booked", "yes"), ("note", "Account 6100")]).await.has(200, "Nothing was sent");
+    // A page that was loaded before that.
+    ours.submit(&path, &[("paid", "yes")]).await.has(200, "Account 6100").has(200, ">Booked</span>");
+    let answered = ours.submit(&path, &[("status", "refused"), ("reason", "Not ordered")]).await;
+    let response = format!(
+        "/console/responses/{}",
+        answered.has(200, "tell the supplier yourself").between("href=\"/console/responses/", "\"")
+    );
+
+    let mut theirs = rig.visitor(Some("theirs"), Scope::ALL).await;
+    for page in [&path, &response] {
+        theirs.get(page).await.has(404, "no such");
+        theirs.post(page, &[("status", "paid"), ("action", "cancelled")]).await.has(404, "no such");
+    }
+    rig.visitor(Some("ours"), &[Scope::Read])
+        .await
+        .post(&path, &[("status", "paid")])
+        .await
+        .has(403, "scope");
+    ours.submit(&response, &[("action", "cancelled")]).await.has(200, "Cancelled");
+}
+
+#[tokio::test]
+async fn a_payment_is_reported_once_from_the_invoices_page() {
+    let rig = Rig::sandbox().await;
+    let (id, _node) = (rig.invoice("local", "FV/1").await, rig.world.start());
+    rig.world.verdict(id, PATIENCE).await;
+    let (mut visitor, path) = (rig.operator().await, format!("/console/invoices/{id}/payments"));
+    let payment = |amount| [("amount", amount), ("date", "2026-12-01"), ("reference", "bank-1")];
+    visitor.post(&path, &payment("9999")).await.has(422, "total is 984.00");
+    visitor.submit(&path, &payment("100,50")).await.has(200, "The payment is recorded");
+    visitor.submit(&path, &payment("100.50")).await.has(200, "has that payment already");
 }

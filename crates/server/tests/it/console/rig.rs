@@ -136,6 +136,15 @@ impl Visitor {
 
     /// `files` are names and contents, all under the field `files`.
     pub async fn upload(&mut self, fields: &[(&str, &str)], files: &[(&str, &[u8])]) -> Answer {
+        self.upload_to("/console/upload", fields, files).await
+    }
+
+    pub async fn upload_to(
+        &mut self,
+        path: &str,
+        fields: &[(&str, &str)],
+        files: &[(&str, &[u8])],
+    ) -> Answer {
         let token = [("csrf", self.token.as_str())];
         let texts =
             fields.iter().chain(&token).map(|(name, value)| (format!("name=\"{name}\""), value.as_bytes()));
@@ -147,7 +156,7 @@ impl Visitor {
             body.extend([head.as_bytes(), bytes, b"\r\n"].concat());
         }
         body.extend(b"--cut-here--\r\n");
-        let request = self.http.post(format!("{}/console/upload", self.url)).body(body);
+        let request = self.http.post(format!("{}{path}", self.url)).body(body);
         self.send(request.header("content-type", "multipart/form-data; boundary=cut-here")).await
     }
 

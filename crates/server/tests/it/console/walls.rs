@@ -26,6 +26,7 @@ async fn each_page_and_action_needs_its_scope() {
         (&format!("{invoice}/document"), Read),
         (&format!("{invoice}/evidence"), Read),
         ("/console/upload", Submit),
+        ("/console/inbox/add", Submit),
         ("/console/clients", Admin),
         ("/console/clients/local", Admin),
         ("/console/credentials", Admin),

@@ -31,6 +31,13 @@ pub async fn of_every_type(rig: &Rig) -> Vec<Value> {
     }
     let accepted = rig.submit(api, "FV/accepted").await;
 
+    let platform = json!({"channel": "FR-PA", "siren": "999999998", "client_id": "a", "client_secret": "b"});
+    api.post_json("/credentials", &platform).await.expect(201);
+    let french = kwit_simulation::french::invoice("999999998", "FA-1", rig.world.today());
+    let french = api.post("/invoices/xml", french).await.expect(202).header("location").to_owned();
+    let payment = json!({"reference": "1", "amount": "10.00", "date": "2026-12-01"});
+    api.post_json(&format!("{french}/payments"), &payment).await.expect(201);
+
     let _node = rig.start_all();
     api.until(&format!("{accepted}/receipt"), |it| it.status == 200).await;
     let has_all = |it: &Answer| EventKind::ALL.iter().all(|kind| it.each("type").contains(&json!(kind)));

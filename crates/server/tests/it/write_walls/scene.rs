@@ -135,6 +135,7 @@ impl Client {
             ("clients", name.to_owned()),
             ("stripe", name.to_owned()),
             ("keys", key),
+            ("attachments", "1".to_owned()),
             ("participants", "0088:1234567890128".to_owned()),
         ];
         Self { name, nip, caller, ids: ids.into_iter().map(|(kind, id)| (kind, vec![id])).collect() }
@@ -191,7 +192,10 @@ impl Client {
     }
 
     async fn collect_ids(&mut self) {
-        for kind in ["invoices", "inbox", "credentials", "webhooks"] {
+        let received = self.caller.list("/inbox", "id").await.remove(0);
+        let answers = format!("/inbox/{}/responses", received.as_str().unwrap());
+        self.caller.post_json(&answers, &json!({"status": "accepted"})).await.expect(201);
+        for kind in ["invoices", "inbox", "responses", "credentials", "webhooks"] {
             self.collect(kind, &format!("/{kind}")).await;
         }
         self.collect("documents", &format!("/clients/{}/stripe/documents", self.name)).await;

@@ -158,13 +158,13 @@ async fn a_range_that_ksef_refuses_gives_way_to_a_later_start() {
         let refusal = Effect::Exception { code: 21405, after_effect: false };
         world.sandbox.script(Fault::new(refusal).on(route)).unwrap();
     }
-    world.engine.inbox(ALL).sync_now(None, Some(jiff::civil::date(2020, 1, 1))).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, since(jiff::civil::date(2020, 1, 1))).await.unwrap();
     assert_eq!(settled(&world).await.state, SyncState::Stalled);
 
     supply(&world, "A", 1, Duration::ZERO);
     world.sandbox.clear_faults().unwrap();
     let queries = calls(&world, Route::QueryMetadata).len();
-    world.engine.inbox(ALL).sync_now(None, Some(world.today())).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, since(world.today())).await.unwrap();
     assert_eq!(settled(&world).await.problem, None);
     assert_eq!(calls(&world, Route::QueryMetadata).len(), queries + 1);
     assert_complete(&world).await;

@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use kwit_core::Sha256;
 use kwit_engine::{
     AlertFilter, AlertKind, EventFilter, EventKind, InboxFilter, NewCredential, Paging, ReceivedInvoice,
-    SyncState, SyncStatus, TenantScope,
+    SyncOptions, SyncState, SyncStatus, TenantScope,
 };
 use kwit_sandbox::{Effect, Fault, KsefEffect, KsefRoute as Route, Supply, ThrottleCause};
 use kwit_simulation::{SELLER, Setup, World, fa3, token_credential};
@@ -51,7 +51,10 @@ fn document(world: &World, number: &str) -> String {
 /// `count` invoices, spread evenly from `ago` until now.
 fn supply(world: &World, series: &str, count: u32, ago: Duration) {
     let document = document(world, &format!("{series}/{{n}}"));
-    world.sandbox.supply(&Supply { document, count, ago: span(ago), every: span(ago / count) }).unwrap();
+    world
+        .sandbox
+        .supply(&Supply { count, ago: span(ago), every: span(ago / count), ..Supply::of(document) })
+        .unwrap();
 }
 
 async fn received(world: &World) -> Vec<ReceivedInvoice> {
@@ -77,8 +80,12 @@ async fn settled(world: &World) -> SyncStatus {
     panic!("it is still running: {:#?}", status(world).await);
 }
 
+fn since(day: jiff::civil::Date) -> SyncOptions {
+    SyncOptions { since: Some(day), ..SyncOptions::default() }
+}
+
 async fn sync_now(world: &World) -> SyncStatus {
-    world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, SyncOptions::default()).await.unwrap();
     settled(world).await
 }
 
@@ -112,7 +119,7 @@ async fn assert_complete(world: &World) {
     assert_eq!(received.len(), filed.len(), "{:#?}", status(world).await);
     for invoice in &received {
         let (_, bytes) = world.engine.inbox(ALL).document(invoice.id).await.unwrap();
-        assert_eq!(BASE64_STANDARD.encode(Sha256::of(&bytes).0), filed[&invoice.network_id]);
+        assert_eq!(BASE64_STANDARD.encode(Sha256::of(&bytes).0), filed[invoice.network_id.as_ref().unwrap()]);
     }
     let filter = EventFilter { kind: Some(EventKind::InboxReceived), ..EventFilter::default() };
     let events = world.engine.webhooks(ALL).events(filter, Paging::first(Paging::MAX_LIMIT)).await.unwrap();

@@ -62,7 +62,7 @@ async fn a_person_gets_a_few_by_query_and_more_by_export_and_earns_no_429() {
 
     for round in 0..45 {
         supply(&world, &round.to_string(), 3, Duration::ZERO);
-        world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
+        world.engine.inbox(ALL).sync_now(None, SyncOptions::default()).await.unwrap();
         sleep(SECOND * 20).await;
     }
     assert!(spent()[1] <= 29, "half of the downloads are left for sending");
@@ -99,7 +99,7 @@ async fn a_sweep_catches_a_straggler_and_a_person_can_reach_further() {
     sleep(DAY).await;
     assert_eq!(received(&world).await[0].particulars.number.as_deref(), Some("late/1"));
 
-    world.engine.inbox(ALL).sync_now(None, Some(jiff::civil::date(2025, 9, 1))).await.unwrap();
+    world.engine.inbox(ALL).sync_now(None, since(jiff::civil::date(2025, 9, 1))).await.unwrap();
     assert_eq!(settled(&world).await.last_run_received, 1);
     assert_complete(&world).await;
 }
@@ -119,7 +119,10 @@ async fn what_is_filed_while_sync_is_off_comes_when_it_is_on_again() {
     supply(&world, "A", 2, Duration::ZERO);
     sleep(HOUR).await;
     assert_eq!(calls(&world, Route::StartExport).len(), exports);
-    assert_eq!(world.engine.inbox(ALL).sync_now(None, None).await.unwrap_err().slug(), "nothing-to-sync");
+    assert_eq!(
+        world.engine.inbox(ALL).sync_now(None, SyncOptions::default()).await.unwrap_err().slug(),
+        "nothing-to-sync"
+    );
 
     world.engine.credentials(ALL).put(None, syncing(BUYER)).await.unwrap();
     settled(&world).await;

@@ -44,7 +44,7 @@ async fn odd_invoices_are_kept_and_found_by_date_seller_number_and_amount(databa
         (InboxFilter { text: text("ŻÓŁĆ"), ..any() }, &[odd]),
         (InboxFilter { text: text("%"), ..any() }, &[odd]),
         (InboxFilter { text: text("palarnia"), ..any() }, &[odd, "FV/1"]),
-        (InboxFilter { text: text(&all[0].network_id.to_lowercase()), ..any() }, &["K/3"]),
+        (InboxFilter { text: text(&all[0].network_id.as_ref().unwrap().to_lowercase()), ..any() }, &["K/3"]),
         (
             InboxFilter { total_from: "-5.50".parse().ok(), total_to: "983.99".parse().ok(), ..any() },
             &["K/3"],

@@ -51,7 +51,7 @@ async fn whatever_happens_the_inbox_ends_up_complete() {
             world.sandbox.script(any_fault(&mut dice)).unwrap();
             supply(&world, &round.to_string(), dice.u32(1..5), Duration::ZERO);
             if dice.bool() {
-                world.engine.inbox(ALL).sync_now(None, None).await.unwrap();
+                world.engine.inbox(ALL).sync_now(None, SyncOptions::default()).await.unwrap();
             }
             // Short enough to fall between any two calls of a step.
             sleep(Duration::from_millis(dice.u64(1..700))).await;
@@ -62,7 +62,7 @@ async fn whatever_happens_the_inbox_ends_up_complete() {
             for copy in
                 world.sandbox.ledger().unwrap().copies.iter().filter(|copy| Some(copy.final_at) < until)
             {
-                let is_there = have.iter().any(|it| Some(&it.network_id) == copy.ksef_number.as_ref());
+                let is_there = have.iter().any(|it| it.network_id == copy.ksef_number);
                 assert!(is_there, "it claims to be complete until {until:?}, without {copy:?}");
             }
         }

@@ -23,14 +23,11 @@ async fn a_disabled_clients_inbox_waits_and_then_catches_up() {
     sleep(MINUTE).await;
     let exports = calls(&world, Route::StartExport);
     let document = String::from_utf8(fa3(SELLER, "A/{n}", world.today())).unwrap();
-    world
-        .sandbox
-        .supply(&Supply { document, count: 2, ago: Default::default(), every: Default::default() })
-        .unwrap();
+    world.sandbox.supply(&Supply { count: 2, ..Supply::of(document) }).unwrap();
 
-    let named = inbox.sync_now(Some("acme".parse().unwrap()), None).await.unwrap_err();
+    let named = inbox.sync_now(Some("acme".parse().unwrap()), Default::default()).await.unwrap_err();
     assert_eq!(named.slug(), "client-disabled");
-    let status = inbox.sync_now(None, None).await.unwrap().remove(0);
+    let status = inbox.sync_now(None, Default::default()).await.unwrap().remove(0);
     assert_eq!((status.state, &*status.problem.unwrap().code), (SyncState::Paused, "client-disabled"));
     sleep(30 * 24 * HOUR).await;
     let received = async || inbox.list(InboxFilter::default(), Paging::default()).await.unwrap().items.len();

@@ -1,0 +1,85 @@
+//! An inbox that lacks something says so.
+
+use kwit_sandbox::{AnafEffect, FrPaRoute};
+
+use super::*;
+
+#[tokio::test(start_paused = true)]
+async fn an_expired_file_holds_the_claim_back_until_a_person_accepts_it() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Anaf).await;
+    let first_at = world.now() - DAY * 30;
+    trade.supply(trade.document("N{n}"), 3, DAY * 30);
+    world.sandbox.script(Fault::new(AnafEffect::FileExpired).times(1)).unwrap();
+    let _node = world.start();
+    exchange(trade).await;
+
+    let status = trade.sync_status().await;
+    assert_eq!((trade.received().await.len(), status.gap_count), (2, 1));
+    assert!(status.complete_until <= Some(first_at), "{status:?}");
+    assert_eq!(gap_alerts(&world).await, ["expired-at-network"]);
+
+    let accept = SyncOptions { accept_gaps: true, ..SyncOptions::default() };
+    world.engine.inbox(ALL).sync_now(None, accept).await.unwrap();
+    sleep(HOUR).await;
+    let status = trade.sync_status().await;
+    assert!(status.gap_count == 0 && status.complete_until > Some(world.now() - HOUR), "{status:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pause_longer_than_anaf_keeps_its_files_is_a_gap() {
+    let world = world().await;
+    let (trade, node) = (Trade::open(&world, Way::Anaf).await, world.start());
+    exchange(trade).await;
+    node.stop().await;
+    let stopped_at = world.now();
+    trade.supply(trade.document("MISSED"), 1, Duration::ZERO);
+    sleep(DAY * 61).await;
+
+    let _node = world.start();
+    exchange(trade).await;
+    assert!(
+        trade.received().await.is_empty() && trade.sync_status().await.complete_until <= Some(stopped_at)
+    );
+    assert_eq!(gap_alerts(&world).await, ["expired-at-network"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_download_that_keeps_failing_holds_up_no_other_and_comes_in_the_end() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::FrPa).await;
+    let first_at = world.now() - HOUR * 9;
+    trade.supply(trade.document("N{n}"), 9, HOUR * 9);
+    let broken = Fault::new(Effect::HttpError { status: 500, html: false, after_effect: false });
+    world
+        .sandbox
+        .script(Fault { invoice_number: Some("N1".to_owned()), ..broken.on(FrPaRoute::FlowDownload) })
+        .unwrap();
+    let _node = world.start();
+    sleep(HOUR).await;
+
+    let status = trade.sync_status().await;
+    assert_eq!(
+        (trade.received().await.len(), status.gap_count, status.complete_until),
+        (8, 1, Some(first_at))
+    );
+    assert_eq!(gap_alerts(&world).await.len(), 1);
+    world.sandbox.clear_faults().unwrap();
+    sleep(HOUR * 6).await;
+    assert_eq!((trade.received().await.len(), trade.sync_status().await.gap_count), (9, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_phoss_ap_cannot_forward_is_a_gap_until_it_comes() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::Phoss).await, world.start());
+    let arrived_at = world.now();
+    trade.supply(trade.document("STUCK"), 1, Duration::ZERO);
+    sleep(HOUR * 2).await;
+    assert!(trade.sync_status().await.complete_until <= Some(arrived_at));
+    assert_eq!(gap_alerts(&world).await, ["not-forwarded"]);
+
+    exchange(trade).await;
+    let status = trade.sync_status().await;
+    assert!(trade.received().await.len() == 1 && status.complete_until > Some(arrived_at), "{status:?}");
+}

@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     received::response_addresses(file);
 
     let mail = received::open_mail(file.to_vec().into(), now, now);
-    received::attachments(file, mail.envelope.as_ref());
+    received::attachments(file, mail.envelope.as_slice());
     if let Ok(message) = received::open_envelope(file, now) {
         message.into_parcel(kwit_core::connector::Receipt { media_type: String::new(), bytes: Default::default() }, now);
     }

@@ -23,6 +23,10 @@ export function describe(event: Event): string {
     case "invoice.reopened":
     case "invoice.receipt_ready":
       return event.data.number;
+    case "invoice.status":
+      return event.data.status.code;
+    case "response.updated":
+      return event.data.state;
     case "inbox.received":
       return event.data.roles.join();
     case "alert.raised":

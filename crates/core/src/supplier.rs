@@ -7,6 +7,8 @@ use crate::{Finding, Id, connector::Particulars};
 pub struct SupplierHistory {
     /// It has sent an invoice before.
     pub is_known: bool,
+    /// It is known only by its name, and had another tax id or none.
+    pub is_by_name: bool,
     /// Those on its first invoice, and on invoices that were marked as paid. In [`plain_account`]'s form.
     pub trusted_accounts: Vec<String>,
     /// Its earlier invoices with the same number.
@@ -15,10 +17,14 @@ pub struct SupplierHistory {
 
 impl SupplierHistory {
     pub fn warnings(&self, new: &Particulars) -> Vec<Finding> {
-        let first = (!self.is_known).then(|| {
-            let message = "this is the first invoice from this supplier; check that you ordered from it";
-            Finding::warning("new-supplier", message)
-        });
+        let first = match (self.is_known, self.is_by_name) {
+            (false, _) => {
+                Some("this is the first invoice from this supplier; check that you ordered from it")
+            }
+            (true, true) => Some("earlier invoices in this name have another tax id; check who has sent it"),
+            (true, false) => None,
+        };
+        let first = first.map(|message| Finding::warning("new-supplier", message));
         [first, self.changed_account(new), self.twin(new)].into_iter().flatten().collect()
     }
 
@@ -30,7 +36,7 @@ impl SupplierHistory {
         let unknown = new.accounts.iter().find(|it| !self.trusted_accounts.contains(&plain_account(it)))?;
         let before = match self.trusted_accounts.first() {
             Some(usual) => format!("this supplier has used {usual}"),
-            None => "this supplier's first invoice named no account".to_owned(),
+            None => "no account is known to be this supplier's".to_owned(),
         };
         let message = format!(
             "it asks for payment to {unknown}, but {before}; before you pay, confirm the account by a \

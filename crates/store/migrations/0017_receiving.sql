@@ -48,6 +48,14 @@ ALTER TABLE inbox ADD COLUMN note TEXT;
 ALTER TABLE inbox ADD COLUMN folded_note TEXT;
 ALTER TABLE inbox ADD COLUMN answer TEXT; -- the status of its latest response that counts
 CREATE INDEX inbox_by_hash ON inbox (sha256);
+CREATE INDEX inbox_by_seller_name ON inbox (client, seller_name);
+
+-- Further mails that have brought an invoice again, perhaps with other attachments.
+CREATE TABLE inbox_repeats (
+    invoice BIGINT NOT NULL,
+    envelope BIGINT NOT NULL,
+    PRIMARY KEY (invoice, envelope)
+);
 
 -- Answers to received invoices, and payments for sent ones.
 CREATE TABLE invoice_responses (

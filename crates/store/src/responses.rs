@@ -14,9 +14,8 @@ stored_as_text!(BuyerAnswer, ResponseState);
 
 const PROGRESS: &str = "response progress";
 
-/// An invoice's answers go in the order in which they were given. Payments need not wait for one another.
-const MAY_GO: &str =
-    "account = ?1 AND due_at IS NOT NULL AND (state <> 'queued' OR status IS NULL OR NOT EXISTS (
+/// An invoice's responses go in the order in which they were given, so a refund never overtakes its payment.
+const MAY_GO: &str = "account = ?1 AND due_at IS NOT NULL AND (state <> 'queued' OR NOT EXISTS (
     SELECT 1 FROM invoice_responses earlier WHERE earlier.subject = it.subject AND earlier.key < it.key
         AND earlier.state IN ('queued', 'sending', 'submitted', 'reconciling', 'blocked')))";
 

@@ -16,6 +16,7 @@ pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
     let read = |invoice: &Invoice<'_>, _| {
         let (root, settlement) = (invoice.root, invoice.settlement);
         let Figures { amounts, due_date } = content::figures(invoice);
+        let stated = settlement.get(TOTALS).and_then(|totals| totals.number(GROSS_TOTAL)).map(Amount::new);
         let particulars = Particulars {
             number: given(root.text(NUMBER)),
             kind: given(root.text(TYPE_CODE)),
@@ -23,7 +24,8 @@ pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
             seller: party(invoice.seller),
             buyer: party(invoice.buyer),
             currency: given(settlement.text(CURRENCY)),
-            total: settlement.get(TOTALS).and_then(|totals| totals.number(GROSS_TOTAL)).map(Amount::new),
+            // A credit note states its total without the sign, and people add this column up.
+            total: amounts.as_ref().map(|it| it.gross).or(stated),
             amounts,
             due_date,
             accounts: content::accounts(invoice).into_iter().map(|account| account.number).collect(),

@@ -38,7 +38,7 @@ fn kind(bytes: &[u8]) -> (&'static str, &'static str) {
 }
 
 /// Always in the same order. A link to a file elsewhere is no attachment, and is never followed.
-pub fn attachments(document: &[u8], envelope: Option<&Receipt>) -> Vec<Attachment> {
+pub fn attachments(document: &[u8], envelopes: &[Receipt]) -> Vec<Attachment> {
     let (xml, mut all) = (invoice_xml(document), Vec::new());
     if matches!(Form::of(document, &xml), Form::Ubl | Form::Cii) {
         en16931::each_attached_file(&xml, |name, text| {
@@ -49,9 +49,12 @@ pub fn attachments(document: &[u8], envelope: Option<&Receipt>) -> Vec<Attachmen
         let files = en16931::unpack_embedded_files(document, MAX_BYTES).into_iter();
         all.extend(files.filter(|file| **file != *xml).map(|file| Attachment::new("", file)));
     }
-    if let Some(mail) = envelope.filter(|it| it.media_type == MediaType::Mail.as_str()) {
-        let files = mail::files(&mail.bytes).into_iter().flatten();
-        all.extend(files.filter(|file| file.bytes != document));
+    for mail in envelopes.iter().filter(|it| it.media_type == MediaType::Mail.as_str()) {
+        for file in mail::files(&mail.bytes).into_iter().flatten() {
+            if file.bytes != document && all.iter().all(|it| it.bytes != file.bytes) {
+                all.push(file);
+            }
+        }
     }
     all.truncate(MOST_ATTACHMENTS);
     all

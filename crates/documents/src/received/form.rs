@@ -157,7 +157,9 @@ impl Form {
             ),
             Self::PlainPdf(Some(finding)) => finding.message.clone(),
             Self::PlainPdf(None) => "this PDF has no invoice data inside it".to_owned(),
-            Self::Zip => "this is a ZIP archive or an Office document".to_owned(),
+            Self::Zip => {
+                "this is a ZIP archive, which must be unpacked first, or an Office document".to_owned()
+            }
             Self::Empty => "this file is empty".to_owned(),
             _ => "this file is neither XML nor a PDF".to_owned(),
         }

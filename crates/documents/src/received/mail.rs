@@ -31,11 +31,9 @@ const SUSPECT_NAMES: [&str; 11] =
 /// A file beside an e-invoice is taken for its attachment. A mail that cannot be taken apart is kept whole.
 pub fn open_mail(mail: Bytes, at: Timestamp, now: Timestamp) -> Parcel {
     let listed = Particulars { sent_from: sender(&mail), accepted_at: Some(at), ..Particulars::default() };
-    let Some(files) = files(&mail) else {
+    let Some(judged) = files(&mail).and_then(judge) else {
         return Parcel { arrivals: vec![unopened(&mail, listed)], ..Parcel::default() };
     };
-    let judged: Vec<_> =
-        files.into_iter().map(|it| (Form::of(&it.bytes, &invoice_xml(&it.bytes)), it)).collect();
     let has_invoice = judged.iter().any(|(form, _)| form.is_invoice());
     let is_kept = |(form, file): &(Form, Attachment)| {
         let name = file.name.to_lowercase();
@@ -46,16 +44,36 @@ pub fn open_mail(mail: Bytes, at: Timestamp, now: Timestamp) -> Parcel {
             Form::Broken(_) | Form::TooLarge => is_suspect,
             Form::PlainPdf(fault) => !has_invoice || fault.is_some(),
             Form::Empty => false,
+            // It could not be opened, or lay inside another.
+            Form::Zip if name.ends_with(".zip") => true,
             _ => is_suspect && !has_invoice,
         }
     };
     let kept = judged.into_iter().filter(is_kept);
-    let mut arrivals: Vec<_> =
-        kept.map(|(_, file)| arrival_by_hash(file.bytes, listed.clone(), now)).collect();
+    let read = |(_, file): (Form, Attachment)| {
+        let mut arrival = arrival_by_hash(file.bytes, listed.clone(), now);
+        // Its name is all that tells such a file from the next.
+        for warning in arrival.particulars.warnings.iter_mut().filter(|it| it.rule == NOT_AN_E_INVOICE) {
+            warning.message = format!("{}: {}", file.name, warning.message);
+        }
+        arrival
+    };
+    let mut arrivals: Vec<_> = kept.map(read).collect();
     drop_pdf_twins(&mut arrivals);
     let envelope =
         (!arrivals.is_empty()).then(|| Receipt { media_type: MediaType::Mail.to_string(), bytes: mail });
     Parcel { arrivals, envelope, status: None }
+}
+
+/// Each file with its form. `None` if the invoices in its PDFs unpack to more than a mail may hold.
+fn judge(files: Vec<Attachment>) -> Option<Vec<(Form, Attachment)>> {
+    let mut room = MAX_BYTES;
+    let judge = |file: Attachment| {
+        let xml = invoice_xml(&file.bytes);
+        room = room.checked_sub(if *xml == *file.bytes { 0 } else { xml.len() })?;
+        Some((Form::of(&file.bytes, &xml), file))
+    };
+    files.into_iter().map(judge).collect()
 }
 
 /// Many programs attach one invoice twice, as XML and as a hybrid PDF. The PDF is then the attachment,

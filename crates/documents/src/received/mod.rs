@@ -13,7 +13,7 @@ mod zugferd_1;
 
 use jiff::Timestamp;
 use kwit_core::{
-    Corrected, Finding, Party, Severity, Sha256, TaxId,
+    Amounts, Corrected, Finding, Party, Severity, Sha256, TaxId,
     connector::{Arrival, Particulars, ReceivedOriginal},
 };
 
@@ -37,6 +37,7 @@ const LONGEST_TEXT: usize = 512;
 const LONGEST_ID: usize = 100;
 const MOST_FINDINGS: usize = 20;
 const MOST_ACCOUNTS: usize = 100;
+const MOST_RATES: usize = 1000;
 const MOST_ORIGINALS: usize = 1000;
 
 /// The document with all that can be learnt of it. `listed` is what the network says about it.
@@ -79,6 +80,8 @@ pub fn read(bytes: &[u8], listed: Particulars, now: Timestamp) -> Particulars {
     let mut accounts: Vec<_> = own.accounts.iter().filter_map(|it| tidy(it, LONGEST_ID)).collect();
     accounts.dedup();
     accounts.truncate(MOST_ACCOUNTS);
+    let amounts = own.amounts.filter(|it| it.by_rate.len() <= MOST_RATES);
+    let amounts = amounts.map(|it| Amounts { vat_currency: text(it.vat_currency, None), ..it });
     Particulars {
         number: text(own.number, listed.number),
         kind,
@@ -89,7 +92,7 @@ pub fn read(bytes: &[u8], listed: Particulars, now: Timestamp) -> Particulars {
         buyer: party(own.buyer, listed.buyer),
         currency: text(own.currency, listed.currency),
         total: own.total.or(listed.total),
-        amounts: own.amounts,
+        amounts,
         due_date: own.due_date,
         accounts,
         corrects: corrects.into_iter().take(MOST_ORIGINALS).filter_map(original).collect(),
@@ -109,6 +112,14 @@ pub fn content(bytes: &[u8]) -> Option<Content> {
 /// Whether Kwit reads such a file as an invoice, and so may draw it.
 pub fn is_readable(bytes: &[u8], xml: &[u8]) -> bool {
     Form::of(bytes, xml).is_read()
+}
+
+/// Whether a download has come to its end, for a network that gives no hash.
+pub fn is_whole(bytes: &[u8]) -> bool {
+    match en16931::is_pdf(bytes) {
+        true => memchr::memmem::find(&bytes[bytes.len().saturating_sub(1024)..], b"%%EOF").is_some(),
+        false => !matches!(Form::of(bytes, bytes), Form::Broken(_) | Form::Empty | Form::Other),
+    }
 }
 
 /// Why a file that a person hands in is no supplier's invoice of any kind, if it is none.

@@ -1,6 +1,6 @@
 //! The key fields of ZUGFeRD 1, which some German suppliers still send.
 
-use kwit_core::{Party, TaxId, connector::Particulars};
+use kwit_core::{Amount, Party, TaxId, connector::Particulars};
 use serde::Deserialize;
 
 use super::response::Text;
@@ -90,6 +90,9 @@ pub(super) fn skim(xml: &[u8]) -> Option<Particulars> {
     let (parties, settlement) =
         (trade.applicable_supply_chain_trade_agreement, trade.applicable_supply_chain_trade_settlement);
     let means = settlement.specified_trade_settlement_payment_means.into_iter();
+    let total: Option<Amount> =
+        settlement.specified_trade_settlement_monetary_summation.grand_total_amount.trim().parse().ok();
+    let is_credit = header.type_code.as_deref() == Some("381");
     Some(Particulars {
         number: header.id,
         kind: header.type_code,
@@ -97,12 +100,7 @@ pub(super) fn skim(xml: &[u8]) -> Option<Particulars> {
         seller: party(parties.seller_trade_party),
         buyer: party(parties.buyer_trade_party),
         currency: settlement.invoice_currency_code,
-        total: settlement
-            .specified_trade_settlement_monetary_summation
-            .grand_total_amount
-            .trim()
-            .parse()
-            .ok(),
+        total: total.map(|it| if is_credit { Amount::default() - it } else { it }),
         accounts: means.filter_map(|it| it.payee_party_creditor_financial_account.iban).collect(),
         ..Particulars::default()
     })

@@ -95,6 +95,19 @@ fn each_file_is_named_for_what_it_is() {
 }
 
 #[test]
+fn a_credit_note_takes_its_total_off() {
+    assert_eq!(read(UBL.replace(">380<", ">381<")).total, "-238.00".parse().ok());
+}
+
+#[test]
+fn half_a_download_is_not_whole() {
+    for file in [UBL.into(), [pdf(&[(1, CII)]), b"%%EOF\n".into()].concat()] {
+        assert!(received::is_whole(&file));
+        assert!((0..file.len() - 2).step_by(7).all(|end| !received::is_whole(&file[..end])));
+    }
+}
+
+#[test]
 fn zugferd_1_gives_its_key_fields() {
     let it = read(pdf(&[(1, ZUGFERD_1)]));
     assert_eq!((it.number.as_deref(), it.seller.name.as_deref()), (Some("Z-1"), Some("Alt GmbH")));
@@ -123,7 +136,7 @@ fn a_mail_gives_its_invoices_and_the_rest_are_their_attachments() {
     ]));
     assert_eq!(forms(&parcel), ["UBL", "Factur-X"]);
     assert_eq!(parcel.arrivals[0].particulars.sent_from.as_deref(), Some("ar@verkauf.example"));
-    let attached = received::attachments(UBL.as_bytes(), parcel.envelope.as_ref());
+    let attached = received::attachments(UBL.as_bytes(), parcel.envelope.as_slice());
     assert_eq!(attached.iter().map(|it| &*it.name).collect::<Vec<_>>(), ["terms.pdf", "b.pdf"]);
 
     assert_eq!(forms(&open(mail(&[("a.pdf", &hybrid), ("a.xml", CII.as_bytes())]))), ["CII"]);
@@ -143,6 +156,10 @@ fn a_mail_past_a_limit_is_kept_unopened() {
         .map(|at| format!("Content-Type: multipart/mixed; boundary=b{at}x\r\n\r\n--b{at}x\r\n"))
         .collect();
     assert_eq!(forms(&open(nested.into())), ["mail"]);
+    let swollen = pdf(&[(1, &format!("{CII}{}", " ".repeat(4_000_000)))]);
+    assert_eq!(forms(&open(mail(&[("a.pdf", &swollen[..]); 8]))), ["mail"]);
+    let in_two_zips = zip(&[("inner.zip", &zip(&[("b.xml", CII.as_bytes())]))]);
+    assert_eq!(forms(&open(mail(&[("a.xml", UBL.as_bytes()), ("b.zip", &in_two_zips)]))), ["UBL", "ZIP"]);
     let bomb = zip(&[("a.xml", &vec![b' '; MAX_BYTES + 1])]);
     assert_eq!(
         (forms(&open(mail(&[("a.zip", &bomb)]))), received::open_signed_zip(&bomb)),
@@ -190,7 +207,7 @@ fn damage_loses_no_byte_and_makes_no_reader_panic() {
         for bytes in inner.into_iter().chain([file]) {
             arrivals.push(received::arrival_by_hash(bytes.clone(), Particulars::default(), now()));
             assert_eq!(arrivals.last().unwrap().bytes, bytes, "seed {seed}");
-            received::attachments(&bytes, None);
+            received::attachments(&bytes, &[]);
         }
         still_read += usize::from(arrivals.iter().any(|it| it.particulars.number.is_some()));
     }

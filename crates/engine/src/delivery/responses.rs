@@ -10,8 +10,8 @@ use bytes::Bytes;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use kwit_core::{
-    AttemptOutcome, AttemptReason, InvoiceId, InvoiceResponse, Problem, ResponseAttempt, ResponseState,
-    Secret, Sha256, State,
+    AttemptOutcome, AttemptReason, Id, Invoice, InvoiceId, InvoiceResponse, Problem, ResponseAttempt,
+    ResponseState, Secret, Sha256, State,
     connector::{
         Account, Deferral, Documents, Halt, Lot, Member, Outcome, Permit, Prepared, Responses, Shipment,
         ShipmentReport,
@@ -21,7 +21,7 @@ use kwit_core::{
 use kwit_store::{ResponseRecord, Tx};
 
 use super::turn::Turn;
-use crate::{Engine, Error, Result, quota::GrantDecision};
+use crate::{Engine, Error, Result, quota::GrantDecision, responses::can_have_paid};
 
 const AT_ONCE: usize = 8;
 const RETRY: Backoff = Backoff::seconds(1, 900);
@@ -58,7 +58,8 @@ impl Turn<'_> {
     async fn step(&self, responses: &dyn Responses, record: ResponseRecord) -> Result<(), Halt> {
         let (id, invoice) = (record.response.id, record.response.invoice);
         let seen = self.engine.read(move |_, tx| {
-            let state = invoice.map(|id| tx.invoice(id)).transpose()?.flatten().map(|it| it.invoice.state);
+            let paid = invoice.map(|id| tx.invoice(id)).transpose()?.flatten().map(|it| it.invoice);
+            let state = paid.map(|it| Result::<_>::Ok((it.state, adds_up(tx, &it, id)?))).transpose()?;
             Ok((tx.response_document(id)?.unwrap_or_default(), tx.was_ever_restored()?, state))
         });
         let (document, restored, invoice_state) = seen.await?;
@@ -67,10 +68,11 @@ impl Turn<'_> {
         let account = Account { documents: &document, ..self.ports.account() };
         let stepped = match (record.response.state, invoice_state) {
             (ResponseState::Queued, _) if record.maybe_sent => Err(Halt::blocked(restored_backup())),
-            (ResponseState::Queued, None | Some(State::Accepted)) => {
+            (ResponseState::Queued, Some((_, false))) => Err(Halt::blocked(stands_alone())),
+            (ResponseState::Queued, None | Some((State::Accepted, _))) => {
                 self.hand_over_response(responses, account, &record, member).await
             }
-            (ResponseState::Queued, Some(state)) => Err(awaiting_invoice(state)),
+            (ResponseState::Queued, Some((state, _))) => Err(awaiting_invoice(state)),
             // Its worker died, or is frozen and may still make the call.
             (ResponseState::Sending, _) => self.record_report(&record, ShipmentReport::default()).await,
             _ => match responses.follow(account, &shipment(&record, member)).await {
@@ -332,6 +334,24 @@ fn shipment(record: &ResponseRecord, member: Member) -> Shipment {
         members: vec![Member { reference: attempt.and_then(|it| it.reference.clone()), ..member }],
         dispatched_at: attempt.map_or(record.response.created_at, |it| it.started_at),
     }
+}
+
+/// An earlier payment that this one counted on may have been rejected or cancelled since.
+fn adds_up(tx: &mut Tx<'_>, invoice: &Invoice, payment: Id) -> Result<bool> {
+    let mut payments = tx.responses_about(&invoice.id.to_string())?;
+    payments.truncate(payments.iter().position(|it| it.id == payment).map_or(0, |place| place + 1));
+    Ok(can_have_paid(
+        invoice,
+        payments.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum(),
+    ))
+}
+
+fn stands_alone() -> Problem {
+    Problem::new(
+        "payment-exceeds-total",
+        "An earlier payment has not been reported, and without it this one would take the sum below nothing or past the total.",
+        "Retry the earlier one and then this one, or cancel this one.",
+    )
 }
 
 fn awaiting_invoice(state: State) -> Halt {

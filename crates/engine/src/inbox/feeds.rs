@@ -23,6 +23,8 @@ pub struct SyncOptions {
     pub since: Option<Date>,
     /// The present gaps have been dealt with, and no longer hold `complete_until` back.
     pub accept_gaps: bool,
+    /// Limits `accept_gaps` to one channel.
+    pub channel: Option<Channel>,
 }
 
 impl Inbox<'_> {
@@ -51,7 +53,7 @@ impl Inbox<'_> {
                     if tx.client_is_disabled(&feed.name.client)? {
                         return status(tx, feed);
                     }
-                    if options.accept_gaps {
+                    if options.accept_gaps && options.channel.is_none_or(|it| it == feed.name.channel) {
                         tx.waive_gaps(key, failing_before(tx.now()))?;
                         feed.position.gap = None;
                     }

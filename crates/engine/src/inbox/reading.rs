@@ -32,19 +32,20 @@ impl Inbox<'_> {
     pub async fn envelope(self, id: Id) -> Result<(ReceivedInvoice, Receipt)> {
         let tenant = self.tenant.clone();
         let (invoice, envelope) =
-            self.engine.read(move |_, tx| Ok((find(tx, &tenant, id)?, tx.received_envelope(id)?))).await?;
-        Ok((invoice, envelope.ok_or(Error::NotFound("envelope: the document came by itself"))?))
+            self.engine.read(move |_, tx| Ok((find(tx, &tenant, id)?, tx.received_envelopes(id)?))).await?;
+        Ok((
+            invoice,
+            envelope.into_iter().next().ok_or(Error::NotFound("envelope: the document came by itself"))?,
+        ))
     }
 
     pub async fn attachments(self, id: Id) -> Result<Vec<Attachment>> {
         let ((invoice, bytes), engine) = (self.document(id).await?, self.engine);
-        let envelope = engine.read(move |_, tx| Ok(tx.received_envelope(id)?)).await?;
+        let envelopes = engine.read(move |_, tx| Ok(tx.received_envelopes(id)?)).await?;
         let of = TenantScope::Client(invoice.client);
-        let is_mail = envelope.as_ref().is_some_and(|it| it.media_type == MediaType::Mail.as_str());
+        let is_mail = envelopes.iter().any(|it| it.media_type == MediaType::Mail.as_str());
         let work = if is_mail { Work::long(of) } else { Work::on_files(of, [&bytes[..]]) };
-        engine
-            .on_validator(work, WhenBusy::Wait, move || received::attachments(&bytes, envelope.as_ref()))
-            .await
+        engine.on_validator(work, WhenBusy::Wait, move || received::attachments(&bytes, &envelopes)).await
     }
 
     /// It is drawn from the XML even where that came inside a PDF, since the XML is the invoice.

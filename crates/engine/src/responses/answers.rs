@@ -97,15 +97,16 @@ impl Responses<'_> {
                     self.engine.write_response(name, draft).await?.map(|written| (name.clone(), written));
             }
             let (tenant, seen) = (self.tenant.clone(), counting(&earlier));
+            let was_paid = last.is_some_and(|it| it.status == Some(BuyerAnswer::Paid));
             let stored = self.engine.change(move |engine, tx| {
                 outgoing.as_ref().map(|(name, _)| tx.lock_account(name)).transpose()?;
                 tx.lock_inbox(&response.client)?;
                 if counting(&tx.responses_about(&id.to_string())?) != seen {
                     return Ok(None);
                 }
-                if status == BuyerAnswer::Paid {
+                if status == BuyerAnswer::Paid || was_paid {
                     let mut invoice = inbox::find(tx, &tenant, id)?;
-                    invoice.marks.paid = true;
+                    invoice.marks.paid = status == BuyerAnswer::Paid;
                     tx.save_marks(&invoice)?;
                 }
                 engine.add_response(tx, response, outgoing).map(Some)

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use jiff::{civil::Date, tz::TimeZone};
+use jiff::{ToSpan, civil::Date, tz::TimeZone};
 use kwit_core::{
-    Amount, Id, Invoice, InvoiceId, InvoiceResponse, State,
+    Amount, Amounts, Id, Invoice, InvoiceId, InvoiceResponse, ResponseState, State,
     connector::{ResponseDraft, Says},
     waits::after,
 };
@@ -16,7 +16,8 @@ use crate::{Added, Error, Result, invoices::within};
 
 /// No time zone is further ahead of UTC.
 const FURTHEST_AHEAD: Duration = Duration::from_secs(14 * 3600);
-const FIRST_YEAR: i16 = 2020;
+/// In days before the invoice. It is short of a year, so that a slip in the year is caught.
+const EARLIEST_ADVANCE: i64 = 300;
 
 /// A payment, or a part of one.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
@@ -55,16 +56,22 @@ impl Responses<'_> {
         let reference = checked_text("reference", Some(reference), 200)?
             .ok_or_else(|| invalid("`reference` is empty."))?;
         let note = checked_text("note", note, LONGEST_WORDS)?;
-        // The network knows it by this id, so it is found again even by a store that has lost it.
-        let own_id = Id::named(&format!("payment {id} {reference}"));
         for _ in 0..TRIES {
             let earlier = self.payments(id).await?;
-            if let Some(same) = earlier.iter().find(|it| it.id == own_id) {
+            let namesakes: Vec<_> =
+                earlier.iter().filter(|it| it.reference.as_ref() == Some(&reference)).collect();
+            if let Some(same) = namesakes.iter().find(|it| it.state != ResponseState::Cancelled) {
                 return repeated(same, amount, date);
             }
+            // The network knows it by this id, so it is found again even by a store that has lost it.
+            let own_id = Id::named(&format!("payment {id} {} {reference}", namesakes.len()));
             let paid_before = earlier.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum();
             let now = self.engine.now();
-            check_date(date, TimeZone::UTC.to_datetime(after(now, FURTHEST_AHEAD)).date())?;
+            check_date(
+                date,
+                invoice.issue_date,
+                TimeZone::UTC.to_datetime(after(now, FURTHEST_AHEAD)).date(),
+            )?;
             check_amount(&invoice, paid_before, amount, note.is_some())?;
             let response = InvoiceResponse {
                 channel: Some(invoice.channel),
@@ -128,22 +135,33 @@ fn repeated(first: &InvoiceResponse, amount: Amount, date: Date) -> Result<Added
     }
 }
 
-fn check_date(date: Date, latest: Date) -> Result<()> {
+fn check_date(date: Date, issued: Date, latest: Date) -> Result<()> {
     match date {
         _ if date > latest => {
             Err(invalid("`date` is in the future. Report a payment once the money has come."))
         }
-        _ if date.year() < FIRST_YEAR => {
-            Err(invalid(format!("`date` is before {FIRST_YEAR}. Check the year.")))
+        _ if date.saturating_add(EARLIEST_ADVANCE.days()) < issued => {
+            Err(invalid(format!("`date` is long before the invoice of {issued}. Check the year.")))
         }
         _ => Ok(()),
     }
 }
 
+/// The total, or the amount due where rounding has made that more.
+fn payable(invoice: &Invoice) -> Amount {
+    let larger = |it: &Amounts| if it.due.value().abs() > it.gross.value().abs() { it.due } else { it.gross };
+    invoice.amounts.as_ref().map_or(invoice.total, larger)
+}
+
 /// A report cannot be taken back, so the payments must stay between nothing and the invoice's total.
+pub(crate) fn can_have_paid(invoice: &Invoice, paid: Amount) -> bool {
+    let (zero, total) = (Amount::default(), payable(invoice));
+    (total.min(zero)..=total.max(zero)).contains(&paid)
+}
+
 fn check_amount(invoice: &Invoice, paid_before: Amount, amount: Amount, has_note: bool) -> Result<()> {
     let (zero, paid) = (Amount::default(), paid_before + amount);
-    let total = invoice.amounts.as_ref().map_or(invoice.total, |it| it.gross);
+    let total = payable(invoice);
     if matches!(invoice.state, State::Rejected | State::Cancelled) {
         return Err(Error::conflict(
             "not-payable",
@@ -153,7 +171,7 @@ fn check_amount(invoice: &Invoice, paid_before: Amount, amount: Amount, has_note
     if amount.is_zero() || amount != Amount::rounded(amount.value()) {
         return Err(invalid("`amount` must not be zero, and has at most two decimals."));
     }
-    if paid > total.max(zero) || paid < total.min(zero) {
+    if !can_have_paid(invoice, paid) {
         let message = format!(
             "The invoice's total is {total} {}, of which {paid_before} is paid, so this would make it {paid}. Report only \
              what belongs to this invoice. Money that is paid back is negative.",

@@ -22,12 +22,12 @@ const ALL: &TenantScope = &TenantScope::Operator;
 
 #[derive(Args)]
 pub struct Paid {
-    /// The sent invoice
+    /// The id of the sent invoice, as `kwit send --json` and `kwit export --format csv` give it
     id: InvoiceId,
     /// With VAT, such as 120.00; negative for money that is paid back
     #[arg(long, allow_negative_numbers = true)]
     amount: Amount,
-    /// The day on which the money came
+    /// The day on which the money came, such as 2027-01-15
     #[arg(long)]
     date: Date,
     /// Your id for the payment, such as the bank's; the same one is never reported twice
@@ -166,7 +166,7 @@ pub fn describe(it: &InvoiceResponse) -> String {
     };
     let state = match (it.state, &it.code) {
         (ResponseState::Recorded, _) => {
-            "recorded, and not sent: this channel has no message for it".to_owned()
+            "recorded, and not sent: only France and Peppol have such a message, and only for their own invoices".to_owned()
         }
         (ResponseState::Accepted, Some(code)) => format!("sent as {code}"),
         (state, _) => state.to_string(),

@@ -30,7 +30,13 @@ struct Overview {
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     if let Some(id) = arguments.id {
-        return Ok(invoice(&engine.invoices(&TenantScope::Operator).get(id).await?, out));
+        let exit = invoice(&engine.invoices(&TenantScope::Operator).get(id).await?, out);
+        for payment in
+            engine.responses(&TenantScope::Operator).payments(id).await?.iter().filter(|_| !out.json)
+        {
+            line(format_args!("Payment: {}", super::responses::describe(payment)));
+        }
+        return Ok(exit);
     }
     let summary = engine.monitoring(&TenantScope::Operator).summary(arguments.client.clone(), false).await?;
     let overview = Overview {

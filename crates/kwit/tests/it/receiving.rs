@@ -85,7 +85,7 @@ async fn a_restored_store_repeats_no_payment_and_knows_that_it_lacks_forwards() 
     let pay = format!("paid {} --amount 100 --date 2026-12-28 --reference bank-1", id.as_str().unwrap());
     site.kwit(&pay).exits(0).says("sent as 212");
     let site = site.with("KWIT_DATA_DIR", "copy");
-    site.kwit("restored --down-since 2020-01-01T00:00:00Z").exits(0);
+
     site.kwit(&pay).exits(0).says("sent as 212");
     assert_eq!(sandbox.get("/sandbox/ledger").await["fr_pa"][0]["given"].as_array().unwrap().len(), 1);
     site.kwit("inbox").exits(1).says("restored-backup");

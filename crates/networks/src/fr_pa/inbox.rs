@@ -5,13 +5,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
+    TaxId,
     connector::{
         Account, Collected, Fetch, FetchRequest, Halt, Inbox, InboxSource, Item, ListPage, Parcel,
         Particulars,
     },
     waits::before,
 };
-use kwit_documents::{received, routing};
+use kwit_documents::{RoutingParty, received, routing};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -71,22 +72,34 @@ impl Inbox for FrPa {
 impl FrPa {
     async fn download(&self, account: Account<'_>, item: &Item) -> Result<Collected, Halt> {
         let file = self.client(account)?.original(&item.id).await?;
-        if file.is_empty() {
-            return Err(problems::unreadable("a received invoice"));
-        }
         let (item, own, now) = (item.clone(), account.seller.national().to_owned(), account.now());
         offload(move || {
-            let is_sale = item.note.as_deref() == Some(SELF_BILLED_SALE);
-            let whose =
-                routing(&file).ok().and_then(|it| siren(if is_sale { &it.seller } else { &it.buyer }));
-            // One login can serve several companies, and may be shown the flows of them all.
-            if whose.is_some_and(|it| it != own) {
-                return Collected::nothing();
+            // The platform has checked the file, and gives no hash that would show a cut.
+            if !received::is_whole(&file) {
+                return Err(problems::unreadable("a received invoice, which was cut short"));
             }
+            let is_sale = item.note.as_deref() == Some(SELF_BILLED_SALE);
+            let by_routing =
+                routing(&file).ok().and_then(|it| any_siren(if is_sale { &it.seller } else { &it.buyer }));
             let listed = Particulars { accepted_at: Some(item.at), ..Particulars::default() };
-            let arrivals = vec![received::arrival(&item.id, file.into(), listed, now)];
-            Collected::of(Parcel { arrivals, ..Parcel::default() })
+            let arrival = received::arrival(&item.id, file.into(), listed, now);
+            let party = if is_sale { &arrival.particulars.seller } else { &arrival.particulars.buyer };
+            let by_vat_id =
+                party.tax_id.as_ref().filter(|id| id.as_str().starts_with("FR")).map(TaxId::essence);
+            // One login can serve several companies, and may be shown the flows of them all.
+            if by_routing.or(by_vat_id).is_some_and(|it| it != own) {
+                return Ok(Collected::nothing());
+            }
+            Ok(Collected::of(Parcel { arrivals: vec![arrival], ..Parcel::default() }))
         })
-        .await
+        .await?
     }
+}
+
+/// From the party's legal id, or else from its address in the French directory, which begins with one.
+fn any_siren(party: &RoutingParty) -> Option<String> {
+    let address = party.endpoint.as_ref().filter(|it| it.scheme.as_deref() == Some("0225"));
+    let start =
+        address.and_then(|it| it.value.get(..9)).filter(|it| it.bytes().all(|byte| byte.is_ascii_digit()));
+    siren(party).or(start.map(str::to_owned))
 }

@@ -72,7 +72,7 @@ pub fn write(draft: &ResponseDraft) -> Result<Option<WrittenResponse>, ResponseR
         Says::Answer { .. } if siren(&invoice.seller).is_none_or(|it| it == own) => return Ok(None),
         Says::Answer { previous: Some(last @ (BuyerAnswer::Refused | BuyerAnswer::Paid)), .. } => {
             return Err(ResponseRefusal::OutOfOrder(format!(
-                "The supplier has been told `{last}`, which no answer can follow."
+                "The last answer is `{last}`, which no other can follow."
             )));
         }
         Says::Answer { answer, .. } => {

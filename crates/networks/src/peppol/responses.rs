@@ -69,7 +69,7 @@ impl Responses for Peppol {
             (Some(BuyerAnswer::Accepted), BuyerAnswer::Paid) | (None | Some(BuyerAnswer::Disputed), _) => {}
             (Some(last), _) => {
                 return Err(ResponseRefusal::OutOfOrder(format!(
-                    "The supplier has been told `{last}`, which Peppol lets no `{answer}` follow."
+                    "The last answer is `{last}`, which Peppol lets no `{answer}` follow."
                 )));
             }
         }

@@ -15,7 +15,7 @@ pub fn section(root: Element, lines: &[Element]) -> Section {
         Column::new(root.say("J.m.", "Unit"), Text),
         Column::new(root.say("Cena netto", "Net price"), Figures),
         Column::new(root.say("Wartość netto", "Net amount"), Figures),
-        Column::new("VAT", Figures),
+        Column::new(root.say("VAT", "VAT"), Figures),
     ];
     let table = Table { columns, rows: lines.iter().copied().map(row).collect() };
     Section::new(root.say("Pozycje", "Items"), [Block::Table(table.without_empty_columns())])

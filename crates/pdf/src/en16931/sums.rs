@@ -74,7 +74,7 @@ pub fn adjustments(settlement: Element) -> Section {
         Column::new(settlement.say("Powód", "Reason"), Description),
         Column::new(settlement.say("Podstawa", "Basis"), Text),
         money(settlement, "Kwota netto", "Net amount"),
-        Column::new("VAT", Figures),
+        Column::new(settlement.say("VAT", "VAT"), Figures),
     ];
     let rows = Adjustment::all(settlement).map(|each| {
         let texts = [each.kind(), each.reason(), each.basis(), each.amount().value(Kind::Figure)];

@@ -77,9 +77,9 @@ pub fn vat(fa: Element) -> Section {
     let columns = vec![
         Column::new(fa.say("Stawka VAT", "VAT rate"), Text),
         figures(fa.say("Netto", "Net"), fa.currency()),
-        figures("VAT", fa.currency()),
+        figures(fa.say("VAT", "VAT"), fa.currency()),
         figures(fa.say("Brutto", "Gross"), fa.currency()),
-        figures("VAT", "PLN"),
+        figures(fa.say("VAT", "VAT"), "PLN"),
     ];
     let summary = Block::Table(Table { columns, rows }.without_empty_columns());
     Section::new(fa.say("Podsumowanie", "Summary"), [summary].into_iter().chain(total(fa)))

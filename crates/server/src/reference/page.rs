@@ -8,7 +8,7 @@ use super::{
     json::{choices, is_nullable, items, members, referred_name, text},
 };
 
-const METHODS: [&str; 4] = ["post", "get", "put", "delete"];
+const METHODS: [&str; 5] = ["post", "get", "put", "patch", "delete"];
 
 struct Operation<'a> {
     method: &'static str,

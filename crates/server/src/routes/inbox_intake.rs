@@ -39,7 +39,7 @@ struct ForwardingReply {
 /// envelope. One that breaks rules is taken too, with the findings as its warnings.
 #[utoipa::path(
     post, path = "/inbox", tag = "Inbox", security(("key" = ["submit"])), params(OfClient),
-    request_body(content((String = "application/xml"), ("application/pdf"))),
+    request_body(content(("application/octet-stream"))),
     responses(
         (status = 201, description = "It is new in the inbox.", body = ReceivedInvoice),
         (status = 200, description = "The client has these bytes already.", body = ReceivedInvoice),
@@ -67,7 +67,7 @@ async fn add_to_inbox(
 /// disk, and is the same for a repeat. It spends no budget, since phoss AP rejects what it cannot hand over.
 #[utoipa::path(
     post, path = "/inbox/peppol", tag = "Inbox", security(("key" = ["submit"])), params(OfClient),
-    request_body(content((String = "application/xml"))),
+    request_body(content(("application/octet-stream"))),
     responses(
         (status = 200, description = "It is stored.", body = ForwardingReply),
         (status = 422, description = "`invalid-invoice`: the body is no envelope. `unknown-client` or `ambiguous-client`: its receiver leads to no single client."),

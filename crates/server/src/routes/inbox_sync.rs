@@ -2,6 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use jiff::civil::Date;
+use kwit_core::Channel;
 use kwit_engine::{Page, SyncOptions, SyncStatus};
 use utoipa_axum::routes;
 
@@ -25,6 +26,8 @@ query! {
         since: Option<Date>,
         /// Says that the present `gaps` have been dealt with, so that they no longer hold `complete_until` back.
         accept_gaps: Option<bool>,
+        /// Accept only this channel's gaps.
+        channel: Option<Channel>,
     }
 }
 
@@ -56,11 +59,11 @@ async fn sync_inbox(
     State(app): State<App>,
     caller: Caller<Admin, (OfClient, Since)>,
 ) -> Reply<(StatusCode, Json<Page<SyncStatus>>)> {
-    let (OfClient { client }, Since { since, accept_gaps }) = caller.query;
+    let (OfClient { client }, Since { since, accept_gaps, channel }) = caller.query;
     let items = app
         .engine
         .inbox(&caller.tenant)
-        .sync_now(client, SyncOptions { since, accept_gaps: accept_gaps.unwrap_or(false) })
+        .sync_now(client, SyncOptions { since, accept_gaps: accept_gaps.unwrap_or(false), channel })
         .await?;
     Ok((StatusCode::ACCEPTED, Json(Page { items, next: None })))
 }

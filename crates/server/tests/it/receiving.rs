@@ -60,8 +60,11 @@ async fn an_added_invoice_is_read_marked_and_checked_against_the_others(database
     let original = "<cac:BillingReference><cac:InvoiceDocumentReference><cbc:ID>=A-1</cbc:ID>\
                     </cac:InvoiceDocumentReference></cac:BillingReference>";
     let elsewhere = |number| document(number).replace("BE68539007547034", "BE71096123456769");
-    let correction =
-        api.post("/inbox", before_seller(elsewhere("K-1"), original.into())).await.expect(201).json();
+    let correction = api
+        .post("/inbox", before_seller(elsewhere("K-1").replace(">380<", ">384<"), original.into()))
+        .await
+        .expect(201)
+        .json();
     assert_eq!(
         (rules(&correction), &correction["corrects"][0]["id"]),
         (vec!["account-changed"], &added["id"])
@@ -82,6 +85,11 @@ async fn an_added_invoice_is_read_marked_and_checked_against_the_others(database
 
     let answer = api.post_json(&format!("{path}/responses"), &json!({"status": "refused"})).await.expect(201);
     assert_eq!(answer.field("state"), "recorded");
+
+    // As long as a name and a number can be, in letters that no index entry can squeeze.
+    let letters: String = (0..512).filter_map(|at| char::from_u32(0x2_0000 + at * 7919 % 40_000)).collect();
+    let longest = document(&letters).replace("Voorbeeld Advies BV", &letters).replace("BE0999999922", "");
+    api.post("/inbox", longest).await.expect(201);
     api.post("/inbox", "%PDF-1.4 a scan").await.problem(422, "invalid-invoice");
 }
 

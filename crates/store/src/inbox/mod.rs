@@ -11,7 +11,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
     BuyerAnswer, Channel, ClientId, Id, Sha256, TaxId,
-    connector::{InboxRole, Particulars, Receipt},
+    connector::{InboxRole, Particulars},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -136,14 +136,6 @@ impl Tx<'_> {
     pub fn received_document(&mut self, id: Id) -> Result<Bytes> {
         let sql = "SELECT bytes FROM inbox_documents WHERE invoice = (SELECT key FROM inbox WHERE id = ?1)";
         self.sure_value::<Vec<u8>>(sql, params![id]).map(Bytes::from)
-    }
-
-    pub fn received_envelope(&mut self, id: Id) -> Result<Option<Receipt>> {
-        self.row(
-            "SELECT media_type, bytes FROM inbox_envelopes WHERE key = (SELECT envelope FROM inbox WHERE id = ?1)",
-            params![id],
-            |row| Ok(Receipt { media_type: row.take()?, bytes: row.take::<Vec<u8>>()?.into() }),
-        )
     }
 
     /// Paying an invoice vouches for its bank accounts, for as long as it stays marked.

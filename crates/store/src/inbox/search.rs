@@ -46,7 +46,6 @@ impl Tx<'_> {
         let terms = [
             ("client = ?", filter.client.as_ref().map(ToValue::to_value)),
             ("roles & ? <> 0", filter.role.map(|role| Value::Int(bit(role)))),
-            ("seller = ?", filter.seller.as_ref().map(|id| text(id.national()))),
             ("number = ?", filter.number.as_deref().map(|number| text(&folded(number)))),
             ("channel = ?", filter.channel.as_ref().map(ToValue::to_value)),
             ("booked = ?", filter.booked.as_ref().map(ToValue::to_value)),
@@ -63,7 +62,12 @@ impl Tx<'_> {
         for (term, value) in terms {
             value.into_iter().for_each(|value| conditions.add(term, [value]));
         }
-        if filter.buyer.is_some() {
+        if let Some(id) = &filter.seller {
+            conditions.add("(seller = ? OR supplier = ?)", [text(id.national()), text(&id.essence())]);
+        }
+        if let Some((siren, vat_id)) = filter.buyer.as_ref().and_then(french_spellings) {
+            conditions.add("buyer IN (?, ?)", [text(&siren), text(&vat_id)]);
+        } else if filter.buyer.is_some() {
             SearchedId::of(filter.buyer.as_ref()).require("buyer", true, &mut conditions);
         }
         if let Some(id) = &filter.network_id {
@@ -80,6 +84,14 @@ impl Tx<'_> {
         let found = self.received_where(&condition, &conditions.params)?;
         Ok(paging.page(found, |(key, _)| key.0.to_string()).map(|(_, invoice)| invoice))
     }
+}
+
+/// A French company goes by its SIREN, and its invoices by the VAT id that has two check digits before that.
+fn french_spellings(id: &TaxId) -> Option<(String, String)> {
+    let siren = id.essence();
+    let is_french = siren.len() == 9 && (id.as_str().starts_with("FR") || id.as_str() == siren);
+    let check = (12 + 3 * (siren.parse::<u32>().ok().filter(|_| is_french)? % 97)) % 97;
+    Some((siren.clone(), format!("{check:02}{siren}")))
 }
 
 pub(super) fn hundredths(amount: Amount) -> i64 {

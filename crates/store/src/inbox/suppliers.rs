@@ -15,9 +15,16 @@ use crate::{
 /// Enough to find a twin among a number that is used anew each year.
 const MOST_NAMESAKES: u32 = 20;
 
+/// It shares an index entry with the number, and PostgreSQL limits the size of those.
+const LONGEST_NAME: usize = 100;
+
 /// The one name under which a supplier's invoices are kept together.
 pub(crate) fn supplier_of(it: &Particulars) -> Option<String> {
-    it.seller.tax_id.as_ref().map(|id| id.essence()).or_else(|| it.seller.name.as_deref().map(folded))
+    it.seller
+        .tax_id
+        .as_ref()
+        .map(|id| id.essence())
+        .or_else(|| Some(folded(it.seller.name.as_ref()?).chars().take(LONGEST_NAME).collect()))
 }
 
 impl Tx<'_> {
@@ -27,13 +34,15 @@ impl Tx<'_> {
         client: &ClientId,
         new: &Particulars,
     ) -> Result<Option<SupplierHistory>> {
-        let Some(supplier) = supplier_of(new) else { return Ok(None) };
-        if !self.any(
-            "SELECT 1 FROM inbox WHERE client = ?1 AND supplier = ?2 ORDER BY number LIMIT 1",
-            params![client, supplier],
-        )? {
-            return Ok(Some(SupplierHistory::default()));
+        let Some(own) = supplier_of(new) else { return Ok(None) };
+        let by_id = "SELECT supplier FROM inbox WHERE client = ?1 AND supplier = ?2 ORDER BY number LIMIT 1";
+        let mut known: Vec<String> = self.column(by_id, params![client, own])?;
+        // A forger need only leave the tax id out, or change it.
+        if known.is_empty() {
+            let by_name = "SELECT supplier FROM inbox WHERE client = ?1 AND seller_name = ?2 LIMIT 1";
+            known = self.column(by_name, params![client, new.seller.name.as_deref().map(folded)])?;
         }
+        let Some(supplier) = known.pop() else { return Ok(Some(SupplierHistory::default())) };
         let named: Vec<_> = new.accounts.iter().map(|it| plain_account(it)).collect();
         // A supplier may give each invoice an account of its own, so only those that matter are read.
         let trusted_accounts = self.column(
@@ -47,7 +56,7 @@ impl Tx<'_> {
             |row| Ok((row.take()?, row.json()?)),
         )?;
         let trusted_accounts = trusted_accounts.into_iter().filter_map(|it: Option<String>| it).collect();
-        Ok(Some(SupplierHistory { is_known: true, trusted_accounts, namesakes }))
+        Ok(Some(SupplierHistory { is_known: true, is_by_name: supplier != own, trusted_accounts, namesakes }))
     }
 
     /// The account on a credit note is often the buyer's own, so it vouches for nothing.
@@ -91,8 +100,9 @@ impl Tx<'_> {
             self.run(
                 "INSERT INTO inbox_corrections VALUES (?1, ?2, ?3, ?4, ?5, ?6, COALESCE(
                      (SELECT MIN(key + 0) FROM inbox WHERE network_id = ?7 AND client || '' = ?3 AND key <> ?1),
-                     (SELECT MAX(key + 0) FROM inbox WHERE client = ?3 AND supplier = ?4 AND number = ?5 AND key <> ?1
-                          AND issue_date IS NOT DISTINCT FROM COALESCE(?6, issue_date))))",
+                     (SELECT key FROM inbox WHERE client = ?3 AND supplier = ?4 AND number = ?5 AND key <> ?1
+                     AND issue_date IS NOT DISTINCT FROM COALESCE(?6, issue_date)
+                     ORDER BY COALESCE(issue_date, '') DESC, key + 0 LIMIT 1)))",
                 params![key, place, client, supplier, folded(&original.number), original.issue_date, original.network_id],
             )?;
         }

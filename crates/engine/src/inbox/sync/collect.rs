@@ -23,6 +23,8 @@ const ITEM_RETRY: Backoff = Backoff::seconds(2, 3600);
 /// After a step that brought only faults. It stays short, since the next items may be good.
 const STEP_RETRY: Backoff = Backoff { first: Duration::from_millis(250), longest: Duration::from_secs(30) };
 
+const NOT_STORED: &str = "not-stored";
+
 /// What a step has learnt of one item.
 enum Fate {
     /// With whether its status has joined an invoice's history.
@@ -34,11 +36,12 @@ enum Fate {
 }
 
 impl Fate {
-    /// A refused credential and an interruption are not the item's.
+    /// A refused credential is not the item's.
     fn of_halt(halt: Halt) -> Result<Self, Halt> {
         match halt {
             Halt::WaitUntil(at) | Halt::Throttled(at) => Ok(Self::Waits(at)),
             Halt::Unavailable(problem) => Ok(Self::Failed(*problem)),
+            Halt::Interrupted => Ok(Self::Failed(not_stored())),
             other => Err(other),
         }
     }
@@ -80,15 +83,26 @@ impl Step<'_> {
             .engine
             .read(move |_, tx| Ok((tx.inbox_feed(key)?, tx.due_items(key, ITEMS_A_STEP)?)))
             .await?;
-        let (stored, wanted): (Vec<_>, Vec<_>) =
+        let (stored, mut wanted): (Vec<_>, Vec<_>) =
             due.into_iter().partition(|it| it.state == ItemState::Confirming);
+        // One that the store refuses takes its whole batch with it, so those are then tried one at a time.
+        let is_suspect = |it: &ItemRecord| it.problem.as_ref().is_some_and(|it| it.code == NOT_STORED);
+        wanted.truncate(wanted.iter().position(is_suspect).map_or(usize::MAX, |place| place.max(1)));
         let mut fates = Vec::new();
         let halted = match self.confirm(stored, &mut fates).await {
             Ok(()) => self.download(&feed, wanted, &mut fates).await,
             halted => halted,
         };
         let is_confirmed = self.inbox.wants_confirming(feed.source);
-        self.commit(move |engine, tx, feed| record(engine, tx, feed, fates, is_confirmed)).await?;
+        let unstored = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Arrived(..)));
+        let unstored: Vec<_> =
+            unstored.map(|(record, _)| (record.clone(), Fate::Failed(not_stored()))).collect();
+        let commit =
+            |fates| self.commit(move |engine, tx, feed| record(engine, tx, feed, fates, is_confirmed));
+        if let Err(error) = commit(fates).await {
+            commit(unstored).await?;
+            return Err(error.into());
+        }
         self.engine.changed.send_replace(());
         halted
     }
@@ -214,4 +228,12 @@ fn record(
     *faults = if is_in_vain { faults.saturating_add(1) } else { 0 };
     feed.collect_at = tx.next_item_due(feed.key)?.map(|at| at.max(after(now, rest)));
     Ok(())
+}
+
+fn not_stored() -> Problem {
+    Problem::new(
+        NOT_STORED,
+        "Kwit could not read or store a message that the network has.",
+        "Kwit keeps trying. If it lasts, look at the log, and get the invoice in another way.",
+    )
 }

@@ -144,7 +144,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let stop = signals::stop_token()?;
     let mut exit = Exit::Done;
     if !no_sync {
-        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), SyncOptions { since: resync_from, accept_gaps }).await.map_err(|error| {
+        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), SyncOptions { since: resync_from, accept_gaps, channel: filter.channel }).await.map_err(|error| {
             match error.slug() {
                 "nothing-to-sync" => usage(
                     "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
@@ -200,7 +200,13 @@ fn list(invoices: &[ReceivedInvoice], out: Output) {
             [
                 or_dash(it.issue_date),
                 or_dash(it.number.as_ref()),
-                it.seller.name.clone().unwrap_or_else(|| or_dash(it.seller.tax_id.as_ref())),
+                or_dash(
+                    it.seller
+                        .name
+                        .clone()
+                        .or(it.seller.tax_id.as_ref().map(TaxId::to_string))
+                        .or(it.sent_from.clone()),
+                ),
                 or_dash(it.total),
                 or_dash(it.currency.as_ref()),
                 or_dash(invoice.network_id.as_ref()),

@@ -60,8 +60,8 @@ fn report(it: &SyncStatus) -> Exit {
         .for_each(|gap| note(format_args!("  {}", gap.problem.message)));
     if it.gap_count > 0 {
         note(format_args!(
-            "  Gaps: {}. Once they are dealt with, run `kwit inbox --client {} --accept-gaps`.",
-            it.gap_count, it.client
+            "  Gaps: {}. Once they are dealt with, run `kwit inbox --client {} --channel {} --accept-gaps`.",
+            it.gap_count, it.client, it.channel
         ));
     }
     exit

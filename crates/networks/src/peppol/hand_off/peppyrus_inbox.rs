@@ -194,11 +194,17 @@ fn keep_own(
     own_address: Option<&str>,
     taxpayer: &TaxId,
 ) -> Collected {
-    let buyer = parcel.arrivals.first().and_then(|it| it.particulars.buyer.tax_id.clone());
-    match tax_id_in_address(address).or(buyer) {
+    let named = parcel.arrivals.first().map(|it| &it.particulars).and_then(|it| match it.kind.as_deref() {
+        // A self-billed invoice goes to its seller.
+        Some("389" | "261") => it.seller.tax_id.as_ref(),
+        _ => it.buyer.tax_id.as_ref(),
+    });
+    let is_named = named.is_some_and(|id| id.is_same_taxpayer(taxpayer));
+    match tax_id_in_address(address) {
         _ if own_address.is_some_and(|own| plain_address(own) == address) => Collected::of(parcel),
         Some(id) if id.is_same_taxpayer(taxpayer) => Collected::of(parcel),
         Some(_) => Collected::nothing(),
+        None if is_named => Collected::of(parcel),
         // A status counts only if it fits one of the client's own invoices.
         None if parcel.status.is_some() => {
             Collected::of(Parcel { status: parcel.status, ..Parcel::default() })

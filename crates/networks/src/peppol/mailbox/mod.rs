@@ -150,9 +150,13 @@ impl Mailboxes {
                     continue;
                 }
                 Some(uid) => match folder.mail(uid, size).await {
-                    Ok(Some(mail)) => {
-                        Collected::of(offload(move || received::open_mail(mail, at, now)).await?)
-                    }
+                    Ok(Some(mail)) => match offload(move || received::open_mail(mail, at, now)).await {
+                        Ok(parcel) => Collected::of(parcel),
+                        Err(halt) => {
+                            all.push(Err(halt));
+                            continue;
+                        }
+                    },
                     Ok(None) => Collected::Lost(problems::gone(at)),
                     Err(halt) => {
                         all.push(Err(halt));

@@ -16,7 +16,11 @@ use crate::console::{
 const SHOWN_OPEN: usize = 4;
 
 pub(super) async fn start(request: PageRequest) -> Result<Done> {
-    let options = SyncOptions { since: None, accept_gaps: request.form.has("accept_gaps") };
+    let options = SyncOptions {
+        since: None,
+        accept_gaps: request.form.has("accept_gaps"),
+        channel: request.form.parse("channel")?,
+    };
     request
         .engine
         .inbox(request.tenant(Scope::Admin)?)
@@ -88,7 +92,8 @@ fn gaps(request: &PageRequest, it: &SyncStatus) -> Markup {
                     @if request.may(Scope::Admin) {
                         (request.token())
                         input type="hidden" name="client" value=(it.client);
-                        p { "Once you have got them in another way, accept the gaps. That holds for all of this client's." }
+                        input type="hidden" name="channel" value=(it.channel);
+                        p { "Once you have got them in another way, accept the gaps. That holds for all of this client's on this channel." }
                         button .danger name="accept_gaps" value="yes" { "Accept the gaps" }
                     }
                 }

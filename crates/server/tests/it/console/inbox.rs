@@ -88,7 +88,7 @@ async fn a_payment_is_reported_once_from_the_invoices_page() {
     rig.world.verdict(id, PATIENCE).await;
     let (mut visitor, path) = (rig.operator().await, format!("/console/invoices/{id}/payments"));
     let payment = |amount| [("amount", amount), ("date", "2026-12-01"), ("reference", "bank-1")];
-    visitor.post(&path, &payment("9999")).await.has(422, "total is 984.00");
+    visitor.post(&path, &payment("9999")).await.has(400, "total is 984.00");
     visitor.submit(&path, &payment("100,50")).await.has(200, "The payment is recorded");
     visitor.submit(&path, &payment("100.50")).await.has(200, "has that payment already");
 }

@@ -1,7 +1,8 @@
 //! The example of each request body.
 
 use kwit_sandbox::StripeEvent;
-use kwit_simulation::{SELLER, fa3};
+use kwit_sandbox::{Effect, Fault, FrPaRoute};
+use kwit_simulation::{SELLER, fa3, french};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -121,6 +122,11 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
             let xml = fa3(SELLER, "FV/1", jiff::civil::date(2026, 12, 21));
             api.post("/invoices/xml", xml).await.expect(202).field("id")
         }
+        Some("/inbox") => {
+            let file = first_example("add_to_inbox").as_str().unwrap();
+            api.post("/inbox", file).await.expect(201).field("id")
+        }
+        Some("/responses") => blocked_payment(rig).await,
         Some("/webhooks") => {
             api.post_json("/webhooks", first_example("create_webhook")).await.expect(201).field("id")
         }
@@ -138,6 +144,20 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
         api.post_json(&format!("/invoices/{id}/resolve"), &json!({"outcome": "elsewhere"})).await.expect(200);
     }
     template.replace("{id}", &id).replace("{client}", "local").replace("{document}", "in_example")
+}
+
+async fn blocked_payment(rig: &Rig) -> String {
+    let (api, _node) = (&rig.operator, rig.world.start());
+    let platform = json!({"channel": "FR-PA", "siren": "999999998", "client_id": "a", "client_secret": "b"});
+    api.post_json("/credentials", &platform).await.expect(201);
+    let refusal = Fault::new(Effect::Exception { code: 403, after_effect: false });
+    rig.world.sandbox.script(refusal.on(FrPaRoute::FlowUpload).skip(1)).unwrap();
+    let invoice = french::invoice("999999998", "FA-1", jiff::civil::date(2026, 12, 21));
+    let payments =
+        format!("{}/payments", api.post("/invoices/xml", invoice).await.expect(202).header("location"));
+    let id = api.post_json(&payments, first_example("add_payment")).await.expect(201).field("id");
+    api.until(&payments, |it| it.each("state") == ["blocked"]).await;
+    id
 }
 
 /// Only Stripe's route looks at the signature.

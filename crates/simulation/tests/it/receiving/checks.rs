@@ -84,3 +84,15 @@ async fn an_invoice_that_breaks_rules_or_is_anothers_is_kept_and_drawn() {
         assert!(matches!(refusal, Error::InvalidInvoice(findings) if findings[0].rule == "not-an-e-invoice"));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_known_name_with_another_tax_id_does_not_get_its_account_trusted() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Peppyrus).await;
+    add(&world, trade.document("1")).await;
+    let forged = |number| {
+        trade.document(number).replace("BE0999999922", "BE0777777749").replace(USUAL, "BE71096123456769")
+    };
+    assert_eq!(warnings(&add(&world, forged("2")).await), ["new-supplier", "account-changed"]);
+    assert_eq!(warnings(&add(&world, forged("3")).await), ["account-changed"]);
+}

@@ -83,3 +83,17 @@ async fn what_phoss_ap_cannot_forward_is_a_gap_until_it_comes() {
     let status = trade.sync_status().await;
     assert!(trade.received().await.len() == 1 && status.complete_until > Some(arrived_at), "{status:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_peppol_message_that_may_be_the_taxpayers_is_never_passed_over_in_silence() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::Peppyrus).await, world.start());
+    let unnamed = serde_json::json!({"client": "buyer", "channel": "PEPPOL", "tax_id": "BE0888888895", "participant_id": null});
+    world.engine.credentials(ALL).put(None, serde_json::from_value(unnamed).unwrap()).await.unwrap();
+    let to_gln = |number| trade.document(number).replace("0208\">0888888895", "0088\">1234567890128");
+    trade.supply(to_gln("NAMED"), 1, Duration::ZERO);
+    trade.supply(to_gln("MISTYPED").replace("BE0888888895", "BE0888888859"), 1, Duration::ZERO);
+    exchange(trade).await;
+    let gaps = trade.sync_status().await.gaps;
+    assert_eq!((trade.received().await.len(), &*gaps[0].problem.code), (1, "receiver-unknown"));
+}

@@ -1,7 +1,7 @@
 //! A French seller's 212s.
 
 use kwit_core::Amount;
-use kwit_engine::NewPayment;
+use kwit_engine::{NewPayment, ResponseOutcome};
 use kwit_sandbox::FrPaRoute;
 
 use super::*;
@@ -61,4 +61,27 @@ async fn a_payment_on_another_channel_is_only_recorded() {
     assert_eq!(pay(&world, sold, "bank-1", "10").await.unwrap().state, ResponseState::Recorded);
     sleep(HOUR).await;
     assert_eq!(world.sandbox.ledger().unwrap().hand_offs.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refund_does_not_go_without_its_payment_and_a_cancelled_one_can_be_given_anew() {
+    let world = world().await;
+    let sold = Trade::open(&world, Way::FrPa).await.sell("A-1").await;
+    let (first, responses) = (pay(&world, sold, "bank-1", "100").await.unwrap(), world.engine.responses(ALL));
+    let (amount, note) = ("-100".parse().unwrap(), Some("Paid back".to_owned()));
+    let refund = NewPayment { reference: "bank-2".to_owned(), amount, date: world.today(), note };
+    responses.add_payment(sold, refund, "seller").await.unwrap();
+    responses.resolve(first.id, None, ResponseOutcome::Cancelled, decision()).await.unwrap();
+    let _node = world.start();
+    sleep(HOUR).await;
+    assert_eq!(
+        (reported(&world), care_codes(&world).await),
+        (vec![], vec!["payment-exceeds-total".to_owned()])
+    );
+
+    let refund = responses.payments(sold).await.unwrap().remove(1);
+    responses.resolve(refund.id, None, ResponseOutcome::Cancelled, decision()).await.unwrap();
+    pay(&world, sold, "bank-1", "90").await.unwrap();
+    sleep(HOUR).await;
+    assert_eq!(reported(&world), ["90.00"]);
 }

@@ -1,6 +1,8 @@
 //! What one client sends reaches the other, whichever way it goes.
 
-use kwit_sandbox::{HandOffEffect, ImapEffect};
+use kwit_core::TaxId;
+use kwit_engine::InboxFilter;
+use kwit_sandbox::{FrPaRoute, HandOffEffect, ImapEffect};
 
 use super::*;
 
@@ -109,4 +111,44 @@ async fn odd_mails_are_named_and_hold_up_no_other() {
     assert_eq!(forms, [("PDF", odd()), ("XML", odd()), ("mail", odd()), ("UBL", vec!["new-supplier"])]);
     assert_eq!(world.engine.inbox(ALL).content(received[0].id).await.unwrap_err().slug(), "no-content");
     assert_eq!(trade.sync_status().await.gap_count, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_mail_brings_the_forgotten_attachment() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::Mailbox).await, world.start());
+    let invoice = format!("--x\nContent-Type: text/xml; name=a.xml\n\n{}\n", trade.document("A-1"));
+    let hours = "--x\nContent-Type: application/pdf; name=hours.pdf\n\n%PDF-1.4\n";
+    for (subject, more) in [("Invoice", ""), ("Sorry", hours), ("Reminder", hours)] {
+        let head = "To: rechnungen@einkauf.example\nContent-Type: multipart/mixed; boundary=x";
+        trade.supply(format!("Subject: {subject}\n{head}\n\n{invoice}{more}--x--\n"), 1, Duration::ZERO);
+        exchange(trade).await;
+    }
+    let [received] = &trade.received().await[..] else { panic!("not one") };
+    let attachments = world.engine.inbox(ALL).attachments(received.id).await.unwrap();
+    assert_eq!(attachments.iter().map(|it| &*it.name).collect::<Vec<_>>(), ["hours.pdf"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_french_download_that_is_cut_short_is_not_taken_for_the_invoice() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::FrPa).await, world.start());
+    world.sandbox.script(Fault::new(Effect::TruncateReply).on(FrPaRoute::FlowDownload).times(3)).unwrap();
+    trade.supply(trade.document("A-1"), 1, Duration::ZERO);
+    exchange(trade).await;
+    assert_eq!(trade.received().await[0].sha256, Sha256::of(trade.document("A-1").as_bytes()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_french_invoice_is_found_by_either_partys_siren() {
+    let world = world().await;
+    world.engine.inbox(ALL).add(None, Way::FrPa.document("A-1", world.today()).into()).await.unwrap();
+    for typed in ["888888880", "FR888888880"] {
+        let filter = InboxFilter {
+            buyer: Some(TaxId::new(typed)),
+            seller: Some(TaxId::new("999999998")),
+            ..InboxFilter::default()
+        };
+        assert_eq!(world.engine.inbox(ALL).list(filter, Paging::default()).await.unwrap().items.len(), 1);
+    }
 }

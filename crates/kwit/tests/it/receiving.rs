@@ -27,8 +27,8 @@ fn after_round_trip() -> (Site, String) {
     (site, String::from_utf8(output.stdout).unwrap())
 }
 
-#[test]
-fn the_manuals_round_trip_works_on_every_channel() {
+#[tokio::test]
+async fn the_manuals_round_trip_works_on_every_channel() {
     let (site, printed) = after_round_trip();
     let saved: Vec<_> = site
         .path("received")
@@ -43,11 +43,14 @@ fn the_manuals_round_trip_works_on_every_channel() {
     }
     let count = |start: &[u8]| saved.iter().filter(|it| it.starts_with(start)).count();
     assert_eq!((count(b"%PDF"), count(b"PK"), saved.len()), (5, 1, 11));
-    for words in
-        ["sent as 207", "sent as RE", "recorded, and not sent", "disputed-by-buyer", "refused-by-buyer"]
-    {
+    for words in ["sent as 207", "sent as RE", "recorded, and not sent", "refused-by-buyer"] {
         assert!(printed.contains(words), "no `{words}` in {printed}");
     }
+    let server = site.serve();
+    eventually("the dispute", async || {
+        server.get("/care?code=disputed-by-buyer").await["items"].get(0).cloned()
+    })
+    .await;
 }
 
 #[test]

@@ -122,7 +122,7 @@ async fn get_received_invoice(
 /// Nothing is sent to the supplier. To tell it, give an answer.
 #[utoipa::path(
     patch, path = "/inbox/{id}", tag = "Inbox", security(("key" = ["submit"])),
-    params(("id" = Id, Path), OfClient), request_body = NewMarks,
+    params(("id" = Id, Path), OfClient), request_body = Option<NewMarks>,
     responses((status = 200, description = "The invoice with its new marks.", body = ReceivedInvoice)),
 )]
 async fn mark_received_invoice(

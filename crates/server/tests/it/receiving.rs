@@ -61,7 +61,7 @@ async fn an_added_invoice_is_read_marked_and_checked_against_the_others(database
                     </cac:InvoiceDocumentReference></cac:BillingReference>";
     let elsewhere = |number| document(number).replace("BE68539007547034", "BE71096123456769");
     let correction = api
-        .post("/inbox", before_seller(elsewhere("K-1").replace(">380<", ">384<"), original.into()))
+        .post("/inbox", before_seller(elsewhere("K-1").replace(">380<", ">383<"), original.into()))
         .await
         .expect(201)
         .json();

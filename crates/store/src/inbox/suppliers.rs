@@ -45,7 +45,7 @@ impl Tx<'_> {
         let Some(supplier) = known.pop() else { return Ok(Some(SupplierHistory::default())) };
         let named: Vec<_> = new.accounts.iter().map(|it| plain_account(it)).collect();
         // A supplier may give each invoice an account of its own, so only those that matter are read.
-        let trusted_accounts = self.column(
+        let trusted_accounts: Vec<Option<String>> = self.column(
             "SELECT MIN(account) FROM supplier_accounts WHERE client = ?1 AND supplier = ?2
              UNION SELECT account FROM supplier_accounts WHERE client = ?1 AND supplier = ?2 AND account {in ?3}",
             params![client, supplier, List(&named)],
@@ -55,7 +55,7 @@ impl Tx<'_> {
             params![client, supplier, new.number.as_deref().map(folded), MOST_NAMESAKES],
             |row| Ok((row.take()?, row.json()?)),
         )?;
-        let trusted_accounts = trusted_accounts.into_iter().filter_map(|it: Option<String>| it).collect();
+        let trusted_accounts = trusted_accounts.into_iter().flatten().collect();
         Ok(Some(SupplierHistory { is_known: true, is_by_name: supplier != own, trusted_accounts, namesakes }))
     }
 

@@ -85,11 +85,7 @@ impl Run<'_> {
         let alerts = world.engine.monitoring(ALL).alerts(filter, Paging::default()).await.unwrap().items;
         findings.require(missing == 0 || !alerts.is_empty(), || "silent: a gap raised no alert".to_owned());
 
-        let filter = EventFilter {
-            kind: Some(EventKind::InboxReceived),
-            client: Some(Trade::buyer()),
-            ..EventFilter::default()
-        };
+        let filter = EventFilter { kind: Some(EventKind::InboxReceived), client: Some(Trade::buyer()) };
         let events =
             world.engine.webhooks(ALL).events(filter, Paging::first(1000)).await.unwrap().items.len();
         findings.require(events == received.len(), || {

@@ -19,7 +19,7 @@ impl Run<'_> {
         }
     }
 
-    /// Only a fault can block a response, and then a person is told.
+    /// Only a fault or a refusal can block a response, and then a person is told.
     pub async fn judge_blocked(&mut self, response: &InvoiceResponse) {
         let care = self.cluster.world.engine.care(ALL).list(CareFilter::default(), Paging::first(1000));
         let is_told = care
@@ -28,7 +28,8 @@ impl Run<'_> {
             .items
             .iter()
             .any(|it| it.response.as_ref().is_some_and(|it| it.id == response.id));
-        self.findings.require(is_told && response.is_unsettled(), || {
+        let has_cause = response.is_unsettled() || self.is_for_a_refused_invoice(response).await;
+        self.findings.require(is_told && has_cause, || {
             format!("blocked: {} as {}, unseen or without cause", response.id, response.care_code())
         });
         self.findings.count("response left to a person", [()].iter());
@@ -115,7 +116,7 @@ impl Run<'_> {
         let expected = if carries { (ResponseState::Accepted, 1) } else { (ResponseState::Recorded, 0) };
         for response in &responses {
             let found = (response.state, self.copies(response).await);
-            self.findings.require(found == expected, || {
+            self.findings.require(found == expected || found == (ResponseState::Cancelled, 0), || {
                 format!("response: {} is {}, and the network has it {} times", response.id, found.0, found.1)
             });
         }

@@ -57,8 +57,10 @@ pub async fn play(seed: u64, turn: u64) -> (Findings, usize, Vec<String>) {
     }
     cluster.world.sandbox.clear_faults().unwrap();
     run.settle().await;
-    run.attend().await;
-    run.settle().await;
+    // A decision lets the responses behind it go, and one of those may be blocked in turn.
+    while run.attend().await {
+        run.settle().await;
+    }
 
     run.findings.require(!nodes.iter().any(|node| node.is_finished()), || {
         "a node spun, panicked or stopped".to_owned()
@@ -115,7 +117,10 @@ impl Run<'_> {
                 engine.responses(ALL).answer(invoice.id, answer, "buyer").await.err()
             }
         };
-        assert!(refusal.as_ref().is_none_or(|error| error.slug() == "already-answered"), "{refusal:?}");
+        assert!(
+            refusal.as_ref().is_none_or(|error| ["already-answered", "not-payable"].contains(&error.slug())),
+            "{refusal:?}"
+        );
     }
 
     /// Longer than any pause or late request, and then until nothing is under way.
@@ -131,12 +136,19 @@ impl Run<'_> {
         sleep(HOUR).await;
     }
 
-    /// A person looks each blocked response up at the network, and says what is there.
-    async fn attend(&mut self) {
-        for response in self.responses().await.into_iter().filter(|it| it.state == ResponseState::Blocked) {
-            let copies = self.copies(&response).await;
-            self.judge_blocked(&response).await;
-            let outcome = if copies == 0 { ResponseOutcome::NotSent } else { ResponseOutcome::Sent };
+    /// A person looks each blocked response up at the network, and says what is there. Gives whether to go on.
+    async fn attend(&mut self) -> bool {
+        let blocked: Vec<_> =
+            self.responses().await.into_iter().filter(|it| it.state == ResponseState::Blocked).collect();
+        for response in &blocked {
+            self.judge_blocked(response).await;
+            let outcome = match self.copies(response).await {
+                0 if self.is_for_a_refused_invoice(response).await && !response.is_unsettled() => {
+                    ResponseOutcome::Cancelled
+                }
+                0 => ResponseOutcome::NotSent,
+                _ => ResponseOutcome::Sent,
+            };
             let decision = Decision { actor: "operator".to_owned(), note: None };
             let engine = self.cluster.any_engine();
             engine
@@ -145,6 +157,12 @@ impl Run<'_> {
                 .await
                 .unwrap();
         }
+        !blocked.is_empty() && self.findings.broken.is_empty()
+    }
+
+    async fn is_for_a_refused_invoice(&self, payment: &InvoiceResponse) -> bool {
+        let Some(id) = payment.invoice else { return false };
+        self.cluster.world.invoice(id).await.invoice.state == State::Rejected
     }
 
     async fn responses(&self) -> Vec<InvoiceResponse> {

@@ -143,7 +143,7 @@ impl Peppyrus {
     /// A 404 means that it has been confirmed before, or is gone.
     pub async fn confirm(&self, account: Account<'_>, item: &Item) -> Result<(), Halt> {
         let read = |reply: &Reply| {
-            (reply.status().is_success() || (reply.status() == 404 && !is_html(reply))).then_some(())
+            ((reply.status().is_success() || reply.status() == 404) && !is_html(reply)).then_some(())
         };
         let path = format!("/message/{}/confirm", escape(&item.id));
         self.api(account)?.repeatable(Method::PATCH, "peppyrus.confirm", &path, read).await

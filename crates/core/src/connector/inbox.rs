@@ -178,6 +178,8 @@ pub enum Collected {
     Arrived(Box<Parcel>),
     /// Asking again is of no use.
     Lost(Problem),
+    /// Its id no longer holds, and it can be settled only once the network has been listed anew.
+    Renamed,
 }
 
 impl Collected {
@@ -193,7 +195,7 @@ impl Collected {
     pub fn size(&self) -> usize {
         match self {
             Self::Arrived(parcel) => parcel.size(),
-            Self::Lost(_) => 0,
+            Self::Lost(_) | Self::Renamed => 0,
         }
     }
 }

@@ -23,6 +23,7 @@ const ITEM_RETRY: Backoff = Backoff::seconds(2, 3600);
 /// After a step that brought only faults. It stays short, since the next items may be good.
 const STEP_RETRY: Backoff = Backoff { first: Duration::from_millis(250), longest: Duration::from_secs(30) };
 
+const RENAMED_WAIT: Duration = Duration::from_secs(60);
 const NOT_STORED: &str = "not-stored";
 
 /// What a step has learnt of one item.
@@ -33,6 +34,7 @@ enum Fate {
     Lost(Problem),
     Failed(Problem),
     Waits(Timestamp),
+    Renamed,
 }
 
 impl Fate {
@@ -154,6 +156,7 @@ impl Step<'_> {
                     Ok(Fate::Arrived(parcel, is_heard))
                 }
                 Ok(Collected::Lost(problem)) => Ok(Fate::Lost(problem)),
+                Ok(Collected::Renamed) => Ok(Fate::Renamed),
                 Err(halt) => Fate::of_halt(halt),
             };
             match fate {
@@ -198,6 +201,14 @@ fn record(
                 }
             }
             Fate::Confirmed => settled(ItemState::Done),
+            Fate::Renamed => {
+                // A list that is failing keeps its own waits, and one that is always renamed must not spin.
+                if feed.position.faults == 0 {
+                    feed.due_at =
+                        feed.due_at.min(Some(after(feed.position.finished_at.unwrap_or(now), RENAMED_WAIT)));
+                }
+                ItemRecord { due_at: Some(after(now, RENAMED_WAIT)), ..old }
+            }
             Fate::Lost(problem) => ItemRecord { problem: Some(problem), ..settled(ItemState::Lost) },
             Fate::Failed(problem) => ItemRecord {
                 tries: old.tries + 1,

@@ -145,10 +145,7 @@ impl Mailboxes {
             let size = item.note.as_ref().and_then(|it| it.parse().ok()).unwrap_or(0);
             let collected = match uid {
                 None if is_listed_anew => Collected::nothing(),
-                None => {
-                    all.push(Err(Halt::WaitUntil(after(now, LAG))));
-                    continue;
-                }
+                None => Collected::Renamed,
                 Some(uid) => match folder.mail(uid, size).await {
                     Ok(Some(mail)) => match offload(move || received::open_mail(mail, at, now)).await {
                         Ok(parcel) => Collected::of(parcel),

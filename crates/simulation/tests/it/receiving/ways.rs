@@ -152,3 +152,14 @@ async fn a_french_invoice_is_found_by_either_partys_siren() {
         assert_eq!(world.engine.inbox(ALL).list(filter, Paging::default()).await.unwrap().items.len(), 1);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_mailbox_that_is_renumbered_amid_a_backlog_is_listed_again_at_once() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Mailbox).await;
+    trade.supply(trade.document("N{n}"), 3, HOUR);
+    world.sandbox.script(Fault::new(ImapEffect::Renumber).skip(1).times(1)).unwrap();
+    let _node = world.start();
+    sleep(MINUTE * 3).await;
+    assert_eq!((trade.received().await.len(), trade.sync_status().await.waiting), (3, 0));
+}

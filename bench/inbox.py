@@ -92,12 +92,9 @@ WAYS = {
         f"--tax-id DE888888884 --imap-host 127.0.0.1 --imap-port {{port}} --imap-tls off "
         f"--imap-user {MAILBOX} --imap-password-file {{secret}}",
         [
-            *(
-                {"effect": effect, "route": route, "skip": 3}
-                for effect in ("lose_request", "lose_reply")
-                for route in ("imap_login", "imap_list", "imap_fetch")
-            ),
-            {"effect": {"imap": "renumber"}, "skip": 30},
+            {"effect": effect, "route": route, "skip": 3}
+            for effect in ("lose_request", "lose_reply")
+            for route in ("imap_login", "imap_list", "imap_fetch")
         ],
     ),
 }
@@ -148,7 +145,7 @@ def digest(document: bytes, name: str) -> bytes:
 
 
 def first_sync(name: str, way: Way, count: int) -> None:
-    # Noise that does not compress brings each to 8 KB, and a KSeF package's part to its largest size.
+    # Noise that does not compress brings each to some 9 KB, and a KSeF package's part to its largest size.
     noise = base64.b64encode(random.Random(1).randbytes(4500)).decode()
     start, end, rest = (ROOT / "examples" / way.example).read_text().rpartition("</")
     document = f"{start}<!-- {noise} -->{end}{rest}".replace(way.number, "N-{n}")

@@ -145,7 +145,7 @@ fn every_value_of_the_samples_is_shown() {
     for file in files {
         let xml = std::fs::read_to_string(&file).unwrap();
         let document = Document::parse(&xml).unwrap();
-        for (index, &language) in Language::ALL.iter().enumerate() {
+        for (index, language) in [Language::Polish, Language::English].into_iter().enumerate() {
             let text = squeezed(&extracted(&xml, language));
             let plain_numbers = text.replace(',', [".", ""][index]);
             let leaves = document

@@ -147,3 +147,70 @@ fn joined<'a>(texts: impl IntoIterator<Item = &'a String>, between: &str) -> Opt
 pub fn name_of(code: &str) -> Option<&'static str> {
     NAMES.iter().find(|(known, _)| *known == code).map(|(_, name)| *name)
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+
+    fn reference(siren: &str, code: &str, reason: &str) -> String {
+        format!(
+            "<ReferenceReferencedDocument xmlns='urn:ram'>
+               <IssuerAssignedID> A&amp;B  1 </IssuerAssignedID><StatusCode>45</StatusCode>
+               <FormattedIssueDateTime><q:DateTimeString xmlns:q='urn:q' format='204'>20270102093000</q:DateTimeString></FormattedIssueDateTime>
+               <ProcessConditionCode>{code}</ProcessConditionCode><ProcessCondition>Nouveau</ProcessCondition>
+               <IssuerTradeParty><GlobalID schemeID='0002'>{siren}</GlobalID></IssuerTradeParty>
+               <SpecifiedDocumentStatus><ReasonCode>{reason}</ReasonCode><IncludedNote><Content>Voir</Content></IncludedNote></SpecifiedDocumentStatus>
+             </ReferenceReferencedDocument>"
+        )
+    }
+
+    fn cdar(references: &[String]) -> String {
+        let references = references.concat();
+        format!(
+            "\u{FEFF}<r:Cdar xmlns:r='urn:r'><r:AcknowledgementDocument>{references}</r:AcknowledgementDocument></r:Cdar>"
+        )
+    }
+
+    fn read(file: &str) -> Option<Vec<Notice>> {
+        notices(file.as_bytes(), &Message { id: "m".into(), at: Timestamp::UNIX_EPOCH }, "999999998")
+            .map(|it| it.own)
+    }
+
+    #[test]
+    fn each_of_the_sellers_references_is_a_notice() {
+        let own = |code, reason| reference("999999998", code, reason);
+        let other = reference("888888880", "210", "CALCUL_ERR");
+        let found =
+            read(&cdar(&[own("213", "REJ_UNI"), other, own("210", "CALCUL_ERR"), own("227", "")])).unwrap();
+        let [duplicate, refused, unknown] = found.as_slice() else { panic!("{found:?}") };
+        assert_eq!((duplicate.number.as_str(), duplicate.issue_date), ("A&B 1", "2027-01-02".parse().ok()));
+        assert_eq!(duplicate.bearing, Bearing::Duplicate);
+        let Bearing::Rejects(problem) = &refused.bearing else { panic!("{refused:?}") };
+        assert_eq!(problem.network_message.as_deref(), Some("CALCUL_ERR: Voir"));
+        assert_eq!((unknown.status.name.as_str(), &unknown.bearing), ("Nouveau", &Bearing::Informs));
+    }
+
+    #[test]
+    fn only_a_whole_message_is_read() {
+        let whole = cdar(&[reference("999999998", "210", "")]);
+        assert!(read(&whole[..whole.len() - "</r:Cdar>".len()]).is_none());
+        assert!(read("<html><body>Denied</body></html>").is_none());
+    }
+
+    #[test]
+    fn a_damaged_message_gives_no_notice_without_a_number_and_a_code() {
+        let whole: Vec<char> = cdar(&[reference("999999998", "210", "DOUBLON")]).chars().collect();
+        let (mut random, mut found) = (fastrand::Rng::with_seed(1), Vec::new());
+        for _ in 0..5000 {
+            let (mut text, start) = (whole.clone(), random.usize(..whole.len()));
+            let end = (start + random.usize(..12)).min(whole.len());
+            text.splice(start..end, random.choice(['<', '>', '&', ' ', 'é', '\0']));
+            found.extend(read(&String::from_iter(text)).unwrap_or_default());
+        }
+        assert!(
+            found.len() > 100 && found.iter().all(|it| !it.number.is_empty() && !it.status.code.is_empty())
+        );
+    }
+}

@@ -134,7 +134,9 @@ mod tests {
     #[test]
     fn fields_of_the_wrong_kind_are_left_empty() {
         let row = r#"{"invoiceNumber":7,"issueDate":null,"seller":"x","buyer":[],"grossAmount":"many"}"#;
-        assert_eq!(read(b"", row), read(b"", "{}"));
+        let odd = read(b"", row);
+        assert_eq!((odd.number, odd.issue_date, odd.total), (None, None, None));
+        assert_eq!((odd.seller, odd.buyer), Default::default());
         assert_eq!(ksef_number("../a"), None);
     }
 }

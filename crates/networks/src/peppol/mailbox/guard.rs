@@ -116,4 +116,29 @@ mod tests {
         assert!(!passes(&format!("* 1 FETCH (BODYSTRUCTURE {}", "(\")\" ".repeat(100))));
         assert!(!passes(&format!("* OK {}", "x".repeat(70_000))));
     }
+
+    #[test]
+    fn the_verdict_on_any_bytes_does_not_depend_on_how_they_are_cut() {
+        let pieces = [
+            "{",
+            "}",
+            "\r\n",
+            "\n",
+            "9",
+            "12",
+            "{3}\r\n",
+            "{99999999999999999999999}\r\n",
+            "((((((((((((((((",
+            "é",
+        ];
+        let (mut random, mut verdicts) = (fastrand::Rng::with_seed(1), [0, 0]);
+        for _ in 0..20_000 {
+            let text: String =
+                (0..random.usize(..30)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let is_let_in = Tally::default().add(text.as_bytes()).is_ok();
+            assert_eq!(passes(&text), is_let_in, "{text:?}");
+            verdicts[usize::from(is_let_in)] += 1;
+        }
+        assert!(verdicts.iter().all(|&count| count > 1000), "{verdicts:?}");
+    }
 }

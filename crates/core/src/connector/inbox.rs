@@ -160,6 +160,8 @@ pub struct ListPage {
     pub bookmark: Option<String>,
     /// On the last page: all that the network had stored before this has been listed.
     pub complete_until: Option<Timestamp>,
+    /// On the last page: what has held `complete_until` back for too long. It stalls the sync.
+    pub overdue: Option<Problem>,
 }
 
 /// Something in a network's list, such as a message or a mail.

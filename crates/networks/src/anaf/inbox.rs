@@ -73,6 +73,7 @@ impl Inbox for Anaf {
         let item =
             |it: Entry| Item { at: it.created_at().unwrap_or(start), id: it.download, note: Some(it.index) };
         Ok(Fetch::Listed(ListPage {
+            overdue: None,
             items: entries.into_iter().map(item).collect(),
             lost: lost.into_iter().collect(),
             bookmark: serde_json::to_string(&Bookmark { page: at.page + 1, ..at }).ok().filter(|_| !is_last),

@@ -49,6 +49,7 @@ impl Inbox for FrPa {
         let item = |it: Flow| Item { id: it.flow_id, at: it.submitted_at, note: it.flow_type };
         let unlisted = |at| (Item { id: format!("at {at}"), at, note: None }, problems::crowded_instant(at));
         Ok(Fetch::Listed(ListPage {
+            overdue: None,
             items: flows.into_iter().filter(Flow::is_live).map(item).collect(),
             lost: gap.map(unlisted).into_iter().collect(),
             complete_until: next.is_none().then(|| before(started_at, SEARCH_PATIENCE)),

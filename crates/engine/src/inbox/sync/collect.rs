@@ -72,6 +72,10 @@ impl Step<'_> {
                 ),
                 None => feed.due_at = Some(tx.now()),
             }
+            if let Some(problem) = page.overdue {
+                engine.alert_on_sync(tx, feed, &problem)?;
+                (feed.position.problem, feed.position.stalled) = (Some(problem), true);
+            }
             Ok(())
         });
         noted.await?;

@@ -60,9 +60,7 @@ impl Phoss {
                 problems::forwarded_after_backup(at),
             ));
         }
-        if page.lost.is_empty() && until < before(account.now(), PATIENCE) {
-            return Err(Halt::Unavailable(Box::new(problems::still_held(until))));
-        }
-        Ok(ListPage { complete_until: Some(until), ..page })
+        let overdue = (until < before(account.now(), PATIENCE)).then(|| problems::still_held(until));
+        Ok(ListPage { complete_until: Some(until), overdue, ..page })
     }
 }

@@ -24,6 +24,8 @@ pub enum HandOffEffect {
     StatusHidden,
     /// Somebody has confirmed Peppyrus's messages, so its lists leave them out by default.
     Confirmed,
+    /// phoss AP lists the oldest message that it has yet to forward as given up.
+    ForwardFails,
 }
 
 impl OwnEffect for HandOffEffect {

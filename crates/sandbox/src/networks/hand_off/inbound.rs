@@ -123,18 +123,19 @@ pub(super) fn list(handler: &mut Handler) -> Result<Reply> {
 }
 
 /// What phoss AP has yet to forward.
-pub(super) fn in_processing(handler: &Handler) -> Result<Reply> {
+pub(super) fn in_processing(handler: &mut Handler) -> Result<Reply> {
+    let has_given_up = handler.faults.fires(&super::HandOffEffect::ForwardFails);
     let sql = "SELECT record FROM peppol_inbound WHERE NOT forwarded AND at <= ? ORDER BY id";
-    let show = |it: Inbound| {
+    let show = |(place, it): (usize, Inbound)| {
         json!({
             "sbdhInstanceID": it.id,
             "senderID": format!("iso6523-actorid-upis::{}", it.sender),
             "receiverID": format!("iso6523-actorid-upis::{}", it.receiver),
-            "status": "received",
+            "status": if has_given_up && place == 0 { "permanently_failed" } else { "received" },
             "receivedDT": it.at,
         })
     };
-    Ok(wire::json(200, handler.tx.records(sql, [handler.now])?.into_iter().map(show).collect()))
+    Ok(wire::json(200, handler.tx.records(sql, [handler.now])?.into_iter().enumerate().map(show).collect()))
 }
 
 /// The next envelope that phoss AP would post. The sandbox calls nobody, so its caller does the posting.

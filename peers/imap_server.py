@@ -3,7 +3,7 @@
 Usage: imap_server.py FOLDER starttls|tls FILE...
 
 It needs Python 3.12. It writes its CA to FOLDER/ca.pem and prints its port. Once FOLDER/done exists,
-it prints the flags of each mail. It runs until it is killed.
+it takes one more mail and deletes it, and prints the flags of the others. It runs until it is killed.
 """
 
 import asyncio
@@ -54,7 +54,9 @@ def fill_and_watch(folder: Path, tls: str, port: int, files: list[str]) -> None:
 
     while not (folder / "done").exists():
         time.sleep(0.05)
-    client.select(FOLDER, readonly=True)
+    client.append(FOLDER, r"(\Deleted)", "", mail(Path(files[0])))
+    client.select(FOLDER)
+    client.expunge()
     _, rows = client.fetch("1:*", "(FLAGS)")
     flags = [imaplib.ParseFlags(row) for row in rows if isinstance(row, bytes)]
     print(json.dumps([[it.decode() for it in each] for each in flags]), flush=True)

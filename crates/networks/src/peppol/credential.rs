@@ -43,6 +43,7 @@ pub const MAIL_FIELDS: &[Field] = &[
     imap::PORT,
     imap::TLS,
     imap::FOLDER,
+    imap::REMOVED_MAIL,
     imap::USER,
     imap::PASSWORD,
     imap::TOKEN_URL,

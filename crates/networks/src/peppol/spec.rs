@@ -158,6 +158,7 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
         SMTP_CLIENT_SECRET,
         SMTP_SCOPE,
         imap::FOLDER,
+        imap::REMOVED_MAIL,
         imap::PORT,
         imap::TLS,
         imap::TOKEN_URL,

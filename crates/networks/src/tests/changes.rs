@@ -172,7 +172,7 @@ fn a_relay_and_an_access_point_change_apart_and_no_secret_moves_to_another_serve
     let change = |given| merged(xrechnung, &stored, given, false);
     assert_eq!(
         names(&change(json!({"smtp_host": null})).unwrap()),
-        "access_point api_key imap_folder imap_host imap_password imap_port imap_tls imap_user participant_id tax_id"
+        "access_point api_key imap_folder imap_host imap_password imap_port imap_removed_mail imap_tls imap_user participant_id tax_id"
     );
     let by_mail = change(json!({"access_point": null})).unwrap();
     assert_eq!((by_mail.get("api_key"), &by_mail["smtp_password"]), (None, &stored["smtp_password"]));

@@ -37,6 +37,16 @@ pub const FOLDER: Field =
     own("imap_folder", FieldKind::Text, "Mailbox folder", "The folder to fetch from, if it is not INBOX.")
         .part_of(HOST.name);
 
+pub const REMOVED_MAIL: Field = Field::new(
+    "imap_removed_mail",
+    FieldKind::Choice(&["gap", "ignore"]),
+    "Mail that Kwit never saw",
+    "A mail that leaves the folder before Kwit looks is a `gap`. Give `ignore` for a server that skips mail \
+     numbers by itself, which is the default for Microsoft 365.",
+)
+.when_borrowing(Borrowing::ClientSets)
+.part_of(HOST.name);
+
 pub const USER: Field =
     own("imap_user", FieldKind::Text, "Mailbox user", "The user name of the mailbox.").part_of(HOST.name);
 

@@ -27,6 +27,8 @@ pub struct Folder {
     timeout: Duration,
     /// While it stays the same, so does each mail's UID.
     pub validity: u32,
+    /// The last UID that had been given out when it was opened, or 0 if the server does not say.
+    pub last_given: u32,
     is_empty: bool,
 }
 
@@ -58,15 +60,15 @@ impl Folder {
     ) -> Result<Self, Halt> {
         let session =
             within(timeout, async { log_in(connect(dial, mailbox).await?, mailbox, secret).await }).await?;
-        let mut folder = Self { session, timeout, validity: 0, is_empty: false };
-        let (mut validity, mut count) = (None, None);
+        let mut folder = Self { session, timeout, validity: 0, last_given: 0, is_empty: false };
+        let (mut validity, mut last_given, mut count) = (None, 0, None);
         let command = format!("EXAMINE \"{}\"", folder_name(&mailbox.folder));
         let is_open = folder.run(&command, timeout, |response| match response {
-            Response::Data { outcome, .. } => {
-                if let Some(ResponseCode::UidValidity(value)) = outcome.code {
-                    validity = Some(value);
-                }
-            }
+            Response::Data { outcome, .. } => match outcome.code {
+                Some(ResponseCode::UidValidity(value)) => validity = Some(value),
+                Some(ResponseCode::UidNext(next)) => last_given = next.saturating_sub(1),
+                _ => {}
+            },
             Response::MailboxData(MailboxDatum::Exists(mails)) => count = Some(*mails),
             _ => {}
         });
@@ -74,7 +76,7 @@ impl Folder {
             return Err(problems::no_folder());
         }
         let validity = validity.ok_or_else(|| problems::unreachable("it gives the folder no UIDVALIDITY"))?;
-        Ok(Self { validity, is_empty: count == Some(0), ..folder })
+        Ok(Self { validity, last_given, is_empty: count == Some(0), ..folder })
     }
 
     /// 0 if there is no mail.

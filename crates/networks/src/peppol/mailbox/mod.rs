@@ -1,7 +1,8 @@
 //! Fetching invoices from a mailbox by IMAP.
 //!
 //! Each mail is an item, named by its UID. When the server renumbers the folder, all of it is listed
-//! again, and a document that is there already is known by its hash.
+//! again, and a document that is there already is known by its hash. A UID that was given out and
+//! never listed is the only trace of a mail that left the folder between two runs.
 
 pub mod fields;
 mod guard;
@@ -38,6 +39,8 @@ pub struct Mailbox {
     tls: Tls,
     login: Login,
     folder: String,
+    /// Whether a UID that was never listed is a gap.
+    reports_removed: bool,
 }
 
 impl Mailbox {
@@ -57,11 +60,18 @@ impl Mailbox {
             _ => Tls::FromStart,
         };
         let login = credential::login(values, [USER, PASSWORD, TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE])?;
+        let login = login.ok_or("`imap_host` needs `imap_user`.")?;
+        let reports_removed = match values.text(&REMOVED_MAIL) {
+            Some(word) => !word.eq_ignore_ascii_case("ignore"),
+            // Microsoft 365 skips UIDs by itself, so there every mail would bring a gap.
+            None => !host.ends_with(".office365.com"),
+        };
         Ok(Some(Self {
             host,
             port: port.unwrap_or(if tls == Tls::FromStart { 993 } else { 143 }),
             tls,
-            login: login.ok_or("`imap_host` needs `imap_user`.")?,
+            login,
+            reports_removed,
             folder: values.text(&FOLDER).unwrap_or("INBOX".to_owned()),
         }))
     }
@@ -71,9 +81,10 @@ impl Mailbox {
 struct Bookmark {
     /// Which numbering of which folder the rest is about.
     numbering: String,
-
-    /// The last UID that has been listed.
+    /// The last UID that has been listed. A sweep starts it again from 0.
     listed: u32,
+    /// Up to here, each UID has been listed, reported as removed, or was there before Kwit came.
+    accounted_for: u32,
     /// In the middle of a run, where that was asked to start.
     run_from: Option<Timestamp>,
 }
@@ -96,25 +107,34 @@ impl Mailboxes {
     }
 
     pub async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
-        self.open(account).await?.0.close().await;
+        self.open(&mailbox_of(account)?, account).await?.0.close().await;
         Ok(())
     }
 
     pub async fn list(&self, account: Account<'_>, request: &FetchRequest) -> Result<ListPage, Halt> {
-        let started_at = account.now();
-        let (mut folder, numbering) = self.open(account).await?;
+        let (mailbox, started_at) = (mailbox_of(account)?, account.now());
+        let (mut folder, numbering) = self.open(&mailbox, account).await?;
         let goes_back = request.reached.is_none_or(|reached| request.from < reached);
-        let saved = Bookmark::read(request.bookmark.as_deref());
-        let holds =
-            |it: &Bookmark| it.numbering == numbering && (!goes_back || it.run_from == Some(request.from));
-        let listed = saved.filter(holds).map_or(0, |it| it.listed);
+        let saved = Bookmark::read(request.bookmark.as_deref()).filter(|it| it.numbering == numbering);
+        let goes_on = |it: &&Bookmark| !goes_back || it.run_from == Some(request.from);
+        let listed = saved.as_ref().filter(goes_on).map_or(0, |it| it.listed);
         let last = folder.last_uid().await?;
+        let last_given = folder.last_given.max(last);
+        let accounted_for = saved.map_or(last_given, |it| it.accounted_for);
         let (headings, listed) = next_headings(&mut folder, listed, last).await?;
         folder.close().await;
 
         let is_last = listed >= last;
         let mut page =
             ListPage { complete_until: is_last.then(|| before(started_at, LAG)), ..ListPage::default() };
+        let reached = accounted_for.max(if is_last { last_given } else { listed });
+        let seen = headings.iter().filter(|it| it.uid > accounted_for).count();
+        let removed = ((reached - accounted_for) as usize).saturating_sub(seen);
+        if removed > 0 && mailbox.reports_removed {
+            let at = request.reached.unwrap_or(request.from);
+            let item = Item { id: format!("{numbering} removed before {reached}"), at, note: None };
+            page.lost.push((item, problems::removed(removed, at, started_at)));
+        }
         for Heading { uid, size, received_at } in headings {
             let at = received_at.unwrap_or(request.from).min(started_at);
             let item = Item { id: format!("{numbering} {uid}"), at, note: Some(size.to_string()) };
@@ -123,7 +143,8 @@ impl Mailboxes {
                 _ => page.lost.push((item, problems::too_large(at))),
             }
         }
-        let bookmark = Bookmark { numbering, listed, run_from: (!is_last).then_some(request.from) };
+        let run_from = (!is_last).then_some(request.from);
+        let bookmark = Bookmark { numbering, listed, accounted_for: reached, run_from };
         Ok(ListPage { bookmark: serde_json::to_string(&bookmark).ok(), ..page })
     }
 
@@ -133,7 +154,7 @@ impl Mailboxes {
         items: &[Item],
         bookmark: Option<&str>,
     ) -> Result<Vec<Result<Collected, Halt>>, Halt> {
-        let (mut folder, numbering) = self.open(account).await?;
+        let (mut folder, numbering) = self.open(&mailbox_of(account)?, account).await?;
         // Until then, a mail under its old number is all that shows that something is still to come.
         let is_listed_anew =
             Bookmark::read(bookmark).is_some_and(|it| it.numbering == numbering && it.run_from.is_none());
@@ -172,15 +193,12 @@ impl Mailboxes {
     }
 
     /// The folder, and a name for its present numbering. A token that is refused is renewed, once.
-    async fn open(&self, account: Account<'_>) -> Result<(Folder, String), Halt> {
-        let no_mailbox =
-            || super::problems::halt(super::problems::unusable("The credential no longer names a mailbox."));
-        let mailbox = Credential::of(account)?.mailbox.ok_or_else(no_mailbox)?;
+    async fn open(&self, mailbox: &Mailbox, account: Account<'_>) -> Result<(Folder, String), Halt> {
         let mut may_renew = true;
         let folder = loop {
             let secret =
                 self.tokens.secret_for(&mailbox.login, account.now()).await.map_err(problems::no_token)?;
-            match Folder::open(&*self.dial, &mailbox, secret.expose(), self.timeout).await {
+            match Folder::open(&*self.dial, mailbox, secret.expose(), self.timeout).await {
                 Err(Halt::Credential { .. }) if self.tokens.forget(&mailbox.login) && may_renew => {
                     may_renew = false
                 }
@@ -192,6 +210,12 @@ impl Mailboxes {
         let numbering = format!("{:.8}-{}", place.to_string(), folder.validity);
         Ok((folder, numbering))
     }
+}
+
+fn mailbox_of(account: Account<'_>) -> Result<Mailbox, Halt> {
+    let none =
+        || super::problems::halt(super::problems::unusable("The credential no longer names a mailbox."));
+    Credential::of(account)?.mailbox.ok_or_else(none)
 }
 
 /// A page of the mails after the UID `listed`, and the UID that it reaches. UIDs can have holes of any

@@ -73,3 +73,13 @@ pub fn gone(at: Timestamp) -> Problem {
         ADD_BY_HAND,
     )
 }
+
+pub fn removed(count: usize, from: Timestamp, until: Timestamp) -> Problem {
+    let mails = if count == 1 { "A mail".to_owned() } else { format!("{count} mails") };
+    Problem::new(
+        "mail-removed",
+        format!("{mails} came between {from:.0} and {until:.0}, and left the folder before Kwit looked."),
+        "Look in the trash and the other folders, add any invoice with `kwit inbox add`, and accept the gap. \
+         If nobody touches this folder, its server skips numbers: set `imap_removed_mail` to `ignore`.",
+    )
+}

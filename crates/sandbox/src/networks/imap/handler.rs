@@ -11,8 +11,9 @@ use crate::store::Tx;
 use crate::wire::{self, Incoming, Reply};
 
 /// The mails that have arrived. One that is still to come holds back those behind it, since UIDs only rise.
-const THERE: &str = "FROM imap_mails WHERE mailbox = ?1
+const ARRIVED: &str = "FROM imap_mails WHERE mailbox = ?1
     AND id < coalesce((SELECT min(id) FROM imap_mails WHERE mailbox = ?1 AND at > ?2), 1 << 40)";
+const THERE: &str = "body NOTNULL";
 /// How far each renumbering moves the UIDs.
 const SHIFT: i64 = 10_000;
 
@@ -66,34 +67,50 @@ impl<'a> Handler<'a> {
         let (first, last) = set.split_once(':').unwrap_or((&set, &set));
         let row = |uid: &str| match uid.parse::<u32>() {
             Ok(uid) => Ok(i64::from(uid) - self.shift()),
-            Err(_) => Result::<i64>::Ok(
-                self.tx
-                    .value(&format!("SELECT coalesce(max(id), 0) {THERE}"), (&self.mailbox, self.now))?
-                    .unwrap_or(0),
-            ),
+            Err(_) => self.last_there(),
         };
         let (first, last) = (row(first)?, row(last)?);
         Ok((first.min(last), first.max(last)))
     }
 
+    fn of_arrived(&self, what: &str, condition: &str) -> Result<i64> {
+        let sql = format!("SELECT coalesce({what}, 0) {ARRIVED} AND {condition}");
+        Ok(self.tx.value(&sql, (&self.mailbox, self.now))?.unwrap_or(0))
+    }
+
+    fn last_there(&self) -> Result<i64> {
+        self.of_arrived("max(id)", THERE)
+    }
+
+    fn delete(&self, row: i64) -> Result<()> {
+        let sql = "UPDATE imap_mails SET body = NULL WHERE mailbox = ? AND id = ?";
+        self.tx.execute(sql, (&self.mailbox, row)).map(drop)
+    }
+
     fn asked_mail(&self) -> Result<Option<(i64, Vec<u8>)>> {
-        let sql = "SELECT id, body FROM imap_mails WHERE id = ? AND mailbox = ? AND at <= ?";
+        let sql = "SELECT id, body FROM imap_mails WHERE id = ? AND mailbox = ? AND at <= ? AND body NOTNULL";
         self.tx.row(sql, (self.asked_rows()?.0, &self.mailbox, self.now))
     }
 
     fn examine(&mut self) -> Result<Reply> {
         let validity = self.validity()? + i64::from(self.faults.fires(&ImapEffect::Renumber));
         self.tx.set(&format!("imap validity {}", self.mailbox), &validity)?;
-        let count: i64 =
-            self.tx.value(&format!("SELECT count(*) {THERE}"), (&self.mailbox, self.now))?.unwrap_or(0);
-        let lines = format!("* {count} EXISTS\r\n* OK [UIDVALIDITY {validity}] The UIDs are valid\r\n");
+        if self.faults.fires(&ImapEffect::Tidy) {
+            self.delete(self.last_there()?)?;
+        }
+        let count = self.of_arrived("count(*)", THERE)?;
+        let next = self.of_arrived("max(id)", "TRUE")? + (validity - 1) * SHIFT + 1;
+        let lines = format!(
+            "* {count} EXISTS\r\n* OK [UIDVALIDITY {validity}] The UIDs are valid\r\n* OK [UIDNEXT {next}] Next\r\n"
+        );
         Ok(wire::with_header(done(lines), "validity", &validity.to_string()))
     }
 
     fn list(&self) -> Result<Reply> {
         let ((first, last), mut lines) = (self.asked_rows()?, String::new());
-        let sql =
-            format!("SELECT json_array(id, at, length(body)) {THERE} AND id BETWEEN ?3 AND ?4 ORDER BY id");
+        let sql = format!(
+            "SELECT json_array(id, at, length(body)) {ARRIVED} AND {THERE} AND id BETWEEN ?3 AND ?4 ORDER BY id"
+        );
         for (row, at, size) in
             self.tx.records::<(i64, Moment, i64)>(&sql, (&self.mailbox, self.now, first, last))?
         {
@@ -107,7 +124,7 @@ impl<'a> Handler<'a> {
     fn fetch(&mut self) -> Result<Reply> {
         let Some((row, body)) = self.asked_mail()? else { return Ok(done("")) };
         if self.faults.fires(&ImapEffect::Delete) {
-            return self.tx.execute("DELETE FROM imap_mails WHERE id = ?", [row]).map(|_| done(""));
+            return self.delete(row).map(|()| done(""));
         }
         let head = format!("* {row} FETCH (UID {} BODY[] {{{}}}\r\n", row + self.shift(), body.len());
         Ok(done([head.as_bytes(), &body, b")\r\n"].concat()))

@@ -55,6 +55,8 @@ pub enum ImapEffect {
     Renumber,
     /// The mail that is asked for has just been deleted.
     Delete,
+    /// The newest mail has been moved away just before the mailbox is opened.
+    Tidy,
 }
 
 impl OwnEffect for ImapEffect {
@@ -92,7 +94,7 @@ impl Simulator for Imap {
 
 pub(super) fn deliver(tx: &Tx, at: Moment, recipient: &str, mail: &[u8]) -> Result<()> {
     tx.execute(
-        "INSERT INTO imap_mails (mailbox, at, body) VALUES (?, ?, ?)",
+        "INSERT INTO imap_mails SELECT ?1, coalesce(max(id), 0) + 1, ?2, ?3 FROM imap_mails WHERE mailbox = ?1",
         (recipient.to_lowercase(), at, mail),
     )
     .map(drop)

@@ -1,6 +1,7 @@
 //! An inbox that lacks something says so.
 
-use kwit_sandbox::{AnafEffect, FrPaRoute};
+use kwit_engine::SyncState;
+use kwit_sandbox::{AnafEffect, FrPaRoute, HandOffEffect, ImapEffect};
 
 use super::*;
 
@@ -82,6 +83,48 @@ async fn what_phoss_ap_cannot_forward_is_a_gap_until_it_comes() {
     exchange(trade).await;
     let status = trade.sync_status().await;
     assert!(trade.received().await.len() == 1 && status.complete_until > Some(arrived_at), "{status:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_message_that_phoss_ap_has_given_up_does_not_hide_one_that_it_holds() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::Phoss).await, world.start());
+    world.sandbox.script(Fault::new(HandOffEffect::ForwardFails)).unwrap();
+    trade.supply(trade.document("N{n}"), 2, Duration::ZERO);
+    sleep(HOUR * 2).await;
+
+    let status = trade.sync_status().await;
+    assert_eq!((status.state, status.gap_count), (SyncState::Stalled, 1));
+    assert!(status.problem.unwrap().message.contains("has held a message"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mail_that_leaves_the_folder_unseen_is_a_gap() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::Mailbox).await, world.start());
+    let tidy = async |number| {
+        trade.supply(trade.document(number), 1, Duration::ZERO);
+        world.sandbox.script(Fault::new(ImapEffect::Tidy).times(1)).unwrap();
+        sleep(MINUTE * 30).await;
+    };
+    tidy("BEFORE-KWIT").await;
+    assert_eq!(trade.sync_status().await.gap_count, 0);
+
+    // Only the next UID tells of the first. The second leaves a hole.
+    let came_at = world.now();
+    tidy("LAST").await;
+    trade.supply(trade.document("KEPT"), 1, Duration::ZERO);
+    tidy("NEXT").await;
+    sleep(DAY * 2).await;
+    let status = trade.sync_status().await;
+    assert_eq!((trade.received().await.len(), status.gap_count), (1, 2));
+    assert!(status.complete_until <= Some(came_at), "{status:?}");
+    assert_eq!(gap_alerts(&world).await, ["mail-removed"]);
+
+    let ignore = serde_json::json!({"client": "buyer", "channel": "DE-XRECHNUNG", "tax_id": "DE888888884", "imap_removed_mail": "ignore"});
+    world.engine.credentials(ALL).put(None, serde_json::from_value(ignore).unwrap()).await.unwrap();
+    tidy("IGNORED").await;
+    assert_eq!(trade.sync_status().await.gap_count, 2);
 }
 
 #[tokio::test(start_paused = true)]

@@ -96,9 +96,11 @@ pub fn remarks(invoice: &Invoice) -> String {
 
 /// Indented lines to follow a row.
 pub fn problem(problem: &Problem) -> String {
-    let said = match (&problem.network_code, &problem.network_message) {
-        (Some(code), Some(words)) => format!("\n  The network said: {code} {words}"),
-        _ => String::new(),
-    };
+    let said = network_said(problem.network_code.as_deref(), problem.network_message.as_deref());
     format!("\n  {} [{}]{said}\n  Next: {}", problem.message, problem.code, problem.next_step)
+}
+
+/// An indented line, or nothing.
+pub fn network_said(code: Option<&str>, words: Option<&str>) -> String {
+    code.zip(words).map(|(code, words)| format!("\n  The network said: {code} {words}")).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, TenantScope};
 
 use crate::{
     exit::Exit,
-    output::{Output, instant, note, or_dash},
+    output::{Output, instant, network_said, note, or_dash},
 };
 
 /// Which entries of the care list are meant.
@@ -59,6 +59,7 @@ fn describe(entry: &CareEntry) -> String {
     let missed = if entry.seconds_left.is_some_and(|left| left <= 0) { " (missed)" } else { "" };
     let deadline =
         entry.deadline_at.map(|at| format!(", deadline {}{missed}", instant(at))).unwrap_or_default();
-    let CareEntry { kind, client, code, cause, next_step, .. } = entry;
-    format!("{subject}  {kind}, client {client}{deadline}\n  {cause} [{code}]\n  Next: {next_step}")
+    let CareEntry { kind, client, code, cause, next_step, references, .. } = entry;
+    let said = network_said(references.network_code.as_deref(), references.network_message.as_deref());
+    format!("{subject}  {kind}, client {client}{deadline}\n  {cause} [{code}]{said}\n  Next: {next_step}")
 }

@@ -31,10 +31,10 @@ struct Overview {
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
     if let Some(id) = arguments.id {
         let exit = invoice(&engine.invoices(&TenantScope::Operator).get(id).await?, out);
-        for payment in
-            engine.responses(&TenantScope::Operator).payments(id).await?.iter().filter(|_| !out.json)
-        {
-            line(format_args!("Payment: {}", super::responses::describe(payment)));
+        if !out.json {
+            for payment in engine.responses(&TenantScope::Operator).payments(id).await? {
+                line(format_args!("Payment: {}", super::responses::describe(&payment)));
+            }
         }
         return Ok(exit);
     }

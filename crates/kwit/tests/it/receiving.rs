@@ -46,6 +46,7 @@ async fn the_manuals_round_trip_works_on_every_channel() {
     for words in ["sent as 207", "sent as RE", "recorded, and not sent", "refused-by-buyer"] {
         assert!(printed.contains(words), "no `{words}` in {printed}");
     }
+    site.kwit("care --code refused-by-buyer").says("The network said: RE");
     let server = site.serve();
     eventually("the dispute", async || {
         server.get("/care?code=disputed-by-buyer").await["items"].get(0).cloned()
@@ -195,5 +196,7 @@ fn invoices_are_fetched_from_pymap_over_tls_and_left_unread() {
         site.kwit("inbox in").exits(0).says("0 saved, 2 there already");
         site.write("done", "");
         assert!(!server.next().to_string().contains("Seen"));
+        site.kwit("inbox in").exits(1).says("mail-removed");
+        site.kwit("inbox in --accept-gaps").exits(0);
     }
 }

@@ -149,6 +149,15 @@ impl TaxId {
         }
     }
 
+    /// The ISO code of the country that it begins with. Greek VAT ids begin with `EL` instead.
+    pub fn country(&self) -> Option<&str> {
+        match self.0.strip_suffix(self.national())? {
+            "" => None,
+            "EL" => Some("GR"),
+            country => Some(country),
+        }
+    }
+
     /// The part that all spellings of a taxpayer's id share. A French VAT id ends in its SIREN.
     pub fn essence(&self) -> String {
         let national = self.national().replace('.', "");

@@ -21,7 +21,11 @@ use kwit_core::{
 use kwit_store::{ResponseRecord, Tx};
 
 use super::turn::Turn;
-use crate::{Engine, Error, Result, quota::GrantDecision, responses::can_have_paid};
+use crate::{
+    Engine, Error, Result,
+    quota::GrantDecision,
+    responses::{can_have_paid, sum_paid},
+};
 
 const AT_ONCE: usize = 8;
 const RETRY: Backoff = Backoff::seconds(1, 900);
@@ -340,10 +344,7 @@ fn shipment(record: &ResponseRecord, member: Member) -> Shipment {
 fn adds_up(tx: &mut Tx<'_>, invoice: &Invoice, payment: Id) -> Result<bool> {
     let mut payments = tx.responses_about(&invoice.id.to_string())?;
     payments.truncate(payments.iter().position(|it| it.id == payment).map_or(0, |place| place + 1));
-    Ok(can_have_paid(
-        invoice,
-        payments.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum(),
-    ))
+    Ok(can_have_paid(invoice, sum_paid(&payments)))
 }
 
 fn stands_alone() -> Problem {

@@ -43,14 +43,9 @@ impl Inbox<'_> {
             Result::<_>::Ok((message.into_parcel(envelope, now), address, country))
         };
         let (mut parcel, address, country) = engine.on_validator(work, WhenBusy::Wait, open).await??;
-        let by_id = |id: &TaxId| {
-            id.as_str()
-                .strip_suffix(id.national())
-                .filter(|it| it.len() == 2)
-                .map(|it| it.replace("EL", "GR"))
+        let forwarded = |taxpayer: Option<&TaxId>| Forwarded {
+            country: country.as_deref().or(taxpayer.and_then(TaxId::country)).map(str::to_owned),
         };
-        let forwarded =
-            |taxpayer: Option<&TaxId>| Forwarded { country: country.clone().or_else(|| by_id(taxpayer?)) };
 
         // A message level status is addressed to the access point, and not to a client.
         let is_about_message =

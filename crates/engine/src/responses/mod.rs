@@ -16,7 +16,7 @@ use kwit_core::{
 use kwit_documents::received::invoice_xml;
 use kwit_store::{AccountName, Page, Paging, ResponseFilter, ResponseRecord, Tx};
 
-pub(crate) use self::payments::can_have_paid;
+pub(crate) use self::payments::{can_have_paid, sum_paid};
 pub use self::{answers::NewAnswer, decisions::ResponseOutcome, payments::NewPayment};
 use crate::{
     Engine, Error, Result, TenantScope,

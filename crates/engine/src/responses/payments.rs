@@ -56,6 +56,9 @@ impl Responses<'_> {
         let reference = checked_text("reference", Some(reference), 200)?
             .ok_or_else(|| invalid("`reference` is empty."))?;
         let note = checked_text("note", note, LONGEST_WORDS)?;
+        let tenant = self.tenant.clone();
+        let name =
+            self.engine.read(move |_, tx| Ok(within(&tenant, tx.invoice(id)?)?.account_name()?)).await?;
         for _ in 0..TRIES {
             let earlier = self.payments(id).await?;
             let namesakes: Vec<_> =
@@ -65,7 +68,7 @@ impl Responses<'_> {
             }
             // The network knows it by this id, so it is found again even by a store that has lost it.
             let own_id = Id::named(&format!("payment {id} {} {reference}", namesakes.len()));
-            let paid_before = earlier.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum();
+            let paid_before = sum_paid(&earlier);
             let now = self.engine.now();
             check_date(
                 date,
@@ -84,12 +87,7 @@ impl Responses<'_> {
                 reason: note.clone(),
                 ..blank(own_id, invoice.client.clone(), actor, now)
             };
-            let name = self
-                .engine
-                .read(
-                    move |_, tx| Ok(within(&crate::TenantScope::Operator, tx.invoice(id)?)?.account_name()?),
-                )
-                .await?;
+            let name = name.clone();
             let says = Says::Payment { amount: Amount::rounded(amount.value()), date, paid_before };
             let draft = ResponseDraft {
                 id: own_id,
@@ -151,6 +149,10 @@ fn check_date(date: Date, issued: Date, latest: Date) -> Result<()> {
 fn payable(invoice: &Invoice) -> Amount {
     let larger = |it: &Amounts| if it.due.value().abs() > it.gross.value().abs() { it.due } else { it.gross };
     invoice.amounts.as_ref().map_or(invoice.total, larger)
+}
+
+pub(crate) fn sum_paid(payments: &[InvoiceResponse]) -> Amount {
+    payments.iter().filter(|it| it.state.counts()).filter_map(|it| it.amount).sum()
 }
 
 /// A report cannot be taken back, so the payments must stay between nothing and the invoice's total.

@@ -131,14 +131,13 @@ impl Responses for Peppol {
         let document = document(account, member).await?;
         let (sender, receiver) =
             response_addresses(&document).ok_or_else(|| Halt::blocked(problems::unreadable()))?;
-        let country = account.seller.as_str().get(..2).unwrap_or_default();
+
         let addressed = AddressedInvoice {
             sender,
             receiver,
             document_type: format!("{NAMESPACE}::ApplicationResponse##{INVOICE_RESPONSE}::2.1"),
             process: PROCESS.to_owned(),
-            // Greek VAT ids do not begin with the country's code.
-            country: if country == "EL" { "GR" } else { country }.to_owned(),
+            country: account.seller.country().unwrap_or_default().to_owned(),
             number: member.id.to_string(),
             document,
         };

@@ -6,14 +6,14 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use jiff::civil::Date;
 use kwit_core::{Amount, ClientId, Id, InvoiceId, InvoiceResponse, ResponseState, settings::duration};
-use kwit_engine::{Added, Engine, NewPayment, ResponseFilter, ResponseOutcome, TenantScope};
+use kwit_engine::{Added, Engine, InvoiceFilter, NewPayment, ResponseFilter, ResponseOutcome, TenantScope};
 
 use super::{
     decide::{Why, actor},
     worker::work_while,
 };
 use crate::{
-    exit::Exit,
+    exit::{Exit, usage},
     output::{self, Output, note, or_dash},
     signals,
 };
@@ -22,8 +22,8 @@ const ALL: &TenantScope = &TenantScope::Operator;
 
 #[derive(Args)]
 pub struct Paid {
-    /// The id of the sent invoice, as `kwit send --json` and `kwit export --format csv` give it
-    id: InvoiceId,
+    /// The sent invoice's id, or its number if no other invoice has that
+    invoice: String,
     /// With VAT, such as 120.00; negative for money that is paid back
     #[arg(long, allow_negative_numbers = true)]
     amount: Amount,
@@ -82,13 +82,36 @@ enum Action {
 }
 
 pub async fn paid(
-    Paid { id, amount, date, reference, note, wait }: Paid,
+    Paid { invoice, amount, date, reference, note, wait }: Paid,
     engine: &Engine,
     out: Output,
 ) -> Result<Exit> {
+    let id = invoice_named(&invoice, engine).await?;
     let added =
         engine.responses(ALL).add_payment(id, NewPayment { reference, amount, date, note }, &actor()).await;
     see_through(added, wait, engine, out).await
+}
+
+/// A report cannot be taken back, so a number that several invoices have picks none of them.
+async fn invoice_named(name: &str, engine: &Engine) -> Result<InvoiceId> {
+    if let Ok(id) = name.parse() {
+        return Ok(id);
+    }
+    let filter = InvoiceFilter { number: Some(name.trim().to_owned()), ..InvoiceFilter::default() };
+    let found = super::all(async |paging| engine.invoices(ALL).list(filter.clone(), paging).await).await?;
+    match &found[..] {
+        [only] => Ok(only.id),
+        [] => Err(usage(format!("No sent invoice has the id or the number `{name}`."))),
+        several => {
+            let rows = several
+                .iter()
+                .map(|it| format!("\n  {}  {}, client {}, {}", it.id, it.issue_date, it.client, it.state));
+            Err(usage(format!(
+                "Several invoices have the number `{name}`. Give the id of one:{}",
+                String::from_iter(rows)
+            )))
+        }
+    }
 }
 
 pub async fn run(

@@ -69,6 +69,20 @@ fn files_are_added_marked_and_found() {
     site.kwit(&format!("inbox --client nobody mark {id} --paid")).exits(1);
 }
 
+#[test]
+fn a_payment_finds_its_invoice_by_a_number_that_only_one_has() {
+    let site = Site::new().with("KWIT_ENVIRONMENT", "sandbox");
+    let pay = |number: &str| site.kwit(&format!("paid {number} --amount 10 --date 2026-12-28 --reference a"));
+    site.write("a.xml", example("fr/services.xml"));
+    site.kwit("send a.xml").exits(0);
+    pay("FA-2026-041").exits(2).says("No sent invoice has");
+    pay("FA-2026-0412").exits(0).says("sent as 212");
+
+    site.write("b.xml", example("peppol/goods.xml").replace("2026-0517", "FA-2026-0412"));
+    site.kwit("send b.xml").exits(0);
+    pay("FA-2026-0412").exits(2).says("Several invoices");
+}
+
 #[tokio::test]
 async fn a_restored_store_repeats_no_payment_and_knows_that_it_lacks_forwards() {
     let (network, site) = (Site::new(), Site::new().with("KWIT_ENVIRONMENT", "test"));

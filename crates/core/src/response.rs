@@ -106,6 +106,11 @@ pub struct ResponseAttempt {
 }
 
 impl InvoiceResponse {
+    /// The id of the received or sent invoice that it is about.
+    pub fn subject(&self) -> Option<String> {
+        self.received_invoice.map(|id| id.to_string()).or(self.invoice.map(|id| id.to_string()))
+    }
+
     /// Whether its latest attempt may have reached the network, with no verdict.
     pub fn is_unsettled(&self) -> bool {
         self.attempts.last().is_some_and(|it| !it.outcome.is_settled())

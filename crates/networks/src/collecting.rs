@@ -1,17 +1,23 @@
-//! Downloading listed items a few at a time, within one step's time and memory.
+//! What the connectors with a list share: their place in it, and downloading its items a few at a time.
 
 use futures_util::future::join_all;
 use kwit_core::{
     connector::{Account, Collected, Halt, Item, Meter, STEP_TIME},
     waits::after,
 };
+use serde::de::DeserializeOwned;
 
 const AT_ONCE: usize = 4;
 /// A step starts no further download once it holds this much.
 pub const STEP_BYTES: usize = 8_000_000;
 
-/// Collects the first of `items`. It makes no call while `meter` is paused, and stops after a round in
-/// which nothing came.
+/// One that cannot be read only has the list begin again, and each item is still collected once.
+pub fn read_bookmark<T: DeserializeOwned>(text: Option<&str>) -> Option<T> {
+    serde_json::from_str(text?).ok()
+}
+
+/// Collects the first of `items`, within one step's time and memory. It makes no call while `meter` is paused,
+/// and stops after a round in which nothing came.
 pub async fn collect<'a, F: Future<Output = Result<Collected, Halt>>>(
     account: Account<'_>,
     meter: &Meter,

@@ -59,13 +59,12 @@ impl Tx<'_> {
         outgoing: Option<(AccountKey, &[u8])>,
     ) -> Result<()> {
         let (account, document) = outgoing.unzip();
-        let subject = it.received_invoice.map(|id| id.to_string()).or(it.invoice.map(|id| id.to_string()));
         self.run(
             "INSERT INTO invoice_responses (id, client, subject, account, document, response, faults, maybe_sent, due_at,
                  channel, status, state, care_at, care_code)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, 0, ?7, ?8, ?9, ?10, ?11, ?12)",
             params![
-                it.id, it.client, subject, account, document, Json(it), account.map(|_| self.now()), it.channel, it.status,
+                it.id, it.client, it.subject(), account, document, Json(it), account.map(|_| self.now()), it.channel, it.status,
                 it.state, it.care_at(), it.care_code()
             ],
         )?;

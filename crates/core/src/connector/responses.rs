@@ -1,13 +1,14 @@
 //! Telling the other party what has become of an invoice: a buyer's answer, or a seller's payment.
 //!
 //! A status cannot be taken back, and two payments add up. So it goes as an invoice does, as a
-//! [`Shipment`] of one [`Member`] whose document is the status.
+//! [`Shipment`] of one [`Member`] whose document is the status. The connector's own
+//! [`dispatch`](super::Connector::dispatch) hands it over.
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use jiff::{Timestamp, civil::Date};
 
-use super::{Account, Halt, Member, Permit, Prepared, Shipment, ShipmentReport};
+use super::{Account, Halt, Member, Prepared, Shipment, ShipmentReport};
 use crate::{Amount, BuyerAnswer, Id, TaxId};
 
 #[async_trait]
@@ -20,8 +21,6 @@ pub trait Responses: Send + Sync {
     fn write(&self, draft: &ResponseDraft) -> Result<Option<WrittenResponse>, ResponseRefusal>;
 
     async fn prepare(&self, account: Account<'_>, member: &Member) -> Result<Prepared, Halt>;
-
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport;
 
     /// Learns what it can of an attempt that is pending or unknown.
     async fn follow(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt>;

@@ -106,7 +106,7 @@ impl Turn<'_> {
             }
         };
         tracing::info!(response = %record.response.id, session = prepared.session, "dispatching");
-        let report = responses.dispatch(account, &shipment(&record, member), permit).await;
+        let report = self.connector.dispatch(account, &shipment(&record, member), permit).await;
         self.record_report(&record, report).await
     }
 

@@ -79,16 +79,16 @@ impl Inbox<'_> {
                 return Err(disabled_client(&client));
             }
             let (inbox, sha256) = (engine.open_inbox(tx, &client)?, arrival.sha256);
-            let is_new = tx.received_with_hash(&client, sha256)?.is_none();
-            if is_new {
-                let taxpayer = inbox.own(&arrival.particulars.buyer).cloned();
-                let to = Recipient { client: client.clone(), channel: None, taxpayer };
-                inbox.store(tx, &to, Parcel { arrivals: vec![arrival], envelope, status: None })?;
+            if let Some(item) = tx.received_with_hash(&client, sha256)? {
+                return Ok(Added { item, is_new: false });
             }
+            let taxpayer = inbox.own(&arrival.particulars.buyer).cloned();
+            let to = Recipient { client: client.clone(), channel: None, taxpayer };
+            inbox.store(tx, &to, Parcel { arrivals: vec![arrival], envelope, status: None })?;
             let item = tx
                 .received_with_hash(&client, sha256)?
                 .ok_or(Error::Internal("an invoice was not stored"))?;
-            Ok(Added { item, is_new })
+            Ok(Added { item, is_new: true })
         });
         added.await
     }

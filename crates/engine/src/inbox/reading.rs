@@ -21,9 +21,7 @@ use crate::{
 impl Inbox<'_> {
     pub async fn content(self, id: Id) -> Result<InvoiceContent> {
         let (invoice, bytes) = self.document(id).await?;
-        let work = Work::on_files(TenantScope::Client(invoice.client), [&bytes[..]]);
-        let content =
-            self.engine.on_validator(work, WhenBusy::Wait, move || received::content(&bytes)).await?;
+        let content = self.engine.on_file(&invoice.client, bytes, received::content).await?;
         let message = "Kwit does not read a document of this form. Download the document itself.";
         content.map(InvoiceContent::from).ok_or_else(|| Error::conflict("no-content", message))
     }
@@ -48,6 +46,15 @@ impl Inbox<'_> {
         engine.on_validator(work, WhenBusy::Wait, move || received::attachments(&bytes, &envelopes)).await
     }
 
+    /// `number` counts from 1.
+    pub async fn attachment(self, id: Id, number: usize) -> Result<Attachment> {
+        self.attachments(id)
+            .await?
+            .into_iter()
+            .nth(number.wrapping_sub(1))
+            .ok_or(Error::NotFound("attachment"))
+    }
+
     /// It is drawn from the XML even where that came inside a PDF, since the XML is the invoice.
     pub async fn pdf(self, id: Id, language: Option<Language>) -> Result<(ReceivedInvoice, Vec<u8>)> {
         let (invoice, bytes) = self.document(id).await?;
@@ -64,12 +71,11 @@ impl Inbox<'_> {
             unfiled: None,
             environment: Some(self.engine.config.environment),
         };
-        let work = Work::on_files(TenantScope::Client(invoice.client.clone()), [&bytes[..]]);
-        let draw = move || {
-            let xml = received::invoice_xml(&bytes);
-            received::is_readable(&bytes, &xml).then(|| kwit_pdf::render(&xml, &stamp, language).ok())?
+        let draw = move |file: &[u8]| {
+            let xml = received::invoice_xml(file);
+            received::is_readable(file, &xml).then(|| kwit_pdf::render(&xml, &stamp, language).ok())?
         };
-        let pdf = self.engine.on_validator(work, WhenBusy::Wait, draw).await?;
+        let pdf = self.engine.on_file(&invoice.client, bytes, draw).await?;
         let message = "Kwit cannot draw a document of this form. Download the document itself.";
         Ok((invoice, pdf.ok_or_else(|| Error::conflict("no-readable-copy", message))?))
     }

@@ -1,23 +1,17 @@
 //! Stored invoices in a form to read: their content, and their PDF.
 
 use kwit_core::{Invoice, InvoiceId, State};
+use kwit_documents::{Content, InvoiceContent};
 use kwit_pdf::{Language, NetworkId, Stamp, Unfiled};
 
 use super::Invoices;
-use crate::{
-    Error, Result, TenantScope,
-    runtime::{WhenBusy, Work},
-};
+use crate::{Error, Result};
 
 impl Invoices<'_> {
     /// What the invoice's document says.
-    pub async fn content(self, id: InvoiceId) -> Result<kwit_documents::InvoiceContent> {
+    pub async fn content(self, id: InvoiceId) -> Result<InvoiceContent> {
         let (invoice, file) = self.document(id).await?;
-        let work = Work::on_files(TenantScope::Client(invoice.client), [&file[..]]);
-        let content = self
-            .engine
-            .on_validator(work, WhenBusy::Wait, move || kwit_documents::Content::read(&file))
-            .await?;
+        let content = self.engine.on_file(&invoice.client, file, Content::read).await?;
         content.map(Into::into).ok_or(Error::Internal("a stored document could not be read"))
     }
 
@@ -33,11 +27,8 @@ impl Invoices<'_> {
             unfiled,
             environment: Some(self.engine.config.environment),
         };
-        let work = Work::on_files(TenantScope::Client(invoice.client.clone()), [&file[..]]);
-        let rendered = self
-            .engine
-            .on_validator(work, WhenBusy::Wait, move || kwit_pdf::render(&file, &stamp, language))
-            .await?;
+        let draw = move |file: &[u8]| kwit_pdf::render(file, &stamp, language);
+        let rendered = self.engine.on_file(&invoice.client, file, draw).await?;
         // The document was checked at intake, and the renderer's message may quote it.
         Ok((invoice, rendered.map_err(|_| Error::Internal("a PDF could not be made"))?))
     }

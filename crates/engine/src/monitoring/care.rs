@@ -268,9 +268,10 @@ fn credential_problem(credential: &Credential, code: &str, advice: &str) -> Prob
 
 fn response_problem(it: &InvoiceResponse) -> Problem {
     let known = it.problem.clone().unwrap_or_else(|| {
-let next_step = "Kwit keeps trying. Check that the credential works, and whether an earlier answer to this invoice is held up.";
-Problem::new("undecided", "The network has not taken it yet.", next_step)
-});
+        let next_step = "Kwit keeps trying. Check that the credential works, and whether an earlier answer \
+                         to this invoice is held up.";
+        Problem::new("undecided", "The network has not taken it yet.", next_step)
+    });
     let lead = if it.state.is_under_way() { "It was given more than an hour ago. " } else { "" };
     Problem { message: format!("{lead}{}", known.message), ..known }
 }

@@ -145,11 +145,7 @@ fn resolved(tx: &mut Tx<'_>, record: &mut ResponseRecord, outcome: ResponseOutco
 /// A rejected one counts again only if nothing has been written since on the strength of its absence.
 fn revived(tx: &mut Tx<'_>, record: &mut ResponseRecord) -> Result<()> {
     let it = &mut record.response;
-    let subject = it
-        .received_invoice
-        .map(|id| id.to_string())
-        .or(it.invoice.map(|id| id.to_string()))
-        .unwrap_or_default();
+    let subject = it.subject().unwrap_or_default();
     let is_in_its_place = |later: &InvoiceResponse| {
         later.state.counts() && (it.status.is_some() || later.created_at >= it.updated_at)
     };

@@ -18,10 +18,7 @@ use kwit_store::{AccountName, Page, Paging, ResponseFilter, ResponseRecord, Tx};
 
 pub(crate) use self::payments::{can_have_paid, sum_paid};
 pub use self::{answers::NewAnswer, decisions::ResponseOutcome, payments::NewPayment};
-use crate::{
-    Engine, Error, Result, TenantScope,
-    runtime::{WhenBusy, Work},
-};
+use crate::{Engine, Error, Result, TenantScope};
 
 /// How often a response is written afresh because another one for its invoice was stored meanwhile.
 const TRIES: u32 = 20;
@@ -45,18 +42,17 @@ impl Engine {
         name: &AccountName,
         draft: ResponseDraft,
     ) -> Result<Option<WrittenResponse>> {
-        let (engine, channel) = (self.clone(), name.channel);
-        let work = Work::on_files(TenantScope::Client(name.client.clone()), [&draft.invoice[..]]);
-        let write = move || {
+        let (engine, channel, file) = (self.clone(), name.channel, draft.invoice.clone());
+        let write = move |file: &[u8]| {
             let Some(responses) = engine.connector(channel)?.responses() else { return Ok(None) };
-            let invoice = Bytes::copy_from_slice(&invoice_xml(&draft.invoice));
+            let invoice = Bytes::copy_from_slice(&invoice_xml(file));
             responses.write(&ResponseDraft { invoice, ..draft }).map_err(|refusal| match refusal {
                 ResponseRefusal::Reason(message) => Error::invalid("invalid-request", message),
                 ResponseRefusal::OutOfOrder(message) => Error::conflict("already-answered", message),
                 ResponseRefusal::Invoice(message) => Error::conflict("not-answerable", message),
             })
         };
-        self.on_validator(work, WhenBusy::Wait, write).await?
+        self.on_file(&name.client, file, write).await?
     }
 
     /// Stores it as recorded or, with a message, as queued.

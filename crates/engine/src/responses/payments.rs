@@ -76,19 +76,20 @@ impl Responses<'_> {
                 TimeZone::UTC.to_datetime(after(now, FURTHEST_AHEAD)).date(),
             )?;
             check_amount(&invoice, paid_before, amount, note.is_some())?;
+            let amount = Amount::rounded(amount.value());
             let response = InvoiceResponse {
                 channel: Some(invoice.channel),
                 invoice: Some(id),
                 number: Some(invoice.number.clone()),
                 reference: Some(reference.clone()),
-                amount: Some(Amount::rounded(amount.value())),
+                amount: Some(amount),
                 currency: Some(invoice.currency.clone()),
                 date: Some(date),
                 reason: note.clone(),
                 ..blank(own_id, invoice.client.clone(), actor, now)
             };
             let name = name.clone();
-            let says = Says::Payment { amount: Amount::rounded(amount.value()), date, paid_before };
+            let says = Says::Payment { amount, date, paid_before };
             let draft = ResponseDraft {
                 id: own_id,
                 at: now,

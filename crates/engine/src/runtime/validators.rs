@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
+use kwit_core::ClientId;
 use kwit_documents::is_pdf;
 use kwit_store::Tx;
 
@@ -72,6 +74,17 @@ impl Engine {
         };
         // The seat moves into the work, which runs on even if the caller hangs up.
         offload(move || (run(), drop(seat)).0).await
+    }
+
+    /// Work on one of a client's files, which waits for its seat.
+    pub(crate) async fn on_file<T: Send + 'static>(
+        &self,
+        client: &ClientId,
+        file: Bytes,
+        run: impl FnOnce(&[u8]) -> T + Send + 'static,
+    ) -> Result<T> {
+        let work = Work::on_files(TenantScope::Client(client.clone()), [&file[..]]);
+        self.on_validator(work, WhenBusy::Wait, move || run(&file)).await
     }
 
     /// A read that may parse large documents or go through many rows.

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use clap::Args;
 use kwit_core::{FilingCheck, Invoice, InvoiceId, State};
-use kwit_engine::{Decision, Engine, Resolution, SeenInvoice, TenantScope};
+use kwit_engine::{Decision, Engine, Resolution, SeenInvoice};
 
+use super::ALL;
 use crate::{
     exit::{Exit, usage},
     output::{self, Output, note},
@@ -92,8 +93,6 @@ impl Why {
 pub(super) fn actor() -> String {
     std::env::var("USER").map_or_else(|_| "command line".to_owned(), |user| format!("command line ({user})"))
 }
-
-const ALL: &TenantScope = &TenantScope::Operator;
 
 pub async fn retry(arguments: Retry, engine: &Engine, out: Output) -> Result<Exit> {
     let Retry { ids, all, filter, seen, why } = arguments;

@@ -25,7 +25,7 @@ mod worker;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use kwit_engine::{Engine, Page, Paging};
+use kwit_engine::{Engine, Page, Paging, TenantScope};
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -35,6 +35,8 @@ use crate::{
     output::{Output, line},
     settings::Settings,
 };
+
+const ALL: &TenantScope = &TenantScope::Operator;
 
 pub async fn run(cli: Cli) -> Result<Exit> {
     let Cli { command, global } = cli;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use jiff::civil::Date;
 use kwit_core::{Amount, ClientId, Id, InvoiceId, InvoiceResponse, ResponseState, settings::duration};
-use kwit_engine::{Added, Engine, InvoiceFilter, NewPayment, ResponseFilter, ResponseOutcome, TenantScope};
+use kwit_engine::{Added, Engine, InvoiceFilter, NewPayment, ResponseFilter, ResponseOutcome};
 
 use super::{
+    ALL,
     decide::{Why, actor},
     worker::work_while,
 };
@@ -17,8 +18,6 @@ use crate::{
     output::{self, Output, note, or_dash},
     signals,
 };
-
-const ALL: &TenantScope = &TenantScope::Operator;
 
 #[derive(Args)]
 pub struct Paid {

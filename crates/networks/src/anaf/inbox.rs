@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kwit_core::{
     breaker::Access,
     connector::{
-        Account, Collected, Fetch, FetchRequest, Halt, Inbox, InboxSource, Item, ListPage, Parcel,
+        Account, Collected, Fetch, FetchRequest, Halt, Inbox, InboxSource, Item, ListPage, MediaType, Parcel,
         Particulars, Receipt,
     },
     waits::{after, before},
@@ -102,7 +102,7 @@ impl Inbox for Anaf {
 
 async fn next_page(client: Client<'_>, request: &FetchRequest) -> Result<(Bookmark, Page), Halt> {
     let (now, from) = (client.account.now(), request.from);
-    let saved = request.bookmark.as_deref().and_then(|text| serde_json::from_str::<Bookmark>(text).ok());
+    let saved = collecting::read_bookmark::<Bookmark>(request.bookmark.as_deref());
     let fresh = MARGINS.map(|(at_start, at_end)| {
         let end = before(now, at_end);
         Bookmark {
@@ -137,7 +137,7 @@ async fn download(client: Client<'_>, item: &Item) -> Result<Collected, Halt> {
     let open = move || {
         let listed = Particulars { accepted_at: Some(at), ..Particulars::default() };
         let arrival = received::arrival(&index, received::open_signed_zip(&zip)?, listed, now);
-        let envelope = Some(Receipt { media_type: "application/zip".to_owned(), bytes: zip });
+        let envelope = Some(Receipt { media_type: MediaType::Zip.to_string(), bytes: zip });
         Some(Collected::of(Parcel { arrivals: vec![arrival], envelope, status: None }))
     };
     offload(open).await?.ok_or_else(problems::unreadable_archive)

@@ -38,7 +38,7 @@ struct Bookmark {
 #[async_trait]
 impl Inbox for FrPa {
     async fn fetch(&self, account: Account<'_>, request: &FetchRequest) -> Result<Fetch, Halt> {
-        let saved = request.bookmark.as_deref().and_then(|text| serde_json::from_str::<Bookmark>(text).ok());
+        let saved = collecting::read_bookmark::<Bookmark>(request.bookmark.as_deref());
         let Bookmark { from, started_at, place } =
             saved.filter(|it| it.from == request.from).unwrap_or(Bookmark {
                 from: request.from,

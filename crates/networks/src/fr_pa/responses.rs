@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use kwit_core::{
     BuyerAnswer,
     connector::{
-        Account, Halt, Member, Permit, Prepared, ResponseDraft, ResponseRefusal, Responses, Shipment,
-        ShipmentReport, WrittenResponse,
+        Account, Halt, Member, Prepared, ResponseDraft, ResponseRefusal, Responses, Shipment, ShipmentReport,
+        WrittenResponse,
     },
     waits::before,
 };
@@ -48,10 +48,6 @@ impl Responses for FrPa {
             progress: encode(&progress),
             meter: UPLOAD.meter(account.seller),
         })
-    }
-
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
-        kwit_core::connector::Connector::dispatch(self, account, shipment, permit).await
     }
 
     async fn follow(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use kwit_core::{
     BuyerAnswer,
     connector::{
-        Account, Connector, Halt, Member, Permit, Prepared, ResponseDraft, ResponseRefusal, Responses, Says,
+        Account, Connector, Halt, Member, Prepared, ResponseDraft, ResponseRefusal, Responses, Says,
         Shipment, ShipmentReport, WrittenResponse,
     },
 };
@@ -142,10 +142,6 @@ impl Responses for Peppol {
             document,
         };
         self.prepare_via(via, account, member, &addressed).await
-    }
-
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
-        Connector::dispatch(self, account, shipment, permit).await
     }
 
     async fn follow(&self, account: Account<'_>, shipment: &Shipment) -> Result<ShipmentReport, Halt> {

@@ -88,32 +88,12 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
         access_point(
             "peppyrus",
             "By Peppol through Peppyrus, and by e-mail if you name a relay",
-            &[
-                API_KEY,
-                SMTP_HOST,
-                SMTP_PORT,
-                SMTP_USER,
-                SMTP_PASSWORD,
-                MAIL_FROM,
-                imap::HOST,
-                imap::USER,
-                imap::PASSWORD,
-            ],
+            &with_mail(API_KEY),
         ),
         access_point(
             "phoss",
             "By Peppol through your phoss AP, and by e-mail if you name a relay",
-            &[
-                API_KEY.labelled("API token"),
-                SMTP_HOST,
-                SMTP_PORT,
-                SMTP_USER,
-                SMTP_PASSWORD,
-                MAIL_FROM,
-                imap::HOST,
-                imap::USER,
-                imap::PASSWORD,
-            ],
+            &with_mail(API_KEY.labelled("API token")),
         ),
         access_point(
             "own",
@@ -186,6 +166,11 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
 /// The login method that is chosen by giving `access_point` the value `name`.
 const fn access_point(name: &'static str, title: &'static str, fields: &'static [Field]) -> LoginMethod {
     LoginMethod { id: name, title, selector: Some((ACCESS_POINT, name)), fields }
+}
+
+/// An access point's key, and then a relay's and a mailbox's fields.
+const fn with_mail(key: Field) -> [Field; 9] {
+    [key, SMTP_HOST, SMTP_PORT, SMTP_USER, SMTP_PASSWORD, MAIL_FROM, imap::HOST, imap::USER, imap::PASSWORD]
 }
 
 pub const TAX_ID: Field = Field::text(

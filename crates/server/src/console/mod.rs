@@ -39,6 +39,11 @@ const HOME: &str = "/console";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+/// An id from an address. One that cannot be read names no `kind` of thing.
+fn parse_id<T: std::str::FromStr>(text: &str, kind: &'static str) -> Result<T> {
+    Ok(text.parse().map_err(|_| kwit_engine::Error::NotFound(kind))?)
+}
+
 /// Every route under `/console`.
 pub(crate) fn router(app: App) -> Router {
     Router::new()

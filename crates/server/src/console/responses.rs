@@ -7,11 +7,11 @@ use axum::{
     routing::{get, post},
 };
 use kwit_core::{BuyerAnswer, Id, Invoice, InvoiceId, InvoiceResponse, ResponseState, State};
-use kwit_engine::{Error, NewPayment, Scope};
+use kwit_engine::{NewPayment, Scope};
 use maud::{Markup, html};
 
 use super::{
-    Result, inbox, invoices,
+    Result, inbox, invoices, parse_id,
     session::PageRequest,
     ui::{self, Done, Failure, Input, Screen, Tone, fact, time, words},
 };
@@ -21,14 +21,12 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(
             "/console/responses/{id}",
-            get(async |request: PageRequest, Path(id): Path<String>| screen(&request, parse_id(&id)?).await)
-                .post(decide),
+            get(async |request: PageRequest, Path(id): Path<String>| {
+                screen(&request, parse_id(&id, "id")?).await
+            })
+            .post(decide),
         )
         .route("/console/invoices/{id}/payments", post(add_payment))
-}
-
-fn parse_id<T: std::str::FromStr>(text: &str) -> Result<T> {
-    Ok(text.parse().map_err(|_| Error::NotFound("id"))?)
 }
 
 fn address(id: Id) -> String {
@@ -120,7 +118,7 @@ pub(super) async fn payments(request: &PageRequest, invoice: &Invoice) -> Result
 
 async fn add_payment(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
     let (id, form, tenant): (InvoiceId, _, _) =
-        (parse_id(&id)?, &request.form, request.tenant(Scope::Submit)?);
+        (parse_id(&id, "id")?, &request.form, request.tenant(Scope::Submit)?);
     let added = async {
         let new = NewPayment {
             reference: form.text("reference").unwrap_or_default(),
@@ -210,7 +208,7 @@ fn choices(request: &PageRequest, it: &InvoiceResponse) -> Markup {
 }
 
 async fn decide(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
-    let (id, responses) = (parse_id(&id)?, request.engine.responses(request.tenant(Scope::Admin)?));
+    let (id, responses) = (parse_id(&id, "id")?, request.engine.responses(request.tenant(Scope::Admin)?));
     let (version, decision) = (request.form.parse("version")?, request.decision());
     let decided = match request.form.get("action") {
         Some("retry") => responses.retry(id, version, decision).await,

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, response::Response};
 use kwit_core::{Id, Sha256};
-use kwit_engine::{Error, InvoiceContent, Page, receipt_extension, received_file_stem};
+use kwit_engine::{InvoiceContent, Page, receipt_extension, received_file_stem};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -156,6 +156,5 @@ async fn get_attachment(
     caller: Caller<Read, (OfClient, ())>,
     PathId((id, number)): PathId<(Id, usize)>,
 ) -> Reply<Response> {
-    let files = app.engine.inbox(&caller.within()?).attachments(id).await?;
-    Ok(strangers_file(files.into_iter().nth(number.wrapping_sub(1)).ok_or(Error::NotFound("attachment"))?))
+    Ok(strangers_file(app.engine.inbox(&caller.within()?).attachment(id, number).await?))
 }

@@ -3,7 +3,6 @@
 
 use std::{
     future::poll_fn,
-    pin::Pin,
     sync::{Arc, Mutex},
     task::Poll,
 };
@@ -44,31 +43,6 @@ impl Witness {
         WatchedQuota { inner: account.quota, cluster: &self.life.cluster, point: Mutex::new(Point::Recorded) }
     }
 
-    /// Plays the irreversible call, and tempts fate at each of its steps.
-    async fn tempt(
-        &self,
-        quota: &WatchedQuota<'_>,
-        mut call: impl Future<Output = ShipmentReport> + Unpin,
-    ) -> ShipmentReport {
-        let report = poll_fn(|context| {
-            let point = *quota.point.lock().unwrap();
-            if self.life.is_struck(point) {
-                context.waker().wake_by_ref();
-                return Poll::Pending;
-            }
-            // The wire waits once before it writes, so this is the poll that does.
-            if point == Point::Cleared {
-                *quota.point.lock().unwrap() = Point::Written;
-            }
-            Pin::new(&mut call).poll(context)
-        });
-        let report = report.await;
-        if self.life.is_struck(Point::Reported) {
-            tokio::task::yield_now().await;
-        }
-        report
-    }
-
     fn responder(&self) -> &dyn Responses {
         self.inner.responses().unwrap()
     }
@@ -76,12 +50,6 @@ impl Witness {
 
 #[async_trait]
 impl Responses for Witness {
-    async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
-        let quota = self.watch(account);
-        self.tempt(&quota, self.responder().dispatch(Account { quota: &quota, ..account }, shipment, permit))
-            .await
-    }
-
     async fn prepare(&self, account: Account<'_>, member: &Member) -> Result<Prepared, Halt> {
         self.responder().prepare(Account { quota: &self.watch(account), ..account }, member).await
     }
@@ -103,7 +71,24 @@ impl Responses for Witness {
 impl Connector for Witness {
     async fn dispatch(&self, account: Account<'_>, shipment: &Shipment, permit: Permit) -> ShipmentReport {
         let quota = self.watch(account);
-        self.tempt(&quota, self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit)).await
+        let mut call = self.inner.dispatch(Account { quota: &quota, ..account }, shipment, permit);
+        let report = poll_fn(|context| {
+            let point = *quota.point.lock().unwrap();
+            if self.life.is_struck(point) {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            // The wire waits once before it writes, so this is the poll that does.
+            if point == Point::Cleared {
+                *quota.point.lock().unwrap() = Point::Written;
+            }
+            call.as_mut().poll(context)
+        });
+        let report = report.await;
+        if self.life.is_struck(Point::Reported) {
+            tokio::task::yield_now().await;
+        }
+        report
     }
 
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {

@@ -263,9 +263,11 @@ impl Tx<'_> {
             let buyer = SearchedId::of(it.buyer.tax_id.as_ref());
             let [number, seller_name] = [&it.number, &it.seller.name].map(|text| text.as_deref().map(folded));
             self.run(
-"UPDATE inbox SET particulars = ?2, number = ?3, seller_name = ?4, buyer = ?5, buyer_country = ?6, supplier = ?7
+                "UPDATE inbox SET particulars = ?2, number = ?3, seller_name = ?4, buyer = ?5, buyer_country = ?6,
+                     supplier = ?7
                  WHERE key = ?1",
-params![key, Json(&it), number, seller_name, buyer.national, buyer.country, supplier_of(&it)])?;
+                params![key, Json(&it), number, seller_name, buyer.national, buyer.country, supplier_of(&it)],
+            )?;
             // Nothing says which of them were paid, and a warning on every usual account would soon be ignored.
             self.trust_accounts(client, &it, None)?;
             self.link_corrections(*key, client, &it)?;

@@ -75,8 +75,10 @@ impl Tx<'_> {
         }
         if let Some(typed) = &filter.text {
             conditions.add(
-"(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ? OR network_id IN (?, ?, ?))",
-[[part(typed), part(typed), text(TaxId::new(typed).national())], spellings(typed)].concat());
+                "(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ?
+                  OR network_id IN (?, ?, ?))",
+                [[part(typed), part(typed), text(TaxId::new(typed).national())], spellings(typed)].concat(),
+            );
         }
 
         conditions.params.push(Value::Int(paging.rows() as i64));

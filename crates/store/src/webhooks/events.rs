@@ -28,8 +28,8 @@ words! {
         InvoiceReopened = "invoice.reopened",
         InvoiceReceiptReady = "invoice.receipt_ready",
         InvoiceStatus = "invoice.status",
-InboxReceived = "inbox.received",
-ResponseUpdated = "response.updated",
+        InboxReceived = "inbox.received",
+        ResponseUpdated = "response.updated",
         AlertRaised = "alert.raised",
     }
 }

@@ -17,14 +17,13 @@ use walkdir::WalkDir;
 
 use crate::{
     commands::{
+        ALL,
         decide::actor,
         responses::{self, Wait},
     },
     exit::{Exit, usage},
     output::{self, Output, note, or_dash},
 };
-
-const ALL: &TenantScope = &TenantScope::Operator;
 
 #[derive(Subcommand)]
 pub enum Action {

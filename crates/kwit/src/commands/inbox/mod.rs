@@ -144,15 +144,15 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let stop = signals::stop_token()?;
     let mut exit = Exit::Done;
     if !no_sync {
-        engine.inbox(&TenantScope::Operator).sync_now( filter.client.clone(), SyncOptions { since: resync_from, accept_gaps, channel: filter.channel }).await.map_err(|error| {
-            match error.slug() {
-                "nothing-to-sync" => usage(
-                    "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
-                ),
-                "client-disabled" => usage(format!("{error} Enable it, or pass --no-sync to see what it has")),
-                "invalid-date" => usage("--resync-from must be a day in 2020 or later"),
-                _ => error.into(),
-            }
+        let options = SyncOptions { since: resync_from, accept_gaps, channel: filter.channel };
+        let asked = engine.inbox(&TenantScope::Operator).sync_now(filter.client.clone(), options).await;
+        asked.map_err(|error| match error.slug() {
+            "nothing-to-sync" => usage(
+                "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
+            ),
+            "client-disabled" => usage(format!("{error} Enable it, or pass --no-sync to see what it has")),
+            "invalid-date" => usage("--resync-from must be a day in 2020 or later"),
+            _ => error.into(),
         })?;
         exit = sync::finish(engine, filter.client.as_ref(), timeout, &stop).await?;
         if folder.is_some() {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-
 use kwit_core::{ClientId, connector::InboxSource, waits::after};
 use kwit_engine::{Engine, SyncState, SyncStatus, TenantScope};
 use tokio_util::sync::CancellationToken;

@@ -12,7 +12,7 @@ use http::Method;
 use jiff::Timestamp;
 use kwit_core::{
     TaxId,
-    connector::{Account, Collected, FetchRequest, Halt, Item, ListPage, Parcel, Receipt},
+    connector::{Account, Collected, FetchRequest, Halt, Item, ListPage, MediaType, Parcel, Receipt},
     waits::{before, between},
 };
 use kwit_documents::received::{self, PeppolMessage, plain_address, tax_id_in_address};
@@ -86,8 +86,7 @@ struct Message {
 impl Peppyrus {
     pub async fn list_inbox(&self, account: Account<'_>, request: &FetchRequest) -> Result<ListPage, Halt> {
         let (api, now) = (self.api(account)?, account.now());
-        let mut at: Bookmark =
-            request.bookmark.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        let mut at: Bookmark = collecting::read_bookmark(request.bookmark.as_deref()).unwrap_or_default();
         let (started_at, mut listed) = (*at.started_at.get_or_insert(now), ListPage::default());
         let all_until = Some(before(started_at, LAG));
         if matches!(at.step, Step::Count | Step::Recount) {
@@ -177,7 +176,7 @@ fn open(body: Bytes, item: &Item, now: Timestamp) -> Option<(Parcel, String)> {
     let content = STANDARD.decode(file_content.split_ascii_whitespace().collect::<String>()).ok()?;
     let (document, envelope) = match received::open_envelope(&content, now) {
         Ok(inner) => {
-            (inner.document, Receipt { media_type: "application/xml".to_owned(), bytes: content.into() })
+            (inner.document, Receipt { media_type: MediaType::Xml.to_string(), bytes: content.into() })
         }
         Err(_) => (content, receipt(body)),
     };

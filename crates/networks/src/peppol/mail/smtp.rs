@@ -8,7 +8,6 @@ use std::{
 };
 
 use kwit_core::Problem;
-
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::MailStream;

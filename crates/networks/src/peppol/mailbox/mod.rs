@@ -25,7 +25,12 @@ use super::{
     credential::{self, Credential, IMAP_FIELDS},
     mail::{Dial, Login, Tls, Tokens},
 };
-use crate::{Transport, collecting::STEP_BYTES, credential_values::CredentialValues, offload::offload};
+use crate::{
+    Transport,
+    collecting::{STEP_BYTES, read_bookmark},
+    credential_values::CredentialValues,
+    offload::offload,
+};
 
 const PAGE_SIZE: u32 = 2000;
 /// Longer than other steps, since each costs a login.
@@ -89,12 +94,6 @@ struct Bookmark {
     run_from: Option<Timestamp>,
 }
 
-impl Bookmark {
-    fn read(text: Option<&str>) -> Option<Self> {
-        serde_json::from_str(text?).ok()
-    }
-}
-
 pub struct Mailboxes {
     dial: Arc<dyn Dial>,
     timeout: Duration,
@@ -115,7 +114,8 @@ impl Mailboxes {
         let (mailbox, started_at) = (mailbox_of(account)?, account.now());
         let (mut folder, numbering) = self.open(&mailbox, account).await?;
         let goes_back = request.reached.is_none_or(|reached| request.from < reached);
-        let saved = Bookmark::read(request.bookmark.as_deref()).filter(|it| it.numbering == numbering);
+        let saved =
+            read_bookmark::<Bookmark>(request.bookmark.as_deref()).filter(|it| it.numbering == numbering);
         let goes_on = |it: &&Bookmark| !goes_back || it.run_from == Some(request.from);
         let listed = saved.as_ref().filter(goes_on).map_or(0, |it| it.listed);
         let last = folder.last_uid().await?;
@@ -156,8 +156,8 @@ impl Mailboxes {
     ) -> Result<Vec<Result<Collected, Halt>>, Halt> {
         let (mut folder, numbering) = self.open(&mailbox_of(account)?, account).await?;
         // Until then, a mail under its old number is all that shows that something is still to come.
-        let is_listed_anew =
-            Bookmark::read(bookmark).is_some_and(|it| it.numbering == numbering && it.run_from.is_none());
+        let is_listed_anew = read_bookmark::<Bookmark>(bookmark)
+            .is_some_and(|it| it.numbering == numbering && it.run_from.is_none());
         let (mut all, mut bytes, start_by) = (Vec::new(), 0, after(account.now(), STEP_TIME));
         for item in items {
             let (at, now) = (item.at, account.now());

@@ -10,13 +10,11 @@ mod webhook_form;
 mod webhooks;
 
 use axum::Router;
-use kwit_core::Id;
-use kwit_engine::Error;
 use maud::{Markup, html};
 
 pub(super) use self::credentials::remedy as credential_remedy;
 use super::{
-    Result,
+    parse_id,
     ui::{self, Tone},
 };
 use crate::App;
@@ -27,10 +25,6 @@ pub(super) fn routes() -> Router<App> {
         .merge(credential_upkeep::routes())
         .merge(keys::routes())
         .merge(webhooks::routes())
-}
-
-fn parse_id(text: &str, kind: &'static str) -> Result<Id> {
-    Ok(text.parse().map_err(|_| Error::NotFound(kind))?)
 }
 
 /// It is in the answer to the form itself, so that it passes through no address or cookie.

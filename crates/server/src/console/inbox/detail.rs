@@ -12,7 +12,7 @@ use super::address;
 use crate::console::{
     Result,
     form::Form,
-    responses,
+    parse_id, responses,
     session::PageRequest,
     ui::{self, Done, Failure, Input, Screen, Tone, fact, time, words},
 };
@@ -21,11 +21,11 @@ use crate::console::{
 const LINES_SHOWN: usize = 200;
 
 pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
-    screen(&request, id.parse().map_err(|_| Error::NotFound("invoice"))?).await
+    screen(&request, parse_id(&id, "invoice")?).await
 }
 
 pub(super) async fn act(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
-    let id = id.parse().map_err(|_| Error::NotFound("invoice"))?;
+    let id = parse_id(&id, "invoice")?;
     request.tenant(Scope::Submit)?;
     let done = if request.form.has("status") { answer(&request, id).await } else { mark(&request, id).await };
     Ok(match done {

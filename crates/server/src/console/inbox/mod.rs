@@ -17,7 +17,7 @@ use kwit_engine::{Error, Scope, receipt_extension, received_file_stem};
 use maud::{Markup, html};
 
 pub(super) use self::search::amount;
-use super::{Result, form::Form, invoices::attachment, left_out, session::PageRequest, ui};
+use super::{Result, form::Form, invoices::attachment, left_out, parse_id, session::PageRequest, ui};
 use crate::{App, http::download::strangers_file};
 
 pub(super) const PATH: &str = "/console/inbox";
@@ -71,7 +71,7 @@ fn role_name(role: InboxRole) -> &'static str {
 
 async fn download(request: PageRequest, Path((id, file)): Path<(String, String)>) -> Result<Response> {
     let (engine, tenant) = (&request.engine, request.tenant(Scope::Read)?);
-    let id = id.parse().map_err(|_| Error::NotFound("invoice"))?;
+    let id = parse_id(&id, "invoice")?;
     Ok(match file.as_str() {
         "document" => {
             let (invoice, bytes) = engine.inbox(tenant).document(id).await?;
@@ -88,16 +88,8 @@ async fn download(request: PageRequest, Path((id, file)): Path<(String, String)>
             attachment(&name, &envelope.media_type, envelope.bytes)
         }
         "attachment" => {
-            let place = request.form.parse::<usize>("number")?.unwrap_or(1).wrapping_sub(1);
-            strangers_file(
-                engine
-                    .inbox(tenant)
-                    .attachments(id)
-                    .await?
-                    .into_iter()
-                    .nth(place)
-                    .ok_or(Error::NotFound("attachment"))?,
-            )
+            let number = request.form.parse("number")?.unwrap_or(1);
+            strangers_file(engine.inbox(tenant).attachment(id, number).await?)
         }
         "pdf" => {
             let (invoice, pdf) = engine.inbox(tenant).pdf(id, request.form.parse("language")?).await?;

@@ -42,7 +42,7 @@ pub const REMOVED_MAIL: Field = Field::new(
     FieldKind::Choice(&["gap", "ignore"]),
     "Mail that Kwit never saw",
     "A mail that leaves the folder before Kwit looks is a `gap`. Give `ignore` for a server that skips mail \
-     numbers by itself, which is the default for Microsoft 365.",
+     numbers by itself.",
 )
 .when_borrowing(Borrowing::ClientSets)
 .part_of(HOST.name);

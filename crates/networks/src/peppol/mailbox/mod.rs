@@ -66,11 +66,8 @@ impl Mailbox {
         };
         let login = credential::login(values, [USER, PASSWORD, TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE])?;
         let login = login.ok_or("`imap_host` needs `imap_user`.")?;
-        let reports_removed = match values.text(&REMOVED_MAIL) {
-            Some(word) => !word.eq_ignore_ascii_case("ignore"),
-            // Microsoft 365 skips UIDs by itself, so there every mail would bring a gap.
-            None => !host.ends_with(".office365.com"),
-        };
+        let reports_removed =
+            values.text(&REMOVED_MAIL).is_none_or(|word| !word.eq_ignore_ascii_case("ignore"));
         Ok(Some(Self {
             host,
             port: port.unwrap_or(if tls == Tls::FromStart { 993 } else { 143 }),

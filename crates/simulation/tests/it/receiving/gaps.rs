@@ -128,6 +128,21 @@ async fn a_mail_that_leaves_the_folder_unseen_is_a_gap() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_removed_mail_is_a_gap_whoever_hosts_the_mailbox() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Mailbox).await;
+    let moved = serde_json::json!({"client": "buyer", "channel": "DE-XRECHNUNG", "tax_id": "DE888888884",
+        "imap_host": "outlook.office365.com", "imap_tls": "off", "imap_user": "rechnungen@einkauf.example", "imap_password": "hush"});
+    world.engine.credentials(ALL).put(None, serde_json::from_value(moved).unwrap()).await.unwrap();
+    let _node = world.start();
+    exchange(trade).await;
+    trade.supply(trade.document("TIDIED"), 1, Duration::ZERO);
+    world.sandbox.script(Fault::new(ImapEffect::Tidy).times(1)).unwrap();
+    exchange(trade).await;
+    assert_eq!(gap_alerts(&world).await, ["mail-removed"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_peppol_message_that_may_be_the_taxpayers_is_never_passed_over_in_silence() {
     let world = world().await;
     let (trade, _node) = (Trade::open(&world, Way::Peppyrus).await, world.start());

@@ -72,7 +72,9 @@ impl Inbox for FrPa {
 
 impl FrPa {
     async fn download(&self, account: Account<'_>, item: &Item) -> Result<Collected, Halt> {
-        let file = self.client(account)?.original(&item.id).await?;
+        let mut client = self.client(account)?;
+        let (file, names_company) =
+            (client.original(&item.id).await?, client.credential.organization_id.is_some());
         let (item, own, now) = (item.clone(), account.seller.national().to_owned(), account.now());
         offload(move || {
             // The platform has checked the file, and gives no hash that would show a cut.
@@ -88,10 +90,11 @@ impl FrPa {
             let by_vat_id =
                 party.tax_id.as_ref().filter(|id| id.as_str().starts_with("FR")).map(TaxId::essence);
             // One login can serve several companies, and may be shown the flows of them all.
-            if by_routing.or(by_vat_id).is_some_and(|it| it != own) {
-                return Ok(Collected::nothing());
-            }
-            Ok(Collected::of(Parcel { arrivals: vec![arrival], ..Parcel::default() }))
+            Ok(match by_routing.or(by_vat_id) {
+                Some(siren) if siren != own => Collected::nothing(),
+                None if !names_company => Collected::Lost(problems::whose_invoice(&item.id)),
+                _ => Collected::of(Parcel { arrivals: vec![arrival], ..Parcel::default() }),
+            })
         })
         .await?
     }

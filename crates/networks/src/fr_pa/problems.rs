@@ -60,6 +60,17 @@ pub fn unreadable(what: &str) -> Halt {
     )))
 }
 
+pub fn whose_invoice(flow: &str) -> Problem {
+    Problem::new(
+        "receiver-unknown",
+        format!(
+            "The received invoice in the flow {flow} names no SIREN, so Kwit cannot tell whether it is this company's."
+        ),
+        "Look it up at the platform. If it is, add it with `kwit inbox add`, or give the credential its `organization_id` \
+         and sync again with `since`.",
+    )
+}
+
 pub fn crowded_instant(at: Timestamp) -> Problem {
     Problem::new(
         "not-listable",

@@ -155,3 +155,24 @@ async fn a_peppol_message_that_may_be_the_taxpayers_is_never_passed_over_in_sile
     let gaps = trade.sync_status().await.gaps;
     assert_eq!((trade.received().await.len(), &*gaps[0].problem.code), (1, "receiver-unknown"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_french_invoice_that_names_no_siren_is_kept_only_where_the_company_is_named() {
+    let world = world().await;
+    let (trade, _node) = (Trade::open(&world, Way::FrPa).await, world.start());
+    let unnamed = (trade.document("A-1").replace("FR76888888880", "BE0888888895"))
+        .replace("\"0225\">888888880", "\"0088\">888888880")
+        .replace("\"0002\">888888880", "\"0088\">888888880");
+    trade.supply(unnamed, 1, Duration::ZERO);
+    exchange(trade).await;
+    assert!(trade.received().await.is_empty());
+    assert_eq!(gap_alerts(&world).await, ["receiver-unknown"]);
+
+    let named = serde_json::json!({"client": "buyer", "channel": "FR-PA", "siren": "888888880",
+        "client_id": "office", "client_secret": "hush", "organization_id": "888888880"});
+    world.engine.credentials(ALL).put(None, serde_json::from_value(named).unwrap()).await.unwrap();
+    let again = SyncOptions { since: Some(world.today()), ..SyncOptions::default() };
+    world.engine.inbox(ALL).sync_now(None, again).await.unwrap();
+    sleep(HOUR).await;
+    assert_eq!((trade.received().await.len(), trade.sync_status().await.gap_count), (1, 0));
+}

@@ -9,6 +9,7 @@ it takes one more mail and deletes it, and prints the flags of the others. It ru
 import asyncio
 import imaplib
 import json
+import os
 import ssl
 import sys
 import threading
@@ -73,6 +74,12 @@ def main(folder: Path, tls: str, files: list[str]) -> None:
         threading.Thread(target=fill_and_watch, args=arguments, daemon=True).start()
         return server
 
+    # The server would outlive a failed thread, and the test would wait for a line for ever.
+    def fail(failure: threading.ExceptHookArgs) -> None:
+        print(repr(failure.exc_value), file=sys.stderr, flush=True)
+        os._exit(1)
+
+    threading.excepthook = fail
     vars(asyncio)["start_server"] = start
     sys.argv[1:] = [
         *(f"--no-service={name}" for name in ("admin", "managesieve", "swim")),

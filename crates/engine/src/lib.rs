@@ -7,11 +7,14 @@
 
 mod delivery;
 mod error;
+mod folders;
 mod inbox;
 mod intake;
 mod invoices;
+mod leaving;
 mod monitoring;
 mod patch;
+mod payments;
 mod quota;
 mod responses;
 mod runtime;
@@ -21,6 +24,7 @@ mod webhooks;
 
 pub use delivery::Role;
 pub use error::{Error, Result};
+pub use folders::*;
 pub use inbox::{
     Added, Forwarded, Inbox, NewMarks, SyncGap, SyncOptions, SyncState, SyncStatus, received_file_stem,
 };
@@ -47,11 +51,13 @@ pub use kwit_store::{
     ReplacementStatus, ResponseFilter, Scope, SourceDocument, SourceFilter, SourceState, Webhook,
     WebhookDelivery,
 };
+pub use leaving::*;
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
     QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
 };
 pub use patch::null_as_default;
+pub use payments::*;
 pub use responses::{NewAnswer, NewPayment, ResponseOutcome, Responses};
 pub use runtime::{
     BySize, ClosedKey, Config, Engine, FairSemaphore, Networks, Share, SystemClock, SystemRandom,

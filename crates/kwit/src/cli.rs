@@ -7,7 +7,7 @@ use kwit_core::Environment;
 
 use crate::commands::{
     backup, care, clients, credentials, decide, doctor, example, export, inbox, keys, lookup, move_store,
-    pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
+    payments, pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -73,6 +73,8 @@ pub enum Command {
     Export(export::Arguments),
     /// Fetch received invoices and list or save them, or add, mark or answer one
     Inbox(Box<inbox::Arguments>),
+    /// List the purchases that are still to be paid, with ready transfer titles
+    Payments(payments::Arguments),
     /// Report money that has come for a sent invoice
     Paid(responses::Paid),
     /// List answers and payments, or decide on one that is stuck

@@ -13,9 +13,12 @@ mod db;
 
 mod delivery;
 mod error;
+mod folders;
 mod inbox;
 mod invoices;
+mod leaving;
 mod monitoring;
+mod payments;
 mod quota;
 mod responses;
 mod runtime;
@@ -35,6 +38,7 @@ pub use delivery::{
     Picked, Schedule, ShipmentKey, ShipmentRecord, WaitingNotice,
 };
 pub use error::{Error, Result};
+pub use folders::*;
 pub use inbox::{
     Delivered, InboxFeed, InboxFeedKey, InboxFilter, ItemRecord, ItemState, ItemTally, Marks,
     ReceivedInvoice, Recipient, SyncPosition, SyncRequest, SyncRun,
@@ -43,10 +47,12 @@ pub use invoices::{
     Action, BlockReason, Change, Delivery, ExportCounts, HistoryEntry, InvoiceFilter, InvoiceKey,
     InvoiceRecord, PendingCheck, Tally,
 };
+pub use leaving::*;
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,
     CareSubject, ContextUse, Outage, Queue, QuotaUse, THROUGHPUT_SLOT, UndeliveredInvoice,
 };
+pub use payments::*;
 pub use quota::{CircuitName, QuotaName, QuotaRecord};
 pub use responses::{ResponseFilter, ResponseRecord, ResponseTrouble};
 pub use sources::{

@@ -12,6 +12,7 @@ pub mod inbox;
 pub mod keys;
 pub mod lookup;
 pub mod move_store;
+pub mod payments;
 pub mod pdf;
 pub mod peppol_report;
 pub mod responses;
@@ -51,6 +52,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
         Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
         Command::Inbox(arguments) => inbox::run(*arguments, &open(&global).await?, out).await,
+        Command::Payments(arguments) => payments::run(arguments, &open(&global).await?, out).await,
         Command::Paid(arguments) => responses::paid(arguments, &open(&global).await?, out).await,
         Command::Responses(arguments) => responses::run(arguments, &open(&global).await?, out).await,
         Command::Retry(arguments) => decide::retry(arguments, &open(&global).await?, out).await,

@@ -9,11 +9,14 @@ mod admin;
 mod alerts;
 mod assets;
 mod care;
+mod folders;
 mod form;
 mod inbox;
 mod invoices;
+mod leaving;
 mod left_out;
 mod overview;
+mod payments;
 mod responses;
 mod session;
 mod spooled;
@@ -55,7 +58,10 @@ pub(crate) fn router(app: App) -> Router {
         .merge(alerts::routes())
         .merge(upload::routes())
         .merge(stripe::routes())
+        .merge(payments::routes())
+        .merge(folders::routes())
         .merge(admin::routes())
+        .merge(leaving::routes())
         .route("/console/sign-out", post(session::sign_out))
         .route("/console/{*unknown}", any(async || ui::Failure::from(Error::NotFound("page"))))
         .route_layer(middleware::from_fn_with_state(app.clone(), session::gate))

@@ -10,6 +10,7 @@ mod enrollment;
 mod events;
 mod exports;
 mod files;
+mod folders;
 mod health;
 mod inbox;
 mod inbox_files;
@@ -18,8 +19,10 @@ mod inbox_sync;
 mod intake;
 mod invoices;
 mod keys;
+mod leaving;
 mod metrics;
 mod participants;
+mod payments;
 mod responses;
 mod status;
 mod stripe;
@@ -62,6 +65,9 @@ pub fn all() -> Routes {
         webhooks::routes(),
         stripe::routes(),
         exports::routes(),
+        payments::routes(),
+        folders::routes(),
+        leaving::routes(),
         metrics::routes(),
         health::routes(),
     ];

@@ -25,6 +25,9 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0015_shares.sql"),
     include_str!("../../migrations/0016_upkeep.sql"),
     include_str!("../../migrations/0017_receiving.sql"),
+    include_str!("../../migrations/0018_books.sql"),
+    include_str!("../../migrations/0019_payments.sql"),
+    include_str!("../../migrations/0020_folders.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.

@@ -23,6 +23,7 @@ const DAILY: &[Section] = &[
     section(care::PATH, "Care list", Read, "M5 18V3M5 4h11l-3 3.5 3 3.5H5"),
     section("/console/invoices", "Invoices", Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
     section(inbox::PATH, "Inbox", Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
+    section("/console/payments", "Payments", Read, "M2.5 5.5h15v9h-15zM12 10a2 2 0 1 1-4 0 2 2 0 0 1 4 0"),
     section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
     section("/console/stripe", "Stripe", Read, "M2.5 5h15v10h-15zM2.5 8.5h15M5.5 12h3"),
     section("/console/alerts", "Alerts", Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),

@@ -1,0 +1,1 @@
+//! A client's whole export, and its erasure.

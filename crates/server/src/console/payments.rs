@@ -1,0 +1,9 @@
+//! Paying purchases.
+
+use axum::Router;
+
+use crate::App;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+}

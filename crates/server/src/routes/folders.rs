@@ -1,0 +1,7 @@
+//! Watched folders.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! A client's whole export, and its erasure.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

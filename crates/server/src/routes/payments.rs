@@ -1,0 +1,7 @@
+//! Paying purchases.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -33,6 +33,10 @@ words! {
         Response = "response",
         /// A document from a billing system, such as Stripe, that is held up.
         Source = "source",
+        /// A file in a watched folder that was refused, or cannot be taken yet.
+        File = "file",
+        /// A watched folder that does not work.
+        Folder = "folder",
     }
 }
 

@@ -1,13 +1,13 @@
 //! Taking in a run of entries, a chunk at a time, so that memory does not grow with the run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join;
-use kwit_core::{Doubt, Finding, TaxId};
+use kwit_core::{Channel, Doubt, Finding, TaxId};
 
 use super::{
     CheckedChunk, Entry, Intake, Submission, Upload,
-    check::{CheckFailure, Checked},
+    check::{CheckFailure, CheckResult, Checked},
     postponed::{Next, Postponed},
 };
 use crate::{Error, Result, runtime::offload};
@@ -46,6 +46,14 @@ pub struct Results<'a> {
     postponed: Postponed,
     /// The sellers and numbers of the entries that have been refused for a doubt.
     doubted: BTreeSet<(TaxId, String)>,
+    tracing: Option<Tracing>,
+}
+
+/// For a caller that may hand the same entries in again after a crash, and keeps a record of the refused ones.
+struct Tracing {
+    origin_of: Box<dyn Fn(usize) -> String + Send + Sync>,
+    /// By place, until they are asked for.
+    channels: BTreeMap<usize, Channel>,
 }
 
 impl Upload {
@@ -59,11 +67,36 @@ impl Upload {
             ahead: None,
             postponed: Postponed::default(),
             doubted: BTreeSet::new(),
+            tracing: None,
         }
     }
 }
 
 impl Results<'_> {
+    /// `origin_of` names where the entry at a place came from. The same content from the same origin is the
+    /// same invoice, even if a person has cancelled that meanwhile.
+    #[must_use]
+    pub fn traced(self, origin_of: impl Fn(usize) -> String + Send + Sync + 'static) -> Self {
+        Self { tracing: Some(Tracing { origin_of: Box::new(origin_of), channels: BTreeMap::new() }), ..self }
+    }
+
+    /// The network that a traced entry is for, even if it was refused. It is given once.
+    pub fn channel_of(&mut self, place: usize) -> Option<Channel> {
+        self.tracing.as_mut()?.channels.remove(&place)
+    }
+
+    fn trace(&mut self, place: usize, outcome: &mut CheckResult) {
+        let Some(Tracing { origin_of, channels }) = &mut self.tracing else { return };
+        let channel = match outcome {
+            Ok(checked) => {
+                checked.idempotency_key = Some(format!("{} {}", origin_of(place), checked.content_hash));
+                checked.document().map(|it| it.facts.channel)
+            }
+            Err(failure) => failure.channel,
+        };
+        channels.extend(channel.map(|channel| (place, channel)));
+    }
+
     /// Stores the next chunk, checking the one after it meanwhile, and gives its results. Those of
     /// entries that refer to other invoices come last. `None` at the end. An error ends the run; what
     /// was stored before it stays.
@@ -93,6 +126,7 @@ impl Results<'_> {
             Next::Take(chunk, submissions) => {
                 let mut checked = self.upload.check(submissions).await?;
                 checked.0.iter_mut().flatten().for_each(|it| self.doubt_if_orphaned(it));
+                chunk.iter().zip(&mut checked.0).for_each(|(waiting, it)| self.trace(waiting.place, it));
                 let results = self.upload.store(checked).await?;
                 Some(self.postponed.settle(chunk, results))
             }
@@ -125,11 +159,12 @@ impl Results<'_> {
         for (place, Entry { name, submission }) in read {
             let outcome = match submission {
                 Ok(submission) => {
-                    let outcome = outcomes.next().ok_or(Error::Internal("a submission had no result"))?;
+                    let mut outcome = outcomes.next().ok_or(Error::Internal("a submission had no result"))?;
                     if let Some(order) = outcome.as_ref().ok().and_then(|checked| checked.order()) {
                         self.postponed.add(order, place, name, submission)?;
                         continue;
                     }
+                    self.trace(place, &mut outcome);
                     outcome
                 }
                 Err(error) => Err(CheckFailure { channel: None, error }),

@@ -32,7 +32,8 @@ pub(super) fn from_file_name(name: &str) -> String {
     name.chars().filter(|c| !c.is_control()).take(MAX_EXTERNAL_ID).collect()
 }
 
-pub(super) fn check(options: &IntakeOptions) -> Vec<Finding> {
+/// What is wrong with the labels, whatever the invoice.
+pub fn check(options: &IntakeOptions) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut limit = |path: &str, what: &str, text: &str, most: usize| {
         if text.chars().count() > most || text.contains(char::is_control) {

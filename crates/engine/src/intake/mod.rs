@@ -48,6 +48,7 @@ pub use self::{
     archive::{Archive, ArchiveLimits, Entry},
     bulk::{EntryResult, Results},
     check::check_alone,
+    labels::check as faults_in_options,
     old_invoices::OLD_READERS,
 };
 use crate::{Engine, Error, Result, TenantScope, runtime::WhenBusy};

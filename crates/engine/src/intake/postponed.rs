@@ -45,7 +45,7 @@ impl IntakeOrder {
 
 pub(super) struct Waiting {
     order: IntakeOrder,
-    place: usize,
+    pub place: usize,
     name: String,
     /// Without its bytes, which are in the spool.
     submission: Submission,

@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use kwit_core::{CareKind, Channel, ClientId, Invoice, InvoiceResponse, Problem, Sha256, State};
 use kwit_store::{
     Action, CareFilter, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page, Paging,
-    SourceDocument, Tx,
+    SourceDocument, Tx, WatchedFile, WatchedFolder,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Decision, Engine, Error, Result, TenantScope, invoices::blocking};
+use crate::{Decision, Engine, Error, Result, TenantScope, folders::shown_folder, invoices::blocking};
 
 /// Other clients' writes wait for a transaction, and a retry may have to write and sign a correction.
 const RETRIES_AT_ONCE: usize = 50;
@@ -23,7 +23,8 @@ pub struct CareEntry {
     pub id: String,
     pub kind: CareKind,
     pub client: ClientId,
-    pub channel: Channel,
+    /// Null only for a folder, or for a file that does not tell its network.
+    pub channel: Option<Channel>,
     /// The problem's code, or the kind again where there is no problem but the time.
     pub code: String,
     pub cause: String,
@@ -39,6 +40,8 @@ pub struct CareEntry {
     pub credential: Option<Credential>,
     pub source_document: Option<SourceDocument>,
     pub response: Option<InvoiceResponse>,
+    pub file: Option<WatchedFile>,
+    pub folder: Option<WatchedFolder>,
 }
 
 /// What a network's support asks for.
@@ -75,7 +78,7 @@ pub struct CareRetried {
     pub skipped: u64,
 }
 
-/// What needs a person among a tenant's invoices, credentials, source documents and responses.
+/// What needs a person among a tenant's invoices, credentials, source documents, responses and watched folders.
 #[derive(Clone, Copy)]
 pub struct CareList<'a> {
     engine: &'a Engine,
@@ -89,7 +92,7 @@ impl Engine {
 }
 
 impl CareList<'_> {
-    /// Credentials first, and then invoices, earliest deadline first.
+    /// Credentials and folders first, and then invoices, earliest deadline first.
     pub async fn list(self, mut filter: CareFilter, paging: Paging) -> Result<Page<CareEntry>> {
         filter.client = self.tenant.narrow(filter.client)?;
         self.engine
@@ -131,6 +134,7 @@ impl CareList<'_> {
 
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
         self.engine.retry_responses_in_care(filter.clone(), change.clone(), &mut total).await?;
+        self.engine.retry_files_in_care(filter.clone(), change.clone(), &mut total).await?;
         let mut chunks: VecDeque<_> =
             invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account).collect();
         while let Some((account, keys)) = chunks.pop_front() {
@@ -194,26 +198,44 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
         CareSubject::Credential(it) => (
             format!("credential-{}", it.id),
             it.client.clone(),
-            it.channel,
+            Some(it.channel),
             credential_problem(it, &code, engine.renewal_advice(it)),
         ),
         CareSubject::Invoice(record) => {
             let it = &record.invoice;
-            (format!("invoice-{}", it.id), it.client.clone(), it.channel, invoice_problem(kind, record))
+            (format!("invoice-{}", it.id), it.client.clone(), Some(it.channel), invoice_problem(kind, record))
         }
         CareSubject::Source(record) => {
             let (it, (channel, problem)) = (&record.document, engine.source_trouble(&record.document)?);
-            (format!("source-{}", record.key), it.client.clone(), channel, problem)
+            (format!("source-{}", record.key), it.client.clone(), Some(channel), problem)
         }
         CareSubject::Response(it) => {
             let channel = it.channel.ok_or(Error::Internal("a response in care has no channel"))?;
-            (format!("response-{}", it.id), it.client.clone(), channel, response_problem(it))
+            (format!("response-{}", it.id), it.client.clone(), Some(channel), response_problem(it))
+        }
+        CareSubject::File(record) => {
+            let it = &record.file;
+            let problem = it.problem.clone().ok_or(Error::Internal("a file in care has no problem"))?;
+            (format!("file-{}", it.id), it.client.clone(), it.channel, problem)
+        }
+        CareSubject::Folder(record) => {
+            let it = shown_folder((**record).clone(), tx.now());
+            let problem = it.problem.ok_or(Error::Internal("a folder in care has no problem"))?;
+            (format!("folder-{}", it.id), it.client, None, problem)
         }
     };
     let Problem { message: cause, next_step, network_code, network_message, trace_id, .. } = problem;
     let mut references = CareReferences { network_code, network_message, trace_id, ..Default::default() };
-    let (mut source, mut response) = (None, None);
+    let (mut source, mut response, mut file, mut folder) = (None, None, None, None);
     let (invoice, credential) = match subject {
+        CareSubject::File(record) => {
+            file = Some(record.file);
+            (None, None)
+        }
+        CareSubject::Folder(record) => {
+            folder = Some(shown_folder(*record, tx.now()));
+            (None, None)
+        }
         CareSubject::Response(it) => {
             if let Some(attempt) = it.attempts.last().cloned() {
                 (references.reference, references.session) = (attempt.reference, attempt.session);
@@ -239,6 +261,7 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
     };
     let deadline_at = invoice.as_ref().and_then(Invoice::open_deadline);
     let deadline_at = deadline_at.or(source.as_ref().and_then(|it| it.deadline_at));
+    let deadline_at = deadline_at.or(file.as_ref().and_then(|it| it.deadline_at));
     Ok(CareEntry {
         id,
         kind,
@@ -255,6 +278,8 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
         credential,
         source_document: source.map(|it| it.document),
         response,
+        file,
+        folder,
     })
 }
 

@@ -59,6 +59,8 @@ impl Engine {
             self.run_job("condition alerts", period, self.alert_on_conditions(&mut recounts)).await;
             self.run_job("condition alerts", period, self.alert_on_sources()).await;
             sleep(period).await;
+            // After the pause, so that a server which has just started has reported on its folders.
+            self.run_job("condition alerts", period, self.alert_on_folders()).await;
         }
     }
 
@@ -90,6 +92,7 @@ impl Engine {
     /// Deletes old events, alerts and the like. A server does it every hour.
     pub async fn forget_what_is_old(&self) -> Result<()> {
         while self.write(|_, tx| Ok(tx.forget_old_events()?)).await? {}
+        while self.write(|_, tx| Ok(tx.forget_old_files()?)).await? {}
         self.write(|_, tx| Ok(tx.forget_old_alerts().and_then(|()| tx.forget_old_throughput())?)).await?;
         self.write(|_, tx| Ok(tx.forget_old_responses()?)).await?;
         self.write(|_, tx| Ok(tx.forget_old_idempotency_keys()?)).await

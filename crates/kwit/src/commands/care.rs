@@ -7,7 +7,7 @@ use kwit_engine::{CareEntry, CareFilter, CareKind, Engine, TenantScope};
 
 use crate::{
     exit::Exit,
-    output::{Output, instant, network_said, note, or_dash},
+    output::{Output, findings, instant, network_said, note, or_dash},
 };
 
 /// Which entries of the care list are meant.
@@ -54,6 +54,11 @@ fn describe(entry: &CareEntry) -> String {
             let what = if it.status.is_some() { "answer to" } else { "payment for" };
             format!("{}  {what} invoice {} (see `kwit responses`)", it.id, or_dash(it.number.as_ref()))
         }
+        _ if let Some(it) = &entry.file => {
+            let entry = it.entry.as_ref().map(|entry| format!(":{entry}")).unwrap_or_default();
+            format!("{}  {}{entry}", it.id, it.path)
+        }
+        _ if let Some(it) = &entry.folder => format!("{}  {}", it.id, it.path),
         _ => entry.id.clone(),
     };
     let missed = if entry.seconds_left.is_some_and(|left| left <= 0) { " (missed)" } else { "" };
@@ -61,5 +66,8 @@ fn describe(entry: &CareEntry) -> String {
         entry.deadline_at.map(|at| format!(", deadline {}{missed}", instant(at))).unwrap_or_default();
     let CareEntry { kind, client, code, cause, next_step, references, .. } = entry;
     let said = network_said(references.network_code.as_deref(), references.network_message.as_deref());
-    format!("{subject}  {kind}, client {client}{deadline}\n  {cause} [{code}]{said}\n  Next: {next_step}")
+    let found = entry.file.as_ref().map(|it| findings(&it.findings)).unwrap_or_default();
+    format!(
+        "{subject}  {kind}, client {client}{deadline}\n  {cause} [{code}]{said}{found}\n  Next: {next_step}"
+    )
 }

@@ -20,7 +20,7 @@ use crate::{
     exit::{Exit, usage},
     gateway,
     output::Output,
-    signals,
+    signals, watch,
 };
 
 /// What stopping may take beyond `network.timeout`. With the default, that stays within the 90 s that the
@@ -43,6 +43,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let settings = super::settings(global, LevelFilter::INFO)?;
     raise_file_limit();
     let engine = gateway::open(&settings).await?;
+    watch::prepare(&engine, &settings.watch).await?;
     let stop = signals::stop_token()?;
     let listener =
         listen(arguments.listen.or(settings.listen).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into())).await?;
@@ -62,6 +63,9 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     parts.spawn(async move { worker.deliver(Role::Server, &stopped).await }.map(Ok));
     let (attendant, stopped) = (engine.clone(), stop.clone());
     parts.spawn(async move { attendant.run_background_jobs(&stopped).await }.map(Ok));
+    for folder in settings.watch {
+        parts.spawn(watch::run(engine.clone(), folder, stop.clone()));
+    }
     parts.spawn(kwit_server::serve(engine, api, listener, stop.clone()));
     let (stopped, limit) = (stop.clone(), settings.engine.network_timeout.saturating_add(TIME_TO_STOP));
     tokio::spawn(stopped.cancelled_owned().map(move |()| signals::exit_after(limit)));

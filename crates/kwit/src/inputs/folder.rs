@@ -7,7 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{has_extension, skipped::Reason, unreadable};
 
-const EXTENSIONS: [&str; 6] = ["xml", "json", "jsonl", "ndjson", "pdf", "zip"];
+pub const EXTENSIONS: [&str; 6] = ["xml", "json", "jsonl", "ndjson", "pdf", "zip"];
 
 pub(super) enum Sort {
     Wanted,

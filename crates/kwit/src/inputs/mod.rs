@@ -1,7 +1,8 @@
 //! The invoices behind the paths on a command line, and other files that it names.
 
+mod facts;
 mod folder;
-mod pdf;
+pub mod pdf;
 mod skipped;
 mod twins;
 
@@ -17,15 +18,18 @@ use anyhow::Result;
 use kwit_documents::is_pdf;
 use kwit_engine::{Archive, ArchiveLimits, Entry, Error, Format, IntakeOptions, Submission};
 
-pub use self::skipped::Skipped;
-use self::{
-    folder::Sort,
-    skipped::{Reason, Skip},
+pub use self::{
+    facts::facts,
+    folder::EXTENSIONS,
+    skipped::{Reason, Skipped},
     twins::Twins,
 };
+use self::{folder::Sort, skipped::Skip};
 use crate::exit::usage;
 
-const LIMITS: ArchiveLimits = ArchiveLimits::LOCAL;
+pub const LIMITS: ArchiveLimits = ArchiveLimits::LOCAL;
+pub const UNREADABLE: &str = "unreadable-file";
+pub const ARCHIVES: [&str; 3] = ["zip", "jsonl", "ndjson"];
 
 /// The paths on a command line.
 #[derive(Clone)]
@@ -125,7 +129,7 @@ fn of_file(path: &Path, options: &IntakeOptions) -> Finds {
         Ok(file) => file,
         Err(error) => return one(path, Err(unreadable(&error))),
     };
-    if !has_extension(path, &["zip", "jsonl", "ndjson"]) {
+    if !has_extension(path, &ARCHIVES) {
         return one(path, submission(path, file, options));
     }
     let archive = match Archive::open(file, LIMITS, options.clone()) {
@@ -149,16 +153,21 @@ fn of_pdf(path: &Path, options: &IntakeOptions) -> Finds {
         Ok((pdf::Kind::Plain, _)) => return skip(path, Reason::PlainPdf),
         Ok((pdf::Kind::NotPdf, _)) => return skip(path, Reason::NotPdf),
         Ok((pdf::Kind::Hybrid, file)) => submission(path, file, options),
-        Ok((pdf::Kind::Damaged, _)) => Err(Error::invalid(
-            "unreadable-file",
-            "The PDF seems to have an invoice inside, but is damaged or encrypted, or the invoice is not CII.",
-        )),
+        Ok((pdf::Kind::Damaged, _)) => Err(damaged_pdf()),
         Err(error) => Err(unreadable(&error)),
     };
     Box::new(once(Found::Hybrid(Entry { name: path.display().to_string(), submission })))
 }
 
-fn submission(path: &Path, file: File, options: &IntakeOptions) -> kwit_engine::Result<Submission> {
+pub fn damaged_pdf() -> Error {
+    Error::invalid(
+        UNREADABLE,
+        "The PDF seems to have an invoice inside, but is damaged or encrypted, or the invoice is not CII.",
+    )
+}
+
+/// The one invoice in `file`. Of `path`, only the name counts.
+pub fn submission(path: &Path, file: File, options: &IntakeOptions) -> kwit_engine::Result<Submission> {
     let bytes = read_bounded(file).map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => Error::invalid("payload-too-large", error.to_string()),
         _ => unreadable(&error),
@@ -207,15 +216,15 @@ fn skip(path: &Path, reason: Reason) -> Finds {
     Box::new(once(Found::Skipped(Skip { file: path.display().to_string(), reason })))
 }
 
-fn unreadable(error: &impl std::fmt::Display) -> Error {
-    Error::invalid("unreadable-file", format!("The file cannot be read: {error}."))
+pub fn unreadable(error: &impl std::fmt::Display) -> Error {
+    Error::invalid(UNREADABLE, format!("The file cannot be read: {error}."))
 }
 
 fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn has_extension(path: &Path, any_of: &[&str]) -> bool {
+pub fn has_extension(path: &Path, any_of: &[&str]) -> bool {
     path.extension()
         .is_some_and(|extension| any_of.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)))
 }

@@ -21,7 +21,7 @@ const INVOICE_FILES: [&str; 3] = ["factur-x.xml", "zugferd-invoice.xml", "xrechn
 /// Part of the namespace that every version of them puts in the PDF's metadata.
 const INVOICE_METADATA: &str = "pdfa:crossindustrydocument:invoice";
 
-pub(super) enum Kind {
+pub enum Kind {
     Hybrid,
     /// There are signs of an invoice, but none can be taken out.
     Damaged,
@@ -37,7 +37,7 @@ struct Marks {
     has_end: bool,
 }
 
-pub(super) fn kind(mut file: &File) -> io::Result<Kind> {
+pub fn kind(mut file: &File) -> io::Result<Kind> {
     // PDF readers put up with a few bytes before the header.
     let head = start(file, OVERLAP as u64)?;
     if !has(&head, "%PDF-") {

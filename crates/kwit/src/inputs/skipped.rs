@@ -11,7 +11,7 @@ pub(super) struct Skip {
     pub reason: Reason,
 }
 
-pub(super) enum Reason {
+pub enum Reason {
     Hidden,
     OtherExtension,
     PlainPdf,

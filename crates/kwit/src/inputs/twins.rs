@@ -8,11 +8,11 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 use kwit_core::TaxId;
 use kwit_documents::{Draft, is_pdf, routing, skim_fa};
-use kwit_engine::{Entry, Format, Submission};
+use kwit_engine::{Entry, Format, Submission, WatchedFile};
 use serde_json::Value;
 
 /// The invoices that are not PDFs, with their files' names.
-pub(super) struct Twins(HashMap<Key, Vec<(Traits, String)>>);
+pub struct Twins(HashMap<Key, Vec<(Traits, String)>>);
 
 /// An invoice's number and issue date.
 type Key = (String, Date);
@@ -34,6 +34,13 @@ impl Twins {
             }
         }
         Self(twins)
+    }
+
+    /// Adds an invoice that came through a watched folder earlier.
+    pub fn add(&mut self, earlier: WatchedFile) {
+        let Some(key) = earlier.number.zip(earlier.issue_date) else { return };
+        let traits = Traits { seller_ids: Vec::from_iter(earlier.seller), type_code: None };
+        self.0.entry(key).or_default().push((traits, earlier.name));
     }
 
     pub fn of(&self, pdf: &Submission) -> Option<&str> {

@@ -2,6 +2,7 @@
 
 mod sources;
 mod stripe;
+mod watch;
 
 use std::{net::SocketAddr, path::PathBuf};
 
@@ -18,6 +19,7 @@ use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
 
 use self::sources::Sources;
+pub use self::watch::{Watch, overlap};
 use crate::{cli::Global, exit::usage, gateway::STORE_FILE, networks::EMBEDDED_SANDBOX};
 
 pub struct Settings {
@@ -34,6 +36,7 @@ pub struct Settings {
     pub overridden_addresses: Vec<&'static str>,
     pub listen: Option<SocketAddr>,
     pub api_budgets: bool,
+    pub watch: Vec<Watch>,
     pub log_level: Option<LevelFilter>,
     pub log_json: bool,
     /// Variables that look like a setting and are none, each with the one that may be meant.
@@ -76,6 +79,7 @@ impl Settings {
             overridden_addresses: reader.overrides,
             listen: sources.get("api.listen")?,
             api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),
+            watch: watch::read(sources.watch.take(), &sources.path)?,
             log_level: sources.get("log.level")?,
             log_json: sources.read("log.format", is_json)?.unwrap_or(false) || flags.json,
             mistyped_variables: Vec::new(),
@@ -150,7 +154,7 @@ mod tests {
         let text = ["smp", "ap"].iter().fold(repository("deploy/kwit.toml"), |text, kind| {
             text.replace(&format!("/etc/kwit/peppol-{kind}-ca.pem"), ca.path().to_str().unwrap())
         });
-        let is_setting = |rest: &&str| rest.starts_with(|c: char| c.is_ascii_lowercase());
+        let is_setting = |rest: &&str| rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '[');
         let lines = text.lines().map(|line| line.strip_prefix('#').filter(is_setting).unwrap_or(line));
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, lines.collect::<Vec<_>>().join("\n")).unwrap();
@@ -159,7 +163,7 @@ mod tests {
         let named: Vec<_> = sources.file.keys().cloned().collect();
         let environment = sources.get("environment").unwrap().unwrap();
         let flags = crate::cli::Cli::parse_from(["kwit", "status"]).global;
-        Settings::read(&flags, environment, &mut sources).unwrap();
+        assert_eq!(Settings::read(&flags, environment, &mut sources).unwrap().watch.len(), 1);
         sources.known.sort();
         sources.known.dedup();
         assert_eq!(sources.known, named);

@@ -15,31 +15,34 @@ use crate::exit::usage;
 const DEFAULT_FILE: &str = "kwit.toml";
 
 pub struct Sources {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
     pub(super) file: BTreeMap<String, String>,
     pub(super) known: Vec<String>,
+    /// The `[[watch]]` tables, which no variable can give.
+    pub(super) watch: Option<toml::Value>,
 }
 
 impl Sources {
     pub fn open(flag: Option<&Path>) -> Result<Self> {
         let named = flag.map(Path::to_owned).or_else(|| variable("KWIT_CONFIG").map(PathBuf::from));
         let path = named.clone().unwrap_or_else(|| DEFAULT_FILE.into());
-        let mut file = BTreeMap::new();
+        let (mut file, mut watch) = (BTreeMap::new(), None);
         if named.is_some() || path.exists() {
             let text = std::fs::read_to_string(&path)
                 .map_err(|error| usage(format!("{}: {error}", path.display())))?;
             // The parser's full message quotes the line, which may hold a secret.
-            let table = text.parse::<toml::Table>().map_err(|error| {
+            let mut table = text.parse::<toml::Table>().map_err(|error| {
                 let line = error
                     .span()
                     .and_then(|span| text.get(..span.start))
                     .map_or(1, |before| before.matches('\n').count() + 1);
                 usage(format!("{}, line {line}: {}", path.display(), error.message()))
             })?;
+            watch = table.remove("watch");
             flatten("", table, &mut file);
         }
-        Ok(Self { path, file, known: Vec::new() })
+        Ok(Self { path, file, known: Vec::new(), watch })
     }
 
     pub fn get<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
@@ -78,6 +81,7 @@ impl Sources {
     pub fn finish(self) -> Result<()> {
         let Some(key) = self.file.keys().next() else { return Ok(()) };
         let hint = nearest(&self.known, key).map(|known| format!(" Did you mean `{known}`?"));
+        let hint = hint.or_else(|| key.starts_with("watch").then(|| " Did you mean `[[watch]]`?".to_owned()));
         Err(usage(format!("{}: `{key}` is not a setting.{}", self.path.display(), hint.unwrap_or_default())))
     }
 }
@@ -92,7 +96,7 @@ impl SettingSource for Sources {
     }
 }
 
-fn nearest<'a>(known: &'a [String], given: &str) -> Option<&'a String> {
+pub(super) fn nearest<'a>(known: &'a [String], given: &str) -> Option<&'a String> {
     let distance = |known: &&String| strsim::levenshtein(known, given);
     known.iter().min_by_key(distance).filter(|known| distance(known) <= 3)
 }
@@ -106,15 +110,16 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|text| !text.is_empty())
 }
 
-fn flatten(prefix: &str, table: toml::Table, into: &mut BTreeMap<String, String>) {
-    fn text(value: toml::Value) -> String {
-        match value {
-            toml::Value::String(text) => text,
-            toml::Value::Datetime(date) => date.to_string(),
-            toml::Value::Array(items) => items.into_iter().map(text).collect::<Vec<_>>().join(","),
-            other => other.to_string(),
-        }
+pub(super) fn text(value: toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text,
+        toml::Value::Datetime(date) => date.to_string(),
+        toml::Value::Array(items) => items.into_iter().map(text).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
     }
+}
+
+fn flatten(prefix: &str, table: toml::Table, into: &mut BTreeMap<String, String>) {
     for (key, value) in table {
         match value {
             toml::Value::Table(section) => flatten(&format!("{prefix}{key}."), section, into),

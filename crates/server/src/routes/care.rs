@@ -48,7 +48,7 @@ struct CareRetry {
 
 /// List what needs a person
 ///
-/// Credentials first, and then invoices, earliest deadline first.
+/// Credentials and watched folders first, and then invoices, earliest deadline first.
 #[utoipa::path(
     get, path = "/care", tag = "Operations", security(("key" = ["read"])), params(Filters, Pages),
     responses((status = 200, description = "Each entry has its cause and its next step.", body = Page<CareEntry>)),

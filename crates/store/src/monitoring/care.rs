@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use kwit_core::{CareKind, ClientId, InvoiceResponse};
 
 use crate::{
-    AccountKey, Credential, CredentialStatus, Error, InvoiceKey, InvoiceRecord, Page, Paging, Result,
-    SourceRecord, Tx,
+    AccountKey, Credential, CredentialStatus, Error, FileRecord, FolderRecord, InvoiceKey, InvoiceRecord,
+    Page, Paging, Result, SourceRecord, Tx,
 };
 
 stored_as_text!(CareKind);
@@ -25,6 +25,8 @@ pub enum CareSubject {
     Invoice(Box<InvoiceRecord>),
     Source(Box<SourceRecord>),
     Response(Box<InvoiceResponse>),
+    File(Box<FileRecord>),
+    Folder(Box<FolderRecord>),
 }
 
 #[derive(Debug, Clone)]
@@ -38,6 +40,10 @@ pub struct CareRecord {
 
 /// Added to a response's key, which puts it after all invoices.
 const RESPONSES_LAST: i64 = 1 << 62;
+/// Added to a dropped file's key, which puts it before all else that has the same deadline.
+const FILES_FIRST: i64 = -(1 << 62);
+/// Stands for a folder's deadline, which puts it right after the credentials.
+const FOLDERS_FIRST: i64 = i64::MIN + 1;
 
 /// In these, `?1` is now and `?2` to `?4` are the filter.
 const KIND: &str =
@@ -56,7 +62,7 @@ pub(crate) fn urgency(deadline_column: &str) -> String {
 }
 
 impl Tx<'_> {
-    /// Credentials first, since each holds up many invoices, and then the earliest deadline.
+    /// Credentials and folders first, since each holds up many invoices, and then the earliest deadline.
     pub fn care(&mut self, filter: &CareFilter, paging: &Paging) -> Result<Page<CareRecord>> {
         let cursor = paging.after_text();
         let (mut records, (urgency, key)) = match cursor.split_once('_') {
@@ -100,6 +106,26 @@ impl Tx<'_> {
             let (code, since) = (it.care_code().to_owned(), it.care_at().unwrap_or(self.now()));
             dated.push((place, CareKind::Response, code, since, CareSubject::Response(Box::new(it))));
         }
+        for record in
+            self.files_in_care(filter, Some((urgency, key.saturating_sub(FILES_FIRST))), paging.rows())?
+        {
+            let it = &record.file;
+            let place = (it.deadline_at.map_or(i64::MAX, |at| at.as_microsecond()), FILES_FIRST + record.key);
+            let code = it.problem.as_ref().map(|problem| problem.code.clone()).unwrap_or_default();
+            dated.push((place, CareKind::File, code, it.created_at, CareSubject::File(Box::new(record))));
+        }
+        for record in self.folders_in_care(filter)? {
+            let (place, code) = ((FOLDERS_FIRST, record.key), record.code().to_owned());
+            if place > (urgency, key) {
+                dated.push((
+                    place,
+                    CareKind::Folder,
+                    code,
+                    record.care_at,
+                    CareSubject::Folder(Box::new(record)),
+                ));
+            }
+        }
         dated.sort_by_key(|entry| entry.0);
         for ((urgency, key), kind, code, since, subject) in dated {
             records.push(CareRecord { kind, code, since, subject, cursor: format!("{urgency}_{key}") });
@@ -139,6 +165,9 @@ impl Tx<'_> {
         let credentials = self.credentials_needing_care(only, self.now())?;
         counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
         counts.extend(self.source_care_counts(only)?);
+        counts.extend(self.file_care_counts(only)?);
+        let folders = self.folders_in_care(&CareFilter { client: only.cloned(), ..CareFilter::default() })?;
+        counts.extend(folders.into_iter().map(|it| (it.folder.client, CareKind::Folder, 1)));
         counts.extend(
             self.response_troubles(only)?.into_iter().map(|it| (it.client, CareKind::Response, it.count)),
         );

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod buyers;
+mod folders;
 mod installation;
 mod networks;
 mod report;
@@ -50,6 +51,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let engine = gateway::engine(store, &settings)?;
     let network_lead = networks::check(&engine, &mut report).await?;
     installation::clock(&engine, network_lead, &mut report);
+    folders::check(&engine, &settings.watch, &mut report).await?;
     work(&engine, &mut report).await?;
     alerts::check(&engine, &mut report).await?;
     Ok(report.exit())

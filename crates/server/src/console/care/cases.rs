@@ -1,10 +1,10 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
 use kwit_core::{Invoice, InvoiceResponse, TaxId};
-use kwit_engine::{CareEntry, SourceDocument};
+use kwit_engine::{CareEntry, SourceDocument, WatchedFile};
 use maud::{Markup, html};
 
-use crate::console::{admin, invoices, session::PageRequest};
+use crate::console::{admin, folders, invoices, session::PageRequest};
 
 pub(in crate::console) struct Case<'a> {
     /// The most urgent of its entries.
@@ -13,6 +13,7 @@ pub(in crate::console) struct Case<'a> {
     pub invoices: Vec<&'a Invoice>,
     pub documents: Vec<&'a SourceDocument>,
     pub responses: Vec<&'a InvoiceResponse>,
+    pub files: Vec<&'a WatchedFile>,
 }
 
 impl<'a> Case<'a> {
@@ -27,12 +28,14 @@ impl<'a> Case<'a> {
                     case.invoices.extend(&entry.invoice);
                     case.documents.extend(&entry.source_document);
                     case.responses.extend(&entry.response);
+                    case.files.extend(&entry.file);
                 }
                 None => cases.push(Self {
                     first: entry,
                     invoices: entry.invoice.iter().collect(),
                     documents: entry.source_document.iter().collect(),
                     responses: entry.response.iter().collect(),
+                    files: entry.file.iter().collect(),
                 }),
             }
         }
@@ -43,6 +46,7 @@ impl<'a> Case<'a> {
         html! {
             @match self.invoices.first().and_then(|invoice| invoice.seller.name.as_ref()) {
                 Some(name) => (name),
+                None if self.first.file.is_some() || self.first.folder.is_some() => "Watched folder",
                 None => (seller(self.first).map_or("", TaxId::as_str)),
             }
             @if request.is_operator() { " · " (self.first.client) }
@@ -53,11 +57,15 @@ impl<'a> Case<'a> {
     pub fn remedy(&self, request: &PageRequest) -> Markup {
         let it = self.first;
         let credential = seller(it)
-            .and_then(|seller| admin::credential_remedy(request, &it.code, &it.client, it.channel, seller));
+            .and_then(|seller| admin::credential_remedy(request, &it.code, &it.client, it.channel?, seller));
         credential.unwrap_or_else(|| {
             html! {
                 @if let [invoice] = self.invoices[..] {
                     a .button.small href=(invoices::address(invoice.id)) { "Open the invoice" }
+                } @else if let [file] = self.files[..] {
+                    a .button.small href=(folders::address(file)) { "Open the file" }
+                } @else if it.folder.is_some() {
+                    a .button.small href=(folders::PATH) { "Open the folders" }
                 }
             }
         })

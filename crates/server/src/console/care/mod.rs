@@ -46,6 +46,8 @@ fn kind_name(kind: CareKind) -> &'static str {
         CareKind::Source => "From Stripe",
         CareKind::Disputed => "Disputed",
         CareKind::Response => "Answer or payment",
+        CareKind::File => "Dropped file",
+        CareKind::Folder => "Folder",
     }
 }
 
@@ -137,6 +139,7 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
             @if !case.responses.is_empty() {
                 div .row { @for response in &case.responses { (super::responses::link(response)) } }
             }
+            @if !case.files.is_empty() { (super::folders::in_care(request, &case.files)) }
             @if !case.invoices.is_empty() { (ui::table(columns, case.invoices.iter().copied().map(row))) }
             p .reference {
                 "For support: " (entry.code)

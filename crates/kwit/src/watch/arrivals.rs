@@ -33,6 +33,8 @@ const SUBFOLDER_DEPTH: u32 = 3;
 pub struct Arrivals {
     settle: Duration,
     seen: BTreeMap<Vec<u8>, Seen>,
+    /// The stamps of the stuck files that a person has dismissed. They are not taken even if they come free.
+    pub dismissed: BTreeMap<Vec<u8>, String>,
 }
 
 struct Seen {
@@ -62,7 +64,7 @@ pub struct Stuck<'a> {
 
 impl Arrivals {
     pub fn new(settle: Duration) -> Self {
-        Self { settle, seen: BTreeMap::new() }
+        Self { settle, seen: BTreeMap::new(), dismissed: BTreeMap::new() }
     }
 
     pub fn scan(&mut self, root: &Dir) -> io::Result<()> {
@@ -100,6 +102,7 @@ impl Arrivals {
         for (name, it) in &self.seen {
             let age = it.unchanged_since.elapsed();
             match it.verdict {
+                _ if self.dismissed.get(name) == Some(&it.meta.stamp) => {}
                 Verdict::Ready if names::is_pdf(name) && age < self.settle * PDF_WAIT => {
                     is_more_coming = true
                 }

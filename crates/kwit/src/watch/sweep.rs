@@ -28,7 +28,7 @@ enum Fate {
 pub async fn sweep(
     engine: &Engine,
     folder: &Folder,
-    arrivals: &Arrivals,
+    arrivals: &mut Arrivals,
     steadiness: &mut Steadiness,
 ) -> Result<()> {
     let mut trouble = FirstTrouble::default();
@@ -36,6 +36,8 @@ pub async fn sweep(
     folder.ledger.follow_late_news().await?;
     folder.ledger.close_mended().await?;
     let (tracked, mut gone, mut put_away) = (folder.ledger.tracked().await?, Vec::new(), Vec::new());
+    let dismissed = tracked.iter().filter(|it| it.dropped.area == Area::Dropped && !it.needs_care);
+    arrivals.dismissed = dismissed.map(|it| (it.dropped.name.clone(), it.dropped.stamp.clone())).collect();
     for it in &tracked {
         let fate = match it.dropped.area {
             Area::Dropped => check_stuck(folder, &it.dropped, arrivals),

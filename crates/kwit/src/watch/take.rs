@@ -39,6 +39,9 @@ pub async fn take(
         let owner = owners.next().flatten();
         claim.file.slot != Slot::Pending || trouble.note(free_name(folder, &claim.file, owner)).is_some()
     });
+    if claims.is_empty() {
+        return trouble.finish();
+    }
     match take_together(engine, folder, options, &claims).await {
         // One file that Kwit cannot cope with must not hold up the others.
         Err(Trouble::Engine(Error::Internal(_))) if claims.len() > 1 => {
@@ -148,7 +151,12 @@ fn free_name(folder: &Folder, new: &DroppedFile, owner: Option<DroppedFile>) -> 
             (Area::Taken.path(), vec![name.clone()]),
             (Area::Refused.path(), vec![name.clone(), names::reasons(name)]),
         ] {
-            let Some(dir) = folder.root.find(area)? else { continue };
+            let dir = match folder.root.find(area) {
+                Ok(Some(dir)) => dir,
+                Err(error) if error.kind() != io::ErrorKind::NotADirectory => return Err(error),
+                // A link or a file in its place holds nothing of Kwit's, and must not keep invoices from being filed.
+                _ => continue,
+            };
             for file in files {
                 if dir.meta(&file)?.is_some() {
                     move_merging(&dir, &dir.make(&[Area::EARLIER, &subfolder])?, &file)?;

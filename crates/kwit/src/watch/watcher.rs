@@ -104,7 +104,7 @@ impl Watcher {
         let is_sweeping = self.swept_at.is_none_or(|at| at.elapsed() >= self.between_sweeps());
         if is_sweeping {
             self.steadiness.forget_the_rest();
-            trouble.note(sweep(&self.engine, folder, &self.arrivals, &mut self.steadiness).await);
+            trouble.note(sweep(&self.engine, folder, &mut self.arrivals, &mut self.steadiness).await);
             self.swept_at = Some(Instant::now());
         }
         let claims = self.claims(folder, is_sweeping, &mut trouble).await;

@@ -384,7 +384,7 @@ async fn what_cannot_be_taken_is_never_silent_and_no_link_is_followed() {
     care(&server, &[]).await;
     assert_eq!(numbers(&server).await, [""; 0]);
 
-    // The link takes the folder's place in one step, or Kwit would make the folder again.
+    // With a link where the results belong, invoices are still filed.
     drop(server);
     fs::remove_dir_all(site.path("in/results")).unwrap();
     std::os::unix::fs::symlink(site.path("elsewhere"), site.path("in/results")).unwrap();
@@ -468,8 +468,10 @@ async fn results_follow_the_invoice_through_rejection_retry_and_a_restart() {
     let network = Site::new();
     let ksef = network.sandbox();
     for (number, code) in [("rejected", 450), ("failed", 550)] {
-        ksef.script(json!({"effect": {"invoice_status": {"code": code}}, "invoice": number, "times": 2}))
-            .await;
+        ksef.script(
+            json!({"effect": {"invoice_status": {"code": code}}, "invoice_number": number, "count": 2}),
+        )
+        .await;
     }
     let site =
         with_network(watching(Site::new(), "mode = \"online\""), &ksef).with("KWIT_RETRY__WAITS", "10ms");
@@ -492,7 +494,7 @@ async fn results_follow_the_invoice_through_rejection_retry_and_a_restart() {
 async fn an_offline_invoice_has_its_pdf_before_its_verdict_and_loses_it_when_rejected() {
     let network = Site::new();
     let ksef = network.sandbox();
-    ksef.script(json!({"effect": {"invoice_status": {"code": 450}}, "invoice": "offline"})).await;
+    ksef.script(json!({"effect": {"invoice_status": {"code": 450}}, "invoice_number": "offline"})).await;
     let site = with_network(watching(Site::new(), "issued_offline = true"), &ksef);
     let _server = site.serve();
     ksef.signal("STOP");

@@ -27,16 +27,16 @@ const AT_ONCE: usize = 200;
 /// Goes on after the key `after`, and leaves there where the next round is to go on, or 0 at the end.
 pub async fn write(folder: &Folder, after: &mut i64) -> Result<()> {
     let (staging, started, mut trouble) = (folder.staging()?, Instant::now(), FirstTrouble::default());
-    trouble.note(hand_over(folder, &staging).await);
+    hand_over(folder, &staging, &mut trouble).await?;
     while started.elapsed() < TIME_SLICE {
         let mut owed = folder.ledger.owed_results(*after).await?;
-        *after = owed.last().map_or(0, |it| it.record.key);
-        if owed.is_empty() {
+        let Some(last) = owed.last().map(|it| it.record.key) else {
+            *after = 0;
             break;
-        }
+        };
         for it in &mut owed {
             if it.withdraws_proofs() {
-                withdraw_proofs(folder, &it.record)?;
+                trouble.note(withdraw_proofs(folder, &it.record));
             }
             for (kind, bytes) in folder.ledger.make_results(it).await? {
                 let name = format!("{} {} {}", it.record.file.id, it.record.written.turn, kind.suffix());
@@ -45,19 +45,21 @@ pub async fn write(folder: &Folder, after: &mut i64) -> Result<()> {
         }
         staging.sync();
         folder.ledger.note_results(owed).await?;
-        trouble.note(hand_over(folder, &staging).await);
+        *after = last;
+        hand_over(folder, &staging, &mut trouble).await?;
     }
     trouble.finish()
 }
 
-async fn hand_over(folder: &Folder, staging: &Dir) -> Result<()> {
+/// A result that cannot be moved stays staged, and holds up only the later ones of its own invoice.
+async fn hand_over(folder: &Folder, staging: &Dir, trouble: &mut FirstTrouble) -> Result<()> {
     let mut staged = BTreeMap::<Id, Vec<_>>::new();
     for name in staging.list()? {
         if let Some((id, turn, kind)) = parse(&name) {
             staged.entry(id).or_default().push((turn, kind, name));
         }
     }
-    let (ids, mut trouble): (Vec<_>, _) = (staged.keys().copied().collect(), FirstTrouble::default());
+    let ids: Vec<_> = staged.keys().copied().collect();
     for ids in ids.chunks(AT_ONCE) {
         let records = folder.ledger.records(ids.to_vec()).await?;
         for id in ids {
@@ -74,7 +76,7 @@ async fn hand_over(folder: &Folder, staging: &Dir) -> Result<()> {
             }));
         }
     }
-    trouble.finish()
+    Ok(())
 }
 
 fn parse(name: &[u8]) -> Option<(Id, u32, ResultKind)> {

@@ -45,8 +45,10 @@ fn part(file: &File, from: u64, to: u64) -> io::Result<Vec<u8>> {
 
 fn is_cut_json(bytes: &[u8]) -> bool {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    serde_json::from_str::<IgnoredAny>(text.trim_end_matches(['\0', '\u{fffd}']))
-        .is_err_and(|error| error.is_eof())
+    let text = text.trim_end_matches(['\0', '\u{fffd}']);
+    // The parser calls a number that is cut short invalid.
+    let ends_in_number = text.ends_with(['-', '+', '.', 'e', 'E']);
+    serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_eof() || ends_in_number)
 }
 
 /// `start` is the file's beginning as ASCII.

@@ -254,6 +254,28 @@ async fn a_name_that_is_used_again_belongs_to_the_latest_file_and_loses_nothing(
     result(&site, "export.xml", "accepted", "third").await;
 }
 
+#[tokio::test]
+async fn a_file_that_is_replaced_while_it_is_read_keeps_its_own_results() {
+    let site = watching(Site::new(), "");
+    let _server = site.serve();
+    for number in 0..6 {
+        site.write("in/export.xml", invoice(&number.to_string()));
+        while site.path("in/export.xml").exists() {
+            sleep(Duration::from_millis(1)).await;
+        }
+    }
+    result(&site, "export.xml", "accepted", "5").await;
+    let earlier = names(&site, "in/taken/earlier");
+    assert_eq!(earlier.len(), 5);
+    for (number, id) in earlier.iter().enumerate() {
+        result(&site, &format!("earlier/{id}/export.xml"), "accepted", number.to_string()).await;
+        assert_eq!(
+            text(&site, &format!("in/taken/earlier/{id}/export.xml")).await,
+            invoice(&number.to_string())
+        );
+    }
+}
+
 async fn refused_files_need_care_until_they_are_mended(site: Site) {
     let site = watching(site, "");
     let ways = ["api", "deleted", "dismissed", "edited", "renamed", "same"];

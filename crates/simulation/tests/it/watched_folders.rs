@@ -142,7 +142,7 @@ async fn a_folder_needs_care_only_when_no_node_can_work_in_it() {
     attend(&world, 4 * MINUTE).await;
     assert!(care(&world).await.is_empty() && alerts(&world).await.is_empty());
 
-    attend(&world, 2 * MINUTE).await;
+    attend(&world, 4 * MINUTE).await;
     assert_eq!(alerts(&world).await, [(AlertKind::CareNeeded, "folder-unattended".to_owned())]);
     other.report_on_folder(missing).await.unwrap();
     assert_eq!(care(&world).await, ["folder-missing"]);

@@ -71,8 +71,9 @@ impl Tx<'_> {
         &mut self,
         only: Option<&ClientId>,
     ) -> Result<Vec<(ClientId, CareKind, u64)>> {
+        // `|| ''` keeps the planner on the few files in care, here and below.
         self.rows(
-            "SELECT client, COUNT(*) FROM watched_files WHERE care_at <= ?1 AND client = COALESCE(?2, client) GROUP BY 1",
+            "SELECT client || '', COUNT(*) FROM watched_files WHERE care_at <= ?1 AND client = COALESCE(?2, client) GROUP BY 1",
             params![self.now(), only],
             |row| Ok((row.take()?, CareKind::File, row.take()?)),
         )
@@ -96,7 +97,7 @@ impl Tx<'_> {
     /// Says how many files it tells of.
     pub fn mark_file_alarm_told(&mut self, alarm: &FileAlarm) -> Result<u64> {
         let sql = format!(
-            "UPDATE watched_files SET told = ?4 WHERE care_at <= ?1 AND client = ?2 AND code = ?3
+            "UPDATE watched_files SET told = ?4 WHERE care_at <= ?1 AND client || '' = ?2 AND code = ?3
              AND told < ?4 AND {STAGE} = ?4 RETURNING key"
         );
         let stage = 1 + i64::from(alarm.is_late);

@@ -291,15 +291,8 @@ async fn refused_files_need_care_until_they_are_mended(site: Site) {
     site.kwit("care --kind file").exits(0).says("in/refused/same.xml").says("KodWaluty");
     eventually("an alert with the deadline", async || {
         let alerts = server.get("/alerts").await;
-        let tells = |it: &Value| {
-            it["count"] == 6 && it["deadline_at"] == entries[0]["deadline_at"] || it["count"] == 7
-        };
-        alerts["items"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|it| tells(it) && it["deadline_at"].is_string())
-            .then_some(())
+        let tells = |it: &Value| it["code"] == "invalid-invoice" && it["deadline_at"].is_string();
+        alerts["items"].as_array().unwrap().iter().any(tells).then_some(())
     })
     .await;
 

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, doctor, example, export, inbox, keys, lookup, move_store,
-    payments, pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
+    backup, care, clients, credentials, decide, doctor, example, export, folders, inbox, keys, lookup,
+    move_store, payments, pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -87,6 +87,8 @@ pub enum Command {
     PeppolReport(peppol_report::Arguments),
     /// File invoices from Stripe
     Stripe(stripe::Arguments),
+    /// Show the watched folders and their files, or decide on a refused one
+    Folders(folders::Arguments),
     /// Manage API keys
     Keys(keys::Arguments),
     /// Manage clients

@@ -8,6 +8,7 @@ pub mod decide;
 pub mod doctor;
 pub mod example;
 pub mod export;
+pub mod folders;
 pub mod inbox;
 pub mod keys;
 pub mod lookup;
@@ -64,6 +65,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
         Command::PeppolReport(arguments) => peppol_report::run(arguments, &open(&global).await?).await,
         Command::Stripe(arguments) => stripe::run(arguments, &open(&global).await?, out).await,
+        Command::Folders(arguments) => folders::run(arguments, &open(&global).await?, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,
         Command::Clients(arguments) => clients::run(arguments, &open(&global).await?, out).await,
         Command::Credentials(arguments) => {

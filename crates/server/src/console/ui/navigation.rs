@@ -25,6 +25,7 @@ const DAILY: &[Section] = &[
     section(inbox::PATH, "Inbox", Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
     section("/console/payments", "Payments", Read, "M2.5 5.5h15v9h-15zM12 10a2 2 0 1 1-4 0 2 2 0 0 1 4 0"),
     section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
+    section("/console/folders", "Folders", Read, "M2.5 4.5h5l2 2h8v9h-15z"),
     section("/console/stripe", "Stripe", Read, "M2.5 5h15v10h-15zM2.5 8.5h15M5.5 12h3"),
     section("/console/alerts", "Alerts", Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),
 ];

@@ -54,6 +54,8 @@ fn json_body(operation: &str) -> Option<Value> {
         "add_payment" => json!({"reference": "statement-52/3", "amount": "100.00", "date": "2026-12-22"}),
         "retry_response" => json!({"note": "The supplier is now registered for it."}),
         "resolve_response" => json!({"outcome": "sent", "note": "Found on the platform's pages."}),
+        "retry_watched_file" => json!({"note": "The client now allows this doubt."}),
+        "dismiss_watched_file" => json!({"note": "It was a draft."}),
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),

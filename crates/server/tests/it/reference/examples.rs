@@ -127,6 +127,10 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
             api.post("/inbox", file).await.expect(201).field("id")
         }
         Some("/responses") => blocked_payment(rig).await,
+        Some("/folders/files") => {
+            crate::watched_folders::troubled_folder(&rig.world.engine, "local", &[("a.xml", None)]).await;
+            api.list("/folders/files", "id").await[0].as_str().unwrap().to_owned()
+        }
         Some("/webhooks") => {
             api.post_json("/webhooks", first_example("create_webhook")).await.expect(201).field("id")
         }

@@ -56,6 +56,8 @@ impl Scene {
         scene.deliver().await;
         for client in [&mut scene.writer, &mut scene.other] {
             client.add_undelivered_invoices(&scene.rig).await;
+            let files = [("a.xml", None), ("b.xml", None)];
+            crate::watched_folders::troubled_folder(&scene.rig.world.engine, client.name, &files).await;
             client.collect_ids().await;
         }
         let mut states = scene.other.caller.list("/invoices", "state").await;
@@ -195,9 +197,10 @@ impl Client {
         let received = self.caller.list("/inbox", "id").await.remove(0);
         let answers = format!("/inbox/{}/responses", received.as_str().unwrap());
         self.caller.post_json(&answers, &json!({"status": "accepted"})).await.expect(201);
-        for kind in ["invoices", "inbox", "responses", "credentials", "webhooks"] {
+        for kind in ["invoices", "inbox", "responses", "credentials", "webhooks", "folders"] {
             self.collect(kind, &format!("/{kind}")).await;
         }
+        self.collect("files", "/folders/files").await;
         self.collect("documents", &format!("/clients/{}/stripe/documents", self.name)).await;
         self.collect("deliveries", &format!("/webhooks/{}/deliveries?limit=1", self.ids["webhooks"][0]))
             .await;

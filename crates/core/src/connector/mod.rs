@@ -8,6 +8,7 @@
 //! A step may be dropped at any `await` and never sleeps for long: it returns a [`Halt`] or a
 //! time, and the engine calls it again. Anything that must survive goes through the [`Journal`].
 
+mod collective;
 mod filings;
 mod inbox;
 mod keychain;
@@ -27,6 +28,7 @@ use async_trait::async_trait;
 use jiff::{Timestamp, civil::Date};
 
 pub use self::{
+    collective::{CollectiveIdentifiers, CoveredInvoice, Creation, Mention},
     filings::{Claim, Filing, Filings, NetworkNumber},
     inbox::{
         BEFORE_ALL_NETWORKS, Collected, Download, Extent, Fetch, FetchRequest, Gap, Inbox, InboxRole,
@@ -39,7 +41,10 @@ pub use self::{
     outcome::{Acceptance, Deferral, Halt, Outcome, Receipt, ReceiptFind, ShipmentReport},
     plan::{Backlog, Load, Lot, Pile, Plan},
     ports::{Answer, Documents, Grant, Journal, Limits, Meter, Quota, SubjectLimit},
-    received::{Arrival, HeardStatus, MediaType, Parcel, Particulars, ReceivedOriginal, StatusSubject},
+    received::{
+        Advance, Arrival, HeardStatus, MediaType, Parcel, Particulars, PaymentTerms, ReceivedOriginal,
+        StatusSubject,
+    },
     responses::{ResponseDraft, ResponseRefusal, Responses, Says, WrittenResponse},
     shipment::{Member, Permit, Prepared, Shipment, WantedReceipt},
 };
@@ -201,6 +206,11 @@ pub trait Connector: Send + Sync {
 
     /// `None` if the network carries no answers to invoices.
     fn responses(&self) -> Option<&dyn Responses> {
+        None
+    }
+
+    /// `None` if the network has no identifier for paying several invoices at once.
+    fn collective_identifiers(&self) -> Option<&dyn CollectiveIdentifiers> {
         None
     }
 

@@ -76,6 +76,9 @@ pub struct Particulars {
     pub accounts: Vec<String>,
     #[serde(default)]
     #[schema(required)]
+    pub payment: PaymentTerms,
+    #[serde(default)]
+    #[schema(required)]
     pub corrects: Vec<ReceivedOriginal>,
     /// When the network gave it its number, or received it.
     pub accepted_at: Option<Timestamp>,
@@ -88,6 +91,34 @@ pub struct Particulars {
     #[serde(default)]
     #[schema(required)]
     pub warnings: Vec<Finding>,
+}
+
+/// How a received invoice asks to be paid, apart from when and where.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PaymentTerms {
+    /// As a JSON invoice names it, or `direct_debit`.
+    pub method: Option<String>,
+    /// What to quote with the payment.
+    pub reference: Option<String>,
+    /// Poland's split payment is required.
+    pub split_payment: bool,
+    /// Those of its accounts that are a factor's.
+    pub factor_accounts: Vec<String>,
+    /// The factor's name.
+    pub factor: Option<String>,
+    /// Null unless it is an advance invoice, or the correction of one.
+    pub advance: Option<Advance>,
+    /// Whether its type says that it takes the place of the invoice that it corrects.
+    pub replaces: bool,
+}
+
+words! {
+    /// Whether the money of an advance invoice has come. In Poland such an invoice usually follows the payment.
+    pub enum Advance {
+        Received = "received",
+        Requested = "requested",
+        Unclear = "unclear",
+    }
 }
 
 words! {

@@ -7,7 +7,9 @@ mod attachments;
 mod envelope;
 mod form;
 mod mail;
+mod payment;
 mod response;
+mod title;
 mod zip;
 mod zugferd_1;
 
@@ -24,6 +26,7 @@ pub use self::{
     form::invoice_xml,
     mail::open_mail,
     response::{INVOICE_RESPONSE, response_addresses},
+    title::{Quoted, VAT_CURRENCY, needs_network_number, quotable_number},
     zip::open_signed_zip,
 };
 use crate::{Content, en16931, fa3, read_xml};
@@ -95,6 +98,7 @@ pub fn read(bytes: &[u8], listed: Particulars, now: Timestamp) -> Particulars {
         amounts,
         due_date: own.due_date,
         accounts,
+        payment: own.payment,
         corrects: corrects.into_iter().take(MOST_ORIGINALS).filter_map(original).collect(),
         sent_from: text(None, listed.sent_from),
         sent_to: text(None, listed.sent_to),
@@ -132,15 +136,20 @@ pub fn objection(bytes: &[u8]) -> Option<Finding> {
 fn skim(form: &Form, xml: &[u8]) -> (Particulars, Vec<Corrected>) {
     match form {
         Form::Fa { .. } | Form::Broken(_) | Form::OtherXml(_) => {
-            let (accounts, mut corrects) =
-                fa3::content(xml).map(|it| (it.accounts, it.refers_to)).unwrap_or_default();
+            let content = fa3::content(xml).unwrap_or_default();
+            let payment = payment::terms(&content, None);
+            let (accounts, mut corrects) = (content.accounts, content.refers_to);
             let skimmed = fa3::skim_fa(xml);
             // A settlement invoice names its advances in the same way.
             corrects.retain(|_| skimmed.kind.as_ref().is_some_and(|kind| kind.starts_with("KOR")));
             let accounts = accounts.into_iter().map(|account| account.number).collect();
-            (Particulars { accounts, ..skimmed }, corrects)
+            (Particulars { accounts, payment, ..skimmed }, corrects)
         }
-        Form::Ubl | Form::Cii => en16931::skim(xml).unwrap_or_default(),
+        Form::Ubl | Form::Cii => {
+            let (skimmed, corrects) = en16931::skim(xml).unwrap_or_default();
+            let payment = payment::terms(&en16931::content(xml).unwrap_or_default(), skimmed.kind.as_deref());
+            (Particulars { payment, ..skimmed }, corrects)
+        }
         Form::Zugferd1 => (zugferd_1::skim(xml).unwrap_or_default(), Vec::new()),
         _ => Default::default(),
     }

@@ -25,7 +25,7 @@ pub use self::{
     status::{SyncGap, SyncState, SyncStatus},
     table::received_file_stem,
 };
-use crate::{Engine, Error, Result, TenantScope, null_as_default, responses::checked_text};
+use crate::{Engine, Error, Result, TenantScope, null_as_default, payments, responses::checked_text};
 
 const LONGEST_NOTE: usize = 500;
 
@@ -42,12 +42,21 @@ pub struct Inbox<'a> {
 pub struct NewMarks {
     #[serde(default, deserialize_with = "null_as_default")]
     pub booked: Option<bool>,
-    /// It also says that the invoice's bank accounts are the supplier's.
+    /// It also settles the corrections that the payment list nets into the invoice, and says that the
+    /// invoice's bank accounts are the supplier's.
     #[serde(default, deserialize_with = "null_as_default")]
     pub paid: Option<bool>,
     /// At most 500 characters.
     #[serde(default, deserialize_with = "null_as_default")]
     pub note: Option<String>,
+}
+
+impl NewMarks {
+    /// With its note trimmed. An empty one clears.
+    pub(crate) fn checked(self) -> Result<Self> {
+        let note = self.note.map(|note| checked_text("note", Some(note), LONGEST_NOTE)).transpose()?;
+        Ok(Self { note: note.map(Option::unwrap_or_default), ..self })
+    }
 }
 
 impl Engine {
@@ -76,17 +85,10 @@ impl Inbox<'_> {
     }
 
     pub async fn mark(self, id: Id, new: NewMarks) -> Result<ReceivedInvoice> {
-        let tenant = self.tenant.clone();
-        let note = new.note.map(|note| checked_text("note", Some(note), LONGEST_NOTE)).transpose()?;
+        let (tenant, new) = (self.tenant.clone(), new.checked()?);
         let marked = self.engine.write(move |_, tx| {
-            let client = find(tx, &tenant, id)?.client;
-            tx.lock_inbox(&client)?;
-            let mut invoice = find(tx, &tenant, id)?;
-            let marks = &mut invoice.marks;
-            (marks.booked, marks.paid) = (new.booked.unwrap_or(marks.booked), new.paid.unwrap_or(marks.paid));
-            marks.note = note.unwrap_or(marks.note.take());
-            tx.save_marks(&invoice)?;
-            Ok(invoice)
+            payments::mark(tx, &tenant, vec![id], &new, false)?;
+            find(tx, &tenant, id)
         });
         marked.await
     }

@@ -59,6 +59,17 @@ pub async fn refresh(client: &mut Client<'_>) -> Result<(), Halt> {
     Ok(())
 }
 
+/// For calls that open no session. As above, the old limits serve if the new ones cannot be had.
+pub async fn refresh_rates(client: &mut Client<'_>) -> Result<(), Halt> {
+    if is_stale(client.account.quota.limits_read_at(client.context.as_str()).await?, client.now()) {
+        auth::access_token(client).await?;
+        if let Err(Halt::Interrupted) = read_rates(client).await {
+            return Err(Halt::Interrupted);
+        }
+    }
+    Ok(())
+}
+
 async fn read_rates(client: &mut Client<'_>) -> Result<(), Halt> {
     let read = |reply: &Reply| json(reply).map(windows).filter(|limits| !limits.is_empty());
     let mut limits = client.call(&Call::to(&routes::RATE_LIMITS, "/rate-limits"), read).await?;

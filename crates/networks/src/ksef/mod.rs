@@ -6,6 +6,7 @@
 mod api;
 mod auth;
 mod batch;
+mod collective;
 mod crypto;
 mod duplicates;
 mod filings;
@@ -31,9 +32,9 @@ use jiff::Timestamp;
 use kwit_core::{
     Environment, Mode, TaxId,
     connector::{
-        Account, Backlog, Codes, Connector, CredentialFacts, Filings, Halt, Inbox, Logins, Lot, Material,
-        Member, Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment, ShipmentReport,
-        WantedReceipt,
+        Account, Backlog, Codes, CollectiveIdentifiers, Connector, CredentialFacts, Filings, Halt, Inbox,
+        Logins, Lot, Material, Member, Permit, Plan, Prepared, Probe, Proves, Quota, ReceiptFind, Shipment,
+        ShipmentReport, WantedReceipt,
     },
     spec::ChannelSpec,
 };
@@ -153,6 +154,10 @@ impl Connector for Ksef {
         let mut client = self.client(account)?;
         let next = upkeep::run(&mut client).await;
         client.finish(next).await
+    }
+
+    fn collective_identifiers(&self) -> Option<&dyn CollectiveIdentifiers> {
+        Some(self)
     }
 
     fn filings(&self) -> Option<&dyn Filings> {

@@ -1,9 +1,131 @@
-//! Paying purchases.
+//! Paying purchases: the `list`, one transfer for several invoices, and a seller's look-up of a title.
 
-use axum::Router;
+mod identifier;
+mod list;
+mod lookup;
 
+use axum::{
+    Router,
+    body::Body,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use jiff::civil::Date;
+use kwit_core::Id;
+use kwit_engine::{BulkMarks, InboxFilter, PaymentFilter, Scope, Transfer};
+use maud::{Markup, html};
+
+use super::{
+    Result,
+    form::Form,
+    invoices::attachment,
+    parse_id,
+    session::PageRequest,
+    ui::{Done, Failure, words},
+};
 use crate::App;
+
+const PATH: &str = "/console/payments";
+const EXPORT: &str = "/console/payments/export";
+const LOOKUP: &str = "/console/payments/lookup";
+/// The fields that say which page of the list is shown.
+const VIEW: [&str; 5] = ["client", "state", "seller", "due_to", "cursor"];
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
+        .route(PATH, get(|request| async move { list::screen(&request).await }).post(act))
+        .route(EXPORT, get(export))
+        .route(LOOKUP, get(lookup::show))
+}
+
+fn filter(form: &Form) -> Result<PaymentFilter> {
+    let due_to = form.parse::<Date>("due_to");
+    Ok(PaymentFilter {
+        client: form.parse("client")?,
+        state: form.parse("state")?.unwrap_or_default(),
+        seller: form.text("seller").map(Into::into),
+        due_to: due_to
+            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))?,
+    })
+}
+
+fn view(form: &Form) -> Form {
+    VIEW.into_iter().filter_map(|name| Some((name, form.get(name)?))).collect()
+}
+
+/// Keeps the list's filters across a form.
+fn view_fields(form: &Form) -> Markup {
+    html! { @for name in VIEW { @if let Some(value) = form.get(name) { input type="hidden" name=(name) value=(value); } } }
+}
+
+/// What a ticked row settled when the page was drawn.
+fn settles_field(id: Id, settles: &[Id]) -> Markup {
+    let ids: Vec<_> = settles.iter().map(Id::to_string).collect();
+    html! { input type="hidden" name={ "settles-" (id) } value=(ids.join(" ")); }
+}
+
+async fn act(request: PageRequest) -> Result<Response> {
+    request.tenant(Scope::Submit)?;
+    let done = async {
+        let ticked: Vec<Id> = request.form.parse_all("invoice")?;
+        match request.form.get("action") {
+            _ if ticked.is_empty() => Err(Failure::invalid("Tick at least one invoice.")),
+            Some("identifier") => Ok(identifier::make(&request, ticked).await?.into_response()),
+            Some(mark @ ("paid" | "booked")) => {
+                Ok(mark_ticked(&request, &ticked, mark).await?.into_response())
+            }
+            _ => Err(Failure::invalid("Choose what to do with them.")),
+        }
+    };
+    match done.await {
+        Err(failure) => Ok(list::screen(&request).await?.after(failure).into_response()),
+        done => done,
+    }
+}
+
+/// Exactly what the page showed is marked, so a correction that has come since stays open.
+async fn mark_ticked(request: &PageRequest, ticked: &[Id], mark: &str) -> Result<Done> {
+    let mut ids = ticked.to_vec();
+    for id in ticked {
+        for settled in request.form.get(&format!("settles-{id}")).unwrap_or_default().split_whitespace() {
+            ids.push(parse_id(settled, "invoice")?);
+        }
+    }
+    let set = |name| (mark == name).then_some(true);
+    let marks =
+        BulkMarks { ids, exact: true, paid: set("paid"), booked: set("booked"), ..BulkMarks::default() };
+    let done =
+        request.engine.payments(request.tenant(Scope::Submit)?).mark(marks, InboxFilter::default()).await?;
+    if done.marked == 0 {
+        return Err(kwit_engine::Error::NotFound("invoice").into());
+    }
+    let message = format!(
+        "Marked as {mark}: {}, counting corrections and copies.",
+        words::count(done.marked as u64, "document")
+    );
+    Ok(Done::new(view(&request.form).link(PATH), message))
+}
+
+async fn export(request: PageRequest) -> Result<Response> {
+    let table = request.engine.payments(request.tenant(Scope::Read)?).table(filter(&request.form)?).await?;
+    Ok(attachment("payments.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
+}
+
+fn amount(it: &Transfer) -> Markup {
+    let money = |amount| words::money(amount, it.currency.as_deref().unwrap_or_default());
+    html! {
+        @if let Some(amount) = it.amount { strong { (money(amount)) } } @else { span .quiet { "Unknown" } }
+        @if let Some(vat) = &it.vat_transfer { small { "and " (words::money(vat.amount, &vat.currency)) " of VAT" } }
+        @else if let Some(vat) = it.vat.filter(|_| it.split_payment) { small { "with " (money(vat)) " of VAT" } }
+    }
+}
+
+/// Text to paste into the bank's form. `name` is unique on the page.
+fn copyable(name: &str, what: &str, text: &str) -> Markup {
+    html! {
+        div .copyable {
+            code .selectable id=(name) { (text) }
+            button .small type="button" data-copy=(name) aria-label={ "Copy the " (what) } hidden { "Copy" }
+        }
+    }
 }

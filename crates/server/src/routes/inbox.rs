@@ -9,7 +9,7 @@ use axum::{
 use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, Channel, ClientId, Id, TaxId, connector::InboxRole};
-use kwit_engine::{InboxFilter, NewMarks, Page, ReceivedInvoice};
+use kwit_engine::{BulkMarks, InboxFilter, Marked, NewMarks, Page, ReceivedInvoice};
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -28,6 +28,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_inbox))
         .routes(routes!(get_received_invoice, mark_received_invoice))
+        .routes(routes!(mark_received_invoices))
         .routes(routes!(export_inbox))
 }
 
@@ -132,6 +133,22 @@ async fn mark_received_invoice(
     Fields(marks): Fields<NewMarks>,
 ) -> Reply<Json<ReceivedInvoice>> {
     Ok(Json(app.engine.inbox(&caller.within()?).mark(id, marks).await?))
+}
+
+/// Mark many received invoices
+///
+/// Name them in `ids`, or send `all` with the list's filters in the query. Nothing is sent to the suppliers.
+#[utoipa::path(
+    post, path = "/inbox/marks", tag = "Inbox", security(("key" = ["submit"])),
+    params(Filters), request_body = BulkMarks,
+    responses((status = 200, description = "How many were marked, and which were not found.", body = Marked)),
+)]
+async fn mark_received_invoices(
+    State(app): State<App>,
+    caller: Caller<Submit, Filters>,
+    Fields(marks): Fields<BulkMarks>,
+) -> Reply<Json<Marked>> {
+    Ok(Json(app.engine.payments(&caller.tenant).mark(marks, caller.query.into()).await?))
 }
 
 /// Export the inbox

@@ -7,6 +7,8 @@ mod items;
 mod search;
 mod suppliers;
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{
@@ -25,7 +27,7 @@ pub use self::{
 };
 use crate::{
     Result, Tx,
-    db::{Row, Value, folded},
+    db::{List, Row, Value, folded},
 };
 
 row_key! {
@@ -103,13 +105,17 @@ fn bit(role: InboxRole) -> i64 {
     }
 }
 
+pub(crate) fn bits(roles: &[InboxRole]) -> i64 {
+    roles.iter().copied().map(bit).sum()
+}
+
 impl Tx<'_> {
     /// Makes others who add to the client's inbox, or mark or answer what is in it, wait for this transaction.
     pub fn lock_inbox(&mut self, client: &ClientId) -> Result<()> {
         self.connection.exclude(&format!("inbox {client}"))
     }
 
-    fn received_where(
+    pub(crate) fn received_where(
         &mut self,
         condition: &str,
         params: &[Value<'_>],
@@ -136,6 +142,24 @@ impl Tx<'_> {
     pub fn received_document(&mut self, id: Id) -> Result<Bytes> {
         let sql = "SELECT bytes FROM inbox_documents WHERE invoice = (SELECT key FROM inbox WHERE id = ?1)";
         self.sure_value::<Vec<u8>>(sql, params![id]).map(Bytes::from)
+    }
+
+    /// The client of each of these that exists.
+    pub fn owners_of_received(&mut self, ids: &[Id]) -> Result<BTreeMap<Id, ClientId>> {
+        let sql = "SELECT id, client FROM inbox WHERE id {in ?1}";
+        Ok(self.rows(sql, params![List(ids)], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect())
+    }
+
+    /// What is `None` stays as it is, and an empty note is none.
+    pub fn save_notes(&mut self, ids: &[Id], booked: Option<bool>, note: Option<&str>) -> Result<()> {
+        if let Some(booked) = booked {
+            self.run("UPDATE inbox SET booked = ?2 WHERE id {in ?1}", params![List(ids), booked])?;
+        }
+        if let Some(note) = note.map(|note| Some(note).filter(|it| !it.is_empty())) {
+            let sql = "UPDATE inbox SET note = ?2, folded_note = ?3 WHERE id {in ?1}";
+            self.run(sql, params![List(ids), note, note.map(folded)])?;
+        }
+        Ok(())
     }
 
     /// Paying an invoice vouches for its bank accounts, for as long as it stays marked.

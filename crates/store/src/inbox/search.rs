@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Which received invoices a list shows. All that is given must match.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct InboxFilter {
     pub client: Option<ClientId>,
     pub channel: Option<Channel>,
@@ -30,6 +30,13 @@ pub struct InboxFilter {
     pub paid: Option<bool>,
     /// Part of it.
     pub note: Option<String>,
+}
+
+impl InboxFilter {
+    /// Whether it asks for anything but a client.
+    pub fn narrows_a_client(&self) -> bool {
+        *self != Self { client: self.client.clone(), ..Self::default() }
+    }
 }
 
 impl Tx<'_> {

@@ -1,4 +1,4 @@
-//! `kwit inbox add`, `show`, `mark` and `answer`.
+//! `kwit inbox add`, `show` and `answer`, and the way to `mark`.
 
 use std::{
     fs::File,
@@ -7,14 +7,15 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{ArgGroup, Subcommand};
+use clap::Subcommand;
 use kwit_core::{BuyerAnswer, ClientId, Id};
 use kwit_engine::{
-    Added, Engine, Error, MAX_RECEIVED_BYTES, NewAnswer, NewMarks, ReceivedInvoice, TenantScope,
+    Added, Engine, Error, InboxFilter, MAX_RECEIVED_BYTES, NewAnswer, ReceivedInvoice, TenantScope,
 };
 use serde_json::json;
 use walkdir::WalkDir;
 
+use super::mark;
 use crate::{
     commands::{
         ALL,
@@ -38,20 +39,7 @@ pub enum Action {
     /// Show a received invoice with its warnings, lines and answers
     Show { id: Id },
     /// Mark received invoices as booked or paid, or give them a note; nothing is sent
-    #[command(group(ArgGroup::new("marks").required(true).multiple(true)))]
-    Mark {
-        #[arg(required = true, value_name = "ID")]
-        ids: Vec<Id>,
-        /// It is booked, or with `false` it is not
-        #[arg(long, group = "marks", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-        booked: Option<bool>,
-        /// It is paid, or with `false` it is not
-        #[arg(long, group = "marks", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-        paid: Option<bool>,
-        /// An empty one clears it
-        #[arg(long, group = "marks", value_name = "TEXT")]
-        note: Option<String>,
-    },
+    Mark(mark::Arguments),
     /// Answer the supplier, in France and on Peppol; elsewhere the answer is only recorded
     Answer {
         id: Id,
@@ -68,26 +56,14 @@ pub enum Action {
     },
 }
 
-/// `named` is a client that was given before the action.
-pub async fn run(action: Action, named: Option<ClientId>, engine: &Engine, out: Output) -> Result<Exit> {
+/// `filter` is what was given before the action.
+pub async fn run(action: Action, filter: InboxFilter, engine: &Engine, out: Output) -> Result<Exit> {
+    let named = filter.client.clone();
     let tenant = &ALL.acting_for(named.as_ref());
     match action {
         Action::Add { paths, client } => add(&paths, client.or(named), engine, out).await,
         Action::Show { id } => show(id, tenant, engine, out).await,
-        Action::Mark { ids, booked, paid, note: text } => {
-            let mut exit = Exit::Done;
-            for id in ids {
-                match engine.inbox(tenant).mark(id, NewMarks { booked, paid, note: text.clone() }).await {
-                    Ok(invoice) => out.show(&invoice, || headline(&invoice)),
-                    Err(error) if error.is_ours() => return Err(error.into()),
-                    Err(error) => {
-                        note(format_args!("{id}: {error}"));
-                        exit = Exit::Refused;
-                    }
-                }
-            }
-            Ok(exit)
-        }
+        Action::Mark(arguments) => mark::run(arguments, filter, engine, out).await,
         Action::Answer { id, status, reason_code, reason, wait } => {
             let answered = engine
                 .responses(tenant)
@@ -186,7 +162,7 @@ async fn show(id: Id, tenant: &TenantScope, engine: &Engine, out: Output) -> Res
     Ok(Exit::Done)
 }
 
-fn headline(invoice: &ReceivedInvoice) -> String {
+pub(super) fn headline(invoice: &ReceivedInvoice) -> String {
     let it = &invoice.particulars;
     let marks = [(invoice.marks.booked, "  booked"), (invoice.marks.paid, "  paid")];
     let marks: String = marks.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();

@@ -2,6 +2,7 @@
 
 mod actions;
 mod folder;
+mod mark;
 mod sync;
 
 use std::{io::Write, path::PathBuf, time::Duration};
@@ -129,7 +130,7 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let Arguments { folder, pdf, csv, no_sync, resync_from, timeout, accept_gaps, filter, action } =
         arguments;
     if let Some(action) = action {
-        return actions::run(action, filter.client, engine, out).await;
+        return actions::run(action, filter.into(), engine, out).await;
     }
     let filter = InboxFilter::from(filter);
     if let Some(client) = &filter.client {

@@ -53,7 +53,12 @@ impl Call {
     }
 
     pub fn json(self, body: &Value) -> Self {
-        Self { body: Some(("application/json", body.to_string().into())), ..self }
+        self.json_text(body.to_string())
+    }
+
+    /// For a body with amounts, which a `Value` would hold as floats.
+    pub fn json_text(self, body: String) -> Self {
+        Self { body: Some(("application/json", body.into())), ..self }
     }
 
     pub fn continuing(self, continuation: Option<String>) -> Self {
@@ -163,8 +168,18 @@ impl<'a> Client<'a> {
         call: &Call,
         read: impl FnOnce(&Reply) -> Option<T>,
     ) -> Result<T, CallError> {
+        self.call_once(permit.into_grant(), call, read).await
+    }
+
+    /// Makes a call whose grant has been taken, and neither logs in nor repeats it.
+    pub async fn call_once<T>(
+        &mut self,
+        grant: Grant,
+        call: &Call,
+        read: impl FnOnce(&Reply) -> Option<T>,
+    ) -> Result<T, CallError> {
         let token = self.state.tokens.as_ref().map(|tokens| &tokens.access);
-        let result = self.exchange(QuotaCharge::Granted(permit.into_grant()), token, call, read).await;
+        let result = self.exchange(QuotaCharge::Granted(grant), token, call, read).await;
         if result.as_ref().is_err_and(|error| error.is_status(401)) {
             self.state.expire_access_token();
         }

@@ -36,6 +36,10 @@ pub mod code {
     pub const NO_ENROLLMENT: i64 = 25005;
     pub const TOO_MANY_ENROLLMENTS: i64 = 25006;
     pub const TOO_MANY_CERTIFICATES: i64 = 25007;
+    pub const UNKNOWN_INVOICE: i64 = 71001;
+    pub const TOO_MANY_IDENTIFIERS: i64 = 71002;
+    pub const MIXED_SELLERS: i64 = 71004;
+    pub const REPEATED_INVOICE: i64 = 71005;
 }
 
 /// The reason of a 403 that is about one session, perhaps opened under an earlier credential.

@@ -37,6 +37,7 @@ const INVOICE_METADATA: Group = group!("invoiceMetadata", 8, 16, 20);
 const INVOICE_EXPORT: Group = group!("invoiceExport", 8, 16, 20);
 const INVOICE_EXPORT_STATUS: Group = group!("invoiceExportStatus", 10, 60, 600);
 const INVOICE_DOWNLOAD: Group = group!("invoiceDownload", 8, 16, 64);
+const COLLECTIVE_IDENTIFIER: Group = group!("collectiveIdentifier", 20, 120, 240);
 /// KSeF publishes no limit for signed links. The groups are Kwit's own, and only hold a pause.
 const UPLOAD_LINKS: Group = Group { name: "uploadLinks", published: &[] };
 const DOWNLOAD_LINKS: Group = Group { name: "downloadLinks", published: &[] };
@@ -134,3 +135,9 @@ pub static ENROLL: Route = Route::ask("enroll", StatusCode::ACCEPTED, OTHER);
 pub static ENROLLMENT_STATUS: Route = Route::get("enrollment-status", OTHER, None);
 pub static FIND_CERTIFICATES: Route = Route::ask("find-certificates", StatusCode::OK, OTHER);
 pub static RETRIEVE_CERTIFICATE: Route = Route::ask("retrieve-certificate", StatusCode::OK, OTHER);
+
+// Nor those of paying purchases.
+pub static MAKE_IDENTIFIER: Route = Route::ask("make-identifier", StatusCode::CREATED, COLLECTIVE_IDENTIFIER);
+pub static IDENTIFIERS_OF_INVOICE: Route = Route::get("identifiers-of-invoice", COLLECTIVE_IDENTIFIER, None);
+pub static IDENTIFIER_INVOICES: Route =
+    Route::ask("identifier-invoices", StatusCode::OK, COLLECTIVE_IDENTIFIER);

@@ -45,6 +45,10 @@ pub(super) fn exception(code: u32) -> &'static str {
         25008 => "Nie ma takiego certyfikatu.",
         25009 => "Certyfikat nie jest aktywny.",
         25010 => "Klucz ma zły rodzaj lub długość.",
+        71001 => "Nie ma faktury o tym numerze.",
+        71002 => "Faktura należy już do zbyt wielu identyfikatorów.",
+        71004 => "Faktury nie są od jednego sprzedawcy.",
+        71005 => "Ten sam numer podano dwa razy.",
         _ => "Żądanie odrzucono.",
     }
 }

@@ -15,6 +15,11 @@ pub(super) fn ksef_number(tx: &Tx, seller: &str, at: Moment, id: i64) -> String 
     checked(format!("{seller}-{}-{noise}{id:08X}", date(at)))
 }
 
+pub(super) fn collective_identifier(tx: &Tx, seller: &str, at: Moment, id: i64) -> String {
+    let noise = hex::encode_upper(&tx.derive(&format!("identifier {id}")).as_ref()[..2]);
+    checked(format!("{seller}-IZ{:.6}-{noise}{id:08X}", date(at)))
+}
+
 /// The row that a reference or a KSeF number points at. The caller compares the rest.
 pub(super) fn row(name: &str) -> Option<i64> {
     let (body, _checksum) = name.rsplit_once('-')?;

@@ -6,6 +6,7 @@ mod auth;
 mod batch;
 mod calendar;
 mod certificates;
+mod collective;
 mod control;
 mod crypto;
 mod descriptions;

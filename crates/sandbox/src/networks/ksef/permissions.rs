@@ -19,6 +19,8 @@ pub enum Permission {
     InvoiceRead,
     /// Shows the sessions that other holders have opened.
     Introspection,
+    /// Only a grant gives it, since either right to invoices covers it.
+    CollectiveIdentifierManage,
 }
 
 pub(super) const ALL: [Permission; 3] =
@@ -99,6 +101,9 @@ pub(super) fn require(handler: &Handler) -> Result<(), KsefRefusal> {
         }
         R::InvoiceUpo | R::InvoiceUpoByNumber | R::SessionUpo => &[P::InvoiceWrite, P::Introspection],
         R::DownloadInvoice | R::QueryMetadata | R::StartExport | R::ExportStatus => &[P::InvoiceRead],
+        R::MakeIdentifier | R::QueryIdentifiers | R::IdentifierInvoices | R::IdentifiersOfInvoice => {
+            &[P::InvoiceRead, P::InvoiceWrite, P::CollectiveIdentifierManage]
+        }
         _ => return Ok(()),
     };
     let login = handler.login()?;

@@ -6,8 +6,8 @@ use super::Group;
 use super::handler::Handler;
 use super::refusal::HandlerResult;
 use super::{
-    attachments, auth, batch, certificates, export, ksef_tokens, latarnia, online, permissions, query,
-    rate_limits, session_limits, status, upo,
+    attachments, auth, batch, certificates, collective, export, ksef_tokens, latarnia, online, permissions,
+    query, rate_limits, session_limits, status, upo,
 };
 use crate::Network;
 use crate::simulator::OwnRoute;
@@ -51,6 +51,10 @@ pub enum KsefRoute {
     ExportStatus,
     /// The signed link to a part of an export's package.
     ExportPart,
+    MakeIdentifier,
+    QueryIdentifiers,
+    IdentifierInvoices,
+    IdentifiersOfInvoice,
     RateLimits,
     ContextLimits,
     AttachmentStatus,
@@ -88,6 +92,7 @@ impl OwnRoute for KsefRoute {
                 | Self::OpenBatch
                 | Self::UploadPart
                 | Self::CloseBatch
+                | Self::MakeIdentifier
         )
     }
 
@@ -187,6 +192,19 @@ pub(super) fn resolve(request: &Incoming) -> Option<Target<'_>> {
         ("POST", ["invoices", "exports"]) => limited(R::StartExport, G::InvoiceExport, none, export::start),
         ("GET", &["invoices", "exports", export]) => {
             limited(R::ExportStatus, G::InvoiceExportStatus, [export, ""], export::status)
+        }
+
+        ("POST", ["collective-identifiers"]) => {
+            limited(R::MakeIdentifier, G::CollectiveIdentifier, none, collective::make)
+        }
+        ("POST", ["collective-identifiers", "query"]) => {
+            limited(R::QueryIdentifiers, G::CollectiveIdentifier, none, collective::query)
+        }
+        ("POST", ["collective-identifiers", "invoices"]) => {
+            limited(R::IdentifierInvoices, G::CollectiveIdentifier, none, collective::invoices)
+        }
+        ("GET", &["collective-identifiers", "ksef", number]) => {
+            limited(R::IdentifiersOfInvoice, G::CollectiveIdentifier, ["", number], collective::of_invoice)
         }
 
         ("POST", ["permissions", "query", "personal", "grants"]) => {

@@ -19,3 +19,5 @@ CREATE TABLE IF NOT EXISTS ksef_exports (id INTEGER PRIMARY KEY, context TEXT NO
 CREATE TABLE IF NOT EXISTS ksef_export_parts (export INTEGER NOT NULL, ordinal INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (export, ordinal));
 CREATE TABLE IF NOT EXISTS ksef_announcements (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS ksef_certificates (id INTEGER PRIMARY KEY, holder TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS ksef_identifiers (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS ksef_identifier_invoices (invoice TEXT NOT NULL, identifier INTEGER NOT NULL, context TEXT NOT NULL, UNIQUE (invoice, identifier));

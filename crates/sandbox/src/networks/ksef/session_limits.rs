@@ -53,6 +53,11 @@ struct CollectiveLimits {
     max_invoices: u32,
 }
 
+/// How many invoices one collective identifier may cover.
+pub(super) fn most_in_identifier(tx: &Tx, context: &Context) -> Result<usize> {
+    Ok(ContextLimits::load(tx, context)?.collective_identifier.max_invoices as usize)
+}
+
 impl ContextLimits {
     fn setting(context: &Context) -> String {
         format!("ksef caps {}", context.value)

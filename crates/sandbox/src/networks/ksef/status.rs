@@ -131,14 +131,14 @@ fn page(handler: &Handler, name: &str, mut found: Vec<(i64, Value)>, size: usize
     wire::json(200, body)
 }
 
-fn continuation(handler: &Handler, last: i64) -> String {
+pub(super) fn continuation(handler: &Handler, last: i64) -> String {
     format!(
         "{last}.{}",
         hex::encode(&handler.tx.derive(&format!("page {} {last}", handler.request.path)).as_ref()[..8])
     )
 }
 
-fn position(handler: &Handler) -> Result<Option<i64>, KsefRefusal> {
+pub(super) fn position(handler: &Handler) -> Result<Option<i64>, KsefRefusal> {
     let read = |token: &str| {
         token.split('.').next()?.parse().ok().filter(|last| continuation(handler, *last) == token)
     };

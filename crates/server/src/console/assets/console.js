@@ -86,5 +86,14 @@ for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy
   });
 }
 
+// Ticks every row of its form or, if all are ticked, none. Rows may be replaced by a refresh.
+document.addEventListener("click", (event) => {
+  if (!event.target.matches("[data-tick-all]")) return;
+  const boxes = [...event.target.form.querySelectorAll("td input[type=checkbox]")];
+  const tick = boxes.some((box) => !box.checked);
+  for (const box of boxes) box.checked = tick;
+});
+document.documentElement.classList.add("scripted");
+
 document.querySelectorAll(".drop").forEach(acceptDrops);
 scheduleRefresh();

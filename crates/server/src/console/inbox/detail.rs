@@ -5,10 +5,10 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use kwit_core::{BuyerAnswer, Id, ResponseState};
-use kwit_engine::{Attachment, Error, InvoiceContent, NewAnswer, NewMarks, ReceivedInvoice, Scope};
+use kwit_engine::{Attachment, BulkMarks, Error, InvoiceContent, NewAnswer, ReceivedInvoice, Scope};
 use maud::{Markup, html};
 
-use super::address;
+use super::{address, marks};
 use crate::console::{
     Result,
     form::Form,
@@ -27,24 +27,34 @@ pub(super) async fn show(request: PageRequest, Path(id): Path<String>) -> Result
 pub(super) async fn act(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
     let id = parse_id(&id, "invoice")?;
     request.tenant(Scope::Submit)?;
-    let done = if request.form.has("status") { answer(&request, id).await } else { mark(&request, id).await };
+    let done = if request.form.has("status") {
+        answer(&request, id).await.map(str::to_owned)
+    } else {
+        mark(&request, id).await
+    };
     Ok(match done {
         Ok(message) => Done::new(address(id), message).into_response(),
         Err(failure) => screen(&request, id).await?.after(failure).into_response(),
     })
 }
 
-async fn mark(request: &PageRequest, id: Id) -> Result<&'static str> {
+async fn mark(request: &PageRequest, id: Id) -> Result<String> {
     let form = &request.form;
     // Only what was changed on the page is written, so that a stale page undoes nobody's mark.
     let changed = |name: &str| Some(form.has(name)).filter(|&now| now != form.has(&format!("was_{name}")));
     let note = (form.get("note") != form.get("was_note")).then(|| form.text("note").unwrap_or_default());
-    request
-        .engine
-        .inbox(request.tenant(Scope::Submit)?)
-        .mark(id, NewMarks { booked: changed("booked"), paid: changed("paid"), note })
-        .await?;
-    Ok("Saved. Nothing was sent to the supplier.")
+    let new = BulkMarks {
+        ids: vec![id],
+        booked: changed("booked"),
+        paid: changed("paid"),
+        note,
+        ..BulkMarks::default()
+    };
+    if (new.booked, new.paid, &new.note) == (None, None, &None) {
+        request.engine.inbox(request.tenant(Scope::Submit)?).get(id).await?;
+        return Ok("Nothing was changed.".to_owned());
+    }
+    Ok(format!("Saved. Nothing was sent to the supplier.{}", marks::along(&marks::set(request, new).await?)))
 }
 
 async fn answer(request: &PageRequest, id: Id) -> Result<&'static str> {
@@ -238,7 +248,7 @@ fn marks_form(request: &PageRequest, invoice: &ReceivedInvoice) -> Markup {
             (request.token())
             @for (name, value) in present { input type="hidden" name={ "was_" (name) } value=(value); }
             (ui::checkbox(&shown, "booked", "yes", "Booked", ""))
-            (ui::checkbox(&shown, "paid", "yes", "Paid", "Its bank account is then trusted for this supplier."))
+            (ui::checkbox(&shown, "paid", "yes", "Paid", "It settles the corrections netted into it, and its bank account is then trusted."))
             (Input::new("note", "Note").kept(&shown))
             div .row { button { "Save" } }
         }

@@ -2,6 +2,7 @@
 
 mod add;
 mod detail;
+mod marks;
 mod search;
 mod syncs;
 
@@ -27,7 +28,7 @@ const SYNC: &str = "/console/inbox/sync";
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(PATH, get(search::show))
+        .route(PATH, get(search::show).post(marks::save))
         .route(EXPORT, get(export))
         .route(SYNC, post(syncs::start))
         .route(ADD, get(add::show).post(add::receive))

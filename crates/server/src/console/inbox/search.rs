@@ -5,7 +5,7 @@ use kwit_core::{Amount, ClientId, connector::MediaType};
 use kwit_engine::{InboxFilter, Paging, ReceivedInvoice, Scope, SyncState};
 use maud::{Markup, html};
 
-use super::{ADD, EXPORT, PATH, SYNC, address, detail, syncs};
+use super::{ADD, EXPORT, PATH, SYNC, address, detail, marks, syncs};
 use crate::console::{
     Result,
     form::Form,
@@ -13,7 +13,7 @@ use crate::console::{
     ui::{self, Failure, Input, Screen, time, words},
 };
 
-const FILTERS: [&str; 8] =
+pub(super) const FILTERS: [&str; 8] =
     ["q", "channel", "show", "client", "issued_from", "issued_to", "total_from", "total_to"];
 
 pub(super) async fn show(request: PageRequest) -> Result<Screen> {
@@ -27,10 +27,12 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
     let body = html! {
         (syncs::card(&request, &statuses))
         (search_form(&request, &clients, filtered))
-        section .card {
-            @if !page.items.is_empty() { (rows(&request, &page.items)) }
-            @else if filtered { (ui::empty("No invoice matches.")) }
-            @else { (ui::empty("No invoices have been received yet.")) }
+        @if page.items.is_empty() {
+            section .card { (ui::empty(if filtered { "No invoice matches." } else { "No invoices have been received yet." })) }
+        } @else if request.may(Scope::Submit) {
+            (marks::form(&request, rows(&request, &page.items)))
+        } @else {
+            section .card { (rows(&request, &page.items)) }
         }
         (ui::pager(&request, PATH, page.next.as_deref()))
     };
@@ -110,12 +112,18 @@ fn rows(request: &PageRequest, invoices: &[ReceivedInvoice]) -> Markup {
     let row = |invoice: &ReceivedInvoice| {
         let (it, address) = (&invoice.particulars, address(invoice.id));
         [
-            html! {
-                a .title href=(address) { (it.number.as_deref().unwrap_or("No number")) }
-                small { (invoice.network_id.as_deref().unwrap_or("Added by hand")) }
-                (detail::badges(invoice))
-                @if request.is_operator() { small { (invoice.client) } }
-            },
+            html! { div .check {
+                @let number = it.number.as_deref().unwrap_or("No number");
+                @if request.may(Scope::Submit) {
+                    input type="checkbox" name="invoice" value=(invoice.id) aria-label={ "Select " (number) };
+                }
+                div {
+                    a .title href=(address) { (number) }
+                    small { (invoice.network_id.as_deref().unwrap_or("Added by hand")) }
+                    (detail::badges(invoice))
+                    @if request.is_operator() { small { (invoice.client) } }
+                }
+            } },
             it.issue_date.map(time::day).unwrap_or_default(),
             words::party(&it.seller),
             words::party(&it.buyer),

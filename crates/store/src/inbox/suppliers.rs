@@ -98,7 +98,8 @@ impl Tx<'_> {
         let supplier = supplier_of(it);
         for (place, original) in it.corrects.iter().enumerate() {
             self.run(
-                "INSERT INTO inbox_corrections VALUES (?1, ?2, ?3, ?4, ?5, ?6, COALESCE(
+                "INSERT INTO inbox_corrections (correction, place, client, supplier, number, issue_date, original)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, COALESCE(
                      (SELECT MIN(key + 0) FROM inbox WHERE network_id = ?7 AND client || '' = ?3 AND key <> ?1),
                      (SELECT key FROM inbox WHERE client = ?3 AND supplier = ?4 AND number = ?5 AND key <> ?1
                      AND issue_date IS NOT DISTINCT FROM COALESCE(?6, issue_date)

@@ -44,8 +44,8 @@ impl Payments<'_> {
         let mentions = network.mentions(title);
         if mentions.is_empty() {
             let message = format!(
-                "The title has no {} and no collective identifier, or one with a typing mistake.",
-                engine.spec(channel)?.network_id_label.english
+                "The title has no {} number and no collective identifier, or one with a typing mistake.",
+                engine.spec(channel)?.title
             );
             return Err(Error::invalid("nothing-quoted", message));
         }

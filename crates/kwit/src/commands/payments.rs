@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long)]
     state: Option<PaymentState>,
     /// Print a table in place of the list
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     format: Option<Format>,
     #[command(subcommand)]
     action: Option<Action>,
@@ -61,6 +61,9 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let Arguments { client, due_to, seller, state, format, action } = arguments;
     if action.is_some() && (due_to.is_some() || seller.is_some() || state.is_some() || format.is_some()) {
         return Err(usage("--due-to, --seller, --state and --format are for the list alone"));
+    }
+    if out.json && format.is_some() {
+        return Err(usage("give either --json or --format"));
     }
     match action {
         None => {

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::site::{SELLER, Site, eventually, fa3};
+use crate::{
+    site::{KWIT, SELLER, Site, eventually, fa3},
+    stores::of_first_release,
+};
 
 const ADD: &str = "credentials add --nip 1111111111 --sync";
 
@@ -43,6 +46,19 @@ fn a_buyer_pays_two_invoices_at_once_and_the_seller_finds_them() {
     assert_eq!(site.kwit("payments").exits(0).out, "");
 }
 
+#[test]
+fn what_release_0_1_received_is_listed_until_it_is_marked() {
+    let site = of_first_release(None, 0);
+    let it = site.kwit("payments --json").exits(0).row();
+    let (client, number) = (it["client"].as_str().unwrap(), it["network_id"].as_str().unwrap());
+    assert_eq!([&it["amount"], &it["due_date"]], ["984.00", "2027-01-04"]);
+    assert_eq!(it["split_title"], format!("/VAT/184,00/IDC/{SELLER}/INV/{number}/TXT/FV/101/12/2026"));
+    let received = site.kwit("inbox --no-sync --json").exits(0).row();
+    assert_eq!(received["payment"]["method"], "transfer");
+    site.kwit(&format!("inbox --issued-to 2026-12-31 mark --all --client {client} --paid")).exits(0);
+    assert_eq!(site.kwit("payments").exits(0).out, "");
+}
+
 #[tokio::test]
 async fn an_identifier_whose_maker_was_killed_is_found_again() {
     let network = Site::new();
@@ -56,7 +72,7 @@ async fn an_identifier_whose_maker_was_killed_is_found_again() {
     site.kwit(ADD).exits(0);
     let command = format!("payments identifier {}", ids(&site.kwit("inbox --json").exits(0).rows()));
 
-    let mut maker = site.command(crate::site::KWIT).args(command.split(' ')).spawn().unwrap();
+    let mut maker = site.command(KWIT).args(command.split(' ')).spawn().unwrap();
     let fired = async || ksef.get("/sandbox/faults").await[0]["fired"].clone();
     eventually("the call", async || (fired().await == 1).then_some(())).await;
     maker.kill().unwrap();

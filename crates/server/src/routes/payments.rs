@@ -4,6 +4,7 @@ use axum::{
     Json,
     body::Body,
     extract::State,
+    http::header,
     response::{IntoResponse, Response},
 };
 use futures_util::TryStreamExt;
@@ -21,7 +22,6 @@ use crate::{
         ApiError, Reply,
         body::Fields,
         caller::{Caller, Lookup, Read, Submit},
-        download::attachment,
         query::{OfClient, Pages},
     },
 };
@@ -82,7 +82,7 @@ struct NewIdentifier {
 #[utoipa::path(
     get, path = "/payments", tag = "Purchases", security(("key" = ["read"])), params(Filters, Pages),
     responses(
-        (status = 200, description = "Those that match every filter.", content((PaymentList = "application/json"), ("text/csv"))),
+        (status = 200, description = "Those that match every filter.", content((PaymentList = "application/json"), (String = "text/csv"))),
         (status = 422, description = "`unknown-client`: there is no such client."),
     ),
 )]
@@ -105,7 +105,7 @@ async fn list_purchases_to_pay(
     }
     let pieces = payments.table(filter).await?;
     let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
-    Ok(attachment("payments.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
+    Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], Body::from_stream(pieces)).into_response())
 }
 
 /// Get a collective identifier

@@ -16,7 +16,7 @@ use crate::{Added, Error, Result, TenantScope};
 
 enum Start {
     /// The same request was answered, and its invoices have been marked as paid since.
-    Paid(PaymentIdentifier),
+    Paid(Box<PaymentIdentifier>),
     Open(Request),
 }
 
@@ -29,7 +29,7 @@ impl Payments<'_> {
         request::check_count(ids.len(), &sizes)?;
         let named = Sha256::of(ids.iter().map(Id::to_string).collect::<String>().as_bytes());
         let request = match engine.write(move |_, tx| start(tx, &tenant, &ids, named, &sizes)).await? {
-            Start::Paid(item) => return Ok(Added { item, is_new: false }),
+            Start::Paid(item) => return Ok(Added { item: *item, is_new: false }),
             Start::Open(request) => request,
         };
         let Added { item: identifier, is_new } = Box::pin(engine.obtain_identifier(&request)).await?;
@@ -79,7 +79,7 @@ fn start(
         (it.title, it.split_title, it.vat_transfer) = (None, None, None);
         earlier.warnings =
             vec![Finding::warning("already-paid", "its invoices are marked as paid, so it has no title")];
-        return Ok(Start::Paid(earlier));
+        return Ok(Start::Paid(Box::new(earlier)));
     }
     let bills = copies::bills(&documents);
     let purchases = netting::purchases(&bills);

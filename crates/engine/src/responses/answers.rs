@@ -9,7 +9,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{LONGEST_WORDS, Responses, TRIES, blank, checked_text, counting, kept_changing};
-use crate::{Added, Error, Result, inbox};
+use crate::{Added, Error, Result, inbox, payments};
 
 /// What a buyer says about an invoice.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
@@ -105,9 +105,8 @@ impl Responses<'_> {
                     return Ok(None);
                 }
                 if status == BuyerAnswer::Paid || was_paid {
-                    let mut invoice = inbox::find(tx, &tenant, id)?;
-                    invoice.marks.paid = status == BuyerAnswer::Paid;
-                    tx.save_marks(&invoice)?;
+                    inbox::find(tx, &tenant, id)?;
+                    payments::set_paid(tx, &[id], status == BuyerAnswer::Paid, false)?;
                 }
                 engine.add_response(tx, response, outgoing).map(Some)
             });

@@ -25,6 +25,7 @@ use crate::http::ProblemDetails;
         (name = "Reading invoices", description = "How far each has got, and its files."),
         (name = "Inbox", description = "Received invoices of every channel. They are read from Kwit's store, never from the network."),
         (name = "Answers and payments", description = "What a buyer says about a received invoice, and what a seller has been paid. None is ever repeated blindly."),
+        (name = "Purchases", description = "What is still to be paid to suppliers, with ready transfer titles."),
         (name = "Decisions", description = "What a person can do about an invoice. Each is recorded with its key and note."),
         (name = "Operations", description = "What needs a person, what holds sending back, and how much time is left."),
         (name = "Clients", description = "The tenants that own invoices, credentials and webhooks."),

@@ -39,7 +39,7 @@ async fn every_route_needs_the_scope_that_it_documents_and_names_an_unknown_para
             let answer = send(caller.request(method.clone(), &path)).await;
             if scope.as_str() != needed {
                 assert!(answer.problem(403, "forbidden").contains(needed));
-            } else if template != "/deadline" {
+            } else if !["/deadline", "/payments/lookup"].contains(&template) {
                 let detail = answer.problem(400, "invalid-parameter");
                 let (_, taken) = detail.split_once("`colour`. This route takes: ").unwrap();
                 let mut taken: Vec<_> =

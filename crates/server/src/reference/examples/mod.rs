@@ -48,6 +48,10 @@ fn json_body(operation: &str) -> Option<Value> {
         "reopen_invoice" => json!({"note": "That was the number of another invoice."}),
         "issue_offline" => json!({"note": "KSeF is down, and the buyer is waiting."}),
         "mark_received_invoice" => json!({"booked": true, "note": "Entry 2026/12/41."}),
+        "mark_received_invoices" => json!({"ids": ["019b4a52-7c00-7000-8000-000000000001"], "paid": true}),
+        "create_payment_identifier" => {
+            json!({"invoices": ["019b4a52-7c00-7000-8000-000000000001", "019b4a52-7c00-7000-8000-000000000002"]})
+        }
         "answer_invoice" => {
             json!({"status": "disputed", "reason_code": "PRI", "reason": "The agreed price is 80.00."})
         }

@@ -26,9 +26,11 @@ fn with_webhook() -> impl Iterator<Item = &'static Value> {
     operations().map(|(_, _, operation)| operation).chain([&OPENAPI["webhooks"]["event"]["post"]])
 }
 
-/// A signed login request answers one challenge, so no example of it can be taken.
+/// A signed login request answers one challenge, so no example of it can be taken. Nor can one that names
+/// invoices which KSeF must know.
 fn sendable() -> impl Iterator<Item = (Method, &'static str, &'static Value)> {
-    operations().filter(|(_, template, _)| *template != "/credentials/enroll")
+    operations()
+        .filter(|(_, template, _)| !["/credentials/enroll", "/payments/identifiers"].contains(template))
 }
 
 fn first_example(operation_id: &str) -> &'static Value {

@@ -75,6 +75,9 @@ fn references(scene: &Scene) -> Vec<Value> {
         let correction = json!({"cancel": true, "reason": "A mistake"});
         references.push(json!({"corrects": [{"id": id}], "correction": correction, "lines": null}));
     }
+    references.push(json!({"ids": scene.other.ids("inbox")}));
+    references.push(json!({"ids": null, "all": true}));
+    references.push(json!({"invoices": ([scene.other.ids("inbox"), scene.writer.ids("inbox")].concat())}));
     for id in scene.other.ids("credentials") {
         references.push(json!({"uses": id, "token": null, "access_point": null, "api_key": null}));
     }

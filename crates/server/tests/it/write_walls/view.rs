@@ -74,6 +74,7 @@ async fn view(scene: &Scene) -> View {
         let pairs = operation.required_in_query().map(|name| match name {
             "channel" => "channel=PL-KSEF",
             "issue_date" => "issue_date=2027-02-02",
+            "title" => "title=5265877635-20250826-0100001AF629-AF",
             _ => panic!("give a value for `{name}`, for {operation}"),
         });
         let query = pairs.collect::<Vec<_>>().join("&");

@@ -91,6 +91,7 @@ impl From<kwit_store::Error> for Error {
             kwit_store::Error::BadCursor => {
                 Self::invalid("bad-cursor", "The cursor is not one that this list gave out.")
             }
+            kwit_store::Error::ClientErased => crate::leaving::client_erased(),
             error => Self::Store(error),
         }
     }

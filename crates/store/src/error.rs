@@ -42,6 +42,8 @@ pub enum Error {
     /// Another worker has taken the account over.
     #[error("the lease is lost")]
     LeaseLost,
+    #[error("the client has been erased, or is being erased")]
+    ClientErased,
     /// A bug, stopped before it could be stored.
     #[error("an invoice cannot go from {0} to {1}")]
     IllegalMove(State, State),

@@ -16,6 +16,7 @@ use crate::{
         Connection, DatabaseTime, Intent, Job, MigrationStep, Pool, Postgres, Server, Sqlite, Vault,
         run_together,
     },
+    leaving::Scrub,
     runtime::StoreClock,
 };
 
@@ -72,6 +73,8 @@ enum Runner {
 struct Shared {
     vault: Vault,
     clock: StoreClock,
+    /// SQLite's, unless it is in memory.
+    file: Option<PathBuf>,
 }
 
 impl Store {
@@ -106,7 +109,8 @@ impl Store {
             }
             Location::Memory => Runner::Inline(Mutex::new(Sqlite::in_memory()?)),
         };
-        let shared = Shared { vault: Vault::new(key)?, clock: StoreClock::new(clock) };
+        let file = if let Location::Sqlite(path) = location { Some(path.clone()) } else { None };
+        let shared = Shared { vault: Vault::new(key)?, clock: StoreClock::new(clock), file };
         let is_remote = matches!(location, Location::Postgres(_));
         let store = Self { runner: Arc::new(runner), shared: Arc::new(shared), is_remote };
         store.migrate(environment, upgrade).await?;
@@ -182,6 +186,33 @@ impl Store {
         E: From<Error> + Send + 'static,
     {
         self.transact(Intent::WriteUnsynced, Box::new(work)).await
+    }
+
+    /// Like [`Store::write`], but it begins once all writes under way have ended, and later ones wait for it.
+    pub async fn write_alone<T, E>(
+        &self,
+        work: impl FnOnce(&mut Tx<'_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        self.transact(Intent::WriteAlone, Box::new(work)).await
+    }
+
+    /// Clears SQLite's files of the bytes of all rows that have been deleted so far. PostgreSQL's files are its own affair.
+    pub async fn scrub(&self) -> Result<()> {
+        async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+            tokio::task::spawn_blocking(work)
+                .await
+                .map_err(|_| Error::Database("the scrub was cut short".into()))?
+        }
+        let Some(file) = self.shared.file.clone() else { return Ok(()) };
+        let mut rest = Some(blocking(move || Scrub::begin(&file)).await?);
+        while let Some(scrub) = rest {
+            rest = blocking(move || scrub.step()).await?;
+        }
+        Ok(())
     }
 
     /// Runs `work` as a write, and then undoes it whatever its result.
@@ -289,7 +320,7 @@ impl<T: Send, E: From<Error> + Send> Job for Call<T, E> {
     }
 
     fn work(&mut self, connection: &mut dyn Connection, time: Option<DatabaseTime>) -> bool {
-        let Shared { vault, clock } = &*self.shared;
+        let Shared { vault, clock, .. } = &*self.shared;
         let reading = clock.read(time);
         if self.checks_clock && clock.needs_correction(reading) {
             self.outcome = self.work.take().map(Outcome::ClockWasSet);

@@ -85,6 +85,7 @@ impl Engine {
     async fn tidy(&self) {
         loop {
             self.run_job("tidying", TIDYING, self.forget_what_is_old()).await;
+            Box::pin(self.carry_on_erasures()).await;
             sleep(TIDYING).await;
         }
     }

@@ -20,13 +20,14 @@ pub struct ClientSettings {
     pub seller_defaults: Option<Value>,
     pub disabled: Option<bool>,
     pub allow: Option<Vec<Doubt>>,
+    pub other_software: Option<bool>,
 }
 
 /// The clients that a tenant may see: all of them, or only itself.
 #[derive(Clone, Copy)]
 pub struct Clients<'a> {
-    engine: &'a Engine,
-    tenant: &'a TenantScope,
+    pub(crate) engine: &'a Engine,
+    pub(crate) tenant: &'a TenantScope,
 }
 
 impl Engine {
@@ -51,8 +52,8 @@ impl Clients<'_> {
             .await
     }
 
-    /// A client's own key may change only its seller defaults and the doubts that it allows, since
-    /// its tax ids decide where the operator's uploads are routed.
+    /// A client's own key may change only its seller defaults, the doubts that it allows and
+    /// `other_software`, since its tax ids decide where the operator's uploads are routed.
     pub async fn update(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
         let tenant = self.tenant.clone();
         let client = self.engine.change(move |_, tx| apply(tx, &tenant, &name, settings)).await?;
@@ -73,11 +74,12 @@ impl Clients<'_> {
     /// Removes a client that has no invoices, with its keys and credentials.
     pub async fn remove(self, name: ClientId) -> Result<()> {
         let tenant = self.tenant.clone();
-        self.engine.write(move |_, tx| {
+        self.engine.store.write_alone(move |tx| {
             find(tx, &tenant, &name)?;
             tenant.require_operator()?;
+            tx.check_not_erased(&name)?;
             if name == ClientId::local() || tx.client_is_needed(&name)? {
-                let message = "`local`, a client with invoices and one whose certificate others use cannot be removed. Disable it instead.";
+                let message = "`local`, a client with invoices and one whose certificate others use cannot be removed. Disable it instead, or export and erase it.";
                 return Err(Error::conflict("client-in-use", message));
             }
             Ok(tx.remove_client(&name)?)
@@ -86,8 +88,9 @@ impl Clients<'_> {
     }
 }
 
-fn find(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId) -> Result<Client> {
-    tx.client(name)?.filter(|_| tenant.covers(name)).ok_or(Error::NotFound("client"))
+/// It may be one that is being erased.
+pub(crate) fn find(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId) -> Result<Client> {
+    tx.listed_client(name)?.filter(|_| tenant.covers(name)).ok_or(Error::NotFound("client"))
 }
 
 /// The refusal of something new for a disabled client.
@@ -98,6 +101,7 @@ pub(crate) fn disabled_client(name: &ClientId) -> Error {
 fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: ClientSettings) -> Result<Client> {
     tx.lock_client(name)?;
     let before = find(tx, tenant, name)?;
+    tx.check_not_erased(name)?;
     let mut client = before.clone();
     if let Some(typed) = settings.tax_ids {
         client.tax_ids = tax_ids(&before.tax_ids, typed)?;
@@ -109,6 +113,7 @@ fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: Clien
         client.allow = sorted(allow);
     }
     client.disabled = settings.disabled.unwrap_or(before.disabled);
+    client.other_software = settings.other_software.unwrap_or(before.other_software);
 
     // That doubt keeps the operator from filing other clients' invoices under this one.
     let takes_others = |client: &Client| client.allow.contains(&Doubt::SellerOfOtherClient);

@@ -18,7 +18,7 @@ pub use self::{
     scope::TenantScope,
 };
 pub(crate) use self::{
-    clients::disabled_client,
+    clients::{disabled_client, find as find_client},
     credentials::{EXPIRY_WARNING, NO_LOGIN_YET},
     login::Login,
 };

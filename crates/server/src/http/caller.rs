@@ -67,6 +67,11 @@ pub struct Unnamed<N, Q = ()> {
 }
 
 impl<N, Q> Caller<N, Q> {
+    /// For a route that needs a second scope.
+    pub fn require(&self, scope: Scope) -> Reply<()> {
+        require(&self.key, scope)
+    }
+
     /// For the history, which names the key that decided.
     pub fn decision(&self, note: Option<String>) -> Decision {
         let ApiKey { prefix, label, .. } = &self.key;
@@ -146,12 +151,15 @@ impl<N: Need> FromRequestParts<App> for Owing<N> {
 
 async fn authorise<N: Need>(parts: &Parts, app: &App) -> Reply<ApiKey> {
     let key = authenticate(parts, app).await?;
-    if !key.scopes.contains(&N::SCOPE) {
-        let detail = format!("This key lacks the `{}` scope.", N::SCOPE);
-        return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", detail));
-    }
+    require(&key, N::SCOPE)?;
     store_share::claim(key.client.clone().or_else(|| Query::of(parts).client()), N::BUDGET);
     Ok(key)
+}
+
+fn require(key: &ApiKey, scope: Scope) -> Reply<()> {
+    let lacks =
+        || ApiError::new(StatusCode::FORBIDDEN, "forbidden", format!("This key lacks the `{scope}` scope."));
+    key.scopes.contains(&scope).then_some(()).ok_or_else(lacks)
 }
 
 async fn authenticate(parts: &Parts, app: &App) -> Reply<ApiKey> {

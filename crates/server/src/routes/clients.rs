@@ -40,12 +40,17 @@ struct NewClient {
     disabled: Option<bool>,
     /// The doubts that are let through for all its invoices.
     allow: Option<Vec<Doubt>>,
+    /// It also invoices with other software, so an invoice that KSeF holds under its seller and that Kwit did not send raises no alert.
+    other_software: Option<bool>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "id")]
     _id: Option<String>,
     /// Ignored likewise.
     #[serde(rename = "created_at")]
     _created_at: Option<String>,
+    /// Ignored likewise.
+    #[serde(rename = "erasing")]
+    _erasing: Option<bool>,
 }
 
 /// Changes to a client. What is left out stays as it is, and `null` clears it.
@@ -67,12 +72,18 @@ struct ClientFields {
     /// The doubts that are let through for all its invoices.
     #[serde(default, deserialize_with = "null_as_default")]
     allow: Option<Vec<Doubt>>,
+    /// It also invoices with other software, so an invoice that KSeF holds under its seller and that Kwit did not send raises no alert.
+    #[serde(default, deserialize_with = "null_as_default")]
+    other_software: Option<bool>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "id")]
     _id: Option<String>,
     /// Ignored likewise.
     #[serde(rename = "created_at")]
     _created_at: Option<String>,
+    /// Ignored likewise.
+    #[serde(rename = "erasing")]
+    _erasing: Option<bool>,
 }
 
 /// Create a client
@@ -90,8 +101,8 @@ async fn create_client(
     caller: Caller<Admin>,
     Fields(body): Fields<NewClient>,
 ) -> Created<Client> {
-    let NewClient { name, tax_ids, seller_defaults, disabled, allow, .. } = body;
-    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow };
+    let NewClient { name, tax_ids, seller_defaults, disabled, allow, other_software, .. } = body;
+    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow, other_software };
     Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, settings).await?)))
 }
 
@@ -124,7 +135,10 @@ async fn get_client(
 #[utoipa::path(
     put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
     params(("id" = ClientId, Path)), request_body = Option<ClientFields>,
-    responses((status = 200, description = "The client.", body = Client)),
+    responses(
+        (status = 200, description = "The client.", body = Client),
+        (status = 409, description = "`client-erased`: its erasure has begun."),
+    ),
 )]
 async fn replace_client(
     State(app): State<App>,
@@ -136,8 +150,8 @@ async fn replace_client(
     if body.name.as_ref().is_some_and(|name| *name != id) {
         return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
-    let ClientFields { tax_ids, seller_defaults, disabled, allow, .. } = body;
-    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow };
+    let ClientFields { tax_ids, seller_defaults, disabled, allow, other_software, .. } = body;
+    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow, other_software };
     Ok(Json(app.engine.clients(&caller.tenant).update(id, settings).await?))
 }
 
@@ -148,7 +162,7 @@ async fn replace_client(
     delete, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
     responses(
         (status = 204, description = "It is gone."),
-        (status = 409, description = "`client-in-use`: it has invoices or lends a certificate. Disable it instead."),
+        (status = 409, description = "`client-in-use`: it has invoices or lends a certificate. Disable it instead, or export and erase it."),
     ),
 )]
 async fn remove_client(

@@ -28,6 +28,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0018_books.sql"),
     include_str!("../../migrations/0019_payments.sql"),
     include_str!("../../migrations/0020_folders.sql"),
+    include_str!("../../migrations/0021_leaving.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.

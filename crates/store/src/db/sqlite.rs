@@ -42,7 +42,24 @@ impl Sqlite {
         // A reader's cache is emptied by every commit, so a large one would only cost memory.
         let cache_kilobytes = if intent == Intent::Write { 6_000 } else { 1_000 };
         connection.execute_batch(&format!("PRAGMA cache_size = -{cache_kilobytes}"))?;
-        Self::configured(connection)
+        // Deleted rows are overwritten, so that erasing a client need not rewrite the whole file.
+        connection.execute_batch("PRAGMA secure_delete = ON")?;
+        let mut opened = Self::configured(connection)?;
+        if intent == Intent::Write
+            && opened.column::<i64>("SELECT 1 FROM sqlite_schema LIMIT 1", &[])?.is_empty()
+        {
+            opened.note_always_overwritten()?;
+        }
+        Ok(opened)
+    }
+
+    /// Whether no row was ever deleted from this file without being overwritten, as Kwit 0.1 did.
+    pub fn has_always_overwritten(&mut self) -> Result<bool> {
+        Ok(self.column::<bool>("PRAGMA user_version", &[])? == [true])
+    }
+
+    pub fn note_always_overwritten(&mut self) -> Result<()> {
+        self.script("PRAGMA user_version = 1")
     }
 
     pub fn in_memory() -> Result<Self> {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use aws_lc_rs::aead::{AES_256_GCM_SIV, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use kwit_core::Secret;
+use kwit_core::{Secret, Sha256};
 
 use crate::{Error, Result};
 
@@ -49,6 +49,16 @@ impl Vault {
             .map_err(|_| Error::Corrupt("a secret"))?;
         sealed.extend(nonce);
         Ok(sealed)
+    }
+
+    /// The same for the same text, and not to be made or guessed without the key. With this cipher, a fixed nonce
+    /// gives away only that two texts are equal.
+    pub fn keyed_hash(&self, text: &str) -> Result<Sha256> {
+        let (nonce, mut sealed) = (Nonce::assume_unique_for_key([0; NONCE_LEN]), text.as_bytes().to_vec());
+        self.0
+            .seal_in_place_append_tag(nonce, Aad::from("keyed hash"), &mut sealed)
+            .map_err(|_| Error::Corrupt("a name"))?;
+        Ok(Sha256::of(&sealed))
     }
 
     pub fn open(&self, purpose: &str, mut sealed: Vec<u8>) -> Result<Secret<Vec<u8>>> {

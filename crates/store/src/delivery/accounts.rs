@@ -46,14 +46,15 @@ pub struct AccountRecord {
 pub(super) const PURPOSE: &str = "account state";
 
 impl Tx<'_> {
-    /// Locks the account, creating it if need be.
+    /// Locks the account, creating it if need be. That of a client that is being erased is refused.
     pub fn lock_account(&mut self, name: &AccountName) -> Result<AccountKey> {
-        const FIND: &str =
-            "SELECT key FROM accounts WHERE seller = ?1 AND channel = ?2 AND client = ?3 {lock}";
+        const FIND: &str = "SELECT key FROM accounts WHERE seller = ?1 AND channel = ?2 AND client = ?3
+            AND (SELECT erasing FROM clients WHERE name = ?3) = 0 {lock}";
         let params = params![name.seller, name.channel, name.client];
         if let Some(key) = self.value(FIND, params)? {
             return Ok(key);
         }
+        self.check_not_erased(&name.client)?;
         self.run(
             "INSERT INTO accounts (seller, channel, client, egress)
              VALUES (?1, ?2, ?3, (SELECT MAX(egress) FROM accounts WHERE seller = ?1 AND channel = ?2))

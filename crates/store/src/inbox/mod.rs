@@ -112,7 +112,8 @@ pub(crate) fn bits(roles: &[InboxRole]) -> i64 {
 impl Tx<'_> {
     /// Makes others who add to the client's inbox, or mark or answer what is in it, wait for this transaction.
     pub fn lock_inbox(&mut self, client: &ClientId) -> Result<()> {
-        self.connection.exclude(&format!("inbox {client}"))
+        self.connection.exclude(&format!("inbox {client}"))?;
+        self.check_not_erased(client)
     }
 
     pub(crate) fn received_where(

@@ -67,7 +67,8 @@ impl Tx<'_> {
         let names = List(named.unwrap_or_default());
         let (among, params): (_, &[_]) = match named {
             Some(_) => ("channel = ?1 AND context {in ?2}", params![channel, names]),
-            None => ("channel = ?1", params![channel]),
+            // Not those that are kept under a pseudonym after an erasure.
+            None => ("channel = ?1 AND context NOT LIKE '#%'", params![channel]),
         };
         let mut contexts = BTreeMap::<String, ContextUse>::new();
 

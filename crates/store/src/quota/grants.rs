@@ -59,6 +59,7 @@ impl Tx<'_> {
         if let Some(record) = self.row(&sql, named, read)?.filter(|record| record.published == published) {
             return Ok(record);
         }
+        self.take_back_quotas(name.channel, &name.context)?;
         self.run(
             "INSERT INTO quotas (channel, context, egress, name, published) VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT (channel, context, egress, name) DO UPDATE SET published = ?5",

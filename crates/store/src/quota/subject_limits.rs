@@ -11,8 +11,8 @@ impl Tx<'_> {
     pub fn lock_subject_limit(&mut self, limit: &str) -> Result<(Vec<Timestamp>, Option<Timestamp>)> {
         self.connection.exclude(limit)?;
         let rows: Vec<(Option<Timestamp>, Timestamp)> = self.rows(
-            "SELECT at, ends_at FROM capped_calls WHERE cap = ?1 AND ends_at > ?2 ORDER BY at",
-            params![limit, self.now()],
+            "SELECT at, ends_at FROM capped_calls WHERE cap IN (?1, ?3) AND ends_at > ?2 ORDER BY at",
+            params![limit, self.now(), self.pseudonym(limit)?],
             |row| Ok((row.take()?, row.take()?)),
         )?;
         let pause = rows.iter().filter(|(at, _)| at.is_none()).map(|&(_, ends_at)| ends_at).max();

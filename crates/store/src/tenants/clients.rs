@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::AddedBy;
-use crate::{AccountKey, Page, Paging, Result, Tx, db::Json};
+use crate::{AccountKey, Error, Page, Paging, Result, Tx, db::Json};
 
 /// The tenant that owns invoices, credentials and webhooks.
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -23,6 +23,11 @@ pub struct Client {
     pub disabled: bool,
     /// The doubts that are let through for all its invoices.
     pub allow: Vec<Doubt>,
+    /// It also invoices with other software. An invoice that KSeF holds under its seller and that Kwit did not send then
+    /// raises no alert, and does not make the month incomplete.
+    pub other_software: bool,
+    /// Its erasure has begun and not ended. Nothing else can be done with it.
+    pub erasing: bool,
     /// Null for `local`, which always exists.
     pub created_at: Option<Timestamp>,
 }
@@ -30,15 +35,32 @@ pub struct Client {
 impl Tx<'_> {
     /// Says whether it is new.
     pub fn ensure_client(&mut self, name: &ClientId) -> Result<bool> {
-        self.any(
+        let is_new = self.any(
             "INSERT INTO clients (name, disabled, created_at) VALUES (?1, 0, ?2) ON CONFLICT DO NOTHING RETURNING name",
             params![name, self.now()],
-        )
+        )?;
+        self.check_not_erased(name).map(|()| is_new)
     }
 
+    /// Whether it exists, and is not being erased.
+    pub fn has_client(&mut self, name: &ClientId) -> Result<bool> {
+        self.any("SELECT 1 FROM clients WHERE name = ?1 AND erasing = 0", params![name])
+    }
+
+    /// For a write that found its client in an earlier transaction, or through one of the client's rows.
+    pub fn check_not_erased(&mut self, name: &ClientId) -> Result<()> {
+        self.has_client(name)?.then_some(()).ok_or(Error::ClientErased)
+    }
+
+    /// One that is being erased is not found.
     pub fn client(&mut self, name: &ClientId) -> Result<Option<Client>> {
+        Ok(self.listed_client(name)?.filter(|client| !client.erasing))
+    }
+
+    /// As the list of clients shows it, which it does until its erasure has ended.
+    pub fn listed_client(&mut self, name: &ClientId) -> Result<Option<Client>> {
         let found = self.row(
-            "SELECT seller_defaults, disabled, allowed_doubts, created_at FROM clients WHERE name = ?1",
+            "SELECT seller_defaults, disabled, allowed_doubts, other_software, erasing, created_at FROM clients WHERE name = ?1",
             params![name],
             |row| {
                 Ok(Client {
@@ -48,6 +70,8 @@ impl Tx<'_> {
                     seller_defaults: row.json()?,
                     disabled: row.take()?,
                     allow: row.json::<Option<_>>()?.unwrap_or_default(),
+                    other_software: row.take()?,
+                    erasing: row.take()?,
                     created_at: Some(row.take()?).filter(|&at| at != Timestamp::UNIX_EPOCH),
                 })
             },
@@ -63,7 +87,8 @@ impl Tx<'_> {
             "SELECT name FROM clients WHERE name = COALESCE(?1, name) AND name > ?2 ORDER BY name LIMIT ?3",
             params![only, paging.after_text(), paging.rows()],
         )?;
-        let clients = names.iter().filter_map(|name| self.client(name).transpose()).collect::<Result<_>>()?;
+        let clients =
+            names.iter().filter_map(|name| self.listed_client(name).transpose()).collect::<Result<_>>()?;
         Ok(paging.page(clients, |client: &Client| client.name.to_string()))
     }
 
@@ -88,8 +113,8 @@ impl Tx<'_> {
 
     pub fn save_client(&mut self, client: &Client) -> Result<()> {
         self.run(
-            "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4 WHERE name = ?1",
-            params![client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow)],
+            "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4, other_software = ?5 WHERE name = ?1",
+            params![client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow), client.other_software],
         )?;
         self.run("DELETE FROM client_tax_ids WHERE client = ?1", params![client.name])?;
         client.tax_ids.iter().try_for_each(|tax_id| {
@@ -109,21 +134,6 @@ impl Tx<'_> {
                  WHERE lender.client = ?1 AND borrower.client <> ?1 LIMIT 1",
                 params![name],
             )?)
-    }
-
-    /// Its keys and credentials go with it.
-    pub fn remove_client(&mut self, name: &ClientId) -> Result<()> {
-        self.run("DELETE FROM inbox_items WHERE feed IN (
-                 SELECT feed.key FROM inbox_feeds feed JOIN accounts ON accounts.key = account WHERE client = ?1)", params![name])?;
-        self.run(
-            "DELETE FROM inbox_feeds WHERE account IN (SELECT key FROM accounts WHERE client = ?1)",
-            params![name],
-        )?;
-        self.run("DELETE FROM accounts WHERE client = ?1", params![name])?;
-        // Or a later client of the same name would read them.
-        self.run("DELETE FROM alerts WHERE client = ?1", params![name])?;
-        self.run("DELETE FROM events WHERE client = ?1", params![name])?;
-        self.run("DELETE FROM clients WHERE name = ?1", params![name])
     }
 
     /// Its tax ids, and the sellers of its credentials.

@@ -58,6 +58,10 @@ impl Tx<'_> {
         )
     }
 
+    pub(crate) fn remove_unused_keychain(&mut self, name: Sha256) -> Result<()> {
+        self.run(&format!("DELETE FROM keychains WHERE name = ?1 AND {UNUSED}"), params![name])
+    }
+
     /// Puts the credential on a keychain, or on none. The one it leaves goes if no other is on it.
     pub fn set_keychain(&mut self, credential: Id, name: Option<Sha256>) -> Result<()> {
         let left: Option<Sha256> =

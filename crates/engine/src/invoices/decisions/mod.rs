@@ -92,6 +92,7 @@ impl Invoices<'_> {
         self.engine
             .change_with_slow_work(move |engine, tx| {
                 let mut record = within(&tenant, tx.lock_invoice(id)?)?;
+                tx.check_not_erased(&record.invoice.client)?;
                 seen.check(&record.invoice)?;
                 apply(engine, tx, &mut record, change)?;
                 // A correction may be waiting for this invoice.

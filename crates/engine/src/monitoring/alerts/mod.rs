@@ -52,6 +52,12 @@ impl Engine {
         interval: Duration,
         alert: NewAlert,
     ) -> Result<()> {
+        // The condition may have been seen just before its client was erased.
+        if let Some(client) = &alert.about.client
+            && !tx.has_client(client)?
+        {
+            return Ok(());
+        }
         if tx.count_occurrence(name, interval)? == 1 { self.raise(tx, alert) } else { Ok(()) }
     }
 }

@@ -16,7 +16,7 @@ use crate::App;
 use crate::console::{
     Result,
     form::{self, Form},
-    invoices,
+    invoices, leaving,
     session::PageRequest,
     ui::{self, Done, Failure, Input, Screen, Tone},
 };
@@ -43,7 +43,12 @@ pub(super) fn routes() -> Router<App> {
 }
 
 fn field_names() -> impl Iterator<Item = &'static str> {
-    SELLER.into_iter().chain(ADDRESS).map(|(field, _)| field).chain(["tax_ids", "allow", "disabled"])
+    SELLER.into_iter().chain(ADDRESS).map(|(field, _)| field).chain([
+        "tax_ids",
+        "allow",
+        "disabled",
+        "other_software",
+    ])
 }
 
 fn address(name: &ClientId) -> String {
@@ -55,9 +60,13 @@ async fn list(request: &PageRequest) -> Result<Screen> {
     let rows = page.items.iter().map(|client| {
         let legal_name = client.seller_defaults.as_ref().and_then(|defaults| defaults["name"].as_str());
         [
-            html! { a href=(address(&client.name)) { (client.name) } @if let Some(name) = legal_name { small { (name) } } },
+            html! { a href=(if client.erasing { leaving::address(&client.name) } else { address(&client.name) }) { (client.name) } @if let Some(name) = legal_name { small { (name) } } },
             html! { (tax_ids_text(client)) },
-            if client.disabled { ui::badge(Tone::Plain, "Disabled") } else { ui::badge(Tone::Good, "Active") },
+            match (client.erasing, client.disabled) {
+                (true, _) => ui::badge(Tone::Warn, "Being erased"),
+                (false, true) => ui::badge(Tone::Plain, "Disabled"),
+                (false, false) => ui::badge(Tone::Good, "Active"),
+            },
         ]
     });
     let body = html! {
@@ -110,12 +119,14 @@ async fn show(request: PageRequest, Path(name): Path<String>) -> Result<Screen> 
     let stored = stored
         .with("tax_ids", Some(&tax_ids_text(&client)))
         .with("allow", Some(&client.allow.iter().map(|doubt| doubt.as_str()).collect::<Vec<_>>().join(", ")))
-        .with("disabled", client.disabled.then_some("yes"));
+        .with("disabled", client.disabled.then_some("yes"))
+        .with("other_software", client.other_software.then_some("yes"));
     Ok(screen(&request, &client, &edits::as_shown(stored, field_names())))
 }
 
 fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
     let own = [("client", client.name.as_str())];
+    let may_remove = request.is_operator() && client.name != ClientId::local();
     let body = html! {
         form .card.narrow method="post" action=(address(&client.name)) {
             (request.token())
@@ -124,6 +135,7 @@ fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
                 (tax_ids_field(form))
                 (ui::checkbox(form, "disabled", "yes", "Disabled", "Its keys and new invoices are refused, and nothing is fetched for it. What Kwit already has is still delivered."))
             }
+            (ui::checkbox(form, "other_software", "yes", "Also invoices with other software", "An invoice that KSeF holds under its seller and that Kwit did not send then raises no alert, and does not make the month incomplete."))
             (Input::new("allow", "Doubts to allow")
                 .hint("Rule ids with commas between them, such as total-lines. Kwit then files any invoice of this client that raises them.")
                 .kept(form))
@@ -134,16 +146,17 @@ fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
             }
             div .row { button .primary { "Save" } }
         }
-        @if request.is_operator() && client.name != ClientId::local() {
+        @if may_remove {
             div .narrow {
                 (ui::confirmed(request, &format!("{}/remove", address(&client.name)), "Remove this client",
-                    "Its keys, credentials and webhooks go with it. A client that has invoices can only be disabled."))
+                    "Its keys, credentials and webhooks go with it. A client that has invoices can be disabled, or exported and erased."))
             }
         }
     };
     let tools = html! {
         @if request.may(Scope::Read) { a .button href=(form::link(invoices::PATH, &own)) { "Its invoices" } }
         a .button href=(form::link(credentials::NEW, &own)) { "Add a credential" }
+        a .button href=(leaving::address(&client.name)) { (if may_remove { "Export or erase" } else { "Export" }) }
     };
     Screen::new(client.name.as_str(), body).lead("Client").tools(tools)
 }
@@ -160,6 +173,7 @@ async fn save(request: PageRequest, Path(name): Path<String>) -> Result<Response
             seller_defaults: seller_defaults(form),
             disabled: operator_edits("disabled").then(|| form.has("disabled")),
             allow: edits::is_edited(form, "allow").then_some(allow),
+            other_software: edits::is_edited(form, "other_software").then(|| form.has("other_software")),
         };
         let clients = request.engine.clients(request.tenant(Scope::Admin)?);
         Result::Ok(clients.update(client.name.clone(), settings).await?)

@@ -63,6 +63,7 @@ fn json_body(operation: &str) -> Option<Value> {
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),
+        "erase_client" => json!({"confirm": "roastery"}),
         "enroll_credential" => json!({"purposes": ["login", "offline"]}),
         "create_login_request" => json!({"credential": {"channel": "PL-KSEF", "nip": "9999999999"}}),
         "enroll_seller" => json!({

@@ -53,6 +53,7 @@ async fn a_client_form_that_was_left_open_undoes_nothing() {
         seller_defaults: Some(json!({"email": "new@acme.example"})),
         disabled: Some(true),
         allow: None,
+        other_software: Some(true),
     };
     let mut expected = clients.update(name.clone(), meanwhile).await.unwrap();
     send_edited(&mut visitor, path, &page, &[("name", "Acme"), ("phone", "")]).await.has(303, "");

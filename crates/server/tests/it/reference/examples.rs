@@ -119,6 +119,9 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
         send_signed(rig, Method::POST, "/stripe/local", "application/json", event).await.expect(200);
     }
     let id = match template.split_once("/{id}").map(|(collection, _)| collection) {
+        Some("/clients") if template.ends_with("/erase") => {
+            api.post_json("/clients", first_example("create_client")).await.expect(201).field("id")
+        }
         None | Some("/clients") => "local".to_owned(),
         Some("/invoices") => {
             let xml = fa3(SELLER, "FV/1", jiff::civil::date(2026, 12, 21));

@@ -1,0 +1,219 @@
+//! All that a client has, as files that are made a piece at a time.
+//!
+//! It holds no transaction open, so a slow reader costs the store nothing. The list of hashes comes last.
+
+mod invoices;
+mod settings;
+mod summary;
+mod sums;
+mod zip;
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use futures_util::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use jiff::Timestamp;
+use kwit_core::ClientId;
+use kwit_store::{Client, InboxFilter, InvoiceFilter, Page, Paging, SourceFilter, Tx};
+use serde::Serialize;
+
+pub use self::summary::{ExportSummary, Missing};
+use self::{invoices::Place, sums::Sums};
+use super::client_erased;
+use crate::{
+    Clients, Engine, Error, ExportFormat, Result, TenantScope,
+    runtime::{WhenBusy, Work},
+};
+
+/// A file, or a part of a long one. A file's parts follow each other.
+#[derive(Debug, Clone)]
+pub struct FilePart {
+    /// A relative path of plain ASCII, with `/` between its folders. No two files have the same, even if case is ignored.
+    pub name: String,
+    pub modified_at: Timestamp,
+    pub bytes: Bytes,
+    pub ends_file: bool,
+}
+
+/// An export under way.
+pub struct ClientExport {
+    engine: Engine,
+    client: Client,
+    stage: Stage,
+    sums: Sums,
+    summary: ExportSummary,
+}
+
+/// A file that is written as it is read.
+struct LongFile {
+    name: String,
+    parts: BoxStream<'static, Result<Bytes>>,
+}
+
+enum Stage {
+    Settings(Bytes),
+    Invoices(Place),
+    Tables(VecDeque<LongFile>),
+    Sums,
+    Ended,
+}
+
+impl Clients<'_> {
+    /// Reads the settings at once, so that most faults show before anything has been written.
+    pub async fn export(self, name: ClientId) -> Result<ClientExport> {
+        let client = self.get(name).await?;
+        if client.erasing {
+            return Err(client_erased());
+        }
+        let (engine, settings) = (self.engine.clone(), settings::read(self.engine, &client).await?);
+        let name = client.name.clone();
+        let expected = engine.read(move |_, tx| Ok(tx.holdings(&name)?)).await?;
+        let summary =
+            ExportSummary::new(client.name.clone(), engine.now(), expected, settings.unfinished_syncs());
+        Ok(ClientExport {
+            engine,
+            client,
+            stage: Stage::Settings(json(&settings)?),
+            sums: Sums::default(),
+            summary,
+        })
+    }
+}
+
+impl ClientExport {
+    /// The name of the file that comes last, and without which an export is not whole.
+    pub const SUMS_FILE: &str = "SHA256SUMS";
+
+    /// Of what has been given so far.
+    pub fn summary(&self) -> &ExportSummary {
+        &self.summary
+    }
+
+    /// Some more files, or `None` at the end. After an error, what came before is not the whole.
+    pub async fn next_parts(&mut self) -> Result<Option<Vec<FilePart>>> {
+        let parts = match std::mem::replace(&mut self.stage, Stage::Ended) {
+            Stage::Settings(bytes) => {
+                self.stage = Stage::Invoices(Place::default());
+                vec![self.part("settings.json", bytes, true)]
+            }
+            Stage::Invoices(place) => self.invoices(place).await?,
+            Stage::Tables(files) => self.tables(files).await?,
+            Stage::Sums => {
+                let bytes = self.sums.next_part()?;
+                let has_ended = bytes.is_empty();
+                self.stage = if has_ended { Stage::Ended } else { Stage::Sums };
+                return Ok(Some(vec![self.part(Self::SUMS_FILE, bytes, has_ended)]));
+            }
+            Stage::Ended => return Ok(None),
+        };
+        let (work, mut sums) = (self.work_on(&parts), std::mem::take(&mut self.sums));
+        let hash = move || sums.add(&parts).map(|()| (sums, parts));
+        let (sums, parts) = self.engine.on_validator(work, WhenBusy::Wait, hash).await??;
+        self.sums = sums;
+        Ok(Some(parts))
+    }
+
+    async fn invoices(&mut self, place: Place) -> Result<Vec<FilePart>> {
+        let (client, mut summary) = (self.client.clone(), self.summary.clone());
+        let piece = self.engine.read(move |_, tx| {
+            check_still_there(tx, &client)?;
+            Ok((invoices::piece(tx, place, &mut summary)?, summary))
+        });
+        let ((files, next), summary) = piece.await?;
+        self.summary = summary;
+        self.stage = match next {
+            Some(place) => Stage::Invoices(place),
+            None => Stage::Tables(tables(&self.engine, &self.client.name).await?),
+        };
+        Ok(files)
+    }
+
+    async fn tables(&mut self, mut files: VecDeque<LongFile>) -> Result<Vec<FilePart>> {
+        let Some(mut file) = files.pop_front() else { return self.sum_up().await };
+        let bytes = file.parts.try_next().await?;
+        let part = self.part(&file.name, bytes.clone().unwrap_or_default(), bytes.is_none());
+        if !part.ends_file {
+            files.push_front(file);
+        }
+        self.stage = Stage::Tables(files);
+        Ok(vec![part])
+    }
+
+    async fn sum_up(&mut self) -> Result<Vec<FilePart>> {
+        let client = self.client.clone();
+        let present = self.engine.read(move |_, tx| {
+            check_still_there(tx, &client)?;
+            Ok(tx.holdings(&client.name)?)
+        });
+        self.summary.end(present.await?);
+        self.stage = Stage::Sums;
+        let notes: String = self.summary.missing.notes().into_iter().map(|note| note + "\r\n").collect();
+        let left_out = (!notes.is_empty()).then(|| self.part("LEFT-OUT.txt", notes.into(), true));
+        Ok(left_out.into_iter().chain([self.part("export.json", json(&self.summary)?, true)]).collect())
+    }
+
+    fn part(&self, name: &str, bytes: Bytes, ends_file: bool) -> FilePart {
+        FilePart { name: name.to_owned(), modified_at: self.summary.begun_at, bytes, ends_file }
+    }
+
+    fn work_on(&self, parts: &[FilePart]) -> Work {
+        Work {
+            of: TenantScope::Client(self.client.name.clone()),
+            bytes: parts.iter().map(|it| it.bytes.len()).sum(),
+        }
+    }
+}
+
+/// An export that an erasure overtakes must fail, and must not go on with a new client of the same name.
+fn check_still_there(tx: &mut Tx<'_>, client: &Client) -> Result<()> {
+    tx.client(&client.name)?
+        .filter(|it| it.created_at == client.created_at)
+        .map(drop)
+        .ok_or_else(client_erased)
+}
+
+async fn tables(engine: &Engine, client: &ClientId) -> Result<VecDeque<LongFile>> {
+    let tenant = TenantScope::Client(client.clone());
+    let sent =
+        engine.invoices(&tenant).export(InvoiceFilter::default(), ExportFormat::Csv).await?.into_stream();
+    let received = engine.inbox(&tenant).table(InboxFilter::default()).await?;
+    let mut files = VecDeque::from([
+        LongFile { name: "sent.csv".to_owned(), parts: sent.boxed() },
+        LongFile { name: "received.csv".to_owned(), parts: received.boxed() },
+    ]);
+    for source in engine.networks.sources.iter().map(|source| source.name()) {
+        let first =
+            engine.sources(&tenant).documents(source, SourceFilter::default(), Paging::first(1)).await?;
+        if !first.items.is_empty() {
+            files.push_back(source_documents(engine.clone(), tenant.clone(), source));
+        }
+    }
+    Ok(files)
+}
+
+/// What became of each document of a billing system, also of those that never became an invoice. One on each line.
+fn source_documents(engine: Engine, tenant: TenantScope, source: &'static str) -> LongFile {
+    let pages = stream::try_unfold(Some(Paging::first(Paging::MAX_LIMIT)), move |paging| {
+        let (engine, tenant) = (engine.clone(), tenant.clone());
+        async move {
+            let Some(paging) = paging else { return Ok(None) };
+            let page = engine.sources(&tenant).documents(source, SourceFilter::default(), paging.clone());
+            let (Page { items, next }, mut lines) = (page.await?, Vec::new());
+            for document in items {
+                serde_json::to_writer(&mut lines, &document).map_err(|_| UNWRITABLE)?;
+                lines.push(b'\n');
+            }
+            Ok(Some((lines.into(), next.map(|cursor| Paging { cursor: Some(cursor), ..paging }))))
+        }
+    });
+    LongFile { name: format!("{source}.jsonl"), parts: pages.boxed() }
+}
+
+const UNWRITABLE: Error = Error::Internal("a record cannot be written as JSON");
+
+fn json(value: &impl Serialize) -> Result<Bytes> {
+    serde_json::to_vec_pretty(value).map(Bytes::from).map_err(|_| UNWRITABLE)
+}

@@ -16,7 +16,7 @@ use crate::{
         Connection, DatabaseTime, Intent, Job, MigrationStep, Pool, Postgres, Server, Sqlite, Vault,
         run_together,
     },
-    leaving::Scrub,
+    leaving::scrub,
     runtime::StoreClock,
 };
 
@@ -200,19 +200,11 @@ impl Store {
         self.transact(Intent::WriteAlone, Box::new(work)).await
     }
 
-    /// Clears SQLite's files of the bytes of all rows that have been deleted so far. PostgreSQL's files are its own affair.
+    /// Clears SQLite's files of the bytes of all rows that have been deleted so far. It does nothing on PostgreSQL.
     pub async fn scrub(&self) -> Result<()> {
-        async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-            tokio::task::spawn_blocking(work)
-                .await
-                .map_err(|_| Error::Database("the scrub was cut short".into()))?
-        }
         let Some(file) = self.shared.file.clone() else { return Ok(()) };
-        let mut rest = Some(blocking(move || Scrub::begin(&file)).await?);
-        while let Some(scrub) = rest {
-            rest = blocking(move || scrub.step()).await?;
-        }
-        Ok(())
+        let scrubbed = tokio::task::spawn_blocking(move || scrub(&file)).await;
+        scrubbed.map_err(|_| Error::Database("the scrub was cut short".into()))?
     }
 
     /// Runs `work` as a write, and then undoes it whatever its result.

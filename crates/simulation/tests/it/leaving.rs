@@ -434,7 +434,7 @@ async fn an_export_has_all_of_one_client_and_no_secret() {
     );
     assert_eq!(parsed(only(&files, "sent/", ".source.json"))["invoice"]["number"], "zzleaver/own");
     let record = parsed(only(&files, "sent/rejected/", ".json"));
-    assert_eq!(record["attempts"][0]["outcome"], "refused");
+    assert_eq!(record["attempts"][0]["outcome"], "rejected");
     assert_eq!(record["history"].as_array().unwrap().last().unwrap()["state"], "rejected");
     assert_eq!(only(&files, "sent/cancelled/", ".xml"), fa3(SELLER, "zzleaver/cancelled", world.today()));
     let record = parsed(only(&files, "received/", ".json"));
@@ -558,7 +558,7 @@ async fn a_sync_in_mid_run_refuses_an_erasure_until_its_client_is_disabled() {
     let world = World::new(Setup::default()).await;
     let (trade, buyer) = (Trade::open(&world, Way::Anaf).await, Trade::buyer());
     trade.supply(trade.document("B-{n}"), 200, HOUR);
-    world.sandbox.script(Fault::new(Effect::TruncateReply).on(AnafRoute::Download).skip(50)).unwrap();
+    world.sandbox.script(Fault::new(Effect::TruncateReply).on(AnafRoute::AnafDownload).skip(50)).unwrap();
     let _node = world.start();
     while trade.received().await.is_empty() {
         sleep(Duration::from_millis(20)).await;

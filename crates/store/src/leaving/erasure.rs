@@ -163,6 +163,7 @@ impl Tx<'_> {
         self.erase_at_once(client, STEPS)?;
         self.erase_access(client)?;
         self.delete(client, LAST)?;
+        self.forget_old_responses()?;
         self.hide_unused_quotas(client)
     }
 

@@ -12,7 +12,7 @@ mod scrub;
 mod tables;
 mod under_way;
 
-pub(crate) use self::scrub::Scrub;
+pub(crate) use self::scrub::scrub;
 pub use self::{
     contents::{Holdings, SessionName},
     erasure::{Piece, Unscrubbed},

@@ -9,6 +9,8 @@ use serde::Serialize;
 #[derive(Debug, Clone, Serialize)]
 pub struct ExportSummary {
     pub client: ClientId,
+    /// It is in no file, so that two exports of a client that has not changed have the same hashes.
+    #[serde(skip)]
     pub begun_at: Timestamp,
     #[serde(flatten)]
     pub exported: Holdings,

@@ -52,5 +52,12 @@ async fn the_form_sets_other_software() {
     let rig = Rig::sandbox().await;
     let (mut operator, ticked) = (rig.operator().await, "name=\"other_software\" value=\"yes\" checked");
     operator.submit("/console/clients/local", &[("other_software", "yes")]).await.has(200, ticked);
-    assert!(!operator.submit("/console/clients/local", &[]).await.has(200, "Saved").text.contains(ticked));
+    assert!(
+        !operator
+            .submit("/console/clients/local", &[("shown.other_software", "[yes]")])
+            .await
+            .has(200, "Saved")
+            .text
+            .contains(ticked)
+    );
 }

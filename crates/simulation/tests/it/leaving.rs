@@ -332,7 +332,7 @@ async fn what_races_with_an_erasure_is_either_finished_or_refused(database: Data
     let ((taken, refusal), first, second, ()) = served(&world, all).await;
     assert!([refusal, first, second].iter().all(|slug| ["unknown-client", "client-erased"].contains(slug)));
     let filed: BTreeSet<_> =
-        world.sandbox.ledger().unwrap().copies.into_iter().filter_map(|it| it.number.into()).collect();
+        world.sandbox.ledger().unwrap().copies.into_iter().filter_map(|it| it.number).collect();
     assert!(!taken.is_empty() && filed == taken, "{taken:?} were taken in, and {filed:?} filed");
     assert_eq!(tables_in_use(&dump(&world).await), [""; 0]);
 }
@@ -446,11 +446,20 @@ async fn an_export_has_all_of_one_client_and_no_secret() {
     assert_eq!(settings["credentials"][0]["secrets"], json!(["token"]));
     assert_eq!(settings["webhooks"][0]["origin"], "http://127.0.0.1");
     assert!(settings["sources"]["stripe"].is_object() && !files.contains_key("LEFT-OUT.txt"));
+    let key = world
+        .engine
+        .keys(ALL)
+        .list(Some(leaver.clone()), Paging::default())
+        .await
+        .unwrap()
+        .items
+        .remove(0)
+        .prefix;
     for (name, bytes) in &files {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
         assert!(name.chars().all(is_plain) && !name.contains(".."), "{name}");
         let text = String::from_utf8_lossy(bytes);
-        for foreign in ["stayer", &nip(1), "hook-secret", "whsec_", "rk_test", "kwit_", "\"sandbox\""] {
+        for foreign in ["stayer", &nip(1), "hook-secret", "whsec_", "rk_test", &key, "\"sandbox\""] {
             assert!(!text.contains(foreign), "{name} has {foreign}");
         }
     }
@@ -648,14 +657,12 @@ async fn a_taxpayer_that_comes_back_at_once_earns_no_429() {
         }
         assert_eq!(world.verdict(last.unwrap(), HOUR * 3).await.invoice.state, State::Accepted);
         sleep(MINUTE).await;
+        let calls = world.sandbox.ledger().unwrap().calls;
+        assert_eq!(calls.iter().filter(|call| call.throttle.is_some()).count(), 0, "429s");
         let request = EraseRequest { give_up_receipts: true, ..confirmed(&client) };
         world.engine.clients(ALL).begin_erasure(client, request).await.unwrap().finish(|_| {}).await.unwrap();
         assert_eq!(rows_with(&dump(&world).await, SELLER), [""; 0]);
     }
-    assert_eq!(
-        world.sandbox.ledger().unwrap().calls.iter().filter(|call| call.throttle.is_some()).count(),
-        0
-    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -8,10 +8,7 @@ use std::time::Duration;
 
 use kwit_core::{Channel, ClientId, quota::Window, waits::before};
 
-use crate::{
-    Result, Tx,
-    db::{Json, List},
-};
+use crate::{Result, Tx, db::List};
 
 /// No taxpayer, host or channel begins as a pseudonym does.
 const IS_HIDDEN: &str = "LIKE '#%'";
@@ -114,15 +111,15 @@ impl Tx<'_> {
     }
 
     fn forget_hidden_quotas(&mut self) -> Result<()> {
-        let hidden: Vec<(i64, Channel, String, String, Json<Vec<Window>>)> = self.rows(
+        let hidden: Vec<(i64, Channel, String, String, Vec<Window>)> = self.rows(
             &format!(
                 "SELECT key, channel, context, name, published FROM quotas
                  WHERE context {IS_HIDDEN} AND COALESCE(paused_until, 0) <= ?1 {{skip_locked}}"
             ),
             params![self.now()],
-            |row| Ok((row.take()?, row.take()?, row.take()?, row.take()?, row.take()?)),
+            |row| Ok((row.take()?, row.take()?, row.take()?, row.take()?, row.json()?)),
         )?;
-        for (key, channel, context, group, Json(published)) in hidden {
+        for (key, channel, context, group, published) in hidden {
             let reported = self.network_limits(channel, &context)?.remove(&group).unwrap_or_default();
             let kept =
                 published.iter().chain(&reported).map(|it| it.length()).fold(SHORTEST_KEPT, Duration::max);

@@ -181,3 +181,15 @@ fn a_target_is_a_file_whatever_its_name() {
     site.kwit("move --to sqlite://:memory:").exits(0);
     at(site, "sqlite://:memory:").kwit("clients list").exits(0).says("acme");
 }
+
+#[test]
+fn a_store_that_has_only_invoices_added_by_hand_is_not_empty() {
+    let (source, target) = (Site::new(), Site::new());
+    for site in [&source, &target] {
+        site.kwit_with(&["inbox", "add", &repository("examples/fa3/domestic.xml")]).exits(0);
+    }
+    let taken = source.kwit(&format!("move --to sqlite://{}", target.path("data/kwit.db").display()));
+    assert_ne!(taken.code, 0, "{}", taken.err);
+    source.kwit("move --to sqlite://new.db").exits(0);
+    at(source, "sqlite://new.db").kwit("inbox --no-sync").exits(0).says("FV/101/12/2026");
+}

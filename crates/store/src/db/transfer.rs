@@ -251,10 +251,10 @@ impl Tx<'_> {
             Err(Error::Moved(name)) => return Ok(Contents::MovedTo(name)),
             checked => checked?,
         }
-        // Invoices, sent or received, have an account. Every released format has these tables.
+        // Sent invoices have an account. Every released format has these tables.
         let in_use = self.any(
             "SELECT 1 FROM accounts UNION ALL SELECT 1 FROM credentials UNION ALL SELECT 1 FROM api_keys
-             UNION ALL SELECT 1 FROM webhooks UNION ALL SELECT 1 FROM source_links
+             UNION ALL SELECT 1 FROM inbox UNION ALL SELECT 1 FROM webhooks UNION ALL SELECT 1 FROM source_links
              UNION ALL SELECT 1 FROM clients WHERE name <> ?1 OR seller_defaults IS NOT NULL LIMIT 1",
             params![ClientId::local()],
         )?;

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Amount;
+use crate::{Amount, Booking};
 
 words! {
     /// How a supply is taxed, as a JSON invoice's `vat_category` names it.
@@ -65,11 +65,12 @@ pub struct RateAmounts {
     pub converted_vat: Option<Amount>,
 }
 
-/// What is to be paid for an invoice, and by when.
+/// What is to be paid for an invoice and by when, and what a register needs besides.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Figures {
     pub amounts: Option<Amounts>,
     pub due_date: Option<Date>,
+    pub booking: Booking,
 }
 
 impl Amounts {

@@ -1,5 +1,6 @@
 //! Reading, checking and writing the invoice formats that Kwit delivers.
 
+pub mod books;
 mod content;
 mod en16931;
 mod fa3;

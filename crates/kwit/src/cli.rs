@@ -7,7 +7,8 @@ use kwit_core::Environment;
 
 use crate::commands::{
     backup, care, clients, credentials, decide, doctor, example, export, folders, inbox, keys, lookup,
-    move_store, payments, pdf, peppol_report, responses, sandbox, send, serve, status, stripe, validate,
+    month_end, move_store, payments, pdf, peppol_report, register, responses, sandbox, send, serve, status,
+    stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -69,10 +70,14 @@ pub enum Command {
     Reopen(decide::Several),
     /// Give KSeF invoices that have no verdict yet their QR codes
     Offline(decide::Several),
-    /// Write invoices and receipts as a ZIP, or their table as CSV
+    /// Write invoices and receipts as a ZIP, or their table as a workbook or CSV
     Export(export::Arguments),
     /// Fetch received invoices and list or save them, or add, mark or answer one
     Inbox(Box<inbox::Arguments>),
+    /// Show a month's sales or purchases with net and VAT by rate, or write them as a workbook
+    Register(register::Arguments),
+    /// Say whether a month is complete, for one client or for each; it exits with 0 only if so
+    MonthEnd(month_end::Arguments),
     /// List the purchases that are still to be paid, with ready transfer titles
     Payments(payments::Arguments),
     /// Report money that has come for a sent invoice

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod exit;
+mod files;
 mod gateway;
 mod inputs;
 mod left_behind;

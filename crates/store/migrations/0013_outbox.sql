@@ -189,6 +189,9 @@ ALTER TABLE events ADD COLUMN invoice BIGINT;
 ALTER TABLE events ADD COLUMN version BIGINT;
 CREATE INDEX events_by_invoice ON events (invoice) WHERE invoice IS NOT NULL;
 
+-- What a register needs besides the particulars, as JSON.
+ALTER TABLE inbox ADD COLUMN booking TEXT;
+
 ALTER TABLE inbox ADD COLUMN buyer TEXT;
 ALTER TABLE inbox ADD COLUMN buyer_country TEXT;
 CREATE INDEX inbox_by_buyer ON inbox (buyer, key) WHERE buyer IS NOT NULL;

@@ -11,6 +11,7 @@
 #[macro_use]
 mod db;
 
+mod books;
 mod delivery;
 mod error;
 mod folders;
@@ -29,6 +30,7 @@ pub mod testing;
 mod tx;
 mod webhooks;
 
+pub use books::{ClientMonth, ForeignFiling, MonthEndNote, NotedItem, Purchase, RowPlace, Twin, UsedNumber};
 pub use db::{
     ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, Readers, SecretKey,
     Upgrade, back_up, move_store, survey,
@@ -38,7 +40,10 @@ pub use delivery::{
     Picked, Schedule, ShipmentKey, ShipmentRecord, WaitingNotice,
 };
 pub use error::{Error, Result};
-pub use folders::*;
+pub use folders::{
+    Area, DroppedFile, FileAlarm, FileFilter, FileRecord, FileState, FolderRecord, IgnoredFile, IgnoredFiles,
+    Slot, Successor, TrackedFile, WatchedFile, WatchedFolder, Written,
+};
 pub use inbox::{
     Delivered, InboxFeed, InboxFeedKey, InboxFilter, ItemRecord, ItemState, ItemTally, Marks,
     ReceivedInvoice, Recipient, SyncPosition, SyncRequest, SyncRun,
@@ -47,12 +52,15 @@ pub use invoices::{
     Action, BlockReason, Change, Delivery, ExportCounts, HistoryEntry, InvoiceFilter, InvoiceKey,
     InvoiceRecord, PendingCheck, Tally,
 };
-pub use leaving::*;
+pub use leaving::{FREE_OF_CLIENTS, Holdings, Piece, SessionName, UnderWay, Unscrubbed, erased_tables};
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,
     CareSubject, ContextUse, Outage, Queue, QuotaUse, THROUGHPUT_SLOT, UndeliveredInvoice,
 };
-pub use payments::*;
+pub use payments::{
+    IdentifiedInvoice, IdentifierRequest, PayableDocument, Payment, PaymentCounts, PaymentFilter,
+    PaymentIdentifier, PaymentState, Transfer, VatTransfer,
+};
 pub use quota::{CircuitName, QuotaName, QuotaRecord};
 pub use responses::{ResponseFilter, ResponseRecord, ResponseTrouble};
 pub use sources::{

@@ -30,6 +30,8 @@ words! {
         Network = "network",
         AccessPoint = "access_point",
         Mailbox = "mailbox",
+        /// What the network holds under the seller, read for the month's end. None of it goes into the inbox.
+        Filings = "filings",
     }
 }
 

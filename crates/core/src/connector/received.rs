@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Bearing, NetworkStatus, Receipt};
-use crate::{Amount, Amounts, Finding, Id, Party, Qr, Sha256};
+use crate::{Amount, Amounts, Booking, Finding, Id, Party, Qr, Sha256};
 
 /// All that came in one message.
 #[derive(Default)]
@@ -70,6 +70,9 @@ pub struct Particulars {
     pub amounts: Option<Amounts>,
     /// The earliest, where the document names several.
     pub due_date: Option<Date>,
+    /// It is stored apart, and only a register reads it back.
+    #[serde(skip)]
+    pub booking: Booking,
     /// The bank accounts that it asks to be paid into.
     #[serde(default)]
     #[schema(required)]

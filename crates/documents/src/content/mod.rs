@@ -90,11 +90,11 @@ impl Content {
     }
 }
 
-/// A document's [`Content::amounts`] and [`Content::due_date`] alone, which are quicker to read.
+/// A document's figures alone, which are quicker to read than its [`Content`].
 pub fn read_figures(bytes: &[u8]) -> Figures {
     en16931::figures(bytes).unwrap_or_else(|| {
-        let Particulars { amounts, due_date, .. } = fa3::skim_fa(bytes);
-        Figures { amounts, due_date }
+        let Particulars { amounts, due_date, booking, .. } = fa3::skim_fa(bytes);
+        Figures { amounts, due_date, booking }
     })
 }
 

@@ -54,7 +54,7 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
 
 pub(super) fn figures(invoice: &Invoice<'_>) -> Figures {
     let amounts = Reader::new(invoice).amounts().map(|(amounts, _)| amounts);
-    Figures { amounts, due_date: due_date(invoice) }
+    Figures { booking: super::booking::of(invoice, amounts.as_ref()), amounts, due_date: due_date(invoice) }
 }
 
 pub(super) fn preceding(invoice: &Invoice<'_>) -> Vec<Corrected> {

@@ -3,6 +3,7 @@
 //! What differs from channel to channel is in a [`Profile`], and each of those has a folder in `profiles`.
 
 mod admission;
+mod booking;
 pub(crate) mod checksums;
 mod content;
 mod doubts;

@@ -15,7 +15,7 @@ use super::{
 pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
     let read = |invoice: &Invoice<'_>, _| {
         let (root, settlement) = (invoice.root, invoice.settlement);
-        let Figures { amounts, due_date } = content::figures(invoice);
+        let Figures { amounts, due_date, booking } = content::figures(invoice);
         let stated = settlement.get(TOTALS).and_then(|totals| totals.number(GROSS_TOTAL)).map(Amount::new);
         let particulars = Particulars {
             number: given(root.text(NUMBER)),
@@ -28,6 +28,7 @@ pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
             total: amounts.as_ref().map(|it| it.gross).or(stated),
             amounts,
             due_date,
+            booking,
             accounts: content::accounts(invoice).into_iter().map(|account| account.number).collect(),
             ..Particulars::default()
         };

@@ -228,7 +228,9 @@ fn line(line: &mut Line, field: &str, value: &str) {
 
 /// `fields` must be those of a whole document.
 pub(super) fn figures(fields: &Fields) -> Figures {
-    Figures { amounts: fields.total.map(|total| amounts(fields, total.value)), due_date: fields.due_date }
+    let amounts = fields.total.map(|total| amounts(fields, total.value));
+    let booking = amounts.as_ref().map(|amounts| super::booking::of(fields, amounts)).unwrap_or_default();
+    Figures { amounts, due_date: fields.due_date, booking }
 }
 
 fn amounts(fields: &Fields, gross: Decimal) -> Amounts {

@@ -2,6 +2,8 @@
 //!
 //! The checks feed this from their own pass. [`walk`] feeds it from a document that is not checked.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 use kwit_core::{Amount, Corrected, Facts, connector::Particulars};
 use rust_decimal::Decimal;
@@ -11,6 +13,9 @@ use crate::{
     content::PartyId,
     xml::{self, Event, Reader},
 };
+
+const LONGEST_CODE: usize = 20;
+const MOST_CODES: usize = 40;
 
 /// A value, and the offset of its element.
 #[derive(Debug, Clone, Copy)]
@@ -27,6 +32,9 @@ pub(super) struct Fields {
     pub issue_date: Option<Date>,
     /// The earliest day of supply that it names.
     pub first_supply: Option<Date>,
+    pub last_supply: Option<Date>,
+    /// Its marks, under the names that they have in JPK_V7.
+    pub codes: BTreeSet<String>,
     /// The earliest, where there are several.
     pub due_date: Option<Date>,
     pub currency: Option<Stated<String>>,
@@ -125,6 +133,7 @@ impl Fields {
     /// Takes the value of the element at `path`.
     pub fn take(&mut self, path: &[&str], value: &str, at: usize) {
         let stated = || decimal(value).map(|value| Stated { value, at });
+        self.take_for_register(path, value);
         match path {
             ["Podmiot1", "PrefiksPodatnika"] => self.has_seller_prefix = true,
             ["Podmiot1", rest @ ..] => self.seller.take(rest, value),
@@ -186,6 +195,30 @@ impl Fields {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn take_for_register(&mut self, path: &[&str], value: &str) {
+        let code = match path {
+            ["Fa", "P_6"]
+            | ["Fa", "OkresFa", "P_6_Do"]
+            | ["Fa", "FaWiersz", "P_6A"]
+            | ["Fa", "ZaliczkaCzesciowa", "P_6Z"] => {
+                self.last_supply = self.last_supply.max(value.parse().ok());
+                return;
+            }
+            ["Fa", .., "GTU" | "GTUZ" | "Procedura" | "ProceduraZ"] => value,
+            ["Fa", code @ ("FP" | "TP")] if is_yes(value) => code,
+            ["Fa", "Adnotacje", "P_16"] if is_yes(value) => "MK",
+            ["Fa", "Adnotacje", "PMarzy", "P_PMarzy_2"] => "MR_T",
+            ["Fa", "Adnotacje", "PMarzy", "P_PMarzy_3_1" | "P_PMarzy_3_2" | "P_PMarzy_3_3"] => "MR_UZ",
+            _ => return,
+        };
+        // A received document may hold anything here.
+        let is_code = code.len() <= LONGEST_CODE
+            && code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if is_code && !code.is_empty() && self.codes.len() < MOST_CODES {
+            self.codes.insert(code.to_owned());
         }
     }
 

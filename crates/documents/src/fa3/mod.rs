@@ -1,6 +1,7 @@
 //! FA(3), the form that Poland's KSeF takes.
 
 mod bands;
+mod booking;
 mod content;
 mod doubts;
 mod fields;

@@ -13,7 +13,7 @@ pub fn skim_fa(bytes: &[u8]) -> Particulars {
         Step::Open(path) => fields.open(path, 0),
         Step::Value(path, value) => fields.take(path, value, 0),
     });
-    let Figures { amounts, due_date } =
+    let Figures { amounts, due_date, booking } =
         if is_whole { super::content::figures(&fields) } else { Figures::default() };
-    Particulars { form, amounts, due_date, ..fields.particulars() }
+    Particulars { form, amounts, due_date, booking, ..fields.particulars() }
 }

@@ -84,6 +84,10 @@ pub fn read(bytes: &[u8], listed: Particulars, now: Timestamp) -> Particulars {
     accounts.dedup();
     accounts.truncate(MOST_ACCOUNTS);
     let amounts = own.amounts.filter(|it| it.by_rate.len() <= MOST_RATES);
+    let mut booking = own.booking;
+    booking
+        .conversion
+        .take_if(|it| amounts.is_none() || it.by_rate.len() > MOST_RATES || it.currency.len() > LONGEST_ID);
     let amounts = amounts.map(|it| Amounts { vat_currency: text(it.vat_currency, None), ..it });
     Particulars {
         number: text(own.number, listed.number),
@@ -97,6 +101,7 @@ pub fn read(bytes: &[u8], listed: Particulars, now: Timestamp) -> Particulars {
         total: own.total.or(listed.total),
         amounts,
         due_date: own.due_date,
+        booking,
         accounts,
         payment: own.payment,
         corrects: corrects.into_iter().take(MOST_ORIGINALS).filter_map(original).collect(),

@@ -17,7 +17,7 @@ pub(super) fn unpack(bytes: &[u8], room: &mut usize) -> Option<Vec<Attachment>> 
     let mut files = Vec::new();
     for place in 0..zip.len() {
         let (file, mut bytes) = (zip.by_index(place).ok()?, Vec::new());
-        let (name, most) = (file.name().to_owned(), *room);
+        let (name, most) = (file.name().ok()?.into_owned(), *room);
         let read = file.take(most as u64 + 1).read_to_end(&mut bytes);
         *room = most.saturating_sub(bytes.len());
         read.ok().filter(|&length| length <= most)?;

@@ -105,7 +105,7 @@ pub(crate) fn freeze(
 ) -> Result<()> {
     record.delivery.awaits = None;
     engine.attach_document(tx, record, document, file.sha256)?;
-    Figures { amounts: record.invoice.amounts, due_date: record.invoice.due_date } =
+    Figures { amounts: record.invoice.amounts, due_date: record.invoice.due_date, booking: record.booking } =
         document.facts.figures.clone();
     tx.add_references(record.account, record.key, &file.advances)?;
     Ok(tx.freeze_document(record, &file.packed)?)

@@ -11,11 +11,7 @@ mod mending;
 mod results;
 
 use kwit_core::{ClientId, Id};
-pub use kwit_store::{
-    Area, DroppedFile, FileFilter, FileRecord, FileState, IgnoredFile, IgnoredFiles, Slot, TrackedFile,
-    WatchedFile, WatchedFolder,
-};
-use kwit_store::{Page, Paging, Tx};
+use kwit_store::{FileFilter, FileRecord, Page, Paging, Tx, WatchedFile, WatchedFolder};
 
 pub(crate) use self::health::shown_folder;
 pub use self::{
@@ -23,7 +19,6 @@ pub use self::{
     ledger::{FileEntry, FileFacts, FileOutcome, FileProgress, FolderLedger, Placement},
     results::{OwedResults, ResultKind},
 };
-pub use crate::intake::faults_in_options;
 use crate::{Engine, Error, Result, TenantScope};
 
 /// A tenant's watched folders, and the files that were dropped into them.

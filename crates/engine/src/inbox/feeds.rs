@@ -130,8 +130,10 @@ pub(crate) fn activate_feeds(
     wanted: &[(InboxRole, InboxSource)],
 ) -> Result<()> {
     for mut feed in tx.ensure_inbox_feeds(account, wanted)? {
-        feed.active = wanted.contains(&(feed.role, feed.source));
-        if feed.active && (feed.due_at.is_none() || feed.position.problem.is_some()) {
+        // The month's end asks for that one itself, whatever is fetched besides.
+        let is_filings = feed.source == InboxSource::Filings;
+        feed.active = is_filings || wanted.contains(&(feed.role, feed.source));
+        if feed.active && (feed.due_at.is_none() && !is_filings || feed.position.problem.is_some()) {
             hasten(tx, &mut feed)?;
         } else {
             tx.save_inbox_feed(&feed)?;
@@ -140,7 +142,7 @@ pub(crate) fn activate_feeds(
     Ok(())
 }
 
-fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
+pub(super) fn hasten(tx: &mut Tx<'_>, feed: &mut InboxFeed) -> Result<()> {
     (feed.due_at, feed.position.stalled) = (Some(tx.now()), false);
     tx.hasten_items(feed.key)?;
     tx.save_inbox_feed(feed)?;

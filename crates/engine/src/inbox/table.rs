@@ -1,46 +1,48 @@
 //! Received invoices as a table, and the names of their files.
 
-use bytes::Bytes;
-use futures_util::{Stream, StreamExt, stream};
-use kwit_core::Channel;
+use kwit_core::{Cell, Channel};
 use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice};
 
 use super::Inbox;
 use crate::{
-    Coverage, Result,
-    invoices::export::{
-        plain,
-        table::{self, Column, text},
-    },
+    Column, Coverage, Result, TableFile, TableFormat, TablePart, invoices::export::plain, tables::paged,
 };
 
-const INVOICES_A_PAGE: u32 = 500;
-
+/// Programs may count on the order, so new ones go at the end.
 const COLUMNS: &[Column<ReceivedInvoice>] = &[
-    ("id", |it| text(Some(it.id))),
-    ("client", |it| text(Some(&it.client))),
-    ("channel", |it| text(it.channel)),
-    ("roles", |it| it.roles.iter().map(|role| role.as_str()).collect::<Vec<_>>().join(" ")),
-    ("number", |it| text(it.particulars.number.as_ref())),
-    ("type", |it| text(it.particulars.kind.as_ref())),
-    ("issue_date", |it| text(it.particulars.issue_date)),
-    ("seller_tax_id", |it| text(it.particulars.seller.tax_id.as_ref())),
-    ("seller_name", |it| text(it.particulars.seller.name.as_ref())),
-    ("buyer_tax_id", |it| text(it.particulars.buyer.tax_id.as_ref())),
-    ("buyer_name", |it| text(it.particulars.buyer.name.as_ref())),
-    ("currency", |it| text(it.particulars.currency.as_ref())),
-    // Not `text`, since a negative total must stay a number.
-    ("total", |it| it.particulars.total.map(String::from).unwrap_or_default()),
-    ("network_id", |it| text(it.network_id.as_ref())),
-    ("accepted_at", |it| text(it.particulars.accepted_at)),
-    ("form", |it| text(it.particulars.form.as_ref())),
-    ("sha256", |it| text(Some(it.sha256))),
-    ("received_at", |it| text(Some(it.received_at))),
-    ("booked", |it| text(Some(it.marks.booked))),
-    ("paid", |it| text(Some(it.marks.paid))),
-    ("note", |it| text(it.marks.note.as_ref())),
-    ("answer", |it| text(it.answer)),
-    ("warnings", |it| it.particulars.warnings.iter().map(|it| &*it.rule).collect::<Vec<_>>().join(" ")),
+    ("id", |it| Cell::text(Some(it.id))),
+    ("client", |it| it.client.as_str().into()),
+    ("channel", |it| Cell::text(it.channel)),
+    ("roles", |it| Cell::list(&it.roles, " ")),
+    ("number", |it| it.particulars.number.as_deref().into()),
+    ("type", |it| it.particulars.kind.as_deref().into()),
+    ("issue_date", |it| it.particulars.issue_date.into()),
+    ("seller_tax_id", |it| Cell::text(it.particulars.seller.tax_id.as_ref())),
+    ("seller_name", |it| it.particulars.seller.name.as_deref().into()),
+    ("buyer_tax_id", |it| Cell::text(it.particulars.buyer.tax_id.as_ref())),
+    ("buyer_name", |it| it.particulars.buyer.name.as_deref().into()),
+    ("currency", |it| it.particulars.currency.as_deref().into()),
+    ("total", |it| it.particulars.total.into()),
+    ("network_id", |it| it.network_id.as_deref().into()),
+    ("accepted_at", |it| it.particulars.accepted_at.into()),
+    ("form", |it| it.particulars.form.as_deref().into()),
+    ("sha256", |it| Cell::text(Some(it.sha256))),
+    ("received_at", |it| it.received_at.into()),
+    ("booked", |it| it.marks.booked.into()),
+    ("paid", |it| it.marks.paid.into()),
+    ("note", |it| it.marks.note.as_deref().into()),
+    ("answer", |it| Cell::text(it.answer)),
+    ("warnings", |it| Cell::list(it.particulars.warnings.iter().map(|it| &it.rule), " ")),
+    ("net", |it| it.particulars.amounts.as_ref().and_then(|sums| sums.net).into()),
+    ("vat", |it| it.particulars.amounts.as_ref().and_then(|sums| sums.vat).into()),
+    ("gross", |it| it.particulars.amounts.as_ref().map(|sums| sums.gross).into()),
+    ("due", |it| it.particulars.amounts.as_ref().map(|sums| sums.due).into()),
+    ("due_date", |it| it.particulars.due_date.into()),
+    ("exchange_rate", |it| it.particulars.amounts.as_ref().and_then(|sums| sums.exchange_rate).into()),
+    ("vat_currency", |it| {
+        it.particulars.amounts.as_ref().and_then(|sums| sums.vat_currency.as_deref()).into()
+    }),
+    ("converted_vat", |it| it.particulars.amounts.as_ref().and_then(|sums| sums.converted_vat).into()),
 ];
 
 impl Inbox<'_> {
@@ -50,33 +52,17 @@ impl Inbox<'_> {
         self.engine.read(move |_, tx| Coverage::of_received(tx, &filter)).await
     }
 
-    /// A CSV, in pieces. The first page is read at once, so that most faults show before anything
-    /// has been sent. After an error it ends, and what came before is not the whole.
-    pub async fn table(
-        self,
-        filter: InboxFilter,
-    ) -> Result<impl Stream<Item = Result<Bytes>> + Send + use<>> {
+    pub async fn table(self, filter: InboxFilter, format: TableFormat) -> Result<TableFile> {
         let (engine, tenant) = (self.engine.clone(), self.tenant.clone());
-        let piece = move |cursor: Option<String>| {
+        let of = tenant.acting_for(filter.client.as_ref());
+        let page = move |paging: Paging| {
             let (engine, tenant, filter) = (engine.clone(), tenant.clone(), filter.clone());
             async move {
-                let is_first = cursor.is_none();
-                let paging = Paging { cursor, limit: Some(INVOICES_A_PAGE) };
                 let Page { items, next } = engine.inbox(&tenant).list(filter, paging).await?;
-                table::write(COLUMNS, items.iter(), is_first).map(|rows| (Bytes::from(rows), next))
+                Ok((TablePart::rows(COLUMNS, &items, |it| engine.time_zone(it.channel)), next))
             }
         };
-        let (first, next) = piece(None).await?;
-        let rest = stream::try_unfold(next, move |cursor| {
-            let coming = cursor.map(|cursor| piece(Some(cursor)));
-            async move {
-                match coming {
-                    Some(coming) => coming.await.map(Some),
-                    None => Ok(None),
-                }
-            }
-        });
-        Ok(stream::iter([Ok(first)]).chain(rest))
+        self.engine.table_file(of, ("inbox", format), paged(TablePart::sheet("Inbox", COLUMNS), page).await?)
     }
 }
 

@@ -366,6 +366,7 @@ impl Engine {
             content_hash,
             size: 0,
             invoice,
+            booking: facts.figures.booking,
             delivery,
         }
     }

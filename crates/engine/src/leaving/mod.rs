@@ -4,8 +4,6 @@ mod erasure;
 mod export;
 mod obstacles;
 
-pub use kwit_store::Holdings;
-
 pub(crate) use self::erasure::client_erased;
 pub use self::{
     erasure::{EraseRequest, Erasure, ErasurePlan},

@@ -120,6 +120,25 @@ fn counted(work: &UnderWay, name: &ClientId) -> Vec<Problem> {
                  `kwit stripe list --client {name}` lists them."
             ),
         ),
+        (
+            work.files,
+            "files-not-taken",
+            "Dropped files that are refused or waiting",
+            format!("Mend or dismiss each. `kwit folders files --client {name}` lists them."),
+        ),
+        (
+            work.folders,
+            "folder-watched",
+            "Folders that are watched for it",
+            "Remove each one's `[[watch]]` from the settings, restart `kwit serve`, and run `kwit folders forget ID`."
+                .to_owned(),
+        ),
+        (
+            work.identifiers,
+            "identifier-pending",
+            "Collective identifiers that have been asked for",
+            "Wait a few minutes.".to_owned(),
+        ),
     ];
     let present = kinds.into_iter().filter(|(count, ..)| *count > 0);
     present

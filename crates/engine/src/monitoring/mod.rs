@@ -14,7 +14,7 @@ mod snapshot;
 mod status;
 
 pub(crate) use self::{
-    alerts::{NewAlert, Recounts},
+    alerts::{NewAlert, Recounts, count_of_invoices},
     metrics::{Counters, WaitCause},
     outages::RecentPasses,
 };

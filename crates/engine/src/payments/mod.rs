@@ -16,11 +16,6 @@ mod statement;
 mod table;
 mod transfer;
 
-pub use kwit_store::{
-    IdentifiedInvoice, Payment, PaymentCounts, PaymentFilter, PaymentIdentifier, PaymentState, Transfer,
-    VatTransfer,
-};
-
 pub(crate) use self::marks::{mark, set_paid};
 pub use self::{
     list::PaymentList,

@@ -14,6 +14,7 @@ use crate::{
 const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
 const CREDENTIAL_SCAN: Duration = Duration::from_secs(15);
+const FILINGS_SCAN: Duration = Duration::from_secs(10 * 60);
 const TIDYING: Duration = Duration::from_secs(3600);
 
 /// After a node's death, its scans are taken over within this, or three of their periods.
@@ -31,7 +32,7 @@ impl Engine {
     pub async fn run_background_jobs_with(&self, post: &dyn WebhookTransport, stop: &CancellationToken) {
         // Each step of a scan is a transaction, so one may be cut off anywhere.
         let scans = async {
-            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.tidy())
+            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.scan_filings(), self.tidy())
         };
         let sources = stop.run_until_cancelled(self.follow_sources());
         tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), sources);
@@ -79,6 +80,14 @@ impl Engine {
         loop {
             self.run_job("credential upkeep", period, Box::pin(self.keep_up_credentials())).await;
             sleep(period).await;
+        }
+    }
+
+    /// It waits first, so that a node which has just started sees to the sending before anything else.
+    async fn scan_filings(&self) {
+        loop {
+            sleep(FILINGS_SCAN).await;
+            self.run_job("filings elsewhere", FILINGS_SCAN, self.keep_filings_known()).await;
         }
     }
 

@@ -7,6 +7,7 @@ mod engine;
 mod fair_semaphore;
 mod gather;
 mod opened_keys;
+mod shared_buffer;
 mod slow_work;
 mod system;
 mod validators;
@@ -22,6 +23,7 @@ pub use self::{
 };
 pub(crate) use self::{
     opened_keys::OpenedKey,
+    shared_buffer::SharedBuffer,
     slow_work::SlowWork,
     system::{lock, offload},
     validators::{WhenBusy, Work},

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use kwit_core::TaxId;
 use kwit_documents::example_json;
 use kwit_engine::{Format, Submission, check_alone};
@@ -23,6 +23,9 @@ pub struct Arguments {
     /// The invoice's number [default: a new one]
     #[arg(long)]
     number: Option<String>,
+    /// The day of issue [default: today]
+    #[arg(long, value_name = "DATE")]
+    issue_date: Option<Date>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -33,9 +36,9 @@ enum Written {
 
 pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
     let now = Timestamp::now();
-    let today = TimeZone::get("Europe/Warsaw")?.to_datetime(now).date();
-    let number = arguments.number.unwrap_or_else(|| format!("FV/{}/{:010}", today.year(), fastrand::u32(..)));
-    let json = example_json(&number, today, &TaxId::new(&arguments.seller));
+    let day = arguments.issue_date.unwrap_or(TimeZone::get("Europe/Warsaw")?.to_datetime(now).date());
+    let number = arguments.number.unwrap_or_else(|| format!("FV/{}/{:010}", day.year(), fastrand::u32(..)));
+    let json = example_json(&number, day, &TaxId::new(&arguments.seller));
 
     let (bytes, options) = (json.clone().into_bytes(), Default::default());
     let reading = check_alone(Submission { bytes, format: Format::Json, options, name: None }, now);

@@ -1,26 +1,23 @@
 //! `kwit export`.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use futures_util::TryStreamExt;
 use jiff::civil::Date;
-use kwit_core::{Channel, ClientId, State, TaxId};
-use kwit_engine::{Engine, Export, ExportFormat, InvoiceFilter, TenantScope};
+use kwit_core::{BadMonth, Channel, ClientId, Month, State, TaxId};
+use kwit_engine::{Engine, ExportFormat, InvoiceFilter, TenantScope};
 use serde_json::json;
 
 use crate::{
     exit::Exit,
+    files,
     output::{Output, note},
 };
 
 #[derive(Args)]
 pub struct Arguments {
-    /// zip for documents and receipts, csv for a table [default: by --output's extension, else zip]
+    /// zip for documents and receipts, xlsx or csv for a table [default: by --output's extension, else zip]
     #[arg(long)]
     format: Option<ExportFormat>,
     /// Where to write it; - for standard output [default: a name that tells what is in it]
@@ -55,7 +52,8 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let (issued_from, issued_to) = (month.or(issued_from), month.map(Date::last_of_month).or(issued_to));
     let filter =
         InvoiceFilter { client, issued_from, issued_to, state, channel, seller, ..InvoiceFilter::default() };
-    let by_extension = output.as_ref().and_then(|path| path.extension()?.to_str()?.parse().ok());
+    let by_extension =
+        output.as_ref().and_then(|path| path.extension()?.to_str()?.to_lowercase().parse().ok());
     let export = engine
         .invoices(&TenantScope::Operator)
         .export(filter, format.or(by_extension).unwrap_or_default())
@@ -69,29 +67,16 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     }
 
     let path = output.unwrap_or_else(|| export.file_name.clone().into());
-    if path == Path::new("-") {
-        return write(export, &mut std::io::stdout()).await.map(|()| Exit::Done);
+    files::save(export.into_stream(), &path).await?;
+    if path != Path::new("-") {
+        out.show(&json!({"file": path.to_string_lossy(), "left_out": coverage.left_out}), || {
+            path.display().to_string()
+        });
     }
-    // It gets its name only once it is whole.
-    let unwritable = || format!("{} cannot be written", path.display());
-    let folder = std::path::absolute(&path)?.parent().map(Path::to_owned).with_context(unwritable)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
-    write(export, &mut file).await?;
-    file.persist(&path).with_context(unwritable)?;
-    out.show(&json!({"file": path.to_string_lossy(), "left_out": coverage.left_out}), || {
-        path.display().to_string()
-    });
     Ok(Exit::Done)
 }
 
-async fn write(export: Export, to: &mut impl Write) -> Result<()> {
-    let mut pieces = std::pin::pin!(export.into_stream());
-    while let Some(piece) = pieces.try_next().await? {
-        to.write_all(&piece)?;
-    }
-    Ok(to.flush()?)
-}
-
-pub(super) fn month(text: &str) -> Result<Date, &'static str> {
-    format!("{text}-01").parse().map_err(|_| "a month is written like 2026-12")
+/// Its first day.
+pub(super) fn month(text: &str) -> Result<Date, BadMonth> {
+    text.parse().map(Month::first_day)
 }

@@ -12,10 +12,12 @@ pub mod folders;
 pub mod inbox;
 pub mod keys;
 pub mod lookup;
+pub mod month_end;
 pub mod move_store;
 pub mod payments;
 pub mod pdf;
 pub mod peppol_report;
+pub mod register;
 pub mod responses;
 pub mod sandbox;
 pub mod send;
@@ -53,6 +55,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
         Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
         Command::Inbox(arguments) => inbox::run(*arguments, &open(&global).await?, out).await,
+        Command::Register(arguments) => register::run(arguments, &open(&global).await?, out).await,
+        Command::MonthEnd(arguments) => month_end::run(arguments, &open(&global).await?, out).await,
         Command::Payments(arguments) => payments::run(arguments, &open(&global).await?, out).await,
         Command::Paid(arguments) => responses::paid(arguments, &open(&global).await?, out).await,
         Command::Responses(arguments) => responses::run(arguments, &open(&global).await?, out).await,
@@ -63,7 +67,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Offline(arguments) => decide::offline(arguments, &open(&global).await?, out).await,
         Command::Pdf(arguments) => pdf::run(arguments, &global, out).await,
         Command::Lookup(arguments) => lookup::run(arguments, &open(&global).await?, out).await,
-        Command::PeppolReport(arguments) => peppol_report::run(arguments, &open(&global).await?).await,
+        Command::PeppolReport(arguments) => peppol_report::run(arguments, &open(&global).await?, out).await,
         Command::Stripe(arguments) => stripe::run(arguments, &open(&global).await?, out).await,
         Command::Folders(arguments) => folders::run(arguments, &open(&global).await?, out).await,
         Command::Keys(arguments) => keys::run(arguments, &open(&global).await?, out).await,

@@ -1,10 +1,7 @@
 //! `kwit payments`: what is to be paid, one transfer for several invoices, and a seller's look-up of a title.
 
-use std::io::Write;
-
 use anyhow::Result;
-use clap::{Args, Subcommand, ValueEnum};
-use futures_util::TryStreamExt;
+use clap::{Args, Subcommand};
 use jiff::civil::Date;
 use kwit_core::{ClientId, Id, TaxId};
 use kwit_engine::{Engine, Paging, Payment, PaymentFilter, PaymentIdentifier, PaymentState, Transfer};
@@ -12,6 +9,7 @@ use kwit_engine::{Engine, Paging, Payment, PaymentFilter, PaymentIdentifier, Pay
 use crate::{
     commands::ALL,
     exit::{Exit, usage},
+    files::TableFlags,
     output::{self, Output, note, or_dash},
 };
 
@@ -29,16 +27,10 @@ pub struct Arguments {
     /// to_pay, on_hold, not_by_transfer or owed_back [default: to_pay]
     #[arg(long)]
     state: Option<PaymentState>,
-    /// Print a table in place of the list
-    #[arg(long)]
-    format: Option<Format>,
+    #[command(flatten)]
+    table: TableFlags,
     #[command(subcommand)]
     action: Option<Action>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Csv,
 }
 
 #[derive(Subcommand)]
@@ -58,18 +50,16 @@ enum Action {
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let Arguments { client, due_to, seller, state, format, action } = arguments;
+    let Arguments { client, due_to, seller, state, table, action } = arguments;
+    let format = table.format()?;
     if action.is_some() && (due_to.is_some() || seller.is_some() || state.is_some() || format.is_some()) {
-        return Err(usage("--due-to, --seller, --state and --format are for the list alone"));
-    }
-    if out.json && format.is_some() {
-        return Err(usage("give either --json or --format"));
+        return Err(usage("--due-to, --seller, --state, --format and --output are for the list alone"));
     }
     match action {
         None => {
             list(
                 PaymentFilter { client, state: state.unwrap_or_default(), seller, due_to },
-                format,
+                &table,
                 engine,
                 out,
             )
@@ -106,19 +96,14 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     }
 }
 
-async fn list(filter: PaymentFilter, format: Option<Format>, engine: &Engine, out: Output) -> Result<Exit> {
+async fn list(filter: PaymentFilter, table: &TableFlags, engine: &Engine, out: Output) -> Result<Exit> {
     let (payments, mut paging) = (engine.payments(ALL), Paging::first(Paging::MAX_LIMIT));
     let mut page = payments.list(filter.clone(), paging.clone()).await?;
     if page.items.is_empty() {
         note(format_args!("No purchase is {}. `kwit inbox` fetches new invoices.", filter.state));
     }
-    match format {
-        Some(Format::Csv) => {
-            let mut pieces = std::pin::pin!(payments.table(filter.clone()).await?);
-            while let Some(piece) = pieces.try_next().await? {
-                std::io::stdout().write_all(&piece)?;
-            }
-        }
+    match table.format()? {
+        Some(format) => table.save(payments.table(filter.clone(), format).await?, out).await?,
         None => loop {
             page.items.iter().for_each(|it| out.show(it, || describe(it)));
             let Some(next) = page.next.take() else { break };

@@ -26,7 +26,7 @@ fn a_buyer_pays_two_invoices_at_once_and_the_seller_finds_them() {
 
     site.kwit("payments --client byer").exits(1).says("no client");
     site.kwit("payments --client buyer").exits(0).says("Amount: 984.00 PLN").says("FV/2");
-    assert_eq!(site.kwit("payments --format csv").exits(0).out.lines().count(), 3);
+    assert_eq!(site.kwit("payments --format csv -o -").exits(0).out.lines().count(), 3);
     let both = ids(&site.kwit("payments --json").exits(0).rows());
     let made = site.kwit(&format!("payments identifier {both} --json")).exits(0).row();
     assert_eq!(made["amount"], "1968.00");

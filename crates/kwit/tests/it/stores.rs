@@ -179,6 +179,10 @@ pub async fn assert_whole(site: &Site) {
     for (path, then) in record["answers"].as_object().unwrap() {
         assert_holds(&ask(&server, path).await, then, path);
     }
+    // A register goes by what an upgrade has read from the documents.
+    let sales = server.get("/register?client=acme&month=2026-12&limit=1000").await;
+    let mut sold = sales["items"].as_array().unwrap().iter().map(|it| &it["jpk"]);
+    assert!(sold.any(|it| it["DataSprzedazy"] == "2026-12-18" && it["K_20"] == "356.50"));
     // This needs the sealed credential, and the old number must still be known.
     server.once(&json!({ "id": record["queued"] }), "accepted").await;
     let other = fa3(SELLER, "FV/101/12/2026") + "\n";

@@ -47,7 +47,7 @@ impl Archive {
         let (mut xml, mut signed) = (None, false);
         for place in 0..zip.len().min(8) {
             let file = zip.by_index(place).ok()?;
-            let name = file.name().to_ascii_lowercase();
+            let name = file.name().ok()?.to_ascii_lowercase();
             let mut unpacked = Vec::new();
             if file.take(MAX_UNPACKED).read_to_end(&mut unpacked).ok()? as u64 == MAX_UNPACKED {
                 return None;

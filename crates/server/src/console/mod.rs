@@ -8,6 +8,7 @@
 mod admin;
 mod alerts;
 mod assets;
+mod books;
 mod care;
 mod folders;
 mod form;
@@ -58,6 +59,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(alerts::routes())
         .merge(upload::routes())
         .merge(stripe::routes())
+        .merge(books::routes())
         .merge(payments::routes())
         .merge(folders::routes())
         .merge(admin::routes())

@@ -107,8 +107,10 @@ async fn mark_ticked(request: &PageRequest, ticked: &[Id], mark: &str) -> Result
 }
 
 async fn export(request: PageRequest) -> Result<Response> {
-    let table = request.engine.payments(request.tenant(Scope::Read)?).table(filter(&request.form)?).await?;
-    Ok(attachment("payments.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
+    let (payments, format) =
+        (request.engine.payments(request.tenant(Scope::Read)?), request.form.parse("format")?);
+    let file = payments.table(filter(&request.form)?, format.unwrap_or_default()).await?;
+    Ok(attachment(&file.file_name, file.media_type, Body::from_stream(file.pieces)))
 }
 
 fn amount(it: &Transfer) -> Markup {

@@ -5,6 +5,57 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
+use futures_util::TryStreamExt;
+use kwit_core::{ClientId, words};
+use kwit_engine::{ApiBudget, TableFile, TableFormat};
+
+use super::{ApiError, Reply, caller::spend, query::Pages};
+use crate::App;
+
+words! {
+    /// How a list is given.
+    pub enum ListFormat {
+        Json = "json",
+        Csv = "csv",
+        Xlsx = "xlsx",
+    }
+}
+
+text_parameters!(ListFormat, TableFormat);
+
+query! {
+    pub struct ListShape {
+        /// `json` is the default. `xlsx` is a workbook for people, and `csv` a table for programs.
+        #[param(inline)]
+        format: Option<ListFormat>,
+    }
+}
+
+impl ListShape {
+    /// `None` for JSON. A file counts against the export budget of `payer`.
+    pub async fn table(&self, pages: &Pages, app: &App, payer: ClientId) -> Reply<Option<TableFormat>> {
+        let format = match self.format {
+            None | Some(ListFormat::Json) => return Ok(None),
+            Some(ListFormat::Csv) => TableFormat::Csv,
+            Some(ListFormat::Xlsx) => TableFormat::Xlsx,
+        };
+        if pages.cursor.is_some() || pages.limit.is_some() {
+            return Err(ApiError::bad_parameter(
+                "A file has the whole list, so leave out `cursor` and `limit`.",
+            ));
+        }
+        if app.settings.budgets {
+            spend(app, payer, ApiBudget::Export).await?;
+        }
+        Ok(Some(format))
+    }
+}
+
+/// If it fails midway, the connection is cut before the last chunk, so that a part cannot be taken for the whole.
+pub fn table(file: TableFile) -> Response {
+    let pieces = file.pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
+    attachment(&file.file_name, file.media_type, Body::from_stream(pieces))
+}
 
 const MAX_STEM: usize = 100;
 

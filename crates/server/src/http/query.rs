@@ -175,6 +175,7 @@ text_parameters!(
     kwit_core::Channel,
     kwit_core::Id,
     kwit_core::InvoiceId,
+    kwit_core::Month,
     kwit_core::Replaced,
     kwit_core::State,
     kwit_core::TaxId,

@@ -29,6 +29,8 @@ fn has_file(message: &Value) -> bool {
 }
 
 fn describe_download(reply: &mut Value) {
+    // A list that is JSON unless a file is asked for.
+    let is_optional = reply.pointer("/content/application~1json/schema").is_some();
     // Any file is a stream of bytes, so this is true of the body, although `Content-Type` always has
     // the more exact type. A reply that can only be text needs no such help.
     if members(&reply["content"]).any(|(media_type, _)| !is_text(media_type)) {
@@ -37,6 +39,9 @@ fn describe_download(reply: &mut Value) {
     add_schemas(reply);
     reply["headers"]["Content-Disposition"] =
         json!({"description": "`attachment`, with a name for the file.", "schema": {"type": "string"}});
+    if is_optional {
+        reply["headers"]["Content-Disposition"]["required"] = false.into();
+    }
 }
 
 fn add_schemas(message: &mut Value) {

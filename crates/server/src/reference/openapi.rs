@@ -23,6 +23,7 @@ use crate::http::ProblemDetails;
     tags(
         (name = "Taking invoices", description = "A 202 means that the invoice is on disk. The same content twice is one invoice."),
         (name = "Reading invoices", description = "How far each has got, and its files."),
+        (name = "Books", description = "Registers of sales and purchases, and whether a month is complete."),
         (name = "Inbox", description = "Received invoices of every channel. They are read from Kwit's store, never from the network."),
         (name = "Answers and payments", description = "What a buyer says about a received invoice, and what a seller has been paid. None is ever repeated blindly."),
         (name = "Purchases", description = "What is still to be paid to suppliers, with ready transfer titles."),

@@ -80,9 +80,9 @@ fn forbid_null_body(body: &mut Value) {
     }
 }
 
-/// A reply always has the headers that it lists. utoipa has no way to say so.
+/// A reply always has the headers that it lists, unless one says otherwise. utoipa has no way to say so.
 fn require_headers(reply: &mut Value) {
     for (_, header) in reply.get_mut("headers").into_iter().flat_map(members_mut) {
-        header["required"] = true.into();
+        header["required"] = (header["required"] != false).into();
     }
 }

@@ -29,7 +29,8 @@ text_parameters!(ExportFormat);
 
 query! {
     struct Shape {
-        /// `zip`, the default, has the documents and their receipts; `csv` is a table of the invoices.
+        /// `zip`, the default, has the documents and their receipts; `csv` is a table of the invoices, and `xlsx`
+        /// the same table as a workbook.
         #[param(inline)]
         format: Option<ExportFormat>,
     }
@@ -61,7 +62,8 @@ async fn get_evidence(
     get, path = "/export", tag = "Reading invoices", security(("key" = ["read"])), params(Shape, Filters),
     responses(
         (
-            status = 200, content(("application/zip"), ("text/csv")),
+            status = 200,
+            content(("application/zip"), ("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")),
             description = "The sent invoices that match. A ZIP that lacks anything says so in `LEFT-OUT.txt`.",
             headers(
                 ("Kwit-Empty" = bool, description = "Whether it holds no invoice at all."),

@@ -2,14 +2,12 @@
 
 use axum::{
     Json,
-    body::Body,
     extract::State,
     response::{IntoResponse, Response},
 };
-use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, Channel, ClientId, Id, TaxId, connector::InboxRole};
-use kwit_engine::{BulkMarks, InboxFilter, Marked, NewMarks, Page, ReceivedInvoice};
+use kwit_engine::{BulkMarks, InboxFilter, Marked, NewMarks, Page, ReceivedInvoice, TableFormat};
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -19,7 +17,7 @@ use crate::{
         Reply,
         body::Fields,
         caller::{Caller, Export, Read, Submit},
-        download::attachment,
+        download::table,
         query::{OfClient, Pages, PathId},
     },
 };
@@ -151,15 +149,24 @@ async fn mark_received_invoices(
     Ok(Json(app.engine.payments(&caller.tenant).mark(marks, caller.query.into()).await?))
 }
 
+query! {
+    struct Shape {
+        /// `csv` is the default, and `xlsx` the same table as a workbook.
+        #[param(inline)]
+        format: Option<TableFormat>,
+    }
+}
+
 /// Export the inbox
 ///
 /// A table, with the list's filters. It is streamed, and if it fails midway the connection is cut
 /// before the last chunk.
 #[utoipa::path(
-    get, path = "/inbox/export", tag = "Inbox", security(("key" = ["read"])), params(Filters),
+    get, path = "/inbox/export", tag = "Inbox", security(("key" = ["read"])), params(Shape, Filters),
     responses(
         (
-            status = 200, description = "The received invoices that match.", content(("text/csv")),
+            status = 200, description = "The received invoices that match.",
+            content(("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")),
             headers(
                 ("Kwit-Empty" = bool, description = "Whether it holds no invoice at all."),
                 ("Kwit-Left-Out-Sent" = u64, description = "The client's sent invoices of the period. `GET /export` has them."),
@@ -168,15 +175,13 @@ async fn mark_received_invoices(
         (status = 422, description = "`unknown-client`: there is no such client."),
     ),
 )]
-async fn export_inbox(State(app): State<App>, caller: Caller<Export, Filters>) -> Reply<Response> {
-    let (inbox, filter) = (app.engine.inbox(&caller.tenant), InboxFilter::from(caller.query));
+async fn export_inbox(State(app): State<App>, caller: Caller<Export, (Shape, Filters)>) -> Reply<Response> {
+    let (Shape { format }, filters) = caller.query;
+    let (inbox, filter) = (app.engine.inbox(&caller.tenant), InboxFilter::from(filters));
     let coverage = inbox.coverage(filter.clone()).await?;
     let headers = [
         ("kwit-empty", coverage.is_empty.to_string()),
         ("kwit-left-out-sent", coverage.left_out.sent.to_string()),
     ];
-    let pieces = inbox.table(filter).await?;
-    let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
-    Ok((headers, attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(pieces)))
-        .into_response())
+    Ok((headers, table(inbox.table(filter, format.unwrap_or_default()).await?)).into_response())
 }

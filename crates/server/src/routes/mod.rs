@@ -21,8 +21,10 @@ mod invoices;
 mod keys;
 mod leaving;
 mod metrics;
+mod month_end;
 mod participants;
 mod payments;
+mod register;
 mod responses;
 mod status;
 mod stripe;
@@ -65,6 +67,8 @@ pub fn all() -> Routes {
         webhooks::routes(),
         stripe::routes(),
         exports::routes(),
+        register::routes(),
+        month_end::routes(),
         payments::routes(),
         folders::routes(),
         leaving::routes(),

@@ -2,14 +2,11 @@
 
 use axum::{
     Json,
-    body::Body,
     extract::State,
-    http::header,
     response::{IntoResponse, Response},
 };
-use futures_util::TryStreamExt;
 use jiff::civil::Date;
-use kwit_core::{ClientId, Id, TaxId, words};
+use kwit_core::{ClientId, Id, TaxId};
 use kwit_engine::{Page, PaymentFilter, PaymentIdentifier, PaymentList, PaymentState, QuotedInvoice};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -19,9 +16,10 @@ use super::{Created, Routes, added};
 use crate::{
     App,
     http::{
-        ApiError, Reply,
+        Reply,
         body::Fields,
         caller::{Caller, Lookup, Read, Submit},
+        download::{ListShape, table},
         query::{OfClient, Pages},
     },
 };
@@ -33,14 +31,7 @@ pub fn routes() -> Routes {
         .routes(routes!(look_up_title))
 }
 
-words! {
-    enum ListFormat {
-        Json = "json",
-        Csv = "csv",
-    }
-}
-
-text_parameters!(PaymentState, ListFormat);
+text_parameters!(PaymentState);
 
 query! {
     struct Filters {
@@ -52,9 +43,6 @@ query! {
         state: Option<PaymentState>,
         /// A tax id, with or without its country.
         seller: Option<TaxId>,
-        /// `json`, the default, gives a page; `csv` gives the whole list.
-        #[param(inline)]
-        format: Option<ListFormat>,
     }
 }
 
@@ -80,32 +68,32 @@ struct NewIdentifier {
 /// Each purchase that is not marked as paid, with its corrections netted. The first to be due is first. What
 /// must not simply be transferred is counted in `apart`, and listed under its own `state`.
 #[utoipa::path(
-    get, path = "/payments", tag = "Purchases", security(("key" = ["read"])), params(Filters, Pages),
+    get, path = "/payments", tag = "Purchases", security(("key" = ["read"])), params(Filters, ListShape, Pages),
     responses(
-        (status = 200, description = "Those that match every filter.", content((PaymentList = "application/json"), (String = "text/csv"))),
+        (
+            status = 200, description = "A page of those that match every filter, or all of them as a file.",
+            content(
+                (PaymentList = "application/json"), ("text/csv"),
+                ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+            ),
+        ),
         (status = 422, description = "`unknown-client`: there is no such client."),
     ),
 )]
 async fn list_purchases_to_pay(
     State(app): State<App>,
-    caller: Caller<Read, (Filters, Pages)>,
+    caller: Caller<Read, (Filters, (ListShape, Pages))>,
 ) -> Reply<Response> {
-    let (Filters { client, due_to, state, seller, format }, pages) = caller.query;
+    let (Filters { client, due_to, state, seller }, (shape, pages)) = caller.query;
+    let format = shape.table(&pages, &app, caller.tenant.owner(client.clone())?).await?;
     let (payments, filter) = (
         app.engine.payments(&caller.tenant),
         PaymentFilter { client, state: state.unwrap_or_default(), seller, due_to },
     );
-    if format != Some(ListFormat::Csv) {
-        return Ok(Json(payments.list(filter, pages.into()).await?).into_response());
-    }
-    if pages.cursor.is_some() || pages.limit.is_some() {
-        return Err(ApiError::bad_parameter(
-            "A table has the whole list, so leave out `cursor` and `limit`.",
-        ));
-    }
-    let pieces = payments.table(filter).await?;
-    let pieces = pieces.inspect_err(|error| tracing::error!(%error, "an export was cut short"));
-    Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], Body::from_stream(pieces)).into_response())
+    Ok(match format {
+        Some(format) => table(payments.table(filter, format).await?),
+        None => Json(payments.list(filter, pages.into()).await?).into_response(),
+    })
 }
 
 /// Get a collective identifier

@@ -24,19 +24,19 @@ async fn a_client_downloads_its_own_zip_with_a_key_that_may_read_all_of_it() {
     assert!(reply.header("content-disposition").starts_with("attachment; filename=\"acme_2"));
     let mut zip = zip::ZipArchive::new(Cursor::new(reply.bytes)).unwrap();
     let count = zip.len();
-    let mut text = |name: &str| {
-        let mut text = String::new();
-        zip.by_name(name).unwrap().read_to_string(&mut text).unwrap();
-        text
+    let mut file = |name: &str| {
+        let mut bytes = Vec::new();
+        zip.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
+        bytes
     };
-    let sums = text("SHA256SUMS");
-    assert_eq!((sums.lines().count(), count), (7, 8), "{sums}");
+    let sums = String::from_utf8(file("SHA256SUMS")).unwrap();
+    assert_eq!((sums.lines().count(), count), (9, 10), "{sums}");
     for (hash, name) in sums.lines().map(|line| line.split_once("  ").unwrap()) {
-        assert_eq!(Sha256::of(text(name).as_bytes()).to_string(), hash);
-        assert!(!text(name).contains("OTHER/1"));
+        assert_eq!(Sha256::of(&file(name)).to_string(), hash);
+        assert!(!String::from_utf8_lossy(&file(name)).contains("OTHER/1"));
     }
     assert!(sums.contains(&Sha256::of(&rig.xml("FV/1")).to_string()));
-    assert!(text("LEFT-OUT.txt").starts_with("Invoices with no verdict, and so no receipt: 1."));
+    assert!(file("LEFT-OUT.txt").starts_with(b"Invoices with no verdict, and so no receipt: 1."));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -25,7 +25,10 @@ async fn every_route_needs_the_scope_that_it_documents_and_names_an_unknown_para
         callers.push((scope, rig.caller(None, &[scope]).await));
     }
     for (method, template, about) in operations() {
-        let path = format!("{}?colour=red", template.replace("{id}", NO_ID).replace("{number}", "1"));
+        let mut path = format!("{}?colour=red", template.replace("{id}", NO_ID).replace("{number}", "1"));
+        if about["parameters"].as_array().into_iter().flatten().any(|it| it["name"] == "month") {
+            path += "&month=2026-12";
+        }
         let Some(needed) = about["security"][0]["key"][0].as_str() else {
             assert!(["/health", "/ready", "/stripe/{client}"].contains(&template), "{template} needs no key");
             continue;
@@ -71,6 +74,8 @@ async fn another_clients_objects_are_not_there() {
     assert_eq!(key.field("client"), "acme");
     let webhook = json!({"url": format!("http://{}/health", rig.server.address)});
     let webhook_id = acme.post_json("/webhooks", &webhook).await.expect(201).field("id");
+    crate::watched_folders::troubled_folder(&rig.world.engine, "acme", &[("a.xml", None)]).await;
+    let first = async |list| acme.list(list, "id").await[0].as_str().unwrap().to_owned();
 
     for (method, template, _) in operations().filter(|(_, path, _)| path.contains("{id}")) {
         let (id, body) = match template.split('/').nth(1).unwrap() {
@@ -90,6 +95,13 @@ async fn another_clients_objects_are_not_there() {
             "webhooks" if method == Method::PUT => (webhook_id.clone(), webhook.clone()),
             "webhooks" => (webhook_id.clone(), json!({})),
             "keys" => (key.field("id"), json!({})),
+            "folders" if template.contains("/files/") => (first("/folders/files").await, json!({})),
+            // Only the operator forgets a folder, so every id gets the same refusal.
+            "folders" => {
+                let path = template.replace("{id}", &first("/folders").await);
+                send(other.request(method, &path)).await.problem(403, "forbidden");
+                continue;
+            }
             // The directory is public.
             "peppol" => continue,
             "clients" => ("acme".to_owned(), json!({})),
@@ -100,7 +112,9 @@ async fn another_clients_objects_are_not_there() {
             .body(body.to_string());
         send(request).await.problem(404, "not-found");
     }
-    for list in ["/invoices", "/inbox", "/responses", "/credentials", "/webhooks"] {
+    for list in
+        ["/invoices", "/inbox", "/responses", "/credentials", "/webhooks", "/folders", "/folders/files"]
+    {
         assert!(other.list(list, "id").await.is_empty());
         let mut owners = rig.operator.list(list, "client").await;
         owners.dedup();

@@ -54,7 +54,7 @@ impl Readers {
 
 type ReadFigures = fn(&OldInvoice) -> Figures;
 
-/// An invoice that was stored without its `amounts` and `due_date`.
+/// An invoice that was stored without its [`Figures`].
 pub struct OldInvoice {
     pub channel: Channel,
     pub created_at: Timestamp,
@@ -264,9 +264,9 @@ impl Tx<'_> {
             let [number, seller_name] = [&it.number, &it.seller.name].map(|text| text.as_deref().map(folded));
             self.run(
                 "UPDATE inbox SET particulars = ?2, number = ?3, seller_name = ?4, buyer = ?5, buyer_country = ?6,
-                     supplier = ?7
+                     supplier = ?7, booking = ?8
                  WHERE key = ?1",
-                params![key, Json(&it), number, seller_name, buyer.national, buyer.country, supplier_of(&it)],
+                params![key, Json(&it), number, seller_name, buyer.national, buyer.country, supplier_of(&it), Json(&it.booking)],
             )?;
             // Nothing says which of them were paid, and a warning on every usual account would soon be ignored.
             self.trust_accounts(client, &it, None)?;
@@ -305,10 +305,14 @@ impl Tx<'_> {
 
 impl Sent {
     fn convert(&self, read: ReadFigures) -> Result<Converted> {
-        let Figures { amounts, due_date } = read(&self.old);
+        let Figures { amounts, due_date, booking } = read(&self.old);
         let with_figures = || {
             let mut details: BTreeMap<&str, Box<RawValue>> = serde_json::from_str(&self.details)?;
-            details.extend([("amounts", to_raw_value(&amounts)?), ("due_date", to_raw_value(&due_date)?)]);
+            details.extend([
+                ("amounts", to_raw_value(&amounts)?),
+                ("due_date", to_raw_value(&due_date)?),
+                ("booking", to_raw_value(&booking)?),
+            ]);
             serde_json::Result::Ok((serde_json::to_string(&details)?, serde_json::from_str(&self.details)?))
         };
         let (details, named) = with_figures().map_err(|_| Error::Corrupt("an invoice's details"))?;

@@ -237,7 +237,7 @@ fn read(row: &mut Row<'_>) -> Result<FileRecord> {
 }
 
 impl Tx<'_> {
-    pub(super) fn files_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<FileRecord>> {
+    pub(crate) fn files_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<FileRecord>> {
         self.rows(&format!("SELECT key, {DROPPED}, {OWN} FROM watched_files WHERE {condition}"), params, read)
     }
 

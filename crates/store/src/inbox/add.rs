@@ -135,13 +135,13 @@ impl Tx<'_> {
         let buyer = SearchedId::of(buyer.tax_id.as_ref());
         let key = ReceivedKey(self.connection.insert(
             "INSERT INTO inbox (id, client, channel, network_id, roles, particulars, sha256, received_at, number,
-                 issue_date, seller, seller_name, hundredths, buyer, buyer_country, supplier, taxpayer, envelope)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)",
+                 issue_date, seller, seller_name, hundredths, buyer, buyer_country, supplier, taxpayer, envelope, booking)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)",
             params![
                 id, to.client, stored_channel(to.channel), network_id, bit(role), Json(&particulars), sha256, self.now(),
                 number.as_deref().map(folded), day, seller.tax_id.as_ref().map(|id| id.national()),
                 seller.name.as_deref().map(folded), total.map(search::hundredths), buyer.national, buyer.country,
-                supplier_of(&particulars), to.taxpayer, envelope,
+                supplier_of(&particulars), to.taxpayer, envelope, Json(&particulars.booking),
             ],
         )?);
         self.run("INSERT INTO inbox_documents VALUES (?1, ?2)", params![key, bytes])?;

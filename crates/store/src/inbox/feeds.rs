@@ -124,14 +124,22 @@ impl Tx<'_> {
         Ok(feeds.into_iter().filter(|it| it.next_step_at().is_some()).min_by_key(InboxFeed::next_step_at))
     }
 
+    /// The one that reads what the network holds under the account's seller, once it has been asked for.
+    pub fn filings_feed(&mut self, account: AccountKey) -> Result<Option<InboxFeed>> {
+        Ok(self
+            .inbox_feeds_where("account = ?1 AND source = ?2", params![account, InboxSource::Filings])?
+            .pop())
+    }
+
+    /// Those that fill an inbox.
     pub fn active_inbox_feeds(
         &mut self,
         only: Option<&ClientId>,
         paging: &Paging,
     ) -> Result<Page<InboxFeed>> {
         let feeds = self.inbox_feeds_where(
-            "active = 1 AND client = COALESCE(?1, client) AND feed.key > ?2 ORDER BY feed.key LIMIT ?3",
-            params![only, paging.key()?.unwrap_or(0), paging.rows()],
+            "active = 1 AND source <> ?4 AND client = COALESCE(?1, client) AND feed.key > ?2 ORDER BY feed.key LIMIT ?3",
+            params![only, paging.key()?.unwrap_or(0), paging.rows(), InboxSource::Filings],
         )?;
         Ok(paging.page(feeds, |feed| feed.key.0.to_string()))
     }

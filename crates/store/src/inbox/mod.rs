@@ -96,7 +96,7 @@ fn read(row: &mut Row<'_>) -> Result<(ReceivedKey, ReceivedInvoice)> {
     Ok((key, invoice))
 }
 
-fn bit(role: InboxRole) -> i64 {
+pub(crate) fn bit(role: InboxRole) -> i64 {
     match role {
         InboxRole::Buyer => 1,
         InboxRole::Seller => 2,

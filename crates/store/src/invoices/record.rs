@@ -4,8 +4,8 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{
-    Amount, Amounts, Corrected, FilingCheck, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr, Sha256,
-    connector::Lot, words,
+    Amount, Amounts, Booking, Corrected, FilingCheck, Finding, Invoice, InvoiceId, Metadata, Mode, Party, Qr,
+    Sha256, connector::Lot, words,
 };
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,7 @@ pub struct InvoiceRecord {
     pub content_hash: Sha256,
     pub size: u32,
     pub invoice: Invoice,
+    pub booking: Booking,
     pub delivery: Delivery,
 }
 
@@ -85,6 +86,8 @@ pub(super) struct Details<'a> {
     total: Amount,
     amounts: Cow<'a, Option<Amounts>>,
     due_date: Option<Date>,
+    #[serde(default)]
+    booking: Cow<'a, Booking>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     corrects: Cow<'a, [Corrected]>,
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
@@ -108,6 +111,7 @@ impl<'a> Details<'a> {
             total: it.total,
             amounts: Cow::Borrowed(&it.amounts),
             due_date: it.due_date,
+            booking: Cow::Borrowed(&record.booking),
             corrects: Cow::Borrowed(&it.corrects),
             metadata: Cow::Borrowed(&it.metadata),
             qr: Cow::Borrowed(&it.qr),
@@ -210,7 +214,16 @@ pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         awaits,
         trouble_since,
     };
-    Ok(InvoiceRecord { key, account, lot, content_hash, size, invoice, delivery })
+    Ok(InvoiceRecord {
+        key,
+        account,
+        lot,
+        content_hash,
+        size,
+        invoice,
+        booking: details.booking.into_owned(),
+        delivery,
+    })
 }
 
 /// A lot as one number: the mode in the low two bits, then one bit for each flag.

@@ -48,6 +48,7 @@ pub(super) const FIRST: &[Rows] = &[
 pub(super) const LAST: &[Rows] = &[
     ("inbox_feeds", OF_ACCOUNTS),
     ("lifecycle_feeds", OF_ACCOUNTS),
+    ("watched_folders", OWN),
     ("webhooks", OWN),
     ("accounts", OWN),
     ("clients", "name = ?1"),
@@ -98,8 +99,14 @@ pub(super) const STEPS: &[Step] = &[
     },
     plain("alerts", OWN, "key"),
     plain("api_calls", OWN, "client, budget, number"),
+    plain("filed_elsewhere", OWN, "key"),
     plain("idempotency_keys", OWN, "client, name"),
     plain("invoice_references", OF_ACCOUNTS, "account, name, invoice"),
+    plain("month_end_notes", OWN, "client, month, subject"),
+    plain("payment_identifier_invoices", OWN, "invoice"),
+    plain("payment_identifiers", OWN, "key"),
+    plain("payments", OWN, "invoice"),
+    plain("watched_files", OWN, "key"),
     plain("throughput", OF_ACCOUNTS, "slot, account"),
     Step::Keyed {
         find: "SELECT key, 20000 FROM source_documents WHERE client = ?1 AND key > ?2",

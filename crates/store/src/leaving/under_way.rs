@@ -18,6 +18,12 @@ pub struct UnderWay {
     pub source_documents: u64,
     /// Messages and mails that a sync has listed and not finished with.
     pub inbox_items: u64,
+    /// The folders that are watched for it.
+    pub folders: u64,
+    /// Dropped files that are refused, or are waiting to be taken.
+    pub files: u64,
+    /// Requests for a collective identifier that may still reach the network.
+    pub identifiers: u64,
     /// The enabled webhooks that have yet to be sent some of its events, and how many.
     pub webhook_posts: Vec<(Id, u64)>,
     /// Other clients' credentials that use a login of its own.
@@ -44,6 +50,12 @@ impl Tx<'_> {
                 "inbox_items WHERE due_at IS NOT NULL
                  AND feed IN (SELECT key FROM inbox_feeds WHERE {OF_ACCOUNTS} AND active = 1)"
             ))?,
+            folders: count("watched_folders WHERE client = ?1")?,
+            files: count("watched_files WHERE client = ?1 AND (care_at IS NOT NULL OR area = 'taking')")?,
+            identifiers: self.sure_value(
+                "SELECT COUNT(*) FROM payment_identifiers WHERE client = ?1 AND identifier IS NULL AND unsettled_until > ?2",
+                params![client, self.now()],
+            )?,
             webhook_posts: self.posts_to_come(client)?,
             borrowers: self.rows(
                 "SELECT borrower.client, borrower.id FROM credentials lender JOIN credentials borrower ON borrower.uses = lender.id

@@ -42,6 +42,8 @@ words! {
         EnrollmentFailed = "enrollment_failed",
         /// A sync is stalled, or has had to leave invoices out.
         InboxIncomplete = "inbox_incomplete",
+        /// The network holds invoices under a seller that Kwit did not send.
+        FiledElsewhere = "filed_elsewhere",
         /// A receiver answered 410.
         WebhookDisabled = "webhook_disabled",
     }

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::Transfer;
 use crate::{
-    Result, Tx,
+    Page, Paging, Result, Tx,
     db::{Json, List},
 };
 
@@ -53,6 +53,21 @@ pub struct IdentifierRequest {
 }
 
 impl Tx<'_> {
+    /// All that have been made for the client, oldest first.
+    pub fn client_identifiers(
+        &mut self,
+        client: &ClientId,
+        paging: &Paging,
+    ) -> Result<Page<PaymentIdentifier>> {
+        let found: Vec<(i64, _)> = self.rows(
+            "SELECT key, answer FROM payment_identifiers WHERE client = ?1 AND key > ?2 AND answer IS NOT NULL
+             ORDER BY key LIMIT ?3",
+            params![client, paging.key()?.unwrap_or(0), paging.rows()],
+            |row| Ok((row.take()?, row.json()?)),
+        )?;
+        Ok(paging.page(found, |(key, _)| key.to_string()).map(|(_, identifier)| identifier))
+    }
+
     /// Stores the request, unless it is there.
     pub fn add_identifier_request(&mut self, client: &ClientId, fingerprint: Sha256) -> Result<()> {
         self.run(

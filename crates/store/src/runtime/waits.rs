@@ -38,12 +38,16 @@ const WAITS: &[Column] = &[
     ("nodes.seen_at", ALL),
     ("outbox.next_attempt_at", ALL),
     ("outbox.trouble_since", ALL),
+    ("payment_identifiers.unsettled_until", ALL),
     ("quotas.paused_until", ALL),
     ("restores.gap_ended_at", ALL),
     ("seller_circuits.tried_at", ALL),
     ("signs.counted_until", ALL),
     ("source_links.free_at", ALL),
     ("source_links.paused_until", ALL),
+    ("watched_folders.care_at", ALL),
+    ("watched_folders.looked_at", ALL),
+    ("watched_folders.worked_at", ALL),
     ("webhooks.due_at", ALL),
     ("webhooks.free_at", ALL),
     ("webhooks.old_secret_until", ALL),
@@ -75,6 +79,7 @@ const REMINDERS: &[Column] = &[
     ("outbox.look_at", ALL),
     ("restores.backed_up_at", ALL),
     ("source_documents.care_at", ALL),
+    ("watched_files.care_at", ALL),
 ];
 
 /// Times that stand for "long ago" or "never" stay as they are. This is in the year 8307.
@@ -128,7 +133,8 @@ mod tests {
         outbox.updated_at shipments.accepted_at shipments.dispatched_at shipments.submitted_at
         source_documents.created_at source_documents.deadline_at source_documents.updated_at
         source_links.caught_up_at verdicts.accepted_at verdicts.extended_deadline_at verdicts.handed_at
-        verdicts.updated_at webhooks.created_at webhooks.updated_at";
+        verdicts.updated_at webhooks.created_at webhooks.updated_at month_end_notes.created_at
+        watched_files.created_at watched_files.deadline_at watched_files.updated_at";
 
     #[test]
     fn every_time_column_is_either_shifted_or_fixed() {

@@ -253,7 +253,7 @@ impl Tx<'_> {
         self.column("SELECT body FROM source_events WHERE document = ?1 ORDER BY key", params![document])
     }
 
-    pub(super) fn source_records(
+    pub(crate) fn source_records(
         &mut self,
         condition: &str,
         params: &[Value<'_>],

@@ -18,7 +18,7 @@ mod terms;
 mod totals;
 
 use jiff::Timestamp;
-use kwit_core::{Amount, Channel};
+use kwit_core::{Amount, Channel, Figures};
 use rust_decimal::Decimal;
 
 use self::entries::Entries;
@@ -73,7 +73,15 @@ pub(crate) fn document(
         writer.totals(xml);
         writer.lines(xml);
     });
-    written.checked(channel, now, report)
+    let mut document = written.checked(channel, now, report)?;
+    let Figures { amounts, booking, .. } = &mut document.facts.figures;
+    let rates = [Some(&sums.after), sums.before.as_ref()].map(|state| Some(state?.exchange_rate?.0));
+    if let (Some(amounts), [Some(rate), former]) = (amounts, rates)
+        && former.is_none_or(|former| former == rate)
+    {
+        booking.conversion = super::booking::conversion(amounts, Some(rate));
+    }
+    Some(document)
 }
 
 impl Writer<'_> {

@@ -3,6 +3,7 @@
 mod amounts;
 mod api;
 mod assumptions;
+mod booking;
 mod books;
 mod cash_discounts;
 mod chains;

@@ -34,6 +34,7 @@ fn key_fields_are_read() {
             }))
             .unwrap(),
             due_date: Some(date(2027, 1, 4)),
+            booking: Default::default(),
         },
         corrects: vec![],
         has_attachment: false,

@@ -6,6 +6,7 @@
 //! the cursor commits with the listed items, and `collect` then fetches those.
 
 mod collect;
+pub(crate) mod filings;
 mod schedule;
 
 use std::time::Duration;
@@ -14,7 +15,7 @@ use futures_util::FutureExt;
 use jiff::Timestamp;
 use kwit_core::{
     ClientId, Id, Problem,
-    connector::{Download, Fetch, FetchRequest, Halt, Inbox},
+    connector::{Download, Fetch, FetchRequest, Halt, Inbox, InboxRole, InboxSource},
     waits::{after, jittered},
 };
 use kwit_store::{
@@ -110,6 +111,7 @@ impl<'a> Step<'a> {
         let beginning = self.inbox.beginning(self.engine.now());
         let request = self.commit(move |_, tx, feed| {
             schedule::drop_replaced_run(feed);
+            let beginning = filings::beginning(feed, beginning);
             let run = schedule::run(&mut feed.position, beginning, tx.now());
             Ok(FetchRequest {
                 role: feed.role,
@@ -154,12 +156,18 @@ impl<'a> Step<'a> {
             let is_last = extent.is_some();
             let stored = self.commit(move |engine, tx, feed| {
                 let now = tx.now();
-                let documents = arrivals.into_iter().map(|it| (feed.role, it)).collect();
-                tx.lock_inbox(&feed.name.client)?;
-                let new = tx.receive(&recipient(feed), Delivered { documents, envelope: None }, || {
-                    Id::new(now, &*engine.random)
-                })?;
-                feed.position.run.iter_mut().for_each(|run| run.received += new);
+                if feed.role == InboxRole::Seller {
+                    engine.compare_filings(tx, feed, &arrivals, extent.is_some())?;
+                }
+                if feed.source != InboxSource::Filings {
+                    let documents = arrivals.into_iter().map(|it| (feed.role, it)).collect();
+                    tx.lock_inbox(&feed.name.client)?;
+                    let new =
+                        tx.receive(&recipient(feed), Delivered { documents, envelope: None }, || {
+                            Id::new(now, &*engine.random)
+                        })?;
+                    feed.position.run.iter_mut().for_each(|run| run.received += new);
+                }
                 let Some(extent) = extent else { return Ok(()) };
                 extent.gap.iter().try_for_each(|gap| engine.alert_on_sync(tx, feed, &gap.problem))?;
                 schedule::advance(feed, extent, beginning, now, engine.jitter());
@@ -201,6 +209,10 @@ fn wait(feed: &mut InboxFeed, until: Timestamp, now: Timestamp) {
 
 impl Engine {
     fn alert_on_sync(&self, tx: &mut Tx<'_>, feed: &InboxFeed, problem: &Problem) -> Result<()> {
+        // A credential need not have the right to read. The month's report says what that leaves unknown.
+        if feed.source == InboxSource::Filings {
+            return Ok(());
+        }
         let AccountName { client, channel, seller } = feed.name.clone();
         let name = format!("sync {client} {channel} {seller} {}", problem.code);
         let message = format!("The inbox of {seller} may lack invoices. {}", problem.message);

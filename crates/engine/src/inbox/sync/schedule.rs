@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{
     Problem,
-    connector::{Extent, Gap},
+    connector::{Extent, Gap, InboxSource},
     waits::{Backoff, after, before, between, jittered},
 };
 use kwit_store::{InboxFeed, SyncPosition, SyncRun};
@@ -94,6 +94,8 @@ pub(super) fn advance(
     }
     match &mut position.request {
         Some(request) => request.waited = true,
+        // A server asks for the next run, so that a command which only sends never makes one.
+        None if feed.source == InboxSource::Filings => feed.due_at = None,
         None => feed.due_at = Some(after(now, jittered(PACE, jitter))),
     }
 }

@@ -3,16 +3,22 @@
 use std::collections::{HashSet, VecDeque};
 
 use bytes::Bytes;
-use futures_util::{Stream, stream};
+use futures_util::{
+    Stream, StreamExt,
+    stream::{self, BoxStream},
+};
+use jiff::Timestamp;
 use kwit_core::{InvoiceId, words};
 use kwit_store::{InvoiceFilter, InvoiceRecord, Paging, Tx};
 
 use super::{
-    Coverage, document_extension, plain, receipt_extension, table,
+    Coverage,
+    columns::COLUMNS,
+    document_extension, plain, receipt_extension,
     zip::{File, Zip},
 };
 use crate::{
-    Engine, Invoices, Result, TenantScope,
+    Engine, Invoices, Result, TableFile, TableFormat, TablePart, TenantScope,
     runtime::{WhenBusy, Work, offload},
 };
 
@@ -33,6 +39,8 @@ words! {
         Zip = "zip",
         /// A table of the invoices.
         Csv = "csv",
+        /// The same table as a workbook.
+        Xlsx = "xlsx",
     }
 }
 
@@ -42,6 +50,11 @@ pub struct Export {
     pub file_name: String,
     pub media_type: &'static str,
     pub coverage: Coverage,
+    pieces: BoxStream<'static, Result<Bytes>>,
+}
+
+/// The invoices that are still to be written.
+struct Listing {
     engine: Engine,
     filter: InvoiceFilter,
     /// The next page, if there is one.
@@ -49,13 +62,6 @@ pub struct Export {
     waiting: VecDeque<InvoiceRecord>,
     /// Only with `updated_since`, where an invoice that changes meanwhile comes round again.
     seen: HashSet<InvoiceId>,
-    output: Output,
-}
-
-enum Output {
-    Zip(Box<Zip>),
-    Csv { begun: bool },
-    Ended,
 }
 
 impl Invoices<'_> {
@@ -65,72 +71,78 @@ impl Invoices<'_> {
         let counted = filter.clone();
         let of = self.tenant.acting_for(filter.client.as_ref());
         let coverage =
-            self.engine.long_read(of, move |_, tx| Coverage::of_sent(tx, &counted, format)).await?;
+            self.engine.long_read(of.clone(), move |_, tx| Coverage::of_sent(tx, &counted, format)).await?;
         let parts = [
             Some("invoices".to_owned()),
             filter.client.as_ref().map(ToString::to_string),
             filter.issued_from.map(|date| date.to_string()),
             filter.issued_to.map(|date| date.to_string()),
         ];
-        let (media_type, output) = match format {
-            ExportFormat::Zip => ("application/zip", Output::Zip(Box::new(Zip::new()))),
-            ExportFormat::Csv => ("text/csv; charset=utf-8", Output::Csv { begun: false }),
-        };
-        let mut export = Export {
-            file_name: format!("{}.{format}", parts.into_iter().flatten().collect::<Vec<_>>().join("_")),
-            media_type,
-            coverage,
+        let stem = parts.into_iter().flatten().collect::<Vec<_>>().join("_");
+        let mut listing = Listing {
             engine: self.engine.clone(),
             filter,
             paging: Some(Paging::first(INVOICES_A_PAGE)),
             waiting: VecDeque::new(),
             seen: HashSet::new(),
-            output,
         };
-        export.refill().await?;
-        Ok(export)
+        listing.refill().await?;
+        let table = match format {
+            ExportFormat::Csv => TableFormat::Csv,
+            ExportFormat::Xlsx => TableFormat::Xlsx,
+            ExportFormat::Zip => {
+                let pieces = listing.into_zip(of, notes_file(&coverage, self.engine.now())).boxed();
+                return Ok(Export {
+                    file_name: format!("{stem}.zip"),
+                    media_type: "application/zip",
+                    coverage,
+                    pieces,
+                });
+            }
+        };
+        let TableFile { file_name, media_type, pieces } =
+            self.engine.table_file(of, (&stem, table), listing.into_table())?;
+        Ok(Export { file_name, media_type, coverage, pieces })
     }
 }
 
 impl Export {
     /// The file, in pieces. After an error it ends, and what came before is not the whole.
-    pub fn into_stream(self) -> impl Stream<Item = Result<Bytes>> + Send + 'static {
-        stream::try_unfold(self, |mut export| async move {
-            Ok(export.next_piece().await?.map(|piece| (piece.into(), export)))
+    pub fn into_stream(self) -> BoxStream<'static, Result<Bytes>> {
+        self.pieces
+    }
+}
+
+impl Listing {
+    fn into_table(self) -> impl Stream<Item = Result<TablePart>> {
+        let rows = stream::try_unfold(self, |mut listing| async move {
+            listing.refill().await?;
+            let records = std::mem::take(&mut listing.waiting);
+            let invoices = records.iter().map(|record| &record.invoice);
+            let rows = TablePart::rows(COLUMNS, invoices, |it| listing.engine.time_zone(Some(it.channel)));
+            Ok((!records.is_empty()).then_some((rows, listing)))
+        });
+        stream::iter([Ok(TablePart::sheet("Invoices", COLUMNS))]).chain(rows)
+    }
+
+    fn into_zip(self, of: TenantScope, notes: Option<File>) -> impl Stream<Item = Result<Bytes>> {
+        stream::try_unfold(Some((self, Box::new(Zip::new()), of, notes)), |state| async move {
+            let Some((mut listing, mut zip, of, notes)) = state else { return Ok(None) };
+            listing.refill().await?;
+            let mut records = std::mem::take(&mut listing.waiting);
+            if records.is_empty() {
+                let end =
+                    offload(move || Result::<_>::Ok([zip.add(notes.as_slice())?, zip.finish()?].concat()));
+                return Ok(Some((end.await??.into(), None)));
+            }
+            let engine = &listing.engine;
+            let (files, rest) = engine.read(move |_, tx| Ok((files(tx, &mut records)?, records))).await?;
+            let work = Work { of: of.clone(), bytes: files.iter().map(|file| file.bytes.len()).sum() };
+            let (piece, zip) =
+                engine.on_validator(work, WhenBusy::Wait, move || (zip.add(&files), zip)).await?;
+            listing.waiting = rest;
+            Ok(Some((piece?.into(), Some((listing, zip, of, notes)))))
         })
-    }
-
-    async fn next_piece(&mut self) -> Result<Option<Vec<u8>>> {
-        self.refill().await?;
-        let mut records = std::mem::take(&mut self.waiting);
-        match std::mem::replace(&mut self.output, Output::Ended) {
-            Output::Ended => Ok(None),
-            Output::Csv { begun: true } if records.is_empty() => Ok(None),
-            Output::Csv { begun } => {
-                self.output = Output::Csv { begun: true };
-                table::rows(records.iter().map(|record| &record.invoice), !begun).map(Some)
-            }
-            Output::Zip(mut zip) if records.is_empty() => {
-                let notes = self.notes_file();
-                offload(move || Ok(Some([zip.add(notes.as_slice())?, zip.finish()?].concat()))).await?
-            }
-            Output::Zip(mut zip) => {
-                let (files, rest) =
-                    self.engine.read(move |_, tx| Ok((files(tx, &mut records)?, records))).await?;
-                let of = TenantScope::Operator.acting_for(self.filter.client.as_ref());
-                let work = Work { of, bytes: files.iter().map(|file| file.bytes.len()).sum() };
-                let pack = move || (zip.add(&files), zip);
-                let (piece, zip) = self.engine.on_validator(work, WhenBusy::Wait, pack).await?;
-                (self.output, self.waiting) = (Output::Zip(zip), rest);
-                piece.map(Some)
-            }
-        }
-    }
-
-    fn notes_file(&self) -> Option<File> {
-        let text: String = self.coverage.notes().into_iter().map(|note| note + "\r\n").collect();
-        let name = NOTES_FILE.to_owned();
-        (!text.is_empty()).then(|| File { name, modified_at: self.engine.now(), bytes: text.into() })
     }
 
     /// Leaves nothing waiting only at the end of the list.
@@ -148,6 +160,11 @@ impl Export {
         }
         Ok(())
     }
+}
+
+fn notes_file(coverage: &Coverage, now: Timestamp) -> Option<File> {
+    let text: String = coverage.notes().into_iter().map(|note| note + "\r\n").collect();
+    (!text.is_empty()).then(|| File { name: NOTES_FILE.to_owned(), modified_at: now, bytes: text.into() })
 }
 
 /// The files of as many of `records` as make one piece.

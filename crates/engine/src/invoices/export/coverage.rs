@@ -45,7 +45,7 @@ impl Coverage {
         let counts = tx.export_counts(filter)?;
         let (documents, receipts) = match format {
             ExportFormat::Zip => (counts.without_document, counts.without_receipt),
-            ExportFormat::Csv => (0, 0),
+            ExportFormat::Csv | ExportFormat::Xlsx => (0, 0),
         };
         let received = tx.received_count(period.client.as_ref(), period.issued_from, period.issued_to)?;
         let left_out = LeftOut { received, sent: 0, documents, receipts };
@@ -91,7 +91,7 @@ impl Coverage {
                 receipts,
                 format!(
                     "Invoices with no receipt in this export: {receipts}. They are not accepted yet, their \
-                     receipt has not come, or a person marked them as filed. The CSV's `receipt_ready` shows which."
+                     receipt has not come, or a person marked them as filed. The table's `receipt_ready` shows which."
                 ),
             ),
         ];

@@ -1,9 +1,9 @@
 //! Invoices as files: the `evidence` for one invoice, and the `bulk` export of many with its `coverage`.
 
 mod bulk;
+mod columns;
 mod coverage;
 mod evidence;
-pub mod table;
 mod zip;
 
 use kwit_core::connector::Receipt;

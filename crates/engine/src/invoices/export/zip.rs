@@ -1,15 +1,12 @@
 //! Writing a ZIP from front to back, so that it can be sent while it is made.
 
-use std::{
-    io::{self, Write},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::io::Write;
 
 use flate2::{Compression, write::DeflateEncoder};
 use jiff::Timestamp;
 use rawzip::{CompressionMethod, ZipArchiveWriter, time::UtcDateTime};
 
-use crate::{Error, Result};
+use crate::{Error, Result, runtime::SharedBuffer};
 
 /// One entry.
 pub(super) struct File {
@@ -25,10 +22,6 @@ pub(super) struct Zip {
     encoder: DeflateEncoder<Vec<u8>>,
 }
 
-/// What has been written and not yet taken.
-#[derive(Clone, Default)]
-struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
-
 impl Zip {
     pub fn new() -> Self {
         let (buffer, encoder) =
@@ -39,13 +32,13 @@ impl Zip {
     /// Gives the part of the archive that holds these files.
     pub fn add(&mut self, files: &[File]) -> Result<Vec<u8>> {
         files.iter().try_for_each(|file| self.write(file)).map_err(failed)?;
-        Ok(std::mem::take(&mut self.buffer.bytes()))
+        Ok(self.buffer.take())
     }
 
     /// Gives the last part, which lists the files.
     pub fn finish(self) -> Result<Vec<u8>> {
         self.writer.finish().map_err(failed)?;
-        Ok(std::mem::take(&mut self.buffer.bytes()))
+        Ok(self.buffer.take())
     }
 
     fn write(&mut self, file: &File) -> Result<(), rawzip::Error> {
@@ -65,20 +58,4 @@ impl Zip {
 
 fn failed(_: rawzip::Error) -> Error {
     Error::Internal("a ZIP could not be written")
-}
-
-impl SharedBuffer {
-    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Write for SharedBuffer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

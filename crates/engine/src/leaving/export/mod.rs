@@ -3,6 +3,7 @@
 //! It holds no transaction open, so a slow reader costs the store nothing. The list of hashes comes last.
 
 mod invoices;
+mod lists;
 mod settings;
 mod summary;
 mod sums;
@@ -11,20 +12,17 @@ mod zip;
 use std::collections::VecDeque;
 
 use bytes::Bytes;
-use futures_util::{
-    StreamExt, TryStreamExt,
-    stream::{self, BoxStream},
-};
+use futures_util::{TryStreamExt, stream::BoxStream};
 use jiff::Timestamp;
 use kwit_core::ClientId;
-use kwit_store::{Client, InboxFilter, InvoiceFilter, Page, Paging, SourceFilter, Tx};
+use kwit_store::{Client, Tx};
 use serde::Serialize;
 
 pub use self::summary::{ExportSummary, Missing};
 use self::{invoices::Place, sums::Sums};
 use super::client_erased;
 use crate::{
-    Clients, Engine, Error, ExportFormat, Result, TenantScope,
+    Clients, Engine, Error, Result, TenantScope,
     runtime::{WhenBusy, Work},
 };
 
@@ -126,7 +124,7 @@ impl ClientExport {
         self.summary = summary;
         self.stage = match next {
             Some(place) => Stage::Invoices(place),
-            None => Stage::Tables(tables(&self.engine, &self.client.name).await?),
+            None => Stage::Tables(lists::all(&self.engine, &self.client.name).await?),
         };
         Ok(files)
     }
@@ -173,43 +171,6 @@ fn check_still_there(tx: &mut Tx<'_>, client: &Client) -> Result<()> {
         .filter(|it| it.created_at == client.created_at)
         .map(drop)
         .ok_or_else(client_erased)
-}
-
-async fn tables(engine: &Engine, client: &ClientId) -> Result<VecDeque<LongFile>> {
-    let tenant = TenantScope::Client(client.clone());
-    let sent =
-        engine.invoices(&tenant).export(InvoiceFilter::default(), ExportFormat::Csv).await?.into_stream();
-    let received = engine.inbox(&tenant).table(InboxFilter::default()).await?;
-    let mut files = VecDeque::from([
-        LongFile { name: "sent.csv".to_owned(), parts: sent.boxed() },
-        LongFile { name: "received.csv".to_owned(), parts: received.boxed() },
-    ]);
-    for source in engine.networks.sources.iter().map(|source| source.name()) {
-        let first =
-            engine.sources(&tenant).documents(source, SourceFilter::default(), Paging::first(1)).await?;
-        if !first.items.is_empty() {
-            files.push_back(source_documents(engine.clone(), tenant.clone(), source));
-        }
-    }
-    Ok(files)
-}
-
-/// What became of each document of a billing system, also of those that never became an invoice. One on each line.
-fn source_documents(engine: Engine, tenant: TenantScope, source: &'static str) -> LongFile {
-    let pages = stream::try_unfold(Some(Paging::first(Paging::MAX_LIMIT)), move |paging| {
-        let (engine, tenant) = (engine.clone(), tenant.clone());
-        async move {
-            let Some(paging) = paging else { return Ok(None) };
-            let page = engine.sources(&tenant).documents(source, SourceFilter::default(), paging.clone());
-            let (Page { items, next }, mut lines) = (page.await?, Vec::new());
-            for document in items {
-                serde_json::to_writer(&mut lines, &document).map_err(|_| UNWRITABLE)?;
-                lines.push(b'\n');
-            }
-            Ok(Some((lines.into(), next.map(|cursor| Paging { cursor: Some(cursor), ..paging }))))
-        }
-    });
-    LongFile { name: format!("{source}.jsonl"), parts: pages.boxed() }
 }
 
 const UNWRITABLE: Error = Error::Internal("a record cannot be written as JSON");

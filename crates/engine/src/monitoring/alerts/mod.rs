@@ -113,6 +113,10 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
         AlertKind::InboxIncomplete => {
             (Warning, "Open the inbox, whose sync gives the cause and the next step. Sending is not held up.")
         }
+        AlertKind::FiledElsewhere => (
+            Warning,
+            "Open the month's report, and find out who issued them. If the client also uses other software, set its `other_software`.",
+        ),
         AlertKind::WebhookDisabled => {
             (Warning, "Mend the receiver and enable the webhook. It is then sent what it has missed.")
         }
@@ -120,6 +124,6 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
 }
 
 /// Such as `1 invoice` or `20 invoices`.
-fn count_of_invoices(count: u64) -> String {
+pub(crate) fn count_of_invoices(count: u64) -> String {
     format!("{count} invoice{}", if count == 1 { "" } else { "s" })
 }

@@ -5,18 +5,23 @@ mod folder;
 mod mark;
 mod sync;
 
-use std::{io::Write, path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Result;
 use clap::Args;
-use futures_util::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Amount, Channel, ClientId, TaxId, connector::InboxRole, settings::duration};
-use kwit_engine::{Coverage, Engine, InboxFilter, Paging, ReceivedInvoice, SyncOptions, TenantScope};
+use kwit_engine::{
+    Coverage, Engine, InboxFilter, Paging, ReceivedInvoice, SyncOptions, TableFormat, TenantScope,
+};
 
 use self::folder::Folder;
 use crate::{
     exit::{Exit, usage},
+    files::{self, TableFlags},
     output::{Output, note, or_dash},
     signals,
 };
@@ -24,14 +29,16 @@ use crate::{
 #[derive(Args)]
 pub struct Arguments {
     /// Save the documents here; files that are there already are left alone
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", conflicts_with_all = ["format", "output"])]
     folder: Option<PathBuf>,
     /// Save a PDF beside each document
     #[arg(long, requires = "folder")]
     pdf: bool,
     /// Print a CSV table in place of the list
-    #[arg(long, conflicts_with_all = ["folder", "json"])]
+    #[arg(long, conflicts_with_all = ["folder", "json", "format", "output"])]
     csv: bool,
+    #[command(flatten)]
+    table: TableFlags,
     /// Do not call the network; show what is stored
     #[arg(long)]
     no_sync: bool,
@@ -127,11 +134,12 @@ impl From<Filter> for InboxFilter {
 }
 
 pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<Exit> {
-    let Arguments { folder, pdf, csv, no_sync, resync_from, timeout, accept_gaps, filter, action } =
+    let Arguments { folder, pdf, csv, table, no_sync, resync_from, timeout, accept_gaps, filter, action } =
         arguments;
     if let Some(action) = action {
         return actions::run(action, filter.into(), engine, out).await;
     }
+    let format = if csv { Some(TableFormat::Csv) } else { table.format()? };
     let filter = InboxFilter::from(filter);
     if let Some(client) = &filter.client {
         // A typo would otherwise give an empty inbox that looks complete.
@@ -161,13 +169,15 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         }
     }
 
-    if csv {
+    if let Some(format) = format {
         if note_coverage(engine, &filter).await?.is_empty {
             return Ok(if exit == Exit::Done { Exit::Refused } else { exit });
         }
-        let mut pieces = std::pin::pin!(engine.inbox(&TenantScope::Operator).table(filter).await?);
-        while let Some(piece) = pieces.try_next().await? {
-            std::io::stdout().write_all(&piece)?;
+        let file = engine.inbox(&TenantScope::Operator).table(filter, format).await?;
+        if csv {
+            files::save(file.pieces, Path::new("-")).await?
+        } else {
+            table.save(file, out).await?
         }
         return Ok(exit);
     }

@@ -48,7 +48,7 @@ fn report(it: &SyncStatus) -> Exit {
     let until = it.complete_until.map(|at| format!("; complete until {}", instant(at))).unwrap_or_default();
     let problem = it.problem.as_ref().map(output::problem).unwrap_or_default();
     let source = match it.source {
-        InboxSource::Network => "",
+        InboxSource::Network | InboxSource::Filings => "",
         InboxSource::AccessPoint => " at the access point",
         InboxSource::Mailbox => " in the mailbox",
     };

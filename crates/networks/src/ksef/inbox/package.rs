@@ -156,7 +156,7 @@ fn metadata(zip: &mut Zip) -> Option<BTreeMap<String, Listed>> {
     struct Metadata {
         invoices: Vec<Listed>,
     }
-    let name = zip.file_names().find(|name| base_name(name) == METADATA)?.to_owned();
+    let name = zip.file_names().flatten().find(|name| base_name(name) == METADATA)?.into_owned();
     let json = contents(zip.by_name(&name).ok()?, MAX_METADATA_BYTES)?;
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
     let Metadata { invoices } = serde_json::from_slice(json).ok()?;
@@ -202,7 +202,7 @@ impl Reader {
     /// A file that the metadata does not list is kept too, since the parts' hashes vouch for it.
     fn read(&mut self, index: usize) -> Option<Arrival> {
         let file = self.zip.by_index(index).ok()?;
-        let number = listing::ksef_number(base_name(file.name()).strip_suffix(".xml")?)?;
+        let number = listing::ksef_number(base_name(&file.name().ok()?).strip_suffix(".xml")?)?;
         let bytes = contents(file, MAX_INVOICE_BYTES)?;
         let sha256 = Sha256::of(&bytes);
         if self.listed.get(&number).and_then(|listed| listed.hash).is_some_and(|hash| hash != sha256) {

@@ -59,7 +59,7 @@ pub(super) fn read(
             let mut zip = zip::ZipArchive::new(archive).map_err(|_| UNREADABLE)?;
             for index in 0..zip.len() {
                 let mut file = zip.by_index(index).map_err(|_| UNREADABLE)?;
-                let name = file.name().to_owned();
+                let name = file.name().map_err(|_| UNREADABLE)?.into_owned();
                 if file.is_file() && !show(&name, &mut file)? {
                     break;
                 }

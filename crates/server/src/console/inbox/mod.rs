@@ -106,6 +106,6 @@ async fn export(request: PageRequest) -> Result<Response> {
     if let Some(page) = left_out::page(&request, EXPORT, &inbox.coverage(filter.clone()).await?) {
         return Ok(page.into_response());
     }
-    let table = inbox.table(filter).await?;
-    Ok(attachment("inbox.csv", "text/csv; charset=utf-8", Body::from_stream(table)))
+    let file = inbox.table(filter, request.form.parse("format")?.unwrap_or_default()).await?;
+    Ok(attachment(&file.file_name, file.media_type, Body::from_stream(file.pieces)))
 }

@@ -39,7 +39,9 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
     let tools = html! {
         @if request.may(Scope::Submit) { a .button href=(ADD) { "Add invoices" } }
         @if !page.items.is_empty() {
-            a .button href=(request.form.with("cursor", None).link(EXPORT)) { "Export CSV" }
+            @for (format, name) in [("xlsx", "Export workbook"), ("csv", "Export CSV")] {
+                a .button href=(request.form.with("cursor", None).with("format", Some(format)).link(EXPORT)) { (name) }
+            }
         }
         @if request.may(Scope::Admin) && !statuses.is_empty() {
             form method="post" action=(SYNC) {

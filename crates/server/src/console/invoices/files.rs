@@ -52,7 +52,7 @@ pub(super) async fn download(
 }
 
 pub(super) async fn export(request: PageRequest) -> Result<Response> {
-    let format = request.form.parse("format")?.unwrap_or(ExportFormat::Csv);
+    let format = request.form.parse("format")?.unwrap_or(ExportFormat::Xlsx);
     let export = request
         .engine
         .invoices(request.tenant(Scope::Read)?)

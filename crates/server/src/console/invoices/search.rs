@@ -49,6 +49,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
         |format| request.form.with("cursor", None).with("format", Some(format)).link("/console/export");
     let tools = html! {
         @if !page.items.is_empty() {
+            a .button href=(export("xlsx")) { "Export workbook" }
             a .button href=(export("csv")) { "Export CSV" }
             a .button href=(export("zip")) { "Export ZIP with receipts" }
         }

@@ -32,7 +32,11 @@ pub(super) async fn screen(request: &PageRequest) -> Result<Screen> {
     };
     let tools = html! {
         a .button href=(LOOKUP) { "Look up a title" }
-        @if !list.items.is_empty() { a .button href=(view(&request.form).with("cursor", None).link(EXPORT)) { "Export CSV" } }
+        @if !list.items.is_empty() {
+            @for (format, name) in [("xlsx", "Export workbook"), ("csv", "Export CSV")] {
+                a .button href=(view(&request.form).with("cursor", None).with("format", Some(format)).link(EXPORT)) { (name) }
+            }
+        }
     };
     let lead = match state {
         PaymentState::ToPay => "What is still due to suppliers after corrections, the first to be due first.",

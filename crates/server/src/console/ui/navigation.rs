@@ -4,7 +4,7 @@ use kwit_engine::Scope::{self, Admin, Read, Submit};
 use maud::{Markup, html};
 
 use super::Frame;
-use crate::console::{HOME, care, inbox, session::PageRequest};
+use crate::console::{HOME, books, care, inbox, session::PageRequest};
 
 struct Section {
     path: &'static str,
@@ -24,6 +24,7 @@ const DAILY: &[Section] = &[
     section("/console/invoices", "Invoices", Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
     section(inbox::PATH, "Inbox", Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
     section("/console/payments", "Payments", Read, "M2.5 5.5h15v9h-15zM12 10a2 2 0 1 1-4 0 2 2 0 0 1 4 0"),
+    section(books::PATH, "Month end", Read, "M3 4.5h14v13H3zM3 8h14M7 2.5v3M13 2.5v3M7.5 12.5l2 2 3-3.5"),
     section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
     section("/console/folders", "Folders", Read, "M2.5 4.5h5l2 2h8v9h-15z"),
     section("/console/stripe", "Stripe", Read, "M2.5 5h15v10h-15zM2.5 8.5h15M5.5 12h3"),

@@ -60,6 +60,9 @@ fn json_body(operation: &str) -> Option<Value> {
         "resolve_response" => json!({"outcome": "sent", "note": "Found on the platform's pages."}),
         "retry_watched_file" => json!({"note": "The client now allows this doubt."}),
         "dismiss_watched_file" => json!({"note": "It was a draft."}),
+        "accept_items" => {
+            json!({"month": "2026-12", "items": ["FS/17/12/2026"], "note": "A consumer's invoice, issued on paper."})
+        }
         "retry_care" => json!({"kind": "dead_letter", "note": "KSeF is back."}),
         "create_client" => json!({"name": "roastery", "tax_ids": ["PL9999999999"]}),
         "replace_client" => json!({"tax_ids": ["PL9999999999"], "seller_defaults": seller()}),

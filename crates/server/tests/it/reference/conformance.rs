@@ -16,6 +16,8 @@ pub fn assert_reply_is_described(operation: &Value, answer: &Answer) {
     assert!(reply.is_object(), "{id} does not describe {answer:?}");
     for name in HEADERS {
         let is_required = reply["headers"][name]["required"] == true;
+        let is_with_files = reply["headers"][name]["required"] == false;
+        let is_required = is_required || is_with_files && answer.header("content-type") != "application/json";
         assert_eq!(answer.headers.contains_key(name), is_required, "{name} of {id}: {answer:?}");
     }
     if answer.bytes.is_empty() {

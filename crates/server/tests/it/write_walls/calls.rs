@@ -27,6 +27,7 @@ pub fn calls(scene: &Scene, operation: &Operation<'_>) -> Vec<Call> {
     let (no_body, references) = (json!(""), references(scene));
     let mut calls = Vec::new();
     for path in operation.paths(|kind| [scene.other.ids(kind), scene.writer.ids(kind)].concat()) {
+        let path = scene.with_required_query(operation, path);
         for example in operation.examples().into_iter().chain([&no_body]) {
             let body = example.as_str().map_or_else(|| example.to_string(), str::to_owned);
             let plain =
@@ -93,7 +94,8 @@ impl Call {
             let value = value.get(0).unwrap_or(value);
             query.append_pair(name, &value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
-        Some(Self { path: format!("{}?{}", self.path, query.finish()), ..self.clone() })
+        let joint = if self.path.contains('?') { '&' } else { '?' };
+        Some(Self { path: format!("{}{joint}{}", self.path, query.finish()), ..self.clone() })
     }
 
     fn with_fields(&self, operation: &Operation<'_>, fields: &Map<String, Value>) -> Option<Self> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kwit_core::Environment;
+use kwit_core::{Environment, Month};
 use kwit_engine::{Config, Scope};
 use kwit_sandbox::{Fault, KsefEffect, PeppolCa, StripeEvent};
 use kwit_simulation::{SELLER, fa3, nip, peppol};
@@ -11,7 +11,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::document::Document;
+use super::document::{Document, Operation};
 use crate::rig::{Caller, Rig, send};
 
 /// The client that the document's examples name. They also have its sellers and one of its numbers.
@@ -60,6 +60,11 @@ impl Scene {
             crate::watched_folders::troubled_folder(&scene.rig.world.engine, client.name, &files).await;
             client.collect_ids().await;
         }
+        // They leave the gap that the document's example accepts.
+        for number in ["FS/16/12/2026", "FS/18/12/2026"] {
+            let xml = fa3(SELLER, number, "2026-12-22".parse().unwrap());
+            scene.other.caller.post("/invoices/xml", xml).await.expect(202);
+        }
         let mut states = scene.other.caller.list("/invoices", "state").await;
         states.dedup();
         assert_eq!(
@@ -93,6 +98,19 @@ impl Scene {
         };
         tokio::join!(engine.run_background_jobs(&stop), fill);
         node.stop().await;
+    }
+
+    pub fn with_required_query(&self, operation: &Operation<'_>, path: String) -> String {
+        let month = format!("month={}", Month::of(self.rig.world.today()));
+        let pairs = operation.required_in_query().map(|name| match name {
+            "month" => &month,
+            "channel" => "channel=PL-KSEF",
+            "issue_date" => "issue_date=2027-02-02",
+            "title" => "title=5265877635-20250826-0100001AF629-AF",
+            _ => panic!("give a value for `{name}`, for {operation}"),
+        });
+        let query = pairs.collect::<Vec<_>>().join("&");
+        if query.is_empty() { path } else { format!("{path}?{query}") }
     }
 
     /// An invoice of each of the other client's sellers.

@@ -71,17 +71,10 @@ impl Watch {
 async fn view(scene: &Scene) -> View {
     let mut paths = Vec::new();
     for operation in scene.document.reads() {
-        let pairs = operation.required_in_query().map(|name| match name {
-            "channel" => "channel=PL-KSEF",
-            "issue_date" => "issue_date=2027-02-02",
-            "title" => "title=5265877635-20250826-0100001AF629-AF",
-            _ => panic!("give a value for `{name}`, for {operation}"),
-        });
-        let query = pairs.collect::<Vec<_>>().join("&");
         // A PDF is slow to draw, and is made from the invoice and its document, which are all read.
         let most = if operation.template.ends_with("/pdf") { 1 } else { usize::MAX };
         let filled = operation.paths(|kind| scene.other.ids(kind)).into_iter().take(most);
-        paths.extend(filled.map(|path| if query.is_empty() { path } else { format!("{path}?{query}") }));
+        paths.extend(filled.map(|path| scene.with_required_query(&operation, path)));
     }
     let reads = stream::iter(paths).map(async |path| (format!("GET {path}"), read(scene, &path).await));
     let mut view: View = reads.buffer_unordered(4).collect().await;
@@ -121,7 +114,9 @@ fn hashes(bytes: &[u8]) -> Value {
     let file = |place| {
         let (mut file, mut bytes) = (zip.by_index(place).ok()?, Vec::new());
         file.read_to_end(&mut bytes).unwrap();
-        Some((file.name().to_owned(), json!(Sha256::of(&bytes))))
+        let name = file.name().unwrap().into_owned();
+        let has_time = ["docProps/core.xml", "export.json", "SHA256SUMS"].contains(&name.as_str());
+        Some((name, if has_time { Value::Null } else { hashes(&bytes) }))
     };
     Value::Object((0..).map_while(file).collect())
 }

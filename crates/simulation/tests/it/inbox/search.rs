@@ -58,7 +58,16 @@ async fn odd_invoices_are_kept_and_found_by_date_seller_number_and_amount(databa
         assert_eq!(numbers, expected, "{filter:?}");
     }
 
-    let pieces: Vec<_> = world.engine.inbox(ALL).table(any()).await.unwrap().try_collect().await.unwrap();
+    let pieces: Vec<_> = world
+        .engine
+        .inbox(ALL)
+        .table(any(), kwit_engine::TableFormat::Csv)
+        .await
+        .unwrap()
+        .pieces
+        .try_collect()
+        .await
+        .unwrap();
     let table = pieces.concat();
     let rows: Vec<_> = csv::Reader::from_reader(&table[..]).into_records().map(Result::unwrap).collect();
     assert_eq!((rows.len(), &rows[0][12], &rows[1][4]), (3, "-5.50", "'=Żółć 100%"));

@@ -16,7 +16,7 @@ fn unzip(bytes: &[u8]) -> BTreeMap<String, Vec<u8>> {
     let read = |place| {
         let (mut file, mut bytes) = (archive.by_index(place).unwrap(), Vec::new());
         file.read_to_end(&mut bytes).unwrap();
-        (file.name().to_owned(), bytes)
+        (file.name().unwrap().into_owned(), bytes)
     };
     (0..zip::ZipArchive::new(Cursor::new(bytes)).unwrap().len()).map(read).collect()
 }
@@ -108,7 +108,7 @@ async fn an_export_comes_in_pieces_and_lists_each_invoice_once_while_they_change
     let stream = world.engine.invoices(ALL).export(filter, ExportFormat::Csv).await.unwrap().into_stream();
     world.engine.invoices(ALL).cancel(ids[0], decision()).await.unwrap();
     let pieces: Vec<_> = stream.map(Result::unwrap).collect().await;
-    assert_eq!((pieces.len(), csv::Reader::from_reader(&pieces.concat()[..]).records().count()), (2, 510));
+    assert_eq!((pieces.len(), csv::Reader::from_reader(&pieces.concat()[..]).records().count()), (3, 510));
     let mut files = unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await);
     let notes = String::from_utf8(files.remove("LEFT-OUT.txt").unwrap()).unwrap();
     assert!(notes.contains("no receipt in this export: 509."), "{notes}");
@@ -121,7 +121,9 @@ async fn an_empty_export_is_a_valid_file() {
     let files = unzip(&export(&world, ALL, InvoiceFilter::default(), ExportFormat::Zip).await);
     assert_eq!(Vec::from_iter(files.keys()), ["LEFT-OUT.txt"]);
     assert!(
-        export(&world, ALL, InvoiceFilter::default(), ExportFormat::Csv).await.ends_with(b"created_at\r\n")
+        export(&world, ALL, InvoiceFilter::default(), ExportFormat::Csv)
+            .await
+            .ends_with(b"created_at,net,vat,gross,due,due_date,exchange_rate,vat_currency,converted_vat\r\n")
     );
 }
 

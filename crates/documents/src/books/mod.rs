@@ -1,0 +1,22 @@
+//! What a VAT register knows of countries: each one's `home` currency, Poland's `jpk` columns, and how
+//! invoices are numbered.
+
+mod home;
+mod jpk;
+mod numbering;
+
+pub use self::{
+    home::home_currency,
+    jpk::{Jpk, JpkInvoice, Numbering},
+    numbering::{NumberGap, number_gaps},
+};
+
+kwit_core::words! {
+    /// Which of a client's invoices a register has.
+    #[derive(Default)]
+    pub enum Side {
+        #[default]
+        Sales = "sales",
+        Purchases = "purchases",
+    }
+}

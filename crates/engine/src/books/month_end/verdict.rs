@@ -1,0 +1,130 @@
+//! Why a month is not complete.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kwit_core::{Problem, waits::between};
+
+use super::{FilingsCheck, MonthEnd, MonthEndCounts};
+use crate::{Engine, Result, SyncState, SyncStatus};
+
+/// An invoice of a past month can be filed on any later day, so an older answer proves too little. A server
+/// asks about twice within this time.
+const FRESH: Duration = Duration::from_secs(2 * 3600);
+
+const NOT_CHECKED: &str = "not-checked";
+const NOT_FETCHED: &str = "purchases-not-fetched";
+
+pub(super) struct Known<'a> {
+    pub now: Timestamp,
+    /// Of the month.
+    pub end: Timestamp,
+    pub has_taxpayers: bool,
+    /// The client's watched folders that do not work, and so may hold invoices that nobody has seen.
+    pub broken_folders: usize,
+    /// Those that fetch purchases.
+    pub syncs: &'a [SyncStatus],
+}
+
+/// Whether the sync is at work, and has yet to pass the month's end.
+pub(super) fn is_catching_up(sync: &SyncStatus, end: Timestamp) -> bool {
+    sync.state == SyncState::Running && sync.complete_until < Some(end)
+}
+
+impl MonthEnd {
+    /// Whether all that it lacks is an answer that has been asked for.
+    pub fn waits_for_network(&self) -> bool {
+        !self.complete
+            && self.checking
+            && self.reasons.iter().all(|it| [NOT_CHECKED, NOT_FETCHED].contains(&&*it.code))
+    }
+}
+
+impl Engine {
+    pub(super) fn reasons_against(&self, report: &MonthEnd, known: &Known<'_>) -> Result<Vec<Problem>> {
+        let MonthEndCounts { undelivered, filed_elsewhere_open, number_gaps_open, .. } = report.counts;
+        let is_over = known.now >= known.end;
+        let counted = [
+            (
+                undelivered > 0,
+                "undelivered",
+                format!("Invoices that have not got through: {undelivered}."),
+                "Wait for those that are under way. The care list gives the cause and the next step for the others.",
+            ),
+            (
+                filed_elsewhere_open > 0,
+                "filed-elsewhere",
+                format!("Invoices that the network holds and Kwit did not send: {filed_elsewhere_open}."),
+                "Find out who issued them, and accept those that are in order. If the client also uses other \
+                 software, set its `other_software`.",
+            ),
+            (
+                number_gaps_open > 0,
+                "number-gaps",
+                format!("Gaps in the numbering: {number_gaps_open}."),
+                "Hand in the invoices that are missing, or accept each gap with its reason.",
+            ),
+            (
+                known.broken_folders > 0,
+                "folder-not-working",
+                format!("Watched folders that do not work, and may hold invoices: {}.", known.broken_folders),
+                "The care list gives the cause.",
+            ),
+            (
+                !known.has_taxpayers,
+                "nothing-known",
+                "This client has no credential and no invoice of the month, so nothing is known of it."
+                    .to_owned(),
+                "Add its credential.",
+            ),
+            (
+                !is_over,
+                "month-not-over",
+                format!("{} has not ended.", report.month),
+                "Look again once it has.",
+            ),
+        ];
+        let mut reasons: Vec<_> = counted
+            .into_iter()
+            .filter(|it| it.0)
+            .map(|(_, code, message, next)| Problem::new(code, message, next))
+            .collect();
+
+        let is_fresh =
+            |until: Timestamp| between(until, known.now) <= FRESH && (until >= known.end || !is_over);
+        for check in report.checks.iter().filter(|it| !it.checked_until.is_some_and(is_fresh)) {
+            reasons.push(not_checked(check, self.spec(check.channel)?.title));
+        }
+        for sync in known.syncs.iter().filter(|it| is_over && it.complete_until < Some(known.end)) {
+            let (network, taxpayer) = (self.spec(sync.channel)?.title, &sync.taxpayer);
+            let message =
+                format!("The purchases of {taxpayer} at {network} are not fetched up to the month's end.");
+            reasons.push(with_cause(
+                NOT_FETCHED,
+                message,
+                sync.problem.as_ref(),
+                "Wait for the inbox's sync.",
+            ));
+        }
+        Ok(reasons)
+    }
+}
+
+fn not_checked(check: &FilingsCheck, network: &str) -> Problem {
+    let known = check.checked_until.map_or("not known".to_owned(), |at| format!("known only up to {at:.0}"));
+    let message = format!("What {network} holds under {} is {known}.", check.taxpayer);
+    let next_step =
+        if check.running { "Kwit is asking. Look again in a moment." } else { "Check the month again." };
+    with_cause(NOT_CHECKED, message, check.problem.as_ref(), next_step)
+}
+
+fn with_cause(code: &str, message: String, cause: Option<&Problem>, otherwise: &str) -> Problem {
+    match cause {
+        Some(cause) => Problem {
+            code: code.to_owned(),
+            message: format!("{message} {}", cause.message),
+            ..cause.clone()
+        },
+        None => Problem::new(code, message, otherwise),
+    }
+}

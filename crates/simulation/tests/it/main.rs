@@ -2,6 +2,7 @@
 
 mod anaf;
 mod as4;
+mod books;
 mod both_engines;
 mod decisions;
 mod delivery;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod admin;
+mod books;
 mod budgets;
 mod bulk;
 mod changes;

@@ -1,5 +1,6 @@
 //! The console: over plain HTTP here, and in a real browser in `browser`.
 
+mod books;
 mod browser;
 mod changes;
 mod credentials;

@@ -5,6 +5,7 @@ mod anaf;
 mod as4;
 mod backup;
 mod bad_input;
+mod books;
 mod cases;
 mod changes;
 mod clock;

@@ -16,7 +16,7 @@ fn example(number: u32) -> String {
 }
 
 /// The examples share their numbers, so each gets its own.
-fn examples(prefix: &str) -> Vec<String> {
+pub fn examples(prefix: &str) -> Vec<String> {
     (1..=26).map(|at| example(at).replace("<P_2>", &format!("<P_2>{prefix}{at}/"))).collect()
 }
 

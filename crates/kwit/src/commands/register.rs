@@ -101,7 +101,11 @@ fn sum_up(RegisterPage { client, month, side, totals, breakdown, .. }: &Register
         all.net, all.vat, all.gross
     )];
     for it in breakdown.iter() {
-        lines.extend(it.by_rate.iter().map(|it| format!("  {}: net {}, VAT {}", it.name(), it.net, it.vat)));
+        lines.extend(
+            it.by_rate
+                .iter()
+                .map(|it| format!("  {}{}: net {}, VAT {}", it.name(), it.caution(), it.net, it.vat)),
+        );
         let receipts = Some(&it.for_receipts).filter(|it| !it.gross.is_zero());
         lines.extend(
             receipts.map(|it| format!("  of which for receipts (FP): net {}, VAT {}", it.net, it.vat)),

@@ -167,12 +167,9 @@ fn totals_sheet(reader: &Reader, tally: Tally) -> [TablePart; 2] {
     let row = |name: &str, cells: Vec<Cell>| [vec![name.into()], cells].concat();
     let all = |name: &str, it: &Sums| row(name, vec![it.net.into(), it.vat.into(), it.gross.into()]);
     let mut rows = vec![all("Total", &totals.sums)];
-    rows.extend(
-        breakdown
-            .by_rate
-            .iter()
-            .map(|it| row(&format!("At the rate {}", it.name()), vec![it.net.into(), it.vat.into()])),
-    );
+    rows.extend(breakdown.by_rate.iter().map(|it| {
+        row(&format!("At the rate {}{}", it.name(), it.caution()), vec![it.net.into(), it.vat.into()])
+    }));
     if breakdown.for_receipts != Sums::default() {
         rows.push(all("Of which for receipts (FP), not in the sums below", &breakdown.for_receipts));
     }

@@ -59,6 +59,8 @@ pub struct RateSums {
     pub rate: Option<Decimal>,
     pub net: Amount,
     pub vat: Amount,
+    /// How many invoices have an amount at this rate that is not known, and so is not in these sums.
+    pub incomplete: u64,
 }
 
 #[derive(Clone)]
@@ -66,7 +68,7 @@ pub(super) struct Tally {
     totals: RegisterTotals,
     /// Those of the invoices that are listed apart too.
     pub rates: BTreeSet<RateKey>,
-    by_rate: BTreeMap<RateKey, (Amount, Amount)>,
+    by_rate: BTreeMap<RateKey, (Amount, Amount, u64)>,
     for_receipts: Sums,
     jpk: Option<(Jpk, Vec<Option<Amount>>)>,
 }
@@ -88,8 +90,9 @@ impl Tally {
                 key_of(row).filter(|key| self.rates.len() < MOST_RATES || self.rates.contains(&Some(*key)));
             self.rates.insert(key);
             if entry.apart.is_none() {
-                let (net, vat) = self.by_rate.entry(key).or_default();
+                let (net, vat, incomplete) = self.by_rate.entry(key).or_default();
                 (*net, *vat) = (*net + row.net.unwrap_or_default(), *vat + row.vat.unwrap_or_default());
+                *incomplete += u64::from(row.net.is_none() || row.vat.is_none());
             }
         }
         if entry.apart.is_some() {
@@ -115,11 +118,12 @@ impl Tally {
     }
 
     pub fn finish(self) -> (RegisterTotals, RegisterBreakdown) {
-        let by_rate = self.by_rate.into_iter().map(|(key, (net, vat))| RateSums {
+        let by_rate = self.by_rate.into_iter().map(|(key, (net, vat, incomplete))| RateSums {
             category: key.and_then(|(category, _)| category),
             rate: key.map(|(_, rate)| rate.0),
             net,
             vat,
+            incomplete,
         });
         let columns = self.jpk.into_iter().flat_map(|(jpk, sums)| jpk.columns().into_iter().zip(sums));
         let jpk = columns.filter_map(|(column, sum)| Some((column, sum?))).collect();
@@ -143,6 +147,15 @@ impl RateSums {
     /// Such as `23`, `exempt` or `one_stop_shop_19`.
     pub fn name(&self) -> String {
         rate_name(self.rate.map(|rate| (self.category, std::cmp::Reverse(rate))))
+    }
+
+    /// To follow the name, since a sum of nothing but unknown amounts looks like a true zero.
+    pub fn caution(&self) -> String {
+        match self.incomplete {
+            0 => String::new(),
+            1 => " (1 invoice is missing)".to_owned(),
+            count => format!(" ({count} invoices are missing)"),
+        }
     }
 }
 

@@ -89,7 +89,7 @@ fn screen(request: &PageRequest, query: &RegisterQuery, page: &RegisterPage) -> 
 fn filters(request: &PageRequest, query: &RegisterQuery) -> Markup {
     let form = &request.form;
     html! {
-        form .card.filters action=(REGISTER) {
+        form .card.filters.short action=(REGISTER) {
             @if let Some(client) = &query.client { input type="hidden" name="client" value=(client); }
             (ui::select(form, "side", "Register", [("sales", "Sales"), ("purchases", "Purchases")]))
             (month_select(request, query.month))
@@ -103,7 +103,8 @@ fn filters(request: &PageRequest, query: &RegisterQuery) -> Markup {
 fn sums(page: &RegisterPage) -> Markup {
     let (all, money) = (&page.totals.sums, |amount| html! { (words::money(amount, &page.totals.currency)) });
     let by_rate = page.breakdown.iter().flat_map(|it| &it.by_rate);
-    let rows = by_rate.map(|it| [html! { (rate_name(it)) }, money(it.net), money(it.vat), html! {}]);
+    let rows =
+        by_rate.map(|it| [html! { (rate_name(it)) (it.caution()) }, money(it.net), money(it.vat), html! {}]);
     let total = [html! { strong { "Total" } }, money(all.net), money(all.vat), money(all.gross)];
     let receipts = page.breakdown.iter().map(|it| &it.for_receipts).filter(|it| !it.gross.is_zero());
     let receipts = receipts
@@ -120,7 +121,7 @@ fn rate_name(it: &RateSums) -> Markup {
         Some(VatCategory::Standard) if !percent.is_empty() => html! { (percent) },
         category => ui::prose(&format!(
             "{} {percent}",
-            category.map_or("other", VatCategory::as_str).replace('_', " ")
+            category.map_or("other", VatCategory::as_str).replace("eu", "EU").replace('_', " ")
         )),
     }
 }

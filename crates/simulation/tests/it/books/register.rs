@@ -116,6 +116,9 @@ async fn what_goes_or_comes_two_ways_is_summed_once(database: Database) {
         (json!("1"), "not-converted")
     );
     assert_eq!((register.totals.sums.net.to_string().as_str(), register.totals.incomplete), ("1600.00", 1));
+    let rates = register.breakdown.iter().flat_map(|it| &it.by_rate);
+    let cautions: String = rates.map(|it| it.caution()).collect();
+    assert_eq!(cautions, " (1 invoice is missing)");
 
     let (buyer, inbox) = ("buyer".parse::<ClientId>().unwrap(), world.engine.inbox(ALL));
     let settings =

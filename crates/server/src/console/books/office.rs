@@ -23,7 +23,7 @@ pub(super) fn screen(request: &PageRequest, month: Month, page: &Page<MonthEnd>)
         ("Workbooks", ""),
     ];
     let body = html! {
-        form .card.filters action=(PATH) { (month_select(request, month)) div .row { button .primary { "Show" } } }
+        form .card.filters.short action=(PATH) { (month_select(request, month)) div .row { button .primary { "Show" } } }
         section .card {
             @if page.items.is_empty() { (ui::empty("No client on this page has a month to close.")) }
             @else { (ui::table(columns, page.items.iter().map(row))) }

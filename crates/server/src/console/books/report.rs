@@ -38,7 +38,7 @@ pub(super) async fn accept(request: PageRequest) -> Result<Done> {
 pub(super) fn screen(request: &PageRequest, it: &MonthEnd) -> Screen {
     let counts = it.counts;
     let body = html! {
-        form .card.filters action=(PATH) {
+        form .card.filters.short action=(PATH) {
             input type="hidden" name="client" value=(it.client);
             (month_select(request, it.month))
             div .row { button .primary { "Show" } }

@@ -94,7 +94,7 @@ fn rows(request: &PageRequest, payments: &[Payment]) -> Markup {
     let columns = [
         ("Invoice", "name"),
         ("Due", ""),
-        ("Payee", "text"),
+        ("Payee", "name"),
         ("Amount", "figure"),
         ("Account and title", "text"),
     ];

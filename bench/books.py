@@ -16,7 +16,8 @@ from typing import Any
 
 from run import KWIT, SELLER, Api, Variables, measure, median, running, site
 
-BUYER = "1111111111"
+# They belong to one client. An hour's exports for one tax id would not bring all the invoices.
+BUYERS = ("1111111111", "7770000005", "5555555555")
 MONTH = "2026-12"
 DATABASE = "kwit_bench_books"
 
@@ -49,7 +50,10 @@ def invoice(place: int, count: int, dice: random.Random) -> dict[str, Any]:
         "issue_date": f"{MONTH}-{1 + place * 28 // count:02}",
         "currency": "PLN",
         "seller": party("Przykładowy Sprzedawca sp. z o.o.", SELLER),
-        "buyer": party(f"Przykładowy Nabywca, oddział {dice.randint(1, 9999)}", BUYER),
+        "buyer": party(
+            f"Przykładowy Nabywca, oddział {dice.randint(1, 9999)}",
+            BUYERS[place % len(BUYERS)],
+        ),
         "lines": lines,
     } | (in_euros if place % 10 == 0 else {})
 
@@ -65,8 +69,12 @@ def fill(variables: Variables, count: int) -> None:
     for words in (
         f"send {data / 'in'}",
         "clients create buyer",
-        f"credentials add --client buyer --nip {BUYER} --token-file {data / 'secret'} --sync",
+        *(
+            f"credentials add --client buyer --nip {nip} --token-file {data / 'secret'} --sync"
+            for nip in BUYERS
+        ),
         "inbox --client buyer --number none",
+        f"month-end --client local --month {MONTH}",
     ):
         subprocess.run(
             [KWIT, *words.split()], env=variables, check=True, capture_output=True
@@ -93,10 +101,6 @@ def paged(variables: Variables, count: int) -> str:
 def run(name: str, variables: Variables, count: int) -> None:
     fill(variables, count)
     file = Path(variables["KWIT_DATA_DIR"]) / "out"
-    first_check = measure(
-        [KWIT, "month-end", "--client", "local", "--month", MONTH], variables
-    )[0]
-    print(f"{name}, the month's first check with KSeF: {first_check}")
     commands = {
         "sales as a workbook": f"register --client local --month {MONTH} -o {file}.xlsx",
         "sales as CSV": f"register --client local --month {MONTH} -o {file}.csv",

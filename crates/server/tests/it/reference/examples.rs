@@ -111,7 +111,7 @@ async fn submit(method: &Method, template: &str, media_type: &str, example: &Val
 /// Creates what the path's parameters stand for, and gives the path.
 async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
     if template == "/month-end/accept" {
-        for number in ["FV/2/12/2026", "FV/4/12/2026"] {
+        for number in ["FS/16/12/2026", "FS/18/12/2026"] {
             rig.operator
                 .post("/invoices/xml", fa3(SELLER, number, "2026-12-21".parse().unwrap()))
                 .await

@@ -117,7 +117,18 @@ class Session:
         assert isinstance(self.call("list_invoices").items[0], models.Invoice)
         table = self.download("export", format_=models.ExportFormat.CSV)
         assert b"FV/1/12/2026" in table
-        assert "IN/1" in self.call("export_inbox")
+        assert b"IN/1" in self.download("export_inbox")
+        assert (
+            self.call(
+                "get_register", client_query="local", month="2026-12"
+            ).totals.currency
+            == "PLN"
+        )
+        assert (
+            self.call("get_month_end", client_query="local", month="2026-12").complete
+            is False
+        )
+        assert self.call("list_purchases_to_pay").next_ is None
         assert "# TYPE kwit_" in self.call("get_metrics")
 
         classes = {

@@ -82,6 +82,9 @@ pub struct SyncRun {
     pub urgent: bool,
     pub received: u64,
     pub gap: Option<Gap>,
+    /// The network's last answer said that there is more after `place`.
+    #[serde(default)]
+    pub more: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

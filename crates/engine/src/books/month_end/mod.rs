@@ -74,6 +74,8 @@ pub struct FilingsCheck {
     pub channel: Channel,
     pub checked_until: Option<Timestamp>,
     pub running: bool,
+    /// The network has more after `checked_until`, which has yet to be read.
+    pub has_more: bool,
     /// When the network is next asked, if that is planned.
     pub next_run_at: Option<Timestamp>,
     pub problem: Option<Problem>,
@@ -248,6 +250,7 @@ impl Engine {
                 channel: name.channel,
                 checked_until: known.until,
                 running: known.is_running,
+                has_more: known.has_more,
                 next_run_at: known.next_run_at,
                 problem: known.problem,
             })

@@ -92,7 +92,8 @@ impl Engine {
 
         let is_fresh =
             |until: Timestamp| between(until, known.now) <= FRESH && (until >= known.end || !is_over);
-        for check in report.checks.iter().filter(|it| !it.checked_until.is_some_and(is_fresh)) {
+        for check in report.checks.iter().filter(|it| it.has_more || !it.checked_until.is_some_and(is_fresh))
+        {
             reasons.push(not_checked(check, self.spec(check.channel)?.title));
         }
         for sync in known.syncs.iter().filter(|it| is_over && it.complete_until < Some(known.end)) {

@@ -27,6 +27,7 @@ pub(crate) struct FilingsKnown {
     /// `None` unless they are known from the instant that was asked about.
     pub until: Option<Timestamp>,
     pub is_running: bool,
+    pub has_more: bool,
     pub next_run_at: Option<Timestamp>,
     pub problem: Option<Problem>,
 }
@@ -144,7 +145,13 @@ pub(crate) fn filings_known(
 ) -> Result<FilingsKnown> {
     let obstacle = obstacle(engine, tx, name)?;
     let Some(feed) = feed_of(tx, name)? else {
-        return Ok(FilingsKnown { until: None, is_running: false, next_run_at: None, problem: obstacle });
+        return Ok(FilingsKnown {
+            until: None,
+            is_running: false,
+            has_more: false,
+            next_run_at: None,
+            problem: obstacle,
+        });
     };
     let (position, run) = (&feed.position, feed.position.run.as_ref());
     let gap =
@@ -157,6 +164,7 @@ pub(crate) fn filings_known(
             .filter(|_| reaches_back(&feed, from))
             .map(|cursor| holes.fold(cursor, Timestamp::min)),
         is_running: obstacle.is_none() && !position.stalled && (run.is_some() || position.request.is_some()),
+        has_more: run.is_some_and(|run| run.more),
         next_run_at: feed.due_at,
         problem: obstacle.or(position.problem.clone()).or(gap.map(|gap| gap.problem.clone())),
     })

@@ -58,7 +58,10 @@ pub(super) fn run(position: &mut SyncPosition, beginning: Timestamp, now: Timest
     ];
     let place = further.into_iter().flatten().fold(cursor, Timestamp::min);
     let received = if request.is_some_and(|it| it.waited) { position.received } else { 0 };
-    position.run.insert(SyncRun { place, sweeps, urgent: request.is_some(), received, gap: None }).clone()
+    position
+        .run
+        .insert(SyncRun { place, sweeps, urgent: request.is_some(), received, gap: None, more: false })
+        .clone()
 }
 
 /// Moves the feed on, once the last invoices of a download have been stored.
@@ -79,7 +82,7 @@ pub(super) fn advance(
     position.cursor = position.cursor.max(Some(extent.until));
     (run.place, run.gap) = (extent.until, earliest(run.gap, extent.gap));
     if extent.more {
-        position.run = Some(run);
+        position.run = Some(SyncRun { more: true, ..run });
         return;
     }
 

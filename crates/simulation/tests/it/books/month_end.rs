@@ -244,3 +244,26 @@ async fn purchases_that_are_not_fetched_and_clients_that_nothing_is_known_of_are
     let rows: Vec<_> = all.iter().map(|it| (it.client.as_str(), reasons(it))).collect();
     assert_eq!(rows, [("acme", vec![]), ("new", vec!["nothing-known"])]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_fresh_answer_is_not_enough_while_the_network_has_more() {
+    let world = office(Setup::default()).await;
+    let (ago, every) = ("50m".parse().unwrap(), "1m".parse().unwrap());
+    world.sandbox.supply(&Supply { count: 30, ago, every, ..Supply::of(invoice(&world, "A-{n}")) }).unwrap();
+    // An hour's exports then do not bring them all.
+    world
+        .sandbox
+        .script(Fault::new(KsefEffect::SmallExports { invoices: Some(2), part_bytes: None }))
+        .unwrap();
+    let _node = world.start();
+    world.engine.books(ALL).check_month(Some(acme()), month(&world)).await.unwrap();
+    sleep(20 * MINUTE).await;
+    let part = report(&world).await;
+    assert!(part.checked_until.unwrap() > world.now() - 2 * HOUR && part.counts.filed_elsewhere < 30);
+    assert_eq!(reasons(&part), ["filed-elsewhere", "not-checked"]);
+
+    sleep(HOUR).await;
+
+    let whole = settled(&world).await;
+    assert_eq!((reasons(&whole), whole.counts.filed_elsewhere), (vec!["filed-elsewhere"], 30));
+}

@@ -1,4 +1,4 @@
-"""A month of 100,000 invoices: its registers in each form, its report, and the buyer's payment list.
+"""A month of 100,000 invoices: its registers in each form, and the buyer's payment list.
 
 Usage: books.py [--count N]
 
@@ -74,7 +74,6 @@ def fill(variables: Variables, count: int) -> None:
             for nip in BUYERS
         ),
         "inbox --client buyer --number none",
-        f"month-end --client local --month {MONTH}",
     ):
         subprocess.run(
             [KWIT, *words.split()], env=variables, check=True, capture_output=True
@@ -105,7 +104,6 @@ def run(name: str, variables: Variables, count: int) -> None:
         "sales as a workbook": f"register --client local --month {MONTH} -o {file}.xlsx",
         "sales as CSV": f"register --client local --month {MONTH} -o {file}.csv",
         "purchases as a workbook": f"register --client buyer --side purchases --month {MONTH} -o {file}.xlsx",
-        "the report from the store": f"month-end --client local --month {MONTH} --no-check",
         "the payment list as a workbook": f"payments --client buyer -o {file}.xlsx",
     }
     for what, words in commands.items():

@@ -4,7 +4,7 @@ use std::{cell::Cell, marker::PhantomData};
 
 use roxmltree::{Attribute, Document, Node};
 
-use crate::{Language, notation::collapse};
+use crate::{Language, language::Wording, notation::collapse};
 
 pub struct SourceElement<'a> {
     document: &'a Document<'a>,

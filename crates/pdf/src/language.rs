@@ -1,28 +1,31 @@
-//! The languages of a copy, and how each writes numbers.
+//! The labels of a copy in each language, and how each writes numbers.
 //!
 //! The code has each label in Polish and English. `labels.tsv` has the other languages, by the English one.
 
 use std::{collections::HashMap, sync::LazyLock};
+
+use kwit_core::Language;
 
 static LABELS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let rows = include_str!("labels.tsv").lines().skip(1).filter_map(|row| row.split_once('\t'));
     rows.map(|(english, others)| (english, others.split('\t').collect())).collect()
 });
 
-kwit_core::words! {
-    /// The language of a copy's labels. The invoice's own text is never translated.
-    pub enum Language {
-        Polish = "pl",
-        English = "en",
-        German = "de",
-        French = "fr",
-        Romanian = "ro",
-    }
+/// How a language words labels and writes numbers.
+pub(crate) trait Wording {
+    /// A label that the table lacks, such as a unit or an abbreviation, is the same as in English.
+    fn pick<'a>(self, polish: &'a str, english: &'a str) -> &'a str;
+
+    /// Money: as [`Self::number`], with zeros added up to two decimal places.
+    fn amount(self, decimal: &str) -> String;
+
+    /// Writes an XML decimal with this language's separators. No digit is changed or dropped, and
+    /// text that is no decimal is returned as it is.
+    fn number(self, decimal: &str) -> String;
 }
 
-impl Language {
-    /// A label that the table lacks, such as a unit or an abbreviation, is the same as in English.
-    pub(crate) fn pick<'a>(self, polish: &'a str, english: &'a str) -> &'a str {
+impl Wording for Language {
+    fn pick<'a>(self, polish: &'a str, english: &'a str) -> &'a str {
         let column = match self {
             Self::Polish => return polish,
             Self::English => return english,
@@ -33,49 +36,45 @@ impl Language {
         LABELS.get(english).and_then(|row| row.get(column).copied()).unwrap_or(english)
     }
 
-    /// Between thousands, and before the fraction.
-    fn separators(self) -> (char, char) {
-        match self {
-            Self::English => (',', '.'),
-            Self::Polish | Self::French => ('\u{a0}', ','),
-            Self::German | Self::Romanian => ('.', ','),
-        }
+    fn amount(self, decimal: &str) -> String {
+        punctuate(self, decimal, 2)
     }
 
-    /// Money: as [`Self::number`], with zeros added up to two decimal places.
-    pub(crate) fn amount(self, decimal: &str) -> String {
-        self.punctuate(decimal, 2)
+    fn number(self, decimal: &str) -> String {
+        punctuate(self, decimal, 0)
     }
+}
 
-    /// Writes an XML decimal with this language's separators. No digit is changed or dropped, and
-    /// text that is no decimal is returned as it is.
-    pub(crate) fn number(self, decimal: &str) -> String {
-        self.punctuate(decimal, 0)
+fn punctuate(language: Language, decimal: &str, places: usize) -> String {
+    let (between_thousands, before_fraction) = match language {
+        Language::English => (',', '.'),
+        Language::Polish | Language::French => ('\u{a0}', ','),
+        Language::German | Language::Romanian => ('.', ','),
+    };
+    let unsigned = decimal.strip_prefix(['-', '+']).unwrap_or(decimal);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    if whole.is_empty() || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return decimal.to_owned();
     }
-
-    fn punctuate(self, decimal: &str, places: usize) -> String {
-        let unsigned = decimal.strip_prefix(['-', '+']).unwrap_or(decimal);
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        if whole.is_empty() || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
-            return decimal.to_owned();
+    let mut text = decimal[..decimal.len() - unsigned.len()].to_owned();
+    for (index, digit) in whole.chars().enumerate() {
+        if index > 0 && (whole.len() - index).is_multiple_of(3) {
+            text.push(between_thousands);
         }
-        let mut text = decimal[..decimal.len() - unsigned.len()].to_owned();
-        for (index, digit) in whole.chars().enumerate() {
-            if index > 0 && (whole.len() - index).is_multiple_of(3) {
-                text.push(self.separators().0);
-            }
-            text.push(digit);
-        }
-        if places > 0 || !fraction.is_empty() {
-            text += &format!("{}{fraction:0<places$}", self.separators().1);
-        }
-        text
+        text.push(digit);
     }
+    if places > 0 || !fraction.is_empty() {
+        text += &format!("{}{fraction:0<places$}", before_fraction);
+    }
+    text
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Language::{self, English, German, Polish};
+    use super::{
+        Language::{self, English, German, Polish},
+        Wording,
+    };
 
     #[test]
     fn numbers_keep_every_digit() {

@@ -19,7 +19,7 @@ mod xml;
 
 use kwit_core::{Environment, Qr, spec::Label};
 
-pub use language::Language;
+pub use kwit_core::Language;
 
 /// What a copy shows beyond the document itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -2,8 +2,11 @@
 
 use super::codes;
 use super::terms::{Kind, Term};
-use crate::notation::{self, collapse, grouped_account};
 use crate::view::Field;
+use crate::{
+    language::Wording,
+    notation::{self, collapse, grouped_account},
+};
 
 const CURRENCY: &str =
     "DocumentCurrencyCode|SupplyChainTradeTransaction/ApplicableHeaderTradeSettlement/InvoiceCurrencyCode";

@@ -1,7 +1,10 @@
 //! The structured attachment: blocks of keys, paragraphs and tables, as on a utility bill.
 
 use super::element::Element;
-use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table};
+use crate::{
+    language::Wording,
+    view::{Block, Cell, Column, Content, Field, Row, Section, Table},
+};
 
 pub fn sections(root: Element) -> impl Iterator<Item = Section> {
     root.child("Zalacznik").children("BlokDanych").map(|data| {

@@ -2,8 +2,11 @@
 
 use super::codes;
 use super::glossary::{self, Kind};
-use crate::notation::{collapse, grouped_account};
 use crate::view::Field;
+use crate::{
+    language::Wording,
+    notation::{collapse, grouped_account},
+};
 
 #[derive(Clone, Copy)]
 pub struct Fa3;

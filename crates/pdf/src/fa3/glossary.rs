@@ -1,7 +1,7 @@
 //! What FA(3) elements are called on a copy, and how their values are written.
 
 use super::codes::{self, List};
-use crate::Language;
+use crate::{Language, language::Wording};
 
 #[derive(Clone, Copy)]
 pub enum Kind {

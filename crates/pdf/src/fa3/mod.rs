@@ -19,7 +19,7 @@ use roxmltree::Document;
 
 use crate::element::SourceElement;
 use crate::view::{Block, Cell, Column, Content, Field, Row, Section, Table, View, inline};
-use crate::{Error, Language};
+use crate::{Error, Language, language::Wording};
 use element::Element;
 
 /// FA(3), and FA(2), which an inbox may hold and which has nearly the same elements.

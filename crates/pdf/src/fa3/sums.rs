@@ -5,8 +5,11 @@ use std::collections::BTreeSet;
 use rust_decimal::Decimal;
 
 use super::element::Element;
-use crate::view::Content::{Description, Figures, Text};
 use crate::view::{Block, Cell, Column, Field, Row, Section, Table};
+use crate::{
+    language::Wording,
+    view::Content::{Description, Figures, Text},
+};
 
 /// What the sums `P_13_x`, `P_14_x` and `P_14_xW` are for.
 enum Bucket {

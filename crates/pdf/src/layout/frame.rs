@@ -8,7 +8,7 @@ use super::piece::{Align, Piece, Shape};
 use super::style::{BOTTOM, GUTTER, HALF, Ink, MARGIN, PADDING, Style, WIDTH};
 use super::{Page, wrap};
 use crate::view::View;
-use crate::{Error, Language, NetworkId, Stamp, Unfiled};
+use crate::{Error, Language, NetworkId, Stamp, Unfiled, language::Wording};
 
 /// 0.44 mm, which office printers and phone cameras manage.
 const MODULE: f32 = 1.25;

@@ -24,8 +24,8 @@ pub use en16931::{
 pub use fa3::{BadKsefNumber, KsefNumber, skim_fa};
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
-    Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, RenderContext, Role, Route,
-    SellerDefaults, example_json, json_schema,
+    Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, OutputFormat, RenderContext,
+    Role, Route, SellerDefaults, example_json, json_schema,
 };
 pub use sale::{Balance, Filed, Held, Relation, Sale};
 pub use tax_id::{read_cif, read_internal_id, read_listed_id, read_nip, read_seller_id, read_siren};

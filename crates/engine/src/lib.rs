@@ -49,7 +49,7 @@ pub use invoices::{
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{
-    Draft, IntakeOptions, InvoiceContent, Route, SellerDefaults,
+    Draft, IntakeOptions, InvoiceContent, OutputFormat, Route, SellerDefaults,
     books::Side,
     json_schema,
     received::{Attachment, MAX_BYTES as MAX_RECEIVED_BYTES},

@@ -31,7 +31,7 @@ pub use self::{
     draft::{Draft, NOTHING_TO_CANCEL, RenderContext, json_schema},
     example::example_json,
     invoice::InvoiceType,
-    options::{IntakeOptions, Route},
+    options::{IntakeOptions, OutputFormat, Route},
     originals::{Original, OriginalRef},
     party::Role,
 };

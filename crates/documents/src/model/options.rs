@@ -1,6 +1,8 @@
 //! The top-level fields of a JSON invoice that are no part of its content.
 
-use kwit_core::{Allow, Channel, ClientId, InvoiceId, Metadata, Mode, Replaced, words};
+use kwit_core::{
+    Allow, Channel, ClientId, CopyRecipient, InvoiceId, Language, Metadata, Mode, Replaced, words,
+};
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use utoipa::ToSchema;
@@ -24,6 +26,23 @@ pub struct IntakeOptions {
     #[schema(value_type = Option<String>)]
     pub technical_correction_of: Option<Replaced>,
     pub allow: Option<Allow>,
+    pub format: Option<OutputFormat>,
+    #[schema(value_type = Option<String>)]
+    pub copy_to_email: Option<CopyRecipient>,
+    pub copy_to_channel: Option<Channel>,
+    pub copy_lang: Option<Language>,
+}
+
+words! {
+    /// What a JSON invoice is written as, on a channel that takes EN 16931.
+    #[derive(Default)]
+    pub enum OutputFormat {
+        #[default]
+        Ubl = "ubl",
+        Cii = "cii",
+        /// CII inside a PDF, which Germany calls ZUGFeRD.
+        FacturX = "factur-x",
+    }
 }
 
 words! {
@@ -34,7 +53,7 @@ words! {
     }
 }
 
-word_fields!(Channel, Mode, Route);
+word_fields!(Channel, Language, Mode, OutputFormat, Route);
 
 impl Record for IntakeOptions {
     fn take(members: &mut Members<'_>, reader: &mut Reader) -> Option<Self> {
@@ -50,6 +69,10 @@ impl Record for IntakeOptions {
             metadata: members.take("metadata", reader).flatten(),
             technical_correction_of: members.take("technical_correction_of", reader).flatten(),
             allow: members.take("allow", reader).flatten(),
+            format: members.take("format", reader).flatten(),
+            copy_to_email: members.take("copy_to_email", reader).flatten(),
+            copy_to_channel: members.take("copy_to_channel", reader).flatten(),
+            copy_lang: members.take("copy_lang", reader).flatten(),
         })
     }
 
@@ -67,11 +90,36 @@ impl Record for IntakeOptions {
             "The offline invoice that this one replaces: Kwit's id for it, or the SHA-256 hash of its file.",
         );
         properties.add::<Option<Allow>>("allow", "The rule ids of the doubts to let through.");
+        properties.add::<Option<OutputFormat>>(
+            "format",
+            "What it is written as, on any channel but KSeF. The default is UBL.",
+        );
+        properties.add::<Option<CopyRecipient>>("copy_to_email", "Where to mail the buyer's copy once it is accepted: an address, or `buyer` for the one on the invoice.");
+        properties.add::<Option<Channel>>(
+            "copy_to_channel",
+            "The channel that takes a copy to the buyer once KSeF has accepted it.",
+        );
+        properties.add::<Option<Language>>(
+            "copy_lang",
+            "The language of its PDF and its mail. The default is the buyer's.",
+        );
     }
 }
 
 impl Scalar for ClientId {
     const EXPECTED: &'static str = "a client's name in quotes";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|rule| format!("is {}, but {rule}", quoted(text)))
+    }
+
+    fn describe() -> Value {
+        Text::describe()
+    }
+}
+
+impl Scalar for CopyRecipient {
+    const EXPECTED: &'static str = "a mail address in quotes";
 
     fn parse(text: &str) -> Result<Self, String> {
         text.parse().map_err(|rule| format!("is {}, but {rule}", quoted(text)))

@@ -24,6 +24,10 @@ pub(super) fn merge(outer: IntakeOptions, inner: &IntakeOptions) -> IntakeOption
         }),
         technical_correction_of: outer.technical_correction_of.or(inner.technical_correction_of),
         allow: Some([&outer.allow, &inner.allow].into_iter().flatten().flat_map(Allow::rules).collect()),
+        format: outer.format.or(inner.format),
+        copy_to_email: outer.copy_to_email.or(inner.copy_to_email),
+        copy_to_channel: outer.copy_to_channel.or(inner.copy_to_channel),
+        copy_lang: outer.copy_lang.or(inner.copy_lang),
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod backup;
 pub mod care;
 pub mod clients;
+mod copy_options;
 pub mod credentials;
 pub mod decide;
 pub mod doctor;

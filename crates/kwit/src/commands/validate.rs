@@ -29,6 +29,8 @@ pub struct Arguments {
     /// The invoices were issued offline, so the doubts about XML are warnings
     #[arg(long)]
     issued_offline: bool,
+    #[command(flatten)]
+    copies: super::copy_options::CopyOptions,
 }
 
 #[derive(Serialize)]
@@ -44,7 +46,7 @@ pub fn run(arguments: Arguments, out: Output) -> Result<Exit> {
         channel: arguments.channel,
         allow: Some(arguments.allow.iter().collect()),
         issued_offline: arguments.issued_offline.then_some(true),
-        ..IntakeOptions::default()
+        ..arguments.copies.intake_options()
     };
     let (inputs, skipped) = (Inputs::new(arguments.paths, None, options)?, Skipped::default());
     let (mut valid, mut invalid) = (0_usize, 0_usize);

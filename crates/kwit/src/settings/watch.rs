@@ -88,6 +88,10 @@ fn one(mut keys: Keys, base: &Path) -> Result<Watch, String> {
         external_id: keys.take("external_id").map(text),
         metadata: keys.take("metadata").map(metadata).transpose()?,
         allow: keys.read("allow", allow)?,
+        format: keys.read("format", str::parse)?,
+        copy_to_email: keys.read("copy_to_email", str::parse)?,
+        copy_to_channel: keys.read("copy_to_channel", str::parse)?,
+        copy_lang: keys.read("copy_lang", str::parse)?,
         technical_correction_of: None,
     };
     keys.finish()?;

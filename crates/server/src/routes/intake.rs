@@ -6,8 +6,10 @@ use axum::{
     http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use kwit_core::{Allow, Channel, ClientId, Invoice, Metadata, Mode, Replaced};
-use kwit_engine::{Draft, Format, IntakeOptions, Route, Submission, Taken, TenantScope, Validation};
+use kwit_core::{Allow, Channel, ClientId, CopyRecipient, Invoice, Metadata, Mode, Replaced};
+use kwit_engine::{
+    Draft, Format, IntakeOptions, Language, OutputFormat, Route, Submission, Taken, TenantScope, Validation,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -28,7 +30,7 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(submit_json)).routes(routes!(submit_xml)).routes(routes!(validate))
 }
 
-text_parameters!(Mode, Route);
+text_parameters!(CopyRecipient, Mode, OutputFormat, Route);
 
 query! {
     pub struct Options {
@@ -53,6 +55,15 @@ query! {
         /// The rule ids of the doubts to let through, with commas between them.
         #[param(value_type = Option<String>, example = "total-vat,exchange-rate")]
         allow: Option<Allow>,
+        /// What a JSON invoice is written as, on any channel but KSeF. The default is `ubl`.
+        format: Option<OutputFormat>,
+        /// Mails the buyer's copy once the invoice is accepted: an address, or `buyer` for the one on the invoice.
+        #[param(value_type = Option<String>, example = "buyer")]
+        copy_to_email: Option<CopyRecipient>,
+        /// Once KSeF has accepted a JSON invoice, delivers it to the buyer on this channel too.
+        copy_to_channel: Option<Channel>,
+        /// The language of the mailed copy, and of a Factur-X PDF. The default is the buyer's.
+        copy_lang: Option<Language>,
     }
 }
 
@@ -68,6 +79,10 @@ impl From<Options> for IntakeOptions {
             metadata: it.metadata,
             technical_correction_of: it.technical_correction_of,
             allow: it.allow,
+            format: it.format,
+            copy_to_email: it.copy_to_email,
+            copy_to_channel: it.copy_to_channel,
+            copy_lang: it.copy_lang,
         }
     }
 }

@@ -33,7 +33,8 @@ fn options_are_read_and_are_no_part_of_the_content() {
     let given = draft(&with(json!({
         "$schema": "invoice.schema.json", "client": "acme", "mode": "batch", "issued_offline": false,
         "route": "seller", "external_id": 42, "metadata": {"a": " b  c "}, "technical_correction_of": ID,
-        "allow": ["total-vat", "exchange-rate"],
+        "allow": ["total-vat", "exchange-rate"], "format": "cii", "copy_to_email": "Buyer", "copy_to_channel": "PEPPOL",
+        "copy_lang": "de",
     })));
     let expected = IntakeOptions {
         client: "acme".parse().ok(),
@@ -45,6 +46,10 @@ fn options_are_read_and_are_no_part_of_the_content() {
         metadata: Some([("a".to_owned(), " b  c ".to_owned())].into()),
         technical_correction_of: ID.parse().ok(),
         allow: Some(["exchange-rate, total-vat"].into_iter().collect()),
+        format: Some(kwit_documents::OutputFormat::Cii),
+        copy_to_email: Some(kwit_core::CopyRecipient::Buyer),
+        copy_to_channel: Some(Channel::Peppol),
+        copy_lang: Some(kwit_core::Language::German),
     };
     assert_eq!(given.options(), &expected);
     assert_eq!(given.canonical(), draft(&with(json!({"channel": null}))).canonical());

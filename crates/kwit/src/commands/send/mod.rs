@@ -52,6 +52,8 @@ pub struct Arguments {
     /// Let these doubts through: rule ids with commas between them; may be repeated
     #[arg(long, value_name = "RULE")]
     allow: Vec<String>,
+    #[command(flatten)]
+    copies: super::copy_options::CopyOptions,
     /// Wait for the receipts too, and write them here
     #[arg(long, value_name = "DIR", conflicts_with_all = ["no_wait", "dry_run"])]
     receipts: Option<PathBuf>,
@@ -117,6 +119,7 @@ impl Arguments {
                 .then(|| self.metadata.iter().flatten().map(|(k, v)| (k.clone(), v.clone())).collect()),
             technical_correction_of: self.technical_correction_of,
             allow: Some(self.allow.iter().collect()),
+            ..self.copies.intake_options()
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reading, checking and writing the invoice formats that Kwit delivers.
 
+mod addressee;
 pub mod books;
 mod content;
 mod en16931;
@@ -16,16 +17,18 @@ mod structure;
 mod tax_id;
 mod xml;
 
+pub use addressee::Addressee;
 pub use content::{Account, Address, Content, InvoiceContent, Line, Party, read_figures};
 pub use en16931::{
     BadLeitwegId, Identifier, Routing, RoutingParty, Syntax, Unroutable, check_leitweg_id, embedded_invoice,
     has_embedded_invoice, is_pdf, routing,
+    write::{FiledAs, mark_as_filed},
 };
 pub use fa3::{BadKsefNumber, KsefNumber, skim_fa};
 pub use intake::{Document, Reading, read_xml};
 pub use model::{
-    Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, OutputFormat, RenderContext,
-    Role, Route, SellerDefaults, example_json, json_schema,
+    Draft, IntakeOptions, InvoiceType, NOTHING_TO_CANCEL, Original, OriginalRef, OutputFormat, Outputs,
+    RenderContext, Role, Route, SellerDefaults, example_json, json_schema,
 };
 pub use sale::{Balance, Filed, Held, Relation, Sale};
 pub use tax_id::{read_cif, read_internal_id, read_listed_id, read_nip, read_seller_id, read_siren};

@@ -15,23 +15,23 @@ pub(super) fn admit(channel: Channel, syntax: Syntax, size: usize) -> Result<&'s
         Format::En16931(profile) => profile,
         Format::Fa3 => return mismatch(format!("found {syntax}; {channel} takes only FA(3)")),
     };
-    if syntax == Syntax::FacturX && !profile.takes_hybrid_pdf {
-        return mismatch(pdf_not_taken(channel));
-    }
+    let checking = match profile.hybrid_pdf {
+        _ if syntax != Syntax::FacturX => profile,
+        Some(hybrid) => hybrid,
+        None => return mismatch(pdf_not_taken(channel)),
+    };
     if size > profile.max_bytes {
         let message = format!("the invoice has {size} bytes; {channel} takes at most {}", profile.max_bytes);
         return Err(Finding::error("too-large", message));
     }
-    Ok(profile)
+    Ok(checking)
 }
 
 /// The message for a hybrid PDF that is meant for a channel which takes none.
 pub(super) fn pdf_not_taken(channel: Channel) -> String {
-    let taking = profiles::ALL.iter().filter(|profile| profile.takes_hybrid_pdf);
-    let names: Vec<_> = taking.map(|profile| profile.channel.as_str()).collect();
     format!(
         "found a hybrid PDF (Factur-X or ZUGFeRD), which Kwit sends only to {}; for {channel}, hand in the \
          XML that is embedded in it",
-        names.join(" or ")
+        profiles::channels(|profile| profile.hybrid_pdf.is_some())
     )
 }

@@ -13,15 +13,18 @@ use super::{
 /// How one channel's invoices are recognised, checked and written. The code outside `profiles` reads
 /// these fields and never asks which channel it is working for.
 pub(crate) struct Profile {
-    pub(super) channel: Channel,
+    pub(crate) channel: Channel,
     /// A document is for this channel if its specification identifier (BT-24) contains one of these.
     pub(super) specification_keywords: &'static [&'static str],
     /// The largest file that the network takes.
     pub(super) max_bytes: usize,
-    /// Whether the network takes a PDF with the invoice embedded in it (Factur-X or ZUGFeRD).
-    pub(super) takes_hybrid_pdf: bool,
-    /// Whether the invoice in a hybrid PDF is for this channel, when nothing names a channel.
-    pub(super) claims_hybrid_pdf: fn(&Invoice<'_>) -> bool,
+    /// The profile of an invoice that is embedded in a PDF (Factur-X or ZUGFeRD), if the channel takes such.
+    pub(crate) hybrid_pdf: Option<&'static Profile>,
+    /// Whether the channel takes the copy of an invoice that is filed in KSeF.
+    pub(crate) takes_copies: bool,
+    /// Whether the invoice in a hybrid PDF is for this channel, when nothing names a channel. With `None`,
+    /// the channel gets a PDF only when the caller asks for it.
+    pub(super) claims_hybrid_pdf: Option<fn(&Invoice<'_>) -> bool>,
     /// The version of the schema that CII is checked against.
     pub(super) cii_schema: Schema,
     /// The edition of CEN's rules and code lists that the network runs.
@@ -33,7 +36,7 @@ pub(crate) struct Profile {
     /// The id by which the network knows the seller, and under which the seller's credential is kept.
     /// If this gives none, the VAT id or the next best identifier is used.
     pub(super) seller_id: fn(&Invoice<'_>) -> Option<TaxId>,
-    /// How a JSON invoice is written as UBL.
+    /// How a JSON invoice is written.
     pub(super) writing: WritingChoices,
 }
 
@@ -44,8 +47,9 @@ impl Profile {
             channel,
             specification_keywords: &[],
             max_bytes: MAX_BYTES,
-            takes_hybrid_pdf: false,
-            claims_hybrid_pdf: |_| false,
+            hybrid_pdf: None,
+            takes_copies: false,
+            claims_hybrid_pdf: None,
             cii_schema: Schema::D16B,
             cen_edition: &CenEdition::CURRENT,
             waivers: |_| Waivers::NONE,

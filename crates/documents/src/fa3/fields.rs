@@ -371,14 +371,14 @@ pub(super) fn last<T>(list: &mut [T], change: impl FnOnce(&mut T)) {
 }
 
 /// What [`walk`] comes upon. Paths start below the root.
-pub(super) enum Step<'s> {
+pub(crate) enum Step<'s> {
     Open(&'s [&'s str]),
     Value(&'s [&'s str], &'s str),
 }
 
 /// Reads a document without checking it, until the first fault.
 /// Gives the name of its form, such as `FA (3)`, and whether it got to the end.
-pub(super) fn walk(text: &str, mut visit: impl FnMut(Step<'_>)) -> (Option<String>, bool) {
+pub(crate) fn walk(text: &str, mut visit: impl FnMut(Step<'_>)) -> (Option<String>, bool) {
     let mut reader = Reader::new(text, 0);
     let (mut path, mut value, mut form, mut is_leaf) = (Vec::new(), String::new(), None, false);
     loop {

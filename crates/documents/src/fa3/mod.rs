@@ -18,6 +18,7 @@ pub(crate) mod write;
 use kwit_core::Channel;
 
 pub(crate) use content::content;
+pub(crate) use fields::{Step, walk};
 pub use ksef_number::{BadKsefNumber, KsefNumber};
 pub(crate) use limits::{MAX_BYTES_WITH_ATTACHMENT, oversize};
 pub(crate) use read::{Read, read};

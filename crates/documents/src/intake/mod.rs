@@ -32,11 +32,19 @@ pub struct Reading {
     /// Present when every error is a doubt, and there is a channel to send it through. It must not
     /// be sent before those doubts are allowed.
     pub document: Option<Document>,
+    /// The same invoice for the second channel, if one was asked for and there is a `document`. It must
+    /// get the first network's number from [`mark_as_filed`](crate::mark_as_filed) before it is sent.
+    pub copy: Option<Document>,
 }
 
 impl Reading {
-    fn as_it_came(CheckResult { channel, findings, facts }: CheckResult, bytes: Vec<u8>) -> Self {
-        Self { channel, findings, document: facts.map(|facts| Document { bytes, facts }) }
+    pub(crate) fn as_it_came(CheckResult { channel, findings, facts }: CheckResult, bytes: Vec<u8>) -> Self {
+        Self { channel, findings, document: facts.map(|facts| Document { bytes, facts }), copy: None }
+    }
+
+    /// A reading without a document.
+    pub fn refused(channel: Option<Channel>, findings: Vec<Finding>) -> Self {
+        Self { channel, findings, document: None, copy: None }
     }
 
     /// A plain EN 16931 invoice can be valid and still have no `document`, for want of a channel.
@@ -53,7 +61,7 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     let mut report = XmlReport::default();
     let mut decoded = match open(&bytes, &mut report) {
         Ok(decoded) => decoded,
-        Err(finding) => return Reading { channel, findings: vec![finding], document: None },
+        Err(finding) => return Reading::refused(channel, vec![finding]),
     };
     if let Some(syntax) = Syntax::of(&decoded) {
         // It is sent as it came, so what `report` says of mending does not apply.
@@ -61,7 +69,7 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     }
     let too_large = fa3::oversize(bytes.len(), true).filter(|_| bytes.len() > MAX_FA3_FILE_BYTES);
     if let Some(finding) = too_large.or_else(|| kind::other_xml(&decoded.text, decoded.body)) {
-        return Reading { channel, findings: vec![finding], document: None };
+        return Reading::refused(channel, vec![finding]);
     }
     if let Some(asked) = channel.filter(|asked| *asked != fa3::CHANNEL) {
         let message = format!("found an FA(3) invoice, which goes to {}, not to {asked}", fa3::CHANNEL);
@@ -71,7 +79,7 @@ pub fn read_xml(bytes: Vec<u8>, channel: Option<Channel>, now: Timestamp) -> Rea
     let fa3::Read { facts, mended } = fa3::read(&mut decoded, now, &mut report);
     let findings = report.finish(&decoded.text);
     let document = facts.map(|facts| Document { bytes: mended.unwrap_or(bytes), facts });
-    Reading { channel: Some(fa3::CHANNEL), findings, document }
+    Reading { channel: Some(fa3::CHANNEL), findings, document, copy: None }
 }
 
 fn open<'a>(bytes: &'a [u8], report: &mut XmlReport) -> Result<DecodedXml<'a>, Finding> {

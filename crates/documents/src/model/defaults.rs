@@ -70,6 +70,10 @@ impl SellerDefaults {
         crate::read_seller_id(&tax_id.to_string()).map(drop)
     }
 
+    pub(super) fn address(&self) -> Option<&Address> {
+        self.0.address.as_ref()
+    }
+
     pub(super) fn fill(&self, invoice: &mut Invoice) {
         if invoice.seller.tax_id.as_ref().is_some_and(|id| *id != self.0.tax_id) {
             return;

@@ -12,15 +12,16 @@ use utoipa::{
 };
 
 use super::{
-    IntakeOptions, Invoice, Original, OriginalRef, Originals, SellerDefaults, Sums, TaxNumber,
+    IntakeOptions, Invoice, Original, OriginalRef, Originals, Outputs, SellerDefaults, Sums, TaxNumber,
+    copy::Earlier,
     json::{Definitions, ExchangeRate, Field, JsonSource, Properties, Reader, Record},
     originals,
+    outputs::Plan,
     report::JsonReport,
     rules,
 };
 use crate::{
     Content, Reading, en16931, fa3,
-    format::Format,
     sale::{self, Cancellation, Held},
 };
 
@@ -47,6 +48,21 @@ pub struct RenderContext<'a> {
     pub originals: &'a [Option<Original>],
     /// The sales that a correction is held against, and takes its terms from.
     pub held: Option<&'a Held<'a>>,
+    /// These count in place of the draft's own `format` and `copy_to_channel`.
+    pub outputs: Outputs,
+}
+
+/// What the writing of an invoice depends on, whether or not there is a store.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    now: Timestamp,
+    asked: Option<Channel>,
+    outputs: Outputs,
+    defaults: Option<&'a SellerDefaults>,
+    /// `None` where there is no store to look in.
+    found: Option<&'a [Option<Original>]>,
+    earlier: Earlier<'a>,
+    cancelled: Option<&'a Cancellation>,
 }
 
 impl Draft {
@@ -156,8 +172,17 @@ impl Draft {
             return self.without_document(context.channel, report);
         }
         let sums = Sums::of(&invoice, cancelled.as_ref(), &mut report);
-        let mut reading =
-            self.write(&invoice, &sums, context.now, context.channel, Some(context.originals), report);
+        let earlier: Vec<_> = held.sales.iter().filter_map(|it| it.copy_details()).collect();
+        let setting = Setting {
+            now: context.now,
+            asked: context.channel,
+            outputs: context.outputs,
+            defaults: context.seller_defaults,
+            found: Some(context.originals),
+            earlier: Earlier::Known(&earlier),
+            cancelled: cancelled.as_ref(),
+        };
+        let mut reading = self.write(&invoice, &sums, setting, report);
         if cancelled.is_some()
             && reading.document.is_none()
             && let Some(cause) = held.nothing_to_cancel()
@@ -181,17 +206,22 @@ impl Draft {
     }
 
     /// Like [`Draft::render`], where there is no store. What would be looked up gets a warning and a
-    /// stand-in; if there are any [`Draft::originals`], the bytes must not be sent.
+    /// stand-in; if there are any [`Draft::originals`], the bytes must not be sent. A correction that
+    /// may inherit from its original has its copy checked, but not returned.
     pub fn preview(
         &self,
         now: Timestamp,
         channel: Option<Channel>,
         defaults: Option<&SellerDefaults>,
+        outputs: Outputs,
     ) -> Reading {
         if self.is_cancellation() {
             let mut report = JsonReport::default();
             rules::check_cancellation(&self.invoice, &mut report);
             Originals::resolve(&self.invoice, None, &mut report);
+            if let Some(channel) = self.options.channel.or(channel) {
+                outputs.plan(channel, &mut report);
+            }
             return self.without_document(channel, report);
         }
         let mut invoice = self.filled(defaults);
@@ -199,9 +229,14 @@ impl Draft {
         if may_inherit {
             invoice.to_mut().assume_terms();
         }
+        let earlier = if may_inherit { Earlier::Unknown } else { Earlier::Known(&[]) };
+        let setting =
+            Setting { now, asked: channel, outputs, defaults, found: None, earlier, cancelled: None };
         let write = |invoice: &Invoice, mut report| {
             let sums = Sums::of(invoice, None, &mut report);
-            self.write(invoice, &sums, now, channel, None, report)
+            let reading = self.write(invoice, &sums, setting, report);
+            // Stand-ins for an address must never be sent to.
+            Reading { copy: reading.copy.filter(|_| !may_inherit), ..reading }
         };
         let reading = write(&invoice, JsonReport::default());
         let lacks_rate =
@@ -239,46 +274,50 @@ impl Draft {
     }
 
     fn without_document(&self, asked: Option<Channel>, report: JsonReport) -> Reading {
-        Reading {
-            channel: self.options.channel.or(asked),
-            document: None,
-            findings: report.finish(&self.source),
-        }
+        Reading::refused(self.options.channel.or(asked), report.finish(&self.source))
     }
 
-    /// `found` is `None` where there is no store to look in.
     fn write(
         &self,
         invoice: &Invoice,
         sums: &Sums<'_>,
-        now: Timestamp,
-        asked: Option<Channel>,
-        found: Option<&[Option<Original>]>,
+        setting: Setting<'_>,
         mut report: JsonReport,
     ) -> Reading {
+        let Setting { now, asked, .. } = setting;
         rules::check(invoice, &mut report);
-        let originals = Originals::resolve(invoice, found, &mut report);
-        let channel = self.options.channel.or(asked);
-        if let (Some(own), Some(asked)) = (channel, asked)
-            && own != asked
-        {
-            report.conflict("/channel", format_args!("is {own}, but {asked} was asked for"));
+        let originals = Originals::resolve(invoice, setting.found, &mut report);
+        let Some(channel) = self.options.channel.or(asked) else {
+            report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\"");
+            return self.without_document(None, report);
+        };
+        if let Some(asked) = asked.filter(|asked| *asked != channel) {
+            report.conflict("/channel", format_args!("is {channel}, but {asked} was asked for"));
         }
-        let document = match channel.map(Format::of) {
-            Some(Format::Fa3) => fa3::write::document(invoice, sums, &originals, now, &mut report),
-            Some(Format::En16931(profile)) => {
-                en16931::write::document(invoice, sums, &originals, profile, now, &mut report)
+        let (document, copy) = match setting.outputs.plan(channel, &mut report) {
+            Plan::En16931(profile, format) => {
+                (en16931::write::document(invoice, sums, &originals, profile, format, now, &mut report), None)
             }
-            None => {
-                report.missing("/channel", "say where the invoice goes, such as \"PL-KSEF\"");
-                None
+            Plan::Fa3 { copy } => {
+                // The copy's checks start from the faults that are in the JSON itself.
+                let second = copy.map(|profile| (profile, report.clone()));
+                let document = fa3::write::document(invoice, sums, &originals, now, &mut report);
+                let copy = second.and_then(|(profile, mut own)| {
+                    let invoice = invoice.for_copy(sums, setting.earlier, setting.defaults);
+                    // Its figures are the invoice's, whose faults have been reported.
+                    let sums = Sums::of(&invoice, setting.cancelled, &mut JsonReport::default());
+                    let filed = document.as_ref().filter(|_| report.error_count() == 0);
+                    let copy =
+                        en16931::write::copy(&invoice, &sums, &originals, profile, filed, now, &mut own);
+                    report.add_of_copy(own, profile.channel);
+                    copy
+                });
+                (document, copy)
             }
         };
-        Reading {
-            channel,
-            document: document.filter(|_| report.error_count() == 0),
-            findings: report.finish(&self.source),
-        }
+        let document = document.filter(|_| report.error_count() == 0);
+        let copy = copy.filter(|_| document.is_some());
+        Reading { channel: Some(channel), findings: report.finish(&self.source), document, copy }
     }
 }
 

@@ -6,6 +6,7 @@
 #[macro_use]
 mod json;
 
+mod copy;
 mod defaults;
 mod draft;
 mod earlier;
@@ -16,6 +17,7 @@ mod invoice;
 mod line;
 mod options;
 mod originals;
+mod outputs;
 mod party;
 mod payment;
 mod poland;
@@ -26,16 +28,8 @@ mod tax_number;
 mod vat;
 mod xml;
 
-pub use self::{
-    defaults::SellerDefaults,
-    draft::{Draft, NOTHING_TO_CANCEL, RenderContext, json_schema},
-    example::example_json,
-    invoice::InvoiceType,
-    options::{IntakeOptions, OutputFormat, Route},
-    originals::{Original, OriginalRef},
-    party::Role,
-};
 pub(crate) use self::{
+    copy::CopyDetails,
     earlier::{Advance, AdvanceInvoice, Correction, Effective, RatePart, Reference},
     france::France,
     invoice::{Attribute, Invoice, Prices, VatRounding},
@@ -50,4 +44,14 @@ pub(crate) use self::{
     tax_number::{Registration, TaxNumber, is_member_prefix, plain as plain_tax_number},
     vat::{Exemption, ExemptionBasis, MarginScheme, Vat, VatRate},
     xml::Xml,
+};
+pub use self::{
+    defaults::SellerDefaults,
+    draft::{Draft, NOTHING_TO_CANCEL, RenderContext, json_schema},
+    example::example_json,
+    invoice::InvoiceType,
+    options::{IntakeOptions, OutputFormat, Route},
+    originals::{Original, OriginalRef},
+    outputs::Outputs,
+    party::Role,
 };

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kwit_core::{Doubt, Finding};
+use kwit_core::{Channel, Doubt, Finding};
 
 use super::json::JsonSource;
 use crate::report::Shown;
@@ -10,7 +10,7 @@ use crate::report::Shown;
 /// Past this, more findings of one severity would only repeat a fault line after line.
 const MAX_FINDINGS: usize = 100;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct JsonReport {
     findings: Vec<Finding>,
     errors: usize,
@@ -50,6 +50,26 @@ impl JsonReport {
         *count += 1;
         if *count <= MAX_FINDINGS && !self.findings.contains(&finding) {
             self.findings.push(finding);
+        }
+    }
+
+    /// Takes over the findings about the copy on `channel` that are news here.
+    pub(crate) fn add_of_copy(&mut self, copy: Self, channel: Channel) {
+        // The two formats put one doubt in different places, and allowing it goes by its rule.
+        let is_known = |new: &Finding| {
+            let is_same = |own: &Finding| {
+                own.rule == new.rule
+                    && own.severity == new.severity
+                    && (own.path == new.path || own.is_doubt())
+            };
+            self.findings.iter().any(is_same)
+        };
+        let news: Vec<_> = copy.findings.into_iter().filter(|it| !is_known(it)).collect();
+        for finding in news {
+            self.add(Finding {
+                message: format!("for the copy on {channel}: {}", finding.message),
+                ..finding
+            });
         }
     }
 

@@ -8,7 +8,7 @@ use quick_xml::escape::{escape, partial_escape};
 use rust_decimal::Decimal;
 
 use super::{JsonReport, field_name};
-use crate::{Document, rates::UNUSUAL_RATE, read_xml};
+use crate::{Document, Reading, rates::UNUSUAL_RATE, read_xml};
 
 /// The JSON value behind one line of XML.
 struct Origin {
@@ -48,6 +48,16 @@ impl Xml {
         now: Timestamp,
         report: &mut JsonReport,
     ) -> Option<Document> {
+        self.checked_by(channel, report, |xml| read_xml(xml, Some(channel), now))
+    }
+
+    /// The same, with other checks.
+    pub(crate) fn checked_by(
+        self,
+        channel: Channel,
+        report: &mut JsonReport,
+        check: impl FnOnce(Vec<u8>) -> Reading,
+    ) -> Option<Document> {
         if self.is_full() {
             let message = format!(
                 "as XML this invoice has more than the {} bytes that Kwit writes for {channel}; split it",
@@ -56,7 +66,7 @@ impl Xml {
             report.error("too-large", "", message);
             return None;
         }
-        let mut reading = read_xml(self.text.into_bytes(), Some(channel), now);
+        let mut reading = check(self.text.into_bytes());
         // Only the standard's own examples excuse such a rate, and they are XML.
         for odd in reading.findings.iter_mut().filter(|it| it.rule == UNUSUAL_RATE) {
             *odd = Finding::doubt(Doubt::ExchangeRate, &odd.message).at(&odd.path, odd.line);
@@ -84,6 +94,22 @@ impl Xml {
 
     pub(crate) fn group(&mut self, name: &str, content: impl FnOnce(&mut Self)) {
         self.group_at(name, self.at.clone(), content);
+    }
+
+    /// An element that must be there even if nothing goes into it.
+    pub(crate) fn required_group(&mut self, name: &str, content: impl FnOnce(&mut Self)) {
+        let lines = self.origins.len();
+        self.group(name, content);
+        if self.origins.len() == lines {
+            self.markup(format_args!("<{name}/>"));
+        }
+    }
+
+    /// Elements that stand for the JSON value at `path`, with no element around them.
+    pub(crate) fn at(&mut self, path: &str, content: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.at, path.to_owned());
+        content(self);
+        self.at = outer;
     }
 
     /// One element for each entry of the list `field` of the current object.
@@ -122,9 +148,7 @@ impl Xml {
 
     /// An element that repeats the value at `path`, wherever that is.
     pub(crate) fn copy_at(&mut self, name: &str, path: &str, value: Option<impl Display>) {
-        let outer = std::mem::replace(&mut self.at, path.to_owned());
-        self.copy(name, "", value);
-        self.at = outer;
+        self.at(path, |xml| xml.copy(name, "", value));
     }
 
     /// An element whose value is the writer's own, and so needs no escaping.
@@ -142,6 +166,13 @@ impl Xml {
     pub(crate) fn amount(&mut self, name: &str, value: impl Into<Option<Decimal>>) {
         if let Some(value) = value.into() {
             self.fixed(name, Amount::new(value.normalize()).value());
+        }
+    }
+
+    /// An amount that names its currency, which is three letters and so needs no escaping.
+    pub(crate) fn money(&mut self, name: &str, currency: &str, value: impl Into<Option<Decimal>>) {
+        if let Some(amount) = value.into().map(|value| Amount::new(value.normalize())) {
+            self.markup(format_args!(r#"<{name} currencyID="{currency}">{amount}</{name}>"#));
         }
     }
 

@@ -22,7 +22,7 @@ pub use self::{
 pub(crate) use self::{cancel::Cancellation, filed::from_json};
 use crate::{
     content::{Content, Line},
-    model::InvoiceType,
+    model::{CopyDetails, InvoiceType},
 };
 
 #[derive(Debug, Clone)]
@@ -38,12 +38,15 @@ pub struct Sale {
     unclear: Vec<String>,
     /// The number of a settlement invoice that deducts it.
     settled_by: Option<String>,
+    /// What its JSON said beyond FA(3), as corrections have left it.
+    copy_details: Option<Box<CopyDetails>>,
 }
 
 impl Sale {
     /// `None` if the document cannot be read.
     pub fn new(original: &Filed<'_>) -> Option<Self> {
-        let mut original = original.content(None)?;
+        let (draft, mut original) = (original.draft, original.content(None)?);
+        let copy_details = draft.filter(|_| original.is_fa).map(|it| Box::new(CopyDetails::of(it.invoice())));
         let (balance, lines) = (Balance::of(&original), std::mem::take(&mut original.lines));
         let mut leeway = balance.shortfall();
         if original.kind == InvoiceType::Settlement {
@@ -54,7 +57,7 @@ impl Sale {
             |line: &Line| line.net.is_some() || (line.unit_price.is_none() && line.category.is_none());
         let is_itemised = lines.iter().any(|line| line.net.is_some()) && lines.iter().all(is_priced);
         let lines = is_itemised.then(|| Lines::new(lines));
-        Some(Self { original, balance, leeway, lines, unclear: Vec::new(), settled_by: None })
+        Some(Self { original, balance, leeway, lines, unclear: Vec::new(), settled_by: None, copy_details })
     }
 
     /// Adds a correction of this sale alone. One that came before its original may be in another currency.
@@ -88,6 +91,10 @@ impl Sale {
         }
         // Details that are left out stay, and one that was allowed to go to another buyer changes nothing.
         if buyer::difference(original, &correction).is_none() {
+            if let Some(draft) = filed.draft.filter(|_| original.is_fa && !filed.is_cancellation()) {
+                let details = CopyDetails::after(self.copy_details.as_deref(), draft.invoice());
+                self.copy_details = Some(Box::new(details));
+            }
             original.details.append(&mut correction.details);
             original.delivery_date = correction.delivery_date.or(original.delivery_date);
             original.period = correction.period.or(original.period);
@@ -121,6 +128,10 @@ impl Sale {
         let mut room = self.balance.clone();
         room.add(&self.leeway);
         room
+    }
+
+    pub(crate) fn copy_details(&self) -> Option<&CopyDetails> {
+        self.copy_details.as_deref()
     }
 
     pub(crate) fn original(&self) -> &Content {

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod addressee;
 mod content;
 mod en16931;
 mod json;

@@ -33,3 +33,9 @@ pub(super) fn declared_by(specification: &str) -> Option<&'static Profile> {
     let is_in_specification = |keyword: &&str| specification.contains(keyword);
     ALL.iter().copied().find(|profile| profile.specification_keywords.iter().any(is_in_specification))
 }
+
+/// The channels whose profiles pass a test, as a part of a sentence.
+pub(crate) fn channels(test: impl Fn(&Profile) -> bool) -> String {
+    let names: Vec<_> = ALL.iter().filter(|it| test(it)).map(|it| it.channel.as_str()).collect();
+    names.join(" or ")
+}

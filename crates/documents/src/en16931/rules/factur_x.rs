@@ -38,7 +38,7 @@ pub(in crate::en16931) fn extended(invoice: &Invoice<'_>) -> Waivers {
 }
 
 /// An invoice with no channel is held to all of CEN's rules, unless it is CII that declares EXTENDED.
-pub(super) fn waivers_without_channel(invoice: &Invoice<'_>) -> Waivers {
+pub(in crate::en16931) fn waivers_without_channel(invoice: &Invoice<'_>) -> Waivers {
     let is_extended = invoice.root.text(SPECIFICATION).ends_with("p0:extended") && !invoice.root.is_ubl();
     if is_extended { extended(invoice) } else { Waivers::NONE }
 }

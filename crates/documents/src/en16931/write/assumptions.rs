@@ -1,4 +1,4 @@
-//! Warns of each fact that the UBL states though the JSON does not, since it may be untrue.
+//! Warns of each fact that the XML states though the JSON does not, since it may be untrue.
 
 use super::Writer;
 use crate::model::{JsonReport, PaymentMethod, field_name};

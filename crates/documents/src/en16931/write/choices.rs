@@ -1,4 +1,4 @@
-//! The choices that a profile makes when a JSON invoice is written as UBL.
+//! The choices that a profile makes when a JSON invoice is written as UBL or CII.
 
 use jiff::civil::Date;
 
@@ -6,6 +6,7 @@ use super::{DiscountOffer, Endpoint, Ids, Locality, SubjectNote, TradeParty, Unp
 use crate::model::{Invoice, JsonReport};
 
 /// A profile starts from [`WritingChoices::PLAIN`], and states only what differs.
+#[derive(Clone, Copy)]
 pub(in crate::en16931) struct WritingChoices {
     /// The specification identifier (BT-24).
     pub specification_id: &'static str,
@@ -63,6 +64,7 @@ pub(in crate::en16931) struct WritingChoices {
 }
 
 /// What is written as the business process (BT-23).
+#[derive(Clone, Copy)]
 pub(in crate::en16931) enum BusinessProcess {
     Omitted,
     Fixed(&'static str),
@@ -74,6 +76,7 @@ pub(in crate::en16931) enum BusinessProcess {
 }
 
 /// The words that the writer adds to an invoice, in the channel's language.
+#[derive(Clone, Copy)]
 pub(in crate::en16931) struct Words {
     pub seller: &'static str,
     pub buyer: &'static str,
@@ -83,8 +86,11 @@ pub(in crate::en16931) struct Words {
     pub legal_id_label: &'static str,
     /// The name of the line for an advance that is received or deducted.
     pub advance_payment: &'static str,
+    /// The name of the line for a rebate or a surcharge that gives no reason.
+    pub price_adjustment: &'static str,
 }
 
+#[derive(Clone, Copy)]
 pub(in crate::en16931) struct SellerWithoutTaxId {
     /// The VAT categories that such a seller may use.
     pub vat_categories: &'static [&'static str],
@@ -107,6 +113,7 @@ impl WritingChoices {
             tax_id_label: "tax id:",
             legal_id_label: "registration number:",
             advance_payment: "Advance payment",
+            price_adjustment: "Price adjustment",
         },
         prescribed_notes: |_| Vec::new(),
         joins_notes: false,

@@ -2,25 +2,28 @@
 
 use jiff::civil::Date;
 
-use super::Writer;
-use crate::model::{Role, ThirdParty, Xml};
+use super::{Writer, parties::PostalAddress};
+use crate::model::{Role, Text, ThirdParty};
+
+pub(super) struct Destination<'a> {
+    /// The path of the party that the supply went to.
+    pub at: String,
+    pub name: Option<&'a Text>,
+    pub address: Option<PostalAddress<'a>>,
+}
 
 impl<'a> Writer<'a> {
-    pub(super) fn delivery(&self, xml: &mut Xml) {
-        let date = self.invoice.delivery_date.or(self.assumed_delivery_date());
-        xml.group("cac:Delivery", |xml| {
-            xml.copy("cbc:ActualDeliveryDate", "delivery_date", date);
-            let (at, address) = match self.recipient() {
-                Some((at, recipient)) => (at, &recipient.address),
-                None if self.entries.uses("K") => ("/buyer".to_owned(), &self.invoice.buyer.address),
-                None => return,
-            };
-            xml.group("cac:DeliveryLocation", |xml| self.address(xml, "cac:Address", &at, address.as_ref()));
-            let name = self.recipient().map(|(_, recipient)| &recipient.name);
-            xml.group_at("cac:DeliveryParty", &at, |xml| {
-                xml.group("cac:PartyName", |xml| xml.copy("cbc:Name", "name", name));
-            });
-        });
+    pub(super) fn delivery_date(&self) -> Option<Date> {
+        self.invoice.delivery_date.or(self.assumed_delivery_date())
+    }
+
+    pub(super) fn destination(&self) -> Option<Destination<'a>> {
+        let (at, name, address) = match self.recipient() {
+            Some((at, recipient)) => (at, Some(&recipient.name), &recipient.address),
+            None if self.entries.uses("K") => ("/buyer".to_owned(), None, &self.invoice.buyer.address),
+            None => return None,
+        };
+        Some(Destination { address: self.address(&at, address.as_ref()), at, name })
     }
 
     /// The day of issue, for an intra-EU supply that gives neither a day nor a period.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use kwit_core::VatCategory;
 use rust_decimal::Decimal;
 
-use crate::model::{Invoice, Item, Row, Sum, Sums, Vat};
+use crate::model::{Invoice, InvoiceType, Item, Row, Sum, Sums, Vat};
 
 /// A category of UNTDID 5305 with its rate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,13 +36,13 @@ pub(in crate::en16931) struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    pub fn of(invoice: &Invoice, sums: &'a Sums<'a>) -> Self {
+    pub fn of(invoice: &Invoice, sums: &'a Sums<'a>, category: impl Fn(Vat) -> Category) -> Self {
         let is_credit = sums.invoiced.total().gross() < Decimal::ZERO;
         let mut entries =
             Self { is_credit, lines: Vec::new(), adjustments: Vec::new(), breakdown: BTreeMap::new() };
         let sign = entries.sign();
         for (vat, sum) in sums.invoiced.iter() {
-            let total = entries.breakdown.entry(vat.into()).or_default();
+            let total = entries.breakdown.entry(category(vat)).or_default();
             *total = total.plus(Sum { net: sum.net * sign, vat: sum.vat * sign });
         }
 
@@ -56,8 +56,18 @@ impl<'a> Entries<'a> {
                 } else {
                     &mut entries.adjustments
                 };
-                list.push(Entry { row: Some(row), category: row.vat.into(), sign, net: row.sum.net * sign });
+                list.push(Entry {
+                    row: Some(row),
+                    category: category(row.vat),
+                    sign,
+                    net: row.sum.net * sign,
+                });
             }
+        }
+
+        // A rebate on a period's supplies has no line of its own, and the standard needs one.
+        if entries.lines.is_empty() && kind == InvoiceType::Correction {
+            std::mem::swap(&mut entries.lines, &mut entries.adjustments);
         }
 
         let mut rests: BTreeMap<_, _> =
@@ -84,6 +94,13 @@ impl<'a> Entries<'a> {
 
     pub fn uses(&self, code: &str) -> bool {
         self.breakdown.keys().any(|category| category.code == code)
+    }
+}
+
+impl Category {
+    /// Out of scope has no rate, though XRechnung wants one in the breakdown.
+    pub(super) fn shown_percent(self, in_breakdown: bool) -> Option<Decimal> {
+        Some(self.percent).filter(|_| self.code != "O" || in_breakdown)
     }
 }
 

@@ -2,7 +2,7 @@
 //! usual element goes into another one, or else into a note.
 
 use super::{Writer, parties::TradeParty};
-use crate::model::{Identifier, Registration};
+use crate::model::{Identifier, Registration, Xml};
 
 const BELGIAN: &str = "0208";
 /// The schemes of company numbers that are registered with no punctuation, but often printed with it.
@@ -16,7 +16,7 @@ pub(in crate::en16931) struct Id {
     pub value: String,
 }
 
-/// One party's ids, by their places in UBL.
+/// One party's ids, by their places in the standard.
 #[derive(Default)]
 pub(in crate::en16931) struct Ids {
     /// BT-31 or BT-48.
@@ -52,6 +52,11 @@ impl Id {
 
     pub fn in_scheme(scheme: &str, value: String) -> Self {
         Self { field: "legal_id", scheme: Some(scheme.to_owned()), value }
+    }
+
+    pub(super) fn write(&self, xml: &mut Xml, name: &str) {
+        let scheme = self.scheme.as_deref().map(|scheme| ("schemeID", scheme));
+        xml.copy_with(name, scheme, self.field, Some(&self.value));
     }
 }
 

@@ -2,22 +2,28 @@
 
 use rust_decimal::Decimal;
 
-use super::{Writer, entries::Entry};
-use crate::model::{Line, Row, Xml};
+use super::{Category, Value, Writer, entries::Entry, totals::Adjustment};
+use crate::model::{Attribute, Item, Line, Row};
+
+/// The attribute that marks an item's id as a GTIN.
+pub(super) const GTIN_SCHEME: (&str, &str) = ("schemeID", "0160");
+/// The attribute that marks a class as one of the Combined Nomenclature.
+pub(super) const CN_LIST: (&str, &str) = ("listID", "TSP");
 
 /// The units that people write most, in the channels' languages, by their UN/ECE code.
 const UNITS: &[(&str, &str)] = &[
-    ("H87", "pc pcs piece pieces szt buc stk stück pièce pièces"),
-    ("C62", "unit units unité unités"),
-    ("HUR", "h hr hrs hour hours godz ora oră ore std stunde stunden heure heures"),
-    ("DAY", "day days zi zile tag tage jour jours"),
-    ("MON", "month months luna lună luni monat monate mois"),
-    ("ANN", "year years an ani ans jahr jahre"),
+    ("H87", "pc pcs piece pieces szt sztuka sztuki sztuk buc stk stück pièce pièces"),
+    ("C62", "unit units unité unités usł usługa"),
+    ("SET", "set sets kpl komplet"),
+    ("HUR", "h hr hrs hour hours godz godzina godziny godzin ora oră ore std stunde stunden heure heures"),
+    ("DAY", "day days dzień dni zi zile tag tage jour jours"),
+    ("MON", "month months mies miesiąc m-c luna lună luni monat monate mois"),
+    ("ANN", "year years rok an ani ans jahr jahre"),
     ("KGM", "kg"),
     ("GRM", "g"),
     ("TNE", "t"),
     ("LTR", "l"),
-    ("MTR", "m"),
+    ("MTR", "m mb"),
     ("KMT", "km"),
     ("MTK", "m2 m²"),
     ("MTQ", "m3 m³"),
@@ -25,8 +31,12 @@ const UNITS: &[(&str, &str)] = &[
 ];
 const ONE: &str = "C62";
 
+pub(crate) fn has_unit_code(line: &Line) -> bool {
+    unit_code(line).is_some()
+}
+
 /// `None` for a unit in words that has no code here.
-pub(super) fn unit_code(line: &Line) -> Option<&str> {
+fn unit_code(line: &Line) -> Option<&str> {
     match (&line.unit_code, &line.unit) {
         (Some(code), _) => Some(&code.0),
         (None, None) => Some(ONE),
@@ -71,83 +81,76 @@ impl Pricing {
     }
 }
 
-impl Writer<'_> {
-    pub(super) fn lines(&self, xml: &mut Xml) {
-        let name = if self.entries.is_credit { "cac:CreditNoteLine" } else { "cac:InvoiceLine" };
-        for (index, entry) in self.entries.lines.iter().enumerate() {
-            xml.group_at(name, entry.row.map_or("", |row| &row.at), |xml| self.line(xml, index + 1, entry));
-        }
-    }
+/// A line as it is written.
+pub(super) struct InvoiceLine<'a> {
+    pub at: &'a str,
+    /// `None` for a line that the writer makes up, such as an advance.
+    pub given: Option<&'a Line>,
+    pub id: Value,
+    pub name: Value,
+    pub description: Option<Value>,
+    pub quantity: Decimal,
+    pub unit: &'a str,
+    pub price: Decimal,
+    /// How many units the price is for, if not one.
+    pub per: Option<Decimal>,
+    pub discount: Option<Adjustment<'a>>,
+    pub net: Decimal,
+    pub category: Category,
+}
 
-    fn line(&self, xml: &mut Xml, place: usize, entry: &Entry<'_>) {
-        let (line, pricing) = (entry.row.and_then(Row::line), Pricing::of(entry));
-        let unit = Some(("unitCode", line.and_then(unit_code).unwrap_or(ONE)));
-        // A line before and after a correction would share its id.
-        match line.and_then(|line| line.id.as_ref()).filter(|_| self.sums.before.is_none()) {
-            Some(id) => xml.copy("cbc:ID", "id", Some(id)),
-            None => xml.fixed("cbc:ID", place),
-        }
-        let quantity = if self.entries.is_credit { "cbc:CreditedQuantity" } else { "cbc:InvoicedQuantity" };
-        xml.copy_with(quantity, unit, "", Some(pricing.quantity.normalize()));
-        self.money(xml, "cbc:LineExtensionAmount", entry.net);
-        xml.group("cac:InvoicePeriod", |xml| {
-            for name in ["cbc:StartDate", "cbc:EndDate"] {
-                xml.copy(name, "delivery_date", line.and_then(|line| line.delivery_date));
+impl InvoiceLine<'_> {
+    pub fn attributes(&self) -> &[Attribute] {
+        self.given.map_or(&[], |line| &line.attributes)
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = InvoiceLine<'a>> {
+        self.entries.lines.iter().zip(1_usize..).map(|(entry, place)| {
+            let given = entry.row.and_then(Row::line);
+            let Pricing { quantity, price, per, discount } = Pricing::of(entry);
+            // A line before and after a correction would share its id.
+            let id = given.and_then(|line| line.id.as_ref()).filter(|_| self.sums.before.is_none());
+            let (name, description) = self.item(entry);
+            InvoiceLine {
+                at: entry.row.map_or("", |row| &row.at),
+                given,
+                id: id.map_or_else(|| Value::own(place), |id| Value::given("id", id)),
+                name,
+                description,
+                quantity: quantity.normalize(),
+                unit: given.and_then(unit_code).unwrap_or(ONE),
+                price,
+                per: per.map(|per| per.normalize()),
+                discount: (!discount.is_zero()).then(|| Adjustment::new(-discount, None)),
+                net: entry.net,
+                category: entry.category,
             }
-        });
-        if !pricing.discount.is_zero() {
-            xml.group("cac:AllowanceCharge", |xml| self.adjustment(xml, -pricing.discount, None));
-        }
-        xml.group("cac:Item", |xml| self.item(xml, line, entry));
-        xml.group("cac:Price", |xml| {
-            self.money(xml, "cbc:PriceAmount", pricing.price);
-            xml.copy_with("cbc:BaseQuantity", unit, "", pricing.per.map(|per| per.normalize()));
-        });
+        })
     }
 
-    fn item(&self, xml: &mut Xml, line: Option<&Line>, entry: &Entry<'_>) {
-        match line {
-            Some(line) => {
-                xml.copy("cbc:Description", "description", line.description.as_ref());
-                xml.copy("cbc:Name", "name", Some(&line.name));
-                xml.group("cac:SellersItemIdentification", |xml| {
-                    xml.copy("cbc:ID", "sku", line.sku.as_ref())
-                });
-                xml.group("cac:StandardItemIdentification", |xml| {
-                    xml.copy_with("cbc:ID", Some(("schemeID", "0160")), "gtin", line.gtin.as_ref())
-                });
-                xml.group("cac:CommodityClassification", |xml| {
-                    xml.copy_with(
-                        "cbc:ItemClassificationCode",
-                        Some(("listID", "TSP")),
-                        "cn_code",
-                        line.cn_code.as_ref(),
-                    );
-                });
+    /// The name and the description of what a line is for.
+    fn item(&self, entry: &Entry<'_>) -> (Value, Option<Value>) {
+        match entry.row.map(|row| row.item) {
+            Some(Item::Line(line)) => {
+                let description = line.description.as_ref().map(|it| Value::given("description", it));
+                (Value::given("name", &line.name), description)
             }
-            None => self.advance_item(xml),
+            Some(Item::Discount(Some(reason)) | Item::Charge(Some(reason))) => {
+                (Value::given("reason", reason), None)
+            }
+            Some(_) => (Value::own(self.choices.words.price_adjustment), None),
+            None => {
+                // An advance invoice shows its order nowhere else.
+                let names: Vec<_> = self.invoice.lines.iter().map(|line| line.name.0.as_str()).collect();
+                let order: String = names.join(", ").chars().take(200).collect();
+                let is_shown = !order.is_empty() && self.invoice.kind().is_advance();
+                (
+                    Value::own(self.choices.words.advance_payment),
+                    is_shown.then(|| Value::given("lines", order)),
+                )
+            }
         }
-        self.category(xml, "cac:ClassifiedTaxCategory", entry.category, false);
-        xml.each(
-            "cac:AdditionalItemProperty",
-            "attributes",
-            line.map_or(&[], |line| &line.attributes),
-            |xml, attribute| {
-                xml.copy("cbc:Name", "name", Some(&attribute.name));
-                xml.copy("cbc:Value", "value", Some(&attribute.value));
-            },
-        );
-    }
-
-    fn advance_item(&self, xml: &mut Xml) {
-        // An advance invoice shows its order nowhere else.
-        let names: Vec<_> = self.invoice.lines.iter().map(|line| line.name.0.as_str()).collect();
-        let order = Some(names.join(", ").chars().take(200).collect::<String>());
-        xml.copy(
-            "cbc:Description",
-            "lines",
-            order.filter(|it| !it.is_empty() && self.invoice.kind().is_advance()),
-        );
-        xml.fixed("cbc:Name", self.choices.words.advance_payment);
     }
 }

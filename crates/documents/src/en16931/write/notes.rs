@@ -1,9 +1,9 @@
 //! The notes (BG-1): the user's, what has no field of its own, and those that the profile prescribes.
 
 use super::Writer;
-use crate::model::{Text, Xml};
+use crate::model::Text;
 
-/// A note with a subject code (BT-21), which UBL writes in front of the text, as in `#PMT#text`.
+/// A note with a subject code (BT-21) that a profile prescribes.
 pub(in crate::en16931) struct SubjectNote {
     pub subject: &'static str,
     /// The JSON field that findings about the note are reported at.
@@ -11,8 +11,15 @@ pub(in crate::en16931) struct SubjectNote {
     pub text: String,
 }
 
+/// Any note, as it is written.
+pub(super) struct Note {
+    pub subject: Option<&'static str>,
+    pub field: String,
+    pub text: String,
+}
+
 impl Writer<'_> {
-    pub(super) fn notes(&self, xml: &mut Xml) {
+    pub(super) fn notes(&self) -> Vec<Note> {
         let invoice = self.invoice;
         let mut notes = Vec::new();
         let mut add =
@@ -40,14 +47,12 @@ impl Writer<'_> {
             notes = vec![("notes".to_owned(), texts.join("\n"))];
         }
 
-        for SubjectNote { subject, field, text } in (self.choices.prescribed_notes)(self) {
-            xml.copy("cbc:Note", field, Some(format!("#{subject}#{text}")));
-        }
-        for (field, text) in notes {
-            // A `#ABC#` in the user's text would be read as the note's subject. Putting the subject for
-            // general information first prevents that.
-            let subject = if text.contains('#') { "#AAI#" } else { "" };
-            xml.copy("cbc:Note", &field, Some(format!("{subject}{text}")));
-        }
+        let prescribed = (self.choices.prescribed_notes)(self).into_iter();
+        let prescribed = prescribed.map(|it| Note {
+            subject: Some(it.subject),
+            field: it.field.to_owned(),
+            text: it.text,
+        });
+        prescribed.chain(notes.into_iter().map(|(field, text)| Note { subject: None, field, text })).collect()
     }
 }

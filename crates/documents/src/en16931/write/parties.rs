@@ -1,16 +1,13 @@
 //! The seller and the buyer (BG-4, BG-7).
 
-use super::{
-    Writer,
-    ids::{Id, as_registered},
-};
-use crate::model::{Address, Identifier, TaxNumber, Text, Xml};
+use super::{Writer, ids::as_registered};
+use crate::model::{Address, Identifier, TaxNumber, Text};
 
 /// The seller or the buyer.
 pub(in crate::en16931) struct TradeParty<'a> {
     /// The party's path in the JSON.
     pub at: &'static str,
-    name: Option<&'a Text>,
+    pub name: Option<&'a Text>,
     pub tax_id: Option<&'a TaxNumber>,
     pub address: Option<&'a Address>,
     pub legal_id: Option<&'a Identifier>,
@@ -31,6 +28,14 @@ pub(in crate::en16931) struct Endpoint {
 pub(in crate::en16931) struct Locality {
     pub city: Option<String>,
     pub region: Option<String>,
+}
+
+/// An address as it is written.
+pub(super) struct PostalAddress<'a> {
+    pub at: String,
+    pub given: &'a Address,
+    /// Stands in for the given city and region.
+    pub locality: Locality,
 }
 
 impl Endpoint {
@@ -87,7 +92,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The electronic address that the party gives, or else the profile's default for it.
-    pub(super) fn endpoint(&self, party: &TradeParty<'_>) -> Option<Endpoint> {
+    pub fn endpoint(&self, party: &TradeParty<'_>) -> Option<Endpoint> {
         match party.endpoint {
             Some(Identifier { scheme: Some(scheme), value }) => {
                 Some(Endpoint { scheme: scheme.clone(), address: as_registered(scheme, value) })
@@ -97,65 +102,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn parties(&self, xml: &mut Xml) {
-        for (name, party) in ["cac:AccountingSupplierParty", "cac:AccountingCustomerParty"]
-            .into_iter()
-            .zip(self.seller_and_buyer())
-        {
-            xml.group_at(name, party.at, |xml| xml.group("cac:Party", |xml| self.party(xml, &party)));
-        }
-    }
-
-    fn party(&self, xml: &mut Xml, party: &TradeParty<'_>) {
-        let ids = self.ids(party);
-        if let Some(Endpoint { scheme, address }) = self.endpoint(party) {
-            xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), "endpoint", Some(address));
-        }
-        xml.group("cac:PartyIdentification", |xml| write_id(xml, "cbc:ID", ids.other));
-        self.address(xml, "cac:PostalAddress", party.at, party.address);
-        for (id, scheme) in [(ids.vat, "VAT"), (ids.tax, "FC")] {
-            id.into_iter().for_each(|id| {
-                xml.group("cac:PartyTaxScheme", |xml| {
-                    xml.copy("cbc:CompanyID", "tax_id", Some(id));
-                    xml.group("cac:TaxScheme", |xml| xml.fixed("cbc:ID", scheme));
-                });
-            });
-        }
-
-        xml.group("cac:PartyLegalEntity", |xml| {
-            xml.copy("cbc:RegistrationName", "name", party.name);
-            write_id(xml, "cbc:CompanyID", ids.legal);
-        });
-        xml.group("cac:Contact", |xml| {
-            for (name, (field, value)) in
-                ["cbc:Name", "cbc:Telephone", "cbc:ElectronicMail"].into_iter().zip(party.contact())
-            {
-                xml.copy(name, field, value);
-            }
-        });
-    }
-
     /// `party` is the path of the party whose address it is.
-    pub(super) fn address(&self, xml: &mut Xml, name: &str, party: &str, address: Option<&Address>) {
-        let Some(address) = address else { return };
+    pub(super) fn address(&self, party: &str, given: Option<&'a Address>) -> Option<PostalAddress<'a>> {
+        let given = given?;
         let text = |part: &Option<Text>| part.as_ref().map(|it| it.0.clone());
-        let typed = Locality { city: text(&address.city), region: text(&address.region) };
-        let Locality { city, region } = (self.choices.respell_locality)(&address.country.0, typed);
-        xml.group_at(name, format_args!("{party}/address"), |xml| {
-            xml.copy("cbc:StreetName", "street", address.street.as_ref());
-            xml.copy("cbc:AdditionalStreetName", "street_2", address.street_2.as_ref());
-            xml.copy("cbc:CityName", "city", city);
-            xml.copy("cbc:PostalZone", "postal_code", address.postal_code.as_ref());
-            xml.copy("cbc:CountrySubentity", "region", region);
-            xml.group("cac:Country", |xml| {
-                xml.copy("cbc:IdentificationCode", "country", Some(&address.country))
-            });
-        });
-    }
-}
-
-fn write_id(xml: &mut Xml, name: &str, id: Option<Id>) {
-    if let Some(Id { field, scheme, value }) = id {
-        xml.copy_with(name, scheme.as_deref().map(|scheme| ("schemeID", scheme)), field, Some(value));
+        let typed = Locality { city: text(&given.city), region: text(&given.region) };
+        let locality = (self.choices.respell_locality)(&given.country.0, typed);
+        Some(PostalAddress { at: format!("{party}/address"), given, locality })
     }
 }

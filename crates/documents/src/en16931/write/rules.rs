@@ -1,15 +1,17 @@
-//! What a channel needs of a JSON invoice beyond the model, and what UBL has no place for.
+//! What a channel needs of a JSON invoice beyond the model, and what EN 16931 has no place for.
 
 use kwit_core::VatCategory;
 
-use super::{SellerWithoutTaxId, Writer, lines::unit_code};
-use crate::model::{Field, JsonReport, field_name};
+use super::{SellerWithoutTaxId, Writer, has_unit_code};
+use crate::{
+    en16931::form::Schema,
+    model::{Field, JsonReport, field_name},
+};
 
 impl Writer<'_> {
     pub(super) fn check(&self, report: &mut JsonReport) {
         self.check_parties(report);
         self.check_amounts(report);
-        self.check_leftovers(report);
         self.warn_of_assumptions(report);
         (self.choices.check_invoice)(self, report);
     }
@@ -47,7 +49,7 @@ impl Writer<'_> {
         for (row, line) in
             self.entries.lines.iter().filter_map(|entry| Some((entry.row?, entry.row?.line()?)))
         {
-            if unit_code(line).is_none() {
+            if !has_unit_code(line) {
                 report.missing(
                     &format!("{}/unit_code", row.at),
                     "this `unit` has no code that Kwit knows; C62 means one of anything",
@@ -95,8 +97,19 @@ impl Writer<'_> {
         }
     }
 
+    /// The older schema has room for one earlier invoice.
+    pub(super) fn check_room_in_cii(&self, schema: Schema, report: &mut JsonReport) {
+        if let (Schema::D16B, Some(second)) = (schema, self.preceding().nth(1)) {
+            let fault = format_args!(
+                "is a second earlier invoice, but CII on {} can name only one; leave `format` out to send UBL",
+                self.channel
+            );
+            report.conflict(second.at, fault);
+        }
+    }
+
     /// Warns of each field that the user gave and that is not written.
-    fn check_leftovers(&self, report: &mut JsonReport) {
+    pub(super) fn check_leftovers(&self, report: &mut JsonReport) {
         let (invoice, correction) = (self.invoice, &self.invoice.correction);
         let leftovers = [
             ("/third_parties", !invoice.third_parties.is_empty() && self.recipient().is_none()),

@@ -48,7 +48,7 @@ fn german() -> String {
 
 #[test]
 fn the_seller_decides_whether_a_plain_hybrid_is_french() {
-    let plain = Reading { channel: None, findings: vec![], document: None };
+    let plain = Reading::refused(None, vec![]);
     assert_eq!(read(pdf(&[(1, &german())]), None), plain);
     assert_eq!(errors(&read(pdf(&[(1, &edited(&german(), "C62", "pcs"))]), None)), ["BR-CL-23"]);
 
@@ -67,7 +67,7 @@ fn zugferd_extended_has_its_latitude() {
 }
 
 #[test]
-fn an_xrechnung_in_a_pdf_gets_the_german_rules_but_is_not_sent() {
+fn an_xrechnung_in_a_pdf_gets_the_german_rules_and_is_sent_only_if_asked() {
     let xml = declaring(&german(), XRECHNUNG);
     let (hybrid, bare) = (read(pdf(&[(1, &xml)]), None), read(&xml, None));
     assert!(errors(&bare).contains(&"BR-DE-2"), "{bare:?}");
@@ -75,8 +75,47 @@ fn an_xrechnung_in_a_pdf_gets_the_german_rules_but_is_not_sent() {
     assert_eq!(hybrid.findings[1..], bare.findings);
 
     let asked = read(pdf(&[(1, &xml)]), Some(Channel::DeXrechnung));
-    assert_eq!(errors(&asked), ["channel-mismatch"]);
-    assert!(asked.findings[0].message.ends_with("hand in the XML that is embedded in it"));
+    assert_eq!(errors(&asked), ["BR-DE-15", "BR-DE-2", "zugferd-buyer", "BR-DE-1"]);
+    let on_peppol = read(pdf(&[(1, &xml)]), Some(Channel::Peppol));
+    assert!(on_peppol.findings[0].message.ends_with("hand in the XML that is embedded in it"));
+}
+
+#[test]
+fn a_user_s_zugferd_goes_to_a_german_business_that_has_a_mail_address() {
+    let with = |endpoint: &str, contact: &str| {
+        let xml = german();
+        let (before, buyer) = xml.split_once("<BuyerTradeParty>").unwrap();
+        let (name, rest) = buyer.split_once("<PostalTradeAddress>").unwrap();
+        let (address, _) = rest.split_once("</PostalTradeAddress>").unwrap();
+        let (_, after) = rest.split_once("</BuyerTradeParty>").unwrap();
+        format!(
+            "{before}<BuyerTradeParty>{name}{contact}<PostalTradeAddress>{address}</PostalTradeAddress>\
+             {endpoint}</BuyerTradeParty>{after}"
+        )
+    };
+    let endpoint = |scheme: &str, id: &str| {
+        format!(
+            "<URIUniversalCommunication><URIID schemeID='{scheme}'>{id}</URIID></URIUniversalCommunication>"
+        )
+    };
+    let contact = "<DefinedTradeContact><EmailURIUniversalCommunication><URIID>in@buyer.example</URIID>\
+        </EmailURIUniversalCommunication></DefinedTradeContact>";
+    let asked = |xml: &str| read(pdf(&[(1, xml)]), Some(Channel::DeXrechnung));
+
+    let by_endpoint = with(&endpoint("EM", "in@buyer.example"), "");
+    let basic = declaring(&by_endpoint, "#compliant#urn:factur-x.eu:1p0:basic");
+    for xml in [&by_endpoint, &basic, &with("", contact), &with(&endpoint("9930", "DE999999999"), contact)] {
+        let reading = asked(xml);
+        assert_eq!((reading.findings, reading.document.unwrap().bytes), (vec![], pdf(&[(1, xml)])));
+        assert_eq!(read(pdf(&[(1, xml)]), None), Reading::refused(None, vec![]));
+    }
+    for xml in [with("", ""), with(&endpoint("0204", "991-33333TEST-33"), contact)] {
+        assert_eq!(errors(&asked(&xml)), ["zugferd-buyer"]);
+    }
+    for level in ["minimum", "basicwl"] {
+        let xml = edited(&by_endpoint, "urn:cen.eu:en16931:2017", &format!("urn:factur-x.eu:1p0:{level}"));
+        assert_eq!(errors(&asked(&xml)), ["zugferd-profile"]);
+    }
 }
 
 #[test]

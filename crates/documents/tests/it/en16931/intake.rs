@@ -34,7 +34,7 @@ fn the_profile_names_the_channel_and_the_channel_the_sellers_id() {
 #[test]
 fn a_plain_invoice_is_valid_with_no_channel_and_takes_the_rules_of_one_that_is_asked_for() {
     for file in [UBL, CII] {
-        assert_eq!(read(file, None), Reading { channel: None, findings: vec![], document: None });
+        assert_eq!(read(file, None), Reading::refused(None, vec![]));
         assert_eq!(errors(&read(file, Some(Channel::PlKsef))), ["channel-mismatch"]);
     }
     assert_eq!(errors(&read(UBL, Some(Channel::Peppol))), ["PEPPOL-EN16931-R004"]);

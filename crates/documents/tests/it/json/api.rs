@@ -143,7 +143,7 @@ fn an_original_may_be_waiting_unknown_or_not_looked_up() {
         assert!(finding.message.contains("`network_id`") && finding.message.contains("outside_network"));
     }
 
-    let preview = draft.preview(now(), None, None);
+    let preview = draft.preview(now(), None, None, Outputs::default());
     assert_eq!(
         preview.findings.iter().map(|finding| &*finding.rule).collect::<Vec<_>>(),
         ["original-not-checked"]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kwit_documents::{Filed, Held, Original, Sale, read_xml};
+use kwit_documents::{Filed, Held, Original, Sale, SellerDefaults, read_xml};
 use rust_decimal::Decimal;
 
 use super::*;
@@ -11,22 +11,25 @@ pub(super) struct Books {
     sale: Sale,
     /// The original first.
     pub documents: Vec<Document>,
+    /// What corrections are written as.
+    pub outputs: Outputs,
+    pub defaults: Option<SellerDefaults>,
 }
 
 impl Books {
     /// With `as_xml`, Kwit gets only the XML that the invoice is written as.
     #[track_caller]
     pub fn new(original: &Value, as_xml: bool) -> Self {
-        let document = super::properties::valid(original);
-        let draft = Some(draft(original)).filter(|_| !as_xml);
-        let sale = Sale::new(&Filed { number: "", bytes: &document.bytes, draft: draft.as_ref() }).unwrap();
-        Self { sale, documents: vec![document] }
+        Self::of(super::properties::valid(original), Some(draft(original)).filter(|_| !as_xml))
     }
 
     pub fn of_xml(xml: &str, channel: &str) -> Self {
-        let document = read_xml(xml.into(), channel.parse().ok(), now()).document.unwrap();
-        let sale = Sale::new(&Filed { number: "", bytes: &document.bytes, draft: None }).unwrap();
-        Self { sale, documents: vec![document] }
+        Self::of(read_xml(xml.into(), channel.parse().ok(), now()).document.unwrap(), None)
+    }
+
+    pub fn of(document: Document, draft: Option<Draft>) -> Self {
+        let sale = Sale::new(&Filed { number: "", bytes: &document.bytes, draft: draft.as_ref() }).unwrap();
+        Self { sale, documents: vec![document], outputs: Outputs::default(), defaults: None }
     }
 
     fn held(&self) -> Held<'_> {
@@ -46,6 +49,8 @@ impl Books {
             channel: Some(facts.channel),
             originals: &originals,
             held: Some(&held),
+            outputs: self.outputs,
+            seller_defaults: self.defaults.as_ref(),
             ..context()
         };
         let reading = draft.render(&context);

@@ -102,7 +102,7 @@ fn terms_that_are_left_out_come_from_the_original() {
         let mut alone = undone;
         (alone["number"], alone["issue_date"], alone["corrects"]) =
             ("K".into(), "2026-12-23".into(), json!([{"number": "A"}]));
-        assert_eq!(errors(&draft(&alone).preview(now(), None, None)), [""; 0]);
+        assert_eq!(errors(&draft(&alone).preview(now(), None, None, Outputs::default())), [""; 0]);
     }
 
     let mut books = Books::new(&original, false);

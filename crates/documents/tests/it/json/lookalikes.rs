@@ -74,5 +74,5 @@ fn a_cancellation_keeps_the_buyer_s_further_id() {
 #[test]
 fn a_rate_that_is_far_off_is_a_doubt_on_any_channel() {
     let original = invoice_for("RO-EFACTURA", json!({"currency": "HUF", "exchange_rate": "1.315"}));
-    assert_eq!(errors(&draft(&original).preview(now(), None, None)), ["exchange-rate"]);
+    assert_eq!(errors(&draft(&original).preview(now(), None, None, Outputs::default())), ["exchange-rate"]);
 }

@@ -7,6 +7,8 @@ mod booking;
 mod books;
 mod cash_discounts;
 mod chains;
+mod cii;
+mod copies;
 mod corrections;
 mod examples;
 mod faults;
@@ -23,7 +25,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use kwit_core::Finding;
-use kwit_documents::{Document, Draft, Reading, RenderContext};
+use kwit_documents::{Document, Draft, Outputs, Reading, RenderContext};
 use serde_json::{Value, json};
 
 const SMALLEST: &str = r#"{"channel": "PL-KSEF", "number": "FV/1/2026", "issue_date": "2026-12-23", "currency": "PLN",
@@ -36,7 +38,14 @@ fn now() -> Timestamp {
 }
 
 fn context() -> RenderContext<'static> {
-    RenderContext { now: now(), channel: None, seller_defaults: None, originals: &[], held: None }
+    RenderContext {
+        now: now(),
+        channel: None,
+        seller_defaults: None,
+        originals: &[],
+        held: None,
+        outputs: Outputs::default(),
+    }
 }
 
 /// The smallest invoice with `changes` merged in. Lists are replaced whole.
@@ -61,7 +70,7 @@ fn draft(invoice: &Value) -> Draft {
 fn read(bytes: &[u8]) -> Reading {
     match Draft::parse(bytes) {
         Ok(draft) => draft.render(&context()),
-        Err(findings) => Reading { channel: None, findings, document: None },
+        Err(findings) => Reading::refused(None, findings),
     }
 }
 
@@ -110,4 +119,14 @@ fn outside() -> Value {
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn example(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(repository(&format!("examples/{name}.json"))).unwrap()).unwrap()
+}
+
+/// Each error as its rule and its path.
+fn faults(reading: &Reading) -> Vec<String> {
+    let errors = reading.findings.iter().filter(|it| it.is_error());
+    errors.map(|it| format!("{} {}", it.rule, it.path)).collect()
 }

@@ -9,8 +9,7 @@ pub(super) const CHANNELS: [&str; 4] = ["RO-EFACTURA", "FR-PA", "PEPPOL", "DE-XR
 /// A valid invoice for the channel, with the top-level fields of `changes` put in.
 pub(super) fn invoice(channel: &str, changes: Value) -> Value {
     let folder = if channel == "RO-EFACTURA" { "ro" } else { "fr" };
-    let example = std::fs::read(repository(&format!("examples/{folder}/services.json"))).unwrap();
-    let mut invoice: Value = serde_json::from_slice(&example).unwrap();
+    let mut invoice = example(&format!("{folder}/services"));
     if matches!(channel, "PEPPOL" | "DE-XRECHNUNG") {
         invoice["france"] = Value::Null;
         invoice["buyer_reference"] = "991-33333TEST-33".into();
@@ -42,8 +41,7 @@ pub(super) fn warned(channel: &str, changes: Value) -> (Document, Vec<String>) {
 
 /// Each error as its rule and its path.
 pub(super) fn refusals(channel: &str, changes: Value) -> Vec<String> {
-    let errors = reading(channel, changes).findings.into_iter().filter(Finding::is_error);
-    errors.map(|it| format!("{} {}", it.rule, it.path)).collect()
+    faults(&reading(channel, changes))
 }
 
 /// The channel's usual seller or buyer, with the fields of `changes` put in.

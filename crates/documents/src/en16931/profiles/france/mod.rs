@@ -27,8 +27,8 @@ const DIRECTORY: &str = "0225";
 
 pub(super) static PROFILE: Profile = Profile {
     specification_keywords: &["cpro.gouv.fr", "peppol:france"],
-    takes_hybrid_pdf: true,
-    claims_hybrid_pdf: has_french_seller,
+    hybrid_pdf: Some(&PROFILE),
+    claims_hybrid_pdf: Some(has_french_seller),
     cii_schema: Schema::D22B,
     waivers,
     rules: rules::check,

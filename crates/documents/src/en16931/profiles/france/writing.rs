@@ -18,6 +18,7 @@ pub(super) const CHOICES: WritingChoices = WritingChoices {
         tax_id_label: "identifiant fiscal :",
         legal_id_label: "numéro d'immatriculation :",
         advance_payment: "Acompte",
+        price_adjustment: "Ajustement de prix",
     },
     prescribed_notes: notes::prescribed,
     default_endpoint: ids::default_endpoint,

@@ -1,9 +1,10 @@
-//! Germany: XRechnung 3.0.
+//! Germany: XRechnung 3.0, and ZUGFeRD for businesses.
 
 mod leitweg;
 pub(super) mod national_rules;
 mod rules;
 pub(super) mod writing;
+mod zugferd;
 
 use kwit_core::Channel;
 
@@ -15,6 +16,8 @@ const SPECIFICATION_ID: &str = "urn:cen.eu:en16931:2017#compliant#urn:xeinkauf.d
 pub(super) static PROFILE: Profile = Profile {
     specification_keywords: &["xrechnung"],
     max_bytes: 15_000_000,
+    hybrid_pdf: Some(&zugferd::PROFILE),
+    takes_copies: true,
     waivers: rules::waivers,
     rules: rules::check,
     writing: writing::CHOICES,

@@ -23,6 +23,7 @@ pub(super) const CHOICES: WritingChoices = WritingChoices {
         tax_id_label: "Steuerkennung:",
         legal_id_label: "Registernummer:",
         advance_payment: "Anzahlung",
+        price_adjustment: "Preisanpassung",
     },
     default_endpoint: Endpoint::email_of,
     requires_payment_means: true,

@@ -14,6 +14,7 @@ pub(in crate::en16931) const SELF_BILLING_ID: &str =
 
 pub(super) static PROFILE: Profile = Profile {
     specification_keywords: &["peppol"],
+    takes_copies: true,
     rules: rules::check,
     writing: writing::CHOICES,
     ..Profile::plain(Channel::Peppol)

@@ -21,6 +21,7 @@ pub(super) const CHOICES: WritingChoices = WritingChoices {
         tax_id_label: "cod fiscal:",
         legal_id_label: "nr. de înregistrare:",
         advance_payment: "Avans",
+        price_adjustment: "Ajustare de preț",
     },
     place_legal_id,
     respell_locality,

@@ -1,0 +1,89 @@
+//! Whom an invoice is for, as far as a copy for its buyer needs to know.
+
+use kwit_core::Language;
+
+use crate::{
+    RoutingParty,
+    en16931::routing,
+    fa3::{self, Step},
+    xml::decode_xml,
+};
+
+/// The buyer of an invoice.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Addressee {
+    /// The contact's mail address, or else an electronic address that is one. It is not checked.
+    pub email: Option<String>,
+    /// Of the address, or else of the tax id.
+    pub country: Option<String>,
+    /// Whether an FA(3) names the buyer by a NIP, so that KSeF itself delivers to it.
+    pub can_fetch: bool,
+    /// Whether the invoice has no id of a business or a public body for the buyer.
+    pub is_consumer: bool,
+    pub seller_country: Option<String>,
+}
+
+impl Addressee {
+    /// Reads FA(3), UBL, CII or a hybrid PDF, and checks nothing.
+    pub fn read(file: &[u8]) -> Option<Self> {
+        Self::of_fa(file).or_else(|| routing(file).ok().map(|it| Self::of_party(it.buyer, it.seller.country)))
+    }
+
+    /// The language of the buyer's country, or of the seller's if the invoice names none for the buyer.
+    /// Where a country has several, or one that Kwit lacks, it is English.
+    pub fn language(&self) -> Language {
+        match self.country.as_deref().or(self.seller_country.as_deref()) {
+            Some("PL") => Language::Polish,
+            Some("DE" | "AT" | "LI") => Language::German,
+            Some("FR" | "MC" | "LU") => Language::French,
+            Some("RO" | "MD") => Language::Romanian,
+            _ => Language::English,
+        }
+    }
+
+    fn of_fa(file: &[u8]) -> Option<Self> {
+        if crate::is_pdf(file) {
+            return None;
+        }
+        let mut found = Self { is_consumer: true, seller_country: Some("PL".to_owned()), ..Self::default() };
+        let (mut has_buyer, mut country_of_id) = (false, None);
+        fa3::walk(&decode_xml(file).ok()?, |step| match step {
+            Step::Open(path) => has_buyer |= path == ["Podmiot2"],
+            Step::Value(["Podmiot1", "Adres", "KodKraju"], code) => {
+                found.seller_country = Some(code.to_owned())
+            }
+            Step::Value(["Podmiot2", path @ ..], value) => match path {
+                ["Adres", "KodKraju"] => found.country = Some(value.to_owned()),
+                ["DaneKontaktowe", "Email"] if found.email.is_none() => found.email = Some(value.to_owned()),
+                ["DaneIdentyfikacyjne", "NIP"] => {
+                    (found.can_fetch, found.is_consumer, country_of_id) =
+                        (true, false, Some("PL".to_owned()));
+                }
+                ["DaneIdentyfikacyjne", "NrVatUE" | "NrID"] => found.is_consumer = false,
+                // Greece is the one member whose VAT prefix is not its country code.
+                ["DaneIdentyfikacyjne", "KodUE" | "KodKraju"] => {
+                    country_of_id = Some(value.replace("EL", "GR"))
+                }
+                _ => {}
+            },
+            Step::Value(..) => {}
+        });
+        has_buyer.then(|| Self { country: found.country.or(country_of_id), ..found })
+    }
+
+    fn of_party(buyer: RoutingParty, seller_country: Option<String>) -> Self {
+        let (mail, on_network) = match buyer.endpoint {
+            Some(endpoint) if endpoint.scheme.as_deref() == Some("EM") => (Some(endpoint.value), false),
+            endpoint => (None, endpoint.is_some()),
+        };
+        // ANAF takes a row of zeros as a consumer's id.
+        let is_registered = buyer.legal_id.is_some_and(|id| id.value.bytes().any(|digit| digit != b'0'));
+        Self {
+            email: buyer.email.or(mail),
+            country: buyer.country,
+            can_fetch: false,
+            is_consumer: buyer.vat_id.is_none() && !is_registered && !on_network,
+            seller_country,
+        }
+    }
+}

@@ -1,8 +1,8 @@
-//! Readable copies of invoices, with their QR codes.
+//! Readable copies of invoices, with their QR codes, and hybrid PDFs.
 //!
 //! A copy is made in three steps, each ignorant of the one before: a reader (`fa3`, `en16931`) turns the
 //! document into a `view` that names no format, `layout` sets the view on A4 pages, and `paint`
-//! writes the pages as PDF.
+//! writes the pages as PDF. For a hybrid, `paint` also embeds the XML, and `xmp` declares it.
 
 mod element;
 mod en16931;
@@ -12,14 +12,21 @@ mod fixture;
 mod font;
 mod language;
 mod layout;
+mod logo;
 mod notation;
 mod paint;
 mod view;
 mod xml;
+mod xmp;
 
 use kwit_core::{Environment, Qr, spec::Label};
+use kwit_documents::{Addressee, Syntax};
 
 pub use kwit_core::Language;
+pub use logo::{BadLogo, Logo};
+
+/// The specification identifier (BT-24) of Factur-X's profile EN 16931.
+const EN_16931: &str = "urn:cen.eu:en16931:2017";
 
 /// What a copy shows beyond the document itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -32,6 +39,8 @@ pub struct Stamp {
     pub unfiled: Option<Unfiled>,
     /// Anything but production puts a note on every page that the invoice has no legal effect.
     pub environment: Option<Environment>,
+    /// Stands above the title on the first page.
+    pub logo: Option<Logo>,
 }
 
 /// Why a copy is not that of a filed invoice.
@@ -60,6 +69,8 @@ pub enum Error {
     Xml(String),
     #[error("the document is not an FA(3), UBL or CII invoice: {0}")]
     Format(String),
+    #[error("only a CII invoice in the profile EN 16931 can be put into a hybrid PDF")]
+    NotEmbeddable,
     #[error("a link of {0} bytes is too long for a QR code")]
     LinkTooLong(usize),
     #[error("the PDF could not be written: {0}")]
@@ -68,8 +79,8 @@ pub enum Error {
 
 /// Makes an A4 copy of an FA(3), UBL or CII invoice. The same arguments always give the same bytes.
 ///
-/// With no language given, FA(3) is in Polish and the others are in English. A Factur-X PDF is its own
-/// copy and is returned as it is, unless it has to be marked as unfiled.
+/// With no language given, FA(3) is in Polish for a buyer with a NIP and otherwise in the buyer's language,
+/// and the others are in English. A Factur-X PDF is its own copy and is returned as it is, unless it has to be marked as unfiled.
 ///
 /// This is CPU work that grows with the invoice, so async callers should run it on a blocking thread.
 pub fn render(file: &[u8], stamp: &Stamp, language: impl Into<Option<Language>>) -> Result<Vec<u8>, Error> {
@@ -90,7 +101,9 @@ fn render_xml(file: &[u8], stamp: &Stamp, language: Option<Language>) -> Result<
     let (namespace, name) = (root.namespace().unwrap_or("no namespace"), root.name());
 
     let (view, stamp, language) = if fa3::is_root(namespace, name) {
-        let language = language.unwrap_or(Language::Polish);
+        // Whoever receives an invoice from KSeF has a NIP, so received ones stay in Polish.
+        let of_buyer = || Some(Addressee::read(file).filter(|buyer| !buyer.can_fetch)?.language());
+        let language = language.or_else(of_buyer).unwrap_or(Language::Polish);
         (fa3::read(&document, language)?, stamp.clone(), language)
     } else if en16931::is_root(namespace, name) {
         let language = language.unwrap_or(Language::English);
@@ -99,5 +112,28 @@ fn render_xml(file: &[u8], stamp: &Stamp, language: Option<Language>) -> Result<
         return Err(Error::Format(format!("its root is `{name}` in {namespace}")));
     };
     let pages = layout::pages(&view, &stamp, language)?;
-    paint::document(&pages, &view.name(), language)
+    paint::document(&pages, &view.name(), language, None)
+}
+
+/// Makes a Factur-X or ZUGFeRD invoice: a PDF/A-3b that holds `xml` unchanged, with pages drawn from it.
+/// `xml` is CII in the profile EN 16931. The same arguments always give the same bytes.
+///
+/// With no language given it is in the buyer's. Like [`render`], this is CPU work.
+pub fn hybrid(
+    xml: &[u8],
+    language: Option<Language>,
+    logo: Option<&Logo>,
+    environment: Option<Environment>,
+) -> Result<Vec<u8>, Error> {
+    let routing = kwit_documents::routing(xml).ok();
+    let routing = routing.filter(|it| it.syntax == Syntax::Cii && it.customization_id == EN_16931);
+    let issue_date = routing.ok_or(Error::NotEmbeddable)?.issue_date;
+    let language = language.or_else(|| Some(Addressee::read(xml)?.language())).unwrap_or(Language::English);
+    let text = kwit_documents::decode_xml(xml).map_err(|finding| Error::Encoding(finding.message))?;
+    let view = en16931::read_embedded(&xml::parse(&text)?, language);
+    // The pages may say nothing of the invoice that the XML does not, so they bear no network's number.
+    let stamp = Stamp { environment, logo: logo.cloned(), ..Stamp::default() };
+    let pages = layout::pages(&view, &stamp, language)?;
+    let pdf = paint::document(&pages, &view.name(), language, Some(paint::Embedded { xml, issue_date }))?;
+    xmp::with_factur_x(&pdf).ok_or_else(|| Error::Write("its metadata cannot be extended".to_owned()))
 }

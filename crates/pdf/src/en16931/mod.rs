@@ -14,6 +14,7 @@ use roxmltree::Document;
 
 use crate::Language;
 use crate::element::SourceElement;
+use crate::notation::Wording;
 use crate::view::{Block, Card, Field, Section, View, inline};
 use element::{Element, bracketed, joined};
 use terms::Kind;
@@ -28,6 +29,23 @@ pub fn is_root(namespace: &str, name: &str) -> bool {
 }
 
 pub fn read(document: &Document, language: Language) -> View {
+    view(document, language, ("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"))
+}
+
+/// For the pages of a hybrid PDF, which are the invoice and no copy of it.
+pub fn read_embedded(document: &Document, language: Language) -> View {
+    view(
+        document,
+        language,
+        (
+            "Faktura Factur-X / ZUGFeRD z osadzonym plikiem XML",
+            "Factur-X / ZUGFeRD invoice with embedded XML",
+        ),
+    )
+}
+
+/// `nature` says in the small print what the pages are.
+fn view(document: &Document, language: Language, nature: Wording) -> View {
     let source = SourceElement::new(document, language, element::currency);
     let root = source.root();
     let (head, trade) = (root.within("ExchangedDocument"), root.within("SupplyChainTradeTransaction"));
@@ -60,7 +78,7 @@ pub fn read(document: &Document, language: Language) -> View {
         Section::new(root.say("Uwagi", "Notes"), notes(head).into_iter().map(Block::Paragraph)),
         supporting_documents(agreement),
     ];
-    let footer = footer(root, kind);
+    let footer = footer(root, kind, nature);
 
     let of_line =
         |line: &Element| line.rest(&format!("{} {}", root.say("Poz.", "Line"), lines::id(*line).peek()));
@@ -142,13 +160,10 @@ fn supporting_documents(agreement: Element) -> Section {
     Section::new(agreement.say("Dokumenty powiązane", "Supporting documents"), blocks)
 }
 
-fn footer(root: Element, kind: Element) -> Section {
+fn footer(root: Element, kind: Element, (polish, english): Wording) -> Section {
     let syntax = if root.name() == "CrossIndustryInvoice" { "CII" } else { "UBL" };
     let about = vec![
-        Field::new(
-            root.say("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"),
-            syntax,
-        ),
+        Field::new(root.say(polish, english), syntax),
         Field::new(root.say("Typ dokumentu", "Document type"), kind.text()),
     ];
     Section::untitled([Block::SmallPrint(inline(&[about, root.fields(terms::ORIGIN)].concat()))])

@@ -1,4 +1,4 @@
-//! What surrounds the body: the masthead with its QR codes, and the band and the foot of each page.
+//! What surrounds the body: the masthead with its logo and QR codes, and the band and the foot of each page.
 
 use kwit_core::Environment;
 use qrcodegen::{QrCode, QrCodeEcc};
@@ -8,7 +8,7 @@ use super::piece::{Align, Piece, Shape};
 use super::style::{BOTTOM, GUTTER, HALF, Ink, MARGIN, PADDING, Style, WIDTH};
 use super::{Page, wrap};
 use crate::view::View;
-use crate::{Error, Language, NetworkId, Stamp, Unfiled, language::Wording};
+use crate::{Error, Language, Logo, NetworkId, Stamp, Unfiled, language::Wording};
 
 /// 0.44 mm, which office printers and phone cameras manage.
 const MODULE: f32 = 1.25;
@@ -16,6 +16,9 @@ const SMALLEST_CODE: f32 = 84.0;
 const LARGEST_CODE: f32 = 140.0;
 /// Blank space around a code: four modules of the coarsest code that a KSeF link gives.
 const QUIET_ZONE: f32 = 8.5;
+/// The logo's place, which fits beside the two largest codes.
+const LOGO_WIDTH: f32 = 170.0;
+const LOGO_HEIGHT: f32 = 48.0;
 
 pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece, Error> {
     let title = |width| {
@@ -23,6 +26,7 @@ pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece,
         if title.marks.len() > 1 {
             title = Piece::text(&view.title, Style::TITLE.scaled(0.75), width);
         }
+        let title = stamp.logo.as_ref().map(logo).unwrap_or_default().then(title);
         let id = network_id(stamp, language).into_iter().map(|id| Piece::text(&id, Style::BODY, width));
         id.fold(title.then(Piece::text(&view.number, Style::NUMBER, width)), Piece::then)
     };
@@ -40,6 +44,14 @@ pub fn masthead(view: &View, stamp: &Stamp, language: Language) -> Result<Piece,
             .gap(QUIET_ZONE)
     });
     Ok(banner.unwrap_or_default().then(masthead))
+}
+
+/// A small picture is not enlarged beyond a point for each pixel, since it would blur.
+fn logo(logo: &Logo) -> Piece {
+    let pixels = logo.pixels();
+    let (width, height) = (pixels.width as f32, pixels.height as f32);
+    let scale = (LOGO_WIDTH / width).min(LOGO_HEIGHT / height).min(1.0);
+    Piece::shape(Shape::Picture(pixels.clone()), width * scale, height * scale).gap(QUIET_ZONE)
 }
 
 /// The network's id, under the name that it has there.

@@ -3,6 +3,7 @@
 use qrcodegen::QrCode;
 
 use super::{Ink, Style, wrap};
+use crate::logo::Pixels;
 
 /// Something drawn. `x` and `y` give its top left corner, with `y` growing downwards.
 #[derive(Clone)]
@@ -19,6 +20,7 @@ pub enum Shape {
     /// One line.
     Text(String, Style),
     Panel(Ink),
+    Picture(Pixels),
     Code {
         modules: QrCode,
         link: String,

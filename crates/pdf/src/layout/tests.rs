@@ -51,6 +51,7 @@ fn both_codes() -> Stamp {
         qr: Qr { invoice: link(80), certificate: link(480) },
         unfiled: None,
         environment: Some(Environment::Demo),
+        logo: None,
     }
 }
 
@@ -185,6 +186,24 @@ fn an_unfiled_invoice_says_so_above_the_body_of_every_page() {
                 (2, plain.len() + 2),
                 "{unfiled:?}: one panel and one line"
             );
+        }
+    }
+}
+
+#[test]
+fn a_logo_covers_nothing_and_stands_on_the_first_page_only() {
+    let lines: String = (2..=80).map(|number| line(number, "Lina", "")).collect();
+    let xml = edited(&[("</FaWiersz>", &format!("</FaWiersz>{lines}"))]);
+    for (width, height) in [(900, 60), (500, 141), (60, 240), (1, 1)] {
+        let mut file = Vec::new();
+        let black = vec![0; (width * height) as usize];
+        png::Encoder::new(&mut file, width, height).write_header().unwrap().write_image_data(&black).unwrap();
+        let logo = Some(crate::Logo::read(&file).unwrap());
+        for stamp in [Stamp::default(), Stamp { unfiled: Some(Unfiled::Offline), ..both_codes() }] {
+            let pages = lay_out(&xml, &Stamp { logo: logo.clone(), ..stamp });
+            let pictures =
+                |page: &Page| page.iter().filter(|it| matches!(it.shape, Shape::Picture(_))).count();
+            assert_eq!(pages.iter().map(pictures).collect::<Vec<_>>()[..2], [1, 0]);
         }
     }
 }

@@ -16,8 +16,15 @@ fn copy(file: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 #[test]
-fn the_default_language_follows_the_format() {
-    for (xml, language) in [(UBL, Language::English), (PLAIN, Language::Polish)] {
+fn the_default_language_follows_the_format_and_in_fa_3_a_foreign_buyer() {
+    let to_germany = include_str!("../../../documents/tests/golden/06-intra-eu-supply.xml");
+    let eu_id =
+        to_germany.find("<KodUE>").unwrap()..to_germany.find("</NrVatUE>").unwrap() + "</NrVatUE>".len();
+    let with_nip = to_germany.replace(&to_germany[eu_id], "<NIP>1111111111</NIP>");
+    let polish = [PLAIN, &with_nip].map(|xml| (xml, Language::Polish));
+    for (xml, language) in
+        [(UBL, Language::English), (to_germany, Language::German)].into_iter().chain(polish)
+    {
         for &asked in Language::ALL {
             let is_same = copy(xml) == render(xml.as_bytes(), &Stamp::default(), asked).unwrap();
             assert_eq!(is_same, asked == language);

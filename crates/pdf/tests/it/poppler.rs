@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-fn run(pdf: &[u8], steps: impl FnOnce(&Path) -> String) -> String {
+fn run<T>(pdf: &[u8], steps: impl FnOnce(&Path) -> T) -> T {
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("copy.pdf"), pdf).unwrap();
     steps(directory.path())
@@ -35,4 +35,20 @@ pub fn codes(pdf: &[u8]) -> Vec<String> {
     let mut codes: Vec<_> = decoded.lines().map(str::to_owned).collect();
     codes.sort();
     codes
+}
+
+/// The colours at some places on the first page, given in points from its top left corner.
+pub fn colours(pdf: &[u8], places: &[(usize, usize)]) -> Vec<[u8; 3]> {
+    const SIDE: usize = 200;
+    let page = run(pdf, |directory| {
+        let side = SIDE.to_string();
+        output(
+            directory,
+            "pdftoppm",
+            &["-r", "72", "-W", &side, "-H", &side, "-singlefile", "copy.pdf", "page"],
+        );
+        std::fs::read(directory.join("page.ppm")).unwrap()
+    });
+    let (pixels, _) = page[page.len() - SIDE * SIDE * 3..].as_chunks();
+    places.iter().map(|(x, y)| pixels[y * SIDE + x]).collect()
 }

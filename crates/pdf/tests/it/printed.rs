@@ -28,6 +28,7 @@ fn both_codes_decode_to_their_links() {
             qr: Qr { invoice: Some(invoice.clone()), certificate: Some(certificate.clone()) },
             unfiled: None,
             environment: Some(Environment::Test),
+            logo: None,
         };
         let pdf = render(PLAIN.as_bytes(), &stamp, Language::Polish).unwrap();
         assert_eq!(poppler::codes(&pdf), [certificate, invoice]);

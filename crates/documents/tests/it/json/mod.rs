@@ -20,6 +20,7 @@ mod official;
 mod properties;
 mod spellings;
 mod ubl;
+mod written;
 
 use std::path::{Path, PathBuf};
 

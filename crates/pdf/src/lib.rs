@@ -22,6 +22,8 @@ mod xmp;
 use kwit_core::{Environment, Qr, spec::Label};
 use kwit_documents::{Addressee, Syntax};
 
+use en16931::Purpose;
+
 pub use kwit_core::Language;
 pub use logo::{BadLogo, Logo};
 
@@ -107,7 +109,11 @@ fn render_xml(file: &[u8], stamp: &Stamp, language: Option<Language>) -> Result<
         (fa3::read(&document, language)?, stamp.clone(), language)
     } else if en16931::is_root(namespace, name) {
         let language = language.unwrap_or(Language::English);
-        (en16931::read(&document, language), Stamp { qr: Qr::default(), ..stamp.clone() }, language)
+        (
+            en16931::read(&document, language, Purpose::Copy),
+            Stamp { qr: Qr::default(), ..stamp.clone() },
+            language,
+        )
     } else {
         return Err(Error::Format(format!("its root is `{name}` in {namespace}")));
     };
@@ -130,7 +136,7 @@ pub fn hybrid(
     let issue_date = routing.ok_or(Error::NotEmbeddable)?.issue_date;
     let language = language.or_else(|| Some(Addressee::read(xml)?.language())).unwrap_or(Language::English);
     let text = kwit_documents::decode_xml(xml).map_err(|finding| Error::Encoding(finding.message))?;
-    let view = en16931::read_embedded(&xml::parse(&text)?, language);
+    let view = en16931::read(&xml::parse(&text)?, language, Purpose::Hybrid);
     // The pages may say nothing of the invoice that the XML does not, so they bear no network's number.
     let stamp = Stamp { environment, logo: logo.cloned(), ..Stamp::default() };
     let pages = layout::pages(&view, &stamp, language)?;

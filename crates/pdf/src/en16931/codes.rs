@@ -40,6 +40,39 @@ pub fn vat_category(code: &str) -> Option<Wording> {
     })
 }
 
+/// The grounds for showing no VAT that the law wants named in words, where the category does not do that.
+pub fn exemption(code: &str) -> Option<Wording> {
+    Some(match code {
+        "VATEX-EU-IC" => (
+            "Zwolnienie z VAT na mocy art. 138 dyrektywy 2006/112/WE",
+            "Exempt from VAT under Art. 138 of Directive 2006/112/EC",
+        ),
+        "VATEX-EU-G" => (
+            "Zwolnienie z VAT na mocy art. 146 dyrektywy 2006/112/WE",
+            "Exempt from VAT under Art. 146 of Directive 2006/112/EC",
+        ),
+        "VATEX-EU-D" => ("Procedura marży dla biur podróży", "Margin scheme – travel agents"),
+        "VATEX-EU-F" => ("Procedura marży – towary używane", "Margin scheme – second-hand goods"),
+        "VATEX-EU-I" => ("Procedura marży – dzieła sztuki", "Margin scheme – works of art"),
+        "VATEX-EU-J" => (
+            "Procedura marży – przedmioty kolekcjonerskie i antyki",
+            "Margin scheme – collectors' items and antiques",
+        ),
+        _ => return None,
+    })
+}
+
+/// The name that people know an identifier's scheme by, or else its code.
+pub fn scheme(code: &str) -> &str {
+    match code {
+        "0002" => "SIREN",
+        "0009" => "SIRET",
+        "0160" => "GTIN",
+        "0204" => "Leitweg-ID",
+        _ => code,
+    }
+}
+
 /// UBL and CII use different lists, which share no code.
 pub fn vat_point(code: &str) -> Option<Wording> {
     Some(match code {

@@ -48,7 +48,13 @@ impl Element<'_> {
         self.mark_read();
         let (text, expressed) = self.worded(kind);
         let others = self.attributes().filter(|each| each.namespace().is_none() && each.name() != expressed);
-        let others = joined(others.map(|each| collapse(each.value())), ", ");
+        let others = joined(
+            others.map(|each| match each.name() {
+                "schemeID" => collapse(codes::scheme(each.value())),
+                _ => collapse(each.value()),
+            }),
+            ", ",
+        );
         bracketed(text, &others)
     }
 
@@ -60,6 +66,11 @@ impl Element<'_> {
             _ if text.is_empty() => (text, ""),
             Kind::Text => (text, ""),
             Kind::Prose => (self.raw().trim().lines().map(collapse).collect::<Vec<_>>().join("\n"), ""),
+            Kind::Terms => {
+                let (terms, _) = self.worded(Kind::Prose);
+                let line = |line: &str| self.cash_discount(line).unwrap_or_else(|| line.to_owned());
+                (terms.lines().map(line).collect::<Vec<_>>().join("\n"), "")
+            }
             Kind::Figure if currency == self.currency() => (language.amount(&text), "currencyID"),
             Kind::Figure | Kind::Amount => (format!("{} {currency}", language.amount(&text)), "currencyID"),
             Kind::Count => (language.number(&text), "unitCode"),
@@ -73,7 +84,7 @@ impl Element<'_> {
             },
             Kind::Code(list) => (list(&text).map_or(text, |(pl, en)| self.say(pl, en).to_owned()), ""),
             Kind::Account => (grouped_account(&text), ""),
-            Kind::TaxNumber if self.attribute("schemeID") == Some("VA") => (text, "schemeID"),
+            Kind::TaxNumber if matches!(self.attribute("schemeID"), Some("VA" | "FC")) => (text, "schemeID"),
             Kind::TaxNumber => (text, ""),
             Kind::File => {
                 let digits = text.bytes().filter(|byte| !matches!(byte, b' ' | b'=')).count();
@@ -82,6 +93,22 @@ impl Element<'_> {
                 (joined([name, format!("{size} {}", self.say("B", "bytes"))], ", "), "filename")
             }
         }
+    }
+
+    /// Germany's entry for a cash discount, such as `#SKONTO#TAGE=10#PROZENT=2.00#`, in words.
+    fn cash_discount(self, line: &str) -> Option<String> {
+        let (days, rest) = line.strip_prefix("#SKONTO#TAGE=")?.strip_suffix('#')?.split_once("#PROZENT=")?;
+        let (percent, base) =
+            rest.split_once("#BASISBETRAG=").map_or((rest, None), |(one, other)| (one, Some(other)));
+        let language = self.language();
+        let words = self.say(
+            "{percent}% skonta przy zapłacie w ciągu {days} dni",
+            "{percent}% discount if paid within {days} days",
+        );
+        let words = words.replace("{days}", days).replace("{percent}", &language.number(percent));
+        let base = base
+            .map(|base| format!("{} {} {}", self.say("od", "on"), language.amount(base), self.currency()));
+        Some(bracketed(words, &base.unwrap_or_default()))
     }
 
     /// The unit of a quantity.

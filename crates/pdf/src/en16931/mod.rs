@@ -14,7 +14,6 @@ use roxmltree::Document;
 
 use crate::Language;
 use crate::element::SourceElement;
-use crate::notation::Wording;
 use crate::view::{Block, Card, Field, Section, View, inline};
 use element::{Element, bracketed, joined};
 use terms::Kind;
@@ -28,24 +27,16 @@ pub fn is_root(namespace: &str, name: &str) -> bool {
     )
 }
 
-pub fn read(document: &Document, language: Language) -> View {
-    view(document, language, ("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"))
+/// What the pages are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A copy, which shows all that the document has.
+    Copy,
+    /// The invoice itself, with the XML embedded. It leaves out the codes that are only for software.
+    Hybrid,
 }
 
-/// For the pages of a hybrid PDF, which are the invoice and no copy of it.
-pub fn read_embedded(document: &Document, language: Language) -> View {
-    view(
-        document,
-        language,
-        (
-            "Faktura Factur-X / ZUGFeRD z osadzonym plikiem XML",
-            "Factur-X / ZUGFeRD invoice with embedded XML",
-        ),
-    )
-}
-
-/// `nature` says in the small print what the pages are.
-fn view(document: &Document, language: Language, nature: Wording) -> View {
+pub fn read(document: &Document, language: Language, purpose: Purpose) -> View {
     let source = SourceElement::new(document, language, element::currency);
     let root = source.root();
     let (head, trade) = (root.within("ExchangedDocument"), root.within("SupplyChainTradeTransaction"));
@@ -67,6 +58,7 @@ fn view(document: &Document, language: Language, nature: Wording) -> View {
 
     let lines = trade.all("InvoiceLine|CreditNoteLine|IncludedSupplyChainTradeLineItem");
     let [parties, odd_party] = parties::sections(agreement, delivery, settlement);
+    let notes = if purpose == Purpose::Hybrid { notes_for_people(head) } else { notes(head) };
     let mut sections = vec![
         parties,
         odd_party,
@@ -75,10 +67,10 @@ fn view(document: &Document, language: Language, nature: Wording) -> View {
         sums::adjustments(settlement),
         sums::summary(settlement, is_credit),
         payment(settlement),
-        Section::new(root.say("Uwagi", "Notes"), notes(head).into_iter().map(Block::Paragraph)),
+        Section::new(root.say("Uwagi", "Notes"), notes.into_iter().map(Block::Paragraph)),
         supporting_documents(agreement),
     ];
-    let footer = footer(root, kind, nature);
+    let footer = footer(root, kind, purpose);
 
     let of_line =
         |line: &Element| line.rest(&format!("{} {}", root.say("Poz.", "Line"), lines::id(*line).peek()));
@@ -113,6 +105,15 @@ fn notes(parent: Element) -> Vec<String> {
         }
     };
     parent.all("Note|IncludedNote").into_iter().map(note).collect()
+}
+
+/// CII's notes without their subjects, and without the one that tells a French platform how to route it.
+fn notes_for_people(parent: Element) -> Vec<String> {
+    let note = |note: Element| {
+        let (subject, text) = (note.one("SubjectCode").text(), note.one("Content").value(Kind::Prose));
+        (subject != "BAR").then_some(text)
+    };
+    parent.all("IncludedNote").into_iter().filter_map(note).collect()
 }
 
 fn references(groups @ [.., settlement]: [Element; 3]) -> Section {
@@ -160,11 +161,16 @@ fn supporting_documents(agreement: Element) -> Section {
     Section::new(agreement.say("Dokumenty powiązane", "Supporting documents"), blocks)
 }
 
-fn footer(root: Element, kind: Element, (polish, english): Wording) -> Section {
+fn footer(root: Element, kind: Element, purpose: Purpose) -> Section {
+    let nature = match purpose {
+        Purpose::Copy => root.say("Wizualizacja faktury ustrukturyzowanej", "Copy of a structured invoice"),
+        Purpose::Hybrid => root.say(
+            "Faktura Factur-X / ZUGFeRD z osadzonym plikiem XML",
+            "Factur-X / ZUGFeRD invoice with embedded XML",
+        ),
+    };
     let syntax = if root.name() == "CrossIndustryInvoice" { "CII" } else { "UBL" };
-    let about = vec![
-        Field::new(root.say(polish, english), syntax),
-        Field::new(root.say("Typ dokumentu", "Document type"), kind.text()),
-    ];
+    let about =
+        vec![Field::new(nature, syntax), Field::new(root.say("Typ dokumentu", "Document type"), kind.text())];
     Section::untitled([Block::SmallPrint(inline(&[about, root.fields(terms::ORIGIN)].concat()))])
 }

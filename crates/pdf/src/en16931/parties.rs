@@ -33,6 +33,12 @@ fn card(title: &str, party: Element) -> Card {
         party.all("PartyTaxScheme|SpecifiedTaxRegistration").into_iter().map(tax_number).collect();
     // A trading name often just repeats the name.
     fields.extend(party.fields(terms::TRADING_NAME).into_iter().filter(|field| field.value != name));
+    // And an electronic address often just repeats the contact's mail address.
+    let endpoint = party.one("EndpointID|URIUniversalCommunication/URIID");
+    let mail = party.one("Contact/ElectronicMail|DefinedTradeContact/EmailURIUniversalCommunication/URIID");
+    if endpoint.attribute("schemeID") == Some("EM") && endpoint.peek() == mail.peek() {
+        endpoint.mark_read();
+    }
     fields.extend(party.fields(terms::PARTY));
     let address = address(party.one("PostalAddress|DeliveryLocation/Address|PostalTradeAddress"));
     Card { title: title.to_owned(), name: Some(name).filter(|name| !name.is_empty()), address, fields }

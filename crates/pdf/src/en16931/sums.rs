@@ -28,6 +28,8 @@ impl<'a> Adjustment<'a> {
 
     pub fn reason(&self) -> String {
         let codes = self.0.all("AllowanceChargeReasonCode|ReasonCode").into_iter();
+        // The codes for "discount" and "as agreed" add nothing to the kind.
+        let codes = codes.filter(|code| !matches!(&*code.text(), "95" | "ZZZ"));
         let codes = codes.map(|code| format!("{} {}", code.say("kod", "code"), code.text()));
         joined([self.0.one("AllowanceChargeReason|Reason").text()].into_iter().chain(codes), ", ")
     }
@@ -108,7 +110,11 @@ fn breakdown(settlement: Element) -> Block {
         let (text, rate) = category(tax);
         let reasons =
             tax.all("TaxExemptionReason|ExemptionReason|TaxExemptionReasonCode|ExemptionReasonCode");
-        let note = joined(reasons.into_iter().map(Element::text), " · ");
+        let reason = |reason: Element| match codes::exemption(&reason.peek()) {
+            Some((polish, english)) => bracketed(reason.say(polish, english).to_owned(), &reason.text()),
+            None => reason.text(),
+        };
+        let note = joined(reasons.into_iter().map(reason), " · ");
         let [net, vat] = ["TaxableAmount|BasisAmount", "TaxAmount|CalculatedAmount"]
             .map(|paths| sum.one(paths).value(Kind::Figure).into());
         Row::Item(vec![Cell { text, note }, rate.into(), net, vat])
@@ -176,7 +182,11 @@ mod tests {
             payment(30),
             payment(5)
         );
-        let view = crate::en16931::read(&crate::xml::parse(&xml).unwrap(), Language::English);
+        let view = crate::en16931::read(
+            &crate::xml::parse(&xml).unwrap(),
+            Language::English,
+            crate::en16931::Purpose::Copy,
+        );
         let summary = view.sections.iter().find(|it| it.title.as_deref() == Some("Summary")).unwrap();
         let mut rows = Vec::new();
         for block in &summary.blocks {

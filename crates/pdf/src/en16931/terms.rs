@@ -2,13 +2,15 @@
 
 use super::codes;
 use crate::notation::{self, List};
-use Kind::{Account, Amount, Code, Date, File, Prose, Quantity, Text};
+use Kind::{Account, Amount, Code, Date, File, Quantity, Terms, Text};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
     Text,
     /// Keeps its line breaks.
     Prose,
+    /// Prose, in which entries for cash discounts are put into words.
+    Terms,
     Amount,
     /// An amount in a table, whose head names the invoice's currency.
     Figure,
@@ -122,7 +124,7 @@ pub const LINE: &[Term] = &[
 
 #[rustfmt::skip]
 pub const PAYMENT: &[Term] = &[
-    ("Warunki", "Terms", Prose, "PaymentTerms/Note|SpecifiedTradePaymentTerms/Description"),
+    ("Warunki", "Terms", Terms, "PaymentTerms/Note|SpecifiedTradePaymentTerms/Description"),
     ("Tytuł płatności", "Payment reference", Text, "PaymentReference"),
     ("Mandat", "Mandate", Text, "SpecifiedTradePaymentTerms/DirectDebitMandateID"),
     ("Identyfikator wierzyciela", "Creditor ID", Text, "CreditorReferenceID"),

@@ -1,7 +1,7 @@
 //! Finds the elements of FA(3) by name, and puts their values into words.
 
-use super::codes;
 use super::glossary::{self, Kind};
+use super::{codes, own_words};
 use crate::view::Field;
 use crate::{
     language::Wording,
@@ -51,7 +51,8 @@ impl Element<'_> {
             Kind::Code(list) => list(&text).map_or(text, |(pl, en)| language.pick(pl, en).to_owned()),
             Kind::Account => grouped_account(&text),
             Kind::Instant => text.replacen('T', " ", 1).replacen('Z', " UTC", 1),
-            Kind::Text | Kind::Flag | Kind::Marker | Kind::Address => text,
+            Kind::Text => own_words::translated(self.name(), text, language),
+            Kind::Flag | Kind::Marker | Kind::Address => text,
         }
     }
 

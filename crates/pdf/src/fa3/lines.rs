@@ -117,7 +117,7 @@ impl Remarks {
         let title = fa.say("Dodatkowe informacje", "Additional information");
         let mut remarks = Self { title, by_line: HashMap::new(), general: Vec::new() };
         for remark in fa.children("DodatkowyOpis") {
-            let [line, key, value] = ["NrWiersza", "Klucz", "Wartosc"].map(|name| remark.child(name).text());
+            let [line, key, value] = ["NrWiersza", "Klucz", "Wartosc"].map(|name| remark.child(name).value());
             if line.is_empty() {
                 remarks.general.push(Field::new(key, value));
             } else if uses.get(&line) == Some(&1) {

@@ -8,6 +8,7 @@ mod codes;
 mod element;
 mod glossary;
 mod lines;
+mod own_words;
 mod parties;
 mod payment;
 mod sums;

@@ -84,6 +84,13 @@ fn wording(parent: &str, name: &str, value: &str) -> Option<[&'static str; 2]> {
     Some(match (if is_category { "category" } else { name }, value) {
         ("format", "102") => ["", ""],
         ("schemeID", "VA") => ["Numer VAT", "VAT no."],
+        ("schemeID", "FC") => ["Numer podatkowy", "Tax no."],
+        ("schemeID", "EM") => ["@", "@"],
+        ("schemeID", "0002") => ["SIREN", "SIREN"],
+        ("schemeID", "0009") => ["SIRET", "SIRET"],
+        ("schemeID", "0160") => ["GTIN", "GTIN"],
+        ("schemeID", "0204") => ["Leitweg-ID", "Leitweg-ID"],
+        ("AllowanceChargeReasonCode" | "ReasonCode", "95" | "ZZZ") => ["", ""],
         ("category", "S") => ["opodatkowane", "standard rated"],
         ("category", "Z") => ["stawka zerowa", "zero rated"],
         ("category", "E") => ["zwolnione", "exempt"],

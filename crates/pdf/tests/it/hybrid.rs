@@ -134,3 +134,25 @@ fn independent_programs_pass_the_pdfs_and_fail_spoiled_ones() {
     found.sort();
     assert_eq!(found, expected);
 }
+
+#[test]
+#[ignore = "needs pdftotext"]
+fn a_buyer_reads_words_in_place_of_codes() {
+    let text =
+        |name, changes| poppler::text(&hybrid(&written(name, changes).bytes, None, None, None).unwrap());
+    let margin = json!([{"name": "Sessel", "unit_price": "100", "vat_category": "margin"}]);
+    let discounts = json!({"cash_discounts": [{"days": 10, "percent": 2, "base_amount": "50"}]});
+    let german =
+        text("germany", json!({"lines": margin, "margin_scheme": "second_hand_goods", "payment": discounts}));
+    let french = text("france", json!({}));
+    for words in [
+        "2,00% Skonto bei Zahlung innerhalb von 10 Tagen (auf 50,00 EUR)",
+        "Gebrauchtgegenstände/Sonderregelung",
+    ] {
+        assert!(german.contains(words), "{words}: {german}");
+    }
+    assert!(french.contains("987654324 (SIREN)") && french.contains("frais de recouvrement"), "{french}");
+    for code in ["#SKONTO", "(EM)", "(PMT)", "B2B", "code 95"] {
+        assert!(!german.contains(code) && !french.contains(code), "{code}");
+    }
+}

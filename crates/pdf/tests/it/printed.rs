@@ -58,3 +58,20 @@ fn ten_thousand_lines_all_arrive_in_order() {
         assert!(page.contains("No. Description"), "{page}");
     }
 }
+
+#[test]
+#[ignore = "needs pdftotext"]
+fn a_foreign_buyer_reads_kwit_s_own_labels_in_its_language() {
+    let invoice = std::fs::read(crate::repository("examples/copies/germany.json")).unwrap();
+    let mut invoice: serde_json::Value = serde_json::from_slice(&invoice).unwrap();
+    invoice["charges"] = serde_json::json!([{"amount": "5"}]);
+    invoice["payment"]["cash_discounts"] = serde_json::json!([{"days": 10, "percent": 2}]);
+    let draft = kwit_documents::Draft::parse(invoice.to_string().as_bytes()).unwrap();
+    let reading = draft.preview("2026-12-23T12:00:00Z".parse().unwrap(), None, None, Default::default());
+    let label = kwit_core::spec::Label { polish: "Nr KSeF", english: "KSeF no." };
+    let stamp = Stamp { network_id: Some(NetworkId { label, value: "1".to_owned() }), ..Stamp::default() };
+    let text = poppler::text(&render(&reading.document.unwrap().bytes, &stamp, None).unwrap());
+    for words in ["KSeF-Nr.: 1", "Käuferreferenz Kostenstelle 4711", "Zuschlag", "innerhalb von 10 Tagen"] {
+        assert!(text.contains(words), "{words}: {text}");
+    }
+}

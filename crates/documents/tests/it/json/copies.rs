@@ -2,6 +2,7 @@
 
 use kwit_core::Channel;
 use kwit_documents::{FiledAs, SellerDefaults, mark_as_filed, routing};
+use rust_decimal::Decimal;
 
 use super::{books::Books, *};
 
@@ -26,18 +27,24 @@ fn copied(invoice: &Value, channel: Channel) -> Reading {
     draft(invoice).render(&RenderContext { outputs: to(channel), ..context() })
 }
 
-/// The copy as it is sent. Its sums are compared here from the XML, apart from Kwit's own comparison.
+/// Compares the XML itself, apart from Kwit's own comparison.
+#[track_caller]
+fn assert_same_sums(filed: &Document, copy: &Document) {
+    let sum = |document: &Document, wanted: fn(&str) -> bool| -> Decimal {
+        let values = elements(&document.bytes, wanted).into_iter();
+        values.map(|it| it.split_once('=').unwrap().1.parse::<Decimal>().unwrap()).sum()
+    };
+    let sign = Decimal::from(if copy.facts.kind == "381" { -1 } else { 1 });
+    assert_eq!(sum(filed, |it| it.starts_with("P_13")), sign * sum(copy, |it| it == "TaxExclusiveAmount"));
+    assert_eq!(sum(filed, |it| it == "P_15"), sign * sum(copy, |it| it == "TaxInclusiveAmount"));
+}
+
+/// The copy as it is sent.
 #[track_caller]
 fn sent(reading: Reading, channel: Channel) -> Document {
     assert_eq!(faults(&reading), [""; 0], "{:#?}", reading.findings);
-    let (filed, copy) = (reading.document.unwrap(), reading.copy.unwrap());
-    let sum = |document: &Document, wanted: fn(&str) -> bool| -> rust_decimal::Decimal {
-        let values = elements(&document.bytes, wanted).into_iter();
-        values.map(|it| it.split_once('=').unwrap().1.parse::<rust_decimal::Decimal>().unwrap()).sum()
-    };
-    let sign = rust_decimal::Decimal::from(if copy.facts.kind == "381" { -1 } else { 1 });
-    assert_eq!(sum(&filed, |it| it.starts_with("P_13")), sign * sum(&copy, |it| it == "TaxExclusiveAmount"));
-    assert_eq!(sum(&filed, |it| it == "P_15"), sign * sum(&copy, |it| it == "TaxInclusiveAmount"));
+    let copy = reading.copy.unwrap();
+    assert_same_sums(&reading.document.unwrap(), &copy);
     let marked = clean(mark_as_filed(&copy.bytes, &FILED, channel, now()));
     assert_eq!((marked.facts.channel, marked.facts.total), (channel, copy.facts.total));
     marked
@@ -96,7 +103,7 @@ pub(super) fn all_kinds() -> Vec<(Channel, Document)> {
         };
         sale.iter().for_each(|it| assert_eq!(addressed(it), addressed(&sale[0]), "{kind}"));
         let amounts = || sale.iter().map(|it| it.facts.figures.amounts.as_ref().unwrap());
-        assert!(amounts().map(|it| it.gross.value()).sum::<rust_decimal::Decimal>().is_zero());
+        assert!(amounts().map(|it| it.gross.value()).sum::<Decimal>().is_zero());
         assert!(amounts().filter_map(|it| it.converted_vat).sum::<kwit_core::Amount>().is_zero());
         copies.extend(sale.into_iter().map(|copy| (channel, copy)));
     }
@@ -242,5 +249,33 @@ fn without_a_store_a_correction_is_not_refused_for_what_it_may_inherit() {
         correction["corrects"] = outside();
         let reading = draft(&correction).preview(now(), None, None, to(channel));
         assert!(faults(&reading).contains(&"json-required /buyer/endpoint".to_owned()));
+    }
+}
+
+#[test]
+fn random_invoices_get_a_copy_with_the_same_sums() {
+    for (seed, (name, channel)) in (0..200).zip(BUYERS.into_iter().cycle()) {
+        let (mut made, base) = (generator::Generator::new(seed).invoice(), sale(name, json!({})));
+        for field in ["seller", "buyer", "buyer_reference", "third_parties", "margin_scheme"] {
+            made[field] = base[field].clone();
+        }
+        (made["poland"]["self_billing"], made["payment"]["adjustments"]) = (Value::Null, Value::Null);
+        for list in ["/lines", "/correction/before/lines"] {
+            for line in made.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+                // These cannot share a copy with the other categories.
+                if matches!(line["vat_category"].as_str(), Some("out_of_scope" | "margin" | "one_stop_shop"))
+                {
+                    (line["vat_category"], line["vat_rate"]) = ("exempt".into(), Value::Null);
+                }
+                (line["unit_code"], line["delivery_date"]) = ("KGM".into(), Value::Null);
+            }
+        }
+        // A change of rate may move the VAT in PLN against the VAT itself, which both channels forbid.
+        made.pointer_mut("/correction/before/exchange_rate").map(Value::take);
+        let mut reading = copied(&made, channel);
+        // The generator's rates and dates raise doubts, and break no rule.
+        reading.findings.retain(Finding::is_fatal);
+        assert_eq!(reading.findings, [], "seed {seed}");
+        assert_same_sums(&reading.document.unwrap(), &reading.copy.unwrap());
     }
 }

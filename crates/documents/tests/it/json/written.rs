@@ -40,7 +40,12 @@ fn random_invoices_as_cii_pass_and_spoiled_ones_fail() {
         (format!("{channel}.{format}.out-of-scope"), clean(cii::as_format(&invoice, format)).bytes)
     });
     let others = [
-        spoiled("DE-XRECHNUNG.cii.reference", &public, "<ram:BuyerReference>991-33333TEST-33</ram:BuyerReference>", ""),
+        spoiled(
+            "DE-XRECHNUNG.cii.reference",
+            &public,
+            "<ram:BuyerReference>991-33333TEST-33</ram:BuyerReference>",
+            "",
+        ),
         spoiled("DE-XRECHNUNG.factur-x.element", &german, "ram:CityName", "ram:Town"),
         spoiled("DE-XRECHNUNG.factur-x.sum", &german, "DuePayableAmount>2086.07", "DuePayableAmount>1.00"),
         spoiled("FR-PA.factur-x.note", &french, ">PMT<", ">AAI<"),
@@ -68,9 +73,16 @@ fn copies_pass_and_spoiled_ones_fail() {
         spoiled("DE-XRECHNUNG.ubl.town", german, "<cbc:PostalZone>10115</cbc:PostalZone>", ""),
         spoiled("PEPPOL.ubl.address", belgian, ">0888888895<", ">0888888896<"),
     ];
-    let named = copies.iter().zip(1..).map(|((channel, copy), at)| (format!("{channel}.ubl.{at}"), copy.bytes.clone()));
+    let named = copies
+        .iter()
+        .zip(1..)
+        .map(|((channel, copy), at)| (format!("{channel}.ubl.{at}"), copy.bytes.clone()));
     assert_eq!(
         judged(named.chain(others)),
-        ["DE-XRECHNUNG.ubl.town\txrechnung:BR-DE-9", "PEPPOL.ubl.address\tpeppol:PEPPOL-COMMON-R043", "80 files"]
+        [
+            "DE-XRECHNUNG.ubl.town\txrechnung:BR-DE-9",
+            "PEPPOL.ubl.address\tpeppol:PEPPOL-COMMON-R043",
+            "80 files"
+        ]
     );
 }

@@ -31,6 +31,8 @@ words! {
         Disputed = "disputed",
         /// An answer to a received invoice, or a payment's status, that has not got through.
         Response = "response",
+        /// A copy for the buyer that has not been mailed, or cannot be handed to its second channel.
+        Copy = "copy",
         /// A document from a billing system, such as Stripe, that is held up.
         Source = "source",
         /// A file in a watched folder that was refused, or cannot be taken yet.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Amount, Amounts, Channel, ClientId, Corrected, Finding, Id, InvoiceId, Party, Problem, Sha256, State,
+    Amount, Amounts, Channel, ClientId, Corrected, Finding, Id, InvoiceCopy, InvoiceId, Party, Problem,
+    Sha256, State,
 };
 
 /// The caller's own labels.
@@ -111,6 +112,10 @@ pub struct Invoice {
     pub late: bool,
     pub problem: Option<Problem>,
     pub warnings: Vec<Finding>,
+    /// Its copies for the buyer, oldest first.
+    pub copies: Vec<InvoiceCopy>,
+    /// Set if this is only the delivery of that invoice's copy on a second channel. Lists and registers leave it out.
+    pub copy_of: Option<InvoiceId>,
     pub next_attempt_at: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -138,6 +143,16 @@ impl Invoice {
     /// network has yet to be asked.
     pub fn can_be_quoted(&self) -> bool {
         self.state == State::Accepted && self.filing_check != Some(FilingCheck::Pending)
+    }
+
+    /// Whether the buyer may be given it as a filed invoice.
+    pub fn may_be_copied(&self) -> bool {
+        self.can_be_quoted() && self.problem.as_ref().is_none_or(Problem::is_notice)
+    }
+
+    /// Whether it has no verdict yet, and both the codes that an offline invoice must bear.
+    pub fn has_offline_codes(&self) -> bool {
+        self.state != State::Accepted && self.live_codes().certificate.is_some()
     }
 
     /// Whether the network itself has given or confirmed its number.

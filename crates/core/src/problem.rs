@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 /// Why an invoice or credential is held up, and what to do about it.
 ///
 /// The network's words may quote the invoice, so only `code`, `network_code` and `trace_id` may
-/// be logged.
+/// be logged. `next_step` never quotes it, since alerts mail that.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// A stable slug, such as `number-clash`.
@@ -42,6 +42,11 @@ impl Problem {
     /// The login lacks a right that it needs.
     pub const NO_PERMISSION: &str = "no-permission";
 
+    /// A relay's answer to a mail's final dot was lost.
+    pub const MAIL_UNCONFIRMED: &str = "mail-unconfirmed";
+    /// The store that this one was restored in place of may have sent it.
+    pub const RESTORED_BACKUP: &str = "restored-backup";
+
     pub fn new(code: &str, message: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self {
             code: code.to_owned(),
@@ -75,6 +80,15 @@ impl Problem {
             "The buyer disputes the invoice, or has put it on hold.",
             "Settle it with the buyer, and correct the invoice if need be. This entry leaves the list when the \
              buyer accepts or pays, or when you resolve it.",
+        )
+    }
+
+    /// Of a copy or an alert.
+    pub fn mail_unconfirmed() -> Self {
+        Self::new(
+            Self::MAIL_UNCONFIRMED,
+            "The relay's answer to the mail was lost, so it may have been sent.",
+            "Look for its Message-ID in the relay's log or ask the recipient, and resolve it as sent or not sent.",
         )
     }
 

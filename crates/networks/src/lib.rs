@@ -9,6 +9,7 @@ mod collecting;
 mod credential_values;
 mod fr_pa;
 mod ksef;
+mod mail;
 mod oauth;
 mod offload;
 mod peppol;
@@ -22,9 +23,8 @@ mod transport;
 
 pub use anaf::AnafSettings;
 pub use fr_pa::FrPaSettings;
-pub use peppol::{
-    AllowedRecipients, Dial, DialError, MailStream, PeppolSandboxKeys, PeppolSettings, ReportingItem, TcpDial,
-};
+pub use mail::{AllowedRecipients, Dial, DialError, MailSettings, MailStream, TcpDial};
+pub use peppol::{PeppolSandboxKeys, PeppolSettings, ReportingItem};
 pub use registry::{Connections, Links, NetworkSettings, specs};
 pub use settings_reader::{SandboxAccess, SettingsReader, on_loopback};
 pub use transport::Transport;

@@ -5,10 +5,11 @@ use std::{any::Any, sync::Arc};
 use kwit_core::{
     Environment,
     connector::{Connector, Lookup, OutageFeed},
+    mail::Mailer,
     spec::ChannelSpec,
 };
 
-use crate::{Dial, NETWORKS, SettingsReader, Transport};
+use crate::{Dial, MailSettings, NETWORKS, SettingsReader, Transport};
 
 /// A network's entry in [`NETWORKS`].
 pub(crate) struct Network {
@@ -22,7 +23,7 @@ type AnySettings = Arc<dyn Connect>;
 /// A network's settings, from which its connectors are made.
 pub(crate) trait Connect: Any + Send + Sync {
     /// Adds a connector for each of the network's channels, and any lookup or outage feed.
-    fn connect(&self, links: &Links<'_>, connections: &mut Connections);
+    fn connect(&self, links: &Links<'_>, mail: &MailSettings, connections: &mut Connections);
 }
 
 /// The ways in which connectors reach the outside.
@@ -37,11 +38,11 @@ pub struct Links<'a> {
 }
 
 /// What the engine is given of all networks.
-#[derive(Default)]
 pub struct Connections {
     pub connectors: Vec<Arc<dyn Connector>>,
     pub lookups: Vec<Arc<dyn Lookup>>,
     pub outage_feeds: Vec<Arc<dyn OutageFeed>>,
+    pub mailer: Arc<dyn Mailer>,
 }
 
 /// The description of every channel, in the order of registration.
@@ -49,25 +50,32 @@ pub fn specs() -> impl Iterator<Item = &'static ChannelSpec> {
     NETWORKS.iter().flat_map(|network| network.specs).copied()
 }
 
-/// The settings of every network.
+/// The settings of every network, and of mail.
 #[derive(Clone)]
-pub struct NetworkSettings(Vec<AnySettings>);
+pub struct NetworkSettings {
+    networks: Vec<AnySettings>,
+    pub mail: MailSettings,
+}
 
 impl NetworkSettings {
     /// The error names the setting that is wrong.
     pub fn read(reader: &mut SettingsReader<'_>) -> Result<Self, String> {
-        NETWORKS.iter().map(|network| (network.read_settings)(reader)).collect::<Result<_, _>>().map(Self)
+        let networks =
+            NETWORKS.iter().map(|network| (network.read_settings)(reader)).collect::<Result<_, _>>()?;
+        Ok(Self { networks, mail: MailSettings::read(reader)? })
     }
 
     pub fn connect(&self, links: &Links<'_>) -> Connections {
-        let mut connections = Connections::default();
-        self.0.iter().for_each(|network| network.connect(links, &mut connections));
+        let (connectors, lookups, outage_feeds) = Default::default();
+        let mut connections =
+            Connections { connectors, lookups, outage_feeds, mailer: self.mail.mailer(links) };
+        self.networks.iter().for_each(|network| network.connect(links, &self.mail, &mut connections));
         connections
     }
 
     /// One network's settings, found by their type. Panics if `T` belongs to no network.
     pub fn get<T: Any>(&self) -> &T {
-        let found = self.0.iter().find_map(|network| (&**network as &dyn Any).downcast_ref());
+        let found = self.networks.iter().find_map(|network| (&**network as &dyn Any).downcast_ref());
         found.expect("the type is the settings of a registered network")
     }
 
@@ -76,11 +84,12 @@ impl NetworkSettings {
     pub fn get_mut<T: Connect + Clone>(&mut self) -> &mut T {
         // Clones share their settings, so this one first takes a copy of its own.
         let copy = Arc::new(self.get::<T>().clone());
-        let found =
-            self.0.iter_mut().find(|network| (&***network as &dyn Any).is::<T>()).and_then(|network| {
+        let found = self.networks.iter_mut().find(|network| (&***network as &dyn Any).is::<T>()).and_then(
+            |network| {
                 *network = copy;
                 (Arc::get_mut(network)? as &mut dyn Any).downcast_mut()
-            });
+            },
+        );
         found.expect("the type is the settings of a registered network")
     }
 }

@@ -5,12 +5,14 @@ use jiff::{Timestamp, civil::Date};
 use crate::Mode;
 
 /// The traits that decide which invoices may travel together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lot {
     pub mode: Mode,
     pub offline: bool,
     pub attachment: bool,
     pub technical_correction: bool,
+    /// It is the copy of an invoice that another channel has accepted.
+    pub copy: bool,
 }
 
 /// The invoices of one lot that are ready to go.

@@ -22,8 +22,6 @@ pub struct ChannelSpec {
     pub title: &'static str,
     /// What a readable copy calls the number that the network gives to an invoice.
     pub network_id_label: Label,
-    /// The language of a readable copy when none is asked for: `pl` or `en`.
-    pub copy_language: &'static str,
     /// The IANA time zone in which the network counts its days.
     pub time_zone: &'static str,
     /// `None` if no law sets a deadline for sending.

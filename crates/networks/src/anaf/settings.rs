@@ -6,7 +6,7 @@ use kwit_core::{Environment, settings::wait_or_off};
 
 use super::{Anaf, api, spec::SPEC};
 use crate::{
-    Connections, Links, SettingsReader, on_loopback,
+    Connections, Links, MailSettings, SettingsReader, on_loopback,
     registry::{Connect, Network},
 };
 
@@ -65,7 +65,7 @@ impl AnafSettings {
 }
 
 impl Connect for AnafSettings {
-    fn connect(&self, links: &Links<'_>, connections: &mut Connections) {
+    fn connect(&self, links: &Links<'_>, _: &MailSettings, connections: &mut Connections) {
         connections.connectors.push(Arc::new(Anaf::new(links.transport.clone(), self.clone())));
     }
 }

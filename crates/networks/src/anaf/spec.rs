@@ -12,7 +12,6 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     channel: Channel::RoEfactura,
     title: "e-Factura",
     network_id_label: Label { polish: "Indeks przesłania e-Factura", english: "e-Factura upload index" },
-    copy_language: "en",
     time_zone: "Europe/Bucharest",
     deadline: Some(DEADLINE),
     proofs: &[(Proof::Clearance, "Accepted by e-Factura.")],

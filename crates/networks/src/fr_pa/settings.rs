@@ -6,7 +6,7 @@ use kwit_core::settings::wait_or_off;
 
 use super::{FrPa, spec::SPEC};
 use crate::{
-    Connections, Links, SettingsReader,
+    Connections, Links, MailSettings, SettingsReader,
     registry::{Connect, Network},
 };
 
@@ -35,7 +35,7 @@ impl FrPaSettings {
 }
 
 impl Connect for FrPaSettings {
-    fn connect(&self, links: &Links<'_>, connections: &mut Connections) {
+    fn connect(&self, links: &Links<'_>, _: &MailSettings, connections: &mut Connections) {
         connections.connectors.push(Arc::new(FrPa::new(links.transport.clone(), self.clone())));
     }
 }

@@ -12,7 +12,6 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     channel: Channel::FrPa,
     title: "Plateforme agréée",
     network_id_label: Label { polish: "Identyfikator przepływu", english: "Platform flow ID" },
-    copy_language: "en",
     time_zone: "Europe/Paris",
     deadline: None,
     proofs: &[(Proof::Platform, "Accepted by Plateforme agréée.")],

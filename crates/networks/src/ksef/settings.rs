@@ -6,7 +6,7 @@ use kwit_core::Environment;
 
 use super::{Ksef, latarnia::Latarnia, spec::SPEC};
 use crate::{
-    Connections, Links, SettingsReader, on_loopback,
+    Connections, Links, MailSettings, SettingsReader, on_loopback,
     registry::{Connect, Network},
 };
 
@@ -52,7 +52,7 @@ impl KsefSettings {
 }
 
 impl Connect for KsefSettings {
-    fn connect(&self, links: &Links<'_>, connections: &mut Connections) {
+    fn connect(&self, links: &Links<'_>, _: &MailSettings, connections: &mut Connections) {
         let Links { transport, environment, .. } = links;
         connections.connectors.push(Arc::new(Ksef::new(transport.clone(), *environment, self.url.clone())));
         let feed = Latarnia::new(transport.clone(), *environment, self.status_url.clone());

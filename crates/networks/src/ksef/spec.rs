@@ -12,7 +12,6 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     channel: Channel::PlKsef,
     title: "KSeF",
     network_id_label: Label { polish: "Nr KSeF", english: "KSeF no." },
-    copy_language: "pl",
     time_zone: "Europe/Warsaw",
     deadline: Some(DEADLINE),
     proofs: &[(Proof::Clearance, "Accepted by KSeF.")],

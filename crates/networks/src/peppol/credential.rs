@@ -1,28 +1,33 @@
 //! Reading a Peppol or XRechnung credential. Errors are shown to the user, and quote no secret.
 
-use std::{net::IpAddr, num::NonZeroU16};
-
 use kwit_core::{
-    Channel, Secret, TaxId,
+    Channel, EmailAddress, Secret, TaxId,
     connector::{Account, Halt, Material},
     spec::Field,
 };
 use kwit_documents::Identifier;
-use kwit_outbound::{AddressPolicy, HttpWire};
 use serde_json::json;
 
 use super::{
     carrier::Via,
-    mail::{Login, LoginProof, Relay, Tls, mailbox},
+    mail::MailRoute,
     mailbox::{Mailbox, fields as imap},
     problems, route,
     spec::{
         ACCESS_POINT, API_KEY, CERTIFICATE, MAIL_FROM, PARTICIPANT_ID, PASSWORD, PKCS12, PORTAL_EMAIL,
-        PRIVATE_KEY, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT, SMTP_SCOPE,
-        SMTP_TLS, SMTP_TOKEN_URL, SMTP_USER, TAX_ID,
+        PRIVATE_KEY, TAX_ID,
     },
 };
-use crate::{credential_values::CredentialValues, oauth::OAuthClient};
+use crate::{
+    credential_values::CredentialValues,
+    mail::{
+        Relay, SANDBOX_RELAY,
+        fields::{
+            self as smtp, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT,
+            SMTP_SCOPE, SMTP_TLS, SMTP_TOKEN_URL, SMTP_USER,
+        },
+    },
+};
 
 /// The fields of the access point `own`.
 pub const OWN_CERTIFICATE: [Field; 4] = [CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
@@ -51,9 +56,7 @@ pub const MAIL_FIELDS: &[Field] = &[
     imap::CLIENT_SECRET,
     imap::SCOPE,
 ];
-const RELAY: &[Field] = MAIL_FIELDS.split_at(9).0;
-pub const IMAP_FIELDS: &[Field] = MAIL_FIELDS.split_at(RELAY.len() + MAILBOXES.len()).1;
-const MICROSOFT_SCOPE: &str = "https://outlook.office365.com/.default";
+pub const IMAP_FIELDS: &[Field] = MAIL_FIELDS.split_at(smtp::ALL.len() + MAILBOXES.len()).1;
 const MAILBOXES: &[Field] = &[MAIL_FROM, PORTAL_EMAIL];
 
 pub struct Credential {
@@ -63,7 +66,7 @@ pub struct Credential {
     pub api_key: Secret<String>,
     /// The sender, for an invoice whose seller has no Peppol address.
     pub participant_id: Option<String>,
-    pub relay: Option<Relay>,
+    pub mail: Option<MailRoute>,
     pub mailbox: Option<Mailbox>,
 }
 
@@ -80,17 +83,17 @@ impl Credential {
             access_point,
             api_key: Secret::new(api_key),
             participant_id: values.text(&PARTICIPANT_ID).map(|id| participant(&id)).transpose()?,
-            relay: relay(values)?,
+            mail: mail_route(values)?,
             mailbox: Mailbox::read(values)?,
         })
     }
 
     pub fn carriers(&self) -> impl Iterator<Item = Via> + use<> {
-        self.access_point.into_iter().chain(self.relay.as_ref().map(|_| Via::Mail))
+        self.access_point.into_iter().chain(self.mail.as_ref().map(|_| Via::Mail))
     }
 
     pub fn kind(&self) -> &'static str {
-        match (self.access_point, &self.relay) {
+        match (self.access_point, &self.mail) {
             (Some(Via::As4), Some(_)) => "as4+mail",
             (Some(Via::Phoss), Some(_)) => "phoss+mail",
             (Some(Via::Peppyrus), Some(_)) => "peppyrus+mail",
@@ -109,7 +112,7 @@ pub fn seller(material: &Material) -> Result<TaxId, String> {
 /// `own` with the lender's access point and relay, and with the lender's mailboxes where it has none.
 pub fn borrow(own: &Material, lender: &Material) -> Result<Material, String> {
     let own = CredentialValues(own);
-    let mut lent = [&[ACCESS_POINT, API_KEY][..], &OWN_CERTIFICATE, RELAY].concat();
+    let mut lent = [&[ACCESS_POINT, API_KEY][..], &OWN_CERTIFICATE, &smtp::ALL].concat();
     // If the borrower could name its own host, the lender's password would be sent there.
     if let Some(name) = own.first_given(&lent) {
         return Err(format!("A credential with `uses` borrows `{name}`, so it cannot have its own."));
@@ -122,7 +125,7 @@ pub fn for_sandbox(channel: Channel, seller: &TaxId) -> Material {
     let mut fields =
         json!({TAX_ID.name: seller, PARTICIPANT_ID.name: "9915:sandbox-seller", ACCESS_POINT.name: "own"});
     if channel == Channel::DeXrechnung {
-        fields[SMTP_HOST.name] = json!("sandbox.invalid");
+        fields[SMTP_HOST.name] = json!(SANDBOX_RELAY);
         fields[SMTP_TLS.name] = json!("off");
         fields[MAIL_FROM.name] = json!("seller@sandbox.invalid");
     }
@@ -148,71 +151,18 @@ fn access_point(values: CredentialValues<'_>) -> Result<(Option<Via>, String), S
     }
 }
 
-fn relay(values: CredentialValues<'_>) -> Result<Option<Relay>, String> {
-    let Some(host) = values.text(&SMTP_HOST).map(|text| host(SMTP_HOST.name, &text)).transpose()? else {
-        let stray = values.first_given(RELAY).or(values.first_given(MAILBOXES));
-        return stray.map_or(Ok(None), |name| Err(format!("`{name}` needs `smtp_host`.")));
-    };
-    let port = values.text(&SMTP_PORT).map(|text| port(SMTP_PORT.name, &text)).transpose()?;
-    let tls = match values.text(&SMTP_TLS).map(|word| word.to_ascii_lowercase()).as_deref() {
-        Some("tls") => Tls::FromStart,
-        None if port == Some(465) => Tls::FromStart,
-        Some("starttls") | None => Tls::ByUpgrade,
-        Some("off") => Tls::Off,
-        Some(_) => return Err("`smtp_tls` must be `starttls`, `tls` or, on loopback, `off`.".into()),
+fn mail_route(values: CredentialValues<'_>) -> Result<Option<MailRoute>, String> {
+    let Some(relay) = Relay::read(values)? else {
+        return values
+            .first_given(MAILBOXES)
+            .map_or(Ok(None), |name| Err(format!("`{name}` needs `smtp_host`.")));
     };
     let address_in = |field: &Field| values.text(field).map(|text| address(field.name, &text)).transpose();
-    Ok(Some(Relay {
-        host,
-        port: port.unwrap_or(if tls == Tls::FromStart { 465 } else { 587 }),
-        tls,
-        login: login(
-            values,
-            [SMTP_USER, SMTP_PASSWORD, SMTP_TOKEN_URL, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_SCOPE],
-        )?,
+    Ok(Some(MailRoute {
+        relay,
         from: address_in(&MAIL_FROM)?.ok_or("`smtp_host` needs `mail_from`, the sender's address.")?,
         portal: address_in(&PORTAL_EMAIL)?,
     }))
-}
-
-/// The login at a relay or at a mailbox, whichever the fields are of.
-pub fn login(values: CredentialValues<'_>, fields: [Field; 6]) -> Result<Option<Login>, String> {
-    let [user, password, token_url, client_id, client_secret, scope] = fields;
-    // A password may begin or end with a space.
-    let given = values.exact(&password).map(|it| it.trim_end_matches(['\r', '\n']).to_owned());
-    let by_oauth = values.first_given(&[token_url, client_id, client_secret, scope]);
-    let proof = match (given.filter(|it| !it.is_empty()), by_oauth) {
-        (Some(_), Some(name)) => {
-            return Err(format!(
-                "A login has `{}` or `{name}`, and not both. To switch to OAuth, give `{}` too.",
-                password.name, token_url.name
-            ));
-        }
-        (Some(password), None) => Some(LoginProof::Password(Secret::new(password))),
-        (None, Some(_)) => Some(LoginProof::OAuth {
-            token_url: values.required(&token_url)?,
-            client: OAuthClient {
-                id: values.required(&client_id)?,
-                secret: Secret::new(values.required(&client_secret)?),
-                scope: values.text(&scope).or(Some(MICROSOFT_SCOPE.to_owned())),
-            },
-        }),
-        (None, None) => None,
-    };
-    match (values.text(&user), proof) {
-        (Some(user), Some(proof)) => Ok(Some(Login { user, proof })),
-        (None, None) => Ok(None),
-        _ => Err(format!(
-            "`{}` and either `{}` or `{}` go together.",
-            user.name, password.name, token_url.name
-        )),
-    }
-}
-
-pub fn check_token_url(name: &str, text: &str) -> Result<(), String> {
-    HttpWire::new(AddressPolicy::Anywhere)
-        .check(text)
-        .map_err(|cause| format!("`{name}` cannot be used: {cause}."))
 }
 
 pub fn participant(text: &str) -> Result<String, String> {
@@ -228,27 +178,9 @@ pub fn participant(text: &str) -> Result<String, String> {
         })
 }
 
-/// `name` is `smtp_host` or `imap_host`.
-pub fn host(name: &str, text: &str) -> Result<String, String> {
-    let host = text.trim_matches(['[', ']']).to_ascii_lowercase();
-    let is_name = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
-    if !is_name && host.parse::<IpAddr>().is_err() {
-        let kind = name.trim_end_matches("_host");
-        return Err(format!(
-            "`{name}` is a name alone, such as {kind}.example.com. The port is `{kind}_port`."
-        ));
-    }
-    Ok(host)
-}
-
-pub fn port(name: &str, text: &str) -> Result<u16, String> {
-    let usual = if name == SMTP_PORT.name { "587 or 465" } else { "993" };
-    text.parse::<NonZeroU16>().map(u16::from).map_err(|_| format!("`{name}` is a number, usually {usual}."))
-}
-
 /// The mail address in the field called `name`.
-pub fn address(name: &str, text: &str) -> Result<String, String> {
-    mailbox(text).ok_or_else(|| format!("`{name}` is one address and no more, such as invoices@example.com."))
+pub fn address(name: &str, text: &str) -> Result<EmailAddress, String> {
+    text.parse().map_err(|_| format!("`{name}` is one address and no more, such as invoices@example.com."))
 }
 
 #[cfg(test)]
@@ -256,7 +188,11 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::{peppol::spec::XRECHNUNG, tests::CheckCredential};
+    use crate::{
+        mail::{LoginProof, Tls},
+        peppol::spec::XRECHNUNG,
+        tests::CheckCredential,
+    };
 
     fn relay(changes: Value) -> Material {
         let mut fields = json!({"tax_id": "de 123 456 789", "smtp_host": " Relay.Example\n",
@@ -270,11 +206,11 @@ mod tests {
         let read = |changes| Credential::read(&relay(changes)).unwrap();
         let plain = read(json!({}));
         assert_eq!((plain.seller.as_str(), plain.kind()), ("DE123456789", "mail"));
-        let Relay { host, port, tls, login, .. } = plain.relay.unwrap();
+        let Relay { host, port, tls, login } = plain.mail.unwrap().relay;
         assert_eq!((&*host, port, tls), ("relay.example", 587, Tls::ByUpgrade));
         assert!(matches!(login.unwrap().proof, LoginProof::Password(it) if it.expose() == " hush"));
         for changes in [json!({"smtp_port": 465}), json!({"smtp_port": "465"}), json!({"smtp_tls": "TLS"})] {
-            let relay = read(changes).relay.unwrap();
+            let relay = read(changes).mail.unwrap().relay;
             assert_eq!((relay.port, relay.tls), (465, Tls::FromStart));
         }
     }
@@ -314,8 +250,8 @@ mod tests {
         let own = Secret::new(json!({"tax_id": "DE999999999", "mail_from": "out@beta.example"}));
         let borrowed = Credential::read(&borrow(&own, &lender).unwrap()).unwrap();
         assert_eq!((borrowed.seller.as_str(), borrowed.participant_id), ("DE999999999", None));
-        let relay = borrowed.relay.unwrap();
-        assert_eq!((&*relay.host, &*relay.from), ("relay.example", "out@beta.example"));
+        let MailRoute { relay, from, .. } = borrowed.mail.unwrap();
+        assert_eq!((&*relay.host, from.as_str()), ("relay.example", "out@beta.example"));
         let own = Secret::new(json!({"tax_id": "DE999999999", "smtp_host": "other.example"}));
         assert!(borrow(&own, &lender).unwrap_err().contains("`smtp_host`"));
     }

@@ -49,7 +49,6 @@ use self::{
     seats::Seat,
 };
 pub use self::{
-    mail::{AllowedRecipients, Dial, DialError, MailStream, TcpDial},
     reporting::ReportingItem,
     settings::{PeppolSandboxKeys, PeppolSettings},
 };

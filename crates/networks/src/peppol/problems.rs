@@ -1,13 +1,9 @@
 //! What Kwit tells a person when an invoice has no way to go.
 
-use kwit_core::{Problem, connector::Halt};
+use kwit_core::Problem;
 
 use super::carrier::{Session, Via};
-
-/// Blocks the account's invoices until a retest passes.
-pub fn halt(problem: Problem) -> Halt {
-    Halt::Credential { problem: Box::new(problem), retest: true }
-}
+pub use crate::mail::halt;
 
 pub fn unusable(flaw: impl Into<String>) -> Problem {
     Problem::new("credential-refused", flaw, "Mend that, and replace the credential.")

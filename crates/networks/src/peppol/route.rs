@@ -1,9 +1,9 @@
 //! Whether an invoice goes by Peppol or by e-mail, and between which addresses.
 
-use kwit_core::{Channel, Problem};
-use kwit_documents::{Identifier, Routing, check_leitweg_id};
+use kwit_core::{Channel, EmailAddress, Problem};
+use kwit_documents::{Identifier, Routing, Syntax, check_leitweg_id};
 
-use super::{carrier::Via, credential::Credential, mail::mailbox, problems};
+use super::{carrier::Via, credential::Credential, problems};
 
 const LEITWEG: &str = "0204";
 /// How the ids of the bodies that receive through the federal portal begin. Those with 993 are federal too,
@@ -26,25 +26,34 @@ pub fn choose(
     earlier: Option<Via>,
 ) -> Result<Choice, Box<Problem>> {
     let address = routing.receiver().endpoint.as_ref();
-    let mail_address = address.filter(|it| it.scheme.as_deref() == Some("EM"));
     let leitweg = leitweg_id(routing).filter(|_| channel == Channel::DeXrechnung);
 
+    // A hybrid PDF is no Peppol document, and need not state its buyer's mailbox as the electronic address.
+    let is_hybrid = routing.syntax == Syntax::FacturX;
+    let contact = routing.receiver().email.as_deref().filter(|_| is_hybrid);
+    let mail_address =
+        address.filter(|it| it.scheme.as_deref() == Some("EM")).map(|it| &*it.value).or(contact);
+
     let by_peppol = || {
-        let via = credential.access_point?;
+        let via = credential.access_point.filter(|_| !is_hybrid)?;
         let receiver = address.and_then(participant).or_else(|| Some(format!("{LEITWEG}:{}", leitweg?)))?;
         let sender = routing.sender().endpoint.as_ref().and_then(participant);
         let sender = sender.or_else(|| credential.participant_id.clone());
         Some(sender.map(|sender| Choice { via, sender, receiver }).ok_or_else(problems::no_sender))
     };
     let by_mail = || {
-        let relay = credential.relay.as_ref()?;
+        let relay = credential.mail.as_ref()?;
         // The portal drops, in silence, what is for a buyer that it does not serve.
         let is_served = leitweg.is_some_and(|id| SERVED_BY_PORTAL.iter().any(|start| id.starts_with(start)));
         let receiver = match mail_address {
-            Some(address) => mailbox(&address.value),
+            Some(address) => address.parse().ok(),
             None => Some(relay.portal.clone().filter(|_| is_served)?),
         };
-        let choice = |receiver| Choice { via: Via::Mail, sender: relay.from.clone(), receiver };
+        let choice = |to: EmailAddress| Choice {
+            via: Via::Mail,
+            sender: relay.from.to_string(),
+            receiver: to.to_string(),
+        };
         Some(receiver.map(choice).ok_or_else(problems::bad_mailbox))
     };
 
@@ -83,7 +92,7 @@ pub fn participant(address: &Identifier) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use kwit_core::Secret;
-    use kwit_documents::{RoutingParty, Syntax};
+    use kwit_documents::RoutingParty;
     use serde_json::{Value, json};
 
     use super::*;

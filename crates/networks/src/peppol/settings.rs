@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use kwit_core::{
-    Environment,
-    settings::{switch, wait_or_off},
-};
+use kwit_core::{Environment, settings::wait_or_off};
 use kwit_outbound::HttpWire;
 
 use super::{
@@ -14,13 +11,13 @@ use super::{
     hand_off::{Peppyrus, Phoss, Stage},
     held::Held,
     lookup::{Authorities, Directory, DirectorySettings, NameServer},
-    mail::{AllowedRecipients, Mail},
+    mail::Mail,
     mailbox::Mailboxes,
     seats::Seats,
     spec,
 };
 use crate::{
-    Connections, Links, SettingsReader,
+    Connections, Links, MailSettings, SettingsReader,
     registry::{Connect, Network},
 };
 
@@ -43,9 +40,6 @@ pub struct PeppolSettings {
     pub peppyrus_url: String,
     /// The size limit of a finished mail.
     pub max_mail_bytes: usize,
-    /// Whether a credential may name a relay or a mailbox at a private or local address.
-    pub allow_private_relays: bool,
-    pub allowed_recipients: AllowedRecipients,
 }
 
 /// The certificates of the simulated Peppol network, as PEM. Each is made only when it is needed.
@@ -76,21 +70,16 @@ impl PeppolSettings {
             max_mail_bytes: reader
                 .read("xrechnung.max_mail_bytes", str::parse)?
                 .unwrap_or(DEFAULT_MAX_MAIL_BYTES),
-            allow_private_relays: reader
-                .read("xrechnung.allow_private", switch)?
-                .unwrap_or(reader.is_sandbox()),
-            allowed_recipients: AllowedRecipients::read(reader)?,
         })
     }
 }
 
 impl Connect for PeppolSettings {
-    fn connect(&self, links: &Links<'_>, connections: &mut Connections) {
+    fn connect(&self, links: &Links<'_>, mail: &MailSettings, connections: &mut Connections) {
         let transport = &links.transport;
         let directory =
             Arc::new(Directory::new(transport.clone(), links.guarded.clone(), self.directory.clone()));
-        let dial = (links.dial)(self.allow_private_relays);
-        let to_token_servers = if self.allow_private_relays { transport } else { &links.guarded };
+        let (dial, to_token_servers) = mail.ways_for_clients(links);
         let carriers = Arc::new(Carriers {
             mailboxes: Mailboxes::new(dial.clone(), to_token_servers.clone()),
             as4: As4::new(directory.clone(), self.as4.clone()),
@@ -98,7 +87,7 @@ impl Connect for PeppolSettings {
                 dial,
                 to_token_servers.clone(),
                 self.max_mail_bytes,
-                self.allowed_recipients.clone(),
+                mail.allowed_recipients.clone(),
             ),
             phoss: Phoss {
                 transport: transport.clone(),

@@ -9,7 +9,13 @@ use kwit_core::{
 };
 
 use super::{credential, mailbox::fields as imap};
-use crate::credential_values::check_header_value;
+use crate::{
+    credential_values::check_header_value,
+    mail::fields::{
+        SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT, SMTP_SCOPE, SMTP_TLS,
+        SMTP_TOKEN_URL, SMTP_USER,
+    },
+};
 
 const REACHED_ACCESS_POINT: (Proof, &str) = (Proof::AccessPoint, "It has reached the buyer's access point.");
 
@@ -17,7 +23,6 @@ pub const PEPPOL: ChannelSpec = ChannelSpec {
     channel: Channel::Peppol,
     title: "Peppol",
     network_id_label: Label { polish: "Identyfikator wysyłki Peppol", english: "Peppol delivery ID" },
-    copy_language: "en",
     time_zone: "UTC",
     deadline: None,
     proofs: &[REACHED_ACCESS_POINT],
@@ -28,7 +33,6 @@ pub const XRECHNUNG: ChannelSpec = ChannelSpec {
     channel: Channel::DeXrechnung,
     title: "XRechnung",
     network_id_label: Label { polish: "Identyfikator wysyłki", english: "Delivery ID" },
-    copy_language: "en",
     time_zone: "Europe/Berlin",
     deadline: None,
     proofs: &[
@@ -242,65 +246,6 @@ pub const PASSWORD: Field = Field::text(
 .stale_after(&[PRIVATE_KEY.name, PKCS12.name])
 .or_variable("KWIT_PASSWORD", ReadIf::AnyFlag(&[PRIVATE_KEY.name, PKCS12.name]));
 
-pub const SMTP_HOST: Field =
-    Field::text("smtp_host", "Mail relay", "Your mail relay, such as smtp.example.com.")
-        .checked_by(|text| credential::host("smtp_host", text).map(drop));
-pub const SMTP_PORT: Field = Field::new(
-    "smtp_port",
-    FieldKind::Port,
-    "Port",
-    "The relay's port: 587 unless given, or 465 with `tls`.",
-)
-.checked_by(|text| credential::port("smtp_port", text).map(drop))
-.part_of(SMTP_HOST.name);
-pub const SMTP_TLS: Field = Field::new(
-    "smtp_tls",
-    FieldKind::Choice(&["starttls", "tls", "off"]),
-    "Relay's TLS",
-    "`starttls`, `tls` or, for a relay on this machine, `off`. The default is `tls` on port 465, and otherwise `starttls`.",
-)
-.affects_login()
-.part_of(SMTP_HOST.name);
-pub const SMTP_USER: Field =
-    Field::text("smtp_user", "User name", "The user name at the relay, if it needs a login.")
-        .part_of(SMTP_HOST.name);
-pub const SMTP_PASSWORD: Field =
-    Field::text("smtp_password", "Password", "The password at the relay, if it needs a login.")
-        .secret()
-        .part_of(SMTP_USER.name)
-        .sent_to(&[SMTP_HOST.name, SMTP_PORT.name])
-        .stale_after(&[SMTP_TOKEN_URL.name])
-        .or_variable("KWIT_SMTP_PASSWORD", ReadIf::AnyFlag(&[SMTP_USER.name]));
-
-pub const SMTP_TOKEN_URL: Field = Field::text(
-    "smtp_token_url",
-    "OAuth token address",
-    "For a relay that takes OAuth in place of a password, where tokens come from. \
-     For Microsoft 365 it is https://login.microsoftonline.com/TENANT/oauth2/v2.0/token.",
-)
-.checked_by(|text| credential::check_token_url("smtp_token_url", text))
-.affects_login()
-.part_of(SMTP_USER.name)
-.stale_after(&["smtp_password"]);
-
-pub const SMTP_CLIENT_ID: Field =
-    oauth("smtp_client_id", "OAuth client id", "The id of the client that gets the relay's tokens.");
-
-pub const SMTP_CLIENT_SECRET: Field =
-    oauth("smtp_client_secret", "OAuth client secret", "That client's secret.")
-        .secret()
-        .sent_to(&[SMTP_TOKEN_URL.name, SMTP_SCOPE.name, SMTP_HOST.name, SMTP_PORT.name])
-        .or_variable("KWIT_SMTP_CLIENT_SECRET", ReadIf::AnyFlag(&[SMTP_CLIENT_ID.name]));
-
-pub const SMTP_SCOPE: Field =
-    oauth("smtp_scope", "OAuth scope", "The scope of the relay's tokens. The default is Microsoft 365's.");
-
-const fn oauth(name: &'static str, label: &'static str, help: &'static str) -> Field {
-    Field::text(name, label, help)
-        .affects_login()
-        .part_of(SMTP_TOKEN_URL.name)
-        .stale_after(&["smtp_password"])
-}
 pub const MAIL_FROM: Field = Field::text(
     "mail_from",
     "Sender's address",

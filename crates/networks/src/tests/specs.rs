@@ -21,7 +21,6 @@ fn every_channel_has_one_description_and_one_connector() {
 fn every_name_in_a_description_exists() {
     for spec in specs() {
         assert!(TimeZone::get(spec.time_zone).is_ok(), "{}", spec.time_zone);
-        assert!(["pl", "en"].contains(&spec.copy_language), "{}", spec.copy_language);
 
         let fields = spec.credential.fields();
         let mut mentioned = vec![spec.credential.recognised_by];

@@ -4,7 +4,8 @@ use kwit_core::quota::Window;
 
 use super::*;
 
-const AUTO: Lot = Lot { mode: Mode::Auto, offline: false, attachment: false, technical_correction: false };
+const AUTO: Lot =
+    Lot { mode: Mode::Auto, offline: false, attachment: false, technical_correction: false, copy: false };
 const HOUR: u64 = 3_600_000;
 
 /// Milliseconds after 08:00 in Warsaw.

@@ -37,9 +37,7 @@ pub fn type_not_supported(id: &ParticipantId, document_type: &str, process: &str
         format!(
             "The buyer {id} has no access point in service for {document_type} in the process {process}. Nothing was sent."
         ),
-        format!(
-            "`kwit lookup {id}` shows what it takes. Retry once it takes this, or cancel the invoice and send it in another format."
-        ),
+        "`kwit lookup` shows what it takes. Retry once it takes this, or cancel the invoice and send it in another format.",
     )
 }
 

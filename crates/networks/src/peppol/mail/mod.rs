@@ -3,35 +3,23 @@
 //! A relay discards a mail that lacks its final dot. So `prepare` writes all the rest and keeps the
 //! connection, and only the dot, the irreversible part, is written once the attempt is on record.
 
-mod dial;
-mod login;
 mod message;
 mod pool;
 mod problems;
-mod recipients;
-mod smtp;
-mod submission;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use kwit_core::{
-    Environment, Id, Proof, Secret,
+    EmailAddress, Environment, Id, Proof, Secret,
     connector::{Account, Answer, Halt, Member, Outcome, Permit, Receipt, Shipment, ShipmentReport},
     waits::after,
 };
 
-pub use self::{
-    dial::{Dial, DialError, MailStream, TcpDial, secure},
-    login::{Login, LoginProof, Tokens},
-    message::mailbox,
-    recipients::AllowedRecipients,
-};
 use self::{
     message::MessageId,
     pool::{Connection, Pools},
-    submission::Submission,
 };
 use super::{
     addressed::AddressedInvoice,
@@ -42,34 +30,22 @@ use super::{
 };
 use crate::{
     Transport,
+    mail::{AllowedRecipients, Dial, Opener, Relay, message::compose, problems as relay_problems},
     saved::{decode, encode},
     transport::halted_outcome,
 };
 
-pub struct Relay {
-    pub host: String,
-    pub port: u16,
-    pub tls: Tls,
-    pub login: Option<Login>,
-    pub from: String,
+pub struct MailRoute {
+    pub relay: Relay,
+    pub from: EmailAddress,
     /// The federal portal's mailbox.
-    pub portal: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tls {
-    /// With `STARTTLS`.
-    ByUpgrade,
-    FromStart,
-    Off,
+    pub portal: Option<EmailAddress>,
 }
 
 pub struct Mail {
-    dial: Arc<dyn Dial>,
-    timeout: Duration,
+    opener: Opener,
     max_bytes: usize,
     recipients: AllowedRecipients,
-    tokens: Tokens,
     pools: Pools,
     /// A relay may ask the recipient's domain before it answers.
     domains: Seats,
@@ -84,9 +60,9 @@ impl Mail {
         max_bytes: usize,
         recipients: AllowedRecipients,
     ) -> Self {
-        let (timeout, tokens) = (to_token_servers.timeout(), Tokens::new(to_token_servers));
+        let opener = Opener::new(dial, to_token_servers);
         let (pools, domains, unfinished) = Default::default();
-        Self { dial, timeout, max_bytes, recipients, tokens, pools, domains, unfinished }
+        Self { opener, max_bytes, recipients, pools, domains, unfinished }
     }
 
     /// Hangs up, and so has the relay discard the mail.
@@ -100,50 +76,37 @@ impl Mail {
     /// Closes the connections that no mail has come for, and says when to look again.
     pub async fn hang_up_idle(&self, account: Account<'_>) -> Option<Timestamp> {
         self.unfinished.drop_abandoned();
-        let wait = self.pools.hang_up_idle(relay(account).ok().as_ref()).await?;
+        let wait = self.pools.hang_up_idle(route(account).ok().as_ref().map(|it| &it.relay)).await?;
         Some(after(account.now(), wait))
-    }
-
-    /// Connects and logs in. A token that the relay refuses is renewed, once.
-    async fn open(&self, relay: &Relay, now: Timestamp) -> Result<Submission, Halt> {
-        let connect = || submission::open(&*self.dial, relay, self.timeout);
-        let Some(login) = &relay.login else { return connect().await };
-        let mut may_renew = true;
-        loop {
-            let secret = self.tokens.secret_for(login, now).await?;
-            let mut submission = connect().await?;
-            match submission.log_in(login, secret.expose()).await {
-                Err(Halt::Credential { .. }) if self.tokens.forget(login) && may_renew => may_renew = false,
-                logged_in => return logged_in.map(|()| submission),
-            }
-        }
     }
 
     /// Begins a mail of `size` bytes, unless its recipient may get none through this relay.
     async fn begin(
         &self,
         account: Account<'_>,
-        addressed: &AddressedInvoice,
+        recipient: &EmailAddress,
         size: usize,
     ) -> Result<(Connection, Seat), Halt> {
-        let (relay, recipient) = (relay(account)?, &addressed.receiver);
+        let MailRoute { relay, from, portal } = route(account)?;
         let (is_allowed, environment) = (self.recipients.allow(recipient), self.recipients.environment());
-        let is_portal = relay.portal.as_ref() == Some(recipient);
-        let forbidden = || Halt::blocked(problems::recipient_not_allowed(environment, is_portal));
+        let whose = if portal.as_ref() == Some(recipient) {
+            "the credential's `portal_email`"
+        } else {
+            "the buyer's address"
+        };
+        let forbidden = || Halt::blocked(relay_problems::recipient_not_allowed(environment, whose));
         if !is_allowed && environment != Environment::Sandbox {
             return Err(forbidden());
         }
-        let domain = domain(recipient).to_ascii_lowercase();
-        self.domains.check(account, &domain)?;
+        let domain = recipient.domain();
+        self.domains.check(account, domain)?;
         let mut may_reuse = true;
         loop {
-            let open = || self.open(&relay, account.now());
-            let connection = self.pools.take(&relay, may_reuse, open).await?;
+            let open = || self.opener.open(&relay, &from, account.now());
+            let connection = self.pools.take(&relay, from.domain(), may_reuse, open).await?;
             let mut connection = connection.ok_or(Halt::WaitUntil(account.now()))?;
-            // The sandbox calls relays on this machine only, but a local Postfix or a tunnel delivers for
-            // real. The sandbox's own relay may be on any port, so only its greeting tells it from those.
-            let seat = match is_allowed || connection.submission.is_to_sandbox() {
-                true => self.domains.take(account, &domain).await,
+            let seat = match self.recipients.allow_through(recipient, &connection.submission) {
+                true => self.domains.take(account, domain).await,
                 false => Err(forbidden()),
             };
             let seat = match seat {
@@ -153,7 +116,7 @@ impl Mail {
                     return Err(halt);
                 }
             };
-            match connection.submission.name_sender(&addressed.sender, size).await {
+            match connection.submission.name_sender(&from, size).await {
                 Ok(()) => return Ok((connection, seat)),
                 // The relay may have hung up meanwhile, or take only so many mails on one connection.
                 Err(_) if connection.is_reused => may_reuse = false,
@@ -163,12 +126,8 @@ impl Mail {
     }
 }
 
-fn domain(address: &str) -> &str {
-    address.rsplit('@').next().unwrap_or_default()
-}
-
-fn relay(account: Account<'_>) -> Result<Relay, Halt> {
-    Credential::of(account)?.relay.ok_or(Halt::Interrupted)
+fn route(account: Account<'_>) -> Result<MailRoute, Halt> {
+    Credential::of(account)?.mail.ok_or(Halt::Interrupted)
 }
 
 #[async_trait]
@@ -179,20 +138,23 @@ impl Carrier for Mail {
         member: &Member,
         addressed: &AddressedInvoice,
     ) -> Result<Ready, Halt> {
+        let MailRoute { relay, from, .. } = route(account)?;
+        let to: EmailAddress =
+            addressed.receiver.parse().map_err(|_| Halt::blocked(super::problems::bad_mailbox()))?;
         let earlier = Session::last_id(member, Via::Mail).and_then(MessageId::read);
-        let id = earlier.unwrap_or_else(|| MessageId::new(account.now(), member.id, &addressed.sender));
-        let message = message::compose(&id, addressed);
+        let id = earlier.unwrap_or_else(|| MessageId::new(account.now(), member.id, &from));
+        let message = compose(&message::of(&id, from, to.clone(), addressed));
         if message.len() > self.max_bytes {
             let setting = "`xrechnung.max_mail_bytes`";
-            return Err(Halt::blocked(problems::too_large(message.len(), self.max_bytes, setting)));
+            return Err(Halt::blocked(relay_problems::too_large(message.len(), self.max_bytes, setting)));
         }
-        let (mut connection, seat) = self.begin(account, addressed, message.len()).await?;
-        connection.submission.write(&addressed.receiver, message.as_bytes()).await?;
+        let (mut connection, seat) = self.begin(account, &to, message.len()).await?;
+        connection.submission.write(&to, message.as_bytes()).await?;
 
         let ticket = Id::new(account.now(), account.random).to_string();
         self.unfinished.keep(ticket.clone(), connection);
         // A relay that keeps dropping the line at the dot would cost a person one decision a mail.
-        let Relay { host, port, .. } = relay(account)?;
+        let Relay { host, port, .. } = relay;
         let meter = Via::Mail.dispatch_meter(account.seller, format!("{}:{port}", host.to_ascii_lowercase()));
         Ok(Ready { id: id.to_string(), progress: encode(&ticket), meter, seat: Some(seat) })
     }
@@ -218,8 +180,8 @@ impl Carrier for Mail {
                     Receipt { media_type: "text/plain".to_owned(), bytes: reply.as_received.into() };
                 accepted(id, account.now(), Proof::MailRelay, receipt, None)
             }
-            Ok(reply) if reply.is_transient() => Outcome::Failed(reply.behind(problems::deferred())),
-            Ok(reply) if reply.is_permanent() => Outcome::Refused(problems::refused(&reply)),
+            Ok(reply) if reply.is_transient() => Outcome::Failed(reply.behind(relay_problems::deferred())),
+            Ok(reply) if reply.is_permanent() => Outcome::Refused(relay_problems::refused(&reply)),
             Ok(reply) => Outcome::Unsettleable(reply.behind(problems::unknown(id, shipment.dispatched_at))),
             Err(error) => {
                 tracing::warn!(route = "smtp.message", %error, "call failed");
@@ -241,9 +203,9 @@ impl Carrier for Mail {
     }
 
     async fn test(&self, account: Account<'_>) -> Result<(), Halt> {
-        let relay = relay(account)?;
-        let mut submission = self.open(&relay, account.now()).await?;
-        submission.name_sender(&relay.from, 0).await?;
+        let MailRoute { relay, from, .. } = route(account)?;
+        let mut submission = self.opener.open(&relay, &from, account.now()).await?;
+        submission.name_sender(&from, 0).await?;
         submission.quit().await;
         Ok(())
     }

@@ -19,7 +19,7 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use super::{Relay, domain, submission::Submission};
+use crate::mail::{Relay, Submission};
 
 /// Postfix allows one client 50.
 const MOST: usize = 32;
@@ -72,11 +72,11 @@ impl Pools {
     pub async fn take<F: Future<Output = Result<Submission, Halt>>>(
         &self,
         relay: &Relay,
+        greeted_as: &str,
         may_reuse: bool,
         open: impl Fn() -> F,
     ) -> Result<Option<Connection>, Halt> {
         let pool = self.all().entry(login(relay)).or_insert_with(Pool::new).clone();
-        let greeted_as = domain(&relay.from);
         pool.widen_if_due();
         loop {
             let waiting = timeout_at(Instant::now() + STEP_TIME, pool.permits.clone().acquire_owned());
@@ -124,7 +124,7 @@ impl Pools {
 }
 
 /// The password is part of the name, so that nobody gets a connection that another has logged in on.
-fn login(Relay { host, port, tls, login, .. }: &Relay) -> Sha256 {
+fn login(Relay { host, port, tls, login }: &Relay) -> Sha256 {
     let login = login.as_ref().map(|it| it.fingerprint().to_string());
     Sha256::of(format!("{:?}", (host, port, tls, login)).as_bytes())
 }

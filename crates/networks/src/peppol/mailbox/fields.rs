@@ -2,7 +2,7 @@
 
 use kwit_core::spec::{Borrowing, Field, FieldKind, ReadIf};
 
-use crate::peppol::credential;
+use crate::mail::relay;
 
 const fn own(name: &'static str, kind: FieldKind, label: &'static str, help: &'static str) -> Field {
     Field::new(name, kind, label, help).affects_login().when_borrowing(Borrowing::ClientSets)
@@ -14,7 +14,7 @@ pub const HOST: Field = own(
     "Mailbox server",
     "The IMAP server of the mailbox that suppliers send to, such as imap.example.com.",
 )
-.checked_by(|text| credential::host("imap_host", text).map(drop));
+.checked_by(|text| relay::host("imap_host", text).map(drop));
 
 pub const PORT: Field = own(
     "imap_port",
@@ -22,7 +22,7 @@ pub const PORT: Field = own(
     "Mailbox port",
     "The IMAP server's port: 993 unless given, or 143 without `tls`.",
 )
-.checked_by(|text| credential::port("imap_port", text).map(drop))
+.checked_by(|text| relay::port("imap_port", text).map(drop))
 .part_of(HOST.name);
 
 pub const TLS: Field = own(
@@ -65,7 +65,7 @@ pub const TOKEN_URL: Field = own(
     "For a mailbox that takes OAuth in place of a password, where tokens come from. \
      For Microsoft 365 it is https://login.microsoftonline.com/TENANT/oauth2/v2.0/token.",
 )
-.checked_by(|text| credential::check_token_url("imap_token_url", text))
+.checked_by(|text| relay::check_token_url("imap_token_url", text))
 .part_of(USER.name)
 .stale_after(&["imap_password"]);
 

@@ -10,7 +10,7 @@ use std::{
 use kwit_documents::received::MAX_BYTES;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use crate::peppol::mail::MailStream;
+use crate::mail::MailStream;
 
 /// Of one response, apart from its literals.
 const LONGEST_LINE: usize = 64_000;

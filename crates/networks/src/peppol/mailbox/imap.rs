@@ -13,10 +13,8 @@ use jiff::Timestamp;
 use kwit_core::connector::Halt;
 
 use super::{Mailbox, guard::Guarded, problems};
-use crate::peppol::{
-    mail::{Dial, DialError, LoginProof, Tls, secure},
-    problems::{halt, unusable},
-};
+use crate::mail::{Dial, DialError, LoginProof, Tls, secure};
+use crate::peppol::problems::{halt, unusable};
 
 /// A mail gets the timeout once more for each this many bytes.
 const BYTES_PER_TIMEOUT: u32 = 2_000_000;

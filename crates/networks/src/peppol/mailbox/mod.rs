@@ -21,14 +21,12 @@ use kwit_documents::received::{self, MAX_BYTES};
 use serde::{Deserialize, Serialize};
 
 use self::imap::{Folder, Heading};
-use super::{
-    credential::{self, Credential, IMAP_FIELDS},
-    mail::{Dial, Login, Tls, Tokens},
-};
+use super::credential::{Credential, IMAP_FIELDS};
 use crate::{
     Transport,
     collecting::{STEP_BYTES, read_bookmark},
     credential_values::CredentialValues,
+    mail::{Dial, Login, Tls, Tokens, relay},
     offload::offload,
 };
 
@@ -51,20 +49,19 @@ pub struct Mailbox {
 impl Mailbox {
     pub fn read(values: CredentialValues<'_>) -> Result<Option<Self>, String> {
         use fields::*;
-        let Some(host) = values.text(&HOST).map(|text| credential::host(HOST.name, &text)).transpose()?
-        else {
+        let Some(host) = values.text(&HOST).map(|text| relay::host(HOST.name, &text)).transpose()? else {
             return values
                 .first_given(IMAP_FIELDS)
                 .map_or(Ok(None), |name| Err(format!("`{name}` needs `imap_host`.")));
         };
-        let port = values.text(&PORT).map(|text| credential::port(PORT.name, &text)).transpose()?;
+        let port = values.text(&PORT).map(|text| relay::port(PORT.name, &text)).transpose()?;
         let tls = match values.text(&TLS).map(|word| word.to_ascii_lowercase()).as_deref() {
             Some("off") => Tls::Off,
             Some("starttls") => Tls::ByUpgrade,
             None if port == Some(143) => Tls::ByUpgrade,
             _ => Tls::FromStart,
         };
-        let login = credential::login(values, [USER, PASSWORD, TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE])?;
+        let login = relay::login(values, [USER, PASSWORD, TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE])?;
         let login = login.ok_or("`imap_host` needs `imap_user`.")?;
         let reports_removed =
             values.text(&REMOVED_MAIL).is_none_or(|word| !word.eq_ignore_ascii_case("ignore"));

@@ -92,6 +92,14 @@ impl Simulator for Imap {
     }
 }
 
+impl crate::Sandbox {
+    /// Each mail that is in a mailbox, with that mailbox's address, oldest first.
+    pub fn delivered_mails(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT json_array(mailbox, CAST(body AS TEXT)) FROM imap_mails WHERE body IS NOT NULL ORDER BY rowid";
+        self.transact(|tx, _| tx.records(sql, []))
+    }
+}
+
 pub(super) fn deliver(tx: &Tx, at: Moment, recipient: &str, mail: &[u8]) -> Result<()> {
     tx.execute(
         "INSERT INTO imap_mails SELECT ?1, coalesce(max(id), 0) + 1, ?2, ?3 FROM imap_mails WHERE mailbox = ?1",

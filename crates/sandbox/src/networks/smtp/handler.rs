@@ -52,7 +52,7 @@ impl<'a> Handler<'a> {
             hash: mail::hash(&self.request.body),
             attachments,
             taken_at: self.now.timestamp(),
-            delivered: invoices == 1 && !self.faults.fires(&SmtpEffect::DropMail),
+            delivered: invoices <= 1 && !self.faults.fires(&SmtpEffect::DropMail),
         };
         self.tx.put("mails", row, &mail)?;
         for recipient in mail.to.iter().filter(|_| mail.delivered) {

@@ -19,7 +19,7 @@ pub struct Mail {
     pub attachments: Vec<Attachment>,
     pub taken_at: Timestamp,
     /// False if the recipient dropped it in silence, as the federal portal does with a mail from
-    /// an unknown sender, or one that holds anything but one invoice.
+    /// an unknown sender, or one that holds several invoices.
     pub delivered: bool,
 }
 

@@ -8,11 +8,10 @@ use std::{
 use jiff::Timestamp;
 use kwit_core::{Secret, Sha256, connector::Halt};
 
-use super::problems;
+use super::{halt, problems};
 use crate::{
     Transport,
     oauth::{self, OAuthClient, Style, Token},
-    peppol::problems::halt,
     transport::{Failure, Reply},
 };
 

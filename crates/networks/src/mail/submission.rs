@@ -1,18 +1,44 @@
 //! The dialogue with a relay. Nothing but a mail's final dot can deliver.
 
-use std::{io, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use kwit_core::connector::Halt;
+use jiff::Timestamp;
+use kwit_core::{EmailAddress, connector::Halt};
 
 use super::{
-    Dial, DialError, Login, LoginProof, Relay, Tls, domain, problems,
+    Dial, DialError, Login, LoginProof, Relay, SANDBOX_RELAY, Tls, Tokens, halt, problems,
     smtp::{Reply, Smtp},
 };
-use crate::peppol::problems::{halt, unusable};
+use crate::Transport;
 
-/// The name that the sandbox's relay gives itself. No real host can have it.
-const SANDBOX_RELAY: &str = "sandbox.invalid";
+/// Opens connections to relays.
+pub struct Opener {
+    dial: Arc<dyn Dial>,
+    timeout: Duration,
+    tokens: Tokens,
+}
+
+impl Opener {
+    pub fn new(dial: Arc<dyn Dial>, to_token_servers: Transport) -> Self {
+        Self { dial, timeout: to_token_servers.timeout(), tokens: Tokens::new(to_token_servers) }
+    }
+
+    /// Connects and logs in, for mail of `from`. A token that the relay refuses is renewed, once.
+    pub async fn open(&self, relay: &Relay, from: &EmailAddress, now: Timestamp) -> Result<Submission, Halt> {
+        let connect = || connect(&*self.dial, relay, from.domain(), self.timeout);
+        let Some(login) = &relay.login else { return connect().await };
+        let mut may_renew = true;
+        loop {
+            let secret = self.tokens.secret_for(login, now).await?;
+            let mut submission = connect().await?;
+            match submission.log_in(login, secret.expose()).await {
+                Err(Halt::Credential { .. }) if self.tokens.forget(login) && may_renew => may_renew = false,
+                logged_in => return logged_in.map(|()| submission),
+            }
+        }
+    }
+}
 
 pub struct Submission {
     smtp: Smtp,
@@ -23,10 +49,15 @@ pub struct Submission {
 }
 
 /// Connects and secures the line.
-pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<Submission, Halt> {
+async fn connect(
+    dial: &dyn Dial,
+    relay: &Relay,
+    greeting: &str,
+    timeout: Duration,
+) -> Result<Submission, Halt> {
     let dialling = tokio::time::timeout(timeout, dial.dial(&relay.host, relay.port, relay.tls == Tls::Off));
     let line = dialling.await.map_err(broken)?.map_err(|error| match error {
-        DialError::Forbidden(objection) => halt(unusable(objection)),
+        DialError::Forbidden(objection) => halt(problems::forbidden(objection)),
         DialError::Unreachable(cause) => broken(cause),
     })?;
     let mut smtp = Smtp::new(line, timeout);
@@ -34,14 +65,14 @@ pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<S
         smtp = smtp.secure(&relay.host).await.map_err(insecure)?;
     }
     expect(220, smtp.reply().await)?;
-    let mut submission = Submission::greet(smtp, relay).await?;
+    let mut submission = Submission::greet(smtp, greeting).await?;
     if relay.tls == Tls::ByUpgrade {
         if submission.offer("STARTTLS").is_none() {
             return Err(halt(problems::no_tls()));
         }
         expect(220, submission.smtp.command("STARTTLS").await)?;
         let smtp = submission.smtp.secure(&relay.host).await.map_err(insecure)?;
-        submission = Submission::greet(smtp, relay).await?;
+        submission = Submission::greet(smtp, greeting).await?;
     }
 
     Ok(submission)
@@ -49,7 +80,7 @@ pub async fn open(dial: &dyn Dial, relay: &Relay, timeout: Duration) -> Result<S
 
 impl Submission {
     /// `size` is 0 when there is no mail to follow.
-    pub async fn name_sender(&mut self, from: &str, size: usize) -> Result<(), Halt> {
+    pub async fn name_sender(&mut self, from: &EmailAddress, size: usize) -> Result<(), Halt> {
         let limit = self.offer("SIZE").map(|limit| limit.parse().unwrap_or(0));
         if let Some(most) = limit.filter(|&most| most > 0 && size > most) {
             return Err(Halt::blocked(problems::too_large(size, most, "the relay")));
@@ -65,7 +96,7 @@ impl Submission {
     }
 
     /// What a relay says from here on may be about this mail alone, so it holds up no other.
-    pub async fn write(&mut self, to: &str, message: &[u8]) -> Result<(), Halt> {
+    pub async fn write(&mut self, to: &EmailAddress, message: &[u8]) -> Result<(), Halt> {
         for (command, good) in [(&*format!("RCPT TO:<{to}>"), 250..=251), ("DATA", 354..=354)] {
             let reply = self.smtp.command(command).await.map_err(broken)?;
             if reply.is_permanent() {
@@ -89,8 +120,8 @@ impl Submission {
         self.smtp.quit().await;
     }
 
-    async fn greet(mut smtp: Smtp, relay: &Relay) -> Result<Self, Halt> {
-        let reply = expect(250, smtp.command(&format!("EHLO {}", domain(&relay.from))).await)?;
+    async fn greet(mut smtp: Smtp, greeting: &str) -> Result<Self, Halt> {
+        let reply = expect(250, smtp.command(&format!("EHLO {greeting}")).await)?;
         let relay_name = reply.lines.first().cloned().unwrap_or_default();
         Ok(Self {
             smtp,
@@ -106,7 +137,7 @@ impl Submission {
     }
 
     /// `secret` is the password or the token.
-    pub async fn log_in(&mut self, Login { user, proof }: &Login, secret: &str) -> Result<(), Halt> {
+    async fn log_in(&mut self, Login { user, proof }: &Login, secret: &str) -> Result<(), Halt> {
         let offers = |way| self.offer("AUTH").is_some_and(|ways| ways.split(' ').any(|it| it == way));
         let is_oauth = matches!(proof, LoginProof::OAuth { .. });
         let lines = if is_oauth && offers("XOAUTH2") {

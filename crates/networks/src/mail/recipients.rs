@@ -1,8 +1,8 @@
 //! Who may get mail. Mail has no test system, so a trial invoice would reach the real buyer.
 
-use kwit_core::Environment;
+use kwit_core::{EmailAddress, Environment};
 
-use super::mailbox;
+use super::Submission;
 use crate::SettingsReader;
 
 /// The setting `mail.allowed_recipients`, as it applies in one environment.
@@ -18,7 +18,7 @@ impl AllowedRecipients {
 
     /// Production refuses the setting. To heed it would hold real invoices back, and to ignore it
     /// would mail buyers while the operator believes that it cannot happen.
-    pub(in crate::peppol) fn read(reader: &mut SettingsReader<'_>) -> Result<Self, String> {
+    pub(super) fn read(reader: &mut SettingsReader<'_>) -> Result<Self, String> {
         let environment = reader.environment;
         let entries = reader.read(Self::SETTING, |text| match environment {
             Environment::Production => {
@@ -34,14 +34,19 @@ impl AllowedRecipients {
         (self.environment != Environment::Production).then_some(&self.entries)
     }
 
-    pub(super) fn environment(&self) -> Environment {
+    pub(crate) fn environment(&self) -> Environment {
         self.environment
     }
 
-    /// `address` comes from [`mailbox`]. A domain does not cover its subdomains.
-    pub(super) fn allow(&self, address: &str) -> bool {
-        let address = address.to_ascii_lowercase();
-        let domain = address.rsplit('@').next().unwrap_or_default();
+    /// Whether the address may get mail through this connection. The sandbox calls relays on this machine only, but
+    /// a local Postfix or a tunnel delivers for real. Its own relay may be on any port, so only the greeting tells.
+    pub(crate) fn allow_through(&self, address: &EmailAddress, submission: &Submission) -> bool {
+        self.allow(address) || self.environment == Environment::Sandbox && submission.is_to_sandbox()
+    }
+
+    /// A domain does not cover its subdomains.
+    pub(crate) fn allow(&self, address: &EmailAddress) -> bool {
+        let (domain, address) = (address.domain(), address.as_str().to_ascii_lowercase());
         self.listed().is_none_or(|entries| entries.iter().any(|entry| *entry == address || entry == domain))
     }
 }
@@ -61,8 +66,8 @@ fn entries(list: &str) -> Result<Vec<String>, String> {
 
 fn entry(text: &str) -> Option<String> {
     let entry = match text.split_once('@').unwrap_or(("", text)) {
-        ("", domain) => mailbox(&format!("anyone@{domain}"))?.rsplit('@').next()?.to_owned(),
-        _ => mailbox(text)?.to_ascii_lowercase(),
+        ("", domain) => format!("anyone@{domain}").parse::<EmailAddress>().ok()?.domain().to_owned(),
+        _ => text.parse::<EmailAddress>().ok()?.as_str().to_ascii_lowercase(),
     };
     // These two would be valid, but are far likelier to be a wildcard and a comma typed for a dot.
     let domain = entry.rsplit('@').next()?;
@@ -89,7 +94,7 @@ mod tests {
             ("anyone@team.example.org", false),
             ("team.example@buyer.example", false),
         ] {
-            assert_eq!(allowed.allow(&mailbox(address).unwrap()), expected, "{address}");
+            assert_eq!(allowed.allow(&address.parse().unwrap()), expected, "{address}");
         }
     }
 

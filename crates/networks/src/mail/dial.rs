@@ -1,4 +1,4 @@
-//! The connection to a relay or a mailbox. Its host comes from a client's credential, so it is outside input.
+//! The connection to a relay or a mailbox. Its host may come from a client, so it is outside input.
 
 use std::{io, net::IpAddr, sync::Arc};
 

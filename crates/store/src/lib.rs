@@ -5,13 +5,14 @@
 //! differs between the two databases.
 //!
 //! SQLite has one writer. On PostgreSQL, whoever changes an invoice first locks its account, and
-//! locks are taken in this order: source link, accounts, idempotency keys, inbox, seller, credential, keychain, subject
+//! locks are taken in this order: source link, accounts, copies, idempotency keys, inbox, seller, credential, keychain, subject
 //! limit, quota, circuit, events, the clock's mark.
 
 #[macro_use]
 mod db;
 
 mod books;
+mod copies;
 mod delivery;
 mod error;
 mod folders;
@@ -31,6 +32,7 @@ mod tx;
 mod webhooks;
 
 pub use books::{ClientMonth, ForeignFiling, MonthEndNote, NotedItem, Purchase, RowPlace, Twin, UsedNumber};
+pub use copies::{CopyFilter, CopyRecord, CopyTrouble, Lane, LaneLease, LaneName};
 pub use db::{
     ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, Readers, SecretKey,
     Upgrade, back_up, move_store, survey,
@@ -54,8 +56,9 @@ pub use invoices::{
 };
 pub use leaving::{FREE_OF_CLIENTS, Holdings, Piece, SessionName, UnderWay, Unscrubbed, erased_tables};
 pub use monitoring::{
-    Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject, CareFilter, CareRecord,
-    CareSubject, ContextUse, Outage, Queue, QuotaUse, THROUGHPUT_SLOT, UndeliveredInvoice,
+    Alert, AlertFilter, AlertGroup, AlertKind, AlertRecipient, AlertSeverity, AlertSubject, CareFilter,
+    CareRecord, CareSubject, ContextUse, Outage, OwedAlerts, Queue, QuotaUse, THROUGHPUT_SLOT,
+    UndeliveredInvoice,
 };
 pub use payments::{
     IdentifiedInvoice, IdentifierRequest, PayableDocument, Payment, PaymentCounts, PaymentFilter,
@@ -68,7 +71,7 @@ pub use sources::{
 };
 pub use store::{Location, Store};
 pub use tenants::{
-    AddedBy, ApiKey, CallLog, Client, Credential, CredentialRecord, CredentialStatus, Enrollment,
+    AddedBy, ApiKey, CallLog, Client, ClientMail, Credential, CredentialRecord, CredentialStatus, Enrollment,
     EnrollmentStatus, Replacement, ReplacementLogin, ReplacementStatus, Scope, UpkeepLock,
 };
 pub use tx::Tx;

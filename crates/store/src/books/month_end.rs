@@ -8,7 +8,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{ClientMonth, in_month};
-use crate::{InvoiceRecord, Page, Result, SourceDocument, Tx, WatchedFile, invoices::STATES};
+use crate::{
+    InvoiceRecord, Page, Result, SourceDocument, Tx, WatchedFile,
+    invoices::{STATES, is_no_copy},
+};
 
 stored_as_text!(Month);
 
@@ -40,24 +43,26 @@ impl Tx<'_> {
     /// How many of the month's invoices are undelivered, and the first `limit` of them. With those come all
     /// accepted ones that have a problem, or whose number the network has yet to confirm.
     pub fn open_invoices(&mut self, of: &ClientMonth, limit: usize) -> Result<(u64, Vec<InvoiceRecord>)> {
-        let undelivered = format!("FROM outbox u WHERE {} AND u.state <> 'accepted'", in_month("u"));
+        let sales = format!("FROM outbox u WHERE {} AND {}", in_month("u"), is_no_copy("u"));
+        let undelivered = format!("{sales} AND u.state <> 'accepted'");
         let count = self.sure_value(&format!("SELECT COUNT(*) {undelivered}"), &of.params())?;
         let condition = format!(
             "i.key IN (
                  SELECT invoice FROM (SELECT invoice {undelivered} ORDER BY invoice + 0 LIMIT ?4) oldest
-                 UNION SELECT invoice FROM outbox u WHERE {} AND u.state = 'accepted'
+                 UNION SELECT invoice {sales} AND u.state = 'accepted'
                  UNION SELECT invoice FROM filing_checks c JOIN invoices p ON p.key = c.invoice
-                     WHERE p.client || '' = ?1 AND p.issue_date || '' BETWEEN ?2 AND ?3
+                     WHERE p.client || '' = ?1 AND p.issue_date || '' BETWEEN ?2 AND ?3 AND {}
              ) ORDER BY i.key",
-            in_month("u")
+            is_no_copy("p")
         );
         Ok((count, self.invoices_where(&condition, &of.params_and(params![limit]))?))
     }
 
     pub fn count_accepted_invoices(&mut self, of: &ClientMonth) -> Result<u64> {
         let sql = format!(
-            "SELECT COUNT(*) FROM invoices i {STATES} WHERE {} AND COALESCE(o.state, v.state) = 'accepted'",
-            in_month("i")
+            "SELECT COUNT(*) FROM invoices i {STATES} WHERE {} AND {} AND COALESCE(o.state, v.state) = 'accepted'",
+            in_month("i"),
+            is_no_copy("i")
         );
         self.sure_value(&sql, &of.params())
     }

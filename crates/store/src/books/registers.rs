@@ -11,7 +11,7 @@ use crate::{
     InvoiceRecord, Result, Tx,
     db::{Json, List, Row},
     inbox::bit,
-    invoices::STATES,
+    invoices::{STATES, is_no_copy},
 };
 
 /// A received invoice, as far as a register needs it.
@@ -52,7 +52,7 @@ impl Tx<'_> {
         limit: usize,
     ) -> Result<Vec<InvoiceRecord>> {
         self.invoices_where(
-            &rest_of_month("i"),
+            &format!("{} AND {}", is_no_copy("i"), rest_of_month("i")),
             params![of.client, after.0, of.month.last_day(), after.1, limit],
         )
     }

@@ -29,6 +29,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0019_payments.sql"),
     include_str!("../../migrations/0020_folders.sql"),
     include_str!("../../migrations/0021_leaving.sql"),
+    include_str!("../../migrations/0022_mail.sql"),
 ];
 
 /// After this migration, `upgrade.rs` moves the rows of the old tables, which SQL alone cannot do.
@@ -89,6 +90,11 @@ impl Tx<'_> {
             }
         }
         Ok(MigrationStep::Done)
+    }
+
+    pub fn environment(&mut self) -> Result<Environment> {
+        let stored: String = self.sure_value("SELECT value FROM settings WHERE name = 'environment'", &[])?;
+        stored.parse().map_err(|_| Error::Corrupt("the store's environment"))
     }
 
     /// A new store takes on the environment and key; any other must match them.

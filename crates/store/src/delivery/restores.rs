@@ -13,6 +13,7 @@ impl Tx<'_> {
     pub fn mark_restored(&mut self, backed_up_at: Timestamp) -> Result<()> {
         self.add_restore(backed_up_at)?;
         self.run("UPDATE invoice_responses SET maybe_sent = 1 WHERE state IN ('queued', 'sending', 'submitted', 'reconciling', 'blocked', 'rejected')", &[])?;
+        self.run("UPDATE copies SET maybe_sent = 1 WHERE state IN ('waiting', 'queued', 'sending', 'blocked') AND delivery IS NULL", &[])?;
         self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
     }
 

@@ -34,6 +34,7 @@ struct Member {
     key: InvoiceKey,
     /// Its version when it entered `sending`.
     sent_as: u32,
+    has_copies: bool,
     /// `None` if it has changed by itself since the shipment's last step.
     unchanged: Option<Unchanged>,
 }
@@ -172,10 +173,10 @@ impl Tx<'_> {
             return Ok(Vec::new());
         };
         let version = SENT_AT_ONCE + 1 + u32::from(state == State::Submitted);
-        let (mut along, mut apart, now) = (Vec::new(), Vec::new(), self.now());
-        for Member { key, sent_as, unchanged } in members {
-            let Some((it, yes)) = unchanged.filter(|_| sent_as == SENT_AT_ONCE).zip(acceptances.get(&key))
-            else {
+        let (mut along, mut apart, mut with_copies, now) = (Vec::new(), Vec::new(), Vec::new(), self.now());
+        for Member { key, sent_as, has_copies, unchanged } in members {
+            let usual = unchanged.filter(|it| sent_as == SENT_AT_ONCE && !it.lot.copy);
+            let Some((it, yes)) = usual.zip(acceptances.get(&key)) else {
                 apart.push(key);
                 continue;
             };
@@ -210,7 +211,10 @@ impl Tx<'_> {
                 ],
             )?;
             self.want_receipt(account, key, yes.receipt_hint.as_ref(), receipts_at)?;
-            self.publish_accepted(client, EventKind::InvoiceAccepted, key, version);
+            match has_copies {
+                true => with_copies.push(key),
+                false => self.publish_accepted(client, EventKind::InvoiceAccepted, key, version),
+            }
             self.tally(account, it.lot, state, -1);
             self.tally(account, it.lot, State::Accepted, 1);
             along.push(key);
@@ -222,7 +226,7 @@ impl Tx<'_> {
                 self.run("DELETE FROM outbox WHERE invoice {in ?1}", params![List(some)])?;
             }
         }
-        Ok(along)
+        self.follow_acceptances(&with_copies).map(|()| along)
     }
 
     /// `None` once the shipment has taken its last step.
@@ -239,14 +243,14 @@ impl Tx<'_> {
         )?;
         let Some(convoy) = convoy else { return Ok(None) };
         let members = self.rows(
-            "SELECT a.invoice, a.version, CASE WHEN o.version = a.version + ?2 THEN lot END, maybe_filed, issue_date,
-                 deadline_at, extended_deadline_at
+            "SELECT a.invoice, a.version, (SELECT COUNT(*) FROM copies c WHERE c.invoice = a.invoice),
+                 CASE WHEN o.version = a.version + ?2 THEN lot END, maybe_filed, issue_date, deadline_at, extended_deadline_at
              FROM attempts a {outbox_of a.invoice}
              WHERE a.shipment = ?1 AND outcome = 'shipment' ORDER BY a.invoice",
             params![shipment, convoy.state == State::Submitted],
             |row| {
-                let (key, sent_as) = (row.take()?, row.take()?);
-                let Some(lot) = row.take()? else { return Ok(Member { key, sent_as, unchanged: None }) };
+                let (key, sent_as, has_copies) = (row.take()?, row.take()?, row.take::<u32>()? > 0);
+                let Some(lot) = row.take()? else { return Ok(Member { key, sent_as, has_copies, unchanged: None }) };
                 let unchanged = Unchanged {
                     lot,
                     maybe_filed: row.take()?,
@@ -254,7 +258,7 @@ impl Tx<'_> {
                     deadline_at: row.take()?,
                     extended_deadline_at: row.take()?,
                 };
-                Ok(Member { key, sent_as, unchanged: Some(unchanged) })
+                Ok(Member { key, sent_as, has_copies, unchanged: Some(unchanged) })
             },
         )?;
         Ok(Some(Convoy { members, ..convoy }))

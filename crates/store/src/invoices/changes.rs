@@ -36,7 +36,7 @@ impl Tx<'_> {
         }
         self.before_change(record)?;
         self.enter_state(record, state)?;
-        if !is_decided(state) {
+        if !is_decided(state) && !record.lot.copy {
             let it = &record.invoice;
             let id = format!("{}-{}-reopened", it.id, it.version);
             self.publish(id, Some(&it.client), EventKind::InvoiceReopened, it)?;
@@ -72,7 +72,7 @@ impl Tx<'_> {
         self.save_state(record, from)?;
         self.tally(record.account, record.lot, from, -1);
         self.tally(record.account, record.lot, state, 1);
-        Ok(())
+        self.follow_invoice(record)
     }
 
     /// Saves bookkeeping that is no change of state and needs no history.
@@ -114,6 +114,8 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.add_history(record, change)?;
         let announced = match record.invoice.state {
+            // A sale is told of once. Its copy has events of its own.
+            _ if record.lot.copy => None,
             _ if change.action == Action::ReceiptArchived => Some(EventKind::InvoiceReceiptReady),
             _ if !entered => None,
             State::Accepted => Some(EventKind::InvoiceAccepted),
@@ -126,10 +128,11 @@ impl Tx<'_> {
         };
         let it = &record.invoice;
         match announced {
-            Some(kind) if it.state == State::Accepted => {
+            // Copies change while their invoice does not, so its data could not be made later.
+            Some(kind) if it.state == State::Accepted && !record.has_copies => {
                 self.publish_accepted(&it.client, kind, record.key, it.version)
             }
-            Some(kind) => self.publish(format!("{}-{}", it.id, it.version), Some(&it.client), kind, it)?,
+            Some(kind) => self.publish_invoice(kind, it)?,
             None => {}
         }
         Ok(())

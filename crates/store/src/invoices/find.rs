@@ -37,7 +37,8 @@ impl Tx<'_> {
     ) -> Result<Vec<InvoiceRecord>> {
         let (now, sql) =
             (self.now(), format!("SELECT {} FROM invoices i {STATES} WHERE {condition}", *COLUMNS));
-        self.rows(&sql, params, |row| read(row, now))
+        let mut records = self.rows(&sql, params, |row| read(row, now))?;
+        self.fill_in_copies(&mut records).map(|()| records)
     }
 
     /// Like [`Tx::invoices_where`], for a condition on `outbox`. They come in the order of their keys.
@@ -159,7 +160,7 @@ impl Tx<'_> {
         self.column("SELECT key FROM invoices WHERE id {in ?1}", params![List(ids)])
     }
 
-    /// Those of `keys` that are under way or, `with_receipts`, whose receipt is still to fetch. The oldest is last.
+    /// Those of `keys` that are under way, have a copy under way or, `with_receipts`, whose receipt is still to fetch. The oldest is last.
     pub fn unfinished(&mut self, keys: &[InvoiceKey], with_receipts: bool) -> Result<Vec<InvoiceKey>> {
         let receipts = if with_receipts {
             "UNION SELECT invoice FROM wanted_receipts WHERE invoice {in ?1}"
@@ -168,6 +169,7 @@ impl Tx<'_> {
         };
         let sql = format!(
             "SELECT invoice FROM outbox WHERE invoice {{in ?1}} AND state IN ('queued', 'sending', 'submitted', 'reconciling')
+             UNION SELECT invoice FROM copies WHERE invoice {{in ?1}} AND state || '' IN ('queued', 'sending')
              {receipts} ORDER BY 1 DESC"
         );
         self.column(&sql, params![List(keys)])

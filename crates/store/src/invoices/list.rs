@@ -29,6 +29,8 @@ pub struct InvoiceFilter {
     pub issued_from: Option<Date>,
     pub issued_to: Option<Date>,
     pub updated_since: Option<Timestamp>,
+    /// Also the deliveries of copies on a second channel. A search for one's own id finds it anyway.
+    pub with_copies: bool,
     /// From [`Tx::changes_complete_before`].
     pub updated_before: Option<Timestamp>,
 }

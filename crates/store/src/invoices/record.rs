@@ -47,6 +47,8 @@ pub struct InvoiceRecord {
     pub invoice: Invoice,
     pub booking: Booking,
     pub delivery: Delivery,
+    /// Only then are its copies looked for.
+    pub has_copies: bool,
 }
 
 /// The engine's bookkeeping for one invoice.
@@ -99,6 +101,10 @@ pub(super) struct Details<'a> {
     technical_correction_of: Option<(Option<InvoiceId>, Sha256)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     filing_check: Option<FilingCheck>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_copies: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    copy_of: Option<InvoiceId>,
 }
 
 impl<'a> Details<'a> {
@@ -118,6 +124,8 @@ impl<'a> Details<'a> {
             warnings: Cow::Borrowed(&it.warnings),
             technical_correction_of: it.replaces_sha256.map(|hash| (it.technical_correction_of, hash)),
             filing_check: it.filing_check,
+            has_copies: record.has_copies,
+            copy_of: it.copy_of,
         }
     }
 }
@@ -149,6 +157,7 @@ pub(crate) static COLUMNS: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
+/// It leaves the invoice's copies out.
 pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     let (key, account, lot, content_hash, size): (_, _, Lot, _, _) =
         (row.take()?, row.take()?, row.take()?, row.take()?, row.take()?);
@@ -195,6 +204,8 @@ pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         technical_correction_of: technical_correction_of.flatten(),
         replaces_sha256,
         filing_check: details.filing_check,
+        copies: Vec::new(),
+        copy_of: details.copy_of,
         mode: lot.mode,
         issued_offline: lot.offline,
         late: false,
@@ -223,7 +234,15 @@ pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
         invoice,
         booking: details.booking.into_owned(),
         delivery,
+        has_copies: details.has_copies,
     })
+}
+
+pub(super) const COPY_BIT: i64 = 1 << 5;
+
+/// The condition that the row of `invoices` or `outbox` called `alias` is an invoice, and not a copy's delivery.
+pub(crate) fn is_no_copy(alias: &str) -> String {
+    format!("{alias}.lot & {COPY_BIT} = 0")
 }
 
 /// A lot as one number: the mode in the low two bits, then one bit for each flag.
@@ -236,6 +255,7 @@ pub(super) fn lot_code(lot: Lot) -> i64 {
     mode | i64::from(lot.offline) << 2
         | i64::from(lot.attachment) << 3
         | i64::from(lot.technical_correction) << 4
+        | i64::from(lot.copy) << 5
 }
 
 impl ToValue for Lot {
@@ -253,6 +273,7 @@ impl FromValue for Lot {
             offline: code & 4 != 0,
             attachment: code & 8 != 0,
             technical_correction: code & 16 != 0,
+            copy: code & 32 != 0,
         })
     }
 }

@@ -96,7 +96,9 @@ impl Tx<'_> {
         number: &str,
     ) -> Result<Vec<InvoiceRecord>> {
         // `|| ''` keeps the planner on the index of numbers.
-        self.invoices_where("i.number = ?1 AND i.client || '' = ?2 ORDER BY i.key", params![number, client])
+        let condition =
+            format!("i.number = ?1 AND i.client || '' = ?2 AND {} ORDER BY i.key", super::is_no_copy("i"));
+        self.invoices_where(&condition, params![number, client])
     }
 }
 

@@ -3,7 +3,7 @@
 
 use kwit_core::{InvoiceId, State, TaxId};
 
-use super::{InvoiceFilter, STATES, list::Order, references::filed_as};
+use super::{InvoiceFilter, STATES, is_no_copy, list::Order, references::filed_as};
 use crate::{
     Result, Tx,
     db::{Conditions, SearchedId, ToValue, Value, folded},
@@ -167,6 +167,9 @@ impl InvoiceFilter {
         }
         if source != Source::Invoices {
             conditions.add(&format!("i.key = {}", source.key()), []);
+        }
+        if !self.with_copies && !matches!(lead, Some(Lead::NetworkId(_) | Lead::Equal("id", _))) {
+            conditions.add(&is_no_copy("i"), []);
         }
         // These two repeat the conditions of partial indexes, so that the planner uses them.
         if source == Source::Outbox && self.updated_since.is_some() {

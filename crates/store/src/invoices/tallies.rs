@@ -2,7 +2,7 @@
 
 use kwit_core::{ClientId, State, connector::Lot};
 
-use super::record::lot_code;
+use super::record::{COPY_BIT, lot_code};
 use crate::{AccountKey, AccountName, Result, Tx};
 
 /// How many of an account's invoices of one lot are in one state.
@@ -28,7 +28,7 @@ impl Tx<'_> {
                     params![account, state, lot, change],
                 )?;
             }
-            if state == State::Accepted && change > 0 {
+            if state == State::Accepted && change > 0 && lot & COPY_BIT == 0 {
                 self.add_throughput(account, change)?;
             }
         }

@@ -41,7 +41,9 @@ impl Tx<'_> {
     /// From here on, the client cannot be used, and no worker takes its accounts.
     pub fn begin_erasure(&mut self, client: &ClientId) -> Result<()> {
         self.run(
-            "UPDATE clients SET erasing = 1, disabled = 1, seller_defaults = NULL WHERE name = ?1",
+            "UPDATE clients SET erasing = 1, disabled = 1, seller_defaults = NULL, mail = NULL, mail_secrets = NULL,
+                 alert_emails = NULL
+             WHERE name = ?1",
             params![client],
         )?;
         // A lease with no end: nothing makes such an account due, and an earlier holder's writes are refused.
@@ -51,6 +53,10 @@ impl Tx<'_> {
             params![client],
         )?;
         self.run(&format!("UPDATE inbox_feeds SET active = 0 WHERE {OF_ACCOUNTS}"), params![client])?;
+        self.run(
+            "UPDATE copies SET due_at = NULL WHERE client = ?1 AND due_at IS NOT NULL",
+            params![client],
+        )?;
         self.run("UPDATE webhooks SET disabled = 1 WHERE client = ?1", params![client])?;
         self.erase_access(client)
     }

@@ -14,6 +14,8 @@ pub struct UnderWay {
     pub filing_checks: u64,
     /// Answers and payments that are being sent, or wait for a person.
     pub responses: u64,
+    /// Copies that are being sent, or wait for a person. Those on their second channel count as invoices.
+    pub copies: u64,
     /// Those of a connected source that have yet to be read, filed, decided on or written back.
     pub source_documents: u64,
     /// Messages and mails that a sync has listed and not finished with.
@@ -42,6 +44,7 @@ impl Tx<'_> {
                 "invoice_responses WHERE client = ?1
                  AND state IN ('queued', 'sending', 'submitted', 'reconciling', 'blocked')",
             )?,
+            copies: count("copies WHERE client = ?1 AND state IN ('queued', 'sending', 'blocked') AND delivery IS NULL")?,
             source_documents: count(
                 "source_documents WHERE client = ?1 AND source IN (SELECT source FROM source_links WHERE client = ?1)
                  AND (due_at IS NOT NULL OR state IN ('pending', 'waiting', 'blocked'))",
@@ -104,11 +107,12 @@ impl Tx<'_> {
         )
     }
 
-    /// Whether a worker has a lease on one of its accounts, credentials or sources.
+    /// Whether a worker has a lease on one of its accounts, credentials, copies or sources.
     pub fn is_worked_on(&mut self, client: &ClientId) -> Result<bool> {
         self.any(
             "SELECT 1 FROM accounts WHERE client = ?1 AND leased = 1 AND due_at > ?2
              UNION ALL SELECT 1 FROM credentials WHERE client = ?1 AND upkeep_locked_until > ?2
+             UNION ALL SELECT 1 FROM copy_lanes WHERE client = ?1 AND leased = 1 AND free_at > ?2
              UNION ALL SELECT 1 FROM source_links WHERE client = ?1 AND free_at > ?2",
             params![client, self.now()],
         )

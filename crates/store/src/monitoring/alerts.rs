@@ -46,6 +46,8 @@ words! {
         FiledElsewhere = "filed_elsewhere",
         /// A receiver answered 410.
         WebhookDisabled = "webhook_disabled",
+        /// Alerts could not be mailed to an address.
+        AlertMailFailed = "alert_mail_failed",
     }
 }
 stored_as_text!(AlertKind);
@@ -108,14 +110,14 @@ pub struct AlertGroup {
 }
 
 impl Tx<'_> {
-    /// Stores the alert and its event.
-    pub fn add_alert(&mut self, alert: &Alert) -> Result<()> {
+    /// Stores the alert and its event, and gives its key.
+    pub fn add_alert(&mut self, alert: &Alert) -> Result<i64> {
         let client = alert.about.client.clone().unwrap_or_else(ClientId::local);
-        self.run(
-            "INSERT INTO alerts (client, kind, raised_at, alert) VALUES (?1, ?2, ?3, ?4)",
+        let key = self.sure_value(
+            "INSERT INTO alerts (client, kind, raised_at, alert) VALUES (?1, ?2, ?3, ?4) RETURNING key",
             params![client, alert.kind, alert.raised_at, Json(alert)],
         )?;
-        self.publish(alert.id.to_string(), Some(&client), EventKind::AlertRaised, alert)
+        self.publish(alert.id.to_string(), Some(&client), EventKind::AlertRaised, alert).map(|()| key)
     }
 
     /// Newest first.
@@ -179,6 +181,12 @@ impl Tx<'_> {
              RETURNING seen",
             params![name, self.now(), after(self.now(), span)],
         )
+    }
+
+    /// How many sightings [`Tx::count_occurrence`] has in its present count.
+    pub fn occurrences(&mut self, name: &str) -> Result<u32> {
+        let sql = "SELECT seen FROM signs WHERE name = ?1 AND counted_until > ?2";
+        Ok(self.value(sql, params![name, self.now()])?.unwrap_or(0))
     }
 
     /// Those of `names` that are still being counted.

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use kwit_core::{CareKind, ClientId, InvoiceResponse};
 
 use crate::{
-    AccountKey, Credential, CredentialStatus, Error, FileRecord, FolderRecord, InvoiceKey, InvoiceRecord,
-    Page, Paging, Result, SourceRecord, Tx,
+    AccountKey, CopyRecord, Credential, CredentialStatus, Error, FileRecord, FolderRecord, InvoiceKey,
+    InvoiceRecord, Page, Paging, Result, SourceRecord, Tx,
 };
 
 stored_as_text!(CareKind);
@@ -25,6 +25,7 @@ pub enum CareSubject {
     Invoice(Box<InvoiceRecord>),
     Source(Box<SourceRecord>),
     Response(Box<InvoiceResponse>),
+    Copy(Box<CopyRecord>),
     File(Box<FileRecord>),
     Folder(Box<FolderRecord>),
 }
@@ -40,6 +41,8 @@ pub struct CareRecord {
 
 /// Added to a response's key, which puts it after all invoices.
 const RESPONSES_LAST: i64 = 1 << 62;
+/// Added to a copy's key, which puts it between invoices and responses.
+const COPIES_NEXT: i64 = 1 << 61;
 /// Added to a dropped file's key, which puts it before all else that has the same deadline.
 const FILES_FIRST: i64 = -(1 << 62);
 /// Stands for a folder's deadline, which puts it right after the credentials.
@@ -100,8 +103,14 @@ impl Tx<'_> {
             let since = since.max(record.invoice.created_at);
             dated.push(((urgency, key.0), kind, code, since, CareSubject::Invoice(Box::new(record))));
         }
-        let after = if urgency == i64::MAX { key.saturating_sub(RESPONSES_LAST) } else { 0 };
-        for record in self.responses_in_care(filter, after, paging.rows())? {
+        let after = |offset| if urgency == i64::MAX { key.saturating_sub(offset) } else { 0 };
+        for record in self.copies_in_care(filter, after(COPIES_NEXT), paging.rows())? {
+            let (code, since) =
+                (record.code().unwrap_or_default().to_owned(), record.care_at().unwrap_or(self.now()));
+            let place = (i64::MAX, COPIES_NEXT + record.key);
+            dated.push((place, CareKind::Copy, code, since, CareSubject::Copy(Box::new(record))));
+        }
+        for record in self.responses_in_care(filter, after(RESPONSES_LAST), paging.rows())? {
             let (place, it) = ((i64::MAX, RESPONSES_LAST + record.key), record.response);
             let (code, since) = (it.care_code().to_owned(), it.care_at().unwrap_or(self.now()));
             dated.push((place, CareKind::Response, code, since, CareSubject::Response(Box::new(it))));
@@ -165,6 +174,7 @@ impl Tx<'_> {
         let credentials = self.credentials_needing_care(only, self.now())?;
         counts.extend(credentials.into_iter().map(|it| (it.client, CareKind::Credential, 1)));
         counts.extend(self.source_care_counts(only)?);
+        counts.extend(self.copy_troubles(only)?.into_iter().map(|it| (it.client, CareKind::Copy, it.count)));
         counts.extend(self.file_care_counts(only)?);
         let folders = self.folders_in_care(&CareFilter { client: only.cloned(), ..CareFilter::default() })?;
         counts.extend(folders.into_iter().map(|it| (it.folder.client, CareKind::Folder, 1)));

@@ -1,5 +1,6 @@
 //! What tells a person how things are going: alerts, the care list, deadlines, outages and counts.
 
+mod alert_mails;
 mod alerts;
 mod announcements;
 mod care;
@@ -11,6 +12,7 @@ mod undelivered;
 
 pub(crate) use self::care::urgency;
 pub use self::{
+    alert_mails::{AlertRecipient, OwedAlerts},
     alerts::{Alert, AlertFilter, AlertGroup, AlertKind, AlertSeverity, AlertSubject},
     announcements::Outage,
     care::{CareFilter, CareRecord, CareSubject},

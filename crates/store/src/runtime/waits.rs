@@ -16,11 +16,14 @@ const WAITS: &[Column] = &[
     ("accounts.last_arrival", ALL),
     ("accounts.woken_at", ALL),
     ("alert_groups.quiet_until", ALL),
+    ("alert_mails.due_at", ALL),
     ("answers.expires_at", ALL),
     ("api_calls.made_at", ALL),
     ("capped_calls.at", ALL),
     ("capped_calls.ends_at", ALL),
     ("console_sessions.expires_at", ALL),
+    ("copies.held_up_since", ALL),
+    ("copy_lanes.free_at", ALL),
     ("credentials.retest_at", ALL),
     ("credentials.upkeep_at", ALL),
     ("credentials.upkeep_locked_until", ALL),
@@ -59,6 +62,7 @@ const LOOKS: &[Column] = &[
     ("accounts.due_at", "leased = 0"),
     ("accounts.probe_at", ALL),
     ("accounts.send_at", ALL),
+    ("copies.due_at", ALL),
     ("filing_checks.due_at", ALL),
     ("inbox_feeds.collect_at", ALL),
     ("inbox_feeds.due_at", ALL),
@@ -74,6 +78,7 @@ const LOOKS: &[Column] = &[
 
 /// These must never come later than they were set for, as they may lead up to a deadline. They move only back.
 const REMINDERS: &[Column] = &[
+    ("copies.care_at", ALL),
     ("invoice_responses.care_at", ALL),
     ("outbox.care_at", "care_at IS DISTINCT FROM open_deadline_at"),
     ("outbox.look_at", ALL),

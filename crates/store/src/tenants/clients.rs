@@ -1,11 +1,11 @@
 //! The tenants.
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Doubt, TaxId};
+use kwit_core::{Channel, ClientId, Doubt, EmailAddress, TaxId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::AddedBy;
+use super::{AddedBy, ClientMail};
 use crate::{AccountKey, Error, Page, Paging, Result, Tx, db::Json};
 
 /// The tenant that owns invoices, credentials and webhooks.
@@ -26,6 +26,12 @@ pub struct Client {
     /// It also invoices with other software. An invoice that KSeF holds under its seller and that Kwit did not send then
     /// raises no alert, and does not make the month incomplete.
     pub other_software: bool,
+    /// Whom its copies come from. The relay's secrets are never shown.
+    pub mail: Option<ClientMail>,
+    /// Who is mailed its alerts.
+    pub alert_emails: Vec<EmailAddress>,
+    /// Whether its PDFs bear a logo.
+    pub has_logo: bool,
     /// Its erasure has begun and not ended. Nothing else can be done with it.
     pub erasing: bool,
     /// Null for `local`, which always exists.
@@ -60,7 +66,9 @@ impl Tx<'_> {
     /// As the list of clients shows it, which it does until its erasure has ended.
     pub fn listed_client(&mut self, name: &ClientId) -> Result<Option<Client>> {
         let found = self.row(
-            "SELECT seller_defaults, disabled, allowed_doubts, other_software, erasing, created_at FROM clients WHERE name = ?1",
+            "SELECT seller_defaults, disabled, allowed_doubts, other_software, mail, alert_emails,
+                 (SELECT COUNT(*) FROM logos WHERE client = ?1), erasing, created_at
+             FROM clients WHERE name = ?1",
             params![name],
             |row| {
                 Ok(Client {
@@ -71,6 +79,9 @@ impl Tx<'_> {
                     disabled: row.take()?,
                     allow: row.json::<Option<_>>()?.unwrap_or_default(),
                     other_software: row.take()?,
+                    mail: row.json()?,
+                    alert_emails: row.json::<Option<_>>()?.unwrap_or_default(),
+                    has_logo: row.take()?,
                     erasing: row.take()?,
                     created_at: Some(row.take()?).filter(|&at| at != Timestamp::UNIX_EPOCH),
                 })
@@ -113,8 +124,13 @@ impl Tx<'_> {
 
     pub fn save_client(&mut self, client: &Client) -> Result<()> {
         self.run(
-            "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4, other_software = ?5 WHERE name = ?1",
-            params![client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow), client.other_software],
+            "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4, other_software = ?5, mail = ?6,
+                 alert_emails = ?7
+             WHERE name = ?1",
+            params![
+                client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow), client.other_software,
+                Json(&client.mail), Json(&client.alert_emails)
+            ],
         )?;
         self.run("DELETE FROM client_tax_ids WHERE client = ?1", params![client.name])?;
         client.tax_ids.iter().try_for_each(|tax_id| {

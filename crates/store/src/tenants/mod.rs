@@ -6,6 +6,7 @@ mod credentials;
 mod enrollments;
 mod keychains;
 mod keys;
+mod mail;
 mod replacements;
 mod sessions;
 
@@ -15,5 +16,6 @@ pub use self::{
     credentials::{AddedBy, Credential, CredentialRecord, CredentialStatus},
     enrollments::{Enrollment, EnrollmentStatus, UpkeepLock},
     keys::{ApiKey, Scope},
+    mail::ClientMail,
     replacements::{Replacement, ReplacementLogin, ReplacementStatus},
 };

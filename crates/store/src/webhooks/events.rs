@@ -30,6 +30,7 @@ words! {
         InvoiceStatus = "invoice.status",
         InboxReceived = "inbox.received",
         ResponseUpdated = "response.updated",
+        CopyUpdated = "copy.updated",
         AlertRaised = "alert.raised",
     }
 }
@@ -43,7 +44,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: Timestamp,
-    /// The invoice as it was then, the received invoice, the response or the alert.
+    /// The invoice as it was then, the received invoice, the response, the copy or the alert.
     #[schema(value_type = Object)]
     pub data: Box<RawValue>,
 }
@@ -126,6 +127,10 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.events.push(NewEvent { client: client.cloned(), kind, body: Body::Written(id, json(data)?) });
         Ok(())
+    }
+
+    pub(crate) fn publish_invoice(&mut self, kind: EventKind, it: &Invoice) -> Result<()> {
+        self.publish(format!("{}-{}", it.id, it.version), Some(&it.client), kind, it)
     }
 
     /// Publishes an event of an accepted invoice, whose present version is saved.

@@ -1,11 +1,13 @@
 //! What a VAT register knows of countries: each one's `home` currency, Poland's `jpk` columns, and how
 //! invoices are numbered.
 
+mod duty;
 mod home;
 mod jpk;
 mod numbering;
 
 pub use self::{
+    duty::unfiled_at_home,
     home::home_currency,
     jpk::{Jpk, JpkInvoice, Numbering},
     numbering::{NumberGap, number_gaps},

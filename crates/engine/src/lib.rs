@@ -6,6 +6,7 @@
 //! tenant, as in `engine.invoices(&tenant).cancel(..)`, and cannot see another tenant's objects.
 
 mod books;
+mod copies;
 mod delivery;
 mod error;
 mod folders;
@@ -14,6 +15,7 @@ mod intake;
 mod invoices;
 mod leaving;
 mod monitoring;
+mod pages;
 mod patch;
 mod payments;
 mod quota;
@@ -29,6 +31,7 @@ pub use books::{
     RateSums, RegisterBreakdown, RegisterEntry, RegisterPage, RegisterQuery, RegisterTotals, Sums,
     Undelivered, UndeliveredKind,
 };
+pub use copies::{Copies, CopyOutcome, NewCopy};
 pub use delivery::Role;
 pub use error::{Error, Result};
 pub use folders::{
@@ -54,23 +57,24 @@ pub use kwit_documents::{
     json_schema,
     received::{Attachment, MAX_BYTES as MAX_RECEIVED_BYTES},
 };
-pub use kwit_pdf::Language;
+pub use kwit_pdf::{Language, Logo};
 pub use kwit_store::{
     Action, AddedBy, Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, ApiKey, Area, Attempt,
-    Audience, CareFilter, Client, ConnectionShare, Credential, CredentialStatus, DeliveryState, DeliveryTry,
-    DroppedFile, Enrollment, EnrollmentStatus, Event, EventFilter, EventKind, EventPage, FileFilter,
-    FileRecord, FileState, HistoryEntry, Holdings, IdentifiedInvoice, IgnoredFile, IgnoredFiles, InboxFilter,
-    InvoiceFilter, InvoiceWithStatus, Marks, MonthEndNote, Outage, Page, Paging, Payment, PaymentCounts,
-    PaymentFilter, PaymentIdentifier, PaymentState, ReceivedInvoice, Replacement, ReplacementStatus,
-    ResponseFilter, Scope, Slot, SourceDocument, SourceFilter, SourceState, TrackedFile, Transfer,
-    VatTransfer, WatchedFile, WatchedFolder, Webhook, WebhookDelivery,
+    Audience, CareFilter, Client, ClientMail, ConnectionShare, CopyFilter, Credential, CredentialStatus,
+    DeliveryState, DeliveryTry, DroppedFile, Enrollment, EnrollmentStatus, Event, EventFilter, EventKind,
+    EventPage, FileFilter, FileRecord, FileState, HistoryEntry, Holdings, IdentifiedInvoice, IgnoredFile,
+    IgnoredFiles, InboxFilter, InvoiceFilter, InvoiceWithStatus, Marks, MonthEndNote, Outage, Page, Paging,
+    Payment, PaymentCounts, PaymentFilter, PaymentIdentifier, PaymentState, ReceivedInvoice, Replacement,
+    ReplacementStatus, ResponseFilter, Scope, Slot, SourceDocument, SourceFilter, SourceState, TrackedFile,
+    Transfer, VatTransfer, WatchedFile, WatchedFolder, Webhook, WebhookDelivery,
 };
 pub use leaving::{ClientExport, EraseRequest, Erasure, ErasurePlan, ExportSummary, FilePart, Missing};
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
-    QuotaStatus, SendingStatus, Summary, Throughput, ThroughputInterval, WindowStatus,
+    QuotaStatus, SendingStatus, Summary, TestMail, Throughput, ThroughputInterval, WindowStatus,
 };
-pub use patch::null_as_default;
+pub use pages::all_pages;
+pub use patch::{null_as_default, without_value};
 pub use payments::{BulkMarks, Marked, PaymentList, Payments, QuotedInvoice};
 pub use responses::{NewAnswer, NewPayment, ResponseOutcome, Responses};
 pub use runtime::{

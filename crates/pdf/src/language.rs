@@ -12,7 +12,7 @@ static LABELS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
 });
 
 /// How a language words labels and writes numbers.
-pub(crate) trait Wording {
+pub trait Wording {
     /// A label that the table lacks, such as a unit or an abbreviation, is the same as in English.
     fn pick<'a>(self, polish: &'a str, english: &'a str) -> &'a str;
 

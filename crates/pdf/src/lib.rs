@@ -25,6 +25,7 @@ use kwit_documents::{Addressee, Syntax};
 use en16931::Purpose;
 
 pub use kwit_core::Language;
+pub use language::Wording;
 pub use logo::{BadLogo, Logo};
 
 /// The specification identifier (BT-24) of Factur-X's profile EN 16931.

@@ -101,13 +101,14 @@ pub(crate) fn freeze(
     engine: &Engine,
     tx: &mut Tx<'_>,
     record: &mut InvoiceRecord,
-    Finished { document, file }: &Finished,
+    Finished { document, file, copy }: &Finished,
 ) -> Result<()> {
     record.delivery.awaits = None;
     engine.attach_document(tx, record, document, file.sha256)?;
     Figures { amounts: record.invoice.amounts, due_date: record.invoice.due_date, booking: record.booking } =
         document.facts.figures.clone();
     tx.add_references(record.account, record.key, &file.advances)?;
+    copy.iter().try_for_each(|copy| tx.replace_copy_document(record.key, copy))?;
     Ok(tx.freeze_document(record, &file.packed)?)
 }
 

@@ -311,12 +311,7 @@ fn member(it: &InvoiceResponse, document: &[u8], restored: bool) -> Member {
         id: it.id.as_shipped(),
         sha256: Sha256::of(document),
         size: document.len() as u32,
-        lot: Lot {
-            mode: kwit_core::Mode::Auto,
-            offline: false,
-            attachment: false,
-            technical_correction: false,
-        },
+        lot: Lot::default(),
         replaces: None,
         tried_sessions: it.attempts.iter().filter_map(|it| it.session.clone()).collect(),
         maybe_filed: false,

@@ -10,7 +10,7 @@ use std::{
 
 use kwit_core::{Allow, Problem, State};
 use kwit_documents::Document;
-use kwit_store::{InvoiceKey, InvoiceRecord, Tx};
+use kwit_store::{InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use crate::{
     Engine, Error, Result, TenantScope,
@@ -33,6 +33,8 @@ pub(crate) enum Review {
 pub(crate) struct Finished {
     pub document: Document,
     pub file: StoredFile,
+    /// For its second channel.
+    pub copy: Option<Packed>,
 }
 
 /// A review that was made ahead of its transaction.
@@ -113,8 +115,7 @@ impl Engine {
 pub(super) fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord) -> Result<Review> {
     let source = sales.source(tx, record)?.ok_or(Error::Internal("a waiting correction has no source"))?;
     sales.as_before(record.key);
-    let defaults = source.seller_defaults.as_ref();
-    let rendered = sales.render(tx, record.invoice.channel, &source.draft, defaults, record.lot.offline)?;
+    let rendered = sales.render(tx, &record.account_name()?, &source, record.lot.offline)?;
 
     if let Some(original) = rendered.awaited {
         if !matches!(original.invoice.state, State::Rejected | State::Cancelled | State::Resolved) {
@@ -161,5 +162,6 @@ pub(super) fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord)
             "Cancel it and hand in a mended one.",
         )));
     };
-    Ok(Review::Ready(Arc::new(Finished { file: StoredFile::of(&document)?, document })))
+    let copy = rendered.reading.copy.map(|it| Packed::of(&it.bytes)).transpose()?;
+    Ok(Review::Ready(Arc::new(Finished { file: StoredFile::of(&document)?, document, copy })))
 }

@@ -78,7 +78,7 @@ impl WorkQueue for Accounts {
 }
 
 impl Engine {
-    /// Delivers what is due until `stop`, and then finishes the calls under way.
+    /// Delivers the invoices and copies that are due until `stop`, and then finishes the calls under way.
     ///
     /// It spawns nothing: the whole node is this one future, so a simulation crashes it by
     /// dropping it and freezes it by not polling it.
@@ -98,7 +98,7 @@ impl Engine {
         };
         tokio::select! {
             biased;
-            () = turns => {}
+            _ = join(turns, Box::pin(self.send_copies(stop))) => {}
             () = heartbeat => {}
         }
         self.announce(false).await;

@@ -69,6 +69,7 @@ impl Inbox<'_> {
             network_id: label.zip(value).map(|(label, value)| NetworkId { label, value }),
             qr: invoice.particulars.qr.clone(),
             unfiled: None,
+            logo: None,
             environment: Some(self.engine.config.environment),
         };
         let draw = move |file: &[u8]| {

@@ -6,22 +6,18 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_core::{
-    Channel, Corrected, Finding, Id, Invoice, InvoiceId, Party, Qr, Sha256, State, connector::Lot,
-    waits::after,
-};
-use kwit_documents::{Document, IntakeOptions};
-use kwit_store::{AccountKey, AccountName, BlockReason, Delivery, InvoiceKey, InvoiceRecord, Packed, Tx};
+use kwit_core::{Channel, Corrected, Finding, Id, Invoice, InvoiceId, State, waits::after};
+use kwit_store::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::{
-    Allowance, Format, Intake, Sales, StoredFile, Taken,
-    check::{Body, CheckFailure, CheckResult, Checked},
-    comparison::{Comparison, Written},
-    doubts, labels,
+    Allowance, Intake, Sales, Taken,
+    check::{CheckFailure, CheckResult, Checked},
+    comparison::Comparison,
+    completed::{Completed, complete},
     locked_account::{FirstUses, LockedAccount},
     lookups::UnstoredInvoice,
     owner::Owner,
-    reference_limit, repeats, replacements,
+    repeats, replacements,
 };
 use crate::{Engine, Error, Result, delivery::corrections, invoices::offline_warnings};
 
@@ -50,19 +46,6 @@ pub(super) struct Unready {
     pub cause: Error,
     /// Those after it.
     pub rest: Vec<CheckResult>,
-}
-
-/// An invoice that has been compared with the earlier ones that it names.
-struct Completed {
-    options: IntakeOptions,
-    content_hash: Sha256,
-    document: Document,
-    file: StoredFile,
-    findings: Vec<Finding>,
-    /// Of an invoice that came as JSON.
-    source: Option<Packed>,
-    /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
-    awaited: Option<InvoiceRecord>,
 }
 
 impl Engine {
@@ -198,6 +181,7 @@ impl Engine {
         let mut sales = Sales::new(account, Allowance::UNLIMITED);
         let comparison = checked.refers().then(|| checked.compare(tx, &mut sales, &owner)).transpose()?;
         let mut completed = complete(&owner, checked, comparison)?;
+        self.plan_copies(tx, &owner.name, &mut completed)?;
         completed.judge(tx, account, &owner)?;
         let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
@@ -268,13 +252,14 @@ impl Engine {
             None => {}
         }
         let replaced = replaced.transpose()?;
+        let planned = self.plan_copies(tx, &owner.name, &mut completed)?;
         completed.judge(tx, Some(locked.key), owner)?;
 
         let mut record = self.new_record(tx, locked, &completed, upload);
         record.invoice.replaces_sha256 = replaced.as_ref().map(|it| it.sha256);
         let replaced = replaced.and_then(|it| it.record);
         record.invoice.technical_correction_of = replaced.as_ref().map(|it| it.invoice.id);
-        let Completed { document, file, source, awaited, .. } = completed;
+        let Completed { document, file, source, awaited, copies: inputs, .. } = completed;
         match awaited {
             Some(earlier) => {
                 record.delivery.awaits = Some(earlier.key);
@@ -286,103 +271,14 @@ impl Engine {
             None => self.attach_document(tx, &mut record, &document, own_hash)?,
         }
         let packed = record.invoice.sha256.map(|_| &file.packed);
+        let copies = self.copies_at_intake(&mut record, planned, &locked.announcements);
         store(tx, locked, &mut record, [packed, source.as_ref()], &file.advances)?;
+        inputs.store(tx, record.key, copies)?;
         locked.advances.extend((!file.advances.is_empty()).then_some((record.invoice.id, file.advances)));
         locked.sales.note(tx, &record)?;
         locked.has_news = true;
         namesakes.into_iter().chain(replaced).try_for_each(|earlier| replacements::supersede(tx, earlier))?;
         Ok((record.key, Taken { invoice: record.invoice, repeated: false }))
-    }
-
-    fn new_record(
-        &self,
-        tx: &Tx<'_>,
-        locked: &LockedAccount,
-        checked: &Completed,
-        upload_id: Option<Id>,
-    ) -> InvoiceRecord {
-        let (now, facts, options) = (tx.now(), checked.document.facts.clone(), checked.options.clone());
-        let technical_correction = options.technical_correction_of.is_some();
-        let lot = Lot {
-            mode: options.mode.unwrap_or_default(),
-            offline: options.issued_offline.unwrap_or(false) || technical_correction,
-            attachment: facts.has_attachment,
-            technical_correction,
-        };
-        let calendar = self.calendar(facts.channel);
-        let problem = locked.credential_problem.clone();
-        let delivery = Delivery {
-            block_reason: problem.as_ref().map(|_| BlockReason::Credential),
-            owns_number: true,
-            ..Delivery::default()
-        };
-        let mut invoice = Invoice {
-            id: InvoiceId::new(now, &*self.random),
-            version: 1,
-            client: locked.name.client.clone(),
-            external_id: options.external_id,
-            metadata: options.metadata.unwrap_or_default(),
-            upload_id,
-            channel: facts.channel,
-            state: if problem.is_some() { State::Blocked } else { State::Queued },
-            number: facts.number,
-            kind: facts.kind,
-            issue_date: facts.issue_date,
-            seller: Party { tax_id: Some(facts.seller), name: facts.seller_name },
-            buyer: facts.buyer,
-            currency: facts.currency,
-            total: facts.total,
-            amounts: facts.figures.amounts,
-            due_date: facts.figures.due_date,
-            corrects: facts.corrects,
-            sha256: None,
-            network_id: None,
-            proof: None,
-            filing_check: None,
-            accepted_at: None,
-            receipt_ready: false,
-            mode: lot.mode,
-            issued_offline: lot.offline,
-            marked_offline: false,
-            technical_correction_of: None,
-            replaces_sha256: None,
-            qr: Qr::default(),
-            deadline_at: calendar.as_ref().and_then(|it| Some(it.deadline(facts.issue_date)?.deadline_at)),
-            extended_deadline_at: calendar
-                .and_then(|it| it.extended_deadline(facts.issue_date, &locked.announcements, now)),
-            late: false,
-            problem,
-            warnings: checked.findings.clone(),
-            next_attempt_at: None,
-            created_at: now,
-            updated_at: now,
-        };
-        invoice.late = invoice.is_late(now);
-        let content_hash = checked.content_hash;
-        InvoiceRecord {
-            key: Default::default(),
-            account: locked.key,
-            lot,
-            content_hash,
-            size: 0,
-            invoice,
-            booking: facts.figures.booking,
-            delivery,
-        }
-    }
-
-    /// Sets all that depends on the invoice's final bytes.
-    pub(crate) fn attach_document(
-        &self,
-        tx: &mut Tx<'_>,
-        record: &mut InvoiceRecord,
-        document: &Document,
-        sha256: Sha256,
-    ) -> Result<()> {
-        record.invoice.sha256 = Some(sha256);
-        record.invoice.corrects.clone_from(&document.facts.corrects);
-        record.size = document.bytes.len().try_into().unwrap_or(u32::MAX);
-        self.make_codes(tx, record)
     }
 }
 
@@ -416,48 +312,4 @@ fn own_fault<T>(result: Result<T>) -> Result<Result<T>> {
 /// The stored invoice that has the same content. A cancelled one does not count.
 fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option<&'a InvoiceRecord> {
     namesakes.iter().find(|it| it.has_content(checked.content_hash) && it.invoice.state != State::Cancelled)
-}
-
-/// `comparison` is there for an invoice that names earlier ones.
-fn complete(owner: &Owner, checked: Checked, comparison: Option<Comparison>) -> Result<Completed> {
-    let Checked { mut options, body, findings, content_hash, name, file, source, .. } = checked;
-    options.external_id = options.external_id.or_else(|| name.as_deref().map(labels::from_file_name));
-    let Comparison { mut findings, written, awaited } =
-        comparison.unwrap_or(Comparison { findings, written: None, awaited: None });
-    let stored = match (written, body) {
-        (Some(Written { document, file, source }), _) => Some((document, file, Some(source))),
-        (None, Body::Xml(document) | Body::Json(_, Some(document))) => {
-            file.map(|file| (document, file, source))
-        }
-        (None, Body::Json(_, None)) => None,
-    };
-    match stored {
-        Some((document, file, source)) if document.facts.seller == owner.name.seller => {
-            Ok(Completed { options, content_hash, document, file, findings, source, awaited })
-        }
-        Some(_) => {
-            let message = format!("the seller is not that of the invoice to cancel, {}", owner.name.seller);
-            Err(Error::InvalidInvoice(vec![Finding::error("json-conflict", message).at("/seller", None)]))
-        }
-        None => {
-            doubts::judge(&mut findings, &options, Format::Json, &owner.allow);
-            Err(Error::InvalidInvoice(findings))
-        }
-    }
-}
-
-impl Completed {
-    /// Refuses it unless each of its doubts is allowed.
-    fn judge(&mut self, tx: &mut Tx<'_>, account: Option<AccountKey>, owner: &Owner) -> Result<()> {
-        if let Some(account) = account {
-            reference_limit::check(tx, account, (&self.document, &self.file), &mut self.findings)?;
-        }
-        let format = if self.source.is_some() { Format::Json } else { Format::Xml };
-        self.findings.extend(doubts::about_owner(owner, &self.options, format));
-        doubts::judge(&mut self.findings, &self.options, format, &owner.allow);
-        if self.findings.iter().any(Finding::is_error) {
-            return Err(Error::InvalidInvoice(std::mem::take(&mut self.findings)));
-        }
-        Ok(())
-    }
 }

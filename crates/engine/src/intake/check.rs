@@ -1,16 +1,20 @@
 //! Reading and checking submissions, outside any transaction.
 
+use std::collections::BTreeMap;
+
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
-use kwit_core::{Channel, Finding, Sha256};
+use kwit_core::{Channel, ClientId, Finding, Sha256};
 use kwit_documents::{
-    Document, Draft, IntakeOptions, OriginalRef, Reading, Relation, SellerDefaults, is_pdf, read_xml,
+    Document, Draft, IntakeOptions, OriginalRef, OutputFormat, Outputs, Reading, Relation, SellerDefaults,
+    books, is_pdf, read_xml,
 };
 use kwit_store::{Packed, Tx};
 
 use super::{
     Format, StoredFile, StoredJson, Submission,
     comparison::Ahead,
+    copies::CopyInputs,
     doubts, labels,
     owner::client_for,
     postponed::{IntakeOrder, Stage},
@@ -18,6 +22,7 @@ use super::{
 };
 use crate::{
     Engine, Error, Result, TenantScope,
+    invoices::Letterhead,
     runtime::{WhenBusy, Work},
 };
 
@@ -44,6 +49,8 @@ pub(super) struct Checked {
     pub file: Option<StoredFile>,
     /// Its JSON as it is stored, likewise.
     pub source: Option<Packed>,
+    /// Likewise.
+    pub copies: CopyInputs,
     pub ahead: Option<Box<Ahead>>,
 }
 
@@ -67,6 +74,14 @@ enum Parsed {
     Json(Box<(Draft, IntakeOptions, Option<String>)>),
 }
 
+/// What a JSON invoice takes from its client.
+#[derive(Default)]
+struct FromClient {
+    defaults: Option<SellerDefaults>,
+    /// Only for a hybrid PDF.
+    letterhead: Option<Letterhead>,
+}
+
 impl Engine {
     pub(super) async fn check(
         &self,
@@ -78,17 +93,23 @@ impl Engine {
         let work = work_of(tenant, &submissions);
         let parsed = self.parse_all(tenant, submissions, when_busy, now).await?;
         if parsed.iter().all(|it| matches!(it, Parsed::Done(_))) {
-            return Ok(parsed.into_iter().map(|it| finish(tenant, it, Ok(None), now)).collect());
+            return Ok(parsed
+                .into_iter()
+                .map(|it| finish(tenant, it, Ok(FromClient::default()), now))
+                .collect());
         }
 
         let own_tenant = tenant.clone();
         let with_defaults = self.read(move |_, tx| {
+            let mut letterheads = BTreeMap::new();
             let look_up = |parsed| match &parsed {
-                Parsed::Json(json) => match seller_defaults(tx, &own_tenant, &json.0, &json.1) {
-                    Err(error) if error.is_ours() => Err(error),
-                    defaults => Ok((parsed, defaults)),
-                },
-                Parsed::Done(_) => Ok((parsed, Ok(None))),
+                Parsed::Json(json) => {
+                    match from_client(tx, &own_tenant, (&json.0, &json.1), &mut letterheads) {
+                        Err(error) if error.is_ours() => Err(error),
+                        defaults => Ok((parsed, defaults)),
+                    }
+                }
+                Parsed::Done(_) => Ok((parsed, Ok(FromClient::default()))),
             };
             parsed.into_iter().map(look_up).collect::<Result<Vec<_>>>()
         });
@@ -140,24 +161,55 @@ impl Submission {
 pub fn check_alone(submission: Submission, now: Timestamp) -> Reading {
     let Submission { bytes, format, mut options, .. } = submission;
     let mut reading = match format {
-        Format::Xml => read_xml(bytes, options.channel, now),
+        Format::Xml => read_as_given(bytes, &options, now),
         Format::Json => match Draft::parse(&bytes) {
             Ok(draft) => {
                 options = labels::merge(options, draft.options());
-                draft.preview(now, options.channel, None)
+                preview(&draft, &options, None, now)
             }
-            Err(findings) => Reading { channel: options.channel, findings, document: None },
+            Err(findings) => Reading { channel: options.channel, findings, document: None, copy: None },
         },
     };
+    let unfiled = reading.document.as_ref().and_then(|it| books::unfiled_at_home(&it.facts));
+    reading.findings.extend(unfiled.map(|(_, warning)| warning));
     doubts::judge(&mut reading.findings, &options, format, &[]);
     reading
+}
+
+fn read_as_given(bytes: Vec<u8>, options: &IntakeOptions, now: Timestamp) -> Reading {
+    let mut reading = read_xml(bytes, options.channel, now);
+    reading.findings.extend(labels::check_for_xml(options));
+    reading
+}
+
+fn outputs(options: &IntakeOptions) -> Outputs {
+    Outputs { format: options.format, copy_to: options.copy_to_channel }
+}
+
+/// A correction takes its format from its original, which is looked up later. It is not refused here for rules that
+/// a hybrid PDF would not have to meet.
+fn preview(
+    draft: &Draft,
+    options: &IntakeOptions,
+    defaults: Option<&SellerDefaults>,
+    now: Timestamp,
+) -> Reading {
+    let write = |outputs| draft.preview(now, options.channel, defaults, outputs);
+    let (reading, is_fatal) =
+        (write(outputs(options)), |it: &Reading| it.findings.iter().any(Finding::is_fatal));
+    if !is_fatal(&reading) || options.format.is_some() || draft.originals().is_empty() {
+        return reading;
+    }
+    Some(write(Outputs { format: Some(OutputFormat::FacturX), ..outputs(options) }))
+        .filter(|it| !is_fatal(it))
+        .unwrap_or(reading)
 }
 
 fn parse(tenant: &TenantScope, submission: Submission, now: Timestamp) -> Parsed {
     let Submission { bytes, format, options, name } = submission;
     match format {
         Format::Xml => {
-            let reading = read_xml(bytes, options.channel, now);
+            let reading = read_as_given(bytes, &options, now);
             Parsed::Done(Box::new(judge(tenant, reading, options, name, None)))
         }
         Format::Json => match Draft::parse(&bytes) {
@@ -176,7 +228,7 @@ fn parse(tenant: &TenantScope, submission: Submission, now: Timestamp) -> Parsed
 fn finish(
     tenant: &TenantScope,
     parsed: Parsed,
-    defaults: Result<Option<SellerDefaults>>,
+    from_client: Result<FromClient>,
     now: Timestamp,
 ) -> CheckResult {
     let (draft, options, name) = match parsed {
@@ -184,15 +236,16 @@ fn finish(
         Parsed::Json(json) => *json,
     };
     let channel = options.channel;
-    let defaults = defaults.map_err(|error| CheckFailure { channel, error })?;
-    let reading = draft.preview(now, channel, defaults.as_ref());
-    judge(
-        tenant,
-        reading,
-        options,
-        name,
-        Some(StoredJson { draft, seller_defaults: defaults, provisional: None }),
-    )
+    let failure = |error| CheckFailure { channel, error };
+    let FromClient { defaults, letterhead } = from_client.map_err(failure)?;
+    let mut reading = preview(&draft, &options, defaults.as_ref(), now);
+    let (outputs, language) = (outputs(&options), options.copy_lang);
+    if let Some(letterhead) = letterhead.filter(|_| draft.originals().is_empty()) {
+        reading.document =
+            reading.document.map(|it| letterhead.hybrid(it, language)).transpose().map_err(failure)?;
+    }
+    let source = StoredJson { draft, seller_defaults: defaults, provisional: None, outputs, language };
+    judge(tenant, reading, options, name, Some(source))
 }
 
 fn judge(
@@ -202,7 +255,7 @@ fn judge(
     name: Option<String>,
     source: Option<StoredJson>,
 ) -> CheckResult {
-    let Reading { channel, mut findings, document } = reading;
+    let Reading { channel, mut findings, document, copy } = reading;
     findings.extend(labels::check(&options));
     let is_cancellation = source.as_ref().is_some_and(|source| source.draft.is_cancellation());
     if channel.is_none() && !is_cancellation && !findings.iter().any(Finding::is_fatal) {
@@ -212,12 +265,14 @@ fn judge(
     let format = if source.is_some() { Format::Json } else { Format::Xml };
     let stored =
         |document: &Document| StoredFile::of(document).map_err(|error| CheckFailure { channel, error });
+    let copies = document.as_ref().map(|it| CopyInputs::of(&options, it, copy)).transpose();
+    let copies = copies.map_err(|error| CheckFailure { channel, error })?.unwrap_or_default();
     let mut packed_source = None;
     let (content_hash, file, body) = match (source, document) {
         (Some(source), document) if !findings.iter().any(Finding::is_fatal) => {
             let file =
                 document.as_ref().filter(|_| source.draft.originals().is_empty()).map(stored).transpose()?;
-            let packed = file.as_ref().map(|_| source.packed(None)).transpose();
+            let packed = file.as_ref().map(|_| source.packed(source.outputs, None)).transpose();
             packed_source = packed.map_err(|error| CheckFailure { channel, error })?;
             (Sha256::of(&source.draft.canonical()), file, Body::Json(Box::new(source), document))
         }
@@ -240,19 +295,28 @@ fn judge(
         idempotency_key: None,
         file,
         source: packed_source,
+        copies,
         ahead: None,
     })
 }
 
-fn seller_defaults(
+/// `letterheads` has those that the chunk has needed so far.
+fn from_client(
     tx: &mut Tx<'_>,
     tenant: &TenantScope,
-    draft: &Draft,
-    options: &IntakeOptions,
-) -> Result<Option<SellerDefaults>> {
+    (draft, options): (&Draft, &IntakeOptions),
+    letterheads: &mut BTreeMap<ClientId, Letterhead>,
+) -> Result<FromClient> {
     let client = client_for(tx, tenant, options, options.channel, draft.seller_tax_id().as_ref())?;
+    let is_hybrid = options.format == Some(OutputFormat::FacturX);
+    if is_hybrid && !letterheads.contains_key(&client.name) {
+        letterheads.insert(client.name.clone(), Letterhead::read(tx, &client.name)?);
+    }
     let defaults = client.seller_defaults.map(serde_json::from_value).transpose();
-    defaults.map_err(|_| Error::Internal("a client's seller defaults cannot be read"))
+    Ok(FromClient {
+        defaults: defaults.map_err(|_| Error::Internal("a client's seller defaults cannot be read"))?,
+        letterhead: letterheads.get(&client.name).filter(|_| is_hybrid).cloned(),
+    })
 }
 
 impl Checked {

@@ -4,15 +4,17 @@
 //! that transaction only checks that the earlier invoices have not changed since.
 
 use futures_util::future::OptionFuture;
-use kwit_core::{Doubt, Finding};
+use kwit_core::{Doubt, Finding, InvoiceCopy};
 use kwit_documents::Document;
 use kwit_store::{InvoiceRecord, Packed, Tx};
 
 use super::{
     Allowance, Sales, StoredFile,
     check::{Body, Checked},
+    copies::CopyInputs,
     dry_run::DryRun,
     locked_account::LockedAccount,
+    originals::Rendered,
     owner::Owner,
 };
 use crate::{Engine, Result};
@@ -24,12 +26,15 @@ pub(super) struct Comparison {
     pub written: Option<Written>,
     /// An earlier invoice whose verdict it has to wait for. Its bytes are then provisional.
     pub awaited: Option<InvoiceRecord>,
+    /// The mailed copies of the invoices that it corrects.
+    pub inherited: Vec<InvoiceCopy>,
 }
 
 pub(super) struct Written {
     pub document: Document,
     pub file: StoredFile,
     pub source: Packed,
+    pub copies: CopyInputs,
 }
 
 /// A comparison that was made ahead of its transaction.
@@ -96,19 +101,23 @@ impl Checked {
         let source = match &self.body {
             Body::Json(source, _) => source,
             Body::Xml(document) => {
-                sales.check_xml(tx, document, &mut findings)?;
-                return Ok(Comparison { findings, written: None, awaited: None });
+                let inherited = sales.check_xml(tx, document, &mut findings)?;
+                return Ok(Comparison { findings, written: None, awaited: None, inherited });
             }
         };
-        let (defaults, is_offline) =
-            (source.seller_defaults.as_ref(), self.options.issued_offline == Some(true));
-        let rendered = sales.render(tx, owner.name.channel, &source.draft, defaults, is_offline)?;
+        let is_offline = self.options.issued_offline == Some(true);
+        let Rendered { reading, awaited, outputs, inherited } =
+            sales.render(tx, &owner.name, source, is_offline)?;
         findings.retain(|it| it.rule == Doubt::OriginalRefused.as_str());
-        findings.extend(rendered.reading.findings);
-        let written = rendered.reading.document.map(|document| -> Result<_> {
-            let provisional = rendered.awaited.as_ref().and_then(|_| str::from_utf8(&document.bytes).ok());
-            Ok(Written { file: StoredFile::of(&document)?, source: source.packed(provisional)?, document })
+        findings.extend(reading.findings);
+        let written = reading.document.map(|document| -> Result<_> {
+            let provisional = awaited.as_ref().and_then(|_| str::from_utf8(&document.bytes).ok());
+            let (source, copies) = (
+                source.packed(outputs, provisional)?,
+                CopyInputs::of(&self.options, &document, reading.copy)?,
+            );
+            Ok(Written { file: StoredFile::of(&document)?, source, copies, document })
         });
-        Ok(Comparison { findings, written: written.transpose()?, awaited: rendered.awaited })
+        Ok(Comparison { findings, written: written.transpose()?, awaited, inherited })
     }
 }

@@ -31,6 +31,20 @@ pub(super) fn merge(outer: IntakeOptions, inner: &IntakeOptions) -> IntakeOption
     }
 }
 
+/// What does not apply to an invoice that comes as XML or PDF, which Kwit never rewrites.
+pub(super) fn check_for_xml(options: &IntakeOptions) -> Vec<Finding> {
+    let format = options.format.map(|_| {
+        Finding::warning("intake-option", "`format` is for JSON invoices. This one is sent as it is.")
+            .at("format", None)
+    });
+    let copy = options.copy_to_channel.map(|_| {
+        let message = "`copy_to_channel` needs a JSON invoice, since Kwit converts no XML. Hand it in as JSON, or hand \
+                       in a second file for that channel.";
+        Finding::error("intake-option", message).at("copy_to_channel", None)
+    });
+    format.into_iter().chain(copy).collect()
+}
+
 /// A file's name as an `external_id`. Nobody chose it for that, so it is trimmed, not refused.
 pub(super) fn from_file_name(name: &str) -> String {
     name.chars().filter(|c| !c.is_control()).take(MAX_EXTERNAL_ID).collect()

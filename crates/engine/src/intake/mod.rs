@@ -7,6 +7,8 @@ mod arrivals;
 mod bulk;
 mod check;
 mod comparison;
+mod completed;
+mod copies;
 mod doubts;
 mod dry_run;
 mod in_transaction;

@@ -2,22 +2,27 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use kwit_core::{Channel, Finding, State};
+use kwit_core::{Channel, CopyState, Doubt, Finding, InvoiceCopy, Party, State};
 use kwit_documents::{
-    Balance, Document, Draft, Held, Original, OriginalRef, Reading, RenderContext, SellerDefaults,
+    Balance, Document, Held, Original, OriginalRef, OutputFormat, Outputs, Reading, RenderContext,
 };
-use kwit_store::{InvoiceKey, InvoiceRecord, Tx};
+use kwit_store::{AccountName, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{
+    StoredJson,
     reference_limit::{self, MOST_REFERRING},
     sales::{Sales, reference},
 };
-use crate::Result;
+use crate::{Result, invoices::Letterhead};
 
 pub(crate) struct Rendered {
     pub reading: Reading,
     /// An earlier invoice whose verdict it has to wait for. The bytes are then provisional.
     pub awaited: Option<InvoiceRecord>,
+    /// Those that were asked for, and else its original's.
+    pub outputs: Outputs,
+    /// The mailed copies of the invoices that it corrects.
+    pub inherited: Vec<InvoiceCopy>,
 }
 
 /// What an invoice's references lead to.
@@ -35,45 +40,106 @@ struct Found {
     awaited: Option<InvoiceRecord>,
 }
 
+impl Found {
+    fn second_channel(&self) -> Option<Channel> {
+        self.roots.values().flat_map(|root| live_copies(root)).find_map(|it| it.channel)
+    }
+
+    /// Another buyer's mailbox must never get the correction.
+    fn mailed_to(&self, buyer: &Party) -> Vec<InvoiceCopy> {
+        let of_buyer = self.roots.values().filter(|root| root.invoice.buyer.tax_id == buyer.tax_id);
+        of_buyer.flat_map(|root| live_copies(root)).filter(|it| it.email.is_some()).cloned().collect()
+    }
+}
+
+fn live_copies(record: &InvoiceRecord) -> impl Iterator<Item = &InvoiceCopy> {
+    record.invoice.copies.iter().filter(|it| it.state != CopyState::Cancelled)
+}
+
+fn copy_not_possible(channel: Channel, cause: &str) -> Finding {
+    let message =
+        format!("the buyer got the original on {channel}, and would not get this correction there: {cause}");
+    Finding::doubt(Doubt::CopyNotPossible, message)
+}
+
 impl Sales {
     /// Writes a JSON invoice. One that is issued offline needs its final bytes at once, so it waits
     /// only for a number that it has to quote.
     pub fn render(
         &mut self,
         tx: &mut Tx<'_>,
-        channel: Channel,
-        draft: &Draft,
-        seller_defaults: Option<&SellerDefaults>,
+        name: &AccountName,
+        source: &StoredJson,
         is_offline: bool,
     ) -> Result<Rendered> {
+        let StoredJson { draft, seller_defaults, language, .. } = source;
         let mut found = self.look_up(tx, &draft.originals())?;
         found.advances.retain(|_| draft.is_settlement());
-        let held = self.held(tx, &found)?;
-        let (now, originals) = (tx.now(), &found.originals);
-        let mut reading = draft.render(&RenderContext {
-            now,
-            channel: Some(channel),
-            seller_defaults,
-            originals,
-            held: Some(&held),
-        });
-        reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
+        let mut outputs = self.outputs(tx, source.outputs, &found)?;
+        let is_hybrid = outputs.format == Some(OutputFormat::FacturX);
+        // Drawing pages is too slow for a write transaction.
+        self.allowance.spend(if is_hybrid { usize::MAX } else { 0 })?;
+        let (held, now) = (self.held(tx, &found)?, tx.now());
+        let (channel, seller_defaults, originals) =
+            (Some(name.channel), seller_defaults.as_ref(), &found.originals);
+        let write = |outputs| {
+            draft.render(&RenderContext {
+                now,
+                channel,
+                seller_defaults,
+                originals,
+                held: Some(&held),
+                outputs,
+            })
+        };
+        let mut reading = write(outputs);
+        // A copy that nobody has asked for must not keep a correction from being filed for good.
+        if let Some(second) =
+            outputs.copy_to.filter(|_| source.outputs.copy_to.is_none() && reading.document.is_none())
+        {
+            outputs.copy_to = None;
+            let with_copy = std::mem::replace(&mut reading, write(outputs));
+            let causes: Vec<_> =
+                with_copy.findings.iter().filter(|it| it.is_fatal()).map(|it| &*it.message).collect();
+            reading
+                .findings
+                .extend(reading.document.as_ref().map(|_| copy_not_possible(second, &causes.join("; "))));
+        }
         let mut undecided = found.roots.keys().filter_map(|root| self.family(*root)?.undecided.clone());
         let earlier = undecided.next().filter(|_| draft.builds_on_earlier_corrections() && !is_offline);
-        Ok(Rendered { reading, awaited: found.awaited.or(earlier) })
+        let inherited =
+            reading.document.as_ref().map(|it| found.mailed_to(&it.facts.buyer)).unwrap_or_default();
+        reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
+        let awaited = found.awaited.or(earlier);
+        if let Some(document) = reading.document.take_if(|_| is_hybrid && awaited.is_none()) {
+            reading.document = Some(Letterhead::read(tx, &name.client)?.hybrid(document, *language)?);
+        }
+        Ok(Rendered { reading, awaited, outputs, inherited })
     }
 
-    /// Adds to the findings about an XML invoice.
+    /// A new correction is written as its original was, unless something else is asked for.
+    fn outputs(&self, tx: &mut Tx<'_>, asked: Outputs, found: &Found) -> Result<Outputs> {
+        let Some(root) = found.roots.keys().next_back().filter(|_| self.is_for_a_new_invoice()) else {
+            return Ok(asked);
+        };
+        let format = if asked.format.is_some() { asked.format } else { self.format_of(tx, *root)? };
+        Ok(Outputs { format, copy_to: asked.copy_to.or(found.second_channel()) })
+    }
+
+    /// Adds to the findings about an XML invoice, and gives the mailed copies of the invoices that it corrects.
     pub(super) fn check_xml(
         &mut self,
         tx: &mut Tx<'_>,
         document: &Document,
         findings: &mut Vec<Finding>,
-    ) -> Result<()> {
+    ) -> Result<Vec<InvoiceCopy>> {
         let found = self.look_up(tx, &document.facts.corrects.iter().map(reference).collect::<Vec<_>>())?;
         self.held(tx, &found)?.check_xml(&document.bytes, findings);
+        let cause = "it came as XML, and only a JSON invoice can be written for a second channel";
+        findings.extend(found.second_channel().map(|second| copy_not_possible(second, cause)));
+        let inherited = found.mailed_to(&document.facts.buyer);
         findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
-        Ok(())
+        Ok(inherited)
     }
 
     /// It counts the corrections of corrections too.

@@ -1,6 +1,6 @@
 //! The same content handed in again. It is the same invoice, so only `issued_offline` can still change it.
 
-use kwit_core::{Finding, Invoice, Replaced};
+use kwit_core::{CopyRecipient, Finding, Invoice, InvoiceCopy, Replaced};
 use kwit_documents::IntakeOptions;
 use kwit_store::{Action, InvoiceRecord, Tx};
 
@@ -54,12 +54,29 @@ fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
         Replaced::Invoice(id) => stored.technical_correction_of != Some(id),
         Replaced::File(hash) => stored.replaces_sha256 != Some(hash),
     };
+    let is_to = |recipient: &CopyRecipient, copy: &InvoiceCopy| match recipient {
+        CopyRecipient::Address(address) => copy.email.as_ref() == Some(address),
+        CopyRecipient::Buyer => copy.channel.is_none(),
+    };
     let differences = [
         ("`mode`", options.mode.is_some_and(|it| it != stored.mode)),
         ("`issued_offline`", options.issued_offline.is_some_and(|it| it != stored.issued_offline)),
         ("`external_id`", options.external_id.is_some() && options.external_id != stored.external_id),
         ("`metadata`", options.metadata.as_ref().is_some_and(|it| *it != stored.metadata)),
         ("`technical_correction_of`", options.technical_correction_of.is_some_and(replaces_other)),
+        (
+            "`copy_to_email`",
+            options
+                .copy_to_email
+                .as_ref()
+                .is_some_and(|it| !stored.copies.iter().any(|copy| is_to(it, copy))),
+        ),
+        (
+            "`copy_to_channel`",
+            options
+                .copy_to_channel
+                .is_some_and(|it| !stored.copies.iter().any(|copy| copy.channel == Some(it))),
+        ),
     ];
     let names: Vec<_> =
         differences.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name).collect();

@@ -6,7 +6,7 @@ use std::{
 };
 
 use kwit_core::{Corrected, State};
-use kwit_documents::{Balance, Filed, OriginalRef, Relation, Sale};
+use kwit_documents::{Balance, Filed, OriginalRef, OutputFormat, Relation, Sale};
 use kwit_store::{AccountKey, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{
@@ -99,6 +99,13 @@ impl Sales {
         let parse =
             |bytes: Vec<u8>| self.allowance.spend(bytes.len()).and_then(|()| StoredJson::parse(&bytes));
         self.lookups.json_source(tx, record.key)?.map(parse).transpose()
+    }
+
+    /// `None` unless the invoice came as JSON, with a format named.
+    pub(super) fn format_of(&self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Option<OutputFormat>> {
+        let Some(bytes) = self.lookups.json_source(tx, key)? else { return Ok(None) };
+        self.allowance.spend(bytes.len())?;
+        StoredJson::format_in(&bytes)
     }
 
     /// Notes an invoice that has just been stored.

@@ -18,6 +18,7 @@ pub use self::{
 };
 pub(crate) use self::{
     decisions::{MAY_BE_FILED, block_reopened, filing, offline_warnings},
+    pdf::Letterhead,
     queries::within,
 };
 use crate::{Engine, TenantScope};

@@ -104,6 +104,12 @@ fn counted(work: &UnderWay, name: &ClientId) -> Vec<Problem> {
             wait_or_give_up(),
         ),
         (
+            work.copies,
+            "copies-under-way",
+            "Copies for buyers that have not gone",
+            format!("Let `kwit serve` send them, or resolve each. `kwit copies --client {name}` lists them."),
+        ),
+        (
             work.responses,
             "responses-under-way",
             "Answers and payments that have not got through",

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
-use kwit_core::{CareKind, Channel, ClientId, Invoice, InvoiceResponse, Problem, Sha256, State};
+use kwit_core::{CareKind, Channel, ClientId, Invoice, InvoiceCopy, InvoiceResponse, Problem, Sha256, State};
 use kwit_store::{
     Action, CareFilter, CareRecord, CareSubject, Credential, CredentialStatus, InvoiceRecord, Page, Paging,
     SourceDocument, Tx, WatchedFile, WatchedFolder,
@@ -40,6 +40,7 @@ pub struct CareEntry {
     pub credential: Option<Credential>,
     pub source_document: Option<SourceDocument>,
     pub response: Option<InvoiceResponse>,
+    pub copy: Option<InvoiceCopy>,
     pub file: Option<WatchedFile>,
     pub folder: Option<WatchedFolder>,
 }
@@ -78,7 +79,7 @@ pub struct CareRetried {
     pub skipped: u64,
 }
 
-/// What needs a person among a tenant's invoices, credentials, source documents, responses and watched folders.
+/// What needs a person among a tenant's invoices, credentials, source documents, responses, copies and watched folders.
 #[derive(Clone, Copy)]
 pub struct CareList<'a> {
     engine: &'a Engine,
@@ -134,6 +135,7 @@ impl CareList<'_> {
 
         let mut total = self.engine.retry_sources_in_care(filter.clone(), change.clone()).await?;
         self.engine.retry_responses_in_care(filter.clone(), change.clone(), &mut total).await?;
+        self.engine.retry_copies_in_care(filter.clone(), change.clone(), &mut total).await?;
         self.engine.retry_files_in_care(filter.clone(), change.clone(), &mut total).await?;
         let mut chunks: VecDeque<_> =
             invoices.chunks(RETRIES_AT_ONCE).flat_map(blocking::by_account).collect();
@@ -192,7 +194,7 @@ fn retry_credential(tx: &mut Tx<'_>, listed: &Credential) -> Result<()> {
     Ok(())
 }
 
-fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
+pub(super) fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEntry> {
     let CareRecord { kind, code, since, subject, .. } = record;
     let (id, client, channel, problem) = match &subject {
         CareSubject::Credential(it) => (
@@ -213,6 +215,11 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
             let channel = it.channel.ok_or(Error::Internal("a response in care has no channel"))?;
             (format!("response-{}", it.id), it.client.clone(), Some(channel), response_problem(it))
         }
+        CareSubject::Copy(record) => {
+            let (it, channel) = (&record.copy, tx.invoice_at(record.invoice)?.invoice.channel);
+            let problem = it.problem.clone().ok_or(Error::Internal("a copy in care has no problem"))?;
+            (format!("copy-{}", it.id), it.client.clone(), Some(it.channel.unwrap_or(channel)), problem)
+        }
         CareSubject::File(record) => {
             let it = &record.file;
             let problem = it.problem.clone().ok_or(Error::Internal("a file in care has no problem"))?;
@@ -226,8 +233,13 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
     };
     let Problem { message: cause, next_step, network_code, network_message, trace_id, .. } = problem;
     let mut references = CareReferences { network_code, network_message, trace_id, ..Default::default() };
-    let (mut source, mut response, mut file, mut folder) = (None, None, None, None);
+    let (mut source, mut response, mut copy, mut file, mut folder) = (None, None, None, None, None);
     let (invoice, credential) = match subject {
+        CareSubject::Copy(record) => {
+            references.reference.clone_from(&record.copy.network_id);
+            copy = Some(record.copy);
+            (None, None)
+        }
         CareSubject::File(record) => {
             file = Some(record.file);
             (None, None)
@@ -278,6 +290,7 @@ fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Result<CareEnt
         credential,
         source_document: source.map(|it| it.document),
         response,
+        copy,
         file,
         folder,
     })

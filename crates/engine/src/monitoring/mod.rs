@@ -13,15 +13,16 @@ mod overview;
 mod snapshot;
 mod status;
 
+pub use self::{
+    alerts::TestMail,
+    care::{CareCounts, CareEntry, CareList, CareReferences, CareRetried},
+    overview::{Throughput, ThroughputInterval},
+    status::{BacklogStatus, BreakerStatus, QuotaStatus, SendingStatus, Summary, WindowStatus},
+};
 pub(crate) use self::{
     alerts::{NewAlert, Recounts, count_of_invoices},
     metrics::{Counters, WaitCause},
     outages::RecentPasses,
-};
-pub use self::{
-    care::{CareCounts, CareEntry, CareList, CareReferences, CareRetried},
-    overview::{Throughput, ThroughputInterval},
-    status::{BacklogStatus, BreakerStatus, QuotaStatus, SendingStatus, Summary, WindowStatus},
 };
 use crate::{Engine, TenantScope};
 

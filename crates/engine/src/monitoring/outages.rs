@@ -112,6 +112,7 @@ fn store(tx: &mut Tx<'_>, channel: Channel, binding: bool, announced: Vec<Announ
             let Announcement { id, kind, .. } = &outage.announcement;
             tracing::info!(%channel, outage = id, %kind, binding, "an outage is announced");
             tx.put_outage(&outage)?;
+            tx.wake_offline_copies(channel)?;
         }
     }
     Ok(())

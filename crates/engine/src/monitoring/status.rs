@@ -119,7 +119,8 @@ impl Monitoring<'_> {
         let client = self.tenant.narrow(client)?;
         let zeros = || State::ALL.iter().map(|&state| (state, 0)).collect::<Counts>();
         let (mut states, mut clients) = (zeros(), BTreeMap::new());
-        for tally in self.engine.read(move |_, tx| Ok(tx.tallies(client.as_ref())?)).await? {
+        let tallies = self.engine.read(move |_, tx| Ok(tx.tallies(client.as_ref())?)).await?;
+        for tally in tallies.into_iter().filter(|it| !it.lot.copy) {
             *states.entry(tally.state).or_default() += tally.invoices;
             *clients.entry(tally.account.client).or_insert_with(zeros).entry(tally.state).or_default() +=
                 tally.invoices;

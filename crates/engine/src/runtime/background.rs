@@ -1,4 +1,4 @@
-//! The background jobs of a server: alerts, outage feeds, credentials, webhooks, sources and deleting old rows.
+//! The background jobs of a server: alerts and their mail, outage feeds, credentials, webhooks, sources and deleting old rows.
 
 use std::time::Duration;
 
@@ -35,7 +35,7 @@ impl Engine {
             tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.scan_filings(), self.tidy())
         };
         let sources = stop.run_until_cancelled(self.follow_sources());
-        tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), sources);
+        tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), self.mail_alerts(stop), sources);
         if let Err(error) = self.write(|engine, tx| Ok(tx.release_jobs(engine.node)?)).await {
             tracing::warn!(%error, "this node's background jobs could not be handed on, and their leases will run out");
         }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use jiff::civil::Date;
-use kwit_core::{Channel, Environment};
+use kwit_core::{Channel, EmailAddress, Environment};
 
 /// The engine's settings. [`Config::new`] gives the defaults.
 #[derive(Debug, Clone)]
@@ -33,6 +33,10 @@ pub struct Config {
     pub webhooks_allow_private: bool,
     /// The wait after each failed post of an event. After the last one, Kwit gives up on it.
     pub webhook_waits: Vec<Duration>,
+    /// Who is mailed every client's alerts, and those about the whole installation.
+    pub alert_emails: Vec<EmailAddress>,
+    /// Where people reach this installation, without a slash at the end. Links in mails begin with it.
+    pub public_url: String,
 }
 
 impl Config {
@@ -52,6 +56,8 @@ impl Config {
             webhook_waits: [5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400]
                 .map(Duration::from_secs)
                 .to_vec(),
+            alert_emails: Vec::new(),
+            public_url: "http://127.0.0.1:8080".to_owned(),
         }
     }
 }

@@ -7,6 +7,7 @@ use kwit_core::{
     Channel, ClientId, Id, Random, Sha256,
     billing::Source,
     connector::{Connector, Lookup, OutageFeed},
+    mail::Mailer,
 };
 use kwit_store::{ApiKey, Store, Tx};
 use tokio::sync::{Notify, watch};
@@ -27,6 +28,7 @@ pub struct Networks {
     pub sources: Vec<Arc<dyn Source>>,
     pub lookups: Vec<Arc<dyn Lookup>>,
     pub outage_feeds: Vec<Arc<dyn OutageFeed>>,
+    pub mailer: Option<Arc<dyn Mailer>>,
 }
 
 /// One node's engine. Clones are cheap and share everything.
@@ -42,6 +44,7 @@ pub struct Parts {
     pub(crate) node: Id,
     /// Tells this node's worker that something may be due. Other nodes find out by polling.
     pub(crate) wake: Notify,
+    pub(crate) wake_copies: Notify,
     pub(crate) wake_sources: Notify,
     pub(crate) wake_webhooks: Notify,
     /// Tells those who wait for a verdict that this node has changed an invoice.
@@ -51,6 +54,8 @@ pub struct Parts {
     pub(crate) kept_reviews: KeptReviews,
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
     pub(crate) sync_seats: FairSemaphore<ClientId>,
+    /// Bounds the connections that copies have to the installation's relay.
+    pub(crate) relay_seats: FairSemaphore<ClientId>,
     pub(crate) seats: Seats,
     /// Turns that are called from a line have seats of their own, so that neither kind can crowd out the other.
     pub(crate) line_seats: Seats,
@@ -82,6 +87,8 @@ impl Engine {
             networks,
             random,
             wake: Notify::new(),
+            wake_copies: Notify::new(),
+            relay_seats: FairSemaphore::new(1, 7),
             wake_sources: Notify::new(),
             wake_webhooks: Notify::new(),
             seats: Seats::default(),

@@ -1,6 +1,6 @@
 //! Clients.
 
-use kwit_core::{ClientId, Doubt, TaxId};
+use kwit_core::{ClientId, Doubt, EmailAddress, Secret, TaxId};
 use kwit_documents::{SellerDefaults, read_listed_id};
 use kwit_store::{Client, Page, Paging, Tx};
 use serde_json::Value;
@@ -11,6 +11,7 @@ use crate::{
 };
 
 const MAX_TAX_IDS: usize = 100;
+const MAX_ALERT_EMAILS: usize = 10;
 
 /// What to set on a client. `None` keeps what it has.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +22,9 @@ pub struct ClientSettings {
     pub disabled: Option<bool>,
     pub allow: Option<Vec<Doubt>>,
     pub other_software: Option<bool>,
+    /// Laid over the stored ones likewise. It may hold `smtp_password` and `smtp_client_secret`.
+    pub mail: Option<Secret<Value>>,
+    pub alert_emails: Option<Vec<EmailAddress>>,
 }
 
 /// The clients that a tenant may see: all of them, or only itself.
@@ -40,23 +44,24 @@ impl Clients<'_> {
     pub async fn create(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
         self.tenant.require_operator()?;
         self.engine
-            .write(move |_, tx| {
+            .write(move |engine, tx| {
                 if !tx.ensure_client(&name)? {
                     return Err(Error::conflict(
                         "client-exists",
                         format!("There is a client `{name}` already."),
                     ));
                 }
-                apply(tx, &TenantScope::Operator, &name, settings)
+                apply(engine, tx, &TenantScope::Operator, &name, settings)
             })
             .await
     }
 
-    /// A client's own key may change only its seller defaults, the doubts that it allows and
-    /// `other_software`, since its tax ids decide where the operator's uploads are routed.
+    /// A client's own key may not change its tax ids, which decide where the operator's uploads are routed, nor
+    /// the address that it has on the operator's relay.
     pub async fn update(self, name: ClientId, settings: ClientSettings) -> Result<Client> {
         let tenant = self.tenant.clone();
-        let client = self.engine.change(move |_, tx| apply(tx, &tenant, &name, settings)).await?;
+        let client =
+            self.engine.change(move |engine, tx| apply(engine, tx, &tenant, &name, settings)).await?;
         self.engine.wake_sources.notify_one();
         Ok(client)
     }
@@ -98,7 +103,13 @@ pub(crate) fn disabled_client(name: &ClientId) -> Error {
     Error::invalid("client-disabled", format!("Client `{name}` is disabled."))
 }
 
-fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: ClientSettings) -> Result<Client> {
+fn apply(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    tenant: &TenantScope,
+    name: &ClientId,
+    settings: ClientSettings,
+) -> Result<Client> {
     tx.lock_client(name)?;
     let before = find(tx, tenant, name)?;
     tx.check_not_erased(name)?;
@@ -111,6 +122,15 @@ fn apply(tx: &mut Tx<'_>, tenant: &TenantScope, name: &ClientId, settings: Clien
     }
     if let Some(allow) = settings.allow {
         client.allow = sorted(allow);
+    }
+    if let Some(patch) = settings.mail {
+        engine.change_mail(tx, tenant, &mut client, patch.expose().clone())?;
+    }
+    if let Some(addresses) = settings.alert_emails.map(sorted) {
+        if addresses.len() > MAX_ALERT_EMAILS {
+            return Err(invalid(format!("A client has at most {MAX_ALERT_EMAILS} `alert_emails`.")));
+        }
+        client.alert_emails = addresses;
     }
     client.disabled = settings.disabled.unwrap_or(before.disabled);
     client.other_software = settings.other_software.unwrap_or(before.other_software);

@@ -7,6 +7,7 @@ mod clients;
 mod credentials;
 mod keys;
 mod login;
+mod mail;
 mod scope;
 mod sessions;
 
@@ -21,4 +22,5 @@ pub(crate) use self::{
     clients::{disabled_client, find as find_client},
     credentials::{EXPIRY_WARNING, NO_LOGIN_YET},
     login::Login,
+    mail::Sender,
 };

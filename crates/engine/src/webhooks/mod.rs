@@ -163,7 +163,17 @@ impl Webhooks<'_> {
     /// published as `local`'s, so nobody hears those if `local` is among them.
     pub async fn clients_with_unheard_alerts(self) -> Result<Vec<ClientId>> {
         self.tenant.require_operator()?;
-        self.engine.read(|_, tx| Ok(tx.clients_without_listener(EventKind::AlertRaised)?)).await
+        let unheard = self.engine.read(|engine, tx| {
+            let mut unheard = Vec::new();
+            for name in tx.clients_without_listener(EventKind::AlertRaised)? {
+                let is_listed = tx.client(&name)?.is_some_and(|it| !it.alert_emails.is_empty());
+                let is_mailed = is_listed && engine.alert_sender(tx, Some(&name))?.is_ok()
+                    || !engine.config.alert_emails.is_empty() && engine.alert_sender(tx, None)?.is_ok();
+                unheard.extend((!is_mailed).then_some(name));
+            }
+            Ok(unheard)
+        });
+        unheard.await
     }
 
     async fn change_webhook<T: Send + 'static>(

@@ -50,7 +50,7 @@ impl Engine {
         about: &StatusSubject,
     ) -> Result<Option<InvoiceRecord>> {
         let (all, first) = (
-            InvoiceFilter { client: tenant.narrow(None)?, ..InvoiceFilter::default() },
+            InvoiceFilter { client: tenant.narrow(None)?, with_copies: true, ..InvoiceFilter::default() },
             Paging::first(MOST_CANDIDATES),
         );
         let mut candidates = match about {

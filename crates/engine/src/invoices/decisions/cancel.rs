@@ -25,6 +25,10 @@ pub(super) fn may_cancel(record: &InvoiceRecord) -> Result<()> {
     let state = record.invoice.state;
     let message = if may_be_filed(record) && state != State::Accepted {
         "The invoice may have reached the network, so it cannot be withdrawn.".to_owned()
+    } else if state.may_become(State::Cancelled) && record.invoice.copies.iter().any(|it| it.sent_offline) {
+        "The buyer has been mailed this offline invoice, so it is issued and cannot be withdrawn. Let it be filed, and \
+         then correct it."
+            .to_owned()
     } else if !state.may_become(State::Cancelled) {
         format!("The invoice is {state}, so it cannot be withdrawn.")
     } else {

@@ -15,6 +15,7 @@ use bytes::Bytes;
 use futures_util::{TryStreamExt, stream::BoxStream};
 use jiff::Timestamp;
 use kwit_core::ClientId;
+use kwit_pdf::Logo;
 use kwit_store::{Client, Tx};
 use serde::Serialize;
 
@@ -52,7 +53,8 @@ struct LongFile {
 }
 
 enum Stage {
-    Settings(Bytes),
+    /// With the logo, if it has one.
+    Settings(Bytes, Option<Logo>),
     Invoices(Place),
     Tables(VecDeque<LongFile>),
     Sums,
@@ -68,13 +70,14 @@ impl Clients<'_> {
         }
         let (engine, settings) = (self.engine.clone(), settings::read(self.engine, &client).await?);
         let name = client.name.clone();
+        let logo = if client.has_logo { Some(self.logo(name.clone()).await?) } else { None };
         let expected = engine.read(move |_, tx| Ok(tx.holdings(&name)?)).await?;
         let summary =
             ExportSummary::new(client.name.clone(), engine.now(), expected, settings.unfinished_syncs());
         Ok(ClientExport {
             engine,
             client,
-            stage: Stage::Settings(json(&settings)?),
+            stage: Stage::Settings(json(&settings)?, logo),
             sums: Sums::default(),
             summary,
         })
@@ -93,9 +96,16 @@ impl ClientExport {
     /// Some more files, or `None` at the end. After an error, what came before is not the whole.
     pub async fn next_parts(&mut self) -> Result<Option<Vec<FilePart>>> {
         let parts = match std::mem::replace(&mut self.stage, Stage::Ended) {
-            Stage::Settings(bytes) => {
+            Stage::Settings(bytes, logo) => {
                 self.stage = Stage::Invoices(Place::default());
-                vec![self.part("settings.json", bytes, true)]
+                let logo = logo.map(|it| {
+                    self.part(
+                        &it.media_type().replace("image/", "logo."),
+                        Bytes::copy_from_slice(it.bytes()),
+                        true,
+                    )
+                });
+                [self.part("settings.json", bytes, true)].into_iter().chain(logo).collect()
             }
             Stage::Invoices(place) => self.invoices(place).await?,
             Stage::Tables(files) => self.tables(files).await?,

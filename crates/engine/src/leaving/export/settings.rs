@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use kwit_core::Id;
 use kwit_outbound::Url;
-use kwit_store::{Client, Credential, EventKind, Page, Paging, Scope};
+use kwit_store::{Client, Credential, EventKind, Scope};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Engine, Error, Result, SyncState, SyncStatus, TenantScope};
+use crate::{Engine, Error, Result, SyncState, SyncStatus, TenantScope, all_pages};
 
 #[derive(Serialize)]
 pub(super) struct Settings {
@@ -49,8 +49,8 @@ pub(super) async fn read(engine: &Engine, client: &Client) -> Result<Settings> {
             settings => drop(sources.insert(source, settings?)),
         }
     }
-    let keys = all(|paging| engine.keys(tenant).list(None, paging)).await?;
-    let webhooks = all(|paging| engine.webhooks(tenant).list(None, paging)).await?;
+    let keys = all_pages(|paging| engine.keys(tenant).list(None, paging)).await?;
+    let webhooks = all_pages(|paging| engine.webhooks(tenant).list(None, paging)).await?;
     let webhooks = webhooks.into_iter().map(|it| Webhook {
         id: it.id,
         origin: Url::parse(&it.url).ok().map(|url| url.origin().ascii_serialization()),
@@ -65,8 +65,8 @@ pub(super) async fn read(engine: &Engine, client: &Client) -> Result<Settings> {
             .map(|it| Key { id: it.id, scopes: it.scopes, label: it.label, created_at: it.created_at })
             .collect(),
         webhooks: webhooks.collect(),
-        credentials: all(|paging| engine.credentials(tenant).list(None, paging)).await?,
-        syncs: all(|paging| engine.inbox(tenant).sync_statuses(None, paging)).await?,
+        credentials: all_pages(|paging| engine.credentials(tenant).list(None, paging)).await?,
+        syncs: all_pages(|paging| engine.inbox(tenant).sync_statuses(None, paging)).await?,
         sources,
     })
 }
@@ -78,17 +78,5 @@ impl Settings {
             it.complete_until.is_none() || it.waiting + it.gap_count > 0 || it.state == SyncState::Stalled
         };
         self.syncs.iter().filter(is_unfinished).count() as u64
-    }
-}
-
-async fn all<T, F: Future<Output = Result<Page<T>>>>(page: impl Fn(Paging) -> F) -> Result<Vec<T>> {
-    let (mut items, mut cursor) = (Vec::new(), None);
-    loop {
-        let mut next = page(Paging { cursor, limit: Some(Paging::MAX_LIMIT) }).await?;
-        items.append(&mut next.items);
-        cursor = next.next;
-        if cursor.is_none() {
-            return Ok(items);
-        }
     }
 }

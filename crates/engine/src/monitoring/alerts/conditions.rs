@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::waits::{after, between};
 use kwit_store::{
-    AccountName, AlertKind, AlertSubject, Credential, CredentialStatus, Enrollment, EnrollmentStatus,
-    ReplacementStatus, ResponseTrouble, Tx,
+    AccountName, AlertKind, AlertSubject, CopyTrouble, Credential, CredentialStatus, Enrollment,
+    EnrollmentStatus, ReplacementStatus, ResponseTrouble, Tx,
 };
 
 use super::{NewAlert, Recounts};
@@ -46,6 +46,8 @@ impl Engine {
         conditions.extend(
             self.read(|_, tx| Ok(tx.response_troubles(None)?)).await?.into_iter().map(stuck_responses),
         );
+        conditions
+            .extend(self.read(|_, tx| Ok(tx.copy_troubles(None)?)).await?.into_iter().map(stuck_copies));
         if conditions.is_empty() {
             return Ok(());
         }
@@ -101,6 +103,16 @@ fn stuck_responses(ResponseTrouble { client, channel, code, count, latest }: Res
         "Answers or payments that have not got through are on the care list: {count}, with the cause {code}."
     );
     let about = AlertSubject { client: Some(client), channel, code: Some(code), count, ..Default::default() };
+    Condition { name, interval: DAY, alert: NewAlert { kind: AlertKind::CareNeeded, message, about } }
+}
+
+/// Likewise.
+fn stuck_copies(CopyTrouble { client, code, count, latest }: CopyTrouble) -> Condition {
+    let name = format!("copies {client} {code} {}", latest.as_second() / 3600);
+    let message = format!(
+        "Copies that have not reached their buyers are on the care list: {count}, with the cause {code}."
+    );
+    let about = AlertSubject { client: Some(client), code: Some(code), count, ..Default::default() };
     Condition { name, interval: DAY, alert: NewAlert { kind: AlertKind::CareNeeded, message, about } }
 }
 

@@ -1,4 +1,4 @@
-//! Alerts: stored, and published as `alert.raised`.
+//! Alerts: stored, published as `alert.raised`, and mailed.
 //!
 //! They have three sources. `invoices` tells of deadlines and of the care list, in groups.
 //! `conditions` looks for states that last, such as a credential near its expiry or the `backlogs`.
@@ -9,6 +9,8 @@ mod backlogs;
 mod calls;
 mod conditions;
 mod invoices;
+mod mail;
+mod mail_text;
 
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use kwit_core::Id;
 use kwit_store::{Alert, AlertFilter, AlertKind, AlertSeverity, AlertSubject, Page, Paging, Tx};
 
 pub(crate) use self::backlogs::Recounts;
+pub use self::mail::TestMail;
 use super::Monitoring;
 use crate::{Engine, Result};
 
@@ -41,7 +44,9 @@ impl Engine {
         let client = about.client.as_ref().map(|client| client.as_str());
         tracing::warn!(alert = %id, %kind, client, code = about.code, invoices = about.count, "alert raised");
         let next_step = next_step.to_owned();
-        Ok(tx.add_alert(&Alert { id, kind, severity, message, next_step, about, raised_at: now })?)
+        let alert = Alert { id, kind, severity, message, next_step, about, raised_at: now };
+        let key = tx.add_alert(&alert)?;
+        self.plan_alert_mails(tx, &alert, key)
     }
 
     /// Raises the alert, unless one has been raised under this name within `interval`.
@@ -117,6 +122,9 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
             Warning,
             "Open the month's report, and find out who issued them. If the client also uses other software, set its `other_software`.",
         ),
+        AlertKind::AlertMailFailed => {
+            (Warning, "Mend the relay or the address, and send a test from the page of alerts.")
+        }
         AlertKind::WebhookDisabled => {
             (Warning, "Mend the receiver and enable the webhook. It is then sent what it has missed.")
         }

@@ -124,6 +124,7 @@ pub(super) struct Document {
     tax_amounts: Option<Vec<Tax>>,
 
     pub customer: Option<CustomerReference>,
+    pub customer_email: Option<String>,
     pub customer_name: Option<String>,
     pub customer_shipping: Option<Recipient>,
     #[serde(default, deserialize_with = "or_default")]

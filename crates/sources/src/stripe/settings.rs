@@ -1,7 +1,7 @@
 //! What a client stores about its Stripe account.
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Environment, Secret, billing::Link};
+use kwit_core::{Environment, Language, Secret, billing::Link};
 use kwit_documents::SellerDefaults;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -30,6 +30,9 @@ pub(super) struct Settings {
     pub opt_out_key: String,
     #[serde(default)]
     pub write_back: bool,
+    #[serde(default)]
+    pub copy_to_email: bool,
+    pub copy_lang: Option<Language>,
     #[serde(default)]
     pub untaxed: Untaxed,
 }

@@ -4,6 +4,7 @@ mod amounts;
 mod buyers;
 mod care;
 mod catch_up;
+mod copies;
 mod corrections;
 mod doubts;
 mod events;

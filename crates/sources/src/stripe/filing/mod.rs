@@ -10,8 +10,8 @@ mod vat;
 use std::collections::BTreeMap;
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Channel, billing::Stop};
-use kwit_documents::Draft;
+use kwit_core::{Channel, EmailAddress, billing::Stop};
+use kwit_documents::{Draft, Outputs};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -124,6 +124,12 @@ pub(super) fn invoice(
         None => invoice["delivery_date"] = json!(it.given_tax_point()?),
     }
     let document = &it.document;
+    if settings.copy_to_email {
+        // The address stays out of what is filed. A credit note's copy follows its invoice's.
+        let address = document.customer_email.as_deref().filter(|it| it.parse::<EmailAddress>().is_ok());
+        (invoice["copy_to_email"], invoice["copy_lang"]) =
+            (json!(address.unwrap_or("buyer")), json!(settings.copy_lang));
+    }
     // Stripe also calls an invoice paid that a credit note or the customer's balance has settled.
     let paid_at =
         document.head.status_transitions.paid_at.filter(|_| document.amount_paid == Some(document.total));
@@ -237,8 +243,10 @@ fn checked(invoice: &Value, now: Timestamp) -> Result<Vec<u8>> {
 /// Whether all errors are in the sums, and the first of them in words. Doubts are left to intake,
 /// which knows what the client allows.
 fn faults(invoice: &[u8], now: Timestamp) -> Option<(bool, String)> {
-    let mut findings = Draft::parse(invoice)
-        .map_or_else(|found| found, |draft| draft.preview(now, Some(Channel::PlKsef), None).findings);
+    let mut findings = Draft::parse(invoice).map_or_else(
+        |found| found,
+        |draft| draft.preview(now, Some(Channel::PlKsef), None, Outputs::default()).findings,
+    );
     findings.retain(|finding| finding.is_fatal());
     let words: Vec<_> = findings.iter().take(FINDINGS_QUOTED).map(|it| it.message.as_str()).collect();
     (!words.is_empty()).then(|| (findings.iter().all(|it| it.rule == "json-total"), words.join("; ")))

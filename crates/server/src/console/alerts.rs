@@ -1,23 +1,28 @@
 //! The alerts that Kwit has raised. They are a record: the care list says what still needs doing.
 
-use axum::{Router, routing::get};
-use kwit_engine::{Alert, AlertFilter, AlertSeverity, Scope};
+use axum::{
+    Router,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use kwit_core::{ClientId, EmailAddress};
+use kwit_engine::{Alert, AlertFilter, AlertSeverity, Scope, TenantScope};
 use maud::{Markup, html};
 
 use super::{
-    Result, invoices,
+    Result, admin, invoices,
     session::PageRequest,
-    ui::{self, Screen, Tone, time},
+    ui::{self, Done, Failure, Screen, Tone, time},
 };
 use crate::App;
 
 pub(super) const PATH: &str = "/console/alerts";
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route(PATH, get(list))
+    Router::new().route(PATH, get(async |request: PageRequest| list(&request).await).post(send_test))
 }
 
-async fn list(request: PageRequest) -> Result<Screen> {
+async fn list(request: &PageRequest) -> Result<Screen> {
     let tenant = request.tenant(Scope::Read)?;
     let page = request.engine.monitoring(tenant).alerts(AlertFilter::default(), request.paging()).await?;
     let advice = |alert: &Alert| {
@@ -33,12 +38,72 @@ async fn list(request: PageRequest) -> Result<Screen> {
     let body = html! {
         section .card {
             @if page.items.is_empty() { (ui::empty("No alerts have been raised.")) }
-            @else { ol .timeline { @for alert in &page.items { (item(&request, alert, advice(alert))) } } }
+            @else { ol .timeline { @for alert in &page.items { (item(request, alert, advice(alert))) } } }
         }
-        (ui::pager(&request, PATH, page.next.as_deref()))
+        (ui::pager(request, PATH, page.next.as_deref()))
+        @if request.may(Scope::Admin) { (by_mail(request, tenant).await?) }
     };
     let lead = "What Kwit has warned of, newest first. The care list shows what still needs you.";
     Ok(Screen::new("Alerts", body).lead(lead))
+}
+
+/// Who is mailed the alerts that this key sees.
+async fn by_mail(request: &PageRequest, tenant: &TenantScope) -> Result<Markup> {
+    let client = tenant.narrow(None)?;
+    let listed = match client.clone() {
+        Some(name) => request.engine.clients(tenant).get(name).await?.alert_emails,
+        None => request.engine.config().alert_emails.clone(),
+    };
+    let listed = Vec::from_iter(listed.iter().map(EmailAddress::as_str)).join(", ");
+    let content = html! {
+        p {
+            @match (&client, listed.is_empty()) {
+                (Some(_), true) => "Nobody is on this client's list. ",
+                (None, true) => { "Nobody is in the setting " code { "alerts.emails" } ", whose addresses get every client's alerts. " },
+                (_, false) => { "On the list: " (listed) ". " },
+            }
+            a href=(admin::mail_settings(client.as_ref().unwrap_or(&ClientId::local()))) {
+                (if client.is_some() { "Change the list" } else { "Each client has a list of its own too" })
+            }
+        }
+        @if !listed.is_empty() { (test_form(request, client.as_ref())) }
+    };
+    Ok(ui::card("Alerts by mail", content))
+}
+
+/// With no client, the test goes to the operator's list.
+pub(super) fn test_form(request: &PageRequest, client: Option<&ClientId>) -> Markup {
+    html! {
+        form method="post" action=(PATH) {
+            (request.token())
+            input type="hidden" name="client" value=[client];
+            button { "Send a test mail" }
+        }
+    }
+}
+
+async fn send_test(request: PageRequest) -> Result<Response> {
+    let client: Option<ClientId> = request.form.parse("client")?;
+    let tests =
+        request.engine.monitoring(request.tenant(Scope::Admin)?).send_test_mail(client.clone()).await?;
+    let told = tests.iter().map(|it| match &it.problem {
+        None => format!("The relay has taken the test for {}.", it.email),
+        Some(problem) => {
+            let said = problem
+                .network_message
+                .as_ref()
+                .map(|words| format!(" It said: “{words}”"))
+                .unwrap_or_default();
+            format!("The test for {} has failed. {}{said} {}", it.email, problem.message, problem.next_step)
+        }
+    });
+    let told = told.collect::<Vec<_>>().join(" ");
+    if tests.iter().any(|it| !it.sent) {
+        return Err(Failure::invalid(told));
+    }
+    let back = client.as_ref().map_or(PATH.to_owned(), admin::mail_settings);
+    Ok(Done::new(back, "The relay has taken the test. Check that it arrives, and that its link works.")
+        .into_response())
 }
 
 /// One step of a timeline.

@@ -10,6 +10,7 @@ mod alerts;
 mod assets;
 mod books;
 mod care;
+mod copies;
 mod folders;
 mod form;
 mod inbox;
@@ -55,6 +56,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(invoices::routes())
         .merge(inbox::routes())
         .merge(responses::routes())
+        .merge(copies::routes())
         .merge(care::routes())
         .merge(alerts::routes())
         .merge(upload::routes())

@@ -10,7 +10,7 @@ use kwit_engine::{
 use maud::{Markup, html};
 
 use super::{
-    Result, form, invoices,
+    Result, copies, form, invoices,
     session::PageRequest,
     spooled::SpooledFile,
     ui::{self, Failure, Input, Screen, Tone, words},
@@ -25,6 +25,10 @@ const MAX_ROWS: usize = 500;
 /// No client can have this name.
 const BY_SELLER: &str = "*";
 const CORRECTION_OF: &str = "technical_correction_of";
+const COPY_FIELDS: [&str; 4] = ["copy_to_email", "copy_lang", "copy_to_channel", "format"];
+const SECOND_CHANNELS: [(&str, &str); 3] =
+    [("", "Nothing else"), ("PEPPOL", "Peppol"), ("DE-XRECHNUNG", "XRechnung")];
+const FORMATS: [(&str, &str); 3] = [("", "UBL"), ("cii", "CII"), ("factur-x", "A Factur-X or ZUGFeRD PDF")];
 const UNSPOOLED: Error = Error::Internal("an upload could not be spooled");
 
 type Entries = Box<dyn ExactSizeIterator<Item = Entry> + Send>;
@@ -78,6 +82,15 @@ async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<String
                     .hint("The link of that invoice's first QR code, the SHA-256 hash of its file, or Kwit's id for it.")
                     .kept(form))
             }
+            details open[COPY_FIELDS.iter().any(|name| form.has(name))] {
+                summary { "Get the invoices to their buyers" }
+                div .stack {
+                    (ui::checkbox(form, "copy_to_email", "buyer", "Mail each buyer a copy", "To the address on its invoice, once that is accepted."))
+                    (copies::language_select(form, "copy_lang"))
+                    (ui::select(form, "copy_to_channel", "After KSeF, also deliver JSON invoices by", SECOND_CHANNELS))
+                    (ui::select(form, "format", "Outside KSeF, write JSON invoices as", FORMATS))
+                }
+            }
             @for rule in doubts {
                 (ui::checkbox(form, "allow", rule, &format!("Allow {rule}"), "Tick this only if the invoices above are right as they are. A filing cannot be withdrawn."))
             }
@@ -107,6 +120,10 @@ async fn take(app: &App, request: &PageRequest) -> Result<(Markup, BTreeSet<Stri
         issued_offline: form.has("issued_offline").then_some(true),
         technical_correction_of: form.parse(CORRECTION_OF)?,
         allow: Some(form.all("allow").collect()),
+        format: form.parse("format")?,
+        copy_to_email: form.parse("copy_to_email")?,
+        copy_to_channel: form.parse("copy_to_channel")?,
+        copy_lang: form.parse("copy_lang")?,
         ..IntakeOptions::default()
     };
     let (files, payer) = (form.uploaded.clone(), tenant.acting_for(options.client.as_ref()));

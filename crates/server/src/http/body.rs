@@ -9,7 +9,7 @@ use axum::{
 };
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use kwit_engine::{ArchiveLimits, BySize, Error};
+use kwit_engine::{ArchiveLimits, BySize, Error, without_value};
 use serde::de::DeserializeOwned;
 use tokio::{
     io::AsyncWriteExt,
@@ -18,7 +18,6 @@ use tokio::{
 
 use super::{
     ApiError, Reply,
-    problem::without_value,
     shares::{Holder, Share, wait_for},
 };
 use crate::App;

@@ -176,18 +176,3 @@ impl IntoResponse for ApiError {
         response
     }
 }
-
-/// Serde's message without the value that it quotes, which may be a secret in the wrong place.
-pub fn without_value(message: &str) -> String {
-    let quotes =
-        ["invalid type", "invalid value", "unknown variant"].iter().any(|it| message.starts_with(it));
-    match message.rsplit_once(", expected ") {
-        Some((_, expected)) if quotes && expected.starts_with("struct ") => "expected an object".to_owned(),
-        Some((_, expected)) if quotes => format!("expected {expected}"),
-        _ if message.starts_with("UUID") => "expected a UUID".to_owned(),
-        _ if message.starts_with("failed to parse") => {
-            "expected a date or an instant, as in RFC 3339".to_owned()
-        }
-        _ => message.to_owned(),
-    }
-}

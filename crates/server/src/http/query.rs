@@ -6,10 +6,10 @@ use axum::{
 };
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{Allow, ClientId, Metadata};
-use kwit_engine::{Error, Paging};
+use kwit_engine::{Error, Paging, without_value};
 use serde::de::DeserializeOwned;
 
-use super::{ApiError, Reply, problem::without_value};
+use super::{ApiError, Reply};
 
 /// Declares a group of parameters, once for both the parser and the OpenAPI document.
 macro_rules! query {

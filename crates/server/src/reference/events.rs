@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use kwit_core::{Invoice, InvoiceResponse};
+use kwit_core::{Invoice, InvoiceCopy, InvoiceResponse};
 use kwit_engine::{Alert, EventKind, InvoiceWithStatus, ReceivedInvoice};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
@@ -58,6 +58,7 @@ fn data_and_description(kind: EventKind) -> (Cow<'static, str>, &'static str) {
         EventKind::ResponseUpdated => {
             (InvoiceResponse::name(), "An answer or a payment was recorded, got through, or stopped.")
         }
+        EventKind::CopyUpdated => (InvoiceCopy::name(), "A copy for a buyer was sent, or has stopped."),
         EventKind::AlertRaised => (Alert::name(), "An alert was raised."),
     }
 }

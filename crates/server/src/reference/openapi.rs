@@ -23,6 +23,7 @@ use crate::http::ProblemDetails;
     tags(
         (name = "Taking invoices", description = "A 202 means that the invoice is on disk. The same content twice is one invoice."),
         (name = "Reading invoices", description = "How far each has got, and its files."),
+        (name = "Copies", description = "The invoice for its buyer, by mail or on a second channel. None goes before its invoice may be shown, and none twice unasked."),
         (name = "Books", description = "Registers of sales and purchases, and whether a month is complete."),
         (name = "Inbox", description = "Received invoices of every channel. They are read from Kwit's store, never from the network."),
         (name = "Answers and payments", description = "What a buyer says about a received invoice, and what a seller has been paid. None is ever repeated blindly."),
@@ -36,7 +37,7 @@ use crate::http::ProblemDetails;
         (name = "Keys", description = "No scope implies another."),
         (name = "Probes", description = "For load balancers and supervisors. They need no key."),
     ),
-    components(schemas(ProblemDetails, kwit_core::connector::InboxRole, kwit_engine::AlertKind, kwit_engine::InvoiceWithStatus, kwit_engine::Language, kwit_engine::Route)),
+    components(schemas(ProblemDetails, kwit_core::connector::InboxRole, kwit_engine::AlertKind, kwit_engine::InvoiceWithStatus, kwit_engine::Language, kwit_engine::OutputFormat, kwit_engine::Route)),
 )]
 struct Frame;
 

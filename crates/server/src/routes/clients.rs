@@ -1,7 +1,7 @@
 //! Clients.
 
 use axum::{Json, extract::State, http::StatusCode};
-use kwit_core::{ClientId, Doubt, TaxId};
+use kwit_core::{ClientId, Doubt, EmailAddress, Secret, TaxId};
 use kwit_engine::{Client, ClientSettings, Page, SellerDefaults, null_as_default};
 use serde::Deserialize;
 use serde_json::Value;
@@ -42,7 +42,15 @@ struct NewClient {
     allow: Option<Vec<Doubt>>,
     /// It also invoices with other software, so an invoice that KSeF holds under its seller and that Kwit did not send raises no alert.
     other_software: Option<bool>,
+    /// Whom its copies come from: any fields of `ClientMail`, and for a relay of its own `smtp_password` or `smtp_client_secret`.
+    #[schema(value_type = Option<Object>)]
+    mail: Option<Value>,
+    /// Who is mailed its alerts, at most ten.
+    alert_emails: Option<Vec<EmailAddress>>,
     /// Ignored, so that a client that was read can be put back.
+    #[serde(rename = "has_logo")]
+    _has_logo: Option<bool>,
+    /// Ignored likewise.
     #[serde(rename = "id")]
     _id: Option<String>,
     /// Ignored likewise.
@@ -75,7 +83,17 @@ struct ClientFields {
     /// It also invoices with other software, so an invoice that KSeF holds under its seller and that Kwit did not send raises no alert.
     #[serde(default, deserialize_with = "null_as_default")]
     other_software: Option<bool>,
+    /// Whom its copies come from: any fields of `ClientMail`, and for a relay of its own `smtp_password` or `smtp_client_secret`. They are laid over the stored ones.
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[schema(value_type = Option<Object>)]
+    mail: Option<Value>,
+    /// Who is mailed its alerts, at most ten.
+    #[serde(default, deserialize_with = "null_as_default")]
+    alert_emails: Option<Vec<EmailAddress>>,
     /// Ignored, so that a client that was read can be put back.
+    #[serde(rename = "has_logo")]
+    _has_logo: Option<bool>,
+    /// Ignored likewise.
     #[serde(rename = "id")]
     _id: Option<String>,
     /// Ignored likewise.
@@ -101,8 +119,18 @@ async fn create_client(
     caller: Caller<Admin>,
     Fields(body): Fields<NewClient>,
 ) -> Created<Client> {
-    let NewClient { name, tax_ids, seller_defaults, disabled, allow, other_software, .. } = body;
-    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow, other_software };
+    let NewClient {
+        name, tax_ids, seller_defaults, disabled, allow, other_software, mail, alert_emails, ..
+    } = body;
+    let settings = ClientSettings {
+        tax_ids,
+        seller_defaults,
+        disabled,
+        allow,
+        other_software,
+        mail: mail.map(Secret::new),
+        alert_emails,
+    };
     Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, settings).await?)))
 }
 
@@ -131,7 +159,7 @@ async fn get_client(
 
 /// Change a client
 ///
-/// What is left out stays as it is, and `null` clears it. Changing tax ids, disabling and allowing `seller-of-other-client` need the operator's key.
+/// What is left out stays as it is, and `null` clears it. Changing tax ids, disabling, allowing `seller-of-other-client` and setting a sender on the installation's relay need the operator's key.
 #[utoipa::path(
     put, path = "/clients/{id}", tag = "Clients", security(("key" = ["admin"])),
     params(("id" = ClientId, Path)), request_body = Option<ClientFields>,
@@ -150,8 +178,18 @@ async fn replace_client(
     if body.name.as_ref().is_some_and(|name| *name != id) {
         return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
-    let ClientFields { tax_ids, seller_defaults, disabled, allow, other_software, .. } = body;
-    let settings = ClientSettings { tax_ids, seller_defaults, disabled, allow, other_software };
+    let ClientFields {
+        tax_ids, seller_defaults, disabled, allow, other_software, mail, alert_emails, ..
+    } = body;
+    let settings = ClientSettings {
+        tax_ids,
+        seller_defaults,
+        disabled,
+        allow,
+        other_software,
+        mail: mail.map(Secret::new),
+        alert_emails,
+    };
     Ok(Json(app.engine.clients(&caller.tenant).update(id, settings).await?))
 }
 

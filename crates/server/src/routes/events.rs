@@ -1,7 +1,7 @@
 //! What has happened: events, alerts and announced outages.
 
 use axum::{Json, extract::State};
-use kwit_engine::{Alert, AlertFilter, AlertKind, EventFilter, EventKind, EventPage, Outage, Page};
+use kwit_engine::{Alert, AlertFilter, AlertKind, EventFilter, EventKind, EventPage, Outage, Page, TestMail};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
@@ -10,13 +10,17 @@ use crate::{
     App,
     http::{
         Reply,
-        caller::{Caller, Read},
+        caller::{Admin, Caller, Read},
         query::{Field, FromQuery, OfClient, Pages, Query},
     },
 };
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_events)).routes(routes!(list_alerts)).routes(routes!(list_outages))
+    Routes::new()
+        .routes(routes!(list_events))
+        .routes(routes!(list_alerts))
+        .routes(routes!(send_test_alert))
+        .routes(routes!(list_outages))
 }
 
 text_parameters!(AlertKind, EventKind);
@@ -67,6 +71,24 @@ async fn list_alerts(
 ) -> Reply<Json<Page<Alert>>> {
     let (OfKind { kind }, (OfClient { client }, pages)) = caller.query;
     Ok(Json(app.engine.monitoring(&caller.tenant).alerts(AlertFilter { client, kind }, pages.into()).await?))
+}
+
+/// Mail a test alert
+///
+/// To the client's `alert_emails` or, with the operator's key and no `client`, to those in the setting `alerts.emails`.
+#[utoipa::path(
+    post, path = "/alerts/test", tag = "Operations", security(("key" = ["admin"])), params(OfClient),
+    responses(
+        (status = 200, description = "What the relay did with each address's mail.", body = Page<TestMail>),
+        (status = 409, description = "`no-recipients`: the list is empty. Or `too-many-tests` within an hour."),
+    ),
+)]
+async fn send_test_alert(
+    State(app): State<App>,
+    caller: Caller<Admin, (OfClient, ())>,
+) -> Reply<Json<Page<TestMail>>> {
+    let (OfClient { client }, ()) = caller.query;
+    Ok(Json(Page { items: app.engine.monitoring(&caller.tenant).send_test_mail(client).await?, next: None }))
 }
 
 /// List announced outages

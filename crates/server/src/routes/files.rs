@@ -29,7 +29,7 @@ text_parameters!(Language);
 
 query! {
     pub struct Wording {
-        /// The language of the labels. The default is Polish for FA(3), and English for UBL and CII.
+        /// The language of the labels. The default is the buyer's for FA(3), and English for UBL and CII.
         lang: Option<Language>,
     }
 }

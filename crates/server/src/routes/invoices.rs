@@ -67,6 +67,7 @@ impl From<Filters> for InvoiceFilter {
             issued_to: it.issued_to,
             updated_since: it.updated_since,
             updated_before: None,
+            with_copies: false,
         }
     }
 }

@@ -4,6 +4,7 @@
 mod bulk;
 mod care;
 mod clients;
+mod copies;
 mod credentials;
 mod decisions;
 mod enrollment;
@@ -20,6 +21,7 @@ mod intake;
 mod invoices;
 mod keys;
 mod leaving;
+mod logos;
 mod metrics;
 mod month_end;
 mod participants;
@@ -55,12 +57,14 @@ pub fn all() -> Routes {
         inbox_intake::routes(),
         inbox_sync::routes(),
         responses::routes(),
+        copies::routes(),
         decisions::routes(),
         status::routes(),
         participants::routes(),
         care::routes(),
         events::routes(),
         clients::routes(),
+        logos::routes(),
         credentials::routes(),
         enrollment::routes(),
         keys::routes(),

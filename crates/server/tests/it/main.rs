@@ -9,6 +9,7 @@ mod bulk;
 mod changes;
 mod connections;
 mod console;
+mod copies;
 mod credentials;
 mod export_coverage;
 mod inbox;

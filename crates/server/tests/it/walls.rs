@@ -75,6 +75,9 @@ async fn another_clients_objects_are_not_there() {
     let webhook = json!({"url": format!("http://{}/health", rig.server.address)});
     let webhook_id = acme.post_json("/webhooks", &webhook).await.expect(201).field("id");
     crate::watched_folders::troubled_folder(&rig.world.engine, "acme", &[("a.xml", None)]).await;
+    let mail = json!({"email": "buyer@buyer.example"});
+    let copy = acme.post_json(&format!("/invoices/{invoice}/copies"), &mail).await.expect(201).field("id");
+    send(acme.request(Method::PUT, "/clients/acme/logo").body(crate::copies::LOGO)).await.expect(200);
     let first = async |list| acme.list(list, "id").await[0].as_str().unwrap().to_owned();
 
     for (method, template, _) in operations().filter(|(_, path, _)| path.contains("{id}")) {
@@ -83,6 +86,9 @@ async fn another_clients_objects_are_not_there() {
             "invoices" if template.ends_with("payments") => {
                 (invoice.clone(), json!({"reference": "1", "amount": "1", "date": "2026-12-01"}))
             }
+            "invoices" if template.ends_with("copies") => (invoice.clone(), mail.clone()),
+            "copies" if template.ends_with("resolve") => (copy.clone(), json!({"outcome": "cancelled"})),
+            "copies" => (copy.clone(), json!({})),
             "invoices" => (invoice.clone(), json!({})),
             "inbox" if template.ends_with("responses") => (received.clone(), answer.clone()),
             "responses" if template.ends_with("resolve") => {
@@ -112,9 +118,16 @@ async fn another_clients_objects_are_not_there() {
             .body(body.to_string());
         send(request).await.problem(404, "not-found");
     }
-    for list in
-        ["/invoices", "/inbox", "/responses", "/credentials", "/webhooks", "/folders", "/folders/files"]
-    {
+    for list in [
+        "/invoices",
+        "/copies",
+        "/inbox",
+        "/responses",
+        "/credentials",
+        "/webhooks",
+        "/folders",
+        "/folders/files",
+    ] {
         assert!(other.list(list, "id").await.is_empty());
         let mut owners = rig.operator.list(list, "client").await;
         owners.dedup();

@@ -102,7 +102,7 @@ async fn create(request: PageRequest) -> Result<Response> {
     })
 }
 
-async fn find(request: &PageRequest, name: &str) -> Result<Client> {
+pub(super) async fn find(request: &PageRequest, name: &str) -> Result<Client> {
     let name = name.parse().map_err(|_| Error::NotFound("client"))?;
     Ok(request.engine.clients(request.tenant(Scope::Admin)?).get(name).await?)
 }
@@ -156,6 +156,7 @@ fn screen(request: &PageRequest, client: &Client, form: &Form) -> Screen {
     let tools = html! {
         @if request.may(Scope::Read) { a .button href=(form::link(invoices::PATH, &own)) { "Its invoices" } }
         a .button href=(form::link(credentials::NEW, &own)) { "Add a credential" }
+        a .button href=(super::mail_settings(&client.name)) { "Mail and logo" }
         a .button href=(leaving::address(&client.name)) { (if may_remove { "Export or erase" } else { "Export" }) }
     };
     Screen::new(client.name.as_str(), body).lead("Client").tools(tools)
@@ -174,6 +175,7 @@ async fn save(request: PageRequest, Path(name): Path<String>) -> Result<Response
             disabled: operator_edits("disabled").then(|| form.has("disabled")),
             allow: edits::is_edited(form, "allow").then_some(allow),
             other_software: edits::is_edited(form, "other_software").then(|| form.has("other_software")),
+            ..ClientSettings::default()
         };
         let clients = request.engine.clients(request.tenant(Scope::Admin)?);
         Result::Ok(clients.update(client.name.clone(), settings).await?)

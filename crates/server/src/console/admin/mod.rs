@@ -1,5 +1,6 @@
 //! Setting Kwit up: clients, their credentials, API keys and webhooks. All need the `admin` scope.
 
+mod client_mail;
 mod clients;
 mod credential_form;
 mod credential_upkeep;
@@ -12,7 +13,7 @@ mod webhooks;
 use axum::Router;
 use maud::{Markup, html};
 
-pub(super) use self::credentials::remedy as credential_remedy;
+pub(super) use self::{client_mail::address as mail_settings, credentials::remedy as credential_remedy};
 use super::{
     parse_id,
     ui::{self, Tone},
@@ -21,6 +22,7 @@ use crate::App;
 
 pub(super) fn routes() -> Router<App> {
     clients::routes()
+        .merge(client_mail::routes())
         .merge(credentials::routes())
         .merge(credential_upkeep::routes())
         .merge(keys::routes())

@@ -1,6 +1,6 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
-use kwit_core::{Invoice, InvoiceResponse, TaxId};
+use kwit_core::{Invoice, InvoiceCopy, InvoiceResponse, TaxId};
 use kwit_engine::{CareEntry, SourceDocument, WatchedFile};
 use maud::{Markup, html};
 
@@ -13,6 +13,7 @@ pub(in crate::console) struct Case<'a> {
     pub invoices: Vec<&'a Invoice>,
     pub documents: Vec<&'a SourceDocument>,
     pub responses: Vec<&'a InvoiceResponse>,
+    pub copies: Vec<&'a InvoiceCopy>,
     pub files: Vec<&'a WatchedFile>,
 }
 
@@ -28,6 +29,7 @@ impl<'a> Case<'a> {
                     case.invoices.extend(&entry.invoice);
                     case.documents.extend(&entry.source_document);
                     case.responses.extend(&entry.response);
+                    case.copies.extend(&entry.copy);
                     case.files.extend(&entry.file);
                 }
                 None => cases.push(Self {
@@ -35,6 +37,7 @@ impl<'a> Case<'a> {
                     invoices: entry.invoice.iter().collect(),
                     documents: entry.source_document.iter().collect(),
                     responses: entry.response.iter().collect(),
+                    copies: entry.copy.iter().collect(),
                     files: entry.file.iter().collect(),
                 }),
             }
@@ -47,6 +50,7 @@ impl<'a> Case<'a> {
             @match self.invoices.first().and_then(|invoice| invoice.seller.name.as_ref()) {
                 Some(name) => (name),
                 None if self.first.file.is_some() || self.first.folder.is_some() => "Watched folder",
+                None if self.first.copy.is_some() => "The invoice itself is not affected",
                 None => (seller(self.first).map_or("", TaxId::as_str)),
             }
             @if request.is_operator() { " · " (self.first.client) }

@@ -46,6 +46,7 @@ fn kind_name(kind: CareKind) -> &'static str {
         CareKind::Source => "From Stripe",
         CareKind::Disputed => "Disputed",
         CareKind::Response => "Answer or payment",
+        CareKind::Copy => "Copy for a buyer",
         CareKind::File => "Dropped file",
         CareKind::Folder => "Folder",
     }
@@ -112,6 +113,7 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
                     input type="hidden" name=(actions::version_field(invoice.id)) value=(invoice.version);
                 }
                 (invoices::link(invoice))
+                @if invoice.copy_of.is_some() { small { "Its copy by " (words::network(&request.engine, invoice.channel)) } }
             } },
             html! { (invoice.buyer.name.as_deref().unwrap_or_default()) },
             html! { (words::money(invoice.total, &invoice.currency)) },
@@ -138,6 +140,9 @@ fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
             }
             @if !case.responses.is_empty() {
                 div .row { @for response in &case.responses { (super::responses::link(response)) } }
+            }
+            @if !case.copies.is_empty() {
+                div .row { @for copy in &case.copies { (super::copies::link(request, copy)) } }
             }
             @if !case.files.is_empty() { (super::folders::in_care(request, &case.files)) }
             @if !case.invoices.is_empty() { (ui::table(columns, case.invoices.iter().copied().map(row))) }

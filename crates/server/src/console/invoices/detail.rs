@@ -23,23 +23,31 @@ pub(in crate::console) async fn screen(request: &PageRequest, id: InvoiceId) -> 
     let invoice = &detail.invoice;
     let spec = request.engine.spec(invoice.channel)?;
     let body = html! {
+        @if let Some(sale) = invoice.copy_of {
+            (ui::notice(ui::Tone::Plain, html! { p {
+                "This is the buyer's copy by " (spec.title) ". The sale is filed, and counted, as "
+                a href=(address(sale)) { "invoice " (invoice.number) } "."
+            } }))
+        }
         (state_card(request, spec, invoice, detail.waiting.as_ref()))
         @if invoice.state.is_under_way() { @for delay in delays(request, invoice).await? { (delay) } }
         div .columns {
             div .stack {
                 (decisions::offer(request, invoice, choices))
                 @if !invoice.warnings.is_empty() { (ui::card("Worth a look", ui::findings(&invoice.warnings))) }
+                (crate::console::copies::card(request, invoice))
                 (crate::console::responses::payments(request, invoice).await?)
                 (ui::card("Timeline", timeline::show(&request.engine, &detail)))
             }
             div .stack {
                 (ui::card("Invoice", facts(invoice)))
-                (ui::card("Downloads", downloads(spec, invoice)))
+                (ui::card("Downloads", downloads(invoice)))
             }
         }
     };
     let refresh = match invoice.state {
         state if state.is_under_way() || awaits_receipt(invoice) => Some(2),
+        _ if invoice.copies.iter().any(|it| it.state.is_under_way()) => Some(3),
         State::Blocked => Some(10),
         State::Resolved | State::Accepted if choices.may_be_filed => Some(10),
         _ => None,
@@ -178,19 +186,16 @@ fn facts(invoice: &Invoice) -> Markup {
     }
 }
 
-fn downloads(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
+fn downloads(invoice: &Invoice) -> Markup {
     let written = invoice.sha256.is_some();
     let for_buyer =
         invoice.state == State::Accepted || invoice.codes_lead_somewhere() && invoice.qr.invoice.is_some();
     let copy =
         if for_buyer { "To print, or to send to the buyer" } else { "For your own use: it is not filed" };
-    let (other_link, other_title) = match spec.copy_language {
-        "pl" => ("pdf?language=en", "Readable copy in English (PDF)"),
-        _ => ("pdf?language=pl", "Readable copy in Polish (PDF)"),
-    };
     let files = [
         (written, "pdf", "Readable copy (PDF)", copy),
-        (written, other_link, other_title, ""),
+        (written, "pdf?language=pl", "Readable copy in Polish (PDF)", ""),
+        (written, "pdf?language=en", "Readable copy in English (PDF)", ""),
         (written, "document", "Invoice file", "The exact file that the network gets"),
         (
             invoice.receipt_ready,

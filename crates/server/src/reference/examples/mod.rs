@@ -58,6 +58,9 @@ fn json_body(operation: &str) -> Option<Value> {
         "add_payment" => json!({"reference": "statement-52/3", "amount": "100.00", "date": "2026-12-22"}),
         "retry_response" => json!({"note": "The supplier is now registered for it."}),
         "resolve_response" => json!({"outcome": "sent", "note": "Found on the platform's pages."}),
+        "request_copy" => json!({"email": "buyer@example.com", "lang": "de"}),
+        "retry_copy" => json!({"email": "accounts@example.com", "note": "The buyer gave another address."}),
+        "resolve_copy" => json!({"outcome": "elsewhere", "note": "Handed over on paper."}),
         "retry_watched_file" => json!({"note": "The client now allows this doubt."}),
         "dismiss_watched_file" => json!({"note": "It was a draft."}),
         "accept_items" => {

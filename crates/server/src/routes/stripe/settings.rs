@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use jiff::civil::Date;
-use kwit_core::{ClientId, Secret};
+use kwit_core::{ClientId, Language, Secret};
 use kwit_engine::{Error, SellerDefaults, null_as_default};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -68,6 +68,14 @@ struct StripeSettings {
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<bool>)]
     write_back: Given<bool>,
+    /// Whether to mail each filed invoice to its customer's address in Stripe. The default is not to.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<bool>)]
+    copy_to_email: Given<bool>,
+    /// The language of those copies. The default is each buyer's.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Language>)]
+    copy_lang: Given<Language>,
     /// A part of it that is left out stays as it was, too.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Untaxed>)]
@@ -84,6 +92,9 @@ struct StoredStripeSettings {
     file_zero_totals: bool,
     opt_out_key: String,
     write_back: bool,
+    #[serde(default)]
+    copy_to_email: bool,
+    copy_lang: Option<Language>,
     // A copy of the schema, since a reply has all its fields and a request need not.
     #[schema(inline)]
     untaxed: Untaxed,

@@ -52,8 +52,8 @@ async fn a_client_form_that_was_left_open_undoes_nothing() {
         tax_ids: Some(vec![kwit_core::TaxId::new("PL1111111111")]),
         seller_defaults: Some(json!({"email": "new@acme.example"})),
         disabled: Some(true),
-        allow: None,
         other_software: Some(true),
+        ..Default::default()
     };
     let mut expected = clients.update(name.clone(), meanwhile).await.unwrap();
     send_edited(&mut visitor, path, &page, &[("name", "Acme"), ("phone", "")]).await.has(303, "");

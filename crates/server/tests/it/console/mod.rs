@@ -3,6 +3,7 @@
 mod books;
 mod browser;
 mod changes;
+mod copies;
 mod credentials;
 mod decisions;
 mod exports;

@@ -145,11 +145,21 @@ impl Visitor {
         fields: &[(&str, &str)],
         files: &[(&str, &[u8])],
     ) -> Answer {
+        self.upload_as("files", path, fields, files).await
+    }
+
+    pub async fn upload_as(
+        &mut self,
+        field: &str,
+        path: &str,
+        fields: &[(&str, &str)],
+        files: &[(&str, &[u8])],
+    ) -> Answer {
         let token = [("csrf", self.token.as_str())];
         let texts =
             fields.iter().chain(&token).map(|(name, value)| (format!("name=\"{name}\""), value.as_bytes()));
         let files =
-            files.iter().map(|&(name, bytes)| (format!("name=\"files\"; filename=\"{name}\""), bytes));
+            files.iter().map(|&(name, bytes)| (format!("name=\"{field}\"; filename=\"{name}\""), bytes));
         let mut body = Vec::new();
         for (names, bytes) in texts.chain(files) {
             let head = format!("--cut-here\r\nContent-Disposition: form-data; {names}\r\n\r\n");

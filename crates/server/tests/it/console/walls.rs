@@ -29,6 +29,7 @@ async fn each_page_and_action_needs_its_scope() {
         ("/console/inbox/add", Submit),
         ("/console/clients", Admin),
         ("/console/clients/local", Admin),
+        ("/console/clients/local/mail", Admin),
         ("/console/credentials", Admin),
         ("/console/credentials/new", Admin),
         ("/console/keys", Admin),

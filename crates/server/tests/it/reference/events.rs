@@ -30,6 +30,7 @@ pub async fn of_every_type(rig: &Rig) -> Vec<Value> {
         rig.submit(api, number).await;
     }
     let accepted = rig.submit(api, "FV/accepted").await;
+    api.post_json(&format!("{accepted}/copies"), &json!({"email": "buyer@buyer.example"})).await.expect(201);
 
     let platform = json!({"channel": "FR-PA", "siren": "999999998", "client_id": "a", "client_secret": "b"});
     api.post_json("/credentials", &platform).await.expect(201);

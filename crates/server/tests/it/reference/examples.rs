@@ -1,7 +1,7 @@
 //! The example of each request body.
 
 use kwit_sandbox::StripeEvent;
-use kwit_sandbox::{Effect, Fault, FrPaRoute};
+use kwit_sandbox::{Effect, Fault, FrPaRoute, SmtpRoute};
 use kwit_simulation::{SELLER, fa3, french};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -39,10 +39,10 @@ fn first_example(operation_id: &str) -> &'static Value {
 }
 
 #[test]
-fn every_body_has_an_example() {
+fn every_body_that_can_be_text_has_an_example() {
     let lacks_one = |operation: &&Value| bodies(operation).any(|(_, media)| examples(media).next().is_none());
     let lacking: Vec<_> = with_webhook().filter(lacks_one).map(|it| &it["operationId"]).collect();
-    assert!(lacking.is_empty(), "{lacking:?}");
+    assert_eq!(lacking, ["set_logo"]);
 }
 
 #[test]
@@ -139,6 +139,7 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
             let file = first_example("add_to_inbox").as_str().unwrap();
             api.post("/inbox", file).await.expect(201).field("id")
         }
+        Some("/copies") => copy(rig, template.ends_with("/retry")).await,
         Some("/responses") => blocked_payment(rig).await,
         Some("/folders/files") => {
             crate::watched_folders::troubled_folder(&rig.world.engine, "local", &[("a.xml", None)]).await;
@@ -161,6 +162,19 @@ async fn create_object(rig: &Rig, template: &str, example: &Value) -> String {
         api.post_json(&format!("/invoices/{id}/resolve"), &json!({"outcome": "elsewhere"})).await.expect(200);
     }
     template.replace("{id}", &id).replace("{client}", "local").replace("{document}", "in_example")
+}
+
+async fn copy(rig: &Rig, is_blocked: bool) -> String {
+    let api = &rig.operator;
+    let xml = fa3(SELLER, "FV/1", jiff::civil::date(2026, 12, 21));
+    let taken = api.post("/invoices/xml?copy_to_email=typo@example.com", xml).await.expect(202);
+    if is_blocked {
+        let (_node, refusal) =
+            (rig.world.start(), Fault::new(Effect::Exception { code: 550, after_effect: false }));
+        rig.world.sandbox.script(refusal.on(SmtpRoute::SmtpRecipient)).unwrap();
+        api.until("/copies", |it| it.each("state") == ["blocked"]).await;
+    }
+    taken.json()["copies"][0]["id"].as_str().unwrap().to_owned()
 }
 
 async fn blocked_payment(rig: &Rig) -> String {

@@ -115,7 +115,10 @@ impl Call {
         if let Some(key) = self.idempotency_key {
             request = request.header("idempotency-key", key);
         }
-        let reply = request.body(self.body.clone()).send().await.unwrap();
+        // An image has no example in the document.
+        let is_logo = self.path.ends_with("/logo");
+        let body = if is_logo { crate::copies::LOGO } else { self.body.as_bytes() };
+        let reply = request.body(body.to_vec()).send().await.unwrap();
         let status = reply.status().as_u16();
         // A bulk upload is still being taken in until its reply ends.
         reply.bytes().await.unwrap();

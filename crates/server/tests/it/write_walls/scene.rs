@@ -215,7 +215,12 @@ impl Client {
         let received = self.caller.list("/inbox", "id").await.remove(0);
         let answers = format!("/inbox/{}/responses", received.as_str().unwrap());
         self.caller.post_json(&answers, &json!({"status": "accepted"})).await.expect(201);
-        for kind in ["invoices", "inbox", "responses", "credentials", "webhooks", "folders"] {
+        let copies = format!(
+            "/invoices/{}/copies",
+            self.caller.list("/invoices?state=accepted", "id").await[0].as_str().unwrap()
+        );
+        self.caller.post_json(&copies, &json!({"email": "first@buyer.example"})).await.expect(201);
+        for kind in ["invoices", "copies", "inbox", "responses", "credentials", "webhooks", "folders"] {
             self.collect(kind, &format!("/{kind}")).await;
         }
         self.collect("files", "/folders/files").await;

@@ -41,10 +41,13 @@ class Printer:
         mail = email.message_from_bytes(
             envelope.original_content or b"", policy=email.policy.strict
         )
+        body = mail.get_body(preferencelist=("plain",))
         seen = {
             "from": envelope.mail_from,
             "to": envelope.rcpt_tos,
             "headers": {name: str(value) for name, value in mail.items()},
+            "sender_name": mail["From"].addresses[0].display_name,
+            "text": body.get_content() if body else None,
             "defects": [
                 str(defect) for value in mail.values() for defect in value.defects
             ],

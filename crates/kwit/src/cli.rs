@@ -6,9 +6,9 @@ use clap::{Args, Parser, Subcommand};
 use kwit_core::Environment;
 
 use crate::commands::{
-    backup, care, clients, credentials, decide, doctor, example, export, folders, inbox, keys, lookup,
-    month_end, move_store, payments, pdf, peppol_report, register, responses, sandbox, send, serve, status,
-    stripe, validate,
+    alerts, backup, care, clients, copies, credentials, decide, doctor, example, export, folders, inbox,
+    keys, lookup, month_end, move_store, payments, pdf, peppol_report, register, responses, sandbox, send,
+    serve, status, stripe, validate,
 };
 
 const EXIT_STATUS: &str = "Exit status: 0 all accepted or valid; 1 something refused, rejected or blocked; \
@@ -60,6 +60,8 @@ pub enum Command {
     Status(status::Arguments),
     /// List what needs a person
     Care(care::Filter),
+    /// List the latest alerts, or mail a test
+    Alerts(alerts::Arguments),
     /// Set invoices going again
     Retry(decide::Retry),
     /// Withdraw invoices that cannot have reached the network
@@ -84,6 +86,8 @@ pub enum Command {
     Paid(responses::Paid),
     /// List answers and payments, or decide on one that is stuck
     Responses(responses::Arguments),
+    /// List the copies for buyers, mail one, or decide on one that is stuck
+    Copies(copies::Arguments),
     /// Make a readable copy of an invoice
     Pdf(pdf::Arguments),
     /// Show whether a buyer is in Peppol, and what it takes

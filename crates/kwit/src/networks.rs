@@ -58,10 +58,10 @@ pub fn connect_over(settings: &Settings, http: Arc<dyn Wire>) -> Result<Networks
         Environment::Sandbox => transport.clone(),
         _ => Transport::new(Arc::new(HttpWire::new(AddressPolicy::Public)), settings.engine.network_timeout),
     };
-    let Connections { connectors, lookups, outage_feeds } =
+    let Connections { connectors, lookups, outage_feeds, mailer } =
         settings.networks.connect(&Links { environment, transport, guarded, dial: &dial });
     let stripe = Arc::new(Stripe::new(client, environment, settings.stripe.clone()));
-    Ok(Networks { connectors, sources: vec![stripe], lookups, outage_feeds })
+    Ok(Networks { connectors, sources: vec![stripe], lookups, outage_feeds, mailer: Some(mailer) })
 }
 
 /// The simulated networks whose state is in this data folder.

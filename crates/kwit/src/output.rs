@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io::Write};
 
-use kwit_core::{FilingCheck, Finding, Invoice, Problem};
+use kwit_core::{FilingCheck, Finding, Invoice, InvoiceCopy, Problem};
 use serde::Serialize;
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ pub fn findings(findings: &[Finding]) -> String {
     findings.iter().map(each).collect()
 }
 
-/// Indented lines to follow an invoice's row: its problem, its warnings and its offline codes.
+/// Indented lines to follow an invoice's row: its problem, its warnings, its offline codes and its copies.
 pub fn remarks(invoice: &Invoice) -> String {
     let checked = match invoice.filing_check {
         Some(FilingCheck::Confirmed) => "\n  The network has confirmed this number.",
@@ -91,7 +91,24 @@ pub fn remarks(invoice: &Invoice) -> String {
     let links = [codes.invoice, codes.certificate].into_iter().flatten().filter(|_| invoice.issued_offline);
     let links: String = links.map(|link| format!("\n  QR: {link}")).collect();
     let problem = invoice.problem.as_ref().map(problem).unwrap_or_default();
-    format!("{checked}{problem}{}{links}", findings(&invoice.warnings))
+    let copies: String =
+        invoice.copies.iter().map(|it| format!("\n  {}", copy(it).replace('\n', "\n  "))).collect();
+    format!("{checked}{problem}{}{links}{copies}", findings(&invoice.warnings))
+}
+
+/// Where a copy goes and how far it has got, with any problem on further lines.
+pub fn copy(it: &InvoiceCopy) -> String {
+    let to = match (it.channel, &it.email) {
+        (Some(channel), _) => format!("on {channel}"),
+        (None, Some(email)) => format!("to {email}"),
+        (None, None) => "by mail".to_owned(),
+    };
+    let handle = match (it.delivery, &it.problem) {
+        (Some(delivery), _) => format!(", as invoice {delivery}"),
+        (None, Some(_)) => format!(", id {}", it.id),
+        (None, None) => String::new(),
+    };
+    format!("copy {to}: {}{handle}{}", it.state, it.problem.as_ref().map(problem).unwrap_or_default())
 }
 
 /// Indented lines to follow a row.

@@ -45,6 +45,9 @@ pub async fn run(filter: Filter, engine: &Engine, out: Output) -> Result<Exit> {
 
 fn describe(entry: &CareEntry) -> String {
     let subject = match (&entry.invoice, &entry.credential) {
+        (Some(invoice), _) if invoice.copy_of.is_some() => {
+            format!("{}  copy of invoice {} on {}", invoice.id, invoice.number, invoice.channel)
+        }
         (Some(invoice), _) => format!("{}  invoice {}", invoice.id, invoice.number),
         (_, Some(credential)) => format!("{}  credential for {}", credential.id, credential.seller),
         _ if let Some(it) = &entry.source_document => {
@@ -53,6 +56,9 @@ fn describe(entry: &CareEntry) -> String {
         _ if let Some(it) = &entry.response => {
             let what = if it.status.is_some() { "answer to" } else { "payment for" };
             format!("{}  {what} invoice {} (see `kwit responses`)", it.id, or_dash(it.number.as_ref()))
+        }
+        _ if let Some(it) = &entry.copy => {
+            format!("{}  copy of invoice {} (see `kwit copies`)", it.id, it.number)
         }
         _ if let Some(it) = &entry.file => {
             let entry = it.entry.as_ref().map(|entry| format!(":{entry}")).unwrap_or_default();

@@ -1,8 +1,10 @@
 //! One file or folder for each command.
 
+pub mod alerts;
 pub mod backup;
 pub mod care;
 pub mod clients;
+pub mod copies;
 mod copy_options;
 pub mod credentials;
 pub mod decide;
@@ -30,7 +32,7 @@ mod worker;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use kwit_engine::{Engine, Page, Paging, TenantScope};
+use kwit_engine::{Engine, TenantScope, all_pages as all};
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -54,6 +56,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Sandbox(arguments) => sandbox::run(arguments, &global, out).await,
         Command::Status(arguments) => status::run(arguments, &open(&global).await?, out).await,
         Command::Care(filter) => care::run(filter, &open(&global).await?, out).await,
+        Command::Alerts(arguments) => alerts::run(arguments, &open(&global).await?, out).await,
+        Command::Copies(arguments) => copies::run(arguments, &open(&global).await?, out).await,
         Command::Export(arguments) => export::run(arguments, &open(&global).await?, out).await,
         Command::Inbox(arguments) => inbox::run(*arguments, &open(&global).await?, out).await,
         Command::Register(arguments) => register::run(arguments, &open(&global).await?, out).await,
@@ -103,17 +107,4 @@ fn settings(global: &Global, usual: LevelFilter) -> Result<Settings> {
 /// The engine, for a command that ends by itself.
 async fn open(global: &Global) -> Result<Engine> {
     gateway::open(&settings(global, LevelFilter::WARN)?).await
-}
-
-/// Every page of a list.
-async fn all<T>(page: impl AsyncFn(Paging) -> kwit_engine::Result<Page<T>>) -> Result<Vec<T>> {
-    let (mut items, mut cursor) = (Vec::new(), None);
-    loop {
-        let mut next = page(Paging { cursor, limit: Some(Paging::MAX_LIMIT) }).await?;
-        items.append(&mut next.items);
-        cursor = next.next;
-        if cursor.is_none() {
-            return Ok(items);
-        }
-    }
 }

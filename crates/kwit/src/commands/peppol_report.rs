@@ -54,7 +54,8 @@ pub async fn run(Arguments { month, table }: Arguments, engine: &Engine, out: Ou
     let updated_since = Some(TimeZone::UTC.to_timestamp(month.into())?);
     for channel in [Channel::Peppol, Channel::DeXrechnung] {
         let (state, channel) = (Some(State::Accepted), Some(channel));
-        let filter = InvoiceFilter { state, channel, updated_since, ..InvoiceFilter::default() };
+        let filter =
+            InvoiceFilter { state, channel, updated_since, with_copies: true, ..InvoiceFilter::default() };
         let mut paging = Some(Paging::first(Paging::MAX_LIMIT));
         while let Some(asked) = paging.take() {
             let page = engine.invoices(&TenantScope::Operator).list(filter.clone(), asked).await?;

@@ -91,8 +91,8 @@ pub async fn paid(
     see_through(added, wait, engine, out).await
 }
 
-/// A report cannot be taken back, so a number that several invoices have picks none of them.
-async fn invoice_named(name: &str, engine: &Engine) -> Result<InvoiceId> {
+/// What is sent cannot be taken back, so a number that several invoices have picks none of them.
+pub async fn invoice_named(name: &str, engine: &Engine) -> Result<InvoiceId> {
     if let Ok(id) = name.parse() {
         return Ok(id);
     }

@@ -1,10 +1,14 @@
 //! `kwit sandbox`.
 
-use std::net::SocketAddr;
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use kwit_core::Environment;
+use kwit_sandbox::Sandbox;
 use serde_json::json;
 use tracing::level_filters::LevelFilter;
 
@@ -34,6 +38,8 @@ pub struct Arguments {
 enum Action {
     /// Empty the simulated networks and the sandbox's store
     Reset,
+    /// Save the mails that the sandbox's relay has taken, as files that a mail program opens
+    Mails { folder: PathBuf },
 }
 
 pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
@@ -51,6 +57,9 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
 
     gateway::create_data_dir(&settings.data_dir)?;
     let sandbox = networks::open_sandbox(&settings.data_dir)?;
+    if let Some(Action::Mails { folder }) = &arguments.action {
+        return save_mails(&sandbox, folder, out);
+    }
     let stop = signals::stop_token()?;
     let listener = super::serve::listen(arguments.listen).await?;
     let url = format!("http://{}", listener.local_addr()?);
@@ -72,5 +81,21 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         format!("The sandbox is at {url}\nKSeF:    {url}/v2\nControl: {url}/sandbox/faults{relay}{mailboxes}")
     });
     sandbox.serve(listener, stop.cancelled()).await;
+    Ok(Exit::Done)
+}
+
+fn save_mails(sandbox: &Sandbox, folder: &Path, out: Output) -> Result<Exit> {
+    let mails = sandbox.delivered_mails()?;
+    std::fs::create_dir_all(folder).map_err(|error| usage(format!("{}: {error}", folder.display())))?;
+    for (place, (to, message)) in (1..).zip(&mails) {
+        let path = folder.join(format!("{place:04}.eml"));
+        std::fs::write(&path, message).with_context(|| format!("{} cannot be written", path.display()))?;
+        out.show(&json!({"file": path.to_string_lossy(), "to": to}), || {
+            format!("{}  to {to}", path.display())
+        });
+    }
+    if mails.is_empty() {
+        note("The sandbox's relay has taken no mail.");
+    }
     Ok(Exit::Done)
 }

@@ -40,7 +40,10 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<Exit> {
     // By default the allocator keeps freed memory for a second, which adds a third to the peak when large invoices follow each other.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
-    let settings = super::settings(global, LevelFilter::INFO)?;
+    let mut settings = super::settings(global, LevelFilter::INFO)?;
+    if let Some(address) = arguments.listen.filter(|_| !settings.has_public_url) {
+        settings.engine.public_url = crate::settings::url_of(address);
+    }
     raise_file_limit();
     let engine = gateway::open(&settings).await?;
     watch::prepare(&engine, &settings.watch).await?;

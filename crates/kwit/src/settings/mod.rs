@@ -4,7 +4,10 @@ mod sources;
 mod stripe;
 mod watch;
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
 
 use anyhow::Result;
 use kwit_core::{
@@ -13,7 +16,7 @@ use kwit_core::{
 };
 use kwit_engine::Config;
 use kwit_networks::{NetworkSettings, SettingsReader};
-use kwit_outbound::AddressPolicy;
+use kwit_outbound::{AddressPolicy, Url};
 use kwit_sources::StripeAddresses;
 use kwit_store::{Location, SecretKey};
 use tracing::level_filters::LevelFilter;
@@ -35,6 +38,8 @@ pub struct Settings {
     /// The settings that have a value and replace an address which the environment has by default.
     pub overridden_addresses: Vec<&'static str>,
     pub listen: Option<SocketAddr>,
+    /// Otherwise links go to the address that is listened on.
+    pub has_public_url: bool,
     pub api_budgets: bool,
     pub watch: Vec<Watch>,
     pub log_level: Option<LevelFilter>,
@@ -66,7 +71,10 @@ impl Settings {
         let data_dir = data_dir.ok_or_else(|| usage("this user has no data folder; give `--data-dir`"))?;
         let location = sources.read("database_url", location)?;
         let secret_key = sources.get("secret_key")?;
-        let engine = engine(environment, sources)?;
+        let mut engine = engine(environment, sources)?;
+        let (listen, public_url) =
+            (sources.get::<SocketAddr>("api.listen")?, sources.read("api.public_url", public_url)?);
+        engine.public_url = public_url.clone().or(listen.map(url_of)).unwrap_or(engine.public_url);
         let mut reader = SettingsReader::new(environment, EMBEDDED_SANDBOX, sources);
         Ok(Self {
             location: location.unwrap_or_else(|| Location::Sqlite(data_dir.join(STORE_FILE))),
@@ -77,7 +85,8 @@ impl Settings {
             stripe: stripe::addresses(&mut reader).map_err(usage)?,
             address_policy: reader.address_policy(),
             overridden_addresses: reader.overrides,
-            listen: sources.get("api.listen")?,
+            listen,
+            has_public_url: public_url.is_some(),
             api_budgets: sources.read("api.budgets", switch)?.unwrap_or(true),
             watch: watch::read(sources.watch.take(), &sources.path)?,
             log_level: sources.get("log.level")?,
@@ -105,12 +114,28 @@ fn engine(environment: Environment, sources: &mut Sources) -> Result<Config> {
     set(&mut config.egress, sources.get("quota.egress")?);
     set(&mut config.webhooks_allow_private, sources.read("webhooks.allow_private", switch)?);
     set(&mut config.webhook_waits, sources.list("webhooks.waits", duration)?);
+    set(&mut config.alert_emails, sources.list("alerts.emails", str::parse)?);
     for spec in kwit_networks::specs() {
         let Some(law) = &spec.deadline else { continue };
         let days = sources.list(law.extra_holidays_setting, str::parse)?;
         config.extra_holidays.extend(days.map(|days| (spec.channel, days)));
     }
     Ok(config)
+}
+
+fn public_url(text: &str) -> Result<String, &'static str> {
+    let url =
+        Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none());
+    let url = url.ok_or("it is the address at which people open Kwit, such as https://kwit.example.com")?;
+    Ok(url.as_str().trim_end_matches('/').trim_end_matches("/console").to_owned())
+}
+
+/// One that listens on every address is at least reached from its own machine.
+pub fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
 }
 
 fn headroom(text: &str) -> Result<f64, &'static str> {

@@ -4,21 +4,14 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::site::{KWIT, SELLER, Site, fa3, repository};
+use crate::site::{SELLER, Site, fa3, repository};
 
 const BUYER: &str = "1111111111";
 
 #[test]
 fn the_manuals_page_closes_a_month_for_three_clients() {
     let site = Site::new();
-    std::os::unix::fs::symlink(repository("examples"), site.path("examples")).unwrap();
-    let manual = std::fs::read_to_string(repository("docs/month-end.md")).unwrap();
-    let steps: String =
-        manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
-    let steps: Vec<_> = steps.lines().map(|line| line.replace("  # exits with 1", " && exit 9 #")).collect();
-    let script = format!("kwit() {{ '{KWIT}' \"$@\"; }}\n{}", steps.join("\n"));
-    let output = site.command("sh").args(["-ec", &script]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    site.follows(include_str!("../../../../docs/month-end.md"));
 
     let rows = site.kwit("month-end --month 2026-12 --no-check --json").exits(0).rows();
     let counts = |it: &Value| {

@@ -1,77 +1,175 @@
-//! What the PDF of an invoice that is not filed shows, read back by poppler.
+//! Copies for buyers and alerts by mail through the binary, and against an independent relay.
 
-use kwit_pdf::{Stamp, Unfiled};
-use serde_json::json;
+use std::process::{Command, Stdio};
+
+use kwit_core::Sha256;
+use serde_json::{Value, json};
 
 use crate::{
-    cases::case,
-    site::{SELLER, Site, fa3},
+    routes::Peer,
+    site::{KWIT, SELLER, Site, eventually, fa3, repository},
 };
 
-/// The text of each page, and how many QR codes there are. Each code is also a link.
-fn read_copy(site: &Site) -> (Vec<String>, usize) {
-    let read = |program: &str, arguments: &[&str]| {
-        let output = site.command(program).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    };
-    let pages = read("pdftotext", &["copy.pdf", "-"]).split_terminator('\x0c').map(str::to_owned).collect();
-    (pages, read("pdfinfo", &["-url", "copy.pdf"]).matches("ksef.mf.gov.pl/").count())
+const PASSWORD: &str = "gehéim wort";
+
+fn example(name: &str) -> String {
+    std::fs::read_to_string(repository(&format!("examples/{name}"))).unwrap()
 }
 
-#[tokio::test]
-#[ignore = "needs poppler-utils"]
-async fn each_page_says_so_and_no_code_leads_nowhere() {
-    let site = Site::new();
-    let sandbox = site.sandbox();
-    sandbox.script(json!({"effect": {"invoice_status": {"code": 450}}, "invoice_number": "rejected"})).await;
-    sandbox
-        .script(json!({"effect": {"already_filed": {"same_bytes": false}}, "invoice_number": "clash"}))
-        .await;
-    let remarks = "<DodatkowyOpis><Klucz>k</Klucz><Wartosc>w</Wartosc></DodatkowyOpis>".repeat(100);
-    for (number, flags, decision, mark, codes) in [
-        ("accepted", "--issued-offline", None, None, 2),
-        ("rejected", "--issued-offline", None, Some("REJECTED"), 0),
-        ("clash", "--issued-offline", None, Some("REJECTED"), 0),
-        ("cancelled", "--issued-offline --no-wait", Some("cancel"), Some("CANCELLED"), 0),
-        ("elsewhere", "--issued-offline --no-wait", Some("resolve --elsewhere"), Some("NOT FILED"), 0),
-        ("waiting", "--no-wait", None, Some("NOT FILED YET"), 0),
-        ("caught", "--no-wait", Some("offline"), Some("Issued offline"), 2),
-    ] {
-        site.write("one.xml", fa3(SELLER, number).replacen("<FaWiersz>", &format!("{remarks}<FaWiersz>"), 1));
-        let id = site.kwit(&format!("send --json {flags} one.xml")).row()["id"].as_str().unwrap().to_owned();
-        decision.map(|decision| site.kwit(&format!("{decision} {id}")).exits(0));
-        site.kwit(&format!("pdf {id} --lang en -o copy.pdf")).exits(0);
-        let (pages, drawn) = read_copy(&site);
-        assert!(pages.len() > 1 && drawn == codes, "{number}: {} pages, {drawn} codes", pages.len());
-        for page in pages {
-            assert!(mark.map_or(!page.contains("NOT FILED"), |mark| page.contains(mark)), "{number}: {page}");
-        }
-    }
-}
-
-#[tokio::test]
-#[ignore = "needs poppler-utils"]
-async fn an_offline_invoice_that_is_filed_as_another_file_has_only_that_files_code() {
-    let site = Site::new();
-    site.sandbox().script(json!({"effect": {"already_filed": {"same_bytes": false}}})).await;
-    site.write("one.xml", fa3(SELLER, "FV/1"));
-    let clash = site.kwit("send --json --issued-offline one.xml").exits(1).row();
-    let (id, message) = (clash["id"].as_str().unwrap(), clash["problem"]["message"].as_str().unwrap());
-    let number = message.trim_end_matches('.').rsplit(' ').next().unwrap();
-    let filed = site.kwit(&format!("resolve {id} --filed {number}")).exits(0).says("as another file");
-    assert!(filed.out.contains("/invoice/") && !filed.out.contains("/certificate/"), "{}", filed.out);
-    site.kwit(&format!("pdf {id} -o copy.pdf")).exits(0);
-    assert_eq!(read_copy(&site).1, 1);
+fn column(rows: &[Value], name: &str) -> Value {
+    rows.iter().map(|row| row[name].clone()).collect()
 }
 
 #[test]
-#[ignore = "needs poppler-utils"]
-fn an_unfiled_hybrid_pdf_is_drawn_anew_so_that_it_can_be_marked() {
-    let (site, hybrid) = (Site::new(), std::fs::read(case("zugferd-german-seller-en16931.pdf")).unwrap());
-    let render = |unfiled| kwit_pdf::render(&hybrid, &Stamp { unfiled, ..Stamp::default() }, None).unwrap();
-    assert!(render(None) == hybrid);
-    site.write("copy.pdf", render(Some(Unfiled::Rejected)));
-    let (pages, _) = read_copy(&site);
-    assert!(!pages.is_empty() && pages.iter().all(|page| page.contains("REJECTED")), "{pages:?}");
+fn the_manuals_page_sends_each_kind_of_copy() {
+    let site = Site::new();
+    site.follows(include_str!("../../../../docs/copies.md"));
+
+    let copies = site.kwit("copies --json").exits(0).rows();
+    assert_eq!(column(&copies, "state"), json!(vec!["sent"; 5]));
+    assert_eq!(copies.iter().filter(|it| it["channel"].is_string()).count(), 2);
+    // Three copies, and the XRechnung.
+    assert_eq!(site.path("mails").read_dir().unwrap().count(), 4);
+    assert_eq!(site.kwit("export --format csv -o -").exits(0).out.lines().count(), 1 + 4);
+}
+
+#[test]
+fn the_manuals_steps_mail_a_test_of_the_alerts() {
+    let (site, page) = (Site::new(), include_str!("../../../../docs/operations.md"));
+    site.follows(page.split_once("### By mail").unwrap().1.split_once("\n## ").unwrap().0);
+    let mails = site.kwit("sandbox mails mails --json").exits(0).rows();
+    assert_eq!(column(&mails, "to"), json!(["operator@example.com", "office@acme.example"]));
+}
+
+#[test]
+fn hybrids_are_made_from_json_and_a_users_own_goes_to_a_german_business() {
+    let site = Site::new();
+    site.follows(include_str!("../../../../docs/factur-x.md"));
+    let sent = site.kwit("send examples/factur-x/germany.json --json").exits(0).row();
+    site.kwit(&format!("pdf {} -o own.pdf", sent["id"].as_str().unwrap())).exits(0);
+    assert_eq!(sent["sha256"], Sha256::of(&std::fs::read(site.path("own.pdf")).unwrap()).to_string());
+
+    site.kwit("clients create other").exits(0);
+    site.kwit("send own.pdf --client other").exits(1).says("channel");
+    let own = site.kwit("send own.pdf --client other --channel DE-XRECHNUNG --json").exits(0).row();
+    assert_eq!(json!([own["proof"], own["sha256"]]), json!(["mail_relay", sent["sha256"]]));
+}
+
+#[test]
+fn outside_the_sandbox_a_copy_says_what_it_lacks_and_its_invoice_is_filed() {
+    let network = Site::new();
+    let ksef = network.sandbox();
+    let site = Site::new().in_test(&ksef);
+    site.write("token", "good");
+    site.write("a.json", example("copies/consumer.json"));
+    site.kwit("clients create acme").exits(0);
+    site.kwit(&format!("credentials add --client acme --nip {SELLER} --token-file token")).exits(0);
+    let problem = |site: &Site| {
+        let invoice = site.kwit("send a.json --client acme --json").exits(1).row();
+        assert_eq!(json!([invoice["state"], invoice["problem"]]), json!(["accepted", null]));
+        let id = invoice["copies"][0]["id"].as_str().unwrap();
+        site.kwit(&format!("copies retry {id} --json")).exits(1).row()["problem"]["code"].clone()
+    };
+    assert_eq!(problem(&site), "no-relay");
+
+    let mut relay = network.command(KWIT);
+    let mut relay =
+        Peer::start(relay.args("sandbox --json --listen 127.0.0.1:0 --smtp 127.0.0.1:0".split(' ')));
+    let port = relay.next()["smtp"].as_str().unwrap().rsplit(':').next().unwrap().to_owned();
+    let site = site
+        .with("KWIT_MAIL__SMTP_HOST", "127.0.0.1")
+        .with("KWIT_MAIL__SMTP_PORT", &port)
+        .with("KWIT_MAIL__SMTP_TLS", "off");
+    site.kwit("copies").exits(2).says("mail.from");
+    let site = site.with("KWIT_MAIL__FROM", "kwit@office.example");
+    assert_eq!(problem(&site), "no-sender");
+    site.kwit("clients update acme --mail-from faktury@acme.example").exits(0);
+    assert_eq!(problem(&site), "recipient-not-allowed");
+}
+
+#[test]
+fn mistakes_in_mail_settings_name_their_cause() {
+    let site = Site::new();
+    site.write("a.xml", fa3(SELLER, "A"));
+    site.write("logo.svg", "<svg xmlns='http://www.w3.org/2000/svg'/>");
+    site.kwit("send a.xml --copy-to-email a@b.example,c@d.example").exits(2).says("--copy-to-email");
+    site.kwit("send a.xml --copy-to-channel PEPPOL").exits(1).says("JSON");
+    site.kwit("clients create acme --logo logo.svg").says("PNG");
+    site.kwit("clients create acme --alert-email office").exits(2).says("--alert-email");
+    site.kwit("alerts test").says("`alerts.emails`");
+    assert_eq!(site.kwit("clients --json").exits(0).rows().len(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs the Python peers"]
+async fn aiosmtpd_receives_copies_and_alerts_and_the_log_has_nothing_of_them() {
+    let site = Site::new();
+    let mut python = Command::new("python3");
+    python.arg("-B").arg(repository("peers/mail_relay.py")).arg(site.path("")).args(["starttls", "PLAIN"]);
+    let mut relay = Peer::start(python.stderr(Stdio::null()));
+    site.write(
+        "kwit.toml",
+        format!(
+            "[api]\npublic_url = 'https://kwit.office.example/'\n[alerts]\nemails = ['operator@office.example']\n\
+             [mail]\nfrom = 'kwit@office.example'\nsmtp_host = 'localhost'\nsmtp_port = {}\nsmtp_user = 'acme'\n\
+             allowed_recipients = ['example.com', 'office.example']",
+            relay.next()
+        ),
+    );
+    let site = site
+        .with("SSL_CERT_FILE", "ca.pem")
+        .with("KWIT_MAIL__SMTP_PASSWORD", PASSWORD)
+        .with("KWIT_LOG__LEVEL", "trace");
+    site.kwit("clients create acme --mail-from faktury@acme.example").exits(0);
+    let (seller, number) =
+        ("Żółć \"&\" <Syn>, =?x?= sp. z o.o.", "FV/7 Bcc: x@y.example, z długim numerem dla nagłówka");
+    let mut invoice: Value = serde_json::from_str(&example("copies/belgium.json")).unwrap();
+    (invoice["seller"]["name"], invoice["number"], invoice["copy_to_channel"]) =
+        (json!(seller), json!(number), Value::Null);
+    let mut server = site.serve();
+
+    let (_, taken) =
+        server.post("/invoices?client=acme&copy_to_email=compta@example.com&copy_lang=fr", &invoice).await;
+    let (invoice, mail) = (server.once(&taken, "accepted").await, relay.next());
+    site.kwit(&format!("pdf {} --lang fr -o copy.pdf", invoice["id"].as_str().unwrap())).exits(0);
+    let pdf = Sha256::of(&std::fs::read(site.path("copy.pdf")).unwrap());
+    assert_eq!(
+        json!([mail["from"], mail["to"], mail["defects"], mail["sender_name"], mail["headers"]["Subject"]]),
+        json!([
+            "faktury@acme.example",
+            ["compta@example.com"],
+            [],
+            seller,
+            format!("[TEST] Facture {number} – {seller}")
+        ])
+    );
+    let files = mail["attachments"].as_array().unwrap().iter().map(|it| json!([it[1], it[2]]));
+    assert_eq!(
+        json!(Vec::from_iter(files)),
+        json!([["application/pdf", pdf], ["application/xml", invoice["sha256"]]])
+    );
+    for fact in [&invoice["network_id"], &invoice["qr"]["invoice"], &json!("2\u{a0}520,00 EUR")] {
+        assert!(mail["text"].as_str().unwrap().contains(fact.as_str().unwrap()), "{mail}");
+    }
+    let sent =
+        async || Some(server.get("/copies").await["items"][0].take()).filter(|it| it["state"] == "sent");
+    assert_eq!(eventually("sent", sent).await["network_id"], mail["headers"]["Message-ID"]);
+
+    let (_, refused) = server
+        .post("/invoices/xml?client=acme&copy_to_email=x@elsewhere.example", fa3(SELLER, "HIDDEN/1"))
+        .await;
+    server.once(&refused, "accepted").await;
+    let alert = relay.next();
+    let text = alert["text"].as_str().unwrap();
+    assert_eq!(
+        json!([alert["from"], alert["to"], alert["defects"]]),
+        json!(["kwit@office.example", ["operator@office.example"], []])
+    );
+    assert!(text.contains("Next step: ") && text.contains("https://kwit.office.example/console/"), "{text}");
+
+    server.signal("TERM");
+    assert_eq!(server.wait(), Some(0));
+    for marker in ["HIDDEN", "FV/7", "compta@", "elsewhere.example", "Fikcyjna", PASSWORD] {
+        assert!(!server.log().contains(marker) && !alert.to_string().contains(marker), "{marker} has leaked");
+    }
 }

@@ -42,6 +42,7 @@ mod stripe;
 mod stripe_settings;
 mod tls;
 mod trial;
+mod unfiled_pdfs;
 mod unheard_alerts;
 mod upgrades;
 mod watched_folders;

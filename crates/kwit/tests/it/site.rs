@@ -100,6 +100,18 @@ impl Site {
         Run { code: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
     }
 
+    /// Runs the shell blocks of a text from the manual, beside the examples.
+    pub fn follows(&self, manual: &str) {
+        std::os::unix::fs::symlink(repository("examples"), self.path("examples")).unwrap();
+        let steps: String =
+            manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        let steps: Vec<_> =
+            steps.lines().map(|line| line.replace("  # exits with 1", " && exit 9 #")).collect();
+        let script = format!("kwit() {{ '{KWIT}' \"$@\"; }}\n{}", steps.join("\n"));
+        let output = self.command("sh").args(["-ec", &script]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
     /// `kwit serve`, with an operator's key.
     pub fn serve(&self) -> Process {
         self.serve_by(self.command(KWIT))

@@ -21,7 +21,7 @@ async fn the_clients_that_nobody_hears_are_named_until_a_webhook_hears_all() {
         row["message"]
             .as_str()
             .unwrap()
-            .ends_with("c19 and 4 more. Nor does any hear those about the whole installation.")
+            .ends_with("c19 and 4 more. Nor does any get those about the whole installation.")
     );
 
     for client in ["local", "c10"] {

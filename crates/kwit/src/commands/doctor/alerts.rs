@@ -8,15 +8,18 @@ use super::DoctorReport;
 
 const CLIENTS_NAMED: usize = 10;
 
-const REMEDY: &str = "With the operator's key, make a webhook that names no client and takes `alert.raised`, \
-in the console or with `POST /webhooks`. It hears all clients. Or enable one that is disabled.";
+const REMEDY: &str = "Set `alerts.emails` and a mail relay in the settings. Or, with the operator's key, make a webhook \
+that names no client and takes `alert.raised`, in the console or with `POST /webhooks`. Either hears all clients.";
 
 pub async fn check(engine: &Engine, report: &mut DoctorReport) -> Result<()> {
     let unheard = engine.webhooks(&TenantScope::Operator).clients_with_unheard_alerts().await?;
     if unheard.is_empty() {
-        report.ok("alerts", "A webhook hears every client's, and those about the whole installation.");
+        report.ok(
+            "alerts",
+            "A webhook or a mailbox gets every client's, and those about the whole installation.",
+        );
     } else if is_unused(engine).await? {
-        report.ok("alerts", "No webhook hears them, but there is no client, credential or invoice yet.");
+        report.ok("alerts", "Nobody hears them, but there is no client, credential or invoice yet.");
     } else {
         report.warning("alerts", nobody_hears(&unheard), REMEDY);
     }
@@ -33,12 +36,13 @@ async fn is_unused(engine: &Engine) -> Result<bool> {
 
 fn nobody_hears(clients: &[ClientId]) -> String {
     let named: Vec<_> = clients.iter().take(CLIENTS_NAMED).map(ClientId::as_str).collect();
-    let mut message = format!("No enabled webhook hears the alerts of these clients: {}", named.join(", "));
+    let mut message =
+        format!("No enabled webhook and no mailbox gets the alerts of these clients: {}", named.join(", "));
     if clients.len() > named.len() {
         message += &format!(" and {} more", clients.len() - named.len());
     }
     if clients.contains(&ClientId::local()) {
-        message += ". Nor does any hear those about the whole installation";
+        message += ". Nor does any get those about the whole installation";
     }
     message + "."
 }

@@ -1,14 +1,17 @@
-//! The checks on whether a trial can reach a real buyer.
+//! The checks on whom mail reaches, and on whether a trial can reach a real buyer.
 
 use kwit_core::Environment;
-use kwit_networks::{AllowedRecipients, FrPaSettings, PeppolSettings};
+use kwit_networks::{AllowedRecipients, FrPaSettings};
 
 use super::DoctorReport;
 use crate::settings::Settings;
 
 pub fn mail(settings: &Settings, report: &mut DoctorReport) {
-    let (allowed, key) =
-        (&settings.networks.get::<PeppolSettings>().allowed_recipients, AllowedRecipients::SETTING);
+    if !settings.engine.alert_emails.is_empty() && settings.networks.mail.relay.is_none() {
+        let cause = "`alerts.emails` names somebody, but there is no relay to mail them through.";
+        report.failed("mail", cause, "Set `mail.smtp_host` and `mail.from`, and try `kwit alerts test`.");
+    }
+    let (allowed, key) = (&settings.networks.mail.allowed_recipients, AllowedRecipients::SETTING);
     let whom = match allowed.listed() {
         None => return report.ok("mail", "It goes to the address on each invoice."),
         Some([]) => format!("to nobody, since `{key}` names nobody"),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use kwit_core::{Environment, Finding, Invoice, InvoiceId, State};
+use kwit_core::{CopyState, Environment, Finding, Invoice, InvoiceId, State};
 use kwit_engine::{Engine, Error, Intake, Taken, TenantScope};
 use serde::Serialize;
 use serde_json::json;
@@ -103,7 +103,8 @@ impl<'a> SendReport<'a> {
                         let mut invoice = invoices.next().context("an invoice has gone from the store")?;
                         invoice.warnings.extend(ignored.as_deref().cloned());
                         self.repeated += usize::from(*repeated);
-                        self.under_way |= invoice.state.is_under_way();
+                        self.under_way |= invoice.state.is_under_way()
+                            || invoice.copies.iter().any(|it| it.state.is_under_way());
                         self.save_receipt(&invoice).await?;
                         self.invoice(file, width, invoice.state.as_str(), &invoice);
                     }
@@ -124,6 +125,10 @@ impl<'a> SendReport<'a> {
         *self.counts.entry(word).or_default() += 1;
         self.refused |=
             matches!(invoice.state, State::Rejected | State::Blocked | State::DeadLetter | State::Cancelled);
+        for _ in invoice.copies.iter().filter(|it| it.state == CopyState::Blocked) {
+            *self.counts.entry("with a blocked copy").or_default() += 1;
+            self.refused = true;
+        }
         self.out.show(&InvoiceRow { file, invoice }, || {
             let reference = invoice
                 .network_id

@@ -10,6 +10,7 @@ pub mod french;
 mod invoices;
 pub mod peppol;
 pub mod romanian;
+pub mod sales;
 pub mod seeds;
 mod sources;
 mod trade;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp, civil::Date};
-use kwit_core::{Clock, Environment, InvoiceId, Mode, connector::Connector, settings::NoSettings};
+use kwit_core::{Clock, Environment, InvoiceId, Mode, settings::NoSettings};
 use kwit_engine::{
     Config, Engine, Format, Intake, IntakeOptions, InvoiceDetail, Networks, Role, Submission, TenantScope,
 };
@@ -130,7 +130,7 @@ impl World {
 
     /// Another node's engine, on the same store.
     pub fn another_engine(&self) -> Engine {
-        self.engine_through(|connector| connector)
+        self.engine_through(|networks| networks)
     }
 
     /// The same, with settings of its own.
@@ -138,10 +138,9 @@ impl World {
         Engine::new(self.store.clone(), config, networks(&self.setup, &self.sandbox), self.random.clone())
     }
 
-    /// The same, with something between it and each connector.
-    pub(crate) fn engine_through(&self, wrap: impl Fn(Arc<dyn Connector>) -> Arc<dyn Connector>) -> Engine {
-        let mut networks = networks(&self.setup, &self.sandbox);
-        networks.connectors = networks.connectors.into_iter().map(wrap).collect();
+    /// The same, with something between it and the networks.
+    pub(crate) fn engine_through(&self, wrap: impl FnOnce(Networks) -> Networks) -> Engine {
+        let networks = wrap(networks(&self.setup, &self.sandbox));
         Engine::new(self.store.clone(), self.setup.config.clone(), networks, self.random.clone())
     }
 
@@ -209,14 +208,14 @@ fn networks(setup: &Setup, sandbox: &Sandbox) -> Networks {
     let client = ServiceClient::new(wire.clone(), setup.config.network_timeout);
     let transport = Transport::new(wire, setup.config.network_timeout);
     let environment = setup.config.environment;
-    let Connections { connectors, lookups, outage_feeds } = setup.networks.connect(&Links {
+    let Connections { connectors, lookups, outage_feeds, mailer } = setup.networks.connect(&Links {
         environment,
         guarded: transport.clone(),
         transport,
         dial: &|_| Arc::new(SandboxDial(sandbox.clone())),
     });
     let stripe = Arc::new(Stripe::new(client, environment, StripeAddresses::sandbox(SANDBOX.origin)));
-    Networks { connectors, sources: vec![stripe], lookups, outage_feeds }
+    Networks { connectors, sources: vec![stripe], lookups, outage_feeds, mailer: Some(mailer) }
 }
 
 impl Node {

@@ -4,14 +4,17 @@
 //! `run` plays a `plot` on `nodes` that can be struck at any `await`, `witness` sees what their
 //! connectors do, and `judge` holds the `record` against the promises. All that is particular to one
 //! network is behind [`Network`]. Some seeds play `neighbours` instead, which judges how long a client waited.
-//! Some also play `receiving`, which judges an inbox and the answers to it.
+//! Some also play `receiving`, which judges an inbox and the answers to it, or `copies`, which judges
+//! what buyers were sent.
 
 mod anaf;
 mod as4;
+mod copies;
 mod dice;
 mod fr_pa;
 mod judge;
 mod ksef;
+mod mail_witness;
 mod neighbours;
 mod nodes;
 mod plot;
@@ -49,6 +52,8 @@ const NETWORKS: &[&dyn Network] = &[&ksef::Ksef, &fr_pa::FrPa, &anaf::Anaf, &rou
 const NEIGHBOURS_EVERY: u64 = 21;
 /// One seed in this many goes on to play `receiving`.
 const RECEIVING_EVERY: u64 = 4;
+/// One in this many goes on to play `copies`.
+const COPIES_EVERY: u64 = 8;
 
 /// One channel's part in a run.
 trait Network: Sync {
@@ -156,11 +161,13 @@ fn play(seed: u64, traced: bool) -> (Tally, Vec<String>) {
         let (findings, record) = crate::in_virtual_time(run::play(seed, network));
         (findings, record.cases.len(), if traced { record.trace(network) } else { Vec::new() })
     };
-    if seed % RECEIVING_EVERY == RECEIVING_EVERY - 1 {
-        let (more, received, lines) = crate::in_virtual_time(receiving::play(seed, seed / RECEIVING_EVERY));
+    let receiving = (seed % RECEIVING_EVERY == RECEIVING_EVERY - 1)
+        .then(|| crate::in_virtual_time(receiving::play(seed, seed / RECEIVING_EVERY)));
+    let copies = (seed % COPIES_EVERY == 1).then(|| crate::in_virtual_time(copies::play(seed)));
+    for (more, count, lines) in receiving.into_iter().chain(copies) {
         findings.broken.extend(more.broken);
         findings.branches.extend(more.branches);
-        invoices += received;
+        invoices += count;
         trace.extend(lines);
     }
     let Findings { broken, branches } = findings;

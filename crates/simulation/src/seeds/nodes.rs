@@ -10,11 +10,11 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_engine::{Engine, Role};
+use kwit_engine::{Engine, Networks, Role};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{dice::Dice, record::Log, witness::Witness};
+use super::{dice::Dice, mail_witness::MailWitness, record::Log, witness::Witness};
 use crate::World;
 
 /// Far more than any sound run takes. Past it, a node is spinning.
@@ -100,7 +100,16 @@ impl Cluster {
         let (never, mut polls) = (CancellationToken::new(), 0);
         loop {
             let life = Arc::new(Life { cluster: self.clone(), node, coming: Mutex::new(None) });
-            let engine = self.world.engine_through(|inner| Arc::new(Witness { inner, life: life.clone() }));
+            let engine = self.world.engine_through(|networks| {
+                let watch = |inner| Arc::new(Witness { inner, life: life.clone() }) as _;
+                Networks {
+                    connectors: networks.connectors.into_iter().map(watch).collect(),
+                    mailer: networks
+                        .mailer
+                        .map(|inner| Arc::new(MailWitness { inner, life: life.clone() }) as _),
+                    ..networks
+                }
+            });
             self.engines.lock().unwrap()[node] = engine.clone();
             let down_for = {
                 let mut delivery = pin!(engine.deliver(Role::Server, &never));

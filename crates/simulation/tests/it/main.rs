@@ -4,6 +4,7 @@ mod anaf;
 mod as4;
 mod books;
 mod both_engines;
+mod copies;
 mod decisions;
 mod delivery;
 mod faults;

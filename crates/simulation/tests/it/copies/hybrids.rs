@@ -1,0 +1,71 @@
+//! Factur-X and ZUGFeRD, from JSON to the buyer.
+
+use kwit_core::Sha256;
+
+use super::*;
+
+fn example(text: &str, scene: &Scene) -> Value {
+    with(
+        serde_json::from_str(text).unwrap(),
+        json!({"number": "RE-1", "issue_date": scene.world.today(), "payment": null}),
+    )
+}
+
+fn german(scene: &Scene) -> Value {
+    let invoice: Value =
+        serde_json::from_str(include_str!("../../../../../examples/factur-x/germany.json")).unwrap();
+    with(
+        example(&invoice.to_string(), scene),
+        json!({"payment": with(invoice["payment"].clone(), json!({"due_date": "2027-12-01"}))}),
+    )
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_german_business_is_mailed_the_pdf_alone_and_its_cancellation_is_one_too() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let id = scene.hand_in(german(&scene)).await.unwrap().id;
+    assert_eq!(scene.after(HOUR, id).await.state, State::Accepted);
+    let cancelling =
+        with(cancellation("RE-1", "ST-1", scene.world.today()), json!({"channel": "DE-XRECHNUNG"}));
+    let cancelled = scene.hand_in(cancelling).await.unwrap().id;
+    sleep(HOUR).await;
+
+    let mails = scene.mails();
+    for (mail, (id, name)) in mails.iter().zip([(id, "Rechnung_RE-1.pdf"), (cancelled, "Rechnung_ST-1.pdf")])
+    {
+        let (invoice, document) = scene.world.engine.invoices(ALL).document(id).await.unwrap();
+        assert_eq!(
+            (&*mail.to, &mail.attachments),
+            ("rechnungen@einkauf.example", &vec![(name.to_owned(), document.to_vec())])
+        );
+        assert!(document.starts_with(b"%PDF") && invoice.sha256 == Some(Sha256::of(&document)));
+    }
+    assert_eq!(mails.len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_users_own_hybrid_goes_to_a_german_business_as_it_is() {
+    let (maker, scene) = (Scene::new().await, Scene::new().await);
+    let made = maker.hand_in(german(&maker)).await.unwrap().id;
+    let pdf = maker.world.engine.invoices(ALL).document(made).await.unwrap().1.to_vec();
+    let (_node, options) =
+        (scene.world.start(), IntakeOptions { channel: "DE-XRECHNUNG".parse().ok(), ..Default::default() });
+    let id = scene.world.hand_in(pdf.clone(), options).await.unwrap().invoice.id;
+    assert_eq!(scene.after(HOUR, id).await.state, State::Accepted);
+    assert_eq!(scene.mails()[0].attachments, [("Rechnung_RE-1.pdf".to_owned(), pdf)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_french_platform_takes_each_format() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let french = include_str!("../../../../../examples/factur-x/france.json");
+    for (format, start) in [("ubl", "<Invoice"), ("cii", ":CrossIndustryInvoice"), ("factur-x", "%PDF")] {
+        let more = json!({"format": format, "number": format, "payment": {"due_date": "2027-12-01"}});
+        let id = scene.hand_in(with(example(french, &scene), more)).await.unwrap().id;
+        assert_eq!(scene.after(HOUR, id).await.state, State::Accepted, "{format}");
+        let document = scene.world.engine.invoices(ALL).document(id).await.unwrap().1;
+        assert!(String::from_utf8_lossy(&document[..200]).contains(start), "{format}");
+    }
+}

@@ -11,7 +11,9 @@ use kwit_core::{
     mail::{Mail, MailFault},
     waits::{Backoff, between},
 };
-use kwit_store::{Alert, AlertKind, AlertRecipient, AlertSubject, CareFilter, OwedAlerts, Paging, Tx};
+use kwit_store::{
+    Alert, AlertKind, AlertRecipient, AlertSubject, CareFilter, CareSubject, OwedAlerts, Paging, Tx,
+};
 use serde::Serialize;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -259,16 +261,24 @@ fn mails_to(to: &AlertRecipient) -> String {
     format!("alert-mails {whose} {}", Sha256::of(to.address.as_str().as_bytes()))
 }
 
-/// An alert about the care list only points there. A mail gives the step that the list has for that cause.
+/// An alert about the care list only names a code. A mail says what that means, and gives the step that the list has.
 fn sharpen(engine: &Engine, tx: &mut Tx<'_>, alert: &mut Alert) -> Result<()> {
-    let AlertSubject { client, code, .. } = alert.about.clone();
-    if alert.kind != AlertKind::CareNeeded || code.is_none() {
+    let AlertSubject { client, code, invoices, .. } = alert.about.clone();
+    if alert.kind != AlertKind::CareNeeded {
         return Ok(());
     }
-    let found = tx.care(&CareFilter { client, code, kind: None }, &Paging::first(1))?.items.pop();
-    // What is wrong with a file or a billing system's document is told in the invoice's own words.
-    if let Some(record) = found.filter(|it| !matches!(it.kind, CareKind::File | CareKind::Source)) {
-        alert.next_step = entry(engine, tx, record)?.next_step;
+    let meanings = if invoices.is_empty() { mail_text::OTHER_TROUBLES } else { mail_text::INVOICE_TROUBLES };
+    for &(kind, meaning) in meanings {
+        let filter = CareFilter { client: client.clone(), code: code.clone(), kind: Some(kind) };
+        let Some(record) = tx.care(&filter, &Paging::first(1))?.items.pop() else { continue };
+        let is_copy = matches!(&record.subject, CareSubject::Invoice(it) if it.lot.copy);
+        alert.message =
+            format!("{}. {}", if is_copy { mail_text::COPY_TROUBLE } else { meaning }, alert.message);
+        // What is wrong with a file or a billing system's document is told in the invoice's own words.
+        if !matches!(kind, CareKind::File | CareKind::Source) {
+            alert.next_step = entry(engine, tx, record)?.next_step;
+        }
+        break;
     }
     Ok(())
 }

@@ -3,13 +3,32 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use kwit_core::{ClientId, Environment};
+use kwit_core::{CareKind, ClientId, Environment};
 use kwit_store::{Alert, AlertKind, AlertSeverity, OwedAlerts};
 
 use crate::Config;
 
 /// A mail only counts any more.
 pub const SHOWN: usize = 20;
+
+pub const COPY_TROUBLE: &str = "A buyer has not got its copy of an invoice";
+
+/// What each kind of entry on the care list means. An entry's own cause may quote its invoice.
+pub const INVOICE_TROUBLES: &[(CareKind, &str)] = &[
+    (CareKind::Rejected, "An invoice was rejected, so it is not filed"),
+    (CareKind::Blocked, "An invoice cannot go on without you"),
+    (CareKind::DeadLetter, "Every try to send an invoice has failed"),
+    (CareKind::Undecided, "An invoice has had no verdict for over an hour"),
+    (CareKind::Doubted, "The filing of an invoice is in doubt"),
+    (CareKind::Disputed, "A buyer disputes an invoice"),
+];
+pub const OTHER_TROUBLES: &[(CareKind, &str)] = &[
+    (CareKind::Copy, COPY_TROUBLE),
+    (CareKind::Response, "An answer or a payment has not got through"),
+    (CareKind::Source, "An invoice from your billing system is held up"),
+    (CareKind::File, "A file in a watched folder was not taken"),
+    (CareKind::Folder, "A watched folder does not work"),
+];
 
 /// The urgent ones first, and of those the nearest deadline.
 pub fn sort(alerts: &mut [Alert]) {

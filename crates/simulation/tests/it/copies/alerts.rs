@@ -51,7 +51,7 @@ async fn a_client_is_mailed_its_own_alerts_and_the_operator_all_with_nothing_of_
     let invoice = entry.invoice.unwrap();
     for mail in [own, operators] {
         assert!(
-            mail.subject.starts_with("[Kwit sandbox] Urgent: ") && mail.subject.contains("(acme)"),
+            mail.subject == "[Kwit sandbox] Urgent: An invoice was rejected, so it is not filed (acme)",
             "{mail:?}"
         );
         let next_step = format!("Next step: {}", entry.next_step.replace('`', ""));

@@ -25,13 +25,13 @@ pub struct SessionName {
 
 impl Tx<'_> {
     pub fn holdings(&mut self, client: &ClientId) -> Result<Holdings> {
-        let mut count = |table: &str| {
-            self.sure_value(&format!("SELECT COUNT(*) FROM {table} WHERE client = ?1"), params![client])
+        let mut count = |rows: &str| {
+            self.sure_value(&format!("SELECT COUNT(*) FROM {rows} client = ?1"), params![client])
         };
         Ok(Holdings {
-            sent: count("invoices")?,
-            received: count("inbox")?,
-            responses: count("invoice_responses")?,
+            sent: count(&format!("invoices WHERE {} AND", crate::invoices::is_no_copy("invoices")))?,
+            received: count("inbox WHERE")?,
+            responses: count("invoice_responses WHERE")?,
         })
     }
 

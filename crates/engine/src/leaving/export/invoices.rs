@@ -115,7 +115,7 @@ fn sent(tx: &mut Tx<'_>, key: InvoiceKey, summary: &mut ExportSummary) -> Result
     let responses = files.add_responses(tx, &it.id.to_string(), summary)?;
     let (attempts, history) = (Some(tx.attempts(key)?), Some(tx.history(key)?));
     files.add("json", json(&Record { invoice: &it, attempts, history, responses })?);
-    summary.exported.sent += 1;
+    summary.exported.sent += u64::from(it.copy_of.is_none());
     Ok(files.files)
 }
 

@@ -37,7 +37,7 @@ impl Engine {
         let zeros =
             self.channels().flat_map(|channel| State::ALL.iter().map(move |&state| ((channel, state), 0)));
         let mut counts: BTreeMap<_, u64> = zeros.collect();
-        for tally in self.read(|_, tx| Ok(tx.tallies(None)?)).await? {
+        for tally in self.read(|_, tx| Ok(tx.tallies(None)?)).await?.iter().filter(|it| !it.lot.copy) {
             *counts.entry((tally.account.channel, tally.state)).or_default() += tally.invoices;
         }
         out.gauge("kwit_invoices", "Invoices in each state.");

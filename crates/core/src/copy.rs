@@ -34,6 +34,11 @@ words! {
 }
 
 impl CopyState {
+    /// Whether it has not left, and a person can still decide about it.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Waiting | Self::Queued | Self::Blocked)
+    }
+
     /// Whether Kwit is working on it now.
     pub fn is_under_way(self) -> bool {
         matches!(self, Self::Queued | Self::Sending)
@@ -85,7 +90,7 @@ pub struct InvoiceCopy {
 
 impl InvoiceCopy {
     /// The problem of a copy that is cancelled only for as long as its invoice is not filed.
-    const INVOICE_NOT_FILED: &str = "invoice-not-filed";
+    pub const INVOICE_NOT_FILED: &str = "invoice-not-filed";
 
     /// Whether it is a mail that may have gone, so that only a person's word can settle it.
     pub fn is_in_doubt(&self) -> bool {
@@ -96,28 +101,42 @@ impl InvoiceCopy {
             && self.problem.as_ref().is_some_and(is_unknown)
     }
 
+    /// Whether it is cancelled only because its invoice is not filed.
+    pub fn is_withheld(&self) -> bool {
+        self.state == CopyState::Cancelled
+            && self.problem.as_ref().is_some_and(|it| it.code == Self::INVOICE_NOT_FILED)
+    }
+
+    /// Whether nobody has decided against it.
+    pub fn is_wanted(&self) -> bool {
+        self.state != CopyState::Cancelled || self.is_withheld()
+    }
+
     /// Whether it goes to the same place.
     pub fn has_recipient_of(&self, other: &Self) -> bool {
-        (&self.email, self.channel) == (&other.email, other.channel)
+        let is_same_mail = other.email.as_ref().map_or(self.email.is_none(), |to| self.is_mailed_to(to));
+        is_same_mail && self.channel == other.channel
+    }
+
+    pub fn is_mailed_to(&self, address: &EmailAddress) -> bool {
+        self.email.as_ref().is_some_and(|own| own.is_same_mailbox(address))
     }
 
     /// The state that it takes now that its invoice has changed, with its new problem, if it takes another.
     pub fn after_change_of(&self, invoice: &Invoice) -> Option<(CopyState, Option<Problem>)> {
-        let is_withheld = self.state == CopyState::Cancelled
-            && self.problem.as_ref().is_some_and(|it| it.code == Self::INVOICE_NOT_FILED);
-        let is_open = matches!(self.state, CopyState::Waiting | CopyState::Queued | CopyState::Blocked);
+        let is_withheld = self.is_withheld();
         match invoice.state {
             // A person has to find out what became of it, whatever becomes of the invoice.
             _ if self.is_in_doubt() => None,
-            state @ (State::Rejected | State::Cancelled | State::Resolved) if is_open => {
+            state if invoice.is_given_up() && self.state.is_open() => {
                 let problem = Problem::new(
                     Self::INVOICE_NOT_FILED,
                     format!("The invoice is {state}, so the buyer gets no copy of it."),
-                    "Ask for a copy of the invoice that takes its place.",
+                    "A rejected invoice's mended form is mailed in its place. Otherwise ask for the copy again with the new invoice.",
                 );
                 Some((CopyState::Cancelled, Some(problem)))
             }
-            State::Rejected | State::Cancelled | State::Resolved => None,
+            _ if invoice.is_given_up() => None,
             _ if invoice.may_be_copied() && (is_withheld || self.state == CopyState::Waiting) => {
                 Some((CopyState::Queued, None))
             }

@@ -29,7 +29,7 @@ words! {
         OriginalRefused = "original-refused",
         AdvanceMismatch = "advance-mismatch",
         CancelIncomplete = "cancel-incomplete",
-        CopyNotPossible = "copy-not-possible",
+        CopyLeftOut = "copy-left-out",
     }
 }
 

@@ -23,6 +23,11 @@ impl EmailAddress {
         &self.0
     }
 
+    /// The standard lets case matter before the `@`, but no common mail system does.
+    pub fn is_same_mailbox(&self, other: &Self) -> bool {
+        self.0.eq_ignore_ascii_case(&other.0)
+    }
+
     /// In lower case.
     pub fn domain(&self) -> &str {
         self.0.rsplit('@').next().unwrap_or_default()

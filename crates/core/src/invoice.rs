@@ -145,6 +145,16 @@ impl Invoice {
         self.state == State::Accepted && self.filing_check != Some(FilingCheck::Pending)
     }
 
+    /// Where it is to be copied to, besides by mail.
+    pub fn second_channel(&self) -> Option<Channel> {
+        self.copies.iter().filter(|it| it.is_wanted()).find_map(|it| it.channel)
+    }
+
+    /// Whether Kwit will not file it.
+    pub fn is_given_up(&self) -> bool {
+        matches!(self.state, State::Rejected | State::Cancelled | State::Resolved)
+    }
+
     /// Whether the buyer may be given it as a filed invoice.
     pub fn may_be_copied(&self) -> bool {
         self.can_be_quoted() && self.problem.as_ref().is_none_or(Problem::is_notice)

@@ -93,7 +93,11 @@ pub fn remarks(invoice: &Invoice) -> String {
     let problem = invoice.problem.as_ref().map(problem).unwrap_or_default();
     let copies: String =
         invoice.copies.iter().map(|it| format!("\n  {}", copy(it).replace('\n', "\n  "))).collect();
-    format!("{checked}{problem}{}{links}{copies}", findings(&invoice.warnings))
+    let sale = invoice
+        .copy_of
+        .map(|id| format!("\n  This is the buyer's copy of invoice {id}."))
+        .unwrap_or_default();
+    format!("{sale}{checked}{problem}{}{links}{copies}", findings(&invoice.warnings))
 }
 
 /// Where a copy goes and how far it has got, with any problem on further lines.
@@ -105,6 +109,9 @@ pub fn copy(it: &InvoiceCopy) -> String {
     };
     let handle = match (it.delivery, &it.problem) {
         (Some(delivery), _) => format!(", as invoice {delivery}"),
+        (None, _) if let Some(mail) = it.network_id.as_ref().filter(|_| it.is_in_doubt()) => {
+            format!(", id {}, Message-ID {mail}", it.id)
+        }
         (None, Some(_)) => format!(", id {}", it.id),
         (None, None) => String::new(),
     };

@@ -3,7 +3,7 @@
 use kwit_core::{CopyState, EmailAddress, Id, InvoiceCopy, words};
 use kwit_store::{Action, CareFilter, Change, CopyRecord, Tx};
 
-use super::{Copies, Destination, find, retest_setup};
+use super::{Address, Copies, find, retest_setup};
 use crate::{CareRetried, Decision, Engine, Error, Result, TenantScope};
 
 words! {
@@ -24,7 +24,7 @@ words! {
 type Seen = (Id, Option<u32>);
 
 impl Copies<'_> {
-    /// Sets it going again. With `email`, it is cancelled, and the result is a new copy to that address.
+    /// Sets it going again. With `email`, it is cancelled, and the result is the copy to that address.
     pub async fn retry(
         self,
         seen: Seen,
@@ -72,14 +72,11 @@ impl Engine {
         if record.copy.is_in_doubt() {
             return refuse("It may have been sent. Find out, and resolve it as sent or not sent.");
         }
-        match (email.filter(|it| record.copy.email.as_ref() != Some(it)), record.copy.lang) {
+        match (email.filter(|it| !record.copy.is_mailed_to(it)), record.copy.lang) {
             (Some(_), None) => refuse("It goes on a second channel, so it takes no mail address."),
             (Some(email), Some(lang)) => {
-                let mut invoice = tx.invoice_at(record.invoice)?;
-                save(tx, record, CopyState::Cancelled, change.clone())?;
-                let mut other = self.new_copy(&invoice, Destination::Mail(Some(email), lang), tx.now());
-                (other.copy.decided_by, other.copy.decision_note) = (change.actor, change.note);
-                self.add_later_copy(tx, &mut invoice, &other).map(|()| other.copy)
+                let (invoice, wrong) = (tx.invoice_at(record.invoice)?, record.copy.email);
+                Ok(self.mail_to(tx, invoice, &Address { email, lang, wrong, change }, false)?.item)
             }
             (None, _) if record.copy.state == CopyState::Waiting => {
                 refuse("It waits for its invoice or for an earlier copy, and then goes by itself.")
@@ -139,16 +136,21 @@ fn lock(
     match (delivery, state) {
         (Some(delivery), _) => Err(Error::conflict(
             slug,
-            format!("It is on its second channel. Decide about it there, as invoice {delivery}."),
+            format!("It is on its second channel. Retry, cancel or resolve it there, as invoice {delivery}."),
         )),
-        (None, CopyState::Waiting | CopyState::Queued | CopyState::Blocked) => Ok(record),
+        (None, state) if state.is_open() => Ok(record),
         (None, _) => {
             Err(Error::conflict(slug, format!("The copy is {state}, so there is nothing to decide.")))
         }
     }
 }
 
-fn save(tx: &mut Tx<'_>, mut record: CopyRecord, state: CopyState, change: Change) -> Result<InvoiceCopy> {
+pub(super) fn save(
+    tx: &mut Tx<'_>,
+    mut record: CopyRecord,
+    state: CopyState,
+    change: Change,
+) -> Result<InvoiceCopy> {
     (record.copy.decided_by, record.copy.decision_note) = (change.actor, change.note);
     (record.copy.problem, record.failures) = (None, 0);
     (record.due_at, record.held_up_since) = (Some(tx.now()), None);

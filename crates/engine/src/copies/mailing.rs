@@ -2,14 +2,14 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    CopyState,
+    CopyRecipient, CopyState, Problem, Proof,
     mail::{Mail, MailConnection, MailFault},
     waits::{self, Backoff, after},
 };
-use kwit_documents::Addressee;
+use kwit_documents::{Addressee, is_pdf};
 use kwit_store::{CopyRecord, Tx};
 
-use super::{UNREADABLE, message, readiness::Situation, setup, worker::Turn};
+use super::{UNREADABLE, address_of, message, readiness::Situation, setup, worker::Turn};
 use crate::{Engine, Result, invoices::Letterhead, tenants::Sender};
 
 /// After a relay's fault.
@@ -31,7 +31,8 @@ impl Turn<'_> {
             engine.read(move |engine, tx| Ok((engine.copy_sender(tx, &name)?, tx.logo(&name)?))).await?;
         // One client's backlog must not use up the connections that the shared relay allows.
         let is_shared = sender.as_ref().is_ok_and(|it| it.relay.is_none());
-        let _seat = if is_shared { Some(engine.relay_seats.acquire(client.clone(), 1).await) } else { None };
+        let seats = if is_shared { &engine.copy_work.shared_relay } else { &engine.copy_work.own_relays };
+        let Some(_seat) = self.take_seat(seats).await else { return Ok(()) };
         let letterhead = engine.letterhead(&client, logo).await?;
         let mut post = Post {
             sender: sender.map_err(MailFault::NotSetUp),
@@ -39,7 +40,6 @@ impl Turn<'_> {
             connection: None,
             has_sent: false,
         };
-        self.restart();
         while self.may_go_on() {
             let lane = self.lease.name.clone();
             let next = engine.read(move |_, tx| {
@@ -47,8 +47,10 @@ impl Turn<'_> {
                 Ok(Some((tx.document(record.copy.invoice)?, Situation::read(tx, record)?)))
             });
             let Some((document, situation)) = next.await? else { break };
-            let (key, is_trial) = (situation.record.key, situation.record.awaits_setup);
-            self.mail_one(&mut post, situation, document).await?;
+            let seen = situation.record.clone();
+            let (key, is_trial) = (seen.key, seen.awaits_setup);
+            let done = self.mail_one(&mut post, situation, document).await;
+            self.put_back_on_error(seen, done).await?;
             if is_trial && !post.has_sent {
                 engine.retest_after(client.clone(), key).await?;
             }
@@ -78,6 +80,13 @@ impl Turn<'_> {
         let Some(((document, addressee), to)) = ready else {
             return engine.change(move |_, tx| lock(tx, &seen, can_fetch).map(drop)).await;
         };
+        // A hybrid PDF is its own copy, so its mailbox would get the same file twice.
+        let is_twin = situation.invoice.invoice.proof == Some(Proof::MailRelay)
+            && is_pdf(&document)
+            && address_of(&CopyRecipient::Buyer, &addressee).is_some_and(|buyer| buyer.is_same_mailbox(&to));
+        if is_twin && seen.copy.decided_by.is_none() {
+            return engine.change(move |_, tx| record_needless(tx, &seen)).await;
+        }
         let sender = match post.sender.clone() {
             Ok(sender) => sender,
             Err(fault) => return self.after_fault(seen, fault).await,
@@ -159,6 +168,16 @@ async fn write(
     connection.write(mail).await.map(|()| connection)
 }
 
+fn record_needless(tx: &mut Tx<'_>, seen: &CopyRecord) -> Result<()> {
+    let Some(Situation { mut record, .. }) = lock(tx, seen, false)? else { return Ok(()) };
+    record.copy.problem = Some(Problem::new(
+        "already-mailed",
+        "The invoice itself has been mailed to this address as a PDF.",
+        "Nothing.",
+    ));
+    Ok(tx.change_copy(&mut record, CopyState::Cancelled)?)
+}
+
 /// The relay's word counts whatever has happened to the copy meanwhile.
 fn record_sent(tx: &mut Tx<'_>, sending: &CopyRecord, reply: String) -> Result<()> {
     let Some(mut record) = tx.lock_copy(sending.key)? else { return Ok(()) };
@@ -167,7 +186,12 @@ fn record_sent(tx: &mut Tx<'_>, sending: &CopyRecord, reply: String) -> Result<(
     Ok(tx.change_copy(&mut record, CopyState::Sent)?)
 }
 
-fn record_fault(engine: &Engine, tx: &mut Tx<'_>, seen: &CopyRecord, fault: MailFault) -> Result<()> {
+pub(super) fn record_fault(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    seen: &CopyRecord,
+    fault: MailFault,
+) -> Result<()> {
     let Some(mut record) = tx.lock_copy(seen.key)?.filter(|it| it.copy.version == seen.copy.version) else {
         return Ok(());
     };
@@ -178,8 +202,7 @@ fn record_fault(engine: &Engine, tx: &mut Tx<'_>, seen: &CopyRecord, fault: Mail
     record.maybe_sent = matches!(fault, MailFault::Unconfirmed(_));
     let mut problem = fault.into_problem();
     if is_deferred && wait.is_none() {
-        "Kwit has given up. Retry it once the relay takes mail for this address."
-            .clone_into(&mut problem.next_step);
+        "Kwit has given up. Retry it once that is mended.".clone_into(&mut problem.next_step);
     }
     (record.copy.problem, record.copy.sent_offline) =
         (Some(problem), record.copy.sent_offline && record.maybe_sent);

@@ -2,11 +2,12 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    EmailAddress, Environment, Invoice, InvoiceCopy, Language, Proof,
+    CopyState, EmailAddress, Environment, Invoice, InvoiceCopy, Language, Proof,
     mail::{Mail, MailAttachment},
 };
 use kwit_documents::{Addressee, Relation, is_pdf};
 use kwit_pdf::Wording;
+use rust_decimal::Decimal;
 
 use crate::{Engine, Result, tenants::Sender};
 
@@ -51,6 +52,13 @@ const ISSUED: Text = [
     "Data emiterii: {}",
 ];
 const TOTAL: Text = ["Kwota: {}", "Amount: {}", "Betrag: {}", "Montant\u{a0}: {}", "Suma: {}"];
+const DUE: Text = [
+    "Termin płatności: {}",
+    "Due date: {}",
+    "Fällig am: {}",
+    "Date d’échéance\u{a0}: {}",
+    "Data scadenței: {}",
+];
 const NUMBER: Text = ["Numer {}:", "{} number:", "{}-Nummer:", "Numéro {}\u{a0}:", "Număr {}:"];
 const VERIFY: Text = [
     "Fakturę można sprawdzić w {} pod tym adresem albo skanując kod QR:",
@@ -72,6 +80,13 @@ const ALSO_DELIVERED: Text = [
     "Dies ist eine Kopie. Dieselbe Rechnung erhalten Sie auch über {}; bitte buchen Sie sie nicht doppelt.",
     "Ceci est une copie. Vous recevez aussi cette facture par {}\u{a0}; merci de ne pas la comptabiliser deux fois.",
     "Aceasta este o copie. Primiți aceeași factură și prin {}; vă rugăm să nu o înregistrați de două ori.",
+];
+const REPLACES: Text = [
+    "Ten plik zastępuje wcześniejszy o tym samym numerze. To ta sama faktura, prosimy więc nie księgować jej dwukrotnie.",
+    "This replaces any earlier file with the same number. It is the same invoice, so please do not book it twice.",
+    "Diese Datei ersetzt eine frühere mit derselben Nummer. Es ist dieselbe Rechnung; bitte buchen Sie sie nicht doppelt.",
+    "Ce fichier remplace tout fichier antérieur portant le même numéro. C’est la même facture\u{a0}; merci de ne pas la comptabiliser deux fois.",
+    "Acest fișier îl înlocuiește pe cel anterior cu același număr. Este aceeași factură; vă rugăm să nu o înregistrați de două ori.",
 ];
 const TRIAL: Text = [
     "To jest wiadomość testowa. Faktura nie ma mocy prawnej.",
@@ -134,6 +149,7 @@ impl Copy<'_> {
         );
         let corrected: Vec<_> = it.corrects.iter().take(CORRECTED_NAMED).map(|it| &*it.number).collect();
         let total = it.amounts.as_ref().map_or(it.total, |amounts| amounts.gross);
+        let is_payable = it.amounts.as_ref().is_some_and(|amounts| amounts.due.value() > Decimal::ZERO);
         let number = it.network_id.as_ref().filter(|_| link.is_some());
         let facts = [
             (self.is_correction() && corrected.len() == it.corrects.len())
@@ -142,6 +158,7 @@ impl Copy<'_> {
             Some(
                 self.fill(TOTAL, &format!("{} {}", self.language().amount(&total.to_string()), it.currency)),
             ),
+            it.due_date.filter(|_| is_payable).map(|day| self.fill(DUE, &day.to_string())),
             number.map(|number| format!("{} {number}", self.fill(NUMBER, network))),
         ];
         let paragraphs = [
@@ -153,6 +170,7 @@ impl Copy<'_> {
                 true => format!("{}\n{link}", self.fill(VERIFY, network)),
                 false => self.fill(OFFLINE, network),
             }),
+            it.replaces_sha256.map(|_| self.say(REPLACES).to_owned()),
             other_way.map(|network| self.fill(ALSO_DELIVERED, network)),
             it.seller.name.as_ref().map(|name| format!("{}\n{name}", self.say(CLOSING))),
         ];
@@ -166,7 +184,11 @@ impl Copy<'_> {
         if self.addressee.can_fetch || own.meaning_of(Proof::Clearance).is_none() {
             return Ok(Some(own.title));
         }
-        let live = self.invoice.copies.iter().filter(|it| it.state != kwit_core::CopyState::Cancelled);
+        let live = self
+            .invoice
+            .copies
+            .iter()
+            .filter(|it| !matches!(it.state, CopyState::Cancelled | CopyState::Blocked));
         live.filter_map(|it| it.channel)
             .next()
             .map(|channel| Ok(self.engine.spec(channel)?.title))

@@ -5,6 +5,7 @@
 //! where it travels like any invoice.
 
 mod decisions;
+mod followers;
 mod mailing;
 mod message;
 mod readiness;
@@ -15,7 +16,6 @@ mod worker;
 use jiff::Timestamp;
 use kwit_core::{
     Channel, CopyRecipient, CopyState, EmailAddress, Id, Invoice, InvoiceCopy, InvoiceId, Language, Problem,
-    State,
 };
 use kwit_documents::Addressee;
 use kwit_store::{Action, CopyFilter, CopyRecord, InvoiceRecord, Page, Paging, Tx};
@@ -23,8 +23,14 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 pub use self::decisions::CopyOutcome;
-pub(crate) use self::{readiness::is_outage_announced, setup::retest_setup};
-use crate::{Added, Decision, Engine, Error, Result, TenantScope, invoices::within};
+use self::followers::Address;
+pub(crate) use self::{
+    followers::taken_over, readiness::is_outage_announced, second_channel::withdrawn_sale,
+    setup::retest_setup, worker::CopyWork,
+};
+use crate::{
+    Added, Decision, Engine, Error, Result, TenantScope, invoices::within, tenants::disabled_client,
+};
 
 /// Of one invoice.
 const MOST_COPIES: usize = 20;
@@ -105,24 +111,6 @@ impl Engine {
             held_up_since: None,
         }
     }
-
-    /// Adds a copy to a stored invoice, whose account is locked.
-    fn add_later_copy(
-        &self,
-        tx: &mut Tx<'_>,
-        invoice: &mut InvoiceRecord,
-        record: &CopyRecord,
-    ) -> Result<()> {
-        if invoice.invoice.copies.len() >= MOST_COPIES {
-            return Err(Error::conflict(
-                "not-copyable",
-                format!("An invoice has at most {MOST_COPIES} copies."),
-            ));
-        }
-        invoice.has_copies = true;
-        tx.save_details(invoice)?;
-        Ok(tx.add_copy(record, None)?)
-    }
 }
 
 impl Copies<'_> {
@@ -152,23 +140,13 @@ impl Copies<'_> {
             .ok_or_else(|| Error::invalid("no-address", no_address().message))?;
         let lang = new.lang.unwrap_or(addressee.language());
         let added = self.engine.change(move |engine, tx| {
-            let mut invoice = within(&tenant, tx.lock_invoice(id)?)?;
+            let invoice = within(&tenant, tx.lock_invoice(id)?)?;
             tx.check_not_erased(&invoice.invoice.client)?;
-            check_copyable(&invoice.invoice)?;
-            let stands = |it: &&InvoiceCopy| match it.state {
-                _ if it.email.as_ref() != Some(&email) => false,
-                CopyState::Cancelled | CopyState::Resolved => false,
-                CopyState::Sent => !new.again,
-                _ => true,
-            };
-            if let Some(same) = invoice.invoice.copies.iter().rfind(stands) {
-                return Ok(Added { item: same.clone(), is_new: false });
+            if tx.client_is_disabled(&invoice.invoice.client)? {
+                return Err(disabled_client(&invoice.invoice.client));
             }
-            let mut record = engine.new_copy(&invoice, Destination::Mail(Some(email), lang), tx.now());
-            (record.copy.decided_by, record.copy.decision_note) = (change.actor, change.note);
-            engine
-                .add_later_copy(tx, &mut invoice, &record)
-                .map(|()| Added { item: record.copy, is_new: true })
+            check_copyable(&invoice.invoice)?;
+            engine.mail_to(tx, invoice, &Address { email, lang, wrong: None, change }, new.again)
         });
         added.await
     }
@@ -183,7 +161,7 @@ fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<CopyRecord> {
 fn check_copyable(invoice: &Invoice) -> Result<()> {
     let message = match (invoice.copy_of, invoice.state) {
         (Some(sale), _) => format!("This is itself a copy. Ask for one of invoice {sale}."),
-        (None, state @ (State::Rejected | State::Cancelled | State::Resolved)) => {
+        (None, state) if invoice.is_given_up() => {
             format!("The invoice is {state}, so the buyer gets no copy of it.")
         }
         _ => return Ok(()),

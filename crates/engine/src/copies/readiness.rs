@@ -19,6 +19,8 @@ const ORIGINALS_LOOKED_AT: usize = 20;
 /// An announcement wakes the copies that wait for one, but a failure may begin later than it is announced.
 const FAILURE_POLL: Duration = Duration::from_secs(30 * 60);
 
+const SECOND_CHANNEL_WAIT: Duration = Duration::from_secs(5 * 60);
+
 pub(super) const ORIGINAL_CANCELLED: &str = "original-copy-cancelled";
 
 /// A copy with all that decides whether it may go.
@@ -102,10 +104,28 @@ impl Situation {
             }
         }
         match (is_mail, &copy.email) {
+            _ if invoice.sha256.is_none() => stop(CopyState::Blocked, Some(no_document())),
             (true, _) if *maybe_sent => stop(CopyState::Blocked, Some(restored())),
             (true, None) => stop(CopyState::Blocked, Some(no_address())),
-            _ => self.behind_original(),
+            _ => self.behind_original().or_else(|| self.behind_second_channel()),
         }
+    }
+
+    /// The mail says whether the invoice also comes that way, and has the XML if it does not.
+    fn behind_second_channel(&self) -> Option<Hold> {
+        let (copy, others) = (&self.record.copy, &self.invoice.invoice.copies);
+        let waited = between(copy.updated_at, self.now);
+        let is_undecided = others.iter().any(|it| it.channel.is_some() && it.state.is_under_way());
+        let look_at = Some(after(self.now, waits::poll(waited, 0.0)));
+        let is_held = is_undecided
+            && copy.channel.is_none()
+            && copy.state == CopyState::Queued
+            && copy.problem.is_none();
+        (is_held && waited < SECOND_CHANNEL_WAIT).then_some(Hold {
+            state: CopyState::Queued,
+            problem: None,
+            look_at,
+        })
     }
 
     /// A correction must not reach the buyer before what it corrects.
@@ -141,6 +161,14 @@ fn awaits_number() -> Problem {
         "This buyer gets its invoices from the network. It may be given an offline invoice before that only during an \
          announced failure.",
         "Nothing: the copy goes once the invoice is accepted, or a failure is announced.",
+    )
+}
+
+fn no_document() -> Problem {
+    Problem::new(
+        "document-pending",
+        "The invoice was filed in another way before Kwit had written its document, so there is nothing to copy.",
+        "Send the buyer what was filed, and resolve the copy as sent elsewhere.",
     )
 }
 

@@ -1,6 +1,6 @@
 //! A turn at one client's copies for a second channel. Each gets its invoice's number, and is then queued there.
 
-use kwit_core::{CopyState, Invoice, Problem};
+use kwit_core::{CopyState, Invoice, InvoiceCopy, Problem};
 use kwit_documents::{Document, FiledAs, mark_as_filed};
 use kwit_store::{AccountName, CopyRecord, Tx};
 
@@ -13,6 +13,7 @@ type Written = Result<(Document, StoredFile), Problem>;
 impl Turn<'_> {
     pub(super) async fn hand_copies_over(&mut self) -> Result<()> {
         let engine = self.engine;
+        let Some(_seat) = self.take_seat(&engine.copy_work.second_channels).await else { return Ok(()) };
         while self.may_go_on() {
             let lane = self.lease.name.clone();
             let next = engine.read(move |_, tx| {
@@ -20,11 +21,15 @@ impl Turn<'_> {
                 Ok(Some((tx.copy_document(record.key)?, Situation::read(tx, record)?)))
             });
             let Some((unmarked, situation)) = next.await? else { break };
-            let written = match unmarked.filter(|_| situation.may_go(false)) {
-                Some(bytes) => Some(engine.mark(&situation, bytes).await?),
-                None => None,
+            let seen = situation.record.clone();
+            let handing = async {
+                let written = match situation.may_go(false) {
+                    true => Some(engine.mark(&situation, unmarked.ok_or(super::UNREADABLE)?).await?),
+                    false => None,
+                };
+                engine.change(move |engine, tx| engine.hand_over(tx, situation, written)).await
             };
-            engine.change(move |engine, tx| engine.hand_over(tx, situation, written)).await?;
+            self.put_back_on_error(seen, handing.await).await?;
         }
         Ok(())
     }
@@ -82,6 +87,27 @@ impl Engine {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Why a copy's delivery must not go after all: a person has taken back the word that its invoice is filed.
+pub(crate) fn withdrawn_sale(tx: &mut Tx<'_>, delivery: &Invoice) -> Result<Option<Problem>> {
+    let Some(sale) = delivery.copy_of.map(|id| tx.invoice(id)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let (number, document) = (
+        sale.invoice.network_id.as_ref().filter(|_| sale.invoice.may_be_copied()),
+        tx.document(delivery.id)?,
+    );
+    let stands = number
+        .zip(document)
+        .is_some_and(|(number, xml)| String::from_utf8_lossy(&xml).contains(number.as_str()));
+    Ok((!stands).then(|| {
+        Problem::new(
+            InvoiceCopy::INVOICE_NOT_FILED,
+            "The invoice is no longer filed under the number that this copy bears.",
+            "Retry it if the invoice gets that number again. Otherwise cancel it, and mail the buyer a copy.",
+        )
+    }))
 }
 
 fn account_of(invoice: &Invoice, copy: &Document) -> AccountName {

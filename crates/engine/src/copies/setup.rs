@@ -36,7 +36,7 @@ impl Engine {
             CopyState::Blocked
         })
         .await?;
-        self.write(move |_, tx| try_oldest_at(tx, &client, after(tx.now(), RETEST_AFTER))).await
+        self.write(move |_, tx| Ok(tx.try_setup_at(&client, after(tx.now(), RETEST_AFTER))?)).await
     }
 
     pub(super) async fn resume_after_setup(&self, client: ClientId) -> Result<()> {
@@ -52,7 +52,7 @@ impl Engine {
     pub(super) async fn retest_after(&self, client: ClientId, tried: i64) -> Result<()> {
         self.write(move |_, tx| match tx.copies_awaiting_setup(&client, 1)? == [tried] {
             true => Ok(()),
-            false => try_oldest_at(tx, &client, tx.now()),
+            false => Ok(tx.try_setup_at(&client, tx.now())?),
         })
         .await
     }
@@ -75,7 +75,9 @@ impl Engine {
             let change = change.clone();
             let changed = self.change(move |_, tx| {
                 for mut record in tx.lock_free_copies(&keys)? {
-                    if record.awaits_setup || record.copy.state == CopyState::Queued {
+                    if record.awaits_setup
+                        || matches!(record.copy.state, CopyState::Waiting | CopyState::Queued)
+                    {
                         let state = change(&mut record, tx.now());
                         tx.change_copy(&mut record, state)?;
                     }
@@ -90,12 +92,6 @@ impl Engine {
 
 /// Has the client's mail tried now, since something may have been mended.
 pub(crate) fn retest_setup(tx: &mut Tx<'_>, client: &ClientId) -> Result<()> {
-    try_oldest_at(tx, client, tx.now())?;
+    tx.try_setup_at(client, tx.now())?;
     Ok(tx.unpause_lane(&LaneName { client: client.clone(), lane: Lane::Mail })?)
-}
-
-fn try_oldest_at(tx: &mut Tx<'_>, client: &ClientId, at: Timestamp) -> Result<()> {
-    let oldest = tx.copies_awaiting_setup(client, 1)?;
-    let mut waiting = tx.lock_free_copies(&oldest)?.into_iter().filter(|it| it.awaits_setup);
-    Ok(waiting.try_for_each(|it| tx.postpone_copy(it.key, Some(at)))?)
 }

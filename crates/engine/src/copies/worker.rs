@@ -1,19 +1,28 @@
 //! The worker for copies. It leases one client's lane for a short turn, so that clients take turns.
 
-use std::time::Duration;
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use jiff::Timestamp;
-use kwit_store::{Lane, LaneLease, Tx};
+use kwit_core::{ClientId, Problem, mail::MailFault, waits::after};
+use kwit_store::{CopyRecord, Lane, LaneLease, LaneName, Tx};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::mailing::record_fault;
 use crate::{
     Engine, Result,
-    runtime::{WorkQueue, work_through},
+    runtime::{FairSemaphore, Share, WorkQueue, work_through},
 };
 
-/// Most of them only wait for a relay, and each that has its own has one connection.
-const LANES_AT_ONCE: usize = 256;
+/// Those that wait for one kind of seat must not crowd out the others, so it is the seats that set the limit.
+const LANES_AT_ONCE: usize = 20_000;
+/// A list of lanes is not read again for this long, for each lane on it.
+const LIST_KEPT: Duration = Duration::from_micros(100);
 /// A turn begins no further copy after this long.
 const TURN: Duration = Duration::from_secs(2);
 const SHORTEST_IDLE_POLL: Duration = Duration::from_secs(1);
@@ -23,6 +32,40 @@ const AFTER_OWN_FAULT: Duration = Duration::from_secs(10);
 
 /// The lanes that have a copy due.
 struct Lanes;
+
+/// What this node's turns share.
+pub(crate) struct CopyWork {
+    open: Mutex<OpenLanes>,
+    pub(super) shared_relay: FairSemaphore<ClientId>,
+    pub(super) own_relays: FairSemaphore<ClientId>,
+    pub(super) second_channels: FairSemaphore<ClientId>,
+}
+
+/// As last read, without those that have been claimed since. One reading serves many claims.
+#[derive(Default)]
+struct OpenLanes {
+    lanes: VecDeque<(LaneName, Timestamp)>,
+    /// While it is not read again.
+    kept: Range<Timestamp>,
+}
+
+impl Default for CopyWork {
+    fn default() -> Self {
+        let seats = |count: usize| FairSemaphore::new(1, count - 1);
+        Self {
+            open: Mutex::default(),
+            shared_relay: seats(8),
+            own_relays: seats(256),
+            second_channels: seats(16),
+        }
+    }
+}
+
+impl CopyWork {
+    fn open(&self) -> MutexGuard<'_, OpenLanes> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 /// A lane while this node has it.
 pub(super) struct Turn<'a> {
@@ -38,16 +81,30 @@ impl WorkQueue for Lanes {
     const NAME: &'static str = "copies";
     type Claim = LaneLease;
 
-    fn next_due(_: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
-        Ok(match tx.next_copy_due()? {
-            Some(at) if at <= tx.now() => tx.next_lane_due()?.map(|(_, at)| at),
-            later => later,
-        })
+    fn next_due(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<Timestamp>> {
+        let (mut open, now) = (engine.copy_work.open(), tx.now());
+        let first = open.lanes.front().map(|&(_, at)| at);
+        if first.is_some_and(|at| at <= now) {
+            return Ok(first);
+        }
+        match tx.next_copy_due()? {
+            Some(at) if at <= now && !open.kept.contains(&now) => {
+                open.lanes = tx.open_lanes()?.into();
+                open.kept = now..after(now, LIST_KEPT * u32::try_from(open.lanes.len()).unwrap_or(0));
+                Ok(open.lanes.front().map(|&(_, at)| at))
+            }
+            Some(at) if at <= now => Ok(Some(open.kept.end)),
+            later => Ok(later),
+        }
     }
 
     fn claim(engine: &Engine, tx: &mut Tx<'_>) -> Result<Option<LaneLease>> {
-        let Some((name, _)) = tx.next_lane_due()?.filter(|&(_, at)| at <= tx.now()) else { return Ok(None) };
-        Ok(tx.lease_lane(&name, engine.config.lease)?)
+        while let Some((name, _)) = engine.copy_work.open().lanes.pop_front_if(|(_, at)| *at <= tx.now()) {
+            if let Some(lease) = tx.lease_lane(&name, engine.config.lease)? {
+                return Ok(Some(lease));
+            }
+        }
+        Ok(None)
     }
 
     fn woken(engine: &Engine) -> impl Future<Output = ()> + Send {
@@ -116,9 +173,26 @@ impl Engine {
 }
 
 impl Turn<'_> {
-    /// Begins its time anew, after it has waited for a seat.
-    pub fn restart(&mut self) {
+    /// Its time begins once it has the seat. `None` if the node stops first.
+    pub async fn take_seat(&mut self, seats: &FairSemaphore<ClientId>) -> Option<Share<ClientId>> {
+        let seat = self.stop.run_until_cancelled(seats.acquire(self.lease.name.client.clone(), 1)).await;
         self.ends_at = Instant::now() + TURN;
+        seat
+    }
+
+    /// A copy that Kwit itself fails on goes to the back, and in the end to the care list, so that it holds up no other.
+    pub async fn put_back_on_error(&self, seen: CopyRecord, done: Result<()>) -> Result<()> {
+        if done.is_err() {
+            let problem = Problem::new(
+                "internal-error",
+                "Kwit could not make the copy.",
+                "Look for the cause in Kwit's log.",
+            );
+            self.engine
+                .change(move |engine, tx| record_fault(engine, tx, &seen, MailFault::Deferred(problem)))
+                .await?;
+        }
+        done
     }
 
     pub fn may_go_on(&self) -> bool {

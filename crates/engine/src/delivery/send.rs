@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     Result,
+    copies::withdrawn_sale,
     invoices::{block_reopened, blocking, renumbering},
     monitoring::WaitCause,
     quota::{GrantDecision, Limiter},
@@ -204,7 +205,7 @@ impl Turn<'_> {
             picked.retain(|it| !waiting.contains(&it.key));
 
             // The others are not read in full.
-            let has_a_past = |it: &Picked| !it.is_fresh || it.lot.technical_correction;
+            let has_a_past = |it: &Picked| !it.is_fresh || it.lot.technical_correction || it.lot.copy;
             let unusual: Vec<_> = picked.iter().filter(|it| has_a_past(it)).map(|it| it.key).collect();
             let (reopened, mut sessions) = (tx.reopened_among(&unusual)?, tx.tried_sessions(&unusual)?);
             tx.read_ahead(unusual);
@@ -291,7 +292,7 @@ impl Turn<'_> {
 
 /// Blocks an invoice that has come back to the queue although a decision stands in its way. Says whether it did.
 fn block_if_stopped(tx: &mut Tx<'_>, record: &mut InvoiceRecord, is_reopened: bool) -> Result<bool> {
-    match renumbering::unsent_problem(tx, record)? {
+    match renumbering::unsent_problem(tx, record)?.or(withdrawn_sale(tx, &record.invoice)?) {
         Some(problem) => blocking::block(tx, record, BlockReason::Person, problem).map(|()| true),
         None if is_reopened && record.delivery.attempts > 0 => block_reopened(tx, record).map(|()| true),
         None => Ok(false),

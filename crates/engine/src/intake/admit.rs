@@ -173,7 +173,8 @@ impl Engine {
         let namesakes = account.map(|it| tx.invoices_numbered(it, checked.number())).transpose()?;
         // A repeat is answered from the stored invoice. Checking it against the corrections so far would
         // count it twice.
-        if let Some(same) = repeat_among(&namesakes.unwrap_or_default(), &checked) {
+        let namesakes = namesakes.unwrap_or_default();
+        if let Some(same) = repeat_among(&namesakes, &checked) {
             let mut findings = same.invoice.warnings.clone();
             findings.extend(repeats::foreseen(&same.invoice, &checked.options));
             return Ok((channel, findings, same.invoice.deadline_at));
@@ -181,7 +182,7 @@ impl Engine {
         let mut sales = Sales::new(account, Allowance::UNLIMITED);
         let comparison = checked.refers().then(|| checked.compare(tx, &mut sales, &owner)).transpose()?;
         let mut completed = complete(&owner, checked, comparison)?;
-        self.plan_copies(tx, &owner.name, &mut completed)?;
+        self.plan_copies(tx, &owner.name, &namesakes, &mut completed)?;
         completed.judge(tx, account, &owner)?;
         let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
@@ -252,7 +253,7 @@ impl Engine {
             None => {}
         }
         let replaced = replaced.transpose()?;
-        let planned = self.plan_copies(tx, &owner.name, &mut completed)?;
+        let planned = self.plan_copies(tx, &owner.name, &namesakes, &mut completed)?;
         completed.judge(tx, Some(locked.key), owner)?;
 
         let mut record = self.new_record(tx, locked, &completed, upload);

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use kwit_core::{Finding, InvoiceCopy, InvoiceId, Problem, deadline::Announcement, waits::after};
-use kwit_documents::{Addressee, Document, IntakeOptions, books};
+use kwit_core::{
+    Doubt, Finding, Invoice, InvoiceCopy, InvoiceId, Problem, State, deadline::Announcement, waits::after,
+};
+use kwit_documents::{Addressee, Document, IntakeOptions};
 use kwit_store::{AccountName, CopyRecord, InvoiceKey, InvoiceRecord, Packed, Tx};
 
 use super::{StoredFile, completed::Completed, locked_account::LockedAccount};
 use crate::{
     Engine, Error, Result,
-    copies::{Destination, address_of, is_outage_announced, no_address},
+    copies::{Destination, address_of, is_outage_announced, no_address, taken_over},
 };
 
 /// With no outage announced, an offline invoice has this long to get its verdict before its copy goes without one. So
@@ -57,8 +59,16 @@ impl Engine {
         &self,
         tx: &mut Tx<'_>,
         name: &AccountName,
+        namesakes: &[InvoiceRecord],
         it: &mut Completed,
     ) -> Result<Vec<Planned>> {
+        let latest = namesakes
+            .iter()
+            .filter(|earlier| earlier.invoice.kind == it.document.facts.kind)
+            .max_by_key(|earlier| earlier.key);
+        if let Some(rejected) = latest.map(|it| &it.invoice).filter(|it| it.state == State::Rejected) {
+            take_over_from(rejected, it);
+        }
         let mut planned = mails(it);
         if !planned.is_empty()
             && let Err(problem) = self.copy_sender(tx, &name.client)?
@@ -86,12 +96,7 @@ impl Engine {
             );
             planned.push((Destination::Channel(second.channel), it.options.copy_to_channel.is_none()));
         }
-        if let Some((channel, warning)) = books::unfiled_at_home(&it.document.facts) {
-            let twins = tx.client_invoices_numbered(&name.client, &it.document.facts.number)?;
-            let is_filed =
-                twins.iter().any(|twin| twin.invoice.channel == channel && twin.delivery.owns_number);
-            it.findings.extend((!is_filed).then_some(warning));
-        }
+        it.findings.extend(super::home_duty::warning(tx, &name.client, &it.document.facts)?);
         Ok(planned)
     }
 
@@ -148,18 +153,32 @@ impl Engine {
     }
 }
 
+/// The options are no part of the content, so they are easily forgotten when a rejected invoice is mended.
+fn take_over_from(rejected: &Invoice, it: &mut Completed) {
+    it.copies.inherited.extend(taken_over(rejected, &it.document.facts.buyer));
+    // A correction gets its channel from its original.
+    if let Some(second) =
+        rejected.second_channel().filter(|_| it.copies.second.is_none() && rejected.corrects.is_empty())
+    {
+        let message = format!(
+            "the rejected invoice that this one mends was to go on {second} too; give `copy_to_channel` again, since it cannot be added later"
+        );
+        it.findings.push(Finding::doubt(Doubt::CopyLeftOut, message));
+    }
+}
+
 /// An address that is asked for takes the place of the original's.
 fn mails(Completed { options, copies, findings, .. }: &mut Completed) -> Vec<Planned> {
-    let mut planned = Vec::<Planned>::new();
     let asked = options.copy_to_email.as_ref().zip(copies.addressee.as_ref());
     let address = asked.and_then(|(recipient, addressee)| address_of(recipient, addressee));
-    let inherited =
-        copies.inherited.iter().filter_map(|it| it.email.clone().zip(options.copy_lang.or(it.lang)));
-    for (email, lang) in inherited.filter(|_| address.is_none()) {
-        if !planned.iter().any(|(to, _)| matches!(to, Destination::Mail(Some(other), _) if *other == email)) {
-            planned.push((Destination::Mail(Some(email), lang), true));
-        }
+    let mut inherited = Vec::<&InvoiceCopy>::new();
+    for it in copies.inherited.iter().filter(|_| address.is_none()) {
+        let is_new = !inherited.iter().any(|other| other.has_recipient_of(it));
+        inherited.extend(is_new.then_some(it));
     }
+    let follow =
+        |it: &InvoiceCopy| Some((Destination::Mail(it.email.clone(), options.copy_lang.or(it.lang)?), true));
+    let planned: Vec<_> = inherited.into_iter().filter_map(follow).collect();
     let Some((_, addressee)) = asked.filter(|_| planned.is_empty()) else { return planned };
     if address.is_none() && addressee.can_fetch {
         let message =

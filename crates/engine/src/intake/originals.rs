@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use kwit_core::{Channel, CopyState, Doubt, Finding, InvoiceCopy, Party, State};
+use kwit_core::{Channel, Doubt, Finding, InvoiceCopy, Party, State};
 use kwit_documents::{
     Balance, Document, Held, Original, OriginalRef, OutputFormat, Outputs, Reading, RenderContext,
 };
@@ -13,7 +13,7 @@ use super::{
     reference_limit::{self, MOST_REFERRING},
     sales::{Sales, reference},
 };
-use crate::{Result, invoices::Letterhead};
+use crate::{Result, copies::taken_over, invoices::Letterhead};
 
 pub(crate) struct Rendered {
     pub reading: Reading,
@@ -42,24 +42,27 @@ struct Found {
 
 impl Found {
     fn second_channel(&self) -> Option<Channel> {
-        self.roots.values().flat_map(|root| live_copies(root)).find_map(|it| it.channel)
+        self.roots.values().find_map(|root| root.invoice.second_channel())
     }
 
-    /// Another buyer's mailbox must never get the correction.
     fn mailed_to(&self, buyer: &Party) -> Vec<InvoiceCopy> {
-        let of_buyer = self.roots.values().filter(|root| root.invoice.buyer.tax_id == buyer.tax_id);
-        of_buyer.flat_map(|root| live_copies(root)).filter(|it| it.email.is_some()).cloned().collect()
+        self.roots.values().flat_map(|root| taken_over(&root.invoice, buyer)).collect()
     }
-}
 
-fn live_copies(record: &InvoiceRecord) -> impl Iterator<Item = &InvoiceCopy> {
-    record.invoice.copies.iter().filter(|it| it.state != CopyState::Cancelled)
+    /// The warning for a correction that is to go where its original did not.
+    fn lone_copy(&self, second: Option<Channel>) -> Option<Finding> {
+        let second = second.filter(|_| !self.roots.is_empty() && second != self.second_channel())?;
+        let message = format!(
+            "Kwit has not sent the original on {second}, so the buyer may get this correction without it"
+        );
+        Some(Finding::warning("copy-alone", message).at("copy_to_channel", None))
+    }
 }
 
 fn copy_not_possible(channel: Channel, cause: &str) -> Finding {
     let message =
         format!("the buyer got the original on {channel}, and would not get this correction there: {cause}");
-    Finding::doubt(Doubt::CopyNotPossible, message)
+    Finding::doubt(Doubt::CopyLeftOut, message)
 }
 
 impl Sales {
@@ -109,6 +112,7 @@ impl Sales {
         let earlier = undecided.next().filter(|_| draft.builds_on_earlier_corrections() && !is_offline);
         let inherited =
             reading.document.as_ref().map(|it| found.mailed_to(&it.facts.buyer)).unwrap_or_default();
+        reading.findings.extend(found.lone_copy(source.outputs.copy_to));
         reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
         let awaited = found.awaited.or(earlier);
         if let Some(document) = reading.document.take_if(|_| is_hybrid && awaited.is_none()) {
@@ -119,10 +123,10 @@ impl Sales {
 
     /// A new correction is written as its original was, unless something else is asked for.
     fn outputs(&self, tx: &mut Tx<'_>, asked: Outputs, found: &Found) -> Result<Outputs> {
-        let Some(root) = found.roots.keys().next_back().filter(|_| self.is_for_a_new_invoice()) else {
+        let Some(root) = found.roots.values().next_back().filter(|_| self.is_for_a_new_invoice()) else {
             return Ok(asked);
         };
-        let format = if asked.format.is_some() { asked.format } else { self.format_of(tx, *root)? };
+        let format = if asked.format.is_some() { asked.format } else { self.format_of(tx, root)? };
         Ok(Outputs { format, copy_to: asked.copy_to.or(found.second_channel()) })
     }
 

@@ -101,9 +101,14 @@ impl Sales {
         self.lookups.json_source(tx, record.key)?.map(parse).transpose()
     }
 
-    /// `None` unless the invoice came as JSON, with a format named.
-    pub(super) fn format_of(&self, tx: &mut Tx<'_>, key: InvoiceKey) -> Result<Option<OutputFormat>> {
-        let Some(bytes) = self.lookups.json_source(tx, key)? else { return Ok(None) };
+    /// The format that its JSON named. A PDF that was mailed counts too, since its buyer may take nothing else.
+    pub(super) fn format_of(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<OutputFormat>> {
+        let Some(bytes) = self.lookups.json_source(tx, record.key)? else {
+            let is_mailed = record.invoice.proof == Some(kwit_core::Proof::MailRelay);
+            let is_hybrid =
+                is_mailed && self.lookups.document(tx, record)?.is_some_and(|it| kwit_documents::is_pdf(&it));
+            return Ok(is_hybrid.then_some(OutputFormat::FacturX));
+        };
         self.allowance.spend(bytes.len())?;
         StoredJson::format_in(&bytes)
     }

@@ -204,8 +204,14 @@ pub(super) fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Res
             credential_problem(it, &code, engine.renewal_advice(it)),
         ),
         CareSubject::Invoice(record) => {
-            let it = &record.invoice;
-            (format!("invoice-{}", it.id), it.client.clone(), Some(it.channel), invoice_problem(kind, record))
+            let (it, mut problem) = (&record.invoice, invoice_problem(kind, record));
+            if it.copy_of.is_some() {
+                problem.next_step.insert_str(
+                    0,
+                    "This is only the buyer's copy, so leave the sale as it is filed. For the copy: ",
+                );
+            }
+            (format!("invoice-{}", it.id), it.client.clone(), Some(it.channel), problem)
         }
         CareSubject::Source(record) => {
             let (it, (channel, problem)) = (&record.document, engine.source_trouble(&record.document)?);

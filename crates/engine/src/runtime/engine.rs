@@ -54,8 +54,7 @@ pub struct Parts {
     pub(crate) kept_reviews: KeptReviews,
     /// Bounds how many workers are fetching invoices, so that the rest are free to send.
     pub(crate) sync_seats: FairSemaphore<ClientId>,
-    /// Bounds the connections that copies have to the installation's relay.
-    pub(crate) relay_seats: FairSemaphore<ClientId>,
+    pub(crate) copy_work: crate::copies::CopyWork,
     pub(crate) seats: Seats,
     /// Turns that are called from a line have seats of their own, so that neither kind can crowd out the other.
     pub(crate) line_seats: Seats,
@@ -88,7 +87,7 @@ impl Engine {
             random,
             wake: Notify::new(),
             wake_copies: Notify::new(),
-            relay_seats: FairSemaphore::new(1, 7),
+            copy_work: Default::default(),
             wake_sources: Notify::new(),
             wake_webhooks: Notify::new(),
             seats: Seats::default(),

@@ -123,6 +123,7 @@ fn apply(
     if let Some(allow) = settings.allow {
         client.allow = sorted(allow);
     }
+    let has_new_mail = settings.mail.is_some();
     if let Some(patch) = settings.mail {
         engine.change_mail(tx, tenant, &mut client, patch.expose().clone())?;
     }
@@ -149,6 +150,10 @@ fn apply(
         for account in tx.client_accounts(name)? {
             tx.wake_account(account, tx.now())?;
         }
+    }
+    // After the accounts, which are always locked before a copy.
+    if has_new_mail {
+        crate::copies::retest_setup(tx, name)?;
     }
     Ok(client)
 }

@@ -1,16 +1,14 @@
-//! Whom a client's mail comes from and which relay it takes, and the client's logo.
+//! Whom a client's mail comes from and which relay it takes.
 
 use kwit_core::{
     ClientId, EmailAddress, Problem, Secret,
     connector::Material,
     mail::{MailConnection, MailFault, Mailer},
 };
-use kwit_pdf::Logo;
 use kwit_store::{Client, ClientMail, Tx};
 use serde_json::{Value, json};
 
-use super::{Clients, clients::find};
-use crate::{Engine, Error, Result, TenantScope, copies::retest_setup, patch};
+use crate::{Engine, Error, Result, TenantScope, patch};
 
 /// Each secret, with the fields that say where it is sent.
 const SECRETS: [(&str, &[&str]); 2] = [
@@ -100,44 +98,17 @@ impl Engine {
                 .as_ref()
                 .ok_or_else(|| invalid("Field `mail`: `smtp_host` needs `from`, the sender's address."))?;
         }
-        // Otherwise a client could have the operator's relay send in anybody's name.
-        let on_shared_relay = |it: &ClientMail| it.from.clone().filter(|_| it.smtp_host.is_none());
-        if on_shared_relay(&mail).is_some() && on_shared_relay(&mail) != on_shared_relay(&before) {
+        // Otherwise a client could have the operator's relay send in anybody's name. A relay that needs no login goes by
+        // this machine's address, so it is the operator's too.
+        let unvouched = |it: &ClientMail| {
+            Some((it.from.clone()?, it.smtp_host.clone(), it.smtp_port)).filter(|_| it.smtp_user.is_none())
+        };
+        if unvouched(&mail).is_some() && unvouched(&mail) != unvouched(&before) {
             tenant.require_operator()?;
         }
         tx.save_mail_secrets(&client.name, &secrets)?;
         client.mail = Some(mail).filter(|it| *it != ClientMail::default());
-        retest_setup(tx, &client.name)
-    }
-}
-
-impl Clients<'_> {
-    /// Sets the logo on the client's PDFs from now on, or removes it.
-    pub async fn set_logo(self, name: ClientId, file: Option<bytes::Bytes>) -> Result<Client> {
-        let tenant = self.tenant.clone();
-        self.get(name.clone()).await?;
-        let logo = match file {
-            Some(file) => Some(self.engine.on_file(&name, file, Logo::read).await?),
-            None => None,
-        };
-        let logo = logo.transpose().map_err(|why| Error::invalid("invalid-logo", why.to_string()))?;
-        let saved = self.engine.write(move |_, tx| {
-            tx.lock_client(&name)?;
-            tx.check_not_erased(&name)?;
-            tx.save_logo(&name, logo.as_ref().map(Logo::bytes))?;
-            find(tx, &tenant, &name)
-        });
-        saved.await
-    }
-
-    pub async fn logo(self, name: ClientId) -> Result<Logo> {
-        let (tenant, client) = (self.tenant.clone(), name.clone());
-        let stored = self.engine.read(move |_, tx| {
-            let found = find(tx, &tenant, &client)?;
-            Ok(tx.logo(&found.name)?)
-        });
-        let stored = stored.await?.ok_or(Error::NotFound("logo"))?;
-        self.engine.on_file(&name, stored.into(), Logo::read).await?.map_err(|_| Error::NotFound("logo"))
+        Ok(())
     }
 }
 

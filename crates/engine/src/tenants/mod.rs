@@ -7,6 +7,7 @@ mod clients;
 mod credentials;
 mod keys;
 mod login;
+mod logos;
 mod mail;
 mod scope;
 mod sessions;

@@ -80,7 +80,7 @@ pub async fn run(
             let added = copies.request(invoice, NewCopy { email: to, lang, again }, why.decision()).await?;
             if !added.is_new {
                 note(
-                    "The invoice has a copy to that address already. Once that has gone, --again mails another.",
+                    "The invoice has a copy to that address already, so no other is made. For one that is sent, see --again.",
                 );
             }
             added.item.id

@@ -97,7 +97,10 @@ pub async fn invoice_named(name: &str, engine: &Engine) -> Result<InvoiceId> {
         return Ok(id);
     }
     let filter = InvoiceFilter { number: Some(name.trim().to_owned()), ..InvoiceFilter::default() };
-    let found = super::all(async |paging| engine.invoices(ALL).list(filter.clone(), paging).await).await?;
+    let mut found = super::all(|paging| engine.invoices(ALL).list(filter.clone(), paging)).await?;
+    if found.iter().any(|it| !it.is_given_up()) {
+        found.retain(|it| !it.is_given_up());
+    }
     match &found[..] {
         [only] => Ok(only.id),
         [] => Err(usage(format!("No sent invoice has the id or the number `{name}`."))),

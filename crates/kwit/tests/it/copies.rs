@@ -51,8 +51,17 @@ fn hybrids_are_made_from_json_and_a_users_own_goes_to_a_german_business() {
 
     site.kwit("clients create other").exits(0);
     site.kwit("send own.pdf --client other").exits(1).says("channel");
-    let own = site.kwit("send own.pdf --client other --channel DE-XRECHNUNG --json").exits(0).row();
-    assert_eq!(json!([own["proof"], own["sha256"]]), json!(["mail_relay", sent["sha256"]]));
+    let own = site
+        .kwit("send own.pdf --client other --channel DE-XRECHNUNG --copy-to-email buyer --json")
+        .exits(0)
+        .row();
+    assert_eq!(
+        json!([own["proof"], own["sha256"], own["copies"][0]["problem"]["code"]]),
+        json!(["mail_relay", sent["sha256"], "already-mailed"])
+    );
+    let cancellation = json!({"number": "GS-1", "issue_date": own["issue_date"], "corrects": [{"id": own["id"]}], "correction": {"cancel": true}});
+    site.write("cancel.json", cancellation.to_string());
+    site.kwit("send cancel.json --client other --channel DE-XRECHNUNG").exits(0);
 }
 
 #[test]
@@ -148,7 +157,9 @@ async fn aiosmtpd_receives_copies_and_alerts_and_the_log_has_nothing_of_them() {
         json!(Vec::from_iter(files)),
         json!([["application/pdf", pdf], ["application/xml", invoice["sha256"]]])
     );
-    for fact in [&invoice["network_id"], &invoice["qr"]["invoice"], &json!("2\u{a0}520,00 EUR")] {
+    for fact in
+        [&invoice["network_id"], &invoice["qr"]["invoice"], &json!("2\u{a0}520,00 EUR"), &invoice["due_date"]]
+    {
         assert!(mail["text"].as_str().unwrap().contains(fact.as_str().unwrap()), "{mail}");
     }
     let sent =

@@ -99,7 +99,7 @@ pub fn refused(reply: &Reply) -> Problem {
         _ => Problem::new(
             "refused-by-relay",
             "The mail relay refused the mail, and sent nothing.",
-            "Its words say why. Retry once that is mended, or cancel it.",
+            "The relay's answer says why, and often it is a wrong address. Retry once that is mended, or cancel it.",
         ),
     })
 }

@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use kwit_core::{CopyState, Id, Invoice, InvoiceCopy, InvoiceId, Language, State};
+use kwit_core::{CopyState, Id, Invoice, InvoiceCopy, InvoiceId, Language};
 use kwit_engine::{NewCopy, Scope};
 use maud::{Markup, html};
 
@@ -77,9 +77,10 @@ fn language_name(language: Language) -> &'static str {
 
 /// The card on an invoice's page.
 pub(super) fn card(request: &PageRequest, invoice: &Invoice) -> Markup {
-    let is_unfiled = matches!(invoice.state, State::Rejected | State::Cancelled | State::Resolved);
-    let is_open =
-        !is_unfiled && invoice.copy_of.is_none() && invoice.sha256.is_some() && request.may(Scope::Submit);
+    let is_open = !invoice.is_given_up()
+        && invoice.copy_of.is_none()
+        && invoice.sha256.is_some()
+        && request.may(Scope::Submit);
     let rows = invoice.copies.iter().map(|it| {
         [
             html! {
@@ -163,7 +164,7 @@ async fn screen(request: &PageRequest, id: Id) -> Result<Screen> {
 }
 
 fn choices(request: &PageRequest, it: &InvoiceCopy) -> Markup {
-    let is_open = matches!(it.state, CopyState::Waiting | CopyState::Queued | CopyState::Blocked);
+    let is_open = it.state.is_open();
     let is_held_up = is_open && it.state != CopyState::Waiting && it.problem.is_some();
     let all = [
         (is_held_up && !it.is_in_doubt(), "retry", "Retry", "Kwit tries again now."),

@@ -47,19 +47,29 @@ impl Tx<'_> {
         self.value("SELECT MIN(due_at) FROM copies WHERE due_at IS NOT NULL", &[])
     }
 
-    /// The lane whose work can start soonest, and when. One that has just had a turn so comes last.
-    pub fn next_lane_due(&mut self) -> Result<Option<(LaneName, Timestamp)>> {
+    /// Each lane that has a copy to look at, with the instant at which its work can start. The soonest comes first, so one
+    /// that has just had a turn comes last.
+    pub fn open_lanes(&mut self) -> Result<Vec<(LaneName, Timestamp)>> {
+        // It hops from client to client in the index, and so costs nothing for those that have no open copy.
         let lanes = self.rows(
-            "SELECT client, lane, free_at, (
+            "WITH RECURSIVE busy (client) AS (
+                 SELECT MIN(client) FROM copies WHERE due_at IS NOT NULL
+                 UNION ALL
+                 SELECT (SELECT MIN(c.client) FROM copies c WHERE c.due_at IS NOT NULL AND c.client > busy.client)
+                 FROM busy WHERE busy.client IS NOT NULL
+             )
+             SELECT l.client, l.lane, l.free_at, (
                  SELECT MIN(due_at) FROM copies c WHERE c.client = l.client AND c.lane = l.lane AND due_at IS NOT NULL
-             ) FROM copy_lanes l ORDER BY client, lane",
+             ) FROM busy JOIN copy_lanes l ON l.client = busy.client ORDER BY l.client, l.lane",
             &[],
             |row| {
                 let (name, free_at) = (LaneName { client: row.take()?, lane: row.take()? }, row.take::<Timestamp>()?);
                 Ok(row.take::<Option<Timestamp>>()?.map(|due_at| (name, due_at.max(free_at))))
             },
         )?;
-        Ok(lanes.into_iter().flatten().min_by_key(|&(_, at)| at))
+        let mut lanes: Vec<_> = lanes.into_iter().flatten().collect();
+        lanes.sort_by_key(|&(_, at)| at);
+        Ok(lanes)
     }
 
     /// `None` if it is taken or paused.
@@ -100,10 +110,10 @@ impl Tx<'_> {
         Ok(self.copies_where(&condition, params![name.client, name.lane, self.now()])?.pop())
     }
 
-    /// The keys of the queued and blocked copies that are due. With `unless`, those that have that problem are left out.
+    /// The keys of the copies that are due. With `unless`, those that have that problem are left out.
     pub fn due_copies(&mut self, name: &LaneName, unless: Option<&str>) -> Result<Vec<i64>> {
         let sql = format!(
-            "SELECT key FROM copies WHERE {DUE} AND state IN ('queued', 'blocked') AND COALESCE(code <> ?4, TRUE)"
+            "SELECT key FROM copies WHERE {DUE} AND state <> 'sending' AND COALESCE(code <> ?4, TRUE)"
         );
         self.column(&sql, params![name.client, name.lane, self.now(), unless])
     }
@@ -114,6 +124,13 @@ impl Tx<'_> {
             "SELECT key FROM copies WHERE awaits_setup = 1 AND client = ?1 ORDER BY key LIMIT ?2",
             params![client, limit],
         )
+    }
+
+    /// Has the oldest of those tried at `at`, for them all.
+    pub fn try_setup_at(&mut self, client: &ClientId, at: Timestamp) -> Result<()> {
+        let oldest = self.copies_awaiting_setup(client, 1)?;
+        let mut waiting = self.lock_free_copies(&oldest)?.into_iter().filter(|it| it.awaits_setup);
+        waiting.try_for_each(|it| self.postpone_copy(it.key, Some(at)))
     }
 
     pub fn clients_awaiting_setup(&mut self) -> Result<Vec<ClientId>> {

@@ -140,10 +140,6 @@ impl Tx<'_> {
         self.copies_where("key {in ?1} ORDER BY key {skip_locked}", params![List(keys)])
     }
 
-    pub fn lock_copies_of(&mut self, invoice: InvoiceKey) -> Result<Vec<CopyRecord>> {
-        self.copies_where("invoice = ?1 ORDER BY key + 0 {lock}", params![invoice])
-    }
-
     /// Newest first.
     pub fn copies(&mut self, filter: &CopyFilter, paging: &Paging) -> Result<Page<InvoiceCopy>> {
         let mut conditions = Conditions::default();

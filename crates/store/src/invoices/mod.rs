@@ -25,7 +25,7 @@ mod tallies;
 pub(crate) use self::{
     add::searched_words,
     find::ReadAhead,
-    record::{COLUMNS, STATES, is_no_copy, read},
+    record::{COLUMNS, OFFLINE_BIT, STATES, is_no_copy, read},
     states::{ADD_VERDICT, NEXT_LOOK},
 };
 pub use self::{

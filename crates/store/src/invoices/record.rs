@@ -238,6 +238,7 @@ pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
     })
 }
 
+pub(crate) const OFFLINE_BIT: i64 = 1 << 2;
 pub(super) const COPY_BIT: i64 = 1 << 5;
 
 /// The condition that the row of `invoices` or `outbox` called `alias` is an invoice, and not a copy's delivery.

@@ -100,7 +100,8 @@ async fn asking_twice_mails_once() {
 
     let copies = scene.world.engine.copies(ALL);
     let ask = async |again| {
-        let new = NewCopy { email: BUYER.parse().unwrap(), lang: None, again };
+        let address = if again { BUYER } else { "Buyer@Buyer.example" };
+        let new = NewCopy { email: address.parse().unwrap(), lang: None, again };
         copies.request(id, new, decision()).await.unwrap().is_new
     };
     assert_eq!([ask(false).await, ask(true).await], [true, false]);
@@ -170,4 +171,67 @@ async fn a_correction_follows_its_originals_copy_and_never_to_an_address_that_wa
         "{}",
         correction.text
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_that_comes_late_gets_one_mail_and_the_correction_is_not_forgotten() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let id = scene.sell(Consumer, "A", json!({"copy_to_email": "buyer"})).await;
+    let correction = scene.cancel("A", "KA").await;
+    let (copies, stuck) = (scene.world.engine.copies(ALL), scene.copy_after(HOUR, id).await);
+    let new = NewCopy { email: BUYER.parse().unwrap(), lang: None, again: false };
+    let asked = copies.request(id, new, decision()).await.unwrap().item;
+
+    let refusal = copies.retry((stuck.id, None), BUYER.parse().ok(), decision()).await.unwrap_err();
+    assert_eq!((asked.state, refusal.slug()), (CopyState::Queued, "not-retryable"));
+    assert_eq!(standing(&scene.copy_after(HOUR, correction).await), SENT);
+    assert_eq!((scene.mails().len(), scene.care().await.len()), (2, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mended_address_is_mended_for_the_corrections_too() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    scene.script(refusal(SmtpRecipient, 550).once());
+    let id = scene.sell(Consumer, "A", json!({"copy_to_email": "typo@buyer.example"})).await;
+    scene.cancel("A", "KA").await;
+    let stuck = scene.copy_after(HOUR, id).await;
+    scene.world.engine.copies(ALL).retry((stuck.id, None), BUYER.parse().ok(), decision()).await.unwrap();
+    sleep(HOUR).await;
+
+    let mails = Vec::from_iter(scene.mails().iter().map(|it| format!("{} {}", it.to, it.names()[0])));
+    assert_eq!(mails, [format!("{BUYER} Faktura_A.pdf"), format!("{BUYER} Faktura_korygujaca_KA.pdf")]);
+    assert!(scene.care().await.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_mended_form_of_a_rejected_invoice_loses_no_copy_in_silence() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    scene.script(Fault::new(KsefEffect::InvoiceStatus { code: 450 }).once());
+    scene.sell(Belgian, "A", json!({"copy_to_email": BUYER})).await;
+    sleep(HOUR).await;
+    let mended = with(sale(Belgian, "A", scene.world.today()), json!({"notes": ["Mended"]}));
+
+    assert_eq!(
+        rules(scene.hand_in(with(mended.clone(), json!({"copy_to_channel": null}))).await),
+        ["error copy-left-out"]
+    );
+    let copies = scene.after(HOUR, scene.hand_in(mended).await.unwrap().id).await.copies;
+    assert_eq!((Vec::from_iter(copies.iter().map(standing)), scene.mails().len()), (vec![SENT; 2], 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_correction_for_another_consumer_does_not_go_to_the_first() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    scene.mailed("A").await;
+    let changes = json!({"type": "correction", "corrects": [{"number": "A"}], "correction": {"reason": "Rabat"}, "allow": ["correction-buyer"]});
+    let mut other = with(sale(Consumer, "KA", scene.world.today()), changes);
+    other["buyer"]["name"] = json!("Inny Klient");
+    let other = scene.hand_in(other).await.unwrap().id;
+
+    assert_eq!(standing(&scene.copy_after(HOUR, other).await), (CopyState::Blocked, "no-address"));
+    assert_eq!(scene.mails().len(), 1);
 }

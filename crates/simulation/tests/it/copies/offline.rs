@@ -65,3 +65,20 @@ async fn while_ksef_works_an_offline_invoice_gets_its_verdict_first() {
     assert_eq!(scene.copy_after(HOUR, bad).await.state, CopyState::Cancelled);
     assert!(!scene.copy_after(MINUTE, good).await.sent_offline && scene.mails().len() == 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn one_that_the_relay_does_not_take_is_on_the_care_list_while_ksef_is_still_down() {
+    for (fault, code) in [
+        (Fault::new(Effect::Refuse).at(Network::SMTP), "relay-unreachable"),
+        (refusal(SmtpMail, 550), "credential-refused"),
+    ] {
+        let scene = Scene::new().await;
+        let (_node, _outage) = (scene.serve(), scene.take_ksef_down());
+        scene.script(fault);
+        scene.offline(Consumer, "1").await;
+        scene.offline(Consumer, "2").await;
+        sleep(2 * HOUR).await;
+        let care = scene.care().await.into_iter().filter(|it| it.copy.is_some());
+        assert_eq!(Vec::from_iter(care.map(|it| it.code)), [code; 2]);
+    }
+}

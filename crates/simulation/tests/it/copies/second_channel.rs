@@ -127,8 +127,8 @@ async fn a_correction_that_cannot_follow_is_a_doubt() {
             IntakeOptions { allow: Some([allow].into_iter().collect()), ..IntakeOptions::default() };
         scene.world.hand_in(xml.to_vec(), options).await.map(|it| it.invoice)
     };
-    assert_eq!(rules(hand_in("").await), ["error copy-not-possible"]);
-    assert_eq!(hand_in("copy-not-possible").await.unwrap().copies, []);
+    assert_eq!(rules(hand_in("").await), ["error copy-left-out"]);
+    assert_eq!(hand_in("copy-left-out").await.unwrap().copies, []);
 }
 
 #[tokio::test(start_paused = true)]
@@ -156,4 +156,29 @@ async fn a_failure_on_the_second_channel_is_on_the_care_list_and_leaves_the_sale
     engine.invoices(ALL).retry(copy.delivery.unwrap(), decision()).await.unwrap();
     assert_eq!(standing(&scene.copy_after(HOUR, invoice.id).await), SENT);
     assert!(scene.world.sandbox.ledger().unwrap().peppol.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mail_does_not_promise_a_channel_that_has_failed() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let mut invoice = with(sale(Belgian, "BE/1", scene.world.today()), json!({"copy_to_email": BUYER}));
+    invoice["buyer"]["endpoint"] = json!("0088:0000000000000");
+    scene.hand_in(invoice).await.unwrap();
+    sleep(HOUR).await;
+
+    let ([mail], [entry]) = (&scene.mails()[..], &scene.care().await[..]) else {
+        panic!("{:?}", scene.mails())
+    };
+    assert!(mail.attachments.len() == 2 && !mail.text.contains("Peppol"), "{}", mail.text);
+    assert!(entry.next_step.contains("leave the sale as it is filed"), "{}", entry.next_step);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_correction_that_goes_where_its_original_did_not_has_a_warning() {
+    let scene = Scene::new().await;
+    scene.sell(German, "DE/1", json!({"copy_to_channel": null})).await;
+    let alone =
+        with(cancellation("DE/1", "K/1", scene.world.today()), json!({"copy_to_channel": "DE-XRECHNUNG"}));
+    assert_eq!(rules(scene.hand_in(alone).await), ["warning copy-alone"]);
 }

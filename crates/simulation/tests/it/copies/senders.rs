@@ -14,6 +14,8 @@ async fn only_the_operator_lets_a_client_send_in_some_name_through_its_relay() {
     let acme = scene.add_client("acme").await;
     let slug = async |tenant, mail| scene.set_mail(tenant, "acme", mail).await.err().map(|it| it.slug());
     assert_eq!(slug(&acme, json!({"from": "ceo@bank.example"})).await, Some("forbidden"));
+    let open_relay = json!({"from": "ceo@bank.example", "smtp_host": "relay.office.example"});
+    assert_eq!(slug(&acme, open_relay).await, Some("forbidden"));
     assert_eq!(slug(&acme, with(own_relay(), json!({"from": "ceo@bank.example"}))).await, None);
     assert_eq!(slug(&acme, json!({"smtp_host": null})).await, Some("forbidden"));
     assert_eq!(slug(ALL, json!({"smtp_host": null, "from": "out@acme.example"})).await, None);
@@ -90,4 +92,25 @@ async fn one_clients_slow_relay_and_backlog_hold_up_no_other() {
     assert_eq!(standing(&scene.copy_after(MINUTE, scene.mailed("other").await).await), SENT);
     sleep(2 * HOUR).await;
     assert_eq!((scene.mails().len(), scene.care().await.len()), (13, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crowd_that_waits_for_the_shared_relay_holds_up_no_copy_on_a_second_channel() {
+    let scene = Scene::new().await;
+    scene.script(
+        Fault::new(Effect::Hang { duration: SignedDuration::from_hours(1), after_effect: false })
+            .on(SmtpHello),
+    );
+    for number in 0..300 {
+        let (client, seller) = (format!("c{number}"), format!("PL{}", kwit_simulation::nip(number)));
+        scene.add_client(&client).await;
+        let mut invoice =
+            with(sale(Consumer, "1", scene.world.today()), json!({"client": client, "copy_to_email": BUYER}));
+        invoice["seller"]["tax_id"] = json!(seller);
+        scene.hand_in(invoice).await.unwrap();
+    }
+    let _node = scene.world.start();
+    sleep(10 * MINUTE).await;
+    let belgian = scene.sell(Belgian, "BE/1", json!({})).await;
+    assert_eq!(standing(&scene.copy_after(Duration::from_secs(15), belgian).await), SENT);
 }

@@ -1,8 +1,11 @@
 //! "It is filed": the number is checked, and the word can be taken back.
 
-use kwit_core::{FilingCheck, Proof, Sha256};
+use kwit_core::{CopyState, FilingCheck, Proof, Sha256};
 use kwit_engine::SeenInvoice;
-use kwit_simulation::{Detour, invented_ksef_number, nip};
+use kwit_simulation::{
+    Detour, invented_ksef_number, nip,
+    sales::{Buyer, cancellation, sale},
+};
 
 use super::*;
 
@@ -212,4 +215,35 @@ async fn every_decision_applies_only_to_the_version_that_was_seen() {
     }
     let current = SeenInvoice { id, version: Some(version) };
     assert_eq!(invoices.cancel(current, decision()).await.unwrap().state, State::Cancelled);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_copy_does_not_go_with_a_number_that_was_taken_back_or_with_no_document() {
+    let mut scene = with_no_right_to_read().await;
+    let day = scene.world.today().yesterday().unwrap();
+    let hand_in = async |scene: &Scene, invoice: serde_json::Value| {
+        let options =
+            IntakeOptions { copy_to_email: "buyer@buyer.example".parse().ok(), ..IntakeOptions::default() };
+        scene.world.hand_in(invoice.to_string().into(), options).await.unwrap().invoice.id
+    };
+    let belgian = hand_in(&scene, sale(Buyer::Belgian, "BE/1", day)).await;
+    let original = hand_in(&scene, sale(Buyer::Consumer, "FV/1", day)).await;
+    let unwritten = hand_in(&scene, cancellation("FV/1", "K/1", day)).await;
+    scene.resolve_filed(belgian, &invented(0)).await.unwrap();
+    scene.resolve_filed(unwritten, &invented(-1)).await.unwrap();
+    let outage = Fault::new(kwit_sandbox::Effect::Refuse).at(kwit_sandbox::Network::PEPPOL);
+    scene.script(outage.lasting(SignedDuration::from_mins(10)));
+    scene.start();
+
+    assert!(scene.after(MINUTE, belgian).await.copies[1].delivery.is_some());
+    scene.invoices().resolve(belgian, Resolution::NotFiled, decision()).await.unwrap();
+    for (id, expected) in [
+        (belgian, (CopyState::Blocked, "invoice-not-filed")),
+        (unwritten, (CopyState::Blocked, "document-pending")),
+        (original, (CopyState::Sent, "")),
+    ] {
+        let copy = scene.after(60 * MINUTE, id).await.copies.pop().unwrap();
+        assert_eq!((copy.state, copy.problem.as_ref().map_or("", |it| &it.code)), expected);
+    }
+    assert!(scene.world.sandbox.ledger().unwrap().peppol.is_empty());
 }

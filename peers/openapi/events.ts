@@ -25,6 +25,7 @@ export function describe(event: Event): string {
       return event.data.number;
     case "invoice.status":
       return event.data.status.code;
+    case "copy.updated":
     case "response.updated":
       return event.data.state;
     case "inbox.received":

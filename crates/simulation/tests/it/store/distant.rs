@@ -96,9 +96,12 @@ async fn full_batch(fault: Option<Fault>, expected: &[AttemptOutcome]) {
     drop(world);
     let read = "SELECT SUM(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = current_schema()";
     let read: usize = psql(&database, read).trim().parse().unwrap();
+    let most = "SELECT indexrelname, idx_scan, idx_tup_read FROM pg_stat_user_indexes
+                WHERE schemaname = current_schema() ORDER BY 3 DESC LIMIT 3";
     assert!(
         (FULL..500 * FULL).contains(&read),
-        "{read} index entries were read, so some query scans a table for each row"
+        "{read} index entries were read, so some query scans a table for each row:\n{}",
+        psql(&database, most)
     );
 }
 

@@ -126,9 +126,13 @@ impl Tx<'_> {
     ) -> Result<()> {
         let sealed = self.vault.seal(PURPOSE, hint.expose().as_bytes())?;
         // It goes ahead of those with no hint, which would each cost a call to look up.
-        // `+ 0` keeps the planner on the index of network numbers.
+        // With `IN`, PostgreSQL may read all of `wanted_receipts` for each hint, if it last saw that table empty.
+        let invoice = format!(
+            "SELECT MAX(f.invoice) FROM ({}) f WHERE (SELECT account FROM invoices WHERE key = f.invoice) = ?1",
+            filed_as("?2")
+        );
         self.run(
-            &format!("UPDATE wanted_receipts SET hint = ?3, due_at = ?4 WHERE invoice IN ({}) AND account + 0 = ?1", filed_as("?2")),
+            &format!("UPDATE wanted_receipts SET hint = ?3, due_at = ?4 WHERE invoice = ({invoice})"),
             params![account, network_id, sealed, DUE_SECOND],
         )
     }

@@ -161,9 +161,16 @@ impl Connection for Postgres {
 
     fn keep_others_out(&mut self) -> Result<bool> {
         self.begin(Intent::Read)?;
-        let is_alone: Vec<bool> =
-            self.column(&format!("SELECT CAST(pg_try_advisory_lock({STORE_LOCK}) AS INT)"), &[])?;
-        self.commit().map(|()| is_alone == [true])
+        let (sql, mut is_alone) = (format!("SELECT CAST(pg_try_advisory_lock({STORE_LOCK}) AS INT)"), false);
+        // A connection that has just been closed, as after an upgrade, keeps its lock until the server has noticed.
+        for _ in 0..20 {
+            is_alone = self.column::<bool>(&sql, &[])? == [true];
+            if is_alone {
+                break;
+            }
+            self.run("SELECT CAST(pg_sleep(0.1) AS TEXT)", &[])?;
+        }
+        self.commit().map(|()| is_alone)
     }
 
     fn exclude(&mut self, name: &str) -> Result<()> {

@@ -128,7 +128,7 @@ impl InvoiceCopy {
         match invoice.state {
             // A person has to find out what became of it, whatever becomes of the invoice.
             _ if self.is_in_doubt() => None,
-            state if invoice.is_given_up() && self.state.is_open() => {
+            state if state.is_given_up() && self.state.is_open() => {
                 let problem = Problem::new(
                     Self::INVOICE_NOT_FILED,
                     format!("The invoice is {state}, so the buyer gets no copy of it."),
@@ -136,7 +136,7 @@ impl InvoiceCopy {
                 );
                 Some((CopyState::Cancelled, Some(problem)))
             }
-            _ if invoice.is_given_up() => None,
+            state if state.is_given_up() => None,
             _ if invoice.may_be_copied() && (is_withheld || self.state == CopyState::Waiting) => {
                 Some((CopyState::Queued, None))
             }

@@ -150,11 +150,6 @@ impl Invoice {
         self.copies.iter().filter(|it| it.is_wanted()).find_map(|it| it.channel)
     }
 
-    /// Whether Kwit will not file it.
-    pub fn is_given_up(&self) -> bool {
-        matches!(self.state, State::Rejected | State::Cancelled | State::Resolved)
-    }
-
     /// Whether the buyer may be given it as a filed invoice.
     pub fn may_be_copied(&self) -> bool {
         self.can_be_quoted() && self.problem.as_ref().is_none_or(Problem::is_notice)
@@ -176,7 +171,7 @@ impl Invoice {
     pub fn codes_lead_somewhere(&self) -> bool {
         match self.state {
             State::Accepted => self.has_proven_number(),
-            State::Rejected | State::Cancelled | State::Resolved => false,
+            state if state.is_given_up() => false,
             _ => self.issued_offline && !self.has_number_clash(),
         }
     }

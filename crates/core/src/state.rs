@@ -31,6 +31,11 @@ impl State {
         matches!(self, Self::Queued | Self::Sending | Self::Submitted | Self::Reconciling)
     }
 
+    /// Whether Kwit will not file it.
+    pub fn is_given_up(self) -> bool {
+        matches!(self, Self::Rejected | Self::Cancelled | Self::Resolved)
+    }
+
     /// Whether the move is one that delivery or a person may make. Only taking back a person's word
     /// goes beyond these.
     pub fn may_become(self, next: Self) -> bool {

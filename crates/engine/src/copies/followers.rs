@@ -46,7 +46,7 @@ impl Engine {
             let it = &other.invoice;
             let corrects =
                 key != invoice.key && it.corrects.iter().any(|named| named.number == original.number);
-            if corrects && !it.is_given_up() && is_same_buyer(&it.buyer, &original.buyer) {
+            if corrects && !it.state.is_given_up() && is_same_buyer(&it.buyer, &original.buyer) {
                 self.readdress(tx, &mut other, to, (false, true))?;
             }
         }

@@ -161,7 +161,7 @@ fn find(tx: &mut Tx<'_>, tenant: &TenantScope, id: Id) -> Result<CopyRecord> {
 fn check_copyable(invoice: &Invoice) -> Result<()> {
     let message = match (invoice.copy_of, invoice.state) {
         (Some(sale), _) => format!("This is itself a copy. Ask for one of invoice {sale}."),
-        (None, state) if invoice.is_given_up() => {
+        (None, state) if state.is_given_up() => {
             format!("The invoice is {state}, so the buyer gets no copy of it.")
         }
         _ => return Ok(()),

@@ -351,18 +351,18 @@ fn stands_alone() -> Problem {
 }
 
 fn awaiting_invoice(state: State) -> Halt {
-    match state {
-        State::Rejected | State::Cancelled | State::Resolved => Halt::blocked(Problem::new(
+    if state.is_given_up() {
+        return Halt::blocked(Problem::new(
             "invoice-not-accepted",
             format!("The invoice is {state}, so its payment cannot be reported."),
             "Cancel the payment, and report it for the invoice that takes this one's place.",
-        )),
-        _ => Halt::later(Problem::new(
-            "awaiting-invoice",
-            "The network has not accepted the invoice yet.",
-            "See to that invoice; the payment follows.",
-        )),
+        ));
     }
+    Halt::later(Problem::new(
+        "awaiting-invoice",
+        "The network has not accepted the invoice yet.",
+        "See to that invoice; the payment follows.",
+    ))
 }
 
 fn cut_short() -> Problem {

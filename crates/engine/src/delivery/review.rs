@@ -118,7 +118,7 @@ pub(super) fn review(tx: &mut Tx<'_>, sales: &mut Sales, record: &InvoiceRecord)
     let rendered = sales.render(tx, &record.account_name()?, &source, record.lot.offline)?;
 
     if let Some(original) = rendered.awaited {
-        if !matches!(original.invoice.state, State::Rejected | State::Cancelled | State::Resolved) {
+        if !original.invoice.state.is_given_up() {
             return Ok(Review::Waits(Box::new(original)));
         }
         let message = format!(

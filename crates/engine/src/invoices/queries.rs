@@ -181,9 +181,7 @@ fn missing_receipt(invoice: &Invoice) -> Error {
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
             Error::NotFound("receipt: a person resolved this invoice")
         }
-        State::Rejected | State::Cancelled | State::Resolved => {
-            Error::NotFound("receipt: the invoice was not accepted")
-        }
+        state if state.is_given_up() => Error::NotFound("receipt: the invoice was not accepted"),
         _ => Error::conflict("receipt-pending", "The receipt has not been fetched from the network yet."),
     }
 }

@@ -98,8 +98,8 @@ pub async fn invoice_named(name: &str, engine: &Engine) -> Result<InvoiceId> {
     }
     let filter = InvoiceFilter { number: Some(name.trim().to_owned()), ..InvoiceFilter::default() };
     let mut found = super::all(|paging| engine.invoices(ALL).list(filter.clone(), paging)).await?;
-    if found.iter().any(|it| !it.is_given_up()) {
-        found.retain(|it| !it.is_given_up());
+    if found.iter().any(|it| !it.state.is_given_up()) {
+        found.retain(|it| !it.state.is_given_up());
     }
     match &found[..] {
         [only] => Ok(only.id),

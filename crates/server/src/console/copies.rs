@@ -77,7 +77,7 @@ fn language_name(language: Language) -> &'static str {
 
 /// The card on an invoice's page.
 pub(super) fn card(request: &PageRequest, invoice: &Invoice) -> Markup {
-    let is_open = !invoice.is_given_up()
+    let is_open = !invoice.state.is_given_up()
         && invoice.copy_of.is_none()
         && invoice.sha256.is_some()
         && request.may(Scope::Submit);

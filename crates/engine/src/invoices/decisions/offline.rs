@@ -73,7 +73,7 @@ impl Engine {
             State::Accepted => {
                 return refuse("The invoice is accepted, so it needs no offline codes.".to_owned());
             }
-            state @ (State::Rejected | State::Cancelled | State::Resolved) => {
+            state if state.is_given_up() => {
                 return refuse(format!("The invoice is {state}, so its codes would lead nowhere."));
             }
             _ if invoice.has_number_clash() => {

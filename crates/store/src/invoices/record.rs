@@ -239,6 +239,8 @@ pub(crate) fn read(row: &mut Row<'_>, now: Timestamp) -> Result<InvoiceRecord> {
 }
 
 pub(crate) const OFFLINE_BIT: i64 = 1 << 2;
+const ATTACHMENT_BIT: i64 = 1 << 3;
+const TECHNICAL_CORRECTION_BIT: i64 = 1 << 4;
 pub(super) const COPY_BIT: i64 = 1 << 5;
 
 /// The condition that the row of `invoices` or `outbox` called `alias` is an invoice, and not a copy's delivery.
@@ -253,10 +255,11 @@ pub(super) fn lot_code(lot: Lot) -> i64 {
         Mode::Online => 1,
         Mode::Batch => 2,
     };
-    mode | i64::from(lot.offline) << 2
-        | i64::from(lot.attachment) << 3
-        | i64::from(lot.technical_correction) << 4
-        | i64::from(lot.copy) << 5
+    let bit = |is_set, bit| if is_set { bit } else { 0 };
+    mode | bit(lot.offline, OFFLINE_BIT)
+        | bit(lot.attachment, ATTACHMENT_BIT)
+        | bit(lot.technical_correction, TECHNICAL_CORRECTION_BIT)
+        | bit(lot.copy, COPY_BIT)
 }
 
 impl ToValue for Lot {
@@ -267,14 +270,14 @@ impl ToValue for Lot {
 
 impl FromValue for Lot {
     fn from_value(value: Value<'_>) -> Option<Self> {
-        let code = usize::from_value(value)?;
-        let mode = *[Mode::Auto, Mode::Online, Mode::Batch].get(code & 3)?;
+        let code = i64::from_value(value)?;
+        let mode = *[Mode::Auto, Mode::Online, Mode::Batch].get(usize::try_from(code & 3).ok()?)?;
         Some(Self {
             mode,
-            offline: code & 4 != 0,
-            attachment: code & 8 != 0,
-            technical_correction: code & 16 != 0,
-            copy: code & 32 != 0,
+            offline: code & OFFLINE_BIT != 0,
+            attachment: code & ATTACHMENT_BIT != 0,
+            technical_correction: code & TECHNICAL_CORRECTION_BIT != 0,
+            copy: code & COPY_BIT != 0,
         })
     }
 }

@@ -64,8 +64,10 @@ impl Engine {
     /// With nothing `written`, it only saves why the copy has to wait.
     fn hand_over(&self, tx: &mut Tx<'_>, seen: Situation, written: Option<Written>) -> Result<()> {
         let mut accounts = vec![seen.invoice.account_name()?];
-        let second =
-            written.iter().flatten().map(|(document, _)| account_of(&seen.invoice.invoice, document));
+        let second = written
+            .iter()
+            .flatten()
+            .map(|(document, _)| AccountName::of(&seen.record.copy.client, &document.facts));
         accounts.extend(second);
         // In the order that intake has, or the two could deadlock.
         accounts.sort();
@@ -80,7 +82,7 @@ impl Engine {
             Ok(written) => written,
             Err(problem) => return block(tx, record, problem),
         };
-        let name = account_of(&invoice.invoice, &document);
+        let name = AccountName::of(&record.copy.client, &document.facts);
         match self.admit_copy(tx, (&name, invoice.invoice.id), (document, file), record.maybe_sent) {
             Ok(delivery) => Ok(tx.hand_copy_over(&mut record, &delivery)?),
             Err(Error::DuplicateNumber(other)) => block(tx, record, number_in_use(other)),
@@ -108,14 +110,6 @@ pub(crate) fn withdrawn_sale(tx: &mut Tx<'_>, delivery: &Invoice) -> Result<Opti
             "Retry it if the invoice gets that number again. Otherwise cancel it, and mail the buyer a copy.",
         )
     }))
-}
-
-fn account_of(invoice: &Invoice, copy: &Document) -> AccountName {
-    AccountName {
-        client: invoice.client.clone(),
-        channel: copy.facts.channel,
-        seller: copy.facts.seller.clone(),
-    }
 }
 
 fn block(tx: &mut Tx<'_>, mut record: CopyRecord, problem: Problem) -> Result<()> {

@@ -292,7 +292,11 @@ impl Turn<'_> {
 
 /// Blocks an invoice that has come back to the queue although a decision stands in its way. Says whether it did.
 fn block_if_stopped(tx: &mut Tx<'_>, record: &mut InvoiceRecord, is_reopened: bool) -> Result<bool> {
-    match renumbering::unsent_problem(tx, record)?.or(withdrawn_sale(tx, &record.invoice)?) {
+    let problem = match renumbering::unsent_problem(tx, record)? {
+        None => withdrawn_sale(tx, &record.invoice)?,
+        found => found,
+    };
+    match problem {
         Some(problem) => blocking::block(tx, record, BlockReason::Person, problem).map(|()| true),
         None if is_reopened && record.delivery.attempts > 0 => block_reopened(tx, record).map(|()| true),
         None => Ok(false),

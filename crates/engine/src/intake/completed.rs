@@ -9,7 +9,7 @@ use super::{
     check::{Body, Checked},
     comparison::{Comparison, Written},
     copies::CopyInputs,
-    doubts, labels,
+    doubts, home_duty, labels,
     locked_account::LockedAccount,
     owner::Owner,
     reference_limit,
@@ -65,6 +65,7 @@ impl Completed {
         if let Some(account) = account {
             reference_limit::check(tx, account, (&self.document, &self.file), &mut self.findings)?;
         }
+        self.findings.extend(home_duty::warning(tx, &owner.name.client, &self.document.facts)?);
         let format = if self.source.is_some() { Format::Json } else { Format::Xml };
         self.findings.extend(doubts::about_owner(owner, &self.options, format));
         doubts::judge(&mut self.findings, &self.options, format, &owner.allow);

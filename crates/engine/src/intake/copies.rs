@@ -54,7 +54,7 @@ impl CopyInputs {
 }
 
 impl Engine {
-    /// It adds to the findings what would hold a copy up, or keep the invoice from a tax office that must have it.
+    /// It adds to the findings what would hold a copy up.
     pub(super) fn plan_copies(
         &self,
         tx: &mut Tx<'_>,
@@ -76,11 +76,7 @@ impl Engine {
             it.findings.push(waits("copy_to_email", &problem));
         }
         if let Some((_, facts)) = &it.copies.second {
-            let second = AccountName {
-                client: name.client.clone(),
-                channel: facts.channel,
-                seller: facts.seller.clone(),
-            };
+            let second = AccountName::of(&name.client, facts);
             self.connector(second.channel)?;
             let namesakes =
                 tx.account_key(&second)?.map(|key| tx.invoices_numbered(key, &facts.number)).transpose()?;
@@ -96,7 +92,6 @@ impl Engine {
             );
             planned.push((Destination::Channel(second.channel), it.options.copy_to_channel.is_none()));
         }
-        it.findings.extend(super::home_duty::warning(tx, &name.client, &it.document.facts)?);
         Ok(planned)
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Secret, TaxId, waits::after};
+use kwit_core::{Channel, ClientId, Facts, Secret, TaxId, waits::after};
 
 use crate::{BlockReason, Error, Result, Tx};
 
@@ -18,6 +18,13 @@ pub struct AccountName {
     pub client: ClientId,
     pub channel: Channel,
     pub seller: TaxId,
+}
+
+impl AccountName {
+    /// The account through which `client` sends the document that has these facts.
+    pub fn of(client: &ClientId, facts: &Facts) -> Self {
+        Self { client: client.clone(), channel: facts.channel, seller: facts.seller.clone() }
+    }
 }
 
 /// The right to work on an account. It lasts until another worker claims the account, which that worker

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// An invoice as XML or JSON, or the id of one in the store, which adds its number and QR codes
     #[arg(value_name = "FILE|ID")]
     invoice: PathBuf,
-    /// pl or en [default: pl for FA(3), en for UBL and CII]
+    /// pl, en, de, fr or ro [default: the buyer's for FA(3), en for UBL and CII]
     #[arg(long)]
     lang: Option<Language>,
     /// The network, where the file does not name it

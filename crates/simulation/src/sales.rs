@@ -23,6 +23,8 @@ pub fn sale(buyer: Buyer, number: &str, issued: Date) -> Value {
     };
     let mut invoice: Value = serde_json::from_str(example).unwrap();
     (invoice["number"], invoice["issue_date"]) = (json!(number), json!(issued));
+    // A rate would tie it to KSeF, since no other channel converts to PLN unasked.
+    invoice.as_object_mut().unwrap().remove("exchange_rate");
     invoice
 }
 

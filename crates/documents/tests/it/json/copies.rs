@@ -19,6 +19,7 @@ fn to(channel: Channel) -> Outputs {
 
 fn sale(name: &str, changes: Value) -> Value {
     let mut invoice = example(&format!("copies/{name}"));
+    invoice.as_object_mut().unwrap().remove("exchange_rate");
     invoice.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     invoice
 }

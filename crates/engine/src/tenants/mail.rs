@@ -82,6 +82,8 @@ impl Engine {
         let mut fields = merged(stored.expose(), patch)?;
         let secrets = SECRETS.iter().filter_map(|(name, _)| fields.remove_entry(*name));
         let secrets = Secret::new(Value::Object(secrets.collect()));
+        // Whoever reads a relay takes a blank field for none, and so must the checks here.
+        fields.retain(|_, value| value.as_str().is_none_or(|text| !text.trim().is_empty()));
         let mail: ClientMail = serde_path_to_error::deserialize(Value::Object(fields)).map_err(|why| {
             invalid(format!(
                 "Field `mail.{}`: {}.",

@@ -15,7 +15,13 @@ async fn only_the_operator_lets_a_client_send_in_some_name_through_its_relay() {
     let slug = async |tenant, mail| scene.set_mail(tenant, "acme", mail).await.err().map(|it| it.slug());
     assert_eq!(slug(&acme, json!({"from": "ceo@bank.example"})).await, Some("forbidden"));
     let open_relay = json!({"from": "ceo@bank.example", "smtp_host": "relay.office.example"});
-    assert_eq!(slug(&acme, open_relay).await, Some("forbidden"));
+    assert_eq!(slug(&acme, open_relay.clone()).await, Some("forbidden"));
+    for blank in ["", " "] {
+        assert_eq!(
+            slug(&acme, with(open_relay.clone(), json!({"smtp_user": blank}))).await,
+            Some("forbidden")
+        );
+    }
     assert_eq!(slug(&acme, with(own_relay(), json!({"from": "ceo@bank.example"}))).await, None);
     assert_eq!(slug(&acme, json!({"smtp_host": null})).await, Some("forbidden"));
     assert_eq!(slug(ALL, json!({"smtp_host": null, "from": "out@acme.example"})).await, None);

@@ -66,7 +66,8 @@ impl<'a> CareForecast<'a> {
         let deadline_at = invoice.open_deadline();
         let stopped = |kind| (kind, invoice.problem.as_ref().map(|problem| problem.code.as_str()), Some(now));
         let (kind, code, care_at) = match invoice.state {
-            State::Rejected if !superseded => stopped(CareKind::Rejected),
+            // The copies of later corrections wait for a copy until a person has settled it.
+            State::Rejected if !superseded || invoice.copy_of.is_some() => stopped(CareKind::Rejected),
             State::Accepted if invoice.problem.as_ref().is_some_and(Problem::is_dispute) => {
                 stopped(CareKind::Disputed)
             }

@@ -3,7 +3,7 @@
 use kwit_core::Language;
 
 use crate::{
-    RoutingParty,
+    Routing,
     en16931::routing,
     fa3::{self, Step},
     xml::decode_xml,
@@ -14,19 +14,23 @@ use crate::{
 pub struct Addressee {
     /// The contact's mail address, or else an electronic address that is one. It is not checked.
     pub email: Option<String>,
+    /// Where a UBL or CII invoice itself goes if it goes by mail.
+    pub mailbox: Option<String>,
     /// Of the address, or else of the tax id.
     pub country: Option<String>,
     /// Whether an FA(3) names the buyer by a NIP, so that KSeF itself delivers to it.
     pub can_fetch: bool,
     /// Whether the invoice has no id of a business or a public body for the buyer.
     pub is_consumer: bool,
+    /// The country whose network knows it as a business. An FA(3) says that only of Poland.
+    pub taxpayer_of: Option<String>,
     pub seller_country: Option<String>,
 }
 
 impl Addressee {
     /// Reads FA(3), UBL, CII or a hybrid PDF, and checks nothing.
     pub fn read(file: &[u8]) -> Option<Self> {
-        Self::of_fa(file).or_else(|| routing(file).ok().map(|it| Self::of_party(it.buyer, it.seller.country)))
+        Self::of_fa(file).or_else(|| routing(file).ok().map(Self::of_routing))
     }
 
     /// The language of the buyer's country, or of the seller's if the invoice names none for the buyer.
@@ -68,22 +72,30 @@ impl Addressee {
             },
             Step::Value(..) => {}
         });
-        has_buyer.then(|| Self { country: found.country.or(country_of_id), ..found })
+        let taxpayer_of = found.can_fetch.then(|| "PL".to_owned());
+        has_buyer.then(|| Self { country: found.country.or(country_of_id), taxpayer_of, ..found })
     }
 
-    fn of_party(buyer: RoutingParty, seller_country: Option<String>) -> Self {
-        let (mail, on_network) = match buyer.endpoint {
-            Some(endpoint) if endpoint.scheme.as_deref() == Some("EM") => (Some(endpoint.value), false),
-            endpoint => (None, endpoint.is_some()),
-        };
+    fn of_routing(routing: Routing) -> Self {
+        let (mailbox, Routing { buyer, seller, .. }) = (routing.mailbox().map(str::to_owned), routing);
+        let mail_endpoint = buyer.mail_endpoint().map(str::to_owned);
+        let is_on_network = buyer.endpoint.is_some() && mail_endpoint.is_none();
         // ANAF takes a row of zeros as a consumer's id.
         let is_registered = buyer.legal_id.is_some_and(|id| id.value.bytes().any(|digit| digit != b'0'));
+        let is_consumer = buyer.vat_id.is_none() && !is_registered && !is_on_network;
+        let country_of_id = buyer.vat_id.as_deref().and_then(|id| id.get(..2));
+        let country_of_id = country_of_id.filter(|code| code.bytes().all(|it| it.is_ascii_uppercase()));
         Self {
-            email: buyer.email.or(mail),
+            email: buyer.email.or(mail_endpoint),
+            mailbox,
+            taxpayer_of: country_of_id
+                .or(buyer.country.as_deref())
+                .filter(|_| !is_consumer)
+                .map(str::to_owned),
             country: buyer.country,
             can_fetch: false,
-            is_consumer: buyer.vat_id.is_none() && !is_registered && !on_network,
-            seller_country,
+            is_consumer,
+            seller_country: seller.country,
         }
     }
 }

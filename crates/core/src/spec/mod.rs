@@ -26,6 +26,8 @@ pub struct ChannelSpec {
     pub time_zone: &'static str,
     /// `None` if no law sets a deadline for sending.
     pub deadline: Option<DeadlineLaw>,
+    /// The country to whose businesses alone it delivers. It only reports a sale to any other buyer.
+    pub delivers_only_in: Option<&'static str>,
     /// Each proof that the network can give, with a sentence that tells the user what it is worth.
     pub proofs: &'static [(Proof, &'static str)],
     pub credential: CredentialSpec,

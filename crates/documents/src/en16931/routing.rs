@@ -68,6 +68,12 @@ impl Routing {
         if self.goes_to_seller() { &self.seller } else { &self.buyer }
     }
 
+    /// Where it goes by mail. A hybrid PDF need not state that as its receiver's electronic address.
+    pub fn mailbox(&self) -> Option<&str> {
+        let contact = self.receiver().email.as_deref().filter(|_| self.syntax == Syntax::FacturX);
+        self.receiver().mail_endpoint().or(contact)
+    }
+
     pub(super) fn of(invoice: &Invoice<'_>, syntax: Syntax) -> Result<Self, Unroutable> {
         let root = invoice.root;
         let lacks = |term: Term| Unroutable(format!("it has no {}", term.label));
@@ -87,6 +93,11 @@ impl Routing {
 }
 
 impl RoutingParty {
+    /// Its electronic address, if that is a mail address.
+    pub fn mail_endpoint(&self) -> Option<&str> {
+        self.endpoint.as_ref().filter(|it| it.scheme.as_deref() == Some("EM")).map(|it| &*it.value)
+    }
+
     fn of(party: Party<'_>) -> Self {
         let identifier =
             |id: Node<'_>| Some(Identifier { scheme: given(id.text(SCHEME)), value: given(id.value())? });

@@ -6,6 +6,50 @@ use kwit_store::{Change, CopyRecord, InvoiceRecord, Tx};
 use super::{Destination, MOST_COPIES, decisions::save};
 use crate::{Added, Engine, Error, Result};
 
+/// A correction may name thousands of invoices, which all have one buyer.
+const ORIGINALS_LOOKED_AT: usize = 20;
+/// Each correction's copy waits for the one before it, so only the latest matter.
+const CORRECTIONS_LOOKED_AT: usize = 5;
+
+/// The invoices that it corrects.
+fn originals_of(tx: &mut Tx<'_>, invoice: &InvoiceRecord) -> Result<Vec<InvoiceRecord>> {
+    let mut originals = Vec::new();
+    for named in invoice.invoice.corrects.iter().take(ORIGINALS_LOOKED_AT) {
+        originals.extend(tx.invoices_numbered(invoice.account, &named.number)?);
+    }
+    originals.retain(|it| it.key != invoice.key && it.delivery.owns_number);
+    Ok(originals)
+}
+
+/// The copies that `copy`'s recipient must have first: those of the invoices that its own corrects, and those that are
+/// still owed of their earlier corrections.
+pub(super) fn copies_before(
+    tx: &mut Tx<'_>,
+    invoice: &InvoiceRecord,
+    copy: &InvoiceCopy,
+) -> Result<Vec<InvoiceCopy>> {
+    let mut before: Vec<_> =
+        originals_of(tx, invoice)?.into_iter().flat_map(|it| it.invoice.copies).collect();
+    let Some(first) = invoice.invoice.corrects.first() else { return Ok(before) };
+    let keys = tx.invoices_referring_to(invoice.account, &first.number)?;
+    for key in keys.into_iter().rev().filter(|&key| key < invoice.key).take(CORRECTIONS_LOOKED_AT) {
+        let earlier = tx.invoice_at(key)?.invoice;
+        // One that names other invoices too may itself be waiting for this one.
+        let is_sibling = earlier.corrects.iter().map(|it| &it.number).eq(invoice
+            .invoice
+            .corrects
+            .iter()
+            .map(|it| &it.number));
+        if is_sibling && earlier.may_be_copied() {
+            before.extend(
+                earlier.copies.into_iter().filter(|it| it.state.is_open() || it.state.is_under_way()),
+            );
+        }
+    }
+    before.retain(|it| it.has_recipient_of(copy));
+    Ok(before)
+}
+
 /// Those of `earlier`'s mails that an invoice for `buyer` takes over. Another buyer's mailbox must never get it. A consumer
 /// with another name may be the same person or not, so its copy has no address until somebody gives one.
 pub(crate) fn taken_over(earlier: &Invoice, buyer: &Party) -> Vec<InvoiceCopy> {
@@ -30,8 +74,18 @@ pub(super) struct Address {
     pub change: Change,
 }
 
+impl Address {
+    /// Whether the copy is to go here instead of where it was going.
+    fn replaces(&self, it: &InvoiceCopy) -> bool {
+        let has_wrong_address =
+            it.email.is_none() || self.wrong.as_ref().is_some_and(|wrong| it.is_mailed_to(wrong));
+        it.channel.is_none() && has_wrong_address && it.state.is_open() && !it.is_in_doubt()
+    }
+}
+
 impl Engine {
-    /// Mails the invoice and its corrections there. Its account must be locked.
+    /// Mails the invoice and its corrections there, and the invoices that it corrects if they lack that address too.
+    /// Its account must be locked.
     pub(super) fn mail_to(
         &self,
         tx: &mut Tx<'_>,
@@ -40,17 +94,40 @@ impl Engine {
         again: bool,
     ) -> Result<Added<InvoiceCopy>> {
         let added = self.readdress(tx, &mut invoice, to, (again, false))?;
-        let original = &invoice.invoice;
-        for key in tx.invoices_referring_to(invoice.account, &original.number)? {
-            let mut other = tx.invoice_at(key)?;
-            let it = &other.invoice;
-            let corrects =
-                key != invoice.key && it.corrects.iter().any(|named| named.number == original.number);
-            if corrects && !it.state.is_given_up() && is_same_buyer(&it.buyer, &original.buyer) {
-                self.readdress(tx, &mut other, to, (false, true))?;
+        self.mail_corrections(tx, &invoice, to, added.is_new && !again)?;
+        for mut original in originals_of(tx, &invoice)? {
+            let it = &original.invoice;
+            if is_same_buyer(&it.buyer, &invoice.invoice.buyer)
+                && it.copies.iter().any(|copy| to.replaces(copy))
+            {
+                let is_new = self.readdress(tx, &mut original, to, (false, false))?.is_new;
+                self.mail_corrections(tx, &original, to, is_new)?;
             }
         }
         Ok(added)
+    }
+
+    /// Unless the original `is_new` to that address, what a person has decided about a correction's copy stands.
+    fn mail_corrections(
+        &self,
+        tx: &mut Tx<'_>,
+        original: &InvoiceRecord,
+        to: &Address,
+        is_new: bool,
+    ) -> Result<()> {
+        let Invoice { number, buyer, .. } = &original.invoice;
+        for key in tx.invoices_referring_to(original.account, number)? {
+            let mut other = tx.invoice_at(key)?;
+            let it = &other.invoice;
+            let corrects = key != original.key && it.corrects.iter().any(|named| named.number == *number);
+            let is_settled = !is_new
+                && it.copies.iter().any(|copy| copy.is_mailed_to(&to.email))
+                && !it.copies.iter().any(|copy| to.replaces(copy));
+            if corrects && !is_settled && !it.state.is_given_up() && is_same_buyer(&it.buyer, buyer) {
+                self.readdress(tx, &mut other, to, (false, true))?;
+            }
+        }
+        Ok(())
     }
 
     fn readdress(
@@ -60,14 +137,9 @@ impl Engine {
         to: &Address,
         (again, is_inherited): (bool, bool),
     ) -> Result<Added<InvoiceCopy>> {
-        let is_misdirected = |it: &InvoiceCopy| {
-            let has_wrong_address =
-                it.email.is_none() || to.wrong.as_ref().is_some_and(|wrong| it.is_mailed_to(wrong));
-            it.channel.is_none() && has_wrong_address && it.state.is_open() && !it.is_in_doubt()
-        };
-        for seen in invoice.invoice.copies.iter().filter(|it| is_misdirected(it)) {
+        for seen in invoice.invoice.copies.iter().filter(|it| to.replaces(it)) {
             let locked = tx.copy(seen.id)?.map(|it| tx.lock_copy(it.key)).transpose()?.flatten();
-            if let Some(record) = locked.filter(|it| is_misdirected(&it.copy)) {
+            if let Some(record) = locked.filter(|it| to.replaces(&it.copy)) {
                 save(tx, record, CopyState::Cancelled, to.change.clone())?;
             }
         }

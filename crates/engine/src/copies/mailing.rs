@@ -2,14 +2,14 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    CopyRecipient, CopyState, Problem, Proof,
+    CopyState, Problem, Proof,
     mail::{Mail, MailConnection, MailFault},
     waits::{self, Backoff, after},
 };
 use kwit_documents::{Addressee, is_pdf};
 use kwit_store::{CopyRecord, Tx};
 
-use super::{UNREADABLE, address_of, message, readiness::Situation, setup, worker::Turn};
+use super::{UNREADABLE, message, readiness::Situation, setup, worker::Turn};
 use crate::{Engine, Result, invoices::Letterhead, tenants::Sender};
 
 /// After a relay's fault.
@@ -83,7 +83,11 @@ impl Turn<'_> {
         // A hybrid PDF is its own copy, so its mailbox would get the same file twice.
         let is_twin = situation.invoice.invoice.proof == Some(Proof::MailRelay)
             && is_pdf(&document)
-            && address_of(&CopyRecipient::Buyer, &addressee).is_some_and(|buyer| buyer.is_same_mailbox(&to));
+            && addressee
+                .mailbox
+                .as_ref()
+                .and_then(|it| it.parse().ok())
+                .is_some_and(|it| to.is_same_mailbox(&it));
         if is_twin && seen.copy.decided_by.is_none() {
             return engine.change(move |_, tx| record_needless(tx, &seen)).await;
         }
@@ -199,7 +203,7 @@ pub(super) fn record_fault(
     record.failures += u32::from(is_deferred);
     let wait =
         waits::retry(&engine.config.retry_waits, record.failures, engine.jitter()).filter(|_| is_deferred);
-    record.maybe_sent = matches!(fault, MailFault::Unconfirmed(_));
+    record.maybe_sent |= matches!(fault, MailFault::Unconfirmed(_));
     let mut problem = fault.into_problem();
     if is_deferred && wait.is_none() {
         "Kwit has given up. Retry it once that is mended.".clone_into(&mut problem.next_step);

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    CopyState, EmailAddress, Environment, Invoice, InvoiceCopy, Language, Proof,
+    CopyState, EmailAddress, Environment, Invoice, InvoiceCopy, Language,
     mail::{Mail, MailAttachment},
 };
 use kwit_documents::{Addressee, Relation, is_pdf};
@@ -82,11 +82,11 @@ const ALSO_DELIVERED: Text = [
     "Aceasta este o copie. Primiți aceeași factură și prin {}; vă rugăm să nu o înregistrați de două ori.",
 ];
 const REPLACES: Text = [
-    "Ten plik zastępuje wcześniejszy o tym samym numerze. To ta sama faktura, prosimy więc nie księgować jej dwukrotnie.",
-    "This replaces any earlier file with the same number. It is the same invoice, so please do not book it twice.",
-    "Diese Datei ersetzt eine frühere mit derselben Nummer. Es ist dieselbe Rechnung; bitte buchen Sie sie nicht doppelt.",
-    "Ce fichier remplace tout fichier antérieur portant le même numéro. C’est la même facture\u{a0}; merci de ne pas la comptabiliser deux fois.",
-    "Acest fișier îl înlocuiește pe cel anterior cu același număr. Este aceeași factură; vă rugăm să nu o înregistrați de două ori.",
+    "Ten plik zastępuje wcześniejszy plik tej samej faktury, który mógł mieć inny numer. Prosimy nie księgować jej dwukrotnie.",
+    "This replaces an earlier file of the same invoice, which may have had another number. Please do not book it twice.",
+    "Diese Datei ersetzt eine frühere Datei derselben Rechnung, die eine andere Nummer haben kann. Bitte buchen Sie sie nicht doppelt.",
+    "Ce fichier remplace un fichier antérieur de la même facture, qui pouvait porter un autre numéro. Merci de ne pas la comptabiliser deux fois.",
+    "Acest fișier înlocuiește un fișier anterior al aceleiași facturi, care putea avea alt număr. Vă rugăm să nu o înregistrați de două ori.",
 ];
 const TRIAL: Text = [
     "To jest wiadomość testowa. Faktura nie ma mocy prawnej.",
@@ -180,8 +180,7 @@ impl Copy<'_> {
     /// The network that brings the buyer the invoice itself, if any does.
     fn other_way(&self) -> Result<Option<&'static str>> {
         let own = self.engine.spec(self.invoice.channel)?;
-        // A tax office's network reaches only its own taxpayers.
-        if self.addressee.can_fetch || own.meaning_of(Proof::Clearance).is_none() {
+        if own.delivers_only_in.is_none_or(|home| self.addressee.taxpayer_of.as_deref() == Some(home)) {
             return Ok(Some(own.title));
         }
         let live = self

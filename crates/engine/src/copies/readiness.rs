@@ -10,11 +10,8 @@ use kwit_core::{
 };
 use kwit_store::{CopyRecord, InvoiceRecord, Tx};
 
-use super::no_address;
+use super::{followers::copies_before, no_address};
 use crate::Result;
-
-/// A correction may name thousands of invoices, which all have one buyer.
-const ORIGINALS_LOOKED_AT: usize = 20;
 
 /// An announcement wakes the copies that wait for one, but a failure may begin later than it is announced.
 const FAILURE_POLL: Duration = Duration::from_secs(30 * 60);
@@ -28,7 +25,7 @@ pub(super) struct Situation {
     pub record: CopyRecord,
     pub invoice: InvoiceRecord,
     announcements: Vec<Announcement>,
-    /// The copies that its recipient gets of the invoices which its own corrects.
+    /// The copies that its recipient must have first.
     earlier: Vec<InvoiceCopy>,
     now: Timestamp,
 }
@@ -42,14 +39,8 @@ struct Hold {
 
 impl Situation {
     pub fn read(tx: &mut Tx<'_>, record: CopyRecord) -> Result<Self> {
-        let (invoice, mut earlier) = (tx.invoice_at(record.invoice)?, Vec::new());
-        let it = &invoice.invoice;
-        for named in it.corrects.iter().take(ORIGINALS_LOOKED_AT) {
-            let originals = tx.invoices_numbered(invoice.account, &named.number)?.into_iter();
-            let originals = originals.filter(|other| other.key != invoice.key && other.delivery.owns_number);
-            let copies = originals.flat_map(|other| other.invoice.copies);
-            earlier.extend(copies.filter(|other| other.has_recipient_of(&record.copy)));
-        }
+        let invoice = tx.invoice_at(record.invoice)?;
+        let (it, earlier) = (&invoice.invoice, copies_before(tx, &invoice, &record.copy)?);
         let announcements =
             if it.has_offline_codes() { tx.binding_announcements(it.channel)? } else { Vec::new() };
         Ok(Self { record, invoice, announcements, earlier, now: tx.now() })
@@ -128,7 +119,7 @@ impl Situation {
         })
     }
 
-    /// A correction must not reach the buyer before what it corrects.
+    /// A correction must not reach the buyer before what it builds on.
     fn behind_original(&self) -> Option<Hold> {
         let any = |is_meant: fn(CopyState) -> bool| self.earlier.iter().any(|it| is_meant(it.state));
         let look_at = Some(after(self.now, waits::poll(between(self.record.copy.updated_at, self.now), 0.0)));
@@ -175,7 +166,7 @@ fn no_document() -> Problem {
 fn awaits_original() -> Problem {
     Problem::new(
         "awaits-original",
-        "The copy of the invoice that this one corrects has not gone yet.",
+        "The copy of the invoice that this one corrects, or of an earlier correction, has not gone yet.",
         "See to that copy; this one follows.",
     )
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kwit_core::{ClientId, Problem, mail::MailFault, waits::after};
+use kwit_core::{ClientId, CopyState, Problem, mail::MailFault, waits::after};
 use kwit_store::{CopyRecord, Lane, LaneLease, LaneName, Tx};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -188,9 +188,11 @@ impl Turn<'_> {
                 "Kwit could not make the copy.",
                 "Look for the cause in Kwit's log.",
             );
-            self.engine
-                .change(move |engine, tx| record_fault(engine, tx, &seen, MailFault::Deferred(problem)))
-                .await?;
+            let fault = match seen.copy.state {
+                CopyState::Sending => MailFault::Unconfirmed(Problem::mail_unconfirmed()),
+                _ => MailFault::Deferred(problem),
+            };
+            self.engine.change(move |engine, tx| record_fault(engine, tx, &seen, fault)).await?;
         }
         done
     }

@@ -182,7 +182,11 @@ impl Engine {
         let mut sales = Sales::new(account, Allowance::UNLIMITED);
         let comparison = checked.refers().then(|| checked.compare(tx, &mut sales, &owner)).transpose()?;
         let mut completed = complete(&owner, checked, comparison)?;
-        self.plan_copies(tx, &owner.name, &namesakes, &mut completed)?;
+        let file = (&completed.document.facts, completed.file.sha256);
+        let named = account.zip(completed.options.technical_correction_of);
+        let replaced = named.map(|(account, named)| own_fault(self.replaced_file(tx, account, named, file)));
+        let replaced = replaced.transpose()?.and_then(Result::ok);
+        self.plan_copies(tx, &owner.name, (&namesakes, replaced.as_ref()), &mut completed)?;
         completed.judge(tx, account, &owner)?;
         let deadline = self.calendar(channel).and_then(|it| it.deadline(completed.document.facts.issue_date));
         Ok((channel, completed.findings, deadline.map(|it| it.deadline_at)))
@@ -253,7 +257,7 @@ impl Engine {
             None => {}
         }
         let replaced = replaced.transpose()?;
-        let planned = self.plan_copies(tx, &owner.name, &namesakes, &mut completed)?;
+        let planned = self.plan_copies(tx, &owner.name, (&namesakes, replaced.as_ref()), &mut completed)?;
         completed.judge(tx, Some(locked.key), owner)?;
 
         let mut record = self.new_record(tx, locked, &completed, upload);

@@ -8,7 +8,7 @@ use kwit_core::{
 use kwit_documents::{Addressee, Document, IntakeOptions};
 use kwit_store::{AccountName, CopyRecord, InvoiceKey, InvoiceRecord, Packed, Tx};
 
-use super::{StoredFile, completed::Completed, locked_account::LockedAccount};
+use super::{StoredFile, completed::Completed, locked_account::LockedAccount, replacements::ReplacedFile};
 use crate::{
     Engine, Error, Result,
     copies::{Destination, address_of, is_outage_announced, no_address, taken_over},
@@ -59,17 +59,17 @@ impl Engine {
         &self,
         tx: &mut Tx<'_>,
         name: &AccountName,
-        namesakes: &[InvoiceRecord],
+        (namesakes, replaced): (&[InvoiceRecord], Option<&ReplacedFile>),
         it: &mut Completed,
     ) -> Result<Vec<Planned>> {
         let latest = namesakes
             .iter()
             .filter(|earlier| earlier.invoice.kind == it.document.facts.kind)
             .max_by_key(|earlier| earlier.key);
-        if let Some(rejected) = latest.map(|it| &it.invoice).filter(|it| it.state == State::Rejected) {
-            take_over_from(rejected, it);
-        }
-        let mut planned = mails(it);
+        let rejected = latest.filter(|it| it.invoice.state == State::Rejected);
+        let mended = replaced.and_then(|it| it.record.as_ref()).or(rejected);
+        let asked_before = mended.map(|earlier| take_over_from(tx, &earlier.invoice, it)).transpose()?;
+        let mut planned = mails(it, &asked_before.unwrap_or_default());
         if !planned.is_empty()
             && let Err(problem) = self.copy_sender(tx, &name.client)?
         {
@@ -148,32 +148,50 @@ impl Engine {
     }
 }
 
-/// The options are no part of the content, so they are easily forgotten when a rejected invoice is mended.
-fn take_over_from(rejected: &Invoice, it: &mut Completed) {
-    it.copies.inherited.extend(taken_over(rejected, &it.document.facts.buyer));
+/// Gives the mails that were asked for with the invoice that this one mends. The options are no part of the content,
+/// so they are easily forgotten.
+fn take_over_from(tx: &mut Tx<'_>, mended: &Invoice, it: &mut Completed) -> Result<Vec<InvoiceCopy>> {
+    let (mut asked, mut has_followed) = (Vec::new(), false);
+    for copy in taken_over(mended, &it.document.facts.buyer) {
+        // One that followed an original's copy goes by the original, whose address may have changed since.
+        match tx.copy(copy.id)?.is_some_and(|record| record.is_inherited) {
+            true => has_followed = true,
+            false => asked.push(copy),
+        }
+    }
+    if !asked.is_empty() && !has_followed {
+        it.copies.inherited.clear();
+    }
     // A correction gets its channel from its original.
     if let Some(second) =
-        rejected.second_channel().filter(|_| it.copies.second.is_none() && rejected.corrects.is_empty())
+        mended.second_channel().filter(|_| it.copies.second.is_none() && mended.corrects.is_empty())
     {
         let message = format!(
-            "the rejected invoice that this one mends was to go on {second} too; give `copy_to_channel` again, since it cannot be added later"
+            "the invoice that this one mends was to go on {second} too; give `copy_to_channel` again, since it cannot be added later"
         );
         it.findings.push(Finding::doubt(Doubt::CopyLeftOut, message));
     }
+    Ok(asked)
 }
 
-/// An address that is asked for takes the place of the original's.
-fn mails(Completed { options, copies, findings, .. }: &mut Completed) -> Vec<Planned> {
+/// An address that is asked for now takes the place of all others.
+fn mails(
+    Completed { options, copies, findings, .. }: &mut Completed,
+    asked_before: &[InvoiceCopy],
+) -> Vec<Planned> {
     let asked = options.copy_to_email.as_ref().zip(copies.addressee.as_ref());
     let address = asked.and_then(|(recipient, addressee)| address_of(recipient, addressee));
-    let mut inherited = Vec::<&InvoiceCopy>::new();
-    for it in copies.inherited.iter().filter(|_| address.is_none()) {
-        let is_new = !inherited.iter().any(|other| other.has_recipient_of(it));
-        inherited.extend(is_new.then_some(it));
+    let earlier =
+        copies.inherited.iter().map(|it| (it, true)).chain(asked_before.iter().map(|it| (it, false)));
+    let mut distinct = Vec::<(&InvoiceCopy, bool)>::new();
+    for (it, is_inherited) in earlier.filter(|_| address.is_none()) {
+        let is_new = !distinct.iter().any(|(other, _)| other.has_recipient_of(it));
+        distinct.extend(is_new.then_some((it, is_inherited)));
     }
-    let follow =
-        |it: &InvoiceCopy| Some((Destination::Mail(it.email.clone(), options.copy_lang.or(it.lang)?), true));
-    let planned: Vec<_> = inherited.into_iter().filter_map(follow).collect();
+    let follow = |(it, is_inherited): (&InvoiceCopy, bool)| {
+        Some((Destination::Mail(it.email.clone(), options.copy_lang.or(it.lang)?), is_inherited))
+    };
+    let planned: Vec<_> = distinct.into_iter().filter_map(follow).collect();
     let Some((_, addressee)) = asked.filter(|_| planned.is_empty()) else { return planned };
     if address.is_none() && addressee.can_fetch {
         let message =

@@ -210,6 +210,10 @@ pub(super) fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Res
                     0,
                     "This is only the buyer's copy, so leave the sale as it is filed. For the copy: ",
                 );
+                if kind == CareKind::Rejected {
+                    problem.next_step +=
+                        " Once the buyer has the invoice, resolve this one as dealt with elsewhere.";
+                }
             }
             (format!("invoice-{}", it.id), it.client.clone(), Some(it.channel), problem)
         }

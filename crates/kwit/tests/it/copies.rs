@@ -64,6 +64,31 @@ fn hybrids_are_made_from_json_and_a_users_own_goes_to_a_german_business() {
     site.kwit("send cancel.json --client other --channel DE-XRECHNUNG").exits(0);
 }
 
+#[tokio::test]
+async fn a_fault_of_kwits_own_does_not_make_it_forget_that_a_mail_may_have_gone() {
+    for doubt in [
+        "state = 'sending', copy = json_set(copy, '$.state', 'sending')",
+        "state = 'queued', copy = json_set(copy, '$.state', 'queued'), maybe_sent = 1",
+    ] {
+        let site = Site::new().with("KWIT_RETRY__WAITS", "1s,1s,1s");
+        site.write("a.json", example("copies/consumer.json"));
+        site.kwit("send a.json").exits(0);
+        let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
+        let document: Vec<u8> = store.query_row("SELECT bytes FROM documents", [], |row| row.get(0)).unwrap();
+        let unreadable = kwit_store::Packed::of(b"no invoice").unwrap();
+        store.execute("UPDATE documents SET bytes = ?1", [unreadable.frame()]).unwrap();
+        store.execute(&format!("UPDATE copies SET {doubt}, due_at = 1"), []).unwrap();
+
+        let _server = site.serve();
+        let failed = || store.query_row("SELECT code FROM copies", [], |row| row.get::<_, String>(0)).ok();
+        eventually("the copy's failure", async || failed()).await;
+        store.execute("UPDATE documents SET bytes = ?1", [document]).unwrap();
+        let state = || site.kwit("copies --json").exits(0).row()["state"].clone();
+        let end = eventually("the copy's end", async || Some(state()).filter(|it| it != "queued")).await;
+        assert_eq!(end, "blocked", "{doubt}");
+    }
+}
+
 #[test]
 fn outside_the_sandbox_a_copy_says_what_it_lacks_and_its_invoice_is_filed() {
     let network = Site::new();

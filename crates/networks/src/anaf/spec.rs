@@ -14,6 +14,7 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     network_id_label: Label { polish: "Indeks przesłania e-Factura", english: "e-Factura upload index" },
     time_zone: "Europe/Bucharest",
     deadline: Some(DEADLINE),
+    delivers_only_in: Some("RO"),
     proofs: &[(Proof::Clearance, "Accepted by e-Factura.")],
     credential: CREDENTIAL,
 };

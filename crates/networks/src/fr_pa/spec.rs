@@ -14,6 +14,7 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     network_id_label: Label { polish: "Identyfikator przepływu", english: "Platform flow ID" },
     time_zone: "Europe/Paris",
     deadline: None,
+    delivers_only_in: Some("FR"),
     proofs: &[(Proof::Platform, "Accepted by Plateforme agréée.")],
     credential: CREDENTIAL,
 };

@@ -14,6 +14,7 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     network_id_label: Label { polish: "Nr KSeF", english: "KSeF no." },
     time_zone: "Europe/Warsaw",
     deadline: Some(DEADLINE),
+    delivers_only_in: Some("PL"),
     proofs: &[(Proof::Clearance, "Accepted by KSeF.")],
     credential: CREDENTIAL,
 };

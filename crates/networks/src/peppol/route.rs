@@ -28,11 +28,8 @@ pub fn choose(
     let address = routing.receiver().endpoint.as_ref();
     let leitweg = leitweg_id(routing).filter(|_| channel == Channel::DeXrechnung);
 
-    // A hybrid PDF is no Peppol document, and need not state its buyer's mailbox as the electronic address.
-    let is_hybrid = routing.syntax == Syntax::FacturX;
-    let contact = routing.receiver().email.as_deref().filter(|_| is_hybrid);
-    let mail_address =
-        address.filter(|it| it.scheme.as_deref() == Some("EM")).map(|it| &*it.value).or(contact);
+    // A hybrid PDF is no Peppol document.
+    let (is_hybrid, mail_address) = (routing.syntax == Syntax::FacturX, routing.mailbox());
 
     let by_peppol = || {
         let via = credential.access_point.filter(|_| !is_hybrid)?;

@@ -25,6 +25,7 @@ pub const PEPPOL: ChannelSpec = ChannelSpec {
     network_id_label: Label { polish: "Identyfikator wysyłki Peppol", english: "Peppol delivery ID" },
     time_zone: "UTC",
     deadline: None,
+    delivers_only_in: None,
     proofs: &[REACHED_ACCESS_POINT],
     credential: PEPPOL_CREDENTIAL,
 };
@@ -35,6 +36,7 @@ pub const XRECHNUNG: ChannelSpec = ChannelSpec {
     network_id_label: Label { polish: "Identyfikator wysyłki", english: "Delivery ID" },
     time_zone: "Europe/Berlin",
     deadline: None,
+    delivers_only_in: None,
     proofs: &[
         REACHED_ACCESS_POINT,
         (Proof::MailRelay, "Handed over to your mail relay. That is no proof that the buyer has it."),

@@ -69,3 +69,19 @@ async fn a_french_platform_takes_each_format() {
         assert!(String::from_utf8_lossy(&document[..200]).contains(start), "{format}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_hybrids_copy_is_left_out_only_for_the_mailbox_that_the_invoice_went_to() {
+    for (copy_to, expected) in [
+        ("buyer", &["invoices@einkauf.example", BUYER][..]),
+        ("invoices@einkauf.example", &["invoices@einkauf.example"]),
+    ] {
+        let scene = Scene::new().await;
+        let _node = scene.world.start();
+        let mut invoice = with(german(&scene), json!({"copy_to_email": copy_to}));
+        (invoice["buyer"]["endpoint"], invoice["buyer"]["email"]) =
+            (json!("EM:invoices@einkauf.example"), json!(BUYER));
+        scene.after(HOUR, scene.hand_in(invoice).await.unwrap().id).await;
+        assert_eq!(Vec::from_iter(scene.mails().into_iter().map(|it| it.to)), expected);
+    }
+}

@@ -1,6 +1,6 @@
 //! Who is mailed what, and when.
 
-use kwit_engine::{CopyOutcome, EventFilter, NewCopy, Resolution};
+use kwit_engine::{EventFilter, NewCopy, Resolution};
 
 use super::*;
 
@@ -145,93 +145,33 @@ async fn the_address_can_be_the_one_on_the_invoice_and_its_lack_is_never_silent(
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_correction_follows_its_originals_copy_and_never_to_an_address_that_was_given_up() {
+async fn a_national_network_is_promised_only_to_the_businesses_of_its_country() {
     let scene = Scene::new().await;
     let _node = scene.world.start();
-    scene.script(refusal(SmtpRecipient, 550).times(2));
-    let (first, second) = (scene.mailed("A").await, scene.mailed("B").await);
-    let (of_first, of_second) = (scene.cancel("A", "KA").await, scene.cancel("B", "KB").await);
-    assert_eq!(standing(&scene.copy_after(HOUR, of_first).await), (CopyState::Waiting, "awaits-original"));
-    assert!(scene.mails().is_empty());
-
-    let copies = scene.world.engine.copies(ALL);
-    let seen = async |id| (scene.copy_after(Duration::ZERO, id).await.id, None);
-    copies.retry(seen(first).await, None, decision()).await.unwrap();
-    copies.resolve(seen(second).await, CopyOutcome::Cancelled, decision()).await.unwrap();
-    assert_eq!(
-        standing(&scene.copy_after(HOUR, of_second).await),
-        (CopyState::Blocked, "original-copy-cancelled")
+    let (romanian, french) = (
+        include_str!("../../../../../examples/ro/services.json"),
+        include_str!("../../../../../examples/fr/services.json"),
     );
-    let retried = scene.world.engine.care(ALL).retry(CareFilter::default(), decision()).await.unwrap();
-    sleep(HOUR).await;
-    let [original, correction] = &scene.mails()[..] else { panic!("{retried:?}") };
-    assert_eq!([original.names(), correction.names()], [["Faktura_A.pdf"], ["Faktura_korygujaca_KA.pdf"]]);
-    assert!(
-        correction.text.contains("Dotyczy faktury: A\n") && correction.text.contains("-238,96 PLN"),
-        "{}",
-        correction.text
-    );
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_address_that_comes_late_gets_one_mail_and_the_correction_is_not_forgotten() {
-    let scene = Scene::new().await;
-    let _node = scene.world.start();
-    let id = scene.sell(Consumer, "A", json!({"copy_to_email": "buyer"})).await;
-    let correction = scene.cancel("A", "KA").await;
-    let (copies, stuck) = (scene.world.engine.copies(ALL), scene.copy_after(HOUR, id).await);
-    let new = NewCopy { email: BUYER.parse().unwrap(), lang: None, again: false };
-    let asked = copies.request(id, new, decision()).await.unwrap().item;
-
-    let refusal = copies.retry((stuck.id, None), BUYER.parse().ok(), decision()).await.unwrap_err();
-    assert_eq!((asked.state, refusal.slug()), (CopyState::Queued, "not-retryable"));
-    assert_eq!(standing(&scene.copy_after(HOUR, correction).await), SENT);
-    assert_eq!((scene.mails().len(), scene.care().await.len()), (2, 0));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_mended_address_is_mended_for_the_corrections_too() {
-    let scene = Scene::new().await;
-    let _node = scene.world.start();
-    scene.script(refusal(SmtpRecipient, 550).once());
-    let id = scene.sell(Consumer, "A", json!({"copy_to_email": "typo@buyer.example"})).await;
-    scene.cancel("A", "KA").await;
-    let stuck = scene.copy_after(HOUR, id).await;
-    scene.world.engine.copies(ALL).retry((stuck.id, None), BUYER.parse().ok(), decision()).await.unwrap();
-    sleep(HOUR).await;
-
-    let mails = Vec::from_iter(scene.mails().iter().map(|it| format!("{} {}", it.to, it.names()[0])));
-    assert_eq!(mails, [format!("{BUYER} Faktura_A.pdf"), format!("{BUYER} Faktura_korygujaca_KA.pdf")]);
-    assert!(scene.care().await.is_empty());
-}
-
-#[tokio::test(start_paused = true)]
-async fn the_mended_form_of_a_rejected_invoice_loses_no_copy_in_silence() {
-    let scene = Scene::new().await;
-    let _node = scene.world.start();
-    scene.script(Fault::new(KsefEffect::InvoiceStatus { code: 450 }).once());
-    scene.sell(Belgian, "A", json!({"copy_to_email": BUYER})).await;
-    sleep(HOUR).await;
-    let mended = with(sale(Belgian, "A", scene.world.today()), json!({"notes": ["Mended"]}));
-
-    assert_eq!(
-        rules(scene.hand_in(with(mended.clone(), json!({"copy_to_channel": null}))).await),
-        ["error copy-left-out"]
-    );
-    let copies = scene.after(HOUR, scene.hand_in(mended).await.unwrap().id).await.copies;
-    assert_eq!((Vec::from_iter(copies.iter().map(standing)), scene.mails().len()), (vec![SENT; 2], 1));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_correction_for_another_consumer_does_not_go_to_the_first() {
-    let scene = Scene::new().await;
-    let _node = scene.world.start();
-    scene.mailed("A").await;
-    let changes = json!({"type": "correction", "corrects": [{"number": "A"}], "correction": {"reason": "Rabat"}, "allow": ["correction-buyer"]});
-    let mut other = with(sale(Consumer, "KA", scene.world.today()), changes);
-    other["buyer"]["name"] = json!("Inny Klient");
-    let other = scene.hand_in(other).await.unwrap().id;
-
-    assert_eq!(standing(&scene.copy_after(HOUR, other).await), (CopyState::Blocked, "no-address"));
-    assert_eq!(scene.mails().len(), 1);
+    let german = sale(German, "", scene.world.today())["buyer"].clone();
+    let consumer = json!({"name": "Client Fictif", "email": BUYER,
+        "address": {"street": "2 avenue de l'Essai", "postal_code": "69001", "city": "Lyon", "country": "FR"}});
+    for (number, example, buyer, has_xml, is_told_of_twin) in [
+        ("1", romanian, None, false, true),
+        ("2", romanian, Some(german.clone()), true, false),
+        ("3", french, None, false, true),
+        ("4", french, Some(german), true, false),
+        ("5", french, Some(consumer), false, false),
+    ] {
+        let more = json!({"number": number, "issue_date": scene.world.today(), "payment": {"due_date": "2027-12-01"},
+            "copy_to_email": BUYER, "copy_lang": "en"});
+        let mut invoice = with(serde_json::from_str(example).unwrap(), more);
+        invoice["buyer"] = buyer.unwrap_or(invoice["buyer"].take());
+        let copy = scene.copy_after(HOUR, scene.hand_in(invoice).await.unwrap().id).await;
+        let mail = scene.mails().pop().unwrap();
+        assert_eq!(
+            (standing(&copy), mail.attachments.len() == 2, mail.text.contains("do not book it twice")),
+            (SENT, has_xml, is_told_of_twin),
+            "{number}"
+        );
+    }
 }

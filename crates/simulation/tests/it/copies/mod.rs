@@ -2,6 +2,7 @@
 
 mod alerts;
 mod both_engines;
+mod corrections;
 mod faults;
 mod hybrids;
 mod mail;
@@ -149,6 +150,11 @@ impl Scene {
         let client =
             self.world.engine.clients(ALL).create(name.parse().unwrap(), ClientSettings::default()).await;
         TenantScope::Client(client.unwrap().name)
+    }
+
+    /// Each mail's recipient and first attachment.
+    fn mailed_files(&self) -> Vec<String> {
+        self.mails().iter().map(|it| format!("{} {}", it.to, it.names()[0])).collect()
     }
 
     fn mails(&self) -> Vec<Read> {

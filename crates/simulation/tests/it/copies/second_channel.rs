@@ -1,8 +1,9 @@
 //! One sale, filed in KSeF and delivered on Peppol or as XRechnung.
 
 use kwit_core::{Month, Sha256};
-use kwit_engine::{CareKind, EventFilter, InvoiceFilter, RegisterQuery};
-use kwit_simulation::fa3;
+use kwit_engine::{CareKind, EventFilter, InvoiceFilter, RegisterQuery, Resolution};
+use kwit_sandbox::{HandOffEffect, HandOffRoute};
+use kwit_simulation::{fa3, peppol};
 
 use super::*;
 
@@ -181,4 +182,27 @@ async fn a_correction_that_goes_where_its_original_did_not_has_a_warning() {
     let alone =
         with(cancellation("DE/1", "K/1", scene.world.today()), json!({"copy_to_channel": "DE-XRECHNUNG"}));
     assert_eq!(rules(scene.hand_in(alone).await), ["warning copy-alone"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rejected_copy_stays_on_the_care_list_until_a_person_lets_its_corrections_go() {
+    let scene = Scene::new().await;
+    let (_node, engine) = (scene.world.start(), &scene.world.engine);
+    engine
+        .credentials(ALL)
+        .put(None, peppol::credential("PEPPOL", "PL9999999999", &["peppyrus"]))
+        .await
+        .unwrap();
+    scene.script(Fault::new(HandOffEffect::Invalid).on(HandOffRoute::PeppyrusSend).once());
+    let rejected =
+        scene.copy_after(HOUR, scene.sell(Belgian, "BE/1", json!({})).await).await.delivery.unwrap();
+    let by_hand = scene.sell(Belgian, "BE/1", json!({"channel": "PEPPOL", "copy_to_channel": null})).await;
+    assert_eq!(scene.after(HOUR, by_hand).await.state, State::Accepted);
+    let correction = scene.cancel("BE/1", "K/1").await;
+    assert_eq!(standing(&scene.copy_after(HOUR, correction).await), (CopyState::Waiting, "awaits-original"));
+
+    let [entry] = &scene.care().await[..] else { panic!("nobody would learn why the correction waits") };
+    assert!(entry.next_step.contains("dealt with elsewhere"), "{}", entry.next_step);
+    engine.invoices(ALL).resolve(rejected, Resolution::Elsewhere, decision()).await.unwrap();
+    assert_eq!(standing(&scene.copy_after(HOUR, correction).await), SENT);
 }

@@ -58,6 +58,18 @@ pub(crate) struct State<'a> {
     pub(crate) exchange_rate: Option<ExchangeRate>,
 }
 
+/// Whether it is an advance invoice for money that has come, and nothing on it says that any is still owed.
+fn is_received_advance(invoice: &Invoice) -> bool {
+    let payment = &invoice.payment;
+    let has_passed = |day| day <= invoice.issue_date;
+    invoice.kind() == InvoiceType::Advance
+        && invoice.advance_payments.iter().all(|it| has_passed(it.date))
+        && payment.due_date.is_none_or(has_passed)
+        && payment.partial_payments.is_empty()
+        && payment.adjustments.is_empty()
+        && invoice.totals.due.is_none_or(|due| due.0.is_zero())
+}
+
 impl<'a> Sums<'a> {
     /// If this reports an error, the sums lack whatever could not be worked out.
     pub(crate) fn of(
@@ -99,7 +111,11 @@ impl<'a> Sums<'a> {
         let converted_total = invoice.exchange_rate.and_then(|rate| rounding::product(total, rate.0).ok());
         let payable = total + payment.adjustments.iter().map(|each| each.amount.0).sum::<Decimal>();
         let paid: Decimal = payment.partial_payments.iter().map(|each| each.amount.0).sum();
-        let due = if payment.paid_date.is_some() { Decimal::ZERO } else { payable - paid };
+        let due = if payment.paid_date.is_some() || is_received_advance(invoice) {
+            Decimal::ZERO
+        } else {
+            payable - paid
+        };
         let stated_rates = std::mem::take(&mut calculator.stated_rates);
         let sums = Self {
             after,

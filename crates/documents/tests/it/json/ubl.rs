@@ -153,12 +153,21 @@ fn an_advance_is_invoiced_and_then_deducted() {
     let lines = json!([line("1000", "20")]);
     let advance = ubl(
         "FR-PA",
-        json!({"type": "advance", "lines": lines, "advance_payments": [{"amount": "300", "date": "2026-12-01"}]}),
+        json!({"type": "advance", "lines": lines, "payment": null, "advance_payments": [{"amount": "300", "date": "2026-12-01"}]}),
     );
     assert_eq!(
-        show(&advance, "InvoiceTypeCode PriceAmount PayableAmount"),
-        "InvoiceTypeCode=386 PayableAmount=300.00 PriceAmount=250.00"
+        show(&advance, "InvoiceTypeCode PriceAmount PrepaidAmount PayableAmount"),
+        "InvoiceTypeCode=386 PrepaidAmount=300.00 PayableAmount=0.00 PriceAmount=250.00"
     );
+    for (date, payment, totals) in [
+        ("2026-12-01", json!({"due_date": "2027-03-01"}), json!({})),
+        ("2026-12-01", json!({}), json!({"due": "300"})),
+        ("2027-01-15", json!({}), json!({})),
+    ] {
+        let asked = json!({"type": "advance", "lines": lines, "payment": payment, "totals": totals,
+            "advance_payments": [{"amount": "300", "date": date}]});
+        assert_eq!(show(&ubl("FR-PA", asked), "PrepaidAmount PayableAmount"), "PayableAmount=300.00");
+    }
     let mut advances = outside();
     advances[0]["amount"] = "300".into();
     let settlement =

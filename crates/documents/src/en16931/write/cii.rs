@@ -131,9 +131,10 @@ fn party(xml: &mut Xml, writer: &Writer<'_>, party: &TradeParty<'_>) {
         xml.group("ram:EmailURIUniversalCommunication", |xml| xml.copy("ram:URIID", email.0, email.1));
     });
     address(xml, writer.address(party.at, party.address));
-    if let Some(Endpoint { scheme, address }) = writer.endpoint(party) {
+    if let Some(endpoint) = writer.endpoint(party) {
+        let (field, Endpoint { scheme, address }) = (party.field_of(&endpoint), endpoint);
         xml.group("ram:URIUniversalCommunication", |xml| {
-            xml.copy_with("ram:URIID", Some(("schemeID", &scheme)), "endpoint", Some(address));
+            xml.copy_with("ram:URIID", Some(("schemeID", &scheme)), field, Some(address));
         });
     }
     for (id, scheme) in [(ids.vat, "VA"), (ids.tax, "FC")] {

@@ -38,6 +38,13 @@ pub(super) struct PostalAddress<'a> {
     pub locality: Locality,
 }
 
+impl TradeParty<'_> {
+    /// The field of the JSON invoice that `endpoint` has come from.
+    pub(super) fn field_of(&self, endpoint: &Endpoint) -> &'static str {
+        if self.endpoint.is_none() && endpoint.scheme == "EM" { "email" } else { "endpoint" }
+    }
+}
+
 impl Endpoint {
     /// The party's email address, if it gives one.
     pub fn email_of(party: &TradeParty<'_>) -> Option<Self> {

@@ -79,8 +79,9 @@ fn references(xml: &mut Xml, writer: &Writer<'_>) {
 
 fn party(xml: &mut Xml, writer: &Writer<'_>, party: &TradeParty<'_>) {
     let ids = writer.ids(party);
-    if let Some(Endpoint { scheme, address }) = writer.endpoint(party) {
-        xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), "endpoint", Some(address));
+    if let Some(endpoint) = writer.endpoint(party) {
+        let (field, Endpoint { scheme, address }) = (party.field_of(&endpoint), endpoint);
+        xml.copy_with("cbc:EndpointID", Some(("schemeID", &scheme)), field, Some(address));
     }
     xml.group("cac:PartyIdentification", |xml| ids.other.iter().for_each(|id| id.write(xml, "cbc:ID")));
     address(xml, "cac:PostalAddress", writer.address(party.at, party.address));

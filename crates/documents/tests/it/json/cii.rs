@@ -107,7 +107,7 @@ fn a_german_hybrid_needs_a_business_with_a_mail_address() {
         faults(&as_format(&invoice, OutputFormat::FacturX))
     };
     assert_eq!(refusals("email", Value::Null), ["json-required /buyer/email"]);
-    assert_eq!(refusals("email", "two@a.example, three@a.example".into()), ["zugferd-buyer /buyer/endpoint"]);
+    assert_eq!(refusals("email", "two@a.example, three@a.example".into()), ["zugferd-buyer /buyer/email"]);
     for endpoint in ["0204:991-33333TEST-33", "9930:DE999999999"] {
         assert_eq!(refusals("endpoint", endpoint.into()), ["zugferd-buyer /buyer/endpoint"]);
     }

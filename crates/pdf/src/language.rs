@@ -108,8 +108,9 @@ mod tests {
     fn every_label_is_in_every_language() {
         const SAME_EVERYWHERE: &str =
             "IGIC IPSI g kg t m km m² m³ l kW kWh EORI VIN ID GTIN PKWiU CN PKOB PLN";
-        const ELEMENT_NAMES: &str = "CreditNote CrossIndustryInvoice Settlement ZKlucz TKlucz Wartosc ZnacznikZaplatyCzesciowej \
-    ZdarzeniePoczatkowe SumaObciazen SumaOdliczen NrUmowy NrZamowienia KursUmowny PodmiotPosredniczacy";
+        const ELEMENT_NAMES: &str = "CreditNote CrossIndustryInvoice ZKlucz TKlucz Wartosc ZnacznikZaplatyCzesciowej \
+    ZdarzeniePoczatkowe SumaObciazen SumaOdliczen NrUmowy NrZamowienia KursUmowny PodmiotPosredniczacy \
+    OkresFaKorygowanej P_15ZK TP";
         let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let folders = ["en16931", "fa3"].map(|name| std::fs::read_dir(root.join(name)).unwrap());
         let files =
@@ -118,7 +119,7 @@ mod tests {
         for file in files.chain([root.join("notation.rs"), root.join("layout/frame.rs")]) {
             let source = std::fs::read_to_string(file).unwrap();
             let code = source
-                .split("#[cfg(test)]")
+                .split("#[cfg(test)]\nmod tests {")
                 .next()
                 .unwrap()
                 .lines()

@@ -15,7 +15,7 @@ pub fn invoice_kind(code: &str) -> Option<Wording> {
         "261" => ("Nota kredytowa (samofakturowanie)", "Self-billed credit note"),
         "326" => ("Faktura częściowa", "Partial invoice"),
         "383" => ("Nota debetowa", "Debit note"),
-        "384" => ("Faktura korygująca", "Corrected invoice"),
+        "384" => ("Faktura korygująca", "Corrective invoice"),
         "386" => ("Faktura zaliczkowa", "Prepayment invoice"),
         "389" => ("Faktura (samofakturowanie)", "Self-billed invoice"),
         "393" => ("Faktura objęta faktoringiem", "Factored invoice"),

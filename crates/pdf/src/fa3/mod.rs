@@ -69,7 +69,7 @@ fn facts(fa: Element) -> Vec<Field> {
     let mut facts = fa.fields(&["P_1", "P_1M"]);
     let supplied = fa.child("P_6");
     if supplied.exists() && fa.child("RodzajFaktury").peek().ends_with("ZAL") {
-        facts.push(Field::new(fa.say("Data otrzymania zapłaty", "Payment received"), supplied.text()));
+        facts.push(Field::new(fa.say("Data otrzymania zapłaty", "Paid on"), supplied.text()));
     }
     facts.extend(supplied.rest());
     let period = fa.child("OkresFa");

@@ -116,7 +116,11 @@ impl Sales {
         reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
         let awaited = found.awaited.or(earlier);
         if let Some(document) = reading.document.take_if(|_| is_hybrid && awaited.is_none()) {
-            reading.document = Some(Letterhead::read(tx, &name.client)?.hybrid(document, *language)?);
+            let language = match found.roots.values().next_back() {
+                Some(root) if language.is_none() => self.language_of(tx, root)?,
+                _ => *language,
+            };
+            reading.document = Some(Letterhead::read(tx, &name.client)?.hybrid(document, language)?);
         }
         Ok(Rendered { reading, awaited, outputs, inherited })
     }

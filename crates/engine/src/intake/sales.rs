@@ -113,6 +113,15 @@ impl Sales {
         StoredJson::format_in(&bytes)
     }
 
+    /// The language that was asked for its pages.
+    pub(super) fn language_of(
+        &self,
+        tx: &mut Tx<'_>,
+        record: &InvoiceRecord,
+    ) -> Result<Option<kwit_core::Language>> {
+        self.lookups.json_source(tx, record.key)?.map_or(Ok(None), |bytes| StoredJson::language_in(&bytes))
+    }
+
     /// Notes an invoice that has just been stored.
     pub(super) fn note(&mut self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<()> {
         if self.families.is_empty() && self.roots.is_empty() {

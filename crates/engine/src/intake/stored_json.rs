@@ -51,6 +51,11 @@ impl StoredJson {
         Ok(serde_json::from_slice::<Stored>(bytes).map_err(|_| UNREADABLE)?.format)
     }
 
+    /// Likewise.
+    pub fn language_in(bytes: &[u8]) -> Result<Option<Language>> {
+        Ok(serde_json::from_slice::<Stored>(bytes).map_err(|_| UNREADABLE)?.language)
+    }
+
     /// As it is stored: with the outputs that it is written with, which a correction may have from its original, and
     /// with the XML that it is acknowledged with if that is `provisional`.
     pub fn packed(&self, Outputs { format, copy_to }: Outputs, provisional: Option<&str>) -> Result<Packed> {

@@ -85,3 +85,19 @@ async fn a_hybrids_copy_is_left_out_only_for_the_mailbox_that_the_invoice_went_t
         assert_eq!(Vec::from_iter(scene.mails().into_iter().map(|it| it.to)), expected);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_hybrids_correction_is_in_the_language_of_its_original() {
+    let mut files = Vec::new();
+    for of_correction in [None, Some("en"), Some("de")] {
+        let scene = Scene::new().await;
+        let _node = scene.world.start();
+        scene
+            .after(HOUR, scene.hand_in(with(german(&scene), json!({"copy_lang": "en"}))).await.unwrap().id)
+            .await;
+        let more = json!({"channel": "DE-XRECHNUNG", "copy_lang": of_correction});
+        let correction = scene.hand_in(with(cancellation("RE-1", "ST-1", scene.world.today()), more)).await;
+        files.push(correction.unwrap().sha256.unwrap());
+    }
+    assert!(files[0] == files[1] && files[0] != files[2], "{files:?}");
+}

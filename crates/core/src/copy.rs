@@ -92,6 +92,9 @@ impl InvoiceCopy {
     /// The problem of a copy that is cancelled only for as long as its invoice is not filed.
     pub const INVOICE_NOT_FILED: &str = "invoice-not-filed";
 
+    /// The problem of a mail that has gone to somebody other than the buyer.
+    pub const WRONG_ADDRESS: &str = "wrong-address";
+
     /// Whether it is a mail that may have gone, so that only a person's word can settle it.
     pub fn is_in_doubt(&self) -> bool {
         let is_unknown =
@@ -107,9 +110,15 @@ impl InvoiceCopy {
             && self.problem.as_ref().is_some_and(|it| it.code == Self::INVOICE_NOT_FILED)
     }
 
+    /// Whether it is a mail that the relay has taken, and that nobody has called misdirected.
+    pub fn is_mailed(&self) -> bool {
+        self.state == CopyState::Sent && self.channel.is_none() && self.is_wanted()
+    }
+
     /// Whether nobody has decided against it.
     pub fn is_wanted(&self) -> bool {
-        self.state != CopyState::Cancelled || self.is_withheld()
+        let is_misdelivered = self.problem.as_ref().is_some_and(|it| it.code == Self::WRONG_ADDRESS);
+        !is_misdelivered && (self.state != CopyState::Cancelled || self.is_withheld())
     }
 
     /// Whether it goes to the same place.

@@ -28,6 +28,11 @@ impl EmailAddress {
         self.0.eq_ignore_ascii_case(&other.0)
     }
 
+    /// Whether a stranger's address can look like this. `name@gmail` is a slip, whose bounce Kwit would never see.
+    pub fn has_full_domain(&self) -> bool {
+        self.domain().contains('.')
+    }
+
     /// In lower case.
     pub fn domain(&self) -> &str {
         self.0.rsplit('@').next().unwrap_or_default()
@@ -88,9 +93,10 @@ impl FromStr for CopyRecipient {
         if text.trim().eq_ignore_ascii_case("buyer") {
             return Ok(Self::Buyer);
         }
-        text.parse()
+        let address = text.parse().ok().filter(EmailAddress::has_full_domain);
+        address
             .map(Self::Address)
-            .map_err(|rule| format!("{rule}, or `buyer` for the one on the invoice"))
+            .ok_or_else(|| format!("{BadEmailAddress}, or `buyer` for the one on the invoice"))
     }
 }
 

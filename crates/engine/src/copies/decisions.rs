@@ -1,9 +1,9 @@
 //! What a person can decide about a copy that has not gone.
 
-use kwit_core::{CopyState, EmailAddress, Id, InvoiceCopy, words};
+use kwit_core::{CopyState, EmailAddress, Id, InvoiceCopy, Problem, words};
 use kwit_store::{Action, CareFilter, Change, CopyRecord, Tx};
 
-use super::{Address, Copies, find, retest_setup};
+use super::{Address, Copies, check_copyable, find, retest_setup};
 use crate::{CareRetried, Decision, Engine, Error, Result, TenantScope};
 
 words! {
@@ -24,7 +24,8 @@ words! {
 type Seen = (Id, Option<u32>);
 
 impl Copies<'_> {
-    /// Sets it going again. With `email`, it is cancelled, and the result is the copy to that address.
+    /// Sets it going again. With `email`, the result is the copy to that address, and this one is cancelled or, if it
+    /// has gone, marked as misdirected.
     pub async fn retry(
         self,
         seen: Seen,
@@ -38,7 +39,8 @@ impl Copies<'_> {
     pub async fn resolve(self, seen: Seen, outcome: CopyOutcome, decision: Decision) -> Result<InvoiceCopy> {
         let (tenant, change) = (self.tenant.clone(), decision.into_change(Action::Resolved)?);
         let resolved = self.engine.change(move |_, tx| {
-            let mut record = lock(tx, &tenant, seen, "not-resolvable")?;
+            let mut record = lock(tx, &tenant, seen)?;
+            check_open(&record.copy, "not-resolvable")?;
             let state = match outcome {
                 CopyOutcome::Sent | CopyOutcome::NotSent if !record.copy.is_in_doubt() => {
                     let message =
@@ -53,7 +55,7 @@ impl Copies<'_> {
             record.copy.sent_at = (state == CopyState::Sent).then_some(record.copy.updated_at);
             record.copy.sent_offline &= state != CopyState::Queued;
             record.maybe_sent = false;
-            save(tx, record, state, change)
+            save(tx, record, (state, None), change)
         });
         resolved.await
     }
@@ -67,16 +69,30 @@ impl Engine {
         email: Option<EmailAddress>,
         change: Change,
     ) -> Result<InvoiceCopy> {
-        let mut record = lock(tx, tenant, seen, "not-retryable")?;
+        let mut record = lock(tx, tenant, seen)?;
+        let email = email.filter(|it| !record.copy.is_mailed_to(it));
+        if email.as_ref().is_some_and(|it| !it.has_full_domain()) {
+            return Err(Error::invalid(
+                "no-address",
+                "The address lacks the end of its domain, such as `.com`.",
+            ));
+        }
+        let was_delivered = email.is_some() && record.copy.is_mailed();
+        if !was_delivered {
+            check_open(&record.copy, "not-retryable")?;
+        }
         let refuse = |message| Err(Error::conflict("not-retryable", message));
         if record.copy.is_in_doubt() {
             return refuse("It may have been sent. Find out, and resolve it as sent or not sent.");
         }
-        match (email.filter(|it| !record.copy.is_mailed_to(it)), record.copy.lang) {
+        match (email, record.copy.lang) {
             (Some(_), None) => refuse("It goes on a second channel, so it takes no mail address."),
             (Some(email), Some(lang)) => {
                 let (invoice, wrong) = (tx.invoice_at(record.invoice)?, record.copy.email);
-                Ok(self.mail_to(tx, invoice, &Address { email, lang, wrong, change }, false)?.item)
+                check_copyable(&invoice.invoice)?;
+                Ok(self
+                    .mail_to(tx, invoice, &Address { email, lang, wrong, was_delivered, change }, false)?
+                    .item)
             }
             (None, _) if record.copy.state == CopyState::Waiting => {
                 refuse("It waits for its invoice or for an earlier copy, and then goes by itself.")
@@ -86,7 +102,7 @@ impl Engine {
             }
             (None, _) => {
                 record.is_inherited = false;
-                save(tx, record, CopyState::Queued, change)
+                save(tx, record, (CopyState::Queued, None), change)
             }
         }
     }
@@ -115,44 +131,45 @@ impl Engine {
     }
 }
 
-/// Gives a copy that is still open to a decision. Any other is refused with `slug`.
-fn lock(
-    tx: &mut Tx<'_>,
-    tenant: &TenantScope,
-    (id, version): Seen,
-    slug: &'static str,
-) -> Result<CopyRecord> {
+/// Gives the copy, unless it has changed since the person saw it.
+fn lock(tx: &mut Tx<'_>, tenant: &TenantScope, (id, version): Seen) -> Result<CopyRecord> {
     let found = find(tx, tenant, id)?;
     tx.lock_invoice_at(found.invoice)?;
     tx.check_not_erased(&found.copy.client)?;
     let record = tx.lock_copy(found.key)?.ok_or(Error::NotFound("copy"))?;
-    let InvoiceCopy { state, version: present, delivery, .. } = record.copy;
+    let InvoiceCopy { state, version: present, .. } = record.copy;
     if version.is_some_and(|seen| seen != present) {
         let message = format!(
             "It has changed since you saw it, so nothing was done. It is now {state}, at version {present}."
         );
         return Err(Error::conflict("changed-meanwhile", message));
     }
-    match (delivery, state) {
-        (Some(delivery), _) => Err(Error::conflict(
-            slug,
-            format!("It is on its second channel. Retry, cancel or resolve it there, as invoice {delivery}."),
-        )),
-        (None, state) if state.is_open() => Ok(record),
-        (None, _) => {
-            Err(Error::conflict(slug, format!("The copy is {state}, so there is nothing to decide.")))
+    Ok(record)
+}
+
+/// Refuses, with `slug`, a copy that is no longer open to a decision.
+fn check_open(it: &InvoiceCopy, slug: &'static str) -> Result<()> {
+    let message = match (it.delivery, it.state) {
+        (Some(delivery), _) => {
+            format!("It is on its second channel. Retry, cancel or resolve it there, as invoice {delivery}.")
         }
-    }
+        (None, state) if state.is_open() => return Ok(()),
+        _ if it.is_mailed() => {
+            "The copy is sent. If it went to a wrong address, retry it with the right one.".to_owned()
+        }
+        (None, state) => format!("The copy is {state}, so there is nothing to decide."),
+    };
+    Err(Error::conflict(slug, message))
 }
 
 pub(super) fn save(
     tx: &mut Tx<'_>,
     mut record: CopyRecord,
-    state: CopyState,
+    (state, problem): (CopyState, Option<Problem>),
     change: Change,
 ) -> Result<InvoiceCopy> {
     (record.copy.decided_by, record.copy.decision_note) = (change.actor, change.note);
-    (record.copy.problem, record.failures) = (None, 0);
+    (record.copy.problem, record.failures) = (problem, 0);
     (record.due_at, record.held_up_since) = (Some(tx.now()), None);
     tx.change_copy(&mut record, state)?;
     // It may have been the one that was tried for the others.

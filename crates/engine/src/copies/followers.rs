@@ -1,6 +1,6 @@
 //! Whoever is mailed an invoice is also mailed what corrects or replaces it.
 
-use kwit_core::{CopyState, EmailAddress, Invoice, InvoiceCopy, Language, Party};
+use kwit_core::{CopyState, EmailAddress, Invoice, InvoiceCopy, Language, Party, Problem};
 use kwit_store::{Change, CopyRecord, InvoiceRecord, Tx};
 
 use super::{Destination, MOST_COPIES, decisions::save};
@@ -71,6 +71,8 @@ pub(super) struct Address {
     pub lang: Language,
     /// The address that this one takes the place of. It also does that for a copy that has none.
     pub wrong: Option<EmailAddress>,
+    /// Whether `wrong` is a stranger's that has been mailed already, so that the buyer lacks all that went there.
+    pub was_delivered: bool,
     pub change: Change,
 }
 
@@ -79,7 +81,8 @@ impl Address {
     fn replaces(&self, it: &InvoiceCopy) -> bool {
         let has_wrong_address =
             it.email.is_none() || self.wrong.as_ref().is_some_and(|wrong| it.is_mailed_to(wrong));
-        it.channel.is_none() && has_wrong_address && it.state.is_open() && !it.is_in_doubt()
+        let is_open = it.channel.is_none() && it.state.is_open() && !it.is_in_doubt();
+        has_wrong_address && (is_open || self.was_delivered && it.is_mailed())
     }
 }
 
@@ -140,12 +143,16 @@ impl Engine {
         for seen in invoice.invoice.copies.iter().filter(|it| to.replaces(it)) {
             let locked = tx.copy(seen.id)?.map(|it| tx.lock_copy(it.key)).transpose()?.flatten();
             if let Some(record) = locked.filter(|it| to.replaces(&it.copy)) {
-                save(tx, record, CopyState::Cancelled, to.change.clone())?;
+                let (state, problem) = match record.copy.state {
+                    CopyState::Sent => (CopyState::Sent, Some(wrong_address())),
+                    _ => (CopyState::Cancelled, None),
+                };
+                save(tx, record, (state, problem), to.change.clone())?;
             }
         }
         let stands = |it: &&InvoiceCopy| match it.state {
             CopyState::Cancelled | CopyState::Resolved => false,
-            CopyState::Sent => !again,
+            CopyState::Sent => !again && it.is_wanted(),
             _ => true,
         };
         if let Some(same) =
@@ -168,4 +175,12 @@ impl Engine {
         tx.add_copy(&record, None)?;
         Ok(Added { item: record.copy, is_new: true })
     }
+}
+
+fn wrong_address() -> Problem {
+    Problem::new(
+        InvoiceCopy::WRONG_ADDRESS,
+        "It went to a wrong address. No correction will follow it there.",
+        "Ask whoever has that address to delete it.",
+    )
 }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use kwit_core::{
-    CopyState, EmailAddress, Environment, Invoice, InvoiceCopy, Language,
+    Amount, CopyState, EmailAddress, Environment, Invoice, InvoiceCopy, Language, Proof,
     mail::{Mail, MailAttachment},
 };
 use kwit_documents::{Addressee, Relation, is_pdf};
@@ -52,6 +52,13 @@ const ISSUED: Text = [
     "Data emiterii: {}",
 ];
 const TOTAL: Text = ["Kwota: {}", "Amount: {}", "Betrag: {}", "Montant\u{a0}: {}", "Suma: {}"];
+const LEFT_TO_PAY: Text = [
+    "Pozostało do zapłaty: {}",
+    "Left to pay: {}",
+    "Noch zu zahlen: {}",
+    "Reste à payer\u{a0}: {}",
+    "Rest de plată: {}",
+];
 const DUE: Text = [
     "Termin płatności: {}",
     "Due date: {}",
@@ -110,7 +117,7 @@ pub(super) struct Copy<'a> {
 
 impl Copy<'_> {
     pub fn mail(&self, sender: &Sender, to: EmailAddress, pdf: Vec<u8>, document: Bytes) -> Result<Mail> {
-        let (it, other_way) = (self.invoice, self.other_way()?);
+        let (it, other_way) = (self.invoice, self.other_way(is_pdf(&document))?);
         let title =
             format!("{} {}", self.say(if self.is_correction() { CORRECTION } else { INVOICE }), it.number);
         let file = |extension, media_type, bytes| MailAttachment {
@@ -149,15 +156,17 @@ impl Copy<'_> {
         );
         let corrected: Vec<_> = it.corrects.iter().take(CORRECTED_NAMED).map(|it| &*it.number).collect();
         let total = it.amounts.as_ref().map_or(it.total, |amounts| amounts.gross);
-        let is_payable = it.amounts.as_ref().is_some_and(|amounts| amounts.due.value() > Decimal::ZERO);
+        let due = it.amounts.as_ref().map(|amounts| amounts.due);
+        let is_payable = due.is_some_and(|due| due.value() > Decimal::ZERO);
+        let money =
+            |amount: Amount| format!("{} {}", self.language().amount(&amount.to_string()), it.currency);
         let number = it.network_id.as_ref().filter(|_| link.is_some());
         let facts = [
             (self.is_correction() && corrected.len() == it.corrects.len())
                 .then(|| self.fill(CORRECTS, &corrected.join(", "))),
             Some(self.fill(ISSUED, &it.issue_date.to_string())),
-            Some(
-                self.fill(TOTAL, &format!("{} {}", self.language().amount(&total.to_string()), it.currency)),
-            ),
+            Some(self.fill(TOTAL, &money(total))),
+            due.filter(|due| *due != total).map(|due| self.fill(LEFT_TO_PAY, &money(due))),
             it.due_date.filter(|_| is_payable).map(|day| self.fill(DUE, &day.to_string())),
             number.map(|number| format!("{} {number}", self.fill(NUMBER, network))),
         ];
@@ -178,20 +187,22 @@ impl Copy<'_> {
     }
 
     /// The network that brings the buyer the invoice itself, if any does.
-    fn other_way(&self) -> Result<Option<&'static str>> {
+    fn other_way(&self, is_hybrid: bool) -> Result<Option<&'static str>> {
+        if is_hybrid && self.invoice.proof == Some(Proof::MailRelay) {
+            return Ok(Some("ZUGFeRD"));
+        }
         let own = self.engine.spec(self.invoice.channel)?;
         if own.delivers_only_in.is_none_or(|home| self.addressee.taxpayer_of.as_deref() == Some(home)) {
             return Ok(Some(own.title));
         }
-        let live = self
-            .invoice
-            .copies
-            .iter()
-            .filter(|it| !matches!(it.state, CopyState::Cancelled | CopyState::Blocked));
-        live.filter_map(|it| it.channel)
-            .next()
-            .map(|channel| Ok(self.engine.spec(channel)?.title))
-            .transpose()
+        // One that waits with a problem, as for its original's copy, may never go.
+        let will_arrive = |it: &&InvoiceCopy| match it.state {
+            CopyState::Sent | CopyState::Sending => true,
+            CopyState::Waiting | CopyState::Queued => it.problem.is_none(),
+            CopyState::Blocked | CopyState::Cancelled | CopyState::Resolved => false,
+        };
+        let second = self.invoice.copies.iter().filter(will_arrive).find_map(|it| it.channel);
+        second.map(|channel| Ok(self.engine.spec(channel)?.title)).transpose()
     }
 
     fn is_correction(&self) -> bool {

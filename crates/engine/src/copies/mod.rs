@@ -146,7 +146,12 @@ impl Copies<'_> {
                 return Err(disabled_client(&invoice.invoice.client));
             }
             check_copyable(&invoice.invoice)?;
-            engine.mail_to(tx, invoice, &Address { email, lang, wrong: None, change }, new.again)
+            engine.mail_to(
+                tx,
+                invoice,
+                &Address { email, lang, wrong: None, was_delivered: false, change },
+                new.again,
+            )
         });
         added.await
     }
@@ -172,14 +177,16 @@ fn check_copyable(invoice: &Invoice) -> Result<()> {
 pub(crate) fn address_of(recipient: &CopyRecipient, addressee: &Addressee) -> Option<EmailAddress> {
     match recipient {
         CopyRecipient::Address(address) => Some(address.clone()),
-        CopyRecipient::Buyer => addressee.email.as_deref()?.parse().ok(),
+        CopyRecipient::Buyer => {
+            addressee.email.as_deref()?.parse().ok().filter(EmailAddress::has_full_domain)
+        }
     }
 }
 
 pub(crate) fn no_address() -> Problem {
     Problem::new(
         "no-address",
-        "The invoice gives no mail address for the buyer that Kwit can use.",
+        "The invoice gives no mail address for the buyer, or one that is not a single whole address such as invoices@example.com.",
         "Retry the copy with an address, or get the PDF to the buyer another way and resolve the copy.",
     )
 }

@@ -52,7 +52,7 @@ enum Action {
     /// Set one going again, unless it may have been sent
     Retry {
         id: Id,
-        /// Cancel it, and mail a copy to this address instead
+        /// Its address is wrong, so mail the invoice and its corrections here instead; also for one that is sent
         #[arg(long, value_name = "ADDRESS")]
         to: Option<EmailAddress>,
         #[command(flatten)]

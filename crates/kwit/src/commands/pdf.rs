@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::{
     cli::Global,
-    exit::Exit,
+    exit::{Exit, usage},
     inputs::read_bytes,
     output::{self, Output},
 };
@@ -44,6 +44,10 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         .filter(|_| !invoice.exists())
     {
         Some(id) => super::open(global).await?.invoices(&TenantScope::Operator).pdf(id, lang).await?.1,
+        None if invoice != Path::new("-") && !invoice.exists() => {
+            let advice = "For an invoice in the store, give its id and not its number.";
+            return Err(usage(format!("{} is neither a file nor an id. {advice}", invoice.display())));
+        }
         None => {
             let bytes = read_bytes(&invoice)?;
             let format = Format::of(&bytes);

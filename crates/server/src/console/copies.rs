@@ -169,6 +169,12 @@ fn choices(request: &PageRequest, it: &InvoiceCopy) -> Markup {
     let all = [
         (is_held_up && !it.is_in_doubt(), "retry", "Retry", "Kwit tries again now."),
         (
+            it.is_mailed(),
+            "retry",
+            "It went to a wrong address",
+            "Kwit mails the invoice and its corrections to the right one, and nothing more to this one.",
+        ),
+        (
             it.is_in_doubt(),
             "sent",
             "It was sent",
@@ -200,7 +206,7 @@ fn choices(request: &PageRequest, it: &InvoiceCopy) -> Markup {
             }
         }
     };
-    html! { @if is_open { (ui::card("What you can do", content)) } }
+    html! { @if is_open || it.is_mailed() { (ui::card("What you can do", content)) } }
 }
 
 async fn decide(request: PageRequest, Path(id): Path<String>) -> Result<Response> {

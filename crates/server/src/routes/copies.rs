@@ -39,7 +39,7 @@ query! {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct CopyRetry {
-    /// Another address. The copy is then cancelled, and the reply is a new one.
+    /// Another address, to which a new copy goes. This one is cancelled or, if it is `sent`, marked as `wrong-address`.
     email: Option<EmailAddress>,
     #[schema(max_length = 2000)]
     note: Option<String>,

@@ -23,7 +23,7 @@ pub fn routes() -> Routes {
 
 /// Set a client's logo
 ///
-/// A PNG or a JPEG. Every PDF that Kwit draws for the client from now on bears it.
+/// The body is a PNG or a JPEG as it is, and not a form. Every PDF that Kwit draws for the client from now on bears it.
 #[utoipa::path(
     put, path = "/clients/{id}/logo", tag = "Clients", security(("key" = ["admin"])), params(("id" = ClientId, Path)),
     request_body(content(("application/octet-stream"))),

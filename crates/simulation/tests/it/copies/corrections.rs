@@ -198,3 +198,20 @@ async fn a_technical_correction_under_a_new_number_takes_over_the_copies() {
     let [mail] = &scene.mails()[before..] else { panic!("{copies:?}") };
     assert!(mail.text.contains("may have had another number"), "{}", mail.text);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stranger_who_was_mailed_by_mistake_gets_no_later_correction() {
+    let scene = Scene::new().await;
+    let (_node, copies) = (scene.world.start(), scene.world.engine.copies(ALL));
+    let id = scene.sell(Consumer, "A", json!({"copy_to_email": "stranger@buyer.example"})).await;
+    let sent = scene.copy_after(HOUR, scene.hand_in(rebate(&scene, "K1", json!({}))).await.unwrap().id).await;
+    assert_eq!(copies.retry((sent.id, None), None, decision()).await.unwrap_err().slug(), "not-retryable");
+    copies.retry((sent.id, None), BUYER.parse().ok(), decision()).await.unwrap();
+    scene.after(HOUR, scene.hand_in(rebate(&scene, "K2", json!({}))).await.unwrap().id).await;
+
+    let files = ["Faktura_A", "Faktura_korygujaca_K1", "Faktura_korygujaca_K2"];
+    assert_eq!(scene.mailed_files()[2..], files.map(|it| format!("{BUYER} {it}.pdf")));
+    let of_original = scene.after(MINUTE, id).await.copies;
+    assert_eq!(Vec::from_iter(of_original.iter().map(standing)), [(CopyState::Sent, "wrong-address"), SENT]);
+    assert!(scene.care().await.is_empty());
+}

@@ -175,3 +175,43 @@ async fn a_national_network_is_promised_only_to_the_businesses_of_its_country() 
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_mail_says_what_is_left_to_pay_if_that_is_not_the_total() {
+    let scene = Scene::new().await;
+    let (_node, today) = (scene.world.start(), scene.world.today());
+    for (number, payment, left) in [
+        ("1", json!({"due_date": today}), None),
+        ("2", json!({"paid_date": today}), Some("0,00 PLN")),
+        ("3", json!({"partial_payments": [{"amount": "100", "date": today}]}), Some("138,96 PLN")),
+        ("4", json!({"adjustments": [{"amount": "100", "reason": "Kaucja"}]}), Some("338,96 PLN")),
+    ] {
+        scene
+            .after(
+                HOUR,
+                scene.sell(Consumer, number, json!({"copy_to_email": BUYER, "payment": payment})).await,
+            )
+            .await;
+        let text = scene.mails().pop().unwrap().text;
+        assert_eq!(text.lines().find_map(|it| it.strip_prefix("Pozostało do zapłaty: ")), left, "{text}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_address_whose_domain_is_cut_short_is_not_taken() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let mut invoice =
+        with(sale(Consumer, "1", scene.world.today()), json!({"copy_to_email": "klient@example"}));
+    assert!(scene.hand_in(invoice.clone()).await.is_err());
+    (invoice["copy_to_email"], invoice["buyer"]["email"]) = (json!("buyer"), json!("klient@example"));
+    let stuck = scene.copy_after(HOUR, scene.hand_in(invoice).await.unwrap().id).await;
+    assert_eq!(standing(&stuck), (CopyState::Blocked, "no-address"));
+    let retried = scene
+        .world
+        .engine
+        .copies(ALL)
+        .retry((stuck.id, None), "klient@example".parse().ok(), decision())
+        .await;
+    assert_eq!(retried.unwrap_err().slug(), "no-address");
+}

@@ -173,6 +173,10 @@ async fn a_mail_does_not_promise_a_channel_that_has_failed() {
     };
     assert!(mail.attachments.len() == 2 && !mail.text.contains("Peppol"), "{}", mail.text);
     assert!(entry.next_step.contains("leave the sale as it is filed"), "{}", entry.next_step);
+
+    scene.after(HOUR, scene.cancel("BE/1", "K/1").await).await;
+    let mail = &scene.mails()[1];
+    assert!(mail.attachments.len() == 2 && !mail.text.contains("Peppol"), "{}", mail.text);
 }
 
 #[tokio::test(start_paused = true)]

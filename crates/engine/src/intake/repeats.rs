@@ -55,7 +55,7 @@ fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
         Replaced::File(hash) => stored.replaces_sha256 != Some(hash),
     };
     let is_to = |recipient: &CopyRecipient, copy: &InvoiceCopy| match recipient {
-        CopyRecipient::Address(address) => copy.email.as_ref() == Some(address),
+        CopyRecipient::Address(address) => copy.is_mailed_to(address),
         CopyRecipient::Buyer => copy.channel.is_none(),
     };
     let differences = [

@@ -108,6 +108,9 @@ async fn asking_twice_mails_once() {
     sleep(MINUTE).await;
     assert_eq!([ask(false).await, ask(true).await], [false, true]);
     assert_eq!((scene.after(MINUTE, id).await.copies.len(), scene.mails().len()), (2, 2));
+    let repeat =
+        with(sale(Consumer, "FV/1", scene.world.today()), json!({"copy_to_email": BUYER.to_uppercase()}));
+    assert_eq!(rules(scene.hand_in(repeat).await), [""; 0]);
 }
 
 #[tokio::test(start_paused = true)]

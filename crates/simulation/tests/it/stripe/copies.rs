@@ -42,7 +42,9 @@ async fn nobody_is_mailed_unless_the_settings_ask_for_it() {
 async fn an_invoice_is_filed_although_stripe_has_no_address_to_mail_it_to() {
     let shop = Shop::open(json!({"copy_to_email": true})).await;
     let _node = shop.serve();
-    for (id, address) in [("in_1", Value::Null), ("in_2", json!("not an address"))] {
+    for (id, address) in
+        [("in_1", Value::Null), ("in_2", json!("not an address")), ("in_3", json!("klient@example"))]
+    {
         let document = shop.issue(to_german_business(addressed(id, address))).await;
         shop.accepted(&document).await;
         sleep(Duration::from_secs(60)).await;
@@ -50,5 +52,5 @@ async fn an_invoice_is_filed_although_stripe_has_no_address_to_mail_it_to() {
         assert_eq!(copies.iter().map(|copy| copy.state).collect::<Vec<_>>(), [CopyState::Blocked]);
     }
 
-    assert_eq!((recipients(&shop).await.len(), shop.care().await.len()), (0, 2));
+    assert_eq!((recipients(&shop).await.len(), shop.care().await.len()), (0, 3));
 }

@@ -10,7 +10,7 @@ mod vat;
 use std::collections::BTreeMap;
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{Channel, EmailAddress, billing::Stop};
+use kwit_core::{Channel, CopyRecipient, billing::Stop};
 use kwit_documents::{Draft, Outputs};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -126,7 +126,7 @@ pub(super) fn invoice(
     let document = &it.document;
     if settings.copy_to_email {
         // The address stays out of what is filed. A credit note's copy follows its invoice's.
-        let address = document.customer_email.as_deref().filter(|it| it.parse::<EmailAddress>().is_ok());
+        let address = document.customer_email.as_deref().filter(|it| it.parse::<CopyRecipient>().is_ok());
         (invoice["copy_to_email"], invoice["copy_lang"]) =
             (json!(address.unwrap_or("buyer")), json!(settings.copy_lang));
     }

@@ -22,28 +22,19 @@ use crate::{
     credential_values::CredentialValues,
     mail::{
         Relay, SANDBOX_RELAY,
-        fields::{
-            self as smtp, SMTP_CLIENT_ID, SMTP_CLIENT_SECRET, SMTP_HOST, SMTP_PASSWORD, SMTP_PORT,
-            SMTP_SCOPE, SMTP_TLS, SMTP_TOKEN_URL, SMTP_USER,
-        },
+        fields::{self as smtp, SMTP_HOST, SMTP_TLS},
     },
 };
 
 /// The fields of the access point `own`.
 pub const OWN_CERTIFICATE: [Field; 4] = [CERTIFICATE, PRIVATE_KEY, PKCS12, PASSWORD];
 /// The relay's fields, the two addresses that go with it, and the fields of the mailbox that is fetched from.
-pub const MAIL_FIELDS: &[Field] = &[
-    SMTP_HOST,
-    SMTP_PORT,
-    SMTP_TLS,
-    SMTP_USER,
-    SMTP_PASSWORD,
-    SMTP_TOKEN_URL,
-    SMTP_CLIENT_ID,
-    SMTP_CLIENT_SECRET,
-    SMTP_SCOPE,
-    MAIL_FROM,
-    PORTAL_EMAIL,
+pub const MAIL_FIELDS: &[Field] = &joined::<{ smtp::ALL.len() + MAILBOXES.len() + IMAP_FIELDS.len() }>(&[
+    &smtp::ALL,
+    MAILBOXES,
+    IMAP_FIELDS,
+]);
+pub const IMAP_FIELDS: &[Field] = &[
     imap::HOST,
     imap::PORT,
     imap::TLS,
@@ -56,8 +47,17 @@ pub const MAIL_FIELDS: &[Field] = &[
     imap::CLIENT_SECRET,
     imap::SCOPE,
 ];
-pub const IMAP_FIELDS: &[Field] = MAIL_FIELDS.split_at(smtp::ALL.len() + MAILBOXES.len()).1;
 const MAILBOXES: &[Field] = &[MAIL_FROM, PORTAL_EMAIL];
+
+/// `concat` for constants.
+const fn joined<const N: usize>(mut lists: &[&[Field]]) -> [Field; N] {
+    let (mut all, mut filled) = ([lists[0][0]; N], 0);
+    while let [list, rest @ ..] = lists {
+        all.split_at_mut(filled).1.split_at_mut(list.len()).0.copy_from_slice(list);
+        (lists, filled) = (rest, filled + list.len());
+    }
+    all
+}
 
 pub struct Credential {
     pub seller: TaxId,

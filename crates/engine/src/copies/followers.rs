@@ -11,11 +11,15 @@ const ORIGINALS_LOOKED_AT: usize = 20;
 /// Each correction's copy waits for the one before it, so only the latest matter.
 const CORRECTIONS_LOOKED_AT: usize = 5;
 
+fn corrected_numbers(invoice: &Invoice) -> impl Iterator<Item = &String> {
+    invoice.corrects.iter().map(|it| &it.number)
+}
+
 /// The invoices that it corrects.
 fn originals_of(tx: &mut Tx<'_>, invoice: &InvoiceRecord) -> Result<Vec<InvoiceRecord>> {
     let mut originals = Vec::new();
-    for named in invoice.invoice.corrects.iter().take(ORIGINALS_LOOKED_AT) {
-        originals.extend(tx.invoices_numbered(invoice.account, &named.number)?);
+    for number in corrected_numbers(&invoice.invoice).take(ORIGINALS_LOOKED_AT) {
+        originals.extend(tx.invoices_numbered(invoice.account, number)?);
     }
     originals.retain(|it| it.key != invoice.key && it.delivery.owns_number);
     Ok(originals)
@@ -35,11 +39,7 @@ pub(super) fn copies_before(
     for key in keys.into_iter().rev().filter(|&key| key < invoice.key).take(CORRECTIONS_LOOKED_AT) {
         let earlier = tx.invoice_at(key)?.invoice;
         // One that names other invoices too may itself be waiting for this one.
-        let is_sibling = earlier.corrects.iter().map(|it| &it.number).eq(invoice
-            .invoice
-            .corrects
-            .iter()
-            .map(|it| &it.number));
+        let is_sibling = corrected_numbers(&earlier).eq(corrected_numbers(&invoice.invoice));
         if is_sibling && earlier.may_be_copied() {
             before.extend(
                 earlier.copies.into_iter().filter(|it| it.state.is_open() || it.state.is_under_way()),
@@ -122,7 +122,7 @@ impl Engine {
         for key in tx.invoices_referring_to(original.account, number)? {
             let mut other = tx.invoice_at(key)?;
             let it = &other.invoice;
-            let corrects = key != original.key && it.corrects.iter().any(|named| named.number == *number);
+            let corrects = key != original.key && corrected_numbers(it).any(|named| named == number);
             let is_settled = !is_new
                 && it.copies.iter().any(|copy| copy.is_mailed_to(&to.email))
                 && !it.copies.iter().any(|copy| to.replaces(copy));

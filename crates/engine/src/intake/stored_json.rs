@@ -38,22 +38,28 @@ struct Stored {
     language: Option<Language>,
 }
 
+impl Stored {
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_slice(bytes).map_err(|_| UNREADABLE)
+    }
+}
+
 impl StoredJson {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let Stored { invoice, seller_defaults, provisional, format, copy_to, language } =
-            serde_json::from_slice(bytes).map_err(|_| UNREADABLE)?;
+            Stored::parse(bytes)?;
         let draft = Draft::parse_stored(invoice.get().as_bytes()).map_err(|_| UNREADABLE)?;
         Ok(Self { draft, seller_defaults, provisional, outputs: Outputs { format, copy_to }, language })
     }
 
     /// Much cheaper than [`Self::parse`].
     pub fn format_in(bytes: &[u8]) -> Result<Option<OutputFormat>> {
-        Ok(serde_json::from_slice::<Stored>(bytes).map_err(|_| UNREADABLE)?.format)
+        Ok(Stored::parse(bytes)?.format)
     }
 
     /// Likewise.
     pub fn language_in(bytes: &[u8]) -> Result<Option<Language>> {
-        Ok(serde_json::from_slice::<Stored>(bytes).map_err(|_| UNREADABLE)?.language)
+        Ok(Stored::parse(bytes)?.language)
     }
 
     /// As it is stored: with the outputs that it is written with, which a correction may have from its original, and

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::{
     cli::Global,
     exit::{Exit, usage},
-    inputs::read_bytes,
+    inputs::{is_stdin, read_bytes},
     output::{self, Output},
 };
 
@@ -44,7 +44,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         .filter(|_| !invoice.exists())
     {
         Some(id) => super::open(global).await?.invoices(&TenantScope::Operator).pdf(id, lang).await?.1,
-        None if invoice != Path::new("-") && !invoice.exists() => {
+        None if !is_stdin(&invoice) && !invoice.exists() => {
             let advice = "For an invoice in the store, give its id and not its number.";
             return Err(usage(format!("{} is neither a file nor an id. {advice}", invoice.display())));
         }

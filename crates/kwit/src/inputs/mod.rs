@@ -220,7 +220,7 @@ pub fn unreadable(error: &impl std::fmt::Display) -> Error {
     Error::invalid(UNREADABLE, format!("The file cannot be read: {error}."))
 }
 
-fn is_stdin(path: &Path) -> bool {
+pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 

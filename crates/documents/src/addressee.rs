@@ -1,9 +1,9 @@
 //! Whom an invoice is for, as far as a copy for its buyer needs to know.
 
-use kwit_core::Language;
+use kwit_core::{EmailAddress, Language};
 
 use crate::{
-    Routing,
+    Routing, Syntax,
     en16931::routing,
     fa3::{self, Step},
     xml::decode_xml,
@@ -14,8 +14,8 @@ use crate::{
 pub struct Addressee {
     /// The contact's mail address, or else an electronic address that is one. It is not checked.
     pub email: Option<String>,
-    /// Where a UBL or CII invoice itself goes if it goes by mail.
-    pub mailbox: Option<String>,
+    /// Where a hybrid PDF itself goes if it goes by mail.
+    pub pdf_mailbox: Option<EmailAddress>,
     /// Of the address, or else of the tax id.
     pub country: Option<String>,
     /// Whether an FA(3) names the buyer by a NIP, so that KSeF itself delivers to it.
@@ -43,6 +43,11 @@ impl Addressee {
             Some("RO" | "MD") => Language::Romanian,
             _ => Language::English,
         }
+    }
+
+    /// A hybrid PDF is its own copy, so if it goes by mail, a copy to that mailbox is the same file twice.
+    pub fn gets_pdf_at(&self, address: &EmailAddress) -> bool {
+        self.pdf_mailbox.as_ref().is_some_and(|own| own.is_same_mailbox(address))
     }
 
     fn of_fa(file: &[u8]) -> Option<Self> {
@@ -76,8 +81,10 @@ impl Addressee {
         has_buyer.then(|| Self { country: found.country.or(country_of_id), taxpayer_of, ..found })
     }
 
-    fn of_routing(routing: Routing) -> Self {
-        let (mailbox, Routing { buyer, seller, .. }) = (routing.mailbox().map(str::to_owned), routing);
+    /// For a caller that has read the invoice already.
+    pub fn of_routing(routing: Routing) -> Self {
+        let mailbox = routing.mailbox().filter(|_| routing.syntax == Syntax::FacturX);
+        let (pdf_mailbox, Routing { buyer, seller, .. }) = (mailbox.and_then(|it| it.parse().ok()), routing);
         let mail_endpoint = buyer.mail_endpoint().map(str::to_owned);
         let is_on_network = buyer.endpoint.is_some() && mail_endpoint.is_none();
         // ANAF takes a row of zeros as a consumer's id.
@@ -87,7 +94,7 @@ impl Addressee {
         let country_of_id = country_of_id.filter(|code| code.bytes().all(|it| it.is_ascii_uppercase()));
         Self {
             email: buyer.email.or(mail_endpoint),
-            mailbox,
+            pdf_mailbox,
             taxpayer_of: country_of_id
                 .or(buyer.country.as_deref())
                 .filter(|_| !is_consumer)

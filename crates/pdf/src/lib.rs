@@ -134,8 +134,9 @@ pub fn hybrid(
 ) -> Result<Vec<u8>, Error> {
     let routing = kwit_documents::routing(xml).ok();
     let routing = routing.filter(|it| it.syntax == Syntax::Cii && it.customization_id == EN_16931);
-    let issue_date = routing.ok_or(Error::NotEmbeddable)?.issue_date;
-    let language = language.or_else(|| Some(Addressee::read(xml)?.language())).unwrap_or(Language::English);
+    let routing = routing.ok_or(Error::NotEmbeddable)?;
+    let issue_date = routing.issue_date;
+    let language = language.unwrap_or_else(|| Addressee::of_routing(routing).language());
     let text = kwit_documents::decode_xml(xml).map_err(|finding| Error::Encoding(finding.message))?;
     let view = en16931::read(&xml::parse(&text)?, language, Purpose::Hybrid);
     // The pages may say nothing of the invoice that the XML does not, so they bear no network's number.

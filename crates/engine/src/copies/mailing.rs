@@ -6,7 +6,7 @@ use kwit_core::{
     mail::{Mail, MailConnection, MailFault},
     waits::{self, Backoff, after},
 };
-use kwit_documents::{Addressee, is_pdf};
+use kwit_documents::Addressee;
 use kwit_store::{CopyRecord, Tx};
 
 use super::{UNREADABLE, message, readiness::Situation, setup, worker::Turn};
@@ -80,14 +80,7 @@ impl Turn<'_> {
         let Some(((document, addressee), to)) = ready else {
             return engine.change(move |_, tx| lock(tx, &seen, can_fetch).map(drop)).await;
         };
-        // A hybrid PDF is its own copy, so its mailbox would get the same file twice.
-        let is_twin = situation.invoice.invoice.proof == Some(Proof::MailRelay)
-            && is_pdf(&document)
-            && addressee
-                .mailbox
-                .as_ref()
-                .and_then(|it| it.parse().ok())
-                .is_some_and(|it| to.is_same_mailbox(&it));
+        let is_twin = situation.invoice.invoice.proof == Some(Proof::MailRelay) && addressee.gets_pdf_at(&to);
         if is_twin && seen.copy.decided_by.is_none() {
             return engine.change(move |_, tx| record_needless(tx, &seen)).await;
         }

@@ -16,6 +16,7 @@ mod worker;
 use jiff::Timestamp;
 use kwit_core::{
     Channel, CopyRecipient, CopyState, EmailAddress, Id, Invoice, InvoiceCopy, InvoiceId, Language, Problem,
+    Proof,
 };
 use kwit_documents::Addressee;
 use kwit_store::{Action, CopyFilter, CopyRecord, InvoiceRecord, Page, Paging, Tx};
@@ -138,6 +139,12 @@ impl Copies<'_> {
             self.engine.on_file(&invoice.client, file, Addressee::read).await?.ok_or(UNREADABLE)?;
         let email = address_of(&new.email, &addressee)
             .ok_or_else(|| Error::invalid("no-address", no_address().message))?;
+        let goes_by_mail = self.engine.spec(invoice.channel)?.meaning_of(Proof::MailRelay).is_some();
+        if goes_by_mail && addressee.gets_pdf_at(&email) && !new.again {
+            let message =
+                "The invoice itself is mailed to that address as a PDF. To mail it once more, say `again`.";
+            return Err(Error::conflict("already-mailed", message));
+        }
         let lang = new.lang.unwrap_or(addressee.language());
         let added = self.engine.change(move |engine, tx| {
             let invoice = within(&tenant, tx.lock_invoice(id)?)?;

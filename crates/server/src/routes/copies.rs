@@ -67,7 +67,7 @@ struct CopyResolution {
     responses(
         (status = 201, description = "The copy, `waiting` or `queued`.", body = InvoiceCopy),
         (status = 200, description = "The invoice has a copy to that address already.", body = InvoiceCopy),
-        (status = 409, description = "`not-copyable`: the invoice is rejected, cancelled or resolved. Or `document-pending`."),
+        (status = 409, description = "`not-copyable`: the invoice is rejected, cancelled or resolved. `already-mailed`: it is a PDF that goes to that address itself, and `again` is not set. Or `document-pending`."),
         (status = 422, description = "`no-address`: `buyer` is asked for, and the invoice has no address for it."),
     ),
 )]

@@ -101,3 +101,19 @@ async fn a_hybrids_correction_is_in_the_language_of_its_original() {
     }
     assert!(files[0] == files[1] && files[0] != files[2], "{files:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_hybrid_is_mailed_to_its_own_mailbox_once_more_only_if_that_is_asked_for() {
+    let scene = Scene::new().await;
+    let _node = scene.world.start();
+    let id = scene.after(HOUR, scene.hand_in(german(&scene)).await.unwrap().id).await.id;
+    let ask = |again| {
+        let new = kwit_engine::NewCopy { email: "buyer".parse().unwrap(), lang: None, again };
+        scene.world.engine.copies(ALL).request(id, new, decision())
+    };
+    assert_eq!(ask(false).await.unwrap_err().slug(), "already-mailed");
+    ask(true).await.unwrap();
+
+    assert_eq!((standing(&scene.copy_after(HOUR, id).await), scene.mails().len()), (SENT, 2));
+    assert!(scene.mails()[1].text.contains("ZUGFeRD"), "{}", scene.mails()[1].text);
+}

@@ -1,4 +1,4 @@
-# Kwit on PostgreSQL. It reads its three settings from a file .env: see docs/install.md.
+# Kwit on PostgreSQL. It reads its three settings from a file .env: see docs/start/install.md.
 services:
   kwit:
     build: .

@@ -1,7 +1,7 @@
 """Measures how long a healthy client waits beside a neighbour's load, on the real binary.
 
 A row is a function that takes a `Scene`, sets the neighbour up, and returns the load. While the load
-runs, a healthy client hands in invoices. docs/performance.md gives the method.
+runs, a healthy client hands in invoices. docs/how-it-works/performance.md gives the method.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Measures the release binary on real disks and sockets. docs/performance.md gives the method.
+"""Measures the release binary on real disks and sockets. docs/how-it-works/performance.md gives the method.
 
 BENCH_BINARY names another binary.
 BENCH_POSTGRES is the URL of a PostgreSQL server on which `intake` may create a database.

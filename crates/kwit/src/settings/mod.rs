@@ -193,7 +193,7 @@ mod tests {
         sources.known.dedup();
         assert_eq!(sources.known, named);
 
-        let manual = repository("docs/settings.md");
+        let manual = repository("docs/reference/settings.md");
         assert_eq!(named.iter().find(|key| !manual.contains(&format!("`{key}`"))), None);
     }
 }

@@ -11,7 +11,7 @@ const BUYER: &str = "1111111111";
 #[test]
 fn the_manuals_page_closes_a_month_for_three_clients() {
     let site = Site::new();
-    site.follows(include_str!("../../../../docs/month-end.md"));
+    site.follows(include_str!("../../../../docs/tasks/month-end.md"));
 
     let rows = site.kwit("month-end --month 2026-12 --no-check --json").exits(0).rows();
     let counts = |it: &Value| {

@@ -23,7 +23,7 @@ fn column(rows: &[Value], name: &str) -> Value {
 #[test]
 fn the_manuals_page_sends_each_kind_of_copy() {
     let site = Site::new();
-    site.follows(include_str!("../../../../docs/copies.md"));
+    site.follows(include_str!("../../../../docs/tasks/copies.md"));
 
     let copies = site.kwit("copies --json").exits(0).rows();
     assert_eq!(column(&copies, "state"), json!(vec!["sent"; 5]));
@@ -35,7 +35,7 @@ fn the_manuals_page_sends_each_kind_of_copy() {
 
 #[test]
 fn the_manuals_steps_mail_a_test_of_the_alerts() {
-    let (site, page) = (Site::new(), include_str!("../../../../docs/operations.md"));
+    let (site, page) = (Site::new(), include_str!("../../../../docs/tasks/operations.md"));
     site.follows(page.split_once("### By mail").unwrap().1.split_once("\n## ").unwrap().0);
     let mails = site.kwit("sandbox mails mails --json").exits(0).rows();
     assert_eq!(column(&mails, "to"), json!(["operator@example.com", "office@acme.example"]));
@@ -44,7 +44,7 @@ fn the_manuals_steps_mail_a_test_of_the_alerts() {
 #[test]
 fn hybrids_are_made_from_json_and_a_users_own_goes_to_a_german_business() {
     let site = Site::new();
-    site.follows(include_str!("../../../../docs/factur-x.md"));
+    site.follows(include_str!("../../../../docs/reference/factur-x.md"));
     let sent = site.kwit("send examples/factur-x/germany.json --json").exits(0).row();
     site.kwit(&format!("pdf {} -o own.pdf", sent["id"].as_str().unwrap())).exits(0);
     assert_eq!(sent["sha256"], Sha256::of(&std::fs::read(site.path("own.pdf")).unwrap()).to_string());

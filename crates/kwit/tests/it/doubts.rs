@@ -81,7 +81,7 @@ async fn the_operator_is_stopped_from_filing_one_client_s_invoice_under_another(
 
 #[test]
 fn the_manual_names_every_doubt() {
-    let manual = include_str!("../../../../docs/doubts.md");
+    let manual = include_str!("../../../../docs/tasks/doubts.md");
     for doubt in kwit_core::Doubt::ALL {
         assert!(manual.contains(&format!("| `{doubt}` |")), "{doubt}");
     }

@@ -17,7 +17,7 @@ fn example(name: &str) -> String {
 fn after_round_trip() -> (Site, String) {
     let site = Site::new();
     std::os::unix::fs::symlink(repository("examples"), site.path("examples")).unwrap();
-    let manual = std::fs::read_to_string(repository("docs/inbox.md")).unwrap();
+    let manual = std::fs::read_to_string(repository("docs/tasks/inbox.md")).unwrap();
     let steps: String =
         manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
     let script =

@@ -78,7 +78,7 @@ async fn a_fault_of_any_network_is_listed_as_it_was_scripted() {
 
 #[test]
 fn every_fault_in_the_manual_can_be_scripted() {
-    let manual = include_str!("../../../../docs/sandbox.md");
+    let manual = include_str!("../../../../docs/reference/sandbox.md");
     let (_, tables) = manual.split_once("### Effects").unwrap();
     let tables = tables.split("\n## ").next().unwrap();
     let effects: Vec<&str> =

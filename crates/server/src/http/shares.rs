@@ -1,4 +1,4 @@
-//! What requests hold while they are served, and each client's share of it. docs/operations.md adds these up.
+//! What requests hold while they are served, and each client's share of it. docs/tasks/operations.md adds these up.
 
 use std::{
     sync::{Arc, OnceLock},

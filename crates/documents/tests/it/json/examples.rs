@@ -93,7 +93,7 @@ fn openapi_gets_the_same_schema() {
 
 #[test]
 fn the_manual_names_every_field_and_word() {
-    let manual = fs::read_to_string(repository("docs/json-invoice.md")).unwrap();
+    let manual = fs::read_to_string(repository("docs/reference/json-invoice.md")).unwrap();
     let schema = json_schema();
     let objects = schema["$defs"].as_object().unwrap().values().chain([&schema]);
     let mut absent = Vec::new();

@@ -44,7 +44,7 @@ fn every_reference_in_it_leads_somewhere() {
 
 #[test]
 fn the_manual_has_every_route() {
-    let manual = std::fs::read_to_string(format!("{DOCS}/api.md")).unwrap();
+    let manual = std::fs::read_to_string(format!("{DOCS}/reference/api.md")).unwrap();
     for (method, path, _) in operations() {
         assert!(manual.contains(&format!("`{method} {path}`")), "{method} {path}");
     }

@@ -1,4 +1,4 @@
-//! The languages in which Kwit writes to buyers.
+//! The languages in which Kwit writes to buyers, and to its own users.
 
 words! {
     /// The language of a copy's labels and of its mail. The invoice's own text is never translated.
@@ -8,5 +8,15 @@ words! {
         German = "de",
         French = "fr",
         Romanian = "ro",
+    }
+}
+
+words! {
+    /// The language of the console and of alerts by mail, with its way of writing numbers and dates.
+    #[derive(Default)]
+    pub enum Locale {
+        Polish = "pl",
+        #[default]
+        English = "en",
     }
 }

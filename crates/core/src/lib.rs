@@ -54,7 +54,7 @@ pub use facts::{Corrected, Facts, Party};
 pub use finding::{Finding, Severity};
 pub use ids::{BadId, ClientId, Id, InvoiceId, Sha256, TaxId};
 pub use invoice::{FilingCheck, Invoice, Metadata, Mode, Proof, Qr};
-pub use language::Language;
+pub use language::{Language, Locale};
 pub use money::{Amount, BadAmount};
 pub use month::{BadMonth, Month};
 pub use problem::Problem;

@@ -1,0 +1,6 @@
+#![allow(clippy::unwrap_used)]
+
+mod catalogues;
+mod messages;
+mod notation;
+mod source;

@@ -2,6 +2,7 @@
 ALTER TABLE clients ADD COLUMN mail TEXT;
 ALTER TABLE clients ADD COLUMN mail_secrets {bytes};
 ALTER TABLE clients ADD COLUMN alert_emails TEXT;
+ALTER TABLE clients ADD COLUMN alert_language TEXT;
 
 CREATE TABLE logos (
     client TEXT PRIMARY KEY,

@@ -1,6 +1,9 @@
 //! Numbers, dates and spans of time, as each language writes them.
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime, Time},
+};
 use kwit_core::Locale::{self, English, Polish};
 
 use crate::fill;
@@ -97,6 +100,15 @@ pub fn span(locale: Locale, seconds: i64) -> String {
         (1..=6, 1.., _) => format!("{in_days} {hours} {hour}"),
         _ => in_days,
     }
+}
+
+/// The engine's messages are written for programs too, and give their instants in UTC. This has `write` write each.
+pub fn with_instants(text: &str, write: impl Fn(Timestamp) -> String) -> String {
+    let word = |word: &str| {
+        let bare = word.trim_start_matches('(').trim_end_matches([' ', '.', ',', ';', ':', ')']);
+        bare.parse().map_or_else(|_| word.to_owned(), |at| word.replacen(bare, &write(at), 1))
+    };
+    text.split_inclusive(' ').map(word).collect()
 }
 
 fn polish_month(day: Date) -> &'static str {

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use jiff::civil::Date;
-use kwit_core::{Channel, EmailAddress, Environment};
+use kwit_core::{Channel, EmailAddress, Environment, Locale};
+
+/// The name of this server's outgoing address, where there is only one.
+pub(crate) const DEFAULT_EGRESS: &str = "default";
 
 /// The engine's settings. [`Config::new`] gives the defaults.
 #[derive(Debug, Clone)]
@@ -35,6 +38,8 @@ pub struct Config {
     pub webhook_waits: Vec<Duration>,
     /// Who is mailed every client's alerts, and those about the whole installation.
     pub alert_emails: Vec<EmailAddress>,
+    /// The language of alerts by mail, unless a client has chosen its own.
+    pub alert_language: Locale,
     /// Where people reach this installation, without a slash at the end. Links in mails begin with it.
     pub public_url: String,
 }
@@ -48,7 +53,7 @@ impl Config {
             retry_waits: [30, 120, 600, 1800, 3600].map(Duration::from_secs).to_vec(),
             retry_budget: Duration::from_secs(24 * 3600),
             headroom: 0.1,
-            egress: "default".to_owned(),
+            egress: DEFAULT_EGRESS.to_owned(),
             concurrency: 32,
             idle_poll: Duration::from_millis(250),
             extra_holidays: BTreeMap::new(),
@@ -57,6 +62,7 @@ impl Config {
                 .map(Duration::from_secs)
                 .to_vec(),
             alert_emails: Vec::new(),
+            alert_language: Locale::default(),
             public_url: "http://127.0.0.1:8080".to_owned(),
         }
     }

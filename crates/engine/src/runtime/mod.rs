@@ -22,6 +22,7 @@ pub use self::{
     system::{SystemClock, SystemRandom},
 };
 pub(crate) use self::{
+    config::DEFAULT_EGRESS,
     opened_keys::OpenedKey,
     shared_buffer::SharedBuffer,
     slow_work::SlowWork,

@@ -1,6 +1,6 @@
 //! Clients.
 
-use kwit_core::{ClientId, Doubt, EmailAddress, Secret, TaxId};
+use kwit_core::{ClientId, Doubt, EmailAddress, Locale, Secret, TaxId};
 use kwit_documents::{SellerDefaults, read_listed_id};
 use kwit_store::{Client, Page, Paging, Tx};
 use serde_json::Value;
@@ -25,6 +25,7 @@ pub struct ClientSettings {
     /// Laid over the stored ones likewise. It may hold `smtp_password` and `smtp_client_secret`.
     pub mail: Option<Secret<Value>>,
     pub alert_emails: Option<Vec<EmailAddress>>,
+    pub alert_language: Option<Option<Locale>>,
 }
 
 /// The clients that a tenant may see: all of them, or only itself.
@@ -133,6 +134,7 @@ fn apply(
         }
         client.alert_emails = addresses;
     }
+    client.alert_language = settings.alert_language.unwrap_or(before.alert_language);
     client.disabled = settings.disabled.unwrap_or(before.disabled);
     client.other_software = settings.other_software.unwrap_or(before.other_software);
 

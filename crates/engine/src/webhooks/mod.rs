@@ -166,7 +166,7 @@ impl Webhooks<'_> {
         let unheard = self.engine.read(|engine, tx| {
             let mut unheard = Vec::new();
             for name in tx.clients_without_listener(EventKind::AlertRaised)? {
-                let is_listed = tx.client(&name)?.is_some_and(|it| !it.alert_emails.is_empty());
+                let is_listed = !engine.alert_list(tx, Some(&name))?.0.is_empty();
                 let is_mailed = is_listed && engine.alert_sender(tx, Some(&name))?.is_ok()
                     || !engine.config.alert_emails.is_empty() && engine.alert_sender(tx, None)?.is_ok();
                 unheard.extend((!is_mailed).then_some(name));

@@ -115,6 +115,7 @@ fn engine(environment: Environment, sources: &mut Sources) -> Result<Config> {
     set(&mut config.webhooks_allow_private, sources.read("webhooks.allow_private", switch)?);
     set(&mut config.webhook_waits, sources.list("webhooks.waits", duration)?);
     set(&mut config.alert_emails, sources.list("alerts.emails", str::parse)?);
+    set(&mut config.alert_language, sources.get("alerts.language")?);
     for spec in kwit_networks::specs() {
         let Some(law) = &spec.deadline else { continue };
         let days = sources.list(law.extra_holidays_setting, str::parse)?;

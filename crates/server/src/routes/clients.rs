@@ -1,7 +1,7 @@
 //! Clients.
 
 use axum::{Json, extract::State, http::StatusCode};
-use kwit_core::{ClientId, Doubt, EmailAddress, Secret, TaxId};
+use kwit_core::{ClientId, Doubt, EmailAddress, Locale, Secret, TaxId};
 use kwit_engine::{Client, ClientSettings, Page, SellerDefaults, null_as_default};
 use serde::Deserialize;
 use serde_json::Value;
@@ -47,6 +47,8 @@ struct NewClient {
     mail: Option<Value>,
     /// Who is mailed its alerts, at most ten.
     alert_emails: Option<Vec<EmailAddress>>,
+    /// The language of those mails. The default is the setting `alerts.language`.
+    alert_language: Option<Locale>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "has_logo")]
     _has_logo: Option<bool>,
@@ -90,6 +92,10 @@ struct ClientFields {
     /// Who is mailed its alerts, at most ten.
     #[serde(default, deserialize_with = "null_as_default")]
     alert_emails: Option<Vec<EmailAddress>>,
+    /// The language of those mails. The default is the setting `alerts.language`.
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[schema(value_type = Option<Locale>)]
+    alert_language: Option<Option<Locale>>,
     /// Ignored, so that a client that was read can be put back.
     #[serde(rename = "has_logo")]
     _has_logo: Option<bool>,
@@ -119,19 +125,17 @@ async fn create_client(
     caller: Caller<Admin>,
     Fields(body): Fields<NewClient>,
 ) -> Created<Client> {
-    let NewClient {
-        name, tax_ids, seller_defaults, disabled, allow, other_software, mail, alert_emails, ..
-    } = body;
     let settings = ClientSettings {
-        tax_ids,
-        seller_defaults,
-        disabled,
-        allow,
-        other_software,
-        mail: mail.map(Secret::new),
-        alert_emails,
+        tax_ids: body.tax_ids,
+        seller_defaults: body.seller_defaults,
+        disabled: body.disabled,
+        allow: body.allow,
+        other_software: body.other_software,
+        mail: body.mail.map(Secret::new),
+        alert_emails: body.alert_emails,
+        alert_language: Some(body.alert_language),
     };
-    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(name, settings).await?)))
+    Ok((StatusCode::CREATED, Json(app.engine.clients(&caller.tenant).create(body.name, settings).await?)))
 }
 
 /// List clients
@@ -178,17 +182,15 @@ async fn replace_client(
     if body.name.as_ref().is_some_and(|name| *name != id) {
         return Err(ApiError::bad_field("Field `name`: a client's name cannot change."));
     }
-    let ClientFields {
-        tax_ids, seller_defaults, disabled, allow, other_software, mail, alert_emails, ..
-    } = body;
     let settings = ClientSettings {
-        tax_ids,
-        seller_defaults,
-        disabled,
-        allow,
-        other_software,
-        mail: mail.map(Secret::new),
-        alert_emails,
+        tax_ids: body.tax_ids,
+        seller_defaults: body.seller_defaults,
+        disabled: body.disabled,
+        allow: body.allow,
+        other_software: body.other_software,
+        mail: body.mail.map(Secret::new),
+        alert_emails: body.alert_emails,
+        alert_language: body.alert_language,
     };
     Ok(Json(app.engine.clients(&caller.tenant).update(id, settings).await?))
 }

@@ -1,12 +1,14 @@
 //! The tenants.
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Doubt, EmailAddress, TaxId};
+use kwit_core::{Channel, ClientId, Doubt, EmailAddress, Locale, TaxId};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{AddedBy, ClientMail};
 use crate::{AccountKey, Error, Page, Paging, Result, Tx, db::Json};
+
+stored_as_text!(Locale);
 
 /// The tenant that owns invoices, credentials and webhooks.
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -30,6 +32,8 @@ pub struct Client {
     pub mail: Option<ClientMail>,
     /// Who is mailed its alerts.
     pub alert_emails: Vec<EmailAddress>,
+    /// The language of those mails. Null for that of the setting `alerts.language`.
+    pub alert_language: Option<Locale>,
     /// Whether its PDFs bear a logo.
     pub has_logo: bool,
     /// Its erasure has begun and not ended. Nothing else can be done with it.
@@ -66,7 +70,7 @@ impl Tx<'_> {
     /// As the list of clients shows it, which it does until its erasure has ended.
     pub fn listed_client(&mut self, name: &ClientId) -> Result<Option<Client>> {
         let found = self.row(
-            "SELECT seller_defaults, disabled, allowed_doubts, other_software, mail, alert_emails,
+            "SELECT seller_defaults, disabled, allowed_doubts, other_software, mail, alert_emails, alert_language,
                  (SELECT COUNT(*) FROM logos WHERE client = ?1), erasing, created_at
              FROM clients WHERE name = ?1",
             params![name],
@@ -81,6 +85,7 @@ impl Tx<'_> {
                     other_software: row.take()?,
                     mail: row.json()?,
                     alert_emails: row.json::<Option<_>>()?.unwrap_or_default(),
+                    alert_language: row.take()?,
                     has_logo: row.take()?,
                     erasing: row.take()?,
                     created_at: Some(row.take()?).filter(|&at| at != Timestamp::UNIX_EPOCH),
@@ -125,11 +130,11 @@ impl Tx<'_> {
     pub fn save_client(&mut self, client: &Client) -> Result<()> {
         self.run(
             "UPDATE clients SET seller_defaults = ?2, disabled = ?3, allowed_doubts = ?4, other_software = ?5, mail = ?6,
-                 alert_emails = ?7
+                 alert_emails = ?7, alert_language = ?8
              WHERE name = ?1",
             params![
                 client.name, Json(&client.seller_defaults), client.disabled, Json(&client.allow), client.other_software,
-                Json(&client.mail), Json(&client.alert_emails)
+                Json(&client.mail), Json(&client.alert_emails), client.alert_language
             ],
         )?;
         self.run("DELETE FROM client_tax_ids WHERE client = ?1", params![client.name])?;

@@ -6,7 +6,7 @@ use kwit_core::{ClientId, TaxId, connector::Meter, quota::Outlook, waits::before
 use kwit_store::{AccountName, AlertKind, AlertSubject, Tx};
 
 use super::NewAlert;
-use crate::{Result, quota::Limiter};
+use crate::{Result, quota::Limiter, runtime::DEFAULT_EGRESS};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -48,7 +48,10 @@ impl Limiter {
     pub(crate) fn alert_on_open_breaker(&self, tx: &mut Tx<'_>, host: &str, cause: &str) -> Result<()> {
         let (channel, egress) = (self.channel, &self.engine.config.egress);
         let called = if host.is_empty() { channel.to_string() } else { format!("{host} ({channel})") };
-        let message = format!("Calls to {called} from the address `{egress}` are suspended: {cause}.");
+        let message = match egress == DEFAULT_EGRESS {
+            true => format!("Calls to {called} are suspended: {cause}."),
+            false => format!("Calls to {called} from the address `{egress}` are suspended: {cause}."),
+        };
         // A relay may be one client's own, and is then that client's to mend.
         let account = self.account.filter(|_| !host.is_empty());
         let caller = account.map(|account| tx.account_name(account)).transpose()?.map(|name| name.client);

@@ -7,22 +7,23 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kwit_core::{
-    CareKind, ClientId, EmailAddress, Id, Problem, Sha256,
+    ClientId, EmailAddress, Id, Locale, Problem, Sha256,
     mail::{Mail, MailFault},
     waits::{Backoff, between},
 };
-use kwit_store::{
-    Alert, AlertKind, AlertRecipient, AlertSubject, CareFilter, CareSubject, OwedAlerts, Paging, Tx,
-};
+use kwit_store::{Alert, AlertKind, AlertRecipient, AlertSubject, OwedAlerts, Tx};
 use serde::Serialize;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-use super::{NewAlert, mail_text};
+use super::{
+    NewAlert,
+    mail_text::{self, AlertMail},
+    meaning::sharpen,
+};
 use crate::{
     Engine, Error, Monitoring, Result,
-    monitoring::care::entry,
     runtime::{WorkQueue, work_through},
     tenants::Sender,
 };
@@ -83,10 +84,10 @@ impl Monitoring<'_> {
         let (engine, client) = (self.engine, self.tenant.narrow(client)?);
         let whose = client.clone();
         let planned = engine.write(move |engine, tx| {
-            let addresses = match &whose {
-                Some(name) => tx.client(name)?.ok_or(Error::UnknownClient(name.clone()))?.alert_emails,
-                None => engine.config.alert_emails.clone(),
-            };
+            if let Some(name) = &whose {
+                tx.client(name)?.ok_or(Error::UnknownClient(name.clone()))?;
+            }
+            let (addresses, locale) = engine.alert_list(tx, whose.as_ref())?;
             if addresses.is_empty() {
                 let list = if whose.is_some() {
                     "the client's `alert_emails`"
@@ -105,12 +106,12 @@ impl Monitoring<'_> {
                     format!("Kwit sends at most {TESTS_AN_HOUR} tests an hour."),
                 ));
             }
-            Ok((addresses, engine.alert_sender(tx, whose.as_ref())?))
+            Ok((addresses, locale, engine.alert_sender(tx, whose.as_ref())?))
         });
-        let (addresses, sender) = planned.await?;
+        let (addresses, locale, sender) = planned.await?;
         let tests = addresses.into_iter().map(async |email| {
             let (name, text) =
-                (Id::new(engine.now(), &*engine.random), mail_text::test(&engine.config, client.as_ref()));
+                (Id::new(engine.now(), &*engine.random), AlertMail { engine, locale }.test(client.as_ref()));
             let problem = engine.send_alert_mail(sender.clone(), &email, &name.to_string(), text).await.err();
             TestMail { email, sent: problem.is_none(), problem: problem.map(MailFault::into_problem) }
         });
@@ -119,10 +120,22 @@ impl Monitoring<'_> {
 }
 
 impl Engine {
+    /// The addresses on a client's list or, with no client, on the operator's, and the language of their mails.
+    pub(crate) fn alert_list(
+        &self,
+        tx: &mut Tx<'_>,
+        whose: Option<&ClientId>,
+    ) -> Result<(Vec<EmailAddress>, Locale)> {
+        let (emails, locale) = (&self.config.alert_emails, self.config.alert_language);
+        let Some(name) = whose else { return Ok((emails.clone(), locale)) };
+        let own = tx.client(name)?.map(|it| (it.alert_emails, it.alert_language.unwrap_or(locale)));
+        Ok(own.unwrap_or_default())
+    }
+
     pub(super) fn plan_alert_mails(&self, tx: &mut Tx<'_>, alert: &Alert, key: i64) -> Result<()> {
         let client = alert.about.client.clone().unwrap_or_else(ClientId::local);
         let operators = &self.config.alert_emails;
-        let own = tx.client(&client)?.map(|it| it.alert_emails).unwrap_or_default();
+        let (own, _) = self.alert_list(tx, Some(&client))?;
         let own = own
             .into_iter()
             .filter(|it| !operators.contains(it))
@@ -151,10 +164,7 @@ impl Engine {
         let mut told = owed.clone();
         let prepared = self.read(move |engine, tx| {
             let AlertRecipient { client, address } = &told.recipient;
-            let listed = match client {
-                Some(name) => tx.client(name)?.map(|it| it.alert_emails).unwrap_or_default(),
-                None => engine.config.alert_emails.clone(),
-            };
+            let (listed, locale) = engine.alert_list(tx, client.as_ref())?;
             // Whoever has been taken off the list gets no more.
             if !listed.contains(address) || told.alerts.is_empty() {
                 return Ok(None);
@@ -164,7 +174,7 @@ impl Engine {
             for alert in told.alerts.iter_mut().take(mail_text::SHOWN) {
                 sharpen(engine, tx, alert)?;
             }
-            Ok(Some((sender, mail_text::alerts(&engine.config, &told, tx.now()))))
+            Ok(Some((sender, AlertMail { engine, locale }.alerts(&told, tx.now()))))
         });
         let fault = match prepared.await? {
             Some((sender, text)) => {
@@ -259,26 +269,4 @@ impl Engine {
 fn mails_to(to: &AlertRecipient) -> String {
     let whose = to.client.as_ref().map_or("", ClientId::as_str);
     format!("alert-mails {whose} {}", Sha256::of(to.address.as_str().as_bytes()))
-}
-
-/// An alert about the care list only names a code. A mail says what that means, and gives the step that the list has.
-fn sharpen(engine: &Engine, tx: &mut Tx<'_>, alert: &mut Alert) -> Result<()> {
-    let AlertSubject { client, code, invoices, .. } = alert.about.clone();
-    if alert.kind != AlertKind::CareNeeded {
-        return Ok(());
-    }
-    let meanings = if invoices.is_empty() { mail_text::OTHER_TROUBLES } else { mail_text::INVOICE_TROUBLES };
-    for &(kind, meaning) in meanings {
-        let filter = CareFilter { client: client.clone(), code: code.clone(), kind: Some(kind) };
-        let Some(record) = tx.care(&filter, &Paging::first(1))?.items.pop() else { continue };
-        let is_copy = matches!(&record.subject, CareSubject::Invoice(it) if it.lot.copy);
-        alert.message =
-            format!("{}. {}", if is_copy { mail_text::COPY_TROUBLE } else { meaning }, alert.message);
-        // What is wrong with a file or a billing system's document is told in the invoice's own words.
-        if !matches!(kind, CareKind::File | CareKind::Source) {
-            alert.next_step = entry(engine, tx, record)?.next_step;
-        }
-        break;
-    }
-    Ok(())
 }

@@ -1,95 +1,150 @@
 //! The subject and the text of a mail with alerts. It leaves this machine, so it has nothing of any invoice's content.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::LazyLock};
 
 use jiff::Timestamp;
-use kwit_core::{CareKind, ClientId, Environment};
+use kwit_core::{ClientId, Environment, Locale};
 use kwit_store::{Alert, AlertKind, AlertSeverity, OwedAlerts};
+use kwit_translation::{Catalogue, fill, message_text, notation};
 
-use crate::Config;
+use crate::Engine;
 
 /// A mail only counts any more.
 pub const SHOWN: usize = 20;
 
-pub const COPY_TROUBLE: &str = "A buyer has not got its copy of an invoice";
+// The tests parse this file, so the fallback is never taken.
+static PHRASES: LazyLock<Catalogue> =
+    LazyLock::new(|| Catalogue::parse([include_str!("mail_text.pl.toml")]).unwrap_or_default());
 
-/// What each kind of entry on the care list means. An entry's own cause may quote its invoice.
-pub const INVOICE_TROUBLES: &[(CareKind, &str)] = &[
-    (CareKind::Rejected, "An invoice was rejected, so it is not filed"),
-    (CareKind::Blocked, "An invoice cannot go on without you"),
-    (CareKind::DeadLetter, "Every try to send an invoice has failed"),
-    (CareKind::Undecided, "An invoice has had no verdict for over an hour"),
-    (CareKind::Doubted, "The filing of an invoice is in doubt"),
-    (CareKind::Disputed, "A buyer disputes an invoice"),
-];
-pub const OTHER_TROUBLES: &[(CareKind, &str)] = &[
-    (CareKind::Copy, COPY_TROUBLE),
-    (CareKind::Response, "An answer or a payment has not got through"),
-    (CareKind::Source, "An invoice from your billing system is held up"),
-    (CareKind::File, "A file in a watched folder was not taken"),
-    (CareKind::Folder, "A watched folder does not work"),
-];
+/// A phrase in the language of `$mail`.
+macro_rules! t {
+    ($mail:expr, $english:literal $(, $name:ident = $value:expr)*) => {
+        fill($mail.locale, PHRASES.phrase($mail.locale, $english), &[$((stringify!($name), &$value.to_string())),*])
+    };
+}
 
 /// The urgent ones first, and of those the nearest deadline.
 pub fn sort(alerts: &mut [Alert]) {
     alerts.sort_by_key(|it| (Reverse(it.severity), it.about.deadline_at.unwrap_or(Timestamp::MAX)));
 }
 
-/// `owed` has been sorted.
-pub fn alerts(config: &Config, owed: &OwedAlerts, now: Timestamp) -> (String, String) {
-    let (all, whose) = (&owed.alerts, owed.recipient.client.as_ref());
-    let lead = all.first().map(|first| {
-        let urgent = if first.severity == AlertSeverity::Critical { "Urgent: " } else { "" };
-        let sentence =
-            first.message.split_once(". ").map_or(&*first.message, |(first, _)| first).trim_end_matches('.');
-        let client = first.about.client.as_ref().filter(|it| **it != ClientId::local());
-        format!("{urgent}{sentence}{}", client.map(|it| format!(" ({it})")).unwrap_or_default())
-    });
-    let more = if all.len() > 1 { format!(", and {} more", all.len() - 1) } else { String::new() };
-    let mut paragraphs: Vec<_> = all.iter().take(SHOWN).map(|it| paragraph(config, it, now)).collect();
-    if all.len() > SHOWN {
-        paragraphs.push(format!(
-            "There are {} more: {}/console/alerts",
-            all.len() - SHOWN,
-            config.public_url
-        ));
+/// Writes a subject and a text.
+pub struct AlertMail<'a> {
+    pub engine: &'a Engine,
+    pub locale: Locale,
+}
+
+impl AlertMail<'_> {
+    /// `owed` has been sorted.
+    pub fn alerts(&self, owed: &OwedAlerts, now: Timestamp) -> (String, String) {
+        let all = &owed.alerts;
+        let lead = all.first().map(|first| self.headline(first)).unwrap_or_default();
+        let subject = match all.len() {
+            ..=1 => lead,
+            count => t!(self, "{lead}, and {count} more", lead = lead, count = count - 1),
+        };
+        let mut paragraphs: Vec<_> = all.iter().take(SHOWN).map(|it| self.paragraph(it, now)).collect();
+        if all.len() > SHOWN {
+            let link = self.link("alerts");
+            paragraphs.push(t!(
+                self,
+                "There are {count} more: {link}",
+                count = all.len() - SHOWN,
+                link = link
+            ));
+        }
+        paragraphs.push(self.footer(owed.recipient.client.as_ref()));
+        (self.subject(&subject), paragraphs.join("\n\n"))
     }
-    paragraphs.push(footer(whose));
-    (subject(config, &(lead.unwrap_or_default() + &more)), paragraphs.join("\n\n"))
-}
 
-pub fn test(config: &Config, client: Option<&ClientId>) -> (String, String) {
-    let text = format!(
-        "This is a test. Nothing is wrong, and alerts can reach this address.\n\n\
-         Check that this link opens Kwit's console. If it does not, the setting api.public_url needs changing.\n\
-         {}/console/alerts\n\n{}",
-        config.public_url,
-        footer(client)
-    );
-    (subject(config, "A test of the alerts by mail"), text)
-}
+    pub fn test(&self, client: Option<&ClientId>) -> (String, String) {
+        let check = t!(
+            self,
+            "Check that this link opens Kwit's console. If it does not, the setting api.public_url needs changing."
+        );
+        let paragraphs = [
+            t!(self, "This is a test. Nothing is wrong, and alerts can reach this address."),
+            format!("{check}\n{}", self.link("alerts")),
+            self.footer(client),
+        ];
+        (self.subject(&t!(self, "A test of the alerts by mail")), paragraphs.join("\n\n"))
+    }
 
-fn subject(config: &Config, text: &str) -> String {
-    match config.environment {
-        Environment::Production => format!("[Kwit] {text}"),
-        trial => format!("[Kwit {trial}] {text}"),
+    fn subject(&self, text: &str) -> String {
+        match self.engine.config.environment {
+            Environment::Production => format!("[Kwit] {text}"),
+            trial => format!("[Kwit {trial}] {text}"),
+        }
+    }
+
+    fn headline(&self, alert: &Alert) -> String {
+        let message = self.words(alert, &alert.message);
+        let sentence = message.split_once(". ").map_or(&*message, |(first, _)| first).trim_end_matches('.');
+        let whose = named_client(alert).map(|it| format!(" ({it})")).unwrap_or_default();
+        match alert.severity {
+            AlertSeverity::Critical => t!(self, "Urgent: {what}", what = sentence) + &whose,
+            AlertSeverity::Warning => sentence.to_owned() + &whose,
+        }
+    }
+
+    fn paragraph(&self, alert: &Alert, now: Timestamp) -> String {
+        let message = self.words(alert, &alert.message);
+        let deadline = |at: Timestamp| match at.duration_since(now).as_secs() {
+            _ if at <= now => t!(self, "Time left: none, it ran out ({when})", when = self.when(alert, at)),
+            left => {
+                let left = notation::span(self.locale, left);
+                t!(self, "Time left: {left} ({when})", left = left, when = self.when(alert, at))
+            }
+        };
+        let lines = [
+            Some(match alert.severity {
+                AlertSeverity::Critical => t!(self, "URGENT: {what}", what = message),
+                AlertSeverity::Warning => t!(self, "Warning: {what}", what = message),
+            }),
+            named_client(alert).map(|it| t!(self, "Client: {client}", client = it)),
+            alert.about.channel.map(|it| t!(self, "Channel: {channel}", channel = it)),
+            alert.about.deadline_at.map(deadline),
+            Some(t!(self, "Next step: {step}", step = self.words(alert, &alert.next_step))),
+            Some(self.link(&page(alert))),
+        ];
+        lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    /// One of the alert's messages. The marks around names of fields are for the console.
+    fn words(&self, alert: &Alert, english: &str) -> String {
+        let text = message_text(self.locale, english).replace('`', "");
+        notation::with_instants(&text, |at| self.when(alert, at))
+    }
+
+    /// By the clock of the alert's network.
+    fn when(&self, alert: &Alert, at: Timestamp) -> String {
+        let zone = self.engine.time_zone(alert.about.channel);
+        format!(
+            "{}, {}",
+            notation::deadline(self.locale, zone.to_datetime(at)),
+            zone.iana_name().unwrap_or("UTC")
+        )
+    }
+
+    fn link(&self, page: &str) -> String {
+        format!("{}/console/{page}", self.engine.config.public_url)
+    }
+
+    fn footer(&self, client: Option<&ClientId>) -> String {
+        let why = match client {
+            Some(client) => t!(
+                self,
+                "Kwit sends you this because your address is in the alert_emails of client {client}.",
+                client = client
+            ),
+            None => t!(self, "Kwit sends you this because your address is in the setting alerts.emails."),
+        };
+        format!("-- \n{why}")
     }
 }
 
-fn paragraph(config: &Config, alert: &Alert, now: Timestamp) -> String {
-    let (about, is_urgent) = (&alert.about, alert.severity == AlertSeverity::Critical);
-    let lines = [
-        Some(format!("{}: {}", if is_urgent { "URGENT" } else { "Warning" }, alert.message)),
-        about.client.as_ref().filter(|it| **it != ClientId::local()).map(|it| format!("Client: {it}")),
-        about.channel.map(|it| format!("Channel: {it}")),
-        about
-            .deadline_at
-            .map(|at| format!("Time left: {} ({})", time_left(at, now), at.strftime("%Y-%m-%d %H:%M UTC"))),
-        Some(format!("Next step: {}", alert.next_step)),
-        Some(format!("{}/console/{}", config.public_url, page(alert))),
-    ];
-    // The marks around names of fields are for the console.
-    lines.into_iter().flatten().collect::<Vec<_>>().join("\n").replace('`', "")
+fn named_client(alert: &Alert) -> Option<&ClientId> {
+    alert.about.client.as_ref().filter(|it| **it != ClientId::local())
 }
 
 /// The console's page on which something can be done about it.
@@ -100,43 +155,5 @@ fn page(alert: &Alert) -> String {
         (AlertKind::CareNeeded | AlertKind::DeadlinePassed, ..) => format!("care{of_client}"),
         (_, _, Some(first)) => format!("invoices/{first}"),
         _ => "alerts".to_owned(),
-    }
-}
-
-fn time_left(until: Timestamp, now: Timestamp) -> String {
-    let counted = |count: i64, unit: &str| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
-    match until.duration_since(now).as_mins() {
-        _ if until <= now => "none, it ran out".to_owned(),
-        minutes @ ..120 => counted(minutes, "minute"),
-        minutes @ ..2880 => counted(minutes / 60, "hour"),
-        minutes => counted(minutes / 1440, "day"),
-    }
-}
-
-fn footer(client: Option<&ClientId>) -> String {
-    let list = client
-        .map_or("the setting alerts.emails".to_owned(), |it| format!("the alert_emails of client {it}"));
-    format!("-- \nKwit sends you this because your address is in {list}.")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_time_left_is_never_rounded_up() {
-        let at = |minutes: i64| Timestamp::from_second(minutes * 60).unwrap();
-        let told = [-5, 0, 1, 119, 120, 179, 2879, 2880].map(|minutes| time_left(at(minutes), at(0)));
-        let expected = [
-            "none, it ran out",
-            "none, it ran out",
-            "1 minute",
-            "119 minutes",
-            "2 hours",
-            "2 hours",
-            "47 hours",
-            "2 days",
-        ];
-        assert_eq!(told, expected);
     }
 }

@@ -11,6 +11,7 @@ mod conditions;
 mod invoices;
 mod mail;
 mod mail_text;
+mod meaning;
 
 use std::time::Duration;
 

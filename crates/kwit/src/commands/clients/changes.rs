@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use clap::Args;
-use kwit_core::{Allow, ClientId, EmailAddress, Secret, TaxId};
+use kwit_core::{Allow, ClientId, EmailAddress, Locale, Secret, TaxId};
 use kwit_engine::{ClientSettings, Logo};
 use serde_json::{Value, json};
 
@@ -38,6 +38,9 @@ pub struct Changes {
     /// Who is mailed its alerts; may be repeated, and replaces the list
     #[arg(long = "alert-email", value_name = "ADDRESS", value_delimiter = ',')]
     alert_emails: Vec<EmailAddress>,
+    /// The language of those mails: pl or en [default: the setting alerts.language]
+    #[arg(long, value_name = "LANGUAGE")]
+    alert_language: Option<Locale>,
     /// A PNG or JPEG for its PDFs
     #[arg(long, value_name = "FILE")]
     logo: Option<PathBuf>,
@@ -53,6 +56,7 @@ impl Changes {
             tax_ids: Some(self.tax_ids).filter(|it| !it.is_empty()),
             alert_emails: Some(self.alert_emails).filter(|it| !it.is_empty()),
             seller_defaults: self.seller_defaults.as_deref().map(read_json).transpose()?,
+            alert_language: self.alert_language.map(Some),
             other_software: self.other_software,
             ..ClientSettings::default()
         };
@@ -70,6 +74,7 @@ impl Changes {
             let was_given = match field.replace('-', "_").as_str() {
                 "tax_ids" | "tax_id" => settings.tax_ids.replace(Vec::new()).is_some(),
                 "alert_emails" | "alert_email" => settings.alert_emails.replace(Vec::new()).is_some(),
+                "alert_language" => settings.alert_language.replace(None).is_some(),
                 "allow" => settings.allow.replace(Vec::new()).is_some(),
                 "other_software" => settings.other_software.replace(false).is_some(),
                 "logo" => logo.replace(None).is_some(),
@@ -81,8 +86,8 @@ impl Changes {
                 }
                 _ => {
                     return Err(usage(format!(
-                        "--clear: `{field}` is not tax_ids, allow, other_software, alert_emails, logo, mail, mail.NAME, \
-                         seller_defaults or seller_defaults.NAME"
+                        "--clear: `{field}` is not tax_ids, allow, other_software, alert_emails, alert_language, logo, \
+                         mail, mail.NAME, seller_defaults or seller_defaults.NAME"
                     )));
                 }
             };

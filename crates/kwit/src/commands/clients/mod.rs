@@ -33,7 +33,7 @@ enum Action {
     Update {
         #[command(flatten)]
         changes: Changes,
-        /// Empty a field: tax_ids, allow, other_software, alert_emails, logo, mail, seller_defaults, or a part such as seller_defaults.accounts
+        /// Empty a field: tax_ids, allow, other_software, alert_emails, alert_language, logo, mail, seller_defaults, or a part such as seller_defaults.accounts
         #[arg(long, value_name = "FIELD", value_delimiter = ',')]
         clear: Vec<String>,
     },

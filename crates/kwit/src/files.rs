@@ -34,7 +34,7 @@ async fn write(
 /// The flags of a command that can write its list as a table.
 #[derive(clap::Args, Clone)]
 pub struct TableFlags {
-    /// Write a file: xlsx for a spreadsheet, or csv [default: by --output's extension]
+    /// Write a file: xlsx for a spreadsheet, csv, or csv-pl with semicolons and decimal commas [default: by --output's extension]
     #[arg(long)]
     format: Option<TableFormat>,
     /// Where to write it: a file, a folder, or - for standard output [default: a name that tells what is in it]
@@ -46,9 +46,10 @@ impl TableFlags {
     /// `None` if no file is asked for.
     pub fn format(&self) -> Result<Option<TableFormat>> {
         let Some(path) = &self.output else { return Ok(self.format) };
-        let by_extension = path.extension().and_then(|it| it.to_str()?.to_lowercase().parse().ok());
+        let by_extension: Option<TableFormat> =
+            path.extension().and_then(|it| it.to_str()?.to_lowercase().parse().ok());
         match (self.format, by_extension) {
-            (Some(asked), Some(named)) if asked != named => {
+            (Some(asked), Some(named)) if asked.extension() != named.extension() => {
                 Err(usage(format!("--format is {asked}, but --output names a {named} file")))
             }
             (Some(format), _) | (None, Some(format)) => Ok(Some(format)),

@@ -1,30 +1,43 @@
 //! A table as a CSV that is safe to open in a spreadsheet.
 
-use kwit_core::Cell;
+use jiff::tz::TimeZone;
+use kwit_core::{Cell, Locale};
 
-use super::TablePart;
+use super::{TablePart, TableRow};
 use crate::{Error, Result};
 
 /// Without it, Excel takes the file for the local code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-#[derive(Default)]
 pub(super) struct Csv {
+    locale: Locale,
     has_headings: bool,
 }
 
 impl Csv {
+    /// The English one is for programs too.
+    pub fn new(locale: Locale) -> Self {
+        Self { locale, has_headings: false }
+    }
+
     pub fn write(&mut self, part: TablePart) -> Result<Vec<u8>> {
         let start = if self.has_headings { Vec::new() } else { BYTE_ORDER_MARK.into() };
-        let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(start);
+        let (delimiter, written): (_, fn(_, &_) -> _) = match self.locale {
+            Locale::English => (b',', |cell, _| written(cell)),
+            Locale::Polish => (b';', written_in_polish),
+        };
+        let mut writer = csv::WriterBuilder::new()
+            .delimiter(delimiter)
+            .terminator(csv::Terminator::CRLF)
+            .from_writer(start);
         let written = match part {
             TablePart::Sheet { .. } if self.has_headings => {
                 return Err(Error::Internal("a CSV has one sheet"));
             }
             TablePart::Sheet { headings, .. } => writer.write_record(headings),
-            TablePart::Rows(rows) => {
-                rows.into_iter().try_for_each(|row| writer.write_record(row.cells.into_iter().map(written)))
-            }
+            TablePart::Rows(rows) => rows.into_iter().try_for_each(|TableRow { cells, zone }| {
+                writer.write_record(cells.into_iter().map(|it| written(it, &zone)))
+            }),
         };
         self.has_headings = true;
         written
@@ -43,6 +56,15 @@ fn written(cell: Cell) -> String {
         Cell::Date(day) => day.to_string(),
         Cell::Instant(at) => at.to_string(),
         Cell::Flag(flag) => flag.to_string(),
+    }
+}
+
+/// With a point, a Polish spreadsheet takes 12.05 for a date.
+fn written_in_polish(cell: Cell, zone: &TimeZone) -> String {
+    match cell {
+        Cell::Amount(_) | Cell::Number(_) => written(cell).replace('.', ","),
+        Cell::Instant(at) => zone.to_datetime(at).strftime("%F %T").to_string(),
+        cell => written(cell),
     }
 }
 

@@ -10,7 +10,7 @@ use futures_util::{
     stream::{self, BoxStream},
 };
 use jiff::tz::TimeZone;
-use kwit_core::{Cell, Channel, words};
+use kwit_core::{Cell, Channel, Locale, words};
 use kwit_store::Paging;
 
 use self::{csv::Csv, workbook::Workbook};
@@ -27,6 +27,8 @@ words! {
     pub enum TableFormat {
         #[default]
         Csv = "csv",
+        /// With semicolons, decimal commas and local times, for a spreadsheet with Polish settings.
+        PolishCsv = "csv-pl",
         Xlsx = "xlsx",
     }
 }
@@ -65,9 +67,13 @@ enum Writer {
 }
 
 impl TableFormat {
+    pub fn extension(self) -> &'static str {
+        if self == Self::PolishCsv { Self::Csv } else { self }.as_str()
+    }
+
     pub fn media_type(self) -> &'static str {
         match self {
-            Self::Csv => "text/csv; charset=utf-8",
+            Self::Csv | Self::PolishCsv => "text/csv; charset=utf-8",
             Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         }
     }
@@ -124,7 +130,8 @@ impl Engine {
         parts: impl Stream<Item = Result<TablePart>> + Send + 'static,
     ) -> Result<TableFile> {
         let writer = match format {
-            TableFormat::Csv => Writer::Csv(Csv::default()),
+            TableFormat::Csv => Writer::Csv(Csv::new(Locale::English)),
+            TableFormat::PolishCsv => Writer::Csv(Csv::new(Locale::Polish)),
             TableFormat::Xlsx => Writer::Workbook(Box::new(Workbook::new(self.now())?)),
         };
         let (engine, start) = (self.clone(), Some((writer, parts.boxed(), None)));
@@ -149,7 +156,7 @@ impl Engine {
         });
         let pieces = pieces.try_filter(|piece: &Bytes| std::future::ready(!piece.is_empty()));
         Ok(TableFile {
-            file_name: format!("{stem}.{format}"),
+            file_name: format!("{stem}.{}", format.extension()),
             media_type: format.media_type(),
             pieces: pieces.boxed(),
         })

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Arguments {
-    /// zip for documents and receipts, xlsx or csv for a table [default: by --output's extension, else zip]
+    /// zip for documents and receipts, xlsx, csv or csv-pl for a table [default: by --output's extension, else zip]
     #[arg(long)]
     format: Option<ExportFormat>,
     /// Where to write it; - for standard output [default: a name that tells what is in it]

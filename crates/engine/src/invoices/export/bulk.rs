@@ -39,6 +39,8 @@ words! {
         Zip = "zip",
         /// A table of the invoices.
         Csv = "csv",
+        /// The same with semicolons, decimal commas and local times, for a spreadsheet with Polish settings.
+        PolishCsv = "csv-pl",
         /// The same table as a workbook.
         Xlsx = "xlsx",
     }
@@ -89,6 +91,7 @@ impl Invoices<'_> {
         listing.refill().await?;
         let table = match format {
             ExportFormat::Csv => TableFormat::Csv,
+            ExportFormat::PolishCsv => TableFormat::PolishCsv,
             ExportFormat::Xlsx => TableFormat::Xlsx,
             ExportFormat::Zip => {
                 let pieces = listing.into_zip(of, notes_file(&coverage, self.engine.now())).boxed();

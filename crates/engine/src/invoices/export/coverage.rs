@@ -45,7 +45,7 @@ impl Coverage {
         let counts = tx.export_counts(filter)?;
         let (documents, receipts) = match format {
             ExportFormat::Zip => (counts.without_document, counts.without_receipt),
-            ExportFormat::Csv | ExportFormat::Xlsx => (0, 0),
+            ExportFormat::Csv | ExportFormat::PolishCsv | ExportFormat::Xlsx => (0, 0),
         };
         let received = tx.received_count(period.client.as_ref(), period.issued_from, period.issued_to)?;
         let left_out = LeftOut { received, sent: 0, documents, receipts };

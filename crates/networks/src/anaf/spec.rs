@@ -15,7 +15,10 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     time_zone: "Europe/Bucharest",
     deadline: Some(DEADLINE),
     delivers_only_in: Some("RO"),
-    proofs: &[(Proof::Clearance, "Accepted by e-Factura.")],
+    proofs: &[(
+        Proof::Clearance,
+        "Accepted by e-Factura. Its receipt has the seal of Romania's Ministry of Finance, and is the official proof that it is filed.",
+    )],
     credential: CREDENTIAL,
 };
 
@@ -65,7 +68,7 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
     unsupported: None,
     numbers: Numbers::ForSeller,
     recognised_by: CIF.name,
-    lender_kinds: &[],
+    lender_kinds: &["oauth"],
     own_server: None,
     example: &[
         (CIF.name, "9999999994"),

@@ -15,7 +15,10 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     time_zone: "Europe/Paris",
     deadline: None,
     delivers_only_in: Some("FR"),
-    proofs: &[(Proof::Platform, "Accepted by Plateforme agréée.")],
+    proofs: &[(
+        Proof::Platform,
+        "Your approved platform has taken it. The receipt is that platform's unsigned answer, and no proof from the tax office. The buyer can still refuse the invoice.",
+    )],
     credential: CREDENTIAL,
 };
 
@@ -34,7 +37,7 @@ const CREDENTIAL: CredentialSpec = CredentialSpec {
     unsupported: None,
     numbers: Numbers::ForAnyField,
     recognised_by: SIREN.name,
-    lender_kinds: &[],
+    lender_kinds: &["client_credentials"],
     own_server: None,
     example: &[(SIREN.name, "999999998"), (CLIENT_ID.name, "acme"), (CLIENT_SECRET.name, "sandbox")],
 };

@@ -15,7 +15,10 @@ pub const SPEC: ChannelSpec = ChannelSpec {
     time_zone: "Europe/Warsaw",
     deadline: Some(DEADLINE),
     delivers_only_in: Some("PL"),
-    proofs: &[(Proof::Clearance, "Accepted by KSeF.")],
+    proofs: &[(
+        Proof::Clearance,
+        "Accepted by KSeF. Its receipt, the UPO, is the Ministry of Finance's official proof that it is filed.",
+    )],
     credential: CREDENTIAL,
 };
 

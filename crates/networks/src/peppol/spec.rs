@@ -17,7 +17,15 @@ use crate::{
     },
 };
 
-const REACHED_ACCESS_POINT: (Proof, &str) = (Proof::AccessPoint, "It has reached the buyer's access point.");
+const REACHED_ACCESS_POINT: (Proof, &str) = (
+    Proof::AccessPoint,
+    "It has reached the buyer's access point. That is no proof that the buyer has read or approved it, and no tax \
+     office has cleared it.",
+);
+
+/// All that can send.
+const LENDER_KINDS: &[&str] =
+    &["as4", "phoss", "peppyrus", "mail", "as4+mail", "phoss+mail", "peppyrus+mail"];
 
 pub const PEPPOL: ChannelSpec = ChannelSpec {
     channel: Channel::Peppol,
@@ -65,7 +73,7 @@ const PEPPOL_CREDENTIAL: CredentialSpec = CredentialSpec {
     }),
     numbers: Numbers::ForAnyField,
     recognised_by: TAX_ID.name,
-    lender_kinds: &[],
+    lender_kinds: LENDER_KINDS,
     own_server: None,
     example: &[(TAX_ID.name, "BE0999999922"), (ACCESS_POINT.name, "peppyrus"), (API_KEY.name, "sandbox")],
 };
@@ -155,7 +163,7 @@ const XRECHNUNG_CREDENTIAL: CredentialSpec = CredentialSpec {
     unsupported: None,
     numbers: Numbers::ForAnyField,
     recognised_by: SMTP_HOST.name,
-    lender_kinds: &[],
+    lender_kinds: LENDER_KINDS,
     own_server: Some(OwnServer {
         kinds: &["mail", "as4+mail", "phoss+mail", "peppyrus+mail"],
         advice: "Check the credential's `smtp_host`, `smtp_port` and `smtp_tls`, this machine's DNS and firewall, \

@@ -96,11 +96,15 @@ impl Credentials<'_> {
 }
 
 impl Engine {
-    /// Whether it has a login of its own with which certificates can be ordered. Only a certificate can be lent.
+    /// Whether it has a login of its own with which certificates can be ordered. There, only a certificate can be lent.
     pub fn can_enroll(&self, it: &Credential) -> bool {
         let has_certificate =
             self.spec(it.channel).is_ok_and(|spec| spec.credential.lender_kinds.contains(&it.kind.as_str()));
-        self.logins_of(it.channel).is_ok() && has_certificate && it.uses.is_none()
+        self.issues_certificates(it.channel) && has_certificate && it.uses.is_none()
+    }
+
+    pub fn issues_certificates(&self, channel: Channel) -> bool {
+        self.logins_of(channel).is_ok()
     }
 
     pub(super) fn logins_of(&self, channel: Channel) -> Result<&dyn Logins> {

@@ -5,6 +5,8 @@ use utoipa::ToSchema;
 
 use crate::{Finding, Severity};
 
+const HOW_TO_ALLOW: &str = "; if the invoice is right as it is, allow this with";
+
 words! {
     /// The rule id of a finding that refuses an invoice unless it is allowed.
     pub enum Doubt {
@@ -54,11 +56,19 @@ impl Allow {
                 (finding.severity, finding.overridable) = (Severity::Warning, false);
             } else {
                 let rule = &finding.rule;
-                finding.message += &format!(
-                    "; if the invoice is right as it is, allow this with `--allow {rule}`, or `allow={rule}` in the API"
-                );
+                finding.message += &format!("{HOW_TO_ALLOW} `--allow {rule}`, or `allow={rule}` in the API");
             }
         }
+    }
+}
+
+impl Finding {
+    /// Its message without what [`Allow::apply`] has added, for a page that has its own way to allow it.
+    pub fn bare_message(&self) -> &str {
+        self.message
+            .rsplit_once(HOW_TO_ALLOW)
+            .filter(|_| self.is_doubt())
+            .map_or(&self.message, |(bare, _)| bare)
     }
 }
 

@@ -14,7 +14,9 @@ use crate::{
 pub struct Addressee {
     /// The contact's mail address, or else an electronic address that is one. It is not checked.
     pub email: Option<String>,
-    /// Where a hybrid PDF itself goes if it goes by mail.
+    /// Where the invoice itself goes if it goes by mail. It is not checked.
+    pub mailbox: Option<String>,
+    /// The same, if the invoice is a hybrid PDF.
     pub pdf_mailbox: Option<EmailAddress>,
     /// Of the address, or else of the tax id.
     pub country: Option<String>,
@@ -83,8 +85,10 @@ impl Addressee {
 
     /// For a caller that has read the invoice already.
     pub fn of_routing(routing: Routing) -> Self {
-        let mailbox = routing.mailbox().filter(|_| routing.syntax == Syntax::FacturX);
-        let (pdf_mailbox, Routing { buyer, seller, .. }) = (mailbox.and_then(|it| it.parse().ok()), routing);
+        let mailbox = routing.mailbox().map(str::to_owned);
+        let pdf_mailbox =
+            mailbox.as_ref().filter(|_| routing.syntax == Syntax::FacturX).and_then(|it| it.parse().ok());
+        let Routing { buyer, seller, .. } = routing;
         let mail_endpoint = buyer.mail_endpoint().map(str::to_owned);
         let is_on_network = buyer.endpoint.is_some() && mail_endpoint.is_none();
         // ANAF takes a row of zeros as a consumer's id.
@@ -94,6 +98,7 @@ impl Addressee {
         let country_of_id = country_of_id.filter(|code| code.bytes().all(|it| it.is_ascii_uppercase()));
         Self {
             email: buyer.email.or(mail_endpoint),
+            mailbox,
             pdf_mailbox,
             taxpayer_of: country_of_id
                 .or(buyer.country.as_deref())

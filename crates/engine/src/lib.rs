@@ -47,14 +47,14 @@ pub use intake::{
 };
 pub use invoices::export::{Coverage, LeftOut, Period};
 pub use invoices::{
-    Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Resolution, SeenInvoice,
-    VerdictWatch, WaitReason, Waiting, document_extension, receipt_extension,
+    Choices, Decision, Evidence, Export, ExportFormat, InvoiceDetail, Invoices, Related, Resolution,
+    SeenInvoice, VerdictWatch, WaitReason, Waiting, document_extension, receipt_extension,
 };
 pub use kwit_core::{AttemptOutcome, AttemptReason, CareKind};
 pub use kwit_documents::{
     Draft, IntakeOptions, InvoiceContent, OutputFormat, Route, SellerDefaults,
     books::Side,
-    json_schema,
+    example_json, json_schema,
     received::{Attachment, MAX_BYTES as MAX_RECEIVED_BYTES},
 };
 pub use kwit_pdf::{Language, Logo};
@@ -63,15 +63,16 @@ pub use kwit_store::{
     Audience, CareFilter, Client, ClientMail, ConnectionShare, CopyFilter, Credential, CredentialStatus,
     DeliveryState, DeliveryTry, DroppedFile, Enrollment, EnrollmentStatus, Event, EventFilter, EventKind,
     EventPage, FileFilter, FileRecord, FileState, HistoryEntry, Holdings, IdentifiedInvoice, IgnoredFile,
-    IgnoredFiles, InboxFilter, InvoiceFilter, InvoiceWithStatus, Marks, MonthEndNote, Outage, Page, Paging,
-    Payment, PaymentCounts, PaymentFilter, PaymentIdentifier, PaymentState, ReceivedInvoice, Replacement,
-    ReplacementStatus, ResponseFilter, Scope, Slot, SourceDocument, SourceFilter, SourceState, TrackedFile,
-    Transfer, VatTransfer, WatchedFile, WatchedFolder, Webhook, WebhookDelivery,
+    IgnoredFiles, InboxFilter, InvoiceFilter, InvoiceWithStatus, ListTotals, Marks, MonthEndNote, Outage,
+    Page, Paging, Payment, PaymentCounts, PaymentFilter, PaymentIdentifier, PaymentState, ReceivedInvoice,
+    Replacement, ReplacementStatus, ResponseFilter, Scope, Slot, SourceDocument, SourceFilter, SourceState,
+    TrackedFile, Transfer, VatTransfer, WatchedFile, WatchedFolder, Webhook, WebhookDelivery,
 };
 pub use leaving::{ClientExport, EraseRequest, Erasure, ErasurePlan, ExportSummary, FilePart, Missing};
 pub use monitoring::{
     BacklogStatus, BreakerStatus, CareCounts, CareEntry, CareList, CareReferences, CareRetried, Monitoring,
-    QuotaStatus, SendingStatus, Summary, TestMail, Throughput, ThroughputInterval, WindowStatus,
+    QuotaStatus, SendingStatus, SideTroubles, Summary, TestMail, Throughput, ThroughputInterval,
+    WindowStatus,
 };
 pub use pages::all_pages;
 pub use patch::{null_as_default, without_value};

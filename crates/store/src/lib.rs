@@ -19,6 +19,7 @@ mod folders;
 mod inbox;
 mod invoices;
 mod leaving;
+mod list_totals;
 mod monitoring;
 mod payments;
 mod quota;
@@ -55,6 +56,7 @@ pub use invoices::{
     InvoiceRecord, PendingCheck, Tally,
 };
 pub use leaving::{FREE_OF_CLIENTS, Holdings, Piece, SessionName, UnderWay, Unscrubbed, erased_tables};
+pub use list_totals::ListTotals;
 pub use monitoring::{
     Alert, AlertFilter, AlertGroup, AlertKind, AlertRecipient, AlertSeverity, AlertSubject, CareFilter,
     CareRecord, CareSubject, ContextUse, Outage, OwedAlerts, Queue, QuotaUse, THROUGHPUT_SLOT,

@@ -13,11 +13,12 @@ mod table;
 
 use bytes::Bytes;
 use kwit_core::Id;
-use kwit_store::{InboxFilter, Page, Paging, ReceivedInvoice, Tx};
+use kwit_store::{InboxFilter, ListTotals, Page, Paging, ReceivedInvoice, Tx};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 pub(crate) use self::feeds::activate_feeds;
+pub(crate) use self::status::failing_before;
 pub use self::{
     feeds::SyncOptions,
     forwarded::Forwarded,
@@ -71,6 +72,13 @@ impl Inbox<'_> {
         filter.client = self.tenant.narrow(filter.client)?;
         let of = self.tenant.acting_for(filter.client.as_ref());
         self.engine.long_read(of, move |_, tx| Ok(tx.inbox(&filter, &paging)?)).await
+    }
+
+    /// `None` for a list that is too long to add up.
+    pub async fn totals(self, mut filter: InboxFilter) -> Result<Option<ListTotals>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        let of = self.tenant.acting_for(filter.client.as_ref());
+        self.engine.long_read(of, move |_, tx| Ok(tx.inbox_totals(&filter)?)).await
     }
 
     pub async fn get(self, id: Id) -> Result<ReceivedInvoice> {

@@ -70,7 +70,7 @@ pub struct SyncGap {
     pub problem: Problem,
 }
 
-pub(super) fn failing_before(now: Timestamp) -> Timestamp {
+pub(crate) fn failing_before(now: Timestamp) -> Timestamp {
     before(now, PATIENCE)
 }
 

@@ -5,6 +5,7 @@ mod decisions;
 pub(crate) mod export;
 mod pdf;
 mod queries;
+mod related;
 pub(crate) mod renumbering;
 mod waiting;
 mod watch;
@@ -13,6 +14,7 @@ pub use self::{
     decisions::{Choices, Decision, Resolution, SeenInvoice},
     export::{Evidence, Export, ExportFormat, document_extension, receipt_extension},
     queries::InvoiceDetail,
+    related::Related,
     waiting::{WaitReason, Waiting},
     watch::VerdictWatch,
 };

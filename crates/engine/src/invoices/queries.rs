@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use bytes::Bytes;
 use jiff::Timestamp;
 use kwit_core::{Invoice, InvoiceId, Proof, State, connector::Receipt};
-use kwit_store::{Attempt, HistoryEntry, InvoiceFilter, InvoiceRecord, Page, Paging, Tx};
+use kwit_store::{Attempt, HistoryEntry, InvoiceFilter, InvoiceRecord, ListTotals, Page, Paging, Tx};
 use serde::Serialize;
 use tokio::time::{Instant, timeout};
 use utoipa::ToSchema;
@@ -80,6 +80,13 @@ impl Invoices<'_> {
             filter.updated_before = self.await_earlier_changes().await?;
         }
         Ok(self.engine.page_of_invoices(filter, paging).await?.map(|record| record.invoice))
+    }
+
+    /// `None` for a list that is too long to add up.
+    pub async fn totals(self, mut filter: InvoiceFilter) -> Result<Option<ListTotals>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        let of = self.tenant.acting_for(filter.client.as_ref());
+        self.engine.long_read(of, move |_, tx| Ok(tx.invoice_totals(&filter)?)).await
     }
 
     /// On PostgreSQL a change can commit after one with a later `updated_at`, and a caller who had seen that one

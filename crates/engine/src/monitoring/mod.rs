@@ -16,7 +16,7 @@ mod status;
 pub use self::{
     alerts::TestMail,
     care::{CareCounts, CareEntry, CareList, CareReferences, CareRetried},
-    overview::{Throughput, ThroughputInterval},
+    overview::{SideTroubles, Throughput, ThroughputInterval},
     status::{BacklogStatus, BreakerStatus, QuotaStatus, SendingStatus, Summary, WindowStatus},
 };
 pub(crate) use self::{

@@ -1,17 +1,21 @@
-//! What an overview shows besides counts: recent throughput, and the nearest deadlines.
+//! What an overview shows besides counts: recent throughput, the nearest deadlines, and what is amiss beside the care list.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
-use kwit_core::{ClientId, Invoice, waits::before};
-use kwit_store::{Paging, THROUGHPUT_SLOT};
+use kwit_core::{
+    ClientId, Invoice,
+    waits::{after, before},
+};
+use kwit_store::{CredentialStatus, Paging, SourceDocument, THROUGHPUT_SLOT};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Monitoring;
-use crate::Result;
+use crate::{Result, inbox::failing_before};
 
 const SLOTS_A_DAY: u32 = 96;
+const EXPIRY_NOTICE: Duration = Duration::from_secs(30 * 86_400);
 
 /// Accepted invoices over the last 24 hours.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -28,7 +32,40 @@ pub struct ThroughputInterval {
     pub accepted: u64,
 }
 
+/// What does not work, or soon will not, though it holds up no invoice and so is not on the care list.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct SideTroubles {
+    /// A sync is stalled, or has had to leave invoices out.
+    pub inbox_incomplete: bool,
+    pub failing_webhooks: u64,
+    pub expiring_credentials: u64,
+}
+
 impl Monitoring<'_> {
+    pub async fn side_troubles(self) -> Result<SideTroubles> {
+        let only = self.tenant.narrow(None)?;
+        let troubles = self.engine.read(move |_, tx| {
+            let (only, now) = (only.as_ref(), tx.now());
+            let mut credentials = tx.credentials_needing_care(only, after(now, EXPIRY_NOTICE))?;
+            credentials.retain(|it| {
+                it.status != CredentialStatus::Refused && it.expires_at.is_some_and(|at| at > now)
+            });
+            Ok(SideTroubles {
+                inbox_incomplete: tx.has_troubled_feed(only)?
+                    || tx.has_inbox_gaps(only, failing_before(now))?,
+                failing_webhooks: tx.failing_webhooks(only)?,
+                expiring_credentials: credentials.len() as u64,
+            })
+        });
+        troubles.await
+    }
+
+    /// The billing systems' documents that have yet to become invoices, by their legal deadline.
+    pub async fn nearest_source_deadlines(self, limit: u32) -> Result<Vec<SourceDocument>> {
+        let (only, limit) = (self.tenant.narrow(None)?, Paging::first(limit).size());
+        self.engine.read(move |_, tx| Ok(tx.source_documents_by_deadline(only.as_ref(), limit)?)).await
+    }
+
     pub async fn throughput(self, client: Option<ClientId>) -> Result<Throughput> {
         let only = self.tenant.narrow(client)?;
         self.engine

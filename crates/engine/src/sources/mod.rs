@@ -15,8 +15,8 @@ mod worker;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kwit_core::{ClientId, Problem, billing::Source, waits::after};
-use kwit_store::{LinkName, SourceRecord, SourceState, Tx};
+use kwit_core::{Channel, ClientId, Problem, billing::Source, waits::after};
+use kwit_store::{LinkName, SourceDocument, SourceRecord, SourceState, Tx};
 
 pub use self::catch_up::{CatchUp, CaughtUp};
 use crate::{Engine, Error, Result, TenantScope};
@@ -53,20 +53,25 @@ impl Engine {
         Ok(value)
     }
 
+    /// The channel that it is for, and its legal deadline there. Once it is an invoice, that watches its own.
+    pub fn source_deadline(&self, it: &SourceDocument) -> Option<(Channel, Timestamp)> {
+        let is_open = it.invoice_id.is_none() && !it.voided;
+        let is_open = is_open && !matches!(it.state, SourceState::Skipped | SourceState::Resolved);
+        let (channel, day) = (self.source(&it.source).ok()?.channel(), it.issue_date.filter(|_| is_open)?);
+        Some((channel, self.calendar(channel)?.deadline(day)?.deadline_at))
+    }
+
     fn save_document(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
-        let it = &record.document;
-        let channel = self.source(&it.source)?.channel();
-        // An invoice watches its own deadline, and what is voided has none.
-        let issued = it.issue_date.filter(|_| it.invoice_id.is_none() && !it.voided);
-        record.deadline_at =
-            issued.and_then(|day| self.calendar(channel)?.deadline(day)).map(|it| it.deadline_at);
+        record.deadline_at = self.source_deadline(&record.document).map(|(_, at)| at);
         Ok(tx.save_source_document(record)?)
     }
 
-    /// Has a worker look at it afresh.
+    /// Has a worker look at it afresh. One that is on the care list stays there until that has brought an answer.
     fn reopen(&self, tx: &mut Tx<'_>, record: &mut SourceRecord) -> Result<()> {
-        enter(record, SourceState::Pending, None, tx.now());
-        (record.due_at, record.care_at) = (Some(tx.now()), Some(after(tx.now(), PATIENCE)));
+        let (now, in_care_since) = (tx.now(), record.care_at.filter(|&at| at <= tx.now()));
+        let problem = record.document.problem.take().filter(|_| in_care_since.is_some());
+        enter(record, SourceState::Pending, problem, now);
+        (record.due_at, record.care_at) = (Some(now), in_care_since.or(Some(after(now, PATIENCE))));
         self.save_document(tx, record)
     }
 

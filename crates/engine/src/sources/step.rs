@@ -188,6 +188,10 @@ impl Engine {
                 let message = "The invoice that this credit note corrects has not been accepted yet.";
                 let problem =
                     Problem::new("awaits-original", message, "See to that invoice; this one follows.");
+                // Whatever held it up before is over.
+                if record.document.problem.as_ref().is_some_and(|it| it.code != problem.code) {
+                    record.care_at = Some(after(now, PATIENCE));
+                }
                 enter(record, SourceState::Waiting, Some(problem), now);
                 // Each wait is twice the last, which began with the last save.
                 let wait = waits::poll(between(record.document.updated_at, now) * 4, self.jitter());

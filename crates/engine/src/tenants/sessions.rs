@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
-use kwit_core::{Secret, Sha256, waits::after};
+use kwit_core::{ClientId, Id, Secret, Sha256, waits::after};
 use kwit_store::ApiKey;
 
 use crate::{Engine, Error, Result};
@@ -25,6 +25,22 @@ impl Engine {
     pub async fn session(&self, token: &str) -> Result<Option<ApiKey>> {
         let hash = Sha256::of(token.as_bytes());
         self.read(move |_, tx| Ok(tx.session_key(hash)?)).await
+    }
+
+    /// The client whose being disabled keeps this key from opening a session.
+    pub async fn disabled_client_of_key(&self, key: &str) -> Result<Option<ClientId>> {
+        let hash = Sha256::of(key.as_bytes());
+        self.read(move |_, tx| Ok(tx.disabled_client_of_key(hash)?)).await
+    }
+
+    /// A name for one copy of a form, for [`Engine::is_first_use`].
+    pub fn new_form_id(&self) -> Id {
+        Id::new(self.now(), &*self.random)
+    }
+
+    /// True only once for each form, on any node, for as long as its session can last.
+    pub async fn is_first_use(&self, form: Id) -> Result<bool> {
+        self.write(move |_, tx| Ok(tx.count_occurrence(&format!("form {form}"), LIFETIME)? == 1)).await
     }
 
     pub async fn close_session(&self, token: &str) -> Result<()> {

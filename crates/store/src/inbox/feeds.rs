@@ -147,6 +147,15 @@ impl Tx<'_> {
         Ok(paging.page(feeds, |feed| feed.key.0.to_string()))
     }
 
+    /// Whether any of them is stalled, or has a problem or a gap in what it has downloaded.
+    pub fn has_troubled_feed(&mut self, only: Option<&ClientId>) -> Result<bool> {
+        let sql = "SELECT course FROM inbox_feeds JOIN accounts ON accounts.key = account JOIN clients ON name = client
+                   WHERE active = 1 AND source <> ?2 AND disabled = 0 AND client = COALESCE(?1, client)";
+        let positions: Vec<SyncPosition> =
+            self.rows(sql, params![only, InboxSource::Filings], |row| row.json())?;
+        Ok(positions.iter().any(|it| it.stalled || it.problem.is_some() || it.gap.is_some()))
+    }
+
     fn inbox_feeds_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<InboxFeed>> {
         let vault = self.vault;
         let sql = format!(

@@ -1,7 +1,7 @@
 //! The messages and mails that a feed has listed, and what has become of each.
 
 use jiff::Timestamp;
-use kwit_core::{Problem, connector::Item, words};
+use kwit_core::{ClientId, Problem, connector::Item, words};
 
 use super::InboxFeedKey;
 use crate::{
@@ -99,6 +99,16 @@ impl Tx<'_> {
             Ok(ItemTally { open: row.take()?, gaps: row.take()?, oldest: row.take()? })
         });
         tally?.ok_or(crate::Error::Corrupt("a count"))
+    }
+
+    pub fn has_inbox_gaps(&mut self, only: Option<&ClientId>, failing_before: Timestamp) -> Result<bool> {
+        let of_feed = OPEN.replace("?1", "feeds.key");
+        let sql = format!(
+            "SELECT 1 FROM inbox_feeds feeds JOIN accounts ON accounts.key = account
+             WHERE active = 1 AND client = COALESCE(?1, client)
+                 AND EXISTS (SELECT 1 FROM inbox_items WHERE {of_feed} AND {IS_GAP}) LIMIT 1"
+        );
+        self.any(&sql, params![only, failing_before])
     }
 
     /// Oldest first.

@@ -37,11 +37,9 @@ impl InboxFilter {
     pub fn narrows_a_client(&self) -> bool {
         *self != Self { client: self.client.clone(), ..Self::default() }
     }
-}
 
-impl Tx<'_> {
-    /// The last to be received is first.
-    pub fn inbox(&mut self, filter: &InboxFilter, paging: &Paging) -> Result<Page<ReceivedInvoice>> {
+    /// `before` is a key, from a cursor.
+    pub(crate) fn conditions(&self, before: Option<i64>) -> Conditions<'_> {
         let text = |typed: &str| typed.to_value().into_owned();
         let part = |typed: &str| {
             text(&format!("%{}%", folded(typed).replace('!', "!!").replace('%', "!%").replace('_', "!_")))
@@ -51,43 +49,50 @@ impl Tx<'_> {
             [id.trim().to_owned(), id.trim().to_uppercase(), id.trim().to_lowercase()].map(|it| text(&it))
         };
         let terms = [
-            ("client = ?", filter.client.as_ref().map(ToValue::to_value)),
-            ("roles & ? <> 0", filter.role.map(|role| Value::Int(bit(role)))),
-            ("number = ?", filter.number.as_deref().map(|number| text(&folded(number)))),
-            ("channel = ?", filter.channel.as_ref().map(ToValue::to_value)),
-            ("booked = ?", filter.booked.as_ref().map(ToValue::to_value)),
-            ("paid = ?", filter.paid.as_ref().map(ToValue::to_value)),
-            ("folded_note LIKE ? ESCAPE '!'", filter.note.as_deref().map(part)),
-            ("issue_date >= ?", filter.issued_from.as_ref().map(ToValue::to_value)),
-            ("issue_date <= ?", filter.issued_to.as_ref().map(ToValue::to_value)),
-            ("hundredths >= ?", filter.total_from.map(|total| Value::Int(hundredths(total)))),
-            ("hundredths <= ?", filter.total_to.map(|total| Value::Int(hundredths(total)))),
-            ("received_at >= ?", filter.received_since.as_ref().map(ToValue::to_value)),
-            ("key < ?", Some(Value::Int(paging.key()?.unwrap_or(i64::MAX)))),
+            ("client = ?", self.client.as_ref().map(ToValue::to_value)),
+            ("roles & ? <> 0", self.role.map(|role| Value::Int(bit(role)))),
+            ("number = ?", self.number.as_deref().map(|number| text(&folded(number)))),
+            ("channel = ?", self.channel.as_ref().map(ToValue::to_value)),
+            ("booked = ?", self.booked.as_ref().map(ToValue::to_value)),
+            ("paid = ?", self.paid.as_ref().map(ToValue::to_value)),
+            ("folded_note LIKE ? ESCAPE '!'", self.note.as_deref().map(part)),
+            ("issue_date >= ?", self.issued_from.as_ref().map(ToValue::to_value)),
+            ("issue_date <= ?", self.issued_to.as_ref().map(ToValue::to_value)),
+            ("hundredths >= ?", self.total_from.map(|total| Value::Int(hundredths(total)))),
+            ("hundredths <= ?", self.total_to.map(|total| Value::Int(hundredths(total)))),
+            ("received_at >= ?", self.received_since.as_ref().map(ToValue::to_value)),
+            ("key < ?", before.map(Value::Int)),
         ];
         let mut conditions = Conditions::default();
         for (term, value) in terms {
             value.into_iter().for_each(|value| conditions.add(term, [value]));
         }
-        if let Some(id) = &filter.seller {
+        if let Some(id) = &self.seller {
             conditions.add("(seller = ? OR supplier = ?)", [text(id.national()), text(&id.essence())]);
         }
-        if let Some((siren, vat_id)) = filter.buyer.as_ref().and_then(french_spellings) {
+        if let Some((siren, vat_id)) = self.buyer.as_ref().and_then(french_spellings) {
             conditions.add("buyer IN (?, ?)", [text(&siren), text(&vat_id)]);
-        } else if filter.buyer.is_some() {
-            SearchedId::of(filter.buyer.as_ref()).require("buyer", true, &mut conditions);
+        } else if self.buyer.is_some() {
+            SearchedId::of(self.buyer.as_ref()).require("buyer", true, &mut conditions);
         }
-        if let Some(id) = &filter.network_id {
+        if let Some(id) = &self.network_id {
             conditions.add("network_id IN (?, ?, ?)", spellings(id));
         }
-        if let Some(typed) = &filter.text {
+        if let Some(typed) = &self.text {
             conditions.add(
                 "(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ?
                   OR network_id IN (?, ?, ?))",
                 [[part(typed), part(typed), text(TaxId::new(typed).national())], spellings(typed)].concat(),
             );
         }
+        conditions
+    }
+}
 
+impl Tx<'_> {
+    /// The last to be received is first.
+    pub fn inbox(&mut self, filter: &InboxFilter, paging: &Paging) -> Result<Page<ReceivedInvoice>> {
+        let mut conditions = filter.conditions(Some(paging.key()?.unwrap_or(i64::MAX)));
         conditions.params.push(Value::Int(paging.rows() as i64));
         let condition = format!("{} ORDER BY key DESC LIMIT ?{}", conditions.sql(), conditions.params.len());
         let found = self.received_where(&condition, &conditions.params)?;

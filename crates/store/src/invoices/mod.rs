@@ -26,6 +26,7 @@ pub(crate) use self::{
     add::searched_words,
     find::ReadAhead,
     record::{COLUMNS, OFFLINE_BIT, STATES, is_no_copy, read},
+    search::Search,
     states::{ADD_VERDICT, NEXT_LOOK},
 };
 pub use self::{

@@ -60,6 +60,11 @@ impl Tx<'_> {
         self.row(sql, params![record.account, record.delivery.session], read)
     }
 
+    pub fn has_session_receipt(&mut self, record: &InvoiceRecord) -> Result<bool> {
+        let sql = "SELECT 1 FROM session_receipts WHERE account = ?1 AND session = ?2";
+        self.any(sql, params![record.account, record.delivery.session])
+    }
+
     pub fn want_receipt(
         &mut self,
         account: AccountKey,

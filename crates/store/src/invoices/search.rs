@@ -13,14 +13,14 @@ use crate::{
 const FEW: u64 = 50_000;
 
 /// One query. A list is what its queries find together.
-pub(super) struct Search {
+pub(crate) struct Search {
     pub source: Source,
     pub conditions: Conditions<'static>,
 }
 
 /// The table that a query walks through.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Invoices,
     Outbox,
     Verdicts,
@@ -68,7 +68,7 @@ enum Lead<'a> {
 }
 
 impl Tx<'_> {
-    pub(super) fn searches(&mut self, filter: &InvoiceFilter) -> Result<Vec<Search>> {
+    pub(crate) fn searches(&mut self, filter: &InvoiceFilter) -> Result<Vec<Search>> {
         let seller = filter.seller.as_ref().map(|typed| self.known_seller(typed)).transpose()?;
         let filter = &InvoiceFilter { seller: seller.clone().flatten(), ..filter.clone() };
         let words = filter.text.as_deref().map(folded).filter(|words| !words.is_empty());

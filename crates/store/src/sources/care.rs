@@ -54,6 +54,17 @@ impl Tx<'_> {
         Ok(found.into_iter().map(|record| record.document).collect())
     }
 
+    /// Those that have yet to become an invoice, earliest deadline first.
+    pub fn source_documents_by_deadline(
+        &mut self,
+        only: Option<&ClientId>,
+        limit: usize,
+    ) -> Result<Vec<SourceDocument>> {
+        let condition = "care_at IS NOT NULL AND deadline_at IS NOT NULL AND client = COALESCE(?1, client)
+                         ORDER BY deadline_at, key LIMIT ?2";
+        Ok(self.source_records(condition, params![only, limit])?.into_iter().map(|it| it.document).collect())
+    }
+
     pub(crate) fn source_care_counts(
         &mut self,
         only: Option<&ClientId>,

@@ -172,6 +172,11 @@ impl Tx<'_> {
         Ok(self.source_records(condition, params![name.client, name.source, id])?.pop())
     }
 
+    /// The one that has become this invoice.
+    pub fn source_document_of(&mut self, invoice: InvoiceId) -> Result<Option<SourceDocument>> {
+        Ok(self.source_records("invoice = ?1", params![invoice])?.pop().map(|record| record.document))
+    }
+
     /// Newest first.
     pub fn source_documents(
         &mut self,

@@ -65,6 +65,14 @@ impl Tx<'_> {
         self.row(&sql, params![hash], read)
     }
 
+    /// The key's client, if that is disabled.
+    pub fn disabled_client_of_key(&mut self, hash: Sha256) -> Result<Option<ClientId>> {
+        self.value(
+            "SELECT client FROM api_keys JOIN clients ON name = client WHERE hash = ?1 AND disabled = 1",
+            params![hash],
+        )
+    }
+
     pub fn keys(&mut self, only: Option<&ClientId>, paging: &Paging) -> Result<Page<ApiKey>> {
         let sql = format!("{SELECT} WHERE (client = ?1 OR ?1 IS NULL) AND id > ?2 ORDER BY id LIMIT ?3");
         let keys = self.rows(&sql, params![only, paging.after_text(), paging.rows()], read)?;

@@ -172,6 +172,12 @@ impl Tx<'_> {
         Ok(paging.page(records, |record| record.webhook.id.to_string()).map(|record| record.webhook))
     }
 
+    /// How many enabled webhooks failed at their last try.
+    pub fn failing_webhooks(&mut self, only: Option<&ClientId>) -> Result<u64> {
+        let sql = "SELECT COUNT(*) FROM webhooks WHERE disabled = 0 AND last_error IS NOT NULL AND (client = ?1 OR ?1 IS NULL)";
+        self.sure_value(sql, params![only])
+    }
+
     pub fn webhook_count(&mut self, audience: &Audience) -> Result<usize> {
         self.sure_value(
             "SELECT COUNT(*) FROM webhooks WHERE client IS NOT DISTINCT FROM ?1",

@@ -8,6 +8,7 @@
 mod catalogue;
 mod messages;
 pub mod notation;
+mod pattern;
 mod template;
 
 pub use self::{

@@ -3,13 +3,14 @@
 //! A message is often several texts one after another, so it is matched a few sentences at a time. What is not
 //! recognised stays in English, and nothing is ever dropped.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use kwit_core::Locale;
 
 use crate::{
     Catalogue,
-    template::{Hole, Part, fill_with, parts},
+    pattern::{Pattern, Values, sentence_ends},
+    template::fill_with,
 };
 
 /// The most sentences that one text may span, counting full stops in the values that it quotes.
@@ -17,7 +18,9 @@ const MOST_SENTENCES: usize = 12;
 /// A message may quote its input. One that is longer than this is left in English, which bounds the work.
 const MOST_BYTES: usize = 4000;
 /// How deep texts may lie inside texts.
-const MOST_DEPTH: usize = 4;
+const MOST_DEPTH: usize = 8;
+/// How many stretches of one message are tried.
+const MOST_STRETCHES: usize = 300;
 
 const FILES: [&str; 15] = [
     include_str!("../pl/books.toml"),
@@ -51,14 +54,13 @@ pub struct Messages<'a> {
     patterns: Vec<Pattern<'a>>,
 }
 
-struct Pattern<'a> {
-    english: Vec<Part<'a>>,
-    polish: &'a str,
-    /// The longest stretch between its holes. A message that lacks it cannot match.
-    clue: &'a str,
+/// The work on one message.
+struct Search<'a> {
+    /// The patterns whose words are in it.
+    likely: Vec<&'a Pattern<'a>>,
+    known: HashMap<&'a str, Passage>,
+    depth: usize,
 }
-
-type Values<'a> = Vec<(&'a str, &'a str)>;
 
 /// The passages of one of the engine's messages. Joined by spaces, they are the whole.
 pub fn message(locale: Locale, english: &str) -> Vec<Passage> {
@@ -83,120 +85,89 @@ fn joined(passages: Vec<Passage>) -> Passage {
 impl<'a> Messages<'a> {
     pub fn new(catalogue: &'a Catalogue) -> Self {
         let mut patterns: Vec<_> = catalogue.entries().map(Pattern::new).collect();
-        patterns.sort_by_cached_key(|it| std::cmp::Reverse(it.texts().map(str::len).sum::<usize>()));
+        patterns.sort_by_key(|it| std::cmp::Reverse(it.own_bytes));
         Self { patterns }
     }
 
     pub fn translate(&self, english: &str) -> Vec<Passage> {
-        self.translate_at(english.trim(), 0)
+        let is_likely = |it: &&Pattern<'_>| english.len() <= MOST_BYTES && english.contains(it.clue);
+        let likely = self.patterns.iter().filter(is_likely).collect();
+        Search { likely, known: HashMap::new(), depth: 0 }.passages(english.trim())
     }
+}
 
-    fn translate_at(&self, english: &str, depth: usize) -> Vec<Passage> {
-        let is_tried = english.len() <= MOST_BYTES && depth <= MOST_DEPTH;
-        let likely: Vec<_> =
-            self.patterns.iter().filter(|it| is_tried && english.contains(it.clue)).collect();
+impl<'a> Search<'a> {
+    fn passages(&mut self, english: &'a str) -> Vec<Passage> {
         let (mut passages, mut rest) = (Vec::new(), english);
         while !rest.is_empty() {
-            let ends: Vec<_> = sentence_ends(rest).chain([rest.len()]).take(MOST_SENTENCES).collect();
-            // A value such as "Acme Sp. z o.o. Oddział" has full stops too, but that is the less likely reading.
-            let found = [false, true].into_iter().find_map(|values_have_stops| {
-                likely.iter().find_map(|pattern| {
-                    let mut found = ends.iter().filter_map(|&end| {
-                        Some((pattern, pattern.values(&rest[..end], values_have_stops)?, end))
-                    });
-                    if pattern.ends_in_text() { found.next_back() } else { found.next() }
-                })
-            });
-            let end = found.as_ref().map_or(ends[0], |(.., end)| *end);
-            passages.push(match found {
-                Some((pattern, values, _)) => self.write(pattern, &values, depth),
-                None => Passage { text: rest[..end].to_owned(), is_translated: !has_words(&rest[..end]) },
-            });
+            let (passage, end) = self.first_passage(rest);
+            passages.push(passage);
             rest = rest[end..].trim_start();
         }
         passages
     }
 
-    fn write(&self, pattern: &Pattern<'_>, values: &Values<'_>, depth: usize) -> Passage {
-        let mut is_translated = true;
-        let text = fill_with(Locale::Polish, pattern.polish, values, |value| {
-            let inner = joined(self.translate_at(value.trim(), depth + 1));
-            is_translated &= inner.is_translated;
-            if inner.text.is_empty() {
-                value.to_owned()
-            } else {
-                value.replacen(value.trim(), &inner.text, 1)
-            }
-        });
-        Passage { text, is_translated }
-    }
-}
-
-impl<'a> Pattern<'a> {
-    fn new((english, polish): (&'a str, &'a str)) -> Self {
-        let pattern = Self { english: parts(english), polish, clue: "" };
-        Self { clue: pattern.texts().max_by_key(|text| text.len()).unwrap_or_default(), ..pattern }
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &'a str> {
-        self.english.iter().filter_map(|part| if let Part::Text(text) = part { Some(*text) } else { None })
-    }
-
-    /// Such a pattern takes all that follows, which may be one text of several sentences.
-    fn ends_in_text(&self) -> bool {
-        matches!(self.english.last(), Some(Part::Hole(name, _)) if parts(self.polish).contains(&Part::Hole(name, Hole::Text)))
-    }
-
-    /// What stands in its holes, if it is the whole of `message`. Of two holes side by side, the second gets all.
-    fn values<'m>(&self, message: &'m str, may_have_stops: bool) -> Option<Values<'m>>
-    where
-        'a: 'm,
-    {
-        let (mut values, mut rest, mut open) = (Values::new(), message, None);
-        for (place, part) in self.english.iter().enumerate() {
-            match (*part, open.take()) {
-                (Part::Hole(name, _), _) => open = Some(name),
-                (Part::Text(text), None) => rest = rest.strip_prefix(text)?,
-                (Part::Text(text), Some(name)) => {
-                    let is_last = place + 1 == self.english.len();
-                    let (value, after) =
-                        if is_last { (rest.strip_suffix(text)?, "") } else { rest.split_once(text)? };
-                    values.push((name, value));
-                    rest = after;
+    /// With where it ends. A reading that is all Polish wins over one that leaves some English.
+    fn first_passage(&mut self, english: &'a str) -> (Passage, usize) {
+        let ends: Vec<_> = sentence_ends(english).chain([english.len()]).take(MOST_SENTENCES).collect();
+        let mut partial = None;
+        // A value such as "Acme Sp. z o.o. Oddział" has full stops too, but that is the less likely reading.
+        for values_have_stops in [false, true] {
+            for pattern in self.likely.clone().into_iter().filter(|it| english.contains(it.clue)) {
+                let mut ends = ends.clone();
+                if pattern.ends_in_text() {
+                    ends.reverse();
+                }
+                for end in ends {
+                    for values in pattern.readings(&english[..end], values_have_stops) {
+                        if pattern.texts(&values).all(|text| self.stretch(text).is_translated) {
+                            return (self.write(pattern, &values), end);
+                        }
+                        if partial.is_none() && pattern.has_words() {
+                            partial = Some((pattern, values, end));
+                        }
+                    }
                 }
             }
         }
-        values.extend(open.map(|name| (name, std::mem::take(&mut rest))));
-        let first =
-            self.english.first().and_then(|it| if let Part::Hole(name, _) = it { Some(*name) } else { None });
-        let polish = parts(self.polish);
-        let fits = |&(name, value): &(&str, &str)| {
-            let uses = polish.iter().filter_map(|part| match part {
-                Part::Hole(used, hole) if *used == name => Some(*hole),
-                _ => None,
-            });
-            match Vec::from_iter(uses)[..] {
-                // Only English grammar may be left out, such as a plural's "s" or the choice of "is" and "are".
-                [] => value.len() <= 5 && value.bytes().all(|it| it.is_ascii_alphabetic()),
-                // At the start, it would swallow the sentences before.
-                _ if first == Some(name) => sentence_ends(value).next().is_none(),
-                [Hole::Text] => true,
-                _ => may_have_stops || sentence_ends(value).next().is_none(),
-            }
-        };
-        (rest.is_empty() && values.iter().all(fits)).then_some(values)
+        let sentence = &english[..ends[0]];
+        let unknown = (Passage { text: sentence.to_owned(), is_translated: !has_words(sentence) }, ends[0]);
+        partial.map_or(unknown, |(pattern, values, end)| (self.write(pattern, &values), end))
     }
-}
 
-/// The places at which a sentence may end before the text does.
-fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
-    text.match_indices(' ')
-        .map(|(at, _)| at)
-        .filter(|&at| text[..at].trim_end_matches(['”', '"']).ends_with(['.', '?']))
+    /// What stands in a hole that takes text.
+    fn stretch(&mut self, english: &'a str) -> Passage {
+        let english = english.trim();
+        if let Some(known) = self.known.get(english) {
+            return known.clone();
+        }
+        if self.depth >= MOST_DEPTH || self.known.len() >= MOST_STRETCHES {
+            return Passage { text: english.to_owned(), is_translated: !has_words(english) };
+        }
+        self.depth += 1;
+        let passage = joined(self.passages(english));
+        self.depth -= 1;
+        self.known.insert(english, passage.clone());
+        passage
+    }
+
+    fn write(&mut self, pattern: &Pattern<'a>, values: &Values<'a>) -> Passage {
+        let texts: Vec<_> = pattern.texts(values).map(|english| (english, self.stretch(english))).collect();
+        let text = fill_with(Locale::Polish, &pattern.polish, values, |value| {
+            let found = texts.iter().find(|(english, _)| *english == value && !value.trim().is_empty());
+            found
+                .map_or_else(|| value.to_owned(), |(_, polish)| value.replacen(value.trim(), &polish.text, 1))
+        });
+        Passage { text, is_translated: texts.iter().all(|(_, it)| it.is_translated) }
+    }
 }
 
 /// Numbers, ids and names in backticks read the same in every language.
 fn has_words(text: &str) -> bool {
-    let is_word = |word: &str| word.len() > 1 && word.bytes().skip(1).all(|it| it.is_ascii_lowercase());
-    text.split([' ', ',', '.', ':']).any(is_word)
+    let is_word = |word: &str| {
+        word.len() > 1
+            && word.starts_with(char::is_alphabetic)
+            && word.bytes().skip(1).all(|it| it.is_ascii_lowercase())
+    };
+    text.split(' ').map(|word| word.trim_matches([',', '.', ':', ';', '(', ')'])).any(is_word)
 }

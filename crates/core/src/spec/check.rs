@@ -17,7 +17,7 @@ impl ChannelSpec {
     /// A credential that `borrows` another's login needs no login method of its own.
     pub fn check_changed(&self, stored: &Material, material: &Material, borrows: bool) -> Result<(), String> {
         for field in self.credential.differences(stored, material) {
-            field.value(material).map_or(Ok(()), |value| check_value(field, &value))?;
+            field.value(material).map_or(Ok(()), |value| field.check_value(&value))?;
         }
         self.check_seller(material)?;
         if borrows { Ok(()) } else { self.check_login(material) }
@@ -93,13 +93,11 @@ impl ChannelSpec {
                 }
             }
         }
-        let lead = if choices.len() > 1 { "one way to log in: " } else { "" };
-        Err(format!(
-            "A credential for {} needs {lead}{}. {}",
-            self.channel,
-            choices.join("; or "),
-            help.join(" ")
-        ))
+        let (channel, ways, help) = (self.channel, choices.join("; or "), help.join(" "));
+        Err(match choices.len() {
+            1 => format!("A credential for {channel} needs {ways}. {help}"),
+            _ => format!("A credential for {channel} needs one way to log in: {ways}. {help}"),
+        })
     }
 }
 
@@ -110,17 +108,20 @@ fn is_possible(method: &LoginMethod, material: &Material) -> bool {
         .is_none_or(|(field, own)| field.value(material).is_none_or(|it| it.eq_ignore_ascii_case(own)))
 }
 
-fn check_value(field: &Field, value: &str) -> Result<(), String> {
-    if let FieldKind::Choice(words) = field.kind
-        && !words.iter().any(|word| word.eq_ignore_ascii_case(value))
-    {
-        return Err(format!(
-            "`{}` must be {}.",
-            field.name,
-            list(words.iter().map(|it| format!("`{it}`")), "or")
-        ));
+impl Field {
+    /// `value` is trimmed and not empty.
+    pub fn check_value(&self, value: &str) -> Result<(), String> {
+        if let FieldKind::Choice(words) = self.kind
+            && !words.iter().any(|word| word.eq_ignore_ascii_case(value))
+        {
+            return Err(format!(
+                "`{}` must be {}.",
+                self.name,
+                list(words.iter().map(|it| format!("`{it}`")), "or")
+            ));
+        }
+        self.check.map_or(Ok(()), |check| check(value))
     }
-    field.check.map_or(Ok(()), |check| check(value))
 }
 
 /// Joins words as in "a, b and c".

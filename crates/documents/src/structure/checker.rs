@@ -245,7 +245,7 @@ impl<'a> Checker<'a> {
                     let names = children.iter().enumerate().filter(|(place, _)| one_of >> place & 1 == 1);
                     let (path, which) = match one_of.count_ones() {
                         1 => (step(self.path(), &children[place], 1), "it"),
-                        _ => (self.path(), "one of them"),
+                        _ => (self.path(), "one"),
                     };
                     let names = listed(names.map(|(_, child)| child.name));
                     let spot = next.map_or("at the end".to_owned(), |run| {
@@ -308,8 +308,8 @@ fn unknown(name: &str, parent: &Element, ahead: &[Element]) -> String {
     } else if ahead.is_empty() {
         format!("the end of `{}`", parent.name)
     } else {
-        let such_as = if ahead.len() > NAMED { "an element such as " } else { "" };
-        format!("{such_as}{}", listed(ahead.iter().take(NAMED).map(|child| child.name)))
+        let names = listed(ahead.iter().take(NAMED).map(|child| child.name));
+        if ahead.len() > NAMED { format!("an element such as {names}") } else { names }
     };
     format!("found `{}`, which `{}` cannot hold; expected {expected}", Shown(name), parent.name)
 }

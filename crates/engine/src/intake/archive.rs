@@ -30,6 +30,10 @@ pub struct ArchiveLimits {
 }
 
 impl ArchiveLimits {
+    pub fn entry_too_large(self) -> Error {
+        too_large(format!("An invoice may have at most {} MB.", self.entry_bytes.div_ceil(1_000_000)))
+    }
+
     /// For what comes over HTTP.
     pub const UPLOAD: Self =
         Self { entries: 10_000, entry_bytes: MAX_WRITTEN_BYTES as u64, unpacked_bytes: 500_000_000 };
@@ -106,7 +110,7 @@ impl Archive {
 
     fn read(&mut self, place: &Place) -> Result<Submission> {
         if place.size > self.limits.entry_bytes {
-            return Err(too_large(format!("An invoice may have at most {} bytes.", self.limits.entry_bytes)));
+            return Err(self.limits.entry_too_large());
         }
         let options = self.options.clone();
         match (&mut self.source, &place.at) {

@@ -211,6 +211,6 @@ fn holder(namesakes: Vec<InvoiceRecord>, kind: &str) -> Option<InvoiceId> {
 }
 
 fn waits(option: &str, problem: &Problem) -> Finding {
-    let message = format!("The copy will have to wait. {} {}", problem.message, problem.next_step);
+    let message = ["The copy will have to wait.", &problem.message, &problem.next_step].join(" ");
     Finding::warning(COPY_WAITS, message).at(option, None)
 }

@@ -19,8 +19,10 @@ const IF_FILED: &str = "It is filed, so correct it. Then resolve this to take it
 
 /// Stops the unsent invoices that quote `number`, and tells a person of those that are filed.
 pub(crate) fn number_taken_back(tx: &mut Tx<'_>, original: &InvoiceRecord, number: &str) -> Result<()> {
-    let [before, after] = AROUND_NUMBER;
-    let message = format!("{before}{number}{after}{}, which has been taken back.", original.invoice.number);
+    let message = format!(
+        "It quotes {number} as the number of invoice {}, which has been taken back.",
+        original.invoice.number
+    );
     for mut record in quoting(tx, original, number)? {
         record.invoice.warnings.push(Finding::warning(RULE, &message));
         tx.save_details(&record)?;

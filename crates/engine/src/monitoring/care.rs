@@ -206,9 +206,9 @@ pub(super) fn entry(engine: &Engine, tx: &mut Tx<'_>, record: CareRecord) -> Res
         CareSubject::Invoice(record) => {
             let (it, mut problem) = (&record.invoice, invoice_problem(kind, record));
             if it.copy_of.is_some() {
-                problem.next_step.insert_str(
-                    0,
-                    "This is only the buyer's copy, so leave the sale as it is filed. For the copy: ",
+                problem.next_step = format!(
+                    "This is only the buyer's copy, so leave the sale as it is filed. For the copy: {}",
+                    problem.next_step
                 );
                 if kind == CareKind::Rejected {
                     problem.next_step +=

@@ -22,8 +22,10 @@ const MESSAGES: &[&str] = &[
     "engine/src",
     "networks/src",
     "outbound/src",
+    "server/src/console",
     "server/src/http",
     "sources/src",
+    "store/src/folders/record.rs",
 ];
 
 /// What of that stays in English: files for programs and auditors, the settings file's errors, and the rules of
@@ -41,6 +43,9 @@ const ENGLISH_ONLY: &[&str] = &[
     "engine/src/monitoring/metrics",
     "engine/src/runtime/config.rs",
     "networks/src/settings_reader.rs",
+    // These two only supply words for others' sentences, such as what is not found.
+    "server/src/console",
+    "store/src",
 ];
 
 fn read(file: &str) -> Catalogue {
@@ -79,6 +84,13 @@ fn english(file: &str) -> Vec<String> {
     read(file).entries().map(|(english, _)| english.to_owned()).collect()
 }
 
+/// Single texts that no page or alert shows: they go into XML, a buyer's mail or a file, or are matched against a
+/// network's words.
+fn unshown() -> Vec<String> {
+    let list = fs::read_to_string(crates().join("translation/tests/it/unshown.txt")).unwrap();
+    list.lines().map(str::to_owned).collect()
+}
+
 fn message_literals() -> Vec<Literal> {
     MESSAGES.iter().flat_map(|path| literals(path)).filter(|it| !it.is_phrase).collect()
 }
@@ -113,7 +125,8 @@ fn the_console_has_no_words_that_are_not_looked_up() {
 
 #[test]
 fn every_sentence_of_the_engine_is_translated() {
-    let known = message_files().iter().flat_map(|file| english(file)).collect();
+    let mut known: BTreeSet<_> = message_files().iter().flat_map(|file| english(file)).collect();
+    known.extend(unshown());
     let all = message_literals();
     let is_shown = |it: &&Literal| !ENGLISH_ONLY.iter().any(|path| it.file.starts_with(path));
     assert!(all.iter().filter(|it| is_sentence(&it.text)).count() > 1000, "the sentences were not found");
@@ -123,6 +136,7 @@ fn every_sentence_of_the_engine_is_translated() {
 #[test]
 fn no_message_is_stale_or_in_two_files() {
     let (all, mut homes) = (message_literals(), BTreeMap::new());
+    assert_eq!(unshown().into_iter().find(|text| all.iter().all(|it| it.text != *text)), None);
     for file in message_files() {
         assert_none_stale(&file, all.iter());
         for text in english(&file) {
@@ -187,7 +201,8 @@ fn each_message_is_recognised_as_itself() {
                 }
             }
         });
-        let passages = messages.translate(&sample.collect::<String>());
+        let head = if english.starts_with([';', ',']) { "7" } else { "" };
+        let passages = messages.translate(&format!("{head}{}", sample.collect::<String>()));
         let got = Vec::from_iter(passages.into_iter().map(|it| it.text)).join(" ");
         if !parts(polish).iter().all(|part| !matches!(part, Part::Text(text) if !got.contains(text.trim()))) {
             faults.push(format!("{english}\n  gives {got}"));

@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
 /// What is given to these is for the log or for a programmer.
-const UNSEEN: &[&str] = &["Internal", "Corrupt", "expect", "error", "warn", "info", "debug", "assert"];
+const UNSEEN: &[&str] = &["Internal", "Corrupt", "error", "warn", "info", "debug", "assert"];
 /// The macros that look a phrase up.
 const LOOKUPS: &[&str] = &["t", "rich"];
 
@@ -51,8 +51,9 @@ fn collect(tokens: TokenStream, file: &str, mut is_lookup: bool, found: &mut Vec
             TokenTree::Punct(mark) if mark.as_char() == ';' => is_test = false,
             TokenTree::Group(group) => {
                 let (name, is_macro) = (before.trim_end_matches('!'), before.ends_with('!'));
-                // `Finding::error` is no log line.
-                if !UNSEEN.contains(&name) || name == "error" && !is_macro {
+                // `Finding::error` is no log line, and the checks' `expect` is no panic.
+                let is_panic = name == "expect" && group.stream().into_iter().count() == 1;
+                if !is_panic && (!UNSEEN.contains(&name) || name == "error" && !is_macro) {
                     collect(group.stream(), file, is_macro && LOOKUPS.contains(&name), found);
                 }
             }
@@ -81,14 +82,14 @@ fn with_named_holes(format: &str) -> String {
         text.push('{');
         rest = match (after.strip_prefix('{'), after.split_once('}')) {
             (Some(after), _) => after,
-            (None, Some((hole, after))) => {
+            (None, Some((hole, after))) if !hole.starts_with('"') => {
                 text += &match hole.split(':').next().unwrap() {
                     "" => format!("{}}}", nameless.next().unwrap()),
                     name => format!("{name}}}"),
                 };
                 after
             }
-            (None, None) => after,
+            (None, _) => after,
         };
     }
     text + &rest.replace("}}", "}")

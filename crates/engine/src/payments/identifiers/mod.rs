@@ -62,7 +62,7 @@ fn start(
 ) -> Result<Start> {
     let owners = tx.owners_of_received(ids)?;
     if owners.len() < ids.len() || !owners.values().all(|client| tenant.covers(client)) {
-        return Err(Error::NotFound("invoice among those named. Give ids from the payment list"));
+        return Err(Error::NotFound("invoice among those named: give ids from the payment list"));
     }
     let clients = Vec::from_iter(BTreeSet::from_iter(owners.values()));
     let [client] = clients[..] else {

@@ -220,10 +220,10 @@ pub fn package_damaged(what: &str) -> Problem {
 }
 
 pub fn invoices_missing(count: usize, first: Option<&str>) -> Problem {
-    let first = first.map(|number| format!(", starting with {number}")).unwrap_or_default();
+    let which = first.map_or(count.to_string(), |number| format!("{count}, starting with {number}"));
     Problem::new(
         "invoices-missing",
-        format!("Invoices in KSeF's export are missing or do not match their hashes: {count}{first}."),
+        format!("Invoices in KSeF's export are missing or do not match their hashes: {which}."),
         "Kwit asks for them again. If it lasts, get them from KSeF's taxpayer application and tell KSeF's support.",
     )
 }

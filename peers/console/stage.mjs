@@ -30,12 +30,12 @@ export async function open(url, control, key) {
 
   async function newPage(options = {}) {
     // Far from Warsaw, to show that times do not follow the browser.
-    const defaults = { baseURL: url, viewport: { width: 1280, height: 900 }, timezoneId: "Pacific/Auckland" };
+    const defaults = { baseURL: url, viewport: { width: 1280, height: 900 }, timezoneId: "Pacific/Auckland", locale: "en-GB" };
     const page = await browser.newPage({ ...defaults, ignoreHTTPSErrors: true, ...options });
     page.setDefaultTimeout(60_000);
     // Chromium reports a breach of the content security policy here too.
     page.on("console", (message) => {
-      const refusedForm = message.text().includes("status of 422");
+      const refusedForm = /status of 4(00|22)/.test(message.text());
       if (["error", "warning"].includes(message.type()) && !refusedForm) complaints.push(message.text());
     });
     page.on("pageerror", (error) => complaints.push(String(error)));

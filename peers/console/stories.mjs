@@ -7,6 +7,7 @@ import { createServer, request } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { PHONE, examine, keyboard, readEveryPage } from "./examine.mjs";
 import { invoice, open } from "./stage.mjs";
 
 const [TODAY, YESTERDAY, NIP] = ["2027-02-03", "2027-02-02", "9999999999"];
@@ -53,7 +54,7 @@ const stories = {
     const cookies = await page.context().cookies();
     assert(cookies.length > 0 && cookies.every((cookie) => cookie.secure && cookie.httpOnly));
     await go("Credentials");
-    await follow("Add a KSeF credential");
+    await follow("Add a credential");
     await page.getByLabel("Seller's NIP").fill(NIP);
     await page.getByLabel("KSeF token").check();
     await page.getByLabel(/^Token/).fill("first-token");
@@ -69,7 +70,7 @@ const stories = {
   async credential_failure(stage) {
     const { page, go, follow, press, see } = stage;
     await go("Credentials");
-    await follow("Add a KSeF credential");
+    await follow("Add a credential");
     await page.getByLabel("Seller's NIP").fill(NIP);
     await page.getByLabel("KSeF token").check();
     await page.getByLabel(/^Token/).fill("first-token");
@@ -121,7 +122,7 @@ const stories = {
 
     await stage.drop(invoice("FV/8/2027", TODAY));
     await follow("FV/8/2027");
-    await see("Accepted by KSeF.");
+    await see("Accepted by KSeF. Its receipt");
     const [receipt] = await Promise.all([page.waitForEvent("download"), follow(/^Official receipt/)]);
     assert.match(readFileSync(await receipt.path(), "utf8"), /FV\/8\/2027/);
     await stage.picture("accepted");
@@ -172,15 +173,14 @@ const stories = {
     await stage.sandbox("DELETE", "faults");
     const lasted = { start: `${TODAY}T19:00:00Z`, end: `${TODAY}T19:00:01Z` };
     await stage.sandbox("POST", "announcements", { category: "FAILURE", event_id, ...lasted });
-    await see("Accepted by KSeF.");
+    await see("Accepted by KSeF. Its receipt");
     assert.equal(await page.getByText("Late", { exact: true }).count(), 0);
     await go("Overview");
     await see("Nothing needs you.");
     await filedOnce(stage, ["FV/3/2027"]);
   },
 
-  // Sets an office up, and then reads each page on a phone in the dark.
-  async every_page(stage) {
+  async setting_up(stage) {
     const { page, go, follow, press, see } = stage;
     await go("Clients");
     await page.getByLabel("Short name").fill("piekarnia");
@@ -191,19 +191,22 @@ const stories = {
     await page.getByLabel(/^Certificate\s*The/).setInputFiles(join(folder, "a.crt"));
     await page.getByLabel(/^Private key/).setInputFiles(join(folder, "a.key"));
     await press("Test and save");
-    await follow("Add a KSeF credential");
+    await follow("Add a credential");
     await page.getByLabel("Seller's NIP").fill(NIP);
     await page.getByLabel(/^Client/).selectOption("local");
-    await page.getByLabel("Borrow a certificate").check();
+    await page.getByLabel("Borrow a login").check();
     await press("Test and save");
-    await see("borrowed certificate");
+    await see("certificate, borrowed from");
 
     await go("API keys");
     await page.getByLabel("Who or what it is for").fill("Shop");
+    await page.getByLabel(/^Client/).selectOption("piekarnia");
     await page.getByLabel(/^Read/).check();
     await press("Create key");
     assert.match(await page.locator("#secret").textContent(), /^kwit_.{43}$/);
     await stage.picture("key-created");
+    await page.reload();
+    assert.equal(await page.getByText("Shop", { exact: true }).count(), 1, "a reload makes no second key");
 
     const received = [];
     const receiver = createServer((request, reply) => {
@@ -212,47 +215,43 @@ const stories = {
     }).unref();
     await new Promise((listening) => receiver.listen(0, "127.0.0.1", listening));
     await go("Webhooks");
+    await page.getByLabel(/^Client/).selectOption("*");
     await page.getByLabel("Address").fill(`http://127.0.0.1:${receiver.address().port}/kwit`);
     await page.getByLabel("invoice.accepted").check();
     await press("Add webhook");
     const secret = await page.locator("#secret").textContent();
-
-    await stage.sandbox("POST", "faults", { effect: { invoice_status: { code: 450 } }, invoice_number: "FV/2/2027" });
-    const broken = { name: "broken.json", text: invoice("FV/3/2027", TODAY).text.replace('"23"', '"24"') };
-    await stage.drop(invoice("FV/1/2027", TODAY), invoice("FV/2/2027", TODAY), broken);
-    await see("2 invoices taken in, 1 refused.");
-    await stage.picture("upload-results");
-    await follow("FV/2/2027");
-    await see("KSeF rejected the invoice's content.");
-    const rejected = page.url();
-
-    await go("Webhooks");
-    await follow("127.0.0.1");
-    await page.getByText("Delivered", { exact: true }).last().waitFor();
-    const webhook = page.url();
+    await page.getByText("Rotate the secret", { exact: true }).click();
+    await press("Yes, rotate the secret");
+    const rotated = await page.locator("#secret").textContent();
+    assert.notEqual(rotated, secret);
+    // The page with the secret follows its log, and keeps the secret.
+    const sent = await fetch(new URL("/invoices", page.url()), {
+      method: "POST",
+      headers: { authorization: `Bearer ${process.env.KWIT_KEY}`, "content-type": "application/json" },
+      body: invoice("FV/1/2027", TODAY).text,
+    });
+    assert(sent.ok, await sent.text());
+    await see(/^Delivered$/);
+    assert.equal(await page.locator("#secret").textContent(), rotated);
     await press("Send again");
     for (let waits = 0; received.length < 2 && waits < 600; waits++) await page.waitForTimeout(100);
     assert.equal(received[0]["webhook-id"], received[1]["webhook-id"]);
-    await page.getByText("Rotate the secret", { exact: true }).click();
-    await press("Yes, rotate the secret");
-    assert.notEqual(await page.locator("#secret").textContent(), secret);
 
-    const phone = await stage.newPage({ viewport: { width: 375, height: 740 }, colorScheme: "dark" });
-    const sections = "care invoices upload alerts clients clients/piekarnia credentials credentials/new keys webhooks sign-in";
-    const pages = [["overview", "/console"], ["invoice", rejected], ["webhook", webhook]];
-    for (const [name, path] of [...pages, ...sections.split(" ").map((it) => [it.replace("/", "-"), `/console/${it}`])]) {
-      for (const [device, shown] of Object.entries({ desktop: page, phone })) {
-        await shown.goto(path);
-        const faults = await shown.evaluate(() => ({
-          overflow: document.documentElement.scrollWidth - innerWidth,
-          unlabelled: [...document.querySelectorAll("input:not([type=hidden]), select")]
-            .filter((field) => !field.labels.length && !field.ariaLabel)
-            .map((field) => field.name),
-        }));
-        await stage.picture(`${device}-${name}`, shown);
-        assert.deepEqual(faults, { overflow: 0, unlabelled: [] }, `${device} ${name}`);
-      }
-    }
+    await stage.sandbox("POST", "faults", { effect: { invoice_status: { code: 450 } }, invoice_number: "FV/2/2027" });
+    const broken = { name: "broken.json", text: invoice("FV/3/2027", TODAY).text.replace('"23"', '"24"') };
+    await stage.drop(invoice("FV/2/2027", TODAY), broken);
+    await see("1 invoice taken in, 1 refused.");
+    await stage.picture("upload-results");
+    await follow("FV/2/2027");
+    await see("KSeF rejected the invoice's content.");
+
+    // The inbox follows its sync, though the card about that is unfolded.
+    await go("Credentials");
+    await follow("PL1111111111");
+    await page.getByLabel("Buyer", { exact: true }).check();
+    await press("Test and save");
+    await go("Inbox");
+    await see("Up to date");
 
     const plain = await stage.newPage({ javaScriptEnabled: false });
     const { name, text } = invoice("FV/4/2027", TODAY);
@@ -268,6 +267,41 @@ const stories = {
     await heard;
     assert.match(stage.complaints.pop(), /Content Security Policy/);
   },
+
+  // On a phone, by keyboard alone.
+  async first_steps_in_polish(stage) {
+    const page = await stage.newPage({ locale: "pl-PL", viewport: PHONE });
+    const keys = keyboard(page);
+    await keys.press("Dodaj klienta");
+    await keys.type("client_name", "piekarnia");
+    await keys.type("tax_ids", NIP);
+    await keys.press("Dodaj klienta");
+    await keys.press("Dodaj poświadczenie");
+    await keys.reach("way");
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("ArrowDown");
+    await keys.submit();
+    await page.locator("[name='token.token'][aria-invalid]").waitFor();
+    await examine(stage, page, "first-steps-refused");
+    await keys.type("token.token", "first-token");
+    await keys.submit();
+    await examine(stage, page, "first-steps");
+
+    await keys.reach("Pobierz przykład");
+    const [example] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("Enter")]);
+    await keys.press("Prześlij faktury");
+    await keys.reach("files");
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Space")]);
+    await chooser.setFiles({ name: "example.json", mimeType: "application/json", buffer: readFileSync(await example.path()) });
+    await keys.press("Wyślij");
+    await examine(stage, page, "first-upload");
+    await keys.press("TEST/");
+    await page.getByText("UPO").first().waitFor();
+    await keys.press("English");
+    await page.getByText("Accepted by KSeF. Its receipt").waitFor();
+  },
+
+  every_page: readEveryPage,
 };
 
 const [story, url, control] = process.argv.slice(2);

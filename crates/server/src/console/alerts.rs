@@ -28,23 +28,26 @@ async fn list(request: &PageRequest) -> Result<Screen> {
     let advice = |alert: &Alert| {
         html! { p .quiet {
             (ui::prose(&alert.next_step))
+            @if let Some(id) = alert.about.credential.filter(|_| request.may(Scope::Admin)) {
+                " " a href={ (admin::CREDENTIALS) "/" (id) } { (t!("Open the credential")) }
+            }
             @if let Some(&first) = alert.about.invoices.first() {
                 " " a href=(invoices::address(first)) {
-                    (if alert.about.count > 1 { "Open the first invoice" } else { "Open the invoice" })
+                    (if alert.about.count > 1 { t!("Open the first invoice") } else { t!("Open the invoice") })
                 }
             }
         } }
     };
     let body = html! {
         section .card {
-            @if page.items.is_empty() { (ui::empty("No alerts have been raised.")) }
+            @if page.items.is_empty() { (ui::empty_list(request, t!("No alerts have been raised."))) }
             @else { ol .timeline { @for alert in &page.items { (item(request, alert, advice(alert))) } } }
         }
-        (ui::pager(request, PATH, page.next.as_deref()))
+        (ui::pager(&request.form, PATH, page.next.as_deref()))
         @if request.may(Scope::Admin) { (by_mail(request, tenant).await?) }
     };
-    let lead = "What Kwit has warned of, newest first. The care list shows what still needs you.";
-    Ok(Screen::new("Alerts", body).lead(lead))
+    let lead = t!("What Kwit has warned of, newest first. The care list shows what still needs you.");
+    Ok(Screen::new(t!("Alerts"), body).lead(lead))
 }
 
 /// Who is mailed the alerts that this key sees.
@@ -58,17 +61,18 @@ async fn by_mail(request: &PageRequest, tenant: &TenantScope) -> Result<Markup> 
     let content = html! {
         p {
             @match (&client, listed.is_empty()) {
-                (Some(_), true) => "Nobody is on this client's list. ",
-                (None, true) => { "Nobody is in the setting " code { "alerts.emails" } ", whose addresses get every client's alerts. " },
-                (_, false) => { "On the list: " (listed) ". " },
+                (Some(_), true) => (t!("Nobody is on this client's list.")),
+                (None, true) => (ui::sentence(t!("Nobody is in the setting `alerts.emails`, whose addresses get every client's alerts."))),
+                (_, false) => (t!("On the list: {listed}.", listed)),
             }
+            " "
             a href=(admin::mail_settings(client.as_ref().unwrap_or(&ClientId::local()))) {
-                (if client.is_some() { "Change the list" } else { "Each client has a list of its own too" })
+                (if client.is_some() { t!("Change the list") } else { t!("Each client has a list of its own too") })
             }
         }
         @if !listed.is_empty() { (test_form(request, client.as_ref())) }
     };
-    Ok(ui::card("Alerts by mail", content))
+    Ok(ui::card(t!("Alerts by mail"), content))
 }
 
 /// With no client, the test goes to the operator's list.
@@ -77,7 +81,7 @@ pub(super) fn test_form(request: &PageRequest, client: Option<&ClientId>) -> Mar
         form method="post" action=(PATH) {
             (request.token())
             input type="hidden" name="client" value=[client];
-            button { "Send a test mail" }
+            button { (t!("Send a test mail")) }
         }
     }
 }
@@ -86,35 +90,28 @@ async fn send_test(request: PageRequest) -> Result<Response> {
     let client: Option<ClientId> = request.form.parse("client")?;
     let tests =
         request.engine.monitoring(request.tenant(Scope::Admin)?).send_test_mail(client.clone()).await?;
-    let told = tests.iter().map(|it| match &it.problem {
-        None => format!("The relay has taken the test for {}.", it.email),
-        Some(problem) => {
-            let said = problem
-                .network_message
-                .as_ref()
-                .map(|words| format!(" It said: “{words}”"))
-                .unwrap_or_default();
-            format!("The test for {} has failed. {}{said} {}", it.email, problem.message, problem.next_step)
-        }
-    });
-    let told = told.collect::<Vec<_>>().join(" ");
     if tests.iter().any(|it| !it.sent) {
-        return Err(Failure::invalid(told));
+        return Err(Failure::explained(html! {
+            @for it in &tests { @match &it.problem {
+                None => p { (t!("The relay has taken the test for {email}.", email = it.email)) },
+                Some(problem) => { p { (t!("The test for {email} has failed.", email = it.email)) } (ui::problem(problem)) },
+            } }
+        }));
     }
     let back = client.as_ref().map_or(PATH.to_owned(), admin::mail_settings);
-    Ok(Done::new(back, "The relay has taken the test. Check that it arrives, and that its link works.")
+    Ok(Done::new(back, t!("The relay has taken the test. Check that it arrives, and that its link works."))
         .into_response())
 }
 
 /// One step of a timeline.
 pub(super) fn item(request: &PageRequest, alert: &Alert, more: Markup) -> Markup {
     let (tone, severity) = match alert.severity {
-        AlertSeverity::Critical => (Tone::Bad, "Urgent"),
-        AlertSeverity::Warning => (Tone::Warn, "Warning"),
+        AlertSeverity::Critical => (Tone::Bad, t!("Urgent")),
+        AlertSeverity::Warning => (Tone::Warn, t!("Warning")),
     };
     html! {
         li .(tone) {
-            p { (ui::prose(&alert.message)) }
+            p { (ui::prose_without(&alert.message, alert.about.code.as_deref())) }
             (more)
             small {
                 (severity) " · " (time::moment(alert.raised_at))

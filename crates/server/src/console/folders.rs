@@ -5,15 +5,16 @@ use axum::{
     extract::Path,
     routing::{get, post},
 };
+use kwit_core::Finding;
 use kwit_engine::{FileFilter, FileState, Paging, Scope, WatchedFile, WatchedFolder};
 use maud::{Markup, html};
 
 use super::{
-    Result,
+    Result, admin,
     form::Form,
     invoices, parse_id,
     session::PageRequest,
-    ui::{self, Done, Screen, Tone, time, words},
+    ui::{self, Done, Input, Screen, Tone, time, words},
 };
 use crate::App;
 
@@ -32,39 +33,23 @@ pub(super) fn address(file: &WatchedFile) -> String {
     format!("{PATH}/files/{}", file.id)
 }
 
-/// The files of one case of the care list.
-pub(super) fn in_care(request: &PageRequest, files: &[&WatchedFile]) -> Markup {
-    let row = |it: &&WatchedFile| {
-        [
-            link(it),
-            html! { @if let Some(first) = it.findings.iter().find(|it| it.is_error()) { (ui::prose(&first.message)) } },
-            html! { @if let Some(at) = it.deadline_at { (time::deadline(at)) } },
-            html! { @if let Some(at) = it.deadline_at { (time::time_left(at, request.now)) } },
-        ]
-    };
-    ui::table(
-        [("File", "name"), ("First fault", "text"), ("Deadline", ""), ("", "figure")],
-        files.iter().map(row),
-    )
-}
-
-fn link(file: &WatchedFile) -> Markup {
-    html! { a href=(address(file)) { (file.name) } @if let Some(entry) = &file.entry { small { (entry) } } }
+pub(super) fn link(file: &WatchedFile) -> Markup {
+    html! { a .title href=(address(file)) { (file.name) } @if let Some(entry) = &file.entry { small { (entry) } } }
 }
 
 fn look(state: FileState) -> (Tone, &'static str) {
     match state {
-        FileState::Taken => (Tone::Good, "Taken in"),
-        FileState::Skipped => (Tone::Plain, "Skipped"),
-        FileState::Refused => (Tone::Bad, "Refused"),
-        FileState::Waiting => (Tone::Warn, "Waiting"),
-        FileState::Replaced => (Tone::Plain, "Replaced"),
-        FileState::Removed => (Tone::Plain, "Removed"),
-        FileState::Dismissed => (Tone::Plain, "Dismissed"),
+        FileState::Taken => (Tone::Plain, t!("Made into an invoice")),
+        FileState::Skipped => (Tone::Plain, t!("Skipped")),
+        FileState::Refused => (Tone::Bad, t!("file::Refused")),
+        FileState::Waiting => (Tone::Warn, t!("Waiting")),
+        FileState::Replaced => (Tone::Plain, t!("Replaced")),
+        FileState::Removed => (Tone::Plain, t!("Removed")),
+        FileState::Dismissed => (Tone::Plain, t!("Dismissed")),
     }
 }
 
-fn badge(file: &WatchedFile) -> Markup {
+pub(super) fn badge(file: &WatchedFile) -> Markup {
     let (tone, name) = look(file.state);
     ui::badge(tone, name)
 }
@@ -80,41 +65,39 @@ async fn list(request: PageRequest) -> Result<Screen> {
     folders.retain(|it| filter.folder.is_none_or(|only| only == it.id));
     let page = view.files(filter.clone(), request.paging()).await?;
 
-    let narrowed = Form::default().with("client", form.get("client")).with("folder", form.get("folder"));
-    let tab = |state: Option<FileState>| {
-        html! {
-            a href=(narrowed.with("state", state.map(FileState::as_str)).link(PATH))
-                aria-current=[(state == filter.state).then_some("true")] { (state.map_or("All", |it| look(it).1)) }
-        }
-    };
+    let tabs = [None].into_iter().chain(FileState::ALL.iter().copied().map(Some)).map(|state| {
+        let address = form.only(["client", "folder"]).with("state", state.map(FileState::as_str)).link(PATH);
+        (address, state == filter.state, state.map_or(t!("All"), |it| look(it).1), None)
+    });
+    let invoices = page.items.iter().filter_map(|it| it.invoice_id).collect();
+    let invoices = request.engine.invoices(request.tenant(Scope::Read)?).by_ids(invoices).await?;
     let row = |it: &WatchedFile| {
+        let invoice = invoices.iter().find(|invoice| Some(invoice.id) == it.invoice_id);
         [
             html! { (link(it)) @if request.is_operator() { small { (it.client) } } },
-            html! { @match (it.invoice_id, &it.number) {
-                (Some(id), Some(number)) => a href=(invoices::address(id)) { (number) },
-                (_, number) => (number.as_deref().unwrap_or_default()),
-            } },
-            badge(it),
+            invoice.map_or_else(|| html! { (it.number.as_deref().unwrap_or_default()) }, invoices::link),
+            invoice.filter(|_| it.state == FileState::Taken).map_or_else(|| badge(it), words::invoice_state),
             time::moment(it.created_at),
         ]
     };
-    let folder_columns = [("Folder", "text"), ("State", "text"), ("Left alone", "text")];
-    let file_columns = [("File", "name"), ("Invoice", ""), ("State", ""), ("Dropped", "")];
+    let folder_columns = [(t!("Folder"), "text"), (t!("State"), "text"), (t!("Ignored files"), "text")];
+    let file_columns = [(t!("File"), "name"), (t!("Invoice"), ""), (t!("State"), ""), (t!("Dropped"), "")];
     let body = html! {
         section .card {
             @if folders.is_empty() {
-                (ui::empty(ui::prose("No folder is watched here. The operator adds one with `[[watch]]` in the settings.")))
+                (ui::empty(ui::sentence(t!("No folder is watched here. The operator adds one with `[[watch]]` in the settings."))))
             } @else { (ui::table(folder_columns, folders.iter().map(|it| folder_row(&request, it)))) }
         }
-        nav .tabs aria-label="States" { (tab(None)) @for &state in FileState::ALL { (tab(Some(state))) } }
+        (ui::tabs(t!("States"), tabs))
         section .card {
-            @if page.items.is_empty() { (ui::empty("No files.")) }
+            @if page.items.is_empty() { (ui::empty_list(&request, t!("No files."))) }
             @else { (ui::table(file_columns, page.items.iter().map(row))) }
         }
-        (ui::pager(&request, PATH, page.next.as_deref()))
+        (ui::pager(&request.form, PATH, page.next.as_deref()))
     };
-    Ok(Screen::new("Folders", body)
-        .lead("The folders that Kwit takes invoices from, and their files, newest first."))
+    Ok(Screen::new(t!("Folders"), body)
+        .lead(t!("The folders that Kwit takes invoices from, and their files, newest first."))
+        .refreshed(Some(10)))
 }
 
 fn folder_row(request: &PageRequest, it: &WatchedFolder) -> [Markup; 3] {
@@ -122,19 +105,19 @@ fn folder_row(request: &PageRequest, it: &WatchedFolder) -> [Markup; 3] {
     [
         html! { a href=(only) { (it.path) } @if request.is_operator() { small { (it.client) } } },
         html! { @match &it.problem {
-            None => (ui::badge(Tone::Good, "Watched")),
+            None => (ui::badge(Tone::Good, t!("Watched"))),
             Some(problem) => {
                 (ui::problem(problem))
                 @if request.is_operator() && request.may(Scope::Admin) {
-                    (ui::confirmed(request, &format!("{PATH}/{}/forget", it.id), "Forget this folder",
-                        "It leaves this page and the care list. If a server still watches it, it comes back."))
+                    (ui::confirmed(request, &format!("{PATH}/{}/forget", it.id), t!("Forget this folder"),
+                        t!("It leaves this page and the care list. If a server still watches it, it comes back.")))
                 }
             }
         } },
         html! { @if it.ignored.count > 0 {
             details {
-                summary { (words::count(it.ignored.count, "file")) }
-                ul { @for file in &it.ignored.files { li { (file.name) small { (file.reason) } } } }
+                summary { (t!("{count} {count:file|files}", count = words::number(it.ignored.count))) }
+                ul { @for file in &it.ignored.files { li { (file.name) small { (ui::prose(&file.reason)) } } } }
             }
         } },
     ]
@@ -149,43 +132,46 @@ async fn detail(request: PageRequest, Path(id): Path<String>) -> Result<Screen> 
             @if let Some(problem) = &it.problem { (ui::problem(problem)) }
             (ui::findings(&it.findings))
             dl {
-                (ui::fact("Entry", it.entry.as_ref()))
-                (ui::fact("Number", it.number.as_ref()))
-                (ui::fact("Seller", it.seller.as_ref().map(|it| it.as_str())))
-                (ui::fact("Issued", it.issue_date.map(time::day)))
-                (ui::fact("Deadline", it.deadline_at.filter(|_| it.state.needs_care()).map(time::deadline)))
-                (ui::fact("Dropped", Some(time::moment(it.created_at))))
+                (ui::fact(t!("Entry"), it.entry.as_ref()))
+                (ui::fact(t!("Number"), it.number.as_ref()))
+                (ui::fact(t!("Seller"), it.seller.as_ref().map(|it| it.as_str())))
+                (ui::fact(t!("Issued"), it.issue_date.map(time::day)))
+                (ui::fact(t!("Deadline"), it.deadline_at.filter(|_| it.state.needs_care()).map(|at| time::deadline(&request.engine, it.channel, at))))
+                (ui::fact(t!("Dropped"), Some(time::moment(it.created_at))))
             }
-            @if let Some(actor) = &it.decided_by { p .quiet { "Last decided by " (actor) @if let Some(note) = &it.note { ": " (note) } } }
+            (ui::decided_by(it.decided_by.as_deref(), it.note.as_deref()))
             div .row {
-                @if let Some(invoice) = it.invoice_id { a .button href=(invoices::address(invoice)) { "Open the invoice" } }
+                @if let Some(invoice) = it.invoice_id { a .button href=(invoices::address(invoice)) { (t!("Open the invoice")) } }
+                @if may_decide && it.findings.iter().any(Finding::is_doubt) {
+                    a .button href=(admin::client_address(&it.client)) { (t!("Doubts to allow")) }
+                }
                 @if may_decide && it.state == FileState::Refused {
-                    (ui::confirmed(&request, &format!("{}/retry", address(&it)), "Check again",
-                        "If nothing stands in its way any more it is filed, which cannot be undone."))
+                    (ui::confirmed(&request, &format!("{}/retry", address(&it)), t!("Check again"),
+                        t!("If nothing stands in its way any more it is filed, which cannot be undone.")))
                 }
                 @if may_decide {
-                    (ui::confirmed(&request, &format!("{}/dismiss", address(&it)), "Dismiss",
-                        "Its invoice stays unfiled, and Kwit stops watching its deadline."))
+                    (ui::confirmed_with(&request, &format!("{}/dismiss", address(&it)), t!("Dismiss"),
+                        t!("Its invoice stays unfiled, and Kwit stops watching its deadline."), html! { (Input::new("note", t!("Note"))) }))
                 }
             }
         }
     };
-    Ok(Screen::new(&it.name, body))
+    Ok(Screen::new(&it.name, body).refreshed(it.state.needs_care().then_some(3)))
 }
 
 async fn retry(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let view = request.engine.folders(request.tenant(Scope::Admin)?);
     let file = view.retry(parse_id(&id, "file")?, request.decision()).await?;
-    Ok(Done::new(address(&file), "Kwit checks it again within a few seconds."))
+    Ok(Done::new(address(&file), t!("Kwit checks it again within a few seconds.")))
 }
 
 async fn dismiss(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let view = request.engine.folders(request.tenant(Scope::Admin)?);
     let file = view.dismiss(parse_id(&id, "file")?, request.decision()).await?;
-    Ok(Done::new(address(&file), "It is off the care list."))
+    Ok(Done::new(address(&file), t!("It is off the care list.")))
 }
 
 async fn forget(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     request.engine.folders(request.tenant(Scope::Admin)?).forget(parse_id(&id, "folder")?).await?;
-    Ok(Done::new(PATH, "The folder is forgotten."))
+    Ok(Done::new(PATH, t!("The folder is forgotten.")))
 }

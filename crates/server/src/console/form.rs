@@ -1,6 +1,11 @@
 //! What a browser sent: a query, a posted form, or a form with files.
 
-use std::{fmt::Display, io::Seek, str::FromStr, sync::Arc};
+use std::{
+    fmt::Display,
+    io::Seek,
+    str::FromStr,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use axum::{
     body::Body,
@@ -8,10 +13,17 @@ use axum::{
     http::{HeaderValue, header},
 };
 use bytes::Bytes;
+use jiff::civil::Date;
+use kwit_core::Amount;
+use maud::{Markup, html};
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 
-use super::{Result, spooled::SpooledFile, ui::Failure};
+use super::{
+    Result,
+    spooled::SpooledFile,
+    ui::{self, Failure},
+};
 use crate::{
     App,
     http::{
@@ -35,6 +47,8 @@ pub(super) struct Form {
     /// The files of an upload, and their share of the disk.
     pub uploaded: Vec<SpooledFile>,
     _disk: Option<Arc<Share>>,
+    /// What is wrong with which field, for when the form is shown again.
+    faults: Arc<Mutex<Vec<(String, Markup)>>>,
 }
 
 #[derive(Clone)]
@@ -107,7 +121,7 @@ impl Form {
     ) -> Result<Option<(String, Field<'a>)>> {
         room.parts += 1;
         if room.parts > MAX_FIELDS {
-            return Err(Failure::invalid("That is too many files at once. Nothing was taken."));
+            return Err(Failure::invalid(t!("That is too many files at once. Nothing was taken.")));
         }
         if let Some(name) = part.file_name().map(str::to_owned) {
             // It has no name if a file input was left empty.
@@ -117,7 +131,7 @@ impl Form {
         while let Some(data) = part.chunk().await.map_err(damaged)? {
             room.text_bytes += data.len();
             if room.text_bytes > MAX_BYTES {
-                return Err(Failure::invalid("The form's fields are too long. Nothing was taken."));
+                return Err(Failure::invalid(t!("The form's fields are too long. Nothing was taken.")));
             }
             text.extend_from_slice(&data);
         }
@@ -150,11 +164,52 @@ impl Form {
     }
 
     pub fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
-        self.get(name).map(|value| parse(name, value)).transpose()
+        self.get(name).map(|value| self.parse_value(name, value)).transpose()
     }
 
     pub fn parse_all<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Vec<T>> {
-        self.all(name).map(|value| parse(name, value)).collect()
+        self.all(name).map(|value| self.parse_value(name, value)).collect()
+    }
+
+    /// `value` is what the field has, or part of it.
+    pub fn parse_value<T: FromStr<Err: Display>>(&self, name: &str, value: &str) -> Result<T> {
+        value.parse().map_err(|why: T::Err| {
+            let (value, why) = (format!("{value:.60}"), ui::clause(&why.to_string()));
+            self.refuse(name, rich!("Check “{value}”: {why}.", value, why))
+        })
+    }
+
+    pub fn date(&self, name: &str) -> Result<Option<Date>> {
+        let day = self.get(name).map(str::parse).transpose();
+        day.map_err(|_| self.refuse(name, t!("Write a date as year-month-day, such as 2026-12-31.")))
+    }
+
+    pub fn amount(&self, name: &str) -> Result<Option<Amount>> {
+        let refused = || self.refuse(name, t!("Write an amount like 1 234,50 or 1234.50."));
+        self.get(name).map(|typed| typed_amount(typed).ok_or_else(refused)).transpose()
+    }
+
+    /// Marks the field as wrong, and gives the failure that says why.
+    pub fn refuse(&self, name: &str, why: impl maud::Render) -> Failure {
+        self.faults.lock().unwrap_or_else(PoisonError::into_inner).push((name.to_owned(), why.render()));
+        Failure::explained(html! { p { (why) } })
+    }
+
+    pub fn fault(&self, name: &str) -> Option<Markup> {
+        let faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+        faults.iter().find(|(field, _)| field == name).map(|(_, why)| why.clone())
+    }
+
+    /// A copy with these fields alone.
+    #[must_use]
+    pub fn only<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        let kept = names.into_iter().filter_map(|name| Some((name.to_owned(), self.text(name)?)));
+        Self { fields: kept.collect(), ..Self::default() }
+    }
+
+    /// Its fields as hidden inputs, to be sent along with another form.
+    pub fn hidden(&self) -> Markup {
+        html! { @for (name, value) in &self.fields { input type="hidden" name=(name) value=(value); } }
     }
 
     pub fn files<'a>(&'a self, field: &str) -> impl Iterator<Item = &'a File> {
@@ -166,7 +221,7 @@ impl Form {
     pub fn with(&self, name: &str, value: Option<&str>) -> Self {
         let kept = self.fields.iter().filter(|(field, value)| field != name && !value.is_empty()).cloned();
         let added = value.map(|value| (name.to_owned(), value.to_owned()));
-        Self { fields: kept.chain(added).collect(), ..Self::default() }
+        Self { fields: kept.chain(added).collect(), faults: self.faults.clone(), ..Self::default() }
     }
 
     /// `path` with the fields as its query.
@@ -188,8 +243,18 @@ pub(super) fn link(path: &str, query: &[(&str, &str)]) -> String {
     Form::from_iter(query.iter().copied()).link(path)
 }
 
-fn parse<T: FromStr<Err: Display>>(name: &str, value: &str) -> Result<T> {
-    value.parse().map_err(|why| Failure::invalid(format!("Check “{}”: {why}.", name.replace('_', " "))))
+/// As a list writes it in either language, with or without its currency. `1,234` could be either, so it is refused.
+fn typed_amount(typed: &str) -> Option<Amount> {
+    let bare = typed.replace(char::is_whitespace, "").replace('−', "-");
+    let bare = bare.trim_end_matches(char::is_alphabetic);
+    let plain = match bare.split_once('.') {
+        Some((whole, _)) if whole.split(',').skip(1).all(|group| group.len() == 3) => {
+            bare.replacen(',', "", whole.matches(',').count())
+        }
+        _ => bare.replace(',', "."),
+    };
+    let decimals = plain.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    plain.parse().ok().filter(|_| decimals <= 2)
 }
 
 fn multipart_type(request: &Request) -> Option<HeaderValue> {
@@ -204,10 +269,26 @@ async fn multipart(media_type: HeaderValue, body: Body) -> Result<Multipart> {
 }
 
 fn damaged<E>(_: E) -> Failure {
-    Failure::invalid("The form did not arrive whole. Nothing was changed; send it again.")
+    Failure::invalid(t!("The form did not arrive whole. Nothing was changed; send it again."))
 }
 
 /// PostgreSQL cannot store a NUL.
 fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::typed_amount;
+
+    #[test]
+    fn an_amount_is_read_as_either_language_writes_it_unless_that_is_ambiguous() {
+        for typed in ["1\u{a0}234,50\u{a0}PLN", "1,234.50 PLN", "1234.5", "1234,50 zł"] {
+            assert_eq!(typed_amount(typed), "1234.50".parse().ok(), "{typed}");
+        }
+        assert_eq!(typed_amount("−5,00"), "-5".parse().ok());
+        for typed in ["1,234", "1,000", "1.234,50", "12,34.50", "PLN", "1.2.3"] {
+            assert_eq!(typed_amount(typed), None, "{typed}");
+        }
+    }
 }

@@ -5,12 +5,16 @@
 //! afterwards puts the frame around the screen. To add a section, merge its routes here and list
 //! it in `ui::navigation`.
 
+#[macro_use]
+mod reader;
+
 mod admin;
 mod alerts;
 mod assets;
 mod books;
 mod care;
 mod copies;
+mod first_steps;
 mod folders;
 mod form;
 mod inbox;
@@ -25,6 +29,7 @@ mod spooled;
 mod stripe;
 mod ui;
 mod upload;
+mod upload_report;
 
 use axum::{
     Router,
@@ -53,6 +58,7 @@ fn parse_id<T: std::str::FromStr>(text: &str, kind: &'static str) -> Result<T> {
 pub(crate) fn router(app: App) -> Router {
     Router::new()
         .merge(overview::routes())
+        .merge(first_steps::routes())
         .merge(invoices::routes())
         .merge(inbox::routes())
         .merge(responses::routes())
@@ -71,6 +77,8 @@ pub(crate) fn router(app: App) -> Router {
         .route_layer(middleware::from_fn_with_state(app.clone(), session::gate))
         .route("/console/", get(async || Redirect::permanent(HOME)))
         .route(session::SIGN_IN, get(session::show_sign_in).post(session::sign_in))
+        .route(session::LANGUAGE, get(session::switch_language))
+        .route_layer(middleware::from_fn_with_state(app.clone(), session::in_readers_language))
         .merge(assets::routes())
         .route_layer(middleware::map_response(harden))
         .with_state(app)

@@ -10,7 +10,6 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use jiff::civil::Date;
 use kwit_core::Id;
 use kwit_engine::{BulkMarks, InboxFilter, PaymentFilter, Scope, Transfer};
 use maud::{Markup, html};
@@ -39,23 +38,16 @@ pub(super) fn routes() -> Router<App> {
 }
 
 fn filter(form: &Form) -> Result<PaymentFilter> {
-    let due_to = form.parse::<Date>("due_to");
     Ok(PaymentFilter {
         client: form.parse("client")?,
         state: form.parse("state")?.unwrap_or_default(),
         seller: form.text("seller").map(Into::into),
-        due_to: due_to
-            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))?,
+        due_to: form.date("due_to")?,
     })
 }
 
 fn view(form: &Form) -> Form {
-    VIEW.into_iter().filter_map(|name| Some((name, form.get(name)?))).collect()
-}
-
-/// Keeps the list's filters across a form.
-fn view_fields(form: &Form) -> Markup {
-    html! { @for name in VIEW { @if let Some(value) = form.get(name) { input type="hidden" name=(name) value=(value); } } }
+    form.only(VIEW)
 }
 
 /// What a ticked row settled when the page was drawn.
@@ -69,12 +61,12 @@ async fn act(request: PageRequest) -> Result<Response> {
     let done = async {
         let ticked: Vec<Id> = request.form.parse_all("invoice")?;
         match request.form.get("action") {
-            _ if ticked.is_empty() => Err(Failure::invalid("Tick at least one invoice.")),
+            _ if ticked.is_empty() => Err(Failure::invalid(t!("Tick at least one invoice."))),
             Some("identifier") => Ok(identifier::make(&request, ticked).await?.into_response()),
             Some(mark @ ("paid" | "booked")) => {
                 Ok(mark_ticked(&request, &ticked, mark).await?.into_response())
             }
-            _ => Err(Failure::invalid("Choose what to do with them.")),
+            _ => Err(Failure::invalid(t!("Choose what to do with them."))),
         }
     };
     match done.await {
@@ -99,10 +91,16 @@ async fn mark_ticked(request: &PageRequest, ticked: &[Id], mark: &str) -> Result
     if done.marked == 0 {
         return Err(kwit_engine::Error::NotFound("invoice").into());
     }
-    let message = format!(
-        "Marked as {mark}: {}, counting corrections and copies.",
-        words::count(done.marked as u64, "document")
-    );
+    let count = words::number(done.marked);
+    let message = match mark {
+        "paid" => {
+            t!("Marked as paid: {count} {count:document|documents}, counting corrections and copies.", count)
+        }
+        _ => t!(
+            "Marked as booked: {count} {count:document|documents}, counting corrections and copies.",
+            count
+        ),
+    };
     Ok(Done::new(view(&request.form).link(PATH), message))
 }
 
@@ -116,9 +114,9 @@ async fn export(request: PageRequest) -> Result<Response> {
 fn amount(it: &Transfer) -> Markup {
     let money = |amount| words::money(amount, it.currency.as_deref().unwrap_or_default());
     html! {
-        @if let Some(amount) = it.amount { strong { (money(amount)) } } @else { span .quiet { "Unknown" } }
-        @if let Some(vat) = &it.vat_transfer { small { "and " (words::money(vat.amount, &vat.currency)) " of VAT" } }
-        @else if let Some(vat) = it.vat.filter(|_| it.split_payment) { small { "with " (money(vat)) " of VAT" } }
+        @if let Some(amount) = it.amount { strong { (money(amount)) } } @else { span .quiet { (t!("Unknown")) } }
+        @if let Some(vat) = &it.vat_transfer { small { (t!("and {vat} of VAT", vat = words::money(vat.amount, &vat.currency))) } }
+        @else if let Some(vat) = it.vat.filter(|_| it.split_payment) { small { (t!("with {vat} of VAT", vat = money(vat))) } }
     }
 }
 
@@ -127,7 +125,7 @@ fn copyable(name: &str, what: &str, text: &str) -> Markup {
     html! {
         div .copyable {
             code .selectable id=(name) { (text) }
-            button .small type="button" data-copy=(name) aria-label={ "Copy the " (what) } hidden { "Copy" }
+            button .small type="button" data-copy=(name) data-done=(t!("Copied")) aria-label=(t!("Copy: {what}", what)) hidden { (t!("Copy")) }
         }
     }
 }

@@ -17,6 +17,7 @@ words! {
     pub enum ListFormat {
         Json = "json",
         Csv = "csv",
+        PolishCsv = "csv-pl",
         Xlsx = "xlsx",
     }
 }
@@ -25,7 +26,7 @@ text_parameters!(ListFormat, TableFormat);
 
 query! {
     pub struct ListShape {
-        /// `json` is the default. `xlsx` is a workbook for people, and `csv` a table for programs.
+        /// `json` is the default. `xlsx` is a workbook for people, `csv` a table for programs, and `csv-pl` one for a spreadsheet with Polish settings.
         #[param(inline)]
         format: Option<ListFormat>,
     }
@@ -37,6 +38,7 @@ impl ListShape {
         let format = match self.format {
             None | Some(ListFormat::Json) => return Ok(None),
             Some(ListFormat::Csv) => TableFormat::Csv,
+            Some(ListFormat::PolishCsv) => TableFormat::PolishCsv,
             Some(ListFormat::Xlsx) => TableFormat::Xlsx,
         };
         if pages.cursor.is_some() || pages.limit.is_some() {

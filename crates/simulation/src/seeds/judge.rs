@@ -1,6 +1,8 @@
 //! What must hold on any network. The rest is in [`Network::judge`].
 
-use kwit_core::{Invoice, State};
+use std::{collections::BTreeSet, sync::Mutex};
+
+use kwit_core::{Invoice, Locale, State};
 use kwit_engine::{Action, AttemptOutcome, AttemptReason, HistoryEntry, InvoiceDetail};
 
 use super::{
@@ -104,6 +106,21 @@ fn judge_history(case: &Case, findings: &mut Findings) {
     require(acceptances.map(|it| &it[1]).all(is_announced), "was accepted with no event");
 }
 
+/// Messages are put together from several texts, so only those that really arise show whether all is translated.
+fn judge_words(case: &Case, findings: &mut Findings) {
+    static JUDGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let problems = case.detail.history.iter().filter_map(|step| step.problem.as_ref());
+    for text in problems.flat_map(|it| [&it.message, &it.next_step]) {
+        let shape = text.replace(char::is_numeric, "");
+        if !JUDGED.lock().unwrap().contains(&shape) {
+            let is_translated =
+                kwit_translation::message(Locale::Polish, text).iter().all(|it| it.is_translated);
+            findings.require(is_translated, || format!("untranslated: {text}"));
+            JUDGED.lock().unwrap().extend(is_translated.then_some(shape));
+        }
+    }
+}
+
 fn has_earned_dead_letter(record: &Record, case: &Case) -> bool {
     use AttemptOutcome::{Doubtful, Failed, NotSent};
     let failed = case.detail.attempts.iter().filter(|it| matches!(it.outcome, Failed | Doubtful | NotSent));
@@ -117,6 +134,7 @@ pub fn judge(record: &Record, network: &dyn Network, findings: &mut Findings) {
         findings.require(holds_the_bytes, || format!("lost: {} is stored as other bytes", case.name()));
         judge_decisions(case, findings);
         judge_history(case, findings);
+        judge_words(case, findings);
     }
     for (&state, &tally) in &record.tallies {
         let rows = record.cases.iter().filter(|case| case.state() == state).count() as u64;

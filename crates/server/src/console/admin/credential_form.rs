@@ -13,7 +13,7 @@ use super::edits;
 use crate::console::{
     Result,
     form::Form,
-    ui::{self, Failure, Input},
+    ui::{self, Input},
 };
 
 /// The radio buttons that choose a login method.
@@ -42,7 +42,7 @@ pub(super) fn filled(spec: &CredentialSpec, stored: &Credential) -> Form {
     edits::as_shown(form, remembered(spec).iter().map(String::as_str))
 }
 
-/// `lenders` are the credentials whose certificate may be borrowed, and `stored` is the one being changed.
+/// `lenders` are the credentials whose login may be borrowed, and `stored` is the one being changed.
 pub(super) fn show(
     spec: &CredentialSpec,
     form: &Form,
@@ -55,7 +55,7 @@ pub(super) fn show(
         html! {
             (show_input(field, method, form, is_stored))
             @if is_stored && is_optional {
-                (ui::checkbox(form, REMOVE, &input_name(field, method), &format!("Remove: {}", field.label), ""))
+                (ui::checkbox(form, REMOVE, &input_name(field, method), &t!("Remove: {field}", field = ui::label(field.label)), ""))
             }
         }
     };
@@ -75,21 +75,21 @@ pub(super) fn show(
         (edits::remember(form, remembered(spec).iter().map(String::as_str)))
         (show_field(&spec.seller, None))
         fieldset .ways {
-            legend { "How Kwit logs in" }
+            legend { (t!("How Kwit logs in")) }
             @for it in spec.methods {
-                (method(it.id, it.title, html! { @for field in it.fields { (show_field(field, Some(it.id))) } }))
+                (method(it.id, &ui::label(it.title), html! { @for field in it.fields { (show_field(field, Some(it.id))) } }))
             }
             @if !lenders.is_empty() || is_borrower {
-                (method(BORROW, "Borrow a certificate that is already here", html! {
-                    @if !lenders.is_empty() { (ui::select(form, "uses", "Whose certificate", lenders.iter().map(lender))) }
+                (method(BORROW, t!("Borrow a login that is already here"), html! {
+                    @if !lenders.is_empty() { (ui::select(form, "uses", t!("Whose login"), lenders.iter().map(lender))) }
                     @for field in borrowers_fields(spec) { (show_field(field, Some(BORROW))) }
-                    small { "The seller must have authorised its holder. Renew it once, and all who borrow it follow." }
+                    small { (t!("The seller must have authorised its holder. Renew it once, and all who borrow it follow.")) }
                 }))
             }
         }
         @if more_options(spec).next().is_some() {
             details open[more_options(spec).any(|field| form.has(field.name) || stored.is_some_and(|it| has(it, field)))] {
-                summary { "More options" }
+                summary { (t!("More options")) }
                 div .stack { @for field in more_options(spec) { (show_field(field, None)) } }
             }
         }
@@ -107,21 +107,13 @@ pub(super) fn lender(form: &Form) -> Result<Option<Option<Id>>> {
 
 /// The fields that were edited or removed. What was typed under a login method that is not chosen is left out.
 pub(super) fn read(spec: &CredentialSpec, form: &Form) -> Result<Map<String, Value>> {
-    let way = form.get(METHOD);
-    let chosen = spec.methods.iter().find(|method| way == Some(method.id));
-    let login = match chosen {
-        Some(method) => method.fields.iter().collect(),
-        None => borrowers_fields(spec),
-    };
-    let common = [&spec.seller].into_iter().chain(more_options(spec)).map(|field| (field, None));
+    let chosen = spec.methods.iter().find(|method| form.get(METHOD) == Some(method.id));
     let mut values = Map::new();
-    for (field, method) in common.chain(login.into_iter().map(|field| (field, way))) {
-        let name = input_name(field, method);
+    for (field, name) in in_use(spec, form) {
         if form.all(REMOVE).any(|it| it == name) {
             values.insert(field.name.to_owned(), Value::Null);
         } else if !field.is_shown() || edits::is_edited(form, &name) {
-            values
-                .extend(read_field(field, method, form)?.map(|value| (field.name.to_owned(), value.into())));
+            values.extend(read_field(field, &name, form)?.map(|value| (field.name.to_owned(), value.into())));
         }
     }
     if let Some(chosen) = chosen.filter(|_| edits::replaces_shown(form, METHOD)) {
@@ -135,7 +127,21 @@ pub(super) fn read(spec: &CredentialSpec, form: &Form) -> Result<Map<String, Val
     Ok(values)
 }
 
-fn has(stored: &Credential, field: &Field) -> bool {
+/// The fields that go with the chosen way to log in, each with the name of its input.
+pub(super) fn in_use<'a>(spec: &'a CredentialSpec, form: &Form) -> Vec<(&'a Field, String)> {
+    let way = form.get(METHOD);
+    let login = match spec.methods.iter().find(|method| way == Some(method.id)) {
+        Some(method) => method.fields.iter().collect(),
+        None => borrowers_fields(spec),
+    };
+    let common = [&spec.seller].into_iter().chain(more_options(spec)).map(|field| (field, None));
+    common
+        .chain(login.into_iter().map(|field| (field, way)))
+        .map(|(field, method)| (field, input_name(field, method)))
+        .collect()
+}
+
+pub(super) fn has(stored: &Credential, field: &Field) -> bool {
     stored.settings.as_ref().is_some_and(|settings| settings.contains_key(field.name))
         || stored.secrets.iter().flatten().any(|name| name == field.name)
 }
@@ -167,7 +173,7 @@ fn borrowers_fields(spec: &CredentialSpec) -> Vec<&Field> {
 }
 
 /// The fields that few people need.
-fn more_options(spec: &CredentialSpec) -> impl Iterator<Item = &Field> {
+pub(super) fn more_options(spec: &CredentialSpec) -> impl Iterator<Item = &Field> {
     spec.options.iter().chain(spec.seller_alternatives)
 }
 
@@ -176,33 +182,37 @@ fn input_name(field: &Field, method: Option<&str>) -> String {
     method.map_or_else(|| field.name.to_owned(), |method| format!("{method}.{}", field.name))
 }
 
-fn show_input(field: &Field, method: Option<&str>, form: &Form, is_stored: bool) -> Markup {
-    let kept = if is_stored && !field.is_shown() {
-        "One is stored, and stays if you leave this empty. "
-    } else {
-        ""
+pub(super) fn show_input(field: &Field, method: Option<&str>, form: &Form, is_stored: bool) -> Markup {
+    let (name, label, help) =
+        (input_name(field, method), ui::label(field.label), ui::label(field.help).replace('`', ""));
+    let hint = match is_stored && !field.is_shown() {
+        true => t!("One is stored, and stays if you leave this empty. {help}", help),
+        false => help,
     };
-    let (name, hint) = (input_name(field, method), format!("{kept}{}", field.help.replace('`', "")));
-    let input = Input::new(&name, field.label).hint(&hint);
+    let input = Input::new(&name, &label).hint(&hint);
     html! { @match field.kind {
-        FieldKind::PemFile | FieldKind::BinaryFile => (input.kind("file")),
-        // `new-password` keeps a browser from filling in the API key that it saved at sign-in.
-        _ if field.secret => (input.kind("password").autocomplete("new-password")),
+        FieldKind::PemFile | FieldKind::BinaryFile => (input.kind("file").not_kept(form)),
+        _ if field.secret => (input.secret(form)),
         _ => (input.kept(form)),
     } }
 }
 
-fn read_field(field: &Field, method: Option<&str>, form: &Form) -> Result<Option<String>> {
-    let name = input_name(field, method);
-    let file = form.files(&name).next().map(|file| file.bytes.to_vec());
+fn read_field(field: &Field, name: &str, form: &Form) -> Result<Option<String>> {
+    let file = form.files(name).next().map(|file| file.bytes.to_vec());
     let not_pem = |_| {
-        Failure::invalid(format!("“{}” must be a PEM file: text that starts with -----BEGIN.", field.label))
+        form.refuse(
+            name,
+            t!(
+                "“{field}” must be a PEM file: text that starts with -----BEGIN.",
+                field = ui::label(field.label)
+            ),
+        )
     };
     Ok(match field.kind {
         FieldKind::PemFile => file.map(String::from_utf8).transpose().map_err(not_pem)?,
         FieldKind::BinaryFile => file.map(|bytes| STANDARD.encode(bytes)),
         // A secret is not trimmed, since a password may begin or end with a space.
-        _ if field.secret => form.all(&name).find(|value| !value.is_empty()).map(str::to_owned),
-        _ => form.text(&name),
+        _ if field.secret => form.all(name).find(|value| !value.is_empty()).map(str::to_owned),
+        _ => form.text(name),
     })
 }

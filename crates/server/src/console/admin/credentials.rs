@@ -1,4 +1,4 @@
-//! Credentials: listing, adding, testing, replacing and removing them.
+//! Adding a credential, and one's own page: testing, changing and removing it.
 
 use axum::{
     Router,
@@ -6,26 +6,27 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use jiff::Timestamp;
 use kwit_core::{Channel, ClientId, Problem, TaxId, spec::ChannelSpec};
-use kwit_engine::{
-    AddedBy, Credential, CredentialStatus, EnrollmentStatus, Error, NewCredential, Paging, ReplacementStatus,
-    Scope,
-};
+use kwit_engine::{AddedBy, Credential, CredentialStatus, Error, NewCredential, Scope, all_pages};
 use maud::{Markup, html};
 
-use super::{credential_form, credential_upkeep, edits, parse_id};
+use super::{
+    credential_faults, credential_form,
+    credential_list::{self, expiry, status},
+    credential_upkeep, edits, parse_id, signed_login,
+};
 use crate::App;
 use crate::console::{
     Result,
+    first_steps::{self, GUIDED},
     form::{self, Form},
     inbox,
     session::PageRequest,
-    ui::{self, Done, Failure, Screen, Tone, fact, time, words},
+    ui::{self, Done, Failure, Screen, Tone, fact, time},
 };
 
-const PATH: &str = "/console/credentials";
-pub(super) const NEW: &str = "/console/credentials/new";
+pub(in crate::console) const PATH: &str = "/console/credentials";
+pub(in crate::console) const NEW: &str = "/console/credentials/new";
 
 /// The problems that another credential, or new rights for this one, can put right.
 const REMEDIABLE: [&str; 8] = [
@@ -41,7 +42,7 @@ const REMEDIABLE: [&str; 8] = [
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
-        .route(PATH, get(list))
+        .route(PATH, get(credential_list::show))
         .route(NEW, get(show_new).post(add))
         .route("/console/credentials/{id}", get(show).post(replace))
         .route("/console/credentials/{id}/test", post(test))
@@ -59,81 +60,84 @@ pub(in crate::console) fn remedy(
     let query = [("client", client.as_str()), ("channel", channel.as_str()), ("seller", seller.as_str())];
     let target = form::link(NEW, &query);
     let helps = request.may(Scope::Admin) && REMEDIABLE.contains(&problem_code);
-    helps.then(|| html! { a .button.primary.small href=(target) { "Fix the credential" } })
+    helps.then(|| html! { a .button.primary.small href=(target) { (t!("Fix the credential")) } })
 }
 
-pub(super) fn address(credential: &Credential) -> String {
+/// The channel whose credential's fields a problem with this code may name.
+pub(in crate::console) fn spec_behind(
+    request: &PageRequest,
+    problem_code: &str,
+    channel: Channel,
+) -> Option<&'static ChannelSpec> {
+    request.engine.spec(channel).ok().filter(|_| REMEDIABLE.contains(&problem_code))
+}
+
+pub(in crate::console) fn address(credential: &Credential) -> String {
     format!("{PATH}/{}", credential.id)
-}
-
-async fn list(request: PageRequest) -> Result<Screen> {
-    let page = request.engine.credentials(request.tenant(Scope::Admin)?).list(None, request.paging()).await?;
-    let columns = [
-        ("Seller", "name"),
-        ("Client", "text"),
-        ("Network", ""),
-        ("Expires", ""),
-        ("Status", "text"),
-        ("", "figure"),
-    ];
-    let rows = page.items.iter().map(|it| {
-        [
-            html! { a href=(address(it)) { (it.seller) } },
-            html! { (it.client) },
-            html! { (words::network(&request.engine, it.channel)) small { (kind(it)) } },
-            expiry(it, request.now),
-            html! { (status(it)) @if let Some(problem) = it.problem.as_ref().or(it.warnings.first()) { small { (problem.message) } } },
-            html! { div .row { (test_button(&request, it)) a .button.small href=(address(it)) { "Change" } } },
-        ]
-    });
-    let body = html! {
-        section .card {
-            @if page.items.is_empty() { (ui::empty("No credentials yet. Outside the sandbox, each seller needs one.")) }
-            @else { (ui::table(columns, rows)) }
-        }
-        (ui::pager(&request, PATH, page.next.as_deref()))
-    };
-    let tools = html! {
-        @for it in request.engine.specs() {
-            a .button.primary href=(form::link(NEW, &[("channel", it.channel.as_str())])) {
-                "Add a " (it.title) " credential"
-            }
-        }
-    };
-    let lead = "What Kwit logs in to a network with. Stored encrypted, and never shown again.";
-    Ok(Screen::new("Credentials", body).lead(lead).tools(tools))
 }
 
 /// Given a seller that has a credential already, it leads to that one.
 async fn show_new(request: PageRequest) -> Result<Response> {
-    let spec = chosen_channel(&request)?;
-    let mut typed = request.form.clone();
-    if let Some(seller) = request.form.get("seller").map(TaxId::new) {
-        let stored = all(&request, request.form.parse("client")?, spec.channel).await?;
-        if let Some(credential) = stored.iter().find(|it| it.seller == seller) {
-            return Ok(Redirect::to(&address(credential)).into_response());
-        }
-        typed = with_seller(&typed, spec, &seller);
+    let (spec, client) = (chosen_channel(&request)?, request.form.parse::<ClientId>("client")?);
+    let stored = all(&request, client.clone(), spec.channel).await?;
+    let mut seller = request.form.get("seller").map(TaxId::new);
+    if let Some(credential) = stored.iter().find(|it| Some(&it.seller) == seller.as_ref()) {
+        return Ok(Redirect::to(&address(credential)).into_response());
     }
+    if let Some(client) = client.filter(|_| seller.is_none()) {
+        let is_of_channel = |id: &TaxId| {
+            spec.credential.seller_has_country || id.as_str().get(..2) == spec.channel.as_str().get(..2)
+        };
+        let own = request.engine.clients(request.tenant(Scope::Admin)?).get(client).await?.tax_ids;
+        seller = own.into_iter().find(|id| is_of_channel(id) && stored.iter().all(|it| it.seller != *id));
+    }
+    let typed = request
+        .form
+        .with(spec.credential.seller.name, seller.as_ref().map(|it| spec.credential.seller_value(it)));
     Ok(new_screen(&request, spec, &typed).await?.into_response())
 }
 
 async fn new_screen(request: &PageRequest, spec: &ChannelSpec, typed: &Form) -> Result<Screen> {
-    let (clients, lenders) = (request.client_choices().await?, lenders(request, spec, None).await?);
-    let network = spec.title;
+    let (clients, network) = (request.client_choices().await?, spec.title);
+    let lenders = lenders(request, spec, None, &all(request, None, spec.channel).await?);
+    let view = typed.only(["client", GUIDED]);
+    let page = |channel: Channel| view.with("channel", Some(channel.as_str()));
+    let tabs = request
+        .engine
+        .specs()
+        .map(|it| (page(it.channel).link(NEW), it.channel == spec.channel, it.title, None));
     let body = html! {
+        (ui::tabs(t!("Networks"), tabs))
+        @if request.engine.issues_certificates(spec.channel) {
+            div .notice.plain.narrow { p {
+                (t!("Do you have only a card or a cloud signature?")) " "
+                a href=(page(spec.channel).with(spec.credential.seller.name, typed.get(spec.credential.seller.name)).link(signed_login::PATH)) {
+                    (t!("Sign once, and let Kwit obtain its own certificates."))
+                }
+            } }
+        }
         form .card.narrow method="post" action=(NEW) enctype="multipart/form-data" {
             (request.token())
-            input type="hidden" name="channel" value=(spec.channel);
-            (ui::client_select(typed, &clients, (clients.len() > 1).then_some("Choose…")))
+            (page(spec.channel).only(["channel", GUIDED]).hidden())
+            (ui::client_select(typed, &clients, (clients.len() > 1).then_some(t!("Choose…"))))
             (credential_form::show(&spec.credential, typed, &lenders, None))
             (inbox::choice(request, spec.channel, typed))
-            div .row { button .primary { "Test and save" } }
+            div .row { button .primary { (t!("Test and save")) } }
         }
+        div .narrow { (proofs(spec)) }
     };
     let lead =
-        format!("Kwit tries it at {network} first. Invoices that waited for it then go by themselves.");
-    Ok(Screen::new(format!("Add a {network} credential"), body).lead(lead))
+        t!("Kwit tries it at {network} first. Invoices that waited for it then go by themselves.", network);
+    Ok(Screen::new(t!("New credential for {network}", network), body)
+        .lead(lead)
+        .at(page(spec.channel).link(NEW)))
+}
+
+fn proofs(spec: &ChannelSpec) -> Markup {
+    ui::card(
+        t!("What a delivered invoice means here"),
+        html! { @for (_, worth) in spec.proofs { p { (ui::prose(worth)) } } },
+    )
 }
 
 async fn add(request: PageRequest) -> Result<Response> {
@@ -156,68 +160,68 @@ async fn show(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
     screen(&request, &credential, &typed, false).await
 }
 
-async fn change_form(request: &PageRequest, credential: &Credential, typed: &Form) -> Result<Markup> {
-    let spec = request.engine.spec(credential.channel)?;
-    let lenders = lenders(request, spec, Some(credential)).await?;
-    Ok(html! {
-        form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
-            div {
-                h2 { "Change it" }
-                small { "What you leave empty stays as it is. A new login takes over only once it has worked." }
-            }
-            (request.token())
-            (credential_form::show(&spec.credential, typed, &lenders, Some(credential)))
-            (inbox::choice(request, spec.channel, typed))
-            div .row { button .primary { "Test and save" } }
-        }
-    })
-}
-
 async fn screen(
     request: &PageRequest,
     credential: &Credential,
     typed: &Form,
     was_sent: bool,
 ) -> Result<Screen> {
+    let (spec, others) =
+        (request.engine.spec(credential.channel)?, all(request, None, credential.channel).await?);
+    let borrowers: Vec<_> = others.iter().filter(|it| it.uses == Some(credential.id)).collect();
+    let lenders =
+        if borrowers.is_empty() { lenders(request, spec, Some(credential), &others) } else { Vec::new() };
     let body = html! {
         // Beside the refusal of a new one, it would be taken for part of that.
-        @if let Some(problem) = credential.problem.as_ref().filter(|_| !was_sent) { (ui::notice(Tone::Bad, ui::problem(problem))) }
-        (credential_upkeep::notices(request, credential))
+        @if let Some(problem) = credential.problem.as_ref().filter(|_| !was_sent) { (ui::notice(Tone::Bad, ui::problem_of(Some(spec), problem))) }
+        (credential_upkeep::notices(request, spec, credential))
         div .columns {
-            (change_form(request, credential, typed).await?)
+            form .card method="post" action=(address(credential)) enctype="multipart/form-data" {
+                div {
+                    h2 { (t!("Change it")) }
+                    small { (t!("What you leave empty stays as it is. A new login takes over only once it has worked.")) }
+                }
+                (request.token())
+                (credential_form::show(&spec.credential, typed, &lenders, Some(credential)))
+                (inbox::choice(request, spec.channel, typed))
+                div .row { button .primary { (t!("Test and save")) } }
+            }
             div .stack {
-                (ui::card("As it stands", html! {
-                    dl {
-                        (fact("Status", Some(status(credential))))
-                        (fact("Client", Some(credential.client.as_str())))
-                        (fact("Added by", Some(match credential.added_by {
-                            AddedBy::Operator => "The operator",
-                            AddedBy::Client => "The client, so uploads do not find the client by it",
-                        })))
-                        (fact("Kind", Some(kind(credential))))
-                        (fact("Expires", Some(expiry(credential, request.now))))
-                        (fact("May", credential_upkeep::rights(credential)))
-                        (fact("Signs offline", Some(if credential.signs_offline { "Yes" } else { "No" })))
-                        (fact("Fetches as", credential.sync.then(|| inbox::role_names(&credential.sync_roles))))
-                        (fact("Last tested", credential.tested_at.map(time::moment)))
-                        (fact("Next test", credential.retest_at.map(time::moment)))
-                    }
-                    (test_button(request, credential))
-                }))
-                                (credential_upkeep::enrollment_card(request, credential))
-                (ui::confirmed(request, &format!("{}/remove", address(credential)), "Remove this credential",
-                    "The seller's invoices are blocked until there is another. Nothing is revoked at the network."))
+                (ui::card(t!("As it stands"), facts(request, credential, &borrowers).await?))
+                (credential_upkeep::enrollment_card(request, spec, credential))
+                (proofs(spec))
+                (ui::confirmed(request, &format!("{}/remove", address(credential)), t!("Remove this credential"),
+                    t!("The seller's invoices are blocked until there is another. Nothing is revoked at the network.")))
             }
         }
     };
-    Ok(Screen::new(
-        format!(
-            "{} credential for {}",
-            words::network(&request.engine, credential.channel),
-            credential.seller
-        ),
-        body,
-    ))
+    let title = t!("{network} credential for {seller}", network = spec.title, seller = credential.seller);
+    let is_awaited = credential.enrollment.is_some() || credential.replacement.is_some();
+    Ok(Screen::new(title, body).refreshed(is_awaited.then_some(5)).at(address(credential)))
+}
+
+async fn facts(request: &PageRequest, credential: &Credential, borrowers: &[&Credential]) -> Result<Markup> {
+    let lent_to = html! { @for it in borrowers { p { (credential_list::link(it)) } } };
+    let signs = if credential.signs_offline { t!("Yes") } else { t!("No: it has no offline certificate") };
+    Ok(html! {
+        dl {
+            (fact(t!("Status"), Some(status(credential, request.now))))
+            (fact(t!("Client"), Some(credential.client.as_str())))
+            (fact(t!("Added by"), Some(match credential.added_by {
+                AddedBy::Operator => t!("The operator"),
+                AddedBy::Client => t!("The client, so uploads do not find the client by it"),
+            })))
+            (fact(t!("Logs in by"), Some(credential_list::login(request, credential).await?)))
+            (fact(t!("Lent to"), (!borrowers.is_empty()).then_some(lent_to)))
+            (fact(t!("Expires"), Some(expiry(credential, request.now))))
+            (fact(t!("May"), credential_upkeep::rights(credential)))
+            (fact(t!("Signs offline"), request.engine.issues_certificates(credential.channel).then_some(signs)))
+            (fact(t!("Fetches as"), credential.sync.then(|| inbox::role_names(&credential.sync_roles))))
+            (fact(t!("Last tested"), credential.tested_at.map(time::moment)))
+            (fact(t!("Next test"), credential.retest_at.map(time::moment)))
+        }
+        (credential_upkeep::button(request, credential, "test", t!("Test now")))
+    })
 }
 
 async fn replace(request: PageRequest, Path(id): Path<String>) -> Result<Response> {
@@ -231,11 +235,15 @@ async fn replace(request: PageRequest, Path(id): Path<String>) -> Result<Respons
     })
 }
 
+/// A form that offers several clients must have one chosen.
+pub(super) async fn missing_client(request: &PageRequest) -> Result<Option<Failure>> {
+    let is_missing = !request.form.has("client") && request.client_choices().await?.len() > 1;
+    Ok(is_missing.then(|| request.form.refuse("client", t!("Choose the client that it belongs to."))))
+}
+
 async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Credential>) -> Result<Done> {
     let (form, tenant) = (&request.form, request.tenant(Scope::Admin)?);
-    if replaced.is_none() && !form.has("client") && request.client_choices().await?.len() > 1 {
-        return Err(Failure::invalid("Choose the client that it belongs to."));
-    }
+    let no_client = if replaced.is_none() { missing_client(request).await? } else { None };
     let sync_is_edited = edits::is_edited(form, "sync_roles");
     let new = NewCredential {
         client: form.parse("client")?,
@@ -243,29 +251,50 @@ async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Creden
         uses: credential_form::lender(form)?,
         sync: sync_is_edited.then(|| form.has("sync_roles")),
         sync_roles: sync_is_edited.then_some(form.parse_all("sync_roles")?),
-
         fields: credential_form::read(&spec.credential, form)?,
         ..NewCredential::default()
     };
-    let stored = request.engine.credentials(tenant).put(replaced.map(|it| it.id), new).await?;
+    let fields = new.fields.clone();
+    let put = match no_client {
+        Some(failure) => Err(failure),
+        None => request
+            .engine
+            .credentials(tenant)
+            .put(replaced.map(|it| it.id), new)
+            .await
+            .map_err(|error| credential_faults::refusal(spec, form, error)),
+    };
+    let stored =
+        put.map_err(|failure| credential_faults::with_others(failure, spec, form, &fields, replaced))?;
+    let lacks_right = stored.has_warning(Problem::NO_PERMISSION);
     let outcome = match stored.status {
         _ if stored.replacement.is_some() => {
             return Ok(Done::new(
                 address(&stored),
-                "Saved. The old login stays in use until the new one has worked.",
+                t!("Saved. The old login stays in use until the new one has worked."),
             ));
         }
+        CredentialStatus::Working if lacks_right => {
+            t!("Saved. It logs in, but see the warning.")
+        }
         CredentialStatus::Working => {
-            "The credential works and is saved. Invoices that waited for it are on their way."
+            t!("The credential works and is saved. Invoices that waited for it are on their way.")
         }
         CredentialStatus::Untested => {
-            "The credential is saved, but the network has given no answer, so it is untested."
+            t!("The credential is saved, but the network has given no answer, so it is untested.")
         }
-        CredentialStatus::Refused => "Saved. The network still refuses the credential's login.",
+        CredentialStatus::Refused => t!("Saved. The network still refuses the credential's login."),
     };
-    let fetches = if stored.sync { " It fetches invoices." } else { "" };
-    let signs = if stored.signs_offline { " It signs offline invoices." } else { "" };
-    Ok(Done::new(PATH, format!("{outcome}{fetches}{signs}")))
+    let more = [
+        stored.sync.then_some(t!("It fetches invoices.")),
+        stored.signs_offline.then_some(t!("It signs offline invoices.")),
+    ];
+    let message = Vec::from_iter([outcome].into_iter().chain(more.into_iter().flatten())).join(" ");
+    let is_amiss = stored.status == CredentialStatus::Refused || lacks_right;
+    Ok(Done::new(
+        if is_amiss { address(&stored) } else { first_steps::next_page(form, PATH.to_owned()) },
+        message,
+    ))
 }
 
 async fn test(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
@@ -274,102 +303,58 @@ async fn test(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     Ok(match tested.status {
         CredentialStatus::Working if tested.replacement.is_some() => Done::new(
             address(&tested),
-            "Tested just now: the old login works, and the new one has not taken over.",
+            t!("Tested just now: the old login works, and the new one has not taken over."),
         ),
         CredentialStatus::Working if !tested.warnings.is_empty() => {
-            Done::new(address(&tested), "Tested just now: it logs in, but see the warning.")
+            Done::new(address(&tested), t!("Tested just now: it logs in, but see the warning."))
         }
-        CredentialStatus::Working => Done::new(PATH, format!("The credential for {} works.", tested.seller)),
-        _ => Done::new(address(&tested), "Tested just now: the network refuses it."),
+        CredentialStatus::Working => {
+            Done::new(PATH, t!("The credential for {seller} works.", seller = tested.seller))
+        }
+        CredentialStatus::Untested => {
+            Done::new(address(&tested), t!("The network has given no answer, so it is still untested."))
+        }
+        CredentialStatus::Refused => {
+            Done::new(address(&tested), t!("Tested just now: the network refuses it."))
+        }
     })
 }
 
 async fn remove(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     request.engine.credentials(request.tenant(Scope::Admin)?).remove(parse_id(&id, "credential")?).await?;
-    Ok(Done::new(PATH, "The credential is removed."))
+    Ok(Done::new(PATH, t!("The credential is removed.")))
 }
 
-fn not_saved(mut failure: Failure) -> Failure {
-    failure.explanation = html! { p { "Nothing was saved." } (failure.explanation) };
+pub(super) fn not_saved(mut failure: Failure) -> Failure {
+    failure.explanation = html! { p { (t!("Nothing was saved.")) } (failure.explanation) };
     failure
 }
 
 /// The channel that the request names, or else the first one.
-fn chosen_channel(request: &PageRequest) -> Result<&'static ChannelSpec> {
+pub(super) fn chosen_channel(request: &PageRequest) -> Result<&'static ChannelSpec> {
     let named: Option<Channel> = request.form.parse("channel")?;
     let found = request.engine.specs().find(|spec| named.is_none_or(|channel| channel == spec.channel));
-    Ok(found.ok_or(Error::NotFound("credential form for that channel"))?)
-}
-
-/// The form with the seller's field filled in.
-fn with_seller(typed: &Form, spec: &ChannelSpec, seller: &TaxId) -> Form {
-    typed.with(spec.credential.seller.name, Some(spec.credential.seller_value(seller)))
+    Ok(found.ok_or(Error::NotFound("page"))?)
 }
 
 async fn all(request: &PageRequest, client: Option<ClientId>, channel: Channel) -> Result<Vec<Credential>> {
-    let (mut found, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
-    loop {
-        let page = request
-            .engine
-            .credentials(request.tenant(Scope::Admin)?)
-            .list(client.clone(), paging.clone())
-            .await?;
-        found.extend(page.items.into_iter().filter(|it| it.channel == channel));
-        let Some(next) = page.next else { return Ok(found) };
-        paging.cursor = Some(next);
-    }
-}
-
-/// Only the operator may borrow.
-async fn lenders(
-    request: &PageRequest,
-    spec: &ChannelSpec,
-    borrower: Option<&Credential>,
-) -> Result<Vec<Credential>> {
-    let mut found = all(request, None, spec.channel).await?;
-    found.retain(|it| {
-        let can_lend = spec.credential.lender_kinds.contains(&it.kind.as_str());
-        request.is_operator() && can_lend && it.uses.is_none() && Some(it.id) != borrower.map(|it| it.id)
-    });
+    let credentials = request.engine.credentials(request.tenant(Scope::Admin)?);
+    let mut found = all_pages(|paging| credentials.list(client.clone(), paging)).await?;
+    found.retain(|it| it.channel == channel);
     Ok(found)
 }
 
-fn test_button(request: &PageRequest, credential: &Credential) -> Markup {
-    credential_upkeep::button(request, credential, "test", "Test now")
-}
-
-fn kind(credential: &Credential) -> String {
-    format!("{}{}", if credential.uses.is_some() { "borrowed " } else { "" }, credential.kind)
-}
-
-fn status(credential: &Credential) -> Markup {
-    html! {
-        @match credential.status {
-            CredentialStatus::Working if credential.has_warning(Problem::NO_PERMISSION) => (ui::badge(Tone::Bad, "Lacks a right")),
-            CredentialStatus::Working => (ui::badge(Tone::Good, "Works")),
-            CredentialStatus::Untested => (ui::badge(Tone::Warn, "Untested")),
-            CredentialStatus::Refused if credential.version == 0 => (ui::badge(Tone::Warn, "No login yet")),
-            CredentialStatus::Refused => (ui::badge(Tone::Bad, "Refused")),
-        }
-        @match credential.replacement.as_ref().map(|it| it.status) {
-            Some(ReplacementStatus::Pending) => { " " (ui::badge(Tone::Warn, "New login pending")) }
-            Some(ReplacementStatus::Refused) => { " " (ui::badge(Tone::Bad, "New login refused")) }
-                        None => {}
-        }
-        @match credential.enrollment.as_ref().map(|it| it.status) {
-            Some(EnrollmentStatus::Pending) => { " " (ui::badge(Tone::Warn, "Certificates ordered")) }
-            Some(EnrollmentStatus::Refused) => { " " (ui::badge(Tone::Bad, "Certificates refused")) }
-            None => {}
-        }
-    }
-}
-
-fn expiry(credential: &Credential, now: Timestamp) -> Markup {
-    let Some(at) = credential.expires_at else { return html! { span .quiet { "No date" } } };
-    let left = at.duration_since(now);
-    html! {
-        (time::day(time::local(at).date())) " "
-        @if at <= now { (ui::badge(Tone::Bad, "Expired")) }
-        @else if credential.has_warning(Problem::CREDENTIAL_EXPIRING) { (ui::badge(Tone::Warn, format!("in {}", time::span(left.as_secs())))) }
-    }
+/// Only the operator may borrow.
+fn lenders(
+    request: &PageRequest,
+    spec: &ChannelSpec,
+    borrower: Option<&Credential>,
+    all: &[Credential],
+) -> Vec<Credential> {
+    let can_lend = |it: &&Credential| {
+        spec.credential.lender_kinds.contains(&it.kind.as_str())
+            && it.uses.is_none()
+            && Some(it.id) != borrower.map(|it| it.id)
+    };
+    all.iter().filter(|_| request.is_operator()).filter(can_lend).cloned().collect()
 }

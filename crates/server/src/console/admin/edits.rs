@@ -8,13 +8,13 @@ use maud::{Markup, html};
 use crate::console::form::Form;
 
 /// The stored values, marked as the ones that the person starts from.
-pub(super) fn as_shown<'a>(stored: Form, names: impl IntoIterator<Item = &'a str>) -> Form {
+pub(in crate::console) fn as_shown<'a>(stored: Form, names: impl IntoIterator<Item = &'a str>) -> Form {
     let marks: Vec<_> = names.into_iter().map(|name| (hidden_name(name), mark(&stored, name))).collect();
     marks.iter().fold(stored, |form, (name, mark)| form.with(name, Some(mark)))
 }
 
 /// The hidden inputs. A form that was refused passes on those that it came with.
-pub(super) fn remember<'a>(form: &Form, names: impl IntoIterator<Item = &'a str>) -> Markup {
+pub(in crate::console) fn remember<'a>(form: &Form, names: impl IntoIterator<Item = &'a str>) -> Markup {
     html! {
         @for name in names.into_iter().map(hidden_name) {
             @if let Some(mark) = form.get(&name) { input type="hidden" name=(name) value=(mark); }
@@ -22,7 +22,7 @@ pub(super) fn remember<'a>(form: &Form, names: impl IntoIterator<Item = &'a str>
     }
 }
 
-pub(super) fn is_edited(form: &Form, name: &str) -> bool {
+pub(in crate::console) fn is_edited(form: &Form, name: &str) -> bool {
     match form.get(&hidden_name(name)) {
         Some(shown) => shown != mark(form, name),
         None => form.has(name),
@@ -30,7 +30,7 @@ pub(super) fn is_edited(form: &Form, name: &str) -> bool {
 }
 
 /// Whether it is edited in a form that showed a stored value. A form for adding shows none.
-pub(super) fn replaces_shown(form: &Form, name: &str) -> bool {
+pub(in crate::console) fn replaces_shown(form: &Form, name: &str) -> bool {
     form.has(&hidden_name(name)) && is_edited(form, name)
 }
 

@@ -2,22 +2,30 @@
 
 mod client_mail;
 mod clients;
+mod credential_faults;
 mod credential_form;
+mod credential_list;
 mod credential_upkeep;
 mod credentials;
-mod edits;
+pub(super) mod edits;
 mod keys;
+mod signed_login;
 mod webhook_form;
 mod webhooks;
 
 use axum::Router;
-use maud::{Markup, html};
 
-pub(super) use self::{client_mail::address as mail_settings, credentials::remedy as credential_remedy};
-use super::{
-    parse_id,
-    ui::{self, Tone},
+pub(super) use self::{
+    client_mail::address as mail_settings,
+    clients::{PATH as CLIENTS, address as client_address, find as find_client},
+    credential_list::status as credential_status,
+    credentials::{
+        NEW as NEW_CREDENTIAL, PATH as CREDENTIALS, address as credential_address,
+        remedy as credential_remedy, spec_behind,
+    },
+    webhooks::PATH as WEBHOOKS,
 };
+use super::parse_id;
 use crate::App;
 
 pub(super) fn routes() -> Router<App> {
@@ -25,18 +33,7 @@ pub(super) fn routes() -> Router<App> {
         .merge(client_mail::routes())
         .merge(credentials::routes())
         .merge(credential_upkeep::routes())
+        .merge(signed_login::routes())
         .merge(keys::routes())
         .merge(webhooks::routes())
-}
-
-/// It is in the answer to the form itself, so that it passes through no address or cookie.
-fn shown_once(what: &str, secret: &str) -> Markup {
-    let content = html! {
-        p { strong { "Copy this " (what) " now." } " Kwit will not show it again." }
-        div .row {
-            code #secret .secret { (secret) }
-            button .small type="button" data-copy="secret" hidden { "Copy" }
-        }
-    };
-    ui::notice(Tone::Good, content)
 }

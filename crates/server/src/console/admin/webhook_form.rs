@@ -3,10 +3,11 @@
 use kwit_engine::{Audience, EventKind, Webhook, WebhookChanges, WebhookSettings};
 use maud::{Markup, html};
 
-use super::edits;
+use super::{edits, keys};
 use crate::console::{
     Result,
     form::Form,
+    session::PageRequest,
     ui::{self, Input},
 };
 
@@ -14,9 +15,9 @@ const EDITABLE: [&str; 3] = ["url", "events", "disabled"];
 
 pub(super) fn fields(form: &Form) -> Markup {
     html! {
-        (Input::new("url", "Address").kind("url").required().kept(form))
+        (Input::new("url", t!("Address")).kind("url").required().kept(form))
         fieldset {
-            legend { "Events" small { "Tick none to get them all." } }
+            legend { (t!("Events")) small { (t!("Tick none to get them all.")) } }
             div .pair { @for event in EventKind::ALL { (ui::checkbox(form, "events", event.as_str(), event.as_str(), "")) } }
         }
     }
@@ -26,7 +27,7 @@ pub(super) fn fields_to_change(form: &Form) -> Markup {
     html! {
         (edits::remember(form, EDITABLE))
         (fields(form))
-        (ui::checkbox(form, "disabled", "yes", "Disabled", "Once enabled again, it is sent what it has missed."))
+        (ui::checkbox(form, "disabled", "yes", t!("Disabled"), t!("Once enabled again, it is sent what it has missed.")))
     }
 }
 
@@ -38,9 +39,10 @@ pub(super) fn filled(webhook: &Webhook) -> Form {
     edits::as_shown(stored, EDITABLE)
 }
 
-pub(super) fn settings(form: &Form) -> Result<WebhookSettings> {
+pub(super) fn settings(request: &PageRequest) -> Result<WebhookSettings> {
+    let form = &request.form;
     Ok(WebhookSettings {
-        client: form.parse("client")?.map(Audience::Client),
+        client: keys::chosen_client(request)?.map(Audience::Client),
         url: form.text("url").unwrap_or_default(),
         events: form.parse_all("events")?,
         disabled: false,

@@ -1,6 +1,13 @@
 // Comforts only: every page works without this file.
 "use strict";
 
+// The parts that the reader has unfolded or folded. One that came unfolded is no sign of work.
+const toggled = new WeakSet();
+document.addEventListener("click", (event) => {
+  const details = event.target.closest("summary")?.parentElement;
+  if (details) toggled.add(details);
+});
+
 // A page that asks for it is kept up to date, unless someone is working in it.
 async function refresh() {
   const idle = () => {
@@ -8,7 +15,8 @@ async function refresh() {
     return (
       !document.hidden &&
       getSelection().isCollapsed &&
-      !screen.querySelector("details[open], :focus-visible") &&
+      !screen.querySelector(":focus-visible") &&
+      ![...screen.querySelectorAll("details[open]")].some((details) => toggled.has(details) && !details.id) &&
       [...screen.querySelectorAll("input, select")].every(isUntouched)
     );
   };
@@ -18,6 +26,8 @@ async function refresh() {
       if (reply.redirected) return location.reload();
       if (!reply.ok) throw new Error(reply.statusText);
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+      // A part with an id is only to be read, and stays as the reader left it.
+      for (const details of document.querySelectorAll("details[id]")) fresh.getElementById(details.id)?.toggleAttribute("open", details.open);
       for (const id of idle() ? ["screen", "waiting", "clock"] : []) {
         const [shown, next] = [document.getElementById(id), fresh.getElementById(id)];
         if (shown && next && !shown.isEqualNode(next)) shown.replaceWith(next);
@@ -46,7 +56,7 @@ function acceptDrops(zone) {
   const input = zone.querySelector("input");
   const describe = () => {
     const names = [...input.files].map((file) => file.name);
-    const more = names.length > 5 ? ` and ${names.length - 5} more` : "";
+    const more = names.length > 5 ? ` (+${names.length - 5})` : "";
     zone.querySelector("output").textContent = names.slice(0, 5).join(", ") + more;
   };
   input.addEventListener("change", describe);
@@ -68,7 +78,7 @@ function acceptDrops(zone) {
 // A second click while the first is being answered would do the same thing twice.
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.method !== "post") return;
+  if (form.method !== "post" || event.submitter?.matches("[data-downloads]")) return;
   if (form.ariaBusy) event.preventDefault();
   form.ariaBusy = "true";
   setTimeout(() => (form.ariaBusy = null), 30_000);
@@ -82,7 +92,7 @@ for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy
   button.hidden = false;
   button.addEventListener("click", async () => {
     await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
-    button.textContent = "Copied";
+    button.textContent = button.dataset.done;
   });
 }
 
@@ -94,6 +104,13 @@ document.addEventListener("click", (event) => {
   for (const box of boxes) box.checked = tick;
 });
 document.documentElement.classList.add("scripted");
+
+// The answer to a form takes its page's own address, so that reloading it sends nothing again.
+const { address } = document.getElementById("screen").dataset;
+if (address) history.replaceState(null, "", address);
+
+// No wrong field is left folded away.
+for (const field of document.querySelectorAll("[aria-invalid], .again")) field.closest("details")?.setAttribute("open", "");
 
 document.querySelectorAll(".drop").forEach(acceptDrops);
 scheduleRefresh();

@@ -12,11 +12,13 @@ use axum::{
 };
 use kwit_core::{ClientId, Month};
 use kwit_engine::{MonthEnd, Scope, TableFile};
+use kwit_translation::notation;
 use maud::{Markup, html};
 
 use super::{
     Result, form,
     invoices::attachment,
+    reader,
     session::PageRequest,
     ui::{self, Tone, time},
 };
@@ -65,7 +67,7 @@ fn this_month(request: &PageRequest) -> Month {
 }
 
 fn month_name(month: Month) -> String {
-    month.first_day().strftime("%B %Y").to_string()
+    notation::month(reader::locale(), month.first_day())
 }
 
 /// A list, since not every browser has an input for months.
@@ -75,7 +77,7 @@ fn month_select(request: &PageRequest, chosen: Month) -> Markup {
     months.sort_by(|one, other| other.cmp(one));
     months.dedup();
     let options = months.into_iter().map(|month| (month.to_string(), month_name(month)));
-    ui::select(&request.form.with("month", Some(&chosen.to_string())), "month", "Month of issue", options)
+    ui::select(&request.form.with("month", Some(&chosen.to_string())), "month", t!("Month of issue"), options)
 }
 
 fn address(path: &str, client: &ClientId, month: Month, more: &[(&str, &str)]) -> String {
@@ -84,9 +86,9 @@ fn address(path: &str, client: &ClientId, month: Month, more: &[(&str, &str)]) -
 
 fn badge(report: &MonthEnd) -> Markup {
     html! {
-        @if report.complete { (ui::badge(Tone::Good, "Complete")) }
-        @else if report.waits_for_network() { (ui::badge(Tone::Info, "Checking")) }
-        @else { (ui::badge(Tone::Warn, "Not complete")) }
+        @if report.complete { (ui::badge(Tone::Good, t!("Complete"))) }
+        @else if report.waits_for_network() { (ui::badge(Tone::Info, t!("Checking"))) }
+        @else { (ui::badge(Tone::Warn, t!("Not complete"))) }
     }
 }
 

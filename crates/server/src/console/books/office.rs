@@ -13,33 +13,33 @@ use crate::console::{
 
 pub(super) fn screen(request: &PageRequest, month: Month, page: &Page<MonthEnd>) -> Screen {
     let columns = [
-        ("Client", "name"),
-        ("Status", ""),
-        ("Delivered", "figure"),
-        ("Undelivered", "figure"),
-        ("Filed elsewhere", "figure"),
-        ("Gaps", "figure"),
-        ("Checked until", ""),
-        ("Workbooks", ""),
+        (t!("Client"), "name"),
+        (t!("Status"), ""),
+        (t!("Delivered"), "figure"),
+        (t!("Undelivered"), "figure"),
+        (t!("Filed elsewhere"), "figure"),
+        (t!("Gaps"), "figure"),
+        (t!("Checked until"), ""),
+        (t!("Workbooks"), ""),
     ];
     let body = html! {
-        form .card.filters.short action=(PATH) { (month_select(request, month)) div .row { button .primary { "Show" } } }
+        form .card.filters.short action=(PATH) { (month_select(request, month)) div .row { button .primary { (t!("Show")) } } }
         section .card {
-            @if page.items.is_empty() { (ui::empty("No client on this page has a month to close.")) }
+            @if page.items.is_empty() { (ui::empty(t!("No client on this page has a month to close."))) }
             @else { (ui::table(columns, page.items.iter().map(row))) }
         }
-        (ui::pager(request, PATH, page.next.as_deref()))
+        (ui::pager(&request.form, PATH, page.next.as_deref()))
     };
     let workbook = form::link(PATH, &[("month", &month.to_string()), ("format", "xlsx")]);
-    Screen::new("Month end", body)
-        .lead(format!("Whether all of {} is filed, for each client.", month_name(month)))
-        .tools(html! { a .button href=(workbook) { "Export workbook" } })
+    Screen::new(t!("Month end"), body)
+        .lead(t!("Whether all of {month} is filed, for each client.", month = month_name(month)))
+        .tools(html! { a .button href=(workbook) { (t!("Export workbook")) } })
         .refreshed(page.items.iter().any(|it| it.checking).then_some(REFRESH_SECONDS))
 }
 
 fn row(it: &MonthEnd) -> [Markup; 8] {
     let counts = it.counts;
-    let with_open = |all: u64, open: u64| html! { (words::number(all)) @if open < all { small { (words::number(open)) " open" } } };
+    let with_open = |all: u64, open: u64| html! { (words::number(all)) @if open < all { small { (t!("{count} open", count = words::number(open))) } } };
     let workbook = |side| address(REGISTER, &it.client, it.month, &[("side", side), ("format", "xlsx")]);
     [
         html! { a .title href=(address(PATH, &it.client, it.month, &[])) { (it.client) } },
@@ -54,8 +54,8 @@ fn row(it: &MonthEnd) -> [Markup; 8] {
         with_open(counts.number_gaps, counts.number_gaps_open),
         match it.checked_until {
             Some(at) => time::moment(at),
-            None => html! { (if it.checks.is_empty() { "No network to ask" } else { "Not known" }) },
+            None => html! { (if it.checks.is_empty() { t!("No network to ask") } else { t!("Not known") }) },
         },
-        html! { a href=(workbook("sales")) { "Sales" } " · " a href=(workbook("purchases")) { "Purchases" } },
+        html! { a href=(workbook("sales")) { (t!("Sales")) } " · " a href=(workbook("purchases")) { (t!("Purchases")) } },
     ]
 }

@@ -1,7 +1,7 @@
 //! A register of sales or purchases, and its files.
 
 use axum::response::{IntoResponse, Response};
-use kwit_core::{Amount, VatCategory};
+use kwit_core::{Amount, Problem, VatCategory};
 use kwit_engine::{Apart, Origin, RateSums, RegisterEntry, RegisterPage, RegisterQuery, Scope, Side};
 use maud::{Markup, html};
 
@@ -9,7 +9,7 @@ use super::{PATH, REGISTER, address, download, month, month_name, month_select};
 use crate::console::{
     Result, inbox, invoices,
     session::PageRequest,
-    ui::{self, Failure, Input, Screen, Tone, time, words},
+    ui::{self, Input, Screen, Tone, names, time, words},
 };
 
 pub(super) async fn show(request: PageRequest) -> Result<Response> {
@@ -19,9 +19,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
         month: month(&request)?,
         side: form.parse("side")?.unwrap_or_default(),
         taxpayer: form.get("taxpayer").map(kwit_core::TaxId::new),
-        numbered_after: form
-            .parse("numbered_after")
-            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2027-01-25."))?,
+        numbered_after: form.date("numbered_after")?,
         apart: form.has("apart"),
     };
     let shown = match form.parse("format")? {
@@ -34,7 +32,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
     match shown {
         // The form is where a taxpayer is named.
         Err(error) if error.slug() == "several-currencies" || error.slug() == "unknown-taxpayer" => {
-            Ok(Screen::new("Register", filters(&request, &query)).after(error.into()).into_response())
+            Ok(Screen::new(t!("Register"), filters(&request, &query)).after(error.into()).into_response())
         }
         shown => Ok(shown?),
     }
@@ -42,48 +40,47 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
 
 fn screen(request: &PageRequest, query: &RegisterQuery, page: &RegisterPage) -> Screen {
     let (totals, whole) = (&page.totals, request.form.with("cursor", None));
-    let title = if page.side == Side::Sales { "Sales" } else { "Purchases" };
-    let party = if page.side == Side::Sales { "Buyer" } else { "Supplier" };
+    let title = if page.side == Side::Sales { t!("Sales") } else { t!("Purchases") };
+    let party = if page.side == Side::Sales { t!("Buyer") } else { t!("Supplier") };
     let columns = [
-        ("Number", "name"),
-        ("Issued", ""),
+        (t!("Number"), "name"),
+        (t!("Issued"), ""),
         (party, "text"),
-        ("Net", "figure"),
+        (t!("Net"), "figure"),
         ("VAT", "figure"),
-        ("Gross", "figure"),
+        (t!("Gross"), "figure"),
         ("", ""),
     ];
     let body = html! {
         (filters(request, query))
         @if totals.incomplete > 0 {
             (ui::notice(Tone::Warn, html! { p {
-                "The totals lack amounts of " (words::count(totals.incomplete, "invoice")) " that cannot be converted or read. They are marked below."
+                (t!("The totals lack amounts of {count} {count:invoice|invoices} that cannot be converted or read. They are marked below.", count = words::number(totals.incomplete)))
             } }))
         }
         @if query.apart {
             (ui::notice(Tone::Info, html! { p {
-                "These are not summed. An undelivered invoice that the buyer already has may still belong in the return. "
-                a href=(whole.with("apart", None).link(REGISTER)) { "Show the summed ones" }
+                (t!("These are not summed. An undelivered invoice that the buyer already has may still belong in the return.")) " "
+                a href=(whole.with("apart", None).link(REGISTER)) { (t!("Show the summed ones")) }
             } }))
         } @else {
             @if totals.apart > 0 {
                 (ui::notice(Tone::Warn, html! { p {
-                    "Not summed: " (words::count(totals.apart, "invoice")) ". "
-                    a href=(whole.with("apart", Some("yes")).link(REGISTER)) { "Show them" }
+                    (t!("Not summed: {invoices}.", invoices = words::invoices(totals.apart))) " "
+                    a href=(whole.with("apart", Some("yes")).link(REGISTER)) { (t!("Show them")) }
                 } }))
             }
-            (ui::card(&format!("Totals of {}", words::count(totals.invoices, "invoice")), sums(page)))
+            (ui::card(&t!("Totals of {count} {count:invoice|invoices}", count = words::number(totals.invoices)), sums(page)))
         }
         section .card {
-            @if page.items.is_empty() { (ui::empty("There are no such invoices.")) }
+            @if page.items.is_empty() { (ui::empty_list(request, t!("There are no such invoices."))) }
             @else { (ui::table(columns, page.items.iter().map(|it| row(it, &totals.currency)))) }
         }
-        (ui::pager(request, REGISTER, page.next.as_deref()))
+        (ui::pager(&request.form, REGISTER, page.next.as_deref()))
     };
-    let file = |format| whole.with("format", Some(format)).link(REGISTER);
-    Screen::new(format!("{title} of {}, {}", page.client, month_name(page.month)), body)
-        .lead(html! { a href=(address(PATH, &page.client, page.month, &[])) { "See whether the month is complete" } })
-        .tools(html! { a .button.primary href=(file("xlsx")) { "Export workbook" } a .button href=(file("csv")) { "Export CSV" } })
+    Screen::new(t!("{title} of {client}, {month}", title, client = page.client, month = month_name(page.month)), body)
+        .lead(html! { a href=(address(PATH, &page.client, page.month, &[])) { (t!("See whether the month is complete")) } })
+        .tools(ui::exports(&whole, REGISTER))
 }
 
 fn filters(request: &PageRequest, query: &RegisterQuery) -> Markup {
@@ -91,11 +88,11 @@ fn filters(request: &PageRequest, query: &RegisterQuery) -> Markup {
     html! {
         form .card.filters.short action=(REGISTER) {
             @if let Some(client) = &query.client { input type="hidden" name="client" value=(client); }
-            (ui::select(form, "side", "Register", [("sales", "Sales"), ("purchases", "Purchases")]))
+            (ui::select(form, "side", t!("Register"), [("sales", t!("Sales")), ("purchases", t!("Purchases"))]))
             (month_select(request, query.month))
-            (Input::new("taxpayer", "Only this tax id").kept(form))
-            (Input::new("numbered_after", "Numbered after").kind("date").kept(form))
-            div .row { button .primary { "Show" } }
+            (Input::new("taxpayer", t!("Only this tax id")).kept(form))
+            (Input::new("numbered_after", t!("Given its network number after")).kind("date").kept(form))
+            div .row { button .primary { (t!("Show")) } }
         }
     }
 }
@@ -103,56 +100,73 @@ fn filters(request: &PageRequest, query: &RegisterQuery) -> Markup {
 fn sums(page: &RegisterPage) -> Markup {
     let (all, money) = (&page.totals.sums, |amount| html! { (words::money(amount, &page.totals.currency)) });
     let by_rate = page.breakdown.iter().flat_map(|it| &it.by_rate);
-    let rows =
-        by_rate.map(|it| [html! { (rate_name(it)) (it.caution()) }, money(it.net), money(it.vat), html! {}]);
-    let total = [html! { strong { "Total" } }, money(all.net), money(all.vat), money(all.gross)];
+    let rows = by_rate.map(|it| [rate_name(it), money(it.net), money(it.vat), html! {}]);
+    let total = [html! { strong { (t!("sum::Total")) } }, money(all.net), money(all.vat), money(all.gross)];
     let receipts = page.breakdown.iter().map(|it| &it.for_receipts).filter(|it| !it.gross.is_zero());
-    let receipts = receipts
-        .map(|it| [html! { "Of which for receipts (FP)" }, money(it.net), money(it.vat), money(it.gross)]);
+    let receipts = receipts.map(|it| {
+        [html! { (t!("Of which for receipts (FP)")) }, money(it.net), money(it.vat), money(it.gross)]
+    });
     ui::table(
-        [("Rate", "name"), ("Net", "figure"), ("VAT", "figure"), ("Gross", "figure")],
+        [(t!("Rate"), "name"), (t!("Net"), "figure"), ("VAT", "figure"), (t!("Gross"), "figure")],
         rows.chain([total]).chain(receipts),
     )
 }
 
 fn rate_name(it: &RateSums) -> Markup {
-    let percent = it.rate.filter(|rate| !rate.is_zero()).map(|rate| format!("{rate}%")).unwrap_or_default();
-    match it.category {
-        Some(VatCategory::Standard) if !percent.is_empty() => html! { (percent) },
-        category => ui::prose(&format!(
-            "{} {percent}",
-            category.map_or("other", VatCategory::as_str).replace("eu", "EU").replace('_', " ")
-        )),
+    let percent = it.rate.filter(|rate| !rate.is_zero()).map(|rate| words::decimal(rate) + "%");
+    html! {
+        @if it.category != Some(VatCategory::Standard) || percent.is_none() { (names::vat_category(it.category)) " " }
+        (percent.unwrap_or_default())
+        // A sum of nothing but unknown amounts looks like a true zero.
+        @if it.incomplete > 0 { small { (t!("{count} {count:invoice is|invoices are} missing", count = words::number(it.incomplete))) } }
+    }
+}
+
+/// Any other is the code of the invoice's problem, which its page explains.
+fn remark_name(remark: &str) -> &'static str {
+    match remark {
+        "issued-offline" => t!("Issued offline"),
+        "filed-elsewhere" => t!("Filed elsewhere"),
+        "not-converted" => t!("Not converted"),
+        "no-vat-summary" => t!("No VAT summary"),
+        "not-in-jpk" => t!("Not in the JPK columns"),
+        "same-invoice-twice" => t!("Came twice"),
+        "other-buyer" => t!("Another buyer"),
+        "not-an-e-invoice" => t!("Not an e-invoice"),
+        Problem::DISPUTED_BY_BUYER => t!("Disputed"),
+        Problem::REFUSED_BY_BUYER => t!("Refused by the buyer"),
+        _ => t!("Has a problem"),
     }
 }
 
 fn row(it: &RegisterEntry, currency: &str) -> [Markup; 7] {
-    let money = |amount: Option<Amount>| html! { (amount.map_or("Not known".to_owned(), |it| words::money(it, currency))) };
+    let money = |amount: Option<Amount>| html! { (amount.map_or(t!("Not known").to_owned(), |it| words::money(it, currency))) };
     let (number, list) = (
-        it.number.as_deref().unwrap_or("No number"),
+        it.number.as_deref().unwrap_or(t!("No number")),
         if it.origin == Origin::Sent { invoices::PATH } else { inbox::PATH },
     );
     let own = it.total.zip(it.currency.as_ref()).filter(|(_, own)| *own != currency);
     let apart = it.apart.map(|apart| match (apart, it.state) {
-        (Apart::Duplicate, _) => ui::badge(Tone::Plain, "Summed once already"),
-        (Apart::OtherBuyer, _) => ui::badge(Tone::Plain, "Not its purchase"),
+        (Apart::Duplicate, _) => ui::badge(Tone::Plain, t!("Summed once already")),
+        (Apart::OtherBuyer, _) => ui::badge(Tone::Plain, t!("Not its purchase")),
         (_, Some(state)) => words::state(state),
-        (apart, None) => ui::badge(Tone::Plain, ui::prose(apart.as_str())),
+        (Apart::Refused, None) => ui::badge(Tone::Plain, t!("answer::Refused")),
+        (_, None) => ui::badge(Tone::Plain, t!("Not summed")),
     });
     [
         html! {
             @if let Some(id) = &it.id { a .title href={ (list) "/" (id) } { (number) } } @else { (number) }
             @if let Some(network_id) = &it.network_id { small { (network_id) } }
-            @for original in it.corrects.iter().take(3) { small { "Corrects " (original.number) } }
+            @for original in it.corrects.iter().take(3) { small { (t!("Corrects {number}", number = original.number)) } }
         },
-        html! { (time::day(it.issue_date)) @if let Some(day) = it.sale_date { small { "Sold " (time::day(day)) } } },
+        html! { (time::day(it.issue_date)) @if let Some(day) = it.sale_date { small { (rich!("Sold {day}", day = time::day(day))) } } },
         words::party(&it.party),
         money(it.sums.net),
         money(it.sums.vat),
         html! { (money(it.sums.gross)) @if let Some((total, own)) = own { small { (words::money(total, own)) } } },
         html! { span .badges {
             (apart.unwrap_or_default())
-            @for remark in &it.remarks { (ui::badge(Tone::Warn, ui::prose(&remark.replace('-', " ").replace("jpk", "JPK").replace("vat", "VAT")))) }
+            @for remark in &it.remarks { (ui::badge(Tone::Warn, remark_name(remark))) }
         } },
     ]
 }

@@ -16,8 +16,8 @@ pub(super) async fn check(request: PageRequest) -> Result<Done> {
     let books = request.engine.books(request.tenant(Scope::Submit)?);
     let report = books.check_month(request.form.parse("client")?, month(&request)?).await?;
     let message = match report.checks.iter().any(|it| it.running) {
-        true => "Kwit asks the network as soon as its limits allow.",
-        false => "The network cannot be asked. The report says why.",
+        true => t!("Kwit asks the network as soon as its limits allow."),
+        false => t!("The network cannot be asked. The report says why."),
     };
     Ok(Done::new(address(PATH, &report.client, report.month, &[]), message))
 }
@@ -31,7 +31,7 @@ pub(super) async fn accept(request: PageRequest) -> Result<Done> {
         decision: request.decision(),
     };
     let report = books.accept(form.parse("client")?, month(&request)?, acceptance).await?;
-    let message = if accepted { "Accepted, with your note." } else { "It is open again." };
+    let message = if accepted { t!("Accepted, with your note.") } else { t!("It is open again.") };
     Ok(Done::new(address(PATH, &report.client, report.month, &[]), message))
 }
 
@@ -41,26 +41,26 @@ pub(super) fn screen(request: &PageRequest, it: &MonthEnd) -> Screen {
         form .card.filters.short action=(PATH) {
             input type="hidden" name="client" value=(it.client);
             (month_select(request, it.month))
-            div .row { button .primary { "Show" } }
+            div .row { button .primary { (t!("Show")) } }
         }
         @for reason in &it.reasons {
             (ui::notice(Tone::Warn, html! { p { strong { (ui::prose(&reason.message)) } } p { (ui::prose(&reason.next_step)) } }))
         }
-        (ui::card("What is known", known(request, it)))
+        (ui::card(t!("What is known"), known(request, it)))
         @if counts.undelivered > 0 {
-            (ui::card("Undelivered", html! {
-                (ui::table([("Number", "name"), ("Issued", ""), ("Status", ""), ("Cause", "text")], it.undelivered.iter().map(undelivered)))
+            (ui::card(t!("Undelivered"), html! {
+                (ui::table([(t!("Number"), "name"), (t!("Issued"), ""), (t!("Status"), ""), (t!("Cause"), "text")], it.undelivered.iter().map(undelivered)))
                 (rest(counts.undelivered, it.undelivered.len()))
             }))
         }
-        @if counts.filed_elsewhere > 0 { (ui::card("Filed elsewhere", filed_elsewhere(request, it))) }
-        @if counts.number_gaps > 0 { (ui::card("Gaps in the numbering", gaps(request, it))) }
+        @if counts.filed_elsewhere > 0 { (ui::card(t!("Filed elsewhere"), filed_elsewhere(request, it))) }
+        @if counts.number_gaps > 0 { (ui::card(t!("Gaps in the numbering"), gaps(request, it))) }
     };
     let register = |side| address(REGISTER, &it.client, it.month, &[("side", side)]);
     let tools = html! {
-        a .button href=(register("sales")) { "Sales register" }
-        a .button href=(register("purchases")) { "Purchase register" }
-        a .button href=(address(PATH, &it.client, it.month, &[("format", "xlsx")])) { "Export workbook" }
+        a .button href=(register("sales")) { (t!("Sales register")) }
+        a .button href=(register("purchases")) { (t!("Purchase register")) }
+        a .button href=(address(PATH, &it.client, it.month, &[("format", "xlsx")])) { (t!("Export workbook")) }
     };
     Screen::new(format!("{}, {}", it.client, month_name(it.month)), body)
         .lead(badge(it))
@@ -70,24 +70,24 @@ pub(super) fn screen(request: &PageRequest, it: &MonthEnd) -> Screen {
 
 fn known(request: &PageRequest, it: &MonthEnd) -> Markup {
     let until = |at: Option<jiff::Timestamp>, otherwise| {
-        at.map_or(html! { (otherwise) }, |at| html! { "Up to " (time::moment(at)) })
+        at.map_or(html! { (otherwise) }, |at| rich!("Up to {time}", time = time::moment(at)))
     };
     html! {
         dl {
-            (ui::fact("Delivered", Some(words::count(it.counts.delivered, "invoice"))))
+            (ui::fact(t!("Delivered"), Some(words::invoices(it.counts.delivered))))
             @for check in &it.checks {
                 (ui::fact(
-                    &format!("Compared with {}", words::network(&request.engine, check.channel)),
-                    Some(html! { (until(check.checked_until, "Not yet")) small { (check.taxpayer) } }),
+                    &t!("Compared with {network}", network = words::network(&request.engine, check.channel)),
+                    Some(html! { (until(check.checked_until, t!("Not yet"))) small { (check.taxpayer) } }),
                 ))
             }
             @if it.checks.is_empty() {
-                (ui::fact("Filed elsewhere", Some("Not known: none of this client's networks lists a seller's invoices.")))
+                (ui::fact(t!("Filed elsewhere"), Some(t!("Not known: none of this client's networks lists a seller's invoices."))))
             }
-            (ui::fact("Purchases fetched", Some(until(it.purchases_until, "Not fetched"))))
+            (ui::fact(t!("Purchases fetched"), Some(until(it.purchases_until, t!("Not fetched")))))
         }
         @if request.may(Scope::Submit) && !it.checks.is_empty() {
-            form .row method="post" action=(CHECK) { (subject(request, it)) button { "Check again now" } }
+            form .row method="post" action=(CHECK) { (subject(request, it)) button { (t!("Check again now")) } }
         }
     }
 }
@@ -100,7 +100,7 @@ fn undelivered(it: &Undelivered) -> [Markup; 4] {
     [
         html! { a .title href=(page) { (it.number.as_ref().unwrap_or(&it.id)) } },
         it.issue_date.map(time::day).unwrap_or_default(),
-        it.state.parse().map_or_else(|_| ui::badge(Tone::Warn, ui::prose(it.state)), words::state),
+        it.state.parse().map_or_else(|_| ui::badge(Tone::Warn, t!("Not taken in")), words::state),
         it.problem.as_ref().map(|problem| ui::prose(&problem.message)).unwrap_or_default(),
     ]
 }
@@ -116,8 +116,8 @@ fn filed_elsewhere(request: &PageRequest, report: &MonthEnd) -> Markup {
         ]
     });
     html! {
-        p .quiet { "The network holds these under the client's tax id, and Kwit did not send them. The sales register sums them too." }
-        (ui::table([("Number", "name"), ("Issued", ""), ("Buyer", "text"), ("Total", "figure"), ("", "text")], rows))
+        p .quiet { (t!("The network holds these under the client's tax id, and Kwit did not send them. The sales register sums them too.")) }
+        (ui::table([(t!("Number"), "name"), (t!("Issued"), ""), (t!("Buyer"), "text"), (t!("Total"), "figure"), ("", "text")], rows))
         (rest(report.counts.filed_elsewhere, report.filed_elsewhere.len()))
     }
 }
@@ -125,14 +125,14 @@ fn filed_elsewhere(request: &PageRequest, report: &MonthEnd) -> Markup {
 fn gaps(request: &PageRequest, report: &MonthEnd) -> Markup {
     let rows = report.number_gaps.iter().map(|it| {
         [
-            html! { (it.first) @if it.count > 1 { " to " (it.last) } small { (it.taxpayer) } },
+            html! { (it.first) @if it.count > 1 { " – " (it.last) } small { (it.taxpayer) } },
             html! { (words::number(it.count)) },
             word(request, report, &it.first, it.accepted.as_ref()),
         ]
     });
     html! {
-        p .quiet { "No invoice has these numbers. Kwit works the series out from the numbers themselves." }
-        (ui::table([("Missing", "name"), ("Numbers", "figure"), ("", "text")], rows))
+        p .quiet { (t!("No invoice has these numbers. Kwit works the series out from the numbers themselves.")) }
+        (ui::table([(t!("Missing"), "name"), (t!("Numbers"), "figure"), ("", "text")], rows))
         (rest(report.counts.number_gaps, report.number_gaps.len()))
     }
 }
@@ -141,16 +141,16 @@ fn gaps(request: &PageRequest, report: &MonthEnd) -> Markup {
 fn word(request: &PageRequest, report: &MonthEnd, item: &str, accepted: Option<&MonthEndNote>) -> Markup {
     html! {
         @if let Some(it) = accepted {
-            p { (ui::badge(Tone::Good, "Accepted")) " " (it.note) small { (it.by) " · " (time::moment(it.at)) } }
+            p { (ui::badge(Tone::Good, t!("answer::Accepted"))) " " (it.note) small { (it.by) " · " (time::moment(it.at)) } }
         }
         @if request.may(Scope::Admin) {
             details {
-                summary { (if accepted.is_some() { "Take back" } else { "Accept" }) }
+                summary { (if accepted.is_some() { t!("Take back") } else { t!("answer::Accept") }) }
                 form .stack method="post" action=(ACCEPT) {
                     (subject(request, report))
                     input type="hidden" name="item" value=(item);
-                    @if accepted.is_some() { button name="take_back" value="yes" { "Open it again" } }
-                    @else { (Input::new("note", "Why is it in order?").required()) button .primary { "Accept it" } }
+                    @if accepted.is_some() { button name="take_back" value="yes" { (t!("Open it again")) } }
+                    @else { (Input::new("note", t!("Why is it in order?")).required()) button .primary { (t!("Accept it")) } }
                 }
             }
         }
@@ -166,5 +166,5 @@ fn subject(request: &PageRequest, it: &MonthEnd) -> Markup {
 }
 
 fn rest(all: u64, shown: usize) -> Markup {
-    html! { @if all > shown as u64 { p .quiet { "These are the first " (shown) " of " (words::number(all)) "." } } }
+    html! { @if all > shown as u64 { p .quiet { (t!("These are the first {shown} of {all}.", shown = words::number(shown), all = words::number(all))) } } }
 }

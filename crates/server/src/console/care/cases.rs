@@ -1,10 +1,10 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
-use kwit_core::{Invoice, InvoiceCopy, InvoiceResponse, TaxId};
+use kwit_core::{Invoice, InvoiceCopy, InvoiceResponse, TaxId, spec::ChannelSpec};
 use kwit_engine::{CareEntry, SourceDocument, WatchedFile};
 use maud::{Markup, html};
 
-use crate::console::{admin, folders, invoices, session::PageRequest};
+use crate::console::{admin, folders, invoices, session::PageRequest, stripe};
 
 pub(in crate::console) struct Case<'a> {
     /// The most urgent of its entries.
@@ -45,12 +45,18 @@ impl<'a> Case<'a> {
         cases
     }
 
+    /// The channel whose credential's fields its messages may name.
+    pub fn credential_spec(&self, request: &PageRequest) -> Option<&'static ChannelSpec> {
+        admin::spec_behind(request, &self.first.code, self.first.channel?)
+    }
+
     pub fn whose(&self, request: &PageRequest) -> Markup {
         html! {
             @match self.invoices.first().and_then(|invoice| invoice.seller.name.as_ref()) {
                 Some(name) => (name),
-                None if self.first.file.is_some() || self.first.folder.is_some() => "Watched folder",
-                None if self.first.copy.is_some() => "The invoice itself is not affected",
+                None if self.first.file.is_some() || self.first.folder.is_some() => (t!("Watched folder")),
+                None if self.first.source_document.is_some() => "Stripe",
+                None if self.first.copy.is_some() => (t!("The invoice itself is not affected")),
                 None => (seller(self.first).map_or("", TaxId::as_str)),
             }
             @if request.is_operator() { " · " (self.first.client) }
@@ -65,11 +71,13 @@ impl<'a> Case<'a> {
         credential.unwrap_or_else(|| {
             html! {
                 @if let [invoice] = self.invoices[..] {
-                    a .button.small href=(invoices::address(invoice.id)) { "Open the invoice" }
+                    a .button.small href=(invoices::address(invoice.id)) { (t!("Open the invoice")) }
+                } @else if let [document] = self.documents[..] {
+                    a .button.small href=(stripe::address(document)) { (t!("Open the document")) }
                 } @else if let [file] = self.files[..] {
-                    a .button.small href=(folders::address(file)) { "Open the file" }
+                    a .button.small href=(folders::address(file)) { (t!("Open the file")) }
                 } @else if it.folder.is_some() {
-                    a .button.small href=(folders::PATH) { "Open the folders" }
+                    a .button.small href=(folders::PATH) { (t!("Open the folders")) }
                 }
             }
         })

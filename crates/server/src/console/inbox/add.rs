@@ -25,27 +25,27 @@ async fn screen(request: &PageRequest, results: Markup) -> Result<Screen> {
         form .card.narrow method="post" action=(ADD) enctype="multipart/form-data" {
             (request.token())
             label .drop {
-                strong { "Drop suppliers' invoices here, or choose files" }
-                small { "XML or hybrid PDF files, or ANAF's signed ZIPs. Up to " (MOST_FILES) " files and 100 MB at once." }
+                strong { (t!("Drop suppliers' invoices here, or choose files")) }
+                small { (t!("XML or hybrid PDF files, or ANAF's signed ZIPs. Up to {most} files and 100 MB at once.", most = MOST_FILES)) }
                 input type="file" name="files" multiple required accept=".xml,.pdf,.zip";
                 output {}
             }
-            @if clients.len() > 1 { (ui::client_select(&request.form, &clients, Some("Choose the client"))) }
-            div .row { button .primary { "Add to the inbox" } }
-            small { "Nothing is sent anywhere. A file that the client already has is not stored twice." }
+            @if clients.len() > 1 { (ui::client_select(&request.form, &clients, Some(t!("Choose the client")))) }
+            div .row { button .primary { (t!("Add to the inbox")) } }
+            small { (t!("Nothing is sent anywhere. A file that the client already has is not stored twice.")) }
         }
     };
-    Ok(Screen::new("Add received invoices", body))
+    Ok(Screen::new(t!("Add received invoices"), body).at(ADD.to_owned()))
 }
 
 pub(super) async fn receive(request: PageRequest) -> Result<Screen> {
     let files = &request.form.uploaded;
     let fault = match files.len() {
         _ if !request.form.has("client") && request.client_choices().await?.len() > 1 => {
-            Some("Choose the client that these invoices are for.".to_owned())
+            Some(t!("Choose the client that these invoices are for.").to_owned())
         }
         1..=MOST_FILES => None,
-        _ => Some(format!("Choose at least one file, and at most {MOST_FILES}.")),
+        _ => Some(t!("Choose at least one file, and at most {most}.", most = MOST_FILES)),
     };
     if let Some(fault) = fault {
         return Ok(screen(&request, Markup::default()).await?.after(Failure::invalid(fault)));
@@ -55,15 +55,19 @@ pub(super) async fn receive(request: PageRequest) -> Result<Screen> {
     for file in files {
         let result = match add(&request, file.clone()).await {
             Ok(Added { item, is_new }) => html! {
-                (if is_new { ui::badge(Tone::Good, "Added") } else { ui::badge(Tone::Plain, "Had it already") }) " "
-                a href=(address(item.id)) { (item.particulars.number.as_deref().unwrap_or("No number")) }
+                (if is_new { ui::badge(Tone::Good, t!("Added")) } else { ui::badge(Tone::Plain, t!("Had it already")) }) " "
+                a href=(address(item.id)) { (item.particulars.number.as_deref().unwrap_or(t!("No number"))) }
                 (ui::findings(&item.particulars.warnings))
             },
-            Err(failure) => html! { (ui::badge(Tone::Bad, "Not added")) (failure.explanation) },
+            Err(failure) => html! { (ui::badge(Tone::Bad, t!("Not added"))) (failure.explanation) },
         };
         rows.push([html! { (file.name) }, result]);
     }
-    screen(&request, ui::card("Your files", ui::table([("File", "name"), ("Result", "text")], rows))).await
+    screen(
+        &request,
+        ui::card(t!("Your files"), ui::table([(t!("File"), "name"), (t!("Result"), "text")], rows)),
+    )
+    .await
 }
 
 async fn add(request: &PageRequest, file: SpooledFile) -> Result<Added<ReceivedInvoice>> {

@@ -7,29 +7,23 @@ use maud::{Markup, html};
 use super::{PATH, search};
 use crate::console::{
     Result,
-    form::Form,
     session::PageRequest,
-    ui::{Done, Failure, words},
+    ui::{self, Done, Failure, words},
 };
 
-/// The fields that say which page of the list is shown.
-fn view(form: &Form) -> impl Iterator<Item = (&str, &str)> {
-    search::FILTERS.into_iter().chain(["cursor"]).filter_map(|name| Some((name, form.get(name)?)))
-}
-
 pub(super) fn form(request: &PageRequest, rows: Markup) -> Markup {
+    let marks = [
+        ("booked", t!("Mark as booked")),
+        ("paid", t!("Mark as paid")),
+        ("not-booked", t!("button::Not booked")),
+        ("not-paid", t!("button::Not paid")),
+    ];
     html! {
         form .card method="post" action=(PATH) {
             (request.token())
-            @for (name, value) in view(&request.form) { input type="hidden" name=(name) value=(value); }
+            (search::view(&request.form).hidden())
             (rows)
-            div .row {
-                button type="button" data-tick-all { "Tick all" }
-                button name="mark" value="booked" { "Mark as booked" }
-                button name="mark" value="paid" { "Mark as paid" }
-                button name="mark" value="not booked" { "Not booked" }
-                button name="mark" value="not paid" { "Not paid" }
-            }
+            (ui::bulk_bar(html! { @for (mark, name) in marks { button .small name="mark" value=(mark) { (name) } } }))
         }
     }
 }
@@ -37,7 +31,7 @@ pub(super) fn form(request: &PageRequest, rows: Markup) -> Markup {
 pub(super) async fn save(request: PageRequest) -> Result<Response> {
     request.tenant(Scope::Submit)?;
     Ok(match mark(&request).await {
-        Ok(message) => Done::new(Form::from_iter(view(&request.form)).link(PATH), message).into_response(),
+        Ok(message) => Done::new(search::view(&request.form).link(PATH), message).into_response(),
         Err(failure) => search::show(request).await?.after(failure).into_response(),
     })
 }
@@ -45,13 +39,20 @@ pub(super) async fn save(request: PageRequest) -> Result<Response> {
 async fn mark(request: &PageRequest) -> Result<String> {
     let (ids, mark) = (request.form.parse_all("invoice")?, request.form.get("mark").unwrap_or_default());
     let (booked, paid) = match mark {
-        _ if ids.is_empty() => return Err(Failure::invalid("Tick at least one invoice.")),
-        "booked" | "not booked" => (Some(mark == "booked"), None),
-        "paid" | "not paid" => (None, Some(mark == "paid")),
-        _ => return Err(Failure::invalid("Choose a mark.")),
+        _ if ids.is_empty() => return Err(Failure::invalid(t!("Tick at least one invoice."))),
+        "booked" | "not-booked" => (Some(mark == "booked"), None),
+        "paid" | "not-paid" => (None, Some(mark == "paid")),
+        _ => return Err(Failure::invalid(t!("Choose a mark."))),
     };
     let done = set(request, BulkMarks { ids, booked, paid, ..BulkMarks::default() }).await?;
-    Ok(format!("Marked as {mark}: {}.{}", words::count(done.marked as u64, "invoice"), along(&done)))
+    let invoices = words::invoices(done.marked);
+    let message = match (booked, paid) {
+        (Some(true), _) => t!("Marked as booked: {invoices}.", invoices),
+        (Some(false), _) => t!("Marked as not booked: {invoices}.", invoices),
+        (_, Some(true)) => t!("Marked as paid: {invoices}.", invoices),
+        _ => t!("Marked as not paid: {invoices}.", invoices),
+    };
+    Ok(message + &along(&done))
 }
 
 pub(super) async fn set(request: &PageRequest, marks: BulkMarks) -> Result<Marked> {
@@ -64,7 +65,9 @@ pub(super) async fn set(request: &PageRequest, marks: BulkMarks) -> Result<Marke
 pub(super) fn along(done: &Marked) -> String {
     match done.also_marked.len() {
         0 => String::new(),
-        1 => " The same goes for 1 correction or copy.".to_owned(),
-        count => format!(" The same goes for {count} corrections or copies."),
+        count => format!(
+            " {}",
+            t!("The same goes for {count} {count:correction or copy|corrections or copies}.", count)
+        ),
     }
 }

@@ -17,7 +17,6 @@ use kwit_core::{Channel, Id, connector::InboxRole};
 use kwit_engine::{Error, Scope, receipt_extension, received_file_stem};
 use maud::{Markup, html};
 
-pub(super) use self::search::amount;
 use super::{Result, form::Form, invoices::attachment, left_out, parse_id, session::PageRequest, ui};
 use crate::{App, http::download::strangers_file};
 
@@ -45,8 +44,8 @@ pub(super) fn choice(request: &PageRequest, channel: Channel, typed: &Form) -> M
     html! {
         fieldset {
             legend {
-                "Fetch invoices"
-                small { "Those on which the taxpayer has one of these roles go to the inbox." }
+                (t!("Fetch invoices"))
+                small { (t!("Those on which the taxpayer has one of these roles go to the inbox.")) }
             }
             div .pair {
                 @for &role in request.engine.sync_roles_of(channel) {
@@ -63,10 +62,10 @@ pub(super) fn role_names(roles: &[InboxRole]) -> String {
 
 fn role_name(role: InboxRole) -> &'static str {
     match role {
-        InboxRole::Buyer => "Buyer",
-        InboxRole::Seller => "Seller",
-        InboxRole::ThirdParty => "Third party",
-        InboxRole::Authorised => "Authorised subject",
+        InboxRole::Buyer => t!("Buyer"),
+        InboxRole::Seller => t!("Seller"),
+        InboxRole::ThirdParty => t!("Third party"),
+        InboxRole::Authorised => t!("Authorised subject"),
     }
 }
 

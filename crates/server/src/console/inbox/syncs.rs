@@ -4,10 +4,9 @@ use kwit_core::connector::InboxSource;
 use kwit_engine::{Scope, SyncOptions, SyncState, SyncStatus};
 use maud::{Markup, html};
 
-use super::{PATH, SYNC, role_name};
+use super::{PATH, SYNC, role_name, search};
 use crate::console::{
-    Result,
-    form::Form,
+    Result, admin,
     session::PageRequest,
     ui::{self, Done, Tone, time, words},
 };
@@ -21,13 +20,19 @@ pub(super) async fn start(request: PageRequest) -> Result<Done> {
         accept_gaps: request.form.has("accept_gaps"),
         channel: request.form.parse("channel")?,
     };
-    request
+    let accepts_gaps = options.accept_gaps;
+    let statuses = request
         .engine
         .inbox(request.tenant(Scope::Admin)?)
         .sync_now(request.form.parse("client")?, options)
         .await?;
-    let list = Form::default().with("client", request.form.get("client")).link(PATH);
-    Ok(Done::new(list, "Kwit asks the networks as soon as their limits allow."))
+    let list = search::view(&request.form).link(PATH);
+    let message = match statuses.iter().any(|it| it.state == SyncState::Running) {
+        _ if accepts_gaps => t!("The gaps are accepted."),
+        true => t!("Kwit asks the networks as soon as their limits allow."),
+        false => t!("Nothing can be fetched just now. The causes are below."),
+    };
+    Ok(Done::new(list, message))
 }
 
 pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
@@ -35,13 +40,18 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
         return ui::notice(
             Tone::Info,
             html! { p {
-                "Nothing is being fetched. Add or replace a credential with a role ticked under “Fetch invoices”."
-                @if request.may(Scope::Admin) { " " a href="/console/credentials" { "Open the credentials" } }
+                (t!("Nothing is being fetched. Open a credential, and tick a role under “Fetch invoices”."))
+                @if request.may(Scope::Admin) { " " a href=(admin::CREDENTIALS) { (t!("Open the credentials")) } }
             } },
         );
     }
-    let columns =
-        [("Taxpayer", "name"), ("Role", ""), ("Complete until", ""), ("Next run", ""), ("Status", "")];
+    let columns = [
+        (t!("Taxpayer"), "name"),
+        (t!("Role"), ""),
+        (t!("Complete until"), ""),
+        (t!("Next run"), ""),
+        (t!("Status"), ""),
+    ];
     let rows = statuses.iter().map(|it| {
         [
             html! { (it.taxpayer) @if request.is_operator() { small { (it.client) } } },
@@ -49,14 +59,15 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
             it.complete_until.map(time::moment).unwrap_or_default(),
             it.next_run_at.map(|at| time::near(at, request.now)).unwrap_or_default(),
             match it.state {
-                SyncState::Stalled => ui::badge(Tone::Bad, "Stalled"),
-                SyncState::Paused => ui::badge(Tone::Plain, "Client disabled"),
+                SyncState::Stalled => ui::badge(Tone::Bad, t!("Stalled")),
+                SyncState::Paused => ui::badge(Tone::Plain, t!("Client disabled")),
                 SyncState::Running if it.waiting > 0 => {
-                    ui::badge(Tone::Info, format!("Fetching, {} to go", words::number(it.waiting)))
+                    ui::badge(Tone::Info, t!("Fetching, {count} to go", count = words::number(it.waiting)))
                 }
-                SyncState::Running => ui::badge(Tone::Info, "Fetching"),
-                SyncState::Idle if it.problem.is_some() => ui::badge(Tone::Warn, "Incomplete"),
-                SyncState::Idle => ui::badge(Tone::Good, "Up to date"),
+                SyncState::Running => ui::badge(Tone::Info, t!("Fetching")),
+                SyncState::Idle if it.problem.is_some() => ui::badge(Tone::Warn, t!("Incomplete")),
+                SyncState::Idle if it.complete_until.is_none() => ui::badge(Tone::Plain, t!("Waiting")),
+                SyncState::Idle => ui::badge(Tone::Good, t!("Up to date")),
             },
         ]
     });
@@ -66,35 +77,39 @@ pub(super) fn card(request: &PageRequest, statuses: &[SyncStatus]) -> Markup {
                 (ui::notice(
                     if it.state == SyncState::Stalled { Tone::Bad } else { Tone::Warn },
                     html! { p { (it.taxpayer) " · " (role_name(it.role)) " · " (source(request, it)) }
-                        (ui::problem(problem))
+                        (ui::problem_of(request.engine.spec(it.channel).ok(), problem))
                         (gaps(request, it)) },
                 ))
             }
         }
-        details .card open[statuses.len() <= SHOWN_OPEN] {
-            summary { "Synchronisation" }
+        details #syncs .card open[statuses.len() <= SHOWN_OPEN] {
+            summary { (t!("Synchronisation")) }
             (ui::table(columns, rows))
         }
     }
 }
 
 fn source(request: &PageRequest, it: &SyncStatus) -> &'static str {
-    if it.source == InboxSource::Mailbox { "Mailbox" } else { words::network(&request.engine, it.channel) }
+    if it.source == InboxSource::Mailbox {
+        t!("Mailbox")
+    } else {
+        words::network(&request.engine, it.channel)
+    }
 }
 
 fn gaps(request: &PageRequest, it: &SyncStatus) -> Markup {
     html! {
         @if it.gap_count > 0 {
             details .choice {
-                summary { (words::count(it.gap_count, "gap")) }
+                summary { (t!("{count} {count:gap|gaps}", count = words::number(it.gap_count))) }
                 form .stack method="post" action=(SYNC) {
                     ul { @for gap in &it.gaps { li { (time::moment(gap.at)) ": " (ui::prose(&gap.problem.message)) } } }
                     @if request.may(Scope::Admin) {
                         (request.token())
                         input type="hidden" name="client" value=(it.client);
                         input type="hidden" name="channel" value=(it.channel);
-                        p { "Once you have got them in another way, accept the gaps. That holds for all of this client's on this channel." }
-                        button .danger name="accept_gaps" value="yes" { "Accept the gaps" }
+                        p { (t!("Once you have got them in another way, accept the gaps. That holds for all of this client's on this channel.")) }
+                        button .danger name="accept_gaps" value="yes" { (t!("Accept the gaps")) }
                     }
                 }
             }

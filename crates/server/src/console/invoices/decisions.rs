@@ -53,66 +53,80 @@ impl Choice {
         match self {
             Self::Retry => Wording {
                 value: "retry",
-                name: "Retry",
-                when: "The cause has been put right",
-                meaning: "This is safe. If an earlier try may have arrived, Kwit asks the network before it \
-                          sends anything again.",
-                button: "Retry now",
+                name: t!("Retry"),
+                when: t!("The cause has been put right"),
+                meaning: t!(
+                    "This is safe. If an earlier try may have arrived, Kwit asks the network before it \
+                          sends anything again."
+                ),
+                button: t!("Retry now"),
             },
             Self::Offline => Wording {
                 value: "offline",
-                name: "Issue it offline",
-                when: "The buyer cannot wait for the network",
-                meaning: "The invoice gets both QR codes now, so that you can print it. Kwit still sends it, \
-                          flagged as offline. Once the buyer has it, it must be filed. This cannot be undone.",
-                button: "Give it QR codes",
+                name: t!("Issue it offline"),
+                when: t!("The buyer cannot wait for the network"),
+                meaning: t!(
+                    "The invoice gets both QR codes now, so that you can print it. Kwit still sends it, \
+                          flagged as offline. Once the buyer has it, it must be filed. This cannot be undone."
+                ),
+                button: t!("Give it QR codes"),
             },
             Self::Acknowledge => Wording {
                 value: "acknowledge",
-                name: "Resolve: I have seen to it",
-                when: "Nothing is wrong, or you have issued the correction",
-                meaning: "The invoice stays accepted, and leaves the care list.",
-                button: "Take it off the care list",
+                name: t!("Resolve: I have seen to it"),
+                when: t!("Nothing is wrong, or you have issued the correction"),
+                meaning: t!("The invoice stays accepted, and leaves the care list."),
+                button: t!("Take it off the care list"),
             },
             Self::Elsewhere => Wording {
                 value: "elsewhere",
-                name: "Resolve: handled elsewhere",
-                when: "It was issued again, or the sale is already on another invoice",
-                meaning: "Kwit will never send this invoice and stops watching its deadline. Nothing changes \
-                          at the network.",
-                button: "Mark as handled elsewhere",
+                name: t!("Resolve: handled elsewhere"),
+                when: t!("It was issued again, or the sale is already on another invoice"),
+                meaning: t!(
+                    "Kwit will never send this invoice and stops watching its deadline. Nothing changes \
+                          at the network."
+                ),
+                button: t!("Mark as handled elsewhere"),
             },
             Self::Filed => Wording {
                 value: "filed",
-                name: "Resolve: it is filed",
-                when: "You have seen this very invoice at the network",
-                meaning: "Kwit checks the number, with the network too where it can, and then shows the invoice \
-                          as accepted. If what you saw is another invoice, this one stays unfiled.",
-                button: "Record as filed",
+                name: t!("Resolve: it is filed"),
+                when: t!("You have seen this very invoice at the network"),
+                meaning: t!(
+                    "Kwit checks the number, with the network too where it can, and then shows the invoice \
+                          as accepted. If what you saw is another invoice, this one stays unfiled."
+                ),
+                button: t!("Record as filed"),
             },
             Self::NotFiled => Wording {
                 value: "not-filed",
-                name: "Resolve: not filed, send again",
-                when: "You have checked that the network does not have it",
-                meaning: "Kwit stops asking and sends it again on your word. If the earlier try did arrive, a \
-                          network that does not recognise copies will file it twice.",
-                button: "Send it again",
+                name: t!("Resolve: not filed, send again"),
+                when: t!("You have checked that the network does not have it"),
+                meaning: t!(
+                    "Kwit stops asking and sends it again on your word. If the earlier try did arrive, a \
+                          network that does not recognise copies will file it twice."
+                ),
+                button: t!("Send it again"),
             },
             Self::Reopen => Wording {
                 value: "reopen",
-                name: "Take the decision back",
-                when: "It was a mistake",
-                meaning: "The invoice no longer counts as filed or handled, and its deadline is watched again. \
-                          Kwit asks about a try that may have arrived. Otherwise it waits for your next decision.",
-                button: "Take it back",
+                name: t!("Take the decision back"),
+                when: t!("It was a mistake"),
+                meaning: t!(
+                    "The invoice no longer counts as filed or handled, and its deadline is watched again. \
+                          Kwit asks about a try that may have arrived. Otherwise it waits for your next decision."
+                ),
+                button: t!("Take it back"),
             },
             Self::Cancel => Wording {
                 value: "cancel",
-                name: "Cancel",
-                when: "It should not be sent at all",
-                meaning: "Kwit withdraws it and frees its number. If the buyer already has the invoice, you may \
-                          still have to file and correct it. This cannot be undone.",
-                button: "Cancel this invoice",
+                name: t!("Cancel"),
+                when: t!("It should not be sent at all"),
+                meaning: t!(
+                    "Kwit withdraws it and frees its number. If the buyer already has the invoice, you may \
+                          still have to file and correct it. This cannot be undone."
+                ),
+                button: t!("Cancel this invoice"),
             },
         }
     }
@@ -145,28 +159,30 @@ impl Choice {
     fn done(self, invoice: &Invoice) -> &'static str {
         match (self, invoice.state) {
             (Self::Retry | Self::NotFiled, State::Queued) => {
-                "The invoice is in the queue, and goes in its turn."
+                t!("The invoice is in the queue, and goes in its turn.")
             }
             (Self::Retry | Self::NotFiled, State::Blocked) => {
-                "The invoice cannot go yet. The cause is below."
+                t!("The invoice cannot go yet. The cause is below.")
             }
             (Self::Retry | Self::NotFiled, _) => {
-                "Kwit asks the network about it again, and sends nothing meanwhile."
+                t!("Kwit asks the network about it again, and sends nothing meanwhile.")
             }
             (Self::Offline, _) if invoice.qr.certificate.is_some() => {
-                "The invoice has its QR codes. Download its PDF."
+                t!("The invoice has its QR codes. Download its PDF.")
             }
             (Self::Offline, _) => {
-                "The invoice has only its first QR code. The second needs an offline certificate."
+                t!("The invoice has only its first QR code. The second needs an offline certificate.")
             }
-            (Self::Acknowledge, _) => "The invoice is off the care list.",
-            (Self::Elsewhere, _) => "The invoice is marked as handled elsewhere.",
+            (Self::Acknowledge, _) => t!("The invoice is off the care list."),
+            (Self::Elsewhere, _) => t!("The invoice is marked as handled elsewhere."),
             (Self::Filed, _) if invoice.filing_check == Some(FilingCheck::Pending) => {
-                "The invoice is recorded as filed. The network has not answered, so Kwit checks the number later."
+                t!(
+                    "The invoice is recorded as filed. The network has not answered, so Kwit checks the number later."
+                )
             }
-            (Self::Filed, _) => "The invoice is recorded as filed.",
-            (Self::Reopen, _) => "The decision is taken back.",
-            (Self::Cancel, _) => "The invoice is cancelled.",
+            (Self::Filed, _) => t!("The invoice is recorded as filed."),
+            (Self::Reopen, _) => t!("The decision is taken back."),
+            (Self::Cancel, _) => t!("The invoice is cancelled."),
         }
     }
 }
@@ -179,11 +195,11 @@ pub(super) fn offer(request: &PageRequest, invoice: &Invoice, choices: Choices) 
         @if offered.is_empty() {
         } @else if invoice.state.is_under_way() {
             details .card open[request.form.has("decision")] {
-                summary { "Step in yourself" }
+                summary { (t!("Step in yourself")) }
                 div .stack { (forms) }
             }
         } @else {
-            (ui::card("Your decision", forms))
+            (ui::card(t!("Your decision"), forms))
         }
     }
 }
@@ -192,8 +208,8 @@ fn form(request: &PageRequest, invoice: &Invoice, choices: Choices, choice: Choi
     let (words, is_safe) = (choice.wording(), matches!(choice, Choice::Retry | Choice::Acknowledge));
     let (tried, blank) = (request.form.get("decision") == Some(words.value), Form::default());
     let typed = if tried { &request.form } else { &blank };
-    let note = Input::new("note", if choice.needs_note() { "Note" } else { "Note (optional)" })
-        .hint("Kept in the timeline and the evidence.")
+    let note = Input::new("note", if choice.needs_note() { t!("Note") } else { t!("Note (optional)") })
+        .hint(t!("Kept in the timeline and the evidence."))
         .kept(typed);
     html! {
         details .choice open[tried] {
@@ -205,12 +221,12 @@ fn form(request: &PageRequest, invoice: &Invoice, choices: Choices, choice: Choi
                 (ui::notice(if is_safe { Tone::Plain } else { Tone::Warn }, html! { (words.meaning) }))
                 @if choice == Choice::Elsewhere && choices.may_be_filed {
                     (ui::notice(Tone::Bad, html! {
-                        strong { "The network may have this invoice, and may yet accept it." }
-                        " The sale would then be filed twice. Where Kwit can ask, it keeps asking and tells you."
+                        strong { (t!("The network may have this invoice, and may yet accept it.")) }
+                        " " (t!("The sale would then be filed twice. Where Kwit can ask, it keeps asking and tells you."))
                     }))
                 }
                 @if choice == Choice::Filed {
-                    (Input::new("network_id", "Its number at the network, such as the KSeF number").required().kept(typed))
+                    (Input::new("network_id", t!("Its number at the network, such as the KSeF number")).required().kept(typed))
                 }
                 (if choice.needs_note() { note.required() } else { note })
                 button .(if is_safe { "primary" } else { "danger" }) { (words.button) }
@@ -229,10 +245,12 @@ pub(super) async fn decide(request: PageRequest, Path(id): Path<String>) -> Resu
 
 async fn carry_out(request: &PageRequest, id: InvoiceId) -> Result<&'static str> {
     let choice = Choice::ALL.into_iter().find(|it| request.form.get("decision") == Some(it.wording().value));
-    let choice = choice.ok_or_else(|| Failure::invalid("Choose what to do with the invoice."))?;
+    let choice = choice.ok_or_else(|| Failure::invalid(t!("Choose what to do with the invoice.")))?;
     let (invoices, decision) = (request.engine.invoices(request.tenant(choice.scope())?), request.decision());
     if choice.needs_note() && decision.note.is_none() {
-        return Err(Failure::invalid("Add a note that says why. It is kept with the invoice."));
+        return Err(request
+            .form
+            .refuse("note", t!("Add a note that says why. It is kept with the invoice.")));
     }
     let seen = SeenInvoice { id, version: request.form.parse("version")? };
     let invoice = match choice {

@@ -8,7 +8,7 @@ use axum::{
 };
 use kwit_engine::{Error, ExportFormat, Language, Scope};
 
-use super::{address, parse_id, search};
+use super::{EXPORT, address, parse_id, search};
 use crate::{
     console::{Result, left_out, session::PageRequest, ui::Done},
     http,
@@ -35,8 +35,8 @@ pub(super) async fn download(
                 "receipt" => engine.invoices(tenant).receipt(id).await,
                 _ => engine.invoices(tenant).session_receipt(id).await,
             };
-            if found.as_ref().is_err_and(|error| error.slug() == "receipt-pending") {
-                let message = "Kwit has not fetched that receipt yet. Try again in a moment.";
+            if file == "receipt" && found.as_ref().is_err_and(|error| error.slug() == "receipt-pending") {
+                let message = t!("Kwit has not fetched that receipt yet. Try again in a moment.");
                 return Ok(Done::new(address(id), message).into_response());
             }
             let (receipt, invoice) = (found?, engine.invoices(tenant).get(id).await?.invoice);
@@ -58,7 +58,7 @@ pub(super) async fn export(request: PageRequest) -> Result<Response> {
         .invoices(request.tenant(Scope::Read)?)
         .export(search::filter(&request)?, format)
         .await?;
-    if let Some(page) = left_out::page(&request, "/console/export", &export.coverage) {
+    if let Some(page) = left_out::page(&request, EXPORT, &export.coverage) {
         return Ok(page.into_response());
     }
     let (name, media_type) = (export.file_name.clone(), export.media_type);

@@ -2,8 +2,10 @@
 
 mod decisions;
 mod detail;
+mod facts;
 mod files;
 mod search;
+mod standing;
 mod timeline;
 
 use axum::{
@@ -15,21 +17,20 @@ use kwit_core::{Invoice, InvoiceId, State};
 use kwit_engine::Error;
 use maud::{Markup, html};
 
-pub(super) use self::files::attachment;
+pub(super) use self::{detail::screen, files::attachment, timeline::outcome_name};
 use super::{
     Result,
     ui::{self, Tone, time, words},
 };
 use crate::App;
 
-pub(super) use self::detail::screen;
-
 pub(super) const PATH: &str = "/console/invoices";
+const EXPORT: &str = "/console/export";
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route(PATH, get(search::show))
-        .route("/console/export", get(files::export))
+        .route(EXPORT, get(files::export))
         .route("/console/invoices/{id}", get(detail::show).merge(post(decisions::decide)))
         .route("/console/invoices/{id}/{file}", get(files::download))
 }
@@ -43,7 +44,7 @@ pub(super) fn link(invoice: &Invoice) -> Markup {
 }
 
 /// The time left to the legal deadline, for an invoice that has yet to meet it.
-pub(super) fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
+fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
     let deadline = invoice.open_deadline().filter(|_| invoice.state != State::Accepted)?;
     Some(time::time_left(deadline, now))
 }
@@ -53,11 +54,11 @@ pub(super) fn time_left(invoice: &Invoice, now: Timestamp) -> Option<Markup> {
 fn badges(invoice: &Invoice, now: Timestamp) -> Markup {
     html! {
         span .badges {
-            (words::state(invoice.state))
+            (words::invoice_state(invoice))
             @match time_left(invoice, now) {
                 _ if invoice.state == State::Rejected => {},
                 Some(left) => (left),
-                None => @if invoice.late { (ui::badge(Tone::Warn, "Late")) },
+                None => @if invoice.late { (ui::badge(Tone::Warn, t!("Late"))) },
             }
         }
     }

@@ -1,16 +1,15 @@
 //! The list of invoices, with one box that finds a number, a buyer or any id.
 
 use axum::response::{IntoResponse, Redirect, Response};
-use jiff::civil::Date;
 use kwit_core::{ClientId, Invoice, State};
 use kwit_engine::{InvoiceFilter, Scope};
 use maud::{Markup, html};
 
-use super::{PATH, address, badges, link};
+use super::{EXPORT, PATH, address, badges, link};
 use crate::console::{
     Result,
     session::PageRequest,
-    ui::{self, Failure, Input, Screen, Tone, time, words},
+    ui::{self, Input, Screen, Tone, time, words},
     upload,
 };
 
@@ -23,74 +22,75 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
     {
         return Ok(Redirect::to(&address(id)).into_response());
     }
-    let clients = request.client_choices().await?;
-    let page = request.engine.invoices(tenant).list(filter(&request)?, request.paging()).await?;
+    let (clients, invoices) = (request.client_choices().await?, request.engine.invoices(tenant));
     let filtered = FILTERS.iter().any(|name| request.form.has(name));
-
+    let filter = match filter(&request) {
+        Ok(filter) => filter,
+        Err(failure) => {
+            return Ok(Screen::new(t!("Invoices"), search_form(&request, &clients, filtered))
+                .after(failure)
+                .into_response());
+        }
+    };
+    let (page, totals) =
+        (invoices.list(filter.clone(), request.paging()).await?, invoices.totals(filter).await?);
+    let none = html! {
+        @if request.form.has("q") { (t!("No invoice matches. Type part of its number or its buyer's name, or a whole KSeF number, NIP or file name.")) }
+        @else if filtered { (t!("No invoice matches.")) }
+        @else {
+            (t!("No invoices yet."))
+            @if request.may(Scope::Submit) { " " a href=(upload::PATH) { (t!("Upload the first ones.")) } }
+        }
+    };
+    let left_out =
+        |count: String| t!("Not in the sum: {count} rejected, cancelled or handled elsewhere.", count);
     let body = html! {
         (search_form(&request, &clients, filtered))
         section .card {
-            @if !page.items.is_empty() {
-                (rows(&request, &page.items))
-            } @else if request.form.has("q") {
-                (ui::empty("No invoice matches. Type part of its number or its buyer's name, or a whole KSeF number, NIP or file name."))
-            } @else if filtered {
-                (ui::empty("No invoice matches."))
-            } @else {
-                (ui::empty(html! {
-                    "No invoices yet. "
-                    @if request.may(Scope::Submit) { a href=(upload::PATH) { "Upload the first ones." } }
-                }))
-            }
+            @if page.items.is_empty() { (ui::empty_list(&request, none)) }
+            @else { (ui::totals(totals.as_ref(), left_out)) (rows(&request, &page.items)) }
         }
-        (ui::pager(&request, PATH, page.next.as_deref()))
+        (ui::pager(&request.form, PATH, page.next.as_deref()))
     };
-    let export =
-        |format| request.form.with("cursor", None).with("format", Some(format)).link("/console/export");
+    let zip = request.form.with("cursor", None).with("format", Some("zip")).link(EXPORT);
     let tools = html! {
-        @if !page.items.is_empty() {
-            a .button href=(export("xlsx")) { "Export workbook" }
-            a .button href=(export("csv")) { "Export CSV" }
-            a .button href=(export("zip")) { "Export ZIP with receipts" }
-        }
+        @if !page.items.is_empty() { (ui::exports(&request.form, EXPORT)) a .button href=(zip) { (t!("Export ZIP with receipts")) } }
     };
     let moving = page.items.iter().any(|invoice| invoice.state.is_under_way());
-    Ok(Screen::new("Invoices", body).tools(tools).refreshed(moving.then_some(3)).into_response())
+    Ok(Screen::new(t!("Invoices"), body).tools(tools).refreshed(moving.then_some(3)).into_response())
 }
 
 pub(super) fn filter(request: &PageRequest) -> Result<InvoiceFilter> {
     let form = &request.form;
-    let date = |name| {
-        form.parse::<Date>(name)
-            .map_err(|_| Failure::invalid("Write a date as year-month-day, such as 2026-12-31."))
-    };
     Ok(InvoiceFilter {
         text: form.text("q"),
         state: form.parse("state")?,
         client: form.parse("client")?,
         upload_id: form.parse("upload_id")?,
-        issued_from: date("issued_from")?,
-        issued_to: date("issued_to")?,
+        issued_from: form.date("issued_from")?,
+        issued_to: form.date("issued_to")?,
         ..InvoiceFilter::default()
     })
 }
 
 fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> Markup {
     let form = &request.form;
-    let states = State::ALL.iter().map(|&state| (state.as_str(), words::state_name(state)));
+    let name =
+        |state| if state == State::Accepted { t!("Accepted or delivered") } else { words::state_name(state) };
+    let states = State::ALL.iter().map(|&state| (state.as_str(), name(state)));
     html! {
         form .card.filters role="search" action=(PATH) {
-            (Input::new("q", "Number, buyer, NIP, KSeF number or file name").kind("search").kept(form))
-            (ui::select(form, "state", "Status", [("", "Any")].into_iter().chain(states)))
-            (ui::client_select(form, clients, Some("All")))
-            (Input::new("issued_from", "Issued from").kind("date").kept(form))
-            (Input::new("issued_to", "Issued to").kind("date").kept(form))
+            (Input::new("q", t!("Number, buyer, NIP, KSeF number or file name")).kind("search").kept(form))
+            (ui::select(form, "state", t!("Status"), [("", t!("Any"))].into_iter().chain(states)))
+            (ui::client_select(form, clients, Some(t!("All clients"))))
+            (Input::new("issued_from", t!("Issued from")).kind("date").kept(form))
+            (Input::new("issued_to", t!("Issued until")).kind("date").kept(form))
             div .row {
-                button .primary { "Search" }
-                @if filtered { a .button href=(PATH) { "Clear" } }
+                button .primary { (t!("Search")) }
+                @if filtered { a .button href=(PATH) { (t!("Clear")) } }
                 @if let Some(upload) = form.get("upload_id") {
                     input type="hidden" name="upload_id" value=(upload);
-                    (ui::badge(Tone::Info, "One upload only"))
+                    (ui::badge(Tone::Info, t!("One upload only")))
                 }
             }
         }
@@ -99,19 +99,19 @@ fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> M
 
 fn rows(request: &PageRequest, invoices: &[Invoice]) -> Markup {
     let columns = [
-        ("Number", "name"),
-        ("Issued", ""),
-        ("Seller", "text"),
-        ("Buyer", "text"),
-        ("Total", "figure"),
-        ("Status", ""),
+        (t!("Number"), "name"),
+        (t!("Issued"), ""),
+        (t!("Seller"), "text"),
+        (t!("Buyer"), "text"),
+        (t!("Total"), "figure"),
+        (t!("Status"), ""),
     ];
     ui::table(
         columns,
         invoices.iter().map(|invoice| {
             [
                 html! { (link(invoice)) @if request.is_operator() { small { (invoice.client) } } },
-                time::day(invoice.issue_date),
+                html! { (time::day(invoice.issue_date)) small { (words::network(&request.engine, invoice.channel)) } },
                 words::party(&invoice.seller),
                 words::party(&invoice.buyer),
                 html! { (words::money(invoice.total, &invoice.currency)) },

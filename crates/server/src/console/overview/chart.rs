@@ -23,10 +23,11 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
     let (ceiling, floor) = (ceiling(peak), TOP + PLOT);
     let across = |tenths: usize| format!("{:.2}%", tenths as f64 * 10.0 / HOURS as f64);
     let summary = match peak {
-        0 => "No invoice was accepted in the last 24 hours.".to_owned(),
-        _ => format!(
-            "The busiest of the last 24 hours began at {busiest:02}:00, with {}.",
-            words::count(peak, "invoice")
+        0 => t!("No invoice was delivered in the last 24 hours.").to_owned(),
+        _ => t!(
+            "The busiest of the last 24 hours began at {hour}:00: {invoices}.",
+            hour = busiest,
+            invoices = words::invoices(peak)
         ),
     };
     html! {
@@ -40,7 +41,7 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
                 // Even one invoice leaves a mark.
                 @let height = (count * PLOT / ceiling).max(count.min(1) * 2);
                 rect x=(across(index * 10 + 2)) width=(across(6)) y=(floor - height) height=(height) rx="2" {
-                    title { (format!("From {hour:02}:00: {}", words::count(count, "invoice"))) }
+                    title { (t!("From {hour}:00: {invoices}", hour, invoices = words::invoices(count))) }
                 }
                 @if hour % LABEL_EVERY == 0 {
                     text x=(across(index * 10 + 5)) y=(floor + 19) text-anchor="middle" { (format!("{hour:02}:00")) }

@@ -50,21 +50,21 @@ pub(super) async fn show(
             } },
             html! {
                 (words::number(under_way(states)))
-                @if let Some(&at) = drain.get(name) { small { "sent by about " (time::moment(at)) } }
+                @if let Some(&at) = drain.get(name) { small { (rich!("sent by about {time}", time = time::moment(at))) } }
             },
             html! { (words::number(states.get(&State::Accepted).copied().unwrap_or(0))) },
-            html! { (words::number(states.values().sum())) },
+            html! { (words::number(states.values().sum::<u64>())) },
         ]
     });
     let columns = [
-        ("Client", "name"),
-        ("Needs you", "figure"),
-        ("On their way", "figure"),
-        ("Accepted", "figure"),
-        ("All invoices", "figure"),
+        (t!("Client"), "name"),
+        (t!("Needs you"), "figure"),
+        (t!("On their way"), "figure"),
+        (t!("Delivered"), "figure"),
+        (t!("All invoices"), "figure"),
     ];
     Ok(html! {
         (ui::table(columns, rows))
-        @if first.next.is_some() { small { "The first " (ROWS) " clients: those that need you, and then the busiest." } }
+        @if first.next.is_some() { small { (t!("The first {count} clients: those that need you, and then the busiest.", count = ROWS)) } }
     })
 }

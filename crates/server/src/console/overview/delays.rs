@@ -39,31 +39,33 @@ pub(in crate::console) fn notices(
 
     let announced = outages.iter().filter(current).map(|it| outage(network(it.channel), it, now));
     let open = breakers.iter().map(|it| breaker(network(it.channel), it, outages, now));
-    let longest = paused
-        .first()
-        .map(|&(quota, until)| pause(network(quota.channel), quota, until, paused.len() - 1, now));
+    let longest = paused.first().map(|&(quota, until)| pause(request, quota, until, paused.len() - 1));
     let failing = sellers.first().map(|it| failing_seller(network(it.channel), it, sellers.len() - 1));
     open.chain(failing).chain(announced).chain(longest).collect()
 }
 
 fn outage(network: &str, Outage { binding, announcement, .. }: &Outage, now: Timestamp) -> Markup {
     let (what, law) = match announcement.kind {
-        OutageKind::Maintenance => {
-            ("maintenance", "Invoices issued during it are due on the business day after it ends.")
-        }
-        OutageKind::Failure => {
-            ("a failure", "Invoices that were not yet late are due 7 business days after it ends.")
-        }
-        OutageKind::TotalFailure => {
-            ("a total failure", "Kwit still sends every invoice once the network is back.")
-        }
+        OutageKind::Maintenance => (
+            t!("{network} has announced maintenance", network),
+            t!("Invoices issued during it are due on the business day after it ends."),
+        ),
+        OutageKind::Failure => (
+            t!("{network} has announced a failure", network),
+            t!("Invoices that were not yet late are due 7 business days after it ends."),
+        ),
+        OutageKind::TotalFailure => (
+            t!("{network} has announced a total failure", network),
+            t!("Kwit still sends every invoice once the network is back."),
+        ),
     };
+    let (what, start) = (html! { strong { (what) } }, time::moment(announcement.start));
     let content = html! {
-        p {
-            strong { (network) " has announced " (what) } ", from " (time::moment(announcement.start))
-            @match announcement.end { Some(end) => { " to " (time::moment(end)) "." }, None => " until further notice." }
-        }
-        p { (if *binding { law } else { "This announcement moves no deadline in this environment." }) }
+        p { @match announcement.end {
+            Some(end) => (rich!("{what}, from {start} to {end}.", what, start, end = time::moment(end))),
+            None => (rich!("{what}, from {start} until further notice.", what, start)),
+        } }
+        p { (if *binding { law } else { t!("This announcement moves no deadline in this environment.") }) }
         p .reference { "“" (announcement.title) "” " (announcement.text) }
     };
     ui::notice(if announcement.start > now { Tone::Info } else { Tone::Warn }, content)
@@ -77,37 +79,41 @@ fn breaker(network: &str, breaker: &BreakerStatus, outages: &[Outage], now: Time
     });
     let content = html! {
         p {
-            strong { (breaker.host.as_deref().unwrap_or(network)) " is not answering." }
-            " Your invoices are safe here, and go by themselves when it is back. Do not send them another way."
+            strong { (t!("{network} is not answering.", network = breaker.host.as_deref().unwrap_or(network))) }
+            " " (t!("Your invoices are safe here, and go by themselves when it is back. Do not send them another way."))
         }
         p {
-            @if breaker.probe_at > now { "Kwit tries again at " (time::near(breaker.probe_at, now)) ". " }
-            @if !explained { "No outage is announced, so check this server's connection and the alerts." }
+            @if breaker.probe_at > now { (rich!("Kwit tries again at {time}.", time = time::near(breaker.probe_at, now))) " " }
+            @if !explained { (t!("No outage is announced, so check this server's connection and the alerts.")) }
         }
     };
     ui::notice(Tone::Warn, content)
 }
 
 fn failing_seller(network: &str, breaker: &BreakerStatus, others: usize) -> Markup {
-    let content = html! {
-        p {
-            strong {
-                "Calls to " (network) " keep failing for " @if let Some(seller) = &breaker.seller { (seller) }
-                @if others > 0 { " and " (words::count(others as u64, "other seller")) } "."
-            }
-            " Other sellers' calls work. Kwit keeps trying, and each waiting invoice shows the last answer."
-        }
+    let seller = breaker.seller.as_ref().map_or("", |it| it.as_str());
+    let what = match others {
+        0 => t!("Calls to {network} keep failing for {seller}.", network, seller),
+        _ => t!(
+            "Calls to {network} keep failing for {seller} and {count} other {count:seller|sellers}.",
+            network,
+            seller,
+            count = words::number(others)
+        ),
     };
-    ui::notice(Tone::Warn, content)
+    let rest =
+        t!("Other sellers' calls work. Kwit keeps trying, and each waiting invoice shows the last answer.");
+    ui::notice(Tone::Warn, html! { p { strong { (what) } " " (rest) } })
 }
 
-fn pause(network: &str, quota: &QuotaStatus, until: Timestamp, others: usize, now: Timestamp) -> Markup {
+fn pause(request: &PageRequest, quota: &QuotaStatus, until: Timestamp, others: usize) -> Markup {
+    let (network, time) = (words::network(&request.engine, quota.channel), time::near(until, request.now));
+    let (calls, whom) = (purpose(request, quota), quota.context.as_deref().unwrap_or(t!("all sellers")));
     let content = html! {
         p {
-            strong { (network) " has asked Kwit to wait until " (time::near(until, now)) "." }
-            " It concerns “" (purpose(&quota.group)) "” for " (quota.context.as_deref().unwrap_or("all sellers"))
-            @if others > 0 { ", with " (words::count(others as u64, "shorter wait")) " besides" }
-            ". Kwit then goes on by itself."
+            strong { (rich!("{network} has asked Kwit to wait until {time}.", network, time)) }
+            " " (t!("It concerns “{calls}” ({whom}). Kwit then goes on by itself.", calls, whom))
+            @if others > 0 { " " (t!("Shorter waits besides: {count}.", count = words::number(others))) }
         }
     };
     ui::notice(Tone::Info, content)

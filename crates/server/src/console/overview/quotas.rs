@@ -3,11 +3,17 @@
 use kwit_engine::{QuotaStatus, SendingStatus, WindowStatus};
 use maud::{Markup, html};
 
-use crate::console::ui::{self, Tone, words};
+use crate::console::{
+    session::PageRequest,
+    ui::{
+        self, Tone, names,
+        words::{self, number},
+    },
+};
 
 const SHOWN: usize = 4;
 
-pub(super) fn show(status: &SendingStatus) -> Markup {
+pub(super) fn show(request: &PageRequest, status: &SendingStatus) -> Markup {
     // The longest window, since a short one is full and empty again before anyone can look.
     let mut gauges: Vec<(&QuotaStatus, &WindowStatus)> = status
         .quotas
@@ -17,16 +23,16 @@ pub(super) fn show(status: &SendingStatus) -> Markup {
         .collect();
     gauges.sort_by_key(|(_, window)| std::cmp::Reverse(per_mille(window)));
     html! {
-        @if gauges.is_empty() { (ui::empty("None in the last hour.")) }
+        @if gauges.is_empty() { (ui::empty(t!("No limit has been used in the last hour."))) }
         @for (quota, window) in gauges.iter().take(SHOWN) {
             @let tone = if per_mille(window) >= 800 { Tone::Warn } else { Tone::Good };
             label .gauge.(tone) {
-                span { (purpose(&quota.group)) " " span .quiet { (quota.context.as_deref().unwrap_or("all sellers")) } }
-                span .quiet { (words::number(window.used.into())) " of " (words::number(window.usable.into())) " " (period(window.seconds)) }
+                span { (purpose(request, quota)) " " span .quiet { (quota.context.as_deref().unwrap_or(t!("all sellers"))) } }
+                span .quiet { (used(window)) }
                 progress max=(window.usable) value=(window.used) {}
             }
         }
-        @if gauges.len() > SHOWN { small { "The fullest " (SHOWN) ". When full, invoices wait." } }
+        @if gauges.len() > SHOWN { small { (t!("The fullest {count}. When one is full, invoices wait.", count = SHOWN)) } }
     }
 }
 
@@ -34,30 +40,18 @@ fn per_mille(window: &WindowStatus) -> u64 {
     u64::from(window.used) * 1000 / u64::from(window.usable.max(1))
 }
 
-fn period(seconds: u32) -> String {
-    match seconds {
-        60 => "a minute".to_owned(),
-        3600 => "an hour".to_owned(),
-        86_400 => "a day".to_owned(),
-        _ => format!("in {seconds} s"),
+fn used(window: &WindowStatus) -> String {
+    let (used, usable) = (number(window.used), number(window.usable));
+    match window.seconds {
+        60 => t!("{used} of {usable} a minute", used, usable),
+        3600 => t!("{used} of {usable} an hour", used, usable),
+        86_400 => t!("{used} of {usable} a day", used, usable),
+        seconds => t!("{used} of {usable} in {seconds} s", used, usable, seconds),
     }
 }
 
-/// What a group of calls is for. One that is not listed keeps the network's own name.
-pub(super) fn purpose(group: &str) -> &str {
-    match group {
-        "invoiceSend" => "Single invoices",
-        "batchSession" => "Batches",
-        "batchSessionClose" => "Closing batches",
-        "onlineSession" => "Sessions",
-        "onlineSessionClose" => "Closing sessions",
-        "invoiceStatus" => "Invoice checks",
-        "sessionInvoiceList" => "Verdict lists",
-        "sessionMisc" => "Checks and receipts",
-        "invoiceDownload" => "Downloads",
-        "anonymous" => "Logins",
-        "other" => "Other calls",
-        "all" => "Calls",
-        _ => group,
-    }
+/// What its calls are for.
+pub(super) fn purpose(request: &PageRequest, quota: &QuotaStatus) -> String {
+    let network = words::network(&request.engine, quota.channel);
+    names::calls(&quota.group).map_or_else(|| t!("Calls to {network}", network), str::to_owned)
 }

@@ -4,11 +4,11 @@ use kwit_core::{ClientId, Finding};
 use kwit_engine::{Payment, PaymentCounts, PaymentState, Scope};
 use maud::{Markup, html};
 
-use super::{EXPORT, LOOKUP, PATH, amount, copyable, filter, settles_field, view, view_fields};
+use super::{EXPORT, LOOKUP, PATH, amount, copyable, filter, settles_field, view};
 use crate::console::{
     Result, inbox,
     session::PageRequest,
-    ui::{self, Input, Screen, Tone, time, words},
+    ui::{self, Input, Screen, Tone, time},
 };
 
 pub(super) async fn screen(request: &PageRequest) -> Result<Screen> {
@@ -19,99 +19,92 @@ pub(super) async fn screen(request: &PageRequest) -> Result<Screen> {
         (tabs(request, state, list.apart))
         (search_form(request, &clients, state))
         @if list.items.is_empty() {
-            section .card { (ui::empty("There is nothing here.")) }
+            section .card { (ui::empty_list(request, t!("There is nothing here."))) }
         } @else {
             form .card method="post" action=(PATH) {
                 (request.token())
-                (view_fields(&request.form))
+                (view(&request.form).hidden())
                 (rows(request, &list.items))
                 @if request.may(Scope::Submit) { (buttons(state)) }
             }
         }
-        (ui::pager(request, PATH, list.next.as_deref()))
+        (ui::pager(&view(&request.form), PATH, list.next.as_deref()))
     };
     let tools = html! {
-        a .button href=(LOOKUP) { "Look up a title" }
-        @if !list.items.is_empty() {
-            @for (format, name) in [("xlsx", "Export workbook"), ("csv", "Export CSV")] {
-                a .button href=(view(&request.form).with("cursor", None).with("format", Some(format)).link(EXPORT)) { (name) }
-            }
-        }
+        a .button href=(LOOKUP) { (t!("Look up a title")) }
+        @if !list.items.is_empty() { (ui::exports(&view(&request.form), EXPORT)) }
     };
     let lead = match state {
-        PaymentState::ToPay => "What is still due to suppliers after corrections, the first to be due first.",
-        PaymentState::OnHold => "Purchases that need your decision before they are paid.",
-        PaymentState::NotByTransfer => "These name direct debit, a card or cash. Mark each once it is paid.",
-        PaymentState::OwedBack => "What suppliers owe back. Mark each once it has come, or has been set off.",
+        PaymentState::ToPay => {
+            t!("What is still due to suppliers after corrections, the first to be due first.")
+        }
+        PaymentState::OnHold => t!("Purchases that need your decision before they are paid."),
+        PaymentState::NotByTransfer => {
+            t!("These name direct debit, a card or cash. Mark each once it is paid.")
+        }
+        PaymentState::OwedBack => {
+            t!("What suppliers owe back. Mark each once it has come, or has been set off.")
+        }
     };
-    Ok(Screen::new("Payments", body).lead(lead).tools(tools))
+    Ok(Screen::new(t!("Payments"), body).lead(lead).tools(tools).at(view(&request.form).link(PATH)))
 }
 
 fn tabs(request: &PageRequest, shown: PaymentState, counts: PaymentCounts) -> Markup {
     let tabs = [
-        (PaymentState::ToPay, "To pay", None),
-        (PaymentState::OnHold, "On hold", Some(counts.on_hold)),
-        (PaymentState::NotByTransfer, "Not by transfer", Some(counts.not_by_transfer)),
-        (PaymentState::OwedBack, "Owed back", Some(counts.owed_back)),
+        (PaymentState::ToPay, t!("To pay"), None),
+        (PaymentState::OnHold, t!("On hold"), Some(counts.on_hold)),
+        (PaymentState::NotByTransfer, t!("Not by transfer"), Some(counts.not_by_transfer)),
+        (PaymentState::OwedBack, t!("Owed back"), Some(counts.owed_back)),
     ];
     let first_page = view(&request.form).with("cursor", None);
-    html! {
-        nav .tabs aria-label="States" {
-            @for (state, name, count) in tabs {
-                a href=(first_page.with("state", Some(state.as_str())).link(PATH)) aria-current=[(state == shown).then_some("page")] {
-                    (name) @if let Some(count) = count { " (" (words::number(count)) ")" }
-                }
-            }
-        }
-    }
+    let tab = |(state, name, count): (PaymentState, _, _)| {
+        (first_page.with("state", Some(state.as_str())).link(PATH), state == shown, name, count)
+    };
+    ui::tabs(t!("States"), tabs.map(tab))
 }
 
 fn search_form(request: &PageRequest, clients: &[ClientId], state: PaymentState) -> Markup {
     let form = &request.form;
     html! {
         form .card.filters.short role="search" action=(PATH) {
-            (Input::new("seller", "Seller's tax id").kept(form))
+            (Input::new("seller", t!("Seller's tax id")).kept(form))
             input type="hidden" name="state" value=(state);
-            (ui::client_select(form, clients, Some("All")))
-            (Input::new("due_to", "Due by").kind("date").kept(form))
-            div .row { button .primary { "Search" } }
+            (ui::client_select(form, clients, Some(t!("All clients"))))
+            (Input::new("due_to", t!("Due by")).kind("date").kept(form))
+            div .row { button .primary { (t!("Search")) } }
         }
     }
 }
 
 fn buttons(state: PaymentState) -> Markup {
-    html! {
-        div .row {
-            button type="button" data-tick-all { "Tick all" }
-            button .primary name="action" value="paid" { "Mark as paid" }
-            button name="action" value="booked" { "Mark as booked" }
-            @if state == PaymentState::ToPay { button name="action" value="identifier" { "Pay in one transfer" } }
-        }
-    }
+    ui::bulk_bar(html! {
+        button .small.primary name="action" value="paid" { (t!("Mark as paid")) }
+        button .small name="action" value="booked" { (t!("Mark as booked")) }
+        @if state == PaymentState::ToPay { button .small name="action" value="identifier" { (t!("Pay in one transfer")) } }
+    })
 }
 
 fn rows(request: &PageRequest, payments: &[Payment]) -> Markup {
     let columns = [
-        ("Invoice", "name"),
-        ("Due", ""),
-        ("Payee", "name"),
-        ("Amount", "figure"),
-        ("Account and title", "text"),
+        (t!("Invoice"), "name"),
+        (t!("Due"), ""),
+        (t!("Payee"), "name"),
+        (t!("Amount"), "figure"),
+        (t!("Account and title"), "text"),
     ];
     let today = time::local(request.engine.now()).date();
     let row = |it: &Payment| {
-        let (id, number) = (it.id.to_string(), it.number.as_deref().unwrap_or("No number"));
+        let (id, number) = (it.id.to_string(), it.number.as_deref().unwrap_or(t!("No number")));
         [
             html! {
                 div .check {
                     @if request.may(Scope::Submit) {
-                        input type="checkbox" name="invoice" value=(id) aria-label={ "Select " (number) }
-                            checked[request.form.all("invoice").any(|ticked| ticked == id)];
+                        (ui::tick(&request.form, "invoice", &id, number))
                         (settles_field(it.id, &it.settles))
                     }
                     div {
                         a .title href=(inbox::address(it.id)) { (number) }
-                        @if it.settles.len() > 1 { small { "with " (words::count(it.settles.len() as u64 - 1, "other document")) } }
+                        @if it.settles.len() > 1 { small { (t!("with {count} other {count:document|documents}", count = it.settles.len() - 1)) } }
                         @if request.is_operator() { small { (it.client) } }
                     }
                 }
@@ -119,15 +112,15 @@ fn rows(request: &PageRequest, payments: &[Payment]) -> Markup {
             html! {
                 @if let Some(day) = it.due_date {
                     (time::day(day))
-                    @if day < today { span .badges { (ui::badge(Tone::Bad, "Overdue")) } }
+                    @if day < today { span .badges { (ui::badge(Tone::Bad, t!("Overdue"))) } }
                 }
             },
-            html! { (it.payee.as_deref().unwrap_or("Not named")) @if let Some(id) = &it.seller.tax_id { small { (id) } } },
-            html! { (amount(&it.transfer)) @if it.transfer.split_payment { (ui::badge(Tone::Info, "Split payment")) } },
+            html! { (it.payee.as_deref().unwrap_or(t!("Not named"))) @if let Some(id) = &it.seller.tax_id { small { (id) } } },
+            html! { (amount(&it.transfer)) @if it.transfer.split_payment { (ui::badge(Tone::Info, t!("Split payment"))) } },
             html! {
-                @if let Some(account) = &it.account { (copyable(&format!("account-{id}"), "account", account)) }
-                @if let Some(title) = &it.transfer.title { (copyable(&format!("title-{id}"), "title", title)) }
-                @if let Some(vat) = &it.transfer.vat_transfer { (copyable(&format!("vat-{id}"), "VAT's title", &vat.title)) }
+                @if let Some(account) = &it.account { (copyable(&format!("account-{id}"), t!("Account"), account)) }
+                @if let Some(title) = &it.transfer.title { (copyable(&format!("title-{id}"), t!("Title"), title)) }
+                @if let Some(vat) = &it.transfer.vat_transfer { (copyable(&format!("vat-{id}"), t!("Title for the VAT"), &vat.title)) }
                 (warnings(&it.warnings, it.state))
             },
         ]
@@ -151,7 +144,7 @@ fn warnings(warnings: &[Finding], state: PaymentState) -> Markup {
     html! {
         @if !warnings.is_empty() {
             details open[state == PaymentState::OnHold || warnings.iter().any(is_grave)] {
-                summary { (words::count(warnings.len() as u64, "warning")) }
+                summary { (t!("{count} {count:warning|warnings}", count = warnings.len())) }
                 (ui::findings(warnings))
             }
         }

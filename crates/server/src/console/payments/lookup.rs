@@ -23,7 +23,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
             html! {
                 @match it.invoice_id.zip(it.number.as_ref()) {
                     Some((id, number)) => a .title href={ "/console/invoices/" (id) } { (number) },
-                    None => span .quiet { "Not sent through Kwit" },
+                    None => span .quiet { (t!("Not sent through Kwit")) },
                 }
                 small { (it.network_id) }
             },
@@ -33,16 +33,16 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
     };
     let body = html! {
         form .card.filters role="search" action=(LOOKUP) {
-            (Input::new("title", "Title, KSeF number or collective identifier").required().kept(form))
+            (Input::new("title", t!("Title, KSeF number or collective identifier")).required().kept(form))
             (ui::client_select(form, &clients, None))
-            div .row { button .primary { "Look up" } }
+            div .row { button .primary { (t!("Look up")) } }
         }
         @if let Ok(found @ [_, ..]) = found.as_deref() {
-            section .card { (ui::table([("Invoice", "name"), ("Total", "figure"), ("Paid, by the payer's word", "figure")], found.iter().map(row))) }
+            section .card { (ui::table([(t!("Invoice"), "name"), (t!("Total"), "figure"), (t!("Paid, by the payer's word"), "figure")], found.iter().map(row))) }
         }
     };
     let screen =
-        Screen::new("Look up a title", body).lead("Find which of your own invoices a transfer pays.");
+        Screen::new(t!("Look up a title"), body).lead(t!("Find which of your own invoices a transfer pays."));
     Ok(match found {
         Ok(_) => screen,
         Err(error) => screen.after(error.into()),

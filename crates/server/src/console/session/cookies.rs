@@ -1,4 +1,4 @@
-//! The console's two cookies: the session, and a message that crosses one redirect.
+//! The console's cookies: the session, a message that crosses one redirect, and the language.
 
 use axum::{
     http::{HeaderMap, HeaderValue, header},
@@ -10,6 +10,7 @@ use kwit_core::Environment;
 pub(super) enum Cookie {
     Session,
     Message,
+    Language,
 }
 
 /// The cookies of one request.
@@ -37,13 +38,17 @@ impl CookieJar {
         pairs.find(|(found, _)| *found == name).map(|(_, value)| value.into_owned())
     }
 
-    /// `None` removes it. Either lasts no longer than the browser stays open.
+    /// `None` removes it. Only the language outlasts the closing of the browser.
     pub fn set(&self, response: &mut Response, cookie: Cookie, value: Option<&str>) {
         let encoded: String = form_urlencoded::byte_serialize(value.unwrap_or_default().as_bytes()).collect();
         let line = format!(
             "{}={encoded}; Path=/console; HttpOnly; SameSite=Lax{}{}",
             self.name(cookie),
-            if value.is_none() { "; Max-Age=0" } else { "" },
+            match (cookie, value) {
+                (_, None) => "; Max-Age=0",
+                (Cookie::Language, _) => "; Max-Age=31536000",
+                (Cookie::Session | Cookie::Message, _) => "",
+            },
             if self.https { "; Secure" } else { "" },
         );
         response.headers_mut().extend(HeaderValue::try_from(line).ok().map(|it| (header::SET_COOKIE, it)));
@@ -54,6 +59,7 @@ impl CookieJar {
         match cookie {
             Cookie::Session => format!("kwit_{}_session", self.environment),
             Cookie::Message => format!("kwit_{}_message", self.environment),
+            Cookie::Language => "kwit_language".to_owned(),
         }
     }
 }

@@ -3,19 +3,21 @@
 use axum::{
     body::Body,
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, Uri, header, request::Parts},
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use kwit_engine::{ApiBudget, Scope, TenantScope};
+use kwit_core::ClientId;
+use kwit_engine::{ApiBudget, Error, Scope, TenantScope};
 
 use super::{
     PageRequest, SIGN_IN,
     cookies::{Cookie, CookieJar},
+    sign_in::UNSAVED,
 };
 use crate::console::{
     HOME, Result, care,
-    form::{self, Form},
+    form::Form,
     inbox,
     ui::{Done, Failure, Frame, Screen},
     upload,
@@ -34,10 +36,11 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     let mut page_request = match engine.session(&session).await {
         Ok(Some(key)) => PageRequest::new(engine, key, &session),
         Ok(None) => return to_sign_in(&parts),
-        Err(error) => return Screen::from(Failure::from(error)).alone(environment),
+        Err(error) => return Screen::from(Failure::from(error)).alone(environment, HOME),
     };
 
-    let (for_frame, path) = (page_request.clone(), parts.uri.path().to_owned());
+    let (for_frame, path, address) =
+        (page_request.clone(), parts.uri.path().to_owned(), page_address(&parts));
     let mut response = match admit(&app, &mut page_request, &mut parts, body).await {
         Ok(()) => {
             parts.extensions.insert(page_request);
@@ -52,8 +55,13 @@ pub(in crate::console) async fn gate(State(app): State<App>, request: Request, n
     if let Some(screen) = response.extensions_mut().remove::<Screen>() {
         let message = jar.get(Cookie::Message);
         let waiting = care::waiting(&for_frame).await.unwrap_or_default();
-        response =
-            screen.framed(&Frame { request: &for_frame, path: &path, message: message.as_deref(), waiting });
+        response = screen.framed(&Frame {
+            request: &for_frame,
+            path: &path,
+            address: &address,
+            message: message.as_deref(),
+            waiting,
+        });
         if message.is_some() {
             jar.set(&mut response, Cookie::Message, None);
         }
@@ -77,12 +85,26 @@ async fn admit(app: &App, page_request: &mut PageRequest, parts: &mut Parts, bod
     let request = Request::from_parts(parts.clone(), body);
     page_request.form =
         if uploads { Form::receive_upload(request, app).await? } else { Form::receive(request, app).await? };
-    if page_request.take_own_token() {
-        return Ok(());
+    if !page_request.take_own_token() {
+        let message = t!(
+            "That form was opened before you last signed in. Nothing was changed; reload it and try again."
+        );
+        return Err(Failure::new(StatusCode::FORBIDDEN, message));
     }
-    let message =
-        "That form was opened before you last signed in. Nothing was changed; reload it and try again.";
-    Err(Failure::new(StatusCode::FORBIDDEN, message))
+    refuse_removed_client(page_request).await
+}
+
+/// The engine creates a client that the operator names. A form names one that was there when it was drawn.
+async fn refuse_removed_client(request: &PageRequest) -> Result<()> {
+    let named = request.form.get("client").and_then(|name| name.parse::<ClientId>().ok());
+    let Some(client) = named.filter(|_| request.is_operator()) else { return Ok(()) };
+    match request.engine.clients(&TenantScope::Operator).get(client.clone()).await {
+        Err(Error::NotFound(_) | Error::UnknownClient(_)) => {
+            let message = t!("The client {client} has been removed, so nothing was saved.", client);
+            Err(Failure::new(StatusCode::CONFLICT, message))
+        }
+        found => Ok(found.map(drop)?),
+    }
 }
 
 fn budget(parts: &Parts) -> ApiBudget {
@@ -103,15 +125,20 @@ pub(super) fn refuse_other_sites(headers: &HeaderMap) -> Result<()> {
         (None, Some(origin)) => origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host")),
         (None, None) => true,
     };
-    let message = "That form was sent from another site, so nothing was changed.";
+    let message = t!("That form was sent from another site, so nothing was changed.");
     if own { Ok(()) } else { Err(Failure::new(StatusCode::FORBIDDEN, message)) }
 }
 
+/// The page that was asked for, or that a form was sent from.
+fn page_address(parts: &Parts) -> String {
+    let referrer = parts.headers.get(header::REFERER).and_then(|it| it.to_str().ok()?.parse::<Uri>().ok());
+    let page = if parts.method.is_safe() { Some(&parts.uri) } else { referrer.as_ref() };
+    page.and_then(Uri::path_and_query).map_or(HOME, |it| it.as_str()).to_owned()
+}
+
 fn to_sign_in(parts: &Parts) -> Response {
-    let wanted = parts.uri.path_and_query().map(|it| it.as_str());
-    let address = match wanted.filter(|&wanted| parts.method.is_safe() && wanted != HOME) {
-        Some(wanted) => form::link(SIGN_IN, &[("next", wanted)]),
-        None => SIGN_IN.to_owned(),
-    };
-    Redirect::to(&address).into_response()
+    let is_lost = !parts.method.is_safe() && !parts.uri.path().ends_with("/sign-out");
+    let next = page_address(parts);
+    let query = Form::default().with("next", Some(&*next).filter(|&it| it != HOME));
+    Redirect::to(&query.with(UNSAVED, is_lost.then_some("yes")).link(SIGN_IN)).into_response()
 }

@@ -6,13 +6,18 @@ use axum::{
 };
 use jiff::Timestamp;
 use kwit_core::{ClientId, Sha256};
-use kwit_engine::{ApiKey, Decision, Engine, Error, Paging, Scope, TenantScope};
+use kwit_engine::{ApiKey, Decision, Engine, Error, Paging, Scope, TenantScope, all_pages};
 use maud::{Markup, html};
 
-use crate::console::{Result, form::Form, ui::Failure};
+use crate::console::{
+    Result,
+    form::Form,
+    ui::{Failure, names},
+};
 
 const PAGE_SIZE: u32 = 50;
 const TOKEN_FIELD: &str = "csrf";
+const ONCE_FIELD: &str = "once";
 
 #[derive(Clone)]
 pub(in crate::console) struct PageRequest {
@@ -44,7 +49,10 @@ impl PageRequest {
         if self.may(scope) {
             return Ok(&self.tenant);
         }
-        let message = format!("This needs a key with the `{scope}` scope. Sign in with one that has it.");
+        let message = t!(
+            "This needs a key with the scope “{scope}”. Sign in with one that has it.",
+            scope = names::scope(scope).0
+        );
         Err(Failure::new(StatusCode::FORBIDDEN, message))
     }
 
@@ -74,14 +82,28 @@ impl PageRequest {
 
     /// The clients that the operator can choose between. A bound key has no choice.
     pub async fn client_choices(&self) -> Result<Vec<ClientId>> {
-        let (mut names, mut paging) = (Vec::new(), Paging::first(Paging::MAX_LIMIT));
-        while self.is_operator() {
-            let page = self.engine.clients(&self.tenant).list(paging.clone()).await?;
-            names.extend(page.items.into_iter().map(|client| client.name));
-            let Some(next) = page.next else { break };
-            paging.cursor = Some(next);
+        if !self.is_operator() {
+            return Ok(Vec::new());
         }
-        Ok(names)
+        let all = all_pages(|paging| self.engine.clients(&self.tenant).list(paging)).await?;
+        Ok(all.into_iter().filter(|client| !client.erasing).map(|client| client.name).collect())
+    }
+
+    /// Goes into a form that makes a secret. Its answer cannot be a redirect, so a reload would send it again.
+    pub fn once(&self) -> Markup {
+        html! { input type="hidden" name=(ONCE_FIELD) value=(self.engine.new_form_id()); }
+    }
+
+    pub async fn refuse_repeat(&self) -> Result<()> {
+        match self.form.parse(ONCE_FIELD)? {
+            Some(form) if !self.engine.is_first_use(form).await? => {
+                let message = t!(
+                    "That form has been sent already, so nothing was done this time. A secret is shown only once."
+                );
+                Err(Failure::new(StatusCode::CONFLICT, message))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Goes into every form that is posted.

@@ -7,7 +7,7 @@ use axum::{
 use kwit_engine::Error;
 use maud::{Markup, html};
 
-use super::{Screen, findings, problem, prose};
+use super::{Screen, findings, problem, prose, sentence};
 use crate::{console::HOME, http::ApiError};
 
 pub(in crate::console) struct Failure {
@@ -17,7 +17,20 @@ pub(in crate::console) struct Failure {
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl AsRef<str>) -> Self {
-        Self { status, explanation: html! { p { (prose(message.as_ref())) } } }
+        Self { status, explanation: html! { p { (sentence(message.as_ref())) } } }
+    }
+
+    /// With one of the engine's messages.
+    fn quoting(status: StatusCode, message: &str) -> Self {
+        Self { status, explanation: html! { p { (prose(message)) } } }
+    }
+
+    pub fn explained_by(self, explanation: Markup) -> Self {
+        Self { explanation, ..self }
+    }
+
+    pub fn explained(explanation: Markup) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, explanation }
     }
 
     pub fn invalid(message: impl AsRef<str>) -> Self {
@@ -31,16 +44,10 @@ impl From<Error> for Failure {
         let status = match &error {
             Error::CredentialRefused(why) => return refused(problem(why)),
             Error::InvalidInvoice(faults) => return refused(findings(faults)),
-            Error::DuplicateNumber(other) => {
-                return refused(html! { p {
-                    "The seller has used this number already, for "
-                    a href={ "/console/invoices/" (other) } { "an invoice with other content" } "."
-                } });
-            }
             Error::Store(_) | Error::Internal(_) => {
                 tracing::error!(%error, "a console request failed");
                 let message =
-                    "Kwit could not finish that. Try again in a moment; the server's log has the cause.";
+                    t!("Kwit could not finish that. Try again in a moment; the server's log has the cause.");
                 return Self::new(StatusCode::SERVICE_UNAVAILABLE, message);
             }
             Error::Busy | Error::KeysClosed(_) | Error::TooMuchToParse | Error::ReviewNeeded(_) => {
@@ -51,25 +58,25 @@ impl From<Error> for Failure {
             Error::Conflict { .. } => StatusCode::CONFLICT,
             _ => StatusCode::BAD_REQUEST,
         };
-        Self::new(status, error.to_string())
+        Self::quoting(status, &error.to_string())
     }
 }
 
 impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         let (status, message) = error.into_words();
-        Self::new(status, message)
+        Self::quoting(status, &message)
     }
 }
 
 impl From<Failure> for Screen {
     fn from(failure: Failure) -> Self {
         let title = match failure.status {
-            StatusCode::NOT_FOUND => "Not found",
-            StatusCode::FORBIDDEN => "Not allowed",
-            _ => "That did not work",
+            StatusCode::NOT_FOUND => t!("Not found"),
+            StatusCode::FORBIDDEN => t!("Not allowed"),
+            _ => t!("That did not work"),
         };
-        Screen::new(title, html! { p { a href=(HOME) { "Back to the start" } } }).after(failure)
+        Screen::new(title, html! { p { a href=(HOME) { (t!("Back to the start")) } } }).after(failure)
     }
 }
 

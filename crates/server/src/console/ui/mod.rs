@@ -3,6 +3,9 @@
 mod failure;
 mod fields;
 mod frame;
+mod lists;
+mod messages;
+pub(super) mod names;
 mod navigation;
 mod parts;
 mod screen;
@@ -13,7 +16,11 @@ pub(super) use self::{
     failure::Failure,
     fields::{Input, checkbox, client_select, select},
     frame::Frame,
+    lists::{bulk_bar, empty_list, exports, pager, table, tabs, tick, totals},
+    messages::{
+        clause, findings, label, network_says, problem, problem_of, prose, prose_of, prose_without, sentence,
+    },
     navigation::first_open_to,
-    parts::{Tone, badge, card, confirmed, empty, fact, findings, notice, pager, problem, prose, table},
+    parts::{Tone, badge, card, confirmed, confirmed_with, decided_by, empty, fact, notice},
     screen::{Done, Screen},
 };

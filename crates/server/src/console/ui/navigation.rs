@@ -14,38 +14,57 @@ struct Section {
     icon: &'static str,
 }
 
-const fn section(path: &'static str, label: &'static str, scope: Scope, icon: &'static str) -> Section {
+fn section(path: &'static str, label: &'static str, scope: Scope, icon: &'static str) -> Section {
     Section { path, label, scope, icon }
 }
 
-const DAILY: &[Section] = &[
-    section(HOME, "Overview", Read, "M3 17h14M5 14v-4M10 14V4M15 14V7"),
-    section(care::PATH, "Care list", Read, "M5 18V3M5 4h11l-3 3.5 3 3.5H5"),
-    section("/console/invoices", "Invoices", Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
-    section(inbox::PATH, "Inbox", Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
-    section("/console/payments", "Payments", Read, "M2.5 5.5h15v9h-15zM12 10a2 2 0 1 1-4 0 2 2 0 0 1 4 0"),
-    section(books::PATH, "Month end", Read, "M3 4.5h14v13H3zM3 8h14M7 2.5v3M13 2.5v3M7.5 12.5l2 2 3-3.5"),
-    section("/console/upload", "Upload", Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
-    section("/console/folders", "Folders", Read, "M2.5 4.5h5l2 2h8v9h-15z"),
-    section("/console/stripe", "Stripe", Read, "M2.5 5h15v10h-15zM2.5 8.5h15M5.5 12h3"),
-    section("/console/alerts", "Alerts", Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),
-];
+fn daily() -> Vec<Section> {
+    vec![
+        section(HOME, t!("Overview"), Read, "M3 17h14M5 14v-4M10 14V4M15 14V7"),
+        section(care::PATH, t!("Care list"), Read, "M5 18V3M5 4h11l-3 3.5 3 3.5H5"),
+        section("/console/invoices", t!("Invoices"), Read, "M5 2.5h7l3 3v12H5zM8 9h4M8 13h4"),
+        section(inbox::PATH, t!("Inbox"), Read, "M3 11l2.5-7h9l2.5 7v6H3zM3 11h4l1 2.5h4l1-2.5h4"),
+        section(
+            "/console/payments",
+            t!("Payments"),
+            Read,
+            "M2.5 5.5h15v9h-15zM12 10a2 2 0 1 1-4 0 2 2 0 0 1 4 0",
+        ),
+        section(
+            books::PATH,
+            t!("Month end"),
+            Read,
+            "M3 4.5h14v13H3zM3 8h14M7 2.5v3M13 2.5v3M7.5 12.5l2 2 3-3.5",
+        ),
+        section("/console/upload", t!("Upload"), Submit, "M10 13V3M6 7l4-4 4 4M3 13v4h14v-4"),
+        section("/console/folders", t!("Folders"), Read, "M2.5 4.5h5l2 2h8v9h-15z"),
+        section("/console/stripe", "Stripe", Read, "M2.5 5h15v10h-15zM2.5 8.5h15M5.5 12h3"),
+        section("/console/alerts", t!("Alerts"), Read, "M4 14h12l-1.5-2.5V8a4.5 4.5 0 0 0-9 0v3.5zM8.5 17h3"),
+    ]
+}
 
-const SETUP: &[Section] = &[
-    section("/console/clients", "Clients", Admin, "M4 17V3h8v14M12 8h4v9M2 17h16M7 7h2M7 11h2"),
-    section(
-        "/console/credentials",
-        "Credentials",
-        Admin,
-        "M10 2l6 2v6c0 4-3 6-6 8-3-2-6-4-6-8V4zM7.5 10l2 2 3-4",
-    ),
-    section("/console/keys", "API keys", Admin, "M9 10a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0h9v3M14 10v3"),
-    section("/console/webhooks", "Webhooks", Admin, "M3 9l14-6-6 14-2-6zM9 11l8-8"),
-];
+fn setup() -> Vec<Section> {
+    vec![
+        section("/console/clients", t!("Clients"), Admin, "M4 17V3h8v14M12 8h4v9M2 17h16M7 7h2M7 11h2"),
+        section(
+            "/console/credentials",
+            t!("Credentials"),
+            Admin,
+            "M10 2l6 2v6c0 4-3 6-6 8-3-2-6-4-6-8V4zM7.5 10l2 2 3-4",
+        ),
+        section(
+            "/console/keys",
+            t!("API keys"),
+            Admin,
+            "M9 10a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0h9v3M14 10v3",
+        ),
+        section("/console/webhooks", t!("Webhooks"), Admin, "M3 9l14-6-6 14-2-6zM9 11l8-8"),
+    ]
+}
 
 /// Where a key starts.
 pub(in crate::console) fn first_open_to(request: &PageRequest) -> Option<&'static str> {
-    DAILY.iter().chain(SETUP).find(|section| request.may(section.scope)).map(|section| section.path)
+    daily().into_iter().chain(setup()).find(|section| request.may(section.scope)).map(|section| section.path)
 }
 
 pub(super) fn menu(frame: &Frame<'_>) -> Markup {
@@ -54,8 +73,8 @@ pub(super) fn menu(frame: &Frame<'_>) -> Markup {
         path => frame.path.starts_with(path),
     };
     html! {
-        nav aria-label="Sections" {
-            @for group in [DAILY, SETUP] {
+        nav .sections aria-label=(t!("Sections")) {
+            @for group in [daily(), setup()] {
                 ul {
                     @for section in group.iter().filter(|section| frame.request.may(section.scope)) {
                         li { a href=(section.path) aria-current=[is_current(section).then_some("page")] {

@@ -1,9 +1,7 @@
-//! Cards, tables, notices and the like. All text goes through maud, which escapes it.
+//! Cards, notices, badges and the like. All text goes through maud, which escapes it.
 
-use kwit_core::{Finding, Problem};
 use maud::{Markup, Render, html};
 
-use super::time;
 use crate::console::session::PageRequest;
 
 /// How much something should catch the eye. Words always say the same, for those who see no colour.
@@ -49,37 +47,6 @@ pub(in crate::console) fn fact(name: &str, value: Option<impl Render>) -> Markup
     html! { @if let Some(value) = value { div { dt { (name) } dd { (value) } } } }
 }
 
-/// `columns` are headings with their classes. Each cell repeats its heading, for a phone to show.
-pub(in crate::console) fn table<const N: usize>(
-    columns: [(&str, &str); N],
-    rows: impl IntoIterator<Item = [Markup; N]>,
-) -> Markup {
-    html! {
-        table {
-            thead { tr { @for (heading, class) in columns { th scope="col" class=(class) { (heading) } } } }
-            tbody {
-                @for row in rows {
-                    tr { @for ((heading, class), cell) in columns.iter().zip(row) {
-                        td class=(class) data-label=(heading) { div { (cell) } }
-                    } }
-                }
-            }
-        }
-    }
-}
-
-pub(in crate::console) fn pager(request: &PageRequest, path: &str, next: Option<&str>) -> Markup {
-    let link = |cursor| request.form.with("cursor", cursor).link(path);
-    html! {
-        @if next.is_some() || request.form.has("cursor") {
-            nav .pager aria-label="Pages" {
-                @if request.form.has("cursor") { a .button href=(link(None)) { "First page" } }
-                @if next.is_some() { a .button rel="next" href=(link(next)) { "Next page" } }
-            }
-        }
-    }
-}
-
 /// A step that cannot be undone: it unfolds to say what it does before it offers its button.
 pub(in crate::console) fn confirmed(
     request: &PageRequest,
@@ -87,60 +54,36 @@ pub(in crate::console) fn confirmed(
     name: &str,
     warning: &str,
 ) -> Markup {
+    confirmed_with(request, action, name, warning, Markup::default())
+}
+
+/// The same, with fields of its own.
+pub(in crate::console) fn confirmed_with(
+    request: &PageRequest,
+    action: &str,
+    name: &str,
+    warning: &str,
+    fields: Markup,
+) -> Markup {
+    let mut letters = name.chars();
+    let step: String = letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect();
     html! {
         details .choice {
             summary { (name) }
             form .stack method="post" action=(action) {
                 (request.token())
                 p { (warning) }
-                button .danger { "Yes, " (name.to_lowercase()) }
+                (fields)
+                button .danger { (t!("Yes, {step}", step)) }
             }
         }
     }
 }
 
-/// One of the engine's messages as a sentence, with what it quotes in backticks set as code.
-pub(in crate::console) fn prose(message: &str) -> Markup {
-    let mut letters = message.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    let sentence: String = first.chain(letters).collect();
-    let paired = sentence.matches('`').count().is_multiple_of(2);
+pub(in crate::console) fn decided_by(actor: Option<&str>, note: Option<&str>) -> Markup {
     html! {
-        @for (index, piece) in sentence.split(|letter| paired && letter == '`').enumerate() {
-            @if index % 2 == 1 { code { (piece) } } @else { (time::localised(piece)) }
-        }
-    }
-}
-
-pub(in crate::console) fn problem(problem: &Problem) -> Markup {
-    html! {
-        p { strong { (prose(&problem.message)) } }
-        @if let Some(words) = &problem.network_message { p { "The network says: “" (words) "”" } }
-        p { "What to do: " (prose(&problem.next_step)) }
-        p .reference {
-            "For support: " (problem.code)
-            @if let Some(code) = &problem.network_code { " · network code " (code) }
-            @if let Some(trace) = &problem.trace_id { " · trace " (trace) }
-        }
-    }
-}
-
-pub(in crate::console) fn findings(findings: &[Finding]) -> Markup {
-    html! {
-        @if !findings.is_empty() {
-            ul .findings {
-                @for finding in findings {
-                    li {
-                        @if !finding.is_error() { (badge(Tone::Warn, "Warning")) " " }
-                        (prose(&finding.message))
-                        small {
-                            @if let Some(line) = finding.line { "Line " (line) " · " }
-                            @if !finding.path.is_empty() { (finding.path) " · " }
-                            (finding.rule)
-                        }
-                    }
-                }
-            }
+        @if let Some(actor) = actor {
+            p .quiet { (t!("Last decided by {actor}", actor)) @if let Some(note) = note { ": " (note) } }
         }
     }
 }

@@ -7,7 +7,7 @@ use axum::{
 };
 use maud::{Markup, Render, html};
 
-use super::Failure;
+use super::{Failure, Tone, notice};
 
 /// A page's own content. The gate puts the frame around it.
 #[derive(Clone)]
@@ -19,12 +19,24 @@ pub(in crate::console) struct Screen {
     body: Markup,
     failure: Option<Markup>,
     refresh_seconds: Option<u32>,
+    pub(super) address: Option<String>,
+    secret: Markup,
 }
 
 impl Screen {
     pub fn new(title: impl Into<String>, body: Markup) -> Self {
         let (status, title, tools) = (StatusCode::OK, title.into(), Markup::default());
-        Self { status, title, lead: None, tools, body, failure: None, refresh_seconds: None }
+        Self {
+            status,
+            title,
+            lead: None,
+            tools,
+            body,
+            failure: None,
+            refresh_seconds: None,
+            address: None,
+            secret: Markup::default(),
+        }
     }
 
     /// The line under the title.
@@ -47,6 +59,24 @@ impl Screen {
         Self { refresh_seconds: seconds, ..self }
     }
 
+    /// Where this page is found, if that is not where its request went. The script puts that in the address bar.
+    pub fn at(self, address: String) -> Self {
+        Self { address: Some(address), ..self }
+    }
+
+    /// A secret that is shown this once. It is in the answer to its own form, so that it passes through no address
+    /// or cookie, and outside what is refreshed.
+    pub fn with_secret(self, heading: &str, secret: &str) -> Self {
+        let content = html! {
+            p { strong { (heading) } " " (t!("Kwit will not show it again.")) }
+            div .row {
+                code #secret .secret { (secret) }
+                button .small type="button" data-copy="secret" data-done=(t!("Copied")) hidden { (t!("Copy")) }
+            }
+        };
+        Self { secret: notice(Tone::Good, content), ..self }
+    }
+
     pub(super) fn title(&self) -> &str {
         &self.title
     }
@@ -55,7 +85,8 @@ impl Screen {
 impl Render for Screen {
     fn render(&self) -> Markup {
         html! {
-            div #screen data-refresh=[self.refresh_seconds] {
+            (self.secret)
+            div #screen data-refresh=[self.refresh_seconds] data-address=[&self.address] {
                 header .heading {
                     div {
                         h1 { (self.title) }

@@ -1,25 +1,25 @@
 //! The domain's values in an accountant's words.
 
-use kwit_core::{Amount, Channel, Party, State};
+use kwit_core::{Amount, Channel, FilingCheck, Invoice, Party, Problem, Proof, State};
 use kwit_engine::Engine;
+use kwit_translation::notation;
 use maud::{Markup, html};
 
 use super::{Tone, badge};
-
-const NO_BREAK_SPACE: char = '\u{a0}';
+use crate::console::reader::locale;
 
 pub(in crate::console) fn state_name(state: State) -> &'static str {
     match state {
-        State::Queued => "Waiting",
-        State::Sending => "Sending",
-        State::Submitted => "Awaiting verdict",
-        State::Reconciling => "Being checked",
-        State::Accepted => "Accepted",
-        State::Rejected => "Rejected",
-        State::Blocked => "Blocked",
-        State::DeadLetter => "Failed",
-        State::Cancelled => "Cancelled",
-        State::Resolved => "Handled elsewhere",
+        State::Queued => t!("Waiting"),
+        State::Sending => t!("Sending"),
+        State::Submitted => t!("Awaiting verdict"),
+        State::Reconciling => t!("Being checked"),
+        State::Accepted => t!("Accepted"),
+        State::Rejected => t!("Rejected"),
+        State::Blocked => t!("Blocked"),
+        State::DeadLetter => t!("Failed"),
+        State::Cancelled => t!("Cancelled"),
+        State::Resolved => t!("Handled elsewhere"),
     }
 }
 
@@ -36,6 +36,33 @@ pub(in crate::console) fn state(state: State) -> Markup {
     badge(state_tone(state), state_name(state))
 }
 
+/// How an invoice stands. Only a tax office accepts one, and only while nothing casts doubt on it is that good news.
+pub(in crate::console) fn standing(invoice: &Invoice) -> (Tone, &'static str) {
+    if invoice.state != State::Accepted {
+        return (state_tone(invoice.state), state_name(invoice.state));
+    }
+    match (invoice.problem.as_ref().map(|it| it.code.as_str()), invoice.proof) {
+        (Some(Problem::DISPUTED_BY_BUYER), _) => (Tone::Warn, t!("Disputed")),
+        (Some(Problem::REFUSED_BY_BUYER), _) => (Tone::Bad, t!("Refused by the buyer")),
+        (Some(_), _) => (Tone::Warn, t!("In doubt")),
+        (None, Some(Proof::Clearance) | None) => (Tone::Good, t!("Accepted")),
+        (None, Some(Proof::Platform)) => (Tone::Good, t!("Taken by the platform")),
+        (None, Some(Proof::AccessPoint)) => (Tone::Good, t!("At the buyer's access point")),
+        (None, Some(Proof::MailRelay)) => (Tone::Plain, t!("Handed to the relay")),
+        (None, Some(Proof::Operator)) => match invoice.filing_check {
+            Some(FilingCheck::Confirmed | FilingCheck::Equivalent) => (Tone::Good, t!("Recorded as filed")),
+            Some(FilingCheck::Pending | FilingCheck::Impossible) | None => {
+                (Tone::Warn, t!("Recorded as filed"))
+            }
+        },
+    }
+}
+
+pub(in crate::console) fn invoice_state(invoice: &Invoice) -> Markup {
+    let (tone, name) = standing(invoice);
+    badge(tone, name)
+}
+
 pub(in crate::console) fn network(engine: &Engine, channel: Channel) -> &'static str {
     engine.spec(channel).map_or(channel.as_str(), |spec| spec.title)
 }
@@ -46,45 +73,25 @@ pub(in crate::console) fn party(party: &Party) -> Markup {
             (Some(name), Some(tax_id)) => { (name) small { (tax_id) } },
             (Some(name), None) => (name),
             (None, Some(tax_id)) => (tax_id),
-            (None, None) => span .quiet { "Not named" },
+            (None, None) => span .quiet { (t!("Not named")) },
         }
     }
 }
 
-/// As on a Polish invoice: `12 345,60 PLN`.
+/// `12,345.60 PLN` or `12 345,60 PLN`.
 pub(in crate::console) fn money(amount: Amount, currency: &str) -> String {
-    let text = amount.to_string();
-    let (sign, digits) = text.strip_prefix('-').map_or(("", text.as_str()), |digits| ("−", digits));
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "00"));
-    format!("{sign}{},{fraction}{NO_BREAK_SPACE}{currency}", grouped(whole))
+    format!("{}\u{a0}{currency}", decimal(amount))
 }
 
-pub(in crate::console) fn number(count: u64) -> String {
-    grouped(&count.to_string())
+pub(in crate::console) fn decimal(value: impl ToString) -> String {
+    notation::decimal(locale(), &value.to_string())
 }
 
-/// `1 invoice`, `2 invoices`.
-pub(in crate::console) fn count(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+pub(in crate::console) fn number(count: impl TryInto<u64>) -> String {
+    decimal(count.try_into().unwrap_or_default())
 }
 
-fn grouped(digits: &str) -> String {
-    let spaced = digits.char_indices().flat_map(|(index, digit)| {
-        let starts_group = index > 0 && (digits.len() - index).is_multiple_of(3);
-        starts_group.then_some(NO_BREAK_SPACE).into_iter().chain([digit])
-    });
-    spaced.collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn money_keeps_every_digit_and_its_sign() {
-        let shown = |text: &str| money(text.parse().unwrap(), "PLN").replace(NO_BREAK_SPACE, " ");
-        assert_eq!(shown("1234567.5"), "1 234 567,50 PLN");
-        assert_eq!(shown("-123.456"), "−123,456 PLN");
-        assert_eq!(shown("0"), "0,00 PLN");
-    }
+/// To stand by itself. Inside a sentence Polish declines it, so that needs a phrase of its own.
+pub(in crate::console) fn invoices(count: impl TryInto<u64>) -> String {
+    t!("{count} {count:invoice|invoices}", count = number(count))
 }

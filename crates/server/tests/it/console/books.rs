@@ -36,7 +36,7 @@ async fn a_month_is_complete_only_once_the_network_has_answered_and_its_gap_is_a
     let word = [("client", "local"), ("month", "2027-01"), ("item", "<B>2"), ("note", "<i>Skipped")];
     let mut reader = rig.visitor(None, &[Scope::Read]).await;
     assert!(!reader.get(REPORT).await.text.contains("Accept it"));
-    reader.post("/console/month-end/accept", &word).await.has(403, "admin");
+    reader.post("/console/month-end/accept", &word).await.has(403, "Admin");
     visitor
         .submit("/console/month-end/accept", &word)
         .await
@@ -44,8 +44,9 @@ async fn a_month_is_complete_only_once_the_network_has_answered_and_its_gap_is_a
         .has(200, "&lt;i&gt;Skipped");
 
     let register = visitor.get("/console/month-end/register?client=local&month=2027-01").await;
-    register.has(200, "Totals of 2 invoices").has(200, "368,00");
-    let workbook = register.between("class=\"button primary\" href=\"", "\"").replace("&amp;", "&");
+    register.has(200, "Totals of 2 invoices").has(200, "368.00");
+    let workbook =
+        register.between("class=\"tools\"><a class=\"button\" href=\"", "\"").replace("&amp;", "&");
     assert!(visitor.get(&workbook).await.header("content-disposition").contains("sales_local_2027-01.xlsx"));
     visitor.get("/console/month-end/register?taxpayer=123").await.has(400, "Only this tax id");
 }

@@ -1,23 +1,11 @@
 //! Copies, a client's mail and logo, and the test of alerts.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
 
 use kwit_engine::Scope;
 use kwit_sandbox::{Effect, Fault, SmtpRoute};
 
-use super::rig::{Answer, PATIENCE, Rig, Visitor};
-
-async fn until(visitor: &mut Visitor, path: &str, text: &str) -> Answer {
-    let shown = async {
-        loop {
-            match visitor.get(path).await {
-                page if page.text.contains(text) => return page,
-                _ => tokio::time::sleep(Duration::from_millis(50)).await,
-            }
-        }
-    };
-    tokio::time::timeout(PATIENCE, shown).await.unwrap()
-}
+use super::rig::Rig;
 
 #[tokio::test]
 async fn a_copy_that_a_relay_refuses_is_sent_to_another_address_from_the_care_list() {
@@ -32,7 +20,7 @@ async fn a_copy_that_a_relay_refuses_is_sent_to_another_address_from_the_care_li
     ours.post(&copies, &[("email", "buyer.example")]).await.has(400, "value=\"buyer.example\"");
     theirs.post(&copies, &[("email", "x@buyer.example")]).await.has(404, "no such invoice");
     ours.submit(&copies, &[("email", "typo@buyer.example")]).await.has(200, "Copy to typo@buyer.example");
-    let care = until(&mut ours, "/console/care", "/console/copies/").await;
+    let care = ours.until("/console/care", "/console/copies/").await;
     let copy = format!("/console/copies/{}", care.between("href=\"/console/copies/", "\""));
     theirs.get(&copy).await.has(404, "no such copy");
 
@@ -41,7 +29,7 @@ async fn a_copy_that_a_relay_refuses_is_sent_to_another_address_from_the_care_li
     let retry = [("action", "retry"), ("email", "right@buyer.example"), ("version", version)];
     theirs.post(&copy, &retry).await.has(404, "no such copy");
     ours.submit(&copy, &retry).await.has(200, "right@buyer.example");
-    until(&mut ours, &invoice, "Handed to the relay").await.has(200, "Cancelled");
+    ours.until(&invoice, "Handed to the relay").await.has(200, "Cancelled");
     assert_eq!(rig.world.sandbox.delivered_mails().unwrap()[0].0, "right@buyer.example");
     assert!(!ours.get("/console/care").await.text.contains("/console/copies/"));
 }

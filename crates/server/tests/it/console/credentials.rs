@@ -11,7 +11,7 @@ async fn each_channels_form_has_every_field_and_takes_its_example() {
     for spec in rig.world.engine.specs() {
         let (channel, credential) = (spec.channel.as_str(), &spec.credential);
         let page = visitor.get(&format!("/console/credentials/new?channel={channel}")).await;
-        page.has(200, &format!("Add a {} credential", spec.title));
+        page.has(200, &format!("New credential for {}", spec.title));
         assert!(page.text.contains("sync_roles"));
         assert_eq!(page.text.contains("value=\"third_party\""), channel == "PL-KSEF");
         let selectors: Vec<_> =

@@ -35,7 +35,8 @@ async fn peoples_text_stays_text_on_every_page() {
         pages.push(visitor.get(path).await);
     }
     pages.push(visitor.submit(&invoice, &[("decision", "elsewhere"), ("note", MARKUP)]).await);
-    pages.push(visitor.post("/console/keys", &[("label", MARKUP), ("scopes", "read")]).await);
+    pages
+        .push(visitor.post("/console/keys", &[("client", "*"), ("label", MARKUP), ("scopes", "read")]).await);
     pages.push(visitor.post("/console/clients", &[("client_name", MARKUP)]).await);
     pages.push(
         visitor.submit("/console/clients/local", &[("tax_id", "PL9999999999"), ("name", MARKUP)]).await,
@@ -127,7 +128,7 @@ async fn a_doubt_is_offered_for_allowing_once_an_upload_has_met_it() {
         invoice["number"] = number.into();
         invoice.to_string()
     };
-    let (first, second, offer) = (numbered("1"), numbered("2"), "Allow vat-rate-expired");
+    let (first, second, offer) = (numbered("1"), numbered("2"), "Allow: The VAT rate was no longer in force");
     let (first, second) = ([("a.json", first.as_bytes())], [("b.json", second.as_bytes())]);
 
     visitor.upload(&[], &first).await.has(200, "1 refused").has(200, offer);
@@ -135,8 +136,8 @@ async fn a_doubt_is_offered_for_allowing_once_an_upload_has_met_it() {
     assert!(!allowed.has(200, "1 invoice taken in").text.contains(offer));
 
     visitor.upload(&[], &second).await.has(200, "1 refused");
-    visitor.post("/console/clients/local", &[("allow", "vat-rate")]).await.has(400, "Check the doubts");
-    visitor.submit("/console/clients/local", &[("allow", "vat-rate-expired, total-vat")]).await;
+    visitor.post("/console/clients/local", &[("allow", "vat-rate")]).await.has(400, "Check “vat-rate”");
+    visitor.submit("/console/clients/local", &[("allow", "vat-rate-expired"), ("allow", "total-vat")]).await;
     visitor.upload(&[], &second).await.has(200, "1 invoice taken in");
 }
 
@@ -193,7 +194,7 @@ async fn the_care_list_acts_on_several_at_once() {
     };
     visitor.post("/console/care", &on("elsewhere", 0, 2)).await.has(400, "FV/3 is not rejected");
     visitor.submit("/console/care", &on("retry", 0, 2)).await.has(200, "1 retried. 1 left as before");
-    visitor.submit("/console/care", &on("elsewhere", 0, 1)).await.has(200, "2 invoices marked");
+    visitor.submit("/console/care", &on("elsewhere", 0, 1)).await.has(200, "2 marked");
     visitor.submit("/console/care", &[("action", "retry-all")]).await.has(200, "1 retried.");
     assert_eq!(states().await, [State::Resolved, State::Resolved, State::Accepted, State::Accepted]);
 }
@@ -212,7 +213,7 @@ async fn an_xrechnung_credential_takes_both_routes_and_keeps_the_sellers_country
         ("smtp_tls", "off"),
     ];
     let stored = visitor.submit("/console/credentials/new", &fields).await;
-    assert!(!stored.has(200, "peppyrus+mail").text.contains("MARKER"));
+    assert!(!stored.has(200, "Peppyrus + e-mail").text.contains("MARKER"));
     let all = rig
         .world
         .engine

@@ -34,7 +34,7 @@ async fn ticked_purchases_become_one_transfer_and_are_marked_as_the_page_showed_
         }
     };
     let [one, other] = tokio::time::timeout(PATIENCE, fetched).await.unwrap();
-    assert!(!ours.get(PATH).await.has(200, "&lt;i&gt;1").has(200, "984,00").text.contains("<i>"));
+    assert!(!ours.get(PATH).await.has(200, "&lt;i&gt;1").has(200, "984.00").text.contains("<i>"));
     ours.get("/console/payments/export").await.has(200, "984.00,PLN");
     ours.get("/console/payments?due_to=2026-12-31").await.has(200, "There is nothing here");
 
@@ -45,13 +45,13 @@ async fn ticked_purchases_become_one_transfer_and_are_marked_as_the_page_showed_
     }
     theirs.post("/console/inbox", &both("mark", "paid")).await.has(404, "no such invoice");
     let mut reader = rig.visitor(Some("ours"), &[Scope::Read]).await;
-    assert!(!reader.get(PATH).await.has(200, "984,00").text.contains("Mark as paid"));
+    assert!(!reader.get(PATH).await.has(200, "984.00").text.contains("Mark as paid"));
     reader.post(PATH, &both("action", "paid")).await.has(403, "scope");
 
     ours.post(PATH, &[("action", "paid")]).await.has(400, "Tick at least one");
     ours.post(PATH, &both("action", "identifier")[1..]).await.has(400, "2 to 500");
     let transfer = ours.post(PATH, &both("action", "identifier")).await;
-    let title = transfer.has(200, "968,00").between("id=\"title\">", "<");
+    let title = transfer.has(200, "1,968.00").between("id=\"title\">", "<");
     ours.get(&format!("/console/payments/lookup?client=ours&title={title}"))
         .await
         .has(200, "Not sent through Kwit");
@@ -61,15 +61,18 @@ async fn ticked_purchases_become_one_transfer_and_are_marked_as_the_page_showed_
         "KOR</RodzajFaktury><DaneFaKorygowanej><NrFaKorygowanej>2</NrFaKorygowanej></DaneFaKorygowanej>";
     let correction = xml("K").replace("VAT</RodzajFaktury>", names).replace("<P_15>984.00", "<P_15>-10.00");
     engine.inbox(&tenant).add(None, correction.into()).await.unwrap();
-    reader.get(PATH).await.has(200, "974,00");
+    reader.get(PATH).await.has(200, "974.00");
     let first = transfer.between("name=\"invoice\" value=\"", "\"");
     let field = format!("settles-{first}");
     let settles = transfer.between(&format!("name=\"{field}\" value=\""), "\"");
     let marked = ours.submit(PATH, &[("invoice", first), (&field, settles), ("action", "paid")]).await;
-    marked.has(200, "2 documents").has(200, "There is nothing here").has(200, "Owed back (1)");
+    marked
+        .has(200, "2 documents")
+        .has(200, "There is nothing here")
+        .has(200, "Owed back <span class=\"quiet\">1<");
 
-    ours.submit("/console/inbox", &both("mark", "not paid"))
+    ours.submit("/console/inbox", &both("mark", "not-paid"))
         .await
         .has(200, "Marked as not paid: 2 invoices.");
-    ours.get(PATH).await.has(200, "974,00");
+    ours.get(PATH).await.has(200, "974.00");
 }

@@ -63,6 +63,8 @@ pub struct Visitor {
     pub url: String,
     pub cookies: BTreeMap<String, String>,
     pub token: String,
+    /// What its browser sends as `Accept-Language`.
+    pub languages: &'static str,
     http: reqwest::Client,
 }
 
@@ -88,6 +90,12 @@ impl Answer {
         self
     }
 
+    #[track_caller]
+    pub fn lacks(&self, text: &str) -> &Self {
+        assert!(!self.text.contains(text), "did not want {text:?} in {}", self.text);
+        self
+    }
+
     /// What stands between `before` and the next `after`.
     pub fn between(&self, before: &str, after: &str) -> &str {
         self.text.split_once(before).unwrap().1.split_once(after).unwrap().0
@@ -102,7 +110,13 @@ impl Visitor {
             .tls_certs_only([])
             .build()
             .unwrap();
-        Self { url: url.to_owned(), cookies: BTreeMap::new(), token: String::new(), http }
+        Self {
+            url: url.to_owned(),
+            cookies: BTreeMap::new(),
+            token: String::new(),
+            languages: "en-GB,en;q=0.9",
+            http,
+        }
     }
 
     pub async fn signed_in(url: &str, key: &ShownKey) -> Self {
@@ -116,6 +130,19 @@ impl Visitor {
 
     pub async fn get(&mut self, path: &str) -> Answer {
         self.send(self.http.get(format!("{}{path}", self.url))).await
+    }
+
+    /// Reads the page again until it has `text`.
+    pub async fn until(&mut self, path: &str, text: &str) -> Answer {
+        let shown = async {
+            loop {
+                match self.get(path).await {
+                    page if page.text.contains(text) => return page,
+                    _ => tokio::time::sleep(Duration::from_millis(50)).await,
+                }
+            }
+        };
+        tokio::time::timeout(PATIENCE, shown).await.unwrap()
     }
 
     pub async fn post(&mut self, path: &str, fields: &[(&str, &str)]) -> Answer {
@@ -172,7 +199,12 @@ impl Visitor {
 
     pub async fn send(&mut self, request: RequestBuilder) -> Answer {
         let cookies: Vec<_> = self.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let reply = request.header("cookie", cookies.join("; ")).send().await.unwrap();
+        let reply = request
+            .header("cookie", cookies.join("; "))
+            .header("accept-language", self.languages)
+            .send()
+            .await
+            .unwrap();
         for line in reply.headers().get_all("set-cookie") {
             match line.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap() {
                 (name, "") => self.cookies.remove(name),

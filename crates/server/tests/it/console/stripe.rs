@@ -26,3 +26,39 @@ async fn it_names_the_clients_that_have_not_said_what_they_sell() {
         assert!(!reader.get("/console/stripe").await.has(200, "Stripe").text.contains(NOTICE));
     }
 }
+
+#[tokio::test]
+async fn a_client_is_connected_and_only_what_is_edited_changes() {
+    let rig = Rig::sandbox().await;
+    let (mut visitor, page) = (rig.operator().await, "/console/clients/local/stripe");
+    let connection = [("api_key", "rk_test_MARKER"), ("start_date", "2026-01-01"), ("write_back", "yes")];
+    visitor.post(page, &connection).await.has(400, "Give this again").lacks("MARKER");
+    let seller = [
+        ("tax_id", "PL9999999999"),
+        ("name", "Acme"),
+        ("street", "ul. Próbna 2"),
+        ("postal_code", "30-001"),
+        ("city", "Kraków"),
+        ("country", "PL"),
+    ];
+    visitor.submit("/console/clients/local", &seller).await.has(200, "Saved.");
+    visitor.submit(page, &connection).await.has(200, "Saved.").lacks("MARKER");
+
+    visitor
+        .submit(
+            page,
+            &[
+                ("sells", "goods"),
+                ("shown.sells", "[]"),
+                ("write_back", "yes"),
+                ("shown.write_back", "[yes]"),
+            ],
+        )
+        .await;
+    let stored =
+        rig.world.engine.sources(&TenantScope::Operator).settings(ClientId::local(), "stripe").await.unwrap();
+    assert_eq!(
+        (&stored["sells"], &stored["write_back"], &stored["start_date"]),
+        (&json!("goods"), &json!(true), &json!("2026-01-01"))
+    );
+}

@@ -32,6 +32,9 @@ async fn each_page_and_action_needs_its_scope() {
         ("/console/clients/local/mail", Admin),
         ("/console/credentials", Admin),
         ("/console/credentials/new", Admin),
+        ("/console/credentials/signed", Admin),
+        ("/console/clients/local/stripe", Admin),
+        ("/console/example", Submit),
         ("/console/keys", Admin),
         ("/console/webhooks", Admin),
     ];
@@ -43,8 +46,8 @@ async fn each_page_and_action_needs_its_scope() {
         ("/console/upload", &[], Submit),
         ("/console/clients", &[("client_name", "acme")], Admin),
         ("/console/credentials/new", &[("nip", SELLER), ("way", "token"), ("token.token", "x")], Admin),
-        ("/console/keys", &[("scopes", "admin")], Admin),
-        ("/console/webhooks", &[("url", "http://127.0.0.1:1/")], Admin),
+        ("/console/keys", &[("client", "*"), ("scopes", "admin")], Admin),
+        ("/console/webhooks", &[("client", "*"), ("url", "http://127.0.0.1:1/")], Admin),
     ];
     for (scope, start) in [(Read, ""), (Submit, "/console/upload"), (Admin, "/console/clients")] {
         let mut visitor = rig.visitor(None, &[scope]).await;
@@ -111,7 +114,7 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
     for file in ["", "/document", "/pdf", "/receipt", "/session-receipt", "/evidence"] {
         us.get(&format!("{invoice}{file}")).await.has(404, "no such invoice");
     }
-    for page in [&credential, &webhook, "/console/clients/theirs"] {
+    for page in [&credential, &webhook, "/console/clients/theirs", "/console/clients/theirs/stripe"] {
         us.get(page).await.has(404, "no such");
     }
     let mut actions = vec![invoice, format!("/console/keys/{}/remove", their_key.about.id)];
@@ -120,7 +123,7 @@ async fn one_client_sees_and_changes_nothing_of_anothers() {
             .map(|action| format!("{credential}{action}")),
     );
     actions.extend(["", "/rotate", "/replay", "/remove"].map(|action| format!("{webhook}{action}")));
-    actions.extend(["", "/remove"].map(|action| format!("/console/clients/theirs{action}")));
+    actions.extend(["", "/remove", "/stripe"].map(|action| format!("/console/clients/theirs{action}")));
     for action in actions {
         us.post(&action, &[("decision", "cancel"), ("url", "https://ours.invalid/")])
             .await

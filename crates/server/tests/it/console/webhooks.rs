@@ -18,7 +18,7 @@ async fn change(rig: &Rig, changes: WebhookChanges) {
 /// Gives its page's path.
 async fn create(rig: &Rig, visitor: &mut Visitor) -> String {
     visitor
-        .post("/console/webhooks", &[("url", URL), ("events", "invoice.cancelled")])
+        .post("/console/webhooks", &[("client", "*"), ("url", URL), ("events", "invoice.cancelled")])
         .await
         .has(200, "whsec_");
     format!("/console/webhooks/{}", stored(rig).await.id)

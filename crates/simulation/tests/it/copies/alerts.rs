@@ -57,7 +57,7 @@ async fn a_client_is_mailed_its_own_alerts_and_the_operator_all_with_nothing_of_
         let next_step = format!("Next step: {}", entry.next_step.replace('`', ""));
         for part in [
             &entry.code,
-            "Time left: 38 hours (2027-02-03 23:00 UTC)",
+            "Time left: 1 day 14 h (end of Wed 3 Feb 2027, Europe/Warsaw)",
             &next_step,
             "https://kwit.example/console/care?client=acme",
         ] {
@@ -69,6 +69,28 @@ async fn a_client_is_mailed_its_own_alerts_and_the_operator_all_with_nothing_of_
             assert!(!format!("{mail:?}").contains(content), "{content}: {mail:?}");
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_that_has_chosen_polish_is_mailed_in_polish() {
+    let scene = office().await;
+    let polish =
+        ClientSettings { alert_language: Some(Some(kwit_core::Locale::Polish)), ..Default::default() };
+    scene.world.engine.clients(ALL).update("acme".parse().unwrap(), polish).await.unwrap();
+    for number in ["1", "2"] {
+        scene.sell_badly("acme", number).await;
+    }
+    let _node = scene.serve();
+    sleep(10 * MINUTE).await;
+    let (own, operators) =
+        (scene.mails_to("boss@acme.example").remove(0), scene.mails_to(OPERATOR).remove(0));
+    assert!(own.subject.contains("Pilne: ") && operators.subject.contains("Urgent: "), "{own:?}");
+    for part in
+        ["2 faktury", "Do terminu: 1 dzień 14 godz. (śr. 3 lut 2027, 24:00, Europe/Warsaw)", "Co zrobić: "]
+    {
+        assert!(own.text.contains(part), "{part}: {}", own.text);
+    }
+    assert!(!own.text.contains("invoice ") && !own.text.contains(" the "), "{}", own.text);
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
-    Problem,
+    Channel, Invoice, Problem,
     quota::{Outlook, Window, latest_calls},
     waits::before,
 };
@@ -34,6 +34,21 @@ impl Engine {
     /// When the backup was made, if this store is one and has not delivered since.
     pub async fn unused_backup(&self) -> Result<Option<Timestamp>> {
         self.read(|_, tx| Ok(tx.unused_backup()?)).await
+    }
+
+    /// The last day on which a replaced store may have sent invoices that this one has never seen. `None` if
+    /// there is no such day, or if the network would recognise them.
+    pub(crate) fn last_lost_day(&self, tx: &mut Tx<'_>, channel: Channel) -> Result<Option<Date>> {
+        if self.connector(channel)?.proves().duplicates {
+            return Ok(None);
+        }
+        Ok(tx.end_of_last_gap()?.map(|at| self.time_zone(Some(channel)).to_datetime(at).date()))
+    }
+
+    /// Whether the invoice was in the backup, or is old enough to have been handed in after it.
+    pub(crate) fn predates_restore(&self, tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<bool> {
+        let Invoice { channel, issue_date, .. } = record.invoice;
+        Ok(tx.was_backed_up(record.key)? || Some(issue_date) <= self.last_lost_day(tx, channel)?)
     }
 }
 
@@ -67,8 +82,12 @@ impl RestoreGap {
 
 /// For a network that would file a copy: blocks an invoice that the replaced store may have sent,
 /// and says whether it did.
-pub(crate) fn block_if_maybe_sent(tx: &mut Tx<'_>, record: &mut InvoiceRecord) -> Result<bool> {
-    if !record.delivery.maybe_filed || !tx.was_backed_up(record.key)? {
+pub(crate) fn block_if_maybe_sent(
+    engine: &Engine,
+    tx: &mut Tx<'_>,
+    record: &mut InvoiceRecord,
+) -> Result<bool> {
+    if !record.delivery.maybe_filed || !engine.predates_restore(tx, record)? {
         return Ok(false);
     }
     let problem = Problem::new(

@@ -216,14 +216,14 @@ impl Turn<'_> {
                 if has_a_past(&it) {
                     let mut record = tx.invoice_at(it.key)?;
                     if block_if_stopped(tx, &mut record, reopened.contains(&it.key))?
-                        || !copies_are_harmless && restore::block_if_maybe_sent(tx, &mut record)?
+                        || !copies_are_harmless && restore::block_if_maybe_sent(engine, tx, &mut record)?
                     {
                         continue;
                     }
+                    member.restored = !copies_are_harmless && engine.predates_restore(tx, &record)?;
                     member.replaces = record.invoice.replaces_sha256;
                     member.tried_sessions = sessions.remove(&it.key).unwrap_or_default();
                     member.maybe_filed = record.delivery.maybe_filed;
-                    member.restored = !copies_are_harmless && tx.was_backed_up(it.key)?;
                 }
                 keys.push(it.key);
                 members.push(member);

@@ -98,6 +98,7 @@ impl Engine {
         let delivery = Delivery {
             block_reason: problem.as_ref().map(|_| BlockReason::Credential),
             owns_number: true,
+            maybe_filed: Some(facts.issue_date) <= locked.last_lost_day,
             ..Delivery::default()
         };
         let mut invoice = Invoice {

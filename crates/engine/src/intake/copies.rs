@@ -140,7 +140,8 @@ impl Engine {
             awaited: None,
         };
         let mut record = self.new_record(tx, &locked, &it, None);
-        (record.lot.copy, record.invoice.copy_of, record.delivery.maybe_filed) = (true, Some(of), maybe_sent);
+        (record.lot.copy, record.invoice.copy_of) = (true, Some(of));
+        record.delivery.maybe_filed |= maybe_sent;
         self.attach_document(tx, &mut record, &it.document, it.file.sha256)?;
         tx.add_invoice(&mut record, Some(&it.file.packed), None)?;
         tx.wake_account(locked.key, tx.now())?;

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::civil::Date;
 use kwit_core::{Corrected, InvoiceId, Problem, Sha256, deadline::Announcement};
 use kwit_store::{AccountKey, AccountName, InvoiceKey, InvoiceRecord, Tx};
 
@@ -15,6 +16,8 @@ pub(super) struct LockedAccount {
     pub name: AccountName,
     pub credential_problem: Option<Problem>,
     pub announcements: Vec<Announcement>,
+    /// An invoice that was issued by this day may have been sent by the store that this one replaces.
+    pub last_lost_day: Option<Date>,
     pub sales: Sales,
     pub has_news: bool,
     /// Those that each new settlement deducts.
@@ -39,6 +42,7 @@ impl LockedAccount {
             name: name.clone(),
             credential_problem: engine.credential_problem(tx, name)?,
             announcements: tx.binding_announcements(name.channel)?,
+            last_lost_day: engine.last_lost_day(tx, name.channel)?,
             sales: Sales::new(Some(key), Allowance::for_one_transaction()),
             has_news: false,
             advances: BTreeMap::new(),

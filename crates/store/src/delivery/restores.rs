@@ -57,6 +57,13 @@ impl Tx<'_> {
         self.any(sql, params![from, to])
     }
 
+    /// When the latest store that this one replaces stopped, if it worked on after its backup.
+    pub fn end_of_last_gap(&mut self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MAX(COALESCE(gap_ended_at, ?1)) FROM restores
+            WHERE gap_ended_at IS NULL OR gap_ended_at > backed_up_at";
+        self.value(sql, params![self.now()])
+    }
+
     pub fn was_ever_restored(&mut self) -> Result<bool> {
         self.any("SELECT 1 FROM restores LIMIT 1", &[])
     }

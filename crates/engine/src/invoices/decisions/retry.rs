@@ -109,7 +109,7 @@ impl Engine {
             }
             None if delivery.maybe_filed && !connector.proves().duplicates => {
                 last.is_some_and(|it| it.outcome == AttemptOutcome::Resolved)
-                    || tx.was_backed_up(record.key)?
+                    || self.predates_restore(tx, record)?
             }
             None => false,
         };

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use kwit_engine::{Engine, OLD_READERS, SystemClock, SystemRandom};
 use kwit_store::{Location, SecretKey, Store, Upgrade};
 
-use crate::{exit::usage, left_behind, networks, progress::Progress, settings::Settings};
+use crate::{exit::usage, left_behind, networks, output::note, progress::Progress, settings::Settings};
 
 pub const KEY_FILE: &str = "secret.key";
 pub const STORE_FILE: &str = "kwit.db";
@@ -36,7 +36,13 @@ pub async fn open_store_at(location: &Location, settings: &Settings) -> Result<S
     let upgrade = Upgrade { readers: OLD_READERS, progress: &|done, total| progress.show(done, total) };
     let open =
         async |key| Store::open(location, settings.environment(), &key, Arc::new(SystemClock), upgrade).await;
-    with_secret_key(settings, open).await
+    let store = with_secret_key(settings, open).await?;
+    if store.is_new_copy() {
+        note(
+            "warning: this store is a copy, so its undelivered invoices now count as possibly sent. If the original went on working after the copy was made, `kwit restored` takes account of that too.",
+        );
+    }
+    Ok(store)
 }
 
 /// Does `work` with the key that the settings give, or else with the one that is kept in the data folder.

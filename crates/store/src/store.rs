@@ -63,6 +63,7 @@ pub struct Store {
     runner: Arc<Runner>,
     shared: Arc<Shared>,
     is_remote: bool,
+    is_new_copy: bool,
 }
 
 enum Runner {
@@ -112,8 +113,9 @@ impl Store {
         let file = if let Location::Sqlite(path) = location { Some(path.clone()) } else { None };
         let shared = Shared { vault: Vault::new(key)?, clock: StoreClock::new(clock), file };
         let is_remote = matches!(location, Location::Postgres(_));
-        let store = Self { runner: Arc::new(runner), shared: Arc::new(shared), is_remote };
-        store.migrate(environment, upgrade).await?;
+        let mut store =
+            Self { runner: Arc::new(runner), shared: Arc::new(shared), is_remote, is_new_copy: false };
+        store.is_new_copy = store.migrate(environment, upgrade).await?;
         let shared = Arc::clone(&store.shared);
         match store.read(move |tx| shared.clock.check(tx)).await? {
             Some(present) => store.shared.clock.agree(present),
@@ -122,7 +124,8 @@ impl Store {
         Ok(store)
     }
 
-    async fn migrate(&self, environment: Environment, upgrade: Upgrade<'_>) -> Result<()> {
+    /// Says whether the store has turned out to be a copy.
+    async fn migrate(&self, environment: Environment, upgrade: Upgrade<'_>) -> Result<bool> {
         let Upgrade { readers, progress } = upgrade;
         let total = self.read(|tx| tx.check_not_moved().and_then(|()| tx.invoices_to_convert())).await?;
         let mut done = 0;
@@ -132,17 +135,24 @@ impl Store {
             }
             let step = self.write(move |tx| {
                 let step = tx.migrate(readers)?;
-                tx.check_identity(environment).map(|()| step)
+                tx.check_identity(environment)?;
+                let is_copy = matches!(step, MigrationStep::Done) && tx.notice_copy()?;
+                Ok((step, is_copy))
             });
             match step.await {
-                Ok(MigrationStep::Converted(invoices)) => done += invoices,
-                Ok(MigrationStep::Done) => return Ok(()),
+                Ok((MigrationStep::Converted(invoices), _)) => done += invoices,
+                Ok((MigrationStep::Done, is_copy)) => return Ok(is_copy),
                 Err(error @ Error::Database(_)) if total > 0 => {
                     return Err(Error::UpgradeStopped(Box::new(error)));
                 }
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Whether opening it showed that it has been copied or restored since it was last opened.
+    pub fn is_new_copy(&self) -> bool {
+        self.is_new_copy
     }
 
     /// The time that all nodes share: PostgreSQL's, or else the clock that was passed in.

@@ -84,6 +84,47 @@ fn a_network_that_would_file_a_copy_is_not_sent_one() {
     site.kwit_with(&["send", &file]).exits(0);
 }
 
+fn copy_folder(site: &Site, from: &str, to: &str) {
+    assert!(site.command("cp").args(["-a", from, to]).status().unwrap().success());
+}
+
+#[test]
+fn a_copied_store_is_noticed_and_holds_only_what_it_had_yet_to_send() {
+    let site = Site::new();
+    let [queued, later] =
+        ["goods.xml", "services.json"].map(|name| repository(&format!("examples/peppol/{name}")));
+    site.write("ksef.xml", fa3(SELLER, "FV/1"));
+    site.kwit_with(&["send", "--no-wait", &queued, "ksef.xml"]).exits(3);
+    copy_folder(&site, "data", "copy");
+
+    site.kwit_with(&["send", "--data-dir", "copy", &queued])
+        .exits(1)
+        .says("is a copy")
+        .says("restored-backup");
+    let rest =
+        site.kwit_with(&["send", "--data-dir", "copy", "--timeout", "1m", "ksef.xml", &later]).exits(0);
+    assert!(!rest.err.contains("is a copy"));
+
+    std::fs::rename(site.path("data"), site.path("renamed")).unwrap();
+    site.kwit("move --data-dir renamed --to sqlite://moved.db").exits(0);
+    let site = site.with("KWIT_DATABASE_URL", "sqlite://moved.db");
+    site.kwit_with(&["send", "--data-dir", "renamed", &queued]).exits(0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL's server programs, found through pg_config"]
+fn a_restored_dump_is_noticed() {
+    let cluster = Cluster::new();
+    let url = cluster.url();
+    let (site, file) = (Site::new().with("KWIT_DATABASE_URL", &url), repository("examples/peppol/goods.xml"));
+    site.kwit_with(&["send", "--no-wait", &file]).exits(3);
+    let run = |line: String| assert!(site.command("sh").args(["-c", &line]).status().unwrap().success());
+    run(format!("pg_dump --format=custom --file kwit.dump {url}"));
+    site.kwit_with(&["send", &file]).exits(0);
+    run(format!("pg_restore --clean --exit-on-error --dbname {url} kwit.dump"));
+    site.kwit_with(&["send", &file]).exits(1).says("restored-backup");
+}
+
 #[test]
 fn a_backup_replaces_nothing_and_is_never_of_nothing() {
     let site = Site::new();

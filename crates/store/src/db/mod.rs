@@ -19,6 +19,7 @@ mod folding;
 mod migrations;
 mod packed;
 mod paging;
+mod place;
 mod pool;
 mod postgres;
 mod queue;
@@ -140,6 +141,9 @@ pub(crate) trait Connection: Send {
     /// When the oldest write began that is still open, or else now. `None` if writes commit in the order
     /// in which they began.
     fn complete_before(&mut self) -> Result<Option<Timestamp>>;
+
+    /// What tells this database from a copy of it, and outlasts a rename. `None` if nothing does.
+    fn place(&mut self) -> Result<Option<String>>;
 
     /// Keeps every other connection out until this one closes. False if there is another already.
     fn keep_others_out(&mut self) -> Result<bool>;

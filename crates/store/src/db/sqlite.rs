@@ -1,6 +1,6 @@
 //! The embedded engine.
 
-use std::{borrow::Cow, path::Path, time::Duration};
+use std::{borrow::Cow, fs, path::Path, time::Duration};
 
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
@@ -164,6 +164,12 @@ impl Connection for Sqlite {
 
     fn complete_before(&mut self) -> Result<Option<Timestamp>> {
         Ok(None)
+    }
+
+    fn place(&mut self) -> Result<Option<String>> {
+        // Not the inode, which some file systems number anew at each mount, and a restored file may get again.
+        let born = self.connection.path().and_then(|path| fs::metadata(path).ok()?.created().ok());
+        Ok(born.and_then(|at| Timestamp::try_from(at).ok()).map(|at| format!("{at:.3}")))
     }
 
     fn keep_others_out(&mut self) -> Result<bool> {

@@ -10,7 +10,9 @@ use jiff::Timestamp;
 use kwit_core::{ClientId, Sha256};
 use serde::Serialize;
 
-use super::{Connection, Intent, Postgres, Row, Sqlite, Value, Vault, insert_sql, migrations::tables};
+use super::{
+    Connection, Intent, Postgres, Row, Sqlite, Value, Vault, insert_sql, migrations::tables, place::PLACE,
+};
 use crate::{Error, Location, Result, SecretKey, Tx};
 
 /// Names of settings. The first two hold the id of a move, and the third is for people.
@@ -101,7 +103,10 @@ pub fn move_store(from: &Location, to: &Location, progress: &dyn Fn(u64, u64)) -
             )
         })?;
     }
-    target.transact(Intent::Write, |tx| tx.run("DELETE FROM settings WHERE name = ?1", params![ARRIVING]))?;
+    // Without its old place, it is not taken for a copy.
+    target.transact(Intent::Write, |tx| {
+        tx.run("DELETE FROM settings WHERE name IN (?1, ?2)", params![ARRIVING, PLACE])
+    })?;
     Ok(moved)
 }
 
@@ -269,7 +274,7 @@ impl Tx<'_> {
         Ok(Sha256::of(check.as_bytes()).to_string())
     }
 
-    fn setting(&mut self, name: &str) -> Result<Option<String>> {
+    pub(super) fn setting(&mut self, name: &str) -> Result<Option<String>> {
         if self.connection.columns("settings")?.is_empty() {
             return Ok(None);
         }

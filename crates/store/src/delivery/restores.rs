@@ -17,6 +17,13 @@ impl Tx<'_> {
         self.run("UPDATE outbox SET maybe_filed = 1 WHERE state NOT IN ('accepted', 'rejected')", &[])
     }
 
+    /// The same for a copy that nobody has called a backup. Its original may well have stopped for good, so it
+    /// gets no gap: nothing is held up but what it had yet to send.
+    pub(crate) fn mark_copied(&mut self) -> Result<()> {
+        self.mark_restored(self.now())?;
+        self.end_gap(Timestamp::UNIX_EPOCH)
+    }
+
     pub(crate) fn add_restore(&mut self, backed_up_at: Timestamp) -> Result<()> {
         self.run(
             "INSERT INTO restores (backed_up_at, last_invoice)

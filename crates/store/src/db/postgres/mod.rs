@@ -159,6 +159,20 @@ impl Connection for Postgres {
         Ok(self.column(open, &[])?.into_iter().chain(now).min())
     }
 
+    fn place(&mut self) -> Result<Option<String>> {
+        // A hosted server may withhold its identifier, and a refused call would end the transaction.
+        let may_ask = "SELECT 1 FROM pg_proc WHERE proname = 'pg_control_system' AND has_function_privilege(oid, 'EXECUTE')";
+        let mut parts: Vec<String> = Vec::new();
+        if !self.column::<i64>(may_ask, &[])?.is_empty() {
+            parts = self.column("SELECT CAST(system_identifier AS TEXT) FROM pg_control_system()", &[])?;
+        }
+        // The table's number changes when a dump is restored into the same database.
+        let numbers = "SELECT CAST(oid AS TEXT) || ' ' || CAST(CAST(to_regclass('settings') AS oid) AS TEXT)
+            FROM pg_database WHERE datname = current_database()";
+        parts.extend(self.column::<String>(numbers, &[])?);
+        Ok(Some(parts.join(" ")))
+    }
+
     fn keep_others_out(&mut self) -> Result<bool> {
         self.begin(Intent::Read)?;
         let (sql, mut is_alone) = (format!("SELECT CAST(pg_try_advisory_lock({STORE_LOCK}) AS INT)"), false);

@@ -108,7 +108,7 @@ pub enum Command {
     Doctor(doctor::Arguments),
     /// Copy the store to a folder, even while it is in use
     Backup(backup::Backup),
-    /// Mark a store that was put back from a dump or a disk snapshot
+    /// Mark a store that was put back from a backup, and list what it will send
     Restored(backup::Restored),
     /// Move a stopped store to an empty database, such as from SQLite to PostgreSQL
     Move(move_store::Arguments),

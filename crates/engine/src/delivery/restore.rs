@@ -36,10 +36,15 @@ impl Engine {
         self.read(|_, tx| Ok(tx.unused_backup()?)).await
     }
 
+    /// Whether the network files only the first copy of an invoice, so that a restored store sends without asking.
+    pub fn recognises_copies(&self, channel: Channel) -> bool {
+        self.connector(channel).is_ok_and(|it| it.proves().duplicates)
+    }
+
     /// The last day on which a replaced store may have sent invoices that this one has never seen. `None` if
     /// there is no such day, or if the network would recognise them.
     pub(crate) fn last_lost_day(&self, tx: &mut Tx<'_>, channel: Channel) -> Result<Option<Date>> {
-        if self.connector(channel)?.proves().duplicates {
+        if self.recognises_copies(channel) {
             return Ok(None);
         }
         Ok(tx.end_of_last_gap()?.map(|at| self.time_zone(Some(channel)).to_datetime(at).date()))

@@ -8,12 +8,13 @@ use std::{
 use anyhow::{Context, Result};
 use clap::Args;
 use jiff::{Timestamp, Unit};
-use kwit_core::Environment;
-use kwit_engine::Engine;
+use kwit_core::{Environment, Invoice, State};
+use kwit_engine::{Engine, InvoiceFilter};
 use kwit_store::Location;
 use serde_json::json;
 use tokio::task::block_in_place;
 
+use super::{ALL, all};
 use crate::{
     exit::{Exit, usage},
     gateway::{self, KEY_FILE, STORE_FILE},
@@ -84,12 +85,39 @@ pub async fn backup(Backup { folder }: Backup, settings: &Settings, out: Output)
     Ok(Exit::Done)
 }
 
-pub async fn restored(Restored { down_since }: Restored, engine: &Engine) -> Result<Exit> {
+pub async fn restored(Restored { down_since }: Restored, engine: &Engine, out: Output) -> Result<Exit> {
     engine.note_restore(down_since).await?;
     note(
-        "Every undelivered invoice now counts as possibly sent. Hand in again those that came after the backup.",
+        "Every undelivered invoice now counts as possibly sent. Hand in again those that came after the backup. Where a network would file a second copy, Kwit blocks the invoice until you have checked it.",
     );
+    let going = about_to_go(engine).await?;
+    if !going.is_empty() {
+        out.table(&going, ["ID", "CLIENT", "CHANNEL", "NUMBER", "STATE"], |it| {
+            [
+                it.id.to_string(),
+                it.client.to_string(),
+                it.channel.to_string(),
+                it.number.clone(),
+                it.state.to_string(),
+            ]
+        });
+        note(format_args!(
+            "Invoices that will be sent when Kwit starts: {}. If you cancelled any of them after the backup, first withdraw it again with `kwit resolve ID --elsewhere`.",
+            going.len()
+        ));
+    }
     Ok(Exit::Done)
+}
+
+/// Those that are blocked count too, since they go by themselves once the cause has cleared.
+async fn about_to_go(engine: &Engine) -> Result<Vec<Invoice>> {
+    let mut going = Vec::new();
+    for &state in State::ALL.iter().filter(|it| it.is_under_way() || **it == State::Blocked) {
+        let filter = InvoiceFilter { state: Some(state), ..InvoiceFilter::default() };
+        let found = all(|paging| engine.invoices(ALL).list(filter.clone(), paging)).await?;
+        going.extend(found.into_iter().filter(|it| engine.recognises_copies(it.channel)));
+    }
+    Ok(going)
 }
 
 /// Durably, and for its owner only, since the folder may be anyone's.

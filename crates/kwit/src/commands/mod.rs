@@ -87,7 +87,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Move(arguments) => {
             move_store::run(arguments, &settings(&global, LevelFilter::WARN)?, out).await
         }
-        Command::Restored(arguments) => backup::restored(arguments, &open(&global).await?).await,
+        Command::Restored(arguments) => backup::restored(arguments, &open(&global).await?, out).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kwit", &mut script);

@@ -84,6 +84,19 @@ fn a_network_that_would_file_a_copy_is_not_sent_one() {
     site.kwit_with(&["send", &file]).exits(0);
 }
 
+#[test]
+fn what_a_restored_store_will_send_is_listed_and_can_be_withdrawn() {
+    let site = Site::new();
+    site.write("a.xml", fa3(SELLER, "FV/1"));
+    site.kwit_with(&["send", "--no-wait", "a.xml", &repository("examples/ro/domestic.xml")]).exits(3);
+    site.kwit("backup copy").exits(0);
+
+    let listed = site.kwit("restored --json --data-dir copy").exits(0).says("--elsewhere").row();
+    assert_eq!(listed["number"], "FV/1");
+    site.kwit(&format!("resolve {} --elsewhere --data-dir copy", listed["id"].as_str().unwrap())).exits(0);
+    assert_eq!(site.kwit("restored --data-dir copy").exits(0).out, "");
+}
+
 fn copy_folder(site: &Site, from: &str, to: &str) {
     assert!(site.command("cp").args(["-a", from, to]).status().unwrap().success());
 }

@@ -29,10 +29,11 @@ pub struct Announcement {
 }
 
 impl Calendar<'_> {
-    /// The later deadline that announced outages give, if they give one.
+    /// The later deadline that announced outages give, if they give one. `taken_at` is when Kwit got the invoice.
     pub fn extended_deadline(
         &self,
         issue_date: Date,
+        taken_at: Timestamp,
         announcements: &[Announcement],
         now: Timestamp,
     ) -> Option<Timestamp> {
@@ -48,8 +49,10 @@ impl Calendar<'_> {
             let end = outage.end.unwrap_or(now.max(outage.start));
             let business_days = match outage.kind {
                 _ if end <= issued => continue,
-                // Maintenance helps only the invoices issued during it.
-                OutageKind::Maintenance if self.day_of(outage.start) <= issue_date => {
+                // Maintenance helps only the invoices issued during it. One that Kwit had before is not among them.
+                OutageKind::Maintenance
+                    if self.day_of(outage.start) <= issue_date && outage.start <= taken_at =>
+                {
                     extension.after_maintenance
                 }
                 OutageKind::Failure | OutageKind::TotalFailure if outage.start < deadline => {

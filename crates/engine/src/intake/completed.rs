@@ -134,7 +134,7 @@ impl Engine {
             qr: Qr::default(),
             deadline_at: calendar.as_ref().and_then(|it| Some(it.deadline(facts.issue_date)?.deadline_at)),
             extended_deadline_at: calendar
-                .and_then(|it| it.extended_deadline(facts.issue_date, &locked.announcements, now)),
+                .and_then(|it| it.extended_deadline(facts.issue_date, now, &locked.announcements, now)),
             late: false,
             problem,
             warnings: checked.findings.clone(),

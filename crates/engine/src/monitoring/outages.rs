@@ -1,7 +1,8 @@
 //! Announced outages, and the later deadlines that they give. Sending never looks at any of this.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, ops::Range, time::Duration};
 
+use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Channel, Environment,
     connector::{Halt, OutageFeed},
@@ -67,10 +68,10 @@ impl Engine {
         let (announced, dates) = self
             .read(move |_, tx| Ok((tx.binding_announcements(channel)?, tx.extensible_dates(channel)?)))
             .await?;
-        for date in dates {
-            let extended =
-                self.calendar(channel).and_then(|it| it.extended_deadline(date, &announced, self.now()));
-            let wrong = self.read(move |_, tx| Ok(tx.wrongly_extended(channel, date, extended)?)).await?;
+        let groups = dates.into_iter().flat_map(|date| self.extensions(channel, date, &announced));
+        for Extension { date, taken, until: extended } in groups.collect::<Vec<_>>() {
+            let wrong =
+                self.read(move |_, tx| Ok(tx.wrongly_extended(channel, date, taken, extended)?)).await?;
             for (account, keys) in blocking::by_account(&wrong) {
                 let changed = self.change(move |_, tx| {
                     tx.lock_account_at(account)?;
@@ -89,6 +90,31 @@ impl Engine {
         }
         Ok(())
     }
+
+    /// Within one issue date, the extension can differ only on the two sides of an outage's start.
+    fn extensions(&self, channel: Channel, date: Date, announced: &[Announcement]) -> Vec<Extension> {
+        let (calendar, mut found) = (self.calendar(channel), Vec::<Extension>::new());
+        let starts: BTreeSet<_> =
+            announced.iter().map(|it| it.start).chain([Timestamp::UNIX_EPOCH]).collect();
+        for start in starts {
+            let until =
+                calendar.as_ref().and_then(|it| it.extended_deadline(date, start, announced, self.now()));
+            match found.last_mut() {
+                Some(last) if last.until == until => continue,
+                Some(last) => last.taken.end = start,
+                None => {}
+            }
+            found.push(Extension { date, taken: start..Timestamp::MAX, until });
+        }
+        found
+    }
+}
+
+/// The extended deadline of the invoices of one issue date that were taken in within one span.
+struct Extension {
+    date: Date,
+    taken: Range<Timestamp>,
+    until: Option<Timestamp>,
 }
 
 fn store(tx: &mut Tx<'_>, channel: Channel, binding: bool, announced: Vec<Announcement>) -> Result<()> {

@@ -57,8 +57,12 @@ fn extended(issued: &str, outages: &[(OutageKind, &str, &str)]) -> Option<String
     };
     let outages: Vec<_> = outages.iter().map(announce).collect();
     let now = "2025-07-14T08:00:00Z".parse().unwrap();
-    let deadline =
-        calendar(Channel::PlKsef, &[]).unwrap().extended_deadline(issued.parse().unwrap(), &outages, now);
+    let deadline = calendar(Channel::PlKsef, &[]).unwrap().extended_deadline(
+        issued.parse().unwrap(),
+        now,
+        &outages,
+        now,
+    );
     deadline.map(|at| at.to_string())
 }
 

@@ -1,5 +1,7 @@
 //! The invoices that still have to get through: their deadlines, and the alerts that they are owed.
 
+use std::ops::Range;
+
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{CareKind, Channel, ClientId, connector::Lot};
 
@@ -119,20 +121,23 @@ impl Tx<'_> {
         )
     }
 
-    /// Those of them, of one issue date, whose extension is not `extended`. By account.
+    /// Those of them, of one issue date and `taken` in within this span, whose extension is not `extended`. By account.
     pub fn wrongly_extended(
         &mut self,
         channel: Channel,
         issue_date: Date,
+        taken: Range<Timestamp>,
         extended: Option<Timestamp>,
     ) -> Result<Vec<(AccountKey, InvoiceKey)>> {
         self.rows(
             "SELECT account, invoice FROM outbox
                  WHERE channel = ?1 AND issue_date = ?2 AND extended_deadline_at IS DISTINCT FROM ?3
+                     AND created_at >= ?4 AND created_at < ?5
              UNION SELECT account, invoice FROM verdicts CROSS JOIN invoices
                  WHERE late_issue_date = ?2 AND extended_deadline_at IS DISTINCT FROM ?3 AND key = invoice AND channel = ?1
+                     AND created_at >= ?4 AND created_at < ?5
              ORDER BY 1, 2",
-            params![channel, issue_date, extended],
+            params![channel, issue_date, extended, taken.start, taken.end],
             |row| Ok((row.take()?, row.take()?)),
         )
     }

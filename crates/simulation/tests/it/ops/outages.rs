@@ -85,3 +85,20 @@ async fn a_lasting_failure_that_the_feed_drops_stops_extending() {
     sleep(HOUR * 48).await;
     assert_eq!(extension(&world, id).await.unwrap(), "2027-02-11T23:00:00Z");
 }
+
+#[tokio::test(start_paused = true)]
+async fn maintenance_does_not_extend_what_was_handed_in_before_it_began() {
+    let world = drowsy_world().await;
+    let _duties = Attendant::alone(&world.engine);
+    let (start, end) = (Some(world.now() + HOUR), Some(world.now() + HOUR * 24));
+    let early = world.submit("A", Mode::Auto).await;
+    sleep(HOUR * 2).await;
+    let during = world.submit("B", Mode::Auto).await;
+    world
+        .sandbox
+        .announce(Announcement { category: Outage::Maintenance, start, end, event_id: None })
+        .unwrap();
+    sleep(MINUTE * 5).await;
+    assert_eq!(extension(&world, early).await, None);
+    assert_eq!(extension(&world, during).await.unwrap(), "2027-02-04T23:00:00Z");
+}

@@ -1,5 +1,7 @@
 //! Which inboxes are synchronised, and a person's request to synchronise now.
 
+use std::collections::BTreeSet;
+
 use jiff::{Timestamp, ToSpan, civil::Date};
 use kwit_core::{
     Channel, ClientId,
@@ -11,7 +13,7 @@ use super::{
     Inbox, SyncState, SyncStatus,
     status::{failing_before, paused, status},
 };
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, all_pages};
 
 /// No network's records go back further, and a slip in the year would cost days of quota.
 const FIRST_YEAR: i16 = 2020;
@@ -41,19 +43,27 @@ impl Inbox<'_> {
     /// Runs each of the tenant's syncs as soon as quota allows. A disabled client's stay paused.
     pub async fn sync_now(self, client: Option<ClientId>, options: SyncOptions) -> Result<Vec<SyncStatus>> {
         let (only, since) = (self.tenant.narrow(client)?, options.since.map(start_anywhere).transpose()?);
+        let accepting = match &only {
+            _ if !options.accept_gaps => None,
+            Some(client) => Some(client.clone()),
+            None => self.only_client_with_gaps(options.channel).await?,
+        };
         let (mut statuses, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
             let only = only.clone();
             let page =
                 self.engine.read(move |_, tx| Ok(tx.active_inbox_feeds(only.as_ref(), &wanted)?)).await?;
             for InboxFeed { key, account, .. } in page.items {
+                let accepting = accepting.clone();
                 let asked = self.engine.change(move |_, tx| {
                     tx.lock_account_at(account)?;
                     let mut feed = tx.inbox_feed(key)?;
                     if tx.client_is_disabled(&feed.name.client)? {
                         return status(tx, feed);
                     }
-                    if options.accept_gaps && options.channel.is_none_or(|it| it == feed.name.channel) {
+                    if accepting.as_ref() == Some(&feed.name.client)
+                        && options.channel.is_none_or(|it| it == feed.name.channel)
+                    {
                         tx.waive_gaps(key, failing_before(tx.now()))?;
                         feed.position.gap = None;
                     }
@@ -77,6 +87,34 @@ impl Inbox<'_> {
             return Err(Error::invalid("client-disabled", paused(&client).message));
         }
         Ok(statuses)
+    }
+
+    /// The syncs whose gaps [`SyncOptions::accept_gaps`] would accept.
+    pub async fn with_gaps(
+        self,
+        client: Option<ClientId>,
+        channel: Option<Channel>,
+    ) -> Result<Vec<SyncStatus>> {
+        let mut syncs = all_pages(|paging| self.sync_statuses(client.clone(), paging)).await?;
+        syncs.retain(|it| {
+            it.gap_count > 0
+                && it.state != SyncState::Paused
+                && channel.is_none_or(|channel| channel == it.channel)
+        });
+        Ok(syncs)
+    }
+
+    /// An accepted gap is no longer fetched, so one request must not reach clients that nobody has looked at.
+    async fn only_client_with_gaps(self, channel: Option<Channel>) -> Result<Option<ClientId>> {
+        let mut clients: BTreeSet<_> =
+            self.with_gaps(None, channel).await?.into_iter().map(|it| it.client).collect();
+        if clients.len() > 1 {
+            return Err(Error::invalid(
+                "client-required",
+                "Several clients have gaps. Name the one whose gaps you accept.",
+            ));
+        }
+        Ok(clients.pop_first())
     }
 }
 

@@ -107,7 +107,7 @@ async fn a_restored_store_repeats_no_payment_and_knows_that_it_lacks_forwards() 
     site.kwit(&pay).exits(0).says("sent as 212");
     assert_eq!(sandbox.get("/sandbox/ledger").await["fr_pa"][0]["given"].as_array().unwrap().len(), 1);
     site.kwit("inbox").exits(1).says("restored-backup");
-    site.kwit("inbox --accept-gaps").exits(0);
+    site.kwit("inbox --accept-gaps").exits(0).says("Gaps accepted for");
 }
 
 #[tokio::test]

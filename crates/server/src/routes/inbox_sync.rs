@@ -52,7 +52,7 @@ async fn list_syncs(
     responses(
         (status = 202, description = "All the syncs that were asked for.", body = Page<SyncStatus>),
         (status = 409, description = "`nothing-to-sync`: no credential has `sync`."),
-        (status = 422, description = "`invalid-date`: `since` is before 2020. `client-disabled`: the client that is named is disabled."),
+        (status = 422, description = "`invalid-date`: `since` is before 2020. `client-disabled`: the client that is named is disabled. `client-required`: `accept_gaps` names no client, and several have gaps."),
     ),
 )]
 async fn sync_inbox(

@@ -154,15 +154,23 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
     let mut exit = Exit::Done;
     if !no_sync {
         let options = SyncOptions { since: resync_from, accept_gaps, channel: filter.channel };
-        let asked = engine.inbox(&TenantScope::Operator).sync_now(filter.client.clone(), options).await;
+        let inbox = engine.inbox(&TenantScope::Operator);
+        let gapped = if accept_gaps {
+            inbox.with_gaps(filter.client.clone(), filter.channel).await?
+        } else {
+            Vec::new()
+        };
+        let asked = inbox.sync_now(filter.client.clone(), options).await;
         asked.map_err(|error| match error.slug() {
             "nothing-to-sync" => usage(
                 "no credential is synchronised. Add one with `kwit credentials add --sync`, or pass --no-sync",
             ),
             "client-disabled" => usage(format!("{error} Enable it, or pass --no-sync to see what it has")),
+            "client-required" => usage("several clients have gaps; say whose you accept with --client"),
             "invalid-date" => usage("--resync-from must be a day in 2020 or later"),
             _ => error.into(),
         })?;
+        gapped.iter().for_each(sync::report_accepted);
         exit = sync::finish(engine, filter.client.as_ref(), timeout, &stop).await?;
         if folder.is_some() {
             note_coverage(engine, &filter).await?;

@@ -34,6 +34,14 @@ pub async fn finish(
     Ok([Exit::Refused, Exit::UnderWay].into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
 }
 
+pub fn report_accepted(it: &SyncStatus) {
+    note(format_args!(
+        "Gaps accepted for {} on {}, of {}: {}.",
+        it.taxpayer, it.channel, it.client, it.gap_count
+    ));
+    it.gaps.iter().for_each(|gap| note(format_args!("  {}", gap.problem.message)));
+}
+
 fn report(it: &SyncStatus) -> Exit {
     let (words, exit) = match it.state {
         SyncState::Idle if it.problem.is_none() => (format!("{} new", it.last_run_received), Exit::Done),

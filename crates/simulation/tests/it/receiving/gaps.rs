@@ -176,3 +176,25 @@ async fn a_french_invoice_that_names_no_siren_is_kept_only_where_the_company_is_
     sleep(HOUR).await;
     assert_eq!((trade.received().await.len(), trade.sync_status().await.gap_count), (1, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_gaps_of_several_clients_are_not_accepted_at_once() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Anaf).await;
+    let buyers = kwit_simulation::romanian::credential("8888888886", "sandbox");
+    let second = kwit_engine::NewCredential { sync: Some(true), ..buyers };
+    world.engine.credentials(ALL).put(None, second).await.unwrap();
+    trade.supply(trade.document("N{n}"), 1, DAY);
+    world.sandbox.script(Fault::new(AnafEffect::FileExpired)).unwrap();
+    let _node = world.start();
+    exchange(trade).await;
+
+    let (inbox, accept) =
+        (world.engine.inbox(ALL), SyncOptions { accept_gaps: true, ..SyncOptions::default() });
+    let gapped =
+        async || Vec::from_iter(inbox.with_gaps(None, None).await.unwrap().into_iter().map(|it| it.client));
+    assert_eq!(inbox.sync_now(None, accept).await.unwrap_err().slug(), "client-required");
+    assert_eq!(gapped().await.len(), 2);
+    inbox.sync_now(Some(Trade::buyer()), accept).await.unwrap();
+    assert_eq!(gapped().await, [kwit_core::ClientId::local()]);
+}

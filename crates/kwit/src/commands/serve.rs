@@ -47,6 +47,9 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     raise_file_limit();
     let engine = gateway::open(&settings).await?;
     watch::prepare(&engine, &settings.watch).await?;
+    if settings.environment() != Environment::Sandbox {
+        super::doctor::warn_if_unheard(&engine).await?;
+    }
     let stop = signals::stop_token()?;
     let listener =
         listen(arguments.listen.or(settings.listen).unwrap_or((Ipv4Addr::LOCALHOST, 8080).into())).await?;

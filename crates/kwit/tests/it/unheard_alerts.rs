@@ -1,4 +1,4 @@
-//! `kwit doctor` on who hears the alerts.
+//! `kwit doctor` and `kwit serve` on who hears the alerts.
 
 use serde_json::{Value, json};
 
@@ -36,4 +36,17 @@ async fn the_clients_that_nobody_hears_are_named_until_a_webhook_hears_all() {
 
     assert_eq!(server.post("/webhooks", json!({"url": url})).await.0, 201);
     assert_eq!(alerts_row(&site)["status"], "ok");
+}
+
+#[tokio::test]
+async fn a_server_outside_the_sandbox_warns_at_its_start_until_somebody_hears() {
+    const WARNING: &str = "no mailbox gets the alerts";
+    let network = Site::new();
+    assert!(!network.serve().log().contains(WARNING));
+    let ksef = network.sandbox();
+    let site = Site::new().in_test(&ksef).with("KWIT_WEBHOOKS__ALLOW_PRIVATE", "true");
+    let server = site.serve();
+    assert!(server.log().contains(WARNING));
+    assert_eq!(server.post("/webhooks", json!({"url": format!("{}/health", server.url)})).await.0, 201);
+    assert!(!site.serve().log().contains(WARNING));
 }

@@ -26,6 +26,15 @@ pub async fn check(engine: &Engine, report: &mut DoctorReport) -> Result<()> {
     Ok(())
 }
 
+/// For a server's start, since an alert that nobody gets cannot say so itself.
+pub async fn warn_if_unheard(engine: &Engine) -> Result<()> {
+    let unheard = engine.webhooks(&TenantScope::Operator).clients_with_unheard_alerts().await?;
+    if !unheard.is_empty() {
+        tracing::warn!("{} {REMEDY}", nobody_hears(&unheard));
+    }
+    Ok(())
+}
+
 async fn is_unused(engine: &Engine) -> Result<bool> {
     let all = &TenantScope::Operator;
     let clients = engine.clients(all).list(Paging::first(2)).await?.items;

@@ -16,6 +16,7 @@ use kwit_core::settings::duration;
 use kwit_engine::{Engine, TenantScope};
 use tracing::level_filters::LevelFilter;
 
+pub use self::alerts::warn_if_unheard;
 use self::report::DoctorReport;
 use crate::{cli::Global, exit::Exit, gateway, output::Output};
 

@@ -36,7 +36,7 @@ pub use delivery::Role;
 pub use error::{Error, Result};
 pub use folders::{
     FileEntry, FileFacts, FileOutcome, FileProgress, FolderLedger, FolderReport, Folders, OwedResults,
-    Placement, ResultKind,
+    Placement, ResultKind, not_this_folders,
 };
 pub use inbox::{
     Added, Forwarded, Inbox, NewMarks, SyncGap, SyncOptions, SyncState, SyncStatus, received_file_stem,

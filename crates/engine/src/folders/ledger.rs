@@ -29,7 +29,6 @@ pub struct FolderLedger {
 /// What can be read of an invoice without checking it.
 #[derive(Debug, Clone, Default)]
 pub struct FileFacts {
-    pub client: Option<ClientId>,
     pub channel: Option<Channel>,
     pub seller: Option<TaxId>,
     pub number: Option<String>,
@@ -232,15 +231,15 @@ impl FolderLedger {
         let (id, now) = (entry.id(), tx.now());
         let FileEntry { dropped, place, names, is_pdf, may_grow, mut facts } = entry;
         let (mut invoice_id, mut findings) = (None, Vec::new());
+        let mut owner = None;
         let (state, problem) = match outcome {
             FileOutcome::Skipped(problem) => (FileState::Skipped, Some(problem)),
             FileOutcome::Waiting(problem) => (FileState::Waiting, Some(problem)),
             FileOutcome::HandedIn(intake) => match *intake {
                 Ok(taken) => {
                     let it = taken.invoice;
-                    invoice_id = Some(it.id);
+                    (invoice_id, owner) = (Some(it.id), Some(it.client));
                     facts = FileFacts {
-                        client: Some(it.client),
                         channel: Some(it.channel),
                         seller: it.seller.tax_id,
                         number: Some(it.number),
@@ -259,7 +258,7 @@ impl FolderLedger {
             },
         };
         let channel = facts.channel.or(self.options.channel);
-        let client = match facts.client.clone().filter(|_| invoice_id.is_some()) {
+        let client = match owner {
             Some(client) => client,
             None => self.likely_client(tx, &facts, channel)?,
         };
@@ -311,7 +310,7 @@ impl FolderLedger {
     ) -> Result<ClientId> {
         let named = match (&self.options.client, self.options.route) {
             (Some(client), _) => Some(client.clone()),
-            (None, None) => facts.client.clone(),
+            (None, None) => None,
             (None, Some(_)) => match facts.seller.as_ref().map(|it| client_of_seller(tx, channel, it)) {
                 Some(Err(error)) if error.is_ours() => return Err(error),
                 found => found.and_then(Result::ok),
@@ -328,6 +327,14 @@ fn carry_over(record: &mut FileRecord, was: FileRecord) {
     record.told = if code(record) == code(&was) { was.told } else { 0 };
     (record.file.created_at, record.written) = (was.file.created_at, was.written);
     (record.file.decided_by, record.file.note) = (was.file.decided_by, was.file.note);
+}
+
+/// The refusal of a file that chooses a client for itself, in a folder that is `own`'s.
+pub fn not_this_folders(own: &ClientId) -> Error {
+    let message = format!(
+        "This folder takes only the invoices of client `{own}`. Leave `client` and `route` out of the file."
+    );
+    Error::invalid("other-client", message)
 }
 
 fn refusal(error: &Error) -> (FileState, Problem) {

@@ -16,7 +16,7 @@ use kwit_store::{FileFilter, FileRecord, Page, Paging, Tx, WatchedFile, WatchedF
 pub(crate) use self::health::shown_folder;
 pub use self::{
     health::FolderReport,
-    ledger::{FileEntry, FileFacts, FileOutcome, FileProgress, FolderLedger, Placement},
+    ledger::{FileEntry, FileFacts, FileOutcome, FileProgress, FolderLedger, Placement, not_this_folders},
     results::{OwedResults, ResultKind},
 };
 use crate::{Engine, Error, Result, TenantScope};

@@ -47,7 +47,6 @@ impl<'de> Visitor<'de> for JsonFacts<'_> {
         }
         while let Some(name) = members.next_key::<String>()? {
             match name.as_str() {
-                "client" => self.0.client = parsed(&members.next_value()?),
                 "channel" => self.0.channel = parsed(&members.next_value()?),
                 "number" => self.0.number = parsed(&members.next_value()?),
                 "issue_date" => self.0.issue_date = parsed(&members.next_value()?),

@@ -8,9 +8,9 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use kwit_core::{Id, Problem};
+use kwit_core::{ClientId, Id, Problem};
 use kwit_documents::is_pdf;
-use kwit_engine::{Archive, Entry, Error, FileEntry, FileOutcome, IntakeOptions, Submission};
+use kwit_engine::{Archive, Draft, Entry, Error, FileEntry, FileOutcome, Format, IntakeOptions, Submission};
 
 use super::{
     claims::Claim,
@@ -69,6 +69,7 @@ impl Reader {
                     return None;
                 }
             }
+            let submission = submission.and_then(|it| check_client(&it).map(|()| it));
             reader.trail().handed_in.insert(places.next()?, entry);
             Some(Entry { name: String::new(), submission })
         })
@@ -154,4 +155,18 @@ impl Reader {
         };
         Ok((kept, one(submission)))
     }
+}
+
+/// Files are handed in as the operator's, so one that could choose its client would act with any client's credential.
+fn check_client(Submission { bytes, format, options, .. }: &Submission) -> kwit_engine::Result<()> {
+    if *format != Format::Json || options.route.is_some() {
+        return Ok(());
+    }
+    // Intake refuses what cannot be read.
+    let Ok(draft) = Draft::parse(bytes) else { return Ok(()) };
+    let (asked, own) = (draft.options(), options.client.clone().unwrap_or_else(ClientId::local));
+    if asked.route.is_some() || asked.client.as_ref().is_some_and(|named| *named != own) {
+        return Err(kwit_engine::not_this_folders(&own));
+    }
+    Ok(())
 }

@@ -641,3 +641,22 @@ fn bad_settings_stop_the_server_and_fail_the_doctor() {
     site.write("kwit.toml", SETTINGS);
     site.kwit("doctor").exits(0).says("in can be read and written");
 }
+
+#[tokio::test]
+async fn a_file_cannot_choose_another_client() {
+    let site = watching(Site::new(), "");
+    site.kwit(&format!("clients create acme --tax-id PL{SELLER}")).exits(0);
+    for (name, field, value) in
+        [("named", "client", "acme"), ("routed", "route", "seller"), ("own", "client", "local")]
+    {
+        let mut invoice = json_invoice(name);
+        invoice[field] = value.into();
+        invoice["allow"] = json!(["seller-of-other-client"]);
+        site.write(&format!("in/{name}.json"), invoice.to_string());
+    }
+    let server = site.serve();
+    assert_eq!(result(&site, "own.json", "accepted", "own").await["client"], "local");
+    let entries = care(&server, &["other-client", "other-client"]).await;
+    assert!(entries.iter().all(|it| it["client"] == "local"));
+    assert_eq!(numbers(&server).await, ["own"]);
+}

@@ -36,7 +36,6 @@ async fn refuse(world: &World, number: &str) {
         seller: Some(format!("PL{SELLER}").into()),
         number: Some(number.to_owned()),
         issue_date: Some(world.today()),
-        client: None,
     };
     record(world, &format!("{number}.xml"), facts, Err(Error::InvalidInvoice(Vec::new()))).await;
 }

@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The network, where the file does not name it
     #[arg(long)]
     channel: Option<Channel>,
-    /// Where to write it; - for standard output [default: the file's name or the id, with .pdf]
+    /// Where to write it; - for standard output [default: the file's name or the id, with .pdf, or .copy.pdf if that is taken]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -78,11 +78,7 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     let is_input = |path: &Path| {
         path.canonicalize().is_ok_and(|path| invoice.canonicalize().is_ok_and(|input| input == path))
     };
-    let path = output.unwrap_or_else(|| {
-        let name = Path::new(invoice.file_name().filter(|name| *name != "-").unwrap_or("invoice".as_ref()));
-        // A hybrid PDF in the current folder has the usual name itself.
-        name.with_extension(if is_input(&name.with_extension("pdf")) { "copy.pdf" } else { "pdf" })
-    });
+    let path = output.map_or_else(|| free_name(&invoice), Ok)?;
     if path == Path::new("-") {
         std::io::stdout().write_all(&pdf)?;
     } else if is_input(&path) {
@@ -92,6 +88,22 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
         out.show(&json!({"file": path.to_string_lossy()}), || path.display().to_string());
     }
     Ok(Exit::Done)
+}
+
+/// The usual name may be that of the input itself, or of another program's PDF of the same invoice.
+fn free_name(invoice: &Path) -> Result<PathBuf> {
+    let name = Path::new(invoice.file_name().filter(|name| *name != "-").unwrap_or("invoice".as_ref()));
+    let names = ["pdf", "copy.pdf"].map(|extension| name.with_extension(extension));
+    let is_free = |path: &&PathBuf| !path.exists() || std::fs::read(path).is_ok_and(|it| is_own_copy(&it));
+    let [usual, other] = names.each_ref().map(|it| it.display());
+    let taken = || format!("{usual} and {other} are not copies that Kwit made; name a file with -o");
+    names.iter().find(is_free).cloned().with_context(taken)
+}
+
+/// A hybrid PDF is the invoice itself, and a signature could not be made again.
+fn is_own_copy(pdf: &[u8]) -> bool {
+    let has = |mark: &str| memchr::memmem::find(pdf, mark.as_bytes()).is_some();
+    has("/Creator(Kwit)") && !has("/EmbeddedFile") && !has("/ByteRange")
 }
 
 /// FA(2) is no longer filed, and most channels take no PDF, but both are invoices with a copy.

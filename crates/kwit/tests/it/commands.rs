@@ -101,6 +101,20 @@ fn examples_are_new_and_valid_and_need_no_store() {
 }
 
 #[test]
+fn a_pdf_replaces_only_a_copy_that_kwit_made() {
+    let site = Site::new();
+    site.write("a.xml", fa3(SELLER, "FV/1"));
+    for language in ["pl", "en"] {
+        assert_eq!(site.kwit(&format!("pdf a.xml --lang {language}")).exits(0).out.trim(), "a.pdf");
+    }
+    site.write("a.pdf", "%PDF-1.7 of the billing program");
+    assert_eq!(site.kwit("pdf a.xml").exits(0).out.trim(), "a.copy.pdf");
+    assert_eq!(std::fs::read(site.path("a.pdf")).unwrap(), b"%PDF-1.7 of the billing program");
+    site.write("a.copy.pdf", "%PDF-1.7 of somebody else");
+    assert_ne!(site.kwit("pdf a.xml").says("name a file with -o").code, 0);
+}
+
+#[test]
 fn a_key_is_printed_alone_and_once() {
     let site = Site::new();
     let key = site.kwit("keys create --scopes submit,read --client acme").exits(0).out;

@@ -314,7 +314,9 @@ fn own_fault<T>(result: Result<T>) -> Result<Result<T>> {
     }
 }
 
-/// The stored invoice that has the same content. A cancelled one does not count.
+/// The stored invoice that has the same content. A cancelled one counts only if the caller wants that.
 fn repeat_among<'a>(namesakes: &'a [InvoiceRecord], checked: &Checked) -> Option<&'a InvoiceRecord> {
-    namesakes.iter().find(|it| it.has_content(checked.content_hash) && it.invoice.state != State::Cancelled)
+    let same = || namesakes.iter().filter(|it| it.has_content(checked.content_hash));
+    let live = same().find(|it| it.invoice.state != State::Cancelled);
+    live.or_else(|| same().next_back().filter(|_| checked.stays_cancelled))
 }

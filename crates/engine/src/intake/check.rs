@@ -45,6 +45,8 @@ pub(super) struct Checked {
     /// Its file's name, the default for `external_id`.
     pub name: Option<String>,
     pub idempotency_key: Option<String>,
+    /// Whether it repeats a cancelled invoice that has its content, and so is not filed after all.
+    pub stays_cancelled: bool,
     /// Of its document, unless that is going to be written again.
     pub file: Option<StoredFile>,
     /// Its JSON as it is stored, likewise.
@@ -293,6 +295,7 @@ fn judge(
         content_hash,
         name,
         idempotency_key: None,
+        stays_cancelled: false,
         file,
         source: packed_source,
         copies,

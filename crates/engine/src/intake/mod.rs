@@ -116,6 +116,7 @@ pub struct Upload {
     id: Id,
     accounts: std::sync::Mutex<std::collections::BTreeSet<AccountKey>>,
     dry_run: Option<DryRun>,
+    keeps_cancelled: bool,
 }
 
 /// Takes invoices in for a tenant.
@@ -179,6 +180,7 @@ impl InvoiceIntake<'_> {
             id,
             accounts: Default::default(),
             dry_run: dry_run.then(DryRun::default),
+            keeps_cancelled: false,
         }
     }
 }
@@ -196,10 +198,19 @@ impl Upload {
         self.id
     }
 
+    /// For a caller that hands the same files in again and again: the content of a cancelled invoice is then
+    /// a repeat of it.
+    #[must_use]
+    pub fn keeping_cancelled(self, keeps_cancelled: bool) -> Self {
+        Self { keeps_cancelled, ..self }
+    }
+
     /// Checks a chunk. The next may be checked while this one is stored.
     pub async fn check(&self, submissions: Vec<Submission>) -> Result<CheckedChunk> {
         let when_busy = if self.dry_run.is_some() { WhenBusy::Refuse } else { WhenBusy::Wait };
-        self.engine.check(&self.tenant, submissions, when_busy).await.map(CheckedChunk)
+        let mut checked = self.engine.check(&self.tenant, submissions, when_busy).await?;
+        checked.iter_mut().flatten().for_each(|it| it.stays_cancelled = self.keeps_cancelled);
+        Ok(CheckedChunk(checked))
     }
 
     /// Stores a chunk, and gives a result for each submission, in order. After an error, a part of it

@@ -15,9 +15,12 @@ async fn a_person_cancels_retries_and_resolves(database: Database) {
     site.kwit(&format!("cancel {cancelled} --note typo")).exits(0).says("cancelled");
     site.kwit(&format!("status {cancelled}")).exits(1).says("typo");
 
+    assert_eq!(id(site.kwit("send --json one.xml").exits(1).says("--again").row()), cancelled);
+    site.kwit("send --dry-run one.xml").exits(1).says("known");
+
     let sandbox = site.sandbox();
     sandbox.script(json!({"effect": {"invoice_status": {"code": 550}}, "count": 2})).await;
-    let failed = id(site.kwit("send --json one.xml").exits(1).says("dead_letter").row());
+    let failed = id(site.kwit("send --json --again one.xml").exits(1).says("dead_letter").row());
     assert_ne!(failed, cancelled);
     site.kwit("care").exits(0).says(&failed);
     site.kwit("retry --all --kind blocked").exits(0).says("0 retried");

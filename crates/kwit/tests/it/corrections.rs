@@ -151,7 +151,7 @@ async fn a_correction_that_builds_on_a_rejected_one_is_not_filed(database: Datab
 
     site.kwit(&format!("cancel {}", rows[2]["id"].as_str().unwrap())).exits(0);
     site.write("again.json", cancel("K/2", "FV").to_string());
-    assert_eq!(site.kwit("send --json again.json").exits(0).row()["total"], "-1230.00");
+    assert_eq!(site.kwit("send --json --again again.json").exits(0).row()["total"], "-1230.00");
 }
 
 async fn every_channel_s_invoice_is_cancelled_by_its_number_alone(database: Database) {

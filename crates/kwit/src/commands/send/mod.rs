@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Let these doubts through: rule ids with commas between them; may be repeated
     #[arg(long, value_name = "RULE")]
     allow: Vec<String>,
+    /// Send also the files whose invoices were cancelled
+    #[arg(long)]
+    again: bool,
     #[command(flatten)]
     copies: super::copy_options::CopyOptions,
     /// Wait for the receipts too, and write them here
@@ -76,7 +79,10 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
     }
     let stop = signals::stop_token()?;
 
-    let upload = engine.intake(&TenantScope::Operator).begin_upload(arguments.dry_run);
+    let upload = engine
+        .intake(&TenantScope::Operator)
+        .begin_upload(arguments.dry_run)
+        .keeping_cancelled(!arguments.again);
     let skipped = Skipped::default();
     let taken = take_in(&upload, inputs.entries_to_send(skipped.clone()), arguments.dry_run, &stop).await;
     let skipped = skipped.tell(out);

@@ -67,6 +67,7 @@ pub struct SendReport<'a> {
     counts: BTreeMap<&'static str, usize>,
     repeated: usize,
     refused: bool,
+    has_cancelled: bool,
     under_way: bool,
 }
 
@@ -80,6 +81,7 @@ impl<'a> SendReport<'a> {
             counts: BTreeMap::new(),
             repeated: 0,
             refused: false,
+            has_cancelled: false,
             under_way: false,
         }
     }
@@ -125,6 +127,7 @@ impl<'a> SendReport<'a> {
         *self.counts.entry(word).or_default() += 1;
         self.refused |=
             matches!(invoice.state, State::Rejected | State::Blocked | State::DeadLetter | State::Cancelled);
+        self.has_cancelled |= invoice.state == State::Cancelled;
         for _ in invoice.copies.iter().filter(|it| it.state == CopyState::Blocked) {
             *self.counts.entry("with a blocked copy").or_default() += 1;
             self.refused = true;
@@ -196,6 +199,9 @@ impl<'a> SendReport<'a> {
         let saved = self.receipts.filter(|_| self.has_saved_receipts);
         parts.extend(saved.map(|folder| format!("receipts in {}", folder.display())));
         note(parts.join(", "));
+        if self.has_cancelled {
+            note("Cancelled invoices are not sent. Remove their files, or send those files with --again.");
+        }
         if self.under_way {
             note(
                 "Some are still under way. `kwit status` shows why; the same command again, or `kwit serve`, carries on.",

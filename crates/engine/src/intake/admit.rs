@@ -176,7 +176,7 @@ impl Engine {
         let namesakes = namesakes.unwrap_or_default();
         if let Some(same) = repeat_among(&namesakes, &checked) {
             let mut findings = same.invoice.warnings.clone();
-            findings.extend(repeats::foreseen(&same.invoice, &checked.options));
+            findings.extend(repeats::foreseen(tx, same, &checked.options)?);
             return Ok((channel, findings, same.invoice.deadline_at));
         }
         let mut sales = Sales::new(account, Allowance::UNLIMITED);

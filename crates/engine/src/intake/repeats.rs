@@ -1,10 +1,10 @@
 //! The same content handed in again. It is the same invoice, so only `issued_offline` can still change it.
 
-use kwit_core::{CopyRecipient, Finding, Invoice, InvoiceCopy, Replaced};
+use kwit_core::{CopyRecipient, Finding, InvoiceCopy, Replaced};
 use kwit_documents::IntakeOptions;
 use kwit_store::{Action, InvoiceRecord, Tx};
 
-use super::Taken;
+use super::{StoredJson, Taken};
 use crate::{Engine, Result};
 
 const OPTIONS_IGNORED: &str = "options-ignored";
@@ -24,8 +24,8 @@ impl Engine {
                 result => refusal = result.err().filter(|_| !record.lot.offline),
             }
         }
-        let mut invoice = record.invoice;
-        if let Some(mut warning) = ignored(&invoice, options) {
+        let (warning, mut invoice) = (ignored(tx, &record, options)?, record.invoice);
+        if let Some(mut warning) = warning {
             warning.message.extend(refusal.map(|refusal| format!(" {refusal}")));
             // It is about this request, so it is in the reply and is not stored.
             invoice.warnings.push(warning);
@@ -42,14 +42,26 @@ impl Taken {
 }
 
 /// The warning for a dry run, which changes nothing, where the real one may issue the invoice offline.
-pub(super) fn foreseen(invoice: &Invoice, options: &IntakeOptions) -> Option<Finding> {
+pub(super) fn foreseen(
+    tx: &mut Tx<'_>,
+    record: &InvoiceRecord,
+    options: &IntakeOptions,
+) -> Result<Option<Finding>> {
     ignored(
-        invoice,
+        tx,
+        record,
         &IntakeOptions { issued_offline: options.issued_offline.filter(|it| !it), ..options.clone() },
     )
 }
 
-fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
+fn ignored(tx: &mut Tx<'_>, record: &InvoiceRecord, options: &IntakeOptions) -> Result<Option<Finding>> {
+    let stored = &record.invoice;
+    let needs_source = options.format.is_some() || options.copy_lang.is_some();
+    let source = if needs_source { tx.json_source(record.key)? } else { None };
+    // Neither option does anything to XML that is not mailed.
+    let format = source.as_deref().map(StoredJson::format_in).transpose()?.map(Option::unwrap_or_default);
+    let mut languages = Vec::from_iter(source.as_deref().map(StoredJson::language_in).transpose()?);
+    languages.extend(stored.copies.iter().filter(|it| it.channel.is_none()).map(|it| it.lang));
     let replaces_other = |replaced| match replaced {
         Replaced::Invoice(id) => stored.technical_correction_of != Some(id),
         Replaced::File(hash) => stored.replaces_sha256 != Some(hash),
@@ -63,6 +75,11 @@ fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
         ("`issued_offline`", options.issued_offline.is_some_and(|it| it != stored.issued_offline)),
         ("`external_id`", options.external_id.is_some() && options.external_id != stored.external_id),
         ("`metadata`", options.metadata.as_ref().is_some_and(|it| *it != stored.metadata)),
+        ("`format`", options.format.zip(format).is_some_and(|(asked, kept)| asked != kept)),
+        (
+            "`copy_lang`",
+            options.copy_lang.is_some() && !languages.is_empty() && !languages.contains(&options.copy_lang),
+        ),
         ("`technical_correction_of`", options.technical_correction_of.is_some_and(replaces_other)),
         (
             "`copy_to_email`",
@@ -84,5 +101,5 @@ fn ignored(stored: &Invoice, options: &IntakeOptions) -> Option<Finding> {
         "This invoice was handed in before and keeps the options that it had then. Ignored: {}.",
         names.join(", ")
     );
-    (!names.is_empty()).then(|| Finding::warning(OPTIONS_IGNORED, message))
+    Ok((!names.is_empty()).then(|| Finding::warning(OPTIONS_IGNORED, message)))
 }

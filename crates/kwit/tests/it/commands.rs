@@ -104,6 +104,17 @@ fn examples_are_new_and_valid_and_need_no_store() {
 }
 
 #[test]
+fn a_repeat_names_the_format_and_language_that_it_cannot_change() {
+    let site = Site::new();
+    site.write("a.json", include_str!("../../../../examples/peppol/services.json"));
+    for _ in 0..2 {
+        let run = site.kwit("send a.json --no-wait --format ubl --copy-lang fr").exits(3);
+        assert!(!run.out.contains("options-ignored"));
+    }
+    site.kwit("send a.json --no-wait --format cii --copy-lang de").says("Ignored: `format`, `copy_lang`.");
+}
+
+#[test]
 fn a_pdf_replaces_only_a_copy_that_kwit_made() {
     let site = Site::new();
     site.write("a.xml", fa3(SELLER, "FV/1"));

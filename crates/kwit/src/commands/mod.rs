@@ -101,6 +101,9 @@ pub async fn run(cli: Cli) -> Result<Exit> {
 fn settings(global: &Global, usual: LevelFilter) -> Result<Settings> {
     let settings = Settings::load(global)?;
     logs::start(settings.log_level.unwrap_or(usual), settings.log_json);
+    for (given, meant) in &settings.mistyped_variables {
+        tracing::warn!("{given} is not a setting. Did you mean {meant}?");
+    }
     Ok(settings)
 }
 

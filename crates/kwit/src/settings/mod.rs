@@ -58,7 +58,7 @@ impl Settings {
             .or(sources.get("environment")?);
         // A mistyped key is reported first, since it may be `environment` itself.
         let mut settings = Self::read(flags, named.unwrap_or(Environment::Sandbox), &mut sources)?;
-        settings.mistyped_variables = sources.mistyped_variables();
+        settings.mistyped_variables = sources.mistyped_variables()?;
         sources.finish()?;
         named.map(|_| settings).ok_or_else(|| {
             usage("no environment is set. Try `--sandbox`, or give `--environment test|demo|production` (KWIT_ENVIRONMENT, or `environment` in kwit.toml)")

@@ -14,6 +14,10 @@ use crate::exit::usage;
 
 const DEFAULT_FILE: &str = "kwit.toml";
 
+/// Without one of these, Kwit would quietly work on another store, which knows nothing of what has been sent.
+const CHOOSE_THE_STORE: [&str; 4] =
+    ["KWIT_DATABASE_URL", "KWIT_DATA_DIR", "KWIT_ENVIRONMENT", "KWIT_SECRET_KEY"];
+
 pub struct Sources {
     pub(super) path: PathBuf,
     /// By `section.key`. Each is taken out as it is read, so what is left was mistyped.
@@ -69,12 +73,24 @@ impl Sources {
         })
     }
 
-    /// These are no error, since other programs set variables too: Kubernetes adds `KWIT_PORT`.
-    pub fn mistyped_variables(&self) -> Vec<(String, String)> {
+    /// Most are no error, since other programs set variables too: Kubernetes adds `KWIT_PORT`.
+    pub fn mistyped_variables(&self) -> Result<Vec<(String, String)>> {
         let known: Vec<_> = self.known.iter().map(|key| variable_name(key)).collect();
         let given = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let unknown = given.filter(|name| name.starts_with("KWIT_") && !known.contains(name));
-        unknown.filter_map(|name| nearest(&known, &name).map(|meant| (name, meant.clone()))).collect()
+        let mistyped: Vec<_> =
+            unknown.filter_map(|name| nearest(&known, &name).map(|meant| (name, meant.clone()))).collect();
+        // Three edits would also take in KWIT_DATABASE_PORT and KWIT_DATABASE_USER.
+        let misleads = |(given, meant): &&(String, String)| {
+            CHOOSE_THE_STORE.contains(&meant.as_str())
+                && strsim::levenshtein(given, meant) <= 2
+                && variable(given).is_some()
+                && variable(meant).is_none()
+        };
+        match mistyped.iter().find(misleads) {
+            Some((given, meant)) => Err(usage(format!("{given} is not a setting. Did you mean {meant}?"))),
+            None => Ok(mistyped),
+        }
     }
 
     /// Refuses a file with a key that nothing has asked for.

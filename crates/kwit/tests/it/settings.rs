@@ -53,3 +53,12 @@ fn a_wrong_setting_is_named() {
     }
     Site::new().with("KWIT_RETRY__BUDGET", "soon").kwit("status").exits(2).says("KWIT_RETRY__BUDGET");
 }
+
+#[test]
+fn a_mistyped_variable_is_named_and_opens_no_other_store() {
+    let site = Site::new().with("KWIT_DATABASE__URL", "sqlite://other.db");
+    site.kwit("status").exits(2).says("Did you mean KWIT_DATABASE_URL?");
+    assert!(!site.path("data").exists());
+    let site = Site::new().with("KWIT_WORKER_LEASE", "5s").with("KWIT_DATABASE_PORT", "5432");
+    site.kwit("status").exits(0).says("Did you mean KWIT_WORKER__LEASE?");
+}

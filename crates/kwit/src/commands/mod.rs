@@ -104,6 +104,11 @@ fn settings(global: &Global, usual: LevelFilter) -> Result<Settings> {
     for (given, meant) in &settings.mistyped_variables {
         tracing::warn!("{given} is not a setting. Did you mean {meant}?");
     }
+    if settings.location.is_exposed() {
+        tracing::warn!(
+            "the database is on another machine, and its certificate is not checked, so others could listen in. Add `sslmode=verify-full` and `sslrootcert` to `database_url`"
+        );
+    }
     Ok(settings)
 }
 

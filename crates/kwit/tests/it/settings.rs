@@ -62,3 +62,13 @@ fn a_mistyped_variable_is_named_and_opens_no_other_store() {
     let site = Site::new().with("KWIT_WORKER_LEASE", "5s").with("KWIT_DATABASE_PORT", "5432");
     site.kwit("status").exits(0).says("Did you mean KWIT_WORKER__LEASE?");
 }
+
+#[test]
+fn a_remote_database_whose_certificate_is_not_checked_is_warned_of() {
+    for (query, is_warned) in [("sslmode=require", true), ("sslmode=verify-full&sslrootcert=system", false)] {
+        let site = Site::new().with("KWIT_DATABASE_URL", &format!("postgres://db.invalid/kwit?{query}"));
+        // This command reads the settings, and ends before it would connect.
+        let run = site.kwit("backup copy").exits(2).says("pg_dump");
+        assert_eq!(run.err.contains("certificate is not checked"), is_warned, "{}", run.err);
+    }
+}

@@ -1,6 +1,6 @@
 //! Connecting the networks and sources to the outside, or to the sandbox inside this process.
 
-use std::{path::Path, sync::Arc};
+use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
@@ -66,9 +66,15 @@ pub fn connect_over(settings: &Settings, http: Arc<dyn Wire>) -> Result<Networks
 
 /// The simulated networks whose state is in this data folder.
 pub fn open_sandbox(data_dir: &Path) -> Result<Sandbox> {
-    let state_file = Some(data_dir.join(SANDBOX_FILE));
-    Sandbox::new(kwit_sandbox::Options { state_file, seed: fastrand::u64(..), ..Default::default() })
-        .context("the sandbox's state cannot be opened")
+    let file = data_dir.join(SANDBOX_FILE);
+    // For its owner only, since it gets a copy of each invoice. Opening it reports any failure.
+    let _ = File::options().write(true).create_new(true).mode(0o600).open(&file);
+    Sandbox::new(kwit_sandbox::Options {
+        state_file: Some(file),
+        seed: fastrand::u64(..),
+        ..Default::default()
+    })
+    .context("the sandbox's state cannot be opened")
 }
 
 struct SandboxWire {

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -56,7 +57,11 @@ pub async fn backup(Backup { folder }: Backup, settings: &Settings, out: Output)
 
     // The files get their places only once all are whole, the store last of all.
     let unwritable = || format!("{} cannot be written", folder.display());
-    let partial = tempfile::Builder::new().prefix("partial").tempdir_in(&folder).with_context(unwritable)?;
+    let partial = tempfile::Builder::new()
+        .prefix("partial")
+        .permissions(PermissionsExt::from_mode(0o700))
+        .tempdir_in(&folder)
+        .with_context(unwritable)?;
     let (made_at, copy) = (Timestamp::now().round(Unit::Microsecond)?, partial.path().join(STORE_FILE));
     let back_up = async |key| {
         block_in_place(|| kwit_store::back_up(path, &copy, settings.environment(), &key, made_at))
@@ -123,7 +128,7 @@ async fn about_to_go(engine: &Engine) -> Result<Vec<Invoice>> {
 /// Durably, and for its owner only, since the folder may be anyone's.
 fn put_in_place(from: &Path, folder: &Path, name: &str) -> std::io::Result<()> {
     let file = fs::File::open(from.join(name))?;
-    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    file.set_permissions(PermissionsExt::from_mode(0o600))?;
     file.sync_all()?;
     fs::rename(from.join(name), folder.join(name))?;
     fs::File::open(folder)?.sync_all()

@@ -72,3 +72,19 @@ fn a_remote_database_whose_certificate_is_not_checked_is_warned_of() {
         assert_eq!(run.err.contains("certificate is not checked"), is_warned, "{}", run.err);
     }
 }
+
+#[test]
+fn a_store_is_its_owners_alone_in_a_folder_that_anyone_may_read() {
+    let site = Site::new();
+    let open_up =
+        |name, mode| std::fs::set_permissions(site.path(name), PermissionsExt::from_mode(mode)).unwrap();
+    std::fs::create_dir(site.path("data")).unwrap();
+    open_up("data", 0o755);
+    let server = site.serve();
+    for name in ["data/kwit.db", "data/kwit.db-wal", "data/sandbox.db"] {
+        assert_eq!(site.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{name}");
+    }
+    drop(server);
+    open_up("data/kwit.db", 0o644);
+    site.kwit("doctor").says("Other users can read it");
+}

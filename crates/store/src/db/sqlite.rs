@@ -1,6 +1,6 @@
 //! The embedded engine.
 
-use std::{borrow::Cow, fs, path::Path, time::Duration};
+use std::{borrow::Cow, fs, os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
 
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ValueRef};
@@ -20,6 +20,11 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path, intent: Intent) -> Result<Self> {
+        if intent != Intent::Read {
+            // Invoices are not encrypted, and the folder may be anyone's. The log gets the same mode. An existing
+            // file is not opened, since closing it would drop this process's locks. SQLite reports any failure.
+            let _ = fs::File::options().write(true).create_new(true).mode(0o600).open(path);
+        }
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_while_busy))?;
         // A change of journal mode does not call the busy handler, and two processes may well

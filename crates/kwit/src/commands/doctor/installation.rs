@@ -1,6 +1,6 @@
 //! The checks that call no network: settings, store, secret key and clock.
 
-use std::os::unix::fs::PermissionsExt;
+use std::{os::unix::fs::PermissionsExt, path::Path};
 
 use jiff::{SignedDuration, Timestamp};
 use kwit_core::{Channel, Environment};
@@ -83,6 +83,15 @@ pub async fn store(settings: &Settings, report: &mut DoctorReport) -> Option<Sto
             format!("{} has a store that was never moved, and nothing delivers its invoices.", beside.name()),
             "Run `kwit status` and `kwit care` with `database_url` unset, finish what waits there, and then archive the file.",
         );
+    }
+    let others_may =
+        |path: &Path, bit: u32| path.metadata().is_ok_and(|it| it.permissions().mode() & bit != 0);
+    if let Location::Sqlite(path) = &settings.location
+        && others_may(path, 0o004)
+        && path.parent().is_some_and(|folder| others_may(folder, 0o001))
+    {
+        let next_step = format!("Run `chmod 600 {}*`.", path.display());
+        report.warning("store", "Other users can read it, and invoices are not encrypted.", next_step);
     }
     if let Location::Sqlite(path) = &settings.location
         && let Ok(disk) = rustix::fs::statvfs(path)

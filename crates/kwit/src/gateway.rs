@@ -27,7 +27,9 @@ pub fn engine(store: Store, settings: &Settings) -> Result<Engine> {
 
 pub async fn open_store(settings: &Settings) -> Result<Store> {
     left_behind::check(settings).await?;
-    open_store_at(&settings.location, settings).await
+    let store = open_store_at(&settings.location, settings).await?;
+    left_behind::note_opened(settings);
+    Ok(store)
 }
 
 /// Opens the store at `location` with the key of `settings`, and upgrades it if it is of an earlier release.

@@ -36,7 +36,7 @@ pub use books::{ClientMonth, ForeignFiling, MonthEndNote, NotedItem, Purchase, R
 pub use copies::{CopyFilter, CopyRecord, CopyTrouble, Lane, LaneLease, LaneName};
 pub use db::{
     ConnectionShare, Contents, Moved, MovedTable, OldInvoice, Packed, Page, Paging, Readers, SecretKey,
-    Upgrade, back_up, move_store, survey,
+    Upgrade, back_up, has_store, move_store, survey,
 };
 pub use delivery::{
     AccountKey, AccountName, AccountRecord, Attempt, Claimable, Feed, InvoiceWithStatus, Lease, NoticeKey,

@@ -124,6 +124,8 @@ fn a_store_that_was_left_behind_is_not_merged_and_the_doctor_names_it() {
     let site = at(Site::new(), OTHER);
     site.kwit("clients create later").exits(0);
     let site = at(site, "");
+    site.kwit("clients create earlier").exits(2).says("has had one at sqlite:///");
+    std::fs::remove_file(site.path("data/last-store")).unwrap();
     site.kwit("clients create earlier").exits(0);
     site.kwit(&format!("move --to {OTHER}")).exits(2).says("other.db has a store in it already");
     site.kwit("clients list").exits(0).says("earlier");
@@ -192,4 +194,18 @@ fn a_store_that_has_only_invoices_added_by_hand_is_not_empty() {
     assert_ne!(taken.code, 0, "{}", taken.err);
     source.kwit("move --to sqlite://new.db").exits(0);
     at(source, "sqlite://new.db").kwit("inbox --no-sync").exits(0).says("FV/101/12/2026");
+}
+
+#[test]
+fn a_store_that_has_gone_is_not_replaced_by_an_empty_one() {
+    let site = Site::new();
+    site.kwit("clients create acme").exits(0);
+    std::fs::remove_file(site.path("data/kwit.db")).unwrap();
+    for _ in 0..2 {
+        site.kwit("status").exits(2).says("restore a backup");
+    }
+    std::fs::remove_file(site.path("data/last-store")).unwrap();
+    site.kwit("status").exits(0);
+    // One that nothing was put in is no loss.
+    at(site, OTHER).kwit("status").exits(0);
 }

@@ -42,7 +42,7 @@ pub use self::{
     packed::Packed,
     paging::{Page, Paging},
     share::ConnectionShare,
-    transfer::{Contents, Moved, MovedTable, move_store, survey},
+    transfer::{Contents, Moved, MovedTable, has_store, move_store, survey},
     upgrade::{OldInvoice, Readers, Upgrade},
     vault::SecretKey,
 };

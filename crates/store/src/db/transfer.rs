@@ -63,10 +63,18 @@ struct Database {
 
 /// Looks at a database without creating or upgrading a store in it. It blocks the caller.
 pub fn survey(location: &Location) -> Result<Contents> {
+    look(location, Contents::Empty, |tx| tx.contents())
+}
+
+/// Likewise, whether a store has been created there, however little it holds.
+pub fn has_store(location: &Location) -> Result<bool> {
+    look(location, false, |tx| Ok(!tx.connection.columns("migrations")?.is_empty()))
+}
+
+fn look<T>(location: &Location, if_missing: T, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
     match location {
-        Location::Sqlite(path) if !path.exists() => Ok(Contents::Empty),
-        _ => Database::open(location, Intent::Read)
-            .and_then(|mut it| it.transact(Intent::Read, |tx| tx.contents())),
+        Location::Sqlite(path) if !path.exists() => Ok(if_missing),
+        _ => Database::open(location, Intent::Read).and_then(|mut it| it.transact(Intent::Read, work)),
     }
     .map_err(|error| match error {
         Error::Database(cause) => Error::Unusable(location.name(), cause),

@@ -88,3 +88,9 @@ fn a_store_is_its_owners_alone_in_a_folder_that_anyone_may_read() {
     open_up("data/kwit.db", 0o644);
     site.kwit("doctor").says("Other users can read it");
 }
+
+#[test]
+fn the_shipped_file_chooses_no_environment() {
+    let file = crate::site::repository("deploy/kwit.toml");
+    Site::bare().kwit_with(&["status", "--config", &file]).exits(2).says("no environment is set");
+}

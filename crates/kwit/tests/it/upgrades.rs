@@ -164,3 +164,15 @@ fn nothing_is_upgraded_under_a_running_node_or_by_a_backup_or_a_failed_move() {
     site.kwit(&format!("{cancel} --data-dir kept")).exits(1);
     site.kwit(&cancel).exits(0);
 }
+
+#[tokio::test]
+async fn later_formats_are_not_upgraded_under_a_running_node_either() {
+    let site = Site::new();
+    let _server = site.serve();
+    let store = rusqlite::Connection::open(site.path("data/kwit.db")).unwrap();
+    eventually("its report", async || store.query_row("SELECT 1 FROM nodes", [], |_| Ok(())).ok()).await;
+    store
+        .execute("DELETE FROM migrations WHERE version = (SELECT MAX(version) FROM migrations)", [])
+        .unwrap();
+    site.kwit("status").exits(2).says("an earlier Kwit is still working on it");
+}

@@ -74,7 +74,7 @@ impl Tx<'_> {
             "CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)",
         )?;
         let applied = self.format()?;
-        if (1..SETS_OLD_TABLES_ASIDE).contains(&applied) {
+        if (1..MIGRATIONS.len() as i64).contains(&applied) {
             self.check_no_node_is_running()?;
         }
         if applied == SETS_OLD_TABLES_ASIDE

@@ -19,7 +19,7 @@ use crate::{
     invoices::searched_words,
 };
 
-/// How often a server of release 0.1 reports to the store.
+/// How often a server of any earlier release reports to the store.
 const OLD_HEARTBEAT: Duration = Duration::from_secs(20);
 
 const CHUNK_INVOICES: usize = 2000;

@@ -31,6 +31,8 @@ impl Problem {
     pub const ACCEPTED_AFTER_DECISION: &str = "accepted-after-decision";
     /// A correction quotes a number that has since been taken from its original.
     pub const ORIGINAL_RENUMBERED: &str = "original-renumbered";
+    /// The network deleted an accepted invoice's receipt before it was archived.
+    pub const RECEIPT_LOST: &str = "receipt-lost";
 
     /// The buyer has a query about an invoice, or accepts only part of it.
     pub const DISPUTED_BY_BUYER: &str = "disputed-by-buyer";
@@ -71,7 +73,8 @@ impl Problem {
     /// acceptance.
     pub fn is_notice(&self) -> bool {
         self.is_dispute()
-            || [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED].contains(&self.code.as_str())
+            || [Self::ACCEPTED_AFTER_DECISION, Self::ORIGINAL_RENUMBERED, Self::RECEIPT_LOST]
+                .contains(&self.code.as_str())
     }
 
     pub fn disputed_by_buyer() -> Self {

@@ -122,6 +122,11 @@ pub trait Connector: Send + Sync {
 
     fn proves(&self) -> Proves;
 
+    /// Whether the network deletes a receipt after a time, so that fetching it cannot be left for some later run.
+    fn receipts_expire(&self) -> bool {
+        false
+    }
+
     /// Chooses which waiting invoices go now, and how. Files nothing.
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt>;
 

@@ -123,6 +123,8 @@ pub enum ReceiptFind {
     Hint { network_id: String, hint: Secret<String> },
     /// Nothing is wrong, but it has to wait, perhaps for quota. It does not count as a try.
     Later(InvoiceId, Timestamp),
+    /// The network no longer keeps it.
+    Gone(InvoiceId),
 }
 
 /// Why a step stopped before it had anything to report. It never gives a verdict.

@@ -4,11 +4,14 @@ use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use kwit_core::{
+    Channel, Finding, Problem, State,
     connector::{Halt, ReceiptFind},
     waits::{Backoff, after},
 };
+use kwit_store::{Action, InvoiceKey, Tx};
 
 use super::turn::Turn;
+use crate::{Engine, Result};
 
 /// Few enough that an invoice which arrives meanwhile does not wait long.
 const RECEIPTS_A_TURN: u32 = 100;
@@ -55,6 +58,7 @@ impl Turn<'_> {
                             tx.postpone_receipt(key, until.max(soonest), tries)
                         })?;
                     }
+                    ReceiptFind::Gone(id) => left.remove(&id).map_or(Ok(()), |(key, _)| give_up(tx, key))?,
                     ReceiptFind::Hint { network_id, hint } => hints.push((network_id, hint)),
                 }
             }
@@ -67,4 +71,26 @@ impl Turn<'_> {
         });
         Ok(archived.await?)
     }
+}
+
+impl Engine {
+    /// The channels whose receipts are lost unless they are fetched in time.
+    pub(crate) fn channels_whose_receipts_expire(&self) -> Vec<Channel> {
+        self.channels().filter(|&it| self.connector(it).is_ok_and(|it| it.receipts_expire())).collect()
+    }
+}
+
+/// The problem puts the invoice on the care list. The warning stays once a person has seen that.
+fn give_up(tx: &mut Tx<'_>, key: InvoiceKey) -> Result<()> {
+    let message = "The network no longer keeps this invoice's receipt, and Kwit had not archived it.";
+    let next_step = "The invoice is filed. Ask the network or the buyer for a copy of the receipt, and resolve the invoice as handled elsewhere.";
+    tx.stop_wanting_receipt(key)?;
+    let mut record = tx.invoice_at(key)?;
+    if record.invoice.state != State::Accepted {
+        return Ok(());
+    }
+    record.invoice.warnings.push(Finding::warning(Problem::RECEIPT_LOST, message));
+    record.invoice.problem.get_or_insert_with(|| Problem::new(Problem::RECEIPT_LOST, message, next_step));
+    tx.save_details(&record)?;
+    Ok(tx.change_invoice(&mut record, State::Accepted, Action::Answered)?)
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use bytes::Bytes;
 use jiff::Timestamp;
-use kwit_core::{Invoice, InvoiceId, Proof, State, connector::Receipt};
+use kwit_core::{Invoice, InvoiceId, Problem, Proof, State, connector::Receipt};
 use kwit_store::{Attempt, HistoryEntry, InvoiceFilter, InvoiceRecord, ListTotals, Page, Paging, Tx};
 use serde::Serialize;
 use tokio::time::{Instant, timeout};
@@ -187,6 +187,9 @@ fn missing_receipt(invoice: &Invoice) -> Error {
     match invoice.state {
         State::Accepted if invoice.proof == Some(Proof::Operator) => {
             Error::NotFound("receipt: a person resolved this invoice")
+        }
+        State::Accepted if invoice.warnings.iter().any(|it| it.rule == Problem::RECEIPT_LOST) => {
+            Error::NotFound("receipt: the network no longer keeps it")
         }
         state if state.is_given_up() => Error::NotFound("receipt: the invoice was not accepted"),
         _ => Error::conflict("receipt-pending", "The receipt has not been fetched from the network yet."),

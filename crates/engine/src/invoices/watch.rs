@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use kwit_core::InvoiceId;
+use kwit_core::{Channel, InvoiceId};
 use kwit_store::InvoiceKey;
 use tokio::time::timeout;
 
 use crate::{Engine, Result};
 
 impl Engine {
-    /// Follows many invoices to their verdicts, at a cost that does not grow as they wait.
+    /// Follows many invoices to their verdicts, at a cost that does not grow as they wait. A receipt that
+    /// would expire is waited for even if it is not asked for.
     pub async fn watch(&self, ids: &[InvoiceId], with_receipts: bool) -> Result<VerdictWatch> {
         let mut waiting = Vec::with_capacity(ids.len());
         for chunk in ids.chunks(VerdictWatch::CHUNK) {
@@ -18,6 +19,8 @@ impl Engine {
         }
         waiting.sort_unstable_by_key(|&key| std::cmp::Reverse(key));
         waiting.dedup();
+        let with_receipts =
+            if with_receipts { self.channels().collect() } else { self.channels_whose_receipts_expire() };
         Ok(VerdictWatch { engine: self.clone(), waiting, with_receipts })
     }
 }
@@ -27,7 +30,7 @@ pub struct VerdictWatch {
     engine: Engine,
     /// The oldest last, since those tend to finish first.
     waiting: Vec<InvoiceKey>,
-    with_receipts: bool,
+    with_receipts: Vec<Channel>,
 }
 
 impl VerdictWatch {
@@ -41,6 +44,17 @@ impl VerdictWatch {
         self.waiting.len()
     }
 
+    /// Whether all have finished by now.
+    pub async fn is_done(&self) -> Result<bool> {
+        for chunk in self.waiting.chunks(Self::CHUNK) {
+            let (asked, with_receipts) = (chunk.to_vec(), self.with_receipts.clone());
+            if !self.engine.read(move |_, tx| Ok(tx.unfinished(&asked, &with_receipts)?)).await?.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Returns once more have finished, or after a moment.
     pub async fn advance(&mut self) -> Result<()> {
         let mut changes = self.engine.changed.subscribe();
@@ -50,8 +64,8 @@ impl VerdictWatch {
         // happens.
         while !self.waiting.is_empty() {
             let chunk = self.waiting.split_off(self.waiting.len().saturating_sub(Self::CHUNK));
-            let (asked, with_receipts) = (chunk.clone(), self.with_receipts);
-            let left = self.engine.read(move |_, tx| Ok(tx.unfinished(&asked, with_receipts)?)).await;
+            let (asked, with_receipts) = (chunk.clone(), self.with_receipts.clone());
+            let left = self.engine.read(move |_, tx| Ok(tx.unfinished(&asked, &with_receipts)?)).await;
             let moved = left.as_ref().is_ok_and(|left| left.len() < chunk.len());
             stuck.splice(0..0, left.clone().unwrap_or(chunk));
             if !moved {

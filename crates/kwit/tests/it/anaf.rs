@@ -128,3 +128,12 @@ fn anafpy_works_against_the_sandbox() {
     assert_eq!(seen["listed_for_a_stranger"], json!([]));
     assert_eq!(seen["received"], json!([[CIF, "8888888886", EXAMPLE, true]]));
 }
+
+#[tokio::test]
+async fn send_waits_for_a_receipt_that_anaf_would_delete() {
+    let site = Site::new();
+    site.write("a.xml", include_str!("../../../../examples/ro/domestic.xml"));
+    let lost = serde_json::json!({"effect": "lose_reply", "route": "anaf_download", "count": 2});
+    site.sandbox().script(lost).await;
+    assert_eq!(site.kwit("send --json a.xml").exits(0).row()["receipt_ready"], true);
+}

@@ -68,6 +68,10 @@ impl Connector for Anaf {
         Proves { absence: false, duplicates: false }
     }
 
+    fn receipts_expire(&self) -> bool {
+        true
+    }
+
     async fn plan(&self, account: Account<'_>, backlog: &Backlog) -> Result<Plan, Halt> {
         upload::plan(account, backlog)
     }

@@ -8,9 +8,7 @@ use kwit_core::{
     waits::after,
 };
 
-use super::{
-    READS_AT_ONCE, api::Client, archive::Archive, problems, replies::FILE_EXPIRED, state::KEPT, upload,
-};
+use super::{READS_AT_ONCE, api::Client, archive::Archive, problems, replies::FILE_EXPIRED, upload};
 use crate::offload::offload;
 
 pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<ReceiptFind>, Halt> {
@@ -20,7 +18,8 @@ pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<R
     let (mut finds, mut stop) = (Vec::new(), None);
     for (wanted, result) in wanted.iter().zip(results) {
         match result {
-            Ok(receipt) => finds.push(ReceiptFind::Found(wanted.id, receipt)),
+            Ok(Some(receipt)) => finds.push(ReceiptFind::Found(wanted.id, receipt)),
+            Ok(None) => finds.push(ReceiptFind::Gone(wanted.id)),
             Err(Halt::WaitUntil(until) | Halt::Throttled(until)) => {
                 finds.push(ReceiptFind::Later(wanted.id, until))
             }
@@ -37,7 +36,12 @@ pub async fn fetch(client: Client<'_>, wanted: &[WantedReceipt]) -> Result<Vec<R
     }
 }
 
-async fn fetch_one(client: Client<'_>, wanted: &WantedReceipt, start_by: Timestamp) -> Result<Receipt, Halt> {
+/// `None` if ANAF no longer keeps it.
+async fn fetch_one(
+    client: Client<'_>,
+    wanted: &WantedReceipt,
+    start_by: Timestamp,
+) -> Result<Option<Receipt>, Halt> {
     if client.account.now() > start_by {
         return Err(Halt::WaitUntil(start_by));
     }
@@ -45,17 +49,14 @@ async fn fetch_one(client: Client<'_>, wanted: &WantedReceipt, start_by: Timesta
     let (receipt, xml) = match client.download(download.expose()).await? {
         Ok(Archive::Invoice { receipt, xml, .. }) => (receipt, xml),
         Ok(Archive::Errors(_)) => return Err(problems::wrong_receipt()),
-        Err(words) if words.starts_with(FILE_EXPIRED) => {
-            tracing::warn!(invoice = %wanted.id, "ANAF no longer keeps the receipt");
-            return Err(Halt::WaitUntil(after(client.account.now(), KEPT)));
-        }
+        Err(words) if words.starts_with(FILE_EXPIRED) => return Ok(None),
         Err(words) => return Err(problems::query_failed(words)),
     };
     if Sha256::of(&xml) == wanted.sha256 {
-        return Ok(receipt);
+        return Ok(Some(receipt));
     }
     // The index is known to be this invoice's, so other bytes need only bear its name.
     let (_, ours) = upload::load(client.account, wanted.id).await?;
     let theirs = offload(move || kwit_documents::routing(&xml)).await?;
-    theirs.is_ok_and(|theirs| theirs == ours).then_some(receipt).ok_or_else(problems::wrong_receipt)
+    theirs.is_ok_and(|theirs| theirs == ours).then_some(Some(receipt)).ok_or_else(problems::wrong_receipt)
 }

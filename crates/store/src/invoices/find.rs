@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{Timestamp, civil::Date};
-use kwit_core::{InvoiceId, Sha256};
+use kwit_core::{Channel, InvoiceId, Sha256};
 
 use super::{COLUMNS, InvoiceKey, InvoiceRecord, STATES, read};
 use crate::{
@@ -160,18 +160,16 @@ impl Tx<'_> {
         self.column("SELECT key FROM invoices WHERE id {in ?1}", params![List(ids)])
     }
 
-    /// Those of `keys` that are under way, have a copy under way or, `with_receipts`, whose receipt is still to fetch. The oldest is last.
-    pub fn unfinished(&mut self, keys: &[InvoiceKey], with_receipts: bool) -> Result<Vec<InvoiceKey>> {
-        let receipts = if with_receipts {
-            "UNION SELECT invoice FROM wanted_receipts WHERE invoice {in ?1}"
-        } else {
-            ""
-        };
-        let sql = format!(
-            "SELECT invoice FROM outbox WHERE invoice {{in ?1}} AND state IN ('queued', 'sending', 'submitted', 'reconciling')
-             UNION SELECT invoice FROM copies WHERE invoice {{in ?1}} AND state || '' IN ('queued', 'sending')
-             {receipts} ORDER BY 1 DESC"
-        );
-        self.column(&sql, params![List(keys)])
+    /// Those of `keys` that are under way, have a copy under way or, on the channels `with_receipts`, whose receipt is
+    /// still to fetch. The oldest is last.
+    pub fn unfinished(&mut self, keys: &[InvoiceKey], with_receipts: &[Channel]) -> Result<Vec<InvoiceKey>> {
+        self.column(
+            "SELECT invoice FROM outbox WHERE invoice {in ?1} AND state IN ('queued', 'sending', 'submitted', 'reconciling')
+             UNION SELECT invoice FROM copies WHERE invoice {in ?1} AND state || '' IN ('queued', 'sending')
+             UNION SELECT invoice FROM wanted_receipts WHERE invoice {in ?1}
+                 AND (SELECT channel FROM accounts WHERE key = account) {in ?2}
+             ORDER BY 1 DESC",
+            params![List(keys), List(with_receipts)],
+        )
     }
 }

@@ -25,7 +25,7 @@ fn read(row: &mut Row<'_>) -> Result<Receipt> {
 
 impl Tx<'_> {
     pub(super) fn add_receipt(&mut self, invoice: InvoiceKey, receipt: &Receipt) -> Result<()> {
-        self.run("DELETE FROM wanted_receipts WHERE invoice = ?1", params![invoice])?;
+        self.stop_wanting_receipt(invoice)?;
         self.run(
             "INSERT INTO receipts VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
             params![invoice, receipt.media_type, Packed::of(&receipt.bytes)?],
@@ -77,6 +77,10 @@ impl Tx<'_> {
             "INSERT INTO wanted_receipts VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
             params![invoice, account, sealed, 0_u32, at],
         )
+    }
+
+    pub fn stop_wanting_receipt(&mut self, invoice: InvoiceKey) -> Result<()> {
+        self.run("DELETE FROM wanted_receipts WHERE invoice = ?1", params![invoice])
     }
 
     /// Those that are due, the longest due first.

@@ -98,18 +98,24 @@ pub async fn run(arguments: Arguments, global: &Global, out: Output) -> Result<E
             "warning: no `kwit serve` is working on this store. Nothing goes until one does, or `kwit send` runs again without --no-wait.",
         );
     }
+    let mut is_done = true;
     if !arguments.no_wait && !arguments.dry_run && !cut_short {
         let ids: Vec<_> = rows.iter().filter_map(Row::id).collect();
-        deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
+        is_done = deliver(&engine, ids, arguments.receipts.is_some(), arguments.timeout, &stop).await?;
     }
     let exit = SendReport::new(&engine, out, arguments.receipts).print(&rows, skipped).await?;
+    if !is_done && exit == Exit::Done {
+        note(
+            "A receipt that its network keeps only for a time is not archived yet. Run this again, or `kwit serve`.",
+        );
+    }
     if !arguments.dry_run && !stop.is_cancelled() {
         // Where no server ever runs, nothing else would. The invoices have been reported, so a failure changes nothing.
         if let Some(Err(error)) = stop.run_until_cancelled(engine.forget_what_is_old()).await {
             tracing::warn!(%error, "old events could not be deleted");
         }
     }
-    Ok(if cut_short && exit == Exit::Done { Exit::UnderWay } else { exit })
+    Ok(if (cut_short || !is_done) && exit == Exit::Done { Exit::UnderWay } else { exit })
 }
 
 impl Arguments {
@@ -158,13 +164,14 @@ async fn take_in(
     Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
+/// Says whether all that it waited for has happened.
 async fn deliver(
     engine: &Engine,
     ids: Vec<InvoiceId>,
     with_receipts: bool,
     timeout: Duration,
     stop: &CancellationToken,
-) -> Result<()> {
+) -> Result<bool> {
     let mut watch = engine.watch(&ids, with_receipts).await?;
     drop(ids);
     let (worker, done) = (engine.clone(), stop.child_token());
@@ -187,7 +194,8 @@ async fn deliver(
     let _ = tokio::time::timeout(timeout, stop.run_until_cancelled(watching)).await;
     done.cancel();
     progress.finish_and_clear();
-    Ok(working.await?)
+    working.await?;
+    Ok(watch.is_done().await?)
 }
 
 fn style(template: &str) -> ProgressStyle {

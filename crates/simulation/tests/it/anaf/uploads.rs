@@ -139,6 +139,13 @@ async fn an_expired_file_is_not_asked_for_again_and_again() {
     sleep(DAY).await;
     assert_filed_once(&world, &detail);
     assert_eq!((detail.invoice.receipt_ready, calls(&world, Route::AnafDownload).len()), (false, 1));
+
+    let (invoices, id) = (world.engine.invoices(ALL), detail.invoice.id);
+    assert_stopped(&detail, State::Accepted, "receipt-lost");
+    assert_eq!(world.engine.care(ALL).counts(None).await.unwrap().total, 1);
+    let seen = invoices.resolve(id, kwit_engine::Resolution::Elsewhere, decision()).await.unwrap();
+    assert_eq!((seen.state, seen.problem), (State::Accepted, None));
+    assert_eq!(invoices.receipt(id).await.unwrap_err().slug(), "not-found");
 }
 
 #[tokio::test(start_paused = true)]

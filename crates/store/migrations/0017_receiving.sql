@@ -81,3 +81,6 @@ CREATE INDEX invoice_responses_by_client ON invoice_responses (client, key);
 CREATE INDEX invoice_responses_by_subject ON invoice_responses (subject, key);
 CREATE INDEX invoice_responses_due ON invoice_responses (account, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX invoice_responses_by_care ON invoice_responses (care_at) WHERE care_at IS NOT NULL;
+
+-- When the list of statuses was last read to its end.
+ALTER TABLE lifecycle_feeds ADD COLUMN listed_at BIGINT;

@@ -100,3 +100,13 @@ async fn pyfrctc_files_an_invoice_in_the_sandbox_and_reads_valid_statuses() {
         (&json!("done"), &json!(["FA-2026-0412", "213", ["DOUBLON"]]))
     );
 }
+
+#[tokio::test]
+async fn the_month_end_reads_the_statuses_when_no_server_does() {
+    let site = Site::new();
+    site.sandbox().script(json!({"effect": {"lifecycle_status": {"code": 213, "after": "3s"}}})).await;
+    site.write("a.xml", EXAMPLE);
+    site.kwit("send a.xml");
+    tokio::time::sleep(std::time::Duration::from_secs(4)).await;
+    site.kwit("month-end --month 2026-12").exits(1).says("rejected-by-platform");
+}

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{ClientMonth, in_month};
 use crate::{
-    InvoiceRecord, Page, Result, SourceDocument, Tx, WatchedFile,
+    AccountKey, InvoiceRecord, Page, Result, SourceDocument, Tx, WatchedFile,
     invoices::{STATES, is_no_copy},
 };
 
@@ -65,6 +65,12 @@ impl Tx<'_> {
             is_no_copy("i")
         );
         self.sure_value(&sql, &of.params())
+    }
+
+    pub fn count_wanted_receipts(&mut self, of: &ClientMonth, account: AccountKey) -> Result<u64> {
+        let sql = "SELECT COUNT(*) FROM wanted_receipts w JOIN invoices i ON i.key = w.invoice
+            WHERE w.account = ?4 AND i.client || '' = ?1 AND i.issue_date || '' BETWEEN ?2 AND ?3";
+        self.sure_value(sql, &of.params_and(params![account]))
     }
 
     /// The documents of a billing system that are not invoices yet. One with no date could be of any month.

@@ -23,6 +23,8 @@ pub struct Feed {
     /// When an invoice was last sent, accepted or given a status.
     pub news_at: Timestamp,
     pub due_at: Option<Timestamp>,
+    /// When the list was last read to its end.
+    pub listed_at: Option<Timestamp>,
 }
 
 /// A notice that is not in a history yet.
@@ -53,7 +55,7 @@ impl Tx<'_> {
     /// Notes that there will be something to hear about, and has the list read by `due_at`.
     pub fn expect_statuses(&mut self, account: AccountKey, due_at: Timestamp) -> Result<()> {
         self.run(
-            "INSERT INTO lifecycle_feeds AS was VALUES (?1, ?2, NULL, ?2, ?3)
+            "INSERT INTO lifecycle_feeds AS was (account, since, news_at, due_at) VALUES (?1, ?2, ?2, ?3)
              ON CONFLICT (account) DO UPDATE SET news_at = ?2,
                  due_at = CASE WHEN was.due_at < ?3 THEN was.due_at ELSE ?3 END",
             params![account, self.now(), due_at],
@@ -61,9 +63,15 @@ impl Tx<'_> {
     }
 
     pub fn feed(&mut self, account: AccountKey) -> Result<Option<Feed>> {
-        let sql = "SELECT since, place, news_at, due_at FROM lifecycle_feeds WHERE account = ?1";
+        let sql = "SELECT since, place, news_at, due_at, listed_at FROM lifecycle_feeds WHERE account = ?1";
         self.row(sql, params![account], |row| {
-            Ok(Feed { since: row.take()?, cursor: row.take()?, news_at: row.take()?, due_at: row.take()? })
+            Ok(Feed {
+                since: row.take()?,
+                cursor: row.take()?,
+                news_at: row.take()?,
+                due_at: row.take()?,
+                listed_at: row.take()?,
+            })
         })
     }
 
@@ -80,7 +88,19 @@ impl Tx<'_> {
                 params![account, message.id, message.at, self.now()],
             )?;
         }
-        self.run("UPDATE lifecycle_feeds SET place = ?2 WHERE account = ?1", params![account, listing.cursor])
+        self.run(
+            "UPDATE lifecycle_feeds SET place = ?2, listed_at = COALESCE(?3, listed_at) WHERE account = ?1",
+            params![account, listing.cursor, (!listing.more).then_some(self.now())],
+        )
+    }
+
+    /// Whether a listed message has yet to be tried, or a notice to be applied.
+    pub fn has_unread_statuses(&mut self, account: AccountKey) -> Result<bool> {
+        let sql = format!(
+            "SELECT 1 FROM lifecycle_messages WHERE account = ?1 AND due_at IS NOT NULL AND tries = 0
+             UNION ALL SELECT 1 {RIPE} AND due_at <= ?2 LIMIT 1"
+        );
+        self.any(&sql, params![account, self.now()])
     }
 
     /// For a message that came among the incoming documents. Says whether it is new.

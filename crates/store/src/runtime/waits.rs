@@ -35,6 +35,7 @@ const WAITS: &[Column] = &[
     ("host_circuits.worked_at", ALL),
     ("inbox_items.failing_since", ALL),
     ("keychains.locked_until", ALL),
+    ("lifecycle_feeds.listed_at", ALL),
     ("lifecycle_feeds.news_at", ALL),
     ("lifecycle_notices.heard_at", "due_at IS NOT NULL"),
     ("network_limits.read_at", ALL),

@@ -4,6 +4,7 @@
 //! `accept` a filing from elsewhere or a gap in the numbers.
 
 mod accept;
+mod follow_ups;
 mod open_items;
 mod table;
 mod verdict;
@@ -157,6 +158,7 @@ impl Books<'_> {
             let end = engine.end_of(of.month, &accounts);
             let checks = engine.filings_checks(tx, &of, &accounts)?;
             Ok(checks.iter().any(|it| it.running && it.next_run_at < Some(limit))
+                || engine.follow_ups(tx, &of, &accounts)?.iter().any(|it| it.is_running)
                 || syncs.iter().any(|it| verdict::is_catching_up(it, end) && it.next_run_at < Some(limit)))
         });
         checking.await
@@ -166,7 +168,15 @@ impl Books<'_> {
     pub async fn ask_networks(self, client: Option<ClientId>, month: Month, at_once: bool) -> Result<()> {
         let of = self.month_of(client, month).await?;
         let when = if at_once { AskAgain::Now } else { AskAgain::After(ASK_AGAIN) };
-        for name in self.engine.read(move |engine, tx| engine.accounts_of(tx, &of)).await? {
+        let seen = self.engine.read(move |engine, tx| {
+            let accounts = engine.accounts_of(tx, &of)?;
+            Ok((engine.follow_ups(tx, &of, &accounts)?, accounts))
+        });
+        let (follow_ups, accounts) = seen.await?;
+        for it in &follow_ups {
+            self.engine.ask_for_statuses(it, at_once).await?;
+        }
+        for name in accounts {
             if self.engine.lists_filings(name.channel) {
                 self.engine.ask_for_filings(name, month, when).await?;
             }
@@ -193,6 +203,7 @@ impl Books<'_> {
             let accounts = engine.accounts_of(tx, &of)?;
             let (end, checks) =
                 (engine.end_of(of.month, &accounts), engine.filings_checks(tx, &of, &accounts)?);
+            let follow_ups = engine.follow_ups(tx, &of, &accounts)?;
             let mut report = MonthEnd {
                 client: of.client.clone(),
                 month: of.month,
@@ -204,6 +215,7 @@ impl Books<'_> {
                 number_gaps: Vec::new(),
                 checked_until: checks.iter().map(|it| it.checked_until).min().flatten(),
                 checking: checks.iter().any(|it| it.running)
+                    || follow_ups.iter().any(|it| it.is_running)
                     || syncs.iter().any(|it| verdict::is_catching_up(it, end)),
                 checks,
                 purchases_until: syncs.iter().map(|it| it.complete_until).min().flatten(),
@@ -216,6 +228,7 @@ impl Books<'_> {
                 has_taxpayers: !accounts.is_empty(),
                 broken_folders: tx.folders_in_care(&own)?.len(),
                 syncs: &syncs,
+                follow_ups: &follow_ups,
             };
             report.reasons = engine.reasons_against(&report, &known)?;
             report.complete = report.reasons.is_empty();

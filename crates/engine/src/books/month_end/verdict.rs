@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kwit_core::{Problem, waits::between};
 
-use super::{FilingsCheck, MonthEnd, MonthEndCounts};
+use super::{FilingsCheck, MonthEnd, MonthEndCounts, follow_ups::FollowUp};
 use crate::{Engine, Result, SyncState, SyncStatus};
 
 /// An invoice of a past month can be filed on any later day, so an older answer proves too little. A server
@@ -14,6 +14,7 @@ const FRESH: Duration = Duration::from_secs(2 * 3600);
 
 const NOT_CHECKED: &str = "not-checked";
 const NOT_FETCHED: &str = "purchases-not-fetched";
+const NOT_ARCHIVED: &str = "receipts-not-archived";
 
 pub(super) struct Known<'a> {
     pub now: Timestamp,
@@ -24,6 +25,7 @@ pub(super) struct Known<'a> {
     pub broken_folders: usize,
     /// Those that fetch purchases.
     pub syncs: &'a [SyncStatus],
+    pub follow_ups: &'a [FollowUp],
 }
 
 /// Whether the sync is at work, and has yet to pass the month's end.
@@ -36,7 +38,7 @@ impl MonthEnd {
     pub fn waits_for_network(&self) -> bool {
         !self.complete
             && self.checking
-            && self.reasons.iter().all(|it| [NOT_CHECKED, NOT_FETCHED].contains(&&*it.code))
+            && self.reasons.iter().all(|it| [NOT_CHECKED, NOT_FETCHED, NOT_ARCHIVED].contains(&&*it.code))
     }
 }
 
@@ -96,6 +98,26 @@ impl Engine {
         {
             reasons.push(not_checked(check, self.spec(check.channel)?.title));
         }
+        for it in known.follow_ups {
+            let (network, taxpayer, count) =
+                (self.spec(it.name.channel)?.title, &it.name.seller, it.wanted_receipts);
+            let next_step = match it.can_log_in {
+                true => asking_advice(it.is_running),
+                false => "Give this seller a credential that works.",
+            };
+            if it.statuses.is_some_and(|it| it.has_unread || !it.listed_at.is_some_and(is_fresh)) {
+                let message = format!(
+                    "The latest statuses of {taxpayer} at {network} have not been read, and one may be a rejection."
+                );
+                reasons.push(Problem::new(NOT_CHECKED, message, next_step));
+            }
+            if count > 0 {
+                let message = format!(
+                    "Receipts of {taxpayer} that are not archived, and that {network} keeps only for a time: {count}."
+                );
+                reasons.push(Problem::new(NOT_ARCHIVED, message, next_step));
+            }
+        }
         for sync in known.syncs.iter().filter(|it| is_over && it.complete_until < Some(known.end)) {
             let (network, taxpayer) = (self.spec(sync.channel)?.title, &sync.taxpayer);
             let message =
@@ -114,9 +136,11 @@ impl Engine {
 fn not_checked(check: &FilingsCheck, network: &str) -> Problem {
     let known = check.checked_until.map_or("not known".to_owned(), |at| format!("known only up to {at:.0}"));
     let message = format!("What {network} holds under {} is {known}.", check.taxpayer);
-    let next_step =
-        if check.running { "Kwit is asking. Look again in a moment." } else { "Check the month again." };
-    with_cause(NOT_CHECKED, message, check.problem.as_ref(), next_step)
+    with_cause(NOT_CHECKED, message, check.problem.as_ref(), asking_advice(check.running))
+}
+
+fn asking_advice(is_running: bool) -> &'static str {
+    if is_running { "Kwit is asking. Look again in a moment." } else { "Check the month again." }
 }
 
 fn with_cause(code: &str, message: String, cause: Option<&Problem>, otherwise: &str) -> Problem {

@@ -153,3 +153,15 @@ async fn a_nok_without_its_reasons_is_no_rejection() {
     let world = world([own(Invalid { reason: "x".to_owned() }), own(FileExpired)]).await;
     assert_stopped(&send_one(&world).await, State::Blocked, "reasons-unavailable");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_month_is_not_complete_without_its_receipts() {
+    let world = world([Fault::new(Effect::LoseReply).on(Route::AnafDownload)]).await;
+    let (month, _node) = (kwit_core::Month::of(world.today()).previous(), world.start());
+    world.verdict(hand_in(&world, romanian::invoice(SELLER, "A-1", month.last_day())).await, DAY).await;
+    let reasons = async || world.engine.books(ALL).known_month_end(None, month).await.unwrap().reasons;
+    assert_eq!(reasons().await[0].code, "receipts-not-archived");
+    world.sandbox.clear_faults().unwrap();
+    sleep(2 * DAY).await;
+    assert_eq!(reasons().await, []);
+}

@@ -153,3 +153,28 @@ async fn the_list_is_read_modestly_and_only_while_there_is_something_to_hear() {
     assert!((12..27).contains(&searches_in(30 * HOUR).await));
     assert_eq!(searches_in(10 * 24 * HOUR).await, 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_month_is_not_complete_while_a_rejection_lies_unread() {
+    let scene = Scene::new([status(213, minutes(30))]).await;
+    let month = kwit_core::Month::of(scene.world.today()).previous();
+    let document = french::invoice(SIREN, "FA-1", month.last_day());
+    let id = scene.world.hand_in(document, IntakeOptions::default()).await.unwrap().invoice.id;
+    assert_eq!(scene.after(MINUTE, id).await.invoice.state, State::Accepted);
+    let Scene { world, node } = scene;
+    let books = world.engine.books(ALL);
+    let reasons = async || {
+        Vec::from_iter(
+            books.known_month_end(None, month).await.unwrap().reasons.into_iter().map(|it| it.code),
+        )
+    };
+    node.stop().await;
+    assert!(reasons().await.is_empty());
+
+    sleep(3 * HOUR).await;
+    assert_eq!(reasons().await, ["not-checked"]);
+    assert!(books.check_month(None, month).await.unwrap().waits_for_network());
+    let _node = world.start();
+    sleep(MINUTE).await;
+    assert_eq!(reasons().await, ["undelivered"]);
+}

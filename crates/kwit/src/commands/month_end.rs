@@ -126,6 +126,12 @@ fn describe(it: &MonthEnd) -> String {
     let verdict = if it.complete { "complete" } else { "not complete" };
     let mut lines =
         vec![format!("{} of {} is {verdict}. Delivered: {}.", it.month, it.client, it.counts.delivered)];
+    lines.extend((it.counts.only_relayed > 0).then(|| {
+        format!(
+            "Of those, only handed to your mail relay: {}. Kwit does not read bounces.",
+            it.counts.only_relayed
+        )
+    }));
     lines.extend(
         it.reasons.iter().map(|it| format!("  {} [{}]\n    Next: {}", it.message, it.code, it.next_step)),
     );

@@ -181,3 +181,12 @@ fn seeded(count: usize) -> Vec<Value> {
     }
     invoices
 }
+
+#[test]
+fn a_mail_that_only_the_relay_has_taken_is_counted_apart() {
+    let site = Site::new();
+    let files = ["de/by-mail.xml", "peppol/goods.xml"]
+        .map(|name| crate::site::repository(&format!("examples/{name}")));
+    site.kwit_with(&["send", &files[0], &files[1]]).exits(0);
+    site.kwit("month-end --month 2026-12 --no-check").says("Delivered: 2.").says("your mail relay: 1.");
+}

@@ -58,13 +58,15 @@ impl Tx<'_> {
         Ok((count, self.invoices_where(&condition, &of.params_and(params![limit]))?))
     }
 
-    pub fn count_accepted_invoices(&mut self, of: &ClientMonth) -> Result<u64> {
+    /// How many are accepted, and how many of those by a mail relay.
+    pub fn count_accepted_invoices(&mut self, of: &ClientMonth) -> Result<(u64, u64)> {
         let sql = format!(
-            "SELECT COUNT(*) FROM invoices i {STATES} WHERE {} AND {} AND COALESCE(o.state, v.state) = 'accepted'",
+            "SELECT COUNT(*), COUNT(CASE WHEN COALESCE(o.proof, v.proof) = 'mail_relay' THEN 1 END)
+             FROM invoices i {STATES} WHERE {} AND {} AND COALESCE(o.state, v.state) = 'accepted'",
             in_month("i"),
             is_no_copy("i")
         );
-        self.sure_value(&sql, &of.params())
+        Ok(self.row(&sql, &of.params(), |row| Ok((row.take()?, row.take()?)))?.unwrap_or_default())
     }
 
     pub fn count_wanted_receipts(&mut self, of: &ClientMonth, account: AccountKey) -> Result<u64> {

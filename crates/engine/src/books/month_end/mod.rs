@@ -60,6 +60,8 @@ pub struct MonthEnd {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct MonthEndCounts {
     pub delivered: u64,
+    /// Those of them of which Kwit knows only that the mail relay took them.
+    pub only_relayed: u64,
     pub undelivered: u64,
     pub filed_elsewhere: u64,
     /// Those of them that no person has accepted. It is 0 for a client with `other_software`.

@@ -81,7 +81,9 @@ pub(super) fn fill(tx: &mut Tx<'_>, of: &ClientMonth, report: &mut MonthEnd) -> 
     let doubted = invoices.iter().filter(|it| it.state == State::Accepted).count() as u64;
     let documents = tx.open_source_documents(of)?;
     let (file_count, files) = tx.open_files(of, SHOWN)?;
-    counts.delivered = tx.count_accepted_invoices(of)?.saturating_sub(doubted);
+    let (accepted, relayed) = tx.count_accepted_invoices(of)?;
+    counts.delivered = accepted.saturating_sub(doubted);
+    counts.only_relayed = relayed.min(counts.delivered);
     counts.undelivered = count + doubted + documents.len() as u64 + file_count;
     let invoices = invoices.into_iter().map(|it| Undelivered {
         kind: UndeliveredKind::Invoice,

@@ -18,6 +18,7 @@ const COLUMNS: &[Column<MonthEnd>] = &[
     ("checked_until", |it| it.checked_until.into()),
     ("purchases_until", |it| it.purchases_until.into()),
     ("reasons", |it| Cell::list(it.reasons.iter().map(|reason| &reason.message), " ")),
+    ("only_relayed", |it| it.counts.only_relayed.into()),
 ];
 
 const ITEM_HEADINGS: [&str; 8] =

@@ -57,6 +57,9 @@ struct Progress {
     /// Its first try was in the other stage.
     #[serde(default)]
     is_misplaced: bool,
+    /// Nothing had shown the stage when it went, and no answer has come that could.
+    #[serde(default)]
+    is_stage_unknown: bool,
 }
 
 #[derive(Deserialize)]
@@ -105,8 +108,11 @@ impl Carrier for Phoss {
             Some(_) => (known, true),
         };
         self.stage.check(&self.transport, account, self.url()?).await?;
-        let progress =
-            Progress { submit_to: (!is_there).then(|| submit_path(addressed, &id)), ..Progress::default() };
+        let progress = Progress {
+            submit_to: (!is_there).then(|| submit_path(addressed, &id)),
+            is_stage_unknown: self.stage.is_unproven(account, self.url()?).await?,
+            ..Progress::default()
+        };
         let seat = Some(self.buyers.take(account, &addressed.receiver).await?);
         Ok(Ready { id, progress: encode(&progress), meter: api.hand_over_meter(), seat })
     }
@@ -128,11 +134,14 @@ impl Carrier for Phoss {
         let (Ok(api), Ok(document)) = (self.api(&transport, account), document(account, member).await) else {
             return report(member, halted_outcome(Halt::Interrupted));
         };
+        let mut proves_stage = false;
         let read = |reply: &Reply| {
             let told = json::<SendingReport>(reply).filter(|it| it.sbdh_instance_identifier == id);
             let is_early = json::<String>(reply).is_some();
             let stage = told.as_ref().and_then(|it| Stage::of_zone(it.sml_dns_zone.as_deref()?));
             progress.is_misplaced = stage.is_some_and(|it| it != self.stage);
+            proves_stage = progress.is_stage_unknown && stage == Some(self.stage);
+            progress.is_stage_unknown &= told.is_none();
             Some(match (reply.status().as_u16(), told) {
                 (200, Some(told)) if told.overall_success => {
                     self.sent(id, account.now(), reply.body().clone(), &progress, 1)
@@ -155,6 +164,8 @@ impl Carrier for Phoss {
         if let (true, Ok(url)) = (progress.is_misplaced, self.url()) {
             // The answer is evidence even if this fails.
             self.stage.note_wrong(account, url, id).await.ok();
+        } else if let (true, Ok(url)) = (proves_stage, self.url()) {
+            self.stage.note_right(account, url).await.ok();
         }
         ShipmentReport {
             progress: Some(encode(&progress)),
@@ -173,6 +184,11 @@ impl Carrier for Phoss {
             return Ok(Unreadable.report(shipment));
         };
         let outcome = match (ask(&self.api(&self.transport, account)?, id).await?, &progress.refusal) {
+            (Some(it), _) if it.status == "sent" && progress.is_stage_unknown => {
+                // A person who finds that it never arrived must be able to send it under a new name.
+                stage::note_in_test(account, id).await?;
+                Outcome::Unsettleable(problems::stage_unknown())
+            }
             (Some(transaction), _) => self.outcome(&transaction, &progress, account.now()),
             // The request was answered, so it cannot still be on its way.
             (None, Some(refusal)) => Outcome::Refused(refusal.clone()),

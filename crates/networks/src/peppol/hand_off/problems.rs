@@ -35,6 +35,14 @@ pub fn sent_into_test() -> Problem {
     Problem::new(&code, message, format!("{next_step} Then retry."))
 }
 
+pub fn stage_unknown() -> Problem {
+    Problem::new(
+        "stage-unknown",
+        "phoss AP has sent the invoice, but its answer was lost and its status page is hidden. So it may have gone into Peppol's test network, which reaches no real buyer.",
+        "Look at `peppol.stage` in phoss AP's own settings. If it was `prod`, resolve the invoice as filed. Otherwise set it, and resolve the invoice as not filed.",
+    )
+}
+
 pub fn sent_into_live() -> Finding {
     let Problem { code, message, .. } = wrong_stage(Stage::Test);
     Finding::warning(code, format!("{message} The real buyer has this invoice."))

@@ -18,6 +18,8 @@ use crate::{Transport, peppol::problems::halt, transport::Reply};
 const ASK_EVERY: Duration = Duration::from_secs(10);
 /// Where its status page is hidden, only another invoice could show that the stage has been mended.
 const WRONG_KEPT: Duration = Duration::from_secs(3650 * 86_400);
+/// A new deployment of the access point may come with its default stage again.
+const RIGHT_KEPT: Duration = Duration::from_secs(86_400);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -47,21 +49,37 @@ impl Stage {
             return Ok(());
         }
         match ask(transport, account, url).await {
-            Some(stage) if stage == self => account.cache.forget(&seen_wrong(url)).await?,
+            Some(stage) if stage == self => {
+                account.cache.forget(&seen_wrong(url)).await?;
+                self.note_right(account, url).await?;
+            }
             None if !is_seen_wrong => {}
             _ => return Err(halt(problems::wrong_stage(self))),
         }
         account.cache.keep(&asked, Vec::new(), after(account.now(), ASK_EVERY)).await
     }
 
+    /// Whether a real invoice might go into the test network, for all that Kwit has seen lately.
+    pub async fn is_unproven(self, account: Account<'_>, url: &str) -> Result<bool, Halt> {
+        Ok(self == Self::Production && account.cache.recall(&seen_right(url)).await?.is_none())
+    }
+
+    pub async fn note_right(self, account: Account<'_>, url: &str) -> Result<(), Halt> {
+        account.cache.keep(&seen_right(url), Vec::new(), after(account.now(), RIGHT_KEPT)).await
+    }
+
     /// Stops further invoices, once the message `id` has gone into the other stage than this.
     pub async fn note_wrong(self, account: Account<'_>, url: &str, id: &str) -> Result<(), Halt> {
-        let until = after(account.now(), WRONG_KEPT);
         if self == Self::Production {
-            account.cache.keep(&in_test(id), Vec::new(), until).await?;
+            note_in_test(account, id).await?;
         }
-        account.cache.keep(&seen_wrong(url), Vec::new(), until).await
+        account.cache.keep(&seen_wrong(url), Vec::new(), after(account.now(), WRONG_KEPT)).await
     }
+}
+
+/// Notes that the message went into the test network, or may have.
+pub async fn note_in_test(account: Account<'_>, id: &str) -> Result<(), Halt> {
+    account.cache.keep(&in_test(id), Vec::new(), after(account.now(), WRONG_KEPT)).await
 }
 
 /// The access point shows such a message as sent for good, also after its stage is mended.
@@ -71,6 +89,10 @@ pub async fn went_into_test(account: Account<'_>, id: &str) -> Result<bool, Halt
 
 fn in_test(id: &str) -> String {
     format!("sent in test {id}")
+}
+
+fn seen_right(url: &str) -> String {
+    format!("stage right {url}")
 }
 
 fn seen_wrong(url: &str) -> String {

@@ -265,3 +265,26 @@ async fn a_message_that_somebody_has_confirmed_at_peppyrus_is_still_found() {
     let scene = Scene::new(&["peppyrus"], [once(BOTH[1].1, LoseReply), Fault::new(Confirmed)]).await;
     scene.assert_handed_off(&scene.outcome(scene.to_peppol("RE-1").await).await, 1).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn in_production_a_lost_answer_is_no_acceptance_until_the_stage_has_been_seen() {
+    let mut setup = Setup::default();
+    setup.config.environment = kwit_core::Environment::Production;
+    let world = World::new(setup).await;
+    world.sandbox.script(Fault::new(StatusHidden)).unwrap();
+    world.sandbox.script(once(BOTH[0].1, LoseReply)).unwrap();
+    world
+        .engine
+        .credentials(ALL)
+        .put(None, peppol::credential("DE-XRECHNUNG", SELLER, &["phoss"]))
+        .await
+        .unwrap();
+    let scene = Scene { node: world.start(), world };
+    let lost = scene.after(HOUR, scene.to_peppol("RE-1").await).await;
+    assert_eq!(state_and_code(&lost), (State::Blocked, "stage-unknown"));
+
+    scene.world.sandbox.script(Fault::new(LiveStage)).unwrap();
+    scene.assert_handed_off(&scene.sent_again(lost.invoice.id).await, 2).await;
+    scene.world.sandbox.script(once(BOTH[0].1, LoseReply)).unwrap();
+    assert_eq!(state_and_code(&scene.after(HOUR, scene.to_peppol("RE-2").await).await), ACCEPTED);
+}

@@ -1,6 +1,6 @@
 //! Money that a seller has received for one of its invoices.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use jiff::{ToSpan, civil::Date, tz::TimeZone};
 use kwit_core::{
@@ -8,6 +8,7 @@ use kwit_core::{
     connector::{ResponseDraft, Says},
     waits::after,
 };
+use kwit_store::{InvoiceRecord, Tx};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -105,6 +106,10 @@ impl Responses<'_> {
             } else {
                 self.engine.write_response(&name, draft).await?
             };
+            if written.is_some() && amount > Amount::default() {
+                let advances = self.engine.read(move |_, tx| reported_with_advances(tx, id)).await?;
+                check_not_reported_before(&invoice, paid_before + amount, advances)?;
+            }
             let seen = (counting(&earlier), earlier.len());
             let stored = self.engine.change(move |engine, tx| {
                 tx.lock_account(&name)?;
@@ -160,6 +165,34 @@ pub(crate) fn sum_paid(payments: &[InvoiceResponse]) -> Amount {
 pub(crate) fn can_have_paid(invoice: &Invoice, paid: Amount) -> bool {
     let (zero, total) = (Amount::default(), payable(invoice));
     (total.min(zero)..=total.max(zero)).contains(&paid)
+}
+
+/// How much of the invoice's prepaid amount has been reported for the earlier invoices that it names.
+fn reported_with_advances(tx: &mut Tx<'_>, id: InvoiceId) -> Result<Amount> {
+    let mut reported = Amount::default();
+    let Some(InvoiceRecord { account, invoice, .. }) = tx.invoice(id)? else { return Ok(reported) };
+    let prepaid = invoice.amounts.as_ref().map_or(reported, |it| it.gross - it.due);
+    if prepaid <= reported {
+        return Ok(reported);
+    }
+    for number in BTreeSet::from_iter(invoice.corrects.iter().map(|it| &it.number)) {
+        for earlier in tx.invoices_numbered(account, number)?.iter().filter(|it| it.invoice.id != id) {
+            reported = reported + sum_paid(&tx.responses_about(&earlier.invoice.id.to_string())?);
+        }
+    }
+    Ok(reported.min(prepaid))
+}
+
+/// The network would count the advance twice.
+fn check_not_reported_before(invoice: &Invoice, paid: Amount, advances: Amount) -> Result<()> {
+    let (rest, currency) = (payable(invoice) - advances, &invoice.currency);
+    if advances > Amount::default() && paid > rest {
+        let message = format!(
+            "Of this invoice's total, {advances} {currency} has been reported with its advances. Its own payments may come to at most {rest}."
+        );
+        return Err(Error::invalid("payment-exceeds-total", message));
+    }
+    Ok(())
 }
 
 fn check_amount(invoice: &Invoice, paid_before: Amount, amount: Amount, has_note: bool) -> Result<()> {

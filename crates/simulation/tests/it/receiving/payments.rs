@@ -85,3 +85,20 @@ async fn a_refund_does_not_go_without_its_payment_and_a_cancelled_one_can_be_giv
     sleep(HOUR).await;
     assert_eq!(reported(&world), ["90.00"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_advance_that_has_been_reported_is_not_reported_again_with_its_final_invoice() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::FrPa).await;
+    pay(&world, trade.sell("A-1").await, "bank-1", "100.00").await.unwrap();
+    let reference = "<cac:BillingReference><cac:InvoiceDocumentReference><cbc:ID>A-1</cbc:ID>\
+        </cac:InvoiceDocumentReference></cac:BillingReference><cac:AccountingSupplierParty>";
+    let document = trade.document("A-2").replace("<cac:AccountingSupplierParty>", reference).replace(
+        r#"<cbc:PayableAmount currencyID="EUR">306.00"#,
+        r#"<cbc:PrepaidAmount currencyID="EUR">100.00</cbc:PrepaidAmount><cbc:PayableAmount currencyID="EUR">206.00"#,
+    );
+    let options = kwit_engine::IntakeOptions { client: Some(Trade::seller()), ..Default::default() };
+    let last = world.hand_in(document.into(), options).await.unwrap().invoice.id;
+    assert_eq!(pay(&world, last, "bank-2", "206.01").await.unwrap_err().slug(), "payment-exceeds-total");
+    pay(&world, last, "bank-2", "206.00").await.unwrap();
+}

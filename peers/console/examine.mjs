@@ -56,6 +56,10 @@ async function findPages(page) {
 export async function readEveryPage(stage) {
   const paths = await findPages(stage.page);
   assert(paths.length > 40, paths.join(" "));
+  // The examination can fail.
+  await stage.page.evaluate(() => document.querySelector("main").append(document.createElement("input")));
+  assert.match((await faultsOf(stage.page)).join(), /^label: /);
+
   const views = {
     "pl-desktop": { locale: "pl-PL", viewport: DESKTOP },
     "pl-phone": { locale: "pl-PL", viewport: PHONE, colorScheme: "dark" },

@@ -42,6 +42,7 @@ mod stripe;
 mod stripe_settings;
 mod tls;
 mod trial;
+mod tutorial;
 mod unfiled_pdfs;
 mod unheard_alerts;
 mod upgrades;

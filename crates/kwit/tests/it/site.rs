@@ -107,7 +107,8 @@ impl Site {
             manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
         let steps: Vec<_> =
             steps.lines().map(|line| line.replace("  # exits with 1", " && exit 9 #")).collect();
-        let script = format!("kwit() {{ '{KWIT}' \"$@\"; }}\n{}", steps.join("\n"));
+        let programs = std::path::Path::new(KWIT).parent().unwrap().display();
+        let script = format!("PATH='{programs}':$PATH\n{}", steps.join("\n"));
         let output = self.command("sh").args(["-ec", &script]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }

@@ -74,7 +74,12 @@ fn known(request: &PageRequest, it: &MonthEnd) -> Markup {
     };
     html! {
         dl {
-            (ui::fact(t!("Delivered"), Some(words::invoices(it.counts.delivered))))
+            (ui::fact(t!("Delivered"), Some(html! {
+                (words::invoices(it.counts.delivered))
+                @if it.counts.only_relayed > 0 {
+                    small { (t!("Only handed to a mail relay, with no proof that the buyer has them: {count}.", count = words::number(it.counts.only_relayed))) }
+                }
+            })))
             @for check in &it.checks {
                 (ui::fact(
                     &t!("Compared with {network}", network = words::network(&request.engine, check.channel)),

@@ -1,6 +1,6 @@
 //! An invoice's facts, and its files.
 
-use kwit_core::{Channel, Invoice, Proof, Sha256, State};
+use kwit_core::{Channel, Invoice, Problem, Proof, Sha256, State};
 use kwit_engine::{Choices, Related};
 use maud::{Markup, html};
 
@@ -63,7 +63,8 @@ pub(super) fn list(request: &PageRequest, invoice: &Invoice, related: &Related) 
 }
 
 pub(super) fn awaits_receipt(invoice: &Invoice) -> bool {
-    invoice.state == State::Accepted && !invoice.receipt_ready && invoice.proof != Some(Proof::Operator)
+    let is_lost = invoice.warnings.iter().any(|it| it.rule == Problem::RECEIPT_LOST);
+    invoice.state == State::Accepted && !invoice.receipt_ready && invoice.proof != Some(Proof::Operator) && !is_lost
 }
 
 /// What its receipt is called, and what that is worth.

@@ -44,6 +44,7 @@ pub(in crate::console) fn standing(invoice: &Invoice) -> (Tone, &'static str) {
     match (invoice.problem.as_ref().map(|it| it.code.as_str()), invoice.proof) {
         (Some(Problem::DISPUTED_BY_BUYER), _) => (Tone::Warn, t!("Disputed")),
         (Some(Problem::REFUSED_BY_BUYER), _) => (Tone::Bad, t!("Refused by the buyer")),
+        (Some(Problem::RECEIPT_LOST), _) => (Tone::Warn, t!("Accepted, with no receipt")),
         (Some(_), _) => (Tone::Warn, t!("In doubt")),
         (None, Some(Proof::Clearance) | None) => (Tone::Good, t!("Accepted")),
         (None, Some(Proof::Platform)) => (Tone::Good, t!("Taken by the platform")),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kwit_core::{Amount, State};
 use serde::Deserialize;
 
-use crate::{InboxFilter, InvoiceFilter, InvoiceKey, Result, Tx, invoices::Search};
+use crate::{InboxFilter, InvoiceFilter, InvoiceKey, Payment, PaymentFilter, Result, Tx, invoices::Search};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ListTotals {
@@ -21,6 +21,13 @@ pub struct ListTotals {
 struct Money {
     currency: Option<String>,
     total: Option<Amount>,
+    #[serde(default)]
+    warnings: Vec<Warning>,
+}
+
+#[derive(Deserialize)]
+struct Warning {
+    rule: String,
 }
 
 impl ListTotals {
@@ -61,9 +68,22 @@ impl Tx<'_> {
         Ok(ListTotals::of(found.into_values()))
     }
 
+    /// An invoice that came twice is summed once.
     pub fn inbox_totals(&mut self, filter: &InboxFilter) -> Result<Option<ListTotals>> {
         let (conditions, most) = (filter.conditions(None), ListTotals::MOST + 1);
         let sql = format!("SELECT particulars FROM inbox WHERE {} LIMIT {most}", conditions.sql());
-        Ok(ListTotals::of(self.rows(&sql, &conditions.params, |row| row.json())?.into_iter()))
+        let is_first = |it: &Money| it.warnings.iter().all(|it| it.rule != "same-invoice-twice");
+        let found: Vec<Money> = self.rows(&sql, &conditions.params, |row| row.json())?;
+        Ok(ListTotals::of(found.into_iter().map(|it| Some(it).filter(is_first))))
+    }
+
+    pub fn payment_totals(&mut self, filter: &PaymentFilter) -> Result<Option<ListTotals>> {
+        let (conditions, most) = (filter.conditions(filter.state), ListTotals::MOST + 1);
+        let sql = format!("SELECT payment FROM payments WHERE {} LIMIT {most}", conditions.sql());
+        let found: Vec<Payment> = self.rows(&sql, &conditions.params, |row| row.json())?;
+        let money = |it: Payment| {
+            Some(Money { currency: it.transfer.currency, total: it.transfer.amount, warnings: Vec::new() })
+        };
+        Ok(ListTotals::of(found.into_iter().map(money)))
     }
 }

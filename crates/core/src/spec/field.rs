@@ -45,6 +45,8 @@ pub struct Field {
     pub sent_to: &'static [&'static str],
     /// The PEM file that may hold this private key beside its certificate.
     pub may_be_inside: Option<&'static str>,
+    /// The page on which a person gets its value, and the fields whose values complete that page's query.
+    pub obtained_at: Option<(&'static str, &'static [&'static str])>,
 }
 
 /// What becomes of a field in a credential that borrows another's login.
@@ -109,6 +111,7 @@ impl Field {
             stale_after: &[],
             sent_to: &[],
             may_be_inside: None,
+            obtained_at: None,
         }
     }
 
@@ -166,6 +169,10 @@ impl Field {
 
     pub const fn may_be_inside(self, field: &'static str) -> Self {
         Self { may_be_inside: Some(field), ..self }
+    }
+
+    pub const fn obtained_at(self, page: &'static str, query: &'static [&'static str]) -> Self {
+        Self { obtained_at: Some((page, query)), ..self }
     }
 
     /// Whether its value may be shown again. A secret's may not, and a file's is too long.

@@ -41,7 +41,7 @@ record! {
         buyer: Buyer,
         /// Others who take part, such as a recipient, a payer or a factor.
         third_parties: Vec<ThirdParty>,
-        /// What is sold (BG-25). On an advance or settlement invoice, the whole order.
+        /// What is sold (BG-25). Required, except on a correction. On an advance or settlement invoice, the whole order.
         lines: Vec<Line>,
         /// Discounts on the invoice as a whole (BG-20).
         discounts: Vec<Allowance>,

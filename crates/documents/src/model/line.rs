@@ -31,7 +31,8 @@ record! {
         discount_percent: Option<Percent>,
         /// The line's value after its discount (BT-131). Checked if there is a unit price, else required.
         amount: Option<Money>,
-        /// A percentage (BT-152), or one of the Polish codes.
+        /// A percentage (BT-152), in Poland `23`, `8` or `5`; or one of the Polish codes `0 KR`, `0 WDT`, `0 EX`, `zw`,
+        /// `oo`, `np I` and `np II`.
         vat_rate: Option<VatRate>,
         /// How the line is taxed (BT-151); `standard` if left out, or `zero` at a rate of 0.
         vat_category: Option<VatCategory>,

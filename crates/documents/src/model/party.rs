@@ -37,7 +37,7 @@ record! {
 record! {
     /// The buyer. One without a tax id is a consumer.
     struct Buyer {
-        /// The legal name (BT-44).
+        /// The legal name (BT-44). Required, except on a simplified invoice and with `cancel`.
         name: Option<Text>,
         /// The VAT or tax id; one from the EU has its country in front (BT-48).
         tax_id: Option<TaxNumber>,

@@ -40,7 +40,8 @@ impl Invoices<'_> {
 
 fn successor(tx: &mut Tx<'_>, record: &InvoiceRecord) -> Result<Option<Invoice>> {
     let it = &record.invoice;
-    if !record.delivery.superseded {
+    // A buyer's copy needs a person even then.
+    if !record.delivery.superseded || it.copy_of.is_some() {
         return Ok(None);
     }
     let mut later = tx.invoices_numbered(record.account, &it.number)?;

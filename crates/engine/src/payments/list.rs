@@ -1,7 +1,7 @@
 //! The payment list. Before it is read, it takes in what has changed in the inbox, and nothing else.
 
 use kwit_core::{Amount, ClientId, Finding};
-use kwit_store::{Page, Paging, Payment, PaymentCounts, PaymentFilter};
+use kwit_store::{ListTotals, Page, Paging, Payment, PaymentCounts, PaymentFilter};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -21,6 +21,13 @@ pub struct PaymentList {
 }
 
 impl Payments<'_> {
+    /// As the last `list` left them. `None` for a list that is too long to add up.
+    pub async fn totals(self, mut filter: PaymentFilter) -> Result<Option<ListTotals>> {
+        filter.client = self.tenant.narrow(filter.client)?;
+        let of = self.tenant.acting_for(filter.client.as_ref());
+        self.engine.long_read(of, move |_, tx| Ok(tx.payment_totals(&filter)?)).await
+    }
+
     /// The first to be due is first.
     pub async fn list(self, mut filter: PaymentFilter, paging: Paging) -> Result<PaymentList> {
         filter.client = self.tenant.narrow(filter.client)?;

@@ -115,9 +115,11 @@ impl Engine {
         if record.document.voided || current_invoice(tx, &record.document)?.is_none() {
             return self.reopen(tx, record);
         }
-        // All that can be left to do is writing back.
-        enter(record, SourceState::Taken, None, tx.now());
-        record.due_at = Some(tx.now());
+        // All that can be left to do is writing back. If that had failed, it stays on the care list until it works.
+        let (care_at, problem) = (record.care_at, record.document.problem.take());
+        let was_writing = record.document.state == SourceState::Taken;
+        enter(record, SourceState::Taken, problem.filter(|_| was_writing), tx.now());
+        (record.due_at, record.care_at) = (Some(tx.now()), care_at.filter(|_| was_writing));
         self.save_document(tx, record)
     }
 

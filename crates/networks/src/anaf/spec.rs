@@ -102,10 +102,12 @@ pub const REDIRECT_URI: Field = Field::text(
 pub const CODE: Field = Field::text(
     "code",
     "Address after the login",
-    "The address that the browser ends on after the login, or the code in it. It lasts 60 seconds, so fill in \
-     the rest first. Then log in at https://logincert.anaf.ro/anaf-oauth2/v1/authorize?response_type=code&\
-     token_content_type=jwt&client_id=…&redirect_uri=… with your two values. `kwit credentials login` guides \
-     you through this.",
+    "The address that the browser ends on after the login at ANAF, or the code in it. It lasts 60 seconds, so fill \
+     in the rest first.",
+)
+.obtained_at(
+    "https://logincert.anaf.ro/anaf-oauth2/v1/authorize?response_type=code&token_content_type=jwt",
+    &[CLIENT_ID.name, REDIRECT_URI.name],
 )
 .secret()
 .checked_by(|text| credential::code(text).map(drop));

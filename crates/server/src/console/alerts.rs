@@ -6,11 +6,11 @@ use axum::{
     routing::get,
 };
 use kwit_core::{ClientId, EmailAddress};
-use kwit_engine::{Alert, AlertFilter, AlertSeverity, Scope, TenantScope};
+use kwit_engine::{Alert, AlertFilter, AlertKind, AlertSeverity, Scope, TenantScope};
 use maud::{Markup, html};
 
 use super::{
-    Result, admin, invoices,
+    Result, admin, care, invoices,
     session::PageRequest,
     ui::{self, Done, Failure, Screen, Tone, time},
 };
@@ -31,6 +31,7 @@ async fn list(request: &PageRequest) -> Result<Screen> {
             @if let Some(id) = alert.about.credential.filter(|_| request.may(Scope::Admin)) {
                 " " a href={ (admin::CREDENTIALS) "/" (id) } { (t!("Open the credential")) }
             }
+            @if matches!(alert.kind, AlertKind::CareNeeded | AlertKind::DeadlinePassed) { " " a href=(care::PATH) { (t!("Open the care list")) } }
             @if let Some(&first) = alert.about.invoices.first() {
                 " " a href=(invoices::address(first)) {
                     (if alert.about.count > 1 { t!("Open the first invoice") } else { t!("Open the invoice") })

@@ -52,7 +52,8 @@ fn state(it: &InvoiceCopy) -> Markup {
         CopyState::Sending => (Tone::Info, t!("Sending")),
         CopyState::Sent if it.problem.is_some() => (Tone::Warn, t!("Sent, with a problem")),
         CopyState::Sent if it.channel.is_none() => (Tone::Plain, t!("Handed to the relay")),
-        CopyState::Sent => (Tone::Good, t!("Sent")),
+        // It may have gone by mail all the same, which its own page says.
+        CopyState::Sent => (Tone::Plain, t!("Sent")),
         CopyState::Blocked => (Tone::Bad, t!("Blocked")),
         CopyState::Cancelled => (Tone::Plain, t!("Cancelled")),
         CopyState::Resolved => (Tone::Plain, t!("Handled elsewhere")),
@@ -84,7 +85,7 @@ pub(super) fn card(request: &PageRequest, invoice: &Invoice) -> Markup {
     let rows = invoice.copies.iter().map(|it| {
         [
             html! {
-                a .title href=(address(it)) { (title(request, it)) }
+                a href=(address(it)) { (title(request, it)) }
                 @if let Some(problem) = &it.problem { small { (ui::prose(&problem.message)) } }
             },
             html! { @if let Some(at) = it.sent_at { (time::moment(at)) } },

@@ -69,10 +69,10 @@ async fn list(request: PageRequest) -> Result<Screen> {
         let address = form.only(["client", "folder"]).with("state", state.map(FileState::as_str)).link(PATH);
         (address, state == filter.state, state.map_or(t!("All"), |it| look(it).1), None)
     });
-    let invoices = page.items.iter().filter_map(|it| it.invoice_id).collect();
-    let invoices = request.engine.invoices(request.tenant(Scope::Read)?).by_ids(invoices).await?;
+    let invoices =
+        invoices::current(&request, page.items.iter().filter_map(|it| it.invoice_id).collect()).await?;
     let row = |it: &WatchedFile| {
-        let invoice = invoices.iter().find(|invoice| Some(invoice.id) == it.invoice_id);
+        let invoice = it.invoice_id.and_then(|id| invoices.get(&id));
         [
             html! { (link(it)) @if request.is_operator() { small { (it.client) } } },
             invoice.map_or_else(|| html! { (it.number.as_deref().unwrap_or_default()) }, invoices::link),
@@ -83,6 +83,7 @@ async fn list(request: PageRequest) -> Result<Screen> {
     let folder_columns = [(t!("Folder"), "text"), (t!("State"), "text"), (t!("Ignored files"), "text")];
     let file_columns = [(t!("File"), "name"), (t!("Invoice"), ""), (t!("State"), ""), (t!("Dropped"), "")];
     let body = html! {
+        @if filter.folder.is_some() { p { a href=(PATH) { (t!("Show all folders")) } } }
         section .card {
             @if folders.is_empty() {
                 (ui::empty(ui::sentence(t!("No folder is watched here. The operator adds one with `[[watch]]` in the settings."))))
@@ -104,8 +105,8 @@ fn folder_row(request: &PageRequest, it: &WatchedFolder) -> [Markup; 3] {
     let only = Form::default().with("folder", Some(it.id.to_string().as_str())).link(PATH);
     [
         html! { a href=(only) { (it.path) } @if request.is_operator() { small { (it.client) } } },
-        html! { @match &it.problem {
-            None => (ui::badge(Tone::Good, t!("Watched"))),
+        html! { div .stack { @match &it.problem {
+            None => p { (ui::badge(Tone::Good, t!("Watched"))) },
             Some(problem) => {
                 (ui::problem(problem))
                 @if request.is_operator() && request.may(Scope::Admin) {
@@ -113,7 +114,7 @@ fn folder_row(request: &PageRequest, it: &WatchedFolder) -> [Markup; 3] {
                         t!("It leaves this page and the care list. If a server still watches it, it comes back.")))
                 }
             }
-        } },
+        } } },
         html! { @if it.ignored.count > 0 {
             details {
                 summary { (t!("{count} {count:file|files}", count = words::number(it.ignored.count))) }
@@ -125,6 +126,7 @@ fn folder_row(request: &PageRequest, it: &WatchedFolder) -> [Markup; 3] {
 
 async fn detail(request: PageRequest, Path(id): Path<String>) -> Result<Screen> {
     let it = request.engine.folders(request.tenant(Scope::Read)?).file(parse_id(&id, "file")?).await?;
+    let invoice = invoices::current(&request, Vec::from_iter(it.invoice_id)).await?.into_values().next();
     let may_decide = request.may(Scope::Admin) && it.state.needs_care();
     let body = html! {
         section .card.stack {
@@ -132,6 +134,7 @@ async fn detail(request: PageRequest, Path(id): Path<String>) -> Result<Screen> 
             @if let Some(problem) = &it.problem { (ui::problem(problem)) }
             (ui::findings(&it.findings))
             dl {
+                (ui::fact(t!("Its invoice"), invoice.map(|it| html! { (invoices::link(&it)) " " (words::invoice_state(&it)) })))
                 (ui::fact(t!("Entry"), it.entry.as_ref()))
                 (ui::fact(t!("Number"), it.number.as_ref()))
                 (ui::fact(t!("Seller"), it.seller.as_ref().map(|it| it.as_str())))
@@ -141,7 +144,6 @@ async fn detail(request: PageRequest, Path(id): Path<String>) -> Result<Screen> 
             }
             (ui::decided_by(it.decided_by.as_deref(), it.note.as_deref()))
             div .row {
-                @if let Some(invoice) = it.invoice_id { a .button href=(invoices::address(invoice)) { (t!("Open the invoice")) } }
                 @if may_decide && it.findings.iter().any(Finding::is_doubt) {
                     a .button href=(admin::client_address(&it.client)) { (t!("Doubts to allow")) }
                 }
@@ -162,7 +164,10 @@ async fn detail(request: PageRequest, Path(id): Path<String>) -> Result<Screen> 
 async fn retry(request: PageRequest, Path(id): Path<String>) -> Result<Done> {
     let view = request.engine.folders(request.tenant(Scope::Admin)?);
     let file = view.retry(parse_id(&id, "file")?, request.decision()).await?;
-    Ok(Done::new(address(&file), t!("Kwit checks it again within a few seconds.")))
+    Ok(Done::new(
+        address(&file),
+        t!("The server that watches its folder will check it again. This page shows the result."),
+    ))
 }
 
 async fn dismiss(request: PageRequest, Path(id): Path<String>) -> Result<Done> {

@@ -195,6 +195,10 @@ impl Form {
         Failure::explained(html! { p { (why) } })
     }
 
+    pub fn has_faults(&self) -> bool {
+        !self.faults.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     pub fn fault(&self, name: &str) -> Option<Markup> {
         let faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
         faults.iter().find(|(field, _)| field == name).map(|(_, why)| why.clone())

@@ -35,9 +35,18 @@ pub(super) fn routes() -> Router<App> {
     )
 }
 
-/// The page for uploading the technical correction of `invoice`.
-pub(super) fn correcting(invoice: &Invoice) -> String {
-    form::link(PATH, &[("client", invoice.client.as_str()), (CORRECTION_OF, &invoice.id.to_string())])
+/// The button for uploading what takes the place of an invoice that the network has refused, if it is one.
+pub(super) fn again(request: &PageRequest, invoice: &Invoice) -> Markup {
+    let (client, id) = (("client", invoice.client.as_str()), invoice.id.to_string());
+    let is_rejected = invoice.state == kwit_core::State::Rejected;
+    html! {
+        @if !request.may(Scope::Submit) || invoice.copy_of.is_some() {
+        } @else if (is_rejected || invoice.has_number_clash()) && invoice.issued_offline && invoice.qr.invoice.is_some() {
+            a .button.small href=(form::link(PATH, &[client, (CORRECTION_OF, &id)])) { (t!("Upload a technical correction")) }
+        } @else if is_rejected {
+            a .button.small href=(form::link(PATH, &[client])) { (t!("Upload a fixed file")) }
+        }
+    }
 }
 
 /// `doubts` are those that the last upload met, which the next may allow.
@@ -90,7 +99,7 @@ async fn screen(request: &PageRequest, results: Markup, doubts: &BTreeSet<Doubt>
             small { (t!("“Check only” stores and sends nothing. A file that Kwit already has is never sent twice.")) }
         }
     };
-    Ok(Screen::new(t!("Upload invoices"), body).at(form.only(["client"]).link(PATH)))
+    Ok(Screen::new(t!("Upload invoices"), body).at(form.only(["client", CORRECTION_OF]).link(PATH)))
 }
 
 async fn receive(State(app): State<App>, request: PageRequest) -> Result<Screen> {

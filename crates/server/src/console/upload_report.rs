@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kwit_core::{Doubt, Id, InvoiceId, State};
+use kwit_core::{Doubt, Id, Invoice, InvoiceId, State};
 use kwit_engine::{Error, Intake, Scope, Taken};
 use maud::{Markup, html};
 
 use super::{
-    Result, form, invoices,
+    Result, form, invoices, reader,
     session::PageRequest,
     ui::{
         self, Failure, Tone,
@@ -17,6 +17,8 @@ use super::{
 
 /// Of each outcome. The counts cover all.
 const MAX_ROWS: usize = 500;
+
+type Others = BTreeMap<InvoiceId, Invoice>;
 
 /// In the order in which they are shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,19 +93,40 @@ impl UploadReport {
     }
 
     pub async fn show(self, request: &PageRequest) -> Result<Markup> {
-        Ok(html! {
+        // The other invoice that has a refused file's number, or that has taken a stuck one's place.
+        let (mut others, invoices) = (Others::new(), request.engine.invoices(request.tenant(Scope::Submit)?));
+        for (_, intake) in self.files.values().flat_map(|it| &it.first) {
+            match intake {
+                Err(Error::DuplicateNumber(id)) => {
+                    others.extend(invoices.by_ids(vec![*id]).await.into_iter().flatten().map(|it| (*id, it)))
+                }
+                Ok(it) if it.repeated && it.invoice.state == State::Rejected => {
+                    others.extend(
+                        invoices.related(it.invoice.id).await?.successor.map(|other| (it.invoice.id, other)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        // Thousands of findings take a while to translate.
+        let request = request.clone();
+        let shown = reader::spawn_blocking(move || self.lists(&request, &others)).await;
+        Ok(shown.map_err(|_| Error::Internal("an upload's report could not be written"))?)
+    }
+
+    fn lists(&self, request: &PageRequest, others: &Others) -> Markup {
+        html! {
             (self.summary(request))
             @for (&outcome, files) in &self.files {
-                @let rest = html! { @if files.count > MAX_ROWS as u64 {
-                    small { (t!("These are the first {shown} of {all}.", shown = number(MAX_ROWS), all = number(files.count))) }
-                } };
-                @let table = match outcome {
-                    Outcome::Refused => refused(request, &files.first).await?,
-                    _ => self.taken(request, &files.first),
-                };
-                (ui::card(heading(outcome), html! { (table) (rest) }))
+                (ui::card(heading(outcome), html! {
+                    @if outcome == Outcome::Refused { (refused(request, &files.first, others)) }
+                    @else { (self.taken(request, &files.first, others)) }
+                    @if files.count > MAX_ROWS as u64 {
+                        small { (t!("These are the first {shown} of {all}.", shown = number(MAX_ROWS), all = number(files.count))) }
+                    }
+                }))
             }
-        })
+        }
     }
 
     fn summary(&self, request: &PageRequest) -> Markup {
@@ -136,7 +159,7 @@ impl UploadReport {
         }
     }
 
-    fn taken(&self, request: &PageRequest, files: &[(String, Intake)]) -> Markup {
+    fn taken(&self, request: &PageRequest, files: &[(String, Intake)], others: &Others) -> Markup {
         let row = |(name, it): (&String, &Taken)| {
             let (invoice, is_twice) = (&it.invoice, self.is_twice(it));
             let is_stored = !self.dry_run || it.repeated && !is_twice;
@@ -153,7 +176,9 @@ impl UploadReport {
                     @else if self.dry_run { (ui::badge(Tone::Good, t!("Valid"))) }
                     @else if invoice.state.is_under_way() { (ui::badge(Tone::Good, t!("Taken in"))) }
                     @else { (words::invoice_state(invoice)) }
-                    @if let Some(problem) = invoice.problem.as_ref().filter(|_| !is_twice) { p { (ui::prose(&problem.message)) } }
+                    @if let Some(other) = others.get(&invoice.id).filter(|_| invoice.state == State::Rejected) {
+                        p { (rich!("Its place has been taken by {successor}", successor = html! { (named(request, other)) " " (words::invoice_state(other)) })) }
+                    } @else if let Some(problem) = invoice.problem.as_ref().filter(|_| !is_twice) { p { (ui::prose(&problem.message)) } }
                     (ui::findings(&invoice.warnings))
                 },
             ]
@@ -174,29 +199,23 @@ fn heading(outcome: Outcome) -> &'static str {
     }
 }
 
-async fn refused(request: &PageRequest, files: &[(String, Intake)]) -> Result<Markup> {
-    let mut rows = Vec::new();
-    for (name, error) in files.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?))) {
-        let why = match error {
-            Error::DuplicateNumber(other) => number_in_use(request, *other).await?,
-            error => Failure::from(error.clone()).explanation,
-        };
-        rows.push([html! { (name) }, why]);
-    }
-    Ok(ui::table([(t!("File"), "name"), (t!("Why"), "text")], rows))
+fn refused(request: &PageRequest, files: &[(String, Intake)], others: &Others) -> Markup {
+    let why = |error: &Error| match error {
+        Error::DuplicateNumber(id) => html! { p { @match others.get(id) {
+            Some(other) => (rich!("The seller has used the number {number} already, for an invoice with other content.", number = named(request, other))),
+            // A check stores nothing, so the other one is gone again.
+            None => (t!("Another file of this upload has the same number, and other content.")),
+        } } },
+        error => Failure::from(error.clone()).explanation,
+    };
+    let rows = files.iter().filter_map(|(name, it)| Some([html! { (name) }, why(it.as_ref().err()?)]));
+    ui::table([(t!("File"), "name"), (t!("Why"), "text")], rows)
 }
 
-async fn number_in_use(request: &PageRequest, other: InvoiceId) -> Result<Markup> {
-    Ok(match request.engine.invoices(request.tenant(Scope::Submit)?).by_ids(vec![other]).await.as_deref() {
-        Ok([other]) => {
-            let number = if request.may(Scope::Read) {
-                invoices::link(other)
-            } else {
-                html! { (other.number) }
-            };
-            html! { p { (rich!("The seller has used the number {number} already, for an invoice with other content.", number)) } }
-        }
-        // A check stores nothing, so the other one is gone again.
-        _ => html! { p { (t!("Another file of this upload has the same number, and other content.")) } },
-    })
+fn named(request: &PageRequest, invoice: &Invoice) -> Markup {
+    if request.may(Scope::Read) {
+        invoices::link(invoice)
+    } else {
+        html! { (invoice.number) }
+    }
 }

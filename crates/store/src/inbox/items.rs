@@ -104,8 +104,8 @@ impl Tx<'_> {
     pub fn has_inbox_gaps(&mut self, only: Option<&ClientId>, failing_before: Timestamp) -> Result<bool> {
         let of_feed = OPEN.replace("?1", "feeds.key");
         let sql = format!(
-            "SELECT 1 FROM inbox_feeds feeds JOIN accounts ON accounts.key = account
-             WHERE active = 1 AND client = COALESCE(?1, client)
+            "SELECT 1 FROM inbox_feeds feeds JOIN accounts ON accounts.key = account JOIN clients ON name = client
+             WHERE active = 1 AND disabled = 0 AND client = COALESCE(?1, client)
                  AND EXISTS (SELECT 1 FROM inbox_items WHERE {of_feed} AND {IS_GAP}) LIMIT 1"
         );
         self.any(&sql, params![only, failing_before])

@@ -79,10 +79,14 @@ impl InboxFilter {
             conditions.add("network_id IN (?, ?, ?)", spellings(id));
         }
         if let Some(typed) = &self.text {
+            let id = TaxId::new(typed);
             conditions.add(
-                "(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ?
+                "(number LIKE ? ESCAPE '!' OR seller_name LIKE ? ESCAPE '!' OR seller = ? OR supplier = ?
                   OR network_id IN (?, ?, ?))",
-                [[part(typed), part(typed), text(TaxId::new(typed).national())], spellings(typed)].concat(),
+                [part(typed), part(typed), text(id.national()), text(&id.essence())]
+                    .into_iter()
+                    .chain(spellings(typed))
+                    .collect::<Vec<_>>(),
             );
         }
         conditions

@@ -106,10 +106,13 @@ impl Tx<'_> {
         Ok(searches)
     }
 
-    /// People search by the tax id as it is printed, without its country.
+    /// People search by the tax id as it is printed: without its country, or a French seller's by its VAT id.
     fn known_seller(&mut self, typed: &TaxId) -> Result<Option<TaxId>> {
-        let sql = "SELECT seller FROM accounts WHERE seller = ?1 OR SUBSTR(seller, 3) = ?1 ORDER BY LENGTH(seller) LIMIT 1";
-        self.value(sql, params![typed])
+        let sql = "SELECT seller FROM accounts WHERE seller IN (?1, ?2) OR SUBSTR(seller, 3) = ?1 ORDER BY LENGTH(seller) LIMIT 1";
+        self.value(
+            sql,
+            params![typed, typed.as_str().starts_with("FR").then(|| format!("FR{}", typed.essence()))],
+        )
     }
 
     /// How many invoices have the filter's client, channel, seller and state. Unless it is to be `exact`, any

@@ -105,7 +105,7 @@ pub struct PaymentCounts {
 }
 
 impl PaymentFilter {
-    fn conditions(&self, state: PaymentState) -> Conditions<'_> {
+    pub(crate) fn conditions(&self, state: PaymentState) -> Conditions<'_> {
         let mut conditions = Conditions::default();
         let terms = [
             ("state = ?", Some(state.to_value().into_owned())),

@@ -45,8 +45,8 @@ const FOR_CERTIFICATE: LoginAdvice = LoginAdvice {
 };
 
 const FOR_TOKEN: LoginAdvice = LoginAdvice {
-    to_renew: "Switch to a certificate that Kwit renews by itself: sign one `kwit credentials login-request`, and hand it \
-               to `kwit credentials enroll`. Or upload a new token.",
+    to_renew: "Switch to a certificate that Kwit renews by itself: get a request with `kwit credentials login-request`, \
+               sign it, and hand it back with `kwit credentials enroll`. Or upload a new token.",
     if_undated: Some(
         "KSeF gives this token no end date, but it may stop working. The regulation of 2025 set 2026-12-31 as the last \
          day for tokens, and a draft that Kwit cannot confirm moves that to 2027-11-30.",

@@ -157,7 +157,7 @@ async fn save(request: PageRequest, Path(name): Path<String>) -> Result<Response
         let settings = ClientSettings {
             mail: (!patch.is_empty()).then(|| Secret::new(patch.into())),
             alert_emails: edits::is_edited(form, ALERT_EMAILS).then(|| emails.collect()).transpose()?,
-            alert_language: edits::is_edited(form, ALERT_LANGUAGE)
+            alert_language: (form.has(ALERT_EMAILS) && edits::is_edited(form, ALERT_LANGUAGE))
                 .then(|| form.parse(ALERT_LANGUAGE))
                 .transpose()?,
             ..ClientSettings::default()

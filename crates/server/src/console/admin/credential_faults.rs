@@ -44,6 +44,8 @@ pub(super) fn with_others(
         let is_needed = field.required || field.name == spec.credential.seller.name && !names_seller;
         is_needed && !stored.is_some_and(|it| has(it, field) || field.name == spec.credential.seller.name)
     };
+    // The engine lists every way to log in when one is incomplete, which says less than the marks do.
+    let is_vague = failure.is_invalid() && !form.has_faults();
     let mut others = Vec::new();
     for (field, input) in
         in_use(&spec.credential, form).into_iter().filter(|(_, input)| form.fault(input).is_none())
@@ -58,7 +60,7 @@ pub(super) fn with_others(
         }
     }
     let explanation = html! {
-        (failure.explanation)
+        @if !is_vague || others.is_empty() { (failure.explanation) }
         @if !others.is_empty() { p { (t!("Fields to check: {fields}.", fields = others.join(", "))) } }
     };
     failure.explained_by(explanation)

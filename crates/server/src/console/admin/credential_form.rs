@@ -179,7 +179,11 @@ pub(super) fn more_options(spec: &CredentialSpec) -> impl Iterator<Item = &Field
 
 /// The name begins with the login method's id, because two methods may have the same field.
 fn input_name(field: &Field, method: Option<&str>) -> String {
-    method.map_or_else(|| field.name.to_owned(), |method| format!("{method}.{}", field.name))
+    input_name_of(field.name, method)
+}
+
+fn input_name_of(field: &str, method: Option<&str>) -> String {
+    method.map_or_else(|| field.to_owned(), |method| format!("{method}.{field}"))
 }
 
 pub(super) fn show_input(field: &Field, method: Option<&str>, form: &Form, is_stored: bool) -> Markup {
@@ -190,7 +194,13 @@ pub(super) fn show_input(field: &Field, method: Option<&str>, form: &Form, is_st
         false => help,
     };
     let input = Input::new(&name, &label).hint(&hint);
-    html! { @match field.kind {
+    html! { @if let Some((page, query)) = field.obtained_at {
+        @let inputs = Vec::from_iter(query.iter().map(|name| input_name_of(name, method)));
+        @let typed: Form = query.iter().zip(&inputs).filter_map(|(name, input)| Some((*name, form.get(input)?))).collect();
+        a .button href={ (page) (typed.link("").replacen('?', "&", 1)) } target="_blank" rel="noreferrer" data-query=(inputs.join(" ")) {
+            (t!("Log in on the network's own page"))
+        }
+    } @match field.kind {
         FieldKind::PemFile | FieldKind::BinaryFile => (input.kind("file").not_kept(form)),
         _ if field.secret => (input.secret(form)),
         _ => (input.kept(form)),

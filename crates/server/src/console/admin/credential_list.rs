@@ -19,7 +19,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
     let page = request.engine.credentials(request.tenant(Scope::Admin)?).list(None, request.paging()).await?;
     let columns = [
         (t!("Seller"), "name"),
-        (t!("Client"), "text"),
+        (t!("Client"), ""),
         (t!("Network"), ""),
         (t!("Expires"), ""),
         (t!("Status"), "text"),

@@ -289,7 +289,12 @@ async fn put(request: &PageRequest, spec: &ChannelSpec, replaced: Option<&Creden
         stored.sync.then_some(t!("It fetches invoices.")),
         stored.signs_offline.then_some(t!("It signs offline invoices.")),
     ];
-    let message = Vec::from_iter([outcome].into_iter().chain(more.into_iter().flatten())).join(" ");
+    let message = Vec::from_iter(
+        [outcome]
+            .into_iter()
+            .chain(more.into_iter().flatten().filter(|_| stored.status != CredentialStatus::Refused)),
+    )
+    .join(" ");
     let is_amiss = stored.status == CredentialStatus::Refused || lacks_right;
     Ok(Done::new(
         if is_amiss { address(&stored) } else { first_steps::next_page(form, PATH.to_owned()) },

@@ -30,7 +30,10 @@ async function refresh() {
       for (const details of document.querySelectorAll("details[id]")) fresh.getElementById(details.id)?.toggleAttribute("open", details.open);
       for (const id of idle() ? ["screen", "waiting", "clock"] : []) {
         const [shown, next] = [document.getElementById(id), fresh.getElementById(id)];
-        if (shown && next && !shown.isEqualNode(next)) shown.replaceWith(next);
+        if (!shown || !next || lasting(shown).isEqualNode(lasting(next))) continue;
+        // What was said of the last action no longer holds once the state has moved on.
+        if (shown.querySelector(".lead")?.textContent !== next.querySelector(".lead")?.textContent) document.getElementById("message")?.remove();
+        shown.replaceWith(next);
       }
       document.getElementById("stale").hidden = true;
     } catch {
@@ -38,6 +41,13 @@ async function refresh() {
     }
   }
   scheduleRefresh();
+}
+
+// A part without the inputs that are new in every answer.
+function lasting(part) {
+  const copy = part.cloneNode(true);
+  for (const input of copy.querySelectorAll("[name=seen_at], [name=once]")) input.remove();
+  return copy;
 }
 
 function isUntouched(field) {
@@ -95,6 +105,15 @@ for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy
     button.textContent = button.dataset.done;
   });
 }
+
+// A link to a network's login page carries what has been typed into its form.
+document.addEventListener("input", ({ target }) => {
+  for (const link of target.form?.querySelectorAll("a[data-query]") ?? []) {
+    const address = new URL(link.href);
+    for (const name of link.dataset.query.split(" ")) address.searchParams.set(name.split(".").pop(), target.form.elements[name].value.trim());
+    link.href = address;
+  }
+});
 
 // Ticks every row of its form or, if all are ticked, none. Rows may be replaced by a refresh.
 document.addEventListener("click", (event) => {

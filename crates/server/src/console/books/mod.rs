@@ -86,7 +86,8 @@ fn address(path: &str, client: &ClientId, month: Month, more: &[(&str, &str)]) -
 
 fn badge(report: &MonthEnd) -> Markup {
     html! {
-        @if report.complete { (ui::badge(Tone::Good, t!("Complete"))) }
+        @if report.complete && report.checks.is_empty() { (ui::badge(Tone::Plain, t!("Complete in Kwit"))) }
+        @else if report.complete { (ui::badge(Tone::Good, t!("Complete"))) }
         @else if report.waits_for_network() { (ui::badge(Tone::Info, t!("Checking"))) }
         @else { (ui::badge(Tone::Warn, t!("Not complete"))) }
     }

@@ -1,9 +1,14 @@
 //! Deciding on several entries at once: the ticked ones, or all of one kind.
 
-use axum::response::{IntoResponse, Response};
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use jiff::Timestamp;
 use kwit_core::{CareKind, ClientId, Id, Invoice, InvoiceId, State};
-use kwit_engine::{CareEntry, CareFilter, Error, Resolution, Scope, SeenInvoice, all_pages};
+use kwit_engine::{
+    CareEntry, CareFilter, Error, FileState, Resolution, Scope, SeenInvoice, SourceState, all_pages,
+};
 use maud::{Markup, html};
 
 use super::{PATH, filter, screen, view};
@@ -20,7 +25,7 @@ pub(super) const FILE: &str = "file";
 /// When the page was drawn. "All" means those that were on the list then.
 const SEEN_AT: &str = "seen_at";
 
-/// Kwit has stopped trying these. An entry of any other kind may yet be filed, and is overridden one at a time.
+/// Kwit may have stopped trying these. An entry of any other kind may yet be filed, and is overridden one at a time.
 const GIVEN_UP: [CareKind; 4] = [CareKind::Rejected, CareKind::DeadLetter, CareKind::Source, CareKind::File];
 
 enum Chosen {
@@ -48,16 +53,19 @@ pub(super) fn controls(
     shown: &[CareEntry],
 ) -> Markup {
     let (form, count) = (&request.form, number(matching));
+    let may_retry = filter.kind != Some(CareKind::Rejected);
     ui::bulk_bar(html! {
         input type="hidden" name=(SEEN_AT) value=(request.now);
-        button .small.primary name="action" value="retry" formnovalidate { (t!("Retry the ticked ones")) }
+        @if may_retry { button .small.primary name="action" value="retry" formnovalidate { (t!("Retry the ticked ones")) } }
         details open[form.has("action")] {
-            summary { (t!("More")) }
+            summary { (if may_retry { t!("More") } else { t!("Mark as handled elsewhere") }) }
             div .stack {
                 (Input::new("note", t!("Note")).hint(t!("Kept with each of them. A retry needs none.")).required().kept(form))
-                div {
-                    button name="action" value="retry-all" formnovalidate { (t!("Retry all {count}", count)) }
-                    small { (t!("Retrying is safe: if an earlier try may have arrived, Kwit asks the network before it sends anything again.")) }
+                @if may_retry {
+                    div {
+                        button name="action" value="retry-all" formnovalidate { (t!("Retry all {count}", count)) }
+                        small { (t!("Whatever nothing stands in the way of any more is then filed. If an earlier try may have arrived, Kwit asks the network before it sends anything again.")) }
+                    }
                 }
                 @if shown.iter().any(|it| GIVEN_UP.contains(&it.kind)) {
                     div {
@@ -68,7 +76,7 @@ pub(super) fn controls(
                             }
                         }
                         small {
-                            (t!("They stay unfiled, and Kwit stops watching their deadlines."))
+                            (t!("They stay unfiled, and Kwit stops watching their deadlines. For a Stripe document or a file, this cannot be undone."))
                             @if filter.kind.is_none() { " " (t!("To mark all of one kind, open its tab.")) }
                         }
                     }
@@ -139,7 +147,7 @@ async fn resolve(request: &PageRequest, chosen: Vec<Chosen>) -> Result<Tally> {
     for it in chosen {
         let (invoices, decision) = (engine.invoices(tenant), request.decision());
         tally.add(match it {
-            Chosen::Invoice(it) if invoices.choices(it.id).await?.may_be_filed => Ok(false),
+            _ if !is_given_up(request, &it).await? => Ok(false),
             Chosen::Invoice(it) => {
                 invoices.resolve(seen(&it), Resolution::Elsewhere, decision).await.map(|_| true)
             }
@@ -150,6 +158,20 @@ async fn resolve(request: &PageRequest, chosen: Vec<Chosen>) -> Result<Tally> {
         })?;
     }
     Ok(tally)
+}
+
+/// Whether Kwit will not file it by itself, and nothing has happened to it since the page was drawn.
+async fn is_given_up(request: &PageRequest, it: &Chosen) -> Result<bool> {
+    let (engine, tenant) = (&request.engine, request.tenant(Scope::Admin)?);
+    let seen_at = request.form.parse(SEEN_AT)?.unwrap_or(request.now);
+    Ok(match it {
+        Chosen::Invoice(it) => !engine.invoices(tenant).choices(it.id).await?.may_be_filed,
+        Chosen::Document(client, id) => {
+            let (it, _) = engine.sources(tenant).document(client.clone(), STRIPE, id.clone()).await?;
+            it.state == SourceState::Blocked && it.updated_at <= seen_at
+        }
+        Chosen::File(id) => engine.folders(tenant).file(*id).await?.state == FileState::Refused,
+    })
 }
 
 /// The invoices are looked up first, so that one which belongs to another client, or has changed since the page was
@@ -164,7 +186,7 @@ async fn ticked(request: &PageRequest) -> Result<Vec<Chosen>> {
                 "Invoice {number} has changed since you saw it, so nothing was done. Look again.",
                 number = invoice.number
             );
-            return Err(Failure::new(axum::http::StatusCode::CONFLICT, message));
+            return Err(Failure::new(StatusCode::CONFLICT, message));
         }
         chosen.push(Chosen::Invoice(Box::new(invoice)));
     }
@@ -212,7 +234,7 @@ impl Tally {
 
     fn resolved(&self) -> String {
         let rest = t!(
-            "{count} left as before: the network may have them, or they have moved on. Decide on each from its own page.",
+            "{count} left as before: they may yet be filed, or have changed since you saw them. Decide on each from its own page.",
             count = number(self.skipped)
         );
         self.told(t!("{count} marked as handled elsewhere.", count = number(self.done)), &rest)

@@ -11,6 +11,7 @@ use crate::console::{
     session::PageRequest,
     stripe,
     ui::{self, Tone, time, words},
+    upload,
 };
 
 pub(super) fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
@@ -26,7 +27,7 @@ pub(super) fn show(request: &PageRequest, case: &Case<'_>) -> Markup {
                 (ui::network_says(references.network_message.as_deref()))
                 p { (t!("What to do:")) " " (ui::prose_of(spec, &entry.next_step)) }
             }
-            div .row { (case.remedy(request)) }
+            div .row { (case.remedy(request)) @if let Some(first) = case.invoices.first().filter(|it| case.invoices.len() == 1 || !it.issued_offline) { (upload::again(request, first)) } }
             div .row {
                 @for response in &case.responses { (responses::link(response)) }
                 @for copy in &case.copies { (copies::link(request, copy)) }

@@ -163,6 +163,7 @@ fn facts(request: &PageRequest, invoice: &ReceivedInvoice, content: Option<&Invo
     html! {
         dl {
             (fact(t!("Total"), it.total.map(|total| html! { strong { (money(total)) } })))
+            (fact(t!("Net"), it.amounts.as_ref().and_then(|it| it.net).map(money)))
             (fact("VAT", it.amounts.as_ref().and_then(|it| it.vat).map(money)))
             (fact(t!("To pay"), it.amounts.as_ref().map(|it| money(it.due))))
             (fact(t!("Due"), it.due_date.map(time::day)))
@@ -177,7 +178,7 @@ fn facts(request: &PageRequest, invoice: &ReceivedInvoice, content: Option<&Invo
             (fact(t!("Form"), it.form.as_ref()))
             (fact(t!("Came by"), Some(invoice.channel.map_or(t!("Added by hand"), |channel| words::network(&request.engine, channel)))))
             (fact(t!("From"), it.sent_from.as_ref()))
-            (fact(t!("Network's id"), invoice.network_id.as_ref()))
+            (fact(invoice.channel.map_or("", |channel| words::id_label(&request.engine, channel)), invoice.network_id.as_ref()))
             (fact(t!("Stored"), Some(time::exact(invoice.received_at))))
             (fact(t!("Client"), Some(invoice.client.as_str())))
             (fact(t!("Note"), invoice.marks.note.as_ref()))

@@ -1,7 +1,7 @@
 //! The list of received invoices.
 
 use kwit_core::{ClientId, connector::MediaType};
-use kwit_engine::{InboxFilter, ReceivedInvoice, Scope, SyncState, all_pages};
+use kwit_engine::{InboxFilter, Page, Paging, ReceivedInvoice, Scope, SyncState};
 use maud::{Markup, html};
 
 use super::{ADD, EXPORT, PATH, SYNC, address, detail, marks, syncs};
@@ -14,6 +14,8 @@ use crate::console::{
 
 const FILTERS: [&str; 8] =
     ["q", "channel", "show", "client", "issued_from", "issued_to", "total_from", "total_to"];
+
+const SYNCS: u32 = 1000;
 
 /// The fields that say which page of the list is shown.
 pub(super) fn view(form: &Form) -> Form {
@@ -30,14 +32,16 @@ pub(super) async fn show(request: PageRequest) -> Result<Screen> {
             return Ok(Screen::new(t!("Inbox"), search_form(&request, &clients, filtered)).after(failure));
         }
     };
-    let statuses = all_pages(|paging| inbox.sync_statuses(filter.client.clone(), paging)).await?;
+    let Page { items: statuses, next: more_syncs } =
+        inbox.sync_statuses(filter.client.clone(), Paging::first(SYNCS)).await?;
     let (page, totals) = (inbox.list(filter.clone(), request.paging()).await?, inbox.totals(filter).await?);
     let list = html! {
-        (ui::totals(totals.as_ref(), |count| t!("Not in the sum: {count} with no readable total.", count)))
+        (ui::totals(totals.as_ref(), |count| t!("Not in the sum: {count} that came twice or have no readable total.", count)))
         (rows(&request, &page.items))
     };
     let body = html! {
         (syncs::card(&request, &statuses))
+        @if more_syncs.is_some() { (ui::notice(ui::Tone::Plain, html! { (t!("Only the first {count} syncs are shown, with their problems. Choose a client to see its own.", count = words::number(SYNCS))) })) }
         (search_form(&request, &clients, filtered))
         @if page.items.is_empty() {
             section .card { (ui::empty_list(&request, if filtered { t!("No invoice matches.") } else { t!("No invoices have been received yet.") })) }

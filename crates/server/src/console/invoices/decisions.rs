@@ -8,7 +8,7 @@ use kwit_core::{FilingCheck, Invoice, InvoiceId, State};
 use kwit_engine::{Choices, Resolution, Scope, SeenInvoice};
 use maud::{Markup, html};
 
-use super::{address, detail, parse_id};
+use super::{address, detail, parse_id, standing};
 use crate::console::{
     Result,
     form::Form,
@@ -131,6 +131,26 @@ impl Choice {
         }
     }
 
+    /// A mail has no network to look it up at.
+    fn wording_for_mail(self) -> Wording {
+        match self {
+            Self::Filed => Wording {
+                name: t!("It was sent"),
+                when: t!("You have found it in the relay's log, or the buyer has it."),
+                meaning: t!("Kwit shows it as sent on your word, and does not send it again."),
+                button: t!("Record as sent"),
+                ..self.wording()
+            },
+            Self::NotFiled => Wording {
+                name: t!("It was not sent"),
+                when: t!("The relay's log does not have it, and neither has the buyer."),
+                meaning: t!("Kwit sends it again. If the first did arrive, the buyer has two."),
+                ..self.wording()
+            },
+            _ => self.wording(),
+        }
+    }
+
     fn scope(self) -> Scope {
         if matches!(self, Self::Cancel | Self::Offline) { Scope::Submit } else { Scope::Admin }
     }
@@ -205,7 +225,9 @@ pub(super) fn offer(request: &PageRequest, invoice: &Invoice, choices: Choices) 
 }
 
 fn form(request: &PageRequest, invoice: &Invoice, choices: Choices, choice: Choice) -> Markup {
-    let (words, is_safe) = (choice.wording(), matches!(choice, Choice::Retry | Choice::Acknowledge));
+    let is_mailed = standing::is_mailed(invoice);
+    let words = if is_mailed { choice.wording_for_mail() } else { choice.wording() };
+    let is_safe = matches!(choice, Choice::Retry | Choice::Acknowledge);
     let (tried, blank) = (request.form.get("decision") == Some(words.value), Form::default());
     let typed = if tried { &request.form } else { &blank };
     let note = Input::new("note", if choice.needs_note() { t!("Note") } else { t!("Note (optional)") })
@@ -226,7 +248,7 @@ fn form(request: &PageRequest, invoice: &Invoice, choices: Choices, choice: Choi
                     }))
                 }
                 @if choice == Choice::Filed {
-                    (Input::new("network_id", t!("Its number at the network, such as the KSeF number")).required().kept(typed))
+                    (Input::new("network_id", if is_mailed { "Message-ID" } else { t!("Its number at the network, such as the KSeF number") }).required().kept(typed))
                 }
                 (if choice.needs_note() { note.required() } else { note })
                 button .(if is_safe { "primary" } else { "danger" }) { (words.button) }

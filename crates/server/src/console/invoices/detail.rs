@@ -5,7 +5,7 @@ use kwit_core::{Invoice, InvoiceId, State};
 use kwit_engine::Scope;
 use maud::{Markup, html};
 
-use super::{address, badges, decisions, facts, parse_id, standing, timeline};
+use super::{address, badges, decisions, facts, parse_id, replaced_badge, standing, timeline};
 use crate::console::{
     Result, copies, overview, reader, responses,
     session::PageRequest,
@@ -47,10 +47,12 @@ pub(in crate::console) async fn screen(request: &PageRequest, id: InvoiceId) -> 
         State::Blocked | State::Resolved | State::Accepted => Some(10),
         _ => None,
     };
-    Ok(Screen::new(&invoice.number, body)
-        .lead(badges(invoice, request.now))
-        .refreshed(refresh)
-        .at(address(id)))
+    let lead = match standing::objection(&detail) {
+        _ if related.successor.is_some() => replaced_badge(),
+        Some(objection) => ui::badge(ui::Tone::Warn, objection),
+        None => badges(invoice, request.now),
+    };
+    Ok(Screen::new(&invoice.number, body).lead(lead).refreshed(refresh).at(address(id)))
 }
 
 /// What its network has in store for it: outages, an open breaker, its seller's pauses.

@@ -48,7 +48,7 @@ pub(super) fn list(request: &PageRequest, invoice: &Invoice, related: &Related) 
             (fact(t!("From Stripe"), related.source.as_ref().map(stripe::link)))
             (fact(t!("Client"), Some(invoice.client.as_str())))
             (fact(t!("Your reference"), invoice.external_id.as_ref()))
-            @for (name, value) in &invoice.metadata { (fact(name, Some(value))) }
+            @for (name, value) in invoice.metadata.iter().filter(|(name, _)| related.source.is_none() || *name != "source") { (fact(name, Some(value))) }
         }
         details {
             summary { (t!("References for support")) }
@@ -64,14 +64,20 @@ pub(super) fn list(request: &PageRequest, invoice: &Invoice, related: &Related) 
 
 pub(super) fn awaits_receipt(invoice: &Invoice) -> bool {
     let is_lost = invoice.warnings.iter().any(|it| it.rule == Problem::RECEIPT_LOST);
-    invoice.state == State::Accepted && !invoice.receipt_ready && invoice.proof != Some(Proof::Operator) && !is_lost
+    invoice.state == State::Accepted
+        && !invoice.receipt_ready
+        && invoice.proof != Some(Proof::Operator)
+        && !is_lost
 }
 
 /// What its receipt is called, and what that is worth.
 pub(super) fn receipt_words(invoice: &Invoice) -> (&'static str, &'static str) {
     match invoice.proof {
+        Some(Proof::Clearance) if invoice.channel != Channel::PlKsef => {
+            (t!("Official receipt"), t!("The tax office's proof for this invoice"))
+        }
         Some(Proof::Clearance) => {
-            (t!("Official receipt"), t!("The tax office's proof for this invoice, such as the UPO"))
+            (t!("Official receipt"), t!("The UPO: the tax office's proof for this invoice"))
         }
         Some(Proof::Platform) => (t!("The platform's answer"), t!("Not signed, and not from the tax office")),
         Some(Proof::AccessPoint) => (

@@ -5,7 +5,7 @@ use kwit_core::{ClientId, Invoice, State};
 use kwit_engine::{InvoiceFilter, Scope};
 use maud::{Markup, html};
 
-use super::{EXPORT, PATH, address, badges, link};
+use super::{EXPORT, PATH, address, badges, current, link, replaced_badge};
 use crate::console::{
     Result,
     session::PageRequest,
@@ -48,7 +48,7 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
         (search_form(&request, &clients, filtered))
         section .card {
             @if page.items.is_empty() { (ui::empty_list(&request, none)) }
-            @else { (ui::totals(totals.as_ref(), left_out)) (rows(&request, &page.items)) }
+            @else { (ui::totals(totals.as_ref(), left_out)) (rows(&request, &page.items).await?) }
         }
         (ui::pager(&request.form, PATH, page.next.as_deref()))
     };
@@ -97,7 +97,11 @@ fn search_form(request: &PageRequest, clients: &[ClientId], filtered: bool) -> M
     }
 }
 
-fn rows(request: &PageRequest, invoices: &[Invoice]) -> Markup {
+async fn rows(request: &PageRequest, invoices: &[Invoice]) -> Result<Markup> {
+    let current =
+        current(request, invoices.iter().filter(|it| it.state == State::Rejected).map(|it| it.id).collect())
+            .await?;
+    let is_replaced = |it: &Invoice| current.get(&it.id).is_some_and(|now| now.id != it.id);
     let columns = [
         (t!("Number"), "name"),
         (t!("Issued"), ""),
@@ -106,7 +110,7 @@ fn rows(request: &PageRequest, invoices: &[Invoice]) -> Markup {
         (t!("Total"), "figure"),
         (t!("Status"), ""),
     ];
-    ui::table(
+    Ok(ui::table(
         columns,
         invoices.iter().map(|invoice| {
             [
@@ -115,8 +119,8 @@ fn rows(request: &PageRequest, invoices: &[Invoice]) -> Markup {
                 words::party(&invoice.seller),
                 words::party(&invoice.buyer),
                 html! { (words::money(invoice.total, &invoice.currency)) },
-                badges(invoice, request.now),
+                if is_replaced(invoice) { replaced_badge() } else { badges(invoice, request.now) },
             ]
         }),
-    )
+    ))
 }

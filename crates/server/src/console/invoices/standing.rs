@@ -1,12 +1,12 @@
 //! The first thing on an invoice's page: what has become of it, what that is worth, and what a person should do.
 
-use kwit_core::{FilingCheck, Invoice, Locale, Problem, Proof, State, spec::ChannelSpec};
+use kwit_core::{FilingCheck, Invoice, Problem, Proof, State, spec::ChannelSpec};
 use kwit_engine::{InvoiceDetail, Related, Scope, WaitReason};
 use maud::{Markup, html};
 
 use super::{address, link};
 use crate::console::{
-    Result, admin, reader,
+    Result, admin,
     session::PageRequest,
     ui::{self, Tone, time, words},
     upload,
@@ -36,15 +36,14 @@ pub(super) async fn notices(
                     @if let Some(seller) = &invoice.seller.tax_id {
                         (admin::credential_remedy(request, &problem.code, &invoice.client, invoice.channel, seller).unwrap_or_default())
                     }
-                    @if needs_technical_correction(invoice) && request.may(Scope::Submit) {
-                        a .button.small href=(upload::correcting(invoice)) { (t!("Upload a technical correction")) }
-                    }
+                    (upload::again(request, invoice))
                 }
             }
+            None if objection(detail).is_some() => p { strong { (t!("The buyer's objection stands. Someone has seen to it, so it is not on the care list.")) } },
             None => p { strong { (summary(spec, invoice)) } },
         }
         (mailed_to(request, detail).await?)
-        @if let Some(id) = &invoice.network_id { p { (id_label(spec)) ": " code .selectable { (id) } } }
+        @if let Some(id) = &invoice.network_id { p { (words::id_label(&request.engine, invoice.channel)) ": " code .selectable { (id) } } }
         @if let Some(waiting) = detail.waiting.as_ref().filter(|it| it.reason != WaitReason::Verdict) {
             p {
                 (ui::prose(waiting.message))
@@ -59,7 +58,7 @@ pub(super) async fn notices(
                     network = spec.title, invoice = html! { a href=(address(sale)) { (invoice.number) } }))
             } }))
         }
-        (ui::notice(words::standing(invoice).0, content))
+        (ui::notice(if objection(detail).is_some() { Tone::Warn } else { words::standing(invoice).0 }, content))
     })
 }
 
@@ -100,18 +99,9 @@ fn summary(spec: &ChannelSpec, invoice: &Invoice) -> Markup {
     html! { (text) }
 }
 
-fn id_label(spec: &ChannelSpec) -> &'static str {
-    match reader::locale() {
-        Locale::Polish => spec.network_id_label.polish,
-        Locale::English => spec.network_id_label.english,
-    }
-}
-
-/// For an invoice that went by mail, or may have.
 async fn mailed_to(request: &PageRequest, detail: &InvoiceDetail) -> Result<Markup> {
     let invoice = &detail.invoice;
-    let is_unconfirmed = invoice.problem.as_ref().is_some_and(|it| it.code == Problem::MAIL_UNCONFIRMED);
-    if invoice.proof != Some(Proof::MailRelay) && !is_unconfirmed {
+    if !is_mailed(invoice) {
         return Ok(Markup::default());
     }
     Ok(match request.engine.invoices(request.tenant(Scope::Read)?).mailbox(invoice.id).await? {
@@ -122,7 +112,18 @@ async fn mailed_to(request: &PageRequest, detail: &InvoiceDetail) -> Result<Mark
     })
 }
 
-fn needs_technical_correction(invoice: &Invoice) -> bool {
-    let is_refused = invoice.state == State::Rejected || invoice.has_number_clash();
-    is_refused && invoice.issued_offline && invoice.qr.invoice.is_some()
+/// Whether it went by mail, or may have.
+pub(super) fn is_mailed(invoice: &Invoice) -> bool {
+    invoice.proof == Some(Proof::MailRelay)
+        || invoice.problem.as_ref().is_some_and(|it| it.code == Problem::MAIL_UNCONFIRMED)
+}
+
+/// A buyer's objection that a person has taken off the care list. It stands all the same.
+pub(super) fn objection(detail: &InvoiceDetail) -> Option<&'static str> {
+    let last = detail.history.iter().rev().find(|step| step.status.is_some())?;
+    let stands = detail.invoice.problem.is_none() && last.problem.as_ref().is_some_and(Problem::is_dispute);
+    stands.then(|| match last.problem.as_ref().is_some_and(|it| it.code == Problem::REFUSED_BY_BUYER) {
+        true => t!("Refused by the buyer"),
+        false => t!("Disputed"),
+    })
 }

@@ -4,20 +4,21 @@ use kwit_core::{Invoice, Problem, Proof, State};
 use kwit_engine::{Action, Attempt, AttemptOutcome, AttemptReason, Engine, HistoryEntry, InvoiceDetail};
 use maud::{Markup, html};
 
-use super::facts;
+use super::{facts, standing};
 use crate::console::ui::{self, Tone, names, time, words};
 
 pub(super) fn show(engine: &Engine, detail: &InvoiceDetail) -> Markup {
     let network = words::network(engine, detail.invoice.channel);
     // An attempt and its `attempted` step are written in one commit, so they pair up in order.
-    let mut attempts = detail.attempts.iter();
+    let (mut attempts, is_mailed) = (detail.attempts.iter(), standing::is_mailed(&detail.invoice));
     html! {
         ol .timeline {
             @for step in &detail.history {
                 @let attempt = (step.action == Action::Attempted).then(|| attempts.next()).flatten();
-                li .(tone(step)) {
+                li .(tone(step, is_mailed)) {
                     div .step {
                         strong { @match attempt {
+                            Some(attempt) if is_mailed => (t!("Attempt {number}: sent by mail", number = attempt.number)),
                             Some(attempt) => (t!("Attempt {number}: sent to {network}", number = attempt.number, network)),
                             None => (headline(step, &detail.invoice, network)),
                         } }
@@ -39,9 +40,10 @@ pub(super) fn show(engine: &Engine, detail: &InvoiceDetail) -> Markup {
     }
 }
 
-fn tone(step: &HistoryEntry) -> Tone {
+fn tone(step: &HistoryEntry, is_mailed: bool) -> Tone {
     match words::state_tone(step.state) {
         Tone::Info | Tone::Good if step.problem.is_some() => Tone::Warn,
+        Tone::Good if is_mailed => Tone::Plain,
         Tone::Info => Tone::Plain,
         tone => tone,
     }
@@ -117,7 +119,7 @@ pub(in crate::console) fn outcome_name(outcome: AttemptOutcome) -> &'static str 
         AttemptOutcome::Sending => t!("under way"),
         AttemptOutcome::Pending => t!("no verdict yet"),
         AttemptOutcome::Unknown => t!("not known yet"),
-        AttemptOutcome::Accepted => t!("accepted"),
+        AttemptOutcome::Accepted => t!("it got through"),
         AttemptOutcome::Rejected => t!("rejected"),
         AttemptOutcome::Refused => t!("refused"),
         AttemptOutcome::Failed => t!("not filed"),

@@ -23,7 +23,7 @@ pub(super) fn show(throughput: &Throughput) -> Markup {
     let (ceiling, floor) = (ceiling(peak), TOP + PLOT);
     let across = |tenths: usize| format!("{:.2}%", tenths as f64 * 10.0 / HOURS as f64);
     let summary = match peak {
-        0 => t!("No invoice was delivered in the last 24 hours.").to_owned(),
+        0 => t!("No delivery was finished in the last 24 hours.").to_owned(),
         _ => t!(
             "The busiest of the last 24 hours began at {hour}:00: {invoices}.",
             hour = busiest,

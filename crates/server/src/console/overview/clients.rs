@@ -60,7 +60,7 @@ pub(super) async fn show(
         (t!("Client"), "name"),
         (t!("Needs you"), "figure"),
         (t!("On their way"), "figure"),
-        (t!("Delivered"), "figure"),
+        (t!("Finished"), "figure"),
         (t!("All invoices"), "figure"),
     ];
     Ok(html! {

@@ -69,10 +69,10 @@ async fn show(request: PageRequest) -> Result<Response> {
                 None => (tile(t!("Nearest deadline"), t!("None"), html! { (t!("no deadline is running")) })),
             }
             (tile(t!("On their way"), &number(clients::under_way(&summary.states)), html! { (t!("waiting, or sent and undecided")) }))
-            (tile(t!("Delivered"), &number(accepted), html! { (t!("in the last 24 hours")) }))
+            (tile(t!("Finished"), &number(accepted), html! { (t!("in the last 24 hours")) }))
         }
         div .columns {
-            (ui::card(t!("Delivered invoices, by the hour"), chart::show(&throughput)))
+            (ui::card(t!("Finished deliveries, by the hour"), chart::show(&throughput)))
             (ui::card(t!("Network limits in use"), quotas::show(&request, &status)))
             (ui::card(t!("Nearest deadlines"), deadlines::table(&request, nearest)))
             section .card {

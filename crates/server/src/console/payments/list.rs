@@ -14,7 +14,8 @@ use crate::console::{
 pub(super) async fn screen(request: &PageRequest) -> Result<Screen> {
     let (tenant, filter) = (request.tenant(Scope::Read)?, filter(&request.form)?);
     let (clients, state) = (request.client_choices().await?, filter.state);
-    let list = request.engine.payments(tenant).list(filter, request.paging()).await?;
+    let list = request.engine.payments(tenant).list(filter.clone(), request.paging()).await?;
+    let totals = request.engine.payments(tenant).totals(filter).await?;
     let body = html! {
         (tabs(request, state, list.apart))
         (search_form(request, &clients, state))
@@ -24,6 +25,7 @@ pub(super) async fn screen(request: &PageRequest) -> Result<Screen> {
             form .card method="post" action=(PATH) {
                 (request.token())
                 (view(&request.form).hidden())
+                (ui::totals(totals.as_ref(), |count| t!("Not in the sum: {count} with no known amount.", count)))
                 (rows(request, &list.items))
                 @if request.may(Scope::Submit) { (buttons(state)) }
             }
@@ -118,9 +120,10 @@ fn rows(request: &PageRequest, payments: &[Payment]) -> Markup {
             html! { (it.payee.as_deref().unwrap_or(t!("Not named"))) @if let Some(id) = &it.seller.tax_id { small { (id) } } },
             html! { (amount(&it.transfer)) @if it.transfer.split_payment { (ui::badge(Tone::Info, t!("Split payment"))) } },
             html! {
-                @if let Some(account) = &it.account { (copyable(&format!("account-{id}"), t!("Account"), account)) }
-                @if let Some(title) = &it.transfer.title { (copyable(&format!("title-{id}"), t!("Title"), title)) }
-                @if let Some(vat) = &it.transfer.vat_transfer { (copyable(&format!("vat-{id}"), t!("Title for the VAT"), &vat.title)) }
+                @if let Some(account) = &it.account { small { (t!("Account")) } (copyable(&format!("account-{id}"), t!("Account"), account)) }
+                @else { small { (t!("The invoice names no account.")) } }
+                @if let Some(title) = &it.transfer.title { small { (t!("Title")) } (copyable(&format!("title-{id}"), t!("Title"), title)) }
+                @if let Some(vat) = &it.transfer.vat_transfer { small { (t!("Title for the VAT")) } (copyable(&format!("vat-{id}"), t!("Title for the VAT"), &vat.title)) }
                 (warnings(&it.warnings, it.state))
             },
         ]

@@ -1,6 +1,7 @@
 //! One of Stripe's documents, and deciding on it.
 
 use axum::extract::Path;
+use kwit_core::State;
 use kwit_engine::{Scope, SourceState};
 use maud::html;
 
@@ -16,10 +17,12 @@ type Address = Path<(String, String)>;
 pub(super) async fn show(request: PageRequest, Path((client, id)): Address) -> Result<Screen> {
     let (engine, tenant) = (&request.engine, request.tenant(Scope::Read)?);
     let (it, _) = engine.sources(tenant).document(parse_id(&client, "client")?, STRIPE, id).await?;
-    let invoice = engine.invoices(tenant).by_ids(Vec::from_iter(it.invoice_id)).await?.pop();
-    let is_open = it.state != SourceState::Resolved && request.may(Scope::Admin);
+    let invoice = invoices::current(&request, Vec::from_iter(it.invoice_id)).await?.into_values().next();
+    let is_unfiled =
+        invoice.as_ref().is_some_and(|it| matches!(it.state, State::Rejected | State::Cancelled));
+    let may_resolve = request.may(Scope::Admin) && it.problem.is_some();
     let may_run =
-        is_open && (it.problem.is_some() || invoice.as_ref().is_some_and(|it| it.state.is_given_up()));
+        request.may(Scope::Admin) && it.state != SourceState::Resolved && (may_resolve || is_unfiled);
     let body = html! {
         @if let Some(problem) = &it.problem {
             (ui::notice(if it.state == SourceState::Blocked { Tone::Bad } else { Tone::Warn }, ui::problem(problem)))
@@ -40,14 +43,14 @@ pub(super) async fn show(request: PageRequest, Path((client, id)): Address) -> R
                 (ui::confirmed(&request, &format!("{}/retry", address(&it)), t!("Run again"),
                     t!("If nothing stands in its way any more it is filed, which cannot be undone.")))
             }
-            @if is_open && it.problem.is_some() {
+            @if may_resolve {
                 (ui::confirmed_with(&request, &format!("{}/resolve", address(&it)), t!("Mark as handled elsewhere"),
                     t!("Kwit will do nothing more about it. This cannot be undone."), html! { (Input::new("note", t!("Note")).required()) }))
             }
         }
     };
     let tools = html! {
-        @if is_open && it.problem.is_some() {
+        @if may_resolve {
             a .button href=(settings_address(&it.client)) { (t!("Stripe settings")) }
             a .button href=(admin::client_address(&it.client)) { (t!("Doubts to allow")) }
         }

@@ -3,8 +3,6 @@
 mod document;
 mod settings;
 
-use std::collections::BTreeMap;
-
 use axum::{
     Router,
     routing::{get, post},
@@ -15,7 +13,7 @@ use maud::{Markup, html};
 
 pub(super) use self::settings::address as settings_address;
 use super::{
-    Result, admin,
+    Result, admin, invoices,
     session::PageRequest,
     ui::{self, Screen, Tone, time, words},
 };
@@ -74,19 +72,15 @@ async fn list(request: PageRequest) -> Result<Screen> {
     let (form, tenant) = (&request.form, request.tenant(Scope::Read)?);
     let filter = SourceFilter { client: form.parse("client")?, state: form.parse("state")? };
     let page = request.engine.sources(tenant).documents(STRIPE, filter.clone(), request.paging()).await?;
-    let invoices = request
-        .engine
-        .invoices(tenant)
-        .by_ids(page.items.iter().filter_map(|it| it.invoice_id).collect())
-        .await?;
-    let invoices = BTreeMap::from_iter(invoices.iter().map(|it| (it.id, it)));
+    let invoices =
+        invoices::current(&request, page.items.iter().filter_map(|it| it.invoice_id).collect()).await?;
 
     let tabs = [None].into_iter().chain(SourceState::ALL.iter().copied().map(Some)).map(|state| {
         let address = form.only(["client"]).with("state", state.map(SourceState::as_str)).link(PATH);
         (address, state == filter.state, state.map_or(t!("All"), |it| look(it).1), None)
     });
     let row = |it: &SourceDocument| {
-        let invoice = it.invoice_id.and_then(|id| invoices.get(&id).copied());
+        let invoice = it.invoice_id.and_then(|id| invoices.get(&id));
         let problem = it.problem.as_ref().or(invoice.and_then(|invoice| invoice.problem.as_ref()));
         [
             html! { (link(it)) @if request.is_operator() { small { (it.client) } } },
@@ -97,7 +91,7 @@ async fn list(request: PageRequest) -> Result<Screen> {
     };
     let none = html! {
         (t!("Nothing from Stripe here."))
-        @if request.may(Scope::Admin) { " " a href=(admin::CLIENTS) { (t!("A client is connected to Stripe from its own page.")) } }
+        @if request.may(Scope::Admin) && filter.state.is_none() { " " a href=(admin::CLIENTS) { (t!("A client is connected to Stripe from its own page.")) } }
     };
     let columns = [(t!("Document"), "name"), (t!("Issued"), ""), (t!("Status"), ""), (t!("Reason"), "text")];
     let undeclared = undeclared(&request, filter.client.as_ref()).await?;
@@ -115,7 +109,7 @@ async fn list(request: PageRequest) -> Result<Screen> {
         (ui::pager(form, PATH, page.next.as_deref()))
     };
     let lead = t!("Invoices and credit notes from Stripe, newest first, and why any was not filed.");
-    Ok(Screen::new("Stripe", body).lead(lead).refreshed(Some(5)))
+    Ok(Screen::new("Stripe", body).lead(lead).refreshed(Some(10)))
 }
 
 /// The connected clients that have not said what they sell, for a key that may see their settings.

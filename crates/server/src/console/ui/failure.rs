@@ -25,6 +25,10 @@ impl Failure {
         Self { status, explanation: html! { p { (prose(message)) } } }
     }
 
+    pub fn is_invalid(&self) -> bool {
+        self.status == StatusCode::BAD_REQUEST
+    }
+
     pub fn explained_by(self, explanation: Markup) -> Self {
         Self { explanation, ..self }
     }

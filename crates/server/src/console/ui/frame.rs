@@ -41,9 +41,9 @@ impl Screen {
                 }
                 main #main tabindex="-1" {
                     div #stale .notice.warn role="alert" hidden {
-                        (t!("Kwit is not answering, so this page may be out of date."))
+                        (t!("This page cannot be refreshed, so it may be out of date."))
                     }
-                    @if let Some(message) = frame.message { div .notice.info role="status" { (message) } }
+                    @if let Some(message) = frame.message { div #message .notice.info role="status" { (message) } }
                     (self)
                     footer #clock {
                         (rich!("Times are those of {city}. Shown as of {now}.", city = time::city(&reader::zone()), now = time::moment(request.now)))

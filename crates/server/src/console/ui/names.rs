@@ -23,7 +23,7 @@ pub(super) fn of_quoted(quoted: &str) -> Option<&'static str> {
         ("clients", "disable") => t!("Disabled"),
         ("credentials", "enroll") => t!("Obtain certificates"),
         ("credentials", "login") => t!("A new login at ANAF"),
-        ("credentials", "login-request") => t!("Download the login request"),
+        ("credentials", "login-request") => t!("Obtain them with a signature"),
         ("folders", "files") => t!("Folders"),
         ("folders", "forget") => t!("Forget this folder"),
         ("inbox", "add") => t!("Add invoices"),

@@ -4,7 +4,7 @@ use kwit_engine::Scope::{self, Admin, Read, Submit};
 use maud::{Markup, html};
 
 use super::Frame;
-use crate::console::{HOME, books, care, inbox, session::PageRequest};
+use crate::console::{HOME, books, care, inbox, invoices, session::PageRequest};
 
 struct Section {
     path: &'static str,
@@ -70,6 +70,7 @@ pub(in crate::console) fn first_open_to(request: &PageRequest) -> Option<&'stati
 pub(super) fn menu(frame: &Frame<'_>) -> Markup {
     let is_current = |section: &Section| match section.path {
         HOME => frame.path == HOME,
+        invoices::PATH if frame.path.starts_with("/console/copies") => true,
         path => frame.path.starts_with(path),
     };
     html! {

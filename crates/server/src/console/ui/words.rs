@@ -1,6 +1,6 @@
 //! The domain's values in an accountant's words.
 
-use kwit_core::{Amount, Channel, FilingCheck, Invoice, Party, Problem, Proof, State};
+use kwit_core::{Amount, Channel, FilingCheck, Invoice, Locale, Party, Problem, Proof, State};
 use kwit_engine::Engine;
 use kwit_translation::notation;
 use maud::{Markup, html};
@@ -66,6 +66,12 @@ pub(in crate::console) fn invoice_state(invoice: &Invoice) -> Markup {
 
 pub(in crate::console) fn network(engine: &Engine, channel: Channel) -> &'static str {
     engine.spec(channel).map_or(channel.as_str(), |spec| spec.title)
+}
+
+/// What the network's own number for an invoice is called.
+pub(in crate::console) fn id_label(engine: &Engine, channel: Channel) -> &'static str {
+    let label = engine.spec(channel).map(|spec| spec.network_id_label);
+    label.map_or("", |it| if locale() == Locale::Polish { it.polish } else { it.english })
 }
 
 pub(in crate::console) fn party(party: &Party) -> Markup {

@@ -21,7 +21,7 @@ async fn a_refused_file_is_found_from_the_care_list_and_dismissed() {
     assert_eq!(other.get(&page).await.status, 404);
     assert_eq!(other.post(&format!("{page}/dismiss"), &[]).await.status, 404);
 
-    acme.submit(&format!("{page}/retry"), &[]).await.has(200, "Kwit checks it again");
+    acme.submit(&format!("{page}/retry"), &[]).await.has(200, "will check it again");
     acme.submit(&format!("{page}/dismiss"), &[]).await.has(200, "Dismissed");
     let mut operator = rig.operator().await;
     let folders = operator.get("/console/folders").await;

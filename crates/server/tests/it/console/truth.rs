@@ -49,8 +49,12 @@ async fn each_channels_invoice_says_what_its_proof_is_worth() {
         .has(200, "<strong>Disputed by the buyer<")
         .has(200, "Not signed, and not from the tax office");
     disputed.lacks("Official receipt").lacks("badge good");
+    let seen_to = visitor
+        .submit(&page(office.french_disputed), &[("decision", "acknowledge"), ("note", "Called them")])
+        .await;
+    seen_to.has(200, "objection stands").lacks("badge good").lacks("notice good");
     let list = visitor.get("/console/invoices").await;
-    list.has(200, ">Disputed<").has(200, ">Handed to the relay<");
+    list.has(200, ">Replaced<").has(200, ">Handed to the relay<");
 }
 
 #[tokio::test]
@@ -93,6 +97,11 @@ async fn stripes_documents_show_their_deadlines_and_what_became_of_their_invoice
     office.rig.world.sandbox.script(Fault::new(outage).at(Network::STRIPE)).unwrap();
     visitor.submit(&format!("{held}/retry"), &[]).await.has(200, "end of Mon 1 Feb 2027");
     visitor.get("/console/care?kind=source").await.has(200, "PRZ-0002");
+    let while_it_runs = [("action", "elsewhere"), ("note", "Why"), ("document", "piekarnia/in_held")];
+    visitor
+        .submit("/console/care", &while_it_runs)
+        .await
+        .has(200, "0 marked as handled elsewhere. 1 left as before");
     visitor.submit(&format!("{held}/resolve"), &[("note", "Filed by hand")]).await.has(200, "Filed by hand");
 }
 

@@ -149,8 +149,7 @@ impl Invoice {
         if self.correction.cancel {
             // Its parties were read back from FA(3), and the original's JSON may have left the seller out.
             if let Some(defaults) = defaults {
-                // Only a tax id as it is typed is recognised as the defaults' own.
-                let (filed, exemption) = (copy.seller.tax_id.take(), copy.vat_exemption.clone());
+                let (filed, exemption) = (copy.seller.tax_id.clone(), copy.vat_exemption.clone());
                 if filed.as_ref().is_some_and(|id| id.to_tax_id() == defaults.tax_id()) {
                     defaults.fill(&mut copy);
                     restore(&mut copy.seller.address, defaults.address());

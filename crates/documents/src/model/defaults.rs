@@ -16,7 +16,7 @@ use super::{
 record! {
     /// The fields behind [`SellerDefaults`].
     struct Defaults {
-        /// Whose details these are. An invoice with another seller's tax id gets none of them.
+        /// Whose details these are. An invoice that names another seller gets none of them.
         tax_id: TaxNumber,
         /// The legal name.
         name: Option<Text>,
@@ -74,10 +74,24 @@ impl SellerDefaults {
         self.0.address.as_ref()
     }
 
-    pub(super) fn fill(&self, invoice: &mut Invoice) {
-        if invoice.seller.tax_id.as_ref().is_some_and(|id| *id != self.0.tax_id) {
-            return;
+    /// It goes by the surest thing that both have: the tax id, the legal id, or else the name.
+    pub(super) fn are_for(&self, seller: &Seller) -> bool {
+        let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        if let Some(id) = &seller.tax_id {
+            return *id == self.0.tax_id;
         }
+        if let Some((own, standing)) = seller.legal_id.as_ref().zip(self.0.legal_id.as_ref()) {
+            let (own, standing) = (plain(&own.value), plain(&standing.value));
+            // A SIRET is its company's SIREN and five more digits.
+            let is_siret_of = |id: &str, siren: &str| id.len() == 14 && id.get(..9) == Some(siren);
+            return own == standing || is_siret_of(&own, &standing) || is_siret_of(&standing, &own);
+        }
+        let names = seller.name.as_ref().zip(self.0.name.as_ref());
+        names.is_none_or(|(own, standing)| plain(&own.0) == plain(&standing.0))
+    }
+
+    /// The invoice must be their seller's.
+    pub(super) fn fill(&self, invoice: &mut Invoice) {
         let (own, standing) = (invoice.seller.clone(), self.0.clone());
         invoice.seller = Seller {
             tax_id: Some(standing.tax_id),

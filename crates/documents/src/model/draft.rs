@@ -256,7 +256,7 @@ impl Draft {
 
     fn filled(&self, defaults: Option<&SellerDefaults>) -> Cow<'_, Invoice> {
         let mut invoice = Cow::Borrowed(&self.invoice);
-        if let Some(defaults) = defaults {
+        if let Some(defaults) = defaults.filter(|it| it.are_for(&self.invoice.seller)) {
             defaults.fill(invoice.to_mut());
         }
         invoice

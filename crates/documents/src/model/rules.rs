@@ -105,14 +105,16 @@ fn state_before(invoice: &Invoice, report: &mut JsonReport) {
 
 fn parties(invoice: &Invoice, report: &mut JsonReport) {
     let seller = &invoice.seller;
+    let usual = "give it here or in the client's seller defaults";
+    let of_id = "give it here, or in seller defaults that have this seller's name";
     let needed = [
-        ("/seller/name", seller.name.is_some()),
+        ("/seller/name", seller.name.is_some(), usual),
         // Whether a legal id will do in its place is for the channel to say.
-        ("/seller/tax_id", seller.tax_id.is_some() || seller.legal_id.is_some()),
-        ("/seller/address", seller.address.is_some()),
+        ("/seller/tax_id", seller.tax_id.is_some() || seller.legal_id.is_some(), of_id),
+        ("/seller/address", seller.address.is_some(), usual),
     ];
-    for (path, _) in needed.into_iter().filter(|(_, given)| !given) {
-        report.missing(path, "give it here or in the client's seller defaults");
+    for (path, _, why) in needed.into_iter().filter(|(_, given, _)| !given) {
+        report.missing(path, why);
     }
     if invoice.kind() != InvoiceType::Simplified && invoice.buyer.name.is_none() {
         // What corrects a simplified invoice knows no more of the buyer than that did.

@@ -183,3 +183,23 @@ fn seller_defaults_fill_gaps_for_their_own_seller_only() {
     let mistyped = serde_json::from_value::<SellerDefaults>(json!({"tax_id": "9999999999", "adress": {}}));
     assert!(mistyped.unwrap_err().to_string().contains("did you mean `address`?"));
 }
+
+#[test]
+fn a_seller_with_no_tax_id_gets_the_defaults_only_if_it_is_theirs() {
+    let defaults: SellerDefaults = serde_json::from_value(json!({
+        "tax_id": "9999999999", "name": "Stała sp. z o.o.", "legal_id": "123456824",
+    }))
+    .unwrap();
+    for (name, legal_id, is_theirs) in [
+        ("STAŁA Sp. z o. o.", None, true),
+        ("Inna sp. z o.o.", None, false),
+        ("Stała, oddział", Some("0009:123 456 824 00012"), true),
+        ("Stała sp. z o.o.", Some("987654324"), false),
+    ] {
+        let invoice = with(json!({"seller": {"tax_id": null, "name": name, "legal_id": legal_id}}));
+        let reading =
+            draft(&invoice).render(&RenderContext { seller_defaults: Some(&defaults), ..context() });
+        let expected = Vec::from_iter((!is_theirs).then_some("json-required /seller/tax_id"));
+        assert_eq!(faults(&reading), expected, "{name}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Reading, checking and writing the invoice formats that Kwit delivers.
 
+mod account;
 mod addressee;
 pub mod books;
 mod content;

@@ -9,7 +9,7 @@ pub(super) fn mod_97(mut text: impl Iterator<Item = char>) -> Option<u32> {
     })
 }
 
-pub(super) fn is_iban(text: &str) -> bool {
+pub(crate) fn is_iban(text: &str) -> bool {
     let iban: Vec<char> = text.chars().filter(|c| !c.is_whitespace()).take(35).collect();
     (4..=34).contains(&iban.len())
         && iban[..2].iter().all(char::is_ascii_uppercase)

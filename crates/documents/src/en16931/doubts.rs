@@ -9,6 +9,7 @@ use super::{
     terms::*,
 };
 use crate::{
+    account,
     content::is_credit_note,
     rates::{self, ExchangeRate},
     report::XmlReport,
@@ -21,6 +22,17 @@ pub(super) fn check(invoice: &Invoice<'_>, report: &mut XmlReport) {
         if is_credit_note(invoice.root.text(TYPE_CODE)) { Decimal::NEGATIVE_ONE } else { Decimal::ONE };
     expired_rates(invoice, sign, report);
     exchange_rate(invoice, report);
+    accounts(invoice, report);
+}
+
+/// It only warns, since the standard's own examples have made-up accounts and people try those first.
+fn accounts(invoice: &Invoice<'_>, report: &mut XmlReport) {
+    let numbers = invoice.payments.iter().filter_map(|payment| payment.get(ACCOUNT)?.get(ACCOUNT_ID));
+    for it in numbers.filter(|it| account::is_mistyped(it.value())) {
+        report.warning(Doubt::AccountCheckDigits.as_str(), it.at(), || {
+            (it.path(), account::MISTYPED.to_owned())
+        });
+    }
 }
 
 fn expired_rates(invoice: &Invoice<'_>, sign: Decimal, report: &mut XmlReport) {

@@ -60,6 +60,11 @@ pub(super) struct Fields {
     pub exchange_rates: Vec<Stated>,
     pub former_exchange_rate: Option<Decimal>,
     pub corrects: Vec<Corrected>,
+    /// The KSeF numbers of the invoices that it corrects or settles.
+    pub quoted_numbers: Vec<Stated<String>>,
+    pub accounts: Vec<Stated<String>>,
+    /// The offset of `P_18A`, where it says no.
+    pub no_split_payment: Option<usize>,
     pub is_for_period: bool,
     /// How many advance invoices and payments it names.
     pub advances: u32,
@@ -110,6 +115,7 @@ pub(super) struct Line {
     pub foreign_rate: Option<Decimal>,
     pub exchange_rate: Option<Decimal>,
     pub is_before: bool,
+    pub is_in_annex_15: bool,
 }
 
 impl Fields {
@@ -134,6 +140,10 @@ impl Fields {
     pub fn take(&mut self, path: &[&str], value: &str, at: usize) {
         let stated = || decimal(value).map(|value| Stated { value, at });
         self.take_for_register(path, value);
+        let text = || Stated { value: value.to_owned(), at };
+        if let ["Fa", _, "NrKSeFFaKorygowanej" | "NrKSeFFaZaliczkowej"] = path {
+            self.quoted_numbers.push(text());
+        }
         match path {
             ["Podmiot1", "PrefiksPodatnika"] => self.has_seller_prefix = true,
             ["Podmiot1", rest @ ..] => self.seller.take(rest, value),
@@ -153,6 +163,8 @@ impl Fields {
             ["Fa", "KursWalutyZ"] | ["Fa", "ZaliczkaCzesciowa", "KursWalutyZW"] => {
                 self.exchange_rates.extend(stated())
             }
+            ["Fa", "Adnotacje", "P_18A"] => self.no_split_payment = (!is_yes(value)).then_some(at),
+            ["Fa", "Platnosc", _, "NrRB"] => self.accounts.push(text()),
             ["Fa", "Adnotacje", "P_23"] => self.is_triangular = is_yes(value),
             ["Fa", "Adnotacje", "PMarzy", "P_PMarzy"] => self.is_margin = true,
             ["Fa", "Platnosc", "TerminPlatnosci", "Termin"] => {
@@ -176,7 +188,7 @@ impl Fields {
                 ["DoZaplaty"] => self.to_pay = stated(),
                 _ => {}
             },
-            ["Fa", "KodWaluty"] => self.currency = Some(Stated { value: value.to_owned(), at }),
+            ["Fa", "KodWaluty"] => self.currency = Some(text()),
             ["Fa", "P_1"] => self.issue_date = value.parse().ok(),
             ["Fa", "P_2"] => self.number = Some(value.to_owned()),
             ["Fa", "P_15"] => self.total = stated(),
@@ -329,6 +341,7 @@ impl Line {
             "P_11Vat" | "P_11VatZ" => self.vat = decimal(value),
             "P_12" | "P_12Z" => (self.rate, self.polish_percent) = (Some(value.to_owned()), decimal(value)),
             "P_12_XII" | "P_12Z_XII" => self.foreign_rate = decimal(value),
+            "P_12_Zal_15" | "P_12Z_Zal_15" => self.is_in_annex_15 = true,
             "KursWaluty" => self.exchange_rate = decimal(value),
             "StanPrzed" | "StanPrzedZ" => self.is_before = true,
             _ => {}

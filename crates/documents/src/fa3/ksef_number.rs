@@ -4,6 +4,9 @@ use jiff::civil::Date;
 
 use super::form::is_ksef_number;
 
+pub(super) const MISTYPED: &str =
+    "the KSeF number's last two characters do not match the rest; look for a typing mistake";
+
 /// A KSeF number of the right form and checksum.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct KsefNumber {
@@ -35,8 +38,15 @@ impl KsefNumber {
     }
 }
 
+/// For a number that an invoice quotes. The checksum is published for KSeF 2.0, which began in 2025, and the
+/// earlier numbers in the Ministry's own examples do not have it.
+pub(super) fn is_mistyped(number: &str) -> bool {
+    let year = number.split('-').nth(1).and_then(|day| day.get(..4));
+    year >= Some("2025") && has_wrong_checksum(number)
+}
+
 /// The checksum is a CRC-8 of the first 32 characters. The older, longer form is not judged.
-pub(super) fn has_wrong_checksum(number: &str) -> bool {
+fn has_wrong_checksum(number: &str) -> bool {
     let Some((body, stated)) = number.rsplit_once('-').filter(|(body, _)| body.len() == 32) else {
         return false;
     };

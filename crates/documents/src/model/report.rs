@@ -26,6 +26,13 @@ impl JsonReport {
         self.add(Finding::warning(rule, message).at(path, None));
     }
 
+    pub(crate) fn doubt(&mut self, doubt: Doubt, path: &str, message: impl Into<String>) {
+        // One is enough to refuse the invoice, and a list may have thousands of entries.
+        if self.findings.iter().filter(|it| it.rule == doubt.as_str()).count() < MAX_FINDINGS {
+            self.add(Finding::doubt(doubt, message).at(path, None));
+        }
+    }
+
     /// `fault` continues a sentence that starts with the field's name.
     pub(crate) fn field_error(&mut self, rule: &str, path: &str, fault: impl Display) {
         self.error(rule, path, format!("{} {fault}", field_name(path)));

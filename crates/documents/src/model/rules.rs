@@ -1,10 +1,13 @@
 //! Which fields go together, on any channel.
 
+use kwit_core::Doubt;
+
 use super::{
     Invoice, InvoiceType, PaymentMethod, Role,
     json::{Field, Text},
     report::JsonReport,
 };
+use crate::account;
 
 pub(super) fn check(invoice: &Invoice, report: &mut JsonReport) {
     fields_of_the_type(invoice, report);
@@ -160,9 +163,9 @@ fn payment(invoice: &Invoice, report: &mut JsonReport) {
         }
     }
     for (index, account) in payment.accounts.iter().enumerate() {
-        if has_wrong_check_digits(&account.number.0) {
-            let message = "the account number's check digits are wrong; look for a typing mistake";
-            report.warning("account-check-digits", &format!("/payment/accounts/{index}/number"), message);
+        if account::is_mistyped(&account.number.0) {
+            let path = format!("/payment/accounts/{index}/number");
+            report.doubt(Doubt::AccountCheckDigits, &path, account::MISTYPED);
         }
     }
 }
@@ -175,15 +178,4 @@ fn described(is_other: bool, description: Option<&Text>, at: &str, field: &str, 
         (false, Some(_)) => report.conflict(&path(), format_args!("belongs only where `{field}` is other")),
         _ => {}
     }
-}
-
-/// Judges IBANs, and Polish numbers of 26 digits, which are IBANs without their `PL`.
-fn has_wrong_check_digits(number: &str) -> bool {
-    let is_polish = number.len() == 26 && number.bytes().all(|byte| byte.is_ascii_digit());
-    let iban = if is_polish { format!("PL{number}") } else { number.to_owned() };
-    let [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..] = iban.as_bytes() else { return false };
-    let remainder = iban.chars().skip(4).chain(iban.chars().take(4)).try_fold(0, |remainder, c| {
-        c.to_digit(36).map(|value| (remainder * if value < 10 { 10 } else { 100 } + value) % 97)
-    });
-    remainder != Some(1)
 }

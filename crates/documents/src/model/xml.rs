@@ -213,8 +213,15 @@ impl OwnValue for Decimal {}
 /// Moves findings about the XML to the JSON values that they stem from.
 fn trace(findings: Vec<Finding>, origins: &[Origin], report: &mut JsonReport) {
     let was_faulty = report.error_count() > 0;
-    // Totals were worked out exactly here, with more to go on than the XML shows.
-    for finding in findings.into_iter().filter(|finding| !finding.rule.starts_with("total-")) {
+    // These were checked in the JSON, with more to go on than the XML shows.
+    let is_checked = |rule: &str| {
+        rule.starts_with("total-")
+            || matches!(
+                rule.parse(),
+                Ok(Doubt::SplitPayment | Doubt::AccountCheckDigits | Doubt::KsefNumberChecksum)
+            )
+    };
+    for finding in findings.into_iter().filter(|finding| !is_checked(&finding.rule)) {
         let origin = finding.line.and_then(|line| origins.get(usize::try_from(line).ok()?.checked_sub(1)?));
         let path = origin.map_or("", |origin| &origin.path);
         // A gap that an earlier error left in the XML is no news to the user.

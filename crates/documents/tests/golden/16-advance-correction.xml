@@ -62,7 +62,7 @@
 			<DataWystFaKorygowanej>2026-12-10</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FZ/101/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-00000000000E-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-00000000000E-6E</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<P_15ZK>10000.00</P_15ZK>
 		<Zamowienie>

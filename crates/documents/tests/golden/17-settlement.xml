@@ -58,7 +58,7 @@
 		</Adnotacje>
 		<RodzajFaktury>ROZ</RodzajFaktury>
 		<FakturaZaliczkowa>
-			<NrKSeFFaZaliczkowej>9999999999-20261222-00000000000E-00</NrKSeFFaZaliczkowej>
+			<NrKSeFFaZaliczkowej>9999999999-20261222-00000000000E-6E</NrKSeFFaZaliczkowej>
 		</FakturaZaliczkowa>
 		<FaWiersz>
 			<NrWierszaFa>1</NrWierszaFa>

@@ -61,11 +61,11 @@
 			<DataWystFaKorygowanej>2026-12-15</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FR/101/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-000000000010-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-000000000010-37</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<P_15ZK>21000.00</P_15ZK>
 		<FakturaZaliczkowa>
-			<NrKSeFFaZaliczkowej>9999999999-20261222-00000000000E-00</NrKSeFFaZaliczkowej>
+			<NrKSeFFaZaliczkowej>9999999999-20261222-00000000000E-6E</NrKSeFFaZaliczkowej>
 		</FakturaZaliczkowa>
 		<FaWiersz>
 			<NrWierszaFa>1</NrWierszaFa>

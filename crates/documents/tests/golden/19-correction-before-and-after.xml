@@ -60,7 +60,7 @@
 			<DataWystFaKorygowanej>2026-12-01</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FV/101/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-000000000000-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-000000000000-22</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<FaWiersz>
 			<NrWierszaFa>1</NrWierszaFa>

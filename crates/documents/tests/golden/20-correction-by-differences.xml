@@ -59,7 +59,7 @@
 			<DataWystFaKorygowanej>2026-12-01</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FV/102/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-000000000001-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-000000000001-25</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<FaWiersz>
 			<NrWierszaFa>1</NrWierszaFa>

@@ -58,7 +58,7 @@
 			<DataWystFaKorygowanej>2026-12-02</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FV/103/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-000000000002-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-000000000002-2C</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<Podmiot2K>
 			<DaneIdentyfikacyjne>

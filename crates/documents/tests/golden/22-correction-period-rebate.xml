@@ -65,7 +65,7 @@
 			<DataWystFaKorygowanej>2026-12-08</DataWystFaKorygowanej>
 			<NrFaKorygowanej>FV/111/2026</NrFaKorygowanej>
 			<NrKSeF>1</NrKSeF>
-			<NrKSeFFaKorygowanej>9999999999-20261222-00000000000B-00</NrKSeFFaKorygowanej>
+			<NrKSeFFaKorygowanej>9999999999-20261222-00000000000B-7B</NrKSeFFaKorygowanej>
 		</DaneFaKorygowanej>
 		<OkresFaKorygowanej>rok 2026</OkresFaKorygowanej>
 	</Fa>

@@ -1,12 +1,12 @@
 //! What Polish law and the form ask of a JSON invoice. An accepted invoice cannot be withdrawn, so
 //! what is surely wrong is an error here even where KSeF would take it.
 
-use kwit_core::VatCategory;
+use kwit_core::{Doubt, VatCategory};
 use rust_decimal::Decimal;
 
 use super::rates::{Band, buyer_prefix};
 use crate::{
-    fa3::ksef_number::has_wrong_checksum,
+    fa3::{doubts::SPLIT_PAYMENT_ABOVE, ksef_number},
     model::{Invoice, InvoiceType, JsonReport, Line, Registration, Sums, VatRate},
 };
 
@@ -75,10 +75,9 @@ fn ksef_numbers(invoice: &Invoice, report: &mut JsonReport) {
         .enumerate()
         .map(|(i, each)| ("advance_invoices", i, &each.network_id));
     for (list, index, number) in corrected.chain(advances) {
-        if number.as_ref().is_some_and(|number| has_wrong_checksum(&number.0.to_ascii_uppercase())) {
-            let message =
-                "the KSeF number's last two characters do not match the rest; look for a typing mistake";
-            report.warning("ksef-number-checksum", &format!("/{list}/{index}/network_id"), message);
+        if number.as_ref().is_some_and(|number| ksef_number::is_mistyped(&number.0.to_ascii_uppercase())) {
+            let path = format!("/{list}/{index}/network_id");
+            report.doubt(Doubt::KsefNumberChecksum, &path, ksef_number::MISTYPED);
         }
     }
 }
@@ -169,11 +168,12 @@ fn total_in_pln(invoice: &Invoice, sums: &Sums<'_>) -> Option<Decimal> {
 /// VAT Act, art. 106e(1)(18a).
 fn split_payment(invoice: &Invoice, sums: &Sums<'_>, report: &mut JsonReport) {
     let is_listed = invoice.lines.iter().any(|line| line.poland.annex_15);
-    let is_large = total_in_pln(invoice, sums).is_some_and(|total| total > Decimal::from(15_000));
+    let is_large =
+        total_in_pln(invoice, sums).is_some_and(|total| total > Decimal::from(SPLIT_PAYMENT_ABOVE));
     if is_listed && is_large && buyer_prefix(invoice) == Some("PL") && !invoice.poland.split_payment {
         let message = "an invoice above 15,000 PLN with an annex 15 item must be marked for split payment; \
             set `poland.split_payment`";
-        report.warning("pl-split-payment", "/poland/split_payment", message);
+        report.doubt(Doubt::SplitPayment, "/poland/split_payment", message);
     }
 }
 

@@ -140,3 +140,10 @@ fn leitweg_ids_are_checked() {
     assert_eq!(verdict("-33</cbc:BuyerReference>", "-34</cbc:BuyerReference>"), ["warning leitweg-id"]);
     assert!(verdict("991-33333TEST-33</cbc:Buyer", "Order 7</cbc:Buyer").is_empty());
 }
+
+#[test]
+fn a_mistyped_account_is_warned_of() {
+    let file = include_str!("../../../../../examples/de/by-mail.xml");
+    let findings = read(edited(file, "DE89370400440532013000", "DE89370400440532031000"), None).findings;
+    assert!(findings.iter().any(|it| it.rule == "account-check-digits" && !it.is_error()), "{findings:?}");
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kwit_documents::{Original, SellerDefaults, json_schema};
+use kwit_documents::{KsefNumber, Original, SellerDefaults, json_schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::*;
@@ -25,7 +25,8 @@ pub(super) fn rendered() -> Vec<Example> {
         let find = |number: &str| {
             let (index, earlier) =
                 examples.iter().enumerate().find(|(_, e)| e.document.facts.number == number)?;
-            let network_id = Some(format!("9999999999-20261222-{index:012X}-00"));
+            let mut endings = (0..=u8::MAX).map(|sum| format!("9999999999-20261222-{index:012X}-{sum:02X}"));
+            let network_id = endings.find(|number| KsefNumber::read(number).is_ok());
             Some(Original {
                 number: number.to_owned(),
                 issue_date: earlier.document.facts.issue_date,

@@ -178,15 +178,24 @@ fn faulty_references() {
 
 #[test]
 #[rustfmt::skip]
-fn doubts_are_warnings() {
-    let mistyped = json!([{"number": "A", "issue_date": "2026-12-01", "network_id": "9999999999-20261201-0100001AF628-83"}]);
+fn what_may_be_right_is_a_warning() {
     assert_each(false, &[
-        (json!({"type": "correction", "corrects": mistyped}), "/corrects/0/network_id", "typing mistake"),
         (json!({"buyer": {"address": null}}), "/buyer/address", "VAT Act"),
         (json!({"buyer": {"address": {"country": "DE"}}, "lines": [line("1", "0")]}), "/lines/0/vat_rate", "domestic 0%"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_mistyped_number_or_a_missing_notice_is_a_doubt() {
+    let mistyped = json!([{"number": "A", "issue_date": "2026-12-01", "network_id": "9999999999-20261201-0100001AF628-83"}]);
+    let cases = [
+        (json!({"type": "correction", "corrects": mistyped}), "/corrects/0/network_id", "typing mistake"),
         (json!({"payment": {"accounts": [{"number": "74111111111111111111111111"}]}}), "/payment/accounts/0/number", "check digits"),
         (line_with(json!({"unit_price": 12196, "poland": {"annex_15": true}})), "/poland/split_payment", "15,000 PLN"),
-    ]);
+    ];
+    assert_each(true, &cases);
+    assert!(cases.into_iter().all(|(changes, ..)| findings(changes)[0].is_doubt()));
 }
 
 #[test]

@@ -113,6 +113,39 @@ fn an_invoice_may_do_without_a_summary_only_where_the_law_lets_it() {
 }
 
 #[test]
+fn an_account_and_a_quoted_number_need_their_check_digits() {
+    let paying = |number: &str| {
+        doubts(&[(
+            "</Platnosc>",
+            &format!("<RachunekBankowy><NrRB>{number}</NrRB></RachunekBankowy></Platnosc>"),
+        )])
+    };
+    let accounts = ["73 1111 1111 1111 1111 1111 1111", "AB12345678", "74111111111111111111111111"];
+    assert_eq!(accounts.map(paying), ["", "", "account-check-digits"]);
+    let quoting = |number: &str| {
+        let quoted =
+            format!("<NrKSeF>1</NrKSeF><NrKSeFFaKorygowanej>9999999999-{number}</NrKSeFFaKorygowanej>");
+        doubts(&[AS_CORRECTION, ("<NrKSeFN>1</NrKSeFN>", &quoted)])
+    };
+    let numbers = ["20261201-0100001AF629-83", "20230908-0100001AF629-83", "20261201-0100001AF628-83"];
+    assert_eq!(numbers.map(quoting), ["", "", "ksef-number-checksum"]);
+}
+
+#[test]
+fn a_large_sale_of_an_annex_15_item_needs_split_payment() {
+    let listed = ("</P_12>", "</P_12><P_12_Zal_15>1</P_12_Zal_15>");
+    let large =
+        [("800.00", "80000.00"), ("184.00", "18400.00"), ("984.00", "98400.00"), (">800.00", ">80000.00")];
+    let with = |more: &[(&str, &str)]| doubts(&[&large, more].concat());
+    assert_eq!(with(&[listed]), "pl-split-payment");
+    assert_eq!([with(&[]), doubts(&[listed])], ["", ""]);
+    assert_eq!(with(&[listed, ("<P_18A>2", "<P_18A>1")]), "");
+    assert_eq!(with(&[listed, (BUYER, "<BrakID>1</BrakID>")]), "");
+    let in_forints = [listed, (">PLN<", ">HUF<"), ("<P_15>", "<P_14_1W>199.35</P_14_1W><P_15>")];
+    assert_eq!(with(&in_forints), "");
+}
+
+#[test]
 fn doubts_are_listed_beside_a_mistyped_nip() {
     let reading = read(edited(DOMESTIC, &[("1111111111", "1111111112"), ("984.00", "948.00")]));
     assert_eq!(rules(&reading), ["nip-checksum", "total-gross"]);
@@ -134,11 +167,16 @@ fn only_the_public_samples_that_are_wrong_raise_a_doubt() {
         }
     }
     doubted.sort();
-    // The first is a test file for a PDF layout, with 738.21 on its one line and 12,948.01 as their sum.
+    // `isoog-charges` is a test file for a PDF layout, with 738.21 on its one line and 12,948.01 as their sum.
+    // The accounts are made up.
     let wrong = [
+        "isoog-attachment.xml account-check-digits",
+        "isoog-charges.xml account-check-digits",
         "isoog-charges.xml total-lines",
         "isoog-charges.xml total-settlement",
         "sap-kor-eur.xml buyer-unreachable",
+        "symfonia-factor.xml account-check-digits",
     ];
+    doubted.dedup();
     assert_eq!((files, doubted), (105, wrong.map(str::to_owned).to_vec()));
 }

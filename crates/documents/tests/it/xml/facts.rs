@@ -67,7 +67,7 @@ fn a_buyers_tax_id_carries_its_country() {
 
 #[test]
 fn a_correction_lists_its_originals() {
-    let number = "9999999999-20261201-0123456789AB-CD";
+    let number = "9999999999-20261201-0123456789AB-7E";
     let original = |day, name, id: &str| {
         format!(
             "<DaneFaKorygowanej><DataWystFaKorygowanej>{day}</DataWystFaKorygowanej>\

@@ -68,7 +68,7 @@ async fn an_invoice_from_before_the_start_is_corrected_once_its_ksef_number_is_g
     shop.put(to(early("private"), "PL", None));
     stopped(&shop.issue(half_back("cn_private", "private")).await, Skipped, "original-skipped");
 
-    let number = "9999999999-20270115-0123456789AB-CD";
+    let number = "9999999999-20270115-0123456789AB-74";
     for (id, note, given, expected) in [
         ("in_1", "cn_1", "none", "NrKSeFN=1".to_owned()),
         ("in_2", "cn_2", number, format!("NrKSeFFaKorygowanej={number}")),

@@ -28,6 +28,26 @@ pub(super) fn check_cancellation(invoice: &Invoice, report: &mut JsonReport) {
     if invoice.corrects.is_empty() {
         report.missing("/corrects", "name the invoice to cancel, as in [{\"number\": \"FV/1/2026\"}]");
     }
+    // Whoever gives figures may mean to take back only those.
+    let before = &invoice.correction.before;
+    let figures = [
+        ("/lines", invoice.lines.is_given()),
+        ("/discounts", invoice.discounts.is_given()),
+        ("/charges", invoice.charges.is_given()),
+        ("/exchange_rate", invoice.exchange_rate.is_given()),
+        ("/advance_payments", invoice.advance_payments.is_given()),
+        ("/correction/before/lines", before.lines.is_given()),
+        ("/correction/before/discounts", before.discounts.is_given()),
+        ("/correction/before/charges", before.charges.is_given()),
+        ("/correction/before/exchange_rate", before.exchange_rate.is_given()),
+        ("/correction/before/advance_payments", before.advance_payments.is_given()),
+        ("/correction/before/advance_invoices", before.advance_invoices.is_given()),
+    ];
+    for (path, _) in figures.into_iter().filter(|(_, given)| *given) {
+        let fault = "cannot go with `cancel`, which takes back the whole sale; leave it out, or leave `cancel` out \
+            to correct only a part";
+        report.conflict(path, fault);
+    }
 }
 
 fn fields_of_the_type(invoice: &Invoice, report: &mut JsonReport) {

@@ -39,16 +39,7 @@ impl Sale {
             return None;
         };
         let Value::Object(mut fields) = given.canonical() else { return None };
-        for (path, is_given) in figures(given) {
-            if is_given {
-                let message =
-                    "`cancel` takes back whatever stands, so the figures that are given here are not used";
-                report.warning("not-written", path, message);
-            }
-        }
-        for name in
-            "type lines discounts charges advance_payments prices vat_rounding exchange_rate".split(' ')
-        {
+        for name in ["type", "prices", "vat_rounding"] {
             fields.remove(name);
         }
         let own_buyer = given.buyer.name.is_some() || given.buyer.tax_id.is_some();
@@ -178,18 +169,6 @@ impl Sale {
         }
         lines.iter().map(|it| line(it, self.original.terms.prices)).collect()
     }
-}
-
-/// What a correction would otherwise say its amounts with, and whether this one has it.
-fn figures(given: &Invoice) -> [(&'static str, bool); 6] {
-    [
-        ("/lines", given.lines.is_given()),
-        ("/discounts", given.discounts.is_given()),
-        ("/charges", given.charges.is_given()),
-        ("/exchange_rate", given.exchange_rate.is_given()),
-        ("/advance_payments", given.advance_payments.is_given()),
-        ("/correction/before/lines", given.correction.before.lines.is_given()),
-    ]
 }
 
 /// Without its tax id, which is repeated exactly as it was filed.

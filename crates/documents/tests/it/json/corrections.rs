@@ -247,7 +247,7 @@ fn a_wrong_invoice_is_cancelled_exactly_as_it_was_filed() {
 }
 
 #[test]
-fn a_cancellation_takes_what_is_given_and_says_what_it_does_not_use() {
+fn a_cancellation_takes_what_is_given_and_refuses_figures() {
     let original = with(json!({}));
     let cancel = |changes: Value| {
         let mut correction = correction_of(&original, changes);
@@ -261,7 +261,9 @@ fn a_cancellation_takes_what_is_given_and_says_what_it_does_not_use() {
             .join(", ")
     };
     assert_eq!(cancel(json!({"totals": {"gross": "-246"}, "correction": {"reason": "Zwrot"}})), "");
-    assert_eq!(cancel(json!({"lines": original["lines"]})), "warning not-written /lines");
+    assert_eq!(cancel(json!({"lines": [line("-100", "23")]})), "error json-conflict /lines");
+    let one_line = json!({"correction": {"before": {"lines": [line("100", "23")]}}});
+    assert_eq!(cancel(one_line), "error json-conflict /correction/before/lines");
     assert_eq!(cancel(json!({"totals": {"gross": "-123"}})), "error json-total /totals/gross");
     assert_eq!(cancel(json!({"type": "invoice"})), "error json-conflict /type");
     assert_eq!(cancel(json!({"currency": "EUR"})), "error correction-currency /currency");

@@ -163,23 +163,7 @@ impl Invoice {
         // filed, and may have no single rate behind it.
         let has_polish_vat = sums.converted_vat.keys().any(|vat| vat.category == VatCategory::Standard);
         copy.exchange_rate = has_polish_vat.then(|| self.exchange_rate.unwrap_or(ExchangeRate(1.into())));
-        copy.notes.extend(self.notices());
         copy
-    }
-
-    /// The notices that Polish law prescribes in these words, and that EN 16931 has no code for.
-    fn notices(&self) -> impl Iterator<Item = Text> {
-        let notices = [
-            (self.poland.split_payment, "Mechanizm podzielonej płatności (split payment)"),
-            (self.poland.cash_accounting, "Metoda kasowa (cash accounting)"),
-            (self.poland.reverse_charge, "Odwrotne obciążenie (reverse charge)"),
-            (
-                self.poland.triangular,
-                "VAT: Faktura WE uproszczona na mocy artykułu 141 dyrektywy 2006/112/WE \
-                 (triangular transaction: the buyer accounts for the VAT)",
-            ),
-        ];
-        notices.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| Text(words.to_owned()))
     }
 
     /// Stands in for what the original may have, so that the rest of the copy can be checked.

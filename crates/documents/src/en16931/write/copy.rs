@@ -9,7 +9,7 @@ use super::{Category, Entries, Writer, WritingChoices, ubl};
 use crate::{
     Document, Reading,
     en16931::Profile,
-    model::{Invoice, JsonReport, Originals, Role, Sums, Vat},
+    model::{Invoice, JsonReport, Originals, Sums, Vat},
     read_xml,
 };
 
@@ -48,7 +48,10 @@ pub(crate) fn copy(
     let writer = Writer { invoice, sums, entries, originals, choices: &choices, channel };
     // What has no place here is in the FA(3), so there are no leftovers to warn of.
     writer.check(report);
-    writer.check_truth(report);
+    if writer.entries.uses("O") && writer.entries.breakdown.len() > 1 {
+        let fault = "mix out_of_scope with other VAT categories, which EN 16931 forbids; split the invoice";
+        report.conflict("/lines", fault);
+    }
     let copy = writer.with_exchange_rate(ubl::write(&writer).checked(channel, now, report)?);
     let amounts =
         filed.and_then(|it| it.facts.figures.amounts.as_ref()).filter(|_| report.error_count() == 0);
@@ -56,26 +59,6 @@ pub(crate) fn copy(
         compare(filed, own, report);
     }
     Some(copy)
-}
-
-impl Writer<'_> {
-    /// Refuses an invoice that would mean something else without what EN 16931 has no place for.
-    fn check_truth(&self, report: &mut JsonReport) {
-        if self.invoice.poland.self_billing {
-            report
-                .conflict("/poland/self_billing", "cannot be said: the seller would seem to have issued it");
-        }
-        if let Some(index) = self.invoice.third_parties.iter().position(|it| it.role == Role::AdditionalBuyer)
-        {
-            let fault = "is a second buyer, but EN 16931 has only one, who would seem to owe it all";
-            report.conflict(&format!("/third_parties/{index}"), fault);
-        }
-        if self.entries.uses("O") && self.entries.breakdown.len() > 1 {
-            let fault =
-                "mix out_of_scope with other VAT categories, which EN 16931 forbids; split the invoice";
-            report.conflict("/lines", fault);
-        }
-    }
 }
 
 fn compare(filed: &Amounts, own: &Amounts, report: &mut JsonReport) {

@@ -1,7 +1,7 @@
 //! The notes (BG-1): the user's, what has no field of its own, and those that the profile prescribes.
 
 use super::Writer;
-use crate::model::Text;
+use crate::model::{Poland, Text};
 
 /// A note with a subject code (BT-21) that a profile prescribes.
 pub(in crate::en16931) struct SubjectNote {
@@ -30,6 +30,11 @@ impl Writer<'_> {
         for (index, note) in invoice.notes.iter().enumerate() {
             add(&format!("notes/{index}"), Some(note.to_string()));
         }
+        for (field, _, words) in
+            polish_notices(&invoice.poland).into_iter().filter(|(_, applies, _)| *applies)
+        {
+            add(field, Some(words.to_owned()));
+        }
         for (index, it) in invoice.attributes.iter().enumerate() {
             add(&format!("attributes/{index}"), Some(format!("{}: {}", it.name, it.value)));
         }
@@ -55,4 +60,19 @@ impl Writer<'_> {
         });
         prescribed.chain(notes.into_iter().map(|(field, text)| Note { subject: None, field, text })).collect()
     }
+}
+
+/// The notices that Polish law prescribes in these words, and that EN 16931 has no code for.
+fn polish_notices(it: &Poland) -> [(&'static str, bool, &'static str); 4] {
+    [
+        ("poland/split_payment", it.split_payment, "Mechanizm podzielonej płatności (split payment)"),
+        ("poland/cash_accounting", it.cash_accounting, "Metoda kasowa (cash accounting)"),
+        ("poland/reverse_charge", it.reverse_charge, "Odwrotne obciążenie (reverse charge)"),
+        (
+            "poland/triangular",
+            it.triangular,
+            "VAT: Faktura WE uproszczona na mocy artykułu 141 dyrektywy 2006/112/WE \
+             (triangular transaction: the buyer accounts for the VAT)",
+        ),
+    ]
 }

@@ -5,15 +5,29 @@ use kwit_core::VatCategory;
 use super::{SellerWithoutTaxId, Writer, has_unit_code};
 use crate::{
     en16931::form::Schema,
-    model::{Field, JsonReport, field_name},
+    model::{Field, JsonReport, Role, field_name},
 };
 
 impl Writer<'_> {
     pub(super) fn check(&self, report: &mut JsonReport) {
         self.check_parties(report);
         self.check_amounts(report);
+        self.check_truth(report);
         self.warn_of_assumptions(report);
         (self.choices.check_invoice)(self, report);
+    }
+
+    /// Refuses an invoice that would mean something else without what EN 16931 has no place for.
+    fn check_truth(&self, report: &mut JsonReport) {
+        if self.invoice.poland.self_billing {
+            report
+                .conflict("/poland/self_billing", "cannot be said: the seller would seem to have issued it");
+        }
+        if let Some(index) = self.invoice.third_parties.iter().position(|it| it.role == Role::AdditionalBuyer)
+        {
+            let fault = "is a second buyer, but EN 16931 has only one, who would seem to owe it all";
+            report.conflict(&format!("/third_parties/{index}"), fault);
+        }
     }
 
     /// A seller may give only a legal id if the profile allows that for every VAT category of the invoice.
@@ -113,7 +127,9 @@ impl Writer<'_> {
         let (invoice, correction) = (self.invoice, &self.invoice.correction);
         let leftovers = [
             ("/third_parties", !invoice.third_parties.is_empty() && self.recipient().is_none()),
-            ("/poland", invoice.poland.is_given()),
+            ("/poland/issue_place", invoice.poland.issue_place.is_some()),
+            ("/poland/for_receipt", invoice.poland.for_receipt),
+            ("/poland/related_parties", invoice.poland.related_parties),
             ("/france", invoice.france.is_given()),
             ("/seller/poland", invoice.seller.poland.is_given()),
             ("/seller/eori", invoice.seller.eori.is_some()),

@@ -76,7 +76,11 @@ pub(super) fn random(channel: &str, seed: u64) -> (Value, Document) {
     }
     for party in made["third_parties"].as_array_mut().into_iter().flatten() {
         party["address"] = base["buyer"]["address"].clone();
+        if party["role"] == "additional_buyer" {
+            (party["role"], party["share_percent"]) = ("payer".into(), Value::Null);
+        }
     }
+    made["poland"]["self_billing"] = Value::Null;
     for list in ["/corrects", "/advance_invoices", "/correction/before/advance_invoices"] {
         for earlier in made.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             earlier["number"] = "EX-1".into();
@@ -221,7 +225,7 @@ fn what_a_channel_lacks_is_named_in_the_json_s_words() {
     );
     assert_eq!(
         paths("FR-PA", json!({"france": null, "poland": {"split_payment": true}})),
-        ["/france/billing_mode", "/poland"]
+        ["/france/billing_mode"]
     );
 }
 
@@ -272,5 +276,22 @@ fn random_invoices_pass_the_official_rules() {
         let (valid, others): (Vec<_>, Vec<_>) =
             table.lines().skip(1).partition(|row| row.contains("\tvalid\t"));
         assert_eq!((valid.len(), others), (count, vec![]));
+    }
+}
+
+#[test]
+fn polish_notices_become_notes_and_what_cannot_be_said_is_refused() {
+    for channel in CHANNELS {
+        let notices = json!({"split_payment": true, "cash_accounting": true, "reverse_charge": true, "triangular": true});
+        let notes = show(&ubl(channel, json!({"poland": notices})), "Note");
+        for words in
+            ["Mechanizm podzielonej płatności", "Metoda kasowa", "Odwrotne obciążenie", "artykułu 141"]
+        {
+            assert!(notes.contains(words), "{channel}: {notes}");
+        }
+        let self_billed = json!({"poland": {"self_billing": true}});
+        assert_eq!(refusals(channel, self_billed), ["json-conflict /poland/self_billing"]);
+        let shared = json!({"third_parties": [{"role": "additional_buyer", "name": "Drugi"}]});
+        assert_eq!(refusals(channel, shared), ["json-conflict /third_parties/0"]);
     }
 }

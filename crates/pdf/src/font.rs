@@ -40,6 +40,10 @@ impl Weight {
         glyphs.by_character.get(character as usize).copied().unwrap_or(glyphs.placeholder)
     }
 
+    pub fn lacks(self, character: char) -> bool {
+        self.glyph(character).id == self.glyph(char::REPLACEMENT_CHARACTER).id
+    }
+
     /// In ems.
     pub fn width(self, text: &str) -> f32 {
         text.chars().map(|character| self.glyph(character).advance).sum()

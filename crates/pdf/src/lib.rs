@@ -19,6 +19,8 @@ mod view;
 mod xml;
 mod xmp;
 
+use std::collections::BTreeSet;
+
 use kwit_core::{Environment, Qr, spec::Label};
 use kwit_documents::{Addressee, Syntax};
 
@@ -144,4 +146,10 @@ pub fn hybrid(
     let pages = layout::pages(&view, &stamp, language)?;
     let pdf = paint::document(&pages, &view.name(), language, Some(paint::Embedded { xml, issue_date }))?;
     xmp::with_factur_x(&pdf).ok_or_else(|| Error::Write("its metadata cannot be extended".to_owned()))
+}
+
+/// The characters of `text` that a page can show only as U+FFFD.
+pub fn undrawable(text: &str) -> BTreeSet<char> {
+    let is_lacking = |it: &char| !it.is_ascii() && font::Weight::Regular.lacks(*it);
+    layout::printable(text).chars().filter(is_lacking).collect()
 }

@@ -15,7 +15,7 @@ use super::{
     Format, StoredFile, StoredJson, Submission,
     comparison::Ahead,
     copies::CopyInputs,
-    doubts, labels,
+    doubts, glyphs, labels,
     owner::client_for,
     postponed::{IntakeOrder, Stage},
     sales,
@@ -197,8 +197,11 @@ fn preview(
     now: Timestamp,
 ) -> Reading {
     let write = |outputs| draft.preview(now, options.channel, defaults, outputs);
-    let (reading, is_fatal) =
+    let (mut reading, is_fatal) =
         (write(outputs(options)), |it: &Reading| it.findings.iter().any(Finding::is_fatal));
+    if options.format == Some(OutputFormat::FacturX) {
+        glyphs::warn_of_missing(&mut reading);
+    }
     if !is_fatal(&reading) || options.format.is_some() || draft.originals().is_empty() {
         return reading;
     }

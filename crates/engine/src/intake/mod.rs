@@ -11,6 +11,7 @@ mod completed;
 mod copies;
 mod doubts;
 mod dry_run;
+mod glyphs;
 mod home_duty;
 mod in_transaction;
 mod labels;

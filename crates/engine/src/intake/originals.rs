@@ -9,7 +9,7 @@ use kwit_documents::{
 use kwit_store::{AccountName, InvoiceKey, InvoiceRecord, Tx};
 
 use super::{
-    StoredJson,
+    StoredJson, glyphs,
     reference_limit::{self, MOST_REFERRING},
     sales::{Sales, reference},
 };
@@ -115,6 +115,9 @@ impl Sales {
         reading.findings.extend(found.lone_copy(source.outputs.copy_to));
         reading.findings.extend(self.over_limit(&found).into_iter().chain(found.warnings));
         let awaited = found.awaited.or(earlier);
+        if is_hybrid {
+            glyphs::warn_of_missing(&mut reading);
+        }
         if let Some(document) = reading.document.take_if(|_| is_hybrid && awaited.is_none()) {
             let language = match found.roots.values().next_back() {
                 Some(root) if language.is_none() => self.language_of(tx, root)?,

@@ -12,6 +12,7 @@ mod wrap;
 
 pub use piece::{Mark, Shape};
 pub use style::{Ink, PAGE_HEIGHT, PAGE_WIDTH, Style};
+pub use wrap::printable;
 
 use crate::view::View;
 use crate::{Error, Language, Stamp};

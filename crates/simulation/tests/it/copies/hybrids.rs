@@ -117,3 +117,20 @@ async fn a_hybrid_is_mailed_to_its_own_mailbox_once_more_only_if_that_is_asked_f
     assert_eq!((standing(&scene.copy_after(HOUR, id).await), scene.mails().len()), (SENT, 2));
     assert!(scene.mails()[1].text.contains("ZUGFeRD"), "{}", scene.mails()[1].text);
 }
+
+#[tokio::test(start_paused = true)]
+async fn characters_that_the_pages_cannot_show_are_warned_of() {
+    let scene = Scene::new().await;
+    let warned = async |invoice: Value| {
+        let warnings = scene.hand_in(invoice).await.unwrap().warnings;
+        Vec::from_iter(warnings.into_iter().filter(|it| it.rule == "missing-glyphs").map(|it| it.message))
+    };
+    let mut invoice = german(&scene);
+    invoice["buyer"]["name"] = "Żółć Ωμέγα 東".into();
+    assert!(matches!(&warned(invoice.clone()).await[..], [one] if one.contains("such as U+6771, so")));
+    let cancelling =
+        with(cancellation("RE-1", "ST-1", scene.world.today()), json!({"channel": "DE-XRECHNUNG"}));
+    assert_eq!(warned(cancelling).await.len(), 1);
+    (invoice["number"], invoice["buyer"]["name"]) = ("RE-2".into(), "Żółć Ωμέγα".into());
+    assert_eq!(warned(invoice).await, [""; 0]);
+}

@@ -28,12 +28,14 @@ impl<'a> Purchase<'a> {
 
         let mut warnings: Vec<_> = self.open.iter().flat_map(holds).collect();
         let method = it.payment.method.as_ref().or(self.original().particulars().payment.method.as_ref());
-        let state = match method {
-            _ if !warnings.is_empty() => PaymentState::OnHold,
-            _ if is_owed_back => PaymentState::OwedBack,
-            Some(method) if OTHER_MEANS.contains(&method.as_str()) => PaymentState::NotByTransfer,
-            _ if transfer.split_payment && transfer.title.is_none() => PaymentState::OnHold,
-            _ => PaymentState::ToPay,
+        let is_by_transfer = method.is_none_or(|it| !OTHER_MEANS.contains(&it.as_str()));
+        warnings.extend(self.account_hold(source).filter(|_| is_by_transfer && !is_owed_back));
+        let state = match () {
+            () if !warnings.is_empty() => PaymentState::OnHold,
+            () if is_owed_back => PaymentState::OwedBack,
+            () if !is_by_transfer => PaymentState::NotByTransfer,
+            () if transfer.split_payment && transfer.title.is_none() => PaymentState::OnHold,
+            () => PaymentState::ToPay,
         };
         let due_date = self.due_date().filter(|_| !is_owed_back);
         warnings.extend(about_split);
@@ -117,6 +119,19 @@ impl<'a> Purchase<'a> {
             warnings.push(Finding::warning(rule, message));
         }
         (source, warnings)
+    }
+
+    /// A correction's mark of `paid` confirms nothing, since that is also how an item is dropped.
+    fn account_hold(&self, source: &Bill<'_>) -> Option<Finding> {
+        let is_corrected = source.invoice.id != self.original().invoice.id;
+        let is_new = is_corrected || source.has_warning("account-changed") && !source.is_paid();
+        (is_new && !source.has_answer(BuyerAnswer::Accepted)).then(|| {
+            let message = format!(
+                "{} names a new bank account; once the supplier has confirmed it, answer `accepted`",
+                name(source)
+            );
+            Finding::warning("account-unconfirmed", message)
+        })
     }
 
     /// The earliest of what asks for money. A later date counts only on a correction that changes no sum, or

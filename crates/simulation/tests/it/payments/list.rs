@@ -126,6 +126,8 @@ async fn an_invoice_that_comes_twice_is_paid_once_to_the_account_that_ksef_has()
     );
     assert_eq!(it.transfer.title, Some(format!("{} A", text(filed.network_id))));
 
+    assert_eq!(it.state, PaymentState::OnHold, "the two copies name different accounts");
+    office.answer(filed.id, BuyerAnswer::Accepted).await;
     office.pay(filed.id, true).await;
     office.add(invoice("A", 100).with("Kawa", "Herbata")).await;
     assert_eq!(office.summary().await, NOTHING);
@@ -187,6 +189,29 @@ async fn only_a_correction_that_can_be_believed_changes_the_account() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_new_account_is_on_hold_until_the_document_that_names_it_is_accepted() {
+    let office = Office::new().await;
+    let original = office.add(invoice("A", 100)).await;
+    office.answer(original, BuyerAnswer::Accepted).await;
+    let redirecting = office.add(correction("K", 1, &["A"]).with(ACCOUNT, OTHER_ACCOUNT)).await;
+    let changed = office.add(invoice("B", 100).with(ACCOUNT, OTHER_ACCOUNT)).await;
+    assert_eq!(office.summary().await, ["A on_hold 124.23", "B on_hold 123.00"]);
+    assert!(office.everything().await.iter().all(|it| warns(it, "account-unconfirmed")));
+
+    office.pay(redirecting, true).await;
+    office.answer(changed, BuyerAnswer::Accepted).await;
+    assert_eq!(office.summary().await, ["A on_hold 123.00", "B to_pay 123.00"]);
+    office.pay(redirecting, false).await;
+    for (answer, due, account) in
+        [(BuyerAnswer::Accepted, "124.23", OTHER_ACCOUNT), (BuyerAnswer::Refused, "123.00", ACCOUNT)]
+    {
+        office.answer(redirecting, answer).await;
+        let it = office.everything().await.remove(0);
+        assert_eq!([text(Some(it.state)), text(it.transfer.due), text(it.account)], ["to_pay", due, account]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_correction_is_tied_by_its_ksef_number_and_only_to_its_own_suppliers_invoice() {
     let office = Office::new().await;
     let number = text(office.fetch([invoice("A", 100)]).await.remove(0).network_id);
@@ -205,7 +230,8 @@ async fn a_correction_is_tied_by_its_ksef_number_and_only_to_its_own_suppliers_i
     office.world.engine.credentials(ALL).put(None, credential).await.unwrap();
     office.add(by_ksef_number("K", -10)).await;
     assert_eq!(office.summary().await, ["K owed_back -12.30"]);
-    office.fetch([]).await;
+    // A credit note vouches for no account.
+    office.answer(office.fetch([]).await[0].id, BuyerAnswer::Accepted).await;
     assert_eq!(office.summary().await, ["A to_pay 110.70"]);
 }
 
@@ -267,13 +293,13 @@ on_both_engines!(the_list_is_paged_by_due_date_and_what_has_none_is_due_now);
 
 async fn the_list_is_paged_by_due_date_and_what_has_none_is_due_now(database: Database) {
     let office = Office::on(&database).await;
+    office.add(invoice("undated", 1).with("<Termin>2027-01-04</Termin>", "")).await;
     office.add(correction("K", -1, &["late"])).await;
     for (number, day) in
         [("late", "2027-03-01"), ("soon", "2027-01-02"), ("then", "2027-02-01"), ("then too", "2027-02-01")]
     {
         office.add(invoice(number, 100).due(day)).await;
     }
-    office.add(invoice("undated", 1).with("<Termin>2027-01-04</Termin>", "")).await;
     let payments = office.world.engine.payments(ALL);
     let filter = PaymentFilter {
         due_to: "2027-02-01".parse().ok(),

@@ -1,6 +1,10 @@
 -- The invoice whose payment also settled this one. Taking a mark back takes back all that share it.
 ALTER TABLE inbox ADD COLUMN paid_with TEXT;
 
+-- Release 0.1 had no marks, so nothing says whether the invoices that it received have been paid.
+ALTER TABLE inbox ADD COLUMN predates_marks BIGINT NOT NULL DEFAULT 0;
+UPDATE inbox SET predates_marks = 1;
+
 -- What a row said when the payment list last took it in. Every invoice has a role, so new and old rows alike
 -- start as changed, and no writer of the inbox needs to know of the list.
 ALTER TABLE inbox ADD COLUMN listed_roles BIGINT NOT NULL DEFAULT 0;

@@ -18,6 +18,8 @@ pub(super) struct Bill<'a> {
     pub copies: Vec<&'a ReceivedInvoice>,
     /// Another invoice has its supplier and number, and is no exact copy.
     pub has_rival: bool,
+    /// A copy was received before an invoice could be marked as paid.
+    pub predates_marks: bool,
 }
 
 impl<'a> Bill<'a> {
@@ -77,10 +79,17 @@ pub(super) fn bills<'a>(documents: impl IntoIterator<Item = &'a PayableDocument>
             name.map(|name| (name, it.payment.advance.is_some(), it.issue_date, &it.currency, it.total));
         let place = sameness.map_or(bills.len(), |same| *places.entry(same).or_insert(bills.len()));
         if place == bills.len() {
-            bills.push(Bill { invoice, supplier, copies: Vec::new(), has_rival: false });
+            bills.push(Bill {
+                invoice,
+                supplier,
+                copies: Vec::new(),
+                has_rival: false,
+                predates_marks: false,
+            });
             namesakes.entry(name).or_default().push(place);
         }
         bills[place].copies.push(invoice);
+        bills[place].predates_marks |= document.predates_marks;
     }
     // Anybody can mail a file, so the copy that a network has numbered comes first.
     let doubt =

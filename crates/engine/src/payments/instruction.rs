@@ -237,6 +237,11 @@ fn holds(&Share { bill, amount, link }: &Share<'_>) -> Vec<Finding> {
             "same-number",
             "has the number of another invoice from this supplier, and may be the same debt",
         ),
+        (
+            bill.predates_marks && amount > Some(Amount::default()),
+            "may-be-paid",
+            "came before Kwit kept track of payments, and may have been paid; if so, mark it as paid",
+        ),
         (bill.has_warning("other-buyer"), "not-own-purchase", "is made out to somebody else"),
         (it.amounts.is_none(), "total-only", "is of a form that Kwit reads only the total of"),
         (

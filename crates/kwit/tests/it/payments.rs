@@ -47,15 +47,19 @@ fn a_buyer_pays_two_invoices_at_once_and_the_seller_finds_them() {
 }
 
 #[test]
-fn what_release_0_1_received_is_listed_until_it_is_marked() {
+fn what_release_0_1_received_is_on_hold_until_it_is_accepted_or_marked() {
     let site = of_first_release(None, 0);
-    let listed = site.kwit("payments --json").exits(0).rows();
+    assert_eq!(site.kwit("payments").exits(0).out, "");
+    let listed = site.kwit("payments --state on_hold --json").exits(0).rows();
     let it = listed.iter().find(|it| it["number"] == "FV/101/12/2026").unwrap();
     let (client, number) = (it["client"].as_str().unwrap(), it["network_id"].as_str().unwrap());
     assert_eq!([&it["amount"], &it["due_date"]], ["984.00", "2027-01-04"]);
     assert_eq!(it["split_title"], format!("/VAT/184,00/IDC/{SELLER}/INV/{number}/TXT/FV/101/12/2026"));
     let received = site.kwit("inbox --no-sync --json --number FV/101/12/2026").exits(0).row();
     assert_eq!(received["payment"]["method"], "transfer");
+    assert_eq!(it["warnings"][0]["rule"], "may-be-paid");
+    site.kwit(&format!("inbox answer {} accepted", it["id"].as_str().unwrap())).exits(0);
+    assert_eq!(site.kwit("payments --json").exits(0).row()["id"], it["id"]);
     site.kwit(&format!("inbox --issued-to 2027-12-31 mark --all --client {client} --paid")).exits(0);
     assert_eq!(site.kwit("payments").exits(0).out, "");
 }

@@ -26,6 +26,8 @@ pub struct PayableDocument {
     pub paid_with: Option<Id>,
     /// Whether the payment list has ever taken it in.
     pub is_listed: bool,
+    /// It was received before an invoice could be marked as paid.
+    pub predates_marks: bool,
 }
 
 impl Tx<'_> {
@@ -72,11 +74,11 @@ impl Tx<'_> {
         }
         let mut invoices: BTreeMap<_, _> =
             self.received_where("key {in ?1}", params![List(&keys)])?.into_iter().collect();
-        let sql =
-            "SELECT key, supplier, number, paid_with, listed_roles FROM inbox WHERE key {in ?1} ORDER BY key";
+        let sql = "SELECT key, supplier, number, paid_with, listed_roles, predates_marks
+            FROM inbox WHERE key {in ?1} ORDER BY key";
         let documents = self.rows(sql, params![List(&keys)], |row| {
             let (key, supplier, number, paid_with) = (row.take()?, row.take()?, row.take()?, row.take()?);
-            let is_listed = row.take()?;
+            let (is_listed, predates_marks) = (row.take()?, row.take()?);
             Ok(invoices.remove(&key).map(|invoice| PayableDocument {
                 key,
                 invoice,
@@ -84,6 +86,7 @@ impl Tx<'_> {
                 number,
                 paid_with,
                 is_listed,
+                predates_marks,
             }))
         })?;
         Ok(documents.into_iter().flatten().collect())

@@ -11,6 +11,7 @@ use super::{Payments, copies, netting};
 use crate::{Error, NewMarks, Result, TenantScope, null_as_default};
 
 const MOST_IDS: usize = 10_000;
+const IDS_QUOTED: usize = 20;
 const MATCHES_A_TRANSACTION: u32 = 200;
 
 /// The same marks for many received invoices. What is left out stays, and `null` clears.
@@ -23,8 +24,8 @@ pub struct BulkMarks {
     /// In place of `ids`: exactly those of one client's invoices that match the query's filters.
     #[serde(default)]
     pub all: bool,
-    /// Mark no correction or copy along with them. Give a payment's `settles` as `ids`, and a correction
-    /// that came after the transfer stays open.
+    /// Mark no copy along with them, and let a correction that is not named stay open. Give the `settles` that
+    /// were paid as `ids`.
     #[serde(default)]
     pub exact: bool,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -118,7 +119,7 @@ pub(crate) fn set_paid(tx: &mut Tx<'_>, ids: &[Id], paid: bool, exact: bool) -> 
     Ok(changed.difference(&named).copied().collect())
 }
 
-/// Whoever pays a purchase pays its balance, so the mark on its head settles all that was netted. Any other
+/// Whoever pays a purchase pays its balance, so its head is marked together with all that was netted. Any other
 /// bill is marked alone: an invoice that was paid before a correction took it to zero is then owed back.
 fn pay(
     tx: &mut Tx<'_>,
@@ -139,6 +140,9 @@ fn pay(
     for purchase in netting::purchases(&bills).iter().filter(|it| it.head.ids().any(|id| named.contains(&id)))
     {
         let head = purchase.head.invoice.id;
+        if !exact {
+            check_all_named(purchase, named)?;
+        }
         for id in purchase.settles().into_iter().filter(|id| !exact || named.contains(id)) {
             paid_with.insert(id, head);
             // A forged copy or correction must not gain trust from a transfer that went elsewhere.
@@ -158,6 +162,22 @@ fn pay(
         tx.mark_paid_with(it.id, with)?;
     }
     Ok(paid_with.into_keys().collect())
+}
+
+/// The list may have netted a correction since the transfer was made, and only the payer knows.
+fn check_all_named(purchase: &netting::Purchase<'_>, named: &BTreeSet<Id>) -> Result<()> {
+    let unnamed = purchase.open.iter().filter(|it| !it.bill.ids().any(|id| named.contains(&id)));
+    let ids: Vec<_> = unnamed.take(IDS_QUOTED).map(|it| it.bill.invoice.id.to_string()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "The balance of {} includes documents that are not named: {}. Mark all that the transfer covered together, \
+         with `exact` if it did not cover them all. Nothing was changed.",
+        purchase.head.invoice.id,
+        ids.join(", ")
+    );
+    Err(Error::conflict("settles-more", message))
 }
 
 /// Undoes the whole of a payment, and the marks on copies, since one of those would keep the bill paid.

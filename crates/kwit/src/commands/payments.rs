@@ -131,7 +131,13 @@ fn describe(it: &Payment) -> String {
         or_dash(it.payee.as_ref()),
         it.client
     );
-    head + &describe_transfer(&it.transfer, it.account.as_deref()) + &output::findings(&it.warnings)
+    let settles = match &it.settles[..] {
+        [_] => String::new(),
+        ids => format!("\n  Settles: {}", Vec::from_iter(ids.iter().map(ToString::to_string)).join(" ")),
+    };
+    head + &describe_transfer(&it.transfer, it.account.as_deref())
+        + &settles
+        + &output::findings(&it.warnings)
 }
 
 fn describe_identifier(it: &PaymentIdentifier) -> String {

@@ -122,7 +122,10 @@ async fn get_received_invoice(
 #[utoipa::path(
     patch, path = "/inbox/{id}", tag = "Inbox", security(("key" = ["submit"])),
     params(("id" = Id, Path), OfClient), request_body = Option<NewMarks>,
-    responses((status = 200, description = "The invoice with its new marks.", body = ReceivedInvoice)),
+    responses(
+        (status = 200, description = "The invoice with its new marks.", body = ReceivedInvoice),
+        (status = 409, description = "`settles-more`: the balance that is to be marked as paid includes a document that is not named."),
+    ),
 )]
 async fn mark_received_invoice(
     State(app): State<App>,
@@ -139,7 +142,10 @@ async fn mark_received_invoice(
 #[utoipa::path(
     post, path = "/inbox/marks", tag = "Inbox", security(("key" = ["submit"])),
     params(Filters), request_body = BulkMarks,
-    responses((status = 200, description = "How many were marked, and which were not found.", body = Marked)),
+    responses(
+        (status = 200, description = "How many were marked, and which were not found.", body = Marked),
+        (status = 409, description = "`settles-more`: the balance that is to be marked as paid includes a document that is not named."),
+    ),
 )]
 async fn mark_received_invoices(
     State(app): State<App>,

@@ -69,7 +69,7 @@ struct ResponseResolution {
     responses(
         (status = 201, description = "The answer, `queued` or `recorded`.", body = InvoiceResponse),
         (status = 200, description = "The same as the latest answer, which is not given twice.", body = InvoiceResponse),
-        (status = 409, description = "`already-answered`: it may not follow the last answer. Or `not-answerable`, `no-credential` or `changed-meanwhile`."),
+        (status = 409, description = "`already-answered`: it may not follow the last answer. Or `not-answerable`, `no-credential`, `settles-more` or `changed-meanwhile`."),
     ),
 )]
 async fn answer_invoice(

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Mark all of one client's that match the filters, which go before `mark`
     #[arg(long, conflicts_with = "ids")]
     all: bool,
-    /// Mark no correction or copy along with them
+    /// Mark no copy along with them, and let a correction that is not named stay open
     #[arg(long)]
     exact: bool,
     /// Whose invoices they are
@@ -29,7 +29,7 @@ pub struct Arguments {
     /// It is booked, or with `false` it is not
     #[arg(long, group = "marks", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     booked: Option<bool>,
-    /// It is paid with the corrections netted into it, or with `false` it is not
+    /// It is paid, or with `false` it is not; also name the corrections that the transfer covered
     #[arg(long, group = "marks", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     paid: Option<bool>,
     /// An empty one clears it

@@ -69,7 +69,8 @@ async fn the_same_invoices_and_amounts_have_one_identifier(database: Database) {
     let second = office.identify(&[a, b]).await.unwrap();
     assert!(second.identifier != first.identifier && second.warnings[0].message.contains(&first.identifier));
 
-    office.mark(BulkMarks { ids: vec![a, b], paid: Some(true), ..BulkMarks::default() }).await;
+    let ids = office.everything().await.into_iter().flat_map(|it| it.settles).collect();
+    office.mark(BulkMarks { ids, paid: Some(true), ..BulkMarks::default() }).await;
     assert!(office.summary().await.is_empty());
     let again = office.identify(&[b, a]).await.unwrap();
     assert_eq!((again.identifier, again.transfer.title), (second.identifier, None));
@@ -197,6 +198,7 @@ async fn what_one_transfer_cannot_pay_is_refused_before_ksef_is_asked() {
     let [a, seller, euro, account, paid, disputed, own_correction, credit] = ids[..] else { panic!() };
     office.pay(paid, true).await;
     office.answer(disputed, BuyerAnswer::Disputed).await;
+    office.answer(account, BuyerAnswer::Accepted).await;
     let (by_hand, other) =
         (office.add(invoice("G", 100)).await, "other".parse::<kwit_core::ClientId>().unwrap());
     let engine = &office.world.engine;

@@ -1,7 +1,7 @@
 //! What a mark of `paid` settles.
 
 use kwit_core::{Amount, BuyerAnswer, ClientId};
-use kwit_engine::{BulkMarks, InboxFilter, NewMarks};
+use kwit_engine::{BulkMarks, InboxFilter, NewAnswer, NewMarks};
 use kwit_store::{on_both_engines, testing::Database};
 
 use super::{ACCOUNT, ALL, OTHER_ACCOUNT, Office, correction, invoice, money, warns};
@@ -14,16 +14,40 @@ async fn a_mark_settles_what_was_netted_and_later_corrections_stay_open(database
     assert_eq!(office.summary().await, ["A to_pay 110.70"]);
     // It comes between the transfer and the mark.
     office.add(correction("K2", -20, &["A"])).await;
-    let marks = NewMarks { paid: Some(true), ..NewMarks::default() };
-    assert!(office.world.engine.inbox(ALL).mark(id, marks).await.unwrap().marks.paid);
+    let paying = |ids| BulkMarks { ids, paid: Some(true), ..BulkMarks::default() };
+    office.mark(paying(vec![id, netted])).await;
     assert_eq!(office.summary().await, ["K2 owed_back -24.60"]);
 
     let raise = office.add(correction("K3", 50, &["A"])).await;
     assert_eq!(office.summary().await, ["K3 to_pay 36.90"]);
+    office.mark(paying(office.only().await.settles)).await;
     office.answer(raise, BuyerAnswer::Paid).await;
     assert!(office.summary().await.is_empty());
     assert_eq!(office.pay(id, false).await, [netted]);
     assert_eq!(office.summary().await, ["A to_pay 110.70"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_mark_settles_a_correction_that_it_does_not_name() {
+    let office = Office::new().await;
+    let (engine, id) = (&office.world.engine, office.add(invoice("A", 100)).await);
+    assert_eq!(office.summary().await, ["A to_pay 123.00"]);
+    // It comes after the transfer, and somebody else reads the list.
+    let late = office.add(correction("K", 1, &["A"])).await;
+    assert_eq!(office.summary().await, ["A to_pay 124.23"]);
+
+    let marks = BulkMarks { ids: vec![id], paid: Some(true), booked: Some(true), ..BulkMarks::default() };
+    let answer = NewAnswer { status: BuyerAnswer::Paid, reason_code: None, reason: None };
+    for refusal in [
+        engine.payments(ALL).mark(marks.clone(), InboxFilter::default()).await.unwrap_err(),
+        engine.inbox(ALL).mark(id, NewMarks { paid: Some(true), ..NewMarks::default() }).await.unwrap_err(),
+        engine.responses(ALL).answer(id, answer, "test").await.unwrap_err(),
+    ] {
+        assert!(refusal.slug() == "settles-more" && refusal.to_string().contains(&late.to_string()));
+    }
+    assert_eq!(engine.inbox(ALL).get(id).await.unwrap().marks, Default::default());
+    office.mark(BulkMarks { exact: true, ..marks }).await;
+    assert_eq!(office.summary().await, ["K to_pay 1.23"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -118,8 +142,7 @@ async fn whoever_pays_from_the_list_pays_exactly_what_was_billed() {
             assert_eq!((moved + open).to_string(), money(billed.iter().sum()), "seed {seed}");
             if let Some(it) = listed.get(roll(listed.len() + 1)) {
                 moved = moved + it.transfer.amount.unwrap();
-                let exact = roll(2) == 0;
-                let ids = if exact { it.settles.clone() } else { vec![it.id] };
+                let (exact, ids) = (roll(2) == 0, it.settles.clone());
                 office.mark(BulkMarks { ids, exact, paid: Some(true), ..BulkMarks::default() }).await;
             }
         }

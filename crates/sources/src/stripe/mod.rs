@@ -72,9 +72,13 @@ impl Stripe {
         Api { client: &self.client, url: &self.url, key, clock: Stopwatch::start(now) }
     }
 
-    /// Nothing from Stripe's test mode is filed in production.
+    /// Nothing from Stripe's test mode is filed in production, and no real customer's data goes to a test system.
     fn admits(&self, livemode: bool) -> bool {
-        livemode || self.environment != Environment::Production
+        match self.environment {
+            Environment::Production => livemode,
+            Environment::Test | Environment::Demo => !livemode,
+            Environment::Sandbox => true,
+        }
     }
 }
 

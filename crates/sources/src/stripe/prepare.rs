@@ -76,7 +76,7 @@ impl Preparation<'_> {
         let event = task.event.as_ref().map(|body| serde_json::from_slice::<Event>(body.expose()));
         let event = event.transpose().map_err(|_| unreadable("event"))?;
         if let Some(event) = &event {
-            self.refuse_test_mode(event.livemode)?;
+            self.refuse_other_mode(event.livemode)?;
             if event.account.is_some() {
                 return Err(skip(
                     "connected-account",
@@ -95,16 +95,19 @@ impl Preparation<'_> {
         })
     }
 
-    fn refuse_test_mode(&self, livemode: bool) -> Result<()> {
+    fn refuse_other_mode(&self, livemode: bool) -> Result<()> {
         match self.stripe.admits(livemode) {
             true => Ok(()),
+            false if livemode => {
+                Err(skip("live-mode", "It is from Stripe's live mode, and this is a test system."))
+            }
             false => Err(skip("test-mode", "It is from Stripe's test mode, and this is production.")),
         }
     }
 
     /// The filters that hold for both kinds of document.
     fn screen(&self, settings: &Settings, document: &Document) -> Result<()> {
-        self.refuse_test_mode(document.livemode)?;
+        self.refuse_other_mode(document.livemode)?;
         if document.head.is("void") {
             if document.metadata.get(NUMBER_KEY).is_some_and(|it| !it.eq_ignore_ascii_case("none")) {
                 return Err(person(
@@ -303,7 +306,7 @@ fn refuse_numbered(document: &Document) -> Result<()> {
 
 fn skip(code: &str, message: impl Into<String>) -> Stop {
     let next_step = match code {
-        "test-mode" | "voided" | "connected-account" => "Nothing to do.",
+        "test-mode" | "live-mode" | "voided" | "connected-account" => "Nothing to do.",
         _ => "Nothing, if that is meant. Otherwise change the settings or the metadata, and run it again.",
     };
     Stop::Skip(Box::new(Problem::new(code, message, next_step)))

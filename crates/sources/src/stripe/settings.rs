@@ -131,12 +131,10 @@ pub(super) fn configure(
             "Field `api_key`: it is a test-mode key, and production files live invoices only.".to_owned()
         );
     }
-    if matches!(environment, Environment::Test | Environment::Demo)
-        && mode == Some("live")
-        && settings.write_back
-    {
+    if matches!(environment, Environment::Test | Environment::Demo) && mode == Some("live") {
         return Err(format!(
-            "Field `write_back`: it would put the {environment} system's numbers on live invoices."
+            "Field `api_key`: it is a live key, and real customers' data must not go to the {environment} system. \
+             Use a test-mode key."
         ));
     }
     let key = &settings.opt_out_key;

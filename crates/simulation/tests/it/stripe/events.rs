@@ -125,6 +125,25 @@ async fn production_takes_nothing_from_test_mode() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_test_system_takes_nothing_from_live_mode() {
+    for environment in [Environment::Test, Environment::Demo] {
+        let config = Config { idle_poll: Duration::from_secs(120), ..Config::new(environment) };
+        let shop = Shop::on(Setup { config, ..Setup::default() }, json!({})).await;
+        let _node = shop.serve();
+        assert!(
+            shop.connect(json!({"api_key": "rk_live_1"})).await.unwrap_err().to_string().contains("live key")
+        );
+
+        let live = |id| with(plain(id), json!({"livemode": true}));
+        stopped(&shop.issue(live("in_heard")).await, Skipped, "live-mode");
+        shop.put(live("in_listed"));
+        shop.world.engine.sources(ALL).catch_up(ClientId::local(), STRIPE, Default::default()).await.unwrap();
+        stopped(&shop.read("in_listed").await, Skipped, "live-mode");
+        assert_eq!(shop.issue(plain("in_test")).await.state, Taken);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn settings_that_cannot_work_are_refused_without_quoting_a_secret() {
     let shop = Shop::open(json!({})).await;
     for (changes, words) in [

@@ -25,6 +25,7 @@ pub(super) const VERSION: &str = "2026-07-29.dahlia";
 pub(super) const PAGE: (&str, &str) = ("limit", "100");
 
 const SERVICE: &str = "Stripe";
+const NOT_FOUND: &str = "stripe-not-found";
 /// As many as a JSON invoice may have.
 const MAX_LINES: usize = 10_000;
 /// Before each call. A link makes one at a time, so it stays under Stripe's lowest limit of 25 a second.
@@ -79,10 +80,10 @@ impl Api<'_> {
         self.get(&path("tax_rates", id)?, &[]).await
     }
 
-    /// `None` if Stripe will not show it. The key need not be allowed to read customers.
+    /// `None` if Stripe no longer has it. A refusal is an error, or a business would pass for a consumer.
     pub async fn customer(&self, id: &str) -> Result<Option<Customer>> {
         match self.get(&path("customers", id)?, &[("expand[]", "tax_ids")]).await {
-            Err(Stop::Person(_)) => Ok(None),
+            Err(Stop::Person(problem)) if problem.code == NOT_FOUND => Ok(None),
             read => read.map(Some),
         }
     }
@@ -133,7 +134,7 @@ impl Api<'_> {
                 "Give the key that permission in Stripe, and try again.",
             ),
             404 => Problem::new(
-                "stripe-not-found",
+                NOT_FOUND,
                 format!("Stripe has no `{what}` for this API key."),
                 "Check that the key and the signing secret are of one account and mode.",
             ),

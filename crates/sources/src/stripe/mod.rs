@@ -108,7 +108,7 @@ impl Source for Stripe {
 
     async fn try_out(&self, link: &Link, now: Timestamp) -> Result<()> {
         let api = self.api(link, now);
-        for list in ["invoices", "credit_notes", "tax_rates", "events"] {
+        for list in ["invoices", "credit_notes", "tax_rates", "customers", "events"] {
             api.get::<serde::de::IgnoredAny>(list, &[("limit", "1")]).await?;
         }
         Ok(())

@@ -36,7 +36,9 @@ impl OwnRoute for StripeRoute {
 pub(super) fn resolve(request: &Incoming) -> Option<StripeRoute> {
     let segments: Vec<&str> = request.path.strip_prefix(PREFIX)?.split('/').collect();
     Some(match (request.method.as_str(), segments.as_slice()) {
-        ("GET", ["invoices" | "credit_notes" | "tax_rates" | "events"]) => StripeRoute::StripeList,
+        ("GET", ["invoices" | "credit_notes" | "tax_rates" | "customers" | "events"]) => {
+            StripeRoute::StripeList
+        }
         ("GET", ["invoices" | "credit_notes", _]) => StripeRoute::StripeDocument,
         ("GET", ["customers", _]) => StripeRoute::StripeCustomer,
         ("GET", ["invoices" | "credit_notes", _, "lines"]) => StripeRoute::StripeLines,

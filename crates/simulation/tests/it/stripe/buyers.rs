@@ -2,6 +2,7 @@
 
 use kwit_engine::SourceState::{Blocked, Skipped};
 use kwit_sandbox::{Effect, Fault, StripeRoute as Route};
+use kwit_simulation::{Detour, Setup, World};
 use serde_json::{Value, json};
 
 use super::{Shop, objects::*, shows, stopped, with};
@@ -45,7 +46,7 @@ async fn a_business_is_neither_skipped_nor_filed_as_a_consumer() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_consumer_stays_one_even_if_the_key_may_not_read_customers() {
+async fn nobody_passes_for_a_consumer_because_the_key_may_not_read_customers() {
     let shop = Shop::open(json!({})).await;
     let _node = shop.serve();
     shop.put(
@@ -58,7 +59,7 @@ async fn a_consumer_stays_one_even_if_the_key_may_not_read_customers() {
 
     let forbidden = Effect::Exception { code: 403, after_effect: false };
     shop.world.sandbox.script(Fault::new(forbidden).on(Route::StripeCustomer)).unwrap();
-    stopped(&shop.issue(private("in_2", usual)).await, Skipped, "consumer");
+    stopped(&shop.issue(private("in_2", usual)).await, Blocked, "stripe-key-refused");
     shop.file(with(plain("in_3"), json!({"customer": "cus_1"}))).await;
     assert_eq!(shop.calls(Route::StripeCustomer), 2);
 }
@@ -87,4 +88,14 @@ async fn a_credit_note_for_an_earlier_invoice_to_a_business_is_held_up_too() {
     let note = shop.issue(half_back("cn_1", "in_1")).await;
     stopped(&note, Blocked, CODE);
     assert!(note.problem.unwrap().message.starts_with("In its original, in_1"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_key_that_may_not_read_customers_is_refused() {
+    let detour = Detour::answering(403, r#"{"error": {}}"#, |it| it.uri().path().ends_with("/customers"));
+    let shop = Shop { world: World::new(Setup { detour: Some(detour), ..Setup::default() }).await };
+    assert_eq!(
+        shop.connect(json!({})).await.unwrap_err().to_string(),
+        "The API key may not read `customers`."
+    );
 }

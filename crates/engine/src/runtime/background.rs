@@ -15,6 +15,7 @@ const INVOICE_SCAN: Duration = Duration::from_secs(1);
 const CONDITION_SCAN: Duration = Duration::from_secs(3);
 const CREDENTIAL_SCAN: Duration = Duration::from_secs(15);
 const FILINGS_SCAN: Duration = Duration::from_secs(10 * 60);
+const SOURCE_SCAN: Duration = Duration::from_secs(5 * 60);
 const TIDYING: Duration = Duration::from_secs(3600);
 
 /// After a node's death, its scans are taken over within this, or three of their periods.
@@ -32,7 +33,7 @@ impl Engine {
     pub async fn run_background_jobs_with(&self, post: &dyn WebhookTransport, stop: &CancellationToken) {
         // Each step of a scan is a transaction, so one may be cut off anywhere.
         let scans = async {
-            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.scan_filings(), self.tidy())
+            tokio::join!(biased; self.scan_invoices(), self.scan_conditions(), self.scan_feeds(), self.scan_credentials(), self.scan_filings(), self.scan_sources(), self.tidy())
         };
         let sources = stop.run_until_cancelled(self.follow_sources());
         tokio::join!(biased; stop.run_until_cancelled(scans), self.send_webhooks(post, stop), self.mail_alerts(stop), sources);
@@ -88,6 +89,13 @@ impl Engine {
         loop {
             sleep(FILINGS_SCAN).await;
             self.run_job("filings elsewhere", FILINGS_SCAN, self.keep_filings_known()).await;
+        }
+    }
+
+    async fn scan_sources(&self) {
+        loop {
+            sleep(SOURCE_SCAN).await;
+            self.run_job("catching up", SOURCE_SCAN, Box::pin(self.catch_up_with_sources())).await;
         }
     }
 

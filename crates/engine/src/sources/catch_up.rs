@@ -17,6 +17,8 @@ use crate::{Engine, Error, Result};
 /// How often a catch-up meets a fault or a 429 on one thing before it leaves that to the next.
 const TRIES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+/// A worker makes its own calls meanwhile, and the two share the source's limit.
+const BETWEEN_PAGES: Duration = Duration::from_millis(200);
 const LOOK: Duration = Duration::from_millis(100);
 
 /// How to catch up.
@@ -85,6 +87,10 @@ impl Sources<'_> {
             if cursor.is_none() {
                 break;
             }
+            sleep(BETWEEN_PAGES).await;
+            let asked = name.clone();
+            let latest = self.engine.read(move |_, tx| tx.link(&asked)?.ok_or_else(not_connected)).await?;
+            self.sit_out(&name, latest.paused_until).await?;
         }
         if !how.dry_run {
             self.engine.write(move |_, tx| Ok(tx.note_caught_up(&name, link.version, began)?)).await?;

@@ -8,7 +8,7 @@ use kwit_core::{
 use kwit_store::{CareFilter, Client, LinkRecord, SourceState};
 use serde_json::Value;
 
-use super::{Sources, link_name, not_connected};
+use super::{Sources, link_name, not_connected, rounds};
 use crate::{Error, Result};
 
 impl Sources<'_> {
@@ -42,6 +42,10 @@ impl Sources<'_> {
                 let link =
                     configure(engine.source(&name.source)?, &given, latest.as_ref(), client, tx.now())?;
                 tx.save_link(&name, &link)?;
+                if latest.is_none() {
+                    // That leaves time for a dry run before a server files all since the start date.
+                    rounds::begin_period(tx, &name)?;
+                }
                 let filter = CareFilter { client: Some(name.client.clone()), ..CareFilter::default() };
                 for mut record in tx.source_documents_in_care(&filter, None, usize::MAX)? {
                     let it = &record.document;

@@ -9,6 +9,7 @@ mod catch_up;
 mod job;
 mod links;
 mod notices;
+mod rounds;
 mod step;
 mod worker;
 
@@ -38,7 +39,7 @@ impl Engine {
 }
 
 impl Engine {
-    fn source(&self, name: &str) -> Result<&dyn Source> {
+    pub(crate) fn source(&self, name: &str) -> Result<&dyn Source> {
         let found = self.networks.sources.iter().find(|source| source.name() == name);
         found.map(AsRef::as_ref).ok_or(Error::NotFound("source"))
     }

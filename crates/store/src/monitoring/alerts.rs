@@ -44,6 +44,8 @@ words! {
         InboxIncomplete = "inbox_incomplete",
         /// The network holds invoices under a seller that Kwit did not send.
         FiledElsewhere = "filed_elsewhere",
+        /// A billing system cannot be asked for the documents whose events were missed.
+        CatchUpFailed = "catch_up_failed",
         /// A receiver answered 410.
         WebhookDisabled = "webhook_disabled",
         /// Alerts could not be mailed to an address.

@@ -12,8 +12,8 @@ mod verdict;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kwit_core::{Channel, ClientId, Month, Problem, TaxId};
-use kwit_store::{AccountName, CareFilter, ClientMonth, Page, Paging, Tx};
+use kwit_core::{Channel, ClientId, Month, Problem, TaxId, billing::Source};
+use kwit_store::{AccountName, CareFilter, ClientMonth, LinkName, Page, Paging, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -231,6 +231,7 @@ impl Books<'_> {
                 broken_folders: tx.folders_in_care(&own)?.len(),
                 syncs: &syncs,
                 follow_ups: &follow_ups,
+                sources_behind: engine.sources_behind(tx, &of.client, end)?,
             };
             report.reasons = engine.reasons_against(&report, &known)?;
             report.complete = report.reasons.is_empty();
@@ -250,6 +251,21 @@ impl Engine {
             .max()
             .or_else(|| end(None))
             .unwrap_or(Timestamp::MAX)
+    }
+
+    /// The client's billing systems that no catch-up has read up to `end`.
+    pub(super) fn sources_behind(
+        &self,
+        tx: &mut Tx<'_>,
+        client: &ClientId,
+        end: Timestamp,
+    ) -> Result<Vec<&dyn Source>> {
+        let mut behind = Vec::new();
+        for source in &self.networks.sources {
+            let link = tx.link(&LinkName { client: client.clone(), source: source.name().to_owned() })?;
+            behind.extend(link.filter(|it| it.caught_up_at < Some(end)).map(|_| source.as_ref()));
+        }
+        Ok(behind)
     }
 
     fn filings_checks(

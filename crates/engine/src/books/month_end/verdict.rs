@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kwit_core::{Problem, waits::between};
+use kwit_core::{Problem, billing::Source, waits::between};
 
 use super::{FilingsCheck, MonthEnd, MonthEndCounts, follow_ups::FollowUp};
 use crate::{Engine, Result, SyncState, SyncStatus};
@@ -26,6 +26,7 @@ pub(super) struct Known<'a> {
     /// Those that fetch purchases.
     pub syncs: &'a [SyncStatus],
     pub follow_ups: &'a [FollowUp],
+    pub sources_behind: Vec<&'a dyn Source>,
 }
 
 /// Whether the sync is at work, and has yet to pass the month's end.
@@ -117,6 +118,19 @@ impl Engine {
                 );
                 reasons.push(Problem::new(NOT_ARCHIVED, message, next_step));
             }
+        }
+        for source in known.sources_behind.iter().filter(|_| is_over) {
+            reasons.push(Problem::new(
+                "source-not-checked",
+                format!(
+                    "Kwit has not caught up with {} since the month's end, so it may lack invoices.",
+                    source.title()
+                ),
+                format!(
+                    "Run `kwit {} catch-up`, or wait for a server, which does that every hour.",
+                    source.name()
+                ),
+            ));
         }
         for sync in known.syncs.iter().filter(|it| is_over && it.complete_until < Some(known.end)) {
             let (network, taxpayer) = (self.spec(sync.channel)?.title, &sync.taxpayer);

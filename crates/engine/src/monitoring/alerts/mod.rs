@@ -123,6 +123,10 @@ fn advice(kind: AlertKind) -> (AlertSeverity, &'static str) {
             Warning,
             "Open the month's report, and find out who issued them. If the client also uses other software, set its `other_software`.",
         ),
+        AlertKind::CatchUpFailed => (
+            Warning,
+            "Run `kwit stripe catch-up`, which gives the cause. Until it works, an invoice whose event was missed is not filed.",
+        ),
         AlertKind::AlertMailFailed => {
             (Warning, "Mend the relay or the address, and send a test from the page of alerts.")
         }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use kwit_core::ClientId;
-use kwit_engine::{CatchUp, SourceState::*};
-use kwit_sandbox::StripeRoute as Route;
+use kwit_engine::{AlertKind, CatchUp, SourceState::*};
+use kwit_sandbox::{Effect, Fault, StripeRoute as Route};
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::{ALL, STRIPE, Shop, objects::*, stopped, with};
+use super::{ALL, STRIPE, Shop, objects::*, serve, stopped, with};
 
 /// Each found document as `id state`, sorted.
 async fn catch_up(shop: &Shop, how: CatchUp) -> Vec<String> {
@@ -105,4 +105,47 @@ async fn a_disabled_clients_documents_wait_until_it_is_enabled() {
 
     set_disabled(false).await;
     shop.accepted(&shop.read("heard").await).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn servers_catch_up_once_an_hour_and_the_month_waits_for_that() {
+    let shop = Shop::open(json!({"start_date": "2027-01-01"})).await;
+    let (_nodes, engine) = ([shop.serve(), serve(shop.world.another_engine())], &shop.world.engine);
+    shop.put(with(plain("missed"), json!({"effective_at": at("2027-01-31T12:00:00Z")})));
+    let is_unchecked = async || {
+        let report = engine.books(ALL).known_month_end(None, "2027-01".parse().unwrap()).await.unwrap();
+        report.reasons.iter().any(|it| it.code == "source-not-checked")
+    };
+    sleep(Duration::from_secs(55 * 60)).await;
+    assert!(is_unchecked().await && shop.sent().is_empty());
+    sleep(Duration::from_secs(15 * 60)).await;
+    assert!(!is_unchecked().await);
+    assert_eq!(shop.sent(), ["missed"]);
+
+    let before = shop.calls(Route::StripeList);
+    shop.put(plain("later"));
+    sleep(Duration::from_secs(10 * 3600)).await;
+    assert_eq!(shop.sent(), ["later", "missed"]);
+    assert!((9..=10).contains(&(shop.calls(Route::StripeList) - before)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_cannot_catch_up_says_so() {
+    let refusal = Effect::Exception { code: 403, after_effect: false };
+    for (effect, at_first, code) in
+        [(refusal, 1, "stripe-key-refused"), (Effect::Refuse, 0, "network-unavailable")]
+    {
+        let shop = Shop::open(json!({})).await;
+        let (_node, engine) = (shop.serve(), &shop.world.engine);
+        let told_after = async |minutes: u64| {
+            sleep(Duration::from_secs(minutes * 60)).await;
+            let alerts = engine.monitoring(ALL).alerts(Default::default(), Default::default()).await.unwrap();
+            let failures = alerts.items.into_iter().filter(|it| it.kind == AlertKind::CatchUpFailed);
+            Vec::from_iter(failures.filter_map(|it| it.about.code))
+        };
+        assert_eq!(told_after(70).await, [""; 0]);
+        shop.world.sandbox.script(Fault::new(effect).on(Route::StripeList)).unwrap();
+        assert_eq!(told_after(70).await.len(), at_first);
+        assert_eq!(told_after(300).await, [code]);
+    }
 }

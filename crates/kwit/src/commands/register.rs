@@ -67,7 +67,8 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
 /// The engine names parameters, where a command has flags.
 pub(super) fn in_flags(error: kwit_engine::Error) -> anyhow::Error {
     match error.slug() {
-        "client-required" | "several-currencies" | "unknown-taxpayer" | "note-required" => {
+        "client-required" | "several-currencies" | "several-taxpayers" | "unknown-taxpayer"
+        | "note-required" => {
             usage(["client", "taxpayer", "note"].iter().fold(error.to_string(), |text, name| {
                 text.replace(&format!("`{name}`"), &format!("--{name}"))
             }))

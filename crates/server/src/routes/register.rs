@@ -65,8 +65,8 @@ query! {
         ),
         (
             status = 422,
-            description = "`unknown-client`, `unknown-taxpayer`, `client-required`, or `several-currencies`: the \
-                           client's taxpayers are of different countries, so name a `taxpayer`.",
+            description = "`unknown-client`, `unknown-taxpayer`, `client-required`, `several-taxpayers` or \
+                           `several-currencies`. For the last two, name a `taxpayer`.",
         ),
     ),
 )]

@@ -41,6 +41,8 @@ words! {
         Refused = "refused",
         /// The client is not its buyer.
         OtherBuyer = "other_buyer",
+        /// One taxpayer's register is asked for, and this purchase does not say whose it is.
+        NoTaxpayer = "no_taxpayer",
     }
 }
 

@@ -100,7 +100,27 @@ impl Reader {
             });
             (tally, place) = counted.await?;
         }
+        if tally.taxpayers.len() > 1 {
+            self.check_one_taxpayer(tally.taxpayers.values().cloned().collect()).await?;
+        }
         Ok(tally)
+    }
+
+    /// A return is one taxpayer's. An id that Kwit does not know as the client's cannot be named, so it does not count.
+    async fn check_one_taxpayer(&self, mut summed: Vec<TaxId>) -> Result<()> {
+        let reader = self.clone();
+        let checked = self.engine.long_read(self.tenant(), move |_, tx| {
+            let in_month = taxpayers_in_month(tx, &reader.of, reader.query.side)?.into_iter().filter_map(|it| it.1);
+            let known: BTreeSet<_> = in_month.chain(tx.taxpayers_of(&reader.of.client)?).map(|id| id.essence()).collect();
+            summed.retain(|id| known.contains(&id.essence()));
+            let [one, other, ..] = &summed[..] else { return Ok(()) };
+            let message = format!(
+                "This month has invoices of several of the client's taxpayers, such as {one} and {other}, and each \
+                 has its own register. Name one as `taxpayer`."
+            );
+            Err(Error::invalid("several-taxpayers", message))
+        });
+        checked.await
     }
 }
 
@@ -131,9 +151,13 @@ impl Terms {
 
         let RegisterQuery { taxpayer, numbered_after, .. } = &self.query;
         entries.retain(|it| {
-            is_wanted(taxpayer.as_ref(), it.taxpayer.as_ref())
+            (it.taxpayer.is_none() || is_wanted(taxpayer.as_ref(), it.taxpayer.as_ref()))
                 && numbered_after.is_none_or(|day| it.network_id.is_some() && it.network_date > Some(day))
         });
+        // It would otherwise be in no taxpayer's register.
+        for entry in entries.iter_mut().filter(|it| taxpayer.is_some() && it.taxpayer.is_none()) {
+            entry.apart.get_or_insert(Apart::NoTaxpayer);
+        }
         self.set_duplicates_apart(tx, &mut entries)?;
         Ok((entries, next))
     }
@@ -170,14 +194,22 @@ fn is_wanted(wanted: Option<&TaxId>, own: Option<&TaxId>) -> bool {
     wanted.is_none_or(|wanted| own.is_some_and(|own| own.is_same_taxpayer(wanted)))
 }
 
-/// By the taxpayers that the month has invoices of, else by the client's, else by its first invoice.
-fn currency_of(tx: &mut Tx<'_>, of: &ClientMonth, query: &RegisterQuery) -> Result<String> {
-    let in_month: Vec<_> = match query.side {
+fn taxpayers_in_month(
+    tx: &mut Tx<'_>,
+    of: &ClientMonth,
+    side: Side,
+) -> Result<Vec<(Option<Channel>, Option<TaxId>)>> {
+    Ok(match side {
         Side::Sales => {
             tx.selling_taxpayers(of)?.into_iter().map(|(channel, id)| (Some(channel), Some(id))).collect()
         }
         Side::Purchases => tx.buying_taxpayers(of)?,
-    };
+    })
+}
+
+/// By the taxpayers that the month has invoices of, else by the client's, else by its first invoice.
+fn currency_of(tx: &mut Tx<'_>, of: &ClientMonth, query: &RegisterQuery) -> Result<String> {
+    let in_month = taxpayers_in_month(tx, of, query.side)?;
     let (wanted, known) = (query.taxpayer.as_ref(), tx.taxpayers_of(&of.client)?);
     let mut all = in_month.iter().filter_map(|(_, id)| id.as_ref()).chain(&known);
     if wanted.is_some() && !all.any(|id| is_wanted(wanted, Some(id))) {

@@ -72,8 +72,11 @@ impl Books<'_> {
     ) -> Result<(TableFile, RegisterTotals)> {
         let of = self.month_of(query.client.clone(), query.month).await?;
         let only_apart = query.apart;
-        let stem =
-            format!("{}_{}_{}{}", query.side, of.client, of.month, if only_apart { "_apart" } else { "" });
+        // Two taxpayers' registers may be saved in one folder.
+        let id =
+            query.taxpayer.as_ref().map(|id| id.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), ""));
+        let whose = id.map_or(of.client.to_string(), |id| format!("{}_{id}", of.client));
+        let stem = format!("{}_{whose}_{}{}", query.side, of.month, if only_apart { "_apart" } else { "" });
         let reader = Reader::open(self.engine, of, query, None).await?;
         // This first pass finds the month's rates, which the headings need.
         let survey = reader.tally().await?;

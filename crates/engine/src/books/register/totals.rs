@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kwit_core::{Amount, BookedRate, BookedSums, Cell, VatCategory};
+use kwit_core::{Amount, BookedRate, BookedSums, Cell, TaxId, VatCategory};
 use kwit_documents::books::Jpk;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,8 @@ pub(super) struct Tally {
     totals: RegisterTotals,
     /// Those of the invoices that are listed apart too.
     pub rates: BTreeSet<RateKey>,
+    /// Those of the invoices that are summed, each under its essence.
+    pub taxpayers: BTreeMap<String, TaxId>,
     by_rate: BTreeMap<RateKey, (Amount, Amount, u64)>,
     for_receipts: Sums,
     jpk: Option<(Jpk, Vec<Option<Amount>>)>,
@@ -78,6 +80,7 @@ impl Tally {
         Self {
             totals: RegisterTotals { currency: terms.currency.clone(), ..Default::default() },
             rates: BTreeSet::new(),
+            taxpayers: BTreeMap::new(),
             by_rate: BTreeMap::new(),
             for_receipts: Sums::default(),
             jpk: terms.jpk.map(|jpk| (jpk, vec![None; jpk.columns().len()])),
@@ -99,6 +102,7 @@ impl Tally {
             self.totals.apart += 1;
             return;
         }
+        self.taxpayers.extend(entry.taxpayer.iter().map(|id| (id.essence(), id.clone())));
         self.totals.invoices += 1;
         self.totals.incomplete += u64::from(!entry.sums.is_whole());
         self.totals.sums.add(&entry.sums);

@@ -1,7 +1,7 @@
 //! What a register sums, and what it lists apart.
 
 use kwit_core::TaxId;
-use kwit_engine::{Apart, InboxFilter, NewAnswer};
+use kwit_engine::{Apart, InboxFilter, NewAnswer, TableFormat};
 use kwit_sandbox::{Announcement, Fault, KsefEffect, Outage};
 use kwit_simulation::{peppol, romanian};
 use kwit_store::on_both_engines;
@@ -175,6 +175,36 @@ async fn taxpayers_of_two_countries_are_never_summed_together() {
         (numbers(&romanian), &*romanian.totals.currency, jpk(&romanian, 0)),
         (vec!["R1"], "RON", Value::Null)
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_polish_taxpayers_have_a_register_each() {
+    const SECOND: &str = "7770000005";
+    let world = office(Setup::default()).await;
+    let second = NewCredential { client: Some(acme()), ..token_credential(SECOND) };
+    world.engine.credentials(ALL).put(None, second).await.unwrap();
+    let (_node, books) = (world.start(), world.engine.books(ALL));
+    let buy = async |number, buyer: &str| {
+        let document = invoice(&world, number).replace(SELLER, "2222222222");
+        let document = document.replace(&format!("<NIP>{BUYER}</NIP>"), buyer);
+        world.engine.inbox(ALL).add(Some(acme()), document.into()).await.unwrap();
+    };
+    deliver(&world, invoice(&world, "A")).await;
+    assert_eq!(numbers(&sales(&world).await), ["A"]);
+    deliver(&world, fa3(SECOND, "B", day(&world))).await;
+    buy("A", &format!("<NIP>{SELLER}</NIP>")).await;
+    buy("B", &format!("<NIP>{SECOND}</NIP>")).await;
+    buy("nobody's", "<BrakID>1</BrakID>").await;
+
+    let of = |side| RegisterQuery { taxpayer: Some(TaxId::new(SECOND)), ..query(&world, side) };
+    for side in [Side::Sales, Side::Purchases] {
+        let refused = books.register(query(&world, side), Paging::default()).await;
+        assert_eq!(refused.unwrap_err().slug(), "several-taxpayers");
+        assert!(books.register_table(query(&world, side), TableFormat::Csv).await.is_err());
+        assert_eq!(numbers(&page(&world, of(side)).await), ["B"]);
+    }
+    let rest = page(&world, RegisterQuery { apart: true, ..of(Side::Purchases) }).await;
+    assert_eq!((numbers(&rest), rest.items[0].apart), (vec!["nobody's"], Some(Apart::NoTaxpayer)));
 }
 
 #[tokio::test(start_paused = true)]

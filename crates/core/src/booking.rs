@@ -1,5 +1,7 @@
 //! What a register needs from a document besides its [`Amounts`].
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -84,6 +86,26 @@ impl BookedSums {
         let (net, vat) = (sum(|it| it.net), conversion.and_then(|it| it.vat).or(sum(|it| it.vat)));
         let gross = net.zip(vat).map(|(net, vat)| net + vat);
         Self { net, vat, gross, by_rate, exchange_rate: conversion.and_then(|it| it.exchange_rate) }
+    }
+
+    /// Adds or subtracts `other` at each rate. What is not known of either is not known of the result.
+    #[must_use]
+    pub fn combined(&self, other: &Self, by: fn(Amount, Amount) -> Amount) -> Self {
+        let both = |own: Option<Amount>, other: Option<Amount>| Some(by(own?, other?));
+        let key = |row: &BookedRate| (row.category, Reverse(row.rate));
+        let mut rows: BTreeMap<_, _> = self.by_rate.iter().map(|row| (key(row), row.clone())).collect();
+        for row in &other.by_rate {
+            let zero = Some(Amount::default());
+            let own = rows.entry(key(row)).or_insert(BookedRate { net: zero, vat: zero, ..row.clone() });
+            (own.net, own.vat) = (both(own.net, row.net), both(own.vat, row.vat));
+        }
+        Self {
+            net: both(self.net, other.net),
+            vat: both(self.vat, other.vat),
+            gross: both(self.gross, other.gross),
+            by_rate: rows.into_values().collect(),
+            exchange_rate: self.exchange_rate,
+        }
     }
 
     pub fn is_whole(&self) -> bool {

@@ -5,12 +5,14 @@ mod duty;
 mod home;
 mod jpk;
 mod numbering;
+mod type_code;
 
 pub use self::{
     duty::unfiled_at_home,
     home::home_currency,
     jpk::{Jpk, JpkInvoice, Numbering},
     numbering::{NumberGap, number_gaps},
+    type_code::{is_advance_type, is_correcting_type, is_replacing_type},
 };
 
 kwit_core::words! {

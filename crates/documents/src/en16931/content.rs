@@ -12,6 +12,7 @@ use super::{
     tree::Node,
 };
 use crate::{
+    books::is_advance_type,
     content::{Account, Address, Content, Line, Party, PartyId, PaymentDetails, Terms, is_credit_note},
     model::InvoiceType,
     rates::ExchangeRate,
@@ -29,7 +30,7 @@ pub(super) fn of(invoice: &Invoice<'_>) -> Option<Content> {
     Some(Content {
         kind: match type_code {
             _ if is_credit || is_reversal => InvoiceType::Correction,
-            "386" | "500" => InvoiceType::Advance,
+            code if is_advance_type(code) => InvoiceType::Advance,
             _ => InvoiceType::Invoice,
         },
         number: given(root.text(NUMBER)).unwrap_or_default(),

@@ -10,6 +10,7 @@ use super::{
     tree::Node,
     unchecked,
 };
+use crate::books::is_correcting_type;
 
 /// The key fields, and the invoices that it corrects. `None` unless it is well-formed UBL or CII.
 pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
@@ -32,9 +33,7 @@ pub(crate) fn skim(xml: &[u8]) -> Option<(Particulars, Vec<Corrected>)> {
             accounts: content::accounts(invoice).into_iter().map(|account| account.number).collect(),
             ..Particulars::default()
         };
-        // A plain invoice names earlier ones too, such as the advances that it deducts.
-        let corrects =
-            particulars.is_credit() || matches!(root.text(TYPE_CODE), "383" | "384" | "471" | "472" | "473");
+        let corrects = particulars.is_credit() || is_correcting_type(root.text(TYPE_CODE));
         (particulars, if corrects { content::preceding(invoice) } else { Vec::new() })
     };
     unchecked(xml, read).ok()

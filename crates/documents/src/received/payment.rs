@@ -3,7 +3,7 @@
 use kwit_core::connector::{Advance, PaymentTerms};
 
 use super::{LONGEST_ID, LONGEST_TEXT, MOST_ACCOUNTS, tidy, title::in_ascii};
-use crate::{Content, InvoiceType, Role};
+use crate::{Content, InvoiceType, Role, books::is_replacing_type};
 
 /// `type_code` is that of a UBL or CII document.
 pub(super) fn terms(it: &Content, type_code: Option<&str>) -> PaymentTerms {
@@ -16,8 +16,7 @@ pub(super) fn terms(it: &Content, type_code: Option<&str>) -> PaymentTerms {
         factor_accounts: factor_accounts.filter_map(|account| tidy(&account.number, LONGEST_ID)).collect(),
         factor: factor.and_then(|party| tidy(party.name.as_deref()?, LONGEST_TEXT)),
         advance: advance(it),
-        replaces: matches!(type_code, Some("384" | "471" | "472" | "473"))
-            && it.kind != InvoiceType::Correction,
+        replaces: type_code.is_some_and(is_replacing_type) && it.kind != InvoiceType::Correction,
     }
 }
 

@@ -1,5 +1,7 @@
 //! The rows of a register, a few at a time, in the order of their issue dates.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 use kwit_core::{
     BuyerAnswer, Channel, Id, TaxId,
@@ -9,7 +11,7 @@ use kwit_core::{
 use super::{ClientMonth, RowPlace, filed_elsewhere::IS_FOREIGN, in_month, rest_of_month};
 use crate::{
     InvoiceRecord, Result, Tx,
-    db::{Json, List, Row},
+    db::{Json, List, Row, Value},
     inbox::bit,
     invoices::{STATES, is_no_copy},
 };
@@ -64,13 +66,46 @@ impl Tx<'_> {
         after: RowPlace,
         limit: usize,
     ) -> Result<Vec<Purchase>> {
+        self.purchases_where(
+            &rest_of_month("i"),
+            params![of.client, after.0, of.month.last_day(), after.1, limit],
+        )
+    }
+
+    /// These purchases with all that they correct or are corrected by, at any remove and in any month. Each
+    /// follows the keys of those that it corrects.
+    pub fn purchase_families(&mut self, keys: &[i64]) -> Result<Vec<(Vec<i64>, Purchase)>> {
+        let (mut seen, mut new) = (BTreeSet::from_iter(keys.iter().copied()), keys.to_vec());
+        let mut links = BTreeSet::<(i64, i64)>::new();
+        while !new.is_empty() {
+            // Nobody corrects another supplier's invoice.
+            let found: Vec<(i64, i64)> = self.rows(
+                "SELECT correction, original FROM (
+                     SELECT correction, original, supplier FROM inbox_corrections WHERE correction {in ?1}
+                     UNION SELECT correction, original, supplier FROM inbox_corrections WHERE original {in ?1}) links
+                 WHERE supplier = (SELECT supplier FROM inbox WHERE key = original)",
+                params![List(&new)],
+                |row| Ok((row.take()?, row.take()?)),
+            )?;
+            new = found
+                .iter()
+                .flat_map(|&link| <[i64; 2]>::from(link))
+                .filter(|key| seen.insert(*key))
+                .collect();
+            links.extend(found);
+        }
+        let all = self.purchases_where("key {in ?1} ORDER BY key", params![List(&Vec::from_iter(seen))])?;
+        let originals = |key| links.range((key, i64::MIN)..=(key, i64::MAX)).map(|link| link.1).collect();
+        Ok(all.into_iter().map(|it| (originals(it.key), it)).collect())
+    }
+
+    fn purchases_where(&mut self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Purchase>> {
         let sql = format!(
             "SELECT key, id, channel, network_id, taxpayer, issue_date, roles, booked, paid, answer, particulars, booking
-             FROM inbox i WHERE {} AND {}",
+             FROM inbox i WHERE {} AND {condition}",
             no_own_sale(),
-            rest_of_month("i")
         );
-        self.rows(&sql, params![of.client, after.0, of.month.last_day(), after.1, limit], |row| {
+        self.rows(&sql, params, |row| {
             let (key, id, channel) = (row.take()?, row.take()?, row.take::<String>()?.parse().ok());
             Ok(Purchase {
                 key,

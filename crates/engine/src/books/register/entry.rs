@@ -1,5 +1,7 @@
 //! One row of a register, made from a sent invoice, a received one, or one that was filed elsewhere.
 
+use std::ops::Sub;
+
 use jiff::{Timestamp, civil::Date};
 use kwit_core::{
     Amount, Amounts, BookedSums, Booking, BuyerAnswer, Cell, Channel, Corrected, Invoice, Party, Problem,
@@ -10,12 +12,17 @@ use kwit_store::{ForeignFiling, InvoiceRecord, Purchase};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::reader::{Place, Terms};
+use super::{
+    reader::{Place, Terms},
+    replacements::Replaced,
+};
 
 /// The inbox's warnings that bear on booking an invoice. Its other findings are about its form.
 const BOOKING_WARNINGS: [&str; 3] =
     ["same-invoice-twice", OTHER_BUYER, kwit_documents::received::NOT_AN_E_INVOICE];
 const OTHER_BUYER: &str = "other-buyer";
+/// Both remarks on a replacement begin with this.
+pub(super) const REPLACEMENT: &str = "replacement";
 
 words! {
     /// How Kwit came to know of an invoice.
@@ -99,9 +106,14 @@ fn filled_columns<S: Serializer>(jpk: &Option<(Jpk, Vec<Cell>)>, to: S) -> Resul
     to.collect_map(jpk.columns().into_iter().zip(cells).filter(|(_, cell)| **cell != Cell::Empty))
 }
 
+pub(super) fn is_for_other_buyer(it: &Purchase) -> bool {
+    !it.is_buyer || it.particulars.warnings.iter().any(|it| it.rule == OTHER_BUYER)
+}
+
 impl Terms {
     pub(super) fn sent(
         &self,
+        replaced: Option<Replaced>,
         InvoiceRecord { key, invoice: it, booking, .. }: InvoiceRecord,
     ) -> RegisterEntry {
         let apart = match it.state {
@@ -137,7 +149,7 @@ impl Terms {
             )
         };
         let unnumbered = if channel == Jpk::CHANNEL { awaited } else { Numbering::Outside };
-        self.with_figures(entry, (amounts, Some(currency), booking), unnumbered)
+        self.with_figures(entry, (amounts, Some(currency), booking), unnumbered, replaced)
     }
 
     pub(super) fn filed_elsewhere(&self, it: ForeignFiling) -> RegisterEntry {
@@ -149,17 +161,17 @@ impl Terms {
             remarks: vec!["filed-elsewhere".to_owned()],
             ..self.blank(Origin::FiledElsewhere, (it.issue_date, it.key), Some(it.channel), at)
         };
-        self.with_particulars(entry, it.particulars, Numbering::Outside)
+        self.with_particulars(entry, it.particulars, Numbering::Outside, None)
     }
 
-    pub(super) fn received(&self, it: Purchase) -> RegisterEntry {
+    pub(super) fn received(&self, replaced: Option<Replaced>, it: Purchase) -> RegisterEntry {
         let Particulars { warnings, buyer, seller, form, accepted_at, .. } = &it.particulars;
         let remarks: Vec<_> = warnings
             .iter()
             .map(|it| it.rule.to_string())
             .filter(|rule| BOOKING_WARNINGS.contains(&&**rule))
             .collect();
-        let apart = if !it.is_buyer || remarks.iter().any(|rule| rule == OTHER_BUYER) {
+        let apart = if is_for_other_buyer(&it) {
             Some(Apart::OtherBuyer)
         } else {
             (it.answer == Some(BuyerAnswer::Refused)).then_some(Apart::Refused)
@@ -180,7 +192,7 @@ impl Terms {
             paid: Some(it.paid),
             ..self.blank(Origin::Received, (it.issue_date, it.key), it.channel, *accepted_at)
         };
-        self.with_particulars(entry, it.particulars, unnumbered)
+        self.with_particulars(entry, it.particulars, unnumbered, replaced)
     }
 
     /// For an invoice with no number yet. Kwit does not know the hour of issue, but it was not after the
@@ -234,6 +246,7 @@ impl Terms {
         entry: RegisterEntry,
         it: Particulars,
         unnumbered: Numbering<'_>,
+        replaced: Option<Replaced>,
     ) -> RegisterEntry {
         let corrects = it.corrects.into_iter().map(|it| Corrected {
             number: it.number,
@@ -247,7 +260,23 @@ impl Terms {
             corrects: corrects.collect(),
             ..entry
         };
-        self.with_figures(entry, (it.amounts, it.currency, it.booking), unnumbered)
+        self.with_figures(entry, (it.amounts, it.currency, it.booking), unnumbered, replaced)
+    }
+
+    /// A document's own, in the home currency.
+    pub(super) fn sums(
+        &self,
+        amounts: Option<&Amounts>,
+        currency: Option<&str>,
+        booking: &Booking,
+        total: Option<Amount>,
+    ) -> BookedSums {
+        match amounts.zip(currency) {
+            Some((amounts, currency)) => BookedSums::of(amounts, currency, booking, &self.currency),
+            None => {
+                BookedSums { gross: total.filter(|_| currency == Some(&self.currency)), ..Default::default() }
+            }
+        }
     }
 
     fn with_figures(
@@ -255,15 +284,18 @@ impl Terms {
         mut entry: RegisterEntry,
         (amounts, currency, booking): (Option<Amounts>, Option<String>, Booking),
         unnumbered: Numbering<'_>,
+        replaced: Option<Replaced>,
     ) -> RegisterEntry {
         let is_foreign = currency.as_ref().is_some_and(|own| *own != self.currency);
-        entry.sums = match amounts.as_ref().zip(currency.as_deref()) {
-            Some((amounts, currency)) => BookedSums::of(amounts, currency, &booking, &self.currency),
-            None => BookedSums {
-                gross: entry.total.filter(|_| currency.is_some() && !is_foreign),
-                ..Default::default()
-            },
-        };
+        entry.sums = self.sums(amounts.as_ref(), currency.as_deref(), &booking, entry.total);
+        match replaced {
+            Some(Replaced::Booked(earlier)) => {
+                entry.sums = entry.sums.combined(&earlier, Sub::sub);
+                entry.remarks.push(REPLACEMENT.to_owned());
+            }
+            Some(Replaced::Nothing) => entry.remarks.push(format!("{REPLACEMENT}-in-full")),
+            None => {}
+        }
         if !entry.sums.is_whole() {
             entry.remarks.insert(0, if is_foreign { "not-converted" } else { "no-vat-summary" }.to_owned());
         }

@@ -5,6 +5,7 @@
 
 mod entry;
 mod reader;
+mod replacements;
 mod table;
 mod totals;
 

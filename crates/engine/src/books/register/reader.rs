@@ -133,7 +133,8 @@ impl Terms {
         let mut entries: Vec<_> = match self.query.side {
             Side::Purchases => {
                 let purchases = tx.month_of_purchases(&self.of, (after.day, after.key), ROWS_AT_ONCE)?;
-                purchases.into_iter().map(|it| self.received(it)).collect()
+                let mut replaced = self.replaced_purchases(tx, &purchases)?;
+                purchases.into_iter().map(|it| self.received(replaced.remove(&it.key), it)).collect()
             }
             Side::Sales => {
                 let (own_key, foreign_key) =
@@ -142,7 +143,8 @@ impl Terms {
                 let foreign =
                     tx.month_of_foreign_filings(&self.of, (after.day, foreign_key), ROWS_AT_ONCE)?;
                 let foreign = foreign.into_iter().map(|it| self.filed_elsewhere(it));
-                own.into_iter().map(|it| self.sent(it)).chain(foreign).collect()
+                let mut replaced = self.replaced_sales(tx, &own)?;
+                own.into_iter().map(|it| self.sent(replaced.remove(&it.key.0), it)).chain(foreign).collect()
             }
         };
         entries.sort_by_key(|it| it.place);

@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{RegisterEntry, reader::Terms};
+use super::{RegisterEntry, entry::REPLACEMENT, reader::Terms};
 
 /// Suppliers can write any rate, and each one is a pair of columns. Those past this many are summed together.
 const MOST_RATES: usize = 60;
@@ -38,6 +38,8 @@ pub struct RegisterTotals {
     pub incomplete: u64,
     /// How many are listed apart. `apart=true` lists them.
     pub apart: u64,
+    /// How many of those that are summed are corrected invoices, and so are taken to replace their originals.
+    pub replacements: u64,
 }
 
 /// The totals in their parts.
@@ -105,6 +107,7 @@ impl Tally {
         self.taxpayers.extend(entry.taxpayer.iter().map(|id| (id.essence(), id.clone())));
         self.totals.invoices += 1;
         self.totals.incomplete += u64::from(!entry.sums.is_whole());
+        self.totals.replacements += u64::from(entry.remarks.iter().any(|it| it.starts_with(REPLACEMENT)));
         self.totals.sums.add(&entry.sums);
         let Some(((jpk, sums), (_, cells))) = self.jpk.as_mut().zip(entry.jpk.as_ref()) else { return };
         if jpk.is_for_receipt(&entry.codes) {
@@ -186,7 +189,12 @@ impl RegisterTotals {
              still belong in the return.",
             self.apart
         );
-        [(self.incomplete, incomplete), (self.apart, apart)]
+        let replacements = format!(
+            "Corrected invoices that are taken to replace their originals: {}. Only the difference is summed, or the \
+             whole if the original is in no register. Check that each states the whole sale.",
+            self.replacements
+        );
+        [(self.incomplete, incomplete), (self.apart, apart), (self.replacements, replacements)]
             .into_iter()
             .filter(|it| it.0 > 0)
             .map(|it| it.1)

@@ -3,6 +3,7 @@
 mod leaving;
 mod month_end;
 mod register;
+mod replacements;
 
 use std::time::Duration;
 

@@ -42,7 +42,7 @@ async fn only_what_is_delivered_is_summed_and_a_correction_is_signed() {
     let register = sales(&world).await;
     assert_eq!(numbers(&register), ["A", "B", "K"]);
     let totals = json!({"currency": "PLN", "net": "800.00", "vat": "184.00", "gross": "984.00", "invoices": 3,
-        "incomplete": 0, "apart": 3});
+        "incomplete": 0, "apart": 3, "replacements": 0});
     assert_eq!(serde_json::to_value(&register.totals).unwrap(), totals);
     let (original, correction) = (&register.items[0], &register.items[2]);
     assert_eq!(

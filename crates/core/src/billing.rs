@@ -56,6 +56,9 @@ pub trait Source: Send + Sync {
     /// Tells a person how to let a document's doubts through. `rules` has their ids, with commas.
     fn how_to_allow(&self, document: &str, rules: &str) -> String;
 
+    /// Whether a document that it has skipped with this code is a sale all the same, and belongs in the books.
+    fn is_sale(&self, skipped_as: &str) -> bool;
+
     /// Whether the settings ask for [`Source::write_back`].
     fn writes_back(&self, link: &Link) -> bool;
 

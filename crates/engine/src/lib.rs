@@ -27,9 +27,9 @@ mod tenants;
 mod webhooks;
 
 pub use books::{
-    Acceptance, Apart, Books, FiledElsewhere, FilingsCheck, MonthEnd, MonthEndCounts, NumberGap, Origin,
-    RateSums, RegisterBreakdown, RegisterEntry, RegisterPage, RegisterQuery, RegisterTotals, Sums,
-    Undelivered, UndeliveredKind,
+    Acceptance, Apart, Books, FiledElsewhere, FilingsCheck, MonthEnd, MonthEndCounts, NumberGap, Omissions,
+    Origin, RateSums, RegisterBreakdown, RegisterEntry, RegisterPage, RegisterQuery, RegisterTotals, Sums,
+    Undelivered, UndeliveredKind, Unfetched,
 };
 pub use copies::{Copies, CopyOutcome, NewCopy};
 pub use delivery::Role;

@@ -1,6 +1,7 @@
 //! Closing a client's month: its `register`s of sales and purchases, and the `month_end` report on whether
-//! all is filed. Kwit supplies figures and evidence, and writes no return.
+//! all is filed. Both say what is `left_out`. Kwit supplies figures and evidence, and writes no return.
 
+mod left_out;
 mod month_end;
 mod register;
 
@@ -8,6 +9,7 @@ use kwit_core::{ClientId, Month};
 use kwit_store::{ClientMonth, Paging};
 
 pub use self::{
+    left_out::{Omissions, Unfetched},
     month_end::{
         Acceptance, FiledElsewhere, FilingsCheck, MonthEnd, MonthEndCounts, NumberGap, Undelivered,
         UndeliveredKind,

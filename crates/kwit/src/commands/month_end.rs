@@ -103,8 +103,17 @@ pub(super) fn last_month(engine: &Engine) -> Month {
 }
 
 fn list(reports: &[MonthEnd], out: Output) {
-    let head =
-        ["CLIENT", "COMPLETE", "DELIVERED", "UNDELIVERED", "ELSEWHERE", "GAPS", "CHECKED UNTIL", "REASONS"];
+    let head = [
+        "CLIENT",
+        "COMPLETE",
+        "DELIVERED",
+        "UNDELIVERED",
+        "ELSEWHERE",
+        "GAPS",
+        "CHECKED UNTIL",
+        "REASONS",
+        "CAUTIONS",
+    ];
     out.table(reports, head, |it| {
         let mut reasons: Vec<_> = it.reasons.iter().map(|reason| reason.code.as_str()).collect();
         reasons.dedup();
@@ -118,6 +127,7 @@ fn list(reports: &[MonthEnd], out: Output) {
             it.counts.number_gaps.to_string(),
             or_dash(it.checked_until.map(instant)),
             reasons.join(", "),
+            it.cautions.iter().map(|caution| caution.code.as_str()).collect::<Vec<_>>().join(", "),
         ]
     });
 }
@@ -183,8 +193,7 @@ fn describe(it: &MonthEnd) -> String {
             .is_empty()
             .then(|| "No network of this client can be asked what was filed elsewhere.".to_owned()),
     );
-    lines.push(it.purchases_until.map_or("No purchases are fetched.".to_owned(), |at| {
-        format!("Purchases are fetched up to {}.", instant(at))
-    }));
+    lines.extend(it.purchases_until.map(|at| format!("Purchases are fetched up to {}.", instant(at))));
+    lines.extend(it.cautions.iter().map(|it| format!("{} {} [{}]", it.message, it.next_step, it.code)));
     lines.join("\n")
 }

@@ -57,10 +57,11 @@ pub async fn run(arguments: Arguments, engine: &Engine, out: Output) -> Result<E
         list(&page.items, out);
         cursor = page.next;
     }
-    let RegisterPage { client, month, side, totals, breakdown, .. } = &first;
-    let summary = serde_json::json!({"client": client, "month": month, "side": side, "totals": totals, "breakdown": breakdown});
+    let RegisterPage { client, month, side, totals, cautions, breakdown, .. } = &first;
+    let summary = serde_json::json!({"client": client, "month": month, "side": side, "totals": totals,
+        "cautions": cautions, "breakdown": breakdown});
     out.show(&summary, || sum_up(&first));
-    totals.cautions().iter().for_each(note);
+    cautions.iter().for_each(note);
     Ok(Exit::Done)
 }
 

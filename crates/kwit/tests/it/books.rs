@@ -51,7 +51,8 @@ fn a_check_that_is_cut_short_is_still_under_way() {
     site.kwit("send a.xml").exits(0);
     site.kwit("month-end --month 2026-12 --no-check").exits(1).says("not-checked");
     site.kwit("month-end --month 2026-12 --timeout 0s").exits(3).says("Kwit is asking");
-    site.kwit("month-end --month 2026-12").exits(0).says("is complete");
+    site.kwit("month-end --month 2026-12").exits(0).says("is complete").says("[no-sync]");
+    site.kwit("register --month 2026-12 --side purchases").exits(0).says("the purchase register lacks");
 }
 
 /// Has the peer work both registers of a month out from the files that the sandbox's buyer received.

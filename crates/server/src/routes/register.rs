@@ -61,6 +61,8 @@ query! {
             headers(
                 ("Kwit-Apart" = u64, description = "How many invoices are listed apart and not summed."),
                 ("Kwit-Incomplete" = u64, description = "How many of those that are summed lack an amount."),
+                ("Kwit-Left-Out" = u64, description = "How many sales are in no row, since they were skipped or are held up."),
+                ("Kwit-Unfetched" = bool, description = "Whether there may be invoices that Kwit has not fetched."),
             ),
         ),
         (
@@ -88,7 +90,11 @@ async fn get_register(
             (totals, table(file))
         }
     };
-    let headers =
-        [("kwit-apart", totals.apart.to_string()), ("kwit-incomplete", totals.incomplete.to_string())];
+    let headers = [
+        ("kwit-apart", totals.apart.to_string()),
+        ("kwit-incomplete", totals.incomplete.to_string()),
+        ("kwit-left-out", (totals.left_out.skipped + totals.left_out.held_up).to_string()),
+        ("kwit-unfetched", totals.left_out.unfetched.is_some().to_string()),
+    ];
     Ok((headers, body).into_response())
 }

@@ -58,6 +58,9 @@ async fn a_register_comes_as_json_csv_and_a_workbook_whose_text_stays_text() {
 
     let table = rig.operator.get(&format!("{path}&format=csv")).await.expect(200).text();
     assert!(table.contains(&format!(",1111111111,'=1+1 <Żółć> _x0041_,001,{}", month.last_day())), "{table}");
+    let purchases = rig.operator.get(&format!("{path}&side=purchases&format=xlsx")).await.expect(200);
+    assert_eq!(purchases.header("kwit-unfetched"), "true");
+    assert!(sheet(purchases, 2).contains("the purchase register lacks"));
     for path in [path, "/export?client=acme".to_owned()] {
         let xml = sheet(rig.operator.get(&format!("{path}&format=xlsx")).await.expect(200), 1);
         for part in ["<t>=1+1 &lt;Żółć&gt; _x005F_x0041_</t>", "<t>001</t>", "<v>246</v>"] {

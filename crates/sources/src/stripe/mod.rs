@@ -152,6 +152,10 @@ impl Source for Stripe {
         )
     }
 
+    fn is_sale(&self, skipped_as: &str) -> bool {
+        !matches!(skipped_as, "zero-total" | "voided" | "test-mode" | "live-mode" | "connected-account")
+    }
+
     fn writes_back(&self, link: &Link) -> bool {
         link.settings["write_back"] == true
     }

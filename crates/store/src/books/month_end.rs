@@ -85,6 +85,20 @@ impl Tx<'_> {
         Ok(found.into_iter().map(|record| record.document).collect())
     }
 
+    /// How many of a billing system's documents of the month were skipped or resolved, by source and code. One
+    /// whose number has been filed in another way is in the registers, and does not count.
+    pub fn skipped_source_documents(&mut self, of: &ClientMonth) -> Result<Vec<(String, String, u64)>> {
+        let sql = format!(
+            "SELECT source, code, COUNT(*) FROM source_documents d
+             WHERE {} AND state IN ('skipped', 'resolved') AND voided = 0 AND invoice IS NULL
+                 AND NOT EXISTS (SELECT 1 FROM invoices i WHERE i.number = d.number AND i.client || '' = d.client)
+                 AND NOT EXISTS (SELECT 1 FROM filed_elsewhere f WHERE f.client = d.client AND f.number = d.number)
+             GROUP BY source, code",
+            in_month("d")
+        );
+        self.rows(&sql, &of.params(), |row| Ok((row.take()?, row.take()?, row.take()?)))
+    }
+
     /// How many dropped files are refused or waiting, and the first `limit` of them. One with no date could be of
     /// any month.
     pub fn open_files(&mut self, of: &ClientMonth, limit: usize) -> Result<(u64, Vec<WatchedFile>)> {

@@ -21,7 +21,7 @@ pub use self::{
     accept::Acceptance,
     open_items::{FiledElsewhere, NumberGap, Undelivered, UndeliveredKind},
 };
-use super::Books;
+use super::{Books, Omissions};
 use crate::{
     Engine, Result, SyncStatus, TenantScope,
     inbox::sync::filings::{AskAgain, filings_known},
@@ -39,6 +39,8 @@ pub struct MonthEnd {
     pub complete: bool,
     /// Why it is not complete, each with its next step.
     pub reasons: Vec<Problem>,
+    /// What its registers lack even if it is complete.
+    pub cautions: Vec<Problem>,
     pub counts: MonthEndCounts,
     /// The first 100, like the next two.
     pub undelivered: Vec<Undelivered>,
@@ -68,6 +70,8 @@ pub struct MonthEndCounts {
     pub filed_elsewhere_open: u64,
     pub number_gaps: u64,
     pub number_gaps_open: u64,
+    /// Sales in a billing system that were skipped or resolved, and so are in no register.
+    pub skipped: u64,
 }
 
 /// How far one seller's invoices at a network have been compared with Kwit's.
@@ -186,7 +190,7 @@ impl Books<'_> {
         Ok(())
     }
 
-    async fn purchase_syncs(self, of: &ClientMonth) -> Result<Vec<SyncStatus>> {
+    pub(super) async fn purchase_syncs(self, of: &ClientMonth) -> Result<Vec<SyncStatus>> {
         let (mut syncs, mut paging) = (Vec::new(), Some(Paging::first(Paging::MAX_LIMIT)));
         while let Some(wanted) = paging {
             let page = self.engine.inbox(self.tenant).sync_statuses(Some(of.client.clone()), wanted).await?;
@@ -211,6 +215,7 @@ impl Books<'_> {
                 month: of.month,
                 complete: false,
                 reasons: Vec::new(),
+                cautions: Vec::new(),
                 counts: MonthEndCounts::default(),
                 undelivered: Vec::new(),
                 filed_elsewhere: Vec::new(),
@@ -223,6 +228,11 @@ impl Books<'_> {
                 purchases_until: syncs.iter().map(|it| it.complete_until).min().flatten(),
             };
             open_items::fill(tx, &of, &mut report)?;
+            // What else the registers lack is among the reasons.
+            let (skipped, unfetched) =
+                (engine.skipped_sales(tx, &of)?, engine.missing_sync(&accounts, &syncs));
+            (report.counts.skipped, report.cautions) =
+                (skipped, Omissions { skipped, held_up: 0, unfetched }.cautions());
             let own = CareFilter { client: Some(of.client.clone()), ..CareFilter::default() };
             let known = verdict::Known {
                 now: tx.now(),
@@ -243,7 +253,7 @@ impl Books<'_> {
 
 impl Engine {
     /// When the month has ended for every one of these accounts.
-    fn end_of(&self, month: Month, accounts: &[AccountName]) -> Timestamp {
+    pub(super) fn end_of(&self, month: Month, accounts: &[AccountName]) -> Timestamp {
         let end = |channel| self.time_zone(channel).to_timestamp(month.next().first_day().into()).ok();
         accounts
             .iter()
@@ -290,7 +300,7 @@ impl Engine {
     }
 
     /// Those that can log in, or have sales in the month.
-    fn accounts_of(&self, tx: &mut Tx<'_>, of: &ClientMonth) -> Result<Vec<AccountName>> {
+    pub(super) fn accounts_of(&self, tx: &mut Tx<'_>, of: &ClientMonth) -> Result<Vec<AccountName>> {
         let (mut accounts, mut without_login) = (Vec::new(), Vec::new());
         for key in tx.client_accounts(&of.client)? {
             let name = tx.account_name(key)?;

@@ -19,6 +19,8 @@ const COLUMNS: &[Column<MonthEnd>] = &[
     ("purchases_until", |it| it.purchases_until.into()),
     ("reasons", |it| Cell::list(it.reasons.iter().map(|reason| &reason.message), " ")),
     ("only_relayed", |it| it.counts.only_relayed.into()),
+    ("skipped", |it| it.counts.skipped.into()),
+    ("cautions", |it| Cell::list(it.cautions.iter().map(|caution| &caution.message), " ")),
 ];
 
 const ITEM_HEADINGS: [&str; 8] =

@@ -50,6 +50,8 @@ pub struct RegisterPage {
     /// The `cursor` for the next page, or null on the last.
     pub next: Option<String>,
     pub totals: RegisterTotals,
+    /// What a person must know before using the totals.
+    pub cautions: Vec<String>,
     /// On the first page only.
     pub breakdown: Option<RegisterBreakdown>,
 }
@@ -68,14 +70,16 @@ impl Books<'_> {
                     Cursor::read(text).filter(|it| (it.0, it.1) == (month, side) && month.contains(it.2.day));
                 let Cursor(.., place, totals) = cursor.ok_or(kwit_store::Error::BadCursor)?;
                 (
-                    Reader::open(self.engine, of, query, Some(totals.currency.clone())).await?,
+                    Reader::open(self.engine, of, query, Some(totals.currency.clone()), totals.left_out)
+                        .await?,
                     place,
                     totals,
                     None,
                 )
             }
             None => {
-                let reader = Reader::open(self.engine, of, query, None).await?;
+                let left_out = self.left_out(&of, &query).await?;
+                let reader = Reader::open(self.engine, of, query, None, left_out).await?;
                 let (totals, breakdown) = reader.tally().await?.finish();
                 (reader, Place::start(month), totals, Some(breakdown))
             }
@@ -92,7 +96,7 @@ impl Books<'_> {
         items.truncate(paging.size());
         let next =
             items.last().filter(|_| has_more).map(|it| Cursor(month, side, it.place, totals.clone()).write());
-        Ok(RegisterPage { client, month, side, items, next, totals, breakdown })
+        Ok(RegisterPage { client, month, side, items, next, cautions: totals.cautions(), totals, breakdown })
     }
 }
 

@@ -13,7 +13,7 @@ use kwit_store::{ClientMonth, Twin, Tx};
 use serde::{Deserialize, Serialize};
 
 use super::{Apart, RegisterEntry, RegisterQuery, totals::Tally};
-use crate::{Engine, Error, Result, TenantScope};
+use crate::{Engine, Error, Omissions, Result, TenantScope};
 
 /// One transaction reads this many, so that a large month holds up no other client.
 const ROWS_AT_ONCE: usize = 1024;
@@ -40,6 +40,7 @@ pub(super) struct Terms {
     pub currency: String,
     pub jpk: Option<Jpk>,
     pub outages: Vec<Announcement>,
+    pub left_out: Omissions,
     /// Otherwise no sale can have gone two ways.
     has_several_channels: bool,
 }
@@ -65,6 +66,7 @@ impl Reader {
         of: ClientMonth,
         query: RegisterQuery,
         currency: Option<String>,
+        left_out: Omissions,
     ) -> Result<Self> {
         let opened = engine.long_read(TenantScope::Client(of.client.clone()), move |engine, tx| {
             let accounts = tx.client_accounts(&of.client)?.into_iter().map(|key| tx.account_name(key));
@@ -78,6 +80,7 @@ impl Reader {
                 of,
                 query,
                 currency,
+                left_out,
             })))
         });
         opened.await

@@ -77,7 +77,8 @@ impl Books<'_> {
             query.taxpayer.as_ref().map(|id| id.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), ""));
         let whose = id.map_or(of.client.to_string(), |id| format!("{}_{id}", of.client));
         let stem = format!("{}_{whose}_{}{}", query.side, of.month, if only_apart { "_apart" } else { "" });
-        let reader = Reader::open(self.engine, of, query, None).await?;
+        let left_out = self.left_out(&of, &query).await?;
+        let reader = Reader::open(self.engine, of, query, None, left_out).await?;
         // This first pass finds the month's rates, which the headings need.
         let survey = reader.tally().await?;
         let has_all = format == TableFormat::Xlsx && !only_apart;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{RegisterEntry, entry::REPLACEMENT, reader::Terms};
+use crate::Omissions;
 
 /// Suppliers can write any rate, and each one is a pair of columns. Those past this many are summed together.
 const MOST_RATES: usize = 60;
@@ -40,6 +41,7 @@ pub struct RegisterTotals {
     pub apart: u64,
     /// How many of those that are summed are corrected invoices, and so are taken to replace their originals.
     pub replacements: u64,
+    pub left_out: Omissions,
 }
 
 /// The totals in their parts.
@@ -80,7 +82,11 @@ pub(super) struct Tally {
 impl Tally {
     pub fn new(terms: &Terms) -> Self {
         Self {
-            totals: RegisterTotals { currency: terms.currency.clone(), ..Default::default() },
+            totals: RegisterTotals {
+                currency: terms.currency.clone(),
+                left_out: terms.left_out,
+                ..Default::default()
+            },
             rates: BTreeSet::new(),
             taxpayers: BTreeMap::new(),
             by_rate: BTreeMap::new(),
@@ -198,6 +204,7 @@ impl RegisterTotals {
             .into_iter()
             .filter(|it| it.0 > 0)
             .map(|it| it.1)
+            .chain(self.left_out.cautions().into_iter().map(|it| [it.message, it.next_step].join(" ")))
             .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! What a register sums, and what it lists apart.
 
 use kwit_core::TaxId;
-use kwit_engine::{Apart, InboxFilter, NewAnswer, TableFormat};
+use kwit_engine::{Apart, InboxFilter, NewAnswer, TableFormat, Unfetched};
 use kwit_sandbox::{Announcement, Fault, KsefEffect, Outage};
 use kwit_simulation::{peppol, romanian};
 use kwit_store::on_both_engines;
@@ -42,7 +42,8 @@ async fn only_what_is_delivered_is_summed_and_a_correction_is_signed() {
     let register = sales(&world).await;
     assert_eq!(numbers(&register), ["A", "B", "K"]);
     let totals = json!({"currency": "PLN", "net": "800.00", "vat": "184.00", "gross": "984.00", "invoices": 3,
-        "incomplete": 0, "apart": 3, "replacements": 0});
+        "incomplete": 0, "apart": 3, "replacements": 0,
+        "left_out": {"skipped": 0, "held_up": 0, "unfetched": null}});
     assert_eq!(serde_json::to_value(&register.totals).unwrap(), totals);
     let (original, correction) = (&register.items[0], &register.items[2]);
     assert_eq!(
@@ -239,4 +240,27 @@ async fn pages_list_each_invoice_once_and_all_have_the_months_totals() {
     }
     assert!(listed.is_sorted_by_key(|(day, _)| *day));
     assert_eq!((listed.len(), std::collections::BTreeSet::from_iter(listed).len()), (1203, 1203));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_purchase_register_says_when_purchases_are_not_fetched() {
+    let world = office(Setup::default()).await;
+    let told = async || {
+        let register = page(&world, query(&world, Side::Purchases)).await;
+        (register.totals.left_out.unfetched, register.cautions.len(), report(&world).await.cautions.len())
+    };
+    assert_eq!(told().await, (Some(Unfetched::NoSync), 1, 1));
+    world
+        .engine
+        .credentials(ALL)
+        .put(None, NewCredential { sync: Some(true), ..credential() })
+        .await
+        .unwrap();
+    assert_eq!(told().await, (Some(Unfetched::SyncBehind), 1, 0));
+    let _node = world.start();
+    checked(&world).await;
+    assert_eq!(told().await, (None, 0, 0));
+    let second = NewCredential { client: Some(acme()), ..token_credential("7770000005") };
+    world.engine.credentials(ALL).put(None, second).await.unwrap();
+    assert_eq!(told().await, (Some(Unfetched::NoSync), 1, 1));
 }

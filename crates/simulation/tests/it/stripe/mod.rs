@@ -1,6 +1,7 @@
 //! From Stripe's objects to KSeF's ledger. No expected figure comes from the code under test.
 
 mod amounts;
+mod books;
 mod buyers;
 mod care;
 mod catch_up;

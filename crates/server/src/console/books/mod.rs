@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use kwit_core::{ClientId, Month};
+use kwit_core::{ClientId, Month, Problem};
 use kwit_engine::{MonthEnd, Scope, TableFile};
 use kwit_translation::notation;
 use maud::{Markup, html};
@@ -91,6 +91,13 @@ fn badge(report: &MonthEnd) -> Markup {
         @else if report.waits_for_network() { (ui::badge(Tone::Info, t!("Checking"))) }
         @else { (ui::badge(Tone::Warn, t!("Not complete"))) }
     }
+}
+
+fn notice(about: &Problem) -> Markup {
+    ui::notice(
+        Tone::Warn,
+        html! { p { strong { (ui::prose(&about.message)) } } p { (ui::prose(&about.next_step)) } },
+    )
 }
 
 fn download(file: TableFile) -> Response {

@@ -5,7 +5,7 @@ use kwit_core::{Amount, Problem, VatCategory};
 use kwit_engine::{Apart, Origin, RateSums, RegisterEntry, RegisterPage, RegisterQuery, Scope, Side};
 use maud::{Markup, html};
 
-use super::{PATH, REGISTER, address, download, month, month_name, month_select};
+use super::{PATH, REGISTER, address, download, month, month_name, month_select, notice};
 use crate::console::{
     Result, inbox, invoices,
     session::PageRequest,
@@ -31,7 +31,9 @@ pub(super) async fn show(request: PageRequest) -> Result<Response> {
     };
     match shown {
         // The form is where a taxpayer is named.
-        Err(error) if error.slug() == "several-currencies" || error.slug() == "unknown-taxpayer" => {
+        Err(error)
+            if ["several-currencies", "several-taxpayers", "unknown-taxpayer"].contains(&error.slug()) =>
+        {
             Ok(Screen::new(t!("Register"), filters(&request, &query)).after(error.into()).into_response())
         }
         shown => Ok(shown?),
@@ -58,6 +60,12 @@ fn screen(request: &PageRequest, query: &RegisterQuery, page: &RegisterPage) -> 
                 (t!("The totals lack amounts of {count} {count:invoice|invoices} that cannot be converted or read. They are marked below.", count = words::number(totals.incomplete)))
             } }))
         }
+        @if totals.replacements > 0 {
+            (ui::notice(Tone::Warn, html! { p {
+                (t!("Corrected invoices that are taken to replace their originals: {count}. Only the difference is summed, or the whole if the original is in no register. Check that each states the whole sale.", count = words::number(totals.replacements)))
+            } }))
+        }
+        @for caution in &totals.left_out.cautions() { (notice(caution)) }
         @if query.apart {
             (ui::notice(Tone::Info, html! { p {
                 (t!("These are not summed. An undelivered invoice that the buyer already has may still belong in the return.")) " "
@@ -127,6 +135,8 @@ fn remark_name(remark: &str) -> &'static str {
     match remark {
         "issued-offline" => t!("Issued offline"),
         "filed-elsewhere" => t!("Filed elsewhere"),
+        "replacement" => t!("Only the difference is summed"),
+        "replacement-in-full" => t!("Replaces an invoice that is in no register"),
         "not-converted" => t!("Not converted"),
         "no-vat-summary" => t!("No VAT summary"),
         "not-in-jpk" => t!("Not in the JPK columns"),

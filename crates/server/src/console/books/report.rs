@@ -4,7 +4,7 @@ use kwit_engine::{Acceptance, MonthEnd, MonthEndNote, Scope, Undelivered, Undeli
 use maud::{Markup, html};
 
 use super::{
-    ACCEPT, CHECK, PATH, REFRESH_SECONDS, REGISTER, address, badge, month, month_name, month_select,
+    ACCEPT, CHECK, PATH, REFRESH_SECONDS, REGISTER, address, badge, month, month_name, month_select, notice,
 };
 use crate::console::{
     Result, care, invoices,
@@ -43,9 +43,7 @@ pub(super) fn screen(request: &PageRequest, it: &MonthEnd) -> Screen {
             (month_select(request, it.month))
             div .row { button .primary { (t!("Show")) } }
         }
-        @for reason in &it.reasons {
-            (ui::notice(Tone::Warn, html! { p { strong { (ui::prose(&reason.message)) } } p { (ui::prose(&reason.next_step)) } }))
-        }
+        @for reason in it.reasons.iter().chain(&it.cautions) { (notice(reason)) }
         (ui::card(t!("What is known"), known(request, it)))
         @if counts.undelivered > 0 {
             (ui::card(t!("Undelivered"), html! {

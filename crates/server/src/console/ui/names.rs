@@ -10,6 +10,8 @@ pub(super) fn of_quoted(quoted: &str) -> Option<&'static str> {
             "other_software" => Some(t!("It also issues invoices with other software")),
             "alert_emails" => Some(t!("Who is mailed its alerts")),
             "allow" => Some(t!("Doubts to allow")),
+            "sync" => Some(t!("Fetch invoices")),
+            "taxpayer" => Some(t!("Only this tax id")),
             "sells" => Some(t!("What the client sells")),
             // The other groups have names that a message may quote in another sense.
             group if group.contains(char::is_uppercase) || group == "anonymous" => calls(group),

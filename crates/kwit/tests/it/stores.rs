@@ -60,6 +60,19 @@ async fn fill(site: &Site) {
     site.kwit("credentials add --nip 1111111111 --token-file token --sync").exits(0);
     site.kwit("inbox").exits(0);
 
+    site.kwit("clients update acme --alert-email office@acme.example --alert-language pl").exits(0);
+    site.kwit_with(&["clients", "update", "acme", "--logo", &example("copies/logo.png")]).exits(0);
+    site.kwit_with(&[
+        "send",
+        &example("copies/consumer.json"),
+        &example("copies/belgium.json"),
+        "--client",
+        "acme",
+    ])
+    .exits(0);
+    site.kwit_with(&["send", &example("factur-x/france.json")]).exits(0);
+    site.kwit_with(&["inbox", "add", &example("de/by-mail.xml")]).exits(0);
+
     site.write("withdrawn.xml", fa3(SELLER, "withdrawn"));
     let withdrawn = site.kwit("send --json --no-wait --client acme withdrawn.xml").exits(3).row();
     site.kwit(&format!("cancel {} --note mistyped", withdrawn["id"].as_str().unwrap())).exits(0);
@@ -82,6 +95,8 @@ async fn answers(server: &Process) -> Map<String, Value> {
         ("/clients", "name", &[]),
         ("/credentials", "id", &[]),
         ("/webhooks", "id", &[]),
+        ("/copies", "id", &[]),
+        ("/responses", "id", &[]),
         ("/clients/local/stripe/documents", "id", &[]),
     ] {
         let items = ask(server, list).await["items"].as_array().unwrap().clone();
@@ -108,6 +123,10 @@ async fn make(cluster: Option<&Cluster>, to: &Path) {
     let mut server = site.serve();
     let hook = json!({ "url": "https://billing.example/kwit", "disabled": true });
     assert_eq!(server.post("/webhooks", hook).await.0, 201);
+    let received = format!("/inbox/{}", server.get("/inbox").await["items"][0]["id"].as_str().unwrap());
+    assert_eq!(server.post(&format!("{received}/responses"), json!({ "status": "accepted" })).await.0, 201);
+    let marks = json!({ "ids": [&received["/inbox/".len()..]], "booked": true, "note": "Account 6100" });
+    assert_eq!(server.post("/inbox/marks", marks).await.0, 200);
     let answers = answers(&server).await;
     let key = server.key.clone();
     server.signal("TERM");

@@ -79,7 +79,10 @@ impl Record for IntakeOptions {
     fn properties(properties: &mut Properties<'_>) {
         properties.add::<Option<Text>>("$schema", "Where an editor finds this schema. Kwit ignores it.");
         properties.add::<Option<ClientId>>("client", "The client that owns the invoice.");
-        properties.add::<Option<Channel>>("channel", "The network to deliver it through. Required, here or as an option of the request.");
+        properties.add::<Option<Channel>>(
+            "channel",
+            "The network to deliver it through. Required, here or as an option of the request.",
+        );
         properties.add::<Option<Mode>>("mode", "Whether it travels alone or in a batch.");
         properties.add::<Option<bool>>("issued_offline", "Whether it is issued offline and sent later.");
         properties.add::<Option<Route>>("route", "Picks the client by the seller's tax id.");

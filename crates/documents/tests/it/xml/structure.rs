@@ -18,7 +18,7 @@ fn each_fault_says_what_was_found_and_expected() {
         (
             "<P_19N>1</P_19N>",
             "",
-            "44 missing-element /Faktura/Fa/Adnotacje/Zwolnienie: found no `P_19` or `P_19N` in `Zwolnienie`; expected one of them at the end",
+            "44 missing-element /Faktura/Fa/Adnotacje/Zwolnienie: found no `P_19` or `P_19N` in `Zwolnienie`; expected one at the end",
         ),
         (
             "1111111111</NIP>",

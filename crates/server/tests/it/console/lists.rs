@@ -24,7 +24,7 @@ async fn an_invoice_is_found_by_what_its_own_page_shows_and_a_sale_is_summed_onc
     for list in ["invoices", "inbox"] {
         visitor.get(&format!("/console/{list}?q=FR11999999998")).await.has(200, "FR-2027-1");
     }
-    visitor.get("/console/payments?client=piekarnia").await.has(200, "1 invoice</strong> · 984.00");
+    visitor.get("/console/payments?client=piekarnia").await.has(200, "3 invoices</strong> · 2,952.00");
     let both = visitor.get("/console/invoices?q=FV/2/02").await;
     both.has(200, "2 invoices</strong> · 984.00\u{a0}PLN<").has(200, "Not in the sum: 1 rejected");
     visitor

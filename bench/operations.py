@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from office import weighted
+from office_month import weighted
 from run import KWIT, NUMBER, SELLER, Api, Variables, postgres, running, site, template
 
 PAGES = ("/metrics", "/limits", "/console")

@@ -15,6 +15,11 @@ pub async fn save(pieces: BoxStream<'static, kwit_engine::Result<Bytes>>, path: 
         return write(pieces, &mut std::io::stdout()).await;
     }
     let unwritable = || format!("{} cannot be written", path.display());
+    // Renaming a file over a pipe or a device would destroy it.
+    if path.metadata().is_ok_and(|it| !it.is_file()) {
+        let mut pipe = std::fs::File::options().write(true).open(path).with_context(unwritable)?;
+        return write(pieces, &mut pipe).await;
+    }
     let folder = std::path::absolute(path)?.parent().map(Path::to_owned).with_context(unwritable)?;
     let mut file = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
     write(pieces, &mut file).await?;

@@ -71,6 +71,13 @@ fn a_month_is_exported() {
     assert!(!table.out.contains("November"));
     site.kwit("export --client locl").exits(1);
 
+    let pipe = site.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    site.kwit("export --client local --month 2026-12 --format csv -o pipe").exits(0);
+    assert!(!site.path("pipe").is_file());
+    assert_eq!(reader.join().unwrap(), table.out);
+
     let name = site.kwit("export --month 2026-11").exits(0).out;
     let mut zip = zip::ZipArchive::new(std::fs::File::open(site.path(name.trim())).unwrap()).unwrap();
     let files: Vec<_> =

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, sync::Mutex};
 
 use kwit_core::{Invoice, Locale, State};
 use kwit_engine::{Action, AttemptOutcome, AttemptReason, HistoryEntry, InvoiceDetail};
+use kwit_sandbox::Dropped;
 
 use super::{
     Branches, Network,
@@ -113,8 +114,10 @@ fn judge_words(case: &Case, findings: &mut Findings) {
     for text in problems.flat_map(|it| [&it.message, &it.next_step]) {
         let shape = text.replace(char::is_numeric, "");
         if !JUDGED.lock().unwrap().contains(&shape) {
+            // The operating system's words are not translated, so a number stands in for them.
+            let own = text.replace(&Dropped::Reset.to_string(), "0");
             let is_translated =
-                kwit_translation::message(Locale::Polish, text).iter().all(|it| it.is_translated);
+                kwit_translation::message(Locale::Polish, &own).iter().all(|it| it.is_translated);
             findings.require(is_translated, || format!("untranslated: {text}"));
             JUDGED.lock().unwrap().extend(is_translated.then_some(shape));
         }

@@ -64,7 +64,9 @@ async fn production_offers_no_example_since_it_would_be_a_real_invoice() {
 #[tokio::test]
 #[ignore = "needs the Python peers"]
 async fn someone_with_only_a_signature_gets_certificates() {
-    let rig = Rig::new(setup(Environment::Test)).await;
+    // The signer's certificate is valid around the real time.
+    let start = jiff::Timestamp::now();
+    let rig = Rig::new(kwit_simulation::Setup { start, ..setup(Environment::Test) }).await;
     let (mut visitor, path, seller) =
         (rig.operator().await, "/console/credentials/signed", [("nip", "9999999999")]);
     let (request, file) = (

@@ -10,7 +10,7 @@ use crate::{
     site::{Process, SELLER, Site, fa3, repository},
 };
 
-const RELEASES: &[&str] = &["0.1.0"];
+const RELEASES: &[&str] = &["0.1.0", "0.2.0"];
 const SECRET_KEY: &str = "a3dpdC1maXh0dXJlLWtleS1hbmQtbm90LXNlY3JldCE=";
 /// What the API said of the store when it was made, and the key to ask again with.
 const RECORD: &str = "record.json";
@@ -110,7 +110,11 @@ async fn answers(server: &Process) -> Map<String, Value> {
     }
     let mut answers = Map::new();
     for path in paths {
-        let answer = ask(server, &path).await;
+        let mut answer = ask(server, &path).await;
+        // A credential's warnings are not stored, but worked out from the date.
+        if path.starts_with("/credentials/") {
+            answer.as_object_mut().unwrap().remove("warnings");
+        }
         answers.insert(path, answer);
     }
     answers
@@ -138,6 +142,8 @@ async fn make(cluster: Option<&Cluster>, to: &Path) {
     if let Some(cluster) = cluster {
         run(&site, "pg_dump", &["--no-owner", "--file", DUMP, &cluster.url()]);
     }
+    // It holds only the path of this temporary store.
+    std::fs::remove_file(site.path("data/last-store")).unwrap();
     let data = std::fs::read_dir(site.path("data")).unwrap();
     let data = data.map(|file| format!("data/{}", file.unwrap().file_name().display()));
     let mut archive = zip::ZipWriter::new(File::create(to).unwrap());

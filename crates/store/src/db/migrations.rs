@@ -128,8 +128,10 @@ mod tests {
     use super::MIGRATIONS;
 
     /// For each release, how many migrations it had and the SHA-256 of them all.
-    const RELEASED: &[(usize, &str)] =
-        &[(9, "4437659320f89b13e22addde0f06bd5ef161c94a0ca22c723337da99e6b59335")];
+    const RELEASED: &[(usize, &str)] = &[
+        (9, "4437659320f89b13e22addde0f06bd5ef161c94a0ca22c723337da99e6b59335"),
+        (22, "74389094b9dab738d50fdf37e93f247a8d283665f66c82bf7c1c11b84e489335"),
+    ];
 
     #[test]
     fn released_migrations_are_unchanged() {

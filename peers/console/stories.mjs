@@ -81,8 +81,7 @@ const stories = {
     await stage.drop(invoice("FV/1/2027", TODAY), invoice("FV/2/2027", TODAY));
     await go("Overview");
     await see("KSeF does not accept the token");
-    await see("holds up 2 invoices");
-    await see(/1 day 3 h left/);
+    await page.getByRole("listitem").filter({ hasText: "holds up 2 invoices" }).getByText(/1 day 3 h left/).waitFor();
     await see("The network refuses the credential");
     await stage.picture("credential-overview");
     await follow("Open the care list");

@@ -1,5 +1,6 @@
 //! Entries with one cause are one thing to put right, however many invoices it holds up.
 
+use jiff::Timestamp;
 use kwit_core::{Invoice, InvoiceCopy, InvoiceResponse, TaxId, spec::ChannelSpec};
 use kwit_engine::{CareEntry, SourceDocument, WatchedFile};
 use maud::{Markup, html};
@@ -9,6 +10,8 @@ use crate::console::{admin, folders, invoices, session::PageRequest, stripe};
 pub(in crate::console) struct Case<'a> {
     /// The most urgent of its entries.
     pub first: &'a CareEntry,
+    /// The earliest of its entries' deadlines. A credential comes first, and has none of its own.
+    pub deadline_at: Option<Timestamp>,
     /// Earliest deadline first.
     pub invoices: Vec<&'a Invoice>,
     pub documents: Vec<&'a SourceDocument>,
@@ -26,6 +29,7 @@ impl<'a> Case<'a> {
         for entry in entries {
             match cases.iter_mut().find(|case| cause(case.first) == cause(entry)) {
                 Some(case) => {
+                    case.deadline_at = case.deadline_at.into_iter().chain(entry.deadline_at).min();
                     case.invoices.extend(&entry.invoice);
                     case.documents.extend(&entry.source_document);
                     case.responses.extend(&entry.response);
@@ -34,6 +38,7 @@ impl<'a> Case<'a> {
                 }
                 None => cases.push(Self {
                     first: entry,
+                    deadline_at: entry.deadline_at,
                     invoices: entry.invoice.iter().collect(),
                     documents: entry.source_document.iter().collect(),
                     responses: entry.response.iter().collect(),

@@ -56,7 +56,7 @@ fn item(request: &PageRequest, case: &Case<'_>, is_cut: bool) -> Markup {
                 }
             }
             div .row {
-                @if let Some(at) = case.first.deadline_at { (time::time_left(at, request.now)) }
+                @if let Some(at) = case.deadline_at { (time::time_left(at, request.now)) }
                 (case.remedy(request))
             }
         }

@@ -103,7 +103,7 @@ def run(name: str, variables: Variables, count: int) -> None:
     commands = {
         "sales as a workbook": f"register --client local --month {MONTH} -o {file}.xlsx",
         "sales as CSV": f"register --client local --month {MONTH} -o {file}.csv",
-        "purchases as a workbook": f"register --client buyer --side purchases --month {MONTH} -o {file}.xlsx",
+        "one buyer's purchases as a workbook": f"register --client buyer --side purchases --taxpayer PL{BUYERS[0]} --month {MONTH} -o {file}.xlsx",
         "the payment list as a workbook": f"payments --client buyer -o {file}.xlsx",
     }
     for what, words in commands.items():

@@ -10,7 +10,7 @@ use async_imap::{
 use base64::{Engine as _, engine::general_purpose::STANDARD_NO_PAD};
 use bytes::Bytes;
 use jiff::Timestamp;
-use kwit_core::connector::Halt;
+use kwit_core::{Sha256, connector::Halt};
 
 use super::{Mailbox, guard::Guarded, problems};
 use crate::mail::{Dial, DialError, LoginProof, Tls, secure};
@@ -35,6 +35,8 @@ pub struct Heading {
     pub uid: u32,
     pub size: u32,
     pub received_at: Option<Timestamp>,
+    /// A short hash of its Message-ID, or else of its size and time. Unlike the UID, it outlasts a renumbering.
+    pub fingerprint: String,
 }
 
 /// Says its one line, and answers a further challenge, which is a refusal, with nothing.
@@ -91,12 +93,18 @@ impl Folder {
         uids: RangeInclusive<u32>,
         mut take: impl FnMut(Heading) + Send,
     ) -> Result<(), Halt> {
-        let what = format!("{}:{} (UID RFC822.SIZE INTERNALDATE)", uids.start(), uids.end());
+        let (first, last) = (uids.start(), uids.end());
+        let what =
+            format!("{first}:{last} (UID RFC822.SIZE INTERNALDATE BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)])");
         // A server may also report changed flags at any time, with a UID and no date.
         let is_asked = |it: &Heading| uids.contains(&it.uid) && (it.size > 0 || it.received_at.is_some());
-        self.fetch(&what, self.timeout, |heading, _| {
+        self.fetch(&what, self.timeout, |heading, message_id| {
             if is_asked(&heading) {
-                take(heading)
+                let hash = match message_id.map(<[u8]>::trim_ascii).filter(|it| !it.is_empty()) {
+                    Some(message_id) => Sha256::of(message_id),
+                    None => Sha256::of(format!("{} {:?}", heading.size, heading.received_at).as_bytes()),
+                };
+                take(Heading { fingerprint: format!("{:.16}", hash.to_string()), ..heading })
             }
         })
         .await

@@ -1,7 +1,8 @@
 //! Fetching invoices from a mailbox by IMAP.
 //!
 //! Each mail is an item, named by its UID. When the server renumbers the folder, all of it is listed
-//! again, and a document that is there already is known by its hash. A UID that was given out and
+//! again, and a document that is there already is known by its hash. A mail that was waiting under its
+//! old UID is looked for by its fingerprint, and is a gap if it has gone. A UID that was given out and
 //! never listed is the only trace of a mail that left the folder between two runs.
 
 pub mod fields;
@@ -9,7 +10,11 @@ mod guard;
 mod imap;
 mod problems;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use kwit_core::{
@@ -129,9 +134,10 @@ impl Mailboxes {
             let item = Item { id: format!("{numbering} removed before {reached}"), at, note: None };
             page.lost.push((item, problems::removed(removed, at, started_at)));
         }
-        for Heading { uid, size, received_at } in headings {
+        for Heading { uid, size, received_at, fingerprint } in headings {
             let at = received_at.unwrap_or(request.from).min(started_at);
-            let item = Item { id: format!("{numbering} {uid}"), at, note: Some(size.to_string()) };
+            let item =
+                Item { id: format!("{numbering} {uid}"), at, note: Some(format!("{size} {fingerprint}")) };
             match size as usize {
                 0..=MAX_BYTES => page.items.push(item),
                 _ => page.lost.push((item, problems::too_large(at))),
@@ -153,15 +159,20 @@ impl Mailboxes {
         let is_listed_anew = read_bookmark::<Bookmark>(bookmark)
             .is_some_and(|it| it.numbering == numbering && it.run_from.is_none());
         let (mut all, mut bytes, start_by) = (Vec::new(), 0, after(account.now(), STEP_TIME));
+        let has_old_uids =
+            is_listed_anew && items.iter().any(|it| !it.id.starts_with(&format!("{numbering} ")));
+        let still_there = if has_old_uids { fingerprints(&mut folder).await? } else { BTreeSet::new() };
         for item in items {
             let (at, now) = (item.at, account.now());
             let uid =
                 item.id.rsplit_once(' ').filter(|it| it.0 == numbering).and_then(|it| it.1.parse().ok());
-            let size = item.note.as_ref().and_then(|it| it.parse().ok()).unwrap_or(0);
+            let (size, fingerprint) =
+                item.note.as_ref().and_then(|it| it.split_once(' ')).unwrap_or_default();
             let collected = match uid {
-                None if is_listed_anew => Collected::nothing(),
+                None if still_there.contains(fingerprint) => Collected::nothing(),
+                None if is_listed_anew => Collected::Lost(problems::gone(at)),
                 None => Collected::Renamed,
-                Some(uid) => match folder.mail(uid, size).await {
+                Some(uid) => match folder.mail(uid, size.parse().unwrap_or(0)).await {
                     Ok(Some(mail)) => match offload(move || received::open_mail(mail, at, now)).await {
                         Ok(parcel) => Collected::of(parcel),
                         Err(halt) => {
@@ -210,6 +221,17 @@ fn mailbox_of(account: Account<'_>) -> Result<Mailbox, Halt> {
     let none =
         || super::problems::halt(super::problems::unusable("The credential no longer names a mailbox."));
     Credential::of(account)?.mailbox.ok_or_else(none)
+}
+
+/// Of every mail in the folder.
+async fn fingerprints(folder: &mut Folder) -> Result<BTreeSet<String>, Halt> {
+    let (mut all, mut listed, last) = (BTreeSet::new(), 0, folder.last_uid().await?);
+    while listed < last {
+        let (headings, reached) = next_headings(folder, listed, last).await?;
+        all.extend(headings.into_iter().map(|it| it.fingerprint));
+        listed = reached;
+    }
+    Ok(all)
 }
 
 /// A page of the mails after the UID `listed`, and the UID that it reaches. UIDs can have holes of any

@@ -14,6 +14,8 @@ use crate::wire::{self, Incoming, Reply};
 const ARRIVED: &str = "FROM imap_mails WHERE mailbox = ?1
     AND id < coalesce((SELECT min(id) FROM imap_mails WHERE mailbox = ?1 AND at > ?2), 1 << 40)";
 const THERE: &str = "body NOTNULL";
+/// How much of a mail is searched for a header.
+const HEAD_BYTES: i64 = 4000;
 /// How far each renumbering moves the UIDs.
 const SHIFT: i64 = 10_000;
 
@@ -116,9 +118,20 @@ impl<'a> Handler<'a> {
         {
             let (uid, date) =
                 (row + self.shift(), at.timestamp().strftime("%d-%b-%Y %H:%M:%S +0000").to_string());
-            lines += &format!("* {row} FETCH (UID {uid} RFC822.SIZE {size} INTERNALDATE \"{date}\")\r\n");
+            let id = self.message_id(row)?.map(|id| format!("Message-ID: {id}\r\n")).unwrap_or_default();
+            lines += &format!(
+                "* {row} FETCH (UID {uid} RFC822.SIZE {size} INTERNALDATE \"{date}\" \
+                 BODY[HEADER.FIELDS (MESSAGE-ID)] {{{}}}\r\n{id}\r\n)\r\n",
+                id.len() + 2
+            );
         }
         Ok(done(lines))
+    }
+
+    fn message_id(&self, row: i64) -> Result<Option<String>> {
+        let sql = "SELECT substr(body, 1, ?) FROM imap_mails WHERE mailbox = ? AND id = ?";
+        let head = self.tx.value::<Vec<u8>>(sql, (HEAD_BYTES, &self.mailbox, row))?;
+        Ok(head.and_then(|head| mail::header(&String::from_utf8_lossy(&head), "message-id")))
     }
 
     fn fetch(&mut self) -> Result<Reply> {

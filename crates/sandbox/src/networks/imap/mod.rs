@@ -126,8 +126,10 @@ fn supply(tx: &Tx, at: Moment, document: &[u8]) -> Result<()> {
         refused("the body is neither a mail with a `To`, nor UBL with the buyer's `EndpointID`")
     })?;
     let lines: Vec<_> = document.chunks(57).map(|line| STANDARD.encode(line)).collect();
+    let id = tx.value::<i64>("SELECT coalesce(max(rowid), 0) + 1 FROM imap_mails", [])?.unwrap_or_default();
     let mail = format!(
         "From: supplier@sandbox.invalid\r\nTo: {to}\r\nSubject: Rechnung\r\nMIME-Version: 1.0\r\n\
+         Message-ID: <{id}@sandbox.invalid>\r\n\
          Content-Type: multipart/mixed; boundary=\"-\"\r\n\r\n\
          ---\r\nContent-Type: application/xml; name=\"rechnung.xml\"\r\nContent-Transfer-Encoding: base64\r\n\r\n{}\r\n-----\r\n",
         lines.join("\r\n")

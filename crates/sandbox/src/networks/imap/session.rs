@@ -79,7 +79,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Session<S> {
                 (["uid", "fetch", uids, ..], _, true) if rest.contains("body.peek[]") => {
                     self.step("fetch", uids, Vec::new()).await?
                 }
-                (["uid", "fetch", uids, ..], _, true) if !rest.contains("body") => {
+                (["uid", "fetch", uids, ..], _, true)
+                    if !rest.contains("body") || rest.contains("(message-id)") =>
+                {
                     self.step("list", uids, Vec::new()).await?
                 }
                 _ => false,

@@ -10,7 +10,8 @@ use crate::{Way, seeds::dice::Dice};
 
 /// Each time that it fires, one invoice is gone for good.
 pub const LOSS: &str = "file gone before it was fetched";
-pub const NAMES: [&str; 4] = ["inbox call struck", "inbox list lags", "mailbox renumbered", LOSS];
+pub const RENUMBERING: &str = "mailbox renumbered";
+pub const NAMES: [&str; 4] = ["inbox call struck", "inbox list lags", RENUMBERING, LOSS];
 
 pub fn draw(dice: &Dice, way: Way) -> Vec<(&'static str, Fault)> {
     let routes: Vec<Route> = match way {
@@ -49,7 +50,7 @@ pub fn draw(dice: &Dice, way: Way) -> Vec<(&'static str, Fault)> {
         ],
         Way::FrPa => vec![(NAMES[1], Fault::new(ListLags { by: span(900) }))],
         Way::Mailbox => vec![
-            (NAMES[2], Fault::new(ImapEffect::Renumber).skip(dice.roll(0..=6)).times(1)),
+            (RENUMBERING, Fault::new(ImapEffect::Renumber).skip(dice.roll(0..=6)).times(1)),
             (LOSS, Fault::new(ImapEffect::Delete).skip(dice.roll(0..=3)).times(1)),
         ],
         _ => Vec::new(),

@@ -53,7 +53,8 @@ impl Run<'_> {
             self.findings.count(format!("fault: {name}"), fired(name).filter(|&times| times > 0));
         }
         self.judge_claim().await;
-        self.judge_inbox(fired(faults::LOSS).sum::<u32>() as usize).await;
+        let is_renumbered = fired(faults::RENUMBERING).any(|times| times > 0);
+        self.judge_inbox(fired(faults::LOSS).sum::<u32>() as usize, is_renumbered).await;
         self.judge_responses().await;
 
         let calls = sandbox.ledger().unwrap().calls;
@@ -63,7 +64,7 @@ impl Run<'_> {
     }
 
     /// Each invoice is there once, byte for byte and with one event, or else is named as a gap.
-    async fn judge_inbox(&mut self, losses: usize) {
+    async fn judge_inbox(&mut self, losses: usize, is_renumbered: bool) {
         let (world, findings) = (&self.cluster.world, &mut self.findings);
         let (received, status) = (self.trade.received().await, self.trade.sync_status().await);
         let mut unseen: Vec<_> = self.sent.iter().map(|it| it.0).collect();
@@ -75,12 +76,16 @@ impl Run<'_> {
             });
         }
         let missing = unseen.len();
-        findings.require(missing <= losses && status.gap_count == missing as u64, || {
+        // A renumbered mail that then goes is a gap under each UID that waits, even if Kwit had it before.
+        let gaps = missing..=if is_renumbered { 2 * losses } else { missing };
+        findings.require(missing <= losses && gaps.contains(&(status.gap_count as usize)), || {
             format!("lost: {missing} are missing, {losses} were gone, and the sync says {status:?}")
         });
         findings.count("gap in an inbox", unseen.iter());
         let is_fresh = status.complete_until > self.sent.iter().map(|it| it.1).max();
-        findings.require(is_fresh || missing > 0, || format!("unsettled: the sync is left as {status:?}"));
+        findings.require(is_fresh || status.gap_count > 0, || {
+            format!("unsettled: the sync is left as {status:?}")
+        });
 
         let filter = AlertFilter { kind: Some(AlertKind::InboxIncomplete), ..AlertFilter::default() };
         let alerts = world.engine.monitoring(ALL).alerts(filter, Paging::default()).await.unwrap().items;

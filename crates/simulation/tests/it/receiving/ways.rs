@@ -154,6 +154,21 @@ async fn a_french_invoice_is_found_by_either_partys_siren() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_listed_mail_that_goes_during_a_renumbering_is_a_gap() {
+    let world = world().await;
+    let trade = Trade::open(&world, Way::Mailbox).await;
+    trade.supply(trade.document("N{n}"), 3, Duration::ZERO);
+    for effect in [ImapEffect::Renumber, ImapEffect::Tidy] {
+        world.sandbox.script(Fault::new(effect).skip(1).times(1)).unwrap();
+    }
+    let _node = world.start();
+    sleep(MINUTE * 3).await;
+    let status = trade.sync_status().await;
+    assert_eq!((trade.received().await.len(), status.gap_count), (2, 1));
+    assert_eq!(status.gaps[0].problem.code, "gone-from-network");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_mailbox_that_is_renumbered_amid_a_backlog_is_listed_again_at_once() {
     let world = world().await;
     let trade = Trade::open(&world, Way::Mailbox).await;

@@ -125,3 +125,8 @@ async fn sales(world: &World) -> RegisterPage {
 fn numbers(page: &RegisterPage) -> Vec<&str> {
     page.items.iter().map(|it| it.number.as_deref().unwrap()).collect()
 }
+
+async fn turn_sync_on(world: &World) {
+    let syncing = NewCredential { sync: Some(true), ..credential() };
+    world.engine.credentials(ALL).put(None, syncing).await.unwrap();
+}

@@ -230,12 +230,7 @@ async fn a_login_that_may_not_read_leaves_the_month_open_and_the_sending_alone()
 #[tokio::test(start_paused = true)]
 async fn purchases_that_are_not_fetched_and_clients_that_nothing_is_known_of_are_not_complete() {
     let world = office(Setup::default()).await;
-    world
-        .engine
-        .credentials(ALL)
-        .put(None, NewCredential { sync: Some(true), ..credential() })
-        .await
-        .unwrap();
+    turn_sync_on(&world).await;
     world.engine.clients(ALL).create("new".parse().unwrap(), ClientSettings::default()).await.unwrap();
     assert_eq!(reasons(&report(&world).await), ["not-checked", "purchases-not-fetched"]);
     let _node = world.start();

@@ -250,12 +250,7 @@ async fn the_purchase_register_says_when_purchases_are_not_fetched() {
         (register.totals.left_out.unfetched, register.cautions.len(), report(&world).await.cautions.len())
     };
     assert_eq!(told().await, (Some(Unfetched::NoSync), 1, 1));
-    world
-        .engine
-        .credentials(ALL)
-        .put(None, NewCredential { sync: Some(true), ..credential() })
-        .await
-        .unwrap();
+    turn_sync_on(&world).await;
     assert_eq!(told().await, (Some(Unfetched::SyncBehind), 1, 0));
     let _node = world.start();
     checked(&world).await;
